@@ -1,0 +1,22 @@
+import { CausalError } from "./error.ts";
+
+export interface Progress {
+  readonly stage: string;
+  readonly done: number;
+  readonly total: number;
+}
+
+/** The options that all long work takes. */
+export interface ProgressOptions {
+  readonly onProgress?: (progress: Progress) => void;
+  /** An `AbortSignal`, or anything with its `aborted` flag. It is read at each step. */
+  readonly signal?: { readonly aborted: boolean };
+}
+
+export const PROGRESS_KEYS = ["onProgress", "signal"] as const;
+
+/** Reports one step, then stops the work if the caller has aborted it. */
+export function reportProgress(options: ProgressOptions, stage: string, done: number, total: number): void {
+  options.onProgress?.({ stage, done, total });
+  if (options.signal?.aborted) throw new CausalError("aborted", `Aborted during "${stage}".`);
+}

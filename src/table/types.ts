@@ -1,0 +1,53 @@
+/** Quantities; a missing cell is NaN. */
+export interface NumberColumn {
+  readonly type: "number";
+  readonly values: Float64Array;
+}
+
+/** True and false as 1 and 0; a missing cell is NaN. */
+export interface BooleanColumn {
+  readonly type: "boolean";
+  readonly values: Float64Array;
+}
+
+/**
+ * Labels or free text, each distinct value stored once. A missing cell has code -1.
+ * `levels` is in no particular order, and may hold values that no row uses.
+ */
+export interface LabelColumn {
+  readonly type: "category" | "text";
+  readonly codes: Int32Array;
+  readonly levels: readonly string[];
+}
+
+/** Milliseconds since 1970; a missing cell is NaN. */
+export interface TimeColumn {
+  readonly type: "time";
+  readonly values: Float64Array;
+  /** 1 where the cell had no offset: its value is a wall-clock reading, counted as if UTC. Null if none is. */
+  readonly wallClock: Uint8Array | null;
+}
+
+export type Column = NumberColumn | BooleanColumn | LabelColumn | TimeColumn;
+
+export type ColumnType = "number" | "category" | "text" | "time";
+
+/** Typed columns of equal length. Read one with `column` or `toRows`. */
+export interface Table {
+  readonly kind: "table";
+  readonly names: readonly string[];
+  readonly rows: number;
+  readonly columns: readonly Column[];
+}
+
+/** A cell as users get it back: missing is null, and a time is ISO text. */
+export type Cell = number | string | boolean | null;
+
+/** A `Table`, an array of row objects, or an object of columns (arrays or typed arrays). */
+export type Data = Table | readonly object[] | Readonly<Record<string, ArrayLike<unknown>>>;
+
+/**
+ * What to do with missing cells: refuse them, drop incomplete rows, drop rows test by test,
+ * or use full-information maximum likelihood.
+ */
+export type MissingPolicy = "error" | "drop" | "perTest" | "ml";
