@@ -1,1 +1,28 @@
-export {};
+export { compareGraphs, type GraphComparison } from "./compare.ts";
+export {
+  type CpdagOptions,
+  type DagOptions,
+  type ListDagsOptions,
+  listDags,
+  toCpdag,
+  toDag,
+} from "./equivalence.ts";
+export {
+  createGraph,
+  type Edge,
+  type EdgeInput,
+  type EdgeType,
+  formatEdge,
+  type Graph,
+  type GraphInput,
+} from "./graph.ts";
+export type { Knowledge } from "./knowledge.ts";
+export {
+  ancestors,
+  descendants,
+  markovBlanket,
+  type NeighborhoodOptions,
+  neighborhood,
+  topologicalOrder,
+} from "./relatives.ts";
+export { isDSeparated } from "./separation.ts";

@@ -1,0 +1,132 @@
+import { CausalError, type ErrorCode } from "../core/error.ts";
+import { indexOfName } from "../core/names.ts";
+import { checkNames, checkOptions } from "../core/options.ts";
+import { quote } from "../core/wording.ts";
+import { describeCycle, sortTopologically } from "./links.ts";
+import type { Pair } from "./marks.ts";
+
+/** What is known before a search. */
+export interface Knowledge {
+  /** Groups of variables in time order: none causes one in an earlier group. Unlisted variables are free. */
+  readonly tiers?: readonly (readonly string[])[];
+  /** `[cause, effect]` edges that the graph must have. */
+  readonly required?: readonly (readonly [string, string])[];
+  /** `[cause, effect]` edges that it must not have. The reverse edge stays possible. */
+  readonly forbidden?: readonly (readonly [string, string])[];
+}
+
+/** Checked knowledge, by the index of each variable. */
+export interface ResolvedKnowledge {
+  readonly size: number;
+  /** True when nothing is required or forbidden. */
+  readonly isEmpty: boolean;
+  /** Each variable's tier, or -1. */
+  readonly tierOf: Int32Array;
+  readonly required: readonly Pair[];
+  /** The pairs forbidden by name, without those that tiers rule out. */
+  readonly forbidden: readonly Pair[];
+  /** Whether from --> to is required. */
+  isRequired(from: number, to: number): boolean;
+  /** Whether from --> to is ruled out: by name, by the tiers, or because its reverse is required. */
+  isForbidden(from: number, to: number): boolean;
+}
+
+type Find = (name: string) => number;
+
+function refuse(problem: string): never {
+  throw new CausalError("contradictory-knowledge", problem);
+}
+
+function checkList<T>(name: string, value: readonly T[], items: string): readonly T[] {
+  if (Array.isArray(value)) return value;
+  throw new CausalError("invalid-option", `${name} must be an array of ${items}, got ${quote(value)}.`);
+}
+
+function readTiers(tiers: NonNullable<Knowledge["tiers"]>, size: number, find: Find): Int32Array {
+  const tierOf = new Int32Array(size).fill(-1);
+  for (const [tier, members] of checkList("knowledge.tiers", tiers, "arrays of names").entries()) {
+    for (const name of checkNames(`knowledge.tiers[${tier}]`, members)) {
+      const earlier = tierOf[find(name)];
+      if (earlier >= 0 && earlier !== tier) {
+        refuse(`${quote(name)} is in both tiers[${earlier}] and tiers[${tier}]. Keep it in one.`);
+      }
+      tierOf[find(name)] = tier;
+    }
+  }
+  return tierOf;
+}
+
+function readPairs(label: string, pairs: NonNullable<Knowledge["required"]>, find: Find): Pair[] {
+  return Array.from(checkList(label, pairs, "[cause, effect] pairs"), (pair, position): Pair => {
+    if (checkNames(`${label}[${position}]`, pair).length !== 2) {
+      throw new CausalError("invalid-option", `${label}[${position}] must be a [cause, effect] pair.`);
+    }
+    return [find(pair[0]), find(pair[1])];
+  });
+}
+
+/** Refuses required edges that form a cycle, or that lead back to an earlier tier, in one step or several. */
+function checkRequiredPaths(required: readonly Pair[], tierOf: Int32Array, names: readonly string[]): void {
+  const parents = names.map((): number[] => []);
+  const children = names.map((): number[] => []);
+  for (const [from, to] of required) {
+    parents[to].push(from);
+    children[from].push(to);
+  }
+  const order = sortTopologically({ parents, children });
+  if (order.length < names.length) {
+    refuse(`The required edges form the cycle ${describeCycle(parents, order, names)}. Remove one of them.`);
+  }
+  const latestCause = [...names.keys()];
+  for (const node of order) {
+    for (const parent of parents[node]) {
+      const cause = latestCause[parent];
+      if (tierOf[cause] <= tierOf[latestCause[node]]) continue;
+      if (tierOf[node] >= 0) {
+        refuse(
+          `${quote(names[cause])} is required to cause ${quote(names[node])}, which is in an earlier tier. Change the tiers or the required edges.`,
+        );
+      }
+      latestCause[node] = cause;
+    }
+  }
+}
+
+/**
+ * Checks knowledge against the variables of a search.
+ * @param unknownCode - The code for a name that is not among `names`.
+ */
+export function resolveKnowledge(
+  knowledge: Knowledge | undefined = {},
+  names: readonly string[],
+  unknownCode: ErrorCode = "unknown-column",
+): ResolvedKnowledge {
+  checkOptions("knowledge", knowledge, ["tiers", "required", "forbidden"]);
+  const size = names.length;
+  const positions = new Map(names.map((name, index) => [name, index]));
+  const find: Find = (name) => positions.get(name) ?? indexOfName(name, names, "variable", unknownCode);
+  const keysOf = (pairs: readonly Pair[]) => new Set(pairs.map(([from, to]) => from * size + to));
+  const pairsOf = (keys: Set<number>) =>
+    Array.from(keys, (key): Pair => [Math.floor(key / size), key % size]);
+  const tierOf = readTiers(knowledge.tiers ?? [], size, find);
+  const requiredKeys = keysOf(readPairs("knowledge.required", knowledge.required ?? [], find));
+  const forbiddenKeys = keysOf(readPairs("knowledge.forbidden", knowledge.forbidden ?? [], find));
+  const required = pairsOf(requiredKeys);
+  for (const [from, to] of required) {
+    if (!forbiddenKeys.has(from * size + to)) continue;
+    refuse(`${quote(names[from])} --> ${quote(names[to])} is both required and forbidden. Keep one.`);
+  }
+  if (required.length > 0) checkRequiredPaths(required, tierOf, names);
+  const hasPairs = requiredKeys.size + forbiddenKeys.size > 0;
+  return {
+    size,
+    isEmpty: !hasPairs && tierOf.every((tier) => tier < 0),
+    tierOf,
+    required,
+    forbidden: pairsOf(forbiddenKeys).filter(([from, to]) => from !== to),
+    isRequired: (from, to) => hasPairs && requiredKeys.has(from * size + to),
+    isForbidden: (from, to) =>
+      (tierOf[to] >= 0 && tierOf[from] > tierOf[to]) ||
+      (hasPairs && (forbiddenKeys.has(from * size + to) || requiredKeys.has(to * size + from))),
+  };
+}

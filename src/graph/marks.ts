@@ -1,0 +1,148 @@
+import { CausalError } from "../core/error.ts";
+import { quote } from "../core/wording.ts";
+import { canonicalEdge, compareEdges, type Edge, type EdgeType, type Graph, nodeFinder } from "./graph.ts";
+
+export const NONE = 0;
+export const TAIL = 1;
+export const ARROW = 2;
+export const CIRCLE = 3;
+
+/** The form that searches edit: nodes are indices, and each pair has at most one edge, with a mark at each end. */
+export interface MarkedGraph {
+  readonly size: number;
+  /** `marks[a * size + b]` is the mark at b's end of the edge between a and b. */
+  readonly marks: Uint8Array;
+  /** The nodes adjacent to each node, in no particular order. */
+  readonly neighbors: number[][];
+}
+
+export type Pair = readonly [number, number];
+
+export function emptyMarks(size: number): MarkedGraph {
+  return { size, marks: new Uint8Array(size * size), neighbors: Array.from({ length: size }, () => []) };
+}
+
+export function copyMarks({ size, marks, neighbors }: MarkedGraph): MarkedGraph {
+  return { size, marks: marks.slice(), neighbors: neighbors.map((list) => list.slice()) };
+}
+
+/** The mark at b's end of the edge between a and b. */
+export function markAt(graph: MarkedGraph, a: number, b: number): number {
+  return graph.marks[a * graph.size + b];
+}
+
+/** Changes the mark at b's end of an existing edge. */
+export function setMark(graph: MarkedGraph, a: number, b: number, mark: number): void {
+  graph.marks[a * graph.size + b] = mark;
+}
+
+export function isAdjacent(graph: MarkedGraph, a: number, b: number): boolean {
+  return markAt(graph, a, b) !== NONE;
+}
+
+/** Whether a --> b. */
+export function isDirected(graph: MarkedGraph, a: number, b: number): boolean {
+  return markAt(graph, a, b) === ARROW && markAt(graph, b, a) === TAIL;
+}
+
+/** Whether a --- b. */
+export function isUndirected(graph: MarkedGraph, a: number, b: number): boolean {
+  return markAt(graph, a, b) === TAIL && markAt(graph, b, a) === TAIL;
+}
+
+/** Adds the edge between a and b, or replaces its marks. */
+export function setEdge(graph: MarkedGraph, a: number, b: number, atA: number, atB: number): void {
+  if (!isAdjacent(graph, a, b)) {
+    graph.neighbors[a].push(b);
+    graph.neighbors[b].push(a);
+  }
+  setMark(graph, b, a, atA);
+  setMark(graph, a, b, atB);
+}
+
+/** Makes a --> b, adding the edge if there is none. */
+export function orient(graph: MarkedGraph, a: number, b: number): void {
+  setEdge(graph, a, b, TAIL, ARROW);
+}
+
+export function removeEdge(graph: MarkedGraph, a: number, b: number): void {
+  if (!isAdjacent(graph, a, b)) return;
+  graph.neighbors[a].splice(graph.neighbors[a].indexOf(b), 1);
+  graph.neighbors[b].splice(graph.neighbors[b].indexOf(a), 1);
+  setMark(graph, a, b, NONE);
+  setMark(graph, b, a, NONE);
+}
+
+/** Every adjacent pair once, the lower index first. */
+export function adjacentPairs(graph: MarkedGraph): Pair[] {
+  const pairs: Pair[] = [];
+  for (let a = 0; a < graph.size; a++) for (const b of graph.neighbors[a]) if (a < b) pairs.push([a, b]);
+  return pairs;
+}
+
+/** Whether a path of `-->` edges leads from one node to another. */
+export function hasDirectedPath(graph: MarkedGraph, from: number, to: number): boolean {
+  const reached = new Set([from]);
+  for (const node of reached) {
+    for (const next of graph.neighbors[node]) {
+      if (!isDirected(graph, node, next)) continue;
+      if (next === to) return true;
+      reached.add(next);
+    }
+  }
+  return false;
+}
+
+/** The DAG in which each node has the listed parents. */
+export function marksOfParents(parents: readonly Iterable<number>[]): MarkedGraph {
+  const graph = emptyMarks(parents.length);
+  for (const [child, list] of parents.entries()) for (const parent of list) orient(graph, parent, child);
+  return graph;
+}
+
+const MARKS_OF_TYPE: Readonly<Record<EdgeType, Pair>> = {
+  "-->": [TAIL, ARROW],
+  "---": [TAIL, TAIL],
+  "<->": [ARROW, ARROW],
+  "o->": [CIRCLE, ARROW],
+  "o-o": [CIRCLE, CIRCLE],
+};
+
+/** Indexes a checked graph by the order of its nodes. Refuses a pair with two edges. */
+export function toMarks({ nodes, edges }: Graph): MarkedGraph {
+  const graph = emptyMarks(nodes.length);
+  const find = nodeFinder(nodes);
+  for (const { from, to, type } of edges) {
+    const [a, b] = [find(from), find(to)];
+    if (isAdjacent(graph, a, b)) {
+      throw new CausalError(
+        type === "-->" && isDirected(graph, b, a) ? "cyclic-graph" : "invalid-graph",
+        `Two edges join ${quote(from)} and ${quote(to)}, where only one is allowed. Remove one.`,
+      );
+    }
+    setEdge(graph, a, b, ...MARKS_OF_TYPE[type]);
+  }
+  return graph;
+}
+
+/** The named edge between two adjacent nodes. */
+export function edgeBetween(graph: MarkedGraph, names: readonly string[], a: number, b: number): Edge {
+  const [atA, atB] = [markAt(graph, b, a), markAt(graph, a, b)];
+  if (atA === atB) {
+    const type = atA === TAIL ? "---" : atA === ARROW ? "<->" : "o-o";
+    return canonicalEdge({ from: names[a], to: names[b], type });
+  }
+  // Without selection bias, a tail implies an arrowhead at the other end.
+  if (atA === ARROW || atB === TAIL) return edgeBetween(graph, names, b, a);
+  return { from: names[a], to: names[b], type: atA === TAIL ? "-->" : "o->" };
+}
+
+/** Names the nodes. Edges come sorted by name, so that they do not depend on the order of the nodes. */
+export function fromMarks(
+  graph: MarkedGraph,
+  names: readonly string[],
+  latent: readonly string[] = [],
+): Graph {
+  const edges = adjacentPairs(graph).map(([a, b]) => edgeBetween(graph, names, a, b));
+  return { nodes: [...names], edges: edges.sort(compareEdges), latent: [...latent] };
+}

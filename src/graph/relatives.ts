@@ -1,0 +1,84 @@
+import { checkNumber, checkOptions } from "../core/options.ts";
+import { checkGraph, type Graph, nodeFinder } from "./graph.ts";
+import { linkGraph, nameList, reachFrom, readAcyclic } from "./links.ts";
+
+/**
+ * The nodes, causes before their effects. `<->` edges do not affect the order.
+ * @throws CausalError `cyclic-graph`, spelling out one cycle.
+ */
+export function topologicalOrder(dag: Graph): string[] {
+  const { graph, order } = readAcyclic(dag, "topologicalOrder", ["-->", "<->"]);
+  return order.map((node) => graph.nodes[node]);
+}
+
+function follow(
+  input: Graph,
+  nodes: string | readonly string[],
+  direction: "parents" | "children",
+  caller: string,
+): string[] {
+  const { graph, find, [direction]: steps } = linkGraph(checkGraph(input, caller));
+  const firstSteps = nameList("nodes", nodes).flatMap((name) => steps[find(name)]);
+  const reached = reachFrom(steps, firstSteps);
+  return graph.nodes.filter((_, node) => reached[node]);
+}
+
+/** The nodes from which a path of one or more `-->` edges leads to any of `nodes`, in the graph's order. */
+export function ancestors(graph: Graph, nodes: string | readonly string[]): string[] {
+  return follow(graph, nodes, "parents", "ancestors");
+}
+
+/** The nodes to which a path of one or more `-->` edges leads from any of `nodes`, in the graph's order. */
+export function descendants(graph: Graph, nodes: string | readonly string[]): string[] {
+  return follow(graph, nodes, "children", "descendants");
+}
+
+/**
+ * The nodes that make `node` independent of all others: in a DAG or its class, its parents, its children
+ * and their other parents. With hidden causes, every node that a path of colliders joins to it.
+ */
+export function markovBlanket(input: Graph, node: string): string[] {
+  const graph = checkGraph(input, "markovBlanket");
+  const find = nodeFinder(graph.nodes);
+  const target = find(node);
+  const blanket = new Set<number>();
+  const pointingAt = graph.nodes.map((): number[] => []);
+  const children: number[] = [];
+  for (const edge of graph.edges) {
+    const [from, to] = [find(edge.from), find(edge.to)];
+    if (from === target || to === target) blanket.add(from).add(to);
+    if (!edge.type.endsWith(">")) continue;
+    pointingAt[to].push(from);
+    if (edge.type === "<->") pointingAt[from].push(to);
+    if (from === target) children.push(to);
+  }
+  const { spouses } = linkGraph(graph);
+  const colliders = reachFrom(spouses, [target, ...children]);
+  for (const [collider, sources] of pointingAt.entries()) {
+    if (colliders[collider]) for (const source of sources) blanket.add(source);
+  }
+  return graph.nodes.filter((_, index) => index !== target && blanket.has(index));
+}
+
+export interface NeighborhoodOptions {
+  /** The most edges, of any type, between a kept node and the center. Default 1. */
+  readonly distance?: number;
+}
+
+/** The part of a graph around one node, with every edge among the nodes that are kept. */
+export function neighborhood(input: Graph, node: string, options: NeighborhoodOptions = {}): Graph {
+  checkOptions("neighborhood", options, ["distance"]);
+  const distance = checkNumber("distance", options.distance ?? 1, { atLeast: 0, whole: true });
+  const { nodes, edges, latent } = checkGraph(input, "neighborhood");
+  const kept = new Set([nodes[nodeFinder(nodes)(node)]]);
+  for (let step = 0; step < distance; step++) {
+    const crossing = edges.filter(({ from, to }) => kept.has(from) !== kept.has(to));
+    if (crossing.length === 0) break;
+    for (const { from, to } of crossing) kept.add(from).add(to);
+  }
+  return {
+    nodes: nodes.filter((name) => kept.has(name)),
+    edges: edges.filter(({ from, to }) => kept.has(from) && kept.has(to)),
+    latent: latent.filter((name) => kept.has(name)),
+  };
+}
