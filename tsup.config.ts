@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { defineConfig } from "tsup";
 
 const sources = readdirSync("src", { recursive: true, encoding: "utf8" })
-  .filter((path) => path.endsWith(".ts") && !path.endsWith(".d.ts"))
+  .filter((path) => path.endsWith(".ts") && !/\.(d|as)\.ts$/.test(path))
   .map((path) => `src/${path.replaceAll("\\", "/")}`);
 
 export default defineConfig({

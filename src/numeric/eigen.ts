@@ -1,0 +1,33 @@
+// One-off algebra on row-major arrays. The only file that imports ml-matrix.
+import { EigenvalueDecomposition, LuDecomposition, Matrix } from "ml-matrix";
+
+export interface SymmetricEigen {
+  /** Largest first. */
+  readonly values: Float64Array;
+  /** Row k is the unit eigenvector of `values[k]`. */
+  readonly vectors: Float64Array;
+}
+
+export function symmetricEigen(a: Float64Array, n: number): SymmetricEigen {
+  const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(Matrix.from1DArray(n, n, a), {
+    assumeSymmetric: true,
+  });
+  const vectors = new Float64Array(n * n);
+  for (let k = 0; k < n; k++) vectors.set(eigenvectorMatrix.getColumn(n - 1 - k), k * n);
+  return { values: Float64Array.from(realEigenvalues).reverse(), vectors };
+}
+
+/** The largest modulus among the eigenvalues of any square matrix. */
+export function spectralRadius(a: Float64Array, n: number): number {
+  const { realEigenvalues, imaginaryEigenvalues } = new EigenvalueDecomposition(Matrix.from1DArray(n, n, a));
+  return realEigenvalues.reduce(
+    (most, real, k) => Math.max(most, Math.hypot(real, imaginaryEigenvalues[k])),
+    0,
+  );
+}
+
+/** The inverse of any square matrix, or null if a pivot is exactly zero. */
+export function generalInverse(a: Float64Array, n: number): Float64Array | null {
+  const lu = new LuDecomposition(Matrix.from1DArray(n, n, a));
+  return lu.isSingular() ? null : Float64Array.from(lu.solve(Matrix.eye(n)).to1DArray());
+}

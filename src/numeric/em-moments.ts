@@ -1,0 +1,129 @@
+// Maximum-likelihood means and covariances of Gaussian columns with cells missing at random, by EM
+// (Little and Rubin 2002, section 11.2).
+import {
+  cholesky,
+  choleskyInPlace,
+  choleskyInverse,
+  choleskyLogDeterminant,
+  choleskySolve,
+  submatrix,
+} from "./cholesky.ts";
+import { rowsWhere } from "./grouping.ts";
+import { type MissingPattern, missingPatterns, observedValues } from "./missing-patterns.ts";
+import { crossProducts } from "./product.ts";
+import { mean, standardDeviation } from "./summary.ts";
+
+export interface EmMoments {
+  /** Rows with at least one cell. */
+  readonly rows: number;
+  readonly means: Float64Array;
+  /** With divisor `rows`. */
+  readonly covariance: Float64Array;
+  /** `"singular"`: the likelihood has no maximum, because some columns determine another in the rows that have them. */
+  readonly status: "converged" | "out-of-iterations" | "singular";
+}
+
+export interface Imputation {
+  /** The conditional covariances of the missing cells, summed over rows. */
+  readonly spread: Float64Array;
+  /** The sum over rows of ln |Σ| restricted to the row's observed columns. */
+  readonly logDeterminants: number;
+}
+
+/**
+ * The E step: overwrites each missing cell with its expected value given the row's other cells.
+ * Works from the precision matrix, so a pattern costs a factor of its missing columns only.
+ * Returns null if `covariance` is singular.
+ */
+export function imputeInPlace(
+  columns: readonly Float64Array[],
+  patterns: readonly MissingPattern[],
+  means: Float64Array,
+  covariance: Float64Array,
+): Imputation | null {
+  const size = columns.length;
+  const factor = cholesky(covariance, size);
+  if (!factor) return null;
+  const precision = choleskyInverse(factor, size);
+  const logDeterminant = choleskyLogDeterminant(factor, size);
+  const spread = new Float64Array(size * size);
+  const block = new Float64Array(size * size);
+  const conditional = new Float64Array(size * size);
+  const pull = new Float64Array(size);
+  let logDeterminants = 0;
+  for (const { observed, missing, rows } of patterns) {
+    const count = missing.length;
+    if (!choleskyInPlace(submatrix(precision, size, missing, block), count)) return null;
+    logDeterminants += rows.length * (logDeterminant + choleskyLogDeterminant(block, count));
+    if (count === 0) continue;
+    choleskyInverse(block, count, conditional);
+    for (let a = 0; a < count; a++) {
+      for (let b = 0; b < count; b++)
+        spread[missing[a] * size + missing[b]] += rows.length * conditional[a * count + b];
+    }
+    for (let r = 0; r < rows.length; r++) {
+      pull.fill(0, 0, count);
+      for (let o = 0; o < observed.length; o++) {
+        const j = observed[o];
+        const deviation = columns[j][rows[r]] - means[j];
+        for (let a = 0; a < count; a++) pull[a] += precision[j * size + missing[a]] * deviation;
+      }
+      choleskySolve(block, count, pull);
+      for (let a = 0; a < count; a++) columns[missing[a]][rows[r]] = means[missing[a]] - pull[a];
+    }
+  }
+  return { spread, logDeterminants };
+}
+
+function largestChange(before: Float64Array, after: Float64Array): number {
+  let largest = 0;
+  for (let i = 0; i < before.length; i++) largest = Math.max(largest, Math.abs(after[i] - before[i]));
+  return largest;
+}
+
+export interface EmSettings {
+  /** The largest change, in standard deviations, at which to stop. */
+  readonly tolerance?: number;
+  readonly maxIterations?: number;
+}
+
+/** @param columns - NaN where missing. Each must have two different values. */
+export function emMoments(
+  columns: readonly Float64Array[],
+  { tolerance = 1e-9, maxIterations = 5000 }: EmSettings = {},
+): EmMoments {
+  const size = columns.length;
+  const kept = rowsWhere(columns[0].length, (row) => columns.some((values) => !Number.isNaN(values[row])));
+  const seen = columns.map(observedValues);
+  const origins = seen.map((values) => mean(values));
+  const scales = seen.map(standardDeviation);
+  const standard = columns.map((values, j) =>
+    Float64Array.from(kept, (row) => (values[row] - origins[j]) / scales[j]),
+  );
+  const patterns = missingPatterns(standard);
+
+  let means: Float64Array = new Float64Array(size);
+  let covariance: Float64Array = Float64Array.from({ length: size * size }, (_, i) =>
+    i % (size + 1) === 0 ? 1 : 0,
+  );
+  let status: EmMoments["status"] = "out-of-iterations";
+  for (let iteration = 0; iteration < maxIterations && status === "out-of-iterations"; iteration++) {
+    const imputation = imputeInPlace(standard, patterns, means, covariance);
+    if (!imputation) {
+      status = "singular";
+      break;
+    }
+    const nextMeans = Float64Array.from(standard, (values) => mean(values));
+    const next = crossProducts(standard, nextMeans);
+    for (let i = 0; i < next.length; i++) next[i] = (next[i] + imputation.spread[i]) / kept.length;
+    if (Math.max(largestChange(means, nextMeans), largestChange(covariance, next)) < tolerance)
+      status = "converged";
+    [means, covariance] = [nextMeans, next];
+  }
+  return {
+    rows: kept.length,
+    means: means.map((value, j) => origins[j] + scales[j] * value),
+    covariance: covariance.map((value, i) => value * (scales[Math.floor(i / size)] * scales[i % size])),
+    status,
+  };
+}

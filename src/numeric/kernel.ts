@@ -1,0 +1,56 @@
+declare const WebAssembly: {
+  Module: new (bytes: Uint8Array) => object;
+  Instance: new (
+    module: object,
+  ) => { exports: { memory: { buffer: ArrayBuffer; grow(pages: number): void } } };
+};
+
+/** A kernel's functions, with the memory that they work on. The memory holds whatever its last user left. */
+export interface Workspace<Functions> {
+  readonly functions: Functions;
+  readonly buffer: ArrayBuffer;
+}
+
+const PAGE_BYTES = 65_536;
+/** WebAssembly memory never shrinks, so a larger workspace is not kept for the next call. */
+const KEPT_BYTES = 1 << 25;
+
+/**
+ * Wraps a compiled kernel, which starts on first use. Where WebAssembly is absent or refused, as under a
+ * Content-Security-Policy, the plain loops of `plainTwin` serve instead.
+ * @returns A function that lends a workspace of at least so many bytes, valid until its next call.
+ */
+export function defineKernel<Functions>(
+  bytes: readonly number[],
+  plainTwin: (buffer: ArrayBuffer) => Functions,
+): (byteLength: number) => Workspace<Functions> {
+  let module: object | null | undefined;
+  let kept: Workspace<Functions> | undefined;
+
+  function compile(): object | null {
+    try {
+      return new WebAssembly.Module(Uint8Array.from(bytes));
+    } catch {
+      return null;
+    }
+  }
+
+  function start(byteLength: number): Workspace<Functions> {
+    if (module === undefined) module = compile();
+    const pages = Math.ceil(byteLength / PAGE_BYTES);
+    if (module === null) {
+      const buffer = new ArrayBuffer(pages * PAGE_BYTES);
+      return { functions: plainTwin(buffer), buffer };
+    }
+    const { exports } = new WebAssembly.Instance(module);
+    exports.memory.grow(pages);
+    return { functions: exports as Functions, buffer: exports.memory.buffer };
+  }
+
+  return (byteLength) => {
+    if (byteLength > KEPT_BYTES) return start(byteLength);
+    // Pages cost nothing until they are touched.
+    kept ??= start(KEPT_BYTES);
+    return kept;
+  };
+}

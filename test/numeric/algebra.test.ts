@@ -1,0 +1,116 @@
+import fc from "fast-check";
+import { determinant, inverse, Matrix } from "ml-matrix";
+import { describe, expect, it } from "vitest";
+import { createRandom } from "../../src/core/random.ts";
+import {
+  cholesky,
+  choleskyInverse,
+  choleskyLogDeterminant,
+  choleskySolve,
+  findDependencies,
+} from "../../src/numeric/cholesky.ts";
+import { covarianceOf } from "../../src/numeric/covariance.ts";
+import { symmetricEigen } from "../../src/numeric/eigen.ts";
+import {
+  addProductPlain,
+  crossProducts,
+  multiply,
+  multiplyTransposed,
+  productWorkspace,
+} from "../../src/numeric/product.ts";
+import { expectClose } from "../support/assertions.ts";
+
+const draws = (random, length) => Float64Array.from({ length }, () => random.normal());
+const size = (max) => fc.integer({ min: 1, max });
+const holds = (...parts) => fc.assert(fc.property(...parts), { seed: 1, numRuns: 25 });
+
+describe("dense products", () => {
+  it("equal ml-matrix's, whatever the shape", () => {
+    holds(size(70), size(70), size(520), (m, n, k) => {
+      const random = createRandom(m, n, k);
+      const [a, b] = [draws(random, m * k), draws(random, k * n)];
+      const expected = Matrix.from1DArray(m, k, a).mmul(Matrix.from1DArray(k, n, b));
+      expectClose(multiply(a, b, m, n, k), expected.to1DArray(), 1e-11);
+    });
+  });
+
+  it("give the same bits in WebAssembly and in plain loops", () => {
+    const input = draws(createRandom(1), 8 * 30 + 6 * 30 + 8 * 6);
+    const plain = input.slice();
+    addProductPlain(plain.buffer).addProduct(0, 240, 420, 8, 6, 30, false);
+    const { functions, buffer } = productWorkspace(input.byteLength);
+    expect(functions.memory).toBeInstanceOf(WebAssembly.Memory);
+    new Float64Array(buffer).set(input);
+    functions.addProduct(0, 240, 420, 8, 6, 30, false);
+    expect(new Float64Array(buffer, 0, input.length)).toEqual(plain);
+  });
+
+  it("carry nothing over from an earlier call", () => {
+    crossProducts([new Float64Array(999).fill(Number.NaN), new Float64Array(999)]);
+    expect([...multiplyTransposed(Float64Array.of(1, 2, 3), Float64Array.of(4, 5, 6), 1, 1, 3)]).toEqual([
+      32,
+    ]);
+  });
+});
+
+describe("covariances", () => {
+  it("count a row as often as its weight, and ignore a large offset", () => {
+    holds(size(70), fc.integer({ min: 20, max: 600 }), (p, rows) => {
+      const random = createRandom(p, rows);
+      const columns = Array.from({ length: p }, () => draws(random, rows));
+      const weights = Float64Array.from({ length: rows }, () => random.below(3));
+      const repeated = new Matrix(
+        columns.map((values) => [...values].flatMap((x, row) => Array(weights[row]).fill(x))),
+      );
+      const centered = repeated.clone().center("row");
+      const expected = centered.mmul(centered.transpose()).div(repeated.columns - 1);
+      const shifted = columns.map((values) => values.map((x) => x + 1e9));
+      expectClose(covarianceOf(shifted, weights).covariance, expected.to1DArray(), 1e-6);
+    });
+  });
+
+  it("are exactly zero for a constant 0.1", () => {
+    expect(covarianceOf([new Float64Array(1001).fill(0.1)]).covariance[0]).toBe(0);
+  });
+});
+
+describe("Cholesky factors", () => {
+  it("solve, invert and give determinants as ml-matrix does", () => {
+    holds(size(12), (n) => {
+      const random = createRandom(n);
+      const a = crossProducts(Array.from({ length: n }, () => draws(random, n + 5)));
+      const [factor, matrix, b] = [cholesky(a, n), Matrix.from1DArray(n, n, a), draws(random, n)];
+      expectClose(choleskyInverse(factor, n), inverse(matrix).to1DArray());
+      expectClose(choleskyLogDeterminant(factor, n), Math.log(determinant(matrix)));
+      expectClose(multiply(a, choleskySolve(factor, n, b.slice()), n, 1, n), b);
+      const { values, vectors } = symmetricEigen(a, n);
+      const leading = vectors.slice(0, n);
+      expectClose(
+        multiply(a, leading, n, 1, n),
+        leading.map((x) => x * Math.max(...values)),
+      );
+    });
+  });
+
+  it("find what each dependent column is made of, in any units", () => {
+    const random = createRandom(2);
+    const [quiz, other, exam] = [draws(random, 50), draws(random, 50), draws(random, 50)];
+    const total = quiz.map((x, row) => 1e6 * (x + exam[row]));
+    const columns = [
+      quiz,
+      other,
+      exam.map((x) => x * 1e-6),
+      total,
+      new Float64Array(50),
+      other,
+      draws(random, 50),
+    ];
+    const { covariance } = covarianceOf(columns);
+    expect(cholesky(covariance, 7)).toBeNull();
+    expect(findDependencies(covariance, 7)).toEqual([
+      { column: 3, on: [0, 2] },
+      { column: 4, on: [] },
+      { column: 5, on: [1] },
+    ]);
+  });
+});
