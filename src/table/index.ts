@@ -1,1 +1,3 @@
-export {};
+export { parseCsv } from "./csv.ts";
+export { column, createTable, type TableOptions, toRows } from "./table.ts";
+export type { Cell, Column, ColumnType, Data, MissingPolicy, Table } from "./types.ts";

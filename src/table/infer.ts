@@ -1,0 +1,176 @@
+import { CausalError } from "../core/error.ts";
+import { quote } from "../core/wording.ts";
+import { countLevels, type Labels, relabel } from "./labels.ts";
+import { checkLimit, MAX_LEVELS } from "./limits.ts";
+import { type DecimalMark, isCode, parseWrittenNumber } from "./number-text.ts";
+import { readIsoTime, timeColumn } from "./time.ts";
+import type { Column, ColumnType, LabelColumn } from "./types.ts";
+
+/** How one source of cells writes what ISO times and plain numbers do not cover. */
+export interface Spelling {
+  /** Whether a label, such as "NA", stands for a missing cell. */
+  readonly isMissingLabel?: (text: string) => boolean;
+  /** The decimal mark of a column whose cells fit both. */
+  readonly decimalMark?: () => DecimalMark | undefined;
+  /** Rewrites dates as ISO text, leaving alone what is no date. */
+  readonly toIsoTimes?: (texts: readonly string[], name: string) => readonly string[];
+  /** Where a row is, for messages. */
+  readonly locate?: (row: number) => string;
+}
+
+/** A column as its distinct texts, before its type is known. */
+export interface Draft extends Labels {
+  readonly name: string;
+  readonly spelling: Spelling;
+}
+
+/** What stands for "no value" among numbers, times and booleans. */
+const GAP = /^(?:|n\/?a|n\.a\.|#n\/a|nan|nat|null|\\n|<na>|[.?*–—]|-+)$/i;
+const ISO_SHAPE = /^\d{4}-\d\d-\d\d(?:$|[T ]\d)/i;
+
+/** Whether a name such as `student`, `user_id` or `itemId` says that its column holds ids. */
+export function isIdName(name: string): boolean {
+  return (
+    /^(?:student|learner|user|item|skill|problem|step)$|(?:^|[\s_.-])id$/i.test(name) ||
+    /[a-z]I[dD]$/.test(name)
+  );
+}
+
+/** Refuses a cell. `problem` follows its text: "..., which is no number". */
+export function refuseCell(name: string, place: string, cell: unknown, problem: string): never {
+  throw new CausalError("invalid-value", `Column ${quote(name)} has ${quote(cell)} in ${place}, ${problem}.`);
+}
+
+function refuseLevel({ name, codes, levels, spelling }: Draft, code: number, problem: string): never {
+  const row = codes.indexOf(code);
+  return refuseCell(name, spelling.locate?.(row) ?? `row ${row + 1}`, levels[code], problem);
+}
+
+/** Gives each row the value of its level. */
+export function spreadLevels(codes: Int32Array, byLevel: ArrayLike<number>): Float64Array {
+  const values = new Float64Array(codes.length);
+  for (let row = 0; row < codes.length; row++)
+    values[row] = codes[row] < 0 ? Number.NaN : byLevel[codes[row]];
+  return values;
+}
+
+/** The levels, other than gaps, that got no value. */
+function findStrays(texts: readonly string[], values: ArrayLike<number>): number[] {
+  const strays: number[] = [];
+  for (let code = 0; code < texts.length; code++) {
+    if (texts[code] !== "" && !Number.isFinite(values[code])) strays.push(code);
+  }
+  return strays;
+}
+
+/**
+ * Whether strays are slips in a column of values, such as "twelve" or "absent" among marks, rather than a
+ * sign that the column holds labels, as "K" is among grades 1 to 5.
+ */
+function areSlips({ codes }: Draft, texts: readonly string[], strays: readonly number[]): boolean {
+  const distinctValues = texts.filter((text) => text !== "").length - strays.length;
+  if (distinctValues === 0 || strays.length > Math.max(3, distinctValues / 20)) return false;
+  const counts = countLevels(codes, texts.length);
+  const filled = texts.reduce((sum, text, code) => sum + (text === "" ? 0 : counts[code]), 0);
+  const strayCells = strays.reduce((sum, code) => sum + counts[code], 0);
+  return 2 * strayCells <= filled && (strayCells <= Math.max(1, filled / 20) || distinctValues > 12);
+}
+
+/** Each level as a number, under the decimal mark that fits most of them. */
+function readNumberLevels(draft: Draft, texts: readonly string[]): number[] {
+  const withPoint = texts.map((text) => parseWrittenNumber(text, "."));
+  const withComma = texts.map((text) => parseWrittenNumber(text, ","));
+  const pointStrays = findStrays(texts, withPoint).length;
+  const commaStrays = findStrays(texts, withComma).length;
+  if (pointStrays !== commaStrays) return pointStrays < commaStrays ? withPoint : withComma;
+  const unclear = texts.findIndex((_, code) => Math.abs(withPoint[code] - withComma[code]) > 0);
+  if (unclear < 0 || pointStrays > 0) return withPoint;
+  const { decimalMark } = draft.spelling;
+  const mark = decimalMark ? decimalMark() : texts[unclear].includes(",") ? undefined : ".";
+  if (mark !== undefined) return mark === "." ? withPoint : withComma;
+  const remedy = decimalMark ? 'Set the option decimal to "." or ",".' : "Pass numbers rather than text.";
+  throw new CausalError(
+    "ambiguous-data",
+    `Column ${quote(draft.name)} has ${quote(texts[unclear])}, which may be ${withPoint[unclear]} or ${withComma[unclear]}. ${remedy}`,
+  );
+}
+
+function keepAsLabels(name: string): string {
+  return `Correct it, leave it empty, or read the column as labels with types: { ${quote(name)}: "category" }`;
+}
+
+function readAsNumbers(draft: Draft, texts: readonly string[], isDeclared: boolean): Column | undefined {
+  // Ids 1.1 and 1.10 differ, so only whole numbers may stand in for ids.
+  const isWhole = (text: string) => /^(?:-?\d+(?:\.0)?)?$/.test(text);
+  if (!isDeclared && (texts.some(isCode) || (isIdName(draft.name) && !texts.every(isWhole))))
+    return undefined;
+  const values = readNumberLevels(draft, texts);
+  const strays = findStrays(texts, values);
+  if (strays.length === 0) return { type: "number", values: spreadLevels(draft.codes, values) };
+  if (!isDeclared && !areSlips(draft, texts, strays)) return undefined;
+  return refuseLevel(draft, strays[0], `which is no finite number. ${keepAsLabels(draft.name)}`);
+}
+
+function readAsTimes(draft: Draft, texts: readonly string[], isDeclared: boolean): Column | undefined {
+  const isoTexts = draft.spelling.toIsoTimes?.(texts, draft.name) ?? texts;
+  const values = new Float64Array(texts.length);
+  const wallClock = new Uint8Array(texts.length);
+  for (const [code, text] of isoTexts.entries()) {
+    if (!readIsoTime(text, 0, text.length, values, wallClock, code)) values[code] = Number.NaN;
+  }
+  const strays = findStrays(texts, values);
+  if (strays.length === 0) {
+    const flags = Uint8Array.from(draft.codes, (code) => (code < 0 ? 0 : wallClock[code]));
+    return timeColumn(spreadLevels(draft.codes, values), flags);
+  }
+  const looksLikeTimes = !isIdName(draft.name) && strays.every((code) => ISO_SHAPE.test(isoTexts[code]));
+  if (!isDeclared && !looksLikeTimes && !areSlips(draft, texts, strays)) return undefined;
+  const problem = "which is no valid time, such as 2024-03-15T09:30:00Z";
+  return refuseLevel(draft, strays[0], `${problem}. ${keepAsLabels(draft.name)}`);
+}
+
+function readAsBooleans({ codes }: Draft, texts: readonly string[]): Float64Array | undefined {
+  if (!texts.every((text) => /^(?:true|false|)$/i.test(text))) return undefined;
+  return spreadLevels(
+    codes,
+    texts.map((text) => (text === "" ? Number.NaN : Number(/^t/i.test(text)))),
+  );
+}
+
+/** Labels as a column. Undeclared, they are text when there are over 100 and most rows have their own. */
+export function typeLabels(
+  { codes, levels }: Omit<LabelColumn, "type">,
+  name: string,
+  type?: "category" | "text",
+): LabelColumn {
+  if (type === "category") {
+    checkLimit(levels.length, MAX_LEVELS, `levels in ${quote(name)}`, 'Give it the type "text".');
+  }
+  const isText = levels.length > Math.min(MAX_LEVELS, Math.max(100, codes.length / 2));
+  return { type: type ?? (isText ? "text" : "category"), codes, levels };
+}
+
+function readAsLabels(draft: Draft, type?: "category" | "text"): LabelColumn {
+  const isMissingLabel = type === "text" ? undefined : draft.spelling.isMissingLabel;
+  const labels = relabel(draft, (level) => (level.trim() === "" || isMissingLabel?.(level) ? null : level));
+  return typeLabels(labels, draft.name, type);
+}
+
+/** Gives a column of texts its declared type, or else the one that all of its cells fit. */
+export function inferColumn(draft: Draft, type?: ColumnType): Column {
+  if (type === "category" || type === "text") return readAsLabels(draft, type);
+  const isGap = (text: string) => GAP.test(text) || draft.spelling.isMissingLabel?.(text);
+  const texts = draft.levels.map((level) => (isGap(level.trim()) ? "" : level.trim()));
+  if (type === undefined && texts.every((text) => text === "")) {
+    const labels = readAsLabels(draft);
+    if (labels.levels.length > 0) return labels;
+  }
+  const hasValues = texts.some((text) => text !== "");
+  const flags = type !== "time" && hasValues ? readAsBooleans(draft, texts) : undefined;
+  if (flags) return { type: type ?? "boolean", values: flags };
+  return (
+    (type === "time" ? undefined : readAsNumbers(draft, texts, type === "number")) ??
+    readAsTimes(draft, texts, type === "time") ??
+    readAsLabels(draft)
+  );
+}
