@@ -1,1 +1,6 @@
-export {};
+export type { BinaryScores, CalibrationBin } from "./metrics.ts";
+export {
+  type PredictionScores,
+  type ScorePredictionsOptions,
+  scorePredictions,
+} from "./score-predictions.ts";

@@ -1,0 +1,181 @@
+import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
+import { checkChoice, checkText } from "../core/options.ts";
+import { counted, quote } from "../core/wording.ts";
+import { groupRows } from "../numeric/grouping.ts";
+import { hasColumn, readLabels } from "../table/read.ts";
+import type { Data } from "../table/types.ts";
+import { NO_ANSWER, readAnswers } from "./answers.ts";
+import { dropRetries, refuseAttempts } from "./attempts.ts";
+import { readSortKeys, runsBackward, sortGroups } from "./order.ts";
+import { gatherSkills, readSkillCells } from "./skill-cells.ts";
+import type { LogNeeds, LogOptions, Responses } from "./types.ts";
+
+/** The rows that are still in use while a log is read. */
+interface Selection {
+  /** Each row's student, or -1 once the row is out of use. */
+  readonly owner: Int32Array;
+  readonly missing: "error" | "drop";
+  readonly notes: Note[];
+}
+
+/** The log's columns by role, with defaults filled in; null for an optional role that the log lacks. */
+export function resolveColumns(log: Data, options: LogOptions) {
+  const required = (role: "student" | "skill" | "item" | "correct") => checkText(role, options[role] ?? role);
+  const optional = (role: "order" | "time" | "attempt") => {
+    const given = options[role];
+    if (given !== undefined) return given === null ? null : checkText(role, given);
+    const hasOtherRole = [options.order, options.time, options.attempt, options.correct].includes(role);
+    return !hasOtherRole && hasColumn(log, role) ? role : null;
+  };
+  // A time column that the caller names outranks an order column that merely exists.
+  const order = options.order === undefined && options.time ? null : optional("order");
+  return {
+    student: required("student"),
+    skill: required("skill"),
+    item: required("item"),
+    correct: required("correct"),
+    order,
+    time: order === null ? optional("time") : null,
+    attempt: optional("attempt"),
+  };
+}
+
+/** Applies the `missing` policy to the rows in use whose cell is -1 (codes) or NaN (numbers). */
+function requireCells(
+  selection: Selection,
+  name: string,
+  cells: Int8Array | Int32Array | Float64Array,
+): void {
+  const { owner, missing, notes } = selection;
+  const blank = cells instanceof Float64Array ? Number.NaN : NO_ANSWER;
+  if (!cells.includes(blank)) return;
+  let dropped = 0;
+  for (let row = 0; row < owner.length; row++) {
+    if (owner[row] < 0 || !Object.is(cells[row], blank)) continue;
+    if (missing === "error") {
+      throw new CausalError(
+        "missing-value",
+        `Column ${quote(name)} has no value in row ${row + 1}. Fill it in, or pass { missing: "drop" }.`,
+      );
+    }
+    owner[row] = -1;
+    dropped++;
+  }
+  if (dropped === 0) return;
+  notes.push({ code: "rows-dropped", message: `Dropped ${counted(dropped, "row")} with no ${quote(name)}.` });
+}
+
+/** Starts from the rows that have a skill, and gives each its student. */
+function selectRows(
+  name: string,
+  students: Int32Array,
+  skills: Int32Array | null,
+  options: LogOptions,
+): Selection {
+  const missing = checkChoice("missing", options.missing ?? "error", ["error", "drop"]);
+  const notes: Note[] = [];
+  const owner = students.includes(-1) ? students.map((code) => Math.max(code, 0)) : students.slice();
+  if (skills?.includes(-1)) {
+    let skipped = 0;
+    for (let row = skills.indexOf(-1); row >= 0; row = skills.indexOf(-1, row + 1), skipped++)
+      owner[row] = -1;
+    notes.push({ code: "rows-without-skill", message: `Skipped ${counted(skipped, "row")} with no skill.` });
+  }
+  const selection = { owner, missing, notes };
+  requireCells(selection, name, students);
+  return selection;
+}
+
+function readItems(log: Data, name: string, selection: Selection) {
+  const items = readLabels(log, name);
+  requireCells(selection, name, items.codes);
+  return items;
+}
+
+function readKeys(log: Data, name: string, selection: Selection): Float64Array {
+  const keys = readSortKeys(log, name);
+  requireCells(selection, name, keys);
+  return keys;
+}
+
+function keepFirstAttempts(
+  log: Data,
+  name: string,
+  itemName: string,
+  students: number,
+  selection: Selection,
+) {
+  if (!hasColumn(log, itemName)) refuseAttempts(name, `there is no item column ${quote(itemName)}`);
+  const item = readItems(log, itemName, selection);
+  const values = readKeys(log, name, selection);
+  const { rows, starts } = groupRows(selection.owner, students);
+  const retries = dropRetries({ name, values, item }, rows, starts, selection.owner);
+  if (retries === 0) return;
+  const message = `Skipped ${counted(retries, "retry", "retries")}: only first attempts count.`;
+  selection.notes.push({ code: "retries-skipped", message });
+}
+
+/** The labels of `rows`, renumbered so that only the levels that occur there remain. */
+export function gatherLabels(labels: { codes: Int32Array; levels: readonly string[] }, rows: Int32Array) {
+  const codes = new Int32Array(rows.length);
+  const renumbered = new Int32Array(labels.levels.length);
+  for (let at = 0; at < rows.length; at++) {
+    codes[at] = labels.codes[rows[at]];
+    renumbered[codes[at]] = 1;
+  }
+  const levels = labels.levels.filter((_, code) => renumbered[code]);
+  if (levels.length === labels.levels.length) return { codes, levels };
+  for (let code = 1; code < renumbered.length; code++) renumbered[code] += renumbered[code - 1];
+  return { codes: codes.map((code) => (code < 0 ? code : renumbered[code] - 1)), levels };
+}
+
+function gatherAnswers(answers: Int8Array, rows: Int32Array): Uint8Array {
+  const correct = new Uint8Array(rows.length);
+  for (let at = 0; at < rows.length; at++) correct[at] = answers[rows[at]];
+  return correct;
+}
+
+/**
+ * Reads a tutor log as each student's answers in order. The caller checks the option keys (`LOG_KEYS`).
+ * Pass a log that may have arrays of skills through `withTextSkills` before copying its columns elsewhere.
+ */
+export function readResponses(log: Data, options: LogOptions = {}, needs: LogNeeds = {}): Responses {
+  const names = resolveColumns(log, options);
+  const { codes, levels } = readLabels(log, names.student);
+  const cells = needs.skills === false ? null : readSkillCells(log, names.skill);
+  const selection = selectRows(names.student, codes, cells?.codes ?? null, options);
+  if (names.attempt !== null && !needs.retries) {
+    keepFirstAttempts(log, names.attempt, names.item, levels.length, selection);
+  }
+  const allItems = needs.items ? readItems(log, names.item, selection) : null;
+  const answers = readAnswers(log, names.correct, options.answerCodes, selection.owner);
+  requireCells(selection, names.correct, answers);
+  const keyName = names.order ?? names.time ?? (needs.retries ? names.attempt : null);
+  const keys = keyName === null ? null : readKeys(log, keyName, selection);
+  const { rows, starts } = groupRows(selection.owner, levels.length);
+  if (rows.length === 0) {
+    const reasons = selection.notes.map(({ message }) => ` ${message}`).join("");
+    throw new CausalError("too-few-rows", `The log has no usable answer.${reasons}`);
+  }
+  if (keys) sortGroups(rows, starts, keys, names.time !== null && runsBackward(keys) ? -1 : 1);
+  const hasAnswers = (student: number) => student === levels.length || starts[student + 1] > starts[student];
+  const items = allItems ? gatherLabels(allItems, rows) : { codes: new Int32Array(0), levels: [] };
+  const noSkills = () => ({
+    skills: [],
+    skillStart: new Int32Array(rows.length + 1),
+    skill: new Int32Array(0),
+  });
+  return {
+    count: rows.length,
+    inputRows: codes.length,
+    rows,
+    correct: gatherAnswers(answers, rows),
+    students: levels.filter((_, student) => hasAnswers(student)),
+    studentStart: starts.filter((_, student) => hasAnswers(student)),
+    ...(cells ? gatherSkills(cells, rows) : noSkills()),
+    items: items.levels,
+    item: items.codes,
+    notes: selection.notes,
+  };
+}
