@@ -1,0 +1,119 @@
+import { type Dependency, submatrix } from "./cholesky.ts";
+import { invertScatter, scatterOf } from "./scatter.ts";
+
+export type Columns = readonly Float64Array[];
+
+export interface FitOptions {
+  /** How much each row counts, as a frequency. A weight of 0 leaves the row out, but its cells must be finite. */
+  readonly weights?: Float64Array;
+  /** Penalizes each slope by `ridge` x (slope x its column's standard deviation)². The intercept is free. */
+  readonly ridge?: number;
+}
+
+/** level + Σ slope x (column - mean). Centering keeps a column near 1e9 from swallowing the digits. */
+export interface LinearPredictor {
+  readonly slopes: Float64Array;
+  readonly means: Float64Array;
+  /** The prediction at `means`. */
+  readonly level: number;
+}
+
+/** What linear and logistic fits share. */
+export interface CenteredFit extends LinearPredictor {
+  /** The prediction where every column is 0. */
+  readonly intercept: number;
+  /** Columns that are constant, or follow from earlier ones. Their slopes are 0: the caller refuses or accepts. */
+  readonly dependencies: readonly Dependency[];
+  /**
+   * The inverse information of the slopes (k x k), 0 for dependent columns: their covariance in a logistic fit,
+   * and in a linear one after multiplying by the residual variance. `level` is uncorrelated with them.
+   */
+  readonly inverse: Float64Array;
+  /** The information of `level`: in a linear fit, the sum of the weights. */
+  readonly totalWeight: number;
+}
+
+export interface LeastSquaresFit extends CenteredFit {
+  /** Weighted sums of squares of the residuals, and of the outcome about its mean. */
+  readonly residualSquares: number;
+  readonly totalSquares: number;
+}
+
+/** The product of a square matrix and a vector. */
+export function applyMatrix(matrix: Float64Array, vector: ArrayLike<number>): Float64Array {
+  const size = vector.length;
+  const product = new Float64Array(size);
+  for (let i = 0; i < size; i++)
+    for (let j = 0; j < size; j++) product[i] += matrix[i * size + j] * vector[j];
+  return product;
+}
+
+export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
+
+/** Writes each row's prediction into `out`, whose length is the number of rows. */
+export function predictInto(fit: LinearPredictor, columns: Columns, out: Float64Array): Float64Array {
+  out.fill(fit.level);
+  for (let j = 0; j < columns.length; j++) {
+    const column = columns[j];
+    const slope = fit.slopes[j];
+    const mean = fit.means[j];
+    if (slope !== 0) for (let i = 0; i < out.length; i++) out[i] += slope * (column[i] - mean);
+  }
+  return out;
+}
+
+export function residualsOf(fit: LinearPredictor, columns: Columns, outcome: Float64Array): Float64Array {
+  const residuals = predictInto(fit, columns, new Float64Array(outcome.length));
+  for (let i = 0; i < residuals.length; i++) residuals[i] = outcome[i] - residuals[i];
+  return residuals;
+}
+
+/**
+ * Least squares from centered sums of products, in which the outcome comes last.
+ * @param scatter - (k + 1) x (k + 1).
+ */
+export function solveLeastSquares(
+  scatter: Float64Array,
+  means: Float64Array,
+  totalWeight: number,
+  ridge = 0,
+): LeastSquaresFit {
+  const size = means.length - 1;
+  const block = submatrix(
+    scatter,
+    size + 1,
+    Array.from({ length: size }, (_, j) => j),
+  );
+  const penalized = block.slice();
+  for (let j = 0; j < size; j++) penalized[j * size + j] *= 1 + ridge / totalWeight;
+  const { inverse, dependencies } = invertScatter(penalized, size);
+  const cross = scatter.subarray(size * (size + 1), size * (size + 2));
+  const slopes = applyMatrix(inverse, cross);
+  const totalSquares = scatter[size * (size + 2)];
+  const explained = 2 * dot(slopes, cross) - dot(slopes, applyMatrix(block, slopes));
+  return {
+    slopes,
+    means: means.slice(0, size),
+    level: means[size],
+    intercept: means[size] - dot(slopes, means),
+    dependencies,
+    inverse,
+    totalWeight,
+    residualSquares: Math.max(0, totalSquares - explained),
+    totalSquares,
+  };
+}
+
+/** Least squares with an intercept. `columns` may be empty; some weight must be positive. */
+export function fitLeastSquares(
+  columns: Columns,
+  outcome: Float64Array,
+  { weights, ridge }: FitOptions = {},
+): LeastSquaresFit {
+  const { scatter, means, totalWeight } = scatterOf([...columns, outcome], weights);
+  return solveLeastSquares(scatter, means, totalWeight, ridge);
+}
