@@ -1,3 +1,4 @@
+export { toMag, toPag } from "./ancestral.ts";
 export { compareGraphs, type GraphComparison } from "./compare.ts";
 export {
   type CpdagOptions,
