@@ -1,5 +1,6 @@
 import { type Dependency, submatrix } from "./cholesky.ts";
 import { invertScatter, scatterOf } from "./scatter.ts";
+import { dot } from "./summary.ts";
 
 export type Columns = readonly Float64Array[];
 
@@ -46,12 +47,6 @@ export function applyMatrix(matrix: Float64Array, vector: ArrayLike<number>): Fl
   for (let i = 0; i < size; i++)
     for (let j = 0; j < size; j++) product[i] += matrix[i * size + j] * vector[j];
   return product;
-}
-
-export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
 }
 
 /** Writes each row's prediction into `out`, whose length is the number of rows. */

@@ -2,13 +2,13 @@ import {
   applyMatrix,
   type CenteredFit,
   type Columns,
-  dot,
   type FitOptions,
   type LinearPredictor,
   predictInto,
 } from "./least-squares.ts";
+import { sigmoid } from "./logit.ts";
 import { invertScatter, scatterOf } from "./scatter.ts";
-import { sum } from "./summary.ts";
+import { dot, sum } from "./summary.ts";
 
 export interface LogisticOptions extends FitOptions {
   /** A nearby fit on the same columns, such as that of all rows for a resample. */
@@ -179,6 +179,6 @@ export function fitLogistic(
 /** Writes each row's probability into `out`, whose length is the number of rows. */
 export function probabilitiesInto(fit: LinearPredictor, columns: Columns, out: Float64Array): Float64Array {
   predictInto(fit, columns, out);
-  for (let i = 0; i < out.length; i++) out[i] = 1 / (1 + Math.exp(-out[i]));
+  for (let i = 0; i < out.length; i++) out[i] = sigmoid(out[i]);
   return out;
 }
