@@ -1,0 +1,166 @@
+// How each kind of graph is reduced to one with only --> and <-> edges, in which separation decides adjustment.
+// Perković, Textor, Kalisch and Maathuis (2018), "Complete graphical characterization and construction of
+// adjustment sets in Markov equivalence classes of ancestral graphs"; Perković, Kalisch and Maathuis (2017).
+import { extendToDag } from "./equivalence.ts";
+import { nameOrder } from "./graph.ts";
+import { type LinkedGraph, type Links, type Lists, reachFrom, sortTopologically } from "./links.ts";
+import {
+  ARROW,
+  adjacentPairs,
+  CIRCLE,
+  copyMarks,
+  emptyMarks,
+  isAdjacent,
+  isDirected,
+  type MarkedGraph,
+  markAt,
+  orient,
+  setEdge,
+  TAIL,
+  toMarks,
+} from "./marks.ts";
+import { applyMeekRules } from "./meek.ts";
+import { unshieldedTriples } from "./pag-orient.ts";
+
+export type EffectKind = "total" | "direct";
+
+export interface Reading {
+  /** Where paths are blocked or open. */
+  readonly links: Links;
+  /** Where causation may run. */
+  readonly causal: Omit<Links, "spouses">;
+  /** The nodes that may be ancestors of the treatment or outcome. */
+  readonly upstream: Uint8Array;
+  /** The far end of an edge at the treatment that leaves the effect open, if there is one. */
+  readonly doubt?: number;
+}
+
+/** `lists` with no way through `node`. */
+export function withoutNode(lists: Lists, node: number): Lists {
+  return lists.map((list) => list.filter((other) => other !== node));
+}
+
+/** Whether a --> b is known to have no hidden common cause (Zhang 2008, "Causal reasoning with ancestral graphs"). */
+function isVisible(graph: MarkedGraph, a: number, b: number): boolean {
+  const colliders = new Set([a]);
+  for (const node of colliders) {
+    for (const other of graph.neighbors[node]) {
+      if (other === b || markAt(graph, other, node) !== ARROW) continue;
+      if (!isAdjacent(graph, other, b)) return true;
+      if (markAt(graph, node, other) === ARROW && isDirected(graph, other, b)) colliders.add(other);
+    }
+  }
+  return false;
+}
+
+/** Every edge that the marks allow, all at once. What is separated here is separated however they are settled. */
+function possibleLinks(graph: MarkedGraph, hidesCauses: boolean): Links {
+  const around = (holds: (node: number, other: number) => boolean) =>
+    graph.neighbors.map((list, node) => list.filter((other) => holds(node, other)));
+  const mayBeArrow = (from: number, to: number) =>
+    markAt(graph, from, to) !== TAIL || (hidesCauses && !isVisible(graph, to, from));
+  return {
+    parents: around((node, other) => markAt(graph, node, other) !== ARROW),
+    children: around((node, other) => markAt(graph, other, node) !== ARROW),
+    spouses: around((node, other) => mayBeArrow(node, other) && mayBeArrow(other, node)),
+  };
+}
+
+/** The DAG of a CPDAG, or of one narrowed by knowledge. Undefined if the graph is not such a class. */
+function memberDag(graph: MarkedGraph, order: readonly number[]): MarkedGraph | undefined {
+  const dag = copyMarks(graph);
+  const { oriented, conflicts } = applyMeekRules(dag);
+  return oriented.length + conflicts.length === 0 && extendToDag(dag, order).length === 0 ? dag : undefined;
+}
+
+/** One ancestral graph of a PAG (Zhang 2008, theorem 2). Undefined if the marks do not admit it. */
+function memberMag(graph: MarkedGraph, order: readonly number[]): MarkedGraph | undefined {
+  const circles = emptyMarks(graph.size);
+  const mag = copyMarks(graph);
+  for (const [a, b] of adjacentPairs(graph)) {
+    const [atA, atB] = [markAt(graph, b, a), markAt(graph, a, b)];
+    if (atA === TAIL && atB === TAIL) return undefined;
+    if (atA === CIRCLE && atB === CIRCLE) setEdge(circles, a, b, TAIL, TAIL);
+    else setEdge(mag, a, b, atA === ARROW ? ARROW : TAIL, atB === ARROW ? ARROW : TAIL);
+  }
+  extendToDag(circles, order);
+  for (const [a, b] of adjacentPairs(circles))
+    orient(mag, isDirected(circles, a, b) ? a : b, isDirected(circles, a, b) ? b : a);
+  const isCollider = (marks: MarkedGraph, [a, middle, c]: readonly number[]) =>
+    markAt(marks, a, middle) === ARROW && markAt(marks, c, middle) === ARROW;
+  if (unshieldedTriples(mag).some((triple) => isCollider(mag, triple) !== isCollider(graph, triple)))
+    return undefined;
+  const links = possibleLinks(mag, false);
+  const descendsFromSpouse = (spouses: readonly number[], node: number) =>
+    spouses.length > 0 && reachFrom(links.children, spouses)[node] === 1;
+  return sortTopologically(links).length < mag.size || links.spouses.some(descendsFromSpouse)
+    ? undefined
+    : mag;
+}
+
+/** What unshielded walks along `steps` reach. In a class, these are the paths that some DAG directs. */
+function reachUnshielded(
+  graph: MarkedGraph,
+  steps: Lists,
+  start: number,
+  avoid: readonly number[] = [],
+): Uint8Array {
+  const reached = new Uint8Array(graph.size);
+  const barred = new Set(avoid);
+  const moves = new Set([start * graph.size + start]);
+  for (const move of moves) {
+    const [from, node] = [Math.floor(move / graph.size), move % graph.size];
+    reached[node] = 1;
+    for (const next of steps[node]) {
+      const isUnshielded = from === node || (next !== from && !isAdjacent(graph, from, next));
+      if (isUnshielded && !barred.has(next)) moves.add(node * graph.size + next);
+    }
+  }
+  return reached;
+}
+
+function readClass(graph: MarkedGraph, dag: MarkedGraph, treatment: number, outcome: number): Reading {
+  const possible = possibleLinks(graph, false);
+  const links = possibleLinks(dag, false);
+  const parents = possible.parents[treatment].filter((node) => isDirected(graph, node, treatment));
+  const leadsToOutcome = reachUnshielded(graph, possible.parents, outcome, [treatment, ...parents]);
+  const isOpen = (node: number) => !isDirected(graph, treatment, node) && leadsToOutcome[node] === 1;
+  const doubt = parents.includes(outcome) ? undefined : possible.children[treatment].find(isOpen);
+  const aboveOutcome = reachUnshielded(graph, possible.parents, outcome);
+  const upstream = reachUnshielded(graph, possible.parents, treatment).map(
+    (flag, node) => flag | aboveOutcome[node],
+  );
+  return { links, causal: links, upstream, doubt };
+}
+
+/** Reads a graph by its marks. Where they describe no proper class, every orientation counts as possible. */
+export function readForEffect(
+  linked: LinkedGraph,
+  treatment: number,
+  outcome: number,
+  effect: EffectKind,
+  isPag: boolean,
+): Reading {
+  const { nodes, edges } = linked.graph;
+  if (!isPag && edges.every(({ type }) => type === "-->" || type === "<->")) {
+    return { links: linked, causal: linked, upstream: reachFrom(linked.parents, [treatment, outcome]) };
+  }
+  const graph = toMarks(linked.graph);
+  const possible = possibleLinks(graph, isPag);
+  const isOutcomeSettled = possible.parents[outcome].every((node) => isDirected(graph, node, outcome));
+  const mayBeClass = edges.every(({ type }) => type === "-->" || type === "---") && !isPag;
+  const dag = mayBeClass && (effect === "total" || isOutcomeSettled) && memberDag(graph, nameOrder(nodes));
+  if (dag) {
+    const reading = readClass(graph, dag, treatment, outcome);
+    return effect === "total" ? reading : { ...reading, doubt: undefined };
+  }
+  const leadsToOutcome = reachFrom(withoutNode(possible.parents, treatment), [outcome]);
+  const doubt = possible.children[treatment].find(
+    (node) =>
+      (effect === "total" ? leadsToOutcome[node] : node === outcome) &&
+      (!isDirected(graph, treatment, node) || possible.spouses[treatment].includes(node)),
+  );
+  const mag = isPag && effect === "total" && memberMag(graph, nameOrder(nodes));
+  const links = mag ? possibleLinks(mag, false) : possible;
+  return { links, causal: possible, upstream: reachFrom(possible.parents, [treatment, outcome]), doubt };
+}
