@@ -3,7 +3,8 @@ import type { Note } from "../core/note.ts";
 import { checkChoice, checkText } from "../core/options.ts";
 import { counted, quote } from "../core/wording.ts";
 import { groupRows } from "../numeric/grouping.ts";
-import { hasColumn, readLabels } from "../table/read.ts";
+import { columnNames, hasColumn, readLabels } from "../table/read.ts";
+import { findName } from "../table/source.ts";
 import type { Data } from "../table/types.ts";
 import { NO_ANSWER, readAnswers } from "./answers.ts";
 import { dropRetries, refuseAttempts } from "./attempts.ts";
@@ -21,12 +22,13 @@ interface Selection {
 
 /** The log's columns by role, with defaults filled in; null for an optional role that the log lacks. */
 export function resolveColumns(log: Data, options: LogOptions) {
+  const present = columnNames(log);
   const required = (role: "student" | "skill" | "item" | "correct") => checkText(role, options[role] ?? role);
   const optional = (role: "order" | "time" | "attempt") => {
     const given = options[role];
     if (given !== undefined) return given === null ? null : checkText(role, given);
     const hasOtherRole = [options.order, options.time, options.attempt, options.correct].includes(role);
-    return !hasOtherRole && hasColumn(log, role) ? role : null;
+    return !hasOtherRole && findName(role, present) !== undefined ? role : null;
   };
   // A time column that the caller names outranks an order column that merely exists.
   const order = options.order === undefined && options.time ? null : optional("order");
@@ -136,10 +138,7 @@ function gatherAnswers(answers: Int8Array, rows: Int32Array): Uint8Array {
   return correct;
 }
 
-/**
- * Reads a tutor log as each student's answers in order. The caller checks the option keys (`LOG_KEYS`).
- * Pass a log that may have arrays of skills through `withTextSkills` before copying its columns elsewhere.
- */
+/** Reads a tutor log as each student's answers in order. The caller checks the option keys (`LOG_KEYS`). */
 export function readResponses(log: Data, options: LogOptions = {}, needs: LogNeeds = {}): Responses {
   const names = resolveColumns(log, options);
   const { codes, levels } = readLabels(log, names.student);

@@ -1,35 +1,13 @@
-import { CausalError } from "../core/error.ts";
 import { compareText } from "../core/names.ts";
-import { quote } from "../core/wording.ts";
+import { LIST_SEPARATOR } from "../table/cells.ts";
 import { readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import type { Responses } from "./types.ts";
 
-const SEPARATOR = "~~";
-
 /** The distinct skills that one cell names, sorted. */
 export function splitSkills(cell: string): string[] {
-  if (!cell.includes(SEPARATOR)) return cell === "" ? [] : [cell];
-  return [...new Set(cell.split(SEPARATOR))].filter((skill) => skill !== "").sort(compareText);
-}
-
-/** A cell that lists its skills in an array, as the text that lists the same skills. */
-export function joinSkills(cell: readonly unknown[]): string {
-  const odd = cell.findIndex((skill) => typeof skill !== "string" && !Number.isFinite(skill));
-  if (odd < 0) return cell.join(SEPARATOR);
-  throw new CausalError("invalid-value", `A list of skills holds ${quote(cell[odd])}. Use text or numbers.`);
-}
-
-/** The log with any arrays in its skill column written as text, which every table can hold. */
-export function withTextSkills(log: Data, name: string): Data {
-  const isList = (cell: unknown): cell is unknown[] => Array.isArray(cell);
-  if (Array.isArray(log)) {
-    if (!log.some((row) => isList(row?.[name]))) return log;
-    return log.map((row) => (isList(row?.[name]) ? { ...row, [name]: joinSkills(row[name]) } : row));
-  }
-  const cells: unknown = (log as Record<string, unknown> | undefined)?.[name];
-  if (!isList(cells) || !cells.some(isList)) return log;
-  return { ...log, [name]: cells.map((cell) => (isList(cell) ? joinSkills(cell) : cell)) } as Data;
+  if (!cell.includes(LIST_SEPARATOR)) return cell === "" ? [] : [cell];
+  return [...new Set(cell.split(LIST_SEPARATOR))].filter((skill) => skill !== "").sort(compareText);
 }
 
 /** A column whose cells each name some skills: row r has `lists[codes[r]]`, or none if the code is -1. */
@@ -39,7 +17,7 @@ export interface SkillCells {
 }
 
 export function readSkillCells(log: Data, name: string): SkillCells {
-  const { codes, levels } = readLabels(withTextSkills(log, name), name);
+  const { codes, levels } = readLabels(log, name);
   const lists = levels.map(splitSkills);
   if (lists.every((list) => list.length > 0)) return { codes, lists };
   return { codes: codes.map((code) => (code >= 0 && lists[code].length > 0 ? code : -1)), lists };
