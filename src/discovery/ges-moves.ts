@@ -1,0 +1,178 @@
+import { ABSENT, COMPELLED, type EquivalenceClass, REVERSIBLE } from "./score-class.ts";
+import { type Family, sortByGain } from "./score-families.ts";
+import { including } from "./score-indexed.ts";
+import { chooseMember, hasInward, isAdjacentToAll, undirectedNeighbors } from "./score-member.ts";
+
+export const DELETE = 0;
+export const REVERSE = 1;
+export const INSERT = 2;
+
+/** A variable with more cliques among its undirected neighbors than this has only the smallest tried. */
+export const MAX_CLIQUES = 1024;
+
+/**
+ * Chickering's (2002) Insert and Delete of `from -> to`, or Hauser and Bühlmann's (2012) turning of a directed
+ * edge into it. Each is a change of one edge in a member where, of the undirected edges at `to`, `clique` point in.
+ */
+export interface Move {
+  readonly kind: number;
+  readonly from: number;
+  readonly to: number;
+  readonly clique: readonly number[];
+  readonly gain: number;
+  /** The path that last made the move invalid. Checking that it still stands is cheaper than a search. */
+  obstacle: number[] | null;
+}
+
+/** One parent set that a variable has in some member of the class. */
+interface Setting {
+  readonly clique: readonly number[];
+  readonly family: Family;
+}
+
+/** A variable's undirected neighbors, and the parent sets that they allow. */
+export interface Surroundings {
+  readonly node: number;
+  readonly neighbors: readonly number[];
+  readonly settings: readonly Setting[];
+}
+
+export function surroundingsOf(graph: EquivalenceClass, node: number): Surroundings {
+  const { families } = graph;
+  const neighbors = undirectedNeighbors(graph, node);
+  const parents = graph.parents[node];
+  const directed =
+    neighbors.length === 0 ? parents : parents.filter((parent) => graph.label(parent, node) === COMPELLED);
+  const settings: Setting[] = [{ clique: [], family: families.find(node, directed) }];
+  for (let i = 0; i < settings.length; i++) {
+    const { clique, family } = settings[i];
+    const last = clique.length > 0 ? clique[clique.length - 1] : -1;
+    for (let j = 0; j < neighbors.length; j++) {
+      const next = neighbors[j];
+      if (next <= last || !isAdjacentToAll(graph, next, clique)) continue;
+      if (settings.length === MAX_CLIQUES) {
+        families.limitReached = true;
+        return { node, neighbors, settings };
+      }
+      const larger = families.withParent(family, next);
+      if (larger.score > -Infinity) settings.push({ clique: including(clique, next), family: larger });
+    }
+  }
+  return { node, neighbors, settings };
+}
+
+function createMove(kind: number, from: number, to: number, clique: readonly number[], gain: number): Move {
+  return { kind, from, to, clique, gain, obstacle: null };
+}
+
+/** Deletions into a variable that gain more than `floor`, best first. Their `clique` holds an undirected `from`. */
+export function listDeletions(
+  graph: EquivalenceClass,
+  { node, settings }: Surroundings,
+  floor: number,
+): Move[] {
+  const { families } = graph;
+  const moves: Move[] = [];
+  for (let s = 0; s < settings.length; s++) {
+    const { clique, family } = settings[s];
+    const gains = families.removalGainsOf(family);
+    for (let i = 0; i < gains.length; i++) {
+      const from = family.parents[i];
+      if (gains[i] > floor && !families.isRequired(from, node) && isAdjacentToAll(graph, from, clique))
+        moves.push(createMove(DELETE, from, node, clique, gains[i]));
+    }
+  }
+  return sortByGain(moves, families.tolerance);
+}
+
+/** Whether `clique` holds every one of `neighbors` that is adjacent to `from`. */
+function holdsShared(
+  graph: EquivalenceClass,
+  clique: readonly number[],
+  neighbors: readonly number[],
+  from: number,
+): boolean {
+  for (let i = 0; i < neighbors.length; i++)
+    if (graph.isAdjacent(neighbors[i], from) && !clique.includes(neighbors[i])) return false;
+  return true;
+}
+
+/** Insertions into a variable that raise the score, best first. Paths are checked later. */
+export function listInsertions(graph: EquivalenceClass, { node, neighbors, settings }: Surroundings): Move[] {
+  const moves: Move[] = [];
+  for (let s = 0; s < settings.length; s++) {
+    const { clique, family } = settings[s];
+    const additions = graph.families.additionsTo(family);
+    for (let i = 0; i < additions.length; i++) {
+      const { parent, gain } = additions[i];
+      if (!graph.isAdjacent(parent, node) && holdsShared(graph, clique, neighbors, parent))
+        moves.push(createMove(INSERT, parent, node, clique, gain));
+    }
+  }
+  return settings.length > 1 ? sortByGain(moves, graph.families.tolerance) : moves;
+}
+
+/** Reversals of a variable's outgoing directed edges that raise the score, best first. */
+export function listReversals(
+  graph: EquivalenceClass,
+  { node, neighbors, settings }: Surroundings,
+  surroundings: (node: number) => Surroundings,
+): Move[] {
+  const { families } = graph;
+  const moves: Move[] = [];
+  const children = graph.children[node];
+  for (let i = 0; i < children.length; i++) {
+    const child = children[i];
+    if (graph.label(node, child) !== COMPELLED || families.isForbidden(child, node)) continue;
+    const childFamily = surroundings(child).settings[0].family;
+    const removalGain = families.removalGainsOf(childFamily)[childFamily.parents.indexOf(node)];
+    for (let s = 0; s < settings.length; s++) {
+      const { clique, family } = settings[s];
+      if (!holdsShared(graph, clique, neighbors, child)) continue;
+      const gain = removalGain + gainOfAdding(graph, family, child, removalGain);
+      if (gain > families.tolerance) moves.push(createMove(REVERSE, child, node, clique, gain));
+    }
+  }
+  return sortByGain(moves, families.tolerance);
+}
+
+/** Where the removal loses, only an addition that gains can make up for it, and those are already listed. */
+function gainOfAdding(graph: EquivalenceClass, family: Family, parent: number, removalGain: number): number {
+  if (removalGain > 0) return graph.families.withParent(family, parent).score - family.score;
+  const additions = graph.families.additionsTo(family);
+  for (let i = 0; i < additions.length; i++) if (additions[i].parent === parent) return additions[i].gain;
+  return 0;
+}
+
+/** Whether a deletion that was listed for an earlier graph is still one of this graph. */
+export function isStillDeletion(graph: EquivalenceClass, { from, to, clique }: Move): boolean {
+  const hasEdge = clique.includes(from) || graph.label(from, to) === COMPELLED;
+  const fits = (member: number) =>
+    graph.isUndirected(member, to) &&
+    isAdjacentToAll(graph, member, clique) &&
+    isAdjacentToAll(graph, from, clique);
+  return hasEdge && clique.every(fits);
+}
+
+/** Makes a valid move. Returns false, leaving the graph to be undone, if knowledge allows no member for it. */
+export function makeMove(graph: EquivalenceClass, { kind, from, to, clique }: Move): boolean {
+  if (!chooseMember(graph, to, clique)) return false;
+  if (kind === REVERSE) {
+    // Knowledge can leave both ends in one undirected component, where the second choice may spoil the first.
+    if (!chooseMember(graph, from, []) || !hasInward(graph, to, clique)) return false;
+    graph.setEdge(to, from, ABSENT);
+  }
+  graph.setEdge(from, to, kind === DELETE ? ABSENT : REVERSIBLE);
+  graph.relabelAround(from, to);
+  return true;
+}
+
+/** Removes directed edges into a variable, from the member in which its undirected edges all point out. */
+export function removeParents(graph: EquivalenceClass, node: number, parents: readonly number[]): boolean {
+  if (!chooseMember(graph, node, [])) return false;
+  for (const parent of parents) {
+    graph.setEdge(parent, node, ABSENT);
+    graph.relabelAround(parent, node);
+  }
+  return true;
+}

@@ -1,0 +1,208 @@
+import { type ProgressOptions, reportProgress } from "../core/progress.ts";
+import {
+  DELETE,
+  INSERT,
+  isStillDeletion,
+  listDeletions,
+  listInsertions,
+  listReversals,
+  type Move,
+  makeMove,
+  REVERSE,
+  removeParents,
+  type Surroundings,
+  surroundingsOf,
+} from "./ges-moves.ts";
+import { CycleCheck } from "./ges-paths.ts";
+import type { EquivalenceClass } from "./score-class.ts";
+import { sortByGain } from "./score-families.ts";
+
+/** With fewer parents than this, single deletions already try nearly all that losing every parent would. */
+const FEWEST_ORPHANED = 3;
+
+/** Climbs from class to class. Each variable keeps its score-raising moves until something near it changes. */
+export class GreedySearch {
+  private readonly graph: EquivalenceClass;
+  private readonly progress: ProgressOptions;
+  private readonly cycles: CycleCheck;
+  private readonly surroundings: (Surroundings | null)[];
+  /** At `kind * size + node`. */
+  private readonly moves: Move[][];
+  /** The first gain in each list of `moves`; Infinity where the list is out of date. */
+  private readonly topGains: Float64Array;
+  /** 1 at `from * size + to` where the extended search may not put the edge back. */
+  private readonly banned: Uint8Array;
+
+  constructor(graph: EquivalenceClass, progress: ProgressOptions) {
+    const { size } = graph;
+    this.graph = graph;
+    this.progress = progress;
+    this.cycles = new CycleCheck(graph);
+    this.surroundings = Array.from({ length: size }, () => null);
+    this.moves = Array.from({ length: 3 * size }, () => []);
+    this.topGains = new Float64Array(3 * size).fill(Infinity);
+    this.banned = new Uint8Array(size * size);
+    graph.onChange = (from, to, isAdjacency) => {
+      this.expireAround(from, isAdjacency);
+      this.expireAround(to, isAdjacency);
+    };
+  }
+
+  /** Chickering's (2002) forward phase. */
+  forward(): void {
+    for (let done = 1; this.step(INSERT); done++) this.report("forward", done);
+  }
+
+  /** Chickering's (2002) backward phase. */
+  backward(): void {
+    for (let done = 1; this.step(DELETE); done++) this.report("backward", done);
+  }
+
+  /** XGES-0 (Nazaret and Blei 2024): deletions before reversals before insertions, until none gains. */
+  climb(): void {
+    for (let done = 1; this.stepAny(); done++) this.report("climb", done);
+  }
+
+  /**
+   * XGES: forces each deletion in turn, climbs from there, and keeps what ends higher. Beyond the published search,
+   * a ban ends with its trial, and when no deletion gains, each variable in turn loses all its parents at once.
+   */
+  extend(): void {
+    while (this.tryDeletions() || this.tryOrphans());
+  }
+
+  private tryDeletions(): boolean {
+    const { graph } = this;
+    const deletions = this.everyDeletion();
+    let hasGained = false;
+    for (let done = 0; done < deletions.length && !graph.families.isExhausted(); done++) {
+      reportProgress(this.progress, "extend", done, deletions.length);
+      const deletion = deletions[done];
+      if (!isStillDeletion(graph, deletion)) continue;
+      if (this.tryWithout([deletion.from], deletion.to, () => makeMove(graph, deletion))) hasGained = true;
+    }
+    return hasGained;
+  }
+
+  /** A variable that came too late in the order holds many false parents, no one of which can go alone. */
+  private tryOrphans(): boolean {
+    const { graph } = this;
+    let hasGained = false;
+    for (let node = 0; node < graph.size && !graph.families.isExhausted(); node++) {
+      const { parents } = this.around(node).settings[0].family;
+      const optional = parents.filter((parent) => !graph.families.isRequired(parent, node));
+      if (optional.length < FEWEST_ORPHANED) continue;
+      reportProgress(this.progress, "extend", node, graph.size);
+      if (this.tryWithout(optional, node, () => removeParents(graph, node, optional))) hasGained = true;
+    }
+    return hasGained;
+  }
+
+  /** A phase's length is not known ahead, so `total` is the number of pairs, or the moves made if more. */
+  private report(stage: string, done: number): void {
+    const { size } = this.graph;
+    reportProgress(this.progress, stage, done, Math.max(done, (size * (size - 1)) / 2));
+  }
+
+  private everyDeletion(): Move[] {
+    const { graph } = this;
+    const deletions = graph.parents.flatMap((_, node) => listDeletions(graph, this.around(node), -Infinity));
+    return sortByGain(deletions, graph.families.tolerance);
+  }
+
+  /** Climbs with the removed edges into `node` banned, and then freely. Keeps the outcome only if it is higher. */
+  private tryWithout(parents: readonly number[], node: number, remove: () => boolean): boolean {
+    const { graph, banned } = this;
+    const bar = graph.score() + graph.families.tolerance;
+    graph.forgetHistory();
+    for (const parent of parents) banned[parent * graph.size + node] = 1;
+    if (remove()) while (this.stepAny());
+    for (const parent of parents) banned[parent * graph.size + node] = 0;
+    // After one edge's failed trial, a free climb would only put that edge back.
+    if (parents.length > 1 || graph.score() > bar) while (this.stepAny());
+    if (graph.score() > bar) return true;
+    graph.undo(0);
+    return false;
+  }
+
+  private stepAny(): boolean {
+    return this.step(DELETE) || this.step(REVERSE) || this.step(INSERT);
+  }
+
+  /** Makes the best valid move of a kind. The DAG's own score must rise, so that no search can circle. */
+  private step(kind: number): boolean {
+    const { graph } = this;
+    const rejected: Move[] = [];
+    for (let move = this.bestMove(kind, rejected); move !== null; move = this.bestMove(kind, rejected)) {
+      const before = graph.score();
+      const checkpoint = graph.checkpoint();
+      if (makeMove(graph, move) && graph.score() > before + graph.families.tolerance / 2) return true;
+      graph.undo(checkpoint);
+      rejected.push(move);
+    }
+    return false;
+  }
+
+  private bestMove(kind: number, rejected: readonly Move[]): Move | null {
+    const { graph, topGains, banned } = this;
+    const { size, families } = graph;
+    let best: Move | null = null;
+    let bar = 0;
+    for (let node = 0, at = kind * size; node < size; node++, at++) {
+      if (topGains[at] <= bar) continue;
+      if (families.isExhausted()) return null;
+      if (topGains[at] === Infinity) this.refresh(kind, node);
+      const moves = this.moves[at];
+      for (let i = 0; i < moves.length && moves[i].gain > bar; i++) {
+        const move = moves[i];
+        if (kind !== DELETE && (banned[move.from * size + node] === 1 || !this.cycles.allows(move))) continue;
+        if (rejected.length > 0 && isAmong(move, rejected)) continue;
+        best = move;
+        bar = move.gain + families.tolerance;
+      }
+    }
+    return best;
+  }
+
+  private refresh(kind: number, node: number): void {
+    const { graph } = this;
+    const surroundings = this.around(node);
+    let moves: Move[];
+    if (kind === INSERT) moves = listInsertions(graph, surroundings);
+    else if (kind === REVERSE) moves = listReversals(graph, surroundings, this.around);
+    else moves = listDeletions(graph, surroundings, graph.families.tolerance);
+    this.moves[kind * graph.size + node] = moves;
+    this.topGains[kind * graph.size + node] = moves.length > 0 ? moves[0].gain : 0;
+  }
+
+  private readonly around = (node: number): Surroundings => {
+    this.surroundings[node] ??= surroundingsOf(this.graph, node);
+    return this.surroundings[node];
+  };
+
+  /** Marks as out of date every list that an edge at `node` enters. */
+  private expireAround(node: number, isAdjacency: boolean): void {
+    const { graph } = this;
+    const parents = graph.parents[node];
+    const children = graph.children[node];
+    this.expire(node);
+    for (let i = 0; i < parents.length; i++) {
+      this.topGains[REVERSE * graph.size + parents[i]] = Infinity;
+      if (isAdjacency && graph.isUndirected(parents[i], node)) this.expire(parents[i]);
+    }
+    if (!isAdjacency) return;
+    for (let i = 0; i < children.length; i++)
+      if (graph.isUndirected(node, children[i])) this.expire(children[i]);
+  }
+
+  private expire(node: number): void {
+    const { size } = this.graph;
+    this.surroundings[node] = null;
+    for (let at = node; at < 3 * size; at += size) this.topGains[at] = Infinity;
+  }
+}
+
+/** Undoing a move relists its variable's moves, so a rejected one has to be known by its content. */
+function isAmong({ from, to, clique }: Move, moves: readonly Move[]): boolean {
+  return moves.some((move) => move.from === from && move.to === to && String(move.clique) === String(clique));
+}

@@ -1,0 +1,149 @@
+import { excluding, type IndexedScore, including } from "./score-indexed.ts";
+
+/** Background knowledge as the searches read it: entry `from * size + to` is 1 where the rule holds. */
+export interface EdgeRules {
+  /** Includes the edges that tiers rule out, and the reverse of each required edge. */
+  readonly forbidden: Uint8Array;
+  readonly required: Uint8Array;
+}
+
+/** An allowed parent that would raise a family's score. */
+export interface Addition {
+  readonly parent: number;
+  readonly gain: number;
+  /** The family with that parent, once a search has gone there. */
+  family: Family | null;
+}
+
+/** A variable with one set of parents, and all that has been computed about it. */
+export interface Family {
+  readonly node: number;
+  readonly parents: readonly number[];
+  readonly score: number;
+  additions: Addition[] | null;
+  removalGains: number[] | null;
+  shrunk: Family | null;
+  readonly sameHash: Family | undefined;
+}
+
+/** Scores each family once, and counts the work of a search. */
+export class FamilyCache {
+  readonly size: number;
+  readonly rules: EdgeRules;
+  /** Gains closer than this are ties, so that rounding, and with it the order of rows, decides nothing. */
+  readonly tolerance: number;
+  /** Each variable with only its required parents. */
+  readonly roots: readonly Family[];
+  /** Parent sets scored so far. */
+  steps = 0;
+  limitReached = false;
+  private readonly score: IndexedScore;
+  private readonly maxSteps: number;
+  private readonly byHash = new Map<number, Family>();
+  private readonly gains: Float64Array;
+
+  constructor(score: IndexedScore, rules: EdgeRules, maxSteps: number) {
+    const { size } = score;
+    this.size = size;
+    this.score = score;
+    this.rules = rules;
+    this.maxSteps = maxSteps;
+    this.gains = new Float64Array(size);
+    const required = Array.from({ length: size }, (): number[] => []);
+    for (let at = rules.required.indexOf(1); at >= 0; at = rules.required.indexOf(1, at + 1))
+      required[at % size].push(Math.floor(at / size));
+    this.roots = required.map((parents, node) => this.find(node, parents));
+    const magnitude = this.roots.reduce((sum, root) => sum + Math.abs(root.score), 0) / size;
+    this.tolerance = 1e-10 * Math.max(magnitude, 1);
+  }
+
+  /** Whether the search must stop. Asking when it must is what marks the limit as reached. */
+  isExhausted(): boolean {
+    if (this.steps < this.maxSteps) return false;
+    this.limitReached = true;
+    return true;
+  }
+
+  /** `parents` must ascend. */
+  find(node: number, parents: readonly number[]): Family {
+    let hash = node;
+    for (let i = 0; i < parents.length; i++)
+      hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) + parents[i] + 1;
+    hash &= 0x3fffffff;
+    const sameHash = this.byHash.get(hash);
+    for (let family = sameHash; family !== undefined; family = family.sameHash)
+      if (family.node === node && isSameList(family.parents, parents)) return family;
+    this.steps++;
+    const family: Family = {
+      node,
+      parents: parents.slice(),
+      score: this.score.local(node, parents),
+      additions: null,
+      removalGains: null,
+      shrunk: null,
+      sameHash,
+    };
+    this.byHash.set(hash, family);
+    return family;
+  }
+
+  /** The allowed parents that would raise the score, best first. */
+  additionsTo(family: Family): readonly Addition[] {
+    if (family.additions !== null) return family.additions;
+    const { size, gains, tolerance } = this;
+    const { forbidden } = this.rules;
+    const { node, parents } = family;
+    for (let x = 0; x < size; x++) gains[x] = 1 - forbidden[x * size + node];
+    gains[node] = 0;
+    for (let i = 0; i < parents.length; i++) gains[parents[i]] = 0;
+    this.score.scanAdditions(node, parents, gains);
+    const additions: Addition[] = [];
+    for (let x = 0; x < size; x++)
+      if (gains[x] > tolerance) additions.push({ parent: x, gain: gains[x], family: null });
+    family.additions = sortByGain(additions, tolerance);
+    return additions;
+  }
+
+  /** What dropping each parent gains, in the order of `family.parents`. */
+  removalGainsOf(family: Family): readonly number[] {
+    if (family.removalGains !== null) return family.removalGains;
+    const { node, parents, score } = family;
+    const gains: number[] = [];
+    for (let i = 0; i < parents.length; i++)
+      gains.push(this.score.local(node, excluding(parents, parents[i])) - score);
+    family.removalGains = gains;
+    return gains;
+  }
+
+  withParent(family: Family, parent: number): Family {
+    return this.find(family.node, including(family.parents, parent));
+  }
+
+  isRequired(from: number, to: number): boolean {
+    return this.rules.required[from * this.size + to] === 1;
+  }
+
+  isForbidden(from: number, to: number): boolean {
+    return this.rules.forbidden[from * this.size + to] === 1;
+  }
+}
+
+function isSameList(a: readonly number[], b: readonly number[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}
+
+/** Sorts in place, best first; ties keep their order. Most lists are short, where insertion is quickest. */
+export function sortByGain<T extends { readonly gain: number }>(items: T[], tolerance: number): T[] {
+  if (items.length > 48)
+    return items.sort((a, b) => (Math.abs(a.gain - b.gain) <= tolerance ? 0 : b.gain - a.gain));
+  for (let i = 1; i < items.length; i++) {
+    const item = items[i];
+    const bar = item.gain - tolerance;
+    let j = i;
+    for (; j > 0 && items[j - 1].gain < bar; j--) items[j] = items[j - 1];
+    items[j] = item;
+  }
+  return items;
+}

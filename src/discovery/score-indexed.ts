@@ -1,0 +1,42 @@
+/** A decomposable score over variables 0 to size - 1, as the searches use it. Higher is better. */
+export interface IndexedScore {
+  readonly size: number;
+  /** The score of `node` given `parents`, which ascend. -Infinity where the rows cannot support that many. */
+  local(node: number, parents: readonly number[]): number;
+  /**
+   * Replaces each nonzero `gains[x]` by what adding x to `parents` gains.
+   * Only gains are wanted, so a loss may be left as any value that is not positive.
+   */
+  scanAdditions(node: number, parents: readonly number[], gains: Float64Array): void;
+  /** Whether the rows can support no further parent. */
+  isFull?(node: number, parents: readonly number[]): boolean;
+}
+
+/** A copy of an ascending list, with `item` in its place. */
+export function including(sorted: readonly number[], item: number): number[] {
+  const result: number[] = [];
+  let i = 0;
+  while (i < sorted.length && sorted[i] < item) result.push(sorted[i++]);
+  result.push(item);
+  while (i < sorted.length) result.push(sorted[i++]);
+  return result;
+}
+
+/** A copy of a list without `item`. */
+export function excluding(items: readonly number[], item: number): number[] {
+  const result: number[] = [];
+  for (let i = 0; i < items.length; i++) if (items[i] !== item) result.push(items[i]);
+  return result;
+}
+
+/** A score that has no quicker way to scan additions than to score each. */
+export function scoreFromLocal(size: number, local: IndexedScore["local"]): IndexedScore {
+  return {
+    size,
+    local,
+    scanAdditions(node, parents, gains) {
+      const base = local(node, parents);
+      for (let x = 0; x < size; x++) if (gains[x] !== 0) gains[x] = local(node, including(parents, x)) - base;
+    },
+  };
+}
