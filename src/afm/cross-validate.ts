@@ -1,0 +1,144 @@
+import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
+import { checkChoice, checkNumber, checkOptions } from "../core/options.ts";
+import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../core/progress.ts";
+import type { Seed } from "../core/random.ts";
+import { counted } from "../core/wording.ts";
+import { assignFolds } from "../evaluation/folds.ts";
+import { type BinaryScores, binaryScores } from "../evaluation/metrics.ts";
+import { rowNumbers } from "../numeric/grouping.ts";
+import type { Responses } from "../responses/types.ts";
+import type { Data } from "../table/types.ts";
+import { predictAnswers } from "./design.ts";
+import {
+  type AfmSettings,
+  poseAfm,
+  resolveSettings,
+  solveAfm,
+  type Training,
+  typicalAbility,
+} from "./estimate.ts";
+import { AFM_MODEL_KEYS } from "./fit.ts";
+import { readSkillResponses, type SkillLog, toSkillLog } from "./read.ts";
+import type { AfmModelOptions } from "./types.ts";
+
+/** What is held out together. */
+export type FoldUnit = "student" | "item" | "row";
+
+export interface AfmValidationOptions extends AfmModelOptions, ProgressOptions {
+  /** Default "student". */
+  readonly by?: FoldUnit;
+  /** How many folds, or each log row's fold in place of `by`. Default 3, as in DataShop. */
+  readonly folds?: number | readonly number[];
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+/** Scores pooled over the held-out answers. */
+export interface AfmValidation extends BinaryScores {
+  readonly kind: "afmValidation";
+  readonly by: FoldUnit | "given";
+  readonly folds: number;
+  readonly notes: readonly Note[];
+}
+
+export const DEFAULT_FOLDS = 3;
+
+/** Each answer's fold. */
+export interface Folding {
+  readonly by: AfmValidation["by"];
+  readonly foldOfAnswer: Int32Array;
+}
+
+export function dealAnswers(
+  responses: Responses,
+  log: SkillLog,
+  by: FoldUnit,
+  folds: number,
+  seed?: Seed,
+): Folding {
+  const units =
+    by === "row"
+      ? { count: responses.count, unitOfRow: rowNumbers(responses.count) }
+      : by === "item"
+        ? { count: responses.items.length, unitOfRow: responses.item }
+        : { count: responses.students.length, unitOfRow: log.answers.student };
+  return { by, foldOfAnswer: assignFolds(units, folds, seed, by) };
+}
+
+function readGivenFolds({ rows, inputRows }: Responses, folds: readonly number[]): Folding {
+  if (folds.length !== inputRows) {
+    const message = `folds has ${counted(folds.length, "entry", "entries")}, but the log has ${counted(inputRows, "row")}. Give one per row.`;
+    throw new CausalError("invalid-option", message);
+  }
+  const range = { whole: true, atLeast: 0, atMost: inputRows };
+  const foldOfAnswer = rows.map((row) => checkNumber(`folds[${row}]`, folds[row], range));
+  if (new Set(foldOfAnswer).size < 2)
+    throw new CausalError("invalid-option", "folds must name at least two folds.");
+  return { by: "given", foldOfAnswer };
+}
+
+function predictFromTraining({ answers, practices }: SkillLog, settings: AfmSettings, training: Training) {
+  const problem = poseAfm(answers, practices, settings, training);
+  const { coefficients } = solveAfm(problem);
+  const abilities = coefficients.subarray(problem.likelihood.arrow.columns);
+  const typical = typicalAbility(answers, abilities, settings.penalty, training.used);
+  const isSeen = new Uint8Array(abilities.length);
+  for (let answer = 0; answer < training.used.length; answer++)
+    isSeen[answers.student[answer]] |= training.used[answer];
+  for (let student = 0; student < abilities.length; student++)
+    if (!isSeen[student]) abilities[student] = typical;
+  return predictAnswers(answers, practices, coefficients, settings.slip);
+}
+
+export function validateSkillLog(
+  log: SkillLog,
+  settings: AfmSettings,
+  { by, foldOfAnswer }: Folding,
+  progress: ProgressOptions,
+): AfmValidation {
+  const folds = [...new Set(foldOfAnswer)];
+  const heldOut = new Float64Array(foldOfAnswer.length);
+  const used = new Uint8Array(foldOfAnswer.length);
+  for (const [done, fold] of folds.entries()) {
+    reportProgress(progress, "cross-validation", done, folds.length);
+    for (let answer = 0; answer < used.length; answer++) used[answer] = foldOfAnswer[answer] === fold ? 0 : 1;
+    const predicted = predictFromTraining(log, settings, { used, byStudent: by === "student" });
+    for (let answer = 0; answer < used.length; answer++)
+      if (!used[answer]) heldOut[answer] = predicted[answer];
+  }
+  const scores = binaryScores(log.answers.correct, heldOut);
+  const noAuc = {
+    code: "one-outcome",
+    message: "There is no AUC, since the answers are all right or all wrong.",
+  };
+  return {
+    kind: "afmValidation",
+    by,
+    folds: folds.length,
+    ...scores,
+    notes: scores.auc === null ? [...log.notes, noAuc] : log.notes,
+  };
+}
+
+/**
+ * Cross-validates the additive factors model. Opportunities are counted on the whole log. A student who is
+ * absent from the training folds is taken as typical, and such a skill adds nothing to the logit.
+ *
+ * @throws CausalError `too-few-rows` if there are fewer students, items or rows than folds.
+ */
+export function crossValidateAfm(log: Data, options: AfmValidationOptions = {}): AfmValidation {
+  checkOptions("crossValidateAfm", options, [...AFM_MODEL_KEYS, ...PROGRESS_KEYS, "by", "folds", "seed"]);
+  const settings = resolveSettings(options);
+  const { folds = DEFAULT_FOLDS, seed } = options;
+  if (Array.isArray(folds) && options.by !== undefined) {
+    throw new CausalError("invalid-option", "Give either by or each row's fold in folds, not both.");
+  }
+  const by = checkChoice("by", options.by ?? "student", ["student", "item", "row"]);
+  const responses = readSkillResponses(log, options, { items: by === "item" });
+  const skillLog = toSkillLog(responses);
+  const folding = Array.isArray(folds)
+    ? readGivenFolds(responses, folds)
+    : dealAnswers(responses, skillLog, by, checkNumber("folds", folds), seed);
+  return validateSkillLog(skillLog, settings, folding, options);
+}

@@ -1,0 +1,80 @@
+// Coefficients are laid out as an intercept and a slope per skill, then with slipping one ceiling
+// per skill, then the abilities.
+import { sigmoid } from "../numeric/logit.ts";
+import type { SparseRows } from "../numeric/sparse-rows.ts";
+import type { Answers, Practice } from "./practice.ts";
+
+/** The ceiling's logit before any skill adjusts it: a slip of about 5%. */
+export const TYPICAL_CEILING = 3;
+
+export function countColumns(skills: number, slip: boolean): number {
+  return (slip ? 3 : 2) * skills;
+}
+
+/** The additive factors model as a design matrix, for any number of skills per answer. */
+export function afmDesign(answers: Answers, practices: readonly Practice[], slip: boolean): SparseRows {
+  const count = answers.row.length;
+  const width = countColumns(1, slip);
+  const starts = new Int32Array(count + 1);
+  for (const practice of practices) {
+    for (let at = 0; at < practice.answers.length; at++) starts[practice.answers[at] + 1] += width;
+  }
+  for (let answer = 0; answer < count; answer++) starts[answer + 1] += starts[answer];
+  const entryColumns = new Int32Array(starts[count]);
+  const entryValues = new Float64Array(starts[count]).fill(1);
+  const next = starts.slice();
+  for (let skill = 0; skill < practices.length; skill++) {
+    const { answers: own, lengths } = practices[skill];
+    for (let run = 0, at = 0; run < lengths.length; run++) {
+      for (let opportunity = 0; opportunity < lengths[run]; opportunity++, at++) {
+        const entry = next[own[at]];
+        next[own[at]] += 2;
+        entryColumns[entry] = 2 * skill;
+        entryColumns[entry + 1] = 2 * skill + 1;
+        entryValues[entry + 1] = opportunity;
+      }
+    }
+  }
+  const firstColumn = 2 * practices.length;
+  for (let skill = 0; slip && skill < practices.length; skill++) {
+    for (const answer of practices[skill].answers) entryColumns[next[answer]++] = firstColumn + skill;
+  }
+  return {
+    columns: countColumns(practices.length, slip),
+    groups: answers.studentNames.length,
+    group: answers.student,
+    starts,
+    entryColumns,
+    entryValues,
+    ceiling: slip ? { firstColumn, offset: TYPICAL_CEILING } : null,
+  };
+}
+
+/** Each answer's probability of being right, without building the design. */
+export function predictAnswers(
+  { student }: Answers,
+  practices: readonly Practice[],
+  coefficients: Float64Array,
+  slip: boolean,
+): Float64Array {
+  const columns = countColumns(practices.length, slip);
+  const values = new Float64Array(student.length);
+  for (let skill = 0; skill < practices.length; skill++) {
+    const { answers, lengths } = practices[skill];
+    const intercept = coefficients[2 * skill];
+    const slope = coefficients[2 * skill + 1];
+    for (let run = 0, at = 0; run < lengths.length; run++) {
+      for (let earlier = 0; earlier < lengths[run]; earlier++)
+        values[answers[at++]] += intercept + slope * earlier;
+    }
+  }
+  for (let answer = 0; answer < values.length; answer++) {
+    values[answer] = sigmoid(values[answer] + coefficients[columns + student[answer]]);
+  }
+  if (!slip) return values;
+  const ceilings = new Float64Array(values.length).fill(TYPICAL_CEILING);
+  for (const [skill, { answers }] of practices.entries()) {
+    for (const answer of answers) ceilings[answer] += coefficients[2 * practices.length + skill];
+  }
+  return values.map((value, answer) => value * sigmoid(ceilings[answer]));
+}

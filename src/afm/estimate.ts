@@ -1,0 +1,149 @@
+import { checkChoice, checkFlag } from "../core/options.ts";
+import type { Dependency } from "../numeric/cholesky.ts";
+import type { ArrowLikelihood } from "../numeric/sparse-arrow.ts";
+import {
+  createRestraints,
+  maximizeSparse,
+  type Restraints,
+  type SparseFit,
+} from "../numeric/sparse-newton.ts";
+import { findAliased } from "../numeric/sparse-precision.ts";
+import { rowLikelihood } from "../numeric/sparse-rows.ts";
+import { quantile } from "../numeric/summary.ts";
+import { afmDesign, countColumns } from "./design.ts";
+import { type Answers, createPractice, hasOneSkillEach, type Practice } from "./practice.ts";
+import { runLikelihood } from "./runs.ts";
+import { createSkillFitter, guessAbilities } from "./start.ts";
+import type { AfmModelOptions, AfmPenalty, FitCriteria } from "./types.ts";
+
+/** A normal prior with a standard deviation of 2 logits: a skill that never slips has no finite ceiling. */
+const CEILING_RIDGE = 0.25;
+
+export interface AfmSettings {
+  readonly penalty: AfmPenalty;
+  readonly slip: boolean;
+}
+
+export function resolveSettings({ penalty = "datashop", slip = false }: AfmModelOptions): AfmSettings {
+  return { penalty: checkChoice("penalty", penalty, ["datashop", "none"]), slip: checkFlag("slip", slip) };
+}
+
+/** Part of the answers. Opportunities are still counted on all of them. */
+export interface Training {
+  readonly used: Uint8Array;
+  /** Whether each student is wholly in or out. */
+  readonly byStudent: boolean;
+}
+
+export interface AfmProblem {
+  readonly likelihood: ArrowLikelihood;
+  readonly restraints: Restraints;
+  /** The skills' answers where the likelihood sums over runs; otherwise null. */
+  readonly runs: readonly Practice[] | null;
+  /** The student fixed at zero, or -1. */
+  readonly reference: number;
+  /** Columns pinned at zero because others determine them. */
+  readonly aliased: readonly Dependency[];
+  readonly parameters: number;
+}
+
+/** Per student: 1 if some answer in use is wrong, plus 2 if some is right. */
+function findOutcomesSeen({ student, correct, studentNames }: Answers, used?: Uint8Array): Uint8Array {
+  const seen = new Uint8Array(studentNames.length);
+  for (let answer = 0; answer < student.length; answer++) {
+    if (!used || used[answer]) seen[student[answer]] |= 1 << correct[answer];
+  }
+  return seen;
+}
+
+const BOTH_OUTCOMES = 3;
+
+/** The first student with a finite ability, against whom the others are measured. */
+export function chooseReference(answers: Answers, used?: Uint8Array): number {
+  const seen = findOutcomesSeen(answers, used);
+  return seen.includes(BOTH_OUTCOMES)
+    ? seen.indexOf(BOTH_OUTCOMES)
+    : seen.findIndex((outcomes) => outcomes > 0);
+}
+
+/** Zero is the penalty's center. Without a penalty it is just one student's level, so the median serves. */
+export function typicalAbility(
+  answers: Answers,
+  abilities: Float64Array,
+  penalty: AfmPenalty,
+  used?: Uint8Array,
+) {
+  if (penalty === "datashop") return 0;
+  const seen = findOutcomesSeen(answers, used);
+  const finite = abilities.filter((_, student) => seen[student] === BOTH_OUTCOMES);
+  return finite.length > 0 ? quantile(finite, 0.5) : 0;
+}
+
+function selectRuns(answers: Answers, practices: readonly Practice[], training?: Training) {
+  if (!hasOneSkillEach(answers, practices)) return null;
+  if (!training) return practices;
+  if (!training.byStudent) return null;
+  const isUsed = (answer: number) => training.used[answer] === 1;
+  return practices.map((practice) => createPractice(answers, practice.answers.filter(isUsed)));
+}
+
+export function poseAfm(
+  answers: Answers,
+  practices: readonly Practice[],
+  { penalty, slip }: AfmSettings,
+  training?: Training,
+): AfmProblem {
+  const students = answers.studentNames.length;
+  const columns = countColumns(practices.length, slip);
+  const runs = slip ? null : selectRuns(answers, practices, training);
+  const likelihood = runs
+    ? runLikelihood(runs, students)
+    : rowLikelihood(afmDesign(answers, practices, slip), answers.correct, training?.used);
+  const restraints = createRestraints(columns + students);
+  restraints.ridge.fill(CEILING_RIDGE, 2 * practices.length, columns);
+  if (penalty === "datashop") {
+    restraints.ridge.fill(1, columns);
+    for (let skill = 0; skill < practices.length; skill++) restraints.nonNegative[2 * skill + 1] = 1;
+    return { likelihood, restraints, runs, reference: -1, aliased: [], parameters: columns + students };
+  }
+  const reference = chooseReference(answers, training?.used);
+  restraints.pinned[columns + reference] = 1;
+  const aliased = findAliased(likelihood, restraints);
+  for (const { column } of aliased) restraints.pinned[column] = 1;
+  return {
+    likelihood,
+    restraints,
+    runs,
+    reference,
+    aliased,
+    parameters: columns + students - 1 - aliased.length,
+  };
+}
+
+function startFromRuns({ likelihood, restraints, reference }: AfmProblem, runs: readonly Practice[]) {
+  const { columns, groups } = likelihood.arrow;
+  const guesses = guessAbilities(runs, groups);
+  const abilities = reference < 0 ? guesses : guesses.map((guess) => guess - guesses[reference]);
+  const fitSkill = createSkillFitter(abilities, reference < 0);
+  const start = new Float64Array(columns + groups);
+  for (const [skill, practice] of runs.entries()) start.set(fitSkill(practice).coefficients, 2 * skill);
+  start.set(abilities, columns);
+  for (let j = 0; j < columns; j++) if (restraints.pinned[j]) start[j] = 0;
+  return start;
+}
+
+/** Fits the model from the answers alone, so that a coefficient which they never touch stays at zero. */
+export function solveAfm(problem: AfmProblem): SparseFit {
+  const { likelihood, restraints, runs } = problem;
+  const start = runs ? startFromRuns(problem, runs) : new Float64Array(restraints.ridge.length);
+  return maximizeSparse(likelihood, restraints, start);
+}
+
+export function criteriaOf(
+  { logLikelihood, objective }: SparseFit,
+  parameters: number,
+  rows: number,
+): FitCriteria {
+  const aic = 2 * parameters - 2 * objective;
+  return { logLikelihood, objective, parameters, aic, bic: parameters * Math.log(rows) - 2 * objective };
+}

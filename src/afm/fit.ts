@@ -1,0 +1,120 @@
+import { checkOptions } from "../core/options.ts";
+import { meanAbsoluteError, rootMeanSquaredError } from "../evaluation/metrics.ts";
+import { sigmoid } from "../numeric/logit.ts";
+import { findAliased, standardErrors } from "../numeric/sparse-precision.ts";
+import { countLevels } from "../table/labels.ts";
+import type { Data } from "../table/types.ts";
+import { traceProgress } from "./curves.ts";
+import { predictAnswers, TYPICAL_CEILING } from "./design.ts";
+import {
+  type AfmSettings,
+  criteriaOf,
+  poseAfm,
+  resolveSettings,
+  solveAfm,
+  typicalAbility,
+} from "./estimate.ts";
+import { noteSkills, noteStudents } from "./notes.ts";
+import { type Answers, hasOneSkillEach, isRepeated } from "./practice.ts";
+import { readSkillResponses, SKILL_LOG_KEYS, type SkillLog, saveReading, toSkillLog } from "./read.ts";
+import type { Afm, AfmOptions, SavedReading, SkillEstimates, StudentAbility } from "./types.ts";
+import { judgeSkill, resolveTarget, type Target } from "./verdict.ts";
+
+export const AFM_MODEL_KEYS = /* @__PURE__ */ (() => [...SKILL_LOG_KEYS, "penalty", "slip"] as const)();
+
+export function orNull(value: number): number | null {
+  return Number.isNaN(value) ? null : value;
+}
+
+/** @param errors - NaN where an ability has no finite estimate. */
+export function listAbilities(
+  answers: Answers,
+  abilities: Float64Array,
+  errors: Float64Array,
+  reference: number,
+) {
+  const counts = countLevels(answers.student, abilities.length);
+  return answers.studentNames.map(
+    (student, s): StudentAbility => ({
+      student,
+      ability: abilities[s],
+      se: s === reference ? 0 : orNull(errors[s]),
+      answers: counts[s],
+    }),
+  );
+}
+
+/** Fits a log that has been read, and describes the result. */
+export function fitSkillLog(
+  log: SkillLog,
+  settings: AfmSettings,
+  target: Target,
+  reading: SavedReading,
+): Afm {
+  const { answers, practices } = log;
+  const { penalty, slip } = settings;
+  const problem = poseAfm(answers, practices, settings);
+  const { likelihood, restraints, reference } = problem;
+  const mayHideAliases = penalty === "datashop" && !hasOneSkillEach(answers, practices);
+  const aliased = mayHideAliases ? findAliased(likelihood, restraints) : problem.aliased;
+  const fit = solveAfm(problem);
+  const { coefficients } = fit;
+  const errors = standardErrors(likelihood.arrow, restraints);
+  // With one of its set pinned, a coefficient has an error only as a stand-in for the whole set.
+  for (const { on } of aliased) for (const column of on) errors[column] = Number.NaN;
+  const predicted = predictAnswers(answers, practices, coefficients, slip);
+  const skills = practices.map((practice, k) => {
+    const estimates: SkillEstimates = {
+      intercept: restraints.pinned[2 * k] ? null : coefficients[2 * k],
+      slope: restraints.pinned[2 * k + 1] || !isRepeated(practice) ? null : coefficients[2 * k + 1],
+      interceptSe: orNull(errors[2 * k]),
+      slopeSe: orNull(errors[2 * k + 1]),
+      slip: slip ? sigmoid(-TYPICAL_CEILING - coefficients[2 * practices.length + k]) : 0,
+    };
+    const progress = traceProgress(practice, answers.correct, predicted);
+    return {
+      skill: log.skillNames[k],
+      ...estimates,
+      ...judgeSkill(estimates, progress, target),
+      ...progress,
+    };
+  });
+  const abilities = coefficients.subarray(likelihood.arrow.columns);
+  const students = listAbilities(answers, abilities, errors.subarray(likelihood.arrow.columns), reference);
+  return {
+    kind: "afm",
+    version: 1,
+    penalty,
+    students,
+    skills,
+    newStudentAbility: typicalAbility(answers, abilities, penalty),
+    ...criteriaOf(fit, problem.parameters, predicted.length),
+    mad: meanAbsoluteError(answers.correct, predicted),
+    rmse: rootMeanSquaredError(answers.correct, predicted),
+    rows: predicted.length,
+    target,
+    reading,
+    notes: [...log.notes, ...noteSkills(log, skills, aliased, penalty), ...noteStudents(students, reference)],
+  };
+}
+
+/**
+ * Fits the additive factors model: logit P(right) = ability + the sum over the step's skills of
+ * (intercept + slope x the student's earlier first attempts on that skill).
+ *
+ * @throws CausalError `limit-exceeded` above 2,000 skills.
+ * @example
+ * fitAfm(log).skills.filter(({ verdict }) => verdict === "overPracticed");
+ * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
+ */
+export function fitAfm(log: Data, options: AfmOptions = {}): Afm {
+  checkOptions("fitAfm", options, [...AFM_MODEL_KEYS, "target"]);
+  const settings = resolveSettings(options);
+  const target = resolveTarget(options.target);
+  return fitSkillLog(
+    toSkillLog(readSkillResponses(log, options)),
+    settings,
+    target,
+    saveReading(log, options),
+  );
+}
