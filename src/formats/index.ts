@@ -1,1 +1,1 @@
-export {};
+export { type DataShopLog, type DataShopOptions, parseDataShop } from "./datashop.ts";

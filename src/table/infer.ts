@@ -10,10 +10,13 @@ import type { Column, ColumnType, LabelColumn } from "./types.ts";
 export interface Spelling {
   /** Whether a label, such as "NA", stands for a missing cell. */
   readonly isMissingLabel?: (text: string) => boolean;
-  /** The decimal mark of a column whose cells fit both. */
-  readonly decimalMark?: () => DecimalMark | undefined;
+  readonly decimal?: DecimalMark;
+  /** Without `decimal`, the mark of a column whose cells, such as this one, fit both. */
+  readonly settleDecimal?: (cell: string) => DecimalMark | undefined;
+  /** Whether 25% is 25 or 0.25. */
+  readonly percent?: "points" | "fraction";
   /** Rewrites dates as ISO text, leaving alone what is no date. */
-  readonly toIsoTimes?: (texts: readonly string[], name: string) => readonly string[];
+  readonly toIsoTimes?: (texts: readonly string[], name: string, isDeclared: boolean) => readonly string[];
   /** Where a row is, for messages. */
   readonly locate?: (row: number) => string;
 }
@@ -78,6 +81,8 @@ function areSlips({ codes }: Draft, texts: readonly string[], strays: readonly n
 
 /** Each level as a number, under the decimal mark that fits most of them. */
 function readNumberLevels(draft: Draft, texts: readonly string[]): number[] {
+  const { decimal, settleDecimal } = draft.spelling;
+  if (decimal !== undefined) return texts.map((text) => parseWrittenNumber(text, decimal));
   const withPoint = texts.map((text) => parseWrittenNumber(text, "."));
   const withComma = texts.map((text) => parseWrittenNumber(text, ","));
   const pointStrays = findStrays(texts, withPoint).length;
@@ -85,10 +90,9 @@ function readNumberLevels(draft: Draft, texts: readonly string[]): number[] {
   if (pointStrays !== commaStrays) return pointStrays < commaStrays ? withPoint : withComma;
   const unclear = texts.findIndex((_, code) => Math.abs(withPoint[code] - withComma[code]) > 0);
   if (unclear < 0 || pointStrays > 0) return withPoint;
-  const { decimalMark } = draft.spelling;
-  const mark = decimalMark ? decimalMark() : texts[unclear].includes(",") ? undefined : ".";
+  const mark = settleDecimal ? settleDecimal(texts[unclear]) : texts[unclear].includes(",") ? undefined : ".";
   if (mark !== undefined) return mark === "." ? withPoint : withComma;
-  const remedy = decimalMark ? 'Set the option decimal to "." or ",".' : "Pass numbers rather than text.";
+  const remedy = settleDecimal ? 'Set the option decimal to "." or ",".' : "Pass numbers rather than text.";
   throw new CausalError(
     "ambiguous-data",
     `Column ${quote(draft.name)} has ${quote(texts[unclear])}, which may be ${withPoint[unclear]} or ${withComma[unclear]}. ${remedy}`,
@@ -112,7 +116,7 @@ function readAsNumbers(draft: Draft, texts: readonly string[], isDeclared: boole
 }
 
 function readAsTimes(draft: Draft, texts: readonly string[], isDeclared: boolean): Column | undefined {
-  const isoTexts = draft.spelling.toIsoTimes?.(texts, draft.name) ?? texts;
+  const isoTexts = draft.spelling.toIsoTimes?.(texts, draft.name, isDeclared) ?? texts;
   const values = new Float64Array(texts.length);
   const wallClock = new Uint8Array(texts.length);
   for (const [code, text] of isoTexts.entries()) {
@@ -167,7 +171,7 @@ export function inferColumn(draft: Draft, type?: ColumnType): Column {
   }
   const hasValues = texts.some((text) => text !== "");
   const flags = type !== "time" && hasValues ? readAsBooleans(draft, texts) : undefined;
-  if (flags) return { type: type ?? "boolean", values: flags };
+  if (flags) return { type: type === "number" ? "number" : "boolean", values: flags };
   return (
     (type === "time" ? undefined : readAsNumbers(draft, texts, type === "number")) ??
     readAsTimes(draft, texts, type === "time") ??

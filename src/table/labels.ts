@@ -1,5 +1,5 @@
 import { compareText } from "../core/names.ts";
-import { checkLimit, MAX_DISTINCT } from "./limits.ts";
+import { checkDistinctCount } from "./limits.ts";
 import { formatIsoTime } from "./time.ts";
 import type { Column } from "./types.ts";
 
@@ -13,7 +13,7 @@ export interface Labels {
 export function codeOf<T>(dictionary: Map<T, number>, key: T): number {
   const known = dictionary.get(key);
   if (known !== undefined) return known;
-  checkLimit(dictionary.size + 1, MAX_DISTINCT, "distinct values in a column", "Leave that column out.");
+  checkDistinctCount(dictionary.size + 1);
   dictionary.set(key, dictionary.size);
   return dictionary.size - 1;
 }

@@ -1,10 +1,10 @@
 import { CausalError } from "../core/error.ts";
 
-export const MAX_COLUMNS = 100_000;
+const MAX_COLUMNS = 100_000;
 /** Of a column declared as a category. */
 export const MAX_LEVELS = 1_000_000;
 /** Of any column of labels or text; a `Map` holds little more. */
-export const MAX_DISTINCT = 16_000_000;
+const MAX_DISTINCT = 16_000_000;
 
 /** Refuses a `count` of things above `limit`. `what` completes "There are too many ...". */
 export function checkLimit(count: number, limit: number, what: string, remedy: string): void {
@@ -14,4 +14,8 @@ export function checkLimit(count: number, limit: number, what: string, remedy: s
 
 export function checkColumnCount(count: number): void {
   checkLimit(count, MAX_COLUMNS, "columns", "Check that rows and columns are not swapped.");
+}
+
+export function checkDistinctCount(count: number): void {
+  checkLimit(count, MAX_DISTINCT, "distinct values in a column", "Leave that column out.");
 }

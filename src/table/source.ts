@@ -47,8 +47,8 @@ function openTable({ names, rows, columns }: Table): Source {
     find: (name) => findName(name, names),
     read(name, type) {
       const column = columns[names.indexOf(name)];
-      const cells = isRecord(column) && ("codes" in column ? column.codes : column.values);
-      if (ArrayBuffer.isView(cells) && cells.length === rows) return convertColumn(column, name, type);
+      const cells = column && ("codes" in column ? column.codes : column.values);
+      if (cells?.length === rows) return convertColumn(column, name, type);
       const remedy = "A table does not survive JSON: save toRows(table) or toCsv(table) instead.";
       throw new CausalError("malformed-data", `Column ${quote(name)} of the table is damaged. ${remedy}`);
     },

@@ -1,3 +1,5 @@
+import type { Note } from "../core/note.ts";
+
 /** Quantities; a missing cell is NaN. */
 export interface NumberColumn {
   readonly type: "number";
@@ -38,6 +40,8 @@ export interface Table {
   readonly names: readonly string[];
   readonly rows: number;
   readonly columns: readonly Column[];
+  /** What reading or building the table left out, if anything. */
+  readonly notes?: readonly Note[];
 }
 
 /** A cell as users get it back: missing is null, and a time is ISO text. */

@@ -1,4 +1,4 @@
-import { IANAZone } from "luxon";
+import { DateTime, IANAZone } from "luxon";
 import { CausalError } from "../core/error.ts";
 import { checkText } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
@@ -95,4 +95,20 @@ export function toWallClocks(instants: Float64Array, zone: Zone): Float64Array {
   const readings = new Float64Array(instants.length);
   for (let row = 0; row < instants.length; row++) readings[row] = zone.toWallClock(instants[row]);
   return readings;
+}
+
+/** Rewrites the texts that fit a luxon format, such as "dd.MM.yyyy HH.mm", as ISO text. */
+export function rewriteFormatted(texts: readonly string[], format: string, locale: string): string[] {
+  // A text with no offset of its own takes this zone, and so can be told apart.
+  const options = { locale, zone: "Etc/UTC", setZone: true };
+  try {
+    const parser = DateTime.buildFormatParser(format, { locale });
+    return texts.map((text) => {
+      const time = DateTime.fromFormatParser(text, parser, options);
+      return time.toISO({ includeOffset: time.zoneName !== options.zone }) ?? text;
+    });
+  } catch (error) {
+    const message = `dateFormat ${quote(format)} with dateLocale ${quote(locale)} cannot be used: ${String(error)}`;
+    throw new CausalError("invalid-option", message);
+  }
 }

@@ -1,0 +1,123 @@
+import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
+import { checkOptions } from "../core/options.ts";
+import { counted } from "../core/wording.ts";
+import { numberColumn, takeCells } from "../table/build.ts";
+import { DATE_KEYS, resolveSpelling, type SpellingOptions } from "../table/csv.ts";
+import { type Labels, relabel } from "../table/labels.ts";
+import type { Column, Table } from "../table/types.ts";
+import { chooseSkillModel, listSkillModels, readSkills, readStepNames } from "./datashop-columns.ts";
+import { readOptionalNumbers, readSteps, rollUp, type Steps, sortRows } from "./datashop-rollup.ts";
+import { categoryOf, type ExportFile, openExport, tableOf } from "./export-file.ts";
+
+export interface DataShopOptions extends Pick<SpellingOptions, (typeof DATE_KEYS)[number]> {
+  /** The model that fills `skill`: "Original" for `KC (Original)`. Default: the file's only one. */
+  readonly skillModel?: string;
+}
+
+export interface DataShopLog {
+  readonly kind: "dataShopLog";
+  /**
+   * One row per first attempt at a step, in file order: `student`, `skill`, `item`, `correct` and `order`; then
+   * `time`, `duration` (seconds), `hints`, `incorrects` and `corrects` where the file has them; `hierarchy`,
+   * `problem`, `step`, any `condition`, and the factors.
+   */
+  readonly log: Table;
+  readonly skillModels: string[];
+  /** The log's custom fields, named as in the file, such as `CF (Factor repeat)`. */
+  readonly factors: string[];
+  readonly notes: Note[];
+}
+
+function openDataShop(text: string, options: DataShopOptions, notes: Note[]): ExportFile {
+  const settings = resolveSpelling({ ...options, missingValues: ["."] }, () => {
+    const message =
+      "The dates fit both orders and were read month first, as DataShop writes them. Set dateOrder if the day comes first.";
+    notes.push({ code: "month-first", message });
+    return "mdy";
+  });
+  return openExport("parseDataShop", text, settings, { allowShortRows: true });
+}
+
+/** The steps' places in the sequence, from 1. */
+function rankSteps(rows: Int32Array, keys: Float64Array | undefined, fileRows: number): Float64Array {
+  const ranks = new Float64Array(fileRows);
+  for (const [rank, row] of sortRows(rows, keys).entries()) ranks[row] = rank + 1;
+  return Float64Array.from(rows, (row) => ranks[row]);
+}
+
+function noteGaps(file: ExportFile, steps: Steps, skill: Labels | undefined, isRolledUp: boolean): Note[] {
+  const notes: Note[] = [];
+  const sum = (counts?: Float64Array) => counts?.reduce((total, count) => total + count, 0) ?? 0;
+  const used = isRolledUp
+    ? sum(steps.corrects) + sum(steps.incorrects) + sum(steps.hints)
+    : steps.rows.length;
+  if (used < file.rows) {
+    const message = `Left out ${counted(file.rows - used, "row")} with no step, or with an outcome that is not correct, incorrect or a hint.`;
+    notes.push({ code: "rows-dropped", message });
+  }
+  const unskilled = steps.rows.filter((row) => skill === undefined || skill.codes[row] < 0).length;
+  if (unskilled > 0) {
+    const message = `There is no skill for ${counted(unskilled, "step")}. Models of skills leave such rows out.`;
+    notes.push({ code: "no-skill", message });
+  }
+  return notes;
+}
+
+/**
+ * Reads a DataShop transaction export, a student-step export or a KDD Cup file as a log of first attempts,
+ * ready for `fitBkt`, `fitAfm` or `lfa`. A hint counts as wrong.
+ *
+ * @throws CausalError `ambiguous-data`, listing the skill models, if there are several and none is chosen.
+ */
+export function parseDataShop(text: string, options: DataShopOptions = {}): DataShopLog {
+  checkOptions("parseDataShop", options, ["skillModel", ...DATE_KEYS]);
+  const notes: Note[] = [];
+  const file = openDataShop(text, options, notes);
+  const student = file.texts(file.require("Anon Student Id"));
+  const isRolledUp =
+    file.require("First Attempt", "Correct First Attempt", "Outcome") === file.find("Outcome");
+  const skillModels = listSkillModels(file);
+  const model = chooseSkillModel(skillModels, options.skillModel);
+  const skill = model === undefined ? undefined : readSkills(file, model);
+  const { hierarchy, problem, step, item } = readStepNames(file);
+  const timeAt = file.find("First Transaction Time", "Time", "Step Start Time");
+  const time = timeAt < 0 ? undefined : file.read(timeAt, "time");
+  const times = time?.type === "time" ? time.values : undefined;
+  const steps = isRolledUp ? rollUp(file, student, item, step, times) : readSteps(file);
+  if (steps.rows.length === 0) {
+    throw new CausalError(
+      "malformed-data",
+      "No row of the file is a correct or incorrect attempt, or a hint.",
+    );
+  }
+  // DataShop counts opportunities in the order of Row, which survives sorting in a spreadsheet.
+  const sequence = isRolledUp ? times : readOptionalNumbers(file, "Row");
+  const take = (column?: Column) => column && takeCells(column, steps.rows);
+  const labels = (found?: Labels) => (found?.levels.length ? take(categoryOf(found)) : undefined);
+  const numbers = (values?: Float64Array) => values && numberColumn(values);
+  const factors = [...new Set(file.headers.filter((header) => /^CF ?\(.*\)$/i.test(header)))];
+  const log = tableOf([
+    ["student", take(categoryOf(student))],
+    ["skill", take(skill && categoryOf(skill))],
+    ["item", take(categoryOf(item))],
+    ["correct", numbers(steps.correct)],
+    ["order", numbers(rankSteps(steps.rows, sequence, file.rows))],
+    ["time", take(time)],
+    ...(["duration", "hints", "incorrects", "corrects"] as const).map(
+      (name) => [name, numbers(steps[name])] as const,
+    ),
+    ["hierarchy", labels(hierarchy)],
+    ["problem", labels(problem)],
+    ["step", labels(step)],
+    [
+      "condition",
+      labels(
+        relabel(file.texts(file.find("Condition", "Condition Name")), (name) => (name === "." ? null : name)),
+      ),
+    ],
+    ...factors.map((name) => [name, take(file.read(file.headers.indexOf(name), "category"))] as const),
+  ]);
+  notes.push(...file.notes, ...noteGaps(file, steps, skill, isRolledUp));
+  return { kind: "dataShopLog", log, skillModels, factors, notes };
+}

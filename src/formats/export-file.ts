@@ -1,0 +1,96 @@
+import { CausalError } from "../core/error.ts";
+import { suggestName } from "../core/names.ts";
+import type { Note } from "../core/note.ts";
+import { quote } from "../core/wording.ts";
+import { labelColumn, makeTable } from "../table/build.ts";
+import { LIST_SEPARATOR } from "../table/cells.ts";
+import { createColumnReader, readSheetTexts, type SheetSettings } from "../table/csv-columns.ts";
+import { checkFileText, openSheet, type SheetOptions } from "../table/csv-sheet.ts";
+import { type Labels, relabel } from "../table/labels.ts";
+import { foldName } from "../table/source.ts";
+import type { Column, ColumnType, Table } from "../table/types.ts";
+
+/** Another tool's delimited export, whose columns are known by their headers in any letter case. */
+export interface ExportFile {
+  readonly headers: readonly string[];
+  readonly rows: number;
+  readonly notes: readonly Note[];
+  /** The position of the first of `headers` that the file has, or -1. */
+  find(...headers: string[]): number;
+  /** As `find`, but an error if the file has none of them. */
+  require(...headers: string[]): number;
+  read(position: number, type?: ColumnType): Column;
+  /** A column as text; only an empty cell is missing. Position -1 gives an empty column. */
+  texts(position: number): Labels;
+  lineOf(row: number): number;
+}
+
+export function openExport(
+  caller: string,
+  text: string,
+  settings: SheetSettings,
+  layout?: SheetOptions,
+): ExportFile {
+  const sheet = openSheet(checkFileText(caller, text), layout);
+  const folded = sheet.headers.map(foldName);
+  const rows = sheet.records.length;
+  const find = (...headers: string[]) =>
+    headers.map((header) => folded.indexOf(foldName(header))).find((position) => position >= 0) ?? -1;
+  return {
+    headers: sheet.headers,
+    rows,
+    notes: sheet.notes,
+    find,
+    require(...headers) {
+      if (find(...headers) >= 0) return find(...headers);
+      throw new CausalError(
+        "unknown-column",
+        `${caller} needs a column ${headers.map(quote).join(" or ")}, and the file has none. ${suggestName(headers[0], sheet.headers)}`,
+      );
+    },
+    read: createColumnReader(sheet, settings),
+    texts: (position) =>
+      position < 0 ? { codes: new Int32Array(rows).fill(-1), levels: [] } : readSheetTexts(sheet, position),
+    lineOf: (row) => sheet.records[row] + 1,
+  };
+}
+
+/** Numbers the distinct combinations of some columns in the order of their first rows. */
+export function groupBy(columns: readonly Labels[]): { groups: Int32Array; firstRows: number[] } {
+  const groups = new Int32Array(columns[0].codes.length);
+  let firstRows: number[] = [];
+  for (const { codes, levels } of columns) {
+    const seen = new Map<number, number>();
+    firstRows = [];
+    for (let row = 0; row < groups.length; row++) {
+      const key = groups[row] * (levels.length + 1) + codes[row] + 1;
+      if (!seen.has(key)) seen.set(key, firstRows.push(row) - 1);
+      groups[row] = seen.get(key) ?? 0;
+    }
+  }
+  return { groups, firstRows };
+}
+
+/** One label for each combination of some columns' cells, an empty cell being "". */
+export function combineLabels(columns: readonly Labels[], spell: (cells: string[]) => string): Labels {
+  const { groups, firstRows } = groupBy(columns);
+  const levels = firstRows.map((row) => spell(columns.map(({ codes, levels }) => levels[codes[row]] ?? "")));
+  return relabel({ codes: groups, levels }, (level) => level || null);
+}
+
+/** Distinct skills as one cell. */
+export function joinSkills(cells: readonly string[]): string {
+  const skills = cells.flatMap((cell) => cell.split(LIST_SEPARATOR)).map((skill) => skill.trim());
+  return [...new Set(skills)].filter((skill) => skill !== "" && skill !== ".").join(LIST_SEPARATOR);
+}
+
+/** A table of those columns that are there. */
+export function tableOf(columns: readonly (readonly [string, Column | undefined])[]): Table {
+  const present = columns.filter((entry): entry is [string, Column] => entry[1] !== undefined);
+  return makeTable(
+    present.map(([name]) => name),
+    present.map(([, column]) => column),
+  );
+}
+
+export const categoryOf = ({ codes, levels }: Labels): Column => labelColumn(codes, levels);

@@ -1,0 +1,181 @@
+import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
+import { counted, quote } from "../core/wording.ts";
+import { cellText, type Grid, guessDelimiter, recordCount, recordTexts, splitRecords } from "./csv-split.ts";
+import { checkColumnCount } from "./limits.ts";
+import { parseWrittenNumber } from "./number-text.ts";
+
+/** A delimited file with its header found and its rows checked, but no cell read yet. */
+export interface Sheet {
+  readonly grid: Grid;
+  readonly delimiter: string;
+  /** They may repeat. */
+  readonly headers: readonly string[];
+  /** The record of each row. */
+  readonly records: Int32Array;
+  readonly notes: readonly Note[];
+}
+
+export interface SheetOptions {
+  readonly delimiter?: string;
+  readonly headerLine?: number;
+  /** Whether a row may end early, its other cells being empty. */
+  readonly allowShortRows?: boolean;
+}
+
+const LONGEST_PREAMBLE = 30;
+const TOTAL_LABEL = /^(?:(?:grand |overall )?(?:totals?|average|mean)|sum):?$/i;
+
+/** Text without stray spaces, and with one spelling for each accented letter and for the space. */
+export function tidyText(text: string): string {
+  const trimmed = text.trim();
+  return /[^ -~]/.test(trimmed) ? trimmed.normalize().replaceAll("\u00a0", " ") : trimmed;
+}
+
+/** The text of a file with "\n" for line ends and no byte-order mark. */
+export function checkFileText(caller: string, text: unknown): string {
+  if (typeof text !== "string") {
+    const hint = 'Decode the file first, as with readFile(path, "utf8") or file.text().';
+    throw new CausalError("invalid-option", `${caller} takes a file's text, got ${quote(text)}. ${hint}`);
+  }
+  if (/^(?:PK[^\w\s,;]{2}|\ufffd\ufffd|(?:.\0){2})/.test(text)) {
+    const hint =
+      "It may be a workbook, or UTF-16 read as UTF-8. Save it as UTF-8 text, or decode it rightly.";
+    throw new CausalError("malformed-data", `The text is not that of a text file. ${hint}`);
+  }
+  const bare = text.startsWith("\ufeff") ? text.slice(1) : text;
+  return bare.includes("\r") ? bare.replace(/\r\n?/g, "\n") : bare;
+}
+
+const isNumber = (text: string) => /^[-+]?[.,]?\d[\d.,:/-]*%?$/.test(text);
+
+/** The header is the first record, unless titles or export details stand above a fuller one of names. */
+function findHeader(grid: Grid): number {
+  const top: string[][] = [];
+  let first = 0;
+  while (first < recordCount(grid) && isBlankFrom(grid, first, 0)) first++;
+  if (first === recordCount(grid)) throw new CausalError("malformed-data", "The file is empty.");
+  checkColumnCount(grid.firstCells[first + 1] - grid.firstCells[first]);
+  const isFull = (cells: string[]) => cells.length > 2 && !cells.slice(1).includes("");
+  top.push(recordTexts(grid, first));
+  if (isFull(top[0])) return first;
+  const last = Math.min(recordCount(grid), first + LONGEST_PREAMBLE);
+  for (let record = first + 1; record < last; record++) top.push(recordTexts(grid, record));
+  const filled = top.map((cells) => cells.filter((cell) => cell !== ""));
+  const widest = Math.max(...filled.map(({ length }) => length));
+  const fullest = top.findIndex(
+    (cells, i) => filled[i].length + (cells[0] === "" ? 1 : 0) >= Math.max(2, widest) && filled[i].length > 0,
+  );
+  if (fullest <= 0 || widest < 2 || first + fullest + 1 >= recordCount(grid)) return first;
+  const above = filled.slice(0, fullest);
+  const isSetApart = filled[fullest - 1].length === 0 || above.every(({ length }) => length <= widest / 2);
+  if (isSetApart && !filled[fullest].some(isNumber)) return first + fullest;
+  // Under a plain title, the header may hold years or leave columns unnamed.
+  const afterTitles = filled.findIndex(({ length }) => length > 1);
+  return isNumber(filled[afterTitles][0]) || top[0][0] === "" ? first : first + afterTitles;
+}
+
+/** Whether a record has nothing but spaces from one of its cells on. */
+function isBlankFrom(grid: Grid, record: number, position: number): boolean {
+  for (let cell = grid.firstCells[record] + position; cell < grid.firstCells[record + 1]; cell++) {
+    if (grid.starts[cell + 1] - grid.starts[cell] === 1) continue;
+    const code = grid.text.charCodeAt(grid.starts[cell]);
+    if ((code > 32 && code < 127) || cellText(grid, cell).trim() !== "") return false;
+  }
+  return true;
+}
+
+/** The records below the header that hold anything. */
+function listRows(grid: Grid, header: number, fewest: number, most: number): Int32Array {
+  const { firstCells } = grid;
+  const records = new Int32Array(recordCount(grid));
+  let rows = 0;
+  for (let record = header + 1; record < records.length; record++) {
+    if (isBlankFrom(grid, record, 0)) continue;
+    const width = firstCells[record + 1] - firstCells[record];
+    if (width < fewest || (width > most && !isBlankFrom(grid, record, most))) {
+      throw new CausalError(
+        "malformed-data",
+        `Line ${record + 1}, which begins ${quote(cellText(grid, firstCells[record]))}, has ${counted(width, "cell")}, but the header in line ${header + 1} has ${most}. Quote cells that hold the delimiter, or set the option delimiter or headerLine.`,
+      );
+    }
+    records[rows++] = record;
+  }
+  return records.subarray(0, rows);
+}
+
+/** The text in one row and column; empty where the row has ended. */
+export function sheetCell(
+  { grid, records }: Pick<Sheet, "grid" | "records">,
+  row: number,
+  position: number,
+): string {
+  const cell = grid.firstCells[records[row]] + position;
+  return cell < grid.firstCells[records[row] + 1] ? cellText(grid, cell).trim() : "";
+}
+
+/** Whether the last row is labeled as a total or average, and a number in it is just that. */
+function endsInTotals(grid: Grid, records: Int32Array): boolean {
+  const rows = records.length - 1;
+  const cells = rows < 2 ? [] : recordTexts(grid, records[rows]);
+  if (!TOTAL_LABEL.test(cells.find((cell) => cell !== "") ?? "")) return false;
+  return ([".", ","] as const).some((mark) =>
+    cells.some((cell, position) => {
+      const stated = parseWrittenNumber(cell, mark);
+      if (Number.isNaN(stated)) return false;
+      const values = Array.from({ length: rows }, (_, row) =>
+        parseWrittenNumber(sheetCell({ grid, records }, row, position), mark),
+      ).filter(Number.isFinite);
+      const sum = values.reduce((total, value) => total + value, 0);
+      const expected = /average|mean/i.test(cells.join()) ? sum / values.length : sum;
+      return values.length > 1 && Math.abs(stated - expected) <= 0.005 + 1e-6 * Math.abs(expected);
+    }),
+  );
+}
+
+/** Names each column, as `column3` where the header does not. Unnamed empty ones at the end are no columns. */
+function nameColumns(grid: Grid, cells: readonly string[], records: Int32Array): string[] {
+  let width = cells.length;
+  const isUnused = (position: number) =>
+    records.every((_, row) => sheetCell({ grid, records }, row, position) === "");
+  while (cells[width - 1] === "" && isUnused(width - 1)) width--;
+  return cells.slice(0, width).map((cell, position) => tidyText(cell) || `column${position + 1}`);
+}
+
+/** Takes text from `checkFileText`. */
+export function openSheet(fileText: string, options: SheetOptions = {}): Sheet {
+  const declared = /^"?sep=(.)"?\n/i.exec(fileText);
+  const text = declared ? fileText.slice(declared[0].length - 1) : fileText;
+  const delimiter = options.delimiter ?? declared?.[1] ?? guessDelimiter(text);
+  const grid = splitRecords(text, delimiter);
+  const header = options.headerLine === undefined ? findHeader(grid) : options.headerLine - 1;
+  if (header >= recordCount(grid) || isBlankFrom(grid, header, 0)) {
+    throw new CausalError(
+      "invalid-option",
+      `headerLine is ${header + 1}, but the file has nothing in that line.`,
+    );
+  }
+  checkColumnCount(grid.firstCells[header + 1] - grid.firstCells[header]);
+  const cells = recordTexts(grid, header);
+  const fewest = options.allowShortRows ? 0 : cells.findLastIndex((cell) => cell !== "") + 1;
+  let records = listRows(grid, header, fewest, cells.length);
+  if (records.length === 0) throw new CausalError("malformed-data", "The file has a header but no rows.");
+  const notes: Note[] = [];
+  if (
+    options.headerLine === undefined &&
+    grid.firstCells.subarray(0, header).some((_, r) => !isBlankFrom(grid, r, 0))
+  ) {
+    notes.push({
+      code: "title-skipped",
+      message: `The header is in line ${header + 1}; the lines above it were skipped.`,
+    });
+  }
+  if (endsInTotals(grid, records)) {
+    notes.push({
+      code: "totals-skipped",
+      message: `Line ${records[records.length - 1] + 1} sums up the other rows, and was skipped.`,
+    });
+    records = records.subarray(0, -1);
+  }
+  return { grid, delimiter, headers: nameColumns(grid, cells, records), records, notes };
+}

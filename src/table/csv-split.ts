@@ -1,0 +1,152 @@
+import Papa from "papaparse";
+import { CausalError } from "../core/error.ts";
+
+/** Records cut into cells, with no string made for any: cell `i` runs from `starts[i]` to `starts[i + 1] - 1`. */
+export interface Grid {
+  readonly text: string;
+  readonly starts: Int32Array;
+  /** Each record's first cell, and then the number of cells. */
+  readonly firstCells: Int32Array;
+}
+
+export const recordCount = ({ firstCells }: Grid): number => firstCells.length - 1;
+
+export function cellText({ text, starts }: Grid, cell: number): string {
+  return text.slice(starts[cell], starts[cell + 1] - 1);
+}
+
+/** A record's cells, trimmed. */
+export function recordTexts(grid: Grid, record: number): string[] {
+  const first = grid.firstCells[record];
+  return Array.from({ length: grid.firstCells[record + 1] - first }, (_, i) =>
+    cellText(grid, first + i).trim(),
+  );
+}
+
+function doubled(array: Int32Array, atLeast = 0): Int32Array {
+  const larger = new Int32Array(Math.max(atLeast, 2 * array.length));
+  larger.set(array);
+  return larger;
+}
+
+/** Cuts at every delimiter and line end. Where no cell is quoted, that is all there is to it. */
+function splitLiterally(text: string, delimiter: string): Grid {
+  const separator = delimiter.charCodeAt(0);
+  let starts: Int32Array = new Int32Array(16 + (text.length >> 3));
+  let firstCells: Int32Array = new Int32Array(16 + (text.length >> 6));
+  let cells = 0;
+  let records = 0;
+  for (let start = 0; start < text.length; ) {
+    const lineEnd = text.indexOf("\n", start);
+    const end = lineEnd < 0 ? text.length : lineEnd;
+    const needed = cells + end - start + 2;
+    if (needed > starts.length) starts = doubled(starts, needed);
+    if (records + 2 > firstCells.length) firstCells = doubled(firstCells);
+    cells = splitLine(text, start, end, separator, starts, cells);
+    firstCells[++records] = cells;
+    start = end + 1;
+  }
+  return { text, starts, firstCells: firstCells.subarray(0, records + 1) };
+}
+
+function splitLine(
+  text: string,
+  start: number,
+  end: number,
+  separator: number,
+  starts: Int32Array,
+  before: number,
+): number {
+  let cells = before;
+  for (let at = start; at < end; at++) if (text.charCodeAt(at) === separator) starts[++cells] = at + 1;
+  starts[++cells] = end + 1;
+  return cells;
+}
+
+/** papaparse takes a quote after a space for part of the text. */
+function dropSpacesBeforeQuotes(text: string, delimiter: string): string {
+  if (!text.includes(`${delimiter} "`) && !text.includes(`${delimiter}  `)) return text;
+  const escaped = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return text.replace(new RegExp(`(^|[${escaped}\\n]) *((?:"[^"]*")+)`, "g"), "$1$2");
+}
+
+function splitQuoted(text: string, delimiter: string): Grid {
+  const lines: string[] = [];
+  const firstCells = [0];
+  let starts: Int32Array = new Int32Array(16 + (text.length >> 3));
+  let cells = 0;
+  Papa.parse<string[]>(dropSpacesBeforeQuotes(text, delimiter), {
+    delimiter,
+    newline: "\n",
+    step({ data, errors }) {
+      if (errors.length > 0) {
+        throw new CausalError(
+          "malformed-data",
+          `A quote in line ${firstCells.length} is not closed at the end of its cell. Close it, and double each quote inside a cell.`,
+        );
+      }
+      if (cells + data.length >= starts.length) starts = doubled(starts, cells + data.length + 1);
+      for (const cell of data) {
+        starts[cells + 1] = starts[cells] + cell.length + 1;
+        cells++;
+      }
+      firstCells.push(cells);
+      lines.push(data.join("\n"));
+    },
+  });
+  return { text: lines.join("\n"), starts, firstCells: Int32Array.from(firstCells) };
+}
+
+function isRectangular({ firstCells }: Grid): boolean {
+  const widths = new Set(firstCells.subarray(1).map((end, record) => end - firstCells[record]));
+  widths.delete(1);
+  return widths.size === 1;
+}
+
+/** Whether a line of tab-separated text ends inside a quoted cell, or a cell holds a tab. */
+function hasOpenQuote(text: string): boolean {
+  return /(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)*(?:\t|$)/m.test(text);
+}
+
+/** Cuts text whose lines end in "\n". */
+export function splitRecords(text: string, delimiter: string): Grid {
+  if (!text.includes('"')) return splitLiterally(text, delimiter);
+  if (delimiter !== "\t") return splitQuoted(text, delimiter);
+  // Most tab-separated exports never quote, so a cell may begin with a quote that is part of its text.
+  if (hasOpenQuote(text) && !isRectangular(splitLiterally(text, delimiter)))
+    return splitQuoted(text, delimiter);
+  const wholeCell = /(?<=^|\t) *"([^"\t\n]*(?:""[^"\t\n]*)*)"(?=\t|$)/gm;
+  return splitLiterally(
+    text.replace(wholeCell, (_, inside: string) => inside.replaceAll('""', '"')),
+    delimiter,
+  );
+}
+
+/** How many of the first records share their most common width, if that is more than one cell. */
+function countAgreeing(sample: string, delimiter: string): number {
+  const { data } = Papa.parse<string[]>(dropSpacesBeforeQuotes(sample, delimiter), {
+    delimiter,
+    newline: "\n",
+    preview: 50,
+    skipEmptyLines: "greedy",
+  });
+  const counts = new Map<number, number>();
+  for (const { length } of data) counts.set(length, (counts.get(length) ?? 0) + 1);
+  const singles = counts.get(1) ?? 0;
+  counts.delete(1);
+  const agreeing = Math.max(0, ...counts.values());
+  return data[0]?.length > 1 || agreeing >= singles ? agreeing : 0;
+}
+
+/** The delimiter that cuts most of the first records alike. Ties go against the comma, which numbers hold too. */
+export function guessDelimiter(text: string): string {
+  let end = 0;
+  for (let line = 0; line < 50 && end < text.length && (line < 8 || end < 20_000); line++) {
+    end = text.indexOf("\n", end) + 1 || text.length;
+  }
+  const sample = text.slice(0, end);
+  const candidates = ["\t", ";", ",", "|"].filter((delimiter) => sample.includes(delimiter));
+  const scores = candidates.map((delimiter) => countAgreeing(sample, delimiter));
+  const best = Math.max(1, ...scores);
+  return candidates[scores.indexOf(best)] ?? ",";
+}
