@@ -118,8 +118,9 @@ export function runBoss(
     const order = arrangeByTier(random.shuffle([...families.roots.keys()]), knowledge.tierOf);
     return searchFromOrder(families, order, random, options);
   };
+  const { starts = score.size <= 30 ? 5 : 1 } = options;
   let best = run(0);
-  for (let start = 1; start < (options.starts ?? 1) && !families.isExhausted(); start++) {
+  for (let start = 1; start < starts && !families.isExhausted(); start++) {
     const found = run(start);
     if (found.score() > best.score() + families.tolerance) best = found;
   }

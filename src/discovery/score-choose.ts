@@ -1,0 +1,127 @@
+import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
+import { checkNumber } from "../core/options.ts";
+import { PROGRESS_KEYS, type ProgressOptions } from "../core/progress.ts";
+import type { Graph } from "../graph/graph.ts";
+import type { Knowledge } from "../graph/knowledge.ts";
+import { fromMarks } from "../graph/marks.ts";
+import type { Sample } from "../independence/sample.ts";
+import { isMoments, type Moments } from "../table/moments.ts";
+import type { Data } from "../table/types.ts";
+import { prepareBdeu } from "./bdeu-score.ts";
+import { checkPenalty, covarianceOfMoments, covarianceOfSample, prepareBic } from "./bic-score.ts";
+import { MAX_CLIQUES } from "./ges-moves.ts";
+import { isScore, type PreparedScore, prepareScore, type Score } from "./score.ts";
+import { defaultPenalties, type Penalties } from "./score-covariance.ts";
+import { readScoredSample, SCORED_KEYS, type ScoredColumns } from "./score-sample.ts";
+import { type IndexedSearch, MAX_STEPS } from "./score-search.ts";
+
+/** What a score-based search reads: data, moments or a score. */
+export type ScoreInput = Data | Moments | Score;
+
+export interface ScoreSearchOptions extends ScoredColumns, ProgressOptions {
+  readonly knowledge?: Knowledge;
+  /**
+   * Searches with `bicScore(data, { penalty })`. By default the penalty is 1, and each edge costs a further
+   * 2 ln(variables / 10) above 10 variables; data with no number column gets BDeu with that cost.
+   */
+  readonly penalty?: number;
+  /** The search stops once it has scored this many parent sets, and says so. Default 500,000. */
+  readonly maxSteps?: number;
+}
+
+export const SCORE_SEARCH_KEYS = [
+  "knowledge",
+  "penalty",
+  "maxSteps",
+  ...SCORED_KEYS,
+  ...PROGRESS_KEYS,
+] as const;
+
+export interface ScoreSearchResult {
+  /** A class of DAGs: `-->` where all of them agree, given the knowledge, and `---` elsewhere. */
+  readonly graph: Graph;
+  readonly score: number;
+  readonly scoreMethod: PreparedScore["method"];
+  /** The rows that the score counts; null for a user's own score. */
+  readonly rows: number | null;
+  /** The parent sets scored. */
+  readonly steps: number;
+  readonly limitReached: boolean;
+  readonly notes: readonly Note[];
+}
+
+export function choosePenalties(penalty: number | undefined, variables: number): Penalties {
+  return penalty === undefined
+    ? defaultPenalties(variables)
+    : { penalty: checkPenalty(penalty), edgePenalty: 0 };
+}
+
+/** The given score, or the one that suits the columns' types and number. */
+export function chooseScore(input: ScoreInput, options: ScoreSearchOptions): PreparedScore {
+  if (isScore(input)) {
+    const misplaced = (["penalty", ...SCORED_KEYS] as const).find((key) => options[key] !== undefined);
+    if (misplaced === undefined) return prepareScore(input);
+    throw new CausalError(
+      "invalid-option",
+      `With a score, give the option ${misplaced} to the score itself.`,
+    );
+  }
+  if (isMoments(input)) {
+    const covariance = covarianceOfMoments(input, options);
+    return prepareBic(covariance, choosePenalties(options.penalty, covariance.names.length));
+  }
+  return scoreOfSample(readScoredSample(input, options), options.penalty);
+}
+
+export function scoreOfSample(sample: Sample, penalty: number | undefined): PreparedScore {
+  const penalties = choosePenalties(penalty, sample.names.length);
+  const isDiscrete = sample.gaps === null && sample.columns.every(({ type }) => type !== "number");
+  if (isDiscrete && penalty === undefined) return prepareBdeu(sample, 1, penalties.edgePenalty);
+  return prepareBic(covarianceOfSample(sample), penalties);
+}
+
+export function checkMaxSteps({ maxSteps = MAX_STEPS }: ScoreSearchOptions): number {
+  return checkNumber("maxSteps", maxSteps, { atLeast: 1, atMost: 10_000_000, whole: true });
+}
+
+/** Says which limits, if any, shaped a search's result. */
+export function noteLimits({ indexed }: PreparedScore, found: IndexedSearch, maxSteps: number): Note[] {
+  const notes: Note[] = [];
+  if (found.limitReached) {
+    const what =
+      found.steps >= maxSteps
+        ? `stopped at its limit of ${maxSteps} parent sets. Raise maxSteps or the penalty`
+        : `tried only ${MAX_CLIQUES} ways to direct the edges at a densely connected variable. Raise the penalty`;
+    notes.push({
+      code: "limit-reached",
+      message: `A better graph may exist: the search ${what}, or add knowledge.`,
+    });
+  }
+  if (
+    found.parents.some(
+      (parents, node) => parents.length < indexed.size - 1 && indexed.isFull?.(node, parents),
+    )
+  ) {
+    const message =
+      "A variable has as many parents as the rows can support, so edges may be missing or spurious.";
+    notes.push({ code: "few-rows", message });
+  }
+  return notes;
+}
+
+export function describeSearch(
+  score: PreparedScore,
+  found: IndexedSearch,
+  maxSteps: number,
+): ScoreSearchResult {
+  return {
+    graph: { ...fromMarks(found.pattern, score.names), nodes: [...score.nodes] },
+    score: found.score,
+    scoreMethod: score.method,
+    rows: score.rows,
+    steps: found.steps,
+    limitReached: found.limitReached,
+    notes: [...score.notes, ...noteLimits(score, found, maxSteps)],
+  };
+}

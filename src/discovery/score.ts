@@ -1,0 +1,119 @@
+import { CausalError } from "../core/error.ts";
+import { checkDistinct, compareText } from "../core/names.ts";
+import type { Note } from "../core/note.ts";
+import { checkNames, checkText, isRecord } from "../core/options.ts";
+import { counted, quote, quoteAll } from "../core/wording.ts";
+import { toDag } from "../graph/equivalence.ts";
+import { type Graph, nodeFinder } from "../graph/graph.ts";
+import { readAcyclic } from "../graph/links.ts";
+import { type IndexedScore, scoreFromLocal } from "./score-indexed.ts";
+import { checkVariableCount } from "./score-sample.ts";
+
+/**
+ * A score of DAGs that is a sum over variables, where higher is better. Any object of this shape serves.
+ * The searches return a class of DAGs, so equivalent DAGs should score alike.
+ */
+export interface Score {
+  readonly names: readonly string[];
+  /** The score of one variable given its parents: a finite number, or -Infinity to rule the set out. */
+  local(variable: string, parents: readonly string[]): number;
+}
+
+/** A score that the library built from data. */
+export interface DataScore extends Score {
+  readonly kind: "score";
+  readonly method: "bic" | "bdeu";
+  /** The rows used. */
+  readonly rows: number;
+  readonly notes: readonly Note[];
+  local(variable: string, parents?: readonly string[]): number;
+}
+
+/** A score as the searches take it. Variables are indexed in name order, so that column order breaks no tie. */
+export interface PreparedScore {
+  readonly method: DataScore["method"] | "custom";
+  readonly names: readonly string[];
+  /** The same names, in the user's order. */
+  readonly nodes: readonly string[];
+  readonly indexed: IndexedScore;
+  readonly rows: number | null;
+  readonly notes: readonly Note[];
+}
+
+export interface PreparedDataScore extends PreparedScore {
+  readonly method: DataScore["method"];
+  readonly rows: number;
+}
+
+/** The public face of a score. The indexed form rides on `local`, so that replacing `local` replaces it too. */
+export function publishScore(prepared: PreparedDataScore): DataScore {
+  const { method, names, nodes, indexed, rows, notes } = prepared;
+  const find = nodeFinder(names, "variable");
+  const local = (variable: string, parents: readonly string[] = []) => {
+    const node = find(checkText("variable", variable));
+    checkDistinct([variable, ...checkNames("parents", parents)], "the variable and its parents");
+    const score = indexed.local(
+      node,
+      parents.map(find).sort((a, b) => a - b),
+    );
+    if (score > -Infinity) return score;
+    throw new CausalError(
+      "too-few-rows",
+      `${counted(rows, "row")} cannot support ${counted(parents.length, "parent")} of ${quote(variable)}. Add rows, or use fewer parents.`,
+    );
+  };
+  return { kind: "score", method, names: nodes, rows, notes, local: Object.assign(local, { prepared }) };
+}
+
+export function isScore(input: unknown): input is Score {
+  return isRecord(input) && typeof input.local === "function";
+}
+
+function prepareCustomScore(score: Score): PreparedScore {
+  const nodes = checkNames("The names of a score", score.names);
+  checkDistinct(nodes, "the names of the score");
+  checkVariableCount(nodes.length);
+  const names = [...nodes].sort(compareText);
+  const indexed = scoreFromLocal(names.length, (node, parents) => {
+    const parentNames = parents.map((parent) => names[parent]);
+    const value: unknown = score.local(names[node], parentNames);
+    if (typeof value === "number" && (Number.isFinite(value) || (value === -Infinity && parents.length > 0)))
+      return value;
+    const given = parents.length > 0 ? quoteAll(parentNames) : "no parents";
+    throw new CausalError(
+      "invalid-value",
+      `The score of ${quote(names[node])} given ${given} is ${quote(value)}. Return a finite number, or -Infinity to rule out a set of parents.`,
+    );
+  });
+  return { method: "custom", names, nodes, indexed, rows: null, notes: [] };
+}
+
+export function prepareScore(score: Score): PreparedScore {
+  const { prepared } = score.local as { prepared?: PreparedScore };
+  return prepared !== undefined && prepared.nodes === score.names ? prepared : prepareCustomScore(score);
+}
+
+/**
+ * The score of a DAG, or of any member of a class such as a search returns.
+ * Variables of the score that the graph lacks count as having no parents.
+ */
+export function scoreGraph(score: Score, graph: Graph): number {
+  if (!isScore(score)) {
+    throw new CausalError(
+      "invalid-option",
+      `scoreGraph takes a score, such as bicScore(data), got ${quote(score)}.`,
+    );
+  }
+  const { names } = prepareScore(score);
+  const find = nodeFinder(names, "variable");
+  const checked = readAcyclic(graph, "scoreGraph", ["-->", "---"]).graph;
+  for (const node of checked.nodes) find(node);
+  const parents = names.map((): string[] => []);
+  for (const { from, to } of toDag(checked).edges) parents[find(to)].push(from);
+  const total = names.reduce((sum, name, node) => sum + score.local(name, parents[node].sort()), 0);
+  if (Number.isFinite(total)) return total;
+  throw new CausalError(
+    "invalid-value",
+    `The score of this graph is ${total}: a set of its parents is ruled out.`,
+  );
+}
