@@ -1,13 +1,9 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
-import { checkChoice, checkNumber, checkOptions } from "../core/options.ts";
+import { checkChoice, checkOptions } from "../core/options.ts";
 import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../core/progress.ts";
 import type { Seed } from "../core/random.ts";
-import { counted } from "../core/wording.ts";
-import { assignFolds } from "../evaluation/folds.ts";
 import { type BinaryScores, binaryScores } from "../evaluation/metrics.ts";
-import { rowNumbers } from "../numeric/grouping.ts";
-import type { Responses } from "../responses/types.ts";
 import type { Data } from "../table/types.ts";
 import { predictAnswers } from "./design.ts";
 import {
@@ -19,11 +15,9 @@ import {
   typicalAbility,
 } from "./estimate.ts";
 import { AFM_MODEL_KEYS } from "./fit.ts";
+import { FOLD_UNITS, type Folding, type FoldUnit, planFolds, readGivenFolds } from "./folds.ts";
 import { readSkillResponses, type SkillLog, toSkillLog } from "./read.ts";
 import type { AfmModelOptions } from "./types.ts";
-
-/** What is held out together. */
-export type FoldUnit = "student" | "item" | "row";
 
 export interface AfmValidationOptions extends AfmModelOptions, ProgressOptions {
   /** Default "student". */
@@ -40,42 +34,6 @@ export interface AfmValidation extends BinaryScores {
   readonly by: FoldUnit | "given";
   readonly folds: number;
   readonly notes: readonly Note[];
-}
-
-export const DEFAULT_FOLDS = 3;
-
-/** Each answer's fold. */
-export interface Folding {
-  readonly by: AfmValidation["by"];
-  readonly foldOfAnswer: Int32Array;
-}
-
-export function dealAnswers(
-  responses: Responses,
-  log: SkillLog,
-  by: FoldUnit,
-  folds: number,
-  seed?: Seed,
-): Folding {
-  const units =
-    by === "row"
-      ? { count: responses.count, unitOfRow: rowNumbers(responses.count) }
-      : by === "item"
-        ? { count: responses.items.length, unitOfRow: responses.item }
-        : { count: responses.students.length, unitOfRow: log.answers.student };
-  return { by, foldOfAnswer: assignFolds(units, folds, seed, by) };
-}
-
-function readGivenFolds({ rows, inputRows }: Responses, folds: readonly number[]): Folding {
-  if (folds.length !== inputRows) {
-    const message = `folds has ${counted(folds.length, "entry", "entries")}, but the log has ${counted(inputRows, "row")}. Give one per row.`;
-    throw new CausalError("invalid-option", message);
-  }
-  const range = { whole: true, atLeast: 0, atMost: inputRows };
-  const foldOfAnswer = rows.map((row) => checkNumber(`folds[${row}]`, folds[row], range));
-  if (new Set(foldOfAnswer).size < 2)
-    throw new CausalError("invalid-option", "folds must name at least two folds.");
-  return { by: "given", foldOfAnswer };
 }
 
 function predictFromTraining({ answers, practices }: SkillLog, settings: AfmSettings, training: Training) {
@@ -130,15 +88,19 @@ export function validateSkillLog(
 export function crossValidateAfm(log: Data, options: AfmValidationOptions = {}): AfmValidation {
   checkOptions("crossValidateAfm", options, [...AFM_MODEL_KEYS, ...PROGRESS_KEYS, "by", "folds", "seed"]);
   const settings = resolveSettings(options);
-  const { folds = DEFAULT_FOLDS, seed } = options;
-  if (Array.isArray(folds) && options.by !== undefined) {
-    throw new CausalError("invalid-option", "Give either by or each row's fold in folds, not both.");
+  const { folds } = options;
+  if (typeof folds === "object" && (options.by !== undefined || !Array.isArray(folds))) {
+    throw new CausalError(
+      "invalid-option",
+      "folds must be a number, or else an array of each row's fold in place of by.",
+    );
   }
-  const by = checkChoice("by", options.by ?? "student", ["student", "item", "row"]);
+  const by = checkChoice("by", options.by ?? "student", FOLD_UNITS);
   const responses = readSkillResponses(log, options, { items: by === "item" });
   const skillLog = toSkillLog(responses);
-  const folding = Array.isArray(folds)
-    ? readGivenFolds(responses, folds)
-    : dealAnswers(responses, skillLog, by, checkNumber("folds", folds), seed);
+  const folding =
+    typeof folds === "object"
+      ? readGivenFolds(responses, folds)
+      : planFolds(log, skillLog.answers, { ...options, folds, crossValidate: [by] }).foldings[0];
   return validateSkillLog(skillLog, settings, folding, options);
 }

@@ -10,7 +10,6 @@ import {
 } from "../core/saved.ts";
 import { logit } from "../numeric/logit.ts";
 import { resolveColumns } from "../responses/read.ts";
-import { withTextSkills } from "../responses/skill-cells.ts";
 import { makeTable, numberColumn, withColumns } from "../table/build.ts";
 import { hasColumn, rowCount } from "../table/read.ts";
 import type { Data, Table } from "../table/types.ts";
@@ -55,13 +54,10 @@ function predictSkillLog(model: Afm, { answers, skillNames, practices }: SkillLo
 
 /** The model never looks at the answers, so a log of steps still to come may have none. */
 function withSomeAnswers(log: Data, reading: SkillLogOptions): [Data, SkillLogOptions] {
-  const { skill, correct } = resolveColumns(log, reading);
+  const { correct } = resolveColumns(log, reading);
   if (hasColumn(log, correct)) return [log, reading];
   const zeros = numberColumn(new Float64Array(rowCount(log)));
-  return [
-    withColumns(withTextSkills(log, skill), [correct], [zeros]),
-    { ...reading, answerCodes: undefined },
-  ];
+  return [withColumns(log, [correct], [zeros]), { ...reading, answerCodes: undefined }];
 }
 
 /**
@@ -75,7 +71,7 @@ export function predictAfm(model: Afm, log: Data, options: SkillLogOptions = {})
   checkSaved(model, afmForm());
   const reading = mergeReading("predictAfm", model.reading, options);
   const responses = readSkillResponses(...withSomeAnswers(log, reading));
-  return withPredictions(log, reading, responses, predictSkillLog(model, toSkillLog(responses)));
+  return withPredictions(log, responses, predictSkillLog(model, toSkillLog(responses)));
 }
 
 /**

@@ -7,11 +7,11 @@ import { readResponses, resolveColumns } from "../responses/read.ts";
 import { LOG_KEYS, type LogNeeds, type LogOptions, type Responses } from "../responses/types.ts";
 import { labelColumn, makeTable } from "../table/build.ts";
 import type { Labels } from "../table/labels.ts";
-import { hasColumn, readColumn } from "../table/read.ts";
+import { hasColumn, readColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { labelAt } from "./keys.ts";
 import { type Answers, createPractice, type Practice } from "./practice.ts";
-import { assignSkills, findStepKeys, readSkillLabels } from "./skill-model.ts";
+import { assignSkills, findStepKeys } from "./skill-model.ts";
 import type { SavedReading, SkillLogOptions } from "./types.ts";
 
 export const SKILL_LOG_KEYS = /* @__PURE__ */ (() => [...LOG_KEYS, "skillModel"] as const)();
@@ -47,7 +47,7 @@ export function readSkillResponses(log: Data, options: SkillLogOptions, needs?: 
 /** Each log row's skills as one cell, from the skill model if there is one. */
 export function readSkillColumn(log: Data, options: SkillLogOptions): Labels {
   if (options.skillModel !== undefined) return assignSkills(log, options.skillModel, options);
-  return readSkillLabels(log, resolveColumns(log, options).skill);
+  return readLabels(log, resolveColumns(log, options).skill);
 }
 
 export function toAnswers(responses: Responses): Answers {
@@ -83,7 +83,7 @@ export function saveReading(log: Data, options: SkillLogOptions): SavedReading {
   if (skillModel === undefined) return reading;
   const { skill, keys } = findStepKeys(log, skillModel, options);
   const names = [...keys.map(({ inModel }) => inModel), skill];
-  const columns = names.map((name) => readSkillLabels(skillModel, name));
+  const columns = names.map((name) => readLabels(skillModel, name));
   const rows = Array.from(columns[0].codes, (_, row) =>
     recordOf(names, (_name, j) => labelAt(columns[j], row)),
   );

@@ -2,8 +2,6 @@ import { indexOfName } from "../core/names.ts";
 import { checkOptions } from "../core/options.ts";
 import { aNumber, arrayOf, aText, objectWith, optional, type Shape } from "../core/saved.ts";
 import { toInputRows } from "../responses/opportunities.ts";
-import { resolveColumns } from "../responses/read.ts";
-import { withTextSkills } from "../responses/skill-cells.ts";
 import type { Responses } from "../responses/types.ts";
 import { numberColumn, withColumns } from "../table/build.ts";
 import type { Data, Table } from "../table/types.ts";
@@ -39,12 +37,6 @@ export function matchSkills<T extends { readonly skill: string }>(
 }
 
 /** The log's rows in their own order, with `pCorrect`, which is missing in the rows that were not used. */
-export function withPredictions(
-  log: Data,
-  reading: SkillLogOptions,
-  responses: Responses,
-  predicted: Float64Array,
-): Table {
-  const textLog = withTextSkills(log, resolveColumns(log, reading).skill);
-  return withColumns(textLog, ["pCorrect"], [numberColumn(toInputRows(responses, predicted))]);
+export function withPredictions(log: Data, responses: Responses, predicted: Float64Array): Table {
+  return withColumns(log, ["pCorrect"], [numberColumn(toInputRows(responses, predicted))]);
 }

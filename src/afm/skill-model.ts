@@ -2,9 +2,10 @@ import { CausalError } from "../core/error.ts";
 import { checkOptions } from "../core/options.ts";
 import { counted, listWords, quote } from "../core/wording.ts";
 import { resolveColumns } from "../responses/read.ts";
-import { joinSkills, splitSkills, withTextSkills } from "../responses/skill-cells.ts";
+import { splitSkills } from "../responses/skill-cells.ts";
 import type { LogOptions } from "../responses/types.ts";
 import { labelColumn, withColumns } from "../table/build.ts";
+import { LIST_SEPARATOR } from "../table/cells.ts";
 import { type Labels, relabel } from "../table/labels.ts";
 import { columnNames, findColumn, hasColumn, readLabels, rowCount } from "../table/read.ts";
 import type { Data, Table } from "../table/types.ts";
@@ -24,8 +25,8 @@ export function findRole(table: Data, logName: string, role: string): string | u
   return findColumn(table, logName) ?? findColumn(table, role);
 }
 
-export function readSkillLabels(data: Data, name: string): Labels {
-  return readLabels(withTextSkills(data, name), name);
+export function joinSkills(skills: readonly string[]): string {
+  return skills.join(LIST_SEPARATOR);
 }
 
 /** The item alone if the model lists each once; otherwise also the other columns that it shares with the log. */
@@ -58,11 +59,11 @@ function refuseUnlisted(
   isListed: Uint8Array,
 ) {
   if (!isListed.includes(0)) return;
-  const own = hasColumn(log, skillName) ? readSkillLabels(log, skillName).codes : null;
+  const own = hasColumn(log, skillName) ? readLabels(log, skillName).codes : null;
   const unlisted = (key: number, row: number) => !isListed[key] && own?.[row] !== -1;
   const row = stepKeys.findIndex(unlisted);
   if (row < 0) return;
-  const cells = keys.map(({ inLog }) => `${inLog} ${quote(labelAt(readSkillLabels(log, inLog), row))}`);
+  const cells = keys.map(({ inLog }) => `${inLog} ${quote(labelAt(readLabels(log, inLog), row))}`);
   throw new CausalError(
     "unknown-name",
     `The skill model leaves out ${counted(new Set(stepKeys.filter(unlisted)).size, "step")} of the log, such as ` +
@@ -73,10 +74,10 @@ function refuseUnlisted(
 /** Each log row's skills under a skill model, as one cell. */
 export function assignSkills(log: Data, skillModel: Data, options: LogOptions): Labels {
   const { skill, keys } = findStepKeys(log, skillModel, options);
-  const listed = readSkillLabels(skillModel, skill);
+  const listed = readLabels(skillModel, skill);
   const size = listed.codes.length;
   const stacked = keys.map((key) =>
-    stackLabels(readSkillLabels(skillModel, key.inModel), readSkillLabels(log, key.inLog)),
+    stackLabels(readLabels(skillModel, key.inModel), readLabels(log, key.inLog)),
   );
   const steps = combineLabels(stacked, size + rowCount(log));
   const skillsOfStep = Array.from({ length: steps.count }, (): string[] => []);

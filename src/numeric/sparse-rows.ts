@@ -85,7 +85,7 @@ function differentiatePlain({ design, outcomes, terms, slopes }: RowPass, row: n
   const margin = sign * logitOf(design, row, at, from + count);
   const tail = Math.exp(-Math.abs(margin));
   const larger = 1 / (1 + tail);
-  terms[LOG_PROBABILITY] = Math.log(larger) + (margin < 0 ? margin : 0);
+  terms[LOG_PROBABILITY] = Math.log(larger) + Math.min(margin, 0);
   terms[RESIDUAL] = sign * (margin < 0 ? larger : tail * larger);
   terms[WEIGHT] = tail * larger * larger;
   for (let i = 0; i < count; i++) slopes[i] = design.entryValues[from + i];

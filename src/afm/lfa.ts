@@ -1,0 +1,166 @@
+import { CausalError } from "../core/error.ts";
+import { compareText } from "../core/names.ts";
+import type { Note } from "../core/note.ts";
+import { checkChoice, checkNames, checkNumber, checkOptions } from "../core/options.ts";
+import { PROGRESS_KEYS } from "../core/progress.ts";
+import { clamp } from "../numeric/summary.ts";
+import type { Data } from "../table/types.ts";
+import { validateSkillLog } from "./cross-validate.ts";
+import { countColumns } from "./design.ts";
+import { resolveSettings } from "./estimate.ts";
+import { AFM_MODEL_KEYS, fitSkillLog } from "./fit.ts";
+import { FOLD_KEYS, planFolds } from "./folds.ts";
+import { readFactors } from "./lfa-factors.ts";
+import { applyMove, describeChange, type Skill } from "./lfa-moves.ts";
+import { ModelScorer } from "./lfa-score.ts";
+import { type SearchNode, type SearchOutcome, type SearchPlan, searchModels } from "./lfa-search.ts";
+import { AnswerSets } from "./lfa-sets.ts";
+import { tabulateSkills } from "./lfa-table.ts";
+import type { Lfa, LfaNode, LfaOperation, LfaOperator, LfaOptions } from "./lfa-types.ts";
+import { readSkillResponses, saveReading, toSkillLog } from "./read.ts";
+import { resolveTarget } from "./verdict.ts";
+
+const SEARCH_KEYS = [
+  "factors",
+  "criterion",
+  "operators",
+  "maxModels",
+  "patience",
+  "breadth",
+  "keep",
+] as const;
+const OPERATORS: readonly LfaOperator[] = ["split", "add", "merge"];
+const MOST_MODELS = 200_000;
+
+function planSearch(options: LfaOptions, answers: number, slip: boolean): SearchPlan {
+  const count = (name: "maxModels" | "patience" | "breadth", fallback: number, atMost?: number) =>
+    options[name] === undefined
+      ? fallback
+      : checkNumber(name, options[name], { whole: true, atLeast: 1, atMost });
+  const { operators = OPERATORS, onProgress, signal } = options;
+  if (checkNames("operators", operators).length === 0) {
+    throw new CausalError("invalid-option", 'operators needs at least one of "split", "add" and "merge".');
+  }
+  const criterion = checkChoice("criterion", options.criterion ?? "bic", ["bic", "aic"]);
+  return {
+    criterion,
+    operators: operators.map((operator) => checkChoice("Each of operators", operator, OPERATORS)),
+    maxModels: count("maxModels", clamp(Math.round(2e8 / answers), 500, 20_000), MOST_MODELS),
+    patience: count("patience", options.maxModels === undefined ? 10 : Infinity),
+    breadth: count("breadth", Math.max(10, Math.round(2e6 / answers))),
+    skillCost: countColumns(1, slip) * (criterion === "aic" ? 1 : Math.log(answers) / 2),
+    onProgress,
+    signal,
+  };
+}
+
+function operationsOf(node: SearchNode): LfaOperation[] {
+  const operations: LfaOperation[] = [];
+  for (let { origin } = node; origin; origin = origin.parent.origin)
+    operations.unshift(describeChange(origin.move.change));
+  return operations;
+}
+
+function skillsOf({ origin }: SearchNode, start: readonly Skill[]): Skill[] {
+  const skills = origin ? applyMove(origin.model.skills, origin.move) : [...start];
+  return skills.sort((a, b) => compareText(a.name, b.name));
+}
+
+function toTreeNode({ id, origin, skills, criteria: { aic, bic }, isExpanded }: SearchNode): LfaNode {
+  const operation = origin && describeChange(origin.move.change);
+  return { id, parent: origin?.parent.id ?? null, operation, skills, aic, bic, expanded: isExpanded };
+}
+
+function noteSearch(
+  { stoppedBy, wasScreened }: SearchOutcome,
+  plan: SearchPlan,
+  isValidated: boolean,
+): Note[] {
+  const notes: Note[] = [];
+  if (stoppedBy === "maxModels") {
+    const message = `The search stopped at ${plan.maxModels} models. A higher maxModels may find a better one.`;
+    notes.push({ code: "limit-reached", message });
+  }
+  if (wasScreened) {
+    const message = `Of each model's children, only the ${plan.breadth} most promising were scored. Raise breadth to score more.`;
+    notes.push({ code: "children-screened", message });
+  }
+  if (isValidated) {
+    const message =
+      "The search saw every answer, so cross-validation flatters the best model. Confirm it on new students.";
+    notes.push({ code: "validated-after-search", message });
+  }
+  return notes;
+}
+
+/**
+ * Learning factors analysis: a best-first search for the skill model with the lowest BIC or AIC. It splits
+ * skills by factor values, adds factor values as skills, and merges skills, recounting opportunities each time.
+ *
+ * @example
+ * const { best } = lfa(log, { factors: ["direction", "embedded"] });
+ * best.operations.map(({ description }) => description);
+ * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
+ */
+export function lfa(log: Data, options: LfaOptions): Lfa {
+  checkOptions("lfa", options, [...AFM_MODEL_KEYS, ...SEARCH_KEYS, ...PROGRESS_KEYS, ...FOLD_KEYS, "target"]);
+  const settings = resolveSettings(options);
+  const target = resolveTarget(options.target);
+  const keep = checkNumber("keep", options.keep ?? 10, { whole: true, atLeast: 1 });
+  const startLog = toSkillLog(readSkillResponses(log, options));
+  const { answers } = startLog;
+  const plan = planSearch(options, answers.row.length, settings.slip);
+  const { factors, notes } = readFactors(log, options.factors, options, answers.row);
+  const validation = planFolds(log, answers, options);
+
+  const sets = new AnswerSets(answers, factors);
+  const scorer = new ModelScorer(startLog, sets, settings);
+  const outcome = searchModels(scorer, sets, plan);
+  const { criterion } = plan;
+  const leaders = [...outcome.nodes]
+    .sort((a, b) => a.criteria[criterion] - b.criteria[criterion])
+    .slice(0, keep);
+
+  const operations = operationsOf(leaders[0]);
+  const skillModel = tabulateSkills(log, factors, operations, options);
+  const skills = skillsOf(leaders[0], scorer.start.skills);
+  const bestLog = {
+    ...startLog,
+    skillNames: skills.map(({ name }) => name),
+    practices: skills.map(({ set }) => sets.practiceOf(set)),
+  };
+  const reading = saveReading(log, options);
+  const start = fitSkillLog(startLog, settings, target, reading);
+  const isChanged = operations.length > 0;
+  const model = isChanged ? fitSkillLog(bestLog, settings, target, { ...reading, skillModel }) : start;
+  const crossValidation = validation.foldings.map((folding) => {
+    const before = validateSkillLog(startLog, settings, folding, options);
+    return {
+      by: folding.by,
+      start: before,
+      best: isChanged ? validateSkillLog(bestLog, settings, folding, options) : before,
+    };
+  });
+  return {
+    kind: "lfa",
+    criterion,
+    start,
+    best: { id: leaders[0].id, model, operations, skillModel },
+    ranked: leaders.map((node) => ({
+      id: node.id,
+      skills: skillsOf(node, scorer.start.skills).map(({ name }) => name),
+      operations: operationsOf(node),
+      ...node.criteria,
+    })),
+    tree: outcome.nodes.map(toTreeNode),
+    crossValidation,
+    modelsScored: outcome.nodes.length,
+    stoppedBy: outcome.stoppedBy,
+    notes: [
+      ...startLog.notes,
+      ...notes,
+      ...validation.notes,
+      ...noteSearch(outcome, plan, isChanged && crossValidation.length > 0),
+    ],
+  };
+}
