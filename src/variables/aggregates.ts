@@ -1,0 +1,168 @@
+import { splitFilter } from "../formula/functions.ts";
+import { type CheckedCall, numberIn } from "../formula/tree.ts";
+import { MINUTE } from "../table/time.ts";
+import { compileInstants, createEventProgram, type EventProgram } from "./event-program.ts";
+import type { Log } from "./log.ts";
+import { compile, keyOf, type Vector } from "./program.ts";
+import {
+  countSessions,
+  createCodeTally,
+  createQuantile,
+  entropyOf,
+  longestStreak,
+  maxOf,
+  meanOf,
+  minOf,
+  type Reducer,
+  sdOf,
+  sumOf,
+  tallyNumbers,
+  trendOf,
+} from "./reducers.ts";
+import { remember } from "./store.ts";
+import type { Timeline } from "./timeline.ts";
+
+/** The aggregates that read the same values under the same filter, and so share one pass to pick them out. */
+interface Selection {
+  readonly values: Float64Array;
+  readonly filter: Float64Array | undefined;
+  /** Whether no value can be unknown. */
+  readonly isComplete: boolean;
+  readonly reducers: Reducer[];
+  readonly results: Float64Array[];
+}
+
+/** Copies the known values that pass the filter to the front of `out`, without branching. */
+function pickOut(
+  out: Float64Array,
+  values: Float64Array,
+  filter: Float64Array | undefined,
+  from: number,
+  to: number,
+): number {
+  let size = 0;
+  if (filter === undefined) {
+    for (let i = from; i < to; i++) {
+      out[size] = values[i];
+      size += +(values[i] > -Infinity);
+    }
+    return size;
+  }
+  for (let i = from; i < to; i++) {
+    out[size] = values[i];
+    size += +(filter[i] + values[i] * 0 > 0);
+  }
+  return size;
+}
+
+function reduceBlock({ block, timeline }: EventProgram, selection: Selection, picked: Float64Array): void {
+  const { values, filter, reducers, results } = selection;
+  const takesAll = selection.isComplete && filter === undefined;
+  for (let student = block.first; student < block.last; student++) {
+    const from = timeline.starts[student] - block.offset;
+    const to = timeline.starts[student + 1] - block.offset;
+    const size = takesAll ? 0 : pickOut(picked, values, filter, from, to);
+    for (let r = 0; r < reducers.length; r++) {
+      const result = takesAll
+        ? reducers[r](values, from, to, student)
+        : reducers[r](picked, 0, size, student);
+      results[r][student] = result + (result - result);
+    }
+  }
+}
+
+function createTallyReducer(node: CheckedCall, operand: Vector, capacity: number): Reducer {
+  const tally = operand.levels ? createCodeTally(operand.levels.length) : tallyNumbers;
+  const counts = new Int32Array(capacity + 1);
+  if (node.name === "distinct") return (values, from, to) => tally(values, from, to, counts);
+  return (values, from, to) => entropyOf(counts, tally(values, from, to, counts), to - from);
+}
+
+function createReducer(node: CheckedCall, operand: Vector, { capacity, timeline }: EventProgram): Reducer {
+  switch (node.name) {
+    case "count":
+      return (_, from, to) => to - from;
+    case "sum":
+      return sumOf;
+    case "share":
+    case "mean":
+      return meanOf;
+    case "sd":
+      return sdOf;
+    case "min":
+      return minOf;
+    case "max":
+      return maxOf;
+    case "median":
+      return createQuantile(0.5, capacity);
+    case "quantile":
+      return createQuantile(numberIn(node.args[1]) ?? 0.5, capacity);
+    case "first":
+      return (values, from, to) => (from < to ? values[from] : Number.NaN);
+    case "last":
+      return (values, from, to) => (from < to ? values[to - 1] : Number.NaN);
+    case "sessions": {
+      const pause = (numberIn(node.args[0]) ?? 0) * MINUTE;
+      return (times, from, to) => countSessions(times, from, to, pause);
+    }
+    case "streak":
+      return longestStreak;
+    case "weeklyTrend":
+      return (times, from, to, student) =>
+        trendOf(times, from, to, timeline.start[student], timeline.cutoff[student]);
+    default:
+      return createTallyReducer(node, operand, capacity);
+  }
+}
+
+/** The values that an aggregate reduces. */
+function compileOperand(program: EventProgram, node: CheckedCall): { operand: Vector; isComplete: boolean } {
+  if (node.name === "count" || node.name === "sessions" || node.name === "weeklyTrend")
+    return { operand: compileInstants(program), isComplete: true };
+  const argument =
+    node.name === "streak"
+      ? ({ node: "call", name: "date", args: [], type: "number" } as const)
+      : node.args[0];
+  const isComplete = argument.node === "call" && argument.args.length === 0 && argument.name !== "gapMinutes";
+  return { operand: compile(program, argument), isComplete };
+}
+
+/** Computes aggregates for every student in one sweep of the timeline. The result is keyed by `keyOf`. */
+export function evaluateAggregates(
+  log: Log,
+  timeline: Timeline,
+  aggregates: readonly CheckedCall[],
+): Map<string, Vector> {
+  const program = createEventProgram(log, timeline);
+  const picked = new Float64Array(program.capacity + 1);
+  const selections = new Map<Vector, Map<Vector | undefined, Selection>>();
+  const vectors = new Map<string, Vector>();
+  for (const node of aggregates) {
+    remember(vectors, keyOf(node), () => {
+      const condition = splitFilter(node).filter;
+      const filter = condition && compile(program, condition);
+      const { operand, isComplete } = compileOperand(program, node);
+      const selection = remember(
+        remember(selections, operand, () => new Map()),
+        filter,
+        (): Selection => {
+          const created = {
+            values: operand.values,
+            filter: filter?.values,
+            isComplete,
+            reducers: [],
+            results: [],
+          };
+          program.addStep(() => reduceBlock(program, created, picked));
+          return created;
+        },
+      );
+      const values = new Float64Array(timeline.start.length);
+      selection.reducers.push(createReducer(node, operand, program));
+      selection.results.push(values);
+      return { values, levels: node.type === "text" ? operand.levels : undefined };
+    });
+  }
+  program.run();
+  return vectors;
+}

@@ -1,0 +1,135 @@
+import { CausalError } from "../core/error.ts";
+import { checkDistinct, recordOf } from "../core/names.ts";
+import type { Note } from "../core/note.ts";
+import { checkChoice, checkOptions } from "../core/options.ts";
+import { listWords, quote } from "../core/wording.ts";
+import { checkFormula } from "../formula/check.ts";
+import { inVariable } from "../formula/errors.ts";
+import { LOG_OPTION_KEYS, type LogOptions, type NamedFormula, parseVariables } from "../formula/options.ts";
+import { printFormula } from "../formula/print.ts";
+import { withColumns } from "../table/build.ts";
+import type { Column, Data, Table } from "../table/types.ts";
+import type { StatedTime } from "./clock.ts";
+import { evaluateFormulas, toColumn } from "./evaluate.ts";
+import { type Log, type OpenLog, openLog } from "./log.ts";
+import { logByWeek } from "./weeks.ts";
+
+export interface ConstructVariablesOptions extends LogOptions {
+  /** Each new column's name and formula. */
+  readonly variables: Readonly<Record<string, string>>;
+  /** The result has its rows, in order, and keeps its columns. Default: everyone in the log, sorted by id. */
+  readonly roster?: Data;
+  /** Formulas over the events at or after the cutoff, in which `day()` counts from the cutoff. */
+  readonly outcomes?: Readonly<Record<string, string>>;
+  /** One row per student, or per student and whole week. Default `"student"`. */
+  readonly per?: "student" | "week";
+}
+
+/** A table of constructed variables, with what it takes to build them again. */
+export interface VariableTable extends Table {
+  /** The formulas, with the settings that `standardize` and `bin` learned written in. */
+  readonly variables: Readonly<Record<string, string>>;
+  readonly outcomes: Readonly<Record<string, string>>;
+  /** The start and cutoff that were used, as options would give them. Null for a log with no times. */
+  readonly start: StatedTime | null;
+  readonly cutoff: StatedTime | null;
+  readonly notes: readonly Note[];
+}
+
+interface Variable {
+  readonly name: string;
+  readonly text: string;
+  readonly column: Column;
+  readonly unknown: number;
+}
+
+function buildVariables(log: Log, formulas: readonly NamedFormula[]): Variable[] {
+  const checked = formulas.map(({ name, formula }) => inVariable(name, () => checkFormula(formula, log)));
+  return evaluateFormulas(log, checked).map((result, index) => ({
+    name: formulas[index].name,
+    text: printFormula(result.settled),
+    column: toColumn(result, checked[index].type),
+    unknown: result.values.reduce((count, value) => count + Number(Number.isNaN(value)), 0),
+  }));
+}
+
+function logAfterCutoff(log: OpenLog, { cutoff, per }: ConstructVariablesOptions): Log {
+  if (cutoff === undefined)
+    throw new CausalError(
+      "invalid-option",
+      "outcomes are built from the events at or after the cutoff. Give a cutoff.",
+    );
+  if (per === "week")
+    throw new CausalError(
+      "unsupported",
+      'outcomes cannot be used with per: "week". Use a later week\'s row as the outcome.',
+    );
+  const from = log.clock.cutoff;
+  return log.during({ from, start: from, cutoff: from.map((instant) => Math.max(instant, log.clock.end)) });
+}
+
+function checkNewNames(names: readonly string[], log: Log): void {
+  checkDistinct(names, "variables and outcomes");
+  const taken = names.find((name) => log.roster.names().includes(name));
+  if (taken !== undefined)
+    throw new CausalError(
+      "duplicate-name",
+      `The roster already has a column ${quote(taken)}. Give the variable another name.`,
+    );
+}
+
+function noteUnknowns(variables: readonly Variable[]): Note[] {
+  const counts = variables
+    .filter(({ unknown }) => unknown > 0)
+    .map(({ name, unknown }) => `${quote(name)} (${unknown})`);
+  if (counts.length === 0) return [];
+  return [
+    {
+      code: "undefined-values",
+      message: `Some rows are null, where there was nothing to measure or the arithmetic is undefined: ${listWords(counts, 30)}.`,
+    },
+  ];
+}
+
+/**
+ * Builds one row per student from formulas over a log.
+ *
+ * @throws CausalError `syntax`, `invalid-formula`, `unknown-column` or `wrong-type` for a bad formula,
+ * `ambiguous-data` for numeric times with no `timeUnit`, and `unmatched-ids` for ids that miss the roster.
+ * @example
+ * constructVariables(events, {
+ *   roster,
+ *   cutoff: "2024-03-04",
+ *   variables: { posts: 'count(type == "post")', activeDays: "distinct(date())" },
+ * });
+ */
+export function constructVariables(events: Data, options: ConstructVariablesOptions): VariableTable {
+  checkOptions("constructVariables", options, ["variables", "roster", "outcomes", "per", ...LOG_OPTION_KEYS]);
+  const per = checkChoice("per", options.per ?? "student", ["student", "week"]);
+  const variableFormulas = parseVariables("variables", options.variables);
+  const outcomeFormulas = parseVariables("outcomes", options.outcomes ?? {});
+  const whole = openLog(events, options.roster, options);
+  const log = per === "week" ? logByWeek(whole) : whole;
+  const names = [...variableFormulas, ...outcomeFormulas].map(({ name }) => name);
+  checkNewNames(names, log);
+  const variables = buildVariables(log, variableFormulas);
+  const outcomes =
+    outcomeFormulas.length > 0 ? buildVariables(logAfterCutoff(whole, options), outcomeFormulas) : [];
+  const built = [...variables, ...outcomes];
+  const textsOf = (list: readonly Variable[]) =>
+    recordOf(
+      list.map(({ name }) => name),
+      (_, index) => list[index].text,
+    );
+  return {
+    ...withColumns(
+      log.roster.data,
+      names,
+      built.map(({ column }) => column),
+    ),
+    variables: textsOf(variables),
+    outcomes: textsOf(outcomes),
+    ...log.clock.stated,
+    notes: [...log.notes, ...noteUnknowns(built)],
+  };
+}
