@@ -1,0 +1,164 @@
+import { CausalError } from "../core/error.ts";
+import { indexOfName } from "../core/names.ts";
+import type { Note } from "../core/note.ts";
+import { checkNumber, checkOptions } from "../core/options.ts";
+import { quote } from "../core/wording.ts";
+import { nameList } from "../graph/links.ts";
+import { RANK_TOLERANCE } from "../numeric/cholesky.ts";
+import { infer } from "../regression/inference.ts";
+import { residualDegrees } from "../regression/model.ts";
+import { isMoments, type Moments } from "../table/moments.ts";
+import type { Data } from "../table/types.ts";
+import {
+  type LinearSummary,
+  leftoverGiven,
+  regressSummary,
+  squaresAt,
+  summarizeMoments,
+  summarizeSample,
+} from "./linear-summary.ts";
+import { type Plan, planEffect, QUESTION_KEYS } from "./plan.ts";
+import {
+  adjustForConfounder,
+  boundStrength,
+  type ConfounderStrength,
+  partialR2,
+  robustnessValue,
+} from "./robustness.ts";
+import { prepareSample } from "./sample.ts";
+import type { EffectQuestion } from "./types.ts";
+
+export interface SensitivityOptions extends EffectQuestion {
+  /** The covariates to compare a hidden confounder with. Default: each one that is adjusted for. */
+  readonly benchmark?: string | readonly string[];
+  /** How many times as strong as a benchmark the confounder is. Default `[1]`. */
+  readonly multiples?: readonly number[];
+  /** The share of the estimate that the confounder must take away. Default 1. */
+  readonly reduction?: number;
+  /** For `robustnessValueAlpha`. Default 0.05. */
+  readonly alpha?: number;
+}
+
+/** The worst that a confounder `multiple` times as strong as `benchmark` could do. */
+export interface SensitivityBound extends ConfounderStrength {
+  readonly benchmark: string;
+  readonly multiple: number;
+  readonly estimate: number;
+  readonly se: number;
+  readonly interval: readonly [number, number];
+}
+
+export interface Sensitivity {
+  readonly kind: "sensitivity";
+  readonly treatment: string;
+  readonly outcome: string;
+  readonly adjustedFor: readonly string[];
+  /** By regression, with the classical error and its degrees of freedom. */
+  readonly estimate: number;
+  readonly se: number;
+  readonly df: number;
+  /** How much of the treatment a confounder must explain to erase the effect, even if it explains all of the outcome. */
+  readonly partialR2: number;
+  /** How much of both the treatment and the outcome it must explain to erase the effect. */
+  readonly robustnessValue: number;
+  /** The same, to make the effect insignificant at `alpha`. */
+  readonly robustnessValueAlpha: number;
+  readonly bounds: readonly SensitivityBound[];
+  readonly rows: number;
+  readonly notes: readonly Note[];
+}
+
+/** The dummies of a category count together. */
+function strengthOf(summary: LinearSummary, name: string): ConfounderStrength {
+  const others = summary.covariates.filter((j) => summary.sources[j] !== name);
+  const [having, lacking] = [summary.covariates, others].map((given) => leftoverGiven(summary, given));
+  const [left, leftWithout] = [having, lacking].map((leftover) =>
+    squaresAt(leftover, leftover.ty / leftover.tt),
+  );
+  return {
+    r2Treatment: Math.max(0, 1 - having.tt / lacking.tt),
+    r2Outcome: Math.max(0, 1 - left / leftWithout),
+  };
+}
+
+function findBounds(summary: LinearSummary, benchmarks: readonly string[], multiples: readonly number[]) {
+  const fitted = regressSummary(summary);
+  const bounds: SensitivityBound[] = [];
+  const notes: Note[] = [];
+  for (const benchmark of benchmarks) {
+    const observed = strengthOf(summary, benchmark);
+    for (const multiple of multiples) {
+      const strength = boundStrength(observed, multiple);
+      if (strength) {
+        const { estimate, se } = adjustForConfounder(fitted, strength);
+        const { interval } = infer(estimate, { se, intervalSe: se, df: fitted.df });
+        bounds.push({ benchmark, multiple, ...strength, estimate, se, interval });
+      } else {
+        const message = `No confounder can be ${multiple} times as strong as ${quote(benchmark)}: it would explain more than all of the treatment.`;
+        notes.push({ code: "impossible-bound", message });
+      }
+    }
+  }
+  return { bounds, notes };
+}
+
+function readSummary(data: Data | Moments, plan: Plan): { summary: LinearSummary; notes: readonly Note[] } {
+  if (plan.isZero)
+    throw new CausalError("invalid-option", `${plan.notes[0].message} There is no estimate to question.`);
+  const prepared = isMoments(data) ? undefined : prepareSample(data, plan);
+  const summary = prepared ? summarizeSample(prepared.sample, plan) : summarizeMoments(data as Moments, plan);
+  // The confounder would take a degree of freedom of its own.
+  residualDegrees(summary.rows, summary.covariates.length + 2);
+  const leftover = leftoverGiven(summary, summary.covariates);
+  if (
+    squaresAt(leftover, leftover.ty / leftover.tt) <=
+    RANK_TOLERANCE * summary.scatter[summary.scatter.length - 1]
+  ) {
+    throw new CausalError(
+      "dependent-columns",
+      `${quote(plan.outcome)} follows exactly from the other columns, so no confounder is left to weigh.`,
+    );
+  }
+  return { summary, notes: (prepared ?? plan).notes };
+}
+
+/**
+ * How strong a hidden confounder would have to be to overturn a regression estimate, and what one as strong as
+ * each measured covariate could do to it.
+ * @see Cinelli and Hazlett (2020), "Making sense of sensitivity: extending omitted variable bias".
+ */
+export function effectSensitivity(data: Data | Moments, options: SensitivityOptions): Sensitivity {
+  checkOptions("effectSensitivity", options, [
+    ...QUESTION_KEYS,
+    "benchmark",
+    "multiples",
+    "reduction",
+    "alpha",
+  ]);
+  const reduction = checkNumber("reduction", options.reduction ?? 1, { above: 0 });
+  const alpha = checkNumber("alpha", options.alpha ?? 0.05, { above: 0, below: 1 });
+  const multiples = [options.multiples ?? 1]
+    .flat()
+    .map((value) => checkNumber("Each of multiples", value, { above: 0 }));
+  const plan = planEffect(options, "effectSensitivity");
+  const { summary, notes } = readSummary(data, plan);
+  const benchmarks = nameList("benchmark", options.benchmark ?? plan.adjustFor);
+  for (const name of benchmarks) indexOfName(name, plan.adjustFor, "adjusted covariate");
+  const { estimate, se, df } = regressSummary(summary);
+  const found = findBounds(summary, benchmarks, multiples);
+  return {
+    kind: "sensitivity",
+    treatment: plan.treatment,
+    outcome: plan.outcome,
+    adjustedFor: [...plan.adjustFor],
+    estimate,
+    se,
+    df,
+    partialR2: partialR2(estimate / se, df),
+    robustnessValue: robustnessValue(estimate / se, df, { reduction }),
+    robustnessValueAlpha: robustnessValue(estimate / se, df, { reduction, alpha }),
+    bounds: found.bounds,
+    rows: summary.rows,
+    notes: [...notes, ...found.notes],
+  };
+}
