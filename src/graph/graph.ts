@@ -1,4 +1,4 @@
-import { CausalError } from "../core/error.ts";
+import { CausalError, type ErrorCode } from "../core/error.ts";
 import { checkDistinct, compareText, indexOfName } from "../core/names.ts";
 import { checkChoice, checkNames, checkOptions, isRecord } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
@@ -85,8 +85,7 @@ function readEdge(input: unknown, position: number): Edge {
 
 /** Drops repeats. Only `-->` and `<->` edges may share a pair of nodes, as they do in path models. */
 function distinctEdges(edges: readonly Edge[], nodes: readonly string[]): Edge[] {
-  const positions = new Map(nodes.map((name, index) => [name, index]));
-  const position = (name: string) => positions.get(name) ?? indexOfName(name, nodes, "node");
+  const position = nodeFinder(nodes);
   const isDefinite = ({ type }: Edge) => type === "-->" || type === "<->";
   const byPair = new Map<number, Edge[]>();
   return edges.filter((edge) => {
@@ -153,9 +152,13 @@ export function checkEdgeTypes(graph: Graph, allowed: readonly EdgeType[], calle
 }
 
 /** Finds nodes by name in constant time, and refuses an unknown name with the nearest one. */
-export function nodeFinder(names: readonly string[], noun = "node"): (name: string) => number {
+export function nodeFinder(
+  names: readonly string[],
+  noun = "node",
+  code?: ErrorCode,
+): (name: string) => number {
   const positions = new Map(names.map((name, index) => [name, index]));
-  return (name) => positions.get(name) ?? indexOfName(name, names, noun);
+  return (name) => positions.get(name) ?? indexOfName(name, names, noun, code);
 }
 
 /** Positions of the names, in name order: the order in which exact ties are broken. */

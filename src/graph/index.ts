@@ -1,3 +1,12 @@
+export {
+  type AdjustmentCheckOptions,
+  type AdjustmentSetsOptions,
+  adjustmentSets,
+  canonicalAdjustmentSet,
+  type EffectQuery,
+  isAdjustmentSet,
+  optimalAdjustmentSet,
+} from "./adjustment.ts";
 export { toMag, toPag } from "./ancestral.ts";
 export { compareGraphs, type GraphComparison } from "./compare.ts";
 export {
@@ -8,6 +17,7 @@ export {
   toCpdag,
   toDag,
 } from "./equivalence.ts";
+export { type FrontDoor, findFrontDoor } from "./front-door.ts";
 export {
   createGraph,
   type Edge,
@@ -17,6 +27,9 @@ export {
   type Graph,
   type GraphInput,
 } from "./graph.ts";
+export { type Identification, type IdentificationStatus, identifyEffect } from "./identify.ts";
+export { type Independence, impliedIndependences } from "./implications.ts";
+export { findInstruments, type Instrument } from "./instruments.ts";
 export type { Knowledge } from "./knowledge.ts";
 export {
   ancestors,

@@ -1,7 +1,7 @@
 import { CausalError, type ErrorCode } from "../core/error.ts";
-import { indexOfName } from "../core/names.ts";
 import { checkNames, checkOptions } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
+import { nodeFinder } from "./graph.ts";
 import { describeCycle, sortTopologically } from "./links.ts";
 import type { Pair } from "./marks.ts";
 
@@ -103,8 +103,7 @@ export function resolveKnowledge(
 ): ResolvedKnowledge {
   checkOptions("knowledge", knowledge, ["tiers", "required", "forbidden"]);
   const size = names.length;
-  const positions = new Map(names.map((name, index) => [name, index]));
-  const find: Find = (name) => positions.get(name) ?? indexOfName(name, names, "variable", unknownCode);
+  const find = nodeFinder(names, "variable", unknownCode);
   const keysOf = (pairs: readonly Pair[]) => new Set(pairs.map(([from, to]) => from * size + to));
   const pairsOf = (keys: Set<number>) =>
     Array.from(keys, (key): Pair => [Math.floor(key / size), key % size]);
@@ -128,5 +127,29 @@ export function resolveKnowledge(
     isForbidden: (from, to) =>
       (tierOf[to] >= 0 && tierOf[from] > tierOf[to]) ||
       (hasPairs && (forbiddenKeys.has(from * size + to) || requiredKeys.has(to * size + from))),
+  };
+}
+
+/** The knowledge on some of its variables, renumbered by their position in `variables`. */
+export function restrictKnowledge(
+  knowledge: ResolvedKnowledge,
+  variables: readonly number[],
+): ResolvedKnowledge {
+  const within = (pairs: readonly Pair[]) =>
+    pairs
+      .map(([from, to]): Pair => [variables.indexOf(from), variables.indexOf(to)])
+      .filter(([from, to]) => from >= 0 && to >= 0);
+  return {
+    size: variables.length,
+    isEmpty: knowledge.isEmpty,
+    tierOf: Int32Array.from(variables, (variable) => knowledge.tierOf[variable]),
+    get required() {
+      return within(knowledge.required);
+    },
+    get forbidden() {
+      return within(knowledge.forbidden);
+    },
+    isRequired: (from, to) => knowledge.isRequired(variables[from], variables[to]),
+    isForbidden: (from, to) => knowledge.isForbidden(variables[from], variables[to]),
   };
 }

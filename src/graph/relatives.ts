@@ -1,4 +1,5 @@
 import { checkNumber, checkOptions } from "../core/options.ts";
+import { toMag } from "./ancestral.ts";
 import { checkGraph, type Graph, nodeFinder } from "./graph.ts";
 import { linkGraph, nameList, reachFrom, readAcyclic } from "./links.ts";
 
@@ -35,10 +36,11 @@ export function descendants(graph: Graph, nodes: string | readonly string[]): st
 
 /**
  * The nodes that make `node` independent of all others: in a DAG or its class, its parents, its children
- * and their other parents. With hidden causes, every node that a path of colliders joins to it.
+ * and their other parents. With hidden causes, every measured node that a path of colliders joins to it.
  */
 export function markovBlanket(input: Graph, node: string): string[] {
-  const graph = checkGraph(input, "markovBlanket");
+  const checked = checkGraph(input, "markovBlanket");
+  const graph = checked.latent.length > 0 && !checked.latent.includes(node) ? toMag(checked) : checked;
   const find = nodeFinder(graph.nodes);
   const target = find(node);
   const blanket = new Set<number>();

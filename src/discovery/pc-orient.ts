@@ -1,0 +1,74 @@
+import type { ResolvedKnowledge } from "../graph/knowledge.ts";
+import { isDirected, isUndirected, type MarkedGraph, type Pair, setEdge, TAIL } from "../graph/marks.ts";
+import { applyMeekRules, orientByKnowledge, orientTogether } from "../graph/meek.ts";
+import { type Triple, tripleSet, unshieldedTriples } from "../graph/pag-orient.ts";
+import { TIE, type Verdict } from "./constraint-colliders.ts";
+import type { IndexedConflict, Orientation } from "./constraint-result.ts";
+
+/** Colliders from the best supported down, with equally supported ones in one group. */
+function groupByStrength(colliders: Verdict[]): Triple[][] {
+  const groups: Triple[][] = [];
+  let last = Infinity;
+  for (const { triple, strength } of colliders.sort((p, q) => q.strength - p.strength)) {
+    if (last - strength > TIE) groups.push([]);
+    groups[groups.length - 1].push(triple);
+    last = strength;
+  }
+  return groups;
+}
+
+/** Draws those colliders that oppose neither the graph nor each other, and close no cycle. Returns the rest. */
+function drawColliders(graph: MarkedGraph, group: readonly Triple[]): Triple[] {
+  const keyOf = (from: number, to: number) => from * graph.size + to;
+  const arrowsOf = (triples: readonly Triple[]) =>
+    triples.flatMap(([a, middle, c]): Pair[] => [
+      [a, middle],
+      [c, middle],
+    ]);
+  const possible = group.filter(
+    ([a, middle, c]) => !isDirected(graph, middle, a) && !isDirected(graph, middle, c),
+  );
+  const wanted = new Set(possible.length > 1 ? arrowsOf(possible).map(([from, to]) => keyOf(from, to)) : []);
+  let drawn = possible.filter(
+    ([a, middle, c]) => !wanted.has(keyOf(middle, a)) && !wanted.has(keyOf(middle, c)),
+  );
+  for (;;) {
+    const arrows = arrowsOf(drawn).filter(([from, to]) => isUndirected(graph, from, to));
+    const { oriented, conflicts } = orientTogether(graph, arrows);
+    if (conflicts.length === 0) break;
+    drawn = drawn.filter(([a, middle, c]) => isDirected(graph, a, middle) && isDirected(graph, c, middle));
+    for (const [from, to] of oriented) setEdge(graph, from, to, TAIL, TAIL);
+  }
+  const kept = new Set(drawn);
+  return group.filter((triple) => !kept.has(triple));
+}
+
+/**
+ * Directs a skeleton in place: by knowledge, then at colliders from the best supported down, then by Meek's rules.
+ * @param judge - Gives a verdict on each unshielded triple.
+ */
+export function orientPattern(
+  graph: MarkedGraph,
+  knowledge: ResolvedKnowledge,
+  judge: (triples: readonly Triple[]) => Verdict[],
+): Orientation {
+  orientByKnowledge(graph, knowledge);
+  const isSettled = ([a, middle, c]: Triple) => isDirected(graph, a, middle) && isDirected(graph, c, middle);
+  const verdicts = judge(unshieldedTriples(graph).filter((triple) => !isSettled(triple)));
+  const conflicts: IndexedConflict[] = [];
+  const allowed = verdicts.filter(({ triple, isCollider }) => {
+    const [a, middle, c] = triple;
+    const isForbidden = knowledge.isForbidden(a, middle) || knowledge.isForbidden(c, middle);
+    if (isCollider && isForbidden) conflicts.push({ type: "knowledge", nodes: triple });
+    return isCollider && !isForbidden;
+  });
+  for (const group of groupByStrength(allowed)) {
+    for (const triple of drawColliders(graph, group)) conflicts.push({ type: "collider", nodes: triple });
+  }
+  const ambiguous = verdicts.filter(({ isCollider }) => isCollider === undefined).map(({ triple }) => triple);
+  const isAmbiguous = tripleSet(ambiguous, graph.size);
+  for (const pair of applyMeekRules(graph, { knowledge, isAmbiguous }).conflicts) {
+    conflicts.push({ type: "direction", nodes: pair });
+  }
+  return { conflicts, ambiguous };
+}

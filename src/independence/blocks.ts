@@ -1,0 +1,174 @@
+import { CausalError } from "../core/error.ts";
+import { quote } from "../core/wording.ts";
+import { findDependencies, RANK_TOLERANCE, submatrix } from "../numeric/cholesky.ts";
+import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
+import { emMoments } from "../numeric/em-moments.ts";
+import { gather, rowsWhere } from "../numeric/grouping.ts";
+import { labelsOf } from "../table/labels.ts";
+import { type Moments, readMoments } from "../table/moments.ts";
+import type { Column } from "../table/types.ts";
+import { chooseNames, refuseConstant, refuseDependent, type Sample, type TestOptions } from "./sample.ts";
+
+const MOST_LEVELS = 100;
+/** Above this many columns, the cubic check of all of them would outlast a sparse search. */
+const MOST_CHECKED_COLUMNS = 250;
+
+/** Variables as blocks of numeric columns: one for a number, and dummies for a category. */
+export interface Blocks extends Pick<Sample, "names" | "nodes" | "rows" | "notes"> {
+  /** The columns of each variable. */
+  readonly members: readonly (readonly number[])[];
+  readonly width: number;
+  /** Of all columns. Null when each test takes its own rows. */
+  readonly correlation: Float64Array | null;
+  /** The columns, NaN where missing. Null when no cell is missing. */
+  readonly gapped: readonly Float64Array[] | null;
+}
+
+/** A column's values as categories, refusing one with too many to count. */
+export function categoriesOf(column: Column, name: string, mostLevels = MOST_LEVELS) {
+  const labels = labelsOf(column);
+  if (labels.levels.length <= mostLevels) return labels;
+  throw new CausalError(
+    "wrong-type",
+    `Column ${quote(name)} has ${labels.levels.length} distinct values, and this test takes at most ${mostLevels} categories. Group its values, or use mixedTest or fisherZ for a quantity.`,
+  );
+}
+
+/** A number as it is, or a category as one dummy for each level but the first. */
+export function expandColumn(column: Column, name: string): Float64Array[] {
+  if (!("codes" in column)) return [column.values];
+  const { codes, levels } = categoriesOf(column, name);
+  const dummies = levels.slice(1).map(() => new Float64Array(codes.length));
+  for (let row = 0; row < codes.length; row++) {
+    if (codes[row] > 0) dummies[codes[row] - 1][row] = 1;
+    else if (codes[row] < 0) for (const dummy of dummies) dummy[row] = Number.NaN;
+  }
+  return dummies;
+}
+
+function fullCovariance(columns: readonly Float64Array[], gaps: Sample["gaps"]): Float64Array | null {
+  if (gaps === null) return covarianceOf(columns).covariance;
+  if (gaps === "perTest") return null;
+  const { covariance, status } = emMoments(columns);
+  if (status === "converged") return covariance;
+  throw new CausalError(
+    status === "singular" ? "dependent-columns" : "not-converged",
+    'The covariances have no maximum-likelihood estimate: some columns determine another, or too many cells are missing. Use fewer columns, or missing: "perTest".',
+  );
+}
+
+export function blocksOf(sample: Sample, expand: (column: Column, name: string) => Float64Array[]): Blocks {
+  const { names, nodes, rows, notes } = sample;
+  const expanded = sample.columns.map((column, index) => expand(column, names[index]));
+  let width = 0;
+  const members = expanded.map((block) => block.map(() => width++));
+  const columns = expanded.flat();
+  const covariance = fullCovariance(columns, sample.gaps);
+  return {
+    names,
+    nodes,
+    rows,
+    notes,
+    members,
+    width,
+    correlation: covariance && correlationOf(covariance, width),
+    gapped: sample.gaps && columns,
+  };
+}
+
+export function blocksOfMoments(moments: Moments, options: TestOptions): Blocks {
+  const { names, nodes } = chooseNames(options, () => moments.names);
+  const { rows, covariance } = readMoments(moments, { names });
+  const width = names.length;
+  for (const [index, name] of names.entries())
+    if (!(covariance[index * width + index] > 0)) refuseConstant(name);
+  const members = names.map((_, index) => [index]);
+  const correlation = correlationOf(covariance, width);
+  return { names, nodes, rows, notes: moments.notes ?? [], members, width, correlation, gapped: null };
+}
+
+/** The rows in which none of the columns is missing. */
+export function completeRows(columns: readonly Float64Array[]): Int32Array {
+  return rowsWhere(columns[0].length, (row) => columns.every((values) => !Number.isNaN(values[row])));
+}
+
+/** The covariances among the columns of a few variables, which are swept out one block at a time. */
+export class Residuals {
+  rows = 0;
+  size = 0;
+  /** Only the lower triangle is kept up to date. */
+  matrix: Float64Array = new Float64Array(0);
+  /** The variance at or below which each column counts as explained. */
+  readonly floors: number[] = [];
+  /** The log-determinant of the independent columns in the last sweep. */
+  logDeterminant = 0;
+
+  load(blocks: Blocks, variables: readonly number[]): void {
+    const columns: number[] = [];
+    for (const variable of variables) for (const column of blocks.members[variable]) columns.push(column);
+    const size = columns.length;
+    const { gapped, correlation } = blocks;
+    const values = gapped && columns.map((column) => gapped[column]);
+    const kept = values && completeRows(values);
+    this.size = size;
+    this.rows = kept?.length ?? blocks.rows;
+    if (this.matrix.length < size * size) this.matrix = new Float64Array(size * size);
+    if (correlation) submatrix(correlation, blocks.width, columns, this.matrix);
+    else if (values && kept && kept.length > 1)
+      this.matrix.set(covarianceOf(values.map((cells) => gather(cells, kept))).covariance);
+    for (let i = 0; i < size; i++) this.floors[i] = RANK_TOLERANCE * this.matrix[i * size + i];
+  }
+
+  /** Regresses the columns from `start` up to `end` out of all later ones. Returns their rank. */
+  sweep(start: number, end: number, matrix = this.matrix): number {
+    const { size } = this;
+    let rank = 0;
+    this.logDeterminant = 0;
+    for (let k = start; k < end; k++) {
+      const pivot = matrix[k * size + k];
+      if (!(pivot > this.floors[k])) continue;
+      rank++;
+      this.logDeterminant += Math.log(pivot);
+      for (let i = k + 1; i < size; i++) {
+        const slope = matrix[i * size + k] / pivot;
+        for (let j = k + 1; j <= i; j++) matrix[i * size + j] -= slope * matrix[j * size + k];
+      }
+    }
+    return rank;
+  }
+
+  /** Whether none of these columns varies in the test's rows, as can happen when rows are dropped. */
+  isConstant(start: number, end: number): boolean {
+    return this.floors.slice(start, end).every((floor) => floor === 0);
+  }
+}
+
+/** The sets of variables, among those given, in which one is a linear function of the others. */
+function dependentSets(blocks: Blocks, variables: readonly number[]): number[][] {
+  const residuals = new Residuals();
+  residuals.load(blocks, variables);
+  const owners = variables.flatMap((variable) => blocks.members[variable].map(() => variable));
+  if (residuals.rows <= residuals.size + 1) return [];
+  return findDependencies(residuals.matrix, residuals.size)
+    .filter(({ on }) => on.length > 0)
+    .map(({ column, on }) => [column, ...on].map((index) => owners[index]));
+}
+
+/** Refuses a test whose x or y was found to be determined, naming just the variables involved. */
+export function refuseDetermined(blocks: Blocks, x: number, y: number, given: readonly number[]): never {
+  const involved = dependentSets(blocks, [...given, x, y]).filter(
+    (set) => set.includes(x) || set.includes(y),
+  );
+  const variables = involved.length > 0 ? new Set(involved.flat()) : [x, y, ...given];
+  return refuseDependent(Array.from(variables, (variable) => blocks.names[variable]));
+}
+
+/** Refuses a dependency that takes in a whole variable. Two categories may share a rare level. */
+export function checkBlocks(blocks: Blocks): void {
+  if (blocks.width > MOST_CHECKED_COLUMNS || blocks.correlation === null) return;
+  for (const owners of dependentSets(blocks, [...blocks.names.keys()])) {
+    const isWhole = (variable: number) =>
+      owners.filter((owner) => owner === variable).length === blocks.members[variable].length;
+    if (owners.some(isWhole)) refuseDependent([...new Set(owners)].map((variable) => blocks.names[variable]));
+  }
+}

@@ -1,0 +1,113 @@
+import { checkOptions } from "../core/options.ts";
+import { gather, rowsWhere } from "../numeric/grouping.ts";
+import { ranks } from "../numeric/summary.ts";
+import { logChiSquareTail, normalQuantile } from "../numeric/tails.ts";
+import { isMoments, type Moments } from "../table/moments.ts";
+import { numbersOf } from "../table/read.ts";
+import type { Data } from "../table/types.ts";
+import {
+  type Blocks,
+  blocksOf,
+  blocksOfMoments,
+  checkBlocks,
+  Residuals,
+  refuseDetermined,
+} from "./blocks.ts";
+import { plainScanner, type TestEngine, type TestResult, untestable } from "./engine.ts";
+import { GaussianScanner } from "./gaussian-scan.ts";
+import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
+import { type IndependenceTest, testOf } from "./test.ts";
+
+function measurePartial(
+  blocks: Blocks,
+  residuals: Residuals,
+  x: number,
+  y: number,
+  given: readonly number[],
+): TestResult {
+  residuals.load(blocks, [...given, x, y]);
+  const { rows, size, matrix, floors } = residuals;
+  const [atX, atY] = [size - 2, size - 1];
+  const effectiveRows = rows - given.length - 3;
+  if (effectiveRows <= 0 || floors[atX] === 0 || floors[atY] === 0) return untestable(rows);
+  residuals.sweep(0, given.length);
+  const xx = matrix[atX * size + atX];
+  const yy = matrix[atY * size + atY];
+  const r = matrix[atY * size + atX] / Math.sqrt(xx) / Math.sqrt(yy);
+  if (!(xx * (1 - r * r) > floors[atX] && yy * (1 - r * r) > floors[atY]))
+    refuseDetermined(blocks, x, y, given);
+  const statistic = Math.atanh(r) * Math.sqrt(effectiveRows);
+  const logPValue = logChiSquareTail(statistic * statistic, 1);
+  return { statistic, pValue: Math.exp(logPValue), logPValue, df: 1, rows, testable: true };
+}
+
+function partialCorrelationEngine(method: string, blocks: Blocks): TestEngine {
+  const residuals = new Residuals();
+  const { names, rows, correlation, gapped } = blocks;
+  const engine: TestEngine = {
+    method,
+    names,
+    nodes: blocks.nodes,
+    notes: blocks.notes,
+    rows,
+    cost: gapped ? 2000 + 40 * rows : 50,
+    measure: (x, y, given) => measurePartial(blocks, residuals, x, y, given),
+    checkDependencies: () => checkBlocks(blocks),
+    createScanner(settings) {
+      const plain = plainScanner(engine, settings);
+      return correlation && !gapped ? new GaussianScanner(correlation, engine, settings, plain) : plain;
+    },
+  };
+  return engine;
+}
+
+export function fisherEngine(sample: Sample): TestEngine {
+  return partialCorrelationEngine(
+    "fisherZ",
+    blocksOf(sample, (column, name) => [numbersOf(column, name)]),
+  );
+}
+
+export function momentsEngine(moments: Moments, options: TestOptions): TestEngine {
+  return partialCorrelationEngine("fisherZ", blocksOfMoments(moments, options));
+}
+
+/**
+ * Tests whether a partial correlation is zero, for numbers that are related linearly.
+ * The statistic is atanh(r) √(rows - given - 3), with its sign; the p-value is two-sided.
+ *
+ * @example
+ * fisherZ(students).run("posts", "exam", ["prior"]).pValue;
+ * @see Fisher (1924), "The distribution of the partial correlation coefficient", Metron 3, 329–332.
+ */
+export function fisherZ(data: Data | Moments, options: TestOptions = {}): IndependenceTest {
+  checkOptions("fisherZ", options, TEST_KEYS);
+  return testOf(isMoments(data) ? momentsEngine(data, options) : fisherEngine(readSample(data, options)));
+}
+
+/** Each value's normal score: the normal quantile at its rank, which tied values share. NaN stays NaN. */
+function normalScores(values: Float64Array): Float64Array {
+  const present = rowsWhere(values.length, (row) => !Number.isNaN(values[row]));
+  const scores = new Float64Array(values.length).fill(Number.NaN);
+  const known = new Map<number, number>();
+  for (const [index, rank] of ranks(gather(values, present)).entries()) {
+    const score = known.get(rank) ?? normalQuantile(rank / (present.length + 1));
+    known.set(rank, score);
+    scores[present[index]] = score;
+  }
+  return scores;
+}
+
+/**
+ * Fisher's z on normal scores, for skewed counts and outliers. No increasing change of a column's scale,
+ * such as a logarithm, alters it.
+ *
+ * @see Liu, Lafferty and Wasserman (2009), "The nonparanormal".
+ */
+export function rankTest(data: Data, options: TestOptions = {}): IndependenceTest {
+  checkOptions("rankTest", options, TEST_KEYS);
+  const blocks = blocksOf(readSample(data, options), (column, name) => [
+    normalScores(numbersOf(column, name)),
+  ]);
+  return testOf(partialCorrelationEngine("rankTest", blocks));
+}

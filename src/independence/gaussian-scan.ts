@@ -1,0 +1,173 @@
+import { RANK_TOLERANCE } from "../numeric/cholesky.ts";
+import { logChiSquareTail, normalQuantile } from "../numeric/tails.ts";
+import type { Scanner, ScanSettings, TestEngine, Visit } from "./engine.ts";
+
+const ROOT_TWO_OVER_PI = 0.7978845608028654;
+
+/** ln P(|Z| > z). A search asks for this on most pairs, nearly always with a small z, where a series is quickest. */
+function logTwoSidedTail(z: number): number {
+  const square = z * z;
+  if (z > 3.5) return logChiSquareTail(square, 1);
+  let sum = z;
+  for (let term = z, odd = 3; term > 1e-16 * sum; odd += 2) {
+    term *= square / odd;
+    sum += term;
+  }
+  return Math.log(1 - ROOT_TWO_OVER_PI * Math.exp(-square / 2) * sum);
+}
+
+/**
+ * Fisher's z over many subsets. It walks the subsets depth first and keeps, at each depth, every later candidate's
+ * variance and covariances with x and y given the ones chosen so far, so a test costs a few multiplications.
+ * A score is minus the squared partial correlation.
+ */
+export class GaussianScanner implements Scanner {
+  readonly tally: Scanner["tally"];
+  private readonly correlation: Float64Array;
+  private readonly width: number;
+  private readonly rows: number;
+  private readonly measure: TestEngine["measure"];
+  private readonly tooFewRows: Scanner;
+  /** For each size of subset, the squared correlation below which it separates. */
+  private readonly limits: Float64Array;
+  // One row of `candidates.length` entries per depth.
+  private withX = new Float64Array(0);
+  private withY = new Float64Array(0);
+  private variances = new Float64Array(0);
+  private loadings = new Float64Array(0);
+  private readonly subsets: number[][] = [[]];
+  private subset: number[] = [];
+  private candidates: readonly number[] = [];
+  private visit: Visit = () => false;
+  private x = 0;
+  private y = 0;
+
+  /** @param plain - Takes over where there are too few rows, and shares its tally. */
+  constructor(correlation: Float64Array, engine: TestEngine, { alpha }: ScanSettings, plain: Scanner) {
+    this.correlation = correlation;
+    this.width = engine.names.length;
+    this.rows = engine.rows;
+    this.measure = engine.measure;
+    this.tooFewRows = plain;
+    this.tally = plain.tally;
+    const critical = -normalQuantile(alpha / 2);
+    this.limits = new Float64Array(this.width).map(
+      (_, size) => Math.tanh(critical / Math.sqrt(this.rows - size - 3)) ** 2,
+    );
+  }
+
+  logPValue(score: number, size: number): number {
+    const r = Math.sqrt(-score);
+    return score < 0
+      ? logTwoSidedTail(0.5 * Math.log((1 + r) / (1 - r)) * Math.sqrt(this.rows - size - 3))
+      : 0;
+  }
+
+  scan(
+    x: number,
+    y: number,
+    candidates: readonly number[],
+    size: number,
+    leading: number,
+    visit: Visit,
+  ): boolean {
+    if (size > candidates.length || (size > 0 && leading === 0)) return false;
+    if (this.rows - size - 3 <= 0) return this.tooFewRows.scan(x, y, candidates, size, leading, visit);
+    const { correlation, width } = this;
+    const xy = correlation[x * width + y];
+    if (size === 0) {
+      this.tally.tests++;
+      if (1 - xy * xy <= RANK_TOLERANCE) this.measure(x, y, []);
+      return xy * xy < this.limits[0] && visit(this.subsets[0], -xy * xy);
+    }
+    this.reserve(size, candidates.length);
+    const { withX, withY, variances } = this;
+    for (let j = 0; j < candidates.length; j++) {
+      withX[j] = correlation[x * width + candidates[j]];
+      withY[j] = correlation[y * width + candidates[j]];
+      variances[j] = 1;
+    }
+    this.x = x;
+    this.y = y;
+    this.candidates = candidates;
+    this.visit = visit;
+    return size === 1 ? this.finish(0, 0, leading, 1, 1, xy) : this.choose(0, 0, leading, 1, 1, xy);
+  }
+
+  private reserve(size: number, count: number): void {
+    while (this.subsets.length <= size) this.subsets.push(this.subsets.map(() => 0));
+    this.subset = this.subsets[size];
+    if (this.withX.length >= size * count) return;
+    this.withX = new Float64Array(2 * size * count);
+    this.withY = new Float64Array(2 * size * count);
+    this.variances = new Float64Array(2 * size * count);
+    this.loadings = new Float64Array(2 * size * count);
+  }
+
+  /** Tries each candidate from `start` up to `end` as the member at `depth`, which is not the last. */
+  private choose(depth: number, start: number, end: number, xx: number, yy: number, xy: number): boolean {
+    const { candidates, correlation, subset, withX, withY, variances, loadings } = this;
+    const count = candidates.length;
+    const here = depth * count;
+    const last = Math.min(end, count - (subset.length - depth) + 1);
+    for (let i = start; i < last; i++) {
+      subset[depth] = candidates[i];
+      // A condition that the earlier ones determine adds nothing.
+      const scale = variances[here + i] > RANK_TOLERANCE ? 1 / Math.sqrt(variances[here + i]) : 0;
+      const onX = withX[here + i] * scale;
+      const onY = withY[here + i] * scale;
+      const row = candidates[i] * this.width;
+      for (let j = i + 1; j < count; j++) {
+        let covariance = correlation[row + candidates[j]];
+        for (let above = 0; above < here; above += count)
+          covariance -= loadings[above + i] * loadings[above + j];
+        const loading = covariance * scale;
+        loadings[here + j] = loading;
+        withX[here + count + j] = withX[here + j] - onX * loading;
+        withY[here + count + j] = withY[here + j] - onY * loading;
+        variances[here + count + j] = variances[here + j] - loading * loading;
+      }
+      const isStopped =
+        depth + 2 === subset.length
+          ? this.finish(depth + 1, i + 1, count, xx - onX * onX, yy - onY * onY, xy - onX * onY)
+          : this.choose(depth + 1, i + 1, count, xx - onX * onX, yy - onY * onY, xy - onX * onY);
+      if (isStopped) return true;
+    }
+    return false;
+  }
+
+  /** Tests each candidate from `start` up to `end` as the last member. */
+  private finish(depth: number, start: number, end: number, xx: number, yy: number, xy: number): boolean {
+    const { candidates, subset, withX, withY, variances } = this;
+    const here = depth * candidates.length;
+    const limit = this.limits[depth + 1];
+    for (let j = start; j < end; j++) {
+      // Partial covariances, each multiplied by the candidate's variance to spare a division.
+      const variance = variances[here + j];
+      const onX = withX[here + j];
+      const onY = withY[here + j];
+      const restX = xx * variance - onX * onX;
+      const restY = yy * variance - onY * onY;
+      const shared = xy * variance - onX * onY;
+      const product = restX * restY;
+      const square = shared * shared;
+      const isSound =
+        variance > RANK_TOLERANCE && product - square > RANK_TOLERANCE * variance * (restX + restY);
+      if (isSound && restX > 0 && square >= limit * product) continue;
+      subset[depth] = candidates[j];
+      const rSquared = isSound && restX > 0 ? square / product : this.measureWithCare();
+      if (rSquared < limit && this.visit(subset, -rSquared)) {
+        this.tally.tests += j + 1 - start;
+        return true;
+      }
+    }
+    this.tally.tests += end - start;
+    return false;
+  }
+
+  /** Where the variables are all but dependent, the full test either names them or gives the right value. */
+  private measureWithCare(): number {
+    const { statistic } = this.measure(this.x, this.y, this.subset);
+    return Math.tanh(statistic / Math.sqrt(this.rows - this.subset.length - 3)) ** 2;
+  }
+}

@@ -1,0 +1,75 @@
+import { checkOptions } from "../core/options.ts";
+import { RANK_TOLERANCE } from "../numeric/cholesky.ts";
+import { isMoments, type Moments } from "../table/moments.ts";
+import type { Data } from "../table/types.ts";
+import {
+  type Blocks,
+  blocksOf,
+  blocksOfMoments,
+  checkBlocks,
+  expandColumn,
+  Residuals,
+  refuseDetermined,
+} from "./blocks.ts";
+import { chiSquareResult, type TestEngine, type TestResult, untestable } from "./engine.ts";
+import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
+import { type IndependenceTest, testOf } from "./test.ts";
+
+function measureBlocks(
+  blocks: Blocks,
+  residuals: Residuals,
+  x: number,
+  y: number,
+  given: readonly number[],
+): TestResult {
+  residuals.load(blocks, [...given, x, y]);
+  const { rows, size } = residuals;
+  const atY = size - blocks.members[y].length;
+  const atX = atY - blocks.members[x].length;
+  if (rows <= size + 1 || residuals.isConstant(atX, atY) || residuals.isConstant(atY, size))
+    return untestable(rows);
+  residuals.sweep(0, atX);
+  const rankOfY = residuals.sweep(atY, size, residuals.matrix.slice(0, size * size));
+  const beforeX = residuals.logDeterminant;
+  const rankOfX = residuals.sweep(atX, atY);
+  const shared = rankOfY - residuals.sweep(atY, size);
+  if (shared >= Math.min(rankOfX, rankOfY)) refuseDetermined(blocks, x, y, given);
+  // A level that x and y have in common is overwhelming evidence, but not infinite.
+  const afterX = residuals.logDeterminant + shared * Math.log(RANK_TOLERANCE);
+  return chiSquareResult(rows * (beforeX - afterX), rankOfX * rankOfY, rows);
+}
+
+function likelihoodRatioEngine(blocks: Blocks): TestEngine {
+  const { names, nodes, notes, rows } = blocks;
+  const residuals = new Residuals();
+  const typicalSize = (5 * blocks.width) / names.length;
+  return {
+    method: "mixedTest",
+    names,
+    nodes,
+    notes,
+    rows,
+    cost: 1000 + typicalSize ** 3 / 3 + (blocks.gapped ? 8 * typicalSize * rows : 0),
+    measure: (x, y, given) => measureBlocks(blocks, residuals, x, y, given),
+    checkDependencies: () => checkBlocks(blocks),
+  };
+}
+
+export function mixedEngine(sample: Sample): TestEngine {
+  return likelihoodRatioEngine(blocksOf(sample, expandColumn));
+}
+
+/**
+ * The degenerate Gaussian likelihood-ratio test, for numbers and categories together. A category becomes dummies,
+ * and the statistic is rows × ln(|Sx| |Sy| / |Sxy|) on the residual covariances of x, y and both.
+ *
+ * @see Andrews, Ramsey and Cooper (2019), "Learning high-dimensional directed acyclic graphs with mixed data-types".
+ */
+export function mixedTest(data: Data | Moments, options: TestOptions = {}): IndependenceTest {
+  checkOptions("mixedTest", options, TEST_KEYS);
+  return testOf(
+    isMoments(data)
+      ? likelihoodRatioEngine(blocksOfMoments(data, options))
+      : mixedEngine(readSample(data, options)),
+  );
+}

@@ -1,0 +1,12 @@
+import { expect, it } from "vitest";
+import { fci } from "../../src/discovery/fci.ts";
+import { discoveryCases, testOfCase } from "../support/discovery-cases.ts";
+import { edgeTexts } from "../support/graphs.ts";
+import { describeShared } from "../support/shared.ts";
+
+describeShared("fci against the reference", () => {
+  const cases = [...discoveryCases("fci"), ...discoveryCases("sewell-shah").filter(({ pag }) => pag)];
+  it.each(cases)("$id", (reference) => {
+    expect(edgeTexts(fci(testOfCase(reference), { alpha: reference.alpha }).graph)).toEqual(reference.pag);
+  });
+});

@@ -1,0 +1,26 @@
+import { expect, it } from "vitest";
+import { fci } from "../../src/discovery/fci.ts";
+import { pc } from "../../src/discovery/pc.ts";
+import { createGraph, toCpdag, toMag, toPag } from "../../src/graph/index.ts";
+import { dSeparationOracle } from "../../src/independence/index.ts";
+import { discoveryCases } from "../support/discovery-cases.ts";
+import { edgeTexts } from "../support/graphs.ts";
+import { describeShared } from "../support/shared.ts";
+
+describeShared("equivalence classes against the reference", () => {
+  it.each(discoveryCases("oracle-cpdag"))("$id", ({ nodes, dag: edges, cpdag }) => {
+    const dag = createGraph({ nodes, edges });
+    expect(edgeTexts(toCpdag(dag))).toEqual(cpdag);
+    for (const colliders of ["sepset", "conservative", "majority", "maxP"]) {
+      expect(edgeTexts(pc(dSeparationOracle(dag), { colliders }).graph), colliders).toEqual(cpdag);
+    }
+  });
+
+  it.each(discoveryCases("oracle-pag"))("$id", ({ nodes, latents, dag: edges, mag, pag }) => {
+    const dag = createGraph({ nodes: [...nodes, ...latents], edges, latent: latents });
+    expect(edgeTexts(toMag(dag))).toEqual(mag);
+    expect(edgeTexts(toPag(dag))).toEqual(pag);
+    expect(edgeTexts(toPag(toMag(dag)))).toEqual(pag);
+    expect(edgeTexts(fci(dSeparationOracle(dag)).graph)).toEqual(pag);
+  });
+});
