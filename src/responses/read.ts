@@ -89,7 +89,7 @@ function selectRows(
   return selection;
 }
 
-function readItems(log: Data, name: string, selection: Selection) {
+function readFilled(log: Data, name: string, selection: Selection) {
   const items = readLabels(log, name);
   requireCells(selection, name, items.codes);
   return items;
@@ -109,7 +109,7 @@ function keepFirstAttempts(
   selection: Selection,
 ) {
   if (!hasColumn(log, itemName)) refuseAttempts(name, `there is no item column ${quote(itemName)}`);
-  const item = readItems(log, itemName, selection);
+  const item = readFilled(log, itemName, selection);
   const values = readKeys(log, name, selection);
   const { rows, starts } = groupRows(selection.owner, students);
   const retries = dropRetries({ name, values, item }, rows, starts, selection.owner);
@@ -147,7 +147,8 @@ export function readResponses(log: Data, options: LogOptions = {}, needs: LogNee
   if (names.attempt !== null && !needs.retries) {
     keepFirstAttempts(log, names.attempt, names.item, levels.length, selection);
   }
-  const allItems = needs.items ? readItems(log, names.item, selection) : null;
+  const allItems = needs.items ? readFilled(log, names.item, selection) : null;
+  for (const name of needs.complete ?? []) readFilled(log, name, selection);
   const answers = readAnswers(log, names.correct, options.answerCodes, selection.owner);
   requireCells(selection, names.correct, answers);
   const keyName = names.order ?? names.time ?? (needs.retries ? names.attempt : null);

@@ -49,6 +49,8 @@ export interface LogNeeds {
   readonly items?: boolean;
   /** True keeps retries; `attempt` then sequences a log that has no order or time. Default false. */
   readonly retries?: boolean;
+  /** Further columns in which an answer needs a value, under the `missing` policy. */
+  readonly complete?: readonly string[];
 }
 
 /**

@@ -1,0 +1,124 @@
+import type { Note } from "../core/note.ts";
+import { checkNumber, checkOptions } from "../core/options.ts";
+import type { Data } from "../table/types.ts";
+import type { AnyBktModel } from "./contextual-types.ts";
+import { readMastery } from "./mastery.ts";
+import { type BktLogOptions, LOG_OPTION_KEYS, readForModel } from "./predict.ts";
+import type { BktFlag, BktSkill } from "./types.ts";
+import { type Visit, walk } from "./walk.ts";
+
+export interface BktDiagnosisOptions extends BktLogOptions {
+  /** The P(known) from which a skill counts as mastered. Default 0.95. */
+  readonly mastery?: number;
+  /** A skill with a prior of at least this is already known. Default 0.85. */
+  readonly highPrior?: number;
+  /** Any other with a learning rate below this is badly taught. Default 0.05. */
+  readonly lowLearn?: number;
+}
+
+/** The answers given at one opportunity, counted from 0. */
+export interface BktCurvePoint {
+  readonly opportunity: number;
+  readonly answers: number;
+  /** The share that were right. */
+  readonly observed: number;
+  /** The mean of `pCorrect` and of `knownBefore`. */
+  readonly predicted: number;
+  readonly known: number;
+}
+
+export interface BktSkillDiagnosis
+  extends Pick<BktSkill, "skill" | "prior" | "learn" | "guess" | "slip" | "se"> {
+  /** "uncertain": the estimate points to one of the two faults, but within two standard errors of the limit. */
+  readonly verdict: "already-known" | "badly-taught" | "uncertain" | "fine" | "too-little-data";
+  readonly students: number;
+  readonly answers: number;
+  /** The students who end at or above mastery. */
+  readonly masteredStudents: number;
+  /** The answers given after mastery, and, where there is a `duration`, their total time. */
+  readonly wastedAnswers: number;
+  readonly wastedTime?: number;
+  readonly curve: readonly BktCurvePoint[];
+}
+
+export interface BktDiagnosis {
+  readonly kind: "bktDiagnosis";
+  /** The skills of the log that the model has. */
+  readonly skills: readonly BktSkillDiagnosis[];
+  readonly notes: readonly Note[];
+}
+
+const NO_VERDICT: readonly BktFlag[] = ["few-students", "one-answer-each", "degenerate", "not-converged"];
+
+function judgeSkill(skill: BktSkill, highPrior: number, lowLearn: number): BktSkillDiagnosis["verdict"] {
+  const { prior, learn, se, flags } = skill;
+  if (flags.some((flag) => NO_VERDICT.includes(flag))) return "too-little-data";
+  // Plain even though the parameters are not identified.
+  if (flags.includes("all-right")) return "already-known";
+  if (flags.includes("all-wrong")) return "badly-taught";
+  const isSure = (margin: number, error: number | null) =>
+    margin >= 2 * (error ?? 0) && !flags.includes("not-identified");
+  if (prior >= highPrior) return isSure(prior - highPrior, se.prior) ? "already-known" : "uncertain";
+  if (learn < lowLearn) return isSure(lowLearn - learn, se.learn) ? "badly-taught" : "uncertain";
+  return "fine";
+}
+
+function createTotals() {
+  const curve: { answers: number; right: number; predicted: number; known: number }[] = [];
+  return { answers: 0, masteredStudents: 0, wastedAnswers: 0, wastedTime: 0, curve };
+}
+
+function addVisit(
+  totals: ReturnType<typeof createTotals>,
+  { before, step, action }: Visit,
+  mastery: number,
+): void {
+  const wasMastered = step.knownBefore >= mastery;
+  totals.answers++;
+  // Each student counts once, by the last of their answers.
+  totals.masteredStudents += Number(step.knownAfter >= mastery) - Number(wasMastered && before.answers > 0);
+  if (wasMastered) totals.wastedAnswers++;
+  if (wasMastered && action.duration > 0) totals.wastedTime += action.duration;
+  totals.curve[before.answers] ??= { answers: 0, right: 0, predicted: 0, known: 0 };
+  const point = totals.curve[before.answers];
+  point.answers++;
+  point.right += Number(action.isRight);
+  point.predicted += step.pCorrect;
+  point.known += step.knownBefore;
+}
+
+/** For the course designer: the skills that students already know or fail to learn, and the practice wasted on each. */
+export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosisOptions = {}): BktDiagnosis {
+  checkOptions("diagnoseBkt", options, [...LOG_OPTION_KEYS, "mastery", "highPrior", "lowLearn"]);
+  const mastery = readMastery(options.mastery);
+  const highPrior = checkNumber("highPrior", options.highPrior ?? 0.85, { above: 0, below: 1 });
+  const lowLearn = checkNumber("lowLearn", options.lowLearn ?? 0.05, { above: 0, below: 1 });
+  const { actions, unknown } = readForModel(model, log, options);
+  const totalsOf = new Map<BktSkill, ReturnType<typeof createTotals>>(
+    model.skills.map((skill) => [skill, createTotals()]),
+  );
+  walk(model, actions, unknown, (visit) =>
+    addVisit(totalsOf.get(visit.skill) ?? createTotals(), visit, mastery),
+  );
+  const skills = [...totalsOf]
+    .filter(([, { answers }]) => answers > 0)
+    .map(([fitted, { curve, wastedTime, ...counts }]) => {
+      const { skill, prior, learn, guess, slip, se } = fitted;
+      return {
+        skill,
+        verdict: judgeSkill(fitted, highPrior, lowLearn),
+        ...{ prior, learn, guess, slip, se },
+        students: curve[0].answers,
+        ...counts,
+        ...(actions.durations && { wastedTime }),
+        curve: curve.map(({ answers, right, predicted, known }, opportunity) => ({
+          opportunity,
+          answers,
+          observed: right / answers,
+          predicted: predicted / answers,
+          known: known / answers,
+        })),
+      };
+    });
+  return { kind: "bktDiagnosis", skills, notes: actions.responses.notes };
+}

@@ -1,0 +1,95 @@
+import type { Random } from "../core/random.ts";
+import { minimize, type Objective } from "../numeric/minimize.ts";
+import { createChain, expectCounts } from "./forward-backward.ts";
+import { FORGET, LEARN, MARGIN, PARAM_NAMES, type Peak, type Problem, pullAt } from "./problem.ts";
+import { chooseStart } from "./starts.ts";
+
+const DEFAULT_STARTS = 12;
+const SIZE = 5;
+
+/** The negated log-likelihood, pull included, as a function of the five rates. */
+function createObjective({ sequences, pull }: Problem): Objective {
+  const chain = createChain(
+    sequences,
+    PARAM_NAMES.map(() => new Float64Array(1)),
+  );
+  return (point, gradient) => {
+    for (let i = 0; i < SIZE; i++) chain.rates[i][0] = point[i];
+    let value = expectCounts(chain);
+    for (let i = 0; i < SIZE; i++) {
+      const yes = chain.events[i][0] + pull.strength * pull.center[i];
+      const no = chain.trials[i][0] + pull.strength - yes;
+      value += pullAt(pull, i, point[i]);
+      gradient[i] = no / (1 - point[i]) - yes / point[i];
+    }
+    return -value;
+  };
+}
+
+/** The rates at a point whose last coordinate is forget's share of 1 - learn. In a box, that keeps their sum below 1. */
+function fromShare(point: Float64Array): Float64Array {
+  return point.map((value, i) => (i === FORGET ? value * (1 - point[LEARN]) : value));
+}
+
+function overShares(objective: Objective): Objective {
+  return (point, gradient) => {
+    const value = objective(fromShare(point), gradient);
+    gradient[LEARN] -= point[FORGET] * gradient[FORGET];
+    gradient[FORGET] *= 1 - point[LEARN];
+    return value;
+  };
+}
+
+/** The Hessian by central differences of the gradient. */
+function differentiate(objective: Objective, point: Float64Array): Float64Array {
+  const hessian = new Float64Array(SIZE * SIZE);
+  const [above, below] = [new Float64Array(SIZE), new Float64Array(SIZE)];
+  point.forEach((rate, i) => {
+    const step = 1e-4 * Math.min(rate, 1 - rate);
+    objective(
+      point.map((value, j) => (j === i ? value + step : value)),
+      above,
+    );
+    objective(
+      point.map((value, j) => (j === i ? value - step : value)),
+      below,
+    );
+    for (let j = 0; j < SIZE; j++) hessian[i * SIZE + j] = (above[j] - below[j]) / (2 * step);
+  });
+  return hessian;
+}
+
+/** The highest peak with forgetting. The first start is the peak without it, so the fit is never worse than that. */
+export function findPeakWithForgetting(
+  problem: Problem,
+  without: Peak,
+  starts: number | undefined,
+  random: Random,
+): Peak {
+  const { lower, upper, tally, pull } = problem;
+  const objective = createObjective(problem);
+  const usesShare = problem.keepsOrder && lower[FORGET] < upper[FORGET];
+  const curvature = PARAM_NAMES.map(
+    (_, i) => 10 * (pull.strength + (i === 0 ? tally.students : tally.answers)),
+  );
+  const descend = (start: number[]) =>
+    minimize(usesShare ? overShares(objective) : objective, start, {
+      lower,
+      upper,
+      curvature,
+      tolerance: 1e-10,
+    });
+  let best = descend([...without.point, MARGIN]);
+  for (let index = 1; index < (starts ?? DEFAULT_STARTS); index++) {
+    const found = descend([...chooseStart(problem, index - 1, random), 0.5 * random.uniform() ** 2]);
+    if (found.value < best.value - 1e-4) best = found;
+  }
+  const point = usesShare ? fromShare(best.point) : best.point;
+  return {
+    point,
+    value: -best.value,
+    logLikelihood: point.reduce((value, rate, i) => value - pullAt(pull, i, rate), -best.value),
+    information: differentiate(objective, point),
+    converged: best.converged,
+  };
+}
