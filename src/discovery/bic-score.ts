@@ -1,10 +1,10 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { checkNumber, checkOptions } from "../core/options.ts";
-import { checkBlocks, expandColumn } from "../independence/blocks.ts";
+import { expandColumn } from "../independence/blocks.ts";
 import { chooseNames, refuseConstant, refuseDependent, type Sample } from "../independence/sample.ts";
-import { findDependencies } from "../numeric/cholesky.ts";
-import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
+import { findDependencies, submatrix } from "../numeric/cholesky.ts";
+import { covarianceOf } from "../numeric/covariance.ts";
 import { emMoments } from "../numeric/em-moments.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { extent } from "../numeric/summary.ts";
@@ -12,6 +12,7 @@ import { isMoments, type Moments, readMoments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
 import { type DataScore, type PreparedDataScore, publishScore } from "./score.ts";
 import { type CovarianceInput, type Penalties, scoreOfCovariance } from "./score-covariance.ts";
+import { excluding } from "./score-indexed.ts";
 import {
   checkLevelCount,
   checkRowCount,
@@ -20,6 +21,9 @@ import {
   SCORED_KEYS,
   type ScoredColumns,
 } from "./score-sample.ts";
+
+/** Above this, the cubic check of all columns would outlast a sparse search, which refuses what it meets. */
+const MOST_CHECKED_COLUMNS = 250;
 
 export interface BicScoreOptions extends ScoredColumns {
   /** Each slope costs `penalty * ln(rows) / 2`; 1 is the textbook BIC. Default 2. */
@@ -72,17 +76,41 @@ export function covarianceOfSample(sample: Sample): NamedCovariance {
   return { names, nodes, blocks, rows, notes, covariance: covarianceOf(columns).covariance };
 }
 
+/** The variables that determine all the columns of `variable`, or null if the others leave some of it free. */
+function determinersOf(
+  { covariance, blocks }: CovarianceInput,
+  width: number,
+  variable: number,
+): number[] | null {
+  const order = [...excluding([...blocks.keys()], variable), variable];
+  const owners = order.flatMap((owner) => blocks[owner].map(() => owner));
+  const reordered = submatrix(
+    covariance,
+    width,
+    order.flatMap((owner) => blocks[owner]),
+  );
+  const own = findDependencies(reordered, width).filter(({ column }) => owners[column] === variable);
+  return own.length < blocks[variable].length
+    ? null
+    : own.flatMap(({ on }) => on.map((column) => owners[column]));
+}
+
 export function prepareBic(input: NamedCovariance, penalties: Penalties): PreparedDataScore {
   const { names, nodes, rows, notes, blocks, covariance } = input;
-  const width = Math.round(Math.sqrt(covariance.length));
-  const correlation = correlationOf(covariance, width);
-  checkBlocks({ names, nodes, rows, notes, members: blocks, width, correlation, gapped: null });
-  // Two categories may share a rare level without either determining the other.
-  const sharesLevel =
-    width > blocks.length && width <= 250 && findDependencies(correlation, width).length > 0;
   const refuse = (variables: readonly number[]) =>
-    refuseDependent(variables.map((variable) => names[variable]));
-  const indexed = scoreOfCovariance(input, penalties, sharesLevel ? undefined : refuse);
+    refuseDependent([...new Set(variables)].map((variable) => names[variable]));
+  const width = Math.round(Math.sqrt(covariance.length));
+  const isCheckable = width <= MOST_CHECKED_COLUMNS && width + 1 < rows;
+  const dependencies = isCheckable ? findDependencies(covariance, width) : [];
+  const involved = new Set(dependencies.flatMap(({ column, on }) => [column, ...on]));
+  for (const [variable, block] of blocks.entries()) {
+    const determiners = block.every((column) => involved.has(column))
+      ? determinersOf(input, width, variable)
+      : null;
+    if (determiners !== null) refuse([variable, ...determiners]);
+  }
+  // What is left is two categories that share a rare level, where neither determines the other.
+  const indexed = scoreOfCovariance(input, penalties, dependencies.length > 0 ? undefined : refuse);
   return { method: "bic", names, nodes, indexed, rows, notes };
 }
 

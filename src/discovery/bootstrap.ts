@@ -41,8 +41,8 @@ export interface BootstrapGraphOptions extends ProgressOptions {
   readonly seed?: Seed;
 }
 
-/** Takes a resample, and the replicate's number from 0. */
-export type GraphSearch = (resample: Table, replicate: number) => { readonly graph: Graph };
+/** Searches one resample. `boss`, `pc` and the other searches can be passed as they are. */
+export type GraphSearch = (resample: Table) => { readonly graph: Graph };
 
 /** The first replicate of a part, and the one after its last. */
 function rangeOf(part: NonNullable<BootstrapGraphOptions["part"]>, replicates: number): [number, number] {
@@ -132,7 +132,7 @@ export function bootstrapGraph(
   for (let replicate = start; replicate < end; replicate++) {
     reportProgress(options, "bootstrap", replicate - start, end - start);
     try {
-      const result = search(takeRows(table, resampleRows(units, settings.seed, replicate)), replicate);
+      const result = search(takeRows(table, resampleRows(units, settings.seed, replicate)));
       const graph = graphOf(result);
       tally.addGraph(graph);
       for (const node of graph.nodes) nodes.add(node);

@@ -1,6 +1,5 @@
 import { CausalError } from "../core/error.ts";
 import { checkOptions } from "../core/options.ts";
-import type { Seed } from "../core/random.ts";
 import { type Lists, sortTopologically } from "../graph/links.ts";
 import { adjacentPairs, isAdjacent, type MarkedGraph, type Pair } from "../graph/marks.ts";
 import { orientPag, type Triple } from "../graph/pag-orient.ts";

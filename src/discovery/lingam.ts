@@ -11,6 +11,7 @@ import { chiSquareCritical } from "../numeric/tails.ts";
 import { isMoments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
 import { covarianceOfSample, prepareBic } from "./bic-score.ts";
+import { GreedySearch } from "./ges-search.ts";
 import { nonNormality, orderByNoise, regressOut, standardizeInPlace } from "./lingam-order.ts";
 import { isScore } from "./score.ts";
 import {
@@ -39,7 +40,7 @@ export interface DirectLingamResult extends ScoreSearchResult {
   readonly kind: "lingamSearch";
   /** The number columns, causes first. Among those in `gaussian` the order means nothing. */
   readonly order: readonly string[];
-  /** The variables whose noise looks Gaussian. An edge between two of them is directed only as `boss` would. */
+  /** The variables whose noise looks Gaussian. An edge between two of them is directed only as `ges` would. */
   readonly gaussian: readonly string[];
 }
 
@@ -150,7 +151,10 @@ export function directLingam(data: Data, options: DirectLingamOptions = {}): Dir
   const gaussian = numbers.filter((node) => nonNormality(columns[node]) < critical);
   const families = createFamilies(score.indexed, rulesAlong(order, gaussian, knowledge), maxSteps);
   const start = [...arrangeByTier(categories, tierOf), ...order];
-  const found = describeClass(searchFromOrder(families, start, createRandom(0, "lingam"), options));
+  const graph = searchFromOrder(families, start, createRandom(0, "lingam"), options);
+  // Among Gaussian variables the order is arbitrary, and one run from it may be stuck.
+  if (gaussian.length + categories.length > 1) new GreedySearch(graph, options).extend();
+  const found = describeClass(graph);
   const result = describeSearch(score, found, maxSteps);
   const named = (nodes: readonly number[]) => nodes.map((node) => names[node]);
   const notes = [...result.notes, ...noteGaussian(named(gaussian))];
