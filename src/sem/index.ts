@@ -1,1 +1,3 @@
-export {};
+export { bootstrapSemPart, type SemBootstrapPartOptions } from "./bootstrap.ts";
+export { fitSem } from "./fit.ts";
+export type * from "./types.ts";

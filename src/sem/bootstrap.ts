@@ -1,0 +1,140 @@
+import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
+import { checkNumber, checkRecord } from "../core/options.ts";
+import { reportProgress } from "../core/progress.ts";
+import { aNumber, arrayOf, aText, checkSaved, objectWith, optional } from "../core/saved.ts";
+import type { Graph } from "../graph/graph.ts";
+import type { Data } from "../table/types.ts";
+import { fixPredictors } from "./origins.ts";
+import { type Problem, readProblem } from "./problem.ts";
+import { createResampler } from "./resampling.ts";
+import { readSettings } from "./settings.ts";
+import type { Solution } from "./solution.ts";
+import { solve } from "./solve.ts";
+import { setParameters } from "./structure.ts";
+import type { SemBootstrapPart, SemOptions } from "./types.ts";
+
+type Draw = ArrayLike<number> | null;
+
+export interface Bootstrap {
+  readonly replicates: number;
+  readonly failed: number;
+  readonly draws: readonly ArrayLike<number>[];
+  readonly notes: readonly Note[];
+}
+
+export interface SemBootstrapPartOptions extends SemOptions {
+  /** The replicates of the whole bootstrap. */
+  readonly bootstrap: number;
+  /** Which part to run, from 0 to `parts - 1`. */
+  readonly part: number;
+  /** How many parts the bootstrap is split into. */
+  readonly parts: number;
+}
+
+function runReplicates(problem: Problem, solution: Solution, first: number, end: number): Draw[] {
+  const { model, samples } = problem;
+  const resample = createResampler(problem);
+  const draws: Draw[] = [];
+  for (let replicate = first; replicate < end; replicate++) {
+    try {
+      draws.push(solution.refit(resample(replicate)));
+    } catch (error) {
+      // A resample can lose a rare category, say; that is a failed replicate like any other.
+      if (!(error instanceof CausalError)) throw error;
+      draws.push(null);
+    }
+    reportProgress(model.design.settings, "bootstrap", draws.length, end - first);
+  }
+  for (const [group, structure] of model.structures.entries()) {
+    fixPredictors(structure, samples[group]);
+    setParameters(structure, solution.parameters);
+  }
+  return draws;
+}
+
+function mergeParts(
+  parts: readonly SemBootstrapPart[],
+  { model }: Problem,
+  { parameters }: Solution,
+): Draw[] {
+  const { bootstrap, seed } = model.design.settings;
+  const refuse = (problem: string): never => {
+    throw new CausalError("invalid-option", `bootstrapParts ${problem}.`);
+  };
+  if (!Array.isArray(parts)) refuse("must be an array of results of bootstrapSemPart");
+  const shape = objectWith({
+    seed: aText,
+    first: aNumber,
+    estimates: arrayOf(aNumber),
+    draws: arrayOf(optional(arrayOf(aNumber))),
+  });
+  for (const part of parts)
+    checkSaved(part, { kind: "semBootstrapPart", version: 1, madeBy: "bootstrapSemPart", shape });
+  const isSameFit = ({ estimates, draws }: SemBootstrapPart) =>
+    [estimates, ...draws].every((values) => !values || values.length === parameters.length) &&
+    estimates.every((value, i) => Math.abs(value - parameters[i]) <= 1e-6 * Math.abs(value) + 1e-12);
+  let merged: Draw[] = [];
+  for (const part of [...parts].sort((a, b) => a.first - b.first)) {
+    if (part.seed !== String(seed) || !isSameFit(part))
+      refuse("holds a part made with another seed, data or model");
+    if (part.first !== merged.length)
+      refuse(
+        `must hold each part once, but replicate ${Math.min(part.first, merged.length)} is missing or repeated`,
+      );
+    merged = merged.concat(part.draws);
+  }
+  if (merged.length !== bootstrap) refuse(`holds ${merged.length} replicates, but bootstrap is ${bootstrap}`);
+  return merged;
+}
+
+/** Runs the bootstrap or merges its parts. Null if none was asked for. */
+export function collectDraws(problem: Problem, solution: Solution): Bootstrap | null {
+  const { bootstrap: replicates, bootstrapParts } = problem.model.design.settings;
+  const all = bootstrapParts === undefined ? undefined : mergeParts(bootstrapParts, problem, solution);
+  if (replicates === 0) return null;
+  const draws = (all ?? runReplicates(problem, solution, 0, replicates)).filter(
+    (draw): draw is ArrayLike<number> => Boolean(draw),
+  );
+  const failed = replicates - draws.length;
+  const failures = `${failed} of ${replicates} bootstrap fits failed`;
+  if (failed > replicates / 2) {
+    throw new CausalError(
+      "not-converged",
+      `${failures}, so the rest would mislead. Simplify the model, or merge rare categories.`,
+    );
+  }
+  const notes =
+    failed > 0
+      ? [{ code: "bootstrap-failures", message: `${failures}; errors and intervals use the rest.` }]
+      : [];
+  return { replicates, failed, draws, notes };
+}
+
+/**
+ * Runs one part of a bootstrap, for instance in a worker. Give all the parts to `fitSem` as `bootstrapParts`,
+ * with the same data, model and options: the result is identical to that of one serial run.
+ */
+export function bootstrapSemPart(
+  data: Data,
+  source: string | Graph,
+  options: SemBootstrapPartOptions,
+): SemBootstrapPart {
+  const { part, parts, ...rest } = checkRecord("options", options);
+  const settings = readSettings("bootstrapSemPart", rest);
+  const replicates = checkNumber("bootstrap", settings.bootstrap, { atLeast: 10 });
+  checkNumber("parts", parts, { whole: true, atLeast: 1, atMost: replicates });
+  checkNumber("part", part, { whole: true, atLeast: 0, below: parts });
+  const problem = readProblem(data, source, settings);
+  const solution = solve(problem);
+  const [first, end] = [part, part + 1].map((index) => Math.floor((index * replicates) / parts));
+  const draws = runReplicates(problem, solution, first, end).map((draw) => draw && Array.from(draw));
+  return {
+    kind: "semBootstrapPart",
+    version: 1,
+    seed: String(settings.seed),
+    estimates: [...solution.parameters],
+    first,
+    draws,
+  };
+}

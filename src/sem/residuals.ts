@@ -1,0 +1,43 @@
+import type { GroupSolution } from "./solution.ts";
+import type { StartMoments } from "./start.ts";
+
+export function toNested(matrix: Float64Array, size: number): number[][] {
+  const rows: number[][] = [];
+  for (let i = 0; i < size; i++) {
+    const row: number[] = [];
+    for (let j = 0; j < size; j++) row.push(matrix[i * size + j]);
+    rows.push(row);
+  }
+  return rows;
+}
+
+/** Residual moments and their standardized root mean square, over the diagonal and any means too (Bentler 1995). */
+export function compareMoments(
+  sample: StartMoments,
+  implied: StartMoments,
+  hasMeans: boolean,
+): Omit<GroupSolution, "chiSquare"> {
+  const size = sample.means.length;
+  const deviations = sample.means.map((_, i) => Math.sqrt(sample.covariance[i * size + i]));
+  const means = sample.means.map((mean, i) => mean - implied.means[i]);
+  const raw = new Float64Array(size * size);
+  const standardized = new Float64Array(size * size);
+  let squares = 0;
+  for (let i = 0; i < size; i++) {
+    if (hasMeans) squares += (means[i] / deviations[i]) ** 2;
+    for (let j = 0, at = i * size; j < size; j++, at++) {
+      raw[at] = sample.covariance[at] - implied.covariance[at];
+      standardized[at] = raw[at] / (deviations[i] * deviations[j]);
+      if (j <= i) squares += standardized[at] ** 2;
+    }
+  }
+  return {
+    srmr: Math.sqrt(squares / ((size * (size + (hasMeans ? 3 : 1))) / 2)),
+    implied: { covariance: toNested(implied.covariance, size), means: hasMeans ? [...implied.means] : null },
+    residuals: {
+      covariance: toNested(raw, size),
+      means: hasMeans ? [...means] : null,
+      standardized: toNested(standardized, size),
+    },
+  };
+}

@@ -1,0 +1,135 @@
+// Maximum likelihood: standard errors and tests at the maximum.
+import type { Note } from "../core/note.ts";
+import { listWords, quote } from "../core/wording.ts";
+import { submatrix } from "../numeric/cholesky.ts";
+import { rowNumbers } from "../numeric/grouping.ts";
+import { sum } from "../numeric/summary.ts";
+import { createRefit, type Maximum, maximize } from "./estimate-likelihood.ts";
+import { identifiedMetric } from "./identification.ts";
+import { observedInformation } from "./information.ts";
+import type { GroupState } from "./likelihood.ts";
+import { invertMetric } from "./metric.ts";
+import type { Model } from "./model.ts";
+import { likelihoodModifications } from "./modification.ts";
+import { mapOrigins } from "./origins.ts";
+import type { Problem } from "./problem.ts";
+import { blockCovariance } from "./recursive.ts";
+import { compareMoments } from "./residuals.ts";
+import { correctForDistribution } from "./robust.ts";
+import type { Sample } from "./sample.ts";
+import { baselineParts, marginalSample, saturatedLogLikelihood, unseenPairs } from "./saturated.ts";
+import type { GroupSolution, Solution } from "./solution.ts";
+import { impliedCovariance, setParameters } from "./structure.ts";
+
+/** The covariance of the estimates under normality, and the number of constraints that bind them. */
+function normalCovariance(
+  { likelihood, parameters, blocks }: Maximum,
+  isObserved: boolean,
+): [Float64Array, number] {
+  const { model, rows } = likelihood;
+  if (blocks && !isObserved) return [blockCovariance(blocks, likelihood), 0];
+  const expected = likelihood.information();
+  let metric = blocks ? null : identifiedMetric(model, expected, parameters);
+  if (isObserved || !metric) {
+    const observed = observedInformation(likelihood);
+    // What gaps leave of a parameter's information may be rounding alone.
+    for (let i = 0; i < observed.length; i += model.count + 1)
+      if (observed[i] < 1e-9 * expected[i]) observed[i] = 0;
+    metric = identifiedMetric(model, observed, parameters, blocks ? 1e-14 : undefined);
+  }
+  return [invertMetric(metric).map((value) => value / rows), metric.pulls.length];
+}
+
+function describeGroup(
+  { structure, sample, implied, logLikelihood }: GroupState,
+  origins: Float64Array,
+): GroupSolution {
+  const { observed, size, total } = structure;
+  const hasMeans = size > observed;
+  const covariance = submatrix(
+    (hasMeans ? impliedCovariance(structure) : implied).moments,
+    total,
+    rowNumbers(observed),
+  );
+  const means = origins.map((origin, i) => origin + (hasMeans ? implied.reach[i * total + observed] : 0));
+  const chiSquare = Math.max(0, 2 * (saturatedLogLikelihood(sample) - logLikelihood));
+  return { chiSquare, ...compareMoments(sample, { means, covariance }, hasMeans) };
+}
+
+function degreesOfFreedom(
+  { design }: Model,
+  unseen: number,
+  freeParameters: number,
+): [model: number, baseline: number] {
+  const { roles, groups, hasMeans, fixedX } = design;
+  const moments = (size: number) => (size * (size + (hasMeans ? 3 : 1))) / 2;
+  const [observed, predictors] = [roles.observed.length, roles.predictors.length];
+  const available = groups * moments(observed) - unseen;
+  return [
+    available - (fixedX ? groups * moments(predictors) : 0) - freeParameters,
+    available - groups * (moments(predictors) + (observed - predictors) * moments(1)),
+  ];
+}
+
+function unseenNotes(pairs: readonly [number, number][], names: readonly string[]): Note[] {
+  if (pairs.length === 0) return [];
+  const listed = listWords(pairs.map(([i, j]) => `${quote(names[i])} with ${quote(names[j])}`));
+  return [
+    {
+      code: "never-observed-together",
+      message: `No row has ${listed}, so these covariances add no degrees of freedom.`,
+    },
+  ];
+}
+
+/** The log-likelihood of each independent part of the baseline, summed over groups. */
+function partLogLikelihoods(model: Model, samples: readonly Sample[]): number[] {
+  const names = model.design.roles.observed;
+  return baselineParts(model).map((part) =>
+    sum(samples.map((sample) => saturatedLogLikelihood(marginalSample(sample, part, names)))),
+  );
+}
+
+export function solveLikelihood(problem: Problem): Solution {
+  const { model, samples, clusters } = problem;
+  const { settings, fixedX, roles } = model.design;
+  const maximum = maximize(model, samples);
+  const { likelihood, iterations } = maximum;
+  const isObserved =
+    settings.missing === "ml" ||
+    settings.estimator === "mlr" ||
+    (clusters !== null && settings.estimator !== "mlm");
+  const [normal, constraints] = normalCovariance(maximum, isObserved);
+  const freeParameters = model.count - constraints;
+  const groups = likelihood.states.map((state) => describeGroup(state, likelihood.origins));
+  const unseen = samples.flatMap(unseenPairs);
+  const [df, baselineDf] = degreesOfFreedom(model, unseen.length, freeParameters);
+  const chiSquare = sum(groups.map((group) => group.chiSquare));
+  const joint = sum(likelihood.states.map((state) => state.logLikelihood));
+  const parts = partLogLikelihoods(model, samples);
+  const isRobust = settings.estimator !== "ml" || clusters !== null;
+  const robust = isRobust ? correctForDistribution(problem, maximum, normal, df, baselineDf) : null;
+  const modificationIndices = settings.modificationIndices ? likelihoodModifications(maximum) : null;
+  const origins = mapOrigins(model, likelihood.origins);
+  const parameters = origins.restore(maximum.parameters);
+  for (const structure of model.structures) setParameters(structure, parameters);
+  const plainErrors = isObserved ? "observed" : "expected";
+  return {
+    parameters,
+    covariance: origins.restoreCovariance(robust?.covariance ?? normal),
+    standardErrors: clusters !== null ? "clustered" : isRobust ? "robust" : plainErrors,
+    iterations,
+    freeParameters,
+    test: { chiSquare, df, correction: robust?.test ?? null },
+    baseline: {
+      chiSquare: Math.max(0, chiSquare + 2 * (joint - sum(parts))),
+      df: baselineDf,
+      correction: robust?.baseline ?? null,
+    },
+    logLikelihood: joint - (fixedX ? parts[parts.length - 1] : 0),
+    groups,
+    modificationIndices,
+    notes: unseenNotes(unseen, roles.observed),
+    refit: createRefit(maximum),
+  };
+}

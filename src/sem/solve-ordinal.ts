@@ -1,0 +1,182 @@
+// WLSMV: least squares estimates with sandwich errors, and a test scaled and shifted to the mean and variance of a
+// chi-square (Asparouhov and Muthén 2010).
+import { submatrix } from "../numeric/cholesky.ts";
+import { rowNumbers } from "../numeric/grouping.ts";
+import { crossProducts, multiplyTransposed } from "../numeric/product.ts";
+import { dot, sum } from "../numeric/summary.ts";
+import { sandwich } from "./derivatives.ts";
+import { identifiedMetric, refuseFailure, searchOptimum } from "./identification.ts";
+import { addScaled, invertMetric } from "./metric.ts";
+import { compileBaseline } from "./model.ts";
+import { candidateRows, rankCandidates } from "./modification.ts";
+import { type Optimum, optimize } from "./optimize.ts";
+import { type WeightedGroup, WeightedSquares } from "./ordinal-objective.ts";
+import { sampleStatistics } from "./ordinal-statistics.ts";
+import { fixPredictors } from "./origins.ts";
+import type { Problem } from "./problem.ts";
+import { compareMoments } from "./residuals.ts";
+import { clusterFactor } from "./robust.ts";
+import type { GroupSolution, Solution, Statistic } from "./solution.ts";
+import type { SemModificationIndex } from "./types.ts";
+
+interface Fitted extends Pick<Solution, "covariance" | "freeParameters" | "test"> {
+  readonly objective: WeightedSquares;
+  readonly optimum: Optimum;
+}
+
+/** The covariance of one group's statistics, each in units of its weight. */
+function weightedCovariance(
+  { statistics: { influences, sample }, weights }: WeightedGroup,
+  clusters: number | null,
+): Float64Array {
+  const { rows, clusters: codes } = sample;
+  const sumWithin = (shares: Float64Array) => {
+    if (!codes || !clusters) return shares;
+    const totals = new Float64Array(clusters);
+    for (let row = 0; row < rows; row++) totals[codes[row]] += shares[row];
+    return totals;
+  };
+  const scale = (clusterFactor(clusters) * rows) / (rows - 1);
+  const products = crossProducts(influences.map(sumWithin));
+  const count = weights.length;
+  for (let i = 0; i < count; i++)
+    for (let j = 0; j < count; j++) products[i * count + j] *= scale * weights[i] * weights[j];
+  return products;
+}
+
+/** The sandwich, and the traces of UΓ and its square, where U projects away what the parameters can fit. */
+function sandwichAndTraces(
+  objective: WeightedSquares,
+  spreads: readonly Float64Array[],
+  inverse: Float64Array,
+): [Float64Array, number, number] {
+  const { count } = objective.model;
+  const [middle, squared] = [new Float64Array(count * count), new Float64Array(count * count)];
+  let [trace, squareTrace] = [0, 0];
+  for (const [group, columns] of objective.jacobians().entries()) {
+    const spread = spreads[group];
+    const size = Math.sqrt(spread.length);
+    const jacobian = new Float64Array(count * size);
+    for (const [k, column] of columns.entries()) jacobian.set(column, k * size);
+    const pulled = multiplyTransposed(jacobian, spread, count, size, size);
+    addScaled(middle, multiplyTransposed(pulled, jacobian, count, count, size), 1);
+    addScaled(squared, multiplyTransposed(pulled, pulled, count, count, size), 1);
+    for (let k = 0; k < size; k++) trace += spread[k * size + k];
+    squareTrace += dot(spread, spread);
+  }
+  const covariance = count > 0 ? sandwich(inverse, middle, count) : middle;
+  return [
+    covariance,
+    trace - dot(inverse, middle),
+    squareTrace - 2 * dot(inverse, squared) + dot(covariance, middle),
+  ];
+}
+
+function fitSquares(objective: WeightedSquares, spreads: readonly Float64Array[]): Fitted {
+  const { model, rows, groups } = objective;
+  const optimum = searchOptimum(objective, model, (boldness) => objective.start(boldness));
+  if (optimum.status !== "converged") refuseFailure(objective, model, optimum, objective.start(0.5));
+  const metric = identifiedMetric(model, objective.information(), optimum.parameters);
+  const [covariance, trace, squareTrace] = sandwichAndTraces(
+    objective,
+    spreads,
+    invertMetric(metric).map((value) => value / rows),
+  );
+  const freeParameters = model.count - metric.pulls.length;
+  const df = sum(groups.map(({ residuals }) => residuals.length)) - freeParameters;
+  const scalingFactor = Math.sqrt(squareTrace / df);
+  const correction: Statistic["correction"] =
+    df > 0 && scalingFactor > 0
+      ? {
+          method: "scaledShifted",
+          scalingFactor,
+          shift: df - trace / scalingFactor,
+          expectedChiSquare: trace,
+        }
+      : null;
+  return {
+    objective,
+    optimum,
+    covariance,
+    freeParameters,
+    test: { chiSquare: 2 * rows * optimum.value, df, correction },
+  };
+}
+
+/** The moments of the responses given the predictors, with each ordered one scaled to variance 1. */
+function describeGroup({ statistics, implied, residuals }: WeightedGroup): GroupSolution {
+  const { margins } = statistics;
+  const size = margins.length;
+  const raw = submatrix(implied.covariance, implied.structure.total, rowNumbers(size));
+  const scales = margins.map(({ codes }, j) => (codes ? raw[j * size + j] ** -0.5 : 1));
+  const covariance = raw.map((value, at) => value * scales[Math.floor(at / size)] * scales[at % size]);
+  const means = implied.means.map((mean, j) => (margins[j].codes ? mean : margins[j].estimates[0]));
+  const compared = compareMoments(
+    { means, covariance: statistics.covariance },
+    { means: implied.means, covariance },
+    false,
+  );
+  return { chiSquare: dot(residuals, residuals), ...compared };
+}
+
+function listModifications({ objective, optimum }: Fitted): SemModificationIndex[] {
+  const { model, groups, rows } = objective;
+  const jacobians = objective.jacobians();
+  const candidates = groups.flatMap((group, index) => {
+    const fixed = candidateRows(model, index);
+    return objective.differentiate(group, fixed).map((slope, k) => ({
+      row: fixed[k],
+      score: dot(slope, group.residuals),
+      information: dot(slope, slope),
+      shared: Float64Array.from(jacobians[index], (column) => dot(column, slope)),
+    }));
+  });
+  const metric = identifiedMetric(
+    model,
+    objective.information().map((value) => value * rows),
+    optimum.parameters,
+  );
+  return rankCandidates(
+    candidates,
+    metric,
+    groups.map(({ statistics }) => statistics.sample.label),
+  );
+}
+
+/** Writes the values that follow from the estimates into the parameter table. */
+function recordDerived({ implied: { structure, residuals }, statistics }: WeightedGroup): void {
+  for (const { row, target } of residuals) row.value = structure.disturbances[target * (structure.total + 1)];
+  fixPredictors(structure, statistics.sample);
+}
+
+export function solveOrdinal(problem: Problem): Solution {
+  const { model, clusters } = problem;
+  const statistics = problem.samples.map((sample) => sampleStatistics(problem, sample));
+  const objective = new WeightedSquares(model, statistics);
+  const spreads = objective.groups.map((group) => weightedCovariance(group, clusters));
+  const fitted = fitSquares(objective, spreads);
+  const { optimum, covariance, freeParameters, test } = fitted;
+  const modificationIndices = model.design.settings.modificationIndices ? listModifications(fitted) : null;
+  for (const group of objective.groups) recordDerived(group);
+  return {
+    parameters: optimum.parameters,
+    covariance,
+    standardErrors: clusters === null ? "robust" : "clustered",
+    iterations: optimum.iterations,
+    freeParameters,
+    test,
+    baseline: fitSquares(new WeightedSquares(compileBaseline(model), statistics), spreads).test,
+    logLikelihood: null,
+    groups: objective.groups.map(describeGroup),
+    modificationIndices,
+    notes: [],
+    refit(samples) {
+      const resampled = new WeightedSquares(
+        model,
+        samples.map((sample) => sampleStatistics(problem, sample)),
+      );
+      const { status, parameters } = optimize(resampled, model.formulas, optimum.parameters, {});
+      return status === "converged" ? parameters : null;
+    },
+  };
+}

@@ -1,0 +1,197 @@
+import { CausalError } from "../core/error.ts";
+import { quote } from "../core/wording.ts";
+import { type Expression, readExpression } from "./expression.ts";
+import { type Modifiers, readModifier } from "./syntax-modifiers.ts";
+import {
+  refuseFeature,
+  refuseSyntax,
+  spellName,
+  splitStatements,
+  type Token,
+  TokenCursor,
+} from "./syntax-tokens.ts";
+import type { SemOperator } from "./types.ts";
+
+export type Operator = Exclude<SemOperator, ":=">;
+
+export interface Relation {
+  readonly lhs: string;
+  readonly op: Operator;
+  /** Empty for an intercept. */
+  readonly rhs: string;
+}
+
+/** One parameter as the user asked for it. */
+export interface Term extends Relation {
+  readonly modifiers: Modifiers;
+  /** 0 for a term that comes from a graph. */
+  readonly line: number;
+}
+
+/** `name := expression`, or an equality written as an expression that must be zero. */
+export interface Formula {
+  readonly name: string;
+  readonly text: string;
+  readonly expression: Expression;
+  readonly line: number;
+}
+
+export interface Specification {
+  readonly terms: readonly Term[];
+  readonly definitions: readonly Formula[];
+  readonly equalities: readonly Formula[];
+  /** The nodes of a graph, which gets none of lavaan's added covariances. */
+  readonly graph?: { readonly observed: readonly string[]; readonly latent: readonly string[] };
+}
+
+const MAX_TERMS = 20_000;
+const MAX_FORMULAS = 500;
+const UNSUPPORTED_OPERATORS: Readonly<Record<string, string>> = {
+  "<~": "a composite",
+  "|~": "an instrument list",
+  ":~": "a prior on a defined parameter",
+  "%": "a mixture class",
+};
+
+/** The same for `a ~~ b` and `b ~~ a`, and for `f =~ x` and `x ~ f`. */
+export function keyOf({ lhs, op, rhs }: Relation): string {
+  if (op === "=~") return `${rhs.length}:${rhs}~${lhs}`;
+  return op === "~~" && rhs < lhs ? `${rhs.length}:${rhs}~~${lhs}` : `${lhs.length}:${lhs}${op}${rhs}`;
+}
+
+export function spellRelation({ lhs, op, rhs }: Relation): string {
+  return op === "~1" ? `${spellName(lhs)} ~ 1` : `${spellName(lhs)} ${op} ${spellName(rhs)}`;
+}
+
+function readVariable(cursor: TokenCursor): string {
+  const name = cursor.take("name", "a variable");
+  if (cursor.sees(":"))
+    refuseFeature(cursor.line, `an interaction (${name}:...) in place of a product column`);
+  return name;
+}
+
+function readLeftSide(cursor: TokenCursor): string[] {
+  const names: string[] = [];
+  do {
+    if (cursor.sees("(", 1)) refuseFeature(cursor.line, `the modifier ${cursor.peek()?.text}()`);
+    names.push(readVariable(cursor));
+  } while (cursor.accept("+"));
+  cursor.expectEnd('"+" or an operator');
+  return names;
+}
+
+function mergeModifiers(into: Modifiers, more: Modifiers, line: number): void {
+  if (Object.keys(more).some((kind) => kind in into)) {
+    refuseSyntax(line, "a parameter has two modifiers of the same kind");
+  }
+  Object.assign(into, more);
+}
+
+function readTerm(cursor: TokenCursor, op: Operator): Omit<Term, "lhs"> {
+  const modifiers: Modifiers = {};
+  const seesModifier = () =>
+    cursor.sees("-") || cursor.sees("(") || ["*", "?", "(", "/"].some((symbol) => cursor.sees(symbol, 1));
+  while (seesModifier()) mergeModifiers(modifiers, readModifier(cursor), cursor.line);
+  const { line } = cursor;
+  if (cursor.peek()?.type !== "number") return { op, rhs: readVariable(cursor), modifiers, line };
+  const constant = Number(cursor.take("number", "1"));
+  if (op === "=~" && constant === 0) refuseFeature(line, "a phantom factor (=~ 0)");
+  if (op !== "~" || (constant !== 0 && constant !== 1)) refuseSyntax(line, `${constant} is not a variable`);
+  if (constant === 0) mergeModifiers(modifiers, { fixed: [0] }, line);
+  return { op: "~1", rhs: "", modifiers, line };
+}
+
+/** Naming a variable twice, as in `NA*x + a*x`, gives it both modifiers. */
+function readRightSide(cursor: TokenCursor, op: Operator): Omit<Term, "lhs">[] {
+  const terms = new Map<string, Omit<Term, "lhs">>();
+  do {
+    const term = readTerm(cursor, op);
+    const earlier = terms.get(term.rhs);
+    if (earlier) mergeModifiers(earlier.modifiers, term.modifiers, term.line);
+    else terms.set(term.rhs, term);
+  } while (cursor.accept("+"));
+  cursor.expectEnd('"+" or the end of the line');
+  return [...terms.values()];
+}
+
+function addTerm(terms: Map<string, Term>, term: Term): void {
+  const { lhs, op, rhs, line } = term;
+  if (lhs === rhs && (op === "~" || op === "=~")) refuseSyntax(line, `${quote(lhs)} cannot cause itself`);
+  if (op === "~*~" && lhs !== rhs) refuseSyntax(line, "a scale factor needs the same variable on both sides");
+  const earlier = terms.get(keyOf(term));
+  if (earlier) refuseSyntax(line, `${spellRelation(term)} repeats a parameter of line ${earlier.line}`);
+  terms.set(keyOf(term), term);
+  if (terms.size > MAX_TERMS) {
+    throw new CausalError(
+      "limit-exceeded",
+      `The model passes the limit of ${MAX_TERMS} terms on line ${line}.`,
+    );
+  }
+}
+
+function findOperator(tokens: readonly Token[]): number {
+  const [first, second] = tokens;
+  if (second?.text === ":" && ["group", "level", "block", "class"].includes(first.text)) {
+    refuseFeature(first.line, `a "${first.text}:" block`);
+  }
+  const [operator, another] = tokens.filter(({ type }) => type === "operator");
+  if (!operator) refuseSyntax(first.line, "there is no operator, such as ~, ~~ or =~");
+  if (!["~", "~~", "=~", "|", "~*~", ":=", "=="].includes(operator.text)) {
+    refuseFeature(
+      operator.line,
+      `${UNSUPPORTED_OPERATORS[operator.text] ?? "an inequality"} (${operator.text})`,
+    );
+  }
+  if (another) refuseSyntax(another.line, `${another.text} follows an unfinished ${operator.text} statement`);
+  return tokens.indexOf(operator);
+}
+
+function readWholeExpression(cursor: TokenCursor): Expression {
+  const expression = readExpression(cursor);
+  cursor.expectEnd("arithmetic or the end of the expression");
+  return expression;
+}
+
+const spellTokens = (tokens: readonly Token[]) =>
+  tokens.map(({ type, text }) => (type === "name" ? spellName(text) : text)).join("");
+
+/** Parses lavaan model syntax. */
+export function parseModel(text: string): Specification {
+  const terms = new Map<string, Term>();
+  const definitions: Formula[] = [];
+  const equalities: Formula[] = [];
+  for (const tokens of splitStatements(text)) {
+    const at = findOperator(tokens);
+    const { text: op, line } = tokens[at];
+    const [left, right] = [tokens.slice(0, at), tokens.slice(at + 1)].map(
+      (side) => new TokenCursor(side, line),
+    );
+    if (op === ":=") {
+      const name = left.take("name", "a name");
+      left.expectEnd(":=");
+      definitions.push({
+        name,
+        text: spellTokens(tokens.slice(2)),
+        expression: readWholeExpression(right),
+        line,
+      });
+    } else if (op === "==") {
+      const expression = [
+        ...readWholeExpression(left),
+        ...readWholeExpression(right),
+        { type: "-" } as const,
+      ];
+      equalities.push({ name: "", text: spellTokens(tokens), expression, line });
+    } else {
+      const names = readLeftSide(left);
+      const parts = readRightSide(right, op as Operator);
+      for (const lhs of names) for (const part of parts) addTerm(terms, { lhs, ...part });
+    }
+    if (definitions.length + equalities.length > MAX_FORMULAS) {
+      const message = `The model passes the limit of ${MAX_FORMULAS} := and == statements on line ${line}.`;
+      throw new CausalError("limit-exceeded", message);
+    }
+  }
+  if (terms.size === 0) refuseSyntax(1, "it relates no variables. Write a line such as y ~ x");
+  return { terms: [...terms.values()], definitions, equalities };
+}
