@@ -1,5 +1,4 @@
 import { type Labels, relabel } from "../table/labels.ts";
-import { numbersOf } from "../table/read.ts";
 import { foldName } from "../table/source.ts";
 import { type ExportFile, groupBy } from "./export-file.ts";
 
@@ -27,17 +26,12 @@ function readOutcomes({ codes, levels }: Labels): Int32Array {
   return codes.map((code) => (code < 0 ? -1 : outcomes[code]));
 }
 
-export function readOptionalNumbers(file: ExportFile, header: string): Float64Array | undefined {
-  const position = file.find(header);
-  return position < 0 ? undefined : numbersOf(file.read(position, "number"), header);
-}
-
 /** The graded rows of a student-step export or a KDD Cup file. */
 export function readSteps(file: ExportFile): Steps {
   const outcomes = readOutcomes(file.texts(file.require("First Attempt", "Correct First Attempt")));
   const rows = Int32Array.from(outcomes.keys()).filter((row) => outcomes[row] >= 0);
   const take = (header: string) => {
-    const values = readOptionalNumbers(file, header);
+    const values = file.numbers(file.find(header));
     return values && Float64Array.from(rows, (row) => values[row]);
   };
   return {
@@ -68,8 +62,8 @@ export function rollUp(
   times: Float64Array | undefined,
 ): Steps {
   const outcomes = readOutcomes(file.texts(file.require("Outcome")));
-  const attempts = readOptionalNumbers(file, "Attempt At Step");
-  const durations = readOptionalNumbers(file, "Duration (sec)");
+  const attempts = file.numbers(file.find("Attempt At Step"));
+  const durations = file.numbers(file.find("Duration (sec)"));
   const view = relabel(file.texts(file.find("Problem View")), (level) => (level === "." ? null : level));
   const { groups, firstRows } = groupBy([student, item, view]);
   const graded = Int32Array.from(outcomes.keys()).filter((row) => outcomes[row] >= 0 && step.codes[row] >= 0);

@@ -7,7 +7,7 @@ import { DATE_KEYS, resolveSpelling, type SpellingOptions } from "../table/csv.t
 import { type Labels, relabel } from "../table/labels.ts";
 import type { Column, Table } from "../table/types.ts";
 import { chooseSkillModel, listSkillModels, readSkills, readStepNames } from "./datashop-columns.ts";
-import { readOptionalNumbers, readSteps, rollUp, type Steps, sortRows } from "./datashop-rollup.ts";
+import { readSteps, rollUp, type Steps, sortRows } from "./datashop-rollup.ts";
 import { categoryOf, type ExportFile, openExport, tableOf } from "./export-file.ts";
 
 export interface DataShopOptions extends Pick<SpellingOptions, (typeof DATE_KEYS)[number]> {
@@ -39,10 +39,11 @@ function openDataShop(text: string, options: DataShopOptions, notes: Note[]): Ex
   return openExport("parseDataShop", text, settings, { allowShortRows: true });
 }
 
-/** The steps' places in the sequence, from 1. */
-function rankSteps(rows: Int32Array, keys: Float64Array | undefined, fileRows: number): Float64Array {
-  const ranks = new Float64Array(fileRows);
-  for (const [rank, row] of sortRows(rows, keys).entries()) ranks[row] = rank + 1;
+/** Each step's place among those of its student, from 1. */
+function rankSteps(rows: Int32Array, keys: Float64Array | undefined, student: Labels): Float64Array {
+  const ranks = new Float64Array(student.codes.length);
+  const counts = new Int32Array(student.levels.length + 1);
+  for (const row of sortRows(rows, keys)) ranks[row] = ++counts[student.codes[row] + 1];
   return Float64Array.from(rows, (row) => ranks[row]);
 }
 
@@ -92,7 +93,7 @@ export function parseDataShop(text: string, options: DataShopOptions = {}): Data
     );
   }
   // DataShop counts opportunities in the order of Row, which survives sorting in a spreadsheet.
-  const sequence = isRolledUp ? times : readOptionalNumbers(file, "Row");
+  const sequence = isRolledUp ? times : file.numbers(file.find("Row"));
   const take = (column?: Column) => column && takeCells(column, steps.rows);
   const labels = (found?: Labels) => (found?.levels.length ? take(categoryOf(found)) : undefined);
   const numbers = (values?: Float64Array) => values && numberColumn(values);
@@ -102,7 +103,7 @@ export function parseDataShop(text: string, options: DataShopOptions = {}): Data
     ["skill", take(skill && categoryOf(skill))],
     ["item", take(categoryOf(item))],
     ["correct", numbers(steps.correct)],
-    ["order", numbers(rankSteps(steps.rows, sequence, file.rows))],
+    ["order", numbers(rankSteps(steps.rows, sequence, student))],
     ["time", take(time)],
     ...(["duration", "hints", "incorrects", "corrects"] as const).map(
       (name) => [name, numbers(steps[name])] as const,

@@ -7,6 +7,7 @@ import { LIST_SEPARATOR } from "../table/cells.ts";
 import { createColumnReader, readSheetTexts, type SheetSettings } from "../table/csv-columns.ts";
 import { checkFileText, openSheet, type SheetOptions } from "../table/csv-sheet.ts";
 import { type Labels, relabel } from "../table/labels.ts";
+import { numbersOf } from "../table/read.ts";
 import { foldName } from "../table/source.ts";
 import type { Column, ColumnType, Table } from "../table/types.ts";
 
@@ -20,6 +21,8 @@ export interface ExportFile {
   /** As `find`, but an error if the file has none of them. */
   require(...headers: string[]): number;
   read(position: number, type?: ColumnType): Column;
+  /** Undefined for position -1. */
+  numbers(position: number): Float64Array | undefined;
   /** A column as text; only an empty cell is missing. Position -1 gives an empty column. */
   texts(position: number): Labels;
   lineOf(row: number): number;
@@ -34,6 +37,7 @@ export function openExport(
   const sheet = openSheet(checkFileText(caller, text), layout);
   const folded = sheet.headers.map(foldName);
   const rows = sheet.records.length;
+  const read = createColumnReader(sheet, settings);
   const find = (...headers: string[]) =>
     headers.map((header) => folded.indexOf(foldName(header))).find((position) => position >= 0) ?? -1;
   return {
@@ -48,7 +52,9 @@ export function openExport(
         `${caller} needs a column ${headers.map(quote).join(" or ")}, and the file has none. ${suggestName(headers[0], sheet.headers)}`,
       );
     },
-    read: createColumnReader(sheet, settings),
+    read,
+    numbers: (position) =>
+      position < 0 ? undefined : numbersOf(read(position, "number"), sheet.headers[position]),
     texts: (position) =>
       position < 0 ? { codes: new Int32Array(rows).fill(-1), levels: [] } : readSheetTexts(sheet, position),
     lineOf: (row) => sheet.records[row] + 1,

@@ -122,31 +122,33 @@ export function splitRecords(text: string, delimiter: string): Grid {
   );
 }
 
-/** How many of the first records share their most common width, if that is more than one cell. */
-function countAgreeing(sample: string, delimiter: string): number {
-  const { data } = Papa.parse<string[]>(dropSpacesBeforeQuotes(sample, delimiter), {
-    delimiter,
-    newline: "\n",
-    preview: 50,
-    skipEmptyLines: "greedy",
-  });
+/** How many lines share their most common width, if that is more than one cell. */
+function countAgreeing(lines: readonly string[], delimiter: string): number {
+  const widths = lines.map((line) => line.split(delimiter).length);
   const counts = new Map<number, number>();
-  for (const { length } of data) counts.set(length, (counts.get(length) ?? 0) + 1);
+  for (const width of widths) counts.set(width, (counts.get(width) ?? 0) + 1);
   const singles = counts.get(1) ?? 0;
   counts.delete(1);
   const agreeing = Math.max(0, ...counts.values());
-  return data[0]?.length > 1 || agreeing >= singles ? agreeing : 0;
+  return widths[0] > 1 || agreeing >= singles ? agreeing : 0;
 }
 
-/** The delimiter that cuts most of the first records alike. Ties go against the comma, which numbers hold too. */
+/** The delimiter that cuts most of the first records alike. Ties go against the comma, which numbers hold too.
+ * papaparse's own guess goes by the average width, which a title or decimal commas mislead. */
 export function guessDelimiter(text: string): string {
   let end = 0;
   for (let line = 0; line < 50 && end < text.length && (line < 8 || end < 20_000); line++) {
     end = text.indexOf("\n", end) + 1 || text.length;
   }
-  const sample = text.slice(0, end);
-  const candidates = ["\t", ";", ",", "|"].filter((delimiter) => sample.includes(delimiter));
-  const scores = candidates.map((delimiter) => countAgreeing(sample, delimiter));
+  const unquoted = text.slice(0, end).replace(/(^|[\t;,|\n]) *(?:"[^"]*(?:"|$))+/g, "$1quoted");
+  const lines = unquoted.split("\n").filter((line) => line.trim() !== "");
+  const candidates = ["\t", ";", ",", "|"];
+  const scores = candidates.map((delimiter) => countAgreeing(lines, delimiter));
   const best = Math.max(1, ...scores);
   return candidates[scores.indexOf(best)] ?? ",";
+}
+
+/** Records as text. A cell that holds any usual delimiter is quoted, so that no locale splits it. */
+export function joinRecords(records: string[][], delimiter: string): string {
+  return `${Papa.unparse(records, { delimiter, newline: "\n", quotes: (cell: string) => /[\t;|]|,(?!\d)/.test(cell) })}\n`;
 }

@@ -84,6 +84,7 @@ function readNumberLevels(draft: Draft, texts: readonly string[]): number[] {
   const { decimal, settleDecimal } = draft.spelling;
   if (decimal !== undefined) return texts.map((text) => parseWrittenNumber(text, decimal));
   const withPoint = texts.map((text) => parseWrittenNumber(text, "."));
+  if (!texts.some((text) => /\d[.,]|[.,]\d/.test(text))) return withPoint;
   const withComma = texts.map((text) => parseWrittenNumber(text, ","));
   const pointStrays = findStrays(texts, withPoint).length;
   const commaStrays = findStrays(texts, withComma).length;
@@ -110,7 +111,13 @@ function readAsNumbers(draft: Draft, texts: readonly string[], isDeclared: boole
     return undefined;
   const values = readNumberLevels(draft, texts);
   const strays = findStrays(texts, values);
-  if (strays.length === 0) return { type: "number", values: spreadLevels(draft.codes, values) };
+  if (strays.length === 0) {
+    const isShare = (code: number) => draft.spelling.percent === "fraction" && texts[code].endsWith("%");
+    const scaled = values.map((value, code) =>
+      isShare(code) ? Number((value / 100).toPrecision(15)) : value,
+    );
+    return { type: "number", values: spreadLevels(draft.codes, scaled) };
+  }
   if (!isDeclared && !areSlips(draft, texts, strays)) return undefined;
   return refuseLevel(draft, strays[0], `which is no finite number. ${keepAsLabels(draft.name)}`);
 }

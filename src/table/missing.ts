@@ -51,6 +51,7 @@ export function keepComplete(data: Data, names: readonly string[], missing: "err
   const source = openSource(data);
   checkHasRows(source.rows);
   const wanted = [...new Set(names)];
+  source.prepare?.(wanted);
   const columns = wanted.map((name) => readFrom(source, name));
   const gapped = wanted.filter((name, index) => {
     const row = findMissing(columns[index]);

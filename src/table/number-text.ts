@@ -42,6 +42,7 @@ const GROUPED = {
 
 /** A number as people write it, with thousands separators or a percent sign; NaN if it is none. */
 export function parseWrittenNumber(text: string, decimal: DecimalMark): number {
+  if (!/^[-+−]?[.,]?\d/.test(text)) return Number.NaN;
   const unitless = text.endsWith("%") ? text.slice(0, -1).trimEnd() : text;
   const sign = /^[-−]/.test(unitless) ? -1 : 1;
   let body = unitless.replace(/^[-+−]/, "");

@@ -1,10 +1,11 @@
 import { CausalError } from "../core/error.ts";
-import { indexOfName } from "../core/names.ts";
+import { checkDistinct, indexOfName } from "../core/names.ts";
 import { isRecord } from "../core/options.ts";
 import { counted, quote } from "../core/wording.ts";
+import { isArrowTable, readArrowColumn } from "./arrow.ts";
 import { type Cells, columnFromCells, convertColumn } from "./cells.ts";
 import { checkColumnCount } from "./limits.ts";
-import type { Column, ColumnType, Table } from "./types.ts";
+import type { ArqueroTable, Column, ColumnType, Table } from "./types.ts";
 
 /** Any form of `Data`, behind one face. Nothing is converted until `read` asks for it. */
 export interface Source {
@@ -16,6 +17,8 @@ export interface Source {
   find(name: string): string | undefined;
   /** Takes a name as `find` gives it. */
   read(name: string, type?: ColumnType): Column;
+  /** Says which columns will be read next, for a source that is quicker at fetching them together. */
+  prepare?(names: readonly string[]): void;
 }
 
 /** A header without its letter case and stray spaces. */
@@ -40,13 +43,25 @@ export function isTable(data: unknown): data is Table {
   return isRecord(data) && data.kind === "table" && Array.isArray(data.names) && Array.isArray(data.columns);
 }
 
+/** Finds names by scanning at first, and through a map once there have been many look-ups. */
+function createFinder(names: readonly string[]): (name: string) => number {
+  let lookUps = 0;
+  let positions: Map<string, number> | undefined;
+  return (name) => {
+    if (++lookUps < 16) return names.indexOf(name);
+    positions ??= new Map(names.map((known, position) => [known, position]));
+    return positions.get(name) ?? -1;
+  };
+}
+
 function openTable({ names, rows, columns }: Table): Source {
+  const positionOf = createFinder(names);
   return {
     rows,
     names: () => names,
-    find: (name) => findName(name, names),
+    find: (name) => (positionOf(name) >= 0 ? name : findName(name, names)),
     read(name, type) {
-      const column = columns[names.indexOf(name)];
+      const column = columns[positionOf(name)];
       const cells = column && ("codes" in column ? column.codes : column.values);
       if (cells?.length === rows) return convertColumn(column, name, type);
       const remedy = "A table does not survive JSON: save toRows(table) or toCsv(table) instead.";
@@ -81,15 +96,38 @@ function collectKeys(rows: readonly Row[]): string[] {
   return [...keys];
 }
 
-/** One field of every row, if all are numbers: the usual case, read in a single pass. */
-function pluckNumbers(rows: readonly Row[], name: string): Float64Array | undefined {
-  const values = new Float64Array(rows.length);
-  for (let index = 0; index < rows.length; index++) {
+/** Rows that stay in the processor's cache while one field after another is read from them. */
+const BLOCK_ROWS = 32;
+
+/** Copies a field of some rows; false if a cell is neither a number nor null. */
+function copyNumbers(
+  rows: readonly Row[],
+  start: number,
+  end: number,
+  name: string,
+  into: Float64Array,
+): boolean {
+  for (let index = start; index < end; index++) {
     const cell = rows[index]?.[name];
-    if (typeof cell !== "number") return undefined;
-    values[index] = cell;
+    if (typeof cell === "number") into[index] = cell;
+    else if (cell === null) into[index] = Number.NaN;
+    else return false;
   }
-  return values;
+  return true;
+}
+
+/** Those of the fields that hold numbers throughout: the usual case, read in one pass over the rows. */
+function pluckNumbers(rows: readonly Row[], names: readonly string[]): Map<string, Float64Array> {
+  const numeric = names.filter((name) => typeof rows[0]?.[name] === "number");
+  const columns = numeric.map(() => new Float64Array(rows.length));
+  const isNumeric = numeric.map(() => true);
+  const block = numeric.length > 1 ? BLOCK_ROWS : rows.length;
+  for (let start = 0; start < rows.length; start += block) {
+    const end = Math.min(rows.length, start + block);
+    for (let j = 0; j < numeric.length; j++)
+      isNumeric[j] &&= copyNumbers(rows, start, end, numeric[j], columns[j]);
+  }
+  return new Map(numeric.flatMap((name, j) => (isNumeric[j] ? [[name, columns[j]] as const] : [])));
 }
 
 function pluck(rows: readonly Row[], name: string): Cells {
@@ -106,12 +144,16 @@ function pluck(rows: readonly Row[], name: string): Cells {
 function openRows(rows: readonly Row[]): Source {
   if (rows.length > 0 && !isRecord(rows[0])) refuseRow(rows, 0);
   const first = rows[0] ?? {};
+  let prepared = new Map<string, Float64Array>();
   return {
     rows: rows.length,
     names: () => collectKeys(rows),
     find: (name) => (Object.hasOwn(first, name) ? name : findName(name, collectKeys(rows))),
+    prepare(names) {
+      prepared = pluckNumbers(rows, names);
+    },
     read(name, type) {
-      const numbers = typeof first[name] === "number" ? pluckNumbers(rows, name) : undefined;
+      const numbers = prepared.get(name) ?? pluckNumbers(rows, [name]).get(name);
       return columnFromCells(numbers ?? pluck(rows, name), name, type);
     },
   };
@@ -146,10 +188,34 @@ function openColumns(data: Row): Source {
   };
 }
 
+function openNamed(rows: number, names: readonly string[], read: Source["read"]): Source {
+  checkColumnCount(names.length);
+  checkDistinct(names, "the column names");
+  return { rows, names: () => names, find: (name) => findName(name, names), read };
+}
+
+function isArqueroTable(data: unknown): data is ArqueroTable {
+  return (
+    isRecord(data) && [data.numRows, data.columnNames, data.array].every((part) => typeof part === "function")
+  );
+}
+
 export function openSource(data: unknown): Source {
   if (Array.isArray(data)) return openRows(data);
   if (isTable(data)) return openTable(data);
-  if (isRecord(data) && !ArrayBuffer.isView(data)) return openColumns(data);
+  if (isArrowTable(data)) {
+    const names = data.schema.fields.map(({ name }) => name);
+    return openNamed(data.numRows, names, (name, type) => readArrowColumn(data, name, type));
+  }
+  if (isArqueroTable(data)) {
+    return openNamed(data.numRows(), data.columnNames(), (name, type) =>
+      columnFromCells(data.array(name), name, type),
+    );
+  }
+  if (isRecord(data) && isTable(data.log)) {
+    throw new CausalError("malformed-data", "This is a file's whole result, not data. Pass its log field.");
+  }
+  if (Object.prototype.toString.call(data) === "[object Object]") return openColumns(data as Row);
   const hint = typeof data === "string" ? " Pass CSV text through parseCsv first." : "";
   throw new CausalError(
     "malformed-data",

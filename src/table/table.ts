@@ -52,6 +52,7 @@ export function createTable(data: Data, options: TableOptions = {}): Table {
   const source = openSource(data);
   checkHasRows(source.rows);
   const selected = selectColumns(source.names(), options);
+  source.prepare?.(selected.map(({ header }) => header));
   const columns = selected.map(({ header, type }) => {
     const found = source.read(header, type);
     // The caller may go on to change a Float64Array of theirs.

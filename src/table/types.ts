@@ -47,8 +47,23 @@ export interface Table {
 /** A cell as users get it back: missing is null, and a time is ISO text. */
 export type Cell = number | string | boolean | null;
 
-/** A `Table`, an array of row objects, or an object of columns (arrays or typed arrays). */
-export type Data = Table | readonly object[] | Readonly<Record<string, ArrayLike<unknown>>>;
+/** What is used of a `Table` or `RecordBatch` from apache-arrow. */
+export interface ArrowTable {
+  readonly numRows: number;
+  readonly schema: { readonly fields: readonly { readonly name: string }[] };
+  getChild(name: string): unknown;
+}
+
+/** What is used of an Arquero table. */
+export interface ArqueroTable {
+  numRows(): number;
+  columnNames(): string[];
+  array(name: string): ArrayLike<unknown>;
+}
+
+/** A `Table`, an array of row objects, an object of columns (arrays or typed arrays), or an Arrow or Arquero table. */
+export type Data =
+  Table | readonly object[] | Readonly<Record<string, ArrayLike<unknown>>> | ArrowTable | ArqueroTable;
 
 /**
  * What to do with missing cells: refuse them, drop incomplete rows, drop rows test by test,
