@@ -1,26 +1,20 @@
 import type { Random } from "../core/random.ts";
 import { minimize, type Objective } from "../numeric/minimize.ts";
-import { createChain, expectCounts } from "./forward-backward.ts";
+import { sumWithForgetting } from "./forgetting-likelihood.ts";
 import { FORGET, LEARN, MARGIN, PARAM_NAMES, type Peak, type Problem, pullAt } from "./problem.ts";
 import { chooseStart } from "./starts.ts";
 
-const DEFAULT_STARTS = 12;
+const DEFAULT_STARTS = 8;
 const SIZE = 5;
 
 /** The negated log-likelihood, pull included, as a function of the five rates. */
 function createObjective({ sequences, pull }: Problem): Objective {
-  const chain = createChain(
-    sequences,
-    PARAM_NAMES.map(() => new Float64Array(1)),
-  );
   return (point, gradient) => {
-    for (let i = 0; i < SIZE; i++) chain.rates[i][0] = point[i];
-    let value = expectCounts(chain);
+    let value = sumWithForgetting(sequences, point, gradient.fill(0));
     for (let i = 0; i < SIZE; i++) {
-      const yes = chain.events[i][0] + pull.strength * pull.center[i];
-      const no = chain.trials[i][0] + pull.strength - yes;
-      value += pullAt(pull, i, point[i]);
-      gradient[i] = no / (1 - point[i]) - yes / point[i];
+      const rate = point[i];
+      value += pullAt(pull, i, rate);
+      gradient[i] = -gradient[i] - (pull.strength * (pull.center[i] - rate)) / (rate * (1 - rate));
     }
     return -value;
   };
@@ -77,7 +71,7 @@ export function findPeakWithForgetting(
       lower,
       upper,
       curvature,
-      tolerance: 1e-10,
+      tolerance: 1e-9,
     });
   let best = descend([...without.point, MARGIN]);
   for (let index = 1; index < (starts ?? DEFAULT_STARTS); index++) {

@@ -11,7 +11,7 @@ export interface Levels {
   readonly guessSlip: Int32Array;
 }
 
-/** A two-state chain over some sequences. `rates`, `events` and `trials` are indexed by parameter, then by level. */
+/** A two-state chain over some sequences. `rates`, `events` and `trials` are indexed by parameter, then by level. Forgetting is not counted. */
 export interface Chain {
   readonly sequences: Sequences;
   readonly levels: Levels;
@@ -100,8 +100,6 @@ function smoothBackward(chain: Chain, sequence: number): void {
     unknown = gained * perKnown + lacking * perUnknown;
     events[LEARN][resource] += gained * perKnown;
     trials[LEARN][resource] += unknown;
-    events[FORGET][0] += lost * perUnknown;
-    trials[FORGET][0] += known;
   }
   const group = levels.prior[sequence];
   events[PRIOR][group] += known;

@@ -1,4 +1,4 @@
-export type { AnswerCodes, LogOptions } from "../responses/types.ts";
+export type { AnswerCodes, LogOptions as TutorLogOptions } from "../responses/types.ts";
 export { type BktBehaviorOptions, explainBkt } from "./behavior.ts";
 export { fitContextualBkt } from "./contextual.ts";
 export type {

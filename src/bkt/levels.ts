@@ -113,10 +113,15 @@ function fitLevelsOfSkill(base: BktSkill, data: SkillData, labels: LevelLabels, 
   fixed[FORGET] = base.forget;
   if (base.flags.includes("one-answer-each")) fixed[LEARN] = base.learn;
   const { lower, upper } = findBounds(settings, fixed);
+  // Even a trace of forgetting would change what a long run of right answers means.
+  lower[FORGET] = base.forget;
+  upper[FORGET] = base.forget;
   const centers = PARAM_NAMES.map((name, i) =>
     clamp(clamp(base[name], INSET, 1 - INSET), lower[i], upper[i]),
   );
-  const strengths = names.map((levels) => (levels ? settings.levelShrinkage : settings.shrinkage));
+  const strengths = names.map((levels, i) =>
+    fixed[i] !== undefined ? 0 : levels ? settings.levelShrinkage : settings.shrinkage,
+  );
   const rates = centers.map((center, i) => new Float64Array(names[i]?.length ?? 1).fill(center));
   const chain = createChain(data.sequences, rates, {
     prior: prior?.codes,

@@ -9,6 +9,10 @@ import type { Sequences } from "./sequences.ts";
 /** Prior, learn, guess and slip; also the number of path statistics. */
 export const SIZE = 4;
 const TOO_LARGE = 1e150;
+/** A weight this small adds nothing, but may yet recover: it borrows factors of `LOAN`, and repays them as it rises. */
+const TOO_SMALL = 1e-250;
+const LOAN = 1e100;
+const REPAYABLE = 1e-130;
 
 /** The likelihood's surroundings at one point. */
 export interface Surface {
@@ -62,6 +66,7 @@ function sumOverPaths({ answers, starts, counts }: Sequences, { point, means, co
     const last = starts[sequence + 1] - 1;
     let knownAtStart = point[PRIOR];
     let weight = unknownAtStart;
+    let loans = 0;
     let lucky = 0;
     let missed = 0;
     let sum = 0;
@@ -85,7 +90,13 @@ function sumOverPaths({ answers, starts, counts }: Sequences, { point, means, co
       sumLucky2 += byLucky * lucky;
       sumBoth += byLucky * missed;
       sumMissed2 += byMissed * missed;
-      if (weight > TOO_LARGE) {
+      if (weight < TOO_SMALL) {
+        weight *= LOAN;
+        loans++;
+      } else if (loans > 0 && weight > REPAYABLE) {
+        weight /= LOAN;
+        loans--;
+      } else if (weight > TOO_LARGE) {
         logTotal += count * Math.log(weight);
         knownAtStart /= weight;
         sum /= weight;

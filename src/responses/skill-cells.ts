@@ -1,5 +1,7 @@
 import { compareText } from "../core/names.ts";
+import { rowNumbers } from "../numeric/grouping.ts";
 import { LIST_SEPARATOR } from "../table/cells.ts";
+import { recode } from "../table/labels.ts";
 import { readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import type { Responses } from "./types.ts";
@@ -28,24 +30,33 @@ export function gatherSkills(
   { codes, lists }: SkillCells,
   rows: Int32Array,
 ): Pick<Responses, "skills" | "skillStart" | "skill"> {
-  const uses = new Int32Array(lists.length);
-  const skillStart = new Int32Array(rows.length + 1);
-  const sizes = Int32Array.from(lists, (list) => list.length);
-  for (let answer = 0, entries = 0; answer < rows.length; answer++) {
+  const cells = new Int32Array(rows.length);
+  const isUsed = new Uint8Array(lists.length);
+  for (let answer = 0; answer < rows.length; answer++) {
     const code = codes[rows[answer]];
-    uses[code] = 1;
-    entries += sizes[code];
-    skillStart[answer + 1] = entries;
+    cells[answer] = code;
+    isUsed[code] = 1;
   }
-  const skills = [...new Set(lists.filter((_, code) => uses[code]).flat())].sort(compareText);
+  const skills = [...new Set(lists.filter((_, code) => isUsed[code]).flat())].sort(compareText);
   const indexOfSkill = new Map(skills.map((name, index) => [name, index]));
-  const listed = Int32Array.from(lists.flat(), (name) => indexOfSkill.get(name) ?? -1);
-  const listStart = new Int32Array(lists.length + 1);
-  for (let code = 0; code < lists.length; code++) listStart[code + 1] = listStart[code] + sizes[code];
-  const skill = new Int32Array(skillStart[rows.length]);
-  for (let answer = 0, entry = 0; answer < rows.length; answer++) {
-    const code = codes[rows[answer]];
-    for (let at = listStart[code]; at < listStart[code + 1]; at++) skill[entry++] = listed[at];
+  const numbered = lists.map((list) => list.map((name) => indexOfSkill.get(name) ?? -1));
+  if (lists.some((list) => list.length > 1)) return { skills, ...spreadCells(cells, numbered) };
+  const skill = recode(
+    cells,
+    Int32Array.from(numbered, (list) => list[0]),
+  );
+  return { skills, skillStart: rowNumbers(rows.length + 1), skill };
+}
+
+function spreadCells(cells: Int32Array, lists: readonly number[][]): Pick<Responses, "skillStart" | "skill"> {
+  const skillStart = new Int32Array(cells.length + 1);
+  for (let answer = 0; answer < cells.length; answer++) {
+    skillStart[answer + 1] = skillStart[answer] + lists[cells[answer]].length;
   }
-  return { skills, skillStart, skill };
+  const skill = new Int32Array(skillStart[cells.length]);
+  for (let answer = 0, entry = 0; answer < cells.length; answer++) {
+    const list = lists[cells[answer]];
+    for (let at = 0; at < list.length; at++) skill[entry++] = list[at];
+  }
+  return { skillStart, skill };
 }
