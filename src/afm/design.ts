@@ -50,6 +50,27 @@ export function afmDesign(answers: Answers, practices: readonly Practice[], slip
   };
 }
 
+/** Writes each answer's logit, apart from any ceiling, to `logits`. */
+export function sumLogits(
+  student: Int32Array,
+  practices: readonly Practice[],
+  coefficients: Float64Array,
+  columns: number,
+  logits: Float64Array,
+): void {
+  for (let answer = 0; answer < logits.length; answer++)
+    logits[answer] = coefficients[columns + student[answer]];
+  for (let skill = 0; skill < practices.length; skill++) {
+    const { answers, lengths } = practices[skill];
+    const intercept = coefficients[2 * skill];
+    const slope = coefficients[2 * skill + 1];
+    for (let run = 0, at = 0; run < lengths.length; run++) {
+      for (let earlier = 0; earlier < lengths[run]; earlier++)
+        logits[answers[at++]] += intercept + slope * earlier;
+    }
+  }
+}
+
 /** Each answer's probability of being right, without building the design. */
 export function predictAnswers(
   { student }: Answers,
@@ -57,20 +78,9 @@ export function predictAnswers(
   coefficients: Float64Array,
   slip: boolean,
 ): Float64Array {
-  const columns = countColumns(practices.length, slip);
   const values = new Float64Array(student.length);
-  for (let skill = 0; skill < practices.length; skill++) {
-    const { answers, lengths } = practices[skill];
-    const intercept = coefficients[2 * skill];
-    const slope = coefficients[2 * skill + 1];
-    for (let run = 0, at = 0; run < lengths.length; run++) {
-      for (let earlier = 0; earlier < lengths[run]; earlier++)
-        values[answers[at++]] += intercept + slope * earlier;
-    }
-  }
-  for (let answer = 0; answer < values.length; answer++) {
-    values[answer] = sigmoid(values[answer] + coefficients[columns + student[answer]]);
-  }
+  sumLogits(student, practices, coefficients, countColumns(practices.length, slip), values);
+  for (let answer = 0; answer < values.length; answer++) values[answer] = sigmoid(values[answer]);
   if (!slip) return values;
   const ceilings = new Float64Array(values.length).fill(TYPICAL_CEILING);
   for (const [skill, { answers }] of practices.entries()) {

@@ -11,8 +11,8 @@ import { findAliased } from "../numeric/sparse-precision.ts";
 import { rowLikelihood } from "../numeric/sparse-rows.ts";
 import { quantile } from "../numeric/summary.ts";
 import { afmDesign, countColumns } from "./design.ts";
+import { overlapLikelihood, runLikelihood } from "./likelihood.ts";
 import { type Answers, createPractice, hasOneSkillEach, type Practice } from "./practice.ts";
-import { runLikelihood } from "./runs.ts";
 import { createSkillFitter, guessAbilities } from "./start.ts";
 import type { AfmModelOptions, AfmPenalty, FitCriteria } from "./types.ts";
 
@@ -87,6 +87,27 @@ function selectRuns(answers: Answers, practices: readonly Practice[], training?:
   return practices.map((practice) => createPractice(answers, practice.answers.filter(isUsed)));
 }
 
+/**
+ * Pins what the answers cannot determine. Abilities need a reference student when the intercepts can absorb
+ * a shift in all of them. Where steps differ in their number of skills they may not, and fixing a student
+ * would then change the fit.
+ */
+function pinUnidentified(
+  likelihood: ArrowLikelihood,
+  restraints: Restraints,
+  student: number,
+  surelyShifts: boolean,
+) {
+  const position = likelihood.arrow.columns + student;
+  const withoutReference = surelyShifts ? null : findAliased(likelihood, restraints);
+  restraints.pinned[position] = 1;
+  const aliased = findAliased(likelihood, restraints);
+  const shifts = withoutReference === null || aliased.length < withoutReference.length;
+  restraints.pinned[position] = shifts ? 1 : 0;
+  for (const { column } of aliased) restraints.pinned[column] = 1;
+  return { reference: shifts ? student : -1, aliased };
+}
+
 export function poseAfm(
   answers: Answers,
   practices: readonly Practice[],
@@ -98,7 +119,9 @@ export function poseAfm(
   const runs = slip ? null : selectRuns(answers, practices, training);
   const likelihood = runs
     ? runLikelihood(runs, students)
-    : rowLikelihood(afmDesign(answers, practices, slip), answers.correct, training?.used);
+    : slip
+      ? rowLikelihood(afmDesign(answers, practices, slip), answers.correct, training?.used)
+      : overlapLikelihood(answers, practices, training?.used);
   const restraints = createRestraints(columns + students);
   restraints.ridge.fill(CEILING_RIDGE, 2 * practices.length, columns);
   if (penalty === "datashop") {
@@ -106,18 +129,15 @@ export function poseAfm(
     for (let skill = 0; skill < practices.length; skill++) restraints.nonNegative[2 * skill + 1] = 1;
     return { likelihood, restraints, runs, reference: -1, aliased: [], parameters: columns + students };
   }
-  const reference = chooseReference(answers, training?.used);
-  restraints.pinned[columns + reference] = 1;
-  const aliased = findAliased(likelihood, restraints);
-  for (const { column } of aliased) restraints.pinned[column] = 1;
-  return {
+  const student = chooseReference(answers, training?.used);
+  const { reference, aliased } = pinUnidentified(
     likelihood,
     restraints,
-    runs,
-    reference,
-    aliased,
-    parameters: columns + students - 1 - aliased.length,
-  };
+    student,
+    hasOneSkillEach(answers, practices),
+  );
+  const parameters = columns + students - aliased.length - (reference < 0 ? 0 : 1);
+  return { likelihood, restraints, runs, reference, aliased, parameters };
 }
 
 function startFromRuns({ likelihood, restraints, reference }: AfmProblem, runs: readonly Practice[]) {

@@ -59,9 +59,8 @@ export function fitSkillLog(
   const aliased = mayHideAliases ? findAliased(likelihood, restraints) : problem.aliased;
   const fit = solveAfm(problem);
   const { coefficients } = fit;
-  const errors = standardErrors(likelihood.arrow, restraints);
-  // With one of its set pinned, a coefficient has an error only as a stand-in for the whole set.
-  for (const { on } of aliased) for (const column of on) errors[column] = Number.NaN;
+  const errors = standardErrors(likelihood, restraints);
+  for (const { column, on } of aliased) for (const member of [column, ...on]) errors[member] = Number.NaN;
   const predicted = predictAnswers(answers, practices, coefficients, slip);
   const skills = practices.map((practice, k) => {
     const estimates: SkillEstimates = {

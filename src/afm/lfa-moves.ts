@@ -6,6 +6,8 @@ import type { LfaChange, LfaOperation, LfaOperator } from "./lfa-types.ts";
 export interface Skill {
   readonly name: string;
   readonly set: AnswerSet;
+  /** Whether it came from a split or an add that made the criterion worse. */
+  readonly isUnproven?: boolean;
 }
 
 /** An operation on a model: the positions of the skills that it removes, and the skills that it creates. */
@@ -55,15 +57,25 @@ function listAdds(sets: AnswerSets, nameFor: Namer): Move[] {
   });
 }
 
-/** A merge makes one skill of two, so that practice on either counts for both. */
+/**
+ * A merge makes one skill of two, so that practice on either counts for both. Unproven skills stay apart:
+ * merging would refund their parameters, and the search could then shuffle steps between skills for free
+ * until chance made some arrangement look better.
+ */
 function listMerges(skills: readonly Skill[], sets: AnswerSets, nameFor: Namer): Move[] {
-  return skills.flatMap((second, j) =>
-    skills.slice(0, j).map((first, i): Move => {
+  const proven = [...skills.entries()].filter(([, { isUnproven }]) => !isUnproven);
+  return proven.flatMap(([j, second], count) =>
+    proven.slice(0, count).map(([i, first]): Move => {
       const into = nameFor(`${first.name}+${second.name}`);
       const created = [{ name: into, set: sets.union(first.set, second.set) }];
       return { change: { op: "merge", skills: [first.name, second.name], into }, removed: [i, j], created };
     }),
   );
+}
+
+export function markUnproven(move: Move): Move {
+  if (move.change.op === "merge") return move;
+  return { ...move, created: move.created.map((skill) => ({ ...skill, isUnproven: true })) };
 }
 
 /**

@@ -1,5 +1,5 @@
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
-import { keyAfterMove, listMoves, type Move, modelKey } from "./lfa-moves.ts";
+import { keyAfterMove, listMoves, type Move, markUnproven, modelKey } from "./lfa-moves.ts";
 import type { ModelScorer, ScoredModel } from "./lfa-score.ts";
 import type { AnswerSets } from "./lfa-sets.ts";
 import type { Lfa, LfaCriterion, LfaOperator } from "./lfa-types.ts";
@@ -68,6 +68,17 @@ function bestUnexpanded(nodes: readonly SearchNode[], criterion: LfaCriterion): 
   return best;
 }
 
+/** Few nodes are ever expanded, so estimates are refitted then rather than kept for all. */
+function restoreModel(
+  scorer: ModelScorer,
+  { origin, criteria }: SearchNode,
+  criterion: LfaCriterion,
+): ScoredModel {
+  if (!origin) return scorer.start;
+  const hasImproved = criteria[criterion] < origin.parent.criteria[criterion];
+  return scorer.score(origin.model, hasImproved ? origin.move : markUnproven(origin.move));
+}
+
 /** Best-first search: scores the children of the best model not yet expanded, again and again. */
 export function searchModels(scorer: ModelScorer, sets: AnswerSets, plan: SearchPlan): SearchOutcome {
   const { criterion, maxModels, breadth } = plan;
@@ -91,8 +102,7 @@ export function searchModels(scorer: ModelScorer, sets: AnswerSets, plan: Search
     if (fruitless >= plan.patience) return { nodes, stoppedBy: "patience", wasScreened };
     if (nodes.length >= maxModels) return { nodes, stoppedBy: "maxModels", wasScreened };
     parent.isExpanded = true;
-    // Few nodes are ever expanded, so estimates are refitted here rather than kept for all.
-    const model = parent.origin ? scorer.score(parent.origin.model, parent.origin.move) : start;
+    const model = restoreModel(scorer, parent, criterion);
     const depth = parent.depth + 1;
     const moves = findNewMoves(model, listMoves(model.skills, sets, plan.operators, depth), scored);
     wasScreened ||= moves.length > breadth;

@@ -1,5 +1,5 @@
 import type { Note } from "../core/note.ts";
-import { quote, quoteAll } from "../core/wording.ts";
+import { quoteAll } from "../core/wording.ts";
 import type { Dependency } from "../numeric/cholesky.ts";
 import { isRepeated } from "./practice.ts";
 import type { SkillLog } from "./read.ts";
@@ -73,18 +73,17 @@ export function noteSkills(
 }
 
 export function noteStudents(students: readonly StudentAbility[], reference: number): Note[] {
-  if (reference < 0) return [];
-  const unbounded = students.filter(({ se }) => se === null).map(({ student }) => student);
   return [
-    {
-      code: "reference-student",
-      message: `Abilities are measured from student ${quote(students[reference].student)}, fixed at zero.`,
-    },
+    ...noteOn(
+      "reference-student",
+      reference < 0 ? [] : [students[reference].student],
+      (listed) => `Abilities are measured from student ${listed}, fixed at zero.`,
+    ),
     ...noteOn(
       "students-separated",
-      unbounded,
+      students.filter(({ se }) => se === null).map(({ student }) => student),
       (listed) =>
-        `Without a penalty the abilities of ${listed} have no finite estimate, as when a student is always right. Those shown are where the fit stopped gaining; the default penalty keeps them finite.`,
+        `The abilities of ${listed} have no finite, unique estimate, as when a student is always right or shares no skill with the others. Those shown are where the fit stopped gaining; the default penalty avoids this.`,
     ),
   ];
 }

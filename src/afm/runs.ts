@@ -1,12 +1,11 @@
 // When every answer has one skill, a student's answers on it form a run whose odds grow by a constant
 // ratio. A run's sums then need no exponential or logarithm per answer, and no design matrix.
 import { softplus } from "../numeric/logit.ts";
-import { type Arrow, type ArrowLikelihood, arrowLikelihood, createArrow } from "../numeric/sparse-arrow.ts";
 import type { Practice } from "./practice.ts";
 
 /** Logits within this range keep a running product of (1 + odds) finite. */
 const SAFE_LOGIT = 100;
-const LARGE_PRODUCT = 1e250;
+export const LARGE_PRODUCT = 1e250;
 
 /** The sums over one skill's answers, at given coefficients. */
 export class SkillSums {
@@ -81,6 +80,32 @@ export class SkillSums {
     this.totalRuns(students.length);
   }
 
+  /** The same sums, but for the log-likelihood, from each answer's residual and weight. */
+  gather({ answers, lengths }: Practice, residuals: Float64Array, weights: Float64Array): void {
+    const { perRun } = this;
+    let slopeGradient = 0;
+    let slopeCurvature = 0;
+    for (let run = 0, at = 0; run < lengths.length; run++) {
+      let residual = 0;
+      let weight = 0;
+      let moment = 0;
+      for (let opportunity = 0, length = lengths[run]; opportunity < length; opportunity++, at++) {
+        const answer = answers[at];
+        residual += residuals[answer];
+        slopeGradient += residuals[answer] * opportunity;
+        weight += weights[answer];
+        moment += weights[answer] * opportunity;
+        slopeCurvature += weights[answer] * opportunity * opportunity;
+      }
+      perRun[3 * run] = residual;
+      perRun[3 * run + 1] = weight;
+      perRun[3 * run + 2] = moment;
+    }
+    this.slopeGradient = slopeGradient;
+    this.slopeCurvature = slopeCurvature;
+    this.totalRuns(lengths.length);
+  }
+
   private totalRuns(runs: number): void {
     let residual = 0;
     let weight = 0;
@@ -94,56 +119,4 @@ export class SkillSums {
     this.interceptCurvature = weight;
     this.crossCurvature = moment;
   }
-}
-
-/** An empty arrow for these skills, and the link slot of each run, taken skill by skill. */
-function linkRuns(practices: readonly Practice[], studentCount: number): { arrow: Arrow; slots: Int32Array } {
-  const starts = new Int32Array(studentCount + 1);
-  for (const { students } of practices)
-    for (let run = 0; run < students.length; run++) starts[students[run] + 1] += 2;
-  for (let s = 0; s < studentCount; s++) starts[s + 1] += starts[s];
-  const next = starts.slice();
-  const columns = new Int32Array(starts[studentCount]);
-  const slots = new Int32Array(columns.length / 2);
-  let at = 0;
-  for (let skill = 0; skill < practices.length; skill++) {
-    const { students } = practices[skill];
-    for (let run = 0; run < students.length; run++) {
-      const slot = next[students[run]];
-      next[students[run]] += 2;
-      slots[at++] = slot;
-      columns[slot] = 2 * skill;
-      columns[slot + 1] = 2 * skill + 1;
-    }
-  }
-  return { arrow: createArrow(2 * practices.length, { starts, columns }), slots };
-}
-
-/** The additive factors likelihood of skills that share no answer. It equals that of `afmDesign`. */
-export function runLikelihood(practices: readonly Practice[], studentCount: number): ArrowLikelihood {
-  const { arrow, slots } = linkRuns(practices, studentCount);
-  const { columns, block, groupDiagonal, linkValues } = arrow;
-  const sums = new SkillSums(studentCount);
-  return arrowLikelihood(arrow, (coefficients, gradient) => {
-    sums.setAbilities(coefficients.subarray(columns));
-    let logLikelihood = 0;
-    let at = 0;
-    for (let column = 0; column < columns; column += 2) {
-      const practice = practices[column / 2];
-      sums.sum(practice, coefficients[column], coefficients[column + 1]);
-      logLikelihood += sums.logLikelihood;
-      gradient[column] = sums.interceptGradient;
-      gradient[column + 1] = sums.slopeGradient;
-      block[column * columns + column] = sums.interceptCurvature;
-      block[(column + 1) * columns + column] = sums.crossCurvature;
-      block[(column + 1) * columns + column + 1] = sums.slopeCurvature;
-      for (let run = 0; run < practice.students.length; run++, at++) {
-        gradient[columns + practice.students[run]] += sums.perRun[3 * run];
-        groupDiagonal[practice.students[run]] += sums.perRun[3 * run + 1];
-        linkValues[slots[at]] = sums.perRun[3 * run + 1];
-        linkValues[slots[at] + 1] = sums.perRun[3 * run + 2];
-      }
-    }
-    return logLikelihood;
-  });
 }

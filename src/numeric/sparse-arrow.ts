@@ -1,96 +1,25 @@
 import { CausalError } from "../core/error.ts";
 import { choleskyInPlace, choleskySolve } from "./cholesky.ts";
+import {
+  type Arrow,
+  createReduced,
+  eliminateGroups,
+  LEAST_CURVATURE,
+  type Reduced,
+} from "./sparse-elimination.ts";
 import type { SparseLikelihood } from "./sparse-newton.ts";
-
-/** For each group, the columns that its rows touch, in rising order. */
-export interface Links {
-  readonly starts: Int32Array;
-  readonly columns: Int32Array;
-}
-
-/**
- * An information matrix in the shape of an arrow. Each row belongs to one group (a student, say), so the
- * groups' block is diagonal, and eliminating it leaves a small dense system over the columns.
- */
-export interface Arrow {
-  readonly columns: number;
-  readonly groups: number;
-  /** Columns by columns; only the lower triangle is used. */
-  readonly block: Float64Array;
-  readonly groupDiagonal: Float64Array;
-  readonly links: Links;
-  readonly linkValues: Float64Array;
-}
 
 export interface ArrowLikelihood extends SparseLikelihood {
   readonly arrow: Arrow;
+  /** The reduced system at the last evaluation. It is made once, so the ridge and the held groups must not change. */
+  reduce(ridge: Float64Array, held: Uint8Array): Reduced;
 }
 
 /** Keeps the steps defined where columns are collinear. It changes the path, never the optimum. */
 const DAMPING = 1e-10;
-const LEAST_CURVATURE = 1e-14;
-
-export function createArrow(columns: number, links: Links): Arrow {
-  const groups = links.starts.length - 1;
-  return {
-    columns,
-    groups,
-    block: new Float64Array(columns * columns),
-    groupDiagonal: new Float64Array(groups),
-    links,
-    linkValues: new Float64Array(links.columns.length),
-  };
-}
-
-/** The system over the columns alone. */
-export interface Reduced {
-  /** The Schur complement, as a lower triangle. */
-  readonly matrix: Float64Array;
-  /** One over each group's curvature; zero for a held group. */
-  readonly groupInverse: Float64Array;
-}
-
-export function createReduced({ columns, groups }: Arrow): Reduced {
-  return { matrix: new Float64Array(columns * columns), groupInverse: new Float64Array(groups) };
-}
-
-/** Subtracts scale x v vᵀ for one group's links v. Two rows at a time halves the loads. */
-function subtractOuterProduct(arrow: Arrow, from: number, to: number, scale: number, matrix: Float64Array) {
-  const { columns: width, linkValues: values } = arrow;
-  const { columns } = arrow.links;
-  let i = from;
-  if ((to - from) % 2 === 1) {
-    matrix[columns[i] * (width + 1)] -= scale * values[i] * values[i];
-    i++;
-  }
-  for (; i < to; i += 2) {
-    const upper = columns[i] * width;
-    const lower = columns[i + 1] * width;
-    const upperFactor = scale * values[i];
-    const lowerFactor = scale * values[i + 1];
-    for (let j = from; j <= i; j++) {
-      const column = columns[j];
-      const value = values[j];
-      matrix[upper + column] -= upperFactor * value;
-      matrix[lower + column] -= lowerFactor * value;
-    }
-    matrix[lower + columns[i + 1]] -= lowerFactor * values[i + 1];
-  }
-}
-
-export function eliminateGroups(arrow: Arrow, ridge: Float64Array, held: Uint8Array, into: Reduced): void {
-  const { columns, groups, groupDiagonal, links } = arrow;
-  const { matrix, groupInverse } = into;
-  matrix.set(arrow.block);
-  for (let j = 0; j < columns; j++) matrix[j * (columns + 1)] += ridge[j];
-  for (let g = 0; g < groups; g++) {
-    groupInverse[g] = held[columns + g] ? 0 : 1 / (groupDiagonal[g] + ridge[columns + g] + LEAST_CURVATURE);
-    subtractOuterProduct(arrow, links.starts[g], links.starts[g + 1], groupInverse[g], matrix);
-  }
-}
 
 /** Lists the columns that are not held in `free`, and returns their number. */
-export function listFree(held: Uint8Array, free: Int32Array): number {
+function listFree(held: Uint8Array, free: Int32Array): number {
   let count = 0;
   for (let j = 0; j < free.length; j++) if (!held[j]) free[count++] = j;
   return count;
@@ -150,9 +79,17 @@ export function arrowLikelihood(
   const factor = new Float64Array(columns * columns);
   const free = new Int32Array(columns);
   const freeStep = new Float64Array(columns);
+  const factoredWith = new Uint8Array(columns);
+  let count = 0;
   let isReduced = false;
+  const reduce = (ridge: Float64Array, held: Uint8Array) => {
+    if (!isReduced) eliminateGroups(arrow, ridge, held, reduced);
+    isReduced = true;
+    return reduced;
+  };
   return {
     arrow,
+    reduce,
     gradient,
     evaluate(coefficients) {
       isReduced = false;
@@ -162,12 +99,12 @@ export function arrowLikelihood(
       arrow.linkValues.fill(0);
       return accumulate(coefficients, gradient);
     },
-    solve(ridge, held, ascent, step) {
-      // Solves at one point differ only in the columns that they hold.
-      if (!isReduced) eliminateGroups(arrow, ridge, held, reduced);
-      isReduced = true;
-      const count = listFree(held, free);
-      factorFree(arrow, reduced, free, count, factor);
+    solve(ridge, held, ascent, step, isNear = false) {
+      if (!isNear || factoredWith.some((wasHeld, j) => wasHeld !== held[j])) {
+        count = listFree(held, free);
+        factorFree(arrow, reduce(ridge, held), free, count, factor);
+        factoredWith.set(held.subarray(0, columns));
+      }
       reduceAscent(arrow, reduced.groupInverse, ascent, step);
       for (let i = 0; i < count; i++) freeStep[i] = step[free[i]];
       choleskySolve(factor, count, freeStep);

@@ -8,8 +8,17 @@ export interface SparseLikelihood {
   /** The gradient at the coefficients last evaluated. */
   readonly gradient: Float64Array;
   evaluate(coefficients: Float64Array): number;
-  /** Solves (information + ridge) step = ascent at the last evaluation, with a zero step where `held`. */
-  solve(ridge: Float64Array, held: Uint8Array, ascent: Float64Array, step: Float64Array): void;
+  /**
+   * Solves (information + ridge) step = ascent at the last evaluation, with a zero step where `held`.
+   * @param isNear - Whether the last step was so short that the information before it will do.
+   */
+  solve(
+    ridge: Float64Array,
+    held: Uint8Array,
+    ascent: Float64Array,
+    step: Float64Array,
+    isNear?: boolean,
+  ): void;
 }
 
 /** What restrains each coefficient. */
@@ -56,13 +65,14 @@ function findStep(
   { ridge, nonNegative, pinned }: Restraints,
   at: Float64Array,
   { ascent, step, held }: Workspace,
+  isNear: boolean,
 ): number {
   for (let j = 0; j < at.length; j++) {
     ascent[j] = likelihood.gradient[j] - ridge[j] * at[j];
     held[j] = pinned[j] || (nonNegative[j] && at[j] <= 0 && ascent[j] <= 0) ? 1 : 0;
   }
   for (;;) {
-    likelihood.solve(ridge, held, ascent, step);
+    likelihood.solve(ridge, held, ascent, step, isNear);
     let decrement = 0;
     let isBlocked = false;
     for (let j = 0; j < at.length; j++) {
@@ -137,8 +147,11 @@ export function maximizeSparse(
   let next: Float64Array = new Float64Array(size);
   let objective = likelihood.evaluate(at) - penaltyAt(at, restraints.ridge);
   let evaluations = 1;
-  for (let steps = 0; steps < MAX_STEPS; steps++) {
-    const gain = findStep(likelihood, restraints, at, work) / 2;
+  for (let steps = 0, gain = Infinity; steps < MAX_STEPS; steps++) {
+    // Each step about squares the gain, so this one should only confirm the end. If not, it is redone exactly.
+    const isNear = gain * gain < 10 * tolerance;
+    gain = findStep(likelihood, restraints, at, work, isNear) / 2;
+    if (isNear && gain >= tolerance / 10) gain = findStep(likelihood, restraints, at, work, false) / 2;
     if (gain < tolerance) {
       move(at, work.step, 1, restraints.nonNegative, next);
       objective += gain;

@@ -1,12 +1,7 @@
 import { choleskyInverse, type Dependency, findDependencies, RANK_TOLERANCE } from "./cholesky.ts";
-import {
-  type Arrow,
-  type ArrowLikelihood,
-  createReduced,
-  eliminateGroups,
-  factorFree,
-  listFree,
-} from "./sparse-arrow.ts";
+import { rowNumbers } from "./grouping.ts";
+import { type ArrowLikelihood, factorFree } from "./sparse-arrow.ts";
+import type { Arrow } from "./sparse-elimination.ts";
 import type { Restraints } from "./sparse-newton.ts";
 
 /** A standard error above this, in logits, belongs to a coefficient that is running off to infinity. */
@@ -21,36 +16,30 @@ const LARGEST_INFLATION = 1e7;
 export function findAliased(likelihood: ArrowLikelihood, { ridge, pinned }: Restraints): Dependency[] {
   const { arrow } = likelihood;
   likelihood.evaluate(new Float64Array(ridge.length));
-  const reduced = createReduced(arrow);
-  eliminateGroups(arrow, ridge, pinned, reduced);
+  const matrix = likelihood.reduce(ridge, pinned).matrix.slice();
   for (let j = 0; j < arrow.columns; j++) {
     const diagonal = j * (arrow.columns + 1);
     // What the groups leave of such a column is rounding error.
-    if (reduced.matrix[diagonal] <= RANK_TOLERANCE * arrow.block[diagonal]) reduced.matrix[diagonal] = 0;
+    if (matrix[diagonal] <= RANK_TOLERANCE * arrow.block[diagonal])
+      matrix.fill(0, diagonal - j, diagonal + 1);
   }
-  return findDependencies(reduced.matrix, arrow.columns);
+  return findDependencies(matrix, arrow.columns);
 }
 
-/** vᵀ C v for one group's links v, where `position` gives each column's place in C, or -1. */
+/** vᵀCv for one group's links v. */
 function linkVariance(
-  arrow: Arrow,
+  { columns: width, links, linkValues }: Arrow,
   group: number,
   covariance: Float64Array,
-  size: number,
-  position: Int32Array,
-) {
-  const { links, linkValues } = arrow;
-  const from = links.starts[group];
+): number {
+  const { starts, columns } = links;
+  const from = starts[group];
   let total = 0;
-  for (let i = from; i < links.starts[group + 1]; i++) {
-    const row = position[links.columns[i]];
-    if (row < 0) continue;
+  for (let i = from; i < starts[group + 1]; i++) {
+    const row = columns[i] * width;
     let across = 0;
-    for (let j = from; j < i; j++) {
-      const column = position[links.columns[j]];
-      if (column >= 0) across += covariance[row * size + column] * linkValues[j];
-    }
-    total += linkValues[i] * (2 * across + covariance[row * size + row] * linkValues[i]);
+    for (let j = from; j < i; j++) across += covariance[row + columns[j]] * linkValues[j];
+    total += linkValues[i] * (2 * across + covariance[row + columns[i]] * linkValues[i]);
   }
   return total;
 }
@@ -62,28 +51,25 @@ export function errorFrom(variance: number, ownCurvature: number): number {
 }
 
 /**
- * Standard errors from the penalized information last evaluated, ignoring bounds.
- * NaN marks a coefficient that is pinned, collinear with others or without a finite optimum.
+ * Standard errors from the penalized information last evaluated, ignoring bounds and pinned columns:
+ * pinning one of a collinear set would pass the others off as identified.
+ * NaN marks a pinned group, and a coefficient that is collinear with others or has no finite optimum.
  */
-export function standardErrors(arrow: Arrow, { ridge, pinned }: Restraints): Float64Array {
+export function standardErrors(likelihood: ArrowLikelihood, { ridge, pinned }: Restraints): Float64Array {
+  const { arrow } = likelihood;
   const { columns, groups, block } = arrow;
-  const reduced = createReduced(arrow);
-  eliminateGroups(arrow, ridge, pinned, reduced);
-  const free = new Int32Array(columns);
-  const size = listFree(pinned, free);
-  const factor = new Float64Array(size * size);
-  factorFree(arrow, reduced, free, size, factor);
-  const covariance = choleskyInverse(factor, size);
+  const reduced = likelihood.reduce(ridge, pinned);
+  const factor = new Float64Array(columns * columns);
+  factorFree(arrow, reduced, rowNumbers(columns), columns, factor);
+  const covariance = choleskyInverse(factor, columns);
   const errors = new Float64Array(columns + groups).fill(Number.NaN);
-  const position = new Int32Array(columns).fill(-1);
-  for (let i = 0; i < size; i++) {
-    position[free[i]] = i;
-    errors[free[i]] = errorFrom(covariance[i * (size + 1)], block[free[i] * (columns + 1)]);
+  for (let j = 0; j < columns; j++) {
+    errors[j] = errorFrom(covariance[j * (columns + 1)], block[j * (columns + 1)]);
   }
   for (let g = 0; g < groups; g++) {
     if (pinned[columns + g]) continue;
     const inverse = reduced.groupInverse[g];
-    const variance = inverse + inverse * inverse * linkVariance(arrow, g, covariance, size, position);
+    const variance = inverse + inverse * inverse * linkVariance(arrow, g, covariance);
     errors[columns + g] = errorFrom(variance, arrow.groupDiagonal[g]);
   }
   return errors;

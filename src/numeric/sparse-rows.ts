@@ -1,11 +1,6 @@
 import { groupRows } from "./grouping.ts";
-import {
-  type Arrow,
-  type ArrowLikelihood,
-  arrowLikelihood,
-  createArrow,
-  type Links,
-} from "./sparse-arrow.ts";
+import { type ArrowLikelihood, arrowLikelihood } from "./sparse-arrow.ts";
+import { type Arrow, createArrow, type Links } from "./sparse-elimination.ts";
 
 /** A design matrix by rows. Each row also has the intercept of its one group. */
 export interface SparseRows {

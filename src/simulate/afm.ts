@@ -79,7 +79,7 @@ const DEFAULT_SKILLS = {
   area: { intercept: 0.8, slope: 0.1 },
   perimeter: { intercept: -0.2, slope: 0.25 },
   radius: { intercept: -1.2, slope: 0.2 },
-  volume: { intercept: -0.5, slope: 0.08 },
+  volume: { intercept: -1.6, slope: 0.08 },
 } as const;
 
 function readSkill(skill: string, curve: AfmCurve): TrueSkill {
