@@ -42,8 +42,8 @@ function refuseTooLarge(): never {
 }
 
 function convertConstant({ value }: MathNode): Expression {
-  const isFinite = typeof value === "number" && Number.isFinite(value);
-  if (isFinite || value === null || typeof value === "string" || typeof value === "boolean")
+  const isNumber = typeof value === "number" && Number.isFinite(value);
+  if (isNumber || value === null || typeof value === "string" || typeof value === "boolean")
     return constant(value);
   return refuseFormula(`${quote(value)} is not a value. Write a finite number, or null for an unknown one.`);
 }

@@ -1,0 +1,149 @@
+import { cholesky, solveLower } from "../numeric/cholesky.ts";
+import { multiplyTransposed } from "../numeric/product.ts";
+import { dot } from "../numeric/summary.ts";
+import { remember } from "../variables/store.ts";
+import type { Pool } from "./pool.ts";
+import { clusterExcess, residualize, type Training } from "./training.ts";
+
+/** Judges every candidate of a pool at once, from cross-products with the background partialled out. */
+export interface Scorer {
+  readonly pool: Pool;
+  readonly training: Training;
+  /**
+   * For each candidate, -ln(p) of its partial correlation with the outcome given `chosen`, less its cost.
+   * So evidence above -ln(α) is significant by the weighted Bonferroni rule (Genovese, Roeder and Wasserman 2006).
+   */
+  evidence(chosen: readonly number[]): Float64Array;
+  /** The most evidence that any one candidate has for each of these outcomes, already residualized. */
+  bestEvidence(outcomes: readonly Float64Array[]): number[];
+}
+
+/** A candidate that the others explain this nearly adds only noise. */
+const LEAST_OWN_VARIANCE = 0.02;
+
+/** -ln of the two-sided p-value of a squared partial correlation, by the normal tail of its likelihood ratio. */
+function surprise(squaredCorrelation: number, df: number, designEffect: number): number {
+  const gain = (-0.5 * (df - 0.5) * Math.log(Math.max(1e-12, 1 - squaredCorrelation))) / designEffect;
+  return gain + 0.5 * Math.log(1 + Math.PI * gain);
+}
+
+/** Row-major: candidates × vectors. */
+function project({ matrix, candidates }: Pool, vectors: readonly Float64Array[]): Float64Array {
+  const students = vectors[0].length;
+  const stacked = new Float64Array(vectors.length * students);
+  for (const [index, vector] of vectors.entries()) stacked.set(vector, index * students);
+  return multiplyTransposed(matrix, stacked, candidates.length, vectors.length, students);
+}
+
+function productsWith({ matrix, candidates }: Pool, vector: Float64Array): Float64Array {
+  const size = vector.length;
+  const products = new Float64Array(candidates.length);
+  for (let c = 0, at = 0; c < products.length; c++, at += size) {
+    let even = 0;
+    let odd = 0;
+    for (let i = 1; i < size; i += 2) {
+      even += matrix[at + i - 1] * vector[i - 1];
+      odd += matrix[at + i] * vector[i];
+    }
+    products[c] = even + odd + (size % 2 === 1 ? matrix[at + size - 1] * vector[size - 1] : 0);
+  }
+  return products;
+}
+
+function squaresOn(values: Float64Array, rows: Int32Array): number {
+  let squares = 0;
+  for (let i = 0; i < rows.length; i++) squares += values[rows[i]] * values[rows[i]];
+  return squares;
+}
+
+/** How much clusters inflate the variance of each candidate's slope: 1 + (m - 1)ρₓρᵧ (Moulton 1986). */
+function designEffects(
+  { candidates }: Pool,
+  { rows, clusters, outcome }: Training,
+  means: Float64Array,
+): Float64Array {
+  const effects = new Float64Array(candidates.length).fill(1);
+  if (!clusters) return effects;
+  const sums = new Float64Array(clusters.reduce((a, b) => Math.max(a, b)) + 1);
+  const mates = clusterExcess(new Float64Array(outcome.length).fill(1), 0, rows, clusters, sums);
+  const correlation = mates > 0 ? Math.min(1, clusterExcess(outcome, 0, rows, clusters, sums) / mates) : 0;
+  return effects.map(
+    (_, c) => 1 + correlation * clusterExcess(candidates[c].values, means[c], rows, clusters, sums),
+  );
+}
+
+/** Per candidate: its variation in all, what the background leaves of it, and its product with the outcome. */
+function partialOut(pool: Pool, { rows, basis, outcome }: Training) {
+  const width = basis.length + 1;
+  const projected = project(pool, [...basis, outcome]);
+  const each = (valueFor: (c: number) => number) =>
+    new Float64Array(pool.candidates.length).map((_, c) => valueFor(c));
+  const total = each((c) => squaresOn(pool.candidates[c].values, rows) - projected[c * width] ** 2);
+  const own = each((c) => {
+    let rest = total[c];
+    for (let b = 1; b < basis.length; b++) rest -= projected[c * width + b] ** 2;
+    return rest;
+  });
+  return {
+    total,
+    own,
+    along: each((c) => projected[c * width + basis.length]),
+    means: each((c) => projected[c * width] / Math.sqrt(rows.length)),
+  };
+}
+
+export function createScorer(pool: Pool, training: Training, baseCost: number): Scorer {
+  const { candidates } = pool;
+  const { rows, basis, outcome } = training;
+  const { total, own, along, means } = partialOut(pool, training);
+  const inflation = designEffects(pool, training, means);
+  const floor = total.map((squares) => Math.max(LEAST_OWN_VARIANCE * squares, 1e-9 * rows.length));
+  const costs = Float64Array.from(candidates, ({ cost }) => cost + baseCost);
+  const products = new Map<number, Float64Array>();
+  const productsOf = (c: number) =>
+    remember(products, c, () => productsWith(pool, residualize(candidates[c].values, rows, basis)));
+  const freedom = rows.length - basis.length - 1;
+  return {
+    pool,
+    training,
+    evidence(chosen) {
+      const size = chosen.length;
+      const crossed = chosen.map(productsOf);
+      const evidence = new Float64Array(candidates.length).fill(-Infinity);
+      const factor = cholesky(Float64Array.from(crossed.flatMap((row) => chosen.map((c) => row[c]))), size);
+      if (!factor) return evidence;
+      const explained = solveLower(
+        factor,
+        size,
+        Float64Array.from(chosen, (c) => along[c]),
+      );
+      const unexplained = dot(outcome, outcome) - dot(explained, explained);
+      if (unexplained <= training.negligible || freedom - size < 3) return evidence;
+      const shared = new Float64Array(size);
+      for (let c = 0; c < candidates.length; c++) {
+        for (let k = 0; k < size; k++) shared[k] = crossed[k][c];
+        solveLower(factor, size, shared);
+        const variation = own[c] - dot(shared, shared);
+        const product = along[c] - dot(shared, explained);
+        if (variation > floor[c])
+          evidence[c] =
+            surprise((product * product) / (variation * unexplained), freedom - size, inflation[c]) -
+            costs[c];
+      }
+      return evidence;
+    },
+    bestEvidence(outcomes) {
+      const projected = project(pool, outcomes);
+      return outcomes.map((values, index) => {
+        const squares = dot(values, values);
+        let best = -Infinity;
+        for (let c = 0; c < candidates.length; c++) {
+          const product = projected[c * outcomes.length + index];
+          if (own[c] > floor[c])
+            best = Math.max(best, surprise((product * product) / (own[c] * squares), freedom, 1) - costs[c]);
+        }
+        return best;
+      });
+    },
+  };
+}

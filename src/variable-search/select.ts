@@ -1,0 +1,123 @@
+import type { Random } from "../core/random.ts";
+import { rowNumbers } from "../numeric/grouping.ts";
+import { combineCandidates } from "./combinations.ts";
+import type { Settings } from "./options.ts";
+import { type Candidate, poolOf } from "./pool.ts";
+import { createScorer, type Scorer } from "./scorer.ts";
+import { beatsNoise } from "./significance.ts";
+import type { Space } from "./space.ts";
+import type { Training } from "./training.ts";
+
+/** The evidence that a variable needs beside the others, once there is known to be something to find. */
+const THRESHOLDS = {
+  /** A p-value of 0.2, corrected for the whole search: a doubtful predictor costs little. */
+  prediction: 1.61,
+  /** The same at 0.05. */
+  causal: 3,
+} as const;
+
+/** Differences of evidence below this are rounding error, and the earlier, simpler candidate wins. */
+const TIE = 1e-7;
+const MOST_ROUNDS = 40;
+const RUNNERS_UP = 6;
+const SIMPLEST_PARTNERS = 12;
+const SHORTLIST = 60;
+
+function bestOf(evidence: Float64Array): number {
+  let best = 0;
+  for (let c = 1; c < evidence.length; c++) if (evidence[c] > evidence[best] + TIE) best = c;
+  return best;
+}
+
+/** The `count` candidates with the most evidence. */
+export function leadersBy(
+  evidence: Float64Array,
+  candidates: readonly Candidate[],
+  count: number,
+): Candidate[] {
+  const least = evidence.slice().sort()[Math.max(0, evidence.length - count)];
+  const leaders = rowNumbers(evidence.length).filter((c) => evidence[c] >= least && evidence[c] > -Infinity);
+  return Array.from(leaders.sort((a, b) => evidence[b] - evidence[a]).slice(0, count), (c) => candidates[c]);
+}
+
+/** Replaces one variable by a better one given the rest, or drops one that the rest make needless: a proxy loses here. */
+function revise(scorer: Scorer, chosen: readonly number[], threshold: number): number[] | undefined {
+  for (const member of chosen) {
+    const others = chosen.filter((c) => c !== member);
+    const evidence = scorer.evidence(others);
+    const best = bestOf(evidence);
+    if (others.length > 0 && evidence[best] < threshold) return others;
+    if (evidence[best] > evidence[member] + TIE) return chosen.map((c) => (c === member ? best : c));
+  }
+  return undefined;
+}
+
+/** Stepwise selection with swaps, until no single change helps. */
+function climb(scorer: Scorer, from: readonly number[], threshold: number, most: number): number[] {
+  let chosen = [...from];
+  for (let round = 0; round < MOST_ROUNDS + most; round++) {
+    const revised = revise(scorer, chosen, threshold);
+    if (revised) {
+      chosen = revised;
+      continue;
+    }
+    if (chosen.length >= most) break;
+    const evidence = scorer.evidence(chosen);
+    const best = bestOf(evidence);
+    if (!(evidence[best] > threshold)) break;
+    chosen.push(best);
+  }
+  return chosen;
+}
+
+/** Chooses variables on the training students alone: first from the whole space, then among variants of the best. */
+export function selectVariables(
+  space: Space,
+  training: Training,
+  settings: Settings,
+  random: Random,
+): Candidate[] {
+  if (space.candidates.length === 0) return [];
+  const threshold = THRESHOLDS[settings.objective === "causal" ? "causal" : "prediction"];
+  const scorer = createScorer(space, training, space.baseCost);
+  const alone = scorer.evidence([]);
+  const first = bestOf(alone);
+  if (!beatsNoise(scorer, first, alone[first], space.baseCost, random)) return [];
+  const indices = climb(scorer, [first], threshold, settings.maxVariables);
+  const refine = (chosen: readonly Candidate[], variants: readonly Candidate[]) => {
+    const pool = poolOf(
+      [...chosen, ...variants.filter(({ formula, isGiven }) => isGiven || space.allows(formula))],
+      training.outcome.length,
+    );
+    const climbed = climb(
+      createScorer(pool, training, space.baseCost),
+      chosen.map((_, index) => index),
+      threshold,
+      settings.maxVariables,
+    );
+    return climbed.map((c) => pool.candidates[c]);
+  };
+  const nearby = (list: readonly Candidate[]) => list.flatMap((candidate) => candidate.nearby?.() ?? []);
+  const chosen = indices.map((c) => space.candidates[c]);
+  const next = leadersBy(scorer.evidence(indices), space.candidates, SHORTLIST);
+  const rivals = indices.flatMap((member) =>
+    leadersBy(scorer.evidence(indices.filter((c) => c !== member)), space.candidates, RUNNERS_UP),
+  );
+  const partners = [
+    ...new Set([
+      ...chosen,
+      ...rivals,
+      ...next.slice(0, RUNNERS_UP),
+      ...space.candidates.slice(0, SIMPLEST_PARTNERS),
+    ]),
+  ];
+  const combined = combineCandidates(chosen, partners, settings.combine, space.baseCost);
+  const refined = refine(chosen, [
+    ...rivals,
+    ...next,
+    ...nearby([...chosen, ...next.slice(0, 1)]),
+    ...combined,
+  ]);
+  const moved = refined.filter((candidate) => !chosen.includes(candidate));
+  return moved.length === 0 ? refined : refine(refined, [...next, ...nearby(moved)]);
+}

@@ -1,0 +1,110 @@
+import { compareText } from "../core/names.ts";
+import { quote } from "../core/wording.ts";
+import { checkFormula } from "../formula/check.ts";
+import { inVariable, refuseFormula } from "../formula/errors.ts";
+import { columnsRead } from "../formula/inspect.ts";
+import { parseVariables } from "../formula/options.ts";
+import { parseFormula } from "../formula/parse.ts";
+import { printFormula } from "../formula/print.ts";
+import { nodesOf } from "../formula/tree.ts";
+import { evaluateFormulas } from "../variables/evaluate.ts";
+import { addNote, type Log } from "../variables/log.ts";
+import type { Allows } from "./knowledge.ts";
+import { proposeWholePeriod } from "./measures.ts";
+import type { Settings } from "./options.ts";
+import { type Candidate, type Pool, type Proposal, toCandidate } from "./pool.ts";
+import { readVocabulary } from "./vocabulary.ts";
+import { proposeWindows } from "./windows.ts";
+
+/** The candidates, which use no outcome, so that every fold can share them. */
+export interface Space extends Pool {
+  /** Added to every cost, it makes the prior weights sum to one. */
+  readonly baseCost: number;
+  readonly allows: Allows;
+}
+
+const MOST_CANDIDATES = 5000;
+const FEWEST_CANDIDATES = 200;
+/** Candidates times students: 200 MB. */
+const MOST_CELLS = 25_000_000;
+/** The user's own formulas share this much weight, about as much as the ten simplest of ours. */
+const GIVEN_WEIGHT = 10;
+
+/** Each formula's value per student, with NaN for unknown. */
+export function valuesOf(log: Log, formulas: readonly string[]): Float64Array[] {
+  const checked = formulas.map((formula) => checkFormula(parseFormula(formula), log));
+  return evaluateFormulas(log, checked).map(({ values }) => values);
+}
+
+function proposeGiven(log: Log, { startFrom = {} }: Settings, outcomeColumns: readonly string[]): Proposal[] {
+  const given = parseVariables("startFrom", startFrom);
+  return given.map(({ name, formula }) =>
+    inVariable(name, () => {
+      const checked = checkFormula(formula, log);
+      if (checked.type === "text" || checked.type === "time")
+        refuseFormula("A starting point must be a number or a condition.", "wrong-type");
+      const leak = nodesOf(checked).find(
+        (node) =>
+          "source" in node && node.source === "roster" && outcomeColumns.includes(columnsRead(node)[0]),
+      );
+      if (leak)
+        refuseFormula(`It reads ${quote(columnsRead(leak)[0])}, which is the outcome. Leave that out.`);
+      const [{ settled }] = evaluateFormulas(log, [checked]);
+      return {
+        formula: printFormula(settled),
+        words: [name],
+        cost: Math.min(0, Math.log(given.length / GIVEN_WEIGHT)) - 0.1,
+        isGiven: true,
+      };
+    }),
+  );
+}
+
+export function buildSpace(
+  log: Log,
+  settings: Settings,
+  allows: Allows,
+  outcomeColumns: readonly string[],
+): Space {
+  const vocabulary = readVocabulary(log, settings);
+  const transforms = settings.combine.includes("transform");
+  const generated: (Proposal & { raw?(): Float64Array })[] = [
+    ...proposeWholePeriod(vocabulary, log.timed, transforms),
+    ...(log.timed ? proposeWindows(log, vocabulary, transforms) : []),
+  ];
+  generated.sort(
+    (a, b) => a.cost - b.cost || a.formula.length - b.formula.length || compareText(a.formula, b.formula),
+  );
+  const students = log.roster.rows;
+  const limit = Math.max(FEWEST_CANDIDATES, Math.min(MOST_CANDIDATES, Math.floor(MOST_CELLS / students)));
+  const allowed = generated.filter(({ formula }) => allows(formula));
+  if (allowed.length > limit)
+    addNote(
+      log.notes,
+      "work-limit",
+      `Of ${allowed.length} formulas, the ${limit} simplest were tried. Use columns or functions to search fewer things more fully.`,
+    );
+  const proposals: typeof generated = [
+    ...proposeGiven(log, settings, outcomeColumns),
+    ...allowed.slice(0, limit),
+  ];
+  const evaluated = valuesOf(
+    log,
+    proposals.filter(({ raw }) => !raw).map(({ formula }) => formula),
+  ).reverse();
+  const matrix = new Float64Array(proposals.length * students);
+  const candidates: Candidate[] = [];
+  for (const proposal of proposals) {
+    const values = proposal.raw ? undefined : evaluated.pop();
+    const row = matrix.subarray(candidates.length * students, (candidates.length + 1) * students);
+    const candidate = toCandidate(proposal, proposal.raw ?? (() => values ?? row), row);
+    if (candidate) candidates.push(candidate);
+  }
+  const weight = candidates.reduce((total, { cost }) => total + Math.exp(-cost), 0);
+  return {
+    candidates,
+    matrix: matrix.subarray(0, candidates.length * students),
+    baseCost: Math.log(weight),
+    allows,
+  };
+}
