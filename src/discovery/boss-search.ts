@@ -94,19 +94,18 @@ export class OrderSearch {
     if (recordsWanted) this.choice++;
     let family = families.roots[node];
     for (;;) {
-      const additions = family.additions ?? families.additionsTo(family);
-      let i = 0;
-      for (; i < additions.length; i++) {
-        const { parent } = additions[i];
-        if (recordsWanted) wantedIn[parent] = this.choice;
-        if (places[parent] < place) break;
+      if (family.start < 0) families.scan(family);
+      const { parents } = families.additions;
+      const { end } = family;
+      let at = family.start;
+      for (; at < end; at++) {
+        if (recordsWanted) wantedIn[parents[at]] = this.choice;
+        if (places[parents[at]] < place) break;
       }
-      if (i === additions.length) return family.shrunk ?? this.shrink(family);
-      const addition = additions[i];
-      // Past the work limit, only the steps already known are taken.
-      if (addition.family === null && families.isExhausted()) return family;
-      addition.family ??= families.withParent(family, addition.parent);
-      family = addition.family;
+      if (at === end) return family.shrunk ?? this.shrink(family);
+      const larger = families.follow(family, at);
+      if (larger === null) return family;
+      family = larger;
     }
   }
 

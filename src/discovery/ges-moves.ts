@@ -20,8 +20,15 @@ export interface Move {
   readonly to: number;
   readonly clique: readonly number[];
   readonly gain: number;
-  /** The path that last made the move invalid. Checking that it still stands is cheaper than a search. */
-  obstacle: number[] | null;
+  /** What last made the move invalid. */
+  obstacle: Obstacle | null;
+}
+
+/** A semi-directed path, listed from its end to its start. */
+export interface Obstacle {
+  readonly path: readonly number[];
+  /** False once any of its edges has changed. */
+  stands: boolean;
 }
 
 /** One parent set that a variable has in some member of the class. */
@@ -102,11 +109,11 @@ export function listInsertions(graph: EquivalenceClass, { node, neighbors, setti
   const moves: Move[] = [];
   for (let s = 0; s < settings.length; s++) {
     const { clique, family } = settings[s];
-    const additions = graph.families.additionsTo(family);
-    for (let i = 0; i < additions.length; i++) {
-      const { parent, gain } = additions[i];
-      if (!graph.isAdjacent(parent, node) && holdsShared(graph, clique, neighbors, parent))
-        moves.push(createMove(INSERT, parent, node, clique, gain));
+    graph.families.scan(family);
+    const { parents, gains } = graph.families.additions;
+    for (let at = family.start; at < family.end; at++) {
+      if (!graph.isAdjacent(parents[at], node) && holdsShared(graph, clique, neighbors, parents[at]))
+        moves.push(createMove(INSERT, parents[at], node, clique, gains[at]));
     }
   }
   return settings.length > 1 ? sortByGain(moves, graph.families.tolerance) : moves;
@@ -139,8 +146,9 @@ export function listReversals(
 /** Where the removal loses, only an addition that gains can make up for it, and those are already listed. */
 function gainOfAdding(graph: EquivalenceClass, family: Family, parent: number, removalGain: number): number {
   if (removalGain > 0) return graph.families.withParent(family, parent).score - family.score;
-  const additions = graph.families.additionsTo(family);
-  for (let i = 0; i < additions.length; i++) if (additions[i].parent === parent) return additions[i].gain;
+  graph.families.scan(family);
+  const { parents, gains } = graph.families.additions;
+  for (let at = family.start; at < family.end; at++) if (parents[at] === parent) return gains[at];
   return 0;
 }
 

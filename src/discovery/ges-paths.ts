@@ -1,9 +1,16 @@
-import type { Move } from "./ges-moves.ts";
-import { type EquivalenceClass, REVERSIBLE } from "./score-class.ts";
+import type { Move, Obstacle } from "./ges-moves.ts";
+import { ABSENT, type EquivalenceClass, REVERSIBLE } from "./score-class.ts";
 
-/** Finds the paths that would close a cycle with an inserted or reversed edge. */
+/**
+ * Finds the paths that would close a cycle with an inserted or reversed edge. Most moves that gain are invalid and
+ * stay so, so each path is kept until one of its edges changes.
+ */
 export class CycleCheck {
   private readonly graph: EquivalenceClass;
+  /** The last path found from `to` back to `from`, at `from * size + to`. */
+  private readonly known = new Map<number, Obstacle>();
+  /** The paths that use an edge, by its pair of ends. */
+  private readonly users = new Map<number, Obstacle[]>();
   private readonly visitedIn: Int32Array;
   private readonly cameFrom: Int32Array;
   private readonly queue: Int32Array;
@@ -18,17 +25,55 @@ export class CycleCheck {
 
   /** Chickering's condition: every semi-directed path from `to` back to `from` passes through the clique. */
   allows(move: Move): boolean {
-    if (move.obstacle !== null && this.stillStands(move.obstacle)) return false;
-    move.obstacle = this.findPath(move);
-    return move.obstacle === null;
+    const key = move.from * this.graph.size + move.to;
+    const known = this.known.get(key);
+    if (known !== undefined && this.blocks(known, move)) {
+      move.obstacle = known;
+      return false;
+    }
+    const path = this.findPath(move);
+    if (path === null) return true;
+    move.obstacle = { path, stands: false };
+    this.known.set(key, move.obstacle);
+    this.watch(move.obstacle);
+    return false;
   }
 
-  /** A path is stored from its end to its start. */
-  private stillStands(path: readonly number[]): boolean {
+  /** Call when the edge between two nodes changes. */
+  release(a: number, b: number): void {
+    const users = this.users.get(this.pairKey(a, b));
+    if (users === undefined) return;
+    for (let i = 0; i < users.length; i++) users[i].stands = false;
+    users.length = 0;
+  }
+
+  private pairKey(a: number, b: number): number {
+    return a < b ? a * this.graph.size + b : b * this.graph.size + a;
+  }
+
+  private watch(obstacle: Obstacle): void {
+    const { path } = obstacle;
+    obstacle.stands = true;
+    for (let i = 1; i < path.length; i++) {
+      const key = this.pairKey(path[i - 1], path[i]);
+      const users = this.users.get(key);
+      if (users === undefined) this.users.set(key, [obstacle]);
+      else if (!users.includes(obstacle)) users.push(obstacle);
+    }
+  }
+
+  /** Whether a path found earlier, perhaps for another clique or since broken and restored, rules a move out. */
+  private blocks(obstacle: Obstacle, { from, to, clique }: Move): boolean {
     const { graph } = this;
-    for (let i = 1; i < path.length; i++)
-      if (graph.label(path[i], path[i - 1]) === 0 && graph.label(path[i - 1], path[i]) !== REVERSIBLE)
+    const { path } = obstacle;
+    const isReversal = graph.isAdjacent(from, to);
+    for (let i = 1; i < path.length; i++) {
+      const node = path[i];
+      if (clique.includes(node) || (isReversal && graph.isUndirected(node, from))) return false;
+      if (graph.label(node, path[i - 1]) === ABSENT && graph.label(path[i - 1], node) !== REVERSIBLE)
         return false;
+    }
+    if (!obstacle.stands) this.watch(obstacle);
     return true;
   }
 
@@ -38,30 +83,38 @@ export class CycleCheck {
     const isReversal = graph.isAdjacent(from, to);
     for (let i = 0; i < clique.length; i++) visitedIn[clique[i]] = search;
     visitedIn[to] = search;
+    visitedIn[from] = search;
     queue[0] = to;
     for (let head = 0, tail = 1; head < tail; head++) {
       const node = queue[head];
+      const isUndirected = graph.isUndirected(node, from);
       // A reversal starts from a member in which `from` precedes its undirected neighbors.
-      if (isReversal && graph.isUndirected(node, from)) continue;
+      if (isReversal && isUndirected) continue;
+      if (head > 0 && (isUndirected || graph.label(node, from) !== ABSENT))
+        return this.traceBack(from, node, to);
       const children = graph.children[node];
-      const parents = graph.parents[node];
-      for (let i = 0; i < children.length + parents.length; i++) {
-        const next = i < children.length ? children[i] : parents[i - children.length];
+      for (let i = 0; i < children.length; i++) {
+        const next = children[i];
         if (visitedIn[next] === search) continue;
-        if (i >= children.length && graph.label(next, node) !== REVERSIBLE) continue;
-        if (next === from && node === to) continue;
-        cameFrom[next] = node;
-        if (next === from) return this.traceBack(from, to);
         visitedIn[next] = search;
+        cameFrom[next] = node;
+        queue[tail++] = next;
+      }
+      const parents = graph.parents[node];
+      for (let i = 0; i < parents.length; i++) {
+        const next = parents[i];
+        if (visitedIn[next] === search || graph.label(next, node) !== REVERSIBLE) continue;
+        visitedIn[next] = search;
+        cameFrom[next] = node;
         queue[tail++] = next;
       }
     }
     return null;
   }
 
-  private traceBack(end: number, start: number): number[] {
-    const path = [end];
-    for (let node = end; node !== start; node = this.cameFrom[node]) path.push(this.cameFrom[node]);
+  private traceBack(end: number, last: number, start: number): number[] {
+    const path = [end, last];
+    for (let node = last; node !== start; node = this.cameFrom[node]) path.push(this.cameFrom[node]);
     return path;
   }
 }

@@ -43,6 +43,7 @@ export class GreedySearch {
     this.topGains = new Float64Array(3 * size).fill(Infinity);
     this.banned = new Uint8Array(size * size);
     graph.onChange = (from, to, isAdjacency) => {
+      this.cycles.release(from, to);
       this.expireAround(from, isAdjacency);
       this.expireAround(to, isAdjacency);
     };
@@ -155,6 +156,7 @@ export class GreedySearch {
       const moves = this.moves[at];
       for (let i = 0; i < moves.length && moves[i].gain > bar; i++) {
         const move = moves[i];
+        if (move.obstacle?.stands) continue;
         if (kind !== DELETE && (banned[move.from * size + node] === 1 || !this.cycles.allows(move))) continue;
         if (rejected.length > 0 && isAmong(move, rejected)) continue;
         best = move;
@@ -171,6 +173,9 @@ export class GreedySearch {
     if (kind === INSERT) moves = listInsertions(graph, surroundings);
     else if (kind === REVERSE) moves = listReversals(graph, surroundings, this.around);
     else moves = listDeletions(graph, surroundings, graph.families.tolerance);
+    graph.families.chargeFor(
+      surroundings.settings.length * (1 + surroundings.neighbors.length) + moves.length,
+    );
     this.moves[kind * graph.size + node] = moves;
     this.topGains[kind * graph.size + node] = moves.length > 0 ? moves[0].gain : 0;
   }

@@ -26,7 +26,7 @@ export interface ScoreSearchOptions extends ScoredColumns, ProgressOptions {
    * 2 ln(variables / 10) above 10 variables; data with no number column gets BDeu with that cost.
    */
   readonly penalty?: number;
-  /** The search stops once it has scored this many parent sets, and says so. Default 500,000. */
+  /** The search stops after this many steps, and says so. A step is about the work of scoring one parent set. Default 500,000. */
   readonly maxSteps?: number;
 }
 
@@ -45,7 +45,7 @@ export interface ScoreSearchResult {
   readonly scoreMethod: PreparedScore["method"];
   /** The rows that the score counts; null for a user's own score. */
   readonly rows: number | null;
-  /** The parent sets scored. */
+  /** The work done, as `maxSteps` counts it. */
   readonly steps: number;
   readonly limitReached: boolean;
   readonly notes: readonly Note[];
@@ -82,7 +82,7 @@ export function scoreOfSample(sample: Sample, penalty: number | undefined): Prep
 }
 
 export function checkMaxSteps({ maxSteps = MAX_STEPS }: ScoreSearchOptions): number {
-  return checkNumber("maxSteps", maxSteps, { atLeast: 1, atMost: 10_000_000, whole: true });
+  return checkNumber("maxSteps", maxSteps, { atLeast: 1, atMost: 5_000_000, whole: true });
 }
 
 /** Says which limits, if any, shaped a search's result. */
@@ -91,7 +91,7 @@ export function noteLimits({ indexed }: PreparedScore, found: IndexedSearch, max
   if (found.limitReached) {
     const what =
       found.steps >= maxSteps
-        ? `stopped at its limit of ${maxSteps} parent sets. Raise maxSteps or the penalty`
+        ? `stopped at its limit of ${maxSteps} steps. Raise maxSteps or the penalty`
         : `tried only ${MAX_CLIQUES} ways to direct the edges at a densely connected variable. Raise the penalty`;
     notes.push({
       code: "limit-reached",

@@ -1,3 +1,4 @@
+import { AdditionLists } from "./score-additions.ts";
 import { excluding, type IndexedScore, including } from "./score-indexed.ts";
 
 /** Background knowledge as the searches read it: entry `from * size + to` is 1 where the rule holds. */
@@ -7,20 +8,17 @@ export interface EdgeRules {
   readonly required: Uint8Array;
 }
 
-/** An allowed parent that would raise a family's score. */
-export interface Addition {
-  readonly parent: number;
-  readonly gain: number;
-  /** The family with that parent, once a search has gone there. */
-  family: Family | null;
-}
+/** Storing this many additions, or this many look-ups and moves, counts as scoring one family. */
+const ENTRIES_PER_STEP = 32;
 
 /** A variable with one set of parents, and all that has been computed about it. */
 export interface Family {
   readonly node: number;
   readonly parents: readonly number[];
   readonly score: number;
-  additions: Addition[] | null;
+  /** Its range in the cache's `additions`; the start is -1 until it is scanned. */
+  start: number;
+  end: number;
   removalGains: number[] | null;
   shrunk: Family | null;
   readonly sameHash: Family | undefined;
@@ -34,7 +32,10 @@ export class FamilyCache {
   readonly tolerance: number;
   /** Each variable with only its required parents. */
   readonly roots: readonly Family[];
-  /** Parent sets scored so far. */
+  readonly additions = new AdditionLists();
+  /** The families that `additions.targets` refers to. */
+  private readonly followed: Family[] = [];
+  /** Parent sets scored so far, and other work in proportion. It bounds memory as well as time. */
   steps = 0;
   limitReached = false;
   private readonly score: IndexedScore;
@@ -65,7 +66,7 @@ export class FamilyCache {
   }
 
   /** `parents` must ascend. */
-  find(node: number, parents: readonly number[]): Family {
+  find(node: number, parents: readonly number[], score?: number): Family {
     let hash = node;
     for (let i = 0; i < parents.length; i++)
       hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) + parents[i] + 1;
@@ -77,8 +78,9 @@ export class FamilyCache {
     const family: Family = {
       node,
       parents: parents.slice(),
-      score: this.score.local(node, parents),
-      additions: null,
+      score: score ?? this.score.local(node, parents),
+      start: -1,
+      end: -1,
       removalGains: null,
       shrunk: null,
       sameHash,
@@ -87,9 +89,9 @@ export class FamilyCache {
     return family;
   }
 
-  /** The allowed parents that would raise the score, best first. */
-  additionsTo(family: Family): readonly Addition[] {
-    if (family.additions !== null) return family.additions;
+  /** Lists the allowed parents that would raise the score, unless that is done. */
+  scan(family: Family): void {
+    if (family.start >= 0) return;
     const { size, gains, tolerance } = this;
     const { forbidden } = this.rules;
     const { node, parents } = family;
@@ -97,22 +99,34 @@ export class FamilyCache {
     gains[node] = 0;
     for (let i = 0; i < parents.length; i++) gains[parents[i]] = 0;
     this.score.scanAdditions(node, parents, gains);
-    const additions: Addition[] = [];
-    for (let x = 0; x < size; x++)
-      if (gains[x] > tolerance) additions.push({ parent: x, gain: gains[x], family: null });
-    family.additions = sortByGain(additions, tolerance);
-    return additions;
+    family.start = this.additions.length;
+    this.additions.append(gains, tolerance);
+    family.end = this.additions.length;
+    this.chargeFor(family.end - family.start);
+  }
+
+  chargeFor(entries: number): void {
+    this.steps += Math.floor(entries / ENTRIES_PER_STEP);
   }
 
   /** What dropping each parent gains, in the order of `family.parents`. */
   removalGainsOf(family: Family): readonly number[] {
     if (family.removalGains !== null) return family.removalGains;
     const { node, parents, score } = family;
-    const gains: number[] = [];
-    for (let i = 0; i < parents.length; i++)
-      gains.push(this.score.local(node, excluding(parents, parents[i])) - score);
-    family.removalGains = gains;
-    return gains;
+    family.removalGains =
+      this.score.scanRemovals?.(node, parents) ??
+      parents.map((parent) => this.score.local(node, excluding(parents, parent)) - score);
+    return family.removalGains;
+  }
+
+  /** The family that the addition at position `at` leads to. Past the work limit, null unless it is known. */
+  follow(family: Family, at: number): Family | null {
+    const { parents, gains, targets } = this.additions;
+    if (targets[at] >= 0) return this.followed[targets[at]];
+    if (this.isExhausted()) return null;
+    const larger = this.find(family.node, including(family.parents, parents[at]), family.score + gains[at]);
+    targets[at] = this.followed.push(larger) - 1;
+    return larger;
   }
 
   withParent(family: Family, parent: number): Family {

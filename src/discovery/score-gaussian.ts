@@ -1,5 +1,6 @@
-import { choleskyInPlace, RANK_TOLERANCE } from "../numeric/cholesky.ts";
+import { choleskyInPlace, choleskyInverse, RANK_TOLERANCE } from "../numeric/cholesky.ts";
 import type { IndexedScore } from "./score-indexed.ts";
+import { Sweep } from "./score-sweep.ts";
 
 const LOG_TWO_PI_E = /* @__PURE__ */ Math.log(2 * Math.PI * Math.E);
 
@@ -30,13 +31,8 @@ export class GaussianScore implements IndexedScore {
   private readonly mostColumns: number;
   private readonly columns: Int32Array;
   private factor = new Float64Array(0);
-  /** One row per column of the family: the part of every column that it explains, beyond the rows before it. */
-  private loadings = new Float64Array(0);
-  /** The columns whose rows `loadings` holds from the last scan. */
-  private readonly swept: Int32Array;
-  private sweptCount = 0;
-  private readonly givenParents: Float64Array;
-  private readonly givenFamily: Float64Array;
+  private inverse = new Float64Array(0);
+  private readonly sweep: Sweep;
 
   constructor(input: GaussianScoreInput) {
     this.input = input;
@@ -45,9 +41,7 @@ export class GaussianScore implements IndexedScore {
     this.slopeCost = (input.penalty * Math.log(input.rows)) / 2;
     this.mostColumns = Math.floor(input.rows / 2);
     this.columns = new Int32Array(this.width);
-    this.swept = new Int32Array(this.width);
-    this.givenParents = new Float64Array(this.width);
-    this.givenFamily = new Float64Array(this.width);
+    this.sweep = new Sweep(input.correlation, this.width);
   }
 
   local(node: number, parents: readonly number[]): number {
@@ -62,7 +56,7 @@ export class GaussianScore implements IndexedScore {
   }
 
   scanAdditions(node: number, parents: readonly number[], gains: Float64Array): void {
-    const { givenParents, givenFamily, size } = this;
+    const { size, width } = this;
     const { starts, rows, edgePenalty } = this.input;
     const count = this.listColumns(node, parents);
     const own = starts[node + 1] - starts[node];
@@ -71,7 +65,10 @@ export class GaussianScore implements IndexedScore {
       gains.fill(0);
       return;
     }
-    this.sweep(count, count - own);
+    this.sweep.run(this.columns, count - own, count);
+    const { residuals } = this.sweep;
+    const givenParents = (count - own) * width;
+    const givenFamily = count * width;
     const cost = this.slopeCost * own;
     // Comparing variances spares a logarithm for each of the many candidates that gain nothing.
     const breakEven = Math.exp((-2 * (cost + edgePenalty)) / rows);
@@ -81,9 +78,9 @@ export class GaussianScore implements IndexedScore {
       const span = starts[x + 1] - first;
       let logRatio = 0;
       if (span === 1) {
-        if (!(givenFamily[first] > RANK_TOLERANCE)) logRatio = Number.NaN;
-        else if (givenFamily[first] < breakEven * givenParents[first])
-          logRatio = Math.log(givenParents[first] / givenFamily[first]);
+        if (!(residuals[givenFamily + first] > RANK_TOLERANCE)) logRatio = Number.NaN;
+        else if (residuals[givenFamily + first] < breakEven * residuals[givenParents + first])
+          logRatio = Math.log(residuals[givenParents + first] / residuals[givenFamily + first]);
       } else if (span <= room) {
         logRatio =
           this.logBlockResidual(first, span, count - own) - this.logBlockResidual(first, span, count);
@@ -91,6 +88,24 @@ export class GaussianScore implements IndexedScore {
       if (Number.isNaN(logRatio)) this.input.refuseDependent([...parents, node, x]);
       gains[x] = (rows / 2) * logRatio - cost * span - edgePenalty;
     }
+  }
+
+  /** With one column each, a parent's partial correlation with the node follows from the family's inverse. */
+  scanRemovals(node: number, parents: readonly number[]): number[] | null {
+    const { starts, rows, edgePenalty } = this.input;
+    const count = this.listColumns(node, parents);
+    const isSingle = (variable: number) => starts[variable + 1] - starts[variable] === 1;
+    if (!isSingle(node) || !parents.every(isSingle)) return null;
+    if (Number.isNaN(this.logResidual(count, count))) return null;
+    if (this.inverse.length < count * count) this.inverse = new Float64Array(4 * count * count);
+    const inverse = choleskyInverse(this.factor, count, this.inverse);
+    const last = (count - 1) * count;
+    const gains: number[] = [];
+    for (let i = 0; i < parents.length; i++) {
+      const explained = inverse[last + i] ** 2 / (inverse[last + count - 1] * inverse[i * count + i]);
+      gains.push((rows / 2) * Math.log(1 - explained) + this.slopeCost + edgePenalty);
+    }
+    return gains;
   }
 
   isFull(node: number, parents: readonly number[]): boolean {
@@ -121,9 +136,10 @@ export class GaussianScore implements IndexedScore {
     return logPivots(factor, count, first);
   }
 
-  /** The log-determinant of a block of columns, given the first `depth` listed columns. */
+  /** The log-determinant of a block of columns, given the first `depth` swept columns. */
   private logBlockResidual(first: number, span: number, depth: number): number {
-    const { loadings, width } = this;
+    const { width } = this;
+    const { loadings } = this.sweep;
     const { correlation } = this.input;
     const factor = this.factorOfSize(span);
     for (let i = 0; i < span; i++) {
@@ -139,47 +155,6 @@ export class GaussianScore implements IndexedScore {
   private factorOfSize(count: number): Float64Array {
     if (this.factor.length < count * count) this.factor = new Float64Array(4 * count * count);
     return this.factor;
-  }
-
-  /** Fills every column's residual variance, given the first `parentCount` listed columns and given all. */
-  private sweep(count: number, parentCount: number): void {
-    const { columns, swept, width, givenFamily } = this;
-    if (this.loadings.length < count * width) {
-      this.loadings = new Float64Array(2 * count * width);
-      this.sweptCount = 0;
-    }
-    const { loadings } = this;
-    let kept = 0;
-    while (kept < count && kept < this.sweptCount && swept[kept] === columns[kept]) kept++;
-    givenFamily.fill(1);
-    for (let depth = 0; depth < count; depth++) {
-      if (depth === parentCount) this.givenParents.set(givenFamily);
-      if (depth >= kept) this.fillLoadings(depth, columns[depth]);
-      const row = depth * width;
-      for (let j = 0; j < width; j++) givenFamily[j] -= loadings[row + j] * loadings[row + j];
-    }
-    this.sweptCount = count;
-  }
-
-  private fillLoadings(depth: number, column: number): void {
-    const { loadings, width } = this;
-    const { correlation } = this.input;
-    const row = depth * width;
-    const scale = 1 / Math.sqrt(this.givenFamily[column]);
-    for (let j = 0; j < width; j++) loadings[row + j] = scale * correlation[column * width + j];
-    let earlier = 0;
-    // Two earlier rows at a time halve the traffic on this one.
-    for (; earlier + width < row; earlier += 2 * width) {
-      const next = earlier + width;
-      const a = scale * loadings[earlier + column];
-      const b = scale * loadings[next + column];
-      for (let j = 0; j < width; j++) loadings[row + j] -= a * loadings[earlier + j] + b * loadings[next + j];
-    }
-    if (earlier < row) {
-      const a = scale * loadings[earlier + column];
-      for (let j = 0; j < width; j++) loadings[row + j] -= a * loadings[earlier + j];
-    }
-    this.swept[depth] = column;
   }
 }
 

@@ -8,6 +8,8 @@ export interface IndexedScore {
    * Only gains are wanted, so a loss may be left as any value that is not positive.
    */
   scanAdditions(node: number, parents: readonly number[], gains: Float64Array): void;
+  /** What dropping each parent gains, if there is a quicker way than to score each smaller set; else null. */
+  scanRemovals?(node: number, parents: readonly number[]): number[] | null;
   /** Whether the rows can support no further parent. */
   isFull?(node: number, parents: readonly number[]): boolean;
 }

@@ -10,7 +10,7 @@ import { COMPELLED, EquivalenceClass } from "./score-class.ts";
 import { type EdgeRules, FamilyCache } from "./score-families.ts";
 import type { IndexedScore } from "./score-indexed.ts";
 
-/** The default limit on the parent sets that one search scores. */
+/** The default limit on the steps of one search. */
 export const MAX_STEPS = 500_000;
 
 export interface IndexedSearch {

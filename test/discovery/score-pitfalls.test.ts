@@ -105,7 +105,7 @@ describe.each(Object.entries({ ges, plainGes, boss, fciLite, directLingam }))("%
     const knowledge = randomKnowledge(Object.keys(dense), 1);
     const found = search(dense, { maxSteps: 60, knowledge });
     expect(found.limitReached).toBe(true);
-    expect(found.notes.map(({ message }) => message).join()).toMatch("60 parent sets");
+    expect(found.notes.map(({ message }) => message).join()).toMatch("60 steps");
     expect(breaches(found.graph, knowledge)).toEqual([]);
   });
 
