@@ -58,7 +58,7 @@ export class Ballot {
   /** A visitor that adds each separating set of one size. */
   counter(search: ConstraintSearch, size: number): Visit {
     return (subset, score) => {
-      this.add(subset, search.scanner.logPValue(score, size));
+      this.add(subset, Math.log(search.scanner.pValue(score, size)));
       return false;
     };
   }

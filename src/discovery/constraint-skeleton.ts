@@ -23,11 +23,12 @@ export const trianglePlace = (a: number, b: number): number =>
 function joinDependentPairs(search: ConstraintSearch): Skeleton {
   const { scanner, size, knowledge } = search;
   const graph = emptyMarks(size);
+  // A fraction makes the array one of unboxed doubles from the start.
   const marginalPValues: number[] = new Array((size * (size - 1)) / 2).fill(0.5);
   const none: number[] = [];
   let place = 0;
   const record = (_: readonly number[], score: number) => {
-    marginalPValues[place] = Math.exp(scanner.logPValue(score, 0));
+    marginalPValues[place] = scanner.pValue(score, 0);
     return true;
   };
   for (let b = 0; b < size; b++) {
@@ -78,7 +79,7 @@ function thinEdges(search: ConstraintSearch, skeleton: Skeleton, lists: Lists, s
   const removed: Pair[] = [];
   let key = 0;
   const record = (subset: readonly number[], score: number) => {
-    separations.set(key, { given: subset.slice(), logPValue: search.scanner.logPValue(score, size) });
+    separations.set(key, { given: subset.slice(), logPValue: Math.log(search.scanner.pValue(score, size)) });
     return true;
   };
   for (let a = 0; a < graph.size; a++) {

@@ -20,6 +20,7 @@ export {
 } from "./constraint-result.ts";
 export type { ColliderRule, ConstraintOptions } from "./constraint-search.ts";
 export { type FciOptions, type FciResult, fci } from "./fci.ts";
+export { type FciLiteOptions, type FciLiteResult, fciLite } from "./fci-lite.ts";
 export {
   type GesOptions,
   type GesResult,
@@ -28,6 +29,7 @@ export {
   type ScoreSearchOptions,
   type ScoreSearchResult,
 } from "./ges.ts";
+export { type DirectLingamOptions, type DirectLingamResult, directLingam } from "./lingam.ts";
 export { type LocalSearchOptions, type LocalSearchResult, localSearch } from "./local-search.ts";
 export { type PcOptions, type PcResult, pc } from "./pc.ts";
 export { type DataScore, type Score, scoreGraph } from "./score.ts";

@@ -129,7 +129,7 @@ function orientExplored(explorer: Explorer, inner: ReadonlySet<number>): Constra
   const orientation = orientPattern(graph, search.knowledge, (triples) => {
     const ballots = openBallots(search, triples);
     retest(search, ballots, lists);
-    return verdictsOf(ballots, "maxP");
+    return verdictsOf(ballots, "majority");
   });
   return summarize(search, graph, orientation);
 }

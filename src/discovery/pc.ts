@@ -18,7 +18,7 @@ export interface PcOptions extends ConstraintOptions {
    * When a - b - c is a collider. `"sepset"`: b is not in the set that removed the edge between a and c.
    * The others retest every subset of either end's neighbors, and ask that b be in no separating set
    * (`"conservative"`), in under half (`"majority"`), or not in the one with the largest p-value (`"maxP"`).
-   * Default `"maxP"`, which measures the most accurate.
+   * Default `"majority"`, which measures the most accurate.
    */
   readonly colliders?: ColliderRule;
 }
@@ -39,7 +39,7 @@ export interface PcResult extends ConstraintResult {
 export function pc(input: TestInput, options: PcOptions = {}): PcResult {
   checkOptions("pc", options, [...CONSTRAINT_KEYS, "colliders"]);
   const settings = readSettings(options);
-  const rule = checkColliderRule(options.colliders ?? "maxP");
+  const rule = checkColliderRule(options.colliders ?? "majority");
   const search = startSearch(chooseEngine(input, options), settings, options.knowledge);
   const skeleton = findSkeleton(search);
   const orientation = orientPattern(skeleton.graph, search.knowledge, (triples) =>

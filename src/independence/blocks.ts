@@ -2,10 +2,10 @@ import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 import { findDependencies, RANK_TOLERANCE, submatrix } from "../numeric/cholesky.ts";
 import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
-import { emMoments } from "../numeric/em-moments.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
 import { labelsOf } from "../table/labels.ts";
 import { type Moments, readMoments } from "../table/moments.ts";
+import { fullInformationMomentsOf } from "../table/moments-missing.ts";
 import type { Column } from "../table/types.ts";
 import { chooseNames, refuseConstant, refuseDependent, type Sample, type TestOptions } from "./sample.ts";
 
@@ -46,24 +46,17 @@ export function expandColumn(column: Column, name: string): Float64Array[] {
   return dummies;
 }
 
-function fullCovariance(columns: readonly Float64Array[], gaps: Sample["gaps"]): Float64Array | null {
-  if (gaps === null) return covarianceOf(columns).covariance;
-  if (gaps === "perTest") return null;
-  const { covariance, status } = emMoments(columns);
-  if (status === "converged") return covariance;
-  throw new CausalError(
-    status === "singular" ? "dependent-columns" : "not-converged",
-    'The covariances have no maximum-likelihood estimate: some columns determine another, or too many cells are missing. Use fewer columns, or missing: "perTest".',
-  );
-}
-
 export function blocksOf(sample: Sample, expand: (column: Column, name: string) => Float64Array[]): Blocks {
   const { names, nodes, rows, notes } = sample;
   const expanded = sample.columns.map((column, index) => expand(column, names[index]));
   let width = 0;
   const members = expanded.map((block) => block.map(() => width++));
   const columns = expanded.flat();
-  const covariance = fullCovariance(columns, sample.gaps);
+  const owners = expanded.flatMap((block, index) => block.map(() => names[index]));
+  const covariance =
+    sample.gaps === "perTest"
+      ? null
+      : (sample.gaps ? fullInformationMomentsOf(columns, owners) : covarianceOf(columns)).covariance;
   return {
     names,
     nodes,

@@ -1,6 +1,8 @@
 import { groupRows } from "../numeric/grouping.ts";
 import { countLevels, type Labels } from "../table/labels.ts";
 
+/** A cell's place in a table must fit in 16 bits. */
+export const MOST_TABLE_CELLS = 1 << 16;
 /** The cells that the cache of tables may hold before it starts afresh. */
 const MOST_CACHED_CELLS = 1 << 22;
 
@@ -47,12 +49,18 @@ export class CountTables {
   /** From a table's offset and one more factor to the larger table's offset. */
   private readonly offsets = new Map<number, number>();
   private readonly factors: readonly Factor[];
-  private readonly places: Int32Array;
+  /** One factor's codes in another's rare rows, two to a word. */
+  private readonly gathered = new Map<number, Int32Array>();
+  private gatheredWords = 0;
+  /** Each rare row's cell, and the same memory as words, so that one addition serves two rows. */
+  private readonly places: Uint16Array;
+  private readonly placeWords: Int32Array;
 
   constructor(factors: readonly Factor[], rows: number) {
     this.factors = factors;
     this.cells[0] = rows;
-    this.places = new Int32Array(rows);
+    this.placeWords = new Int32Array(Math.ceil(rows / 2));
+    this.places = new Uint16Array(this.placeWords.buffer);
   }
 
   /** Sorts factors into the order of their table's axes, fastest first: the one with the fewest rare rows is last. */
@@ -93,56 +101,72 @@ export class CountTables {
 
   /** Adds the axis at `depth` to the table of the axes before it, which has `size` cells from `inner` on. */
   private extend(inner: number, size: number, axes: readonly number[], depth: number): number {
-    const { span, rareRows, ends } = this.factors[axes[depth]];
+    const { span, ends } = this.factors[axes[depth]];
     const offset = this.used;
     this.used += size * span;
     if (this.used > this.cells.length) {
-      const grown = new Int32Array(2 * this.used);
+      const grown = new Int32Array(Math.min(4 * this.used, MOST_CACHED_CELLS + 2 * MOST_TABLE_CELLS));
       grown.set(this.cells);
       this.cells = grown;
     }
-    const { cells } = this;
-    for (let cell = 0; cell < size; cell++) cells[offset + cell] = cells[inner + cell];
+    const { cells, places } = this;
+    cells.copyWithin(offset, inner, inner + size);
+    this.placeRareRows(axes, depth);
     for (let code = 1; code < span; code++) {
       const slice = offset + code * size;
-      this.count(slice, axes, depth, rareRows, ends[code - 1], ends[code]);
+      const end = ends[code];
+      if (end - ends[code - 1] < size) {
+        for (let i = ends[code - 1]; i < end; i++) {
+          cells[slice + places[i]]++;
+          cells[offset + places[i]]--;
+        }
+        continue;
+      }
+      for (let i = ends[code - 1]; i < end; i++) cells[slice + places[i]]++;
       for (let cell = 0; cell < size; cell++) cells[offset + cell] -= cells[slice + cell];
     }
     return offset;
   }
 
-  /** Tallies some rows over the first `depth` axes. Few axes are the usual case, and take a single pass. */
-  private count(
-    slice: number,
-    axes: readonly number[],
-    depth: number,
-    rows: Int32Array,
-    start: number,
-    end: number,
-  ) {
-    const { cells, factors, places } = this;
-    if (depth === 0) {
-      cells[slice] = end - start;
-      return;
-    }
-    const { codes: first, span } = factors[axes[0]];
+  /** Fills `places` for the rare rows of the axis at `depth`, from the axes before it. */
+  private placeRareRows(axes: readonly number[], depth: number): void {
+    const { factors, places, placeWords } = this;
+    const { rareRows } = factors[axes[depth]];
     if (depth === 1) {
-      for (let i = start; i < end; i++) cells[slice + first[rows[i]]]++;
+      // Most pairs are never seen again, so their codes are not worth keeping.
+      const { codes } = factors[axes[0]];
+      for (let i = 0; i < rareRows.length; i++) places[i] = codes[rareRows[i]];
       return;
     }
-    const second = factors[axes[1]].codes;
-    if (depth === 2) {
-      for (let i = start; i < end; i++) cells[slice + first[rows[i]] + span * second[rows[i]]]++;
-      return;
+    const words = (rareRows.length + 1) >> 1;
+    const isOdd = depth % 2 === 1;
+    if (isOdd) placeWords.set(this.gather(axes[0], axes[depth]));
+    else placeWords.fill(0, 0, words);
+    for (let axis = depth % 2, stride = isOdd ? factors[axes[0]].span : 1; axis < depth; axis += 2) {
+      const first = this.gather(axes[axis], axes[depth]);
+      const second = this.gather(axes[axis + 1], axes[depth]);
+      const next = stride * factors[axes[axis]].span;
+      for (let i = 0; i < words; i++)
+        placeWords[i] = (placeWords[i] + Math.imul(stride, first[i]) + Math.imul(next, second[i])) | 0;
+      stride = next * factors[axes[axis + 1]].span;
     }
-    for (let i = start; i < end; i++) places[i] = slice + first[rows[i]] + span * second[rows[i]];
-    let stride = span * factors[axes[1]].span;
-    for (let axis = 2; axis < depth - 1; axis++) {
-      const { codes } = factors[axes[axis]];
-      for (let i = start; i < end; i++) places[i] += stride * codes[rows[i]];
-      stride *= factors[axes[axis]].span;
+  }
+
+  private gather(factor: number, within: number): Int32Array {
+    const key = within * this.factors.length + factor;
+    const known = this.gathered.get(key);
+    if (known) return known;
+    const { codes } = this.factors[factor];
+    const { rareRows } = this.factors[within];
+    const words = new Int32Array((rareRows.length + 1) >> 1);
+    const halves = new Uint16Array(words.buffer);
+    for (let i = 0; i < rareRows.length; i++) halves[i] = codes[rareRows[i]];
+    if (this.gatheredWords > MOST_CACHED_CELLS) {
+      this.gathered.clear();
+      this.gatheredWords = 0;
     }
-    const last = factors[axes[depth - 1]].codes;
-    for (let i = start; i < end; i++) cells[places[i] + stride * last[rows[i]]]++;
+    this.gatheredWords += words.length;
+    this.gathered.set(key, words);
+    return words;
   }
 }

@@ -1,12 +1,12 @@
 import { CausalError } from "../core/error.ts";
 import { checkOptions } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
-import { groupRows, rowsWhere } from "../numeric/grouping.ts";
 import type { Column, Data } from "../table/types.ts";
 import { categoriesOf } from "./blocks.ts";
-import { CountTables, type Factor, factorOf } from "./count-tables.ts";
+import { CountTables, type Factor, factorOf, MOST_TABLE_CELLS } from "./count-tables.ts";
 import { chiSquareResult, type TestEngine, type TestResult } from "./engine.ts";
 import { readSample, refuseDependent, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
+import { likelihoodTerms, StrataSum, sumDense, sumSparse } from "./strata.ts";
 import { type IndependenceTest, testOf } from "./test.ts";
 
 /** Numbers with more distinct values than these are quantities, not codes. */
@@ -14,99 +14,6 @@ const MOST_WHOLE_CODES = 30;
 const MOST_FRACTIONAL_CODES = 12;
 
 type Method = "gSquare" | "chiSquare";
-
-/** Sums a statistic and its degrees of freedom over strata, each a table of x by y. */
-class StrataSum {
-  statistic = 0;
-  df = 0;
-  rows = 0;
-  private readonly isPearson: boolean;
-  private readonly xTotals = new Int32Array(256);
-  private readonly yTotals = new Int32Array(256);
-  private xLevels = 0;
-  private yLevels = 0;
-
-  constructor(method: Method) {
-    this.isPearson = method === "chiSquare";
-  }
-
-  start(x: Factor, y: Factor): void {
-    this.statistic = 0;
-    this.df = 0;
-    this.rows = 0;
-    this.xLevels = x.gap < 0 ? x.span : x.gap;
-    this.yLevels = y.gap < 0 ? y.span : y.gap;
-  }
-
-  add(cells: Int32Array, offset: number, xStride: number, yStride: number): void {
-    const { xTotals, yTotals, xLevels, yLevels } = this;
-    let [total, xSeen, ySeen] = [0, 0, 0];
-    for (let j = 0; j < yLevels; j++) yTotals[j] = 0;
-    for (let i = 0; i < xLevels; i++) {
-      let sum = 0;
-      for (let j = 0; j < yLevels; j++) {
-        const count = cells[offset + i * xStride + j * yStride];
-        if (count > 0 && yTotals[j] === 0) ySeen++;
-        yTotals[j] += count;
-        sum += count;
-      }
-      xTotals[i] = sum;
-      total += sum;
-      if (sum > 0) xSeen++;
-    }
-    this.rows += total;
-    if (xSeen < 2 || ySeen < 2) return;
-    this.df += (xSeen - 1) * (ySeen - 1);
-    for (let i = 0; i < xLevels; i++) {
-      for (let j = 0; j < yLevels && xTotals[i] > 0; j++) {
-        const count = cells[offset + i * xStride + j * yStride];
-        const expected = (xTotals[i] * yTotals[j]) / total;
-        if (this.isPearson) this.statistic += expected > 0 ? (count - expected) ** 2 / expected : 0;
-        else if (count > 0) this.statistic += 2 * count * Math.log(count / expected);
-      }
-    }
-  }
-}
-
-/** Reads the strata out of one full table. */
-function sumDense(
-  sum: StrataSum,
-  tables: CountTables,
-  factors: readonly Factor[],
-  x: number,
-  y: number,
-  given: readonly number[],
-) {
-  const axes = tables.arrange([x, y, ...given]);
-  const strata = [tables.find(axes)];
-  let [stride, xStride, yStride] = [1, 0, 0];
-  for (const axis of axes) {
-    const { span, gap } = factors[axis];
-    if (axis === x) xStride = stride;
-    else if (axis === y) yStride = stride;
-    else {
-      const added = strata.length * ((gap < 0 ? span : gap) - 1);
-      for (let i = 0, step = strata.length; i < added; i++)
-        strata.push(strata[strata.length - step] + stride);
-    }
-    stride *= span;
-  }
-  for (const offset of strata) sum.add(tables.cells, offset, xStride, yStride);
-}
-
-/** For a table with more cells than rows: sorts the rows by stratum, and counts one stratum at a time. */
-function sumSparse(sum: StrataSum, x: Factor, y: Factor, given: readonly Factor[]): void {
-  let order = rowsWhere(x.codes.length, (row) => given.every(({ codes, gap }) => codes[row] !== gap));
-  for (const { codes, span } of given) order = groupRows(Int32Array.from(codes), span, order).rows;
-  const cells = new Int32Array(x.span * y.span);
-  for (let i = 0; i < order.length; i++) {
-    const row = order[i];
-    cells[x.codes[row] + x.span * y.codes[row]]++;
-    if (i + 1 < order.length && given.every(({ codes }) => codes[row] === codes[order[i + 1]])) continue;
-    sum.add(cells, 0, 1, x.span);
-    cells.fill(0);
-  }
-}
 
 function readFactor(column: Column, name: string): Factor {
   if (column.type !== "number") return factorOf(categoriesOf(column, name));
@@ -137,11 +44,11 @@ export function discreteEngine(sample: Sample, method: Method): TestEngine {
   }
   const factors = sample.columns.map((column, index) => readFactor(column, names[index]));
   const tables = new CountTables(factors, rows);
-  const sum = new StrataSum(method);
-  const mostCells = Math.min(1 << 20, 4096 + 8 * rows);
+  const sum = new StrataSum(method === "gSquare" ? likelihoodTerms(rows) : null);
+  const mostCells = Math.min(MOST_TABLE_CELLS, 512 + 4 * rows);
   const measure = (x: number, y: number, given: readonly number[]): TestResult => {
     let cells = factors[x].span * factors[y].span;
-    for (const condition of given) cells *= factors[condition].span;
+    for (const condition of given) cells *= factors[condition].gap < 0 ? factors[condition].span : Infinity;
     sum.start(factors[x], factors[y]);
     if (cells <= mostCells) sumDense(sum, tables, factors, x, y, given);
     else
@@ -159,7 +66,16 @@ export function discreteEngine(sample: Sample, method: Method): TestEngine {
       if (first < second) refuseDependent([names[first], names[second]]);
     }
   };
-  return { method, names, nodes, notes, rows, cost: 4000 + 2 * rows, measure, checkDependencies };
+  return {
+    method,
+    names,
+    nodes,
+    notes,
+    rows,
+    cost: 3000 + (sample.gaps ? 10 : 1) * rows,
+    measure,
+    checkDependencies,
+  };
 }
 
 /**

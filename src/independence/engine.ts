@@ -36,8 +36,8 @@ export interface Scanner {
     leading: number,
     visit: Visit,
   ): boolean;
-  /** The logarithm of the p-value behind a score. */
-  logPValue(score: number, size: number): number;
+  /** The p-value behind a score. */
+  pValue(score: number, size: number): number;
 }
 
 export interface ScanSettings {
@@ -80,8 +80,23 @@ export function chiSquareResult(statistic: number, df: number, rows: number): Te
   };
 }
 
-/** The scanner that any test can use: one `measure` for each subset. */
-export function plainScanner(engine: Pick<TestEngine, "measure">, settings: ScanSettings): Scanner {
+/** Whether adding some of `optional` to `chosen` could separate x and y. */
+export type Prospect = (
+  x: number,
+  y: number,
+  chosen: readonly number[],
+  optional: readonly number[],
+) => boolean;
+
+/**
+ * The scanner that any test can use: one `measure` for each subset.
+ * @param maySeparate - Lets a test that can foresee failure skip whole families of subsets.
+ */
+export function plainScanner(
+  engine: Pick<TestEngine, "measure">,
+  settings: ScanSettings,
+  maySeparate?: Prospect,
+): Scanner {
   const tally = { tests: 0, untestable: 0 };
   const separates = (result: TestResult) => {
     tally.tests++;
@@ -91,16 +106,17 @@ export function plainScanner(engine: Pick<TestEngine, "measure">, settings: Scan
   };
   return {
     tally,
-    logPValue: (score) => score,
+    pValue: (score) => score,
     scan(x, y, candidates, size, leading, visit) {
       const subset: number[] = [];
       const extend = (start: number, end: number): boolean => {
         if (subset.length === size) {
           const result = engine.measure(x, y, subset);
-          return separates(result) && visit(subset, result.logPValue);
+          return separates(result) && visit(subset, result.pValue);
         }
         const last = Math.min(end, candidates.length - (size - subset.length) + 1);
         for (let i = start; i < last; i++) {
+          if (maySeparate?.(x, y, subset, candidates.slice(i)) === false) break;
           subset.push(candidates[i]);
           if (extend(i + 1, candidates.length)) return true;
           subset.pop();

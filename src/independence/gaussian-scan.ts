@@ -1,19 +1,19 @@
 import { RANK_TOLERANCE } from "../numeric/cholesky.ts";
-import { logChiSquareTail, normalQuantile } from "../numeric/tails.ts";
+import { normalQuantile, twoSidedNormalTail } from "../numeric/tails.ts";
 import type { Scanner, ScanSettings, TestEngine, Visit } from "./engine.ts";
 
 const ROOT_TWO_OVER_PI = 0.7978845608028654;
 
-/** ln P(|Z| > z). A search asks for this on most pairs, nearly always with a small z, where a series is quickest. */
-function logTwoSidedTail(z: number): number {
+/** P(|Z| > z). A search asks for this on most pairs, nearly always with a small z, where a series is quickest. */
+function twoSidedTail(z: number): number {
   const square = z * z;
-  if (z > 3.5) return logChiSquareTail(square, 1);
+  if (z > 3.5) return twoSidedNormalTail(z);
   let sum = z;
   for (let term = z, odd = 3; term > 1e-16 * sum; odd += 2) {
     term *= square / odd;
     sum += term;
   }
-  return Math.log(1 - ROOT_TWO_OVER_PI * Math.exp(-square / 2) * sum);
+  return 1 - ROOT_TWO_OVER_PI * Math.exp(-square / 2) * sum;
 }
 
 /**
@@ -42,7 +42,7 @@ export class GaussianScanner implements Scanner {
   private x = 0;
   private y = 0;
 
-  /** @param plain - Takes over where there are too few rows, and shares its tally. */
+  /** @param plain - Takes over where there are too few rows; the two share a tally. */
   constructor(correlation: Float64Array, engine: TestEngine, { alpha }: ScanSettings, plain: Scanner) {
     this.correlation = correlation;
     this.width = engine.names.length;
@@ -56,11 +56,10 @@ export class GaussianScanner implements Scanner {
     );
   }
 
-  logPValue(score: number, size: number): number {
+  pValue(score: number, size: number): number {
+    if (this.rows - size - 3 <= 0) return this.tooFewRows.pValue(score, size);
     const r = Math.sqrt(-score);
-    return score < 0
-      ? logTwoSidedTail(0.5 * Math.log((1 + r) / (1 - r)) * Math.sqrt(this.rows - size - 3))
-      : 0;
+    return twoSidedTail(0.5 * Math.log((1 + r) / (1 - r)) * Math.sqrt(this.rows - size - 3));
   }
 
   scan(

@@ -1,7 +1,8 @@
 import { compareText } from "../core/names.ts";
 import type { Graph } from "../graph/graph.ts";
-import { readAcyclic } from "../graph/links.ts";
+import { reachFrom, readAcyclic } from "../graph/links.ts";
 import { areSeparated } from "../graph/separation.ts";
+import { type Prospect, plainScanner, type TestEngine } from "./engine.ts";
 import { type IndependenceTest, resultOfPValue, testOf } from "./test.ts";
 
 /**
@@ -14,16 +15,30 @@ export function dSeparationOracle(dag: Graph): IndependenceTest {
   const nodes = graph.nodes.filter((name) => !graph.latent.includes(name));
   const names = [...nodes].sort(compareText);
   const places = names.map(find);
-  return testOf({
+  const separates = (x: number, y: number, given: readonly number[]) =>
+    areSeparated(
+      links,
+      [places[x]],
+      [places[y]],
+      given.map((node) => places[node]),
+    );
+  // If any allowed set separates, the one of all allowed ancestors does (Tian, Paz and Pearl 1998).
+  const maySeparate: Prospect = (x, y, chosen, optional) => {
+    const isAncestor = reachFrom(
+      links.parents,
+      [x, y, ...chosen].map((node) => places[node]),
+    );
+    return separates(x, y, [...chosen, ...optional.filter((node) => isAncestor[places[node]])]);
+  };
+  const engine: TestEngine = {
     method: "dSeparationOracle",
     names,
     nodes,
     rows: 0,
     notes: [],
-    cost: 500 + 10 * graph.edges.length,
-    measure(x, y, given) {
-      const conditions = given.map((node) => places[node]);
-      return resultOfPValue(areSeparated(links, [places[x]], [places[y]], conditions) ? 1 : 0);
-    },
-  });
+    cost: 200,
+    measure: (x, y, given) => resultOfPValue(separates(x, y, given) ? 1 : 0),
+    createScanner: (settings) => plainScanner(engine, settings, maySeparate),
+  };
+  return testOf(engine);
 }
