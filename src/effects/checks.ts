@@ -45,7 +45,7 @@ export interface RerunCheck {
   readonly sd: number;
   /** The central 95% of them. */
   readonly interval: readonly [number, number];
-  /** Whether that interval holds what it should: zero for a placebo, and the estimate for subsets. */
+  /** For a placebo, whether that interval holds zero; for subsets, whether the effect's interval holds their mean. */
   readonly passed: boolean;
   /** The reruns that could be estimated. */
   readonly replicates: number;
@@ -115,17 +115,40 @@ function rerun(
   );
 }
 
-function describeReruns(estimates: readonly number[], expected: number): RerunCheck {
+function describeReruns(estimates: readonly number[]): Omit<RerunCheck, "passed"> {
   const interval = percentileInterval(estimates);
-  const slack = 1e-9 * Math.abs(expected);
-  const passed = interval[0] - slack <= expected && expected <= interval[1] + slack;
-  return {
-    mean: mean(estimates),
-    sd: standardDeviation(estimates),
-    interval,
-    passed,
-    replicates: estimates.length,
-  };
+  return { mean: mean(estimates), sd: standardDeviation(estimates), interval, replicates: estimates.length };
+}
+
+function holds([low, high]: readonly [number, number], value: number): boolean {
+  const rounding = 1e-9 * Math.abs(value);
+  return low - rounding <= value && value <= high + rounding;
+}
+
+function checkPlacebo({ sample, table }: Prepared, plan: Plan, replicates: number): RerunCheck {
+  const ranks = rankRows(table, plan);
+  const reruns = describeReruns(
+    rerun("placebo", replicates, plan, (replicate) => shuffleTreatment(sample, ranks, plan, replicate)),
+  );
+  return { ...reruns, passed: holds(reruns.interval, 0) };
+}
+
+function checkSubsets(
+  { sample, table }: Prepared,
+  plan: Plan,
+  replicates: number,
+  share: number,
+  effect: Effect,
+): EffectChecks["subset"] {
+  const units = unitsOf(table, plan);
+  const estimates = rerun("subset", replicates, plan, (replicate) =>
+    drawSubset(sample, units, share, plan, replicate),
+  );
+  const sameSign = mean(
+    estimates.map((estimate) => Number(Math.sign(estimate) === Math.sign(effect.estimate))),
+  );
+  const reruns = describeReruns(estimates);
+  return { ...reruns, sameSign, passed: holds(effect.interval, reruns.mean) };
 }
 
 function checkPlaceboOutcome(
@@ -154,20 +177,9 @@ export function checkEffect(data: Data, options: EffectCheckOptions): EffectChec
   const plan = planEffect(options, "checkEffect");
   checkDistinct([...modelColumns(plan), ...outcomes], "the columns of checkEffect");
   const prepared = prepareSample(data, plan, outcomes);
-  const { sample, table } = prepared;
   const effect = effectOfSample(prepared, plan);
-  const [ranks, units] = [rankRows(table, plan), unitsOf(table, plan)];
-  const placebo = describeReruns(
-    rerun("placebo", replicates, plan, (replicate) => shuffleTreatment(sample, ranks, plan, replicate)),
-    0,
-  );
-  const partial = rerun("subset", replicates, plan, (replicate) =>
-    drawSubset(sample, units, share, plan, replicate),
-  );
-  const sameSign = mean(
-    partial.map((estimate) => Number(Math.sign(estimate) === Math.sign(effect.estimate))),
-  );
-  const subset = { ...describeReruns(partial, effect.estimate), sameSign };
+  const placebo = checkPlacebo(prepared, plan, replicates);
+  const subset = checkSubsets(prepared, plan, replicates, share, effect);
   const placeboOutcomes = outcomes.map((outcome) =>
     checkPlaceboOutcome(prepared, plan, outcome, 0.05 / outcomes.length),
   );

@@ -1,7 +1,7 @@
 // Augmented inverse-propensity weighting (Robins, Rotnitzky and Zhao 1994), cross-fitted (Chernozhukov et al. 2018).
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
-import { gather, rowsWhere } from "../numeric/grouping.ts";
+import { gather } from "../numeric/grouping.ts";
 import {
   type Columns,
   fitLeastSquares,
@@ -55,8 +55,8 @@ function crossFitPropensity(sample: ArmSample, whole: Propensity): Propensity {
 }
 
 function predictArm(sample: ArmSample, arm: number, plan: Plan): Float64Array {
-  const { codes, levels } = sample.treatment;
-  const members = rowsWhere(sample.rows, (row) => codes[row] === arm);
+  const { levels } = sample.treatment;
+  const members = sample.treatment.members[arm];
   const columns: Columns = sample.covariates.columns.map((column) => gather(column, members));
   const outcome = gather(sample.outcome, members);
   return predictOutOfFold(sample, (training) => {

@@ -1,5 +1,5 @@
 // Nearest-neighbor matching on the log-odds of treatment, with replacement and with ties averaged.
-import { gather, rowsWhere } from "../numeric/grouping.ts";
+import { gather } from "../numeric/grouping.ts";
 import { fitLeastSquares, residualsOf } from "../numeric/least-squares.ts";
 import { sigmoid } from "../numeric/logit.ts";
 import { clamp, countBelow, dot, extent, mean } from "../numeric/summary.ts";
@@ -28,9 +28,9 @@ function runningSums(values: Float64Array): Float64Array {
 }
 
 /** A treated row's matches are a run of the sorted controls, so any number of ties costs the same. */
-function findMatches({ outcome, treatment: { codes }, rows }: ArmSample, scores: Float64Array): Matches {
-  const treated = rowsWhere(rows, (row) => codes[row] === TO);
-  const controls = rowsWhere(rows, (row) => codes[row] === FROM).sort((a, b) => scores[a] - scores[b]);
+function findMatches({ outcome, treatment, rows }: ArmSample, scores: Float64Array): Matches {
+  const treated = treatment.members[TO];
+  const controls = treatment.members[FROM].slice().sort((a, b) => scores[a] - scores[b]);
   const sorted = gather(scores, controls);
   const origin = mean(outcome);
   const values = gather(outcome, controls).map((value) => value - origin);
@@ -99,7 +99,7 @@ function matchingInfluences(
     codes[row] === FROM ? weight : 0,
   );
   const residuals = residualsAboutScore(sample, propensity.logOdds[0], odds);
-  const effect = mean(residuals.filter((_, row) => codes[row] === TO));
+  const effect = mean(gather(residuals, sample.treatment.members[TO]));
   const influences = residuals.map(
     (residual, row) => (codes[row] === TO ? residual - effect : -weights[row] * residual) / gaps.length,
   );
@@ -116,7 +116,7 @@ function matchingInfluences(
 export function compareByMatching(sample: ArmSample, propensity: Propensity): Comparison {
   const matches = findMatches(sample, propensity.logOdds[0]);
   const estimate = mean(matches.gaps);
-  const to = mean(sample.outcome.filter((_, row) => sample.treatment.codes[row] === TO));
+  const to = mean(gather(sample.outcome, sample.treatment.members[TO]));
   return {
     estimate,
     means: { from: to - estimate, to },

@@ -2,7 +2,7 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { counted, quote, quoteAll } from "../core/wording.ts";
-import { rowsWhere } from "../numeric/grouping.ts";
+import { gather, rowsWhere } from "../numeric/grouping.ts";
 import type { Plan } from "./plan.ts";
 import { type ArmSample, inverseWeights, neededChance, type Propensity } from "./propensity.ts";
 import { type Arms, FROM, TO } from "./treatment.ts";
@@ -17,33 +17,26 @@ const MOST_UNMATCHED_SHARE = 0.05;
 const ADVISED_TRIM = 0.1;
 const LARGE_IMBALANCE = 0.25;
 
-function describeArm(
-  codes: Int32Array,
-  arm: number,
-  { from, to }: Propensity,
-  weights: Float64Array,
-): ArmOverlap {
+function describeArm(members: Int32Array, { from, to }: Propensity, weights: Float64Array): ArmOverlap {
   const histogram = new Int32Array(BINS);
-  let rows = 0;
   let total = 0;
   let squares = 0;
-  for (let row = 0; row < codes.length; row++) {
-    if (codes[row] !== arm) continue;
-    rows++;
+  for (let i = 0; i < members.length; i++) {
+    const row = members[i];
     total += weights[row];
     squares += weights[row] * weights[row];
     histogram[Math.min(BINS - 1, Math.floor((BINS * to[row]) / (from[row] + to[row])))]++;
   }
-  return { rows, effectiveRows: (total * total) / squares, histogram: [...histogram] };
+  return { rows: members.length, effectiveRows: (total * total) / squares, histogram: [...histogram] };
 }
 
 export function describeOverlap(
-  { codes }: Arms,
+  { codes, members }: Arms,
   propensity: Propensity,
   weights: Float64Array,
   target: Plan["target"],
 ): Overlap {
-  const [from, to] = [FROM, TO].map((arm) => describeArm(codes, arm, propensity, weights));
+  const [from, to] = members.map((rows) => describeArm(rows, propensity, weights));
   const isForTreated = target === "treated";
   const leastFrom = (UNMATCHED_CHANCE * from.rows) / codes.length;
   const leastTo = isForTreated ? 0 : (UNMATCHED_CHANCE * to.rows) / codes.length;
@@ -61,32 +54,30 @@ export function describeOverlap(
   return { from, to, propensityRange: [lowest, highest], unmatchedShare, trimmed: 0 };
 }
 
+/** A covariate's mean, variance and weighted mean in some rows, about `origin` so that an offset costs no digits. */
+function summarize(values: Float64Array, origin: number, rows: Int32Array, weights: Float64Array) {
+  let total = 0;
+  let squares = 0;
+  let weight = 0;
+  let weighted = 0;
+  for (let i = 0; i < rows.length; i++) {
+    const value = values[rows[i]] - origin;
+    total += value;
+    squares += value * value;
+    weight += weights[i];
+    weighted += weights[i] * value;
+  }
+  const mean = total / rows.length;
+  return { mean, variance: (squares - total * mean) / (rows.length - 1), weighted: weighted / weight };
+}
+
 function balanceOf(
   name: string,
   values: Float64Array,
-  codes: Int32Array,
-  weights: Float64Array,
+  arms: readonly { rows: Int32Array; weights: Float64Array }[],
 ): CovariateBalance {
-  // Five sums for each of FROM, TO and the rest, about the first value so that an offset costs no digits.
-  const sums = new Float64Array(15);
   const origin = values[0];
-  for (let row = 0; row < codes.length; row++) {
-    const at = 5 * Math.min(codes[row], 2);
-    const value = values[row] - origin;
-    sums[at]++;
-    sums[at + 1] += value;
-    sums[at + 2] += value * value;
-    sums[at + 3] += weights[row];
-    sums[at + 4] += weights[row] * value;
-  }
-  const [from, to] = [FROM, TO].map((arm) => {
-    const [rows, total, squares, weight, weighted] = sums.subarray(5 * arm);
-    return {
-      mean: total / rows,
-      variance: (squares - total ** 2 / rows) / (rows - 1),
-      weighted: weighted / weight,
-    };
-  });
+  const [from, to] = arms.map(({ rows, weights }) => summarize(values, origin, rows, weights));
   // A covariate that is constant within each group has no spread but the gap between them.
   const spread =
     Math.sqrt(Math.max(0, from.variance + to.variance) / 2) || Math.abs(to.mean - from.mean) || 1;
@@ -98,9 +89,8 @@ export function describeBalance(
   { covariates, treatment }: ArmSample,
   weights: Float64Array,
 ): CovariateBalance[] {
-  return covariates.columns.map((values, j) =>
-    balanceOf(covariates.names[j], values, treatment.codes, weights),
-  );
+  const arms = treatment.members.map((rows) => ({ rows, weights: gather(weights, rows) }));
+  return covariates.columns.map((values, j) => balanceOf(covariates.names[j], values, arms));
 }
 
 export function noteImbalance(balance: readonly CovariateBalance[]): Note[] {

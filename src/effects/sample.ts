@@ -19,7 +19,7 @@ import { keepComplete } from "../table/missing.ts";
 import { readNumbers, rowCount } from "../table/read.ts";
 import type { Data, Table } from "../table/types.ts";
 import type { Plan } from "./plan.ts";
-import { hasArms, readTreatment, TO, type Treatment, treatmentColumns } from "./treatment.ts";
+import { createArms, hasArms, readTreatment, TO, type Treatment, treatmentColumns } from "./treatment.ts";
 import type { EffectDetails } from "./types.ts";
 
 const DEFAULT_FOLDS = 5;
@@ -160,7 +160,10 @@ export function takeTreatment(treatment: Treatment, rows: Int32Array): Treatment
     treatment.levels.length,
     TO + 1,
   );
-  return { codes, levels: used.map((code) => treatment.levels[code]) };
+  return createArms(
+    codes,
+    used.map((code) => treatment.levels[code]),
+  );
 }
 
 /** The given rows, which may repeat. */
@@ -186,7 +189,7 @@ export function takeSample(sample: Sample, rows: Int32Array): Sample {
 /** Refuses a compared group with fewer rows than `fewest`. */
 export function checkArmSizes({ treatment }: Sample, name: string, fewest: number): void {
   if (!hasArms(treatment)) return;
-  const counts = countLevels(treatment.codes, treatment.levels.length);
+  const counts = treatment.members.map((rows) => rows.length);
   const arm = counts[0] < counts[1] ? 0 : 1;
   if (counts[arm] >= fewest) return;
   throw new CausalError(

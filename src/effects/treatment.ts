@@ -3,6 +3,7 @@ import { CausalError } from "../core/error.ts";
 import { suggestName } from "../core/names.ts";
 import { checkNumber } from "../core/options.ts";
 import { quote, quoteAll } from "../core/wording.ts";
+import { groupRows } from "../numeric/grouping.ts";
 import { dummyColumns, learnCodings } from "../regression/coding.ts";
 import { refuseConstant } from "../regression/model.ts";
 import { recode } from "../table/labels.ts";
@@ -20,6 +21,8 @@ export const MOST_NUMBERED_LEVELS = 10;
 export interface Arms {
   readonly codes: Int32Array;
   readonly levels: readonly TreatmentLevel[];
+  /** The rows at `FROM`, and those at `TO`. */
+  readonly members: readonly Int32Array[];
 }
 
 export interface Dose {
@@ -31,6 +34,11 @@ export interface Dose {
 export type Treatment = Arms | Dose;
 
 export const hasArms = (treatment: Treatment): treatment is Arms => "codes" in treatment;
+
+export function createArms(codes: Int32Array, levels: readonly TreatmentLevel[]): Arms {
+  const { starts, rows } = groupRows(codes, levels.length);
+  return { codes, levels, members: [FROM, TO].map((arm) => rows.subarray(starts[arm], starts[arm + 1])) };
+}
 
 /** The treatment's model columns. The first carries the contrast. */
 export function treatmentColumns(treatment: Treatment): Float64Array[] {
@@ -87,7 +95,7 @@ export function findLevel(
 }
 
 /** The treatment's levels, in the type of its column. */
-export function readLevels(table: Table, name: string): Arms {
+export function readLevels(table: Table, name: string): Omit<Arms, "members"> {
   const { type } = readColumn(table, name);
   const { codes, levels } = readLabels(table, name);
   return {
@@ -118,10 +126,10 @@ function readArms(table: Table, { treatment: name, from, to, method }: Plan): Ar
   if (first === second) refuseSameLevel(levels[first]);
   const order = [...new Set([first, second, ...levels.keys()])];
   const newCodes = Int32Array.from(levels, (_, code) => order.indexOf(code));
-  return {
-    codes: recode(codes, newCodes, new Int32Array(codes.length)),
-    levels: order.map((code) => levels[code]),
-  };
+  return createArms(
+    recode(codes, newCodes, new Int32Array(codes.length)),
+    order.map((code) => levels[code]),
+  );
 }
 
 /** Whether a number is compared level by level. That assumes less than one slope, so it is preferred. */

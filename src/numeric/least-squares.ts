@@ -49,15 +49,38 @@ export function applyMatrix(matrix: Float64Array, vector: ArrayLike<number>): Fl
   return product;
 }
 
+/** Adds the terms of four columns in one pass over `out`. Past the last column, the terms are zero. */
+function addFourTerms(
+  { slopes, means }: LinearPredictor,
+  columns: Columns,
+  first: number,
+  out: Float64Array,
+): void {
+  const a = columns[first];
+  const b = columns[first + 1] ?? a;
+  const c = columns[first + 2] ?? a;
+  const d = columns[first + 3] ?? a;
+  const terms = new Float64Array(8);
+  terms.set(slopes.subarray(first, first + 4));
+  terms.set(means.subarray(first, first + 4), 4);
+  const slopeA = terms[0];
+  const slopeB = terms[1];
+  const slopeC = terms[2];
+  const slopeD = terms[3];
+  const meanA = terms[4];
+  const meanB = terms[5];
+  const meanC = terms[6];
+  const meanD = terms[7];
+  for (let i = 0; i < out.length; i++) {
+    out[i] +=
+      slopeA * (a[i] - meanA) + slopeB * (b[i] - meanB) + (slopeC * (c[i] - meanC) + slopeD * (d[i] - meanD));
+  }
+}
+
 /** Writes each row's prediction into `out`, whose length is the number of rows. */
 export function predictInto(fit: LinearPredictor, columns: Columns, out: Float64Array): Float64Array {
   out.fill(fit.level);
-  for (let j = 0; j < columns.length; j++) {
-    const column = columns[j];
-    const slope = fit.slopes[j];
-    const mean = fit.means[j];
-    if (slope !== 0) for (let i = 0; i < out.length; i++) out[i] += slope * (column[i] - mean);
-  }
+  for (let first = 0; first < columns.length; first += 4) addFourTerms(fit, columns, first, out);
   return out;
 }
 
