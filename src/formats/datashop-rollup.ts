@@ -1,3 +1,4 @@
+import { refuseCell } from "../table/infer.ts";
 import { type Labels, relabel } from "../table/labels.ts";
 import { foldName } from "../table/source.ts";
 import { type ExportFile, groupBy } from "./export-file.ts";
@@ -14,6 +15,7 @@ export interface Steps {
 }
 
 const OUTCOMES = ["correct", "incorrect", "hint"];
+const UNGRADED = /^(?:study|unknown|ungraded|na|\.)$/i;
 const [CORRECT, INCORRECT, HINT] = [0, 1, 2];
 
 /** Each row's position in OUTCOMES; -1 where it was neither graded nor a hint, as in a study trial. */
@@ -28,7 +30,15 @@ function readOutcomes({ codes, levels }: Labels): Int32Array {
 
 /** The graded rows of a student-step export or a KDD Cup file. */
 export function readSteps(file: ExportFile): Steps {
-  const outcomes = readOutcomes(file.texts(file.require("First Attempt", "Correct First Attempt")));
+  const position = file.require("First Attempt", "Correct First Attempt");
+  const { codes, levels } = file.texts(position);
+  const outcomes = readOutcomes({ codes, levels });
+  const odd = codes.findIndex((code, row) => code >= 0 && outcomes[row] < 0 && !UNGRADED.test(levels[code]));
+  if (odd >= 0) {
+    const problem =
+      "which is none of correct, incorrect, hint, study, 1 and 0. Correct it, or leave it empty";
+    refuseCell(file.headers[position], `line ${file.lineOf(odd)}`, levels[codes[odd]], problem);
+  }
   const rows = Int32Array.from(outcomes.keys()).filter((row) => outcomes[row] >= 0);
   const take = (header: string) => {
     const values = file.numbers(file.find(header));

@@ -95,12 +95,13 @@ function readDictionary(vector: Vector): Labels {
 /** A date, or a timestamp with no zone, is a wall-clock reading. */
 function readTimes(vector: Vector): Column {
   const { typeId, unit = 1, timezone } = vector.type;
-  const [times, per] =
-    typeId === TYPES.date
-      ? [unit === 0 ? DAY : 1, 1]
-      : [unit === 0 ? 1000 : 1, 1000 ** Math.max(0, unit - 1)];
   const values = readValues(vector);
-  if (times !== per) for (let row = 0; row < values.length; row++) values[row] = (values[row] * times) / per;
+  const scale = typeId === TYPES.date ? DAY : 1000;
+  // Units 0 to 3 are seconds (days, for a date), and milli-, micro- and nanoseconds. A double holds no nanoseconds.
+  for (let row = 0; unit !== 1 && row < values.length; row++) {
+    const value = values[row];
+    values[row] = unit === 0 ? value * scale : (unit === 2 ? value : Math.round(value / 1000)) / 1000;
+  }
   return timeColumn(values, timezone ? null : new Uint8Array(values.length).fill(1));
 }
 

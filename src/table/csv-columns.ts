@@ -11,6 +11,7 @@ export interface SheetSettings extends Pick<Spelling, "decimal" | "percent" | "t
 
 const MISSING_VALUES = ["NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null", ".", "-"];
 const SAMPLED_ROWS = 500;
+const SAMPLED_COLUMNS = 200;
 
 /** Text that a spreadsheet would run, or that is already guarded against that by apostrophes. */
 export const FORMULA_START = /^'*[=+\-@\t\r]/;
@@ -24,7 +25,7 @@ export function unguard(text: string): string {
 function findDecimalMark(sheet: Sheet): DecimalMark | undefined {
   const marks = new Set<DecimalMark>();
   const length = Math.min(sheet.records.length, SAMPLED_ROWS);
-  for (let position = 0; position < sheet.headers.length; position++) {
+  for (let position = 0; position < Math.min(sheet.headers.length, SAMPLED_COLUMNS); position++) {
     const cells = Array.from({ length }, (_, row) => sheetCell(sheet, row, position));
     const fitting = ([".", ","] as const).filter((mark) =>
       cells.every((cell) => !/\d/.test(cell) || !Number.isNaN(parseWrittenNumber(cell, mark))),
@@ -39,38 +40,48 @@ export function readSheetTexts(sheet: Sheet, position: number): Labels {
   return relabel(scanLabels(sheet, position), (level) => tidyText(level) || null);
 }
 
+/** Settles 1.234 and 1,234 by the file's other columns, or else by its delimiter. */
+function createDecimalSettler(sheet: Sheet): (cell: string) => DecimalMark | undefined {
+  let shown: { readonly mark: DecimalMark | undefined } | undefined;
+  return (cell) => {
+    // Where the comma is the decimal mark, spreadsheets delimit with semicolons.
+    if (sheet.delimiter === "," && !cell.includes(",")) return ".";
+    shown ??= { mark: findDecimalMark(sheet) };
+    const isUsual = sheet.delimiter === "," || (sheet.delimiter !== ";" && cell.includes("."));
+    return shown.mark ?? (isUsual ? "." : undefined);
+  };
+}
+
 /** Gives a function that reads one column of the sheet. */
-export function createColumnReader(sheet: Sheet, settings: SheetSettings) {
+export function createColumnReader(
+  sheet: Sheet,
+  settings: SheetSettings,
+): (position: number, type?: ColumnType) => Column {
   const missingValues = new Set(settings.missingValues ?? MISSING_VALUES);
   const hasMissingNumber = [...missingValues].some((text) => /\d/.test(text));
-  let shown: { readonly mark: DecimalMark | undefined } | undefined;
-  const shownMark = () => {
-    shown ??= { mark: findDecimalMark(sheet) };
-    return shown.mark;
-  };
+  const settleDecimal = createDecimalSettler(sheet);
   const spelling: Spelling = {
     ...settings,
+    settleDecimal,
     isMissingLabel: (text) => missingValues.has(text),
     locate: (row) => `line ${sheet.records[row] + 1}`,
-    // Where the comma is the decimal mark, spreadsheets delimit with semicolons.
-    settleDecimal(cell) {
-      if (sheet.delimiter === ",") return cell.includes(",") ? (shownMark() ?? ".") : ".";
-      return shownMark() ?? (sheet.delimiter !== ";" && cell.includes(".") ? "." : undefined);
-    },
   };
-  /** Whether a point in a cell is a decimal point, and nothing is lost by reading it as one. */
-  const trustsPoints = (position: number) => {
-    if (isIdName(sheet.headers[position])) return false;
-    if (settings.decimal !== undefined) return settings.decimal === ".";
-    return sheet.delimiter === "," || spelling.settleDecimal?.(".") === ".";
-  };
+  const hasPoints = settings.decimal
+    ? settings.decimal === "."
+    : sheet.delimiter === "," || (sheet.delimiter !== ";" && !sheet.grid.text.includes(","));
+  /** The column, if it is written as programs write it, and so needs no inference from its distinct texts. */
   const scanPlain = (position: number, type?: ColumnType): Column | undefined => {
     if (type === "category" || type === "text" || hasMissingNumber) return undefined;
-    const values = type === "time" ? undefined : scanNumbers(sheet, position);
+    const values = type === "time" ? undefined : scanNumbers(sheet, position, missingValues);
     if (values === undefined) return type === "number" ? undefined : scanTimes(sheet, position);
-    return trustsPoints(position) || isDigitsOnly(sheet, position) ? { type: "number", values } : undefined;
+    const isQuantity = !isIdName(sheet.headers[position]);
+    const isClear =
+      (isQuantity && hasPoints) ||
+      isDigitsOnly(sheet, position) ||
+      (isQuantity && (settings.decimal ?? settleDecimal(".")) === ".");
+    return isClear ? { type: "number", values } : undefined;
   };
-  return (position: number, type?: ColumnType): Column => {
+  return (position, type) => {
     const name = sheet.headers[position];
     const column =
       scanPlain(position, type) ?? inferColumn({ ...readSheetTexts(sheet, position), name, spelling }, type);

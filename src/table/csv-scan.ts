@@ -1,4 +1,5 @@
 import type { Sheet } from "./csv-sheet.ts";
+import { cellText } from "./csv-split.ts";
 import type { Labels } from "./labels.ts";
 import { checkDistinctCount } from "./limits.ts";
 import { parsePlainNumber } from "./number-text.ts";
@@ -7,15 +8,19 @@ import type { TimeColumn } from "./types.ts";
 
 // Each scan reads one column straight from the file's text, and makes no string for a cell.
 
-/** The column as numbers, if each cell is empty or a number as programs write them. */
-export function scanNumbers({ grid, records }: Sheet, position: number): Float64Array | undefined {
+/** The column as numbers, if each cell is missing or a number as programs write them. */
+export function scanNumbers(
+  { grid, records }: Sheet,
+  position: number,
+  missingValues: ReadonlySet<string>,
+): Float64Array | undefined {
   const { text, starts, firstCells } = grid;
   const values = new Float64Array(records.length);
   for (let row = 0; row < records.length; row++) {
     const cell = firstCells[records[row]] + position;
     const isEmpty = cell >= firstCells[records[row] + 1] || starts[cell + 1] - starts[cell] === 1;
     const value = isEmpty ? Number.NaN : parsePlainNumber(text, starts[cell], starts[cell + 1] - 1);
-    if (!isEmpty && Number.isNaN(value)) return undefined;
+    if (!isEmpty && Number.isNaN(value) && !missingValues.has(cellText(grid, cell))) return undefined;
     values[row] = value;
   }
   return values;

@@ -24,6 +24,7 @@ export interface SheetOptions {
 }
 
 const LONGEST_PREAMBLE = 30;
+const UNIT = /^(?:[-%$€£]|\[\D*\]|\(\D*\))$/;
 const TOTAL_LABEL = /^(?:(?:grand |overall )?(?:totals?|average|mean)|sum):?$/i;
 
 /** Text without stray spaces, and with one spelling for each accented letter and for the space. */
@@ -49,30 +50,35 @@ export function checkFileText(caller: string, text: unknown): string {
 
 const isNumber = (text: string) => /^[-+]?[.,]?\d[\d.,:/-]*%?$/.test(text);
 
-/** The header is the first record, unless titles or export details stand above a fuller one of names. */
-function findHeader(grid: Grid): number {
-  const top: string[][] = [];
-  let first = 0;
-  while (first < recordCount(grid) && isBlankFrom(grid, first, 0)) first++;
-  if (first === recordCount(grid)) throw new CausalError("malformed-data", "The file is empty.");
-  checkColumnCount(grid.firstCells[first + 1] - grid.firstCells[first]);
-  const isFull = (cells: string[]) => cells.length > 2 && !cells.slice(1).includes("");
-  top.push(recordTexts(grid, first));
-  if (isFull(top[0])) return first;
-  const last = Math.min(recordCount(grid), first + LONGEST_PREAMBLE);
-  for (let record = first + 1; record < last; record++) top.push(recordTexts(grid, record));
+/** How many of a file's first records are titles or export details, given those records. */
+function countPreamble(top: readonly string[][]): number {
   const filled = top.map((cells) => cells.filter((cell) => cell !== ""));
   const widest = Math.max(...filled.map(({ length }) => length));
-  const fullest = top.findIndex(
-    (cells, i) => filled[i].length + (cells[0] === "" ? 1 : 0) >= Math.max(2, widest) && filled[i].length > 0,
+  // A header may leave its first cell empty, above row names.
+  const fullest = filled.findIndex(
+    ({ length }, i) => length > 0 && length + Number(top[i][0] === "") >= widest,
   );
-  if (fullest <= 0 || widest < 2 || first + fullest + 1 >= recordCount(grid)) return first;
+  if (fullest <= 0 || fullest + 1 >= top.length) return 0;
   const above = filled.slice(0, fullest);
   const isSetApart = filled[fullest - 1].length === 0 || above.every(({ length }) => length <= widest / 2);
-  if (isSetApart && !filled[fullest].some(isNumber)) return first + fullest;
+  if (isSetApart && !filled[fullest].some(isNumber)) return fullest;
   // Under a plain title, the header may hold years or leave columns unnamed.
   const afterTitles = filled.findIndex(({ length }) => length > 1);
-  return isNumber(filled[afterTitles][0]) || top[0][0] === "" ? first : first + afterTitles;
+  return isNumber(filled[afterTitles][0]) || top[0][0] === "" ? 0 : afterTitles;
+}
+
+/** The header is the first record, unless titles or export details stand above a fuller one of names. */
+function findHeader(grid: Grid): number {
+  const count = recordCount(grid);
+  let first = 0;
+  while (first < count && isBlankFrom(grid, first, 0)) first++;
+  if (first === count) throw new CausalError("malformed-data", "The file is empty.");
+  checkColumnCount(grid.firstCells[first + 1] - grid.firstCells[first]);
+  const cells = recordTexts(grid, first);
+  const isFull = cells.length > 2 && !cells.slice(1).includes("");
+  if (first + 1 === count || (isFull && !isBlankFrom(grid, first + 1, 0))) return first;
+  const length = Math.min(count - first, LONGEST_PREAMBLE);
+  return first + countPreamble(Array.from({ length }, (_, i) => recordTexts(grid, first + i)));
 }
 
 /** Whether a record has nothing but spaces from one of its cells on. */
@@ -128,9 +134,37 @@ function endsInTotals(grid: Grid, records: Int32Array): boolean {
       ).filter(Number.isFinite);
       const sum = values.reduce((total, value) => total + value, 0);
       const expected = /average|mean/i.test(cells.join()) ? sum / values.length : sum;
-      return values.length > 1 && Math.abs(stated - expected) <= 0.005 + 1e-6 * Math.abs(expected);
+      const rounding = 0.5 / 10 ** (cell.split(mark)[1]?.replace(/\D/g, "").length ?? 0);
+      return values.length > 1 && Math.abs(stated - expected) <= rounding + 1e-9 * Math.abs(expected);
     }),
   );
+}
+
+/** Whether the first row gives only units, such as "%" or "[s]", for the numbers below it. */
+function startsWithUnits(grid: Grid, records: Int32Array): boolean {
+  if (records.length < 2) return false;
+  const isUnit = (cell: string, position: number) =>
+    UNIT.test(cell) && isNumber(sheetCell({ grid, records }, 1, position));
+  const cells = recordTexts(grid, records[0]);
+  return cells.length > 1 && cells.every((cell, position) => cell === "" || isUnit(cell, position));
+}
+
+/** The rows without those of units and totals, each of which gets a note. */
+function trimRows(grid: Grid, all: Int32Array, notes: Note[]): Int32Array {
+  let records = all;
+  if (startsWithUnits(grid, records)) {
+    notes.push({
+      code: "units-skipped",
+      message: `Line ${records[0] + 1} holds only units, and was skipped.`,
+    });
+    records = records.subarray(1);
+  }
+  if (endsInTotals(grid, records)) {
+    const message = `Line ${records[records.length - 1] + 1} sums up the other rows, and was skipped.`;
+    notes.push({ code: "totals-skipped", message });
+    records = records.subarray(0, -1);
+  }
+  return records;
 }
 
 /** Names each column, as `column3` where the header does not. Unnamed empty ones at the end are no columns. */
@@ -158,24 +192,14 @@ export function openSheet(fileText: string, options: SheetOptions = {}): Sheet {
   checkColumnCount(grid.firstCells[header + 1] - grid.firstCells[header]);
   const cells = recordTexts(grid, header);
   const fewest = options.allowShortRows ? 0 : cells.findLastIndex((cell) => cell !== "") + 1;
-  let records = listRows(grid, header, fewest, cells.length);
-  if (records.length === 0) throw new CausalError("malformed-data", "The file has a header but no rows.");
+  const filled = listRows(grid, header, fewest, cells.length);
+  if (filled.length === 0) throw new CausalError("malformed-data", "The file has a header but no rows.");
   const notes: Note[] = [];
-  if (
-    options.headerLine === undefined &&
-    grid.firstCells.subarray(0, header).some((_, r) => !isBlankFrom(grid, r, 0))
-  ) {
-    notes.push({
-      code: "title-skipped",
-      message: `The header is in line ${header + 1}; the lines above it were skipped.`,
-    });
+  const hasTitle = grid.firstCells.subarray(0, header).some((_, record) => !isBlankFrom(grid, record, 0));
+  if (hasTitle && options.headerLine === undefined) {
+    const message = `The header is in line ${header + 1}; the lines above it were skipped.`;
+    notes.push({ code: "title-skipped", message });
   }
-  if (endsInTotals(grid, records)) {
-    notes.push({
-      code: "totals-skipped",
-      message: `Line ${records[records.length - 1] + 1} sums up the other rows, and was skipped.`,
-    });
-    records = records.subarray(0, -1);
-  }
+  const records = trimRows(grid, filled, notes);
   return { grid, delimiter, headers: nameColumns(grid, cells, records), records, notes };
 }

@@ -70,7 +70,8 @@ function dropSpacesBeforeQuotes(text: string, delimiter: string): string {
   return text.replace(new RegExp(`(^|[${escaped}\\n]) *((?:"[^"]*")+)`, "g"), "$1$2");
 }
 
-function splitQuoted(text: string, delimiter: string): Grid {
+function splitQuoted(text: string, delimiter: string): Grid | { readonly badLine: number } {
+  let badLine = 0;
   const lines: string[] = [];
   const firstCells = [0];
   let starts: Int32Array = new Int32Array(16 + (text.length >> 3));
@@ -78,12 +79,10 @@ function splitQuoted(text: string, delimiter: string): Grid {
   Papa.parse<string[]>(dropSpacesBeforeQuotes(text, delimiter), {
     delimiter,
     newline: "\n",
-    step({ data, errors }) {
+    step({ data, errors }, parser) {
       if (errors.length > 0) {
-        throw new CausalError(
-          "malformed-data",
-          `A quote in line ${firstCells.length} is not closed at the end of its cell. Close it, and double each quote inside a cell.`,
-        );
+        badLine = firstCells.length;
+        parser.abort();
       }
       if (cells + data.length >= starts.length) starts = doubled(starts, cells + data.length + 1);
       for (const cell of data) {
@@ -94,12 +93,17 @@ function splitQuoted(text: string, delimiter: string): Grid {
       lines.push(data.join("\n"));
     },
   });
+  if (badLine > 0) return { badLine };
   return { text: lines.join("\n"), starts, firstCells: Int32Array.from(firstCells) };
 }
 
-function isRectangular({ firstCells }: Grid): boolean {
-  const widths = new Set(firstCells.subarray(1).map((end, record) => end - firstCells[record]));
-  widths.delete(1);
+/** Whether all lines but the empty ones have one number of cells. */
+function isRectangular({ starts, firstCells }: Grid): boolean {
+  const widths = new Set<number>();
+  for (let record = 1; record < firstCells.length; record++) {
+    const [first, end] = [firstCells[record - 1], firstCells[record]];
+    if (starts[end] - starts[first] > 1) widths.add(end - first);
+  }
   return widths.size === 1;
 }
 
@@ -108,17 +112,24 @@ function hasOpenQuote(text: string): boolean {
   return /(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)*(?:\t|$)/m.test(text);
 }
 
+/** Most tab-separated exports never quote, so a cell may begin with a quote that is part of its text. */
+function splitTabbed(text: string): Grid {
+  const spansCells = hasOpenQuote(text) && !isRectangular(splitLiterally(text, "\t"));
+  const quoted = spansCells ? splitQuoted(text, "\t") : undefined;
+  if (quoted !== undefined && "text" in quoted) return quoted;
+  const wholeCell = /(?<=^|\t) *"([^"\t\n]*(?:""[^"\t\n]*)*)"(?=\t|$)/gm;
+  const unquoted = text.replace(wholeCell, (_, inside: string) => inside.replaceAll('""', '"'));
+  return splitLiterally(unquoted, "\t");
+}
+
 /** Cuts text whose lines end in "\n". */
 export function splitRecords(text: string, delimiter: string): Grid {
   if (!text.includes('"')) return splitLiterally(text, delimiter);
-  if (delimiter !== "\t") return splitQuoted(text, delimiter);
-  // Most tab-separated exports never quote, so a cell may begin with a quote that is part of its text.
-  if (hasOpenQuote(text) && !isRectangular(splitLiterally(text, delimiter)))
-    return splitQuoted(text, delimiter);
-  const wholeCell = /(?<=^|\t) *"([^"\t\n]*(?:""[^"\t\n]*)*)"(?=\t|$)/gm;
-  return splitLiterally(
-    text.replace(wholeCell, (_, inside: string) => inside.replaceAll('""', '"')),
-    delimiter,
+  const split = delimiter === "\t" ? splitTabbed(text) : splitQuoted(text, delimiter);
+  if ("text" in split) return split;
+  throw new CausalError(
+    "malformed-data",
+    `A quote in line ${split.badLine} is not closed at the end of its cell. Close it, and double each quote inside a cell.`,
   );
 }
 

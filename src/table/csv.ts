@@ -18,7 +18,7 @@ export interface SpellingOptions {
   readonly percent?: "points" | "fraction";
   /** The order in dates such as 03/04/24. Default: the one that the column shows; an error if it shows none. */
   readonly dateOrder?: DateOrder;
-  /** A luxon format for dates in no usual spelling, such as `"yyyyMMdd"`. Default: none. */
+  /** A luxon format for dates in no usual spelling, such as `"d. MMMM yyyy"`. Default: none. */
   readonly dateFormat?: string;
   /** The language of month names in `dateFormat`. Default: `"en-US"`. */
   readonly dateLocale?: string;

@@ -21,12 +21,17 @@ export function parsePlainNumber(text: string, start: number, end: number): numb
   const first = text.charCodeAt(start) === 45 ? start + 1 : start;
   let digits = 0;
   let point = -1;
-  if (end - first > 15) return parseLongNumber(text.slice(start, end));
+
   for (let at = first; at < end; at++) {
     const digit = text.charCodeAt(at) - 48;
     if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
     else if (digit === -2 && point < 0) point = at;
     else return parseLongNumber(text.slice(start, end));
+  }
+  if (end - first > 15) {
+    return point >= 0 && point - first < 300
+      ? Number(text.slice(start, end))
+      : parseLongNumber(text.slice(start, end));
   }
   if (end - first <= (point < 0 ? 0 : 1)) return Number.NaN;
   if (point < 0 && end - start > 1 && text.charCodeAt(start) === 48) return Number.NaN;

@@ -141,6 +141,14 @@ function pluck(rows: readonly Row[], name: string): Cells {
   return cells;
 }
 
+/** A key that the first row lacks as it stands: in a later row, or in another spelling. */
+function findKey(rows: readonly Row[], name: string): string | undefined {
+  for (let index = 1; index < rows.length; index++) {
+    if (rows[index]?.[name] !== undefined && Object.hasOwn(rows[index], name)) return name;
+  }
+  return findName(name, Object.keys(rows[0] ?? {}));
+}
+
 function openRows(rows: readonly Row[]): Source {
   if (rows.length > 0 && !isRecord(rows[0])) refuseRow(rows, 0);
   const first = rows[0] ?? {};
@@ -148,7 +156,7 @@ function openRows(rows: readonly Row[]): Source {
   return {
     rows: rows.length,
     names: () => collectKeys(rows),
-    find: (name) => (Object.hasOwn(first, name) ? name : findName(name, collectKeys(rows))),
+    find: (name) => (Object.hasOwn(first, name) ? name : findKey(rows, name)),
     prepare(names) {
       prepared = pluckNumbers(rows, names);
     },
