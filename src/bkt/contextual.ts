@@ -4,25 +4,26 @@ import type { Note } from "../core/note.ts";
 import { checkChoice, checkNames, checkOptions } from "../core/options.ts";
 import { reportProgress } from "../core/progress.ts";
 import { counted, quote } from "../core/wording.ts";
+import { gather, rowsWhere } from "../numeric/grouping.ts";
 import { fitLogistic } from "../numeric/logistic.ts";
 import { logit } from "../numeric/logit.ts";
-import { clamp, dot, mean } from "../numeric/summary.ts";
+import { clamp, dot, mean, sum } from "../numeric/summary.ts";
 import { type Coding, learnCodings } from "../regression/coding.ts";
 import type { Data } from "../table/types.ts";
 import type { BktRegression, ContextualBktModel, ContextualBktOptions } from "./contextual-types.ts";
 import { fitResponses } from "./fit.ts";
 import { walkWithHindsight } from "./hindsight.ts";
-import { actionTerms, NO_HISTORY, pastTerms } from "./history.ts";
 import { withNeutralContext } from "./neutral.ts";
 import { COLUMN_KEYS, FIT_KEYS, pickColumns } from "./settings.ts";
-import { standardRates } from "./tracer.ts";
-import { ACTION_KEYS, type ActionLog, readActions, walk } from "./walk.ts";
+import { ACTION_KEYS, type ActionLog, readActions, termsOf, walk } from "./walk.ts";
 
 export const CONTEXTUAL_KEYS = [...FIT_KEYS, ...ACTION_KEYS, "form"] as const;
 
 const DEFAULT_SHRINKAGE = 5;
 /** On standardized slopes: as if each had a normal prior with a standard deviation of about 0.14. */
 const RIDGE = 50;
+/** Of labeling and regressing. The second round labels with the first one's model; a third adds next to nothing. */
+const ROUNDS = 2;
 const LARGEST_SUM = 0.98;
 const FEWEST_LABELS = 30;
 
@@ -35,7 +36,7 @@ interface Lessons {
   readonly labeled: Float64Array;
   readonly withOwn: Float64Array;
   readonly withoutOwn: Float64Array;
-  /** The log-odds of "known" after the answer, before any hindsight. */
+  /** The log-odds of "known" given the answer, without the action's own terms or any hindsight. */
   readonly belief: Float64Array;
 }
 
@@ -43,29 +44,28 @@ function collectLessons(model: ContextualBktModel, actions: ActionLog): Lessons 
   const column = () => new Float64Array(actions.responses.skill.length);
   const [past, own] = [model.terms.map(column), model.actionTerms.map(column)];
   const [right, labeled, withOwn, withoutOwn, belief] = [column(), column(), column(), column(), column()];
-  walkWithHindsight(
-    model,
-    actions,
-    "skip",
-    ({ entry, skill: base, action, before, habits, step }, labels) => {
-      const skill = base as ContextualBktModel["skills"][number];
-      const terms = pastTerms(
-        model,
-        skill,
-        standardRates(skill, action),
-        before.history ?? NO_HISTORY,
-        habits,
-      );
-      for (let term = 0; term < past.length; term++) past[term][entry] = terms[term];
-      for (const [term, value] of actionTerms(model, skill, action).entries()) own[term][entry] = value;
-      right[entry] = Number(action.isRight);
-      labeled[entry] = Number(labels.laterAnswers === 2);
-      withOwn[entry] = labels.withOwn;
-      withoutOwn[entry] = labels.withoutOwn;
-      belief[entry] = logit(clamp(step.knownGivenAnswer, 1e-6, 1 - 1e-6));
-    },
-  );
+  walkWithHindsight(model, actions, "skip", (visit, labels) => {
+    const { entry, action, step, rates } = visit;
+    const terms = termsOf(model, visit);
+    for (let term = 0; term < past.length; term++) past[term][entry] = terms.past[term];
+    for (let term = 0; term < own.length; term++) own[term][entry] = terms.own[term];
+    right[entry] = Number(action.isRight);
+    labeled[entry] = Number(labels.laterAnswers === 2);
+    withOwn[entry] = labels.withOwn;
+    withoutOwn[entry] = labels.withoutOwn;
+    const ifKnown = step.knownBefore * (action.isRight ? 1 - rates.slip : rates.slip);
+    belief[entry] = logit(clamp(ifKnown / step.likelihood, 1e-6, 1 - 1e-6));
+  });
   return { past, own, right, labeled, withOwn, withoutOwn, belief };
+}
+
+function checkEnoughLabels({ labeled }: Lessons): void {
+  const labels = sum(labeled);
+  if (labels >= FEWEST_LABELS) return;
+  throw new CausalError(
+    "too-few-rows",
+    `Contextual guess and slip need ${FEWEST_LABELS} answers that two more on the same skill follow, got ${labels}. Use fitBkt, or add data.`,
+  );
 }
 
 /** A ridge logistic regression, or `fallback` where the weighted rows are too few or all alike. */
@@ -76,43 +76,27 @@ function regress(
   fallback: BktRegression,
 ): BktRegression {
   const successes = dot(outcome, weights);
-  const failures = weights.reduce((sum, weight) => sum + weight, -successes);
+  const failures = sum(weights) - successes;
   if (Math.min(successes, failures) < 1) return fallback;
   const { intercept, slopes } = fitLogistic(columns, outcome, { weights, ridge: RIDGE });
   return { intercept, slopes: [...slopes] };
 }
 
 function fitGuessAndSlip(model: ContextualBktModel, { past, right, labeled, withOwn, withoutOwn }: Lessons) {
+  const wrong = right.map((answer) => 1 - answer);
   if (model.form === "published") {
+    const guesses = right.map((answer, at) => answer * (1 - withoutOwn[at]));
+    const slips = wrong.map((answer, at) => answer * withoutOwn[at]);
     return {
-      guess: regress(
-        past,
-        right.map((y, at) => y * (1 - withoutOwn[at])),
-        labeled,
-        model.guess,
-      ),
-      slip: regress(
-        past,
-        right.map((y, at) => (1 - y) * withoutOwn[at]),
-        labeled,
-        model.slip,
-      ),
+      guess: regress(past, guesses, labeled, model.guess),
+      slip: regress(past, slips, labeled, model.slip),
     };
   }
   // A sequence's last two answers count too: a tutor that stops at mastery makes them unlike the rest.
+  const unknown = withOwn.map((known) => 1 - known);
   return {
-    guess: regress(
-      past,
-      right,
-      withOwn.map((known) => 1 - known),
-      model.guess,
-    ),
-    slip: regress(
-      past,
-      right.map((y) => 1 - y),
-      withOwn,
-      model.slip,
-    ),
+    guess: regress(past, right, unknown, model.guess),
+    slip: regress(past, wrong, withOwn, model.slip),
   };
 }
 
@@ -125,17 +109,13 @@ function fitEvidence(
   { own, past, right, labeled, withOwn, belief }: Lessons,
   outcome: 0 | 1,
 ) {
-  const weights = labeled.map((used, at) => (right[at] === outcome ? used : 0));
-  const fit = regress([...own, belief, ...past], withOwn, weights, model.ifRight);
+  const rows = rowsWhere(right.length, (at) => labeled[at] === 1 && right[at] === outcome);
+  const columns = [...own, belief, ...past].map((column) => gather(column, rows));
+  const fit = regress(columns, gather(withOwn, rows), gather(labeled, rows), model.ifRight);
   if (fit === model.ifRight) return fit;
   const slopes = fit.slopes.slice(0, own.length);
-  return {
-    intercept: -dot(
-      slopes,
-      own.map((column) => mean(column, weights)),
-    ),
-    slopes,
-  };
+  const means = slopes.map((_, term) => mean(columns[term]));
+  return { intercept: -dot(slopes, means), slopes };
 }
 
 function noteUnrecorded({ responses, durations, hints }: ActionLog): Note[] {
@@ -168,28 +148,21 @@ export function fitActions(
     form: checkChoice("form", options.form ?? "weighted", ["weighted", "published"]),
     limits: findLimits(options),
   };
-  reportProgress(options, "context", 0, 2);
-  const lessons = collectLessons(neutral, actions);
-  const labels = lessons.labeled.reduce((sum, used) => sum + used, 0);
-  if (labels < FEWEST_LABELS) {
-    throw new CausalError(
-      "too-few-rows",
-      `Contextual guess and slip need ${FEWEST_LABELS} answers that two more on the same skill follow, got ${labels}. Use fitBkt, or add data.`,
-    );
+  // The published labels are those of the standard model, so they leave nothing to repeat.
+  const rounds = neutral.form === "weighted" ? ROUNDS : 1;
+  let model = neutral;
+  for (let round = 0; round < rounds; round++) {
+    reportProgress(options, "context", round, rounds);
+    const lessons = collectLessons(model, actions);
+    checkEnoughLabels(lessons);
+    const [ifWrong, ifRight] = [fitEvidence(neutral, lessons, 0), fitEvidence(neutral, lessons, 1)];
+    model = { ...neutral, ...fitGuessAndSlip(neutral, lessons), ifRight, ifWrong };
   }
-  const rates = fitGuessAndSlip(neutral, lessons);
-  reportProgress(options, "context", 1, 2);
-  const model = {
-    ...neutral,
-    ...rates,
-    ifRight: fitEvidence(neutral, lessons, 1),
-    ifWrong: fitEvidence(neutral, lessons, 0),
-  };
   let logLikelihood = 0;
   walk(model, actions, "skip", ({ step }) => {
     logLikelihood += Math.log(step.likelihood);
   });
-  reportProgress(options, "context", 2, 2);
+  reportProgress(options, "context", rounds, rounds);
   return { ...model, logLikelihood, notes: [...standard.notes, ...noteUnrecorded(actions)] };
 }
 

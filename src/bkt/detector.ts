@@ -14,19 +14,12 @@ import { studentOfAnswers } from "../responses/opportunities.ts";
 import { gatherLabels } from "../responses/read.ts";
 import { readNumbers } from "../table/read.ts";
 import type { Data, Table } from "../table/types.ts";
-import type {
-  AnyBktModel,
-  BktRegression,
-  ContextualBktModel,
-  ContextualBktSkill,
-} from "./contextual-types.ts";
+import type { AnyBktModel, BktRegression, ContextualBktModel } from "./contextual-types.ts";
 import { poolFolds } from "./cross-validate.ts";
-import { actionTerms, NO_HISTORY, pastTerms } from "./history.ts";
 import { withNeutralContext } from "./neutral.ts";
 import { type BktLogOptions, LOG_OPTION_KEYS, readForModel, withAnswerColumns } from "./predict.ts";
 import { aRegression, checkModel } from "./saved.ts";
-import { standardRates } from "./tracer.ts";
-import { type ActionLog, walk } from "./walk.ts";
+import { type ActionLog, termsOf, walk } from "./walk.ts";
 
 export interface BktDetectorOptions extends BktLogOptions {
   /** The column that marks the behavior, 0/1 or false/true. Actions with an empty cell are unlabeled. */
@@ -62,13 +55,12 @@ function nameDetectorTerms({ terms, actionTerms: own }: ContextualBktModel): str
 function tabulateTerms(model: ContextualBktModel, actions: ActionLog, unknown: "error" | "skip") {
   const skills = new Float64Array(actions.responses.count);
   const columns = nameDetectorTerms(model).map(() => new Float64Array(skills.length));
-  walk(model, actions, unknown, ({ answer, skill: fitted, action, before, habits, step }) => {
-    const skill = fitted as ContextualBktSkill;
-    const known = step.knownBefore;
-    const right = Number(action.isRight);
-    const own = actionTerms(model, skill, action);
+  walk(model, actions, unknown, (visit) => {
+    const { answer } = visit;
+    const known = visit.step.knownBefore;
+    const right = Number(visit.action.isRight);
+    const { own, past } = termsOf(model, visit);
     const [time, , help] = own;
-    const past = pastTerms(model, skill, standardRates(skill, action), before.history ?? NO_HISTORY, habits);
     skills[answer]++;
     [known, right, known * (1 - right), known * time, known * help, ...own, ...past].forEach(
       (value, term) => {

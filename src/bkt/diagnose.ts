@@ -4,7 +4,9 @@ import type { Data } from "../table/types.ts";
 import type { AnyBktModel } from "./contextual-types.ts";
 import { readMastery } from "./mastery.ts";
 import { type BktLogOptions, LOG_OPTION_KEYS, readForModel } from "./predict.ts";
-import type { BktFlag, BktSkill } from "./types.ts";
+import { forestOfLog, listSequences } from "./sequences.ts";
+import type { BktSkill } from "./types.ts";
+import { type BktVerdict, judgeSkill } from "./verdict.ts";
 import { type Visit, walk } from "./walk.ts";
 
 export interface BktDiagnosisOptions extends BktLogOptions {
@@ -29,8 +31,7 @@ export interface BktCurvePoint {
 
 export interface BktSkillDiagnosis
   extends Pick<BktSkill, "skill" | "prior" | "learn" | "guess" | "slip" | "se"> {
-  /** "uncertain": the estimate points to one of the two faults, but within two standard errors of the limit. */
-  readonly verdict: "already-known" | "badly-taught" | "uncertain" | "fine" | "too-little-data";
+  readonly verdict: BktVerdict;
   readonly students: number;
   readonly answers: number;
   /** The students who end at or above mastery. */
@@ -46,21 +47,6 @@ export interface BktDiagnosis {
   /** The skills of the log that the model has. */
   readonly skills: readonly BktSkillDiagnosis[];
   readonly notes: readonly Note[];
-}
-
-const NO_VERDICT: readonly BktFlag[] = ["few-students", "one-answer-each", "degenerate", "not-converged"];
-
-function judgeSkill(skill: BktSkill, highPrior: number, lowLearn: number): BktSkillDiagnosis["verdict"] {
-  const { prior, learn, se, flags } = skill;
-  if (flags.some((flag) => NO_VERDICT.includes(flag))) return "too-little-data";
-  // Plain even though the parameters are not identified.
-  if (flags.includes("all-right")) return "already-known";
-  if (flags.includes("all-wrong")) return "badly-taught";
-  const isSure = (margin: number, error: number | null) =>
-    margin >= 2 * (error ?? 0) && !flags.includes("not-identified");
-  if (prior >= highPrior) return isSure(prior - highPrior, se.prior) ? "already-known" : "uncertain";
-  if (learn < lowLearn) return isSure(lowLearn - learn, se.learn) ? "badly-taught" : "uncertain";
-  return "fine";
 }
 
 function createTotals() {
@@ -100,13 +86,14 @@ export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosis
   walk(model, actions, unknown, (visit) =>
     addVisit(totalsOf.get(visit.skill) ?? createTotals(), visit, mastery),
   );
+  const sequences = listSequences(forestOfLog(actions.responses));
   const skills = [...totalsOf]
     .filter(([, { answers }]) => answers > 0)
     .map(([fitted, { curve, wastedTime, ...counts }]) => {
       const { skill, prior, learn, guess, slip, se } = fitted;
       return {
         skill,
-        verdict: judgeSkill(fitted, highPrior, lowLearn),
+        verdict: judgeSkill(fitted, sequences[actions.responses.skills.indexOf(skill)], highPrior, lowLearn),
         ...{ prior, learn, guess, slip, se },
         students: curve[0].answers,
         ...counts,

@@ -13,7 +13,7 @@ import { findHighestPeak } from "./starts.ts";
 import { takeStep, toLogOdds } from "./step.ts";
 import type { BktFlag, BktParamName, BktParams, BktSkill } from "./types.ts";
 
-const NO_PULL: Pull = { center: [0, 0, 0, 0, 0], strength: 0 };
+export const NO_PULL: Pull = { center: [0, 0, 0, 0, 0], strength: 0 };
 /** The climb settles only this precisely along a ridge, so a smaller pivot of the information counts as zero. */
 const RIDGE_TOLERANCE = 1e-5;
 /** A standard error wider than the whole range says nothing. */

@@ -1,8 +1,6 @@
 // Rates by item, resource or group: expectation maximization from the skill's own fit, toward which each level is pulled.
 import { recordOf } from "../core/names.ts";
 import { groupRows } from "../numeric/grouping.ts";
-import { logit, sigmoid } from "../numeric/logit.ts";
-import { minimize } from "../numeric/minimize.ts";
 import { clamp } from "../numeric/summary.ts";
 import { studentOfAnswers } from "../responses/opportunities.ts";
 import { gatherLabels } from "../responses/read.ts";
@@ -11,8 +9,9 @@ import { type Labels, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { byParam } from "./fit-skill.ts";
 import { type Chain, createChain, expectCounts } from "./forward-backward.ts";
-import { FORGET, LEARN, PARAM_NAMES, PRIOR, pullAt } from "./problem.ts";
+import { FORGET, LEARN, PARAM_NAMES, pullAt } from "./problem.ts";
 import { findBounds, hasStudentPriors, type Settings } from "./settings.ts";
+import { fitStudentShifts } from "./student-priors.ts";
 import type { BktColumns, BktSkill } from "./types.ts";
 
 const MAX_ROUNDS = 2000;
@@ -145,47 +144,6 @@ function fitLevelsOfSkill(base: BktSkill, data: SkillData, labels: LevelLabels, 
     levels: Object.fromEntries(levels),
   };
   return { skill, chain, students: data.students };
-}
-
-type LevelFit = ReturnType<typeof fitLevelsOfSkill>;
-
-/** P(answers) up to a factor, for a sequence with this evidence for "known from the start". */
-function startLikelihood(logOdds: number, evidence: number): number {
-  return sigmoid(logOdds) * evidence + sigmoid(-logOdds);
-}
-
-/** Each student's most probable shift of the priors under a standard normal, with the skills' parameters held. */
-function fitStudentShifts(fits: readonly LevelFit[], studentCount: number) {
-  const starts = Array.from(
-    { length: studentCount },
-    (): { fit: number; logOdds: number; evidence: number }[] => [],
-  );
-  fits.forEach(({ chain, students }, fit) => {
-    const logOdds = logit(chain.rates[PRIOR][0]);
-    students.forEach((student, sequence) => {
-      starts[student].push({ fit, logOdds, evidence: clamp(chain.startEvidence[sequence], 1e-100, 1e100) });
-    });
-  });
-  const gains = new Float64Array(fits.length);
-  const shifts = starts.map((own) => {
-    const [shift] = minimize(
-      ([trial], gradient) => {
-        let value = trial ** 2 / 2;
-        gradient[0] = trial;
-        for (const { logOdds, evidence } of own) {
-          value -= Math.log(startLikelihood(logOdds + trial, evidence));
-          gradient[0] -= sigmoid(logOdds + trial + Math.log(evidence)) - sigmoid(logOdds + trial);
-        }
-        return value;
-      },
-      [0],
-    ).point;
-    for (const { fit, logOdds, evidence } of own) {
-      gains[fit] += Math.log(startLikelihood(logOdds + shift, evidence) / startLikelihood(logOdds, evidence));
-    }
-    return shift;
-  });
-  return { shifts, gains, hasAnswers: starts.map((own) => own.length > 0) };
 }
 
 /** Refines the fitted skills with the rates by level that `columns` asks for. */

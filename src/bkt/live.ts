@@ -1,6 +1,6 @@
 import { CausalError } from "../core/error.ts";
 import { indexOfName } from "../core/names.ts";
-import { checkNumber, checkOptions, checkRecord, isRecord } from "../core/options.ts";
+import { checkNumber, checkOptions, checkRecord } from "../core/options.ts";
 import {
   aNumber,
   arrayOf,
@@ -73,7 +73,7 @@ const aTrack: Shape = (value, path) =>
 const aStateFrame: Shape = (value, path) =>
   objectWith({
     group: optional(aText),
-    skills: shapeOf("an array of objects", (tracks) => Array.isArray(tracks) && tracks.every(isRecord)),
+    skills: shapeOf("an array", Array.isArray),
     habits: optional(objectWith({ history: numbers(HISTORY_SIZE), features: keyedBy(aNumber) })),
   })(value, path);
 
@@ -174,7 +174,7 @@ export function updateBkt(model: AnyBktModel, state: BktState, answer: BktAnswer
   const habits = state.habits ?? NO_HABITS;
   const tracks = state.skills.slice();
   for (const skill of skills) {
-    const index = tracks.findIndex((track) => track.skill === skill.skill);
+    const index = tracks.findIndex((track) => track?.skill === skill.skill);
     if (index >= 0) aTrack(tracks[index], `state.skills[${index}]`);
     const before = tracks[index] ?? beginTrack(model, skill, state.group);
     // Rates by level are too many to check at every call.

@@ -33,7 +33,14 @@ export function pickColumns<T extends BktColumns>(options: T, keys: readonly (ke
 
 /** The columns whose levels have their own rates. */
 export function levelColumns(columns: BktColumns): string[] {
-  return LEVEL_KEYS.filter((key) => columns[key] !== undefined).map((key) => checkText(key, columns[key]));
+  return LEVEL_KEYS.filter((key) => columns[key] !== undefined).map((key) => {
+    const name = checkText(key, columns[key]);
+    if (name !== (columns.correct ?? "correct")) return name;
+    throw new CausalError(
+      "invalid-option",
+      `${key} is ${quote(name)}, so an answer would enter its own prediction. Use a column that is known beforehand.`,
+    );
+  });
 }
 
 export function hasStudentPriors({ priorBy, student = "student" }: BktColumns): boolean {

@@ -7,11 +7,24 @@ import { readResponses } from "../responses/read.ts";
 import type { Responses } from "../responses/types.ts";
 import { type Labels, readNumbers } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
-import type { ActionColumns, AnyBktModel, ContextualBktSkill } from "./contextual-types.ts";
-import { type Action, extendHabits, type Habits, NO_HABITS } from "./history.ts";
+import type {
+  ActionColumns,
+  AnyBktModel,
+  ContextualBktModel,
+  ContextualBktSkill,
+} from "./contextual-types.ts";
+import {
+  type Action,
+  actionTerms,
+  extendHabits,
+  type Habits,
+  NO_HABITS,
+  NO_HISTORY,
+  pastTerms,
+} from "./history.ts";
 import { type LevelLabels, readLevelLabels } from "./levels.ts";
 import { levelColumns } from "./settings.ts";
-import { type Advance, advance, type BktTrack, beginTrack } from "./tracer.ts";
+import { type Advance, advance, type BktTrack, beginTrack, standardRates } from "./tracer.ts";
 import type { BktColumns, BktSkill } from "./types.ts";
 
 export const ACTION_KEYS = ["duration", "hints", "features"] as const;
@@ -62,6 +75,15 @@ export interface Visit extends Advance {
   /** The standing before the action. */
   readonly before: BktTrack;
   readonly habits: Habits;
+}
+
+/** What a contextual model knew before a step, and what the step itself showed. */
+export function termsOf(model: ContextualBktModel, { skill, action, before, habits }: Visit) {
+  const timed = skill as ContextualBktSkill;
+  return {
+    past: pastTerms(model, timed, standardRates(skill, action), before.history ?? NO_HISTORY, habits),
+    own: actionTerms(model, timed, action),
+  };
 }
 
 const levelAt = (labels: Labels | undefined, row: number) => labels?.levels[labels.codes[row]];

@@ -128,8 +128,8 @@ describe("Bayesian knowledge tracing", () => {
       );
       const model = fitBkt(recoded(wrong, right), { answerCodes: { right: [right], wrong: [wrong] } });
       expect(model.skills).toEqual(fitBkt(rows).skills);
-      const after = (correct) => updateBkt(model, startBkt(model), { skill: "skill1", correct });
-      expect(after(wrong)).toEqual(after(false));
+      const stateAfter = (correct) => updateBkt(model, startBkt(model), { skill: "skill1", correct });
+      expect(stateAfter(wrong)).toEqual(stateAfter(false));
     }
     expectRefusal(() => traceBkt(PARAMS, [1, 2]), "invalid-value", "Answer 2");
   });
@@ -170,6 +170,11 @@ describe("Bayesian knowledge tracing", () => {
       expect(after.slice(0, 10)).toEqual(before.slice(0, 10));
       expect(after[10]).not.toBe(before[10]);
     }
+  });
+
+  it("Leakage: the answer itself cannot be a level or a feature", () => {
+    expectRefusal(() => fitBkt(rows, { priorBy: "correct" }), "invalid-option", "own prediction");
+    expectRefusal(() => fitContextualBkt(rows, { features: ["correct"] }), "invalid-option", "features");
   });
 
   it("Leakage: the last two answers get no label, and are explained from the answers that there are", () => {

@@ -1,0 +1,46 @@
+import { execFileSync } from "node:child_process";
+import { fitBkt } from "@ilp/causal/bkt";
+import { parseCsv } from "@ilp/causal/table";
+import { readShared, sharedPath } from "../support/shared.mjs";
+
+const assistments = () => parseCsv(readShared("data/tutoring/assistments-2009-train.csv"));
+
+function simulated() {
+  const generator = sharedPath("reference/tutoring/simulate-bkt.mjs");
+  return parseCsv(execFileSync(process.execPath, [generator], { encoding: "utf8", maxBuffer: 2 ** 27 }));
+}
+
+const reaches =
+  (least) =>
+  ({ logLikelihood }) => ({
+    ok: logLikelihood >= least,
+    text: `log-likelihood ${logLikelihood.toFixed(1)}`,
+  });
+
+// Both peers must be compiled from their sources, so their recorded times are scaled instead.
+export const workloads = [
+  {
+    name: "fitBkt, ASSISTments",
+    prepare: assistments,
+    run: (log) => fitBkt(log),
+    check: reaches(-123_760),
+    goal: 4,
+    peer: { name: "pyBKT (C++), five starts", recordedSeconds: 1.265 },
+  },
+  {
+    name: "fitBkt, ASSISTments, one start",
+    prepare: assistments,
+    run: (log) => fitBkt(log, { starts: 1 }),
+    check: reaches(-124_321),
+    goal: 2,
+    peer: { name: "hmm-scalable", recordedSeconds: 0.135 },
+  },
+  {
+    name: "fitBkt, 5M simulated answers",
+    prepare: simulated,
+    run: (log) => fitBkt(log),
+    check: reaches(-2_380_760),
+    goal: 2,
+    peer: { name: "hmm-scalable", recordedSeconds: 2.82 },
+  },
+];
