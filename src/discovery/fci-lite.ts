@@ -1,7 +1,7 @@
 import { CausalError } from "../core/error.ts";
 import { checkOptions } from "../core/options.ts";
 import { type Lists, sortTopologically } from "../graph/links.ts";
-import { adjacentPairs, isAdjacent, type MarkedGraph, type Pair } from "../graph/marks.ts";
+import type { MarkedGraph } from "../graph/marks.ts";
 import { orientPag, type Triple } from "../graph/pag-orient.ts";
 import { chooseEngine } from "../independence/choose.ts";
 import type { TestEngine } from "../independence/engine.ts";
@@ -9,10 +9,10 @@ import { isTest } from "../independence/test.ts";
 import { makeTable } from "../table/build.ts";
 import { isMoments, type Moments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
-import { Ballot, retest } from "./constraint-colliders.ts";
 import { type ConstraintSummary, type Orientation, type Separation, summarize } from "./constraint-result.ts";
 import { type ConstraintSearch, readSettings, startSearch } from "./constraint-search.ts";
 import { removeEdges } from "./constraint-skeleton.ts";
+import { findShields, type Shield, testSeparation } from "./fci-lite-shields.ts";
 import { isScore, type PreparedScore } from "./score.ts";
 import {
   checkMaxSteps,
@@ -27,11 +27,9 @@ import { readScoredSample } from "./score-sample.ts";
 import { runGes } from "./score-search.ts";
 
 export interface FciLiteOptions extends ScoreSearchOptions {
-  /** An edge in a triangle goes when some test's p-value is above this. Default 0.05. */
+  /** An edge in a triangle goes when some test's p-value is above this. Default 0.01. */
   readonly alpha?: number;
-  /** The most variables that a test conditions on. Default 4. */
-  readonly depth?: number;
-  /** As in `fci`. */
+  /** The most tests of such edges. Past it the costliest edges stay untested, and a note says so. Default 500,000. */
   readonly maxTests?: number;
 }
 
@@ -39,20 +37,6 @@ export interface FciLiteResult extends ConstraintSummary {
   readonly kind: "fciLiteSearch";
   /** The edges of the score-based search that a test removed: the signs of a hidden common cause. */
   readonly separations: readonly Separation[];
-}
-
-/**
- * A DAG can mimic a hidden common cause only with further edges, each of which shields a collider.
- * So only edges in a triangle are tested. Returns the ballots of those that some set separates.
- */
-function findShields(search: ConstraintSearch, graph: MarkedGraph): Ballot[] {
-  const ballots: Ballot[] = [];
-  for (const [a, c] of adjacentPairs(graph)) {
-    const middles = graph.neighbors[a].filter((middle) => isAdjacent(graph, middle, c));
-    if (middles.length > 0 && !search.isRequired(a, c)) ballots.push(new Ballot(a, c));
-  }
-  retest(search, ballots, graph.neighbors);
-  return ballots.filter(({ best }) => best !== undefined);
 }
 
 /** For two variables that the DAG does not join, a set that separates them in it: the later one's parents. */
@@ -70,21 +54,17 @@ function isMissedCollider(
   [a, middle, c]: Triple,
   given: readonly number[],
 ): boolean {
-  const { engine, settings } = search;
-  search.scanner.tally.tests++;
-  if (engine.measure(a, c, given).pValue > settings.alpha) return false;
-  search.scanner.tally.tests++;
-  const { pValue, testable } = engine.measure(a, c, excluding(given, middle));
-  return testable && pValue > settings.alpha;
+  const separates = (set: readonly number[]) => testSeparation(search, a, c, set) > -Infinity;
+  return separates(excluding(given, middle)) && !separates(given);
 }
 
 function orientThinned(
   search: ConstraintSearch,
   graph: MarkedGraph,
   parents: Lists,
-  shields: readonly Ballot[],
+  shields: readonly Shield[],
 ): Orientation {
-  const removed = new Map(shields.map(({ a, c, best }) => [search.pairKey(a, c), best?.given]));
+  const removed = new Map(shields.map(({ ends, given }) => [search.pairKey(...ends), given]));
   const separator = separatorIn(parents);
   const isCollider = (a: number, middle: number, c: number) => {
     const given = removed.get(search.pairKey(a, c));
@@ -99,6 +79,11 @@ function orientThinned(
       nodes,
     })),
   };
+}
+
+function describeShield({ ends, given, logPValue }: Shield, names: readonly string[]): Separation {
+  const [x, y] = ends.map((node) => names[node]);
+  return { x, y, given: given.map((node) => names[node]).sort(), pValue: Math.exp(logPValue) };
 }
 
 /** Both read the same rows, converted once. */
@@ -125,8 +110,12 @@ function chooseScoreAndTest(data: Data | Moments, options: FciLiteOptions): [Pre
  * @see Ogarrio, Spirtes and Ramsey (2016), "A hybrid causal search algorithm for latent variable models", PGM.
  */
 export function fciLite(data: Data | Moments, options: FciLiteOptions = {}): FciLiteResult {
-  checkOptions("fciLite", options, [...SCORE_SEARCH_KEYS, "alpha", "depth", "maxTests"]);
-  const settings = readSettings({ ...options, depth: options.depth ?? 4 });
+  checkOptions("fciLite", options, [...SCORE_SEARCH_KEYS, "alpha", "maxTests"]);
+  const settings = readSettings({
+    ...options,
+    alpha: options.alpha ?? 0.01,
+    maxTests: options.maxTests ?? 500_000,
+  });
   const maxSteps = checkMaxSteps(options);
   const [score, engine] = chooseScoreAndTest(data, options);
   const search = startSearch(engine, settings, options.knowledge);
@@ -135,13 +124,13 @@ export function fciLite(data: Data | Moments, options: FciLiteOptions = {}): Fci
   const shields = findShields(search, graph);
   removeEdges(
     graph,
-    shields.map(({ a, c }): Pair => [a, c]),
+    shields.map(({ ends }) => ends),
   );
   const summary = summarize(search, graph, orientThinned(search, graph, found.parents, shields));
   return {
     kind: "fciLiteSearch",
     ...summary,
-    separations: shields.flatMap((ballot) => describeShield(ballot, score.names)),
+    separations: shields.map((shield) => describeShield(shield, score.names)),
     limitReached: summary.limitReached || found.limitReached,
     notes: [
       ...score.notes,
@@ -149,10 +138,4 @@ export function fciLite(data: Data | Moments, options: FciLiteOptions = {}): Fci
       ...noteLimits(score, found, maxSteps),
     ],
   };
-}
-
-function describeShield({ a, c, best }: Ballot, names: readonly string[]): Separation[] {
-  if (best === undefined) return [];
-  const given = best.given.map((node) => names[node]).sort();
-  return [{ x: names[a], y: names[c], given, pValue: Math.exp(best.logPValue) }];
 }
