@@ -10,7 +10,7 @@ import {
 import { findAliased } from "../numeric/sparse-precision.ts";
 import { rowLikelihood } from "../numeric/sparse-rows.ts";
 import { quantile } from "../numeric/summary.ts";
-import { afmDesign, countColumns } from "./design.ts";
+import { afmDesign } from "./design.ts";
 import { overlapLikelihood, runLikelihood } from "./likelihood.ts";
 import { type Answers, createPractice, hasOneSkillEach, type Practice } from "./practice.ts";
 import { createSkillFitter, guessAbilities } from "./start.ts";
@@ -18,6 +18,8 @@ import type { AfmModelOptions, AfmPenalty, FitCriteria } from "./types.ts";
 
 /** A normal prior with a standard deviation of 2 logits: a skill that never slips has no finite ceiling. */
 const CEILING_RIDGE = 0.25;
+/** One of 10 logits for the rest: once any error can pass for a slip, coefficients readily run off. */
+const SLIPPING_RIDGE = 0.01;
 
 export interface AfmSettings {
   readonly penalty: AfmPenalty;
@@ -108,36 +110,66 @@ function pinUnidentified(
   return { reference: shifts ? student : -1, aliased };
 }
 
+function chooseLikelihood(
+  answers: Answers,
+  practices: readonly Practice[],
+  slip: boolean,
+  training?: Training,
+) {
+  if (slip)
+    return {
+      runs: null,
+      likelihood: rowLikelihood(afmDesign(answers, practices, slip), answers.correct, training?.used),
+    };
+  const runs = selectRuns(answers, practices, training);
+  const likelihood = runs
+    ? runLikelihood(runs, answers.studentNames.length)
+    : overlapLikelihood(answers, practices, training?.used);
+  return { runs, likelihood };
+}
+
 export function poseAfm(
   answers: Answers,
   practices: readonly Practice[],
   { penalty, slip }: AfmSettings,
   training?: Training,
 ): AfmProblem {
-  const students = answers.studentNames.length;
-  const columns = countColumns(practices.length, slip);
-  const runs = slip ? null : selectRuns(answers, practices, training);
-  const likelihood = runs
-    ? runLikelihood(runs, students)
-    : slip
-      ? rowLikelihood(afmDesign(answers, practices, slip), answers.correct, training?.used)
-      : overlapLikelihood(answers, practices, training?.used);
-  const restraints = createRestraints(columns + students);
-  restraints.ridge.fill(CEILING_RIDGE, 2 * practices.length, columns);
+  const { likelihood, runs } = chooseLikelihood(answers, practices, slip, training);
+  const { columns, groups } = likelihood.arrow;
+  const restraints = createRestraints(columns + groups);
+  const { ridge, nonNegative } = restraints;
+  ridge.fill(CEILING_RIDGE, 2 * practices.length, columns);
   if (penalty === "datashop") {
-    restraints.ridge.fill(1, columns);
-    for (let skill = 0; skill < practices.length; skill++) restraints.nonNegative[2 * skill + 1] = 1;
-    return { likelihood, restraints, runs, reference: -1, aliased: [], parameters: columns + students };
+    ridge.fill(1, columns);
+    for (let skill = 0; skill < practices.length; skill++) nonNegative[2 * skill + 1] = 1;
   }
-  const student = chooseReference(answers, training?.used);
-  const { reference, aliased } = pinUnidentified(
-    likelihood,
-    restraints,
-    student,
-    hasOneSkillEach(answers, practices),
-  );
-  const parameters = columns + students - aliased.length - (reference < 0 ? 0 : 1);
+  const { reference, aliased } =
+    penalty === "none"
+      ? pinUnidentified(
+          likelihood,
+          restraints,
+          chooseReference(answers, training?.used),
+          hasOneSkillEach(answers, practices),
+        )
+      : { reference: -1, aliased: [] };
+  if (slip) ridge.set(ridge.map((value) => value || SLIPPING_RIDGE));
+  const parameters = columns + groups - aliased.length - (reference < 0 ? 0 : 1);
   return { likelihood, restraints, runs, reference, aliased, parameters };
+}
+
+/** The collinear columns. DataShop's convention pins and discounts none, so only a report needs them found. */
+export function listAliased(
+  problem: AfmProblem,
+  answers: Answers,
+  practices: readonly Practice[],
+  penalty: AfmPenalty,
+) {
+  if (penalty === "none" || hasOneSkillEach(answers, practices)) return problem.aliased;
+  const { likelihood, restraints } = problem;
+  return findAliased(likelihood, {
+    ...restraints,
+    ridge: restraints.ridge.slice().fill(0, 0, 2 * practices.length),
+  });
 }
 
 function startFromRuns({ likelihood, restraints, reference }: AfmProblem, runs: readonly Practice[]) {

@@ -1,21 +1,23 @@
 import { checkOptions } from "../core/options.ts";
 import { meanAbsoluteError, rootMeanSquaredError } from "../evaluation/metrics.ts";
 import { sigmoid } from "../numeric/logit.ts";
-import { findAliased, standardErrors } from "../numeric/sparse-precision.ts";
+import { standardErrors } from "../numeric/sparse-precision.ts";
 import { countLevels } from "../table/labels.ts";
 import type { Data } from "../table/types.ts";
 import { traceProgress } from "./curves.ts";
 import { predictAnswers, TYPICAL_CEILING } from "./design.ts";
 import {
+  type AfmProblem,
   type AfmSettings,
   criteriaOf,
+  listAliased,
   poseAfm,
   resolveSettings,
   solveAfm,
   typicalAbility,
 } from "./estimate.ts";
 import { noteSkills, noteStudents } from "./notes.ts";
-import { type Answers, hasOneSkillEach, isRepeated } from "./practice.ts";
+import { type Answers, isRepeated, type Practice } from "./practice.ts";
 import { readSkillResponses, SKILL_LOG_KEYS, type SkillLog, saveReading, toSkillLog } from "./read.ts";
 import type { Afm, AfmOptions, SavedReading, SkillEstimates, StudentAbility } from "./types.ts";
 import { judgeSkill, resolveTarget, type Target } from "./verdict.ts";
@@ -44,6 +46,26 @@ export function listAbilities(
   );
 }
 
+/** @param errors - NaN where a coefficient is not identified. */
+function readEstimates(
+  problem: AfmProblem,
+  coefficients: Float64Array,
+  errors: Float64Array,
+  practices: readonly Practice[],
+) {
+  const { pinned } = problem.restraints;
+  const canSlip = problem.likelihood.arrow.columns > 2 * practices.length;
+  return practices.map(
+    (practice, k): SkillEstimates => ({
+      intercept: pinned[2 * k] ? null : coefficients[2 * k],
+      slope: pinned[2 * k + 1] || !isRepeated(practice) ? null : coefficients[2 * k + 1],
+      interceptSe: orNull(errors[2 * k]),
+      slopeSe: isRepeated(practice) ? orNull(errors[2 * k + 1]) : null,
+      slip: canSlip ? sigmoid(-TYPICAL_CEILING - coefficients[2 * practices.length + k]) : 0,
+    }),
+  );
+}
+
 /** Fits a log that has been read, and describes the result. */
 export function fitSkillLog(
   log: SkillLog,
@@ -55,22 +77,13 @@ export function fitSkillLog(
   const { penalty, slip } = settings;
   const problem = poseAfm(answers, practices, settings);
   const { likelihood, restraints, reference } = problem;
-  const mayHideAliases = penalty === "datashop" && !hasOneSkillEach(answers, practices);
-  const aliased = mayHideAliases ? findAliased(likelihood, restraints) : problem.aliased;
+  const aliased = listAliased(problem, answers, practices, penalty);
   const fit = solveAfm(problem);
-  const { coefficients } = fit;
   const errors = standardErrors(likelihood, restraints);
   for (const { column, on } of aliased) for (const member of [column, ...on]) errors[member] = Number.NaN;
-  const predicted = predictAnswers(answers, practices, coefficients, slip);
-  const skills = practices.map((practice, k) => {
-    const estimates: SkillEstimates = {
-      intercept: restraints.pinned[2 * k] ? null : coefficients[2 * k],
-      slope: restraints.pinned[2 * k + 1] || !isRepeated(practice) ? null : coefficients[2 * k + 1],
-      interceptSe: orNull(errors[2 * k]),
-      slopeSe: orNull(errors[2 * k + 1]),
-      slip: slip ? sigmoid(-TYPICAL_CEILING - coefficients[2 * practices.length + k]) : 0,
-    };
-    const progress = traceProgress(practice, answers.correct, predicted);
+  const predicted = predictAnswers(answers, practices, fit.coefficients, slip);
+  const skills = readEstimates(problem, fit.coefficients, errors, practices).map((estimates, k) => {
+    const progress = traceProgress(practices[k], answers.correct, predicted);
     return {
       skill: log.skillNames[k],
       ...estimates,
@@ -78,7 +91,7 @@ export function fitSkillLog(
       ...progress,
     };
   });
-  const abilities = coefficients.subarray(likelihood.arrow.columns);
+  const abilities = fit.coefficients.subarray(likelihood.arrow.columns);
   const students = listAbilities(answers, abilities, errors.subarray(likelihood.arrow.columns), reference);
   return {
     kind: "afm",

@@ -35,6 +35,18 @@ function listKeyChoices(log: Data, factors: readonly Factor[], options: SkillLog
   return [...(items.length > 0 ? [items, withFactors] : []), [...withFactors, ...startKeys]].map(spell);
 }
 
+/** One row for each combination of the columns `names`, and whether all rows of one have the same skills. */
+function findSteps(log: Data, names: readonly string[], skills: Labels) {
+  const columns = names.map((name) => readLabels(log, name));
+  const { keys, count } = combineLabels(columns, skills.codes.length);
+  const rows = firstRows(keys, count);
+  return {
+    columns,
+    rows,
+    isSettled: keys.every((key, row) => skills.codes[row] === skills.codes[rows[key]]),
+  };
+}
+
 /**
  * The step-to-skill table after some changes. A step is an item where that settles its skills; otherwise
  * it also has the factors that the changes use, and if need be the skill that it started with.
@@ -50,18 +62,13 @@ export function tabulateSkills(
     changes.some((change) => change.op !== "merge" && change.factor === name),
   );
   const skills = replayOnRows(readSkillColumn(log, options), factors, changes);
-  let table: SkillModelRow[] = [];
-  for (const names of listKeyChoices(log, factors, options)) {
-    const columns = names.map((name) => readLabels(log, name));
-    const { keys, count } = combineLabels(columns, skills.codes.length);
-    const rows = firstRows(keys, count);
-    if (keys.some((key, row) => skills.codes[row] !== skills.codes[rows[key]])) continue;
-    const headers = [...names.map((name) => (name === findColumn(log, skill) ? START_SKILL : name)), skill];
-    const cells = [...columns, skills];
-    const byKey = (a: number, b: number) =>
-      columns.reduce((order, { codes }) => order || codes[a] - codes[b], 0);
-    table = Array.from(rows.sort(byKey), (row) => recordOf(headers, (_, j) => labelAt(cells[j], row)));
-    break;
-  }
-  return table;
+  const choices = listKeyChoices(log, factors, options);
+  const names =
+    choices.find((choice) => findSteps(log, choice, skills).isSettled) ?? choices[choices.length - 1];
+  const { columns, rows } = findSteps(log, names, skills);
+  const headers = [...names.map((name) => (name === findColumn(log, skill) ? START_SKILL : name)), skill];
+  const cells = [...columns, skills];
+  const byKey = (a: number, b: number) =>
+    columns.reduce((order, { codes }) => order || codes[a] - codes[b], 0);
+  return Array.from(rows.sort(byKey), (row) => recordOf(headers, (_, j) => labelAt(cells[j], row)));
 }

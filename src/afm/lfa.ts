@@ -16,8 +16,8 @@ import { ModelScorer } from "./lfa-score.ts";
 import { type SearchNode, type SearchOutcome, type SearchPlan, searchModels } from "./lfa-search.ts";
 import { AnswerSets } from "./lfa-sets.ts";
 import { tabulateSkills } from "./lfa-table.ts";
-import type { Lfa, LfaNode, LfaOperation, LfaOperator, LfaOptions } from "./lfa-types.ts";
-import { readSkillResponses, saveReading, toSkillLog } from "./read.ts";
+import type { Lfa, LfaNode, LfaOperation, LfaOperator, LfaOptions, LfaRanked } from "./lfa-types.ts";
+import { readSkillResponses, type SkillLog, saveReading, toSkillLog } from "./read.ts";
 import { resolveTarget } from "./verdict.ts";
 
 const SEARCH_KEYS = [
@@ -28,6 +28,7 @@ const SEARCH_KEYS = [
   "patience",
   "breadth",
   "keep",
+  "target",
 ] as const;
 const OPERATORS: readonly LfaOperator[] = ["split", "add", "merge"];
 const MOST_MODELS = 200_000;
@@ -64,6 +65,19 @@ function operationsOf(node: SearchNode): LfaOperation[] {
 function skillsOf({ origin }: SearchNode, start: readonly Skill[]): Skill[] {
   const skills = origin ? applyMove(origin.model.skills, origin.move) : [...start];
   return skills.sort((a, b) => compareText(a.name, b.name));
+}
+
+function withSkills(log: SkillLog, skills: readonly Skill[], sets: AnswerSets): SkillLog {
+  return {
+    ...log,
+    skillNames: skills.map(({ name }) => name),
+    practices: skills.map(({ set }) => sets.practiceOf(set)),
+  };
+}
+
+function toRanked(node: SearchNode, start: readonly Skill[]): LfaRanked {
+  const skills = skillsOf(node, start).map(({ name }) => name);
+  return { id: node.id, skills, operations: operationsOf(node), ...node.criteria };
 }
 
 function toTreeNode({ id, origin, skills, criteria: { aic, bic }, isExpanded }: SearchNode): LfaNode {
@@ -103,7 +117,7 @@ function noteSearch(
  * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
  */
 export function lfa(log: Data, options: LfaOptions): Lfa {
-  checkOptions("lfa", options, [...AFM_MODEL_KEYS, ...SEARCH_KEYS, ...PROGRESS_KEYS, ...FOLD_KEYS, "target"]);
+  checkOptions("lfa", options, [...AFM_MODEL_KEYS, ...SEARCH_KEYS, ...PROGRESS_KEYS, ...FOLD_KEYS]);
   const settings = resolveSettings(options);
   const target = resolveTarget(options.target);
   const keep = checkNumber("keep", options.keep ?? 10, { whole: true, atLeast: 1 });
@@ -123,12 +137,7 @@ export function lfa(log: Data, options: LfaOptions): Lfa {
 
   const operations = operationsOf(leaders[0]);
   const skillModel = tabulateSkills(log, factors, operations, options);
-  const skills = skillsOf(leaders[0], scorer.start.skills);
-  const bestLog = {
-    ...startLog,
-    skillNames: skills.map(({ name }) => name),
-    practices: skills.map(({ set }) => sets.practiceOf(set)),
-  };
+  const bestLog = withSkills(startLog, skillsOf(leaders[0], scorer.start.skills), sets);
   const reading = saveReading(log, options);
   const start = fitSkillLog(startLog, settings, target, reading);
   const isChanged = operations.length > 0;
@@ -146,12 +155,7 @@ export function lfa(log: Data, options: LfaOptions): Lfa {
     criterion,
     start,
     best: { id: leaders[0].id, model, operations, skillModel },
-    ranked: leaders.map((node) => ({
-      id: node.id,
-      skills: skillsOf(node, scorer.start.skills).map(({ name }) => name),
-      operations: operationsOf(node),
-      ...node.criteria,
-    })),
+    ranked: leaders.map((node) => toRanked(node, scorer.start.skills)),
     tree: outcome.nodes.map(toTreeNode),
     crossValidation,
     modelsScored: outcome.nodes.length,

@@ -31,7 +31,7 @@ export interface SkillLog {
 export function readWithSkills(log: Data, skills: Labels, options: LogOptions, needs?: LogNeeds): Responses {
   const { skill, ...roles } = resolveColumns(log, options);
   const names = [...new Set(Object.values(roles))].filter(
-    (name): name is string => name !== null && hasColumn(log, name),
+    (name): name is string => name !== null && name !== skill && hasColumn(log, name),
   );
   const isId = (name: string) => name === roles.student || name === roles.item;
   const columns = names.map((name) => readColumn(log, name, isId(name) ? "text" : undefined));

@@ -1,7 +1,13 @@
 import type { Note } from "../core/note.ts";
 import { checkChoice, checkNumber, checkOptions } from "../core/options.ts";
+import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { logit } from "../numeric/logit.ts";
-import { createRestraints, maximizeSparse, type Restraints } from "../numeric/sparse-newton.ts";
+import {
+  createRestraints,
+  maximizeSparse,
+  type Restraints,
+  type SparseLikelihood,
+} from "../numeric/sparse-newton.ts";
 import { rowLikelihood, type SparseRows } from "../numeric/sparse-rows.ts";
 import { wideLikelihood } from "../numeric/sparse-wide.ts";
 import { mean } from "../numeric/summary.ts";
@@ -14,7 +20,7 @@ import { SKILL_COLUMNS, sharedTerms, type TracingPreset, tracingDesign } from ".
 import { expectAnswers, shareRightByItem, shareRightBySkill } from "./tracing-rates.ts";
 import type { SavedReading, SkillLogOptions } from "./types.ts";
 
-export interface LogisticTracingOptions extends SkillLogOptions {
+export interface LogisticTracingOptions extends SkillLogOptions, ProgressOptions {
   /**
    * "pfa" has an intercept and weights on earlier successes and failures per skill. "best" takes logs of
    * those counts, and adds item intercepts and recency-weighted terms. Default "best".
@@ -83,7 +89,25 @@ function restrain(
   return { ...restraints, ridge: ridge.map((value) => value * shrinkage) };
 }
 
-function fitWeights(responses: Responses, preset: TracingPreset, shrinkage: number) {
+/** Reports each pass over the answers. Their number is not known ahead, so the total stays one in front. */
+function withProgress(likelihood: SparseLikelihood, progress: ProgressOptions): SparseLikelihood {
+  let passes = 0;
+  return {
+    ...likelihood,
+    evaluate(coefficients) {
+      reportProgress(progress, "fit", passes, passes + 1);
+      passes++;
+      return likelihood.evaluate(coefficients);
+    },
+  };
+}
+
+function fitWeights(
+  responses: Responses,
+  preset: TracingPreset,
+  shrinkage: number,
+  progress: ProgressOptions,
+) {
   const skillShares = shareRightBySkill(responses);
   const itemShares = shareRightByItem(responses, skillShares);
   const design = tracingDesign(responses, preset, expectAnswers(responses, skillShares, itemShares));
@@ -95,7 +119,11 @@ function fitWeights(responses: Responses, preset: TracingPreset, shrinkage: numb
   const start = new Float64Array(restraints.ridge.length);
   const firstShared = SKILL_COLUMNS * skillShares.length;
   if (preset === "best") start[firstShared] = logit(mean(skillShares));
-  const { coefficients, logLikelihood } = maximizeSparse(likelihood, restraints, start);
+  const { coefficients, logLikelihood } = maximizeSparse(
+    withProgress(likelihood, progress),
+    restraints,
+    start,
+  );
   return {
     skills: responses.skills.map((skill, k) => {
       const [intercept, success, failure] = coefficients.subarray(SKILL_COLUMNS * k, SKILL_COLUMNS * (k + 1));
@@ -121,7 +149,7 @@ function fitWeights(responses: Responses, preset: TracingPreset, shrinkage: numb
  * Mitchell (2020), "When is deep learning the best approach to knowledge tracing?", JEDM 12(3).
  */
 export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = {}): LogisticTracing {
-  checkOptions("fitLogisticTracing", options, [...SKILL_LOG_KEYS, "preset", "shrinkage"]);
+  checkOptions("fitLogisticTracing", options, [...SKILL_LOG_KEYS, ...PROGRESS_KEYS, "preset", "shrinkage"]);
   const preset = checkChoice("preset", options.preset ?? "best", ["pfa", "best"]);
   const shrinkage = checkNumber("shrinkage", options.shrinkage ?? 1, { atLeast: 0, atMost: 1e9 });
   const hasItems = options.item !== undefined || hasColumn(log, resolveColumns(log, options).item);
@@ -134,7 +162,7 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
     kind: "logisticTracing",
     version: 1,
     preset,
-    ...fitWeights(responses, preset, shrinkage),
+    ...fitWeights(responses, preset, shrinkage, options),
     rows: responses.count,
     reading: saveReading(log, options),
     notes: preset === "best" && !hasItems ? [...responses.notes, noItems] : responses.notes,

@@ -110,8 +110,8 @@ describe("fitAfm", () => {
     );
   });
 
-  it("fits slips to messy logs", () => {
-    forSeeds(150, (seed) => expectPlainData(fitAfm(messyRows(seed), { slip: true })));
+  it.each(["datashop", "none"])("fits slips to messy logs, with penalty %s", (penalty) => {
+    forSeeds(150, (seed) => expectPlainData(fitAfm(messyRows(seed), { slip: true, penalty })));
   });
 
   it("traces learning curves", () => {

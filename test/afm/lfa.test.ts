@@ -193,6 +193,12 @@ describe("mergeSkills", () => {
 });
 
 describe("compareSkillModels", () => {
+  it("takes the item column as a skill model", () => {
+    const rows = simulateRows();
+    const { models } = compareSkillModels(rows, { models: { items: "item" } });
+    expect(models[0].model.bic).toBe(fitAfm(rows, { skill: "item" }).bic);
+  });
+
   it("ranks the true model first", () => {
     const { log, truth } = simulateAfm({ factors: FACTORS, splits: [SPLIT] });
     const { models } = compareSkillModels(log, {

@@ -143,15 +143,15 @@ describe("AFM and LFA", () => {
 describe("Tables and input", () => {
   it("Missing cells: refused by column and row, or dropped on request", () => {
     const log = rows.with(4, { ...rows[4], correct: null });
-    for (const fit of FITTERS) expectRefusal(() => fit(log), "missing-value", '"correct"', "row 5");
+    for (const fitter of FITTERS) expectRefusal(() => fitter(log), "missing-value", '"correct"', "row 5");
     expect(fitAfm(log, { missing: "drop" }).rows).toBe(rows.length - 1);
   });
 
   it("Malformed input: no rows, or an answer that is neither right nor wrong", () => {
-    for (const fit of FITTERS) {
+    for (const fitter of FITTERS) {
       for (const log of [[], null, "text"])
-        expect(() => fit(log)).toThrow(expect.objectContaining({ name: "CausalError" }));
-      expectRefusal(() => fit(rows.with(0, { ...rows[0], correct: 2 })), "invalid-value", "row 1");
+        expect(() => fitter(log)).toThrow(expect.objectContaining({ name: "CausalError" }));
+      expectRefusal(() => fitter(rows.with(0, { ...rows[0], correct: 2 })), "invalid-value", "row 1");
     }
   });
 
@@ -180,10 +180,10 @@ describe("Tables and input", () => {
   });
 
   it("Purity: frozen input works, results are plain data, and row order does not matter", () => {
-    for (const fit of FITTERS) {
-      const result = fit(rows);
+    for (const fitter of FITTERS) {
+      const result = fitter(rows);
       expectPlainData(result);
-      expect(fit(shuffled(rows))).toEqual(result);
+      expect(fitter(shuffled(rows))).toEqual(result);
     }
   });
 

@@ -68,6 +68,10 @@ describe("logistic tracing", () => {
     fc.assert(property, { seed: 8, numRuns: 60 });
   });
 
+  it("can be aborted", () => {
+    expectRefusal(() => fitLogisticTracing(rows, { signal: { aborted: true } }), "aborted");
+  });
+
   it("fits hundreds of skills", () => {
     const skills = Object.fromEntries(
       Array.from({ length: 520 }, (_, k) => [`k${k}`, { intercept: (k % 5) - 2, slope: 0.2 }]),

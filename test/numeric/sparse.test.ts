@@ -65,7 +65,7 @@ function expectOptimal(problem, { coefficients, logLikelihood }, tolerance) {
   }
 }
 
-const fit = (likelihood, { restraints }) =>
+const fitWith = (likelihood, { restraints }) =>
   maximizeSparse(likelihood, restraints, new Float64Array(restraints.ridge.length));
 const forSeeds = (check) => fc.assert(fc.property(fc.nat(), check), { seed: 1, numRuns: 15 });
 
@@ -76,14 +76,14 @@ describe("the sparse logistic engine", () => {
   ])("reaches the bounded optimum with %s steps", (_, likelihoodOf) => {
     forSeeds((seed) => {
       const problem = randomProblem(seed);
-      expectOptimal(problem, fit(likelihoodOf(problem.design, problem.outcomes), problem), 1e-5);
+      expectOptimal(problem, fitWith(likelihoodOf(problem.design, problem.outcomes), problem), 1e-5);
     });
   });
 
   it("reaches an optimum under a ceiling", () => {
     forSeeds((seed) => {
       const problem = randomProblem(seed, { firstColumn: 18, offset: 2 });
-      expectOptimal(problem, fit(rowLikelihood(problem.design, problem.outcomes), problem), 2e-3);
+      expectOptimal(problem, fitWith(rowLikelihood(problem.design, problem.outcomes), problem), 2e-3);
     });
   });
 
@@ -91,7 +91,7 @@ describe("the sparse logistic engine", () => {
     const problem = randomProblem(3);
     const { design, dense, restraints } = problem;
     const likelihood = rowLikelihood(design, problem.outcomes);
-    const chances = predictRows(design, fit(likelihood, problem).coefficients);
+    const chances = predictRows(design, fitWith(likelihood, problem).coefficients);
     const size = dense[0].length;
     const information = new Float64Array(size * size).map((_, cell) => {
       const [i, j] = [Math.floor(cell / size), cell % size];
