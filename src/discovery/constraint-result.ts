@@ -13,7 +13,7 @@ import { type Skeleton, trianglePlace } from "./constraint-skeleton.ts";
 export interface Conflict {
   /**
    * `"collider"`: a collider was not drawn, since it contradicts an equally or better supported one.
-   * `"knowledge"`: a collider was not drawn, since knowledge rules it out.
+   * `"knowledge"`: a collider or an edge was not drawn, since knowledge rules it out.
    * `"direction"`: the rules that spread directions disagree on an edge, which is left undecided.
    */
   readonly type: "collider" | "knowledge" | "direction";
@@ -48,7 +48,7 @@ export interface ConstraintSummary {
   readonly rows: number;
   /** How many tests were run. */
   readonly tests: number;
-  /** Whether `maxTests` cut the search short. A note names the variables affected. */
+  /** Whether `depth` or `maxTests` cut the search short. A note says which. */
   readonly limitReached: boolean;
   readonly notes: readonly Note[];
 }
@@ -76,12 +76,13 @@ function compareLists(a: readonly number[], b: readonly number[]): number {
 
 function describeConflict(type: Conflict["type"], nodes: readonly string[]): Conflict {
   const [a, b, c] = nodes.map(quote);
-  const rival = type === "knowledge" ? "the knowledge rules that out" : "other tests contradict that";
-  const message =
-    type === "direction"
-      ? `The evidence on the direction of the edge between ${a} and ${b} is contradictory, so it is left open.`
-      : `Tests suggest ${c ? `${a} --> ${b} <-- ${c}` : `a collider against the edge between ${a} and ${b}`}, but ${rival}.`;
-  return { type, nodes, message };
+  const rival = type === "knowledge" ? "the knowledge" : "other tests";
+  const finding = c ? `${a} --> ${b} <-- ${c}` : `a direction or an edge between ${a} and ${b}`;
+  return {
+    type,
+    nodes,
+    message: `Tests suggest ${finding}, which was not drawn, as it conflicts with ${rival}.`,
+  };
 }
 
 function notesOn(search: ConstraintSearch, conflicts: number): Note[] {
@@ -89,8 +90,12 @@ function notesOn(search: ConstraintSearch, conflicts: number): Note[] {
   const notes = [...engine.notes];
   if (limited.size > 0) {
     const names = [...limited].sort((a, b) => a - b).map((node) => engine.names[node]);
-    const message = `The work limit was reached around ${quoteAll(names)}, so larger conditioning sets were not tried and some edges there may be spurious. Raise maxTests, lower alpha, or use boss.`;
+    const message = `The work limit was reached around ${quoteAll(names)}, so some edges may be spurious. Raise maxTests, or use boss.`;
     notes.push({ code: "limit-reached", message });
+  }
+  if (search.isDepthReached) {
+    const message = `The depth limit of ${settings.depth} was reached, so some edges may be spurious. Raise depth.`;
+    notes.push({ code: "depth-reached", message });
   }
   if (scanner.tally.untestable > 0) {
     const outcome = settings.untestable === "keep" ? "removed no edge" : "counted as independence";
@@ -98,7 +103,7 @@ function notesOn(search: ConstraintSearch, conflicts: number): Note[] {
     notes.push({ code: "untestable", message });
   }
   if (conflicts > 0) {
-    const message = `The evidence on directions conflicts in ${counted(conflicts, "place")}: see conflicts. Chance, weak effects or hidden common causes can do this.`;
+    const message = `Tests conflict on directions in ${counted(conflicts, "place")}, by chance or through hidden causes. See conflicts.`;
     notes.push({ code: "conflicts", message });
   }
   return notes;
@@ -124,7 +129,7 @@ export function summarize(
     alpha: search.settings.alpha,
     rows,
     tests: search.scanner.tally.tests,
-    limitReached: search.limited.size > 0,
+    limitReached: search.limited.size > 0 || search.isDepthReached,
     notes: notesOn(search, conflicts.length),
   };
 }
@@ -154,7 +159,7 @@ export interface Absence {
   readonly kind: "absence";
   readonly x: string;
   readonly y: string;
-  /** A test found them independent, or knowledge forbids both directions. */
+  /** A test found them independent, or knowledge rules out both directions. */
   readonly reason: "independent" | "forbidden";
   /** The separating set and its p-value; null when the reason is knowledge. */
   readonly given: readonly string[] | null;
@@ -197,7 +202,7 @@ export function whyAbsent(result: ConstraintResult, x: string, y: string): Absen
   };
   const pair = quoteAll([x, y]);
   if (pValue === 0) {
-    const message = `The knowledge forbids an edge between ${pair} in either direction.`;
+    const message = `The knowledge rules out an edge between ${pair} in either direction.`;
     return { kind: "absence", x, y, reason: "forbidden", given: null, pValue: null, message, notes: [] };
   }
   const condition = given.length > 0 ? ` given ${quoteAll(given)}` : "";

@@ -8,7 +8,7 @@ import {
   type TestEngine,
   type Visit,
 } from "../independence/engine.ts";
-import { TEST_KEYS, type TestOptions } from "../independence/sample.ts";
+import { checkVariableCount, TEST_KEYS, type TestOptions } from "../independence/sample.ts";
 
 /** How a search decides whether an unshielded triple a - b - c is the collider a --> b <-- c. */
 export type ColliderRule = "sepset" | "conservative" | "majority" | "maxP";
@@ -88,6 +88,8 @@ export class ConstraintSearch {
   readonly size: number;
   /** The variables around which the work limit cut the search short. */
   readonly limited = new Set<number>();
+  /** Whether there were sets left to try beyond `depth`. */
+  isDepthReached = false;
   private readonly isBeside: Uint8Array;
 
   constructor(engine: TestEngine, settings: ConstraintSettings, knowledge: ResolvedKnowledge) {
@@ -97,6 +99,12 @@ export class ConstraintSearch {
     this.scanner = scannerOf(engine, settings);
     this.size = engine.names.length;
     this.isBeside = new Uint8Array(this.size);
+  }
+
+  /** Whether sets of this size may be tried. Ask only if there are some, since a refusal goes on record. */
+  allowsSize(size: number): boolean {
+    this.isDepthReached ||= size > this.settings.depth;
+    return size <= this.settings.depth;
   }
 
   pairKey(a: number, b: number): number {
@@ -183,6 +191,7 @@ export function startSearch(
   settings: ConstraintSettings,
   knowledge?: Knowledge,
 ): ConstraintSearch {
+  checkVariableCount(engine.names.length);
   const resolved = resolveKnowledge(knowledge, engine.names);
   engine.checkDependencies?.();
   return new ConstraintSearch(engine, settings, resolved);

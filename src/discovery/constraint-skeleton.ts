@@ -43,7 +43,8 @@ function joinDependentPairs(search: ConstraintSearch): Skeleton {
   return { graph, marginalPValues, separations: new Map(), drawnFrom: [graph.neighbors.map(() => none)] };
 }
 
-function checkTestable({ scanner: { tally }, engine }: ConstraintSearch): void {
+/** Refuses data on which no test so far had rows enough, rather than return a complete graph. */
+export function checkTestable({ scanner: { tally }, engine }: ConstraintSearch): void {
   if (engine.rows === 0 || tally.tests === 0 || tally.untestable < tally.tests) return;
   throw new CausalError(
     "too-few-rows",
@@ -97,9 +98,10 @@ function thinEdges(search: ConstraintSearch, skeleton: Skeleton, lists: Lists, s
 export function findSkeleton(search: ConstraintSearch): Skeleton {
   const skeleton = joinDependentPairs(search);
   checkTestable(search);
-  for (let size = 1; size <= search.settings.depth; size++) {
+  const hasSets = (lists: Lists, size: number) => lists.some(({ length }) => length > size);
+  for (let size = 1; hasSets(skeleton.graph.neighbors, size) && search.allowsSize(size); size++) {
     const lists = affordableLists(search, skeleton.graph, size);
-    if (lists.every(({ length }) => length <= size)) break;
+    if (!hasSets(lists, size)) break;
     skeleton.drawnFrom.push(lists);
     thinEdges(search, skeleton, lists, size);
   }

@@ -25,6 +25,9 @@ interface Pool {
   readonly tried: readonly number[];
 }
 
+/** Whether a pool holds anything that the adjacency search did not draw on. */
+const reachesFurther = ({ nodes, tried }: Pool) => nodes.some((node) => !tried.includes(node));
+
 type Allows = (node: number) => boolean;
 
 /** The ends of the paths from x on which each inner node is a collider, or is in a triangle with its neighbors. */
@@ -94,7 +97,7 @@ function narrowedPools(possible: MarkedGraph, sure: MarkedGraph, [x, y]: Pair): 
     { nodes: possibleDSep(possible, x, (node) => aboveY.has(node), mayHold), tried: possible.neighbors[x] },
     { nodes: possibleDSep(possible, y, (node) => aboveX.has(node), mayHold), tried: possible.neighbors[y] },
   ];
-  if (!pools.every(({ nodes, tried }) => nodes.some((node) => !tried.includes(node)))) return [];
+  if (!pools.every(reachesFurther)) return [];
   return pools.filter(({ nodes }, side) => nodes.length <= pools[1 - side].nodes.length);
 }
 
@@ -121,7 +124,10 @@ function listPools(search: ConstraintSearch, skeleton: Skeleton): { pair: Pair; 
       const small = pair
         .map((end) => wholePools[end])
         .filter(({ nodes }) => nodes.length <= LARGEST_WHOLE_SET + 1);
-      return { pair, pools: small.length > 0 ? small : narrowedPools(possible, sure, pair) };
+      return {
+        pair,
+        pools: small.length > 0 ? small.filter(reachesFurther) : narrowedPools(possible, sure, pair),
+      };
     });
 }
 
@@ -129,7 +135,8 @@ function listPools(search: ConstraintSearch, skeleton: Skeleton): { pair: Pair; 
 export function removeByPossibleDSep(search: ConstraintSearch, skeleton: Skeleton): void {
   const removed: Pair[] = [];
   let open = listPools(search, skeleton);
-  for (let size = 1; open.length > 0 && size <= search.settings.depth; size++) {
+  const hasSets = (size: number) => open.some(({ pools }) => pools.some(({ nodes }) => nodes.length >= size));
+  for (let size = 1; hasSets(size) && search.allowsSize(size); size++) {
     const costs = open.map(({ pools }) =>
       pools.reduce((total, { nodes }) => total + binomial(nodes.length, size), 0),
     );

@@ -1,5 +1,7 @@
+import { CausalError } from "../core/error.ts";
 import { checkNumber, checkOptions, checkText } from "../core/options.ts";
 import { reportProgress } from "../core/progress.ts";
+import { quote } from "../core/wording.ts";
 import { type Graph, nodeFinder } from "../graph/graph.ts";
 import { type ResolvedKnowledge, resolveKnowledge, restrictKnowledge } from "../graph/knowledge.ts";
 import { emptyMarks, setEdge, TAIL } from "../graph/marks.ts";
@@ -15,10 +17,15 @@ import {
   type ConstraintSettings,
   readSettings,
 } from "./constraint-search.ts";
+import { checkTestable } from "./constraint-skeleton.ts";
 import { orientPattern } from "./pc-orient.ts";
 
 /** Variables are screened this many at a time, so that only a sliver of all covariances is ever computed. */
 const BATCH = 24;
+/** Each explored variable gets this fraction of the work limit. */
+const SHARES_OF_WORK = 50;
+/** Every candidate is explored in turn, so a variable with more would draw in the whole input. */
+const MOST_CANDIDATES = 60;
 
 export interface LocalSearchOptions extends ConstraintOptions {
   readonly outcome: string;
@@ -45,9 +52,10 @@ const stop = () => true;
 /** Finds the neighbors of one variable at a time. Variables keep their positions in the whole input. */
 class Explorer {
   /** For each variable explored, those that no subset of the others separates from it. They include its neighbors. */
-  readonly candidates = new Map<number, readonly number[]>();
+  private readonly candidates = new Map<number, readonly number[]>();
   private readonly tally = { tests: 0, untestable: 0 };
   private readonly limited = new Set<number>();
+  private isDepthReached = false;
   private readonly source: TestSource;
   private readonly settings: ConstraintSettings;
   private readonly knowledge: ResolvedKnowledge;
@@ -70,7 +78,9 @@ class Explorer {
   conclude(variables: readonly number[]): ConstraintSearch {
     const search = this.open(variables);
     Object.assign(search.scanner.tally, this.tally);
-    for (const variable of this.limited) search.limited.add(variables.indexOf(variable));
+    search.isDepthReached = this.isDepthReached;
+    for (const [position, variable] of variables.entries())
+      if (this.limited.has(variable)) search.limited.add(position);
     return search;
   }
 
@@ -81,13 +91,17 @@ class Explorer {
     const x = variables.indexOf(center);
     let kept = [...variables.keys()].filter((y) => y !== x && !search.isExcluded(x, y));
     for (let size = 0; size < kept.length && size <= depth; size++) {
-      if (search.affordableCost([kept.length * binomial(kept.length - 1, size)], size) < Infinity) {
+      if (
+        search.affordableCost([SHARES_OF_WORK * kept.length * binomial(kept.length - 1, size)], size) <
+        Infinity
+      ) {
         this.limited.add(center);
         break;
       }
       const pool = size > 0 ? kept : [];
       kept = kept.filter((y) => search.isRequired(x, y) || !search.scanEither(x, y, pool, [], size, stop));
     }
+    checkTestable(search);
     this.tally.tests += search.scanner.tally.tests;
     this.tally.untestable += search.scanner.tally.untestable;
     return kept.map((y) => variables[y]);
@@ -104,6 +118,13 @@ class Explorer {
       dependent.push(...this.thin(center, batch, 0));
     }
     const found = this.thin(center, dependent, this.settings.depth);
+    if (found.length > MOST_CANDIDATES) {
+      throw new CausalError(
+        "limit-exceeded",
+        `${quote(names[center])} still depends on ${found.length} variables at the search's limits, and a local search follows at most ${MOST_CANDIDATES}. They may share a hidden cause: combine them, or lower alpha.`,
+      );
+    }
+    this.isDepthReached ||= found.length > this.settings.depth + 1;
     this.candidates.set(center, found);
     return found;
   }

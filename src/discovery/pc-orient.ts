@@ -4,6 +4,7 @@ import { applyMeekRules, orientByKnowledge, orientTogether } from "../graph/meek
 import { type Triple, tripleSet, unshieldedTriples } from "../graph/pag-orient.ts";
 import { TIE, type Verdict } from "./constraint-colliders.ts";
 import type { IndexedConflict, Orientation } from "./constraint-result.ts";
+import { removeEdges } from "./constraint-skeleton.ts";
 
 /** Colliders from the best supported down, with equally supported ones in one group. */
 function groupByStrength(colliders: Verdict[]): Triple[][] {
@@ -52,10 +53,12 @@ export function orientPattern(
   knowledge: ResolvedKnowledge,
   judge: (triples: readonly Triple[]) => Verdict[],
 ): Orientation {
-  orientByKnowledge(graph, knowledge);
+  // An edge that is forbidden one way and closes a cycle the other way cannot stay.
+  const impossible = orientByKnowledge(graph, knowledge).conflicts;
+  removeEdges(graph, impossible);
   const isSettled = ([a, middle, c]: Triple) => isDirected(graph, a, middle) && isDirected(graph, c, middle);
   const verdicts = judge(unshieldedTriples(graph).filter((triple) => !isSettled(triple)));
-  const conflicts: IndexedConflict[] = [];
+  const conflicts = impossible.map((nodes): IndexedConflict => ({ type: "knowledge", nodes }));
   const allowed = verdicts.filter(({ triple, isCollider }) => {
     const [a, middle, c] = triple;
     const isForbidden = knowledge.isForbidden(a, middle) || knowledge.isForbidden(c, middle);

@@ -18,7 +18,16 @@ export interface MarkedGraph {
 
 export type Pair = readonly [number, number];
 
+/** Marks take a byte for every pair of nodes. */
+const MOST_NODES = 30_000;
+
 export function emptyMarks(size: number): MarkedGraph {
+  if (size > MOST_NODES) {
+    throw new CausalError(
+      "limit-exceeded",
+      `The graph has over ${MOST_NODES} nodes. Take a neighborhood of it.`,
+    );
+  }
   return { size, marks: new Uint8Array(size * size), neighbors: Array.from({ length: size }, () => []) };
 }
 

@@ -1,5 +1,6 @@
 // Meek (1995), "Causal inference and causal explanation with background knowledge".
 import type { ResolvedKnowledge } from "./knowledge.ts";
+import { sortTopologically } from "./links.ts";
 import {
   adjacentPairs,
   hasDirectedPath,
@@ -58,9 +59,22 @@ export interface Orientations {
   readonly conflicts: Pair[];
 }
 
+/** With more new arrows than this, one check of the whole graph is cheaper than a search from each. */
+const MOST_SEARCHED_ARROWS = 32;
+
+function isAcyclic(graph: MarkedGraph): boolean {
+  const parents = graph.neighbors.map((list, node) => list.filter((other) => isDirected(graph, other, node)));
+  const children = graph.neighbors.map((list, node) =>
+    list.filter((other) => isDirected(graph, node, other)),
+  );
+  return sortTopologically({ parents, children }).length === graph.size;
+}
+
 /** Directs undirected edges all at once, then takes back those that lie on a cycle, so that order is moot. */
 export function orientTogether(graph: MarkedGraph, arrows: readonly Pair[]): Orientations {
   for (const [from, to] of arrows) orient(graph, from, to);
+  if (arrows.length > MOST_SEARCHED_ARROWS && isAcyclic(graph))
+    return { oriented: [...arrows], conflicts: [] };
   const result: Orientations = { oriented: [], conflicts: [] };
   for (const arrow of arrows) {
     result[hasDirectedPath(graph, arrow[1], arrow[0]) ? "conflicts" : "oriented"].push(arrow);
@@ -69,14 +83,25 @@ export function orientTogether(graph: MarkedGraph, arrows: readonly Pair[]): Ori
   return result;
 }
 
-/** Directs each undirected edge that knowledge allows one way only. Returns them as [from, to]. */
+/**
+ * Directs each undirected edge that knowledge allows one way only. Required edges and tiers go first, since they
+ * cannot form a cycle; edges whose reverse is forbidden by name can.
+ */
 export function orientByKnowledge(graph: MarkedGraph, knowledge: ResolvedKnowledge): Orientations {
-  const arrows: Pair[] = [];
+  const { tierOf } = knowledge;
+  const firm: Pair[] = [];
+  const forced: Pair[] = [];
   for (const [a, b] of knowledge.isEmpty ? [] : adjacentPairs(graph)) {
     if (!isUndirected(graph, a, b) || knowledge.isForbidden(a, b) === knowledge.isForbidden(b, a)) continue;
-    arrows.push(knowledge.isForbidden(a, b) ? [b, a] : [a, b]);
+    const [from, to] = knowledge.isForbidden(a, b) ? [b, a] : [a, b];
+    const isFirm = knowledge.isRequired(from, to) || (tierOf[from] >= 0 && tierOf[from] < tierOf[to]);
+    (isFirm ? firm : forced).push([from, to]);
   }
-  return orientTogether(graph, arrows);
+  const [first, second] = [firm, forced].map((arrows) => orientTogether(graph, arrows));
+  return {
+    oriented: first.oriented.concat(second.oriented),
+    conflicts: first.conflicts.concat(second.conflicts),
+  };
 }
 
 export interface MeekOptions {

@@ -1,3 +1,4 @@
+import { CausalError } from "../core/error.ts";
 import type { ResolvedKnowledge } from "./knowledge.ts";
 import {
   ARROW,
@@ -18,6 +19,8 @@ import { type Demand, PAG_RULES, type PagEvidence, type PagRule } from "./pag-ru
 
 export type Triple = readonly [a: number, middle: number, c: number];
 
+const MOST_TRIPLES = 1_000_000;
+
 /** Every a - middle - c whose ends are not adjacent, once, with a < c. */
 export function unshieldedTriples(graph: MarkedGraph): Triple[] {
   const triples: Triple[] = [];
@@ -25,6 +28,11 @@ export function unshieldedTriples(graph: MarkedGraph): Triple[] {
     const around = graph.neighbors[middle];
     for (const a of around) {
       for (const c of around) if (a < c && !isAdjacent(graph, a, c)) triples.push([a, middle, c]);
+      if (triples.length <= MOST_TRIPLES) continue;
+      throw new CausalError(
+        "limit-exceeded",
+        `The graph is too dense to orient: it has over ${MOST_TRIPLES} unshielded triples. Use fewer variables or a lower alpha.`,
+      );
     }
   }
   return triples;

@@ -3,13 +3,22 @@ import { quote } from "../core/wording.ts";
 import { findDependencies, RANK_TOLERANCE, submatrix } from "../numeric/cholesky.ts";
 import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
-import { labelsOf } from "../table/labels.ts";
+import { type Labels, labelsOf } from "../table/labels.ts";
 import { type Moments, readMoments } from "../table/moments.ts";
 import { fullInformationMomentsOf } from "../table/moments-missing.ts";
 import type { Column } from "../table/types.ts";
-import { chooseNames, refuseConstant, refuseDependent, type Sample, type TestOptions } from "./sample.ts";
+import { type TestResult, untestable } from "./engine.ts";
+import {
+  checkVariableCount,
+  chooseNames,
+  refuseConstant,
+  refuseDependent,
+  type Sample,
+  type TestOptions,
+} from "./sample.ts";
 
 const MOST_LEVELS = 100;
+const FEWEST_TELLING_ROWS = 30;
 /** Above this many columns, the cubic check of all of them would outlast a sparse search. */
 const MOST_CHECKED_COLUMNS = 250;
 
@@ -25,12 +34,12 @@ export interface Blocks extends Pick<Sample, "names" | "nodes" | "rows" | "notes
 }
 
 /** A column's values as categories, refusing one with too many to count. */
-export function categoriesOf(column: Column, name: string, mostLevels = MOST_LEVELS) {
+export function categoriesOf(column: Column, name: string): Labels {
   const labels = labelsOf(column);
-  if (labels.levels.length <= mostLevels) return labels;
+  if (labels.levels.length <= MOST_LEVELS) return labels;
   throw new CausalError(
     "wrong-type",
-    `Column ${quote(name)} has ${labels.levels.length} distinct values, and this test takes at most ${mostLevels} categories. Group its values, or use mixedTest or fisherZ for a quantity.`,
+    `Column ${quote(name)} has ${labels.levels.length} distinct values, and this test takes at most ${MOST_LEVELS} categories. Group its values, or use mixedTest or fisherZ for a quantity.`,
   );
 }
 
@@ -51,6 +60,7 @@ export function blocksOf(sample: Sample, expand: (column: Column, name: string) 
   const expanded = sample.columns.map((column, index) => expand(column, names[index]));
   let width = 0;
   const members = expanded.map((block) => block.map(() => width++));
+  checkVariableCount(width);
   const columns = expanded.flat();
   const owners = expanded.flatMap((block, index) => block.map(() => names[index]));
   const covariance =
@@ -147,8 +157,16 @@ function dependentSets(blocks: Blocks, variables: readonly number[]): number[][]
     .map(({ column, on }) => [column, ...on].map((index) => owners[index]));
 }
 
-/** Refuses a test whose x or y was found to be determined, naming just the variables involved. */
-export function refuseDetermined(blocks: Blocks, x: number, y: number, given: readonly number[]): never {
+/** Refuses a test whose x or y is determined in its `rows`, naming just the variables involved. */
+export function handleDetermined(
+  blocks: Blocks,
+  rows: number,
+  x: number,
+  y: number,
+  given: readonly number[],
+): TestResult {
+  // In the few rows that deletion may leave, codes agree by chance.
+  if (rows < blocks.rows && rows < FEWEST_TELLING_ROWS + given.length) return untestable(rows);
   const involved = dependentSets(blocks, [...given, x, y]).filter(
     (set) => set.includes(x) || set.includes(y),
   );

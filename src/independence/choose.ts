@@ -5,7 +5,7 @@ import { discreteEngine } from "./discrete.ts";
 import type { TestEngine } from "./engine.ts";
 import { fisherEngine, momentsEngine } from "./fisher-z.ts";
 import { mixedEngine } from "./mixed.ts";
-import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
+import { readSample, refuseUntestable, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
 import { type CustomTest, engineOf, isTest } from "./test.ts";
 
 /** What a constraint-based search reads: data, moments or a test. */
@@ -18,7 +18,12 @@ export interface TestSource extends Pick<TestEngine, "names" | "nodes"> {
 }
 
 /** Fisher's z for numbers, G² for categories, and otherwise the mixed test. */
-function suitableEngine({ columns, gaps }: Sample): (sample: Sample) => TestEngine {
+function suitableEngine({ columns, names, rows, gaps }: Sample): (sample: Sample) => TestEngine {
+  // In a small table, ids pass for a category, and would keep an edge to everything.
+  const ids = columns.findIndex(
+    (column) => "codes" in column && column.levels.length >= rows && new Set(column.codes).size === rows,
+  );
+  if (ids >= 0) refuseUntestable(names[ids]);
   const has = (type: string) => columns.some((column) => column.type === type);
   if (!has("number") && gaps !== "ml") return (sample) => discreteEngine(sample, "gSquare");
   return has("category") ? mixedEngine : fisherEngine;

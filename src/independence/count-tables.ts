@@ -5,6 +5,8 @@ import { countLevels, type Labels } from "../table/labels.ts";
 export const MOST_TABLE_CELLS = 1 << 16;
 /** The cells that the cache of tables may hold before it starts afresh. */
 const MOST_CACHED_CELLS = 1 << 22;
+/** Larger tables are seldom asked for twice, and would crowd out those that are. */
+const LARGEST_KEPT_TABLE = 1024;
 
 /** A category, recoded so that its commonest value is 0. */
 export interface Factor {
@@ -45,6 +47,8 @@ export function factorOf({ codes, levels }: Labels): Factor {
 export class CountTables {
   /** Every table, end to end. The one at 0 is that of no factors. */
   cells = new Int32Array(1 << 12);
+  /** The end of the tables that stay, and of all tables. */
+  private kept = 1;
   private used = 1;
   /** From a table's offset and one more factor to the larger table's offset. */
   private readonly offsets = new Map<number, number>();
@@ -79,22 +83,26 @@ export class CountTables {
 
   /** The offset in `cells` of the table of these arranged factors. */
   find(axes: readonly number[]): number {
-    if (this.used > MOST_CACHED_CELLS) {
+    if (this.kept > MOST_CACHED_CELLS) {
       this.offsets.clear();
-      this.cells.fill(0, 1);
-      this.used = 1;
+      this.kept = 1;
     }
+    this.used = this.kept;
     let offset = 0;
     let size = 1;
     for (let depth = 0; depth < axes.length; depth++) {
       const key = offset * this.factors.length + axes[depth];
-      let larger = this.offsets.get(key);
+      const largerSize = size * this.factors[axes[depth]].span;
+      let larger = largerSize <= LARGEST_KEPT_TABLE ? this.offsets.get(key) : undefined;
       if (larger === undefined) {
         larger = this.extend(offset, size, axes, depth);
-        this.offsets.set(key, larger);
+        if (largerSize <= LARGEST_KEPT_TABLE) {
+          this.offsets.set(key, larger);
+          this.kept = this.used;
+        }
       }
       offset = larger;
-      size *= this.factors[axes[depth]].span;
+      size = largerSize;
     }
     return offset;
   }
@@ -105,12 +113,13 @@ export class CountTables {
     const offset = this.used;
     this.used += size * span;
     if (this.used > this.cells.length) {
-      const grown = new Int32Array(Math.min(4 * this.used, MOST_CACHED_CELLS + 2 * MOST_TABLE_CELLS));
+      const grown = new Int32Array(Math.min(4 * this.used, MOST_CACHED_CELLS + 3 * MOST_TABLE_CELLS));
       grown.set(this.cells);
       this.cells = grown;
     }
     const { cells, places } = this;
     cells.copyWithin(offset, inner, inner + size);
+    cells.fill(0, offset + size, this.used);
     this.placeRareRows(axes, depth);
     for (let code = 1; code < span; code++) {
       const slice = offset + code * size;

@@ -9,18 +9,17 @@ import { readSample, refuseDependent, type Sample, TEST_KEYS, type TestOptions }
 import { likelihoodTerms, StrataSum, sumDense, sumSparse } from "./strata.ts";
 import { type IndependenceTest, testOf } from "./test.ts";
 
-/** Numbers with more distinct values than these are quantities, not codes. */
-const MOST_WHOLE_CODES = 30;
+/** Fractions with more distinct values than this are a quantity, not codes. */
 const MOST_FRACTIONAL_CODES = 12;
 
 type Method = "gSquare" | "chiSquare";
 
 function readFactor(column: Column, name: string): Factor {
-  if (column.type !== "number") return factorOf(categoriesOf(column, name));
-  const labels = categoriesOf(column, name, MOST_WHOLE_CODES);
-  const isWhole = labels.levels.every((level) => Number.isInteger(Number(level)));
-  if (isWhole || labels.levels.length <= MOST_FRACTIONAL_CODES) return factorOf(labels);
-  const message = `Column ${quote(name)} holds a quantity, not categories. Group its values, or use mixedTest or fisherZ.`;
+  const labels = categoriesOf(column, name);
+  const isFractional =
+    column.type === "number" && labels.levels.some((level) => !Number.isInteger(Number(level)));
+  if (!isFractional || labels.levels.length <= MOST_FRACTIONAL_CODES) return factorOf(labels);
+  const message = `Column ${quote(name)} holds a quantity. Group its values, or use mixedTest or fisherZ.`;
   throw new CausalError("wrong-type", message);
 }
 
@@ -45,7 +44,7 @@ export function discreteEngine(sample: Sample, method: Method): TestEngine {
   const factors = sample.columns.map((column, index) => readFactor(column, names[index]));
   const tables = new CountTables(factors, rows);
   const sum = new StrataSum(method === "gSquare" ? likelihoodTerms(rows) : null);
-  const mostCells = Math.min(MOST_TABLE_CELLS, 512 + 4 * rows);
+  const mostCells = Math.min(MOST_TABLE_CELLS, 512 + 8 * rows);
   const measure = (x: number, y: number, given: readonly number[]): TestResult => {
     let cells = factors[x].span * factors[y].span;
     for (const condition of given) cells *= factors[condition].gap < 0 ? factors[condition].span : Infinity;

@@ -10,8 +10,8 @@ import {
   blocksOf,
   blocksOfMoments,
   checkBlocks,
+  handleDetermined,
   Residuals,
-  refuseDetermined,
 } from "./blocks.ts";
 import { plainScanner, type TestEngine, type TestResult, untestable } from "./engine.ts";
 import { GaussianScanner } from "./gaussian-scan.ts";
@@ -35,7 +35,7 @@ function measurePartial(
   const yy = matrix[atY * size + atY];
   const r = matrix[atY * size + atX] / Math.sqrt(xx) / Math.sqrt(yy);
   if (!(xx * (1 - r * r) > floors[atX] && yy * (1 - r * r) > floors[atY]))
-    refuseDetermined(blocks, x, y, given);
+    return handleDetermined(blocks, rows, x, y, given);
   const statistic = Math.atanh(r) * Math.sqrt(effectiveRows);
   const logPValue = logChiSquareTail(statistic * statistic, 1);
   return { statistic, pValue: Math.exp(logPValue), logPValue, df: 1, rows, testable: true };

@@ -8,8 +8,8 @@ import {
   blocksOfMoments,
   checkBlocks,
   expandColumn,
+  handleDetermined,
   Residuals,
-  refuseDetermined,
 } from "./blocks.ts";
 import { chiSquareResult, type TestEngine, type TestResult, untestable } from "./engine.ts";
 import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
@@ -33,7 +33,7 @@ function measureBlocks(
   const beforeX = residuals.logDeterminant;
   const rankOfX = residuals.sweep(atX, atY);
   const shared = rankOfY - residuals.sweep(atY, size);
-  if (shared >= Math.min(rankOfX, rankOfY)) refuseDetermined(blocks, x, y, given);
+  if (shared >= Math.min(rankOfX, rankOfY)) return handleDetermined(blocks, rows, x, y, given);
   // A level that x and y have in common is overwhelming evidence, but not infinite.
   const afterX = residuals.logDeterminant + shared * Math.log(RANK_TOLERANCE);
   return chiSquareResult(rows * (beforeX - afterX), rankOfX * rankOfY, rows);

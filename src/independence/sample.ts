@@ -4,6 +4,7 @@ import type { Note } from "../core/note.ts";
 import { checkChoice, checkNames } from "../core/options.ts";
 import { counted, quote, quoteAll } from "../core/wording.ts";
 import { makeTable } from "../table/build.ts";
+import { checkLimit } from "../table/limits.ts";
 import { checkHasRows, findMissing, keepComplete, refuseMissing } from "../table/missing.ts";
 import { readFrom } from "../table/read.ts";
 import { openSource } from "../table/source.ts";
@@ -45,6 +46,18 @@ export function chooseNames(
   return { nodes, names: [...nodes].sort(compareText) };
 }
 
+/** Tests and searches keep a number for every pair of variables. */
+const MOST_VARIABLES = 5000;
+
+export function checkVariableCount(count: number): void {
+  checkLimit(
+    count,
+    MOST_VARIABLES,
+    "variables and dummies to relate",
+    "Use fewer, or give the data to localSearch.",
+  );
+}
+
 export function refuseConstant(name: string): never {
   throw new CausalError("constant-column", `Column ${quote(name)} never varies. Leave it out.`);
 }
@@ -52,7 +65,7 @@ export function refuseConstant(name: string): never {
 export function refuseDependent(names: readonly string[]): never {
   throw new CausalError(
     "dependent-columns",
-    `Of the columns ${quoteAll([...names].sort(compareText))}, one is an exact function of the rest, so tests among them mean nothing. Leave one out.`,
+    `Of the columns ${quoteAll([...names].sort(compareText))}, one is an exact function of the rest. Leave one out.`,
   );
 }
 
@@ -68,19 +81,17 @@ function varies(column: Column): boolean {
   return false;
 }
 
-function checkType(column: Column, name: string): void {
-  if (column.type !== "text" && column.type !== "time") return;
-  const held = column.type === "time" ? "times" : "ids or free text";
+export function refuseUntestable(name: string, held = "ids or free text"): never {
   const message = `Column ${quote(name)} holds ${held}, which cannot be tested. Choose the others with the columns option.`;
   throw new CausalError("wrong-type", message);
 }
 
 function noteGaps(gapped: readonly string[], policy: "perTest" | "ml"): Note {
-  const handling =
-    policy === "ml"
-      ? "Covariances come from every cell by maximum likelihood; each test counts only its complete rows."
-      : "Each test used the rows that are complete for its own variables.";
-  return { code: "missing-cells", message: `There are missing cells in ${quoteAll(gapped)}. ${handling}` };
+  const handling = policy === "ml" ? "Covariances use every cell, and each test counts" : "Each test uses";
+  return {
+    code: "missing-cells",
+    message: `There are missing cells in ${quoteAll(gapped)}. ${handling} its own complete rows.`,
+  };
 }
 
 /** Reads and checks the chosen columns, and applies the policy for missing cells. */
@@ -91,7 +102,8 @@ export function readSample(data: Data, options: TestOptions): Sample {
   const { missing = "error" } = options;
   const columns = names.map((name) => readFrom(source, name));
   const gapped = names.filter((name, index) => {
-    checkType(columns[index], name);
+    if (columns[index].type === "text") refuseUntestable(name);
+    if (columns[index].type === "time") refuseUntestable(name, "times");
     const row = findMissing(columns[index]);
     if (row >= 0 && missing === "error") refuseMissing(name, row, 'pass missing: "drop" or "perTest"');
     return row >= 0;

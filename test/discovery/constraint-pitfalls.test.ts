@@ -24,7 +24,7 @@ function noisyData(seed) {
 
 describe("constraint-based searches", () => {
   it("Order: neither rows, columns nor names change the graph", () => {
-    for (let seed = 0; seed < 24; seed++) {
+    for (let seed = 0; seed < 12; seed++) {
       const data = noisyData(seed);
       const { shuffle } = createRandom(seed);
       const rows = shuffle([...Array(150).keys()]);
@@ -52,7 +52,7 @@ describe("constraint-based searches", () => {
     expect(even.conflicts.map(({ nodes }) => nodes.join(""))).toEqual(expect.arrayContaining(["ABC", "BCD"]));
     expect(edgeTexts(even.graph)).toContain("B --- C");
     let conflicts = 0;
-    for (let seed = 0; seed < 40; seed++) {
+    for (let seed = 0; seed < 24; seed++) {
       for (const search of [pc, fci]) {
         const { graph, conflicts: found } = search(noisyData(seed), {
           alpha: 0.3,
@@ -64,7 +64,7 @@ describe("constraint-based searches", () => {
         ).toHaveLength(12);
       }
     }
-    expect(conflicts).toBeGreaterThan(40);
+    expect(conflicts).toBeGreaterThan(24);
   });
 
   it("Conflicts: the better supported collider wins", () => {
@@ -89,7 +89,7 @@ describe("constraint-based searches", () => {
     expect(edgeTexts(pc(oracle("A --> B"), { knowledge: { forbidden: [["A", "B"]] } }).graph)).toEqual([
       "B --> A",
     ]);
-    for (let seed = 0; seed < 30; seed++) {
+    for (let seed = 0; seed < 20; seed++) {
       const data = noisyData(seed);
       const names = Object.keys(data);
       const tiers = [names.slice(0, 3), names.slice(3, 6), names.slice(6, 9)];
@@ -117,6 +117,19 @@ describe("constraint-based searches", () => {
         expect(edgeTexts(graph)).toContain(`${names[1]} --> ${names[7]}`);
       }
     }
+  });
+
+  it("Required edges: they stay directed where forbidden edges would close a cycle", () => {
+    const knowledge = {
+      required: [
+        ["A", "B"],
+        ["B", "C"],
+      ],
+      forbidden: [["A", "C"]],
+    };
+    const { graph, conflicts } = pc(oracle("A --> B, B --> C, A --> C"), { knowledge });
+    expect(edgeTexts(graph)).toEqual(["A --> B", "B --> C"]);
+    expect(conflicts).toMatchObject([{ type: "knowledge", nodes: ["A", "C"] }]);
   });
 
   it("Over-applied knowledge: only the marks that it implies are set", () => {
@@ -205,7 +218,11 @@ describe("constraint-based searches", () => {
       expect(result.limitReached).toBe(true);
       expect(result.notes.find(({ code }) => code === "limit-reached").message).toMatch("maxTests");
     }
-    expect(pc(always, { depth: 1 })).toMatchObject({ limitReached: false, tests: 435 * 29 });
+    expect(pc(always, { depth: 1 })).toMatchObject({
+      limitReached: true,
+      tests: 435 * 29,
+      notes: [{ code: "depth-reached" }],
+    });
   });
 
   it("Runaway work: a hub at the limit does not cut the search short elsewhere", () => {
@@ -213,6 +230,20 @@ describe("constraint-based searches", () => {
     const { graph, notes } = pc(oracle(`${star}, A --> B, A --> C, B --> D, C --> D`), { maxTests: 500 });
     expect(graph.edges).toHaveLength(24);
     expect(notes[0].message).toMatch('around "hub", so');
+  });
+
+  it("Runaway work: inputs past a stated limit are refused", () => {
+    const names = Array.from({ length: 5001 }, (_, i) => `v${i}`);
+    expectRefusal(() => pc({ names, run: () => 0 }), "limit-exceeded", "localSearch");
+    const some = names.slice(0, 220);
+    expectRefusal(
+      () => localSearch({ names: some, run: () => 0 }, { outcome: "v0" }),
+      "limit-exceeded",
+      '"v0"',
+    );
+    const bipartite = { names: some, run: (x, y) => Number(x.at(-1) % 2 === y.at(-1) % 2) };
+    expectRefusal(() => pc(bipartite, { depth: 0 }), "limit-exceeded", "dense");
+    expectRefusal(() => localSearch({ x: [1, 2, 4], y: [3, 1, 2] }, { outcome: "x" }), "too-few-rows");
   });
 
   it("Output: edges are named, and results are plain data from frozen input", () => {

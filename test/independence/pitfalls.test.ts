@@ -126,6 +126,22 @@ describe("conditional independence tests", () => {
     expectRefusal(() => pc(data), "wrong-type", '"id"', "columns");
   });
 
+  it("Wrong test: the ids of a small class are no category", () => {
+    const data = drawColumns(6, 25, ({ normal }) => ({ x: normal(), y: normal(), id: `s${normal()}` }));
+    expectRefusal(() => pc(data), "wrong-type", '"id"');
+  });
+
+  it("Dropped rows: codes that agree in the few rows left are untestable, not copies", () => {
+    const { x, y } = codes();
+    const sparse = x.map((value, row) => (row < 8 ? value : null));
+    for (const make of [fisherZ, mixedTest]) {
+      expect(make({ x, y, sparse }, { missing: "perTest" }).run("x", "sparse")).toMatchObject({
+        testable: false,
+        rows: 8,
+      });
+    }
+  });
+
   it("Arguments: their order changes nothing, and a variable has one role", () => {
     for (const make of ALL_TESTS) {
       const test = make(codes());
