@@ -1,5 +1,6 @@
 // Formulas over the whole period. A cost of 0 marks the measures that any analyst would try first.
 import { printColumn } from "../formula/print.ts";
+import type { Combination } from "./options.ts";
 import type { Proposal } from "./pool.ts";
 import { commonLevels, type Term, type Vocabulary } from "./vocabulary.ts";
 
@@ -41,20 +42,27 @@ function timing({ text }: Term): Measure[] {
   ];
 }
 
+function rates(hasTimesOfDay: boolean): Measure[] {
+  const daily: Measure = [1.5, "events per active day", "count() / distinct(date())"];
+  if (!hasTimesOfDay) return [daily];
+  return [
+    daily,
+    [1, "events per session", "count() / sessions(30)"],
+    [1.5, "minutes per session", "sum(gapMinutes(), gapMinutes() <= 30) / sessions(30)"],
+  ];
+}
+
 function rhythm(hasTimesOfDay: boolean): Measure[] {
   const gaps: Measure[] = [
     [1, "mean gap", "mean(gapMinutes())"],
     [1, "median gap", "median(gapMinutes())"],
     [1, "longest gap", "max(gapMinutes())"],
     [1, "spread of gaps", "sd(gapMinutes())"],
-    [1.5, "events per active day", "count() / distinct(date())"],
   ];
   if (!hasTimesOfDay) return gaps;
   return [
     ...gaps,
     [0.5, "minutes in sessions", "sum(gapMinutes(), gapMinutes() <= 30)"],
-    [1, "events per session", "count() / sessions(30)"],
-    [1.5, "minutes per session", "sum(gapMinutes(), gapMinutes() <= 30) / sessions(30)"],
     [1, "weekend share", "share(weekday() >= 6)"],
     [1.5, "night share", "share(hour() < 6 or hour() >= 22)"],
     [1.5, "morning share", "share(6 <= hour() < 12)"],
@@ -101,13 +109,35 @@ function sequences({ main }: Vocabulary): Proposal[] {
   );
 }
 
-export function proposeWholePeriod(vocabulary: Vocabulary, timed: boolean, transforms: boolean): Proposal[] {
+/** Events of one kind for each event of another. */
+function ratios({ main }: Vocabulary): Proposal[] {
+  const levels = commonLevels(main, MOST_ORDERED_KINDS);
+  const countOf = (level: string) => `count(${printColumn(main?.name ?? "")} == ${JSON.stringify(level)})`;
+  const cost = 1 + 2 * Math.log(levels.length);
+  return levels.flatMap((top) =>
+    levels
+      .filter((bottom) => bottom !== top)
+      .map((bottom) => ({
+        formula: `${countOf(top)} / ${countOf(bottom)}`,
+        words: [top, "per", bottom],
+        cost,
+      })),
+  );
+}
+
+export function proposeWholePeriod(
+  vocabulary: Vocabulary,
+  timed: boolean,
+  ways: readonly Combination[],
+): Proposal[] {
+  const transforms = ways.includes("transform");
   const { kinds, details, values, hasTimesOfDay } = vocabulary;
   const ofKinds = kinds.flatMap((kind) =>
     over(kind, [
       ...volume(kind, transforms),
       ...(timed ? timing(kind) : []),
       ...(timed && kind.text === "" ? rhythm(hasTimesOfDay) : []),
+      ...(timed && kind.text === "" && ways.includes("ratio") ? rates(hasTimesOfDay) : []),
       ...(hasTimesOfDay ? [[0, "* sessions", aggregate("sessions", "30", kind.text)] as const] : []),
       ...values.flatMap((value) => amounts(kind, value, false)),
       ...variety(kind, vocabulary),
@@ -116,5 +146,10 @@ export function proposeWholePeriod(vocabulary: Vocabulary, timed: boolean, trans
   const ofDetails = details.flatMap((detail) =>
     over(detail, [...volume(detail, transforms), ...values.flatMap((value) => amounts(detail, value, true))]),
   );
-  return [...ofKinds, ...ofDetails, ...sequences(vocabulary)];
+  return [
+    ...ofKinds,
+    ...ofDetails,
+    ...sequences(vocabulary),
+    ...(ways.includes("ratio") ? ratios(vocabulary) : []),
+  ];
 }

@@ -21,7 +21,7 @@ import { predictRow } from "./model.ts";
 import type { VariableSearch } from "./result.ts";
 import { valuesOf } from "./space.ts";
 
-/** Another term's dates. Given one, the other follows at the same distance as in the search; given neither, the search's own. */
+/** Another term's dates. Given only `start`, the cutoff follows at the same distance as in the search. Default: the search's own. */
 export type PredictOutcomeOptions = Pick<LogOptions, "start" | "cutoff">;
 
 /** The period may differ from the search's by this share, or by a day. */
@@ -58,8 +58,6 @@ function chooseDates(saved: LogOptions, given: PredictOutcomeOptions): PredictOu
   const period = oldCutoff - oldStart;
   const asOption = (instant: number) => (timeUnit ? instant / MILLISECONDS_PER[timeUnit] : new Date(instant));
   if (given.cutoff === undefined) return { start, cutoff: asOption(newStart + period) };
-  if (given.start === undefined && newCutoff > oldCutoff + period)
-    return { start: asOption(newCutoff - period), cutoff };
   if (Math.abs(newCutoff - newStart - period) <= Math.max(DAY, PERIOD_TOLERANCE * period))
     return { start, cutoff };
   const days = (span: number) => Number((span / DAY).toFixed(1));

@@ -108,7 +108,13 @@ function describeFound(candidate: Candidate, name: string, choices: readonly Can
   };
 }
 
-function addClosingNotes({ log, settings }: Search, found: number): void {
+function addClosingNotes({ log, settings }: Search, found: number, isNoBetter: boolean): void {
+  if (found > 0 && isNoBetter)
+    addNote(
+      log.notes,
+      "no-better-than-background",
+      "Out of sample, searching did no better than the background alone. Do not rely on these variables.",
+    );
   if (found === 0)
     addNote(
       log.notes,
@@ -170,7 +176,8 @@ export function searchVariables(
     claimName(isGiven ? words[0] : camelCase(...words), taken),
   );
   const { start, cutoff } = log.clock.stated;
-  addClosingNotes(search, chosen.length);
+  const { r2, baselineR2 } = validation?.scores ?? {};
+  addClosingNotes(search, chosen.length, (r2 ?? 1) <= (baselineR2 ?? 0));
   return {
     kind: "variableSearch",
     version: 1,

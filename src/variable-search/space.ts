@@ -69,7 +69,7 @@ export function buildSpace(
   const vocabulary = readVocabulary(log, settings);
   const transforms = settings.combine.includes("transform");
   const generated: (Proposal & { raw?(): Float64Array })[] = [
-    ...proposeWholePeriod(vocabulary, log.timed, transforms),
+    ...proposeWholePeriod(vocabulary, log.timed, settings.combine),
     ...(log.timed ? proposeWindows(log, vocabulary, transforms) : []),
   ];
   generated.sort(

@@ -121,14 +121,12 @@ export function readVocabulary(log: Log, settings: Settings): Vocabulary {
     0,
     MOST_KINDS,
   );
-  const qualified = mainFilters
-    .slice(0, MOST_PAIRED_KINDS)
-    .flatMap((kind) =>
-      qualifiers.map(({ text, words }) => ({
-        text: `${kind.text} and ${text}`,
-        words: [...words, ...kind.words],
-      })),
-    );
+  const qualified = mainFilters.slice(0, MOST_PAIRED_KINDS).flatMap((kind) =>
+    qualifiers.map(({ text, words }) => ({
+      text: `${kind.text} and ${text}`,
+      words: [...words, ...kind.words],
+    })),
+  );
   return {
     kinds: [ALL_EVENTS, ...sharing(0, mainFilters), ...sharing(1, flags), ...otherFilters(true)],
     details: [
