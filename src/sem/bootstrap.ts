@@ -5,13 +5,13 @@ import { reportProgress } from "../core/progress.ts";
 import { aNumber, arrayOf, aText, checkSaved, objectWith, optional } from "../core/saved.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Data } from "../table/types.ts";
-import { fixPredictors } from "./origins.ts";
+import { valueOfRow } from "./formulas.ts";
 import { type Problem, readProblem } from "./problem.ts";
 import { createResampler } from "./resampling.ts";
 import { readSettings } from "./settings.ts";
 import type { Solution } from "./solution.ts";
 import { solve } from "./solve.ts";
-import { setParameters } from "./structure.ts";
+import { setCell } from "./structure.ts";
 import type { SemBootstrapPart, SemOptions } from "./types.ts";
 
 type Draw = ArrayLike<number> | null;
@@ -33,7 +33,8 @@ export interface SemBootstrapPartOptions extends SemOptions {
 }
 
 function runReplicates(problem: Problem, solution: Solution, first: number, end: number): Draw[] {
-  const { model, samples } = problem;
+  const { model } = problem;
+  const values = model.rows.map(({ value }) => value);
   const resample = createResampler(problem);
   const draws: Draw[] = [];
   for (let replicate = first; replicate < end; replicate++) {
@@ -46,9 +47,10 @@ function runReplicates(problem: Problem, solution: Solution, first: number, end:
     }
     reportProgress(model.design.settings, "bootstrap", draws.length, end - first);
   }
-  for (const [group, structure] of model.structures.entries()) {
-    fixPredictors(structure, samples[group]);
-    setParameters(structure, solution.parameters);
+  // Refits overwrite the fixed predictors' moments and the structures.
+  for (const [index, row] of model.rows.entries()) row.value = values[index];
+  for (const structure of model.structures) {
+    for (const cell of structure.cells) setCell(structure, cell, valueOfRow(cell.row, solution.parameters));
   }
   return draws;
 }

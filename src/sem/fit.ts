@@ -66,7 +66,15 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
   };
   const groups = solution.groups.map(({ chiSquare, implied, residuals }, group) => {
     const r2 = explainedShares(model, variances[group]);
-    return { label: labels[group], rows: samples[group].rows, chiSquare, r2, implied, residuals };
+    return {
+      label: labels[group],
+      rows: samples[group].rows,
+      means: [...samples[group].means],
+      chiSquare,
+      r2,
+      implied,
+      residuals,
+    };
   });
   const effectsOf = (group: number) =>
     listEffects(model.structures[group], solution.parameters, uncertainty, variances[group], labels[group]);

@@ -103,7 +103,8 @@ export class ImpliedStatistics {
     this.residuals = this.structure.cells.filter(
       ({ isPath, target, source }) => !isPath && target === source && this.scales[target],
     );
-    this.hasOrderedCauses = this.structure.arrows.some(({ source }) => this.scales[source]);
+    this.hasOrderedCauses =
+      this.structure.hasLoop || this.structure.arrows.some(({ source }) => this.scales[source]);
   }
 
   set(row: Row, value: number): void {

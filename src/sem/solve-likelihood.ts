@@ -11,7 +11,7 @@ import type { GroupState } from "./likelihood.ts";
 import { invertMetric } from "./metric.ts";
 import type { Model } from "./model.ts";
 import { likelihoodModifications } from "./modification.ts";
-import { mapOrigins } from "./origins.ts";
+import { fixPredictors, mapOrigins } from "./origins.ts";
 import type { Problem } from "./problem.ts";
 import { blockCovariance } from "./recursive.ts";
 import { compareMoments } from "./residuals.ts";
@@ -112,7 +112,10 @@ export function solveLikelihood(problem: Problem): Solution {
   const modificationIndices = settings.modificationIndices ? likelihoodModifications(maximum) : null;
   const origins = mapOrigins(model, likelihood.origins);
   const parameters = origins.restore(maximum.parameters);
-  for (const structure of model.structures) setParameters(structure, parameters);
+  for (const [group, structure] of model.structures.entries()) {
+    fixPredictors(structure, samples[group]);
+    setParameters(structure, parameters);
+  }
   const plainErrors = isObserved ? "observed" : "expected";
   return {
     parameters,

@@ -122,15 +122,21 @@ function describeGroup({ statistics, implied, residuals }: WeightedGroup): Group
 function listModifications({ objective, optimum }: Fitted): SemModificationIndex[] {
   const { model, groups, rows } = objective;
   const jacobians = objective.jacobians();
-  const candidates = groups.flatMap((group, index) => {
-    const fixed = candidateRows(model, index);
-    return objective.differentiate(group, fixed).map((slope, k) => ({
-      row: fixed[k],
-      score: dot(slope, group.residuals),
-      information: dot(slope, slope),
-      shared: Float64Array.from(jacobians[index], (column) => dot(column, slope)),
-    }));
-  });
+  // A new path may break the causal order, so paths are tried in a copy of the model that assumes none.
+  const structures = model.structures.map((structure) => ({ ...structure, hasLoop: true }));
+  const unordered = new WeightedSquares(
+    { ...model, structures },
+    groups.map(({ statistics }) => statistics),
+  );
+  unordered.evaluate(optimum.parameters);
+  const candidates = groups.flatMap((group, index) =>
+    candidateRows(model, index).map((row) => {
+      const within = row.op === "~~" ? objective : unordered;
+      const [slope] = within.differentiate(within.groups[index], [row]);
+      const shared = Float64Array.from(jacobians[index], (column) => dot(column, slope));
+      return { row, score: dot(slope, group.residuals), information: dot(slope, slope), shared };
+    }),
+  );
   const metric = identifiedMetric(
     model,
     objective.information().map((value) => value * rows),
@@ -146,7 +152,13 @@ function listModifications({ objective, optimum }: Fitted): SemModificationIndex
 /** Writes the values that follow from the estimates into the parameter table. */
 function recordDerived({ implied: { structure, residuals }, statistics }: WeightedGroup): void {
   for (const { row, target } of residuals) row.value = structure.disturbances[target * (structure.total + 1)];
-  fixPredictors(structure, statistics.sample);
+  // Here alone, lavaan reports the predictors' covariances with divisor rows - 1.
+  const { rows, means, covariance } = statistics.sample;
+  fixPredictors(structure, {
+    rows,
+    means,
+    covariance: covariance.map((value) => (value * rows) / (rows - 1)),
+  });
 }
 
 export function solveOrdinal(problem: Problem): Solution {

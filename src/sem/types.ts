@@ -129,7 +129,10 @@ export interface SemFitIndices extends SemTest {
   readonly scaled: SemScaledTest | null;
 }
 
-/** Moments in the order of `observed`. Covariances divide by the number of rows. */
+/**
+ * Moments in the order of `observed`. Covariances divide by the number of rows. With ordered variables, they are
+ * those of the dependent variables' responses given the predictors, which are left out.
+ */
 export interface SemMoments {
   readonly covariance: readonly (readonly number[])[];
   /** Null where means are not modeled. */
@@ -139,6 +142,8 @@ export interface SemMoments {
 export interface SemGroup {
   readonly label: string | null;
   readonly rows: number;
+  /** The sample means of the observed variables; zeros if the fit came from moments without means. */
+  readonly means: readonly number[];
   /** This group's share of the plain chi-square. */
   readonly chiSquare: number;
   /** The explained share of each dependent variable's variance; null beside a negative variance. */
