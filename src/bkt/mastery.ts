@@ -5,7 +5,7 @@ import { NO_HABITS } from "./history.ts";
 import { type BktState, checkState, readId } from "./live.ts";
 import { checkModel } from "./saved.ts";
 import { type Rates, takeStep } from "./step.ts";
-import { beginTrack, forecastRates } from "./tracer.ts";
+import { beginTrack, forecastRates, knownAt } from "./tracer.ts";
 
 export interface BktMasteryOptions {
   /** The P(known) from which a skill counts as mastered. Default 0.95. */
@@ -52,7 +52,8 @@ function assessSkills(caller: string, model: AnyBktModel, state: BktState, optio
   return model.skills.map((skill) => {
     const track = tracks.get(skill.skill) ?? beginTrack(model, skill, state.group);
     const rates = forecastRates(model, skill, track, state.habits ?? NO_HABITS, next);
-    const { knownBefore: known, pCorrect } = takeStep(track.logOdds, true, rates);
+    const known = knownAt(model, skill, track, state.group);
+    const { pCorrect } = takeStep(track.logOdds, true, rates);
     const mastery: BktMastery = {
       skill: skill.skill,
       known,

@@ -20,18 +20,25 @@ export interface Forest {
   readonly children: Int32Array;
   /** The students whose sequence ends at each node. */
   readonly endings: Float64Array;
-  /** Room for the longest listing of one skill. */
-  readonly capacity: number;
+  /** No skill has more answers, or more distinct sequences, than these. */
+  readonly mostAnswers: number;
+  readonly mostSequences: number;
 }
 
-function plantForest(skills: readonly string[], answers: number): Forest {
-  const nodes = skills.length + answers;
-  return { skills, children: new Int32Array(2 * nodes), endings: new Float64Array(nodes), capacity: answers };
+function plantForest(skills: readonly string[], mostAnswers: number, mostSequences: number): Forest {
+  const nodes = skills.length + mostAnswers;
+  return {
+    skills,
+    children: new Int32Array(2 * nodes),
+    endings: new Float64Array(nodes),
+    mostAnswers,
+    mostSequences,
+  };
 }
 
 /** An answer with several skills joins the sequence of each. */
 export function forestOfLog({ skills, studentStart, skillStart, skill, correct }: Responses): Forest {
-  const forest = plantForest(skills, skill.length);
+  const forest = plantForest(skills, skill.length, studentStart.length - 1);
   const { children, endings } = forest;
   const reached = Int32Array.from(skills, (_, root) => root);
   const begun = new Int32Array(skills.length);
@@ -81,10 +88,8 @@ export function forestOfCounts(data: Data, names: { skill: string; answers: stri
   if (rows.length === 0) throw new CausalError("too-few-rows", "The data has no answer sequence.");
   const skills = [...new Set(rows.map(({ skill }) => skill))].sort(compareText);
   const roots = new Map(skills.map((skill, root) => [skill, root]));
-  const forest = plantForest(
-    skills,
-    rows.reduce((sum, { text }) => sum + text.length, 0),
-  );
+  const digits = rows.reduce((sum, { text }) => sum + text.length, 0);
+  const forest = plantForest(skills, digits, rows.length);
   let nodes = skills.length;
   for (const { skill, text, count } of rows) {
     let node = roots.get(skill) ?? 0;
@@ -99,11 +104,17 @@ export function forestOfCounts(data: Data, names: { skill: string; answers: stri
 }
 
 /** Each skill's distinct sequences in dictionary order, which no order of rows or students can change. */
-export function listSequences({ skills, children, endings, capacity }: Forest): Sequences[] {
-  const answers = new Uint8Array(capacity);
-  const path = new Uint8Array(capacity);
-  const starts = new Int32Array(capacity + 1);
-  const counts = new Float64Array(capacity);
+export function listSequences({
+  skills,
+  children,
+  endings,
+  mostAnswers,
+  mostSequences,
+}: Forest): Sequences[] {
+  const answers = new Uint8Array(mostAnswers);
+  const path = new Uint8Array(mostAnswers);
+  const starts = new Int32Array(mostSequences + 1);
+  const counts = new Float64Array(mostSequences);
   // Nodes reached by a right answer that wait their turn, each followed by its depth.
   const waiting: number[] = [];
   return skills.map((_, root) => {

@@ -47,12 +47,13 @@ export function takeStep(logOdds: number, isRight: boolean, rates: Rates, eviden
   const unknownNext = weighted * forget + ifUnknown * (1 - learn);
   // The excess lasts only while nothing flows back into the rarer state.
   const excess = (logOdds > 0 ? forget : learn) === 0 ? logOdds - near : 0;
+  const next = within(Math.log(knownNext / unknownNext) + excess, CERTAIN);
   return {
     knownBefore: known,
     pCorrect: known * (1 - slip) + unknown * guess,
     likelihood: ifKnown + ifUnknown,
     knownGivenAnswer: weighted / (weighted + ifUnknown),
-    knownAfter: knownNext / (knownNext + unknownNext),
-    logOdds: within(Math.log(knownNext / unknownNext) + excess, CERTAIN),
+    knownAfter: sigmoid(next),
+    logOdds: next,
   };
 }

@@ -89,7 +89,7 @@ export function traceBkt(params: BktTraceParams, answers: ArrayLike<number | boo
   });
   return {
     kind: "bktTrace",
-    knownBefore: steps.map((step) => step.knownBefore),
+    knownBefore: steps.map((_, at) => (at === 0 ? params.prior : steps[at - 1].knownAfter)),
     pCorrect: steps.map((step) => step.pCorrect),
     knownGivenAnswer: steps.map((step) => step.knownGivenAnswer),
     knownAfter: steps.map((step) => step.knownAfter),

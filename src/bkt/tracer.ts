@@ -47,6 +47,16 @@ export function beginTrack(model: AnyBktModel, skill: BktSkill, group: string | 
   return { skill: skill.skill, answers: 0, logOdds: toLogOdds(rateAt(skill, "prior", group)) + shift };
 }
 
+/** P(known). Before any answer it is the prior itself, which a trip through log-odds would round. */
+export function knownAt(
+  model: AnyBktModel,
+  skill: BktSkill,
+  track: BktTrack,
+  group: string | undefined,
+): number {
+  return track.answers === 0 && !model.studentShifts ? rateAt(skill, "prior", group) : sigmoid(track.logOdds);
+}
+
 /** The skill's rates for an item and a resource, before any context. */
 export function standardRates(skill: BktSkill, { item, resource }: Pick<Action, "item" | "resource">): Rates {
   return {

@@ -223,8 +223,7 @@ describe("Bayesian knowledge tracing", () => {
 
   it("Live use: a new student gets the prior, and an unknown skill is an error", () => {
     const model = fitBkt(rows);
-    expectClose(
-      masteryBkt(model, startBkt(model)).map(({ known }) => known),
+    expect(masteryBkt(model, startBkt(model)).map(({ known }) => known)).toEqual(
       model.skills.map(({ prior }) => prior),
     );
     expectRefusal(
