@@ -48,14 +48,14 @@ it.each(["number", "category", { b: "count", a: "category" }])(
 );
 
 it("finds the exact PAG from exact covariances, unless slopes so nearly cancel that fci misses it too", () => {
-  // Here a true independence has a p-value of 1, so this alpha makes the tests nearly an oracle.
+  // Here a true independence has a p-value of 1, and gains nothing, so this alpha and penalty come near an oracle.
   const options = { alpha: 0.999 };
   let exact = 0;
   for (let seed = 0; seed < 200; seed++) {
     const { dag, slopes } = simulated(seed, { hidden: 1 + (seed % 3), rows: 50 });
     const population = populationOf(dag, slopes);
     const truth = edgesOf({ graph: toPag(dag) });
-    if (String(edgesOf(fciLite(population, options))) === String(truth)) exact++;
+    if (String(edgesOf(fciLite(population, { ...options, penalty: 0.01 }))) === String(truth)) exact++;
     else expect(edgesOf(fci(population, options)), `seed ${seed}`).not.toEqual(truth);
   }
   expect(exact).toBeGreaterThan(190);
