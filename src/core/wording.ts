@@ -18,6 +18,11 @@ export function quoteAll(values: readonly unknown[], limit?: number): string {
   return listWords(values.map(quote), limit);
 }
 
+/** A number for a sentence: so many significant digits, but never fewer than its whole part has. */
+export function roundForText(value: number, digits = 2): string {
+  return String(Math.abs(value) >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
+}
+
 /** `1 row`, `2 rows`. */
 export function counted(count: number, singular: string, plural = `${singular}s`): string {
   return `${count} ${count === 1 ? singular : plural}`;

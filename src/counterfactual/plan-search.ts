@@ -173,12 +173,8 @@ function branchAndBound(
     if (branches.length === 0) best = relaxed;
     open.push(...branches);
   }
-  return (
-    best &&
-    best.changes.map((change, j) =>
-      levers[j].step ? Math.round(change / levers[j].step) * levers[j].step + 0 : change,
-    )
-  );
+  const snap = (change: number, { step }: Lever) => (step ? Math.round(change / step) * step + 0 : change);
+  return best?.changes.map((change, j) => snap(change, levers[j])) ?? null;
 }
 
 /** The cheapest change of each lever that reaches the goal, or null if there is none. Exact while budget is left. */

@@ -2,6 +2,7 @@ import type { Note } from "../core/note.ts";
 import { checkNumber, checkOptions } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
 import { clamp } from "../numeric/summary.ts";
+import { findAlternatives } from "./alternatives.ts";
 import { expectedAfter } from "./counterfactual.ts";
 import { heuristicPlanner } from "./heuristic-planner.ts";
 import { isLinear, linearPlanner } from "./linear-planner.ts";
@@ -62,21 +63,6 @@ function describePlan<Row extends ScmRow>(request: Request, planner: Planner, ch
     after: nameValues(model, after),
     probability: planner.probabilityOf(changes),
   };
-}
-
-/** Bars the actions of the plans found so far, one more at a time, and keeps the plans that use a new set. */
-function findAlternatives(request: Request, planner: Planner, first: Changes, count: number): Changes[] {
-  const keyOf = (changes: Changes) => [...changes.keys()].join();
-  const found = new Map([[keyOf(first), first]]);
-  const bars = [...first.keys()].map((node) => [node]);
-  for (const [tried, barred] of bars.entries()) {
-    if (found.size > count || tried >= 4 * count) break;
-    const changes = planner.cheapest(request.levers.filter(({ node }) => !barred.includes(node)));
-    if (!changes || found.has(keyOf(changes))) continue;
-    found.set(keyOf(changes), changes);
-    bars.push(...[...changes.keys()].map((node) => [...barred, node]));
-  }
-  return [...found.values()].slice(1);
 }
 
 function findUpstream({ model, outcome, levers }: Request): Recommendation["upstream"] {
@@ -143,6 +129,8 @@ export function recommend<Row extends ScmRow>(
   const planner = linear ? linearPlanner(request) : heuristicPlanner(request);
   const isMet = request.student[request.outcome] >= request.goal;
   const changes: Changes | null = isMet ? new Map() : planner.cheapest(request.levers);
+  const cheapestWithout = (barred: readonly number[]) =>
+    planner.cheapest(request.levers.filter(({ node }) => !barred.includes(node)));
   const isExact = isMet || planner.isExact();
   const inexact = linear
     ? {
@@ -164,7 +152,7 @@ export function recommend<Row extends ScmRow>(
     outcome: options.outcome,
     goal: request.goal,
     before: nameValues(model, request.student),
-    alternatives: (changes ? findAlternatives(request, planner, changes, count) : [])
+    alternatives: (changes ? findAlternatives(changes, cheapestWithout, count) : [])
       .map((other) => describePlan<Row>(request, planner, other))
       .sort((a, b) => a.cost - b.cost),
     upstream: findUpstream(request),

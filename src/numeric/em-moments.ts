@@ -5,7 +5,8 @@ import {
   choleskyInPlace,
   choleskyInverse,
   choleskyLogDeterminant,
-  choleskySolve,
+  solveLower,
+  solveUpper,
   submatrix,
 } from "./cholesky.ts";
 import { rowsWhere } from "./grouping.ts";
@@ -34,12 +35,14 @@ export interface Imputation {
  * The E step: overwrites each missing cell with its expected value given the row's other cells.
  * Works from the precision matrix, so a pattern costs a factor of its missing columns only.
  * Returns null if `covariance` is singular.
+ * @param normal - With these standard normal draws, each cell is drawn from its conditional distribution instead.
  */
 export function imputeInPlace(
   columns: readonly Float64Array[],
   patterns: readonly MissingPattern[],
   means: Float64Array,
   covariance: Float64Array,
+  normal?: () => number,
 ): Imputation | null {
   const size = columns.length;
   const factor = cholesky(covariance, size);
@@ -68,7 +71,9 @@ export function imputeInPlace(
         const deviation = columns[j][rows[r]] - means[j];
         for (let a = 0; a < count; a++) pull[a] += precision[j * size + missing[a]] * deviation;
       }
-      choleskySolve(block, count, pull);
+      solveLower(block, count, pull);
+      if (normal) for (let a = 0; a < count; a++) pull[a] += normal();
+      solveUpper(block, count, pull);
       for (let a = 0; a < count; a++) columns[missing[a]][rows[r]] = means[missing[a]] - pull[a];
     }
   }

@@ -1,5 +1,6 @@
 import { groupRows } from "./grouping.ts";
 import { crossProducts } from "./product.ts";
+import { mean } from "./summary.ts";
 
 /** The rows that lack the same columns. */
 export interface MissingPattern {
@@ -51,4 +52,10 @@ export function hasMissing(values: Float64Array): boolean {
 /** The values that are not NaN. */
 export function observedValues(values: Float64Array): Float64Array {
   return values.filter((value) => !Number.isNaN(value));
+}
+
+/** A copy with the mean of the other values in place of each NaN. */
+export function fillWithMean(values: Float64Array): Float64Array {
+  const filler = mean(observedValues(values));
+  return values.map((value) => (Number.isNaN(value) ? filler : value));
 }

@@ -1,0 +1,75 @@
+// Looking back: what would have brought each student to the goal, all else about that student being the same.
+import { type ProgressOptions, reportProgress } from "../core/progress.ts";
+import { listWords, quote, roundForText } from "../core/wording.ts";
+import { sigmoid } from "../numeric/logit.ts";
+import { normalCdf, normalQuantile } from "../numeric/tails.ts";
+import { type Aim, findPlans, passingAim } from "./plans.ts";
+import type { PlanRules } from "./rules.ts";
+import type { StudyAdvice, StudyPlan } from "./types.ts";
+
+export interface PastStudent {
+  readonly student: string;
+  readonly outcome: number;
+  /** Of each of the rules' limits, NaN where it is unknown. */
+  readonly values: readonly number[];
+  /** For a pass/fail outcome, the log-odds of passing that the student had. */
+  readonly logOdds: number;
+}
+
+export interface AdviceInput {
+  readonly rules: PlanRules;
+  readonly outcome: string;
+  readonly passFail: boolean;
+  readonly goal: number;
+}
+
+/** The student's own noise is known, so only the effects are uncertain. */
+function gapAim(gap: number, probability: number): Aim {
+  const margin = normalQuantile(probability);
+  return {
+    requiredGain: (sd) => gap + margin * sd,
+    probability: (gain, sd) => (sd > 0 ? normalCdf((gain - gap) / sd) : Number(gain >= gap)),
+  };
+}
+
+/** A student who failed had noise in the lower 1 - p of its range, so a rise to p' saves (p' - p) / (1 - p) of them. */
+function failedAim(logOdds: number, probability: number): Aim {
+  const had = Math.min(sigmoid(logOdds), 1 - 1e-9);
+  const aim = passingAim(logOdds, had + probability * (1 - had));
+  return { ...aim, probability: (gain, sd) => Math.max(0, (aim.probability(gain, sd) - had) / (1 - had)) };
+}
+
+function explainFailure({ rules, outcome, passFail, goal }: AdviceInput, closest: StudyPlan): string {
+  const highest = passFail ? 1 : (rules.limits.at(-1)?.bound[1] ?? Infinity);
+  if (goal > highest) return `The goal is unreachable: ${quote(outcome)} is at most ${highest}.`;
+  if (rules.levers.length === 0)
+    return "No behavior that may be advised has a supported effect in its allowed direction.";
+  const none = `No allowed change reaches the goal with probability ${rules.probability}.`;
+  if (closest.steps.length === 0) return none;
+  return `${none} The closest has probability ${roundForText(Math.round(100 * closest.probability) / 100)}: ${listWords(closest.steps)}.`;
+}
+
+export function advise(
+  input: AdviceInput,
+  students: readonly PastStudent[],
+  progress: ProgressOptions,
+): StudyAdvice[] {
+  const { rules, outcome, passFail, goal } = input;
+  return students.map(({ student, values, logOdds, outcome: reached }, done) => {
+    if (done % 100 === 0) reportProgress(progress, "advice", done, students.length);
+    const chance = passFail && goal < 1 ? Math.max(goal, rules.probability) : rules.probability;
+    const aim = passFail ? failedAim(logOdds, chance) : gapAim(goal - reached, chance);
+    const { plans, closest } = findPlans(rules, { outcome, passFail, aim, values });
+    const plan = closest ?? plans[0];
+    const known = rules.limits
+      .map(({ variable }, index) => [variable, values[index]] as const)
+      .filter(([, value]) => !Number.isNaN(value));
+    return {
+      student,
+      feasible: closest === null,
+      ...plan,
+      before: Object.fromEntries([...known, [outcome, reached]]),
+      reason: closest ? explainFailure(input, closest) : `To reach the goal, ${listWords(plan.steps)}.`,
+    };
+  });
+}

@@ -1,0 +1,143 @@
+import { reportProgress } from "../core/progress.ts";
+import { ancestors } from "../graph/relatives.ts";
+import { gather } from "../numeric/grouping.ts";
+import { rowCount } from "../table/read.ts";
+import type { Data } from "../table/types.ts";
+import { findActionable } from "./actionable.ts";
+import { advise } from "./advice.ts";
+import { buildModel } from "./build-model.ts";
+import { noteCurves, noteFloorBlocks, noteLeavers, noteUnusedActions } from "./cautions.ts";
+import { buildCohort, type Cohort } from "./cohort.ts";
+import { collectResampledEffects, estimateEffects } from "./effects.ts";
+import { imputeColumns } from "./impute.ts";
+import { readKnowledge } from "./knowledge.ts";
+import type { Measured } from "./measure.ts";
+import { type AnalyzeOptions, checkAnalyzeOptions } from "./options.ts";
+import { hindsightLogOdds, listBelowGoal } from "./past-students.ts";
+import { fitPathModel } from "./path-model.ts";
+import { addSearchedVariables, prepare } from "./prepare.ts";
+import { createRegressions } from "./regressions.ts";
+import { buildRules } from "./rules.ts";
+import { findStructure, type Structure } from "./structure.ts";
+import type { Study, StudyVariable } from "./types.ts";
+
+/** From the cohort's columns to its graph and effects. */
+function findEffects(cohort: Cohort, measured: Measured, options: AnalyzeOptions) {
+  const { tiers, resolved: knowledge } = readKnowledge(options.knowledge, measured, cohort);
+  const imputations = imputeColumns(cohort.columns, options.seed);
+  const resampled = collectResampledEffects(cohort, knowledge);
+  const structure = findStructure(cohort, imputations, knowledge, options, resampled.add);
+  reportProgress(options, "effects", 0, 1);
+  const regressions = createRegressions(cohort, imputations);
+  const position = (name: string) => measured.variables.findIndex((variable) => variable.name === name);
+  const found = estimateEffects({ cohort, knowledge, structure, regressions, resampled }).sort(
+    (a, b) => position(a.effect.variable) - position(b.effect.variable),
+  );
+  const cautions = [
+    ...noteFloorBlocks(cohort, imputations[0], found),
+    ...noteCurves(cohort, found, regressions.curved),
+  ];
+  return { tiers, structure, found, cautions };
+}
+
+/** The outcome's causes that cannot be advised themselves, with the advisable behaviors above each. */
+function findUpstream(
+  { graph, edges }: Structure,
+  outcome: string,
+  advisable: readonly string[],
+): Study["upstream"] {
+  const settled = { ...graph, edges: edges.filter((edge) => edge.settled) };
+  return ancestors(settled, outcome)
+    .filter((cause) => !advisable.includes(cause))
+    .map((cause) => ({
+      cause,
+      actions: ancestors(settled, cause).filter((name) => advisable.includes(name)),
+    }))
+    .filter(({ actions }) => actions.length > 0);
+}
+
+function listVariables({ variables }: Measured, outcome: string): StudyVariable[] {
+  const studied = variables.map(({ name, role, formula, description }) => ({
+    name,
+    role,
+    formula,
+    description,
+  }));
+  return [...studied, { name: outcome, role: "outcome", formula: null, description: null }];
+}
+
+/**
+ * From a roster, and perhaps a log, to causes, effects and advice. It builds variables, searches for the graph under
+ * the time order, fits it as a path model, estimates each behavior's effect, and finds for each student below the
+ * goal the smallest allowed change that would have reached it. It assumes that no common cause is left unmeasured.
+ *
+ * @example
+ * const study = analyze(students, { events, outcome: "exam", background: ["gpa"] });
+ * study.effects.filter((effect) => effect.supported);
+ */
+export function analyze(students: Data, options: AnalyzeOptions): Study {
+  checkAnalyzeOptions("analyze", options);
+  const { outcome, cluster } = options;
+  const initial = prepare(students, options);
+  const { population } = initial;
+  const { passFail } = population;
+  const { measured: everything, rows, notes } = addSearchedVariables(students, initial, options);
+  const cohort = buildCohort({
+    measured: everything,
+    rows,
+    cluster,
+    outcome: { name: outcome, values: population.outcome, passFail },
+  });
+  const actionable = findActionable(cohort, options);
+  const { tiers, structure, found, cautions } = findEffects(cohort, everything, options);
+  const effects = found.map(({ effect }) => effect);
+  const fit = fitPathModel(cohort, structure.dag);
+
+  const variables = everything.variables.filter(({ name }) => structure.graph.nodes.includes(name));
+  const prepared = { population, measured: { ...everything, variables } };
+  const { lastDay } = everything;
+  const rules = buildRules(
+    { cohort, covariance: structure.covariance, effects: found, actionable, lastDay },
+    options,
+  );
+  const logOdds = passFail ? hindsightLogOdds(prepared, rows, options) : null;
+  const model = buildModel(
+    { ...prepared, rows, cohort, effects, rules, logOdds: logOdds && gather(logOdds, rows) },
+    options,
+  );
+  const { goal } = model;
+  const wantsAdvice = goal !== null && (options.actions ?? options.eventActions) !== undefined;
+  const below = wantsAdvice ? listBelowGoal(prepared, { cohort, rules, goal, logOdds }, options) : [];
+  return {
+    kind: "study",
+    outcome,
+    passFail,
+    goal,
+    rows: rows.length,
+    rosterRows: rowCount(students),
+    variables: listVariables(prepared.measured, outcome),
+    tiers,
+    graph: structure.graph,
+    edges: structure.edges,
+    dag: structure.dag,
+    fit,
+    effects,
+    advice: wantsAdvice ? advise({ rules, outcome, passFail, goal }, below, options) : [],
+    upstream: findUpstream(
+      structure,
+      outcome,
+      rules.levers.map(({ variable }) => variable),
+    ),
+    model,
+    notes: [
+      ...population.notes,
+      ...noteLeavers(students, options, population, lastDay),
+      ...notes,
+      ...everything.notes,
+      ...cohort.notes,
+      ...structure.notes,
+      ...cautions,
+      ...noteUnusedActions(found, actionable),
+    ],
+  };
+}

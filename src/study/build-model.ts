@@ -1,0 +1,56 @@
+import { fillWithMean } from "../numeric/missing-patterns.ts";
+import { variance } from "../numeric/summary.ts";
+import type { Cohort } from "./cohort.ts";
+import { fitForecast } from "./forecast.ts";
+import { fitForecaster, forecast, isAhead } from "./forecaster.ts";
+import { pickCells } from "./measure.ts";
+import type { StudyModel } from "./model.ts";
+import type { AnalyzeOptions } from "./options.ts";
+import { flattening } from "./plans.ts";
+import type { Prepared } from "./population.ts";
+import type { PlanRules } from "./rules.ts";
+import type { StudyEffect } from "./types.ts";
+
+export interface ModelInput extends Prepared {
+  readonly rows: Int32Array;
+  readonly cohort: Cohort;
+  readonly effects: readonly StudyEffect[];
+  readonly rules: PlanRules;
+  /** For a pass/fail outcome, each row's log-odds given all of its behavior. */
+  readonly logOdds: Float64Array | null;
+}
+
+export function buildModel(
+  { measured, population, rows, cohort, effects, rules, logOdds }: ModelInput,
+  options: AnalyzeOptions,
+): StudyModel {
+  const forecaster = fitForecaster(measured, population, rows, options);
+  const table = pickCells(
+    measured.table,
+    forecaster.features.map(({ coding }) => coding.name),
+    rows,
+  );
+  const { values, scores } = forecast(forecaster, table, rows.length);
+  const columns = values.flatMap(({ coded }) => coded);
+  const ahead = cohort.variables
+    .filter(
+      (variable) =>
+        isAhead(variable, options) && rules.limits.some((limit) => limit.variable === variable.name),
+    )
+    .map(
+      ({ name, values: [own] }) => [name, fitForecast(columns, fillWithMean(own), false).equation] as const,
+    );
+  const unforeseen = logOdds ? variance(logOdds.map((value, row) => value - scores[row])) : 0;
+  return {
+    kind: "studyModel",
+    version: 1,
+    ...forecaster,
+    rows: rows.length,
+    eligible: options.eligible ?? null,
+    missingOutcome: options.missingOutcome ?? null,
+    supported: [...new Set(effects.filter(({ supported }) => supported).map(({ variable }) => variable))],
+    rules,
+    ahead: Object.fromEntries(ahead),
+    gainSlope: 1 / flattening(unforeseen),
+  };
+}

@@ -1,0 +1,104 @@
+// Patterns in the data that a reader must know of before trusting a study.
+import type { Note } from "../core/note.ts";
+import { counted, quote, quoteAll, roundForText } from "../core/wording.ts";
+import type { AllowedAction } from "../counterfactual/actions.ts";
+import { pickLogOptions } from "../formula/options.ts";
+import { covarianceOf } from "../numeric/covariance.ts";
+import { gather, rowsWhere } from "../numeric/grouping.ts";
+import type { Columns } from "../numeric/least-squares.ts";
+import { extent } from "../numeric/summary.ts";
+import { columnNames, readNumbers } from "../table/read.ts";
+import type { Data } from "../table/types.ts";
+import { constructVariables } from "../variables/construct.ts";
+import { claimName } from "../variables/naming.ts";
+import type { Cohort } from "./cohort.ts";
+import { type FoundEffect, linearSlopes } from "./effects.ts";
+import type { AnalyzeOptions } from "./options.ts";
+import type { Population } from "./population.ts";
+import { goesAgainst } from "./rules.ts";
+
+const isBlock = (count: number, total: number) => count >= Math.max(5, 0.03 * total);
+
+/** Why an actionable behavior is not advised. */
+export function noteUnusedActions(
+  effects: readonly FoundEffect[],
+  actionable: ReadonlyMap<number, AllowedAction>,
+): Note[] {
+  return effects.flatMap(({ variable, effect }) => {
+    const action = actionable.get(variable);
+    const name = quote(effect.variable);
+    if (action && goesAgainst(action, effect.estimate)) {
+      const sign = effect.estimate > 0 ? "positive" : "negative";
+      const message = `${name} may only go ${action.direction}, but the sign of its estimate (${sign}, ${roundForText(effect.estimate)}) goes against that direction, so it is not advised.`;
+      return [{ code: "sign-against-direction", message }];
+    }
+    return action && !effect.supported
+      ? [
+          {
+            code: "action-unsupported",
+            message: `${name} is not advised, because its effect is not supported.`,
+          },
+        ]
+      : [];
+  });
+}
+
+/** Students at the lowest outcome who all share one value of a behavior: often dropouts, recorded as zeros. */
+export function noteFloorBlocks(cohort: Cohort, columns: Columns, effects: readonly FoundEffect[]): Note[] {
+  const {
+    name: outcome,
+    values: [outcomes],
+  } = cohort.variables[cohort.outcome];
+  const [lowest] = extent(outcomes);
+  const floor = rowsWhere(cohort.rows, (row) => outcomes[row] === lowest);
+  const rest = rowsWhere(cohort.rows, (row) => outcomes[row] !== lowest);
+  if (cohort.passFail || !isBlock(floor.length, cohort.rows) || rest.length < columns.length + 2) return [];
+  const { covariance } = covarianceOf(columns.map((values) => gather(values, rest)));
+  return effects.flatMap(({ variable, reading, effect }) => {
+    const [values] = cohort.variables[variable].values;
+    const shared = gather(values, floor).sort()[floor.length >> 1];
+    const countIn = (rows: Int32Array) => rows.filter((row) => values[row] === shared).length;
+    const isTelling =
+      countIn(floor) >= 0.95 * floor.length &&
+      (countIn(rest) / rest.length) ** floor.length < 1e-4 &&
+      countIn(rest) < 0.6 * rest.length;
+    if (effect.level !== null || !isTelling) return [];
+    const [without] = linearSlopes(cohort, covariance, variable, reading, cohort.outcome);
+    const message = `A block of ${counted(countIn(floor), "student")} has both ${quote(outcome)} = ${lowest} and ${quote(effect.variable)} = ${shared}. That looks like dropouts recorded as zeros, not like real values. The estimate for ${quote(effect.variable)} is ${roundForText(effect.estimate)} with these rows and ${roundForText(without)} without them. If they had left, keep them out with eligible.`;
+    return [{ code: "block-of-rows", message }];
+  });
+}
+
+export function noteCurves(
+  { variables }: Cohort,
+  effects: readonly FoundEffect[],
+  curved: readonly number[],
+): Note[] {
+  const names = curved
+    .filter((node) => effects.some(({ variable, effect }) => variable === node && effect.supported))
+    .map((node) => variables[node].name);
+  const message = `The outcome does not follow ${quoteAll(names)} in a straight line. The estimate is an average slope, so advice is less sure for students far from the middle.`;
+  return names.length > 0 ? [{ code: "curved-effect", message }] : [];
+}
+
+/** Students who were silent for the last quarter of the log and have no outcome had probably left by the cutoff. */
+export function noteLeavers(
+  students: Data,
+  options: AnalyzeOptions,
+  { recorded, passFail }: Population,
+  lastDay: number | null,
+): Note[] {
+  if (options.events === undefined || options.eligible !== undefined || lastDay === null) return [];
+  const days = Math.max(1, Math.round(lastDay / 4));
+  const name = claimName("recent", [...columnNames(students)]);
+  const variables = { [name]: `count(daysLeft() <= ${days})` };
+  const recent = readNumbers(
+    constructVariables(options.events, { ...pickLogOptions(options), roster: students, variables }),
+    name,
+  );
+  const silent = rowsWhere(recent.length, (row) => recent[row] === 0);
+  const gone = silent.filter((row) => Number.isNaN(recorded[row]) || recorded[row] === 0);
+  if (!isBlock(gone.length, recent.length) || gone.length < 0.7 * silent.length) return [];
+  const message = `A block of ${counted(gone.length, "student")} had no activity in the last ${counted(days, "day")} before the cutoff, and ${passFail ? "did not pass" : "no outcome or a zero"}. If they had already left, their inactivity is a result of leaving, not a cause: keep them out with eligible.`;
+  return [{ code: "possible-leavers", message }];
+}

@@ -1,0 +1,142 @@
+// Each behavior's effect on the outcome, under every reading of the graph.
+import { robustnessValue } from "../effects/robustness.ts";
+import type { ResolvedKnowledge } from "../graph/knowledge.ts";
+import { holmAdjust } from "../numeric/holm.ts";
+import { observedValues } from "../numeric/missing-patterns.ts";
+import { extent, quantile, standardDeviation } from "../numeric/summary.ts";
+import { type Reading, readingsOf, unsettledNeighbors } from "./adjustment.ts";
+import type { Cohort } from "./cohort.ts";
+import { type Regressions, type Slope, slopesFrom } from "./regressions.ts";
+import type { Replicate, Structure } from "./structure.ts";
+import type { StudyEffect } from "./types.ts";
+
+/** An effect, with what advice needs of the reading that gave its estimate. */
+export interface FoundEffect {
+  readonly effect: StudyEffect;
+  readonly variable: number;
+  readonly reading: Reading;
+  readonly slope: Slope;
+}
+
+/** The chance of any false claim. Half the usual 5%, since the graph comes from the same students. */
+const FAMILY_LEVEL = 0.025;
+
+/** History gets no effect: a student's habits drive both it and later behavior, so its slope is not a cause's. */
+function behaviorsOf({ variables }: Cohort): number[] {
+  return [...variables.keys()].filter((node) => variables[node].role === "behavior");
+}
+
+/** The slopes of a variable's columns on `target`, adjusted as the reading says. */
+export function linearSlopes(
+  { variables }: Cohort,
+  covariance: Float64Array,
+  variable: number,
+  reading: Reading,
+  target: number,
+): Float64Array {
+  const predictors = [variable, ...reading.adjustFor].flatMap((node) => variables[node].columns);
+  return slopesFrom(covariance, predictors, variables[target].columns[0]).subarray(
+    0,
+    variables[variable].columns.length,
+  );
+}
+
+/** Collects, for each column of each behavior, the least and greatest possible effect in every resample. */
+export function collectResampledEffects(cohort: Cohort, knowledge: ResolvedKnowledge) {
+  const extremes = cohort.columns.map((): [number, number][] => []);
+  return {
+    add({ covariance, pattern }: Replicate): void {
+      for (const variable of behaviorsOf(cohort)) {
+        const possible = readingsOf(cohort, knowledge, pattern, variable).map((reading) =>
+          linearSlopes(cohort, covariance, variable, reading, cohort.outcome).map((slope) =>
+            reading.isReversed ? 0 : slope,
+          ),
+        );
+        for (const [i, column] of cohort.variables[variable].columns.entries())
+          extremes[column].push(extent(possible.map((slopes) => slopes[i])));
+      }
+    },
+    intervalOf(column: number): [number, number] {
+      const draws = extremes[column];
+      return [
+        quantile(
+          draws.map(([least]) => least),
+          0.025,
+        ),
+        quantile(
+          draws.map(([, most]) => most),
+          0.975,
+        ),
+      ];
+    },
+  };
+}
+
+export interface EffectInput {
+  readonly cohort: Cohort;
+  readonly knowledge: ResolvedKnowledge;
+  readonly structure: Structure;
+  readonly regressions: Regressions;
+  readonly resampled: ReturnType<typeof collectResampledEffects>;
+}
+
+/** The effect of one column of a behavior. Its p-value is not yet corrected. */
+function estimateColumn(
+  { cohort, knowledge, structure, regressions, resampled }: EffectInput,
+  variable: number,
+  index: number,
+): FoundEffect {
+  const { name, levels, columns, values } = cohort.variables[variable];
+  const nameOf = (node: number) => cohort.variables[node].name;
+  const slopeGiven = (adjustFor: readonly number[]) =>
+    regressions.slopeOf(variable, columns[index], adjustFor);
+  const inUnits = ({ estimate, scale }: Slope) => estimate * scale;
+  const possible = readingsOf(cohort, knowledge, structure.settled, variable).map((reading) => {
+    const slope = slopeGiven(reading.adjustFor);
+    return { reading, slope, estimate: reading.isReversed ? 0 : inUnits(slope) };
+  });
+  const { reading, slope, estimate } = possible.reduce((a, b) =>
+    Math.abs(b.estimate) < Math.abs(a.estimate) ? b : a,
+  );
+  const range = extent(possible.map((option) => option.estimate));
+  const interval = extent([
+    ...range,
+    ...possible.flatMap((option) => option.slope.interval.map((end) => end * option.slope.scale)),
+  ]);
+  const through = reading.downstream.filter((node) => cohort.variables[node].role !== "laterMark");
+  const sd = standardDeviation(observedValues(values[index]));
+  const effect = {
+    variable: name,
+    level: levels?.[index + 1] ?? null,
+    baseline: levels?.[0] ?? null,
+    estimate,
+    interval,
+    unadjusted: inUnits(slopeGiven([])),
+    supported: false,
+    pValue: range[0] * range[1] > 0 ? Math.max(...possible.map((option) => option.slope.pValue)) : 1,
+    // A spread within the estimate's own error does not change the answer.
+    range: range[1] - range[0] > 0.5 * slope.intervalSe * slope.scale ? range : null,
+    unsettledWith: unsettledNeighbors(structure.settled, variable).map(nameOf),
+    resampledInterval: resampled.intervalOf(columns[index]),
+    adjustedFor: reading.adjustFor.map(nameOf),
+    through: through.map(nameOf),
+    direct: through.length > 0 ? inUnits(slopeGiven([...reading.adjustFor, ...through])) : estimate,
+    sd,
+    standardized: (estimate * sd) / standardDeviation(cohort.variables[cohort.outcome].values[0]),
+    robustness:
+      estimate === 0 ? 0 : robustnessValue(slope.estimate / slope.intervalSe, Math.max(2, slope.residualDf)),
+  };
+  return { effect, variable, reading, slope };
+}
+
+export function estimateEffects(input: EffectInput): FoundEffect[] {
+  const { cohort } = input;
+  const found = behaviorsOf(cohort).flatMap((variable) =>
+    cohort.variables[variable].columns.map((_, index) => estimateColumn(input, variable, index)),
+  );
+  const corrected = holmAdjust(found.map(({ effect }) => effect.pValue));
+  return found.map((entry, i) => ({
+    ...entry,
+    effect: { ...entry.effect, pValue: corrected[i], supported: corrected[i] < FAMILY_LEVEL },
+  }));
+}

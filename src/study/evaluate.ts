@@ -1,0 +1,132 @@
+import { CausalError } from "../core/error.ts";
+import { checkNumber, checkOptions, isRecord } from "../core/options.ts";
+import { reportProgress } from "../core/progress.ts";
+import { rowCount } from "../table/read.ts";
+import type { Data } from "../table/types.ts";
+import { noteLeavers } from "./cautions.ts";
+import { describeEvaluation, type ScoringOptions, type StudyEvaluation } from "./evaluation-result.ts";
+import { type Forecasts, fitForecaster, forecast } from "./forecaster.ts";
+import { checkStudyModel, type StudyModel } from "./model.ts";
+import { measureTerm, type TermOptions } from "./next-term.ts";
+import { type AnalyzeOptions, checkAnalyzeOptions, checkMissingOutcome } from "./options.ts";
+import { selectPopulation } from "./population.ts";
+import { prepare } from "./prepare.ts";
+import { searchOnRows, splitRows } from "./searched-variables.ts";
+
+/** `eligible` and `missingOutcome` default to the study's own. */
+export interface EvaluateTermOptions
+  extends TermOptions,
+    ScoringOptions,
+    Pick<AnalyzeOptions, "eligible" | "missingOutcome"> {}
+
+/** The options of `analyze`, except that a goal needs no actions. */
+export interface CrossValidateStudyOptions extends AnalyzeOptions, ScoringOptions {
+  /** Default 5. */
+  readonly folds?: number;
+}
+
+function evaluateTerm(model: StudyModel, students: Data, options: EvaluateTermOptions): StudyEvaluation {
+  checkStudyModel(model);
+  checkOptions("evaluateStudy", options, [
+    "events",
+    "start",
+    "cutoff",
+    "groups",
+    "contact",
+    "seed",
+    "eligible",
+    "missingOutcome",
+  ]);
+  const { outcome, goal, features } = model;
+  const { eligible = model.eligible ?? undefined, missingOutcome = model.missingOutcome ?? undefined } =
+    options;
+  checkMissingOutcome(missingOutcome);
+  const { table, notes } = measureTerm(model, students, options, model.log?.outcomes);
+  const names = features.map(({ coding }) => coding.name);
+  const found = selectPopulation(
+    table,
+    { outcome, eligible, missingOutcome, student: model.student ?? undefined, zone: model.log?.options.zone },
+    names,
+  );
+  if (found.rows.length === 0)
+    throw new CausalError("too-few-rows", "No eligible student has an outcome yet.");
+  const forecasts = forecast(model, table, rowCount(table));
+  const population = { ...found, passFail: model.passFail };
+  return describeEvaluation(
+    {
+      method: "newTerm",
+      outcome,
+      goal,
+      table,
+      population,
+      forecastsOf: () => forecasts,
+      notes: [...found.notes, ...notes],
+    },
+    options,
+  );
+}
+
+export function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): StudyEvaluation {
+  const options = isRecord(given) && given.goal !== undefined ? { actions: {}, ...given } : given;
+  checkAnalyzeOptions("evaluateStudy", options, ["folds", "groups", "contact"]);
+  const folds = checkNumber("folds", options.folds ?? 5, { atLeast: 2, atMost: 100, whole: true });
+  const prepared = prepare(students, options);
+  const { population, measured: common } = prepared;
+  const heldOut: Forecasts[] = [];
+  for (const [fold, { train, test }] of splitRows(prepared, folds, options).entries()) {
+    reportProgress(options, "folds", fold, folds);
+    const measured =
+      options.variables === "search" ? searchOnRows(students, prepared, train, options) : common;
+    const forecasts = forecast(
+      fitForecaster(measured, population, train, options),
+      measured.table,
+      rowCount(students),
+    );
+    for (const row of test) heldOut[row] = forecasts;
+  }
+  const notes = [
+    ...population.notes,
+    ...noteLeavers(students, options, population, common.lastDay),
+    ...common.notes,
+  ];
+  const goal = options.goal ?? (population.passFail ? 1 : null);
+  return describeEvaluation(
+    {
+      method: "crossValidation",
+      outcome: options.outcome,
+      goal,
+      table: common.table,
+      population,
+      forecastsOf: (row) => heldOut[row],
+      notes,
+    },
+    options,
+  );
+}
+
+/**
+ * Scores a saved study's forecasts against the outcomes of another term, overall and by group.
+ *
+ * @example
+ * evaluateStudy(model, roster, { events, start: "2025-01-06", groups: ["gender"], contact: 50 });
+ */
+export function evaluateStudy(
+  model: StudyModel,
+  students: Data,
+  options?: EvaluateTermOptions,
+): StudyEvaluation;
+/** Scores the forecasts that `analyze` would make with these options, by cross-validation within one term. */
+export function evaluateStudy(students: Data, options: CrossValidateStudyOptions): StudyEvaluation;
+export function evaluateStudy(
+  first: StudyModel | Data,
+  second: Data | CrossValidateStudyOptions,
+  third: EvaluateTermOptions = {},
+): StudyEvaluation {
+  const hasOptionsSecond = isRecord(second) && typeof second.outcome === "string";
+  const isResult =
+    typeof first === "string" ||
+    (isRecord(first) && typeof first.kind === "string" && first.kind !== "table");
+  return hasOptionsSecond || !isResult
+    ? crossValidateStudy(first as Data, second as CrossValidateStudyOptions)
+    : evaluateTerm(first as StudyModel, second as Data, third);
+}

@@ -1,0 +1,132 @@
+// Fitting a study's forecasts, and making them for a table of students.
+import { isPerStudent, pickLogOptions } from "../formula/options.ts";
+import { gather } from "../numeric/grouping.ts";
+import { sigmoid } from "../numeric/logit.ts";
+import { clamp, extent } from "../numeric/summary.ts";
+import type { Data } from "../table/types.ts";
+import { addedVariance, type FeatureValues, learnFeatures, readFeature } from "./features.ts";
+import { describeErrors, errorDistribution, evaluateEquation, fitForecast } from "./forecast.ts";
+import { type Measured, type MeasuredVariable, pickCells } from "./measure.ts";
+import type { Forecaster, StudyLog } from "./model.ts";
+import type { AnalyzeOptions } from "./options.ts";
+import type { Population } from "./population.ts";
+
+/** Forecasts for each row of a table. */
+export interface Forecasts {
+  readonly values: readonly FeatureValues[];
+  /** The equation's value: log-odds for a pass/fail outcome. */
+  readonly scores: Float64Array;
+  /** The outcome expected; for a pass/fail outcome, the chance of passing. */
+  readonly predicted: Float64Array;
+  /** The standard deviation of each numeric forecast's error. */
+  readonly spreads: Float64Array;
+  /** The chance of missing the goal; null without one. */
+  readonly risks: Float64Array | null;
+  intervalOf(row: number): [number, number];
+}
+
+/** Whether a variable is measured only after the day on which forecasts are made. */
+export function isAhead({ role, formula }: MeasuredVariable, { decisionDay }: AnalyzeOptions): boolean {
+  return role === "laterMark" || (role === "behavior" && formula !== null && decisionDay !== undefined);
+}
+
+function describeLog(
+  options: AnalyzeOptions,
+  known: readonly MeasuredVariable[],
+  lastDay: number | null,
+): StudyLog {
+  const { student: _student, start, cutoff: _cutoff, ...reading } = pickLogOptions(options);
+  const isCourseDay = options.timeUnit === "days" && !isPerStudent(start);
+  return {
+    options: reading,
+    start: start === undefined ? null : isCourseDay ? Number(start) : "dated",
+    decisionDay: options.decisionDay ?? lastDay,
+    lastDay,
+    variables: Object.fromEntries(
+      known.flatMap(({ name, formula }) => (formula === null ? [] : [[name, formula]])),
+    ),
+    outcomes: { ...options.outcomes },
+  };
+}
+
+/** Fits on the given rows, to the variables that are known by the decision day. */
+export function fitForecaster(
+  measured: Measured,
+  population: Population,
+  rows: Int32Array,
+  options: AnalyzeOptions,
+): Forecaster {
+  const { passFail } = population;
+  const known = measured.variables.filter((variable) => !isAhead(variable, options));
+  const table = pickCells(
+    measured.table,
+    known.map(({ name }) => name),
+    rows,
+  );
+  const features = learnFeatures(table, table.names.toSorted());
+  const outcomes = gather(population.outcome, rows);
+  const { equation, leftOut } = fitForecast(
+    features.flatMap((feature) => readFeature(table, feature).coded),
+    outcomes,
+    passFail,
+  );
+  return {
+    outcome: options.outcome,
+    passFail,
+    goal: options.goal ?? (passFail ? 1 : null),
+    student: options.student ?? null,
+    log: options.events === undefined ? null : describeLog(options, known, measured.lastDay),
+    features,
+    equation,
+    errors: passFail ? null : describeErrors(outcomes.map((value, row) => value - leftOut[row])),
+    outcomeRange: extent(outcomes),
+  };
+}
+
+/** Of a 0/1 outcome, the values that it takes with more than this chance. */
+const INTERVAL_TAIL = 0.05;
+
+export function forecast(
+  { features, equation, errors, goal, outcomeRange }: Forecaster,
+  table: Data,
+  rows: number,
+): Forecasts {
+  const values = features.map((feature) => readFeature(table, feature));
+  const scores = evaluateEquation(
+    equation,
+    values.flatMap(({ coded }) => coded),
+    rows,
+  );
+  const spreads = addedVariance(features, values, equation.slopes, rows).map((added) =>
+    Math.sqrt(added + (errors?.sd ?? 0) ** 2),
+  );
+  if (!errors) {
+    const predicted = scores.map(sigmoid);
+    const intervalOf = (row: number): [number, number] => [
+      Number(predicted[row] > 1 - INTERVAL_TAIL),
+      Number(predicted[row] >= INTERVAL_TAIL),
+    ];
+    return { values, scores, predicted, spreads, risks: predicted.map((chance) => 1 - chance), intervalOf };
+  }
+  const { quantile, cdf } = errorDistribution(errors);
+  const [low, high] = [quantile(INTERVAL_TAIL), quantile(1 - INTERVAL_TAIL)];
+  // A mark that was never negative is taken to have a floor of zero.
+  const floor = outcomeRange[0] >= 0 ? 0 : -Infinity;
+  const possible = (value: number) => clamp(value, floor, Infinity);
+  return {
+    values,
+    scores,
+    predicted: scores.map(possible),
+    spreads,
+    risks:
+      goal === null
+        ? null
+        : scores.map((score, row) =>
+            spreads[row] > 0 ? cdf((goal - score) / spreads[row]) : Number(score < goal),
+          ),
+    intervalOf: (row) => [
+      possible(scores[row] + low * spreads[row]),
+      possible(scores[row] + high * spreads[row]),
+    ],
+  };
+}

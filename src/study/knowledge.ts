@@ -1,0 +1,68 @@
+// The time order of a study, and the user's other knowledge, for the variables that remain.
+import { CausalError } from "../core/error.ts";
+import { quote } from "../core/wording.ts";
+import { type Knowledge, type ResolvedKnowledge, resolveKnowledge } from "../graph/knowledge.ts";
+import { columnNames } from "../table/read.ts";
+import type { Cohort } from "./cohort.ts";
+import type { Measured } from "./measure.ts";
+import type { StudyRole } from "./types.ts";
+
+export interface StudyKnowledge {
+  readonly tiers: string[][];
+  /** By the cohort's variables. */
+  readonly resolved: ResolvedKnowledge;
+}
+
+/** Marks follow one another, so each has its own tier. */
+function defaultTiers({ variables }: Measured): string[][] {
+  const named = (wanted: StudyRole) =>
+    variables.filter(({ role }) => role === wanted).map(({ name }) => name);
+  const apart = (role: StudyRole) => named(role).map((name) => [name]);
+  return [named("background"), ...apart("mark"), named("history"), named("behavior"), ...apart("laterMark")];
+}
+
+/** History that the user's tiers do not place goes just before the first tier that holds a behavior. */
+function placeHistory(tiers: readonly (readonly string[])[], { variables }: Measured): (readonly string[])[] {
+  const history = variables.filter(({ name, role }) => role === "history" && !tiers.flat().includes(name));
+  const first = tiers.findIndex((tier) =>
+    variables.some(({ name, role }) => role === "behavior" && tier.includes(name)),
+  );
+  return tiers.toSpliced(
+    Math.max(0, first),
+    0,
+    history.map(({ name }) => name),
+  );
+}
+
+function checkAllStudied(knowledge: Knowledge, measured: Measured, studied: readonly string[]): void {
+  const unused = columnNames(measured.table).filter((name) => !studied.includes(name));
+  resolveKnowledge(knowledge, [...studied, ...unused]);
+  const { tiers = [], required = [], forbidden = [] } = knowledge;
+  const stray = [...tiers, ...required, ...forbidden].flat().find((name) => unused.includes(name));
+  if (stray === undefined) return;
+  throw new CausalError(
+    "invalid-option",
+    `knowledge names ${quote(stray)}, which is not studied. List it under background, marks, behavior or laterMarks too.`,
+  );
+}
+
+export function readKnowledge(
+  knowledge: Knowledge | undefined = {},
+  measured: Measured,
+  cohort: Cohort,
+): StudyKnowledge {
+  const outcome = cohort.variables[cohort.outcome].name;
+  const studied = [...measured.variables.map(({ name }) => name), outcome];
+  checkAllStudied(knowledge, measured, studied);
+  const given = knowledge.tiers ? placeHistory(knowledge.tiers, measured) : defaultTiers(measured);
+  const everyTier = given.flat().includes(outcome) ? given : [...given, [outcome]];
+  // Contradictions count even where they involve a variable that was set aside.
+  resolveKnowledge({ ...knowledge, tiers: everyTier }, studied);
+  const names = cohort.variables.map(({ name }) => name);
+  const remains = (name: string) => names.includes(name);
+  const tiers = everyTier.map((tier) => tier.filter(remains)).filter((tier) => tier.length > 0);
+  const [required, forbidden] = [knowledge.required, knowledge.forbidden].map((pairs) =>
+    pairs?.filter((pair) => pair.every(remains)),
+  );
+  return { tiers, resolved: resolveKnowledge({ tiers, required, forbidden }, names) };
+}

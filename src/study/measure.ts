@@ -1,0 +1,185 @@
+// From a roster and a log to one table of variables, each with its role.
+import { CausalError } from "../core/error.ts";
+import { checkDistinct, indexOfName } from "../core/names.ts";
+import type { Note } from "../core/note.ts";
+import { quote, roundForText } from "../core/wording.ts";
+import { describeFormula } from "../formula/describe.ts";
+import { splitFilter } from "../formula/functions.ts";
+import { aggregatesOf, windowOf } from "../formula/inspect.ts";
+import { type LogOptions, parseVariables, pickLogOptions } from "../formula/options.ts";
+import { parseFormula } from "../formula/parse.ts";
+import { restrictToDays } from "../formula/restrict.ts";
+import { isCall } from "../formula/tree.ts";
+import { extent } from "../numeric/summary.ts";
+import { makeTable, takeCells } from "../table/build.ts";
+import { columnNames, findColumn, readColumn } from "../table/read.ts";
+import { DAY } from "../table/time.ts";
+import type { Data, Table } from "../table/types.ts";
+import { constructVariables } from "../variables/construct.ts";
+import { openLog } from "../variables/log.ts";
+import { claimName } from "../variables/naming.ts";
+import { type AnalyzeOptions, ROLE_KEYS } from "./options.ts";
+import type { StudyRole, StudyVariable } from "./types.ts";
+
+export interface MeasuredVariable extends StudyVariable {
+  /** The formula before it was cut to one side of the decision day. */
+  readonly plain: string | null;
+}
+
+export interface Measured {
+  /** The roster, with the constructed variables and outcomes beside its own columns. */
+  readonly table: Data;
+  /** In time order, without the outcome. */
+  readonly variables: readonly MeasuredVariable[];
+  /** Days from the start to the cutoff; null without a timed log. */
+  readonly lastDay: number | null;
+  readonly notes: readonly Note[];
+}
+
+const ROLES = {
+  background: "background",
+  marks: "mark",
+  behavior: "behavior",
+  laterMarks: "laterMark",
+} as const;
+const TIME_ORDER: readonly StudyRole[] = [
+  "background",
+  "mark",
+  "history",
+  "behavior",
+  "laterMark",
+  "outcome",
+];
+
+/** The longest stretch from a student's start to their cutoff, in days. */
+export function daysObserved(events: Data, roster: Data, options: LogOptions): number | null {
+  const { clock, timed } = openLog(events, roster, pickLogOptions(options));
+  return timed ? extent(clock.cutoff.map((cutoff, student) => cutoff - clock.start[student]))[1] / DAY : null;
+}
+
+/** A variable as history and as behavior; one whose own window lies on one side of the day is only that. */
+function splitAtDay(
+  variable: MeasuredVariable,
+  day: number,
+  lastDay: number,
+  taken: string[],
+): MeasuredVariable[] {
+  const { name, role, plain } = variable;
+  if (plain === null || role === "laterMark") return [variable];
+  const aggregates = aggregatesOf(parseFormula(plain));
+  const windows = aggregates.map((aggregate) => windowOf(splitFilter(aggregate).filter));
+  const before = {
+    ...variable,
+    role: role === "behavior" ? "history" : role,
+    formula: restrictToDays(plain, { to: day }),
+  } as const;
+  const isEarlyShare = aggregates.some(
+    (aggregate) => isCall(aggregate, "share") && windowOf(aggregate.args[0]).to <= day,
+  );
+  if (role !== "behavior" || isEarlyShare || windows.every(({ to }) => to <= day)) return [before];
+  if (windows.every(({ from }) => from >= day)) return [variable];
+  const after = { ...variable, formula: restrictToDays(plain, { from: day, to: lastDay }) };
+  return [{ ...before, name: claimName(`${name}Before`, taken) }, after];
+}
+
+function checkDecisionDay(day: number, lastDay: number | null): number {
+  if (lastDay !== null && day < lastDay) return lastDay;
+  const span = lastDay === null ? "the log has no times" : `the cutoff is day ${roundForText(lastDay, 4)}`;
+  throw new CausalError(
+    "invalid-option",
+    `decisionDay is ${day}, but ${span}. It must come before the cutoff.`,
+  );
+}
+
+/** The roles that the options give, in the order listed. A constructed variable that is listed nowhere is a behavior. */
+function listVariables(
+  students: Data,
+  options: AnalyzeOptions,
+  formulas: Readonly<Record<string, string>>,
+): MeasuredVariable[] {
+  const known = [...columnNames(students), ...Object.keys(formulas)];
+  const resolve = (name: string) =>
+    Object.hasOwn(formulas, name) || findColumn(students, name) !== undefined
+      ? name
+      : known[indexOfName(name, known, "column", "unknown-column")];
+  const listed = ROLE_KEYS.flatMap((key) =>
+    (options[key] ?? []).map((name) => ({ name: resolve(name), role: ROLES[key] })),
+  );
+  checkDistinct(
+    listed.map(({ name }) => name),
+    "background, marks, behavior and laterMarks",
+  );
+  const unlisted = Object.keys(formulas).filter((name) => !listed.some((variable) => variable.name === name));
+  return [...listed, ...unlisted.map((name) => ({ name, role: "behavior" as const }))].map((variable) => {
+    const formula = Object.hasOwn(formulas, variable.name) ? formulas[variable.name] : null;
+    return { ...variable, formula, plain: formula, description: null };
+  });
+}
+
+export function measure(
+  students: Data,
+  options: AnalyzeOptions,
+  formulas: Readonly<Record<string, string>>,
+): Measured {
+  const { events, decisionDay, outcomes } = options;
+  let variables = listVariables(students, options, formulas);
+  if (events === undefined) return { table: students, variables, lastDay: null, notes: [] };
+  // Parsed here first so that a fault is reported under the user's own name for the variable.
+  parseVariables("variables", formulas);
+  const lastDay = daysObserved(events, students, options);
+  if (decisionDay !== undefined) {
+    const end = checkDecisionDay(decisionDay, lastDay);
+    const taken = [...columnNames(students), ...Object.keys(formulas)];
+    variables = variables.flatMap((variable) => splitAtDay(variable, decisionDay, end, taken));
+  }
+  const wanted = Object.fromEntries(
+    variables.flatMap(({ name, formula }) => (formula === null ? [] : [[name, formula]])),
+  );
+  const table = constructVariables(events, {
+    ...pickLogOptions(options),
+    roster: students,
+    variables: wanted,
+    outcomes,
+  });
+  const described = variables.map((variable) =>
+    variable.formula === null
+      ? variable
+      : {
+          ...variable,
+          formula: table.variables[variable.name],
+          description: describeFormula(variable.formula),
+        },
+  );
+  return {
+    table,
+    variables: described.sort((a, b) => TIME_ORDER.indexOf(a.role) - TIME_ORDER.indexOf(b.role)),
+    lastDay,
+    notes: table.notes.filter(({ code }) => code !== "undefined-values"),
+  };
+}
+
+/** Refuses a variable that is the outcome, or part of it. */
+export function checkApartFromOutcome(
+  { table, variables }: Measured,
+  outcome: string,
+  reads: readonly string[],
+): void {
+  const part = variables.find(({ name }) => reads.includes(findColumn(table, name) ?? name));
+  if (!part) return;
+  throw new CausalError(
+    "invalid-option",
+    `${quote(part.name)} is part of the outcome ${quote(outcome)}, so it cannot also explain it. Take it out of the list of ${part.role} variables.`,
+  );
+}
+
+/** Just these columns, under the names asked for, in these rows. */
+export function pickCells(data: Data, names: readonly string[], rows: Int32Array): Table {
+  const distinct = [...new Set(names)];
+  return {
+    ...makeTable(
+      distinct,
+      distinct.map((name) => takeCells(readColumn(data, name), rows)),
+    ),
+    rows: rows.length,
+  };
+}

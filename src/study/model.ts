@@ -1,0 +1,145 @@
+// The saved form of a study.
+import {
+  aFlag,
+  aNumber,
+  aProbability,
+  arrayOf,
+  aText,
+  checkSaved,
+  keyedBy,
+  objectWith,
+  oneOf,
+  optional,
+  type Shape,
+  shapeOf,
+} from "../core/saved.ts";
+import type { LogOptions } from "../formula/options.ts";
+import { aCoding } from "../regression/coding.ts";
+import { type StudyFeature, widthOf } from "./features.ts";
+import { type ForecastErrors, LEVELS, type StudyEquation } from "./forecast.ts";
+import type { PlanRules } from "./rules.ts";
+
+/** How a study read its log. It holds no date. */
+export interface StudyLog {
+  readonly options: Omit<LogOptions, "student" | "start" | "cutoff">;
+  /** `"dated"` if the study was given a date, which the next term must replace; a number is a course day. */
+  readonly start: "dated" | number | null;
+  /** The days, from the start, up to which forecasts read the log and up to which the study measured behavior. */
+  readonly decisionDay: number | null;
+  readonly lastDay: number | null;
+  /** The formulas that forecasts read, and those of constructed outcomes. */
+  readonly variables: Readonly<Record<string, string>>;
+  readonly outcomes: Readonly<Record<string, string>>;
+}
+
+/** What it takes to predict the outcome of new students. */
+export interface Forecaster {
+  readonly outcome: string;
+  readonly passFail: boolean;
+  readonly goal: number | null;
+  readonly student: string | null;
+  readonly log: StudyLog | null;
+  readonly features: readonly StudyFeature[];
+  readonly equation: StudyEquation;
+  /** Null for a pass/fail outcome. */
+  readonly errors: ForecastErrors | null;
+  readonly outcomeRange: readonly [number, number];
+}
+
+/** Formulas, codings and equations, as plain JSON. It holds no student's row. */
+export interface StudyModel extends Forecaster {
+  readonly kind: "studyModel";
+  readonly version: 1;
+  readonly rows: number;
+  readonly eligible: string | null;
+  readonly missingOutcome: "drop" | number | null;
+  /** The behaviors whose effects the study supports. */
+  readonly supported: readonly string[];
+  readonly rules: PlanRules;
+  /** Forecasts of the behaviors that plans move and that come after the decision day. */
+  readonly ahead: Readonly<Record<string, StudyEquation>>;
+  /** For a pass/fail outcome, what a unit of gain adds to a forecast's log-odds: below 1, as it knows less. */
+  readonly gainSlope: number;
+}
+
+const aRange = /* @__PURE__ */ arrayOf(aNumber, 2);
+
+function aFeature(): Shape {
+  return (value, path) => {
+    objectWith({ coding: aCoding, missingShare: aProbability, flagsMissing: aFlag })(value, path);
+    const { coding } = value as StudyFeature;
+    const column = objectWith({ mean: aNumber, sd: aNumber, range: aRange });
+    objectWith({ columns: arrayOf(column, coding.type === "category" ? coding.levels.length : 1) })(
+      value,
+      path,
+    );
+  };
+}
+
+function aLog(): Shape {
+  return objectWith({
+    options: keyedBy(aText),
+    start: optional(shapeOf('"dated" or a number', (value) => value === "dated" || Number.isFinite(value))),
+    decisionDay: optional(aNumber),
+    lastDay: optional(aNumber),
+    variables: keyedBy(aText),
+    outcomes: keyedBy(aText),
+  });
+}
+
+function aRuleSet(): Shape {
+  const aPositive = shapeOf("a positive number", (value) => Number.isFinite(value) && Number(value) > 0);
+  const lever = objectWith({
+    variable: aText,
+    direction: oneOf("up", "down", "any"),
+    weight: aPositive,
+    step: aNumber,
+    gain: aNumber,
+    formula: optional(aText),
+    days: optional(aNumber),
+  });
+  return (value, path) => {
+    objectWith({ levers: arrayOf(lever), probability: aProbability, maxActions: optional(aNumber) })(
+      value,
+      path,
+    );
+    const { levers, limits } = value as PlanRules;
+    const perLever = arrayOf(aNumber, levers.length);
+    const limit = objectWith({
+      variable: aText,
+      response: perLever,
+      bound: arrayOf(optional(aNumber), 2),
+      strict: aFlag,
+    });
+    objectWith({ gainCovariance: arrayOf(perLever, levers.length), limits: arrayOf(limit) })(value, path);
+    for (const [j, { variable }] of levers.entries())
+      oneOf(variable)(limits[j]?.variable, `${path}.limits[${j}].variable`);
+  };
+}
+
+export function checkStudyModel(model: StudyModel): void {
+  const shape: Shape = (value, path) => {
+    objectWith({
+      outcome: aText,
+      passFail: aFlag,
+      goal: optional(aNumber),
+      student: optional(aText),
+      log: optional(aLog()),
+      features: arrayOf(aFeature()),
+      outcomeRange: aRange,
+      rows: aNumber,
+      eligible: optional(aText),
+      supported: arrayOf(aText),
+      rules: aRuleSet(),
+      gainSlope: aProbability,
+    })(value, path);
+    const width = model.features.reduce((sum, feature) => sum + widthOf(feature), 0);
+    const equation = objectWith({ level: aNumber, slopes: arrayOf(aNumber, width) });
+    const errors = objectWith({ sd: aNumber, quantiles: optional(arrayOf(aNumber, LEVELS.length)) });
+    objectWith({ equation, ahead: keyedBy(equation), errors: model.passFail ? optional(errors) : errors })(
+      value,
+      path,
+    );
+  };
+  checkSaved(model, { kind: "studyModel", version: 1, madeBy: "analyze (its model field)", shape });
+}

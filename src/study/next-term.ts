@@ -1,0 +1,97 @@
+// Measuring another term's students as a saved study measured its own.
+import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
+import { quote, roundForText } from "../core/wording.ts";
+import type { LogOptions } from "../formula/options.ts";
+import { parseFormula } from "../formula/parse.ts";
+import { restrictToDays } from "../formula/restrict.ts";
+import { nodesOf } from "../formula/tree.ts";
+import { parseIsoTime } from "../table/time.ts";
+import type { Data } from "../table/types.ts";
+import { constructVariables } from "../variables/construct.ts";
+import { daysObserved } from "./measure.ts";
+import type { Forecaster, StudyLog } from "./model.ts";
+
+export interface TermOptions extends Pick<LogOptions, "start" | "cutoff"> {
+  /** This term's log so far. Required if the study had one. */
+  readonly events?: Data;
+}
+
+export interface MeasuredTerm {
+  readonly table: Data;
+  /** Days from this term's start to its cutoff. */
+  readonly today: number | null;
+  readonly notes: readonly Note[];
+}
+
+/** In days: a change of clocks between two midnights, and a quiet weekend at the end of a log. */
+const CLOCK_SLACK = 1 / 12;
+const QUIET_SLACK = 3;
+
+function refuse(message: string): never {
+  throw new CausalError("invalid-option", message);
+}
+
+function checkUndated(variables: Readonly<Record<string, string>>): void {
+  for (const [name, formula] of Object.entries(variables)) {
+    const date = nodesOf(parseFormula(formula)).find(
+      (node) => node.node === "constant" && typeof node.value === "string" && parseIsoTime(node.value),
+    );
+    if (date?.node !== "constant") continue;
+    throw new CausalError(
+      "unsupported",
+      `The formula of ${quote(name)} holds last term's date ${quote(date.value)}. Write its window with day(), and run the study again.`,
+    );
+  }
+}
+
+function readStart({ start }: StudyLog, given: TermOptions["start"]): TermOptions["start"] {
+  if (given !== undefined || start === null) return given;
+  return start === "dated"
+    ? refuse("The study's windows count from its own start date. Pass this term's as start.")
+    : start;
+}
+
+function checkReached({ decisionDay }: StudyLog, today: number | null, hasCutoff: boolean): void {
+  if (
+    decisionDay === null ||
+    (today !== null && today >= decisionDay - (hasCutoff ? CLOCK_SLACK : QUIET_SLACK))
+  )
+    return;
+  const reach =
+    today === null
+      ? "The log has no times"
+      : `${hasCutoff ? "The cutoff is" : "With no cutoff given, the log ends on"} day ${roundForText(today, 3)}`;
+  refuse(
+    `${reach}, which is before the model's decision day, ${roundForText(decisionDay, 3)}. Wait until then, check start, or run the study with an earlier decisionDay.`,
+  );
+}
+
+/** @param outcomes - Formulas to build from the events after the cutoff, once the term is over. */
+export function measureTerm(
+  { log, student }: Forecaster,
+  students: Data,
+  { events, start, cutoff }: TermOptions,
+  outcomes: StudyLog["outcomes"] = {},
+): MeasuredTerm {
+  if (!log || Object.keys({ ...log.variables, ...outcomes }).length === 0)
+    return { table: students, today: null, notes: [] };
+  if (events === undefined) refuse("The model's variables are built from a log. Pass this term's as events.");
+  checkUndated(log.variables);
+  const options = { ...log.options, student: student ?? undefined, start: readStart(log, start), cutoff };
+  const today = daysObserved(events, students, options);
+  checkReached(log, today, cutoff !== undefined);
+  const { decisionDay: to } = log;
+  const isOnTheDay = to === null || today === null || Math.abs(today - to) <= CLOCK_SLACK;
+  const entries = Object.entries(log.variables).map(([name, formula]) => [
+    name,
+    isOnTheDay ? formula : restrictToDays(formula, { to }),
+  ]);
+  const table = constructVariables(events, {
+    ...options,
+    roster: students,
+    variables: Object.fromEntries(entries),
+    outcomes,
+  });
+  return { table, today, notes: table.notes };
+}

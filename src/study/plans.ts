@@ -1,0 +1,121 @@
+// One student's plans under a study's rules.
+import { leverOf, rangeAround, readBound, readMaxActions } from "../counterfactual/actions.ts";
+import { findAlternatives } from "../counterfactual/alternatives.ts";
+import { cheapestChanges, closestChanges, gainSd, type PlanProblem } from "../counterfactual/plan-search.ts";
+import { logit, sigmoid } from "../numeric/logit.ts";
+import { clamp, dot } from "../numeric/summary.ts";
+import type { PlanRules } from "./rules.ts";
+import { describeChange } from "./steps.ts";
+import type { StudyPlan } from "./types.ts";
+
+/** How a gain, known up to a standard deviation, bears on one student's goal. */
+export interface Aim {
+  requiredGain(sd: number): number;
+  probability(gain: number, sd: number): number;
+}
+
+export interface Prospect {
+  readonly outcome: string;
+  readonly passFail: boolean;
+  readonly aim: Aim;
+  /** The student's value of each of the rules' limits, NaN where it is unknown. */
+  readonly values: readonly number[];
+  /** Per lever, the share of its room for change that is still open; 0 once it is past. Default: all of it. */
+  readonly openShares?: readonly number[];
+}
+
+export interface Plans {
+  /** Those that reach the goal, cheapest first. */
+  readonly plans: StudyPlan[];
+  /** Where none does, the one that comes closest. */
+  readonly closest: StudyPlan | null;
+}
+
+const WORK_LIMIT = 20_000;
+const CLOSEST_WORK_LIMIT = 200;
+
+/** The logistic curve averaged over Gaussian error is the same curve, flattened by this factor (MacKay 1992). */
+export const flattening = (variance: number): number => Math.sqrt(1 + (Math.PI * variance) / 8);
+
+/** Reaching a chance of passing from given log-odds, where a unit of gain adds `slope` to them. */
+export function passingAim(logOdds: number, chance: number, slope = 1): Aim {
+  return {
+    requiredGain: (sd) => (logit(chance) * flattening((slope * sd) ** 2) - logOdds) / slope,
+    probability: (gain, sd) => sigmoid((logOdds + slope * gain) / flattening((slope * sd) ** 2)),
+  };
+}
+
+function problemOf(rules: PlanRules, { aim, values, openShares }: Prospect): PlanProblem {
+  const limits = rules.limits.map(({ variable, response, bound, strict }, index) => {
+    const given = readBound(variable, bound);
+    const [min, max] = (strict ? given : rangeAround(values[index], given)).map((end) => end - values[index]);
+    return { response: Float64Array.from(response), min, max };
+  });
+  const levers = rules.levers.map((rule, j) => {
+    const lever = leverOf(rule, {});
+    const share = Number.isNaN(values[j]) ? 0 : (openShares?.[j] ?? 1);
+    if (share === 1) return lever;
+    const open = (room: number) => (share > 0 ? share * room : 0);
+    return {
+      ...lever,
+      min: Math.max(lever.min, Math.min(0, open(limits[j].min))),
+      max: Math.min(lever.max, Math.max(0, open(limits[j].max))),
+    };
+  });
+  return {
+    levers,
+    limits: limits.filter((_, index) => !Number.isNaN(values[index])),
+    gains: Float64Array.from(rules.levers, ({ gain }) => gain),
+    gainCovariance: Float64Array.from(rules.gainCovariance.flat()),
+    requiredGain: aim.requiredGain,
+    norm: "l2",
+    maxActions: readMaxActions(rules.maxActions),
+  };
+}
+
+function describePlan(
+  rules: PlanRules,
+  prospect: Prospect,
+  problem: PlanProblem,
+  changes: Float64Array,
+): StudyPlan {
+  const { values, aim, outcome, passFail, openShares } = prospect;
+  const probability = aim.probability(dot(problem.gains, changes), gainSd(problem, changes));
+  const after = rules.limits.flatMap(({ variable, response, bound }, index) => {
+    const held = rangeAround(values[index], readBound(variable, bound));
+    return Number.isNaN(values[index])
+      ? []
+      : [[variable, clamp(values[index] + dot(response, changes), ...held)] as const];
+  });
+  const acted = [...changes.keys()].filter((j) => changes[j] !== 0);
+  return {
+    changes: Object.fromEntries(acted.map((j) => [rules.levers[j].variable, changes[j]])),
+    after: Object.fromEntries(passFail ? [...after, [outcome, probability]] : after),
+    probability,
+    steps: acted.map((j) => describeChange(rules.levers[j], values[j], changes[j], openShares?.[j])),
+  };
+}
+
+export function findPlans(rules: PlanRules, prospect: Prospect, alternatives = 0): Plans {
+  const problem = problemOf(rules, prospect);
+  const describe = (changes: Float64Array) => describePlan(rules, prospect, problem, changes);
+  const cheapestWithout = (barred: readonly number[]) => {
+    const levers = problem.levers.map((lever, j) =>
+      barred.includes(j) ? { ...lever, min: 0, max: 0 } : lever,
+    );
+    const changes = cheapestChanges({ ...problem, levers }, { left: WORK_LIMIT });
+    return changes && new Map([...changes.entries()].filter(([, change]) => change !== 0));
+  };
+  const first = cheapestWithout([]);
+  if (first) {
+    const found = [first, ...findAlternatives(first, cheapestWithout, alternatives)];
+    return {
+      plans: found.map((changes) => describe(problem.gains.map((_, j) => changes.get(j) ?? 0))),
+      closest: null,
+    };
+  }
+  return {
+    plans: [],
+    closest: describe(closestChanges(problem, { left: CLOSEST_WORK_LIMIT }) ?? problem.gains.map(() => 0)),
+  };
+}

@@ -1,0 +1,68 @@
+// Choosing variables on some students, for use on others.
+import { assignFolds, splitFold } from "../evaluation/folds.ts";
+import { unitsById } from "../evaluation/units.ts";
+import { columnsRead } from "../formula/inspect.ts";
+import { pickLogOptions } from "../formula/options.ts";
+import { parseFormula } from "../formula/parse.ts";
+import { gather, rowNumbers } from "../numeric/grouping.ts";
+import { numberColumn, takeRows, withColumns } from "../table/build.ts";
+import { columnNames, findColumn } from "../table/read.ts";
+import type { Data } from "../table/types.ts";
+import { searchVariables } from "../variable-search/search.ts";
+import { claimName } from "../variables/naming.ts";
+import { type Measured, measure, pickCells } from "./measure.ts";
+import type { AnalyzeOptions } from "./options.ts";
+import type { Prepared } from "./population.ts";
+
+const MARK_NAME = /mark|score|grade|correct/i;
+
+/** The population's rows outside and inside each fold. Clusters stay whole. */
+export function splitRows(
+  { measured, population: { rows } }: Prepared,
+  folds: number,
+  { cluster, seed }: AnalyzeOptions,
+): { train: Int32Array; test: Int32Array }[] {
+  const units =
+    cluster === undefined
+      ? { count: rows.length, unitOfRow: rowNumbers(rows.length) }
+      : unitsById(pickCells(measured.table, [cluster], rows), cluster);
+  const foldOfRow = assignFolds(units, folds, seed, cluster === undefined ? "student" : "cluster");
+  return Array.from({ length: folds }, (_, fold) => {
+    const { train, test } = splitFold(foldOfRow, fold);
+    return { train: train.map((position) => rows[position]), test: test.map((position) => rows[position]) };
+  });
+}
+
+/** Searches for variables on the given rows alone, then measures them for everyone. */
+export function searchOnRows(
+  students: Data,
+  { measured, population }: Prepared,
+  rows: Int32Array,
+  options: AnalyzeOptions,
+): Measured {
+  const { events = [], cluster, seed, markColumns, onProgress, signal } = options;
+  const outcome =
+    findColumn(measured.table, options.outcome) ?? claimName("outcome", [...columnNames(measured.table)]);
+  const { variables } = searchVariables(events, {
+    ...pickLogOptions(options),
+    ...options.search,
+    roster: withColumns(
+      takeRows(measured.table, rows),
+      [outcome],
+      [numberColumn(gather(population.outcome, rows))],
+    ),
+    outcome,
+    background: [...(options.background ?? []), ...(options.marks ?? [])],
+    objective: "causal",
+    crossValidate: false,
+    cluster,
+    seed,
+    onProgress,
+    signal,
+  });
+  const holdsMarks = (column: string) => markColumns?.includes(column) ?? MARK_NAME.test(column);
+  const marks = Object.keys(variables).filter((name) =>
+    columnsRead(parseFormula(variables[name])).some(holdsMarks),
+  );
+  return measure(students, { ...options, marks: [...(options.marks ?? []), ...marks] }, variables);
+}
