@@ -2,5 +2,5 @@
 library(bnlearn)
 arguments <- commandArgs(TRUE)
 rows <- read.csv(arguments[1], colClasses = "factor")
-search <- function() suppressWarnings(pc.stable(rows, test = "mi", alpha = as.numeric(arguments[2])))
+search <- function() suppressWarnings(pc.stable(rows, test = "mi-adf", alpha = as.numeric(arguments[2])))
 cat(min(replicate(3, sum(system.time(search())[1:2]))), "\n")

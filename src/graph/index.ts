@@ -7,6 +7,7 @@ export {
   isAdjustmentSet,
   optimalAdjustmentSet,
 } from "./adjustment.ts";
+export { possibleParentSets } from "./adjustment-parents.ts";
 export { toMag, toPag } from "./ancestral.ts";
 export { compareGraphs, type GraphComparison } from "./compare.ts";
 export {

@@ -55,6 +55,20 @@ export function expandColumn(column: Column, name: string): Float64Array[] {
   return dummies;
 }
 
+/** Correlations, refusing a column whose variance is zero or beyond floating point. */
+function correlate(covariance: Float64Array, owners: readonly string[]): Float64Array {
+  for (const [index, name] of owners.entries()) {
+    const variance = covariance[index * (owners.length + 1)];
+    if (variance === 0) refuseConstant(name);
+    if (variance > 1e-300 && variance < Infinity) continue;
+    throw new CausalError(
+      "invalid-value",
+      `Column ${quote(name)} is too large or small to square. Rescale it.`,
+    );
+  }
+  return correlationOf(covariance, owners.length);
+}
+
 export function blocksOf(sample: Sample, expand: (column: Column, name: string) => Float64Array[]): Blocks {
   const { names, nodes, rows, notes } = sample;
   const expanded = sample.columns.map((column, index) => expand(column, names[index]));
@@ -74,7 +88,7 @@ export function blocksOf(sample: Sample, expand: (column: Column, name: string) 
     notes,
     members,
     width,
-    correlation: covariance && correlationOf(covariance, width),
+    correlation: covariance && correlate(covariance, owners),
     gapped: sample.gaps && columns,
   };
 }
@@ -83,10 +97,8 @@ export function blocksOfMoments(moments: Moments, options: TestOptions): Blocks 
   const { names, nodes } = chooseNames(options, () => moments.names);
   const { rows, covariance } = readMoments(moments, { names });
   const width = names.length;
-  for (const [index, name] of names.entries())
-    if (!(covariance[index * width + index] > 0)) refuseConstant(name);
   const members = names.map((_, index) => [index]);
-  const correlation = correlationOf(covariance, width);
+  const correlation = correlate(covariance, names);
   return { names, nodes, rows, notes: moments.notes ?? [], members, width, correlation, gapped: null };
 }
 

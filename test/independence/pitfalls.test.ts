@@ -216,6 +216,11 @@ describe("tables and input", () => {
       expectClose(make(moved).run("x", "y", ["a"]).pValue, make(data).run("x", "y", ["a"]).pValue, 1e-6);
   });
 
+  it("Units: a variance that overflows is refused, not read as independence", () => {
+    const data = codes();
+    expectRefusal(() => fisherZ({ ...data, x: data.x.map((v) => v * 1e200) }), "invalid-value", '"x"');
+  });
+
   it("Size: half a million rows", () => {
     const x = Float64Array.from({ length: 500_000 }, (_, row) => row % 5);
     const y = x.map((_, row) => row % 4);
