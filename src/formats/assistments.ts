@@ -37,7 +37,7 @@ export interface AssistmentsLog {
 /** Ids as text. Files that went through pandas write 10 as 10.0. */
 function readIds(file: ExportFile, position: number): Labels {
   return relabel(file.texts(position), (id) =>
-    /^(?:NA|NaN|NULL)$/i.test(id) ? null : id.replace(/^(\d+)\.0$/, "$1"),
+    /^(?:NA|NaN|NULL)$/i.test(id) ? null : id.replace(/^(\d+)[.,]0$/, "$1"),
   );
 }
 
@@ -94,7 +94,7 @@ export function parseAssistments(text: string, options: AssistmentsOptions = {})
     ["item", labels(item)],
     ["correct", numberColumn(readCorrect(file))],
     ["order", order],
-    ["time", timeAt < 0 ? undefined : file.read(timeAt, "time")],
+    ["time", timeAt < 0 ? undefined : file.times(timeAt)],
     // Some response times in the releases are negative.
     [
       "duration",

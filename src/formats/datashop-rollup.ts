@@ -1,5 +1,5 @@
 import { refuseCell } from "../table/infer.ts";
-import { type Labels, relabel } from "../table/labels.ts";
+import type { Labels } from "../table/labels.ts";
 import { foldName } from "../table/source.ts";
 import { type ExportFile, groupBy } from "./export-file.ts";
 
@@ -66,15 +66,13 @@ export function sortRows(rows: Int32Array, keys: Float64Array | undefined): Int3
  */
 export function rollUp(
   file: ExportFile,
-  student: Labels,
-  item: Labels,
-  step: Labels,
+  { student, item, step }: Readonly<Record<"student" | "item" | "step", Labels>>,
   times: Float64Array | undefined,
 ): Steps {
   const outcomes = readOutcomes(file.texts(file.require("Outcome")));
   const attempts = file.numbers(file.find("Attempt At Step"));
   const durations = file.numbers(file.find("Duration (sec)"));
-  const view = relabel(file.texts(file.find("Problem View")), (level) => (level === "." ? null : level));
+  const view = file.texts(file.find("Problem View"));
   const { groups, firstRows } = groupBy([student, item, view]);
   const graded = Int32Array.from(outcomes.keys()).filter((row) => outcomes[row] >= 0 && step.codes[row] >= 0);
   const openRow = new Int32Array(firstRows.length).fill(-1);

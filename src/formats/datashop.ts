@@ -5,7 +5,7 @@ import { counted } from "../core/wording.ts";
 import { numberColumn, takeCells } from "../table/build.ts";
 import { DATE_KEYS, resolveSpelling, type SpellingOptions } from "../table/csv.ts";
 import { type Labels, relabel } from "../table/labels.ts";
-import type { Column, Table } from "../table/types.ts";
+import type { Column, Table, TimeColumn } from "../table/types.ts";
 import { chooseSkillModel, listSkillModels, readSkills, readStepNames } from "./datashop-columns.ts";
 import { readSteps, rollUp, type Steps, sortRows } from "./datashop-rollup.ts";
 import { categoryOf, type ExportFile, openExport, tableOf } from "./export-file.ts";
@@ -29,14 +29,21 @@ export interface DataShopLog {
   readonly notes: Note[];
 }
 
-function openDataShop(text: string, options: DataShopOptions, notes: Note[]): ExportFile {
-  const settings = resolveSpelling({ ...options, missingValues: ["."] }, () => {
-    const message =
-      "The dates fit both orders and were read month first, as DataShop writes them. Set dateOrder if the day comes first.";
-    notes.push({ code: "month-first", message });
-    return "mdy";
-  });
-  return openExport("parseDataShop", text, settings, { allowShortRows: true });
+const MEASURES = ["duration", "hints", "incorrects", "corrects"] as const;
+
+/**
+ * The time of each row. A file of steps has its own order, so there, dates that fit both day first and month
+ * first cost only this column. Transactions are put in order by it.
+ */
+function readTime(file: ExportFile, isRolledUp: boolean, notes: Note[]): TimeColumn | undefined {
+  const position = file.find("First Transaction Time", "Time", "Step Start Time");
+  try {
+    return position < 0 ? undefined : file.times(position);
+  } catch (error) {
+    if (isRolledUp || !(error instanceof CausalError) || error.code !== "ambiguous-data") throw error;
+    notes.push({ code: "time-left-out", message: `The log has no time column. ${error.message}` });
+    return undefined;
+  }
 }
 
 /** Each step's place among those of its student, from 1. */
@@ -65,6 +72,17 @@ function noteGaps(file: ExportFile, steps: Steps, skill: Labels | undefined, isR
   return notes;
 }
 
+/** The columns that describe a step rather than an attempt at it, for every row of the file. */
+function readDescriptions(file: ExportFile, names: Record<string, Labels>, factors: readonly string[]) {
+  const conditions = file.texts(file.find("Condition", "Condition Name"));
+  const condition = relabel(conditions, (name) => (name === "." ? null : name));
+  const filled = Object.entries({ ...names, condition }).filter(([, { levels }]) => levels.length > 0);
+  return [
+    ...filled.map(([name, labels]) => [name, categoryOf(labels)] as const),
+    ...factors.map((name) => [name, file.read(file.headers.indexOf(name), "category")] as const),
+  ];
+}
+
 /**
  * Reads a DataShop transaction export, a student-step export or a KDD Cup file as a log of first attempts,
  * ready for `fitBkt`, `fitAfm` or `lfa`. A hint counts as wrong.
@@ -73,52 +91,40 @@ function noteGaps(file: ExportFile, steps: Steps, skill: Labels | undefined, isR
  */
 export function parseDataShop(text: string, options: DataShopOptions = {}): DataShopLog {
   checkOptions("parseDataShop", options, ["skillModel", ...DATE_KEYS]);
-  const notes: Note[] = [];
-  const file = openDataShop(text, options, notes);
+  const settings = resolveSpelling({ ...options, missingValues: ["."] });
+  const file = openExport("parseDataShop", text, settings, { allowShortRows: true });
+  const notes = [...file.notes];
   const student = file.texts(file.require("Anon Student Id"));
   const isRolledUp =
     file.require("First Attempt", "Correct First Attempt", "Outcome") === file.find("Outcome");
   const skillModels = listSkillModels(file);
   const model = chooseSkillModel(skillModels, options.skillModel);
   const skill = model === undefined ? undefined : readSkills(file, model);
-  const { hierarchy, problem, step, item } = readStepNames(file);
-  const timeAt = file.find("First Transaction Time", "Time", "Step Start Time");
-  const time = timeAt < 0 ? undefined : file.read(timeAt, "time");
-  const times = time?.type === "time" ? time.values : undefined;
-  const steps = isRolledUp ? rollUp(file, student, item, step, times) : readSteps(file);
+  const { item, ...names } = readStepNames(file);
+  const time = readTime(file, isRolledUp, notes);
+  const steps = isRolledUp
+    ? rollUp(file, { student, item, step: names.step }, time?.values)
+    : readSteps(file);
   if (steps.rows.length === 0) {
     throw new CausalError(
       "malformed-data",
-      "No row of the file is a correct or incorrect attempt, or a hint.",
+      "No row of the file is a correct or incorrect attempt at a named step.",
     );
   }
   // DataShop counts opportunities in the order of Row, which survives sorting in a spreadsheet.
-  const sequence = isRolledUp ? times : file.numbers(file.find("Row"));
+  const sequence = isRolledUp ? time?.values : file.numbers(file.find("Row"));
   const take = (column?: Column) => column && takeCells(column, steps.rows);
-  const labels = (found?: Labels) => (found?.levels.length ? take(categoryOf(found)) : undefined);
-  const numbers = (values?: Float64Array) => values && numberColumn(values);
   const factors = [...new Set(file.headers.filter((header) => /^CF ?\(.*\)$/i.test(header)))];
   const log = tableOf([
     ["student", take(categoryOf(student))],
     ["skill", take(skill && categoryOf(skill))],
     ["item", take(categoryOf(item))],
-    ["correct", numbers(steps.correct)],
-    ["order", numbers(rankSteps(steps.rows, sequence, student))],
+    ["correct", numberColumn(steps.correct)],
+    ["order", numberColumn(rankSteps(steps.rows, sequence, student))],
     ["time", take(time)],
-    ...(["duration", "hints", "incorrects", "corrects"] as const).map(
-      (name) => [name, numbers(steps[name])] as const,
-    ),
-    ["hierarchy", labels(hierarchy)],
-    ["problem", labels(problem)],
-    ["step", labels(step)],
-    [
-      "condition",
-      labels(
-        relabel(file.texts(file.find("Condition", "Condition Name")), (name) => (name === "." ? null : name)),
-      ),
-    ],
-    ...factors.map((name) => [name, take(file.read(file.headers.indexOf(name), "category"))] as const),
+    ...MEASURES.map((name) => [name, steps[name] && numberColumn(steps[name])] as const),
+    ...readDescriptions(file, names, factors).map(([name, column]) => [name, take(column)] as const),
   ]);
-  notes.push(...file.notes, ...noteGaps(file, steps, skill, isRolledUp));
+  notes.push(...noteGaps(file, steps, skill, isRolledUp));
   return { kind: "dataShopLog", log, skillModels, factors, notes };
 }

@@ -1,5 +1,5 @@
 import { CausalError } from "../core/error.ts";
-import { suggestName } from "../core/names.ts";
+import { compareText, suggestName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { quote } from "../core/wording.ts";
 import { labelColumn, makeTable } from "../table/build.ts";
@@ -9,7 +9,7 @@ import { checkFileText, openSheet, type SheetOptions } from "../table/csv-sheet.
 import { type Labels, relabel } from "../table/labels.ts";
 import { numbersOf } from "../table/read.ts";
 import { foldName } from "../table/source.ts";
-import type { Column, ColumnType, Table } from "../table/types.ts";
+import type { Column, ColumnType, Table, TimeColumn } from "../table/types.ts";
 
 /** Another tool's delimited export, whose columns are known by their headers in any letter case. */
 export interface ExportFile {
@@ -23,10 +23,13 @@ export interface ExportFile {
   read(position: number, type?: ColumnType): Column;
   /** Undefined for position -1. */
   numbers(position: number): Float64Array | undefined;
+  times(position: number): TimeColumn;
   /** A column as text; only an empty cell is missing. Position -1 gives an empty column. */
   texts(position: number): Labels;
   lineOf(row: number): number;
 }
+
+const foldHeader = (header: string) => foldName(header.replaceAll("_", " "));
 
 export function openExport(
   caller: string,
@@ -35,11 +38,11 @@ export function openExport(
   layout?: SheetOptions,
 ): ExportFile {
   const sheet = openSheet(checkFileText(caller, text), layout);
-  const folded = sheet.headers.map(foldName);
+  const folded = sheet.headers.map(foldHeader);
   const rows = sheet.records.length;
   const read = createColumnReader(sheet, settings);
   const find = (...headers: string[]) =>
-    headers.map((header) => folded.indexOf(foldName(header))).find((position) => position >= 0) ?? -1;
+    headers.map((header) => folded.indexOf(foldHeader(header))).find((position) => position >= 0) ?? -1;
   return {
     headers: sheet.headers,
     rows,
@@ -55,6 +58,7 @@ export function openExport(
     read,
     numbers: (position) =>
       position < 0 ? undefined : numbersOf(read(position, "number"), sheet.headers[position]),
+    times: (position) => read(position, "time") as TimeColumn,
     texts: (position) =>
       position < 0 ? { codes: new Int32Array(rows).fill(-1), levels: [] } : readSheetTexts(sheet, position),
     lineOf: (row) => sheet.records[row] + 1,
@@ -84,9 +88,10 @@ export function combineLabels(columns: readonly Labels[], spell: (cells: string[
   return relabel({ codes: groups, levels }, (level) => level || null);
 }
 
-/** Distinct skills as one cell. */
+/** Distinct skills as one cell. Those from several cells are sorted, so that the order of these does not matter. */
 export function joinSkills(cells: readonly string[]): string {
   const skills = cells.flatMap((cell) => cell.split(LIST_SEPARATOR)).map((skill) => skill.trim());
+  if (cells.length > 1) skills.sort(compareText);
   return [...new Set(skills)].filter((skill) => skill !== "" && skill !== ".").join(LIST_SEPARATOR);
 }
 

@@ -6,7 +6,7 @@ import { numberColumn, takeCells } from "../table/build.ts";
 import { DATE_KEYS, resolveSpelling, type SpellingOptions } from "../table/csv.ts";
 import { type Labels, relabel } from "../table/labels.ts";
 import { findMissing, refuseMissing } from "../table/missing.ts";
-import type { Column, Table, TimeColumn } from "../table/types.ts";
+import type { Column, Table } from "../table/types.ts";
 import { categoryOf, type ExportFile, openExport, tableOf } from "./export-file.ts";
 
 export interface MoodleOptions extends Pick<SpellingOptions, (typeof DATE_KEYS)[number]> {
@@ -105,7 +105,7 @@ export function parseMoodleLog(text: string, options: MoodleOptions = {}): Moodl
   const identifyBy = checkChoice("identifyBy", options.identifyBy ?? "name", ["name", "id"] as const);
   const file = openExport("parseMoodleLog", text, resolveSpelling(options));
   const student = readStudents(file, identifyBy);
-  const time = file.read(findPosition(file, "Time"), "time") as TimeColumn;
+  const time = file.times(findPosition(file, "Time"));
   const blank = findMissing(time);
   if (blank >= 0) refuseMissing("Time", blank, "remove that row");
   const rows = orderEvents(

@@ -3,6 +3,7 @@ import type { Note } from "../core/note.ts";
 import { checkOptions, checkText } from "../core/options.ts";
 import { counted, quote } from "../core/wording.ts";
 import { LIST_SEPARATOR } from "../table/cells.ts";
+import { refuseMissing } from "../table/missing.ts";
 import { readLabels } from "../table/read.ts";
 import type { Data, Table } from "../table/types.ts";
 import { chooseSkillModel, listSkillModels, readSkills, readStepNames } from "./datashop-columns.ts";
@@ -29,7 +30,12 @@ export interface ToSkillModelOptions {
 }
 
 function openSkillModel(caller: string, text: string): ExportFile {
-  return openExport(caller, text, { missingValues: [] }, { allowShortRows: true });
+  const file = openExport(caller, text, { missingValues: [] }, { allowShortRows: true });
+  for (const header of ["Step ID", "Problem Name"]) {
+    const blank = file.texts(file.require(header)).codes.indexOf(-1);
+    if (blank >= 0) refuseMissing(header, blank, "remove that row");
+  }
+  return file;
 }
 
 /**

@@ -17,7 +17,7 @@ export interface TetradDataOptions extends TableOptions {
 
 /** Runs of spaces become tabs where the header has no other delimiter. Comments become empty lines. */
 function toDelimited(fileText: string): string {
-  const text = fileText.replace(/^[ \t]*\/\/.*$/gm, "");
+  const text = fileText.replace(/^[ \t]*(?:\/\/|# ).*$/gm, "");
   const header = /\S.*/.exec(text)?.[0] ?? "";
   if (/[\t,;]/.test(header.replace(/"[^"]*"/g, ""))) return text;
   const lines = text.split("\n").map((line) => line.match(/(?:"[^"]*")+|\S+/g)?.join("\t") ?? "");

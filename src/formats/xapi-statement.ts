@@ -32,8 +32,10 @@ function textOf(value: unknown): string | undefined {
     : undefined;
 }
 
+/** Some tools write numbers as text. */
 function numberOf(value: unknown): number | undefined {
-  return typeof value === "number" && Number.isFinite(value) ? value : undefined;
+  const number = Number(textOf(value));
+  return Number.isFinite(number) ? number : undefined;
 }
 
 function refuse(position: number, problem: string): never {
@@ -87,7 +89,8 @@ export function readStatement(statement: unknown, position: number, skillSource:
   if (verb === undefined || !isRecord(valueAt(statement, "actor")))
     refuse(position, "lacks an actor or a verb with an id");
   const time = text("timestamp") ?? text("stored") ?? refuse(position, "has no timestamp");
-  const success = valueAt(statement, "result", "success");
+  const stated = valueAt(statement, "result", "success");
+  const success = ["false", "true"].indexOf(typeof stated === "object" ? "" : String(stated).toLowerCase());
   const score = readScore(valueAt(statement, "result", "score"));
   const type = verb.split(/[/#]/).findLast((part) => part !== "") ?? verb;
   const fromScore = type === "answered" && score !== null ? Number(score >= 1) : null;
@@ -103,7 +106,7 @@ export function readStatement(statement: unknown, position: number, skillSource:
     type,
     item: text("object", "id"),
     skill: readSkills(statement, skillSource),
-    correct: typeof success === "boolean" ? Number(success) : fromScore,
+    correct: success >= 0 ? success : fromScore,
     score,
     duration: readDuration(valueAt(statement, "result", "duration"), position),
   };

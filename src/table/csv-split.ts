@@ -112,11 +112,19 @@ function hasOpenQuote(text: string): boolean {
   return /(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)*(?:\t|$)/m.test(text);
 }
 
+/** Tab-separated text with its quotes obeyed, unless taking them for text explains it better. */
+function splitAcrossQuotes(text: string): Grid | undefined {
+  const quoted = splitQuoted(text, "\t");
+  if (!("text" in quoted)) return undefined;
+  const literal = splitLiterally(text, "\t");
+  const keepsEveryLine = recordCount(quoted) >= recordCount(literal) && isRectangular(quoted);
+  return keepsEveryLine || !isRectangular(literal) ? quoted : undefined;
+}
+
 /** Most tab-separated exports never quote, so a cell may begin with a quote that is part of its text. */
 function splitTabbed(text: string): Grid {
-  const spansCells = hasOpenQuote(text) && !isRectangular(splitLiterally(text, "\t"));
-  const quoted = spansCells ? splitQuoted(text, "\t") : undefined;
-  if (quoted !== undefined && "text" in quoted) return quoted;
+  const quoted = hasOpenQuote(text) ? splitAcrossQuotes(text) : undefined;
+  if (quoted) return quoted;
   const wholeCell = /(?<=^|\t) *"([^"\t\n]*(?:""[^"\t\n]*)*)"(?=\t|$)/gm;
   const unquoted = text.replace(wholeCell, (_, inside: string) => inside.replaceAll('""', '"'));
   return splitLiterally(unquoted, "\t");

@@ -37,7 +37,7 @@ export const DATE_KEYS = ["dateOrder", "dateFormat", "dateLocale"] as const;
 export const SPELLING_KEYS = ["decimal", "percent", "missingValues", ...DATE_KEYS] as const;
 
 /** Checks the options, and turns them into what reading a column needs. */
-export function resolveSpelling(options: SpellingOptions, assumeOrder?: () => DateOrder): SheetSettings {
+export function resolveSpelling(options: SpellingOptions): SheetSettings {
   const {
     decimal,
     percent = "points",
@@ -58,7 +58,7 @@ export function resolveSpelling(options: SpellingOptions, assumeOrder?: () => Da
     toIsoTimes(texts, name, isDeclared) {
       if (isIdName(name) && !isDeclared) return texts;
       const formatted = dateFormat === undefined ? texts : rewriteFormatted(texts, dateFormat, dateLocale);
-      return rewriteDates(formatted, name, { order, assumeOrder });
+      return rewriteDates(formatted, name, order);
     },
   };
 }

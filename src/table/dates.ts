@@ -71,23 +71,13 @@ function findOrder(dates: readonly WrittenDate[]): DateOrder | undefined {
     : undefined;
 }
 
-export interface DateSettings {
-  readonly order?: DateOrder;
-  /** Asked when neither `order` nor the column settles it. */
-  readonly assumeOrder?: () => DateOrder;
-}
-
 /** Rewrites the usual spellings of dates as ISO text. A column that is mostly something else is left alone. */
-export function rewriteDates(
-  texts: readonly string[],
-  name: string,
-  settings: DateSettings,
-): readonly string[] {
+export function rewriteDates(texts: readonly string[], name: string, given?: DateOrder): readonly string[] {
   const sample = texts.slice(0, 50).filter((text) => text !== "");
   if (2 * sample.filter(readWrittenDate).length < sample.length) return texts;
   const dates = texts.map(readWrittenDate);
   const isOpen = (date?: WrittenDate): date is WrittenDate => date !== undefined && date.order === undefined;
-  const order = settings.order ?? findOrder(dates.filter(isOpen)) ?? settings.assumeOrder?.();
+  const order = given ?? findOrder(dates.filter(isOpen));
   if (order === undefined) {
     const unclear = dates.findIndex(
       (date) => isOpen(date) && Number(date.parts[0]) !== Number(date.parts[1]),

@@ -45,13 +45,13 @@ const GROUPED = {
   ",": /^[1-9]\d{0,2}(?:[.\s'’]\d{3})+(?:,\d*)?$/,
 };
 
-/** A number as people write it, with thousands separators or a percent sign; NaN if it is none. */
+/** A number as people write it, with thousands separators, or a percent or currency sign; NaN if it is none. */
 export function parseWrittenNumber(text: string, decimal: DecimalMark): number {
-  if (!/^[-+−]?[.,]?\d/.test(text)) return Number.NaN;
-  const unitless = text.endsWith("%") ? text.slice(0, -1).trimEnd() : text;
-  const sign = /^[-−]/.test(unitless) ? -1 : 1;
-  let body = unitless.replace(/^[-+−]/, "");
+  const match = /^([-+−]?)(?:[$€£¥]\s?)?([.,]?\d.*?)(?:\s?[%$€£¥])?$/.exec(text);
+  if (!match) return Number.NaN;
+  let body = match[2];
   if (GROUPED[decimal].test(body)) body = body.replace(decimal === "." ? /[^\d.]/g : /[^\d,]/g, "");
   if (decimal === ",") body = body.includes(".") ? "" : body.replace(",", ".");
-  return PLAIN.test(body) && !/^[-+]/.test(body) ? sign * Number(body) : Number.NaN;
+  if (!PLAIN.test(body)) return Number.NaN;
+  return match[1] === "" || match[1] === "+" ? Number(body) : -Number(body);
 }

@@ -54,8 +54,14 @@ describe("parseDataShop", () => {
       ["add", '"x" alone', 1, 1],
       [null, "x=2", 1, 1],
     ]);
-    expect(codesOf(result)).toContain("month-first");
+    expect(codesOf(result)).toContain("time-left-out");
+    expect(result.log.names).not.toContain("time");
     expect(column(parseDataShop(KDD_STEPS, { dateOrder: "dmy" }).log, "time")[0]).toMatch("2024-04-03");
+  });
+
+  it("asks about unclear dates where they decide the order", () => {
+    const text = TRANSACTIONS.replaceAll("2024-03-01", "1/3/2024");
+    expectRefusal(() => parseDataShop(text, { skillModel: "Fine" }), "ambiguous-data", "dateOrder");
   });
 
   it("names the skill models, and a column that it needs", () => {
@@ -202,6 +208,12 @@ describe("parseXapi", () => {
       actor: { account: { homePage: "https://other.example", name: "007" } },
     });
     expect(new Set(column(parseXapi([STATEMENTS[0], other]).events, "student")).size).toBe(2);
+  });
+
+  it("reads results that are written as text", () => {
+    const results = [{ success: "false" }, { score: { scaled: "1" } }];
+    const { log } = parseXapi(results.map((result, i) => statement(`id${i}`, "answered", i, { result })));
+    expect(column(log, "correct")).toEqual([0, 1]);
   });
 
   it("names the statement at fault", () => {

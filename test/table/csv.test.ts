@@ -31,6 +31,7 @@ describe("parseCsv", () => {
       "thousands spaces": semicolons.replaceAll(".", ",").replace("1250", "1\u202f250"),
       "thousands commas": CLEAN.replace("1250.25", '"1,250.25"'),
       "percent signs": CLEAN.replace("71.5", "71.5%").replace(".25", ".25 %"),
+      "currency signs": CLEAN.replace("71.5", "$$71.5").replace(".25", ".25 €"),
       "a byte-order mark": `\ufeff${CLEAN}`,
       "Windows line ends": CLEAN.replaceAll("\n", "\r\n"),
       "mixed line ends": CLEAN.replace("\n", "\r").replace("\n", "\r\n"),
