@@ -84,14 +84,3 @@ export function orderByNoise(
   }
   return order;
 }
-
-/** Jarque and Bera's statistic for a standardized column: chi-square on 2 degrees of freedom if it is Gaussian. */
-export function nonNormality(values: Float64Array): number {
-  let skewness = 0;
-  let kurtosis = 0;
-  for (const value of values) {
-    skewness += value ** 3 / values.length;
-    kurtosis += value ** 4 / values.length;
-  }
-  return (values.length / 6) * (skewness ** 2 + (kurtosis - 3) ** 2 / 4);
-}

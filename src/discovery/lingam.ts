@@ -1,18 +1,17 @@
 import { CausalError } from "../core/error.ts";
-import type { Note } from "../core/note.ts";
 import { checkChoice, checkOptions } from "../core/options.ts";
 import { createRandom } from "../core/random.ts";
-import { counted, quote, quoteAll } from "../core/wording.ts";
+import { counted, quote } from "../core/wording.ts";
 import { type ResolvedKnowledge, resolveKnowledge } from "../graph/knowledge.ts";
 import { arrangeByTier } from "../graph/tier-order.ts";
 import { expandColumn } from "../independence/blocks.ts";
 import type { Sample } from "../independence/sample.ts";
-import { chiSquareCritical } from "../numeric/tails.ts";
 import { isMoments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
 import { covarianceOfSample, prepareBic } from "./bic-score.ts";
 import { GreedySearch } from "./ges-search.ts";
-import { nonNormality, orderByNoise, regressOut, standardizeInPlace } from "./lingam-order.ts";
+import { gaussianAmong, noteDependentNoise, noteGaussian } from "./lingam-checks.ts";
+import { orderByNoise, regressOut, standardizeInPlace } from "./lingam-order.ts";
 import { isScore } from "./score.ts";
 import {
   checkMaxSteps,
@@ -28,8 +27,6 @@ import { createFamilies, describeClass, edgeRulesOf, searchFromOrder } from "./s
 
 /** The work grows as rows × variables³, and this much takes minutes. */
 const MOST_WORK = 2e10;
-/** The chance that any Gaussian noise is taken for non-Gaussian, by the large-sample test. */
-const NORMALITY_ALPHA = 0.01;
 
 export interface DirectLingamOptions extends Omit<ScoreSearchOptions, "ranks"> {
   /** `"drop"` leaves out incomplete rows. Default `"error"`. */
@@ -93,7 +90,10 @@ function adjustedColumns(
   return blocks.map(([first]) => first);
 }
 
-/** Forbids each edge against the order, unless both its ends are Gaussian (Hoyer et al. 2008). */
+/**
+ * Forbids each edge against the order, unless both its ends are Gaussian (Hoyer et al. 2008), or knowledge rules out
+ * the edge along it.
+ */
 function rulesAlong(
   order: readonly number[],
   gaussian: readonly number[],
@@ -101,17 +101,14 @@ function rulesAlong(
 ): EdgeRules {
   const rules = edgeRulesOf(knowledge);
   const isGaussian = new Set(gaussian);
-  for (const [place, later] of order.entries())
-    for (const earlier of order.slice(0, place))
-      if (!isGaussian.has(later) || !isGaussian.has(earlier))
-        rules.forbidden[later * knowledge.size + earlier] = 1;
+  for (const [place, later] of order.entries()) {
+    for (const earlier of order.slice(0, place)) {
+      const isOpen =
+        (isGaussian.has(later) && isGaussian.has(earlier)) || knowledge.isForbidden(earlier, later);
+      if (!isOpen) rules.forbidden[later * knowledge.size + earlier] = 1;
+    }
+  }
   return rules;
-}
-
-function noteGaussian(gaussian: readonly string[]): Note[] {
-  if (gaussian.length < 2) return [];
-  const message = `The noise of ${quoteAll(gaussian)} looks Gaussian, so it cannot direct the edges among them.`;
-  return [{ code: "gaussian-noise", message }];
 }
 
 /**
@@ -147,16 +144,20 @@ export function directLingam(data: Data, options: DirectLingamOptions = {}): Dir
   const mustPrecede = (a: number, b: number) =>
     knowledge.isRequired(a, b) || (tierOf[a] >= 0 && tierOf[a] < tierOf[b]);
   const order = orderByNoise(columns, numbers, mustPrecede, options);
-  const critical = chiSquareCritical(NORMALITY_ALPHA / numbers.length, 2);
-  const gaussian = numbers.filter((node) => nonNormality(columns[node]) < critical);
+  const gaussian = gaussianAmong(columns, numbers);
   const families = createFamilies(score.indexed, rulesAlong(order, gaussian, knowledge), maxSteps);
   const start = [...arrangeByTier(categories, tierOf), ...order];
   const graph = searchFromOrder(families, start, createRandom(0, "lingam"), options);
-  // Among Gaussian variables the order is arbitrary, and one run from it may be stuck.
-  if (gaussian.length + categories.length > 1) new GreedySearch(graph, options).extend();
+  // Where the order is arbitrary or knowledge overrules it, one run from it may be stuck.
+  if (gaussian.length + categories.length > 1 || !knowledge.isEmpty)
+    new GreedySearch(graph, options).extend();
   const found = describeClass(graph);
   const result = describeSearch(score, found, maxSteps);
   const named = (nodes: readonly number[]) => nodes.map((node) => names[node]);
-  const notes = [...result.notes, ...noteGaussian(named(gaussian))];
+  const notes = [
+    ...result.notes,
+    ...noteGaussian(named(gaussian)),
+    ...noteDependentNoise(columns, numbers, found, names),
+  ];
   return { kind: "lingamSearch", ...result, order: named(order), gaussian: named(gaussian), notes };
 }

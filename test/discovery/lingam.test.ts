@@ -43,3 +43,18 @@ it("refuses moments, and work past its limit", () => {
     "300 columns",
   );
 });
+
+it("keeps an edge whose likelier direction is forbidden", () => {
+  const { data } = randomData(createGraph({ edges: ["a --> b"] }), { noise: "uniform" });
+  expect(edgesOf(directLingam(data, { knowledge: { forbidden: [["a", "b"]] } }))).toEqual(["b --> a"]);
+});
+
+it("says when noise depends on the parents, as that of counts does, and seldom otherwise", () => {
+  const alarms = (options) =>
+    Array.from({ length: 20 }, (_, seed) =>
+      directLingam(simulated(seed, { variables: 5, rows: 1000, ...options }).data),
+    ).filter(({ notes }) => notes.some(({ code }) => code === "dependent-noise")).length;
+  expect(alarms({ types: "count" })).toBeGreaterThan(17);
+  for (const noise of ["gaussian", "uniform", "laplace", "exponential"])
+    expect(alarms({ noise }), noise).toBeLessThan(3);
+});
