@@ -1,9 +1,12 @@
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 import { checkEdgeTypes, checkGraph, type Graph } from "../graph/graph.ts";
+import { checkLimit } from "../table/limits.ts";
 import { createSpeller, joinLines, type NamingOptions, refuseName } from "./words.ts";
 
 type Term = readonly [left: string, operator: "=~" | "~" | "~~", right: string];
+
+const MAX_COVARYING = 1000;
 
 function quoteName(name: string): string {
   if (/[`\r\n]|^$/.test(name)) refuseName(name, "lavaan's syntax");
@@ -40,6 +43,16 @@ function listCorrelatedByDefault({ nodes, latent }: Graph, terms: readonly Term[
   ];
 }
 
+function listPairs(names: readonly string[]): Term[] {
+  checkLimit(
+    names.length,
+    MAX_COVARYING,
+    "roots or final outcomes to write out in pairs",
+    "Pass the graph to fitSem.",
+  );
+  return names.flatMap((a, index) => names.slice(index + 1).map((b): Term => [a, "~~", b]));
+}
+
 /** One line for each left side and operator. */
 function spellTerms(terms: readonly Term[], spell: (name: string) => string): string[] {
   const lines = new Map<string, string[]>();
@@ -66,9 +79,7 @@ export function toLavaan(graph: Graph, options: NamingOptions = {}): string {
   const covariances = terms.filter((term) => term[1] === "~~");
   const stated = new Set(covariances.flatMap(([a, , b]) => [JSON.stringify([a, b]), JSON.stringify([b, a])]));
   const pairsOf = (names: readonly string[]) =>
-    names
-      .flatMap((a, index) => names.slice(index + 1).map((b): Term => [a, "~~", b]))
-      .filter(([a, , b]) => !stated.has(JSON.stringify([a, b])));
+    listPairs(names).filter(([a, , b]) => !stated.has(JSON.stringify([a, b])));
   const zeros = listCorrelatedByDefault(checked, terms).flatMap(pairsOf);
   // Observed roots covary freely, which sem() sees to only while all are predictors that no ~~ line names.
   const dependent = new Set([

@@ -14,7 +14,7 @@ const SAMPLED_ROWS = 500;
 const SAMPLED_COLUMNS = 200;
 
 /** Text that a spreadsheet would run, or that is already guarded against that by apostrophes. */
-export const FORMULA_START = /^'*[=+\-@\t\r]/;
+export const FORMULA_START = /^[' \n]*[=+\-@\t\r]/;
 
 /** Takes off the apostrophe that `toCsv` puts before a formula. */
 export function unguard(text: string): string {
@@ -45,10 +45,11 @@ function createDecimalSettler(sheet: Sheet): (cell: string) => DecimalMark | und
   let shown: { readonly mark: DecimalMark | undefined } | undefined;
   return (cell) => {
     // Where the comma is the decimal mark, spreadsheets delimit with semicolons.
-    if (sheet.delimiter === "," && !cell.includes(",")) return ".";
+    if (sheet.delimiter !== ";" && !sheet.mayHaveCommas) return ".";
     shown ??= { mark: findDecimalMark(sheet) };
-    const isUsual = sheet.delimiter === "," || (sheet.delimiter !== ";" && cell.includes("."));
-    return shown.mark ?? (isUsual ? "." : undefined);
+    const hasPoint = cell.includes(".");
+    if (sheet.delimiter === ",") return shown.mark === "," && hasPoint ? undefined : (shown.mark ?? ".");
+    return shown.mark ?? (sheet.delimiter !== ";" && hasPoint ? "." : undefined);
   };
 }
 
@@ -66,20 +67,13 @@ export function createColumnReader(
     isMissingLabel: (text) => missingValues.has(text),
     locate: (row) => `line ${sheet.records[row] + 1}`,
   };
-  const hasPoints = settings.decimal
-    ? settings.decimal === "."
-    : sheet.delimiter === "," || (sheet.delimiter !== ";" && !sheet.grid.text.includes(","));
   /** The column, if it is written as programs write it, and so needs no inference from its distinct texts. */
   const scanPlain = (position: number, type?: ColumnType): Column | undefined => {
     if (type === "category" || type === "text" || hasMissingNumber) return undefined;
     const values = type === "time" ? undefined : scanNumbers(sheet, position, missingValues);
     if (values === undefined) return type === "number" ? undefined : scanTimes(sheet, position);
-    const isQuantity = !isIdName(sheet.headers[position]);
-    const isClear =
-      (isQuantity && hasPoints) ||
-      isDigitsOnly(sheet, position) ||
-      (isQuantity && (settings.decimal ?? settleDecimal(".")) === ".");
-    return isClear ? { type: "number", values } : undefined;
+    const hasPoints = !isIdName(sheet.headers[position]) && (settings.decimal ?? settleDecimal(".")) === ".";
+    return hasPoints || isDigitsOnly(sheet, position) ? { type: "number", values } : undefined;
   };
   return (position, type) => {
     const name = sheet.headers[position];

@@ -9,6 +9,8 @@ import { parseWrittenNumber } from "./number-text.ts";
 export interface Sheet {
   readonly grid: Grid;
   readonly delimiter: string;
+  /** False if no cell can hold a decimal comma. */
+  readonly mayHaveCommas: boolean;
   /** They may repeat. */
   readonly headers: readonly string[];
   /** The record of each row. */
@@ -201,5 +203,7 @@ export function openSheet(fileText: string, options: SheetOptions = {}): Sheet {
     notes.push({ code: "title-skipped", message });
   }
   const records = trimRows(grid, filled, notes);
-  return { grid, delimiter, headers: nameColumns(grid, cells, records), records, notes };
+  const mayHaveCommas =
+    delimiter === "," ? text.includes('"') && /"[^",\n]{0,40}\d,\d/.test(text) : text.includes(",");
+  return { grid, delimiter, mayHaveCommas, headers: nameColumns(grid, cells, records), records, notes };
 }

@@ -38,22 +38,16 @@ export const SPELLING_KEYS = ["decimal", "percent", "missingValues", ...DATE_KEY
 
 /** Checks the options, and turns them into what reading a column needs. */
 export function resolveSpelling(options: SpellingOptions): SheetSettings {
-  const {
-    decimal,
-    percent = "points",
-    dateOrder: order,
-    dateFormat,
-    dateLocale = "en-US",
-    missingValues,
-  } = options;
+  const { decimal, percent, dateOrder: order, dateFormat, dateLocale = "en-US", missingValues } = options;
   if (decimal !== undefined) checkChoice("decimal", decimal, [".", ","]);
+  if (percent !== undefined) checkChoice("percent", percent, ["points", "fraction"]);
   if (order !== undefined) checkChoice("dateOrder", order, ["dmy", "mdy", "ymd"]);
   if (dateFormat !== undefined)
     rewriteFormatted([], checkText("dateFormat", dateFormat), checkText("dateLocale", dateLocale));
   if (missingValues !== undefined) checkNames("missingValues", missingValues);
   return {
     decimal,
-    percent: checkChoice("percent", percent, ["points", "fraction"] as const),
+    percent,
     missingValues,
     toIsoTimes(texts, name, isDeclared) {
       if (isIdName(name) && !isDeclared) return texts;

@@ -100,6 +100,21 @@ function readNumberLevels(draft: Draft, texts: readonly string[]): number[] {
   );
 }
 
+/** Percentages are points unless the caller says otherwise. Beside a bare 0.9, they could as well be fractions. */
+function scalePercentages({ name, spelling }: Draft, texts: readonly string[], values: number[]): number[] {
+  const hasSign = (code: number) => texts[code].endsWith("%");
+  if (spelling.percent === "fraction") {
+    return values.map((value, code) => (hasSign(code) ? Number((value / 100).toPrecision(15)) : value));
+  }
+  const signed = spelling.percent === undefined ? texts.findIndex((_, code) => hasSign(code)) : -1;
+  const bare = signed < 0 ? -1 : values.findIndex((value, code) => value > 0 && value <= 1 && !hasSign(code));
+  if (bare < 0) return values;
+  throw new CausalError(
+    "ambiguous-data",
+    `Column ${quote(name)} has both ${quote(texts[signed])} and ${quote(texts[bare])}, which may be on two scales. Write them alike, or set parseCsv's option percent to "points" or "fraction".`,
+  );
+}
+
 function keepAsLabels(name: string): string {
   return `Correct it, leave it empty, or read the column as labels with types: { ${quote(name)}: "category" }`;
 }
@@ -112,11 +127,7 @@ function readAsNumbers(draft: Draft, texts: readonly string[], isDeclared: boole
   const values = readNumberLevels(draft, texts);
   const strays = findStrays(texts, values);
   if (strays.length === 0) {
-    const isShare = (code: number) => draft.spelling.percent === "fraction" && texts[code].endsWith("%");
-    const scaled = values.map((value, code) =>
-      isShare(code) ? Number((value / 100).toPrecision(15)) : value,
-    );
-    return { type: "number", values: spreadLevels(draft.codes, scaled) };
+    return { type: "number", values: spreadLevels(draft.codes, scalePercentages(draft, texts, values)) };
   }
   if (!isDeclared && !areSlips(draft, texts, strays)) return undefined;
   return refuseLevel(draft, strays[0], `which is no finite number. ${keepAsLabels(draft.name)}`);

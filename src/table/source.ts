@@ -199,7 +199,8 @@ function openColumns(data: Row): Source {
 function openNamed(rows: number, names: readonly string[], read: Source["read"]): Source {
   checkColumnCount(names.length);
   checkDistinct(names, "the column names");
-  return { rows, names: () => names, find: (name) => findName(name, names), read };
+  const known = new Set(names);
+  return { rows, names: () => names, find: (name) => (known.has(name) ? name : findName(name, names)), read };
 }
 
 function isArqueroTable(data: unknown): data is ArqueroTable {

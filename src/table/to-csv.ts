@@ -18,7 +18,7 @@ export interface ToCsvOptions {
 
 /** Puts an apostrophe before text that a spreadsheet would run as a formula. */
 function guard(text: string): string {
-  return FORMULA_START.test(text.replace(/^[ \n]+/, "")) ? `'${text}` : text;
+  return FORMULA_START.test(text) ? `'${text}` : text;
 }
 
 /** A number as text that reads back as the same number. In full, a very large one would pass for an id. */

@@ -81,6 +81,7 @@ describe("parseCsv", () => {
     expect(read("a;b\n1.234;0,5")).toEqual([{ a: 1234, b: 0.5 }]);
     expect(read("a;b\n1.234;0.5")).toEqual([{ a: 1.234, b: 0.5 }]);
     expect(read('a,b\n"1,234",1.234')).toEqual([{ a: 1234, b: 1.234 }]);
+    expectRefusal(() => parseCsv('a,b\n1.234,"0,5"'), "ambiguous-data", '"a"', "decimal");
     expectRefusal(() => parseCsv("a;b\n1.234;1"), "ambiguous-data", '"a"', "decimal");
     expectRefusal(() => parseCsv("a\tb\n1,234\t1"), "ambiguous-data", '"a"', "decimal");
     expect(read("a;b\n1.234;1", { decimal: "," })[0].a).toBe(1234);
@@ -89,6 +90,7 @@ describe("parseCsv", () => {
 
   it("reads percent signs as points or as fractions", () => {
     expect(readCells(["7%", "−0.5%"])).toEqual([7, -0.5]);
+    expectRefusal(() => readCells(["7%", "0.5"]), "ambiguous-data", "percent");
     expect(readCells(["7%", "0.5"], { percent: "fraction" })).toEqual([0.07, 0.5]);
   });
 
