@@ -22,7 +22,7 @@ const MOST_COMBINED = 3;
 /** The sets of neighbors that the edges might point away to: all subsets or, of many, the extreme ones. */
 function outwardSets(open: readonly number[]): number[][] {
   if (open.length <= MOST_COMBINED)
-    return open.reduce<number[][]>((sets, node) => [...sets, ...sets.map((set) => [...set, node])], [[]]);
+    return Array.from({ length: 2 ** open.length }, (_, bits) => open.filter((_, i) => (bits >> i) & 1));
   return [
     [],
     ...open.map((node) => [node]),

@@ -19,7 +19,7 @@ export interface FoundEffect {
 }
 
 /** The chance of any false claim. Half the usual 5%, since the graph comes from the same students. */
-const FAMILY_LEVEL = 0.025;
+export const FAMILY_LEVEL = 0.025;
 
 /** History gets no effect: a student's habits drive both it and later behavior, so its slope is not a cause's. */
 function behaviorsOf({ variables }: Cohort): number[] {

@@ -128,5 +128,5 @@ export function evaluateStudy(
     (isRecord(first) && typeof first.kind === "string" && first.kind !== "table");
   return hasOptionsSecond || !isResult
     ? crossValidateStudy(first as Data, second as CrossValidateStudyOptions)
-    : evaluateTerm(first as StudyModel, second as Data, third);
+    : evaluateTerm(first as unknown as StudyModel, second as Data, third);
 }

@@ -23,3 +23,4 @@ export type {
   StudyRole,
   StudyVariable,
 } from "./types.ts";
+export { type AnalyzeWeeksOptions, analyzeWeeks, type WeeklyEffect, type WeeklyStudy } from "./weeks.ts";

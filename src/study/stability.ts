@@ -1,0 +1,49 @@
+// How often resamples give each edge of a graph again.
+import { compareEdges } from "../graph/graph.ts";
+import {
+  adjacentPairs,
+  copyMarks,
+  edgeBetween,
+  isAdjacent,
+  isDirected,
+  type MarkedGraph,
+  setEdge,
+  TAIL,
+} from "../graph/marks.ts";
+import type { StudyEdge } from "./types.ts";
+
+/** An arrow is settled when this share of the resamples that have its edge agree on it. */
+const SETTLED_SHARE = 0.6;
+
+export function tallyEdges(pattern: MarkedGraph) {
+  const tallies = adjacentPairs(pattern).map(([a, b]) => ({
+    pair: isDirected(pattern, b, a) ? [b, a] : [a, b],
+    joined: 0,
+    agreed: 0,
+  }));
+  let replicates = 0;
+  return {
+    add(found: MarkedGraph): void {
+      replicates++;
+      for (const tally of tallies) {
+        const [from, to] = tally.pair;
+        tally.joined += Number(isAdjacent(found, from, to));
+        tally.agreed += Number(isDirected(found, from, to));
+      }
+    },
+    /** The edges with their stability, and the pattern with only its settled edges directed. */
+    settle(names: readonly string[]): { edges: StudyEdge[]; settled: MarkedGraph } {
+      const settled = copyMarks(pattern);
+      const edges = tallies.map(({ pair: [from, to], joined, agreed }) => {
+        const isSettled = isDirected(pattern, from, to) && agreed >= SETTLED_SHARE * joined;
+        if (!isSettled) setEdge(settled, from, to, TAIL, TAIL);
+        return {
+          ...edgeBetween(pattern, names, from, to),
+          stability: joined / replicates,
+          settled: isSettled,
+        };
+      });
+      return { edges: edges.sort(compareEdges), settled };
+    },
+  };
+}
