@@ -111,7 +111,7 @@ export function findOverlapFault(
 ): string | undefined {
   for (const [arm, { rows, effectiveRows }] of [overlap.from, overlap.to].entries()) {
     if (effectiveRows >= Math.min(fewestRows, rows / 2)) continue;
-    return `after weighting, the ${rows} rows with ${quote(name)} at ${quote(levels[arm])} count as only ${effectiveRows.toFixed(1)}`;
+    return `after weighting, the ${rows} rows with ${quote(name)} at ${quote(levels[arm])} count as only ${Math.min(effectiveRows, fewestRows - 0.1).toFixed(1)}`;
   }
   if (overlap.unmatchedShare <= mostUnmatched) return undefined;
   return `${percent(overlap.unmatchedShare)} of the target have next to no comparable rows at the other level of ${quote(name)}`;

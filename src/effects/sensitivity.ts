@@ -44,6 +44,7 @@ export interface SensitivityBound extends ConfounderStrength {
   readonly benchmark: string;
   readonly multiple: number;
   readonly estimate: number;
+  /** Zero where `r2Outcome` reaches 1. The interval then uses the largest error that `r2Treatment` allows. */
   readonly se: number;
   readonly interval: readonly [number, number];
 }
@@ -91,7 +92,9 @@ function findBounds(summary: LinearSummary, benchmarks: readonly string[], multi
       const strength = boundStrength(observed, multiple);
       if (strength) {
         const { estimate, se } = adjustForConfounder(fitted, strength);
-        const { interval } = infer(estimate, { se, intervalSe: se, df: fitted.df });
+        // A bound that reaches all of the outcome has no error left, but a weaker confounder would leave some.
+        const intervalSe = se > 0 ? se : adjustForConfounder(fitted, { ...strength, r2Outcome: 0 }).se;
+        const { interval } = infer(estimate, { se, intervalSe, df: fitted.df });
         bounds.push({ benchmark, multiple, ...strength, estimate, se, interval });
       } else {
         const message = `No confounder can be ${multiple} times as strong as ${quote(benchmark)}: it would explain more than all of the treatment.`;

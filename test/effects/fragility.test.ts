@@ -26,13 +26,13 @@ describe("sensitivity", () => {
 
   it("gives the strengths that just erase the effect, halve it, and end its significance", () => {
     const result = effectSensitivity(rows, QUESTION);
-    const after = (r2) => adjustForConfounder(result, { r2Treatment: r2, r2Outcome: r2 });
-    expectClose(after(result.robustnessValue).estimate, 0);
+    const adjustedBy = (r2) => adjustForConfounder(result, { r2Treatment: r2, r2Outcome: r2 });
+    expectClose(adjustedBy(result.robustnessValue).estimate, 0);
     expectClose(
-      after(effectSensitivity(rows, { ...QUESTION, reduction: 0.5 }).robustnessValue).estimate,
+      adjustedBy(effectSensitivity(rows, { ...QUESTION, reduction: 0.5 }).robustnessValue).estimate,
       result.estimate / 2,
     );
-    const { estimate, se } = after(result.robustnessValueAlpha);
+    const { estimate, se } = adjustedBy(result.robustnessValueAlpha);
     expectClose(estimate / se, tQuantile(0.975, result.df - 1));
     expect([
       robustnessValue(0, 50),
@@ -51,6 +51,12 @@ describe("sensitivity", () => {
     ]);
     expect(codesOf(result)).toEqual(["impossible-bound"]);
     expectRefusal(() => effectSensitivity(rows, { ...QUESTION, benchmark: "z" }), "unknown-name", '"z"');
+  });
+
+  it("keeps an interval wide when the bound reaches all of the outcome", () => {
+    const { se, bounds } = effectSensitivity(rows, { ...QUESTION, benchmark: "x", multiples: [3] });
+    expect(bounds[0].r2Outcome).toBe(1);
+    expect(bounds[0].interval[1] - bounds[0].estimate).toBeGreaterThan(1.96 * se);
   });
 
   it("works from moments", () => {

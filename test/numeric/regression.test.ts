@@ -18,14 +18,14 @@ const FITS = [
   ["logistic regression", fitLogistic, passed],
 ];
 
-describe.each(FITS)("%s", (_, fit, outcome) => {
+describe.each(FITS)("%s", (_, regress, outcome) => {
   const residualsFor = (result) =>
-    fit === fitLogistic
+    regress === fitLogistic
       ? probabilitiesInto(result, [a, b], new Float64Array(ROWS)).map((p, row) => outcome[row] - p)
       : residualsOf(result, [a, b], outcome);
 
   it.each([0, 7])("solves its score equations with a ridge of %d", (ridge) => {
-    const result = fit([a, b], outcome, { ridge });
+    const result = regress([a, b], outcome, { ridge });
     const residuals = residualsFor(result);
     const pulls = [a, b].map(
       (column, j) => (ridge * result.slopes[j] * variance(column) * (ROWS - 1)) / ROWS,
@@ -37,8 +37,8 @@ describe.each(FITS)("%s", (_, fit, outcome) => {
     const weights = draw((row) => row % 3);
     const rows = [...weights.keys()].flatMap((row) => Array(weights[row]).fill(row));
     const [weighted, repeated] = [
-      fit([a, b], outcome, { weights }),
-      fit([gather(a, rows), gather(b, rows)], gather(outcome, rows)),
+      regress([a, b], outcome, { weights }),
+      regress([gather(a, rows), gather(b, rows)], gather(outcome, rows)),
     ];
     expectClose(
       [weighted.intercept, weighted.slopes, weighted.inverse],
@@ -47,17 +47,17 @@ describe.each(FITS)("%s", (_, fit, outcome) => {
   });
 
   it("is unharmed by units", () => {
-    const { slopes } = fit([a.map((value) => value + 1e9), b.map((value) => value * 1e-6)], outcome);
-    expectClose([slopes[0], slopes[1] * 1e-6], fit([a, b], outcome).slopes, 1e-6);
+    const { slopes } = regress([a.map((value) => value + 1e9), b.map((value) => value * 1e-6)], outcome);
+    expectClose([slopes[0], slopes[1] * 1e-6], regress([a, b], outcome).slopes, 1e-6);
   });
 
   it("reports and leaves out dependent columns", () => {
-    const result = fit([a, draw(() => 0.1), b, draw((row) => a[row] - b[row])], outcome);
+    const result = regress([a, draw(() => 0.1), b, draw((row) => a[row] - b[row])], outcome);
     expect(result.dependencies).toEqual([
       { column: 1, on: [] },
       { column: 3, on: [0, 2] },
     ]);
-    const { slopes } = fit([a, b], outcome);
+    const { slopes } = regress([a, b], outcome);
     expectClose(result.slopes, [slopes[0], 0, slopes[1], 0]);
   });
 });
