@@ -21,7 +21,7 @@ function independentBackground(sample: Sample, rows: Int32Array): Sample["backgr
 }
 
 /** PC over background, variables and outcome, in those tiers. `names` has one per variable, and then the outcome's. */
-function searchGraph(
+export function searchGraph(
   chosen: readonly Candidate[],
   names: readonly string[],
   sample: Sample,
@@ -41,7 +41,9 @@ function searchGraph(
 export function keepAdjacent(chosen: readonly Candidate[], sample: Sample, rows: Int32Array): Candidate[] {
   if (chosen.length === 0) return [];
   const taken = sample.background.map(({ label }) => label);
-  const names = [...chosen, undefined].map(() => claimName("node", taken));
+  const names = [...chosen.map(({ formula }) => formula), "the outcome"].map((name) =>
+    claimName(name, taken),
+  );
   const { edges } = searchGraph(chosen, names, sample, rows);
   const outcome = names[chosen.length];
   const kept = chosen.filter((_, index) =>

@@ -138,7 +138,7 @@ export function proposeWholePeriod(
       ...(timed ? timing(kind) : []),
       ...(timed && kind.text === "" ? rhythm(hasTimesOfDay) : []),
       ...(timed && kind.text === "" && ways.includes("ratio") ? rates(hasTimesOfDay) : []),
-      ...(hasTimesOfDay ? [[0, "* sessions", aggregate("sessions", "30", kind.text)] as const] : []),
+      ...(hasTimesOfDay ? [[0.3, "* sessions", aggregate("sessions", "30", kind.text)] as const] : []),
       ...values.flatMap((value) => amounts(kind, value, false)),
       ...variety(kind, vocabulary),
     ]),

@@ -1,5 +1,6 @@
 import type { Note } from "../core/note.ts";
 import type { LogOptions } from "../formula/options.ts";
+import type { Graph } from "../graph/graph.ts";
 import type { Coding } from "../regression/coding.ts";
 import type { OutcomeModel } from "./model.ts";
 
@@ -24,6 +25,8 @@ export interface VariableSearch<Score extends number | null = number> {
   /** Each name's formula, ready for `constructVariables`. */
   readonly variables: Readonly<Record<string, string>>;
   readonly found: readonly FoundVariable[];
+  /** For the causal objective, the graph over background, variables and outcome, if any was found; otherwise null. */
+  readonly graph: Graph | null;
   /** Out of sample, with the search repeated inside each fold. */
   readonly r2: Score;
   /** The same for the background alone. */

@@ -13,7 +13,7 @@ import type { Data } from "../table/types.ts";
 import { addNote, type Log, openLog } from "../variables/log.ts";
 import { camelCase, claimName } from "../variables/naming.ts";
 import type { Predictor } from "./background.ts";
-import { keepAdjacent } from "./causal.ts";
+import { keepAdjacent, searchGraph } from "./causal.ts";
 import { selectByObjective } from "./custom.ts";
 import { chooseFolds, findCopies, onePerUnit } from "./groups.ts";
 import { createAllows } from "./knowledge.ts";
@@ -187,6 +187,10 @@ export function searchVariables(
     found: chosen.map((candidate, index) =>
       describeFound(candidate, names[index], validation?.choices ?? []),
     ),
+    graph:
+      settings.objective === "causal" && chosen.length > 0
+        ? searchGraph(chosen, [...names, settings.outcome], sample, onePerUnit(everyone, copies))
+        : null,
     ...(validation?.scores ?? { r2: null, baselineR2: null, auc: null, baselineAuc: null }),
     rows: everyone.length,
     formulasTried: search.space.candidates.length,

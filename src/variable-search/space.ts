@@ -66,7 +66,7 @@ export function buildSpace(
   allows: Allows,
   outcomeColumns: readonly string[],
 ): Space {
-  const vocabulary = readVocabulary(log, settings);
+  const vocabulary = readVocabulary(log, settings, outcomeColumns);
   const transforms = settings.combine.includes("transform");
   const generated: (Proposal & { raw?(): Float64Array })[] = [
     ...proposeWholePeriod(vocabulary, log.timed, settings.combine),

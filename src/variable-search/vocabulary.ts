@@ -1,7 +1,8 @@
+import { quoteAll } from "../core/wording.ts";
 import { printColumn } from "../formula/print.ts";
 import { requireName } from "../table/source.ts";
 import { DAY } from "../table/time.ts";
-import type { Log } from "../variables/log.ts";
+import { addNote, type Log } from "../variables/log.ts";
 import { type Category, type Profile, profileLog } from "../variables/profile.ts";
 import type { Settings } from "./options.ts";
 
@@ -98,13 +99,25 @@ function eventValues(
   ].slice(0, MOST_COLUMNS);
 }
 
-export function readVocabulary(log: Log, settings: Settings): Vocabulary {
-  const allowed = settings.columns?.map((name) => requireName(name, log.events.names()));
-  const profile = profileLog(log, settings, allowed && [...new Set(allowed)]);
-  const { rows, times } = log.own();
+/** An export may repeat the outcome on every event, and a search would only find it again. */
+function searchedColumns(log: Log, { columns }: Settings, outcomeColumns: readonly string[]): string[] {
+  if (columns) return [...new Set(columns.map((name) => requireName(name, log.events.names())))];
+  const leaks = outcomeColumns.flatMap((name) => log.events.find(name) ?? []);
+  if (leaks.length > 0)
+    addNote(
+      log.notes,
+      "outcome-in-log",
+      `The log's ${quoteAll(leaks)} has the outcome's name, so it was not searched. List it in columns if it holds something else.`,
+    );
+  return log.events.names().filter((name) => !leaks.includes(name));
+}
+
+export function readVocabulary(log: Log, settings: Settings, outcomeColumns: readonly string[]): Vocabulary {
+  const profile = profileLog(log, settings, searchedColumns(log, settings, outcomeColumns));
+  const { times } = log.own();
   // A column in which most events have a value of their own is an id.
   const categories = profile.categories
-    .filter(({ size }) => size > 1 && size <= rows.length / 2)
+    .filter(({ size }) => size > 1 && size <= times.length / 2)
     .sort((a, b) => a.size - b.size)
     .slice(0, MOST_COLUMNS);
   const broad = categories.filter(({ size }) => size <= MOST_KINDS);

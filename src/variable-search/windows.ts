@@ -3,7 +3,7 @@ import { windowCondition } from "../formula/restrict.ts";
 import { quantile } from "../numeric/summary.ts";
 import { DAY } from "../table/time.ts";
 import type { Log } from "../variables/log.ts";
-import { once, remember } from "../variables/store.ts";
+import { remember } from "../variables/store.ts";
 import { aggregate } from "./measures.ts";
 import { type Candidate, type Proposal, toCandidate } from "./pool.ts";
 import { createRunningTotals, type RunningTotals } from "./running-totals.ts";
@@ -26,11 +26,13 @@ interface Family {
 interface Grid {
   readonly step: number;
   readonly days: number;
+  /** The positions tried on each side of an end when a window is fine-tuned. */
+  readonly shifts: number;
 }
 
 const MOST_STEPS = 12;
-/** The most positions tried on each side of an end when a window is fine-tuned. */
-const MOST_SHIFTS = 6;
+/** Above this many students, fine-tuning is coarser, to bound its memory. */
+const LARGE_ROSTER = 10_000;
 
 function gridOf(log: Log): Grid {
   const { start, cutoff } = log.own();
@@ -42,6 +44,7 @@ function gridOf(log: Log): Grid {
   );
   return {
     days,
+    shifts: start.length > LARGE_ROSTER ? 2 : 6,
     step: days < 21 ? Math.max(1, Math.ceil(days / MOST_STEPS)) : 7 * Math.ceil(days / 7 / MOST_STEPS),
   };
 }
@@ -135,13 +138,10 @@ function windowCost(from: number, to: number, { step, days }: Grid): number {
   return 0.5 + Math.log(choices) + ends.filter((day) => day % step !== 0).length * Math.log(step);
 }
 
-function shiftsOf(end: number, { step, days }: Grid, isStart: boolean): number[] {
-  const stride = Math.ceil((step - 1) / MOST_SHIFTS) || 1;
+function shiftsOf(end: number, { step, days, shifts }: Grid, isStart: boolean): number[] {
+  const stride = Math.ceil((step - 1) / shifts) || 1;
   const center = Number.isFinite(end) ? end : isStart ? 0 : days;
-  const shifted = Array.from(
-    { length: 2 * MOST_SHIFTS + 1 },
-    (_, index) => center + (index - MOST_SHIFTS) * stride,
-  );
+  const shifted = Array.from({ length: 2 * shifts + 1 }, (_, index) => center + (index - shifts) * stride);
   return [...new Set(shifted.map((day) => (day <= 0 ? -Infinity : day >= days ? Infinity : day)))];
 }
 
@@ -175,7 +175,7 @@ export function proposeWindows(
         family.fill(scratch, from, to);
         return scratch;
       },
-      nearby: once(() => fineTune(family, from, to)),
+      nearby: () => fineTune(family, from, to),
     };
   };
   const fineTune = (family: Family, from: number, to: number): Candidate[] =>

@@ -125,7 +125,7 @@ function compileColumn(program: EventProgram, log: Log, node: CheckedColumn): Ve
   const cells = readCells(log[node.source], node, program.zone);
   const {
     block,
-    timeline: { rows },
+    timeline: { slots, arrange },
   } = program;
   if (node.source === "roster") {
     if ("values" in cells)
@@ -136,13 +136,12 @@ function compileColumn(program: EventProgram, log: Log, node: CheckedColumn): Ve
       cells.levels,
     );
   }
-  if ("values" in cells)
-    return addVector(program, (out, size) => gatherValues(out, size, cells.values, rows, block.offset));
-  return addVector(
-    program,
-    (out, size) => gatherCodes(out, size, cells.codes, rows, block.offset),
-    cells.levels,
-  );
+  if ("values" in cells) {
+    const values = arrange(cells.values);
+    return addVector(program, (out, size) => gatherValues(out, size, values, slots, block.offset));
+  }
+  const codes = arrange(cells.codes);
+  return addVector(program, (out, size) => gatherCodes(out, size, codes, slots, block.offset), cells.levels);
 }
 
 export function createEventProgram(log: Log, timeline: Timeline, blockSize = BLOCK_SIZE): EventProgram {
@@ -150,7 +149,7 @@ export function createEventProgram(log: Log, timeline: Timeline, blockSize = BLO
   const steps: ((size: number) => void)[] = [];
   const block: Block = { first: 0, last: 0, offset: 0 };
   const program: EventProgram = {
-    capacity: Math.max(1, Math.min(blockSize, timeline.rows.length), longestRun(starts)),
+    capacity: Math.max(1, Math.min(blockSize, timeline.slots.length), longestRun(starts)),
     zone: log.clock.zone,
     notes: log.notes,
     vectors: new Map(),
@@ -178,7 +177,7 @@ export function evaluateEvents(log: Log, expressions: readonly Checked[]): Vecto
   const vectors = expressions.map((expression) => compile(program, expression));
   program.run();
   return vectors.map(({ values, levels }) => ({
-    values: values.subarray(0, program.timeline.rows.length),
+    values: values.subarray(0, program.timeline.slots.length),
     levels,
   }));
 }

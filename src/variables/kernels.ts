@@ -103,21 +103,21 @@ export function gatherValues(
   out: Float64Array,
   size: number,
   values: Float64Array,
-  rows: Int32Array,
+  slots: Int32Array,
   offset: number,
 ): void {
-  for (let i = 0; i < size; i++) out[i] = values[rows[offset + i]];
+  for (let i = 0; i < size; i++) out[i] = values[slots[offset + i]];
 }
 
 export function gatherCodes(
   out: Float64Array,
   size: number,
   codes: Int32Array,
-  rows: Int32Array,
+  slots: Int32Array,
   offset: number,
 ): void {
   for (let i = 0; i < size; i++) {
-    const code = codes[rows[offset + i]];
+    const code = codes[slots[offset + i]];
     out[i] = code;
     if (code < 0) out[i] = Number.NaN;
   }

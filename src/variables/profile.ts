@@ -35,14 +35,15 @@ const MOST_LEVELS = 40;
 const TEXT_SAMPLE = 500;
 
 function tallyLevels(log: Log, name: string, { codes, levels }: LabelColumn): Category {
-  const { starts, rows } = log.own();
+  const { starts, arrange } = log.own();
+  const seen = arrange(codes);
   const events = new Int32Array(levels.length);
   const students = new Int32Array(levels.length);
   const lastStudent = new Int32Array(levels.length).fill(-1);
   const used: number[] = [];
   for (let student = 0; student + 1 < starts.length; student++) {
     for (let i = starts[student]; i < starts[student + 1]; i++) {
-      const code = codes[rows[i]];
+      const code = seen[i];
       if (code < 0) continue;
       if (events[code]++ === 0) used.push(code);
       if (lastStudent[code] !== student) students[code]++;
@@ -61,19 +62,21 @@ function tallyLevels(log: Log, name: string, { codes, levels }: LabelColumn): Ca
 
 /** Free text has many distinct values, of several words each. Titles of resources repeat far more. */
 function isFreeText(log: Log, { codes, levels }: LabelColumn, distinct: number): boolean {
-  const known = log.own().rows.filter((row) => codes[row] >= 0);
+  const { slots, arrange } = log.own();
+  const seen = arrange(codes);
+  const known = slots.filter((slot) => seen[slot] >= 0);
   const step = Math.ceil(known.length / TEXT_SAMPLE);
   let words = 0;
-  for (let i = 0; i < known.length; i += step) words += countWords(levels[codes[known[i]]]);
+  for (let i = 0; i < known.length; i += step) words += countWords(levels[seen[known[i]]]);
   const wordsEach = words / Math.ceil(known.length / step);
   return (wordsEach >= 3 && distinct > known.length / 5) || (wordsEach >= 12 && distinct > 12);
 }
 
 function kindOfNumbers(log: Log, values: Float64Array): "flags" | "numbers" | undefined {
-  const { rows } = log.own();
+  const seen = log.own().arrange(values);
   let known = 0;
-  for (let i = 0; i < rows.length; i++) {
-    const value = values[rows[i]];
+  for (let i = 0; i < seen.length; i++) {
+    const value = seen[i];
     if (value === 0 || value === 1) known++;
     else if (!Number.isNaN(value)) return "numbers";
   }

@@ -1,21 +1,21 @@
 /** Runs of at most this length are left to insertion sort. */
 const SHORT_RUN = 24;
 
-/** Sorts `keys` from `from` up to `to`, moving `rows` along with them. Ties keep their order. */
-export type SortRun = (keys: Float64Array, rows: Int32Array, from: number, to: number) => void;
+/** Sorts `keys` from `from` up to `to`, moving `slots` along with them. Ties keep their order. */
+export type SortRun = (keys: Float64Array, slots: Int32Array, from: number, to: number) => void;
 
-function insertionSort(keys: Float64Array, rows: Int32Array, from: number, to: number): void {
+function insertionSort(keys: Float64Array, slots: Int32Array, from: number, to: number): void {
   for (let i = from + 1; i < to; i++) {
     const key = keys[i];
     if (keys[i - 1] <= key) continue;
-    const row = rows[i];
+    const slot = slots[i];
     let j = i;
     for (; j > from && keys[j - 1] > key; j--) {
       keys[j] = keys[j - 1];
-      rows[j] = rows[j - 1];
+      slots[j] = slots[j - 1];
     }
     keys[j] = key;
-    rows[j] = row;
+    slots[j] = slot;
   }
 }
 
@@ -30,19 +30,19 @@ function isAscending(keys: Float64Array, from: number, to: number): boolean {
  */
 export function createRunSorter(longest: number): SortRun {
   const spareKeys = new Float64Array(longest);
-  const spareRows = new Int32Array(longest);
+  const spareSlots = new Int32Array(longest);
   const bucketOf = new Int32Array(longest);
   const places = new Int32Array(longest + 1);
   const crowded: number[] = [];
 
-  function distribute(keys: Float64Array, rows: Int32Array, from: number, to: number): void {
+  function distribute(keys: Float64Array, slots: Int32Array, from: number, to: number): void {
     const size = to - from;
     let low = keys[from];
     let high = low;
     for (let i = 0; i < size; i++) {
       const key = keys[from + i];
       spareKeys[i] = key;
-      spareRows[i] = rows[from + i];
+      spareSlots[i] = slots[from + i];
       places[i + 1] = 0;
       if (key < low) low = key;
       if (key > high) high = key;
@@ -65,18 +65,18 @@ export function createRunSorter(longest: number): SortRun {
     for (let i = 0; i < size; i++) {
       const place = places[bucketOf[i]]++;
       keys[place] = spareKeys[i];
-      rows[place] = spareRows[i];
+      slots[place] = spareSlots[i];
     }
   }
 
-  return (keys, rows, from, to) => {
+  return (keys, slots, from, to) => {
     if (isAscending(keys, from, to)) return;
     if (to - from > SHORT_RUN) crowded.push(from, to);
     while (crowded.length > 0) {
       const end = crowded.pop() ?? 0;
-      distribute(keys, rows, crowded.pop() ?? 0, end);
+      distribute(keys, slots, crowded.pop() ?? 0, end);
     }
-    insertionSort(keys, rows, from, to);
+    insertionSort(keys, slots, from, to);
   };
 }
 

@@ -1,13 +1,18 @@
 import { WEEK } from "../formula/options.ts";
+import { rowNumbers } from "../numeric/grouping.ts";
+import { extent } from "../numeric/summary.ts";
 import type { Times } from "./clock.ts";
 import { createRunSorter, type SortRun } from "./sort.ts";
+import { remember } from "./store.ts";
 import type { Owners } from "./students.ts";
 
 /** Each student's events in time order: those of student s are at `starts[s]` up to `starts[s + 1]`. */
 export interface Timeline {
   readonly starts: Int32Array;
-  /** Each event's row in the log. */
-  readonly rows: Int32Array;
+  /** Each event's slot in a column that `arrange` has grouped by student. */
+  readonly slots: Int32Array;
+  /** Groups a column of the log by student. Writing it out in one sweep is far faster than fetching from all over it. */
+  arrange<Cells extends Float64Array | Int32Array>(cells: Cells): Cells;
   /** Each event's time, and each student's start and cutoff, in milliseconds. */
   readonly times: Float64Array;
   readonly start: Float64Array;
@@ -60,34 +65,56 @@ function assignEvents(
   return studentOf;
 }
 
-/** The second half of a counting sort. Carrying the times along saves fetching them from all over the log. */
-function scatterEvents(
-  studentOf: Int32Array,
+/** The second half of a counting sort: replaces each event's student by its slot, and puts its time there. */
+function placeEvents(
+  slotOf: Int32Array,
   { values, scale }: Times,
   reversed: boolean,
-  { starts, rows, times }: Timeline,
-): void {
+  starts: Int32Array,
+): Float64Array {
+  const times = new Float64Array(starts[starts.length - 1]);
   const next = starts.slice();
-  const last = studentOf.length - 1;
+  const last = slotOf.length - 1;
   for (let i = 0; i <= last; i++) {
     const row = reversed ? last - i : i;
-    const student = studentOf[row];
+    const student = slotOf[row];
     if (student < 0) continue;
-    const place = next[student]++;
-    rows[place] = row;
-    times[place] = values[row] * scale;
+    const slot = next[student]++;
+    slotOf[row] = slot;
+    times[slot] = values[row] * scale;
   }
+  return times;
 }
 
-function breakTies({ starts, rows, times }: Timeline, order: Float64Array, sortRun: SortRun): void {
-  const keys = new Float64Array(rows.length);
+// Two loops, so that each meets one type of array.
+function placeValues(values: Float64Array, slotOf: Int32Array, size: number): Float64Array {
+  const placed = new Float64Array(size);
+  for (let row = 0; row < slotOf.length; row++) if (slotOf[row] >= 0) placed[slotOf[row]] = values[row];
+  return placed;
+}
+
+function placeCodes(codes: Int32Array, slotOf: Int32Array, size: number): Int32Array {
+  const placed = new Int32Array(size);
+  for (let row = 0; row < slotOf.length; row++) if (slotOf[row] >= 0) placed[slotOf[row]] = codes[row];
+  return placed;
+}
+
+function createArranger(slotOf: Int32Array, size: number): Timeline["arrange"] {
+  const arranged = new Map<Float64Array | Int32Array, Float64Array | Int32Array>();
+  const place = (cells: Float64Array | Int32Array) =>
+    cells instanceof Int32Array ? placeCodes(cells, slotOf, size) : placeValues(cells, slotOf, size);
+  return (cells) => remember(arranged, cells, () => place(cells)) as typeof cells;
+}
+
+function breakTies({ starts, slots, times }: Timeline, order: Float64Array, sortRun: SortRun): void {
+  const keys = new Float64Array(slots.length);
   for (let student = 0; student + 1 < starts.length; student++) {
     const end = starts[student + 1];
     for (let from = starts[student], to = from + 1; from < end; from = to++) {
       while (to < end && times[to] === times[from]) to++;
       if (to - from === 1) continue;
-      for (let i = from; i < to; i++) keys[i] = order[rows[i]];
-      sortRun(keys, rows, from, to);
+      for (let i = from; i < to; i++) keys[i] = order[slots[i]];
+      sortRun(keys, slots, from, to);
     }
   }
 }
@@ -99,24 +126,25 @@ export function buildTimeline(
   period: Period,
   order: Float64Array | undefined,
 ): Timeline {
-  const students = period.cutoff.length;
-  const starts = new Int32Array(students + 1);
-  const studentOf = assignEvents(owners, times, period, starts);
-  for (let student = 0; student < students; student++) starts[student + 1] += starts[student];
-  const size = starts[students];
+  const { start, cutoff } = period;
+  const starts = new Int32Array(cutoff.length + 1);
+  const slotOf = assignEvents(owners, times, period, starts);
+  for (let student = 0; student < cutoff.length; student++) starts[student + 1] += starts[student];
+  const reversed = order === undefined && runsNewestFirst(times, extent(cutoff)[1]);
+  const placed = placeEvents(slotOf, times, reversed, starts);
+  const slots = rowNumbers(placed.length);
   const timeline = {
     starts,
-    rows: new Int32Array(size),
-    times: new Float64Array(size),
-    start: period.start,
-    cutoff: period.cutoff,
+    slots,
+    times: placed,
+    start,
+    cutoff,
+    arrange: createArranger(slotOf, placed.length),
   };
-  const latest = period.cutoff.reduce((a, b) => Math.max(a, b), -Infinity);
-  scatterEvents(studentOf, times, order === undefined && runsNewestFirst(times, latest), timeline);
   const sortRun = createRunSorter(longestRun(starts));
-  for (let student = 0; student < students; student++)
-    sortRun(timeline.times, timeline.rows, starts[student], starts[student + 1]);
-  if (order) breakTies(timeline, order, sortRun);
+  for (let student = 0; student < cutoff.length; student++)
+    sortRun(placed, slots, starts[student], starts[student + 1]);
+  if (order) breakTies(timeline, timeline.arrange(order), sortRun);
   return timeline;
 }
 
@@ -132,8 +160,8 @@ export function splitIntoWeeks(timeline: Timeline, studentOf: Int32Array, weekOf
   );
   const cutoff = start.map((instant) => instant + WEEK);
   const starts = new Int32Array(studentOf.length + 1);
-  const rows = new Int32Array(timeline.rows.length);
-  const times = new Float64Array(rows.length);
+  const slots = new Int32Array(timeline.slots.length);
+  const times = new Float64Array(slots.length);
   for (let unit = 0, event = 0, size = 0; unit < studentOf.length; unit++) {
     if (weekOf[unit] === 0) event = timeline.starts[studentOf[unit]];
     for (
@@ -142,11 +170,18 @@ export function splitIntoWeeks(timeline: Timeline, studentOf: Int32Array, weekOf
       event++
     ) {
       if (timeline.times[event] < start[unit]) continue;
-      rows[size] = timeline.rows[event];
+      slots[size] = timeline.slots[event];
       times[size++] = timeline.times[event];
     }
     starts[unit + 1] = size;
   }
   const size = starts[studentOf.length];
-  return { starts, rows: rows.subarray(0, size), times: times.subarray(0, size), start, cutoff };
+  return {
+    ...timeline,
+    starts,
+    slots: slots.subarray(0, size),
+    times: times.subarray(0, size),
+    start,
+    cutoff,
+  };
 }

@@ -115,3 +115,23 @@ it("Malformed input: too few students, the outcome as background and wrong optio
   expectRefusal(() => search(events, roster, { objectve: "causal" }), "unknown-option", '"objective"');
   expect(search([], roster).variables).toEqual({});
 });
+
+it("Outcomes in disguise: an outcome repeated on every event is not searched", () => {
+  const examOf = new Map(roster.map(({ student, exam }) => [student, exam]));
+  const { variables, notes } = search(
+    events.map((event) => ({ ...event, exam: examOf.get(event.student) })),
+    roster,
+  );
+  expect(variables).toEqual(found.variables);
+  expect(notes.map(({ code }) => code)).toContain("outcome-in-log");
+});
+
+it("Linear algebra: an outcome that a formula gives exactly is found, or named where a graph cannot hold it", () => {
+  const exact = changed(({ student }) => ({
+    exam: events.filter((event) => event.student === student && event.time < 56).length,
+  }));
+  const { variables, r2 } = search(events, exact);
+  expect(variables).toEqual({ events: "count()" });
+  expect(r2).toBeGreaterThan(0.95);
+  expectRefusal(() => search(events, exact, { objective: "causal" }), "dependent-columns", "count()");
+});

@@ -68,6 +68,12 @@ describe("recovery", () => {
       startFrom: { proxy: "mean(value)", other: "mean(day())" },
     });
     expect(formulasOf(found).sort()).toEqual(['mean(value, type == "post")', "share(day() < 14)"]);
+    expect(
+      found.graph.edges
+        .filter(({ to }) => to === "exam")
+        .map(({ from }) => from)
+        .sort(),
+    ).toEqual(["gpa", ...Object.keys(found.variables)].sort());
     expect(found.found.find(({ name }) => name === "meanPostValue").about).toEqual([
       { column: "type", values: ["post"] },
     ]);
