@@ -175,12 +175,13 @@ export function makeMove(graph: EquivalenceClass, { kind, from, to, clique }: Mo
   return true;
 }
 
-/** Removes directed edges into a variable, from the member in which its undirected edges all point out. */
-export function removeParents(graph: EquivalenceClass, node: number, parents: readonly number[]): boolean {
-  if (!chooseMember(graph, node, [])) return false;
-  for (const parent of parents) {
-    graph.setEdge(parent, node, ABSENT);
-    graph.relabelAround(parent, node);
+/** Removes all of a variable's edges that are not required. The class that is left is the same from any member. */
+export function isolate(graph: EquivalenceClass, node: number): void {
+  const inward = graph.parents[node].map((parent) => [parent, node]);
+  const outward = graph.children[node].map((child) => [node, child]);
+  for (const [from, to] of [...inward, ...outward]) {
+    if (graph.families.isRequired(from, to)) continue;
+    graph.setEdge(from, to, ABSENT);
+    graph.relabelAround(from, to);
   }
-  return true;
 }

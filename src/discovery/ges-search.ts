@@ -2,6 +2,7 @@ import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import {
   DELETE,
   INSERT,
+  isolate,
   isStillDeletion,
   listDeletions,
   listInsertions,
@@ -9,7 +10,6 @@ import {
   type Move,
   makeMove,
   REVERSE,
-  removeParents,
   type Surroundings,
   surroundingsOf,
 } from "./ges-moves.ts";
@@ -17,8 +17,8 @@ import { CycleCheck } from "./ges-paths.ts";
 import type { EquivalenceClass } from "./score-class.ts";
 import { sortByGain } from "./score-families.ts";
 
-/** With fewer parents than this, single deletions already try nearly all that losing every parent would. */
-const FEWEST_ORPHANED = 3;
+/** With fewer edges than this, single deletions already try nearly all that starting a variable afresh would. */
+const FEWEST_ISOLATED = 4;
 
 /** Climbs from class to class. Each variable keeps its score-raising moves until something near it changes. */
 export class GreedySearch {
@@ -66,10 +66,10 @@ export class GreedySearch {
 
   /**
    * XGES: forces each deletion in turn, climbs from there, and keeps what ends higher. Beyond the published search,
-   * a ban ends with its trial, and when no deletion gains, each variable in turn loses all its parents at once.
+   * a ban ends with its trial, and when no deletion gains, each variable in turn loses all its edges at once.
    */
   extend(): void {
-    while (this.tryDeletions() || this.tryOrphans());
+    while (this.tryDeletions() || this.tryIsolations());
   }
 
   private tryDeletions(): boolean {
@@ -79,24 +79,48 @@ export class GreedySearch {
     for (let done = 0; done < deletions.length && !graph.families.isExhausted(); done++) {
       reportProgress(this.progress, "extend", done, deletions.length);
       const deletion = deletions[done];
-      if (!isStillDeletion(graph, deletion)) continue;
-      if (this.tryWithout([deletion.from], deletion.to, () => makeMove(graph, deletion))) hasGained = true;
+      if (isStillDeletion(graph, deletion) && this.tryDeletion(deletion)) hasGained = true;
     }
     return hasGained;
   }
 
-  /** A variable that came too late in the order holds many false parents, no one of which can go alone. */
-  private tryOrphans(): boolean {
+  private tryDeletion(deletion: Move): boolean {
+    const { graph, banned } = this;
+    const edge = deletion.from * graph.size + deletion.to;
+    const bar = this.startTrial();
+    banned[edge] = 1;
+    if (makeMove(graph, deletion)) while (this.stepAny());
+    banned[edge] = 0;
+    // After a failed trial, a free climb would only put the edge back.
+    if (graph.score() > bar) while (this.stepAny());
+    return this.keepIfAbove(bar);
+  }
+
+  /** A variable in the wrong place in the causal order holds many false edges, no one of which can go alone. */
+  private tryIsolations(): boolean {
     const { graph } = this;
     let hasGained = false;
     for (let node = 0; node < graph.size && !graph.families.isExhausted(); node++) {
-      const { parents } = this.around(node).settings[0].family;
-      const optional = parents.filter((parent) => !graph.families.isRequired(parent, node));
-      if (optional.length < FEWEST_ORPHANED) continue;
+      if (graph.parents[node].length + graph.children[node].length < FEWEST_ISOLATED) continue;
       reportProgress(this.progress, "extend", node, graph.size);
-      if (this.tryWithout(optional, node, () => removeParents(graph, node, optional))) hasGained = true;
+      const bar = this.startTrial();
+      isolate(graph, node);
+      while (this.stepAny());
+      if (this.keepIfAbove(bar)) hasGained = true;
     }
     return hasGained;
+  }
+
+  /** Returns the score that the trial must beat. */
+  private startTrial(): number {
+    this.graph.forgetHistory();
+    return this.graph.score() + this.graph.families.tolerance;
+  }
+
+  private keepIfAbove(bar: number): boolean {
+    if (this.graph.score() > bar) return true;
+    this.graph.undo(0);
+    return false;
   }
 
   /** A phase's length is not known ahead, so `total` is the number of pairs, or the moves made if more. */
@@ -109,21 +133,6 @@ export class GreedySearch {
     const { graph } = this;
     const deletions = graph.parents.flatMap((_, node) => listDeletions(graph, this.around(node), -Infinity));
     return sortByGain(deletions, graph.families.tolerance);
-  }
-
-  /** Climbs with the removed edges into `node` banned, and then freely. Keeps the outcome only if it is higher. */
-  private tryWithout(parents: readonly number[], node: number, remove: () => boolean): boolean {
-    const { graph, banned } = this;
-    const bar = graph.score() + graph.families.tolerance;
-    graph.forgetHistory();
-    for (const parent of parents) banned[parent * graph.size + node] = 1;
-    if (remove()) while (this.stepAny());
-    for (const parent of parents) banned[parent * graph.size + node] = 0;
-    // After one edge's failed trial, a free climb would only put that edge back.
-    if (parents.length > 1 || graph.score() > bar) while (this.stepAny());
-    if (graph.score() > bar) return true;
-    graph.undo(0);
-    return false;
   }
 
   private stepAny(): boolean {
