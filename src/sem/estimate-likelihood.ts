@@ -6,7 +6,7 @@ import { Likelihood } from "./likelihood.ts";
 import { applyMetric, dampedMetric } from "./metric.ts";
 import type { Model } from "./model.ts";
 import { optimize } from "./optimize.ts";
-import { chooseOrigins, mapOrigins, momentsAbout } from "./origins.ts";
+import { chooseOrigins, momentsAbout, restoreOrigins } from "./origins.ts";
 import { type Block, findBlocks, solveBlocks } from "./recursive.ts";
 import type { Sample } from "./sample.ts";
 import type { Solution } from "./solution.ts";
@@ -71,7 +71,7 @@ export function createRefit({
   parameters,
   blocks,
 }: Maximum): Solution["refit"] {
-  const { restore } = mapOrigins(model, origins);
+  const restore = (estimates: Float64Array) => restoreOrigins(model, origins, estimates);
   return (samples) => {
     const direct = closedForm(model, blocks, samples, origins);
     if (blocks && !samples.some(({ hasGaps }) => hasGaps)) return direct && restore(direct);

@@ -8,7 +8,7 @@ import { type Cell, type Structure, setCell } from "./structure.ts";
 const isIntercept = ({ row }: Cell) => row.op === "~1";
 
 /** For each variable, whether its intercepts can each take any value, or at least one common shift. */
-export function interceptFreedom({
+function interceptFreedom({
   structures,
   layout,
   formulas,
@@ -31,14 +31,33 @@ export function interceptFreedom({
   });
 }
 
+/** Whether a move of each variable's causes is harmless: its own intercepts absorb it, or those below a factor do. */
+export function absorbsMoves(model: Model): boolean[] {
+  const { structures, layout } = model;
+  const absorbs = interceptFreedom(model).map((freedom) => freedom === "separate");
+  if (structures.some(({ hasLoop }) => hasLoop)) return absorbs;
+  const arrows = structures.flatMap((structure) => structure.arrows);
+  for (let isGrowing = true; isGrowing; ) {
+    isGrowing = false;
+    for (let factor = layout.size; factor < layout.total; factor++) {
+      if (absorbs[factor] || arrows.some(({ source, target }) => source === factor && !absorbs[target]))
+        continue;
+      absorbs[factor] = true;
+      isGrowing = true;
+    }
+  }
+  return absorbs;
+}
+
 /** The point from which each observed variable is measured. */
 export function chooseOrigins(model: Model, { means }: SampleMoments): Float64Array {
   if (!model.design.hasMeans) return means;
   const freedom = interceptFreedom(model);
+  const absorbs = absorbsMoves(model);
   const origins = means.map((mean, variable) => (freedom[variable] === "none" ? 0 : mean));
   for (const { arrows } of model.structures) {
-    for (const { source, target, row } of arrows)
-      if (row.op !== "~1" && freedom[target] !== "separate") origins[source] = 0;
+    for (const { source, target } of arrows)
+      if (source < origins.length && !absorbs[target]) origins[source] = 0;
   }
   return origins;
 }
@@ -77,47 +96,74 @@ export function fixPredictors(
   }
 }
 
-/** Each free intercept that moved, once, with the paths into its variable from variables that moved. */
-function movedIntercepts({ structures, layout }: Model, origins: Float64Array): [Cell, Cell[]][] {
-  const moved = new Map<number, [Cell, Cell[]]>();
-  for (const { freeCells, arrows } of structures) {
-    const fromMoved = arrows.filter(({ source }) => source < layout.observed && origins[source] !== 0);
-    for (const cell of freeCells.filter(isIntercept)) {
-      moved.set(cell.row.parameter, [cell, fromMoved.filter(({ target }) => target === cell.target)]);
+/** How far a variable's causes have moved it, with the derivatives of that by the free paths. */
+interface Move {
+  /** Whether the variable moves with them, as a factor does whose intercepts cannot absorb the move. */
+  readonly isAlong: boolean;
+  distance: number;
+  readonly slopes: [parameter: number, slope: number][];
+}
+
+/** The origins of one group's variables, and what they carry into each. */
+export function carriedMoves(
+  model: Model,
+  { arrows, total, size }: Structure,
+  origins: Float64Array,
+  parameters: Float64Array,
+): [Float64Array, Move[]] {
+  const freedom = total > size ? interceptFreedom(model) : [];
+  const all = new Float64Array(total);
+  all.set(origins);
+  const moves = Array.from(
+    all,
+    (_, variable): Move => ({
+      isAlong: variable >= size && freedom[variable] !== "separate",
+      distance: 0,
+      slopes: [],
+    }),
+  );
+  for (const { source, target, row } of arrows) {
+    const weight = valueOfRow(row, parameters);
+    const move = moves[target];
+    move.distance += weight * all[source];
+    if (row.free && all[source] !== 0) move.slopes.push([row.parameter, all[source]]);
+    if (moves[source].isAlong)
+      for (const [parameter, slope] of moves[source].slopes) move.slopes.push([parameter, weight * slope]);
+    if (move.isAlong) all[target] = move.distance;
+  }
+  return [all, moves];
+}
+
+/** The parameters for variables measured from zero: ν = ν' + c - Ac. A `covariance` of theirs is changed to match. */
+export function restoreOrigins(
+  model: Model,
+  origins: Float64Array,
+  parameters: Float64Array,
+  covariance?: Float64Array,
+): Float64Array {
+  const { count, design, structures } = model;
+  if (!design.hasMeans) return parameters;
+  const restored = parameters.slice();
+  const slopesOf = new Map<number, Move["slopes"]>();
+  for (const structure of structures) {
+    const [all, moves] = carriedMoves(model, structure, origins, parameters);
+    for (const { row, target } of structure.freeCells.filter(isIntercept)) {
+      if (moves[target].isAlong) continue;
+      restored[row.parameter] = parameters[row.parameter] + (all[target] - moves[target].distance);
+      slopesOf.set(row.parameter, moves[target].slopes);
     }
   }
-  return [...moved.values()];
-}
-
-export interface OriginMap {
-  /** The parameters for variables measured from zero: ν = ν' + c - Ac. */
-  restore(parameters: Float64Array): Float64Array;
-  /** Does the same to their covariance matrix, in place. */
-  restoreCovariance(covariance: Float64Array): Float64Array;
-}
-
-export function mapOrigins(model: Model, origins: Float64Array): OriginMap {
-  const { count } = model;
-  const moved = model.design.hasMeans ? movedIntercepts(model, origins) : [];
-  const combine = (matrix: Float64Array, across: number, along: number) => {
-    for (const [intercept, paths] of moved) {
-      for (const { row, source } of paths.filter(({ row }) => row.free)) {
-        const [to, from] = [intercept.row.parameter * across, row.parameter * across];
-        for (let k = 0; k < count * along; k += along) matrix[to + k] -= origins[source] * matrix[from + k];
+  if (!covariance) return restored;
+  for (const [across, along] of [
+    [count, 1],
+    [1, count],
+  ]) {
+    for (const [intercept, slopes] of slopesOf) {
+      for (const [path, slope] of slopes) {
+        for (let k = 0; k < count * along; k += along)
+          covariance[intercept * across + k] -= slope * covariance[path * across + k];
       }
     }
-    return matrix;
-  };
-  return {
-    restore(parameters) {
-      const restored = parameters.slice();
-      for (const [{ row, target }, paths] of moved) {
-        restored[row.parameter] += origins[target] ?? 0;
-        for (const path of paths)
-          restored[row.parameter] -= valueOfRow(path.row, parameters) * origins[path.source];
-      }
-      return restored;
-    },
-    restoreCovariance: (covariance) => combine(combine(covariance, count, 1), 1, count),
-  };
+  }
+  return restored;
 }

@@ -10,8 +10,8 @@ import { observedInformation } from "./information.ts";
 import type { GroupState } from "./likelihood.ts";
 import { invertMetric } from "./metric.ts";
 import type { Model } from "./model.ts";
-import { likelihoodModifications } from "./modification.ts";
-import { fixPredictors, mapOrigins } from "./origins.ts";
+import { likelihoodModifications } from "./modification-likelihood.ts";
+import { fixPredictors, restoreOrigins } from "./origins.ts";
 import type { Problem } from "./problem.ts";
 import { blockCovariance } from "./recursive.ts";
 import { compareMoments } from "./residuals.ts";
@@ -110,8 +110,8 @@ export function solveLikelihood(problem: Problem): Solution {
   const isRobust = settings.estimator !== "ml" || clusters !== null;
   const robust = isRobust ? correctForDistribution(problem, maximum, normal, df, baselineDf) : null;
   const modificationIndices = settings.modificationIndices ? likelihoodModifications(maximum) : null;
-  const origins = mapOrigins(model, likelihood.origins);
-  const parameters = origins.restore(maximum.parameters);
+  const covariance = robust?.covariance ?? normal;
+  const parameters = restoreOrigins(model, likelihood.origins, maximum.parameters, covariance);
   for (const [group, structure] of model.structures.entries()) {
     fixPredictors(structure, samples[group]);
     setParameters(structure, parameters);
@@ -119,7 +119,7 @@ export function solveLikelihood(problem: Problem): Solution {
   const plainErrors = isObserved ? "observed" : "expected";
   return {
     parameters,
-    covariance: origins.restoreCovariance(robust?.covariance ?? normal),
+    covariance,
     standardErrors: clusters !== null ? "clustered" : isRobust ? "robust" : plainErrors,
     iterations,
     freeParameters,
