@@ -1,3 +1,4 @@
+export { comparePartitions, type PartitionAgreement, type PartitionLabels } from "./agreement.ts";
 export type { BinaryScores, CalibrationBin } from "./metrics.ts";
 export {
   type PredictionScores,
