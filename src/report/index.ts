@@ -1,1 +1,1 @@
-export {};
+export { type ReportOptions, renderReport, summary } from "./report.ts";

@@ -1,0 +1,208 @@
+// Boxes and edges in tiers: what graphs and path diagrams have in common.
+import { CausalError } from "../core/error.ts";
+import { counted } from "../core/wording.ts";
+import { type Edge, formatEdge, isSymmetric } from "../graph/graph.ts";
+import { sum } from "../numeric/summary.ts";
+import { type Layout, layOut, type Size } from "./dagre.ts";
+import { drawEdge, type EdgeStyle } from "./diagram-edges.ts";
+import { rankNodes } from "./diagram-ranks.ts";
+import { createFigure, type Figure, MARGIN, withTooltip } from "./figure.ts";
+import { across, drawFootnote, drawLegend, type LegendEntry, type Point } from "./marks.ts";
+import { element } from "./markup.ts";
+import { drawLabel, type Label, oneLine, wrapLabel } from "./text.ts";
+import { BAND, MUTED, PAPER } from "./theme.ts";
+
+export interface DiagramNode {
+  readonly name: string;
+  readonly tier?: number;
+  readonly latent?: boolean;
+  readonly fill?: string;
+}
+
+export interface DiagramEdge extends Edge, EdgeStyle {
+  readonly label?: string;
+}
+
+export interface Diagram {
+  readonly title: string;
+  readonly nodes: readonly DiagramNode[];
+  readonly edges: readonly DiagramEdge[];
+  /** By tier. Without them, no bands are drawn. */
+  readonly tierNames?: readonly string[];
+  readonly legend: readonly LegendEntry[];
+  readonly footnote?: string;
+}
+
+interface Box extends Size {
+  readonly label: Label;
+}
+
+const MOST_NODES = 150;
+const MOST_EDGES = 300;
+const LEAST_WIDTH = 380;
+const COMFORTABLE_WIDTH = 760;
+const PAD = 10;
+
+export const fitsDiagram = (nodes: number, edges: number): boolean =>
+  nodes <= MOST_NODES && edges <= MOST_EDGES;
+
+export const edgeLegend = (text: string, style: EdgeStyle): LegendEntry => ({
+  text,
+  sample: (at) => drawEdge(across(at), style),
+});
+
+function boxOf({ name, latent }: DiagramNode): Box {
+  const label = wrapLabel(name, 130);
+  // An ellipse through the corners of a rectangle is √2 times as large.
+  const growth = latent ? Math.SQRT2 : 1;
+  return { label, width: Math.max(44, label.width * growth + 16), height: label.height * growth + 12 };
+}
+
+/** Top to bottom, unless that is too wide for a page and left to right is narrower. */
+function runsSideways(boxes: readonly Box[], ranks: readonly number[]): boolean {
+  const rows = [...new Set(ranks)].map((rank) =>
+    boxes.filter((_, box) => ranks[box] === rank).map(({ width }) => width),
+  );
+  const upright = Math.max(...rows.map((widths) => sum(widths) + 24 * widths.length));
+  return upright > COMFORTABLE_WIDTH && sum(rows.map((widths) => Math.max(...widths) + 70)) < upright;
+}
+
+function drawNode(
+  { name, latent, fill = PAPER }: DiagramNode,
+  { label, width, height }: Box,
+  { x, y }: Point,
+): string {
+  const paint = { fill, stroke: MUTED };
+  const outline = latent
+    ? element("ellipse", { cx: x, cy: y, rx: width / 2, ry: height / 2, ...paint })
+    : element("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 5, ...paint });
+  return withTooltip(name, outline + drawLabel(label, x, y, "middle"));
+}
+
+/** Dagre ends a route on the box; this moves the end onto the ellipse inside it. */
+function ontoEllipse(end: Point, center: Point, { width, height }: Size): Point {
+  const reach = Math.hypot((2 * (end.x - center.x)) / width, (2 * (end.y - center.y)) / height);
+  return { x: center.x + (end.x - center.x) / reach, y: center.y + (end.y - center.y) / reach };
+}
+
+/** Each tier's extent along the direction of flow, and its name. */
+function findBands(
+  { nodes, tierNames = [] }: Diagram,
+  boxes: readonly Box[],
+  { centers }: Layout,
+  sideways: boolean,
+) {
+  return tierNames.flatMap((name, tier) => {
+    const ends = nodes.flatMap((node, box) => {
+      const [middle, size] = sideways
+        ? [centers[box].x, boxes[box].width]
+        : [centers[box].y, boxes[box].height];
+      return node.tier === tier ? [middle - size / 2 - PAD, middle + size / 2 + PAD] : [];
+    });
+    const [start, end] = [Math.min(...ends), Math.max(...ends)];
+    return ends.length > 0
+      ? [{ start, end, label: wrapLabel(name, sideways ? end - start - 4 : 84, 2) }]
+      : [];
+  });
+}
+
+function arrange({ nodes, edges }: Diagram) {
+  const indices = new Map(nodes.map(({ name }, index) => [name, index]));
+  const ends = edges.map(({ from, to, type }) => ({
+    from: indices.get(from) ?? 0,
+    to: indices.get(to) ?? 0,
+    directed: !isSymmetric(type),
+  }));
+  const ranks = rankNodes(
+    nodes.map(({ tier = 0 }) => tier),
+    ends,
+  );
+  const boxes = nodes.map(boxOf);
+  const labels = edges.map(({ label }) => (label ? oneLine(label) : null));
+  const links = ends.map(({ from, to }, index) => ({
+    ...(ranks[from] < ranks[to] ? { from, to } : { from: to, to: from }),
+    width: labels[index] ? labels[index].width + 4 : 0,
+    height: labels[index]?.height ?? 0,
+  }));
+  const sideways = runsSideways(boxes, ranks);
+  const layout =
+    nodes.length > 0
+      ? layOut(boxes, ranks, links, sideways)
+      : { width: 0, height: 0, centers: [], routes: [] };
+  const paths = layout.routes.map(({ points }, index) => {
+    const { from, to } = ends[index];
+    const path = links[index].from === from ? [...points] : points.toReversed();
+    for (const [position, node] of [
+      [0, from],
+      [path.length - 1, to],
+    ])
+      if (nodes[node].latent) path[position] = ontoEllipse(path[position], layout.centers[node], boxes[node]);
+    return path;
+  });
+  return { boxes, labels, layout, paths, sideways };
+}
+
+const describeEdge = (edge: DiagramEdge): string => formatEdge(edge) + (edge.label ? ` (${edge.label})` : "");
+
+function drawEdgeLabel(label: Label | null, { x, y }: Point): string {
+  if (!label) return "";
+  const backing = {
+    x: x - label.width / 2 - 2,
+    y: y - 8,
+    width: label.width + 4,
+    height: 16,
+    rx: 4,
+    fill: PAPER,
+  };
+  return element("rect", backing) + drawLabel(label, x, y, "middle");
+}
+
+export function drawDiagram(diagram: Diagram): Figure {
+  const { nodes, edges } = diagram;
+  const counts = `${counted(nodes.length, "variable")} and ${counted(edges.length, "edge")}`;
+  if (!fitsDiagram(nodes.length, edges.length)) {
+    throw new CausalError(
+      "limit-exceeded",
+      `A figure holds at most ${MOST_NODES} variables and ${MOST_EDGES} edges, and this has ${counts}. Plot a part, such as neighborhood(graph, outcome).`,
+    );
+  }
+  const { boxes, labels, layout, paths, sideways } = arrange(diagram);
+  const bands = findBands(diagram, boxes, layout, sideways);
+  const gutter = Math.max(0, ...bands.map(({ label }) => (sideways ? label.height : label.width + PAD)));
+  const [besides, above] = sideways ? [0, gutter] : [gutter, 0];
+  const width = Math.max(LEAST_WIDTH, besides + layout.width + 2 * (MARGIN + PAD));
+  const [left, top] = [(width + besides - layout.width) / 2, MARGIN + PAD + above];
+  const bottom = top + layout.height + PAD;
+  const move = ({ x, y }: Point) => ({ x: x + left, y: y + top });
+  const drawBand = ({ start, end, label }: (typeof bands)[number]) =>
+    sideways
+      ? element("rect", {
+          x: left + start,
+          y: MARGIN,
+          width: end - start,
+          height: bottom - MARGIN,
+          rx: 6,
+          fill: BAND,
+        }) + drawLabel(label, left + (start + end) / 2, MARGIN + 3 + label.height / 2, "middle", MUTED)
+      : element("rect", {
+          x: MARGIN,
+          y: top + start,
+          width: width - 2 * MARGIN,
+          height: end - start,
+          rx: 6,
+          fill: BAND,
+        }) + drawLabel(label, MARGIN + 8, top + (start + end) / 2, "start", MUTED);
+  const legend = drawLegend(diagram.legend, bottom + PAD, width);
+  const footnote = drawFootnote(diagram.footnote, legend.bottom, width);
+  const body = [
+    ...bands.map(drawBand),
+    ...edges.map((edge, index) => withTooltip(describeEdge(edge), drawEdge(paths[index].map(move), edge))),
+    ...labels.map((label, index) => drawEdgeLabel(label, move(layout.routes[index].label))),
+    ...nodes.map((node, index) => drawNode(node, boxes[index], move(layout.centers[index]))),
+    legend.body,
+    footnote.body,
+  ].join("");
+  const list = edges.length > 0 ? `: ${edges.map(describeEdge).join("; ")}` : "";
+  const alt = `${diagram.title} with ${counts}${list}. ${diagram.footnote ?? ""}`.trim();
+  return createFigure({ body, alt, width, height: footnote.bottom + MARGIN });
+}

@@ -1,0 +1,30 @@
+// Numbers as a reader wants them, the same in every locale.
+
+/** So many significant digits, but never fewer than the whole part has. */
+export function formatNumber(value: number, digits = 3): string {
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-4 || size >= 1e9)) return Number(value.toPrecision(digits)).toExponential();
+  if (size < 10 ** digits) return String(Number(value.toPrecision(digits)));
+  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export const formatSigned = (value: number, digits = 2): string =>
+  (value > 0 ? "+" : "") + formatNumber(value, digits);
+
+/** Rounding never turns "nearly all" into all, or "a few" into none. */
+export function formatPercent(share: number): string {
+  const whole = Math.round(100 * share);
+  if (whole === 0 && share > 0) return "<1%";
+  return whole === 100 && share < 1 ? ">99%" : `${whole}%`;
+}
+
+export function formatInterval([low, high]: readonly [number, number], digits = 3): string {
+  return `${formatNumber(low, digits)} to ${formatNumber(high, digits)}`;
+}
+
+/** The nearest of 1, 2 or 5 times a power of ten. */
+export function roundStep(size: number): number {
+  const power = Math.floor(Math.log10(size));
+  const lead = size / 10 ** power;
+  return Number(`${lead < 1.5 ? 1 : lead < 3.5 ? 2 : lead < 7.5 ? 5 : 10}e${power}`);
+}

@@ -1,0 +1,81 @@
+// Measuring and wrapping labels without a DOM. Widths err on the wide side for common sans-serif fonts.
+import { element, escapeMarkup, plainText } from "./markup.ts";
+import { INK } from "./theme.ts";
+
+export const FONT_SIZE = 13;
+export const LINE_HEIGHT = 19;
+
+/** In ems; the first class that matches counts. */
+const WIDTHS: readonly (readonly [RegExp, number])[] = [
+  [/[ijl.,:;'|!I ]/, 0.31],
+  [/[frt()[\]/"-]/, 0.41],
+  [/[mwMW@%…]/, 0.98],
+  [/[a-z0-9_]/, 0.59],
+  [/[!-~]/, 0.76],
+  [/[\p{Mn}\p{Cf}]/u, 0],
+  [/[\p{Extended_Pictographic}\p{Script=Tamil}\p{Script=Malayalam}\p{Script=Myanmar}]/u, 1.35],
+  [/[\p{Ll}\p{Script=Hebrew}\p{Script=Thai}]/u, 0.72],
+  [/[\p{Script=Arabic}\p{Script=Devanagari}]/u, 0.82],
+];
+const FULL_WIDTH = 1.05;
+
+export function textWidth(text: string): number {
+  let ems = 0;
+  for (const character of text) ems += WIDTHS.find(([pattern]) => pattern.test(character))?.[1] ?? FULL_WIDTH;
+  return ems * FONT_SIZE;
+}
+
+export interface Label {
+  readonly lines: readonly string[];
+  readonly width: number;
+  readonly height: number;
+}
+
+/** Words; one that is too wide breaks at its humps and punctuation, or else between any two letters. */
+function breakable(text: string, width: number): string[] {
+  const splitWide = (pattern: RegExp) => (piece: string) =>
+    textWidth(piece.trimEnd()) > width ? piece.split(pattern) : [piece];
+  return text
+    .split(/(?<= )/)
+    .flatMap(splitWide(/(?<=[_,./(-])|(?<=\p{Ll})(?=\p{Lu})/u))
+    .flatMap(splitWide(/(?<!\u200d)(?![\p{M}\u200d])/u));
+}
+
+/** Wraps to `width`, and ends with an ellipsis if `mostLines` do not hold it. */
+export function wrapLabel(text: string, width: number, mostLines = 4): Label {
+  const all = [""];
+  for (const piece of breakable(plainText(text.slice(0, 1000)), width)) {
+    const last = all.length - 1;
+    if (all[last] !== "" && textWidth((all[last] + piece).trimEnd()) > width) all.push(piece);
+    else all[last] += piece;
+  }
+  const lines = all.slice(0, mostLines).map((line) => line.trim());
+  if (all.length > mostLines) {
+    const kept = [...lines[mostLines - 1]];
+    while (kept.length > 0 && textWidth(`${kept.join("")}…`) > width) kept.pop();
+    lines[mostLines - 1] = `${kept.join("")}…`;
+  }
+  return { lines, width: Math.max(...lines.map(textWidth)), height: lines.length * LINE_HEIGHT };
+}
+
+export type Anchor = "start" | "middle" | "end";
+
+/** `y` is the middle of the label. */
+export function drawLabel(label: Label, x: number, y: number, anchor: Anchor = "start", fill = INK): string {
+  const baseline = y - label.height / 2 + 14;
+  return label.lines
+    .map((line, index) =>
+      element(
+        "text",
+        { x, y: baseline + index * LINE_HEIGHT, "text-anchor": anchor, fill },
+        escapeMarkup(line),
+      ),
+    )
+    .join("");
+}
+
+export const oneLine = (text: string): Label => ({
+  lines: [text],
+  width: textWidth(text),
+  height: LINE_HEIGHT,
+});

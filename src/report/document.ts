@@ -1,0 +1,111 @@
+// What a result has to say, once, for both the text and the page. Every string in it is plain text.
+import type { Note } from "../core/note.ts";
+import type { Figure } from "../plot/figure.ts";
+import { formatInterval, formatNumber } from "../plot/numbers.ts";
+
+export type Block =
+  | { readonly type: "heading" | "paragraph"; readonly text: string }
+  | { readonly type: "list" | "findings" | "cautions" | "verbatim"; readonly items: readonly string[] }
+  | {
+      readonly type: "table";
+      readonly header: readonly string[];
+      readonly rows: readonly (readonly string[])[];
+      readonly numeric: readonly boolean[];
+    }
+  /** Drawn only for the page. */
+  | { readonly type: "figure"; readonly draw: () => Figure };
+
+/** Blocks, among which `false` and `null` stand for parts that do not apply. */
+export type Content = Block | false | null | readonly Content[];
+
+export interface Description {
+  readonly title: string;
+  readonly content: Content;
+}
+
+export interface Audience {
+  /** Whether students may be named and their own values shown. */
+  readonly individuals: boolean;
+}
+
+export type Value = string | number | boolean | null | undefined | readonly [number, number];
+
+const MOST_ROWS = 50;
+
+export function blocksOf(content: Content): Block[] {
+  if (!content) return [];
+  return "type" in content ? [content] : content.flatMap(blocksOf);
+}
+
+type Sentence = string | false | null;
+
+const present = (sentences: readonly Sentence[]) =>
+  sentences.filter((sentence): sentence is string => Boolean(sentence));
+
+export const join = (...sentences: Sentence[]): string => present(sentences).join(" ");
+
+export function paragraph(...sentences: Sentence[]): Content {
+  const text = join(...sentences);
+  return text !== "" && { type: "paragraph", text };
+}
+
+export function list(
+  sentences: readonly Sentence[],
+  type: "list" | "findings" | "cautions" = "list",
+): Content {
+  const items = present(sentences);
+  return items.length > 0 && { type, items };
+}
+
+export const figure = (draw: () => Figure): Block => ({ type: "figure", draw });
+
+/** Nothing at all if it has no content. */
+export function section(text: string, ...content: Content[]): Content {
+  return blocksOf(content).length > 0 && [{ type: "heading", text }, content];
+}
+
+export function formatValue(value: Value): string {
+  if (value === null || value === undefined) return "–";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return formatNumber(value, Number.isInteger(value) ? 4 : 3);
+  return typeof value === "string" ? value : formatInterval(value);
+}
+
+export const formatP = (p: number | null): string =>
+  p === null ? "–" : p < 0.001 ? "<0.001" : formatNumber(p, 2);
+
+/** A column is a heading and how to read it from an item. One that no item fills is left out. */
+export function table<T>(
+  items: readonly T[],
+  columns: readonly (readonly [string, (item: T) => Value])[],
+  mostRows = MOST_ROWS,
+): Content {
+  const shown = items.slice(0, mostRows);
+  const filled = columns
+    .map(([heading, read]) => ({ heading, cells: shown.map((item) => formatValue(read(item))) }))
+    .filter(({ cells }) => cells.some((cell) => cell !== "–"));
+  if (filled.length === 0) return false;
+  return [
+    {
+      type: "table",
+      header: filled.map(({ heading }) => heading),
+      rows: shown.map((_, row) => filled.map(({ cells }) => cells[row])),
+      numeric: filled.map(({ cells }) =>
+        cells.every((cell) => /^(?:[-+<>]?\d(?:[-+\d.,e%() ]|to)*|–)$/.test(cell)),
+      ),
+    },
+    items.length > shown.length &&
+      paragraph(`The first ${shown.length} of ${formatValue(items.length)} rows are shown.`),
+  ];
+}
+
+/** Named figures, one to a row; those that are null are left out. */
+export function facts(values: Readonly<Record<string, Value>>): Content {
+  const known = Object.entries(values).filter(([, value]) => value !== null && value !== undefined);
+  return table(known, [
+    ["Measure", ([name]) => name],
+    ["Value", ([, value]) => value],
+  ]);
+}
+
+export const messagesOf = (notes: readonly Note[] = []): string[] => notes.map(({ message }) => message);

@@ -1,0 +1,80 @@
+// A study's advice: in aggregate, and student by student only when asked.
+import { lookUp } from "../core/names.ts";
+import { counted, listWords } from "../core/wording.ts";
+import { quantile } from "../numeric/summary.ts";
+import { formatNumber, formatPercent, formatSigned } from "../plot/numbers.ts";
+import type { Study, StudyPlan } from "../study/types.ts";
+import { type Audience, type Content, list, paragraph, table } from "./document.ts";
+
+/** The changes of fewer students than this would be those students' own values. */
+const FEWEST_TO_AVERAGE = 5;
+
+export function tabulatePlans(plans: readonly StudyPlan[]): Content {
+  const rows = [...new Set(plans.flatMap(({ changes }) => Object.keys(changes)))]
+    .map((variable) => ({
+      variable,
+      sizes: plans.map(({ changes }) => lookUp(changes, variable) ?? 0).filter((size) => size !== 0),
+    }))
+    .filter(({ sizes }) => sizes.length > 0)
+    .sort((a, b) => b.sizes.length - a.sizes.length);
+  const at = (sizes: readonly number[], ...levels: number[]) =>
+    sizes.length < FEWEST_TO_AVERAGE
+      ? null
+      : levels.map((level) => formatSigned(quantile(sizes, level))).join(" to ");
+  return table(rows, [
+    ["Behavior to change", ({ variable }) => variable],
+    ["Students", ({ sizes }) => sizes.length],
+    ["Typical change", ({ sizes }) => at(sizes, 0.5)],
+    ["Middle half of changes", ({ sizes }) => at(sizes, 0.25, 0.75)],
+  ]);
+}
+
+function describeReach({ advice, model, passFail, goal, outcome }: Study): Content {
+  const below = `${counted(advice.length, "student")} ${passFail ? "did not pass" : `fell short of the goal of ${formatNumber(goal ?? 0, 6)} in ${outcome}`}.`;
+  if (model.rules.levers.length === 0)
+    return paragraph(
+      below,
+      "No behavior that may be advised has a supported effect in its allowed direction, so the study gives no advice.",
+    );
+  const reached = advice.filter(({ feasible }) => feasible).length;
+  const sure = `with a probability of at least ${formatPercent(model.rules.probability)}`;
+  const levers = listWords(model.rules.levers.map(({ variable }) => variable));
+  return paragraph(
+    below,
+    `For ${reached === 0 ? "none" : reached} of them, an allowed change in ${levers} would have been enough, ${sure}, if the findings hold.`,
+    reached > 0 &&
+      reached < advice.length &&
+      `For the other ${advice.length - reached}, no allowed change is that sure to be enough.`,
+    reached < advice.length && "A change that is not enough may still help.",
+  );
+}
+
+export function describeAdvice(study: Study, { individuals }: Audience): Content {
+  const { advice, goal, outcome, upstream, passFail } = study;
+  if (goal === null)
+    return paragraph("The study was run without a goal and allowed actions, so it gives no advice.");
+  if (advice.length === 0) return paragraph("Every student studied reached the goal.");
+  return [
+    describeReach(study),
+    tabulatePlans(advice.filter(({ feasible }) => feasible)),
+    list(
+      upstream.map(
+        ({ cause, actions }) =>
+          `${cause} affects the outcome and cannot be advised itself, but it responds to ${listWords(actions)}.`,
+      ),
+    ),
+    individuals
+      ? table(
+          advice,
+          [
+            ["Student", ({ student }) => student],
+            [outcome, ({ before }) => (passFail ? null : lookUp(before, outcome))],
+            ["Within reach", ({ feasible }) => feasible],
+            ["Advice", ({ reason }) => reason],
+          ],
+          Infinity,
+        )
+      : study.model.rules.levers.length > 0 &&
+        paragraph("Advice for individual students is left out, to protect their privacy."),
+  ];
+}

@@ -1,0 +1,104 @@
+// A study's effects as sentences.
+import { listWords } from "../core/wording.ts";
+import { formatNumber, formatSigned } from "../plot/numbers.ts";
+import { outcomeWords, rankEffects, stepOf } from "../plot/study-units.ts";
+import type { Study, StudyEffect } from "../study/types.ts";
+import { type Content, join, list, paragraph } from "./document.ts";
+
+/** A raw correlation is mentioned only if it lies this many standard errors from zero. */
+const CLEAR_Z = 3;
+
+export function signedRange([low, high]: readonly [number, number], factor: number): string {
+  return `${formatSigned(low * factor)} to ${formatSigned(high * factor)}`;
+}
+
+export const effectName = ({ variable, level }: StudyEffect): string =>
+  level === null ? variable : `${variable} = ${level}`;
+
+function introduce({ variables }: Study, { variable }: StudyEffect): string {
+  const description = variables.find(({ name }) => name === variable)?.description;
+  return description ? `${variable} (${description})` : variable;
+}
+
+function describeStep(study: Study, effect: StudyEffect): string {
+  const { text } = stepOf(study, effect);
+  return effect.level === null ? `An increase of ${text.slice(1)}` : `Having ${text}`;
+}
+
+function describeRange(study: Study, effect: StudyEffect): string | null {
+  if (!effect.range) return null;
+  const link =
+    effect.unsettledWith.length > 0
+      ? `its link with ${listWords(effect.unsettledWith, 4)} runs`
+      : "some links run";
+  const range = signedRange(effect.range, stepOf(study, effect).factor);
+  return `The data do not settle which way ${link}, so the effect could be ${range}; the figure given is the most cautious.`;
+}
+
+function describePath(study: Study, effect: StudyEffect): string | null {
+  const { through, direct, estimate, variable } = effect;
+  if (through.length === 0 || direct / estimate >= 0.5) return null;
+  const [others, own] = [listWords(through, 4), formatSigned(direct * stepOf(study, effect).factor)];
+  return `Most of this passes through ${others}: with ${through.length > 1 ? "those" : "that"} held fixed, the effect is ${own}. A hidden common cause of ${variable} and ${others} could mimic such a path, so this claim is less sure.`;
+}
+
+function describeCause(study: Study, effect: StudyEffect): string {
+  const { factor } = stepOf(study, effect);
+  const size =
+    formatNumber(Math.abs(effect.estimate * factor), 2) + (study.passFail ? " percentage points" : "");
+  const verb = effect.estimate > 0 ? "raise" : "lower";
+  return join(
+    `${introduce(study, effect)} appears to ${verb} ${outcomeWords(study)}.`,
+    `${describeStep(study, effect)} ${verb}s it by about ${size} (95% interval ${signedRange(effect.interval, factor)}).`,
+    describeRange(study, effect),
+    describePath(study, effect),
+  );
+}
+
+/** Clearly related to the outcome, and adjustment takes the relation away: too imprecise an estimate does not count. */
+function onlyCorrelates(
+  { rows }: Study,
+  { unadjusted, standardized, estimate, interval: [low, high] }: StudyEffect,
+): boolean {
+  const correlation = (unadjusted * standardized) / estimate;
+  return (
+    Math.abs(correlation) * Math.sqrt(rows) > CLEAR_Z &&
+    low <= 0 &&
+    high >= 0 &&
+    (unadjusted < low || unadjusted > high)
+  );
+}
+
+function describeCorrelate(study: Study, effect: StudyEffect): string {
+  const { factor } = stepOf(study, effect);
+  const raw = formatSigned(effect.unadjusted * factor) + (study.passFail ? " percentage points" : "");
+  return join(
+    `${introduce(study, effect)} only correlates with ${outcomeWords(study)}, as far as these data show.`,
+    `${describeStep(study, effect)} goes with ${raw}, but among otherwise similar students the difference is ${formatSigned(effect.estimate * factor)} (${signedRange(effect.interval, factor)}), which may be nothing.`,
+  );
+}
+
+export function describeFindings(study: Study): Content {
+  const effects = rankEffects(study);
+  const causes = effects.filter(({ supported }) => supported);
+  const correlates = effects.filter((effect) => !effect.supported && onlyCorrelates(study, effect));
+  const open = effects.filter((effect) => !effect.supported && !correlates.includes(effect));
+  if (effects.length === 0)
+    return paragraph("No behavior was left to study, so there are no effects to report.");
+  return [
+    causes.length === 0 &&
+      list(
+        [`The data do not show clearly that any of the behaviors studied changes ${outcomeWords(study)}.`],
+        "findings",
+      ),
+    list(
+      causes.map((effect) => describeCause(study, effect)),
+      "findings",
+    ),
+    list([
+      ...correlates.map((effect) => describeCorrelate(study, effect)),
+      open.length > 0 &&
+        `The evidence is too weak to claim an effect of ${listWords(open.map(effectName), 12)}. That does not show that there is none: see the intervals below.`,
+    ]),
+  ];
+}
