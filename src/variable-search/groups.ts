@@ -17,7 +17,7 @@ const FEWEST_SHARED_TIMES = 10;
 const QUARTER_HOUR = 900_000;
 
 /** A fingerprint of a student's set of event times; undefined if it is too small to tell a copy by. */
-function fingerprint({ starts, times }: Timeline, student: number): string | undefined {
+function fingerprint({ starts, times }: Timeline, student: number, fewest: number): string | undefined {
   let distinct = 0;
   let timesOfDay = 0;
   let hash = 0;
@@ -27,7 +27,7 @@ function fingerprint({ starts, times }: Timeline, student: number): string | und
     if (times[i] % QUARTER_HOUR !== 0) timesOfDay++;
     hash = Math.imul(hash ^ (hash >>> 15), 0x9e3779b1) + (times[i] | 0);
   }
-  return timesOfDay < FEWEST_SHARED_TIMES
+  return timesOfDay < fewest
     ? undefined
     : `${distinct} ${hash} ${times[starts[student]]} ${times[starts[student + 1] - 1]}`;
 }
@@ -39,20 +39,26 @@ function amongSample({ unitOfRow }: Units, { sourceRows }: Sample): Units {
   return { count: used.length, unitOfRow: sourceRows.map((row) => ranks.get(unitOfRow[row]) ?? 0) };
 }
 
+function unitsByTimes(timeline: Timeline, fewest: number): Units {
+  const dictionary = new Map<string | number, number>();
+  const unitOfRow = rowNumbers(timeline.start.length).map((student) =>
+    codeOf(dictionary, fingerprint(timeline, student, fewest) ?? student),
+  );
+  return { count: dictionary.size, unitOfRow };
+}
+
 /** Students whose events have exactly the same times, as copied records do, are one unit. */
 export function findCopies(log: Log): Units {
-  const dictionary = new Map<string | number, number>();
-  const unitOfRow = rowNumbers(log.roster.rows).map((student) =>
-    codeOf(dictionary, fingerprint(log.own(), student) ?? student),
+  const certain = unitsByTimes(log.own(), FEWEST_SHARED_TIMES);
+  if (certain.count === log.roster.rows) return certain;
+  // In a log known to hold copies, short records that match are copies too, and their extreme shares mislead most.
+  const units = unitsByTimes(log.own(), 1);
+  addNote(
+    log.notes,
+    "copied-students",
+    `${log.roster.rows - units.count} of the students have exactly the same event times as another. Only one of each set counts as evidence for a variable.`,
   );
-  const copies = unitOfRow.length - dictionary.size;
-  if (copies > 0)
-    addNote(
-      log.notes,
-      "copied-students",
-      `${copies} of the students have exactly the same event times as another. Only one of each set counts as evidence for a variable.`,
-    );
-  return { count: dictionary.size, unitOfRow };
+  return units;
 }
 
 /** The first of these rows from each unit. */

@@ -1,5 +1,5 @@
 import { splitFilter } from "../formula/functions.ts";
-import { type CheckedCall, numberIn } from "../formula/tree.ts";
+import { type Checked, type CheckedCall, isCall, numberIn } from "../formula/tree.ts";
 import { MINUTE } from "../table/time.ts";
 import { compileInstants, createEventProgram, type EventProgram } from "./event-program.ts";
 import type { Log } from "./log.ts";
@@ -81,7 +81,7 @@ function createTallyReducer(node: CheckedCall, operand: Vector, capacity: number
 function createReducer(node: CheckedCall, operand: Vector, { capacity, timeline }: EventProgram): Reducer {
   switch (node.name) {
     case "count":
-      return (_, from, to) => to - from;
+      return node.args.length > 0 ? sumOf : (_, from, to) => to - from;
     case "sum":
       return sumOf;
     case "share":
@@ -115,16 +115,49 @@ function createReducer(node: CheckedCall, operand: Vector, { capacity, timeline 
   }
 }
 
-/** The values that an aggregate reduces. */
-function compileOperand(program: EventProgram, node: CheckedCall): { operand: Vector; isComplete: boolean } {
-  if (node.name === "count" || node.name === "sessions" || node.name === "weeklyTrend")
-    return { operand: compileInstants(program), isComplete: true };
+/** Functions that give a known value whenever their arguments are known. */
+const ALWAYS_DEFINED = [
+  "day",
+  "daysLeft",
+  "date",
+  "hour",
+  "weekday",
+  "==",
+  "!=",
+  "<",
+  "<=",
+  ">",
+  ">=",
+  "and",
+  "or",
+  "not",
+  "oneOf",
+] as const;
+
+function isAlwaysKnown(node: Checked, log: Log): boolean {
+  if (node.node === "constant") return node.value !== null;
+  if (node.node === "column") return node.type !== "null" && log[node.source].isComplete(node.name);
+  return isCall(node, ...ALWAYS_DEFINED) && node.args.every((arg) => isAlwaysKnown(arg, log));
+}
+
+/** The values that an aggregate reduces, and the filter that picks them. */
+function compileInputs(
+  program: EventProgram,
+  node: CheckedCall,
+  log: Log,
+): { operand: Vector; filter?: Vector; isComplete: boolean } {
+  const condition = splitFilter(node).filter;
+  const filter = condition && compile(program, condition);
+  // A filtered count is the sum of its filter, which spares picking anything out.
+  if (node.name === "count" && condition && filter)
+    return { operand: filter, isComplete: isAlwaysKnown(condition, log) };
+  if (isCall(node, "count", "sessions", "weeklyTrend"))
+    return { operand: compileInstants(program), filter, isComplete: true };
   const argument =
     node.name === "streak"
       ? ({ node: "call", name: "date", args: [], type: "number" } as const)
       : node.args[0];
-  const isComplete = argument.node === "call" && argument.args.length === 0 && argument.name !== "gapMinutes";
-  return { operand: compile(program, argument), isComplete };
+  return { operand: compile(program, argument), filter, isComplete: isAlwaysKnown(argument, log) };
 }
 
 /** Computes aggregates for every student in one sweep of the timeline. The result is keyed by `keyOf`. */
@@ -139,9 +172,7 @@ export function evaluateAggregates(
   const vectors = new Map<string, Vector>();
   for (const node of aggregates) {
     remember(vectors, keyOf(node), () => {
-      const condition = splitFilter(node).filter;
-      const filter = condition && compile(program, condition);
-      const { operand, isComplete } = compileOperand(program, node);
+      const { operand, filter, isComplete } = compileInputs(program, node, log);
       const selection = remember(
         remember(selections, operand, () => new Map()),
         filter,

@@ -1,7 +1,10 @@
+/** At most 40 characters, ending with a whole word where there are several. */
+const shorten = (text: string) => (text.length <= 40 ? text : text.slice(0, 40).replace(/\s\S*$/, ""));
+
 /** Joins words, in any script and spelling, into one camel-case name. */
 export function camelCase(...parts: readonly string[]): string {
   const words = parts
-    .flatMap((part) => part.slice(0, 40).split(/[^\p{L}\p{M}\p{N}]+/u))
+    .flatMap((part) => shorten(part).split(/[^\p{L}\p{M}\p{N}]+/u))
     .filter((word) => word !== "");
   return words
     .map((word) => (word === word.toUpperCase() ? word.toLowerCase() : word))

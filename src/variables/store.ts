@@ -1,5 +1,6 @@
 import type { Columns } from "../formula/check.ts";
 import type { ValueType } from "../formula/tree.ts";
+import { findMissing } from "../table/missing.ts";
 import { readFrom } from "../table/read.ts";
 import { findName, openSource } from "../table/source.ts";
 import type { Column, ColumnType, Data } from "../table/types.ts";
@@ -9,6 +10,8 @@ export interface Store extends Columns {
   readonly data: Data;
   readonly rows: number;
   read(name: string, type?: ColumnType): Column;
+  /** Whether a column has no missing cell. */
+  isComplete(name: string): boolean;
 }
 
 /** `make`, remembering its result. */
@@ -36,6 +39,7 @@ export function openStore(data: Data): Store {
   const source = openSource(data);
   const names = once(() => source.names());
   const columns = new Map<string, Column>();
+  const completeness = new Map<string, boolean>();
   const types = new Map<string, ValueType>();
   const read = (name: string, type?: ColumnType) =>
     remember(columns, `${type} ${name}`, () => readFrom(source, name, type));
@@ -48,6 +52,7 @@ export function openStore(data: Data): Store {
     // Listing the keys of every row is slow, and the first row usually settles it.
     find: (name) => (first && Object.hasOwn(first, name) ? name : findName(name, names())),
     read,
+    isComplete: (name) => remember(completeness, name, () => findMissing(read(name)) < 0),
     typeOf: (name) => remember(types, name, () => (source.rows === 0 ? "null" : typeOfColumn(read(name)))),
   };
 }

@@ -18,6 +18,7 @@ describe("constructVariables", () => {
     ["mean(wordCount(content))", 2.5],
     ['count(contains(content, "?"))', 1],
     ["quantile(value, 0.25)", 5.75],
+    ["count(value > 0) + 10 * count(not (value > 6))", 12],
     ["last(type)", "post"],
     ["count() > 2", true],
     ['count() > 5 ? "many" : "few"', "few"],
