@@ -7,18 +7,22 @@ import type { Model } from "./model.ts";
 import { MAX_ITERATIONS, type Objective, type Optimum, optimize } from "./optimize.ts";
 import { spellRelation } from "./syntax.ts";
 
+export function nameParameters(model: Model, parameters: ReadonlySet<number>): string {
+  const inGroup = (group: number) => (model.design.groups > 1 ? ` (group ${group + 1})` : "");
+  const rows = model.rows.filter(({ parameter }) => parameters.has(parameter));
+  return listWords(
+    rows.map((row) => spellRelation(row) + inGroup(row.group)),
+    20,
+  );
+}
+
 /** Names the parameters that can move together without changing the fit. */
 function refuseUnidentified(model: Model, matrix: Float64Array, tolerance: number): never {
-  const involved = new Set(
-    findDependencies(matrix, model.count, tolerance).flatMap(({ column, on }) => [...on, column]),
-  );
-  const inGroup = (group: number) => (model.design.groups > 1 ? ` (group ${group + 1})` : "");
-  const names = model.rows
-    .filter(({ parameter }) => involved.has(parameter))
-    .map((row) => spellRelation(row) + inGroup(row.group));
+  const dependencies = findDependencies(matrix, model.count, tolerance);
+  const names = nameParameters(model, new Set(dependencies.flatMap(({ column, on }) => [...on, column])));
   throw new CausalError(
     "not-identified",
-    `The model is not identified: the data cannot determine ${listWords(names, 20)}. Fix or remove one of them, or add an instrument or indicator.`,
+    `The model is not identified: the data cannot determine ${names}. Fix or remove one of them, or add an instrument or indicator.`,
   );
 }
 

@@ -3,22 +3,22 @@
 import { valueOfRow } from "./formulas.ts";
 import type { Model } from "./model.ts";
 import type { SampleMoments } from "./sample.ts";
-import { type Cell, type Structure, setCell } from "./structure.ts";
+import { type Cell, positionOf, type Structure, setCell } from "./structure.ts";
 
 const isIntercept = ({ row }: Cell) => row.op === "~1";
 
-/** For each variable, whether its intercepts can each take any value, or at least one common shift. */
-function interceptFreedom({
-  structures,
-  layout,
-  formulas,
-  rows,
-  count,
-}: Model): ("separate" | "common" | "none")[] {
+/** How many rows and constraints rest on each free parameter. */
+function countUses({ formulas, rows, count }: Model): Int32Array {
   const uses = new Int32Array(count);
-  for (const row of rows) if (row.free) uses[row.parameter]++;
-  if (formulas.equalities.length > 0)
-    for (const row of formulas.labeled.values()) if (row.free) uses[row.parameter]++;
+  const constrained = formulas.equalities.length > 0 ? formulas.labeled.values() : [];
+  for (const row of [...rows, ...constrained]) if (row.free) uses[row.parameter]++;
+  return uses;
+}
+
+/** For each variable, whether its intercepts can each take any value, or at least one common shift. */
+function interceptFreedom(model: Model): ("separate" | "common" | "none")[] {
+  const { structures, layout } = model;
+  const uses = countUses(model);
   const intercepts = structures.flatMap(({ cells }) => cells.filter(isIntercept));
   return Array.from({ length: layout.total }, (_, variable) => {
     const own = intercepts.filter(({ target }) => target === variable).map(({ row }) => row);
@@ -31,15 +31,26 @@ function interceptFreedom({
   });
 }
 
-/** Whether a move of each variable's causes is harmless: its own intercepts absorb it, or those below a factor do. */
+/**
+ * Whether a move of each variable's causes is harmless: its own intercepts absorb it, or it can move along, as a factor or an
+ * ordered response with free thresholds can, and those below it absorb that.
+ */
 export function absorbsMoves(model: Model): boolean[] {
   const { structures, layout } = model;
   const absorbs = interceptFreedom(model).map((freedom) => freedom === "separate");
   if (structures.some(({ hasLoop }) => hasLoop)) return absorbs;
   const arrows = structures.flatMap((structure) => structure.arrows);
+  const uses = countUses(model);
+  const thresholds = model.rows.filter(({ op }) => op === "|");
+  const isBound = (name: string) =>
+    thresholds.some(({ lhs, free, parameter }) => lhs === name && !(free && uses[parameter] === 1));
+  const { roles, thresholds: ordered } = model.design;
+  const movable = [...roles.latent, ...[...ordered.keys()].filter((name) => !isBound(name))].map((name) =>
+    positionOf(layout, name),
+  );
   for (let isGrowing = true; isGrowing; ) {
     isGrowing = false;
-    for (let factor = layout.size; factor < layout.total; factor++) {
+    for (const factor of movable) {
       if (absorbs[factor] || arrows.some(({ source, target }) => source === factor && !absorbs[target]))
         continue;
       absorbs[factor] = true;
@@ -51,10 +62,13 @@ export function absorbsMoves(model: Model): boolean[] {
 
 /** The point from which each observed variable is measured. */
 export function chooseOrigins(model: Model, { means }: SampleMoments): Float64Array {
-  if (!model.design.hasMeans) return means;
+  const { hasMeans, thresholds, roles } = model.design;
+  if (!hasMeans) return means;
   const freedom = interceptFreedom(model);
   const absorbs = absorbsMoves(model);
-  const origins = means.map((mean, variable) => (freedom[variable] === "none" ? 0 : mean));
+  const origins = means.map((mean, variable) =>
+    freedom[variable] === "none" || thresholds.has(roles.observed[variable]) ? 0 : mean,
+  );
   for (const { arrows } of model.structures) {
     for (const { source, target } of arrows)
       if (source < origins.length && !absorbs[target]) origins[source] = 0;
@@ -111,13 +125,13 @@ export function carriedMoves(
   origins: Float64Array,
   parameters: Float64Array,
 ): [Float64Array, Move[]] {
-  const freedom = total > size ? interceptFreedom(model) : [];
+  const freedom = total > size || model.design.thresholds.size > 0 ? interceptFreedom(model) : [];
   const all = new Float64Array(total);
   all.set(origins);
   const moves = Array.from(
     all,
     (_, variable): Move => ({
-      isAlong: variable >= size && freedom[variable] !== "separate",
+      isAlong: all[variable] === 0 && (freedom[variable] ?? "separate") !== "separate",
       distance: 0,
       slopes: [],
     }),
@@ -145,12 +159,23 @@ export function restoreOrigins(
   if (!design.hasMeans) return parameters;
   const restored = parameters.slice();
   const slopesOf = new Map<number, Move["slopes"]>();
-  for (const structure of structures) {
+  for (const [group, structure] of structures.entries()) {
     const [all, moves] = carriedMoves(model, structure, origins, parameters);
     for (const { row, target } of structure.freeCells.filter(isIntercept)) {
       if (moves[target].isAlong) continue;
       restored[row.parameter] = parameters[row.parameter] + (all[target] - moves[target].distance);
       slopesOf.set(row.parameter, moves[target].slopes);
+    }
+    for (const { lhs, parameter } of model.rows.filter(
+      (row) => row.free && row.op === "|" && row.group === group,
+    )) {
+      const { isAlong, distance, slopes } = moves[positionOf(structure, lhs)];
+      if (!isAlong) continue;
+      restored[parameter] = parameters[parameter] + distance;
+      slopesOf.set(
+        parameter,
+        slopes.map(([path, slope]) => [path, -slope]),
+      );
     }
   }
   if (!covariance) return restored;

@@ -103,7 +103,15 @@ function readFromMoments(
   checkMoments(moments, roles.observed, null);
   const samples = [{ label: null, columns: [], clusters: null, hasGaps: false, ...moments }];
   const codings = roles.observed.map((name) => ({ name, type: "number" as const }));
-  return { specification, roles, samples, codings, categories: new Map(), clusters: null, notes: [] };
+  return {
+    specification,
+    roles,
+    samples,
+    codings,
+    categories: new Map(),
+    clusters: null,
+    notes: data.notes ?? [],
+  };
 }
 
 function asksForMeans({ terms }: Specification, settings: Settings): boolean {

@@ -4,41 +4,19 @@ import { listWords, quote } from "../core/wording.ts";
 import { submatrix } from "../numeric/cholesky.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
 import { sum } from "../numeric/summary.ts";
-import { createRefit, type Maximum, maximize } from "./estimate-likelihood.ts";
-import { identifiedMetric } from "./identification.ts";
-import { observedInformation } from "./information.ts";
+import { createRefit, maximize } from "./estimate-likelihood.ts";
 import type { GroupState } from "./likelihood.ts";
-import { invertMetric } from "./metric.ts";
 import type { Model } from "./model.ts";
 import { likelihoodModifications } from "./modification-likelihood.ts";
+import { normalCovariance } from "./normal-covariance.ts";
 import { fixPredictors, restoreOrigins } from "./origins.ts";
 import type { Problem } from "./problem.ts";
-import { blockCovariance } from "./recursive.ts";
 import { compareMoments } from "./residuals.ts";
 import { correctForDistribution } from "./robust.ts";
 import type { Sample } from "./sample.ts";
 import { baselineParts, marginalSample, saturatedLogLikelihood, unseenPairs } from "./saturated.ts";
 import type { GroupSolution, Solution } from "./solution.ts";
 import { impliedCovariance, setParameters } from "./structure.ts";
-
-/** The covariance of the estimates under normality, and the number of constraints that bind them. */
-function normalCovariance(
-  { likelihood, parameters, blocks }: Maximum,
-  isObserved: boolean,
-): [Float64Array, number] {
-  const { model, rows } = likelihood;
-  if (blocks && !isObserved) return [blockCovariance(blocks, likelihood), 0];
-  const expected = likelihood.information();
-  let metric = blocks ? null : identifiedMetric(model, expected, parameters);
-  if (isObserved || !metric) {
-    const observed = observedInformation(likelihood);
-    // What gaps leave of a parameter's information may be rounding alone.
-    for (let i = 0; i < observed.length; i += model.count + 1)
-      if (observed[i] < 1e-9 * expected[i]) observed[i] = 0;
-    metric = identifiedMetric(model, observed, parameters, blocks ? 1e-14 : undefined);
-  }
-  return [invertMetric(metric).map((value) => value / rows), metric.pulls.length];
-}
 
 function describeGroup(
   { structure, sample, implied, logLikelihood }: GroupState,
@@ -99,7 +77,7 @@ export function solveLikelihood(problem: Problem): Solution {
     settings.missing === "ml" ||
     settings.estimator === "mlr" ||
     (clusters !== null && settings.estimator !== "mlm");
-  const [normal, constraints] = normalCovariance(maximum, isObserved);
+  const { covariance: normal, constraints, notes } = normalCovariance(maximum, isObserved);
   const freeParameters = model.count - constraints;
   const groups = likelihood.states.map((state) => describeGroup(state, likelihood.origins));
   const unseen = samples.flatMap(unseenPairs);
@@ -132,7 +110,7 @@ export function solveLikelihood(problem: Problem): Solution {
     logLikelihood: joint - (fixedX ? parts[parts.length - 1] : 0),
     groups,
     modificationIndices,
-    notes: unseenNotes(unseen, roles.observed),
+    notes: [...notes, ...unseenNotes(unseen, roles.observed)],
     refit: createRefit(maximum),
   };
 }

@@ -1,6 +1,7 @@
 // WLSMV: least squares estimates with sandwich errors, and a test scaled and shifted to the mean and variance of a
 // chi-square (Asparouhov and Muthén 2010).
 import { submatrix } from "../numeric/cholesky.ts";
+import { standardDeviations } from "../numeric/covariance.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
 import { crossProducts, multiplyTransposed } from "../numeric/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
@@ -12,11 +13,13 @@ import { candidateRows, rankCandidates } from "./modification.ts";
 import { type Optimum, optimize } from "./optimize.ts";
 import { type WeightedGroup, WeightedSquares } from "./ordinal-objective.ts";
 import { sampleStatistics } from "./ordinal-statistics.ts";
-import { fixPredictors } from "./origins.ts";
+import { chooseOrigins, fixPredictors, restoreOrigins } from "./origins.ts";
 import type { Problem } from "./problem.ts";
 import { compareMoments } from "./residuals.ts";
 import { clusterFactor } from "./robust.ts";
+import type { Sample } from "./sample.ts";
 import type { GroupSolution, Solution, Statistic } from "./solution.ts";
+import { setParameters } from "./structure.ts";
 import type { SemModificationIndex } from "./types.ts";
 
 interface Fitted extends Pick<Solution, "covariance" | "freeParameters" | "test"> {
@@ -149,8 +152,12 @@ function listModifications({ objective, optimum }: Fitted): SemModificationIndex
   );
 }
 
-/** Writes the values that follow from the estimates into the parameter table. */
-function recordDerived({ implied: { structure, residuals }, statistics }: WeightedGroup): void {
+/** Leaves the estimates in the structure, and the values that follow from them in the parameter table. */
+function recordEstimates(
+  { implied: { structure, residuals }, statistics }: WeightedGroup,
+  parameters: Float64Array,
+): void {
+  setParameters(structure, parameters);
   for (const { row, target } of residuals) row.value = structure.disturbances[target * (structure.total + 1)];
   // Here alone, lavaan reports the predictors' covariances with divisor rows - 1.
   const { rows, means, covariance } = statistics.sample;
@@ -161,17 +168,31 @@ function recordDerived({ implied: { structure, residuals }, statistics }: Weight
   });
 }
 
+/** Least squares thresholds depend a little on the origin, so to agree with lavaan only far columns move. */
+function farOrigins({ model, samples: [first] }: Problem): Float64Array {
+  const deviations = standardDeviations(first.covariance, first.means.length);
+  return chooseOrigins(model, first).map((origin, j) =>
+    Math.abs(origin) > 100 * deviations[j] ? origin : 0,
+  );
+}
+
 export function solveOrdinal(problem: Problem): Solution {
   const { model, clusters } = problem;
-  const statistics = problem.samples.map((sample) => sampleStatistics(problem, sample));
+  const origins = farOrigins(problem);
+  const fromOrigins = (sample: Sample) => {
+    const columns = sample.columns.map((values, j) => values.map((value) => value - origins[j]));
+    return sampleStatistics(problem, { ...sample, columns });
+  };
+  const statistics = problem.samples.map(fromOrigins);
   const objective = new WeightedSquares(model, statistics);
   const spreads = objective.groups.map((group) => weightedCovariance(group, clusters));
   const fitted = fitSquares(objective, spreads);
   const { optimum, covariance, freeParameters, test } = fitted;
   const modificationIndices = model.design.settings.modificationIndices ? listModifications(fitted) : null;
-  for (const group of objective.groups) recordDerived(group);
+  const parameters = restoreOrigins(model, origins, optimum.parameters, covariance);
+  for (const group of objective.groups) recordEstimates(group, parameters);
   return {
-    parameters: optimum.parameters,
+    parameters,
     covariance,
     standardErrors: clusters === null ? "robust" : "clustered",
     iterations: optimum.iterations,
@@ -183,12 +204,9 @@ export function solveOrdinal(problem: Problem): Solution {
     modificationIndices,
     notes: [],
     refit(samples) {
-      const resampled = new WeightedSquares(
-        model,
-        samples.map((sample) => sampleStatistics(problem, sample)),
-      );
-      const { status, parameters } = optimize(resampled, model.formulas, optimum.parameters, {});
-      return status === "converged" ? parameters : null;
+      const resampled = new WeightedSquares(model, samples.map(fromOrigins));
+      const { status, parameters: found } = optimize(resampled, model.formulas, optimum.parameters, {});
+      return status === "converged" ? restoreOrigins(model, origins, found) : null;
     },
   };
 }

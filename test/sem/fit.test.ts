@@ -128,6 +128,24 @@ describe("graphs", () => {
   });
 });
 
+describe("gaps that hide a parameter", () => {
+  const hidden = { ...survey, x: survey.x.map((value, row) => (survey.z[row] ? null : value)) };
+
+  it("still gives the paths when only the predictors' moments are lost", () => {
+    const graph = createGraph({ nodes: ["x", "z", "a1", "b1"], edges: ["z --> a1", "a1 --> b1"] });
+    const fit = fitSem(hidden, graph, { missing: "ml" });
+    expect(fit.notes.find(({ code }) => code === "undetermined-moments").message).toContain("x ~~ z");
+    expect(parameterOf(fit, "x~~z").se).toBeGreaterThan(5);
+    expectClose(parameterOf(fit, "a1~z").z, parameterOf(fitSem(survey, graph), "a1~z").z, 1e-5);
+  });
+
+  it("refuses a path that is lost", () => {
+    for (const model of ["x ~ z + a1", "a1 ~ x + z"]) {
+      expectRefusal(() => fitSem(hidden, model, { missing: "ml" }), "not-identified", "~ z", "missing");
+    }
+  });
+});
+
 describe("effects", () => {
   const model = "a1 ~ a*x + z; b1 ~ b*a1 + c*x; b2 ~ d*b1; viaA1 := a*b; onB1 := c + a*b; onB2 := d*onB1";
 
@@ -244,16 +262,20 @@ describe("groups, clusters and constraints", () => {
   });
 
   it("refuses to compare fits that are not of the same rows or not nested", () => {
-    const fit = (model, data = survey) => fitSem(data, model);
+    const fitted = (model, data = survey) => fitSem(data, model);
     const chain = "a1 ~ x; b1 ~ a1";
     expectRefusal(
-      () => compareSem(fit(chain), fit(`${chain} + x`, simulateSurvey(300, "other"))),
+      () => compareSem(fitted(chain), fitted(`${chain} + x`, simulateSurvey(300, "other"))),
       "invalid-option",
       "same variables, rows",
     );
-    expectRefusal(() => compareSem(fit(chain), fit("b1 ~ x; a1 ~ b1")), "invalid-option", "same degrees");
-    expectRefusal(() => compareSem(fit(chain), {}), "invalid-model");
-    expectClose(compareSem(fit(chain), fit(`${chain} + x`)).chiSquare, fit(chain).fit.chiSquare);
+    expectRefusal(
+      () => compareSem(fitted(chain), fitted("b1 ~ x; a1 ~ b1")),
+      "invalid-option",
+      "same degrees",
+    );
+    expectRefusal(() => compareSem(fitted(chain), {}), "invalid-model");
+    expectClose(compareSem(fitted(chain), fitted(`${chain} + x`)).chiSquare, fitted(chain).fit.chiSquare);
   });
 });
 

@@ -246,6 +246,24 @@ describe("tables and input", () => {
     expectClose(tests(fitSem(moved, model, options)), tests(fitSem(data, model, options)), 1e-5);
   });
 
+  it("Units: adding 1e9 leaves an ordered model's tests as they were", () => {
+    const moved = changed(
+      changed(survey, "x", (value) => value + 1e9),
+      "a1",
+      (value) => value + 1e9,
+    );
+    const tests = (data) => {
+      const { fit, parameters } = fitSem(data, "f =~ a1 + u2 + u3 + u4; f ~ x", {
+        ordered: ["u2", "u3", "u4"],
+      });
+      return [
+        fit.scaled.chiSquare,
+        parameters.filter(({ op }) => op !== "~1" && op !== "|").map(({ z }) => z),
+      ];
+    };
+    expectClose(tests(moved), tests(survey), 1e-5);
+  });
+
   it("Size: half a million rows fit", () => {
     const { x } = simulate(500_000, 1, ({ normal }) => ({ x: normal() }));
     const fit = fitSem({ x, y: x.map((value, row) => 2 * value + (row % 2)) }, "y ~ x", { estimator: "mlr" });
