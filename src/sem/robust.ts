@@ -1,6 +1,7 @@
 // Sandwich errors and scaled tests for non-normal or clustered rows: Satorra and Bentler (1994) for "mlm", and
 // otherwise Huber-White errors with the Mplus form of Yuan and Bentler's (2000) test. Both take chi-square's expected
 // value to be a trace of the saturated model less the same trace of the fitted one.
+import { CausalError } from "../core/error.ts";
 import { cholesky, choleskySolve, submatrix } from "../numeric/cholesky.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
@@ -23,6 +24,9 @@ export interface Robust {
   readonly test: Correction | null;
   readonly baseline: Correction | null;
 }
+
+/** Beyond this, the saturated model has more parameters than any model may. */
+const MAX_VARIABLES_WITH_GAPS = 75;
 
 /** The usual G / (G - 1) for G clusters. */
 export const clusterFactor = (clusters: number | null): number =>
@@ -113,6 +117,10 @@ function saturatedTrace({ model, clusters }: Problem, whole: Sample, variables: 
       moments,
       sample.clusters,
     );
+  }
+  if (observed > MAX_VARIABLES_WITH_GAPS) {
+    const limit = `With missing cells, "mlr" and cluster take at most ${MAX_VARIABLES_WITH_GAPS} observed variables`;
+    throw new CausalError("limit-exceeded", `${limit}, got ${observed}. Use plain "ml", or missing: "drop".`);
   }
   const saturated = compileSaturated(
     model,

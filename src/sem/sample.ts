@@ -4,7 +4,7 @@ import { findDependencies } from "../numeric/cholesky.ts";
 import { covarianceOf } from "../numeric/covariance.ts";
 import { emMoments } from "../numeric/em-moments.ts";
 import { gather } from "../numeric/grouping.ts";
-import { hasMissing } from "../numeric/missing-patterns.ts";
+import { hasMissing, observedValues } from "../numeric/missing-patterns.ts";
 import { extent } from "../numeric/summary.ts";
 
 /** One group's rows, in the order of the model's observed variables. */
@@ -57,12 +57,22 @@ function refuseConstant(name: string, label: string | null): never {
   throw new CausalError("constant-column", message);
 }
 
+/** The variance of a variance is a fourth power, which must neither overflow nor vanish. */
+function checkMagnitudes(covariance: Float64Array, names: readonly string[]): void {
+  const isExtreme = (variance: number) => variance !== 0 && !(variance > 1e-100 && variance < 1e100);
+  const name = names.find((_, j) => isExtreme(covariance[j * (names.length + 1)]));
+  if (name === undefined) return;
+  const message = `The standard deviation of ${quote(name)} must lie between 1e-50 and 1e50. Change its units.`;
+  throw new CausalError("limit-exceeded", message);
+}
+
 export function checkMoments(
   { rows, covariance }: SampleMoments,
   names: readonly string[],
   label: string | null,
 ): void {
   checkEnoughRows(rows, names, label);
+  checkMagnitudes(covariance, names);
   const [dependency] = findDependencies(covariance, names.length);
   if (!dependency) return;
   const { column, on } = dependency;
@@ -81,9 +91,17 @@ export function momentsWithGaps({ columns, label }: GroupRows, names: readonly s
   }
   const moments = emMoments(columns);
   if (moments.status === "converged") return moments;
+  const counts = columns.map((values) => observedValues(values).length);
+  const fewest = Math.min(...counts);
+  const thinnest = quote(names[counts.indexOf(fewest)]);
+  if (fewest <= names.length) {
+    const problem = `${thinnest} has a value in only ${counted(fewest, "row")}${inGroup(label)}`;
+    throw new CausalError(
+      "too-few-rows",
+      `${problem}, too few to relate it to ${names.length - 1} other variables. Leave it out.`,
+    );
+  }
   checkMoments(moments, names, label);
-  const gaps = columns.map((values) => values.filter(Number.isNaN).length);
-  const thinnest = quote(names[gaps.indexOf(Math.max(...gaps))]);
   const problem = `Too many cells are missing${inGroup(label)} to estimate the covariances`;
   throw new CausalError(
     "not-converged",

@@ -139,6 +139,16 @@ describe("gaps that hide a parameter", () => {
     expectClose(parameterOf(fit, "a1~z").z, parameterOf(fitSem(survey, graph), "a1~z").z, 1e-5);
   });
 
+  it("names a column with too few values", () => {
+    const data = { ...survey, b1: survey.b1.map((value, row) => (row < 4 ? value : null)) };
+    expectRefusal(
+      () => fitSem(data, "b1 ~ a1; a1 ~ a2 + a3 + x", { missing: "ml" }),
+      "too-few-rows",
+      '"b1"',
+      "4 rows",
+    );
+  });
+
   it("refuses a path that is lost", () => {
     for (const model of ["x ~ z + a1", "a1 ~ x + z"]) {
       expectRefusal(() => fitSem(hidden, model, { missing: "ml" }), "not-identified", "~ z", "missing");

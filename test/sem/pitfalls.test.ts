@@ -185,6 +185,15 @@ describe("tables and input", () => {
     );
     expectRefusal(() => fitSem({ x: [], y: [] }, "y ~ x"), "malformed-data");
     expectRefusal(() => fitSem({ x: [1, 2], y: [2, 5] }, "y ~ x"), "too-few-rows");
+    expectRefusal(
+      () =>
+        fitSem(
+          changed(survey, "x", (value) => value * 1e120),
+          "a1 ~ x",
+        ),
+      "limit-exceeded",
+      '"x"',
+    );
     expectRefusal(() => fitSem(survey, 7), "invalid-graph");
     expectRefusal(() => fitSem(survey, "a1 ~ x", { "std.lv": true }), "unknown-option", "stdLv");
   });
