@@ -51,7 +51,10 @@ export function hasMissing(values: Float64Array): boolean {
 
 /** The values that are not NaN. */
 export function observedValues(values: Float64Array): Float64Array {
-  return values.filter((value) => !Number.isNaN(value));
+  const observed = new Float64Array(values.length);
+  let count = 0;
+  for (let i = 0; i < values.length; i++) if (!Number.isNaN(values[i])) observed[count++] = values[i];
+  return observed.subarray(0, count);
 }
 
 /** A copy with the mean of the other values in place of each NaN. */

@@ -37,7 +37,13 @@ function findEffects(cohort: Cohort, measured: Measured, options: AnalyzeOptions
     ...noteFloorBlocks(cohort, imputations[0], found),
     ...noteCurves(cohort, found, regressions.curved),
   ];
-  return { tiers, structure, found, cautions };
+  return {
+    tiers,
+    structure,
+    found,
+    cautions,
+    pathModel: fitPathModel(cohort, imputations[0], structure.dag),
+  };
 }
 
 /** The outcome's causes that cannot be advised themselves, with the advisable behaviors above each. */
@@ -89,9 +95,8 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     outcome: { name: outcome, values: population.outcome, passFail },
   });
   const actionable = findActionable(cohort, options);
-  const { tiers, structure, found, cautions } = findEffects(cohort, everything, options);
+  const { tiers, structure, found, cautions, pathModel } = findEffects(cohort, everything, options);
   const effects = found.map(({ effect }) => effect);
-  const fit = fitPathModel(cohort, structure.dag);
 
   const variables = everything.variables.filter(({ name }) => structure.graph.nodes.includes(name));
   const prepared = { population, measured: { ...everything, variables } };
@@ -120,7 +125,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     graph: structure.graph,
     edges: structure.edges,
     dag: structure.dag,
-    fit,
+    fit: pathModel.fit,
     effects,
     advice: wantsAdvice ? advise({ rules, outcome, passFail, goal }, below, options) : [],
     upstream: findUpstream(
@@ -136,6 +141,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       ...everything.notes,
       ...cohort.notes,
       ...structure.notes,
+      ...pathModel.notes,
       ...cautions,
       ...noteUnusedActions(found, actionable),
     ],

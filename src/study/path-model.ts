@@ -1,25 +1,43 @@
+import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
 import type { Graph } from "../graph/graph.ts";
+import type { Columns } from "../numeric/least-squares.ts";
+import { hasMissing } from "../numeric/missing-patterns.ts";
 import { fitSem } from "../sem/fit.ts";
 import type { SemFit } from "../sem/types.ts";
 import { labelColumn, makeTable, numberColumn } from "../table/build.ts";
-import type { Column } from "../table/types.ts";
-import type { Cohort, CohortVariable } from "./cohort.ts";
+import type { Table } from "../table/types.ts";
+import type { Cohort } from "./cohort.ts";
 
-function columnOf({ levels, columns }: CohortVariable, cohort: Cohort): Column {
-  const own = columns.map((column) => cohort.columns[column]);
-  if (!levels) return numberColumn(own[0]);
-  const codes = Int32Array.from(own[0], (first, row) =>
-    Number.isNaN(first) ? -1 : own.findIndex((dummy) => dummy[row] > 0.5) + 1,
+function tableOf({ variables }: Cohort, values: Columns): Table {
+  const columns = variables.map(({ levels, columns: positions }) => {
+    const own = positions.map((position) => values[position]);
+    if (!levels) return numberColumn(own[0]);
+    const codeOf = (row: number) =>
+      Number.isNaN(own[0][row]) ? -1 : own.findIndex((dummy) => dummy[row] > 0.5) + 1;
+    return labelColumn(Int32Array.from(own[0].keys(), codeOf), levels);
+  });
+  return makeTable(
+    variables.map(({ name }) => name),
+    columns,
   );
-  return labelColumn(codes, levels);
 }
 
-/** Fits the DAG as a linear path model, keeping students with missing cells by full-information likelihood. */
-export function fitPathModel(cohort: Cohort, dag: Graph): SemFit {
-  const table = makeTable(
-    dag.nodes,
-    cohort.variables.map((variable) => columnOf(variable, cohort)),
-  );
-  const hasGaps = cohort.columns.some((values) => values.some(Number.isNaN));
-  return fitSem(table, dag, { missing: hasGaps ? "ml" : "error" });
+/**
+ * Fits the DAG as a linear path model, keeping students with missing cells by full-information likelihood.
+ * @param imputed - The cohort's columns with their gaps filled, for gaps that leave that likelihood no maximum.
+ */
+export function fitPathModel(cohort: Cohort, imputed: Columns, dag: Graph): { fit: SemFit; notes: Note[] } {
+  const hasGaps = cohort.columns.some(hasMissing);
+  try {
+    return {
+      fit: fitSem(tableOf(cohort, cohort.columns), dag, { missing: hasGaps ? "ml" : "error" }),
+      notes: [],
+    };
+  } catch (error) {
+    if (!hasGaps || !(error instanceof CausalError)) throw error;
+    const message =
+      "Too many cells are missing to fit the path model to the others alone, so its fit is that of one imputed copy of the data.";
+    return { fit: fitSem(tableOf(cohort, imputed), dag), notes: [{ code: "fit-imputed", message }] };
+  }
 }

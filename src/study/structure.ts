@@ -7,8 +7,10 @@ import { resampleWeights } from "../evaluation/resample.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { ResolvedKnowledge } from "../graph/knowledge.ts";
 import { fromMarks, type MarkedGraph, marksOfParents } from "../graph/marks.ts";
-import { covarianceOf } from "../numeric/covariance.ts";
+import { cholesky, choleskyLogDeterminant } from "../numeric/cholesky.ts";
+import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
 import type { Columns } from "../numeric/least-squares.ts";
+import { normalScoresOf } from "../numeric/normal-scores.ts";
 import type { Cohort } from "./cohort.ts";
 import type { AnalyzeOptions } from "./options.ts";
 import { tallyEdges } from "./stability.ts";
@@ -35,6 +37,24 @@ function meanCovariance(imputations: readonly Columns[]): Float64Array {
     .reduce((average, next, index) => average.map((value, at) => value + (next[at] - value) / (index + 1)));
 }
 
+/** How much the columns tell of each other if they are Gaussian: -ln of their correlations' determinant. */
+function dependenceOf(columns: Columns): number {
+  const factor = cholesky(correlationOf(covarianceOf(columns).covariance, columns.length), columns.length);
+  return factor ? -choleskyLogDeterminant(factor, columns.length) : -Infinity;
+}
+
+/**
+ * Skewed counts often act through their logarithms, and a linear score then adds edges to make up for the bend.
+ * So the search runs on normal scores of the ranks wherever those show more linear dependence than the values do.
+ */
+function straighten(imputations: readonly Columns[]): readonly Columns[] {
+  const scores = normalScoresOf(imputations[0]);
+  if (!(dependenceOf(scores) > dependenceOf(imputations[0]))) return imputations;
+  return imputations.map((columns) =>
+    columns.map((values, j) => (values === imputations[0][j] ? scores[j] : normalScoresOf([values])[0])),
+  );
+}
+
 /** @param onReplicate - Sees each resample, so that none need be kept. */
 export function findStructure(
   cohort: Cohort,
@@ -52,23 +72,29 @@ export function findStructure(
       starts,
     });
 
-  const covariance = meanCovariance(imputations);
-  const { pattern, parents, limitReached } = search(covariance, 5, "all");
+  const searched = straighten(imputations);
+  const { pattern, parents, limitReached } = search(meanCovariance(searched), 5, "all");
   const tally = tallyEdges(pattern);
   for (let replicate = 0; replicate < replicates; replicate++) {
     reportProgress(options, "resampling", replicate, replicates);
     const weights = resampleWeights(cohort.units, seed, replicate);
-    const resampled = covarianceOf(imputations[replicate % imputations.length], weights).covariance;
-    const found = search(resampled, 1, String(replicate)).pattern;
+    const resample = (copies: readonly Columns[]) =>
+      covarianceOf(copies[replicate % copies.length], weights).covariance;
+    const covariance = resample(imputations);
+    const found = search(
+      searched === imputations ? covariance : resample(searched),
+      1,
+      String(replicate),
+    ).pattern;
     tally.add(found);
-    onReplicate({ covariance: resampled, pattern: found });
+    onReplicate({ covariance, pattern: found });
   }
 
   const { edges, settled } = tally.settle(names);
   const message =
     "The search for the graph ended at its work limit, so a better graph may exist. List fewer variables.";
   return {
-    covariance,
+    covariance: meanCovariance(imputations),
     pattern,
     settled,
     graph: fromMarks(pattern, names),
