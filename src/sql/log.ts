@@ -1,0 +1,144 @@
+import { CausalError } from "../core/error.ts";
+import { lookUp } from "../core/names.ts";
+import { quote } from "../core/wording.ts";
+import { isPerStudent, type LogOptions, WEEK } from "../formula/options.ts";
+import type { ValueType } from "../formula/tree.ts";
+import type { Zone } from "../table/zone.ts";
+import { booleanCell, numberCell, required, storedCell, textCell, unless } from "./cells.ts";
+import { instantOf, LATEST_TIME, midnightOf, timeCell, toMilliseconds, wholeUnits } from "./clock.ts";
+import type { SqlTypes } from "./column-types.ts";
+import type { Dialect } from "./dialect.ts";
+import { defineTable, PREFIX, Stage } from "./stage.ts";
+import { nameSql } from "./target.ts";
+
+/** What every FROM calls the two tables. */
+export const EVENT = `${PREFIX}event`;
+export const STUDENT = `${PREFIX}student`;
+
+/** All that is known of the tables behind a query. */
+export interface SqlLog {
+  readonly dialect: Dialect;
+  readonly options: LogOptions;
+  readonly zone: Zone;
+  readonly student: string;
+  /** Items of FROM. Without a roster of the user's, it is a list of the log's own students. */
+  readonly events: string;
+  readonly roster: string;
+  readonly hasRoster: boolean;
+  readonly timed: boolean;
+  readonly byWeek: boolean;
+  /** Whether some formula has the events sorted by time anyway. */
+  readonly readsGaps: boolean;
+  readonly stated: SqlTypes;
+  /** Entries of the WITH clause that find a default start or cutoff; filled when one is needed. */
+  readonly spans: Map<string, string[]>;
+}
+
+export const columnOf = (log: SqlLog, table: string, name: string) =>
+  `${table}.${nameSql(log.dialect, name)}`;
+
+export const idOf = (log: SqlLog, table: string, name = log.student) =>
+  textCell(log.dialect, columnOf(log, table, name));
+
+/** Reads a column as `type`, or as it is stored. */
+export function readCell(
+  log: SqlLog,
+  stage: Stage,
+  column: string,
+  name: string,
+  type: ValueType | undefined,
+): string {
+  const stored = stage.read(column);
+  if (type === "number") return numberCell(stage, stored, name);
+  if (type === "boolean") return booleanCell(stage, stored, name);
+  if (type === "time") return timeCell(stage, log.zone, stored);
+  return stage.bind((type === "text" ? textCell : storedCell)(log.dialect, stored));
+}
+
+/** A column of the log's or the roster's times, in milliseconds. */
+function readTimes(log: SqlLog, stage: Stage, table: "events" | "roster", name: string): string {
+  const { timeUnit } = log.options;
+  const column = columnOf(log, table === "events" ? EVENT : STUDENT, name);
+  const type = lookUp(log.stated[table], name) ?? (timeUnit ? "number" : "time");
+  if (type !== "number" && timeUnit !== "days") return readCell(log, stage, column, name, "time");
+  if (type !== "number" || timeUnit === undefined) {
+    throw new CausalError(
+      "ambiguous-data",
+      `The stated type of ${quote(name)} does not suit timeUnit. Set timeUnit if and only if times are numbers.`,
+    );
+  }
+  const time = toMilliseconds(stage, readCell(log, stage, column, name, "number"), timeUnit);
+  const message = `Read as ${timeUnit}, column ${quote(name)} has a time thousands of years away. Check timeUnit.`;
+  return stage.bind(unless(log.dialect, `abs(${time}) > ${log.dialect.number(LATEST_TIME)}`, message, time));
+}
+
+/** Each event's time; null only if such events are to be dropped. */
+export function eventTime(log: SqlLog, stage: Stage): string {
+  const { time: name = "time", missing } = log.options;
+  const time = readTimes(log, stage, "events", name);
+  return missing === "drop"
+    ? time
+    : stage.bind(required(log.dialect, time, name, time, 'pass missing: "drop"'));
+}
+
+/** The midnight before the log's first event, or after its last. */
+export function edgeOfLog(log: SqlLog, stage: Stage, edge: "first" | "last"): string {
+  const name = PREFIX + edge;
+  if (!log.spans.has(edge)) {
+    const times = new Stage(log.dialect, `${edge}_times`);
+    const extreme = `${edge === "first" ? "min" : "max"}(${eventTime(log, times)})`;
+    const span = new Stage(log.dialect, `${edge}_event`);
+    const midnight = midnightOf(span, log.zone, span.read("instant"), edge === "first" ? 0 : 1);
+    log.spans.set(edge, [
+      ...times.render(log.events),
+      ...span.render(`(SELECT coalesce(${extreme}, 0) AS instant FROM ${times.name}) AS ${PREFIX}times`),
+      defineTable(name, `SELECT ${midnight} AS midnight FROM ${span.name}`),
+    ]);
+  }
+  return stage.read(`(SELECT midnight FROM ${name})`);
+}
+
+/** A student's start or cutoff. The stage reads the roster if it differs between students. */
+export function boundOf(log: SqlLog, stage: Stage, name: "start" | "cutoff"): string {
+  const { dialect, zone, options } = log;
+  const bound = options[name];
+  if (bound === undefined) {
+    if (name === "start" && options.timeUnit === "days") return dialect.number(0);
+    return edgeOfLog(log, stage, name === "start" ? "first" : "last");
+  }
+  if (!isPerStudent(bound)) return dialect.number(instantOf(name, bound, options.timeUnit, zone));
+  const time = readTimes(log, stage, "roster", bound.column);
+  if (bound.atMost === undefined)
+    return stage.bind(required(dialect, time, bound.column, time, `give ${name}.atMost`));
+  // In all three engines, `least` skips null.
+  return stage.bind(
+    `least(${time}, ${dialect.number(instantOf(`${name}.atMost`, bound.atMost, options.timeUnit, zone))})`,
+  );
+}
+
+/** The time over which a row's variables are measured. The ends are compiled only when they are used. */
+export interface Period {
+  start(): string;
+  cutoff(): string;
+}
+
+export function periodOf(log: SqlLog, stage: Stage, isOutcome: boolean): Period {
+  const cutoff = () => boundOf(log, stage, "cutoff");
+  if (!isOutcome) return { start: () => boundOf(log, stage, "start"), cutoff };
+  return {
+    start: cutoff,
+    cutoff: () => stage.bind(`greatest(${cutoff()}, ${edgeOfLog(log, stage, "last")})`),
+  };
+}
+
+/** The week of a period that has this number, from 1. */
+export function weekOf(stage: Stage, period: Period, week: string): Period {
+  const end = (weeks: string) => stage.bind(`${period.start()} + ${weeks} * ${stage.dialect.number(WEEK)}`);
+  return { start: () => end(`(${week} - 1)`), cutoff: () => end(week) };
+}
+
+export function wholeWeeks(stage: Stage, period: Period): string {
+  return stage.bind(
+    `greatest(0, ${wholeUnits(stage.dialect, `${period.cutoff()} - ${period.start()}`, WEEK)})`,
+  );
+}

@@ -1,0 +1,151 @@
+import { CausalError } from "../core/error.ts";
+import { checkDistinct } from "../core/names.ts";
+import { checkChoice, checkOptions } from "../core/options.ts";
+import { quote } from "../core/wording.ts";
+import { inVariable } from "../formula/errors.ts";
+import { signatureOf } from "../formula/functions.ts";
+import {
+  checkLogOptions,
+  isPerStudent,
+  LOG_OPTION_KEYS,
+  type LogOptions,
+  parseVariables,
+} from "../formula/options.ts";
+import { type Expression, isCall, nodesOf } from "../formula/tree.ts";
+import { checkLimit } from "../table/limits.ts";
+import { createChecker } from "./check.ts";
+import { chooseZone, instantOf } from "./clock.ts";
+import { checkTypes, type SqlTypes } from "./column-types.ts";
+import type { SqlDialect } from "./dialect.ts";
+import { EVENT, idOf, type SqlLog, STUDENT } from "./log.ts";
+import { CHECKED, LOGGED, renderIdChecks, renderLoggedIds } from "./roster.ts";
+import { list, withTables } from "./stage.ts";
+import { Students } from "./students.ts";
+import { checkDistinctNames, chooseDialect, nameSql, type SqlSource, sourceSql } from "./target.ts";
+
+/** The options of `constructVariables`, less the roster, which is a table of the target. */
+export interface ToSqlOptions extends LogOptions {
+  /** Each new column's name and formula. */
+  readonly variables: Readonly<Record<string, string>>;
+  /** Formulas over the events at or after the cutoff, in which `day()` counts from the cutoff. */
+  readonly outcomes?: Readonly<Record<string, string>>;
+  /** One row per student, or per student and whole week. Default `"student"`. */
+  readonly per?: "student" | "week";
+}
+
+/** The engine, and the tables that it holds. */
+export interface SqlTarget {
+  readonly dialect: SqlDialect;
+  readonly events: SqlSource;
+  /** The result has its rows, and keeps its columns. Default: everyone in the log. */
+  readonly roster?: SqlSource;
+  /** The types of columns, where the formulas do not show them. Default: all are inferred. */
+  readonly types?: SqlTypes;
+}
+
+function checkPeriod(options: ToSqlOptions, log: SqlLog): void {
+  const refuse = (message: string) => {
+    throw new CausalError("invalid-option", message);
+  };
+  const [start, cutoff] = (["start", "cutoff"] as const).map((name) => {
+    const bound = options[name];
+    if (isPerStudent(bound) && !log.hasRoster)
+      refuse(`${name}.column names a column of the roster. Give a roster.`);
+    return bound === undefined || isPerStudent(bound)
+      ? Number.NaN
+      : instantOf(name, bound, options.timeUnit, log.zone);
+  });
+  if (cutoff < start)
+    refuse(
+      `The cutoff (${quote(options.cutoff)}) comes before the start (${quote(options.start)}). Check both.`,
+    );
+  if (Object.keys(options.outcomes ?? {}).length === 0) return;
+  if (options.cutoff === undefined)
+    refuse("outcomes are built from the events at or after the cutoff. Give a cutoff.");
+  if (log.byWeek)
+    throw new CausalError(
+      "unsupported",
+      `outcomes cannot be used with per: "week". Use a later week's row as the outcome.`,
+    );
+}
+
+function describeLog(options: ToSqlOptions, target: SqlTarget, formulas: readonly Expression[]): SqlLog {
+  const { student = "student", timeUnit } = options;
+  const { types: stated = {}, roster } = target;
+  checkTypes(stated);
+  const dialect = chooseDialect(target.dialect);
+  const byWeek = checkChoice("per", options.per ?? "student", ["student", "week"]) === "week";
+  const nodes = formulas.flatMap(nodesOf);
+  const needsTime = (node: Expression) =>
+    node.node === "call" &&
+    (signatureOf(node.name).timed || isCall(node, "first", "last", "previous", "next"));
+  const mentionsTime = [options.time, timeUnit, options.start, options.cutoff].some(
+    (option) => option !== undefined,
+  );
+  return {
+    dialect,
+    options,
+    zone: chooseZone(dialect, options),
+    student,
+    events: `${sourceSql(dialect, "events", target.events)} AS ${EVENT}`,
+    roster: `${roster === undefined ? LOGGED : sourceSql(dialect, "roster", roster)} AS ${STUDENT}`,
+    hasRoster: roster !== undefined,
+    timed: mentionsTime || byWeek || nodes.some(needsTime),
+    byWeek,
+    readsGaps: nodes.some((node) => isCall(node, "gapMinutes", "sessions")),
+    stated,
+    spans: new Map(),
+  };
+}
+
+/**
+ * Writes the query that builds variables from a log, as `constructVariables` does in memory.
+ * Its result has the roster's columns and then one per formula, and is sorted by id as text.
+ *
+ * @throws CausalError `syntax`, `invalid-formula` or `wrong-type` for a bad formula, and `unsupported` or
+ * `limit-exceeded` for what the dialect cannot express.
+ * @example
+ * toSql(
+ *   { variables: { posts: 'count(type == "post")' }, cutoff: "2024-03-04" },
+ *   { dialect: "postgres", events: "clicks", roster: "students" },
+ * );
+ */
+export function toSql(options: ToSqlOptions, target: SqlTarget): string {
+  checkOptions("toSql", options, ["variables", "outcomes", "per", ...LOG_OPTION_KEYS]);
+  checkOptions("The target of toSql", target, ["dialect", "events", "roster", "types"]);
+  checkLogOptions(options);
+  const variables = parseVariables("variables", options.variables);
+  const named = [...variables, ...parseVariables("outcomes", options.outcomes ?? {})];
+  const names = named.map(({ name }) => name);
+  const formulas = named.map(({ formula }) => formula);
+  const log = describeLog(options, target, formulas);
+  const { dialect } = log;
+  checkPeriod(options, log);
+  checkDistinct(names, "variables and outcomes");
+  checkLimit(
+    names.length,
+    dialect.mostColumns,
+    `variables in one ${dialect.label} query`,
+    "Split them into several.",
+  );
+  const kept = new Set([log.student, ...Object.keys(log.stated.roster ?? {})]);
+  checkDistinctNames(dialect, [...kept, ...(log.byWeek ? ["week"] : []), ...names]);
+
+  const students = new Students(log);
+  const check = createChecker(log, formulas);
+  const columns = named.map(({ name, formula }, index) =>
+    inVariable(name, () => {
+      const value = students.compile(check(formula), index >= variables.length);
+      return `${value} AS ${nameSql(dialect, name)}`;
+    }),
+  );
+  const { id, week, stage } = students;
+  const tables = students.render();
+  return withTables(
+    [renderLoggedIds(log), ...renderIdChecks(log), ...[...log.spans.values()].flat(), ...tables],
+    `SELECT${list([`${STUDENT}.*`, ...(week ? [`${week} AS week`] : []), ...columns])}
+FROM ${log.roster} JOIN ${stage.name} ON ${id} = ${idOf(log, STUDENT)}
+WHERE (SELECT ok FROM ${CHECKED})
+ORDER BY ${id}${dialect.binary}${week ? `, ${week}` : ""}`,
+  );
+}

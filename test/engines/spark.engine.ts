@@ -1,0 +1,10 @@
+import { referenceSuite } from "../conformance/sql-cases.ts";
+import { formulaSuite } from "../sql/formula-suite.ts";
+import { reductionSuite } from "../sql/reduction-suite.ts";
+import { useEngine } from "../sql/support.ts";
+import { openSpark } from "./spark.ts";
+
+const engine = useEngine(openSpark);
+formulaSuite(engine);
+reductionSuite(engine);
+referenceSuite(engine);

@@ -1,0 +1,53 @@
+"""Answers requests on standard input with a local Spark, one line of JSON each, until the input ends."""
+
+import datetime
+import decimal
+import json
+import sys
+
+from pyspark.sql import SparkSession, functions
+
+TYPES = {"text": "string", "float8": "double", "timestamptz": "timestamp", "timestamp": "timestamp_ntz"}
+
+spark = (
+    SparkSession.builder.master("local[1]")
+    .config("spark.driver.host", "127.0.0.1")
+    .config("spark.driver.bindAddress", "127.0.0.1")
+    .config("spark.ui.enabled", "false")
+    .config("spark.ui.showConsoleProgress", "false")
+    .config("spark.sql.shuffle.partitions", "2")
+    .config("spark.sql.session.timeZone", sys.argv[1])
+    .getOrCreate()
+)
+spark.sparkContext.setLogLevel("OFF")
+
+
+def load(name, types, path):
+    cells = spark.read.schema("cells array<string>").json(path).repartition(2).localCheckpoint()
+    columns = [
+        functions.col("cells")[index].cast(TYPES.get(kind, kind)).alias(column)
+        for index, (column, kind) in enumerate(types)
+    ]
+    cells.select(columns).createOrReplaceTempView("`" + name.replace("`", "``") + "`")
+
+
+def plain(cell):
+    if isinstance(cell, decimal.Decimal):
+        return float(cell)
+    return cell.astimezone(datetime.timezone.utc).isoformat() if isinstance(cell, datetime.datetime) else str(cell)
+
+
+def answer(request):
+    if "sql" not in request:
+        return load(**request)
+    result = spark.sql(request["sql"])
+    return [dict(zip(result.columns, row)) for row in result.collect()]
+
+
+for line in sys.stdin:
+    try:
+        reply = json.dumps({"rows": answer(json.loads(line))}, default=plain, allow_nan=False)
+    except Exception as error:
+        reply = json.dumps({"error": str(error)[:3000]})
+    print(reply, flush=True)
+spark.stop()
