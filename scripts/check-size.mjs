@@ -1,0 +1,51 @@
+// What a user's bundler keeps of the built package, and how much Node reads to import it. Nothing here is timed.
+import { gzipSync } from "node:zlib";
+import { buildSync } from "esbuild";
+import { report } from "./support.mjs";
+
+const BUNDLES = [
+  { names: "{ traceBkt }", from: ["@ilp/causal", "@ilp/causal/bkt"], kilobytes: 2 },
+  { names: "{ pc }", from: ["@ilp/causal", "@ilp/causal/discovery"], kilobytes: 25 },
+  { names: "{ fitBkt }", from: ["@ilp/causal", "@ilp/causal/bkt"], kilobytes: 25 },
+  { names: "*", from: ["@ilp/causal"], kilobytes: 200 },
+];
+
+// These counts stand in for the import times of 200 and 30 ms, which `npm run time:import` measures.
+const IMPORTS = [
+  { entry: "dist/index.js", files: 150, kilobytes: 3000 },
+  { entry: "dist/bkt/index.js", files: 30, kilobytes: 250 },
+];
+
+function bundledKilobytes(contents) {
+  const { outputFiles } = buildSync({
+    stdin: { contents, resolveDir: process.cwd() },
+    // Our own tsconfig.json maps the package's name to its source.
+    tsconfigRaw: {},
+    bundle: true,
+    minify: true,
+    format: "esm",
+    write: false,
+  });
+  return gzipSync(outputFiles[0].contents, { level: 9 }).length / 1000;
+}
+
+function listLoaded(entry) {
+  const { metafile } = buildSync({ entryPoints: [entry], bundle: true, metafile: true, write: false });
+  return Object.values(metafile.inputs);
+}
+
+for (const { names, from, kilobytes } of BUNDLES) {
+  for (const specifier of from) {
+    const size = bundledKilobytes(`export ${names} from "${specifier}";`);
+    report(size <= kilobytes, `${names} from ${specifier}: ${size} kB minified and gzipped, of ${kilobytes}`);
+  }
+}
+
+for (const { entry, files, kilobytes } of IMPORTS) {
+  const loaded = listLoaded(entry);
+  const size = Math.round(loaded.reduce((total, { bytes }) => total + bytes, 0) / 1000);
+  report(
+    loaded.length <= files && size <= kilobytes,
+    `${entry} loads ${loaded.length} files of ${files}, and ${size} kB of ${kilobytes}`,
+  );
+}
