@@ -1,9 +1,12 @@
+export { encodePoints, fitAutoencoder } from "./autoencoder.ts";
 export type {
   Autoencoder,
   AutoencoderLayer,
   AutoencoderOptions,
   AutoencoderVariant,
 } from "./autoencoder-types.ts";
+export { fitGmm } from "./gmm.ts";
+export { predictGmm } from "./gmm-predict.ts";
 export type {
   Gmm,
   GmmCandidate,
@@ -12,6 +15,7 @@ export type {
   GmmParameters,
   GmmPrediction,
 } from "./gmm-types.ts";
+export { clusterItems } from "./item-clusters.ts";
 export type {
   ClusteredItem,
   ClusterItemsOptions,
@@ -22,6 +26,7 @@ export type {
   ItemVectors,
   NetworkTrial,
 } from "./item-types.ts";
+export { itemVectors } from "./item-vectors.ts";
 export type {
   CompareWithMapOptions,
   LevelAgreement,
@@ -34,3 +39,4 @@ export type {
   MisplacedItem,
 } from "./map-types.ts";
 export type { PointData, PointOptions } from "./points.ts";
+export { type Silhouette, silhouette } from "./silhouette.ts";

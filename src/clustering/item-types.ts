@@ -73,6 +73,7 @@ export interface ItemCluster {
 
 /** One network size that was tried. */
 export interface NetworkTrial {
+  readonly embedding: AutoencoderVariant;
   readonly hidden: number;
   readonly latent: number;
   readonly stability: number;

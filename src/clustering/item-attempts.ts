@@ -1,0 +1,149 @@
+// The attempts that each student needed on each item, from a log or a matrix.
+import { CausalError } from "../core/error.ts";
+import { checkDistinct, compareText, indexOfName } from "../core/names.ts";
+import type { Note } from "../core/note.ts";
+import { checkChoice, checkNames, checkText } from "../core/options.ts";
+import { counted, quote } from "../core/wording.ts";
+import { readSortKeys } from "../responses/order.ts";
+import { readResponses, resolveColumns } from "../responses/read.ts";
+import type { Responses } from "../responses/types.ts";
+import { checkHasRows, refuseMissing } from "../table/missing.ts";
+import { columnNames, findColumn, readLabels, readNumbers, rowCount } from "../table/read.ts";
+import type { Data } from "../table/types.ts";
+import type { ItemVectorOptions } from "./item-types.ts";
+import { orderByValue } from "./points.ts";
+
+export interface Attempts {
+  readonly items: readonly string[];
+  readonly students: readonly string[];
+  /** Items × students; 0 for a skip. */
+  readonly needed: Float64Array;
+  readonly notes: Note[];
+}
+
+const LOG_ONLY_KEYS = ["item", "correct", "order", "time", "attempt", "answerCodes"] as const;
+export const ITEM_VECTOR_KEYS = ["student", "missing", "matrix", "items", "input", ...LOG_ONLY_KEYS] as const;
+const MOST_CELLS = 3e7;
+
+function createCells(items: number, students: number): Float64Array {
+  if (items * students <= MOST_CELLS) return new Float64Array(items * students);
+  const message = `${items} items by ${students} students is over ${MOST_CELLS} cells. Pass fewer items, or a sample of the students.`;
+  throw new CausalError("limit-exceeded", message);
+}
+
+/**
+ * Each input row's attempt, counted from 1, if the log has a column that restarts at each item. It gives d
+ * even where earlier tries are not in the log.
+ */
+function readAttemptNumbers(
+  log: Data,
+  options: ItemVectorOptions,
+  responses: Responses,
+): Float64Array | null {
+  const { attempt } = resolveColumns(log, options);
+  if (attempt === null) return null;
+  const numbers = readSortKeys(log, attempt);
+  const { rows, studentStart, item } = responses;
+  const shift = rows.some((row) => numbers[row] === 0) ? 1 : 0;
+  let runningOn = 0;
+  for (let student = 0; student + 1 < studentStart.length; student++) {
+    for (let at = studentStart[student]; at < studentStart[student + 1]; at++) {
+      const number = numbers[rows[at]];
+      if (Number.isNaN(number) && options.missing !== "drop") refuseMissing(attempt, rows[at]);
+      if (number < 0 || number % 1 > 0)
+        refuseCell(attempt, rows[at], number, "Attempts are whole numbers from 0 or 1");
+      if (at > studentStart[student] && item[at] !== item[at - 1] && number > numbers[rows[at - 1]])
+        runningOn++;
+    }
+  }
+  if (runningOn <= 0.9 * (rows.length - responses.students.length))
+    return numbers.map((number) => number + shift);
+  throw new CausalError(
+    "ambiguous-data",
+    `Column ${quote(attempt)} keeps rising across items. If it sequences the answers, pass { order: ${quote(attempt)} }.`,
+  );
+}
+
+function refuseCell(name: string, row: number, value: number, rule: string): never {
+  throw new CausalError("invalid-value", `Column ${quote(name)} has ${value} in row ${row + 1}. ${rule}.`);
+}
+
+/** d is the first right attempt. An item never solved counts as one more attempt than were made. */
+function readLog(log: Data, options: ItemVectorOptions): Attempts {
+  const responses = readResponses(log, options, { skills: false, items: true, retries: true });
+  const { students, studentStart, item, correct, rows } = responses;
+  const numbers = readAttemptNumbers(log, options, responses);
+  const items = options.items ? [...options.items].sort(compareText) : responses.items;
+  const rowOfItem = new Int32Array(responses.items.length).fill(-1);
+  const needed = createCells(items.length, students.length);
+  for (const [row, name] of items.entries())
+    rowOfItem[options.items ? indexOfName(name, responses.items, "item") : row] = row;
+  const isSolved = new Uint8Array(needed.length);
+  for (let student = 0; student < students.length; student++) {
+    for (let at = studentStart[student]; at < studentStart[student + 1]; at++) {
+      const cell = rowOfItem[item[at]] * students.length + student;
+      if (cell < 0 || isSolved[cell]) continue;
+      const attempt = Math.max(1, needed[cell], numbers?.[rows[at]] || 0);
+      needed[cell] = attempt + 1 - correct[at];
+      isSolved[cell] = correct[at];
+    }
+  }
+  return { items, students, needed, notes: [...responses.notes] };
+}
+
+/** Students and their rows, in an order that does not depend on the rows'. Without ids, they are row numbers. */
+function listStudents(data: Data, name: string | undefined, cells: Float64Array, size: number) {
+  const count = rowCount(data);
+  if (name === undefined) {
+    const rows = orderByValue({ values: cells, count, size });
+    return { rows, students: Array.from(rows, (row) => String(row + 1)) };
+  }
+  const { codes, levels } = readLabels(data, name);
+  if (codes.includes(-1)) refuseMissing(name, codes.indexOf(-1), "remove the row");
+  checkDistinct(
+    Array.from(codes, (code) => levels[code]),
+    `column ${quote(name)}`,
+  );
+  const rows = new Int32Array(count);
+  for (const [row, code] of codes.entries()) rows[code] = row;
+  return { rows, students: levels };
+}
+
+function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
+  const isAnswers = checkChoice("matrix", options.matrix ?? "correct", ["correct", "attempts"]) === "correct";
+  const stray = LOG_ONLY_KEYS.find((key) => options[key] !== undefined);
+  if (stray)
+    throw new CausalError("invalid-option", `${stray} describes a log, so it does not go with matrix.`);
+  const student = findColumn(data, checkText("student", options.student ?? "student")) ?? options.student;
+  const items = [...(options.items ?? columnNames(data).filter((name) => name !== student))].sort(
+    compareText,
+  );
+  const count = rowCount(data);
+  checkHasRows(count);
+  const cells = createCells(items.length, count);
+  const rule = isAnswers
+    ? 'Answers are 0 or 1; for counts, pass { matrix: "attempts" }'
+    : "Attempts are whole numbers, with 0 for a skip";
+  for (const [column, name] of items.entries()) {
+    for (const [row, value] of readNumbers(data, name).entries()) {
+      if (Number.isNaN(value)) continue;
+      if (!Number.isInteger(value) || value < 0 || (isAnswers && value > 1))
+        refuseCell(name, row, value, rule);
+      cells[row * items.length + column] = isAnswers ? 2 - value : value;
+    }
+  }
+  const { rows, students } = listStudents(data, student, cells, items.length);
+  const needed = cells.map((_, at) => cells[rows[at % count] * items.length + Math.floor(at / count)]);
+  const message = `There is no student column, so the ${counted(count, "student")} are named by row number.`;
+  return {
+    items,
+    students,
+    needed,
+    notes: student === undefined ? [{ code: "students-numbered", message }] : [],
+  };
+}
+
+export function readAttempts(data: Data, options: ItemVectorOptions): Attempts {
+  if (options.items !== undefined) checkDistinct(checkNames("items", options.items), "items");
+  return options.matrix === undefined ? readLog(data, options) : readMatrix(data, options);
+}
