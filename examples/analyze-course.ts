@@ -22,7 +22,10 @@ function showProgress({ stage, done, total }: Progress): void {
 
 function main(): void {
   const { help, files, spelling, categories, options } = readFlags(process.argv.slice(2));
-  if (help) return console.log(HELP);
+  if (help) {
+    console.log(HELP);
+    return;
+  }
   const read = (path: string, types = {}) => {
     showProgress({ stage: `reading ${path}`, done: 0, total: 1 });
     return parseCsv(readFileSync(locate(path), "utf8"), { ...spelling, types });

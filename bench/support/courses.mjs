@@ -123,7 +123,8 @@ export function logCourse(seed, { students, isNull = false }) {
   for (let row = 0; row < students; row++) {
     for (const kind of KINDS) {
       const rate = Math.exp(1.7 + 0.2 * background.gpa[row] + 0.6 * normal()) / DAYS;
-      for (let time = -Math.log(1 - uniform()) / rate; time < DAYS; time -= Math.log(1 - uniform()) / rate) {
+      const wait = () => -Math.log(1 - uniform()) / rate;
+      for (let time = wait(); time < DAYS; time += wait()) {
         events.student.push(row);
         events.time.push(time);
         events.type.push(kind);

@@ -1,6 +1,6 @@
 // How a forecast reads its variables: the same way next term as this one, whatever is missing or new.
 import { hasMissing, observedValues } from "../numeric/missing-patterns.ts";
-import { clamp, extent, mean, standardDeviation } from "../numeric/summary.ts";
+import { clamp, extent, mean, quantile, standardDeviation } from "../numeric/summary.ts";
 import { type Coding, learnCodings } from "../regression/coding.ts";
 import { readLabels, readNumbers } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
@@ -19,17 +19,20 @@ export interface StudyFeature {
   readonly missingShare: number;
   /** Whether enough students lacked it for that to be a predictor itself, in one more column. */
   readonly flagsMissing: boolean;
+  /** For a number, a further column of how far it lies above its median, with that column's mean. */
+  readonly bend: { readonly knot: number; readonly mean: number } | null;
 }
 
 export interface FeatureValues {
   /** As given, NaN where the cell is missing or its level is new. */
   readonly raw: Float64Array[];
-  /** Centered, with gaps at the mean and values held to the study's range; then any flag for a gap. */
+  /** Centered, with gaps at the mean and values held to the study's range; then any bend, and any flag for a gap. */
   readonly coded: Float64Array[];
   readonly unseenLevels: string[];
 }
 
 const FEWEST_FLAGGED = 5;
+const FEWEST_PER_SIDE = 30;
 
 function readRaw(data: Data, coding: Coding): Pick<FeatureValues, "raw" | "unseenLevels"> {
   if (coding.type === "number") return { raw: [readNumbers(data, coding.name)], unseenLevels: [] };
@@ -45,6 +48,16 @@ function readRaw(data: Data, coding: Coding): Pick<FeatureValues, "raw" | "unsee
   };
 }
 
+function learnBend(values: Float64Array): StudyFeature["bend"] {
+  const knot = quantile(values, 0.5);
+  const [below, above] = [-1, 1].map(
+    (side) => values.filter((value) => Math.sign(value - knot) === side).length,
+  );
+  return Math.min(below, above) < FEWEST_PER_SIDE
+    ? null
+    : { knot, mean: mean(values.map((value) => Math.max(0, value - knot))) };
+}
+
 /** The features of those of the named columns that have two values or more. */
 export function learnFeatures(data: Data, names: readonly string[]): StudyFeature[] {
   return learnCodings(data, names).flatMap((coding) => {
@@ -58,25 +71,48 @@ export function learnFeatures(data: Data, names: readonly string[]): StudyFeatur
       range: extent(values),
     }));
     return [
-      { coding, columns, missingShare: lacking / raw[0].length, flagsMissing: lacking >= FEWEST_FLAGGED },
+      {
+        coding,
+        columns,
+        missingShare: lacking / raw[0].length,
+        flagsMissing: lacking >= FEWEST_FLAGGED,
+        bend: coding.type === "number" ? learnBend(seen[0]) : null,
+      },
     ];
   });
 }
 
 export function readFeature(
   data: Data,
-  { coding, columns, missingShare, flagsMissing }: StudyFeature,
+  { coding, columns, missingShare, flagsMissing, bend }: StudyFeature,
 ): FeatureValues {
   const { raw, unseenLevels } = readRaw(data, coding);
   const coded = columns.map(({ mean: center, range }, j) =>
     raw[j].map((value) => (Number.isNaN(value) ? 0 : clamp(value, ...range) - center)),
   );
+  if (bend)
+    coded.push(
+      raw[0].map((value) =>
+        Number.isNaN(value) ? 0 : clamp(value, bend.knot, columns[0].range[1]) - bend.knot - bend.mean,
+      ),
+    );
   if (flagsMissing) coded.push(raw[0].map((value) => Number(Number.isNaN(value)) - missingShare));
   return { raw, coded, unseenLevels };
 }
 
-export const widthOf = ({ columns, flagsMissing }: StudyFeature): number =>
-  columns.length + Number(flagsMissing);
+export const widthOf = ({ columns, flagsMissing, bend }: StudyFeature): number =>
+  columns.length + Number(Boolean(bend)) + Number(flagsMissing);
+
+/** The sets of coded columns that a forecast uses only if they help: each bend, and each category of many levels. */
+export function optionalColumns(features: readonly StudyFeature[]): number[][] {
+  let first = 0;
+  return features.flatMap((feature) => {
+    const [own, { columns, bend }] = [first, feature];
+    first += widthOf(feature);
+    if (bend) return [[own + 1]];
+    return columns.length > 2 ? [columns.map((_, level) => own + level)] : [];
+  });
+}
 
 /** For each row, the variance that its gaps add to a prediction beyond what the study's own gaps added on average. */
 export function addedVariance(
@@ -89,7 +125,11 @@ export function addedVariance(
   let first = 0;
   for (const [index, feature] of features.entries()) {
     const [raw] = values[index].raw;
-    const spread = feature.columns.reduce((sum, { sd }, j) => sum + (slopes[first + j] * sd) ** 2, 0);
+    const bent = feature.bend ? slopes[first + 1] / 2 : 0;
+    const spread = feature.columns.reduce(
+      (sum, { sd }, j) => sum + ((slopes[first + j] + bent) * sd) ** 2,
+      0,
+    );
     first += widthOf(feature);
     // With a flag, the study's own errors already include such students.
     if (feature.flagsMissing || !hasMissing(raw)) continue;

@@ -2,7 +2,7 @@
 import { type Columns, fitLeastSquares, predictInto } from "../numeric/least-squares.ts";
 import { fitLogistic } from "../numeric/logistic.ts";
 import { sigmoid, softplus } from "../numeric/logit.ts";
-import { clamp, countBelow, mean, quantileOfSorted } from "../numeric/summary.ts";
+import { clamp, countBelow, mean, quantileOfSorted, sum } from "../numeric/summary.ts";
 import { normalCdf, normalQuantile } from "../numeric/tails.ts";
 import { leveragesOf } from "../regression/design.ts";
 
@@ -19,6 +19,10 @@ export interface ForecastErrors {
 }
 
 const RIDGES = [0.1, 1, 3, 10, 30, 100, 300];
+/** The left-out log-likelihood that a bend must add. */
+const LEAST_GAIN = 1;
+/** In multiplications; past it, a forecast has every category and no bend. */
+const MOST_SELECTION_WORK = 1e9;
 export const LEVELS = [0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99];
 /** The 1% point of the Jarque-Bera statistic. */
 const NOT_GAUSSIAN = 9.21;
@@ -51,19 +55,47 @@ function fitRidge(columns: Columns, outcome: Float64Array, passFail: boolean, ri
   const losses = leftOut.map((value, row) =>
     passFail ? softplus(outcome[row] ? -value : value) : (outcome[row] - value) ** 2,
   );
-  return { equation: { level: fit.intercept, slopes: [...fit.slopes] }, leftOut, loss: mean(losses) };
+  const loss = passFail ? sum(losses) : (rows / 2) * Math.log(sum(losses));
+  return { equation: { level: fit.intercept, slopes: [...fit.slopes] }, leftOut, loss };
 }
 
-/** The fit whose ridge predicts left-out rows best. */
+/**
+ * The fit that predicts left-out rows best. It chooses the ridge, then tries each set of `optional` columns in turn;
+ * one that does not help gets slopes of zero.
+ */
 export function fitForecast(
   columns: Columns,
   outcome: Float64Array,
   passFail: boolean,
+  optional: readonly (readonly number[])[] = [],
 ): { equation: StudyEquation; leftOut: Float64Array } {
-  const scale = passFail ? 1 / 4 : 1;
-  return RIDGES.map((ridge) => fitRidge(columns, outcome, passFail, ridge * scale)).reduce((a, b) =>
-    b.loss < a.loss ? b : a,
-  );
+  const fitOn = (used: readonly number[], ridge: number) => ({
+    used,
+    ridge,
+    ...fitRidge(
+      used.map((j) => columns[j]),
+      outcome,
+      passFail,
+      ridge,
+    ),
+  });
+  const tune = (used: readonly number[]) =>
+    RIDGES.map((ridge) => fitOn(used, passFail ? ridge / 4 : ridge)).reduce((a, b) =>
+      b.loss < a.loss ? b : a,
+    );
+  const isAffordable = optional.length * outcome.length * columns.length ** 2 <= MOST_SELECTION_WORK;
+  const tried = isAffordable ? optional : [];
+  const leftAside = (isAffordable ? optional : optional.filter((set) => set.length === 1)).flat();
+  let best = tune([...columns.keys()].filter((j) => !leftAside.includes(j)));
+  for (const set of tried) {
+    const wider = fitOn([...best.used, ...set], best.ridge);
+    if (wider.loss < best.loss - (set.length === 1 ? LEAST_GAIN : 0)) best = wider;
+  }
+  const { used, equation, leftOut } = tried.length > 0 ? tune(best.used) : best;
+  return {
+    equation: { level: equation.level, slopes: columns.map((_, j) => equation.slopes[used.indexOf(j)] ?? 0) },
+    leftOut,
+  };
 }
 
 export function describeErrors(errors: Float64Array): ForecastErrors {

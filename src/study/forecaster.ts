@@ -4,7 +4,13 @@ import { gather } from "../numeric/grouping.ts";
 import { sigmoid } from "../numeric/logit.ts";
 import { clamp, extent } from "../numeric/summary.ts";
 import type { Data } from "../table/types.ts";
-import { addedVariance, type FeatureValues, learnFeatures, readFeature } from "./features.ts";
+import {
+  addedVariance,
+  type FeatureValues,
+  learnFeatures,
+  optionalColumns,
+  readFeature,
+} from "./features.ts";
 import { describeErrors, errorDistribution, evaluateEquation, fitForecast } from "./forecast.ts";
 import { type Measured, type MeasuredVariable, pickCells } from "./measure.ts";
 import type { Forecaster, StudyLog } from "./model.ts";
@@ -69,6 +75,7 @@ export function fitForecaster(
     features.flatMap((feature) => readFeature(table, feature).coded),
     outcomes,
     passFail,
+    optionalColumns(features),
   );
   return {
     outcome: options.outcome,

@@ -66,7 +66,12 @@ const aRange = /* @__PURE__ */ arrayOf(aNumber, 2);
 
 function aFeature(): Shape {
   return (value, path) => {
-    objectWith({ coding: aCoding, missingShare: aProbability, flagsMissing: aFlag })(value, path);
+    objectWith({
+      coding: aCoding,
+      missingShare: aProbability,
+      flagsMissing: aFlag,
+      bend: optional(objectWith({ knot: aNumber, mean: aNumber })),
+    })(value, path);
     const { coding } = value as StudyFeature;
     const column = objectWith({ mean: aNumber, sd: aNumber, range: aRange });
     objectWith({ columns: arrayOf(column, coding.type === "category" ? coding.levels.length : 1) })(

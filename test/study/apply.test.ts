@@ -5,7 +5,7 @@ import { simulateCourse } from "../../src/simulate/index.ts";
 import { analyze, applyStudy, compareCutoffs, evaluateStudy } from "../../src/study/index.ts";
 import { column, toRows } from "../../src/table/index.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
-import { covers, drawRoster, noteOf, ROSTER_OPTIONS, up } from "./support.ts";
+import { covers, drawRoster, noteOf, ROSTER_OPTIONS } from "./support.ts";
 
 const saved = ({ model }) => deepFreeze(JSON.parse(JSON.stringify(model)));
 const past = simulateCourse({ seed: 1, students: 2000 });
