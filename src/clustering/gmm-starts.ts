@@ -38,7 +38,7 @@ function labelBySeeds({ values, count, size }: Cloud, components: number, trials
 }
 
 /** Each label's share of the points and their mean. An unused label counts as a sliver at the origin. */
-function centersOf({ values, count, size }: Cloud, labels: Int32Array, components: number): Mixture {
+export function centersOf({ values, count, size }: Cloud, labels: Int32Array, components: number): Mixture {
   const mixture = createMixture(components, size);
   const { weights, means } = mixture;
   for (let i = 0; i < count; i++) {

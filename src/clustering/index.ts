@@ -27,6 +27,7 @@ export type {
   NetworkTrial,
 } from "./item-types.ts";
 export { itemVectors } from "./item-vectors.ts";
+export { compareWithMap } from "./map-compare.ts";
 export type {
   CompareWithMapOptions,
   LevelAgreement,

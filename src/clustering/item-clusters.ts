@@ -175,7 +175,7 @@ export function clusterItems(data: Data, options: ClusterItemsOptions = {}): Ite
     labels,
   );
   const items = describeItems(read, labels, stability, leadingColumns(samples.whole, 2));
-  const doubts = findDoubts(items, clusters, weighPartition(leftovers, labels, clusters));
+  const doubts = findDoubts(items, clusters, weighPartition(leftovers, labels, clusters).evidence);
   return {
     kind: "itemClustering",
     items,

@@ -1,6 +1,6 @@
 // From item vectors to points on a sphere, where direction is skill and length no longer counts.
 import type { Random } from "../core/random.ts";
-import { crossProducts, multiplyTransposed, transpose } from "../numeric/product.ts";
+import { crossProducts, multiply, transpose } from "../numeric/product.ts";
 import { dot } from "../numeric/summary.ts";
 import type { ItemEmbedding } from "./item-types.ts";
 import { trainNetwork } from "./network-train.ts";
@@ -47,29 +47,16 @@ export function toSphere(cloud: Cloud): Cloud {
   return cloud;
 }
 
-/** A prior gives every code unit variance, noise included. This scales each by how much of the input it carries. */
+/**
+ * A prior gives every code unit variance, noise included. Regressing the input on the codes restores their
+ * proportions.
+ */
 function weighCodes(codes: Cloud, scores: Cloud): Cloud {
   const { values, count, size } = principalScores(centerPoints(codes).centered);
   const squares = columnSquares({ values, count, size });
-  const products = multiplyTransposed(
-    transpose(values, count, size),
-    transpose(scores.values, count, scores.size),
-    size,
-    scores.size,
-    count,
-  );
-  const slopes = rowsOf({ values: products, count: size, size: scores.size });
-  return {
-    values: multiplyTransposed(
-      values.map((value, at) => value / squares[at % size]),
-      transpose(products, size, scores.size),
-      count,
-      scores.size,
-      slopes.length,
-    ),
-    count,
-    size: scores.size,
-  };
+  const products = multiply(transpose(values, count, size), scores.values, size, scores.size, count);
+  const shares = values.map((value, at) => value / squares[at % size]);
+  return { ...scores, values: multiply(shares, products, count, scores.size, size) };
 }
 
 export function embedItems(

@@ -72,12 +72,13 @@ export function findLeftovers(scores: Cloud): Leftovers {
 /**
  * The log-likelihood gained by letting the contrasts between clusters vary more than under one skill, less
  * the cost of stating each item's cluster and BIC's cost for the variances.
+ * The clusters are `distinct` if even the weakest contrast pays for a bit per item of a cluster.
  */
 export function weighPartition(
   { correlations, students }: Leftovers,
   labels: Int32Array,
   clusters: number,
-): number {
+): { evidence: number; distinct: boolean } {
   const count = labels.length;
   const sizes = new Float64Array(clusters);
   for (const label of labels) sizes[label]++;
@@ -92,11 +93,12 @@ export function weighPartition(
   const variances = symmetricEigen(blocks, clusters)
     .values.subarray(0, clusters - 1)
     .map((value) => Math.max(1, (value * (count - 1)) / count));
-  const gain = sum(variances.map((variance) => variance - 1 - Math.log(variance))) / 2;
-  const labelCost = sum(sizes.map((size) => (size > 0 ? size * Math.log(count / size) : 0)));
-  return (
-    students * (gain - LEAST_GAIN * (clusters - 1)) -
-    labelCost -
-    ((clusters - 1) * Math.log(Math.max(students, 2))) / 2
+  const gains = variances.map(
+    (variance) =>
+      students * ((variance - 1 - Math.log(variance)) / 2 - LEAST_GAIN) - Math.log(Math.max(students, 2)) / 2,
   );
+  const labelCost = sum(sizes.map((size) => (size > 0 ? size * Math.log(count / size) : 0)));
+  // Cutting one skill into its sharp and blunt items sharpens the other contrasts, but adds none of its own.
+  const distinct = gains.every((gain) => gain > (count / clusters) * Math.LN2);
+  return { evidence: sum(gains) - labelCost, distinct };
 }

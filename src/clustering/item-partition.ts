@@ -5,13 +5,11 @@ import { checkNames } from "../core/options.ts";
 import type { Random } from "../core/random.ts";
 import { quote } from "../core/wording.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
-import { searchMixture } from "./gmm-search.ts";
-import { assignPoints } from "./gmm-sweep.ts";
-import type { Cloud } from "./points.ts";
+import { centersOf, drawLabels } from "./gmm-starts.ts";
+import { type Cloud, squaredDistance } from "./points.ts";
 import { rowsOf } from "./principal.ts";
 
-/** On the unit sphere, no cluster is taken to be tighter than this. */
-const LEAST_VARIANCE = 0.02;
+const MOST_PASSES = 50;
 
 /** The members of each label, in order of first appearance. */
 export function groupsOf<Label>(labels: ArrayLike<Label>): number[][] {
@@ -55,13 +53,45 @@ export function gatherAnchors(points: Cloud, units: readonly number[][]): Cloud 
   return gathered;
 }
 
-/** Labels from a spherical mixture, which a few items per cluster can still support. */
+/** Moves single points for as long as that lowers the sum of squares (Hartigan 1975), which it returns. */
+function transferPoints(cloud: Cloud, labels: Int32Array, clusters: number): number {
+  const { values, count, size } = cloud;
+  const { means, weights } = centersOf(cloud, labels, clusters);
+  const sizes = weights.map((weight) => Math.round(weight * count));
+  const distance = (i: number, c: number) => squaredDistance(values, i * size, means, c * size, size);
+  const shift = (i: number, c: number, sign: number) => {
+    sizes[c] += sign;
+    for (let j = 0; j < size; j++)
+      means[c * size + j] += (sign * (values[i * size + j] - means[c * size + j])) / sizes[c];
+  };
+  for (let step = 0, lastMove = 0; step < Math.min(lastMove + count + 1, MOST_PASSES * count); step++) {
+    const i = step % count;
+    const own = labels[i];
+    let least = sizes[own] > 1 ? (distance(i, own) * sizes[own]) / (sizes[own] - 1) - 1e-12 : 0;
+    for (let c = 0; c < clusters; c++) {
+      const cost = c === own ? Infinity : (distance(i, c) * sizes[c]) / (sizes[c] + 1);
+      if (cost < least) [labels[i], least] = [c, cost];
+    }
+    if (labels[i] === own) continue;
+    shift(i, own, -1);
+    shift(i, labels[i], 1);
+    lastMove = step;
+  }
+  return labels.reduce((total, label, i) => total + distance(i, label), 0);
+}
+
+/**
+ * The likeliest labels under a Gaussian mixture with equal weights and one variance, which is k-means (Celeux
+ * and Govaert 1992). With a handful of items per cluster, free variances reward chance clumps.
+ */
 export function partitionPoints(cloud: Cloud, clusters: number, starts: number, random: Random): Int32Array {
-  if (clusters === 1 || cloud.size === 0) return new Int32Array(cloud.count);
-  const floors = new Float64Array(cloud.size).fill(LEAST_VARIANCE);
-  const problem = { cloud, covariance: "spherical", floors, ridges: new Float64Array(cloud.size) } as const;
-  return assignPoints(cloud, searchMixture(problem, clusters, { starts, moves: starts }, random).mixture)
-    .labels;
+  let best: Int32Array = new Int32Array(cloud.count);
+  for (let start = 0, least = Infinity; start < starts && clusters > 1; start++) {
+    const labels = drawLabels(cloud, clusters, 1, random);
+    const squares = transferPoints(cloud, labels, clusters);
+    if (squares < least) [best, least] = [labels, squares];
+  }
+  return best;
 }
 
 /** The share of anchored pairs that have one label; null without any. */

@@ -40,21 +40,13 @@ export interface EmbedderRuns {
 const WHOLE_RUNS = 5;
 const WHOLE_STARTS = 20;
 const RESAMPLE_STARTS = 8;
-/** The search stops after so many numbers of clusters in a row that bring no more evidence. */
+/** The search stops after so many numbers of clusters in a row that are not distinct. */
 const PATIENCE = 4;
 
 export function chooseClusters(scores: Cloud, leftovers: Leftovers, most: number, context: RunContext) {
-  const candidates = [{ clusters: 1, evidence: 0 }];
+  const candidates = [{ clusters: 1, evidence: 0, distinct: true }];
   let best = candidates[0];
-  // Many small skills show little in the first few splits, so evidence that is still rising goes on.
-  const isRising = () =>
-    candidates.length > 2 &&
-    candidates[candidates.length - 1].evidence > candidates[candidates.length - 2].evidence;
-  for (
-    let clusters = 2;
-    clusters <= most && (clusters <= best.clusters + PATIENCE || isRising());
-    clusters++
-  ) {
+  for (let clusters = 2, lastDistinct = 1; clusters <= Math.min(most, lastDistinct + PATIENCE); clusters++) {
     reportProgress(context, "clusters", clusters - 1, most);
     const points = gatherAnchors(toSphere(leadingColumns(scores, directionsFor(clusters))), context.units);
     const labels = partitionPoints(
@@ -63,9 +55,10 @@ export function chooseClusters(scores: Cloud, leftovers: Leftovers, most: number
       WHOLE_STARTS,
       createRandom(context.seed, "choose", clusters),
     );
-    const candidate = { clusters, evidence: weighPartition(leftovers, labels, clusters) };
+    const candidate = { clusters, ...weighPartition(leftovers, labels, clusters) };
     candidates.push(candidate);
-    if (candidate.evidence > best.evidence && new Set(labels).size === clusters) best = candidate;
+    if (candidate.distinct) lastDistinct = clusters;
+    if (candidate.evidence > best.evidence && candidate.distinct) best = candidate;
   }
   return { clusters: best.clusters, candidates };
 }

@@ -95,8 +95,12 @@ export interface ItemClustering {
   readonly trustworthy: boolean;
   /** The share of anchored pairs that runs put together unaided; null without anchors. */
   readonly anchorAgreement: number | null;
-  /** For each number of clusters tried, the log evidence against one skill. */
-  readonly candidates: readonly { readonly clusters: number; readonly evidence: number }[];
+  /** For each number of clusters tried, the log evidence against one skill, and whether each differs from the others. */
+  readonly candidates: readonly {
+    readonly clusters: number;
+    readonly evidence: number;
+    readonly distinct: boolean;
+  }[];
   readonly input: "residual" | "raw";
   readonly embeddings: readonly ItemEmbedding[];
   /** Empty for the spectral embedding. */
