@@ -6,6 +6,7 @@ import { aNumber, arrayOf, objectWith, oneOf, optional } from "../core/saved.ts"
 import { counted } from "../core/wording.ts";
 import { resampleRows } from "../evaluation/resample.ts";
 import { percentileInterval, standardDeviation } from "../numeric/summary.ts";
+import { checkResampledClusters } from "../regression/errors.ts";
 import type { Inference } from "../regression/inference.ts";
 import type { Data } from "../table/types.ts";
 import { reestimate, runEstimator } from "./estimators.ts";
@@ -15,8 +16,6 @@ import type { Effect, EffectOptions, EffectReplicates } from "./types.ts";
 
 const FEWEST_REPLICATES = 40;
 const MOST_REPLICATES = 100_000;
-/** With fewer, percentile intervals are far too narrow. */
-const FEWEST_RESAMPLED_CLUSTERS = 30;
 const MOST_FAILED_SHARE = 0.2;
 
 export interface EffectReplicatesOptions extends EffectOptions {
@@ -34,12 +33,7 @@ function checkReplicates(count: unknown, { sample }: Prepared, plan: Plan): numb
       "The bootstrap gives wrong intervals for matching. Remove it: the default interval holds.",
     );
   }
-  if (sample.clusters && sample.clusters.count < FEWEST_RESAMPLED_CLUSTERS) {
-    throw new CausalError(
-      "too-few-rows",
-      `The bootstrap needs ${FEWEST_RESAMPLED_CLUSTERS} clusters, but there are ${sample.clusters.count}. Remove it: the default interval is corrected for few clusters.`,
-    );
-  }
+  if (sample.clusters) checkResampledClusters(sample.clusters.count);
   return checkNumber("bootstrap", count, {
     atLeast: FEWEST_REPLICATES,
     atMost: MOST_REPLICATES,

@@ -121,10 +121,14 @@ export function estimateByStandardization(sample: Sample, plan: Plan): Estimatio
   const estimate = dot(effects, shares);
   const finish = () => {
     const bySlopes = to.bySlopes.map((slope, j) => scale * (slope - from.bySlopes[j]));
-    const se = plan.se ?? (isRisk ? "classical" : "hc3");
-    const fitted = spreadAlong(model, sample, { ...plan, se }, bySlopes, scale * (to.byLevel - from.byLevel));
+    const spreadWith = (se: Plan["se"]) =>
+      spreadAlong(model, sample, { ...plan, se }, bySlopes, scale * (to.byLevel - from.byLevel));
+    const fitted = spreadWith(plan.se);
     const deviations = effects.map((effect, row) => shares[row] * (effect - estimate));
-    const spread = isRisk ? fitted : addSpreads(fitted, samplingSpread(sample, deviations, fitted.df));
+    // A risk difference is conventionally reported with the model's own error, but its interval is robust.
+    const spread = isRisk
+      ? { ...fitted, se: plan.se ? fitted.se : spreadWith("classical").se }
+      : addSpreads(fitted, samplingSpread(sample, deviations, fitted.df));
     const { details, notes } = diagnoseOutcomeModel(sample, plan);
     const hasLevels = hasArms(treatment) || treatment.span;
     return {

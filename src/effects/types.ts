@@ -30,7 +30,7 @@ export interface EffectOptions extends EffectQuestion, ProgressOptions {
   readonly method?: EffectMethod;
   /** Over whom the effect is averaged: `"treated"` are the rows at `to`. Default `"everyone"`; in matching, `"treated"`. */
   readonly target?: "everyone" | "treated";
-  /** Default `"hc3"`; `"classical"` for moments, and for standardizing a pass/fail outcome. */
+  /** Default `"hc3"`; `"classical"` for moments. Left out in standardizing a pass/fail outcome, the interval is HC3 and `se` classical. */
   readonly se?: StandardErrorType;
   /** A column of ids, such as sections, within which rows are not independent. It takes the place of `se`. */
   readonly cluster?: string;

@@ -12,6 +12,8 @@ export type StandardErrorType = "classical" | "hc1" | "hc3";
 
 export const STANDARD_ERROR_TYPES: readonly StandardErrorType[] = ["classical", "hc1", "hc3"];
 export const FEWEST_CLUSTERS = 4;
+/** With fewer, a bootstrap's percentile intervals are too narrow. */
+const FEWEST_RESAMPLED_CLUSTERS = 30;
 /** Below this share, the clusters' residuals show too little of the variance to restore it. */
 const LEAST_SHOWN_SHARE = 0.2;
 /** From here on, effective degrees of freedom hardly change a t quantile. */
@@ -41,6 +43,14 @@ export function readClusters(data: Data, name: string): Clusters {
     );
   }
   return { count: levels.length, unitOfRow: codes };
+}
+
+export function checkResampledClusters(count: number): void {
+  if (count >= FEWEST_RESAMPLED_CLUSTERS) return;
+  throw new CausalError(
+    "too-few-rows",
+    `The bootstrap needs ${FEWEST_RESAMPLED_CLUSTERS} clusters, but there are ${count}. Remove it: the default interval is corrected for few clusters.`,
+  );
 }
 
 /**
@@ -88,18 +98,19 @@ function classicalVariance(
 }
 
 function robustVariance(
-  { residuals, rows, residualDf }: FittedDesign,
+  { residuals, rows, residualDf, curvatures }: FittedDesign,
   loadings: Float64Array,
   leverages: Float64Array,
   se: StandardErrorType,
   subject: string,
 ): number {
-  const negligible = 1e-10 * dot(loadings, loadings);
+  // A logistic fit leaves a row that is alone in its level a vanishing curvature, and so no say.
+  const negligible = (curvatures ? 1e-6 : 1e-10) * dot(loadings, loadings);
   let total = 0;
   for (let row = 0; row < rows; row++) {
     if (leverages[row] < FULL_LEVERAGE) {
       total += ((loadings[row] * residuals[row]) / (se === "hc3" ? 1 - leverages[row] : 1)) ** 2;
-    } else if (loadings[row] ** 2 > negligible) {
+    } else if (loadings[row] ** 2 * (curvatures?.[row] ?? 1) > negligible) {
       throw new CausalError(
         "too-few-rows",
         `The estimate for ${subject} rests on a single row, so it has no robust error. Add rows, or merge rare levels.`,

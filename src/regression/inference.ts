@@ -18,7 +18,7 @@ export interface Inference {
   readonly interval: readonly [number, number];
   /** Two-sided, for a true value of zero. It agrees with the t interval. */
   readonly pValue: number;
-  /** `se`, except with clusters and in matching, where the conventional error is biased and this one is corrected. */
+  /** `se`, except with clusters, in matching and for a risk difference, where the conventional error can be biased. */
   readonly intervalSe: number;
   /** The degrees of freedom of the t interval. */
   readonly df: number;

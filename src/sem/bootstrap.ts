@@ -1,20 +1,17 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { checkNumber, checkRecord } from "../core/options.ts";
-import { reportProgress } from "../core/progress.ts";
 import { aNumber, arrayOf, aText, checkSaved, objectWith, optional } from "../core/saved.ts";
 import type { Graph } from "../graph/graph.ts";
+import { checkResampledClusters } from "../regression/errors.ts";
 import type { Data } from "../table/types.ts";
-import { valueOfRow } from "./formulas.ts";
 import { type Problem, readProblem } from "./problem.ts";
+import { type Draw, refitEach, succeeded } from "./refits.ts";
 import { createResampler } from "./resampling.ts";
 import { readSettings } from "./settings.ts";
 import type { Solution } from "./solution.ts";
 import { solve } from "./solve.ts";
-import { setCell } from "./structure.ts";
 import type { SemBootstrapPart, SemOptions } from "./types.ts";
-
-type Draw = ArrayLike<number> | null;
 
 export interface Bootstrap {
   readonly replicates: number;
@@ -33,26 +30,9 @@ export interface SemBootstrapPartOptions extends SemOptions {
 }
 
 function runReplicates(problem: Problem, solution: Solution, first: number, end: number): Draw[] {
-  const { model } = problem;
-  const values = model.rows.map(({ value }) => value);
+  if (problem.clusters !== null) checkResampledClusters(problem.clusters);
   const resample = createResampler(problem);
-  const draws: Draw[] = [];
-  for (let replicate = first; replicate < end; replicate++) {
-    try {
-      draws.push(solution.refit(resample(replicate)));
-    } catch (error) {
-      // A resample can lose a rare category, say; that is a failed replicate like any other.
-      if (!(error instanceof CausalError)) throw error;
-      draws.push(null);
-    }
-    reportProgress(model.design.settings, "bootstrap", draws.length, end - first);
-  }
-  // Refits overwrite the fixed predictors' moments and the structures.
-  for (const [index, row] of model.rows.entries()) row.value = values[index];
-  for (const structure of model.structures) {
-    for (const cell of structure.cells) setCell(structure, cell, valueOfRow(cell.row, solution.parameters));
-  }
-  return draws;
+  return refitEach(problem, solution, "bootstrap", end - first, (index) => resample(first + index));
 }
 
 function mergeParts(
@@ -95,9 +75,7 @@ export function collectDraws(problem: Problem, solution: Solution): Bootstrap | 
   const { bootstrap: replicates, bootstrapParts } = problem.model.design.settings;
   const all = bootstrapParts === undefined ? undefined : mergeParts(bootstrapParts, problem, solution);
   if (replicates === 0) return null;
-  const draws = (all ?? runReplicates(problem, solution, 0, replicates)).filter(
-    (draw): draw is ArrayLike<number> => Boolean(draw),
-  );
+  const draws = succeeded(all ?? runReplicates(problem, solution, 0, replicates));
   const failed = replicates - draws.length;
   const failures = `${failed} of ${replicates} bootstrap fits failed`;
   if (failed > replicates / 2) {

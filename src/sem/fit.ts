@@ -1,21 +1,22 @@
 import type { Note } from "../core/note.ts";
 import { quoteAll } from "../core/wording.ts";
 import type { Graph } from "../graph/graph.ts";
-import type { Moments } from "../table/moments.ts";
+import { isMoments, type Moments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
 import { collectDraws } from "./bootstrap.ts";
 import { categoriesOf } from "./categories.ts";
 import { listEffects } from "./effects.ts";
 import { explainedShares, improperNotes, listParameters, variancesOf } from "./estimates.ts";
+import { jackknifeClusters } from "./few-clusters.ts";
 import { fitIndices } from "./fit-indices.ts";
 import { type Problem, readProblem } from "./problem.ts";
 import { countRows } from "./sample.ts";
-import { readSettings } from "./settings.ts";
+import { readSettings, type Settings } from "./settings.ts";
 import type { Solution } from "./solution.ts";
 import { solve } from "./solve.ts";
 import type { SemFit, SemOptions } from "./types.ts";
 
-function generalNotes({ samples, model, clusters }: Problem, { test, standardErrors }: Solution): Note[] {
+function generalNotes({ samples, model }: Problem, { test, standardErrors }: Solution): Note[] {
   const notes: Note[] = [];
   if (test.df === 0) {
     const message =
@@ -30,10 +31,6 @@ function generalNotes({ samples, model, clusters }: Problem, { test, standardErr
   if (samples.length > 1 && !model.design.settings.groupLabels) {
     const message = `The groups are ${quoteAll(samples.map(({ label }) => label))}, in order of first appearance. groupLabels sets another order.`;
     notes.push({ code: "group-order", message });
-  }
-  if (clusters !== null && clusters < 30) {
-    const message = `With ${clusters} clusters the errors are themselves uncertain, and the scaled test of fit is unreliable.`;
-    notes.push({ code: "few-clusters", message });
   }
   return notes;
 }
@@ -51,7 +48,9 @@ function generalNotes({ samples, model, clusters }: Problem, { test, standardErr
  * @see Rosseel (2012), "lavaan: An R package for structural equation modeling", J. Stat. Softw. 48(2).
  */
 export function fitSem(data: Data | Moments, source: string | Graph, options: SemOptions = {}): SemFit {
-  const settings = readSettings("fitSem", options);
+  const asked = readSettings("fitSem", options);
+  // Moments have no missing cells, so a policy for them must not change the model.
+  const settings: Settings = isMoments(data) ? { ...asked, missing: "error" } : asked;
   const problem = readProblem(data, source, settings);
   const { model, samples, clusters } = problem;
   const solution = solve(problem);
@@ -59,9 +58,11 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
   const variances = model.structures.map(variancesOf);
   const improper = model.structures.flatMap((structure, group) => improperNotes(structure, labels[group]));
   const bootstrap = collectDraws(problem, solution);
+  const jackknife = jackknifeClusters(problem, solution);
   const uncertainty = {
     covariance: solution.covariance,
     draws: bootstrap?.draws ?? null,
+    jackknife: jackknife.draws,
     df: clusters && clusters - 1,
   };
   const groups = solution.groups.map(({ chiSquare, implied, residuals }, group) => {
@@ -105,6 +106,7 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
       ...problem.notes,
       ...solution.notes,
       ...generalNotes(problem, solution),
+      ...jackknife.notes,
       ...(bootstrap?.notes ?? []),
     ],
   };

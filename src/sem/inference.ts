@@ -16,6 +16,8 @@ export interface Uncertainty {
   readonly covariance: Float64Array;
   /** Bootstrap estimates, which take the covariance's place. */
   readonly draws: readonly ArrayLike<number>[] | null;
+  /** The estimates without each cluster, which may widen tests and intervals. */
+  readonly jackknife: readonly ArrayLike<number>[] | null;
   /** Of Student's t; null for the normal distribution. */
   readonly df: number | null;
 }
@@ -30,29 +32,37 @@ function deltaMethod({ gradient }: Quantity, covariance: Float64Array): number {
   return Math.sqrt(Math.max(0, variance));
 }
 
+/** About the full estimate and without the usual (G - 1) / G, so that it is not too small on average. */
+function jackknifeError(estimate: number, values: readonly number[]): number {
+  return Math.sqrt(values.reduce((total, value) => total + (value - estimate) ** 2, 0));
+}
+
 /**
  * Gives quantities their errors, tests and intervals.
- * @param valuesAt - All the quantities at one bootstrap draw.
+ * @param valuesAt - All the quantities at one refit.
  */
 export function inferAll(
   quantities: readonly Quantity[],
-  { covariance, draws, df }: Uncertainty,
+  { covariance, draws, jackknife, df }: Uncertainty,
   valuesAt: (parameters: ArrayLike<number>) => ArrayLike<number>,
 ): SemEstimate[] {
   const critical = df === null ? Z_95 : tQuantile(0.975, df);
-  const replicated = draws?.map(valuesAt);
+  const [replicated, leftOut] = [draws, jackknife].map((refits) => refits?.map(valuesAt));
   return quantities.map((quantity, index) => {
     const { estimate, standardized, gradient } = quantity;
-    const values =
-      gradient.length > 0 ? replicated?.map((draw) => draw[index]).filter(Number.isFinite) : undefined;
+    const [values, partial] = [replicated, leftOut].map((refits) =>
+      gradient.length > 0 ? refits?.map((refit) => refit[index]).filter(Number.isFinite) : undefined,
+    );
     if (values && values.length < 2)
       throw new CausalError("not-converged", "A defined parameter has no value in the bootstrap.");
     const se = values ? standardDeviation(values) : deltaMethod(quantity, covariance);
-    const z = se > 1e-14 * Math.abs(estimate) ? estimate / se : null;
+    const varies = se > 1e-14 * Math.abs(estimate);
+    const intervalSe = varies && partial ? Math.max(se, jackknifeError(estimate, partial)) : se;
+    const z = varies ? estimate / intervalSe : null;
     const pValue = z === null ? null : df === null ? twoSidedNormalTail(z) : twoSidedTTail(z, df);
     const interval = values
       ? percentileInterval(values)
-      : ([estimate - critical * se, estimate + critical * se] as const);
+      : ([estimate - critical * intervalSe, estimate + critical * intervalSe] as const);
     return { estimate, se, z, pValue, interval, standardized };
   });
 }

@@ -2,7 +2,7 @@ import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 
 export interface Token {
-  /** A `string` is in double quotes; a name in backticks is a `name`. */
+  /** A `string` is in quotes; a name in backticks is a `name`. */
   readonly type: "name" | "number" | "string" | "operator" | "symbol" | "break";
   readonly text: string;
   readonly line: number;
@@ -10,9 +10,9 @@ export interface Token {
 
 const MAX_CHARACTERS = 1_000_000;
 const TOKEN =
-  /[^\S\r\n]+|[#!][^\r\n]*|(\r\n?|\n|;)|((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|([\p{L}_.][\p{L}\p{M}\p{N}_.]*)|`([^`\r\n]+)`|"([^"\r\n]*)"|(~\*~|~~|=~|<~|\|~|:~|:=|==|<=|>=|[~|<>%])|([-+*/^(),?:])/uy;
+  /[^\S\r\n]+|[#!][^\r\n]*|(\r\n?|\n|;)|((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|([\p{L}_.][\p{L}\p{M}\p{N}_.]*)|`([^`\r\n]+)`|"([^"\r\n]*)"|'([^'\r\n]*)'|(~\*~|~~|=~|<~|\|~|:~|:=|==|<=|>=|[~|<>%])|([-+*/^(),?:])/uy;
 const PLAIN_NAME = /^(?!\.\d)[\p{L}_.][\p{L}\p{M}\p{N}_.]*$/u;
-const TYPES = ["break", "number", "name", "name", "string", "operator", "symbol"] as const;
+const TYPES = ["break", "number", "name", "name", "string", "string", "operator", "symbol"] as const;
 
 export function refuseSyntax(line: number, problem: string): never {
   throw new CausalError("syntax", `The model has an error on line ${line}: ${problem}.`);
@@ -28,8 +28,7 @@ export function spellName(name: string): string {
 }
 
 function refuseCharacter(character: string, line: number): never {
-  if (character === "`" || character === '"')
-    refuseSyntax(line, `a ${character} is not closed, or holds nothing`);
+  if ("`\"'".includes(character)) refuseSyntax(line, `a ${character} is not closed, or holds nothing`);
   if (character === "=") refuseSyntax(line, 'a lone "=" is no operator. Use =~, := or ==');
   refuseSyntax(line, `${quote(character)} is not allowed here. Put unusual names in backticks`);
 }

@@ -101,17 +101,26 @@ function readTerm(cursor: TokenCursor, op: Operator): Omit<Term, "lhs"> {
   return { op: "~1", rhs: "", modifiers, line };
 }
 
-/** Naming a variable twice, as in `NA*x + a*x`, gives it both modifiers. */
 function readRightSide(cursor: TokenCursor, op: Operator): Omit<Term, "lhs">[] {
-  const terms = new Map<string, Omit<Term, "lhs">>();
-  do {
-    const term = readTerm(cursor, op);
-    const earlier = terms.get(term.rhs);
-    if (earlier) mergeModifiers(earlier.modifiers, term.modifiers, term.line);
-    else terms.set(term.rhs, term);
-  } while (cursor.accept("+"));
+  const terms = [readTerm(cursor, op)];
+  while (cursor.accept("+")) terms.push(readTerm(cursor, op));
   cursor.expectEnd('"+" or the end of the line');
-  return [...terms.values()];
+  return terms;
+}
+
+/** A parameter that is written twice, as in `NA*x + a*x`, gets the modifiers of both, as long as they agree. */
+function mergeRepeat(earlier: Term, later: Term): Term {
+  const agrees = (kind: keyof Modifiers) => {
+    const [first, second] = [earlier, later].map(({ modifiers }) => modifiers[kind]);
+    return !first || !second || JSON.stringify(first) === JSON.stringify(second);
+  };
+  if (earlier.op !== later.op || !(["fixed", "labels", "start"] as const).every(agrees)) {
+    refuseSyntax(
+      later.line,
+      `${spellRelation(later)} gives a parameter of line ${earlier.line} in another way`,
+    );
+  }
+  return { ...earlier, modifiers: { ...earlier.modifiers, ...later.modifiers } };
 }
 
 function addTerm(terms: Map<string, Term>, term: Term): void {
@@ -119,14 +128,15 @@ function addTerm(terms: Map<string, Term>, term: Term): void {
   if (lhs === rhs && (op === "~" || op === "=~")) refuseSyntax(line, `${quote(lhs)} cannot cause itself`);
   if (op === "~*~" && lhs !== rhs) refuseSyntax(line, "a scale factor needs the same variable on both sides");
   const earlier = terms.get(keyOf(term));
-  if (earlier) refuseSyntax(line, `${spellRelation(term)} repeats a parameter of line ${earlier.line}`);
-  terms.set(keyOf(term), term);
-  if (terms.size > MAX_TERMS) {
-    throw new CausalError(
-      "limit-exceeded",
-      `The model passes the limit of ${MAX_TERMS} terms on line ${line}.`,
-    );
-  }
+  terms.set(keyOf(term), earlier ? mergeRepeat(earlier, term) : term);
+}
+
+function checkTermCount(count: number, line: number): void {
+  if (count <= MAX_TERMS) return;
+  throw new CausalError(
+    "limit-exceeded",
+    `The model passes the limit of ${MAX_TERMS} terms on line ${line}.`,
+  );
 }
 
 function findOperator(tokens: readonly Token[]): number {
@@ -160,6 +170,7 @@ export function parseModel(text: string): Specification {
   const terms = new Map<string, Term>();
   const definitions: Formula[] = [];
   const equalities: Formula[] = [];
+  let written = 0;
   for (const tokens of splitStatements(text)) {
     const at = findOperator(tokens);
     const { text: op, line } = tokens[at];
@@ -185,6 +196,8 @@ export function parseModel(text: string): Specification {
     } else {
       const names = readLeftSide(left);
       const parts = readRightSide(right, op as Operator);
+      written += names.length * parts.length;
+      checkTermCount(written, line);
       for (const lhs of names) for (const part of parts) addTerm(terms, { lhs, ...part });
     }
     if (definitions.length + equalities.length > MAX_FORMULAS) {

@@ -64,7 +64,7 @@ export interface SemOptions extends ProgressOptions {
 export interface SemEstimate {
   readonly estimate: number;
   readonly se: number;
-  /** `estimate / se`; a t statistic under `cluster`. */
+  /** `estimate / se`. Under `cluster` it is a t statistic, which below 100 clusters uses the jackknife's error if that is larger. */
   readonly z: number | null;
   readonly pValue: number | null;
   /** 95%. */

@@ -68,6 +68,18 @@ describe("estimateEffect", () => {
     expectNear(estimateEffect(data, options), mean(data.map(({ a, x }) => sigmoid(a + x) * sigmoid(-a - x))));
   });
 
+  it("gives a risk difference an HC3 interval, also beside a level that one row has", () => {
+    const data = rows.map((row, i) => ({
+      ...row,
+      track: i === 0 ? "lone" : row.track,
+      y: Number(row.y > 2),
+    }));
+    const run = (se, from = data) => estimateEffect(from, { ...QUESTION, method: "standardization", se });
+    expect(run()).toMatchObject({ se: run("classical").se, interval: run("hc3").interval });
+    // The lone row is fitted exactly, so it only adds an effect of zero to the average.
+    expectClose(run("hc3").se / run("hc3", data.slice(1)).se, 599 / 600, 1e-4);
+  });
+
   it("copes with a rare category, but not with a treatment under which all pass", () => {
     const data = rows.map((row, i) => ({
       ...row,

@@ -6,6 +6,7 @@ import { bivariateNormalExcess } from "../../src/numeric/bivariate-normal.ts";
 import { noncentralChiSquareTail, noncentralityFor } from "../../src/numeric/noncentral.ts";
 import { normalUpperTail } from "../../src/numeric/tails.ts";
 import { bootstrapSemPart, compareSem, factorScores, fitSem } from "../../src/sem/index.ts";
+import { createMoments } from "../../src/table/moments.ts";
 import { column } from "../../src/table/table.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { mapColumns, noteCodes, parameterOf, simulate, simulateSurvey, withGaps } from "./support.ts";
@@ -179,6 +180,15 @@ describe("effects", () => {
   });
 });
 
+it("fits moments alike under any policy for missing cells", () => {
+  const covariance = [
+    [1, 0.3],
+    [0.3, 1],
+  ];
+  const sample = createMoments({ names: ["y", "x"], covariance, rows: 50 });
+  expect(fitSem(sample, "y ~ x", { missing: "ml" })).toEqual(fitSem(sample, "y ~ x"));
+});
+
 describe("bootstrap", () => {
   const model = "f =~ u1 + u2 + u3; f ~ k*x; twice := 2*k";
 
@@ -254,12 +264,49 @@ describe("groups, clusters and constraints", () => {
     expectClose(errorOf(repeated), errorOf(data));
   });
 
-  it("Few clusters: intervals use t, and too few clusters are refused", () => {
-    const within = (count) =>
-      fitSem({ ...survey, room: survey.room.map((room) => room % count) }, "a1 ~ x", { cluster: "room" });
-    const { estimate, se, interval } = parameterOf(within(10), "a1~x");
-    expectClose((interval[1] - estimate) / se, 2.262157, 1e-6);
+  it("Few clusters: intervals use t and the jackknife, and too few clusters are refused", () => {
+    const room = (count) => survey.room.map((value) => value % count);
+    const within = (count, more) =>
+      fitSem({ ...survey, room: room(count) }, "a1 ~ k*x; twice := 2*k", { cluster: "room", ...more });
+    const fit = within(10);
+    const { estimate, se, interval, z } = parameterOf(fit, "a1~x");
+    const squares = Array.from({ length: 10 }, (_, left) => {
+      const rest = mapColumns(survey, (values) => values.filter((_, row) => survey.room[row] % 10 !== left));
+      return (parameterOf(fitSem(rest, "a1 ~ x"), "a1~x").estimate - estimate) ** 2;
+    });
+    const error = Math.sqrt(squares.reduce((a, b) => a + b));
+    expect(error).toBeGreaterThan(se);
+    expectClose([(interval[1] - estimate) / error, z], [2.262157, estimate / error], 1e-6);
+    expectClose(parameterOf(fit, "twice").interval, [2 * interval[0], 2 * interval[1]]);
+    expectRefusal(() => within(10, { bootstrap: 100 }), "too-few-rows", "30 clusters");
     expectRefusal(() => within(3), "too-few-rows", '"room"');
+  });
+
+  it("Few clusters: four sections, two of them treated, still cover 93%", () => {
+    const covers = (seed) => {
+      const { quirk } = simulate(4, `sections ${seed}`, ({ normal }) => ({ quirk: normal() }));
+      const data = simulate(40, seed, ({ normal }, row) => ({
+        section: row % 4,
+        treated: row % 2,
+        y: quirk[row % 4] + normal(),
+      }));
+      const { interval } = parameterOf(fitSem(data, "y ~ treated", { cluster: "section" }), "y~treated");
+      return interval[0] <= 0 && 0 <= interval[1];
+    };
+    expect(Array.from({ length: 2000 }, (_, seed) => seed).filter(covers).length / 2000).toBeGreaterThan(
+      0.93,
+    );
+  });
+
+  it("refuses an effect that rests on one cluster, or a group with too few", () => {
+    const room = survey.room.map((value) => `room ${value % 6}`);
+    const data = { ...survey, room, pilot: room.map((name) => name === "room 2") };
+    expectRefusal(() => fitSem(data, "a1 ~ x + pilot", { cluster: "room" }), "too-few-rows", '"pilot"');
+    expectRefusal(
+      () => fitSem(data, "a1 ~ x", { cluster: "room", group: "pilot" }),
+      "too-few-rows",
+      "1 cluster",
+    );
   });
 
   it("treats == like a shared label, ignores a repeated constraint, and refuses a contradiction", () => {

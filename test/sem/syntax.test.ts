@@ -38,6 +38,15 @@ describe("model syntax", () => {
     ]);
   });
 
+  it("merges a parameter that is written twice, and reads single quotes", () => {
+    expect(termsOf("f =~ NA*a + b\nf =~ 'my label'*a + b + c\na ~~ b\nb ~~ label('k')*a")).toEqual([
+      ["f=~a", { fixed: [null], labels: ["my label"] }],
+      ["f=~b", {}],
+      ["f=~c", {}],
+      ["a~~b", { labels: ["k"] }],
+    ]);
+  });
+
   it("evaluates definitions in any order, with R's precedence and the delta method", () => {
     const fit = fitSem(survey, "twice := 2*odds; odds := exp(k); other := -k^2 + 6/2/3 - 2^-1; a1 ~ k*x");
     const { estimate, se } = parameterOf(fit, "a1~x");
@@ -61,7 +70,8 @@ describe("model syntax", () => {
     ["a1 ~ x - z", '"-"'],
     ["a1 ~ `x", "not closed"],
     ["a1 ~ a1", "itself"],
-    ["b1 ~ x", "line 1"],
+    ["b1 ~ m*x", "line 1"],
+    ["x =~ b1", "line 1"],
     ["a1 ~ 1*2*x", "two modifiers"],
     ["a1 ~ c(1,2)*x", "1 group"],
     ["d := k*q", '"q"'],
