@@ -70,7 +70,7 @@ function regressionOfSummary(summary: LinearSummary): Estimation {
 
 function effectOfMoments(moments: Moments, plan: Plan): Effect {
   checkNeedsNoRows(plan);
-  const summary = summarizeMoments(moments, plan);
+  const { summary, notes } = summarizeMoments(moments, plan);
   const estimate = plan.method === "instrument" ? instrumentSummary : regressionOfSummary;
   const message =
     "Moments give only classical errors, which take the outcome's noise to be equal in all rows.";
@@ -78,7 +78,7 @@ function effectOfMoments(moments: Moments, plan: Plan): Effect {
     levels: readSpan(plan),
     unadjusted: regressSummary({ ...summary, covariates: [] }).estimate,
     rows: summary.rows,
-    notes: plan.se === undefined ? [...plan.notes, { code: "classical-errors", message }] : plan.notes,
+    notes: plan.se === undefined ? [...notes, { code: "classical-errors", message }] : notes,
   });
 }
 

@@ -1,10 +1,12 @@
 // All that classical linear methods need of the data: sums of products, from rows or from moments.
+import type { Note } from "../core/note.ts";
 import { findDependencies, submatrix } from "../numeric/cholesky.ts";
 import { applyMatrix } from "../numeric/least-squares.ts";
 import { invertScatter, scatterOf } from "../numeric/scatter.ts";
 import { dot } from "../numeric/summary.ts";
+import { readCountedMoments } from "../regression/counted-moments.ts";
 import { checkIndependent, refuseConstant, residualDegrees } from "../regression/model.ts";
-import { type Moments, readMoments } from "../table/moments.ts";
+import type { Moments } from "../table/moments.ts";
 import type { Plan } from "./plan.ts";
 import type { Sample } from "./sample.ts";
 import { contrastScale, readSpan, treatmentColumns } from "./treatment.ts";
@@ -72,12 +74,16 @@ export function summarizeSample(
   return checkedSummary(scatter, sources, rows, auxiliaries.columns.length, contrastScale(treatment));
 }
 
-export function summarizeMoments(moments: Moments, plan: Plan): LinearSummary {
+export function summarizeMoments(moments: Moments, plan: Plan): { summary: LinearSummary; notes: Note[] } {
   const auxiliaries = [...plan.instruments, ...plan.mediators];
   const names = [...plan.adjustFor, ...auxiliaries, plan.treatment, plan.outcome];
-  const { covariance, rows } = readMoments(moments, { names });
+  const { covariance, rows, notes } = readCountedMoments(moments, names);
   const scatter = covariance.map((entry) => entry * (rows - 1));
-  return checkedSummary(scatter, names, rows, auxiliaries.length, contrastScale({ span: readSpan(plan) }));
+  const scale = contrastScale({ span: readSpan(plan) });
+  return {
+    summary: checkedSummary(scatter, names, rows, auxiliaries.length, scale),
+    notes: [...plan.notes, ...notes],
+  };
 }
 
 /** What is left after regressing on the columns `given`. */

@@ -105,11 +105,15 @@ function findBounds(summary: LinearSummary, benchmarks: readonly string[], multi
   return { bounds, notes };
 }
 
+function summarizeData(data: Data, plan: Plan): { summary: LinearSummary; notes: readonly Note[] } {
+  const { sample, notes } = prepareSample(data, plan);
+  return { summary: summarizeSample(sample, plan), notes };
+}
+
 function readSummary(data: Data | Moments, plan: Plan): { summary: LinearSummary; notes: readonly Note[] } {
   if (plan.isZero)
     throw new CausalError("invalid-option", `${plan.notes[0].message} There is no estimate to question.`);
-  const prepared = isMoments(data) ? undefined : prepareSample(data, plan);
-  const summary = prepared ? summarizeSample(prepared.sample, plan) : summarizeMoments(data as Moments, plan);
+  const { summary, notes } = isMoments(data) ? summarizeMoments(data, plan) : summarizeData(data, plan);
   // The confounder would take a degree of freedom of its own.
   residualDegrees(summary.rows, summary.covariates.length + 2);
   const leftover = leftoverGiven(summary, summary.covariates);
@@ -122,7 +126,7 @@ function readSummary(data: Data | Moments, plan: Plan): { summary: LinearSummary
       `${quote(plan.outcome)} follows exactly from the other columns, so no confounder is left to weigh.`,
     );
   }
-  return { summary, notes: (prepared ?? plan).notes };
+  return { summary, notes };
 }
 
 /**

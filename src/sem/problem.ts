@@ -6,8 +6,9 @@ import { quote, quoteAll } from "../core/wording.ts";
 import type { Graph } from "../graph/graph.ts";
 import { hasMissing } from "../numeric/missing-patterns.ts";
 import { type Coding, codeColumns, codedNames, learnCodings } from "../regression/coding.ts";
+import { readCountedMoments } from "../regression/counted-moments.ts";
 import { readClusters } from "../regression/errors.ts";
-import { isMoments, type Moments, readMoments } from "../table/moments.ts";
+import { isMoments, type Moments } from "../table/moments.ts";
 import { readNumbers } from "../table/read.ts";
 import type { Data, Table } from "../table/types.ts";
 import { categoriesOf, categoryNotes, expandCategories } from "./categories.ts";
@@ -99,7 +100,8 @@ function readFromMoments(
       "The model has means, but the moments have none. Give means to createMoments.",
     );
   }
-  const moments = toLikelihoodMoments(readMoments(data, { names: roles.observed }));
+  const counted = readCountedMoments(data, roles.observed);
+  const moments = toLikelihoodMoments(counted);
   checkMoments(moments, roles.observed, null);
   const samples = [{ label: null, columns: [], clusters: null, hasGaps: false, ...moments }];
   const codings = roles.observed.map((name) => ({ name, type: "number" as const }));
@@ -110,7 +112,7 @@ function readFromMoments(
     codings,
     categories: new Map(),
     clusters: null,
-    notes: data.notes ?? [],
+    notes: counted.notes,
   };
 }
 

@@ -68,6 +68,14 @@ describe("estimateEffect", () => {
     expectNear(estimateEffect(data, options), mean(data.map(({ a, x }) => sigmoid(a + x) * sigmoid(-a - x))));
   });
 
+  it("does not count missing cells as information when given their moments", () => {
+    const data = rows.map(({ a, x, y }, i) => ({ a, x, y: i % 3 ? null : y }));
+    const question = { ...AY, adjustFor: ["x"], se: "classical" };
+    const effect = estimateEffect(moments(data, { missing: "ml" }), question);
+    expectClose(effect.se / estimateEffect(data, { ...question, missing: "drop" }).se, 1, 0.1);
+    expect(codesOf(effect)).toContain("shared-rows");
+  });
+
   it("gives a risk difference an HC3 interval, also beside a level that one row has", () => {
     const data = rows.map((row, i) => ({
       ...row,

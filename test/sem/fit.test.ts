@@ -6,7 +6,7 @@ import { bivariateNormalExcess } from "../../src/numeric/bivariate-normal.ts";
 import { noncentralChiSquareTail, noncentralityFor } from "../../src/numeric/noncentral.ts";
 import { normalUpperTail } from "../../src/numeric/tails.ts";
 import { bootstrapSemPart, compareSem, factorScores, fitSem } from "../../src/sem/index.ts";
-import { createMoments } from "../../src/table/moments.ts";
+import { createMoments, moments } from "../../src/table/moments.ts";
 import { column } from "../../src/table/table.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { mapColumns, noteCodes, parameterOf, simulate, simulateSurvey, withGaps } from "./support.ts";
@@ -187,6 +187,15 @@ it("fits moments alike under any policy for missing cells", () => {
   ];
   const sample = createMoments({ names: ["y", "x"], covariance, rows: 50 });
   expect(fitSem(sample, "y ~ x", { missing: "ml" })).toEqual(fitSem(sample, "y ~ x"));
+});
+
+it("does not count missing cells as information when given their moments", () => {
+  const data = withGaps({ a1: survey.a1, x: survey.x }, ["a1"], 0.6);
+  const [fromMoments, fromRows] = [moments(data, { missing: "ml" }), data].map((input) =>
+    fitSem(input, "a1 ~ x", { missing: "ml" }),
+  );
+  expectClose(parameterOf(fromMoments, "a1~x").se / parameterOf(fromRows, "a1~x").se, 1, 0.1);
+  expect(noteCodes(fromMoments)).toContain("shared-rows");
 });
 
 describe("bootstrap", () => {
