@@ -37,7 +37,7 @@ export function layOut(
   sideways: boolean,
 ): Layout {
   const graph = new Graph({ multigraph: true });
-  const ranksep = sideways ? 56 : 42;
+  const ranksep = links.some(({ width }) => width > 0) ? 76 : 60;
   graph.setGraph({ rankdir: sideways ? "LR" : "TB", nodesep: 16, edgesep: 14, ranksep });
   for (const [box, { width, height }] of boxes.entries()) graph.setNode(`n${box}`, { width, height });
   for (const [index, { from, to, width, height }] of links.entries()) {

@@ -13,7 +13,7 @@ export interface EdgeStyle {
 
 const MARK_LENGTH = 9;
 
-export function toward(from: Point, to: Point, distance: number): Point {
+function toward(from: Point, to: Point, distance: number): Point {
   const share = distance / (Math.hypot(to.x - from.x, to.y - from.y) || 1);
   return { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
 }
@@ -28,20 +28,21 @@ function drawEnd(mark: string, tip: Point, previous: Point, color: string): stri
   return element("path", { d: `M${pair(tip)}L${wing(0.45)}L${wing(-0.45)}z`, fill: color });
 }
 
-/** Straight between the points, with rounded corners. */
-function roundedPath(points: readonly Point[]): string {
-  const corners = points.slice(1, -1).map((corner, index) => {
-    const [before, after] = [points[index], points[index + 2]].map((other) =>
-      toward(corner, other, Math.min(22, Math.hypot(other.x - corner.x, other.y - corner.y) / 2)),
-    );
-    return `L${pair(before)}Q${pair(corner)} ${pair(after)}`;
+/** Level with the flow at every point, so the curve between two ranks stays in the gap between them. */
+function smoothPath(points: readonly Point[], sideways: boolean): string {
+  const curves = points.slice(1).map((end, index) => {
+    const start = points[index];
+    const handle = (near: Point) =>
+      sideways ? { x: (start.x + end.x) / 2, y: near.y } : { x: near.x, y: (start.y + end.y) / 2 };
+    return `C${pair(handle(start))} ${pair(handle(end))} ${pair(end)}`;
   });
-  return `M${pair(points[0])}${corners.join("")}L${pair(points[points.length - 1])}`;
+  return `M${pair(points[0])}${curves.join("")}`;
 }
 
 export function drawEdge(
   points: readonly Point[],
   { type, color = INK, dashed, thickness = 1.4 }: EdgeStyle,
+  sideways = true,
 ): string {
   const last = points.length - 1;
   const shorten = (mark: string, tip: Point, previous: Point) =>
@@ -52,7 +53,7 @@ export function drawEdge(
     shorten(type[2], points[last], points[last - 1]),
   ];
   const attributes = {
-    d: roundedPath(line),
+    d: smoothPath(line, sideways),
     fill: "none",
     stroke: color,
     "stroke-width": thickness,

@@ -3,9 +3,10 @@ import { CausalError } from "../core/error.ts";
 import { counted } from "../core/wording.ts";
 import { type Edge, formatEdge, isSymmetric } from "../graph/graph.ts";
 import { sum } from "../numeric/summary.ts";
-import { type Layout, layOut, type Size } from "./dagre.ts";
+import { type Layout, type Link, layOut, type Size } from "./dagre.ts";
 import { drawEdge, type EdgeStyle } from "./diagram-edges.ts";
 import { rankNodes } from "./diagram-ranks.ts";
+import { routeLinks } from "./diagram-routes.ts";
 import { createFigure, type Figure, MARGIN, withTooltip } from "./figure.ts";
 import { across, drawFootnote, drawLegend, type LegendEntry, type Point } from "./marks.ts";
 import { element } from "./markup.ts";
@@ -35,13 +36,15 @@ export interface Diagram {
 
 interface Box extends Size {
   readonly label: Label;
+  readonly round: boolean;
 }
 
 const MOST_NODES = 150;
 const MOST_EDGES = 300;
-const LEAST_WIDTH = 380;
+const LEAST_WIDTH = 440;
 const COMFORTABLE_WIDTH = 760;
 const PAD = 10;
+const PORT_SPACING = 11;
 
 export const fitsDiagram = (nodes: number, edges: number): boolean =>
   nodes <= MOST_NODES && edges <= MOST_EDGES;
@@ -55,7 +58,12 @@ function boxOf({ name, latent }: DiagramNode): Box {
   const label = wrapLabel(name, 130);
   // An ellipse through the corners of a rectangle is √2 times as large.
   const growth = latent ? Math.SQRT2 : 1;
-  return { label, width: Math.max(44, label.width * growth + 16), height: label.height * growth + 12 };
+  return {
+    label,
+    round: latent === true,
+    width: Math.max(44, label.width * growth + 16),
+    height: label.height * growth + 12,
+  };
 }
 
 /** Top to bottom, unless that is too wide for a page and left to right is narrower. */
@@ -79,12 +87,6 @@ function drawNode(
   return withTooltip(name, outline + drawLabel(label, x, y, "middle"));
 }
 
-/** Dagre ends a route on the box; this moves the end onto the ellipse inside it. */
-function ontoEllipse(end: Point, center: Point, { width, height }: Size): Point {
-  const reach = Math.hypot((2 * (end.x - center.x)) / width, (2 * (end.y - center.y)) / height);
-  return { x: center.x + (end.x - center.x) / reach, y: center.y + (end.y - center.y) / reach };
-}
-
 /** Each tier's extent along the direction of flow, and its name. */
 function findBands(
   { nodes, tierNames = [] }: Diagram,
@@ -106,6 +108,15 @@ function findBands(
   });
 }
 
+/** Long enough, across the flow, for the marks of all the edges that meet one side. */
+function makeRoom(box: Box, index: number, links: readonly Link[], sideways: boolean): Box {
+  const count = (end: "from" | "to") => links.filter((link) => link[end] === index).length;
+  const room = PORT_SPACING * (Math.max(count("from"), count("to")) + 1);
+  return sideways
+    ? { ...box, height: Math.max(box.height, room) }
+    : { ...box, width: Math.max(box.width, room) };
+}
+
 function arrange({ nodes, edges }: Diagram) {
   const indices = new Map(nodes.map(({ name }, index) => [name, index]));
   const ends = edges.map(({ from, to, type }) => ({
@@ -117,28 +128,22 @@ function arrange({ nodes, edges }: Diagram) {
     nodes.map(({ tier = 0 }) => tier),
     ends,
   );
-  const boxes = nodes.map(boxOf);
   const labels = edges.map(({ label }) => (label ? oneLine(label) : null));
   const links = ends.map(({ from, to }, index) => ({
     ...(ranks[from] < ranks[to] ? { from, to } : { from: to, to: from }),
     width: labels[index] ? labels[index].width + 4 : 0,
     height: labels[index]?.height ?? 0,
   }));
-  const sideways = runsSideways(boxes, ranks);
+  const tight = nodes.map(boxOf);
+  const sideways = runsSideways(tight, ranks);
+  const boxes = tight.map((box, index) => makeRoom(box, index, links, sideways));
   const layout =
     nodes.length > 0
       ? layOut(boxes, ranks, links, sideways)
       : { width: 0, height: 0, centers: [], routes: [] };
-  const paths = layout.routes.map(({ points }, index) => {
-    const { from, to } = ends[index];
-    const path = links[index].from === from ? [...points] : points.toReversed();
-    for (const [position, node] of [
-      [0, from],
-      [path.length - 1, to],
-    ])
-      if (nodes[node].latent) path[position] = ontoEllipse(path[position], layout.centers[node], boxes[node]);
-    return path;
-  });
+  const paths = routeLinks({ boxes, ranks, links, layout, sideways }).map((path, index) =>
+    links[index].from === ends[index].from ? path : path.toReversed(),
+  );
   return { boxes, labels, layout, paths, sideways };
 }
 
@@ -196,7 +201,9 @@ export function drawDiagram(diagram: Diagram): Figure {
   const footnote = drawFootnote(diagram.footnote, legend.bottom, width);
   const body = [
     ...bands.map(drawBand),
-    ...edges.map((edge, index) => withTooltip(describeEdge(edge), drawEdge(paths[index].map(move), edge))),
+    ...edges.map((edge, index) =>
+      withTooltip(describeEdge(edge), drawEdge(paths[index].map(move), edge, sideways)),
+    ),
     ...labels.map((label, index) => drawEdgeLabel(label, move(layout.routes[index].label))),
     ...nodes.map((node, index) => drawNode(node, boxes[index], move(layout.centers[index]))),
     legend.body,

@@ -37,9 +37,9 @@ export function createScale(values: readonly number[], axis: Axis, count: number
 
 export const widestTick = ({ ticks }: Scale): number => Math.max(...ticks.map(({ label }) => label.width));
 
-/** The ticks whose labels fit side by side along `length` pixels, zero among them. */
-export function spacedTicks(scale: Scale, length: number): Scale["ticks"] {
-  const stride = Math.ceil((widestTick(scale) + 6) / (length / (scale.ticks.length - 1)));
+/** The ticks whose labels fit along `length` pixels with `room` for each, zero among them. */
+export function spacedTicks(scale: Scale, length: number, room = widestTick(scale) + 6): Scale["ticks"] {
+  const stride = Math.ceil(room / (length / (scale.ticks.length - 1)));
   const zero = Math.max(
     0,
     scale.ticks.findIndex(({ value }) => value === 0),

@@ -1,6 +1,7 @@
 // A study's graph and its effects.
 import { counted, listWords } from "../core/wording.ts";
 import type { Study, StudyEdge, StudyRole } from "../study/types.ts";
+import type { WeeklyStudy } from "../study/weeks.ts";
 import { type DiagramEdge, drawDiagram, edgeLegend } from "./diagram.ts";
 import type { Figure } from "./figure.ts";
 import { element } from "./markup.ts";
@@ -19,7 +20,8 @@ const ROLE_NAMES: Readonly<Record<StudyRole, string>> = {
 };
 const MOST_SHOWN_WHOLE = 12;
 const MOST_SHOWN = 24;
-const FIRM = 0.8;
+/** An edge that fewer of the resamples give again is dashed. */
+export const FIRM = 0.8;
 
 function chooseNodes(study: Study): Set<string> {
   const { variables, edges, outcome } = study;
@@ -36,7 +38,7 @@ function chooseNodes(study: Study): Set<string> {
   return new Set([...wanted].slice(0, MOST_SHOWN));
 }
 
-function styleEdge({ from, to, type, stability, settled }: StudyEdge, outcome: string): DiagramEdge {
+function styleEdge({ from, to, type, stability, settled }: StudyEdge, outcome?: string): DiagramEdge {
   const isToOutcome = to === outcome || from === outcome;
   return {
     from,
@@ -122,5 +124,18 @@ export function drawStudyEffects(study: Study): Figure {
     rows,
     names: { value: "supported", weak: "not supported", other: "unadjusted slope" },
     reference: 0,
+  });
+}
+
+export function drawWeeklyGraph({ tiers, edges: found }: WeeklyStudy): Figure {
+  const edges = found.map((edge) => styleEdge(edge));
+  return drawDiagram({
+    title: "Graph over weeks",
+    nodes: tiers.flatMap((names, tier) => names.map((name) => ({ name, tier }))),
+    edges,
+    tierNames: tiers.map((_, tier) =>
+      tier === tiers.length - 1 ? "This week" : `${counted(tiers.length - 1 - tier, "week")} before`,
+    ),
+    legend: legendOf(edges, false),
   });
 }

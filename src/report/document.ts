@@ -1,5 +1,4 @@
 // What a result has to say, once, for both the text and the page. Every string in it is plain text.
-import type { Note } from "../core/note.ts";
 import type { Figure } from "../plot/figure.ts";
 import { formatInterval, formatNumber } from "../plot/numbers.ts";
 
@@ -30,7 +29,12 @@ export interface Audience {
 
 export type Value = string | number | boolean | null | undefined | readonly [number, number];
 
+/** A heading, and how to read its cell from an item. */
+export type Column<T> = readonly [heading: string, read: (item: T) => Value];
+
 const MOST_ROWS = 50;
+/** For the tables that are the result itself, such as one row per skill. */
+export const MOST_ENTRIES = 500;
 
 export function blocksOf(content: Content): Block[] {
   if (!content) return [];
@@ -74,12 +78,8 @@ export function formatValue(value: Value): string {
 export const formatP = (p: number | null): string =>
   p === null ? "–" : p < 0.001 ? "<0.001" : formatNumber(p, 2);
 
-/** A column is a heading and how to read it from an item. One that no item fills is left out. */
-export function table<T>(
-  items: readonly T[],
-  columns: readonly (readonly [string, (item: T) => Value])[],
-  mostRows = MOST_ROWS,
-): Content {
+/** A column that no item fills is left out. */
+export function table<T>(items: readonly T[], columns: readonly Column<T>[], mostRows = MOST_ROWS): Content {
   const shown = items.slice(0, mostRows);
   const filled = columns
     .map(([heading, read]) => ({ heading, cells: shown.map((item) => formatValue(read(item))) }))
@@ -108,4 +108,5 @@ export function facts(values: Readonly<Record<string, Value>>): Content {
   ]);
 }
 
-export const messagesOf = (notes: readonly Note[] = []): string[] => notes.map(({ message }) => message);
+/** Likelihoods and information criteria are compared by their differences, so they keep a decimal at any size. */
+export const formatScore = (score: number | null): string | null => score?.toFixed(1) ?? null;

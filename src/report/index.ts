@@ -1,1 +1,8 @@
-export { type ReportOptions, renderReport, summary } from "./report.ts";
+export {
+  type Display,
+  display,
+  type Reportable,
+  type ReportOptions,
+  renderReport,
+  summary,
+} from "./report.ts";

@@ -1,23 +1,69 @@
 import { checkFlag, checkOptions } from "../core/options.ts";
-import type { Study } from "../study/types.ts";
-import { renderPage } from "./render-html.ts";
+import type { Graph } from "../graph/graph.ts";
+import { type Figure, showInNotebooks } from "../plot/figure.ts";
+import { kindOf, readingResult } from "../plot/input.ts";
+import type { SemFit } from "../sem/types.ts";
+import { describe } from "./describe.ts";
+import type { Audience } from "./document.ts";
+import { renderArticle, renderPage } from "./render-html.ts";
 import { renderText } from "./render-text.ts";
-import { describeStudy } from "./study.ts";
+import { summarizeSem } from "./sem-summary.ts";
+
+/** Any result of the library that has a `kind`, a graph, a table, or an array of row objects. */
+export type Reportable = { readonly kind: string } | Graph | readonly object[];
 
 export interface ReportOptions {
-  /** Whether to name students and show their own values. Default false. */
+  /** Whether to name students and show their own values, a table's cells included. Default false. */
   readonly individuals?: boolean;
 }
 
-/** A result as plain text. It never names a student. */
-export function summary(result: Study): string {
-  return renderText(describeStudy(result, { individuals: false }));
+/** As the last value of a cell in a Deno notebook, it shows itself. */
+export interface Display {
+  /** A fragment with its own styles, for a page of your own. */
+  readonly html: string;
+  readonly text: string;
 }
 
-/** A result as one self-contained HTML page, with no script and no external request. */
-export function renderReport(result: Study, options: ReportOptions = {}): string {
-  checkOptions("renderReport", options, ["individuals"]);
-  return renderPage(
-    describeStudy(result, { individuals: checkFlag("individuals", options.individuals ?? false) }),
+function readAudience(caller: string, options: ReportOptions, byDefault = false): Audience {
+  checkOptions(caller, options, ["individuals"]);
+  return { individuals: checkFlag("individuals", options.individuals ?? byDefault) };
+}
+
+/**
+ * Describes a result as plain text. It never names a student. A fitted SEM is laid out as lavaan does it.
+ *
+ * @example
+ * console.log(summary(analyze(students, options)));
+ */
+export function summary(result: Reportable): string {
+  return readingResult("summary", result, () =>
+    kindOf(result) === "semFit"
+      ? summarizeSem(result as SemFit)
+      : renderText(describe("summary", result, { individuals: false })),
   );
+}
+
+/** Describes a result as one self-contained HTML page with its figures. The page has no script and makes no request. */
+export function renderReport(result: Reportable, options: ReportOptions = {}): string {
+  const audience = readAudience("renderReport", options);
+  return readingResult("renderReport", result, () => renderPage(describe("renderReport", result, audience)));
+}
+
+const isFigure = (value: unknown): value is Figure =>
+  typeof (value as Partial<Figure> | null)?.svg === "string";
+
+/**
+ * Shows a result in a Deno notebook, as its report. A table or an array of rows shows its first 20 rows, unless
+ * `individuals` is false. A figure needs no `display`, and is passed through.
+ */
+export function display(result: Figure): Figure;
+export function display(result: Reportable, options?: ReportOptions): Display;
+export function display(result: Reportable | Figure, options: ReportOptions = {}): Display | Figure {
+  const audience = readAudience("display", options, Array.isArray(result) || kindOf(result) === "table");
+  if (isFigure(result)) return result;
+  return readingResult("display", result, () => {
+    const description = describe("display", result, audience);
+    const [html, text] = [renderArticle(description), renderText(description)];
+    return showInNotebooks({ html, text }, { "text/html": html, "text/plain": text });
+  });
 }

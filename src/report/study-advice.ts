@@ -41,7 +41,7 @@ function describeReach({ advice, model, passFail, goal, outcome }: Study): Conte
   const levers = listWords(model.rules.levers.map(({ variable }) => variable));
   return paragraph(
     below,
-    `For ${reached === 0 ? "none" : reached} of them, an allowed change in ${levers} would have been enough, ${sure}, if the findings hold.`,
+    `For ${reached === 0 ? "none" : reached === advice.length ? "all" : reached} of them, an allowed change in ${levers} would have been enough, ${sure}, if the findings hold.`,
     reached > 0 &&
       reached < advice.length &&
       `For the other ${advice.length - reached}, no allowed change is that sure to be enough.`,

@@ -55,18 +55,16 @@ function describeCause(study: Study, effect: StudyEffect): string {
   );
 }
 
-/** Clearly related to the outcome, and adjustment takes the relation away: too imprecise an estimate does not count. */
-function onlyCorrelates(
-  { rows }: Study,
-  { unadjusted, standardized, estimate, interval: [low, high] }: StudyEffect,
-): boolean {
-  const correlation = (unadjusted * standardized) / estimate;
-  return (
-    Math.abs(correlation) * Math.sqrt(rows) > CLEAR_Z &&
-    low <= 0 &&
-    high >= 0 &&
-    (unadjusted < low || unadjusted > high)
-  );
+function correlatesClearly({ rows }: Study, { unadjusted, standardized, estimate }: StudyEffect): boolean {
+  return Math.abs((unadjusted * standardized) / estimate) * Math.sqrt(rows) > CLEAR_Z;
+}
+
+const mayBeZero = ({ interval: [low, high] }: StudyEffect) => low <= 0 && high >= 0;
+
+/** Adjustment must surely take away at least half of the relation: a vague estimate does not show that. */
+function isExplainedAway(effect: StudyEffect): boolean {
+  const half = effect.unadjusted / 2;
+  return mayBeZero(effect) && (half < effect.interval[0] || half > effect.interval[1]);
 }
 
 function describeCorrelate(study: Study, effect: StudyEffect): string {
@@ -78,27 +76,38 @@ function describeCorrelate(study: Study, effect: StudyEffect): string {
   );
 }
 
+function describeUnsupported(study: Study, effects: readonly StudyEffect[]): Content {
+  const groupOf = (effect: StudyEffect) => {
+    if (!mayBeZero(effect)) return "hint";
+    if (!correlatesClearly(study, effect)) return "weak";
+    return isExplainedAway(effect) ? "correlate" : "open";
+  };
+  const members = (group: string) => effects.filter((effect) => groupOf(effect) === group);
+  const [hints, open, weak] = ["hint", "open", "weak"].map((group) =>
+    listWords(members(group).map(effectName), 12),
+  );
+  return list([
+    ...members("correlate").map((effect) => describeCorrelate(study, effect)),
+    hints &&
+      `There is a hint of an effect of ${hints}. With this many behaviors tested, it is too weak to claim.`,
+    open &&
+      `There is a correlation between ${outcomeWords(study)} and ${open}, but the data cannot tell how much of it, if any, is an effect.`,
+    weak &&
+      `The evidence is too weak to claim an effect of ${weak}. That does not show that there is none: see the intervals below.`,
+  ]);
+}
+
 export function describeFindings(study: Study): Content {
   const effects = rankEffects(study);
-  const causes = effects.filter(({ supported }) => supported);
-  const correlates = effects.filter((effect) => !effect.supported && onlyCorrelates(study, effect));
-  const open = effects.filter((effect) => !effect.supported && !correlates.includes(effect));
   if (effects.length === 0)
     return paragraph("No behavior was left to study, so there are no effects to report.");
+  const causes = effects.filter(({ supported }) => supported).map((effect) => describeCause(study, effect));
+  const none = `The data do not show clearly that any of the behaviors studied changes ${outcomeWords(study)}.`;
   return [
-    causes.length === 0 &&
-      list(
-        [`The data do not show clearly that any of the behaviors studied changes ${outcomeWords(study)}.`],
-        "findings",
-      ),
-    list(
-      causes.map((effect) => describeCause(study, effect)),
-      "findings",
+    list(causes.length > 0 ? causes : [none], "findings"),
+    describeUnsupported(
+      study,
+      effects.filter(({ supported }) => !supported),
     ),
-    list([
-      ...correlates.map((effect) => describeCorrelate(study, effect)),
-      open.length > 0 &&
-        `The evidence is too weak to claim an effect of ${listWords(open.map(effectName), 12)}. That does not show that there is none: see the intervals below.`,
-    ]),
   ];
 }

@@ -13,11 +13,11 @@ import {
   formatP,
   formatValue,
   list,
-  messagesOf,
   paragraph,
   section,
   table,
 } from "./document.ts";
+import { wordNotes } from "./notes.ts";
 import { describeAdvice } from "./study-advice.ts";
 import { describeFindings, signedRange } from "./study-findings.ts";
 
@@ -155,7 +155,7 @@ export function describeStudy(study: Study, audience: Audience): Description {
     title: `What drives ${outcomeWords(study)}`,
     content: [
       introduce(study),
-      section("Read this first", list(messagesOf(cautions), "cautions")),
+      section("Read this first", list(wordNotes(cautions, audience), "cautions")),
       section("Findings", describeFindings(study)),
       section("Effects", describeEffects(study)),
       section("How the variables are linked", describeGraph(study)),
@@ -164,7 +164,12 @@ export function describeStudy(study: Study, audience: Audience): Description {
       section(
         "What was assumed or left out",
         describeAssumptions(study),
-        list(messagesOf(study.notes.filter((note) => !cautions.includes(note)))),
+        list(
+          wordNotes(
+            study.notes.filter((note) => !cautions.includes(note)),
+            audience,
+          ),
+        ),
       ),
       section(
         "How the behaviors were measured",

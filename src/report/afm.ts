@@ -1,0 +1,237 @@
+// Additive factors, the search over skill models, and their relatives.
+import type { SkillComparison } from "../afm/compare.ts";
+import type { AfmValidation } from "../afm/cross-validate.ts";
+import type { Lfa } from "../afm/lfa-types.ts";
+import type { Rasch } from "../afm/rasch.ts";
+import type { LogisticTracing } from "../afm/tracing.ts";
+import type { Afm, FitCriteria, StudentAbility } from "../afm/types.ts";
+import { counted } from "../core/wording.ts";
+import { plotLearningCurves, plotLfaSearch } from "../plot/learning.ts";
+import { formatNumber, formatPercent } from "../plot/numbers.ts";
+import { listVerdicts } from "./bkt.ts";
+import {
+  type Audience,
+  type Content,
+  type Description,
+  facts,
+  figure,
+  formatScore,
+  list,
+  MOST_ENTRIES,
+  paragraph,
+  section,
+  table,
+} from "./document.ts";
+import { describeScores } from "./predictions.ts";
+
+const criteriaOf = ({ logLikelihood, parameters, aic, bic }: FitCriteria) => ({
+  "Log-likelihood": formatScore(logLikelihood),
+  Parameters: parameters,
+  AIC: formatScore(aic),
+  BIC: formatScore(bic),
+});
+
+function describeAbilities(students: readonly StudentAbility[], { individuals }: Audience): Content {
+  return (
+    individuals &&
+    section(
+      "Students",
+      table(
+        students,
+        [
+          ["Student", ({ student }) => student],
+          ["Ability", ({ ability }) => ability],
+          ["Standard error", ({ se }) => se],
+          ["Answers", ({ answers }) => answers],
+        ],
+        Infinity,
+      ),
+    )
+  );
+}
+
+function describeSkills(model: Afm): Content {
+  return [
+    listVerdicts(model.skills),
+    figure(() => plotLearningCurves(model)),
+    table(
+      model.skills,
+      [
+        ["Skill", ({ skill }) => skill],
+        ["Intercept", ({ intercept }) => intercept],
+        ["Slope", ({ slope }) => slope],
+        ["Its error", ({ slopeSe }) => slopeSe],
+        ["Mean practice", ({ meanOpportunities }) => meanOpportunities],
+        ["Right at first", ({ initialProbability }) => formatPercent(initialProbability)],
+        ["On average", ({ meanProbability }) => formatPercent(meanProbability)],
+        ["At last", ({ finalProbability }) => formatPercent(finalProbability)],
+        ["Practice to add", ({ practiceChange }) => practiceChange],
+      ],
+      MOST_ENTRIES,
+    ),
+  ];
+}
+
+export function describeAfm(model: Afm, audience: Audience): Description {
+  return {
+    title: "Additive factors model",
+    content: [
+      paragraph(
+        `It was fitted to ${counted(model.rows, "answer")} by ${counted(model.students.length, "student")} on ${counted(model.skills.length, "skill")}.`,
+        "A skill's intercept is its ease at first, and its slope the gain per opportunity, both in logits.",
+      ),
+      describeSkills(model),
+      section("Fit", facts({ ...criteriaOf(model), "Mean absolute deviation": model.mad, RMSE: model.rmse })),
+      describeAbilities(model.students, audience),
+    ],
+  };
+}
+
+export function describeLfa(search: Lfa): Description {
+  const { criterion, start, best, ranked, crossValidation, modelsScored } = search;
+  const name = criterion.toUpperCase();
+  const gain = `lowers ${name} by ${formatNumber(start[criterion] - best.model[criterion])}, from ${formatScore(start[criterion])} to ${formatScore(best.model[criterion])}`;
+  return {
+    title: "Search for a better skill model",
+    content: [
+      paragraph(
+        best.operations.length > 0
+          ? `Of ${counted(modelsScored, "model")}, the best ${gain}. Its changes:`
+          : `Of ${counted(modelsScored, "model")}, none beats the starting one on ${name}.`,
+      ),
+      list(
+        best.operations.map(({ description }) => description),
+        "findings",
+      ),
+      figure(() => plotLfaSearch(search)),
+      section(
+        "Cross-validated RMSE",
+        table(crossValidation, [
+          ["Held out", ({ by }) => by],
+          ["Start", (scores) => scores.start.rmse.toFixed(4)],
+          ["Best", (scores) => scores.best.rmse.toFixed(4)],
+        ]),
+      ),
+      section(
+        "The leading models",
+        table(
+          ranked,
+          [
+            [
+              "Changes",
+              ({ operations }) => operations.map(({ description }) => description).join("; ") || "none",
+            ],
+            ["Skills", ({ skills }) => skills.length],
+            ["AIC", ({ aic }) => formatScore(aic)],
+            ["BIC", ({ bic }) => formatScore(bic)],
+          ],
+          10,
+        ),
+      ),
+      section("Skills of the best model", describeSkills(best.model)),
+    ],
+  };
+}
+
+export function describeSkillComparison({ models, criterion, rows }: SkillComparison): Description {
+  return {
+    title: "Comparison of skill models",
+    content: [
+      paragraph(
+        `On ${counted(rows, "answer")}, the best by ${criterion.toUpperCase()} is ${models[0].name}. Lower is better in every score.`,
+      ),
+      table(models, [
+        ["Model", ({ name }) => name],
+        ["Skills", ({ model }) => model.skills.length],
+        ["AIC", ({ model }) => formatScore(model.aic)],
+        ["BIC", ({ model }) => formatScore(model.bic)],
+        ...models[0].crossValidation.map(
+          ({ by }, index) =>
+            [
+              `RMSE by ${by}`,
+              (entry: (typeof models)[number]) => entry.crossValidation[index].rmse.toFixed(4),
+            ] as const,
+        ),
+      ]),
+    ],
+  };
+}
+
+export function describeAfmValidation(validation: AfmValidation): Description {
+  const folds = `${counted(validation.folds, "fold")}${validation.by === "given" ? "" : `, split by ${validation.by}`}`;
+  return describeScores(
+    "Cross-validation of the additive factors model",
+    validation,
+    paragraph(`The scores pool the held-out answers of ${folds}.`),
+  );
+}
+
+export function describeRasch(model: Rasch, audience: Audience): Description {
+  const hardestFirst = model.items.toSorted((a, b) => b.difficulty - a.difficulty);
+  return {
+    title: "Rasch model",
+    content: [
+      facts({
+        Answers: model.rows,
+        Students: model.students.length,
+        Items: model.items.length,
+        ...criteriaOf(model),
+      }),
+      section(
+        "Items, hardest first",
+        table(
+          hardestFirst,
+          [
+            ["Item", ({ item }) => item],
+            ["Difficulty", ({ difficulty }) => difficulty],
+            ["Standard error", ({ se }) => se],
+            ["Answers", ({ answers }) => answers],
+          ],
+          MOST_ENTRIES,
+        ),
+      ),
+      describeAbilities(model.students, audience),
+    ],
+  };
+}
+
+export function describeLogisticTracing({
+  preset,
+  rows,
+  items,
+  logLikelihood,
+  skills,
+  terms,
+}: LogisticTracing): Description {
+  return {
+    title: "Logistic knowledge tracing",
+    content: [
+      facts({
+        Preset: preset,
+        Answers: rows,
+        Items: items.length || null,
+        "Log-likelihood": formatScore(logLikelihood),
+      }),
+      section(
+        "Skills, in logits",
+        table(
+          skills,
+          [
+            ["Skill", ({ skill }) => skill],
+            ["Intercept", ({ intercept }) => intercept],
+            ["Earlier successes", ({ success }) => success],
+            ["Earlier failures", ({ failure }) => failure],
+          ],
+          MOST_ENTRIES,
+        ),
+      ),
+      section(
+        "Weights that all skills share",
+        table(terms, [
+          ["Term", ({ term }) => term],
+          ["Weight", ({ weight }) => weight],
+        ]),
+      ),
+    ],
+  };
+}

@@ -1,0 +1,201 @@
+// Mixtures, autoencoders, clusters of items, and those beside the course's own map.
+import type { Autoencoder } from "../clustering/autoencoder-types.ts";
+import type { Gmm } from "../clustering/gmm-types.ts";
+import type { ItemClustering, ItemVectors } from "../clustering/item-types.ts";
+import type { MapComparison } from "../clustering/map-types.ts";
+import type { Silhouette } from "../clustering/silhouette.ts";
+import { counted, listWords } from "../core/wording.ts";
+import { plotItemMap, plotLoss, plotMixture } from "../plot/clustering.ts";
+import { formatNumber, formatPercent } from "../plot/numbers.ts";
+import {
+  type Audience,
+  type Content,
+  type Description,
+  facts,
+  figure,
+  formatP,
+  formatScore,
+  list,
+  MOST_ENTRIES,
+  paragraph,
+  section,
+  table,
+} from "./document.ts";
+
+export function describeGmm(model: Gmm): Description {
+  const { components, weights, means, columns } = model;
+  const spellMean = (component: number) =>
+    listWords(
+      means[component].map((value, axis) => `${columns ? `${columns[axis]} ` : ""}${formatNumber(value)}`),
+    );
+  return {
+    title: "Gaussian mixture",
+    content: [
+      list([!model.converged && "The fit did not converge."], "cautions"),
+      paragraph(
+        `It has ${counted(components, "component")} with ${model.covariance} covariance, fitted to ${counted(model.rows, "row")}.`,
+      ),
+      table(
+        [...weights.keys()],
+        [
+          ["Component", (component) => component],
+          ["Weight", (component) => formatPercent(weights[component])],
+          ["Mean", spellMean],
+        ],
+      ),
+      figure(() => plotMixture(model)),
+      facts({
+        "Log-likelihood": formatScore(model.logLikelihood),
+        Parameters: model.parameters,
+        AIC: formatScore(model.aic),
+        BIC: formatScore(model.bic),
+      }),
+    ],
+  };
+}
+
+export function describeAutoencoder(model: Autoencoder): Description {
+  const { losses, penalties, bestEpoch } = model;
+  return {
+    title: "Autoencoder",
+    content: [
+      facts({
+        Variant: model.variant,
+        Rows: model.rows,
+        "Hidden units": model.hidden,
+        "Latent units": model.latent,
+        Epochs: losses.length,
+        "Epoch kept": bestEpoch + 1,
+        "Squared error": losses[bestEpoch] - penalties[bestEpoch],
+        "Squared error, held out": model.validationLosses?.[bestEpoch],
+        "Squared error of principal components": model.linearLoss,
+      }),
+      figure(() => plotLoss(model)),
+    ],
+  };
+}
+
+export function describeItemVectors({ items, students }: ItemVectors): Description {
+  return {
+    title: "Item vectors",
+    content: paragraph(
+      `There are ${counted(items.length, "item")}, each with a value for ${counted(students.length, "student")}.`,
+    ),
+  };
+}
+
+export function describeItemClustering(result: ItemClustering): Description {
+  const { items, clusters, groups, stability, trustworthy, skippedItems } = result;
+  return {
+    title: "Clusters of items",
+    content: [
+      list([!trustworthy && "These clusters are not trustworthy: the notes say why."], "cautions"),
+      paragraph(
+        `The search put ${counted(items.length, "item")} into ${counted(clusters, "cluster")}.`,
+        `On average, an item stayed with its cluster in ${formatPercent(stability)} of resampled runs.`,
+        skippedItems.length > 0 && `Not clustered: ${listWords(skippedItems)}.`,
+      ),
+      figure(() => plotItemMap(result)),
+      table(groups, [
+        ["Cluster", ({ cluster }) => cluster],
+        ["Size", (group) => group.items.length],
+        ["Difficulty", ({ difficulty }) => difficulty],
+        ["Stability", (group) => formatPercent(group.stability)],
+        ["Items", (group) => listWords(group.items, 30)],
+      ]),
+      result.lossCurves.length > 0 &&
+        section(
+          "Training",
+          figure(() => plotLoss(result)),
+        ),
+    ],
+  };
+}
+
+function describeMends({ misplaced, splits, merges }: MapComparison): Content {
+  return [
+    section(
+      "Items that may be misplaced",
+      table(
+        misplaced,
+        [
+          ["Item", ({ item }) => item],
+          ["Level", ({ level }) => level],
+          ["Mapped to", ({ mapped }) => mapped],
+          ["Behaves like", ({ suggested }) => suggested],
+          ["Stability", ({ stability }) => formatPercent(stability)],
+        ],
+        MOST_ENTRIES,
+      ),
+    ),
+    section(
+      "Labels to split or merge",
+      list([
+        ...splits.map(
+          ({ level, label, parts }) =>
+            `The ${level} ${label} falls into ${parts.length} clusters: ${parts.map(({ items }) => listWords(items, 4)).join("; ")}.`,
+        ),
+        ...merges.map(({ level, labels }) => `At the level ${level}, ${listWords(labels)} behave as one.`),
+      ]),
+    ),
+  ];
+}
+
+export function describeMapComparison(result: MapComparison, { individuals }: Audience): Description {
+  return {
+    title: "Clusters against the course's map",
+    content: [
+      paragraph(
+        "Agreement is the adjusted Rand index: 1 where clusters and labels are the same, and 0 by chance.",
+      ),
+      table(result.levels, [
+        ["Level", ({ level }) => level],
+        ["Labels", ({ labels }) => labels],
+        ["Agreement", ({ ari }) => ari],
+        ["Chance can reach", ({ chanceAri }) => chanceAri],
+        ["p", ({ pValue }) => formatP(pValue)],
+      ]),
+      figure(() => plotItemMap(result)),
+      describeMends(result),
+      section(
+        "Clusters",
+        table(result.clusters, [
+          ["Cluster", ({ cluster }) => cluster],
+          ["Items", ({ items }) => items],
+          ["Difficulty", ({ difficulty }) => difficulty],
+          ["Order", ({ order }) => order],
+          [
+            "Commonest labels",
+            ({ labels }) => labels.map(({ label, share }) => `${label} (${formatPercent(share)})`).join(", "),
+          ],
+        ]),
+      ),
+      individuals &&
+        section(
+          "Students",
+          table(
+            result.proficiency,
+            [
+              ["Student", ({ student }) => student],
+              ["Level", ({ level }) => level],
+              ["Label", ({ label }) => label],
+              ["Proficiency", ({ proficiency }) => proficiency],
+              ["Against the class", ({ relative }) => relative],
+            ],
+            Infinity,
+          ),
+        ),
+    ],
+  };
+}
+
+export function describeSilhouette({ values, mean }: Silhouette): Description {
+  const strays = values.filter((value) => value < 0).length;
+  return {
+    title: "Silhouette",
+    content: paragraph(
+      `The mean over ${counted(values.length, "point")} is ${formatNumber(mean, 2)}, where 1 is fully separate clusters and 0 is none.`,
+      `Points nearer to another cluster than to their own: ${strays}.`,
+    ),
+  };
+}

@@ -1,0 +1,217 @@
+// Estimated effects and the checks on them.
+import { counted, listWords } from "../core/wording.ts";
+import type { EffectChecks } from "../effects/checks.ts";
+import type { EffectContrasts } from "../effects/contrasts.ts";
+import type { PossibleEffects } from "../effects/possible-effects.ts";
+import type { Sensitivity } from "../effects/sensitivity.ts";
+import type { Effect, EffectReplicates } from "../effects/types.ts";
+import { contrastWords, plotEffects } from "../plot/effects.ts";
+import { spellOut } from "../plot/learning.ts";
+import { formatInterval, formatNumber, formatPercent, formatSigned } from "../plot/numbers.ts";
+import {
+  type Column,
+  type Content,
+  type Description,
+  facts,
+  figure,
+  formatP,
+  list,
+  paragraph,
+  section,
+  table,
+} from "./document.ts";
+import { namesOrNone } from "./graphs.ts";
+
+type Estimate = Pick<Effect, "estimate" | "interval" | "pValue">;
+
+export const ESTIMATE_COLUMNS: readonly Column<Estimate>[] = [
+  ["Estimate", ({ estimate }) => estimate],
+  ["95% interval", ({ interval }) => interval],
+  ["p", ({ pValue }) => formatP(pValue)],
+];
+
+function stateEffect(effect: Effect): string {
+  const { estimate, interval, outcome, target } = effect;
+  const change = `changes ${outcome} by ${formatSigned(estimate, 3)}${target === "treated" ? " among the treated" : ""} (95% interval ${formatInterval(interval)})`;
+  const doubt =
+    interval[0] <= 0 && interval[1] >= 0
+      ? " The interval includes zero, so the data are consistent with no effect."
+      : "";
+  return `By this estimate, having ${contrastWords(effect)} ${change}.${doubt}`;
+}
+
+function stateAssumption({ instrument, mediators, treatment, outcome, adjustedFor }: Effect): string {
+  if (instrument)
+    return `This assumes that the only way from ${listWords(instrument.names)} to ${outcome} is through ${treatment}.`;
+  if (mediators) return `This assumes that the whole effect passes through ${listWords(mediators)}.`;
+  return `This assumes that ${treatment} and ${outcome} have no common cause${adjustedFor.length > 0 ? " beyond what was adjusted for" : ""}, which the data cannot show.`;
+}
+
+function describeDiagnostics({ overlap, balance = [], instrument }: Effect): Content {
+  return [
+    overlap !== undefined &&
+      section(
+        "Overlap",
+        facts({
+          "Range of propensities": overlap.propensityRange,
+          "Effective rows, from": overlap.from.effectiveRows,
+          "Effective rows, to": overlap.to.effectiveRows,
+          "Rows trimmed": overlap.trimmed,
+        }),
+      ),
+    section(
+      "Balance, in standard deviations",
+      table(balance, [
+        ["Covariate", ({ name }) => name],
+        ["Before", ({ before }) => before],
+        ["After", ({ after }) => after],
+      ]),
+    ),
+    instrument !== undefined &&
+      section(
+        "Instruments",
+        facts({
+          "First-stage F (under 10 is weak)": instrument.firstStageF,
+          "Wu-Hausman p": instrument.wuHausman && formatP(instrument.wuHausman.pValue),
+          "Sargan p": instrument.sargan && formatP(instrument.sargan.pValue),
+          "Anderson-Rubin interval": instrument.andersonRubin,
+        }),
+      ),
+  ];
+}
+
+export function describeEffect(effect: Effect): Description {
+  return {
+    title: `Effect of ${effect.treatment} on ${effect.outcome}`,
+    content: [
+      list([stateEffect(effect)], "findings"),
+      paragraph(`It is adjusted for ${namesOrNone(effect.adjustedFor)}.`, stateAssumption(effect)),
+      figure(() => plotEffects(effect)),
+      facts({
+        Method: spellOut(effect.method),
+        Unadjusted: effect.unadjusted,
+        "Standard error": effect.se,
+        p: formatP(effect.pValue),
+        Rows: effect.rows,
+        Clusters: effect.clusters,
+        "Bootstrap replicates": effect.bootstrap?.replicates,
+        "Failed replicates": effect.bootstrap?.failed,
+      }),
+      section(
+        "Subgroups",
+        table(effect.subgroups ?? [], [
+          ["Level", ({ level }) => level],
+          ["Rows", ({ rows }) => rows],
+          ...ESTIMATE_COLUMNS,
+        ]),
+        effect.subgroupPValue !== undefined &&
+          paragraph(`The p-value for one effect in all subgroups is ${formatP(effect.subgroupPValue)}.`),
+      ),
+      describeDiagnostics(effect),
+    ],
+  };
+}
+
+export function describeContrasts(result: EffectContrasts): Description {
+  const [first] = result.contrasts;
+  return {
+    title: `Effects of ${first.treatment} on ${first.outcome}`,
+    content: [
+      paragraph(
+        `Each level is compared with ${first.from}, adjusting for ${namesOrNone(first.adjustedFor)}.`,
+        "The intervals are not corrected for their number.",
+        stateAssumption(first),
+      ),
+      figure(() => plotEffects(result)),
+      table(result.contrasts, [
+        ["Level", ({ to }) => to],
+        ...ESTIMATE_COLUMNS,
+        ["Unadjusted", ({ unadjusted }) => unadjusted],
+      ]),
+    ],
+  };
+}
+
+export function describePossibleEffects(result: PossibleEffects): Description {
+  const { treatment, outcome, range, interval, effects } = result;
+  return {
+    title: `Possible effects of ${treatment} on ${outcome}`,
+    content: [
+      paragraph(
+        `The graph allows ${counted(effects.length, "set")} of causes of ${treatment}, with estimates from ${formatInterval(range)}.`,
+        `Whichever is true, the 95% interval lies within ${formatInterval(interval)}.`,
+      ),
+      figure(() => plotEffects(result)),
+      table(effects, [["If caused by", ({ parents }) => namesOrNone(parents)], ...ESTIMATE_COLUMNS]),
+    ],
+  };
+}
+
+export function describeSensitivity(result: Sensitivity): Description {
+  const { treatment, outcome, estimate, robustnessValue, robustnessValueAlpha, bounds } = result;
+  return {
+    title: `How a hidden cause could change the effect of ${treatment} on ${outcome}`,
+    content: [
+      paragraph(
+        `To erase the estimate of ${formatNumber(estimate)}, a hidden common cause would have to explain ${formatPercent(robustnessValue)} of what is left unexplained in both variables.`,
+        robustnessValueAlpha > 0
+          ? `To make it insignificant, ${formatPercent(robustnessValueAlpha)} would do.`
+          : "It is insignificant even without one.",
+      ),
+      bounds.length > 0 && figure(() => plotEffects(result)),
+      table(bounds, [
+        ["As strong as", ({ multiple, benchmark }) => `${multiple} × ${benchmark}`],
+        ["R² of treatment", ({ r2Treatment }) => r2Treatment],
+        ["R² of outcome", ({ r2Outcome }) => r2Outcome],
+        ["Estimate", (bound) => bound.estimate],
+        ["95% interval", ({ interval }) => interval],
+      ]),
+    ],
+  };
+}
+
+export function describeChecks(result: EffectChecks): Description {
+  const { effect, placebo, subset, placeboOutcomes, passed } = result;
+  const checks = [
+    { name: "Shuffled treatment", estimate: placebo.mean, ...placebo },
+    { name: "Random subsets", estimate: subset.mean, ...subset },
+    ...placeboOutcomes.map((check) => ({ name: `Placebo outcome ${check.outcome}`, ...check })),
+  ];
+  return {
+    title: `Checks on the effect of ${effect.treatment} on ${effect.outcome}`,
+    content: [
+      passed
+        ? paragraph("Every check passed. That does not rule out a hidden common cause.")
+        : list(["A check failed, so do not rely on this estimate."], "cautions"),
+      paragraph(stateEffect(effect)),
+      figure(() => plotEffects(result)),
+      table(checks, [
+        ["Check", ({ name }) => name],
+        ["Estimate", ({ estimate }) => estimate],
+        ["95% interval", ({ interval }) => interval],
+        ["Passed", (check) => check.passed],
+      ]),
+    ],
+  };
+}
+
+function describePart(first: number, draws: readonly unknown[]): Description {
+  const failed = draws.filter((draw) => draw === null).length;
+  return {
+    title: "Part of a bootstrap",
+    content: paragraph(
+      `It holds ${counted(draws.length, "replicate")} from number ${first} on, of which ${failed} failed. Combine it with the other parts to get intervals.`,
+    ),
+  };
+}
+
+export const describeReplicates = ({ first, estimates }: EffectReplicates): Description =>
+  describePart(first, estimates);
+
+export const describeSemPart = ({
+  first,
+  draws,
+}: {
+  first: number;
+  draws: readonly unknown[];
+}): Description => describePart(first, draws);
