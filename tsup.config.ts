@@ -16,6 +16,8 @@ export default defineConfig({
   target: "es2022",
   platform: "browser",
   splitting: true,
+  // Has Rollup write the CommonJS chunks. Sucrase, the default, turns each `??` and `?.` into a call with a closure.
+  treeshake: true,
   // Inlines numeric constants, which would otherwise be mutable variables inside hot loops.
   minifySyntax: true,
   metafile: true,
