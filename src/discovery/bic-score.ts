@@ -1,18 +1,15 @@
 import { CausalError } from "../core/error.ts";
-import type { Note } from "../core/note.ts";
 import { checkNumber, checkOptions } from "../core/options.ts";
 import { expandColumn } from "../independence/blocks.ts";
+import { findDetermined, MOST_CHECKED_COLUMNS } from "../independence/determined.ts";
 import { chooseNames, refuseConstant, refuseDependent, type Sample } from "../independence/sample.ts";
-import { findDependencies, submatrix } from "../numeric/cholesky.ts";
+import { findDependencies } from "../numeric/cholesky.ts";
 import { covarianceOf } from "../numeric/covariance.ts";
-import { emMoments } from "../numeric/em-moments.ts";
-import { crossProducts } from "../numeric/product.ts";
-import { extent } from "../numeric/summary.ts";
-import { isMoments, type Moments, readMoments } from "../table/moments.ts";
+import { isMoments, type Moments, type PackedMoments, readMoments } from "../table/moments.ts";
+import { fullInformationMomentsOf } from "../table/moments-missing.ts";
 import type { Data } from "../table/types.ts";
 import { type DataScore, type PreparedDataScore, publishScore } from "./score.ts";
 import { type CovarianceInput, type Penalties, scoreOfCovariance } from "./score-covariance.ts";
-import { excluding } from "./score-indexed.ts";
 import {
   checkLevelCount,
   checkRowCount,
@@ -21,9 +18,6 @@ import {
   SCORED_KEYS,
   type ScoredColumns,
 } from "./score-sample.ts";
-
-/** Above this, the cubic check of all columns would outlast a sparse search, which refuses what it meets. */
-const MOST_CHECKED_COLUMNS = 250;
 
 export interface BicScoreOptions extends ScoredColumns {
   /** Each slope costs `penalty * ln(rows) / 2`; 1 is the textbook BIC. Default 2. */
@@ -39,7 +33,7 @@ export function covarianceOfMoments(moments: Moments, options: ScoredColumns): N
   if (options.ranks) throw new CausalError("invalid-option", "ranks needs rows of data, not moments.");
   const { names, nodes } = chooseNames(options, () => moments.names);
   checkVariableCount(names.length);
-  const { rows, covariance, notes } = readMoments(moments, { names });
+  const { rows, covariance, notes } = countSharedRows(readMoments(moments, { names }));
   checkRowCount(rows);
   for (const [index, name] of names.entries())
     if (!(covariance[index * (names.length + 1)] > 0)) refuseConstant(name);
@@ -47,22 +41,24 @@ export function covarianceOfMoments(moments: Moments, options: ScoredColumns): N
 }
 
 /** Counting every row would overstate what is known about a pair that is seldom seen together, and invent edges. */
-function estimateWithGaps(
-  columns: readonly Float64Array[],
-): Pick<NamedCovariance, "rows" | "covariance" | "notes"> {
-  const present = columns.map((values) => values.map((value) => (Number.isNaN(value) ? 0 : 1)));
-  const rows = Math.round(extent(crossProducts(present, new Float64Array(columns.length)))[0]);
-  checkRowCount(rows, "rows that have both of any two columns");
-  const { covariance, status } = emMoments(columns);
-  if (status !== "converged") {
-    throw new CausalError(
-      status === "singular" ? "dependent-columns" : "not-converged",
-      'The covariances cannot be estimated: too many cells are missing, or a column is an exact function of others. Use fewer columns, or missing: "drop".',
-    );
-  }
-  const message = `Covariances come from every cell by maximum likelihood. The score counts ${rows} of the ${columns[0].length} rows: the fewest that any two columns share.`;
-  const notes: Note[] = [{ code: "missing-cells", message }];
-  return { rows, covariance: covariance.map((value) => (value * rows) / (rows - 1)), notes };
+function countSharedRows({
+  rows,
+  sharedRows,
+  covariance,
+  notes,
+}: Pick<PackedMoments, "rows" | "sharedRows" | "covariance" | "notes">): Pick<
+  NamedCovariance,
+  "rows" | "covariance" | "notes"
+> {
+  if (sharedRows === undefined) return { rows, covariance, notes };
+  checkRowCount(sharedRows, "rows that have both of any two columns");
+  const message = `Covariances come from every cell by maximum likelihood. The score counts ${sharedRows} of the ${rows} rows: the fewest that any two columns share.`;
+  const scale = ((rows - 1) / rows) * (sharedRows / (sharedRows - 1));
+  return {
+    rows: sharedRows,
+    covariance: covariance.map((value) => value * scale),
+    notes: [{ code: "missing-cells", message }, ...notes],
+  };
 }
 
 export function covarianceOfSample(sample: Sample): NamedCovariance {
@@ -72,45 +68,32 @@ export function covarianceOfSample(sample: Sample): NamedCovariance {
   let width = 0;
   const blocks = expanded.map((block) => block.map(() => width++));
   const columns = expanded.flat();
-  if (sample.gaps !== null) return { names, nodes, blocks, ...estimateWithGaps(columns) };
-  return { names, nodes, blocks, rows, notes, covariance: covarianceOf(columns).covariance };
+  if (sample.gaps === null)
+    return { names, nodes, blocks, rows, notes, covariance: covarianceOf(columns).covariance };
+  const owners = blocks.flatMap((block, index) => block.map(() => names[index]));
+  return { names, nodes, blocks, ...countSharedRows(fullInformationMomentsOf(columns, owners)) };
 }
 
-/** The variables that determine all the columns of `variable`, or null if the others leave some of it free. */
-function determinersOf(
-  { covariance, blocks }: CovarianceInput,
-  width: number,
-  variable: number,
-): number[] | null {
-  const order = [...excluding([...blocks.keys()], variable), variable];
-  const owners = order.flatMap((owner) => blocks[owner].map(() => owner));
-  const reordered = submatrix(
-    covariance,
-    width,
-    order.flatMap((owner) => blocks[owner]),
-  );
-  const own = findDependencies(reordered, width).filter(({ column }) => owners[column] === variable);
-  return own.length < blocks[variable].length
-    ? null
-    : own.flatMap(({ on }) => on.map((column) => owners[column]));
-}
-
-export function prepareBic(input: NamedCovariance, penalties: Penalties): PreparedDataScore {
+/** @param scored - The covariances to score, where they are not quite those that are checked. */
+export function prepareBic(
+  input: NamedCovariance,
+  penalties: Penalties,
+  scored = input.covariance,
+): PreparedDataScore {
   const { names, nodes, rows, notes, blocks, covariance } = input;
   const refuse = (variables: readonly number[]) =>
     refuseDependent([...new Set(variables)].map((variable) => names[variable]));
   const width = Math.round(Math.sqrt(covariance.length));
   const isCheckable = width <= MOST_CHECKED_COLUMNS && width + 1 < rows;
-  const dependencies = isCheckable ? findDependencies(covariance, width) : [];
-  const involved = new Set(dependencies.flatMap(({ column, on }) => [column, ...on]));
-  for (const [variable, block] of blocks.entries()) {
-    const determiners = block.every((column) => involved.has(column))
-      ? determinersOf(input, width, variable)
-      : null;
-    if (determiners !== null) refuse([variable, ...determiners]);
-  }
+  const isSingular = isCheckable && findDependencies(covariance, width).length > 0;
+  const determined = isSingular ? findDetermined(covariance, width, blocks) : [];
+  if (determined.length > 0) refuse(determined);
   // What is left is two categories that share a rare level, where neither determines the other.
-  const indexed = scoreOfCovariance(input, penalties, dependencies.length > 0 ? undefined : refuse);
+  const indexed = scoreOfCovariance(
+    { ...input, covariance: scored },
+    penalties,
+    isSingular ? undefined : refuse,
+  );
   return { method: "bic", names, nodes, indexed, rows, notes };
 }
 

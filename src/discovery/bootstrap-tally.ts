@@ -1,6 +1,7 @@
 import { compareText } from "../core/names.ts";
+import { extendToDag } from "../graph/equivalence.ts";
 import { canonicalEdge, compareEdges, type Edge, type Graph, nodeFinder } from "../graph/graph.ts";
-import { emptyMarks, hasDirectedPath, orient } from "../graph/marks.ts";
+import { emptyMarks, hasDirectedPath, orient, toMarks } from "../graph/marks.ts";
 
 export interface EdgeShare extends Edge {
   /** The replicates whose graph has this edge, of this type and in this direction. */
@@ -101,5 +102,8 @@ export function consensusOf(
     orient(arrows, find(edge.from), find(edge.to));
     return edge;
   });
-  return { nodes: [...nodes], edges: agreed.sort(compareEdges), latent: [] };
+  const graph = { nodes: [...nodes], edges: agreed.sort(compareEdges), latent: [] };
+  // Edges that won their votes one by one need not make a class together.
+  const isClass = agreed.every(({ type }) => type === "-->" || type === "---");
+  return isClass && extendToDag(toMarks(graph)).length > 0 ? { ...graph, unsettled: true } : graph;
 }

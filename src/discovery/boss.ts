@@ -9,6 +9,7 @@ import {
   type ScoreInput,
   type ScoreSearchOptions,
   type ScoreSearchResult,
+  searchWith,
 } from "./score-choose.ts";
 import { runBoss } from "./score-search.ts";
 
@@ -39,6 +40,6 @@ export function boss(input: ScoreInput, options: BossOptions = {}): BossResult {
   const maxSteps = checkMaxSteps(options);
   const score = chooseScore(input, options);
   const knowledge = resolveKnowledge(options.knowledge, score.names);
-  const found = runBoss(score.indexed, knowledge, { ...options, maxSteps });
-  return { kind: "bossSearch", ...describeSearch(score, found, maxSteps) };
+  const [used, found] = searchWith(score, (indexed) => runBoss(indexed, knowledge, { ...options, maxSteps }));
+  return { kind: "bossSearch", ...describeSearch(used, found, maxSteps) };
 }

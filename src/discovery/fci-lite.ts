@@ -21,6 +21,7 @@ import {
   SCORE_SEARCH_KEYS,
   type ScoreSearchOptions,
   scoreOfSample,
+  searchWith,
 } from "./score-choose.ts";
 import { excluding } from "./score-indexed.ts";
 import { readScoredSample } from "./score-sample.ts";
@@ -119,7 +120,9 @@ export function fciLite(data: Data | Moments, options: FciLiteOptions = {}): Fci
   const maxSteps = checkMaxSteps(options);
   const [score, engine] = chooseScoreAndTest(data, options);
   const search = startSearch(engine, settings, options.knowledge);
-  const found = runGes(score.indexed, search.knowledge, { ...options, maxSteps });
+  const [used, found] = searchWith(score, (indexed) =>
+    runGes(indexed, search.knowledge, { ...options, maxSteps }),
+  );
   const graph = found.pattern;
   const shields = findShields(search, graph);
   removeEdges(
@@ -135,7 +138,7 @@ export function fciLite(data: Data | Moments, options: FciLiteOptions = {}): Fci
     notes: [
       ...score.notes,
       ...summary.notes.filter((note) => !engine.notes.includes(note)),
-      ...noteLimits(score, found, maxSteps),
+      ...noteLimits(used, found, maxSteps),
     ],
   };
 }

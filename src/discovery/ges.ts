@@ -8,6 +8,7 @@ import {
   type ScoreInput,
   type ScoreSearchOptions,
   type ScoreSearchResult,
+  searchWith,
 } from "./score-choose.ts";
 import { runGes } from "./score-search.ts";
 
@@ -37,6 +38,8 @@ export function ges(input: ScoreInput, options: GesOptions = {}): GesResult {
   const maxSteps = checkMaxSteps(options);
   const score = chooseScore(input, options);
   const knowledge = resolveKnowledge(options.knowledge, score.names);
-  const found = runGes(score.indexed, knowledge, { ...options, extended, maxSteps });
-  return { kind: "gesSearch", ...describeSearch(score, found, maxSteps) };
+  const [used, found] = searchWith(score, (indexed) =>
+    runGes(indexed, knowledge, { ...options, extended, maxSteps }),
+  );
+  return { kind: "gesSearch", ...describeSearch(used, found, maxSteps) };
 }

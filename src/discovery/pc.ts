@@ -45,5 +45,7 @@ export function pc(input: TestInput, options: PcOptions = {}): PcResult {
   const orientation = orientPattern(skeleton.graph, search.knowledge, (triples) =>
     judgeTriples(search, skeleton, triples, rule),
   );
-  return { kind: "pcSearch", ...describeSearch(search, skeleton, orientation, rule) };
+  const result = describeSearch(search, skeleton, orientation, rule);
+  const unsettled = result.conflicts.length + result.ambiguous.length > 0;
+  return { kind: "pcSearch", ...result, graph: { ...result.graph, ...(unsettled && { unsettled }) } };
 }

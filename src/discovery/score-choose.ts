@@ -12,7 +12,10 @@ import { prepareBdeu } from "./bdeu-score.ts";
 import { checkPenalty, covarianceOfMoments, covarianceOfSample, prepareBic } from "./bic-score.ts";
 import { MAX_CLIQUES } from "./ges-moves.ts";
 import { isScore, type PreparedScore, prepareScore, type Score } from "./score.ts";
+import { additiveRival } from "./score-additive.ts";
 import { defaultPenalties, type Penalties } from "./score-covariance.ts";
+import type { IndexedScore } from "./score-indexed.ts";
+import { steadyRareLevels } from "./score-rare-levels.ts";
 import { readScoredSample, SCORED_KEYS, type ScoredColumns } from "./score-sample.ts";
 import { type IndexedSearch, MAX_STEPS } from "./score-search.ts";
 
@@ -23,7 +26,8 @@ export interface ScoreSearchOptions extends ScoredColumns, ProgressOptions {
   readonly knowledge?: Knowledge;
   /**
    * Searches with `bicScore(data, { penalty })`. By default the penalty is 1, and each edge costs a further
-   * 2 ln(variables / 10) above 10 variables; data with no number column gets BDeu with that cost.
+   * 2 ln(variables / 10) above 10 variables; data with no number column is also searched with BDeu, and the
+   * better graph is kept.
    */
   readonly penalty?: number;
   /** The search stops after this many steps, and says so. A step is about the work of scoring one parent set. Default 500,000. */
@@ -77,8 +81,32 @@ export function chooseScore(input: ScoreInput, options: ScoreSearchOptions): Pre
 export function scoreOfSample(sample: Sample, penalty: number | undefined): PreparedScore {
   const penalties = choosePenalties(penalty, sample.names.length);
   const isDiscrete = sample.gaps === null && sample.columns.every(({ type }) => type !== "number");
-  if (isDiscrete && penalty === undefined) return prepareBdeu(sample, 1, penalties.edgePenalty);
-  return prepareBic(covarianceOfSample(sample), penalties);
+  if (isDiscrete && penalty === undefined) {
+    const bdeu = prepareBdeu(sample, 1, penalties.edgePenalty);
+    return { ...bdeu, rival: additiveRival(sample, bdeu, penalties) };
+  }
+  const input = covarianceOfSample(sample);
+  return prepareBic(input, penalties, penalty === undefined ? steadyRareLevels(input, sample) : undefined);
+}
+
+/** A rival's graph must be this much more likely, in logs: odds of 20 to 1. */
+const RIVAL_MARGIN = 3;
+
+/** Searches with a score and with its rival, if it has one. Returns the better graph, and the score that found it. */
+export function searchWith(
+  score: PreparedScore,
+  search: (indexed: IndexedScore) => IndexedSearch,
+): [PreparedScore, IndexedSearch] {
+  const found = search(score.indexed);
+  const { rival } = score;
+  if (rival === undefined) return [score, found];
+  const other = search(rival.score.indexed);
+  let gain = 0;
+  for (const [node, parents] of other.parents.entries()) {
+    if (parents.join() !== found.parents[node].join())
+      gain += rival.judgeFamily(node, parents) - rival.judgeFamily(node, found.parents[node]);
+  }
+  return gain > RIVAL_MARGIN ? [rival.score, other] : [score, found];
 }
 
 export function checkMaxSteps({ maxSteps = MAX_STEPS }: ScoreSearchOptions): number {

@@ -38,6 +38,8 @@ export interface PreparedScore {
   readonly indexed: IndexedScore;
   readonly rows: number | null;
   readonly notes: readonly Note[];
+  /** Another score that may suit the data better, and a measure by which to compare the two searches' graphs. */
+  readonly rival?: { readonly score: PreparedScore; readonly judgeFamily: IndexedScore["local"] };
 }
 
 export interface PreparedDataScore extends PreparedScore {
@@ -106,10 +108,9 @@ export function scoreGraph(score: Score, graph: Graph): number {
   }
   const { names } = prepareScore(score);
   const find = nodeFinder(names, "variable");
-  const checked = readAcyclic(graph, "scoreGraph", ["-->", "---"]).graph;
-  for (const node of checked.nodes) find(node);
+  for (const node of readAcyclic(graph, "scoreGraph", ["-->", "---"]).graph.nodes) find(node);
   const parents = names.map((): string[] => []);
-  for (const { from, to } of toDag(checked).edges) parents[find(to)].push(from);
+  for (const { from, to } of toDag(graph).edges) parents[find(to)].push(from);
   const total = names.reduce((sum, name, node) => sum + score.local(name, parents[node].sort()), 0);
   if (Number.isFinite(total)) return total;
   throw new CausalError(

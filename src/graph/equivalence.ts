@@ -116,16 +116,20 @@ function refuseColliders(colliders: readonly number[], names: readonly string[])
 export interface DagOptions {
   /**
    * Conflicting tests or knowledge can leave a graph that stands for no DAG. If true, it is directed all the
-   * same, with few new colliders and no cycle. Default false: it is refused.
+   * same, with few new colliders and no cycle. Default: true for a graph that its search marked `unsettled`;
+   * any other is refused.
    */
   readonly addColliders?: boolean;
 }
 
-/** One DAG of a class: it keeps every arrow, and adds no cycle and no collider. Names break ties. */
+/**
+ * One DAG of a class: it keeps every arrow, and adds no cycle and no collider. Names break ties.
+ * Where a search left colliders unsettled and no DAG can do without one, it adds as few as it can.
+ */
 export function toDag(input: Graph, options: DagOptions = {}): Graph {
   checkOptions("toDag", options, ["addColliders"]);
-  const addColliders = checkFlag("addColliders", options.addColliders ?? false);
   const { graph } = readAcyclic(input, "toDag", ["-->", "---"]);
+  const addColliders = checkFlag("addColliders", options.addColliders ?? input.unsettled ?? false);
   const marks = toMarks(graph);
   const colliders = extendToDag(marks, nameOrder(graph.nodes));
   if (!addColliders) refuseColliders(colliders, graph.nodes);
@@ -165,19 +169,27 @@ export function visitDags(graph: MarkedGraph, order: readonly number[], visit: (
   }
 }
 
+function copyArrows(source: MarkedGraph, target: MarkedGraph): void {
+  for (const [from, neighbors] of source.neighbors.entries())
+    for (const to of neighbors) if (isDirected(source, from, to)) orient(target, from, to);
+}
+
 export interface ListDagsOptions {
   /** Returns at most this many. Default: all, and a class of over 10,000 is refused. */
   readonly limit?: number;
 }
 
-/** The DAGs of a class, each once. */
+/** The DAGs of a class, each once. For an `unsettled` graph, they have the colliders that `toDag` gives it. */
 export function listDags(input: Graph, options: ListDagsOptions = {}): Graph[] {
   checkOptions("listDags", options, ["limit"]);
   const limit = checkNumber("limit", options.limit ?? MOST_LISTED_DAGS + 1, { atLeast: 1, whole: true });
   const { graph } = readAcyclic(input, "listDags", ["-->", "---"]);
   const marks = toMarks(graph);
   const order = nameOrder(graph.nodes);
-  refuseColliders(extendToDag(copyMarks(marks), order), graph.nodes);
+  const member = copyMarks(marks);
+  const colliders = extendToDag(member, order);
+  if (!input.unsettled) refuseColliders(colliders, graph.nodes);
+  else if (colliders.length > 0) copyArrows(patternOf(member), marks);
   if (options.limit === undefined) {
     // Counting first keeps a refusal from filling memory.
     let count = 0;

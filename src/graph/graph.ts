@@ -1,6 +1,6 @@
 import { CausalError, type ErrorCode } from "../core/error.ts";
 import { checkDistinct, compareText, indexOfName } from "../core/names.ts";
-import { checkChoice, checkNames, checkOptions, isRecord } from "../core/options.ts";
+import { checkChoice, checkFlag, checkNames, checkOptions, isRecord } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
 
 /**
@@ -21,6 +21,8 @@ export interface Graph {
   readonly edges: readonly Edge[];
   /** The nodes that are not measured. */
   readonly latent: readonly string[];
+  /** Set by a search that could not settle every collider, so that `toDag` may have to add one. */
+  readonly unsettled?: boolean;
 }
 
 /** An edge, a `[cause, effect]` pair, or text such as `"study time --> exam"`. */
@@ -32,6 +34,8 @@ export interface GraphInput {
   readonly edges: readonly EdgeInput[];
   /** The nodes that are not measured. Default: none. */
   readonly latent?: readonly string[];
+  /** As in a search's graph. Default false. */
+  readonly unsettled?: boolean;
 }
 
 const EDGE_TYPES: readonly EdgeType[] = ["-->", "---", "<->", "o->", "o-o"];
@@ -116,7 +120,7 @@ function distinctEdges(edges: readonly Edge[], nodes: readonly string[]): Edge[]
  * createGraph({ edges: ["prior --> posts", ["posts", "exam"], { from: "prior", to: "exam", type: "<->" }] });
  */
 export function createGraph(input: GraphInput): Graph {
-  checkOptions("createGraph", input, ["nodes", "edges", "latent"]);
+  checkOptions("createGraph", input, ["nodes", "edges", "latent", "unsettled"]);
   if (!Array.isArray(input.edges)) {
     throw new CausalError("invalid-graph", `edges must be an array, got ${quote(input.edges)}.`);
   }
@@ -128,7 +132,8 @@ export function createGraph(input: GraphInput): Graph {
   checkDistinct(latent, "latent");
   const nodes = [...new Set([...listed, ...latent.filter((name) => named.has(name))])];
   for (const name of latent) indexOfName(name, nodes, "node");
-  return { nodes, edges: distinctEdges(edges, nodes), latent };
+  const unsettled = checkFlag("unsettled", input.unsettled ?? false);
+  return { nodes, edges: distinctEdges(edges, nodes), latent, ...(unsettled && { unsettled }) };
 }
 
 /** Checks a graph that a user passed to `caller`. It may be written by hand or parsed from JSON. */

@@ -82,5 +82,6 @@ export function neighborhood(input: Graph, node: string, options: NeighborhoodOp
     nodes: nodes.filter((name) => kept.has(name)),
     edges: edges.filter(({ from, to }) => kept.has(from) && kept.has(to)),
     latent: latent.filter((name) => kept.has(name)),
+    ...(input.unsettled && { unsettled: true }),
   };
 }

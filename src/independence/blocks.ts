@@ -1,12 +1,13 @@
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
-import { findDependencies, RANK_TOLERANCE, submatrix } from "../numeric/cholesky.ts";
+import { RANK_TOLERANCE, submatrix } from "../numeric/cholesky.ts";
 import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
 import { type Labels, labelsOf } from "../table/labels.ts";
-import { type Moments, readMoments } from "../table/moments.ts";
+import { type Moments, selectMoments } from "../table/moments.ts";
 import { fullInformationMomentsOf } from "../table/moments-missing.ts";
 import type { Column } from "../table/types.ts";
+import { findDetermined, MOST_CHECKED_COLUMNS } from "./determined.ts";
 import { type TestResult, untestable } from "./engine.ts";
 import {
   checkVariableCount,
@@ -19,8 +20,6 @@ import {
 
 const MOST_LEVELS = 100;
 const FEWEST_TELLING_ROWS = 30;
-/** Above this many columns, the cubic check of all of them would outlast a sparse search. */
-const MOST_CHECKED_COLUMNS = 250;
 
 /** Variables as blocks of numeric columns: one for a number, and dummies for a category. */
 export interface Blocks extends Pick<Sample, "names" | "nodes" | "rows" | "notes"> {
@@ -95,7 +94,7 @@ export function blocksOf(sample: Sample, expand: (column: Column, name: string) 
 
 export function blocksOfMoments(moments: Moments, options: TestOptions): Blocks {
   const { names, nodes } = chooseNames(options, () => moments.names);
-  const { rows, covariance } = readMoments(moments, { names });
+  const { rows: all, sharedRows: rows = all, covariance } = selectMoments(moments, names);
   const width = names.length;
   const members = names.map((_, index) => [index]);
   const correlation = correlate(covariance, names);
@@ -158,15 +157,14 @@ export class Residuals {
   }
 }
 
-/** The sets of variables, among those given, in which one is a linear function of the others. */
-function dependentSets(blocks: Blocks, variables: readonly number[]): number[][] {
+/** The names of a variable that others among those given determine, and of those others. Empty if there is none. */
+function determinedAmong(blocks: Blocks, variables: readonly number[]): string[] {
   const residuals = new Residuals();
   residuals.load(blocks, variables);
-  const owners = variables.flatMap((variable) => blocks.members[variable].map(() => variable));
   if (residuals.rows <= residuals.size + 1) return [];
-  return findDependencies(residuals.matrix, residuals.size)
-    .filter(({ on }) => on.length > 0)
-    .map(({ column, on }) => [column, ...on].map((index) => owners[index]));
+  let width = 0;
+  const members = variables.map((variable) => blocks.members[variable].map(() => width++));
+  return findDetermined(residuals.matrix, width, members).map((index) => blocks.names[variables[index]]);
 }
 
 /** Refuses a test whose x or y is determined in its `rows`, naming just the variables involved. */
@@ -179,19 +177,16 @@ export function handleDetermined(
 ): TestResult {
   // In the few rows that deletion may leave, codes agree by chance.
   if (rows < blocks.rows && rows < FEWEST_TELLING_ROWS + given.length) return untestable(rows);
-  const involved = dependentSets(blocks, [...given, x, y]).filter(
-    (set) => set.includes(x) || set.includes(y),
+  const variables = [x, y, ...given];
+  const involved = determinedAmong(blocks, variables);
+  return refuseDependent(
+    involved.length > 1 ? involved : variables.map((variable) => blocks.names[variable]),
   );
-  const variables = involved.length > 0 ? new Set(involved.flat()) : [x, y, ...given];
-  return refuseDependent(Array.from(variables, (variable) => blocks.names[variable]));
 }
 
 /** Refuses a dependency that takes in a whole variable. Two categories may share a rare level. */
 export function checkBlocks(blocks: Blocks): void {
   if (blocks.width > MOST_CHECKED_COLUMNS || blocks.correlation === null) return;
-  for (const owners of dependentSets(blocks, [...blocks.names.keys()])) {
-    const isWhole = (variable: number) =>
-      owners.filter((owner) => owner === variable).length === blocks.members[variable].length;
-    if (owners.some(isWhole)) refuseDependent([...new Set(owners)].map((variable) => blocks.names[variable]));
-  }
+  const involved = determinedAmong(blocks, [...blocks.names.keys()]);
+  if (involved.length > 1) refuseDependent(involved);
 }

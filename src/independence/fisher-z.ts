@@ -1,7 +1,6 @@
 import { checkOptions } from "../core/options.ts";
-import { gather, rowsWhere } from "../numeric/grouping.ts";
-import { ranks } from "../numeric/summary.ts";
-import { logChiSquareTail, normalQuantile } from "../numeric/tails.ts";
+import { normalScoresOf } from "../numeric/normal-scores.ts";
+import { logChiSquareTail } from "../numeric/tails.ts";
 import { isMoments, type Moments } from "../table/moments.ts";
 import { numbersOf } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
@@ -85,19 +84,6 @@ export function fisherZ(data: Data | Moments, options: TestOptions = {}): Indepe
   return testOf(isMoments(data) ? momentsEngine(data, options) : fisherEngine(readSample(data, options)));
 }
 
-/** Each value's normal score: the normal quantile at its rank, which tied values share. NaN stays NaN. */
-function normalScores(values: Float64Array): Float64Array {
-  const present = rowsWhere(values.length, (row) => !Number.isNaN(values[row]));
-  const scores = new Float64Array(values.length).fill(Number.NaN);
-  const known = new Map<number, number>();
-  for (const [index, rank] of ranks(gather(values, present)).entries()) {
-    const score = known.get(rank) ?? normalQuantile(rank / (present.length + 1));
-    known.set(rank, score);
-    scores[present[index]] = score;
-  }
-  return scores;
-}
-
 /**
  * Fisher's z on normal scores, for skewed counts and outliers. No increasing change of a column's scale,
  * such as a logarithm, alters it.
@@ -106,8 +92,8 @@ function normalScores(values: Float64Array): Float64Array {
  */
 export function rankTest(data: Data, options: TestOptions = {}): IndependenceTest {
   checkOptions("rankTest", options, TEST_KEYS);
-  const blocks = blocksOf(readSample(data, options), (column, name) => [
-    normalScores(numbersOf(column, name)),
-  ]);
+  const blocks = blocksOf(readSample(data, options), (column, name) =>
+    normalScoresOf([numbersOf(column, name)]),
+  );
   return testOf(partialCorrelationEngine("rankTest", blocks));
 }

@@ -59,5 +59,7 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
   const notes = packed.flatMap((part, index) =>
     part.notes.map(({ code, message }) => ({ code, message: `Part ${index + 1}: ${message}` })),
   );
-  return unpackMoments({ names, rows, means, hasMeans: true, covariance, notes });
+  const shared = packed.reduce((total, part) => total + (part.sharedRows ?? part.rows), 0);
+  const sharedRows = shared < rows ? shared : undefined;
+  return unpackMoments({ names, rows, sharedRows, means, hasMeans: true, covariance, notes });
 }

@@ -12,7 +12,8 @@ import type { Data } from "./types.ts";
 
 export interface FullInformationMoments extends ColumnMoments {
   readonly notes: Note[];
-  readonly pairCounts?: Float64Array;
+  /** The fewest rows that any two columns share, if a cell is missing. */
+  readonly sharedRows?: number;
 }
 
 const FEWEST_SHARED_ROWS = 3;
@@ -62,7 +63,7 @@ export function fullInformationMomentsOf(
     rows,
     means,
     covariance: covariance.map((value) => (value * rows) / (rows - 1)),
-    pairCounts,
+    sharedRows: extent(pairCounts)[0],
     notes: [{ code: "missing-at-random", message }],
   };
 }

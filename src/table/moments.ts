@@ -19,6 +19,8 @@ export interface Moments {
   /** With divisor `rows - 1`. */
   readonly covariance: readonly (readonly number[])[];
   readonly rows: number;
+  /** Where cells were missing under `"ml"`: the fewest rows that any two columns share. Tests and scores count only these. */
+  readonly sharedRows?: number;
   readonly notes: readonly Note[];
 }
 
@@ -42,8 +44,7 @@ export interface PackedMoments extends ColumnMoments {
   readonly names: readonly string[];
   readonly hasMeans: boolean;
   readonly notes: readonly Note[];
-  /** Where cells were missing under `"ml"`: for each pair of columns, the rows that have both. */
-  readonly pairCounts?: Float64Array;
+  readonly sharedRows?: number;
 }
 
 export function isMoments(value: unknown): value is Moments {
@@ -102,7 +103,8 @@ function pack(input: MomentsInput): PackedMoments {
   return { names, rows, means, hasMeans: Boolean(input.means), covariance, notes: [] };
 }
 
-export function unpackMoments({ names, rows, means, hasMeans, covariance, notes }: PackedMoments): Moments {
+export function unpackMoments(packed: PackedMoments): Moments {
+  const { names, rows, sharedRows, means, hasMeans, covariance, notes } = packed;
   const size = names.length;
   const matrix = names.map((_, i) => {
     const row = new Array<number>(size);
@@ -115,6 +117,7 @@ export function unpackMoments({ names, rows, means, hasMeans, covariance, notes 
     means: hasMeans ? [...means] : null,
     covariance: matrix,
     rows,
+    ...(sharedRows === undefined ? {} : { sharedRows }),
     notes,
   };
 }
@@ -143,8 +146,9 @@ export function createMoments(input: MomentsInput): Moments {
   return unpackMoments(packed);
 }
 
-function selectMoments(given: Moments, names: readonly string[] | undefined): PackedMoments {
-  const all = { ...pack(given), notes: given.notes ?? [] };
+/** The named columns (default: all) of moments, checked. */
+export function selectMoments(given: Moments, names: readonly string[] | undefined): PackedMoments {
+  const all = { ...pack(given), sharedRows: given.sharedRows, notes: given.notes ?? [] };
   if (!names) return all;
   const indices = names.map((name) => indexOfName(name, all.names, "column", "unknown-column"));
   const means = Float64Array.from(indices, (index) => all.means[index]);
