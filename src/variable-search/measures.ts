@@ -125,6 +125,23 @@ function ratios({ main }: Vocabulary): Proposal[] {
   );
 }
 
+/** What others addressed to the student. */
+export function proposeReceived(vocabulary: Vocabulary, student: string, transforms: boolean): Proposal[] {
+  return vocabulary.kinds
+    .flatMap((kind) =>
+      over(kind, [
+        ...volume(kind, transforms),
+        [0.5, "* senders", aggregate("distinct", printColumn(student), kind.text)],
+        ...vocabulary.values.flatMap((value) => amounts(kind, value, true)),
+      ]),
+    )
+    .map(({ formula, words, cost }) => ({
+      formula: `received(${formula})`,
+      words: [...words, "received"],
+      cost: cost + 1,
+    }));
+}
+
 export function proposeWholePeriod(
   vocabulary: Vocabulary,
   timed: boolean,

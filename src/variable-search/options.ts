@@ -24,7 +24,10 @@ export type Combination = "transform" | "ratio" | "scale";
 export interface SearchVariablesOptions extends LogOptions, ProgressOptions {
   /** One row per student, with the outcome and the background. */
   readonly roster: Data;
-  /** A column of the roster, or a formula over its columns: a number, or pass/fail. */
+  /**
+   * A column of the roster, or a formula over its columns: a number, or pass/fail. Students who lack it
+   * are left out and counted in a note, unless `missing` is given as `"error"`.
+   */
   readonly outcome: string;
   /** Columns of the roster that every model includes. Default none. */
   readonly background?: readonly string[];

@@ -21,11 +21,15 @@ import { predictRow } from "./model.ts";
 import type { VariableSearch } from "./result.ts";
 import { valuesOf } from "./space.ts";
 
-/** Another term's dates. Given only `start`, the cutoff follows at the same distance as in the search. Default: the search's own. */
+/** Another term's dates. Given only one, the other follows at the same distance as in the search. Default: the search's own. */
 export type PredictOutcomeOptions = Pick<LogOptions, "start" | "cutoff">;
 
 /** The period may differ from the search's by this share, or by a day. */
 const PERIOD_TOLERANCE = 0.1;
+/** 120 days. */
+const SHORTEST_TERM = 10_368_000_000;
+/** That none of this many students did anything in the period is a mistake in its dates, not chance. */
+const FEWEST_TO_EXPECT_AN_EVENT = 10;
 
 function checkSavedSearch(found: VariableSearch<number | null>): void {
   const term = objectWith({ coefficient: aNumber, mean: aNumber, min: aNumber, max: aNumber });
@@ -58,6 +62,13 @@ function chooseDates(saved: LogOptions, given: PredictOutcomeOptions): PredictOu
   const period = oldCutoff - oldStart;
   const asOption = (instant: number) => (timeUnit ? instant / MILLISECONDS_PER[timeUnit] : new Date(instant));
   if (given.cutoff === undefined) return { start, cutoff: asOption(newStart + period) };
+  // A cutoff that is far from the search's own belongs to another term, whose start is implied.
+  if (
+    given.start === undefined &&
+    (newCutoff <= oldStart || newCutoff - oldCutoff >= Math.max(period, SHORTEST_TERM)) &&
+    timeUnit !== "days"
+  )
+    return { start: asOption(newCutoff - period), cutoff };
   if (Math.abs(newCutoff - newStart - period) <= Math.max(DAY, PERIOD_TOLERANCE * period))
     return { start, cutoff };
   const days = (span: number) => Number((span / DAY).toFixed(1));
@@ -75,7 +86,7 @@ function checkSameTerm(log: Log, { start, cutoff }: LogOptions): void {
   if (values.length === 0 || inside > 0) return;
   throw new CausalError(
     "invalid-option",
-    `The log has no event from ${quote(start)} to ${quote(cutoff)}, the dates of the search. Give this term's start and cutoff.`,
+    `The log has no event from ${quote(start)} to ${quote(cutoff)}. Give this term's start and cutoff.`,
   );
 }
 
@@ -101,9 +112,11 @@ export function predictOutcome(
       "invalid-option",
       "predictOutcome needs the roster of the students to predict for.",
     );
-  const log = openLog(events, roster, { ...found.log, ...chooseDates(found.log, options) });
-  if (options.start === undefined && options.cutoff === undefined && found.found.length > 0)
-    checkSameTerm(log, found.log);
+  const dates = chooseDates(found.log, options);
+  const log = openLog(events, roster, { ...found.log, ...dates });
+  const isDated = options.start !== undefined || options.cutoff !== undefined;
+  if (found.found.length > 0 && (!isDated || log.roster.rows >= FEWEST_TO_EXPECT_AN_EVENT))
+    checkSameTerm(log, dates);
   const columns = valuesOf(
     log,
     found.found.map(({ formula }) => formula),

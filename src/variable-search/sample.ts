@@ -63,6 +63,13 @@ function checkEnough(outcome: Float64Array, name: string, backgroundColumns: num
     );
 }
 
+function noteUnknown(unknown: number, students: number): Note {
+  return {
+    code: "rows-dropped",
+    message: `Left out ${unknown} of ${counted(students, "student")} for having no outcome, so the result describes only the rest. If they failed or withdrew, count them with an outcome such as coalesce(exam, 0).`,
+  };
+}
+
 export function readSample(settings: Settings): Sample {
   const { student = "student" } = settings;
   indexRoster(openStore(settings.roster), student);
@@ -73,7 +80,7 @@ export function readSample(settings: Settings): Sample {
   } = evaluateOnRoster(settings.roster, settings.outcome, settings);
   const all = numbersOf(column, settings.outcome);
   const firstUnknown = all.findIndex(Number.isNaN);
-  if (firstUnknown >= 0 && settings.missing !== "drop") refuseMissing(settings.outcome, firstUnknown);
+  if (firstUnknown >= 0 && settings.missing === "error") refuseMissing(settings.outcome, firstUnknown);
   checkBackground(settings, reads);
   const { codes } = readLabels(settings.roster, student);
   const sourceRows = rowsWhere(all.length, (row) => !Number.isNaN(all[row])).sort(
@@ -81,15 +88,12 @@ export function readSample(settings: Settings): Sample {
   );
   const roster = takeRows(settings.roster, sourceRows);
   const outcome = gather(all, sourceRows);
-  const codings = learnCodings(roster, [...settings.background].sort());
+  // From everyone, so that a student with no outcome can be given a prediction.
+  const codings = learnCodings(settings.roster, [...settings.background].sort());
   const predictors = codeBackground(roster, codings);
   checkEnough(outcome, settings.outcome, predictors.length);
   const notes = [...formulaNotes];
-  if (firstUnknown >= 0)
-    notes.push({
-      code: "rows-dropped",
-      message: `Left out ${counted(all.length - outcome.length, "student")} with no outcome.`,
-    });
+  if (firstUnknown >= 0) notes.push(noteUnknown(all.length - outcome.length, all.length));
   const gapped = [
     ...new Set(predictors.filter(({ values }) => values.some(Number.isNaN)).map(({ source }) => source)),
   ];

@@ -138,7 +138,7 @@ function addClosingNotes({ log, settings }: Search, found: number, isNoBetter: b
  * It returns none unless the best formula beats the best found on shuffled outcomes.
  *
  * @throws CausalError `too-few-rows` below 20 students plus one per background column, `missing-value` for a
- * missing outcome without `missing: "drop"`, and whatever `constructVariables` throws.
+ * missing outcome under `missing: "error"`, and whatever `constructVariables` throws.
  * @example
  * const found = searchVariables(events, { roster, outcome: "exam", background: ["gpa"], cutoff: "2024-03-04" });
  * found.variables; // { meanPostWords: 'mean(wordCount(content), type == "post")', ... }

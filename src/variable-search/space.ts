@@ -7,10 +7,12 @@ import { parseVariables } from "../formula/options.ts";
 import { parseFormula } from "../formula/parse.ts";
 import { printFormula } from "../formula/print.ts";
 import { nodesOf } from "../formula/tree.ts";
+import { labelsOf } from "../table/labels.ts";
 import { evaluateFormulas } from "../variables/evaluate.ts";
 import { addNote, type Log } from "../variables/log.ts";
+import { indexRoster } from "../variables/students.ts";
 import type { Allows } from "./knowledge.ts";
-import { proposeWholePeriod } from "./measures.ts";
+import { proposeReceived, proposeWholePeriod } from "./measures.ts";
 import type { Settings } from "./options.ts";
 import { type Candidate, type Pool, type Proposal, toCandidate } from "./pool.ts";
 import { readVocabulary } from "./vocabulary.ts";
@@ -60,6 +62,18 @@ function proposeGiven(log: Log, { startFrom = {} }: Settings, outcomeColumns: re
   );
 }
 
+/** Whether a searchable column addresses events to students, and not only to forums or staff. */
+function hasRecipients(
+  { events, roster }: Log,
+  { student = "student", recipient = "recipient", columns }: Settings,
+): boolean {
+  const name = events.find(recipient);
+  if (name === undefined || (columns && !columns.some((column) => events.find(column) === name)))
+    return false;
+  const rowOfId = indexRoster(roster, student);
+  return labelsOf(events.read(name, "text")).levels.some((id) => rowOfId.has(id));
+}
+
 export function buildSpace(
   log: Log,
   settings: Settings,
@@ -70,6 +84,9 @@ export function buildSpace(
   const transforms = settings.combine.includes("transform");
   const generated: (Proposal & { raw?(): Float64Array })[] = [
     ...proposeWholePeriod(vocabulary, log.timed, settings.combine),
+    ...(hasRecipients(log, settings)
+      ? proposeReceived(vocabulary, settings.student ?? "student", transforms)
+      : []),
     ...(log.timed ? proposeWindows(log, vocabulary, transforms) : []),
   ];
   generated.sort(

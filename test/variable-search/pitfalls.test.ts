@@ -50,11 +50,12 @@ it("Units: shifting or scaling the outcome and background changes neither formul
   expectClose(rescaled.r2, found.r2, 1e-5);
 });
 
-it("Missing cells: a missing outcome needs a policy, and missing background is noted", () => {
+it("Missing cells: students with no outcome are counted in a note, and so is missing background", () => {
   const gapped = changed((_, s) => (s === 4 ? { exam: null } : s === 5 ? { gpa: null } : {}));
-  expectRefusal(() => search(events, gapped), "missing-value", '"exam"', "row 5");
-  const { rows, notes } = search(events, gapped, { missing: "drop" });
+  expectRefusal(() => search(events, gapped, { missing: "error" }), "missing-value", '"exam"', "row 5");
+  const { rows, notes } = search(events, gapped);
   expect(rows).toBe(199);
+  expect(notes.find(({ code }) => code === "rows-dropped").message).toContain("1 of 200 students");
   expect(notes.map(({ code }) => code)).toEqual(
     expect.arrayContaining(["rows-dropped", "background-imputed"]),
   );
