@@ -1,14 +1,16 @@
 // Telling real components from those that only flatter the likelihood.
 import { choleskyInPlace, choleskyLogDeterminant, solveLower } from "../numeric/cholesky.ts";
-import { dot } from "../numeric/summary.ts";
+import { dot, sum } from "../numeric/summary.ts";
 import { chiSquareTail } from "../numeric/tails.ts";
-import { clearsFloors, type MixtureProblem } from "./gmm-em.ts";
+import { clearsFloors, type MixtureProblem, poolCovariances } from "./gmm-em.ts";
 import { covarianceAt, type Mixture } from "./gmm-sweep.ts";
 
 /** The valley between two groups of counts must fall to this share of the lower peak. */
 const VALLEY = 0.8;
 /** Among many points a few always lie near a plane, with less than this share of the usual variance across it. */
 const FLAT = 0.05;
+/** The largest share of the points that can pass for outliers. */
+const MOST_OUTLIERS = 0.1;
 const PATH_STEPS = 40;
 
 function openComponents(mixture: Mixture, size: number) {
@@ -29,12 +31,26 @@ function openComponents(mixture: Mixture, size: number) {
 }
 
 /** Whether a component is far thinner, in some direction, than the components are on average. */
-function isFlat({ weights, covariances }: Mixture, component: number, floors: Float64Array): boolean {
+function isFlat(mixture: Mixture, component: number, floors: Float64Array): boolean {
   const cells = floors.length ** 2;
-  const excess = covariances.slice(component * cells, (component + 1) * cells);
-  for (let at = 0; at < covariances.length; at++)
-    excess[at % cells] -= FLAT * weights[Math.floor(at / cells)] * covariances[at];
-  return !clearsFloors(excess, 0, floors, 1, new Float64Array(cells));
+  return !clearsFloors(
+    addPooled(mixture, -FLAT).covariances,
+    component * cells,
+    floors,
+    1,
+    new Float64Array(cells),
+  );
+}
+
+/** The mixture with a multiple of the pooled covariance added to each component's. */
+function addPooled(mixture: Mixture, multiple: number): Mixture {
+  const { weights, covariances } = mixture;
+  const pooled = { ...mixture, covariances: covariances.slice() };
+  poolCovariances(pooled, covariances.length / weights.length);
+  return {
+    ...mixture,
+    covariances: covariances.map((value, at) => value + multiple * pooled.covariances[at]),
+  };
 }
 
 /**
@@ -44,11 +60,13 @@ function isFlat({ weights, covariances }: Mixture, component: number, floors: Fl
 export function hasCollapsed({ cloud, covariance, floors }: MixtureProblem, mixture: Mixture): boolean {
   const { count, size } = cloud;
   const fewest = covariance === "tied" ? 0 : covariance === "full" ? size + 1.5 : 2.5;
+  const inScraps = sum(mixture.weights.filter((weight) => weight * count < fewest));
+  if (inScraps > MOST_OUTLIERS + 1 / count) return true;
   return mixture.weights.some((weight, c) => {
     const points = weight * count;
     if (points < 0.5) return true;
     if (points >= 4 * fewest || (points >= fewest && !isFlat(mixture, c, floors))) return false;
-    const components = openComponents(mixture, size);
+    const components = openComponents(addPooled(mixture, 1), size);
     const couldProduce = (other: (typeof components)[number], index: number) =>
       index !== c && chiSquareTail(other.distanceTo(components[c].mean), size) * count > 1e-4;
     return components.some(couldProduce);

@@ -53,7 +53,7 @@ export function clearsFloors(
   return choleskyInPlace(spare, size);
 }
 
-function poolCovariances({ weights, covariances }: Mixture, cells: number): void {
+export function poolCovariances({ weights, covariances }: Mixture, cells: number): void {
   for (let cell = 0; cell < cells; cell++) {
     let pooled = 0;
     for (let c = 0; c < weights.length; c++) pooled += weights[c] * covariances[c * cells + cell];

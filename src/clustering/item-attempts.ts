@@ -45,19 +45,19 @@ function readAttemptNumbers(
   const numbers = readSortKeys(log, attempt);
   const { rows, studentStart, item } = responses;
   const shift = rows.some((row) => numbers[row] === 0) ? 1 : 0;
-  let runningOn = 0;
+  let [switches, rises] = [0, 0];
   for (let student = 0; student + 1 < studentStart.length; student++) {
     for (let at = studentStart[student]; at < studentStart[student + 1]; at++) {
       const number = numbers[rows[at]];
       if (Number.isNaN(number) && options.missing !== "drop") refuseMissing(attempt, rows[at]);
       if (number < 0 || number % 1 > 0)
         refuseCell(attempt, rows[at], number, "Attempts are whole numbers from 0 or 1");
-      if (at > studentStart[student] && item[at] !== item[at - 1] && number > numbers[rows[at - 1]])
-        runningOn++;
+      if (at === studentStart[student] || item[at] === item[at - 1]) continue;
+      switches++;
+      if (number > numbers[rows[at - 1]]) rises++;
     }
   }
-  if (runningOn <= 0.9 * (rows.length - responses.students.length))
-    return numbers.map((number) => number + shift);
+  if (switches < 10 || rises <= 0.9 * switches) return numbers.map((number) => number + shift);
   throw new CausalError(
     "ambiguous-data",
     `Column ${quote(attempt)} keeps rising across items. If it sequences the answers, pass { order: ${quote(attempt)} }.`,

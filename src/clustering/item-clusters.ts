@@ -12,7 +12,14 @@ import { findSharedGroups, measureStability } from "./item-consensus.ts";
 import { directionsFor, type Embedder, leadingColumns, NETWORK_INPUTS, scoreItems } from "./item-embed.ts";
 import { findLeftovers, type Leftovers, weighPartition } from "./item-evidence.ts";
 import { resolveAnchors } from "./item-partition.ts";
-import { describeClusters, describeItems, findDoubts, listFactors, listStudents } from "./item-result.ts";
+import {
+  describeClusters,
+  describeItems,
+  doubtCount,
+  findDoubts,
+  listFactors,
+  listStudents,
+} from "./item-result.ts";
 import {
   agreeOn,
   chooseClusters,
@@ -87,7 +94,7 @@ function resolveClusters(
   const range = { whole: true, atLeast: 1, atMost: MOST_CLUSTERS };
   const most = Math.min(
     checkNumber("maxClusters", maxClusters, range),
-    Math.floor(centered.count / 3),
+    Math.floor(centered.count / 2),
     context.units.length,
   );
   if (clusters !== "auto") return { clusters: checkNumber("clusters", clusters, range), candidates: [] };
@@ -175,7 +182,11 @@ export function clusterItems(data: Data, options: ClusterItemsOptions = {}): Ite
     labels,
   );
   const items = describeItems(read, labels, stability, leadingColumns(samples.whole, 2));
-  const doubts = findDoubts(items, clusters, weighPartition(leftovers, labels, clusters).evidence);
+  const { evidence } = weighPartition(leftovers, labels, clusters);
+  const doubts = [
+    ...findDoubts(items, clusters, evidence),
+    ...doubtCount(candidates, clusters, items.length),
+  ];
   return {
     kind: "itemClustering",
     items,

@@ -3,7 +3,7 @@ import type { Note } from "../core/note.ts";
 import { counted, roundForText } from "../core/wording.ts";
 import { mean, quantile } from "../numeric/summary.ts";
 import { groupsOf } from "./item-partition.ts";
-import type { ClusteredItem, ItemCluster } from "./item-types.ts";
+import type { ClusteredItem, ItemCluster, ItemClustering } from "./item-types.ts";
 import { describeTried, type ItemScores } from "./item-vectors.ts";
 import type { Cloud } from "./points.ts";
 import { rowsOf } from "./principal.ts";
@@ -84,4 +84,15 @@ export function findDoubts(items: readonly ClusteredItem[], clusters: number, ev
   }
   if (clusters > 1 && evidence <= 0) add("no-evidence", "a single skill explains the answers as well");
   return doubts;
+}
+
+/** The doubt that the search for the number of clusters leaves if it ended at its limit. */
+export function doubtCount(
+  candidates: ItemClustering["candidates"],
+  clusters: number,
+  items: number,
+): Note[] {
+  if (candidates.length !== clusters) return [];
+  const message = `The number of clusters cannot be trusted: ${clusters} is the most that could be tried with ${counted(items, "item")}. Give clusters, or raise maxClusters if it is the limit.`;
+  return [{ code: "cluster-limit", message }];
 }

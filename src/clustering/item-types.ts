@@ -30,7 +30,7 @@ export interface ItemVectors {
 export interface ClusterItemsOptions extends ItemVectorOptions, ProgressOptions {
   /** Default "auto", which gives 1 when the items measure one skill. */
   readonly clusters?: number | "auto";
-  /** The most clusters that "auto" tries. Default 30, and at most a third of the items. */
+  /** The most clusters that "auto" tries. Default 30, and at most half the items. */
   readonly maxClusters?: number;
   /** One embedding, or several to take the consensus of. Default "spectral". */
   readonly embedding?: ItemEmbedding | readonly ItemEmbedding[];

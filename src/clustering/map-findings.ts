@@ -92,17 +92,15 @@ function findMisplaced(level: string, homes: readonly Part[], strays: readonly P
       mappedShare: (items.length - 1) / (total - 1),
       suggestedShare: host.items.length / host.total,
     };
-    return items
-      .filter(isSteady)
-      .map(({ item, stability }) => ({
-        item,
-        level,
-        mapped: label,
-        suggested: host.label,
-        cluster,
-        stability,
-        ...shares,
-      }));
+    return items.filter(isSteady).map(({ item, stability }) => ({
+      item,
+      level,
+      mapped: label,
+      suggested: host.label,
+      cluster,
+      stability,
+      ...shares,
+    }));
   });
 }
 

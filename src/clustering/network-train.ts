@@ -1,7 +1,7 @@
 import { CausalError } from "../core/error.ts";
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import type { Random } from "../core/random.ts";
-import { sum } from "../numeric/summary.ts";
+import { extent, sum } from "../numeric/summary.ts";
 import type { AutoencoderVariant } from "./autoencoder-types.ts";
 import { adamStep, createNetwork, forward, loadInput, type Network, readSheet } from "./network.ts";
 import { evaluateLoss, type Loss, type Objective } from "./network-loss.ts";
@@ -40,11 +40,14 @@ const WARM_UP = 10;
 const RUNAWAY = 1e4;
 const MOST_CELLS = 5e7;
 
-/** For a VAE, twice the noise variance that the leading components leave; for a WAE, a tenth of all variance. */
+/**
+ * For a WAE, a tenth of all variance. For a VAE, a fifth of the variance per column that the leading components
+ * leave: the evidence bound's weight of twice that would write curvature off as noise.
+ */
 function defaultPenalty({ variant, latent }: Training, variances: Float64Array, columns: number): number {
   if (variant !== "vae") return variant === "wae" ? sum(variances) / 10 : 0;
   const noise = sum(variances.subarray(latent)) / Math.max(1, columns - latent);
-  return 2 * Math.max(noise, variances[Math.min(latent, variances.length) - 1] / 1000);
+  return Math.max(noise, variances[Math.min(latent, variances.length) - 1] / 100) / 5;
 }
 
 /** Rises over the first epochs, and falls over the last third. */
@@ -86,7 +89,7 @@ function readCodes(network: Network, { variant, latent }: Training): Cloud {
     count: output.rows,
     size: latent,
   };
-  const variance = sum(columnSquares(centerPoints(codes).centered)) / codes.count;
+  const variance = extent(columnSquares(centerPoints(codes).centered))[1] / codes.count;
   if (variance > (variant === "vae" ? 0.02 : 1e-12)) return codes;
   throw new CausalError(
     "not-converged",
