@@ -34,20 +34,31 @@ export function readSkills(file: ExportFile, model: string): Labels {
   return combineLabels(columns, joinSkills);
 }
 
+/** Item names must match across files, so a level's name in capitals, "UNIT Area", becomes "Unit Area". */
+function evenLevelNames(hierarchy: string): string {
+  return hierarchy.replace(/(?<=(?:^|, )\p{Lu})\p{Lu}+(?= )/gu, (rest) => rest.toLowerCase());
+}
+
 /** Where each row's problem is, as in "Unit Area, Section 2", which the three layouts write in three ways. */
 export function readHierarchy(file: ExportFile): Labels {
   const levels = file.headers.flatMap((header, position) => {
     const name = /^Level ?\((.*)\)$/i.exec(header)?.[1];
-    return name === undefined ? [] : [{ name, position }];
+    if (name === undefined) return [];
+    // DataShop writes "Level", so a header that begins otherwise has lost its letter case.
+    return [{ name: header.startsWith("l") ? name.toUpperCase() : name, position }];
   });
   if (levels.length === 0) {
     const written = file.texts(file.find("Problem Hierarchy"));
-    return combineLabels([written], ([cell]) => cell.replace(/(^|, )\(([^()]*)\) /g, "$1$2 "));
+    return combineLabels([written], ([cell]) =>
+      evenLevelNames(cell.replace(/(^|, )\(([^()]*)\) /g, "$1$2 ")),
+    );
   }
   return combineLabels(
     levels.map(({ position }) => file.texts(position)),
     (cells) =>
-      cells.flatMap((cell, index) => (cell === "" ? [] : `${levels[index].name} ${cell}`)).join(", "),
+      evenLevelNames(
+        cells.flatMap((cell, index) => (cell === "" ? [] : `${levels[index].name} ${cell}`)).join(", "),
+      ),
   );
 }
 

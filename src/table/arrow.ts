@@ -5,7 +5,7 @@ import { columnFromCells, convertColumn } from "./cells.ts";
 import { inferColumn } from "./infer.ts";
 import { codeOf, type Labels } from "./labels.ts";
 import { DAY, timeColumn } from "./time.ts";
-import type { ArrowTable, Column, ColumnType } from "./types.ts";
+import type { ArrowTable, Column, Reading } from "./types.ts";
 
 // Just those parts of apache-arrow's objects that are read here.
 interface ArrowType {
@@ -119,7 +119,7 @@ function plainCell(cell: unknown, { typeId, scale = 0 }: ArrowType): unknown {
 }
 
 /** One column of an apache-arrow table, read from its buffers where the type allows. */
-export function readArrowColumn(table: ArrowTable, name: string, type?: ColumnType): Column {
+export function readArrowColumn(table: ArrowTable, name: string, type?: Reading): Column {
   const vector = table.getChild(name) as Vector | null;
   if (!Array.isArray(vector?.data) || !vector.data.every((chunk) => "nullBitmap" in chunk)) {
     const message = `Column ${quote(name)} is no apache-arrow vector. Pass the table as rows or columns instead.`;

@@ -1,10 +1,10 @@
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
-import { inferColumn, isIdName, refuseCell, typeLabels } from "./infer.ts";
+import { inferColumn, isIdName, isLabeling, refuseCell, typeLabels } from "./infer.ts";
 import { codeOf, type Labels, labelsOf } from "./labels.ts";
 import { parsePlainNumber } from "./number-text.ts";
 import { formatIsoTime, readIsoTime, timeColumn } from "./time.ts";
-import type { Column, ColumnType } from "./types.ts";
+import type { Column, Reading } from "./types.ts";
 
 export type Cells = ArrayLike<unknown>;
 
@@ -15,13 +15,13 @@ function isBlank(cell: unknown): boolean {
   return cell === null || cell === undefined || cell === "";
 }
 
-function checkFinite(values: Float64Array, name: string): Float64Array {
+function finiteColumn(values: Float64Array, name: string): Column {
   for (let row = 0; row < values.length; row++) {
     if (Math.abs(values[row]) === Infinity) {
       refuseCell(name, `row ${row + 1}`, values[row], "which is no finite number. Correct it, or use null");
     }
   }
-  return values;
+  return { type: "number", values };
 }
 
 /** All cells as numbers, if each is a number or blank. */
@@ -37,26 +37,26 @@ function collectNumbers(cells: Cells): Float64Array | undefined {
   return values;
 }
 
-function collectBooleans(cells: Cells): Float64Array | undefined {
+/** Zeros and ones may stand among the booleans. */
+function collectBooleans(cells: Cells): Column | undefined {
   const values = new Float64Array(cells.length);
   for (let row = 0; row < values.length; row++) {
     const cell = cells[row];
-    if (typeof cell === "boolean") values[row] = cell ? 1 : 0;
+    if (typeof cell === "boolean" || cell === 0 || cell === 1) values[row] = Number(cell);
     else if (isBlank(cell)) values[row] = Number.NaN;
     else return undefined;
   }
-  return values;
+  return { type: "boolean", values };
 }
 
-function collectNumberTexts(cells: Cells): Float64Array | undefined {
-  const values = new Float64Array(cells.length).fill(Number.NaN);
+function collectNumberTexts(cells: Cells): Column | undefined {
+  const values = new Float64Array(cells.length);
   for (let row = 0; row < values.length; row++) {
     const cell = cells[row];
-    if (isBlank(cell)) continue;
-    if (typeof cell === "string") values[row] = parsePlainNumber(cell, 0, cell.length);
-    if (Number.isNaN(values[row])) return undefined;
+    values[row] = typeof cell === "string" ? parsePlainNumber(cell, 0, cell.length) : Number.NaN;
+    if (Number.isNaN(values[row]) && !isBlank(cell)) return undefined;
   }
-  return values;
+  return { type: "number", values };
 }
 
 function collectTimes(cells: Cells): Column | undefined {
@@ -107,32 +107,32 @@ function encodeCells(cells: Cells, name: string): Labels {
 }
 
 /** The column that cells of one kind make, without going through their text. */
-function collectAlike(cells: Cells, name: string, type?: ColumnType): Column | undefined {
+function collectAlike(cells: Cells, name: string, type?: Reading): Column | undefined {
   if (ArrayBuffer.isView(cells) && typeof cells[0] === "number") {
     const values = cells instanceof Float64Array ? cells : new Float64Array(cells as ArrayLike<number>);
-    return { type: "number", values: checkFinite(values, name) };
+    return finiteColumn(values, name);
   }
   let first = 0;
   while (first < cells.length && isBlank(cells[first])) first++;
   const sample = cells[first];
-  if (typeof sample === "string" && (type === "category" || type === "text")) return undefined;
-  if (typeof sample === "boolean") {
-    const values = collectBooleans(cells);
-    return values && { type: "boolean", values };
-  }
+  if (typeof sample === "string" && isLabeling(type)) return undefined;
   if (typeof sample === "string" && !Number.isNaN(parsePlainNumber(sample, 0, sample.length))) {
-    const values = isIdName(name) ? undefined : collectNumberTexts(cells);
-    return values && { type: "number", values };
+    // An id that came as text stays text.
+    return !type && isIdName(name) ? typeLabels(encodeCells(cells, name), name) : collectNumberTexts(cells);
   }
   if (!isBlank(sample) && (typeof sample === "string" || typeof sample === "object"))
     return collectTimes(cells);
   const values = collectNumbers(cells);
-  return values && { type: "number", values: checkFinite(values, name) };
+  return values ? finiteColumn(values, name) : collectBooleans(cells);
+}
+
+function inferCells(cells: Cells, name: string, type?: Reading): Column {
+  return inferColumn({ ...encodeCells(cells, name), name, spelling: {} }, type);
 }
 
 /** A typed column in another type. */
-export function convertColumn(column: Column, name: string, type?: ColumnType): Column {
-  if (type === undefined || type === column.type) return column;
+export function convertColumn(column: Column, name: string, type?: Reading): Column {
+  if (type === undefined || type === "ids" || type === column.type) return column;
   if (type === "category" || type === "text") {
     return typeLabels("codes" in column ? column : labelsOf(column), name, type);
   }
@@ -148,18 +148,13 @@ export function convertColumn(column: Column, name: string, type?: ColumnType): 
 }
 
 /** A caller's cells as a column of the declared type, or else of the type that they have. */
-export function columnFromCells(cells: Cells, name: string, type?: ColumnType): Column {
+export function columnFromCells(cells: Cells, name: string, type?: Reading): Column {
   const alike = collectAlike(cells, name, type);
   if (alike) return convertColumn(alike, name, type);
-  const column = inferColumn({ ...encodeCells(cells, name), name, spelling: {} }, type);
-  if (type === undefined && "codes" in column && !isIdName(name)) checkUnmixed(cells, name);
+  const column = inferCells(cells, name, type);
+  // Words among real numbers are refused, or they would turn a quantity into a category.
+  const isMixed =
+    !type && "codes" in column && !isIdName(name) && Array.prototype.some.call(cells, Number.isFinite);
+  if (isMixed) inferCells(cells, name, "number");
   return column;
-}
-
-/** Refuses words among real numbers, which would otherwise turn a quantity into a category. */
-function checkUnmixed(cells: Cells, name: string): void {
-  const isNumber = (cell: unknown) => typeof cell === "number" && !Number.isNaN(cell);
-  if (Array.prototype.some.call(cells, isNumber)) {
-    inferColumn({ ...encodeCells(cells, name), name, spelling: {} }, "number");
-  }
 }

@@ -5,7 +5,7 @@ import { type Labels, relabel } from "./labels.ts";
 import { type DecimalMark, parseWrittenNumber } from "./number-text.ts";
 import type { Column, ColumnType } from "./types.ts";
 
-export interface SheetSettings extends Pick<Spelling, "decimal" | "percent" | "toIsoTimes"> {
+export interface SheetSettings extends Pick<Spelling, "decimal" | "fromPercent" | "toIsoTimes"> {
   readonly missingValues?: readonly string[];
 }
 

@@ -1,7 +1,8 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { counted, quote } from "../core/wording.ts";
-import { cellText, type Grid, guessDelimiter, recordCount, recordTexts, splitRecords } from "./csv-split.ts";
+import { findLayout, isNumber } from "./csv-layout.ts";
+import { cellText, type Grid, isBlankFrom, recordCount, recordTexts } from "./csv-split.ts";
 import { checkColumnCount } from "./limits.ts";
 import { parseWrittenNumber } from "./number-text.ts";
 
@@ -25,7 +26,6 @@ export interface SheetOptions {
   readonly allowShortRows?: boolean;
 }
 
-const LONGEST_PREAMBLE = 30;
 const UNIT = /^(?:[-%$€£]|\[\D*\]|\(\D*\))$/;
 const TOTAL_LABEL = /^(?:(?:grand |overall )?(?:totals?|average|mean)|sum):?$/i;
 
@@ -48,49 +48,6 @@ export function checkFileText(caller: string, text: unknown): string {
   }
   const bare = text.startsWith("\ufeff") ? text.slice(1) : text;
   return bare.includes("\r") ? bare.replace(/\r\n?/g, "\n") : bare;
-}
-
-const isNumber = (text: string) => /^[-+]?[.,]?\d[\d.,:/-]*%?$/.test(text);
-
-/** How many of a file's first records are titles or export details, given those records. */
-function countPreamble(top: readonly string[][]): number {
-  const filled = top.map((cells) => cells.filter((cell) => cell !== ""));
-  const widest = Math.max(...filled.map(({ length }) => length));
-  // A header may leave its first cell empty, above row names.
-  const fullest = filled.findIndex(
-    ({ length }, i) => length > 0 && length + Number(top[i][0] === "") >= widest,
-  );
-  if (fullest <= 0 || fullest + 1 >= top.length) return 0;
-  const above = filled.slice(0, fullest);
-  const isSetApart = filled[fullest - 1].length === 0 || above.every(({ length }) => length <= widest / 2);
-  if (isSetApart && !filled[fullest].some(isNumber)) return fullest;
-  // Under a plain title, the header may hold years or leave columns unnamed.
-  const afterTitles = filled.findIndex(({ length }) => length > 1);
-  return isNumber(filled[afterTitles][0]) || top[0][0] === "" ? 0 : afterTitles;
-}
-
-/** The header is the first record, unless titles or export details stand above a fuller one of names. */
-function findHeader(grid: Grid): number {
-  const count = recordCount(grid);
-  let first = 0;
-  while (first < count && isBlankFrom(grid, first, 0)) first++;
-  if (first === count) throw new CausalError("malformed-data", "The file is empty.");
-  checkColumnCount(grid.firstCells[first + 1] - grid.firstCells[first]);
-  const cells = recordTexts(grid, first);
-  const isFull = cells.length > 2 && !cells.slice(1).includes("");
-  if (first + 1 === count || (isFull && !isBlankFrom(grid, first + 1, 0))) return first;
-  const length = Math.min(count - first, LONGEST_PREAMBLE);
-  return first + countPreamble(Array.from({ length }, (_, i) => recordTexts(grid, first + i)));
-}
-
-/** Whether a record has nothing but spaces from one of its cells on. */
-function isBlankFrom(grid: Grid, record: number, position: number): boolean {
-  for (let cell = grid.firstCells[record] + position; cell < grid.firstCells[record + 1]; cell++) {
-    if (grid.starts[cell + 1] - grid.starts[cell] === 1) continue;
-    const code = grid.text.charCodeAt(grid.starts[cell]);
-    if ((code > 32 && code < 127) || cellText(grid, cell).trim() !== "") return false;
-  }
-  return true;
 }
 
 /** The records below the header that hold anything. */
@@ -182,9 +139,11 @@ function nameColumns(grid: Grid, cells: readonly string[], records: Int32Array):
 export function openSheet(fileText: string, options: SheetOptions = {}): Sheet {
   const declared = /^"?sep=(.)"?\n/i.exec(fileText);
   const text = declared ? fileText.slice(declared[0].length - 1) : fileText;
-  const delimiter = options.delimiter ?? declared?.[1] ?? guessDelimiter(text);
-  const grid = splitRecords(text, delimiter);
-  const header = options.headerLine === undefined ? findHeader(grid) : options.headerLine - 1;
+  const { delimiter, grid, header } = findLayout(
+    text,
+    options.delimiter ?? declared?.[1],
+    options.headerLine,
+  );
   if (header >= recordCount(grid) || isBlankFrom(grid, header, 0)) {
     throw new CausalError(
       "invalid-option",

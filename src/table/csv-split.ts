@@ -23,6 +23,16 @@ export function recordTexts(grid: Grid, record: number): string[] {
   );
 }
 
+/** Whether a record has nothing but spaces from one of its cells on. */
+export function isBlankFrom(grid: Grid, record: number, position: number): boolean {
+  for (let cell = grid.firstCells[record] + position; cell < grid.firstCells[record + 1]; cell++) {
+    if (grid.starts[cell + 1] - grid.starts[cell] === 1) continue;
+    const code = grid.text.charCodeAt(grid.starts[cell]);
+    if ((code > 32 && code < 127) || cellText(grid, cell).trim() !== "") return false;
+  }
+  return true;
+}
+
 function doubled(array: Int32Array, atLeast = 0): Int32Array {
   const larger = new Int32Array(Math.max(atLeast, 2 * array.length));
   larger.set(array);

@@ -36,6 +36,8 @@ export interface CsvOptions extends TableOptions, SpellingOptions {
 export const DATE_KEYS = ["dateOrder", "dateFormat", "dateLocale"] as const;
 export const SPELLING_KEYS = ["decimal", "percent", "missingValues", ...DATE_KEYS] as const;
 
+const toFraction = (points: number) => Number((points / 100).toPrecision(15));
+
 /** Checks the options, and turns them into what reading a column needs. */
 export function resolveSpelling(options: SpellingOptions): SheetSettings {
   const { decimal, percent, dateOrder: order, dateFormat, dateLocale = "en-US", missingValues } = options;
@@ -47,7 +49,7 @@ export function resolveSpelling(options: SpellingOptions): SheetSettings {
   if (missingValues !== undefined) checkNames("missingValues", missingValues);
   return {
     decimal,
-    percent,
+    fromPercent: percent && (percent === "points" ? Number : toFraction),
     missingValues,
     toIsoTimes(texts, name, isDeclared) {
       if (isIdName(name) && !isDeclared) return texts;

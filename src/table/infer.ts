@@ -4,7 +4,7 @@ import { countLevels, type Labels, relabel } from "./labels.ts";
 import { checkLimit, MAX_LEVELS } from "./limits.ts";
 import { type DecimalMark, isCode, parseWrittenNumber } from "./number-text.ts";
 import { readIsoTime, timeColumn } from "./time.ts";
-import type { Column, ColumnType, LabelColumn } from "./types.ts";
+import type { Column, LabelColumn, Reading } from "./types.ts";
 
 /** How one source of cells writes what ISO times and plain numbers do not cover. */
 export interface Spelling {
@@ -13,8 +13,8 @@ export interface Spelling {
   readonly decimal?: DecimalMark;
   /** Without `decimal`, the mark of a column whose cells, such as this one, fit both. */
   readonly settleDecimal?: (cell: string) => DecimalMark | undefined;
-  /** Whether 25% is 25 or 0.25. */
-  readonly percent?: "points" | "fraction";
+  /** What 25% is worth, given 25. */
+  readonly fromPercent?: (points: number) => number;
   /** Rewrites dates as ISO text, leaving alone what is no date. */
   readonly toIsoTimes?: (texts: readonly string[], name: string, isDeclared: boolean) => readonly string[];
   /** Where a row is, for messages. */
@@ -79,40 +79,39 @@ function areSlips({ codes }: Draft, texts: readonly string[], strays: readonly n
   return 2 * strayCells <= filled && (strayCells <= Math.max(1, filled / 20) || distinctValues > 12);
 }
 
+/** Refuses a column that has two readings, between which an option of `parseCsv` chooses. */
+function refuseUnclear(name: string, problem: string, option: string): never {
+  const message = `Column ${quote(name)} has ${problem}. Pass numbers, or set parseCsv's option ${option}.`;
+  throw new CausalError("ambiguous-data", message);
+}
+
 /** Each level as a number, under the decimal mark that fits most of them. */
-function readNumberLevels(draft: Draft, texts: readonly string[]): number[] {
-  const { decimal, settleDecimal } = draft.spelling;
-  if (decimal !== undefined) return texts.map((text) => parseWrittenNumber(text, decimal));
-  const withPoint = texts.map((text) => parseWrittenNumber(text, "."));
-  if (!texts.some((text) => /\d[.,]|[.,]\d/.test(text))) return withPoint;
-  const withComma = texts.map((text) => parseWrittenNumber(text, ","));
+function readNumberLevels({ name, spelling }: Draft, texts: readonly string[]): number[] {
+  const { decimal, settleDecimal = (cell) => (cell.includes(",") ? undefined : ".") } = spelling;
+  const readWith = (mark: DecimalMark) => texts.map((text) => parseWrittenNumber(text, mark));
+  if (decimal || !texts.some((text) => /[.,]/.test(text))) return readWith(decimal ?? ".");
+  const withPoint = readWith(".");
+  const withComma = readWith(",");
   const pointStrays = findStrays(texts, withPoint).length;
   const commaStrays = findStrays(texts, withComma).length;
   if (pointStrays !== commaStrays) return pointStrays < commaStrays ? withPoint : withComma;
   const unclear = texts.findIndex((_, code) => Math.abs(withPoint[code] - withComma[code]) > 0);
-  if (unclear < 0 || pointStrays > 0) return withPoint;
-  const mark = settleDecimal ? settleDecimal(texts[unclear]) : texts[unclear].includes(",") ? undefined : ".";
-  if (mark !== undefined) return mark === "." ? withPoint : withComma;
-  const remedy = settleDecimal ? 'Set the option decimal to "." or ",".' : "Pass numbers rather than text.";
-  throw new CausalError(
-    "ambiguous-data",
-    `Column ${quote(draft.name)} has ${quote(texts[unclear])}, which may be ${withPoint[unclear]} or ${withComma[unclear]}. ${remedy}`,
-  );
+  const mark = unclear < 0 || pointStrays > 0 ? "." : settleDecimal(texts[unclear]);
+  if (mark) return mark === "." ? withPoint : withComma;
+  const problem = `${quote(texts[unclear])}, which may be ${withPoint[unclear]} or ${withComma[unclear]}`;
+  refuseUnclear(name, problem, 'decimal to "." or ","');
 }
 
 /** Percentages are points unless the caller says otherwise. Beside a bare 0.9, they could as well be fractions. */
 function scalePercentages({ name, spelling }: Draft, texts: readonly string[], values: number[]): number[] {
+  const { fromPercent } = spelling;
   const hasSign = (code: number) => texts[code].endsWith("%");
-  if (spelling.percent === "fraction") {
-    return values.map((value, code) => (hasSign(code) ? Number((value / 100).toPrecision(15)) : value));
-  }
-  const signed = spelling.percent === undefined ? texts.findIndex((_, code) => hasSign(code)) : -1;
-  const bare = signed < 0 ? -1 : values.findIndex((value, code) => value > 0 && value <= 1 && !hasSign(code));
-  if (bare < 0) return values;
-  throw new CausalError(
-    "ambiguous-data",
-    `Column ${quote(name)} has both ${quote(texts[signed])} and ${quote(texts[bare])}, which may be on two scales. Write them alike, or set parseCsv's option percent to "points" or "fraction".`,
-  );
+  if (fromPercent) return values.map((value, code) => (hasSign(code) ? fromPercent(value) : value));
+  const signed = texts.findIndex((_, code) => hasSign(code));
+  const bare = values.findIndex((value, code) => value > 0 && value <= 1 && !hasSign(code));
+  if (signed < 0 || bare < 0) return values;
+  const problem = `${quote(texts[signed])} and ${quote(texts[bare])}, which may be on two scales`;
+  refuseUnclear(name, problem, 'percent to "points" or "fraction"');
 }
 
 function keepAsLabels(name: string): string {
@@ -178,16 +177,20 @@ function readAsLabels(draft: Draft, type?: "category" | "text"): LabelColumn {
   return typeLabels(labels, draft.name, type);
 }
 
+export function isLabeling(type?: Reading): type is "category" | "text" | "ids" {
+  return type === "category" || type === "text" || type === "ids";
+}
+
 /** Gives a column of texts its declared type, or else the one that all of its cells fit. */
-export function inferColumn(draft: Draft, type?: ColumnType): Column {
-  if (type === "category" || type === "text") return readAsLabels(draft, type);
+export function inferColumn(draft: Draft, type?: Reading): Column {
+  if (isLabeling(type)) return readAsLabels(draft, type === "category" ? type : "text");
   const isGap = (text: string) => GAP.test(text) || draft.spelling.isMissingLabel?.(text);
   const texts = draft.levels.map((level) => (isGap(level.trim()) ? "" : level.trim()));
-  if (type === undefined && texts.every((text) => text === "")) {
+  const hasValues = texts.some((text) => text !== "");
+  if (!type && !hasValues) {
     const labels = readAsLabels(draft);
     if (labels.levels.length > 0) return labels;
   }
-  const hasValues = texts.some((text) => text !== "");
   const flags = type !== "time" && hasValues ? readAsBooleans(draft, texts) : undefined;
   if (flags) return { type: type === "number" ? "number" : "boolean", values: flags };
   return (

@@ -53,9 +53,6 @@ export function sortLabels(codes: Int32Array, levels: readonly string[]): Labels
     const values = levels.map(Number);
     used.sort((a, b) => values[a] - values[b] || byText(a, b));
   } else used.sort(byText);
-  if (used.length === levels.length && used.every((code, rank) => code === rank)) {
-    return { codes: codes.slice(), levels: [...levels] };
-  }
   const newCodes = new Int32Array(levels.length);
   for (let rank = 0; rank < used.length; rank++) newCodes[used[rank]] = rank;
   return { codes: recode(codes, newCodes, new Int32Array(codes.length)), levels: used.map((c) => levels[c]) };

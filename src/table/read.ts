@@ -3,7 +3,7 @@ import { quote } from "../core/wording.ts";
 import { type Labels, labelsOf } from "./labels.ts";
 import { parseWrittenNumber } from "./number-text.ts";
 import { openSource, requireName, type Source } from "./source.ts";
-import type { Column, ColumnType, Data } from "./types.ts";
+import type { Column, ColumnType, Data, Reading } from "./types.ts";
 
 export type { Labels };
 
@@ -25,7 +25,7 @@ export function hasColumn(data: Data, name: string): boolean {
 }
 
 /** One column of an open source; cheaper than `readColumn` when there are many to read. */
-export function readFrom(source: Source, name: string, type?: ColumnType): Column {
+export function readFrom(source: Source, name: string, type?: Reading): Column {
   return source.read(source.find(name) ?? requireName(name, source.names()), type);
 }
 
@@ -56,5 +56,5 @@ export function readNumbers(data: Data, name: string): Float64Array {
 
 /** Any column as labels or ids, with just the levels in use: by value if all are numbers, else by code unit. */
 export function readLabels(data: Data, name: string): Labels {
-  return labelsOf(readColumn(data, name, "text"));
+  return labelsOf(readFrom(openSource(data), name, "ids"));
 }

@@ -5,7 +5,7 @@ import { counted, quote } from "../core/wording.ts";
 import { isArrowTable, readArrowColumn } from "./arrow.ts";
 import { type Cells, columnFromCells, convertColumn } from "./cells.ts";
 import { checkColumnCount } from "./limits.ts";
-import type { ArqueroTable, Column, ColumnType, Table } from "./types.ts";
+import type { ArqueroTable, Column, Reading, Table } from "./types.ts";
 
 /** Any form of `Data`, behind one face. Nothing is converted until `read` asks for it. */
 export interface Source {
@@ -16,7 +16,7 @@ export interface Source {
   /** The column's own spelling of `name`, if there is such a column. */
   find(name: string): string | undefined;
   /** Takes a name as `find` gives it. */
-  read(name: string, type?: ColumnType): Column;
+  read(name: string, type?: Reading): Column;
   /** Says which columns will be read next, for a source that is quicker at fetching them together. */
   prepare?(names: readonly string[]): void;
 }
@@ -43,6 +43,10 @@ export function isTable(data: unknown): data is Table {
   return isRecord(data) && data.kind === "table" && Array.isArray(data.names) && Array.isArray(data.columns);
 }
 
+function refuseData(message: string): never {
+  throw new CausalError("malformed-data", message);
+}
+
 /** Finds names by scanning at first, and through a map once there have been many look-ups. */
 function createFinder(names: readonly string[]): (name: string) => number {
   let lookUps = 0;
@@ -65,7 +69,7 @@ function openTable({ names, rows, columns }: Table): Source {
       const cells = column && ("codes" in column ? column.codes : column.values);
       if (cells?.length === rows) return convertColumn(column, name, type);
       const remedy = "A table does not survive JSON: save toRows(table) or toCsv(table) instead.";
-      throw new CausalError("malformed-data", `Column ${quote(name)} of the table is damaged. ${remedy}`);
+      refuseData(`Column ${quote(name)} of the table is damaged. ${remedy}`);
     },
   };
 }
@@ -73,8 +77,7 @@ function openTable({ names, rows, columns }: Table): Source {
 type Row = Readonly<Record<string, unknown>>;
 
 function refuseRow(rows: readonly unknown[], index: number): never {
-  const message = `Row ${index + 1} should be an object keyed by column name, but is ${quote(rows[index])}.`;
-  throw new CausalError("malformed-data", message);
+  refuseData(`Row ${index + 1} should be an object keyed by column name, but is ${quote(rows[index])}.`);
 }
 
 /** Every key of any row, in the order first seen. */
@@ -167,18 +170,16 @@ function openRows(rows: readonly Row[]): Source {
   };
 }
 
+const FORMS = "Data is a table, an array of row objects, or an object of columns.";
+
 function openColumns(data: Row): Source {
   const names = Object.keys(data);
-  checkColumnCount(names.length);
   const cellsOf = (name: string): Cells => {
     const cells = data[name];
     if (Array.isArray(cells) || (ArrayBuffer.isView(cells) && "length" in cells)) return cells as Cells;
-    const hint = "Data is a table, an array of row objects, or an object of columns.";
-    throw new CausalError(
-      "malformed-data",
-      `Column ${quote(name)} should be an array, but is ${quote(cells)}. ${hint}`,
-    );
+    refuseData(`Column ${quote(name)} should be an array, but is ${quote(cells)}. ${FORMS}`);
   };
+  checkColumnCount(names.length);
   const rows = names.length > 0 ? cellsOf(names[0]).length : 0;
   return {
     rows,
@@ -188,8 +189,7 @@ function openColumns(data: Row): Source {
     read(name, type) {
       const cells = cellsOf(name);
       if (cells.length === rows) return columnFromCells(cells, name, type);
-      throw new CausalError(
-        "malformed-data",
+      refuseData(
         `Column ${quote(name)} has ${counted(cells.length, "row")}, but ${quote(names[0])} has ${rows}. Give every column one cell per row.`,
       );
     },
@@ -222,12 +222,9 @@ export function openSource(data: unknown): Source {
     );
   }
   if (isRecord(data) && isTable(data.log)) {
-    throw new CausalError("malformed-data", "This is a file's whole result, not data. Pass its log field.");
+    refuseData("This is a file's whole result, not data. Pass its log field.");
   }
   if (Object.prototype.toString.call(data) === "[object Object]") return openColumns(data as Row);
   const hint = typeof data === "string" ? " Pass CSV text through parseCsv first." : "";
-  throw new CausalError(
-    "malformed-data",
-    `Data must be a table, an array of row objects or an object of columns, got ${quote(data)}.${hint}`,
-  );
+  refuseData(`Got ${quote(data)} as data. ${FORMS}${hint}`);
 }

@@ -34,6 +34,9 @@ export type Column = NumberColumn | BooleanColumn | LabelColumn | TimeColumn;
 
 export type ColumnType = "number" | "category" | "text" | "time";
 
+/** A type to convert to; or "ids", which takes text as it stands and leaves other cells in their own type. */
+export type Reading = ColumnType | "ids";
+
 /** Typed columns of equal length. Read one with `column` or `toRows`. */
 export interface Table {
   readonly kind: "table";

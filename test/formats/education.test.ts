@@ -226,3 +226,11 @@ describe("parseXapi", () => {
     expectRefusal(() => parseXapi("[{"), "syntax", "JSON");
   });
 });
+
+it.each(["Level (UNIT)", "LEVEL (UNIT)", "level (unit)"])(
+  "names items alike under the header %s",
+  (header) => {
+    const items = (text) => column(parseDataShop(text, { skillModel: "Fine" }).log, "item");
+    expect(items(TRANSACTIONS.replace("Level (Unit)", header))).toEqual(items(TRANSACTIONS));
+  },
+);

@@ -230,3 +230,23 @@ describe("toCsv", () => {
     );
   });
 });
+
+describe("a file of one column", () => {
+  it("keeps the semicolons in its cells", () => {
+    const cells = ["a;b", "a;d;e", "f;b"];
+    expect(column(parseCsv(`tags\n${cells.join("\n")}`), "tags")).toEqual(cells);
+    expect(column(parseCsv("tags\na\nb;c\nd"), "tags")).toEqual(["a", "b;c", "d"]);
+  });
+
+  it("asks whether its first line is a title where the cells do not show it", () => {
+    const text = "name\nSmith, Jo\nLee, Kim\n";
+    expectRefusal(() => parseCsv(text), "ambiguous-data", '"name"', "headerLine");
+    expect(read(text, { headerLine: 1 })).toEqual([{ name: "Smith, Jo" }, { name: "Lee, Kim" }]);
+    expect(read(text, { headerLine: 2 })).toEqual([{ Smith: "Lee", Jo: "Kim" }]);
+  });
+
+  it("is not taken for a table under a title", () => {
+    expect(read("Marks\nname;mark\nBo;1,5")).toEqual([{ name: "Bo", mark: 1.5 }]);
+    expect(parseCsv("Poll\nsmokes;runs\nno;yes\nno;yes\nno;yes").names).toEqual(["smokes", "runs"]);
+  });
+});

@@ -173,3 +173,15 @@ describe("joinTables", () => {
     expectRefusal(() => joinTables(roster, { student: ["x"], a: [1] }), "unmatched-ids");
   });
 });
+
+describe("cells from a program", () => {
+  it("keeps as text the ids that came as text", () => {
+    const rows = [{ student: "12", item: 3, mark: "7" }];
+    expect(toRows(createTable(rows))).toEqual([{ student: "12", item: 3, mark: 7 }]);
+  });
+
+  it("takes zeros and ones among booleans, and no other number", () => {
+    expect([...readNumbers({ x: [1, false, null, true, 0] }, "x")]).toEqual([1, 0, Number.NaN, 1, 0]);
+    expectRefusal(() => readNumbers({ x: [2, false, 1] }, "x"), "invalid-value", '"x"');
+  });
+});
