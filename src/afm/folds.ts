@@ -6,7 +6,7 @@ import { counted, quote } from "../core/wording.ts";
 import { assignFolds } from "../evaluation/folds.ts";
 import type { Units } from "../evaluation/units.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
-import { gatherLabels, resolveColumns } from "../responses/read.ts";
+import { gatherLabels, requiredColumn } from "../responses/read.ts";
 import type { LogOptions, Responses } from "../responses/types.ts";
 import { hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
@@ -44,7 +44,7 @@ function unitsOf(log: Data, answers: Answers, by: FoldUnit, item: string): Units
  * A way that the caller asked for must be possible; a default one is left out with a note.
  */
 export function planFolds(log: Data, answers: Answers, options: LogOptions & FoldOptions) {
-  const { item } = resolveColumns(log, options);
+  const item = requiredColumn(options, "item");
   const { crossValidate: asked, seed } = options;
   const folds = checkNumber("folds", options.folds ?? 3, { whole: true, atLeast: 2 });
   const ways =

@@ -2,7 +2,7 @@ import { CausalError } from "../core/error.ts";
 import { checkDistinct } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { quote } from "../core/wording.ts";
-import { resolveColumns } from "../responses/read.ts";
+import { requiredColumn } from "../responses/read.ts";
 import type { LogOptions } from "../responses/types.ts";
 import type { Labels } from "../table/labels.ts";
 import { columnNames, findColumn, readLabels } from "../table/read.ts";
@@ -84,7 +84,8 @@ export function readFactors(
     const message = `factors must be an array of column names or a table of items, got ${quote(given)}. Pass [] to try merges alone.`;
     throw new CausalError("invalid-option", message);
   }
-  const { item, correct } = resolveColumns(log, options);
+  const item = requiredColumn(options, "item");
+  const correct = requiredColumn(options, "correct");
   const { factors, notes } =
     Array.isArray(given) && given.every((name) => typeof name === "string")
       ? { factors: readLogFactors(log, given, correct), notes: [] }

@@ -32,17 +32,26 @@ export interface SearchOutcome {
   readonly wasScreened: boolean;
 }
 
-/** The moves that lead to models not yet scored, one for each such model, by its key. */
-function findNewMoves(
-  model: ScoredModel,
-  moves: readonly Move[],
-  scored: ReadonlySet<number>,
-): [number, Move][] {
+/** The patience of a pass that others will follow. */
+const PASS_PATIENCE = 10;
+
+/** What the passes of a search share, so that no model is scored twice. */
+interface Search {
+  readonly scorer: ModelScorer;
+  readonly sets: AnswerSets;
+  readonly plan: SearchPlan;
+  readonly nodes: SearchNode[];
+  readonly nodeOfKey: Map<number, SearchNode>;
+  wasScreened: boolean;
+}
+
+/** One move for each model that the moves lead to, by that model's key. */
+function findDistinctMoves(model: ScoredModel, moves: readonly Move[]): [number, Move][] {
   const key = modelKey(model.skills);
   const found = new Map<number, Move>();
   for (const move of moves) {
     const next = keyAfterMove(key, model.skills, move);
-    if (!scored.has(next) && !found.has(next)) found.set(next, move);
+    if (!found.has(next)) found.set(next, move);
   }
   return [...found];
 }
@@ -60,11 +69,9 @@ function mostPromising(
     .map(({ entry }) => entry);
 }
 
-function bestUnexpanded(nodes: readonly SearchNode[], criterion: LfaCriterion): SearchNode | undefined {
+function findBest(nodes: Iterable<SearchNode>, criterion: LfaCriterion): SearchNode | undefined {
   let best: SearchNode | undefined;
-  for (const node of nodes) {
-    if (!node.isExpanded && (!best || node.criteria[criterion] < best.criteria[criterion])) best = node;
-  }
+  for (const node of nodes) if (!best || node.criteria[criterion] < best.criteria[criterion]) best = node;
   return best;
 }
 
@@ -79,50 +86,90 @@ function restoreModel(
   return scorer.score(origin.model, hasImproved ? origin.move : markUnproven(origin.move));
 }
 
-/** Best-first search: scores the children of the best model not yet expanded, again and again. */
-export function searchModels(scorer: ModelScorer, sets: AnswerSets, plan: SearchPlan): SearchOutcome {
-  const { criterion, maxModels, breadth } = plan;
-  const { start } = scorer;
-  const nodes: SearchNode[] = [
-    {
-      id: 0,
-      origin: null,
-      depth: 0,
-      skills: start.skills.length,
-      criteria: start.criteria,
-      isExpanded: false,
-    },
-  ];
-  const scored = new Set([modelKey(start.skills)]);
-  let lowest = start.criteria[criterion];
-  let wasScreened = false;
+function addNode(
+  { nodes, nodeOfKey }: Search,
+  origin: SearchNode["origin"],
+  { skills, criteria }: ScoredModel,
+): SearchNode {
+  const depth = origin ? origin.parent.depth + 1 : 0;
+  const node = { id: nodes.length, origin, depth, skills: skills.length, criteria, isExpanded: false };
+  nodes.push(node);
+  nodeOfKey.set(modelKey(skills), node);
+  return node;
+}
+
+/** A node's children. Those that are new get scored, as far as `breadth` and `maxModels` allow. */
+function expand(search: Search, parent: SearchNode, operators: readonly LfaOperator[]): SearchNode[] {
+  const { scorer, sets, plan, nodes, nodeOfKey } = search;
+  const { maxModels, breadth } = plan;
+  parent.isExpanded = true;
+  const model = restoreModel(scorer, parent, plan.criterion);
+  const moves = findDistinctMoves(model, listMoves(model.skills, sets, operators, parent.depth + 1));
+  const newMoves = moves.filter(([key]) => !nodeOfKey.has(key));
+  search.wasScreened ||= newMoves.length > breadth;
+  const promiseOf = (move: Move) => {
+    reportProgress({ signal: plan.signal }, "search", nodes.length, maxModels);
+    return scorer.estimateGain(model, move) - plan.skillCost * (move.created.length - move.removed.length);
+  };
+  for (const [, move] of mostPromising(newMoves, Math.min(breadth, maxModels - nodes.length), promiseOf)) {
+    reportProgress(plan, "search", nodes.length, maxModels);
+    addNode(search, { parent, model, move }, scorer.score(model, move));
+  }
+  return moves.flatMap(([key]) => nodeOfKey.get(key) ?? []);
+}
+
+/** Best-first search: expands the best model that this pass has reached and not yet expanded, again and again. */
+function explore(
+  search: Search,
+  seeds: readonly SearchNode[],
+  operators: readonly LfaOperator[],
+  patience: number,
+): Lfa["stoppedBy"] {
+  const { criterion, maxModels } = search.plan;
+  const reached = new Set(seeds);
+  const open = new Set(seeds);
+  let lowest = Infinity;
   for (let fruitless = 0; ; fruitless++) {
-    const parent = bestUnexpanded(nodes, criterion);
-    if (!parent) return { nodes, stoppedBy: "exhausted", wasScreened };
-    if (fruitless >= plan.patience) return { nodes, stoppedBy: "patience", wasScreened };
-    if (nodes.length >= maxModels) return { nodes, stoppedBy: "maxModels", wasScreened };
-    parent.isExpanded = true;
-    const model = restoreModel(scorer, parent, criterion);
-    const depth = parent.depth + 1;
-    const moves = findNewMoves(model, listMoves(model.skills, sets, plan.operators, depth), scored);
-    wasScreened ||= moves.length > breadth;
-    const promiseOf = (move: Move) => {
-      reportProgress({ signal: plan.signal }, "search", nodes.length, maxModels);
-      return scorer.estimateGain(model, move) - plan.skillCost * (move.created.length - move.removed.length);
-    };
-    for (const [key, move] of mostPromising(moves, Math.min(breadth, maxModels - nodes.length), promiseOf)) {
-      reportProgress(plan, "search", nodes.length, maxModels);
-      const { skills, criteria } = scorer.score(model, move);
-      nodes.push({
-        id: nodes.length,
-        origin: { parent, model, move },
-        depth,
-        skills: skills.length,
-        criteria,
-        isExpanded: false,
-      });
-      scored.add(key);
-      if (criteria[criterion] < lowest) [lowest, fruitless] = [criteria[criterion], -1];
+    const parent = findBest(open, criterion);
+    if (!parent) return "exhausted";
+    if (parent.criteria[criterion] < lowest) [lowest, fruitless] = [parent.criteria[criterion], 0];
+    if (fruitless >= patience) return "patience";
+    if (search.nodes.length >= maxModels) return "maxModels";
+    open.delete(parent);
+    for (const child of expand(search, parent, operators)) {
+      if (!reached.has(child)) open.add(child);
+      reached.add(child);
     }
   }
+}
+
+/**
+ * An add that gains most at first can bar the way to better splits and merges. So a search that followed one
+ * starts over without adds, and then goes on from the best of both.
+ */
+function exploreWithAndWithoutAdds(search: Search, root: SearchNode): Lfa["stoppedBy"] {
+  const { nodes, plan } = search;
+  const { operators, criterion, patience } = plan;
+  const others = operators.filter((operator) => operator !== "add");
+  const brief = Math.min(patience, PASS_PATIENCE);
+  const stoppedBy = explore(search, [root], operators, brief);
+  if (stoppedBy !== "patience") return stoppedBy;
+  const leader = findBest(nodes, criterion);
+  const hasAdded = nodes.some(({ origin, isExpanded }) => isExpanded && origin?.move.change.op === "add");
+  if (hasAdded && explore(search, [root], others, brief) === "maxModels") return "maxModels";
+  const best = findBest(nodes, criterion);
+  if (best === leader && patience === brief) return stoppedBy;
+  const seeds = nodes.filter((node) => !node.isExpanded || node === best);
+  return explore(search, seeds, operators, patience);
+}
+
+export function searchModels(scorer: ModelScorer, sets: AnswerSets, plan: SearchPlan): SearchOutcome {
+  const search: Search = { scorer, sets, plan, nodes: [], nodeOfKey: new Map(), wasScreened: false };
+  const root = addNode(search, null, scorer.start);
+  const { operators, patience } = plan;
+  const stoppedBy =
+    operators.includes("add") && operators.length > 1
+      ? exploreWithAndWithoutAdds(search, root)
+      : explore(search, [root], operators, patience);
+  return { nodes: search.nodes, stoppedBy, wasScreened: search.wasScreened };
 }

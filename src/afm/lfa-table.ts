@@ -1,5 +1,5 @@
 import { recordOf } from "../core/names.ts";
-import { resolveColumns } from "../responses/read.ts";
+import { requiredColumn } from "../responses/read.ts";
 import { type Labels, relabel } from "../table/labels.ts";
 import { findColumn, hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
@@ -24,7 +24,8 @@ function replayOnRows(start: Labels, factors: readonly Factor[], changes: readon
 
 /** Ever longer lists of the log's columns that might identify a step's skills. The last always does. */
 function listKeyChoices(log: Data, factors: readonly Factor[], options: SkillLogOptions): string[][] {
-  const { item, skill } = resolveColumns(log, options);
+  const item = requiredColumn(options, "item");
+  const skill = requiredColumn(options, "skill");
   const { skillModel } = options;
   const items = hasColumn(log, item) ? [item] : [];
   const withFactors = [...items, ...factors.filter(({ isInLog }) => isInLog).map(({ name }) => name)];
@@ -57,7 +58,7 @@ export function tabulateSkills(
   changes: readonly LfaChange[],
   options: SkillLogOptions,
 ): SkillModelRow[] {
-  const { skill } = resolveColumns(log, options);
+  const skill = requiredColumn(options, "skill");
   const factors = allFactors.filter(({ name }) =>
     changes.some((change) => change.op !== "merge" && change.factor === name),
   );

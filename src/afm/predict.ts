@@ -9,14 +9,15 @@ import {
   type SavedForm,
 } from "../core/saved.ts";
 import { logit } from "../numeric/logit.ts";
-import { resolveColumns } from "../responses/read.ts";
+import { withAnswerColumns } from "../responses/answer-columns.ts";
+import { requiredColumn } from "../responses/read.ts";
 import { makeTable, numberColumn, withColumns } from "../table/build.ts";
 import { hasColumn, rowCount } from "../table/read.ts";
 import type { Data, Table } from "../table/types.ts";
 import { countColumns, predictAnswers, TYPICAL_CEILING } from "./design.ts";
 import type { Rasch } from "./rasch.ts";
 import { readSkillResponses, type SkillLog, toSkillLog } from "./read.ts";
-import { matchSkills, mergeReading, readingShape, studentsShape, withPredictions } from "./saved.ts";
+import { matchSkills, mergeReading, readingShape, studentsShape } from "./saved.ts";
 import type { Afm, SkillLogOptions } from "./types.ts";
 
 function afmForm(): SavedForm {
@@ -54,7 +55,7 @@ function predictSkillLog(model: Afm, { answers, skillNames, practices }: SkillLo
 
 /** The model never looks at the answers, so a log of steps still to come may have none. */
 function withSomeAnswers(log: Data, reading: SkillLogOptions): [Data, SkillLogOptions] {
-  const { correct } = resolveColumns(log, reading);
+  const correct = requiredColumn(reading, "correct");
   if (hasColumn(log, correct)) return [log, reading];
   const zeros = numberColumn(new Float64Array(rowCount(log)));
   return [withColumns(log, [correct], [zeros]), { ...reading, answerCodes: undefined }];
@@ -71,7 +72,7 @@ export function predictAfm(model: Afm, log: Data, options: SkillLogOptions = {})
   checkSaved(model, afmForm());
   const reading = mergeReading("predictAfm", model.reading, options);
   const responses = readSkillResponses(...withSomeAnswers(log, reading));
-  return withPredictions(log, responses, predictSkillLog(model, toSkillLog(responses)));
+  return withAnswerColumns(log, responses, { pCorrect: predictSkillLog(model, toSkillLog(responses)) });
 }
 
 /**

@@ -3,7 +3,7 @@ import { recordOf } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { groupRows } from "../numeric/grouping.ts";
 import { studentOfAnswers } from "../responses/opportunities.ts";
-import { readResponses, resolveColumns } from "../responses/read.ts";
+import { readResponses, requiredColumn, resolveColumns } from "../responses/read.ts";
 import { LOG_KEYS, type LogNeeds, type LogOptions, type Responses } from "../responses/types.ts";
 import { labelColumn, makeTable } from "../table/build.ts";
 import type { Labels } from "../table/labels.ts";
@@ -47,7 +47,7 @@ export function readSkillResponses(log: Data, options: SkillLogOptions, needs?: 
 /** Each log row's skills as one cell, from the skill model if there is one. */
 export function readSkillColumn(log: Data, options: SkillLogOptions): Labels {
   if (options.skillModel !== undefined) return assignSkills(log, options.skillModel, options);
-  return readLabels(log, resolveColumns(log, options).skill);
+  return readLabels(log, requiredColumn(options, "skill"));
 }
 
 export function toAnswers(responses: Responses): Answers {

@@ -1,10 +1,6 @@
 import { indexOfName } from "../core/names.ts";
 import { checkOptions } from "../core/options.ts";
 import { aNumber, arrayOf, aText, objectWith, optional, type Shape } from "../core/saved.ts";
-import { toInputRows } from "../responses/opportunities.ts";
-import type { Responses } from "../responses/types.ts";
-import { numberColumn, withColumns } from "../table/build.ts";
-import type { Data, Table } from "../table/types.ts";
 import { SKILL_LOG_KEYS } from "./read.ts";
 import type { SavedReading, SkillLogOptions } from "./types.ts";
 
@@ -34,9 +30,4 @@ export function matchSkills<T extends { readonly skill: string }>(
 ): T[] {
   const known = fitted.map(({ skill }) => skill);
   return names.map((name) => fitted[indexOfName(name, known, "fitted skill")]);
-}
-
-/** The log's rows in their own order, with `pCorrect`, which is missing in the rows that were not used. */
-export function withPredictions(log: Data, responses: Responses, predicted: Float64Array): Table {
-  return withColumns(log, ["pCorrect"], [numberColumn(toInputRows(responses, predicted))]);
 }

@@ -1,7 +1,7 @@
 import { CausalError } from "../core/error.ts";
 import { checkOptions } from "../core/options.ts";
 import { counted, listWords, quote } from "../core/wording.ts";
-import { resolveColumns } from "../responses/read.ts";
+import { requiredColumn } from "../responses/read.ts";
 import { splitSkills } from "../responses/skill-cells.ts";
 import type { LogOptions } from "../responses/types.ts";
 import { labelColumn, withColumns } from "../table/build.ts";
@@ -31,7 +31,7 @@ export function joinSkills(skills: readonly string[]): string {
 
 /** The item alone if the model lists each once; otherwise also the other columns that it shares with the log. */
 export function findStepKeys(log: Data, skillModel: Data, options: LogOptions) {
-  const names = resolveColumns(log, options);
+  const names = { skill: requiredColumn(options, "skill"), item: requiredColumn(options, "item") };
   const skill = findRole(skillModel, names.skill, "skill");
   const item = findRole(skillModel, names.item, "item");
   const keys: StepKey[] = item === undefined ? [] : [{ inLog: names.item, inModel: item }];
@@ -88,7 +88,7 @@ export function assignSkills(log: Data, skillModel: Data, options: LogOptions): 
   }
   const codes = steps.keys.subarray(size);
   if (options.missing !== "drop")
-    refuseUnlisted(log, resolveColumns(log, options).skill, keys, codes, isListed);
+    refuseUnlisted(log, requiredColumn(options, "skill"), keys, codes, isListed);
   return relabel(
     { codes, levels: skillsOfStep.map(joinSkills) },
     (cell) => joinSkills(splitSkills(cell)) || null,
@@ -107,7 +107,7 @@ export type ApplySkillModelOptions = Pick<LogOptions, "item" | "skill" | "missin
  */
 export function applySkillModel(log: Data, skillModel: Data, options: ApplySkillModelOptions = {}): Table {
   checkOptions("applySkillModel", options, ["item", "skill", "missing"]);
-  const { skill } = resolveColumns(log, options);
+  const skill = requiredColumn(options, "skill");
   const { codes, levels } = assignSkills(log, skillModel, options);
   return withColumns(log, [findColumn(log, skill) ?? skill], [labelColumn(codes, levels)]);
 }

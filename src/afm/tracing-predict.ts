@@ -9,9 +9,10 @@ import {
   type SavedForm,
 } from "../core/saved.ts";
 import { predictRows } from "../numeric/sparse-rows.ts";
+import { withAnswerColumns } from "../responses/answer-columns.ts";
 import type { Data, Table } from "../table/types.ts";
 import { readSkillResponses } from "./read.ts";
-import { matchSkills, mergeReading, readingShape, withPredictions } from "./saved.ts";
+import { matchSkills, mergeReading, readingShape } from "./saved.ts";
 import type { LogisticTracing } from "./tracing.ts";
 import { sharedTerms, tracingDesign } from "./tracing-design.ts";
 import { expectAnswers } from "./tracing-rates.ts";
@@ -70,9 +71,6 @@ export function predictLogisticTracing(
     ...model.terms.map(({ weight }) => weight),
     ...items.map((item) => item?.intercept ?? 0),
   ]);
-  return withPredictions(
-    log,
-    responses,
-    predictRows(tracingDesign(responses, model.preset, expected), coefficients),
-  );
+  const pCorrect = predictRows(tracingDesign(responses, model.preset, expected), coefficients);
+  return withAnswerColumns(log, responses, { pCorrect });
 }

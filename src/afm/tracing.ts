@@ -11,7 +11,8 @@ import {
 import { rowLikelihood, type SparseRows } from "../numeric/sparse-rows.ts";
 import { wideLikelihood } from "../numeric/sparse-wide.ts";
 import { mean } from "../numeric/summary.ts";
-import { resolveColumns } from "../responses/read.ts";
+import { requiredColumn } from "../responses/read.ts";
+import { refuseRepeatedSteps } from "../responses/repeats.ts";
 import type { Responses } from "../responses/types.ts";
 import { hasColumn } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
@@ -152,8 +153,9 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
   checkOptions("fitLogisticTracing", options, [...SKILL_LOG_KEYS, ...PROGRESS_KEYS, "preset", "shrinkage"]);
   const preset = checkChoice("preset", options.preset ?? "best", ["pfa", "best"]);
   const shrinkage = checkNumber("shrinkage", options.shrinkage ?? 1, { atLeast: 0, atMost: 1e9 });
-  const hasItems = options.item !== undefined || hasColumn(log, resolveColumns(log, options).item);
+  const hasItems = options.item !== undefined || hasColumn(log, requiredColumn(options, "item"));
   const responses = readSkillResponses(log, options, { items: preset === "best" && hasItems });
+  if (preset === "best") refuseRepeatedSteps(log, options, responses);
   const noItems = {
     code: "no-items",
     message: "The log has no item column, so the model has no item terms.",

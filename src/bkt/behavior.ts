@@ -1,12 +1,13 @@
 import { CausalError } from "../core/error.ts";
 import { checkNumber, checkOptions } from "../core/options.ts";
 import { quantile } from "../numeric/summary.ts";
+import { withAnswerColumns } from "../responses/answer-columns.ts";
 import type { Data, Table } from "../table/types.ts";
 import type { AnyBktModel } from "./contextual-types.ts";
 import { walkWithHindsight } from "./hindsight.ts";
 import { readMastery } from "./mastery.ts";
 import { durationsBySkill } from "./neutral.ts";
-import { type BktLogOptions, LOG_OPTION_KEYS, readForModel, withAnswerColumns } from "./predict.ts";
+import { type BktLogOptions, LOG_OPTION_KEYS, readForModel } from "./predict.ts";
 import { type ActionLog, predictAnswers } from "./walk.ts";
 
 export interface BktBehaviorOptions extends BktLogOptions {

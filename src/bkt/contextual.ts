@@ -9,6 +9,9 @@ import { fitLogistic } from "../numeric/logistic.ts";
 import { logit } from "../numeric/logit.ts";
 import { clamp, dot, mean, sum } from "../numeric/summary.ts";
 import { type Coding, learnCodings } from "../regression/coding.ts";
+import { requiredColumn } from "../responses/read.ts";
+import { refuseRepeatedSteps } from "../responses/repeats.ts";
+import { findColumn } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import type { BktRegression, ContextualBktModel, ContextualBktOptions } from "./contextual-types.ts";
 import { fitResponses } from "./fit.ts";
@@ -166,12 +169,13 @@ export function fitActions(
   return { ...model, logLikelihood, notes: [...standard.notes, ...noteUnrecorded(actions)] };
 }
 
-/** Checks what only a contextual fit is told, and learns how its features are coded. */
-export function prepareContext(log: Data, options: ContextualBktOptions): Coding[] {
+/** Checks what only a contextual fit is told, learns how its features are coded, and reads the log. */
+export function prepareContext(log: Data, options: ContextualBktOptions) {
   const features = checkNames("features", options.features ?? []);
   checkDistinct(features, "the option features");
-  const outcome = options.correct ?? "correct";
-  if (features.includes(outcome)) {
+  const answers = findColumn(log, requiredColumn(options, "correct"));
+  const outcome = features.find((name) => answers !== undefined && findColumn(log, name) === answers);
+  if (outcome !== undefined) {
     throw new CausalError(
       "invalid-option",
       `${quote(outcome)} is the answer itself, so leave it out of features.`,
@@ -184,7 +188,10 @@ export function prepareContext(log: Data, options: ContextualBktOptions): Coding
       "A contextual model estimates guess and slip per action, so they cannot be fixed. Use fitBkt.",
     );
   }
-  return learnCodings(log, features);
+  const codings = learnCodings(log, features);
+  const actions = readActions(log, options, codings);
+  refuseRepeatedSteps(log, options, actions.responses, actions.durations);
+  return { codings, actions };
 }
 
 /**
@@ -197,6 +204,6 @@ export function prepareContext(log: Data, options: ContextualBktOptions): Coding
  */
 export function fitContextualBkt(log: Data, options: ContextualBktOptions = {}): ContextualBktModel {
   checkOptions("fitContextualBkt", options, CONTEXTUAL_KEYS);
-  const codings = prepareContext(log, options);
-  return fitActions(readActions(log, options, codings), log, codings, options);
+  const { codings, actions } = prepareContext(log, options);
+  return fitActions(actions, log, codings, options);
 }

@@ -62,8 +62,9 @@ export function crossValidateBkt(log: Data, options: BktValidationOptions = {}):
   const { folds = 5, onProgress: _onProgress, ...fitOptions } = options;
   const hasContext = [...ACTION_KEYS, "form" as const].some((key) => options[key] !== undefined);
   const contextual = checkFlag("contextual", options.contextual ?? hasContext);
-  const codings = contextual ? prepareContext(log, options) : [];
-  const actions = readActions(log, options, codings);
+  const { codings, actions } = contextual
+    ? prepareContext(log, options)
+    : { codings: [], actions: readActions(log, options) };
   const foldOf = dealFolds(actions.responses.students.length, folds, options.seed, "student");
   const heldOut = Array.from({ length: folds }, (_, fold) => {
     reportProgress(options, "folds", fold, folds);

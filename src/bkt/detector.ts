@@ -10,6 +10,7 @@ import { gather, rowsWhere } from "../numeric/grouping.ts";
 import { fitLogistic, probabilitiesInto } from "../numeric/logistic.ts";
 import { sigmoid } from "../numeric/logit.ts";
 import { dot, sum } from "../numeric/summary.ts";
+import { withAnswerColumns } from "../responses/answer-columns.ts";
 import { studentOfAnswers } from "../responses/opportunities.ts";
 import { gatherLabels } from "../responses/read.ts";
 import { readNumbers } from "../table/read.ts";
@@ -17,7 +18,7 @@ import type { Data, Table } from "../table/types.ts";
 import type { AnyBktModel, BktRegression, ContextualBktModel } from "./contextual-types.ts";
 import { poolFolds } from "./cross-validate.ts";
 import { withNeutralContext } from "./neutral.ts";
-import { type BktLogOptions, LOG_OPTION_KEYS, readForModel, withAnswerColumns } from "./predict.ts";
+import { type BktLogOptions, LOG_OPTION_KEYS, readForModel } from "./predict.ts";
 import { aRegression, checkModel } from "./saved.ts";
 import { type ActionLog, termsOf, walk } from "./walk.ts";
 

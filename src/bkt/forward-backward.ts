@@ -1,3 +1,4 @@
+import { LOAN, REPAYABLE, TOO_SMALL } from "./likelihood.ts";
 import { FORGET, GUESS, LEARN, PRIOR, SLIP } from "./problem.ts";
 import type { Sequences } from "./sequences.ts";
 
@@ -52,13 +53,14 @@ function filterForward({ sequences, levels, rates, filtered }: Chain, sequence: 
   let unknown = 1 - known;
   let logLikelihood = 0;
   let product = 1;
+  let loans = 0;
   for (let at = starts[sequence]; at < starts[sequence + 1]; at++) {
     const level = levels.guessSlip[at];
     known *= Math.abs(answers[at] - slips[level]);
     unknown *= Math.abs(1 - answers[at] - guesses[level]);
     const likelihood = known + unknown;
     product *= likelihood;
-    if (product < 1e-250) {
+    if (product < TOO_SMALL) {
       logLikelihood += Math.log(product);
       product = 1;
     }
@@ -69,6 +71,13 @@ function filterForward({ sequences, levels, rates, filtered }: Chain, sequence: 
     const learn = learns[levels.learn[at]];
     known = knownNow * (1 - forget) + unknownNow * learn;
     unknown = knownNow * forget + unknownNow * (1 - learn);
+    if (unknown < TOO_SMALL) {
+      unknown *= LOAN;
+      loans++;
+    } else if (loans > 0 && unknown > REPAYABLE) {
+      unknown /= LOAN;
+      loans--;
+    }
   }
   return logLikelihood + Math.log(product);
 }

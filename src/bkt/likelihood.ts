@@ -10,9 +10,9 @@ import type { Sequences } from "./sequences.ts";
 export const SIZE = 4;
 const TOO_LARGE = 1e150;
 /** A weight this small adds nothing, but may yet recover: it borrows factors of `LOAN`, and repays them as it rises. */
-const TOO_SMALL = 1e-250;
-const LOAN = 1e100;
-const REPAYABLE = 1e-130;
+export const TOO_SMALL = 1e-250;
+export const LOAN = 1e100;
+export const REPAYABLE = 1e-130;
 
 /** The likelihood's surroundings at one point. */
 export interface Surface {

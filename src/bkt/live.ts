@@ -9,6 +9,7 @@ import {
   keyedBy,
   objectWith,
   optional,
+  refuseDamaged,
   type Shape,
   shapeOf,
 } from "../core/saved.ts";
@@ -19,7 +20,7 @@ import { splitSkills } from "../responses/skill-cells.ts";
 import { LIST_SEPARATOR } from "../table/cells.ts";
 import type { Cell } from "../table/types.ts";
 import type { AnyBktModel, ContextualBktSkill } from "./contextual-types.ts";
-import { type Action, extendHabits, type Habits, HISTORY_SIZE, NO_HABITS } from "./history.ts";
+import { type Action, extendHabits, type Habits, HISTORY_SIZE, type History, NO_HABITS } from "./history.ts";
 import { aCount, checkModel, checkModelFrame, checkSkill, numbers } from "./saved.ts";
 import { advance, type BktTrack, beginTrack } from "./tracer.ts";
 import type { BktSkill } from "./types.ts";
@@ -49,7 +50,7 @@ export interface BktAnswer {
   /** In the unit of the fitted log. */
   readonly duration?: number | null;
   readonly hints?: number | null;
-  /** A value for each of a contextual model's `features`. */
+  /** A value for each of a contextual model's `features`. Default: their means in the fitted log. */
   readonly features?: Readonly<Record<string, Cell>>;
   /** The levels of `guessSlipBy` and `learnBy`. One that was not fitted, or none, gets the skill's rates. */
   readonly item?: Id;
@@ -64,17 +65,21 @@ export function readId(name: string, id: unknown): string | undefined {
   throw new CausalError("invalid-option", `${name} must be text or a number, got ${quote(id)}.`);
 }
 
+/** A history begins with two counts. */
+const aHistory: Shape = (value, path) => {
+  numbers(HISTORY_SIZE)(value, path);
+  const [answers, weight] = value as History;
+  if (answers < 0 || weight < 0) refuseDamaged(`${path} has a negative count`);
+};
+
 const aTrack: Shape = (value, path) =>
-  objectWith({ skill: aText, answers: aCount, logOdds: aNumber, history: optional(numbers(HISTORY_SIZE)) })(
-    value,
-    path,
-  );
+  objectWith({ skill: aText, answers: aCount, logOdds: aNumber, history: optional(aHistory) })(value, path);
 
 const aStateFrame: Shape = (value, path) =>
   objectWith({
     group: optional(aText),
     skills: shapeOf("an array", Array.isArray),
-    habits: optional(objectWith({ history: numbers(HISTORY_SIZE), features: keyedBy(aNumber) })),
+    habits: optional(objectWith({ history: aHistory, features: keyedBy(aNumber) })),
   })(value, path);
 
 function checkStateFrame(state: BktState): void {
@@ -133,8 +138,9 @@ function readOutcome(model: AnyBktModel, correct: unknown): boolean {
   throw new CausalError("invalid-value", `correct must be true, false or ${codes}, got ${quote(correct)}.`);
 }
 
-function readFeatures(model: AnyBktModel, features: BktAnswer["features"] = {}): number[] {
+function readFeatures(model: AnyBktModel, features: BktAnswer["features"]): readonly number[] {
   if (model.kind === "bkt" || model.codings.length === 0) return [];
+  if (features === undefined) return model.featureMeans;
   checkRecord("features", features);
   const absent = model.codings.find(({ name }) => !Object.hasOwn(features, name));
   const coded = absent ? undefined : codeColumns([features], model.codings);

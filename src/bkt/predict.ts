@@ -1,7 +1,5 @@
 import { checkChoice, checkOptions } from "../core/options.ts";
-import { toInputRows } from "../responses/opportunities.ts";
-import type { Responses } from "../responses/types.ts";
-import { numberColumn, withColumns } from "../table/build.ts";
+import { withAnswerColumns } from "../responses/answer-columns.ts";
 import type { Data, Table } from "../table/types.ts";
 import type { ActionColumns, AnyBktModel } from "./contextual-types.ts";
 import { checkModel } from "./saved.ts";
@@ -27,16 +25,6 @@ export function readForModel(model: AnyBktModel, log: Data, options: BktLogOptio
     actions: readActions(log, columns, model.kind === "bkt" ? [] : model.codings),
     unknown: checkChoice("unknownSkills", options.unknownSkills ?? "error", ["error", "skip"]),
   };
-}
-
-/** The log with more columns, given by answer. Rows that were not used get missing cells. */
-export function withAnswerColumns(
-  log: Data,
-  responses: Responses,
-  columns: Record<string, Float64Array>,
-): Table {
-  const added = Object.values(columns).map((values) => numberColumn(toInputRows(responses, values)));
-  return withColumns(log, Object.keys(columns), added);
 }
 
 /**

@@ -59,11 +59,12 @@ const aContext: Shape = (value, path) => {
   const { terms, actionTerms } = nameTerms(features);
   const namesOf = ({ length }: string[]) =>
     shapeOf(`${length} names`, (names) => Array.isArray(names) && names.length === length);
+  const aPositive = shapeOf("a positive number", (size) => Number.isFinite(size) && Number(size) > 0);
   const [past, own] = [aRegression(terms.length), aRegression(actionTerms.length)];
   objectWith({
     featureMeans: numbers(features.length),
-    timeOffset: shapeOf("a positive number", (offset) => Number.isFinite(offset) && Number(offset) > 0),
-    limits: objectWith({ guess: aProbability, slip: aProbability, sum: aNumber }),
+    timeOffset: aPositive,
+    limits: objectWith({ guess: aProbability, slip: aProbability, sum: aPositive }),
     terms: namesOf(terms),
     actionTerms: namesOf(actionTerms),
     guess: past,

@@ -43,7 +43,7 @@ function rateAt(skill: BktSkill, name: BktParamName, level: string | undefined):
 
 /** A student who has not yet met the skill. `group` is that student's level of `priorBy`. */
 export function beginTrack(model: AnyBktModel, skill: BktSkill, group: string | undefined): BktTrack {
-  const shift = group === undefined ? 0 : (lookUp(model.studentShifts, group) ?? 0);
+  const shift = group === undefined || !model.studentShifts ? 0 : (lookUp(model.studentShifts, group) ?? 0);
   return { skill: skill.skill, answers: 0, logOdds: toLogOdds(rateAt(skill, "prior", group)) + shift };
 }
 

@@ -7,7 +7,7 @@ import { columnNames, hasColumn, readLabels } from "../table/read.ts";
 import { findName } from "../table/source.ts";
 import type { Data } from "../table/types.ts";
 import { NO_ANSWER, readAnswers } from "./answers.ts";
-import { dropRetries, refuseAttempts } from "./attempts.ts";
+import { checkAgainstItems, checkWithoutItems, dropRetries, readAttempts } from "./attempts.ts";
 import { readSortKeys, runsBackward, sortGroups } from "./order.ts";
 import { gatherSkills, readSkillCells } from "./skill-cells.ts";
 import type { LogNeeds, LogOptions, Responses } from "./types.ts";
@@ -20,10 +20,14 @@ interface Selection {
   readonly notes: Note[];
 }
 
+/** The column of a role that does not depend on which columns the log has. */
+export function requiredColumn(options: LogOptions, role: "student" | "skill" | "item" | "correct"): string {
+  return checkText(role, options[role] ?? role);
+}
+
 /** The log's columns by role, with defaults filled in; null for an optional role that the log lacks. */
 export function resolveColumns(log: Data, options: LogOptions) {
   const present = columnNames(log);
-  const required = (role: "student" | "skill" | "item" | "correct") => checkText(role, options[role] ?? role);
   const optional = (role: "order" | "time" | "attempt") => {
     const given = options[role];
     if (given !== undefined) return given === null ? null : checkText(role, given);
@@ -33,10 +37,10 @@ export function resolveColumns(log: Data, options: LogOptions) {
   // A time column that the caller names outranks an order column that merely exists.
   const order = options.order === undefined && options.time ? null : optional("order");
   return {
-    student: required("student"),
-    skill: required("skill"),
-    item: required("item"),
-    correct: required("correct"),
+    student: requiredColumn(options, "student"),
+    skill: requiredColumn(options, "skill"),
+    item: requiredColumn(options, "item"),
+    correct: requiredColumn(options, "correct"),
     order,
     time: order === null ? optional("time") : null,
     attempt: optional("attempt"),
@@ -106,13 +110,16 @@ function keepFirstAttempts(
   name: string,
   itemName: string,
   students: number,
+  skills: Int32Array | undefined,
   selection: Selection,
 ) {
-  if (!hasColumn(log, itemName)) refuseAttempts(name, `there is no item column ${quote(itemName)}`);
-  const item = readFilled(log, itemName, selection);
+  const item = hasColumn(log, itemName) ? readFilled(log, itemName, selection) : undefined;
   const values = readKeys(log, name, selection);
-  const { rows, starts } = groupRows(selection.owner, students);
-  const retries = dropRetries({ name, values, item }, rows, starts, selection.owner);
+  const groups = groupRows(selection.owner, students);
+  const attempt = readAttempts(name, values, groups.rows);
+  if (item) checkAgainstItems(attempt, groups, item);
+  else checkWithoutItems(attempt, groups, skills, itemName);
+  const retries = dropRetries(attempt, groups.rows, selection.owner);
   if (retries === 0) return;
   const message = `Skipped ${counted(retries, "retry", "retries")}: only first attempts count.`;
   selection.notes.push({ code: "retries-skipped", message });
@@ -145,7 +152,7 @@ export function readResponses(log: Data, options: LogOptions = {}, needs: LogNee
   const cells = needs.skills === false ? null : readSkillCells(log, names.skill);
   const selection = selectRows(names.student, codes, cells?.codes ?? null, options);
   if (names.attempt !== null && !needs.retries) {
-    keepFirstAttempts(log, names.attempt, names.item, levels.length, selection);
+    keepFirstAttempts(log, names.attempt, names.item, levels.length, cells?.codes, selection);
   }
   const allItems = needs.items ? readFilled(log, names.item, selection) : null;
   for (const name of needs.complete ?? []) readFilled(log, name, selection);

@@ -94,3 +94,11 @@ describe("logistic tracing", () => {
     expectRefusal(() => predict(fitAfm(rows), rows), "invalid-model", "fitLogisticTracing");
   });
 });
+
+it("refuses a log that repeats a step once per skill, except for PFA, which keeps skills apart", () => {
+  const repeated = simulateRows({ twoSkillShare: 0.3 }).flatMap((row) =>
+    row.skill.split("~~").map((skill) => ({ ...row, skill })),
+  );
+  expectRefusal(() => fitLogisticTracing(repeated), "ambiguous-data", "repeat", "a~~b");
+  expect(fitLogisticTracing(repeated, { preset: "pfa" }).rows).toBe(repeated.length);
+});

@@ -85,4 +85,10 @@ describeShared("lfa.json", () => {
       ["item", true],
     ]);
   }, 60_000);
+
+  it("does no worse on geometry for being allowed to add skills", () => {
+    const log = readCaseLog(cases[0]);
+    const search = (operators) => lfa(log, { factors: cases[0].factors, operators, crossValidate: [] });
+    expect(search(undefined).best.model.bic).toBeLessThanOrEqual(search(["split", "merge"]).best.model.bic);
+  }, 60_000);
 });

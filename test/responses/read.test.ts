@@ -121,3 +121,13 @@ it("refuses codes that are unlisted or listed twice", () => {
     "both",
   );
 });
+
+it("takes an attempt column without items if it starts again, or shows no retry", () => {
+  expect(rowsOf({ attempt: [1, 2, 1, 1, 2, 3] })).toEqual([0, 2, 3]);
+  expect(rowsOf({ attempt: [1, 1], skill: ["a", "b"] })).toEqual([0, 1]);
+  expectRefusal(
+    () => rowsOf({ attempt: [1, 2, 1, 2], skill: ["a", "a", "b", "b"] }),
+    "ambiguous-data",
+    "order",
+  );
+});
