@@ -1,17 +1,53 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { posix, resolve } from "node:path";
+import type { Plugin } from "esbuild";
 import { defineConfig } from "tsup";
 
 const sources = readdirSync("src", { recursive: true, encoding: "utf8" })
   .filter((path) => path.endsWith(".ts") && !/\.(d|as)\.ts$/.test(path))
   .map((path) => `src/${path.replaceAll("\\", "/")}`);
 
-const isPublic = (path: string) => path.endsWith("/index.ts");
-const isAdapter = (path: string) => /^(import|export|}) .*from "[^.]/m.test(readFileSync(path, "utf8"));
+const read = (path: string) => readFileSync(path, "utf8");
+const importsOf = (path: string) =>
+  read(path).match(/(?<=^(?:import (?!type ).*|export .*|} )from ")[^"]+/gm) ?? [];
+const isAdapter = (path: string) => importsOf(path).some((name) => !name.startsWith("."));
+
+function needsAdapter(path: string): boolean {
+  const reached = new Set([path]);
+  for (const file of reached) {
+    if (isAdapter(file)) return true;
+    for (const name of importsOf(file)) reached.add(posix.join(file, "..", name));
+  }
+  return false;
+}
+
+// Bundlers cannot shake a dependency's start-up code out of a chunk, so each adapter is an entry, which gives it
+// a chunk of its own. With every file an entry, Node would open over a thousand files to import the root.
+const entries = sources.filter((path) => path.endsWith("/index.ts") || isAdapter(path));
+
+// esbuild makes a chunk for each set of entries that share a file, which would cut the lowest layers into dozens.
+// Each file costs Node about a millisecond, so every entry is made to reach them all, and they form one chunk.
+const foundation = sources.filter(
+  (path) =>
+    /^src\/(core|numeric|table|responses|evaluation)\//.test(path) &&
+    !entries.includes(path) &&
+    !needsAdapter(path),
+);
+const foundationImports = foundation.map((path) => `import ${JSON.stringify(resolve(path))};`).join("");
+const joinFoundation: Plugin = {
+  name: "join-foundation",
+  setup(build) {
+    build.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+      entries.some((entry) => resolve(entry) === path)
+        ? { contents: read(path) + foundationImports, loader: "ts" }
+        : null,
+    );
+  },
+};
 
 export default defineConfig({
-  // Bundlers cannot shake a dependency's start-up code out of a chunk, so each adapter is an entry, which gives it
-  // a chunk of its own. With every file an entry, Node would open over a thousand files to import the root.
-  entry: sources.filter((path) => isPublic(path) || isAdapter(path)),
+  entry: entries,
+  esbuildPlugins: [joinFoundation],
   format: ["esm", "cjs"],
   target: "es2022",
   platform: "browser",

@@ -12,8 +12,8 @@ const BUNDLES = [
 
 // These counts stand in for the import times of 200 and 30 ms, which `npm run time:import` measures.
 const IMPORTS = [
-  { entry: "dist/index.js", files: 150, kilobytes: 3000 },
-  { entry: "dist/bkt/index.js", files: 30, kilobytes: 250 },
+  { entry: "dist/index.js", files: 80, kilobytes: 3000 },
+  { entry: "dist/bkt/index.js", files: 12, kilobytes: 400 },
 ];
 
 function bundledKilobytes(contents) {
