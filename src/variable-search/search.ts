@@ -1,3 +1,4 @@
+import type { Note } from "../core/note.ts";
 import { reportProgress } from "../core/progress.ts";
 import { createRandom } from "../core/random.ts";
 import { splitFold } from "../evaluation/folds.ts";
@@ -12,6 +13,8 @@ import { dot } from "../numeric/summary.ts";
 import type { Data } from "../table/types.ts";
 import { addNote, type Log, openLog } from "../variables/log.ts";
 import { camelCase, claimName } from "../variables/naming.ts";
+import { openStore } from "../variables/store.ts";
+import { indexRoster, matchOwners } from "../variables/students.ts";
 import type { Predictor } from "./background.ts";
 import { keepAdjacent, searchGraph } from "./causal.ts";
 import { selectByObjective } from "./custom.ts";
@@ -108,6 +111,15 @@ function describeFound(candidate: Candidate, name: string, choices: readonly Can
   };
 }
 
+/** The log was joined to the students with an outcome, but the others' ids are no strangers. */
+function notesOnLog({ log, sample, settings }: Search): Note[] {
+  const { student = "student" } = settings;
+  const everyone = openStore(settings.roster);
+  if (everyone.rows === sample.roster.rows) return log.notes;
+  const { notes } = matchOwners(log.events, student, indexRoster(everyone, student));
+  return [...notes, ...log.notes.filter(({ code }) => code !== "unmatched-ids")];
+}
+
 function addClosingNotes({ log, settings }: Search, found: number, isNoBetter: boolean): void {
   if (found > 0 && isNoBetter)
     addNote(
@@ -198,6 +210,6 @@ export function searchVariables(
     model: fitOutcomeModel(sample, predictorsFor(search, chosen, names), everyone),
     background: sample.codings,
     log: pickLogOptions({ ...settings, start: start ?? undefined, cutoff: cutoff ?? undefined }),
-    notes: [...sample.notes, ...log.notes],
+    notes: [...sample.notes, ...notesOnLog(search)],
   };
 }

@@ -22,6 +22,7 @@ it("predicts for students who had no outcome, even in a level of their own", () 
     background: ["gpa", "campus"],
   });
   expect(predictOutcome(found, events, students).filter(Number.isFinite)).toHaveLength(200);
+  expect(found.notes.map(({ code }) => code)).not.toContain("unmatched-ids");
 });
 
 it("takes another term by either of its dates, and refuses the old term's", () => {
