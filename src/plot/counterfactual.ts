@@ -9,7 +9,7 @@ import { createFigure, type Figure, MARGIN, type VegaLiteSpec } from "./figure.t
 import { kindOf, readingResult, refuseInput, withKind } from "./input.ts";
 import { drawFootnote, drawLegend, drawLine, type Point } from "./marks.ts";
 import { element } from "./markup.ts";
-import { formatInterval, formatNumber } from "./numbers.ts";
+import { formatInterval, formatNumber, withoutResidue } from "./numbers.ts";
 import { drawRowChart } from "./row-chart.ts";
 import { drawLabel, oneLine, wrapLabel } from "./text.ts";
 import { BLUE, GRID, INK, MUTED } from "./theme.ts";
@@ -72,13 +72,17 @@ function drawBars(
       stroke: MUTED,
       "stroke-width": 0.5,
     }) + drawLabel(oneLine(formatNumber(value)), WIDTH - MARGIN, y, "end");
+  const zero = drawLine(
+    [-1, 1].map((side) => ({ x: xOf(0), y: middle + side * (ROW_HEIGHT + 1) })),
+    INK,
+  );
   const lower = middle + ROW_HEIGHT / 2;
   const whisker = drawLine(
     (interval ?? []).map((end) => ({ x: xOf(end), y: lower })),
     INK,
     { "stroke-width": 2 },
   );
-  return bar(actual, middle - ROW_HEIGHT / 2, GRID) + bar(counterfactual, lower, BLUE) + whisker;
+  return bar(actual, middle - ROW_HEIGHT / 2, GRID) + bar(counterfactual, lower, BLUE) + whisker + zero;
 }
 
 function specOf(pairs: readonly Pair[]): VegaLiteSpec {
@@ -139,8 +143,8 @@ function drawPairs(all: readonly Pair[], remarks: readonly string[]): Figure {
     WIDTH,
   );
   const words = [
-    "Each variable has its own scale.",
-    pairs.some(({ interval }) => interval) ? "A line holds 95% of the draws." : [],
+    "Each variable has its own scale, from the line at zero.",
+    pairs.some(({ interval }) => interval) ? "A whisker holds 95% of the draws." : [],
     !all.some(isChanged)
       ? "No number changes."
       : all.length > pairs.length
@@ -207,13 +211,14 @@ export function plotShortfall(shortfall: Shortfall): Figure {
   return withKind("plotShortfall", shortfall, ["shortfall"], "a student's shortfall", () => {
     const { outcome, observed, typical, contributions } = shortfall;
     return drawRowChart({
-      title: `Why ${outcome} is ${formatNumber(observed)}, not the typical ${formatNumber(typical)}`,
+      title: `Why ${outcome} is ${formatNumber(observed)}, not the typical ${formatNumber(withoutResidue(typical, observed))}`,
       axis: { title: `Added to ${outcome}` },
       rows: contributions.map(({ variable, amount }) => ({
         label: variable === outcome ? "unexplained" : variable,
         value: amount,
       })),
       names: { value: "contribution" },
+      bars: true,
       reference: 0,
     });
   });

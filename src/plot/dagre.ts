@@ -1,5 +1,6 @@
 // The one file that imports dagre: boxes on given ranks, and routes for the links between them.
 import { Graph, layout } from "@dagrejs/dagre";
+import { clamp } from "../numeric/summary.ts";
 import type { Point } from "./marks.ts";
 
 export interface Size {
@@ -37,7 +38,8 @@ export function layOut(
   sideways: boolean,
 ): Layout {
   const graph = new Graph({ multigraph: true });
-  const ranksep = links.some(({ width }) => width > 0) ? 76 : 60;
+  // The more edges cross a gap, the deeper it must be for the eye to follow them.
+  const ranksep = (links.some(({ width }) => width > 0) ? 76 : 56) + clamp(2 * (links.length - 15), 0, 70);
   graph.setGraph({ rankdir: sideways ? "LR" : "TB", nodesep: 16, edgesep: 14, ranksep });
   for (const [box, { width, height }] of boxes.entries()) graph.setNode(`n${box}`, { width, height });
   for (const [index, { from, to, width, height }] of links.entries()) {

@@ -90,6 +90,7 @@ export function plotForecast(forecast: StudyForecast): Figure {
       axis: { title: "Students", whole: true },
       rows,
       names: { value: "students" },
+      bars: true,
       reference: 0,
     });
   });

@@ -109,9 +109,14 @@ export function plotMastery(
 
 type SkillCurve = (Afm | BktDiagnosis)["skills"][number];
 
+/** Opportunities count from 1 here, whichever way the model numbers them. */
 function steadyPart({ curve }: SkillCurve) {
-  const steady = curve.filter(({ answers }) => answers >= FEWEST_ANSWERS);
-  return steady.length > 1 ? steady : curve;
+  const points = curve.map((point) => ({
+    ...point,
+    opportunity: point.opportunity - curve[0].opportunity + 1,
+  }));
+  const steady = points.filter(({ answers }) => answers >= FEWEST_ANSWERS);
+  return steady.length > 1 ? steady : points;
 }
 
 function curvePanel(skill: SkillCurve): Panel {

@@ -66,7 +66,7 @@ export function drawLegend(entries: readonly LegendEntry[], top: number, width: 
 /** A remark under a figure, such as what it leaves out. */
 export function drawFootnote(text: string | undefined, top: number, width: number) {
   if (!text) return { body: "", bottom: top };
-  const label = wrapLabel(text, width - 2 * MARGIN, 8);
+  const label = wrapLabel(text, width - 2 * MARGIN, 16);
   return {
     body: drawLabel(label, MARGIN, top + 4 + label.height / 2, "start", MUTED),
     bottom: top + 4 + label.height,

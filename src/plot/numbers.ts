@@ -28,3 +28,8 @@ export function roundStep(size: number): number {
   const lead = size / 10 ** power;
   return Number(`${lead < 1.5 ? 1 : lead < 3.5 ? 2 : lead < 7.5 ? 5 : 10}e${power}`);
 }
+
+/** Zero for what rounding left of a zero, judged against a number in the same units. */
+export function withoutResidue(value: number, scale: number): number {
+  return Math.abs(value) < 1e-11 * Math.abs(scale) ? 0 : value;
+}

@@ -23,7 +23,8 @@ export interface RowChart {
   readonly names: { readonly value: string; readonly weak?: string; readonly other?: string };
   /** Where a vertical line stands. */
   readonly reference?: number;
-  readonly footnote?: string;
+  /** Bars from zero, for counts and amounts. */
+  readonly bars?: boolean;
 }
 
 const WIDTH = 600;
@@ -39,6 +40,7 @@ function describeRow({ names }: RowChart, { label, value, interval, other, weak 
 }
 
 function legendOf({ rows, names }: RowChart): LegendEntry[] {
+  if (!names.weak && !rows.some(({ other }) => typeof other === "number")) return [];
   const kinds = [
     { text: names.value, style: STRONG, isUsed: rows.some(({ weak }) => !weak) },
     { text: names.weak, style: WEAK, isUsed: rows.some(({ weak }) => weak) },
@@ -50,7 +52,7 @@ function legendOf({ rows, names }: RowChart): LegendEntry[] {
 }
 
 /** Users' names are only ever values: Vega-Lite reads field names and expressions as code. */
-function specOf({ title, axis, rows, names, reference }: RowChart): VegaLiteSpec {
+function specOf({ title, axis, rows, names, reference, bars }: RowChart): VegaLiteSpec {
   const values = rows.map(({ label, value, interval, other, weak }) => ({
     label,
     value,
@@ -60,7 +62,12 @@ function specOf({ title, axis, rows, names, reference }: RowChart): VegaLiteSpec
     series: (weak && names.weak) || names.value,
   }));
   const y = { field: "label", type: "nominal", sort: null, title: null };
-  const x = (field: string) => ({ field, type: "quantitative", title: axis.title, scale: { zero: false } });
+  const x = (field: string) => ({
+    field,
+    type: "quantitative",
+    title: axis.title,
+    scale: { zero: bars === true },
+  });
   const color = {
     field: "series",
     type: "nominal",
@@ -78,7 +85,10 @@ function specOf({ title, axis, rows, names, reference }: RowChart): VegaLiteSpec
         ]),
     { mark: "rule", encoding: { y, x: x("low"), x2: { field: "high" }, color } },
     { mark: { type: "point", shape: "diamond", color: RED }, encoding: { y, x: x("other") } },
-    { mark: { type: "point", filled: true, tooltip: true }, encoding: { y, x: x("value"), color } },
+    {
+      mark: { type: bars ? "bar" : "point", filled: true, tooltip: true },
+      encoding: { y, x: x("value"), color },
+    },
   ];
   return { title, data: { values }, layer };
 }
@@ -113,7 +123,14 @@ export function drawRowChart(chart: RowChart): Figure {
     const y = bottom + labels[index].height / 2 + 6;
     marks += withTooltip(
       describeRow(chart, row),
-      drawLabel(labels[index], labelEnd, y, "end") + drawMarks(row, y, xOf),
+      drawLabel(labels[index], labelEnd, y, "end") +
+        (chart.bars
+          ? drawLine(
+              [0, row.value].map((end) => ({ x: xOf(end), y })),
+              BLUE,
+              { "stroke-width": 14 },
+            )
+          : drawMarks(row, y, xOf)),
     );
     bottom += labels[index].height + 12;
   }
@@ -126,7 +143,7 @@ export function drawRowChart(chart: RowChart): Figure {
   const legend = drawLegend(legendOf(chart), bottom + LINE_HEIGHT + axisTitle.height + 14, WIDTH);
   const cut =
     chart.rows.length > MOST_ROWS ? `The first ${MOST_ROWS} of ${chart.rows.length} are shown. ` : "";
-  const footnote = drawFootnote(cut + (chart.footnote ?? ""), legend.bottom, WIDTH);
+  const footnote = drawFootnote(cut, legend.bottom, WIDTH);
   const body = [
     drawLabel(title, MARGIN, MARGIN + title.height / 2),
     ...scale.ticks.map(({ value }) => upright(value, GRID)),

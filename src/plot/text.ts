@@ -18,6 +18,8 @@ const WIDTHS: readonly (readonly [RegExp, number])[] = [
   [/[\p{Script=Arabic}\p{Script=Devanagari}]/u, 0.82],
 ];
 const FULL_WIDTH = 1.05;
+/** Accents and joined emoji stay with their letter. */
+const BETWEEN_LETTERS = /(?<!\u200d)(?![\p{M}\u200d])/u;
 
 export function textWidth(text: string): number {
   let ems = 0;
@@ -38,23 +40,26 @@ function breakable(text: string, width: number): string[] {
   return text
     .split(/(?<= )/)
     .flatMap(splitWide(/(?<=[_,./(-])|(?<=\p{Ll})(?=\p{Lu})/u))
-    .flatMap(splitWide(/(?<!\u200d)(?![\p{M}\u200d])/u));
+    .flatMap(splitWide(BETWEEN_LETTERS));
 }
 
-/** Wraps to `width`, and ends with an ellipsis if `mostLines` do not hold it. */
+/** As much of the end of `text` as fits after an ellipsis. */
+function tailOf(text: string, width: number): string {
+  const letters = plainText(text.slice(-100)).split(BETWEEN_LETTERS).slice(1);
+  while (letters.length > 0 && textWidth(`…${letters.join("")}`) > width) letters.shift();
+  return `…${letters.join("").trim()}`;
+}
+
+/** Wraps to `width`. If `mostLines` do not hold it, the middle goes, because long names often differ only at the end. */
 export function wrapLabel(text: string, width: number, mostLines = 4): Label {
   const all = [""];
-  for (const piece of breakable(plainText(text.slice(0, 1000)), width)) {
+  for (const piece of breakable(plainText(text.slice(0, 2000)), width)) {
     const last = all.length - 1;
     if (all[last] !== "" && textWidth((all[last] + piece).trimEnd()) > width) all.push(piece);
     else all[last] += piece;
   }
   const lines = all.slice(0, mostLines).map((line) => line.trim());
-  if (all.length > mostLines) {
-    const kept = [...lines[mostLines - 1]];
-    while (kept.length > 0 && textWidth(`${kept.join("")}…`) > width) kept.pop();
-    lines[mostLines - 1] = `${kept.join("")}…`;
-  }
+  if (all.length > mostLines) lines[mostLines - 1] = tailOf(text, width);
   return { lines, width: Math.max(...lines.map(textWidth)), height: lines.length * LINE_HEIGHT };
 }
 

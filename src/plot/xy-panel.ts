@@ -76,7 +76,8 @@ function drawNames(points: readonly NamedPoint[], plot: Frame): string {
     top + height <= plot.top + plot.height;
   return points
     .map(({ x, y, name = "" }) => {
-      const label = wrapLabel(name, 110, 1);
+      const label = wrapLabel(name, 160, 1);
+      if (label.lines[0] !== name) return "";
       const { width, height } = label;
       const corners = [
         [x + 7, y - height / 2],

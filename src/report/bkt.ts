@@ -18,6 +18,7 @@ import {
   type Description,
   facts,
   figure,
+  formatScore,
   list,
   MOST_ENTRIES,
   paragraph,
@@ -73,8 +74,8 @@ function describeContext({ terms, guess, slip, actionTerms, ifRight, ifWrong }: 
 export function describeBkt(model: AnyBktModel): Description {
   const isPlain = model.kind === "bkt";
   const measures = isPlain
-    ? { AIC: model.aic, BIC: model.bic }
-    : { "Without context": model.standardLogLikelihood };
+    ? { AIC: formatScore(model.aic), BIC: formatScore(model.bic) }
+    : { "Without context": formatScore(model.standardLogLikelihood) };
   return {
     title: isPlain ? "Knowledge tracing" : "Contextual knowledge tracing",
     content: [
@@ -94,7 +95,10 @@ export function describeBkt(model: AnyBktModel): Description {
         MOST_ENTRIES,
       ),
       model.rows > 0 &&
-        section("Fit", facts({ Answers: model.rows, "Log-likelihood": model.logLikelihood, ...measures })),
+        section(
+          "Fit",
+          facts({ Answers: model.rows, "Log-likelihood": formatScore(model.logLikelihood), ...measures }),
+        ),
       !isPlain && describeContext(model),
     ],
   };

@@ -3,6 +3,7 @@ import { counted, listWords } from "../core/wording.ts";
 import type { DataScore } from "../discovery/score.ts";
 import type { DataShopValues } from "../formats/datashop-values.ts";
 import type { IndependenceTest } from "../independence/test.ts";
+import { withoutResidue } from "../plot/numbers.ts";
 import type { SimulatedCourse } from "../simulate/course.ts";
 import type { RandomData } from "../simulate/random-data.ts";
 import type { SimulatedTutor } from "../simulate/tutor.ts";
@@ -177,7 +178,7 @@ export function describeMoments({ names, means, covariance, rows }: Moments): De
         [...names.keys()],
         [
           ["Variable", (index) => names[index]],
-          ["Mean", (index) => means?.[index]],
+          ["Mean", (index) => means && withoutResidue(means[index], sds[index])],
           ["SD", (index) => sds[index]],
           ...correlations,
         ],

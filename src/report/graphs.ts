@@ -55,7 +55,7 @@ export function describeEdges(source: { readonly graph: Graph }): Content {
       edges,
       [
         ["Edge", formatEdge],
-        ["Meaning", ({ type }) => MEANINGS[type]],
+        ["What the graph says", ({ type }) => MEANINGS[type]],
       ],
       MOST_EDGES,
     ),

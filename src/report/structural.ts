@@ -9,7 +9,7 @@ import type { Shortfall } from "../counterfactual/shortfall.ts";
 import type { ScmRow } from "../counterfactual/worlds.ts";
 import { meansOf, plotCounterfactual, plotShortfall } from "../plot/counterfactual.ts";
 import { fitsDiagram } from "../plot/diagram.ts";
-import { formatNumber, formatPercent, formatSigned } from "../plot/numbers.ts";
+import { formatNumber, formatPercent, formatSigned, withoutResidue } from "../plot/numbers.ts";
 import { drawnParameters, plotPathDiagram } from "../plot/path-diagram.ts";
 import type { SemComparison } from "../sem/compare.ts";
 import type { SemFit } from "../sem/types.ts";
@@ -85,7 +85,8 @@ function spellPredictor({
 
 export function describeScm(scm: Scm): Description {
   const numbers = Object.entries(scm.equations).map(
-    ([name, equation]) => `${equation.link ? "log-odds of " : ""}${name} = ${spellPredictor(equation)}`,
+    ([name, equation]) =>
+      `${equation.link ? "log-odds of " : ""}${name} = ${spellPredictor({ ...equation, intercept: withoutResidue(equation.intercept, lookUp(scm.variables, name)?.sd ?? 0) })}`,
   );
   const categories = Object.entries(scm.categoryEquations).flatMap(([name, equation]) =>
     Object.entries(equation.categories).map(
@@ -168,7 +169,7 @@ export function describeShortfall(result: Shortfall): Description {
     title: `What accounts for one student's ${outcome}`,
     content: [
       paragraph(
-        `It is ${formatNumber(observed)}, where ${formatNumber(typical)} is typical. The amounts below add up to the difference.`,
+        `It is ${formatNumber(observed)}, where ${formatNumber(withoutResidue(typical, observed))} is typical. The amounts below add up to the difference.`,
       ),
       figure(() => plotShortfall(result)),
       table(contributions, [

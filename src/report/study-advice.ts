@@ -39,30 +39,55 @@ function describeReach({ advice, model, passFail, goal, outcome }: Study): Conte
   const reached = advice.filter(({ feasible }) => feasible).length;
   const sure = `with a probability of at least ${formatPercent(model.rules.probability)}`;
   const levers = listWords(model.rules.levers.map(({ variable }) => variable));
+  if (reached === 0)
+    return paragraph(below, `No allowed change in ${levers} would have been enough for any of them ${sure}.`);
   return paragraph(
     below,
-    `For ${reached === 0 ? "none" : reached === advice.length ? "all" : reached} of them, an allowed change in ${levers} would have been enough, ${sure}, if the findings hold.`,
-    reached > 0 &&
-      reached < advice.length &&
-      `For the other ${advice.length - reached}, no allowed change is that sure to be enough.`,
-    reached < advice.length && "A change that is not enough may still help.",
+    `For ${reached === advice.length ? "all" : reached} of them, an allowed change in ${levers} would have been enough, ${sure}, if the findings hold.`,
+  );
+}
+
+function describeClosest({ advice }: Study): Content {
+  const helped = advice.filter(({ feasible, steps }) => !feasible && steps.length > 0);
+  if (helped.length < FEWEST_TO_AVERAGE) return false;
+  const chance = formatPercent(
+    quantile(
+      helped.map(({ probability }) => probability),
+      0.5,
+    ),
+  );
+  return [
+    paragraph(
+      `For ${helped.length} students with no plan that sure, the closest plan might still have helped: its chance of being enough is typically ${chance}.`,
+    ),
+    tabulatePlans(helped),
+  ];
+}
+
+/** A link in the graph is no claim, so a behavior whose effect is not supported is left out. */
+function describeUpstream({ upstream, effects }: Study): Content {
+  const isClaimed = (cause: string) =>
+    effects.some(({ variable, supported }) => variable === cause && supported);
+  return list(
+    upstream
+      .filter(({ cause }) => isClaimed(cause))
+      .map(
+        ({ cause, actions }) =>
+          `${cause} cannot be advised itself, but it responds to ${listWords(actions)}.`,
+      ),
   );
 }
 
 export function describeAdvice(study: Study, { individuals }: Audience): Content {
-  const { advice, goal, outcome, upstream, passFail } = study;
+  const { advice, goal, outcome, passFail } = study;
   if (goal === null)
     return paragraph("The study was run without a goal and allowed actions, so it gives no advice.");
   if (advice.length === 0) return paragraph("Every student studied reached the goal.");
   return [
     describeReach(study),
     tabulatePlans(advice.filter(({ feasible }) => feasible)),
-    list(
-      upstream.map(
-        ({ cause, actions }) =>
-          `${cause} affects the outcome and cannot be advised itself, but it responds to ${listWords(actions)}.`,
-      ),
-    ),
+    describeClosest(study),
+    describeUpstream(study),
     individuals
       ? table(
           advice,

@@ -29,7 +29,7 @@ function describeRange(study: Study, effect: StudyEffect): string | null {
   if (!effect.range) return null;
   const link =
     effect.unsettledWith.length > 0
-      ? `its link with ${listWords(effect.unsettledWith, 4)} runs`
+      ? `it is linked with ${listWords(effect.unsettledWith, 4)}`
       : "some links run";
   const range = signedRange(effect.range, stepOf(study, effect).factor);
   return `The data do not settle which way ${link}, so the effect could be ${range}; the figure given is the most cautious.`;
@@ -50,6 +50,8 @@ function describeCause(study: Study, effect: StudyEffect): string {
   return join(
     `${introduce(study, effect)} appears to ${verb} ${outcomeWords(study)}.`,
     `${describeStep(study, effect)} ${verb}s it by about ${size} (95% interval ${signedRange(effect.interval, factor)}).`,
+    effect.unadjusted * effect.estimate < 0 &&
+      "Without adjustment the relation runs the other way, so this finding depends on what was adjusted for.",
     describeRange(study, effect),
     describePath(study, effect),
   );
@@ -64,7 +66,7 @@ const mayBeZero = ({ interval: [low, high] }: StudyEffect) => low <= 0 && high >
 /** Adjustment must surely take away at least half of the relation: a vague estimate does not show that. */
 function isExplainedAway(effect: StudyEffect): boolean {
   const half = effect.unadjusted / 2;
-  return mayBeZero(effect) && (half < effect.interval[0] || half > effect.interval[1]);
+  return half < effect.interval[0] || half > effect.interval[1];
 }
 
 function describeCorrelate(study: Study, effect: StudyEffect): string {

@@ -41,8 +41,8 @@ function introduce(study: Study): Content {
       ? `all ${formatValue(rows)} students`
       : `${formatValue(rows)} of the ${formatValue(rosterRows)} students`;
   return paragraph(
-    `This study looks at ${counted(namesIn(study, "behavior").length, "behavior")} of ${students} on the roster.`,
-    passFail && `Passing means that ${outcome} holds.`,
+    `This study looks at ${counted(new Set(study.effects.map(({ variable }) => variable)).size, "behavior")} of ${students} on the roster.`,
+    passFail && `A student counts as passing if this is true, or 1: ${outcome}.`,
     "It rests on what students did, not on an experiment, so treat its findings as leads to try out.",
   );
 }

@@ -1,0 +1,87 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { beforeAll, expect, it } from "vitest";
+import { plot } from "../../src/plot/index.ts";
+import { describers } from "../../src/report/describe.ts";
+import { display, renderReport, summary } from "../../src/report/index.ts";
+import { createTable } from "../../src/table/index.ts";
+import { findFaults, unescapeMarkup } from "../plot/geometry.ts";
+import { buildResults, MARKUP, NAMINGS, PUPIL } from "./results.ts";
+
+const TAGS =
+  "html head meta title style body article h1 h2 p ul li div table thead tbody tr th td pre figure svg g rect ellipse path text".split(
+    " ",
+  );
+const KINDS = Object.keys(describers());
+const FIGURES =
+  "study weeklyStudy graph pcSearch graphBootstrap scm semFit effect sensitivity recommendation shortfall bkt bktTrace bktDiagnosis afm lfa itemClustering mapComparison autoencoder gmm studyForecast studyEvaluation cutoffComparison".split(
+    " ",
+  );
+const refusal = (code) => expect.objectContaining({ name: "CausalError", code });
+
+let results = new Map();
+beforeAll(() => {
+  results = buildResults((name) => NAMINGS.markup(NAMINGS.scripts(name)));
+}, 120_000);
+
+it("has a description for every kind of result in the source", () => {
+  const source = new URL("../../src/", import.meta.url);
+  const declared = readdirSync(source, { recursive: true })
+    .filter((path) => path.endsWith(".ts"))
+    .flatMap((path) =>
+      [...readFileSync(new URL(path, source), "utf8").matchAll(/^ {2}readonly kind: "(\w+)";/gm)].map(
+        (match) => match[1],
+      ),
+    );
+  expect([...new Set([...declared, "graph"])].sort()).toEqual(KINDS.toSorted());
+});
+
+it.each(KINDS)("describes %s with names as text, and names no student", (kind) => {
+  const result = results.get(kind);
+  const [text, page, named] = [
+    summary(result),
+    renderReport(result),
+    renderReport(result, { individuals: true }),
+  ];
+  expect(text + page).not.toContain(PUPIL);
+  expect(text + named).not.toMatch(/NaN|Infinity|\[object|undefined(?! for)/);
+  expect(
+    [...named.matchAll(/<\/?(\w+)/g)].map((match) => match[1]).filter((tag) => !TAGS.includes(tag)),
+  ).toEqual([]);
+  expect(named).not.toMatch(/<[^>]* (id|href|src)="|url\(|@import/);
+  expect(named.match(/<\/svg>/g)?.length).toBe(named.match(/<svg /g)?.length);
+  if (kind !== "table" && !result.log && !result.map && !result.events)
+    expect(summary(JSON.parse(JSON.stringify(result)))).toBe(text);
+});
+
+it.each(FIGURES)("draws %s with no label clipped or overlapping", (kind) => {
+  const figure = plot(results.get(kind));
+  expect(findFaults(figure)).toEqual([]);
+  expect(unescapeMarkup(figure.svg)).toContain(`aria-label="${figure.alt}"`);
+  const fields = JSON.stringify(figure.vegaLite).match(/"field":"[^"]*"/g) ?? [];
+  expect(fields.filter((field) => !/^"field":"[a-z]+"$/.test(field))).toEqual([]);
+});
+
+it.each(["study", "studyForecast", "afm", "rasch", "mapComparison", "table", "dataShopValues"])(
+  "names the students of %s when asked",
+  (kind) => {
+    expect(renderReport(results.get(kind), { individuals: true })).toContain(PUPIL);
+  },
+);
+
+it("displays a table's cells as text, and leaves the table plain", () => {
+  const table = createTable({ [MARKUP]: Array.from({ length: 30 }, (_, row) => `${row}${MARKUP}`) });
+  const bundle = display(table)[Symbol.for("Jupyter.display")]();
+  expect(bundle["text/html"]).not.toContain(MARKUP);
+  expect(unescapeMarkup(bundle["text/html"])).toContain(`<td>19${MARKUP}</td>`);
+  expect(bundle["text/plain"]).toContain("The first 20 rows are shown.");
+  expect(Symbol.for("Jupyter.display") in table).toBe(false);
+  expect(display([{ year: 2024, note: "two\nlines" }]).text).toContain("2024  two lines");
+});
+
+it("refuses what is no result, and unknown options", () => {
+  for (const input of [null, "text", {}, { kind: "constructor" }])
+    expect(() => summary(input)).toThrow(refusal("invalid-option"));
+  expect(() => renderReport({ kind: "study" })).toThrow(refusal("invalid-model"));
+  expect(() => renderReport(results.get("study"), { individual: true })).toThrow(refusal("unknown-option"));
+  expect(() => renderReport(results.get("study"), { individuals: "no" })).toThrow(refusal("invalid-option"));
+});

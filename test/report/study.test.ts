@@ -1,0 +1,102 @@
+import { expect, it } from "vitest";
+import { plot } from "../../src/plot/index.ts";
+import { summary } from "../../src/report/index.ts";
+import { simulateCourse } from "../../src/simulate/index.ts";
+import { analyze } from "../../src/study/index.ts";
+
+const course = simulateCourse();
+const study = analyze(course.students, course.options);
+const read = (changes = {}) => summary({ ...study, ...changes }).replace(/\s+/g, " ");
+
+/** The study with one supported effect on the share of public posts. */
+const withEffect = (fields) => ({
+  effects: [
+    {
+      ...study.effects.find(({ variable }) => variable === "publicShare"),
+      supported: true,
+      estimate: 0.4,
+      direct: 0.4,
+      unadjusted: 0.5,
+      standardized: 0.2,
+      interval: [0.2, 0.6],
+      through: [],
+      range: null,
+      ...fields,
+    },
+  ],
+});
+
+it("states the simulated truth in natural units, and names the behavior that only correlates", () => {
+  const [, step, size] = read().match(
+    /activeDays \(the number of active days\) appears to raise exam\. An increase of (\d+) raises it by about ([\d.]+)/,
+  );
+  expect(Math.abs(size / step - course.truth.effects.activeDays)).toBeLessThan(0.1);
+  expect(read()).toMatch(/views \([^)]*\) only correlates with exam/);
+  expect(read()).not.toMatch(/(views|publicShare) \([^)]*\) appears/);
+});
+
+it("gives a share in steps of 10 points, and a pass/fail outcome in points of the chance", () => {
+  expect(read({ ...withEffect(), passFail: true })).toContain(
+    "raise the chance of passing. An increase of 10 percentage points raises it by about 4 percentage points (95% interval +2 to +6).",
+  );
+});
+
+it("gives the range of an unsettled edge, and doubts a claim that rests on a path", () => {
+  expect(read(withEffect({ range: [0.4, 0.9], unsettledWith: ["views"] }))).toContain(
+    "linked with views, so the effect could be +0.04 to +0.09",
+  );
+  expect(read(withEffect({ through: ["views"], direct: 0.05 }))).toContain(
+    "A hidden common cause of publicShare and views could mimic",
+  );
+  expect(read(withEffect({ through: ["views"], direct: 0.35 }))).not.toContain("could mimic");
+});
+
+it("does not call a behavior a mere correlate when its estimate is only vague", () => {
+  const text = read(withEffect({ supported: false, interval: [-0.01, 0.45] }));
+  expect(text).toContain("cannot tell how much of it, if any, is an effect");
+  expect(text).not.toContain("only correlates");
+});
+
+it.each(["block-of-rows", "sign-against-direction", "possible-leavers", "outcomes-dropped"])(
+  "puts %s before the findings",
+  (code) => {
+    expect(read({ notes: [{ code, message: "Take care." }] })).toMatch(
+      /Read this first -+ ! Take care\. Findings/,
+    );
+  },
+);
+
+it("says what was assumed", () => {
+  const text = read({
+    ...withEffect({ robustness: 0.17 }),
+    variables: [...study.variables, { name: "quiz", role: "mark", formula: null }],
+  });
+  for (const words of [
+    "cannot rule out a hidden common cause",
+    "17% for publicShare",
+    "leaves out whatever passed through those marks",
+    '"Not supported" is not "no effect"',
+  ])
+    expect(text).toContain(words);
+});
+
+it.each([
+  [{ cfi: 0.99, rmsea: 0.02 }, "data closely"],
+  [{ cfi: 0.99, rmsea: 0.12 }, "poorly"],
+  [{ testable: false }, "cannot be tested"],
+])("reads the fit %o", (indices, words) => {
+  expect(read({ fit: { fit: { ...study.fit.fit, ...indices, scaled: null } } })).toContain(words);
+});
+
+it("gives no typical change for so few students that it would be their own", () => {
+  expect(read()).toContain("Typical change");
+  expect(read({ advice: study.advice.slice(0, 2) })).not.toContain("Typical change");
+});
+
+it("draws unsettled edges without arrowheads, and says which variables it leaves out", () => {
+  const extra = Array.from({ length: 8 }, (_, index) => ({ name: `extra${index}`, role: "background" }));
+  const edges = [{ from: "activeDays", to: "views", type: "-->", stability: 0.9, settled: false }];
+  const { alt } = plot({ ...study, edges, variables: [...extra, ...study.variables] });
+  expect(alt).toContain("activeDays --- views");
+  expect(alt).toContain("11 variables in the study but not drawn: extra0");
+});
