@@ -71,9 +71,14 @@ export function storedCell(dialect: Dialect, column: string): string {
 }
 
 /** A column of any type as text, in which 7.0 is "7". */
-export function textCell(dialect: Dialect, column: string): string {
+export function plainText(dialect: Dialect, column: string): string {
   const text = castText(dialect, column);
-  return `CASE WHEN ${dialect.isStored(column, "fraction")} THEN ${dialect.plainDigits(text)} WHEN ${isBlank(dialect, column)} THEN NULL ELSE ${text} END`;
+  return `CASE WHEN ${dialect.isStored(column, "fraction")} THEN ${dialect.plainDigits(text)} ELSE ${text} END`;
+}
+
+/** The same, with null for blank text. */
+export function textCell(dialect: Dialect, column: string): string {
+  return `CASE WHEN ${isBlank(dialect, column)} THEN NULL ELSE ${plainText(dialect, column)} END`;
 }
 
 export function numberCell(stage: Stage, column: string, name: string): string {
@@ -81,15 +86,11 @@ export function numberCell(stage: Stage, column: string, name: string): string {
   const value = stage.bind(
     `CASE WHEN ${isBlank(dialect, column)} THEN NULL ELSE ${dialect.toDouble(column)} END`,
   );
-  const isInfinite = `abs(${value}) = ${castDouble(dialect, "'Infinity'")}`;
-  const refusal = unless(
-    dialect,
-    isInfinite,
-    `Column ${quote(name)} has an infinite value. Make it null.`,
-    castDouble(dialect, "NULL"),
-  );
+  const infinity = castDouble(dialect, "'Infinity'");
+  const message = `Column ${quote(name)} has an infinite value. Make it null.`;
+  const refusal = unless(dialect, `abs(${value}) = ${infinity}`, message, value);
   return stage.bind(
-    `CASE WHEN abs(${value}) <= ${dialect.number(Number.MAX_VALUE)} THEN ${value} ELSE ${refusal} END`,
+    `CASE WHEN abs(${value}) < ${infinity} THEN ${value} WHEN abs(${value}) = ${infinity} THEN ${refusal} END`,
   );
 }
 

@@ -1,16 +1,12 @@
 // Times are doubles of milliseconds since 1970, as in memory, so both do the same arithmetic.
-import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
-import type { LogOptions, PointInTime, TimeUnit } from "../formula/options.ts";
+import type { LogOptions, TimeUnit } from "../formula/options.ts";
 import { MILLISECONDS_PER } from "../formula/options.ts";
-import { DAY, parseIsoTime } from "../table/time.ts";
+import { DAY } from "../table/time.ts";
 import { createZone, type Zone } from "../table/zone.ts";
 import { castDouble, castText, storedCell } from "./cells.ts";
 import { type Dialect, refuseInDialect } from "./dialect.ts";
 import type { Stage } from "./stage.ts";
-
-/** About the year 10,000. */
-export const LATEST_TIME = 2.5e14;
 
 const ENDS_IN_OFFSET = ":[0-9.,]+ ?([Zz]|UTC|GMT|[+-][0-9:]+) *$";
 
@@ -22,30 +18,6 @@ export function chooseZone(dialect: Dialect, { zone: name, timeUnit }: LogOption
   return refuseInDialect(
     dialect.label,
     `may not read the zone ${quote(name)} as JavaScript does. Use a name such as "Europe/Berlin".`,
-  );
-}
-
-export function instantOf(
-  name: string,
-  point: PointInTime,
-  timeUnit: TimeUnit | undefined,
-  zone: Zone,
-): number {
-  if (point instanceof Date) return point.getTime();
-  if (typeof point === "number") {
-    const instant =
-      timeUnit === "days" ? Math.round(point * DAY) : point * MILLISECONDS_PER[timeUnit ?? "milliseconds"];
-    if (Math.abs(instant) <= LATEST_TIME) return instant;
-    throw new CausalError(
-      "invalid-option",
-      `${name} is ${point} ${timeUnit}, which is thousands of years away. Check timeUnit.`,
-    );
-  }
-  const time = parseIsoTime(point);
-  if (time) return time.wallClock ? zone.toInstant(time.value) : time.value;
-  throw new CausalError(
-    "invalid-option",
-    `${name} must be an ISO date or time that exists, such as "2024-01-08", got ${quote(point)}.`,
   );
 }
 

@@ -3,9 +3,9 @@ import { type Dialect, doubleLiteral, quoteWith } from "./dialect.ts";
 const label = "DuckDB";
 
 const STORED = {
-  text: "VARCHAR",
-  fraction: "DOUBLE|FLOAT|DECIMAL.*",
-  instant: "TIMESTAMP WITH TIME ZONE|TIMESTAMPTZ.*",
+  text: "= 'VARCHAR'",
+  fraction: "SIMILAR TO 'DOUBLE|FLOAT|DECIMAL.*'",
+  instant: "SIMILAR TO 'TIMESTAMP WITH TIME ZONE|TIMESTAMPTZ.*'",
 };
 
 export const DUCKDB: Dialect = {
@@ -21,7 +21,7 @@ export const DUCKDB: Dialect = {
   quoteText: (value) => quoteWith(label, "'", value),
   number: doubleLiteral,
   fail: (message) => `CAST(error(${message}) AS BOOLEAN)`,
-  isStored: (column, kind) => `regexp_full_match(typeof(${column}), '${STORED[kind]}')`,
+  isStored: (column, kind) => `(typeof(${column}) ${STORED[kind]})`,
   toDouble: (column) => `CAST(${column} AS DOUBLE)`,
   plainDigits: (text) =>
     `regexp_replace(CASE WHEN ${text} NOT LIKE '%nan' THEN ${text} END, '\\.0*$|(\\.\\d*[1-9])0+$', '\\1')`,

@@ -1,11 +1,12 @@
 import { CausalError } from "../core/error.ts";
 import { lookUp } from "../core/names.ts";
 import { quote } from "../core/wording.ts";
+import { instantOf, LATEST_TIME } from "../formula/instant.ts";
 import { isPerStudent, type LogOptions, WEEK } from "../formula/options.ts";
 import type { ValueType } from "../formula/tree.ts";
 import type { Zone } from "../table/zone.ts";
-import { booleanCell, numberCell, required, storedCell, textCell, unless } from "./cells.ts";
-import { instantOf, LATEST_TIME, midnightOf, timeCell, toMilliseconds, wholeUnits } from "./clock.ts";
+import { booleanCell, numberCell, plainText, required, storedCell, textCell, unless } from "./cells.ts";
+import { midnightOf, timeCell, toMilliseconds, wholeUnits } from "./clock.ts";
 import type { SqlTypes } from "./column-types.ts";
 import type { Dialect } from "./dialect.ts";
 import { defineTable, PREFIX, Stage } from "./stage.ts";
@@ -37,8 +38,14 @@ export interface SqlLog {
 export const columnOf = (log: SqlLog, table: string, name: string) =>
   `${table}.${nameSql(log.dialect, name)}`;
 
+/** The roster, with each student's id as text and a number for it, which sorts and groups faster. */
+export const NUMBERED = `${PREFIX}numbered`;
+export const NUMBERED_ROSTER = `${NUMBERED} AS ${STUDENT}`;
+export const ID = `${STUDENT}.${PREFIX}id`;
+export const NUMBER = `${STUDENT}.${PREFIX}number`;
+
 export const idOf = (log: SqlLog, table: string, name = log.student) =>
-  textCell(log.dialect, columnOf(log, table, name));
+  plainText(log.dialect, columnOf(log, table, name));
 
 /** Reads a column as `type`, or as it is stored. */
 export function readCell(

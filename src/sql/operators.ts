@@ -1,3 +1,5 @@
+import { isAggregate } from "../formula/inspect.ts";
+import { instantOf } from "../formula/instant.ts";
 import {
   type Checked,
   type CheckedCall,
@@ -9,7 +11,6 @@ import {
 import { DAY } from "../table/time.ts";
 import type { Zone } from "../table/zone.ts";
 import { castDouble, castText, finite, textSql, whiteSpace } from "./cells.ts";
-import { instantOf } from "./clock.ts";
 import type { Dialect } from "./dialect.ts";
 import type { Stage } from "./stage.ts";
 
@@ -159,5 +160,11 @@ function compileCall(scope: Scope, node: CheckedCall): string {
 export function compile(scope: Scope, node: Checked): string {
   if (node.type === "null") return nullOf(scope.stage.dialect, "number");
   if (node.node === "constant") return compileConstant(scope, node);
-  return node.node === "column" ? scope.compileSpecial(node) : compileCall(scope, node);
+  if (node.node === "column") return scope.compileSpecial(node);
+  const shrinksText =
+    node.type !== "text" &&
+    node.args[0]?.type === "text" &&
+    node.args[0].node === "column" &&
+    !isAggregate(node);
+  return shrinksText ? scope.stage.bindEarly(compileCall(scope, node)) : compileCall(scope, node);
 }

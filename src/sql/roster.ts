@@ -1,6 +1,6 @@
 import { quote } from "../core/wording.ts";
 import { textCell, textSql, whiteSpace } from "./cells.ts";
-import { columnOf, EVENT, idOf, type SqlLog, STUDENT } from "./log.ts";
+import { columnOf, EVENT, NUMBERED, type SqlLog, STUDENT } from "./log.ts";
 import { defineTable, PREFIX } from "./stage.ts";
 import { nameSql } from "./target.ts";
 
@@ -16,10 +16,17 @@ export function renderLoggedIds(log: SqlLog): string {
   return defineTable(LOGGED, `SELECT DISTINCT ${id} FROM ${log.events}`);
 }
 
+export function renderNumbered(log: SqlLog): string {
+  const id = textCell(log.dialect, columnOf(log, STUDENT, log.student));
+  const number = `CAST(dense_rank() OVER (ORDER BY ${PREFIX}id${log.dialect.binary}) AS INTEGER)`;
+  const named = `SELECT *, ${id} AS ${PREFIX}id FROM ${log.roster}`;
+  return defineTable(NUMBERED, `SELECT *, ${number} AS ${PREFIX}number FROM (${named}) AS ${PREFIX}named`);
+}
+
 /** Each id as text, with its rows in the roster, and whether the log has it. */
 function renderIds(log: SqlLog): string {
   const logged = textCell(log.dialect, nameSql(log.dialect, log.student));
-  const listed = log.hasRoster ? `\n    UNION ALL SELECT ${idOf(log, STUDENT)}, 1, 0 FROM ${log.roster}` : "";
+  const listed = log.hasRoster ? `\n    UNION ALL SELECT ${PREFIX}id, 1, 0 FROM ${NUMBERED}` : "";
   const both = `SELECT ${logged} AS id, 0 AS listed, 1 AS logged FROM ${LOGGED}${listed}`;
   return defineTable(
     `${PREFIX}ids`,

@@ -10,7 +10,10 @@ import {
   columnOf,
   EVENT,
   eventTime,
+  ID,
   idOf,
+  NUMBER,
+  NUMBERED_ROSTER,
   type Period,
   periodOf,
   readCell,
@@ -38,7 +41,7 @@ export class Scan {
   readonly stage: Stage;
   /** The table of results. */
   readonly name: string;
-  /** The id and, with a row per week, the week. */
+  /** The student's number and, with a row per week, the week. */
   readonly groups: string[];
   period: Period;
   private readonly owner: string;
@@ -49,9 +52,8 @@ export class Scan {
     this.log = log;
     this.name = PREFIX + scanName(kind);
     this.stage = new Stage(dialect, `${scanName(kind)}_events`);
-    const id = idOf(log, EVENT, kind.isReceived ? (options.recipient ?? "recipient") : log.student);
-    this.owner = id;
-    this.groups = [this.stage.read(id)];
+    this.owner = idOf(log, EVENT, kind.isReceived ? (options.recipient ?? "recipient") : log.student);
+    this.groups = [this.stage.read(NUMBER)];
     this.period = periodOf(log, this.stage, kind.isOutcome);
     if (log.timed) this.keepPeriod(kind.isOutcome);
   }
@@ -129,8 +131,8 @@ export class Scan {
       `aggregates in one ${label} query`,
       "Split the work into several queries.",
     );
-    const join = log.hasRoster ? ` JOIN ${log.roster} ON ${this.owner} = ${idOf(log, STUDENT)}` : "";
-    const keys = groups.map((group, index) => `${group} AS ${PREFIX}${index === 0 ? "id" : "week"}`);
+    const join = ` JOIN ${NUMBERED_ROSTER} ON ${this.owner} = ${ID}`;
+    const keys = groups.map((group, index) => `${group} AS ${PREFIX}${index === 0 ? "number" : "week"}`);
     const totals = [...this.results].map(([sql, name]) => `${sql} AS ${name}`);
     return [
       ...stage.render(log.events + join),

@@ -4,7 +4,18 @@ import type { Checked, CheckedCall, CheckedColumn } from "../formula/tree.ts";
 import { compileAggregate } from "./aggregates.ts";
 import { castDouble, finite, unless } from "./cells.ts";
 import type { SqlColumn } from "./check.ts";
-import { columnOf, idOf, periodOf, readCell, type SqlLog, STUDENT, weekOf, wholeWeeks } from "./log.ts";
+import {
+  columnOf,
+  ID,
+  NUMBER,
+  NUMBERED_ROSTER,
+  periodOf,
+  readCell,
+  type SqlLog,
+  STUDENT,
+  weekOf,
+  wholeWeeks,
+} from "./log.ts";
 import { compile, compileAs, type Scope } from "./operators.ts";
 import { Scan, type ScanKind, scanName } from "./scan.ts";
 import { defineTable, PREFIX, Stage } from "./stage.ts";
@@ -58,7 +69,7 @@ export class Students {
   constructor(log: SqlLog) {
     this.log = log;
     this.stage = new Stage(log.dialect, "students");
-    this.id = this.stage.read(idOf(log, STUDENT));
+    this.id = this.stage.read(ID);
     this.week = log.byWeek ? this.stage.read(castDouble(log.dialect, `${WEEKS}.${PREFIX}week`)) : undefined;
   }
 
@@ -70,7 +81,7 @@ export class Students {
 
   render(): string[] {
     const { log } = this;
-    const isStudent = (table: string) => `${table}.${PREFIX}id = ${idOf(log, STUDENT)}`;
+    const isStudent = (table: string) => `${table}.${PREFIX}number = ${NUMBER}`;
     const scans = [...this.scans.values()];
     const joins = scans.map(({ name }) => {
       const isWeek = log.byWeek ? ` AND ${name}.${PREFIX}week = ${WEEKS}.${PREFIX}week` : "";
@@ -80,18 +91,21 @@ export class Students {
     return [
       ...(log.byWeek ? this.renderWeeks() : []),
       ...scans.flatMap((scan) => scan.render()),
-      ...this.stage.render(log.roster + weeks + joins.join("")),
+      ...this.stage.render(NUMBERED_ROSTER + weeks + joins.join("")),
     ];
   }
 
   private renderWeeks(): string[] {
     const { log } = this;
     const spans = new Stage(log.dialect, "spans");
-    const id = spans.read(idOf(log, STUDENT));
+    const number = spans.read(NUMBER);
     const series = log.dialect.series(wholeWeeks(spans, periodOf(log, spans, false)));
     return [
-      ...spans.render(log.roster),
-      defineTable(WEEKS, `SELECT ${id} AS ${PREFIX}id, ${series} AS ${PREFIX}week FROM ${spans.name}`),
+      ...spans.render(NUMBERED_ROSTER),
+      defineTable(
+        WEEKS,
+        `SELECT ${number} AS ${PREFIX}number, ${series} AS ${PREFIX}week FROM ${spans.name}`,
+      ),
     ];
   }
 

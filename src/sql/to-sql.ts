@@ -4,6 +4,7 @@ import { checkChoice, checkOptions } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
 import { inVariable } from "../formula/errors.ts";
 import { signatureOf } from "../formula/functions.ts";
+import { instantOf } from "../formula/instant.ts";
 import {
   checkLogOptions,
   isPerStudent,
@@ -14,12 +15,12 @@ import {
 import { type Expression, isCall, nodesOf } from "../formula/tree.ts";
 import { checkLimit } from "../table/limits.ts";
 import { createChecker } from "./check.ts";
-import { chooseZone, instantOf } from "./clock.ts";
+import { chooseZone } from "./clock.ts";
 import { checkTypes, type SqlTypes } from "./column-types.ts";
 import type { SqlDialect } from "./dialect.ts";
 import { EVENT, idOf, type SqlLog, STUDENT } from "./log.ts";
-import { CHECKED, LOGGED, renderIdChecks, renderLoggedIds } from "./roster.ts";
-import { list, withTables } from "./stage.ts";
+import { CHECKED, LOGGED, renderIdChecks, renderLoggedIds, renderNumbered } from "./roster.ts";
+import { defineTable, list, PREFIX, withTables } from "./stage.ts";
 import { Students } from "./students.ts";
 import { checkDistinctNames, chooseDialect, nameSql, type SqlSource, sourceSql } from "./target.ts";
 
@@ -98,6 +99,35 @@ function describeLog(options: ToSqlOptions, target: SqlTarget, formulas: readonl
   };
 }
 
+function renderQuery(
+  log: SqlLog,
+  students: Students,
+  names: readonly string[],
+  values: readonly string[],
+): string {
+  const { dialect } = log;
+  const { id, week, stage } = students;
+  const outputs = [...(week ? ["week"] : []), ...names].map((name) => nameSql(dialect, name));
+  const columns = [...(week ? [week] : []), ...values].map((value, index) => `${value} AS ${outputs[index]}`);
+  const built = students.render();
+  const results = `${PREFIX}results`;
+  // The outputs are not qualified, so the engine refuses one that has the name of a roster column.
+  return withTables(
+    [
+      renderLoggedIds(log),
+      renderNumbered(log),
+      ...renderIdChecks(log),
+      ...[...log.spans.values()].flat(),
+      ...built,
+      defineTable(results, `SELECT${list([id, ...columns])} FROM ${stage.name}`),
+    ],
+    `SELECT ${[`${STUDENT}.*`, ...outputs].join(", ")}
+FROM ${log.roster} JOIN ${results} ON ${id} = ${idOf(log, STUDENT)}
+WHERE (SELECT ok FROM ${CHECKED})
+ORDER BY ${id}${dialect.binary}${week ? `, ${outputs[0]}` : ""}`,
+  );
+}
+
 /**
  * Writes the query that builds variables from a log, as `constructVariables` does in memory.
  * Its result has the roster's columns and then one per formula, and is sorted by id as text.
@@ -133,19 +163,8 @@ export function toSql(options: ToSqlOptions, target: SqlTarget): string {
 
   const students = new Students(log);
   const check = createChecker(log, formulas);
-  const columns = named.map(({ name, formula }, index) =>
-    inVariable(name, () => {
-      const value = students.compile(check(formula), index >= variables.length);
-      return `${value} AS ${nameSql(dialect, name)}`;
-    }),
+  const values = named.map(({ name, formula }, index) =>
+    inVariable(name, () => students.compile(check(formula), index >= variables.length)),
   );
-  const { id, week, stage } = students;
-  const tables = students.render();
-  return withTables(
-    [renderLoggedIds(log), ...renderIdChecks(log), ...[...log.spans.values()].flat(), ...tables],
-    `SELECT${list([`${STUDENT}.*`, ...(week ? [`${week} AS week`] : []), ...columns])}
-FROM ${log.roster} JOIN ${stage.name} ON ${id} = ${idOf(log, STUDENT)}
-WHERE (SELECT ok FROM ${CHECKED})
-ORDER BY ${id}${dialect.binary}${week ? `, ${week}` : ""}`,
-  );
+  return renderQuery(log, students, names, values);
 }

@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import json
+import re
 import sys
 
 from pyspark.sql import SparkSession, functions
@@ -15,6 +16,9 @@ spark = (
     .config("spark.driver.bindAddress", "127.0.0.1")
     .config("spark.ui.enabled", "false")
     .config("spark.ui.showConsoleProgress", "false")
+    # On small tables, generating code and replanning take longer than the work.
+    .config("spark.sql.codegen.wholeStage", "false")
+    .config("spark.sql.adaptive.enabled", "false")
     .config("spark.sql.shuffle.partitions", "2")
     .config("spark.sql.session.timeZone", sys.argv[1])
     .getOrCreate()
@@ -48,6 +52,6 @@ for line in sys.stdin:
     try:
         reply = json.dumps({"rows": answer(json.loads(line))}, default=plain, allow_nan=False)
     except Exception as error:
-        reply = json.dumps({"error": str(error)[:3000]})
+        reply = json.dumps({"error": re.sub(r"\n\tat .*", "", str(error))})
     print(reply, flush=True)
 spark.stop()

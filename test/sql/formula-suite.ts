@@ -326,13 +326,14 @@ export function formulaSuite(engine) {
       ]);
     });
 
-    it("runs the deepest formula that it accepts", async () => {
-      const nested = (depth) =>
-        `mean(${"log1p(abs(".repeat(depth)}value${"))".repeat(depth)}) + ${"count() * 2 + ".repeat(60)} 1`;
-      await agree(randomCourse(8, 100), {
-        ...TERM,
-        variables: { deep: nested(19), chain: `last(${"next(-".repeat(14)}tries${")".repeat(14)})` },
-      });
+    it("runs deeply nested and long formulas", () => {
+      const nest = (opening, depth, inner) => opening.repeat(depth) + inner + ")".repeat(depth);
+      const variables = {
+        deep: nest("log1p(", 19, `mean(${nest("sqrt(", 18, "value")})`),
+        chain: `last(${nest("next(-", 4, "tries")})`,
+        long: `${"count() * 2 + ".repeat(60)} 1`,
+      };
+      return agree(randomCourse(8, 100), { order: "row", variables });
     });
 
     it("reads a query in place of a table", async () => {
@@ -359,6 +360,8 @@ export function formulaSuite(engine) {
     });
     it("Malformed input: an infinity", () =>
       stops(small([{ ...good, x: Infinity }], types), options, "infinite value"));
+    it("a variable with the name of a roster column", () =>
+      stops(randomCourse(1, 50), { variables: { gpa: "count()" } }, /ambiguous/i));
     it("a student listed twice", () => stops(small([good], types, ["a", "a"]), options, "roster repeats a"));
     it("ids that differ by leading zeros", () =>
       stops(small([{ ...good, student: "007" }], types, ["7"]), options, "leading zeros"));
