@@ -23,8 +23,8 @@ interface Part {
 }
 
 const SHUFFLES = 999;
-/** An item that resampling moves more often than not is evidence of nothing. */
-const LEAST_STABILITY = 0.5;
+/** An item that resampling moves half the time is evidence of nothing. */
+const EVEN_ODDS = 0.5;
 /** Fewer items of a label than this, or than this share, are strays where another label is at home. */
 const FEWEST_IN_PART = 3;
 const LEAST_SHARE = 1 / 3;
@@ -61,7 +61,7 @@ export function measureAgreement({ level, items }: MapLevel, random: Random): Le
   };
 }
 
-const isSteady = ({ stability }: LabeledItem) => stability >= LEAST_STABILITY;
+const isSteady = ({ stability }: LabeledItem) => stability > EVEN_ODDS;
 
 /** A label is at home in its main cluster, and wherever it has a substantial part or rules the cluster. */
 function sortParts(items: readonly LabeledItem[]): { homes: Part[]; strays: Part[] } {

@@ -43,6 +43,10 @@ export interface Network {
   readonly layers: readonly Layer[];
 }
 
+/** Apart from the workspace of one-off products, which would overwrite the weights. */
+const networkWorkspace = /* @__PURE__ */ defineKernel(KERNEL_BYTES, addProductPlain);
+
+/** A network of zeros, valid until the next is created. */
 export function createNetwork({ rows, inputs, hidden, latent, variational }: NetworkShape): Network {
   let used = 0;
   const allot = (count: number, columns: number): Sheet => {
@@ -71,9 +75,8 @@ export function createNetwork({ rows, inputs, hidden, latent, variational }: Net
       turnedWeights: allot(from, to),
     });
   }
-  // A workspace of its own, since `onProgress` may call other functions between epochs.
-  const { functions, buffer } = defineKernel(KERNEL_BYTES, addProductPlain)(8 * used);
-  return { kernel: functions, heap: new Float64Array(buffer, 0, used), parameters, layers };
+  const { functions, buffer } = networkWorkspace(8 * used);
+  return { kernel: functions, heap: new Float64Array(buffer, 0, used).fill(0), parameters, layers };
 }
 
 export function writeSheet(
@@ -149,7 +152,10 @@ export function backward(network: Network, index: number): void {
   const target = index === 2 ? input.at : layers[index - 1].slopes.at;
   multiplyInto(network, slopes, turnedWeights, target);
   if (index === 2) return;
-  for (let at = 0; at < rows * input.stride; at++) heap[target + at] *= +(heap[input.at + at] > 0);
+  // The ratio is 1 for an active unit and 0 for a silent one, with no branch to mispredict.
+  for (let from = input.at, to = target, end = from + rows * input.stride; from < end; from++, to++) {
+    heap[to] *= heap[from] / (heap[from] + 1e-300);
+  }
 }
 
 /** Step number `step`, from 1, of Adam (Kingma and Ba 2015) with its usual constants. */

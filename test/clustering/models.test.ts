@@ -112,7 +112,10 @@ describe("fitAutoencoder", () => {
 
   it("encodes rows that are wider than they are many", () => {
     const wide = blobs([Array(90).fill(0), Array(90).fill(1)], 6).points;
-    const model = fitAutoencoder(wide, { epochs: 20, onProgress: () => fitGmm(points, { components: 1 }) });
+    const model = fitAutoencoder(wide, {
+      epochs: 20,
+      onProgress: () => fitAutoencoder(points, { epochs: 1 }),
+    });
     expectClose(encodePoints(model, wide), model.codes, 1e-8);
     expectRefusal(() => encodePoints({ ...model, hidden: 3 }, wide), "invalid-model");
   });

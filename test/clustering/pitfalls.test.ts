@@ -117,7 +117,11 @@ describe("clustering pitfalls", () => {
   );
 
   it("Autoencoder: divergence and identical codes are errors", () => {
-    expectRefusal(() => fitAutoencoder(three.points, { learningRate: 1e6 }), "not-converged", "diverged");
+    expectRefusal(
+      () => fitAutoencoder(three.points, { latent: 1, learningRate: 1e6 }),
+      "not-converged",
+      "diverged",
+    );
     expectRefusal(
       () => fitAutoencoder(three.points, { variant: "vae", penaltyWeight: 1e4 }),
       "not-converged",
@@ -138,23 +142,23 @@ describe("clustering pitfalls", () => {
 describe("tables and input", () => {
   const course = simulateItems({ students: 200, items: 12, objectives: 2 });
 
-  it.each([fitGmm, fitAutoencoder])("Missing cells and Malformed input are named", (fit) => {
+  it.each([fitGmm, fitAutoencoder])("Missing cells and Malformed input are named", (train) => {
     expectRefusal(
       () =>
-        fit([
+        train([
           [1, 2],
           [3, null],
         ]),
       "missing-value",
       "row 2",
     );
-    expectRefusal(() => fit({ x: [1, 2, 3], y: [1, null, 2] }), "missing-value", '"y"');
-    expectRefusal(() => fit([[1, 2], [3]]), "malformed-data", "Row 2");
-    expectRefusal(() => fit([[1], [Infinity]]), "invalid-value", "row 2");
-    expectRefusal(() => fit([[1], ["twelve"]]), "invalid-value", "twelve");
-    expectRefusal(() => fit([]), "malformed-data");
-    expectRefusal(() => fit(three.points, { seeds: 1 }), "unknown-option", "seed");
-    expect(fit([...three.points, [1, Number.NaN]], { missing: "drop" }).rows).toBe(180);
+    expectRefusal(() => train({ x: [1, 2, 3], y: [1, null, 2] }), "missing-value", '"y"');
+    expectRefusal(() => train([[1, 2], [3]]), "malformed-data", "Row 2");
+    expectRefusal(() => train([[1], [Infinity]]), "invalid-value", "row 2");
+    expectRefusal(() => train([[1], ["twelve"]]), "invalid-value", "twelve");
+    expectRefusal(() => train([]), "malformed-data");
+    expectRefusal(() => train(three.points, { seeds: 1 }), "unknown-option", "seed");
+    expect(train([...three.points, [1, Number.NaN]], { missing: "drop" }).rows).toBe(180);
   });
 
   it("Constant columns are named", () => {
