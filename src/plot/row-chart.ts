@@ -27,7 +27,7 @@ export interface RowChart {
   readonly bars?: boolean;
 }
 
-const WIDTH = 600;
+const WIDTH = 530;
 const MOST_ROWS = 60;
 const STRONG = { color: BLUE };
 const WEAK = { color: MUTED, hollow: true };
@@ -90,7 +90,8 @@ function specOf({ title, axis, rows, names, reference, bars }: RowChart): VegaLi
       encoding: { y, x: x("value"), color },
     },
   ];
-  return { title, data: { values }, layer };
+  const subtitle = values.some(({ other }) => other !== null) ? `Diamonds: ${names.other}` : "";
+  return { title: { text: title, subtitle }, data: { values }, layer };
 }
 
 function drawMarks(
@@ -109,7 +110,7 @@ function drawMarks(
 
 export function drawRowChart(chart: RowChart): Figure {
   const rows = chart.rows.slice(0, MOST_ROWS);
-  const labels = rows.map(({ label }) => wrapLabel(label, 210));
+  const labels = rows.map(({ label }) => wrapLabel(label, 190));
   const numbers = rows.flatMap(({ value, interval, other }) => [value, other ?? value, ...(interval ?? [])]);
   const scale = createScale(numbers.concat(chart.reference ?? []), chart.axis, 5);
   const overhang = widestTick(scale) / 2;

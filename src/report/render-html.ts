@@ -30,7 +30,7 @@ const PAGE_STYLE =
   "body{margin:0;background:#fff}@media screen and (prefers-color-scheme:dark){:root{color-scheme:dark}body{background:#14171d}}";
 
 /** Below this share of its size a figure's text is too small, so it scrolls instead. */
-const LEAST_SCALE = 0.58;
+const LEAST_SCALE = 0.64;
 
 const textElement = (name: string, text: string) => element(name, {}, escapeMarkup(text));
 

@@ -27,6 +27,8 @@ const CAUTIONS = [
   "sign-against-direction",
   "possible-leavers",
   "outcomes-dropped",
+  "measures-marks",
+  "near-outcome",
   "curved-effect",
   "limit-reached",
 ];

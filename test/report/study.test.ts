@@ -57,14 +57,18 @@ it("does not call a behavior a mere correlate when its estimate is only vague", 
   expect(text).not.toContain("only correlates");
 });
 
-it.each(["block-of-rows", "sign-against-direction", "possible-leavers", "outcomes-dropped"])(
-  "puts %s before the findings",
-  (code) => {
-    expect(read({ notes: [{ code, message: "Take care." }] })).toMatch(
-      /Read this first -+ ! Take care\. Findings/,
-    );
-  },
-);
+it.each([
+  "block-of-rows",
+  "sign-against-direction",
+  "possible-leavers",
+  "outcomes-dropped",
+  "measures-marks",
+  "near-outcome",
+])("puts %s before the findings", (code) => {
+  expect(read({ notes: [{ code, message: "Take care." }] })).toMatch(
+    /Read this first -+ ! Take care\. Findings/,
+  );
+});
 
 it("says what was assumed", () => {
   const text = read({
