@@ -63,5 +63,7 @@ export interface Autoencoder {
     readonly second: AutoencoderLayer;
   };
   readonly rows: number;
+  /** The input rows, counted from 0, that were dropped for missing cells and have no entry in `codes`. */
+  readonly droppedRows: readonly number[];
   readonly notes: readonly Note[];
 }

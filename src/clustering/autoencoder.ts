@@ -169,6 +169,7 @@ export function fitAutoencoder(data: PointData, options: AutoencoderOptions = {}
     penaltyWeight: trained.penaltyWeight,
     encoder: { center: Array.from(center), ...exportEncoder(trained, scores, centered) },
     rows: points.count,
+    droppedRows: points.droppedRows,
     notes: [...points.notes, ...noteTraining(trained, training)],
   };
 }

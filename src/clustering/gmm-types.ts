@@ -66,4 +66,6 @@ export interface Gmm extends GmmParameters, GmmPrediction {
   /** Every number of components that "auto" tried. */
   readonly candidates: readonly GmmCandidate[];
   readonly rows: number;
+  /** The input rows, counted from 0, that were dropped for missing cells and have no entry in `labels` and `memberships`. */
+  readonly droppedRows: readonly number[];
 }

@@ -170,6 +170,7 @@ export function fitGmm(data: PointData, options: GmmOptions = {}): Gmm {
     converged: run.converged,
     candidates,
     rows: points.count,
+    droppedRows: points.droppedRows,
     notes: [...points.notes, ...noteFit(job, run, candidates)],
   };
 }

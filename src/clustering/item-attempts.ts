@@ -109,6 +109,13 @@ function listStudents(data: Data, name: string | undefined, cells: Float64Array,
   return { rows, students: levels };
 }
 
+/** Numeric ids would otherwise pass for attempts. */
+function refuseIds(name: string, values: Float64Array): void {
+  if (values.length < 20 || new Set(values).size < values.length) return;
+  const message = `Column ${quote(name)} differs in every row, as ids do. Pass { student: ${quote(name)} }, or list the items.`;
+  throw new CausalError("ambiguous-data", message);
+}
+
 function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
   const isAnswers = checkChoice("matrix", options.matrix ?? "correct", ["correct", "attempts"]) === "correct";
   const stray = LOG_ONLY_KEYS.find((key) => options[key] !== undefined);
@@ -125,7 +132,9 @@ function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
     ? 'Answers are 0 or 1; for counts, pass { matrix: "attempts" }'
     : "Attempts are whole numbers, with 0 for a skip";
   for (const [column, name] of items.entries()) {
-    for (const [row, value] of readNumbers(data, name).entries()) {
+    const values = readNumbers(data, name);
+    refuseIds(name, values);
+    for (const [row, value] of values.entries()) {
       if (Number.isNaN(value)) continue;
       if (!Number.isInteger(value) || value < 0 || (isAnswers && value > 1))
         refuseCell(name, row, value, rule);

@@ -5,7 +5,7 @@ import { checkChoice, checkNames } from "../core/options.ts";
 import { counted, quote } from "../core/wording.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
 import { checkHasRows, keepComplete, refuseMissing } from "../table/missing.ts";
-import { columnNames, numbersOf } from "../table/read.ts";
+import { columnNames, numbersOf, rowCount } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 
 /** One array of numbers per point, or any data whose columns are numbers. */
@@ -29,6 +29,7 @@ export interface Cloud {
 
 export interface Points extends Cloud {
   readonly names: readonly string[] | null;
+  readonly droppedRows: number[];
   readonly notes: Note[];
 }
 
@@ -56,6 +57,7 @@ function copyRow(cells: ArrayLike<unknown>, row: number, values: Float64Array, a
 
 function readArrays(rows: readonly unknown[], size: number, missing: "error" | "drop"): Points {
   const values = new Float64Array(rows.length * size);
+  const droppedRows: number[] = [];
   let count = 0;
   for (let row = 0; row < rows.length; row++) {
     const cells = rows[row];
@@ -66,11 +68,12 @@ function readArrays(rows: readonly unknown[], size: number, missing: "error" | "
     const gap = copyRow(cells, row, values, count * size);
     if (gap < 0) count++;
     else if (missing === "error") refuseMissing(String(gap + 1), row);
+    else droppedRows.push(row);
   }
   checkHasRows(count);
   const message = `Dropped ${rows.length - count} of ${counted(rows.length, "row")} for missing cells.`;
   const notes = count < rows.length ? [{ code: "rows-dropped", message }] : [];
-  return { values: values.subarray(0, count * size), count, size, names: null, notes };
+  return { values: values.subarray(0, count * size), count, size, names: null, droppedRows, notes };
 }
 
 function readNamed(data: Data, names: readonly string[], missing: "error" | "drop"): Points {
@@ -85,7 +88,12 @@ function readNamed(data: Data, names: readonly string[], missing: "error" | "dro
       values[row * size + j] = column[row];
     }
   }
-  return { values, count: table.rows, size, names, notes };
+  const droppedRows: number[] = [];
+  for (let row = 0, next = 0, rows = rowCount(data); row < rows; row++) {
+    if (kept[next] === row) next++;
+    else droppedRows.push(row);
+  }
+  return { values, count: table.rows, size, names, droppedRows, notes };
 }
 
 function readEitherForm(data: PointData, columns: unknown, missing: "error" | "drop"): Points {

@@ -48,6 +48,11 @@ describe("itemVectors", () => {
     expectRefusal(() => itemVectors(matrix, { matrix: "correct" }), "invalid-value", '"p"', "row 3");
   });
 
+  it("does not take numeric ids for an item", () => {
+    const rows = Array.from({ length: 30 }, (_, id) => ({ id, p: 1 + (id % 2), q: 1 + (id % 3) }));
+    expectRefusal(() => itemVectors(rows, { matrix: "attempts" }), "ambiguous-data", '"id"');
+  });
+
   it("refuses an attempt column that runs on across items", () => {
     const rows = toRows(course.log)
       .slice(0, 900)

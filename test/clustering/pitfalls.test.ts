@@ -158,7 +158,10 @@ describe("tables and input", () => {
     expectRefusal(() => train([[1], ["twelve"]]), "invalid-value", "twelve");
     expectRefusal(() => train([]), "malformed-data");
     expectRefusal(() => train(three.points, { seeds: 1 }), "unknown-option", "seed");
-    expect(train([...three.points, [1, Number.NaN]], { missing: "drop" }).rows).toBe(180);
+    const gapped = [[1, Number.NaN], ...three.points];
+    for (const data of [gapped, gapped.map(([x, y]) => ({ x, y }))]) {
+      expect(train(data, { missing: "drop" })).toMatchObject({ rows: 180, droppedRows: [0] });
+    }
   });
 
   it("Constant columns are named", () => {
