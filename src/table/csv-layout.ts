@@ -13,6 +13,8 @@ import { checkColumnCount } from "./limits.ts";
 
 const LONGEST_PREAMBLE = 30;
 const JUDGED_ROWS = 100;
+/** Three words, or a sign that a title has and a column's name seldom does. */
+const HEADING = /\S +\S+ +\S|[:#]|\d{4}/;
 /** The unit separator, which no text holds. */
 const NO_DELIMITER = "\x1f";
 
@@ -72,7 +74,7 @@ function judgeHeader(grid: Grid, header: number): "names" | "row" | "either" {
 function isHeaderAbove(grid: Grid, header: number): boolean {
   if (header !== 1 || grid.firstCells[1] > 1 || isBlankFrom(grid, 0, 0)) return false;
   const verdict = judgeHeader(grid, header);
-  if (verdict !== "either") return verdict === "row";
+  if (verdict !== "either" || HEADING.test(cellText(grid, 0))) return verdict === "row";
   throw new CausalError(
     "ambiguous-data",
     `${quote(cellText(grid, 0))} in line 1 may be a title, or the name of the file's only column. Set the option headerLine to 2 or 1.`,

@@ -44,9 +44,10 @@ export function refuseCell(name: string, place: string, cell: unknown, problem: 
   throw new CausalError("invalid-value", `Column ${quote(name)} has ${quote(cell)} in ${place}, ${problem}.`);
 }
 
-function refuseLevel({ name, codes, levels, spelling }: Draft, code: number, problem: string): never {
+function refuseLevel({ name, codes, levels, spelling }: Draft, code: number, expected: string): never {
   const row = codes.indexOf(code);
-  return refuseCell(name, spelling.locate?.(row) ?? `row ${row + 1}`, levels[code], problem);
+  const problem = `which is no ${expected}. Correct it, leave it empty, or read the column as labels with types: { ${quote(name)}: "category" }`;
+  refuseCell(name, spelling.locate?.(row) ?? `row ${row + 1}`, levels[code], problem);
 }
 
 /** Gives each row the value of its level. */
@@ -71,7 +72,7 @@ function findStrays(texts: readonly string[], values: ArrayLike<number>): number
  * sign that the column holds labels, as "K" is among grades 1 to 5.
  */
 function areSlips({ codes }: Draft, texts: readonly string[], strays: readonly number[]): boolean {
-  const distinctValues = texts.filter((text) => text !== "").length - strays.length;
+  const distinctValues = texts.filter(Boolean).length - strays.length;
   if (distinctValues === 0 || strays.length > Math.max(3, distinctValues / 20)) return false;
   const counts = countLevels(codes, texts.length);
   const filled = texts.reduce((sum, text, code) => sum + (text === "" ? 0 : counts[code]), 0);
@@ -114,10 +115,6 @@ function scalePercentages({ name, spelling }: Draft, texts: readonly string[], v
   refuseUnclear(name, problem, 'percent to "points" or "fraction"');
 }
 
-function keepAsLabels(name: string): string {
-  return `Correct it, leave it empty, or read the column as labels with types: { ${quote(name)}: "category" }`;
-}
-
 function readAsNumbers(draft: Draft, texts: readonly string[], isDeclared: boolean): Column | undefined {
   // Ids 1.1 and 1.10 differ, so only whole numbers may stand in for ids.
   const isWhole = (text: string) => /^(?:-?\d+(?:\.0)?)?$/.test(text);
@@ -129,7 +126,7 @@ function readAsNumbers(draft: Draft, texts: readonly string[], isDeclared: boole
     return { type: "number", values: spreadLevels(draft.codes, scalePercentages(draft, texts, values)) };
   }
   if (!isDeclared && !areSlips(draft, texts, strays)) return undefined;
-  return refuseLevel(draft, strays[0], `which is no finite number. ${keepAsLabels(draft.name)}`);
+  refuseLevel(draft, strays[0], "finite number");
 }
 
 function readAsTimes(draft: Draft, texts: readonly string[], isDeclared: boolean): Column | undefined {
@@ -146,8 +143,7 @@ function readAsTimes(draft: Draft, texts: readonly string[], isDeclared: boolean
   }
   const looksLikeTimes = !isIdName(draft.name) && strays.every((code) => ISO_SHAPE.test(isoTexts[code]));
   if (!isDeclared && !looksLikeTimes && !areSlips(draft, texts, strays)) return undefined;
-  const problem = "which is no valid time, such as 2024-03-15T09:30:00Z";
-  return refuseLevel(draft, strays[0], `${problem}. ${keepAsLabels(draft.name)}`);
+  refuseLevel(draft, strays[0], "valid time, such as 2024-03-15T09:30:00Z");
 }
 
 function readAsBooleans({ codes }: Draft, texts: readonly string[]): Float64Array | undefined {
@@ -186,7 +182,7 @@ export function inferColumn(draft: Draft, type?: Reading): Column {
   if (isLabeling(type)) return readAsLabels(draft, type === "category" ? type : "text");
   const isGap = (text: string) => GAP.test(text) || draft.spelling.isMissingLabel?.(text);
   const texts = draft.levels.map((level) => (isGap(level.trim()) ? "" : level.trim()));
-  const hasValues = texts.some((text) => text !== "");
+  const hasValues = texts.some(Boolean);
   if (!type && !hasValues) {
     const labels = readAsLabels(draft);
     if (labels.levels.length > 0) return labels;

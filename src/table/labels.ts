@@ -79,18 +79,19 @@ function labelWholeNumbers(values: Float64Array): Labels | undefined {
   return { codes: recode(codes, newCodes), levels };
 }
 
-function labelValues<T>(rows: number, keyOf: (row: number) => T | null, spell: (key: T) => string): Labels {
+function labelValues<T>(values: Float64Array, keyOf: (row: number) => T): Labels {
+  const rows = values.length;
   const codes = new Int32Array(rows);
   const dictionary = new Map<T, number>();
   let last: T | null = null;
   let code = -1;
   for (let row = 0; row < rows; row++) {
-    const key = keyOf(row);
+    const key = Number.isNaN(values[row]) ? null : keyOf(row);
     if (key !== last) code = key === null ? -1 : codeOf(dictionary, key);
     last = key;
     codes[row] = code;
   }
-  return sortLabels(codes, Array.from(dictionary.keys(), spell));
+  return sortLabels(codes, Array.from(dictionary.keys(), String));
 }
 
 /** Any column as sorted labels. */
@@ -98,12 +99,9 @@ export function labelsOf(column: Column): Labels {
   if ("codes" in column) return sortLabels(column.codes, column.levels);
   const { values } = column;
   if (column.type === "time") {
-    const spell = (row: number) => formatIsoTime(values[row], column.wallClock?.[row] === 1);
-    return labelValues(values.length, (row) => (Number.isNaN(values[row]) ? null : spell(row)), String);
+    return labelValues(values, (row) => formatIsoTime(values[row], column.wallClock?.[row] === 1));
   }
-  const labels =
-    labelWholeNumbers(values) ??
-    labelValues(values.length, (row) => (Number.isNaN(values[row]) ? null : values[row]), String);
+  const labels = labelWholeNumbers(values) ?? labelValues(values, (row) => values[row]);
   if (column.type === "number") return labels;
   return { codes: labels.codes, levels: labels.levels.map((level) => String(level === "1")) };
 }

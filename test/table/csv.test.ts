@@ -247,6 +247,7 @@ describe("a file of one column", () => {
 
   it("is not taken for a table under a title", () => {
     expect(read("Marks\nname;mark\nBo;1,5")).toEqual([{ name: "Bo", mark: 1.5 }]);
+    expect(read("Map of skills\nitem,skill\nsum,add")).toEqual([{ item: "sum", skill: "add" }]);
     expect(parseCsv("Poll\nsmokes;runs\nno;yes\nno;yes\nno;yes").names).toEqual(["smokes", "runs"]);
   });
 });
