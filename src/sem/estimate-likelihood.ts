@@ -1,7 +1,6 @@
 // Finds the maximum of the likelihood.
 import { submatrix } from "../numeric/cholesky.ts";
 import { gather } from "../numeric/grouping.ts";
-import { refuseFailure, searchOptimum } from "./identification.ts";
 import { Likelihood } from "./likelihood.ts";
 import { applyMetric, dampedMetric } from "./metric.ts";
 import type { Model } from "./model.ts";
@@ -9,6 +8,7 @@ import { optimize } from "./optimize.ts";
 import { chooseOrigins, momentsAbout, restoreOrigins } from "./origins.ts";
 import { type Block, findBlocks, solveBlocks } from "./recursive.ts";
 import type { Sample } from "./sample.ts";
+import { refuseFailure, searchOptimum } from "./search.ts";
 import type { Solution } from "./solution.ts";
 import { startValues } from "./start.ts";
 

@@ -155,6 +155,7 @@ export function optimize(
   formulas: Formulas,
   start: Float64Array,
   progress: ProgressOptions,
+  mostIterations = MAX_ITERATIONS,
 ): Optimum {
   const parameters = start.slice();
   let value = objective.evaluate(parameters);
@@ -167,8 +168,8 @@ export function optimize(
   const search = new Search(objective, formulas, parameters, value);
   let status: Optimum["status"] = "stalled";
   let iterations = 0;
-  for (let polishing = 0; iterations < MAX_ITERATIONS; iterations++) {
-    reportProgress(progress, "estimating", iterations, MAX_ITERATIONS);
+  for (let polishing = 0; iterations < mostIterations; iterations++) {
+    reportProgress(progress, "estimating", iterations, mostIterations);
     const decrement = search.advance();
     if (decrement < BELOW_ROUNDING) polishing++;
     if (decrement === 0 || (decrement < BELOW_ROUNDING && polishing > MAX_POLISHING)) status = "converged";

@@ -198,6 +198,25 @@ it("does not count missing cells as information when given their moments", () =>
   expect(noteCodes(fromMoments)).toContain("shared-rows");
 });
 
+it.each([
+  [0.35, -0.15, 0.43],
+  [-0.2, 0.3, 0.25],
+  [0.1, 0.4, -0.3],
+])("finds the improper exact fit of three indicators that correlate %d, %d and %d", (ab, ac, bc) => {
+  const covariance = [
+    [1, ab, ac],
+    [ab, 1, bc],
+    [ac, bc, 1],
+  ];
+  const fit = fitSem(createMoments({ names: ["a", "b", "c"], covariance, rows: 100 }), "f =~ a + b + c");
+  expect(fit.improper).toBe(true);
+  expectClose(
+    ["f=~b", "f=~c", "f~~f"].map((name) => parameterOf(fit, name).estimate),
+    [bc / ac, bc / ab, (0.99 * ab * ac) / bc],
+    1e-6,
+  );
+});
+
 describe("bootstrap", () => {
   const model = "f =~ u1 + u2 + u3; f ~ k*x; twice := 2*k";
 
