@@ -45,6 +45,8 @@ export interface WorkBudget {
 /** The price of missing the goal, against 1 for changes, when looking for the best reachable result. */
 const SHORTFALL_PRICE = 1e6;
 const MOST_CUTS = 40;
+/** Older cuts belong to distant branches, and would only slow each solution. */
+const KEPT_CUTS = 3;
 const NEGLIGIBLE = 10 * FEASIBILITY_TOLERANCE;
 
 export function costOf(levers: readonly Lever[], changes: ArrayLike<number>, norm: CostNorm): number {
@@ -69,6 +71,8 @@ interface Branch {
 interface Relaxed {
   readonly changes: Float64Array;
   readonly objective: number;
+  /** What is left to search; none if the changes are a valid plan. */
+  readonly branches: readonly Branch[];
 }
 
 /**
@@ -80,7 +84,7 @@ function relaxer(problem: PlanProblem, allowsShortfall: boolean) {
   const certainGain = requiredGain(0);
   const gap = Math.abs(certainGain) || 1;
   const steepness = Math.hypot(...levers.map(({ weight }, j) => gains[j] / weight)) || 1;
-  const units = levers.map(({ weight }) => gap / steepness / weight);
+  const units = Float64Array.from(levers, ({ weight }) => gap / steepness / weight);
   const size = levers.length + (allowsShortfall ? 1 : 0);
   const prices = Float64Array.from({ length: size }, (_, j) => (j < levers.length ? 1 : SHORTFALL_PRICE));
   const atLeast = (coefficient: (j: number) => number, least: number, shortfall = 0) =>
@@ -105,26 +109,43 @@ function relaxer(problem: PlanProblem, allowsShortfall: boolean) {
     return atLeast((j) => gains[j] - (slope * pull[j]) / sd, requiredGain(sd) - slope * sd + margin, gap);
   }
 
-  function solve({ min, max }: Branch): Relaxed | null {
-    const box = levers.flatMap((_, lever) => between((j) => (j === lever ? 1 : 0), min[lever], max[lever]));
+  const axes = levers.map((_, lever) =>
+    [1, -1].map((sign) => atLeast((j) => (j === lever ? sign : 0), 0).normal),
+  );
+  function boxOf({ min, max }: Branch): HalfSpace[] {
+    const box: HalfSpace[] = [];
+    for (const [j, [rising, falling]] of axes.entries()) {
+      if (min[j] > -Infinity) box.push({ normal: rising, least: min[j] / units[j] });
+      if (max[j] < Infinity) box.push({ normal: falling, least: -max[j] / units[j] });
+    }
+    return box;
+  }
+
+  const isL2 = problem.norm === "l2" && !allowsShortfall;
+  let recentCuts: HalfSpace[] = [];
+  /** Null if the branch has no plan that costs less than `ceiling`. */
+  return function solve(branch: Branch, ceiling: number): Relaxed | null {
+    const fixed = [...shared, ...boxOf(branch)];
+    recentCuts = recentCuts.slice(-KEPT_CUTS);
     for (let cuts = 0; cuts < MOST_CUTS; cuts++) {
-      const constraints = [...shared, ...box];
-      const isL2 = problem.norm === "l2" && !allowsShortfall;
+      const constraints = [...fixed, ...recentCuts];
       const x = isL2 ? leastL2(constraints, size) : leastL1(constraints, prices);
       if (!x) return null;
-      const changes = Float64Array.from(units, (unit, j) => (Math.abs(x[j]) < NEGLIGIBLE ? 0 : x[j] * unit));
+      const objective = isL2 ? Math.sqrt(dot(x, x)) : dot(prices, x.map(Math.abs));
+      if (objective >= ceiling) return null;
+      const changes = units.map((unit, j) => (Math.abs(x[j]) < NEGLIGIBLE ? 0 : x[j] * unit));
       const sd = gainSd(problem, changes);
       const gain = dot(gains, changes) + (allowsShortfall ? gap * x[levers.length] : 0);
       const needed = requiredGain(sd);
-      if (needed === certainGain || gain >= needed) {
-        return { changes, objective: isL2 ? Math.hypot(...x) : dot(prices, x.map(Math.abs)) };
-      }
+      const isMet = needed === certainGain || gain >= needed;
+      // A plan that must be split anyway only bounds the cost, for which one cut is enough.
+      const branches = isMet || cuts > 0 ? split(branch, changes, problem) : [];
+      if (isMet || branches.length > 0) return { changes, objective, branches };
       // A growing margin ends the zigzag of cuts along a curved boundary.
-      shared.push(cutAt(changes, sd, gap * 1e-8 * 1.5 ** cuts));
+      recentCuts.push(cutAt(changes, sd, gap * 1e-8 * 1.5 ** cuts));
     }
     return null;
-  }
-  return solve;
+  };
 }
 
 /** Once the chosen levers use up the actions, all others stay still. */
@@ -167,11 +188,10 @@ function branchAndBound(
   const open = [choose(whole, problem.counted ?? [], problem.maxActions)];
   let best: Relaxed | null = null;
   for (let branch = open.pop(); branch && budget.left-- > 0; branch = open.pop()) {
-    const relaxed = solve(branch);
-    if (!relaxed || (best && relaxed.objective >= best.objective * (1 - 1e-9))) continue;
-    const branches = split(branch, relaxed.changes, problem);
-    if (branches.length === 0) best = relaxed;
-    open.push(...branches);
+    const relaxed = solve(branch, (best?.objective ?? Infinity) * (1 - 1e-9));
+    if (!relaxed) continue;
+    if (relaxed.branches.length === 0) best = relaxed;
+    open.push(...relaxed.branches);
   }
   const snap = (change: number, { step }: Lever) => (step ? Math.round(change / step) * step + 0 : change);
   return best?.changes.map((change, j) => snap(change, levers[j])) ?? null;

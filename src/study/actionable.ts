@@ -8,6 +8,7 @@ import { eventKindsOf } from "../formula/inspect.ts";
 import { parseFormula } from "../formula/parse.ts";
 import { type Expression, isCall, nodesOf } from "../formula/tree.ts";
 import type { Cohort } from "./cohort.ts";
+import { measuresMarks } from "./marks.ts";
 import type { Measured } from "./measure.ts";
 import type { AnalyzeOptions } from "./options.ts";
 
@@ -72,16 +73,14 @@ export function checkActionNames(
 }
 
 /** The allowed action on each of the cohort's variables that has one. */
-export function findActionable(
-  { variables }: Cohort,
-  { actions, eventActions }: AnalyzeOptions,
-): Map<number, AllowedAction> {
+export function findActionable({ variables }: Cohort, options: AnalyzeOptions): Map<number, AllowedAction> {
+  const { actions, eventActions } = options;
   const allowed = new Map<number, AllowedAction>();
   for (const [node, { name, role, plain, levels }] of variables.entries()) {
     const action =
       lookUp(actions, name) ??
       (role === "behavior" && plain !== null && !levels ? actionByKind(plain, eventActions) : undefined);
-    if (!action) continue;
+    if (!action || measuresMarks(variables[node], options)) continue;
     if (levels && !(levels.length === 2 && /^(yes|y|true)$/i.test(levels[1]))) {
       throw new CausalError(
         "wrong-type",

@@ -12,8 +12,8 @@ export interface Reading {
   readonly adjustFor: readonly number[];
   /** The variables that the behavior then changes, the outcome aside. */
   readonly downstream: readonly number[];
-  /** Whether the outcome then causes the behavior, which rules out any effect. */
-  readonly isReversed: boolean;
+  /** Whether it can then have no effect: the outcome causes it, or knowledge leaves it no path to the outcome. */
+  readonly isRuledOut: boolean;
 }
 
 /** Up to this many unsettled edges, every combination of directions is tried. */
@@ -38,10 +38,12 @@ export function unsettledNeighbors(graph: MarkedGraph, node: number): number[] {
 /** The distinct readings of the graph at one behavior. The first takes only settled arrows as paths of influence. */
 export function readingsOf(
   cohort: Cohort,
-  { tierOf }: ResolvedKnowledge,
+  knowledge: ResolvedKnowledge,
   graph: MarkedGraph,
   treatment: number,
 ): Reading[] {
+  const { tierOf } = knowledge;
+  const needsPath = knowledge.isForbidden(treatment, cohort.outcome);
   const nodes = [...cohort.variables.keys()];
   const parents = nodes.map((node) =>
     graph.neighbors[node].filter((other) => isDirected(graph, other, node)),
@@ -69,7 +71,7 @@ export function readingsOf(
     return {
       adjustFor: others.filter(isAdjusted),
       downstream: others.filter((node) => isDownstream[node] && !isAdjusted(node)),
-      isReversed: isUpstream[cohort.outcome] === 1,
+      isRuledOut: isUpstream[cohort.outcome] === 1 || (needsPath && !isDownstream[cohort.outcome]),
     };
   }
 
@@ -83,7 +85,7 @@ export function readingsOf(
       ),
     ),
   ];
-  const keyOf = ({ adjustFor, isReversed }: Reading) => `${adjustFor} ${isReversed}`;
+  const keyOf = ({ adjustFor, isRuledOut }: Reading) => `${adjustFor} ${isRuledOut}`;
   return readings.filter(
     (reading, index) => readings.findIndex((other) => keyOf(other) === keyOf(reading)) === index,
   );

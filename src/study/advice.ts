@@ -1,6 +1,7 @@
 // Looking back: what would have brought each student to the goal, all else about that student being the same.
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { listWords, quote, roundForText } from "../core/wording.ts";
+import { readBound } from "../counterfactual/actions.ts";
 import { sigmoid } from "../numeric/logit.ts";
 import { normalCdf, normalQuantile } from "../numeric/tails.ts";
 import { type Aim, findPlans, passingAim } from "./plans.ts";
@@ -39,13 +40,24 @@ function failedAim(logOdds: number, probability: number): Aim {
   return { ...aim, probability: (gain, sd) => Math.max(0, (aim.probability(gain, sd) - had) / (1 - had)) };
 }
 
+/** Names a bound of the user's that even the closest plan leaves broken. */
+function describeBrokenBound({ limits }: PlanRules, { after }: StudyPlan): string {
+  const broken = limits.find(({ variable, bound, strict }) => {
+    const [min, max] = readBound(variable, bound);
+    return strict && (after[variable] < min || after[variable] > max);
+  });
+  return broken
+    ? ` ${quote(broken.variable)} starts outside its bounds, and no allowed change brings it within them.`
+    : "";
+}
+
 function explainFailure({ rules, outcome, passFail, goal }: AdviceInput, closest: StudyPlan): string {
   const highest = passFail ? 1 : (rules.limits.at(-1)?.bound[1] ?? Infinity);
   if (goal > highest) return `The goal is unreachable: ${quote(outcome)} is at most ${highest}.`;
   if (rules.levers.length === 0)
     return "No behavior that may be advised has a supported effect in its allowed direction.";
   const none = `No allowed change reaches the goal with probability ${rules.probability}.`;
-  if (closest.steps.length === 0) return none;
+  if (closest.steps.length === 0) return none + describeBrokenBound(rules, closest);
   return `${none} The closest has probability ${roundForText(Math.round(100 * closest.probability) / 100)}: ${listWords(closest.steps)}.`;
 }
 

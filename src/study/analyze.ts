@@ -6,7 +6,7 @@ import type { Data } from "../table/types.ts";
 import { findActionable } from "./actionable.ts";
 import { advise } from "./advice.ts";
 import { buildModel } from "./build-model.ts";
-import { noteCurves, noteFloorBlocks, noteLeavers, noteUnusedActions } from "./cautions.ts";
+import { noteCurves, noteFloorBlocks, noteLeavers, noteMarkFormulas, noteUnusedActions } from "./cautions.ts";
 import { buildCohort, type Cohort } from "./cohort.ts";
 import { collectResampledEffects, estimateEffects } from "./effects.ts";
 import { imputeColumns } from "./impute.ts";
@@ -143,6 +143,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       ...structure.notes,
       ...pathModel.notes,
       ...cautions,
+      ...noteMarkFormulas(cohort, options),
       ...noteUnusedActions(found, actionable),
     ],
   };

@@ -11,7 +11,7 @@ import type { Data } from "../table/types.ts";
 import { errorDistribution, evaluateEquation } from "./forecast.ts";
 import { type Forecasts, forecast } from "./forecaster.ts";
 import { checkStudyModel, type StudyModel } from "./model.ts";
-import { measureTerm, type TermOptions } from "./next-term.ts";
+import { measureTerm, modelForDay, type TermOptions } from "./next-term.ts";
 import { type Aim, findPlans, type Plans, passingAim } from "./plans.ts";
 import { studentIds } from "./population.ts";
 import { findShifts, noteDifferences, type UnseenLevels, type VariableShift } from "./shift.ts";
@@ -80,13 +80,13 @@ function driversOf(
 
 /** Looking ahead, both the effects and the student's own result are uncertain. */
 function aimOf(
-  { errors, goal, rules, gainSlope }: StudyModel,
+  { errors, threshold, rules, gainSlope }: StudyModel,
   { scores, spreads }: Forecasts,
   row: number,
 ): Aim {
   if (!errors) return passingAim(scores[row], rules.probability, gainSlope);
   const { quantile, cdf } = errorDistribution(errors);
-  const [gap, margin] = [(goal ?? 0) - scores[row], -quantile(1 - rules.probability)];
+  const [gap, margin] = [(threshold ?? 0) - scores[row], -quantile(1 - rules.probability)];
   return {
     requiredGain: (sd) => gap + margin * Math.hypot(spreads[row], sd),
     probability: (gain, sd) => 1 - cdf((gap - gain) / (Math.hypot(spreads[row], sd) || Number.MIN_VALUE)),
@@ -111,10 +111,10 @@ function limitValues(model: StudyModel, forecasts: Forecasts): Float64Array[] {
 
 /** The share of each lever's days that is still to come. A roster's column is taken to be open. */
 function openSharesOf({ rules, log, ahead }: StudyModel, today: number | null): number[] {
-  return rules.levers.map(({ variable, formula, days }) => {
+  return rules.levers.map(({ variable, formula, days, endDay }) => {
     if (formula === null) return 1;
-    if (!Object.hasOwn(ahead, variable) || days === null) return 0;
-    return clamp(((log?.lastDay ?? 0) - (today ?? log?.decisionDay ?? 0)) / days, 0, 1);
+    if (!Object.hasOwn(ahead, variable) || !days) return 0;
+    return clamp(((endDay ?? 0) - (today ?? log?.decisionDay ?? 0)) / days, 0, 1);
   });
 }
 
@@ -143,12 +143,13 @@ function noteLimits({ rules, goal }: StudyModel, openShares: readonly number[]):
  * const { students } = applyStudy(JSON.parse(saved), roster, { events, start: "2025-01-06", cutoff: "2025-02-03" });
  */
 export function applyStudy(
-  model: StudyModel,
+  saved: StudyModel,
   students: Data,
   options: ApplyStudyOptions = {},
 ): StudyForecast {
-  checkStudyModel(model);
+  checkStudyModel(saved);
   checkOptions("applyStudy", options, ["events", "start", "cutoff", ...PROGRESS_KEYS]);
+  const model = modelForDay(saved, students, options);
   const { outcome, passFail, goal, rules, features } = model;
   const rows = rowCount(students);
   checkHasRows(rows);

@@ -10,6 +10,7 @@ import { flattening } from "./plans.ts";
 import type { Prepared } from "./population.ts";
 import type { PlanRules } from "./rules.ts";
 import type { StudyEffect } from "./types.ts";
+import { findImpliedDecision } from "./windows.ts";
 
 export interface ModelInput extends Prepared {
   readonly rows: Int32Array;
@@ -20,7 +21,7 @@ export interface ModelInput extends Prepared {
   readonly logOdds: Float64Array | null;
 }
 
-export function buildModel(
+function buildModelForDay(
   { measured, population, rows, cohort, effects, rules, logOdds }: ModelInput,
   options: AnalyzeOptions,
 ): StudyModel {
@@ -32,11 +33,9 @@ export function buildModel(
   );
   const { values, scores } = forecast(forecaster, table, rows.length);
   const columns = values.flatMap(({ coded }) => coded);
+  const later = measured.variables.filter((variable) => isAhead(variable, options)).map(({ name }) => name);
   const ahead = cohort.variables
-    .filter(
-      (variable) =>
-        isAhead(variable, options) && rules.limits.some((limit) => limit.variable === variable.name),
-    )
+    .filter(({ name }) => later.includes(name) && rules.limits.some(({ variable }) => variable === name))
     .map(
       ({ name, values: [own] }) => [name, fitForecast(columns, fillWithMean(own), false).equation] as const,
     );
@@ -52,5 +51,23 @@ export function buildModel(
     rules,
     ahead: Object.fromEntries(ahead),
     gainSlope: 1 / flattening(unforeseen),
+    earlier: null,
   };
+}
+
+export function buildModel(input: ModelInput, options: AnalyzeOptions): StudyModel {
+  const model = buildModelForDay(input, options);
+  const { measured } = input;
+  if (options.decisionDay !== undefined || measured.lastDay === null) return model;
+  const implied = findImpliedDecision(
+    measured.variables,
+    Object.keys(options.actions ?? {}),
+    measured.lastDay,
+  );
+  if (!implied) return model;
+  const earlier = buildModelForDay(
+    { ...input, measured: { ...measured, variables: implied.variables } },
+    { ...options, decisionDay: implied.day },
+  );
+  return { ...model, earlier };
 }

@@ -13,11 +13,21 @@ import { constructVariables } from "../variables/construct.ts";
 import { claimName } from "../variables/naming.ts";
 import type { Cohort } from "./cohort.ts";
 import { type FoundEffect, linearSlopes } from "./effects.ts";
+import { measuresMarks } from "./marks.ts";
 import type { AnalyzeOptions } from "./options.ts";
 import type { Population } from "./population.ts";
 import { goesAgainst } from "./rules.ts";
 
 const isBlock = (count: number, total: number) => count >= Math.max(5, 0.03 * total);
+
+export function noteMarkFormulas({ variables }: Cohort, options: AnalyzeOptions): Note[] {
+  return variables
+    .filter((variable) => variable.role === "behavior" && measuresMarks(variable, options))
+    .map(({ name }) => ({
+      code: "measures-marks",
+      message: `${quote(name)} measures marks, and "score higher" is not advice, so it is never advised. List it under marks or laterMarks or, if it is no mark, under behavior.`,
+    }));
+}
 
 /** Why an actionable behavior is not advised. */
 export function noteUnusedActions(

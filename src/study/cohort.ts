@@ -2,18 +2,16 @@
 import { CausalError } from "../core/error.ts";
 import { compareText } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
-import { counted, quote, quoteAll } from "../core/wording.ts";
+import { quote, quoteAll } from "../core/wording.ts";
 import type { Units } from "../evaluation/units.ts";
 import { gather, rowNumbers } from "../numeric/grouping.ts";
 import { fillWithMean, hasMissing, observedValues } from "../numeric/missing-patterns.ts";
 import { extent } from "../numeric/summary.ts";
-import { codeColumns, learnCodings } from "../regression/coding.ts";
 import { readClusters } from "../regression/errors.ts";
 import { refuseConstant } from "../regression/model.ts";
-import { readColumn, readLabels } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
-import { type CodedVariable, removeDependent, setAside } from "./dependent.ts";
-import { type Measured, type MeasuredVariable, pickCells } from "./measure.ts";
+import { codeVariables, MOST_COLUMNS } from "./code-variable.ts";
+import { type CodedVariable, removeDependent } from "./dependent.ts";
+import { type Measured, pickCells } from "./measure.ts";
 
 export interface CohortVariable extends CodedVariable {
   /** Where its `values` stand in the cohort's `columns`. */
@@ -39,39 +37,6 @@ export interface Cohort {
 
 export const FEWEST_STUDENTS = 20;
 const SPARE_STUDENTS = 10;
-const FEWEST_VALUES = 10;
-/** Fewer students than this cannot carry an estimate. */
-const FEWEST_DIFFERENT = 3;
-const MOST_COLUMNS = 400;
-
-function countOthers(values: Float64Array): number {
-  const middle = values.slice().sort()[values.length >> 1];
-  return values.filter((value) => value !== middle).length;
-}
-
-/** The variable's columns, or the reason that it has none. */
-function codeVariable(table: Data, variable: MeasuredVariable, rows: number): CodedVariable | string {
-  const { name } = variable;
-  const levelCount = "codes" in readColumn(table, name) ? readLabels(table, name).levels.length : 0;
-  if (levelCount > Math.min(rows / 4, MOST_COLUMNS)) {
-    // Words among numbers make a column of labels; reading it as numbers names the cell at fault.
-    if (
-      readLabels(table, name).levels.filter((level) => Number.isFinite(Number(level))).length >
-      levelCount / 2
-    )
-      readColumn(table, name, "number");
-    return `it has ${levelCount} different labels for ${rows} students`;
-  }
-  const [coding] = learnCodings(table, [name]);
-  const values = codeColumns(table, [coding]).columns;
-  const seen = values.map(observedValues);
-  if (seen.length > 0 && seen[0].length < FEWEST_VALUES)
-    return `only ${seen[0].length} students have a value for it`;
-  const others = seen.reduce((total, column) => total + countOthers(column), 0);
-  if (others === 0) return "it is constant";
-  if (others < FEWEST_DIFFERENT) return `it is constant but for ${counted(others, "student")}`;
-  return { ...variable, levels: coding.type === "category" ? coding.levels : null, values };
-}
 
 export function checkEnoughStudents(rows: number, columns = 0): void {
   const needed = Math.max(FEWEST_STUDENTS, columns + SPARE_STUDENTS);
@@ -147,11 +112,7 @@ export function buildCohort({ measured, rows, outcome, cluster }: CohortInput): 
   const [lowest, highest] = extent(outcomes);
   if (lowest === highest) refuseConstant(outcome.name);
   const notes: Note[] = [];
-  const coded = measured.variables.flatMap((variable) => {
-    const result = codeVariable(table, variable, rows.length);
-    if (typeof result === "string") notes.push(setAside(variable.name, result));
-    return typeof result === "string" ? [] : [result];
-  });
+  const coded = codeVariables(table, measured.variables, outcomes, notes);
   checkEnoughStudents(rows.length, coded.flatMap(({ values }) => values).length);
   const target: CodedVariable = {
     name: outcome.name,

@@ -49,7 +49,7 @@ export function collectResampledEffects(cohort: Cohort, knowledge: ResolvedKnowl
       for (const variable of behaviorsOf(cohort)) {
         const possible = readingsOf(cohort, knowledge, pattern, variable).map((reading) =>
           linearSlopes(cohort, covariance, variable, reading, cohort.outcome).map((slope) =>
-            reading.isReversed ? 0 : slope,
+            reading.isRuledOut ? 0 : slope,
           ),
         );
         for (const [i, column] of cohort.variables[variable].columns.entries())
@@ -93,7 +93,7 @@ function estimateColumn(
   const inUnits = ({ estimate, scale }: Slope) => estimate * scale;
   const possible = readingsOf(cohort, knowledge, structure.settled, variable).map((reading) => {
     const slope = slopeGiven(reading.adjustFor);
-    return { reading, slope, estimate: reading.isReversed ? 0 : inUnits(slope) };
+    return { reading, slope, estimate: reading.isRuledOut ? 0 : inUnits(slope) };
   });
   const { reading, slope, estimate } = possible.reduce((a, b) =>
     Math.abs(b.estimate) < Math.abs(a.estimate) ? b : a,

@@ -1,15 +1,19 @@
 import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
 import { checkNumber, checkOptions, isRecord } from "../core/options.ts";
 import { reportProgress } from "../core/progress.ts";
+import { gather } from "../numeric/grouping.ts";
 import { rowCount } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { noteLeavers } from "./cautions.ts";
+import { codeVariables } from "./code-variable.ts";
 import { describeEvaluation, type ScoringOptions, type StudyEvaluation } from "./evaluation-result.ts";
 import { type Forecasts, fitForecaster, forecast } from "./forecaster.ts";
+import { pickCells } from "./measure.ts";
 import { checkStudyModel, type StudyModel } from "./model.ts";
-import { measureTerm, type TermOptions } from "./next-term.ts";
+import { measureTerm, modelForDay, type TermOptions } from "./next-term.ts";
 import { type AnalyzeOptions, checkAnalyzeOptions, checkMissingOutcome } from "./options.ts";
-import { selectPopulation } from "./population.ts";
+import { type Prepared, selectPopulation } from "./population.ts";
 import { prepare } from "./prepare.ts";
 import { searchOnRows, splitRows } from "./searched-variables.ts";
 
@@ -25,8 +29,8 @@ export interface CrossValidateStudyOptions extends AnalyzeOptions, ScoringOption
   readonly folds?: number;
 }
 
-function evaluateTerm(model: StudyModel, students: Data, options: EvaluateTermOptions): StudyEvaluation {
-  checkStudyModel(model);
+function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOptions): StudyEvaluation {
+  checkStudyModel(saved);
   checkOptions("evaluateStudy", options, [
     "events",
     "start",
@@ -37,6 +41,7 @@ function evaluateTerm(model: StudyModel, students: Data, options: EvaluateTermOp
     "eligible",
     "missingOutcome",
   ]);
+  const model = modelForDay(saved, students, options);
   const { outcome, goal, features } = model;
   const { eligible = model.eligible ?? undefined, missingOutcome = model.missingOutcome ?? undefined } =
     options;
@@ -66,19 +71,32 @@ function evaluateTerm(model: StudyModel, students: Data, options: EvaluateTermOp
   );
 }
 
+/** The variables that `analyze` sets aside, which must not flatter a forecast either. */
+function findUnusable(
+  { measured: { table, variables }, population: { rows, outcome } }: Prepared,
+  notes: Note[],
+): string[] {
+  const names = variables.map(({ name }) => name);
+  const usable = codeVariables(pickCells(table, names, rows), variables, gather(outcome, rows), notes);
+  return names.filter((name) => !usable.some((variable) => variable.name === name));
+}
+
 export function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): StudyEvaluation {
   const options = isRecord(given) && given.goal !== undefined ? { actions: {}, ...given } : given;
   checkAnalyzeOptions("evaluateStudy", options, ["folds", "groups", "contact"]);
   const folds = checkNumber("folds", options.folds ?? 5, { atLeast: 2, atMost: 100, whole: true });
   const prepared = prepare(students, options);
   const { population, measured: common } = prepared;
+  const setAside: Note[] = [];
+  const unusable = findUnusable(prepared, setAside);
   const heldOut: Forecasts[] = [];
   for (const [fold, { train, test }] of splitRows(prepared, folds, options).entries()) {
     reportProgress(options, "folds", fold, folds);
     const measured =
       options.variables === "search" ? searchOnRows(students, prepared, train, options) : common;
+    const variables = measured.variables.filter(({ name }) => !unusable.includes(name));
     const forecasts = forecast(
-      fitForecaster(measured, population, train, options),
+      fitForecaster({ ...measured, variables }, population, train, options),
       measured.table,
       rowCount(students),
     );
@@ -88,6 +106,7 @@ export function crossValidateStudy(students: Data, given: CrossValidateStudyOpti
     ...population.notes,
     ...noteLeavers(students, options, population, common.lastDay),
     ...common.notes,
+    ...setAside,
   ];
   const goal = options.goal ?? (population.passFail ? 1 : null);
   return describeEvaluation(

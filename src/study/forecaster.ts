@@ -1,4 +1,6 @@
 // Fitting a study's forecasts, and making them for a table of students.
+import { lookUp } from "../core/names.ts";
+import { readBound } from "../counterfactual/actions.ts";
 import { isPerStudent, pickLogOptions } from "../formula/options.ts";
 import { gather } from "../numeric/grouping.ts";
 import { sigmoid } from "../numeric/logit.ts";
@@ -15,6 +17,7 @@ import { describeErrors, errorDistribution, evaluateEquation, fitForecast } from
 import { type Measured, type MeasuredVariable, pickCells } from "./measure.ts";
 import type { Forecaster, StudyLog } from "./model.ts";
 import type { AnalyzeOptions } from "./options.ts";
+import { limitsOf, thresholdOf } from "./outcome-scale.ts";
 import type { Population } from "./population.ts";
 
 /** Forecasts for each row of a table. */
@@ -77,16 +80,19 @@ export function fitForecaster(
     passFail,
     optionalColumns(features),
   );
+  const goal = options.goal ?? (passFail ? 1 : null);
   return {
     outcome: options.outcome,
     passFail,
-    goal: options.goal ?? (passFail ? 1 : null),
+    goal,
     student: options.student ?? null,
     log: options.events === undefined ? null : describeLog(options, known, measured.lastDay),
     features,
     equation,
     errors: passFail ? null : describeErrors(outcomes.map((value, row) => value - leftOut[row])),
     outcomeRange: extent(outcomes),
+    outcomeLimits: limitsOf(options.outcome, outcomes, lookUp(options.bounds, options.outcome)),
+    threshold: goal === null ? null : thresholdOf(outcomes, goal),
   };
 }
 
@@ -94,7 +100,7 @@ export function fitForecaster(
 const INTERVAL_TAIL = 0.05;
 
 export function forecast(
-  { features, equation, errors, goal, outcomeRange }: Forecaster,
+  { features, equation, errors, outcome, outcomeLimits, threshold }: Forecaster,
   table: Data,
   rows: number,
 ): Forecasts {
@@ -117,19 +123,18 @@ export function forecast(
   }
   const { quantile, cdf } = errorDistribution(errors);
   const [low, high] = [quantile(INTERVAL_TAIL), quantile(1 - INTERVAL_TAIL)];
-  // A mark that was never negative is taken to have a floor of zero.
-  const floor = outcomeRange[0] >= 0 ? 0 : -Infinity;
-  const possible = (value: number) => clamp(value, floor, Infinity);
+  const [floor, ceiling] = readBound(outcome, outcomeLimits);
+  const possible = (value: number) => clamp(value, floor, ceiling);
   return {
     values,
     scores,
     predicted: scores.map(possible),
     spreads,
     risks:
-      goal === null
+      threshold === null
         ? null
         : scores.map((score, row) =>
-            spreads[row] > 0 ? cdf((goal - score) / spreads[row]) : Number(score < goal),
+            spreads[row] > 0 ? cdf((threshold - score) / spreads[row]) : Number(score < threshold),
           ),
     intervalOf: (row) => [
       possible(scores[row] + low * spreads[row]),

@@ -4,12 +4,8 @@ import { checkDistinct, indexOfName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { quote, roundForText } from "../core/wording.ts";
 import { describeFormula } from "../formula/describe.ts";
-import { splitFilter } from "../formula/functions.ts";
-import { aggregatesOf, windowOf } from "../formula/inspect.ts";
 import { type LogOptions, parseVariables, pickLogOptions } from "../formula/options.ts";
-import { parseFormula } from "../formula/parse.ts";
 import { restrictToDays } from "../formula/restrict.ts";
-import { isCall } from "../formula/tree.ts";
 import { extent } from "../numeric/summary.ts";
 import { makeTable, takeCells } from "../table/build.ts";
 import { columnNames, findColumn, readColumn } from "../table/read.ts";
@@ -20,6 +16,7 @@ import { openLog } from "../variables/log.ts";
 import { claimName } from "../variables/naming.ts";
 import { type AnalyzeOptions, ROLE_KEYS } from "./options.ts";
 import type { StudyRole, StudyVariable } from "./types.ts";
+import { daysRead, isEarlyShare } from "./windows.ts";
 
 export interface MeasuredVariable extends StudyVariable {
   /** The formula before it was cut to one side of the decision day. */
@@ -66,18 +63,14 @@ function splitAtDay(
 ): MeasuredVariable[] {
   const { name, role, plain } = variable;
   if (plain === null || role === "laterMark") return [variable];
-  const aggregates = aggregatesOf(parseFormula(plain));
-  const windows = aggregates.map((aggregate) => windowOf(splitFilter(aggregate).filter));
+  const { from, to } = daysRead(plain);
   const before = {
     ...variable,
     role: role === "behavior" ? "history" : role,
     formula: restrictToDays(plain, { to: day }),
   } as const;
-  const isEarlyShare = aggregates.some(
-    (aggregate) => isCall(aggregate, "share") && windowOf(aggregate.args[0]).to <= day,
-  );
-  if (role !== "behavior" || isEarlyShare || windows.every(({ to }) => to <= day)) return [before];
-  if (windows.every(({ from }) => from >= day)) return [variable];
+  if (role !== "behavior" || isEarlyShare(plain, day) || to <= day) return [before];
+  if (from >= day) return [variable];
   const after = { ...variable, formula: restrictToDays(plain, { from: day, to: lastDay }) };
   return [{ ...before, name: claimName(`${name}Before`, taken) }, after];
 }

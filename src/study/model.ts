@@ -13,6 +13,7 @@ import {
   type Shape,
   shapeOf,
 } from "../core/saved.ts";
+import type { Bound } from "../counterfactual/actions.ts";
 import type { LogOptions } from "../formula/options.ts";
 import { aCoding } from "../regression/coding.ts";
 import { type StudyFeature, widthOf } from "./features.ts";
@@ -44,6 +45,10 @@ export interface Forecaster {
   /** Null for a pass/fail outcome. */
   readonly errors: ForecastErrors | null;
   readonly outcomeRange: readonly [number, number];
+  /** The least and greatest outcome that a forecast may state; null leaves a side open. */
+  readonly outcomeLimits: Bound;
+  /** The forecast at which the goal is as likely met as missed. Marks in whole steps reach 10 from 9.5. */
+  readonly threshold: number | null;
 }
 
 /** Formulas, codings and equations, as plain JSON. It holds no student's row. */
@@ -60,6 +65,8 @@ export interface StudyModel extends Forecaster {
   readonly ahead: Readonly<Record<string, StudyEquation>>;
   /** For a pass/fail outcome, what a unit of gain adds to a forecast's log-odds: below 1, as it knows less. */
   readonly gainSlope: number;
+  /** For formulas windowed by hand on either side of a day: the model that applies from that day to the cutoff. */
+  readonly earlier: StudyModel | null;
 }
 
 const aRange = /* @__PURE__ */ arrayOf(aNumber, 2);
@@ -102,6 +109,7 @@ function aRuleSet(): Shape {
     gain: aNumber,
     formula: optional(aText),
     days: optional(aNumber),
+    endDay: optional(aNumber),
   });
   return (value, path) => {
     objectWith({ levers: arrayOf(lever), probability: aProbability, maxActions: optional(aNumber) })(
@@ -127,11 +135,13 @@ export function checkStudyModel(model: StudyModel): void {
     objectWith({
       outcome: aText,
       passFail: aFlag,
-      goal: optional(aNumber),
+      goal: model.goal === null ? optional(aNumber) : aNumber,
       student: optional(aText),
       log: optional(aLog()),
       features: arrayOf(aFeature()),
       outcomeRange: aRange,
+      outcomeLimits: arrayOf(optional(aNumber), 2),
+      threshold: model.goal === null ? optional(aNumber) : aNumber,
       rows: aNumber,
       eligible: optional(aText),
       supported: arrayOf(aText),
@@ -147,4 +157,5 @@ export function checkStudyModel(model: StudyModel): void {
     );
   };
   checkSaved(model, { kind: "studyModel", version: 1, madeBy: "analyze (its model field)", shape });
+  if (model.earlier) checkStudyModel(model.earlier);
 }

@@ -10,7 +10,7 @@ import { parseIsoTime } from "../table/time.ts";
 import type { Data } from "../table/types.ts";
 import { constructVariables } from "../variables/construct.ts";
 import { daysObserved } from "./measure.ts";
-import type { Forecaster, StudyLog } from "./model.ts";
+import type { Forecaster, StudyLog, StudyModel } from "./model.ts";
 
 export interface TermOptions extends Pick<LogOptions, "start" | "cutoff"> {
   /** This term's log so far. Required if the study had one. */
@@ -52,12 +52,40 @@ function readStart({ start }: StudyLog, given: TermOptions["start"]): TermOption
     : start;
 }
 
+/** How to read this term's log, and the day that it has reached. */
+function openTerm(
+  log: StudyLog,
+  student: string | null,
+  students: Data,
+  { events, start, cutoff }: TermOptions,
+) {
+  if (events === undefined) refuse("The model's variables are built from a log. Pass this term's as events.");
+  const options = { ...log.options, student: student ?? undefined, start: readStart(log, start), cutoff };
+  return { events, options, today: daysObserved(events, students, options) };
+}
+
+function hasReached(day: number, today: number | null, hasCutoff: boolean): boolean {
+  return today !== null && today >= day - (hasCutoff ? CLOCK_SLACK : QUIET_SLACK);
+}
+
+/** The model itself or, before its decision day, any earlier one that it holds. */
+export function modelForDay(model: StudyModel, students: Data, term: TermOptions): StudyModel {
+  const { earlier, log, student } = model;
+  if (!earlier || !log) return model;
+  const { today } = openTerm(log, student, students, term);
+  return hasReached(log.decisionDay ?? 0, today, term.cutoff !== undefined) ? model : earlier;
+}
+
+/** Outcomes are built from the events after the cutoff, so another cutoff would give another outcome. */
+function checkSameCutoff({ lastDay }: StudyLog, today: number | null): void {
+  if (lastDay === null || (today !== null && Math.abs(today - lastDay) <= CLOCK_SLACK)) return;
+  refuse(
+    `The study's outcomes count from its cutoff, day ${roundForText(lastDay, 3)}. Pass that day of this term as cutoff.`,
+  );
+}
+
 function checkReached({ decisionDay }: StudyLog, today: number | null, hasCutoff: boolean): void {
-  if (
-    decisionDay === null ||
-    (today !== null && today >= decisionDay - (hasCutoff ? CLOCK_SLACK : QUIET_SLACK))
-  )
-    return;
+  if (decisionDay === null || hasReached(decisionDay, today, hasCutoff)) return;
   const reach =
     today === null
       ? "The log has no times"
@@ -71,16 +99,16 @@ function checkReached({ decisionDay }: StudyLog, today: number | null, hasCutoff
 export function measureTerm(
   { log, student }: Forecaster,
   students: Data,
-  { events, start, cutoff }: TermOptions,
+  term: TermOptions,
   outcomes: StudyLog["outcomes"] = {},
 ): MeasuredTerm {
-  if (!log || Object.keys({ ...log.variables, ...outcomes }).length === 0)
-    return { table: students, today: null, notes: [] };
-  if (events === undefined) refuse("The model's variables are built from a log. Pass this term's as events.");
+  const readsLog = Object.keys({ ...log?.variables, ...outcomes }).length > 0;
+  if (!log || (!readsLog && term.events === undefined)) return { table: students, today: null, notes: [] };
   checkUndated(log.variables);
-  const options = { ...log.options, student: student ?? undefined, start: readStart(log, start), cutoff };
-  const today = daysObserved(events, students, options);
-  checkReached(log, today, cutoff !== undefined);
+  const { events, options, today } = openTerm(log, student, students, term);
+  checkReached(log, today, term.cutoff !== undefined);
+  if (Object.keys(outcomes).length > 0) checkSameCutoff(log, today);
+  if (!readsLog) return { table: students, today, notes: [] };
   const { decisionDay: to } = log;
   const isOnTheDay = to === null || today === null || Math.abs(today - to) <= CLOCK_SLACK;
   const entries = Object.entries(log.variables).map(([name, formula]) => [

@@ -47,7 +47,7 @@ export interface AnalyzeOptions extends LogOptions, ProgressOptions {
   /** Limits on `variables: "search"`, as in `searchVariables`. */
   readonly search?: SearchLimits;
   /**
-   * The columns of `events` that hold marks. A searched variable that reads one is a mark, not a behavior.
+   * The columns of `events` that hold marks. A searched variable that reads one is a mark, and a given one is never advised.
    * Default: those with mark, score, grade or correct in their name.
    */
   readonly markColumns?: readonly string[];
@@ -90,6 +90,7 @@ export interface AnalyzeOptions extends LogOptions, ProgressOptions {
 export const ROLE_KEYS = ["background", "marks", "behavior", "laterMarks"] as const;
 const EVENT_KEYS = ["variables", "search", "markColumns", "outcomes", "decisionDay", "eventActions"] as const;
 const ADVICE_KEYS = ["goal", "actions", "bounds", "maxActions", "probability"] as const;
+const NEVER_NULL_KEYS = [...EVENT_KEYS, "actions", "bounds", "cluster", "eligible", "student"] as const;
 
 const ANALYZE_KEYS = [
   "outcome",
@@ -149,6 +150,8 @@ export function checkAnalyzeOptions<T extends AnalyzeOptions>(
 ): void {
   checkOptions(caller, options, [...ANALYZE_KEYS, ...otherKeys]);
   checkText("outcome", options.outcome);
+  const empty = NEVER_NULL_KEYS.find((key) => options[key] === null);
+  if (empty) refuse(`${empty} is null. Give it a value, or leave it out.`);
   for (const key of [...ROLE_KEYS, "markColumns"] as const) checkNames(key, options[key] ?? []);
   for (const key of ["eligible", "cluster", "student"] as const) checkText(key, options[key] ?? "");
   const needsEvents = EVENT_KEYS.find((key) => options[key] !== undefined);

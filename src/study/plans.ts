@@ -31,7 +31,8 @@ export interface Plans {
   readonly closest: StudyPlan | null;
 }
 
-const WORK_LIMIT = 20_000;
+/** Subproblems per plan: to improve on the plans found, and to find any at all. A study makes hundreds of plans. */
+const WORK_LIMITS = [300, 3000];
 const CLOSEST_WORK_LIMIT = 200;
 
 /** The logistic curve averaged over Gaussian error is the same curve, flattened by this factor (MacKay 1992). */
@@ -103,8 +104,13 @@ export function findPlans(rules: PlanRules, prospect: Prospect, alternatives = 0
     const levers = problem.levers.map((lever, j) =>
       barred.includes(j) ? { ...lever, min: 0, max: 0 } : lever,
     );
-    const changes = cheapestChanges({ ...problem, levers }, { left: WORK_LIMIT });
-    return changes && new Map([...changes.entries()].filter(([, change]) => change !== 0));
+    for (const left of WORK_LIMITS) {
+      const budget = { left };
+      const changes = cheapestChanges({ ...problem, levers }, budget);
+      if (changes) return new Map([...changes.entries()].filter(([, change]) => change !== 0));
+      if (budget.left >= 0) break;
+    }
+    return null;
   };
   const first = cheapestWithout([]);
   if (first) {

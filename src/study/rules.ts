@@ -3,11 +3,12 @@ import { lookUp } from "../core/names.ts";
 import { type AllowedAction, type Bound, leverOf, readBound } from "../counterfactual/actions.ts";
 import { formulaRange } from "../formula/range.ts";
 import { observedValues } from "../numeric/missing-patterns.ts";
-import { dot, extent } from "../numeric/summary.ts";
+import { clamp, dot, extent } from "../numeric/summary.ts";
 import { Z_95 } from "../numeric/tails.ts";
 import type { Cohort } from "./cohort.ts";
 import { type FoundEffect, linearSlopes } from "./effects.ts";
 import { type AnalyzeOptions, DEFAULT_PROBABILITY } from "./options.ts";
+import { daysRead } from "./windows.ts";
 
 export interface StudyLever {
   readonly variable: string;
@@ -19,6 +20,8 @@ export interface StudyLever {
   /** The formula that words its advice, and the days that it covers; null for a roster's column. */
   readonly formula: string | null;
   readonly days: number | null;
+  /** The day, from the start, on which those days end. */
+  readonly endDay: number | null;
 }
 
 /** A variable that plans move, directly or as a knock-on effect. */
@@ -69,6 +72,17 @@ function boundOf(
   return { bound: [finite(bound[0]), finite(bound[1])], strict: given !== undefined };
 }
 
+function daysOf(
+  formula: string | null,
+  firstDay: number,
+  lastDay: number | null,
+): Pick<StudyLever, "days" | "endDay"> {
+  if (formula === null || lastDay === null) return { days: null, endDay: null };
+  const { from, to } = daysRead(formula);
+  const endDay = clamp(to, 0, lastDay);
+  return { days: endDay - clamp(from, firstDay, endDay), endDay };
+}
+
 export interface RulesInput {
   readonly cohort: Cohort;
   readonly covariance: Float64Array;
@@ -93,7 +107,6 @@ export function buildRules(
       sd: effect.sd,
       whole: observedValues(values[0]).every(Number.isInteger),
     });
-    const days = plain === null || lastDay === null ? null : lastDay - (options.decisionDay ?? 0);
     return {
       variable: name,
       direction: action.direction,
@@ -101,11 +114,13 @@ export function buildRules(
       step,
       gain: slope.estimate,
       formula: plain,
-      days,
+      ...daysOf(plain, options.decisionDay ?? 0, lastDay),
     };
   });
-  const isKnockOn = (node: number) =>
-    cohort.variables[node].role === "behavior" && !cohort.variables[node].levels;
+  const isKnockOn = (node: number) => {
+    const { name, role, levels } = cohort.variables[node];
+    return !levels && (role === "behavior" || lookUp(options.bounds, name) !== undefined);
+  };
   const moved = new Set([
     ...usable.map(({ variable }) => variable),
     ...usable.flatMap(({ reading }) => reading.downstream.filter(isKnockOn)),

@@ -10,11 +10,10 @@ import { columnNames, findColumn } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { searchVariables } from "../variable-search/search.ts";
 import { claimName } from "../variables/naming.ts";
+import { holdsMarks } from "./marks.ts";
 import { type Measured, measure, pickCells } from "./measure.ts";
 import type { AnalyzeOptions } from "./options.ts";
 import type { Prepared } from "./population.ts";
-
-const MARK_NAME = /mark|score|grade|correct/i;
 
 /** The population's rows outside and inside each fold. Clusters stay whole. */
 export function splitRows(
@@ -40,7 +39,7 @@ export function searchOnRows(
   rows: Int32Array,
   options: AnalyzeOptions,
 ): Measured {
-  const { events = [], cluster, seed, markColumns, onProgress, signal } = options;
+  const { events = [], cluster, seed, onProgress, signal } = options;
   const outcome =
     findColumn(measured.table, options.outcome) ?? claimName("outcome", [...columnNames(measured.table)]);
   const { variables } = searchVariables(events, {
@@ -60,9 +59,8 @@ export function searchOnRows(
     onProgress,
     signal,
   });
-  const holdsMarks = (column: string) => markColumns?.includes(column) ?? MARK_NAME.test(column);
   const marks = Object.keys(variables).filter((name) =>
-    columnsRead(parseFormula(variables[name])).some(holdsMarks),
+    columnsRead(parseFormula(variables[name])).some((column) => holdsMarks(column, options)),
   );
   return measure(students, { ...options, marks: [...(options.marks ?? []), ...marks] }, variables);
 }

@@ -2,7 +2,7 @@
 import { counted, listWords, roundForText } from "../core/wording.ts";
 import { describeFormula } from "../formula/describe.ts";
 import { splitFilter } from "../formula/functions.ts";
-import { eventKindsOf } from "../formula/inspect.ts";
+import { eventKindsOf, limitOn, windowOf } from "../formula/inspect.ts";
 import { parseFormula } from "../formula/parse.ts";
 import { formulaRange } from "../formula/range.ts";
 import { conjunctsOf, isCall } from "../formula/tree.ts";
@@ -18,19 +18,22 @@ function amountOver(change: number, days: number | null, noun: string): string {
   return isWeekly ? `about ${amount} a week` : `${amount} in all`;
 }
 
-/** Wording for counts of days, sessions or events, where no filter but the kind of event would be lost in it. */
+/** Wording for counts of days, sessions or events, where no filter but the kind of event and the days would be lost in it. */
 function describeAmount(text: string, change: number, days: number | null): string | undefined {
   const formula = parseFormula(text);
   if (formula.node !== "call" || !isCall(formula, "count", "distinct", "sessions")) return undefined;
   const { operands, filter } = splitFilter(formula);
   const kinds = eventKindsOf(formula);
-  if (conjunctsOf(filter).length > Math.min(1, kinds.length)) return undefined;
+  const conditions = conjunctsOf(filter).filter((condition) => !limitOn("day", condition));
+  if (conditions.length > Math.min(1, kinds.length)) return undefined;
+  const { from, to } = windowOf(filter);
+  const when = (from > 0 ? ` from day ${from}` : "") + (to < Infinity ? ` until day ${to}` : "");
   const kind = kinds.length > 0 ? `${listWords(kinds[0].values).replace(" and ", " or ")} ` : "";
   if (formula.name === "distinct") {
     if (!isCall(operands[0], "date")) return undefined;
-    return `${kind ? `have ${kind}activity` : "be active"} on ${amountOver(change, days, "day")}`;
+    return `${kind ? `have ${kind}activity` : "be active"} on ${amountOver(change, days, "day")}${when}`;
   }
-  return `aim for ${amountOver(change, days, formula.name === "count" ? `${kind}event` : `${kind}session`)}`;
+  return `aim for ${amountOver(change, days, formula.name === "count" ? `${kind}event` : `${kind}session`)}${when}`;
 }
 
 /** @param openShare - The share of the lever's days that is still ahead. */
