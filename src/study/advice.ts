@@ -40,25 +40,36 @@ function failedAim(logOdds: number, probability: number): Aim {
   return { ...aim, probability: (gain, sd) => Math.max(0, (aim.probability(gain, sd) - had) / (1 - had)) };
 }
 
-/** Names a bound of the user's that even the closest plan leaves broken. */
-function describeBrokenBound({ limits }: PlanRules, { after }: StudyPlan): string {
-  const broken = limits.find(({ variable, bound, strict }) => {
+/** What stands in a student's way besides the size of the gap: a bound that stays broken, or an unknown value. */
+function listObstacles({ limits, levers }: PlanRules, { after }: StudyPlan): string[] {
+  const broken = limits.filter(({ variable, bound, strict }) => {
     const [min, max] = readBound(variable, bound);
     return strict && (after[variable] < min || after[variable] > max);
   });
-  return broken
-    ? ` ${quote(broken.variable)} starts outside its bounds, and no allowed change brings it within them.`
-    : "";
+  const unknown = levers.filter(({ variable }) => !Object.hasOwn(after, variable));
+  return [
+    ...broken.map(({ variable }) => `${quote(variable)} starts outside its bounds, and stays there.`),
+    ...unknown.map(({ variable }) => `${quote(variable)} has no value, so it cannot be advised.`),
+  ];
 }
 
 function explainFailure({ rules, outcome, passFail, goal }: AdviceInput, closest: StudyPlan): string {
-  const highest = passFail ? 1 : (rules.limits.at(-1)?.bound[1] ?? Infinity);
-  if (goal > highest) return `The goal is unreachable: ${quote(outcome)} is at most ${highest}.`;
+  const limit = passFail ? undefined : rules.limits.at(-1);
+  const highest = limit?.bound[1] ?? Infinity;
+  if (goal > highest) {
+    const source = limit?.strict ? "" : " among the students studied";
+    return `The goal is unreachable: ${quote(outcome)} is at most ${roundForText(highest, 6)}${source}.`;
+  }
   if (rules.levers.length === 0)
     return "No behavior that may be advised has a supported effect in its allowed direction.";
-  const none = `No allowed change reaches the goal with probability ${rules.probability}.`;
-  if (closest.steps.length === 0) return none + describeBrokenBound(rules, closest);
-  return `${none} The closest has probability ${roundForText(Math.round(100 * closest.probability) / 100)}: ${listWords(closest.steps)}.`;
+  const chance = roundForText(Math.round(100 * closest.probability) / 100);
+  return [
+    `No allowed change reaches the goal with probability ${rules.probability}.`,
+    ...listObstacles(rules, closest),
+    ...(closest.steps.length > 0
+      ? [`The closest has probability ${chance}: ${listWords(closest.steps)}.`]
+      : []),
+  ].join(" ");
 }
 
 export function advise(

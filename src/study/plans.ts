@@ -120,8 +120,12 @@ export function findPlans(rules: PlanRules, prospect: Prospect, alternatives = 0
       closest: null,
     };
   }
+  // A bound that the student already breaks, and cannot mend, should not hide the changes that would help.
+  const lenient = { ...rules, limits: rules.limits.map((limit) => ({ ...limit, strict: false })) };
+  const closestUnder = (some: PlanRules) =>
+    closestChanges(problemOf(some, prospect), { left: CLOSEST_WORK_LIMIT });
   return {
     plans: [],
-    closest: describe(closestChanges(problem, { left: CLOSEST_WORK_LIMIT }) ?? problem.gains.map(() => 0)),
+    closest: describe(closestUnder(rules) ?? closestUnder(lenient) ?? problem.gains.map(() => 0)),
   };
 }

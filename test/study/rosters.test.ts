@@ -85,6 +85,19 @@ it("names a bound that a student already breaks", () => {
   ]);
 });
 
+it("still shows what would help a student who breaks a bound", () => {
+  const student = { prior: -3, track: "a", hours: 15, quizzes: 3, clicks: 90 };
+  const [{ plans, closest }] = applyStudy(study({ bounds: { hours: [0, 14] } }).model, [student]).students;
+  expect([plans, Object.keys(closest.changes)]).toEqual([[], ["quizzes"]]);
+});
+
+it("says when a student's missing values are why there is no plan", () => {
+  const { advice } = study({}, (row) =>
+    row.student === "s6" ? { ...row, hours: null, quizzes: null } : row,
+  );
+  expect(advice.find(({ student }) => student === "s6").reason).toContain('"hours" has no value');
+});
+
 it("holds a later mark to a bound that the user set", () => {
   const roles = { behavior: ["hours"], laterMarks: ["quizzes"], actions: { hours: up } };
   const plans = study({ ...roles, bounds: { quizzes: [0, 6] } }).advice.filter(({ feasible }) => feasible);
