@@ -20,6 +20,19 @@ function countOthers(values: Float64Array): number {
   return values.filter((value) => value !== middle).length;
 }
 
+/** Labels are taken as written, since "a" and "A" may be two groups. More often they are one, mistyped. */
+function noteSimilarLevels(name: string, levels: readonly string[]): Note[] {
+  const plain = levels.map((level) =>
+    level
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/[\s.]+$/, ""),
+  );
+  const similar = levels.filter((_, i) => plain.indexOf(plain[i]) !== plain.lastIndexOf(plain[i]));
+  const message = `In ${quote(name)}, ${quoteAll(similar)} count as different labels. If they are the same, spell them alike.`;
+  return similar.length > 0 ? [{ code: "similar-levels", message }] : [];
+}
+
 /** The variable's columns, or the reason that it has none. */
 function codeVariable(
   table: Data,
@@ -47,6 +60,7 @@ function codeVariable(
   if (others === 0) return "it is constant";
   if (others < FEWEST_DIFFERENT) return `it is constant but for ${counted(others, "student")}`;
   if (coding.type !== "category") return { ...variable, levels: null, values };
+  notes.push(...noteSimilarLevels(name, coding.levels));
   const coded = { ...variable, levels: coding.levels, values };
   return variable.role === "behavior" ? mergeRareLevels(coded, notes) : coded;
 }

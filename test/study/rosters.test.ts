@@ -77,6 +77,11 @@ it.each(["A", "z"])("studies a behavior with a level that one student has: %s", 
   expect(noteOf(found, "levels-merged")).toContain(`"${level}"`);
 });
 
+it("points out labels that differ only in spelling", () => {
+  const found = study({}, (row) => (row.student === "s3" ? { ...row, track: "B." } : row));
+  expect(noteOf(found, "similar-levels")).toMatch(/"B\.".*"b"|"b".*"B\."/);
+});
+
 it("names a bound that a student already breaks", () => {
   const outside = study({ bounds: { hours: [0, 8] } }).advice.find(({ before }) => before.hours > 8);
   expect([outside.feasible, outside.reason]).toEqual([
