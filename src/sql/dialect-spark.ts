@@ -30,8 +30,8 @@ export const SPARK: Dialect = {
   binary: "",
   foldsCase: true,
   mostColumns: 20_000,
-  // The analyzer gives up after 100 rounds, and resolves about one layer in each.
-  mostLayers: 40,
+  // The analyzer gives up after 100 rounds, and takes two or three for each layer.
+  mostLayers: 38,
   quoteName,
   quoteText,
   number: doubleLiteral,

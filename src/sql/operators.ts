@@ -101,9 +101,11 @@ function compileNumeric(scope: Scope, node: CheckedCall): string {
       return power(stage, x, stage.bind(rest[0]));
     case "log":
       return `CASE WHEN ${x} > 0 THEN ln(${x}) END`;
-    case "log1p":
+    case "log1p": {
+      const sum = `(${number(1)} + ${x})`;
       // The quotient undoes the rounding of 1 + x (Goldberg 1991, theorem 4).
-      return `CASE WHEN 1 + ${x} = 1 THEN ${x} WHEN ${x} > -1 THEN ln(1 + ${x}) * (${x} / ((1 + ${x}) - 1)) END`;
+      return `CASE WHEN ${sum} = 1 THEN ${x} WHEN ${x} > -1 THEN ln(${sum}) * (${x} / (${sum} - ${number(1)})) END`;
+    }
     case "sqrt":
       return `CASE WHEN ${x} >= 0 THEN sqrt(${x}) END`;
     case "floor":

@@ -76,14 +76,14 @@ export class Stage {
     this.filters.push(condition);
   }
 
-  /** The stage as entries of a WITH clause. */
-  render(from: string): string[] {
+  /** The stage as entries of a WITH clause. `from` is itself built on `layersBelow` SELECTs. */
+  render(from: string, layersBelow = 0): string[] {
     const { label, fence, mostColumns, mostLayers } = this.dialect;
     const remedy = "Split the work into several queries.";
     checkLimit(this.byName.size, mostColumns, `values in one ${label} query`, remedy);
     const layers = this.layers();
     checkLimit(
-      layers.length,
+      layersBelow + layers.length,
       mostLayers,
       `nested steps in one ${label} query`,
       "Simplify the deepest formula.",

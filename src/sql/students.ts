@@ -87,11 +87,15 @@ export class Students {
       const isWeek = log.byWeek ? ` AND ${name}.${PREFIX}week = ${WEEKS}.${PREFIX}week` : "";
       return `\n  LEFT JOIN ${name} ON ${isStudent(name)}${isWeek}`;
     });
+    const scanned = scans.map((scan) => scan.render());
     const weeks = log.byWeek ? ` JOIN ${WEEKS} ON ${isStudent(WEEKS)}` : "";
     return [
       ...(log.byWeek ? this.renderWeeks() : []),
-      ...scans.flatMap((scan) => scan.render()),
-      ...this.stage.render(NUMBERED_ROSTER + weeks + joins.join("")),
+      ...scanned.flat(),
+      ...this.stage.render(
+        NUMBERED_ROSTER + weeks + joins.join(""),
+        Math.max(0, ...scanned.map((tables) => tables.length)),
+      ),
     ];
   }
 

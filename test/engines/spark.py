@@ -15,6 +15,8 @@ spark = (
     .config("spark.driver.host", "127.0.0.1")
     .config("spark.driver.bindAddress", "127.0.0.1")
     .config("spark.ui.enabled", "false")
+    # The run is too short for the optimizing compiler to pay.
+    .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
     .config("spark.ui.showConsoleProgress", "false")
     # On small tables, generating code and replanning take longer than the work.
     .config("spark.sql.codegen.wholeStage", "false")

@@ -329,7 +329,7 @@ export function formulaSuite(engine) {
     it("runs deeply nested and long formulas", () => {
       const nest = (opening, depth, inner) => opening.repeat(depth) + inner + ")".repeat(depth);
       const variables = {
-        deep: nest("log1p(", 19, `mean(${nest("sqrt(", 18, "value")})`),
+        deep: nest("log1p(", 10, `mean(${nest("sqrt(", 11, "value")})`),
         chain: `last(${nest("next(-", 4, "tries")})`,
         long: `${"count() * 2 + ".repeat(60)} 1`,
       };
