@@ -1,12 +1,6 @@
 // Does tutoring raise exam marks? Weaker students seek it out, so a raw comparison hides its true effect of 5 points.
 import { checkEffect, createGraph, effectSensitivity, estimateEffect, identifyEffect } from "@ilp/causal";
-
-let state = 1;
-function uniform(): number {
-  state = (state * 48271) % 2147483647;
-  return state / 2147483647;
-}
-const normal = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
+import { normal, uniform } from "./support/random.ts";
 
 const students = Array.from({ length: 2000 }, (_, index) => {
   const prior = 60 + 10 * normal();

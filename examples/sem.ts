@@ -1,20 +1,15 @@
 // A survey in two schools: does interest raise the exam mark through effort, and do the Likert items
 // measure interest in the same way in both?
 import { compareSem, fitSem, summary } from "@ilp/causal";
+import { normal } from "./support/random.ts";
 
-let state = 2024;
-function uniform(): number {
-  state = (state * 48271) % 2147483647;
-  return state / 2147483647;
-}
-const noise = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
 const likert = (response: number) => 1 + [-1.2, -0.3, 0.5, 1.3].filter((cut) => response > cut).length;
 
 const students = Array.from({ length: 800 }, (_, row) => {
-  const interest = noise();
-  const hours = 6 + 1.2 * interest + 1.5 * noise();
-  const [q1, q2, q3, q4] = [0.9, 0.8, 0.7, 0.8].map((loading) => likert(loading * interest + 0.6 * noise()));
-  const exam = 50 + 2.5 * hours + 2 * interest + 8 * noise();
+  const interest = normal();
+  const hours = 6 + 1.2 * interest + 1.5 * normal();
+  const [q1, q2, q3, q4] = [0.9, 0.8, 0.7, 0.8].map((loading) => likert(loading * interest + 0.6 * normal()));
+  const exam = 50 + 2.5 * hours + 2 * interest + 8 * normal();
   return { school: row < 350 ? "north" : "south", q1, q2, q3, q4, "hours a week": hours, exam };
 });
 

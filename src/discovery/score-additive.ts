@@ -7,7 +7,7 @@ import { fitLogistic } from "../numeric/logistic.ts";
 import { covarianceOfSample } from "./bic-score.ts";
 import type { PreparedScore } from "./score.ts";
 import { type Penalties, scoreOfCovariance } from "./score-covariance.ts";
-import { steadyRareLevels } from "./score-rare-levels.ts";
+import { levelCountsOf, steadyRareLevels } from "./score-rare-levels.ts";
 
 /** Past these, the second search and its regressions would take far longer than the first. */
 const MOST_ROWS = 20_000;
@@ -44,7 +44,10 @@ export function additiveRival(
   if (sample.rows > MOST_ROWS || levels.reduce((total, count) => total + count) > MOST_LEVELS)
     return undefined;
   const input = covarianceOfSample(sample);
-  const indexed = scoreOfCovariance({ ...input, covariance: steadyRareLevels(input, sample) }, penalties);
+  const indexed = scoreOfCovariance(
+    { ...input, covariance: steadyRareLevels(input, levelCountsOf(sample)) },
+    penalties,
+  );
   const judgeFamily = (node: number, parents: readonly number[]) =>
     Math.max(
       bdeu.indexed.local(node, parents),

@@ -15,7 +15,7 @@ import { isScore, type PreparedScore, prepareScore, type Score } from "./score.t
 import { additiveRival } from "./score-additive.ts";
 import { defaultPenalties, type Penalties } from "./score-covariance.ts";
 import type { IndexedScore } from "./score-indexed.ts";
-import { steadyRareLevels } from "./score-rare-levels.ts";
+import { levelCountsOf, steadyRareLevels } from "./score-rare-levels.ts";
 import { readScoredSample, SCORED_KEYS, type ScoredColumns } from "./score-sample.ts";
 import { type IndexedSearch, MAX_STEPS } from "./score-search.ts";
 
@@ -86,7 +86,11 @@ export function scoreOfSample(sample: Sample, penalty: number | undefined): Prep
     return { ...bdeu, rival: additiveRival(sample, bdeu, penalties) };
   }
   const input = covarianceOfSample(sample);
-  return prepareBic(input, penalties, penalty === undefined ? steadyRareLevels(input, sample) : undefined);
+  return prepareBic(
+    input,
+    penalties,
+    penalty === undefined ? steadyRareLevels(input, levelCountsOf(sample)) : undefined,
+  );
 }
 
 /** A rival's graph must be this much more likely, in logs: odds of 20 to 1. */

@@ -3,6 +3,15 @@ import type { Sample } from "../independence/sample.ts";
 import { countLevels } from "../table/labels.ts";
 import type { CovarianceInput } from "./score-covariance.ts";
 
+/** For each variable, the rows at each of its levels; none for a number. */
+export function levelCountsOf({ columns, names }: Sample): number[][] {
+  return columns.map((column, variable) => {
+    if (column.type === "number") return [];
+    const { codes, levels } = categoriesOf(column, names[variable]);
+    return [...countLevels(codes, levels.length)];
+  });
+}
+
 /**
  * Covariances in which no level's indicator varies less than that of a level with √(rows / ln rows) members.
  * A Gaussian score gains rows / 2km when levels with k and m members share one row, which for rare levels is far
@@ -10,16 +19,13 @@ import type { CovarianceInput } from "./score-covariance.ts";
  */
 export function steadyRareLevels(
   { covariance, blocks, rows }: CovarianceInput,
-  sample: Sample,
+  levelCounts: readonly (readonly number[])[],
 ): Float64Array {
-  if (sample.columns.every(({ type }) => type === "number")) return covariance;
+  if (levelCounts.every((counts) => counts.length === 0)) return covariance;
   const steadied = covariance.slice();
   const width = Math.round(Math.sqrt(covariance.length));
   const floor = Math.sqrt(rows / Math.log(rows));
-  for (const [variable, column] of sample.columns.entries()) {
-    if (column.type === "number") continue;
-    const { codes, levels } = categoriesOf(column, sample.names[variable]);
-    const counts = countLevels(codes, levels.length);
+  for (const [variable, counts] of levelCounts.entries()) {
     const commonest = counts.indexOf(Math.max(...counts));
     for (const [level, count] of counts.entries()) {
       if (level === commonest || count >= floor) continue;

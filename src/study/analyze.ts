@@ -19,7 +19,7 @@ import { addSearchedVariables, prepare } from "./prepare.ts";
 import { createRegressions } from "./regressions.ts";
 import { buildRules } from "./rules.ts";
 import { findStructure, type Structure } from "./structure.ts";
-import type { Study, StudyVariable } from "./types.ts";
+import type { Study, StudyEffect, StudyVariable } from "./types.ts";
 
 /** From the cohort's columns to its graph and effects. */
 function findEffects(cohort: Cohort, measured: Measured, options: AnalyzeOptions) {
@@ -51,10 +51,12 @@ function findUpstream(
   { graph, edges }: Structure,
   outcome: string,
   advisable: readonly string[],
+  effects: readonly StudyEffect[],
 ): Study["upstream"] {
   const settled = { ...graph, edges: edges.filter((edge) => edge.settled) };
   return ancestors(settled, outcome)
     .filter((cause) => !advisable.includes(cause))
+    .filter((cause) => effects.every(({ variable, supported }) => supported || variable !== cause))
     .map((cause) => ({
       cause,
       actions: ancestors(settled, cause).filter((name) => advisable.includes(name)),
@@ -132,6 +134,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       structure,
       outcome,
       rules.levers.map(({ variable }) => variable),
+      effects,
     ),
     model,
     notes: [

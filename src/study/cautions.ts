@@ -74,7 +74,7 @@ export function noteFloorBlocks(cohort: Cohort, columns: Columns, effects: reado
       countIn(rest) < 0.6 * rest.length;
     if (effect.level !== null || !isTelling) return [];
     const [without] = linearSlopes(cohort, covariance, variable, reading, cohort.outcome);
-    const message = `A block of ${counted(countIn(floor), "student")} has both ${quote(outcome)} = ${lowest} and ${quote(effect.variable)} = ${shared}. That looks like dropouts recorded as zeros, not like real values. The estimate for ${quote(effect.variable)} is ${roundForText(effect.estimate)} with these rows and ${roundForText(without)} without them. If they had left, keep them out with eligible.`;
+    const message = `A block of ${counted(countIn(floor), "student")} has both ${quote(outcome)} = ${lowest} and ${quote(effect.variable)} = ${shared}. That looks like dropouts recorded as zeros, not like real values. The estimate for ${quote(effect.variable)} is ${roundForText(effect.estimate)} with these rows and ${roundForText(without)} without them. If they had left, leave them out of the study (the option eligible).`;
     return [{ code: "block-of-rows", message }];
   });
 }
@@ -109,6 +109,6 @@ export function noteLeavers(
   const silent = rowsWhere(recent.length, (row) => recent[row] === 0);
   const gone = silent.filter((row) => Number.isNaN(recorded[row]) || recorded[row] === 0);
   if (!isBlock(gone.length, recent.length) || gone.length < 0.7 * silent.length) return [];
-  const message = `A block of ${counted(gone.length, "student")} had no activity in the last ${counted(days, "day")} before the cutoff, and ${passFail ? "did not pass" : "no outcome or a zero"}. If they had already left, their inactivity is a result of leaving, not a cause: keep them out with eligible.`;
+  const message = `A block of ${counted(gone.length, "student")} had no activity in the last ${counted(days, "day")} before the cutoff, and ${passFail ? "did not pass" : "no outcome or a zero"}. If they had already left, their inactivity is a result of leaving, not a cause: leave them out of the study (the option eligible).`;
   return [{ code: "possible-leavers", message }];
 }

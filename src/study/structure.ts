@@ -2,6 +2,7 @@
 import type { Note } from "../core/note.ts";
 import { reportProgress } from "../core/progress.ts";
 import { scoreOfCovariance } from "../discovery/score-covariance.ts";
+import { steadyRareLevels } from "../discovery/score-rare-levels.ts";
 import { type IndexedSearch, runBoss } from "../discovery/score-search.ts";
 import { resampleWeights } from "../evaluation/resample.ts";
 import type { Graph } from "../graph/graph.ts";
@@ -10,7 +11,9 @@ import { fromMarks, type MarkedGraph, marksOfParents } from "../graph/marks.ts";
 import { cholesky, choleskyLogDeterminant } from "../numeric/cholesky.ts";
 import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
 import type { Columns } from "../numeric/least-squares.ts";
+import { observedValues } from "../numeric/missing-patterns.ts";
 import { normalScoresOf } from "../numeric/normal-scores.ts";
+import { sum } from "../numeric/summary.ts";
 import type { Cohort } from "./cohort.ts";
 import type { AnalyzeOptions } from "./options.ts";
 import { tallyEdges } from "./stability.ts";
@@ -47,12 +50,16 @@ function dependenceOf(columns: Columns): number {
  * Skewed counts often act through their logarithms, and a linear score then adds edges to make up for the bend.
  * So the search runs on normal scores of the ranks wherever those show more linear dependence than the values do.
  */
-function straighten(imputations: readonly Columns[]): readonly Columns[] {
-  const scores = normalScoresOf(imputations[0]);
-  if (!(dependenceOf(scores) > dependenceOf(imputations[0]))) return imputations;
-  return imputations.map((columns) =>
-    columns.map((values, j) => (values === imputations[0][j] ? scores[j] : normalScoresOf([values])[0])),
-  );
+function straighten({ variables }: Cohort, imputations: readonly Columns[]): readonly Columns[] {
+  const numbers = variables.flatMap(({ levels, columns }) => (levels ? [] : columns));
+  // Imputations share their complete columns, so each of those is ranked once.
+  const ranked = (copies: readonly Columns[]) => {
+    const distinct = [...new Set(copies.flatMap((columns) => numbers.map((column) => columns[column])))];
+    const scores = new Map(normalScoresOf(distinct).map((values, index) => [distinct[index], values]));
+    return copies.map((columns) => columns.map((values) => scores.get(values) ?? values));
+  };
+  const [first] = imputations;
+  return dependenceOf(ranked([first])[0]) > dependenceOf(first) ? ranked(imputations) : imputations;
 }
 
 /** @param onReplicate - Sees each resample, so that none need be kept. */
@@ -66,13 +73,17 @@ export function findStructure(
   const { seed = 0, replicates = 100 } = options;
   const names = cohort.variables.map(({ name }) => name);
   const blocks = cohort.variables.map(({ columns }) => columns);
-  const search = (covariance: Float64Array, starts: number, stream: string): IndexedSearch =>
-    runBoss(scoreOfCovariance({ covariance, rows: cohort.rows, blocks }), knowledge, {
-      seed: `${seed} ${stream}`,
-      starts,
-    });
+  const levelCounts = cohort.variables.map(({ levels, values }) => {
+    const counts = levels ? values.map((dummy) => sum(observedValues(dummy))) : [];
+    return levels ? [observedValues(values[0]).length - sum(counts), ...counts] : [];
+  });
+  const search = (covariance: Float64Array, starts: number, stream: string): IndexedSearch => {
+    const input = { covariance, rows: cohort.rows, blocks };
+    const score = scoreOfCovariance({ ...input, covariance: steadyRareLevels(input, levelCounts) });
+    return runBoss(score, knowledge, { seed: `${seed} ${stream}`, starts });
+  };
 
-  const searched = straighten(imputations);
+  const searched = straighten(cohort, imputations);
   const { pattern, parents, limitReached } = search(meanCovariance(searched), 5, "all");
   const tally = tallyEdges(pattern);
   for (let replicate = 0; replicate < replicates; replicate++) {
