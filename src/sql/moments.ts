@@ -51,25 +51,23 @@ export function momentsSql(options: MomentsSqlOptions, target: SqlTableTarget): 
     return `CASE WHEN min(${value}) = max(${value}) THEN min(${value}) ELSE avg(${value}) END AS m${index}`;
   });
   const places = `(SELECT ${dialect.series(String(columns.length))} AS place) AS ${PREFIX}places`;
+  // Incomplete rows become null. Given a filter on many columns instead, Spark's planner takes exponential time.
   const deviations = [
     "place",
-    "offered",
-    ...each((index) => `m${index}, ${values[index]} - m${index} AS d${index}`),
+
+    ...each((index) => `m${index}, CASE WHEN ${complete} THEN ${values[index]} - m${index} END AS d${index}`),
   ];
   const covariances = each(
     (index) =>
-      `(sum(own * d${index}) - sum(own) * sum(d${index}) / count(*)) / NULLIF(count(*) - 1, 0) AS c${index + 1}`,
+      `(sum(own * d${index}) - sum(own) * sum(d${index}) / NULLIF(count(own), 0)) / NULLIF(count(own) - 1, 0) AS c${index + 1}`,
   );
   return withTables(
     [
       ...stage.render(from),
-      defineTable(
-        `${PREFIX}centers`,
-        `SELECT${list(["count(*) AS offered", ...centers])} FROM ${stage.name}`,
-      ),
+      defineTable(`${PREFIX}centers`, `SELECT${list(centers)} FROM ${stage.name}`),
       defineTable(
         `${PREFIX}deviations`,
-        `SELECT${list(deviations)} FROM ${stage.name} CROSS JOIN ${PREFIX}centers CROSS JOIN ${places} WHERE ${complete}`,
+        `SELECT${list(deviations)} FROM ${stage.name} CROSS JOIN ${PREFIX}centers CROSS JOIN ${places}`,
       ),
       defineTable(
         `${PREFIX}pairs`,
@@ -79,8 +77,8 @@ export function momentsSql(options: MomentsSqlOptions, target: SqlTableTarget): 
     `SELECT${list([
       `${castDouble(dialect, "place")} AS place`,
       `${pick((index) => textSql(dialect, columns[index]))} AS name`,
-      `${castDouble(dialect, "count(*)")} AS used`,
-      `${castDouble(dialect, "min(offered) - count(*)")} AS dropped`,
+      `${castDouble(dialect, "count(own)")} AS used`,
+      `${castDouble(dialect, "count(*) - count(own)")} AS dropped`,
       "min(center) + avg(own) AS mean",
       ...covariances,
     ])} FROM ${PREFIX}pairs GROUP BY ${PREFIX}pairs.place ORDER BY 1`,
