@@ -6,30 +6,7 @@ import { searchVariables } from "@ilp/causal/variable-search";
 import { constructVariables } from "@ilp/causal/variables";
 import { timePeerScript } from "../support/peers.mjs";
 import { generatedWorkloads, readShared } from "../support/shared.mjs";
-
-const START = 1704672000;
-const variables = {
-  events: "count()",
-  focusEvents: 'count(type == "post")',
-  setEvents: 'count(oneOf(type, "reply", "message"))',
-  focusShare: 'share(type == "post")',
-  valueSum: "sum(value)",
-  focusValueMean: 'mean(value, type == "post")',
-  valueMax: "max(value)",
-  valueSd: "sd(value)",
-  activeDays: "distinct(date())",
-  distinctResources: "distinct(resource)",
-  firstEventDay: "min(day())",
-  daysSinceLast: "min(daysLeft())",
-  gapMean: "mean(gapMinutes()) / 60",
-  gapSd: "sd(gapMinutes()) / 60",
-  gapMedian: "median(gapMinutes()) / 60",
-  gapMax: "max(gapMinutes()) / 60",
-  sessions: "sessions(30)",
-  sessionMinutes: "sum(gapMinutes(), gapMinutes() <= 30)",
-  windowShare: "share(0 <= day() < 14)",
-  weeklyTrend: "weeklyTrend()",
-};
+import { TWENTY_VARIABLES } from "../support/twenty-variables.mjs";
 
 const pathOf = (file) => join(generatedWorkloads("variables", "variables/make-workloads.mjs"), file);
 const readTable = (file) => parseCsv(readFileSync(pathOf(file), "utf8"));
@@ -67,7 +44,7 @@ function checkSums(table, size) {
   const { sums } = records.find(
     ({ peer, workload }) => peer === "polars" && workload === `variables-${size}`,
   );
-  const equal = Object.keys(variables).filter(
+  const equal = Object.keys(TWENTY_VARIABLES.variables).filter(
     (name) => Math.abs(column(table, name).reduce((a, b) => a + b, 0) / sums[name] - 1) < 1e-8,
   );
   const gigabytes = process.resourceUsage().maxRSS / 1e6;
@@ -84,14 +61,7 @@ function construction(size, readEvents, recordedSeconds) {
       events: await readEvents(`events-${size}.csv`),
       roster: readTable(`students-${size}.csv`),
     }),
-    run: ({ events, roster }) =>
-      constructVariables(events, {
-        variables,
-        roster,
-        timeUnit: "seconds",
-        start: START,
-        cutoff: START + 77 * 86400,
-      }),
+    run: ({ events, roster }) => constructVariables(events, { ...TWENTY_VARIABLES, roster }),
     check: (table) => checkSums(table, size),
     goal: 2,
     peer: {

@@ -3,7 +3,7 @@ import { CausalError } from "../core/error.ts";
 import { checkNumber, checkRecord } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
 import { clamp } from "../numeric/summary.ts";
-import { combine, type Noise, predict, type World } from "./mechanisms.ts";
+import { combine, followParents, type Noise, predict, type World } from "./mechanisms.ts";
 import { downstreamOf, type Model } from "./model.ts";
 import { readVariable } from "./worlds.ts";
 
@@ -79,7 +79,10 @@ export function intervene(
     }
     // Where no parent moved, the observed values stand, free of rounding.
     if (model.parents[index].some((parent) => after[parent] !== world[parent])) {
-      after[index] = combine(node, predict(model, node, after, rows), noiseOf(index));
+      after[index] =
+        node.type === "number"
+          ? followParents(model, index, world, after)
+          : combine(node, predict(model, node, after, rows), noiseOf(index));
     }
     const amount = action.shift.get(index);
     if (amount) after[index] = shiftValues(model, index, after[index], amount);

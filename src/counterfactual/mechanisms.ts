@@ -9,7 +9,7 @@ import { logit, sigmoid, softmaxInPlace, softplus } from "../numeric/logit.ts";
 import { sum } from "../numeric/summary.ts";
 import { normalQuantile } from "../numeric/tails.ts";
 import type { FlatPredictor, Model, ModelNode } from "./model.ts";
-import { type TermSource, termColumn } from "./terms.ts";
+import { type TermSource, termColumn, variablesOf } from "./terms.ts";
 
 /** A column per node. A category is held as the position of its level. */
 export type World = readonly Float64Array[];
@@ -35,13 +35,40 @@ function evaluate(
   return total;
 }
 
-/** The node's predictors in every row of the world, as new columns. */
-export function predict(model: Model, node: ModelNode, world: World, rows: number): Float64Array[] {
-  const source: TermSource = {
+function sourceOf(model: Model, world: World): TermSource {
+  return {
     columnOf: (name) => world[model.find(name)],
     levelsOf: (name) => model.nodes[model.find(name)].levels ?? [],
   };
-  return node.predictors.map((predictor) => evaluate(predictor, source, rows));
+}
+
+/** The node's predictors in every row of the world, as new columns. */
+export function predict(model: Model, node: ModelNode, world: World, rows: number): Float64Array[] {
+  return node.predictors.map((predictor) => evaluate(predictor, sourceOf(model, world), rows));
+}
+
+function addScaledChange(total: Float64Array, scale: number, from: Float64Array, to: Float64Array): void {
+  for (let row = 0; row < total.length; row++) total[row] += scale * (to[row] - from[row]);
+}
+
+/** A number's values once its parents have moved. Its noise cancels, so only the terms that changed are read. */
+export function followParents(model: Model, index: number, before: World, after: World): Float64Array {
+  const [{ terms, coefficientDraws }] = model.nodes[index].predictors;
+  const values = before[index].slice();
+  for (const [position, { term, coefficient }] of terms.entries()) {
+    if (
+      variablesOf(term)
+        .map(model.find)
+        .every((parent) => after[parent] === before[parent])
+    )
+      continue;
+    const [from, to] = [before, after].map((world) => termColumn(term, sourceOf(model, world)));
+    const draws = coefficientDraws?.[position];
+    if (draws)
+      for (let row = 0; row < values.length; row++) values[row] += draws[row] * (to[row] - from[row]);
+    else addScaledChange(values, coefficient, from, to);
+  }
+  return values;
 }
 
 /** The node's values. It may overwrite `predicted`. */

@@ -2,6 +2,7 @@ import { CausalError } from "../core/error.ts";
 import { checkOptions } from "../core/options.ts";
 import { aNumber, arrayOf, aText, checkSaved, objectWith, oneOf, refuseDamaged } from "../core/saved.ts";
 import { quote } from "../core/wording.ts";
+import { instantOf } from "../formula/instant.ts";
 import {
   checkLogOptions,
   isPerStudent,
@@ -14,7 +15,6 @@ import { aCoding } from "../regression/coding.ts";
 import { DAY } from "../table/time.ts";
 import type { Data } from "../table/types.ts";
 import { createZone } from "../table/zone.ts";
-import { instantOf } from "../variables/clock.ts";
 import { type Log, openLog } from "../variables/log.ts";
 import { codeBackground } from "./background.ts";
 import { predictRow } from "./model.ts";

@@ -6,6 +6,7 @@ import type { Log } from "./log.ts";
 import { compile, keyOf, type Vector } from "./program.ts";
 import {
   countSessions,
+  createCodeCounter,
   createCodeTally,
   createQuantile,
   entropyOf,
@@ -72,6 +73,7 @@ function reduceBlock({ block, timeline }: EventProgram, selection: Selection, pi
 }
 
 function createTallyReducer(node: CheckedCall, operand: Vector, capacity: number): Reducer {
+  if (node.name === "distinct" && operand.levels) return createCodeCounter(operand.levels.length);
   const tally = operand.levels ? createCodeTally(operand.levels.length) : tallyNumbers;
   const counts = new Int32Array(capacity + 1);
   if (node.name === "distinct") return (values, from, to) => tally(values, from, to, counts);

@@ -1,5 +1,6 @@
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
+import { instantOf, LATEST_TIME } from "../formula/instant.ts";
 import {
   isPerStudent,
   type LogOptions,
@@ -10,7 +11,7 @@ import {
 } from "../formula/options.ts";
 import { extent } from "../numeric/summary.ts";
 import { refuseMissing } from "../table/missing.ts";
-import { DAY, formatIsoTime, parseIsoTime } from "../table/time.ts";
+import { DAY, formatIsoTime } from "../table/time.ts";
 import { createZone, resolveTimes, type Zone } from "../table/zone.ts";
 import type { Store } from "./store.ts";
 
@@ -36,13 +37,6 @@ export interface Clock {
   readonly stated: { readonly start: StatedTime | null; readonly cutoff: StatedTime | null };
 }
 
-/** About the year 10,000. */
-const LATEST_TIME = 2.5e14;
-
-/** Fractions of a day are inexact, so they are rounded to the millisecond. */
-const toMilliseconds = (value: number, unit: TimeUnit) =>
-  unit === "days" ? Math.round(value * DAY) : value * MILLISECONDS_PER[unit];
-
 export function readTimes(store: Store, name: string, timeUnit: TimeUnit | undefined, zone: Zone): Times {
   const given = store.read(name);
   if (given.type !== "number" || store.typeOf(name) === "null") {
@@ -62,30 +56,8 @@ export function readTimes(store: Store, name: string, timeUnit: TimeUnit | undef
     );
   }
   if (timeUnit !== "days") return { values: given.values, scale: MILLISECONDS_PER[timeUnit] };
-  return { values: given.values.map((value) => toMilliseconds(value, timeUnit)), scale: 1 };
-}
-
-export function instantOf(
-  name: string,
-  point: PointInTime,
-  timeUnit: TimeUnit | undefined,
-  zone: Zone,
-): number {
-  if (point instanceof Date) return point.getTime();
-  if (typeof point === "number") {
-    const instant = toMilliseconds(point, timeUnit ?? "milliseconds");
-    if (Math.abs(instant) <= LATEST_TIME) return instant;
-    throw new CausalError(
-      "invalid-option",
-      `${name} is ${point} ${timeUnit}, which is thousands of years away. Check timeUnit.`,
-    );
-  }
-  const time = parseIsoTime(point);
-  if (time) return time.wallClock ? zone.toInstant(time.value) : time.value;
-  throw new CausalError(
-    "invalid-option",
-    `${name} must be an ISO date or time that exists, such as "2024-01-08", got ${quote(point)}.`,
-  );
+  // Fractions of a day are inexact, so they are rounded to the millisecond.
+  return { values: given.values.map((value) => Math.round(value * DAY)), scale: 1 };
 }
 
 function readBound(

@@ -2,6 +2,7 @@ import { CausalError } from "../core/error.ts";
 import { nearestName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { quote } from "../core/wording.ts";
+import { instantOf } from "../formula/instant.ts";
 import { printFormula } from "../formula/print.ts";
 import {
   type Checked,
@@ -14,7 +15,6 @@ import { countBelow } from "../numeric/summary.ts";
 import { codeOf } from "../table/labels.ts";
 import { DAY } from "../table/time.ts";
 import { resolveTimes, type Zone } from "../table/zone.ts";
-import { instantOf } from "./clock.ts";
 import { KERNELS, type Kernel, lookUpCodes } from "./kernels.ts";
 import { addNote } from "./log.ts";
 import { remember, type Store } from "./store.ts";

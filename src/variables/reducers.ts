@@ -73,6 +73,20 @@ export function createCodeTally(levels: number): Tally {
   };
 }
 
+/** Counts distinct codes in one pass, by marking each with the last student who had it. */
+export function createCodeCounter(levels: number): Reducer {
+  const lastStudent = new Int32Array(levels).fill(-1);
+  return (codes, from, to, student) => {
+    let distinct = 0;
+    for (let i = from; i < to; i++) {
+      const code = codes[i] | 0;
+      distinct += (lastStudent[code] - student) >>> 31;
+      lastStudent[code] = student;
+    }
+    return distinct;
+  };
+}
+
 /** Tallies runs of equal values; -1 if the values do not ascend. */
 function tallyRuns(values: Float64Array, from: number, to: number, counts: Int32Array): number {
   if (from === to) return 0;

@@ -24,15 +24,27 @@ function isAscending(keys: Float64Array, from: number, to: number): boolean {
   return true;
 }
 
+/** The most bits in one digit of the radix sort: its counters should stay in the first-level cache. */
+const MOST_DIGIT_BITS = 11;
+
+/** Turns counts into the place at which each bucket starts. */
+function accumulate(counts: Int32Array, buckets: number): void {
+  for (let bucket = 0, place = 0; bucket < buckets; bucket++) {
+    const count = counts[bucket];
+    counts[bucket] = place;
+    place += count;
+  }
+}
+
 /**
- * A distribution sort for runs of up to `longest` finite keys: keys go into as many equal-width buckets as
- * there are keys, crowded buckets are distributed again, and one insertion sort finishes.
+ * A sort for runs of up to `longest` finite keys. Keys are rounded to a grid of about size² points and radix-sorted
+ * in two digits, crowded points get a finer grid of their own, and one insertion sort finishes. Events come in bursts,
+ * so a coarser grid would leave that last sort many comparisons that the processor cannot predict.
  */
 export function createRunSorter(longest: number): SortRun {
   const spareKeys = new Float64Array(longest);
-  const spareSlots = new Int32Array(longest);
-  const bucketOf = new Int32Array(longest);
-  const places = new Int32Array(longest + 1);
+  const [spareSlots, points, byLowDigit] = [0, 1, 2].map(() => new Int32Array(longest));
+  const [lowPlaces, highPlaces] = [0, 1].map(() => new Int32Array(1 << MOST_DIGIT_BITS));
   const crowded: number[] = [];
 
   function distribute(keys: Float64Array, slots: Int32Array, from: number, to: number): void {
@@ -43,29 +55,45 @@ export function createRunSorter(longest: number): SortRun {
       const key = keys[from + i];
       spareKeys[i] = key;
       spareSlots[i] = slots[from + i];
-      places[i + 1] = 0;
       if (key < low) low = key;
       if (key > high) high = key;
     }
-    const scale = (size - 1) / (high - low);
+    const bits = Math.min(MOST_DIGIT_BITS, 33 - Math.clz32(size));
+    const mask = (1 << bits) - 1;
+    const scale = ((1 << (2 * bits)) - 1) / (high - low);
     // Keys too close or too far apart to divide are left to the insertion sort.
     if (!(scale > 0 && scale < Infinity)) return;
+    lowPlaces.fill(0, 0, mask + 1);
+    highPlaces.fill(0, 0, mask + 1);
     for (let i = 0; i < size; i++) {
-      const bucket = ((spareKeys[i] - low) * scale) | 0;
-      bucketOf[i] = bucket;
-      places[bucket + 1]++;
+      const point = ((spareKeys[i] - low) * scale) | 0;
+      points[i] = point;
+      lowPlaces[point & mask]++;
+      highPlaces[point >> bits]++;
     }
-    places[0] = from;
-    for (let bucket = 0, place = from; bucket < size; bucket++) {
-      const count = places[bucket + 1];
-      if (count > SHORT_RUN) crowded.push(place, place + count);
-      place += count;
-      places[bucket + 1] = place;
-    }
-    for (let i = 0; i < size; i++) {
-      const place = places[bucketOf[i]]++;
+    accumulate(lowPlaces, mask + 1);
+    accumulate(highPlaces, mask + 1);
+    for (let i = 0; i < size; i++) byLowDigit[lowPlaces[points[i] & mask]++] = i;
+    for (let rank = 0; rank < size; rank++) {
+      const i = byLowDigit[rank];
+      const place = from + highPlaces[points[i] >> bits]++;
       keys[place] = spareKeys[i];
       slots[place] = spareSlots[i];
+    }
+    findCrowded(keys, from, to, low, scale);
+  }
+
+  /** A point with over twice `SHORT_RUN` keys holds two that are `SHORT_RUN` apart, so few need a look. */
+  function findCrowded(keys: Float64Array, from: number, to: number, low: number, scale: number): void {
+    const pointAt = (place: number) => ((keys[place] - low) * scale) | 0;
+    for (let place = from; place + SHORT_RUN < to; place += SHORT_RUN) {
+      const point = pointAt(place);
+      if (pointAt(place + SHORT_RUN) !== point) continue;
+      let start = place;
+      while (start > from && pointAt(start - 1) === point) start--;
+      while (place < to && pointAt(place) === point) place++;
+      crowded.push(start, place);
+      place -= SHORT_RUN;
     }
   }
 
