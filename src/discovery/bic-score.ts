@@ -1,19 +1,25 @@
 import { CausalError } from "../core/error.ts";
 import { checkNumber, checkOptions } from "../core/options.ts";
-import { expandColumn } from "../independence/blocks.ts";
+import { expandColumn, numberColumns } from "../independence/blocks.ts";
 import { findDetermined, MOST_CHECKED_COLUMNS } from "../independence/determined.ts";
-import { chooseNames, refuseConstant, refuseDependent, type Sample } from "../independence/sample.ts";
+import {
+  checkVariableCount,
+  chooseNames,
+  refuseConstant,
+  refuseDependent,
+  type Sample,
+} from "../independence/sample.ts";
 import { findDependencies } from "../numeric/cholesky.ts";
 import { covarianceOf } from "../numeric/covariance.ts";
+import { countedRows } from "../regression/counted-moments.ts";
 import { isMoments, type Moments, type PackedMoments, readMoments } from "../table/moments.ts";
-import { fullInformationMomentsOf } from "../table/moments-missing.ts";
+import { type FullInformationMoments, fullInformationMomentsOf } from "../table/moments-missing.ts";
 import type { Data } from "../table/types.ts";
 import { type DataScore, type PreparedDataScore, publishScore } from "./score.ts";
 import { type CovarianceInput, type Penalties, scoreOfCovariance } from "./score-covariance.ts";
 import {
   checkLevelCount,
   checkRowCount,
-  checkVariableCount,
   readScoredSample,
   SCORED_KEYS,
   type ScoredColumns,
@@ -27,35 +33,31 @@ export interface BicScoreOptions extends ScoredColumns {
 }
 
 /** The covariances of a score's variables, which are in name order. */
-export interface NamedCovariance extends CovarianceInput, Pick<Sample, "names" | "nodes" | "notes"> {}
+interface NamedCovariance extends CovarianceInput, Pick<Sample, "names" | "nodes" | "notes"> {}
 
 export function covarianceOfMoments(moments: Moments, options: ScoredColumns): NamedCovariance {
   if (options.ranks) throw new CausalError("invalid-option", "ranks needs rows of data, not moments.");
   const { names, nodes } = chooseNames(options, () => moments.names);
   checkVariableCount(names.length);
-  const { rows, covariance, notes } = countSharedRows(readMoments(moments, { names }));
+  const { rows, covariance, notes } = withCountedRows(readMoments(moments, { names }));
   checkRowCount(rows);
   for (const [index, name] of names.entries())
     if (!(covariance[index * (names.length + 1)] > 0)) refuseConstant(name);
   return { names, nodes, rows, covariance, blocks: names.map((_, index) => [index]), notes };
 }
 
-/** Counting every row would overstate what is known about a pair that is seldom seen together, and invent edges. */
-function countSharedRows({
-  rows,
-  sharedRows,
-  covariance,
-  notes,
-}: Pick<PackedMoments, "rows" | "sharedRows" | "covariance" | "notes">): Pick<
-  NamedCovariance,
-  "rows" | "covariance" | "notes"
-> {
-  if (sharedRows === undefined) return { rows, covariance, notes };
-  checkRowCount(sharedRows, "rows that have both of any two columns");
-  const message = `Covariances come from every cell by maximum likelihood. The score counts ${sharedRows} of the ${rows} rows: the fewest that any two columns share.`;
-  const scale = ((rows - 1) / rows) * (sharedRows / (sharedRows - 1));
+/** Counts fewer rows where cells are missing, and keeps the maximum-likelihood covariances as they were. */
+function withCountedRows(
+  moments: FullInformationMoments | PackedMoments,
+): Pick<NamedCovariance, "rows" | "covariance" | "notes"> {
+  const { rows: all, covariance, notes } = moments;
+  if (moments.sharedRows === undefined) return { rows: all, covariance, notes };
+  const rows = countedRows(moments);
+  checkRowCount(rows, "rows that have both of any two columns");
+  const message = `Covariances come from every cell by maximum likelihood. The score counts ${rows} of the ${all} rows: the fewest that any two columns share.`;
+  const scale = ((all - 1) / all) * (rows / (rows - 1));
   return {
-    rows: sharedRows,
+    rows,
     covariance: covariance.map((value) => value * scale),
     notes: [{ code: "missing-cells", message }, ...notes],
   };
@@ -65,13 +67,12 @@ export function covarianceOfSample(sample: Sample): NamedCovariance {
   const { names, nodes, rows, notes } = sample;
   const expanded = sample.columns.map((column, index) => expandColumn(column, names[index]));
   for (const [index, block] of expanded.entries()) checkLevelCount(names[index], block.length + 1, rows);
-  let width = 0;
-  const blocks = expanded.map((block) => block.map(() => width++));
+  const blocks = numberColumns(expanded);
   const columns = expanded.flat();
   if (sample.gaps === null)
     return { names, nodes, blocks, rows, notes, covariance: covarianceOf(columns).covariance };
   const owners = blocks.flatMap((block, index) => block.map(() => names[index]));
-  return { names, nodes, blocks, ...countSharedRows(fullInformationMomentsOf(columns, owners)) };
+  return { names, nodes, blocks, ...withCountedRows(fullInformationMomentsOf(columns, owners)) };
 }
 
 /** @param scored - The covariances to score, where they are not quite those that are checked. */

@@ -12,7 +12,7 @@ import {
   shapeOf,
 } from "../core/saved.ts";
 import { quote } from "../core/wording.ts";
-import type { Graph } from "../graph/graph.ts";
+import { EDGE_TYPES, type Graph } from "../graph/graph.ts";
 import { type AdjacencyShare, consensusOf, type EdgeShare, EdgeTally } from "./bootstrap-tally.ts";
 
 /** What all parts of one run have in common. */
@@ -107,7 +107,7 @@ function savedShape(): Shape {
   const aCount = shapeOf("a count", (value) => Number.isInteger(value) && Number(value) >= 0);
   const pair = { from: aText, to: aText, count: aCount };
   return objectWith({
-    edges: arrayOf(objectWith({ ...pair, type: oneOf("-->", "---", "<->", "o->", "o-o") })),
+    edges: arrayOf(objectWith({ ...pair, type: oneOf(...EDGE_TYPES) })),
     adjacencies: arrayOf(objectWith(pair)),
     graph: objectWith({ nodes: arrayOf(aText) }),
     failures: arrayOf(objectWith({ replicate: aCount, code: aText, message: aText })),

@@ -3,6 +3,7 @@ import { checkNumber, checkOptions, checkText, isRecord } from "../core/options.
 import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../core/progress.ts";
 import type { Seed } from "../core/random.ts";
 import { counted, quote } from "../core/wording.ts";
+import { rangeOfPart } from "../evaluation/parts.ts";
 import { resampleRows } from "../evaluation/resample.ts";
 import { readUnits, type Units } from "../evaluation/units.ts";
 import { checkGraph, type Graph } from "../graph/graph.ts";
@@ -44,12 +45,11 @@ export interface BootstrapGraphOptions extends ProgressOptions {
 /** Searches one resample. `boss`, `pc` and the other searches can be passed as they are. */
 export type GraphSearch = (resample: Table) => { readonly graph: Graph };
 
-/** The first replicate of a part, and the one after its last. */
-function rangeOf(part: NonNullable<BootstrapGraphOptions["part"]>, replicates: number): [number, number] {
+function readPart(part: NonNullable<BootstrapGraphOptions["part"]>, replicates: number): [number, number] {
   checkOptions("part", part, ["index", "of"]);
   const parts = checkNumber("part.of", part.of, { atLeast: 1, atMost: replicates, whole: true });
   const index = checkNumber("part.index", part.index, { atLeast: 0, below: parts, whole: true });
-  return [Math.floor((index * replicates) / parts), Math.floor(((index + 1) * replicates) / parts)];
+  return rangeOfPart(index, parts, replicates);
 }
 
 function readResampled(data: Data, cluster: string | undefined): { table: Table; units: Units } {
@@ -123,7 +123,7 @@ export function bootstrapGraph(
       `The search must be a function, such as (resample) => boss(resample), got ${quote(search)}.`,
     );
   }
-  const [start, end] = rangeOf(options.part ?? { index: 0, of: 1 }, settings.replicates);
+  const [start, end] = readPart(options.part ?? { index: 0, of: 1 }, settings.replicates);
   const { table, units } = readResampled(data, options.cluster);
   const tally = new EdgeTally();
   const nodes = new Set<string>();

@@ -4,7 +4,7 @@ import { resolveKnowledge } from "../graph/knowledge.ts";
 import {
   checkMaxSteps,
   chooseScore,
-  describeSearch,
+  describeScoreSearch,
   SCORE_SEARCH_KEYS,
   type ScoreInput,
   type ScoreSearchOptions,
@@ -41,5 +41,5 @@ export function boss(input: ScoreInput, options: BossOptions = {}): BossResult {
   const score = chooseScore(input, options);
   const knowledge = resolveKnowledge(options.knowledge, score.names);
   const [used, found] = searchWith(score, (indexed) => runBoss(indexed, knowledge, { ...options, maxSteps }));
-  return { kind: "bossSearch", ...describeSearch(used, found, maxSteps) };
+  return { kind: "bossSearch", ...describeScoreSearch(used, found, maxSteps) };
 }

@@ -1,6 +1,6 @@
 import { reportProgress } from "../core/progress.ts";
 import type { Lists } from "../graph/links.ts";
-import type { Triple } from "../graph/pag-orient.ts";
+import type { Triple } from "../graph/triples.ts";
 import type { Visit } from "../independence/engine.ts";
 import {
   binomial,

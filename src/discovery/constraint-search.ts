@@ -9,6 +9,7 @@ import {
   type Visit,
 } from "../independence/engine.ts";
 import { checkVariableCount, TEST_KEYS, type TestOptions } from "../independence/sample.ts";
+import { sum } from "../numeric/summary.ts";
 
 /** How a search decides whether an unshielded triple a - b - c is the collider a --> b <-- c. */
 export type ColliderRule = "sepset" | "conservative" | "majority" | "maxP";
@@ -176,7 +177,7 @@ export class ConstraintSearch {
    */
   affordableCost(costs: readonly number[], size: number): number {
     let left = this.settings.maxTests ?? WORK_PER_SIZE / this.engine.cost;
-    if (size < 2 || costs.reduce((total, cost) => total + cost, 0) <= left) return Infinity;
+    if (size < 2 || sum(costs) <= left) return Infinity;
     for (const cost of Float64Array.from(costs).sort()) {
       left -= cost;
       if (left < 0) return Math.max(0, Math.min(cost - 1, cost * (1 - 1e-9)));

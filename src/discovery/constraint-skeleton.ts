@@ -1,10 +1,11 @@
 // The adjacency search of PC-stable: Colombo and Maathuis (2014), "Order-independent constraint-based causal
 // structure learning".
+
 import { CausalError } from "../core/error.ts";
 import { reportProgress } from "../core/progress.ts";
 import { counted } from "../core/wording.ts";
 import type { Lists } from "../graph/links.ts";
-import { emptyMarks, type MarkedGraph, NONE, type Pair, setEdge, setMark, TAIL } from "../graph/marks.ts";
+import { emptyMarks, type MarkedGraph, type Pair, removeEdges, setEdge, TAIL } from "../graph/marks.ts";
 import { binomial, type ConstraintSearch, type SeparatingSet } from "./constraint-search.ts";
 
 export interface Skeleton {
@@ -60,19 +61,6 @@ function affordableLists(search: ConstraintSearch, graph: MarkedGraph, size: num
   const highest = search.affordableCost(costs, size);
   for (const [node, cost] of costs.entries()) if (cost > highest) search.limited.add(node);
   return graph.neighbors.map((list, node) => (search.limited.has(node) ? [] : list));
-}
-
-/** Removes edges all at once. The lists are replaced, not edited, so that earlier ones stay as they were. */
-export function removeEdges(graph: MarkedGraph, pairs: readonly Pair[]): void {
-  const { marks, neighbors, size } = graph;
-  const touched = new Set<number>();
-  for (const [a, b] of pairs) {
-    setMark(graph, a, b, NONE);
-    setMark(graph, b, a, NONE);
-    touched.add(a).add(b);
-  }
-  for (const node of touched)
-    neighbors[node] = neighbors[node].filter((other) => marks[node * size + other] !== NONE);
 }
 
 function thinEdges(search: ConstraintSearch, skeleton: Skeleton, lists: Lists, size: number): void {

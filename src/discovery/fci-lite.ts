@@ -2,16 +2,22 @@ import { CausalError } from "../core/error.ts";
 import { checkOptions } from "../core/options.ts";
 import { type Lists, sortTopologically } from "../graph/links.ts";
 import type { MarkedGraph } from "../graph/marks.ts";
-import { orientPag, type Triple } from "../graph/pag-orient.ts";
+import { removeEdges } from "../graph/marks.ts";
+import { orientPag } from "../graph/pag-orient.ts";
+import type { Triple } from "../graph/triples.ts";
 import { chooseEngine } from "../independence/choose.ts";
 import type { TestEngine } from "../independence/engine.ts";
 import { isTest } from "../independence/test.ts";
 import { makeTable } from "../table/build.ts";
 import { isMoments, type Moments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
-import { type ConstraintSummary, type Orientation, type Separation, summarize } from "./constraint-result.ts";
+import {
+  type ConstraintSummary,
+  type Orientation,
+  type Separation,
+  summarizeSearch,
+} from "./constraint-result.ts";
 import { type ConstraintSearch, readSettings, startSearch } from "./constraint-search.ts";
-import { removeEdges } from "./constraint-skeleton.ts";
 import { findShields, type Shield, testSeparation } from "./fci-lite-shields.ts";
 import { isScore, type PreparedScore } from "./score.ts";
 import {
@@ -42,10 +48,8 @@ export interface FciLiteResult extends ConstraintSummary {
 
 /** For two variables that the DAG does not join, a set that separates them in it: the later one's parents. */
 function separatorIn(parents: Lists): (a: number, c: number) => readonly number[] {
-  const children = parents.map((): number[] => []);
-  for (const [child, list] of parents.entries()) for (const parent of list) children[parent].push(child);
   const places = new Int32Array(parents.length);
-  for (const [place, node] of sortTopologically({ parents, children }).entries()) places[node] = place;
+  for (const [place, node] of sortTopologically(parents).entries()) places[node] = place;
   return (a, c) => parents[places[a] > places[c] ? a : c];
 }
 
@@ -129,7 +133,7 @@ export function fciLite(data: Data | Moments, options: FciLiteOptions = {}): Fci
     graph,
     shields.map(({ ends }) => ends),
   );
-  const summary = summarize(search, graph, orientThinned(search, graph, found.parents, shields));
+  const summary = summarizeSearch(search, graph, orientThinned(search, graph, found.parents, shields));
   return {
     kind: "fciLiteSearch",
     ...summary,

@@ -9,12 +9,14 @@ import {
   type MarkedGraph,
   markAt,
   type Pair,
+  removeEdges,
   setMark,
 } from "../graph/marks.ts";
-import { resetToCircles, unshieldedTriples } from "../graph/pag-orient.ts";
+import { resetToCircles } from "../graph/pag-orient.ts";
+import { unshieldedTriples } from "../graph/triples.ts";
 import { Ballot, judgeTriples, type Verdict } from "./constraint-colliders.ts";
 import { binomial, type ConstraintSearch } from "./constraint-search.ts";
-import { removeEdges, type Skeleton } from "./constraint-skeleton.ts";
+import type { Skeleton } from "./constraint-skeleton.ts";
 
 /** A Possible-D-Sep set up to this size is searched whole; a larger one is first narrowed by ancestry. */
 const LARGEST_WHOLE_SET = 10;

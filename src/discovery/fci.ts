@@ -1,5 +1,6 @@
 import { checkOptions } from "../core/options.ts";
-import { orientPag, type Triple, unshieldedTriples } from "../graph/pag-orient.ts";
+import { orientPag } from "../graph/pag-orient.ts";
+import { type Triple, unshieldedTriples } from "../graph/triples.ts";
 import { chooseEngine, type TestInput } from "../independence/choose.ts";
 import { judgeTriples } from "./constraint-colliders.ts";
 import { type ConstraintResult, describeSearch, type Orientation } from "./constraint-result.ts";

@@ -3,7 +3,7 @@ import { resolveKnowledge } from "../graph/knowledge.ts";
 import {
   checkMaxSteps,
   chooseScore,
-  describeSearch,
+  describeScoreSearch,
   SCORE_SEARCH_KEYS,
   type ScoreInput,
   type ScoreSearchOptions,
@@ -41,5 +41,5 @@ export function ges(input: ScoreInput, options: GesOptions = {}): GesResult {
   const [used, found] = searchWith(score, (indexed) =>
     runGes(indexed, knowledge, { ...options, extended, maxSteps }),
   );
-  return { kind: "gesSearch", ...describeSearch(used, found, maxSteps) };
+  return { kind: "gesSearch", ...describeScoreSearch(used, found, maxSteps) };
 }

@@ -10,13 +10,12 @@ export {
   mergeBootstraps,
 } from "./bootstrap.ts";
 export { type BossOptions, type BossResult, boss } from "./boss.ts";
-export {
-  type Absence,
-  type Conflict,
-  type ConstraintResult,
-  type ConstraintSummary,
-  type Separation,
-  whyAbsent,
+export type {
+  Absence,
+  Conflict,
+  ConstraintResult,
+  ConstraintSummary,
+  Separation,
 } from "./constraint-result.ts";
 export type { ColliderRule, ConstraintOptions } from "./constraint-search.ts";
 export { type FciOptions, type FciResult, fci } from "./fci.ts";
@@ -34,3 +33,4 @@ export { type LocalSearchOptions, type LocalSearchResult, localSearch } from "./
 export { type PcOptions, type PcResult, pc } from "./pc.ts";
 export { type DataScore, type Score, scoreGraph } from "./score.ts";
 export { type GraphTest, type GraphTestOptions, type TestedIndependence, testGraph } from "./test-graph.ts";
+export { whyAbsent } from "./why-absent.ts";

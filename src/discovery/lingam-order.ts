@@ -1,6 +1,8 @@
 // The causal order of DirectLiNGAM (Shimizu et al. 2011), by the pairwise likelihood ratios of Hyvärinen and
 // Smith (2013), "Pairwise likelihood ratios for estimation of non-Gaussian structural equation models".
+
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { dot, mean } from "../numeric/summary.ts";
 
 /** The mean of ln cosh over a standard normal variable, and the weights of Hyvärinen's (1998) approximation. */
@@ -19,9 +21,7 @@ export function standardizeInPlace(values: Float64Array): Float64Array {
 
 /** Replaces a standardized column by its standardized residual on another. */
 export function regressOut(values: Float64Array, cause: Float64Array): void {
-  const slope = dot(values, cause) / values.length;
-  for (let row = 0; row < values.length; row++) values[row] -= slope * cause[row];
-  standardizeInPlace(values);
+  standardizeInPlace(addScaled(values, cause, -dot(values, cause) / values.length));
 }
 
 /** How far below a Gaussian's the entropy of y's standardized residual on x is, given their correlation. */

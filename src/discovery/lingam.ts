@@ -6,6 +6,7 @@ import { type ResolvedKnowledge, resolveKnowledge } from "../graph/knowledge.ts"
 import { arrangeByTier } from "../graph/tier-order.ts";
 import { expandColumn } from "../independence/blocks.ts";
 import type { Sample } from "../independence/sample.ts";
+import { isTest } from "../independence/test.ts";
 import { isMoments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
 import { covarianceOfSample, prepareBic } from "./bic-score.ts";
@@ -16,7 +17,7 @@ import { isScore } from "./score.ts";
 import {
   checkMaxSteps,
   choosePenalties,
-  describeSearch,
+  describeScoreSearch,
   SCORE_SEARCH_KEYS,
   type ScoreSearchOptions,
   type ScoreSearchResult,
@@ -125,7 +126,7 @@ export function directLingam(data: Data, options: DirectLingamOptions = {}): Dir
     SCORE_SEARCH_KEYS.filter((key) => key !== "ranks"),
   );
   checkChoice("missing", options.missing ?? "error", ["error", "drop"]);
-  if (isMoments(data) || isScore(data))
+  if (isMoments(data) || isScore(data) || isTest(data))
     throw new CausalError(
       "wrong-type",
       "directLingam reads the shape of the noise, so it needs rows of data.",
@@ -152,7 +153,7 @@ export function directLingam(data: Data, options: DirectLingamOptions = {}): Dir
   if (gaussian.length + categories.length > 1 || !knowledge.isEmpty)
     new GreedySearch(graph, options).extend();
   const found = describeClass(graph);
-  const result = describeSearch(score, found, maxSteps);
+  const result = describeScoreSearch(score, found, maxSteps);
   const named = (nodes: readonly number[]) => nodes.map((node) => names[node]);
   const notes = [
     ...result.notes,

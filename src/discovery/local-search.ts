@@ -8,7 +8,7 @@ import { emptyMarks, setEdge, TAIL } from "../graph/marks.ts";
 import { markovBlanket, neighborhood } from "../graph/relatives.ts";
 import { chooseSource, type TestInput, type TestSource } from "../independence/choose.ts";
 import { openBallots, retest, verdictsOf } from "./constraint-colliders.ts";
-import { type ConstraintSummary, summarize } from "./constraint-result.ts";
+import { type ConstraintSummary, summarizeSearch } from "./constraint-result.ts";
 import {
   binomial,
   CONSTRAINT_KEYS,
@@ -152,7 +152,7 @@ function orientExplored(explorer: Explorer, inner: ReadonlySet<number>): Constra
     retest(search, ballots, lists);
     return verdictsOf(ballots, "majority");
   });
-  return summarize(search, graph, orientation);
+  return summarizeSearch(search, graph, orientation);
 }
 
 function sortNeighbors({ edges }: Graph, outcome: string) {

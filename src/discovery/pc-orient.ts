@@ -1,10 +1,17 @@
 import type { ResolvedKnowledge } from "../graph/knowledge.ts";
-import { isDirected, isUndirected, type MarkedGraph, type Pair, setEdge, TAIL } from "../graph/marks.ts";
+import {
+  isDirected,
+  isUndirected,
+  type MarkedGraph,
+  type Pair,
+  removeEdges,
+  setEdge,
+  TAIL,
+} from "../graph/marks.ts";
 import { applyMeekRules, orientByKnowledge, orientTogether } from "../graph/meek.ts";
-import { type Triple, tripleSet, unshieldedTriples } from "../graph/pag-orient.ts";
+import { type Triple, tripleSet, unshieldedTriples } from "../graph/triples.ts";
 import { TIE, type Verdict } from "./constraint-colliders.ts";
 import type { IndexedConflict, Orientation } from "./constraint-result.ts";
-import { removeEdges } from "./constraint-skeleton.ts";
 
 /** Colliders from the best supported down, with equally supported ones in one group. */
 function groupByStrength(colliders: Verdict[]): Triple[][] {

@@ -6,6 +6,7 @@ import type { Graph } from "../graph/graph.ts";
 import type { Knowledge } from "../graph/knowledge.ts";
 import { fromMarks } from "../graph/marks.ts";
 import type { Sample } from "../independence/sample.ts";
+import { isTest } from "../independence/test.ts";
 import { isMoments, type Moments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
 import { prepareBdeu } from "./bdeu-score.ts";
@@ -69,6 +70,12 @@ export function chooseScore(input: ScoreInput, options: ScoreSearchOptions): Pre
     throw new CausalError(
       "invalid-option",
       `With a score, give the option ${misplaced} to the score itself.`,
+    );
+  }
+  if (isTest(input)) {
+    throw new CausalError(
+      "invalid-option",
+      "Got a test where data, moments or a score is needed. Give a test to pc or fci.",
     );
   }
   if (isMoments(input)) {
@@ -142,7 +149,7 @@ export function noteLimits({ indexed }: PreparedScore, found: IndexedSearch, max
   return notes;
 }
 
-export function describeSearch(
+export function describeScoreSearch(
   score: PreparedScore,
   found: IndexedSearch,
   maxSteps: number,

@@ -1,7 +1,7 @@
 import { logGamma } from "../numeric/tails.ts";
 import type { IndexedScore } from "./score-indexed.ts";
 
-export interface DiscreteScoreInput {
+interface DiscreteScoreInput {
   /** Per variable, each row's level, from 0. */
   readonly codes: readonly Int32Array[];
   readonly levels: readonly number[];

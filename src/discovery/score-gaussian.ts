@@ -4,7 +4,7 @@ import { Sweep } from "./score-sweep.ts";
 
 const LOG_TWO_PI_E = /* @__PURE__ */ Math.log(2 * Math.PI * Math.E);
 
-export interface GaussianScoreInput {
+interface GaussianScoreInput {
   /** Of all the columns, each variable's together and in the variables' order. */
   readonly correlation: Float64Array;
   /** Variable v has the columns from `starts[v]` up to `starts[v + 1]`. */

@@ -1,14 +1,12 @@
 import { CausalError } from "../core/error.ts";
 import { checkChoice, checkFlag } from "../core/options.ts";
 import { counted, quote } from "../core/wording.ts";
-import { readSample, type Sample } from "../independence/sample.ts";
+import { checkVariableCount, readSample, type Sample } from "../independence/sample.ts";
 import { normalScoresOf } from "../numeric/normal-scores.ts";
 import { numberColumn } from "../table/build.ts";
 import { findMissing, refuseMissing } from "../table/missing.ts";
 import type { Data } from "../table/types.ts";
 
-/** Searches keep several matrices with an entry for each pair of variables. */
-const MOST_VARIABLES = 5000;
 const FEWEST_ROWS = 6;
 
 export interface ScoredColumns {
@@ -24,15 +22,6 @@ export interface ScoredColumns {
 }
 
 export const SCORED_KEYS = ["columns", "missing", "ranks"] as const;
-
-export function checkVariableCount(count: number): void {
-  if (count === 0) throw new CausalError("malformed-data", "There are no variables to score.");
-  if (count <= MOST_VARIABLES) return;
-  throw new CausalError(
-    "limit-exceeded",
-    `A score takes at most ${MOST_VARIABLES} variables, got ${count}. Use fewer, or search one outcome's neighborhood.`,
-  );
-}
 
 export function checkRowCount(rows: number, counting = "rows"): void {
   if (rows >= FEWEST_ROWS) return;

@@ -23,7 +23,7 @@ export interface IndexedSearch {
   readonly limitReached: boolean;
 }
 
-export interface IndexedSearchOptions extends ProgressOptions {
+interface IndexedSearchOptions extends ProgressOptions {
   readonly maxSteps?: number;
 }
 
@@ -81,7 +81,7 @@ export function runGes(
 }
 
 /** Moves each required parent up to just before its first child. */
-export function placeRequiredFirst(order: readonly number[], families: FamilyCache): number[] {
+function placeRequiredFirst(order: readonly number[], families: FamilyCache): number[] {
   const placed = new Set<number>();
   const place = (node: number) => {
     if (placed.has(node)) return;

@@ -6,8 +6,8 @@ import { counted, quote, quoteAll } from "../core/wording.ts";
 import { toDag } from "../graph/equivalence.ts";
 import { type Graph, nodeFinder } from "../graph/graph.ts";
 import { readAcyclic } from "../graph/links.ts";
+import { checkVariableCount } from "../independence/sample.ts";
 import { type IndexedScore, scoreFromLocal } from "./score-indexed.ts";
-import { checkVariableCount } from "./score-sample.ts";
 
 /**
  * A score of DAGs that is a sum over variables, where higher is better. Any object of this shape serves.
@@ -74,6 +74,7 @@ export function isScore(input: unknown): input is Score {
 function prepareCustomScore(score: Score): PreparedScore {
   const nodes = checkNames("The names of a score", score.names);
   checkDistinct(nodes, "the names of the score");
+  if (nodes.length === 0) throw new CausalError("malformed-data", "There are no variables to score.");
   checkVariableCount(nodes.length);
   const names = [...nodes].sort(compareText);
   const indexed = scoreFromLocal(names.length, (node, parents) => {

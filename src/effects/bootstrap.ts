@@ -4,6 +4,7 @@ import { checkNumber, checkOptions } from "../core/options.ts";
 import { reportProgress } from "../core/progress.ts";
 import { aNumber, arrayOf, objectWith, oneOf, optional } from "../core/saved.ts";
 import { counted } from "../core/wording.ts";
+import { joinParts, rangeOfPart } from "../evaluation/parts.ts";
 import { resampleRows } from "../evaluation/resample.ts";
 import { percentileInterval, standardDeviation } from "../numeric/summary.ts";
 import { checkResampledClusters } from "../regression/errors.ts";
@@ -66,10 +67,15 @@ export function drawEffectReplicates(data: Data, options: EffectReplicatesOption
   const plan = planEffect(options, "drawEffectReplicates");
   const prepared = prepareSample(data, plan);
   const total = checkReplicates(options.bootstrap, prepared, plan);
-  const [first, end] = [part, part + 1].map((index) => Math.floor((index * total) / parts));
+  const [first, end] = rangeOfPart(part, parts, total);
   const { estimate } = runEstimator(prepared.sample, plan);
   const estimates = drawReplicates(prepared, plan, first, end);
   return { kind: "effectReplicates", seed: plan.seed ?? 0, estimate, total, first, estimates, notes: [] };
+}
+
+function refuseBrokenRun(): never {
+  const message = "The parts of the bootstrap do not make one whole run. Pass each part once.";
+  throw new CausalError("invalid-option", message);
 }
 
 function mergeParts(parts: readonly EffectReplicates[], estimate: number, plan: Plan): (number | null)[] {
@@ -84,19 +90,11 @@ function mergeParts(parts: readonly EffectReplicates[], estimate: number, plan: 
       "A part of the bootstrap comes from other data, options or another seed. Draw it again.",
     );
   }
-  let merged: (number | null)[] = [];
-  let isSeamless = true;
-  for (const { first, estimates } of [...parts].sort(
-    (a, b) => a.first - b.first || a.estimates.length - b.estimates.length,
-  )) {
-    isSeamless &&= first === merged.length;
-    merged = merged.concat(estimates);
-  }
-  if (isSeamless && parts.every(({ total }) => total === merged.length)) return merged;
-  throw new CausalError(
-    "invalid-option",
-    "The parts of the bootstrap do not make one whole run. Pass each part once.",
+  const merged = joinParts(
+    parts.map(({ first, estimates }) => ({ first, draws: estimates })),
+    refuseBrokenRun,
   );
+  return parts.every(({ total }) => total === merged.length) ? merged : refuseBrokenRun();
 }
 
 /** The percentile interval, with the error and p-value that go with it. */

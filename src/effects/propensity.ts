@@ -1,8 +1,10 @@
 // Each row's chance of each treatment level, and the weights that follow from it.
+
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 import { type Columns, predictInto } from "../numeric/least-squares.ts";
 import { fitLogistic, type LogisticFit } from "../numeric/logistic.ts";
+import { clamp } from "../numeric/summary.ts";
 import { checkIndependent, residualDegrees } from "../regression/model.ts";
 import type { Plan } from "./plan.ts";
 import type { Sample } from "./sample.ts";
@@ -54,7 +56,7 @@ export function propensityOf(fits: readonly LogisticFit[], logOdds: readonly Flo
   // `TO` comes last, so that its odds are the ones left in `to`.
   for (const values of [...logOdds].reverse()) {
     for (let row = 0; row < rows; row++) {
-      to[row] = Math.exp(Math.max(-MOST_LOG_ODDS, Math.min(MOST_LOG_ODDS, values[row])));
+      to[row] = Math.exp(clamp(values[row], -MOST_LOG_ODDS, MOST_LOG_ODDS));
       from[row] += to[row];
     }
   }

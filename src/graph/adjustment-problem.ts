@@ -3,7 +3,7 @@ import { checkDistinct, compareText } from "../core/names.ts";
 import { checkChoice, checkFlag, checkNames, checkText } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
 import { type EffectKind, type Reading, readForEffect, withoutNode } from "./adjustment-readings.ts";
-import type { EdgeType, Graph } from "./graph.ts";
+import { EDGE_TYPES, type Graph } from "./graph.ts";
 import { type LinkedGraph, type Links, reachFrom, readAcyclic } from "./links.ts";
 
 /** Which effect is asked about. */
@@ -20,7 +20,6 @@ export interface EffectQuery {
 }
 
 export const EFFECT_QUERY_KEYS = ["treatment", "outcome", "effect", "pag"] as const;
-const EVERY_EDGE_TYPE: readonly EdgeType[] = ["-->", "---", "<->", "o->", "o-o"];
 
 /** A set is valid if it holds only `allowed` nodes, and separates treatment from outcome in `backDoors`. */
 export interface AdjustmentProblem extends Reading {
@@ -68,7 +67,7 @@ function findObserved(linked: LinkedGraph, role: string, name: string): number {
 
 export function poseAdjustment(graph: Graph, query: EffectQuery, caller: string): AdjustmentProblem {
   const effect = checkChoice("effect", query.effect ?? "total", ["total", "direct"]);
-  const linked = readAcyclic(graph, caller, EVERY_EDGE_TYPE);
+  const linked = readAcyclic(graph, caller, EDGE_TYPES);
   const treatment = findObserved(linked, "treatment", query.treatment);
   const outcome = findObserved(linked, "outcome", query.outcome);
   if (treatment === outcome) {

@@ -20,8 +20,9 @@ import {
   toMarks,
 } from "./marks.ts";
 import { applyMeekRules } from "./meek.ts";
-import { unshieldedTriples } from "./pag-orient.ts";
+import { unshieldedTriples } from "./triples.ts";
 
+/** `"total"` counts every path from treatment to outcome, and `"direct"` only the edge between them. */
 export type EffectKind = "total" | "direct";
 
 export interface Reading {
@@ -93,7 +94,7 @@ function memberMag(graph: MarkedGraph, order: readonly number[]): MarkedGraph | 
   const links = possibleLinks(mag, false);
   const descendsFromSpouse = (spouses: readonly number[], node: number) =>
     spouses.length > 0 && reachFrom(links.children, spouses)[node] === 1;
-  return sortTopologically(links).length < mag.size || links.spouses.some(descendsFromSpouse)
+  return sortTopologically(links.parents).length < mag.size || links.spouses.some(descendsFromSpouse)
     ? undefined
     : mag;
 }

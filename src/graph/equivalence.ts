@@ -24,7 +24,7 @@ import { applyMeekRules } from "./meek.ts";
 const MOST_LISTED_DAGS = 10_000;
 
 /** The class of a DAG: its unshielded colliders, what knowledge directs, and all that these imply. */
-export function patternOf(dag: MarkedGraph, knowledge?: ResolvedKnowledge): MarkedGraph {
+function patternOf(dag: MarkedGraph, knowledge?: ResolvedKnowledge): MarkedGraph {
   const pattern = emptyMarks(dag.size);
   for (let child = 0; child < dag.size; child++) {
     const parents = dag.neighbors[child].filter((node) => isDirected(dag, node, child));
@@ -140,7 +140,7 @@ export function toDag(input: Graph, options: DagOptions = {}): Graph {
  * Visits each DAG of a class that has one, until `visit` returns false. The graph is edited in place.
  * Under Meek's rules every undirected edge can go either way, so no branch is a dead end.
  */
-export function visitDags(graph: MarkedGraph, order: readonly number[], visit: () => boolean): void {
+function visitDags(graph: MarkedGraph, order: readonly number[], visit: () => boolean): void {
   applyMeekRules(graph);
   const rank = new Int32Array(graph.size);
   for (const [position, node] of order.entries()) rank[node] = position;

@@ -38,7 +38,7 @@ export interface GraphInput {
   readonly unsettled?: boolean;
 }
 
-const EDGE_TYPES: readonly EdgeType[] = ["-->", "---", "<->", "o->", "o-o"];
+export const EDGE_TYPES: readonly EdgeType[] = ["-->", "---", "<->", "o->", "o-o"];
 
 export const isSymmetric = (type: EdgeType): boolean => type !== "-->" && type !== "o->";
 

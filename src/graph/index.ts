@@ -8,6 +8,7 @@ export {
   optimalAdjustmentSet,
 } from "./adjustment.ts";
 export { possibleParentSets } from "./adjustment-parents.ts";
+export type { EffectKind } from "./adjustment-readings.ts";
 export { toMag, toPag } from "./ancestral.ts";
 export { compareGraphs, type GraphComparison } from "./compare.ts";
 export {
@@ -30,7 +31,7 @@ export {
 } from "./graph.ts";
 export { type Identification, type IdentificationStatus, identifyEffect } from "./identify.ts";
 export { type Independence, impliedIndependences } from "./implications.ts";
-export { findInstruments, type Instrument } from "./instruments.ts";
+export { findInstruments, type Instrument, type InstrumentSearch } from "./instruments.ts";
 export type { Knowledge } from "./knowledge.ts";
 export {
   ancestors,

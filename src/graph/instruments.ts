@@ -22,6 +22,7 @@ export interface Instrument {
   readonly minimalGiven: readonly (readonly string[])[];
 }
 
+/** What `findInstruments` returns. */
 export interface InstrumentSearch {
   readonly kind: "instrumentSearch";
   readonly instruments: readonly Instrument[];

@@ -23,8 +23,6 @@ export interface ResolvedKnowledge {
   /** Each variable's tier, or -1. */
   readonly tierOf: Int32Array;
   readonly required: readonly Pair[];
-  /** The pairs forbidden by name, without those that tiers rule out. */
-  readonly forbidden: readonly Pair[];
   /** Whether from --> to is required. */
   isRequired(from: number, to: number): boolean;
   /** Whether from --> to is ruled out: by name, by the tiers, or because its reverse is required. */
@@ -68,12 +66,8 @@ function readPairs(label: string, pairs: NonNullable<Knowledge["required"]>, fin
 /** Refuses required edges that form a cycle, or that lead back to an earlier tier, in one step or several. */
 function checkRequiredPaths(required: readonly Pair[], tierOf: Int32Array, names: readonly string[]): void {
   const parents = names.map((): number[] => []);
-  const children = names.map((): number[] => []);
-  for (const [from, to] of required) {
-    parents[to].push(from);
-    children[from].push(to);
-  }
-  const order = sortTopologically({ parents, children });
+  for (const [from, to] of required) parents[to].push(from);
+  const order = sortTopologically(parents);
   if (order.length < names.length) {
     refuse(`The required edges form the cycle ${describeCycle(parents, order, names)}. Remove one of them.`);
   }
@@ -105,12 +99,10 @@ export function resolveKnowledge(
   const size = names.length;
   const find = nodeFinder(names, "variable", unknownCode);
   const keysOf = (pairs: readonly Pair[]) => new Set(pairs.map(([from, to]) => from * size + to));
-  const pairsOf = (keys: Set<number>) =>
-    Array.from(keys, (key): Pair => [Math.floor(key / size), key % size]);
   const tierOf = readTiers(knowledge.tiers ?? [], size, find);
   const requiredKeys = keysOf(readPairs("knowledge.required", knowledge.required ?? [], find));
   const forbiddenKeys = keysOf(readPairs("knowledge.forbidden", knowledge.forbidden ?? [], find));
-  const required = pairsOf(requiredKeys);
+  const required = Array.from(requiredKeys, (key): Pair => [Math.floor(key / size), key % size]);
   for (const [from, to] of required) {
     if (!forbiddenKeys.has(from * size + to)) continue;
     refuse(`${quote(names[from])} --> ${quote(names[to])} is both required and forbidden. Keep one.`);
@@ -122,7 +114,6 @@ export function resolveKnowledge(
     isEmpty: !hasPairs && tierOf.every((tier) => tier < 0),
     tierOf,
     required,
-    forbidden: pairsOf(forbiddenKeys).filter(([from, to]) => from !== to),
     isRequired: (from, to) => hasPairs && requiredKeys.has(from * size + to),
     isForbidden: (from, to) =>
       (tierOf[to] >= 0 && tierOf[from] > tierOf[to]) ||
@@ -135,19 +126,14 @@ export function restrictKnowledge(
   knowledge: ResolvedKnowledge,
   variables: readonly number[],
 ): ResolvedKnowledge {
-  const within = (pairs: readonly Pair[]) =>
-    pairs
-      .map(([from, to]): Pair => [variables.indexOf(from), variables.indexOf(to)])
-      .filter(([from, to]) => from >= 0 && to >= 0);
   return {
     size: variables.length,
     isEmpty: knowledge.isEmpty,
     tierOf: Int32Array.from(variables, (variable) => knowledge.tierOf[variable]),
     get required() {
-      return within(knowledge.required);
-    },
-    get forbidden() {
-      return within(knowledge.forbidden);
+      return knowledge.required
+        .map(([from, to]): Pair => [variables.indexOf(from), variables.indexOf(to)])
+        .filter(([from, to]) => from >= 0 && to >= 0);
     },
     isRequired: (from, to) => knowledge.isRequired(variables[from], variables[to]),
     isForbidden: (from, to) => knowledge.isForbidden(variables[from], variables[to]),

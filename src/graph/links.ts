@@ -37,8 +37,15 @@ export function linkGraph(graph: Graph): LinkedGraph {
   return { graph, find, parents, children, spouses };
 }
 
+/** The same arrows, listed at their other end: children from parents. */
+function reversed(lists: Lists): Lists {
+  const opposite = lists.map((): number[] => []);
+  for (const [node, list] of lists.entries()) for (const other of list) opposite[other].push(node);
+  return opposite;
+}
+
 /** Kahn's algorithm. The order is short of the nodes that lie on or below a directed cycle. */
-export function sortTopologically({ parents, children }: Omit<Links, "spouses">): number[] {
+export function sortTopologically(parents: Lists, children = reversed(parents)): number[] {
   const waiting = parents.map((list) => list.length);
   const order = [...waiting.keys()].filter((node) => waiting[node] === 0);
   for (const node of order) {
@@ -71,7 +78,7 @@ export function readAcyclic(
   const graph = checkGraph(input, caller);
   checkEdgeTypes(graph, allowed, caller);
   const links = linkGraph(graph);
-  const order = sortTopologically(links);
+  const order = sortTopologically(links.parents, links.children);
   if (order.length < graph.nodes.length) {
     throw new CausalError(
       "cyclic-graph",

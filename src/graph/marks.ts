@@ -2,7 +2,7 @@ import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 import { canonicalEdge, compareEdges, type Edge, type EdgeType, type Graph, nodeFinder } from "./graph.ts";
 
-export const NONE = 0;
+const NONE = 0;
 export const TAIL = 1;
 export const ARROW = 2;
 export const CIRCLE = 3;
@@ -74,12 +74,17 @@ export function orient(graph: MarkedGraph, a: number, b: number): void {
   setEdge(graph, a, b, TAIL, ARROW);
 }
 
-export function removeEdge(graph: MarkedGraph, a: number, b: number): void {
-  if (!isAdjacent(graph, a, b)) return;
-  graph.neighbors[a].splice(graph.neighbors[a].indexOf(b), 1);
-  graph.neighbors[b].splice(graph.neighbors[b].indexOf(a), 1);
-  setMark(graph, a, b, NONE);
-  setMark(graph, b, a, NONE);
+/** Removes edges all at once. The lists are replaced, not edited, so that earlier ones stay as they were. */
+export function removeEdges(graph: MarkedGraph, pairs: readonly Pair[]): void {
+  const { marks, neighbors, size } = graph;
+  const touched = new Set<number>();
+  for (const [a, b] of pairs) {
+    setMark(graph, a, b, NONE);
+    setMark(graph, b, a, NONE);
+    touched.add(a).add(b);
+  }
+  for (const node of touched)
+    neighbors[node] = neighbors[node].filter((other) => marks[node * size + other] !== NONE);
 }
 
 /** Every adjacent pair once, the lower index first. */

@@ -1,4 +1,5 @@
 // Meek (1995), "Causal inference and causal explanation with background knowledge".
+
 import type { ResolvedKnowledge } from "./knowledge.ts";
 import { sortTopologically } from "./links.ts";
 import {
@@ -13,9 +14,7 @@ import {
   setEdge,
   TAIL,
 } from "./marks.ts";
-
-/** Whether it is unknown if the unshielded triple a, middle, c is a collider. */
-export type TripleCheck = (a: number, middle: number, c: number) => boolean;
+import type { TripleCheck } from "./triples.ts";
 
 /** Rule 1: c --> a --- b with c and b apart; b --> a would make a new collider. */
 function avoidsCollider(graph: MarkedGraph, a: number, b: number, isAmbiguous: TripleCheck): boolean {
@@ -52,7 +51,7 @@ function isImplied(graph: MarkedGraph, a: number, b: number, isAmbiguous: Triple
   );
 }
 
-export interface Orientations {
+interface Orientations {
   /** The edges that were directed, as [from, to]. */
   readonly oriented: Pair[];
   /** The edges left undirected, since the rules point both ways or would close a cycle. */
@@ -64,10 +63,7 @@ const MOST_SEARCHED_ARROWS = 32;
 
 function isAcyclic(graph: MarkedGraph): boolean {
   const parents = graph.neighbors.map((list, node) => list.filter((other) => isDirected(graph, other, node)));
-  const children = graph.neighbors.map((list, node) =>
-    list.filter((other) => isDirected(graph, node, other)),
-  );
-  return sortTopologically({ parents, children }).length === graph.size;
+  return sortTopologically(parents).length === graph.size;
 }
 
 /** Directs undirected edges all at once, then takes back those that lie on a cycle, so that order is moot. */
@@ -104,13 +100,11 @@ export function orientByKnowledge(graph: MarkedGraph, knowledge: ResolvedKnowled
   };
 }
 
-export interface MeekOptions {
+interface MeekOptions {
   /** Edges that it allows one way only are directed first. */
   readonly knowledge?: ResolvedKnowledge;
   /** Triples from which nothing may be concluded. */
   readonly isAmbiguous?: TripleCheck;
-  /** Undirected edges to leave as they are. */
-  readonly isFrozen?: (a: number, b: number) => boolean;
 }
 
 /**
@@ -118,13 +112,10 @@ export interface MeekOptions {
  * so the result does not depend on the order of the nodes even where the rules disagree. No cycle is made.
  */
 export function applyMeekRules(graph: MarkedGraph, options: MeekOptions = {}): Orientations {
-  const { knowledge, isAmbiguous = () => false, isFrozen } = options;
+  const { knowledge, isAmbiguous = () => false } = options;
   const result = knowledge ? orientByKnowledge(graph, knowledge) : { oriented: [], conflicts: [] };
   const isOpen = ([a, b]: Pair) =>
-    isUndirected(graph, a, b) &&
-    !isFrozen?.(a, b) &&
-    !knowledge?.isForbidden(a, b) &&
-    !knowledge?.isForbidden(b, a);
+    isUndirected(graph, a, b) && !knowledge?.isForbidden(a, b) && !knowledge?.isForbidden(b, a);
   let open = adjacentPairs(graph).filter(isOpen);
   // A rule can newly apply only within one edge of a new arrow.
   const isNearChange = new Uint8Array(graph.size).fill(1);

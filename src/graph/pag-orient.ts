@@ -1,11 +1,9 @@
-import { CausalError } from "../core/error.ts";
 import type { ResolvedKnowledge } from "./knowledge.ts";
 import {
   ARROW,
   adjacentPairs,
   CIRCLE,
   hasDirectedPath,
-  isAdjacent,
   isDirected,
   type MarkedGraph,
   markAt,
@@ -16,27 +14,7 @@ import {
   TAIL,
 } from "./marks.ts";
 import { type Demand, PAG_RULES, type PagEvidence, type PagRule } from "./pag-rules.ts";
-
-export type Triple = readonly [a: number, middle: number, c: number];
-
-const MOST_TRIPLES = 1_000_000;
-
-/** Every a - middle - c whose ends are not adjacent, once, with a < c. */
-export function unshieldedTriples(graph: MarkedGraph): Triple[] {
-  const triples: Triple[] = [];
-  for (let middle = 0; middle < graph.size; middle++) {
-    const around = graph.neighbors[middle];
-    for (const a of around) {
-      for (const c of around) if (a < c && !isAdjacent(graph, a, c)) triples.push([a, middle, c]);
-      if (triples.length <= MOST_TRIPLES) continue;
-      throw new CausalError(
-        "limit-exceeded",
-        `The graph is too dense to orient: it has over ${MOST_TRIPLES} unshielded triples. Use fewer variables or a lower alpha.`,
-      );
-    }
-  }
-  return triples;
-}
+import { type Triple, tripleSet, unshieldedTriples } from "./triples.ts";
 
 /** Makes every mark a circle, except that a forbidden cause gets an arrowhead and a required edge is directed. */
 export function resetToCircles(graph: MarkedGraph, knowledge?: ResolvedKnowledge): void {
@@ -80,7 +58,7 @@ function meetDemands(graph: MarkedGraph, demands: readonly Demand[]): Set<number
  * of the nodes does not matter. Where it would set one mark both ways or close a cycle, the circle stays.
  * @returns The edges on which that happened.
  */
-export function applyPagRules(graph: MarkedGraph, evidence: PagEvidence): Pair[] {
+function applyPagRules(graph: MarkedGraph, evidence: PagEvidence): Pair[] {
   const conflicts: Pair[] = [];
   let circles = adjacentPairs(graph).flatMap(([a, b]): Pair[] => [
     [a, b],
@@ -105,7 +83,7 @@ export function applyPagRules(graph: MarkedGraph, evidence: PagEvidence): Pair[]
   return conflicts;
 }
 
-export interface PagOptions {
+interface PagOptions {
   /**
    * Whether `middle` is a collider between the nonadjacent `start` and `end`, that is, absent from the set that
    * separates them; undefined if unknown. It is asked about unshielded triples and discriminating paths.
@@ -115,7 +93,7 @@ export interface PagOptions {
 }
 
 /** Marks the unshielded colliders on a graph of circles (R0). Returns the triples that stay undecided. */
-export function markColliders(
+function markColliders(
   graph: MarkedGraph,
   isCollider: PagEvidence["isCollider"],
 ): { ambiguous: Triple[]; conflicts: Pair[] } {
@@ -131,14 +109,6 @@ export function markColliders(
     if (required.length === 0) for (const end of [a, c]) setMark(graph, end, middle, ARROW);
   }
   return { ambiguous, conflicts };
-}
-
-/** A constant-time test of whether a triple, read either way, is one of these. */
-export function tripleSet(triples: readonly Triple[], size: number): PagEvidence["isAmbiguous"] {
-  const keyOf = (a: number, middle: number, c: number) =>
-    (Math.min(a, c) * size + Math.max(a, c)) * size + middle;
-  const keys = new Set(triples.map((triple) => keyOf(...triple)));
-  return (a, middle, c) => keys.size > 0 && keys.has(keyOf(a, middle, c));
 }
 
 /** Turns a skeleton into a PAG in place: circles and knowledge, then colliders, then Zhang's rules. */

@@ -2,7 +2,7 @@
 // confounders and selection bias", rules R1-R4 and R8-R10. R5-R7 concern selection bias, which we assume away.
 // Each rule looks at the edge between a and c, whose mark at a is a circle.
 import { ARROW, CIRCLE, isAdjacent, isDirected, type MarkedGraph, markAt, TAIL } from "./marks.ts";
-import type { TripleCheck } from "./meek.ts";
+import type { TripleCheck } from "./triples.ts";
 
 export interface PagEvidence {
   /**
@@ -90,7 +90,7 @@ const followChain: PagRule = (graph, a, c) =>
   asCause(a, c);
 
 /** Whether the edge between a and b could be a --> b. */
-export function mayCause(graph: MarkedGraph, a: number, b: number): boolean {
+function mayCause(graph: MarkedGraph, a: number, b: number): boolean {
   return markAt(graph, b, a) !== ARROW && markAt(graph, a, b) !== TAIL;
 }
 

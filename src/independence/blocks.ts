@@ -1,25 +1,14 @@
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
-import { RANK_TOLERANCE, submatrix } from "../numeric/cholesky.ts";
 import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
-import { gather, rowsWhere } from "../numeric/grouping.ts";
+import { countedRows } from "../regression/counted-moments.ts";
 import { type Labels, labelsOf } from "../table/labels.ts";
 import { type Moments, selectMoments } from "../table/moments.ts";
 import { fullInformationMomentsOf } from "../table/moments-missing.ts";
 import type { Column } from "../table/types.ts";
-import { findDetermined, MOST_CHECKED_COLUMNS } from "./determined.ts";
-import { type TestResult, untestable } from "./engine.ts";
-import {
-  checkVariableCount,
-  chooseNames,
-  refuseConstant,
-  refuseDependent,
-  type Sample,
-  type TestOptions,
-} from "./sample.ts";
+import { checkVariableCount, chooseNames, refuseConstant, type Sample, type TestOptions } from "./sample.ts";
 
 const MOST_LEVELS = 100;
-const FEWEST_TELLING_ROWS = 30;
 
 /** Variables as blocks of numeric columns: one for a number, and dummies for a category. */
 export interface Blocks extends Pick<Sample, "names" | "nodes" | "rows" | "notes"> {
@@ -54,6 +43,12 @@ export function expandColumn(column: Column, name: string): Float64Array[] {
   return dummies;
 }
 
+/** The positions of each block's columns, once the blocks are laid end to end. */
+export function numberColumns(blocks: readonly (readonly unknown[])[]): number[][] {
+  let next = 0;
+  return blocks.map((block) => block.map(() => next++));
+}
+
 /** Correlations, refusing a column whose variance is zero or beyond floating point. */
 function correlate(covariance: Float64Array, owners: readonly string[]): Float64Array {
   for (const [index, name] of owners.entries()) {
@@ -71,10 +66,8 @@ function correlate(covariance: Float64Array, owners: readonly string[]): Float64
 export function blocksOf(sample: Sample, expand: (column: Column, name: string) => Float64Array[]): Blocks {
   const { names, nodes, rows, notes } = sample;
   const expanded = sample.columns.map((column, index) => expand(column, names[index]));
-  let width = 0;
-  const members = expanded.map((block) => block.map(() => width++));
-  checkVariableCount(width);
   const columns = expanded.flat();
+  checkVariableCount(columns.length);
   const owners = expanded.flatMap((block, index) => block.map(() => names[index]));
   const covariance =
     sample.gaps === "perTest"
@@ -85,8 +78,8 @@ export function blocksOf(sample: Sample, expand: (column: Column, name: string) 
     nodes,
     rows,
     notes,
-    members,
-    width,
+    members: numberColumns(expanded),
+    width: columns.length,
     correlation: covariance && correlate(covariance, owners),
     gapped: sample.gaps && columns,
   };
@@ -94,99 +87,15 @@ export function blocksOf(sample: Sample, expand: (column: Column, name: string) 
 
 export function blocksOfMoments(moments: Moments, options: TestOptions): Blocks {
   const { names, nodes } = chooseNames(options, () => moments.names);
-  const { rows: all, sharedRows: rows = all, covariance } = selectMoments(moments, names);
-  const width = names.length;
-  const members = names.map((_, index) => [index]);
-  const correlation = correlate(covariance, names);
-  return { names, nodes, rows, notes: moments.notes ?? [], members, width, correlation, gapped: null };
-}
-
-/** The rows in which none of the columns is missing. */
-export function completeRows(columns: readonly Float64Array[]): Int32Array {
-  return rowsWhere(columns[0].length, (row) => columns.every((values) => !Number.isNaN(values[row])));
-}
-
-/** The covariances among the columns of a few variables, which are swept out one block at a time. */
-export class Residuals {
-  rows = 0;
-  size = 0;
-  /** Only the lower triangle is kept up to date. */
-  matrix: Float64Array = new Float64Array(0);
-  /** The variance at or below which each column counts as explained. */
-  readonly floors: number[] = [];
-  /** The log-determinant of the independent columns in the last sweep. */
-  logDeterminant = 0;
-
-  load(blocks: Blocks, variables: readonly number[]): void {
-    const columns: number[] = [];
-    for (const variable of variables) for (const column of blocks.members[variable]) columns.push(column);
-    const size = columns.length;
-    const { gapped, correlation } = blocks;
-    const values = gapped && columns.map((column) => gapped[column]);
-    const kept = values && completeRows(values);
-    this.size = size;
-    this.rows = kept?.length ?? blocks.rows;
-    if (this.matrix.length < size * size) this.matrix = new Float64Array(size * size);
-    if (correlation) submatrix(correlation, blocks.width, columns, this.matrix);
-    else if (values && kept && kept.length > 1)
-      this.matrix.set(covarianceOf(values.map((cells) => gather(cells, kept))).covariance);
-    for (let i = 0; i < size; i++) this.floors[i] = RANK_TOLERANCE * this.matrix[i * size + i];
-  }
-
-  /** Regresses the columns from `start` up to `end` out of all later ones. Returns their rank. */
-  sweep(start: number, end: number, matrix = this.matrix): number {
-    const { size } = this;
-    let rank = 0;
-    this.logDeterminant = 0;
-    for (let k = start; k < end; k++) {
-      const pivot = matrix[k * size + k];
-      if (!(pivot > this.floors[k])) continue;
-      rank++;
-      this.logDeterminant += Math.log(pivot);
-      for (let i = k + 1; i < size; i++) {
-        const slope = matrix[i * size + k] / pivot;
-        for (let j = k + 1; j <= i; j++) matrix[i * size + j] -= slope * matrix[j * size + k];
-      }
-    }
-    return rank;
-  }
-
-  /** Whether none of these columns varies in the test's rows, as can happen when rows are dropped. */
-  isConstant(start: number, end: number): boolean {
-    return this.floors.slice(start, end).every((floor) => floor === 0);
-  }
-}
-
-/** The names of a variable that others among those given determine, and of those others. Empty if there is none. */
-function determinedAmong(blocks: Blocks, variables: readonly number[]): string[] {
-  const residuals = new Residuals();
-  residuals.load(blocks, variables);
-  if (residuals.rows <= residuals.size + 1) return [];
-  let width = 0;
-  const members = variables.map((variable) => blocks.members[variable].map(() => width++));
-  return findDetermined(residuals.matrix, width, members).map((index) => blocks.names[variables[index]]);
-}
-
-/** Refuses a test whose x or y is determined in its `rows`, naming just the variables involved. */
-export function handleDetermined(
-  blocks: Blocks,
-  rows: number,
-  x: number,
-  y: number,
-  given: readonly number[],
-): TestResult {
-  // In the few rows that deletion may leave, codes agree by chance.
-  if (rows < blocks.rows && rows < FEWEST_TELLING_ROWS + given.length) return untestable(rows);
-  const variables = [x, y, ...given];
-  const involved = determinedAmong(blocks, variables);
-  return refuseDependent(
-    involved.length > 1 ? involved : variables.map((variable) => blocks.names[variable]),
-  );
-}
-
-/** Refuses a dependency that takes in a whole variable. Two categories may share a rare level. */
-export function checkBlocks(blocks: Blocks): void {
-  if (blocks.width > MOST_CHECKED_COLUMNS || blocks.correlation === null) return;
-  const involved = determinedAmong(blocks, [...blocks.names.keys()]);
-  if (involved.length > 1) refuseDependent(involved);
+  const selected = selectMoments(moments, names);
+  return {
+    names,
+    nodes,
+    rows: countedRows(selected),
+    notes: selected.notes,
+    members: names.map((_, index) => [index]),
+    width: names.length,
+    correlation: correlate(selected.covariance, names),
+    gapped: null,
+  };
 }

@@ -1,4 +1,5 @@
 import { CausalError } from "../core/error.ts";
+import { isRecord } from "../core/options.ts";
 import { isMoments, type Moments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
 import { discreteEngine } from "./discrete.ts";
@@ -29,6 +30,14 @@ function suitableEngine({ columns, names, rows, gaps }: Sample): (sample: Sample
   return has("category") ? mixedEngine : fisherEngine;
 }
 
+function checkNotScore(input: unknown): void {
+  if (!isRecord(input) || typeof input.local !== "function") return;
+  throw new CausalError(
+    "invalid-option",
+    "Got a score where data, moments or a test is needed. Give a score to ges or boss.",
+  );
+}
+
 /** The given test, or the one that suits the columns. */
 export function chooseEngine(input: TestInput, options: TestOptions): TestEngine {
   if (isTest(input)) {
@@ -37,6 +46,7 @@ export function chooseEngine(input: TestInput, options: TestOptions): TestEngine
     throw new CausalError("invalid-option", `With a test, give the option ${misplaced} to the test itself.`);
   }
   if (isMoments(input)) return momentsEngine(input, options);
+  checkNotScore(input);
   const sample = readSample(input, options);
   return suitableEngine(sample)(sample);
 }
@@ -64,6 +74,7 @@ export function chooseSource(input: TestInput, options: TestOptions): TestSource
       restrict: (variables) => restrictEngine(engine, variables),
     };
   }
+  checkNotScore(input);
   const sample = readSample(input, options);
   const createEngine = suitableEngine(sample);
   return {

@@ -4,28 +4,17 @@ import { logChiSquareTail } from "../numeric/tails.ts";
 import { isMoments, type Moments } from "../table/moments.ts";
 import { numbersOf } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
-import {
-  type Blocks,
-  blocksOf,
-  blocksOfMoments,
-  checkBlocks,
-  handleDetermined,
-  Residuals,
-} from "./blocks.ts";
-import { plainScanner, type TestEngine, type TestResult, untestable } from "./engine.ts";
+import { blockEngine } from "./block-engine.ts";
+import { type Blocks, blocksOf, blocksOfMoments } from "./blocks.ts";
+import { handleDetermined } from "./determined.ts";
+import { type TestEngine, type TestResult, untestable } from "./engine.ts";
 import { GaussianScanner } from "./gaussian-scan.ts";
+import type { Residuals } from "./residuals.ts";
 import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
 import { type IndependenceTest, testOf } from "./test.ts";
 
-function measurePartial(
-  blocks: Blocks,
-  residuals: Residuals,
-  x: number,
-  y: number,
-  given: readonly number[],
-): TestResult {
-  residuals.load(blocks, [...given, x, y]);
-  const { rows, size, matrix, floors } = residuals;
+function measurePartial(residuals: Residuals, x: number, y: number, given: readonly number[]): TestResult {
+  const { blocks, rows, size, matrix, floors } = residuals;
   const [atX, atY] = [size - 2, size - 1];
   const effectiveRows = rows - given.length - 3;
   if (effectiveRows <= 0 || floors[atX] === 0 || floors[atY] === 0) return untestable(rows);
@@ -41,23 +30,10 @@ function measurePartial(
 }
 
 function partialCorrelationEngine(method: string, blocks: Blocks): TestEngine {
-  const residuals = new Residuals();
-  const { names, rows, correlation, gapped } = blocks;
-  const engine: TestEngine = {
-    method,
-    names,
-    nodes: blocks.nodes,
-    notes: blocks.notes,
-    rows,
-    cost: gapped ? 2000 + 40 * rows : 50,
-    measure: (x, y, given) => measurePartial(blocks, residuals, x, y, given),
-    checkDependencies: () => checkBlocks(blocks),
-    createScanner(settings) {
-      const plain = plainScanner(engine, settings);
-      return correlation && !gapped ? new GaussianScanner(correlation, engine, settings, plain) : plain;
-    },
-  };
-  return engine;
+  const { rows, correlation, gapped } = blocks;
+  const engine = blockEngine(method, blocks, gapped ? 2000 + 40 * rows : 50, measurePartial);
+  if (gapped || !correlation) return engine;
+  return { ...engine, createScanner: (settings) => new GaussianScanner(correlation, engine, settings) };
 }
 
 export function fisherEngine(sample: Sample): TestEngine {

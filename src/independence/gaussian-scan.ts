@@ -1,6 +1,7 @@
 import { RANK_TOLERANCE } from "../numeric/cholesky.ts";
-import { normalQuantile, twoSidedNormalTail } from "../numeric/tails.ts";
+import { twoSidedNormalTail } from "../numeric/tails.ts";
 import type { Scanner, ScanSettings, TestEngine, Visit } from "./engine.ts";
+import { plainScanner } from "./engine.ts";
 
 const ROOT_TWO_OVER_PI = 0.7978845608028654;
 
@@ -16,6 +17,13 @@ function twoSidedTail(z: number): number {
   return 1 - ROOT_TWO_OVER_PI * Math.exp(-square / 2) * sum;
 }
 
+/** The z whose tail is `alpha`, by bisection on the very function that gives the p-values. */
+function criticalValue(alpha: number): number {
+  let z = 0;
+  for (let step = 32; step > 1e-16; step /= 2) if (twoSidedTail(z + step) > alpha) z += step;
+  return z;
+}
+
 /**
  * Fisher's z over many subsets. It walks the subsets depth first and keeps, at each depth, every later candidate's
  * variance and covariances with x and y given the ones chosen so far, so a test costs a few multiplications.
@@ -27,6 +35,7 @@ export class GaussianScanner implements Scanner {
   private readonly width: number;
   private readonly rows: number;
   private readonly measure: TestEngine["measure"];
+  /** Takes over where there are too few rows; the two share a tally. */
   private readonly tooFewRows: Scanner;
   /** For each size of subset, the squared correlation below which it separates. */
   private readonly limits: Float64Array;
@@ -42,15 +51,14 @@ export class GaussianScanner implements Scanner {
   private x = 0;
   private y = 0;
 
-  /** @param plain - Takes over where there are too few rows; the two share a tally. */
-  constructor(correlation: Float64Array, engine: TestEngine, { alpha }: ScanSettings, plain: Scanner) {
+  constructor(correlation: Float64Array, engine: TestEngine, settings: ScanSettings) {
     this.correlation = correlation;
     this.width = engine.names.length;
     this.rows = engine.rows;
     this.measure = engine.measure;
-    this.tooFewRows = plain;
-    this.tally = plain.tally;
-    const critical = -normalQuantile(alpha / 2);
+    this.tooFewRows = plainScanner(engine, settings);
+    this.tally = this.tooFewRows.tally;
+    const critical = criticalValue(settings.alpha);
     this.limits = new Float64Array(this.width).map(
       (_, size) => Math.tanh(critical / Math.sqrt(this.rows - size - 3)) ** 2,
     );

@@ -2,28 +2,16 @@ import { checkOptions } from "../core/options.ts";
 import { RANK_TOLERANCE } from "../numeric/cholesky.ts";
 import { isMoments, type Moments } from "../table/moments.ts";
 import type { Data } from "../table/types.ts";
-import {
-  type Blocks,
-  blocksOf,
-  blocksOfMoments,
-  checkBlocks,
-  expandColumn,
-  handleDetermined,
-  Residuals,
-} from "./blocks.ts";
+import { blockEngine } from "./block-engine.ts";
+import { type Blocks, blocksOf, blocksOfMoments, expandColumn } from "./blocks.ts";
+import { handleDetermined } from "./determined.ts";
 import { chiSquareResult, type TestEngine, type TestResult, untestable } from "./engine.ts";
+import type { Residuals } from "./residuals.ts";
 import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
 import { type IndependenceTest, testOf } from "./test.ts";
 
-function measureBlocks(
-  blocks: Blocks,
-  residuals: Residuals,
-  x: number,
-  y: number,
-  given: readonly number[],
-): TestResult {
-  residuals.load(blocks, [...given, x, y]);
-  const { rows, size } = residuals;
+function measureBlocks(residuals: Residuals, x: number, y: number, given: readonly number[]): TestResult {
+  const { blocks, rows, size } = residuals;
   const atY = size - blocks.members[y].length;
   const atX = atY - blocks.members[x].length;
   if (rows <= size + 1 || residuals.isConstant(atX, atY) || residuals.isConstant(atY, size))
@@ -40,19 +28,9 @@ function measureBlocks(
 }
 
 function likelihoodRatioEngine(blocks: Blocks): TestEngine {
-  const { names, nodes, notes, rows } = blocks;
-  const residuals = new Residuals();
-  const typicalSize = (5 * blocks.width) / names.length;
-  return {
-    method: "mixedTest",
-    names,
-    nodes,
-    notes,
-    rows,
-    cost: 1000 + typicalSize ** 3 / 3 + (blocks.gapped ? 8 * typicalSize * rows : 0),
-    measure: (x, y, given) => measureBlocks(blocks, residuals, x, y, given),
-    checkDependencies: () => checkBlocks(blocks),
-  };
+  const typicalSize = (5 * blocks.width) / blocks.names.length;
+  const cost = 1000 + typicalSize ** 3 / 3 + (blocks.gapped ? 8 * typicalSize * blocks.rows : 0);
+  return blockEngine("mixedTest", blocks, cost, measureBlocks);
 }
 
 export function mixedEngine(sample: Sample): TestEngine {

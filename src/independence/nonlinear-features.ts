@@ -1,4 +1,5 @@
 import { choleskyInPlace, choleskySolve } from "../numeric/cholesky.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { dot, mean, ranks } from "../numeric/summary.ts";
 
@@ -14,7 +15,7 @@ export interface Variable {
 }
 
 /** Centered and scaled to length one; all zeros if it was constant. */
-export function normalized(values: Float64Array): Float64Array {
+function normalized(values: Float64Array): Float64Array {
   const center = mean(values);
   const result = new Float64Array(values.length);
   for (let row = 0; row < values.length; row++) result[row] = values[row] - center;
@@ -27,10 +28,6 @@ export function product(a: Float64Array, b: Float64Array): Float64Array {
   const result = new Float64Array(a.length);
   for (let row = 0; row < a.length; row++) result[row] = a[row] * b[row];
   return result;
-}
-
-function subtract(from: Float64Array, values: Float64Array, times: number): void {
-  for (let row = 0; row < from.length; row++) from[row] -= times * values[row];
 }
 
 /** Legendre polynomials of degree 1 and up, of the ranks spread over (-1, 1). They are bounded, so outliers do no harm. */
@@ -103,7 +100,7 @@ export class Smoother {
     const rest = normalized(values);
     const slopes = Float64Array.from(this.features, (feature) => dot(feature, rest));
     choleskySolve(this.factor, slopes.length, slopes);
-    for (const [i, feature] of this.features.entries()) subtract(rest, feature, slopes[i]);
+    for (const [i, feature] of this.features.entries()) addScaled(rest, feature, -slopes[i]);
     return rest;
   }
 }
@@ -113,7 +110,7 @@ export function orthonormalize(columns: readonly Float64Array[], floor: number):
   const basis: Float64Array[] = [];
   for (const column of columns) {
     const rest = column.slice();
-    for (const earlier of basis) subtract(rest, earlier, dot(earlier, rest));
+    for (const earlier of basis) addScaled(rest, earlier, -dot(earlier, rest));
     if (dot(rest, rest) > floor) basis.push(normalized(rest));
   }
   return basis;

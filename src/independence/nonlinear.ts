@@ -5,9 +5,11 @@ import { gather } from "../numeric/grouping.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { dot, extent, sum } from "../numeric/summary.ts";
 import type { Data } from "../table/types.ts";
-import { blocksOf, checkBlocks, completeRows, expandColumn } from "./blocks.ts";
+import { blocksOf, expandColumn } from "./blocks.ts";
+import { checkBlocks } from "./determined.ts";
 import { chiSquareResult, type TestEngine, type TestResult, untestable } from "./engine.ts";
 import { orthonormalize, product, rankPolynomials, Smoother, type Variable } from "./nonlinear-features.ts";
+import { completeRows } from "./residuals.ts";
 import { readSample, refuseDependent, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
 import { type IndependenceTest, testOf } from "./test.ts";
 

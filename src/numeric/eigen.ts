@@ -17,15 +17,6 @@ export function symmetricEigen(a: Float64Array, n: number): SymmetricEigen {
   return { values: Float64Array.from(realEigenvalues).reverse(), vectors };
 }
 
-/** The largest modulus among the eigenvalues of any square matrix. */
-export function spectralRadius(a: Float64Array, n: number): number {
-  const { realEigenvalues, imaginaryEigenvalues } = new EigenvalueDecomposition(Matrix.from1DArray(n, n, a));
-  return realEigenvalues.reduce(
-    (most, real, k) => Math.max(most, Math.hypot(real, imaginaryEigenvalues[k])),
-    0,
-  );
-}
-
 /** The inverse of any square matrix, or null if a pivot is exactly zero. */
 export function generalInverse(a: Float64Array, n: number): Float64Array | null {
   const lu = new LuDecomposition(Matrix.from1DArray(n, n, a));

@@ -1,5 +1,6 @@
 // Maximum-likelihood means and covariances of Gaussian columns with cells missing at random, by EM
 // (Little and Rubin 2002, section 11.2).
+
 import {
   cholesky,
   choleskyInPlace,
@@ -10,11 +11,16 @@ import {
   submatrix,
 } from "./cholesky.ts";
 import { rowsWhere } from "./grouping.ts";
+import { identityMatrix } from "./matrix.ts";
 import { type MissingPattern, missingPatterns, observedValues } from "./missing-patterns.ts";
 import { crossProducts } from "./product.ts";
 import { mean, standardDeviation } from "./summary.ts";
 
-export interface EmMoments {
+/** The largest change, in standard deviations, at which to stop. */
+const TOLERANCE = 1e-9;
+const MAX_ITERATIONS = 5000;
+
+interface EmMoments {
   /** Rows with at least one cell. */
   readonly rows: number;
   readonly means: Float64Array;
@@ -24,7 +30,7 @@ export interface EmMoments {
   readonly status: "converged" | "out-of-iterations" | "singular";
 }
 
-export interface Imputation {
+interface Imputation {
   /** The conditional covariances of the missing cells, summed over rows. */
   readonly spread: Float64Array;
   /** The sum over rows of ln |Σ| restricted to the row's observed columns. */
@@ -86,17 +92,8 @@ function largestChange(before: Float64Array, after: Float64Array): number {
   return largest;
 }
 
-export interface EmSettings {
-  /** The largest change, in standard deviations, at which to stop. */
-  readonly tolerance?: number;
-  readonly maxIterations?: number;
-}
-
 /** @param columns - NaN where missing. Each must have two different values. */
-export function emMoments(
-  columns: readonly Float64Array[],
-  { tolerance = 1e-9, maxIterations = 5000 }: EmSettings = {},
-): EmMoments {
+export function emMoments(columns: readonly Float64Array[]): EmMoments {
   const size = columns.length;
   const kept = rowsWhere(columns[0].length, (row) => columns.some((values) => !Number.isNaN(values[row])));
   const seen = columns.map(observedValues);
@@ -108,11 +105,9 @@ export function emMoments(
   const patterns = missingPatterns(standard);
 
   let means: Float64Array = new Float64Array(size);
-  let covariance: Float64Array = Float64Array.from({ length: size * size }, (_, i) =>
-    i % (size + 1) === 0 ? 1 : 0,
-  );
+  let covariance = identityMatrix(size);
   let status: EmMoments["status"] = "out-of-iterations";
-  for (let iteration = 0; iteration < maxIterations && status === "out-of-iterations"; iteration++) {
+  for (let iteration = 0; iteration < MAX_ITERATIONS && status === "out-of-iterations"; iteration++) {
     const imputation = imputeInPlace(standard, patterns, means, covariance);
     if (!imputation) {
       status = "singular";
@@ -121,7 +116,7 @@ export function emMoments(
     const nextMeans = Float64Array.from(standard, (values) => mean(values));
     const next = crossProducts(standard, nextMeans);
     for (let i = 0; i < next.length; i++) next[i] = (next[i] + imputation.spread[i]) / kept.length;
-    if (Math.max(largestChange(means, nextMeans), largestChange(covariance, next)) < tolerance)
+    if (Math.max(largestChange(means, nextMeans), largestChange(covariance, next)) < TOLERANCE)
       status = "converged";
     [means, covariance] = [nextMeans, next];
   }

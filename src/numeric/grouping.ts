@@ -1,5 +1,5 @@
 /** Rows sorted by group: those of group g are `rows[starts[g]]` up to, but not including, `rows[starts[g + 1]]`. */
-export interface Groups {
+interface Groups {
   readonly starts: Int32Array;
   readonly rows: Int32Array;
 }

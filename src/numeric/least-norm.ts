@@ -1,4 +1,5 @@
 // The point of least norm that meets a set of linear inequalities. Sized for dozens of unknowns, not thousands.
+import { addScaled } from "./matrix.ts";
 import { dot } from "./summary.ts";
 
 /** normal · x >= least, where `normal` has unit length. */
@@ -37,7 +38,7 @@ function project(
     const rest = source.slice();
     const along = basis.map((axis) => {
       const share = dot(axis, rest) / dot(axis, axis);
-      for (let j = 0; j < rest.length; j++) rest[j] -= share * axis[j];
+      addScaled(rest, axis, -share);
       return share;
     });
     return { along, rest };
@@ -72,7 +73,7 @@ export function leastL2(constraints: readonly HalfSpace[], size: number): Float6
       if (weight > ZERO && multipliers[i] / weight < step) [step, leaving] = [multipliers[i] / weight, i];
     }
     if (step === Infinity) return null;
-    for (let j = 0; j < size; j++) x[j] += step * rest[j];
+    addScaled(x, rest, step);
     for (const [i, weight] of weights.entries()) multipliers[i] -= step * weight;
     multiplier += step;
     if (leaving >= 0) {
@@ -96,7 +97,7 @@ function pivot(tableau: readonly Float64Array[], row: Float64Array, column: numb
     const factor = other[column];
     if (other === row || factor === 0) continue;
     other[column] = 0;
-    for (let j = 0; j < row.length; j++) other[j] += factor * row[j];
+    addScaled(other, row, factor);
   }
 }
 

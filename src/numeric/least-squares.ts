@@ -1,4 +1,5 @@
 import { type Dependency, submatrix } from "./cholesky.ts";
+import { rowNumbers } from "./grouping.ts";
 import { invertScatter, scatterOf } from "./scatter.ts";
 import { dot } from "./summary.ts";
 
@@ -101,11 +102,7 @@ export function solveLeastSquares(
   ridge = 0,
 ): LeastSquaresFit {
   const size = means.length - 1;
-  const block = submatrix(
-    scatter,
-    size + 1,
-    Array.from({ length: size }, (_, j) => j),
-  );
+  const block = submatrix(scatter, size + 1, rowNumbers(size));
   const penalized = block.slice();
   for (let j = 0; j < size; j++) penalized[j * size + j] *= 1 + ridge / totalWeight;
   const { inverse, dependencies } = invertScatter(penalized, size);

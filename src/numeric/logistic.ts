@@ -12,7 +12,7 @@ import { crossProducts } from "./product.ts";
 import { invertScatter, scatterOf } from "./scatter.ts";
 import { dot, mean } from "./summary.ts";
 
-export interface LogisticOptions extends FitOptions {
+interface LogisticOptions extends FitOptions {
   /** A nearby fit on the same columns, such as that of all rows for a resample. */
   readonly start?: LinearPredictor;
 }

@@ -1,7 +1,7 @@
 /** Returns the value at `point` and writes the gradient there into `gradient`. Infinity or NaN means "not here". */
 export type Objective = (point: Float64Array, gradient: Float64Array) => number;
 
-export interface MinimizeOptions {
+interface MinimizeOptions {
   /** Bounds per coordinate; none by default. Equal bounds fix a coordinate. */
   readonly lower?: ArrayLike<number>;
   readonly upper?: ArrayLike<number>;
@@ -13,7 +13,7 @@ export interface MinimizeOptions {
   readonly maxIterations?: number;
 }
 
-export interface Minimum {
+interface Minimum {
   readonly point: Float64Array;
   readonly value: number;
   readonly iterations: number;

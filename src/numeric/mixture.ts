@@ -51,7 +51,7 @@ function addDot(heap: Float64Array, target: number, a: number, b: number, count:
   heap[target] += lane(0) + lane(2) + (lane(4) + lane(6)) + (lane(1) + lane(3) + (lane(5) + lane(7)));
 }
 
-export function mixturePlain(buffer: ArrayBuffer): MixtureKernel {
+function mixturePlain(buffer: ArrayBuffer): MixtureKernel {
   const heap = new Float64Array(buffer);
   return {
     center(points, count, size, record, gaps) {

@@ -1,8 +1,9 @@
 import { cholesky, choleskyInverse, type Dependency, findDependencies, submatrix } from "./cholesky.ts";
+import { rowsWhere } from "./grouping.ts";
 import { crossProducts } from "./product.ts";
 import { mean, sum } from "./summary.ts";
 
-export interface Scatter {
+interface Scatter {
   /** Weighted sums of products about the means. */
   readonly scatter: Float64Array;
   readonly means: Float64Array;
@@ -25,7 +26,7 @@ export function invertScatter(
   if (factor) return { inverse: choleskyInverse(factor, size), dependencies: [] };
   const dependencies = findDependencies(scatter, size);
   const dependent = new Set(dependencies.map(({ column }) => column));
-  const kept = Array.from({ length: size }, (_, j) => j).filter((j) => !dependent.has(j));
+  const kept = rowsWhere(size, (j) => !dependent.has(j));
   const reduced = cholesky(submatrix(scatter, size, kept), kept.length, 0);
   const inverse = new Float64Array(size * size);
   if (!reduced) return { inverse, dependencies };

@@ -14,7 +14,7 @@ export function logGamma(x: number): number {
 }
 
 /** ln Q(a, x), the regularized upper incomplete gamma function (Abramowitz and Stegun 6.5.29 and 6.5.31). */
-export function logUpperGamma(a: number, x: number): number {
+function logUpperGamma(a: number, x: number): number {
   if (x <= 0) return 0;
   if (x === Infinity) return -Infinity;
   const logFront = a * Math.log(x) - x - logGamma(a);

@@ -69,7 +69,7 @@ export function clusterSums(
   return sums;
 }
 
-export interface SandwichBehavior {
+interface SandwichBehavior {
   /** The share of the true variance that the uncorrected sandwich shows on average. */
   readonly share: number;
   /** Its effective degrees of freedom: at most the clusters less one, and far fewer if few carry the estimate. */

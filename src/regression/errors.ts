@@ -27,7 +27,7 @@ export interface FittedDesign extends Design {
   readonly residualDf: number;
 }
 
-export interface ErrorChoice {
+interface ErrorChoice {
   readonly se: StandardErrorType;
   /** If given, `se` is not used. */
   readonly clusters?: Clusters;
@@ -78,7 +78,7 @@ export function clusteredSpread(
 }
 
 /** `ample`, unless so few rows carry the estimate that a robust error is itself unsteady. */
-export function robustDf(design: Design, loadings: Float64Array, ample: number): number {
+function robustDf(design: Design, loadings: Float64Array, ample: number): number {
   const squares = loadings.map((loading, row) => loading * loading * (design.curvatures?.[row] ?? 1));
   const carrying = sum(squares) ** 2 / dot(squares, squares);
   if (carrying > 4 * (AMPLE_DF + design.columns.length)) return ample;

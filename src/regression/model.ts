@@ -1,11 +1,13 @@
 // Fits on coded columns that refuse, by name, what cannot be estimated.
+
 import { CausalError } from "../core/error.ts";
 import { counted, quote, quoteAll } from "../core/wording.ts";
 import type { Dependency } from "../numeric/cholesky.ts";
 import { fitLeastSquares, type LeastSquaresFit, residualsOf } from "../numeric/least-squares.ts";
 import { fitLogistic, type LogisticFit, probabilitiesInto } from "../numeric/logistic.ts";
 import { extent } from "../numeric/summary.ts";
-import type { CodedColumns } from "./coding.ts";
+import type { Data } from "../table/types.ts";
+import { type CodedColumns, type Coding, learnCodings } from "./coding.ts";
 import type { FittedDesign } from "./errors.ts";
 
 export interface LinearModel extends FittedDesign {
@@ -26,6 +28,14 @@ export function refuseConstant(name: string): never {
 export function checkVaries(values: Float64Array, name: string): void {
   const [min, max] = extent(values);
   if (min === max) refuseConstant(name);
+}
+
+/** Codings for a model that is being fitted, in which a category needs two levels. */
+export function learnVaryingCodings(data: Data, names: readonly string[]): Coding[] {
+  const codings = learnCodings(data, names);
+  for (const coding of codings)
+    if (coding.type === "category" && coding.levels.length < 2) refuseConstant(coding.name);
+  return codings;
 }
 
 export function isZeroOne(values: Float64Array): boolean {

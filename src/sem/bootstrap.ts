@@ -2,6 +2,7 @@ import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { checkNumber, checkRecord } from "../core/options.ts";
 import { aNumber, arrayOf, aText, checkSaved, objectWith, optional } from "../core/saved.ts";
+import { joinParts, rangeOfPart } from "../evaluation/parts.ts";
 import type { Graph } from "../graph/graph.ts";
 import { checkResampledClusters } from "../regression/errors.ts";
 import type { Data } from "../table/types.ts";
@@ -13,7 +14,7 @@ import type { Solution } from "./solution.ts";
 import { solve } from "./solve.ts";
 import type { SemBootstrapPart, SemOptions } from "./types.ts";
 
-export interface Bootstrap {
+interface Bootstrap {
   readonly replicates: number;
   readonly failed: number;
   readonly draws: readonly ArrayLike<number>[];
@@ -56,16 +57,11 @@ function mergeParts(
   const isSameFit = ({ estimates, draws }: SemBootstrapPart) =>
     [estimates, ...draws].every((values) => !values || values.length === parameters.length) &&
     estimates.every((value, i) => Math.abs(value - parameters[i]) <= 1e-6 * Math.abs(value) + 1e-12);
-  let merged: Draw[] = [];
-  for (const part of [...parts].sort((a, b) => a.first - b.first)) {
-    if (part.seed !== String(seed) || !isSameFit(part))
-      refuse("holds a part made with another seed, data or model");
-    if (part.first !== merged.length)
-      refuse(
-        `must hold each part once, but replicate ${Math.min(part.first, merged.length)} is missing or repeated`,
-      );
-    merged = merged.concat(part.draws);
-  }
+  if (parts.some((part) => part.seed !== String(seed) || !isSameFit(part)))
+    refuse("holds a part made with another seed, data or model");
+  const merged = joinParts<Draw>(parts, (replicate) =>
+    refuse(`must hold each part once, but replicate ${replicate} is missing or repeated`),
+  );
   if (merged.length !== bootstrap) refuse(`holds ${merged.length} replicates, but bootstrap is ${bootstrap}`);
   return merged;
 }
@@ -107,7 +103,7 @@ export function bootstrapSemPart(
   checkNumber("part", part, { whole: true, atLeast: 0, below: parts });
   const problem = readProblem(data, source, settings);
   const solution = solve(problem);
-  const [first, end] = [part, part + 1].map((index) => Math.floor((index * replicates) / parts));
+  const [first, end] = rangeOfPart(part, parts, replicates);
   const draws = runReplicates(problem, solution, first, end).map((draw) => draw && Array.from(draw));
   return {
     kind: "semBootstrapPart",

@@ -3,6 +3,7 @@ import { checkDistinct } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { quote } from "../core/wording.ts";
 import { type Coding, codedNames } from "../regression/coding.ts";
+import { refuseConstant } from "./sample.ts";
 import type { Specification, Term } from "./syntax.ts";
 import { refuseFeature } from "./syntax-tokens.ts";
 
@@ -13,12 +14,7 @@ export const categoriesOf = (codings: readonly Coding[]): Category[] =>
 
 /** A graph may give a category parents, but model text that does so most likely means an ordered variable. */
 function checkUse({ name, levels }: Category, { terms, graph }: Specification): void {
-  if (levels.length < 2) {
-    throw new CausalError(
-      "constant-column",
-      `Column ${quote(name)} never varies. Leave it out of the model.`,
-    );
-  }
+  if (levels.length < 2) refuseConstant(name, null);
   for (const { lhs, op, rhs, modifiers, line } of terms) {
     if (op === "=~" ? rhs === name : op !== "~~" && lhs === name && !graph) {
       const remedy = "Code it as numbers, and list it in ordered if they are ranks.";

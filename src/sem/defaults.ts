@@ -17,7 +17,7 @@ export interface Design {
   readonly families: readonly (readonly string[])[];
 }
 
-export interface Default extends Relation {
+interface Default extends Relation {
   /** Null for a free parameter. */
   readonly fixed: number | null;
   readonly exogenous: boolean;

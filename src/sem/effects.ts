@@ -1,4 +1,5 @@
 // Direct, indirect and total effects: A, (I - A)⁻¹ - I - A, and (I - A)⁻¹ - I (Bollen 1987).
+import { reachFrom } from "../graph/links.ts";
 import type { Variances } from "./estimates.ts";
 import { finiteOrNull, inferAll, type Quantity, type Uncertainty } from "./inference.ts";
 import { reachOf, type Structure, setParameters } from "./structure.ts";
@@ -17,11 +18,13 @@ function connectedPairs({ positions, arrows, total }: Structure): Pair[] {
   const children: number[][] = Array.from({ length: total }, () => []);
   for (const { source, target } of arrows) children[source].push(target);
   return [...positions].flatMap(([from, source]) => {
-    const distant = new Set(children[source].flatMap((child) => children[child]));
-    for (const variable of distant) for (const child of children[variable]) distant.add(child);
+    const isDistant = reachFrom(
+      children,
+      children[source].flatMap((child) => children[child]),
+    );
     return [...positions]
-      .filter(([, target]) => target !== source && (distant.has(target) || children[source].includes(target)))
-      .map(([to, target]) => ({ from, to, source, target, isMediated: distant.has(target) }));
+      .filter(([, target]) => target !== source && (isDistant[target] || children[source].includes(target)))
+      .map(([to, target]) => ({ from, to, source, target, isMediated: isDistant[target] === 1 }));
   });
 }
 

@@ -10,7 +10,7 @@ import { refitEach, succeeded } from "./refits.ts";
 import { inGroup, pickRows, type Sample, summarizeRows } from "./sample.ts";
 import type { Solution } from "./solution.ts";
 
-export interface Jackknife {
+interface Jackknife {
   /** The estimates without each cluster; null if the sandwich serves. */
   readonly draws: readonly ArrayLike<number>[] | null;
   readonly notes: readonly Note[];

@@ -1,10 +1,10 @@
 // The observed information and each row's score, summed pattern by pattern where cells are missing.
 import { choleskyInPlace, solveLower, submatrix } from "../numeric/cholesky.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import type { MissingPattern } from "../numeric/missing-patterns.ts";
 import { multiplyTransposed } from "../numeric/product.ts";
 import { addPairTraces, addToParameters, sandwich, subtractCurvature } from "./derivatives.ts";
 import { type Cases, type GroupState, type Likelihood, residualOf } from "./likelihood.ts";
-import { addScaled } from "./metric.ts";
 
 /** The derivatives' columns as one pattern of observed cells sees them. */
 export class PatternView {

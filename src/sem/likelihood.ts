@@ -3,6 +3,7 @@
 import { cholesky, choleskyInverse, choleskyLogDeterminant, submatrix } from "../numeric/cholesky.ts";
 import { imputeInPlace } from "../numeric/em-moments.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { type MissingPattern, missingPatterns } from "../numeric/missing-patterns.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { dot } from "../numeric/summary.ts";
@@ -15,7 +16,6 @@ import {
   planDerivatives,
   sandwich,
 } from "./derivatives.ts";
-import { addScaled } from "./metric.ts";
 import type { Model } from "./model.ts";
 import type { Objective } from "./optimize.ts";
 import { fixPredictors, momentsAbout } from "./origins.ts";
@@ -29,7 +29,7 @@ export interface Cases {
 }
 
 /** A normal distribution held against one sample. */
-export interface Evaluation {
+interface Evaluation {
   readonly logLikelihood: number;
   readonly covariance: Float64Array;
   readonly precision: Float64Array;
@@ -48,7 +48,7 @@ export function casesOf({ columns, rows }: Sample, origins: Float64Array, hasMea
 /** The constant counts as an observed variable of variance 1; this much must be given back for it, per row. */
 const constantTerm = (hasMeans: boolean) => (hasMeans ? (LOG_TWO_PI + 1) / 2 : 0);
 
-export function evaluateComplete(
+function evaluateComplete(
   covariance: Float64Array,
   moments: Float64Array,
   rows: number,

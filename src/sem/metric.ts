@@ -1,6 +1,8 @@
 // The inverse of an information matrix within the directions that the equality constraints allow
 // (Silvey 1959): V = K⁻¹ - K⁻¹Cᵀ(CK⁻¹Cᵀ)⁻¹CK⁻¹, where K = H + CᵀC is regular if the constraints identify the model.
+
 import { cholesky, choleskyInverse, choleskySolve, RANK_TOLERANCE } from "../numeric/cholesky.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { dot } from "../numeric/summary.ts";
 
 export interface Metric {
@@ -11,11 +13,6 @@ export interface Metric {
   readonly pulls: readonly Float64Array[];
   /** How each normal combines the original constraints. */
   readonly mixes: readonly Float64Array[];
-}
-
-export function addScaled(target: Float64Array, source: Float64Array, weight: number): Float64Array {
-  for (let i = 0; i < target.length; i++) target[i] += weight * source[i];
-  return target;
 }
 
 /** K, with each constraint weighted to the size of the information that it touches. */

@@ -1,10 +1,11 @@
 // The derivatives behind modification indices, for the Gaussian likelihood.
+
+import { addScaled } from "../numeric/matrix.ts";
 import { basisOf, sandwich } from "./derivatives.ts";
 import type { Maximum } from "./estimate-likelihood.ts";
 import { identifiedMetric } from "./identification.ts";
 import { PatternView } from "./information.ts";
 import { type GroupState, residualOf } from "./likelihood.ts";
-import { addScaled } from "./metric.ts";
 import { type Candidate, candidateRows, rankCandidates } from "./modification.ts";
 import { absorbsMoves, carriedMoves } from "./origins.ts";
 import { type Cell, cellOf } from "./structure.ts";

@@ -1,15 +1,16 @@
 // The covariance of maximum-likelihood estimates if the rows are independent and normal.
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import type { Maximum } from "./estimate-likelihood.ts";
 import { formulaGradients } from "./formulas.ts";
 import { identifiedMetric, nameParameters } from "./identification.ts";
 import { observedInformation } from "./information.ts";
-import { addScaled, createMetric, invertMetric, type Metric } from "./metric.ts";
+import { createMetric, invertMetric, type Metric } from "./metric.ts";
 import type { Model } from "./model.ts";
 import { blockCovariance } from "./recursive.ts";
 
-export interface NormalCovariance {
+interface NormalCovariance {
   readonly covariance: Float64Array;
   /** The number of equality constraints that bind. */
   readonly constraints: number;

@@ -1,9 +1,10 @@
 // Fisher scoring while the optimum is far. Near it the information is kept, and secant updates (L-BFGS) correct it
 // for misfit and missing cells. Every step is invariant to the units of the variables.
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { dot } from "../numeric/summary.ts";
 import { type Formulas, formulaGradients, formulaValues } from "./formulas.ts";
-import { addScaled, applyMetric, dampedMetric, type Metric, restoringStep } from "./metric.ts";
+import { applyMetric, dampedMetric, type Metric, restoringStep } from "./metric.ts";
 
 /** A discrepancy per row, to be minimized. `gradient` and `information` refer to the point last evaluated. */
 export interface Objective {

@@ -4,10 +4,10 @@ import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 import { normalInterval } from "../numeric/bivariate-normal.ts";
 import { cholesky, choleskySolve } from "../numeric/cholesky.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
 import { normalDensity, normalQuantile } from "../numeric/tails.ts";
-import { addScaled } from "./metric.ts";
 import { inGroup } from "./sample.ts";
 
 export interface Margin {

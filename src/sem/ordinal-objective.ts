@@ -1,8 +1,9 @@
 // Diagonally weighted least squares: each statistic's residual counts in units of its own standard error.
+
+import { addScaled } from "../numeric/matrix.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { dot } from "../numeric/summary.ts";
 import { valueOfRow } from "./formulas.ts";
-import { addScaled } from "./metric.ts";
 import type { Model } from "./model.ts";
 import type { Objective } from "./optimize.ts";
 import { ImpliedStatistics, type Statistics } from "./ordinal-statistics.ts";

@@ -8,9 +8,9 @@ import {
   normalInterval,
 } from "../numeric/bivariate-normal.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { dot } from "../numeric/summary.ts";
 import { normalDensity } from "../numeric/tails.ts";
-import { addScaled } from "./metric.ts";
 import { addChained, type Margin } from "./ordinal-margins.ts";
 
 /** Rows with the same bounds share their likelihood. Without predictors, these are the cells of a table. */
@@ -124,7 +124,7 @@ function solveCorrelation(slopesAt: (kind: number, rho: number) => Slopes, count
   return rho;
 }
 
-export interface Correlation {
+interface Correlation {
   readonly rho: number;
   /** Each row's share of its error, allowing for the margins' errors. */
   readonly influence: Float64Array;

@@ -1,6 +1,6 @@
 // What least squares fits for ordered data: each margin's estimates in turn, then the covariances below the diagonal.
 import { CausalError } from "../core/error.ts";
-import { addScaled } from "./metric.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import type { Model } from "./model.ts";
 import {
   continuousMargin,

@@ -1,14 +1,16 @@
 // A student's most probable factor values: normal conditioning on the continuous variables, then Newton's method
 // on the probit likelihood of the ordered ones.
+
 import { CausalError } from "../core/error.ts";
 import { normalInterval } from "../numeric/bivariate-normal.ts";
 import { cholesky, choleskyInverse, choleskySolve, submatrix } from "../numeric/cholesky.ts";
+import { applyMatrix } from "../numeric/least-squares.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { dot } from "../numeric/summary.ts";
 import { normalDensity } from "../numeric/tails.ts";
-import { addScaled } from "./metric.ts";
 
 /** The regression of some variables on others. */
-export interface Conditional {
+interface Conditional {
   readonly slopes: readonly Float64Array[];
   readonly covariance: Float64Array;
 }
@@ -57,7 +59,7 @@ export function posteriorMode(
   const moment = (bound: number) => (Number.isFinite(bound) ? bound * normalDensity(bound) : 0);
   for (let iteration = 0; iteration < 100; iteration++) {
     const offset = addScaled(prior.slice(), mode, -1);
-    const gradient = prior.map((_, i) => dot(precision.subarray(i * count, (i + 1) * count), offset));
+    const gradient = applyMatrix(precision, offset);
     const curvature = precision.slice();
     for (const answer of answers) {
       const mean = dot(answer.slopes, mode);

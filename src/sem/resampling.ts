@@ -1,6 +1,6 @@
-import { compareText } from "../core/names.ts";
 import { resampleRows, resampleWeights } from "../evaluation/resample.ts";
 import { type Units, unitsByValues } from "../evaluation/units.ts";
+import { nameOrder } from "../graph/graph.ts";
 import { RANK_TOLERANCE } from "../numeric/cholesky.ts";
 import { crossProducts } from "../numeric/product.ts";
 import type { Problem } from "./problem.ts";
@@ -38,9 +38,7 @@ function createReweigher({
 /** Draws each replicate's samples: whole clusters if there are any, else rows within each group. */
 export function createResampler({ model, samples, clusters }: Problem): (replicate: number) => Sample[] {
   const { roles, settings, thresholds } = model.design;
-  const byName = roles.observed
-    .map((_, j) => j)
-    .sort((a, b) => compareText(roles.observed[a], roles.observed[b]));
+  const byName = nameOrder(roles.observed);
   const sortedLabels = samples.map(({ label }) => label).sort();
   const drawers = samples.map((sample) => {
     const units: Units =

@@ -1,7 +1,8 @@
+import { standardDeviations } from "../numeric/covariance.ts";
 import type { GroupSolution } from "./solution.ts";
 import type { StartMoments } from "./start.ts";
 
-export function toNested(matrix: Float64Array, size: number): number[][] {
+function toNested(matrix: Float64Array, size: number): number[][] {
   const rows: number[][] = [];
   for (let i = 0; i < size; i++) {
     const row: number[] = [];
@@ -18,7 +19,7 @@ export function compareMoments(
   hasMeans: boolean,
 ): Omit<GroupSolution, "chiSquare"> {
   const size = sample.means.length;
-  const deviations = sample.means.map((_, i) => Math.sqrt(sample.covariance[i * size + i]));
+  const deviations = standardDeviations(sample.covariance, size);
   const means = sample.means.map((mean, i) => mean - implied.means[i]);
   const raw = new Float64Array(size * size);
   const standardized = new Float64Array(size * size);

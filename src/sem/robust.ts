@@ -3,6 +3,7 @@
 // value to be a trace of the saturated model less the same trace of the fitted one.
 import { CausalError } from "../core/error.ts";
 import { cholesky, choleskySolve, submatrix } from "../numeric/cholesky.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
 import { sandwich } from "./derivatives.ts";
@@ -10,7 +11,7 @@ import { type Maximum, maximize } from "./estimate-likelihood.ts";
 import { identifiedMetric } from "./identification.ts";
 import { observedInformation } from "./information.ts";
 import { casesOf, type GroupState, Likelihood } from "./likelihood.ts";
-import { addScaled, dampedMetric, invertMetric } from "./metric.ts";
+import { dampedMetric, invertMetric } from "./metric.ts";
 import { compileBaseline, compileSaturated, type Model } from "./model.ts";
 import { momentsAbout } from "./origins.ts";
 import type { Problem } from "./problem.ts";
@@ -19,7 +20,7 @@ import { baselineParts, marginalSample } from "./saturated.ts";
 import { type Deviations, momentTrace, scoreProducts } from "./scores.ts";
 import type { Correction } from "./solution.ts";
 
-export interface Robust {
+interface Robust {
   readonly covariance: Float64Array;
   readonly test: Correction | null;
   readonly baseline: Correction | null;

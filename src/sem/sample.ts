@@ -52,7 +52,7 @@ function checkEnoughRows(rows: number, names: readonly string[], label: string |
   );
 }
 
-function refuseConstant(name: string, label: string | null): never {
+export function refuseConstant(name: string, label: string | null): never {
   const message = `Column ${quote(name)} never varies${inGroup(label)}. Leave it out of the model.`;
   throw new CausalError("constant-column", message);
 }
@@ -83,7 +83,7 @@ export function checkMoments(
 }
 
 /** The moments of the saturated model, with cells missing at random. */
-export function momentsWithGaps({ columns, label }: GroupRows, names: readonly string[]): SampleMoments {
+function momentsWithGaps({ columns, label }: GroupRows, names: readonly string[]): SampleMoments {
   checkEnoughRows(columns[0].length, names, label);
   for (const [index, values] of columns.entries()) {
     const [least, greatest] = extent(values);

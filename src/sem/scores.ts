@@ -1,12 +1,12 @@
 // The spread of the rows' scores and moments: the middle of a sandwich.
 import { cholesky, solveLower } from "../numeric/cholesky.ts";
 import { groupRows, rowNumbers } from "../numeric/grouping.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { dot } from "../numeric/summary.ts";
 import { sandwich } from "./derivatives.ts";
 import { PatternView } from "./information.ts";
 import type { Cases, GroupState } from "./likelihood.ts";
-import { addScaled } from "./metric.ts";
 
 /** Each row's deviation from expectation: `cases` squared, less `predicted` squared, less `expected`. */
 export interface Deviations {

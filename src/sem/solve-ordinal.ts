@@ -3,11 +3,12 @@
 import { submatrix } from "../numeric/cholesky.ts";
 import { standardDeviations } from "../numeric/covariance.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { crossProducts, multiplyTransposed } from "../numeric/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
 import { sandwich } from "./derivatives.ts";
 import { identifiedMetric } from "./identification.ts";
-import { addScaled, invertMetric } from "./metric.ts";
+import { invertMetric } from "./metric.ts";
 import { compileBaseline } from "./model.ts";
 import { candidateRows, rankCandidates } from "./modification.ts";
 import { type Optimum, optimize } from "./optimize.ts";

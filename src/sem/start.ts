@@ -1,7 +1,9 @@
 // Start values that change with the units exactly as the estimates do. Each factor gets a stand-in, the principal
 // axis of its indicators; every equation is then a regression among observed variables and stand-ins.
+
 import { cholesky, choleskySolve, submatrix } from "../numeric/cholesky.ts";
 import { correlationOf, standardDeviations } from "../numeric/covariance.ts";
+import { identityMatrix } from "../numeric/matrix.ts";
 import { clamp, dot } from "../numeric/summary.ts";
 import type { Model } from "./model.ts";
 import type { Cell, Structure } from "./structure.ts";
@@ -70,15 +72,13 @@ function addStandIn(
 function findStandIns(structure: Structure, covariance: Float64Array): StandIns {
   const { observed, size, total, arrows } = structure;
   const standIns = {
-    correlation: new Float64Array(total * total),
+    correlation: identityMatrix(total),
     deviations: new Float64Array(total).fill(1),
   };
   const sample = correlationOf(covariance, observed);
   standIns.deviations.set(standardDeviations(covariance, observed));
-  for (let i = 0; i < total; i++) {
-    standIns.correlation[i * total + i] = 1;
-    if (i < observed) standIns.correlation.set(sample.subarray(i * observed, (i + 1) * observed), i * total);
-  }
+  for (let i = 0; i < observed; i++)
+    standIns.correlation.set(sample.subarray(i * observed, (i + 1) * observed), i * total);
   const loadings = arrows.filter(({ row }) => row.op === "=~");
   // In reverse causal order, a second-order factor comes after the factors that measure it.
   for (const factor of new Set(loadings.map(({ source }) => source).reverse())) {

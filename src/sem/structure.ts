@@ -1,6 +1,7 @@
 // One group's model in RAM form (McArdle and McDonald 1984): v = Av + e, with cov(e) = Ψ.
 // Variables are the observed ones, then the constant 1 if means are modeled, then the latent ones. Intercepts are
 // paths from the constant, so means need no algebra of their own: Σ holds moments about zero.
+import { identityMatrix } from "../numeric/matrix.ts";
 import { multiply, transpose } from "../numeric/product.ts";
 import type { Row } from "./parameter-table.ts";
 
@@ -131,9 +132,7 @@ function invertLoops({ paths, total }: Structure, inverse: Float64Array): Float6
 }
 
 export function reachOf(structure: Structure): Float64Array {
-  const { total } = structure;
-  const identity = new Float64Array(total * total);
-  for (let i = 0; i < total; i++) identity[i * total + i] = 1;
+  const identity = identityMatrix(structure.total);
   return structure.hasLoop ? invertLoops(structure, identity) : propagate(structure, identity);
 }
 

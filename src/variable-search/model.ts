@@ -1,6 +1,8 @@
 import { cholesky, choleskyInverse, choleskySolve } from "../numeric/cholesky.ts";
 import { gather } from "../numeric/grouping.ts";
 import { sigmoid } from "../numeric/logit.ts";
+import { addScaled } from "../numeric/matrix.ts";
+import { observedValues } from "../numeric/missing-patterns.ts";
 import { crossProducts } from "../numeric/product.ts";
 import { clamp, dot, extent, mean, standardDeviation, sum } from "../numeric/summary.ts";
 import type { Predictor } from "./background.ts";
@@ -41,7 +43,7 @@ interface Group {
 /** A training column, centered and scaled, with unknown values at the mean. */
 function prepare({ label, values }: Predictor, rows: Int32Array, isDummy: boolean) {
   const all = gather(values, rows);
-  const known = all.filter((value) => !Number.isNaN(value));
+  const known = observedValues(all);
   const [min, max] = known.length > 0 ? extent(known) : [0, 0];
   const center = known.length > 0 ? mean(known) : 0;
   const scale = isDummy || min === max ? 1 : standardDeviation(known);
@@ -54,8 +56,7 @@ function prepare({ label, values }: Predictor, rows: Int32Array, isDummy: boolea
 
 function linearPredictor(columns: readonly Float64Array[], slopes: Float64Array): Float64Array {
   const sums = new Float64Array(columns[0].length);
-  for (const [j, column] of columns.entries())
-    for (let i = 0; i < sums.length; i++) sums[i] += slopes[j] * column[i];
+  for (const [j, column] of columns.entries()) addScaled(sums, column, slopes[j]);
   return sums;
 }
 

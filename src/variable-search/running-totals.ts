@@ -5,7 +5,7 @@ import type { Log } from "../variables/log.ts";
 import { once, remember } from "../variables/store.ts";
 
 /** Per student, over the events before some day: how many there are, and the total of their amounts. */
-export interface Totals {
+interface Totals {
   readonly count: Float64Array;
   readonly amount: Float64Array;
 }

@@ -3,8 +3,10 @@ import { checkDistinct } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { counted, quote, quoteAll } from "../core/wording.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
-import { extent, mean } from "../numeric/summary.ts";
+import { fillWithMean, hasMissing } from "../numeric/missing-patterns.ts";
+import { extent } from "../numeric/summary.ts";
 import { type Coding, learnCodings } from "../regression/coding.ts";
+import { isZeroOne } from "../regression/model.ts";
 import { takeRows } from "../table/build.ts";
 import { refuseMissing } from "../table/missing.ts";
 import { findColumn, numbersOf, readLabels } from "../table/read.ts";
@@ -31,11 +33,6 @@ export interface Sample {
 }
 
 const FEWEST_STUDENTS = 20;
-
-function fillWithMean(values: Float64Array): Float64Array {
-  const center = mean(values.filter((value) => !Number.isNaN(value))) || 0;
-  return values.map((value) => (Number.isNaN(value) ? center : value));
-}
 
 function checkBackground({ roster, background }: Settings, outcomeColumns: readonly string[]): void {
   checkDistinct(background, "background");
@@ -95,7 +92,7 @@ export function readSample(settings: Settings): Sample {
   const notes = [...formulaNotes];
   if (firstUnknown >= 0) notes.push(noteUnknown(all.length - outcome.length, all.length));
   const gapped = [
-    ...new Set(predictors.filter(({ values }) => values.some(Number.isNaN)).map(({ source }) => source)),
+    ...new Set(predictors.filter(({ values }) => hasMissing(values)).map(({ source }) => source)),
   ];
   if (gapped.length > 0)
     notes.push({
@@ -104,14 +101,15 @@ export function readSample(settings: Settings): Sample {
     });
   const background = predictors.map((predictor) => ({
     ...predictor,
-    values: fillWithMean(predictor.values),
+    // A column with no value at all has no mean.
+    values: fillWithMean(predictor.values).map((value) => value || 0),
   }));
   return {
     roster,
     sourceRows,
     outcome,
     outcomeColumns: reads,
-    isBinary: outcome.every((value) => value === 0 || value === 1),
+    isBinary: isZeroOne(outcome),
     codings,
     predictors,
     background,

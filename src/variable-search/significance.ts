@@ -1,5 +1,5 @@
 import type { Random } from "../core/random.ts";
-import { dot } from "../numeric/summary.ts";
+import { dot, sum } from "../numeric/summary.ts";
 import type { Scorer } from "./scorer.ts";
 import { residualize } from "./training.ts";
 
@@ -20,7 +20,7 @@ function isBroadlyBased({ pool, training }: Scorer, best: number, baseCost: numb
   const terms = residualize(values, training.rows, training.basis).map(
     (value, i) => value * training.outcome[i],
   );
-  const total = terms.reduce((a, b) => a + b, 0);
+  const total = sum(terms);
   return (total * total) / dot(terms, terms) / 2 - cost - baseCost > OVERWHELMING / 2;
 }
 

@@ -7,6 +7,7 @@ import { parseVariables } from "../formula/options.ts";
 import { parseFormula } from "../formula/parse.ts";
 import { printFormula } from "../formula/print.ts";
 import { nodesOf } from "../formula/tree.ts";
+import { clamp } from "../numeric/summary.ts";
 import { labelsOf } from "../table/labels.ts";
 import { evaluateFormulas } from "../variables/evaluate.ts";
 import { addNote, type Log } from "../variables/log.ts";
@@ -93,7 +94,7 @@ export function buildSpace(
     (a, b) => a.cost - b.cost || a.formula.length - b.formula.length || compareText(a.formula, b.formula),
   );
   const students = log.roster.rows;
-  const limit = Math.max(FEWEST_CANDIDATES, Math.min(MOST_CANDIDATES, Math.floor(MOST_CELLS / students)));
+  const limit = clamp(Math.floor(MOST_CELLS / students), FEWEST_CANDIDATES, MOST_CANDIDATES);
   const allowed = generated.filter(({ formula }) => allows(formula));
   if (allowed.length > limit)
     addNote(

@@ -1,4 +1,5 @@
 import { RANK_TOLERANCE } from "../numeric/cholesky.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { dot } from "../numeric/summary.ts";
 
 /**
@@ -25,10 +26,7 @@ export function residualize(
 ): Float64Array {
   const residual = new Float64Array(values.length);
   for (let i = 0; i < rows.length; i++) residual[rows[i]] = values[rows[i]];
-  for (const direction of basis) {
-    const along = dot(direction, residual);
-    for (let i = 0; i < residual.length; i++) residual[i] -= along * direction[i];
-  }
+  for (const direction of basis) addScaled(residual, direction, -dot(direction, residual));
   return residual;
 }
 

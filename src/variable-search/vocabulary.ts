@@ -34,10 +34,10 @@ const MOST_PAIRED_KINDS = 8;
 const MOST_COLUMNS = 12;
 const FEWEST_STUDENTS = 5;
 
-export const ALL_EVENTS: Term = { text: "", words: [], cost: 0 };
+const ALL_EVENTS: Term = { text: "", words: [], cost: 0 };
 
 /** Terms that share a prior weight of exp(-cost) equally. */
-export function sharing(cost: number, terms: readonly Omit<Term, "cost">[]): Term[] {
+function sharing(cost: number, terms: readonly Omit<Term, "cost">[]): Term[] {
   return terms.map((term) => ({ ...term, cost: cost + Math.log(terms.length) }));
 }
 

@@ -10,7 +10,7 @@ import { createRunningTotals, type RunningTotals } from "./running-totals.ts";
 import type { Term, Vocabulary } from "./vocabulary.ts";
 
 /** A proposal that computes its own values. They last until the next such call. */
-export interface WindowProposal extends Proposal {
+interface WindowProposal extends Proposal {
   raw(): Float64Array;
 }
 

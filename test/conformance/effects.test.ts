@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { effectSensitivity, estimateEffect } from "../../src/effects/index.ts";
-import { fitRegression } from "../../src/regression/fit.ts";
 import { parseCsv } from "../../src/table/csv.ts";
 import { expectPlainData, expectRefusal } from "../support/assertions.ts";
+import { fitRegression } from "../support/regression.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 
 /** The reference's tolerance is relative, also for small values. */

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { whyAbsent } from "../../src/discovery/constraint-result.ts";
 import { fci } from "../../src/discovery/fci.ts";
 import { localSearch } from "../../src/discovery/local-search.ts";
 import { pc } from "../../src/discovery/pc.ts";
 import { testGraph } from "../../src/discovery/test-graph.ts";
+import { whyAbsent } from "../../src/discovery/why-absent.ts";
 import {
   compareGraphs,
   createGraph,

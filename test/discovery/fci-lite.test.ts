@@ -16,7 +16,7 @@ const confounded = createGraph({ edges: ["a --> b", "L --> b", "L --> c", "d -->
 /** The exact covariances of the measured variables, with these slopes and unit noise. */
 function populationOf(dag, slopes) {
   const loadings = new Map();
-  for (const node of sortTopologically(linkGraph(dag))) {
+  for (const node of sortTopologically(linkGraph(dag).parents)) {
     const into = slopes.filter(({ to }) => to === dag.nodes[node]);
     const loading = (source) =>
       into.reduce(

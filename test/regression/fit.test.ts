@@ -2,8 +2,8 @@ import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { mean, variance } from "../../src/numeric/summary.ts";
 import { aCoding, codeColumns, learnCodings } from "../../src/regression/coding.ts";
-import { fitRegression } from "../../src/regression/fit.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
+import { fitRegression } from "../support/regression.ts";
 
 describe("codings", () => {
   const codings = learnCodings({ track: ["c", "a", "b", "a"], age: [1, 2, 3, 4] }, ["track", "age"]);

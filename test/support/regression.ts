@@ -1,14 +1,12 @@
-import { CausalError } from "../core/error.ts";
-import { checkDistinct } from "../core/names.ts";
-import type { Note } from "../core/note.ts";
-import { quote } from "../core/wording.ts";
-import { keepComplete } from "../table/missing.ts";
-import { readNumbers } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
-import { type Coding, codeColumns, learnCodings } from "./coding.ts";
-import { rowLoadings, unitVector } from "./design.ts";
-import { createSpreads, readClusters, type StandardErrorType } from "./errors.ts";
-import { type Inference, infer } from "./inference.ts";
+// Joins the parts of src/regression into one call, so that tests can compare them with textbook and reference fits.
+import { CausalError } from "../../src/core/error.ts";
+import { checkDistinct } from "../../src/core/names.ts";
+import type { Note } from "../../src/core/note.ts";
+import { quote } from "../../src/core/wording.ts";
+import { type Coding, codeColumns } from "../../src/regression/coding.ts";
+import { rowLoadings, unitVector } from "../../src/regression/design.ts";
+import { createSpreads, readClusters, type StandardErrorType } from "../../src/regression/errors.ts";
+import { type Inference, infer } from "../../src/regression/inference.ts";
 import {
   checkVaries,
   fitLinearModel,
@@ -16,11 +14,14 @@ import {
   isZeroOne,
   type LinearModel,
   type LogisticModel,
-  refuseConstant,
+  learnVaryingCodings,
   refuseSeparated,
-} from "./model.ts";
+} from "../../src/regression/model.ts";
+import { keepComplete } from "../../src/table/missing.ts";
+import { readNumbers } from "../../src/table/read.ts";
+import type { Data } from "../../src/table/types.ts";
 
-export interface RegressionOptions {
+interface RegressionOptions {
   readonly outcome: string;
   readonly predictors: readonly string[];
   /** Default `"linear"`. A logistic outcome is 0/1 or boolean. */
@@ -34,28 +35,20 @@ export interface RegressionOptions {
   readonly report?: readonly string[];
 }
 
-export interface RegressionTerm extends Inference {
+interface RegressionTerm extends Inference {
   /** `name`, or `name=level` for a dummy. */
   readonly name: string;
   /** The predictor that it comes from. */
   readonly source: string;
 }
 
-export interface Regression {
+interface Regression {
   readonly terms: RegressionTerm[];
   readonly codings: Coding[];
   /** The fit on the coded columns, with its residuals. */
   readonly model: LinearModel | LogisticModel;
   readonly rows: number;
   readonly notes: Note[];
-}
-
-/** Codings for a model that is being fitted, in which a category needs two levels. */
-export function learnVaryingCodings(data: Data, names: readonly string[]): Coding[] {
-  const codings = learnCodings(data, names);
-  for (const coding of codings)
-    if (coding.type === "category" && coding.levels.length < 2) refuseConstant(coding.name);
-  return codings;
 }
 
 /** A linear or logistic regression on named columns, with an intercept and main effects. */
