@@ -1,5 +1,6 @@
+import type { LearningCurvePoint } from "../responses/types.ts";
 import type { Practice } from "./practice.ts";
-import type { LearningCurvePoint, SkillProgress } from "./types.ts";
+import type { SkillProgress } from "./types.ts";
 
 /** Observed and predicted success on one skill, by opportunity and overall. */
 export function traceProgress(

@@ -1,3 +1,4 @@
+export type { LearningCurvePoint } from "../responses/types.ts";
 export { compareSkillModels, type SkillComparison, type SkillComparisonOptions } from "./compare.ts";
 export {
   type AfmValidation,
@@ -5,10 +6,11 @@ export {
   crossValidateAfm,
 } from "./cross-validate.ts";
 export { fitAfm } from "./fit.ts";
-export type { FoldUnit } from "./folds.ts";
+export type { FoldOptions, FoldUnit } from "./folds.ts";
 export { lfa } from "./lfa.ts";
 export type {
   Lfa,
+  LfaChange,
   LfaCriterion,
   LfaNode,
   LfaOperation,
@@ -28,13 +30,14 @@ export {
   type TracedItem,
   type TracedSkill,
 } from "./tracing.ts";
+export type { TracingPreset } from "./tracing-design.ts";
 export { predictLogisticTracing } from "./tracing-predict.ts";
 export type {
   Afm,
+  AfmModelOptions,
   AfmOptions,
   AfmPenalty,
   AfmSkill,
-  LearningCurvePoint,
   SkillLogOptions,
   SkillVerdict,
   StudentAbility,

@@ -4,10 +4,11 @@ import type { Note } from "../core/note.ts";
 import { quote } from "../core/wording.ts";
 import { requiredColumn } from "../responses/read.ts";
 import type { LogOptions } from "../responses/types.ts";
+import { firstRows } from "../table/combinations.ts";
 import type { Labels } from "../table/labels.ts";
 import { columnNames, findColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
-import { firstRows, labelAt, stackLabels } from "./keys.ts";
+import { labelAt, stackLabels } from "./keys.ts";
 import { noteOn } from "./notes.ts";
 import { findRole } from "./skill-model.ts";
 

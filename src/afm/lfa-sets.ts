@@ -18,7 +18,7 @@ export function subtractTags(a: number, b: number): number {
 }
 
 /** The answers of a set that have one value of a factor, and the others. */
-export interface Division {
+interface Division {
   readonly factor: string;
   readonly value: string;
   readonly having: AnswerSet;

@@ -1,9 +1,10 @@
 import { recordOf } from "../core/names.ts";
 import { requiredColumn } from "../responses/read.ts";
+import { firstRows, numberCombinations } from "../table/combinations.ts";
 import { type Labels, relabel } from "../table/labels.ts";
 import { findColumn, hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
-import { combineLabels, firstRows, labelAt } from "./keys.ts";
+import { labelAt } from "./keys.ts";
 import type { Factor } from "./lfa-factors.ts";
 import { replayChanges } from "./lfa-moves.ts";
 import type { LfaChange, SkillModelRow } from "./lfa-types.ts";
@@ -13,7 +14,7 @@ import type { SkillLogOptions } from "./types.ts";
 
 /** Every log row's skills after the changes, retries included. */
 function replayOnRows(start: Labels, factors: readonly Factor[], changes: readonly LfaChange[]): Labels {
-  const { keys, count } = combineLabels([start, ...factors], start.codes.length);
+  const { keys, count } = numberCombinations([start, ...factors], start.codes.length);
   const byName = new Map(factors.map((factor) => [factor.name, factor]));
   const cells = Array.from(firstRows(keys, count), (row) => {
     const valueFor = (name: string) => labelAt(byName.get(name) ?? start, row);
@@ -39,7 +40,7 @@ function listKeyChoices(log: Data, factors: readonly Factor[], options: SkillLog
 /** One row for each combination of the columns `names`, and whether all rows of one have the same skills. */
 function findSteps(log: Data, names: readonly string[], skills: Labels) {
   const columns = names.map((name) => readLabels(log, name));
-  const { keys, count } = combineLabels(columns, skills.codes.length);
+  const { keys, count } = numberCombinations(columns, skills.codes.length);
   const rows = firstRows(keys, count);
   return {
     columns,

@@ -2,7 +2,7 @@ import { CausalError } from "../core/error.ts";
 import { recordOf } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { groupRows } from "../numeric/grouping.ts";
-import { studentOfAnswers } from "../responses/opportunities.ts";
+import { studentOfAnswers } from "../responses/per-answer.ts";
 import { readResponses, requiredColumn, resolveColumns } from "../responses/read.ts";
 import { LOG_KEYS, type LogNeeds, type LogOptions, type Responses } from "../responses/types.ts";
 import { labelColumn, makeTable } from "../table/build.ts";

@@ -1,6 +1,17 @@
-import { indexOfName } from "../core/names.ts";
+import { indexOfName, lookUp } from "../core/names.ts";
 import { checkOptions } from "../core/options.ts";
-import { aNumber, arrayOf, aText, objectWith, optional, type Shape } from "../core/saved.ts";
+import {
+  aNumber,
+  arrayOf,
+  aText,
+  keyedBy,
+  objectWith,
+  optional,
+  refuseDamaged,
+  type Shape,
+} from "../core/saved.ts";
+import { quote } from "../core/wording.ts";
+import type { SkillModelRow } from "./lfa-types.ts";
 import { SKILL_LOG_KEYS } from "./read.ts";
 import type { SavedReading, SkillLogOptions } from "./types.ts";
 
@@ -8,8 +19,19 @@ export function studentsShape(): Shape {
   return arrayOf(objectWith({ student: aText, ability: aNumber, se: optional(aNumber), answers: aNumber }));
 }
 
+/** Rows are saved with the same columns, null included. One that lost its skill would pass for a step without any. */
+function checkSkillModel(rows: unknown, path: string): void {
+  arrayOf(keyedBy(optional(aText)))(rows, path);
+  const saved = rows as readonly SkillModelRow[];
+  const names = new Set(saved.flatMap((row) => Object.keys(row)));
+  for (const [index, row] of saved.entries()) {
+    for (const name of names)
+      if (lookUp(row, name) === undefined) refuseDamaged(`${path}[${index}] has lost its ${quote(name)}`);
+  }
+}
+
 export function readingShape(): Shape {
-  return objectWith({ skillModel: optional(arrayOf(objectWith({}))) });
+  return objectWith({ skillModel: optional(checkSkillModel) });
 }
 
 /** How to read a log for prediction: as in the fit, except where the caller says otherwise. */

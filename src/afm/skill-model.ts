@@ -6,16 +6,17 @@ import { splitSkills } from "../responses/skill-cells.ts";
 import type { LogOptions } from "../responses/types.ts";
 import { labelColumn, withColumns } from "../table/build.ts";
 import { LIST_SEPARATOR } from "../table/cells.ts";
+import { numberCombinations } from "../table/combinations.ts";
 import { type Labels, relabel } from "../table/labels.ts";
 import { columnNames, findColumn, hasColumn, readLabels, rowCount } from "../table/read.ts";
 import type { Data, Table } from "../table/types.ts";
-import { combineLabels, labelAt, stackLabels } from "./keys.ts";
+import { labelAt, stackLabels } from "./keys.ts";
 
 /** The column of a skill model that is matched with the log's own skill column. */
 export const START_SKILL = "startSkill";
 
 /** A column of the log, and the column of a skill model that must agree with it. */
-export interface StepKey {
+interface StepKey {
   readonly inLog: string;
   readonly inModel: string;
 }
@@ -79,7 +80,7 @@ export function assignSkills(log: Data, skillModel: Data, options: LogOptions): 
   const stacked = keys.map((key) =>
     stackLabels(readLabels(skillModel, key.inModel), readLabels(log, key.inLog)),
   );
-  const steps = combineLabels(stacked, size + rowCount(log));
+  const steps = numberCombinations(stacked, size + rowCount(log));
   const skillsOfStep = Array.from({ length: steps.count }, (): string[] => []);
   const isListed = new Uint8Array(steps.count);
   for (let row = 0; row < size; row++) {

@@ -1,5 +1,5 @@
 import type { Note } from "../core/note.ts";
-import type { LogOptions } from "../responses/types.ts";
+import type { LearningCurvePoint, LogOptions } from "../responses/types.ts";
 import type { Cell, Data } from "../table/types.ts";
 
 /** How to read a log whose skills may come from a separate table. */
@@ -29,17 +29,6 @@ export interface AfmOptions extends AfmModelOptions {
 }
 
 export type SkillVerdict = "good" | "overPracticed" | "underPracticed" | "noLearning" | "tooLittleData";
-
-/** The answers that were a student's nth on a skill. */
-export interface LearningCurvePoint {
-  /** Counted from 1. */
-  readonly opportunity: number;
-  readonly answers: number;
-  /** The share that were right. */
-  readonly observed: number;
-  /** Their mean predicted probability. */
-  readonly predicted: number;
-}
 
 /** How much a skill was practiced, and how well students did by the model's predictions. */
 export interface SkillProgress {

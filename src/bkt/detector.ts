@@ -11,7 +11,7 @@ import { fitLogistic, probabilitiesInto } from "../numeric/logistic.ts";
 import { sigmoid } from "../numeric/logit.ts";
 import { dot, sum } from "../numeric/summary.ts";
 import { withAnswerColumns } from "../responses/answer-columns.ts";
-import { studentOfAnswers } from "../responses/opportunities.ts";
+import { studentOfAnswers } from "../responses/per-answer.ts";
 import { gatherLabels } from "../responses/read.ts";
 import { readNumbers } from "../table/read.ts";
 import type { Data, Table } from "../table/types.ts";

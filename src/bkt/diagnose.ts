@@ -1,5 +1,6 @@
 import type { Note } from "../core/note.ts";
 import { checkNumber, checkOptions } from "../core/options.ts";
+import type { LearningCurvePoint } from "../responses/types.ts";
 import type { Data } from "../table/types.ts";
 import type { AnyBktModel } from "./contextual-types.ts";
 import { readMastery } from "./mastery.ts";
@@ -18,14 +19,8 @@ export interface BktDiagnosisOptions extends BktLogOptions {
   readonly lowLearn?: number;
 }
 
-/** The answers given at one opportunity, counted from 0. */
-export interface BktCurvePoint {
-  readonly opportunity: number;
-  readonly answers: number;
-  /** The share that were right. */
-  readonly observed: number;
-  /** The mean of `pCorrect` and of `knownBefore`. */
-  readonly predicted: number;
+export interface BktCurvePoint extends LearningCurvePoint {
+  /** The mean of `knownBefore`. */
   readonly known: number;
 }
 
@@ -98,8 +93,8 @@ export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosis
         students: curve[0].answers,
         ...counts,
         ...(actions.durations && { wastedTime }),
-        curve: curve.map(({ answers, right, predicted, known }, opportunity) => ({
-          opportunity,
+        curve: curve.map(({ answers, right, predicted, known }, earlier) => ({
+          opportunity: earlier + 1,
           answers,
           observed: right / answers,
           predicted: predicted / answers,

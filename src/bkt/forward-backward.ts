@@ -3,7 +3,7 @@ import { FORGET, GUESS, LEARN, PRIOR, SLIP } from "./problem.ts";
 import type { Sequences } from "./sequences.ts";
 
 /** Which value of each parameter applies where. */
-export interface Levels {
+interface Levels {
   /** Per sequence. */
   readonly prior: Int32Array;
   /** Per answer; it governs the chance to learn after that answer. */

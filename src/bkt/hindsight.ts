@@ -58,7 +58,7 @@ export function labelGuessAndSlip(params: BktParams, answers: ArrayLike<number |
 }
 
 /** The labels of one step of a log, from as many of the next two answers as there are. */
-export interface Hindsight {
+interface Hindsight {
   readonly laterAnswers: number;
   readonly withoutOwn: number;
   readonly withOwn: number;

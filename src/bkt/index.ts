@@ -32,5 +32,13 @@ export { createBkt, mergeBkt } from "./model.ts";
 export { type BktLogOptions, predictBkt } from "./predict.ts";
 export { type BktStudentsOptions, summarizeBktStudents } from "./students.ts";
 export { type BktTrace, type BktTraceParams, traceBkt } from "./trace.ts";
-export type { BktColumns, BktFlag, BktModel, BktOptions, BktParams, BktSkill } from "./types.ts";
+export type {
+  BktColumns,
+  BktFlag,
+  BktModel,
+  BktOptions,
+  BktParamName,
+  BktParams,
+  BktSkill,
+} from "./types.ts";
 export type { BktVerdict } from "./verdict.ts";

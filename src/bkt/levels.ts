@@ -2,7 +2,7 @@
 import { recordOf } from "../core/names.ts";
 import { groupRows } from "../numeric/grouping.ts";
 import { clamp } from "../numeric/summary.ts";
-import { studentOfAnswers } from "../responses/opportunities.ts";
+import { studentOfAnswers } from "../responses/per-answer.ts";
 import { gatherLabels } from "../responses/read.ts";
 import type { Responses } from "../responses/types.ts";
 import { type Labels, readLabels } from "../table/read.ts";

@@ -1,9 +1,9 @@
 import { CausalError } from "../core/error.ts";
 import { compareText } from "../core/names.ts";
-import { quote } from "../core/wording.ts";
 import { readSkillCells } from "../responses/skill-cells.ts";
 import type { Responses } from "../responses/types.ts";
 import { readLabels, readNumbers } from "../table/read.ts";
+import { refuseValue } from "../table/refuse-value.ts";
 import type { Data } from "../table/types.ts";
 
 /** Answer sequences end to end: sequence s runs from `starts[s]` to `starts[s + 1]`, and `counts[s]` students gave it. */
@@ -63,14 +63,6 @@ export function forestOfLog({ skills, studentStart, skillStart, skill, correct }
   return forest;
 }
 
-function refuseCell(name: string, row: number, cell: unknown, wanted: string): never {
-  const isMissing = cell === undefined || Number.isNaN(cell);
-  throw new CausalError(
-    isMissing ? "missing-value" : "invalid-value",
-    `Column ${quote(name)} has ${isMissing ? "no value" : quote(cell)} in row ${row + 1}. It must hold ${wanted}.`,
-  );
-}
-
 /** Reads rows of skill, answers as text and count. Rows that repeat a sequence add up. */
 export function forestOfCounts(data: Data, names: { skill: string; answers: string; count: string }): Forest {
   const { codes, lists } = readSkillCells(data, names.skill);
@@ -78,10 +70,12 @@ export function forestOfCounts(data: Data, names: { skill: string; answers: stri
   const counts = readNumbers(data, names.count);
   const rows = Array.from(codes, (code, row) => {
     const text = texts.levels[texts.codes[row]];
-    if (lists[code]?.length !== 1) refuseCell(names.skill, row, lists[code]?.join("~~"), "one skill per row");
-    if (!/^[01]+$/.test(text)) refuseCell(names.answers, row, text, 'text of zeros and ones, such as "0110"');
+    if (lists[code]?.length !== 1)
+      refuseValue(names.skill, row, lists[code]?.join("~~"), "one skill per row");
+    if (!/^[01]+$/.test(text))
+      refuseValue(names.answers, row, text, 'text of zeros and ones, such as "0110"');
     if (!Number.isSafeInteger(counts[row]) || counts[row] < 1) {
-      refuseCell(names.count, row, counts[row], "whole numbers from 1");
+      refuseValue(names.count, row, counts[row], "whole numbers from 1");
     }
     return { skill: lists[code][0], text, count: counts[row] };
   });

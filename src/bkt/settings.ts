@@ -7,7 +7,7 @@ import { LOG_KEYS } from "../responses/types.ts";
 import { FORGET, GUESS, LEARN, MARGIN, PARAM_NAMES, SLIP } from "./problem.ts";
 import type { BktColumns, BktOptions, BktParams } from "./types.ts";
 
-export const LEVEL_KEYS = ["priorBy", "learnBy", "guessSlipBy"] as const;
+const LEVEL_KEYS = ["priorBy", "learnBy", "guessSlipBy"] as const;
 export const COLUMN_KEYS = [...LOG_KEYS, ...LEVEL_KEYS] as const;
 export const FIT_KEYS = [
   ...COLUMN_KEYS,

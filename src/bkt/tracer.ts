@@ -67,7 +67,7 @@ export function standardRates(skill: BktSkill, { item, resource }: Pick<Action, 
   };
 }
 
-export function evaluate({ intercept, slopes }: BktRegression, terms: readonly number[]): number {
+function evaluate({ intercept, slopes }: BktRegression, terms: readonly number[]): number {
   return intercept + dot(slopes, terms);
 }
 

@@ -101,7 +101,7 @@ function actionAt(actions: ActionLog, answer: number): Action {
 }
 
 /** The model's entry for each skill of the log; undefined, or else an error, where it has none. */
-export function matchSkills(model: AnyBktModel, names: readonly string[], unknown: "error" | "skip") {
+function matchSkills(model: AnyBktModel, names: readonly string[], unknown: "error" | "skip") {
   const byName = new Map<string, BktSkill>(model.skills.map((skill) => [skill.skill, skill]));
   const stranger = names.find((name) => !byName.has(name));
   if (stranger !== undefined && unknown === "error")

@@ -28,7 +28,7 @@ const PATIENCE = 3;
 /** A column holds small counts or ratings if its step is at least this share of its spread. */
 const COARSE_STEP = 1 / 6;
 
-export function countParameters(components: number, size: number, covariance: GmmCovariance): number {
+function countParameters(components: number, size: number, covariance: GmmCovariance): number {
   const matrix = (size * (size + 1)) / 2;
   const spreads = { full: components * matrix, tied: matrix, diag: components * size, spherical: components };
   return components - 1 + components * size + spreads[covariance];

@@ -21,7 +21,7 @@ export interface MixtureRun {
   readonly converged: boolean;
 }
 
-export const isDiagonal = (covariance: GmmCovariance) => covariance === "diag" || covariance === "spherical";
+const isDiagonal = (covariance: GmmCovariance) => covariance === "diag" || covariance === "spherical";
 
 /** The likeliest covariance that exceeds the floors: its eigenvalues, in their units, are raised to 1. */
 function raiseEigenvalues(matrix: Float64Array, floors: Float64Array): void {

@@ -45,7 +45,7 @@ export function findFault(parameters: GmmParameters, size: number): string | und
   return undefined;
 }
 
-export function assignRows(parameters: GmmParameters, points: Cloud): Omit<GmmPrediction, "notes"> {
+export function assignRows(parameters: GmmParameters, points: Cloud): Omit<GmmPrediction, "kind" | "notes"> {
   const units = {
     centers: Float64Array.from(parameters.means[0]),
     scales: Float64Array.from(parameters.covariances[0], (row, j) => Math.sqrt(row[j])),
@@ -75,5 +75,9 @@ export function predictGmm(model: Gmm, points: PointData): GmmPrediction {
   const size = model.means[0]?.length ?? 0;
   const fault = findFault(model, size);
   if (fault) refuseDamaged(fault);
-  return { ...assignRows(model, readNewPoints(points, model.columns, size)), notes: [] };
+  return {
+    kind: "gmmPrediction",
+    ...assignRows(model, readNewPoints(points, model.columns, size)),
+    notes: [],
+  };
 }

@@ -7,11 +7,11 @@ import { drawLabels, mixtureOfLabels } from "./gmm-starts.ts";
 import { assignPoints } from "./gmm-sweep.ts";
 import { type Cloud, takePoints } from "./points.ts";
 
-export interface RankedRun extends MixtureRun {
+interface RankedRun extends MixtureRun {
   readonly collapsed: boolean;
 }
 
-export interface SearchEffort {
+interface SearchEffort {
   readonly starts: number;
   /** How many times to try giving one component's place to half of another. */
   readonly moves: number;

@@ -42,6 +42,7 @@ export interface GmmCandidate {
 }
 
 export interface GmmPrediction {
+  readonly kind: "gmmPrediction";
   /** Each row's likeliest component. */
   readonly labels: number[];
   /** Each row's probability of each component. */
@@ -49,7 +50,7 @@ export interface GmmPrediction {
   readonly notes: readonly Note[];
 }
 
-export interface Gmm extends GmmParameters, GmmPrediction {
+export interface Gmm extends GmmParameters, Omit<GmmPrediction, "kind"> {
   readonly kind: "gmm";
   readonly version: 1;
   readonly components: number;

@@ -1,4 +1,5 @@
 // The attempts that each student needed on each item, from a log or a matrix.
+
 import { CausalError } from "../core/error.ts";
 import { checkDistinct, compareText, indexOfName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
@@ -9,6 +10,7 @@ import { readResponses, resolveColumns } from "../responses/read.ts";
 import type { Responses } from "../responses/types.ts";
 import { checkHasRows, refuseMissing } from "../table/missing.ts";
 import { columnNames, findColumn, readLabels, readNumbers, rowCount } from "../table/read.ts";
+import { refuseValue } from "../table/refuse-value.ts";
 import type { Data } from "../table/types.ts";
 import type { ItemVectorOptions } from "./item-types.ts";
 import { orderByValue } from "./points.ts";
@@ -51,7 +53,7 @@ function readAttemptNumbers(
       const number = numbers[rows[at]];
       if (Number.isNaN(number) && options.missing !== "drop") refuseMissing(attempt, rows[at]);
       if (number < 0 || number % 1 > 0)
-        refuseCell(attempt, rows[at], number, "Attempts are whole numbers from 0 or 1");
+        refuseValue(attempt, rows[at], number, "attempts, as whole numbers from 0 or 1");
       if (at === studentStart[student] || item[at] === item[at - 1]) continue;
       switches++;
       if (number > numbers[rows[at - 1]]) rises++;
@@ -62,10 +64,6 @@ function readAttemptNumbers(
     "ambiguous-data",
     `Column ${quote(attempt)} keeps rising across items. If it sequences the answers, pass { order: ${quote(attempt)} }.`,
   );
-}
-
-function refuseCell(name: string, row: number, value: number, rule: string): never {
-  throw new CausalError("invalid-value", `Column ${quote(name)} has ${value} in row ${row + 1}. ${rule}.`);
 }
 
 /** d is the first right attempt. An item never solved counts as one more attempt than were made. */
@@ -129,15 +127,15 @@ function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
   checkHasRows(count);
   const cells = createCells(items.length, count);
   const rule = isAnswers
-    ? 'Answers are 0 or 1; for counts, pass { matrix: "attempts" }'
-    : "Attempts are whole numbers, with 0 for a skip";
+    ? '0 or 1; for counts, pass { matrix: "attempts" }'
+    : "attempts, as whole numbers with 0 for a skip";
   for (const [column, name] of items.entries()) {
     const values = readNumbers(data, name);
     refuseIds(name, values);
     for (const [row, value] of values.entries()) {
       if (Number.isNaN(value)) continue;
       if (!Number.isInteger(value) || value < 0 || (isAnswers && value > 1))
-        refuseCell(name, row, value, rule);
+        refuseValue(name, row, value, rule);
       cells[row * items.length + column] = isAnswers ? 2 - value : value;
     }
   }

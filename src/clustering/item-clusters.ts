@@ -7,11 +7,13 @@ import { extent, mean } from "../numeric/summary.ts";
 import type { Data } from "../table/types.ts";
 import { checkEpochs, checkUnits, LARGEST_SPAN } from "./autoencoder.ts";
 import { VARIANTS } from "./autoencoder-types.ts";
+import { groupsOf, numberBySize } from "./groups.ts";
 import { ITEM_VECTOR_KEYS } from "./item-attempts.ts";
 import { findSharedGroups, measureStability } from "./item-consensus.ts";
 import { directionsFor, type Embedder, leadingColumns, NETWORK_INPUTS, scoreItems } from "./item-embed.ts";
 import { findLeftovers, type Leftovers, weighPartition } from "./item-evidence.ts";
 import { resolveAnchors } from "./item-partition.ts";
+import { refineLabels } from "./item-refine.ts";
 import {
   describeClusters,
   describeItems,
@@ -30,7 +32,7 @@ import {
   runEmbedder,
 } from "./item-runs.ts";
 import type { ClusterItemsOptions, ItemClustering, ItemEmbedding } from "./item-types.ts";
-import { readItemScores, resolveInput, toVectors } from "./item-vectors.ts";
+import { type ItemScores, readItemScores, resolveInput, toVectors } from "./item-vectors.ts";
 import type { Cloud } from "./points.ts";
 import { centerPoints } from "./principal.ts";
 
@@ -106,14 +108,30 @@ function refuseClusters(clusters: number, possible: number): never {
   throw new CausalError("too-few-rows", message);
 }
 
+/** The consensus. Given the attempts, an item that no other always accompanies then goes where it is likeliest. */
+function settleLabels(
+  chosen: readonly EmbedderRuns[],
+  clusters: number,
+  shared: readonly number[][],
+  read: ItemScores | null,
+): Int32Array {
+  const labels = agreeOn(chosen, clusters);
+  if (extent(labels)[1] + 1 < clusters) refuseClusters(clusters, extent(labels)[1] + 1);
+  if (read === null) return labels;
+  const open = shared.filter((group) => group.length === 1).flat();
+  const refined = refineLabels({ ...read.scores, values: read.needed }, labels, clusters, open);
+  return numberBySize(groupsOf(refined), labels.length);
+}
+
 function describeRuns(
   trials: readonly EmbedderRuns[],
   chosen: readonly EmbedderRuns[],
+  shared: readonly number[][],
   items: readonly string[],
 ) {
   const anchored = chosen.flatMap(({ anchorAgreement }) => anchorAgreement ?? []);
   return {
-    sharedGroups: findSharedGroups(chosen.flatMap(({ whole, resampled }) => [...whole, ...resampled]))
+    sharedGroups: shared
       .filter((group) => group.length > 1)
       .sort((a, b) => b.length - a.length)
       .map((group) => group.map((index) => items[index])),
@@ -175,8 +193,8 @@ export function clusterItems(data: Data, options: ClusterItemsOptions = {}): Ite
     sizes.map((embedder) => runEmbedder(samples, clusters, embedder, context)),
   );
   const chosen = trials.map(pickRuns);
-  const labels = agreeOn(chosen, clusters);
-  if (extent(labels)[1] + 1 < clusters) refuseClusters(clusters, extent(labels)[1] + 1);
+  const shared = findSharedGroups(chosen.flatMap(({ whole, resampled }) => [...whole, ...resampled]));
+  const labels = settleLabels(chosen, clusters, shared, input === "residual" ? read : null);
   const stability = measureStability(
     chosen.flatMap(({ resampled }) => resampled),
     labels,
@@ -197,7 +215,7 @@ export function clusterItems(data: Data, options: ClusterItemsOptions = {}): Ite
     candidates,
     input,
     embeddings,
-    ...describeRuns(trials.flat(), chosen, read.items),
+    ...describeRuns(trials.flat(), chosen, shared, read.items),
     factors: listFactors(items),
     skippedItems: read.skippedItems,
     students: listStudents(read),

@@ -1,5 +1,5 @@
 // What many runs agree on (Monti, Tamayo, Mesirov and Golub 2003).
-import { groupsOf } from "./item-partition.ts";
+import { groupsOf, numberBySize } from "./groups.ts";
 
 /** For each pair of items, the share of runs that put them together. */
 function shareTogether(runs: readonly Int32Array[]): Float64Array {
@@ -40,14 +40,10 @@ export function findConsensus(runs: readonly Int32Array[], clusters: number): In
     groups[kept] = groups[kept].concat(groups[gone]);
     open.splice(open.indexOf(gone), 1);
   }
-  const labels = new Int32Array(runs[0].length);
-  for (const [label, group] of open
-    .map((index) => groups[index])
-    .sort((a, b) => b.length - a.length)
-    .entries()) {
-    for (const item of group) labels[item] = label;
-  }
-  return labels;
+  return numberBySize(
+    open.map((index) => groups[index]),
+    runs[0].length,
+  );
 }
 
 /** Pairs a run's clusters with the consensus's, one to one and largest overlap first. */

@@ -5,7 +5,8 @@ import { dot } from "../numeric/summary.ts";
 import type { ItemEmbedding } from "./item-types.ts";
 import { trainNetwork } from "./network-train.ts";
 import type { Cloud } from "./points.ts";
-import { centerPoints, columnSquares, principalScores, rowsOf, scoresOfProducts } from "./principal.ts";
+import { rowsOf } from "./points.ts";
+import { centerPoints, columnSquares, principalScores, scoresOfProducts } from "./principal.ts";
 
 export interface Embedder {
   readonly embedding: ItemEmbedding;

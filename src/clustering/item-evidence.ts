@@ -5,7 +5,7 @@ import { crossProducts } from "../numeric/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
 import { averageStudents, copyCloud, standardizeItems, zeroSkips } from "./item-vectors.ts";
 import type { Cloud } from "./points.ts";
-import { rowsOf } from "./principal.ts";
+import { rowsOf } from "./points.ts";
 
 export interface Leftovers {
   /** Correlations between items, once ability is removed. */

@@ -1,4 +1,5 @@
 // One run's clusters, from an embedding.
+
 import { CausalError } from "../core/error.ts";
 import { indexOfName } from "../core/names.ts";
 import { checkNames } from "../core/options.ts";
@@ -6,20 +7,10 @@ import type { Random } from "../core/random.ts";
 import { quote } from "../core/wording.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
 import { centersOf, drawLabels } from "./gmm-starts.ts";
-import { type Cloud, squaredDistance } from "./points.ts";
-import { rowsOf } from "./principal.ts";
+import { groupsOf } from "./groups.ts";
+import { type Cloud, rowsOf, squaredDistance } from "./points.ts";
 
 const MOST_PASSES = 50;
-
-/** The members of each label, in order of first appearance. */
-export function groupsOf<Label>(labels: ArrayLike<Label>): number[][] {
-  const groups = new Map<Label, number[]>();
-  for (let i = 0; i < labels.length; i++) {
-    if (!groups.has(labels[i])) groups.set(labels[i], []);
-    groups.get(labels[i])?.push(i);
-  }
-  return [...groups.values()];
-}
 
 /** The items in groups that must stay together: anchors that share an item are joined, and the rest stand alone. */
 export function resolveAnchors(

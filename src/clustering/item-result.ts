@@ -2,11 +2,11 @@
 import type { Note } from "../core/note.ts";
 import { counted, roundForText } from "../core/wording.ts";
 import { mean, quantile } from "../numeric/summary.ts";
-import { groupsOf } from "./item-partition.ts";
+import { groupsOf } from "./groups.ts";
 import type { ClusteredItem, ItemCluster, ItemClustering } from "./item-types.ts";
 import { describeTried, type ItemScores } from "./item-vectors.ts";
 import type { Cloud } from "./points.ts";
-import { rowsOf } from "./principal.ts";
+import { rowsOf } from "./points.ts";
 
 /** Below this many students on the typical item, a correlation's standard error is above 0.1. */
 const FEWEST_STUDENTS = 100;

@@ -1,6 +1,8 @@
 // Choosing the number of clusters and a network's sizes, and the runs behind each choice.
+
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { createRandom, type Seed } from "../core/random.ts";
+import { drawUnits } from "../evaluation/resample.ts";
 import { mean } from "../numeric/summary.ts";
 import { findConsensus, measureStability } from "./item-consensus.ts";
 import {
@@ -23,7 +25,7 @@ export interface RunContext extends ProgressOptions {
 }
 
 /** Principal scores of the items, from all the students and from each resample of them. */
-export interface Samples {
+interface Samples {
   readonly whole: Cloud;
   readonly resampled: readonly Cloud[];
 }
@@ -66,10 +68,7 @@ export function chooseClusters(scores: Cloud, leftovers: Leftovers, most: number
 export function drawSamples(centered: Cloud, wanted: number, runs: number, context: RunContext): Samples {
   const resampled = Array.from({ length: runs }, (_, run) => {
     reportProgress(context, "resamples", run, runs);
-    const random = createRandom(context.seed, "resample", run);
-    const weights = new Float64Array(centered.size);
-    for (let draw = 0; draw < weights.length; draw++) weights[random.below(weights.length)]++;
-    return scoreItems(centered, wanted, weights);
+    return scoreItems(centered, wanted, Float64Array.from(drawUnits(centered.size, context.seed ?? 0, run)));
   });
   return { whole: scoreItems(centered, wanted), resampled };
 }

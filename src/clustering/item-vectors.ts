@@ -4,8 +4,7 @@ import { counted, quoteAll } from "../core/wording.ts";
 import type { Data } from "../table/types.ts";
 import { type Attempts, ITEM_VECTOR_KEYS, readAttempts } from "./item-attempts.ts";
 import type { ItemVectorOptions, ItemVectors } from "./item-types.ts";
-import { type Cloud, takePoints, toArrays } from "./points.ts";
-import { rowsOf } from "./principal.ts";
+import { type Cloud, rowsOf, takePoints, toArrays } from "./points.ts";
 
 export interface ItemScores extends Attempts {
   /** Items × students: 1 - 1/d, and NaN for a skip. */

@@ -3,7 +3,7 @@ import { compareText } from "../core/names.ts";
 import type { Random } from "../core/random.ts";
 import { agreementOfCodes, encodePartition } from "../evaluation/agreement.ts";
 import { quantile } from "../numeric/summary.ts";
-import { groupsOf } from "./item-partition.ts";
+import { groupItems } from "./groups.ts";
 import type { LabeledItem, MapLevel } from "./map-read.ts";
 import type { LevelAgreement, MapMerge, MapSplit, MisplacedItem } from "./map-types.ts";
 
@@ -28,13 +28,6 @@ const EVEN_ODDS = 0.5;
 /** Fewer items of a label than this, or than this share, are strays where another label is at home. */
 const FEWEST_IN_PART = 3;
 const LEAST_SHARE = 1 / 3;
-
-/** Groups by a key, largest first. */
-export function groupItems<T>(items: readonly T[], keyOf: (item: T) => string | number): T[][] {
-  return groupsOf(items.map(keyOf))
-    .map((group) => group.map((index) => items[index]))
-    .sort((a, b) => b.length - a.length || compareText(String(keyOf(a[0])), String(keyOf(b[0]))));
-}
 
 export function measureAgreement({ level, items }: MapLevel, random: Random): LevelAgreement {
   const labels = encodePartition(

@@ -1,8 +1,9 @@
 // What the clusters and the students look like in the map's terms.
 import { compareText } from "../core/names.ts";
 import { mean, sum, variance } from "../numeric/summary.ts";
+import { groupItems } from "./groups.ts";
 import type { ClusteredItem, ItemClustering } from "./item-types.ts";
-import { type Findings, groupItems } from "./map-findings.ts";
+import type { Findings } from "./map-findings.ts";
 import type { MapLevel } from "./map-read.ts";
 import type { MapProficiency, MappedCluster } from "./map-types.ts";
 

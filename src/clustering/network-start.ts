@@ -40,7 +40,7 @@ function carry(
   heap[second.biases.at + j] = isPaired ? 0 : -reach * gain;
 }
 
-export interface LinearStart {
+interface LinearStart {
   /** The variance of each of the input's columns, which are principal scores. */
   readonly variances: Float64Array;
   /** Whether codes should have unit variance, as the prior has. */

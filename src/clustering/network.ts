@@ -26,7 +26,7 @@ export interface Layer {
   readonly turnedWeights: Sheet;
 }
 
-export interface NetworkShape {
+interface NetworkShape {
   readonly rows: number;
   readonly inputs: number;
   readonly hidden: number;

@@ -164,3 +164,7 @@ export function toArrays(values: ArrayLike<number>, count: number, size: number)
   }
   return rows;
 }
+
+export function rowsOf({ values, count, size }: Cloud): Float64Array[] {
+  return Array.from({ length: count }, (_, i) => values.subarray(i * size, (i + 1) * size));
+}

@@ -3,16 +3,12 @@ import { createRandom } from "../core/random.ts";
 import { type SymmetricEigen, symmetricEigen } from "../numeric/eigen.ts";
 import { crossProducts, multiply, multiplyTransposed, transpose } from "../numeric/product.ts";
 import { dot } from "../numeric/summary.ts";
-import type { Cloud } from "./points.ts";
+import { type Cloud, rowsOf } from "./points.ts";
 
 /** Directions with less than this share of the leading variance are rounding error. */
 const NEGLIGIBLE = 1e-12;
 const SPARE_VECTORS = 10;
 const POWER_STEPS = 20;
-
-export function rowsOf({ values, count, size }: Cloud): Float64Array[] {
-  return Array.from({ length: count }, (_, i) => values.subarray(i * size, (i + 1) * size));
-}
 
 export function centerPoints({ values, count, size }: Cloud): { centered: Cloud; center: Float64Array } {
   // Offsets from the first row, so that a constant column comes out as exactly zero.

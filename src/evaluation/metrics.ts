@@ -47,7 +47,7 @@ export function rSquared(observed: ArrayLike<number>, predicted: ArrayLike<numbe
 }
 
 /** The mean of -ln P(what was observed), with probabilities held to at least 1e-15. */
-export function logLoss(observed: ArrayLike<number>, predicted: ArrayLike<number>): number {
+function logLoss(observed: ArrayLike<number>, predicted: ArrayLike<number>): number {
   let sum = 0;
   for (let i = 0; i < observed.length; i++) {
     sum -= Math.log(Math.max(observed[i] ? predicted[i] : 1 - predicted[i], 1e-15));

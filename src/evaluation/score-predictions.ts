@@ -3,6 +3,7 @@ import type { Note } from "../core/note.ts";
 import { checkNumber, checkOptions, checkText } from "../core/options.ts";
 import { counted, quote } from "../core/wording.ts";
 import { readNumbers } from "../table/read.ts";
+import { refuseValue } from "../table/refuse-value.ts";
 import type { Data } from "../table/types.ts";
 import { type BinaryScores, binaryScores } from "./metrics.ts";
 
@@ -20,14 +21,6 @@ export interface PredictionScores extends BinaryScores {
   readonly notes: readonly Note[];
 }
 
-function refuseCell(name: string, row: number, value: number, requirement: string): never {
-  const isMissing = Number.isNaN(value);
-  throw new CausalError(
-    isMissing ? "missing-value" : "invalid-value",
-    `Column ${quote(name)} has ${isMissing ? "no value" : value} in row ${row + 1}. It must hold ${requirement}.`,
-  );
-}
-
 /**
  * Scores predicted probabilities against what happened: AUC, RMSE, log loss and calibration.
  * Rows that a model left without a prediction, such as retries, are skipped and counted in a note.
@@ -43,9 +36,9 @@ export function scorePredictions(data: Data, options: ScorePredictionsOptions = 
   const allChances = readNumbers(data, checkText("predicted", predicted));
   const hasPrediction = (chance: number, row: number) => {
     if (Number.isNaN(chance)) return false;
-    if (chance < 0 || chance > 1) refuseCell(predicted, row, chance, "probabilities");
+    if (chance < 0 || chance > 1) refuseValue(predicted, row, chance, "probabilities");
     if (allOutcomes[row] !== 0 && allOutcomes[row] !== 1)
-      refuseCell(observed, row, allOutcomes[row], "0 or 1");
+      refuseValue(observed, row, allOutcomes[row], "0 or 1");
     return true;
   };
   const chances = allChances.filter(hasPrediction);

@@ -40,7 +40,7 @@ function evenLevelNames(hierarchy: string): string {
 }
 
 /** Where each row's problem is, as in "Unit Area, Section 2", which the three layouts write in three ways. */
-export function readHierarchy(file: ExportFile): Labels {
+function readHierarchy(file: ExportFile): Labels {
   const levels = file.headers.flatMap((header, position) => {
     const name = /^Level ?\((.*)\)$/i.exec(header)?.[1];
     if (name === undefined) return [];

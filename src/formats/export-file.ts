@@ -4,6 +4,7 @@ import type { Note } from "../core/note.ts";
 import { quote } from "../core/wording.ts";
 import { labelColumn, makeTable } from "../table/build.ts";
 import { LIST_SEPARATOR } from "../table/cells.ts";
+import { firstRows, numberCombinations } from "../table/combinations.ts";
 import { createColumnReader, readSheetTexts, type SheetSettings } from "../table/csv-columns.ts";
 import { checkFileText, openSheet, type SheetOptions } from "../table/csv-sheet.ts";
 import { type Labels, relabel } from "../table/labels.ts";
@@ -65,20 +66,10 @@ export function openExport(
   };
 }
 
-/** Numbers the distinct combinations of some columns in the order of their first rows. */
+/** Each row's combination of cells, and each combination's first row. */
 export function groupBy(columns: readonly Labels[]): { groups: Int32Array; firstRows: number[] } {
-  const groups = new Int32Array(columns[0].codes.length);
-  let firstRows: number[] = [];
-  for (const { codes, levels } of columns) {
-    const seen = new Map<number, number>();
-    firstRows = [];
-    for (let row = 0; row < groups.length; row++) {
-      const key = groups[row] * (levels.length + 1) + codes[row] + 1;
-      if (!seen.has(key)) seen.set(key, firstRows.push(row) - 1);
-      groups[row] = seen.get(key) ?? 0;
-    }
-  }
-  return { groups, firstRows };
+  const { keys, count } = numberCombinations(columns, columns[0].codes.length);
+  return { groups: keys, firstRows: [...firstRows(keys, count)] };
 }
 
 /** One label for each combination of some columns' cells, an empty cell being "". */

@@ -29,7 +29,7 @@ export function readLines(caller: string, text: string): Line[] {
     .filter((line) => line.text !== "" && !line.text.startsWith("//"));
 }
 
-export interface Word {
+interface Word {
   readonly text: string;
   readonly isQuoted: boolean;
 }

@@ -47,7 +47,7 @@ function ceilingLogitOf(design: SparseRows, row: number, coefficients: Float64Ar
   return logit;
 }
 
-export function predictRow(design: SparseRows, row: number, coefficients: Float64Array): number {
+function predictRow(design: SparseRows, row: number, coefficients: Float64Array): number {
   const split = ceilingStart(design, row);
   const chance = 1 / (1 + Math.exp(-logitOf(design, row, coefficients, split)));
   return design.ceiling ? chance / (1 + Math.exp(-ceilingLogitOf(design, row, coefficients, split))) : chance;
@@ -60,7 +60,7 @@ export function predictRows(design: SparseRows, coefficients: Float64Array): Flo
 }
 
 /** Sums of a pass over the rows, for either kind of solver. */
-export interface RowPass {
+interface RowPass {
   readonly design: SparseRows;
   readonly outcomes: Uint8Array;
   /** The current row's terms. */

@@ -1,6 +1,6 @@
 // Which row of a diagram each node stands in: tiers in order, and within a tier, causes before their effects.
 
-export interface RankedEdge {
+interface RankedEdge {
   readonly from: number;
   readonly to: number;
   readonly directed: boolean;

@@ -2,7 +2,7 @@
 import type { Layout, Link, Size } from "./dagre.ts";
 import type { Point } from "./marks.ts";
 
-export interface Arrangement {
+interface Arrangement {
   readonly boxes: readonly (Size & { readonly round: boolean })[];
   readonly ranks: readonly number[];
   readonly links: readonly Link[];

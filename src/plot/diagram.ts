@@ -13,7 +13,7 @@ import { element } from "./markup.ts";
 import { drawLabel, type Label, oneLine, wrapLabel } from "./text.ts";
 import { BAND, MUTED, PAPER } from "./theme.ts";
 
-export interface DiagramNode {
+interface DiagramNode {
   readonly name: string;
   readonly tier?: number;
   readonly latent?: boolean;
@@ -24,7 +24,7 @@ export interface DiagramEdge extends Edge, EdgeStyle {
   readonly label?: string;
 }
 
-export interface Diagram {
+interface Diagram {
   readonly title: string;
   readonly nodes: readonly DiagramNode[];
   readonly edges: readonly DiagramEdge[];

@@ -1,4 +1,5 @@
 // Mastery over time, learning curves, and the search over skill models.
+
 import type { Lfa, LfaNode } from "../afm/lfa-types.ts";
 import type { Afm } from "../afm/types.ts";
 import type { BktDiagnosis } from "../bkt/diagnose.ts";
@@ -7,6 +8,7 @@ import type { BktTrace } from "../bkt/trace.ts";
 import { indexOfName } from "../core/names.ts";
 import { checkNames, checkOptions, isRecord } from "../core/options.ts";
 import { counted } from "../core/wording.ts";
+import type { LearningCurvePoint } from "../responses/types.ts";
 import type { Figure } from "./figure.ts";
 import { kindOf, readingResult, refuseInput, withKind } from "./input.ts";
 import { formatNumber, formatPercent } from "./numbers.ts";
@@ -109,14 +111,9 @@ export function plotMastery(
 
 type SkillCurve = (Afm | BktDiagnosis)["skills"][number];
 
-/** Opportunities count from 1 here, whichever way the model numbers them. */
-function steadyPart({ curve }: SkillCurve) {
-  const points = curve.map((point) => ({
-    ...point,
-    opportunity: point.opportunity - curve[0].opportunity + 1,
-  }));
-  const steady = points.filter(({ answers }) => answers >= FEWEST_ANSWERS);
-  return steady.length > 1 ? steady : points;
+function steadyPart({ curve }: SkillCurve): readonly LearningCurvePoint[] {
+  const steady = curve.filter(({ answers }) => answers >= FEWEST_ANSWERS);
+  return steady.length > 1 ? steady : curve;
 }
 
 function curvePanel(skill: SkillCurve): Panel {

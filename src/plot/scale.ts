@@ -10,7 +10,7 @@ export interface Axis {
   readonly whole?: boolean;
 }
 
-export interface Scale {
+interface Scale {
   readonly domain: readonly [number, number];
   readonly ticks: readonly { readonly value: number; readonly label: Label }[];
   /** From 0 at the low end to 1 at the high end. */

@@ -2,7 +2,7 @@
 import type { Study, StudyEffect } from "../study/types.ts";
 import { formatNumber, roundStep } from "./numbers.ts";
 
-export interface EffectStep {
+interface EffectStep {
   /** Turns an effect per unit into the outcome's change per step; for a pass/fail outcome, in percentage points. */
   readonly factor: number;
   /** Such as "+10 percentage points" or "yes instead of no". */

@@ -63,7 +63,7 @@ export function wrapLabel(text: string, width: number, mostLines = 4): Label {
   return { lines, width: Math.max(...lines.map(textWidth)), height: lines.length * LINE_HEIGHT };
 }
 
-export type Anchor = "start" | "middle" | "end";
+type Anchor = "start" | "middle" | "end";
 
 /** `y` is the middle of the label. */
 export function drawLabel(label: Label, x: number, y: number, anchor: Anchor = "start", fill = INK): string {

@@ -4,7 +4,7 @@ import { across, drawFootnote, drawLegend, SHAPES } from "./marks.ts";
 import { drawLabel, wrapLabel } from "./text.ts";
 import { drawPanel, drawSeries, type Panel, type PanelAxes, type Series } from "./xy-panel.ts";
 
-export interface XyChart extends PanelAxes {
+interface XyChart extends PanelAxes {
   readonly title: string;
   readonly panels: readonly Panel[];
   /** Full-width panels, each with its own legend, in place of a grid with one. */

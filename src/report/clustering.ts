@@ -1,10 +1,12 @@
 // Mixtures, autoencoders, clusters of items, and those beside the course's own map.
+
 import type { Autoencoder } from "../clustering/autoencoder-types.ts";
-import type { Gmm } from "../clustering/gmm-types.ts";
+import type { Gmm, GmmPrediction } from "../clustering/gmm-types.ts";
 import type { ItemClustering, ItemVectors } from "../clustering/item-types.ts";
 import type { MapComparison } from "../clustering/map-types.ts";
 import type { Silhouette } from "../clustering/silhouette.ts";
 import { counted, listWords } from "../core/wording.ts";
+import { mean } from "../numeric/summary.ts";
 import { plotItemMap, plotLoss, plotMixture } from "../plot/clustering.ts";
 import { formatNumber, formatPercent } from "../plot/numbers.ts";
 import {
@@ -51,6 +53,23 @@ export function describeGmm(model: Gmm): Description {
         BIC: formatScore(model.bic),
       }),
     ],
+  };
+}
+
+export function describeGmmPrediction({ labels, memberships }: GmmPrediction): Description {
+  const certainties = (memberships[0] ?? []).map((_, component) =>
+    memberships.filter((_, row) => labels[row] === component).map((shares) => shares[component]),
+  );
+  return {
+    title: "Rows assigned to a mixture",
+    content: table(
+      [...certainties.entries()],
+      [
+        ["Component", ([component]) => component],
+        ["Rows", ([, shares]) => shares.length],
+        ["Mean membership", ([, shares]) => (shares.length > 0 ? formatPercent(mean(shares)) : null)],
+      ],
+    ),
   };
 }
 

@@ -1,17 +1,13 @@
-// Tables, moments, logs read from other tools, simulations, and the live tests and scores.
+// Tables, moments, logs read from other tools, and the live tests and scores.
 import { counted, listWords } from "../core/wording.ts";
 import type { DataScore } from "../discovery/score.ts";
 import type { DataShopValues } from "../formats/datashop-values.ts";
 import type { IndependenceTest } from "../independence/test.ts";
 import { withoutResidue } from "../plot/numbers.ts";
-import type { SimulatedCourse } from "../simulate/course.ts";
-import type { RandomData } from "../simulate/random-data.ts";
-import type { SimulatedTutor } from "../simulate/tutor.ts";
 import { takeRows } from "../table/build.ts";
 import type { Moments } from "../table/moments.ts";
-import { cellsOf, createTable } from "../table/table.ts";
+import { cellsOf } from "../table/table.ts";
 import type { Cell, Column, Table } from "../table/types.ts";
-import { RATE_COLUMNS } from "./bkt.ts";
 import {
   type Audience,
   type Content,
@@ -23,7 +19,6 @@ import {
   section,
   table,
 } from "./document.ts";
-import { describeEdges } from "./graphs.ts";
 
 const SHOWN_ROWS = 20;
 const SHOWN_COLUMNS = 40;
@@ -71,7 +66,7 @@ function showRows(data: Table): Content {
 }
 
 /** Any cell may be a student's, so cells are shown only with `individuals`. */
-function outline(data: Table, { individuals }: Audience): Content {
+export function outline(data: Table, { individuals }: Audience): Content {
   const size = paragraph(`${counted(data.rows, "row")} and ${counted(data.names.length, "column")}.`);
   if (individuals) return [size, showRows(data)];
   const columns = data.columns.map((column, index) => ({
@@ -184,45 +179,6 @@ export function describeMoments({ names, means, covariance, rows }: Moments): De
         ],
       ),
     ],
-  };
-}
-
-export function describeCourse(
-  { students, events, truth }: SimulatedCourse,
-  audience: Audience,
-): Description {
-  return {
-    title: "Simulated course",
-    content: [
-      section("Students", outline(students, audience)),
-      section("Events", outline(events, audience)),
-      section(
-        "The truth",
-        describeEdges(truth),
-        table(Object.entries(truth.effects), [
-          ["Behavior", ([name]) => name],
-          ["Effect per unit", ([, effect]) => effect],
-        ]),
-      ),
-    ],
-  };
-}
-
-export function describeTutor({ log, skills }: SimulatedTutor, audience: Audience): Description {
-  return {
-    title: "Simulated tutor",
-    content: [outline(log, audience), section("The truth", table(skills, RATE_COLUMNS))],
-  };
-}
-
-export function describeRandomData({ data, slopes }: RandomData, audience: Audience): Description {
-  const truth = table(slopes, [
-    ["Edge", ({ from, to }) => `${from} --> ${to}`],
-    ["Slope", ({ slope }) => slope],
-  ]);
-  return {
-    title: "Simulated data",
-    content: [outline(createTable(data), audience), section("The truth", truth)],
   };
 }
 

@@ -1,4 +1,5 @@
 // The description of each kind of result.
+
 import { lookUp } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import type { ConstraintSummary } from "../discovery/constraint-result.ts";
@@ -18,6 +19,7 @@ import * as forecasts from "./forecasts.ts";
 import * as graphs from "./graphs.ts";
 import { wordNotes } from "./notes.ts";
 import { describeScores } from "./predictions.ts";
+import * as simulations from "./simulations.ts";
 import * as structural from "./structural.ts";
 import { describeStudy } from "./study.ts";
 
@@ -87,6 +89,7 @@ export function describers(): Readonly<Record<string, Describer>> {
 
     silhouette: clustering.describeSilhouette,
     gmm: clustering.describeGmm,
+    gmmPrediction: clustering.describeGmmPrediction,
     autoencoder: clustering.describeAutoencoder,
     itemVectors: clustering.describeItemVectors,
     itemClustering: clustering.describeItemClustering,
@@ -96,9 +99,11 @@ export function describers(): Readonly<Record<string, Describer>> {
     moments: data.describeMoments,
     independenceTest: data.describeTest,
     score: data.describeScore,
-    simulatedCourse: data.describeCourse,
-    simulatedTutor: data.describeTutor,
-    randomData: data.describeRandomData,
+    simulatedCourse: simulations.describeCourse,
+    simulatedTutor: simulations.describeTutor,
+    simulatedAfm: simulations.describePractice,
+    simulatedItems: simulations.describeItems,
+    randomData: simulations.describeRandomData,
     xapiLog: data.describeXapi,
     dataShopValues: data.describeDataShopValues,
     moodleLog: ({ log }: Log, audience) => data.describeImport("Moodle log", log, audience),

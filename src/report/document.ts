@@ -27,7 +27,7 @@ export interface Audience {
   readonly individuals: boolean;
 }
 
-export type Value = string | number | boolean | null | undefined | readonly [number, number];
+type Value = string | number | boolean | null | undefined | readonly [number, number];
 
 /** A heading, and how to read its cell from an item. */
 export type Column<T> = readonly [heading: string, read: (item: T) => Value];

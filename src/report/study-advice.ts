@@ -64,17 +64,11 @@ function describeClosest({ advice }: Study): Content {
   ];
 }
 
-/** A link in the graph is no claim, so a behavior whose effect is not supported is left out. */
-function describeUpstream({ upstream, effects }: Study): Content {
-  const isClaimed = (cause: string) =>
-    effects.some(({ variable, supported }) => variable === cause && supported);
+function describeUpstream({ upstream }: Study): Content {
   return list(
-    upstream
-      .filter(({ cause }) => isClaimed(cause))
-      .map(
-        ({ cause, actions }) =>
-          `${cause} cannot be advised itself, but it responds to ${listWords(actions)}.`,
-      ),
+    upstream.map(
+      ({ cause, actions }) => `${cause} cannot be advised itself, but it responds to ${listWords(actions)}.`,
+    ),
   );
 }
 

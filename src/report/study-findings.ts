@@ -12,7 +12,7 @@ export function signedRange([low, high]: readonly [number, number], factor: numb
   return `${formatSigned(low * factor)} to ${formatSigned(high * factor)}`;
 }
 
-export const effectName = ({ variable, level }: StudyEffect): string =>
+const effectName = ({ variable, level }: StudyEffect): string =>
   level === null ? variable : `${variable} = ${level}`;
 
 function introduce({ variables }: Study, { variable }: StudyEffect): string {

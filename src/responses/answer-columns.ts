@@ -4,7 +4,7 @@ import { quote } from "../core/wording.ts";
 import { makeTable, numberColumn } from "../table/build.ts";
 import { openSource, type Source } from "../table/source.ts";
 import type { Column, Data, Table } from "../table/types.ts";
-import { toInputRows } from "./opportunities.ts";
+import { toInputRows } from "./per-answer.ts";
 import type { Responses } from "./types.ts";
 
 /** A column that is only passed along: as text if its cells are of mixed kinds, undefined if they are objects. */

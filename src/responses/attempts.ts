@@ -15,7 +15,7 @@ function refuseAttempts(name: string, problem: string): never {
   );
 }
 
-export interface AttemptColumn {
+interface AttemptColumn {
   readonly name: string;
   readonly values: Float64Array;
   /** The number that marks a first attempt: 0 if the column counts from 0, else 1. */

@@ -13,7 +13,7 @@ export function splitSkills(cell: string): string[] {
 }
 
 /** A column whose cells each name some skills: row r has `lists[codes[r]]`, or none if the code is -1. */
-export interface SkillCells {
+interface SkillCells {
   readonly codes: Int32Array;
   readonly lists: readonly (readonly string[])[];
 }

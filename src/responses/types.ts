@@ -76,3 +76,14 @@ export interface Responses {
   readonly item: Int32Array;
   readonly notes: readonly Note[];
 }
+
+/** The answers that were a student's nth on a skill. */
+export interface LearningCurvePoint {
+  /** Counted from 1. */
+  readonly opportunity: number;
+  readonly answers: number;
+  /** The share that were right. */
+  readonly observed: number;
+  /** Their mean predicted probability. */
+  readonly predicted: number;
+}

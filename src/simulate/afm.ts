@@ -1,5 +1,6 @@
 import { CausalError } from "../core/error.ts";
 import { checkDistinct, indexOfName, recordOf } from "../core/names.ts";
+import type { Note } from "../core/note.ts";
 import { checkNames, checkNumber, checkOptions, checkRecord, checkText } from "../core/options.ts";
 import { createRandom, type Random, type Seed } from "../core/random.ts";
 import { quote } from "../core/wording.ts";
@@ -45,6 +46,7 @@ export interface SimulateAfmOptions {
 }
 
 export interface SimulatedAfm {
+  readonly kind: "simulatedAfm";
   /** Columns `student`, `item`, `skill`, `correct` and `order`, and one per factor. */
   readonly log: Table;
   readonly truth: {
@@ -53,6 +55,7 @@ export interface SimulatedAfm {
     /** Each item's true skills. */
     readonly skillModel: readonly { readonly item: string; readonly skill: string }[];
   };
+  readonly notes: readonly Note[];
 }
 
 type TrueSkill = SimulatedAfm["truth"]["skills"][number];
@@ -242,7 +245,9 @@ export function simulateAfm(options: SimulateAfmOptions = {}): SimulatedAfm {
     skill: skills.map(({ skill }) => skill).join(LIST_SEPARATOR),
   }));
   return {
+    kind: "simulatedAfm",
     log,
     truth: { students, skills: [...new Set(items.flatMap(({ skills }) => skills))], skillModel },
+    notes: [],
   };
 }

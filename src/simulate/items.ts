@@ -1,3 +1,4 @@
+import type { Note } from "../core/note.ts";
 import { checkNumber, checkOptions } from "../core/options.ts";
 import { createRandom, type Random, type Seed } from "../core/random.ts";
 import { labelColumn, makeTable, numberColumn } from "../table/build.ts";
@@ -25,12 +26,14 @@ export interface SimulateItemsOptions {
 }
 
 export interface SimulatedItems {
+  readonly kind: "simulatedItems";
   /** Every attempt, with columns `student`, `item`, `attempt` and `correct`. */
   readonly log: Table;
   /** The designers' map. Sub-objectives divide an objective without being skills, and verbs follow difficulty. */
   readonly map: { item: string; objective: string; subObjective: string; verb: string }[];
   /** The objective that each item really needs. */
   readonly truth: { item: string; objective: string; difficulty: number; misplaced: boolean }[];
+  readonly notes: readonly Note[];
 }
 
 interface ItemTraits {
@@ -146,5 +149,5 @@ export function simulateItems(options: SimulateItemsOptions = {}): SimulatedItem
     difficulty,
     misplaced: moved.has(index),
   }));
-  return { log, map, truth };
+  return { kind: "simulatedItems", log, map, truth, notes: [] };
 }

@@ -202,6 +202,14 @@ describe("skill models as tables", () => {
     expectClose(logLikelihoodOf(bare, column(predictAfm(model, bare), "pCorrect")), model.logLikelihood);
   });
 
+  it("is damaged if a saved row has lost a cell", () => {
+    for (const name of ["skill", "item"]) {
+      const model = JSON.parse(JSON.stringify(fitAfm(log, { skillModel: truth.skillModel })));
+      delete model.reading.skillModel[3][name];
+      expectRefusal(() => predictAfm(model, bare), "invalid-model", `skillModel[3] has lost its "${name}"`);
+    }
+  });
+
   it("names an item that it leaves out", () => {
     const skillModel = truth.skillModel.slice(1);
     expectRefusal(() => fitAfm(log, { skillModel }), "unknown-name", '"q1"');

@@ -218,7 +218,7 @@ describe("discovery with the model", () => {
       wastedAnswers: 2,
       wastedTime: 20,
     });
-    expectClose(Object.values(skill.curve[0]), [0, 2, 0.5, 0.41, 0.3]);
+    expectClose(Object.values(skill.curve[0]), [1, 2, 0.5, 0.41, 0.3]);
   });
 
   const session = [

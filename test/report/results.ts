@@ -66,14 +66,12 @@ function structures(name) {
     ],
   });
   const random = causal.randomData(graph, { rows: 300 });
-  const rows = causal
-    .toRows(random.data)
-    .map((row, at) => ({
-      ...row,
-      [level]: name("xyz"[at % 3]),
-      student: PUPIL + (at % 30),
-      week: Math.floor(at / 30),
-    }));
+  const rows = causal.toRows(random.data).map((row, at) => ({
+    ...row,
+    [level]: name("xyz"[at % 3]),
+    student: PUPIL + (at % 30),
+    week: Math.floor(at / 30),
+  }));
   const { data } = random;
   const question = { treatment: b, outcome: c, adjustFor: [a] };
   const [search, scm, fit] = [causal.pc(data), causal.fitScm(data, graph), causal.fitSem(data, graph)];
@@ -167,6 +165,8 @@ function clusters(name) {
     simulated,
     clustering,
     mixture,
+    causal.predictGmm(mixture, points.slice(0, 1)),
+    causal.simulateAfm({ students: 5, skills: { [name("area")]: { intercept: 0, slope: 0.1 } } }),
     causal.compareWithMap(clustering, map, { levels: ["objective"] }),
     causal.itemVectors(log),
     causal.fitAutoencoder(points, { epochs: 30, latent: 1 }),

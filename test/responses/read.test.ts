@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { countOpportunities, studentOfAnswers, toInputRows } from "../../src/responses/opportunities.ts";
+import { studentOfAnswers, toInputRows } from "../../src/responses/per-answer.ts";
 import { readResponses } from "../../src/responses/read.ts";
 import { selectStudents } from "../../src/responses/select.ts";
 import { expectRefusal } from "../support/assertions.ts";
@@ -36,16 +36,6 @@ it("agrees with a plain sort and count", () => {
     expect(Array.from(responses.skill, (code) => responses.skills[code])).toEqual(
       kept.flatMap((at) => log[at].skill),
     );
-    const earlier = kept.flatMap((at, position) =>
-      log[at].skill.map(
-        (skill) =>
-          kept
-            .slice(0, position)
-            .filter((other) => log[other].student === log[at].student && log[other].skill.includes(skill))
-            .length,
-      ),
-    );
-    expect([...countOpportunities(responses, responses.skills.length)]).toEqual(earlier);
     const first = selectStudents(responses, (student) => student === 0);
     expect([...first.rows]).toEqual(kept.filter((at) => log[at].student === log[kept[0]].student));
   };
