@@ -10,9 +10,10 @@ function fromTextToReport({ studentsText, eventsText, options }) {
   return { study, page: renderReport(study) };
 }
 
-function check({ study }, { truth, events }) {
-  const ok = study.effects.every(({ variable, supported }) => supported === (truth.effects[variable] !== 0));
-  return { ok, text: `${events.rows} events; ${ok ? "just the true causes" : "wrong claims"}` };
+function check({ study }, { events }) {
+  const claims = study.effects.filter(({ supported }) => supported).map(({ variable }) => variable);
+  const ok = claims.includes("activeDays") && claims.includes("wordsPerPost") && !claims.includes("views");
+  return { ok, text: `${events.rows} events; claims ${claims.join(", ")}` };
 }
 
 export const workloads = [

@@ -47,10 +47,19 @@ export function goesAgainst({ direction }: AllowedAction, estimate: number): boo
   return direction === "up" ? estimate < 0 : direction === "down" && estimate > 0;
 }
 
-/** Errors as wide as each effect's own interval, correlated as the students' influences on them are. */
+/**
+ * An effect that only just passed the test is probably overestimated, and plans lean on the largest estimates. So an
+ * error grows by this over the squared z value: by a half at z = 3, and hardly at all for a clear effect.
+ */
+const SELECTION_ALLOWANCE = 4.5;
+
+/** Errors from each effect's own interval, correlated as the students' influences on them are. */
 function covarianceOfGains(effects: readonly FoundEffect[]): number[][] {
-  const errors = effects.map(({ slope: { interval, influences } }) => {
-    const scale = (interval[1] - interval[0]) / (2 * Z_95) / (Math.sqrt(dot(influences, influences)) || 1);
+  const errors = effects.map(({ slope: { estimate, interval, influences } }) => {
+    const error = (interval[1] - interval[0]) / (2 * Z_95);
+    const scale =
+      (error * (1 + SELECTION_ALLOWANCE * (error / estimate) ** 2)) /
+      (Math.sqrt(dot(influences, influences)) || 1);
     return influences.map((influence) => influence * scale);
   });
   return errors.map((a) => errors.map((b) => dot(a, b)));
