@@ -1,7 +1,8 @@
 // The cheapest changes in a linear model: branch and bound over whole steps and the number of actions, with
 // cutting planes for a goal that must be reached with some probability.
+
 import { FEASIBILITY_TOLERANCE, type HalfSpace, halfSpace, leastL1, leastL2 } from "../numeric/least-norm.ts";
-import { applyMatrix } from "../numeric/least-squares.ts";
+import { applyMatrix } from "../numeric/matrix.ts";
 import { dot } from "../numeric/summary.ts";
 
 export type CostNorm = "l1" | "l2";

@@ -1,7 +1,8 @@
 // All that classical linear methods need of the data: sums of products, from rows or from moments.
+
 import type { Note } from "../core/note.ts";
 import { findDependencies, submatrix } from "../numeric/cholesky.ts";
-import { applyMatrix } from "../numeric/least-squares.ts";
+import { applyMatrix } from "../numeric/matrix.ts";
 import { invertScatter, scatterOf } from "../numeric/scatter.ts";
 import { dot } from "../numeric/summary.ts";
 import { readCountedMoments } from "../regression/counted-moments.ts";

@@ -1,5 +1,6 @@
 import { type Dependency, submatrix } from "./cholesky.ts";
 import { rowNumbers } from "./grouping.ts";
+import { applyMatrix } from "./matrix.ts";
 import { invertScatter, scatterOf } from "./scatter.ts";
 import { dot } from "./summary.ts";
 
@@ -39,15 +40,6 @@ export interface LeastSquaresFit extends CenteredFit {
   /** Weighted sums of squares of the residuals, and of the outcome about its mean. */
   readonly residualSquares: number;
   readonly totalSquares: number;
-}
-
-/** The product of a square matrix and a vector. */
-export function applyMatrix(matrix: Float64Array, vector: ArrayLike<number>): Float64Array {
-  const size = vector.length;
-  const product = new Float64Array(size);
-  for (let i = 0; i < size; i++)
-    for (let j = 0; j < size; j++) product[i] += matrix[i * size + j] * vector[j];
-  return product;
 }
 
 /** Adds the terms of four columns in one pass over `out`. Past the last column, the terms are zero. */

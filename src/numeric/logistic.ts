@@ -1,6 +1,5 @@
 import { gather, rowNumbers } from "./grouping.ts";
 import {
-  applyMatrix,
   type CenteredFit,
   type Columns,
   type FitOptions,
@@ -8,6 +7,7 @@ import {
   predictInto,
 } from "./least-squares.ts";
 import { sigmoid } from "./logit.ts";
+import { applyMatrix } from "./matrix.ts";
 import { crossProducts } from "./product.ts";
 import { invertScatter, scatterOf } from "./scatter.ts";
 import { dot, mean } from "./summary.ts";

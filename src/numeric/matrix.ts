@@ -11,3 +11,19 @@ export function identityMatrix(size: number): Float64Array {
   for (let i = 0; i < size; i++) identity[i * size + i] = 1;
   return identity;
 }
+
+/** The product of a square matrix and a vector. */
+export function applyMatrix(matrix: Float64Array, vector: ArrayLike<number>): Float64Array {
+  const size = vector.length;
+  const product = new Float64Array(size);
+  for (let i = 0; i < size; i++)
+    for (let j = 0; j < size; j++) product[i] += matrix[i * size + j] * vector[j];
+  return product;
+}
+
+/** 1 at `index`, and 0 elsewhere. */
+export function unitVector(size: number, index: number): Float64Array {
+  const vector = new Float64Array(size);
+  vector[index] = 1;
+  return vector;
+}

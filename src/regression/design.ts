@@ -1,5 +1,7 @@
 // What a model matrix alone says about an estimate: which rows carry it, and how many degrees of freedom it has.
-import { applyMatrix, type CenteredFit, type Columns, predictInto } from "../numeric/least-squares.ts";
+
+import { type CenteredFit, type Columns, predictInto } from "../numeric/least-squares.ts";
+import { applyMatrix } from "../numeric/matrix.ts";
 import { crossProducts, multiply, transpose } from "../numeric/product.ts";
 import { dot } from "../numeric/summary.ts";
 
@@ -28,13 +30,6 @@ export function rowLoadings(
   const slopes = applyMatrix(fit.inverse, bySlopes);
   const predictor = { slopes, means: fit.means, level: byLevel / fit.totalWeight };
   return predictInto(predictor, columns, new Float64Array(rows));
-}
-
-/** 1 at `index`, and 0 elsewhere. */
-export function unitVector(size: number, index: number): Float64Array {
-  const vector = new Float64Array(size);
-  vector[index] = 1;
-  return vector;
 }
 
 /** The diagonal of the hat matrix. */

@@ -82,7 +82,7 @@ export function collectDraws(problem: Problem, solution: Solution): Bootstrap | 
   }
   const notes =
     failed > 0
-      ? [{ code: "bootstrap-failures", message: `${failures}; errors and intervals use the rest.` }]
+      ? [{ code: "replicates-failed", message: `${failures}; errors and intervals use the rest.` }]
       : [];
   return { replicates, failed, draws, notes };
 }

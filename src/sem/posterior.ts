@@ -4,8 +4,7 @@
 import { CausalError } from "../core/error.ts";
 import { normalInterval } from "../numeric/bivariate-normal.ts";
 import { cholesky, choleskyInverse, choleskySolve, submatrix } from "../numeric/cholesky.ts";
-import { applyMatrix } from "../numeric/least-squares.ts";
-import { addScaled } from "../numeric/matrix.ts";
+import { addScaled, applyMatrix } from "../numeric/matrix.ts";
 import { dot } from "../numeric/summary.ts";
 import { normalDensity } from "../numeric/tails.ts";
 

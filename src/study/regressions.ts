@@ -1,4 +1,5 @@
 // The regressions behind a study's effects: robust or clustered, and pooled over imputations by Rubin's rules.
+
 import { quote } from "../core/wording.ts";
 import { submatrix } from "../numeric/cholesky.ts";
 import {
@@ -10,9 +11,10 @@ import {
 } from "../numeric/least-squares.ts";
 import { fitLogistic } from "../numeric/logistic.ts";
 import { sigmoid } from "../numeric/logit.ts";
+import { unitVector } from "../numeric/matrix.ts";
 import { observedValues } from "../numeric/missing-patterns.ts";
 import { extent, mean, quantile, standardDeviation, variance } from "../numeric/summary.ts";
-import { clusterSums, rowLoadings, unitVector } from "../regression/design.ts";
+import { clusterSums, rowLoadings } from "../regression/design.ts";
 import { createSpreads, type FittedDesign } from "../regression/errors.ts";
 import { type Inference, infer, type Spread } from "../regression/inference.ts";
 import type { Cohort } from "./cohort.ts";

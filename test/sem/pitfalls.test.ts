@@ -162,7 +162,7 @@ describe("SEM", () => {
     // A resample misses all three rows with probability 0.049.
     expect(fit.bootstrap.failed).toBeGreaterThan(2);
     expect(fit.bootstrap.failed).toBeLessThan(22);
-    expect(noteCodes(fit)).toContain("bootstrap-failures");
+    expect(noteCodes(fit)).toContain("replicates-failed");
     const { interval, estimate } = parameterOf(fit, "indirect");
     expect(0 < interval[0] && interval[0] < estimate && estimate < interval[1]).toBe(true);
   });

@@ -1,10 +1,12 @@
 // Joins the parts of src/regression into one call, so that tests can compare them with textbook and reference fits.
+
 import { CausalError } from "../../src/core/error.ts";
 import { checkDistinct } from "../../src/core/names.ts";
 import type { Note } from "../../src/core/note.ts";
 import { quote } from "../../src/core/wording.ts";
+import { unitVector } from "../../src/numeric/matrix.ts";
 import { type Coding, codeColumns } from "../../src/regression/coding.ts";
-import { rowLoadings, unitVector } from "../../src/regression/design.ts";
+import { rowLoadings } from "../../src/regression/design.ts";
 import { createSpreads, readClusters, type StandardErrorType } from "../../src/regression/errors.ts";
 import { type Inference, infer } from "../../src/regression/inference.ts";
 import {
