@@ -114,12 +114,13 @@ function settleLabels(
   clusters: number,
   shared: readonly number[][],
   read: ItemScores | null,
+  context: RunContext,
 ): Int32Array {
   const labels = agreeOn(chosen, clusters);
   if (extent(labels)[1] + 1 < clusters) refuseClusters(clusters, extent(labels)[1] + 1);
   if (read === null) return labels;
   const open = shared.filter((group) => group.length === 1).flat();
-  const refined = refineLabels({ ...read.scores, values: read.needed }, labels, clusters, open);
+  const refined = refineLabels({ ...read.scores, values: read.needed }, labels, clusters, open, context);
   return numberBySize(groupsOf(refined), labels.length);
 }
 
@@ -194,7 +195,7 @@ export function clusterItems(data: Data, options: ClusterItemsOptions = {}): Ite
   );
   const chosen = trials.map(pickRuns);
   const shared = findSharedGroups(chosen.flatMap(({ whole, resampled }) => [...whole, ...resampled]));
-  const labels = settleLabels(chosen, clusters, shared, input === "residual" ? read : null);
+  const labels = settleLabels(chosen, clusters, shared, input === "residual" ? read : null, context);
   const stability = measureStability(
     chosen.flatMap(({ resampled }) => resampled),
     labels,

@@ -1,5 +1,6 @@
 // Settles the items that the runs disagree on, by the likelihood of a model with one ability per cluster.
 // Abilities are correlated normals, and each answer's effect on them is approximated by a normal (Laplace).
+import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { choleskyInPlace, choleskyInverse } from "../numeric/cholesky.ts";
 import { correlationOf } from "../numeric/covariance.ts";
 import { mean } from "../numeric/summary.ts";
@@ -38,16 +39,13 @@ const MOVING_ROUNDS = 3;
 const STEPS_PER_TRIAL = 3;
 /** Each cluster is tried for each open item, so the work is bounded in students × clusters × items. */
 const MOST_WORK = 1e6;
-const MOST_STUDENTS = 500;
 
 /**
- * The model gains by reading retries better than 1 - 1/d does. Without them, or with many students, the runs
- * disagree mostly on items that need several skills, which it cannot describe.
+ * The model gains by reading retries better than 1 - 1/d does. Without them it gains little on simulated
+ * courses, and on real tests it agrees less with the published groups.
  */
-function isWorthRefining({ values, size }: Cloud, clusters: number): boolean {
-  return (
-    size <= MOST_STUDENTS && values.length * clusters <= MOST_WORK && values.some((attempts) => attempts > 2)
-  );
+function isWorthRefining({ values }: Cloud, clusters: number): boolean {
+  return values.length * clusters <= MOST_WORK && values.some((attempts) => attempts > 2);
 }
 
 /** Linearizes an item's likelihood at the current abilities. */
@@ -171,11 +169,16 @@ export function refineLabels(
   labels: Int32Array,
   clusters: number,
   open: readonly number[],
+  progress: ProgressOptions = {},
 ): Int32Array {
   if (clusters < 2 || open.length === 0 || !isWorthRefining(needed, clusters)) return labels;
   const model = fitModel(needed, labels, clusters);
   for (let round = 0; round < MOVING_ROUNDS; round++) {
-    if (open.filter((index) => moveItem(model, model.items[index])).length === 0) break;
+    const moved = open.filter((index, done) => {
+      reportProgress(progress, "refining", round * open.length + done, MOVING_ROUNDS * open.length);
+      return moveItem(model, model.items[index]);
+    });
+    if (moved.length === 0) break;
   }
   return Int32Array.from(model.items, ({ cluster }) => cluster);
 }
