@@ -10,6 +10,7 @@ import { timeCalls } from "./support/clock.mjs";
 import { CALLS, CONSTANT_TIME } from "./support/every-call.mjs";
 import { buildInput } from "./support/every-input.mjs";
 
+const PUBLIC = { ...causal };
 const LARGE = 10;
 const MOST_GROWTH = 15;
 const MOST_TIMES_TABLE = 3;
@@ -32,9 +33,9 @@ const inForm = (input, form) =>
 
 function checkCoverage() {
   const listed = [...Object.keys(CALLS), ...CONSTANT_TIME];
-  const uncovered = Object.keys(causal).filter((name) => !listed.includes(name));
+  const uncovered = Object.keys(PUBLIC).filter((name) => !listed.includes(name));
   if (uncovered.length > 0) throw new Error(`Add to bench/support/every-call.mjs: ${uncovered.join(", ")}.`);
-  const gone = listed.filter((name) => !(name in causal));
+  const gone = listed.filter((name) => !(name in PUBLIC));
   if (gone.length > 0) throw new Error(`No longer public: ${gone.join(", ")}.`);
 }
 
@@ -49,7 +50,7 @@ function flagsOf(growth, large) {
 }
 
 async function measure(name, [baseInput, largeInput]) {
-  const time = (input) => timeCalls(() => CALLS[name].call(causal[name], input), BUDGET_SECONDS);
+  const time = (input) => timeCalls(() => CALLS[name].call(PUBLIC[name], input), BUDGET_SECONDS);
   const { first, best } = await time(baseInput);
   const large = {};
   for (const form of formsOf(largeInput)) large[form] = (await time(inForm(largeInput, form))).best;
@@ -71,7 +72,7 @@ function measureInFreshProcess(name) {
 
 function smoke(name) {
   const input = deserialize(serialize(buildInput(CALLS[name].input, 1)));
-  for (const form of formsOf(input)) CALLS[name].call(causal[name], inForm(input, form));
+  for (const form of formsOf(input)) CALLS[name].call(PUBLIC[name], inForm(input, form));
 }
 
 function runAll(pattern, run) {
