@@ -42,7 +42,7 @@ await compare(
   () => bootstrap({ data, replicates }),
   async () =>
     mergeBootstraps(
-      await inParts("bootstrap", (index) => ({ data, replicates, part: { index, of: workers } })),
+      await inParts("bootstrap", (index) => ({ data, replicates, part: index, parts: workers })),
     ),
 );
 

@@ -113,7 +113,7 @@ const INPUTS = {
       },
       fits: [graph, loose].map((model) => causal.fitSem(data, model)),
       parts: [0, 1].map((index) =>
-        causal.bootstrapGraph(data, quick, { replicates: 10, part: { index, of: 2 } }),
+        causal.bootstrapGraph(data, quick, { replicates: 10, part: index, parts: 2 }),
       ),
       distribution: causal.counterfactualDistribution(scm, row, { shift: { x: 1 } }),
     };

@@ -5,6 +5,7 @@ import { PROGRESS_KEYS } from "../core/progress.ts";
 import { createRandom } from "../core/random.ts";
 import { aNumber, arrayOf, aText, checkSaved, objectWith, optional, shapeOf } from "../core/saved.ts";
 import { counted } from "../core/wording.ts";
+import { toArrays } from "../numeric/matrix.ts";
 import { multiply, multiplyTransposed } from "../numeric/product.ts";
 import {
   type Autoencoder,
@@ -22,7 +23,6 @@ import {
   readNewPoints,
   readPoints,
   takePoints,
-  toArrays,
 } from "./points.ts";
 import { centerPoints, columnSquares, principalScores } from "./principal.ts";
 

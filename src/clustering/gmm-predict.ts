@@ -2,11 +2,12 @@ import { CausalError } from "../core/error.ts";
 import { isRecord } from "../core/options.ts";
 import { aNumber, arrayOf, aText, checkSaved, objectWith, optional, refuseDamaged } from "../core/saved.ts";
 import { cholesky } from "../numeric/cholesky.ts";
+import { toArrays } from "../numeric/matrix.ts";
 import { sum } from "../numeric/summary.ts";
 import { assignPoints } from "./gmm-sweep.ts";
 import type { Gmm, GmmParameters, GmmPrediction } from "./gmm-types.ts";
 import { scaleMixture, scalePoints } from "./gmm-units.ts";
-import { type Cloud, type PointData, readNewPoints, toArrays } from "./points.ts";
+import { type Cloud, type PointData, readNewPoints } from "./points.ts";
 
 function isArrayOf(value: unknown, lengths: readonly number[]): boolean {
   if (lengths.length === 0) return Number.isFinite(value);

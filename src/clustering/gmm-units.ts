@@ -1,11 +1,13 @@
 // Mixtures are fitted in units of each column's own spread, so that floors are relative.
+
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
+import { toArrays } from "../numeric/matrix.ts";
 import { extent, quantileOfSorted, standardDeviation } from "../numeric/summary.ts";
 import type { MixtureProblem } from "./gmm-em.ts";
 import type { Mixture } from "./gmm-sweep.ts";
 import type { GmmCovariance, GmmParameters } from "./gmm-types.ts";
-import { type Cloud, type Points, toArrays } from "./points.ts";
+import type { Cloud, Points } from "./points.ts";
 
 export interface Units {
   readonly centers: Float64Array;

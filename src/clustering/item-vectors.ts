@@ -1,10 +1,11 @@
 import { CausalError } from "../core/error.ts";
 import { checkChoice, checkOptions } from "../core/options.ts";
 import { counted, quoteAll } from "../core/wording.ts";
+import { toArrays } from "../numeric/matrix.ts";
 import type { Data } from "../table/types.ts";
 import { type Attempts, ITEM_VECTOR_KEYS, readAttempts } from "./item-attempts.ts";
 import type { ItemVectorOptions, ItemVectors } from "./item-types.ts";
-import { type Cloud, rowsOf, takePoints, toArrays } from "./points.ts";
+import { type Cloud, rowsOf, takePoints } from "./points.ts";
 
 export interface ItemScores extends Attempts {
   /** Items × students: 1 - 1/d, and NaN for a skip. */

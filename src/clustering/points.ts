@@ -155,16 +155,6 @@ export function squaredDistance(
   return total;
 }
 
-export function toArrays(values: ArrayLike<number>, count: number, size: number): number[][] {
-  const rows: number[][] = [];
-  for (let i = 0; i < count; i++) {
-    const row: number[] = new Array(size);
-    for (let j = 0; j < size; j++) row[j] = values[i * size + j];
-    rows.push(row);
-  }
-  return rows;
-}
-
 export function rowsOf({ values, count, size }: Cloud): Float64Array[] {
   return Array.from({ length: count }, (_, i) => values.subarray(i * size, (i + 1) * size));
 }

@@ -37,6 +37,13 @@ export function optional(shape: Shape): Shape {
   };
 }
 
+/** Also accepts null, but the field must be there. */
+export function orNull(shape: Shape): Shape {
+  return (value, path) => {
+    if (value !== null) shape(value, path);
+  };
+}
+
 export function arrayOf(item: Shape, length?: number): Shape {
   const array = shapeOf(
     length === undefined ? "an array" : `an array of length ${length}`,

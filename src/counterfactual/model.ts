@@ -3,6 +3,7 @@ import { compareText, lookUp } from "../core/names.ts";
 import { checkRecord } from "../core/options.ts";
 import { aNumber, arrayOf, checkSaved, refuseDamaged } from "../core/saved.ts";
 import { quote } from "../core/wording.ts";
+import { checkGraph, formatEdge } from "../graph/graph.ts";
 import { type AcyclicGraph, reachFrom, readAcyclic } from "../graph/links.ts";
 import type { Predictor } from "./equations.ts";
 import { checkTypes, graphOfEquations, SAVED_SCM, type Scm, type ScmVariable } from "./scm.ts";
@@ -68,6 +69,10 @@ export function openModel(saved: Scm, caller: string, row: object = {}): Model {
   const links = readAcyclic(graphOfEquations(equations, [...names].sort(compareText)), caller);
   const stray = links.graph.nodes.find((name) => !Object.hasOwn(scm.variables, name));
   if (stray !== undefined) refuseDamaged(`model.variables lacks ${quote(stray)}`);
+  const unexplained = checkGraph(scm.graph, caller).edges.find(
+    ({ from, to }) => !links.parents[links.find(to)].includes(links.find(from)),
+  );
+  if (unexplained) refuseDamaged(`no equation has the edge ${formatEdge(unexplained)} of model.graph`);
   return { ...links, names, nodes: links.graph.nodes.map((name) => openNode(scm, name)) };
 }
 

@@ -36,8 +36,9 @@ export interface BootstrapGraphOptions extends ProgressOptions {
   readonly cluster?: string;
   /** The consensus graph joins the pairs whose share is above this. Default 0.5. */
   readonly threshold?: number;
-  /** Runs only part `index` (from 0) of `of` equal parts, for `mergeBootstraps`. Default: the whole run. */
-  readonly part?: { readonly index: number; readonly of: number };
+  /** Runs only this part (from 0) of `parts` equal ones, for `mergeBootstraps`. Default: the whole run. */
+  readonly part?: number;
+  readonly parts?: number;
   /** Default 0. */
   readonly seed?: Seed;
 }
@@ -45,11 +46,10 @@ export interface BootstrapGraphOptions extends ProgressOptions {
 /** Searches one resample. `boss`, `pc` and the other searches can be passed as they are. */
 export type GraphSearch = (resample: Table) => { readonly graph: Graph };
 
-function readPart(part: NonNullable<BootstrapGraphOptions["part"]>, replicates: number): [number, number] {
-  checkOptions("part", part, ["index", "of"]);
-  const parts = checkNumber("part.of", part.of, { atLeast: 1, atMost: replicates, whole: true });
-  const index = checkNumber("part.index", part.index, { atLeast: 0, below: parts, whole: true });
-  return rangeOfPart(index, parts, replicates);
+function readPart({ part, parts }: BootstrapGraphOptions, replicates: number): [number, number] {
+  if (part === undefined && parts === undefined) return [0, replicates];
+  const count = checkNumber("parts", parts, { atLeast: 1, atMost: replicates, whole: true });
+  return rangeOfPart(checkNumber("part", part, { atLeast: 0, below: count, whole: true }), count, replicates);
 }
 
 function readResampled(data: Data, cluster: string | undefined): { table: Table; units: Units } {
@@ -94,6 +94,7 @@ function planOf(
     "cluster",
     "threshold",
     "part",
+    "parts",
     "seed",
     ...PROGRESS_KEYS,
   ]);
@@ -123,7 +124,7 @@ export function bootstrapGraph(
       `The search must be a function, such as (resample) => boss(resample), got ${quote(search)}.`,
     );
   }
-  const [start, end] = readPart(options.part ?? { index: 0, of: 1 }, settings.replicates);
+  const [start, end] = readPart(options, settings.replicates);
   const { table, units } = readResampled(data, options.cluster);
   const tally = new EdgeTally();
   const nodes = new Set<string>();

@@ -27,3 +27,13 @@ export function unitVector(size: number, index: number): Float64Array {
   vector[index] = 1;
   return vector;
 }
+
+export function toArrays(values: ArrayLike<number>, count: number, size: number): number[][] {
+  const rows: number[][] = [];
+  for (let i = 0; i < count; i++) {
+    const row: number[] = new Array(size);
+    for (let j = 0; j < size; j++) row[j] = values[i * size + j];
+    rows.push(row);
+  }
+  return rows;
+}

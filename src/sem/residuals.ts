@@ -1,16 +1,7 @@
 import { standardDeviations } from "../numeric/covariance.ts";
+import { toArrays } from "../numeric/matrix.ts";
 import type { GroupSolution } from "./solution.ts";
 import type { StartMoments } from "./start.ts";
-
-function toNested(matrix: Float64Array, size: number): number[][] {
-  const rows: number[][] = [];
-  for (let i = 0; i < size; i++) {
-    const row: number[] = [];
-    for (let j = 0; j < size; j++) row.push(matrix[i * size + j]);
-    rows.push(row);
-  }
-  return rows;
-}
 
 /** Residual moments and their standardized root mean square, over the diagonal and any means too (Bentler 1995). */
 export function compareMoments(
@@ -34,11 +25,14 @@ export function compareMoments(
   }
   return {
     srmr: Math.sqrt(squares / ((size * (size + (hasMeans ? 3 : 1))) / 2)),
-    implied: { covariance: toNested(implied.covariance, size), means: hasMeans ? [...implied.means] : null },
+    implied: {
+      covariance: toArrays(implied.covariance, size, size),
+      means: hasMeans ? [...implied.means] : null,
+    },
     residuals: {
-      covariance: toNested(raw, size),
+      covariance: toArrays(raw, size, size),
       means: hasMeans ? [...means] : null,
-      standardized: toNested(standardized, size),
+      standardized: toArrays(standardized, size, size),
     },
   };
 }

@@ -9,7 +9,7 @@ import {
   keyedBy,
   objectWith,
   oneOf,
-  optional,
+  orNull,
   type Shape,
   shapeOf,
 } from "../core/saved.ts";
@@ -77,7 +77,7 @@ function aFeature(): Shape {
       coding: aCoding,
       missingShare: aProbability,
       flagsMissing: aFlag,
-      bend: optional(objectWith({ knot: aNumber, mean: aNumber })),
+      bend: orNull(objectWith({ knot: aNumber, mean: aNumber })),
     })(value, path);
     const { coding } = value as StudyFeature;
     const column = objectWith({ mean: aNumber, sd: aNumber, range: aRange });
@@ -91,9 +91,9 @@ function aFeature(): Shape {
 function aLog(): Shape {
   return objectWith({
     options: keyedBy(aText),
-    start: optional(shapeOf('"dated" or a number', (value) => value === "dated" || Number.isFinite(value))),
-    decisionDay: optional(aNumber),
-    lastDay: optional(aNumber),
+    start: orNull(shapeOf('"dated" or a number', (value) => value === "dated" || Number.isFinite(value))),
+    decisionDay: orNull(aNumber),
+    lastDay: orNull(aNumber),
     variables: keyedBy(aText),
     outcomes: keyedBy(aText),
   });
@@ -107,12 +107,12 @@ function aRuleSet(): Shape {
     weight: aPositive,
     step: aNumber,
     gain: aNumber,
-    formula: optional(aText),
-    days: optional(aNumber),
-    endDay: optional(aNumber),
+    formula: orNull(aText),
+    days: orNull(aNumber),
+    endDay: orNull(aNumber),
   });
   return (value, path) => {
-    objectWith({ levers: arrayOf(lever), probability: aProbability, maxActions: optional(aNumber) })(
+    objectWith({ levers: arrayOf(lever), probability: aProbability, maxActions: orNull(aNumber) })(
       value,
       path,
     );
@@ -121,7 +121,7 @@ function aRuleSet(): Shape {
     const limit = objectWith({
       variable: aText,
       response: perLever,
-      bound: arrayOf(optional(aNumber), 2),
+      bound: arrayOf(orNull(aNumber), 2),
       strict: aFlag,
     });
     objectWith({ gainCovariance: arrayOf(perLever, levers.length), limits: arrayOf(limit) })(value, path);
@@ -135,23 +135,23 @@ export function checkStudyModel(model: StudyModel): void {
     objectWith({
       outcome: aText,
       passFail: aFlag,
-      goal: model.goal === null ? optional(aNumber) : aNumber,
-      student: optional(aText),
-      log: optional(aLog()),
+      goal: model.goal === null ? orNull(aNumber) : aNumber,
+      student: orNull(aText),
+      log: orNull(aLog()),
       features: arrayOf(aFeature()),
       outcomeRange: aRange,
-      outcomeLimits: arrayOf(optional(aNumber), 2),
-      threshold: model.goal === null ? optional(aNumber) : aNumber,
+      outcomeLimits: arrayOf(orNull(aNumber), 2),
+      threshold: model.goal === null ? orNull(aNumber) : aNumber,
       rows: aNumber,
-      eligible: optional(aText),
+      eligible: orNull(aText),
       supported: arrayOf(aText),
       rules: aRuleSet(),
       gainSlope: aProbability,
     })(value, path);
     const width = model.features.reduce((sum, feature) => sum + widthOf(feature), 0);
     const equation = objectWith({ level: aNumber, slopes: arrayOf(aNumber, width) });
-    const errors = objectWith({ sd: aNumber, quantiles: optional(arrayOf(aNumber, LEVELS.length)) });
-    objectWith({ equation, ahead: keyedBy(equation), errors: model.passFail ? optional(errors) : errors })(
+    const errors = objectWith({ sd: aNumber, quantiles: orNull(arrayOf(aNumber, LEVELS.length)) });
+    objectWith({ equation, ahead: keyedBy(equation), errors: model.passFail ? orNull(errors) : errors })(
       value,
       path,
     );

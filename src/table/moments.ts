@@ -5,6 +5,7 @@ import { checkChoice, checkNames, checkNumber, checkOptions, isRecord } from "..
 import { quote } from "../core/wording.ts";
 import { choleskyInPlace, submatrix } from "../numeric/cholesky.ts";
 import { type ColumnMoments, covarianceOf } from "../numeric/covariance.ts";
+import { toArrays } from "../numeric/matrix.ts";
 import { keepComplete } from "./missing.ts";
 import { fullInformationMoments } from "./moments-missing.ts";
 import { columnNames, numbersOf } from "./read.ts";
@@ -106,16 +107,11 @@ function pack(input: MomentsInput): PackedMoments {
 export function unpackMoments(packed: PackedMoments): Moments {
   const { names, rows, sharedRows, means, hasMeans, covariance, notes } = packed;
   const size = names.length;
-  const matrix = names.map((_, i) => {
-    const row = new Array<number>(size);
-    for (let j = 0; j < size; j++) row[j] = covariance[i * size + j];
-    return row;
-  });
   return {
     kind: "moments",
     names: [...names],
     means: hasMeans ? [...means] : null,
-    covariance: matrix,
+    covariance: toArrays(covariance, size, size),
     rows,
     ...(sharedRows === undefined ? {} : { sharedRows }),
     notes,

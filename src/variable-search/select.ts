@@ -1,12 +1,13 @@
 import type { Random } from "../core/random.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
+import { dot } from "../numeric/summary.ts";
 import { combineCandidates } from "./combinations.ts";
 import type { Settings } from "./options.ts";
 import { type Candidate, poolOf } from "./pool.ts";
 import { createScorer, type Scorer } from "./scorer.ts";
 import { beatsNoise } from "./significance.ts";
 import type { Space } from "./space.ts";
-import type { Training } from "./training.ts";
+import { extendBasis, residualize, type Training } from "./training.ts";
 
 /** The evidence that a variable needs beside the others, once there is known to be something to find. */
 const THRESHOLDS = {
@@ -22,6 +23,8 @@ const MOST_ROUNDS = 40;
 const RUNNERS_UP = 6;
 const SIMPLEST_PARTNERS = 12;
 const SHORTLIST = 60;
+/** The log-likelihood that one needless variable seldom adds by chance. */
+const CHANCE_GAIN = 2;
 
 function bestOf(evidence: Float64Array): number {
   let best = 0;
@@ -52,11 +55,47 @@ function revise(scorer: Scorer, chosen: readonly number[], threshold: number): n
   return undefined;
 }
 
+function logLikelihoodOf(chosen: readonly Candidate[], { basis, rows, outcome }: Training): number {
+  const residuals = residualize(
+    outcome,
+    rows,
+    extendBasis(
+      basis,
+      chosen.map(({ values }) => values),
+      rows,
+    ),
+  );
+  return -0.5 * rows.length * Math.log(dot(residuals, residuals));
+}
+
+/** Replaces two variables by one that fits as well, as a window does its whole less its complement. */
+function replacePair(scorer: Scorer, chosen: readonly number[]): number[] | undefined {
+  const fitOf = (members: readonly number[]) =>
+    logLikelihoodOf(
+      members.map((c) => scorer.pool.candidates[c]),
+      scorer.training,
+    );
+  for (const [position, first] of chosen.entries()) {
+    for (const second of chosen.slice(position + 1)) {
+      const others = chosen.filter((c) => c !== first && c !== second);
+      const fewer = [...others, bestOf(scorer.evidence(others))];
+      if (fitOf(fewer) > fitOf(chosen) - CHANCE_GAIN) return fewer;
+    }
+  }
+  return undefined;
+}
+
 /** Stepwise selection with swaps, until no single change helps. */
-function climb(scorer: Scorer, from: readonly number[], threshold: number, most: number): number[] {
+function climb(
+  scorer: Scorer,
+  from: readonly number[],
+  { objective, maxVariables: most }: Settings,
+): number[] {
+  const threshold = THRESHOLDS[objective === "causal" ? "causal" : "prediction"];
   let chosen = [...from];
   for (let round = 0; round < MOST_ROUNDS + most; round++) {
-    const revised = revise(scorer, chosen, threshold);
+    const revised =
+      revise(scorer, chosen, threshold) ?? (objective === "causal" ? replacePair(scorer, chosen) : undefined);
     if (revised) {
       chosen = revised;
       continue;
@@ -70,20 +109,10 @@ function climb(scorer: Scorer, from: readonly number[], threshold: number, most:
   return chosen;
 }
 
-/** Chooses variables on the training students alone: first from the whole space, then among variants of the best. */
-export function selectVariables(
-  space: Space,
-  training: Training,
-  settings: Settings,
-  random: Random,
-): Candidate[] {
-  if (space.candidates.length === 0) return [];
-  const threshold = THRESHOLDS[settings.objective === "causal" ? "causal" : "prediction"];
-  const scorer = createScorer(space, training, space.baseCost);
-  const alone = scorer.evidence([]);
-  const first = bestOf(alone);
-  if (!beatsNoise(scorer, first, alone[first], space.baseCost, random)) return [];
-  const indices = climb(scorer, [first], threshold, settings.maxVariables);
+/** Climbs through the whole space, then among variants of the best. */
+function selectWith(scorer: Scorer, space: Space, settings: Settings): Candidate[] {
+  const { training } = scorer;
+  const indices = climb(scorer, [bestOf(scorer.evidence([]))], settings);
   const refine = (chosen: readonly Candidate[], variants: readonly Candidate[]) => {
     const pool = poolOf(
       [...chosen, ...variants.filter(({ formula, isGiven }) => isGiven || space.allows(formula))],
@@ -92,8 +121,7 @@ export function selectVariables(
     const climbed = climb(
       createScorer(pool, training, space.baseCost),
       chosen.map((_, index) => index),
-      threshold,
-      settings.maxVariables,
+      settings,
     );
     return climbed.map((c) => pool.candidates[c]);
   };
@@ -120,4 +148,32 @@ export function selectVariables(
   ]);
   const moved = refined.filter((candidate) => !chosen.includes(candidate));
   return moved.length === 0 ? refined : refine(refined, [...next, ...nearby(moved)]);
+}
+
+/** Whether a formula adds up two kinds of event, or two other formulas. */
+const isSum = ({ formula, isGiven }: Candidate) => !isGiven && /\b(oneOf|standardize)\(/.test(formula);
+
+/** Chooses variables on the training students alone. */
+export function selectVariables(
+  space: Space,
+  training: Training,
+  settings: Settings,
+  random: Random,
+): Candidate[] {
+  if (space.candidates.length === 0) return [];
+  const scorer = createScorer(space, training, space.baseCost);
+  const alone = scorer.evidence([]);
+  const first = bestOf(alone);
+  if (!beatsNoise(scorer, first, alone[first], space.baseCost, random)) return [];
+  const chosen = selectWith(scorer, space, settings);
+  if (settings.objective !== "causal" || !chosen.some(isSum)) return chosen;
+  // The sum of two causes is a cheap proxy for both, so it must explain nearly as much as they do apart.
+  const barred = space.candidates.map(isSum);
+  const evidence: Scorer["evidence"] = (given) =>
+    scorer.evidence(given).map((value, c) => (barred[c] ? -Infinity : value));
+  const apart = selectWith({ ...scorer, evidence }, space, {
+    ...settings,
+    combine: settings.combine.filter((way) => way !== "scale"),
+  });
+  return logLikelihoodOf(apart, training) > logLikelihoodOf(chosen, training) + CHANCE_GAIN ? apart : chosen;
 }

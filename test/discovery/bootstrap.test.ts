@@ -131,7 +131,7 @@ describe("bootstrapGraph", () => {
 describe("mergeBootstraps", () => {
   const options = { replicates: 23, seed: 5 };
   const partOf = (index, of, more) =>
-    bootstrapGraph(rare, (resample) => fciLite(resample), { ...options, part: { index, of }, ...more });
+    bootstrapGraph(rare, (resample) => fciLite(resample), { ...options, part: index, parts: of, ...more });
 
   it("gives the undivided run exactly, in any order or grouping, and through JSON", () => {
     const whole = partOf(0, 1);
@@ -148,6 +148,6 @@ describe("mergeBootstraps", () => {
     expectRefusal(() => mergeBootstraps([first, partOf(1, 4, { seed: 6 })]), "invalid-option", "seed");
     expectRefusal(() => mergeBootstraps([{ ...first, edges: [{}] }]), "invalid-model", "edges");
     expectRefusal(() => mergeBootstraps([]), "invalid-option");
-    expectRefusal(() => partOf(4, 4), "invalid-option", "part.index");
+    expectRefusal(() => partOf(4, 4), "invalid-option", "part must be");
   });
 });

@@ -19,7 +19,7 @@ import { deepFreeze, expectPlainData, expectRefusal } from "../support/assertion
 const graphOf = (text, latent = []) => deepFreeze(createGraph({ edges: text.split(", "), latent }));
 const XY = { treatment: "x", outcome: "y" };
 const subsetsOf = (items) =>
-  items.reduce((sets, item) => [...sets, ...sets.map((set) => [...set, item])], [[]]);
+  Array.from({ length: 2 ** items.length }, (_, bits) => items.filter((_, i) => (bits >> i) & 1));
 const asText = (sets) => sets.map((set) => [...set].sort().join()).sort();
 const minimalOf = (sets) =>
   sets.filter(

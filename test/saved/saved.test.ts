@@ -30,14 +30,6 @@ const VITAL = {
   variableSearch: "model",
 };
 
-/** Lost fields that are not yet refused, by use. Once one is, its test fails until it is taken off this list. */
-const OPEN_FAULTS = [
-  "abduct equations.m",
-  "abduct equations.y",
-  "applyStudy log.decisionDay",
-  "evaluateStudy log.decisionDay",
-];
-
 function expectSame(actual, expected, label) {
   if (typeof expected === "number") return expectClose(actual, expected, 1e-7, label);
   if (!Array.isArray(expected)) return expect(actual, label).toBe(expected);
@@ -103,15 +95,11 @@ describe.each(models)("$file", ({ model, inputs, expected }) => {
     );
 
     const paths = pathsOf(model).map((path) => ({ path, label: path.join(".") }));
-    const isOpen = ({ label }) => OPEN_FAULTS.includes(`${name} ${label}`);
     const check = ({ path, label }) => expectSafe(() => use(without(model, path)), label);
 
     it("gives a CausalError or whole values, whichever field is lost", () => {
-      for (const lost of paths) if (!isOpen(lost)) check(lost);
+      for (const lost of paths) check(lost);
     });
-
-    for (const lost of paths.filter(isOpen))
-      it.fails(`open fault: notices that ${lost.label} is lost`, () => check(lost));
 
     if (model.version) {
       it("refuses a newer version", () =>

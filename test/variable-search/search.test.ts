@@ -62,6 +62,17 @@ describe("recovery", () => {
     });
   }
 
+  it("the causal objective keeps two causes apart, although their sum is one formula", () => {
+    const causes = [
+      (events) => ofType(events, "video").length,
+      (events) => during(ofType(events, "quiz"), 0, 35).length,
+    ];
+    const planted = plantCourse({ seed: 4, students: 900 }, ...causes);
+    const found = search(planted, { objective: "causal" });
+    expect(formulasOf(found).join()).not.toMatch("oneOf");
+    expect(Math.min(...matches(planted, found))).toBeGreaterThan(0.9);
+  });
+
   it("a proxy loses to the cause, even when the user starts from it", () => {
     const found = search(course, {
       objective: "causal",
