@@ -167,7 +167,7 @@ export function selectVariables(
   if (!beatsNoise(scorer, first, alone[first], space.baseCost, random)) return [];
   const chosen = selectWith(scorer, space, settings);
   if (settings.objective !== "causal" || !chosen.some(isSum)) return chosen;
-  // The sum of two causes is a cheap proxy for both, so it must explain nearly as much as they do apart.
+  // The sum of two causes is a cheap proxy for both, so it stays only if it clearly fits better than they do apart.
   const barred = space.candidates.map(isSum);
   const evidence: Scorer["evidence"] = (given) =>
     scorer.evidence(given).map((value, c) => (barred[c] ? -Infinity : value));
@@ -175,5 +175,6 @@ export function selectVariables(
     ...settings,
     combine: settings.combine.filter((way) => way !== "scale"),
   });
-  return logLikelihoodOf(apart, training) > logLikelihoodOf(chosen, training) + CHANCE_GAIN ? apart : chosen;
+  const allowance = CHANCE_GAIN * (1 + Math.max(0, chosen.length - apart.length));
+  return logLikelihoodOf(chosen, training) > logLikelihoodOf(apart, training) + allowance ? chosen : apart;
 }
