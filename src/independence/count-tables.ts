@@ -39,6 +39,48 @@ export function factorOf({ codes, levels }: Labels): Factor {
   return { codes: recoded, span, gap, rareRows: rows, ends: starts };
 }
 
+// A turn of these loops costs more than the arithmetic in it, so each takes several values a turn.
+
+function countPlaces(cells: Int32Array, slice: number, places: Uint16Array, from: number, to: number): void {
+  let i = from;
+  for (; i + 3 < to; i += 4) {
+    cells[slice + places[i]]++;
+    cells[slice + places[i + 1]]++;
+    cells[slice + places[i + 2]]++;
+    cells[slice + places[i + 3]]++;
+  }
+  for (; i < to; i++) cells[slice + places[i]]++;
+}
+
+function subtractCells(cells: Int32Array, target: number, source: number, size: number): void {
+  let i = 0;
+  for (; i + 1 < size; i += 2) {
+    cells[target + i] -= cells[source + i];
+    cells[target + i + 1] -= cells[source + i + 1];
+  }
+  if (i < size) cells[target + i] -= cells[source + i];
+}
+
+/** All three arrays are padded to a multiple of four words. */
+function addPlaces(
+  places: Int32Array,
+  words: number,
+  a: number,
+  first: Int32Array,
+  b: number,
+  second: Int32Array,
+): void {
+  for (let i = 0; i < words; i += 4) {
+    places[i] += Math.imul(a, first[i]) + Math.imul(b, second[i]);
+    places[i + 1] += Math.imul(a, first[i + 1]) + Math.imul(b, second[i + 1]);
+    places[i + 2] += Math.imul(a, first[i + 2]) + Math.imul(b, second[i + 2]);
+    places[i + 3] += Math.imul(a, first[i + 3]) + Math.imul(b, second[i + 3]);
+  }
+}
+
+/** The words that hold so many 16-bit places, padded for `addPlaces`. */
+const wordsFor = (places: number) => 4 * Math.ceil(places / 8);
+
 /**
  * Contingency tables of sets of factors, each counted once. A table's slice at its first factor's commonest value
  * is the table of the other factors less the other slices, so only that factor's rare rows are read.
@@ -63,7 +105,7 @@ export class CountTables {
   constructor(factors: readonly Factor[], rows: number) {
     this.factors = factors;
     this.cells[0] = rows;
-    this.placeWords = new Int32Array(Math.ceil(rows / 2));
+    this.placeWords = new Int32Array(wordsFor(rows));
     this.places = new Uint16Array(this.placeWords.buffer);
   }
 
@@ -131,8 +173,8 @@ export class CountTables {
         }
         continue;
       }
-      for (let i = ends[code - 1]; i < end; i++) cells[slice + places[i]]++;
-      for (let cell = 0; cell < size; cell++) cells[offset + cell] -= cells[slice + cell];
+      countPlaces(cells, slice, places, ends[code - 1], end);
+      subtractCells(cells, offset, slice, size);
     }
     return offset;
   }
@@ -147,7 +189,7 @@ export class CountTables {
       for (let i = 0; i < rareRows.length; i++) places[i] = codes[rareRows[i]];
       return;
     }
-    const words = (rareRows.length + 1) >> 1;
+    const words = wordsFor(rareRows.length);
     const isOdd = depth % 2 === 1;
     if (isOdd) placeWords.set(this.gather(axes[0], axes[depth]));
     else placeWords.fill(0, 0, words);
@@ -155,8 +197,7 @@ export class CountTables {
       const first = this.gather(axes[axis], axes[depth]);
       const second = this.gather(axes[axis + 1], axes[depth]);
       const next = stride * factors[axes[axis]].span;
-      for (let i = 0; i < words; i++)
-        placeWords[i] = (placeWords[i] + Math.imul(stride, first[i]) + Math.imul(next, second[i])) | 0;
+      addPlaces(placeWords, words, stride, first, next, second);
       stride = next * factors[axes[axis + 1]].span;
     }
   }
@@ -167,7 +208,7 @@ export class CountTables {
     if (known) return known;
     const { codes } = this.factors[factor];
     const { rareRows } = this.factors[within];
-    const words = new Int32Array((rareRows.length + 1) >> 1);
+    const words = new Int32Array(wordsFor(rareRows.length));
     const halves = new Uint16Array(words.buffer);
     for (let i = 0; i < rareRows.length; i++) halves[i] = codes[rareRows[i]];
     if (this.gatheredWords > MOST_CACHED_CELLS) {

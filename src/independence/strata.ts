@@ -30,8 +30,10 @@ export class StrataSum {
   /** Adds the strata whose first cells are `start` up to `end`. */
   add(cells: Int32Array, start: number, end: number, xStride: number, yStride: number): void {
     const { terms, xLevels, yLevels } = this;
-    if (terms && xLevels === 2) this.addTwoRows(terms, cells, start, end, xStride, yStride, yLevels);
-    else if (terms && yLevels === 2) this.addTwoRows(terms, cells, start, end, yStride, xStride, xLevels);
+    if (terms && xLevels === 2 && yLevels > 1)
+      this.addTwoRows(terms, cells, start, end, xStride, yStride, yLevels);
+    else if (terms && yLevels === 2 && xLevels > 1)
+      this.addTwoRows(terms, cells, start, end, yStride, xStride, xLevels);
     else for (let offset = start; offset < end; offset++) this.addAny(cells, offset, xStride, yStride);
   }
 
@@ -47,20 +49,23 @@ export class StrataSum {
   ): void {
     let { statistic, df, rows } = this;
     for (let offset = start; offset < end; offset++) {
-      let upper = 0;
-      let lower = 0;
+      let upper = cells[offset] + cells[offset + across];
+      let lower = cells[offset + down] + cells[offset + down + across];
+      for (let j = 2, cell = offset + 2 * across; j < levels; j++, cell += across) {
+        upper += cells[cell];
+        lower += cells[cell + down];
+      }
+      rows += upper + lower;
+      // Most strata of a large table end here.
+      if (upper === 0 || lower === 0) continue;
       let seen = 0;
       let part = 0;
       for (let j = 0, cell = offset; j < levels; j++, cell += across) {
         const above = cells[cell];
         const below = cells[cell + down];
-        upper += above;
-        lower += below;
         seen += -(above + below) >>> 31;
         part += terms[above] + terms[below] - terms[above + below];
       }
-      rows += upper + lower;
-      if (upper === 0 || lower === 0) continue;
       df += seen - 1;
       statistic += part - (terms[upper] + terms[lower] - terms[upper + lower]);
     }
@@ -136,9 +141,10 @@ export function sumDense(
   const high = Math.max(xStride, yStride);
   const lowStep = low * factors[low === xStride ? x : y].span;
   const highStep = high * factors[high === xStride ? x : y].span;
+  const { cells } = tables;
   for (let above = first; above < first + size; above += highStep) {
     for (let between = above; between < above + high; between += lowStep)
-      sum.add(tables.cells, between, between + low, xStride, yStride);
+      sum.add(cells, between, between + low, xStride, yStride);
   }
 }
 

@@ -1,18 +1,24 @@
-import { gather, rowsWhere } from "./grouping.ts";
+import { observedValues } from "./missing-patterns.ts";
 import { ranks } from "./summary.ts";
 import { normalQuantile } from "./tails.ts";
 
 /** For each column, each value's normal quantile at its rank, which tied values share. NaN stays NaN. */
 export function normalScoresOf(columns: readonly Float64Array[]): Float64Array[] {
-  // Columns mostly have the same ranks to look up, and a quantile costs far more than a look-up.
-  const quantiles = new Map<number, number>();
+  // Columns of one length have the same ranks to look up, and a quantile costs far more than a look-up.
+  let byDoubledRank = new Float64Array(0);
   return columns.map((values) => {
-    const present = rowsWhere(values.length, (row) => !Number.isNaN(values[row]));
+    const ranked = ranks(observedValues(values));
+    const end = 2 * (ranked.length + 1);
+    if (byDoubledRank.length !== end) byDoubledRank = new Float64Array(end);
     const scores = new Float64Array(values.length).fill(Number.NaN);
-    for (const [index, rank] of ranks(gather(values, present)).entries()) {
-      const share = rank / (present.length + 1);
-      if (!quantiles.has(share)) quantiles.set(share, normalQuantile(share));
-      scores[present[index]] = quantiles.get(share) ?? 0;
+    for (let row = 0, seen = 0; row < values.length; row++) {
+      if (Number.isNaN(values[row])) continue;
+      const at = 2 * ranked[seen++];
+      if (byDoubledRank[at] === 0) {
+        byDoubledRank[at] = normalQuantile(at / end);
+        byDoubledRank[end - at] = 0 - byDoubledRank[at];
+      }
+      scores[row] = byDoubledRank[at];
     }
     return scores;
   });

@@ -31,7 +31,7 @@ const totalOrZero = (task: Task, sql: string) =>
   `coalesce(${castDouble(task.students.dialect, total(task, sql))}, 0)`;
 
 const countWhere = (task: Task, condition: string) =>
-  totalOrZero(task, `count(CASE WHEN ${condition} THEN 1 END)`);
+  totalOrZero(task, task.scan.log.dialect.countIf?.(condition) ?? `count(CASE WHEN ${condition} THEN 1 END)`);
 
 function countSessions(task: Task, minutes: number): string {
   const { scan, filter } = task;

@@ -2,10 +2,11 @@ import { type Dialect, doubleLiteral, quoteWith } from "./dialect.ts";
 
 const label = "DuckDB";
 
+/** By the start of the type's name. A regular expression here would be compiled at every mention. */
 const STORED = {
-  text: "= 'VARCHAR'",
-  fraction: "SIMILAR TO 'DOUBLE|FLOAT|DECIMAL.*'",
-  instant: "SIMILAR TO 'TIMESTAMP WITH TIME ZONE|TIMESTAMPTZ.*'",
+  text: (type: string) => `${type} = 'VARCHAR'`,
+  fraction: (type: string) => `left(${type}, 5) IN ('DOUBL', 'FLOAT', 'DECIM')`,
+  instant: (type: string) => `left(${type}, 11) IN ('TIMESTAMP W', 'TIMESTAMPTZ')`,
 };
 
 export const DUCKDB: Dialect = {
@@ -21,7 +22,7 @@ export const DUCKDB: Dialect = {
   quoteText: (value) => quoteWith(label, "'", value),
   number: doubleLiteral,
   fail: (message) => `CAST(error(${message}) AS BOOLEAN)`,
-  isStored: (column, kind) => `(typeof(${column}) ${STORED[kind]})`,
+  isStored: (column, kind) => `(${STORED[kind](`typeof(${column})`)})`,
   toDouble: (column) => `CAST(${column} AS DOUBLE)`,
   plainDigits: (text) =>
     `regexp_replace(CASE WHEN ${text} NOT LIKE '%nan' THEN ${text} END, '\\.0*$|(\\.\\d*[1-9])0+$', '\\1')`,
@@ -37,6 +38,7 @@ export const DUCKDB: Dialect = {
   toTimestamp: (milliseconds) => `to_timestamp(${milliseconds} / 1000)`,
   quantile: (value, probability) => `quantile_cont(${value}, ${doubleLiteral(probability)})`,
   earliest: (value, position) => `arg_min(${value}, ${position})`,
+  countIf: (condition) => `count_if(${condition})`,
   entropy: (value) => `entropy(${value})`,
   joinInOrder: (text, position) => `string_agg(${text}, '' ORDER BY ${position})`,
   series: (count) => `unnest(generate_series(1, CAST(${count} AS BIGINT)))`,

@@ -46,6 +46,8 @@ export interface Dialect {
   quantile(value: string, probability: number): string;
   /** The known value with the least `position`. */
   earliest(value: string, position: string): string;
+  /** A quicker way to count the rows that meet a condition, where the engine has one. */
+  readonly countIf?: (condition: string) => string;
   /** Entropy in bits, where the engine has it. */
   readonly entropy?: (value: string) => string;
   joinInOrder(text: string, position: string): string;

@@ -18,7 +18,14 @@ export interface CompleteRows {
 export function findMissing(column: Column, from = 0): number {
   if ("codes" in column) return column.codes.indexOf(-1, from);
   const { values } = column;
-  for (let row = from; row < values.length; row++) if (Number.isNaN(values[row])) return row;
+  let row = from;
+  // A NaN survives a sum, so complete rows pass four at a time.
+  while (
+    row + 3 < values.length &&
+    !Number.isNaN(values[row] + values[row + 1] + values[row + 2] + values[row + 3])
+  )
+    row += 4;
+  for (; row < values.length; row++) if (Number.isNaN(values[row])) return row;
   return -1;
 }
 

@@ -2,6 +2,7 @@ import { splitFilter } from "../formula/functions.ts";
 import { type Checked, type CheckedCall, isCall, numberIn } from "../formula/tree.ts";
 import { MINUTE } from "../table/time.ts";
 import { compileInstants, createEventProgram, type EventProgram } from "./event-program.ts";
+import { pickKnown, pickPassing } from "./kernels.ts";
 import type { Log } from "./log.ts";
 import { compile, keyOf, type Vector } from "./program.ts";
 import {
@@ -10,6 +11,8 @@ import {
   createCodeTally,
   createQuantile,
   entropyOf,
+  firstOf,
+  lastOf,
   longestStreak,
   maxOf,
   meanOf,
@@ -33,36 +36,17 @@ interface Selection {
   readonly results: Float64Array[];
 }
 
-/** Copies the known values that pass the filter to the front of `out`, without branching. */
-function pickOut(
-  out: Float64Array,
-  values: Float64Array,
-  filter: Float64Array | undefined,
-  from: number,
-  to: number,
-): number {
-  let size = 0;
-  if (filter === undefined) {
-    for (let i = from; i < to; i++) {
-      out[size] = values[i];
-      size += +(values[i] > -Infinity);
-    }
-    return size;
-  }
-  for (let i = from; i < to; i++) {
-    out[size] = values[i];
-    size += +(filter[i] + values[i] * 0 > 0);
-  }
-  return size;
-}
-
 function reduceBlock({ block, timeline }: EventProgram, selection: Selection, picked: Float64Array): void {
   const { values, filter, reducers, results } = selection;
   const takesAll = selection.isComplete && filter === undefined;
   for (let student = block.first; student < block.last; student++) {
     const from = timeline.starts[student] - block.offset;
     const to = timeline.starts[student + 1] - block.offset;
-    const size = takesAll ? 0 : pickOut(picked, values, filter, from, to);
+    const size = takesAll
+      ? 0
+      : filter
+        ? pickPassing(picked, values, filter, from, to)
+        : pickKnown(picked, values, from, to);
     for (let r = 0; r < reducers.length; r++) {
       const result = takesAll
         ? reducers[r](values, from, to, student)
@@ -81,6 +65,9 @@ function createTallyReducer(node: CheckedCall, operand: Vector, capacity: number
 }
 
 function createReducer(node: CheckedCall, operand: Vector, { capacity, timeline }: EventProgram): Reducer {
+  // Events are in time order, so a clock's extremes are its ends.
+  const isClock = isCall(node.args[0], "day", "daysLeft") && isCall(node, "min", "max");
+  if (isClock) return isCall(node.args[0], "day") === (node.name === "min") ? firstOf : lastOf;
   switch (node.name) {
     case "count":
       return node.args.length > 0 ? sumOf : (_, from, to) => to - from;
@@ -100,9 +87,9 @@ function createReducer(node: CheckedCall, operand: Vector, { capacity, timeline 
     case "quantile":
       return createQuantile(numberIn(node.args[1]) ?? 0.5, capacity);
     case "first":
-      return (values, from, to) => (from < to ? values[from] : Number.NaN);
+      return firstOf;
     case "last":
-      return (values, from, to) => (from < to ? values[to - 1] : Number.NaN);
+      return lastOf;
     case "sessions": {
       const pause = (numberIn(node.args[0]) ?? 0) * MINUTE;
       return (times, from, to) => countSessions(times, from, to, pause);

@@ -7,9 +7,14 @@ export type Reducer = (values: Float64Array, from: number, to: number, student: 
 
 export function sumOf(values: Float64Array, from: number, to: number): number {
   let total = 0;
-  for (let i = from; i < to; i++) total += values[i];
+  let i = from;
+  for (; i + 3 < to; i += 4) total += values[i] + values[i + 1] + (values[i + 2] + values[i + 3]);
+  for (; i < to; i++) total += values[i];
   return total;
 }
+
+export const firstOf: Reducer = (values, from, to) => (from < to ? values[from] : Number.NaN);
+export const lastOf: Reducer = (values, from, to) => (from < to ? values[to - 1] : Number.NaN);
 
 /** Equal values give that value exactly, which a rounded sum may not. */
 export function meanOf(values: Float64Array, from: number, to: number): number {
@@ -74,17 +79,25 @@ export function createCodeTally(levels: number): Tally {
 }
 
 /** Counts distinct codes in one pass, by marking each with the last student who had it. */
+function countNewCodes(
+  codes: Float64Array,
+  from: number,
+  to: number,
+  student: number,
+  lastStudent: Int32Array,
+): number {
+  let distinct = 0;
+  for (let i = from; i < to; i++) {
+    const code = codes[i] | 0;
+    distinct += (lastStudent[code] - student) >>> 31;
+    lastStudent[code] = student;
+  }
+  return distinct;
+}
+
 export function createCodeCounter(levels: number): Reducer {
   const lastStudent = new Int32Array(levels).fill(-1);
-  return (codes, from, to, student) => {
-    let distinct = 0;
-    for (let i = from; i < to; i++) {
-      const code = codes[i] | 0;
-      distinct += (lastStudent[code] - student) >>> 31;
-      lastStudent[code] = student;
-    }
-    return distinct;
-  };
+  return (codes, from, to, student) => countNewCodes(codes, from, to, student, lastStudent);
 }
 
 /** Tallies runs of equal values; -1 if the values do not ascend. */

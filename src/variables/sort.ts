@@ -27,13 +27,83 @@ function isAscending(keys: Float64Array, from: number, to: number): boolean {
 /** The most bits in one digit of the radix sort: its counters should stay in the first-level cache. */
 const MOST_DIGIT_BITS = 11;
 
-/** Turns counts into the place at which each bucket starts. */
-function accumulate(counts: Int32Array, buckets: number): void {
-  for (let bucket = 0, place = 0; bucket < buckets; bucket++) {
-    const count = counts[bucket];
-    counts[bucket] = place;
-    place += count;
+interface Scratch {
+  readonly keys: Float64Array;
+  readonly slots: Int32Array;
+  /** Each key's point on the grid, and the keys in the order of its low digit. */
+  readonly points: Int32Array;
+  readonly byLowDigit: Int32Array;
+  /** A counter for each low digit, then one for each high digit. */
+  readonly places: Int32Array;
+  /** The ranges that still need a grid of their own. */
+  readonly crowded: number[];
+}
+
+/** Turns the counts of each digit into the place at which its keys start. */
+function accumulate(places: Int32Array, digits: number): void {
+  for (let digit = 0, low = 0, high = 0; digit < digits; digit++) {
+    const lowCount = places[digit];
+    const highCount = places[digits + digit];
+    places[digit] = low;
+    places[digits + digit] = high;
+    low += lowCount;
+    high += highCount;
   }
+}
+
+/** A point with over twice `SHORT_RUN` keys holds two that are `SHORT_RUN` apart, so few need a look. */
+function findCrowded(
+  keys: Float64Array,
+  from: number,
+  to: number,
+  low: number,
+  scale: number,
+  crowded: number[],
+): void {
+  for (let place = from; place + SHORT_RUN < to; place += SHORT_RUN) {
+    const point = ((keys[place] - low) * scale) | 0;
+    if ((((keys[place + SHORT_RUN] - low) * scale) | 0) !== point) continue;
+    let start = place;
+    while (start > from && (((keys[start - 1] - low) * scale) | 0) === point) start--;
+    while (place < to && (((keys[place] - low) * scale) | 0) === point) place++;
+    crowded.push(start, place);
+    place -= SHORT_RUN;
+  }
+}
+
+function distribute(keys: Float64Array, slots: Int32Array, from: number, to: number, scratch: Scratch): void {
+  const { keys: spareKeys, slots: spareSlots, points, byLowDigit, places } = scratch;
+  const size = to - from;
+  let low = keys[from];
+  let high = low;
+  for (let i = 0; i < size; i++) {
+    const key = keys[from + i];
+    spareKeys[i] = key;
+    spareSlots[i] = slots[from + i];
+    if (key < low) low = key;
+    if (key > high) high = key;
+  }
+  const bits = Math.min(MOST_DIGIT_BITS, 32 - Math.clz32(size));
+  const digits = 1 << bits;
+  const scale = (digits * digits - 1) / (high - low);
+  // Keys too close or too far apart to divide are left to the insertion sort.
+  if (!(scale > 0 && scale < Infinity)) return;
+  places.fill(0, 0, 2 * digits);
+  for (let i = 0; i < size; i++) {
+    const point = ((spareKeys[i] - low) * scale) | 0;
+    points[i] = point;
+    places[point & (digits - 1)]++;
+    places[digits + (point >> bits)]++;
+  }
+  accumulate(places, digits);
+  for (let i = 0; i < size; i++) byLowDigit[places[points[i] & (digits - 1)]++] = i;
+  for (let rank = 0; rank < size; rank++) {
+    const i = byLowDigit[rank];
+    const place = from + places[digits + (points[i] >> bits)]++;
+    keys[place] = spareKeys[i];
+    slots[place] = spareSlots[i];
+  }
+  findCrowded(keys, from, to, low, scale, scratch.crowded);
 }
 
 /**
@@ -42,67 +112,21 @@ function accumulate(counts: Int32Array, buckets: number): void {
  * so a coarser grid would leave that last sort many comparisons that the processor cannot predict.
  */
 export function createRunSorter(longest: number): SortRun {
-  const spareKeys = new Float64Array(longest);
-  const [spareSlots, points, byLowDigit] = [0, 1, 2].map(() => new Int32Array(longest));
-  const [lowPlaces, highPlaces] = [0, 1].map(() => new Int32Array(1 << MOST_DIGIT_BITS));
   const crowded: number[] = [];
-
-  function distribute(keys: Float64Array, slots: Int32Array, from: number, to: number): void {
-    const size = to - from;
-    let low = keys[from];
-    let high = low;
-    for (let i = 0; i < size; i++) {
-      const key = keys[from + i];
-      spareKeys[i] = key;
-      spareSlots[i] = slots[from + i];
-      if (key < low) low = key;
-      if (key > high) high = key;
-    }
-    const bits = Math.min(MOST_DIGIT_BITS, 33 - Math.clz32(size));
-    const mask = (1 << bits) - 1;
-    const scale = ((1 << (2 * bits)) - 1) / (high - low);
-    // Keys too close or too far apart to divide are left to the insertion sort.
-    if (!(scale > 0 && scale < Infinity)) return;
-    lowPlaces.fill(0, 0, mask + 1);
-    highPlaces.fill(0, 0, mask + 1);
-    for (let i = 0; i < size; i++) {
-      const point = ((spareKeys[i] - low) * scale) | 0;
-      points[i] = point;
-      lowPlaces[point & mask]++;
-      highPlaces[point >> bits]++;
-    }
-    accumulate(lowPlaces, mask + 1);
-    accumulate(highPlaces, mask + 1);
-    for (let i = 0; i < size; i++) byLowDigit[lowPlaces[points[i] & mask]++] = i;
-    for (let rank = 0; rank < size; rank++) {
-      const i = byLowDigit[rank];
-      const place = from + highPlaces[points[i] >> bits]++;
-      keys[place] = spareKeys[i];
-      slots[place] = spareSlots[i];
-    }
-    findCrowded(keys, from, to, low, scale);
-  }
-
-  /** A point with over twice `SHORT_RUN` keys holds two that are `SHORT_RUN` apart, so few need a look. */
-  function findCrowded(keys: Float64Array, from: number, to: number, low: number, scale: number): void {
-    const pointAt = (place: number) => ((keys[place] - low) * scale) | 0;
-    for (let place = from; place + SHORT_RUN < to; place += SHORT_RUN) {
-      const point = pointAt(place);
-      if (pointAt(place + SHORT_RUN) !== point) continue;
-      let start = place;
-      while (start > from && pointAt(start - 1) === point) start--;
-      while (place < to && pointAt(place) === point) place++;
-      crowded.push(start, place);
-      place -= SHORT_RUN;
-    }
-  }
-
+  const scratch: Scratch = {
+    keys: new Float64Array(longest),
+    slots: new Int32Array(longest),
+    points: new Int32Array(longest),
+    byLowDigit: new Int32Array(longest),
+    places: new Int32Array(2 << MOST_DIGIT_BITS),
+    crowded,
+  };
   return (keys, slots, from, to) => {
     if (isAscending(keys, from, to)) return;
     if (to - from > SHORT_RUN) crowded.push(from, to);
     while (crowded.length > 0) {
       const end = crowded.pop() ?? 0;
-      distribute(keys, slots, crowded.pop() ?? 0, end);
+      distribute(keys, slots, crowded.pop() ?? 0, end, scratch);
     }
     insertionSort(keys, slots, from, to);
   };

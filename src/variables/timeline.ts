@@ -89,13 +89,19 @@ function placeEvents(
 // Two loops, so that each meets one type of array.
 function placeValues(values: Float64Array, slotOf: Int32Array, size: number): Float64Array {
   const placed = new Float64Array(size);
-  for (let row = 0; row < slotOf.length; row++) if (slotOf[row] >= 0) placed[slotOf[row]] = values[row];
+  for (let row = 0, rows = slotOf.length; row < rows; row++) {
+    const slot = slotOf[row];
+    if (slot >= 0) placed[slot] = values[row];
+  }
   return placed;
 }
 
 function placeCodes(codes: Int32Array, slotOf: Int32Array, size: number): Int32Array {
   const placed = new Int32Array(size);
-  for (let row = 0; row < slotOf.length; row++) if (slotOf[row] >= 0) placed[slotOf[row]] = codes[row];
+  for (let row = 0, rows = slotOf.length; row < rows; row++) {
+    const slot = slotOf[row];
+    if (slot >= 0) placed[slot] = codes[row];
+  }
   return placed;
 }
 
