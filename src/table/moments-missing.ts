@@ -55,10 +55,10 @@ export function fullInformationMomentsOf(
         : "too many cells are missing";
     throw new CausalError(
       status === "singular" ? "dependent-columns" : "not-converged",
-      `Full-information moments could not be found, because ${cause}. Leave out some of ${quoteAll(gapped)}.`,
+      `Cannot estimate the covariances: ${cause}. Leave out some of ${quoteAll(gapped)}.`,
     );
   }
-  const message = `Missing cells in ${quoteAll(gapped)} are taken to be missing at random; ${rows} of ${columns[0].length} rows have a value.`;
+  const message = `Cells of ${quoteAll(gapped)} are taken to be missing at random; ${rows} of ${columns[0].length} rows have a value.`;
   return {
     rows,
     means,

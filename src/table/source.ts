@@ -68,7 +68,7 @@ function openTable({ names, rows, columns }: Table): Source {
       const column = columns[positionOf(name)];
       const cells = column && ("codes" in column ? column.codes : column.values);
       if (cells?.length === rows) return convertColumn(column, name, type);
-      const remedy = "A table does not survive JSON: save toRows(table) or toCsv(table) instead.";
+      const remedy = "It does not survive JSON: save toRows(table) instead.";
       refuseData(`Column ${quote(name)} of the table is damaged. ${remedy}`);
     },
   };
