@@ -9,5 +9,6 @@ export default defineConfig({
     hookTimeout: 120_000,
     // The library holds no state, so test files can share loaded modules.
     isolate: false,
+    maxWorkers: "100%",
   },
 });

@@ -151,7 +151,11 @@ describe("agreement", () => {
 });
 
 describe("without WebAssembly", () => {
-  afterEach(() => vi.unstubAllGlobals());
+  afterEach(() => {
+    vi.unstubAllGlobals();
+    // Later files share loaded modules, and must not get the ones that started without WebAssembly.
+    vi.resetModules();
+  });
 
   it("gives the same results to the last bit", async () => {
     const fitAll = (library) => [
