@@ -79,7 +79,7 @@ function describePlan(
   prospect: Prospect,
   problem: PlanProblem,
   changes: Float64Array,
-): StudyPlan {
+): Omit<StudyPlan, "limitReached"> {
   const { values, aim, outcome, passFail, openShares } = prospect;
   const probability = aim.probability(dot(problem.gains, changes), gainSd(problem, changes));
   const after = rules.limits.flatMap(({ variable, response, bound }, index) => {
@@ -99,7 +99,11 @@ function describePlan(
 
 export function findPlans(rules: PlanRules, prospect: Prospect, alternatives = 0): Plans {
   const problem = problemOf(rules, prospect);
-  const describe = (changes: Float64Array) => describePlan(rules, prospect, problem, changes);
+  let limitReached = false;
+  const describe = (changes: Float64Array) => ({
+    ...describePlan(rules, prospect, problem, changes),
+    limitReached,
+  });
   const cheapestWithout = (barred: readonly number[]) => {
     const levers = problem.levers.map((lever, j) =>
       barred.includes(j) ? { ...lever, min: 0, max: 0 } : lever,
@@ -107,6 +111,7 @@ export function findPlans(rules: PlanRules, prospect: Prospect, alternatives = 0
     for (const left of WORK_LIMITS) {
       const budget = { left };
       const changes = cheapestChanges({ ...problem, levers }, budget);
+      limitReached ||= budget.left < 0 && (changes !== null || left === WORK_LIMITS.at(-1));
       if (changes) return new Map([...changes.entries()].filter(([, change]) => change !== 0));
       if (budget.left >= 0) break;
     }

@@ -67,6 +67,8 @@ export interface StudyPlan {
   readonly probability: number;
   /** Each change in the student's terms, such as "be active on about 2 more days a week". */
   readonly steps: readonly string[];
+  /** Whether a search for this student's plans ended at its work limit, so that a cheaper one may exist. */
+  readonly limitReached: boolean;
 }
 
 /** What would have brought one student to the goal or, if `feasible` is false, closest to it. */
