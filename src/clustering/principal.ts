@@ -1,6 +1,7 @@
 // Principal components, from whichever of the two product matrices is smaller.
 import { createRandom } from "../core/random.ts";
 import { type SymmetricEigen, symmetricEigen } from "../numeric/eigen.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { crossProducts, multiply, multiplyTransposed, transpose } from "../numeric/product.ts";
 import { dot } from "../numeric/summary.ts";
 import { type Cloud, rowsOf } from "./points.ts";
@@ -26,11 +27,7 @@ function orthonormalize(values: Float64Array, count: number, size: number): Floa
   const rows = rowsOf({ values, count, size });
   for (const [index, row] of rows.entries()) {
     const before = dot(row, row);
-    for (let earlier = 0; earlier < index; earlier++) {
-      const other = rows[earlier];
-      const overlap = dot(row, other);
-      for (let j = 0; j < size; j++) row[j] -= overlap * other[j];
-    }
+    for (const earlier of rows.slice(0, index)) addScaled(row, earlier, -dot(row, earlier));
     const after = dot(row, row);
     const scale = after > NEGLIGIBLE ** 2 * before ? 1 / Math.sqrt(after) : 0;
     for (let j = 0; j < size; j++) row[j] *= scale;

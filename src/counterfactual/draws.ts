@@ -39,13 +39,12 @@ export function abductWorld(model: Model, world: World, seed: Seed = 0): Draws {
   const found: Noise[] = [];
   const noiseOf = (index: number) => {
     const node = model.nodes[index];
-    const uniforms = () => stratifiedUniforms(rows, random())();
-    let stream: Random | undefined;
-    const random = () => {
-      stream ??= createRandom(seed, "noise", node.name);
-      return stream;
-    };
-    found[index] ??= inferNoise(node, predict(model, node, world, rows), world[index], uniforms);
+    found[index] ??= inferNoise(
+      node,
+      predict(model, node, world, rows),
+      world[index],
+      stratifiedUniforms(rows, createRandom(seed, "noise", node.name)),
+    );
     return found[index];
   };
   return { world, noiseOf };

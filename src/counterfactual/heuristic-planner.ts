@@ -2,7 +2,7 @@
 // effort that reaches the goal is found by doubling and then halving. The search tries each action alone, all
 // together and random mixes, then perturbs the best direction by ever smaller amounts. It may miss a cheaper plan.
 import { createRandom, type Random } from "../core/random.ts";
-import { choleskyInPlace } from "../numeric/cholesky.ts";
+import { semidefiniteCholesky } from "../numeric/cholesky.ts";
 import { clamp, mean, quantile } from "../numeric/summary.ts";
 import { normalQuantile } from "../numeric/tails.ts";
 import { isDetermined } from "./counterfactual.ts";
@@ -25,11 +25,9 @@ function withCoefficientDraws(node: ModelNode, random: Random): ModelNode {
   if (!node.covariance) return node;
   const [predictor] = node.predictors;
   const size = predictor.terms.length;
-  // A baseline level has no variance; the floor lets the factor pass over it.
-  const factor = node.covariance.map((value, at) =>
-    at % (size + 1) === 0 ? value * (1 + 1e-9) || 1e-300 : value,
-  );
-  if (!choleskyInPlace(factor, size)) return node;
+  // A baseline level has no variance, so the matrix can be singular.
+  const factor = semidefiniteCholesky(node.covariance, size);
+  if (!factor) return node;
   const normals = predictor.terms.map(() => stratifiedUniforms(DEFAULT_DRAWS, random)().map(normalQuantile));
   const coefficientDraws = predictor.terms.map(({ coefficient }, i) =>
     normals[i].map((_, row) =>

@@ -6,6 +6,7 @@
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 import { logit, sigmoid, softmaxInPlace, softplus } from "../numeric/logit.ts";
+import { addScaled } from "../numeric/matrix.ts";
 import { sum } from "../numeric/summary.ts";
 import { normalQuantile } from "../numeric/tails.ts";
 import type { FlatPredictor, Model, ModelNode } from "./model.ts";
@@ -30,7 +31,7 @@ function evaluate(
     const values = termColumn(term, source);
     const draws = coefficientDraws?.[index];
     if (draws) for (let row = 0; row < rows; row++) total[row] += draws[row] * values[row];
-    else for (let row = 0; row < rows; row++) total[row] += coefficient * values[row];
+    else addScaled(total, values, coefficient);
   }
   return total;
 }

@@ -44,6 +44,12 @@ export function cholesky(a: Float64Array, n: number, tolerance = RANK_TOLERANCE)
   return choleskyInPlace(factor, n, tolerance) ? factor : null;
 }
 
+/** The factor of a matrix that may be singular, from a slightly lifted diagonal, or null if `a` is indefinite. */
+export function semidefiniteCholesky(a: Float64Array, n: number): Float64Array | null {
+  const factor = a.map((value, at) => (at % (n + 1) === 0 ? value * (1 + 1e-9) || 1e-300 : value));
+  return choleskyInPlace(factor, n) ? factor : null;
+}
+
 /** Overwrites `b` with the solution of Lx = b. */
 export function solveLower(factor: Float64Array, n: number, b: Float64Array): Float64Array {
   for (let i = 0; i < n; i++) {

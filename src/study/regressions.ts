@@ -13,7 +13,7 @@ import { fitLogistic } from "../numeric/logistic.ts";
 import { sigmoid } from "../numeric/logit.ts";
 import { unitVector } from "../numeric/matrix.ts";
 import { observedValues } from "../numeric/missing-patterns.ts";
-import { extent, mean, quantile, standardDeviation, variance } from "../numeric/summary.ts";
+import { dot, extent, mean, quantile, standardDeviation, variance } from "../numeric/summary.ts";
 import { clusterSums, rowLoadings } from "../regression/design.ts";
 import { createSpreads, type FittedDesign } from "../regression/errors.ts";
 import { type Inference, infer, type Spread } from "../regression/inference.ts";
@@ -119,9 +119,7 @@ export function createRegressions(cohort: Cohort, imputations: readonly Columns[
   }
   const isCurved = (node: number) => {
     const [{ fit, columns, residuals, residualDf }] = fitEach(causes, [node], imputations.slice(0, 1));
-    const dispersion = passFail
-      ? 1
-      : residuals.reduce((sum, residual) => sum + residual * residual, 0) / residualDf;
+    const dispersion = passFail ? 1 : dot(residuals, residuals) / residualDf;
     return (
       residualDf > 30 &&
       Math.abs(fit.slopes[columns.length - 1]) >

@@ -3,7 +3,7 @@ import { checkDistinct, indexOfName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { checkChoice, checkNames, checkNumber, checkOptions, isRecord } from "../core/options.ts";
 import { quote } from "../core/wording.ts";
-import { choleskyInPlace, submatrix } from "../numeric/cholesky.ts";
+import { semidefiniteCholesky, submatrix } from "../numeric/cholesky.ts";
 import { type ColumnMoments, covarianceOf } from "../numeric/covariance.ts";
 import { toArrays } from "../numeric/matrix.ts";
 import { keepComplete } from "./missing.ts";
@@ -120,11 +120,7 @@ export function unpackMoments(packed: PackedMoments): Moments {
 
 /** Whether some data could have this covariance matrix. Singular ones pass: their users name the columns at fault. */
 function isSemidefinite({ names, covariance }: PackedMoments): boolean {
-  const size = names.length;
-  const lifted = covariance.map((value, at) =>
-    at % (size + 1) === 0 ? value * (1 + 1e-9) || 1e-300 : value,
-  );
-  return choleskyInPlace(lifted, size);
+  return semidefiniteCholesky(covariance, names.length) !== null;
 }
 
 /**

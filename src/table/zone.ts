@@ -89,14 +89,6 @@ export function resolveTimes({ values, wallClock }: TimeColumn, zone: Zone): Flo
   return instants;
 }
 
-/** The wall-clock readings of instants in `zone`. It may be the array that was given. */
-export function toWallClocks(instants: Float64Array, zone: Zone): Float64Array {
-  if (zone.isUtc) return instants;
-  const readings = new Float64Array(instants.length);
-  for (let row = 0; row < instants.length; row++) readings[row] = zone.toWallClock(instants[row]);
-  return readings;
-}
-
 /** Rewrites the texts that fit a luxon format, such as "dd.MM.yyyy HH.mm", as ISO text. */
 export function rewriteFormatted(texts: readonly string[], format: string, locale: string): string[] {
   // A text with no offset of its own takes this zone, and so can be told apart.

@@ -70,16 +70,18 @@ function logLikelihoodOf(chosen: readonly Candidate[], { basis, rows, outcome }:
 
 /** Replaces two variables by one that fits as well, as a window does its whole less its complement. */
 function replacePair(scorer: Scorer, chosen: readonly number[]): number[] | undefined {
+  if (chosen.length < 2) return undefined;
   const fitOf = (members: readonly number[]) =>
     logLikelihoodOf(
       members.map((c) => scorer.pool.candidates[c]),
       scorer.training,
     );
+  const fitToBeat = fitOf(chosen) - CHANCE_GAIN;
   for (const [position, first] of chosen.entries()) {
     for (const second of chosen.slice(position + 1)) {
       const others = chosen.filter((c) => c !== first && c !== second);
       const fewer = [...others, bestOf(scorer.evidence(others))];
-      if (fitOf(fewer) > fitOf(chosen) - CHANCE_GAIN) return fewer;
+      if (fitOf(fewer) > fitToBeat) return fewer;
     }
   }
   return undefined;
