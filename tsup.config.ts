@@ -29,7 +29,7 @@ const entries = sources.filter((path) => path.endsWith("/index.ts") || isAdapter
 // Each file costs Node about a millisecond, so every entry is made to reach them all, and they form one chunk.
 const foundation = sources.filter(
   (path) =>
-    /^src\/(core|numeric|table|responses|evaluation)\//.test(path) &&
+    /^src\/(core|numeric|data\/(table|csv|time|responses))\//.test(path) &&
     !entries.includes(path) &&
     !needsAdapter(path),
 );

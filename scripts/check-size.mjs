@@ -15,7 +15,7 @@ const EVERYTHING = { goal: 200, ceiling: 455 };
 // These counts stand in for the import times of 200 and 30 ms, which `npm run time:import` measures.
 const IMPORTS = [
   { entry: "dist/index.js", files: 80, kilobytes: 3000 },
-  { entry: "dist/bkt/index.js", files: 12, kilobytes: 400 },
+  { entry: "dist/methods/bkt/index.js", files: 12, kilobytes: 400 },
 ];
 
 function bundledKilobytes(contents) {

@@ -1,7 +1,7 @@
 // Confounded, heteroskedastic simulations with a known effect, and a tally of how estimators do on them.
 import { createRandom } from "../../src/core/random.ts";
-import { estimateEffect } from "../../src/effects/index.ts";
-import { sigmoid } from "../../src/numeric/logit.ts";
+import { estimateEffect } from "../../src/methods/effects/index.ts";
+import { sigmoid } from "../../src/numeric/distributions/logit.ts";
 import { mean, standardDeviation } from "../../src/numeric/summary.ts";
 
 const ROWS = 600;

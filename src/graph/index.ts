@@ -1,25 +1,4 @@
-export {
-  type AdjustmentCheckOptions,
-  type AdjustmentSetsOptions,
-  adjustmentSets,
-  canonicalAdjustmentSet,
-  type EffectQuery,
-  isAdjustmentSet,
-  optimalAdjustmentSet,
-} from "./adjustment.ts";
-export { possibleParentSets } from "./adjustment-parents.ts";
-export type { EffectKind } from "./adjustment-readings.ts";
-export { toMag, toPag } from "./ancestral.ts";
 export { compareGraphs, type GraphComparison } from "./compare.ts";
-export {
-  type CpdagOptions,
-  type DagOptions,
-  type ListDagsOptions,
-  listDags,
-  toCpdag,
-  toDag,
-} from "./equivalence.ts";
-export { type FrontDoor, findFrontDoor } from "./front-door.ts";
 export {
   createGraph,
   type Edge,
@@ -29,10 +8,35 @@ export {
   type Graph,
   type GraphInput,
 } from "./graph.ts";
-export { type Identification, type IdentificationStatus, identifyEffect } from "./identify.ts";
-export { type Independence, impliedIndependences } from "./implications.ts";
-export { findInstruments, type Instrument, type InstrumentSearch } from "./instruments.ts";
+export {
+  type AdjustmentCheckOptions,
+  type AdjustmentSetsOptions,
+  adjustmentSets,
+  canonicalAdjustmentSet,
+  type EffectQuery,
+  isAdjustmentSet,
+  optimalAdjustmentSet,
+  possibleParentSets,
+} from "./identify/adjustment.ts";
+export {
+  type FrontDoor,
+  findFrontDoor,
+  type Identification,
+  type IdentificationStatus,
+  identifyEffect,
+} from "./identify/identify.ts";
+export { findInstruments, type Instrument, type InstrumentSearch } from "./identify/instruments.ts";
+export type { EffectKind } from "./identify/problem.ts";
 export type { Knowledge } from "./knowledge.ts";
+export {
+  type CpdagOptions,
+  type DagOptions,
+  type ListDagsOptions,
+  listDags,
+  toCpdag,
+  toDag,
+} from "./orient/equivalence.ts";
+export { toMag, toPag } from "./orient/pag.ts";
 export {
   ancestors,
   descendants,
@@ -41,4 +45,4 @@ export {
   neighborhood,
   topologicalOrder,
 } from "./relatives.ts";
-export { isDSeparated } from "./separation.ts";
+export { type Independence, impliedIndependences, isDSeparated } from "./separation.ts";

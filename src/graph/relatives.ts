@@ -1,7 +1,7 @@
 import { checkNumber, checkOptions } from "../core/options.ts";
-import { toMag } from "./ancestral.ts";
 import { checkGraph, type Graph, nodeFinder } from "./graph.ts";
 import { linkGraph, nameList, reachFrom, readAcyclic } from "./links.ts";
+import { toMag } from "./orient/pag.ts";
 
 /**
  * The nodes, causes before their effects. `<->` edges do not affect the order.

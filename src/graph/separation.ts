@@ -1,7 +1,9 @@
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
-import type { Graph } from "./graph.ts";
-import { type Links, nameList, readAcyclic } from "./links.ts";
+import { checkGraph, type Edge, formatEdge, type Graph, nameOrder } from "./graph.ts";
+import { type AcyclicGraph, type Links, nameList, reachFrom, readAcyclic } from "./links.ts";
+import { fromMarks, toMarks } from "./marks.ts";
+import { extendToDag, toDag } from "./orient/equivalence.ts";
 
 const BY_TAIL = 1;
 const BY_ARROW = 2;
@@ -76,4 +78,75 @@ export function isDSeparated(
     throw new CausalError("invalid-option", "x and y must each name at least one node.");
   }
   return areSeparated(links, sources, targets, conditions);
+}
+
+/** A statement that x and y are independent once the given nodes are known. */
+export interface Independence {
+  readonly x: string;
+  readonly y: string;
+  readonly given: readonly string[];
+}
+
+/** One MAG of a PAG's class: circles facing arrowheads become tails, and the rest a DAG (Zhang 2008, theorem 2). */
+function memberOfPag(graph: Graph): Graph {
+  const open = graph.edges
+    .filter(({ type }) => type === "o-o")
+    .map((edge): Edge => ({ ...edge, type: "---" }));
+  const marks = toMarks({ ...graph, edges: open });
+  extendToDag(marks, nameOrder(graph.nodes));
+  const settled = graph.edges
+    .filter(({ type }) => type !== "o-o")
+    .map((edge): Edge => (edge.type === "o->" ? { ...edge, type: "-->" } : edge));
+  return { ...graph, edges: [...settled, ...fromMarks(marks, graph.nodes).edges] };
+}
+
+/** A graph of `-->` and `<->` edges with the same independences. */
+function memberOf(graph: Graph): Graph {
+  const undirected = graph.edges.find(({ type }) => type === "---");
+  if (undirected === undefined) return memberOfPag(graph);
+  if (graph.edges.every(({ type }) => type === "---" || type === "-->"))
+    return toDag(graph, { addColliders: true });
+  throw new CausalError(
+    "invalid-graph",
+    `${quote(formatEdge(undirected))} cannot be read beside edges that allow hidden causes. Direct it, or write it as o-o.`,
+  );
+}
+
+/** With hidden causes: the measured ancestors that an open path reaches from x or y. Null if nothing separates. */
+function separatorAmongAncestors(
+  links: AcyclicGraph,
+  measured: readonly number[],
+  x: number,
+  y: number,
+): number[] | null {
+  const isAncestor = reachFrom(links.parents, [x, y]);
+  const ancestors = measured.filter((node) => isAncestor[node] && node !== x && node !== y);
+  const fromX = connectedNodes(links, [x], ancestors);
+  if (fromX[y]) return null;
+  const fromY = connectedNodes(links, [y], ancestors);
+  return ancestors.filter((node) => fromX[node] || fromY[node]);
+}
+
+/**
+ * One independence for each pair of measured nodes that the graph can separate, sorted by name. In a DAG the pair is
+ * given the parents of both (Shipley 2000). A CPDAG or PAG is read through one member of its class.
+ */
+export function impliedIndependences(input: Graph): Independence[] {
+  const links = readAcyclic(memberOf(checkGraph(input, "impliedIndependences")), "A list of independences", [
+    "-->",
+    "<->",
+  ]);
+  const { nodes, latent, edges } = links.graph;
+  const measured = nameOrder(nodes).filter((node) => !latent.includes(nodes[node]));
+  const isPlain = latent.length === 0 && edges.every(({ type }) => type === "-->");
+  const parentsOfBoth = (x: number, y: number) => {
+    const parents = new Set([...links.parents[x], ...links.parents[y]]);
+    return parents.has(x) || parents.has(y) ? null : [...parents];
+  };
+  return measured.flatMap((x, position) =>
+    measured.slice(position + 1).flatMap((y) => {
+      const given = isPlain ? parentsOfBoth(x, y) : separatorAmongAncestors(links, measured, x, y);
+      return given ? [{ x: nodes[x], y: nodes[y], given: given.map((node) => nodes[node]).sort() }] : [];
+    }),
+  );
 }

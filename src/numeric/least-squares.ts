@@ -1,7 +1,7 @@
-import { type Dependency, submatrix } from "./cholesky.ts";
+import { invertScatter, scatterOf } from "./covariance.ts";
 import { rowNumbers } from "./grouping.ts";
-import { applyMatrix } from "./matrix.ts";
-import { invertScatter, scatterOf } from "./scatter.ts";
+import { type Dependency, submatrix } from "./linalg/cholesky.ts";
+import { applyMatrix } from "./linalg/matrix.ts";
 import { dot } from "./summary.ts";
 
 export type Columns = readonly Float64Array[];

@@ -1,3 +1,5 @@
+import { invertScatter, scatterOf } from "./covariance.ts";
+import { sigmoid } from "./distributions/logit.ts";
 import { gather, rowNumbers } from "./grouping.ts";
 import {
   type CenteredFit,
@@ -6,10 +8,8 @@ import {
   type LinearPredictor,
   predictInto,
 } from "./least-squares.ts";
-import { sigmoid } from "./logit.ts";
-import { applyMatrix } from "./matrix.ts";
-import { crossProducts } from "./product.ts";
-import { invertScatter, scatterOf } from "./scatter.ts";
+import { applyMatrix } from "./linalg/matrix.ts";
+import { crossProducts } from "./linalg/product.ts";
 import { dot, mean } from "./summary.ts";
 
 interface LogisticOptions extends FitOptions {

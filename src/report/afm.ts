@@ -1,14 +1,13 @@
 // Additive factors, the search over skill models, and their relatives.
-import type { SkillComparison } from "../afm/compare.ts";
-import type { AfmValidation } from "../afm/cross-validate.ts";
-import type { Lfa } from "../afm/lfa-types.ts";
-import type { Rasch } from "../afm/rasch.ts";
-import type { LogisticTracing } from "../afm/tracing.ts";
-import type { Afm, FitCriteria, StudentAbility } from "../afm/types.ts";
+
+import { formatNumber, formatPercent } from "../core/number-format.ts";
 import { counted } from "../core/wording.ts";
-import { plotLearningCurves, plotLfaSearch } from "../plot/learning.ts";
-import { formatNumber, formatPercent } from "../plot/numbers.ts";
-import { listVerdicts } from "./bkt.ts";
+import type { SkillComparison } from "../methods/afm/compare.ts";
+import type { AfmValidation } from "../methods/afm/cross-validate.ts";
+import type { Lfa } from "../methods/afm/lfa/types.ts";
+import type { Rasch } from "../methods/afm/rasch.ts";
+import type { Afm, FitCriteria, StudentAbility } from "../methods/afm/types.ts";
+import type { LogisticTracing } from "../methods/tracing/fit.ts";
 import {
   type Audience,
   type Content,
@@ -21,7 +20,9 @@ import {
   paragraph,
   section,
   table,
-} from "./document.ts";
+} from "../view/document.ts";
+import { listVerdicts } from "./bkt.ts";
+import { plotLearningCurves, plotLfaSearch } from "./figures/learning.ts";
 import { describeScores } from "./predictions.ts";
 
 const criteriaOf = ({ logLikelihood, parameters, aic, bic }: FitCriteria) => ({

@@ -1,13 +1,14 @@
 // The search for variables, and the study of behavior week by week.
+
+import { formatInterval, formatPercent, formatSigned } from "../core/number-format.ts";
 import { counted } from "../core/wording.ts";
-import { fitsDiagram } from "../plot/diagram.ts";
-import { plotEffects, weeklyWords } from "../plot/effects.ts";
-import { plotGraph } from "../plot/graph.ts";
-import { formatInterval, formatPercent, formatSigned } from "../plot/numbers.ts";
+import type { VariableSearch } from "../methods/variable-search/predict.ts";
 import type { WeeklyStudy } from "../study/weeks.ts";
-import type { VariableSearch } from "../variable-search/result.ts";
-import { type Description, facts, figure, list, paragraph, section, table } from "./document.ts";
+import { fitsDiagram } from "../view/charts/diagram.ts";
+import { type Description, facts, figure, list, paragraph, section, table } from "../view/document.ts";
 import { ESTIMATE_COLUMNS } from "./effects.ts";
+import { plotEffects, weeklyWords } from "./figures/effects.ts";
+import { plotGraph } from "./figures/graph.ts";
 import { describeEdges } from "./graphs.ts";
 
 export function describeVariableSearch(search: VariableSearch<number | null>): Description {

@@ -1,17 +1,16 @@
 // Knowledge tracing.
-import type { AnyBktModel, ContextualBktModel } from "../bkt/contextual-types.ts";
-import type { BktValidation } from "../bkt/cross-validate.ts";
-import type { BktDetector } from "../bkt/detector.ts";
-import type { BktDiagnosis } from "../bkt/diagnose.ts";
-import type { GuessSlipLabels } from "../bkt/hindsight.ts";
-import type { BktState } from "../bkt/live.ts";
-import type { BktTrace } from "../bkt/trace.ts";
-import type { BktParams } from "../bkt/types.ts";
+
 import { counted, listWords } from "../core/wording.ts";
-import { sigmoid } from "../numeric/logit.ts";
+import type { BktDetector } from "../methods/bkt/contextual/detector.ts";
+import type { GuessSlipLabels } from "../methods/bkt/contextual/hindsight.ts";
+import type { AnyBktModel, ContextualBktModel } from "../methods/bkt/contextual/types.ts";
+import type { BktValidation } from "../methods/bkt/cross-validate.ts";
+import type { BktDiagnosis } from "../methods/bkt/diagnose.ts";
+import type { BktState } from "../methods/bkt/live.ts";
+import type { BktTrace } from "../methods/bkt/trace.ts";
+import type { BktParams } from "../methods/bkt/types.ts";
+import { sigmoid } from "../numeric/distributions/logit.ts";
 import { sum } from "../numeric/summary.ts";
-import { plotLearningCurves, plotMastery, spellOut } from "../plot/learning.ts";
-import { plotSkillRates } from "../plot/skill-rates.ts";
 import {
   type Column,
   type Content,
@@ -24,7 +23,9 @@ import {
   paragraph,
   section,
   table,
-} from "./document.ts";
+} from "../view/document.ts";
+import { plotLearningCurves, plotMastery, spellOut } from "./figures/learning.ts";
+import { plotSkillRates } from "./figures/skill-rates.ts";
 import { describeScores } from "./predictions.ts";
 
 export const RATE_COLUMNS: readonly Column<BktParams & { readonly skill: string }>[] = [

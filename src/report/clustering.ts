@@ -1,14 +1,13 @@
 // Mixtures, autoencoders, clusters of items, and those beside the course's own map.
 
-import type { Autoencoder } from "../clustering/autoencoder-types.ts";
-import type { Gmm, GmmPrediction } from "../clustering/gmm-types.ts";
-import type { ItemClustering, ItemVectors } from "../clustering/item-types.ts";
-import type { MapComparison } from "../clustering/map-types.ts";
-import type { Silhouette } from "../clustering/silhouette.ts";
+import { formatNumber, formatPercent } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
+import type { Autoencoder } from "../methods/clustering/autoencoder/types.ts";
+import type { Gmm, GmmPrediction } from "../methods/clustering/gmm/types.ts";
+import type { ItemClustering, ItemVectors } from "../methods/clustering/items/types.ts";
+import type { MapComparison } from "../methods/clustering/map/types.ts";
+import type { Silhouette } from "../methods/clustering/silhouette.ts";
 import { mean } from "../numeric/summary.ts";
-import { plotItemMap, plotLoss, plotMixture } from "../plot/clustering.ts";
-import { formatNumber, formatPercent } from "../plot/numbers.ts";
 import {
   type Audience,
   type Content,
@@ -22,7 +21,8 @@ import {
   paragraph,
   section,
   table,
-} from "./document.ts";
+} from "../view/document.ts";
+import { plotItemMap, plotLoss, plotMixture } from "./figures/clustering.ts";
 
 export function describeGmm(model: Gmm): Description {
   const { components, weights, means, columns } = model;

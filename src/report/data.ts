@@ -1,13 +1,14 @@
 // Tables, moments, logs read from other tools, and the live tests and scores.
+
+import { withoutResidue } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
-import type { DataScore } from "../discovery/score.ts";
-import type { DataShopValues } from "../formats/datashop-values.ts";
-import type { IndependenceTest } from "../independence/test.ts";
-import { withoutResidue } from "../plot/numbers.ts";
-import { takeRows } from "../table/build.ts";
-import type { Moments } from "../table/moments.ts";
-import { cellsOf } from "../table/table.ts";
-import type { Cell, Column, Table } from "../table/types.ts";
+import type { Moments } from "../data/moments.ts";
+import { takeRows } from "../data/table/build.ts";
+import { cellsOf } from "../data/table/table.ts";
+import type { Cell, Column, Table } from "../data/table/types.ts";
+import type { DataShopValues } from "../io/formats/datashop/values.ts";
+import type { DataScore } from "../methods/discovery/scores/score.ts";
+import type { IndependenceTest } from "../methods/independence/test.ts";
 import {
   type Audience,
   type Content,
@@ -18,7 +19,7 @@ import {
   paragraph,
   section,
   table,
-} from "./document.ts";
+} from "../view/document.ts";
 
 const SHOWN_ROWS = 20;
 const SHOWN_COLUMNS = 40;

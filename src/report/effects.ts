@@ -1,13 +1,12 @@
 // Estimated effects and the checks on them.
+
+import { formatInterval, formatNumber, formatPercent, formatSigned } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
-import type { EffectChecks } from "../effects/checks.ts";
-import type { EffectContrasts } from "../effects/contrasts.ts";
-import type { PossibleEffects } from "../effects/possible-effects.ts";
-import type { Sensitivity } from "../effects/sensitivity.ts";
-import type { Effect, EffectReplicates } from "../effects/types.ts";
-import { contrastWords, plotEffects } from "../plot/effects.ts";
-import { spellOut } from "../plot/learning.ts";
-import { formatInterval, formatNumber, formatPercent, formatSigned } from "../plot/numbers.ts";
+import type { EffectChecks } from "../methods/effects/diagnostics/checks.ts";
+import type { Sensitivity } from "../methods/effects/diagnostics/sensitivity.ts";
+import type { EffectContrasts } from "../methods/effects/estimate.ts";
+import type { PossibleEffects } from "../methods/effects/possible-effects.ts";
+import type { Effect, EffectReplicates } from "../methods/effects/types.ts";
 import {
   type Column,
   type Content,
@@ -19,7 +18,9 @@ import {
   paragraph,
   section,
   table,
-} from "./document.ts";
+} from "../view/document.ts";
+import { contrastWords, plotEffects } from "./figures/effects.ts";
+import { spellOut } from "./figures/learning.ts";
 import { namesOrNone } from "./graphs.ts";
 
 type Estimate = Pick<Effect, "estimate" | "interval" | "pValue">;

@@ -1,9 +1,8 @@
 // A saved study, its forecasts for a new term, and how good those are.
+
+import { formatInterval, formatNumber, formatPercent } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
 import { mean } from "../numeric/summary.ts";
-import { plotCalibration, plotCutoffs, plotForecast } from "../plot/forecasts.ts";
-import { formatInterval, formatNumber, formatPercent } from "../plot/numbers.ts";
-import { outcomeWords } from "../plot/study-units.ts";
 import type { StudentForecast, StudyForecast } from "../study/apply.ts";
 import type { CutoffComparison } from "../study/cutoffs.ts";
 import type { StudyEvaluation } from "../study/evaluation-result.ts";
@@ -20,7 +19,9 @@ import {
   paragraph,
   section,
   table,
-} from "./document.ts";
+} from "../view/document.ts";
+import { plotCalibration, plotCutoffs, plotForecast } from "./figures/forecasts.ts";
+import { outcomeWords } from "./figures/study-units.ts";
 import { namesOrNone } from "./graphs.ts";
 import { tabulatePlans } from "./study-advice.ts";
 

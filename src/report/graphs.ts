@@ -1,18 +1,18 @@
 // Graphs, the searches that find them, and the questions asked of them.
+
+import { formatPercent } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
-import type { GraphBootstrap } from "../discovery/bootstrap-merge.ts";
-import type { Absence, ConstraintSummary } from "../discovery/constraint-result.ts";
-import type { DirectLingamResult } from "../discovery/lingam.ts";
-import type { LocalSearchResult } from "../discovery/local-search.ts";
-import type { ScoreSearchResult } from "../discovery/score-choose.ts";
-import type { GraphTest } from "../discovery/test-graph.ts";
 import type { GraphComparison } from "../graph/compare.ts";
 import { type Edge, type EdgeType, formatEdge, type Graph } from "../graph/graph.ts";
-import type { Identification } from "../graph/identify.ts";
-import type { Instrument, InstrumentSearch } from "../graph/instruments.ts";
-import { fitsDiagram } from "../plot/diagram.ts";
-import { plotGraph } from "../plot/graph.ts";
-import { formatPercent } from "../plot/numbers.ts";
+import type { Identification } from "../graph/identify/identify.ts";
+import type { Instrument, InstrumentSearch } from "../graph/identify/instruments.ts";
+import type { LocalSearchResult } from "../methods/discovery/constraint/local-search.ts";
+import type { Absence, ConstraintSummary } from "../methods/discovery/constraint/result.ts";
+import type { DirectLingamResult } from "../methods/discovery/lingam.ts";
+import type { ScoreSearchResult } from "../methods/discovery/scores/choose.ts";
+import type { GraphBootstrap } from "../methods/discovery/stability.ts";
+import type { GraphTest } from "../methods/discovery/test-graph.ts";
+import { fitsDiagram } from "../view/charts/diagram.ts";
 import {
   type Content,
   type Description,
@@ -23,7 +23,8 @@ import {
   paragraph,
   section,
   table,
-} from "./document.ts";
+} from "../view/document.ts";
+import { plotGraph } from "./figures/graph.ts";
 
 const MOST_EDGES = 300;
 const MEANINGS: Readonly<Record<EdgeType, string>> = {

@@ -1,7 +1,7 @@
 // Scores of predictions of right and wrong answers.
-import type { BinaryScores } from "../evaluation/metrics.ts";
-import { plotCalibration } from "../plot/forecasts.ts";
-import { type Content, type Description, facts, figure, paragraph } from "./document.ts";
+import type { BinaryScores } from "../model/metrics.ts";
+import { type Content, type Description, facts, figure, paragraph } from "../view/document.ts";
+import { plotCalibration } from "./figures/forecasts.ts";
 
 export function describeScores(
   title: string,

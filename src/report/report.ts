@@ -1,12 +1,12 @@
 import { checkFlag, checkOptions } from "../core/options.ts";
 import type { Graph } from "../graph/graph.ts";
-import { type Figure, showInNotebooks } from "../plot/figure.ts";
-import { kindOf, readingResult } from "../plot/input.ts";
-import type { SemFit } from "../sem/types.ts";
+import type { SemFit } from "../methods/sem/types.ts";
+import { type Figure, showInNotebooks } from "../view/charts/figure.ts";
+import type { Audience } from "../view/document.ts";
+import { renderArticle, renderPage } from "../view/html.ts";
+import { kindOf, readingResult } from "../view/input.ts";
+import { renderText } from "../view/text.ts";
 import { describe } from "./describe.ts";
-import type { Audience } from "./document.ts";
-import { renderArticle, renderPage } from "./render-html.ts";
-import { renderText } from "./render-text.ts";
 import { summarizeSem } from "./sem-summary.ts";
 
 /** Any result of the library that has a `kind`, a graph, a table, or an array of row objects. */

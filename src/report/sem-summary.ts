@@ -1,5 +1,12 @@
 // A fit as text, laid out like lavaan's summary(fit, fit.measures = TRUE, standardized = TRUE, rsquare = TRUE).
-import type { SemEstimate, SemFit, SemGroup, SemOperator, SemParameter, SemTest } from "../sem/types.ts";
+import type {
+  SemEstimate,
+  SemFit,
+  SemGroup,
+  SemOperator,
+  SemParameter,
+  SemTest,
+} from "../methods/sem/types.ts";
 
 type Cells = readonly string[];
 

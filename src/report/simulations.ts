@@ -1,13 +1,14 @@
 // Simulated data beside its truth.
-import type { SimulatedAfm } from "../simulate/afm.ts";
-import type { SimulatedCourse } from "../simulate/course.ts";
-import type { SimulatedItems } from "../simulate/items.ts";
-import type { RandomData } from "../simulate/random-data.ts";
-import type { SimulatedTutor } from "../simulate/tutor.ts";
-import { createTable } from "../table/table.ts";
+
+import { createTable } from "../data/table/table.ts";
+import type { SimulatedAfm } from "../io/simulate/afm.ts";
+import type { SimulatedCourse } from "../io/simulate/course.ts";
+import type { SimulatedItems } from "../io/simulate/items.ts";
+import type { RandomData } from "../io/simulate/random-data.ts";
+import type { SimulatedTutor } from "../io/simulate/tutor.ts";
+import { type Audience, type Description, MOST_ENTRIES, section, table } from "../view/document.ts";
 import { RATE_COLUMNS } from "./bkt.ts";
 import { outline } from "./data.ts";
-import { type Audience, type Description, MOST_ENTRIES, section, table } from "./document.ts";
 import { describeEdges } from "./graphs.ts";
 
 export function describeCourse(

@@ -1,19 +1,28 @@
 // Structural equation models, structural causal models, and what they say of one student.
 import { lookUp } from "../core/names.ts";
+import { formatNumber, formatPercent, formatSigned, withoutResidue } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
-import type { CounterfactualDistribution } from "../counterfactual/distribution.ts";
-import type { Predictor } from "../counterfactual/equations.ts";
-import type { Recommendation } from "../counterfactual/recommend.ts";
-import type { Scm } from "../counterfactual/scm.ts";
-import type { Shortfall } from "../counterfactual/shortfall.ts";
-import type { ScmRow } from "../counterfactual/worlds.ts";
-import { meansOf, plotCounterfactual, plotShortfall } from "../plot/counterfactual.ts";
-import { fitsDiagram } from "../plot/diagram.ts";
-import { formatNumber, formatPercent, formatSigned, withoutResidue } from "../plot/numbers.ts";
-import { drawnParameters, plotPathDiagram } from "../plot/path-diagram.ts";
-import type { SemComparison } from "../sem/compare.ts";
-import type { SemFit } from "../sem/types.ts";
-import { type Description, facts, figure, formatP, list, paragraph, section, table } from "./document.ts";
+import type { CounterfactualDistribution } from "../methods/counterfactual/distribution.ts";
+import type { Predictor } from "../methods/counterfactual/equations.ts";
+import type { ScmRow } from "../methods/counterfactual/intervention.ts";
+import type { Recommendation } from "../methods/counterfactual/plans/recommend.ts";
+import type { Scm } from "../methods/counterfactual/scm.ts";
+import type { Shortfall } from "../methods/counterfactual/shortfall.ts";
+import type { SemComparison } from "../methods/sem/inference/compare.ts";
+import type { SemFit } from "../methods/sem/types.ts";
+import { fitsDiagram } from "../view/charts/diagram.ts";
+import {
+  type Description,
+  facts,
+  figure,
+  formatP,
+  list,
+  paragraph,
+  section,
+  table,
+} from "../view/document.ts";
+import { meansOf, plotCounterfactual, plotShortfall } from "./figures/counterfactual.ts";
+import { drawnParameters, plotPathDiagram } from "./figures/path-diagram.ts";
 import { graphFigure } from "./graphs.ts";
 import { summarizeSem } from "./sem-summary.ts";
 import { describeFit } from "./study.ts";

@@ -1,9 +1,10 @@
 // A study's effects as sentences.
+
+import { formatNumber, formatSigned } from "../core/number-format.ts";
 import { listWords } from "../core/wording.ts";
-import { formatNumber, formatSigned } from "../plot/numbers.ts";
-import { outcomeWords, rankEffects, stepOf } from "../plot/study-units.ts";
 import type { Study, StudyEffect } from "../study/types.ts";
-import { type Content, join, list, paragraph } from "./document.ts";
+import { type Content, join, list, paragraph } from "../view/document.ts";
+import { outcomeWords, rankEffects, stepOf } from "./figures/study-units.ts";
 
 /** A raw correlation is mentioned only if it lies this many standard errors from zero. */
 const CLEAR_Z = 3;

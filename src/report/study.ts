@@ -1,9 +1,8 @@
 // The report of a study, for a course designer who is no statistician.
+
+import { formatNumber, formatPercent, formatSigned } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
-import { formatNumber, formatPercent, formatSigned } from "../plot/numbers.ts";
-import { drawStudyEffects, drawStudyGraph } from "../plot/study-figures.ts";
-import { outcomeWords, rankEffects, stepOf } from "../plot/study-units.ts";
-import type { SemFit } from "../sem/types.ts";
+import type { SemFit } from "../methods/sem/types.ts";
 import type { Study, StudyEffect, StudyRole } from "../study/types.ts";
 import {
   type Audience,
@@ -16,8 +15,10 @@ import {
   paragraph,
   section,
   table,
-} from "./document.ts";
-import { wordNotes } from "./notes.ts";
+  wordNotes,
+} from "../view/document.ts";
+import { drawStudyEffects, drawStudyGraph } from "./figures/study-figures.ts";
+import { outcomeWords, rankEffects, stepOf } from "./figures/study-units.ts";
 import { describeAdvice } from "./study-advice.ts";
 import { describeFindings, signedRange } from "./study-findings.ts";
 

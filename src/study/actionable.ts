@@ -2,11 +2,11 @@
 import { CausalError } from "../core/error.ts";
 import { indexOfName, lookUp } from "../core/names.ts";
 import { quote } from "../core/wording.ts";
-import type { AllowedAction } from "../counterfactual/actions.ts";
-import { splitFilter } from "../formula/functions.ts";
-import { eventKindsOf } from "../formula/inspect.ts";
-import { parseFormula } from "../formula/parse.ts";
-import { type Expression, isCall, nodesOf } from "../formula/tree.ts";
+import { splitFilter } from "../data/formula/functions.ts";
+import { eventKindsOf } from "../data/formula/inspect.ts";
+import { parseFormula } from "../data/formula/parse.ts";
+import { type Expression, isCall, nodesOf } from "../data/formula/tree.ts";
+import type { AllowedAction } from "../methods/counterfactual/plans/actions.ts";
 import type { Cohort } from "./cohort.ts";
 import { measuresMarks } from "./marks.ts";
 import type { Measured } from "./measure.ts";

@@ -1,9 +1,9 @@
 // Looking back: what would have brought each student to the goal, all else about that student being the same.
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { listWords, quote, roundForText } from "../core/wording.ts";
-import { readBound } from "../counterfactual/actions.ts";
-import { sigmoid } from "../numeric/logit.ts";
-import { normalCdf, normalQuantile } from "../numeric/tails.ts";
+import { readBound } from "../methods/counterfactual/plans/actions.ts";
+import { sigmoid } from "../numeric/distributions/logit.ts";
+import { normalCdf, normalQuantile } from "../numeric/distributions/tails.ts";
 import { type Aim, findPlans, passingAim } from "./plans.ts";
 import type { PlanRules } from "./rules.ts";
 import type { StudyAdvice, StudyPlan } from "./types.ts";

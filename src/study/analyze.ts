@@ -1,8 +1,8 @@
 import { reportProgress } from "../core/progress.ts";
+import { rowCount } from "../data/table/read.ts";
+import type { Data } from "../data/table/types.ts";
 import { ancestors } from "../graph/relatives.ts";
 import { gather } from "../numeric/grouping.ts";
-import { rowCount } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
 import { findActionable } from "./actionable.ts";
 import { advise } from "./advice.ts";
 import { buildModel } from "./build-model.ts";

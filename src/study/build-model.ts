@@ -1,4 +1,4 @@
-import { fillWithMean } from "../numeric/missing-patterns.ts";
+import { fillWithMean } from "../numeric/missing.ts";
 import { variance } from "../numeric/summary.ts";
 import type { Cohort } from "./cohort.ts";
 import { fitForecast } from "./forecast.ts";

@@ -1,16 +1,16 @@
 // Patterns in the data that a reader must know of before trusting a study.
 import type { Note } from "../core/note.ts";
 import { counted, quote, quoteAll, roundForText } from "../core/wording.ts";
-import type { AllowedAction } from "../counterfactual/actions.ts";
-import { pickLogOptions } from "../formula/options.ts";
+import { pickLogOptions } from "../data/formula/options.ts";
+import { columnNames, readNumbers } from "../data/table/read.ts";
+import type { Data } from "../data/table/types.ts";
+import type { AllowedAction } from "../methods/counterfactual/plans/actions.ts";
+import { constructVariables } from "../methods/variables/construct.ts";
+import { claimName } from "../methods/variables/profile.ts";
 import { covarianceOf } from "../numeric/covariance.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
 import type { Columns } from "../numeric/least-squares.ts";
 import { extent } from "../numeric/summary.ts";
-import { columnNames, readNumbers } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
-import { constructVariables } from "../variables/construct.ts";
-import { claimName } from "../variables/naming.ts";
 import type { Cohort } from "./cohort.ts";
 import { type FoundEffect, linearSlopes } from "./effects.ts";
 import { measuresMarks } from "./marks.ts";

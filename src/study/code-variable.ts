@@ -1,11 +1,11 @@
 // Variables as numeric columns, without those that cannot be studied.
 import type { Note } from "../core/note.ts";
 import { counted, quote, quoteAll } from "../core/wording.ts";
-import { observedValues } from "../numeric/missing-patterns.ts";
+import { readColumn, readLabels } from "../data/table/read.ts";
+import type { Data } from "../data/table/types.ts";
+import { codeColumns, learnCodings } from "../model/coding.ts";
+import { observedValues } from "../numeric/missing.ts";
 import { sum } from "../numeric/summary.ts";
-import { codeColumns, learnCodings } from "../regression/coding.ts";
-import { readColumn, readLabels } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
 import { type CodedVariable, setAside } from "./dependent.ts";
 import { removeDisguises } from "./marks.ts";
 import type { MeasuredVariable } from "./measure.ts";

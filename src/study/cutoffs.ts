@@ -2,7 +2,7 @@ import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { checkNumber, checkOptions, checkRecord } from "../core/options.ts";
 import { reportProgress } from "../core/progress.ts";
-import type { Data } from "../table/types.ts";
+import type { Data } from "../data/table/types.ts";
 import { type CrossValidateStudyOptions, crossValidateStudy } from "./evaluate.ts";
 import type { StudyEvaluation } from "./evaluation-result.ts";
 import { daysObserved } from "./measure.ts";

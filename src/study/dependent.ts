@@ -1,10 +1,10 @@
 // Setting aside variables that others determine.
 import type { Note } from "../core/note.ts";
 import { quote, quoteAll } from "../core/wording.ts";
-import { type Dependency, findDependencies } from "../numeric/cholesky.ts";
 import { covarianceOf } from "../numeric/covariance.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
-import { fillWithMean, hasMissing } from "../numeric/missing-patterns.ts";
+import { type Dependency, findDependencies } from "../numeric/linalg/cholesky.ts";
+import { fillWithMean, hasMissing } from "../numeric/missing.ts";
 import type { MeasuredVariable } from "./measure.ts";
 
 export interface CodedVariable extends MeasuredVariable {

@@ -1,8 +1,9 @@
 // Each behavior's effect on the outcome, under every reading of the graph.
-import { robustnessValue } from "../effects/robustness.ts";
+
 import type { ResolvedKnowledge } from "../graph/knowledge.ts";
-import { holmAdjust } from "../numeric/holm.ts";
-import { observedValues } from "../numeric/missing-patterns.ts";
+import { robustnessValue } from "../methods/effects/diagnostics/sensitivity.ts";
+import { holmAdjust } from "../numeric/distributions/tails.ts";
+import { observedValues } from "../numeric/missing.ts";
 import { extent, quantile, standardDeviation } from "../numeric/summary.ts";
 import { type Reading, readingsOf, unsettledNeighbors } from "./adjustment.ts";
 import type { Cohort } from "./cohort.ts";

@@ -1,9 +1,10 @@
 // How a forecast reads its variables: the same way next term as this one, whatever is missing or new.
-import { hasMissing, observedValues } from "../numeric/missing-patterns.ts";
+
+import { readLabels, readNumbers } from "../data/table/read.ts";
+import type { Data } from "../data/table/types.ts";
+import { type Coding, learnCodings } from "../model/coding.ts";
+import { hasMissing, observedValues } from "../numeric/missing.ts";
 import { clamp, extent, mean, quantile, standardDeviation } from "../numeric/summary.ts";
-import { type Coding, learnCodings } from "../regression/coding.ts";
-import { readLabels, readNumbers } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
 
 /** A column as it was in the study. */
 export interface FeatureColumn {

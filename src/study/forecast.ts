@@ -1,10 +1,11 @@
 // Predicting an outcome from what is known of a student: a ridge regression, with intervals from leave-one-out errors.
+
+import { leveragesOf } from "../model/design.ts";
+import { sigmoid, softplus } from "../numeric/distributions/logit.ts";
+import { normalCdf, normalQuantile } from "../numeric/distributions/tails.ts";
 import { type Columns, fitLeastSquares, predictInto } from "../numeric/least-squares.ts";
 import { fitLogistic } from "../numeric/logistic.ts";
-import { sigmoid, softplus } from "../numeric/logit.ts";
 import { clamp, countBelow, mean, quantileOfSorted, sum } from "../numeric/summary.ts";
-import { normalCdf, normalQuantile } from "../numeric/tails.ts";
-import { leveragesOf } from "../regression/design.ts";
 
 /** level + the sum of slope x column, over columns that are centered. For a pass/fail outcome it gives log-odds. */
 export interface StudyEquation {

@@ -1,11 +1,11 @@
 // Fitting a study's forecasts, and making them for a table of students.
 import { lookUp } from "../core/names.ts";
-import { readBound } from "../counterfactual/actions.ts";
-import { isPerStudent, pickLogOptions } from "../formula/options.ts";
+import { isPerStudent, pickLogOptions } from "../data/formula/options.ts";
+import type { Data } from "../data/table/types.ts";
+import { readBound } from "../methods/counterfactual/plans/actions.ts";
+import { sigmoid } from "../numeric/distributions/logit.ts";
 import { gather } from "../numeric/grouping.ts";
-import { sigmoid } from "../numeric/logit.ts";
 import { clamp, extent } from "../numeric/summary.ts";
-import type { Data } from "../table/types.ts";
 import {
   addedVariance,
   type FeatureValues,

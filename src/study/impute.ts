@@ -2,9 +2,8 @@
 // Bayesian bootstrap, and drawing each missing cell from its Gaussian distribution given the rest of its row.
 import { createRandom, type Seed } from "../core/random.ts";
 import { covarianceOf } from "../numeric/covariance.ts";
-import { imputeInPlace } from "../numeric/em-moments.ts";
 import type { Columns } from "../numeric/least-squares.ts";
-import { fillWithMean, hasMissing, missingPatterns } from "../numeric/missing-patterns.ts";
+import { fillWithMean, hasMissing, imputeInPlace, missingPatterns } from "../numeric/missing.ts";
 
 const IMPUTATIONS = 20;
 const BURN_IN = 25;

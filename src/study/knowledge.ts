@@ -1,8 +1,8 @@
 // The time order of a study, and the user's other knowledge, for the variables that remain.
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
+import { columnNames } from "../data/table/read.ts";
 import { type Knowledge, type ResolvedKnowledge, resolveKnowledge } from "../graph/knowledge.ts";
-import { columnNames } from "../table/read.ts";
 import type { Cohort } from "./cohort.ts";
 import type { Measured } from "./measure.ts";
 import type { StudyRole } from "./types.ts";

@@ -1,13 +1,13 @@
 // Telling marks from behavior. No statistic can tell a mark from a strong cause, so names have a say.
 import type { Note } from "../core/note.ts";
 import { quote, roundForText } from "../core/wording.ts";
-import { splitFilter } from "../formula/functions.ts";
-import { aggregatesOf, columnsRead } from "../formula/inspect.ts";
-import { parseFormula } from "../formula/parse.ts";
-import { isCall } from "../formula/tree.ts";
+import { splitFilter } from "../data/formula/functions.ts";
+import { aggregatesOf, columnsRead } from "../data/formula/inspect.ts";
+import { parseFormula } from "../data/formula/parse.ts";
+import { isCall } from "../data/formula/tree.ts";
 import { covarianceOf } from "../numeric/covariance.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
-import { fillWithMean } from "../numeric/missing-patterns.ts";
+import { fillWithMean } from "../numeric/missing.ts";
 import { type CodedVariable, setAside } from "./dependent.ts";
 import type { MeasuredVariable } from "./measure.ts";
 import type { AnalyzeOptions } from "./options.ts";

@@ -13,9 +13,9 @@ import {
   type Shape,
   shapeOf,
 } from "../core/saved.ts";
-import type { Bound } from "../counterfactual/actions.ts";
-import type { LogOptions } from "../formula/options.ts";
-import { aCoding } from "../regression/coding.ts";
+import type { LogOptions } from "../data/formula/options.ts";
+import type { Bound } from "../methods/counterfactual/plans/actions.ts";
+import { aCoding } from "../model/coding.ts";
 import { type StudyFeature, widthOf } from "./features.ts";
 import { type ForecastErrors, LEVELS, type StudyEquation } from "./forecast.ts";
 import type { PlanRules } from "./rules.ts";

@@ -2,13 +2,13 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { quote, roundForText } from "../core/wording.ts";
-import type { LogOptions } from "../formula/options.ts";
-import { parseFormula } from "../formula/parse.ts";
-import { restrictToDays } from "../formula/restrict.ts";
-import { nodesOf } from "../formula/tree.ts";
-import { parseIsoTime } from "../table/time.ts";
-import type { Data } from "../table/types.ts";
-import { constructVariables } from "../variables/construct.ts";
+import { restrictToDays } from "../data/formula/inspect.ts";
+import type { LogOptions } from "../data/formula/options.ts";
+import { parseFormula } from "../data/formula/parse.ts";
+import { nodesOf } from "../data/formula/tree.ts";
+import type { Data } from "../data/table/types.ts";
+import { parseIsoTime } from "../data/time/iso.ts";
+import { constructVariables } from "../methods/variables/construct.ts";
 import { daysObserved } from "./measure.ts";
 import type { Forecaster, StudyLog, StudyModel } from "./model.ts";
 

@@ -2,6 +2,9 @@ import { CausalError } from "../core/error.ts";
 import { checkNames, checkNumber, checkOptions, checkRecord, checkText } from "../core/options.ts";
 import { PROGRESS_KEYS, type ProgressOptions } from "../core/progress.ts";
 import type { Seed } from "../core/random.ts";
+import { LOG_OPTION_KEYS, type LogOptions } from "../data/formula/options.ts";
+import type { Data } from "../data/table/types.ts";
+import type { Knowledge } from "../graph/knowledge.ts";
 import {
   type AllowedAction,
   type Bound,
@@ -9,11 +12,8 @@ import {
   checkPlanProbability,
   readBound,
   readMaxActions,
-} from "../counterfactual/actions.ts";
-import { LOG_OPTION_KEYS, type LogOptions } from "../formula/options.ts";
-import type { Knowledge } from "../graph/knowledge.ts";
-import type { Data } from "../table/types.ts";
-import type { SearchVariablesOptions } from "../variable-search/options.ts";
+} from "../methods/counterfactual/plans/actions.ts";
+import type { SearchVariablesOptions } from "../methods/variable-search/options.ts";
 
 const SEARCH_LIMIT_KEYS = [
   "columns",

@@ -1,5 +1,5 @@
 // What a numeric outcome's own values say about its scale: its floor, its ceiling and its steps.
-import { type Bound, readBound } from "../counterfactual/actions.ts";
+import { type Bound, readBound } from "../methods/counterfactual/plans/actions.ts";
 import { extent } from "../numeric/summary.ts";
 
 /** Values repeat when there are at most this many different ones per student. */

@@ -1,5 +1,5 @@
 // The students who fell short of the goal, as advice needs them.
-import { readLabels, readNumbers, rowCount } from "../table/read.ts";
+import { readLabels, readNumbers, rowCount } from "../data/table/read.ts";
 import type { PastStudent } from "./advice.ts";
 import type { Cohort } from "./cohort.ts";
 import { fitForecaster, forecast } from "./forecaster.ts";

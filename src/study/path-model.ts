@@ -1,12 +1,12 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
+import { labelColumn, makeTable, numberColumn } from "../data/table/build.ts";
+import type { Table } from "../data/table/types.ts";
 import type { Graph } from "../graph/graph.ts";
+import { fitSem } from "../methods/sem/fit.ts";
+import type { SemFit } from "../methods/sem/types.ts";
 import type { Columns } from "../numeric/least-squares.ts";
-import { hasMissing } from "../numeric/missing-patterns.ts";
-import { fitSem } from "../sem/fit.ts";
-import type { SemFit } from "../sem/types.ts";
-import { labelColumn, makeTable, numberColumn } from "../table/build.ts";
-import type { Table } from "../table/types.ts";
+import { hasMissing } from "../numeric/missing.ts";
 import type { Cohort } from "./cohort.ts";
 
 function tableOf({ variables }: Cohort, values: Columns): Table {

@@ -1,8 +1,13 @@
 // One student's plans under a study's rules.
-import { leverOf, rangeAround, readBound, readMaxActions } from "../counterfactual/actions.ts";
-import { findAlternatives } from "../counterfactual/alternatives.ts";
-import { cheapestChanges, closestChanges, gainSd, type PlanProblem } from "../counterfactual/plan-search.ts";
-import { logit, sigmoid } from "../numeric/logit.ts";
+import { leverOf, rangeAround, readBound, readMaxActions } from "../methods/counterfactual/plans/actions.ts";
+import {
+  cheapestChanges,
+  closestChanges,
+  findAlternatives,
+  gainSd,
+  type PlanProblem,
+} from "../methods/counterfactual/plans/search.ts";
+import { logit, sigmoid } from "../numeric/distributions/logit.ts";
 import { clamp, dot } from "../numeric/summary.ts";
 import type { PlanRules } from "./rules.ts";
 import { describeChange } from "./steps.ts";

@@ -2,13 +2,13 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { counted, quote } from "../core/wording.ts";
-import { readUnits, unitsById } from "../evaluation/units.ts";
+import { checkHasRows } from "../data/table/missing.ts";
+import { findColumn, numbersOf, readLabels, rowCount } from "../data/table/read.ts";
+import type { Data } from "../data/table/types.ts";
+import { evaluateOnRoster } from "../methods/variables/evaluate.ts";
+import { isZeroOne } from "../model/fits.ts";
+import { readUnits, unitsById } from "../model/units.ts";
 import { gather, groupRows, rowsWhere } from "../numeric/grouping.ts";
-import { isZeroOne } from "../regression/model.ts";
-import { checkHasRows } from "../table/missing.ts";
-import { findColumn, numbersOf, readLabels, rowCount } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
-import { evaluateOnRoster } from "../variables/evaluate.ts";
 import type { Measured } from "./measure.ts";
 import type { AnalyzeOptions } from "./options.ts";
 

@@ -2,9 +2,9 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { reportProgress } from "../core/progress.ts";
-import { pickLogOptions } from "../formula/options.ts";
-import type { Data } from "../table/types.ts";
-import { standardVariables } from "../variables/standard.ts";
+import { pickLogOptions } from "../data/formula/options.ts";
+import type { Data } from "../data/table/types.ts";
+import { standardVariables } from "../methods/variables/standard.ts";
 import { checkActionNames } from "./actionable.ts";
 import { checkEnoughStudents } from "./cohort.ts";
 import { checkApartFromOutcome, type Measured, measure } from "./measure.ts";

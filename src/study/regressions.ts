@@ -1,7 +1,10 @@
 // The regressions behind a study's effects: robust or clustered, and pooled over imputations by Rubin's rules.
 
 import { quote } from "../core/wording.ts";
-import { submatrix } from "../numeric/cholesky.ts";
+import { clusterSums, rowLoadings } from "../model/design.ts";
+import { createSpreads, type FittedDesign } from "../model/errors.ts";
+import { type Inference, infer, type Spread } from "../model/inference.ts";
+import { sigmoid } from "../numeric/distributions/logit.ts";
 import {
   type CenteredFit,
   type Columns,
@@ -9,14 +12,11 @@ import {
   predictInto,
   solveLeastSquares,
 } from "../numeric/least-squares.ts";
+import { submatrix } from "../numeric/linalg/cholesky.ts";
+import { unitVector } from "../numeric/linalg/matrix.ts";
 import { fitLogistic } from "../numeric/logistic.ts";
-import { sigmoid } from "../numeric/logit.ts";
-import { unitVector } from "../numeric/matrix.ts";
-import { observedValues } from "../numeric/missing-patterns.ts";
+import { observedValues } from "../numeric/missing.ts";
 import { dot, extent, mean, quantile, standardDeviation, variance } from "../numeric/summary.ts";
-import { clusterSums, rowLoadings } from "../regression/design.ts";
-import { createSpreads, type FittedDesign } from "../regression/errors.ts";
-import { type Inference, infer, type Spread } from "../regression/inference.ts";
 import type { Cohort } from "./cohort.ts";
 
 /** One column's slope; for a pass/fail outcome, on the scale of log-odds. */

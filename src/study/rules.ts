@@ -1,10 +1,15 @@
 // What plans are made of: the supported, actionable effects, and the limits on what they move.
 import { lookUp } from "../core/names.ts";
-import { type AllowedAction, type Bound, leverOf, readBound } from "../counterfactual/actions.ts";
-import { formulaRange } from "../formula/range.ts";
-import { observedValues } from "../numeric/missing-patterns.ts";
+import { formulaRange } from "../data/formula/range.ts";
+import {
+  type AllowedAction,
+  type Bound,
+  leverOf,
+  readBound,
+} from "../methods/counterfactual/plans/actions.ts";
+import { Z_95 } from "../numeric/distributions/tails.ts";
+import { observedValues } from "../numeric/missing.ts";
 import { clamp, dot, extent } from "../numeric/summary.ts";
-import { Z_95 } from "../numeric/tails.ts";
 import type { Cohort } from "./cohort.ts";
 import { type FoundEffect, linearSlopes } from "./effects.ts";
 import { type AnalyzeOptions, DEFAULT_PROBABILITY } from "./options.ts";

@@ -1,10 +1,10 @@
 // How well forecasts matched outcomes, in one set of students.
 import type { Seed } from "../core/random.ts";
-import { areaUnderCurve, type CalibrationBin, calibration, rSquared } from "../evaluation/metrics.ts";
-import { resampleRows } from "../evaluation/resample.ts";
+import { areaUnderCurve, type CalibrationBin, calibration, rSquared } from "../model/metrics.ts";
+import { resampleRows } from "../model/resample.ts";
+import { Z_95 } from "../numeric/distributions/tails.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
 import { mean, percentileInterval, sum } from "../numeric/summary.ts";
-import { Z_95 } from "../numeric/tails.ts";
 
 /** A figure with its 95% interval. */
 export interface Measure {

@@ -1,15 +1,16 @@
 // Choosing variables on some students, for use on others.
-import { assignFolds, splitFold } from "../evaluation/folds.ts";
-import { unitsById } from "../evaluation/units.ts";
-import { columnsRead } from "../formula/inspect.ts";
-import { pickLogOptions } from "../formula/options.ts";
-import { parseFormula } from "../formula/parse.ts";
+
+import { columnsRead } from "../data/formula/inspect.ts";
+import { pickLogOptions } from "../data/formula/options.ts";
+import { parseFormula } from "../data/formula/parse.ts";
+import { numberColumn, takeRows, withColumns } from "../data/table/build.ts";
+import { columnNames, findColumn } from "../data/table/read.ts";
+import type { Data } from "../data/table/types.ts";
+import { searchVariables } from "../methods/variable-search/search.ts";
+import { claimName } from "../methods/variables/profile.ts";
+import { assignFolds, splitFold } from "../model/folds.ts";
+import { unitsById } from "../model/units.ts";
 import { gather, rowNumbers } from "../numeric/grouping.ts";
-import { numberColumn, takeRows, withColumns } from "../table/build.ts";
-import { columnNames, findColumn } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
-import { searchVariables } from "../variable-search/search.ts";
-import { claimName } from "../variables/naming.ts";
 import { holdsMarks } from "./marks.ts";
 import { type Measured, measure, pickCells } from "./measure.ts";
 import type { AnalyzeOptions } from "./options.ts";

@@ -1,7 +1,7 @@
 // How this term's students differ from those that a model was fitted to.
 import type { Note } from "../core/note.ts";
 import { listWords, quote, quoteAll, roundForText } from "../core/wording.ts";
-import { observedValues } from "../numeric/missing-patterns.ts";
+import { observedValues } from "../numeric/missing.ts";
 import { mean, standardDeviation } from "../numeric/summary.ts";
 import type { FeatureValues, StudyFeature } from "./features.ts";
 

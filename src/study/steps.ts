@@ -1,11 +1,11 @@
 // A change in the student's own terms.
 import { counted, listWords, roundForText } from "../core/wording.ts";
-import { describeFormula } from "../formula/describe.ts";
-import { splitFilter } from "../formula/functions.ts";
-import { eventKindsOf, limitOn, windowOf } from "../formula/inspect.ts";
-import { parseFormula } from "../formula/parse.ts";
-import { formulaRange } from "../formula/range.ts";
-import { conjunctsOf, isCall } from "../formula/tree.ts";
+import { describeFormula } from "../data/formula/describe.ts";
+import { splitFilter } from "../data/formula/functions.ts";
+import { eventKindsOf, limitOn, windowOf } from "../data/formula/inspect.ts";
+import { parseFormula } from "../data/formula/parse.ts";
+import { formulaRange } from "../data/formula/range.ts";
+import { conjunctsOf, isCall } from "../data/formula/tree.ts";
 import type { StudyLever } from "./rules.ts";
 
 /** "about 2 more days a week" or, where a weekly figure would be too coarse, "3 more days in all". */

@@ -1,18 +1,17 @@
 // The graph of a study, and how much of it resamples of the students give again.
 import type { Note } from "../core/note.ts";
 import { reportProgress } from "../core/progress.ts";
-import { scoreOfCovariance } from "../discovery/score-covariance.ts";
-import { steadyRareLevels } from "../discovery/score-rare-levels.ts";
-import { type IndexedSearch, runBoss } from "../discovery/score-search.ts";
-import { resampleWeights } from "../evaluation/resample.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { ResolvedKnowledge } from "../graph/knowledge.ts";
 import { fromMarks, type MarkedGraph, marksOfParents } from "../graph/marks.ts";
-import { cholesky, choleskyLogDeterminant } from "../numeric/cholesky.ts";
+import { scoreOfCovariance, steadyRareLevels } from "../methods/discovery/scores/bic.ts";
+import { type IndexedSearch, runBoss } from "../methods/discovery/search.ts";
+import { resampleWeights } from "../model/resample.ts";
 import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
+import { normalScoresOf } from "../numeric/distributions/tails.ts";
 import type { Columns } from "../numeric/least-squares.ts";
-import { observedValues } from "../numeric/missing-patterns.ts";
-import { normalScoresOf } from "../numeric/normal-scores.ts";
+import { cholesky, choleskyLogDeterminant } from "../numeric/linalg/cholesky.ts";
+import { observedValues } from "../numeric/missing.ts";
 import { sum } from "../numeric/summary.ts";
 import type { Cohort } from "./cohort.ts";
 import type { AnalyzeOptions } from "./options.ts";

@@ -1,6 +1,6 @@
 import type { Note } from "../core/note.ts";
 import type { Edge, Graph } from "../graph/graph.ts";
-import type { SemFit } from "../sem/types.ts";
+import type { SemFit } from "../methods/sem/types.ts";
 import type { StudyModel } from "./model.ts";
 
 /** `"history"` is behavior before the decision day. */

@@ -1,10 +1,11 @@
 // How one week follows from those before it, by instrumental variables.
-import { generalInverse } from "../numeric/eigen.ts";
+
+import { clusterSums } from "../model/design.ts";
+import { type Inference, infer } from "../model/inference.ts";
 import { predictInto } from "../numeric/least-squares.ts";
-import { crossProducts, multiply, multiplyTransposed } from "../numeric/product.ts";
+import { generalInverse } from "../numeric/linalg/eigen.ts";
+import { crossProducts, multiply, multiplyTransposed } from "../numeric/linalg/product.ts";
 import { dot, mean, sum } from "../numeric/summary.ts";
-import { clusterSums } from "../regression/design.ts";
-import { type Inference, infer } from "../regression/inference.ts";
 import type { Panel } from "./weeks-panel.ts";
 
 export interface Dynamics {

@@ -6,13 +6,13 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { quote } from "../core/wording.ts";
-import { type Units, unitsById } from "../evaluation/units.ts";
+import { keepComplete } from "../data/table/missing.ts";
+import { readLabels, readNumbers } from "../data/table/read.ts";
+import type { Data } from "../data/table/types.ts";
+import { refuseConstant } from "../model/fits.ts";
+import { type Units, unitsById } from "../model/units.ts";
 import { gather, groupRows } from "../numeric/grouping.ts";
 import { mean, standardDeviation } from "../numeric/summary.ts";
-import { refuseConstant } from "../regression/model.ts";
-import { keepComplete } from "../table/missing.ts";
-import { readLabels, readNumbers } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
 
 /** Columns are in units of `scales`. Lags come lag by lag, each with every variable. */
 export interface Panel {

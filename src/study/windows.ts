@@ -1,8 +1,8 @@
 // The days that variables measure.
-import { splitFilter } from "../formula/functions.ts";
-import { aggregatesOf, type DayWindow, windowOf } from "../formula/inspect.ts";
-import { parseFormula } from "../formula/parse.ts";
-import { isCall } from "../formula/tree.ts";
+import { splitFilter } from "../data/formula/functions.ts";
+import { aggregatesOf, type DayWindow, windowOf } from "../data/formula/inspect.ts";
+import { parseFormula } from "../data/formula/parse.ts";
+import { isCall } from "../data/formula/tree.ts";
 import type { MeasuredVariable } from "./measure.ts";
 
 /** The narrowest window that holds every event that a formula reads. */

@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { afmDesign } from "../../src/afm/design.ts";
+import { createRandom } from "../../src/core/random.ts";
+import { column, toRows } from "../../src/data/index.ts";
+import { simulateAfm } from "../../src/io/simulate/afm.ts";
+import { afmDesign } from "../../src/methods/afm/design.ts";
 import {
   applySkillModel,
   crossValidateAfm,
@@ -8,14 +11,11 @@ import {
   fitRasch,
   predictAfm,
   studentAbilities,
-} from "../../src/afm/index.ts";
-import { overlapLikelihood, runLikelihood } from "../../src/afm/likelihood.ts";
-import { readSkillResponses, toSkillLog } from "../../src/afm/read.ts";
-import { createRandom } from "../../src/core/random.ts";
-import { rowLikelihood } from "../../src/numeric/sparse-rows.ts";
+} from "../../src/methods/afm/index.ts";
+import { overlapLikelihood, runLikelihood } from "../../src/methods/afm/likelihood.ts";
+import { readSkillResponses, toSkillLog } from "../../src/methods/afm/read.ts";
+import { rowLikelihood } from "../../src/numeric/sparse/rows.ts";
 import { mean } from "../../src/numeric/summary.ts";
-import { simulateAfm } from "../../src/simulate/afm.ts";
-import { column, toRows } from "../../src/table/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import {
   FACTORS,

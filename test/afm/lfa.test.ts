@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { column, toRows } from "../../src/data/index.ts";
+import { simulateAfm } from "../../src/io/simulate/afm.ts";
 import {
   applySkillModel,
   compareSkillModels,
@@ -7,9 +9,7 @@ import {
   lfa,
   mergeSkills,
   predictAfm,
-} from "../../src/afm/index.ts";
-import { simulateAfm } from "../../src/simulate/afm.ts";
-import { column, toRows } from "../../src/table/index.ts";
+} from "../../src/methods/afm/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { FACTORS, logLikelihoodOf, messyRows, noteOf, SPLIT, simulateRows } from "./logs.ts";
 

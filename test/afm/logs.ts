@@ -1,6 +1,6 @@
 import { createRandom } from "../../src/core/random.ts";
-import { simulateAfm } from "../../src/simulate/afm.ts";
-import { toRows } from "../../src/table/index.ts";
+import { toRows } from "../../src/data/index.ts";
+import { simulateAfm } from "../../src/io/simulate/afm.ts";
 
 export const FACTORS = { direction: ["forward", "backward"], figure: ["alone", "embedded", "rotated"] };
 export const SPLIT = { skill: "area", factor: "direction", value: "backward", intercept: -1.8, slope: 0.45 };

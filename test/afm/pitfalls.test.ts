@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { column, toRows } from "../../src/data/index.ts";
+import { simulateAfm } from "../../src/io/simulate/afm.ts";
 import {
   compareSkillModels,
   crossValidateAfm,
@@ -8,9 +10,7 @@ import {
   lfa,
   predictAfm,
   studentAbilities,
-} from "../../src/afm/index.ts";
-import { simulateAfm } from "../../src/simulate/afm.ts";
-import { column, toRows } from "../../src/table/index.ts";
+} from "../../src/methods/afm/index.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { FACTORS, naivePredictions, noteOf, SPLIT, shuffled, simulateRows, skillOf } from "./logs.ts";
 

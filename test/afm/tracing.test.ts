@@ -1,8 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { fitAfm, fitLogisticTracing, predictAfm, predictLogisticTracing } from "../../src/afm/index.ts";
-import { areaUnderCurve } from "../../src/evaluation/metrics.ts";
-import { column } from "../../src/table/index.ts";
+import { column } from "../../src/data/index.ts";
+import {
+  fitAfm,
+  fitLogisticTracing,
+  predictAfm,
+  predictLogisticTracing,
+} from "../../src/methods/afm/index.ts";
+import { areaUnderCurve } from "../../src/model/metrics.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { FACTORS, logLikelihoodOf, messyRows, noteOf, SPLIT, simulateRows, skillOf } from "./logs.ts";
 

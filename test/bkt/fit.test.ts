@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { crossValidateBkt, fitBkt, mergeBkt, predictBkt, traceBkt } from "../../src/bkt/index.ts";
-import { createSurface, survey } from "../../src/bkt/likelihood.ts";
-import { tallySequences } from "../../src/bkt/sequences.ts";
-import { scorePredictions } from "../../src/evaluation/index.ts";
-import { simulateTutor } from "../../src/simulate/tutor.ts";
+import { simulateTutor } from "../../src/io/simulate/tutor.ts";
+import { createSurface, survey } from "../../src/methods/bkt/fitting/likelihood.ts";
+import { tallySequences } from "../../src/methods/bkt/fitting/sequences.ts";
+import { crossValidateBkt, fitBkt, mergeBkt, predictBkt, traceBkt } from "../../src/methods/bkt/index.ts";
+import { scorePredictions } from "../../src/model/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { enumeratePaths, logOf, PARAMS, sequencesOf, simulateRows, totalOf } from "./support.ts";
 

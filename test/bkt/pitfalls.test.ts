@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { createRandom } from "../../src/core/random.ts";
+import { column, toRows } from "../../src/data/index.ts";
 import {
   createBkt,
   crossValidateBkt,
@@ -11,9 +13,7 @@ import {
   startBkt,
   traceBkt,
   updateBkt,
-} from "../../src/bkt/index.ts";
-import { createRandom } from "../../src/core/random.ts";
-import { column, toRows } from "../../src/table/index.ts";
+} from "../../src/methods/bkt/index.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { logOf, PARAMS, sequencesOf, simulateRows } from "./support.ts";
 

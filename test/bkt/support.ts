@@ -1,5 +1,5 @@
-import { simulateTutor } from "../../src/simulate/tutor.ts";
-import { toRows } from "../../src/table/index.ts";
+import { toRows } from "../../src/data/index.ts";
+import { simulateTutor } from "../../src/io/simulate/tutor.ts";
 
 export const PARAMS = { prior: 0.3, learn: 0.1, guess: 0.2, slip: 0.1 };
 

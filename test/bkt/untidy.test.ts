@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { column, toRows } from "../../src/data/index.ts";
 import {
   crossValidateBkt,
   fitBkt,
@@ -8,8 +9,7 @@ import {
   startBkt,
   traceBkt,
   updateBkt,
-} from "../../src/bkt/index.ts";
-import { column, toRows } from "../../src/table/index.ts";
+} from "../../src/methods/bkt/index.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import { PARAMS, simulateRows } from "./support.ts";
 

@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { createRandom } from "../../src/core/random.ts";
+import { column, toRows } from "../../src/data/index.ts";
 import {
   createBkt,
   crossValidateBkt,
@@ -16,10 +18,8 @@ import {
   summarizeBktStudents,
   traceBkt,
   updateBkt,
-} from "../../src/bkt/index.ts";
-import { createRandom } from "../../src/core/random.ts";
-import { scorePredictions } from "../../src/evaluation/index.ts";
-import { column, toRows } from "../../src/table/index.ts";
+} from "../../src/methods/bkt/index.ts";
+import { scorePredictions } from "../../src/model/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { enumeratePaths, logOf, PARAMS, simulateRows, totalOf } from "./support.ts";
 

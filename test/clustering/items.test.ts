@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { fitAfm, lfa } from "../../src/afm/index.ts";
-import { clusterItems, compareWithMap, itemVectors } from "../../src/clustering/index.ts";
-import { simulateItems } from "../../src/simulate/items.ts";
-import { toRows } from "../../src/table/index.ts";
+import { toRows } from "../../src/data/index.ts";
+import { simulateItems } from "../../src/io/simulate/items.ts";
+import { fitAfm, lfa } from "../../src/methods/afm/index.ts";
+import { clusterItems, compareWithMap, itemVectors } from "../../src/methods/clustering/index.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import { ari, codesOf, recovery } from "./support.ts";
 

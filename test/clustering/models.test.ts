@@ -1,8 +1,14 @@
 import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { encodePoints, fitAutoencoder, fitGmm, predictGmm, silhouette } from "../../src/clustering/index.ts";
 import { createRandom } from "../../src/core/random.ts";
-import { comparePartitions } from "../../src/evaluation/index.ts";
+import {
+  encodePoints,
+  fitAutoencoder,
+  fitGmm,
+  predictGmm,
+  silhouette,
+} from "../../src/methods/clustering/index.ts";
+import { comparePartitions } from "../../src/model/index.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import { blobs } from "./support.ts";
 
@@ -167,6 +173,6 @@ describe("without WebAssembly", () => {
     const expected = fitAll({ fitGmm, fitAutoencoder });
     vi.resetModules();
     vi.stubGlobal("WebAssembly", undefined);
-    expect(fitAll(await import("../../src/clustering/index.ts"))).toEqual(expected);
+    expect(fitAll(await import("../../src/methods/clustering/index.ts"))).toEqual(expected);
   });
 });

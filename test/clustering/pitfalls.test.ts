@@ -1,4 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { createRandom } from "../../src/core/random.ts";
+import { toRows } from "../../src/data/index.ts";
+import { simulateItems } from "../../src/io/simulate/items.ts";
 import {
   clusterItems,
   compareWithMap,
@@ -6,10 +9,7 @@ import {
   fitAutoencoder,
   fitGmm,
   predictGmm,
-} from "../../src/clustering/index.ts";
-import { createRandom } from "../../src/core/random.ts";
-import { simulateItems } from "../../src/simulate/items.ts";
-import { toRows } from "../../src/table/index.ts";
+} from "../../src/methods/clustering/index.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { ari, blobs, codesOf, poisson } from "./support.ts";
 

@@ -1,11 +1,11 @@
 import { expect, it } from "vitest";
-import { clusterItems } from "../../src/clustering/index.ts";
-import { readAttempts } from "../../src/clustering/item-attempts.ts";
-import { improveCurve, readTries, startCurve } from "../../src/clustering/item-curves.ts";
-import { refineLabels } from "../../src/clustering/item-refine.ts";
 import { createRandom } from "../../src/core/random.ts";
-import { sigmoid } from "../../src/numeric/logit.ts";
-import { simulateItems } from "../../src/simulate/items.ts";
+import { simulateItems } from "../../src/io/simulate/items.ts";
+import { clusterItems } from "../../src/methods/clustering/index.ts";
+import { improveCurve, readTries, startCurve } from "../../src/methods/clustering/items/curves.ts";
+import { refineLabels } from "../../src/methods/clustering/items/refine.ts";
+import { readAttempts } from "../../src/methods/clustering/items/vectors.ts";
+import { sigmoid } from "../../src/numeric/distributions/logit.ts";
 import { expectClose } from "../support/assertions.ts";
 
 const course = simulateItems({ students: 400, items: 24, objectives: 3, seed: 1 });

@@ -1,5 +1,5 @@
 import { createRandom } from "../../src/core/random.ts";
-import { comparePartitions } from "../../src/evaluation/index.ts";
+import { comparePartitions } from "../../src/model/index.ts";
 
 /** `count` normal points around each center, with the given standard deviations. */
 export function blobs(centers, count, spreads = centers[0].map(() => 1), seed = 1) {

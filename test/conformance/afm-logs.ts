@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { parseDataShop } from "../../src/formats/datashop.ts";
-import { parseCsv } from "../../src/table/csv.ts";
+import { parseCsv } from "../../src/data/csv/parse.ts";
+import { parseDataShop } from "../../src/io/formats/datashop/parse.ts";
 import { readShared } from "../support/shared.ts";
 
 /** The log of a reference case, which names its skill model by the column's header. */

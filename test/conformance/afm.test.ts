@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { column } from "../../src/data/index.ts";
 import {
   crossValidateAfm,
   fitAfm,
@@ -6,9 +7,8 @@ import {
   fitRasch,
   predictAfm,
   predictLogisticTracing,
-} from "../../src/afm/index.ts";
-import { binaryScores } from "../../src/evaluation/metrics.ts";
-import { column } from "../../src/table/index.ts";
+} from "../../src/methods/afm/index.ts";
+import { binaryScores } from "../../src/model/metrics.ts";
 import { describeShared, readSharedJson } from "../support/shared.ts";
 import { expectCriteria, expectWithin, readCaseLog, readCsvLog } from "./afm-logs.ts";
 

@@ -1,7 +1,13 @@
 import { expect, it } from "vitest";
-import { crossValidateBkt, fitBkt, labelGuessAndSlip, predictBkt, traceBkt } from "../../src/bkt/index.ts";
-import { scorePredictions } from "../../src/evaluation/index.ts";
-import { column, parseCsv } from "../../src/table/index.ts";
+import { column, parseCsv } from "../../src/data/index.ts";
+import {
+  crossValidateBkt,
+  fitBkt,
+  labelGuessAndSlip,
+  predictBkt,
+  traceBkt,
+} from "../../src/methods/bkt/index.ts";
+import { scorePredictions } from "../../src/model/index.ts";
 import { expectClose } from "../support/assertions.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 

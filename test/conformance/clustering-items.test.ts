@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { clusterItems, compareWithMap } from "../../src/clustering/index.ts";
-import { simulateItems } from "../../src/simulate/items.ts";
-import { parseCsv, toRows } from "../../src/table/index.ts";
+import { parseCsv, toRows } from "../../src/data/index.ts";
+import { simulateItems } from "../../src/io/simulate/items.ts";
+import { clusterItems, compareWithMap } from "../../src/methods/clustering/index.ts";
 import { recovery } from "../clustering/support.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 

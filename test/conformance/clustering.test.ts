@@ -1,8 +1,14 @@
 import { expect, it } from "vitest";
-import { fitGmm, silhouette } from "../../src/clustering/index.ts";
-import { adamStep, createNetwork, loadInput, readSheet, writeSheet } from "../../src/clustering/network.ts";
-import { evaluateLoss } from "../../src/clustering/network-loss.ts";
-import { comparePartitions } from "../../src/evaluation/index.ts";
+import {
+  adamStep,
+  createNetwork,
+  loadInput,
+  readSheet,
+  writeSheet,
+} from "../../src/methods/clustering/autoencoder/network.ts";
+import { evaluateLoss } from "../../src/methods/clustering/autoencoder/train.ts";
+import { fitGmm, silhouette } from "../../src/methods/clustering/index.ts";
+import { comparePartitions } from "../../src/model/index.ts";
 import { expectClose } from "../support/assertions.ts";
 import { describeShared, readSharedJson } from "../support/shared.ts";
 

@@ -1,4 +1,6 @@
 import { expect, it } from "vitest";
+import { parseCsv, toRows } from "../../src/data/index.ts";
+import { createGraph } from "../../src/graph/index.ts";
 import {
   abduct,
   counterfactual,
@@ -6,9 +8,7 @@ import {
   createScm,
   fitScm,
   recommend,
-} from "../../src/counterfactual/index.ts";
-import { createGraph } from "../../src/graph/index.ts";
-import { parseCsv, toRows } from "../../src/table/index.ts";
+} from "../../src/methods/counterfactual/index.ts";
 import { expectClose, expectPlainData } from "../support/assertions.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 

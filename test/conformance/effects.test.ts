@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { effectSensitivity, estimateEffect } from "../../src/effects/index.ts";
-import { parseCsv } from "../../src/table/csv.ts";
+import { parseCsv } from "../../src/data/csv/parse.ts";
+import { effectSensitivity, estimateEffect } from "../../src/methods/effects/index.ts";
 import { expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { fitRegression } from "../support/regression.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { fci } from "../../src/discovery/fci.ts";
+import { fci } from "../../src/methods/discovery/constraint/fci.ts";
 import { discoveryCases, testOfCase } from "../support/discovery-cases.ts";
 import { edgeTexts } from "../support/graphs.ts";
 import { describeShared } from "../support/shared.ts";

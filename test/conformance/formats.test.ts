@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import * as formats from "../../src/formats/index.ts";
-import { column, parseCsv, toRows } from "../../src/table/index.ts";
+import { column, parseCsv, toRows } from "../../src/data/index.ts";
+import * as formats from "../../src/io/formats/index.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 
 const tutoring = (name) => readShared(`data/tutoring/${name}`);

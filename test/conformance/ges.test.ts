@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
-import { bdeuScore } from "../../src/discovery/bdeu-score.ts";
-import { bicScore } from "../../src/discovery/bic-score.ts";
-import { ges } from "../../src/discovery/ges.ts";
-import { scoreGraph } from "../../src/discovery/score.ts";
 import { createGraph } from "../../src/graph/graph.ts";
+import { ges } from "../../src/methods/discovery/ges/ges.ts";
+import { bdeuScore } from "../../src/methods/discovery/scores/bdeu.ts";
+import { bicScore } from "../../src/methods/discovery/scores/bic.ts";
+import { scoreGraph } from "../../src/methods/discovery/scores/score.ts";
 import { expectClose } from "../support/assertions.ts";
 import { discoveryCases } from "../support/discovery-cases.ts";
 import { dataOfCase } from "../support/score-cases.ts";

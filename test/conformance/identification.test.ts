@@ -1,7 +1,11 @@
 import { expect, it } from "vitest";
-import { adjustmentSets, isAdjustmentSet, optimalAdjustmentSet } from "../../src/graph/adjustment.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { findInstruments } from "../../src/graph/instruments.ts";
+import {
+  adjustmentSets,
+  isAdjustmentSet,
+  optimalAdjustmentSet,
+} from "../../src/graph/identify/adjustment.ts";
+import { findInstruments } from "../../src/graph/identify/instruments.ts";
 import { describeShared, readSharedJson } from "../support/shared.ts";
 
 const asText = (sets) => sets.map((set) => [...set].sort().join()).sort();

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { fitAfm, lfa, mergeSkills } from "../../src/afm/index.ts";
+import { fitAfm, lfa, mergeSkills } from "../../src/methods/afm/index.ts";
 import { describeShared, readSharedJson } from "../support/shared.ts";
 import { expectCriteria, expectWithin, readCaseLog } from "./afm-logs.ts";
 

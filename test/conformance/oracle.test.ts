@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { fci } from "../../src/discovery/fci.ts";
-import { pc } from "../../src/discovery/pc.ts";
 import { createGraph, toCpdag, toMag, toPag } from "../../src/graph/index.ts";
-import { dSeparationOracle } from "../../src/independence/index.ts";
+import { fci } from "../../src/methods/discovery/constraint/fci.ts";
+import { pc } from "../../src/methods/discovery/constraint/pc.ts";
+import { dSeparationOracle } from "../../src/methods/independence/index.ts";
 import { discoveryCases } from "../support/discovery-cases.ts";
 import { edgeTexts } from "../support/graphs.ts";
 import { describeShared } from "../support/shared.ts";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { pc } from "../../src/discovery/pc.ts";
+import { pc } from "../../src/methods/discovery/constraint/pc.ts";
 import { discoveryCases, testOfCase } from "../support/discovery-cases.ts";
 import { edgeTexts, skeletonTexts } from "../support/graphs.ts";
 import { describeShared } from "../support/shared.ts";

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
+import { parseCsv } from "../../src/data/csv/parse.ts";
+import { createMoments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { fitSem } from "../../src/sem/index.ts";
-import { parseCsv } from "../../src/table/csv.ts";
-import { createMoments } from "../../src/table/moments.ts";
+import { fitSem } from "../../src/methods/sem/index.ts";
 import { parameterOf } from "../sem/support.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";

@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
-import { bdeuScore } from "../../src/discovery/bdeu-score.ts";
-import { boss } from "../../src/discovery/boss.ts";
-import { fci } from "../../src/discovery/fci.ts";
-import { ges } from "../../src/discovery/ges.ts";
-import { pc } from "../../src/discovery/pc.ts";
+import { boss } from "../../src/methods/discovery/boss/boss.ts";
+import { fci } from "../../src/methods/discovery/constraint/fci.ts";
+import { pc } from "../../src/methods/discovery/constraint/pc.ts";
+import { ges } from "../../src/methods/discovery/ges/ges.ts";
+import { bdeuScore } from "../../src/methods/discovery/scores/bdeu.ts";
 import { expectClose } from "../support/assertions.ts";
 import { discoveryCases, testOfCase } from "../support/discovery-cases.ts";
 import { dataOfCase } from "../support/score-cases.ts";

@@ -1,5 +1,5 @@
 import { it } from "vitest";
-import { parseCsv, toRows } from "../../src/table/index.ts";
+import { parseCsv, toRows } from "../../src/data/index.ts";
 import { expectAsInMemory, loadCourse } from "../sql/support.ts";
 import { expectClose } from "../support/assertions.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";

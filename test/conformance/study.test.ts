@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { areaUnderCurve } from "../../src/evaluation/metrics.ts";
+import { parseCsv, toRows } from "../../src/data/index.ts";
+import { areaUnderCurve } from "../../src/model/metrics.ts";
 import { renderReport } from "../../src/report/index.ts";
 import { analyze, applyStudy } from "../../src/study/index.ts";
-import { parseCsv, toRows } from "../../src/table/index.ts";
 import { expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { describeShared, readShared } from "../support/shared.ts";
 

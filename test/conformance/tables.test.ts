@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import Papa from "papaparse";
 import { expect, it } from "vitest";
-import { column, parseCsv } from "../../src/table/index.ts";
+import { column, parseCsv } from "../../src/data/index.ts";
 import { describeShared, readShared } from "../support/shared.ts";
 
 /** What a cell of a clean file stands for, given the kind of value that it became. */

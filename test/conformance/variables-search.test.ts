@@ -1,15 +1,15 @@
 import { expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { rSquared } from "../../src/evaluation/metrics.ts";
+import { parseCsv, toRows } from "../../src/data/index.ts";
+import { predictOutcome, searchVariables } from "../../src/methods/variable-search/index.ts";
+import { settle } from "../../src/methods/variable-search/options.ts";
+import { readSample } from "../../src/methods/variable-search/sample.ts";
+import { createTraining } from "../../src/methods/variable-search/scorer.ts";
+import { selectVariables } from "../../src/methods/variable-search/select.ts";
+import { buildSpace } from "../../src/methods/variable-search/space/space.ts";
+import { openLog } from "../../src/methods/variables/log/open.ts";
+import { rSquared } from "../../src/model/metrics.ts";
 import { rowNumbers } from "../../src/numeric/grouping.ts";
-import { parseCsv, toRows } from "../../src/table/index.ts";
-import { predictOutcome, searchVariables } from "../../src/variable-search/index.ts";
-import { settle } from "../../src/variable-search/options.ts";
-import { readSample } from "../../src/variable-search/sample.ts";
-import { selectVariables } from "../../src/variable-search/select.ts";
-import { buildSpace } from "../../src/variable-search/space.ts";
-import { createTraining } from "../../src/variable-search/training.ts";
-import { openLog } from "../../src/variables/log.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 
 const GOALS = {

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { numberColumn, withColumns } from "../../src/table/build.ts";
-import { column, parseCsv } from "../../src/table/index.ts";
-import { constructVariables } from "../../src/variables/index.ts";
+import { column, parseCsv } from "../../src/data/index.ts";
+import { numberColumn, withColumns } from "../../src/data/table/build.ts";
+import { constructVariables } from "../../src/methods/variables/index.ts";
 import { expectClose } from "../support/assertions.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 import { referenceFormulas } from "./variables-formulas.ts";

@@ -1,4 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { column, toRows } from "../../src/data/index.ts";
+import { moments } from "../../src/data/moments.ts";
+import { createGraph } from "../../src/graph/index.ts";
 import {
   abduct,
   counterfactual,
@@ -8,11 +11,8 @@ import {
   explainShortfall,
   fitScm,
   simulateIntervention,
-} from "../../src/counterfactual/index.ts";
-import { createGraph } from "../../src/graph/index.ts";
+} from "../../src/methods/counterfactual/index.ts";
 import { mean } from "../../src/numeric/summary.ts";
-import { column, toRows } from "../../src/table/index.ts";
-import { moments } from "../../src/table/moments.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { DISCRETE_EDGES, drawDiscrete, drawLinear, LINEAR_EDGES, simulateRows } from "./support.ts";
 

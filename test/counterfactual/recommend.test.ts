@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { counterfactual, createScm, fitScm, recommend } from "../../src/counterfactual/index.ts";
 import { createGraph } from "../../src/graph/index.ts";
-import { logit, sigmoid } from "../../src/numeric/logit.ts";
+import { counterfactual, createScm, fitScm, recommend } from "../../src/methods/counterfactual/index.ts";
+import { logit, sigmoid } from "../../src/numeric/distributions/logit.ts";
 import { mean } from "../../src/numeric/summary.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { drawLinear, LINEAR_EDGES, simulateRows } from "./support.ts";

@@ -1,5 +1,5 @@
 import { createRandom } from "../../src/core/random.ts";
-import { sigmoid } from "../../src/numeric/logit.ts";
+import { sigmoid } from "../../src/numeric/distributions/logit.ts";
 
 /** Rows from `draw(random)`. */
 export function simulateRows(count, seed, draw) {

@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
-import { bootstrapGraph, mergeBootstraps } from "../../src/discovery/bootstrap.ts";
-import { fciLite } from "../../src/discovery/fci-lite.ts";
-import { ges } from "../../src/discovery/ges.ts";
-import { toCpdag } from "../../src/graph/equivalence.ts";
+import { readNumbers } from "../../src/data/table/read.ts";
 import { createGraph, formatEdge } from "../../src/graph/graph.ts";
-import { readNumbers } from "../../src/table/read.ts";
+import { toCpdag } from "../../src/graph/orient/equivalence.ts";
+import { bootstrapGraph, mergeBootstraps } from "../../src/methods/discovery/bootstrap.ts";
+import { fciLite } from "../../src/methods/discovery/constraint/fci-lite.ts";
+import { ges } from "../../src/methods/discovery/ges/ges.ts";
 import { deepFreeze, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { edgesOf, shuffled, simulated } from "../support/score-search.ts";
 

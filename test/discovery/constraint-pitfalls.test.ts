@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { fci } from "../../src/discovery/fci.ts";
-import { localSearch } from "../../src/discovery/local-search.ts";
-import { pc } from "../../src/discovery/pc.ts";
 import { createGraph, toDag, topologicalOrder } from "../../src/graph/index.ts";
-import { dSeparationOracle } from "../../src/independence/index.ts";
+import { fci } from "../../src/methods/discovery/constraint/fci.ts";
+import { localSearch } from "../../src/methods/discovery/constraint/local-search.ts";
+import { pc } from "../../src/methods/discovery/constraint/pc.ts";
+import { dSeparationOracle } from "../../src/methods/independence/index.ts";
 import { deepFreeze, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { drawColumns, drawLinear, edgeTexts, graphOf, seededDag } from "../support/graphs.ts";
 

@@ -1,9 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { fci } from "../../src/discovery/fci.ts";
-import { localSearch } from "../../src/discovery/local-search.ts";
-import { pc } from "../../src/discovery/pc.ts";
-import { testGraph } from "../../src/discovery/test-graph.ts";
-import { whyAbsent } from "../../src/discovery/why-absent.ts";
+import { moments } from "../../src/data/moments.ts";
 import {
   compareGraphs,
   createGraph,
@@ -13,8 +9,12 @@ import {
   toPag,
   topologicalOrder,
 } from "../../src/graph/index.ts";
-import { dSeparationOracle, fisherZ } from "../../src/independence/index.ts";
-import { moments } from "../../src/table/moments.ts";
+import { fci } from "../../src/methods/discovery/constraint/fci.ts";
+import { localSearch } from "../../src/methods/discovery/constraint/local-search.ts";
+import { pc } from "../../src/methods/discovery/constraint/pc.ts";
+import { whyAbsent } from "../../src/methods/discovery/constraint/result.ts";
+import { testGraph } from "../../src/methods/discovery/test-graph.ts";
+import { dSeparationOracle, fisherZ } from "../../src/methods/independence/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { drawLinear, edgeTexts, graphOf, seededDag, skeletonTexts, subsetsOf } from "../support/graphs.ts";
 

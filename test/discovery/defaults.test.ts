@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { bdeuScore, bicScore, boss, ges, pc } from "../../src/discovery/index.ts";
+import { moments } from "../../src/data/index.ts";
 import {
   compareGraphs,
   listDags,
@@ -9,9 +9,9 @@ import {
   toDag,
   topologicalOrder,
 } from "../../src/graph/index.ts";
-import { fisherZ } from "../../src/independence/index.ts";
-import { randomDag, randomData } from "../../src/simulate/index.ts";
-import { moments } from "../../src/table/index.ts";
+import { randomDag, randomData } from "../../src/io/simulate/index.ts";
+import { bdeuScore, bicScore, boss, ges, pc } from "../../src/methods/discovery/index.ts";
+import { fisherZ } from "../../src/methods/independence/index.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import { edgeTexts, graphOf, skeletonTexts } from "../support/graphs.ts";
 import { edgesOf } from "../support/score-search.ts";

@@ -1,13 +1,13 @@
 import { expect, it } from "vitest";
-import { bicScore } from "../../src/discovery/bic-score.ts";
-import { fci } from "../../src/discovery/fci.ts";
-import { fciLite } from "../../src/discovery/fci-lite.ts";
-import { toPag } from "../../src/graph/ancestral.ts";
+import { createMoments } from "../../src/data/moments.ts";
 import { compareGraphs } from "../../src/graph/compare.ts";
 import { createGraph } from "../../src/graph/graph.ts";
 import { linkGraph, sortTopologically } from "../../src/graph/links.ts";
-import { randomData } from "../../src/simulate/random-data.ts";
-import { createMoments } from "../../src/table/moments.ts";
+import { toPag } from "../../src/graph/orient/pag.ts";
+import { randomData } from "../../src/io/simulate/random-data.ts";
+import { fci } from "../../src/methods/discovery/constraint/fci.ts";
+import { fciLite } from "../../src/methods/discovery/constraint/fci-lite.ts";
+import { bicScore } from "../../src/methods/discovery/scores/bic.ts";
 import { expectRefusal } from "../support/assertions.ts";
 import { edgesOf, simulated } from "../support/score-search.ts";
 

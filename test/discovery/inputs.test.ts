@@ -1,7 +1,15 @@
 import { describe, it } from "vitest";
-import { bicScore, boss, directLingam, fci, ges, localSearch, pc } from "../../src/discovery/index.ts";
-import { fisherZ } from "../../src/independence/index.ts";
-import { moments } from "../../src/table/moments.ts";
+import { moments } from "../../src/data/moments.ts";
+import {
+  bicScore,
+  boss,
+  directLingam,
+  fci,
+  ges,
+  localSearch,
+  pc,
+} from "../../src/methods/discovery/index.ts";
+import { fisherZ } from "../../src/methods/independence/index.ts";
 import { expectRefusal } from "../support/assertions.ts";
 
 const data = { a: [1, 2, 3, 4, 5, 6, 7, 8], b: [2, 1, 4, 3, 7, 5, 9, 6] };

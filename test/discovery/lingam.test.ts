@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
-import { directLingam } from "../../src/discovery/lingam.ts";
-import { toCpdag } from "../../src/graph/equivalence.ts";
+import { moments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { randomData } from "../../src/simulate/random-data.ts";
-import { moments } from "../../src/table/moments.ts";
+import { toCpdag } from "../../src/graph/orient/equivalence.ts";
+import { randomData } from "../../src/io/simulate/random-data.ts";
+import { directLingam } from "../../src/methods/discovery/lingam.ts";
 import { expectRefusal } from "../support/assertions.ts";
 import { edgesOf, simulated } from "../support/score-search.ts";
 

@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
-import { bicScore } from "../../src/discovery/bic-score.ts";
-import { boss } from "../../src/discovery/boss.ts";
-import { fciLite } from "../../src/discovery/fci-lite.ts";
-import { ges } from "../../src/discovery/ges.ts";
-import { directLingam } from "../../src/discovery/lingam.ts";
+import { createMoments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { randomData } from "../../src/simulate/random-data.ts";
-import { createMoments } from "../../src/table/moments.ts";
+import { randomData } from "../../src/io/simulate/random-data.ts";
+import { boss } from "../../src/methods/discovery/boss/boss.ts";
+import { fciLite } from "../../src/methods/discovery/constraint/fci-lite.ts";
+import { ges } from "../../src/methods/discovery/ges/ges.ts";
+import { directLingam } from "../../src/methods/discovery/lingam.ts";
+import { bicScore } from "../../src/methods/discovery/scores/bic.ts";
 import { deepFreeze, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import {
   breaches,

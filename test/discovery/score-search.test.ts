@@ -1,19 +1,18 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { bdeuScore } from "../../src/discovery/bdeu-score.ts";
-import { bicScore } from "../../src/discovery/bic-score.ts";
-import { boss } from "../../src/discovery/boss.ts";
-import { ges } from "../../src/discovery/ges.ts";
-import { scoreGraph } from "../../src/discovery/score.ts";
-import { scoreOfCovariance } from "../../src/discovery/score-covariance.ts";
-import { runBoss, runGes } from "../../src/discovery/score-search.ts";
+import { moments } from "../../src/data/moments.ts";
 import { compareGraphs } from "../../src/graph/compare.ts";
-import { listDags, toCpdag, toDag } from "../../src/graph/equivalence.ts";
 import { createGraph } from "../../src/graph/graph.ts";
 import { resolveKnowledge } from "../../src/graph/knowledge.ts";
+import { listDags, toCpdag, toDag } from "../../src/graph/orient/equivalence.ts";
+import { randomData } from "../../src/io/simulate/random-data.ts";
+import { boss } from "../../src/methods/discovery/boss/boss.ts";
+import { ges } from "../../src/methods/discovery/ges/ges.ts";
+import { bdeuScore } from "../../src/methods/discovery/scores/bdeu.ts";
+import { bicScore, scoreOfCovariance } from "../../src/methods/discovery/scores/bic.ts";
+import { scoreGraph } from "../../src/methods/discovery/scores/score.ts";
+import { runBoss, runGes } from "../../src/methods/discovery/search.ts";
 import { covarianceOf } from "../../src/numeric/covariance.ts";
-import { randomData } from "../../src/simulate/random-data.ts";
-import { moments } from "../../src/table/moments.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import {
   edgesOf,

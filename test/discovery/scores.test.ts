@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { bdeuScore } from "../../src/discovery/bdeu-score.ts";
-import { bicScore } from "../../src/discovery/bic-score.ts";
-import { ges } from "../../src/discovery/ges.ts";
-import { scoreGraph } from "../../src/discovery/score.ts";
-import { listDags, toCpdag } from "../../src/graph/equivalence.ts";
+import { moments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { moments } from "../../src/table/moments.ts";
+import { listDags, toCpdag } from "../../src/graph/orient/equivalence.ts";
+import { ges } from "../../src/methods/discovery/ges/ges.ts";
+import { bdeuScore } from "../../src/methods/discovery/scores/bdeu.ts";
+import { bicScore } from "../../src/methods/discovery/scores/bic.ts";
+import { scoreGraph } from "../../src/methods/discovery/scores/score.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import { edgesOf, simulated } from "../support/score-search.ts";
 

@@ -1,6 +1,6 @@
 import { createRandom } from "../../src/core/random.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { sigmoid } from "../../src/numeric/logit.ts";
+import { sigmoid } from "../../src/numeric/distributions/logit.ts";
 
 export const graphOf = (text, latent = []) => createGraph({ edges: text.split(", "), latent });
 export const codesOf = ({ notes }) => notes.map(({ code }) => code);

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { drawEffectReplicates, estimateEffect } from "../../src/effects/index.ts";
-import { sigmoid } from "../../src/numeric/logit.ts";
+import { moments } from "../../src/data/moments.ts";
+import { drawEffectReplicates, estimateEffect } from "../../src/methods/effects/index.ts";
+import { sigmoid } from "../../src/numeric/distributions/logit.ts";
 import { mean } from "../../src/numeric/summary.ts";
-import { moments } from "../../src/table/moments.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { ADJUSTING_METHODS, codesOf, confounded, EVERY_METHOD, graphOf, QUESTION, simulate } from "./data.ts";
 

@@ -1,8 +1,12 @@
 import { describe, expect, it } from "vitest";
-import { checkEffect, effectSensitivity, estimateEffect } from "../../src/effects/index.ts";
-import { adjustForConfounder, partialR2, robustnessValue } from "../../src/effects/robustness.ts";
-import { tQuantile } from "../../src/numeric/jstat.ts";
-import { moments } from "../../src/table/moments.ts";
+import { moments } from "../../src/data/moments.ts";
+import {
+  adjustForConfounder,
+  partialR2,
+  robustnessValue,
+} from "../../src/methods/effects/diagnostics/sensitivity.ts";
+import { checkEffect, effectSensitivity, estimateEffect } from "../../src/methods/effects/index.ts";
+import { tQuantile } from "../../src/numeric/distributions/jstat.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { codesOf, confounded, EVERY_METHOD, QUESTION } from "./data.ts";
 

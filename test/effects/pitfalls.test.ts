@@ -6,8 +6,8 @@ import {
   estimateContrasts,
   estimateEffect,
   possibleEffects,
-} from "../../src/effects/index.ts";
-import { sigmoid } from "../../src/numeric/logit.ts";
+} from "../../src/methods/effects/index.ts";
+import { sigmoid } from "../../src/numeric/distributions/logit.ts";
 import { mean } from "../../src/numeric/summary.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { ADJUSTING_METHODS, codesOf, confounded, EVERY_METHOD, graphOf, QUESTION, simulate } from "./data.ts";

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { assignFolds, dealFolds, splitFold } from "../../src/evaluation/folds.ts";
-import { resampleRows, resampleWeights } from "../../src/evaluation/resample.ts";
-import { readUnits } from "../../src/evaluation/units.ts";
+import { assignFolds, dealFolds, splitFold } from "../../src/model/folds.ts";
+import { resampleRows, resampleWeights } from "../../src/model/resample.ts";
+import { readUnits } from "../../src/model/units.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 
 const rows = Array.from({ length: 40 }, (_, row) => ({

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { scorePredictions } from "../../src/evaluation/index.ts";
-import { areaUnderCurve, meanAbsoluteError, rSquared } from "../../src/evaluation/metrics.ts";
+import { scorePredictions } from "../../src/model/index.ts";
+import { areaUnderCurve, meanAbsoluteError, rSquared } from "../../src/model/metrics.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 
 it("AUC is the share of pairs in the right order, ties counting half", () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { joinParts, rangeOfPart } from "../../src/evaluation/parts.ts";
+import { joinParts, rangeOfPart } from "../../src/model/resample.ts";
 
 const replicates = [0, 1, 2, 3, 4, 5, 6];
 const refuse = (replicate) => {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import * as formats from "../../src/formats/index.ts";
+import { createTable, moments, toRows } from "../../src/data/index.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { createTable, moments, toRows } from "../../src/table/index.ts";
+import * as formats from "../../src/io/formats/index.ts";
 import { expectRefusal } from "../support/assertions.ts";
 import { DAGITTY, TETRAD_COVARIANCE, TETRAD_DATA, TETRAD_GRAPH, TETRAD_KNOWLEDGE } from "./samples.ts";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import * as formats from "../../src/formats/index.ts";
-import { parseCsv, toCsv, toRows } from "../../src/table/index.ts";
+import { parseCsv, toCsv, toRows } from "../../src/data/index.ts";
+import * as formats from "../../src/io/formats/index.ts";
 import * as samples from "./samples.ts";
 
 const CSV =

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { column, toRows } from "../../src/data/index.ts";
 import {
   parseAssistments,
   parseDataShop,
@@ -7,8 +8,7 @@ import {
   parseSkillModel,
   parseXapi,
   toSkillModel,
-} from "../../src/formats/index.ts";
-import { column, toRows } from "../../src/table/index.ts";
+} from "../../src/io/formats/index.ts";
 import { expectRefusal } from "../support/assertions.ts";
 import {
   ASSISTMENTS,

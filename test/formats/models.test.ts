@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { fitAfm } from "../../src/afm/index.ts";
-import { fitBkt } from "../../src/bkt/index.ts";
 import { createRandom } from "../../src/core/random.ts";
-import { parseAssistments, parseDataShop, parseXapi, toLavaan } from "../../src/formats/index.ts";
+import { toCsv } from "../../src/data/index.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { fitSem } from "../../src/sem/index.ts";
-import { toCsv } from "../../src/table/index.ts";
+import { parseAssistments, parseDataShop, parseXapi, toLavaan } from "../../src/io/formats/index.ts";
+import { fitAfm } from "../../src/methods/afm/index.ts";
+import { fitBkt } from "../../src/methods/bkt/index.ts";
+import { fitSem } from "../../src/methods/sem/index.ts";
 import { expectClose } from "../support/assertions.ts";
 
 describe("a tutor's export", () => {

@@ -1,18 +1,17 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
+import { createGraph } from "../../src/graph/graph.ts";
 import {
   adjustmentSets,
   canonicalAdjustmentSet,
   isAdjustmentSet,
   optimalAdjustmentSet,
-} from "../../src/graph/adjustment.ts";
-import { possibleParentSets } from "../../src/graph/adjustment-parents.ts";
-import { toPag } from "../../src/graph/ancestral.ts";
-import { listDags, toCpdag } from "../../src/graph/equivalence.ts";
-import { findFrontDoor } from "../../src/graph/front-door.ts";
-import { createGraph } from "../../src/graph/graph.ts";
-import { identifyEffect } from "../../src/graph/identify.ts";
-import { findInstruments } from "../../src/graph/instruments.ts";
+  possibleParentSets,
+} from "../../src/graph/identify/adjustment.ts";
+import { findFrontDoor, identifyEffect } from "../../src/graph/identify/identify.ts";
+import { findInstruments } from "../../src/graph/identify/instruments.ts";
+import { listDags, toCpdag } from "../../src/graph/orient/equivalence.ts";
+import { toPag } from "../../src/graph/orient/pag.ts";
 import { isDSeparated } from "../../src/graph/separation.ts";
 import { deepFreeze, expectPlainData, expectRefusal } from "../support/assertions.ts";
 

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { pc } from "../../src/discovery/pc.ts";
+import { createMoments } from "../../src/data/moments.ts";
+import { pc } from "../../src/methods/discovery/constraint/pc.ts";
 import {
   chiSquare,
   customTest,
@@ -8,8 +9,7 @@ import {
   mixedTest,
   nonlinearTest,
   rankTest,
-} from "../../src/independence/index.ts";
-import { createMoments } from "../../src/table/moments.ts";
+} from "../../src/methods/independence/index.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { drawColumns, edgeTexts } from "../support/graphs.ts";
 

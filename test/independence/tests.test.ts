@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { plainScanner } from "../../src/independence/engine.ts";
 import {
   chiSquare,
   fisherZ,
@@ -7,8 +6,8 @@ import {
   mixedTest,
   nonlinearTest,
   rankTest,
-} from "../../src/independence/index.ts";
-import { engineOf } from "../../src/independence/test.ts";
+} from "../../src/methods/independence/index.ts";
+import { engineOf, plainScanner } from "../../src/methods/independence/test.ts";
 import { expectClose } from "../support/assertions.ts";
 import { drawColumns } from "../support/graphs.ts";
 

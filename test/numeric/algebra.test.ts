@@ -2,22 +2,22 @@ import fc from "fast-check";
 import { determinant, inverse, Matrix } from "ml-matrix";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
+import { covarianceOf } from "../../src/numeric/covariance.ts";
 import {
   cholesky,
   choleskyInverse,
   choleskyLogDeterminant,
   choleskySolve,
   findDependencies,
-} from "../../src/numeric/cholesky.ts";
-import { covarianceOf } from "../../src/numeric/covariance.ts";
-import { symmetricEigen } from "../../src/numeric/eigen.ts";
+} from "../../src/numeric/linalg/cholesky.ts";
+import { symmetricEigen } from "../../src/numeric/linalg/eigen.ts";
 import {
   addProductPlain,
   crossProducts,
   multiply,
   multiplyTransposed,
   productWorkspace,
-} from "../../src/numeric/product.ts";
+} from "../../src/numeric/linalg/product.ts";
 import { expectClose } from "../support/assertions.ts";
 
 const draws = (random, length) => Float64Array.from({ length }, () => random.normal());

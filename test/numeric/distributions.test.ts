@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { fTail, tQuantile, twoSidedTTail } from "../../src/numeric/jstat.ts";
+import { fTail, tQuantile, twoSidedTTail } from "../../src/numeric/distributions/jstat.ts";
 import {
   chiSquareCritical,
   chiSquareTail,
@@ -8,7 +8,7 @@ import {
   normalCdf,
   normalQuantile,
   Z_95,
-} from "../../src/numeric/tails.ts";
+} from "../../src/numeric/distributions/tails.ts";
 import { expectClose } from "../support/assertions.ts";
 
 describe("tails", () => {

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { minimize } from "../../src/numeric/minimize.ts";
+import { minimize } from "../../src/numeric/optimize/minimize.ts";
 import { expectClose } from "../support/assertions.ts";
 
 const rosenbrock = ([x, y], gradient) => {

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
+import { logit, sigmoid } from "../../src/numeric/distributions/logit.ts";
 import { gather } from "../../src/numeric/grouping.ts";
 import { fitLeastSquares, residualsOf } from "../../src/numeric/least-squares.ts";
 import { fitLogistic, probabilitiesInto } from "../../src/numeric/logistic.ts";
-import { logit, sigmoid } from "../../src/numeric/logit.ts";
 import { dot, sum, variance } from "../../src/numeric/summary.ts";
 import { expectClose } from "../support/assertions.ts";
 

@@ -1,11 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { cholesky, choleskyInverse } from "../../src/numeric/cholesky.ts";
-import { createRestraints, maximizeSparse } from "../../src/numeric/sparse-newton.ts";
-import { findAliased, standardErrors } from "../../src/numeric/sparse-precision.ts";
-import { predictRows, rowLikelihood } from "../../src/numeric/sparse-rows.ts";
-import { wideLikelihood } from "../../src/numeric/sparse-wide.ts";
+import { cholesky, choleskyInverse } from "../../src/numeric/linalg/cholesky.ts";
+import { createRestraints, maximizeSparse } from "../../src/numeric/optimize/newton.ts";
+import { findAliased, standardErrors } from "../../src/numeric/sparse/arrow.ts";
+import { predictRows, rowLikelihood, wideLikelihood } from "../../src/numeric/sparse/rows.ts";
 import { expectClose } from "../support/assertions.ts";
 
 function toDesign(matrix, group, groups, ceiling = null) {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { emMoments } from "../../src/numeric/em-moments.ts";
 import { groupRows } from "../../src/numeric/grouping.ts";
+import { emMoments } from "../../src/numeric/missing.ts";
 import { mean, quantile, ranks, variance } from "../../src/numeric/summary.ts";
 import { expectClose } from "../support/assertions.ts";
 

@@ -3,18 +3,18 @@ import { describe, expect, it } from "vitest";
 import * as root from "../../src/index.ts";
 
 const read = (path) => readFileSync(path, "utf8");
-const folders = readdirSync("src", { recursive: true })
-  .filter((path) => /[\\/]index\.ts$/.test(path))
-  .map((path) => path.slice(0, -"/index.ts".length));
+const faces = JSON.parse(read("modules.json")).filter(({ subpath }) => subpath);
 
 describe("the package", () => {
   it("has a subpath for each public folder, and no other", () => {
     const subpaths = Object.keys(JSON.parse(read("package.json")).exports);
-    expect(subpaths.sort()).toEqual([".", "./package.json", ...folders.map((name) => `./${name}`)].sort());
+    expect(subpaths.sort()).toEqual(
+      [".", "./package.json", ...faces.map(({ subpath }) => `./${subpath}`)].sort(),
+    );
   });
 
-  it.each(folders)("exports all of %s from the root", async (folder) => {
-    const exported = Object.entries(await import(`../../src/${folder}/index.ts`));
+  it.each(faces)("exports all of $subpath from the root", async ({ folder }) => {
+    const exported = Object.entries(await import(/* @vite-ignore */ `../../src/${folder}/index.ts`));
     expect(exported.length).toBeGreaterThan(0);
     expect(Object.entries(root)).toEqual(expect.arrayContaining(exported));
   });

@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { formatNumber, formatPercent } from "../../src/core/number-format.ts";
 import { createGraph } from "../../src/graph/index.ts";
+import { randomDag, randomData } from "../../src/io/simulate/index.ts";
+import { fitSem } from "../../src/methods/sem/index.ts";
 import {
   plot,
   plotCounterfactual,
@@ -8,11 +11,8 @@ import {
   plotGraph,
   plotMastery,
   plotPathDiagram,
-} from "../../src/plot/index.ts";
-import { formatNumber, formatPercent } from "../../src/plot/numbers.ts";
-import { textWidth, wrapLabel } from "../../src/plot/text.ts";
-import { fitSem } from "../../src/sem/index.ts";
-import { randomDag, randomData } from "../../src/simulate/index.ts";
+} from "../../src/report/plot/index.ts";
+import { textWidth, wrapLabel } from "../../src/view/charts/labels.ts";
 import { LONG, NAMINGS } from "../report/results.ts";
 import { edgesOf, findFaults, nodeBoxes, overlap, textBoxes } from "./geometry.ts";
 

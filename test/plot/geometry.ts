@@ -1,5 +1,5 @@
 // Reads a figure's SVG back as boxes.
-import { textWidth } from "../../src/plot/text.ts";
+import { textWidth } from "../../src/view/charts/labels.ts";
 
 const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'" };
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
+import { aCoding, codeColumns, learnCodings } from "../../src/model/coding.ts";
 import { mean, variance } from "../../src/numeric/summary.ts";
-import { aCoding, codeColumns, learnCodings } from "../../src/regression/coding.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import { fitRegression } from "../support/regression.ts";
 

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, expect, it } from "vitest";
-import { plot } from "../../src/plot/index.ts";
+import { createTable } from "../../src/data/index.ts";
 import { describers } from "../../src/report/describe.ts";
 import { display, renderReport, summary } from "../../src/report/index.ts";
-import { createTable } from "../../src/table/index.ts";
+import { plot } from "../../src/report/plot/index.ts";
 import { findFaults, unescapeMarkup } from "../plot/geometry.ts";
 import { buildResults, MARKUP, NAMINGS, PUPIL } from "./results.ts";
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { plot } from "../../src/plot/index.ts";
+import { simulateCourse } from "../../src/io/simulate/index.ts";
 import { summary } from "../../src/report/index.ts";
-import { simulateCourse } from "../../src/simulate/index.ts";
+import { plot } from "../../src/report/plot/index.ts";
 import { analyze } from "../../src/study/index.ts";
 
 const course = simulateCourse();

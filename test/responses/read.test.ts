@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { studentOfAnswers, toInputRows } from "../../src/responses/per-answer.ts";
-import { readResponses } from "../../src/responses/read.ts";
-import { selectStudents } from "../../src/responses/select.ts";
+import { studentOfAnswers, toInputRows } from "../../src/data/responses/per-answer.ts";
+import { readResponses, selectStudents } from "../../src/data/responses/read.ts";
 import { expectRefusal } from "../support/assertions.ts";
 
 const logWith = (columns) => {

@@ -1,13 +1,16 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
+import { createMoments, moments } from "../../src/data/moments.ts";
+import { column } from "../../src/data/table/table.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { bivariateNormalExcess } from "../../src/numeric/bivariate-normal.ts";
-import { noncentralChiSquareTail, noncentralityFor } from "../../src/numeric/noncentral.ts";
-import { normalUpperTail } from "../../src/numeric/tails.ts";
-import { bootstrapSemPart, compareSem, factorScores, fitSem } from "../../src/sem/index.ts";
-import { createMoments, moments } from "../../src/table/moments.ts";
-import { column } from "../../src/table/table.ts";
+import { bootstrapSemPart, compareSem, factorScores, fitSem } from "../../src/methods/sem/index.ts";
+import { bivariateNormalExcess } from "../../src/numeric/distributions/bivariate-normal.ts";
+import {
+  noncentralChiSquareTail,
+  noncentralityFor,
+  normalUpperTail,
+} from "../../src/numeric/distributions/tails.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { mapColumns, noteCodes, parameterOf, simulate, simulateSurvey, withGaps } from "./support.ts";
 

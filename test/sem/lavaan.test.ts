@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { normalCdf } from "../../src/numeric/tails.ts";
-import { compareSem, factorScores, fitSem } from "../../src/sem/index.ts";
-import { column, toRows } from "../../src/table/table.ts";
+import { column, toRows } from "../../src/data/table/table.ts";
+import { compareSem, factorScores, fitSem } from "../../src/methods/sem/index.ts";
+import { normalCdf } from "../../src/numeric/distributions/tails.ts";
 import { expectClose, expectPlainData } from "../support/assertions.ts";
 import { complete, gapped } from "./lavaan-data.ts";
 import { parameterOf } from "./support.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { createMoments, moments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { fitSem } from "../../src/sem/index.ts";
-import { createMoments, moments } from "../../src/table/moments.ts";
+import { fitSem } from "../../src/methods/sem/index.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { mapColumns, noteCodes, parameterOf, simulate, simulateSurvey, withGaps } from "./support.ts";
 

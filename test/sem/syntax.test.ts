@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { fitSem } from "../../src/sem/index.ts";
-import { parseModel } from "../../src/sem/syntax.ts";
+import { fitSem } from "../../src/methods/sem/index.ts";
+import { parseModel } from "../../src/methods/sem/syntax/parse.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { parameterOf, simulateSurvey } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { toRows } from "../../src/data/index.ts";
+import { simulateAfm } from "../../src/io/simulate/afm.ts";
 import { mean } from "../../src/numeric/summary.ts";
-import { simulateAfm } from "../../src/simulate/afm.ts";
-import { toRows } from "../../src/table/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 
 const factors = { direction: ["forward", "backward"] };

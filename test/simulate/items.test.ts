@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { simulateItems } from "../../src/simulate/items.ts";
-import { toRows } from "../../src/table/index.ts";
+import { toRows } from "../../src/data/index.ts";
+import { simulateItems } from "../../src/io/simulate/items.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 
 it("ends every tried item with one right answer, and misplaces the stated share", () => {

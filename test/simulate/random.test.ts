@@ -1,11 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { moments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
-import { gSquare } from "../../src/independence/discrete.ts";
-import { mixedTest } from "../../src/independence/mixed.ts";
+import { randomDag, randomData } from "../../src/io/simulate/random-data.ts";
+import { gSquare } from "../../src/methods/independence/discrete/tests.ts";
+import { mixedTest } from "../../src/methods/independence/mixed.ts";
 import { mean, variance } from "../../src/numeric/summary.ts";
-import { randomDag } from "../../src/simulate/random-dag.ts";
-import { randomData } from "../../src/simulate/random-data.ts";
-import { moments } from "../../src/table/moments.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { isAcyclic, isAllowed } from "../support/score-search.ts";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { simulateTutor } from "../../src/simulate/tutor.ts";
-import { toRows } from "../../src/table/index.ts";
+import { toRows } from "../../src/data/index.ts";
+import { simulateTutor } from "../../src/io/simulate/tutor.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 
 it("follows the learning curve of its parameters", () => {

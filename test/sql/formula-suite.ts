@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { toSql } from "../../src/sql/index.ts";
+import { toSql } from "../../src/io/sql/index.ts";
 import { randomFormulas } from "./random-formulas.ts";
 import { expectAsInMemory, loadCourse, numbered, queryCourse, randomCourse, TERM } from "./support.ts";
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
+import { createMoments, moments, toRows } from "../../src/data/index.ts";
 import {
   countsSql,
   expandCounts,
@@ -10,8 +11,7 @@ import {
   sampleSql,
   sequencesSql,
   toSql,
-} from "../../src/sql/index.ts";
-import { createMoments, moments, toRows } from "../../src/table/index.ts";
+} from "../../src/io/sql/index.ts";
 import { deepFreeze, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { expectSameMoments } from "./reduction-suite.ts";
 

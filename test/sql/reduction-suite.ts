@@ -1,9 +1,7 @@
 import { createHash } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { fitBkt } from "../../src/bkt/index.ts";
 import { createRandom } from "../../src/core/random.ts";
-import { bdeuScore, ges, pc } from "../../src/discovery/index.ts";
-import { gSquare } from "../../src/independence/index.ts";
+import { moments } from "../../src/data/index.ts";
 import {
   countsSql,
   expandCounts,
@@ -13,9 +11,11 @@ import {
   sampleSql,
   sequencesSql,
   toSql,
-} from "../../src/sql/index.ts";
-import { moments } from "../../src/table/index.ts";
-import { constructVariables } from "../../src/variables/index.ts";
+} from "../../src/io/sql/index.ts";
+import { fitBkt } from "../../src/methods/bkt/index.ts";
+import { bdeuScore, ges, pc } from "../../src/methods/discovery/index.ts";
+import { gSquare } from "../../src/methods/independence/index.ts";
+import { constructVariables } from "../../src/methods/variables/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { loadCourse, randomCourse, TERM } from "./support.ts";
 

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { toSql } from "../../src/sql/index.ts";
-import { toRows } from "../../src/table/index.ts";
-import { constructVariables } from "../../src/variables/index.ts";
+import { toRows } from "../../src/data/index.ts";
+import { toSql } from "../../src/io/sql/index.ts";
+import { constructVariables } from "../../src/methods/variables/index.ts";
 import { expectClose } from "../support/assertions.ts";
 
 /** An engine that is open while this file's tests run. */

@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { formatEdge } from "../../src/graph/index.ts";
-import { sigmoid } from "../../src/numeric/logit.ts";
+import { simulateCourse } from "../../src/io/simulate/index.ts";
+import { fitSem } from "../../src/methods/sem/index.ts";
+import { sigmoid } from "../../src/numeric/distributions/logit.ts";
 import { mean } from "../../src/numeric/summary.ts";
-import { fitSem } from "../../src/sem/index.ts";
-import { simulateCourse } from "../../src/simulate/index.ts";
 import { analyze } from "../../src/study/index.ts";
 import { deepFreeze, expectClose, expectPlainData } from "../support/assertions.ts";
 import {

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { sigmoid } from "../../src/numeric/logit.ts";
+import { column, toRows } from "../../src/data/index.ts";
+import { simulateCourse } from "../../src/io/simulate/index.ts";
+import { sigmoid } from "../../src/numeric/distributions/logit.ts";
 import { mean } from "../../src/numeric/summary.ts";
-import { simulateCourse } from "../../src/simulate/index.ts";
 import { analyze, applyStudy, compareCutoffs, evaluateStudy } from "../../src/study/index.ts";
-import { column, toRows } from "../../src/table/index.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { covers, drawRoster, noteOf, ROSTER_OPTIONS } from "./support.ts";
 

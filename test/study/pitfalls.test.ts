@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { simulateCourse } from "../../src/simulate/index.ts";
+import { toRows } from "../../src/data/index.ts";
+import { simulateCourse } from "../../src/io/simulate/index.ts";
 import { analyze } from "../../src/study/index.ts";
-import { toRows } from "../../src/table/index.ts";
 import { expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { claimsOf, drawRoster, noteOf, ROSTER_OPTIONS, up } from "./support.ts";
 

@@ -1,6 +1,6 @@
-import { chiSquare, fisherZ, gSquare, mixedTest } from "../../src/independence/index.ts";
-import { parseCsv } from "../../src/table/csv.ts";
-import { createMoments } from "../../src/table/moments.ts";
+import { parseCsv } from "../../src/data/csv/parse.ts";
+import { createMoments } from "../../src/data/moments.ts";
+import { chiSquare, fisherZ, gSquare, mixedTest } from "../../src/methods/independence/index.ts";
 import { readShared, readSharedJson } from "./shared.ts";
 
 export const discoveryCases = (file) => readSharedJson(`reference/discovery/${file}.json`).cases;

@@ -4,11 +4,12 @@ import { CausalError } from "../../src/core/error.ts";
 import { checkDistinct } from "../../src/core/names.ts";
 import type { Note } from "../../src/core/note.ts";
 import { quote } from "../../src/core/wording.ts";
-import { unitVector } from "../../src/numeric/matrix.ts";
-import { type Coding, codeColumns } from "../../src/regression/coding.ts";
-import { rowLoadings } from "../../src/regression/design.ts";
-import { createSpreads, readClusters, type StandardErrorType } from "../../src/regression/errors.ts";
-import { type Inference, infer } from "../../src/regression/inference.ts";
+import { keepComplete } from "../../src/data/table/missing.ts";
+import { readNumbers } from "../../src/data/table/read.ts";
+import type { Data } from "../../src/data/table/types.ts";
+import { type Coding, codeColumns } from "../../src/model/coding.ts";
+import { rowLoadings } from "../../src/model/design.ts";
+import { createSpreads, readClusters, type StandardErrorType } from "../../src/model/errors.ts";
 import {
   checkVaries,
   fitLinearModel,
@@ -18,10 +19,9 @@ import {
   type LogisticModel,
   learnVaryingCodings,
   refuseSeparated,
-} from "../../src/regression/model.ts";
-import { keepComplete } from "../../src/table/missing.ts";
-import { readNumbers } from "../../src/table/read.ts";
-import type { Data } from "../../src/table/types.ts";
+} from "../../src/model/fits.ts";
+import { type Inference, infer } from "../../src/model/inference.ts";
+import { unitVector } from "../../src/numeric/linalg/matrix.ts";
 
 interface RegressionOptions {
   readonly outcome: string;

@@ -1,5 +1,5 @@
-import { parseCsv } from "../../src/table/csv.ts";
-import { createMoments } from "../../src/table/moments.ts";
+import { parseCsv } from "../../src/data/csv/parse.ts";
+import { createMoments } from "../../src/data/moments.ts";
 import { readShared } from "./shared.ts";
 
 /** The table or moments that a reference case of a score names. */

@@ -1,7 +1,6 @@
 import { createRandom } from "../../src/core/random.ts";
 import { formatEdge } from "../../src/graph/graph.ts";
-import { randomDag } from "../../src/simulate/random-dag.ts";
-import { randomData } from "../../src/simulate/random-data.ts";
+import { randomDag, randomData } from "../../src/io/simulate/random-data.ts";
 
 export const edgesOf = ({ graph }) => graph.edges.map(formatEdge).sort();
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import Papa from "papaparse";
 import { describe, expect, it } from "vitest";
-import { column, parseCsv, toCsv, toRows } from "../../src/table/index.ts";
+import { column, parseCsv, toCsv, toRows } from "../../src/data/index.ts";
 import { expectRefusal } from "../support/assertions.ts";
 
 const read = (text, options?) => toRows(parseCsv(text, options));

@@ -1,7 +1,7 @@
 import * as arrow from "apache-arrow";
 import * as arquero from "arquero";
 import { describe, expect, it } from "vitest";
-import { column, createTable, moments, toRows } from "../../src/table/index.ts";
+import { column, createTable, moments, toRows } from "../../src/data/index.ts";
 
 const tableOf = (values, type?) => new arrow.Table({ x: arrow.vectorFromArray(values, type) });
 

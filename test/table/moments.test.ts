@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { createMoments, moments, readMoments } from "../../src/table/moments.ts";
+import { createMoments, moments, readMoments } from "../../src/data/moments.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 
 const data = { x: [1, 2, 6, null], y: [2, 4, 3, 5] };

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { column, createTable, moments, parseCsv, toCsv, toRows } from "../../src/table/index.ts";
-import { keepComplete } from "../../src/table/missing.ts";
-import { readLabels, readNumbers } from "../../src/table/read.ts";
+import { column, createTable, moments, parseCsv, toCsv, toRows } from "../../src/data/index.ts";
+import { keepComplete } from "../../src/data/table/missing.ts";
+import { readLabels, readNumbers } from "../../src/data/table/read.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 
 describe("pitfalls of tables and input", () => {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { numberColumn, takeRows, withColumns } from "../../src/table/build.ts";
-import { column, createTable, joinTables, toRows } from "../../src/table/index.ts";
-import { keepComplete } from "../../src/table/missing.ts";
-import { columnNames, hasColumn, readColumn, readLabels, readNumbers } from "../../src/table/read.ts";
+import { column, createTable, joinTables, toRows } from "../../src/data/index.ts";
+import { numberColumn, takeRows, withColumns } from "../../src/data/table/build.ts";
+import { keepComplete } from "../../src/data/table/missing.ts";
+import { columnNames, hasColumn, readColumn, readLabels, readNumbers } from "../../src/data/table/read.ts";
 import { expectRefusal } from "../support/assertions.ts";
 
 const typeOf = (cells, name = "x") => readColumn({ [name]: cells }, name).type;

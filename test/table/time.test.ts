@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { DateTime } from "luxon";
 import { describe, expect, it } from "vitest";
-import { readColumn } from "../../src/table/read.ts";
-import { formatIsoTime, parseIsoTime } from "../../src/table/time.ts";
-import { createZone, resolveTimes } from "../../src/table/zone.ts";
+import { readColumn } from "../../src/data/table/read.ts";
+import { formatIsoTime, parseIsoTime } from "../../src/data/time/iso.ts";
+import { createZone, resolveTimes } from "../../src/data/time/zone.ts";
 import { expectRefusal } from "../support/assertions.ts";
 
 describe("ISO times", () => {

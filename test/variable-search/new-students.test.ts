@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { predictOutcome, searchVariables } from "../../src/variable-search/index.ts";
+import { predictOutcome, searchVariables } from "../../src/methods/variable-search/index.ts";
 import { meanValue, ofType, plantCourse, TERM } from "../support/activity.ts";
 import { expectRefusal } from "../support/assertions.ts";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { predictOutcome, searchVariables } from "../../src/variable-search/index.ts";
+import { predictOutcome, searchVariables } from "../../src/methods/variable-search/index.ts";
 import { meanValue, ofType, plantCourse, TERM } from "../support/activity.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 

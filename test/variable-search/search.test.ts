@@ -1,13 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { rSquared } from "../../src/evaluation/metrics.ts";
-import { column, createTable } from "../../src/table/index.ts";
-import { predictOutcome, searchVariables } from "../../src/variable-search/index.ts";
-import { createAllows } from "../../src/variable-search/knowledge.ts";
-import { settle } from "../../src/variable-search/options.ts";
-import { buildSpace, valuesOf } from "../../src/variable-search/space.ts";
-import { constructVariables } from "../../src/variables/index.ts";
-import { openLog } from "../../src/variables/log.ts";
+import { column, createTable } from "../../src/data/index.ts";
+import { predictOutcome, searchVariables } from "../../src/methods/variable-search/index.ts";
+import { settle } from "../../src/methods/variable-search/options.ts";
+import { buildSpace, createAllows, valuesOf } from "../../src/methods/variable-search/space/space.ts";
+import { constructVariables } from "../../src/methods/variables/index.ts";
+import { openLog } from "../../src/methods/variables/log/open.ts";
+import { rSquared } from "../../src/model/metrics.ts";
 import {
   correlation,
   during,

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { column, createTable, toRows } from "../../src/table/index.ts";
-import { evaluateOnRoster } from "../../src/variables/evaluate.ts";
-import { combineLogs, constructVariables, standardVariables } from "../../src/variables/index.ts";
+import { column, createTable, toRows } from "../../src/data/index.ts";
+import { evaluateOnRoster } from "../../src/methods/variables/evaluate.ts";
+import { combineLogs, constructVariables, standardVariables } from "../../src/methods/variables/index.ts";
 import { simulateActivity, TERM } from "../support/activity.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import { DAYS, evaluate, noteCodes, solo } from "./support.ts";

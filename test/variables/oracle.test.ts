@@ -1,10 +1,10 @@
 import { expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { formulaRange } from "../../src/formula/range.ts";
-import { restrictToDays } from "../../src/formula/restrict.ts";
-import { column } from "../../src/table/index.ts";
-import { constructVariables } from "../../src/variables/index.ts";
-import { createRunSorter, selectRank } from "../../src/variables/sort.ts";
+import { restrictToDays } from "../../src/data/formula/inspect.ts";
+import { formulaRange } from "../../src/data/formula/range.ts";
+import { column } from "../../src/data/index.ts";
+import { constructVariables } from "../../src/methods/variables/index.ts";
+import { createRunSorter, selectRank } from "../../src/methods/variables/log/timeline.ts";
 import { expectClose } from "../support/assertions.ts";
 
 // Random formulas are built as pairs of text and a naive function, which shares nothing with the library.

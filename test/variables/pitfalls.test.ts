@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { column, toRows } from "../../src/table/index.ts";
-import { constructVariables } from "../../src/variables/index.ts";
+import { column, toRows } from "../../src/data/index.ts";
+import { constructVariables } from "../../src/methods/variables/index.ts";
 import { simulateActivity, TERM } from "../support/activity.ts";
 import { deepFreeze, expectClose, expectRefusal } from "../support/assertions.ts";
 import { DAYS, evaluate, noteCodes, solo } from "./support.ts";

@@ -1,5 +1,5 @@
-import { column } from "../../src/table/index.ts";
-import { constructVariables } from "../../src/variables/index.ts";
+import { column } from "../../src/data/index.ts";
+import { constructVariables } from "../../src/methods/variables/index.ts";
 
 /** One formula's value for each student. */
 export const evaluate = (events, formula, options = {}) =>

@@ -1,0 +1,20 @@
+export { type CsvOptions, parseCsv, type SpellingOptions } from "./csv/parse.ts";
+export { type ToCsvOptions, toCsv } from "./csv/write.ts";
+export { createMoments, type Moments, type MomentsInput, type MomentsOptions, moments } from "./moments.ts";
+export { type JoinOptions, joinTables } from "./table/join.ts";
+export { column, createTable, type TableOptions, toRows } from "./table/table.ts";
+export type {
+  ArqueroTable,
+  ArrowTable,
+  BooleanColumn,
+  Cell,
+  Column,
+  ColumnType,
+  Data,
+  LabelColumn,
+  MissingPolicy,
+  NumberColumn,
+  Table,
+  TimeColumn,
+} from "./table/types.ts";
+export type { DateOrder } from "./time/dates.ts";

@@ -1,0 +1,89 @@
+import type { Note } from "../../core/note.ts";
+import type { Cell } from "../table/types.ts";
+
+/** Which cells of the `correct` column mean right and which wrong. They are compared as text. */
+export interface AnswerCodes {
+  readonly right: readonly Exclude<Cell, null>[];
+  readonly wrong: readonly Exclude<Cell, null>[];
+}
+
+/** How to read a tutor log. `order`, `time` and `attempt` are used if present; null ignores such a column. */
+export interface LogOptions {
+  /** The column of student ids. Default "student". */
+  readonly student?: string;
+  /** The column of skills; several in a cell as "a~~b" or an array. Rows with none are skipped. Default "skill". */
+  readonly skill?: string;
+  /** The column of item ids. Default "item". */
+  readonly item?: string;
+  /** The column of answers: 0, 1, false or true, unless `answerCodes` is given. Default "correct". */
+  readonly correct?: string;
+  /** The column that sequences each student's answers. Ties keep the order of the rows. Default "order". */
+  readonly order?: string | null;
+  /** Sequences the answers where there is no `order`; failing both, the rows do. Default "time". */
+  readonly time?: string | null;
+  /** The column that counts tries at one item, from 0 or 1. Only first attempts are used. Default "attempt". */
+  readonly attempt?: string | null;
+  /** For other codings, such as `{ right: ["CORRECT"], wrong: ["INCORRECT", "HINT"] }`. */
+  readonly answerCodes?: AnswerCodes;
+  /** What to do with a row that lacks its student, answer, item, order or attempt. Default "error". */
+  readonly missing?: "error" | "drop";
+}
+
+export const LOG_KEYS = [
+  "student",
+  "skill",
+  "item",
+  "correct",
+  "order",
+  "time",
+  "attempt",
+  "answerCodes",
+  "missing",
+] as const;
+
+/** What a model wants from the log. */
+export interface LogNeeds {
+  /** False ignores the skill column: every answer then has no skills. Default true. */
+  readonly skills?: boolean;
+  /** Default false. */
+  readonly items?: boolean;
+  /** True keeps retries; `attempt` then sequences a log that has no order or time. Default false. */
+  readonly retries?: boolean;
+  /** Further columns in which an answer needs a value, under the `missing` policy. */
+  readonly complete?: readonly string[];
+}
+
+/**
+ * The answers of a log, grouped by student and in each student's order. Arrays are indexed by answer
+ * unless marked. Names are in an order that does not depend on the order of the rows.
+ */
+export interface Responses {
+  readonly count: number;
+  readonly inputRows: number;
+  /** The input row of each answer. */
+  readonly rows: Int32Array;
+  readonly correct: Uint8Array;
+  readonly students: readonly string[];
+  /** Student s has the answers from `studentStart[s]` up to `studentStart[s + 1]`. */
+  readonly studentStart: Int32Array;
+  readonly skills: readonly string[];
+  /** Answer a has the *entries* from `skillStart[a]` up to `skillStart[a + 1]`, one per skill. */
+  readonly skillStart: Int32Array;
+  /** The skill of each entry, rising within an answer. With one skill per answer, entries are answers. */
+  readonly skill: Int32Array;
+  /** Both empty unless items were asked for. */
+  readonly items: readonly string[];
+  readonly item: Int32Array;
+  readonly notes: readonly Note[];
+}
+
+/** The answers that were a student's nth on a skill. */
+export interface LearningCurvePoint {
+  /** Counted from 1. */
+  readonly opportunity: number;
+  readonly answers: number;
+  /** The share that were right. */
+  readonly observed: number;
+  /** Their mean predicted probability. */
+  readonly predicted: number;
+}

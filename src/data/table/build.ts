@@ -1,0 +1,57 @@
+import { checkDistinct } from "../../core/names.ts";
+import { timeColumn } from "../time/iso.ts";
+import { openSource } from "./read.ts";
+import type { Column, Data, LabelColumn, NumberColumn, Table } from "./types.ts";
+
+export function columnLength(column: Column): number {
+  return "codes" in column ? column.codes.length : column.values.length;
+}
+
+/** A table of columns that have one length. */
+export function makeTable(names: readonly string[], columns: readonly Column[]): Table {
+  checkDistinct(names, "the column names");
+  return { kind: "table", names, rows: columns.length > 0 ? columnLength(columns[0]) : 0, columns };
+}
+
+export function numberColumn(values: ArrayLike<number>): NumberColumn {
+  return { type: "number", values: values instanceof Float64Array ? values : new Float64Array(values) };
+}
+
+export function labelColumn(codes: Int32Array, levels: readonly string[]): LabelColumn {
+  return { type: "category", codes, levels };
+}
+
+/** The given rows of a column; row -1 gives a missing cell. */
+export function takeCells(column: Column, rows: ArrayLike<number>): Column {
+  if ("codes" in column) {
+    const codes = new Int32Array(rows.length);
+    for (let i = 0; i < codes.length; i++) codes[i] = rows[i] < 0 ? -1 : column.codes[rows[i]];
+    return { type: column.type, codes, levels: column.levels };
+  }
+  const values = new Float64Array(rows.length);
+  for (let i = 0; i < values.length; i++) values[i] = rows[i] < 0 ? Number.NaN : column.values[rows[i]];
+  if (column.type !== "time") return { type: column.type, values };
+  const { wallClock } = column;
+  return timeColumn(values, wallClock && Uint8Array.from(rows, (row) => (row < 0 ? 0 : wallClock[row])));
+}
+
+/** The given rows, in that order; they may repeat. */
+export function takeRows(data: Data, rows: ArrayLike<number>): Table {
+  const source = openSource(data);
+  const names = source.names();
+  return makeTable(
+    names,
+    names.map((name) => takeCells(source.read(name), rows)),
+  );
+}
+
+/** The data with more columns at its end. One that has an old column's name takes its place. */
+export function withColumns(data: Data, names: readonly string[], columns: readonly Column[]): Table {
+  const source = openSource(data);
+  const added = new Map(names.map((name, index) => [name, columns[index]]));
+  const allNames = [...new Set([...source.names(), ...names])];
+  return makeTable(
+    allNames,
+    allNames.map((name) => added.get(name) ?? source.read(name)),
+  );
+}

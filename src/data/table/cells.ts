@@ -1,0 +1,350 @@
+import { CausalError } from "../../core/error.ts";
+import { quote } from "../../core/wording.ts";
+import { formatIsoTime, readIsoTime, timeColumn } from "../time/iso.ts";
+import { codeOf, countLevels, type Labels, labelsOf, relabel } from "./labels.ts";
+import { checkLimit, MAX_LEVELS } from "./limits.ts";
+import { type DecimalMark, isCode, parsePlainNumber, parseWrittenNumber } from "./number-text.ts";
+import type { Column, LabelColumn, Reading } from "./types.ts";
+
+/** How one source of cells writes what ISO times and plain numbers do not cover. */
+export interface Spelling {
+  /** Whether a label, such as "NA", stands for a missing cell. */
+  readonly isMissingLabel?: (text: string) => boolean;
+  readonly decimal?: DecimalMark;
+  /** Without `decimal`, the mark of a column whose cells, such as this one, fit both. */
+  readonly settleDecimal?: (cell: string) => DecimalMark | undefined;
+  /** What 25% is worth, given 25. */
+  readonly fromPercent?: (points: number) => number;
+  /** Rewrites dates as ISO text, leaving alone what is no date. */
+  readonly toIsoTimes?: (texts: readonly string[], name: string, isDeclared: boolean) => readonly string[];
+  /** Where a row is, for messages. */
+  readonly locate?: (row: number) => string;
+}
+
+/** A column as its distinct texts, before its type is known. */
+interface Draft extends Labels {
+  readonly name: string;
+  readonly spelling: Spelling;
+}
+
+/** What stands for "no value" among numbers, times and booleans. */
+const GAP = /^(?:|n\/?a|n\.a\.|#n\/a|nan|nat|null|\\n|<na>|[.?*–—]|-+)$/i;
+const ISO_SHAPE = /^\d{4}-\d\d-\d\d(?:$|[T ]\d)/i;
+
+/** Whether a name such as `student`, `user_id` or `itemId` says that its column holds ids. */
+export function isIdName(name: string): boolean {
+  return (
+    /^(?:student|learner|user|item|skill|problem|step)$|(?:^|[\s_.-])id$/i.test(name) ||
+    /[a-z]I[dD]$/.test(name)
+  );
+}
+
+/** Refuses a cell. `problem` follows its text: "..., which is no number". */
+export function refuseCell(name: string, place: string, cell: unknown, problem: string): never {
+  throw new CausalError("invalid-value", `Column ${quote(name)} has ${quote(cell)} in ${place}, ${problem}.`);
+}
+
+function refuseLevel({ name, codes, levels, spelling }: Draft, code: number, expected: string): never {
+  const row = codes.indexOf(code);
+  const problem = `which is no ${expected}. Correct it, leave it empty, or read the column as labels with types: { ${quote(name)}: "category" }`;
+  refuseCell(name, spelling.locate?.(row) ?? `row ${row + 1}`, levels[code], problem);
+}
+
+/** Gives each row the value of its level. */
+function spreadLevels(codes: Int32Array, byLevel: ArrayLike<number>): Float64Array {
+  const values = new Float64Array(codes.length);
+  for (let row = 0; row < codes.length; row++)
+    values[row] = codes[row] < 0 ? Number.NaN : byLevel[codes[row]];
+  return values;
+}
+
+/** The levels, other than gaps, that got no value. */
+function findStrays(texts: readonly string[], values: ArrayLike<number>): number[] {
+  const strays: number[] = [];
+  for (let code = 0; code < texts.length; code++) {
+    if (texts[code] !== "" && !Number.isFinite(values[code])) strays.push(code);
+  }
+  return strays;
+}
+
+/**
+ * Whether strays are slips in a column of values, such as "twelve" or "absent" among marks, rather than a
+ * sign that the column holds labels, as "K" is among grades 1 to 5.
+ */
+function areSlips({ codes }: Draft, texts: readonly string[], strays: readonly number[]): boolean {
+  const distinctValues = texts.filter(Boolean).length - strays.length;
+  if (distinctValues === 0 || strays.length > Math.max(3, distinctValues / 20)) return false;
+  const counts = countLevels(codes, texts.length);
+  const filled = texts.reduce((sum, text, code) => sum + (text === "" ? 0 : counts[code]), 0);
+  const strayCells = strays.reduce((sum, code) => sum + counts[code], 0);
+  return 2 * strayCells <= filled && (strayCells <= Math.max(1, filled / 20) || distinctValues > 12);
+}
+
+/** Refuses a column that has two readings, between which an option of `parseCsv` chooses. */
+function refuseUnclear(name: string, problem: string, option: string): never {
+  const message = `Column ${quote(name)} has ${problem}. Pass numbers, or set parseCsv's option ${option}.`;
+  throw new CausalError("ambiguous-data", message);
+}
+
+/** Each level as a number, under the decimal mark that fits most of them. */
+function readNumberLevels({ name, spelling }: Draft, texts: readonly string[]): number[] {
+  const { decimal, settleDecimal = (cell) => (cell.includes(",") ? undefined : ".") } = spelling;
+  const readWith = (mark: DecimalMark) => texts.map((text) => parseWrittenNumber(text, mark));
+  if (decimal || !texts.some((text) => /[.,]/.test(text))) return readWith(decimal ?? ".");
+  const withPoint = readWith(".");
+  const withComma = readWith(",");
+  const pointStrays = findStrays(texts, withPoint).length;
+  const commaStrays = findStrays(texts, withComma).length;
+  if (pointStrays !== commaStrays) return pointStrays < commaStrays ? withPoint : withComma;
+  const unclear = texts.findIndex((_, code) => Math.abs(withPoint[code] - withComma[code]) > 0);
+  const mark = unclear < 0 || pointStrays > 0 ? "." : settleDecimal(texts[unclear]);
+  if (mark) return mark === "." ? withPoint : withComma;
+  const problem = `${quote(texts[unclear])}, which may be ${withPoint[unclear]} or ${withComma[unclear]}`;
+  refuseUnclear(name, problem, 'decimal to "." or ","');
+}
+
+/** Percentages are points unless the caller says otherwise. Beside a bare 0.9, they could as well be fractions. */
+function scalePercentages({ name, spelling }: Draft, texts: readonly string[], values: number[]): number[] {
+  const { fromPercent } = spelling;
+  const hasSign = (code: number) => texts[code].endsWith("%");
+  if (fromPercent) return values.map((value, code) => (hasSign(code) ? fromPercent(value) : value));
+  const signed = texts.findIndex((_, code) => hasSign(code));
+  const bare = values.findIndex((value, code) => value > 0 && value <= 1 && !hasSign(code));
+  if (signed < 0 || bare < 0) return values;
+  const problem = `${quote(texts[signed])} and ${quote(texts[bare])}, which may be on two scales`;
+  refuseUnclear(name, problem, 'percent to "points" or "fraction"');
+}
+
+function readAsNumbers(draft: Draft, texts: readonly string[], isDeclared: boolean): Column | undefined {
+  // Ids 1.1 and 1.10 differ, so only whole numbers may stand in for ids.
+  const isWhole = (text: string) => /^(?:-?\d+(?:\.0)?)?$/.test(text);
+  if (!isDeclared && (texts.some(isCode) || (isIdName(draft.name) && !texts.every(isWhole))))
+    return undefined;
+  const values = readNumberLevels(draft, texts);
+  const strays = findStrays(texts, values);
+  if (strays.length === 0) {
+    return { type: "number", values: spreadLevels(draft.codes, scalePercentages(draft, texts, values)) };
+  }
+  if (!isDeclared && !areSlips(draft, texts, strays)) return undefined;
+  refuseLevel(draft, strays[0], "finite number");
+}
+
+function readAsTimes(draft: Draft, texts: readonly string[], isDeclared: boolean): Column | undefined {
+  const isoTexts = draft.spelling.toIsoTimes?.(texts, draft.name, isDeclared) ?? texts;
+  const values = new Float64Array(texts.length);
+  const wallClock = new Uint8Array(texts.length);
+  for (const [code, text] of isoTexts.entries()) {
+    if (!readIsoTime(text, 0, text.length, values, wallClock, code)) values[code] = Number.NaN;
+  }
+  const strays = findStrays(texts, values);
+  if (strays.length === 0) {
+    const flags = Uint8Array.from(draft.codes, (code) => (code < 0 ? 0 : wallClock[code]));
+    return timeColumn(spreadLevels(draft.codes, values), flags);
+  }
+  const looksLikeTimes = !isIdName(draft.name) && strays.every((code) => ISO_SHAPE.test(isoTexts[code]));
+  if (!isDeclared && !looksLikeTimes && !areSlips(draft, texts, strays)) return undefined;
+  refuseLevel(draft, strays[0], "valid time, such as 2024-03-15T09:30:00Z");
+}
+
+function readAsBooleans({ codes }: Draft, texts: readonly string[]): Float64Array | undefined {
+  if (!texts.every((text) => /^(?:true|false|)$/i.test(text))) return undefined;
+  return spreadLevels(
+    codes,
+    texts.map((text) => (text === "" ? Number.NaN : Number(/^t/i.test(text)))),
+  );
+}
+
+/** Labels as a column. Undeclared, they are text when there are over 100 and most rows have their own. */
+function typeLabels(
+  { codes, levels }: Omit<LabelColumn, "type">,
+  name: string,
+  type?: "category" | "text",
+): LabelColumn {
+  if (type === "category") {
+    checkLimit(levels.length, MAX_LEVELS, `levels in ${quote(name)}`, 'Give it the type "text".');
+  }
+  const isText = levels.length > Math.min(MAX_LEVELS, Math.max(100, codes.length / 2));
+  return { type: type ?? (isText ? "text" : "category"), codes, levels };
+}
+
+function readAsLabels(draft: Draft, type?: "category" | "text"): LabelColumn {
+  const isMissingLabel = type === "text" ? undefined : draft.spelling.isMissingLabel;
+  const labels = relabel(draft, (level) => (level.trim() === "" || isMissingLabel?.(level) ? null : level));
+  return typeLabels(labels, draft.name, type);
+}
+
+function isLabeling(type?: Reading): type is "category" | "text" | "ids" {
+  return type === "category" || type === "text" || type === "ids";
+}
+
+/** Gives a column of texts its declared type, or else the one that all of its cells fit. */
+export function inferColumn(draft: Draft, type?: Reading): Column {
+  if (isLabeling(type)) return readAsLabels(draft, type === "category" ? type : "text");
+  const isGap = (text: string) => GAP.test(text) || draft.spelling.isMissingLabel?.(text);
+  const texts = draft.levels.map((level) => (isGap(level.trim()) ? "" : level.trim()));
+  const hasValues = texts.some(Boolean);
+  if (!type && !hasValues) {
+    const labels = readAsLabels(draft);
+    if (labels.levels.length > 0) return labels;
+  }
+  const flags = type !== "time" && hasValues ? readAsBooleans(draft, texts) : undefined;
+  if (flags) return { type: type === "number" ? "number" : "boolean", values: flags };
+  return (
+    (type === "time" ? undefined : readAsNumbers(draft, texts, type === "number")) ??
+    readAsTimes(draft, texts, type === "time") ??
+    readAsLabels(draft)
+  );
+}
+
+export type Cells = ArrayLike<unknown>;
+
+/** What joins several skills in one cell, as in DataShop's files. */
+export const LIST_SEPARATOR = "~~";
+
+function isBlank(cell: unknown): boolean {
+  return cell === null || cell === undefined || cell === "";
+}
+
+function finiteColumn(values: Float64Array, name: string): Column {
+  for (let row = 0; row < values.length; row++) {
+    if (Math.abs(values[row]) === Infinity) {
+      refuseCell(name, `row ${row + 1}`, values[row], "which is no finite number. Correct it, or use null");
+    }
+  }
+  return { type: "number", values };
+}
+
+/** All cells as numbers, if each is a number or blank. */
+function collectNumbers(cells: Cells): Float64Array | undefined {
+  const values = new Float64Array(cells.length);
+  for (let row = 0; row < values.length; row++) {
+    const cell = cells[row];
+    if (typeof cell === "number") values[row] = cell;
+    else if (isBlank(cell)) values[row] = Number.NaN;
+    else if (typeof cell === "bigint" && Number.isSafeInteger(Number(cell))) values[row] = Number(cell);
+    else return undefined;
+  }
+  return values;
+}
+
+/** Zeros and ones may stand among the booleans. */
+function collectBooleans(cells: Cells): Column | undefined {
+  const values = new Float64Array(cells.length);
+  for (let row = 0; row < values.length; row++) {
+    const cell = cells[row];
+    if (typeof cell === "boolean" || cell === 0 || cell === 1) values[row] = Number(cell);
+    else if (isBlank(cell)) values[row] = Number.NaN;
+    else return undefined;
+  }
+  return { type: "boolean", values };
+}
+
+function collectNumberTexts(cells: Cells): Column | undefined {
+  const values = new Float64Array(cells.length);
+  for (let row = 0; row < values.length; row++) {
+    const cell = cells[row];
+    values[row] = typeof cell === "string" ? parsePlainNumber(cell, 0, cell.length) : Number.NaN;
+    if (Number.isNaN(values[row]) && !isBlank(cell)) return undefined;
+  }
+  return { type: "number", values };
+}
+
+function collectTimes(cells: Cells): Column | undefined {
+  const values = new Float64Array(cells.length);
+  const wallClock = new Uint8Array(cells.length);
+  for (let row = 0; row < values.length; row++) {
+    const cell = cells[row];
+    if (typeof cell === "string" && cell.length > 0) {
+      if (!readIsoTime(cell, 0, cell.length, values, wallClock, row)) return undefined;
+    } else if (cell instanceof Date) {
+      values[row] = cell.getTime();
+      if (Number.isNaN(values[row])) return undefined;
+    } else if (isBlank(cell)) values[row] = Number.NaN;
+    else return undefined;
+  }
+  return timeColumn(values, wallClock);
+}
+
+/** Any cell as text; a missing one is empty. */
+function spellCell(cell: unknown, name: string, row: number): string {
+  if (isBlank(cell) || Number.isNaN(cell)) return "";
+  if (typeof cell !== "object" && typeof cell !== "function" && typeof cell !== "symbol") return String(cell);
+  if (Array.isArray(cell) && !cell.some(Array.isArray)) {
+    const items = cell.map((item) => spellCell(item, name, row));
+    return items.filter((item) => item !== "").join(LIST_SEPARATOR);
+  }
+  // Unlike instanceof, this also knows the dates of another frame or worker.
+  const isDate = Object.prototype.toString.call(cell) === "[object Date]";
+  if (isDate && !Number.isNaN(Number(cell))) return formatIsoTime(Number(cell));
+  const problem = "which is no number, text, boolean, valid Date or array of labels. Convert it first";
+  return refuseCell(name, `row ${row + 1}`, cell, problem);
+}
+
+function encodeCells(cells: Cells, name: string): Labels {
+  const codes = new Int32Array(cells.length);
+  const dictionary = new Map<string, number>();
+  let last = "";
+  let code = -1;
+  for (let row = 0; row < codes.length; row++) {
+    const cell = cells[row];
+    const text = typeof cell === "string" ? cell : spellCell(cell, name, row);
+    // Logs come in runs of one student or skill, and a run needs one look-up.
+    if (text !== last) code = text === "" ? -1 : codeOf(dictionary, text);
+    last = text;
+    codes[row] = code;
+  }
+  return { codes, levels: [...dictionary.keys()] };
+}
+
+/** The column that cells of one kind make, without going through their text. */
+function collectAlike(cells: Cells, name: string, type?: Reading): Column | undefined {
+  if (ArrayBuffer.isView(cells) && typeof cells[0] === "number") {
+    const values = cells instanceof Float64Array ? cells : new Float64Array(cells as ArrayLike<number>);
+    return finiteColumn(values, name);
+  }
+  let first = 0;
+  while (first < cells.length && isBlank(cells[first])) first++;
+  const sample = cells[first];
+  if (typeof sample === "string" && isLabeling(type)) return undefined;
+  if (typeof sample === "string" && !Number.isNaN(parsePlainNumber(sample, 0, sample.length))) {
+    // An id that came as text stays text.
+    return !type && isIdName(name) ? typeLabels(encodeCells(cells, name), name) : collectNumberTexts(cells);
+  }
+  if (!isBlank(sample) && (typeof sample === "string" || typeof sample === "object"))
+    return collectTimes(cells);
+  const values = collectNumbers(cells);
+  return values ? finiteColumn(values, name) : collectBooleans(cells);
+}
+
+function inferCells(cells: Cells, name: string, type?: Reading): Column {
+  return inferColumn({ ...encodeCells(cells, name), name, spelling: {} }, type);
+}
+
+/** A typed column in another type. */
+export function convertColumn(column: Column, name: string, type?: Reading): Column {
+  if (type === undefined || type === "ids" || type === column.type) return column;
+  if (type === "category" || type === "text") {
+    return typeLabels("codes" in column ? column : labelsOf(column), name, type);
+  }
+  if ("codes" in column) return inferColumn({ ...labelsOf(column), name, spelling: {} }, type);
+  if (column.type === "boolean" && type === "number") return { type, values: column.values };
+  if (column.values.every(Number.isNaN))
+    return type === "time" ? timeColumn(column.values) : { type, values: column.values };
+  const remedy = type === "time" ? "Pass ISO text or Dates, or keep the numbers and give a timeUnit." : "";
+  throw new CausalError(
+    "wrong-type",
+    `Column ${quote(name)} holds ${column.type}s, not ${type}s. ${remedy}`.trim(),
+  );
+}
+
+/** A caller's cells as a column of the declared type, or else of the type that they have. */
+export function columnFromCells(cells: Cells, name: string, type?: Reading): Column {
+  const alike = collectAlike(cells, name, type);
+  if (alike) return convertColumn(alike, name, type);
+  const column = inferCells(cells, name, type);
+  // Words among real numbers are refused, or they would turn a quantity into a category.
+  const isMixed =
+    !type && "codes" in column && !isIdName(name) && Array.prototype.some.call(cells, Number.isFinite);
+  if (isMixed) inferCells(cells, name, "number");
+  return column;
+}

@@ -1,0 +1,93 @@
+import { recordOf } from "../../core/names.ts";
+import { checkChoice, checkNames, checkOptions, checkRecord } from "../../core/options.ts";
+import { quote } from "../../core/wording.ts";
+import { formatIsoTime } from "../time/iso.ts";
+import { makeTable } from "./build.ts";
+import { checkHasRows } from "./missing.ts";
+import { openSource, readColumn, readFrom, requireName } from "./read.ts";
+import type { Cell, Column, ColumnType, Data, Table } from "./types.ts";
+
+export interface TableOptions {
+  /** The columns to keep, in this order. Default: all. */
+  readonly columns?: readonly string[];
+  /** Types by column name, such as "category" for codes 1 to 4. Default: the type that a column's cells fit. */
+  readonly types?: Readonly<Record<string, ColumnType>>;
+}
+
+/** A column to read: the name it gets, the name it has in the input, and its declared type. */
+export interface Selection {
+  readonly name: string;
+  readonly header: string;
+  readonly type: ColumnType | undefined;
+}
+
+/** Resolves the options `columns` and `types` against the names that the input has. */
+export function selectColumns(
+  headers: readonly string[],
+  { columns, types = {} }: TableOptions,
+): Selection[] {
+  const declared = new Map<string, ColumnType>();
+  for (const [name, type] of Object.entries(checkRecord("types", types))) {
+    checkChoice(`The type of ${quote(name)}`, type, ["number", "category", "text", "time"]);
+    declared.set(requireName(name, headers), type);
+  }
+  return (columns === undefined ? headers : checkNames("columns", columns)).map((name) => {
+    const header = columns === undefined ? name : requireName(name, headers);
+    return { name, header, type: declared.get(header) };
+  });
+}
+
+/**
+ * Converts rows, columns, or an Arrow or Arquero table to typed columns. Every function takes those forms
+ * too, so convert only to declare types or to use the same data many times.
+ *
+ * @throws CausalError `invalid-value` for Infinity or a word among numbers, `malformed-data` for no rows or
+ * columns of unequal length.
+ * @example
+ * createTable([{ student: "007", track: 2 }], { types: { track: "category" } });
+ */
+export function createTable(data: Data, options: TableOptions = {}): Table {
+  checkOptions("createTable", options, ["columns", "types"]);
+  const source = openSource(data);
+  checkHasRows(source.rows);
+  const selected = selectColumns(source.names(), options);
+  source.prepare?.(selected.map(({ header }) => header));
+  const columns = selected.map(({ header, type }) => {
+    const found = source.read(header, type);
+    // The caller may go on to change a Float64Array of theirs.
+    return found.type === "number" && source.sharesMemory
+      ? { ...found, values: found.values.slice() }
+      : found;
+  });
+  const names = selected.map(({ name }) => name);
+  return { ...makeTable(names, columns), rows: source.rows };
+}
+
+/** A column as users get it back. */
+export function cellsOf(typed: Column): Cell[] {
+  if ("codes" in typed) return Array.from(typed.codes, (code) => (code < 0 ? null : typed.levels[code]));
+  return Array.from(typed.values, (value, row) => {
+    if (Number.isNaN(value)) return null;
+    if (typed.type === "time") return formatIsoTime(value, typed.wallClock?.[row] === 1);
+    return typed.type === "boolean" ? value === 1 : value;
+  });
+}
+
+/** One column as an array. Missing is null, and a time is ISO text, with no `Z` if it came without an offset. */
+export function column(table: Data, name: string): Cell[] {
+  return cellsOf(readColumn(table, name));
+}
+
+/** One object per row, with cells as in `column`. */
+export function toRows(table: Data): Record<string, Cell>[] {
+  const source = openSource(table);
+  const names = source.names();
+  const cells = names.map((name) => cellsOf(readFrom(source, name)));
+  // A copy of this has every name as its own key, so that assigning to `__proto__` is safe.
+  const blank = recordOf<Cell>(names, () => null);
+  return Array.from({ length: source.rows }, (_, row) => {
+    const record = { ...blank };
+    for (let index = 0; index < names.length; index++) record[names[index]] = cells[index][row];
+    return record;
+  });
+}

@@ -1,0 +1,75 @@
+import type { Note } from "../../core/note.ts";
+
+/** Quantities; a missing cell is NaN. */
+export interface NumberColumn {
+  readonly type: "number";
+  readonly values: Float64Array;
+}
+
+/** True and false as 1 and 0; a missing cell is NaN. */
+export interface BooleanColumn {
+  readonly type: "boolean";
+  readonly values: Float64Array;
+}
+
+/**
+ * Labels or free text, each distinct value stored once. A missing cell has code -1.
+ * `levels` is in no particular order, and may hold values that no row uses.
+ */
+export interface LabelColumn {
+  readonly type: "category" | "text";
+  readonly codes: Int32Array;
+  readonly levels: readonly string[];
+}
+
+/** Milliseconds since 1970; a missing cell is NaN. */
+export interface TimeColumn {
+  readonly type: "time";
+  readonly values: Float64Array;
+  /** 1 where the cell had no offset: its value is a wall-clock reading, counted as if UTC. Null if none is. */
+  readonly wallClock: Uint8Array | null;
+}
+
+export type Column = NumberColumn | BooleanColumn | LabelColumn | TimeColumn;
+
+export type ColumnType = "number" | "category" | "text" | "time";
+
+/** A type to convert to; or "ids", which takes text as it stands and leaves other cells in their own type. */
+export type Reading = ColumnType | "ids";
+
+/** Typed columns of equal length. Read one with `column` or `toRows`. */
+export interface Table {
+  readonly kind: "table";
+  readonly names: readonly string[];
+  readonly rows: number;
+  readonly columns: readonly Column[];
+  /** What reading or building the table left out, if anything. */
+  readonly notes?: readonly Note[];
+}
+
+/** A cell as users get it back: missing is null, and a time is ISO text. */
+export type Cell = number | string | boolean | null;
+
+/** What is used of a `Table` or `RecordBatch` from apache-arrow. */
+export interface ArrowTable {
+  readonly numRows: number;
+  readonly schema: { readonly fields: readonly { readonly name: string }[] };
+  getChild(name: string): unknown;
+}
+
+/** What is used of an Arquero table. */
+export interface ArqueroTable {
+  numRows(): number;
+  columnNames(): string[];
+  array(name: string): ArrayLike<unknown>;
+}
+
+/** A `Table`, an array of row objects, an object of columns (arrays or typed arrays), or an Arrow or Arquero table. */
+export type Data =
+  Table | readonly object[] | Readonly<Record<string, ArrayLike<unknown>>> | ArrowTable | ArqueroTable;
+
+/**
+ * What to do with missing cells: refuse them, drop incomplete rows, drop rows test by test,
+ * or use full-information maximum likelihood.
+ */
+export type MissingPolicy = "error" | "drop" | "perTest" | "ml";

@@ -1,0 +1,106 @@
+import { DateTime, IANAZone } from "luxon";
+import { CausalError } from "../../core/error.ts";
+import { checkText } from "../../core/options.ts";
+import { quote } from "../../core/wording.ts";
+import type { TimeColumn } from "../table/types.ts";
+import { DAY, MINUTE } from "./iso.ts";
+
+/** Converts between instants and wall-clock readings (counted as if UTC), both in milliseconds. NaN stays NaN. */
+export interface Zone {
+  readonly name: string;
+  /** Whether both conversions change nothing. */
+  readonly isUtc: boolean;
+  toWallClock(instant: number): number;
+  /**
+   * A reading that occurs twice, when clocks go back, is the earlier instant. One that is skipped, when they
+   * go forward, moves forward by the length of the gap. Temporal calls this rule "compatible".
+   */
+  toInstant(wallClock: number): number;
+}
+
+/** No zone has changed its offset twice within this long. */
+const SPAN = 2 * DAY;
+
+/** A span's offset is `before` until the instant `change`, and `after` from then on. */
+interface Span {
+  readonly before: number;
+  readonly change: number;
+  readonly after: number;
+}
+
+function findSpan(zone: IANAZone, index: number): Span {
+  const offsetAt = (instant: number) => Math.round(zone.offset(instant) * MINUTE);
+  let [low, high] = [index * SPAN, (index + 1) * SPAN];
+  const [before, after] = [offsetAt(low), offsetAt(high)];
+  while (before !== after && high - low > 1000) {
+    const middle = low + Math.floor((high - low) / 2000) * 1000;
+    if (offsetAt(middle) === before) low = middle;
+    else high = middle;
+  }
+  return { before, change: high, after };
+}
+
+/** Asking the zone takes microseconds, so each span of time is looked up once. */
+function cacheOffsets(zone: IANAZone): (instant: number) => number {
+  const spans = new Map<number, Span>();
+  return (instant) => {
+    if (Number.isNaN(instant)) return instant;
+    const index = Math.floor(instant / SPAN) | 0;
+    let span = spans.get(index);
+    if (span === undefined) {
+      span = findSpan(zone, index);
+      spans.set(index, span);
+    }
+    return instant < span.change ? span.before : span.after;
+  };
+}
+
+/** The zone with an IANA name, such as "Europe/Berlin". Keep it for a whole log: it remembers its offsets. */
+export function createZone(name = "UTC"): Zone {
+  if (checkText("zone", name).toUpperCase() === "UTC") {
+    return { name, isUtc: true, toWallClock: (instant) => instant, toInstant: (wallClock) => wallClock };
+  }
+  const zone = IANAZone.create(name);
+  if (!zone.isValid) {
+    const message = `zone must be the IANA name of a time zone, such as "Europe/Berlin", got ${quote(name)}.`;
+    throw new CausalError("invalid-option", message);
+  }
+  const offsetAt = cacheOffsets(zone);
+  return {
+    name,
+    isUtc: false,
+    toWallClock: (instant) => instant + offsetAt(instant),
+    toInstant(wallClock) {
+      const before = offsetAt(wallClock - DAY);
+      const after = offsetAt(wallClock + DAY);
+      if (before === after || offsetAt(wallClock - before) === before) return wallClock - before;
+      return wallClock - (offsetAt(wallClock - after) === after ? after : before);
+    },
+  };
+}
+
+/** A column's instants, with wall-clock cells placed in `zone`. It may be the column's own array. */
+export function resolveTimes({ values, wallClock }: TimeColumn, zone: Zone): Float64Array {
+  if (wallClock === null || zone.isUtc) return values;
+  const instants = values.slice();
+  for (let row = 0; row < values.length; row++) {
+    if (wallClock[row] === 1) instants[row] = zone.toInstant(values[row]);
+  }
+  return instants;
+}
+
+/** Rewrites the texts that fit a luxon format, such as "dd.MM.yyyy HH.mm", as ISO text. */
+export function rewriteFormatted(texts: readonly string[], format: string, locale: string): string[] {
+  // A text with no offset of its own takes this zone, and so can be told apart.
+  const options = { locale, zone: "Etc/UTC", setZone: true };
+  try {
+    const parser = DateTime.buildFormatParser(format, { locale });
+    return texts.map((text) => {
+      const time = DateTime.fromFormatParser(text, parser, options);
+      return time.toISO({ includeOffset: time.zoneName !== options.zone }) ?? text;
+    });
+  } catch (error) {
+    const message = `dateFormat ${quote(format)} with dateLocale ${quote(locale)} cannot be used: ${String(error)}`;
+    throw new CausalError("invalid-option", message);
+  }
+}

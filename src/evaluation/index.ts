@@ -1,7 +1,0 @@
-export { comparePartitions, type PartitionAgreement, type PartitionLabels } from "./agreement.ts";
-export type { BinaryScores, CalibrationBin } from "./metrics.ts";
-export {
-  type PredictionScores,
-  type ScorePredictionsOptions,
-  scorePredictions,
-} from "./score-predictions.ts";

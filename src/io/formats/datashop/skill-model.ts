@@ -1,0 +1,121 @@
+import { CausalError } from "../../../core/error.ts";
+import type { Note } from "../../../core/note.ts";
+import { checkOptions, checkText } from "../../../core/options.ts";
+import { counted, quote } from "../../../core/wording.ts";
+import { LIST_SEPARATOR } from "../../../data/table/cells.ts";
+import { refuseMissing } from "../../../data/table/missing.ts";
+import { readLabels } from "../../../data/table/read.ts";
+import type { Data, Table } from "../../../data/table/types.ts";
+import { categoryOf, type ExportFile, joinSkills, openExport, tableOf } from "../export-file.ts";
+import { chooseSkillModel, listSkillModels, readSkills, readStepNames } from "./parse.ts";
+
+export interface SkillModelFile {
+  readonly kind: "skillModelFile";
+  /** One row per step: `item` (as in `parseDataShop`), `skill`, `stepId`, `hierarchy`, `problem` and `step`. */
+  readonly map: Table;
+  /** The models that assign any skill. */
+  readonly skillModels: string[];
+  readonly notes: Note[];
+}
+
+export interface ToSkillModelOptions {
+  /** The new model's name: up to 50 letters, digits, spaces, dashes and underscores. */
+  readonly name: string;
+  /** The text of any skill-model export of the data set. DataShop knows steps by the ids in it. */
+  readonly template: string;
+  /** Default: "item". */
+  readonly item?: string;
+  /** Default: "skill". */
+  readonly skill?: string;
+}
+
+function openSkillModel(caller: string, text: string): ExportFile {
+  const file = openExport(caller, text, { missingValues: [] }, { allowShortRows: true });
+  for (const header of ["Step ID", "Problem Name"]) {
+    const blank = file.texts(file.require(header)).codes.indexOf(-1);
+    if (blank >= 0) refuseMissing(header, blank, "remove that row");
+  }
+  return file;
+}
+
+/**
+ * Reads a DataShop skill-model (KC model) export as a map from items to skills.
+ *
+ * @param options.skillModel - The model to read. Default: the file's only one.
+ */
+export function parseSkillModel(
+  text: string,
+  options: { readonly skillModel?: string } = {},
+): SkillModelFile {
+  checkOptions("parseSkillModel", options, ["skillModel"]);
+  const file = openSkillModel("parseSkillModel", text);
+  const stepId = file.texts(file.require("Step ID"));
+  // An export ends in an empty column for the user to fill in.
+  const skillModels = listSkillModels(file).filter((model) => readSkills(file, model).levels.length > 0);
+  const model = chooseSkillModel(skillModels, options.skillModel);
+  if (model === undefined)
+    throw new CausalError("malformed-data", "The file has no KC column that holds a skill.");
+  const { hierarchy, problem, step, item } = readStepNames(file);
+  const columns = Object.entries({ item, skill: readSkills(file, model), stepId, hierarchy, problem, step });
+  const map = tableOf(columns.map(([name, labels]) => [name, categoryOf(labels)]));
+  return { kind: "skillModelFile", map, skillModels, notes: [...file.notes] };
+}
+
+/** Each item's skills. A log may serve as the map, as long as an item's skills never change. */
+function collectSkills(map: Data, itemName: string, skillName: string): Map<string, string[]> {
+  const items = readLabels(map, itemName);
+  const cells = readLabels(map, skillName);
+  const lists = cells.levels.map((cell) => joinSkills([cell]).split(LIST_SEPARATOR));
+  const keys = lists.map((list) => list.toSorted().join(LIST_SEPARATOR));
+  const chosen = new Map<string, number>();
+  for (const [row, code] of cells.codes.entries()) {
+    if (code < 0 || items.codes[row] < 0) continue;
+    const item = items.levels[items.codes[row]];
+    const earlier = chosen.get(item) ?? code;
+    if (keys[earlier] !== keys[code]) {
+      throw new CausalError(
+        "invalid-value",
+        `Item ${quote(item)} has ${quote(keys[earlier])} in one row and ${quote(keys[code])} in row ${row + 1}, but DataShop gives a step the same skills every time. Put several skills in one cell, as "a~~b".`,
+      );
+    }
+    chosen.set(item, earlier);
+  }
+  return new Map(Array.from(chosen, ([item, code]) => [item, lists[code]]));
+}
+
+/**
+ * Writes a map from items to skills as a file that DataShop imports as a new skill model. Steps that the map
+ * does not have get no skill.
+ */
+export function toSkillModel(map: Data, options: ToSkillModelOptions): string {
+  checkOptions("toSkillModel", options, ["name", "template", "item", "skill"]);
+  if (!/^[\w -]{1,50}$/.test(checkText("name", options.name))) {
+    const message = `name must be up to 50 letters, digits, spaces, dashes and underscores, got ${quote(options.name)}.`;
+    throw new CausalError("invalid-option", message);
+  }
+  const file = openSkillModel("toSkillModel", checkText("template", options.template));
+  const skills = collectSkills(
+    map,
+    checkText("item", options.item ?? "item"),
+    checkText("skill", options.skill ?? "skill"),
+  );
+  const { item } = readStepNames(file);
+  const known = new Set(item.levels);
+  const strangers = [...skills.keys()].filter((name) => !known.has(name));
+  if (strangers.length > 0) {
+    const message = `The template lacks ${counted(strangers.length, "item")} of the map, such as ${quote(strangers[0])}. Export it from the same data set.`;
+    throw new CausalError("unknown-name", message);
+  }
+  const headers = ["Step ID", "Problem Hierarchy", "Problem Name", "Step Name"];
+  const columns = headers.map((header) => file.texts(file.require(header)));
+  const width = [...skills.values()].reduce((widest, list) => Math.max(widest, list.length), 1);
+  const records = Array.from(item.codes, (code, row) => [
+    ...columns.map(({ codes, levels }) => levels[codes[row]] ?? ""),
+    ...Array.from({ length: width }, (_, index) => skills.get(item.levels[code])?.[index] ?? ""),
+  ]);
+  const header = [...headers, ...new Array<string>(width).fill(`KC (${options.name})`)];
+  // DataShop's files have no quoting.
+  return [header, ...records]
+    .map((cells) => `${cells.map((cell) => cell.replace(/[\t\r\n]/g, " ")).join("\t")}\n`)
+    .join("");
+}

@@ -1,0 +1,96 @@
+import { CausalError } from "../../core/error.ts";
+import { compareText, suggestName } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
+import { quote } from "../../core/wording.ts";
+import { createColumnReader, readSheetTexts, type SheetSettings } from "../../data/csv/columns.ts";
+import { checkFileText, openSheet, type SheetOptions } from "../../data/csv/sheet.ts";
+import { labelColumn, makeTable } from "../../data/table/build.ts";
+import { LIST_SEPARATOR } from "../../data/table/cells.ts";
+import { firstRows, type Labels, numberCombinations, relabel } from "../../data/table/labels.ts";
+import { foldName, numbersOf } from "../../data/table/read.ts";
+import type { Column, ColumnType, Table, TimeColumn } from "../../data/table/types.ts";
+
+/** Another tool's delimited export, whose columns are known by their headers in any letter case. */
+export interface ExportFile {
+  readonly headers: readonly string[];
+  readonly rows: number;
+  readonly notes: readonly Note[];
+  /** The position of the first of `headers` that the file has, or -1. */
+  find(...headers: string[]): number;
+  /** As `find`, but an error if the file has none of them. */
+  require(...headers: string[]): number;
+  read(position: number, type?: ColumnType): Column;
+  /** Undefined for position -1. */
+  numbers(position: number): Float64Array | undefined;
+  times(position: number): TimeColumn;
+  /** A column as text; only an empty cell is missing. Position -1 gives an empty column. */
+  texts(position: number): Labels;
+  lineOf(row: number): number;
+}
+
+const foldHeader = (header: string) => foldName(header.replaceAll("_", " "));
+
+export function openExport(
+  caller: string,
+  text: string,
+  settings: SheetSettings,
+  layout?: SheetOptions,
+): ExportFile {
+  const sheet = openSheet(checkFileText(caller, text), layout);
+  const folded = sheet.headers.map(foldHeader);
+  const rows = sheet.records.length;
+  const read = createColumnReader(sheet, settings);
+  const find = (...headers: string[]) =>
+    headers.map((header) => folded.indexOf(foldHeader(header))).find((position) => position >= 0) ?? -1;
+  return {
+    headers: sheet.headers,
+    rows,
+    notes: sheet.notes,
+    find,
+    require(...headers) {
+      if (find(...headers) >= 0) return find(...headers);
+      throw new CausalError(
+        "unknown-column",
+        `${caller} needs a column ${headers.map(quote).join(" or ")}, and the file has none. ${suggestName(headers[0], sheet.headers)}`,
+      );
+    },
+    read,
+    numbers: (position) =>
+      position < 0 ? undefined : numbersOf(read(position, "number"), sheet.headers[position]),
+    times: (position) => read(position, "time") as TimeColumn,
+    texts: (position) =>
+      position < 0 ? { codes: new Int32Array(rows).fill(-1), levels: [] } : readSheetTexts(sheet, position),
+    lineOf: (row) => sheet.records[row] + 1,
+  };
+}
+
+/** Each row's combination of cells, and each combination's first row. */
+export function groupBy(columns: readonly Labels[]): { groups: Int32Array; firstRows: number[] } {
+  const { keys, count } = numberCombinations(columns, columns[0].codes.length);
+  return { groups: keys, firstRows: [...firstRows(keys, count)] };
+}
+
+/** One label for each combination of some columns' cells, an empty cell being "". */
+export function combineLabels(columns: readonly Labels[], spell: (cells: string[]) => string): Labels {
+  const { groups, firstRows } = groupBy(columns);
+  const levels = firstRows.map((row) => spell(columns.map(({ codes, levels }) => levels[codes[row]] ?? "")));
+  return relabel({ codes: groups, levels }, (level) => level || null);
+}
+
+/** Distinct skills as one cell. Those from several cells are sorted, so that the order of these does not matter. */
+export function joinSkills(cells: readonly string[]): string {
+  const skills = cells.flatMap((cell) => cell.split(LIST_SEPARATOR)).map((skill) => skill.trim());
+  if (cells.length > 1) skills.sort(compareText);
+  return [...new Set(skills)].filter((skill) => skill !== "" && skill !== ".").join(LIST_SEPARATOR);
+}
+
+/** A table of those columns that are there. */
+export function tableOf(columns: readonly (readonly [string, Column | undefined])[]): Table {
+  const present = columns.filter((entry): entry is [string, Column] => entry[1] !== undefined);
+  return makeTable(
+    present.map(([name]) => name),
+    present.map(([, column]) => column),
+  );
+}
+
+export const categoryOf = ({ codes, levels }: Labels): Column => labelColumn(codes, levels);

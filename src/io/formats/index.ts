@@ -1,0 +1,23 @@
+export { type AssistmentsLog, type AssistmentsOptions, parseAssistments } from "./assistments.ts";
+export { type DagittyGraph, parseDagitty, type ToDagittyOptions, toDagitty } from "./dagitty.ts";
+export { type DataShopLog, type DataShopOptions, parseDataShop } from "./datashop/parse.ts";
+export {
+  parseSkillModel,
+  type SkillModelFile,
+  type ToSkillModelOptions,
+  toSkillModel,
+} from "./datashop/skill-model.ts";
+export { type DataShopValues, parseDataShopValues } from "./datashop/values.ts";
+export { toDot, toMermaid } from "./diagrams.ts";
+export { toLavaan } from "./lavaan.ts";
+export { type MoodleLog, type MoodleOptions, parseMoodleLog } from "./moodle.ts";
+export {
+  parseTetradCovariance,
+  parseTetradData,
+  type TetradDataOptions,
+  toTetradCovariance,
+  toTetradData,
+} from "./tetrad/data.ts";
+export { parseTetradGraph, parseTetradKnowledge, toTetradGraph, toTetradKnowledge } from "./tetrad/graph.ts";
+export type { NamingOptions } from "./words.ts";
+export { parseXapi, type XapiLog, type XapiOptions } from "./xapi.ts";

@@ -1,0 +1,266 @@
+import { CausalError } from "../../core/error.ts";
+import { lookUp } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
+import { checkOptions, checkText, isRecord } from "../../core/options.ts";
+import { counted, quote } from "../../core/wording.ts";
+import { checkFileText } from "../../data/csv/sheet.ts";
+import { numberColumn } from "../../data/table/build.ts";
+import { columnFromCells } from "../../data/table/cells.ts";
+import type { ColumnType, Table } from "../../data/table/types.ts";
+import { parseIsoTime } from "../../data/time/iso.ts";
+import { tableOf } from "./export-file.ts";
+
+/** What is kept of one xAPI statement. */
+interface Statement {
+  readonly id: string | undefined;
+  /** Undefined for a group with no id of its own. */
+  readonly student: string | undefined;
+  /** The system that an account name belongs to. */
+  readonly homePage: string | undefined;
+  readonly time: string;
+  readonly instant: number;
+  /** The last part of the verb's IRI, such as "answered". */
+  readonly type: string;
+  readonly item: string | undefined;
+  readonly skill: string[];
+  readonly correct: number | null;
+  readonly score: number | null;
+  readonly duration: number | null;
+}
+
+function valueAt(value: unknown, ...path: string[]): unknown {
+  return path.reduce((part, key) => (isRecord(part) ? lookUp(part, key) : undefined), value);
+}
+
+function textOf(value: unknown): string | undefined {
+  return (typeof value === "string" && value.trim() !== "") || typeof value === "number"
+    ? String(value)
+    : undefined;
+}
+
+/** Some tools write numbers as text. */
+function numberOf(value: unknown): number | undefined {
+  const number = Number(textOf(value));
+  return Number.isFinite(number) ? number : undefined;
+}
+
+function refuse(position: number, problem: string): never {
+  throw new CausalError(
+    "malformed-data",
+    `Statement ${position + 1} ${problem}. Correct it, or leave it out.`,
+  );
+}
+
+const DURATION =
+  /^P(?=.*\d)(?:0Y)?(?:0M)?(?:([\d.]+)W)?(?:([\d.]+)D)?(?:T(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?)?$/;
+
+/** Seconds in an ISO 8601 duration, such as PT1M30.5S. */
+function readDuration(value: unknown, position: number): number | null {
+  if (value === undefined || value === null) return null;
+  const match = DURATION.exec(textOf(value) ?? "");
+  const units = [604_800, 86_400, 3600, 60, 1];
+  const seconds = match
+    ? units.reduce((sum, unit, i) => sum + unit * Number(match[i + 1] ?? 0), 0)
+    : Number.NaN;
+  return Number.isFinite(seconds)
+    ? seconds
+    : refuse(position, `has the duration ${quote(value)}, not one such as "PT1M30S"`);
+}
+
+/** The scaled score, or else the raw one as a share of its range. */
+function readScore(score: unknown): number | null {
+  const [scaled, raw, min = 0, max] = ["scaled", "raw", "min", "max"].map((key) =>
+    numberOf(valueAt(score, key)),
+  );
+  return (
+    scaled ??
+    (raw !== undefined && max !== undefined && max > min ? numberOf((raw - min) / (max - min)) : null) ??
+    null
+  );
+}
+
+/** `source` is a kind of context activity, or else the IRI of an extension. */
+function readSkills(statement: unknown, source: string): string[] {
+  const found =
+    valueAt(statement, "context", "contextActivities", source) ??
+    valueAt(statement, "context", "extensions", source) ??
+    valueAt(statement, "object", "definition", "extensions", source) ??
+    valueAt(statement, "result", "extensions", source);
+  return [found].flat().flatMap((entry) => textOf(isRecord(entry) ? entry.id : entry) ?? []);
+}
+
+function readStatement(statement: unknown, position: number, skillSource: string): Statement {
+  const text = (...path: string[]) => textOf(valueAt(statement, ...path));
+  const verb = text("verb", "id");
+  if (verb === undefined || !isRecord(valueAt(statement, "actor")))
+    refuse(position, "lacks an actor or a verb with an id");
+  const time = text("timestamp") ?? text("stored") ?? refuse(position, "has no timestamp");
+  const stated = valueAt(statement, "result", "success");
+  const success = ["false", "true"].indexOf(typeof stated === "object" ? "" : String(stated).toLowerCase());
+  const score = readScore(valueAt(statement, "result", "score"));
+  const type = verb.split(/[/#]/).findLast((part) => part !== "") ?? verb;
+  const fromScore = type === "answered" && score !== null ? Number(score >= 1) : null;
+  const email = text("actor", "mbox")?.replace(/^mailto:/i, "");
+  return {
+    id: text("id")?.toLowerCase(),
+    student:
+      text("actor", "account", "name") ?? email ?? text("actor", "mbox_sha1sum") ?? text("actor", "openid"),
+    homePage: text("actor", "account", "homePage")?.replace(/\/$/, ""),
+    time,
+    instant:
+      parseIsoTime(time)?.value ?? refuse(position, `has the timestamp ${quote(time)}, which is no ISO time`),
+    type,
+    item: text("object", "id"),
+    skill: readSkills(statement, skillSource),
+    correct: success >= 0 ? success : fromScore,
+    score,
+    duration: readDuration(valueAt(statement, "result", "duration"), position),
+  };
+}
+
+export interface XapiOptions {
+  /**
+   * Where a statement names its skills: a kind of context activity ("parent", "grouping", "category" or
+   * "other"), or the IRI of an extension of its context, activity or result. Default: "parent".
+   */
+  readonly skill?: string;
+}
+
+export interface XapiLog {
+  readonly kind: "xapiLog";
+  /** The answers, oldest first: `student`, `skill`, `item`, `correct`, `order`, `attempt`, `time`, `duration`. */
+  readonly log: Table;
+  /** All statements, oldest first: `student`, `time`, `type` (the verb), `resource`, `correct`, `score`, `duration`. */
+  readonly events: Table;
+  readonly notes: Note[];
+}
+
+/** Verbs that sum up a whole quiz or course, and so are no answers even when they report success. */
+const SUMMARY_VERBS =
+  /^(?:completed|passed|failed|mastered|satisfied|scored|terminated|suspended|exited|waived)$/;
+
+function parseJson(text: string, place: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new CausalError(
+      "syntax",
+      `${place} is not JSON: ${error instanceof Error ? error.message : error}.`,
+    );
+  }
+}
+
+/** Text is one JSON value, or else one on each line. */
+function parseValues(input: string): unknown[] {
+  const text = checkFileText("parseXapi", input).trim();
+  if (!/^\{.*\}[ \t]*\n\s*\{/.test(text)) return [parseJson(text, "The text")];
+  return text
+    .split("\n")
+    .flatMap((line, index) => (line.trim() === "" ? [] : [parseJson(line, `Line ${index + 1}`)]));
+}
+
+/** Unwraps arrays, and the pages of statements that a record store returns. */
+function listStatements(input: unknown): unknown[] {
+  const values = (typeof input === "string" ? parseValues(input) : [input]).flat();
+  return values.flatMap((value) =>
+    isRecord(value) && Array.isArray(value.statements) ? value.statements : [value],
+  );
+}
+
+/** Leaves out statements that void others, were voided, repeat an id or have no single actor. */
+function keepValid(statements: readonly Statement[]): Statement[] {
+  const spent = new Set(
+    statements.filter(({ type }) => type === "voided").map(({ item }) => item?.toLowerCase()),
+  );
+  return statements.filter(({ id, type, student }) => {
+    const isSpent = id !== undefined && spent.has(id);
+    spent.add(id);
+    return !isSpent && type !== "voided" && student !== undefined;
+  });
+}
+
+/** An account name that several systems use gets its system before it, as it may be several people. */
+function separateAccounts(statements: readonly Statement[]): Statement[] {
+  const homePages = new Map<string | undefined, Set<string | undefined>>();
+  for (const { student, homePage } of statements) {
+    if (homePage !== undefined) homePages.set(student, (homePages.get(student) ?? new Set()).add(homePage));
+  }
+  return statements.map((statement) => {
+    const { student, homePage } = statement;
+    const isShared = homePage !== undefined && (homePages.get(student)?.size ?? 0) > 1;
+    return isShared ? { ...statement, student: `${homePage}|${student}` } : statement;
+  });
+}
+
+function countAttempts(answers: readonly Statement[]): number[] {
+  const counts = new Map<string, number>();
+  return answers.map(({ student, item }) => {
+    const key = JSON.stringify([student, item]);
+    const attempt = (counts.get(key) ?? 0) + 1;
+    counts.set(key, attempt);
+    return attempt;
+  });
+}
+
+function columnOf(
+  statements: readonly Statement[],
+  field: keyof Statement,
+  type: ColumnType,
+  name: string = field,
+) {
+  const cells = statements.map((statement) => statement[field]);
+  return [name, columnFromCells(cells, name, type)] as const;
+}
+
+function tabulateAnswers(answers: readonly Statement[]): Table {
+  return tableOf([
+    ...(["student", "skill", "item"] as const).map((field) => columnOf(answers, field, "category")),
+    columnOf(answers, "correct", "number"),
+    ["order", numberColumn(answers.map((_, index) => index + 1))],
+    ["attempt", numberColumn(countAttempts(answers))],
+    columnOf(answers, "time", "time"),
+    columnOf(answers, "duration", "number"),
+  ]);
+}
+
+function tabulateEvents(events: readonly Statement[]): Table {
+  return tableOf([
+    columnOf(events, "student", "category"),
+    columnOf(events, "time", "time"),
+    columnOf(events, "type", "category"),
+    columnOf(events, "item", "category", "resource"),
+    ...(["correct", "score", "duration"] as const).map((field) => columnOf(events, field, "number")),
+  ]);
+}
+
+/**
+ * Reads xAPI statements: an array, a record store's `{ statements }` pages, their JSON, or one on each line.
+ * A student is the actor's account name, or else their email address, its hash or their OpenID.
+ */
+export function parseXapi(statements: string | object, options: XapiOptions = {}): XapiLog {
+  checkOptions("parseXapi", options, ["skill"]);
+  const source = checkText("skill", options.skill ?? "parent");
+  const all = Array.from(listStatements(statements), (statement, position) =>
+    readStatement(statement, position, source),
+  );
+  const events = separateAccounts(keepValid(all));
+  if (events.length === 0)
+    throw new CausalError("malformed-data", "There are no valid statements by a single actor.");
+  // A record store returns the newest first, so tied times are reversed with the rest.
+  if (events[0].instant > events[events.length - 1].instant) events.reverse();
+  events.sort((a, b) => a.instant - b.instant);
+  const answers = events.filter(
+    ({ correct, type, item }) => correct !== null && item !== undefined && !SUMMARY_VERBS.test(type),
+  );
+  const notes: Note[] = [];
+  if (events.length < all.length) {
+    const message = `Left out ${counted(all.length - events.length, "statement")} as voiding, voided, repeated or by an anonymous group.`;
+    notes.push({ code: "rows-dropped", message });
+  }
+  const unskilled = answers.filter(({ skill }) => skill.length === 0).length;
+  if (unskilled > 0) {
+    const message = `There is no skill for ${counted(unskilled, "answer")}. The option skill says where to look for it.`;
+    notes.push({ code: "no-skill", message });
+  }
+  return { kind: "xapiLog", log: tabulateAnswers(answers), events: tabulateEvents(events), notes };
+}

@@ -1,0 +1,253 @@
+import { CausalError } from "../../core/error.ts";
+import { checkDistinct, indexOfName, recordOf } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
+import { checkNames, checkNumber, checkOptions, checkRecord, checkText } from "../../core/options.ts";
+import { createRandom, type Random, type Seed } from "../../core/random.ts";
+import { quote } from "../../core/wording.ts";
+import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
+import { LIST_SEPARATOR } from "../../data/table/cells.ts";
+import { checkLimit } from "../../data/table/limits.ts";
+import type { Table } from "../../data/table/types.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
+
+export interface AfmCurve {
+  readonly intercept: number;
+  readonly slope: number;
+  /** The chance of a wrong answer that no practice removes. Default 0. */
+  readonly slip?: number;
+}
+
+/** The steps of `skill` on which `factor` has `value` are in truth another skill, with this curve. */
+export interface PlantedSplit extends AfmCurve {
+  readonly skill: string;
+  readonly factor: string;
+  readonly value: string;
+}
+
+export interface SimulateAfmOptions {
+  /** Default 100. */
+  readonly students?: number;
+  /** The skills as the log labels them. Default: four, of different difficulty. */
+  readonly skills?: Readonly<Record<string, AfmCurve>>;
+  /** Each student answers every item once, in an order of their own. Default 12. */
+  readonly itemsPerSkill?: number;
+  /** Each factor's values. A skill's items take their combinations in turn. Default: none. */
+  readonly factors?: Readonly<Record<string, readonly string[]>>;
+  /** Distinctions that the labels miss. Default: none. */
+  readonly splits?: readonly PlantedSplit[];
+  /** Labels that are in truth one skill, with the curve of the first. Default: none. */
+  readonly merges?: readonly (readonly string[])[];
+  /** The share of items that also need a second skill. Default 0. */
+  readonly twoSkillShare?: number;
+  /** The standard deviation of abilities, in logits. Default 1. */
+  readonly abilitySd?: number;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+export interface SimulatedAfm {
+  readonly kind: "simulatedAfm";
+  /** Columns `student`, `item`, `skill`, `correct` and `order`, and one per factor. */
+  readonly log: Table;
+  readonly truth: {
+    readonly students: readonly { readonly student: string; readonly ability: number }[];
+    readonly skills: readonly (AfmCurve & { readonly skill: string })[];
+    /** Each item's true skills. */
+    readonly skillModel: readonly { readonly item: string; readonly skill: string }[];
+  };
+  readonly notes: readonly Note[];
+}
+
+type TrueSkill = SimulatedAfm["truth"]["skills"][number];
+
+interface Item {
+  readonly labels: readonly string[];
+  readonly values: Readonly<Record<string, string>>;
+  readonly skills: readonly TrueSkill[];
+}
+
+const KEYS = [
+  "students",
+  "skills",
+  "itemsPerSkill",
+  "factors",
+  "splits",
+  "merges",
+  "twoSkillShare",
+  "abilitySd",
+  "seed",
+] as const;
+const MAX_ROWS = 50_000_000;
+const DEFAULT_SKILLS = {
+  area: { intercept: 0.8, slope: 0.1 },
+  perimeter: { intercept: -0.2, slope: 0.25 },
+  radius: { intercept: -1.2, slope: 0.2 },
+  volume: { intercept: -1.6, slope: 0.08 },
+} as const;
+
+function readSkill(skill: string, curve: AfmCurve): TrueSkill {
+  const { intercept, slope, slip = 0 } = checkRecord(`The curve of ${quote(skill)}`, curve);
+  return {
+    skill,
+    intercept: checkNumber(`The intercept of ${quote(skill)}`, intercept),
+    slope: checkNumber(`The slope of ${quote(skill)}`, slope),
+    slip: checkNumber(`The slip of ${quote(skill)}`, slip, { atLeast: 0, below: 1 }),
+  };
+}
+
+/** The true skill behind a label, on a step with given factor values. */
+function plantSkills(labels: readonly string[], options: SimulateAfmOptions) {
+  const { skills = DEFAULT_SKILLS, factors = {}, splits = [], merges = [] } = options;
+  if (!Array.isArray(splits) || !Array.isArray(merges))
+    throw new CausalError("invalid-option", "splits and merges must be arrays.");
+  const truths = Object.entries(skills).map(([skill, curve]) => readSkill(skill, curve));
+  checkDistinct(
+    merges.flatMap((group) => checkNames("Each of merges", group)),
+    "merges",
+  );
+  for (const group of merges) {
+    const members = group.map((label: string) => indexOfName(label, labels, "skill"));
+    const merged = { ...truths[members[0]], skill: group.join("+") };
+    for (const member of members) truths[member] = merged;
+  }
+  const planted = splits.map((split: PlantedSplit) => {
+    const { skill, factor, value } = checkRecord("Each of splits", split);
+    indexOfName(skill, labels, "skill");
+    indexOfName(factor, Object.keys(factors), "factor");
+    indexOfName(value, factors[factor], "factor value");
+    return { skill, factor, value, truth: readSkill(`${skill}*${factor}=${value}`, split) };
+  });
+  return (label: string, values: Item["values"]) =>
+    planted.find(({ skill, factor, value }) => skill === label && values[factor] === value)?.truth ??
+    truths[labels.indexOf(label)];
+}
+
+function checkFactors(factors: Readonly<Record<string, readonly string[]>>): void {
+  for (const [name, values] of Object.entries(checkRecord("factors", factors))) {
+    checkText(`The first value of ${quote(name)}`, checkNames(`The values of ${quote(name)}`, values)[0]);
+    checkDistinct(values, `the values of ${quote(name)}`);
+  }
+}
+
+function makeItems(
+  labels: readonly string[],
+  perSkill: number,
+  options: SimulateAfmOptions,
+  random: Random,
+): Item[] {
+  const { factors = {}, twoSkillShare = 0 } = options;
+  checkFactors(factors);
+  checkNumber("twoSkillShare", twoSkillShare, { atLeast: 0, atMost: labels.length > 1 ? 1 : 0 });
+  const skillOf = plantSkills(labels, options);
+  return labels.flatMap((label, k) =>
+    Array.from({ length: perSkill }, (_, turn) => {
+      let period = 1;
+      const values = recordOf(Object.keys(factors), (name) => {
+        const value = factors[name][Math.floor(turn / period) % factors[name].length];
+        period *= factors[name].length;
+        return value;
+      });
+      const own = [label];
+      if (random.uniform() < twoSkillShare)
+        own.push(labels[(k + 1 + random.below(labels.length - 1)) % labels.length]);
+      return { labels: own, values, skills: [...new Set(own.map((name) => skillOf(name, values)))] };
+    }),
+  );
+}
+
+/** One student's answers to the items in `sequence`. */
+function answerItems(
+  items: readonly Item[],
+  sequence: Int32Array,
+  ability: number,
+  random: Random,
+): Float64Array {
+  const earlier = new Map<TrueSkill, number>();
+  return Float64Array.from(sequence, (item) => {
+    let logit = ability;
+    let ceiling = 1;
+    for (const skill of items[item].skills) {
+      const opportunities = earlier.get(skill) ?? 0;
+      earlier.set(skill, opportunities + 1);
+      logit += skill.intercept + skill.slope * opportunities;
+      ceiling *= 1 - (skill.slip ?? 0);
+    }
+    return random.uniform() < ceiling * sigmoid(logit) ? 1 : 0;
+  });
+}
+
+/** A column that gives each row its item's cell. */
+function itemColumn(itemOfRow: Int32Array, cells: readonly string[]) {
+  const levels = [...new Set(cells)];
+  const codeOfCell = new Map(levels.map((cell, code) => [cell, code]));
+  const codes = cells.map((cell) => codeOfCell.get(cell) ?? -1);
+  return labelColumn(
+    itemOfRow.map((item) => codes[item]),
+    levels,
+  );
+}
+
+/**
+ * A tutor log drawn from the additive factors model, whose skill labels may be wrong in known ways.
+ *
+ * @example
+ * const { log } = simulateAfm({
+ *   factors: { direction: ["forward", "backward"] },
+ *   splits: [{ skill: "area", factor: "direction", value: "backward", intercept: -1.5, slope: 0.3 }],
+ * });
+ */
+export function simulateAfm(options: SimulateAfmOptions = {}): SimulatedAfm {
+  checkOptions("simulateAfm", options, KEYS);
+  const count = checkNumber("students", options.students ?? 100, { whole: true, atLeast: 1 });
+  const perSkill = checkNumber("itemsPerSkill", options.itemsPerSkill ?? 12, { whole: true, atLeast: 1 });
+  const abilitySd = checkNumber("abilitySd", options.abilitySd ?? 1, { atLeast: 0 });
+  const labels = Object.keys(
+    checkRecord("skills", options.skills === undefined ? DEFAULT_SKILLS : options.skills),
+  );
+  if (labels.length === 0) throw new CausalError("invalid-option", "skills needs at least one skill.");
+  checkLimit(count * perSkill * labels.length, MAX_ROWS, "simulated answers", "Use fewer students or items.");
+  const random = createRandom(options.seed, "afm");
+  const items = makeItems(labels, perSkill, options, random);
+  const itemOfRow = new Int32Array(count * items.length).map((_, row) => row % items.length);
+  const correct = new Float64Array(itemOfRow.length);
+  const students = Array.from({ length: count }, (_, s) => {
+    const ability = abilitySd * random.normal();
+    const sequence = random.shuffle(itemOfRow.subarray(s * items.length, (s + 1) * items.length));
+    correct.set(answerItems(items, sequence, ability, random), s * items.length);
+    return { student: `s${s + 1}`, ability };
+  });
+  const factorNames = Object.keys(options.factors ?? {});
+  const itemNames = items.map((_, i) => `q${i + 1}`);
+  const log = makeTable(
+    ["student", "item", "skill", "correct", "order", ...factorNames],
+    [
+      labelColumn(
+        itemOfRow.map((_, row) => row / items.length),
+        students.map(({ student }) => student),
+      ),
+      labelColumn(itemOfRow, itemNames),
+      itemColumn(
+        itemOfRow,
+        items.map((item) => item.labels.join(LIST_SEPARATOR)),
+      ),
+      numberColumn(correct),
+      numberColumn(itemOfRow.map((_, row) => (row % items.length) + 1)),
+      ...factorNames.map((name) =>
+        itemColumn(
+          itemOfRow,
+          items.map(({ values }) => values[name]),
+        ),
+      ),
+    ],
+  );
+  const skillModel = items.map(({ skills }, i) => ({
+    item: itemNames[i],
+    skill: skills.map(({ skill }) => skill).join(LIST_SEPARATOR),
+  }));
+  return {
+    kind: "simulatedAfm",
+    log,
+    truth: { students, skills: [...new Set(items.flatMap(({ skills }) => skills))], skillModel },
+    notes: [],
+  };
+}

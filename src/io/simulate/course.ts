@@ -1,0 +1,160 @@
+import { CausalError } from "../../core/error.ts";
+import { checkNumber, checkOptions, checkText } from "../../core/options.ts";
+import { createRandom, type Random, type Seed } from "../../core/random.ts";
+import { quote } from "../../core/wording.ts";
+import { createTable } from "../../data/table/table.ts";
+import type { Table } from "../../data/table/types.ts";
+import { DAY, formatIsoTime, parseIsoTime } from "../../data/time/iso.ts";
+import { createGraph, type Graph } from "../../graph/graph.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { clamp, mean } from "../../numeric/summary.ts";
+import { drawPoisson } from "./noise.ts";
+
+export interface SimulateCourseOptions {
+  /** Default 0. */
+  readonly seed?: Seed;
+  /** Up to 100,000. Default 815, who make about 50,000 events. */
+  readonly students?: number;
+  /** The first day, as an ISO date. Default `"2024-01-08"`. */
+  readonly start?: string;
+}
+
+export interface SimulatedCourse {
+  readonly kind: "simulatedCourse";
+  /** `student`, `gpa`, `age`, `program` and `exam`. */
+  readonly students: Table;
+  /** Eight weeks of a forum: `student`, `time`, `type` (post or view), `forum` and `content`. */
+  readonly events: Table;
+  /** Ready for `analyze(course.students, course.options)`. */
+  readonly options: {
+    readonly events: Table;
+    readonly outcome: string;
+    readonly background: readonly string[];
+    readonly variables: Readonly<Record<string, string>>;
+    readonly start: string;
+    readonly cutoff: string;
+    readonly goal: number;
+    readonly actions: Readonly<Record<string, { readonly direction: "up" }>>;
+  };
+  readonly truth: {
+    readonly graph: Graph;
+    /** What one more unit of each behavior adds to the exam. Views rise with the exam, but do nothing for it. */
+    readonly effects: Readonly<Record<string, number>>;
+  };
+}
+
+const DAYS = 56;
+const EFFECTS = { activeDays: 0.7, wordsPerPost: 0.25, views: 0, publicShare: 0 };
+const VARIABLES = {
+  activeDays: "distinct(date())",
+  wordsPerPost: 'mean(wordCount(content), type == "post")',
+  views: 'count(type == "view")',
+  publicShare: 'share(forum == "public")',
+};
+const EDGES = [
+  "gpa --> activeDays",
+  "program --> activeDays",
+  "age --> wordsPerPost",
+  "gpa --> views",
+  "activeDays --> views",
+  "gpa --> exam",
+  "activeDays --> exam",
+  "wordsPerPost --> exam",
+];
+const WORDS =
+  "I think the data in this week shows that our model needs a better sample and one more test".split(" ");
+const TYPICAL_WORDS = 30;
+
+type Event = { student: string; time: string; type: string; forum: string; content: string | null };
+
+function drawStudent(student: string, start: number, random: Random, events: Event[]) {
+  const { normal, uniform, below } = random;
+  const ability = clamp(normal(), -2.5, 2.5);
+  const age = 18 + Math.floor(20 * uniform() ** 2);
+  const program = uniform() < 0.4 ? "part-time" : "full-time";
+  const regularity = sigmoid(-0.6 + 0.3 * ability - (program === "part-time" ? 0.5 : 0) + 0.5 * normal());
+  const wordiness = TYPICAL_WORDS * Math.exp(0.03 * (age - 25) + 0.3 * normal());
+  const browsing = Math.max(0.1, 1.3 + 0.3 * ability + 0.4 * normal());
+  const openness = sigmoid(0.7 * normal());
+  const lengths: number[] = [];
+  let activeDays = 0;
+  for (let day = 0; day < DAYS; day++) {
+    if (uniform() >= regularity) continue;
+    activeDays++;
+    let time = start + day * DAY + 1000 * (7 * 3600 + below(13 * 3600));
+    const add = (type: string, content: string | null) => {
+      time += 1000 * (20 + below(400));
+      events.push({
+        student,
+        time: formatIsoTime(time),
+        type,
+        forum: uniform() < openness ? "public" : "group",
+        content,
+      });
+    };
+    for (let views = 1 + drawPoisson(browsing, random); views > 0; views--) add("view", null);
+    for (let posts = drawPoisson(1, random); posts > 0; posts--) {
+      lengths.push(Math.ceil(wordiness * (0.5 + uniform())));
+      const first = below(WORDS.length);
+      add(
+        "post",
+        Array.from({ length: lengths[lengths.length - 1] }, (_, i) => WORDS[(first + i) % WORDS.length]).join(
+          " ",
+        ),
+      );
+    }
+  }
+  const gpa = Math.round(100 * (3 + 0.4 * ability)) / 100;
+  const wordsPerPost = lengths.length > 0 ? mean(lengths) : TYPICAL_WORDS;
+  const exam =
+    7 + 12 * gpa + EFFECTS.activeDays * activeDays + EFFECTS.wordsPerPost * wordsPerPost + 7 * normal();
+  return { student, gpa, age, program, exam: Math.round(10 * clamp(exam, 0, 100)) / 10 };
+}
+
+/**
+ * A roster and a forum log with a known causal graph. Being active on more days and writing longer posts raise the
+ * exam. Views only correlate with it: abler and more regular students view more.
+ */
+export function simulateCourse(options: SimulateCourseOptions = {}): SimulatedCourse {
+  checkOptions("simulateCourse", options, ["seed", "students", "start"]);
+  const count = checkNumber("students", options.students ?? 815, {
+    atLeast: 1,
+    atMost: 100_000,
+    whole: true,
+  });
+  const { start = "2024-01-08" } = options;
+  const first = parseIsoTime(checkText("start", start))?.value;
+  if (first === undefined)
+    throw new CausalError(
+      "invalid-option",
+      `start must be an ISO date such as "2024-01-08", got ${quote(start)}.`,
+    );
+  const random = createRandom(options.seed, "course");
+  const log: Event[] = [];
+  const idOf = (index: number) => `s${String(index + 1).padStart(String(count).length, "0")}`;
+  const roster = Array.from({ length: count }, (_, index) => drawStudent(idOf(index), first, random, log));
+  const events = createTable(log.sort((a, b) => (a.time < b.time ? -1 : Number(a.time > b.time))));
+  const up = { direction: "up" } as const;
+  return {
+    kind: "simulatedCourse",
+    students: createTable(roster),
+    events,
+    options: {
+      events,
+      outcome: "exam",
+      background: ["gpa", "age", "program"],
+      variables: { ...VARIABLES },
+      start,
+      cutoff: formatIsoTime(first + DAYS * DAY),
+      goal: 55,
+      actions: { activeDays: up, wordsPerPost: up, views: up },
+    },
+    truth: {
+      graph: createGraph({
+        nodes: ["gpa", "age", "program", ...Object.keys(VARIABLES), "exam"],
+        edges: EDGES,
+      }),
+      effects: { ...EFFECTS },
+    },
+  };
+}

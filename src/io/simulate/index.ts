@@ -1,0 +1,19 @@
+export {
+  type AfmCurve,
+  type PlantedSplit,
+  type SimulateAfmOptions,
+  type SimulatedAfm,
+  simulateAfm,
+} from "./afm.ts";
+export { type SimulateCourseOptions, type SimulatedCourse, simulateCourse } from "./course.ts";
+export { type SimulatedItems, type SimulateItemsOptions, simulateItems } from "./items.ts";
+export type { RandomNoise } from "./noise.ts";
+export type { RandomVariableType } from "./random-data.ts";
+export {
+  type RandomDagOptions,
+  type RandomData,
+  type RandomDataOptions,
+  randomDag,
+  randomData,
+} from "./random-data.ts";
+export { type SimulatedTutor, simulateTutor, type TutorOptions, type TutorSkill } from "./tutor.ts";

@@ -1,0 +1,153 @@
+import type { Note } from "../../core/note.ts";
+import { checkNumber, checkOptions } from "../../core/options.ts";
+import { createRandom, type Random, type Seed } from "../../core/random.ts";
+import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
+import type { Table } from "../../data/table/types.ts";
+
+export interface SimulateItemsOptions {
+  /** Default 1,000. */
+  readonly students?: number;
+  /** Default 40. */
+  readonly items?: number;
+  /** Each is one skill, with an equal share of the items. Default 4. */
+  readonly objectives?: number;
+  /** Between a student's skills; 1 makes them a single skill. Default 0.3. */
+  readonly skillCorrelation?: number;
+  /** The standard deviation of item difficulty, in logits. Default 1. */
+  readonly difficultySd?: number;
+  /** The chance that a student skips an item. Default 0.05. */
+  readonly skip?: number;
+  /** The share of students who stop at a random item. Default 0. */
+  readonly dropout?: number;
+  /** The share of items that the map lists under a wrong objective. Default 0. */
+  readonly misplaced?: number;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+export interface SimulatedItems {
+  readonly kind: "simulatedItems";
+  /** Every attempt, with columns `student`, `item`, `attempt` and `correct`. */
+  readonly log: Table;
+  /** The designers' map. Sub-objectives divide an objective without being skills, and verbs follow difficulty. */
+  readonly map: { item: string; objective: string; subObjective: string; verb: string }[];
+  /** The objective that each item really needs. */
+  readonly truth: { item: string; objective: string; difficulty: number; misplaced: boolean }[];
+  readonly notes: readonly Note[];
+}
+
+interface ItemTraits {
+  readonly skill: number;
+  readonly difficulty: number;
+  readonly discrimination: number;
+}
+
+/** What each retry adds to the log odds of success. */
+const RETRY_GAIN = 0.5;
+const MOST_PAIRS = 5e6;
+
+function resolveSettings(options: SimulateItemsOptions) {
+  checkOptions("simulateItems", options, [
+    "students",
+    "items",
+    "objectives",
+    "skillCorrelation",
+    "difficultySd",
+    "skip",
+    "dropout",
+    "misplaced",
+    "seed",
+  ]);
+  const share = (name: "skillCorrelation" | "skip" | "dropout", usual: number) =>
+    checkNumber(name, options[name] ?? usual, { atLeast: 0, atMost: 1 });
+  const count = (name: "students" | "items" | "objectives", usual: number, atMost: number) =>
+    checkNumber(name, options[name] ?? usual, { whole: true, atLeast: 1, atMost });
+  const items = count("items", 40, 10_000);
+  const objectives = count("objectives", Math.min(4, items), items);
+  return {
+    items,
+    objectives,
+    students: count("students", 1000, Math.floor(MOST_PAIRS / items)),
+    skillCorrelation: share("skillCorrelation", 0.3),
+    difficultySd: checkNumber("difficultySd", options.difficultySd ?? 1, { atLeast: 0, atMost: 5 }),
+    skip: share("skip", 0.05),
+    dropout: share("dropout", 0),
+    misplaced: checkNumber("misplaced", options.misplaced ?? 0, {
+      atLeast: 0,
+      atMost: objectives > 1 ? 1 : 0,
+    }),
+  };
+}
+
+const nameAll = (prefix: string, count: number) =>
+  Array.from({ length: count }, (_, index) => prefix + String(index + 1).padStart(String(count).length, "0"));
+
+function drawLog(
+  traits: readonly ItemTraits[],
+  names: string[],
+  settings: ReturnType<typeof resolveSettings>,
+  random: Random,
+): Table {
+  const [students, items, attempts, answers]: number[][] = [[], [], [], []];
+  const [shared, own] = [settings.skillCorrelation, 1 - settings.skillCorrelation].map(Math.sqrt);
+  for (let student = 0; student < settings.students; student++) {
+    const general = shared * random.normal();
+    const skills = Array.from({ length: settings.objectives }, () => general + own * random.normal());
+    const reached = random.uniform() < settings.dropout ? random.below(traits.length) : traits.length;
+    for (const [item, { skill, difficulty, discrimination }] of traits.slice(0, reached).entries()) {
+      let isDone = random.uniform() < settings.skip;
+      for (let retries = 0; !isDone; retries++) {
+        isDone =
+          random.uniform() *
+            (1 + Math.exp(difficulty - discrimination * skills[skill] - RETRY_GAIN * retries)) <
+          1;
+        students.push(student);
+        items.push(item);
+        attempts.push(retries + 1);
+        answers.push(Number(isDone));
+      }
+    }
+  }
+  const ids = [
+    labelColumn(Int32Array.from(students), nameAll("s", settings.students)),
+    labelColumn(Int32Array.from(items), names),
+  ];
+  return makeTable(
+    ["student", "item", "attempt", "correct"],
+    [...ids, numberColumn(attempts), numberColumn(answers)],
+  );
+}
+
+/**
+ * A course in which each item needs one skill and students retry until they are right, with a knowledge map.
+ *
+ * @example
+ * const { log, map, truth } = simulateItems({ misplaced: 0.1 });
+ */
+export function simulateItems(options: SimulateItemsOptions = {}): SimulatedItems {
+  const settings = resolveSettings(options);
+  const { items, objectives } = settings;
+  const random = createRandom(options.seed, "items");
+  const names = nameAll("item", items);
+  const traits = random.shuffle(names.map((_, index) => index % objectives)).map((skill) => ({
+    skill,
+    difficulty: settings.difficultySd * random.normal() - 0.5,
+    discrimination: 0.8 + 0.8 * random.uniform(),
+  }));
+  const log = drawLog(traits, names, settings, random);
+  const moved = new Set(random.shuffle([...names.keys()]).slice(0, Math.round(settings.misplaced * items)));
+  const titles = nameAll("objective ", objectives);
+  const map = traits.map(({ skill, difficulty }, index) => {
+    const objective =
+      titles[moved.has(index) ? (skill + 1 + random.below(objectives - 1)) % objectives : skill];
+    const verb = difficulty < -1 ? "remember" : difficulty < 0 ? "apply" : "analyze";
+    return { item: names[index], objective, subObjective: objective + "ab"[random.below(2)], verb };
+  });
+  const truth = traits.map(({ skill, difficulty }, index) => ({
+    item: names[index],
+    objective: titles[skill],
+    difficulty,
+    misplaced: moved.has(index),
+  }));
+  return { kind: "simulatedItems", log, map, truth, notes: [] };
+}

@@ -1,0 +1,188 @@
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { checkNumber, checkOptions, checkRecord } from "../../core/options.ts";
+import { createRandom, type Random, type Seed } from "../../core/random.ts";
+import { quote } from "../../core/wording.ts";
+import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
+import type { Table } from "../../data/table/types.ts";
+import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
+
+/** The parameters of Bayesian knowledge tracing for one simulated skill. */
+export interface TutorSkill {
+  readonly prior: number;
+  readonly learn: number;
+  readonly guess: number;
+  readonly slip: number;
+  /** Default 0. */
+  readonly forget?: number;
+}
+
+export interface TutorOptions {
+  /** Default 200. */
+  readonly students?: number;
+  /** Parameters by skill name, or a number of skills to draw at random. Default 5. */
+  readonly skills?: number | Readonly<Record<string, TutorSkill>>;
+  /** Answers per student and skill: a number, or the least and the most. Default [5, 15]. */
+  readonly answers?: number | readonly [number, number];
+  /** Items per skill. Default 10. */
+  readonly items?: number;
+  /** Standard deviation, in log-odds, by which items raise guess and lower slip. Default 0. */
+  readonly itemSpread?: number;
+  /** The same for students, on all of their skills. Default 0. */
+  readonly studentSpread?: number;
+  /** The share of students who game the tutor: on half of the steps they do not know, they guess at once. Default 0. */
+  readonly gaming?: number;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+export interface SimulatedTutor {
+  readonly kind: "simulatedTutor";
+  /** Columns student, skill, item, order, correct, duration (seconds) and hints; then the hidden known and gaming. */
+  readonly log: Table;
+  readonly skills: readonly (Required<TutorSkill> & { readonly skill: string })[];
+  readonly notes: readonly Note[];
+}
+
+const MOST_ROWS = 20_000_000;
+const COLUMNS = ["student", "skill", "item", "order", "correct", "duration", "hints", "known", "gaming"];
+const SECONDS = { known: 10, unknown: 20, gaming: 1.5 };
+const TIME_SPREAD = 0.5;
+/** The share of wrong first attempts that are requests for help. */
+const HELP = { known: 0.1, unknown: 0.5 };
+
+function readSkills(skills: NonNullable<TutorOptions["skills"]>, random: Random): SimulatedTutor["skills"] {
+  if (typeof skills === "number") {
+    const between = (least: number, most: number) => least + (most - least) * random.uniform();
+    return Array.from(
+      { length: checkNumber("skills", skills, { atLeast: 1, atMost: 100_000, whole: true }) },
+      (_, index) => ({
+        skill: `skill${index + 1}`,
+        ...{
+          prior: between(0.1, 0.6),
+          learn: between(0.05, 0.3),
+          guess: between(0.1, 0.3),
+          slip: between(0.05, 0.15),
+          forget: 0,
+        },
+      }),
+    );
+  }
+  const entries = Object.entries(checkRecord("skills", skills));
+  if (entries.length === 0) throw new CausalError("invalid-option", "skills must name at least one skill.");
+  return entries.map(([skill, params]) => {
+    checkOptions(`skills[${quote(skill)}]`, params, ["prior", "learn", "guess", "slip", "forget"]);
+    const rate = (name: keyof TutorSkill, fallback?: number) =>
+      checkNumber(`skills[${quote(skill)}].${name}`, params[name] ?? fallback, { atLeast: 0, atMost: 1 });
+    return {
+      skill,
+      prior: rate("prior"),
+      learn: rate("learn"),
+      guess: rate("guess"),
+      slip: rate("slip"),
+      forget: rate("forget", 0),
+    };
+  });
+}
+
+function planCourse(options: TutorOptions) {
+  const {
+    students = 200,
+    answers = [5, 15],
+    items = 10,
+    itemSpread = 0,
+    studentSpread = 0,
+    gaming = 0,
+  } = options;
+  const random = createRandom(options.seed, "tutor");
+  const skills = readSkills(options.skills ?? 5, random);
+  const [least, most] = Array.isArray(answers) ? answers : [answers, answers];
+  checkNumber("answers", most, {
+    atLeast: checkNumber("answers", least, { atLeast: 1, whole: true }),
+    whole: true,
+  });
+  checkNumber("students", students, { atLeast: 1, whole: true });
+  checkNumber("items", items, { atLeast: 1, whole: true });
+  checkNumber("itemSpread", itemSpread, { atLeast: 0 });
+  checkNumber("studentSpread", studentSpread, { atLeast: 0 });
+  checkNumber("gaming", gaming, { atLeast: 0, atMost: 1 });
+  if (skills.length * Math.max(students * most, 20 * items) > MOST_ROWS) {
+    throw new CausalError(
+      "limit-exceeded",
+      "A simulated log holds at most 20 million answers and a million items. Ask for fewer.",
+    );
+  }
+  const ease = Array.from({ length: skills.length * items }, () => itemSpread * random.normal());
+  return { students, skills, least, most, items, ease, studentSpread, gaming };
+}
+
+type Course = ReturnType<typeof planCourse>;
+
+/** Adds one student's answers to `columns`. Skills are practiced in a random interleaving. */
+function simulateStudent(course: Course, student: number, random: Random, columns: number[][]): void {
+  const { skills, least, most, items, ease } = course;
+  const care = course.studentSpread * random.normal();
+  const isGamer = random.uniform() < course.gaming;
+  const isKnown = skills.map(({ prior }) => random.uniform() < prior);
+  const schedule = skills.flatMap((_, skill) =>
+    new Array<number>(least + random.below(most - least + 1)).fill(skill),
+  );
+  random.shuffle(schedule).forEach((skill, position) => {
+    const { learn, guess, slip, forget } = skills[skill];
+    const known = isKnown[skill];
+    const item = skill * items + random.below(items);
+    const games = isGamer && !known && random.uniform() < 0.5;
+    const right = random.uniform() < sigmoid(logit(known ? 1 - slip : guess) + ease[item] + care);
+    const state = known ? "known" : "unknown";
+    const seconds = SECONDS[games ? "gaming" : state] * Math.exp(TIME_SPREAD * random.normal());
+    const asksForHelp = !right && !games && random.uniform() < HELP[state];
+    const cells = [
+      student,
+      skill,
+      item,
+      position + 1,
+      right,
+      Math.round(10 * seconds) / 10,
+      asksForHelp,
+      known,
+      games,
+    ];
+    for (let column = 0; column < cells.length; column++) columns[column].push(Number(cells[column]));
+    isKnown[skill] = known ? random.uniform() >= forget : random.uniform() < learn;
+  });
+}
+
+/**
+ * Simulates a tutor's log from Bayesian knowledge tracing with known parameters.
+ * Students who know a skill answer faster and ask for less help.
+ *
+ * @example
+ * const { log, skills } = simulateTutor({ students: 500, skills: 3, seed: 1 });
+ */
+export function simulateTutor(options: TutorOptions = {}): SimulatedTutor {
+  checkOptions("simulateTutor", options, [
+    "students",
+    "skills",
+    "answers",
+    "items",
+    "itemSpread",
+    "studentSpread",
+    "gaming",
+    "seed",
+  ]);
+  const course = planCourse(options);
+  const { skills, items } = course;
+  const columns = COLUMNS.map((): number[] => []);
+  for (let student = 0; student < course.students; student++) {
+    simulateStudent(course, student, createRandom(options.seed, "tutor", student), columns);
+  }
+  const levels = [
+    Array.from({ length: course.students }, (_, student) => `s${student + 1}`),
+    skills.map(({ skill }) => skill),
+    course.ease.map((_, item) => `${skills[Math.floor(item / items)].skill}-${(item % items) + 1}`),
+  ];
+  const typed = columns.map((cells, index) =>
+    levels[index] ? labelColumn(Int32Array.from(cells), levels[index]) : numberColumn(cells),
+  );
+  return { kind: "simulatedTutor", log: makeTable(COLUMNS, typed), skills, notes: [] };
+}

@@ -1,0 +1,16 @@
+export { mergeMoments } from "../../data/moments.ts";
+export type { SqlColumnType, SqlTypes } from "./column-types.ts";
+export type { SqlDialect } from "./dialects/dialect.ts";
+export {
+  type CountColumnOption,
+  type CountsSqlOptions,
+  countsSql,
+  expandCounts,
+  type MomentsSqlOptions,
+  momentsFromSql,
+  momentsSql,
+} from "./moments.ts";
+export { type SequencesSqlOptions, sequencesSql } from "./sequences.ts";
+export type { SqlSource, SqlTableTarget } from "./target.ts";
+export { type SampleSqlOptions, sampleSql } from "./target.ts";
+export { type SqlTarget, type ToSqlOptions, toSql } from "./to-sql.ts";

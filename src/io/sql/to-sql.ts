@@ -1,0 +1,250 @@
+import { CausalError } from "../../core/error.ts";
+import { checkDistinct } from "../../core/names.ts";
+import { checkChoice, checkOptions } from "../../core/options.ts";
+import { quote } from "../../core/wording.ts";
+import { signatureOf } from "../../data/formula/functions.ts";
+import {
+  checkLogOptions,
+  instantOf,
+  isPerStudent,
+  LOG_OPTION_KEYS,
+  type LogOptions,
+  parseVariables,
+} from "../../data/formula/options.ts";
+import { type Expression, inVariable, isCall, nodesOf } from "../../data/formula/tree.ts";
+import { checkLimit } from "../../data/table/limits.ts";
+import { textCell, textSql, whiteSpace } from "./cells.ts";
+import { checkTypes, type SqlTypes } from "./column-types.ts";
+import type { SqlDialect } from "./dialects/dialect.ts";
+import { chooseZone, columnOf, EVENT, idOf, NUMBERED, type SqlLog, STUDENT } from "./log.ts";
+import { createChecker } from "./operators.ts";
+import { defineTable, list, PREFIX, withTables } from "./stage.ts";
+import { Students } from "./students.ts";
+import { checkDistinctNames, chooseDialect, nameSql, type SqlSource, sourceSql } from "./target.ts";
+
+/** A roster of this size that matches nobody is a mistake, not chance. */
+const FEWEST_TO_EXPECT_A_MATCH = 10;
+
+const LOGGED = `${PREFIX}logged`;
+const CHECKED = `${PREFIX}checked`;
+
+/** The log's distinct ids, as they are stored. With no roster, they are the roster. */
+function renderLoggedIds(log: SqlLog): string {
+  const id = `${columnOf(log, EVENT, log.student)} AS ${nameSql(log.dialect, log.student)}`;
+  return defineTable(LOGGED, `SELECT DISTINCT ${id} FROM ${log.events}`);
+}
+
+function renderNumbered(log: SqlLog): string {
+  const id = textCell(log.dialect, columnOf(log, STUDENT, log.student));
+  const number = `CAST(dense_rank() OVER (ORDER BY ${PREFIX}id${log.dialect.binary}) AS INTEGER)`;
+  const named = `SELECT *, ${id} AS ${PREFIX}id FROM ${log.roster}`;
+  return defineTable(NUMBERED, `SELECT *, ${number} AS ${PREFIX}number FROM (${named}) AS ${PREFIX}named`);
+}
+
+/** Each id as text, with its rows in the roster, and whether the log has it. */
+function renderIds(log: SqlLog): string {
+  const logged = textCell(log.dialect, nameSql(log.dialect, log.student));
+  const listed = log.hasRoster ? `\n    UNION ALL SELECT ${PREFIX}id, 1, 0 FROM ${NUMBERED}` : "";
+  const both = `SELECT ${logged} AS id, 0 AS listed, 1 AS logged FROM ${LOGGED}${listed}`;
+  return defineTable(
+    `${PREFIX}ids`,
+    `SELECT id, sum(listed) AS listed, max(logged) AS logged FROM (${both}) AS ${PREFIX}both GROUP BY id`,
+  );
+}
+
+/** Groups the ids that differ only by case, spaces or leading zeros. */
+function renderSpellings({ dialect }: SqlLog): string {
+  const unspaced = dialect.removeMatches("lower(id)", dialect.quoteText(`[${whiteSpace(dialect)}]`));
+  const columns = [
+    "min(CASE WHEN listed > 0 THEN id END) AS known",
+    "min(CASE WHEN listed = 0 THEN id END) AS stranger",
+    "min(CASE WHEN listed > 1 THEN id END) AS repeated",
+    "sum(CASE WHEN id IS NULL THEN listed ELSE 0 END) AS blank_rows",
+    "sum(CASE WHEN id IS NULL THEN logged ELSE 0 END) AS blank_events",
+    "sum(listed) AS listed_ids",
+    "sum(listed * logged) AS matched_ids",
+  ];
+  return defineTable(
+    `${PREFIX}spellings`,
+    `SELECT ${columns.join(", ")}\n  FROM ${PREFIX}ids GROUP BY ${dialect.removeMatches(unspaced, "'^0+'")}`,
+  );
+}
+
+/** A table of one row, with `ok`. Computing it stops the query for the ids that `constructVariables` refuses. */
+function renderIdChecks(log: SqlLog): string[] {
+  const { dialect } = log;
+  const say = (message: string) => textSql(dialect, message);
+  const name = quote(log.student);
+  const nearMiss = "min(CASE WHEN known IS NOT NULL THEN stranger END)";
+  const faults = [
+    [
+      "sum(blank_rows) > 0",
+      say(`Column ${name} of the roster has a missing cell. Take that row off the roster.`),
+    ],
+    ["min(repeated) IS NOT NULL", `${say("Keep one row per student. The roster repeats ")} || min(repeated)`],
+    [
+      `${nearMiss} IS NOT NULL`,
+      `${say("An id of the log differs from the roster's only by case, spaces or leading zeros. Spell ids the same way in both: ")} || ${nearMiss}`,
+    ],
+    [
+      `sum(listed_ids) >= ${FEWEST_TO_EXPECT_A_MATCH} AND sum(matched_ids) = 0 AND count(stranger) > 0`,
+      say(`No id in column ${name} of the log is on the roster. Use the same ids in both.`),
+    ],
+  ];
+  if (log.options.missing !== "drop")
+    faults.push([
+      "sum(blank_events) > 0",
+      say(`Column ${name} has a missing cell. Fill it in, or pass missing: "drop".`),
+    ]);
+  const cases = faults.map(([fault, message]) => `\n    WHEN ${fault} THEN ${dialect.fail(message)}`);
+  return [
+    renderIds(log),
+    renderSpellings(log),
+    defineTable(CHECKED, `SELECT CASE${cases.join("")}\n    ELSE TRUE END AS ok FROM ${PREFIX}spellings`),
+  ];
+}
+
+/** The options of `constructVariables`, less the roster, which is a table of the target. */
+export interface ToSqlOptions extends LogOptions {
+  /** Each new column's name and formula. */
+  readonly variables: Readonly<Record<string, string>>;
+  /** Formulas over the events at or after the cutoff, in which `day()` counts from the cutoff. */
+  readonly outcomes?: Readonly<Record<string, string>>;
+  /** One row per student, or per student and whole week. Default `"student"`. */
+  readonly per?: "student" | "week";
+}
+
+/** The engine, and the tables that it holds. */
+export interface SqlTarget {
+  readonly dialect: SqlDialect;
+  readonly events: SqlSource;
+  /** The result has its rows, and keeps its columns. Default: everyone in the log. */
+  readonly roster?: SqlSource;
+  /** The types of columns, where the formulas do not show them. Default: all are inferred. */
+  readonly types?: SqlTypes;
+}
+
+function checkPeriod(options: ToSqlOptions, log: SqlLog): void {
+  const refuse = (message: string) => {
+    throw new CausalError("invalid-option", message);
+  };
+  const [start, cutoff] = (["start", "cutoff"] as const).map((name) => {
+    const bound = options[name];
+    if (isPerStudent(bound) && !log.hasRoster)
+      refuse(`${name}.column names a column of the roster. Give a roster.`);
+    return bound === undefined || isPerStudent(bound)
+      ? Number.NaN
+      : instantOf(name, bound, options.timeUnit, log.zone);
+  });
+  if (cutoff < start)
+    refuse(
+      `The cutoff (${quote(options.cutoff)}) comes before the start (${quote(options.start)}). Check both.`,
+    );
+  if (Object.keys(options.outcomes ?? {}).length === 0) return;
+  if (options.cutoff === undefined)
+    refuse("outcomes are built from the events at or after the cutoff. Give a cutoff.");
+  if (log.byWeek)
+    throw new CausalError(
+      "unsupported",
+      `outcomes cannot be used with per: "week". Use a later week's row as the outcome.`,
+    );
+}
+
+function describeLog(options: ToSqlOptions, target: SqlTarget, formulas: readonly Expression[]): SqlLog {
+  const { student = "student", timeUnit } = options;
+  const { types: stated = {}, roster } = target;
+  checkTypes(stated);
+  const dialect = chooseDialect(target.dialect);
+  const byWeek = checkChoice("per", options.per ?? "student", ["student", "week"]) === "week";
+  const nodes = formulas.flatMap(nodesOf);
+  const needsTime = (node: Expression) =>
+    node.node === "call" &&
+    (signatureOf(node.name).timed || isCall(node, "first", "last", "previous", "next"));
+  const mentionsTime = [options.time, timeUnit, options.start, options.cutoff].some(
+    (option) => option !== undefined,
+  );
+  return {
+    dialect,
+    options,
+    zone: chooseZone(dialect, options),
+    student,
+    events: `${sourceSql(dialect, "events", target.events)} AS ${EVENT}`,
+    roster: `${roster === undefined ? LOGGED : sourceSql(dialect, "roster", roster)} AS ${STUDENT}`,
+    hasRoster: roster !== undefined,
+    timed: mentionsTime || byWeek || nodes.some(needsTime),
+    byWeek,
+    readsGaps: nodes.some((node) => isCall(node, "gapMinutes", "sessions")),
+    stated,
+    spans: new Map(),
+  };
+}
+
+function renderQuery(
+  log: SqlLog,
+  students: Students,
+  names: readonly string[],
+  values: readonly string[],
+): string {
+  const { dialect } = log;
+  const { id, week, stage } = students;
+  const outputs = [...(week ? ["week"] : []), ...names].map((name) => nameSql(dialect, name));
+  const columns = [...(week ? [week] : []), ...values].map((value, index) => `${value} AS ${outputs[index]}`);
+  const built = students.render();
+  const results = `${PREFIX}results`;
+  // The outputs are not qualified, so the engine refuses one that has the name of a roster column.
+  return withTables(
+    [
+      renderLoggedIds(log),
+      renderNumbered(log),
+      ...renderIdChecks(log),
+      ...[...log.spans.values()].flat(),
+      ...built,
+      defineTable(results, `SELECT${list([id, ...columns])} FROM ${stage.name}`),
+    ],
+    `SELECT ${[`${STUDENT}.*`, ...outputs].join(", ")}
+FROM ${log.roster} JOIN ${results} ON ${id} = ${idOf(log, STUDENT)}
+WHERE (SELECT ok FROM ${CHECKED})
+ORDER BY ${id}${dialect.binary}${week ? `, ${outputs[0]}` : ""}`,
+  );
+}
+
+/**
+ * Writes the query that builds variables from a log, as `constructVariables` does in memory.
+ * Its result has the roster's columns and then one per formula, and is sorted by id as text.
+ *
+ * @throws CausalError `syntax`, `invalid-formula` or `wrong-type` for a bad formula, and `unsupported` or
+ * `limit-exceeded` for what the dialect cannot express.
+ * @example
+ * toSql(
+ *   { variables: { posts: 'count(type == "post")' }, cutoff: "2024-03-04" },
+ *   { dialect: "postgres", events: "clicks", roster: "students" },
+ * );
+ */
+export function toSql(options: ToSqlOptions, target: SqlTarget): string {
+  checkOptions("toSql", options, ["variables", "outcomes", "per", ...LOG_OPTION_KEYS]);
+  checkOptions("The target of toSql", target, ["dialect", "events", "roster", "types"]);
+  checkLogOptions(options);
+  const variables = parseVariables("variables", options.variables);
+  const named = [...variables, ...parseVariables("outcomes", options.outcomes ?? {})];
+  const names = named.map(({ name }) => name);
+  const formulas = named.map(({ formula }) => formula);
+  const log = describeLog(options, target, formulas);
+  const { dialect } = log;
+  checkPeriod(options, log);
+  checkDistinct(names, "variables and outcomes");
+  checkLimit(
+    names.length,
+    dialect.mostColumns,
+    `variables in one ${dialect.label} query`,
+    "Split them into several.",
+  );
+  const kept = new Set([log.student, ...Object.keys(log.stated.roster ?? {})]);
+  checkDistinctNames(dialect, [...kept, ...(log.byWeek ? ["week"] : []), ...names]);
+
+  const students = new Students(log);
+  const check = createChecker(log, formulas);
+  const values = named.map(({ name, formula }, index) =>
+    inVariable(name, () => students.compile(check(formula), index >= variables.length)),
+  );
+  return renderQuery(log, students, names, values);
+}

@@ -1,0 +1,100 @@
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { checkChoice, checkOptions, checkRecord } from "../../core/options.ts";
+import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { counted } from "../../core/wording.ts";
+import { splitSkills } from "../../data/responses/cells.ts";
+import type { Labels } from "../../data/table/labels.ts";
+import type { Data } from "../../data/table/types.ts";
+import { type AfmValidation, validateSkillLog } from "./cross-validate.ts";
+import { resolveSettings } from "./estimate.ts";
+import { AFM_MODEL_KEYS, fitSkillLog } from "./fit.ts";
+import { FOLD_KEYS, type FoldOptions, planFolds } from "./folds.ts";
+import type { LfaCriterion } from "./lfa/types.ts";
+import { readSkillColumn, readWithSkills, saveReading, toSkillLog } from "./read.ts";
+import type { Afm, AfmOptions } from "./types.ts";
+import { resolveTarget } from "./verdict.ts";
+
+export interface SkillComparisonOptions extends Omit<AfmOptions, "skillModel">, FoldOptions, ProgressOptions {
+  /** The skill models by name. Each is a column of the log, or a table with `item` and `skill` columns. */
+  readonly models: Readonly<Record<string, string | Data>>;
+  /** Default "bic". */
+  readonly criterion?: LfaCriterion;
+}
+
+export interface SkillComparison {
+  readonly kind: "skillComparison";
+  readonly criterion: LfaCriterion;
+  /** Best first. */
+  readonly models: readonly {
+    readonly name: string;
+    readonly model: Afm;
+    /** On the same folds for every model. */
+    readonly crossValidation: readonly AfmValidation[];
+  }[];
+  /** The answers that every model was fitted to. */
+  readonly rows: number;
+  readonly notes: readonly Note[];
+}
+
+/** Blanks every column in the rows where any has no skill, since criteria compare only on the same rows. */
+function keepCommonRows(columns: readonly Labels[]): { common: Labels[]; notes: Note[] } {
+  const coverage = new Int32Array(columns[0].codes.length);
+  for (const { codes, levels } of columns) {
+    const hasSkill = levels.map((cell) => splitSkills(cell).length > 0);
+    for (let row = 0; row < codes.length; row++) if (codes[row] >= 0 && hasSkill[codes[row]]) coverage[row]++;
+  }
+  const common = columns.map(({ codes, levels }) => ({
+    codes: codes.map((code, row) => (coverage[row] === columns.length ? code : -1)),
+    levels,
+  }));
+  const partial = coverage.filter((models) => models > 0 && models < columns.length).length;
+  const message = `Left out ${counted(partial, "row")} to which only some of the models give a skill.`;
+  return { common, notes: partial > 0 ? [{ code: "rows-not-shared", message }] : [] };
+}
+
+/**
+ * Fits several skill models to the rows that all of them cover, and ranks them.
+ *
+ * @example
+ * compareSkillModels(log, { models: { textbook: "skill", clusters: proposal } }).models[0].name;
+ */
+export function compareSkillModels(log: Data, options: SkillComparisonOptions): SkillComparison {
+  const modelKeys = AFM_MODEL_KEYS.filter((key) => key !== "skillModel");
+  checkOptions("compareSkillModels", options, [
+    ...modelKeys,
+    ...FOLD_KEYS,
+    ...PROGRESS_KEYS,
+    "models",
+    "criterion",
+    "target",
+  ]);
+  const settings = resolveSettings(options);
+  const target = resolveTarget(options.target);
+  const criterion = checkChoice("criterion", options.criterion ?? "bic", ["bic", "aic"]);
+  const given = Object.entries(checkRecord("models", options.models));
+  if (given.length === 0) throw new CausalError("invalid-option", "models needs at least one skill model.");
+  const readings = given.map(([, model]) => ({
+    ...options,
+    ...(typeof model === "string" ? { skill: model } : { skillModel: model ?? null }),
+  }));
+  const { common, notes } = keepCommonRows(readings.map((reading) => readSkillColumn(log, reading)));
+  const logs = common.map((skills, m) => toSkillLog(readWithSkills(log, skills, readings[m])));
+  const { foldings, notes: foldNotes } = planFolds(log, logs[0].answers, options);
+  const models = logs.map((skillLog, m) => {
+    reportProgress(options, "skill models", m, logs.length);
+    return {
+      name: given[m][0],
+      model: fitSkillLog(skillLog, settings, target, saveReading(log, readings[m])),
+      crossValidation: foldings.map((folding) => validateSkillLog(skillLog, settings, folding, options)),
+    };
+  });
+  models.sort((a, b) => a.model[criterion] - b.model[criterion]);
+  return {
+    kind: "skillComparison",
+    criterion,
+    models,
+    rows: models[0].model.rows,
+    notes: [...notes, ...foldNotes],
+  };
+}

@@ -1,0 +1,266 @@
+import { checkChoice, checkFlag } from "../../core/options.ts";
+import { logit } from "../../numeric/distributions/logit.ts";
+import type { Dependency } from "../../numeric/linalg/cholesky.ts";
+import {
+  createRestraints,
+  maximizeSparse,
+  type Restraints,
+  type SparseFit,
+  type SparseLikelihood,
+} from "../../numeric/optimize/newton.ts";
+import { type ArrowLikelihood, findAliased } from "../../numeric/sparse/arrow.ts";
+import { rowLikelihood } from "../../numeric/sparse/rows.ts";
+import { quantile } from "../../numeric/summary.ts";
+import {
+  type Answers,
+  afmDesign,
+  countRights,
+  createPractice,
+  hasOneSkillEach,
+  type Practice,
+} from "./design.ts";
+import { overlapLikelihood, runLikelihood, SkillSums } from "./likelihood.ts";
+import type { AfmModelOptions, AfmPenalty, FitCriteria } from "./types.ts";
+
+function smoothedShareRight(practice: Practice): number {
+  return (countRights(practice) + 0.5) / (practice.answers.length + 1);
+}
+
+/** One Newton step for each ability, from a model that knows only each skill's share of right answers. */
+function guessAbilities(practices: readonly Practice[], studentCount: number): Float64Array {
+  const surplus = new Float64Array(studentCount);
+  const information = new Float64Array(studentCount).fill(1);
+  for (const practice of practices) {
+    const { students, lengths, rights } = practice;
+    const share = smoothedShareRight(practice);
+    for (let run = 0; run < students.length; run++) {
+      surplus[students[run]] += rights[run] - share * lengths[run];
+      information[students[run]] += share * (1 - share) * lengths[run];
+    }
+  }
+  for (let s = 0; s < studentCount; s++) surplus[s] /= information[s];
+  return surplus;
+}
+
+/** The likelihood of one skill's intercept and slope, with the abilities in `sums` held fixed. */
+function loneLikelihood(sums: SkillSums, practice: Practice): SparseLikelihood {
+  const gradient = new Float64Array(2);
+  return {
+    gradient,
+    evaluate(coefficients) {
+      sums.sum(practice, coefficients[0], coefficients[1]);
+      gradient[0] = sums.interceptGradient;
+      gradient[1] = sums.slopeGradient;
+      return sums.logLikelihood;
+    },
+    solve(_ridge, held, ascent, step) {
+      const first = sums.interceptCurvature + 1e-14;
+      const pull = sums.crossCurvature / first;
+      const second = sums.slopeCurvature * (1 + 1e-10) + 1e-14 - pull * sums.crossCurvature;
+      step[1] = held[1] ? 0 : (ascent[1] - pull * ascent[0]) / second;
+      step[0] = ascent[0] / first - pull * step[1];
+    },
+  };
+}
+
+/**
+ * Fits skills one at a time, given the abilities. As a start for the joint fit, this spends the many steps
+ * that a skill with no finite optimum needs on that skill's few answers alone.
+ */
+export function createSkillFitter(
+  abilities: Float64Array,
+  isBounded: boolean,
+): (practice: Practice) => SparseFit {
+  const sums = new SkillSums(abilities.length);
+  sums.setAbilities(abilities);
+  const restraints = createRestraints(2);
+  restraints.nonNegative[1] = isBounded ? 1 : 0;
+  return (practice) => {
+    const start = Float64Array.of(logit(smoothedShareRight(practice)), 0);
+    return maximizeSparse(loneLikelihood(sums, practice), restraints, start, 1e-8);
+  };
+}
+
+/** A normal prior with a standard deviation of 2 logits: a skill that never slips has no finite ceiling. */
+const CEILING_RIDGE = 0.25;
+/** One of 10 logits for the rest: once any error can pass for a slip, coefficients readily run off. */
+const SLIPPING_RIDGE = 0.01;
+
+export interface AfmSettings {
+  readonly penalty: AfmPenalty;
+  readonly slip: boolean;
+}
+
+export function resolveSettings({ penalty = "datashop", slip = false }: AfmModelOptions): AfmSettings {
+  return { penalty: checkChoice("penalty", penalty, ["datashop", "none"]), slip: checkFlag("slip", slip) };
+}
+
+/** Part of the answers. Opportunities are still counted on all of them. */
+export interface Training {
+  readonly used: Uint8Array;
+  /** Whether each student is wholly in or out. */
+  readonly byStudent: boolean;
+}
+
+export interface AfmProblem {
+  readonly likelihood: ArrowLikelihood;
+  readonly restraints: Restraints;
+  /** The skills' answers where the likelihood sums over runs; otherwise null. */
+  readonly runs: readonly Practice[] | null;
+  /** The student fixed at zero, or -1. */
+  readonly reference: number;
+  /** Columns pinned at zero because others determine them. */
+  readonly aliased: readonly Dependency[];
+  readonly parameters: number;
+}
+
+/** Per student: 1 if some answer in use is wrong, plus 2 if some is right. */
+function findOutcomesSeen({ student, correct, studentNames }: Answers, used?: Uint8Array): Uint8Array {
+  const seen = new Uint8Array(studentNames.length);
+  for (let answer = 0; answer < student.length; answer++) {
+    if (!used || used[answer]) seen[student[answer]] |= 1 << correct[answer];
+  }
+  return seen;
+}
+
+const BOTH_OUTCOMES = 3;
+
+/** The first student with a finite ability, against whom the others are measured. */
+export function chooseReference(answers: Answers, used?: Uint8Array): number {
+  const seen = findOutcomesSeen(answers, used);
+  return seen.includes(BOTH_OUTCOMES)
+    ? seen.indexOf(BOTH_OUTCOMES)
+    : seen.findIndex((outcomes) => outcomes > 0);
+}
+
+/** Zero is the penalty's center. Without a penalty it is just one student's level, so the median serves. */
+export function typicalAbility(
+  answers: Answers,
+  abilities: Float64Array,
+  penalty: AfmPenalty,
+  used?: Uint8Array,
+) {
+  if (penalty === "datashop") return 0;
+  const seen = findOutcomesSeen(answers, used);
+  const finite = abilities.filter((_, student) => seen[student] === BOTH_OUTCOMES);
+  return finite.length > 0 ? quantile(finite, 0.5) : 0;
+}
+
+function selectRuns(answers: Answers, practices: readonly Practice[], training?: Training) {
+  if (!hasOneSkillEach(answers, practices)) return null;
+  if (!training) return practices;
+  if (!training.byStudent) return null;
+  const isUsed = (answer: number) => training.used[answer] === 1;
+  return practices.map((practice) => createPractice(answers, practice.answers.filter(isUsed)));
+}
+
+/**
+ * Pins what the answers cannot determine. Abilities need a reference student when the intercepts can absorb
+ * a shift in all of them. Where steps differ in their number of skills they may not, and fixing a student
+ * would then change the fit.
+ */
+function pinUnidentified(
+  likelihood: ArrowLikelihood,
+  restraints: Restraints,
+  student: number,
+  surelyShifts: boolean,
+) {
+  const position = likelihood.arrow.columns + student;
+  const withoutReference = surelyShifts ? null : findAliased(likelihood, restraints);
+  restraints.pinned[position] = 1;
+  const aliased = findAliased(likelihood, restraints);
+  const shifts = withoutReference === null || aliased.length < withoutReference.length;
+  restraints.pinned[position] = shifts ? 1 : 0;
+  for (const { column } of aliased) restraints.pinned[column] = 1;
+  return { reference: shifts ? student : -1, aliased };
+}
+
+function chooseLikelihood(
+  answers: Answers,
+  practices: readonly Practice[],
+  slip: boolean,
+  training?: Training,
+) {
+  if (slip)
+    return {
+      runs: null,
+      likelihood: rowLikelihood(afmDesign(answers, practices, slip), answers.correct, training?.used),
+    };
+  const runs = selectRuns(answers, practices, training);
+  const likelihood = runs
+    ? runLikelihood(runs, answers.studentNames.length)
+    : overlapLikelihood(answers, practices, training?.used);
+  return { runs, likelihood };
+}
+
+export function poseAfm(
+  answers: Answers,
+  practices: readonly Practice[],
+  { penalty, slip }: AfmSettings,
+  training?: Training,
+): AfmProblem {
+  const { likelihood, runs } = chooseLikelihood(answers, practices, slip, training);
+  const { columns, groups } = likelihood.arrow;
+  const restraints = createRestraints(columns + groups);
+  const { ridge, nonNegative } = restraints;
+  ridge.fill(CEILING_RIDGE, 2 * practices.length, columns);
+  if (penalty === "datashop") {
+    ridge.fill(1, columns);
+    for (let skill = 0; skill < practices.length; skill++) nonNegative[2 * skill + 1] = 1;
+  }
+  const { reference, aliased } =
+    penalty === "none"
+      ? pinUnidentified(
+          likelihood,
+          restraints,
+          chooseReference(answers, training?.used),
+          hasOneSkillEach(answers, practices),
+        )
+      : { reference: -1, aliased: [] };
+  if (slip) ridge.set(ridge.map((value) => value || SLIPPING_RIDGE));
+  const parameters = columns + groups - aliased.length - (reference < 0 ? 0 : 1);
+  return { likelihood, restraints, runs, reference, aliased, parameters };
+}
+
+/** The collinear columns. DataShop's convention pins and discounts none, so only a report needs them found. */
+export function listAliased(
+  problem: AfmProblem,
+  answers: Answers,
+  practices: readonly Practice[],
+  penalty: AfmPenalty,
+) {
+  if (penalty === "none" || hasOneSkillEach(answers, practices)) return problem.aliased;
+  const { likelihood, restraints } = problem;
+  return findAliased(likelihood, {
+    ...restraints,
+    ridge: restraints.ridge.slice().fill(0, 0, 2 * practices.length),
+  });
+}
+
+function startFromRuns({ likelihood, restraints, reference }: AfmProblem, runs: readonly Practice[]) {
+  const { columns, groups } = likelihood.arrow;
+  const guesses = guessAbilities(runs, groups);
+  const abilities = reference < 0 ? guesses : guesses.map((guess) => guess - guesses[reference]);
+  const fitSkill = createSkillFitter(abilities, reference < 0);
+  const start = new Float64Array(columns + groups);
+  for (const [skill, practice] of runs.entries()) start.set(fitSkill(practice).coefficients, 2 * skill);
+  start.set(abilities, columns);
+  for (let j = 0; j < columns; j++) if (restraints.pinned[j]) start[j] = 0;
+  return start;
+}
+
+/** Fits the model from the answers alone, so that a coefficient which they never touch stays at zero. */
+export function solveAfm(problem: AfmProblem): SparseFit {
+  const { likelihood, restraints, runs } = problem;
+  const start = runs ? startFromRuns(problem, runs) : new Float64Array(restraints.ridge.length);
+  return maximizeSparse(likelihood, restraints, start);
+}
+
+export function criteriaOf(
+  { logLikelihood, objective }: SparseFit,
+  parameters: number,
+  rows: number,
+): FitCriteria {
+  const aic = 2 * parameters - 2 * objective;
+  return { logLikelihood, objective, parameters, aic, bic: parameters * Math.log(rows) - 2 * objective };
+}

@@ -1,0 +1,177 @@
+import { checkOptions } from "../../core/options.ts";
+import type { LearningCurvePoint } from "../../data/responses/types.ts";
+import { countLevels } from "../../data/table/labels.ts";
+import type { Data } from "../../data/table/types.ts";
+import { meanAbsoluteError, rootMeanSquaredError } from "../../model/metrics.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { standardErrors } from "../../numeric/sparse/arrow.ts";
+import { type Answers, isRepeated, type Practice, predictAnswers, TYPICAL_CEILING } from "./design.ts";
+import {
+  type AfmProblem,
+  type AfmSettings,
+  criteriaOf,
+  listAliased,
+  poseAfm,
+  resolveSettings,
+  solveAfm,
+  typicalAbility,
+} from "./estimate.ts";
+import { readSkillResponses, SKILL_LOG_KEYS, type SkillLog, saveReading, toSkillLog } from "./read.ts";
+import type {
+  Afm,
+  AfmOptions,
+  SavedReading,
+  SkillEstimates,
+  SkillProgress,
+  StudentAbility,
+} from "./types.ts";
+import { judgeSkill, noteSkills, noteStudents, resolveTarget, type Target } from "./verdict.ts";
+
+/** Observed and predicted success on one skill, by opportunity and overall. */
+function traceProgress(practice: Practice, correct: Uint8Array, predicted: Float64Array): SkillProgress {
+  const { answers, lengths } = practice;
+  let longest = 0;
+  for (let run = 0; run < lengths.length; run++) longest = Math.max(longest, lengths[run]);
+  // Per opportunity: the answers, the right ones, and the sum of their probabilities.
+  const totals = new Float64Array(3 * longest);
+  let finalTotal = 0;
+  for (let run = 0, at = 0; run < lengths.length; run++) {
+    for (let slot = 0; slot < 3 * lengths[run]; slot += 3, at++) {
+      totals[slot]++;
+      totals[slot + 1] += correct[answers[at]];
+      totals[slot + 2] += predicted[answers[at]];
+    }
+    finalTotal += predicted[answers[at - 1]];
+  }
+  const curve: LearningCurvePoint[] = [];
+  let overallTotal = 0;
+  for (let earlier = 0; earlier < longest; earlier++) {
+    const count = totals[3 * earlier];
+    const total = totals[3 * earlier + 2];
+    overallTotal += total;
+    curve.push({
+      opportunity: earlier + 1,
+      answers: count,
+      observed: totals[3 * earlier + 1] / count,
+      predicted: total / count,
+    });
+  }
+  return {
+    answers: answers.length,
+    students: lengths.length,
+    meanOpportunities: answers.length / lengths.length,
+    initialProbability: curve[0].predicted,
+    meanProbability: overallTotal / answers.length,
+    finalProbability: finalTotal / lengths.length,
+    curve,
+  };
+}
+
+export const AFM_MODEL_KEYS = /* @__PURE__ */ (() => [...SKILL_LOG_KEYS, "penalty", "slip"] as const)();
+
+export function orNull(value: number): number | null {
+  return Number.isNaN(value) ? null : value;
+}
+
+/** @param errors - NaN where an ability has no finite estimate. */
+export function listAbilities(
+  answers: Answers,
+  abilities: Float64Array,
+  errors: Float64Array,
+  reference: number,
+) {
+  const counts = countLevels(answers.student, abilities.length);
+  return answers.studentNames.map(
+    (student, s): StudentAbility => ({
+      student,
+      ability: abilities[s],
+      se: s === reference ? 0 : orNull(errors[s]),
+      answers: counts[s],
+    }),
+  );
+}
+
+/** @param errors - NaN where a coefficient is not identified. */
+function readEstimates(
+  problem: AfmProblem,
+  coefficients: Float64Array,
+  errors: Float64Array,
+  practices: readonly Practice[],
+) {
+  const { pinned } = problem.restraints;
+  const canSlip = problem.likelihood.arrow.columns > 2 * practices.length;
+  return practices.map(
+    (practice, k): SkillEstimates => ({
+      intercept: pinned[2 * k] ? null : coefficients[2 * k],
+      slope: pinned[2 * k + 1] || !isRepeated(practice) ? null : coefficients[2 * k + 1],
+      interceptSe: orNull(errors[2 * k]),
+      slopeSe: isRepeated(practice) ? orNull(errors[2 * k + 1]) : null,
+      slip: canSlip ? sigmoid(-TYPICAL_CEILING - coefficients[2 * practices.length + k]) : 0,
+    }),
+  );
+}
+
+/** Fits a log that has been read, and describes the result. */
+export function fitSkillLog(
+  log: SkillLog,
+  settings: AfmSettings,
+  target: Target,
+  reading: SavedReading,
+): Afm {
+  const { answers, practices } = log;
+  const { penalty, slip } = settings;
+  const problem = poseAfm(answers, practices, settings);
+  const { likelihood, restraints, reference } = problem;
+  const aliased = listAliased(problem, answers, practices, penalty);
+  const fit = solveAfm(problem);
+  const errors = standardErrors(likelihood, restraints);
+  for (const { column, on } of aliased) for (const member of [column, ...on]) errors[member] = Number.NaN;
+  const predicted = predictAnswers(answers, practices, fit.coefficients, slip);
+  const skills = readEstimates(problem, fit.coefficients, errors, practices).map((estimates, k) => {
+    const progress = traceProgress(practices[k], answers.correct, predicted);
+    return {
+      skill: log.skillNames[k],
+      ...estimates,
+      ...judgeSkill(estimates, progress, target),
+      ...progress,
+    };
+  });
+  const abilities = fit.coefficients.subarray(likelihood.arrow.columns);
+  const students = listAbilities(answers, abilities, errors.subarray(likelihood.arrow.columns), reference);
+  return {
+    kind: "afm",
+    version: 1,
+    penalty,
+    students,
+    skills,
+    newStudentAbility: typicalAbility(answers, abilities, penalty),
+    ...criteriaOf(fit, problem.parameters, predicted.length),
+    mad: meanAbsoluteError(answers.correct, predicted),
+    rmse: rootMeanSquaredError(answers.correct, predicted),
+    rows: predicted.length,
+    target,
+    reading,
+    notes: [...log.notes, ...noteSkills(log, skills, aliased, penalty), ...noteStudents(students, reference)],
+  };
+}
+
+/**
+ * Fits the additive factors model: logit P(right) = ability + the sum over the step's skills of
+ * (intercept + slope x the student's earlier first attempts on that skill).
+ *
+ * @throws CausalError `limit-exceeded` above 2,000 skills.
+ * @example
+ * fitAfm(log).skills.filter(({ verdict }) => verdict === "overPracticed");
+ * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
+ */
+export function fitAfm(log: Data, options: AfmOptions = {}): Afm {
+  checkOptions("fitAfm", options, [...AFM_MODEL_KEYS, "target"]);
+  const settings = resolveSettings(options);
+  const target = resolveTarget(options.target);
+  return fitSkillLog(
+    toSkillLog(readSkillResponses(log, options)),
+    settings,
+    target,
+    saveReading(log, options),
+  );
+}

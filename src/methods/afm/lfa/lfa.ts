@@ -1,0 +1,244 @@
+import { CausalError } from "../../../core/error.ts";
+import { compareText, recordOf } from "../../../core/names.ts";
+import type { Note } from "../../../core/note.ts";
+import { checkChoice, checkNames, checkNumber, checkOptions } from "../../../core/options.ts";
+import { PROGRESS_KEYS } from "../../../core/progress.ts";
+import { requiredColumn } from "../../../data/responses/read.ts";
+import { firstRows, type Labels, numberCombinations, relabel } from "../../../data/table/labels.ts";
+import { findColumn, hasColumn, readLabels } from "../../../data/table/read.ts";
+import type { Data } from "../../../data/table/types.ts";
+import { clamp } from "../../../numeric/summary.ts";
+import { validateSkillLog } from "../cross-validate.ts";
+import { countColumns } from "../design.ts";
+import { resolveSettings } from "../estimate.ts";
+import { AFM_MODEL_KEYS, fitSkillLog } from "../fit.ts";
+import { FOLD_KEYS, planFolds } from "../folds.ts";
+import { readSkillColumn, readSkillResponses, type SkillLog, saveReading, toSkillLog } from "../read.ts";
+import { findStepKeys, joinSkills, labelAt, START_SKILL } from "../skill-model.ts";
+import type { SkillLogOptions } from "../types.ts";
+import { resolveTarget } from "../verdict.ts";
+import { type Factor, readFactors } from "./factors.ts";
+import { AnswerSets, applyMove, describeChange, replayChanges, type Skill } from "./moves.ts";
+import { ModelScorer, type SearchNode, type SearchOutcome, type SearchPlan, searchModels } from "./search.ts";
+import type {
+  Lfa,
+  LfaChange,
+  LfaNode,
+  LfaOperation,
+  LfaOperator,
+  LfaOptions,
+  LfaRanked,
+  SkillModelRow,
+} from "./types.ts";
+
+/** Every log row's skills after the changes, retries included. */
+function replayOnRows(start: Labels, factors: readonly Factor[], changes: readonly LfaChange[]): Labels {
+  const { keys, count } = numberCombinations([start, ...factors], start.codes.length);
+  const byName = new Map(factors.map((factor) => [factor.name, factor]));
+  const cells = Array.from(firstRows(keys, count), (row) => {
+    const valueFor = (name: string) => labelAt(byName.get(name) ?? start, row);
+    return joinSkills(replayChanges(labelAt(start, row) ?? "", changes, valueFor));
+  });
+  return relabel({ codes: keys, levels: cells }, (cell) => cell || null);
+}
+
+/** Ever longer lists of the log's columns that might identify a step's skills. The last always does. */
+function listKeyChoices(log: Data, factors: readonly Factor[], options: SkillLogOptions): string[][] {
+  const item = requiredColumn(options, "item");
+  const skill = requiredColumn(options, "skill");
+  const { skillModel } = options;
+  const items = hasColumn(log, item) ? [item] : [];
+  const withFactors = [...items, ...factors.filter(({ isInLog }) => isInLog).map(({ name }) => name)];
+  const startKeys = skillModel
+    ? findStepKeys(log, skillModel, options).keys.map(({ inLog }) => inLog)
+    : [skill];
+  const spell = (names: string[]) => [...new Set(names.map((name) => findColumn(log, name) ?? name))];
+  return [...(items.length > 0 ? [items, withFactors] : []), [...withFactors, ...startKeys]].map(spell);
+}
+
+/** One row for each combination of the columns `names`, and whether all rows of one have the same skills. */
+function findSteps(log: Data, names: readonly string[], skills: Labels) {
+  const columns = names.map((name) => readLabels(log, name));
+  const { keys, count } = numberCombinations(columns, skills.codes.length);
+  const rows = firstRows(keys, count);
+  return {
+    columns,
+    rows,
+    isSettled: keys.every((key, row) => skills.codes[row] === skills.codes[rows[key]]),
+  };
+}
+
+/**
+ * The step-to-skill table after some changes. A step is an item where that settles its skills; otherwise
+ * it also has the factors that the changes use, and if need be the skill that it started with.
+ */
+function tabulateSkills(
+  log: Data,
+  allFactors: readonly Factor[],
+  changes: readonly LfaChange[],
+  options: SkillLogOptions,
+): SkillModelRow[] {
+  const skill = requiredColumn(options, "skill");
+  const factors = allFactors.filter(({ name }) =>
+    changes.some((change) => change.op !== "merge" && change.factor === name),
+  );
+  const skills = replayOnRows(readSkillColumn(log, options), factors, changes);
+  const choices = listKeyChoices(log, factors, options);
+  const names =
+    choices.find((choice) => findSteps(log, choice, skills).isSettled) ?? choices[choices.length - 1];
+  const { columns, rows } = findSteps(log, names, skills);
+  const headers = [...names.map((name) => (name === findColumn(log, skill) ? START_SKILL : name)), skill];
+  const cells = [...columns, skills];
+  const byKey = (a: number, b: number) =>
+    columns.reduce((order, { codes }) => order || codes[a] - codes[b], 0);
+  return Array.from(rows.sort(byKey), (row) => recordOf(headers, (_, j) => labelAt(cells[j], row)));
+}
+
+const SEARCH_KEYS = [
+  "factors",
+  "criterion",
+  "operators",
+  "maxModels",
+  "patience",
+  "breadth",
+  "keep",
+  "target",
+] as const;
+const OPERATORS: readonly LfaOperator[] = ["split", "add", "merge"];
+const MOST_MODELS = 200_000;
+
+function planSearch(options: LfaOptions, answers: number, slip: boolean): SearchPlan {
+  const count = (name: "maxModels" | "patience" | "breadth", fallback: number, atMost?: number) =>
+    options[name] === undefined
+      ? fallback
+      : checkNumber(name, options[name], { whole: true, atLeast: 1, atMost });
+  const { operators = OPERATORS, onProgress, signal } = options;
+  if (checkNames("operators", operators).length === 0) {
+    throw new CausalError("invalid-option", 'operators needs at least one of "split", "add" and "merge".');
+  }
+  const criterion = checkChoice("criterion", options.criterion ?? "bic", ["bic", "aic"]);
+  return {
+    criterion,
+    operators: operators.map((operator) => checkChoice("Each of operators", operator, OPERATORS)),
+    maxModels: count("maxModels", clamp(Math.round(2e8 / answers), 500, 20_000), MOST_MODELS),
+    patience: count("patience", options.maxModels === undefined ? 10 : Infinity),
+    breadth: count("breadth", Math.max(10, Math.round(2e6 / answers))),
+    skillCost: countColumns(1, slip) * (criterion === "aic" ? 1 : Math.log(answers) / 2),
+    onProgress,
+    signal,
+  };
+}
+
+function operationsOf(node: SearchNode): LfaOperation[] {
+  const operations: LfaOperation[] = [];
+  for (let { origin } = node; origin; origin = origin.parent.origin)
+    operations.unshift(describeChange(origin.move.change));
+  return operations;
+}
+
+function skillsOf({ origin }: SearchNode, start: readonly Skill[]): Skill[] {
+  const skills = origin ? applyMove(origin.model.skills, origin.move) : [...start];
+  return skills.sort((a, b) => compareText(a.name, b.name));
+}
+
+function withSkills(log: SkillLog, skills: readonly Skill[], sets: AnswerSets): SkillLog {
+  return {
+    ...log,
+    skillNames: skills.map(({ name }) => name),
+    practices: skills.map(({ set }) => sets.practiceOf(set)),
+  };
+}
+
+function toRanked(node: SearchNode, start: readonly Skill[]): LfaRanked {
+  const skills = skillsOf(node, start).map(({ name }) => name);
+  return { id: node.id, skills, operations: operationsOf(node), ...node.criteria };
+}
+
+function toTreeNode({ id, origin, skills, criteria: { aic, bic }, isExpanded }: SearchNode): LfaNode {
+  const operation = origin && describeChange(origin.move.change);
+  return { id, parent: origin?.parent.id ?? null, operation, skills, aic, bic, expanded: isExpanded };
+}
+
+function noteSearch(
+  { stoppedBy, wasScreened }: SearchOutcome,
+  plan: SearchPlan,
+  isValidated: boolean,
+): Note[] {
+  const notes: Note[] = [];
+  if (stoppedBy === "maxModels") {
+    const message = `The search stopped at ${plan.maxModels} models. A higher maxModels may find a better one.`;
+    notes.push({ code: "limit-reached", message });
+  }
+  if (wasScreened) {
+    const message = `Of each model's children, only the ${plan.breadth} most promising were scored. Raise breadth to score more.`;
+    notes.push({ code: "children-screened", message });
+  }
+  if (isValidated) {
+    const message =
+      "The search saw every answer, so cross-validation flatters the best model. Confirm it on new students.";
+    notes.push({ code: "validated-after-search", message });
+  }
+  return notes;
+}
+
+/**
+ * Learning factors analysis: a best-first search for the skill model with the lowest BIC or AIC. It splits
+ * skills by factor values, adds factor values as skills, and merges skills, recounting opportunities each time.
+ *
+ * @example
+ * const { best } = lfa(log, { factors: ["direction", "embedded"] });
+ * best.operations.map(({ description }) => description);
+ * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
+ */
+export function lfa(log: Data, options: LfaOptions): Lfa {
+  checkOptions("lfa", options, [...AFM_MODEL_KEYS, ...SEARCH_KEYS, ...PROGRESS_KEYS, ...FOLD_KEYS]);
+  const settings = resolveSettings(options);
+  const target = resolveTarget(options.target);
+  const keep = checkNumber("keep", options.keep ?? 10, { whole: true, atLeast: 1 });
+  const startLog = toSkillLog(readSkillResponses(log, options));
+  const { answers } = startLog;
+  const plan = planSearch(options, answers.row.length, settings.slip);
+  const { factors, notes } = readFactors(log, options.factors, options, answers.row);
+  const validation = planFolds(log, answers, options);
+
+  const sets = new AnswerSets(answers, factors);
+  const scorer = new ModelScorer(startLog, sets, settings);
+  const outcome = searchModels(scorer, sets, plan);
+  const { criterion } = plan;
+  const leaders = [...outcome.nodes]
+    .sort((a, b) => a.criteria[criterion] - b.criteria[criterion])
+    .slice(0, keep);
+
+  const operations = operationsOf(leaders[0]);
+  const skillModel = tabulateSkills(log, factors, operations, options);
+  const bestLog = withSkills(startLog, skillsOf(leaders[0], scorer.start.skills), sets);
+  const reading = saveReading(log, options);
+  const start = fitSkillLog(startLog, settings, target, reading);
+  const isChanged = operations.length > 0;
+  const model = isChanged ? fitSkillLog(bestLog, settings, target, { ...reading, skillModel }) : start;
+  const crossValidation = validation.foldings.map((folding) => {
+    const before = validateSkillLog(startLog, settings, folding, options);
+    return {
+      by: folding.by,
+      start: before,
+      best: isChanged ? validateSkillLog(bestLog, settings, folding, options) : before,
+    };
+  });
+  return {
+    kind: "lfa",
+    criterion,
+    start,
+    best: { id: leaders[0].id, model, operations, skillModel },
+    ranked: leaders.map((node) => toRanked(node, scorer.start.skills)),
+    tree: outcome.nodes.map(toTreeNode),
+    crossValidation,
+    modelsScored: outcome.nodes.length,
+    stoppedBy: outcome.stoppedBy,
+    notes: [
+      ...startLog.notes,
+      ...notes,
+      ...validation.notes,
+      ...noteSearch(outcome, plan, isChanged && crossValidation.length > 0),
+    ],
+  };
+}

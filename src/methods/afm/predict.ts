@@ -1,0 +1,94 @@
+import {
+  aNumber,
+  aProbability,
+  arrayOf,
+  aText,
+  checkSaved,
+  objectWith,
+  optional,
+  type SavedForm,
+} from "../../core/saved.ts";
+import { withAnswerColumns } from "../../data/responses/per-answer.ts";
+import { requiredColumn } from "../../data/responses/read.ts";
+import { makeTable, numberColumn, withColumns } from "../../data/table/build.ts";
+import { hasColumn, rowCount } from "../../data/table/read.ts";
+import type { Data, Table } from "../../data/table/types.ts";
+import { logit } from "../../numeric/distributions/logit.ts";
+import { countColumns, predictAnswers, TYPICAL_CEILING } from "./design.ts";
+import type { Rasch } from "./rasch.ts";
+import { readSkillResponses, type SkillLog, toSkillLog } from "./read.ts";
+import { matchSkills, mergeReading, readingShape, studentsShape } from "./saved.ts";
+import type { Afm, SkillLogOptions } from "./types.ts";
+
+function afmForm(): SavedForm {
+  const skill = objectWith({
+    skill: aText,
+    intercept: optional(aNumber),
+    slope: optional(aNumber),
+    slip: aProbability,
+  });
+  const fields = {
+    students: studentsShape(),
+    skills: arrayOf(skill),
+    newStudentAbility: aNumber,
+    reading: readingShape(),
+  };
+  return { kind: "afm", version: 1, madeBy: "fitAfm", shape: objectWith(fields) };
+}
+
+function predictSkillLog(model: Afm, { answers, skillNames, practices }: SkillLog): Float64Array {
+  const skills = matchSkills(model.skills, skillNames);
+  const canSlip = skills.some(({ slip }) => slip > 0);
+  const columns = countColumns(skills.length, canSlip);
+  const coefficients = new Float64Array(columns + answers.studentNames.length);
+  for (const [k, { intercept, slope, slip }] of skills.entries()) {
+    coefficients.set([intercept ?? 0, slope ?? 0], 2 * k);
+    if (canSlip) coefficients[2 * skills.length + k] = -logit(slip) - TYPICAL_CEILING;
+  }
+  const abilities = new Map(model.students.map(({ student, ability }) => [student, ability]));
+  coefficients.set(
+    answers.studentNames.map((name) => abilities.get(name) ?? model.newStudentAbility),
+    columns,
+  );
+  return predictAnswers(answers, practices, coefficients, canSlip);
+}
+
+/** The model never looks at the answers, so a log of steps still to come may have none. */
+function withSomeAnswers(log: Data, reading: SkillLogOptions): [Data, SkillLogOptions] {
+  const correct = requiredColumn(reading, "correct");
+  if (hasColumn(log, correct)) return [log, reading];
+  const zeros = numberColumn(new Float64Array(rowCount(log)));
+  return [withColumns(log, [correct], [zeros]), { ...reading, answerCodes: undefined }];
+}
+
+/**
+ * The log's rows in order, with `pCorrect`; it is missing for retries and for rows with no skill.
+ * Opportunities are counted within this log, and a new student gets `model.newStudentAbility`.
+ *
+ * @param options - Column names, where they differ from those of the fit.
+ * @throws CausalError `unknown-name` for a skill that the model has not seen.
+ */
+export function predictAfm(model: Afm, log: Data, options: SkillLogOptions = {}): Table {
+  checkSaved(model, afmForm());
+  const reading = mergeReading("predictAfm", model.reading, options);
+  const responses = readSkillResponses(...withSomeAnswers(log, reading));
+  return withAnswerColumns(log, responses, { pCorrect: predictSkillLog(model, toSkillLog(responses)) });
+}
+
+/**
+ * One row per student, with `student` and `ability`: a roster for `analyze` or `constructVariables`.
+ * An ability with no finite estimate is missing.
+ */
+export function studentAbilities(model: Afm | Rasch): Table {
+  const shape = objectWith({ students: studentsShape() });
+  checkSaved(model, afmForm(), { kind: "rasch", version: 1, madeBy: "fitRasch", shape });
+  const { students } = model;
+  const codes = Int32Array.from(students.keys());
+  return makeTable(
+    ["student", "ability"],
+    [
+      { type: "text", codes, levels: students.map(({ student }) => student) },
+      numberColumn(students.map(({ ability, se }) => (se === null ? Number.NaN : ability))),
+    ],
+  );
+}

@@ -1,0 +1,161 @@
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { checkChoice, checkOptions } from "../../core/options.ts";
+import { quote } from "../../core/wording.ts";
+import { readResponses } from "../../data/responses/read.ts";
+import { LOG_KEYS, type LogOptions, type Responses } from "../../data/responses/types.ts";
+import { countLevels } from "../../data/table/labels.ts";
+import type { Data } from "../../data/table/types.ts";
+import { createRestraints, maximizeSparse } from "../../numeric/optimize/newton.ts";
+import { errorFrom } from "../../numeric/sparse/arrow.ts";
+import { predictRows, type SparseRows, wideLikelihood } from "../../numeric/sparse/rows.ts";
+import type { Answers } from "./design.ts";
+import { chooseReference, criteriaOf } from "./estimate.ts";
+import { listAbilities, orNull } from "./fit.ts";
+import { toAnswers } from "./read.ts";
+import type { FitCriteria, StudentAbility } from "./types.ts";
+import { noteOn, noteStudents } from "./verdict.ts";
+
+export interface RaschOptions extends Omit<LogOptions, "skill"> {
+  /**
+   * "ridge" gives abilities a standard normal prior, and difficulties one with a standard deviation of 2
+   * about their common level. "none" fixes one student at zero instead. Default "ridge".
+   */
+  readonly penalty?: "ridge" | "none";
+}
+
+export interface RaschItem {
+  readonly item: string;
+  /** The ability at which half the answers are right. */
+  readonly difficulty: number;
+  /** Given the abilities. Null where the difficulty has no finite estimate. */
+  readonly se: number | null;
+  readonly answers: number;
+}
+
+export interface Rasch extends FitCriteria {
+  readonly kind: "rasch";
+  readonly version: 1;
+  /** Their standard errors take the difficulties as given. */
+  readonly students: readonly StudentAbility[];
+  readonly items: readonly RaschItem[];
+  readonly rows: number;
+  readonly notes: readonly Note[];
+}
+
+const ITEM_RIDGE = 0.25;
+/** Keeps the items' common level finite when every answer is right. */
+const LEVEL_RIDGE = 0.01;
+
+/** A column per item and a last one for their common level, with students as the groups. */
+function raschDesign({ item, items, count }: Responses, { student, studentNames }: Answers): SparseRows {
+  return {
+    columns: items.length + 1,
+    groups: studentNames.length,
+    group: student,
+    starts: new Int32Array(count + 1).map((_, answer) => 2 * answer),
+    entryColumns: new Int32Array(2 * count).map((_, entry) => (entry % 2 ? items.length : item[entry >> 1])),
+    entryValues: new Float64Array(2 * count).fill(1),
+    ceiling: null,
+  };
+}
+
+/** Without a penalty, two students are on one scale only if a chain of shared items joins them. */
+function refuseUnlinked({ item, items }: Responses, { student, studentNames }: Answers): void {
+  const parent = new Int32Array(studentNames.length + items.length).map((_, node) => node);
+  const rootOf = (start: number) => {
+    let node = start;
+    for (; parent[node] !== node; node = parent[node]) parent[node] = parent[parent[node]];
+    return node;
+  };
+  for (let answer = 0; answer < item.length; answer++) {
+    parent[rootOf(student[answer])] = rootOf(studentNames.length + item[answer]);
+  }
+  const apart = studentNames.find((_, other) => rootOf(other) !== rootOf(0));
+  if (apart === undefined) return;
+  throw new CausalError(
+    "not-identified",
+    `No chain of shared items links students ${quote(studentNames[0])} and ${quote(apart)}, so their abilities cannot be compared. Use the default penalty, or fit each set apart.`,
+  );
+}
+
+/** Each coefficient's error with all others held, as Rasch programs report it. */
+function conditionalErrors(
+  design: SparseRows,
+  item: Int32Array,
+  coefficients: Float64Array,
+  ridge: Float64Array,
+) {
+  const information = ridge.slice();
+  for (const [answer, p] of predictRows(design, coefficients).entries()) {
+    information[item[answer]] += p * (1 - p);
+    information[design.columns + design.group[answer]] += p * (1 - p);
+  }
+  return information.map((value) => errorFrom(1 / value, value));
+}
+
+/** @param reference - The student to fix at zero in place of any penalty, or -1. */
+function restrainRasch({ columns, groups }: SparseRows, reference: number) {
+  const restraints = createRestraints(columns + groups);
+  if (reference < 0) {
+    restraints.ridge.fill(ITEM_RIDGE).fill(1, columns);
+    restraints.ridge[columns - 1] = LEVEL_RIDGE;
+  } else {
+    restraints.pinned[columns - 1] = 1;
+    restraints.pinned[columns + reference] = 1;
+  }
+  return restraints;
+}
+
+/**
+ * Fits the Rasch model, logit P(right) = ability - difficulty, by joint maximum likelihood.
+ * It has no skills and no learning, which makes it the baseline for a skill model.
+ *
+ * @throws CausalError `not-identified` without a penalty, if some students share no chain of items.
+ */
+export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
+  checkOptions("fitRasch", options, [...LOG_KEYS.filter((key) => key !== "skill"), "penalty"]);
+  const isPenalized = checkChoice("penalty", options.penalty ?? "ridge", ["ridge", "none"]) === "ridge";
+  const responses = readResponses(log, options, { skills: false, items: true });
+  const answers = toAnswers(responses);
+  if (!isPenalized) refuseUnlinked(responses, answers);
+  const design = raschDesign(responses, answers);
+  const { columns, groups } = design;
+  const reference = isPenalized ? -1 : chooseReference(answers);
+  const restraints = restrainRasch(design, reference);
+  const fit = maximizeSparse(
+    wideLikelihood(design, answers.correct),
+    restraints,
+    new Float64Array(columns + groups),
+  );
+  const { coefficients } = fit;
+  const errors = conditionalErrors(design, responses.item, coefficients, restraints.ridge);
+  const counts = countLevels(responses.item, columns - 1);
+  const items = responses.items.map((item, i) => ({
+    item,
+    difficulty: -coefficients[i] - coefficients[columns - 1],
+    se: orNull(errors[i]),
+    answers: counts[i],
+  }));
+  const students = listAbilities(
+    answers,
+    coefficients.subarray(columns),
+    errors.subarray(columns),
+    reference,
+  );
+  const itemNotes = noteOn(
+    "items-separated",
+    items.filter(({ se }) => se === null).map(({ item }) => item),
+    (listed) =>
+      `Without a penalty the difficulties of ${listed} have no finite estimate, as when every answer is right.`,
+  );
+  return {
+    kind: "rasch",
+    version: 1,
+    students,
+    items,
+    ...criteriaOf(fit, groups + items.length - (isPenalized ? 0 : 1), responses.count),
+    rows: responses.count,
+    notes: [...responses.notes, ...noteStudents(students, reference), ...itemNotes],
+  };
+}

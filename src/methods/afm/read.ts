@@ -1,0 +1,90 @@
+import { CausalError } from "../../core/error.ts";
+import { recordOf } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
+import { studentOfAnswers } from "../../data/responses/per-answer.ts";
+import { readResponses, requiredColumn, resolveColumns } from "../../data/responses/read.ts";
+import { LOG_KEYS, type LogNeeds, type LogOptions, type Responses } from "../../data/responses/types.ts";
+import { labelColumn, makeTable } from "../../data/table/build.ts";
+import type { Labels } from "../../data/table/labels.ts";
+import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { groupRows } from "../../numeric/grouping.ts";
+import { type Answers, createPractice, type Practice } from "./design.ts";
+import { assignSkills, findStepKeys, labelAt } from "./skill-model.ts";
+import type { SavedReading, SkillLogOptions } from "./types.ts";
+
+export const SKILL_LOG_KEYS = /* @__PURE__ */ (() => [...LOG_KEYS, "skillModel"] as const)();
+
+/** The fit solves a dense system with two columns per skill. */
+const MAX_SKILLS = 2000;
+
+/** Answers with one assignment of skills. */
+export interface SkillLog {
+  readonly answers: Answers;
+  readonly skillNames: readonly string[];
+  readonly practices: readonly Practice[];
+  readonly notes: readonly Note[];
+}
+
+/** Reads a log with other cells in its skill column, converting no column that has no role. */
+export function readWithSkills(log: Data, skills: Labels, options: LogOptions, needs?: LogNeeds): Responses {
+  const { skill, ...roles } = resolveColumns(log, options);
+  const names = [...new Set(Object.values(roles))].filter(
+    (name): name is string => name !== null && name !== skill && hasColumn(log, name),
+  );
+  const isId = (name: string) => name === roles.student || name === roles.item;
+  const columns = names.map((name) => readColumn(log, name, isId(name) ? "text" : undefined));
+  const narrow = makeTable([...names, skill], [...columns, labelColumn(skills.codes, skills.levels)]);
+  return readResponses(narrow, options, needs);
+}
+
+export function readSkillResponses(log: Data, options: SkillLogOptions, needs?: LogNeeds): Responses {
+  if (options.skillModel === undefined) return readResponses(log, options, needs);
+  return readWithSkills(log, assignSkills(log, options.skillModel, options), options, needs);
+}
+
+/** Each log row's skills as one cell, from the skill model if there is one. */
+export function readSkillColumn(log: Data, options: SkillLogOptions): Labels {
+  if (options.skillModel !== undefined) return assignSkills(log, options.skillModel, options);
+  return readLabels(log, requiredColumn(options, "skill"));
+}
+
+export function toAnswers(responses: Responses): Answers {
+  const { students, correct, rows } = responses;
+  return { studentNames: students, student: studentOfAnswers(responses), correct, row: rows };
+}
+
+export function toSkillLog(responses: Responses): SkillLog {
+  const { skills, skillStart, count, notes } = responses;
+  if (skills.length > MAX_SKILLS) {
+    throw new CausalError(
+      "limit-exceeded",
+      `The log has ${skills.length} skills, above the limit of ${MAX_SKILLS}. Fit one unit at a time; for an intercept per item, use fitRasch.`,
+    );
+  }
+  const answers = toAnswers(responses);
+  const { starts, rows: entries } = groupRows(responses.skill, skills.length);
+  if (entries.length > count) {
+    const answerOfEntry = new Int32Array(entries.length);
+    for (let answer = 0; answer < count; answer++)
+      answerOfEntry.fill(answer, skillStart[answer], skillStart[answer + 1]);
+    for (let at = 0; at < entries.length; at++) entries[at] = answerOfEntry[entries[at]];
+  }
+  const practices = skills.map((_, k) => createPractice(answers, entries.subarray(starts[k], starts[k + 1])));
+  return { answers, skillNames: skills, practices, notes };
+}
+
+/** The options that say how to read a log, as plain data that shares nothing with the caller's. */
+export function saveReading(log: Data, options: SkillLogOptions): SavedReading {
+  const given = LOG_KEYS.filter((key) => options[key] !== undefined).map((key) => [key, options[key]]);
+  const reading: LogOptions = JSON.parse(JSON.stringify(Object.fromEntries(given)));
+  const { skillModel } = options;
+  if (skillModel === undefined) return reading;
+  const { skill, keys } = findStepKeys(log, skillModel, options);
+  const names = [...keys.map(({ inModel }) => inModel), skill];
+  const columns = names.map((name) => readLabels(skillModel, name));
+  const rows = Array.from(columns[0].codes, (_, row) =>
+    recordOf(names, (_name, j) => labelAt(columns[j], row)),
+  );
+  return { ...reading, skillModel: rows };
+}

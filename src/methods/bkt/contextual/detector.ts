@@ -1,0 +1,189 @@
+import { CausalError } from "../../../core/error.ts";
+import type { Note } from "../../../core/note.ts";
+import { checkOptions, checkText } from "../../../core/options.ts";
+import type { Seed } from "../../../core/random.ts";
+import { aText, checkSaved, objectWith } from "../../../core/saved.ts";
+import { counted, quote } from "../../../core/wording.ts";
+import { studentOfAnswers, withAnswerColumns } from "../../../data/responses/per-answer.ts";
+import { gatherLabels } from "../../../data/responses/read.ts";
+import { readNumbers } from "../../../data/table/read.ts";
+import type { Data, Table } from "../../../data/table/types.ts";
+import { dealFolds } from "../../../model/folds.ts";
+import type { BinaryScores } from "../../../model/metrics.ts";
+import { sigmoid } from "../../../numeric/distributions/logit.ts";
+import { gather, rowsWhere } from "../../../numeric/grouping.ts";
+import { fitLogistic, probabilitiesInto } from "../../../numeric/logistic.ts";
+import { dot, sum } from "../../../numeric/summary.ts";
+import { poolFolds } from "../cross-validate.ts";
+import { aRegression, checkModel } from "../model.ts";
+import { type BktLogOptions, LOG_OPTION_KEYS, readForModel } from "../predict.ts";
+import { type ActionLog, termsOf, walk } from "../walk.ts";
+import { withNeutralContext } from "./neutral.ts";
+import type { AnyBktModel, BktRegression, ContextualBktModel } from "./types.ts";
+
+export interface BktDetectorOptions extends BktLogOptions {
+  /** The column that marks the behavior, 0/1 or false/true. Actions with an empty cell are unlabeled. */
+  readonly label: string;
+  /** Folds of students for the cross-validation. Default 5. */
+  readonly folds?: number;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+/** A logistic regression of a labeled behavior on the terms of contextual knowledge tracing. */
+export interface BktDetector extends BktRegression {
+  readonly kind: "bktDetector";
+  readonly version: 1;
+  readonly label: string;
+  readonly terms: readonly string[];
+  /** The labeled actions. */
+  readonly rows: number;
+  /** Of the detector on held-out students. The tracing model, which never sees a label, is not refitted. */
+  readonly validation: BinaryScores & { readonly folds: readonly Omit<BinaryScores, "calibration">[] };
+  /** What computes the terms. */
+  readonly model: ContextualBktModel;
+  readonly notes: readonly Note[];
+}
+
+const RIDGE = 1;
+
+function nameDetectorTerms({ terms, actionTerms: own }: ContextualBktModel): string[] {
+  return ["known", "right", "known and wrong", "known x time", "known x help", ...own, ...terms];
+}
+
+/** One column per term and one row per answer, averaged over its skills; `skills` counts those. */
+function tabulateTerms(model: ContextualBktModel, actions: ActionLog, unknown: "error" | "skip") {
+  const skills = new Float64Array(actions.responses.count);
+  const columns = nameDetectorTerms(model).map(() => new Float64Array(skills.length));
+  walk(model, actions, unknown, (visit) => {
+    const { answer } = visit;
+    const known = visit.step.knownBefore;
+    const right = Number(visit.action.isRight);
+    const { own, past } = termsOf(model, visit);
+    const [time, , help] = own;
+    skills[answer]++;
+    [known, right, known * (1 - right), known * time, known * help, ...own, ...past].forEach(
+      (value, term) => {
+        columns[term][answer] += (value - columns[term][answer]) / skills[answer];
+      },
+    );
+  });
+  return { columns, skills };
+}
+
+function readMarks(log: Data, name: string): Float64Array {
+  const marks = readNumbers(log, name);
+  const row = marks.findIndex((mark) => mark !== 0 && mark !== 1 && !Number.isNaN(mark));
+  if (row < 0) return marks;
+  throw new CausalError(
+    "invalid-value",
+    `Column ${quote(name)} has ${marks[row]} in row ${row + 1}. Labels are 0, 1 or empty.`,
+  );
+}
+
+function train(label: string, columns: Float64Array[], marks: Float64Array, weights: Float64Array) {
+  const positives = dot(marks, weights);
+  if (positives > 0 && positives < sum(weights))
+    return fitLogistic(columns, marks, { weights, ridge: RIDGE });
+  throw new CausalError(
+    "too-few-rows",
+    `Column ${quote(label)} must have both 0 and 1 among the students outside each fold. Label more students' actions.`,
+  );
+}
+
+/**
+ * Trains a detector of a behavior, such as gaming the tutor, from actions that people have labeled,
+ * and cross-validates it by student. A standard model takes `duration` and `hints` here.
+ *
+ * @example
+ * const detector = fitBktDetector(model, log, { label: "gaming", duration: "seconds", hints: "hints" });
+ */
+export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetectorOptions): BktDetector {
+  checkOptions("fitBktDetector", options, [...LOG_OPTION_KEYS, "label", "folds", "seed"]);
+  const { label, folds = 5, seed } = options;
+  const { actions, unknown, columns: names } = readForModel(model, log, options);
+  const { responses } = actions;
+  const tracing = {
+    ...(model.kind === "bkt" ? withNeutralContext(model, actions, []) : model),
+    columns: names,
+  };
+  const all = tabulateTerms(tracing, actions, unknown);
+  const allMarks = gather(readMarks(log, checkText("label", label)), responses.rows);
+  const labeled = rowsWhere(
+    responses.count,
+    (answer) => all.skills[answer] > 0 && !Number.isNaN(allMarks[answer]),
+  );
+  const columns = all.columns.map((column) => gather(column, labeled));
+  const marks = gather(allMarks, labeled);
+  const students = gatherLabels({ codes: studentOfAnswers(responses), levels: responses.students }, labeled);
+  const foldOf = dealFolds(students.levels.length, folds, seed, "labeled student");
+  const heldOut = Array.from({ length: folds }, (_, fold) => {
+    const isHeld = (_value: number, at: number) => foldOf[students.codes[at]] === fold;
+    const fit = train(
+      label,
+      columns,
+      marks,
+      marks.map((mark, at) => Number(!isHeld(mark, at))),
+    );
+    const chances = probabilitiesInto(fit, columns, new Float64Array(marks.length));
+    return { observed: [...marks.filter(isHeld)], predicted: [...chances.filter(isHeld)] };
+  });
+  const { notes, ...validation } = poolFolds(heldOut);
+  const { intercept, slopes } = train(
+    label,
+    columns,
+    marks,
+    marks.map(() => 1),
+  );
+  const unlabeled = responses.count - marks.length;
+  if (unlabeled > 0)
+    notes.push({
+      code: "unlabeled",
+      message: `${counted(unlabeled, "answer")} without a label served only as history.`,
+    });
+  return {
+    kind: "bktDetector",
+    version: 1,
+    label,
+    terms: nameDetectorTerms(tracing),
+    intercept,
+    slopes: [...slopes],
+    rows: marks.length,
+    validation,
+    model: tracing,
+    notes: [...responses.notes, ...notes],
+  };
+}
+
+/** Each answer's probability of the detector's behavior; NaN where the model has none of its skills. */
+export function detectAnswers(detector: BktDetector, log: Data, options: BktLogOptions) {
+  checkSaved(detector, {
+    kind: "bktDetector",
+    version: 1,
+    madeBy: "fitBktDetector",
+    shape: objectWith({ label: aText }),
+  });
+  const { model, intercept, slopes } = detector;
+  checkSaved(model, {
+    kind: "contextualBkt",
+    version: 1,
+    madeBy: "fitBktDetector",
+    shape: () => checkModel(model),
+  });
+  aRegression(nameDetectorTerms(model).length)(detector, "detector");
+  const { actions, unknown } = readForModel(model, log, options);
+  const { columns, skills } = tabulateTerms(model, actions, unknown);
+  const chances = skills.map((count, answer) =>
+    count > 0
+      ? sigmoid(columns.reduce((total, column, term) => total + slopes[term] * column[answer], intercept))
+      : Number.NaN,
+  );
+  return { responses: actions.responses, chances };
+}
+
+/** The log's rows, in their order, with `pDetected`: the probability that the action shows the detector's behavior. */
+export function predictBktDetector(detector: BktDetector, log: Data, options: BktLogOptions = {}): Table {
+  checkOptions("predictBktDetector", options, LOG_OPTION_KEYS);
+  const { responses, chances } = detectAnswers(detector, log, options);
+  return withAnswerColumns(log, responses, { pDetected: chances });
+}

@@ -1,0 +1,209 @@
+import { CausalError } from "../../../core/error.ts";
+import { checkDistinct } from "../../../core/names.ts";
+import type { Note } from "../../../core/note.ts";
+import { checkChoice, checkNames, checkOptions } from "../../../core/options.ts";
+import { reportProgress } from "../../../core/progress.ts";
+import { counted, quote } from "../../../core/wording.ts";
+import { requiredColumn } from "../../../data/responses/read.ts";
+import { refuseRepeatedSteps } from "../../../data/responses/repeats.ts";
+import { findColumn } from "../../../data/table/read.ts";
+import type { Data } from "../../../data/table/types.ts";
+import { type Coding, learnCodings } from "../../../model/coding.ts";
+import { logit } from "../../../numeric/distributions/logit.ts";
+import { gather, rowsWhere } from "../../../numeric/grouping.ts";
+import { fitLogistic } from "../../../numeric/logistic.ts";
+import { clamp, dot, mean, sum } from "../../../numeric/summary.ts";
+import { fitResponses } from "../fit.ts";
+import { COLUMN_KEYS, FIT_KEYS, pickColumns } from "../settings.ts";
+import { ACTION_KEYS, type ActionLog, readActions, termsOf, walk } from "../walk.ts";
+import { walkWithHindsight } from "./hindsight.ts";
+import { withNeutralContext } from "./neutral.ts";
+import type { BktRegression, ContextualBktModel, ContextualBktOptions } from "./types.ts";
+
+export const CONTEXTUAL_KEYS = [...FIT_KEYS, ...ACTION_KEYS, "form"] as const;
+
+const DEFAULT_SHRINKAGE = 5;
+/** On standardized slopes: as if each had a normal prior with a standard deviation of about 0.14. */
+const RIDGE = 50;
+/** Of labeling and regressing. The second round labels with the first one's model; a third adds next to nothing. */
+const ROUNDS = 2;
+const LARGEST_SUM = 0.98;
+const FEWEST_LABELS = 30;
+
+/** The training table, with one row per step. */
+interface Lessons {
+  readonly past: Float64Array[];
+  readonly own: Float64Array[];
+  readonly right: Float64Array;
+  /** 1 for a step that has two answers after it, else 0. */
+  readonly labeled: Float64Array;
+  readonly withOwn: Float64Array;
+  readonly withoutOwn: Float64Array;
+  /** The log-odds of "known" given the answer, without the action's own terms or any hindsight. */
+  readonly belief: Float64Array;
+}
+
+function collectLessons(model: ContextualBktModel, actions: ActionLog): Lessons {
+  const column = () => new Float64Array(actions.responses.skill.length);
+  const [past, own] = [model.terms.map(column), model.actionTerms.map(column)];
+  const [right, labeled, withOwn, withoutOwn, belief] = [column(), column(), column(), column(), column()];
+  walkWithHindsight(model, actions, "skip", (visit, labels) => {
+    const { entry, action, step, rates } = visit;
+    const terms = termsOf(model, visit);
+    for (let term = 0; term < past.length; term++) past[term][entry] = terms.past[term];
+    for (let term = 0; term < own.length; term++) own[term][entry] = terms.own[term];
+    right[entry] = Number(action.isRight);
+    labeled[entry] = Number(labels.laterAnswers === 2);
+    withOwn[entry] = labels.withOwn;
+    withoutOwn[entry] = labels.withoutOwn;
+    const ifKnown = step.knownBefore * (action.isRight ? 1 - rates.slip : rates.slip);
+    belief[entry] = logit(clamp(ifKnown / step.likelihood, 1e-6, 1 - 1e-6));
+  });
+  return { past, own, right, labeled, withOwn, withoutOwn, belief };
+}
+
+function checkEnoughLabels({ labeled }: Lessons): void {
+  const labels = sum(labeled);
+  if (labels >= FEWEST_LABELS) return;
+  throw new CausalError(
+    "too-few-rows",
+    `Contextual guess and slip need ${FEWEST_LABELS} answers that two more on the same skill follow, got ${labels}. Use fitBkt, or add data.`,
+  );
+}
+
+/** A ridge logistic regression, or `fallback` where the weighted rows are too few or all alike. */
+function regress(
+  columns: Float64Array[],
+  outcome: Float64Array,
+  weights: Float64Array,
+  fallback: BktRegression,
+): BktRegression {
+  const successes = dot(outcome, weights);
+  const failures = sum(weights) - successes;
+  if (Math.min(successes, failures) < 1) return fallback;
+  const { intercept, slopes } = fitLogistic(columns, outcome, { weights, ridge: RIDGE });
+  return { intercept, slopes: [...slopes] };
+}
+
+function fitGuessAndSlip(model: ContextualBktModel, { past, right, labeled, withOwn, withoutOwn }: Lessons) {
+  const wrong = right.map((answer) => 1 - answer);
+  if (model.form === "published") {
+    const guesses = right.map((answer, at) => answer * (1 - withoutOwn[at]));
+    const slips = wrong.map((answer, at) => answer * withoutOwn[at]);
+    return {
+      guess: regress(past, guesses, labeled, model.guess),
+      slip: regress(past, slips, labeled, model.slip),
+    };
+  }
+  // A sequence's last two answers count too: a tutor that stops at mastery makes them unlike the rest.
+  const unknown = withOwn.map((known) => 1 - known);
+  return {
+    guess: regress(past, right, unknown, model.guess),
+    slip: regress(past, wrong, withOwn, model.slip),
+  };
+}
+
+/**
+ * How the action's own terms foretell the hindsight label beyond what the answer and the past say.
+ * Centered, so that a typical action adds no evidence.
+ */
+function fitEvidence(
+  model: ContextualBktModel,
+  { own, past, right, labeled, withOwn, belief }: Lessons,
+  outcome: 0 | 1,
+) {
+  const rows = rowsWhere(right.length, (at) => labeled[at] === 1 && right[at] === outcome);
+  const columns = [...own, belief, ...past].map((column) => gather(column, rows));
+  const fit = regress(columns, gather(withOwn, rows), gather(labeled, rows), model.ifRight);
+  if (fit === model.ifRight) return fit;
+  const slopes = fit.slopes.slice(0, own.length);
+  const means = slopes.map((_, term) => mean(columns[term]));
+  return { intercept: -dot(slopes, means), slopes };
+}
+
+function noteUnrecorded({ responses, durations, hints }: ActionLog): Note[] {
+  return Object.entries({ duration: durations, "hint count": hints }).flatMap(([noun, values]) => {
+    const count = values ? responses.rows.filter((row) => !(values[row] >= 0)).length : 0;
+    const message = `${counted(count, "answer")} with a missing or negative ${noun} counted as ordinary in that respect.`;
+    return count > 0 ? [{ code: "not-recorded", message }] : [];
+  });
+}
+
+function findLimits({ maxGuess, maxSlip }: ContextualBktOptions): ContextualBktModel["limits"] {
+  const isLifted = (maxGuess ?? 0.5) + (maxSlip ?? 0.5) > 1;
+  return { guess: maxGuess ?? 1, slip: maxSlip ?? 1, sum: isLifted ? 2 : LARGEST_SUM };
+}
+
+/** `fitContextualBkt` for actions that have been read from `log`. */
+export function fitActions(
+  actions: ActionLog,
+  log: Data,
+  codings: Coding[],
+  options: ContextualBktOptions,
+): ContextualBktModel {
+  const standard = fitResponses(actions.responses, log, {
+    ...options,
+    shrinkage: options.shrinkage ?? DEFAULT_SHRINKAGE,
+  });
+  const neutral: ContextualBktModel = {
+    ...withNeutralContext(standard, actions, codings),
+    columns: pickColumns(options, [...COLUMN_KEYS, ...ACTION_KEYS]),
+    form: checkChoice("form", options.form ?? "weighted", ["weighted", "published"]),
+    limits: findLimits(options),
+  };
+  // The published labels are those of the standard model, so they leave nothing to repeat.
+  const rounds = neutral.form === "weighted" ? ROUNDS : 1;
+  let model = neutral;
+  for (let round = 0; round < rounds; round++) {
+    reportProgress(options, "context", round, rounds);
+    const lessons = collectLessons(model, actions);
+    checkEnoughLabels(lessons);
+    const [ifWrong, ifRight] = [fitEvidence(neutral, lessons, 0), fitEvidence(neutral, lessons, 1)];
+    model = { ...neutral, ...fitGuessAndSlip(neutral, lessons), ifRight, ifWrong };
+  }
+  let logLikelihood = 0;
+  walk(model, actions, "skip", ({ step }) => {
+    logLikelihood += Math.log(step.likelihood);
+  });
+  reportProgress(options, "context", rounds, rounds);
+  return { ...model, logLikelihood, notes: [...standard.notes, ...noteUnrecorded(actions)] };
+}
+
+/** Checks what only a contextual fit is told, learns how its features are coded, and reads the log. */
+export function prepareContext(log: Data, options: ContextualBktOptions) {
+  const features = checkNames("features", options.features ?? []);
+  checkDistinct(features, "the option features");
+  const answers = findColumn(log, requiredColumn(options, "correct"));
+  const outcome = features.find((name) => answers !== undefined && findColumn(log, name) === answers);
+  if (outcome !== undefined) {
+    throw new CausalError(
+      "invalid-option",
+      `${quote(outcome)} is the answer itself, so leave it out of features.`,
+    );
+  }
+  const held = [options.fixed, ...Object.values(options.fixedBySkill ?? {})];
+  if (held.some((params) => params?.guess !== undefined || params?.slip !== undefined)) {
+    throw new CausalError(
+      "invalid-option",
+      "A contextual model estimates guess and slip per action, so they cannot be fixed. Use fitBkt.",
+    );
+  }
+  const codings = learnCodings(log, features);
+  const actions = readActions(log, options, codings);
+  refuseRepeatedSteps(log, options, actions.responses, actions.durations);
+  return { codings, actions };
+}
+
+/**
+ * Fits knowledge tracing whose guess and slip vary from action to action with the student's history.
+ * An action's own time, hints and features update P(known) after it, and never enter its prediction.
+ *
+ * @throws CausalError `too-few-rows` unless 30 answers have two more after them on the same skill.
+ * @example
+ * fitContextualBkt(log, { duration: "seconds", hints: "hints", features: ["kind"] });
+ */
+export function fitContextualBkt(log: Data, options: ContextualBktOptions = {}): ContextualBktModel {
+  checkOptions("fitContextualBkt", options, CONTEXTUAL_KEYS);
+  const { codings, actions } = prepareContext(log, options);
+  return fitActions(actions, log, codings, options);
+}

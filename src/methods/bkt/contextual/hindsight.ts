@@ -1,0 +1,94 @@
+import type { Note } from "../../../core/note.ts";
+import { checkNumber } from "../../../core/options.ts";
+import type { Rates } from "../trace.ts";
+import { traceBkt } from "../trace.ts";
+import type { BktParams } from "../types.ts";
+import { type ActionLog, type Visit, walk } from "../walk.ts";
+import type { AnyBktModel } from "./types.ts";
+
+interface Answered {
+  readonly isRight: boolean;
+  readonly rates: Rates;
+}
+
+/** P(known at an action), given the belief `known` in it and the answers that followed on the same skill. */
+function reviseByLater(known: number, own: Rates, later: readonly Answered[]): number {
+  let ifKnown = 1;
+  let ifUnknown = 1;
+  for (let at = later.length - 1; at >= 0; at--) {
+    const { isRight, rates } = later[at];
+    const { learn, forget } = at === 0 ? own : later[at - 1].rates;
+    const viaKnown = ifKnown * (isRight ? 1 - rates.slip : rates.slip);
+    const viaUnknown = ifUnknown * (isRight ? rates.guess : 1 - rates.guess);
+    ifKnown = (1 - forget) * viaKnown + forget * viaUnknown;
+    ifUnknown = learn * viaKnown + (1 - learn) * viaUnknown;
+  }
+  const total = known * ifKnown + (1 - known) * ifUnknown;
+  return total > 0 ? (known * ifKnown) / total : known;
+}
+
+/** One value for each answer but the last two, which have no two answers after them. */
+export interface GuessSlipLabels {
+  readonly kind: "guessSlipLabels";
+  /** P(known at the action), from the earlier answers and the next two, leaving out its own. */
+  readonly knownGivenNextTwo: number[];
+  /** The same with its own answer: the exact posterior. */
+  readonly knownGivenOwnAndNextTwo: number[];
+  readonly notes: readonly Note[];
+}
+
+/**
+ * The labels of contextual guess and slip (after Baker, Corbett and Aleven 2008) for one sequence.
+ * A wrong answer's slip label is P(known), and a right answer's guess label is 1 - P(known).
+ * They look two answers ahead, so they must never enter a prediction.
+ */
+export function labelGuessAndSlip(params: BktParams, answers: ArrayLike<number | boolean>): GuessSlipLabels {
+  const { knownBefore, knownGivenAnswer } = traceBkt(params, answers);
+  const rate = (name: keyof Rates) => checkNumber(name, params[name] ?? 0);
+  const rates = { learn: rate("learn"), guess: rate("guess"), slip: rate("slip"), forget: rate("forget") };
+  const answered = Array.from(answers, (answer) => ({ isRight: Boolean(answer), rates }));
+  const revise = (beliefs: number[]) =>
+    beliefs.slice(0, -2).map((known, at) => reviseByLater(known, rates, answered.slice(at + 1, at + 3)));
+  return {
+    kind: "guessSlipLabels",
+    knownGivenNextTwo: revise(knownBefore),
+    knownGivenOwnAndNextTwo: revise(knownGivenAnswer),
+    notes: [],
+  };
+}
+
+/** The labels of one step of a log, from as many of the next two answers as there are. */
+interface Hindsight {
+  readonly laterAnswers: number;
+  readonly withoutOwn: number;
+  readonly withOwn: number;
+}
+
+/** As `walk`, but each step is shown once its student is done, together with what came after it. */
+export function walkWithHindsight(
+  model: AnyBktModel,
+  actions: ActionLog,
+  unknown: "error" | "skip",
+  visit: (step: Visit, hindsight: Hindsight) => void,
+): void {
+  let visits: Visit[] = [];
+  const review = () => {
+    const upcoming = new Map<string, Answered[]>();
+    const labels = visits.reverse().map(({ skill, rates, step, action }) => {
+      const later = upcoming.get(skill.skill) ?? [];
+      upcoming.set(skill.skill, [{ isRight: action.isRight, rates }, ...later.slice(0, 1)]);
+      return {
+        laterAnswers: later.length,
+        withoutOwn: reviseByLater(step.knownBefore, rates, later),
+        withOwn: reviseByLater(step.knownGivenAnswer, rates, later),
+      };
+    });
+    for (let at = visits.length - 1; at >= 0; at--) visit(visits[at], labels[at]);
+    visits = [];
+  };
+  walk(model, actions, unknown, (step) => {
+    if (visits.length > 0 && visits[0].student !== step.student) review();
+    visits.push(step);
+  });
+  review();
+}

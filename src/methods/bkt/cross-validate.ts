@@ -1,0 +1,91 @@
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { checkFlag, checkOptions } from "../../core/options.ts";
+import { reportProgress } from "../../core/progress.ts";
+import { counted } from "../../core/wording.ts";
+import { selectStudents } from "../../data/responses/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { dealFolds } from "../../model/folds.ts";
+import { type BinaryScores, binaryScores } from "../../model/metrics.ts";
+import { CONTEXTUAL_KEYS, fitActions, prepareContext } from "./contextual/fit.ts";
+import type { ContextualBktOptions } from "./contextual/types.ts";
+import { fitResponses } from "./fit.ts";
+import { ACTION_KEYS, predictAnswers, readActions } from "./walk.ts";
+
+export interface BktValidationOptions extends ContextualBktOptions {
+  /** Default 5. */
+  readonly folds?: number;
+  /** Validate `fitContextualBkt`, not `fitBkt`. By default, whenever `duration`, `hints`, `features` or `form` is given. */
+  readonly contextual?: boolean;
+}
+
+/** Scores pooled over all held-out answers. */
+export interface BktValidation extends BinaryScores {
+  readonly kind: "bktValidation";
+  readonly contextual: boolean;
+  readonly folds: readonly Omit<BinaryScores, "calibration">[];
+  readonly notes: readonly Note[];
+}
+
+/** Pools held-out predictions, given fold by fold. A fold with none is not listed. */
+export function poolFolds(folds: readonly { observed: number[]; predicted: number[] }[]) {
+  const filled = folds.filter(({ observed }) => observed.length > 0);
+  if (filled.length === 0) {
+    throw new CausalError(
+      "too-few-rows",
+      "No held-out answer could be predicted: no two folds share a skill. Add students.",
+    );
+  }
+  const scores = binaryScores(
+    filled.flatMap(({ observed }) => observed),
+    filled.flatMap(({ predicted }) => predicted),
+  );
+  const byFold = filled.map(({ observed, predicted }) => {
+    const { rows, auc, rmse, logLoss } = binaryScores(observed, predicted);
+    return { rows, auc, rmse, logLoss };
+  });
+  const notes: Note[] = [];
+  if (byFold.some(({ auc }) => auc === null))
+    notes.push({ code: "one-outcome", message: "AUC is null where only one outcome occurs." });
+  return { ...scores, folds: byFold, notes };
+}
+
+/**
+ * Cross-validates knowledge tracing with each student's answers in one fold, fitting everything anew on the
+ * other folds. The folds depend only on the students and the seed, so two settings can be compared directly.
+ *
+ * @example
+ * crossValidateBkt(log, { duration: "seconds" }).auc - crossValidateBkt(log).auc; // what context adds
+ */
+export function crossValidateBkt(log: Data, options: BktValidationOptions = {}): BktValidation {
+  checkOptions("crossValidateBkt", options, [...CONTEXTUAL_KEYS, "folds", "contextual"]);
+  const { folds = 5, onProgress: _onProgress, ...fitOptions } = options;
+  const hasContext = [...ACTION_KEYS, "form" as const].some((key) => options[key] !== undefined);
+  const contextual = checkFlag("contextual", options.contextual ?? hasContext);
+  const { codings, actions } = contextual
+    ? prepareContext(log, options)
+    : { codings: [], actions: readActions(log, options) };
+  const foldOf = dealFolds(actions.responses.students.length, folds, options.seed, "student");
+  const heldOut = Array.from({ length: folds }, (_, fold) => {
+    reportProgress(options, "folds", fold, folds);
+    const train = selectStudents(actions.responses, (student) => foldOf[student] !== fold);
+    const test = selectStudents(actions.responses, (student) => foldOf[student] === fold);
+    const model = contextual
+      ? fitActions({ ...actions, responses: train }, log, codings, fitOptions)
+      : fitResponses(train, log, fitOptions);
+    const { pCorrect } = predictAnswers(model, { ...actions, responses: test }, "skip");
+    const isScored = (_value: number, answer: number) => !Number.isNaN(pCorrect[answer]);
+    return { observed: [...test.correct.filter(isScored)], predicted: [...pCorrect.filter(isScored)] };
+  });
+  reportProgress(options, "folds", folds, folds);
+  const scores = poolFolds(heldOut);
+  const notes = [...actions.responses.notes, ...scores.notes];
+  const unscored = actions.responses.count - scores.rows;
+  if (unscored > 0) {
+    notes.push({
+      code: "unseen-skills",
+      message: `Left out ${counted(unscored, "answer")} on skills that no other fold has.`,
+    });
+  }
+  return { kind: "bktValidation", contextual, ...scores, notes };
+}

@@ -1,0 +1,158 @@
+import type { Note } from "../../core/note.ts";
+import { checkNumber, checkOptions } from "../../core/options.ts";
+import { createRandom } from "../../core/random.ts";
+import type { LearningCurvePoint } from "../../data/responses/types.ts";
+import type { Data } from "../../data/table/types.ts";
+import type { AnyBktModel } from "./contextual/types.ts";
+import { createClimber, findHighestPeak } from "./fitting/climb.ts";
+import {
+  forestOfLog,
+  LEARN,
+  listSequences,
+  PRIOR,
+  type Problem,
+  type Sequences,
+  tallySequences,
+} from "./fitting/sequences.ts";
+import { NO_PULL } from "./fitting/skill.ts";
+import { flagThinData } from "./flags.ts";
+import { readMastery } from "./mastery.ts";
+import { type BktLogOptions, LOG_OPTION_KEYS, readForModel } from "./predict.ts";
+import { findBounds, readSettings } from "./settings.ts";
+import type { BktSkill } from "./types.ts";
+import { type Visit, walk } from "./walk.ts";
+
+/** "uncertain": the estimate points to one of the two faults, but the log is also consistent with its absence. */
+export type BktVerdict = "already-known" | "badly-taught" | "uncertain" | "fine" | "too-little-data";
+
+/** Half of the 95% point of chi-square on one degree of freedom. */
+const CLEAR_LOSS = 1.92;
+
+/**
+ * Whether the answers fit clearly worse when one bound is moved to `limit`. Unlike a standard error,
+ * a likelihood ratio is still there when the estimate lies at an edge or on a ridge.
+ */
+function rulesOut(sequences: Sequences, side: "lower" | "upper", param: number, limit: number): boolean {
+  const settings = readSettings({}, []);
+  const free: Problem = {
+    sequences,
+    tally: tallySequences(sequences),
+    ...findBounds(settings, settings.fixedFor(null)),
+    pull: NO_PULL,
+    keepsOrder: true,
+  };
+  const narrowed = { ...free, [side]: free[side].map((bound, i) => (i === param ? limit : bound)) };
+  const height = (problem: Problem) =>
+    findHighestPeak(problem, undefined, createRandom(), createClimber()).value;
+  return height(free) - height(narrowed) > CLEAR_LOSS;
+}
+
+/** The model's parameters raise a suspicion, and the skill's answers in the log must bear it out. */
+function judgeSkill(
+  { prior, learn }: BktSkill,
+  sequences: Sequences,
+  highPrior: number,
+  lowLearn: number,
+): BktVerdict {
+  const flags = flagThinData(tallySequences(sequences));
+  if (flags.includes("few-students") || flags.includes("one-answer-each")) return "too-little-data";
+  if (prior >= highPrior)
+    return rulesOut(sequences, "upper", PRIOR, highPrior) ? "already-known" : "uncertain";
+  if (learn < lowLearn) return rulesOut(sequences, "lower", LEARN, lowLearn) ? "badly-taught" : "uncertain";
+  return "fine";
+}
+
+export interface BktDiagnosisOptions extends BktLogOptions {
+  /** The P(known) from which a skill counts as mastered. Default 0.95. */
+  readonly mastery?: number;
+  /** A skill with a prior of at least this is already known. Default 0.85. */
+  readonly highPrior?: number;
+  /** Any other with a learning rate below this is badly taught. Default 0.05. */
+  readonly lowLearn?: number;
+}
+
+export interface BktCurvePoint extends LearningCurvePoint {
+  /** The mean of `knownBefore`. */
+  readonly known: number;
+}
+
+export interface BktSkillDiagnosis
+  extends Pick<BktSkill, "skill" | "prior" | "learn" | "guess" | "slip" | "se"> {
+  readonly verdict: BktVerdict;
+  readonly students: number;
+  readonly answers: number;
+  /** The students who end at or above mastery. */
+  readonly masteredStudents: number;
+  /** The answers given after mastery, and, where there is a `duration`, their total time. */
+  readonly wastedAnswers: number;
+  readonly wastedTime?: number;
+  readonly curve: readonly BktCurvePoint[];
+}
+
+export interface BktDiagnosis {
+  readonly kind: "bktDiagnosis";
+  /** The skills of the log that the model has. */
+  readonly skills: readonly BktSkillDiagnosis[];
+  readonly notes: readonly Note[];
+}
+
+function createTotals() {
+  const curve: { answers: number; right: number; predicted: number; known: number }[] = [];
+  return { answers: 0, masteredStudents: 0, wastedAnswers: 0, wastedTime: 0, curve };
+}
+
+function addVisit(
+  totals: ReturnType<typeof createTotals>,
+  { before, step, action }: Visit,
+  mastery: number,
+): void {
+  const wasMastered = step.knownBefore >= mastery;
+  totals.answers++;
+  // Each student counts once, by the last of their answers.
+  totals.masteredStudents += Number(step.knownAfter >= mastery) - Number(wasMastered && before.answers > 0);
+  if (wasMastered) totals.wastedAnswers++;
+  if (wasMastered && action.duration > 0) totals.wastedTime += action.duration;
+  totals.curve[before.answers] ??= { answers: 0, right: 0, predicted: 0, known: 0 };
+  const point = totals.curve[before.answers];
+  point.answers++;
+  point.right += Number(action.isRight);
+  point.predicted += step.pCorrect;
+  point.known += step.knownBefore;
+}
+
+/** For the course designer: the skills that students already know or fail to learn, and the practice wasted on each. */
+export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosisOptions = {}): BktDiagnosis {
+  checkOptions("diagnoseBkt", options, [...LOG_OPTION_KEYS, "mastery", "highPrior", "lowLearn"]);
+  const mastery = readMastery(options.mastery);
+  const highPrior = checkNumber("highPrior", options.highPrior ?? 0.85, { above: 0, below: 1 });
+  const lowLearn = checkNumber("lowLearn", options.lowLearn ?? 0.05, { above: 0, below: 1 });
+  const { actions, unknown } = readForModel(model, log, options);
+  const totalsOf = new Map<BktSkill, ReturnType<typeof createTotals>>(
+    model.skills.map((skill) => [skill, createTotals()]),
+  );
+  walk(model, actions, unknown, (visit) =>
+    addVisit(totalsOf.get(visit.skill) ?? createTotals(), visit, mastery),
+  );
+  const sequences = listSequences(forestOfLog(actions.responses));
+  const skills = [...totalsOf]
+    .filter(([, { answers }]) => answers > 0)
+    .map(([fitted, { curve, wastedTime, ...counts }]) => {
+      const { skill, prior, learn, guess, slip, se } = fitted;
+      return {
+        skill,
+        verdict: judgeSkill(fitted, sequences[actions.responses.skills.indexOf(skill)], highPrior, lowLearn),
+        ...{ prior, learn, guess, slip, se },
+        students: curve[0].answers,
+        ...counts,
+        ...(actions.durations && { wastedTime }),
+        curve: curve.map(({ answers, right, predicted, known }, earlier) => ({
+          opportunity: earlier + 1,
+          answers,
+          observed: right / answers,
+          predicted: predicted / answers,
+          known: known / answers,
+        })),
+      };
+    });
+  return { kind: "bktDiagnosis", skills, notes: actions.responses.notes };
+}

@@ -1,0 +1,49 @@
+export type { AnswerCodes, LogOptions as TutorLogOptions } from "../../data/responses/types.ts";
+export { type BktBehaviorOptions, explainBkt } from "./contextual/behavior.ts";
+export {
+  type BktDetector,
+  type BktDetectorOptions,
+  fitBktDetector,
+  predictBktDetector,
+} from "./contextual/detector.ts";
+export { fitContextualBkt } from "./contextual/fit.ts";
+export { type GuessSlipLabels, labelGuessAndSlip } from "./contextual/hindsight.ts";
+export type {
+  ActionColumns,
+  AnyBktModel,
+  BktRegression,
+  ContextualBktModel,
+  ContextualBktOptions,
+  ContextualBktSkill,
+} from "./contextual/types.ts";
+export { type BktValidation, type BktValidationOptions, crossValidateBkt } from "./cross-validate.ts";
+export type { BktVerdict } from "./diagnose.ts";
+export {
+  type BktCurvePoint,
+  type BktDiagnosis,
+  type BktDiagnosisOptions,
+  type BktSkillDiagnosis,
+  diagnoseBkt,
+} from "./diagnose.ts";
+export { fitBkt } from "./fit.ts";
+export { type BktAnswer, type BktState, startBkt, updateBkt } from "./live.ts";
+export {
+  type BktMastery,
+  type BktMasteryOptions,
+  type BktPractice,
+  masteryBkt,
+  practiceBkt,
+} from "./mastery.ts";
+export { createBkt, mergeBkt } from "./model.ts";
+export { type BktLogOptions, predictBkt } from "./predict.ts";
+export { type BktStudentsOptions, summarizeBktStudents } from "./students.ts";
+export { type BktTrace, type BktTraceParams, traceBkt } from "./trace.ts";
+export type {
+  BktColumns,
+  BktFlag,
+  BktModel,
+  BktOptions,
+  BktParamName,
+  BktParams,
+  BktSkill,
+} from "./types.ts";

@@ -1,0 +1,205 @@
+import { CausalError } from "../../core/error.ts";
+import { indexOfName } from "../../core/names.ts";
+import { checkNumber, checkOptions, checkRecord } from "../../core/options.ts";
+import {
+  aNumber,
+  arrayOf,
+  aText,
+  checkSaved,
+  keyedBy,
+  objectWith,
+  optional,
+  refuseDamaged,
+  type Shape,
+  shapeOf,
+} from "../../core/saved.ts";
+import { quote } from "../../core/wording.ts";
+import { answerDecoder, splitSkills } from "../../data/responses/cells.ts";
+import { LIST_SEPARATOR } from "../../data/table/cells.ts";
+import type { Cell } from "../../data/table/types.ts";
+import { codeColumns } from "../../model/coding.ts";
+import {
+  type Action,
+  extendHabits,
+  type Habits,
+  HISTORY_SIZE,
+  type History,
+  NO_HABITS,
+} from "./contextual/history.ts";
+import type { AnyBktModel, ContextualBktSkill } from "./contextual/types.ts";
+import { aCount, checkModel, checkModelFrame, checkSkill, numbers } from "./model.ts";
+import { advance, type BktTrack, beginTrack } from "./tracer.ts";
+import type { BktSkill } from "./types.ts";
+
+/**
+ * One student's knowledge, as plain JSON. It lists only the skills that were practiced, by name,
+ * so it goes on working with a refitted model of either kind.
+ */
+export interface BktState {
+  readonly kind: "bktState";
+  readonly version: 1;
+  /** The student's level of the model's `priorBy`. */
+  readonly group?: string;
+  readonly skills: readonly BktTrack[];
+  /** Only under a contextual model. */
+  readonly habits?: Habits;
+}
+
+type Id = string | number;
+
+/** One first attempt. What the model does not use is ignored. */
+export interface BktAnswer {
+  /** Several as "a~~b" or an array. */
+  readonly skill: Id | readonly Id[];
+  /** False or true; or 0 or 1, or else one of the model's `answerCodes`. */
+  readonly correct: boolean | number | string;
+  /** In the unit of the fitted log. */
+  readonly duration?: number | null;
+  readonly hints?: number | null;
+  /** A value for each of a contextual model's `features`. Default: their means in the fitted log. */
+  readonly features?: Readonly<Record<string, Cell>>;
+  /** The levels of `guessSlipBy` and `learnBy`. One that was not fitted, or none, gets the skill's rates. */
+  readonly item?: Id;
+  readonly resource?: Id;
+}
+
+const ANSWER_KEYS = ["skill", "correct", "duration", "hints", "features", "item", "resource"] as const;
+
+export function readId(name: string, id: unknown): string | undefined {
+  if (id === undefined) return undefined;
+  if (typeof id === "string" || Number.isFinite(id)) return String(id);
+  throw new CausalError("invalid-option", `${name} must be text or a number, got ${quote(id)}.`);
+}
+
+/** A history begins with two counts. */
+const aHistory: Shape = (value, path) => {
+  numbers(HISTORY_SIZE)(value, path);
+  const [answers, weight] = value as History;
+  if (answers < 0 || weight < 0) refuseDamaged(`${path} has a negative count`);
+};
+
+const aTrack: Shape = (value, path) =>
+  objectWith({ skill: aText, answers: aCount, logOdds: aNumber, history: optional(aHistory) })(value, path);
+
+const aStateFrame: Shape = (value, path) =>
+  objectWith({
+    group: optional(aText),
+    skills: shapeOf("an array", Array.isArray),
+    habits: optional(objectWith({ history: aHistory, features: keyedBy(aNumber) })),
+  })(value, path);
+
+function checkStateFrame(state: BktState): void {
+  checkSaved(state, { kind: "bktState", version: 1, madeBy: "startBkt", shape: aStateFrame });
+}
+
+export function checkState(state: BktState): void {
+  checkStateFrame(state);
+  arrayOf(aTrack)(state.skills, "state.skills");
+}
+
+/**
+ * The state of a student who has answered nothing yet.
+ * @param options.group - The student's level of the model's `priorBy`: a class, say, or the student's id.
+ */
+export function startBkt(model: AnyBktModel, options: { readonly group?: Id } = {}): BktState {
+  checkModel(model);
+  checkOptions("startBkt", options, ["group"]);
+  const group = readId("group", options.group);
+  return { kind: "bktState", version: 1, ...(group !== undefined && { group }), skills: [] };
+}
+
+function findSkill(model: AnyBktModel, name: string): BktSkill {
+  let index = model.skills.findIndex((skill) => skill?.skill === name);
+  if (index < 0) {
+    checkModel(model);
+    index = indexOfName(
+      name,
+      model.skills.map(({ skill }) => skill),
+      "fitted skill",
+    );
+  }
+  checkSkill(model, model.skills[index], `model.skills[${index}]`);
+  return model.skills[index];
+}
+
+function readSkills(model: AnyBktModel, cell: BktAnswer["skill"]): BktSkill[] {
+  const names = splitSkills(
+    [cell]
+      .flat()
+      .map((id) => readId("skill", id))
+      .join(LIST_SEPARATOR),
+  );
+  if (names.length === 0)
+    throw new CausalError("missing-value", "The answer has no skill. Name one, or skip the update.");
+  return names.map((name) => findSkill(model, name));
+}
+
+function readOutcome(model: AnyBktModel, correct: unknown): boolean {
+  if (typeof correct === "boolean") return correct;
+  const { answerCodes } = model.columns;
+  const outcome =
+    !answerCodes && (correct === 0 || correct === 1) ? correct : answerDecoder(answerCodes)(String(correct));
+  if (outcome >= 0) return outcome === 1;
+  const codes = answerCodes ? "one of the model's answerCodes" : "0 or 1";
+  throw new CausalError("invalid-value", `correct must be true, false or ${codes}, got ${quote(correct)}.`);
+}
+
+function readFeatures(model: AnyBktModel, features: BktAnswer["features"]): readonly number[] {
+  if (model.kind === "bkt" || model.codings.length === 0) return [];
+  if (features === undefined) return model.featureMeans;
+  checkRecord("features", features);
+  const absent = model.codings.find(({ name }) => !Object.hasOwn(features, name));
+  const coded = absent ? undefined : codeColumns([features], model.codings);
+  const values = coded?.columns.map(([value]) => value) ?? [];
+  const name = absent?.name ?? coded?.sources[values.findIndex(Number.isNaN)];
+  if (name === undefined) return values;
+  throw new CausalError("missing-value", `The answer lacks the feature ${quote(name)}. Give it in features.`);
+}
+
+function readAction(model: AnyBktModel, answer: BktAnswer): Action {
+  const recorded = (name: "duration" | "hints", atLeast: number) => {
+    const value = answer[name] ?? Number.NaN;
+    return Number.isNaN(value) ? value : checkNumber(name, value, { atLeast });
+  };
+  return {
+    isRight: readOutcome(model, answer.correct),
+    item: readId("item", answer.item),
+    resource: readId("resource", answer.resource),
+    duration: recorded("duration", -Infinity),
+    hints: recorded("hints", 0),
+    features: readFeatures(model, answer.features),
+  };
+}
+
+/**
+ * The state after one more answer; the old state is left as it was. A run of updates equals `predictBkt`.
+ * Only the parts of the model and state that the answer touches are checked, so a call stays cheap.
+ *
+ * @throws CausalError `unknown-name` for a skill that the model lacks.
+ */
+export function updateBkt(model: AnyBktModel, state: BktState, answer: BktAnswer): BktState {
+  checkModelFrame(model);
+  checkStateFrame(state);
+  checkOptions("updateBkt", answer, ANSWER_KEYS);
+  const skills = readSkills(model, answer.skill);
+  const action = readAction(model, answer);
+  const habits = state.habits ?? NO_HABITS;
+  const tracks = state.skills.slice();
+  for (const skill of skills) {
+    const index = tracks.findIndex((track) => track?.skill === skill.skill);
+    if (index >= 0) aTrack(tracks[index], `state.skills[${index}]`);
+    const before = tracks[index] ?? beginTrack(model, skill, state.group);
+    // Rates by level are too many to check at every call.
+    const { track, rates } = advance(model, skill, before, habits, action);
+    const isSound = (rate: number) => rate >= 0 && rate <= 1;
+    if (Number.isNaN(track.logOdds) || ![rates.learn, rates.guess, rates.slip].every(isSound))
+      checkModel(model);
+    tracks[index < 0 ? tracks.length : index] = track;
+  }
+  if (model.kind === "bkt") return { ...state, skills: tracks };
+  return {
+    ...state,
+    skills: tracks,
+    habits: extendHabits(model, skills as ContextualBktSkill[], habits, action),
+  };
+}

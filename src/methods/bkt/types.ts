@@ -1,0 +1,111 @@
+import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import type { Seed } from "../../core/random.ts";
+import type { LogOptions } from "../../data/responses/types.ts";
+
+export interface BktParams {
+  /** P(known) before the first answer. */
+  readonly prior: number;
+  /** P(unknown becomes known) after each answer. */
+  readonly learn: number;
+  /** P(right | unknown). */
+  readonly guess: number;
+  /** P(wrong | known). */
+  readonly slip: number;
+  /** P(known becomes unknown) after each answer. Default 0. */
+  readonly forget?: number;
+}
+
+export type BktParamName = keyof BktParams;
+
+/** The columns that a model reads. A fitted model remembers them for `predictBkt`. */
+export interface BktColumns extends LogOptions {
+  /** A column, such as the item or its template, each of whose levels gets its own guess and slip. */
+  readonly guessSlipBy?: string;
+  /** A column, such as the kind of resource, each of whose levels gets its own learning rate. */
+  readonly learnBy?: string;
+  /**
+   * A column, such as the class, each of whose levels gets its own prior per skill. The student column
+   * instead gives each student one shift of the prior's log-odds, shared by all skills.
+   */
+  readonly priorBy?: string;
+}
+
+export interface BktOptions extends BktColumns, ProgressOptions {
+  /** Guess stays below this. Default 0.5. */
+  readonly maxGuess?: number;
+  /** Slip stays below this. Default 0.5. Bounds that sum to more than 1 permit degenerate fits. */
+  readonly maxSlip?: number;
+  /** Also fit a forgetting rate. Default false. */
+  readonly forget?: boolean;
+  /** Parameters to hold at given values in every skill. */
+  readonly fixed?: Partial<BktParams>;
+  /** The same for single skills, by name; these outrank `fixed`. */
+  readonly fixedBySkill?: Readonly<Record<string, Partial<BktParams>>>;
+  /** Pulls each parameter toward a fit of all skills pooled, with the weight of this many observations. Default 0. */
+  readonly shrinkage?: number;
+  /** The same, from each level of `guessSlipBy`, `learnBy` or `priorBy` toward its skill. Default 5. */
+  readonly levelShrinkage?: number;
+  /** Starting points per skill, at most 10,000. By default from 6 to 40: more where they reach different peaks. */
+  readonly starts?: number;
+  /** Default 0. Each skill draws its starts from its own stream. */
+  readonly seed?: Seed;
+  /** Fit only these skills; `mergeBkt` joins such parts. Default all. */
+  readonly skills?: readonly string[];
+  /**
+   * For data that lists distinct sequences in place of single answers: the column of text such as "0110".
+   * Default "answers", where the data has that column and no `correct` column.
+   */
+  readonly answers?: string;
+  /** With `answers`, the column that says how many students gave each sequence. Default "count". */
+  readonly count?: string;
+}
+
+/** Why a skill's parameters should not be taken at face value. Each flag in use has a note. */
+export type BktFlag =
+  | "one-answer-each"
+  | "all-right"
+  | "all-wrong"
+  | "few-students"
+  | "not-identified"
+  | "at-bound"
+  | "degenerate"
+  | "not-converged";
+
+export interface BktSkill extends Required<BktParams> {
+  readonly skill: string;
+  readonly answers: number;
+  readonly rightAnswers: number;
+  readonly students: number;
+  /** Without any shrinkage penalty. */
+  readonly logLikelihood: number;
+  /** How many values were estimated. */
+  readonly parameters: number;
+  /** Standard errors from the observed information; null if fixed, at a bound or not identified. */
+  readonly se: Readonly<Record<BktParamName, number | null>>;
+  readonly flags: readonly BktFlag[];
+  /** Values by level of `priorBy`, `learnBy` and `guessSlipBy`. A level that is not listed has the skill's value. */
+  readonly levels?: Readonly<Partial<Record<BktParamName, Readonly<Record<string, number>>>>>;
+}
+
+/** What both kinds of model have. */
+export interface BktModelBase {
+  readonly version: 1;
+  /** Sorted by name. */
+  readonly skills: readonly BktSkill[];
+  readonly logLikelihood: number;
+  /** The answers used; one with two skills counts twice. */
+  readonly rows: number;
+  readonly notes: readonly Note[];
+}
+
+export interface BktModel extends BktModelBase {
+  readonly kind: "bkt";
+  readonly columns: BktColumns;
+  readonly parameters: number;
+  /** Null for a model from `createBkt`, which has seen no data. */
+  readonly aic: number | null;
+  readonly bic: number | null;
+  /** Where `priorBy` is the student column: what each student adds to the log-odds of every prior. */
+  readonly studentShifts?: Readonly<Record<string, number>>;
+}

@@ -1,0 +1,82 @@
+// Principal components, from whichever of the two product matrices is smaller.
+import { createRandom } from "../../core/random.ts";
+import { type SymmetricEigen, symmetricEigen } from "../../numeric/linalg/eigen.ts";
+import { addScaled } from "../../numeric/linalg/matrix.ts";
+import { crossProducts, multiply, multiplyTransposed, transpose } from "../../numeric/linalg/product.ts";
+import { dot } from "../../numeric/summary.ts";
+import { type Cloud, rowsOf } from "./points.ts";
+
+/** Directions with less than this share of the leading variance are rounding error. */
+const NEGLIGIBLE = 1e-12;
+const SPARE_VECTORS = 10;
+const POWER_STEPS = 20;
+
+export function centerPoints({ values, count, size }: Cloud): { centered: Cloud; center: Float64Array } {
+  // Offsets from the first row, so that a constant column comes out as exactly zero.
+  const center = new Float64Array(size);
+  for (let i = 0; i < count; i++)
+    for (let j = 0; j < size; j++) center[j] += values[i * size + j] - values[j];
+  for (let j = 0; j < size; j++) center[j] = values[j] + center[j] / count;
+  const centered = new Float64Array(count * size);
+  for (let i = 0; i < count; i++)
+    for (let j = 0; j < size; j++) centered[i * size + j] = values[i * size + j] - center[j];
+  return { centered: { values: centered, count, size }, center };
+}
+
+function orthonormalize(values: Float64Array, count: number, size: number): Float64Array {
+  const rows = rowsOf({ values, count, size });
+  for (const [index, row] of rows.entries()) {
+    const before = dot(row, row);
+    for (const earlier of rows.slice(0, index)) addScaled(row, earlier, -dot(row, earlier));
+    const after = dot(row, row);
+    const scale = after > NEGLIGIBLE ** 2 * before ? 1 / Math.sqrt(after) : 0;
+    for (let j = 0; j < size; j++) row[j] *= scale;
+  }
+  return values;
+}
+
+/** At least the `wanted` leading eigenvectors of a product matrix; by subspace iteration if they are few. */
+function leadingEigen(products: Float64Array, size: number, wanted: number): SymmetricEigen {
+  const count = wanted + SPARE_VECTORS;
+  if (size < 5 * count) return symmetricEigen(products, size);
+  const random = createRandom(0, "subspace");
+  let basis: Float64Array = Float64Array.from({ length: count * size }, () => random.uniform() - 0.5);
+  const apply = () => multiplyTransposed(basis, products, count, size, size);
+  for (let step = 0; step < POWER_STEPS; step++) basis = orthonormalize(apply(), count, size);
+  const { values, vectors } = symmetricEigen(multiplyTransposed(apply(), basis, count, count, size), count);
+  return { values, vectors: multiply(vectors, basis, count, size, count) };
+}
+
+const rankOf = (values: Float64Array) => values.filter((value) => value > NEGLIGIBLE * values[0]).length;
+
+/** At most `wanted` principal scores per point, from the points' centered inner products. */
+export function scoresOfProducts(products: Float64Array, count: number, wanted: number): Cloud {
+  const { values, vectors } = leadingEigen(products, count, wanted);
+  const size = Math.min(wanted, rankOf(values));
+  const scores = new Float64Array(count * size);
+  for (let k = 0; k < size; k++) {
+    const vector = vectors.subarray(k * count, (k + 1) * count);
+    // An eigenvector's sign is arbitrary: point it toward its skew.
+    const length =
+      Math.sqrt(values[k]) * (vector.reduce((total, value) => total + value ** 3, 0) < 0 ? -1 : 1);
+    for (let i = 0; i < count; i++) scores[i * size + k] = vector[i] * length;
+  }
+  return { values: scores, count, size };
+}
+
+/** Centered points on their principal axes. With every axis, all distances are kept. */
+export function principalScores(centered: Cloud, wanted = Infinity): Cloud {
+  const { values, count, size } = centered;
+  if (count <= size) return scoresOfProducts(crossProducts(rowsOf(centered)), count, wanted);
+  const columns = rowsOf({ values: transpose(values, count, size), count: size, size: count });
+  const eigen = symmetricEigen(crossProducts(columns), size);
+  const rank = Math.min(wanted, rankOf(eigen.values));
+  return { values: multiplyTransposed(values, eigen.vectors, count, rank, size), count, size: rank };
+}
+
+/** Each column's sum of squares. */
+export function columnSquares({ values, size }: Cloud): Float64Array {
+  const squares = new Float64Array(size);
+  for (let at = 0; at < values.length; at++) squares[at % size] += values[at] * values[at];
+  return squares;
+}

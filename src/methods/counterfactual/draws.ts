@@ -1,0 +1,114 @@
+// Abduction by drawing, for noise that a row does not settle and for values that it lacks.
+import { CausalError } from "../../core/error.ts";
+import { createRandom, type Random, type Seed } from "../../core/random.ts";
+import { quoteAll } from "../../core/wording.ts";
+import { softmaxInPlace } from "../../numeric/distributions/logit.ts";
+import { gather, rowNumbers } from "../../numeric/grouping.ts";
+import { dot } from "../../numeric/summary.ts";
+import {
+  combine,
+  drawNoise,
+  inferNoise,
+  logLikelihoods,
+  type Noise,
+  predict,
+  type Uniforms,
+  type World,
+} from "./mechanisms.ts";
+import { downstreamOf, type Model } from "./model.ts";
+
+/** Worlds that could be one student's, with the noise behind each. */
+export interface Draws {
+  readonly world: World;
+  readonly noiseOf: (node: number) => Noise;
+}
+
+/** Enough stratified draws to give one binary variable's probability to three decimals. */
+export const DEFAULT_DRAWS = 1000;
+const MOST_CANDIDATES = 400_000;
+const FEWEST_EFFECTIVE_DRAWS = 100;
+
+/** Latin hypercube columns: each has one value in each of `count` equal strata. */
+export function stratifiedUniforms(count: number, random: Random): Uniforms {
+  return () => random.shuffle(Float64Array.from(rowNumbers(count), (stratum) => (stratum + 0.5) / count));
+}
+
+/** Abducts each node of a complete world when it is first asked for. Each node draws from its own stream. */
+export function abductWorld(model: Model, world: World, seed: Seed = 0): Draws {
+  const rows = world[0].length;
+  const found: Noise[] = [];
+  const noiseOf = (index: number) => {
+    const node = model.nodes[index];
+    found[index] ??= inferNoise(
+      node,
+      predict(model, node, world, rows),
+      world[index],
+      stratifiedUniforms(rows, createRandom(seed, "noise", node.name)),
+    );
+    return found[index];
+  };
+  return { world, noiseOf };
+}
+
+/** Draws the unknown values forward from their causes, and weighs each draw by how well it explains the known ones. */
+function weightedWorlds(model: Model, student: Float64Array, count: number, random: Random) {
+  const unknown = model.order.filter((node) => Number.isNaN(student[node]));
+  const isInformative = downstreamOf(model, unknown);
+  const uniforms = stratifiedUniforms(count, random);
+  const world = Array.from(student, (value): Float64Array => new Float64Array(count).fill(value));
+  const weights = new Float64Array(count);
+  for (const index of model.order.filter((node) => isInformative[node])) {
+    const node = model.nodes[index];
+    const predicted = predict(model, node, world, count);
+    if (unknown.includes(index)) world[index] = combine(node, predicted, drawNoise(node, uniforms));
+    else if (model.parents[index].some((parent) => unknown.includes(parent))) {
+      for (const [row, value] of logLikelihoods(node, predicted, world[index]).entries())
+        weights[row] += value;
+    }
+  }
+  softmaxInPlace(weights);
+  return { world, weights, effective: 1 / dot(weights, weights) };
+}
+
+/** Systematic resampling: `count` rows, each as often as its weight says. */
+function resample(weights: Float64Array, count: number): Int32Array {
+  let row = 0;
+  let covered = weights[0];
+  return rowNumbers(count).map((draw) => {
+    while (covered < (draw + 0.5) / count && row < weights.length - 1) covered += weights[++row];
+    return row;
+  });
+}
+
+/**
+ * Draws of one student's world and noise, by likelihood weighting.
+ * @param student - A value per node, NaN where it is unknown.
+ */
+export function drawStudent(model: Model, student: Float64Array, count: number, seed: Seed = 0): Draws {
+  const unknown = model.nodes.filter((_, node) => Number.isNaN(student[node])).map(({ name }) => name);
+  if (unknown.length === 0) {
+    return abductWorld(
+      model,
+      Array.from(student, (value) => new Float64Array(count).fill(value)),
+      seed,
+    );
+  }
+  const random = createRandom(seed, "unknown values");
+  let candidates = weightedWorlds(model, student, count, random);
+  if (!(candidates.effective > 0.99 * count)) {
+    const needed = Math.ceil((2 * count * count) / (candidates.effective || 1));
+    candidates = weightedWorlds(model, student, Math.max(count, Math.min(MOST_CANDIDATES, needed)), random);
+  }
+  if (!(candidates.effective >= Math.min(FEWEST_EFFECTIVE_DRAWS, count / 2))) {
+    throw new CausalError(
+      "not-converged",
+      `Almost no draw of ${quoteAll(unknown)} explains the student's other values. Supply some of them, or check the row.`,
+    );
+  }
+  const rows = resample(candidates.weights, count);
+  return abductWorld(
+    model,
+    candidates.world.map((values) => gather(values, rows)),
+    seed,
+  );
+}

@@ -1,0 +1,333 @@
+import { CausalError } from "../../core/error.ts";
+import { compareText, recordOf } from "../../core/names.ts";
+import { checkFlag, checkNames, checkOptions } from "../../core/options.ts";
+import { quote, quoteAll } from "../../core/wording.ts";
+import { isMoments, type Moments, type PackedMoments, readMoments } from "../../data/moments.ts";
+import { keepComplete } from "../../data/table/missing.ts";
+import type { Data } from "../../data/table/types.ts";
+import type { Graph } from "../../graph/graph.ts";
+import { type AcyclicGraph, readAcyclic } from "../../graph/links.ts";
+import { learnCodings } from "../../model/coding.ts";
+import { covarianceOf } from "../../numeric/covariance.ts";
+import { type CenteredFit, fitLeastSquares, solveLeastSquares } from "../../numeric/least-squares.ts";
+import { submatrix } from "../../numeric/linalg/cholesky.ts";
+import { fitLogistic } from "../../numeric/logistic.ts";
+import { quantileOfSorted } from "../../numeric/summary.ts";
+import {
+  type CategoryEquation,
+  type Equation,
+  type Predictor,
+  predictorOf,
+  type Term,
+  type TermSource,
+  termColumn,
+  termsOf,
+  variablesOf,
+} from "./equations.ts";
+import { levelShares, readVariable } from "./intervention.ts";
+import type { Scm, ScmVariable } from "./scm.ts";
+
+// Fitting one structural equation to columns.
+
+interface TermFit {
+  readonly terms: readonly Term[];
+  readonly fit: CenteredFit;
+  /** -2 x the log-likelihood, up to a constant. */
+  readonly deviance: number;
+  /** What multiplies `fit.inverse` to give the coefficients' covariance. */
+  readonly dispersion: number;
+}
+
+type Fitter = (terms: readonly Term[]) => TermFit;
+
+/** Keeps the log-odds finite where a parent predicts a level perfectly: a normal prior, 4 wide per standard deviation. */
+const SEPARATION_RIDGE = 1 / 16;
+
+function linearFitOf(terms: readonly Term[], fit: ReturnType<typeof fitLeastSquares>): TermFit {
+  const rows = fit.totalWeight;
+  // The floor keeps a perfect fit's rounding error from choosing terms.
+  const deviance = rows * Math.log(Math.max(fit.residualSquares, 1e-12 * fit.totalSquares));
+  return { terms, fit, deviance, dispersion: fit.residualSquares / (rows - terms.length - 1) };
+}
+
+function linearFitter(source: TermSource, outcome: Float64Array): Fitter {
+  return (terms) =>
+    linearFitOf(
+      terms,
+      fitLeastSquares(
+        terms.map((term) => termColumn(term, source)),
+        outcome,
+      ),
+    );
+}
+
+function logisticFitter(source: TermSource, outcome: Float64Array, weights?: Float64Array): Fitter {
+  return (terms) => {
+    const columns = terms.map((term) => termColumn(term, source));
+    let fit = fitLogistic(columns, outcome, { weights });
+    if (fit.separated || !fit.converged)
+      fit = fitLogistic(columns, outcome, { weights, ridge: SEPARATION_RIDGE });
+    return { terms, fit, deviance: -2 * fit.logLikelihood, dispersion: 1 };
+  };
+}
+
+/** A slope per number, and a term per level but the first. */
+function mainTerms(parents: readonly string[], source: TermSource): Term[] {
+  return parents.flatMap((variable): Term[] => {
+    const levels = source.levelsOf(variable);
+    if (levels.length === 0) return [{ type: "slope", variable }];
+    return levels.slice(1).map((level) => ({ type: "level", variable, level }));
+  });
+}
+
+/** Curves of 2, 4, 8 and 16 pieces, with knots at quantiles. The first knot has no term: the intercept is its value. */
+function curvesFor(variable: string, values: Float64Array): Term[][] {
+  const sorted = values.slice().sort();
+  return [2, 4, 8, 16]
+    .map((pieces) => [
+      ...new Set(Array.from({ length: pieces + 1 }, (_, i) => quantileOfSorted(sorted, i / pieces))),
+    ])
+    .filter((knots) => knots.length > 2)
+    .map((knots) => knots.slice(1).map((_, i): Term => ({ type: "knot", variable, knots, at: i + 1 })));
+}
+
+/** Bends a slope into a curve, or adds the product of two parents, for as long as that lowers BIC. */
+function addNonlinearTerms(start: TermFit, fitter: Fitter, source: TermSource, rows: number): TermFit {
+  const numbers = start.terms.flatMap((term) => (term.type === "slope" ? [term.variable] : []));
+  const curves = numbers.flatMap((variable) => curvesFor(variable, source.columnOf(variable)));
+  const products = numbers.flatMap((a, i) =>
+    numbers.slice(0, i).map((b): Term => ({ type: "product", variables: [b, a] })),
+  );
+  const bic = ({ deviance, terms }: TermFit) => deviance + terms.length * Math.log(rows);
+  for (let best = start; ; ) {
+    const { terms } = best;
+    const besides = ([first]: Term[]) =>
+      terms.filter((term) => term.type === "product" || term.variable !== variablesOf(first)[0]);
+    const moves = [
+      ...curves.map((curve) => [...besides(curve), ...curve]),
+      ...products.filter((product) => !terms.includes(product)).map((product) => [...terms, product]),
+    ];
+    const fits = moves.filter((move) => 5 * move.length < rows).map(fitter);
+    const next = fits.reduce(
+      (a, b) => (b.fit.dependencies.length === 0 && bic(b) < bic(a) - 1e-6 ? b : a),
+      best,
+    );
+    if (next === best) return best;
+    best = next;
+  }
+}
+
+function checkIndependent(name: string, { terms, fit }: TermFit): void {
+  if (fit.dependencies.length === 0) return;
+  const dependent = [
+    ...new Set(
+      fit.dependencies
+        .flatMap(({ column, on }) => [...on, column])
+        .flatMap((index) => variablesOf(terms[index])),
+    ),
+  ];
+  throw new CausalError(
+    "dependent-columns",
+    `Among the parents of ${quote(name)}, ${quoteAll(dependent)} determine each other, so their effects cannot be told apart. Remove one of them.`,
+  );
+}
+
+const termKey = (term: Term) => JSON.stringify(term);
+
+/** The fit in its saved form. Each baseline level is listed with an effect of 0, and no variance. */
+function savedPredictor(
+  { terms, fit, dispersion }: TermFit,
+  source: TermSource,
+): { predictor: Predictor; covariance: number[][] } {
+  const baselines = terms.flatMap((term) =>
+    term.type === "level"
+      ? [{ term: { ...term, level: source.levelsOf(term.variable)[0] }, coefficient: 0 }]
+      : [],
+  );
+  const predictor = predictorOf(fit.intercept, [
+    ...baselines,
+    ...terms.map((term, i) => ({ term, coefficient: fit.slopes[i] })),
+  ]);
+  const keys = terms.map(termKey);
+  const positions = termsOf(predictor).map(({ term }) => keys.indexOf(termKey(term)));
+  const covariance = positions.map((i) =>
+    positions.map((j) => (i < 0 || j < 0 ? 0 : dispersion * fit.inverse[i * terms.length + j])),
+  );
+  return { predictor, covariance };
+}
+
+/**
+ * A multinomial logit as one logistic fit per level against the commonest one.
+ * @see Begg and Gray (1984), "Calculation of polychotomous logistic regression parameters using individualized regressions".
+ */
+function fitCategoryEquation(
+  name: string,
+  shares: readonly number[],
+  source: TermSource,
+  fitWith: (fitter: Fitter) => TermFit,
+): CategoryEquation {
+  const codes = source.columnOf(name);
+  const reference = shares.indexOf(Math.max(...shares));
+  const categories = recordOf(source.levelsOf(name), (_, level): Predictor => {
+    if (level === reference) return { intercept: 0, coefficients: {} };
+    const weights = codes.map((code) => (code === level || code === reference ? 1 : 0));
+    const outcome = codes.map((code) => (code === level ? 1 : 0));
+    return savedPredictor(fitWith(logisticFitter(source, outcome, weights)), source).predictor;
+  });
+  return { categories };
+}
+
+export interface FitScmOptions {
+  /**
+   * The variables whose equations may bend and hold products of parents, where BIC prefers that; `true` for all.
+   * Default false: every equation is linear in its parents.
+   */
+  readonly nonlinear?: boolean | readonly string[];
+  /** `"drop"` leaves out incomplete rows. Default `"error"`. */
+  readonly missing?: "error" | "drop";
+}
+
+/** The data as the fits need it. `moments` covers every variable, with a category as its level's position. */
+interface Sample extends TermSource {
+  readonly moments: PackedMoments;
+  readonly variables: ScmVariable[];
+}
+
+function describeColumn(values: Float64Array, levels: readonly string[]): ScmVariable {
+  if (levels.length > 0) return { type: "category", levels, shares: levelShares({ levels }, values) };
+  let [min, max, whole] = [values[0], values[0], true];
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row];
+    if (value < min) min = value;
+    if (value > max) max = value;
+    whole &&= Number.isInteger(value);
+  }
+  return { type: whole && min === 0 && max === 1 ? "binary" : "number", range: [min, max], whole };
+}
+
+function readSample(data: Data | Moments, { graph, find }: AcyclicGraph, missing: "error" | "drop"): Sample {
+  const names = graph.nodes;
+  if (isMoments(data)) {
+    const columnOf = (): never => {
+      throw new CausalError("unsupported", "Nonlinear equations need rows, not moments.");
+    };
+    return {
+      moments: readMoments(data, { names }),
+      variables: names.map(() => ({ type: "number" })),
+      columnOf,
+      levelsOf: () => [],
+    };
+  }
+  const { table, notes } = keepComplete(data, names, missing);
+  const levels = learnCodings(table, names).map((coding) =>
+    coding.type === "category" ? coding.levels : [],
+  );
+  const columns = names.map((name, i) =>
+    readVariable(table, { name, type: levels[i].length > 0 ? "category" : "number", levels: levels[i] }),
+  );
+  return {
+    moments: { ...covarianceOf(columns), names, hasMeans: true, notes },
+    variables: columns.map((values, i) => describeColumn(values, levels[i])),
+    columnOf: (name) => columns[find(name)],
+    levelsOf: (name) => levels[find(name)],
+  };
+}
+
+/** Plain slopes are solved from the moments, so the rows are read once for all such equations. */
+function numberFitter(sample: Sample, node: number, find: (name: string) => number): Fitter {
+  const { names, rows, means, covariance } = sample.moments;
+  return (terms: readonly Term[]) => {
+    if (terms.some(({ type }) => type !== "slope"))
+      return linearFitter(sample, sample.columnOf(names[node]))(terms);
+    const indices = [...terms.flatMap(variablesOf).map(find), node];
+    const scatter = submatrix(covariance, names.length, indices).map((value) => value * (rows - 1));
+    return linearFitOf(
+      terms,
+      solveLeastSquares(
+        scatter,
+        Float64Array.from(indices, (index) => means[index]),
+        rows,
+      ),
+    );
+  };
+}
+
+function readNonlinear(nonlinear: boolean | readonly string[], { graph, find }: AcyclicGraph): Set<number> {
+  if (Array.isArray(nonlinear)) return new Set(checkNames("nonlinear", nonlinear).map(find));
+  return new Set(checkFlag("nonlinear", nonlinear) ? graph.nodes.keys() : []);
+}
+
+function addMoments({ moments, variables }: Sample): ScmVariable[] {
+  const { names, means, covariance } = moments;
+  return variables.map((variable, i) => {
+    const sd = Math.sqrt(covariance[i * names.length + i]);
+    if (!(sd > 0))
+      throw new CausalError(
+        "constant-column",
+        `Column ${quote(names[i])} never varies. Leave it out of the graph.`,
+      );
+    return variable.type === "category" ? variable : { ...variable, mean: means[i], sd };
+  });
+}
+
+/**
+ * Fits each variable of a DAG on its parents: a number by least squares, a 0/1 variable by logistic regression,
+ * and a category by a multinomial logit. From moments, every variable is a number.
+ */
+export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions = {}): Scm {
+  checkOptions("fitScm", options, ["nonlinear", "missing"]);
+  const links = readAcyclic(dag, "fitScm");
+  const { graph, parents, find } = links;
+  if (graph.latent.length > 0) {
+    throw new CausalError(
+      "unsupported",
+      `fitScm needs every node measured, but the graph hides ${quoteAll(graph.latent)}. Use fitSem or estimateEffect.`,
+    );
+  }
+  const nonlinear = readNonlinear(options.nonlinear ?? false, links);
+  const sample = readSample(data, links, options.missing ?? "error");
+  const { rows, notes } = sample.moments;
+  const variables = addMoments(sample);
+  const equations = new Map<string, Equation>();
+  const categoryEquations = new Map<string, CategoryEquation>();
+  const covariances = new Map<string, number[][]>();
+
+  for (const [node, name] of graph.nodes.entries()) {
+    if (parents[node].length === 0) continue;
+    const terms = mainTerms(parents[node].map((parent) => graph.nodes[parent]).sort(compareText), sample);
+    if (rows < terms.length + 2) {
+      throw new CausalError(
+        "too-few-rows",
+        `The equation of ${quote(name)} needs ${terms.length + 2} rows, got ${rows}.`,
+      );
+    }
+    const fitWith = (fitter: Fitter): TermFit => {
+      const linear = fitter(terms);
+      if (variables[node].type !== "category") checkIndependent(name, linear);
+      return nonlinear.has(node) ? addNonlinearTerms(linear, fitter, sample, rows) : linear;
+    };
+    const { type, shares } = variables[node];
+    if (shares) {
+      categoryEquations.set(name, fitCategoryEquation(name, shares, sample, fitWith));
+      continue;
+    }
+    const fitted = fitWith(
+      type === "binary" ? logisticFitter(sample, sample.columnOf(name)) : numberFitter(sample, node, find),
+    );
+    const { predictor, covariance } = savedPredictor(fitted, sample);
+    equations.set(name, type === "binary" ? { ...predictor, link: "logit" } : predictor);
+    covariances.set(name, covariance);
+    if (type === "number") variables[node] = { ...variables[node], noiseSd: Math.sqrt(fitted.dispersion) };
+  }
+  return {
+    kind: "scm",
+    version: 1,
+    graph,
+    variables: recordOf(graph.nodes, (_, node) => variables[node]),
+    equations: Object.fromEntries(equations),
+    categoryEquations: Object.fromEntries(categoryEquations),
+    covariances: Object.fromEntries(covariances),
+    rows,
+    notes,
+  };
+}

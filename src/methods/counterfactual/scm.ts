@@ -1,0 +1,222 @@
+import { CausalError } from "../../core/error.ts";
+import { compareText, indexOfName, lookUp, recordOf } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
+import { checkOptions, checkRecord } from "../../core/options.ts";
+import {
+  aFlag,
+  aNumber,
+  arrayOf,
+  aText,
+  keyedBy,
+  objectWith,
+  oneOf,
+  optional,
+  type SavedForm,
+  type Shape,
+  shapeOf,
+} from "../../core/saved.ts";
+import { quote } from "../../core/wording.ts";
+import { createGraph, type Graph } from "../../graph/graph.ts";
+import { readAcyclic } from "../../graph/links.ts";
+import {
+  aCategoryEquation,
+  anEquation,
+  type CategoryEquation,
+  checkTyped,
+  type Equation,
+  type Equations,
+  isCategoryEquation,
+  type Predictor,
+  termsOf,
+  variablesOf,
+} from "./equations.ts";
+
+/** What a model knows of one variable besides its equation. A fitted model fills in all that applies. */
+export interface ScmVariable {
+  /** A binary variable is 0 or 1. */
+  readonly type: "number" | "binary" | "category";
+  readonly levels?: readonly string[];
+  /** For a category with no equation, how common each level is. */
+  readonly shares?: readonly number[];
+  readonly mean?: number;
+  readonly sd?: number;
+  /** The observed range, which bounds recommendations. */
+  readonly range?: readonly [number, number];
+  /** Whether it takes only whole numbers, so that recommendations move it in whole steps. */
+  readonly whole?: boolean;
+  /** For a number with an equation, the standard deviation of its noise. */
+  readonly noiseSd?: number;
+}
+
+/** A structural causal model. It holds no student's row. */
+export interface Scm {
+  readonly kind: "scm";
+  readonly version: 1;
+  readonly graph: Graph;
+  readonly variables: Readonly<Record<string, ScmVariable>>;
+  /** Of numbers and 0/1 variables. */
+  readonly equations: Equations;
+  readonly categoryEquations: Readonly<Record<string, CategoryEquation>>;
+  /** For each fitted equation, the covariance of its coefficients: slopes, levels, knots, products, each by name. */
+  readonly covariances: Readonly<Record<string, readonly (readonly number[])[]>>;
+  /** The rows it was fitted to; null if its equations were supplied. */
+  readonly rows: number | null;
+  readonly notes: readonly Note[];
+}
+
+const aSpread = /* @__PURE__ */ shapeOf(
+  "a number, at least 0",
+  (value) => Number.isFinite(value) && Number(value) >= 0,
+);
+
+const aVariable: Shape = /* @__PURE__ */ objectWith({
+  type: oneOf("number", "binary", "category"),
+  levels: optional(arrayOf(aText)),
+  shares: optional(arrayOf(aSpread)),
+  mean: optional(aNumber),
+  sd: optional(aSpread),
+  range: optional(arrayOf(aNumber, 2)),
+  whole: optional(aFlag),
+  noiseSd: optional(aSpread),
+});
+
+export const SAVED_SCM: SavedForm = {
+  kind: "scm",
+  version: 1,
+  madeBy: "fitScm or createScm",
+  shape: /* @__PURE__ */ objectWith({
+    variables: keyedBy(aVariable),
+    equations: keyedBy(anEquation),
+    categoryEquations: keyedBy(aCategoryEquation),
+    covariances: keyedBy(arrayOf(arrayOf(aNumber))),
+  }),
+};
+
+export function predictorsOf(equation: Equation | CategoryEquation): Predictor[] {
+  return isCategoryEquation(equation) ? Object.values(equation.categories) : [equation];
+}
+
+/** The graph that the equations imply. `roots` may name variables that no equation mentions. */
+export function graphOfEquations(
+  equations: Readonly<Record<string, Equation | CategoryEquation>>,
+  roots: readonly string[],
+): Graph {
+  const edges = Object.entries(equations).flatMap(([child, equation]) =>
+    predictorsOf(equation)
+      .flatMap(termsOf)
+      .flatMap(({ term }) => variablesOf(term).map((parent) => [parent, child] as const)),
+  );
+  const nodes = [...new Set([...roots, ...edges.map(([parent]) => parent), ...Object.keys(equations)])];
+  return createGraph({ nodes, edges });
+}
+
+export interface CreateScmInput {
+  /** A root needs no equation. */
+  readonly equations: Readonly<Record<string, Equation | CategoryEquation>>;
+  /**
+   * Anything else that is known. Distributions need each root's `mean` and `sd` (or `shares`), and each numeric
+   * equation's `noiseSd`. Default: every variable is a number, unless the equations show otherwise.
+   */
+  readonly variables?: Readonly<Record<string, Partial<ScmVariable>>>;
+}
+
+/** The type and levels that a variable's own equation, or its use in others, implies. */
+function inferVariable(name: string, equations: CreateScmInput["equations"]): ScmVariable {
+  const own = lookUp(equations, name);
+  if (own && isCategoryEquation(own))
+    return { type: "category", levels: Object.keys(own.categories).sort(compareText) };
+  if (own) return { type: own.link ? "binary" : "number" };
+  const used = Object.values(equations)
+    .flatMap(predictorsOf)
+    .flatMap(({ levels }) => Object.keys(lookUp(levels, name) ?? {}));
+  return used.length > 0
+    ? { type: "category", levels: [...new Set(used)].sort(compareText) }
+    : { type: "number" };
+}
+
+/** Refuses a term or equation that does not suit its variable's type. */
+export function checkTypes({ variables, equations, categoryEquations }: Scm): void {
+  const refuse = (name: string, problem: string): never => {
+    throw new CausalError("wrong-type", `${quote(name)} ${problem}.`);
+  };
+  for (const [name, { type, levels, shares }] of Object.entries(variables)) {
+    const own = lookUp(equations, name) ?? lookUp(categoryEquations, name);
+    if (type === "category" && !levels?.length) refuse(name, "is a category, so it needs levels");
+    if (shares && shares.length !== levels?.length) refuse(name, "needs one share per level");
+    if (!own) continue;
+    if (inferVariable(name, { [name]: own }).type !== type)
+      refuse(name, `has type ${quote(type)}, which its equation does not give`);
+    for (const level of isCategoryEquation(own) ? (levels ?? []) : []) {
+      indexOfName(
+        level,
+        Object.keys((own as CategoryEquation).categories),
+        `predictor of ${quote(name)} for`,
+        "unknown-level",
+      );
+    }
+    for (const { term } of predictorsOf(own).flatMap(termsOf)) {
+      for (const parent of variablesOf(term)) {
+        const known = lookUp(variables, parent) ?? refuse(parent, "is not among the model's variables");
+        if ((known.type === "category") !== (term.type === "level")) {
+          refuse(parent, `is used both as a category and as a number, in the equation of ${quote(name)}`);
+        }
+        if (term.type === "level")
+          indexOfName(term.level, known.levels ?? [], `level of ${quote(parent)} named`, "unknown-level");
+      }
+    }
+  }
+}
+
+/**
+ * A structural causal model from equations that you supply.
+ *
+ * @example
+ * createScm({ equations: { exam: { intercept: 40, coefficients: { practice: 2, prior: 0.3 } } } });
+ */
+export function createScm(input: CreateScmInput): Scm {
+  checkOptions("createScm", input, ["equations", "variables"]);
+  const entries = Object.entries(checkRecord("equations", input.equations));
+  for (const [name, equation] of entries) {
+    checkTyped(isCategoryEquation(equation) ? aCategoryEquation : anEquation, equation, `equations.${name}`);
+  }
+  const given = checkRecord("variables", input.variables ?? {});
+  const { graph } = readAcyclic(graphOfEquations(input.equations, Object.keys(given)), "createScm");
+  const variables = recordOf(graph.nodes, (name) => {
+    const known = lookUp(given, name) ?? {};
+    checkOptions(`variables.${name}`, known, [
+      "type",
+      "levels",
+      "shares",
+      "mean",
+      "sd",
+      "range",
+      "whole",
+      "noiseSd",
+    ]);
+    const variable = {
+      ...inferVariable(name, input.equations),
+      ...(known.levels && { type: "category" as const }),
+      ...known,
+    };
+    checkTyped(aVariable, variable, `variables.${name}`);
+    return variable;
+  });
+  const having = (isCategory: boolean) =>
+    Object.fromEntries(entries.filter(([, equation]) => isCategoryEquation(equation) === isCategory));
+  // The round trip copies the caller's objects, so that later edits to them leave the model alone.
+  const scm: Scm = JSON.parse(
+    JSON.stringify({
+      kind: "scm",
+      version: 1,
+      graph,
+      variables,
+      equations: having(false),
+      categoryEquations: having(true),
+      covariances: {},
+      rows: null,
+      notes: [],
+    }),
+  );
+  checkTypes(scm);
+  return scm;
+}

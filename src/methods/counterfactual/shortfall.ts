@@ -1,0 +1,98 @@
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { checkOptions, checkText } from "../../core/options.ts";
+import { createRandom, type Seed } from "../../core/random.ts";
+import { quote } from "../../core/wording.ts";
+import { mean } from "../../numeric/summary.ts";
+import { drawStudent, stratifiedUniforms } from "./draws.ts";
+import { readStudent, type ScmRow } from "./intervention.ts";
+import { combine, drawNoise, type Noise, predict } from "./mechanisms.ts";
+import { type Model, openModel, upstreamOf } from "./model.ts";
+import type { Scm } from "./scm.ts";
+
+export interface ShortfallOptions {
+  readonly outcome: string;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+export interface Shortfall {
+  readonly kind: "shortfall";
+  readonly outcome: string;
+  readonly observed: number;
+  /** The mean outcome of the model's population. */
+  readonly typical: number;
+  /**
+   * What is peculiar to the student in each cause adds this much, through all its paths; most harmful first.
+   * The outcome's own entry is what the model leaves unexplained. They sum to `observed - typical`.
+   */
+  readonly contributions: readonly { readonly variable: string; readonly amount: number }[];
+  readonly notes: readonly Note[];
+}
+
+const ORDERINGS = 4000;
+
+/** The index of an outcome that has a mean. */
+export function findOutcome(model: Model, name: string): number {
+  const outcome = model.find(checkText("outcome", name));
+  if (model.nodes[outcome].type !== "category") return outcome;
+  throw new CausalError(
+    "wrong-type",
+    `The outcome ${quote(name)} is a category. Use a number or a 0/1 variable.`,
+  );
+}
+
+function runForward(model: Model, causes: readonly number[], noise: readonly Noise[]): Float64Array {
+  const world: Float64Array[] = [];
+  for (const [position, index] of causes.entries()) {
+    const node = model.nodes[index];
+    world[index] = combine(node, predict(model, node, world, ORDERINGS), noise[position]);
+  }
+  return world[causes[causes.length - 1]];
+}
+
+/**
+ * Splits the gap between one student's outcome and the typical one among its causes, by Shapley values: each
+ * cause's noise changes from a stranger's to the student's, in many random orders. Exact for linear models.
+ *
+ * @see Budhathoki et al. (2022), "Causal structure-based root cause analysis of outliers".
+ */
+export function explainShortfall(scm: Scm, row: ScmRow, options: ShortfallOptions): Shortfall {
+  checkOptions("explainShortfall", options, ["outcome", "seed"]);
+  const model = openModel(scm, "explainShortfall");
+  const outcome = findOutcome(model, options.outcome);
+  const student = readStudent(model, row);
+  const isCause = upstreamOf(model, [outcome]);
+  const causes = model.order.filter((node) => isCause[node]);
+  const random = createRandom(options.seed, "shortfall");
+  const { noiseOf } = drawStudent(model, student, ORDERINGS, options.seed);
+  const noise = causes.map((node) => drawNoise(model.nodes[node], stratifiedUniforms(ORDERINGS, random)));
+  const orderings = Array.from({ length: ORDERINGS }, () => random.shuffle([...causes.keys()]));
+
+  const amounts = new Float64Array(causes.length);
+  let before = runForward(model, causes, noise).slice();
+  const typical = mean(before);
+  for (const step of causes.keys()) {
+    for (const [draw, ordering] of orderings.entries()) {
+      const own = noiseOf(causes[ordering[step]]);
+      for (const [column, values] of noise[ordering[step]].entries()) values[draw] = own[column][draw];
+    }
+    const after = runForward(model, causes, noise).slice();
+    for (const [draw, ordering] of orderings.entries())
+      amounts[ordering[step]] += (after[draw] - before[draw]) / ORDERINGS;
+    before = after;
+  }
+  const contributions = causes.map((node, position) => ({
+    variable: model.nodes[node].name,
+    amount: amounts[position],
+  }));
+  contributions.sort((a, b) => a.amount - b.amount);
+  return {
+    kind: "shortfall",
+    outcome: options.outcome,
+    observed: student[outcome],
+    typical,
+    contributions,
+    notes: [],
+  };
+}

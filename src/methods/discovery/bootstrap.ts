@@ -1,0 +1,150 @@
+import { CausalError, type ErrorCode } from "../../core/error.ts";
+import { checkNumber, checkOptions, checkText, isRecord } from "../../core/options.ts";
+import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import type { Seed } from "../../core/random.ts";
+import { counted, quote } from "../../core/wording.ts";
+import { isMoments } from "../../data/moments.ts";
+import { makeTable, takeRows } from "../../data/table/build.ts";
+import { checkHasRows } from "../../data/table/missing.ts";
+import { openSource, readFrom, requireName } from "../../data/table/read.ts";
+import type { Data, Table } from "../../data/table/types.ts";
+import { checkGraph, type Graph } from "../../graph/graph.ts";
+import { rangeOfPart, resampleRows } from "../../model/resample.ts";
+import { readUnits, type Units } from "../../model/units.ts";
+import { EdgeTally, type GraphBootstrap, type GraphBootstrapPlan, summarizeRun } from "./stability.ts";
+
+export type { AdjacencyShare, EdgeShare } from "./stability.ts";
+export { type GraphBootstrap, mergeBootstraps } from "./stability.ts";
+
+const FEWEST_UNITS = 5;
+
+/** What a resample can cause by itself, as when it draws no student with a rare level. */
+const RESAMPLING_FAULTS: readonly ErrorCode[] = [
+  "constant-column",
+  "dependent-columns",
+  "too-few-rows",
+  "not-converged",
+];
+
+export interface BootstrapGraphOptions extends ProgressOptions {
+  /** Default 200. */
+  readonly replicates?: number;
+  /** A column of class or section ids, of which there must be 5. Whole clusters are drawn, and the search does not see it. */
+  readonly cluster?: string;
+  /** The consensus graph joins the pairs whose share is above this. Default 0.5. */
+  readonly threshold?: number;
+  /** Runs only this part (from 0) of `parts` equal ones, for `mergeBootstraps`. Default: the whole run. */
+  readonly part?: number;
+  readonly parts?: number;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+/** Searches one resample. `boss`, `pc` and the other searches can be passed as they are. */
+export type GraphSearch = (resample: Table) => { readonly graph: Graph };
+
+function readPart({ part, parts }: BootstrapGraphOptions, replicates: number): [number, number] {
+  if (part === undefined && parts === undefined) return [0, replicates];
+  const count = checkNumber("parts", parts, { atLeast: 1, atMost: replicates, whole: true });
+  return rangeOfPart(checkNumber("part", part, { atLeast: 0, below: count, whole: true }), count, replicates);
+}
+
+function readResampled(data: Data, cluster: string | undefined): { table: Table; units: Units } {
+  if (isMoments(data))
+    throw new CausalError("wrong-type", "bootstrapGraph resamples rows, so it needs data, not moments.");
+  const source = openSource(data);
+  checkHasRows(source.rows);
+  const id = cluster === undefined ? undefined : requireName(checkText("cluster", cluster), source.names());
+  const names = source.names().filter((name) => name !== id);
+  const table = makeTable(
+    names,
+    names.map((name) => readFrom(source, name)),
+  );
+  const units = id === undefined ? readUnits(table, names) : readUnits(data, names, id);
+  if (units.count >= FEWEST_UNITS) return { table, units };
+  const noun = id === undefined ? "row" : "cluster";
+  throw new CausalError(
+    "too-few-rows",
+    `Resampling ${counted(units.count, noun)} says little about stability. Use at least ${FEWEST_UNITS}.`,
+  );
+}
+
+function graphOf(result: unknown): Graph {
+  if (isRecord(result) && "graph" in result) return checkGraph(result.graph as Graph, "bootstrapGraph");
+  throw new CausalError(
+    "invalid-option",
+    `The search must return { graph } at once, as ges and pc do, but gave ${quote(result)}.`,
+  );
+}
+
+function isResamplingFault(error: unknown): error is CausalError {
+  return (
+    isRecord(error) && error.name === "CausalError" && RESAMPLING_FAULTS.includes(error.code as ErrorCode)
+  );
+}
+
+function planOf(
+  options: BootstrapGraphOptions,
+): Pick<GraphBootstrapPlan, "replicates" | "threshold" | "seed"> {
+  checkOptions("bootstrapGraph", options, [
+    "replicates",
+    "cluster",
+    "threshold",
+    "part",
+    "parts",
+    "seed",
+    ...PROGRESS_KEYS,
+  ]);
+  const { replicates = 200, threshold = 0.5, seed = 0 } = options;
+  checkNumber("replicates", replicates, { atLeast: 1, atMost: 100_000, whole: true });
+  checkNumber("threshold", threshold, { atLeast: 0, below: 1 });
+  return { replicates, threshold, seed: String(typeof seed === "string" ? seed : checkNumber("seed", seed)) };
+}
+
+/**
+ * Repeats a search on resamples, and gives each edge's share by type and a consensus graph. Each replicate has
+ * its own random stream, so a run can be split into parts and merged. A resample that cannot be searched, say
+ * because a rare column is constant in it, is counted and left out; if most cannot, that is an error.
+ *
+ * @example
+ * bootstrapGraph(students, (resample) => boss(resample, { knowledge }), { cluster: "section" }).edges;
+ */
+export function bootstrapGraph(
+  data: Data,
+  search: GraphSearch,
+  options: BootstrapGraphOptions = {},
+): GraphBootstrap {
+  const settings = planOf(options);
+  if (typeof search !== "function") {
+    throw new CausalError(
+      "invalid-option",
+      `The search must be a function, such as (resample) => boss(resample), got ${quote(search)}.`,
+    );
+  }
+  const [start, end] = readPart(options, settings.replicates);
+  const { table, units } = readResampled(data, options.cluster);
+  const tally = new EdgeTally();
+  const nodes = new Set<string>();
+  const failures: GraphBootstrap["failures"][number][] = [];
+  let limited = 0;
+  for (let replicate = start; replicate < end; replicate++) {
+    reportProgress(options, "bootstrap", replicate - start, end - start);
+    try {
+      const result = search(takeRows(table, resampleRows(units, settings.seed, replicate)));
+      const graph = graphOf(result);
+      tally.addGraph(graph);
+      for (const node of graph.nodes) nodes.add(node);
+      if ("limitReached" in result && result.limitReached === true) limited++;
+    } catch (error) {
+      if (!isResamplingFault(error)) throw error;
+      failures.push({ replicate, code: error.code, message: error.message });
+    }
+  }
+  reportProgress(options, "bootstrap", end - start, end - start);
+  const plan = {
+    ...settings,
+    rows: table.rows,
+    clusters: options.cluster === undefined ? null : units.count,
+  };
+  return summarizeRun({ plan, ranges: [[start, end]], nodes: [...nodes], failures, limited }, tally);
+}

@@ -1,0 +1,186 @@
+import { CausalError } from "../../../core/error.ts";
+import { checkDistinct, compareText } from "../../../core/names.ts";
+import type { Note } from "../../../core/note.ts";
+import { checkChoice, checkFlag, checkNames, checkText, isRecord } from "../../../core/options.ts";
+import { counted, quote, quoteAll } from "../../../core/wording.ts";
+import { numberColumn } from "../../../data/table/build.ts";
+import { findMissing, refuseMissing } from "../../../data/table/missing.ts";
+import type { Data } from "../../../data/table/types.ts";
+import { type Graph, nodeFinder } from "../../../graph/graph.ts";
+import { readAcyclic } from "../../../graph/links.ts";
+import { toDag } from "../../../graph/orient/equivalence.ts";
+import { normalScoresOf } from "../../../numeric/distributions/tails.ts";
+import { checkVariableCount, readSample, type Sample } from "../../independence/sample.ts";
+import { type IndexedScore, scoreFromLocal } from "./indexed.ts";
+
+/**
+ * A score of DAGs that is a sum over variables, where higher is better. Any object of this shape serves.
+ * The searches return a class of DAGs, so equivalent DAGs should score alike.
+ */
+export interface Score {
+  readonly names: readonly string[];
+  /** The score of one variable given its parents: a finite number, or -Infinity to rule the set out. */
+  local(variable: string, parents: readonly string[]): number;
+}
+
+/** A score that the library built from data. */
+export interface DataScore extends Score {
+  readonly kind: "score";
+  readonly method: "bic" | "bdeu";
+  /** The rows used. */
+  readonly rows: number;
+  readonly notes: readonly Note[];
+  local(variable: string, parents?: readonly string[]): number;
+}
+
+/** A score as the searches take it. Variables are indexed in name order, so that column order breaks no tie. */
+export interface PreparedScore {
+  readonly method: DataScore["method"] | "custom";
+  readonly names: readonly string[];
+  /** The same names, in the user's order. */
+  readonly nodes: readonly string[];
+  readonly indexed: IndexedScore;
+  readonly rows: number | null;
+  readonly notes: readonly Note[];
+  /** Another score that may suit the data better, and a measure by which to compare the two searches' graphs. */
+  readonly rival?: { readonly score: PreparedScore; readonly judgeFamily: IndexedScore["local"] };
+}
+
+export interface PreparedDataScore extends PreparedScore {
+  readonly method: DataScore["method"];
+  readonly rows: number;
+}
+
+/** The public face of a score. The indexed form rides on `local`, so that replacing `local` replaces it too. */
+export function publishScore(prepared: PreparedDataScore): DataScore {
+  const { method, names, nodes, indexed, rows, notes } = prepared;
+  const find = nodeFinder(names, "variable");
+  const local = (variable: string, parents: readonly string[] = []) => {
+    const node = find(checkText("variable", variable));
+    checkDistinct([variable, ...checkNames("parents", parents)], "the variable and its parents");
+    const score = indexed.local(
+      node,
+      parents.map(find).sort((a, b) => a - b),
+    );
+    if (score > -Infinity) return score;
+    throw new CausalError(
+      "too-few-rows",
+      `${counted(rows, "row")} cannot support ${counted(parents.length, "parent")} of ${quote(variable)}. Add rows, or use fewer parents.`,
+    );
+  };
+  return { kind: "score", method, names: nodes, rows, notes, local: Object.assign(local, { prepared }) };
+}
+
+export function isScore(input: unknown): input is Score {
+  return isRecord(input) && typeof input.local === "function";
+}
+
+function prepareCustomScore(score: Score): PreparedScore {
+  const nodes = checkNames("The names of a score", score.names);
+  checkDistinct(nodes, "the names of the score");
+  if (nodes.length === 0) throw new CausalError("malformed-data", "There are no variables to score.");
+  checkVariableCount(nodes.length);
+  const names = [...nodes].sort(compareText);
+  const indexed = scoreFromLocal(names.length, (node, parents) => {
+    const parentNames = parents.map((parent) => names[parent]);
+    const value: unknown = score.local(names[node], parentNames);
+    if (typeof value === "number" && (Number.isFinite(value) || (value === -Infinity && parents.length > 0)))
+      return value;
+    const given = parents.length > 0 ? quoteAll(parentNames) : "no parents";
+    throw new CausalError(
+      "invalid-value",
+      `The score of ${quote(names[node])} given ${given} is ${quote(value)}. Return a finite number, or -Infinity to rule out a set of parents.`,
+    );
+  });
+  return { method: "custom", names, nodes, indexed, rows: null, notes: [] };
+}
+
+export function prepareScore(score: Score): PreparedScore {
+  const { prepared } = score.local as { prepared?: PreparedScore };
+  return prepared !== undefined && prepared.nodes === score.names ? prepared : prepareCustomScore(score);
+}
+
+/**
+ * The score of a DAG, or of any member of a class such as a search returns.
+ * Variables of the score that the graph lacks count as having no parents.
+ */
+export function scoreGraph(score: Score, graph: Graph): number {
+  if (!isScore(score)) {
+    throw new CausalError(
+      "invalid-option",
+      `scoreGraph takes a score, such as bicScore(data), got ${quote(score)}.`,
+    );
+  }
+  const { names } = prepareScore(score);
+  const find = nodeFinder(names, "variable");
+  for (const node of readAcyclic(graph, "scoreGraph", ["-->", "---"]).graph.nodes) find(node);
+  const parents = names.map((): string[] => []);
+  for (const { from, to } of toDag(graph).edges) parents[find(to)].push(from);
+  const total = names.reduce((sum, name, node) => sum + score.local(name, parents[node].sort()), 0);
+  if (Number.isFinite(total)) return total;
+  throw new CausalError(
+    "invalid-value",
+    `The score of this graph is ${total}: a set of its parents is ruled out.`,
+  );
+}
+
+const FEWEST_ROWS = 6;
+
+export interface ScoredColumns {
+  /** The columns to use. Default: all. */
+  readonly columns?: readonly string[];
+  /**
+   * `"error"` (default) refuses a missing cell, and `"drop"` drops incomplete rows. `"ml"` estimates covariances
+   * from every cell, and counts as the sample the fewest rows that any two columns share.
+   */
+  readonly missing?: "error" | "drop" | "ml";
+  /** Replaces each number column by the normal scores of its ranks, for skewed counts and outliers. Default false. */
+  readonly ranks?: boolean;
+}
+
+export const SCORED_KEYS = ["columns", "missing", "ranks"] as const;
+
+export function checkRowCount(rows: number, counting = "rows"): void {
+  if (rows >= FEWEST_ROWS) return;
+  throw new CausalError(
+    "too-few-rows",
+    `A score needs at least ${FEWEST_ROWS} ${counting}, got ${rows}. Add rows.`,
+  );
+}
+
+/** Refuses a category with so many levels that it is an id or a measurement. */
+export function checkLevelCount(name: string, levels: number, rows: number): void {
+  if (levels <= rows / 2) return;
+  throw new CausalError(
+    "wrong-type",
+    `Column ${quote(name)} has ${levels} distinct values in ${counted(rows, "row")}, too many for a category. Merge levels, or leave it out if it is an id.`,
+  );
+}
+
+/** The chosen columns in name order, checked. Scores compare models, so they cannot drop rows test by test. */
+export function readScoredSample(
+  data: Data,
+  { columns, missing = "error", ranks = false }: ScoredColumns,
+): Sample {
+  checkChoice("missing", missing, ["error", "drop", "ml"]);
+  // Gaps are let through, to be refused here with a remedy that suits a score.
+  const sample = readSample(data, { columns, missing: missing === "error" ? "perTest" : missing });
+  if (sample.gaps === "perTest") {
+    const gapped = sample.columns.findIndex((column) => findMissing(column) >= 0);
+    refuseMissing(sample.names[gapped], findMissing(sample.columns[gapped]));
+  }
+  checkVariableCount(sample.names.length);
+  checkRowCount(sample.rows);
+  return checkFlag("ranks", ranks) ? withNormalScores(sample) : sample;
+}
+
+function withNormalScores(sample: Sample): Sample {
+  const scores = normalScoresOf(
+    sample.columns.flatMap((column) => (column.type === "number" ? [column.values] : [])),
+  );
+  let next = 0;
+  const columns = sample.columns.map((column) =>
+    column.type === "number" ? numberColumn(scores[next++]) : column,
+  );
+  return { ...sample, columns };
+}

@@ -1,0 +1,89 @@
+import type { Note } from "../../core/note.ts";
+import { checkNumber, checkOptions } from "../../core/options.ts";
+import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { counted } from "../../core/wording.ts";
+import { checkGraph, type Graph, nodeFinder } from "../../graph/graph.ts";
+import { type Independence, impliedIndependences } from "../../graph/separation.ts";
+import { holmAdjust } from "../../numeric/distributions/tails.ts";
+import { chooseEngine, type TestInput } from "../independence/choose.ts";
+import type { TestOptions } from "../independence/sample.ts";
+import type { TestResult } from "../independence/test.ts";
+import { isTest } from "../independence/test.ts";
+
+export interface GraphTestOptions extends Pick<TestOptions, "missing">, ProgressOptions {
+  /** The chance that a true graph shows any failure. Default 0.05. */
+  readonly alpha?: number;
+}
+
+export interface TestedIndependence extends Independence, Omit<TestResult, "testable"> {
+  /** The p-value, corrected by Holm's method for the number tested. */
+  readonly adjustedPValue: number;
+}
+
+export interface GraphTest {
+  readonly kind: "graphTest";
+  /** The independences that the data reject, worst first. Each points to a missing edge or a wrong direction. */
+  readonly failures: readonly TestedIndependence[];
+  /** Every implied independence that could be tested, worst first. */
+  readonly tested: readonly TestedIndependence[];
+  /** Those for which there were too few rows. They are evidence neither way. */
+  readonly untestable: readonly Independence[];
+  /** The function that made the test, such as `"fisherZ"`. */
+  readonly test: string;
+  readonly alpha: number;
+  readonly rows: number;
+  readonly notes: readonly Note[];
+}
+
+function noteGaps(implied: number, untestable: number): Note[] {
+  if (implied === 0) {
+    return [
+      {
+        code: "nothing-implied",
+        message: "The graph implies no independence, so no data could contradict it.",
+      },
+    ];
+  }
+  const message = `${counted(untestable, "implied independence")} had too few rows to be tested.`;
+  return untestable > 0 ? [{ code: "untestable", message }] : [];
+}
+
+/**
+ * Checks a graph against data: tests the independences that `impliedIndependences` lists, and returns those that
+ * fail. A graph that was searched for on the same data passes more easily than it deserves.
+ *
+ * @param input - Data, moments or a test, as in `pc`. Only the graph's measured nodes are read.
+ */
+export function testGraph(input: TestInput, graph: Graph, options: GraphTestOptions = {}): GraphTest {
+  checkOptions("testGraph", options, ["alpha", "missing", ...PROGRESS_KEYS]);
+  const alpha = checkNumber("alpha", options.alpha ?? 0.05, { above: 0, below: 1 });
+  const { nodes, latent } = checkGraph(graph, "testGraph");
+  const columns = nodes.filter((name) => !latent.includes(name));
+  const engine = chooseEngine(input, {
+    missing: options.missing,
+    columns: isTest(input) ? undefined : columns,
+  });
+  const find = nodeFinder(engine.names, "variable", "unknown-column");
+  for (const name of columns) find(name);
+  const implied = impliedIndependences(graph);
+  const untestable: Independence[] = [];
+  const results = implied.flatMap((claim, position) => {
+    reportProgress(options, "implied independences", position, implied.length);
+    const { testable, ...result } = engine.measure(find(claim.x), find(claim.y), claim.given.map(find));
+    if (!testable) untestable.push(claim);
+    return testable ? [{ ...claim, ...result }] : [];
+  });
+  results.sort((a, b) => a.logPValue - b.logPValue);
+  const adjusted = holmAdjust(results.map(({ pValue }) => pValue));
+  const tested = results.map((result, position) => ({ ...result, adjustedPValue: adjusted[position] }));
+  return {
+    kind: "graphTest",
+    failures: tested.filter(({ adjustedPValue }) => adjustedPValue <= alpha),
+    tested,
+    untestable,
+    test: engine.method,
+    alpha,
+    rows: engine.rows,
+    notes: [...engine.notes, ...noteGaps(implied.length, untestable.length)],
+  };
+}

@@ -1,0 +1,244 @@
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { checkOptions } from "../../core/options.ts";
+import { reportProgress } from "../../core/progress.ts";
+import { quote } from "../../core/wording.ts";
+import { isMoments, type Moments } from "../../data/moments.ts";
+import { keepComplete } from "../../data/table/missing.ts";
+import { readLabels } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { checkVaries, refuseConstant } from "../../model/fits.ts";
+import { infer } from "../../model/inference.ts";
+import { chiSquareTail } from "../../numeric/distributions/tails.ts";
+import { groupRows } from "../../numeric/grouping.ts";
+import { fitLeastSquares } from "../../numeric/least-squares.ts";
+import { mean } from "../../numeric/summary.ts";
+import { bootstrapInference } from "./bootstrap.ts";
+import { instrumentSummary } from "./estimators/instrument.ts";
+import { type LinearSummary, regressSummary, summarizeMoments } from "./estimators/linear-summary.ts";
+import { attempt, runEstimator, zeroEstimation } from "./estimators/run.ts";
+import { EFFECT_KEYS, isLinear, type Plan, planEffect } from "./plan.ts";
+import {
+  columnsInUse,
+  type Estimation,
+  type Prepared,
+  prepareSample,
+  type Sample,
+  takeSample,
+} from "./sample.ts";
+import {
+  contrastScale,
+  findLevel,
+  hasArms,
+  MOST_NUMBERED_LEVELS,
+  readLevels,
+  readSpan,
+  treatmentColumns,
+} from "./treatment.ts";
+import type { Effect, EffectOptions, SubgroupEffect, TreatmentLevel } from "./types.ts";
+
+const MOST_SUBGROUPS = 50;
+
+/** Cochran's Q. */
+function testEqualEffects(subgroups: readonly SubgroupEffect[]): number {
+  const precisions = subgroups.map(({ intervalSe }) => intervalSe ** -2);
+  const pooled = mean(
+    subgroups.map(({ estimate }) => estimate),
+    precisions,
+  );
+  const q = subgroups.reduce((total, { estimate }, g) => total + precisions[g] * (estimate - pooled) ** 2, 0);
+  return chiSquareTail(q, subgroups.length - 1);
+}
+
+function estimateSubgroup(
+  sample: Sample,
+  plan: Plan,
+  level: string,
+): { effect: SubgroupEffect; notes: readonly Note[] } {
+  checkVaries(sample.outcome, plan.outcome);
+  const { estimate, finish } = runEstimator(sample, plan);
+  const { spread, details, notes = [] } = finish();
+  return {
+    effect: { level, rows: sample.rows - (details?.overlap?.trimmed ?? 0), ...infer(estimate, spread) },
+    notes,
+  };
+}
+
+/** The same method within each level of `by`. */
+function estimateSubgroups(
+  { sample, table }: Prepared,
+  plan: Plan,
+  by: string,
+): Pick<Effect, "subgroups" | "subgroupPValue" | "notes"> {
+  const { codes, levels } = readLabels(table, by);
+  if (levels.length > MOST_SUBGROUPS) {
+    throw new CausalError(
+      "limit-exceeded",
+      `${quote(by)} has ${levels.length} values, and by takes at most ${MOST_SUBGROUPS}. Cut it into levels.`,
+    );
+  }
+  const { starts, rows } = groupRows(codes, levels.length);
+  const subgroups: SubgroupEffect[] = [];
+  const notes: Note[] = [];
+  for (const [g, level] of levels.entries()) {
+    const result = attempt(() =>
+      estimateSubgroup(takeSample(sample, rows.subarray(starts[g], starts[g + 1])), plan, level),
+    );
+    const isRefused = result instanceof CausalError;
+    if (!isRefused) subgroups.push(result.effect);
+    for (const { code, message } of isRefused
+      ? [{ code: "subgroup-left-out", message: result.message }]
+      : result.notes) {
+      notes.push({ code, message: `Where ${quote(by)} is ${quote(level)}: ${message}` });
+    }
+    reportProgress(plan, "subgroups", g + 1, levels.length);
+  }
+  const isTestable =
+    !sample.clusters && subgroups.length > 1 && subgroups.every(({ intervalSe }) => intervalSe > 0);
+  return { subgroups, ...(isTestable && { subgroupPValue: testEqualEffects(subgroups) }), notes };
+}
+
+interface Context {
+  readonly levels: readonly TreatmentLevel[] | undefined;
+  readonly unadjusted: number;
+  readonly rows: number;
+  readonly notes: readonly Note[];
+}
+
+function assemble(
+  { estimate, finish }: Estimation,
+  plan: Plan,
+  { levels, unadjusted, rows, notes }: Context,
+): Effect {
+  const { treatment, outcome, method, target } = plan;
+  const finished = finish();
+  return {
+    kind: "effect",
+    treatment,
+    outcome,
+    method,
+    target,
+    ...(levels && { from: levels[0], to: levels[1] }),
+    ...infer(estimate, finished.spread),
+    adjustedFor: [...plan.adjustFor],
+    unadjusted,
+    rows: rows - (finished.details?.overlap?.trimmed ?? 0),
+    ...finished.details,
+    notes: [...notes, ...(finished.notes ?? [])],
+  };
+}
+
+function checkNeedsNoRows(plan: Plan): void {
+  const { method, se = "classical" } = plan;
+  const key = (["cluster", "by", "bootstrap"] as const).find((name) => plan[name] !== undefined);
+  const needsRows = !isLinear(plan) || method === "frontDoor";
+  const feature =
+    key ??
+    (needsRows
+      ? `Method ${quote(method)} on ${quote(plan.target)}`
+      : se !== "classical" && `se: ${quote(se)}`);
+  if (feature)
+    throw new CausalError(
+      "unsupported",
+      `${feature} needs the rows, which moments do not hold. Pass the data instead.`,
+    );
+}
+
+function regressionOfSummary(summary: LinearSummary): Estimation {
+  const { estimate, se, df } = regressSummary(summary);
+  return { estimate, finish: () => ({ spread: { se, intervalSe: se, df } }) };
+}
+
+function effectOfMoments(moments: Moments, plan: Plan): Effect {
+  checkNeedsNoRows(plan);
+  const { summary, notes } = summarizeMoments(moments, plan);
+  const estimate = plan.method === "instrument" ? instrumentSummary : regressionOfSummary;
+  const message =
+    "Moments give only classical errors, which take the outcome's noise to be equal in all rows.";
+  return assemble(plan.isZero ? zeroEstimation(summary.rows) : estimate(summary, plan), plan, {
+    levels: readSpan(plan),
+    unadjusted: regressSummary({ ...summary, covariates: [] }).estimate,
+    rows: summary.rows,
+    notes: plan.se === undefined ? [...notes, { code: "classical-errors", message }] : notes,
+  });
+}
+
+function unadjustedContrast({ treatment, outcome }: Sample): number {
+  return contrastScale(treatment) * fitLeastSquares(treatmentColumns(treatment), outcome).slopes[0];
+}
+
+/** Labels have no natural order, so a direction that the caller did not choose is spelled out. */
+function noteDirection(levels: Context["levels"], { from, to, treatment }: Plan): Note[] {
+  if (typeof levels?.[0] !== "string" || from !== undefined || to !== undefined) return [];
+  const message = `The effect is that of changing ${quote(treatment)} from ${quote(levels[0])} to ${quote(levels[1])}. Pass from or to for the reverse.`;
+  return [{ code: "contrast-chosen", message }];
+}
+
+export function effectOfSample(prepared: Prepared, plan: Plan): Effect {
+  const { sample } = prepared;
+  const levels = hasArms(sample.treatment) ? sample.treatment.levels : sample.treatment.span;
+  const notes = [...prepared.notes, ...noteDirection(levels, plan)];
+  const context = { levels, unadjusted: unadjustedContrast(sample), rows: sample.rows, notes };
+  const effect = assemble(runEstimator(sample, plan), plan, context);
+  reportProgress(plan, "estimate", 1, 1);
+  const resampled = plan.bootstrap === undefined ? undefined : bootstrapInference(prepared, plan, effect);
+  const grouped = plan.by === undefined ? undefined : estimateSubgroups(prepared, plan, plan.by);
+  const { notes: own, ...fields } = effect;
+  return {
+    ...fields,
+    ...(sample.clusters && { clusters: sample.clusters.count }),
+    ...resampled,
+    ...grouped,
+    notes: [...own, ...(resampled?.notes ?? []), ...(grouped?.notes ?? [])],
+  };
+}
+
+/**
+ * Estimates the average effect of a treatment on an outcome, with a 95% interval.
+ * Moments serve for `"regression"` and `"instrument"`, with classical errors.
+ *
+ * @throws CausalError `not-identified` or `bad-control` if the graph rules the estimate out,
+ * and `poor-overlap` or `too-few-rows` if it would rest on a handful of rows.
+ * @example
+ * estimateEffect(students, { treatment: "tutored", outcome: "exam", adjustFor: ["prior"], method: "doublyRobust" });
+ */
+export function estimateEffect(data: Data | Moments, options: EffectOptions): Effect {
+  checkOptions("estimateEffect", options, EFFECT_KEYS);
+  const plan = planEffect(options, "estimateEffect");
+  return isMoments(data) ? effectOfMoments(data, plan) : effectOfSample(prepareSample(data, plan), plan);
+}
+
+const MOST_CONTRASTED_LABELS = 50;
+
+export interface EffectContrasts {
+  readonly kind: "effectContrasts";
+  /** One for each level other than `from`. Their intervals are not corrected for their number. */
+  readonly contrasts: readonly Effect[];
+  readonly notes: readonly Note[];
+}
+
+/** The effect of every level of a treatment against the level `from`, which is by default the first. */
+export function estimateContrasts(data: Data, options: Omit<EffectOptions, "to">): EffectContrasts {
+  checkOptions(
+    "estimateContrasts",
+    options,
+    EFFECT_KEYS.filter((key) => key !== "to"),
+  );
+  const plan = planEffect(options, "estimateContrasts");
+  const { table, notes } = keepComplete(data, columnsInUse(plan), plan.missing ?? "error");
+  const { levels } = readLevels(table, plan.treatment);
+  if (levels.length < 2) refuseConstant(plan.treatment);
+  const most = typeof levels[0] === "number" ? MOST_NUMBERED_LEVELS : MOST_CONTRASTED_LABELS;
+  if (levels.length > most) {
+    throw new CausalError(
+      "limit-exceeded",
+      `${quote(plan.treatment)} has ${levels.length} values, and at most ${most} are contrasted. Cut it into levels.`,
+    );
+  }
+  const from = levels[findLevel(plan.treatment, levels, plan.from) ?? 0];
+  const contrasts = levels
+    .filter((level) => level !== from)
+    .map((to) => ({ ...plan, from, to }))
+    .map((pair) => effectOfSample(prepareSample(data, pair), pair));
+  return { kind: "effectContrasts", contrasts, notes };
+}

@@ -1,0 +1,118 @@
+// Augmented inverse-propensity weighting (Robins, Rotnitzky and Zhao 1994), cross-fitted (Chernozhukov et al. 2018).
+import { CausalError } from "../../../core/error.ts";
+import { quote } from "../../../core/wording.ts";
+import { gather } from "../../../numeric/grouping.ts";
+import {
+  type Columns,
+  fitLeastSquares,
+  type LinearPredictor,
+  predictInto,
+} from "../../../numeric/least-squares.ts";
+import { extent, sum } from "../../../numeric/summary.ts";
+import type { Plan } from "../plan.ts";
+import { FROM, TO } from "../treatment.ts";
+import type { Comparison } from "./propensity.ts";
+import {
+  type ArmSample,
+  fitLevel,
+  indicatorOf,
+  inverseWeights,
+  type Propensity,
+  propensityOf,
+} from "./propensity.ts";
+
+/** Predicts each row from a fit to the other folds. `fitOn` takes 1 for each row to use, or nothing for all. */
+function predictOutOfFold(
+  { covariates, folds, rows }: ArmSample,
+  fitOn: (training?: Float64Array) => LinearPredictor,
+): Float64Array {
+  const predictions = new Float64Array(rows);
+  if (!folds) return predictInto(fitOn(), covariates.columns, predictions);
+  const inFold = new Float64Array(rows);
+  for (let fold = extent(folds)[1]; fold >= 0; fold--) {
+    predictInto(fitOn(indicatorOf(folds, fold).map((flag) => 1 - flag)), covariates.columns, inFold);
+    for (let row = 0; row < rows; row++) if (folds[row] === fold) predictions[row] = inFold[row];
+  }
+  return predictions;
+}
+
+function crossFitPropensity(sample: ArmSample, whole: Propensity): Propensity {
+  if (!sample.folds) return whole;
+  const logOdds = whole.fits.map((fit, index) =>
+    predictOutOfFold(sample, (training) => {
+      const part = fitLevel(
+        sample.covariates.columns,
+        sample.treatment,
+        TO + index,
+        training,
+        fit.separated ? undefined : fit,
+      );
+      // A rare level can be separated in one fold alone, which would give its held-out rows infinite weight.
+      return part.separated || !part.converged ? fit : part;
+    }),
+  );
+  return propensityOf(whole.fits, logOdds);
+}
+
+function predictArm(sample: ArmSample, arm: number, plan: Plan): Float64Array {
+  const { levels } = sample.treatment;
+  const members = sample.treatment.members[arm];
+  const columns: Columns = sample.covariates.columns.map((column) => gather(column, members));
+  const outcome = gather(sample.outcome, members);
+  return predictOutOfFold(sample, (training) => {
+    const weights = training && gather(training, members);
+    const rows = weights ? sum(weights) : members.length;
+    if (rows > columns.length + 1) return fitLeastSquares(columns, outcome, { weights });
+    throw new CausalError(
+      "too-few-rows",
+      `The outcome model for ${quote(plan.treatment)} at ${quote(levels[arm])} has ${columns.length + 1} coefficients, but only ${rows} rows to fit them on. Adjust for less, or use method "regression".`,
+    );
+  });
+}
+
+/** Each row's term in the mean outcome of the target, had all of it been in `arm`. */
+function armScores(
+  sample: ArmSample,
+  arm: number,
+  inTarget: Float64Array,
+  weights: Float64Array,
+  plan: Plan,
+): Float64Array {
+  const {
+    outcome,
+    treatment: { codes },
+    rows,
+  } = sample;
+  const scores = arm === TO && plan.target === "treated" ? outcome.slice() : predictArm(sample, arm, plan);
+  for (let row = 0; row < rows; row++) {
+    const correction = codes[row] === arm ? weights[row] * (outcome[row] - scores[row]) : 0;
+    scores[row] = inTarget[row] * (scores[row] - outcome[0]) + correction;
+  }
+  return scores;
+}
+
+export function compareDoublyRobustly(sample: ArmSample, whole: Propensity, plan: Plan): Comparison {
+  const { treatment, rows, outcome } = sample;
+  const propensity = crossFitPropensity(sample, whole);
+  const weights = inverseWeights(treatment, propensity, plan.target);
+  const inTarget =
+    plan.target === "treated" ? indicatorOf(treatment.codes, TO) : new Float64Array(rows).fill(1);
+  const size = sum(inTarget);
+  const [from, to] = [FROM, TO].map((arm) => armScores(sample, arm, inTarget, weights, plan));
+  const [meanFrom, meanTo] = [sum(from) / size, sum(to) / size];
+  const estimate = meanTo - meanFrom;
+  const influences = () => {
+    const scale = Math.sqrt(rows / (rows - 1)) / size;
+    const shares = new Float64Array(rows);
+    for (let row = 0; row < rows; row++)
+      shares[row] = (to[row] - from[row] - estimate * inTarget[row]) * scale;
+    return shares;
+  };
+  return {
+    estimate,
+    means: { from: outcome[0] + meanFrom, to: outcome[0] + meanTo },
+    propensity,
+    weights,
+    influences,
+  };
+}

@@ -1,0 +1,147 @@
+// Two-stage least squares, with the usual diagnostics.
+import { CausalError } from "../../../core/error.ts";
+import type { Note } from "../../../core/note.ts";
+import { quote, quoteAll } from "../../../core/wording.ts";
+import { fTail } from "../../../numeric/distributions/jstat.ts";
+import { chiSquareCritical, chiSquareTail } from "../../../numeric/distributions/tails.ts";
+import { fitLeastSquares, predictInto, residualsOf } from "../../../numeric/least-squares.ts";
+import { RANK_TOLERANCE } from "../../../numeric/linalg/cholesky.ts";
+import type { Plan } from "../plan.ts";
+import type { Estimation, Sample } from "../sample.ts";
+import { treatmentColumns } from "../treatment.ts";
+import type { InstrumentDiagnostics } from "../types.ts";
+import {
+  type Leftover,
+  type LinearSummary,
+  leftoverGiven,
+  squaresAt,
+  summarizeSample,
+} from "./linear-summary.ts";
+import { slopeSpread } from "./regression.ts";
+
+const WEAK_F = 10;
+
+interface Stages {
+  /** What the covariates leave; the part of that which the instruments explain; and the rest. */
+  readonly whole: Leftover;
+  readonly explained: Leftover;
+  readonly rest: Leftover;
+  readonly slope: number;
+  /** Of the second stage, and of the first. */
+  readonly df: number;
+  readonly firstDf: number;
+}
+
+function splitStages(summary: LinearSummary, plan: Plan): Stages {
+  const { covariates, auxiliaries, rows } = summary;
+  const whole = leftoverGiven(summary, covariates);
+  const rest = leftoverGiven(summary, [...covariates, ...auxiliaries]);
+  const explained = { tt: whole.tt - rest.tt, ty: whole.ty - rest.ty, yy: whole.yy - rest.yy };
+  if (!(explained.tt > RANK_TOLERANCE * whole.tt)) {
+    throw new CausalError(
+      "not-identified",
+      `${quote(plan.treatment)} does not move with ${quoteAll(plan.instruments)} at all. Find another instrument.`,
+    );
+  }
+  const df = rows - covariates.length - 2;
+  return {
+    whole,
+    explained,
+    rest,
+    slope: explained.ty / explained.tt,
+    df,
+    firstDf: df + 1 - auxiliaries.length,
+  };
+}
+
+function testWuHausman({ whole, explained, rest, df }: Stages): InstrumentDiagnostics["wuHausman"] {
+  const apart = whole.yy - explained.ty ** 2 / explained.tt - rest.ty ** 2 / rest.tt;
+  if (rest.tt <= RANK_TOLERANCE * whole.tt || !(apart > RANK_TOLERANCE * whole.yy)) return null;
+  const statistic = (Math.max(0, squaresAt(whole, whole.ty / whole.tt) - apart) * (df - 1)) / apart;
+  return { statistic, pValue: fTail(statistic, 1, df - 1) };
+}
+
+function testSargan(
+  { whole, explained, slope }: Stages,
+  { rows, auxiliaries }: LinearSummary,
+): InstrumentDiagnostics["sargan"] {
+  const squares = squaresAt(whole, slope);
+  if (auxiliaries.length < 2 || squares <= RANK_TOLERANCE * whole.yy) return null;
+  const statistic = (rows * squaresAt(explained, slope)) / squares;
+  return { statistic, pValue: chiSquareTail(statistic, auxiliaries.length - 1) };
+}
+
+/** The slopes at which the instruments say nothing about y - slope x t (Anderson and Rubin 1949): a quadratic. */
+function andersonRubinInterval(
+  { explained, rest, firstDf }: Stages,
+  { auxiliaries, scale }: LinearSummary,
+): [number, number] | null {
+  const critical = chiSquareCritical(0.05, auxiliaries.length) / firstDf;
+  const [a, b, c] = (["tt", "ty", "yy"] as const).map((key) => explained[key] - critical * rest[key]);
+  if (a <= 0 || b * b < a * c) return null;
+  const margin = (Math.abs(scale) * Math.sqrt(b * b - a * c)) / a;
+  return [(scale * b) / a - margin, (scale * b) / a + margin];
+}
+
+function noteInstruments({ firstStageF, sargan, andersonRubin }: InstrumentDiagnostics): Note[] {
+  const notes: Note[] = [];
+  if (firstStageF < WEAK_F) {
+    const advice = andersonRubin
+      ? "Read instrument.andersonRubin instead."
+      : "No bounded interval holds for them.";
+    const message = `The instruments are weak (first-stage F of ${firstStageF.toPrecision(2)}), so the estimate is biased and its interval too narrow. ${advice}`;
+    notes.push({ code: "weak-instrument", message });
+  }
+  if (sargan && sargan.pValue < 0.05) {
+    const message =
+      "The instruments give different effects: one may be invalid, or they move different people.";
+    notes.push({ code: "instruments-disagree", message });
+  }
+  return notes;
+}
+
+/** With the classical error. */
+export function instrumentSummary(summary: LinearSummary, plan: Plan): Estimation {
+  const stages = splitStages(summary, plan);
+  const { whole, explained, rest, slope, df, firstDf } = stages;
+  const finish = () => {
+    const se = Math.abs(summary.scale) * Math.sqrt(squaresAt(whole, slope) / df / explained.tt);
+    const instrument = {
+      names: [...plan.instruments],
+      firstStageF:
+        explained.tt / summary.auxiliaries.length / (Math.max(rest.tt, Number.EPSILON * whole.tt) / firstDf),
+      wuHausman: testWuHausman(stages),
+      sargan: testSargan(stages, summary),
+      andersonRubin: andersonRubinInterval(stages, summary),
+    };
+    return {
+      spread: { se, intervalSe: se, df },
+      details: { instrument },
+      notes: noteInstruments(instrument),
+    };
+  };
+  return { estimate: summary.scale * slope, finish };
+}
+
+export function estimateByInstrument(sample: Sample, plan: Plan): Estimation {
+  const summary = summarizeSample(sample, plan);
+  const classical = instrumentSummary(summary, plan);
+  const finish = () => {
+    const { covariates, auxiliaries, outcome, rows } = sample;
+    const [treatment] = treatmentColumns(sample.treatment);
+    const exogenous = [...covariates.columns, ...auxiliaries.columns];
+    const columns = [
+      ...covariates.columns,
+      predictInto(fitLeastSquares(exogenous, treatment), exogenous, new Float64Array(rows)),
+    ];
+    const fit = fitLeastSquares(columns, outcome);
+    // Residuals come from the treatment as it was, not as predicted.
+    const residuals = residualsOf(fit, [...covariates.columns, treatment], outcome);
+    const model = { columns, fit, rows, residuals, residualDf: rows - columns.length - 1 };
+    return {
+      ...classical.finish(),
+      spread: slopeSpread(model, sample, plan, columns.length - 1, summary.scale),
+    };
+  };
+  return { estimate: classical.estimate, finish };
+}

@@ -1,0 +1,113 @@
+// All that classical linear methods need of the data: sums of products, from rows or from moments.
+
+import type { Note } from "../../../core/note.ts";
+import type { Moments } from "../../../data/moments.ts";
+import { readCountedMoments } from "../../../data/moments.ts";
+import { checkIndependent, refuseConstant, residualDegrees } from "../../../model/fits.ts";
+import { invertScatter, scatterOf } from "../../../numeric/covariance.ts";
+import { findDependencies, submatrix } from "../../../numeric/linalg/cholesky.ts";
+import { applyMatrix } from "../../../numeric/linalg/matrix.ts";
+import { dot } from "../../../numeric/summary.ts";
+import type { Plan } from "../plan.ts";
+import type { Sample } from "../sample.ts";
+import { contrastScale, readSpan, treatmentColumns } from "../treatment.ts";
+
+/** Columns are in this order: the covariates, the auxiliaries, the treatment and the outcome. */
+export interface LinearSummary {
+  readonly scatter: Float64Array;
+  readonly sources: readonly string[];
+  readonly rows: number;
+  /** The positions of the covariates, which include the dummies of any uncompared levels, and of the auxiliaries. */
+  readonly covariates: readonly number[];
+  readonly auxiliaries: readonly number[];
+  /** What a slope on the treatment is multiplied by. */
+  readonly scale: number;
+}
+
+/** Sums of squares and products of what is left of the treatment (t) and outcome (y). */
+export interface Leftover {
+  readonly tt: number;
+  readonly ty: number;
+  readonly yy: number;
+}
+
+function checkedSummary(
+  scatter: Float64Array,
+  sources: string[],
+  rows: number,
+  auxiliaryCount: number,
+  scale: number,
+): LinearSummary {
+  const size = sources.length;
+  const positions = [...sources.keys()].slice(0, -2);
+  const covariates = positions.slice(0, positions.length - auxiliaryCount);
+  residualDegrees(rows, size - 1);
+  if (scatter[size * size - 1] === 0) refuseConstant(sources[size - 1]);
+  // Instruments may decide the treatment, as when everyone complies; covariates may not.
+  for (const block of [positions, [...covariates, size - 2]]) {
+    checkIndependent(
+      findDependencies(submatrix(scatter, size, block), block.length),
+      block.map((j) => sources[j]),
+    );
+  }
+  return { scatter, sources, rows, covariates, auxiliaries: positions.slice(covariates.length), scale };
+}
+
+export function summarizeSample(
+  { covariates, auxiliaries, treatment, outcome, rows }: Sample,
+  plan: Plan,
+): LinearSummary {
+  const [contrast, ...others] = treatmentColumns(treatment);
+  const { scatter } = scatterOf([
+    ...covariates.columns,
+    ...others,
+    ...auxiliaries.columns,
+    contrast,
+    outcome,
+  ]);
+  const sources = [
+    ...covariates.sources,
+    ...others.map(() => plan.treatment),
+    ...auxiliaries.sources,
+    plan.treatment,
+    plan.outcome,
+  ];
+  return checkedSummary(scatter, sources, rows, auxiliaries.columns.length, contrastScale(treatment));
+}
+
+export function summarizeMoments(moments: Moments, plan: Plan): { summary: LinearSummary; notes: Note[] } {
+  const auxiliaries = [...plan.instruments, ...plan.mediators];
+  const names = [...plan.adjustFor, ...auxiliaries, plan.treatment, plan.outcome];
+  const { covariance, rows, notes } = readCountedMoments(moments, names);
+  const scatter = covariance.map((entry) => entry * (rows - 1));
+  const scale = contrastScale({ span: readSpan(plan) });
+  return {
+    summary: checkedSummary(scatter, names, rows, auxiliaries.length, scale),
+    notes: [...plan.notes, ...notes],
+  };
+}
+
+/** What is left after regressing on the columns `given`. */
+export function leftoverGiven({ scatter, sources }: LinearSummary, given: readonly number[]): Leftover {
+  const size = sources.length;
+  const { inverse } = invertScatter(submatrix(scatter, size, given), given.length);
+  const crossesOf = (column: number) => given.map((j) => scatter[column * size + j]);
+  const left = (a: number, b: number) =>
+    scatter[a * size + b] - dot(crossesOf(a), applyMatrix(inverse, crossesOf(b)));
+  const [t, y] = [size - 2, size - 1];
+  return { tt: Math.max(0, left(t, t)), ty: left(t, y), yy: Math.max(0, left(y, y)) };
+}
+
+/** The sum of squares of y - slope x t. */
+export function squaresAt({ tt, ty, yy }: Leftover, slope: number): number {
+  return Math.max(0, yy - 2 * slope * ty + slope * slope * tt);
+}
+
+/** The least-squares contrast, with its classical error. */
+export function regressSummary(summary: LinearSummary): { estimate: number; se: number; df: number } {
+  const leftover = leftoverGiven(summary, summary.covariates);
+  const slope = leftover.ty / leftover.tt;
+  const df = summary.rows - summary.covariates.length - 2;
+  const se = Math.sqrt(squaresAt(leftover, slope) / df / leftover.tt);
+  return { estimate: summary.scale * slope, se: Math.abs(summary.scale) * se, df };
+}

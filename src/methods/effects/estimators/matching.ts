@@ -1,0 +1,134 @@
+// Nearest-neighbor matching on the log-odds of treatment, with replacement and with ties averaged.
+
+import { leveragesOf } from "../../../model/design.ts";
+import { sigmoid } from "../../../numeric/distributions/logit.ts";
+import { gather } from "../../../numeric/grouping.ts";
+import { fitLeastSquares, residualsOf } from "../../../numeric/least-squares.ts";
+import { clamp, countBelow, dot, extent, mean } from "../../../numeric/summary.ts";
+import { FROM, TO } from "../treatment.ts";
+import {
+  type ArmSample,
+  addPropensityInfluence,
+  type Comparison,
+  inverseWeights,
+  type Propensity,
+} from "./propensity.ts";
+
+const TIE = 1e-10;
+const MOST_LEVERAGE = 0.9;
+
+interface Matches {
+  /** Per treated row: its outcome less the mean of its matches, and the variance among these. */
+  readonly gaps: Float64Array;
+  readonly variances: Float64Array;
+  /** Per row: 1 if treated, else the sum of its shares in the matches. */
+  readonly weights: Float64Array;
+  /** The sum of all squared shares. */
+  readonly squaredShares: number;
+}
+
+function runningSums(values: Float64Array): Float64Array {
+  const sums = new Float64Array(values.length + 1);
+  for (let i = 0; i < values.length; i++) sums[i + 1] = sums[i] + values[i];
+  return sums;
+}
+
+/** A treated row's matches are a run of the sorted controls, so any number of ties costs the same. */
+function findMatches({ outcome, treatment, rows }: ArmSample, scores: Float64Array): Matches {
+  const treated = treatment.members[TO];
+  const controls = treatment.members[FROM].slice().sort((a, b) => scores[a] - scores[b]);
+  const sorted = gather(scores, controls);
+  const origin = mean(outcome);
+  const values = gather(outcome, controls).map((value) => value - origin);
+  const [sums, squares] = [runningSums(values), runningSums(values.map((value) => value * value))];
+  const shareSteps = new Float64Array(controls.length + 1);
+  const [gaps, variances] = [new Float64Array(treated.length), new Float64Array(treated.length)];
+  const weights = new Float64Array(rows);
+  let squaredShares = 0;
+  for (let i = 0; i < treated.length; i++) {
+    const score = scores[treated[i]];
+    const above = Math.min(countBelow(sorted, score), sorted.length - 1);
+    const distance = Math.min(
+      Math.abs(sorted[above] - score),
+      Math.abs(score - sorted[Math.max(0, above - 1)]),
+    );
+    const reach = distance + TIE + 4 * Number.EPSILON * (distance + Math.abs(score));
+    const first = countBelow(sorted, score - reach);
+    const end = countBelow(sorted, score + reach);
+    const share = 1 / (end - first);
+    const matched = (sums[end] - sums[first]) * share;
+    gaps[i] = outcome[treated[i]] - origin - matched;
+    variances[i] = Math.max(0, (squares[end] - squares[first]) * share - matched * matched);
+    shareSteps[first] += share;
+    shareSteps[end] -= share;
+    squaredShares += share;
+    weights[treated[i]] = 1;
+  }
+  const shares = runningSums(shareSteps);
+  for (let i = 0; i < controls.length; i++) weights[controls[i]] = Math.max(0, shares[i + 1]);
+  return { gaps, variances, weights, squaredShares };
+}
+
+/** The error of Abadie and Imbens (2006) for equal outcome variances and a known propensity. */
+function homoskedasticSe({ gaps, variances, weights, squaredShares }: Matches, estimate: number): number {
+  const between = gaps.reduce((total, gap) => total + (gap - estimate) ** 2, 0);
+  const noise = (between / gaps.length + mean(variances)) / 2;
+  const reuse = Math.max(0, dot(weights, weights) - gaps.length - squaredShares);
+  return Math.sqrt(between + noise * reuse) / gaps.length;
+}
+
+/** Each outcome less a smooth curve in the score, fitted to the controls as weighted by `odds`. */
+function residualsAboutScore(
+  { outcome, rows }: ArmSample,
+  scores: Float64Array,
+  odds: Float64Array,
+): Float64Array {
+  const [lowest, highest] = extent(scores.filter((_, row) => odds[row] > 0));
+  const within = scores.map((score) => clamp(score, lowest, highest));
+  const chances = within.map(sigmoid);
+  const columns = [within, chances, chances.map((chance) => chance * chance)];
+  const fit = fitLeastSquares(columns, outcome, { weights: odds });
+  const leverages = leveragesOf({ columns, fit, rows, curvatures: odds });
+  return residualsOf(fit, columns, outcome).map(
+    (residual, row) => residual / Math.sqrt(1 - Math.min(MOST_LEVERAGE, leverages[row])),
+  );
+}
+
+/** Allows for unequal variances, and for the balance gained by fitting the propensity (Abadie and Imbens 2016). */
+function matchingInfluences(
+  sample: ArmSample,
+  propensity: Propensity,
+  { gaps, weights }: Matches,
+): Float64Array {
+  const { codes } = sample.treatment;
+  const odds = inverseWeights(sample.treatment, propensity, "treated").map((weight, row) =>
+    codes[row] === FROM ? weight : 0,
+  );
+  const residuals = residualsAboutScore(sample, propensity.logOdds[0], odds);
+  const effect = mean(gather(residuals, sample.treatment.members[TO]));
+  const influences = residuals.map(
+    (residual, row) => (codes[row] === TO ? residual - effect : -weights[row] * residual) / gaps.length,
+  );
+  addPropensityInfluence(
+    influences,
+    sample,
+    propensity,
+    TO,
+    residuals.map((residual, row) => (-odds[row] * residual) / gaps.length),
+  );
+  return influences;
+}
+
+export function compareByMatching(sample: ArmSample, propensity: Propensity): Comparison {
+  const matches = findMatches(sample, propensity.logOdds[0]);
+  const estimate = mean(matches.gaps);
+  const to = mean(gather(sample.outcome, sample.treatment.members[TO]));
+  return {
+    estimate,
+    means: { from: to - estimate, to },
+    propensity,
+    weights: matches.weights,
+    influences: () => matchingInfluences(sample, propensity, matches),
+    conventionalSe: homoskedasticSe(matches, estimate),
+  };
+}

@@ -1,0 +1,192 @@
+// Each row's chance of each treatment level, and the weights that follow from it.
+
+import { CausalError } from "../../../core/error.ts";
+import { quote } from "../../../core/wording.ts";
+import { rowLoadings } from "../../../model/design.ts";
+import { checkIndependent, residualDegrees } from "../../../model/fits.ts";
+import { sigmoid } from "../../../numeric/distributions/logit.ts";
+import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
+import { centeredDot, fitLogistic, type LogisticFit } from "../../../numeric/logistic.ts";
+import { clamp, sum } from "../../../numeric/summary.ts";
+import type { Plan } from "../plan.ts";
+import type { Sample } from "../sample.ts";
+import { type Arms, FROM, TO } from "../treatment.ts";
+import type { EffectDetails } from "../types.ts";
+
+/** Keeps odds, and their squares summed over many rows, finite. */
+const MOST_LOG_ODDS = 150;
+
+export interface ArmSample extends Sample {
+  readonly treatment: Arms;
+}
+
+/**
+ * One logistic fit for each level against `FROM`, which together make a multinomial model (Begg and Gray 1984).
+ * Entry 0 of each list is for `TO`. An effect on the treated needs no other.
+ */
+export interface Propensity {
+  readonly fits: readonly LogisticFit[];
+  readonly logOdds: readonly Float64Array[];
+  /** Each row's chance of the two compared levels. */
+  readonly from: Float64Array;
+  readonly to: Float64Array;
+}
+
+export function indicatorOf(codes: Int32Array, code: number): Float64Array {
+  const indicator = new Float64Array(codes.length);
+  for (let row = 0; row < codes.length; row++) indicator[row] = codes[row] === code ? 1 : 0;
+  return indicator;
+}
+
+/** @param training - 1 for the rows to fit on. All by default. */
+export function fitLevel(
+  columns: Columns,
+  { codes, levels }: Arms,
+  level: number,
+  training?: Float64Array,
+  start?: LogisticFit,
+): LogisticFit {
+  const isAtLevel = indicatorOf(codes, level);
+  const inPair = (row: number) => (codes[row] === FROM || codes[row] === level ? (training?.[row] ?? 1) : 0);
+  const weights = levels.length > 2 ? isAtLevel.map((_, row) => inPair(row)) : training;
+  return fitLogistic(columns, isAtLevel, { weights, start });
+}
+
+export function propensityOf(fits: readonly LogisticFit[], logOdds: readonly Float64Array[]): Propensity {
+  const rows = logOdds[0].length;
+  const from = new Float64Array(rows).fill(1);
+  const to = new Float64Array(rows);
+  // `TO` comes last, so that its odds are the ones left in `to`.
+  for (const values of [...logOdds].reverse()) {
+    for (let row = 0; row < rows; row++) {
+      to[row] = Math.exp(clamp(values[row], -MOST_LOG_ODDS, MOST_LOG_ODDS));
+      from[row] += to[row];
+    }
+  }
+  for (let row = 0; row < rows; row++) {
+    from[row] = 1 / from[row];
+    to[row] *= from[row];
+  }
+  return { fits, logOdds, from, to };
+}
+
+export function fitPropensity({ covariates, treatment, rows }: ArmSample, plan: Plan): Propensity {
+  residualDegrees(rows, covariates.columns.length);
+  const levels = plan.target === "treated" ? [TO] : [...treatment.levels.keys()].slice(TO);
+  const fits = levels.map((level) => fitLevel(covariates.columns, treatment, level));
+  if (treatment.levels.length === 2) checkIndependent(fits[0].dependencies, covariates.sources);
+  if (fits.some(({ converged, separated }) => !converged && !separated)) {
+    throw new CausalError(
+      "not-converged",
+      `The model for ${quote(plan.treatment)} did not settle. Look for extreme values among the covariates.`,
+    );
+  }
+  return propensityOf(
+    fits,
+    fits.map((fit) => predictInto(fit, covariates.columns, new Float64Array(rows))),
+  );
+}
+
+/** The weights that make both compared groups resemble the target. Rows at other levels get 0. */
+export function inverseWeights(
+  { codes }: Arms,
+  { from, to }: Propensity,
+  target: Plan["target"],
+): Float64Array {
+  const weights = new Float64Array(codes.length);
+  const isForTreated = target === "treated";
+  for (let row = 0; row < codes.length; row++) {
+    if (codes[row] <= TO)
+      weights[row] = (isForTreated ? to[row] : 1) / (codes[row] === TO ? to[row] : from[row]);
+  }
+  return weights;
+}
+
+/** A row's smallest chance of a level that the target needs it to have a counterpart at. */
+export function neededChance({ from, to }: Propensity, row: number, target: Plan["target"]): number {
+  return target === "treated" ? from[row] : Math.min(from[row], to[row]);
+}
+
+/** An estimate that compares two groups through the propensity. */
+export interface Comparison extends Pick<EffectDetails, "means"> {
+  readonly estimate: number;
+  readonly propensity: Propensity;
+  /** How much each row counts within its group. */
+  readonly weights: Float64Array;
+  /** Each row's share of the estimate's error. Their sum of squares is its variance. */
+  readonly influences: () => Float64Array;
+  /** Where the conventional error is not the one that the influences give. */
+  readonly conventionalSe?: number;
+}
+
+/**
+ * Adds to `influences` what each row does to the estimate through one fit of the propensity.
+ * @param slopes - The estimate's derivative by each row's log-odds of `level`.
+ */
+export function addPropensityInfluence(
+  influences: Float64Array,
+  { covariates: { columns }, treatment: { codes }, rows }: ArmSample,
+  { fits, logOdds }: Propensity,
+  level: number,
+  slopes: Float64Array,
+): void {
+  const fit = fits[level - TO];
+  const gradient = fit.means.map((mean, j) => centeredDot(columns[j], mean, slopes));
+  const loadings = rowLoadings({ columns, fit, rows }, gradient, sum(slopes));
+  const values = logOdds[level - TO];
+  for (let row = 0; row < rows; row++) {
+    if (codes[row] === level) influences[row] += loadings[row] * sigmoid(-values[row]);
+    else if (codes[row] === FROM) influences[row] -= loadings[row] * sigmoid(values[row]);
+  }
+}
+
+/** The derivative of a row's log weight by its log-odds of `level`. */
+function logWeightSlope(
+  propensity: Propensity,
+  code: number,
+  row: number,
+  level: number,
+  plan: Plan,
+): number {
+  if (plan.target === "treated") return code === FROM ? 1 : 0;
+  const chance =
+    level === TO
+      ? propensity.to[row]
+      : Math.min(1, propensity.from[row] * Math.exp(propensity.logOdds[level - TO][row]));
+  return chance - (code === level ? 1 : 0);
+}
+
+/**
+ * Normalized inverse-propensity weighting, with a sandwich error that allows for fitting the propensity.
+ * @see Lunceford and Davidian (2004), "Stratification and weighting via the propensity score".
+ */
+export function compareByWeighting(sample: ArmSample, propensity: Propensity, plan: Plan): Comparison {
+  const { outcome, treatment, rows } = sample;
+  const { codes } = treatment;
+  const weights = inverseWeights(treatment, propensity, plan.target);
+  const totals = new Float64Array(treatment.levels.length);
+  const means = new Float64Array(treatment.levels.length);
+  for (let row = 0; row < rows; row++) {
+    totals[codes[row]] += weights[row];
+    means[codes[row]] += weights[row] * (outcome[row] - outcome[0]);
+  }
+  for (const arm of [FROM, TO]) means[arm] /= totals[arm];
+  const influences = () => {
+    const direct = weights.map((weight, row) => {
+      const code = codes[row];
+      return code > TO
+        ? 0
+        : ((2 * code - 1) * weight * (outcome[row] - outcome[0] - means[code])) / totals[code];
+    });
+    const whole = direct.slice();
+    for (let level = TO; level < TO + propensity.fits.length; level++) {
+      const slopes = direct.map(
+        (share, row) => share * logWeightSlope(propensity, codes[row], row, level, plan),
+      );
+      addPropensityInfluence(whole, sample, propensity, level, slopes);
+    }
+    return whole;
+  };
+  const levels = { from: outcome[0] + means[FROM], to: outcome[0] + means[TO] };
+  return { estimate: means[TO] - means[FROM], means: levels, propensity, weights, influences };
+}

@@ -1,0 +1,158 @@
+import type { Note } from "../../../core/note.ts";
+import { quote } from "../../../core/wording.ts";
+import { dummyColumns } from "../../../model/coding.ts";
+import { rowLoadings } from "../../../model/design.ts";
+import { createSpreads, type FittedDesign } from "../../../model/errors.ts";
+import { fitLinearModel, type LinearModel } from "../../../model/fits.ts";
+import type { Spread } from "../../../model/inference.ts";
+import { fTail } from "../../../numeric/distributions/jstat.ts";
+import { fitLeastSquares, predictInto } from "../../../numeric/least-squares.ts";
+import { unitVector } from "../../../numeric/linalg/matrix.ts";
+import { dot, extent } from "../../../numeric/summary.ts";
+import { describeBalance, describeOverlap, findOverlapFault } from "../diagnostics/overlap.ts";
+import type { Plan } from "../plan.ts";
+import { designOf, type Estimation, type Sample } from "../sample.ts";
+import { contrastScale, type Dose, fewValues, hasArms } from "../treatment.ts";
+import type { EffectDetails } from "../types.ts";
+import { type ArmSample, fitPropensity, inverseWeights } from "./propensity.ts";
+
+const LACK_OF_FIT_ALPHA = 0.001;
+
+/** The spread of a quantity with these derivatives by the model's slopes and level. */
+export function spreadAlong(
+  model: FittedDesign,
+  { clusters }: Sample,
+  plan: Plan,
+  bySlopes: Float64Array,
+  byLevel = 0,
+): Spread {
+  return createSpreads(model, { se: plan.se ?? "hc3", clusters })(
+    rowLoadings(model, bySlopes, byLevel),
+    quote(plan.treatment),
+  );
+}
+
+/** The spread of `scale` times one slope. */
+export function slopeSpread(
+  model: FittedDesign,
+  sample: Sample,
+  plan: Plan,
+  column: number,
+  scale: number,
+): Spread {
+  return spreadAlong(
+    model,
+    sample,
+    plan,
+    unitVector(model.columns.length, column).map((entry) => entry * scale),
+  );
+}
+
+/** The spread of a sum of two uncorrelated errors, with Satterthwaite's degrees of freedom. */
+export function addSpreads(a: Spread, b: Spread): Spread {
+  const intervalSe = Math.hypot(a.intervalSe, b.intervalSe);
+  const df =
+    intervalSe > 0
+      ? 1 / ((a.intervalSe / intervalSe) ** 4 / a.df + (b.intervalSe / intervalSe) ** 4 / b.df)
+      : a.df;
+  return { se: Math.hypot(a.se, b.se), intervalSe, df: Math.min(df, Math.max(a.df, b.df)) };
+}
+
+function noteExtrapolation({ values, span }: Dose, name: string): Note[] {
+  const [min, max] = extent(values);
+  const message = `${quote(name)} runs from ${min} to ${max}, so the contrast reaches beyond the data.`;
+  return span?.some((value) => value < min || value > max) ? [{ code: "extrapolation", message }] : [];
+}
+
+/** Outcome models do not need overlap, but without it they extrapolate. */
+export function diagnoseOutcomeModel(sample: Sample, plan: Plan): { details: EffectDetails; notes: Note[] } {
+  const { treatment } = sample;
+  if (!hasArms(treatment)) return { details: {}, notes: noteExtrapolation(treatment, plan.treatment) };
+  const grouped: ArmSample = { ...sample, treatment };
+  const propensity = fitPropensity(grouped, plan);
+  const weights = inverseWeights(treatment, propensity, plan.target);
+  const overlap = describeOverlap(treatment, propensity, weights, plan.target);
+  const fault = findOverlapFault(overlap, treatment, plan.treatment);
+  const message = `The estimate leans on the form of the model, since the groups overlap little: ${fault}.`;
+  return {
+    details: { overlap, balance: describeBalance(grouped, weights) },
+    notes: fault ? [{ code: "poor-overlap", message }] : [],
+  };
+}
+
+/** Tests one slope against a mean for each level, where a number has only a few. */
+function noteLackOfFit({ treatment, covariates, outcome }: Sample, model: LinearModel, name: string): Note[] {
+  if (hasArms(treatment)) return [];
+  const levels = fewValues(treatment.values) ?? [];
+  const extra = levels.length - 2;
+  if (extra < 1 || model.residualDf <= extra) return [];
+  const dummies = dummyColumns(
+    Int32Array.from(treatment.values, (value) => levels.indexOf(value)),
+    levels.length,
+  );
+  const { residualSquares, totalSquares } = fitLeastSquares([...covariates.columns, ...dummies], outcome);
+  const df = model.residualDf - extra;
+  const f =
+    (model.fit.residualSquares - residualSquares) /
+    extra /
+    (Math.max(residualSquares, 1e-12 * totalSquares) / df);
+  const message = `The outcome does not change evenly over the levels of ${quote(name)}, so one slope describes it badly. Compare levels with from and to, or with estimateContrasts.`;
+  return fTail(f, extra, df) < LACK_OF_FIT_ALPHA ? [{ code: "not-linear", message }] : [];
+}
+
+function notePerfectFit({ fit }: LinearModel, outcome: string): Note[] {
+  const message = `${quote(outcome)} follows exactly from the other columns. Check that it is not computed from them.`;
+  return fit.residualSquares < 1e-10 * fit.totalSquares ? [{ code: "perfect-fit", message }] : [];
+}
+
+/** Least squares on the treatment and the covariates, which takes the effect to be the same for all. */
+export function estimateByRegression(sample: Sample, plan: Plan): Estimation {
+  const design = designOf(sample, plan.treatment);
+  const model = fitLinearModel(design, sample.outcome);
+  const scale = contrastScale(sample.treatment);
+  const finish = () => {
+    const spread = slopeSpread(model, sample, plan, design.contrast, scale);
+    const { details, notes } = diagnoseOutcomeModel(sample, plan);
+    return {
+      spread,
+      details,
+      notes: [
+        ...notes,
+        ...noteLackOfFit(sample, model, plan.treatment),
+        ...notePerfectFit(model, plan.outcome),
+      ],
+    };
+  };
+  return { estimate: scale * model.fit.slopes[design.contrast], finish };
+}
+
+/**
+ * The linear front door: the treatment's slope on each mediator, times that mediator's slope on the outcome with
+ * the treatment held fixed. Its error is by the delta method.
+ */
+export function estimateByFrontDoor(sample: Sample, plan: Plan): Estimation {
+  const mediators = sample.auxiliaries.columns;
+  const first = designOf(sample, plan.treatment);
+  const second = fitLinearModel(designOf(sample, plan.treatment, sample.auxiliaries), sample.outcome);
+  const scale = contrastScale(sample.treatment);
+  const offset = first.columns.length;
+  const inward = mediators.map(
+    (mediator) => scale * fitLeastSquares(first.columns, mediator).slopes[first.contrast],
+  );
+  const outward = {
+    slopes: second.fit.slopes.subarray(offset),
+    means: second.fit.means.subarray(offset),
+    level: 0,
+  };
+  const finish = () => {
+    const carried = fitLinearModel(first, predictInto(outward, mediators, new Float64Array(sample.rows)));
+    const bySlopes = new Float64Array(second.columns.length);
+    bySlopes.set(inward, offset);
+    const spread = addSpreads(
+      slopeSpread(carried, sample, plan, first.contrast, scale),
+      spreadAlong(second, sample, plan, bySlopes),
+    );
+    return { spread, details: { mediators: [...plan.mediators] } };
+  };
+  return { estimate: dot(inward, outward.slopes), finish };
+}

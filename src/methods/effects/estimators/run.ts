@@ -1,0 +1,143 @@
+import { CausalError } from "../../../core/error.ts";
+import type { Note } from "../../../core/note.ts";
+import { counted, quote } from "../../../core/wording.ts";
+import { rowLoadings, sandwichBehavior } from "../../../model/design.ts";
+import { clusteredSpread, FEWEST_CLUSTERS } from "../../../model/errors.ts";
+import type { Spread } from "../../../model/inference.ts";
+import { fitLeastSquares } from "../../../numeric/least-squares.ts";
+import { unitVector } from "../../../numeric/linalg/matrix.ts";
+import { dot } from "../../../numeric/summary.ts";
+import {
+  describeBalance,
+  describeOverlap,
+  judgeOverlap,
+  noteImbalance,
+  rowsWithinTrim,
+} from "../diagnostics/overlap.ts";
+import { type Plan, usesPropensity } from "../plan.ts";
+import { checkArmSizes, designOf, type Estimation, type Sample, takeSample } from "../sample.ts";
+import { hasArms } from "../treatment.ts";
+import type { Overlap } from "../types.ts";
+import { compareDoublyRobustly } from "./doubly-robust.ts";
+import { estimateByInstrument } from "./instrument.ts";
+import { compareByMatching } from "./matching.ts";
+import { type ArmSample, type Comparison, compareByWeighting, fitPropensity } from "./propensity.ts";
+import { estimateByFrontDoor, estimateByRegression } from "./regression.ts";
+import { estimateByStandardization } from "./standardization.ts";
+
+// What weighting, matching and doubly robust estimation share: trimming, diagnostics and errors.
+
+/** Welch's degrees of freedom, from the effective size of each group. */
+function welchDf({ from, to }: Overlap): number {
+  const [a, b] = [from, to].map(({ effectiveRows }) => Math.max(2, effectiveRows));
+  return (1 / a + 1 / b) ** 2 / (1 / (a * a * (a - 1)) + 1 / (b * b * (b - 1)));
+}
+
+function spreadOf(comparison: Comparison, sample: ArmSample, overlap: Overlap, plan: Plan): Spread {
+  const influences = comparison.influences();
+  if (!sample.clusters) {
+    const intervalSe = Math.sqrt(dot(influences, influences));
+    return { se: comparison.conventionalSe ?? intervalSe, intervalSe, df: welchDf(overlap) };
+  }
+  // A regression on the same columns shows how the contrast is spread over the clusters.
+  const { columns, contrast } = designOf(sample, plan.treatment);
+  const design = { columns, fit: fitLeastSquares(columns, sample.outcome), rows: sample.rows };
+  const behavior = sandwichBehavior(
+    design,
+    rowLoadings(design, unitVector(columns.length, contrast)),
+    sample.clusters,
+  );
+  return clusteredSpread(influences, sample.clusters, behavior, quote(plan.treatment));
+}
+
+function trimSample(sample: ArmSample, plan: Plan): ArmSample {
+  if (!plan.trim) return sample;
+  const kept = rowsWithinTrim(fitPropensity(sample, plan), plan.trim, plan.target);
+  if (kept.length === 0) {
+    throw new CausalError(
+      "poor-overlap",
+      `No row is left by trim: ${plan.trim}: the covariates all but decide ${quote(plan.treatment)}.`,
+    );
+  }
+  return takeSample(sample, kept) as ArmSample;
+}
+
+function noteTrimming(trimmed: number, { rows }: ArmSample, plan: Plan): Note[] {
+  const message = `Trimmed ${counted(trimmed, "row")} whose chance of a level was under ${plan.trim}. The effect is for the ${rows} that remain, whose means are in balance.`;
+  return trimmed > 0 ? [{ code: "rows-trimmed", message }] : [];
+}
+
+function estimateByPropensity(whole: ArmSample, plan: Plan, fewestRows: number): Estimation {
+  const sample = trimSample(whole, plan);
+  checkArmSizes(sample, plan.treatment, fewestRows);
+  const { method, target } = plan;
+  const compare =
+    method === "weighting"
+      ? compareByWeighting
+      : method === "matching"
+        ? compareByMatching
+        : compareDoublyRobustly;
+  const comparison = compare(sample, fitPropensity(sample, plan), plan);
+  const { estimate, means, propensity, weights } = comparison;
+  const finish = () => {
+    const trimmed = whole.rows - sample.rows;
+    const overlap = { ...describeOverlap(sample.treatment, propensity, weights, target), trimmed };
+    const overlapNotes = judgeOverlap(overlap, sample.treatment, propensity, plan);
+    const balance = describeBalance(sample, weights);
+    const notes = [
+      ...noteTrimming(trimmed, sample, plan),
+      ...overlapNotes,
+      ...(method === "doublyRobust" ? [] : noteImbalance(balance)),
+    ];
+    return {
+      spread: spreadOf(comparison, sample, overlap, plan),
+      details: { means, overlap, balance },
+      notes,
+    };
+  };
+  return { estimate, finish };
+}
+
+const FEWEST_ROWS_PER_ARM = 5;
+
+/** What a graph without a path says, whatever the data. */
+export function zeroEstimation(rows: number): Estimation {
+  return { estimate: 0, finish: () => ({ spread: { se: 0, intervalSe: 0, df: Math.max(1, rows - 1) } }) };
+}
+
+/** Runs the plan's method on any sample: all rows, a subgroup or a resample. */
+export function runEstimator(sample: Sample, plan: Plan): Estimation {
+  if (plan.isZero) return zeroEstimation(sample.rows);
+  const { treatment, clusters } = sample;
+  const fewestRows = plan.overlap === "allow" ? 2 : FEWEST_ROWS_PER_ARM;
+  checkArmSizes(sample, plan.treatment, fewestRows);
+  if (clusters && clusters.count < FEWEST_CLUSTERS) {
+    throw new CausalError(
+      "too-few-rows",
+      `These rows lie in ${counted(clusters.count, "cluster")}, and at least ${FEWEST_CLUSTERS} are needed.`,
+    );
+  }
+  if (usesPropensity(plan) && hasArms(treatment))
+    return estimateByPropensity({ ...sample, treatment }, plan, fewestRows);
+  if (plan.method === "instrument") return estimateByInstrument(sample, plan);
+  if (plan.method === "frontDoor") return estimateByFrontDoor(sample, plan);
+  // One coefficient cannot tell the treated from everyone, so that target needs the model with interactions.
+  const isPlain = plan.method === "regression" && plan.target === "everyone";
+  return isPlain ? estimateByRegression(sample, plan) : estimateByStandardization(sample, plan);
+}
+
+/** The result of `work`, or the refusal that it met. */
+export function attempt<T>(work: () => T): T | CausalError {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof CausalError) return error;
+    throw error;
+  }
+}
+
+/** The estimate on altered rows, or null if it has none. */
+export function reestimate(sample: Sample, plan: Plan): number | null {
+  const result = attempt(() => runEstimator(sample, { ...plan, overlap: "allow" }));
+  return result instanceof CausalError || !Number.isFinite(result.estimate) ? null : result.estimate;
+}

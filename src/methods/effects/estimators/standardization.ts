@@ -1,0 +1,142 @@
+// Fits the outcome, predicts every row of the target at both levels, and averages (Robins 1986).
+
+import { clusterSums } from "../../../model/design.ts";
+import {
+  checkIndependent,
+  fitLogisticModel,
+  isZeroOne,
+  type LinearModel,
+  type LogisticModel,
+  refuseSeparated,
+  residualDegrees,
+} from "../../../model/fits.ts";
+import type { Spread } from "../../../model/inference.ts";
+import { sigmoid } from "../../../numeric/distributions/logit.ts";
+import { type Columns, fitLeastSquares, predictInto, residualsOf } from "../../../numeric/least-squares.ts";
+import { centeredDot } from "../../../numeric/logistic.ts";
+import { dot, mean, standardDeviation, sum } from "../../../numeric/summary.ts";
+import type { Plan } from "../plan.ts";
+import { designOf, type Estimation, type Sample } from "../sample.ts";
+import { hasArms, TO, type Treatment, treatmentColumns } from "../treatment.ts";
+import { indicatorOf } from "./propensity.ts";
+import { addSpreads, diagnoseOutcomeModel, spreadAlong } from "./regression.ts";
+
+/** In standard deviations of a dose: the half-step that stands for its derivative. */
+const NUDGE = 1e-3;
+/** A slope is runaway when its error, per standard deviation of its column, exceeds this many log-odds. */
+const RUNAWAY_ERROR = 100;
+
+interface OutcomeModel {
+  readonly model: LinearModel | LogisticModel;
+  /** The model's columns, had the treatment's columns been these. */
+  readonly columnsFor: (own: Columns) => Columns;
+}
+
+/** A linear model in which every covariate may change the effect (Lin 2013). */
+function fitWithInteractions(sample: Sample, plan: Plan): OutcomeModel {
+  const { covariates, outcome, rows } = sample;
+  const { columns: main, sources, contrast } = designOf(sample, plan.treatment);
+  const centers = main.map((column) => mean(column));
+  const columnsFor = (own: Columns) => [
+    ...covariates.columns,
+    ...own,
+    ...own.flatMap((column, k) =>
+      covariates.columns.map((values, j) =>
+        values.map((value, row) => (value - centers[j]) * (column[row] - centers[contrast + k])),
+      ),
+    ),
+  ];
+  const columns = columnsFor(main.slice(contrast));
+  residualDegrees(rows, main.length);
+  const fit = fitLeastSquares(columns, outcome);
+  // A category that one group lacks has no interaction, and keeps its main effect.
+  checkIndependent(
+    fit.dependencies.filter(({ column }) => column < main.length),
+    sources,
+  );
+  const residualDf = residualDegrees(rows, columns.length - fit.dependencies.length);
+  return {
+    model: { columns, fit, rows, residualDf, residuals: residualsOf(fit, columns, outcome) },
+    columnsFor,
+  };
+}
+
+function fitRisks(sample: Sample, plan: Plan): OutcomeModel {
+  const design = designOf(sample, plan.treatment);
+  const model = fitLogisticModel(design, sample.outcome);
+  const { separated, converged, inverse } = model.fit;
+  // A rare level in which everyone passes does no harm, as long as the treatment's own slope is finite.
+  const error =
+    Math.sqrt(inverse[design.contrast * (design.columns.length + 1)]) *
+    standardDeviation(design.columns[design.contrast]);
+  if (!converged || (separated && !(error > 0 && error < RUNAWAY_ERROR)))
+    refuseSeparated(plan.outcome, design.sources);
+  return { model, columnsFor: (own) => [...sample.covariates.columns, ...own] };
+}
+
+/** The treatment's columns at both ends of the contrast, and what their difference is multiplied by. */
+function settingsOf(treatment: Treatment): { ends: Columns[]; scale: number } {
+  const own = treatmentColumns(treatment);
+  const setTo = (value: number) => own.map((column, k) => column.map(() => (k === 0 ? value : 0)));
+  const span = hasArms(treatment) ? [0, 1] : treatment.span;
+  if (span) return { ends: span.map(setTo), scale: 1 };
+  const nudge = 2 ** Math.round(Math.log2(NUDGE * standardDeviation(own[0])));
+  return { ends: [-nudge, nudge].map((shift) => [own[0].map((value) => value + shift)]), scale: 0.5 / nudge };
+}
+
+/** Each row's prediction, and the derivatives of their weighted mean by the slopes and the level. */
+function predictMean({ fit, rows }: OutcomeModel["model"], columns: Columns, shares: Float64Array) {
+  const isLogistic = "separated" in fit;
+  const linear = predictInto({ ...fit, level: isLogistic ? fit.level : 0 }, columns, new Float64Array(rows));
+  const predictions = isLogistic ? linear.map(sigmoid) : linear;
+  const factors = isLogistic ? predictions.map((risk, row) => shares[row] * risk * (1 - risk)) : shares;
+  const bySlopes = fit.means.map((center, j) => centeredDot(columns[j], center, factors));
+  return {
+    predictions,
+    mean: dot(predictions, shares) + (isLogistic ? 0 : fit.level),
+    bySlopes,
+    byLevel: sum(factors),
+  };
+}
+
+/** The error that comes from which rows happened to be sampled, when effects differ between them. */
+function samplingSpread({ clusters }: Sample, deviations: Float64Array, df: number): Spread {
+  const sums = clusters ? clusterSums(clusters, deviations) : deviations;
+  const se = Math.sqrt((dot(sums, sums) * sums.length) / (sums.length - 1));
+  return { se, intervalSe: se, df };
+}
+
+export function estimateByStandardization(sample: Sample, plan: Plan): Estimation {
+  const { treatment, rows } = sample;
+  const isRisk = plan.method === "standardization" && isZeroOne(sample.outcome);
+  const { model, columnsFor } = isRisk ? fitRisks(sample, plan) : fitWithInteractions(sample, plan);
+  const inTarget =
+    hasArms(treatment) && plan.target === "treated"
+      ? indicatorOf(treatment.codes, TO)
+      : new Float64Array(rows).fill(1);
+  const size = sum(inTarget);
+  const shares = inTarget.map((flag) => flag / size);
+  const { ends, scale } = settingsOf(treatment);
+  const [from, to] = ends.map((own) => predictMean(model, columnsFor(own), shares));
+  const effects = to.predictions.map((prediction, row) => scale * (prediction - from.predictions[row]));
+  const estimate = dot(effects, shares);
+  const finish = () => {
+    const bySlopes = to.bySlopes.map((slope, j) => scale * (slope - from.bySlopes[j]));
+    const spreadWith = (se: Plan["se"]) =>
+      spreadAlong(model, sample, { ...plan, se }, bySlopes, scale * (to.byLevel - from.byLevel));
+    const fitted = spreadWith(plan.se);
+    const deviations = effects.map((effect, row) => shares[row] * (effect - estimate));
+    // A risk difference is conventionally reported with the model's own error, but its interval is robust.
+    const spread = isRisk
+      ? { ...fitted, se: plan.se ? fitted.se : spreadWith("classical").se }
+      : addSpreads(fitted, samplingSpread(sample, deviations, fitted.df));
+    const { details, notes } = diagnoseOutcomeModel(sample, plan);
+    const hasLevels = hasArms(treatment) || treatment.span;
+    return {
+      spread,
+      details: hasLevels ? { means: { from: from.mean, to: to.mean }, ...details } : details,
+      notes,
+    };
+  };
+  return { estimate, finish };
+}

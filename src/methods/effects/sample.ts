@@ -1,0 +1,198 @@
+// The numbers that an estimator works on, and subsets of their rows.
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { checkNumber } from "../../core/options.ts";
+import { counted, quote } from "../../core/wording.ts";
+import { countLevels, recode } from "../../data/table/labels.ts";
+import { keepComplete } from "../../data/table/missing.ts";
+import { readNumbers, rowCount } from "../../data/table/read.ts";
+import type { Data, Table } from "../../data/table/types.ts";
+import { type CodedColumns, codeColumns } from "../../model/coding.ts";
+import type { Clusters } from "../../model/design.ts";
+import { readClusters } from "../../model/errors.ts";
+import { checkVaries, learnVaryingCodings } from "../../model/fits.ts";
+import { assignFolds } from "../../model/folds.ts";
+import type { Spread } from "../../model/inference.ts";
+import { readUnits, type Units } from "../../model/units.ts";
+import { scatterOf } from "../../numeric/covariance.ts";
+import { gather } from "../../numeric/grouping.ts";
+import { findDependencies } from "../../numeric/linalg/cholesky.ts";
+import type { Plan } from "./plan.ts";
+import { createArms, hasArms, readTreatment, TO, type Treatment, treatmentColumns } from "./treatment.ts";
+import type { EffectDetails } from "./types.ts";
+
+const DEFAULT_FOLDS = 5;
+const MOST_FOLDS = 100;
+
+export interface Sample {
+  readonly rows: number;
+  readonly outcome: Float64Array;
+  readonly treatment: Treatment;
+  readonly covariates: CodedColumns;
+  /** The instruments, or the mediators of a front door. */
+  readonly auxiliaries: CodedColumns;
+  readonly clusters?: Clusters;
+  /** Each row's fold, when cross-fitting. */
+  readonly folds?: Int32Array;
+}
+
+/** An estimate, with the rest put off because resamples do not need it. */
+export interface Estimation {
+  readonly estimate: number;
+  readonly finish: () => { spread: Spread; details?: EffectDetails; notes?: readonly Note[] };
+}
+
+export interface Prepared {
+  readonly sample: Sample;
+  /** The columns in use, in the rows of the sample. */
+  readonly table: Table;
+  readonly notes: readonly Note[];
+}
+
+/** The columns that the estimate depends on. */
+export function modelColumns({ treatment, outcome, adjustFor, instruments, mediators }: Plan): string[] {
+  return [treatment, outcome, ...adjustFor, ...instruments, ...mediators];
+}
+
+export function columnsInUse(plan: Plan): string[] {
+  return [...modelColumns(plan), ...[plan.cluster, plan.by].filter((name) => name !== undefined)];
+}
+
+/** What resamples draw: clusters if there are any, else rows ranked by their values. */
+export function unitsOf(table: Table, plan: Plan): Units {
+  return readUnits(table, modelColumns(plan), plan.cluster);
+}
+
+/** Each row as a unit of its own, even with clusters. */
+export function rankRows(table: Table, plan: Plan): Units {
+  return readUnits(table, modelColumns(plan));
+}
+
+/** Renumbers codes from 0, leaving out the unused ones after the first `keep`. */
+function closeGaps(codes: Int32Array, count: number, keep = 0): { codes: Int32Array; used: number[] } {
+  const newCodes = countLevels(codes, count);
+  const used = [...newCodes.keys()].filter((code) => code < keep || newCodes[code] > 0);
+  for (const [position, code] of used.entries()) newCodes[code] = position;
+  return { codes: recode(codes, newCodes), used };
+}
+
+function readListedFolds(
+  folds: readonly number[],
+  kept: Int32Array,
+  allRows: number,
+): Int32Array | undefined {
+  if (folds.length !== allRows && folds.length !== kept.length) {
+    throw new CausalError(
+      "invalid-option",
+      `folds lists ${counted(folds.length, "row")}, but the data has ${allRows}.`,
+    );
+  }
+  const range = { atLeast: 0, atMost: MOST_FOLDS, whole: true };
+  const listed = kept.map((row, i) =>
+    checkNumber("Each entry of folds", folds[folds.length === allRows ? row : i], range),
+  );
+  const { codes, used } = closeGaps(listed, MOST_FOLDS + 1);
+  return used.length > 1 ? codes : undefined;
+}
+
+function readFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number): Int32Array | undefined {
+  const { folds, method, seed, cluster } = plan;
+  if (method !== "doublyRobust" || folds === 1) return undefined;
+  if (typeof folds === "object" && folds !== null) return readListedFolds(folds, kept, allRows);
+  const units = unitsOf(table, plan);
+  const count = checkNumber("folds", folds ?? Math.min(DEFAULT_FOLDS, units.count), {
+    atLeast: 1,
+    atMost: MOST_FOLDS,
+    whole: true,
+  });
+  return assignFolds(units, count, seed, cluster === undefined ? "row" : "cluster");
+}
+
+/** @param extra - More columns that must be complete, and that `table` then holds. */
+export function prepareSample(data: Data, plan: Plan, extra: readonly string[] = []): Prepared {
+  const { table, kept, notes } = keepComplete(
+    data,
+    [...columnsInUse(plan), ...extra],
+    plan.missing ?? "error",
+  );
+  const treatment = readTreatment(table, plan);
+  const outcome = readNumbers(table, plan.outcome);
+  checkVaries(outcome, plan.outcome);
+  const code = (names: readonly string[]) => codeColumns(table, learnVaryingCodings(table, names));
+  const sample = {
+    rows: table.rows,
+    outcome,
+    treatment,
+    covariates: code(plan.adjustFor),
+    auxiliaries: code([...plan.instruments, ...plan.mediators]),
+    clusters: plan.cluster === undefined ? undefined : readClusters(table, plan.cluster),
+    folds: readFolds(table, plan, kept, rowCount(data)),
+  };
+  return { sample, table, notes: [...plan.notes, ...notes] };
+}
+
+/** The covariates, the treatment's columns and any others, with the position of the column that has the contrast. */
+export function designOf({ covariates, treatment }: Sample, name: string, others?: CodedColumns) {
+  const own = treatmentColumns(treatment);
+  return {
+    columns: [...covariates.columns, ...own, ...(others?.columns ?? [])],
+    sources: [...covariates.sources, ...own.map(() => name), ...(others?.sources ?? [])],
+    contrast: covariates.columns.length,
+  };
+}
+
+export function takeColumns(block: CodedColumns, rows: Int32Array): CodedColumns {
+  return { ...block, columns: block.columns.map((column) => gather(column, rows)) };
+}
+
+/** A level that a subset lacks leaves a column that says nothing there. */
+function dropDependent({ names, sources, columns }: CodedColumns): CodedColumns {
+  const dependencies = columns.length > 0 ? findDependencies(scatterOf(columns).scatter, columns.length) : [];
+  const isKept = (_: unknown, j: number) => dependencies.every(({ column }) => column !== j);
+  return { names: names.filter(isKept), sources: sources.filter(isKept), columns: columns.filter(isKept) };
+}
+
+export function takeTreatment(treatment: Treatment, rows: Int32Array): Treatment {
+  if (!hasArms(treatment)) return { ...treatment, values: gather(treatment.values, rows) };
+  const { codes, used } = closeGaps(
+    rows.map((row) => treatment.codes[row]),
+    treatment.levels.length,
+    TO + 1,
+  );
+  return createArms(
+    codes,
+    used.map((code) => treatment.levels[code]),
+  );
+}
+
+/** The given rows, which may repeat. */
+export function takeSample(sample: Sample, rows: Int32Array): Sample {
+  const { clusters, folds } = sample;
+  const ids =
+    clusters &&
+    closeGaps(
+      rows.map((row) => clusters.unitOfRow[row]),
+      clusters.count,
+    );
+  return {
+    rows: rows.length,
+    outcome: gather(sample.outcome, rows),
+    treatment: takeTreatment(sample.treatment, rows),
+    covariates: dropDependent(takeColumns(sample.covariates, rows)),
+    auxiliaries: takeColumns(sample.auxiliaries, rows),
+    clusters: ids && { count: ids.used.length, unitOfRow: ids.codes },
+    folds: folds && rows.map((row) => folds[row]),
+  };
+}
+
+/** Refuses a compared group with fewer rows than `fewest`. */
+export function checkArmSizes({ treatment }: Sample, name: string, fewest: number): void {
+  if (!hasArms(treatment)) return;
+  const counts = treatment.members.map((rows) => rows.length);
+  const arm = counts[0] < counts[1] ? 0 : 1;
+  if (counts[arm] >= fewest) return;
+  throw new CausalError(
+    "too-few-rows",
+    `${quote(name)} is ${quote(treatment.levels[arm])} in ${counted(counts[arm], "row")}, and a comparison needs at least ${fewest}. Add rows, or merge levels.`,
+  );
+}

@@ -1,0 +1,257 @@
+import { checkOptions } from "../../core/options.ts";
+import { isMoments, type Moments } from "../../data/moments.ts";
+import { numbersOf } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { logChiSquareTail, normalScoresOf, twoSidedNormalTail } from "../../numeric/distributions/tails.ts";
+import { RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
+import { type Blocks, blocksOf, blocksOfMoments, type Residuals } from "./blocks.ts";
+import { blockEngine, handleDetermined } from "./determined.ts";
+import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
+import {
+  type IndependenceTest,
+  plainScanner,
+  type Scanner,
+  type ScanSettings,
+  type TestEngine,
+  type TestResult,
+  testOf,
+  untestable,
+  type Visit,
+} from "./test.ts";
+
+const ROOT_TWO_OVER_PI = 0.7978845608028654;
+
+/** P(|Z| > z). A search asks for this on most pairs, nearly always with a small z, where a series is quickest. */
+function twoSidedTail(z: number): number {
+  const square = z * z;
+  if (z > 3.5) return twoSidedNormalTail(z);
+  let sum = z;
+  for (let term = z, odd = 3; term > 1e-16 * sum; odd += 2) {
+    term *= square / odd;
+    sum += term;
+  }
+  return 1 - ROOT_TWO_OVER_PI * Math.exp(-square / 2) * sum;
+}
+
+/** The z whose tail is `alpha`, by bisection on the very function that gives the p-values. */
+function criticalValue(alpha: number): number {
+  let z = 0;
+  for (let step = 32; step > 1e-16; step /= 2) if (twoSidedTail(z + step) > alpha) z += step;
+  return z;
+}
+
+/**
+ * Fisher's z over many subsets. It walks the subsets depth first and keeps, at each depth, every later candidate's
+ * variance and covariances with x and y given the ones chosen so far, so a test costs a few multiplications.
+ * A score is minus the squared partial correlation.
+ */
+export class GaussianScanner implements Scanner {
+  readonly tally: Scanner["tally"];
+  private readonly correlation: Float64Array;
+  private readonly width: number;
+  private readonly rows: number;
+  private readonly measure: TestEngine["measure"];
+  /** Takes over where there are too few rows; the two share a tally. */
+  private readonly tooFewRows: Scanner;
+  /** For each size of subset, the squared correlation below which it separates. */
+  private readonly limits: Float64Array;
+  // One row of `candidates.length` entries per depth.
+  private withX = new Float64Array(0);
+  private withY = new Float64Array(0);
+  private variances = new Float64Array(0);
+  private loadings = new Float64Array(0);
+  private readonly subsets: number[][] = [[]];
+  private subset: number[] = [];
+  private candidates: readonly number[] = [];
+  private visit: Visit = () => false;
+  private x = 0;
+  private y = 0;
+
+  constructor(correlation: Float64Array, engine: TestEngine, settings: ScanSettings) {
+    this.correlation = correlation;
+    this.width = engine.names.length;
+    this.rows = engine.rows;
+    this.measure = engine.measure;
+    this.tooFewRows = plainScanner(engine, settings);
+    this.tally = this.tooFewRows.tally;
+    const critical = criticalValue(settings.alpha);
+    this.limits = new Float64Array(this.width).map(
+      (_, size) => Math.tanh(critical / Math.sqrt(this.rows - size - 3)) ** 2,
+    );
+  }
+
+  pValue(score: number, size: number): number {
+    if (this.rows - size - 3 <= 0) return this.tooFewRows.pValue(score, size);
+    const r = Math.sqrt(-score);
+    return twoSidedTail(0.5 * Math.log((1 + r) / (1 - r)) * Math.sqrt(this.rows - size - 3));
+  }
+
+  scan(
+    x: number,
+    y: number,
+    candidates: readonly number[],
+    size: number,
+    leading: number,
+    visit: Visit,
+  ): boolean {
+    if (size > candidates.length || (size > 0 && leading === 0)) return false;
+    if (this.rows - size - 3 <= 0) return this.tooFewRows.scan(x, y, candidates, size, leading, visit);
+    const { correlation, width } = this;
+    const xy = correlation[x * width + y];
+    if (size === 0) {
+      this.tally.tests++;
+      if (1 - xy * xy <= RANK_TOLERANCE) this.measure(x, y, []);
+      return xy * xy < this.limits[0] && visit(this.subsets[0], -xy * xy);
+    }
+    this.reserve(size, candidates.length);
+    const { withX, withY, variances } = this;
+    for (let j = 0; j < candidates.length; j++) {
+      withX[j] = correlation[x * width + candidates[j]];
+      withY[j] = correlation[y * width + candidates[j]];
+      variances[j] = 1;
+    }
+    this.x = x;
+    this.y = y;
+    this.candidates = candidates;
+    this.visit = visit;
+    return size === 1 ? this.finish(0, 0, leading, 1, 1, xy) : this.choose(0, 0, leading, 1, 1, xy);
+  }
+
+  private reserve(size: number, count: number): void {
+    while (this.subsets.length <= size) this.subsets.push(this.subsets.map(() => 0));
+    this.subset = this.subsets[size];
+    if (this.withX.length >= size * count) return;
+    this.withX = new Float64Array(2 * size * count);
+    this.withY = new Float64Array(2 * size * count);
+    this.variances = new Float64Array(2 * size * count);
+    this.loadings = new Float64Array(2 * size * count);
+  }
+
+  /** Tries each candidate from `start` up to `end` as the member at `depth`, which is not the last. */
+  private choose(depth: number, start: number, end: number, xx: number, yy: number, xy: number): boolean {
+    const { candidates, correlation, subset, withX, withY, variances, loadings } = this;
+    const count = candidates.length;
+    const here = depth * count;
+    const last = Math.min(end, count - (subset.length - depth) + 1);
+    for (let i = start; i < last; i++) {
+      subset[depth] = candidates[i];
+      // A condition that the earlier ones determine adds nothing.
+      const scale = variances[here + i] > RANK_TOLERANCE ? 1 / Math.sqrt(variances[here + i]) : 0;
+      const onX = withX[here + i] * scale;
+      const onY = withY[here + i] * scale;
+      const row = candidates[i] * this.width;
+      for (let j = i + 1; j < count; j++) {
+        let covariance = correlation[row + candidates[j]];
+        for (let above = 0; above < here; above += count)
+          covariance -= loadings[above + i] * loadings[above + j];
+        const loading = covariance * scale;
+        loadings[here + j] = loading;
+        withX[here + count + j] = withX[here + j] - onX * loading;
+        withY[here + count + j] = withY[here + j] - onY * loading;
+        variances[here + count + j] = variances[here + j] - loading * loading;
+      }
+      const isStopped =
+        depth + 2 === subset.length
+          ? this.finish(depth + 1, i + 1, count, xx - onX * onX, yy - onY * onY, xy - onX * onY)
+          : this.choose(depth + 1, i + 1, count, xx - onX * onX, yy - onY * onY, xy - onX * onY);
+      if (isStopped) return true;
+    }
+    return false;
+  }
+
+  /** Tests each candidate from `start` up to `end` as the last member. */
+  private finish(depth: number, start: number, end: number, xx: number, yy: number, xy: number): boolean {
+    const { candidates, subset, withX, withY, variances } = this;
+    const here = depth * candidates.length;
+    const limit = this.limits[depth + 1];
+    for (let j = start; j < end; j++) {
+      // Partial covariances, each multiplied by the candidate's variance to spare a division.
+      const variance = variances[here + j];
+      const onX = withX[here + j];
+      const onY = withY[here + j];
+      const restX = xx * variance - onX * onX;
+      const restY = yy * variance - onY * onY;
+      const shared = xy * variance - onX * onY;
+      const product = restX * restY;
+      const square = shared * shared;
+      const isSound =
+        variance > RANK_TOLERANCE && product - square > RANK_TOLERANCE * variance * (restX + restY);
+      if (isSound && restX > 0 && square >= limit * product) continue;
+      subset[depth] = candidates[j];
+      const rSquared = isSound && restX > 0 ? square / product : this.measureWithCare();
+      if (rSquared < limit && this.visit(subset, -rSquared)) {
+        this.tally.tests += j + 1 - start;
+        return true;
+      }
+    }
+    this.tally.tests += end - start;
+    return false;
+  }
+
+  /** Where the variables are all but dependent, the full test either names them or gives the right value. */
+  private measureWithCare(): number {
+    const { statistic } = this.measure(this.x, this.y, this.subset);
+    return Math.tanh(statistic / Math.sqrt(this.rows - this.subset.length - 3)) ** 2;
+  }
+}
+
+function measurePartial(residuals: Residuals, x: number, y: number, given: readonly number[]): TestResult {
+  const { blocks, rows, size, matrix, floors } = residuals;
+  const [atX, atY] = [size - 2, size - 1];
+  const effectiveRows = rows - given.length - 3;
+  if (effectiveRows <= 0 || floors[atX] === 0 || floors[atY] === 0) return untestable(rows);
+  residuals.sweep(0, given.length);
+  const xx = matrix[atX * size + atX];
+  const yy = matrix[atY * size + atY];
+  const r = matrix[atY * size + atX] / Math.sqrt(xx) / Math.sqrt(yy);
+  if (!(xx * (1 - r * r) > floors[atX] && yy * (1 - r * r) > floors[atY]))
+    return handleDetermined(blocks, rows, x, y, given);
+  const statistic = Math.atanh(r) * Math.sqrt(effectiveRows);
+  const logPValue = logChiSquareTail(statistic * statistic, 1);
+  return { statistic, pValue: Math.exp(logPValue), logPValue, df: 1, rows, testable: true };
+}
+
+function partialCorrelationEngine(method: string, blocks: Blocks): TestEngine {
+  const { rows, correlation, gapped } = blocks;
+  const engine = blockEngine(method, blocks, gapped ? 2000 + 40 * rows : 50, measurePartial);
+  if (gapped || !correlation) return engine;
+  return { ...engine, createScanner: (settings) => new GaussianScanner(correlation, engine, settings) };
+}
+
+export function fisherEngine(sample: Sample): TestEngine {
+  return partialCorrelationEngine(
+    "fisherZ",
+    blocksOf(sample, (column, name) => [numbersOf(column, name)]),
+  );
+}
+
+export function momentsEngine(moments: Moments, options: TestOptions): TestEngine {
+  return partialCorrelationEngine("fisherZ", blocksOfMoments(moments, options));
+}
+
+/**
+ * Tests whether a partial correlation is zero, for numbers that are related linearly.
+ * The statistic is atanh(r) √(rows - given - 3), with its sign; the p-value is two-sided.
+ *
+ * @example
+ * fisherZ(students).run("posts", "exam", ["prior"]).pValue;
+ * @see Fisher (1924), "The distribution of the partial correlation coefficient", Metron 3, 329–332.
+ */
+export function fisherZ(data: Data | Moments, options: TestOptions = {}): IndependenceTest {
+  checkOptions("fisherZ", options, TEST_KEYS);
+  return testOf(isMoments(data) ? momentsEngine(data, options) : fisherEngine(readSample(data, options)));
+}
+
+/**
+ * Fisher's z on normal scores, for skewed counts and outliers. No increasing change of a column's scale,
+ * such as a logarithm, alters it.
+ *
+ * @see Liu, Lafferty and Wasserman (2009), "The nonparanormal".
+ */
+export function rankTest(data: Data, options: TestOptions = {}): IndependenceTest {
+  checkOptions("rankTest", options, TEST_KEYS);
+  const blocks = blocksOf(readSample(data, options), (column, name) =>
+    normalScoresOf([numbersOf(column, name)]),
+  );
+  return testOf(partialCorrelationEngine("rankTest", blocks));
+}

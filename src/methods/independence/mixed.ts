@@ -1,0 +1,58 @@
+import { checkOptions } from "../../core/options.ts";
+import { isMoments, type Moments } from "../../data/moments.ts";
+import type { Data } from "../../data/table/types.ts";
+import { RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
+import type { Residuals } from "./blocks.ts";
+import { type Blocks, blocksOf, blocksOfMoments, expandColumn } from "./blocks.ts";
+import { blockEngine, handleDetermined } from "./determined.ts";
+import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
+import {
+  chiSquareResult,
+  type IndependenceTest,
+  type TestEngine,
+  type TestResult,
+  testOf,
+  untestable,
+} from "./test.ts";
+
+function measureBlocks(residuals: Residuals, x: number, y: number, given: readonly number[]): TestResult {
+  const { blocks, rows, size } = residuals;
+  const atY = size - blocks.members[y].length;
+  const atX = atY - blocks.members[x].length;
+  if (rows <= size + 1 || residuals.isConstant(atX, atY) || residuals.isConstant(atY, size))
+    return untestable(rows);
+  residuals.sweep(0, atX);
+  const rankOfY = residuals.sweep(atY, size, residuals.matrix.slice(0, size * size));
+  const beforeX = residuals.logDeterminant;
+  const rankOfX = residuals.sweep(atX, atY);
+  const shared = rankOfY - residuals.sweep(atY, size);
+  if (shared >= Math.min(rankOfX, rankOfY)) return handleDetermined(blocks, rows, x, y, given);
+  // A level that x and y have in common is overwhelming evidence, but not infinite.
+  const afterX = residuals.logDeterminant + shared * Math.log(RANK_TOLERANCE);
+  return chiSquareResult(rows * (beforeX - afterX), rankOfX * rankOfY, rows);
+}
+
+function likelihoodRatioEngine(blocks: Blocks): TestEngine {
+  const typicalSize = (5 * blocks.width) / blocks.names.length;
+  const cost = 1000 + typicalSize ** 3 / 3 + (blocks.gapped ? 8 * typicalSize * blocks.rows : 0);
+  return blockEngine("mixedTest", blocks, cost, measureBlocks);
+}
+
+export function mixedEngine(sample: Sample): TestEngine {
+  return likelihoodRatioEngine(blocksOf(sample, expandColumn));
+}
+
+/**
+ * The degenerate Gaussian likelihood-ratio test, for numbers and categories together. A category becomes dummies,
+ * and the statistic is rows × ln(|Sx| |Sy| / |Sxy|) on the residual covariances of x, y and both.
+ *
+ * @see Andrews, Ramsey and Cooper (2019), "Learning high-dimensional directed acyclic graphs with mixed data-types".
+ */
+export function mixedTest(data: Data | Moments, options: TestOptions = {}): IndependenceTest {
+  checkOptions("mixedTest", options, TEST_KEYS);
+  return testOf(
+    isMoments(data)
+      ? likelihoodRatioEngine(blocksOfMoments(data, options))
+      : mixedEngine(readSample(data, options)),
+  );
+}

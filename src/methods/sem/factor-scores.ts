@@ -1,0 +1,242 @@
+import { CausalError } from "../../core/error.ts";
+import { lookUp } from "../../core/names.ts";
+import { checkChoice, checkOptions } from "../../core/options.ts";
+import { refuseDamaged } from "../../core/saved.ts";
+import { quote } from "../../core/wording.ts";
+import { makeTable, numberColumn } from "../../data/table/build.ts";
+import { checkHasRows, refuseMissing } from "../../data/table/missing.ts";
+import { readNumbers, rowCount } from "../../data/table/read.ts";
+import type { Data, Table } from "../../data/table/types.ts";
+import { codeColumns, codeLevels } from "../../model/coding.ts";
+import { normalInterval } from "../../numeric/distributions/bivariate-normal.ts";
+import { normalDensity } from "../../numeric/distributions/tails.ts";
+import { gather, rowsWhere } from "../../numeric/grouping.ts";
+import { cholesky, choleskyInverse, choleskySolve, submatrix } from "../../numeric/linalg/cholesky.ts";
+import { addScaled, applyMatrix } from "../../numeric/linalg/matrix.ts";
+import { missingPatterns } from "../../numeric/missing.ts";
+import { dot } from "../../numeric/summary.ts";
+import { checkSavedFit } from "./saved-fit.ts";
+import { createStructure, impliedCovariance, layoutOf } from "./structure.ts";
+import type { Row } from "./syntax/parameter-table.ts";
+import type { SemFit, SemGroup } from "./types.ts";
+
+// A student's most probable factor values: normal conditioning on the continuous variables, then Newton's method
+// on the probit likelihood of the ordered ones.
+
+/** The regression of some variables on others. */
+interface Conditional {
+  readonly slopes: readonly Float64Array[];
+  readonly covariance: Float64Array;
+}
+
+/** An ordered answer, whose standardized response less `slopes` times the factors lies between the bounds. */
+interface Answer {
+  readonly slopes: Float64Array;
+  readonly lower: number;
+  readonly upper: number;
+}
+
+function refuseImproper(): never {
+  const message =
+    "The fit implies a variance that is not positive, so it gives no factor scores. Mend the model first.";
+  throw new CausalError("invalid-model", message);
+}
+
+function condition(
+  covariance: Float64Array,
+  targets: readonly number[],
+  given: readonly number[],
+): Conditional {
+  const total = Math.sqrt(covariance.length);
+  const factor = cholesky(submatrix(covariance, total, given), given.length) ?? refuseImproper();
+  const shared = targets.map((target) => Float64Array.from(given, (j) => covariance[target * total + j]));
+  const slopes = shared.map((values) => choleskySolve(factor, given.length, values.slice()));
+  const count = targets.length;
+  const rest = submatrix(covariance, total, targets).map(
+    (value, at) => value - dot(slopes[Math.floor(at / count)], shared[at % count]),
+  );
+  return { slopes, covariance: rest };
+}
+
+function precisionOf({ covariance, slopes }: Conditional): Float64Array {
+  return choleskyInverse(cholesky(covariance, slopes.length) ?? refuseImproper(), slopes.length);
+}
+
+/** The log posterior is concave, with curvature between the prior's and a normal likelihood's. */
+function posteriorMode(
+  prior: Float64Array,
+  precision: Float64Array,
+  answers: readonly Answer[],
+): Float64Array {
+  const count = prior.length;
+  const mode = prior.slice();
+  const moment = (bound: number) => (Number.isFinite(bound) ? bound * normalDensity(bound) : 0);
+  for (let iteration = 0; iteration < 100; iteration++) {
+    const offset = addScaled(prior.slice(), mode, -1);
+    const gradient = applyMatrix(precision, offset);
+    const curvature = precision.slice();
+    for (const answer of answers) {
+      const mean = dot(answer.slopes, mode);
+      const [lower, upper] = [answer.lower - mean, answer.upper - mean];
+      const chance = normalInterval(lower, upper);
+      // So far out that the chance underflows, the truncated normal sits on its nearer bound.
+      const pull =
+        chance > 1e-290 ? (normalDensity(lower) - normalDensity(upper)) / chance : lower > 0 ? lower : upper;
+      const weight = chance > 1e-290 ? pull * pull + (moment(upper) - moment(lower)) / chance : 1;
+      addScaled(gradient, answer.slopes, pull);
+      for (let i = 0; i < count; i++)
+        addScaled(curvature.subarray(i * count, (i + 1) * count), answer.slopes, weight * answer.slopes[i]);
+    }
+    const step = choleskySolve(cholesky(curvature, count, 0) ?? refuseImproper(), count, gradient.slice());
+    addScaled(mode, step, iteration < 20 ? 1 : 0.5);
+    if (dot(step, gradient) < 1e-14) return mode;
+  }
+  throw new CausalError("not-converged", "A row's factor scores did not converge.");
+}
+
+export interface FactorScoreOptions {
+  /** `"ml"` scores a row from the cells that it has. Default `"ml"` if the fit used it, else `"error"`. */
+  readonly missing?: "error" | "ml";
+}
+
+/** One group's implied distribution of all variables. */
+interface Population {
+  readonly factors: readonly number[];
+  readonly means: Float64Array;
+  readonly covariance: Float64Array;
+  /** For each observed variable, the bounds of its categories; null if it is continuous. */
+  readonly cuts: readonly (readonly number[] | null)[];
+}
+
+function populationOf(fit: SemFit, { label, means: sampleMeans }: SemGroup): Population {
+  const rows = fit.parameters.flatMap(({ lhs, op, rhs, group, estimate }): Row[] =>
+    op === ":=" || group !== label
+      ? []
+      : [
+          {
+            lhs,
+            op,
+            rhs,
+            group: 0,
+            label: "",
+            added: false,
+            exogenous: false,
+            free: false,
+            value: estimate,
+            parameter: -1,
+          },
+        ],
+  );
+  const hasMeans = rows.some(({ op }) => op === "~1");
+  const structure = createStructure(layoutOf(fit.observed, fit.latent, hasMeans), rows);
+  const { observed, size, total } = structure;
+  const { reach, moments } = impliedCovariance(structure);
+  const means = Float64Array.from({ length: total }, (_, i) =>
+    hasMeans ? reach[i * total + observed] : (sampleMeans[i] ?? 0),
+  );
+  const cuts = fit.observed.map((name) => {
+    const categories = lookUp(fit.ordered, name);
+    const thresholds = rows.filter(({ lhs, op }) => lhs === name && op === "|").map(({ value }) => value);
+    if (categories && thresholds.length !== categories.length - 1)
+      refuseDamaged(`${quote(name)} lacks a threshold`);
+    return categories ? [-Infinity, ...thresholds.sort((a, b) => a - b), Infinity] : null;
+  });
+  return { factors: fit.latent.map((_, k) => size + k), means, covariance: moments, cuts };
+}
+
+/** The observed variables, an ordered one as its category's number from 0. */
+function readObserved({ observed, codings, ordered }: SemFit, data: Data): Float64Array[] {
+  const coded = codeColumns(data, codings);
+  return observed.map((name) => {
+    const values = coded.columns[coded.names.indexOf(name)] ?? readNumbers(data, name);
+    const categories = lookUp(ordered, name);
+    if (!categories) return values;
+    return values.map((value, row) => {
+      if (Number.isNaN(value) || categories.includes(value))
+        return Number.isNaN(value) ? value : categories.indexOf(value);
+      throw new CausalError(
+        "unknown-level",
+        `Column ${quote(name)} has ${value} in row ${row + 1}, a category that the fit has not seen.`,
+      );
+    });
+  });
+}
+
+/** Scores the rows that have just the variables `present`. */
+function createScorer(
+  { factors, means, covariance, cuts }: Population,
+  present: readonly number[],
+  columns: readonly Float64Array[],
+) {
+  const continuous = present.filter((j) => !cuts[j]);
+  const ordered = present.filter((j) => cuts[j]);
+  const prior = condition(covariance, factors, continuous);
+  const responses = ordered.length > 0 ? condition(covariance, ordered, [...factors, ...continuous]) : null;
+  const precision = responses && precisionOf(prior);
+  const count = factors.length;
+  return (row: number): Float64Array => {
+    const deviations = Float64Array.from(continuous, (j) => columns[j][row] - means[j]);
+    const expected = Float64Array.from(prior.slopes, (slopes) => dot(slopes, deviations));
+    const answers = responses?.slopes.map((slopes, k): Answer => {
+      const j = ordered[k];
+      const spread = Math.sqrt(responses.covariance[k * (ordered.length + 1)]) || refuseImproper();
+      const bound = (side: number) =>
+        ((cuts[j]?.[columns[j][row] + side] ?? 0) - means[j] - dot(slopes.subarray(count), deviations)) /
+        spread;
+      return {
+        slopes: slopes.slice(0, count).map((slope) => slope / spread),
+        lower: bound(0),
+        upper: bound(1),
+      };
+    });
+    const mode = precision && answers ? posteriorMode(expected, precision, answers) : expected;
+    return mode.map((value, k) => value + means[factors[k]]);
+  };
+}
+
+function readGroups({ group, groups }: SemFit, data: Data): Int32Array {
+  if (typeof group !== "string") return new Int32Array(rowCount(data));
+  const codes = codeLevels(
+    data,
+    group,
+    groups.map(({ label }) => label ?? ""),
+  );
+  return codes.includes(-1) ? refuseMissing(group, codes.indexOf(-1), "leave the row out") : codes;
+}
+
+/**
+ * Each row's most probable value of each factor, as `lavPredict` gives by default: regression scores, or posterior
+ * modes with ordered indicators. The rows may be new. A row that has none of the model's variables gets missing cells.
+ *
+ * @returns One column per factor, with the data's rows in order.
+ */
+export function factorScores(fit: SemFit, data: Data, options: FactorScoreOptions = {}): Table {
+  checkSavedFit(fit);
+  checkOptions("factorScores", options, ["missing"]);
+  const missing = checkChoice("missing", options.missing ?? (fit.missing === "ml" ? "ml" : "error"), [
+    "error",
+    "ml",
+  ]);
+  if (fit.latent.length === 0)
+    throw new CausalError("invalid-option", "The model has no factors to score. Define one with =~.");
+  checkHasRows(rowCount(data));
+  const all = readObserved(fit, data);
+  for (const [j, values] of missing === "error" ? all.entries() : []) {
+    if (values.includes(Number.NaN))
+      refuseMissing(fit.observed[j], values.findIndex(Number.isNaN), 'pass missing: "ml"');
+  }
+  const groupOfRow = readGroups(fit, data);
+  const scores = fit.latent.map(() => new Float64Array(groupOfRow.length).fill(Number.NaN));
+  for (const [index, group] of fit.groups.entries()) {
+    const population = populationOf(fit, group);
+    const members = rowsWhere(groupOfRow.length, (row) => groupOfRow[row] === index);
+    const columns = all.map((values) => gather(values, members));
+    for (const { observed, rows } of missingPatterns(columns).filter(
+      (pattern) => pattern.observed.length > 0,
+    )) {
+      const score = createScorer(population, [...observed], columns);
+      for (const row of rows) for (const [k, value] of score(row).entries()) scores[k][members[row]] = value;
+    }
+  }
+  return makeTable(fit.latent, scores.map(numberColumn));
+}

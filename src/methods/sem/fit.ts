@@ -1,0 +1,117 @@
+import type { Note } from "../../core/note.ts";
+import { quoteAll } from "../../core/wording.ts";
+import { isMoments, type Moments } from "../../data/moments.ts";
+import type { Data } from "../../data/table/types.ts";
+import type { Graph } from "../../graph/graph.ts";
+import { collectDraws } from "./inference/bootstrap.ts";
+import {
+  explainedShares,
+  improperNotes,
+  listEffects,
+  listParameters,
+  variancesOf,
+} from "./inference/estimates.ts";
+import { jackknifeClusters } from "./inference/few-clusters.ts";
+import { fitIndices } from "./inference/fit-indices.ts";
+import { solve } from "./inference/refits.ts";
+import type { Solution } from "./model.ts";
+import { categoriesOf, type Problem, readProblem } from "./problem.ts";
+import { countRows } from "./sample.ts";
+import { readSettings, type Settings } from "./settings.ts";
+import type { SemFit, SemOptions } from "./types.ts";
+
+function generalNotes({ samples, model }: Problem, { test, standardErrors }: Solution): Note[] {
+  const notes: Note[] = [];
+  if (test.df === 0) {
+    const message =
+      "The model has no degrees of freedom, so its fit is untestable: the p-value is null, and the indices say nothing.";
+    notes.push({ code: "saturated", message });
+  } else if (standardErrors !== "expected" && standardErrors !== "observed" && !test.correction) {
+    notes.push({
+      code: "no-scaled-test",
+      message: "The test's scaling factor is not positive, so there is no scaled test.",
+    });
+  }
+  if (samples.length > 1 && !model.design.settings.groupLabels) {
+    const message = `The groups are ${quoteAll(samples.map(({ label }) => label))}, in order of first appearance. groupLabels sets another order.`;
+    notes.push({ code: "group-order", message });
+  }
+  return notes;
+}
+
+/**
+ * Fits a structural equation model: a path model, factor model or growth curve, in one group or several.
+ *
+ * @param data - Rows, or their `Moments`. Columns of labels that predict are coded as dummies.
+ * @param source - lavaan syntax, which gets the defaults of lavaan's `sem()`; or a graph, whose observed roots
+ * covary freely and whose errors covary only along `<->` edges.
+ * @throws CausalError `syntax` with the line, `unsupported` with the feature, `not-identified` with the
+ * parameters at fault, or `not-converged`.
+ * @example
+ * fitSem(students, "effort ~ a*interest; exam ~ b*effort + interest; indirect := a*b").parameters;
+ * @see Rosseel (2012), "lavaan: An R package for structural equation modeling", J. Stat. Softw. 48(2).
+ */
+export function fitSem(data: Data | Moments, source: string | Graph, options: SemOptions = {}): SemFit {
+  const asked = readSettings("fitSem", options);
+  // Moments have no missing cells, so a policy for them must not change the model.
+  const settings: Settings = isMoments(data) ? { ...asked, missing: "error" } : asked;
+  const problem = readProblem(data, source, settings);
+  const { model, samples, clusters } = problem;
+  const solution = solve(problem);
+  const labels = samples.map(({ label }) => label);
+  const variances = model.structures.map(variancesOf);
+  const improper = model.structures.flatMap((structure, group) => improperNotes(structure, labels[group]));
+  const bootstrap = collectDraws(problem, solution);
+  const jackknife = jackknifeClusters(problem, solution);
+  const uncertainty = {
+    covariance: solution.covariance,
+    draws: bootstrap?.draws ?? null,
+    jackknife: jackknife.draws,
+    df: clusters && clusters - 1,
+  };
+  const groups = solution.groups.map(({ chiSquare, implied, residuals }, group) => {
+    const r2 = explainedShares(model, variances[group]);
+    return {
+      label: labels[group],
+      rows: samples[group].rows,
+      means: [...samples[group].means],
+      chiSquare,
+      r2,
+      implied,
+      residuals,
+    };
+  });
+  const effectsOf = (group: number) =>
+    listEffects(model.structures[group], solution.parameters, uncertainty, variances[group], labels[group]);
+  return {
+    kind: "semFit",
+    version: 1,
+    estimator: settings.estimator,
+    missing: settings.missing,
+    standardErrors: bootstrap ? "bootstrap" : solution.standardErrors,
+    rows: countRows(samples),
+    observed: model.design.roles.observed,
+    latent: model.design.roles.latent,
+    ordered: Object.fromEntries(problem.categories),
+    codings: categoriesOf(problem.codings),
+    parameters: listParameters(model, solution.parameters, uncertainty, variances, labels),
+    fit: fitIndices(solution, samples),
+    r2: groups[0].r2,
+    group: settings.group ?? null,
+    groups,
+    improper: improper.length > 0,
+    iterations: solution.iterations,
+    clusters,
+    bootstrap: bootstrap && { replicates: bootstrap.replicates, failed: bootstrap.failed },
+    modificationIndices: solution.modificationIndices,
+    effects: settings.effects ? labels.flatMap((_, group) => effectsOf(group)) : null,
+    notes: [
+      ...improper,
+      ...problem.notes,
+      ...solution.notes,
+      ...generalNotes(problem, solution),
+      ...jackknife.notes,
+      ...(bootstrap?.notes ?? []),
+    ],
+  };
+}

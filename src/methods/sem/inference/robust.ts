@@ -1,0 +1,310 @@
+// Sandwich errors and scaled tests for non-normal or clustered rows: Satorra and Bentler (1994) for "mlm", and
+// otherwise Huber-White errors with the Mplus form of Yuan and Bentler's (2000) test. Both take chi-square's expected
+// value to be a trace of the saturated model less the same trace of the fitted one.
+
+import { CausalError } from "../../../core/error.ts";
+import { groupRows, rowNumbers } from "../../../numeric/grouping.ts";
+import { cholesky, choleskySolve, solveLower, submatrix } from "../../../numeric/linalg/cholesky.ts";
+import { addScaled } from "../../../numeric/linalg/matrix.ts";
+import { crossProducts } from "../../../numeric/linalg/product.ts";
+import { dot, sum } from "../../../numeric/summary.ts";
+import { dampedMetric, identifiedMetric, invertMetric } from "../metric.ts";
+import { type Maximum, maximize } from "../ml/estimate.ts";
+import {
+  type Cases,
+  casesOf,
+  type GroupState,
+  Likelihood,
+  observedInformation,
+  PatternView,
+} from "../ml/likelihood.ts";
+import { baselineParts, marginalSample } from "../ml/saturated.ts";
+import { type Correction, compileBaseline, compileSaturated, type Model } from "../model.ts";
+import { momentsAbout } from "../origins.ts";
+import type { Problem } from "../problem.ts";
+import type { Sample } from "../sample.ts";
+import { sandwich } from "../structure.ts";
+
+// The spread of the rows' scores and moments: the middle of a sandwich.
+
+/** Each row's deviation from expectation: `cases` squared, less `predicted` squared, less `expected`. */
+interface Deviations {
+  readonly cases: Cases;
+  /** The rows as fixed predictors alone would have them. */
+  readonly predicted: readonly Float64Array[] | null;
+  /** Null for the model's own moments. */
+  readonly expected: Float64Array | null;
+}
+
+const CHUNK = 992;
+
+/** Sums the outer products of rows, or of clusters of rows, without holding them all. */
+class ProductSum {
+  private readonly sum: Float64Array;
+  readonly columns: Float64Array[];
+  private filled = 0;
+
+  constructor(count: number, clusters: number | null) {
+    this.sum = new Float64Array(count * count);
+    this.columns = Array.from({ length: count }, () => new Float64Array(clusters ?? CHUNK));
+  }
+
+  nextSlot(): number {
+    if (this.filled === CHUNK) this.flush();
+    return this.filled++;
+  }
+
+  flush(): Float64Array {
+    addScaled(this.sum, crossProducts(this.columns), 1);
+    for (const column of this.columns) column.fill(0);
+    this.filled = 0;
+    return this.sum;
+  }
+}
+
+function addScores(
+  state: GroupState,
+  { cases, predicted, expected }: Deviations,
+  products: ProductSum,
+): void {
+  const { left, right, weights, cells } = state.plan;
+  const { clusters } = state.sample;
+  const view = new PatternView(state);
+  const width = view.projection.length;
+  const center = expected ? sandwich(view.pulled, expected, state.structure.size) : view.gram;
+  const targets = cells.map(({ row }) => products.columns[row.parameter]);
+  const fixed = new Float64Array(width);
+  for (const pattern of cases.patterns) {
+    view.select(pattern);
+    for (const row of pattern.rows) {
+      if (predicted) fixed.set(view.project(predicted, row));
+      const own = view.project(cases.columns, row);
+      const slot = clusters ? clusters[row] : products.nextSlot();
+      for (let a = 0; a < left.length; a++) {
+        const u = left[a];
+        const v = right[a];
+        targets[a][slot] += weights[a] * (own[u] * own[v] - fixed[u] * fixed[v] - center[u * width + v]);
+      }
+    }
+  }
+}
+
+/** The sum over rows, or over clusters, of each one's score times its transpose. */
+function scoreProducts(
+  states: readonly GroupState[],
+  deviations: readonly Deviations[],
+  count: number,
+  clusters: number | null,
+): Float64Array {
+  const products = new ProductSum(count, clusters);
+  for (const [group, state] of states.entries()) addScores(state, deviations[group], products);
+  return products.flush();
+}
+
+/** tr(WΓ), for complete rows: the spread of their moments, measured against that of a normal with this covariance. */
+function momentTrace(
+  { cases, predicted, expected }: Deviations,
+  covariance: Float64Array,
+  clusters: Int32Array | null,
+): number {
+  const size = cases.columns.length;
+  const rows = cases.columns[0].length;
+  const factor = cholesky(covariance, size, 0) ?? covariance;
+  const whitener = new Float64Array(size * size);
+  const row = new Float64Array(size);
+  for (let j = 0; j < size; j++) {
+    solveLower(factor, size, row.fill(0).fill(1, j, j + 1));
+    for (let i = 0; i < size; i++) whitener[i * size + j] = row[i];
+  }
+  const center = sandwich(whitener, expected ?? covariance, size);
+  const total = new Float64Array(size * size);
+  const addSquare = (columns: readonly Float64Array[], at: number, sign: number) => {
+    for (let j = 0; j < size; j++) row[j] = columns[j][at];
+    solveLower(factor, size, row);
+    for (let i = 0; i < size; i++)
+      for (let j = 0; j < size; j++) total[i * size + j] += sign * row[i] * row[j];
+  };
+  const codes = clusters ?? rowNumbers(rows);
+  const units = groupRows(
+    codes,
+    codes.reduce((most, code) => Math.max(most, code + 1), 0),
+  );
+  let squares = 0;
+  for (let unit = 0; unit + 1 < units.starts.length; unit++) {
+    addScaled(total.fill(0), center, units.starts[unit] - units.starts[unit + 1]);
+    for (let k = units.starts[unit]; k < units.starts[unit + 1]; k++) {
+      addSquare(cases.columns, units.rows[k], 1);
+      if (predicted) addSquare(predicted, units.rows[k], -1);
+    }
+    squares += dot(total, total);
+  }
+  return squares / (2 * rows);
+}
+
+interface Robust {
+  readonly covariance: Float64Array;
+  readonly test: Correction | null;
+  readonly baseline: Correction | null;
+}
+
+/** Beyond this, the saturated model has more parameters than any model may. */
+const MAX_VARIABLES_WITH_GAPS = 75;
+
+/** The usual G / (G - 1) for G clusters. */
+export const clusterFactor = (clusters: number | null): number =>
+  clusters === null ? 1 : clusters / (clusters - 1);
+
+function ownDeviations({ cases, sample, structure }: GroupState, origins: Float64Array): Deviations {
+  return {
+    cases: cases ?? casesOf(sample, origins, structure.size > structure.observed),
+    predicted: null,
+    expected: null,
+  };
+}
+
+/** Each variable's regression on the last `count`, as columns that keep their `means`. */
+function predictFromLast(
+  columns: readonly Float64Array[],
+  means: Float64Array,
+  covariance: Float64Array,
+  count: number,
+): Float64Array[] {
+  const size = means.length;
+  const predictors = Array.from({ length: count }, (_, k) => size - count + k);
+  const factor = cholesky(submatrix(covariance, size, predictors), count, 0) ?? covariance;
+  const centered = predictors.map((k) => columns[k].map((value) => value - means[k]));
+  return columns.map((values, j) => {
+    if (j >= size - count) return values;
+    const slopes = choleskySolve(factor, count, covariance.slice((j + 1) * size - count, (j + 1) * size));
+    return centered.reduce<Float64Array>(
+      (fitted, x, k) => addScaled(fitted, x, slopes[k]),
+      new Float64Array(values.length).fill(means[j]),
+    );
+  });
+}
+
+/** Deviations from the sample's own moments, with the rows moved onto the model's means. */
+function sampleDeviations({ sample, structure, implied }: GroupState, { design }: Model): Deviations {
+  const { observed, total } = structure;
+  const means = sample.means.map((_, j) => (design.hasMeans ? implied.reach[j * total + observed] : 0));
+  const cases = casesOf(
+    sample,
+    sample.means.map((mean, j) => mean - means[j]),
+    design.hasMeans,
+  );
+  const fixed = design.fixedX ? design.roles.predictors.length : 0;
+  const predicted = fixed > 0 ? predictFromLast(cases.columns, means, sample.covariance, fixed) : null;
+  const expected = crossProducts(cases.columns);
+  if (predicted) addScaled(expected, crossProducts(predicted), -1);
+  return { cases, predicted, expected: expected.map((value) => value / sample.rows) };
+}
+
+/** The scores' spread, and chi-square's expected value. */
+function satorraBentler(
+  { states, model }: Likelihood,
+  normal: Float64Array,
+  clusters: number | null,
+): [Float64Array, number] {
+  const deviations = states.map((state) => sampleDeviations(state, model));
+  const products = scoreProducts(states, deviations, model.count, clusters);
+  const saturated = sum(
+    states.map(({ covariance, sample }, group) =>
+      momentTrace(deviations[group], covariance, sample.clusters),
+    ),
+  );
+  return [products, saturated - dot(normal, products)];
+}
+
+function baselineSatorraBentler({ model, samples, clusters }: Problem): number {
+  const { likelihood, parameters } = maximize(compileBaseline(model), samples);
+  const inverse = invertMetric(identifiedMetric(likelihood.model, likelihood.information(), parameters, 0));
+  return satorraBentler(
+    likelihood,
+    inverse.map((value) => value / likelihood.rows),
+    clusters,
+  )[1];
+}
+
+/** tr(H⁻¹B) of the saturated model of some variables, with H the observed information and B the scores' spread. */
+function saturatedTrace({ model, clusters }: Problem, whole: Sample, variables: readonly number[]): number {
+  const { hasMeans, roles } = model.design;
+  const observed = variables.length;
+  if (observed === 0) return 0;
+  const sample = marginalSample(whole, variables, roles.observed);
+  const { means, covariance } = sample;
+  if (!sample.hasGaps) {
+    const moments = momentsAbout({ observed, size: observed + Number(hasMeans) }, sample, means);
+    return momentTrace(
+      { cases: casesOf(sample, means, hasMeans), predicted: null, expected: null },
+      moments,
+      sample.clusters,
+    );
+  }
+  if (observed > MAX_VARIABLES_WITH_GAPS) {
+    const limit = `With missing cells, "mlr" and cluster take at most ${MAX_VARIABLES_WITH_GAPS} observed variables`;
+    throw new CausalError("limit-exceeded", `${limit}, got ${observed}. Use plain "ml", or missing: "drop".`);
+  }
+  const saturated = compileSaturated(
+    model,
+    variables.map((j) => roles.observed[j]),
+  );
+  const likelihood = new Likelihood(saturated, [sample], means);
+  const { freeCells } = saturated.structures[0];
+  likelihood.evaluate(
+    Float64Array.from(freeCells, ({ isPath, target, source }) =>
+      isPath ? 0 : covariance[target * observed + source],
+    ),
+  );
+  const { states } = likelihood;
+  const metric = dampedMetric(observedInformation(likelihood), saturated.count, []);
+  const products = scoreProducts(states, [ownDeviations(states[0], means)], saturated.count, clusters);
+  return metric ? dot(invertMetric(metric), products) / sample.rows : Number.NaN;
+}
+
+/** The scores' spread, and chi-square's expected value for the model and for its baseline. */
+function yuanBentler(
+  problem: Problem,
+  { states, origins }: Likelihood,
+  normal: Float64Array,
+): [Float64Array, number, number] {
+  const { model, samples, clusters } = problem;
+  const products = scoreProducts(
+    states,
+    states.map((state) => ownDeviations(state, origins)),
+    model.count,
+    clusters,
+  );
+  const traceOf = (variables: readonly number[]) =>
+    sum(samples.map((sample) => saturatedTrace(problem, sample, variables)));
+  const parts = baselineParts(model);
+  const saturated = traceOf(parts.flat());
+  const traces = parts.map(traceOf);
+  const fixed = model.design.fixedX ? traces[traces.length - 1] : 0;
+  return [products, saturated - fixed - dot(normal, products), saturated - sum(traces)];
+}
+
+export function correctForDistribution(
+  problem: Problem,
+  { likelihood }: Maximum,
+  normal: Float64Array,
+  df: number,
+  baselineDf: number,
+): Robust {
+  const { model, clusters } = problem;
+  const method = model.design.settings.estimator === "mlm" ? "satorraBentler" : "yuanBentler";
+  const [products, expected, baselineExpected] =
+    method === "satorraBentler"
+      ? [...satorraBentler(likelihood, normal, clusters), baselineSatorraBentler(problem)]
+      : yuanBentler(problem, likelihood, normal);
+  const factor = clusterFactor(clusters);
+  const correction = (trace: number, degrees: number): Correction | null =>
+    degrees > 0 && trace > 0
+      ? { method, scalingFactor: (factor * trace) / degrees, shift: 0, expectedChiSquare: factor * trace }
+      : null;
+  return {
+    covariance:
+      model.count > 0 ? sandwich(normal, products, model.count).map((value) => value * factor) : normal,
+    test: correction(expected, df),
+    baseline: correction(baselineExpected, baselineDf),
+  };
+}

@@ -1,0 +1,150 @@
+// The inverse of an information matrix within the directions that the equality constraints allow
+// (Silvey 1959): V = K⁻¹ - K⁻¹Cᵀ(CK⁻¹Cᵀ)⁻¹CK⁻¹, where K = H + CᵀC is regular if the constraints identify the model.
+
+import { CausalError } from "../../core/error.ts";
+import { listWords } from "../../core/wording.ts";
+import {
+  cholesky,
+  choleskyInverse,
+  choleskySolve,
+  findDependencies,
+  RANK_TOLERANCE,
+} from "../../numeric/linalg/cholesky.ts";
+import { addScaled } from "../../numeric/linalg/matrix.ts";
+import { dot } from "../../numeric/summary.ts";
+import { formulaGradients } from "./formulas.ts";
+import type { Model } from "./model.ts";
+import { spellRelation } from "./syntax/parse.ts";
+
+export interface Metric {
+  readonly count: number;
+  readonly factor: Float64Array;
+  /** An orthonormal basis of the constraint gradients under K⁻¹, and K⁻¹ times each. Redundant ones are left out. */
+  readonly normals: readonly Float64Array[];
+  readonly pulls: readonly Float64Array[];
+  /** How each normal combines the original constraints. */
+  readonly mixes: readonly Float64Array[];
+}
+
+/** K, with each constraint weighted to the size of the information that it touches. */
+function withConstraints(
+  information: Float64Array,
+  count: number,
+  gradients: readonly Float64Array[],
+): Float64Array {
+  const sum = gradients.length > 0 ? information.slice() : information;
+  for (const gradient of gradients) {
+    let length = 0;
+    for (let i = 0; i < count; i++) {
+      if (gradient[i] !== 0) length += gradient[i] ** 2 / (Math.abs(information[i * count + i]) || 1);
+    }
+    for (let i = 0; i < count; i++) {
+      if (gradient[i] !== 0)
+        addScaled(sum.subarray(i * count, (i + 1) * count), gradient, gradient[i] / length);
+    }
+  }
+  return sum;
+}
+
+/** Null if the information is singular even under the constraints. */
+export function createMetric(
+  information: Float64Array,
+  count: number,
+  gradients: readonly Float64Array[],
+  tolerance = RANK_TOLERANCE,
+): Metric | null {
+  const factor = cholesky(withConstraints(information, count, gradients), count, tolerance);
+  if (!factor) return null;
+  const [normals, pulls, mixes]: Float64Array[][] = [[], [], []];
+  for (const [index, gradient] of gradients.entries()) {
+    const normal = gradient.slice();
+    const pull = choleskySolve(factor, count, gradient.slice());
+    const mix = Float64Array.from(gradients, (_, other) => Number(other === index));
+    const before = dot(normal, pull);
+    for (let k = 0; k < normals.length; k++) {
+      const overlap = -dot(normal, pulls[k]);
+      addScaled(normal, normals[k], overlap);
+      addScaled(pull, pulls[k], overlap);
+      addScaled(mix, mixes[k], overlap);
+    }
+    const after = dot(normal, pull);
+    if (!(after > RANK_TOLERANCE * before)) continue;
+    const normalize = (vector: Float64Array) => vector.map((value) => value / Math.sqrt(after));
+    normals.push(normalize(normal));
+    pulls.push(normalize(pull));
+    mixes.push(normalize(mix));
+  }
+  return { count, factor, normals, pulls, mixes };
+}
+
+/** A metric for taking steps, which exists even where the information is singular (Marquardt 1963). */
+export function dampedMetric(
+  information: Float64Array,
+  count: number,
+  gradients: readonly Float64Array[],
+): Metric | null {
+  let metric = createMetric(information, count, gradients);
+  for (let ridge = 1e-7; !metric && ridge < 1e3; ridge *= 100) {
+    for (let i = 0; i < count * count; i += count + 1) information[i] = information[i] * (1 + ridge) || 1;
+    metric = createMetric(information, count, gradients);
+  }
+  return metric;
+}
+
+/** Overwrites `vector` with V times it. */
+export function applyMetric({ count, factor, normals, pulls }: Metric, vector: Float64Array): Float64Array {
+  choleskySolve(factor, count, vector);
+  for (let k = 0; k < normals.length; k++) addScaled(vector, pulls[k], -dot(normals[k], vector));
+  return vector;
+}
+
+/** The shortest step that cancels the constraints' `violations`, to first order. */
+export function restoringStep({ count, pulls, mixes }: Metric, violations: readonly number[]): Float64Array {
+  const step = new Float64Array(count);
+  for (let k = 0; k < pulls.length; k++) addScaled(step, pulls[k], -dot(mixes[k], violations));
+  return step;
+}
+
+/** V itself. A parameter that the constraints pin down gets exactly zero. */
+export function invertMetric({ count, factor, pulls }: Metric): Float64Array {
+  const inverse = choleskyInverse(factor, count);
+  for (let i = 0; i < (pulls.length > 0 ? count : 0); i++) {
+    const row = inverse.subarray(i * count, (i + 1) * count);
+    const unconstrained = row[i];
+    for (const pull of pulls) addScaled(row, pull, -pull[i]);
+    if (row[i] < RANK_TOLERANCE * unconstrained) row.fill(0);
+  }
+  return inverse;
+}
+
+export function nameParameters(model: Model, parameters: ReadonlySet<number>): string {
+  const inGroup = (group: number) => (model.design.groups > 1 ? ` (group ${group + 1})` : "");
+  const rows = model.rows.filter(({ parameter }) => parameters.has(parameter));
+  return listWords(
+    rows.map((row) => spellRelation(row) + inGroup(row.group)),
+    20,
+  );
+}
+
+/** Names the parameters that can move together without changing the fit. */
+function refuseUnidentified(model: Model, matrix: Float64Array, tolerance: number): never {
+  const dependencies = findDependencies(matrix, model.count, tolerance);
+  const names = nameParameters(model, new Set(dependencies.flatMap(({ column, on }) => [...on, column])));
+  throw new CausalError(
+    "not-identified",
+    `The model is not identified: the data cannot determine ${names}. Fix or remove one of them, or add an instrument or indicator.`,
+  );
+}
+
+/** The metric of an information matrix, which must be regular under the constraints. */
+export function identifiedMetric(
+  model: Model,
+  information: Float64Array,
+  parameters: Float64Array,
+  tolerance = RANK_TOLERANCE,
+): Metric {
+  const { formulas, count } = model;
+  const gradients = formulaGradients(formulas, formulas.equalities, parameters);
+  const metric = createMetric(information, count, gradients, tolerance);
+  return metric ?? refuseUnidentified(model, withConstraints(information, count, gradients), tolerance);
+}

@@ -1,0 +1,234 @@
+import { CausalError } from "../../core/error.ts";
+import { checkDistinct } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
+import { counted, quote, quoteAll } from "../../core/wording.ts";
+import { takeRows } from "../../data/table/build.ts";
+import { codeOf } from "../../data/table/labels.ts";
+import { refuseMissing } from "../../data/table/missing.ts";
+import { findColumn, numbersOf, readLabels, readNumbers, rowCount } from "../../data/table/read.ts";
+import type { Data, Table } from "../../data/table/types.ts";
+import { type Coding, codeLevels, learnCodings } from "../../model/coding.ts";
+import { isZeroOne } from "../../model/fits.ts";
+import { assignFolds } from "../../model/folds.ts";
+import { type Units, unitsById } from "../../model/units.ts";
+import { gather, rowNumbers, rowsWhere } from "../../numeric/grouping.ts";
+import { fillWithMean, hasMissing } from "../../numeric/missing.ts";
+import { extent } from "../../numeric/summary.ts";
+import { evaluateOnRoster } from "../variables/evaluate.ts";
+import { addNote, type Log } from "../variables/log/open.ts";
+import { openStore } from "../variables/log/store.ts";
+import { indexRoster } from "../variables/log/students.ts";
+import type { Timeline } from "../variables/log/timeline.ts";
+import type { Settings } from "./options.ts";
+
+/** One column of a model. */
+export interface Predictor {
+  /** The roster column or formula that it comes from; a category gives one predictor per level. */
+  readonly source: string;
+  readonly label: string;
+  /** NaN is unknown. */
+  readonly values: Float64Array;
+}
+
+/** Every level gets a column, so that shrinkage pulls levels toward their average and not toward the first. */
+export function codeBackground(roster: Data, codings: readonly Coding[]): Predictor[] {
+  return codings.flatMap((coding) => {
+    const source = coding.name;
+    if (coding.type === "number") return [{ source, label: source, values: readNumbers(roster, source) }];
+    const codes = codeLevels(roster, source, coding.levels);
+    return coding.levels.map((level, index) => ({
+      source,
+      label: `${source}=${level}`,
+      values: Float64Array.from(codes, (code) => (code < 0 ? Number.NaN : Number(code === index))),
+    }));
+  });
+}
+
+/** The students who are studied, sorted by id so that the roster's order changes nothing. */
+export interface Sample {
+  readonly roster: Table;
+  /** Each one's row in the caller's roster. */
+  readonly sourceRows: Int32Array;
+  readonly outcome: Float64Array;
+  readonly outcomeColumns: readonly string[];
+  readonly isBinary: boolean;
+  readonly codings: readonly Coding[];
+  /** The background as it is, and with unknown values at the mean. */
+  readonly predictors: readonly Predictor[];
+  readonly background: readonly Predictor[];
+  readonly notes: readonly Note[];
+}
+
+const FEWEST_STUDENTS = 20;
+
+function checkBackground({ roster, background }: Settings, outcomeColumns: readonly string[]): void {
+  checkDistinct(background, "background");
+  const leak = background.find((name) => outcomeColumns.includes(findColumn(roster, name) ?? name));
+  if (leak !== undefined)
+    throw new CausalError(
+      "invalid-option",
+      `${quote(leak)} is part of the outcome, so it cannot be background. Leave it out.`,
+    );
+}
+
+function checkEnough(outcome: Float64Array, name: string, backgroundColumns: number): void {
+  const needed = FEWEST_STUDENTS + backgroundColumns;
+  if (outcome.length < needed) {
+    throw new CausalError(
+      "too-few-rows",
+      `The search needs ${needed} students with an outcome, got ${outcome.length}. Add students, or use less background.`,
+    );
+  }
+  const [least, greatest] = extent(outcome);
+  if (least === greatest)
+    throw new CausalError(
+      "constant-column",
+      `The outcome ${quote(name)} is the same for everyone. Choose one that varies.`,
+    );
+}
+
+function noteUnknown(unknown: number, students: number): Note {
+  return {
+    code: "rows-dropped",
+    message: `Left out ${unknown} of ${counted(students, "student")} for having no outcome, so the result describes only the rest. If they failed or withdrew, count them with an outcome such as coalesce(exam, 0).`,
+  };
+}
+
+export function readSample(settings: Settings): Sample {
+  const { student = "student" } = settings;
+  indexRoster(openStore(settings.roster), student);
+  const {
+    column,
+    reads,
+    notes: formulaNotes,
+  } = evaluateOnRoster(settings.roster, settings.outcome, settings);
+  const all = numbersOf(column, settings.outcome);
+  const firstUnknown = all.findIndex(Number.isNaN);
+  if (firstUnknown >= 0 && settings.missing === "error") refuseMissing(settings.outcome, firstUnknown);
+  checkBackground(settings, reads);
+  const { codes } = readLabels(settings.roster, student);
+  const sourceRows = rowsWhere(all.length, (row) => !Number.isNaN(all[row])).sort(
+    (a, b) => codes[a] - codes[b],
+  );
+  const roster = takeRows(settings.roster, sourceRows);
+  const outcome = gather(all, sourceRows);
+  // From everyone, so that a student with no outcome can be given a prediction.
+  const codings = learnCodings(settings.roster, [...settings.background].sort());
+  const predictors = codeBackground(roster, codings);
+  checkEnough(outcome, settings.outcome, predictors.length);
+  const notes = [...formulaNotes];
+  if (firstUnknown >= 0) notes.push(noteUnknown(all.length - outcome.length, all.length));
+  const gapped = [
+    ...new Set(predictors.filter(({ values }) => hasMissing(values)).map(({ source }) => source)),
+  ];
+  if (gapped.length > 0)
+    notes.push({
+      code: "background-imputed",
+      message: `Missing cells in ${quoteAll(gapped)} count as average.`,
+    });
+  const background = predictors.map((predictor) => ({
+    ...predictor,
+    // A column with no value at all has no mean.
+    values: fillWithMean(predictor.values).map((value) => value || 0),
+  }));
+  return {
+    roster,
+    sourceRows,
+    outcome,
+    outcomeColumns: reads,
+    isBinary: isZeroOne(outcome),
+    codings,
+    predictors,
+    background,
+    notes,
+  };
+}
+
+/** Two students do not share this many times of day by chance. */
+const FEWEST_SHARED_TIMES = 10;
+/** Times on a quarter hour may be dates or timetabled lessons, which many students share. */
+const QUARTER_HOUR = 900_000;
+
+/** A fingerprint of a student's set of event times; undefined if it is too small to tell a copy by. */
+function fingerprint({ starts, times }: Timeline, student: number, fewest: number): string | undefined {
+  let distinct = 0;
+  let timesOfDay = 0;
+  let hash = 0;
+  for (let i = starts[student]; i < starts[student + 1]; i++) {
+    if (distinct > 0 && times[i] === times[i - 1]) continue;
+    distinct++;
+    if (times[i] % QUARTER_HOUR !== 0) timesOfDay++;
+    hash = Math.imul(hash ^ (hash >>> 15), 0x9e3779b1) + (times[i] | 0);
+  }
+  return timesOfDay < fewest
+    ? undefined
+    : `${distinct} ${hash} ${times[starts[student]]} ${times[starts[student + 1] - 1]}`;
+}
+
+/** Renumbers the units of the caller's roster for the students who are studied. */
+function amongSample({ unitOfRow }: Units, { sourceRows }: Sample): Units {
+  const used = [...new Set(sourceRows.map((row) => unitOfRow[row]))].sort((a, b) => a - b);
+  const ranks = new Map(used.map((unit, rank) => [unit, rank]));
+  return { count: used.length, unitOfRow: sourceRows.map((row) => ranks.get(unitOfRow[row]) ?? 0) };
+}
+
+function unitsByTimes(timeline: Timeline, fewest: number): Units {
+  const dictionary = new Map<string | number, number>();
+  const unitOfRow = rowNumbers(timeline.start.length).map((student) =>
+    codeOf(dictionary, fingerprint(timeline, student, fewest) ?? student),
+  );
+  return { count: dictionary.size, unitOfRow };
+}
+
+/** Students whose events have exactly the same times, as copied records do, are one unit. */
+export function findCopies(log: Log): Units {
+  const certain = unitsByTimes(log.own(), FEWEST_SHARED_TIMES);
+  if (certain.count === log.roster.rows) return certain;
+  // In a log known to hold copies, short records that match are copies too, and their extreme shares mislead most.
+  const units = unitsByTimes(log.own(), 1);
+  addNote(
+    log.notes,
+    "copied-students",
+    `${log.roster.rows - units.count} of the students have exactly the same event times as another. Only one of each set counts as evidence for a variable.`,
+  );
+  return units;
+}
+
+/** The first of these rows from each unit. */
+export function onePerUnit(rows: Int32Array, { count, unitOfRow }: Units): Int32Array {
+  const seen = new Int32Array(count);
+  return rows.filter((row) => seen[unitOfRow[row]]++ === 0);
+}
+
+function givenFolds(roster: Data, folds: string | readonly number[], sample: Sample): Units {
+  if (typeof folds === "string") return unitsById(sample.roster, folds);
+  const isValid =
+    folds.length === rowCount(roster) && sample.sourceRows.every((row) => Number.isInteger(folds[row]));
+  if (!isValid)
+    throw new CausalError(
+      "invalid-option",
+      `folds must have a whole number for each of the roster's ${rowCount(roster)} rows.`,
+    );
+  return amongSample({ count: 0, unitOfRow: Int32Array.from(folds) }, sample);
+}
+
+/** Each student's fold, counted from 0. */
+export function chooseFolds(
+  sample: Sample,
+  groups: Units,
+  { roster, folds, seed, cluster }: Settings,
+): Units {
+  if (typeof folds !== "string" && !Array.isArray(folds) && !ArrayBuffer.isView(folds)) {
+    return {
+      count: folds as number,
+      unitOfRow: assignFolds(groups, folds as number, seed, cluster === undefined ? "student" : "cluster"),
+    };
+  }
+  const given = givenFolds(roster, folds as string | readonly number[], sample);
+  if (given.count < 2)
+    throw new CausalError(
+      "invalid-option",
+      `folds must name at least two folds, but ${quote(folds)} has one.`,
+    );
+  return given;
+}

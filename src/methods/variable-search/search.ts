@@ -1,0 +1,258 @@
+import type { Note } from "../../core/note.ts";
+import { reportProgress } from "../../core/progress.ts";
+import { createRandom } from "../../core/random.ts";
+import { describeFormula } from "../../data/formula/describe.ts";
+import { eventKindsOf } from "../../data/formula/inspect.ts";
+import { pickLogOptions } from "../../data/formula/options.ts";
+import { parseFormula } from "../../data/formula/parse.ts";
+import { makeTable, numberColumn } from "../../data/table/build.ts";
+import type { Data } from "../../data/table/types.ts";
+import type { Graph } from "../../graph/graph.ts";
+import { splitFold } from "../../model/folds.ts";
+import { areaUnderCurve, rSquared } from "../../model/metrics.ts";
+import { type Units, unitsById } from "../../model/units.ts";
+import { gather, rowNumbers } from "../../numeric/grouping.ts";
+import { dot } from "../../numeric/summary.ts";
+import { pc } from "../discovery/constraint/pc.ts";
+import { addNote, type Log, openLog } from "../variables/log/open.ts";
+import { openStore } from "../variables/log/store.ts";
+import { indexRoster, matchOwners } from "../variables/log/students.ts";
+import { camelCase, claimName } from "../variables/profile.ts";
+import { selectByObjective } from "./custom.ts";
+import { type SearchVariablesOptions, type Settings, settle } from "./options.ts";
+import type { Candidate } from "./pool.ts";
+import { type FoundVariable, fitOutcomeModel, predictRow, type VariableSearch } from "./predict.ts";
+import { chooseFolds, findCopies, onePerUnit, type Predictor, readSample, type Sample } from "./sample.ts";
+import { createTraining, extendBasis } from "./scorer.ts";
+import { selectVariables } from "./select.ts";
+import { buildSpace, createAllows, type Space, valuesOf } from "./space/space.ts";
+
+/** Conditioning on more than this many takes long, and selection has already conditioned on everything at once. */
+const DEPTH = 3;
+
+/** The background's columns, less any that is constant or follows from the others on these rows. */
+function independentBackground(sample: Sample, rows: Int32Array): Sample["background"] {
+  let basis = extendBasis([], [new Float64Array(sample.outcome.length).fill(1)], rows);
+  return sample.background.filter(({ values }) => {
+    const before = basis.length;
+    basis = extendBasis(basis, [values], rows);
+    return basis.length > before;
+  });
+}
+
+/** PC over background, variables and outcome, in those tiers. `names` has one per variable, and then the outcome's. */
+function searchGraph(
+  chosen: readonly Candidate[],
+  names: readonly string[],
+  sample: Sample,
+  rows: Int32Array,
+): Graph {
+  const background = independentBackground(sample, rows);
+  const tiers = [background.map(({ label }) => label), names.slice(0, -1), names.slice(-1)].filter(
+    (tier) => tier.length > 0,
+  );
+  const columns = [...background, ...chosen, { values: sample.outcome }].map(({ values }) =>
+    numberColumn(gather(values, rows)),
+  );
+  return pc(makeTable(tiers.flat(), columns), { knowledge: { tiers }, depth: DEPTH }).graph;
+}
+
+/** Drops the variables that the graph does not join to the outcome, until all that are left are. */
+function keepAdjacent(chosen: readonly Candidate[], sample: Sample, rows: Int32Array): Candidate[] {
+  if (chosen.length === 0) return [];
+  const taken = sample.background.map(({ label }) => label);
+  const names = [...chosen.map(({ formula }) => formula), "the outcome"].map((name) =>
+    claimName(name, taken),
+  );
+  const { edges } = searchGraph(chosen, names, sample, rows);
+  const outcome = names[chosen.length];
+  const kept = chosen.filter((_, index) =>
+    edges.some(({ from, to }) => [from, to].includes(outcome) && [from, to].includes(names[index])),
+  );
+  return kept.length === chosen.length ? kept : keepAdjacent(kept, sample, rows);
+}
+
+interface Search {
+  readonly settings: Settings;
+  readonly sample: Sample;
+  readonly log: Log;
+  readonly space: Space;
+  readonly copies: Units;
+  readonly clusters: Units | undefined;
+}
+
+const SAME_VARIABLE = 0.9;
+
+/** Everything that looks at the outcome happens here, on the given rows alone. */
+function choose({ settings, sample, space, copies, clusters }: Search, given: Int32Array): Candidate[] {
+  const rows = onePerUnit(given, copies);
+  const training = createTraining(
+    rows,
+    sample.background.map(({ values }) => values),
+    sample.outcome,
+    clusters?.unitOfRow,
+  );
+  if (typeof settings.objective === "function")
+    return selectByObjective(space, training, sample, settings.objective, settings);
+  const chosen = selectVariables(space, training, settings, createRandom(settings.seed, "shuffles"));
+  return settings.objective === "causal" ? keepAdjacent(chosen, sample, rows) : chosen;
+}
+
+/** Models use the formulas' own values, exactly as `predictOutcome` will compute them. */
+function predictorsFor(
+  { log }: Search,
+  chosen: readonly Candidate[],
+  names = chosen.map(({ formula }) => formula),
+): Predictor[] {
+  const columns = valuesOf(
+    log,
+    chosen.map(({ formula }) => formula),
+  );
+  return columns.map((values, index) => ({ source: names[index], label: names[index], values }));
+}
+
+function crossValidate(search: Search, folds: Units) {
+  const { outcome, isBinary, predictors: background } = search.sample;
+  const [full, baseline] = [new Float64Array(outcome.length), new Float64Array(outcome.length)];
+  const choices = Array.from({ length: folds.count }, (_, fold) => {
+    reportProgress(search.settings, "folds", fold, folds.count);
+    const { train, test } = splitFold(folds.unitOfRow, fold);
+    const chosen = choose(search, train);
+    for (const [predictions, variables] of [
+      [full, predictorsFor(search, chosen)],
+      [baseline, []],
+    ] as const) {
+      const model = fitOutcomeModel(search.sample, variables, train);
+      const predictors = [...background, ...variables];
+      for (const row of test) predictions[row] = predictRow(model, predictors, row);
+    }
+    return chosen;
+  });
+  reportProgress(search.settings, "folds", folds.count, folds.count);
+  const [auc, baselineAuc] = [full, baseline].map((predictions) =>
+    isBinary ? areaUnderCurve(outcome, predictions) : null,
+  );
+  return {
+    choices,
+    scores: { r2: rSquared(outcome, full), baselineR2: rSquared(outcome, baseline), auc, baselineAuc },
+  };
+}
+
+function describeFound(candidate: Candidate, name: string, choices: readonly Candidate[][]): FoundVariable {
+  const { formula, values } = candidate;
+  const isAlike = (other: Candidate) =>
+    dot(values, other.values) ** 2 >
+    SAME_VARIABLE ** 2 * dot(values, values) * dot(other.values, other.values);
+  const stability =
+    choices.length > 0 ? choices.filter((chosen) => chosen.some(isAlike)).length / choices.length : null;
+  return {
+    name,
+    formula,
+    description: describeFormula(formula),
+    about: eventKindsOf(parseFormula(formula)),
+    stability,
+  };
+}
+
+/** The log was joined to the students with an outcome, but the others' ids are no strangers. */
+function notesOnLog({ log, sample, settings }: Search): Note[] {
+  const { student = "student" } = settings;
+  const everyone = openStore(settings.roster);
+  if (everyone.rows === sample.roster.rows) return log.notes;
+  const { notes } = matchOwners(log.events, student, indexRoster(everyone, student));
+  return [...notes, ...log.notes.filter(({ code }) => code !== "unmatched-ids")];
+}
+
+function addClosingNotes({ log, settings }: Search, found: number, isNoBetter: boolean): void {
+  if (found > 0 && isNoBetter)
+    addNote(
+      log.notes,
+      "no-better-than-background",
+      "Out of sample, searching did no better than the background alone. Do not rely on these variables.",
+    );
+  if (found === 0)
+    addNote(
+      log.notes,
+      "nothing-found",
+      "No formula explains the outcome better than the best of so many would by chance.",
+    );
+  if (found === settings.maxVariables)
+    addNote(log.notes, "work-limit", `The search stopped at maxVariables, ${found}.`);
+  if (!settings.crossValidate)
+    addNote(log.notes, "not-cross-validated", "The scores are null, because crossValidate is false.");
+  if (settings.cutoff === undefined)
+    addNote(
+      log.notes,
+      "no-cutoff",
+      "With no cutoff, events after the outcome may have been used. Give one if the log runs past it.",
+    );
+}
+
+/**
+ * Searches formulas over a log for a few that explain an outcome beyond the background.
+ * It returns none unless the best formula beats the best found on shuffled outcomes.
+ *
+ * @throws CausalError `too-few-rows` below 20 students plus one per background column, `missing-value` for a
+ * missing outcome under `missing: "error"`, and whatever `constructVariables` throws.
+ * @example
+ * const found = searchVariables(events, { roster, outcome: "exam", background: ["gpa"], cutoff: "2024-03-04" });
+ * found.variables; // { meanPostWords: 'mean(wordCount(content), type == "post")', ... }
+ */
+export function searchVariables(
+  events: Data,
+  options: SearchVariablesOptions & { readonly crossValidate?: true },
+): VariableSearch;
+export function searchVariables(events: Data, options: SearchVariablesOptions): VariableSearch<number | null>;
+export function searchVariables(
+  events: Data,
+  options: SearchVariablesOptions,
+): VariableSearch<number | null> {
+  const settings = settle(options);
+  const sample = readSample(settings);
+  const log = openLog(events, sample.roster, settings);
+  const copies = findCopies(log);
+  const clusters = settings.cluster === undefined ? undefined : unitsById(sample.roster, settings.cluster);
+  const folds = settings.crossValidate ? chooseFolds(sample, clusters ?? copies, settings) : undefined;
+  reportProgress(settings, "formulas", 0, 1);
+  const search = {
+    settings,
+    sample,
+    log,
+    copies,
+    clusters,
+    space: buildSpace(log, settings, createAllows(log, settings), sample.outcomeColumns),
+  };
+  reportProgress(settings, "formulas", 1, 1);
+  const everyone = rowNumbers(sample.outcome.length);
+  const chosen = choose(search, everyone);
+  const validation = folds && crossValidate(search, folds);
+  const taken = [...sample.roster.names];
+  const names = chosen.map(({ words, isGiven }) =>
+    claimName(isGiven ? words[0] : camelCase(...words), taken),
+  );
+  const { start, cutoff } = log.clock.stated;
+  const { r2, baselineR2 } = validation?.scores ?? {};
+  addClosingNotes(search, chosen.length, (r2 ?? 1) <= (baselineR2 ?? 0));
+  return {
+    kind: "variableSearch",
+    version: 1,
+    objective: typeof settings.objective === "function" ? "custom" : settings.objective,
+    outcome: settings.outcome,
+    variables: Object.fromEntries(chosen.map(({ formula }, index) => [names[index], formula])),
+    found: chosen.map((candidate, index) =>
+      describeFound(candidate, names[index], validation?.choices ?? []),
+    ),
+    graph:
+      settings.objective === "causal" && chosen.length > 0
+        ? searchGraph(chosen, [...names, settings.outcome], sample, onePerUnit(everyone, copies))
+        : null,
+    ...(validation?.scores ?? { r2: null, baselineR2: null, auc: null, baselineAuc: null }),
+    rows: everyone.length,
+    formulasTried: search.space.candidates.length,
+    folds: folds?.count ?? 0,
+    model: fitOutcomeModel(sample, predictorsFor(search, chosen, names), everyone),
+    background: sample.codings,
+    log: pickLogOptions({ ...settings, start: start ?? undefined, cutoff: cutoff ?? undefined }),
+    notes: [...sample.notes, ...notesOnLog(search)],
+  };
+}

@@ -1,0 +1,193 @@
+import { CausalError } from "../../core/error.ts";
+import { checkDistinct, recordOf } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
+import { checkChoice, checkOptions } from "../../core/options.ts";
+import { listWords, quote } from "../../core/wording.ts";
+import { checkFormula } from "../../data/formula/check.ts";
+import {
+  LOG_OPTION_KEYS,
+  type LogOptions,
+  type NamedFormula,
+  parseVariables,
+  WEEK,
+} from "../../data/formula/options.ts";
+import { printFormula } from "../../data/formula/print.ts";
+import { inVariable } from "../../data/formula/tree.ts";
+import { numberColumn, takeRows, withColumns } from "../../data/table/build.ts";
+import { checkLimit } from "../../data/table/limits.ts";
+import type { Column, Data, Table } from "../../data/table/types.ts";
+import { evaluateFormulas, toColumn } from "./evaluate.ts";
+import type { StatedTime } from "./log/clock.ts";
+import { addNote, type Log, type OpenLog, openLog } from "./log/open.ts";
+import { once, openStore } from "./log/store.ts";
+import { splitIntoWeeks, wholeWeeks } from "./log/timeline.ts";
+
+const MAX_STUDENT_WEEKS = 10_000_000;
+
+/** The log with one roster row per student and whole week, numbered from 1 in the column `week`. */
+function logByWeek(log: Log): Log {
+  const { start, cutoff } = log.clock;
+  if (!log.timed)
+    throw new CausalError(
+      "invalid-option",
+      'per: "week" needs the time of each event. Name that column with the option time.',
+    );
+  if (log.roster.names().includes("week"))
+    throw new CausalError(
+      "duplicate-name",
+      'per: "week" adds a column "week", but the roster has one. Rename it.',
+    );
+  const weeks = start.map((instant, student) => wholeWeeks(instant, cutoff[student]));
+  const rows = weeks.reduce((total, count) => total + count, 0);
+  if (rows === 0)
+    throw new CausalError(
+      "too-few-rows",
+      "There is no whole week between the start and the cutoff. Move one of them.",
+    );
+  checkLimit(
+    rows,
+    MAX_STUDENT_WEEKS,
+    "student weeks",
+    "Check start and cutoff, or work on part of the roster.",
+  );
+  const studentOf = new Int32Array(rows);
+  const weekOf = new Int32Array(rows);
+  for (let student = 0, row = 0; student < weeks.length; student++) {
+    for (let week = 0; week < weeks[student]; week++, row++) [studentOf[row], weekOf[row]] = [student, week];
+  }
+  if (weeks.some((count, student) => count === 0 || start[student] + count * WEEK !== cutoff[student])) {
+    const without = weeks.filter((count) => count === 0).length;
+    addNote(
+      log.notes,
+      "partial-week",
+      `Only whole weeks get a row, so the days after the last one are left out.${without > 0 ? ` ${without} of the students have no whole week.` : ""}`,
+    );
+  }
+  const weekNumbers = numberColumn(Float64Array.from(weekOf, (week) => week + 1));
+  return {
+    ...log,
+    roster: openStore(withColumns(takeRows(log.roster.data, studentOf), ["week"], [weekNumbers])),
+    own: once(() => splitIntoWeeks(log.own(), studentOf, weekOf)),
+    received: once(() => splitIntoWeeks(log.received(), studentOf, weekOf)),
+  };
+}
+
+export interface ConstructVariablesOptions extends LogOptions {
+  /** Each new column's name and formula. */
+  readonly variables: Readonly<Record<string, string>>;
+  /** The result has its rows, in order, and keeps its columns. Default: everyone in the log, sorted by id. */
+  readonly roster?: Data;
+  /** Formulas over the events at or after the cutoff, in which `day()` counts from the cutoff. */
+  readonly outcomes?: Readonly<Record<string, string>>;
+  /** One row per student, or per student and whole week. Default `"student"`. */
+  readonly per?: "student" | "week";
+}
+
+/** A table of constructed variables, with what it takes to build them again. */
+export interface VariableTable extends Table {
+  /** The formulas, with the settings that `standardize` and `bin` learned written in. */
+  readonly variables: Readonly<Record<string, string>>;
+  readonly outcomes: Readonly<Record<string, string>>;
+  /** The start and cutoff that were used, as options would give them. Null for a log with no times. */
+  readonly start: StatedTime | null;
+  readonly cutoff: StatedTime | null;
+  readonly notes: readonly Note[];
+}
+
+interface Variable {
+  readonly name: string;
+  readonly text: string;
+  readonly column: Column;
+  readonly unknown: number;
+}
+
+function buildVariables(log: Log, formulas: readonly NamedFormula[]): Variable[] {
+  const checked = formulas.map(({ name, formula }) => inVariable(name, () => checkFormula(formula, log)));
+  return evaluateFormulas(log, checked).map((result, index) => ({
+    name: formulas[index].name,
+    text: printFormula(result.settled),
+    column: toColumn(result, checked[index].type),
+    unknown: result.values.reduce((count, value) => count + Number(Number.isNaN(value)), 0),
+  }));
+}
+
+function logAfterCutoff(log: OpenLog, { cutoff, per }: ConstructVariablesOptions): Log {
+  if (cutoff === undefined)
+    throw new CausalError(
+      "invalid-option",
+      "outcomes are built from the events at or after the cutoff. Give a cutoff.",
+    );
+  if (per === "week")
+    throw new CausalError(
+      "unsupported",
+      'outcomes cannot be used with per: "week". Use a later week\'s row as the outcome.',
+    );
+  const from = log.clock.cutoff;
+  return log.during({ from, start: from, cutoff: from.map((instant) => Math.max(instant, log.clock.end)) });
+}
+
+function checkNewNames(names: readonly string[], log: Log): void {
+  checkDistinct(names, "variables and outcomes");
+  const taken = names.find((name) => log.roster.names().includes(name));
+  if (taken !== undefined)
+    throw new CausalError(
+      "duplicate-name",
+      `The roster already has a column ${quote(taken)}. Give the variable another name.`,
+    );
+}
+
+function noteUnknowns(variables: readonly Variable[]): Note[] {
+  const counts = variables
+    .filter(({ unknown }) => unknown > 0)
+    .map(({ name, unknown }) => `${quote(name)} (${unknown})`);
+  if (counts.length === 0) return [];
+  return [
+    {
+      code: "undefined-values",
+      message: `Some rows are null, where there was nothing to measure or the arithmetic is undefined: ${listWords(counts, 30)}.`,
+    },
+  ];
+}
+
+/**
+ * Builds one row per student from formulas over a log.
+ *
+ * @throws CausalError `syntax`, `invalid-formula`, `unknown-column` or `wrong-type` for a bad formula,
+ * `ambiguous-data` for numeric times with no `timeUnit`, and `unmatched-ids` for ids that miss the roster.
+ * @example
+ * constructVariables(events, {
+ *   roster,
+ *   cutoff: "2024-03-04",
+ *   variables: { posts: 'count(type == "post")', activeDays: "distinct(date())" },
+ * });
+ */
+export function constructVariables(events: Data, options: ConstructVariablesOptions): VariableTable {
+  checkOptions("constructVariables", options, ["variables", "roster", "outcomes", "per", ...LOG_OPTION_KEYS]);
+  const per = checkChoice("per", options.per ?? "student", ["student", "week"]);
+  const variableFormulas = parseVariables("variables", options.variables);
+  const outcomeFormulas = parseVariables("outcomes", options.outcomes ?? {});
+  const whole = openLog(events, options.roster, options);
+  const log = per === "week" ? logByWeek(whole) : whole;
+  const names = [...variableFormulas, ...outcomeFormulas].map(({ name }) => name);
+  checkNewNames(names, log);
+  const variables = buildVariables(log, variableFormulas);
+  const outcomes =
+    outcomeFormulas.length > 0 ? buildVariables(logAfterCutoff(whole, options), outcomeFormulas) : [];
+  const built = [...variables, ...outcomes];
+  const textsOf = (list: readonly Variable[]) =>
+    recordOf(
+      list.map(({ name }) => name),
+      (_, index) => list[index].text,
+    );
+  return {
+    ...withColumns(
+      log.roster.data,
+      names,
+      built.map(({ column }) => column),
+    ),
+    variables: textsOf(variables),
+    outcomes: textsOf(outcomes),
+    ...log.clock.stated,
+    notes: [...log.notes, ...noteUnknowns(built)],
+  };
+}

@@ -1,0 +1,3 @@
+export { type ConstructVariablesOptions, constructVariables, type VariableTable } from "./construct.ts";
+export { combineLogs, type LogSource } from "./log/combine.ts";
+export { type StandardVariablesOptions, standardVariables } from "./standard.ts";

@@ -1,0 +1,154 @@
+import { CausalError } from "../../../core/error.ts";
+import { checkChoice, checkOptions, checkRecord, checkText, isRecord } from "../../../core/options.ts";
+import { quote } from "../../../core/wording.ts";
+import { MILLISECONDS_PER } from "../../../data/formula/options.ts";
+import { labelColumn, makeTable, takeCells } from "../../../data/table/build.ts";
+import { codeOf, labelsOf } from "../../../data/table/labels.ts";
+import { isTable } from "../../../data/table/read.ts";
+import type { Column, Data, Table } from "../../../data/table/types.ts";
+import { timeColumn } from "../../../data/time/iso.ts";
+import { rowNumbers } from "../../../numeric/grouping.ts";
+import { openStore } from "./store.ts";
+import { runsNewestFirst } from "./timeline.ts";
+
+/** A log whose columns need renaming or converting before it can join others. */
+export interface LogSource {
+  readonly events: Data;
+  /** Its id column, which becomes `student`. Default `"student"`. */
+  readonly student?: string;
+  /** Its time column, which becomes `time`. Default `"time"`. */
+  readonly time?: string;
+  /** Turns its numeric times, counted from 1970, into dates. */
+  readonly timeUnit?: "seconds" | "milliseconds";
+}
+
+interface Part {
+  readonly source: string;
+  readonly rows: number;
+  readonly columns: ReadonlyMap<string, Column>;
+}
+
+/** A log may itself be an object of columns, one of them named `events`; its other values are then arrays too. */
+function isLogSource(log: Data | LogSource): log is LogSource {
+  if (!isRecord(log) || isTable(log) || !Object.hasOwn(log, "events")) return false;
+  return Object.entries(log).every(([key, value]) => key === "events" || typeof value !== "object");
+}
+
+function readPart(source: string, log: Data | LogSource): Part {
+  const settings = isLogSource(log) ? log : { events: log };
+  checkOptions(`The log ${quote(source)}`, settings, ["events", "student", "time", "timeUnit"]);
+  const store = openStore(settings.events);
+  if (store.rows === 0) return { source, rows: 0, columns: new Map() };
+  const [student, time] = [
+    checkText("student", settings.student ?? "student"),
+    checkText("time", settings.time ?? "time"),
+  ];
+  let times = store.read(time);
+  if (settings.timeUnit !== undefined && times.type === "number") {
+    const scale = MILLISECONDS_PER[checkChoice("timeUnit", settings.timeUnit, ["seconds", "milliseconds"])];
+    times = timeColumn(times.values.map((value) => value * scale));
+  }
+  const columns = new Map([
+    ["student", store.read(student, "text")],
+    ["time", times],
+  ]);
+  for (const name of store
+    .names()
+    .filter((name) => name !== store.find(student) && name !== store.find(time))) {
+    if (name === "source" || columns.has(name)) {
+      throw new CausalError(
+        "duplicate-name",
+        `The log ${quote(source)} has a column ${quote(name)}, a name that the combined log needs. Rename it.`,
+      );
+    }
+    if (store.typeOf(name) !== "null") columns.set(name, store.read(name));
+  }
+  return { source, rows: store.rows, columns };
+}
+
+type Piece = { readonly source: string; readonly offset: number; readonly column: Column };
+
+function stackLabels(pieces: readonly Piece[], rows: number): Column {
+  const dictionary = new Map<string, number>();
+  const stacked = new Int32Array(rows).fill(-1);
+  for (const { offset, column } of pieces) {
+    const { codes, levels } = labelsOf(column);
+    const newCodes = levels.map((level) => codeOf(dictionary, level));
+    stacked.set(
+      codes.map((code) => (code < 0 ? -1 : newCodes[code])),
+      offset,
+    );
+  }
+  const type = pieces.some(({ column }) => column.type === "text") ? "text" : "category";
+  return { type, codes: stacked, levels: [...dictionary.keys()] };
+}
+
+function stackColumn(name: string, pieces: readonly Piece[], rows: number): Column {
+  const kindOf = ({ column }: Piece) => ("codes" in column ? "text" : `${column.type}s`);
+  const odd = pieces.find((piece) => kindOf(piece) !== kindOf(pieces[0]));
+  if (odd) {
+    const remedy =
+      name === "time" ? "Give the log with numbers a timeUnit." : "Rename one, or give both one type.";
+    throw new CausalError(
+      "wrong-type",
+      `Column ${quote(name)} holds ${kindOf(pieces[0])} in ${quote(pieces[0].source)} but ${kindOf(odd)} in ${quote(odd.source)}. ${remedy}`,
+    );
+  }
+  const { type } = pieces[0].column;
+  if (type === "category" || type === "text") return stackLabels(pieces, rows);
+  const values = new Float64Array(rows).fill(Number.NaN);
+  const wallClock = new Uint8Array(type === "time" ? rows : 0);
+  for (const { offset, column } of pieces) {
+    if ("values" in column) values.set(column.values, offset);
+    if (column.type === "time" && column.wallClock) wallClock.set(column.wallClock, offset);
+  }
+  return type === "time" ? timeColumn(values, wallClock) : { type, values };
+}
+
+/**
+ * Stacks several logs into one, with a column `source` that names each event's log.
+ * A column that a log lacks is missing for its events. A log that runs newest first is reversed.
+ *
+ * @example
+ * const events = combineLogs({ forum, clicks: { events: clicks, student: "user", time: "at", timeUnit: "seconds" } });
+ * constructVariables(events, { variables: { clicks: 'count(source == "clicks")' } });
+ */
+export function combineLogs(logs: Readonly<Record<string, Data | LogSource>>): Table {
+  const parts = Object.entries(checkRecord("logs", logs)).map(([source, log]) =>
+    oldestFirst(readPart(source, log)),
+  );
+  const rows = parts.reduce((total, part) => total + part.rows, 0);
+  if (rows === 0) throw new CausalError("malformed-data", "The logs have no rows.");
+  const sources = new Int32Array(rows);
+  const pieces = new Map<string, Piece[]>();
+  let offset = 0;
+  for (const [index, { source, rows: size, columns }] of parts.entries()) {
+    sources.fill(index, offset, offset + size);
+    for (const [name, column] of columns)
+      pieces.set(name, [...(pieces.get(name) ?? []), { source, offset, column }]);
+    offset += size;
+  }
+  const stacked = [...pieces].map(([name, list]) => stackColumn(name, list, rows));
+  return makeTable(
+    [...pieces.keys(), "source"],
+    [
+      ...stacked,
+      labelColumn(
+        sources,
+        parts.map(({ source }) => source),
+      ),
+    ],
+  );
+}
+
+/** Once stacked, a log that runs newest first could no longer be told, and its ties would come out backwards. */
+function oldestFirst(part: Part): Part {
+  const times = part.columns.get("time");
+  if (!times || !("values" in times) || !runsNewestFirst({ values: times.values, scale: 1 }, Infinity))
+    return part;
+  const reversed = rowNumbers(part.rows).reverse();
+  return {
+    ...part,
+    columns: new Map([...part.columns].map(([name, column]) => [name, takeCells(column, reversed)])),
+  };
+}

@@ -1,0 +1,117 @@
+import { CausalError } from "../../../core/error.ts";
+import type { Note } from "../../../core/note.ts";
+import { counted, quote } from "../../../core/wording.ts";
+import type { Schema } from "../../../data/formula/check.ts";
+import { checkLogOptions, type LogOptions } from "../../../data/formula/options.ts";
+import { labelsOf } from "../../../data/table/labels.ts";
+import { findMissing, refuseMissing } from "../../../data/table/missing.ts";
+import type { Column, Data } from "../../../data/table/types.ts";
+import { resolveTimes } from "../../../data/time/zone.ts";
+import { type Clock, readClock } from "./clock.ts";
+import { once, openStore, type Store } from "./store.ts";
+import { indexRoster, matchOwners, type Owners, rosterFromLog } from "./students.ts";
+import { buildTimeline, type Period, type Timeline } from "./timeline.ts";
+
+/** A log joined to its roster. Nothing is matched or sorted until a formula needs it. */
+export interface Log extends Schema {
+  readonly events: Store;
+  readonly roster: Store;
+  readonly clock: Clock;
+  /** Grows as the log is used. */
+  readonly notes: Note[];
+  /** The events that students made. */
+  own(): Timeline;
+  /** The events of which they were the recipient. */
+  received(): Timeline;
+}
+
+export function addNote(notes: Note[], code: string, message: string): void {
+  if (!notes.some((note) => note.message === message)) notes.push({ code, message });
+}
+
+/** Refuses events with no value in a column, or else notes that they are dropped. */
+function checkComplete(name: string, column: Column, { missing }: LogOptions, notes: Note[]): void {
+  let count = 0;
+  for (let row = findMissing(column); row >= 0; row = findMissing(column, row + 1)) {
+    if (missing !== "drop") refuseMissing(name, row);
+    count++;
+  }
+  if (count > 0)
+    addNote(notes, "rows-dropped", `Dropped ${counted(count, "event")} with no value in ${quote(name)}.`);
+}
+
+function readOrder(events: Store, clock: Clock, name: string | undefined): Float64Array | undefined {
+  const spelling = name ?? events.find("order");
+  if (spelling === undefined || events.rows === 0) return undefined;
+  const column = events.read(spelling);
+  const row = findMissing(column);
+  if (row >= 0) refuseMissing(spelling, row, "break ties by another column, with the option order");
+  if ("codes" in column) return Float64Array.from(labelsOf(column).codes);
+  return column.type === "time" ? resolveTimes(column, clock.zone) : column.values;
+}
+
+function noteCoverage({ starts, times, start }: Timeline, notes: Note[]): void {
+  const students = start.length;
+  const silent = start.filter((_, student) => starts[student] === starts[student + 1]).length;
+  if (silent > 0)
+    addNote(
+      notes,
+      "students-without-events",
+      `${silent} of ${counted(students, "student")} had no events before the cutoff.`,
+    );
+  const isAllEarly = start.every(
+    (instant, student) => starts[student] === starts[student + 1] || times[starts[student + 1] - 1] < instant,
+  );
+  if (isAllEarly && silent < students)
+    addNote(notes, "events-before-start", "Every event comes before the start. Check start and timeUnit.");
+}
+
+/** A log, with the means to see it over another period. */
+export interface OpenLog extends Log {
+  during(period: Period): Log;
+}
+
+/** Joins a log to a roster, or to the list of its own students. The caller has checked for unknown options. */
+export function openLog(data: Data, rosterData: Data | undefined, options: LogOptions): OpenLog {
+  checkLogOptions(options);
+  const { student = "student", time = "time", recipient = "recipient" } = options;
+  const events = openStore(data);
+  const roster = openStore(rosterData === undefined ? rosterFromLog(events, student) : rosterData);
+  const rowOfId = indexRoster(roster, student);
+  const clock = readClock(events, roster, options);
+  const notes: Note[] = [];
+  if (clock.times) checkComplete(time, { type: "number", values: clock.times.values }, options, notes);
+  const times = clock.times ?? { values: new Float64Array(events.rows), scale: 1 };
+  const order = once(() => readOrder(events, clock, options.order));
+  const match = (name: string): Owners => {
+    const owners = matchOwners(events, name, rowOfId);
+    notes.push(...owners.notes);
+    return owners;
+  };
+  const authors = once(() => {
+    if (events.rows > 0) checkComplete(student, events.read(student, "text"), options, notes);
+    return match(student);
+  });
+  const recipients = once(() => {
+    if (events.open || options.recipient !== undefined || events.find(recipient) !== undefined)
+      return match(recipient);
+    throw new CausalError(
+      "unknown-column",
+      'received(...) needs a column "recipient" in the log. Name another with the option recipient.',
+    );
+  });
+  const during = (period: Period): Log => ({
+    events,
+    roster,
+    timed: clock.times !== undefined,
+    clock,
+    notes,
+    own: once(() => {
+      const timeline = buildTimeline(authors(), times, period, order());
+      if (period === clock) noteCoverage(timeline, notes);
+      return timeline;
+    }),
+    received: once(() => buildTimeline(recipients(), times, period, order())),
+  });
+  return { ...during(clock), during };
+}

@@ -1,0 +1,57 @@
+import { CausalError } from "../core/error.ts";
+import { quote } from "../core/wording.ts";
+import { readColumn, readLabels, rowCount } from "../data/table/read.ts";
+import type { Data } from "../data/table/types.ts";
+
+/**
+ * What folds and resamples draw: clusters, or single rows. Units are numbered by id or by value,
+ * never by position, so that the order of the rows changes no draw.
+ */
+export interface Units {
+  readonly count: number;
+  readonly unitOfRow: Int32Array;
+}
+
+/** The rows that share an id in column `name` are one unit. */
+export function unitsById(data: Data, name: string): Units {
+  const { codes, levels } = readLabels(data, name);
+  const row = codes.indexOf(-1);
+  if (row >= 0) {
+    throw new CausalError(
+      "missing-value",
+      `Column ${quote(name)} has no id in row ${row + 1}. Fill it in, or drop that row.`,
+    );
+  }
+  return { count: levels.length, unitOfRow: codes };
+}
+
+/**
+ * Each row is a unit, ranked by its values in `columns` (NaN last). Rows that tie in every column are
+ * interchangeable. Pass the columns in an order that the user's column order does not change.
+ */
+export function unitsByValues(columns: readonly ArrayLike<number>[], rows = columns[0].length): Units {
+  const compareRows = (a: number, b: number) => {
+    for (let c = 0; c < columns.length; c++) {
+      const x = columns[c][a];
+      const y = columns[c][b];
+      if (x < y) return -1;
+      if (x > y) return 1;
+      if (Number.isNaN(x) !== Number.isNaN(y)) return Number.isNaN(x) ? 1 : -1;
+    }
+    return a - b;
+  };
+  const ranked = Array.from({ length: rows }, (_, row) => row).sort(compareRows);
+  const unitOfRow = new Int32Array(rows);
+  for (let rank = 0; rank < rows; rank++) unitOfRow[ranked[rank]] = rank;
+  return { count: rows, unitOfRow };
+}
+
+/** Units by the ids in `cluster` if it is given, else by the values of the columns `names`. */
+export function readUnits(data: Data, names: readonly string[], cluster?: string): Units {
+  if (cluster !== undefined) return unitsById(data, cluster);
+  const columns = [...names].sort().map((name) => {
+    const column = readColumn(data, name);
+    return "values" in column ? column.values : readLabels(data, name).codes;
+  });
+  return unitsByValues(columns, rowCount(data));
+}

@@ -1,0 +1,145 @@
+// The point of least norm that meets a set of linear inequalities. Sized for dozens of unknowns, not thousands.
+import { addScaled } from "../linalg/matrix.ts";
+import { dot } from "../summary.ts";
+
+/** normal · x >= least, where `normal` has unit length. */
+export interface HalfSpace {
+  readonly normal: Float64Array;
+  readonly least: number;
+}
+
+/** How far a solution may lie outside a half-space. Callers scale their unknowns to be near 1. */
+export const FEASIBILITY_TOLERANCE = 1e-10;
+const ZERO = 1e-11;
+
+/** Scales coefficients · x >= least to unit length. All-zero coefficients stay as they are. */
+export function halfSpace(coefficients: Float64Array, least: number): HalfSpace {
+  const length = Math.sqrt(dot(coefficients, coefficients)) || 1;
+  return { normal: coefficients.map((value) => value / length), least: least / length };
+}
+
+function mostViolated(constraints: readonly HalfSpace[], x: Float64Array): HalfSpace | undefined {
+  let worst: HalfSpace | undefined;
+  let largest = FEASIBILITY_TOLERANCE * Math.max(1, Math.sqrt(dot(x, x)));
+  for (const constraint of constraints) {
+    const violation = constraint.least - dot(constraint.normal, x);
+    if (violation > largest) [worst, largest] = [constraint, violation];
+  }
+  return worst;
+}
+
+/** Splits `vector` into Σ weights x normals, and a rest orthogonal to them (modified Gram-Schmidt). */
+function project(
+  vector: Float64Array,
+  normals: readonly Float64Array[],
+): { weights: number[]; rest: Float64Array } {
+  const basis: Float64Array[] = [];
+  const reduce = (source: Float64Array) => {
+    const rest = source.slice();
+    const along = basis.map((axis) => {
+      const share = dot(axis, rest) / dot(axis, axis);
+      addScaled(rest, axis, -share);
+      return share;
+    });
+    return { along, rest };
+  };
+  const triangle = normals.map((normal) => {
+    const { along, rest } = reduce(normal);
+    basis.push(rest);
+    return along;
+  });
+  const { along: weights, rest } = reduce(vector);
+  for (let i = weights.length - 1; i > 0; i--)
+    for (let k = 0; k < i; k++) weights[k] -= triangle[i][k] * weights[i];
+  return { weights, rest };
+}
+
+/**
+ * Minimizes Σx², or returns null if no point meets the constraints.
+ * @see Goldfarb and Idnani (1983), "A numerically stable dual method for solving strictly convex quadratic programs".
+ */
+export function leastL2(constraints: readonly HalfSpace[], size: number): Float64Array | null {
+  const x = new Float64Array(size);
+  const normals: Float64Array[] = [];
+  const multipliers: number[] = [];
+  let entering = mostViolated(constraints, x);
+  let multiplier = 0;
+  for (let pivots = 0; entering && pivots < 50 * (size + constraints.length); pivots++) {
+    const { weights, rest } = project(entering.normal, normals);
+    const reach = dot(rest, rest);
+    let step = reach > ZERO * ZERO ? (entering.least - dot(entering.normal, x)) / reach : Infinity;
+    let leaving = -1;
+    for (const [i, weight] of weights.entries()) {
+      if (weight > ZERO && multipliers[i] / weight < step) [step, leaving] = [multipliers[i] / weight, i];
+    }
+    if (step === Infinity) return null;
+    addScaled(x, rest, step);
+    for (const [i, weight] of weights.entries()) multipliers[i] -= step * weight;
+    multiplier += step;
+    if (leaving >= 0) {
+      normals.splice(leaving, 1);
+      multipliers.splice(leaving, 1);
+      continue;
+    }
+    normals.push(entering.normal);
+    multipliers.push(multiplier);
+    [entering, multiplier] = [mostViolated(constraints, x), 0];
+  }
+  return entering ? null : x;
+}
+
+/** Exchanges a row's basic variable with a column's. Each row reads: basic = last entry + Σ entry x nonbasic. */
+function pivot(tableau: readonly Float64Array[], row: Float64Array, column: number): void {
+  const entry = row[column];
+  for (let j = 0; j < row.length; j++) row[j] /= -entry;
+  row[column] = 1 / entry;
+  for (const other of tableau) {
+    const factor = other[column];
+    if (other === row || factor === 0) continue;
+    other[column] = 0;
+    addScaled(other, row, factor);
+  }
+}
+
+/**
+ * Minimizes Σ price x |x|, or returns null if no point meets the constraints. It splits x into positive and
+ * negative parts; their prices are positive, so the dual simplex method can start from x = 0.
+ */
+export function leastL1(constraints: readonly HalfSpace[], prices: ArrayLike<number>): Float64Array | null {
+  const size = prices.length;
+  const width = 2 * size;
+  const rowOf = (values: ArrayLike<number>, sign: number, constant: number) => {
+    const row = new Float64Array(width + 1);
+    for (let j = 0; j < size; j++) [row[j], row[size + j]] = [values[j], sign * values[j]];
+    row[width] = constant;
+    return row;
+  };
+  const rows = constraints.map(({ normal, least }) => rowOf(normal, -1, -least));
+  const costs = rowOf(prices, 1, 0);
+  const tableau = [...rows, costs];
+  const basic = rows.map((_, i) => width + i);
+  const nonbasic = Array.from({ length: width }, (_, j) => j);
+  for (let pivots = 0; pivots < 50 * (width + rows.length); pivots++) {
+    let leaving = -1;
+    let lowest = -FEASIBILITY_TOLERANCE;
+    for (let i = 0; i < rows.length; i++)
+      if (rows[i][width] < lowest) [leaving, lowest] = [i, rows[i][width]];
+    if (leaving < 0) {
+      const x = new Float64Array(size);
+      for (const [i, variable] of basic.entries()) {
+        if (variable < width) x[variable % size] += variable < size ? rows[i][width] : -rows[i][width];
+      }
+      return x;
+    }
+    const row = rows[leaving];
+    let entering = -1;
+    for (let j = 0; j < width; j++) {
+      if (row[j] > ZERO && (entering < 0 || costs[j] / row[j] < costs[entering] / row[entering]))
+        entering = j;
+    }
+    if (entering < 0) return null;
+    pivot(tableau, row, entering);
+    [basic[leaving], nonbasic[entering]] = [nonbasic[entering], basic[leaving]];
+  }
+  return null;
+}

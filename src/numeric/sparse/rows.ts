@@ -1,0 +1,279 @@
+import { groupRows } from "../grouping.ts";
+import type { SparseLikelihood } from "../optimize/newton.ts";
+import { type Arrow, type ArrowLikelihood, arrowLikelihood, createArrow, type Links } from "./arrow.ts";
+
+/** A design matrix by rows. Each row also has the intercept of its one group. */
+export interface SparseRows {
+  readonly columns: number;
+  readonly groups: number;
+  /** Each row's group, or -1 for none. */
+  readonly group: Int32Array;
+  /** Row r has the entries from `starts[r]` up to `starts[r + 1]`, with columns in rising order. */
+  readonly starts: Int32Array;
+  readonly entryColumns: Int32Array;
+  readonly entryValues: Float64Array;
+  /**
+   * The columns from `firstColumn` on, plus `offset`, make a second logit. Its probability multiplies the
+   * first, and so is a ceiling on it (MacLellan, Liu and Koedinger 2015).
+   */
+  readonly ceiling: { readonly firstColumn: number; readonly offset: number } | null;
+}
+
+/** The slots of a row's terms: the outcome's log-probability, its derivative and its information. */
+const LOG_PROBABILITY = 0;
+const RESIDUAL = 1;
+const WEIGHT = 2;
+
+function logitOf(design: SparseRows, row: number, coefficients: Float64Array, end: number): number {
+  const { entryColumns, entryValues } = design;
+  const group = design.group[row];
+  let logit = group < 0 ? 0 : coefficients[design.columns + group];
+  for (let i = design.starts[row]; i < end; i++) logit += coefficients[entryColumns[i]] * entryValues[i];
+  return logit;
+}
+
+/** Where the row's entries for the ceiling begin. */
+function ceilingStart({ starts, entryColumns, ceiling }: SparseRows, row: number): number {
+  let at = starts[row + 1];
+  if (ceiling) while (at > starts[row] && entryColumns[at - 1] >= ceiling.firstColumn) at--;
+  return at;
+}
+
+function ceilingLogitOf(design: SparseRows, row: number, coefficients: Float64Array, from: number): number {
+  let logit = design.ceiling ? design.ceiling.offset : Infinity;
+  for (let i = from; i < design.starts[row + 1]; i++) {
+    logit += coefficients[design.entryColumns[i]] * design.entryValues[i];
+  }
+  return logit;
+}
+
+function predictRow(design: SparseRows, row: number, coefficients: Float64Array): number {
+  const split = ceilingStart(design, row);
+  const chance = 1 / (1 + Math.exp(-logitOf(design, row, coefficients, split)));
+  return design.ceiling ? chance / (1 + Math.exp(-ceilingLogitOf(design, row, coefficients, split))) : chance;
+}
+
+export function predictRows(design: SparseRows, coefficients: Float64Array): Float64Array {
+  const predictions = new Float64Array(design.group.length);
+  for (let row = 0; row < predictions.length; row++) predictions[row] = predictRow(design, row, coefficients);
+  return predictions;
+}
+
+/** Sums of a pass over the rows, for either kind of solver. */
+interface RowPass {
+  readonly design: SparseRows;
+  readonly outcomes: Uint8Array;
+  /** The current row's terms. */
+  readonly terms: Float64Array;
+  /** The current row's derivatives by its entries, then by its group. */
+  readonly slopes: Float64Array;
+}
+
+function createRowPass(design: SparseRows, outcomes: Uint8Array): RowPass {
+  return { design, outcomes, terms: new Float64Array(3), slopes: new Float64Array(design.columns + 1) };
+}
+
+function differentiatePlain({ design, outcomes, terms, slopes }: RowPass, row: number, at: Float64Array) {
+  const from = design.starts[row];
+  const count = design.starts[row + 1] - from;
+  const sign = 2 * outcomes[row] - 1;
+  const margin = sign * logitOf(design, row, at, from + count);
+  const tail = Math.exp(-Math.abs(margin));
+  const larger = 1 / (1 + tail);
+  terms[LOG_PROBABILITY] = Math.log(larger) + Math.min(margin, 0);
+  terms[RESIDUAL] = sign * (margin < 0 ? larger : tail * larger);
+  terms[WEIGHT] = tail * larger * larger;
+  for (let i = 0; i < count; i++) slopes[i] = design.entryValues[from + i];
+  slopes[count] = 1;
+}
+
+/** With p = a b, the derivatives of log p are (1 - a) x and (1 - b) x, and the information is Fisher's. */
+function differentiateCapped({ design, outcomes, terms, slopes }: RowPass, row: number, at: Float64Array) {
+  const from = design.starts[row];
+  const count = design.starts[row + 1] - from;
+  const split = ceilingStart(design, row);
+  const oddsAgainst = Math.exp(Math.min(300, -logitOf(design, row, at, split)));
+  const oddsOfSlip = Math.exp(Math.min(300, -ceilingLogitOf(design, row, at, split)));
+  const oddsOfWrong = oddsAgainst + oddsOfSlip + oddsAgainst * oddsOfSlip;
+  terms[LOG_PROBABILITY] = -Math.log1p(outcomes[row] ? oddsOfWrong : 1 / oddsOfWrong);
+  terms[RESIDUAL] = outcomes[row] ? 1 : -1 / oddsOfWrong;
+  terms[WEIGHT] = 1 / oddsOfWrong;
+  const unknown = oddsAgainst / (1 + oddsAgainst);
+  const slip = oddsOfSlip / (1 + oddsOfSlip);
+  for (let i = 0; i < count; i++)
+    slopes[i] = design.entryValues[from + i] * (from + i < split ? unknown : slip);
+  slopes[count] = unknown;
+}
+
+/** Adds one row to the gradient and returns its log-probability. `rowWeight` then gives its information. */
+function addRowGradient(pass: RowPass, row: number, at: Float64Array, gradient: Float64Array): number {
+  const { design, terms, slopes } = pass;
+  if (design.ceiling) differentiateCapped(pass, row, at);
+  else differentiatePlain(pass, row, at);
+  const from = design.starts[row];
+  const count = design.starts[row + 1] - from;
+  const residual = terms[RESIDUAL];
+  for (let i = 0; i < count; i++) gradient[design.entryColumns[from + i]] += residual * slopes[i];
+  if (design.group[row] >= 0) gradient[design.columns + design.group[row]] += residual * slopes[count];
+  return terms[LOG_PROBABILITY];
+}
+
+function rowWeight({ terms }: RowPass): number {
+  return terms[WEIGHT];
+}
+
+function addRowInformation(pass: RowPass, row: number, slots: Int32Array, arrow: Arrow): void {
+  const { design, slopes } = pass;
+  const { entryColumns, columns } = design;
+  const { block, linkValues } = arrow;
+  const from = design.starts[row];
+  const count = design.starts[row + 1] - from;
+  const weight = rowWeight(pass);
+  const group = design.group[row];
+  for (let i = 0; i < count; i++) {
+    const weighted = weight * slopes[i];
+    const blockRow = entryColumns[from + i] * columns;
+    for (let j = 0; j <= i; j++) block[blockRow + entryColumns[from + j]] += weighted * slopes[j];
+    if (group >= 0) linkValues[slots[from + i]] += weighted * slopes[count];
+  }
+  if (group >= 0) arrow.groupDiagonal[group] += weight * slopes[count] * slopes[count];
+}
+
+/** Finds the columns that each group touches, and for each entry its slot among them. */
+function linkGroups(design: SparseRows): { links: Links; slots: Int32Array } {
+  const { groups, starts, entryColumns } = design;
+  const byGroup = groupRows(design.group, groups);
+  const linkStarts = new Int32Array(groups + 1);
+  const linkColumns = new Int32Array(entryColumns.length);
+  const slots = new Int32Array(entryColumns.length);
+  const slotOf = new Int32Array(design.columns).fill(-1);
+  let end = 0;
+  for (let g = 0; g < groups; g++) {
+    const first = end;
+    for (let k = byGroup.starts[g]; k < byGroup.starts[g + 1]; k++) {
+      for (let i = starts[byGroup.rows[k]]; i < starts[byGroup.rows[k] + 1]; i++) {
+        if (slotOf[entryColumns[i]] >= first) continue;
+        slotOf[entryColumns[i]] = end;
+        linkColumns[end++] = entryColumns[i];
+      }
+    }
+    linkColumns.subarray(first, end).sort();
+    for (let slot = first; slot < end; slot++) slotOf[linkColumns[slot]] = slot;
+    for (let k = byGroup.starts[g]; k < byGroup.starts[g + 1]; k++) {
+      for (let i = starts[byGroup.rows[k]]; i < starts[byGroup.rows[k] + 1]; i++)
+        slots[i] = slotOf[entryColumns[i]];
+    }
+    linkStarts[g + 1] = end;
+  }
+  return { links: { starts: linkStarts, columns: linkColumns.slice(0, end) }, slots };
+}
+
+/** The likelihood of 0/1 outcomes, over the rows where `used` is 1 (all of them by default). */
+export function rowLikelihood(design: SparseRows, outcomes: Uint8Array, used?: Uint8Array): ArrowLikelihood {
+  const { links, slots } = linkGroups(design);
+  const arrow = createArrow(design.columns, links);
+  const pass = createRowPass(design, outcomes);
+  return arrowLikelihood(arrow, (coefficients, gradient) => {
+    let logLikelihood = 0;
+    for (let row = 0; row < outcomes.length; row++) {
+      if (used && !used[row]) continue;
+      logLikelihood += addRowGradient(pass, row, coefficients, gradient);
+      addRowInformation(pass, row, slots, arrow);
+    }
+    return logLikelihood;
+  });
+}
+
+const MAX_ITERATIONS = 500;
+/** How far the squared residual of a Newton system must fall. */
+const REDUCTION = 1e-5;
+const LEAST_CURVATURE = 1e-12;
+
+/** Writes Xᵀ W X times `vector`. */
+function multiplyInformation(
+  design: SparseRows,
+  weights: Float64Array,
+  vector: Float64Array,
+  out: Float64Array,
+) {
+  const { columns, group, starts, entryColumns, entryValues } = design;
+  out.fill(0);
+  for (let row = 0; row < weights.length; row++) {
+    let along = group[row] < 0 ? 0 : vector[columns + group[row]];
+    for (let i = starts[row]; i < starts[row + 1]; i++) along += entryValues[i] * vector[entryColumns[i]];
+    along *= weights[row];
+    for (let i = starts[row]; i < starts[row + 1]; i++) out[entryColumns[i]] += along * entryValues[i];
+    if (group[row] >= 0) out[columns + group[row]] += along;
+  }
+}
+
+/** One over the diagonal of the system, and zero where held, which keeps the iterations off those. */
+function invertDiagonal(design: SparseRows, weights: Float64Array, ridge: Float64Array, held: Uint8Array) {
+  const { columns, group, starts, entryColumns, entryValues } = design;
+  const diagonal = ridge.slice();
+  for (let row = 0; row < weights.length; row++) {
+    for (let i = starts[row]; i < starts[row + 1]; i++)
+      diagonal[entryColumns[i]] += weights[row] * entryValues[i] ** 2;
+    if (group[row] >= 0) diagonal[columns + group[row]] += weights[row];
+  }
+  return diagonal.map((value, j) => (held[j] ? 0 : 1 / (value + LEAST_CURVATURE)));
+}
+
+/** Conjugate gradients with Jacobi's preconditioner. */
+function solveIteratively(
+  multiply: (vector: Float64Array, out: Float64Array) => void,
+  scales: Float64Array,
+  ascent: Float64Array,
+  step: Float64Array,
+): void {
+  const size = step.length;
+  const residual = ascent.slice();
+  const direction = residual.map((value, j) => value * scales[j]);
+  const image = new Float64Array(size);
+  let norm = residual.reduce((sum, value, j) => sum + value * direction[j], 0);
+  const goal = REDUCTION * norm;
+  step.fill(0);
+  for (let iteration = 0; iteration < MAX_ITERATIONS && norm > goal; iteration++) {
+    multiply(direction, image);
+    let curvature = 0;
+    for (let j = 0; j < size; j++) curvature += direction[j] * image[j];
+    const length = norm / curvature;
+    const previous = norm;
+    norm = 0;
+    for (let j = 0; j < size; j++) {
+      step[j] += length * direction[j];
+      residual[j] -= length * image[j];
+      norm += residual[j] * residual[j] * scales[j];
+    }
+    for (let j = 0; j < size; j++) direction[j] = residual[j] * scales[j] + (norm / previous) * direction[j];
+  }
+}
+
+/**
+ * The same likelihood as `rowLikelihood` for a design with no ceiling, solved without forming any matrix.
+ * Time and memory grow with the entries alone, so it suits thousands of columns.
+ */
+export function wideLikelihood(design: SparseRows, outcomes: Uint8Array): SparseLikelihood {
+  const gradient = new Float64Array(design.columns + design.groups);
+  const weights = new Float64Array(outcomes.length);
+  const pass = createRowPass(design, outcomes);
+  return {
+    gradient,
+    evaluate(coefficients) {
+      gradient.fill(0);
+      let logLikelihood = 0;
+      for (let row = 0; row < outcomes.length; row++) {
+        logLikelihood += addRowGradient(pass, row, coefficients, gradient);
+        weights[row] = rowWeight(pass);
+      }
+      return logLikelihood;
+    },
+    solve(ridge, held, ascent, step) {
+      const multiply = (vector: Float64Array, out: Float64Array) => {
+        multiplyInformation(design, weights, vector, out);
+        for (let j = 0; j < out.length; j++) out[j] += (ridge[j] + LEAST_CURVATURE) * vector[j];
+      };
+      solveIteratively(multiply, invertDiagonal(design, weights, ridge, held), ascent, step);
+    },
+  };
+}

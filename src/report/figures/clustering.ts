@@ -1,0 +1,178 @@
+// Item maps, loss curves and the choice of a mixture's size.
+
+import { CausalError } from "../../core/error.ts";
+import { indexOfName, lookUp } from "../../core/names.ts";
+import { formatNumber } from "../../core/number-format.ts";
+import { checkOptions, checkText } from "../../core/options.ts";
+import { counted, listWords } from "../../core/wording.ts";
+import type { Autoencoder } from "../../methods/clustering/autoencoder/types.ts";
+import type { Gmm } from "../../methods/clustering/gmm/types.ts";
+import type { ItemClustering } from "../../methods/clustering/items/types.ts";
+import type { MapComparison } from "../../methods/clustering/map/types.ts";
+import type { Figure } from "../../view/charts/figure.ts";
+import { COLORS, MUTED } from "../../view/charts/labels.ts";
+import { drawRowChart } from "../../view/charts/row-chart.ts";
+import type { NamedPoint, Panel, Series } from "../../view/charts/xy-chart.ts";
+import { drawXyChart } from "../../view/charts/xy-chart.ts";
+import { withKind } from "../../view/input.ts";
+
+export interface PlotItemMapOptions {
+  /** For a comparison with a course map, the level of the second panel. Default: the one that agrees best. */
+  readonly level?: string;
+}
+
+const MOST_GROUPS = 30;
+
+/** Seven colors and six shapes give 42 pairs, and neighbors differ in both. */
+const styleOf = (index: number) => ({ color: COLORS[index % COLORS.length], shape: index });
+
+function mapPanel<Item extends { item: string; x: number; y: number }>(
+  title: string,
+  items: readonly Item[],
+  groupOf: (item: Item) => string,
+): Panel {
+  const groups = new Map<string, NamedPoint[]>();
+  for (const item of items) {
+    const points = groups.get(groupOf(item)) ?? [];
+    points.push({ x: item.x, y: item.y, name: item.item });
+    groups.set(groupOf(item), points);
+  }
+  const sorted = [...groups].sort((a, b) => b[1].length - a[1].length);
+  const series: Series[] = sorted
+    .slice(0, MOST_GROUPS)
+    .map(([name, points], index) => ({ name, points, symbols: true, ...styleOf(index) }));
+  const rest = sorted.slice(MOST_GROUPS).flatMap(([, points]) => points);
+  return {
+    title,
+    series:
+      rest.length > 0
+        ? [...series, { name: "all others", points: rest, symbols: true, color: MUTED, hollow: true }]
+        : series,
+  };
+}
+
+function levelPanel({ items, levels }: MapComparison, wanted: string | undefined): Panel {
+  const names = levels.toSorted((a, b) => b.ari - a.ari).map(({ level }) => level);
+  const level = names[wanted === undefined ? 0 : indexOfName(checkText("level", wanted), names, "level")];
+  return mapPanel(`By ${level}`, items, ({ labels }) => lookUp(labels, level) ?? "not in the map");
+}
+
+/** Draws the items by cluster and, for the result of `compareWithMap`, again by the course's own labels. */
+export function plotItemMap(
+  result: ItemClustering | MapComparison,
+  options: PlotItemMapOptions = {},
+): Figure {
+  return withKind(
+    "plotItemMap",
+    result,
+    ["itemClustering", "mapComparison"],
+    "the result of clusterItems or compareWithMap",
+    () => {
+      checkOptions("plotItemMap", options, result.kind === "mapComparison" ? ["level"] : []);
+      const items = [...result.items].sort((a, b) => a.cluster - b.cluster);
+      const panels = [mapPanel("By cluster", items, ({ cluster }) => `cluster ${cluster}`)];
+      if (result.kind === "mapComparison") panels.push(levelPanel(result, options.level));
+      const members = ({ name, points }: Series) =>
+        `${name} has ${listWords(
+          points.map((point) => point.name ?? ""),
+          6,
+        )}`;
+      const doubt =
+        result.kind === "itemClustering" && !result.trustworthy ? " These clusters are not trustworthy." : "";
+      return drawXyChart({
+        title: `Map of ${counted(items.length, "item")}`,
+        x: { title: "" },
+        y: { title: "" },
+        map: true,
+        stacked: true,
+        panels,
+        reading: panels.map(({ title, series }) => `${title}: ${series.map(members).join("; ")}.`).join(" "),
+        footnote: `Items that are hard for the same students lie close together. Names are written where there is room.${doubt}`,
+      });
+    },
+  );
+}
+
+function lossesOf(result: Autoencoder | ItemClustering): (readonly [string, readonly number[]])[] {
+  if (result.kind === "itemClustering")
+    return result.lossCurves.map(({ embedding, losses }) => [embedding, losses]);
+  return result.validationLosses
+    ? [
+        ["training", result.losses],
+        ["held out", result.validationLosses],
+      ]
+    : [["training", result.losses]];
+}
+
+/** Draws the loss per epoch of an autoencoder, or of the networks behind a clustering of items. */
+export function plotLoss(result: Autoencoder | ItemClustering): Figure {
+  return withKind(
+    "plotLoss",
+    result,
+    ["autoencoder", "itemClustering"],
+    "the result of fitAutoencoder or clusterItems",
+    () => {
+      const curves = lossesOf(result);
+      if (curves.length === 0)
+        throw new CausalError(
+          "invalid-option",
+          'This clustering trained no network, so it has no loss. Use an embedding such as "ae".',
+        );
+      const series: Series[] = curves.map(([name, losses], index) => ({
+        name,
+        points: losses.map((y, epoch) => ({ x: epoch + 1, y })),
+        line: index % 2 === 0 ? "solid" : "dashed",
+        ...styleOf(index),
+      }));
+      const reading = curves.map(
+        ([name, losses]) =>
+          `${name}: from ${formatNumber(losses[0])} to ${formatNumber(losses[losses.length - 1])} in ${counted(losses.length, "epoch")}.`,
+      );
+      return drawXyChart({
+        title: "Loss during training",
+        x: { title: "Epoch", whole: true },
+        y: { title: "Loss" },
+        panels: [{ series }],
+        reading: reading.join(" "),
+        footnote:
+          result.kind === "autoencoder"
+            ? `As many principal components leave a squared error of ${formatNumber(result.linearLoss)}.`
+            : "",
+      });
+    },
+  );
+}
+
+/** Draws the BIC of each number of components that was tried or, if only one was, the weights. */
+export function plotMixture(model: Gmm): Figure {
+  return withKind("plotMixture", model, ["gmm"], "the result of fitGmm", () => {
+    const title = `Mixture of ${counted(model.components, "component")}`;
+    if (model.candidates.length < 2) {
+      const rows = model.weights.map((value, index) => ({ label: `component ${index}`, value }));
+      return drawRowChart({
+        title,
+        axis: { title: "Share of rows", percent: true },
+        rows,
+        names: { value: "weight" },
+      });
+    }
+    const points = (isRejected: boolean) =>
+      model.candidates
+        .filter(({ rejected }) => (rejected !== null) === isRejected)
+        .map(({ components, bic }) => ({ x: components, y: bic }));
+    const series: Series[] = [
+      { name: "candidate", points: points(false), line: "solid", symbols: true, ...styleOf(0) },
+      { name: "passed over", points: points(true), symbols: true, hollow: true, ...styleOf(1) },
+    ];
+    const reading = model.candidates
+      .map(({ components, bic }) => `${components}: ${formatNumber(bic)}`)
+      .join("; ");
+    return drawXyChart({
+      title,
+      x: { title: "Components", whole: true },
+      y: { title: "BIC (lower is better)" },
+      panels: [{ series }],
+      reading: `BIC by components, ${reading}.`,
+    });
+  });
+}

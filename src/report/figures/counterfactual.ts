@@ -1,0 +1,224 @@
+// One student: what happened against what would have.
+import { CausalError } from "../../core/error.ts";
+import { lookUp } from "../../core/names.ts";
+import { formatInterval, formatNumber, withoutResidue } from "../../core/number-format.ts";
+import { isRecord } from "../../core/options.ts";
+import type { CounterfactualDistribution, Distributions } from "../../methods/counterfactual/distribution.ts";
+import type { Shortfall } from "../../methods/counterfactual/shortfall.ts";
+import { extent } from "../../numeric/summary.ts";
+import { createFigure, type Figure, MARGIN, type VegaLiteSpec } from "../../view/charts/figure.ts";
+import { BLUE, drawLabel, GRID, INK, MUTED, oneLine, wrapLabel } from "../../view/charts/labels.ts";
+import { drawFootnote, drawLegend, drawLine, type Point } from "../../view/charts/marks.ts";
+import { drawRowChart } from "../../view/charts/row-chart.ts";
+import { kindOf, readingResult, refuseInput, withKind } from "../../view/input.ts";
+import { element } from "../../view/markup.ts";
+
+/** A recommendation, a study's advice for one student, or a row beside the result of `counterfactual`. */
+export interface BeforeAndAfter {
+  readonly before: Readonly<Record<string, unknown>>;
+  readonly after: Readonly<Record<string, unknown>>;
+}
+
+interface Pair {
+  readonly variable: string;
+  readonly actual: number;
+  readonly counterfactual: number;
+  readonly interval: readonly [number, number] | null;
+}
+
+const WIDTH = 600;
+const MOST_PAIRS = 60;
+const ROW_HEIGHT = 19;
+const TITLE = "Actual against counterfactual";
+
+const isNumber = (value: unknown): value is number => Number.isFinite(value);
+
+export function meansOf({ numbers, categories }: Distributions): Record<string, number> {
+  const chances = Object.entries(categories).flatMap(([name, levels]) =>
+    Object.entries(levels).map(([level, chance]) => [`chance that ${name} is ${level}`, chance]),
+  );
+  return Object.fromEntries([...Object.entries(numbers).map(([name, { mean }]) => [name, mean]), ...chances]);
+}
+
+function pairsOf({ before, after }: BeforeAndAfter, spread?: Distributions): Pair[] {
+  return Object.entries(after).flatMap(([variable, counterfactual]) => {
+    const cell = lookUp(before, variable);
+    const actual = typeof cell === "boolean" ? Number(cell) : cell;
+    const range = lookUp(spread?.numbers, variable)?.interval;
+    const interval = range && range[0] < range[1] ? range : null;
+    return isNumber(actual) && isNumber(counterfactual)
+      ? [{ variable, actual, counterfactual, interval }]
+      : [];
+  });
+}
+
+/** Two bars from zero, on the variable's own scale, with their values at the right. */
+function drawBars(
+  { actual, counterfactual, interval }: Pair,
+  left: number,
+  right: number,
+  middle: number,
+): string {
+  const [low, high] = extent([0, actual, counterfactual, ...(interval ?? [])]);
+  const xOf = (value: number) => left + ((value - low) / (high - low || 1)) * (right - left);
+  const bar = (value: number, y: number, fill: string) =>
+    element("rect", {
+      x: xOf(Math.min(0, value)),
+      y: y - 6,
+      width: Math.max(1, Math.abs(xOf(value) - xOf(0))),
+      height: 12,
+      fill,
+      stroke: MUTED,
+      "stroke-width": 0.5,
+    }) + drawLabel(oneLine(formatNumber(value)), WIDTH - MARGIN, y, "end");
+  const zero = drawLine(
+    [-1, 1].map((side) => ({ x: xOf(0), y: middle + side * (ROW_HEIGHT + 1) })),
+    INK,
+  );
+  const lower = middle + ROW_HEIGHT / 2;
+  const whisker = drawLine(
+    (interval ?? []).map((end) => ({ x: xOf(end), y: lower })),
+    INK,
+    { "stroke-width": 2 },
+  );
+  return bar(actual, middle - ROW_HEIGHT / 2, GRID) + bar(counterfactual, lower, BLUE) + whisker + zero;
+}
+
+function specOf(pairs: readonly Pair[]): VegaLiteSpec {
+  const worlds = ["actual", "counterfactual"] as const;
+  return {
+    title: TITLE,
+    data: {
+      values: pairs.flatMap((pair) =>
+        worlds.map((world) => ({ variable: pair.variable, world, value: pair[world] })),
+      ),
+    },
+    mark: { type: "bar", tooltip: true },
+    encoding: {
+      row: {
+        field: "variable",
+        type: "nominal",
+        sort: null,
+        title: null,
+        header: { labelAngle: 0, labelAlign: "left" },
+      },
+      y: { field: "world", type: "nominal", axis: null },
+      x: { field: "value", type: "quantitative", title: null },
+      color: { field: "world", type: "nominal", title: null, scale: { range: [GRID, BLUE] } },
+    },
+    resolve: { scale: { x: "independent" } },
+  };
+}
+
+function describePair({ variable, actual, counterfactual, interval }: Pair): string {
+  if (actual === counterfactual) return `${variable} stays at ${formatNumber(actual)}.`;
+  return `${variable} goes from ${formatNumber(actual)} to ${formatNumber(counterfactual)}${interval ? ` (${formatInterval(interval)})` : ""}.`;
+}
+
+function drawPairs(all: readonly Pair[], remarks: readonly string[]): Figure {
+  const isChanged = ({ actual, counterfactual }: Pair) =>
+    Math.abs(counterfactual - actual) > 1e-9 * Math.abs(actual);
+  const pairs = (all.some(isChanged) ? all.filter(isChanged) : all).slice(0, MOST_PAIRS);
+  const labels = pairs.map(({ variable }) => wrapLabel(variable, 200));
+  const labelEnd = MARGIN + Math.max(...labels.map(({ width }) => width));
+  let [body, top] = [drawLabel(oneLine(TITLE), MARGIN, MARGIN + 9), MARGIN + 26];
+  for (const [index, pair] of pairs.entries()) {
+    const height = Math.max(2 * ROW_HEIGHT, labels[index].height) + 12;
+    body +=
+      drawLabel(labels[index], labelEnd, top + height / 2, "end") +
+      drawBars(pair, labelEnd + 12, WIDTH - 110, top + height / 2);
+    top += height;
+  }
+  const swatch =
+    (fill: string) =>
+    ({ x, y }: Point) =>
+      element("rect", { x: x - 11, y: y - 6, width: 22, height: 12, fill });
+  const legend = drawLegend(
+    [
+      { text: "actual", sample: swatch(GRID) },
+      { text: "counterfactual", sample: swatch(BLUE) },
+    ],
+    top + 4,
+    WIDTH,
+  );
+  const words = [
+    "Each variable has its own scale, from the line at zero.",
+    pairs.some(({ interval }) => interval) ? "A whisker holds 95% of the draws." : [],
+    !all.some(isChanged)
+      ? "No number changes."
+      : all.length > pairs.length
+        ? `Not drawn: ${all.length - pairs.length} more${pairs.length < MOST_PAIRS ? ", unchanged" : ""}.`
+        : [],
+    remarks,
+  ]
+    .flat()
+    .join(" ");
+  const footnote = drawFootnote(words, legend.bottom, WIDTH);
+  const alt = [`${TITLE}.`, ...pairs.map(describePair), ...remarks].join(" ");
+  return createFigure({
+    body: body + legend.body + footnote.body,
+    alt,
+    width: WIDTH,
+    height: footnote.bottom + MARGIN,
+    vegaLite: specOf(pairs),
+  });
+}
+
+function remarksOn(source: BeforeAndAfter): string[] {
+  const switches = Object.entries(source.after).flatMap(([name, level]) => {
+    const actual = lookUp(source.before, name);
+    return typeof level === "string" && typeof actual === "string" && actual !== level
+      ? [`${name} goes from ${actual} to ${level}.`]
+      : [];
+  });
+  return "feasible" in source && source.feasible === false
+    ? ["No allowed change is sure enough to reach the goal; this is the closest.", ...switches]
+    : switches;
+}
+
+/**
+ * Draws one student's actual values against the counterfactual ones, for the variables that change.
+ *
+ * @example
+ * plotCounterfactual({ before: row, after: counterfactual(scm, row, { shift: { posts: 5 } }) });
+ */
+export function plotCounterfactual(source: BeforeAndAfter | CounterfactualDistribution): Figure {
+  if (!isRecord(source?.before) || !isRecord(source.after))
+    refuseInput(
+      "plotCounterfactual",
+      "a recommendation, or any { before, after } of one student's values",
+      source,
+    );
+  return readingResult("plotCounterfactual", source, () => {
+    const draws =
+      kindOf(source) === "counterfactualDistribution" ? (source as CounterfactualDistribution) : null;
+    const worlds = draws
+      ? { before: meansOf(draws.before), after: meansOf(draws.after) }
+      : (source as BeforeAndAfter);
+    const pairs = pairsOf(worlds, draws?.after);
+    if (pairs.length === 0)
+      throw new CausalError(
+        "invalid-option",
+        "plotCounterfactual needs a variable that is a number in both before and after.",
+      );
+    return drawPairs(pairs, remarksOn(worlds));
+  });
+}
+
+/** Draws what each cause adds to the gap between one student's outcome and the typical one. */
+export function plotShortfall(shortfall: Shortfall): Figure {
+  return withKind("plotShortfall", shortfall, ["shortfall"], "a student's shortfall", () => {
+    const { outcome, observed, typical, contributions } = shortfall;
+    return drawRowChart({
+      title: `Why ${outcome} is ${formatNumber(observed)}, not the typical ${formatNumber(withoutResidue(typical, observed))}`,
+      axis: { title: `Added to ${outcome}` },
+      rows: contributions.map(({ variable, amount }) => ({
+        label: variable === outcome ? "unexplained" : variable,
+        value: amount,
+      })),
+      names: { value: "contribution" },
+      bars: true,
+      reference: 0,
+    });
+  });
+}

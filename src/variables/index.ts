@@ -1,3 +1,0 @@
-export { combineLogs, type LogSource } from "./combine.ts";
-export { type ConstructVariablesOptions, constructVariables, type VariableTable } from "./construct.ts";
-export { type StandardVariablesOptions, standardVariables } from "./standard.ts";

@@ -1,0 +1,264 @@
+// Boxes and edges in tiers: what graphs and path diagrams have in common.
+
+import { CausalError } from "../../core/error.ts";
+import { counted } from "../../core/wording.ts";
+import { type Edge, formatEdge, isSymmetric } from "../../graph/graph.ts";
+import { sum } from "../../numeric/summary.ts";
+import { element } from "../markup.ts";
+import { type Layout, type Link, layOut, type Size } from "./dagre.ts";
+import { drawEdge, type EdgeStyle, routeLinks } from "./edges.ts";
+import { createFigure, type Figure, MARGIN, withTooltip } from "./figure.ts";
+import { BAND, drawLabel, type Label, MUTED, oneLine, PAPER, wrapLabel } from "./labels.ts";
+import { across, drawFootnote, drawLegend, type LegendEntry, type Point } from "./marks.ts";
+
+// Which row of a diagram each node stands in: tiers in order, and within a tier, causes before their effects.
+
+interface RankedEdge {
+  readonly from: number;
+  readonly to: number;
+  readonly directed: boolean;
+}
+
+/** Each node after its parents, except where a cycle forbids it. */
+function causalOrder(tiers: readonly number[], edges: readonly RankedEdge[]): number[] {
+  const order: number[] = [];
+  const seen = new Set<number>();
+  const visit = (node: number) => {
+    if (seen.has(node)) return;
+    seen.add(node);
+    for (const { from, to, directed } of edges) if (directed && to === node) visit(from);
+    order.push(node);
+  };
+  for (const node of tiers.keys()) visit(node);
+  return order.sort((a, b) => tiers[a] - tiers[b]);
+}
+
+/** Joined nodes never share a rank, and neither do tiers. */
+function rankNodes(tiers: readonly number[], edges: readonly RankedEdge[]): number[] {
+  const order = causalOrder(tiers, edges);
+  const neighbors = tiers.map((_, node) =>
+    edges.flatMap(({ from, to }) => (from === node ? [to] : to === node ? [from] : [])),
+  );
+  const ranks = tiers.map(() => -1);
+  const lastOfTier = new Map<number, number>();
+  let floor = 0;
+  for (const node of order) {
+    if (!lastOfTier.has(tiers[node])) floor = Math.max(-1, ...lastOfTier.values()) + 1;
+    const parents = edges
+      .filter(({ to, directed }) => directed && to === node)
+      .map(({ from }) => ranks[from] + 1);
+    let rank = Math.max(floor, ...parents);
+    while (neighbors[node].some((other) => ranks[other] === rank)) rank++;
+    ranks[node] = rank;
+    lastOfTier.set(tiers[node], Math.max(rank, lastOfTier.get(tiers[node]) ?? 0));
+  }
+  // A node with nothing above it sinks to just above its nearest neighbor, which shortens its edges.
+  for (const node of order.toReversed()) {
+    const nearest = Math.min(...neighbors[node].map((other) => ranks[other]));
+    if (nearest > ranks[node] && nearest < Infinity)
+      ranks[node] = Math.min(nearest - 1, lastOfTier.get(tiers[node]) ?? 0);
+  }
+  const used = [...new Set(ranks)].sort((a, b) => a - b);
+  return ranks.map((rank) => used.indexOf(rank));
+}
+
+interface DiagramNode {
+  readonly name: string;
+  readonly tier?: number;
+  readonly latent?: boolean;
+  readonly fill?: string;
+}
+
+export interface DiagramEdge extends Edge, EdgeStyle {
+  readonly label?: string;
+}
+
+interface Diagram {
+  readonly title: string;
+  readonly nodes: readonly DiagramNode[];
+  readonly edges: readonly DiagramEdge[];
+  /** By tier. Without them, no bands are drawn. */
+  readonly tierNames?: readonly string[];
+  readonly legend: readonly LegendEntry[];
+  readonly footnote?: string;
+}
+
+interface Box extends Size {
+  readonly label: Label;
+  readonly round: boolean;
+}
+
+const MOST_NODES = 150;
+const MOST_EDGES = 300;
+const LEAST_WIDTH = 440;
+const COMFORTABLE_WIDTH = 760;
+const PAD = 10;
+const PORT_SPACING = 11;
+
+export const fitsDiagram = (nodes: number, edges: number): boolean =>
+  nodes <= MOST_NODES && edges <= MOST_EDGES;
+
+export const edgeLegend = (text: string, style: EdgeStyle): LegendEntry => ({
+  text,
+  sample: (at) => drawEdge(across(at), style),
+});
+
+function boxOf({ name, latent }: DiagramNode): Box {
+  const label = wrapLabel(name, 130);
+  // An ellipse through the corners of a rectangle is √2 times as large.
+  const growth = latent ? Math.SQRT2 : 1;
+  return {
+    label,
+    round: latent === true,
+    width: Math.max(44, label.width * growth + 16),
+    height: label.height * growth + 12,
+  };
+}
+
+/** Top to bottom, unless that is too wide for a page and left to right is narrower. */
+function runsSideways(boxes: readonly Box[], ranks: readonly number[]): boolean {
+  const rows = [...new Set(ranks)].map((rank) =>
+    boxes.filter((_, box) => ranks[box] === rank).map(({ width }) => width),
+  );
+  const upright = Math.max(...rows.map((widths) => sum(widths) + 24 * widths.length));
+  return upright > COMFORTABLE_WIDTH && sum(rows.map((widths) => Math.max(...widths) + 70)) < upright;
+}
+
+function drawNode(
+  { name, latent, fill = PAPER }: DiagramNode,
+  { label, width, height }: Box,
+  { x, y }: Point,
+): string {
+  const paint = { fill, stroke: MUTED };
+  const outline = latent
+    ? element("ellipse", { cx: x, cy: y, rx: width / 2, ry: height / 2, ...paint })
+    : element("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 5, ...paint });
+  return withTooltip(name, outline + drawLabel(label, x, y, "middle"));
+}
+
+/** Each tier's extent along the direction of flow, and its name. */
+function findBands(
+  { nodes, tierNames = [] }: Diagram,
+  boxes: readonly Box[],
+  { centers }: Layout,
+  sideways: boolean,
+) {
+  return tierNames.flatMap((name, tier) => {
+    const ends = nodes.flatMap((node, box) => {
+      const [middle, size] = sideways
+        ? [centers[box].x, boxes[box].width]
+        : [centers[box].y, boxes[box].height];
+      return node.tier === tier ? [middle - size / 2 - PAD, middle + size / 2 + PAD] : [];
+    });
+    const [start, end] = [Math.min(...ends), Math.max(...ends)];
+    return ends.length > 0
+      ? [{ start, end, label: wrapLabel(name, sideways ? end - start - 4 : 84, 2) }]
+      : [];
+  });
+}
+
+/** Long enough, across the flow, for the marks of all the edges that meet one side. */
+function makeRoom(box: Box, index: number, links: readonly Link[], sideways: boolean): Box {
+  const count = (end: "from" | "to") => links.filter((link) => link[end] === index).length;
+  const room = PORT_SPACING * (Math.max(count("from"), count("to")) + 1);
+  return sideways
+    ? { ...box, height: Math.max(box.height, room) }
+    : { ...box, width: Math.max(box.width, room) };
+}
+
+function arrange({ nodes, edges }: Diagram) {
+  const indices = new Map(nodes.map(({ name }, index) => [name, index]));
+  const ends = edges.map(({ from, to, type }) => ({
+    from: indices.get(from) ?? 0,
+    to: indices.get(to) ?? 0,
+    directed: !isSymmetric(type),
+  }));
+  const ranks = rankNodes(
+    nodes.map(({ tier = 0 }) => tier),
+    ends,
+  );
+  const labels = edges.map(({ label }) => (label ? oneLine(label) : null));
+  const links = ends.map(({ from, to }, index) => ({
+    ...(ranks[from] < ranks[to] ? { from, to } : { from: to, to: from }),
+    width: labels[index] ? labels[index].width + 4 : 0,
+    height: labels[index]?.height ?? 0,
+  }));
+  const tight = nodes.map(boxOf);
+  const sideways = runsSideways(tight, ranks);
+  const boxes = tight.map((box, index) => makeRoom(box, index, links, sideways));
+  const layout =
+    nodes.length > 0
+      ? layOut(boxes, ranks, links, sideways)
+      : { width: 0, height: 0, centers: [], routes: [] };
+  const paths = routeLinks({ boxes, ranks, links, layout, sideways }).map((path, index) =>
+    links[index].from === ends[index].from ? path : path.toReversed(),
+  );
+  return { boxes, labels, layout, paths, sideways };
+}
+
+const describeEdge = (edge: DiagramEdge): string => formatEdge(edge) + (edge.label ? ` (${edge.label})` : "");
+
+function drawEdgeLabel(label: Label | null, { x, y }: Point): string {
+  if (!label) return "";
+  const backing = {
+    x: x - label.width / 2 - 2,
+    y: y - 8,
+    width: label.width + 4,
+    height: 16,
+    rx: 4,
+    fill: PAPER,
+  };
+  return element("rect", backing) + drawLabel(label, x, y, "middle");
+}
+
+export function drawDiagram(diagram: Diagram): Figure {
+  const { nodes, edges } = diagram;
+  const counts = `${counted(nodes.length, "variable")} and ${counted(edges.length, "edge")}`;
+  if (!fitsDiagram(nodes.length, edges.length)) {
+    throw new CausalError(
+      "limit-exceeded",
+      `A figure holds at most ${MOST_NODES} variables and ${MOST_EDGES} edges, and this has ${counts}. Plot a part, such as neighborhood(graph, outcome).`,
+    );
+  }
+  const { boxes, labels, layout, paths, sideways } = arrange(diagram);
+  const bands = findBands(diagram, boxes, layout, sideways);
+  const gutter = Math.max(0, ...bands.map(({ label }) => (sideways ? label.height : label.width + PAD)));
+  const [besides, above] = sideways ? [0, gutter] : [gutter, 0];
+  const width = Math.max(LEAST_WIDTH, besides + layout.width + 2 * (MARGIN + PAD));
+  const [left, top] = [(width + besides - layout.width) / 2, MARGIN + PAD + above];
+  const bottom = top + layout.height + PAD;
+  const move = ({ x, y }: Point) => ({ x: x + left, y: y + top });
+  const drawBand = ({ start, end, label }: (typeof bands)[number]) =>
+    sideways
+      ? element("rect", {
+          x: left + start,
+          y: MARGIN,
+          width: end - start,
+          height: bottom - MARGIN,
+          rx: 6,
+          fill: BAND,
+        }) + drawLabel(label, left + (start + end) / 2, MARGIN + 3 + label.height / 2, "middle", MUTED)
+      : element("rect", {
+          x: MARGIN,
+          y: top + start,
+          width: width - 2 * MARGIN,
+          height: end - start,
+          rx: 6,
+          fill: BAND,
+        }) + drawLabel(label, MARGIN + 8, top + (start + end) / 2, "start", MUTED);
+  const legend = drawLegend(diagram.legend, bottom + PAD, width);
+  const footnote = drawFootnote(diagram.footnote, legend.bottom, width);
+  const body = [
+    ...bands.map(drawBand),
+    ...edges.map((edge, index) =>
+      withTooltip(describeEdge(edge), drawEdge(paths[index].map(move), edge, sideways)),
+    ),
+    ...labels.map((label, index) => drawEdgeLabel(label, move(layout.routes[index].label))),
+    ...nodes.map((node, index) => drawNode(node, boxes[index], move(layout.centers[index]))),
+    legend.body,
+    footnote.body,
+  ].join("");
+  const list = edges.length > 0 ? `: ${edges.map(describeEdge).join("; ")}` : "";
+  const alt = `${diagram.title} with ${counts}${list}. ${diagram.footnote ?? ""}`.trim();
+  return createFigure({ body, alt, width, height: footnote.bottom + MARGIN });
+}

@@ -1,0 +1,125 @@
+// What a result has to say, once, for both the text and the page. Every string in it is plain text.
+
+import type { Note } from "../core/note.ts";
+import { formatInterval, formatNumber } from "../core/number-format.ts";
+import type { Figure } from "./charts/figure.ts";
+
+export type Block =
+  | { readonly type: "heading" | "paragraph"; readonly text: string }
+  | { readonly type: "list" | "findings" | "cautions" | "verbatim"; readonly items: readonly string[] }
+  | {
+      readonly type: "table";
+      readonly header: readonly string[];
+      readonly rows: readonly (readonly string[])[];
+      readonly numeric: readonly boolean[];
+    }
+  /** Drawn only for the page. */
+  | { readonly type: "figure"; readonly draw: () => Figure };
+
+/** Blocks, among which `false` and `null` stand for parts that do not apply. */
+export type Content = Block | false | null | readonly Content[];
+
+export interface Description {
+  readonly title: string;
+  readonly content: Content;
+}
+
+export interface Audience {
+  /** Whether students may be named and their own values shown. */
+  readonly individuals: boolean;
+}
+
+type Value = string | number | boolean | null | undefined | readonly [number, number];
+
+/** A heading, and how to read its cell from an item. */
+export type Column<T> = readonly [heading: string, read: (item: T) => Value];
+
+const MOST_ROWS = 50;
+/** For the tables that are the result itself, such as one row per skill. */
+export const MOST_ENTRIES = 500;
+
+export function blocksOf(content: Content): Block[] {
+  if (!content) return [];
+  return "type" in content ? [content] : content.flatMap(blocksOf);
+}
+
+type Sentence = string | false | null;
+
+const present = (sentences: readonly Sentence[]) =>
+  sentences.filter((sentence): sentence is string => Boolean(sentence));
+
+export const join = (...sentences: Sentence[]): string => present(sentences).join(" ");
+
+export function paragraph(...sentences: Sentence[]): Content {
+  const text = join(...sentences);
+  return text !== "" && { type: "paragraph", text };
+}
+
+export function list(
+  sentences: readonly Sentence[],
+  type: "list" | "findings" | "cautions" = "list",
+): Content {
+  const items = present(sentences);
+  return items.length > 0 && { type, items };
+}
+
+export const figure = (draw: () => Figure): Block => ({ type: "figure", draw });
+
+/** Nothing at all if it has no content. */
+export function section(text: string, ...content: Content[]): Content {
+  return blocksOf(content).length > 0 && [{ type: "heading", text }, content];
+}
+
+export function formatValue(value: Value): string {
+  if (value === null || value === undefined) return "–";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return formatNumber(value, Number.isInteger(value) ? 4 : 3);
+  return typeof value === "string" ? value : formatInterval(value);
+}
+
+export const formatP = (p: number | null): string =>
+  p === null ? "–" : p < 0.001 ? "<0.001" : formatNumber(p, 2);
+
+/** A column that no item fills is left out. */
+export function table<T>(items: readonly T[], columns: readonly Column<T>[], mostRows = MOST_ROWS): Content {
+  const shown = items.slice(0, mostRows);
+  const filled = columns
+    .map(([heading, read]) => ({ heading, cells: shown.map((item) => formatValue(read(item))) }))
+    .filter(({ cells }) => cells.some((cell) => cell !== "–"));
+  if (filled.length === 0) return false;
+  return [
+    {
+      type: "table",
+      header: filled.map(({ heading }) => heading),
+      rows: shown.map((_, row) => filled.map(({ cells }) => cells[row])),
+      numeric: filled.map(({ cells }) =>
+        cells.every((cell) => /^(?:[-+<>]?\d(?:[-+\d.,e%() ]|to)*|–)$/.test(cell)),
+      ),
+    },
+    items.length > shown.length &&
+      paragraph(`The first ${shown.length} of ${formatValue(items.length)} rows are shown.`),
+  ];
+}
+
+/** Named figures, one to a row; those that are null are left out. */
+export function facts(values: Readonly<Record<string, Value>>): Content {
+  const known = Object.entries(values).filter(([, value]) => value !== null && value !== undefined);
+  return table(known, [
+    ["Measure", ([name]) => name],
+    ["Value", ([, value]) => value],
+  ]);
+}
+
+/** Likelihoods and information criteria are compared by their differences, so they keep a decimal at any size. */
+export const formatScore = (score: number | null): string | null => score?.toFixed(1) ?? null;
+
+/** The notes that may quote students' ids. */
+const NAMING_STUDENTS = ["reference-student", "students-separated", "ids-without-match", "unmatched-ids"];
+/** Quoted words, other than a column's name at the start of a message. */
+const QUOTED_LIST = /(?<=(?<!^Column) )"(?:[^"\\]|\\.)*"(?:(?:,| and) "(?:[^"\\]|\\.)*")*/g;
+
+export function wordNotes(notes: readonly Note[], { individuals }: Audience): string[] {
+  return notes.map(({ code, message }) =>
+    individuals || !NAMING_STUDENTS.includes(code) ? message : message.replace(QUOTED_LIST, "[withheld]"),
+  );
+}
