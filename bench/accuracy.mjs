@@ -1,8 +1,18 @@
 // Prints the accuracy tables of docs/search.md. Usage: npx tsx bench/accuracy.mjs
-import { boss, directLingam, fci, fciLite, ges, pc } from "@ilp/causal/discovery";
-import { compareGraphs, toCpdag, toPag } from "@ilp/causal/graph";
-import { rankTest } from "@ilp/causal/independence";
-import { randomDag, randomData } from "@ilp/causal/simulate";
+import {
+  boss,
+  compareGraphs,
+  directLingam,
+  fci,
+  fciLite,
+  ges,
+  pc,
+  randomDag,
+  randomData,
+  rankTest,
+  toCpdag,
+  toPag,
+} from "@ilp/causal";
 
 const STUDIES = 30;
 const total = (values) => values.reduce((sum, value) => sum + value, 0);

@@ -1,10 +1,7 @@
 // Runs analyze with its defaults on simulated courses whose truth is known, and prints the table of docs/trust.md.
 // Usage: npm run calibrate [-- courses per cell [first seed [pattern]]]. Exits with 1 if a target is missed.
 
-import { estimateEffect } from "@ilp/causal/effects";
-import { analyze } from "@ilp/causal/study";
-import { column } from "@ilp/causal/table";
-import { constructVariables } from "@ilp/causal/variables";
+import { analyze, column, constructVariables, estimateEffect } from "@ilp/causal";
 import { logCourse, rosterCourse } from "./support/courses.mjs";
 
 const [courses = 100, firstSeed = 1] = process.argv.slice(2, 4).map(Number);

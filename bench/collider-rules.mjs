@@ -1,7 +1,5 @@
 // Usage: npx tsx bench/collider-rules.mjs. Prints each collider rule's mean number of wrong edges on simulated data.
-import { fci, pc } from "@ilp/causal/discovery";
-import { compareGraphs, toCpdag, toPag } from "@ilp/causal/graph";
-import { randomDag, randomData } from "@ilp/causal/simulate";
+import { compareGraphs, fci, pc, randomDag, randomData, toCpdag, toPag } from "@ilp/causal";
 
 const RULES = ["sepset", "conservative", "majority", "maxP"];
 const SEEDS = 50;

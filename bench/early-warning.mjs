@@ -3,10 +3,16 @@
 import { writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { scorePredictions } from "@ilp/causal/evaluation";
-import { analyze, applyStudy } from "@ilp/causal/study";
-import { parseCsv, toCsv, toRows } from "@ilp/causal/table";
-import { constructVariables, standardVariables } from "@ilp/causal/variables";
+import {
+  analyze,
+  applyStudy,
+  constructVariables,
+  parseCsv,
+  scorePredictions,
+  standardVariables,
+  toCsv,
+  toRows,
+} from "@ilp/causal";
 import { timePeerScript as runPeerScript } from "./support/peers.mjs";
 import { readShared } from "./support/shared.mjs";
 

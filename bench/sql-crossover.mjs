@@ -6,9 +6,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { toSql } from "@ilp/causal/sql";
-import { parseCsv } from "@ilp/causal/table";
-import { constructVariables } from "@ilp/causal/variables";
+import { constructVariables, parseCsv, toSql } from "@ilp/causal";
 import { TWENTY_VARIABLES } from "./support/twenty-variables.mjs";
 
 async function connect(folder) {

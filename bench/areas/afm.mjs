@@ -1,8 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fitAfm, lfa } from "@ilp/causal/afm";
-import { parseDataShop } from "@ilp/causal/formats";
-import { column, parseCsv } from "@ilp/causal/table";
+import { column, fitAfm, lfa, parseCsv, parseDataShop } from "@ilp/causal";
 import { timePeerScript } from "../support/peers.mjs";
 import { readShared, scratchFolder } from "../support/shared.mjs";
 

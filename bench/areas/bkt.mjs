@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { fitBkt } from "@ilp/causal/bkt";
-import { parseCsv } from "@ilp/causal/table";
+import { fitBkt, parseCsv } from "@ilp/causal";
 import { readShared, sharedPath } from "../support/shared.mjs";
 
 const assistments = () => parseCsv(readShared("data/tutoring/assistments-2009-train.csv"));

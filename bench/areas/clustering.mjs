@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fitAutoencoder, fitGmm } from "@ilp/causal/clustering";
+import { fitAutoencoder, fitGmm } from "@ilp/causal";
 import { timePeerScript } from "../support/peers.mjs";
 import { generatedWorkloads } from "../support/shared.mjs";
 

@@ -1,8 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fci, pc } from "@ilp/causal/discovery";
-import { compareGraphs, createGraph } from "@ilp/causal/graph";
-import { parseCsv } from "@ilp/causal/table";
+import { compareGraphs, createGraph, fci, parseCsv, pc } from "@ilp/causal";
 import { timePeerScript } from "../support/peers.mjs";
 import { generatedWorkloads } from "../support/shared.mjs";
 

@@ -1,8 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { counterfactualCohort, fitScm } from "@ilp/causal/counterfactual";
-import { createGraph } from "@ilp/causal/graph";
-import { column, parseCsv } from "@ilp/causal/table";
+import { column, counterfactualCohort, createGraph, fitScm, parseCsv } from "@ilp/causal";
 import { generatedWorkloads } from "../support/shared.mjs";
 
 /** DoWhy's mean over all cells, with v4 set to 1. */

@@ -1,8 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { estimateEffect } from "@ilp/causal/effects";
-import { adjustmentSets, createGraph } from "@ilp/causal/graph";
-import { parseCsv } from "@ilp/causal/table";
+import { adjustmentSets, createGraph, estimateEffect, parseCsv } from "@ilp/causal";
 import { timePeerScript } from "../support/peers.mjs";
 import { generatedWorkloads } from "../support/shared.mjs";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { column, parseCsv } from "@ilp/causal/table";
+import { column, parseCsv } from "@ilp/causal";
 import { fromCSV } from "arquero";
 import { timeCalls } from "../support/clock.mjs";
 import { generatedWorkloads } from "../support/shared.mjs";

@@ -1,8 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { bicScore, boss, fciLite, ges, scoreGraph } from "@ilp/causal/discovery";
-import { compareGraphs, createGraph } from "@ilp/causal/graph";
-import { parseCsv } from "@ilp/causal/table";
+import { bicScore, boss, compareGraphs, createGraph, fciLite, ges, parseCsv, scoreGraph } from "@ilp/causal";
 import { generatedWorkloads, readShared } from "../support/shared.mjs";
 
 /** Each peer's recorded time, score gain and errors on workload seed 1. */

@@ -1,8 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createGraph } from "@ilp/causal/graph";
-import { fitSem } from "@ilp/causal/sem";
-import { parseCsv } from "@ilp/causal/table";
+import { createGraph, fitSem, parseCsv } from "@ilp/causal";
 import { timePeerScript } from "../support/peers.mjs";
 import { generatedWorkloads, readShared, scratchFolder, sharedPath } from "../support/shared.mjs";
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { toSql } from "@ilp/causal/sql";
+import { toSql } from "@ilp/causal";
 import { generatedWorkloads, readShared, sharedPath } from "../support/shared.mjs";
 import { TWENTY_VARIABLES } from "../support/twenty-variables.mjs";
 

@@ -1,9 +1,7 @@
 import { createReadStream, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { column, parseCsv, toRows } from "@ilp/causal/table";
-import { searchVariables } from "@ilp/causal/variable-search";
-import { constructVariables } from "@ilp/causal/variables";
+import { column, constructVariables, parseCsv, searchVariables, toRows } from "@ilp/causal";
 import { timePeerScript } from "../support/peers.mjs";
 import { generatedWorkloads, readShared } from "../support/shared.mjs";
 import { TWENTY_VARIABLES } from "../support/twenty-variables.mjs";

@@ -1,4 +1,5 @@
 import { CausalError } from "./error.ts";
+import { aFunction, anObject, optional } from "./schema.ts";
 
 export interface Progress {
   readonly stage: string;
@@ -12,6 +13,8 @@ export interface ProgressOptions {
   /** An `AbortSignal`, or anything with its `aborted` flag. It is read at each step. */
   readonly signal?: { readonly aborted: boolean };
 }
+
+export const progressFields = () => ({ onProgress: optional(aFunction()), signal: optional(anObject()) });
 
 export const PROGRESS_KEYS = ["onProgress", "signal"] as const;
 

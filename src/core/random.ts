@@ -1,9 +1,14 @@
 /// <reference path="./seedrandom.d.ts" />
 import alea from "seedrandom/lib/alea.js";
 import { checkNumber } from "./options.ts";
+import { optional, satisfying } from "./schema.ts";
 
 /** Any finite number or text. `7` and `"7"` are the same seed. */
 export type Seed = number | string;
+
+export const aSeed = () =>
+  satisfying<Seed>("a finite number or text", (seed) => typeof seed === "string" || Number.isFinite(seed));
+export const seedField = () => ({ seed: optional(aSeed(), 0) });
 
 export interface Random {
   /** Uniform on [0, 1). */

@@ -1,6 +1,6 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
-import { checkNumber, checkOptions, checkText } from "../core/options.ts";
+import { aCount, aText, optional, parseOptions } from "../core/schema.ts";
 import { counted, quote } from "../core/wording.ts";
 import { refuseValue } from "../data/table/missing.ts";
 import { readNumbers } from "../data/table/read.ts";
@@ -29,11 +29,13 @@ export interface PredictionScores extends BinaryScores {
  * scorePredictions(predictBkt(model, newLog)).auc;
  */
 export function scorePredictions(data: Data, options: ScorePredictionsOptions = {}): PredictionScores {
-  checkOptions("scorePredictions", options, ["observed", "predicted", "bins"]);
-  const { observed = "correct", predicted = "pCorrect", bins = 10 } = options;
-  checkNumber("bins", bins, { atLeast: 1, atMost: 1000, whole: true });
-  const allOutcomes = readNumbers(data, checkText("observed", observed));
-  const allChances = readNumbers(data, checkText("predicted", predicted));
+  const { observed, predicted, bins } = parseOptions("scorePredictions", options, {
+    observed: optional(aText(), "correct"),
+    predicted: optional(aText(), "pCorrect"),
+    bins: optional(aCount(1, 1000), 10),
+  });
+  const allOutcomes = readNumbers(data, observed);
+  const allChances = readNumbers(data, predicted);
   const hasPrediction = (chance: number, row: number) => {
     if (Number.isNaN(chance)) return false;
     if (chance < 0 || chance > 1) refuseValue(predicted, row, chance, "probabilities");
