@@ -1,5 +1,14 @@
 import { CausalError, type ErrorCode } from "../core/error.ts";
-import { checkNames, checkOptions } from "../core/options.ts";
+import {
+  aNameList,
+  arrayOf,
+  aText,
+  checkValue,
+  either,
+  optional,
+  optionsWith,
+  orNothing,
+} from "../core/schema.ts";
 import { quote } from "../core/wording.ts";
 import { nodeFinder } from "./graph.ts";
 import { describeCycle, sortTopologically } from "./links.ts";
@@ -14,6 +23,14 @@ export interface Knowledge {
   /** `[cause, effect]` edges that it must not have. The reverse edge stays possible. */
   readonly forbidden?: readonly (readonly [string, string])[];
 }
+
+function aKnowledge() {
+  const pair = either("a [cause, effect] pair of names", arrayOf(aText(), 2));
+  const [tiers, required, forbidden] = [aNameList(), pair, pair].map((item) => orNothing(arrayOf(item)));
+  return optionsWith({ tiers, required, forbidden });
+}
+
+export const knowledgeField = () => ({ knowledge: optional(aKnowledge()) });
 
 /** Checked knowledge, by the index of each variable. */
 export interface ResolvedKnowledge {
@@ -35,15 +52,10 @@ function refuse(problem: string): never {
   throw new CausalError("contradictory-knowledge", problem);
 }
 
-function checkList<T>(name: string, value: readonly T[], items: string): readonly T[] {
-  if (Array.isArray(value)) return value;
-  throw new CausalError("invalid-option", `${name} must be an array of ${items}, got ${quote(value)}.`);
-}
-
 function readTiers(tiers: NonNullable<Knowledge["tiers"]>, size: number, find: Find): Int32Array {
   const tierOf = new Int32Array(size).fill(-1);
-  for (const [tier, members] of checkList("knowledge.tiers", tiers, "arrays of names").entries()) {
-    for (const name of checkNames(`knowledge.tiers[${tier}]`, members)) {
+  for (const [tier, members] of tiers.entries()) {
+    for (const name of members) {
       const earlier = tierOf[find(name)];
       if (earlier >= 0 && earlier !== tier) {
         refuse(`${quote(name)} is in both tiers[${earlier}] and tiers[${tier}]. Keep it in one.`);
@@ -52,15 +64,6 @@ function readTiers(tiers: NonNullable<Knowledge["tiers"]>, size: number, find: F
     }
   }
   return tierOf;
-}
-
-function readPairs(label: string, pairs: NonNullable<Knowledge["required"]>, find: Find): Pair[] {
-  return Array.from(checkList(label, pairs, "[cause, effect] pairs"), (pair, position): Pair => {
-    if (checkNames(`${label}[${position}]`, pair).length !== 2) {
-      throw new CausalError("invalid-option", `${label}[${position}] must be a [cause, effect] pair.`);
-    }
-    return [find(pair[0]), find(pair[1])];
-  });
 }
 
 /** Refuses required edges that form a cycle, or that lead back to an earlier tier, in one step or several. */
@@ -95,13 +98,14 @@ export function resolveKnowledge(
   names: readonly string[],
   unknownCode: ErrorCode = "unknown-column",
 ): ResolvedKnowledge {
-  checkOptions("knowledge", knowledge, ["tiers", "required", "forbidden"]);
+  checkValue("knowledge", knowledge, aKnowledge());
   const size = names.length;
   const find = nodeFinder(names, "variable", unknownCode);
-  const keysOf = (pairs: readonly Pair[]) => new Set(pairs.map(([from, to]) => from * size + to));
+  const keysOf = (pairs: Knowledge["required"]) =>
+    new Set(pairs?.map(([from, to]) => find(from) * size + find(to)));
   const tierOf = readTiers(knowledge.tiers ?? [], size, find);
-  const requiredKeys = keysOf(readPairs("knowledge.required", knowledge.required ?? [], find));
-  const forbiddenKeys = keysOf(readPairs("knowledge.forbidden", knowledge.forbidden ?? [], find));
+  const requiredKeys = keysOf(knowledge.required);
+  const forbiddenKeys = keysOf(knowledge.forbidden);
   const required = Array.from(requiredKeys, (key): Pair => [Math.floor(key / size), key % size]);
   for (const [from, to] of required) {
     if (!forbiddenKeys.has(from * size + to)) continue;

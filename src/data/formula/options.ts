@@ -1,13 +1,18 @@
 import { CausalError } from "../../core/error.ts";
 import {
-  checkChoice,
-  checkNumber,
-  checkOptions,
-  checkRecord,
-  checkText,
+  anObject,
+  aText,
+  checkValue,
+  dependingOn,
   isRecord,
-} from "../../core/options.ts";
+  oneOf,
+  optional,
+  optionsWith,
+  parseOptions,
+  satisfying,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
+import { aMissingPolicy } from "../table/missing.ts";
 import { DAY, parseIsoTime } from "../time/iso.ts";
 import type { Zone } from "../time/zone.ts";
 import { parseFormula } from "./parse.ts";
@@ -73,22 +78,40 @@ export function isPerStudent(bound: PointInTime | PerStudentTime | undefined): b
   return isRecord(bound) && !(bound instanceof Date);
 }
 
-function checkPointInTime(name: string, value: unknown, timeUnit: TimeUnit | undefined): void {
-  if (typeof value === "number") {
-    checkNumber(name, value);
-    if (timeUnit !== undefined) return;
+const aPointInTime = () =>
+  satisfying(
+    "ISO text, a valid Date or a number in timeUnit",
+    (value) => typeof value === "string" || Number.isFinite(value instanceof Date ? value.getTime() : value),
+  );
+
+const aBound = () =>
+  dependingOn((value) =>
+    isPerStudent(value as PointInTime)
+      ? optionsWith({ column: aText(), atMost: optional(aPointInTime()) })
+      : aPointInTime(),
+  );
+
+/** The fields of `LogOptions`. They have no defaults here: a column that the caller names must exist, and others need not. */
+export const logFields = () => ({
+  student: optional(aText()),
+  time: optional(aText()),
+  timeUnit: optional(oneOf("days", "seconds", "milliseconds")),
+  order: optional(aText()),
+  recipient: optional(aText()),
+  start: optional(aBound()),
+  cutoff: optional(aBound()),
+  zone: optional(aText()),
+  missing: optional(aMissingPolicy()),
+});
+
+function checkTimeUnit(name: string, point: PointInTime | undefined, timeUnit: TimeUnit | undefined): void {
+  if (typeof point === "number" && timeUnit === undefined) {
     throw new CausalError(
       "ambiguous-data",
-      `${name} is the number ${value}. Set timeUnit to "days", "seconds" or "milliseconds", or give ISO text.`,
+      `${name} is the number ${point}. Set timeUnit to "days", "seconds" or "milliseconds", or give ISO text.`,
     );
   }
-  if (typeof value !== "string" && !(value instanceof Date && !Number.isNaN(value.getTime()))) {
-    throw new CausalError(
-      "invalid-option",
-      `${name} must be ISO text, a valid Date or a number in timeUnit, got ${quote(value)}.`,
-    );
-  }
-  if (timeUnit === "days") {
+  if (point !== undefined && typeof point !== "number" && timeUnit === "days") {
     throw new CausalError(
       "invalid-option",
       `Times are course days, so ${name} must be a day number too, not a date.`,
@@ -96,28 +119,21 @@ function checkPointInTime(name: string, value: unknown, timeUnit: TimeUnit | und
   }
 }
 
-/** Checks all that can be checked without the data. The caller checks for unknown keys. */
+/** Checks the log's options among any others, and that `start` and `cutoff` suit `timeUnit`. */
 export function checkLogOptions(options: LogOptions): void {
-  for (const key of ["student", "time", "order", "recipient", "zone"] as const) {
-    if (options[key] !== undefined) checkText(key, options[key]);
-  }
-  const { timeUnit, missing = "error" } = options;
-  if (timeUnit !== undefined) checkChoice("timeUnit", timeUnit, ["days", "seconds", "milliseconds"]);
-  checkChoice("missing", missing, ["error", "drop"]);
+  parseOptions("The log", pickLogOptions(options), logFields());
   for (const key of ["start", "cutoff"] as const) {
     const bound = options[key];
-    if (isPerStudent(bound)) {
-      checkOptions(key, bound, ["column", "atMost"]);
-      checkText(`${key}.column`, bound.column);
-      if (bound.atMost !== undefined) checkPointInTime(`${key}.atMost`, bound.atMost, timeUnit);
-    } else if (bound !== undefined) checkPointInTime(key, bound, timeUnit);
+    if (isPerStudent(bound)) checkTimeUnit(`${key}.atMost`, bound.atMost, options.timeUnit);
+    else checkTimeUnit(key, bound, options.timeUnit);
   }
 }
 
 /** Just the log's options, out of a larger set. */
 export function pickLogOptions(options: LogOptions): LogOptions {
+  const keys = Object.keys(logFields()) as (keyof LogOptions)[];
   return Object.fromEntries(
-    LOG_OPTION_KEYS.filter((key) => options[key] !== undefined).map((key) => [key, options[key]]),
+    keys.filter((key) => options[key] !== undefined).map((key) => [key, options[key]]),
   );
 }
 
@@ -128,7 +144,8 @@ export interface NamedFormula<T extends Expression = Expression> {
 
 /** Parses an option of the form `{ name: formula }`. */
 export function parseVariables(option: string, variables: Readonly<Record<string, string>>): NamedFormula[] {
-  return Object.entries(checkRecord(option, variables)).map(([name, text]) => ({
+  checkValue(option, variables, anObject());
+  return Object.entries(variables).map(([name, text]) => ({
     name,
     formula: inVariable(name, () => parseFormula(text)),
   }));

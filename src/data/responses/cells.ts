@@ -1,13 +1,13 @@
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
-import { checkOptions } from "../../core/options.ts";
+import { checkValue } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
 import { LIST_SEPARATOR } from "../table/cells.ts";
 import { recode } from "../table/labels.ts";
 import { readColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
-import type { AnswerCodes, Responses } from "./types.ts";
+import { type AnswerCodes, anAnswerCoding, type Responses } from "./types.ts";
 
 export const NO_ANSWER = -1;
 const UNKNOWN_CODE = -2;
@@ -18,13 +18,7 @@ const PLAIN_CODES: AnswerCodes = {
 
 /** The meaning of each code, as a function from a cell's text to 1, 0 or a negative number for neither. */
 export function answerDecoder(codes: AnswerCodes = PLAIN_CODES): (text: string) => number {
-  checkOptions("answerCodes", codes, ["right", "wrong"]);
-  if (!Array.isArray(codes.right) || !Array.isArray(codes.wrong)) {
-    throw new CausalError(
-      "invalid-option",
-      "answerCodes needs two arrays, as in { right: [2], wrong: [1] }.",
-    );
-  }
+  checkValue("answerCodes", codes, anAnswerCoding());
   const right = new Set(codes.right.map(String));
   const wrong = new Set(codes.wrong.map(String));
   const both = [...right].find((code) => wrong.has(code));

@@ -1,9 +1,10 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkText } from "../../core/options.ts";
+import { aText, checkValue } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { groupRows } from "../../numeric/grouping.ts";
 import type { Labels } from "../table/labels.ts";
+import { aMissingPolicy } from "../table/missing.ts";
 import { columnNames, findName, hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { gatherSkills, NO_ANSWER, readAnswers, readSkillCells } from "./cells.ts";
@@ -119,28 +120,28 @@ interface Selection {
 
 /** The column of a role that does not depend on which columns the log has. */
 export function requiredColumn(options: LogOptions, role: "student" | "skill" | "item" | "correct"): string {
-  return checkText(role, options[role] ?? role);
+  return checkValue(role, options[role] ?? role, aText());
 }
 
 /** The log's columns by role, with defaults filled in; null for an optional role that the log lacks. */
 export function resolveColumns(log: Data, options: LogOptions) {
   const present = columnNames(log);
-  const optional = (role: "order" | "time" | "attempt") => {
+  const columnIfAny = (role: "order" | "time" | "attempt") => {
     const given = options[role];
-    if (given !== undefined) return given === null ? null : checkText(role, given);
+    if (given !== undefined) return given === null ? null : checkValue(role, given, aText());
     const hasOtherRole = [options.order, options.time, options.attempt, options.correct].includes(role);
     return !hasOtherRole && findName(role, present) !== undefined ? role : null;
   };
   // A time column that the caller names outranks an order column that merely exists.
-  const order = options.order === undefined && options.time ? null : optional("order");
+  const order = options.order === undefined && options.time ? null : columnIfAny("order");
   return {
     student: requiredColumn(options, "student"),
     skill: requiredColumn(options, "skill"),
     item: requiredColumn(options, "item"),
     correct: requiredColumn(options, "correct"),
     order,
-    time: order === null ? optional("time") : null,
-    attempt: optional("attempt"),
+    time: order === null ? columnIfAny("time") : null,
+    attempt: columnIfAny("attempt"),
   };
 }
 
@@ -176,7 +177,8 @@ function selectRows(
   skills: Int32Array | null,
   options: LogOptions,
 ): Selection {
-  const missing = checkChoice("missing", options.missing ?? "error", ["error", "drop"]);
+  const { missing = "error" } = options;
+  checkValue("missing", missing, aMissingPolicy());
   const notes: Note[] = [];
   const owner = students.includes(-1) ? students.map((code) => Math.max(code, 0)) : students.slice();
   if (skills?.includes(-1)) {
@@ -242,7 +244,7 @@ function gatherAnswers(answers: Int8Array, rows: Int32Array): Uint8Array {
   return correct;
 }
 
-/** Reads a tutor log as each student's answers in order. The caller checks the option keys (`LOG_KEYS`). */
+/** Reads a tutor log as each student's answers in order. The caller parses the options (`tutorLogFields`). */
 export function readResponses(log: Data, options: LogOptions = {}, needs: LogNeeds = {}): Responses {
   const names = resolveColumns(log, options);
   const { codes, levels } = readLabels(log, names.student);

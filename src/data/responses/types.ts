@@ -1,4 +1,6 @@
 import type { Note } from "../../core/note.ts";
+import { aText, optional, optionsWith, orNothing, satisfying } from "../../core/schema.ts";
+import { aMissingPolicy } from "../table/missing.ts";
 import type { Cell } from "../table/types.ts";
 
 /** Which cells of the `correct` column mean right and which wrong. They are compared as text. */
@@ -28,6 +30,24 @@ export interface LogOptions {
   /** What to do with a row that lacks its student, answer, item, order or attempt. Default "error". */
   readonly missing?: "error" | "drop";
 }
+
+export function anAnswerCoding() {
+  const codes = satisfying("an array of codes, as in { right: [2], wrong: [1] }", Array.isArray);
+  return optionsWith({ right: codes, wrong: codes });
+}
+
+/** The fields of `LogOptions`. They have no defaults here: `resolveColumns` must know which columns the caller named. */
+export const tutorLogFields = () => ({
+  student: optional(aText()),
+  skill: optional(aText()),
+  item: optional(aText()),
+  correct: optional(aText()),
+  order: orNothing(aText()),
+  time: orNothing(aText()),
+  attempt: orNothing(aText()),
+  answerCodes: optional(anAnswerCoding()),
+  missing: optional(aMissingPolicy()),
+});
 
 export const LOG_KEYS = [
   "student",

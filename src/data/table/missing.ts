@@ -1,10 +1,18 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice } from "../../core/options.ts";
+import { checkValue, oneOf, optional } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { makeTable, takeCells } from "./build.ts";
 import { openSource, readFrom } from "./read.ts";
-import type { Column, Data, Table } from "./types.ts";
+import type { Column, Data, MissingPolicy, Table } from "./types.ts";
+
+/** The option `missing`: "error", "drop", and any further policies that a method has. */
+export const missingField = (...others: readonly MissingPolicy[]) => ({
+  missing: optional(aMissingPolicy(...others), "error"),
+});
+
+export const aMissingPolicy = (...others: readonly MissingPolicy[]) =>
+  oneOf<MissingPolicy>("error", "drop", ...others);
 
 interface CompleteRows {
   readonly table: Table;
@@ -53,7 +61,7 @@ function listCompleteRows(columns: readonly Column[], rows: number): Int32Array 
 
 /** The named columns, each once, in the rows where all of them have a value. */
 export function keepComplete(data: Data, names: readonly string[], missing: "error" | "drop"): CompleteRows {
-  checkChoice("missing", missing, ["error", "drop"]);
+  checkValue("missing", missing, aMissingPolicy());
   const source = openSource(data);
   checkHasRows(source.rows);
   const wanted = [...new Set(names)];

@@ -1,6 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
-import { checkChoice, checkFlag, checkNames, checkText } from "../../core/options.ts";
+import { aFlag, aNameList, aText, checkValue, objectWith, oneOf, optional } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { EDGE_TYPES, type Graph, nameOrder } from "../graph.ts";
 import {
@@ -191,6 +191,13 @@ export interface EffectQuery {
   readonly pag?: boolean;
 }
 
+export const effectQueryFields = () => ({
+  treatment: aText(),
+  outcome: aText(),
+  effect: optional(oneOf("total", "direct"), "total"),
+  pag: optional(aFlag()),
+});
+
 export const EFFECT_QUERY_KEYS = ["treatment", "outcome", "effect", "pag"] as const;
 
 /** A set is valid if it holds only `allowed` nodes, and separates treatment from outcome in `backDoors`. */
@@ -229,7 +236,7 @@ function findCarriers({ causal }: Reading, treatment: number, outcome: number, e
 }
 
 function findObserved(linked: LinkedGraph, role: string, name: string): number {
-  const node = linked.find(checkText(role, name));
+  const node = linked.find(name);
   if (!linked.graph.latent.includes(name)) return node;
   throw new CausalError(
     "invalid-option",
@@ -238,14 +245,15 @@ function findObserved(linked: LinkedGraph, role: string, name: string): number {
 }
 
 export function poseAdjustment(graph: Graph, query: EffectQuery, caller: string): AdjustmentProblem {
-  const effect = checkChoice("effect", query.effect ?? "total", ["total", "direct"]);
+  checkValue("", query, objectWith(effectQueryFields()));
+  const { effect = "total" } = query;
   const linked = readAcyclic(graph, caller, EDGE_TYPES);
   const treatment = findObserved(linked, "treatment", query.treatment);
   const outcome = findObserved(linked, "outcome", query.outcome);
   if (treatment === outcome) {
     throw new CausalError("invalid-option", `${quote(query.outcome)} cannot be both treatment and outcome.`);
   }
-  const isPag = checkFlag("pag", query.pag ?? linked.graph.edges.some(({ type }) => type.startsWith("o")));
+  const isPag = query.pag ?? linked.graph.edges.some(({ type }) => type.startsWith("o"));
   const reading = readForEffect(linked, treatment, outcome, effect, isPag);
   const carriers = findCarriers(reading, treatment, outcome, effect);
   const downstream = withoutNode(reading.causal.children, effect === "total" ? treatment : outcome);
@@ -258,7 +266,7 @@ export function poseAdjustment(graph: Graph, query: EffectQuery, caller: string)
 
 /** The nodes that an option names. */
 export function findNodes({ linked }: AdjustmentProblem, option: string, names: unknown): number[] {
-  const checked = checkNames(option, names);
+  const checked = checkValue(option, names, aNameList());
   checkDistinct(checked, option);
   return checked.map(linked.find);
 }
