@@ -10,5 +10,16 @@ export default defineConfig({
     // The library holds no state, so test files can share loaded modules.
     isolate: false,
     maxWorkers: "100%",
+    // On with `npm test -- --coverage`.
+    coverage: {
+      provider: "v8",
+      include: ["src/**/*.ts"],
+      // The kernels run as WebAssembly, which V8's coverage does not see.
+      exclude: ["src/**/*.as.ts", "src/**/*.generated.ts", "src/**/*.d.ts"],
+      reporter: ["text-summary", "html"],
+      reportsDirectory: "output/coverage",
+      // The closing line waits for this report.
+      reportOnFailure: true,
+    },
   },
 });

@@ -31,7 +31,7 @@ function expectCoefficients(entries, key, names, fields, expected) {
   }
 }
 
-describeShared("afm.json", () => {
+describeShared("afm.json", 31, () => {
   const { cases, rasch, holdout } = readSharedJson("reference/tutoring/afm.json");
 
   describe.each(cases)("$name", (reference) => {

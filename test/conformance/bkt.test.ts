@@ -23,7 +23,7 @@ function readLog(path, skill) {
   };
 }
 
-describeShared("bkt-trace.json", () => {
+describeShared("bkt-trace.json", 13, () => {
   for (const { name, params, answers, items, expected } of readSharedJson("reference/tutoring/bkt-trace.json")
     .cases) {
     it(name, () => {
@@ -39,7 +39,7 @@ describeShared("bkt-trace.json", () => {
   }
 });
 
-describeShared("bkt-fit.json", () => {
+describeShared("bkt-fit.json", 14, () => {
   for (const { name, train, skillColumn, skills, trainRows } of readSharedJson(
     "reference/tutoring/bkt-fit.json",
   ).cases) {
@@ -78,7 +78,7 @@ describeShared("bkt-fit.json", () => {
   }
 });
 
-describeShared("the ASSISTments split", () => {
+describeShared("the ASSISTments split", 3, () => {
   const [train, test] = ["train", "test"].map((part) =>
     readTable(`data/tutoring/assistments-2009-${part}.csv`),
   );
@@ -100,7 +100,7 @@ describeShared("the ASSISTments split", () => {
   }, 30_000);
 });
 
-describeShared("contextual.json", () => {
+describeShared("contextual.json", 4, () => {
   for (const { name, params, answers, expected } of readSharedJson("reference/tutoring/contextual.json")
     .labels) {
     it(`labels: ${name}`, () => {

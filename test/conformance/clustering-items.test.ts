@@ -7,7 +7,7 @@ import { describeShared, readShared, readSharedJson } from "../support/shared.ts
 
 const readItems = (name) => parseCsv(readShared(`data/items/${name}.csv`));
 
-describeShared("item clusters", () => {
+describeShared("item clusters", 13, () => {
   const courses = Object.entries(readSharedJson("reference/clustering/workloads.json").courses).map(
     ([name, { learners, groups, ...options }]) => ({
       name,

@@ -21,7 +21,7 @@ function toMatrices(covariances, family, components, size) {
   return covariances.map((entry) => diagonal(family === "diag" ? entry : Array(size).fill(entry)));
 }
 
-describeShared("mixtures against scikit-learn", () => {
+describeShared("mixtures against scikit-learn", 66, () => {
   const { data, fits, best } = readSharedJson("reference/clustering/mixtures.json");
 
   it.each(fits)("follows EM on $data, $covariance, $iterations steps", (fit) => {
@@ -73,7 +73,7 @@ describeShared("mixtures against scikit-learn", () => {
   });
 });
 
-describeShared("autoencoders against PyTorch", () => {
+describeShared("autoencoders against PyTorch", 6, () => {
   const { cases } = readSharedJson("reference/clustering/gradients.json");
 
   it.each(cases)(

@@ -16,7 +16,7 @@ function expectValues(actual, expected, tolerance) {
   for (const [name, value] of Object.entries(expected)) expectClose(actual[name], value, tolerance, name);
 }
 
-describeShared("counterfactuals against DoWhy", () => {
+describeShared("counterfactuals against DoWhy", 4, () => {
   it.each(readSharedJson("reference/sem/counterfactuals.json").cases)("$id", (reference) => {
     const edges = Object.entries(reference.parents).flatMap(([child, parents]) =>
       parents.map((parent) => [parent, child]),
@@ -55,7 +55,7 @@ describeShared("counterfactuals against DoWhy", () => {
   });
 });
 
-describeShared("recommendations against exhaustive search", () => {
+describeShared("recommendations against exhaustive search", 72, () => {
   it.each(readSharedJson("reference/sem/recourse.json").cases)("$id", (reference) => {
     const {
       nodes,

@@ -76,7 +76,7 @@ const CHECKS = {
   },
 };
 
-describeShared("effects.json", () => {
+describeShared("effects.json", 34, () => {
   for (const study of readSharedJson("reference/sem/effects.json").cases) {
     const { treatment, outcome, covariates: adjustFor } = study;
     const question = { treatment, outcome, adjustFor, missing: "drop" };

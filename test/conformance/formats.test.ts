@@ -12,7 +12,7 @@ function expectSameColumns(found, expected, names) {
     expect(column(found, name), name).toEqual(column(expected, name).slice(0, found.rows));
 }
 
-describeShared("the shared tutor logs", () => {
+describeShared("the shared tutor logs", 7, () => {
   it("rolls the geometry transactions up into the geometry steps", () => {
     const [rolled, steps] = ["geometry-transactions.txt", "geometry-steps.txt"].map((name) =>
       logOf(name, "Textbook"),
@@ -89,7 +89,7 @@ describeShared("the shared tutor logs", () => {
   });
 });
 
-describeShared("the shared Tetrad files", () => {
+describeShared("the shared Tetrad files", 3, () => {
   it("reads the data as its CSV twin", () => {
     const table = formats.parseTetradData(tetrad("student-performance.data.mixed.maximum.3.txt"));
     expect(toRows(table)).toEqual(toRows(parseCsv(readShared("data/discovery/student-performance.csv"))));

@@ -10,7 +10,7 @@ import { dataOfCase } from "../support/score-cases.ts";
 import { edgesOf } from "../support/score-search.ts";
 import { describeShared } from "../support/shared.ts";
 
-describeShared("ges.json", () => {
+describeShared("ges.json", 46, () => {
   it.each(discoveryCases("ges"))("$id", (reference) => {
     const data = dataOfCase(reference);
     const score =

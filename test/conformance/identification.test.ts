@@ -12,7 +12,7 @@ const asText = (sets) => sets.map((set) => [...set].sort().join()).sort();
 const listed = (instruments) =>
   instruments.map(({ instrument, minimalGiven }) => [instrument, asText(minimalGiven)]);
 
-describeShared("graphs.json: identification", () => {
+describeShared("graphs.json: identification", 60, () => {
   for (const { id, nodes, edges, latent, exposure, outcome, ...expected } of readSharedJson(
     "reference/sem/graphs.json",
   ).cases) {

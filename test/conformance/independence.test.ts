@@ -3,7 +3,7 @@ import { expectClose } from "../support/assertions.ts";
 import { discoveryCases, testOfCase } from "../support/discovery-cases.ts";
 import { describeShared } from "../support/shared.ts";
 
-describeShared("independence tests against the reference", () => {
+describeShared("independence tests against the reference", 443, () => {
   it.each(discoveryCases("ci-tests"))("$id", (reference) => {
     const result = testOfCase(reference).run(reference.x, reference.y, reference.given);
     expect(result.rows).toBe(reference.n);

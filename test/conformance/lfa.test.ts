@@ -13,7 +13,7 @@ function readStart(reference) {
 
 const splitOf = ({ skill, factor, value }) => [skill, factor, value];
 
-describeShared("lfa.json", () => {
+describeShared("lfa.json", 17, () => {
   const { cases } = readSharedJson("reference/tutoring/lfa.json");
 
   describe.each(cases)("$name", (reference) => {

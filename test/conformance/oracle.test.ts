@@ -7,7 +7,7 @@ import { discoveryCases } from "../support/discovery-cases.ts";
 import { edgeTexts } from "../support/graphs.ts";
 import { describeShared } from "../support/shared.ts";
 
-describeShared("equivalence classes against the reference", () => {
+describeShared("equivalence classes against the reference", 120, () => {
   it.each(discoveryCases("oracle-cpdag"))("$id", ({ nodes, dag: edges, cpdag }) => {
     const dag = createGraph({ nodes, edges });
     expect(edgeTexts(toCpdag(dag))).toEqual(cpdag);

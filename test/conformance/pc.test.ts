@@ -4,7 +4,7 @@ import { discoveryCases, testOfCase } from "../support/discovery-cases.ts";
 import { edgeTexts, skeletonTexts } from "../support/graphs.ts";
 import { describeShared } from "../support/shared.ts";
 
-describeShared("pc against the reference", () => {
+describeShared("pc against the reference", 175, () => {
   it.each(discoveryCases("pc"))("$id", (reference) => {
     const { alpha, colliderRule: colliders, tiers, skeleton, skeletonVariants, cpdag } = reference;
     const options = { alpha, colliders, knowledge: { tiers }, untestable: "independent" };

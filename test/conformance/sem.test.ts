@@ -73,7 +73,7 @@ function expectModifications(fit, expected = []) {
   }
 }
 
-describeShared("fitSem against lavaan", () => {
+describeShared("fitSem against lavaan", 30, () => {
   const { cases } = readSharedJson("reference/sem/sem.json");
 
   it.each(cases.filter((one) => one.expect !== "unidentified"))("$id", (reference) => {

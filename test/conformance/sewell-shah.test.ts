@@ -10,7 +10,7 @@ import { dataOfCase } from "../support/score-cases.ts";
 import { edgesOf, everyDag, isAllowed, sumOfLocals } from "../support/score-search.ts";
 import { describeShared } from "../support/shared.ts";
 
-describeShared("sewell-shah.json", () => {
+describeShared("sewell-shah.json", 6, () => {
   const cases = discoveryCases("sewell-shah");
   const heckerman = cases.find(({ id }) => id === "heckerman");
   const { discrete: names, noParents, noChildren, best } = heckerman;

@@ -22,7 +22,7 @@ function readRows(path) {
 }
 
 export function referenceSuite(engine) {
-  describeShared("toSql against pandas and the in-memory evaluator", () => {
+  describeShared("toSql against pandas and the in-memory evaluator", 6, () => {
     for (const { name, events, students, params, expected } of readSharedJson(
       "reference/variables/cases.json",
     ).cases) {

@@ -8,7 +8,7 @@ import { describeShared, readShared } from "../support/shared.ts";
 
 const read = (name) => parseCsv(readShared(`data/${name}.csv`));
 
-describeShared("studies of real courses", () => {
+describeShared("studies of real courses", 5, () => {
   const background = [
     "gender",
     "region",

@@ -11,7 +11,7 @@ function expectedCell(text, found) {
   return /^\d{4}-\d\d-\d\dT/.test(text) ? new Date(text).toISOString() : text.trim();
 }
 
-describeShared("the shared CSV files", () => {
+describeShared("the shared CSV files", 67, () => {
   const files = readdirSync(new URL("../../../shared/data/", import.meta.url), { recursive: true });
 
   it.each(files.filter((file) => file.endsWith(".csv")))("reads every cell of %s", (file) => {

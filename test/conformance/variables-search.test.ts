@@ -37,7 +37,7 @@ function loadCase(name) {
   };
 }
 
-describeShared("searchVariables on the reference folds", () => {
+describeShared("searchVariables on the reference folds", 9, () => {
   for (const [name, goal] of Object.entries(GOALS)) {
     it(`${name} reaches an R² of ${goal} with at most 8 formulas`, () => {
       const { events, options } = loadCase(name);

@@ -6,7 +6,7 @@ import { expectClose } from "../support/assertions.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 import { referenceFormulas } from "./variables-formulas.ts";
 
-describeShared("constructVariables against pandas", () => {
+describeShared("constructVariables against pandas", 6, () => {
   for (const { name, events, students, params, expected, studentsWithNoEvents } of readSharedJson(
     "reference/variables/cases.json",
   ).cases) {
