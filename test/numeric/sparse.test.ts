@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { cholesky, choleskyInverse } from "../../src/numeric/linalg/cholesky.ts";
-import { createRestraints, maximizeSparse } from "../../src/numeric/optimize/newton.ts";
+import { createRestraints, maximizeSparse } from "../../src/numeric/optimize/maximize.ts";
 import { findAliased, standardErrors } from "../../src/numeric/sparse/arrow.ts";
 import { predictRows, rowLikelihood, wideLikelihood } from "../../src/numeric/sparse/rows.ts";
 import { expectClose } from "../support/assertions.ts";

@@ -7,7 +7,7 @@ import {
   type Restraints,
   type SparseFit,
   type SparseLikelihood,
-} from "../../numeric/optimize/newton.ts";
+} from "../../numeric/optimize/maximize.ts";
 import { type ArrowLikelihood, findAliased } from "../../numeric/sparse/arrow.ts";
 import { rowLikelihood } from "../../numeric/sparse/rows.ts";
 import { quantile } from "../../numeric/summary.ts";

@@ -6,7 +6,7 @@ import { readResponses } from "../../data/responses/read.ts";
 import { LOG_KEYS, type LogOptions, type Responses } from "../../data/responses/types.ts";
 import { countLevels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
-import { createRestraints, maximizeSparse } from "../../numeric/optimize/newton.ts";
+import { createRestraints, maximizeSparse } from "../../numeric/optimize/maximize.ts";
 import { errorFrom } from "../../numeric/sparse/arrow.ts";
 import { predictRows, type SparseRows, wideLikelihood } from "../../numeric/sparse/rows.ts";
 import type { Answers } from "./design.ts";

@@ -23,7 +23,7 @@ import {
   maximizeSparse,
   type Restraints,
   type SparseLikelihood,
-} from "../../numeric/optimize/newton.ts";
+} from "../../numeric/optimize/maximize.ts";
 import { predictRows, rowLikelihood, type SparseRows, wideLikelihood } from "../../numeric/sparse/rows.ts";
 import { mean } from "../../numeric/summary.ts";
 import { readSkillResponses, SKILL_LOG_KEYS, saveReading } from "../afm/read.ts";

@@ -9,7 +9,7 @@ import {
   RANK_TOLERANCE,
 } from "../linalg/cholesky.ts";
 import { productWorkspace } from "../linalg/product.ts";
-import type { Restraints, SparseLikelihood } from "../optimize/newton.ts";
+import type { Restraints, SparseLikelihood } from "../optimize/maximize.ts";
 
 /** For each group, the columns that its rows touch, in rising order. */
 export interface Links {

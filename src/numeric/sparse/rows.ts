@@ -1,5 +1,5 @@
 import { groupRows } from "../grouping.ts";
-import type { SparseLikelihood } from "../optimize/newton.ts";
+import type { SparseLikelihood } from "../optimize/maximize.ts";
 import { type Arrow, type ArrowLikelihood, arrowLikelihood, createArrow, type Links } from "./arrow.ts";
 
 /** A design matrix by rows. Each row also has the intercept of its one group. */

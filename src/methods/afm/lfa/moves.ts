@@ -2,7 +2,7 @@ import { createRandom } from "../../../core/random.ts";
 import { quote } from "../../../core/wording.ts";
 import { splitSkills } from "../../../data/responses/cells.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
-import type { SparseFit } from "../../../numeric/optimize/newton.ts";
+import type { SparseFit } from "../../../numeric/optimize/maximize.ts";
 import { type Answers, createPractice, type Practice } from "../design.ts";
 import type { Factor } from "./factors.ts";
 import type { LfaChange, LfaOperation, LfaOperator } from "./types.ts";

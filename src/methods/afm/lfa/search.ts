@@ -1,5 +1,5 @@
 import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
-import { maximizeSparse, type SparseFit } from "../../../numeric/optimize/newton.ts";
+import { maximizeSparse, type SparseFit } from "../../../numeric/optimize/maximize.ts";
 import { type Answers, createPractice, predictAnswers } from "../design.ts";
 import { type AfmSettings, createSkillFitter, criteriaOf, poseAfm, solveAfm } from "../estimate.ts";
 import type { SkillLog } from "../read.ts";
