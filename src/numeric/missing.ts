@@ -92,7 +92,7 @@ interface EmMoments {
 
 interface Imputation {
   /** The conditional covariances of the missing cells, summed over rows. */
-  readonly spread: Float64Array;
+  readonly residualScatter: Float64Array;
   /** The sum over rows of ln |Σ| restricted to the row's observed columns. */
   readonly logDeterminants: number;
 }
@@ -115,10 +115,10 @@ export function imputeInPlace(
   if (!factor) return null;
   const precision = choleskyInverse(factor, size);
   const logDeterminant = choleskyLogDeterminant(factor, size);
-  const spread = new Float64Array(size * size);
+  const residualScatter = new Float64Array(size * size);
   const block = new Float64Array(size * size);
   const conditional = new Float64Array(size * size);
-  const pull = new Float64Array(size);
+  const shift = new Float64Array(size);
   let logDeterminants = 0;
   for (const { observed, missing, rows } of patterns) {
     const count = missing.length;
@@ -128,22 +128,22 @@ export function imputeInPlace(
     choleskyInverse(block, count, conditional);
     for (let a = 0; a < count; a++) {
       for (let b = 0; b < count; b++)
-        spread[missing[a] * size + missing[b]] += rows.length * conditional[a * count + b];
+        residualScatter[missing[a] * size + missing[b]] += rows.length * conditional[a * count + b];
     }
     for (let r = 0; r < rows.length; r++) {
-      pull.fill(0, 0, count);
+      shift.fill(0, 0, count);
       for (let o = 0; o < observed.length; o++) {
         const j = observed[o];
         const deviation = columns[j][rows[r]] - means[j];
-        for (let a = 0; a < count; a++) pull[a] += precision[j * size + missing[a]] * deviation;
+        for (let a = 0; a < count; a++) shift[a] += precision[j * size + missing[a]] * deviation;
       }
-      solveLower(block, count, pull);
-      if (normal) for (let a = 0; a < count; a++) pull[a] += normal();
-      solveUpper(block, count, pull);
-      for (let a = 0; a < count; a++) columns[missing[a]][rows[r]] = means[missing[a]] - pull[a];
+      solveLower(block, count, shift);
+      if (normal) for (let a = 0; a < count; a++) shift[a] += normal();
+      solveUpper(block, count, shift);
+      for (let a = 0; a < count; a++) columns[missing[a]][rows[r]] = means[missing[a]] - shift[a];
     }
   }
-  return { spread, logDeterminants };
+  return { residualScatter, logDeterminants };
 }
 
 function largestChange(before: Float64Array, after: Float64Array): number {
@@ -175,7 +175,7 @@ export function emMoments(columns: readonly Float64Array[]): EmMoments {
     }
     const nextMeans = Float64Array.from(standard, (values) => mean(values));
     const next = crossProducts(standard, nextMeans);
-    for (let i = 0; i < next.length; i++) next[i] = (next[i] + imputation.spread[i]) / kept.length;
+    for (let i = 0; i < next.length; i++) next[i] = (next[i] + imputation.residualScatter[i]) / kept.length;
     if (Math.max(largestChange(means, nextMeans), largestChange(covariance, next)) < TOLERANCE)
       status = "converged";
     [means, covariance] = [nextMeans, next];

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { cholesky, choleskyInverse } from "../../src/numeric/linalg/cholesky.ts";
-import { createRestraints, maximizeSparse } from "../../src/numeric/optimize/maximize.ts";
+import { createConstraints, maximize } from "../../src/numeric/optimize/maximize.ts";
 import { findAliased, standardErrors } from "../../src/numeric/sparse/arrow.ts";
 import { predictRows, rowLikelihood, wideLikelihood } from "../../src/numeric/sparse/rows.ts";
 import { expectClose } from "../support/assertions.ts";
@@ -30,9 +30,9 @@ function randomProblem(seed, ceiling = null) {
     Array.from({ length: columns }, () => (random.uniform() < 0.1 ? random.normal() : 0)),
   );
   const group = matrix.map(() => Math.floor(random.uniform() ** 3 * (groups + 1)) - 1);
-  const restraints = createRestraints(columns + groups);
-  restraints.ridge.fill(0.3);
-  for (let j = 0; j < columns; j++) restraints.nonNegative[j] = random.below(2);
+  const constraints = createConstraints(columns + groups);
+  constraints.ridge.fill(0.3);
+  for (let j = 0; j < columns; j++) constraints.lower[j] = random.below(2) ? 0 : -Infinity;
   return {
     design: toDesign(matrix, group, groups, ceiling),
     dense: matrix.map((row, r) => [
@@ -40,7 +40,7 @@ function randomProblem(seed, ceiling = null) {
       ...Array.from({ length: groups }, (_, g) => Number(g === group[r])),
     ]),
     outcomes: Uint8Array.from(matrix, () => random.below(2)),
-    restraints,
+    constraints,
   };
 }
 
@@ -56,16 +56,21 @@ function expectOptimal(problem, { coefficients, logLikelihood }, tolerance) {
   expectClose(logLikelihood, naiveLogLikelihood(problem, coefficients), 1e-5);
   for (const [j, value] of coefficients.entries()) {
     const at = (shift) => naiveLogLikelihood(problem, coefficients.with(j, value + shift));
-    const slope = (at(1e-5) - at(-1e-5)) / 2e-5 - problem.restraints.ridge[j] * value;
-    if (problem.restraints.nonNegative[j]) expect(value).toBeGreaterThanOrEqual(0);
-    expect(problem.restraints.nonNegative[j] && value === 0 ? slope : Math.abs(slope)).toBeLessThan(
+    const slope = (at(1e-5) - at(-1e-5)) / 2e-5 - problem.constraints.ridge[j] * value;
+    if (problem.constraints.lower[j] === 0) expect(value).toBeGreaterThanOrEqual(0);
+    expect(problem.constraints.lower[j] === 0 && value === 0 ? slope : Math.abs(slope)).toBeLessThan(
       tolerance,
     );
   }
 }
 
-const fitWith = (likelihood, { restraints }) =>
-  maximizeSparse(likelihood, restraints, new Float64Array(restraints.ridge.length));
+const fitWith = (likelihood, { constraints }) =>
+  maximize(likelihood, new Float64Array(constraints.ridge.length), {
+    ...constraints,
+    tolerance: 1e-7,
+    maxStep: 10,
+    maxIterations: 2000,
+  });
 const forSeeds = (check) => fc.assert(fc.property(fc.nat(), check), { seed: 1, numRuns: 15 });
 
 describe("the sparse logistic engine", () => {
@@ -88,7 +93,7 @@ describe("the sparse logistic engine", () => {
 
   it("gives the standard errors of the full inverse information", () => {
     const problem = randomProblem(3);
-    const { design, dense, restraints } = problem;
+    const { design, dense, constraints } = problem;
     const likelihood = rowLikelihood(design, problem.outcomes);
     const chances = predictRows(design, fitWith(likelihood, problem).coefficients);
     const size = dense[0].length;
@@ -101,13 +106,13 @@ describe("the sparse logistic engine", () => {
     });
     const covariance = choleskyInverse(cholesky(information, size), size);
     const expected = Array.from({ length: size }, (_, j) => Math.sqrt(covariance[j * (size + 1)]));
-    expectClose(standardErrors(likelihood, restraints), expected, 1e-4);
+    expectClose(standardErrors(likelihood, constraints), expected, 1e-4);
   });
 
   it("finds columns that the groups or earlier columns determine", () => {
     const matrix = [1, 2, 4, 3, 7, 5].map((x, row) => [x, row < 3 ? 0.1 : 0.7, 2 * x, x * x, 0]);
     const likelihood = rowLikelihood(toDesign(matrix, [0, 0, 0, 1, 1, 1], 2), new Uint8Array(6));
-    expect(findAliased(likelihood, createRestraints(7))).toEqual([
+    expect(findAliased(likelihood, createConstraints(7))).toEqual([
       { column: 1, on: [] },
       { column: 2, on: [0] },
       { column: 4, on: [] },

@@ -1,12 +1,14 @@
+import { CausalError } from "../../core/error.ts";
 import { checkChoice, checkFlag } from "../../core/options.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
 import type { Dependency } from "../../numeric/linalg/cholesky.ts";
 import {
-  createRestraints,
-  maximizeSparse,
-  type Restraints,
-  type SparseFit,
-  type SparseLikelihood,
+  type Constraints,
+  createConstraints,
+  type Likelihood,
+  type MaximizeOptions,
+  type Maximum,
+  maximize,
 } from "../../numeric/optimize/maximize.ts";
 import { type ArrowLikelihood, findAliased } from "../../numeric/sparse/arrow.ts";
 import { rowLikelihood } from "../../numeric/sparse/rows.ts";
@@ -21,6 +23,21 @@ import {
 } from "./design.ts";
 import { overlapLikelihood, runLikelihood, SkillSums } from "./likelihood.ts";
 import type { AfmModelOptions, AfmPenalty, FitCriteria } from "./types.ts";
+
+/** `maximize` for a logistic model of answers, which must converge. */
+export function maximizeLogistic(
+  likelihood: Likelihood,
+  start: Float64Array,
+  options: MaximizeOptions,
+): Maximum {
+  const fit = maximize(likelihood, start, { tolerance: 1e-7, maxIterations: 2000, maxStep: 10, ...options });
+  // The last step's gain is only predicted, and could carry a perfect fit past zero.
+  if (fit.status === "converged") return fit.logLikelihood > 0 ? { ...fit, logLikelihood: 0 } : fit;
+  throw new CausalError(
+    "not-converged",
+    "The logistic fit did not settle. Use the default penalty, or merge skills that have very few answers.",
+  );
+}
 
 function smoothedShareRight(practice: Practice): number {
   return (countRights(practice) + 0.5) / (practice.answers.length + 1);
@@ -43,7 +60,7 @@ function guessAbilities(practices: readonly Practice[], studentCount: number): F
 }
 
 /** The likelihood of one skill's intercept and slope, with the abilities in `sums` held fixed. */
-function loneLikelihood(sums: SkillSums, practice: Practice): SparseLikelihood {
+function loneLikelihood(sums: SkillSums, practice: Practice): Likelihood {
   const gradient = new Float64Array(2);
   return {
     gradient,
@@ -55,10 +72,10 @@ function loneLikelihood(sums: SkillSums, practice: Practice): SparseLikelihood {
     },
     solve(_ridge, held, ascent, step) {
       const first = sums.interceptCurvature + 1e-14;
-      const pull = sums.crossCurvature / first;
-      const second = sums.slopeCurvature * (1 + 1e-10) + 1e-14 - pull * sums.crossCurvature;
-      step[1] = held[1] ? 0 : (ascent[1] - pull * ascent[0]) / second;
-      step[0] = ascent[0] / first - pull * step[1];
+      const multiplier = sums.crossCurvature / first;
+      const second = sums.slopeCurvature * (1 + 1e-10) + 1e-14 - multiplier * sums.crossCurvature;
+      step[1] = held[1] ? 0 : (ascent[1] - multiplier * ascent[0]) / second;
+      step[0] = ascent[0] / first - multiplier * step[1];
     },
   };
 }
@@ -70,14 +87,14 @@ function loneLikelihood(sums: SkillSums, practice: Practice): SparseLikelihood {
 export function createSkillFitter(
   abilities: Float64Array,
   isBounded: boolean,
-): (practice: Practice) => SparseFit {
+): (practice: Practice) => Maximum {
   const sums = new SkillSums(abilities.length);
   sums.setAbilities(abilities);
-  const restraints = createRestraints(2);
-  restraints.nonNegative[1] = isBounded ? 1 : 0;
+  const lower = Float64Array.of(-Infinity, isBounded ? 0 : -Infinity);
+  const options = { ...createConstraints(2, { lower }), tolerance: 1e-8 };
   return (practice) => {
     const start = Float64Array.of(logit(smoothedShareRight(practice)), 0);
-    return maximizeSparse(loneLikelihood(sums, practice), restraints, start, 1e-8);
+    return maximizeLogistic(loneLikelihood(sums, practice), start, options);
   };
 }
 
@@ -104,7 +121,7 @@ export interface Training {
 
 export interface AfmProblem {
   readonly likelihood: ArrowLikelihood;
-  readonly restraints: Restraints;
+  readonly constraints: Constraints;
   /** The skills' answers where the likelihood sums over runs; otherwise null. */
   readonly runs: readonly Practice[] | null;
   /** The student fixed at zero, or -1. */
@@ -161,17 +178,17 @@ function selectRuns(answers: Answers, practices: readonly Practice[], training?:
  */
 function pinUnidentified(
   likelihood: ArrowLikelihood,
-  restraints: Restraints,
+  constraints: Constraints,
   student: number,
   surelyShifts: boolean,
 ) {
   const position = likelihood.arrow.columns + student;
-  const withoutReference = surelyShifts ? null : findAliased(likelihood, restraints);
-  restraints.pinned[position] = 1;
-  const aliased = findAliased(likelihood, restraints);
+  const withoutReference = surelyShifts ? null : findAliased(likelihood, constraints);
+  constraints.pinned[position] = 1;
+  const aliased = findAliased(likelihood, constraints);
   const shifts = withoutReference === null || aliased.length < withoutReference.length;
-  restraints.pinned[position] = shifts ? 1 : 0;
-  for (const { column } of aliased) restraints.pinned[column] = 1;
+  constraints.pinned[position] = shifts ? 1 : 0;
+  for (const { column } of aliased) constraints.pinned[column] = 1;
   return { reference: shifts ? student : -1, aliased };
 }
 
@@ -201,25 +218,25 @@ export function poseAfm(
 ): AfmProblem {
   const { likelihood, runs } = chooseLikelihood(answers, practices, slip, training);
   const { columns, groups } = likelihood.arrow;
-  const restraints = createRestraints(columns + groups);
-  const { ridge, nonNegative } = restraints;
+  const constraints = createConstraints(columns + groups);
+  const { ridge, lower } = constraints;
   ridge.fill(CEILING_RIDGE, 2 * practices.length, columns);
   if (penalty === "datashop") {
     ridge.fill(1, columns);
-    for (let skill = 0; skill < practices.length; skill++) nonNegative[2 * skill + 1] = 1;
+    for (let skill = 0; skill < practices.length; skill++) lower[2 * skill + 1] = 0;
   }
   const { reference, aliased } =
     penalty === "none"
       ? pinUnidentified(
           likelihood,
-          restraints,
+          constraints,
           chooseReference(answers, training?.used),
           hasOneSkillEach(answers, practices),
         )
       : { reference: -1, aliased: [] };
   if (slip) ridge.set(ridge.map((value) => value || SLIPPING_RIDGE));
   const parameters = columns + groups - aliased.length - (reference < 0 ? 0 : 1);
-  return { likelihood, restraints, runs, reference, aliased, parameters };
+  return { likelihood, constraints, runs, reference, aliased, parameters };
 }
 
 /** The collinear columns. DataShop's convention pins and discounts none, so only a report needs them found. */
@@ -230,14 +247,14 @@ export function listAliased(
   penalty: AfmPenalty,
 ) {
   if (penalty === "none" || hasOneSkillEach(answers, practices)) return problem.aliased;
-  const { likelihood, restraints } = problem;
+  const { likelihood, constraints } = problem;
   return findAliased(likelihood, {
-    ...restraints,
-    ridge: restraints.ridge.slice().fill(0, 0, 2 * practices.length),
+    ...constraints,
+    ridge: constraints.ridge.slice().fill(0, 0, 2 * practices.length),
   });
 }
 
-function startFromRuns({ likelihood, restraints, reference }: AfmProblem, runs: readonly Practice[]) {
+function startFromRuns({ likelihood, constraints, reference }: AfmProblem, runs: readonly Practice[]) {
   const { columns, groups } = likelihood.arrow;
   const guesses = guessAbilities(runs, groups);
   const abilities = reference < 0 ? guesses : guesses.map((guess) => guess - guesses[reference]);
@@ -245,19 +262,19 @@ function startFromRuns({ likelihood, restraints, reference }: AfmProblem, runs: 
   const start = new Float64Array(columns + groups);
   for (const [skill, practice] of runs.entries()) start.set(fitSkill(practice).coefficients, 2 * skill);
   start.set(abilities, columns);
-  for (let j = 0; j < columns; j++) if (restraints.pinned[j]) start[j] = 0;
+  for (let j = 0; j < columns; j++) if (constraints.pinned[j]) start[j] = 0;
   return start;
 }
 
 /** Fits the model from the answers alone, so that a coefficient which they never touch stays at zero. */
-export function solveAfm(problem: AfmProblem): SparseFit {
-  const { likelihood, restraints, runs } = problem;
-  const start = runs ? startFromRuns(problem, runs) : new Float64Array(restraints.ridge.length);
-  return maximizeSparse(likelihood, restraints, start);
+export function solveAfm(problem: AfmProblem): Maximum {
+  const { likelihood, constraints, runs } = problem;
+  const start = runs ? startFromRuns(problem, runs) : new Float64Array(constraints.ridge.length);
+  return maximizeLogistic(likelihood, start, constraints);
 }
 
 export function criteriaOf(
-  { logLikelihood, objective }: SparseFit,
+  { logLikelihood, objective }: Maximum,
   parameters: number,
   rows: number,
 ): FitCriteria {

@@ -98,7 +98,7 @@ function readEstimates(
   errors: Float64Array,
   practices: readonly Practice[],
 ) {
-  const { pinned } = problem.restraints;
+  const { pinned } = problem.constraints;
   const canSlip = problem.likelihood.arrow.columns > 2 * practices.length;
   return practices.map(
     (practice, k): SkillEstimates => ({
@@ -121,10 +121,10 @@ export function fitSkillLog(
   const { answers, practices } = log;
   const { penalty, slip } = settings;
   const problem = poseAfm(answers, practices, settings);
-  const { likelihood, restraints, reference } = problem;
+  const { likelihood, constraints, reference } = problem;
   const aliased = listAliased(problem, answers, practices, penalty);
   const fit = solveAfm(problem);
-  const errors = standardErrors(likelihood, restraints);
+  const errors = standardErrors(likelihood, constraints);
   for (const { column, on } of aliased) for (const member of [column, ...on]) errors[member] = Number.NaN;
   const predicted = predictAnswers(answers, practices, fit.coefficients, slip);
   const skills = readEstimates(problem, fit.coefficients, errors, practices).map((estimates, k) => {

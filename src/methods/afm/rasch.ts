@@ -6,11 +6,11 @@ import { readResponses } from "../../data/responses/read.ts";
 import { LOG_KEYS, type LogOptions, type Responses } from "../../data/responses/types.ts";
 import { countLevels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
-import { createRestraints, maximizeSparse } from "../../numeric/optimize/maximize.ts";
+import { createConstraints } from "../../numeric/optimize/maximize.ts";
 import { errorFrom } from "../../numeric/sparse/arrow.ts";
 import { predictRows, type SparseRows, wideLikelihood } from "../../numeric/sparse/rows.ts";
 import type { Answers } from "./design.ts";
-import { chooseReference, criteriaOf } from "./estimate.ts";
+import { chooseReference, criteriaOf, maximizeLogistic } from "./estimate.ts";
 import { listAbilities, orNull } from "./fit.ts";
 import { toAnswers } from "./read.ts";
 import type { FitCriteria, StudentAbility } from "./types.ts";
@@ -95,16 +95,16 @@ function conditionalErrors(
 }
 
 /** @param reference - The student to fix at zero in place of any penalty, or -1. */
-function restrainRasch({ columns, groups }: SparseRows, reference: number) {
-  const restraints = createRestraints(columns + groups);
+function constrainRasch({ columns, groups }: SparseRows, reference: number) {
+  const constraints = createConstraints(columns + groups);
   if (reference < 0) {
-    restraints.ridge.fill(ITEM_RIDGE).fill(1, columns);
-    restraints.ridge[columns - 1] = LEVEL_RIDGE;
+    constraints.ridge.fill(ITEM_RIDGE).fill(1, columns);
+    constraints.ridge[columns - 1] = LEVEL_RIDGE;
   } else {
-    restraints.pinned[columns - 1] = 1;
-    restraints.pinned[columns + reference] = 1;
+    constraints.pinned[columns - 1] = 1;
+    constraints.pinned[columns + reference] = 1;
   }
-  return restraints;
+  return constraints;
 }
 
 /**
@@ -122,14 +122,14 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
   const design = raschDesign(responses, answers);
   const { columns, groups } = design;
   const reference = isPenalized ? -1 : chooseReference(answers);
-  const restraints = restrainRasch(design, reference);
-  const fit = maximizeSparse(
+  const constraints = constrainRasch(design, reference);
+  const fit = maximizeLogistic(
     wideLikelihood(design, answers.correct),
-    restraints,
     new Float64Array(columns + groups),
+    constraints,
   );
   const { coefficients } = fit;
-  const errors = conditionalErrors(design, responses.item, coefficients, restraints.ridge);
+  const errors = conditionalErrors(design, responses.item, coefficients, constraints.ridge);
   const counts = countLevels(responses.item, columns - 1);
   const items = responses.items.map((item, i) => ({
     item,

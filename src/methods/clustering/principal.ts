@@ -1,7 +1,7 @@
 // Principal components, from whichever of the two product matrices is smaller.
 import { createRandom } from "../../core/random.ts";
 import { type SymmetricEigen, symmetricEigen } from "../../numeric/linalg/eigen.ts";
-import { addScaled } from "../../numeric/linalg/matrix.ts";
+import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
 import { crossProducts, multiply, multiplyTransposed, transpose } from "../../numeric/linalg/product.ts";
 import { dot } from "../../numeric/summary.ts";
 import { type Cloud, rowsOf } from "./points.ts";
@@ -23,15 +23,11 @@ export function centerPoints({ values, count, size }: Cloud): { centered: Cloud;
   return { centered: { values: centered, count, size }, center };
 }
 
+/** Makes the rows orthonormal in place. One that the earlier ones span becomes zero. */
 function orthonormalize(values: Float64Array, count: number, size: number): Float64Array {
-  const rows = rowsOf({ values, count, size });
-  for (const [index, row] of rows.entries()) {
-    const before = dot(row, row);
-    for (const earlier of rows.slice(0, index)) addScaled(row, earlier, -dot(row, earlier));
-    const after = dot(row, row);
-    const scale = after > NEGLIGIBLE ** 2 * before ? 1 / Math.sqrt(after) : 0;
-    for (let j = 0; j < size; j++) row[j] *= scale;
-  }
+  const basis: Float64Array[] = [];
+  for (const row of rowsOf({ values, count, size }))
+    if (!addToBasis(basis, row, NEGLIGIBLE ** 2 * dot(row, row))) row.fill(0);
   return values;
 }
 

@@ -4,6 +4,7 @@ import { numbersOf } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { logChiSquareTail, normalScoresOf, twoSidedNormalTail } from "../../numeric/distributions/tails.ts";
 import { RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
+import { findRoot } from "../../numeric/optimize/find-root.ts";
 import { type Blocks, blocksOf, blocksOfMoments, type Residuals } from "./blocks.ts";
 import { blockEngine, handleDetermined } from "./determined.ts";
 import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
@@ -33,11 +34,9 @@ function twoSidedTail(z: number): number {
   return 1 - ROOT_TWO_OVER_PI * Math.exp(-square / 2) * sum;
 }
 
-/** The z whose tail is `alpha`, by bisection on the very function that gives the p-values. */
+/** The z whose tail is `alpha`, by the very function that gives the p-values. */
 function criticalValue(alpha: number): number {
-  let z = 0;
-  for (let step = 32; step > 1e-16; step /= 2) if (twoSidedTail(z + step) > alpha) z += step;
-  return z;
+  return findRoot((z) => alpha - twoSidedTail(z), 0, 64, { start: 2, tolerance: Number.EPSILON });
 }
 
 /**

@@ -9,6 +9,7 @@ import {
   RANK_TOLERANCE,
   solveLower,
 } from "../../numeric/linalg/cholesky.ts";
+import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { dot, extent, mean, ranks, sum } from "../../numeric/summary.ts";
@@ -126,17 +127,6 @@ export class Smoother {
   }
 }
 
-/** An orthonormal basis of the columns' span, without what is shorter than `floor` when squared (Gram-Schmidt). */
-function orthonormalize(columns: readonly Float64Array[], floor: number): Float64Array[] {
-  const basis: Float64Array[] = [];
-  for (const column of columns) {
-    const rest = column.slice();
-    for (const earlier of basis) addScaled(rest, earlier, -dot(earlier, rest));
-    if (dot(rest, rest) > floor) basis.push(normalized(rest));
-  }
-  return basis;
-}
-
 /** With more products than this, their covariance is too poorly known to be worth estimating. */
 const MOST_PRODUCTS = 64;
 const FEWEST_SPARE_ROWS = 10;
@@ -150,10 +140,9 @@ function unexplainedFeatures({ isQuantity, columns }: Variable, smoother: Smooth
     if (dot(rest, rest) <= RANK_TOLERANCE) return [];
     features = rankPolynomials(rest, rest.length < 100 ? 2 : rest.length < 400 ? 3 : 4);
   }
-  return orthonormalize(
-    features.map((values) => smoother.residuals(values)),
-    RANK_TOLERANCE,
-  );
+  const basis: Float64Array[] = [];
+  for (const values of features) addToBasis(basis, smoother.residuals(values), RANK_TOLERANCE);
+  return basis;
 }
 
 /**

@@ -14,6 +14,7 @@ import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import { cholesky, choleskyInverse, choleskySolve, submatrix } from "../../numeric/linalg/cholesky.ts";
 import { addScaled, applyMatrix } from "../../numeric/linalg/matrix.ts";
 import { missingPatterns } from "../../numeric/missing.ts";
+import { denseLikelihood, maximize } from "../../numeric/optimize/maximize.ts";
 import { dot } from "../../numeric/summary.ts";
 import { checkSavedFit } from "./saved-fit.ts";
 import { createStructure, impliedCovariance, layoutOf } from "./structure.ts";
@@ -62,36 +63,47 @@ function precisionOf({ covariance, slopes }: Conditional): Float64Array {
   return choleskyInverse(cholesky(covariance, slopes.length) ?? refuseImproper(), slopes.length);
 }
 
-/** The log posterior is concave, with curvature between the prior's and a normal likelihood's. */
-function posteriorMode(
-  prior: Float64Array,
-  precision: Float64Array,
-  answers: readonly Answer[],
-): Float64Array {
-  const count = prior.length;
-  const mode = prior.slice();
-  const moment = (bound: number) => (Number.isFinite(bound) ? bound * normalDensity(bound) : 0);
-  for (let iteration = 0; iteration < 100; iteration++) {
-    const offset = addScaled(prior.slice(), mode, -1);
-    const gradient = applyMatrix(precision, offset);
-    const curvature = precision.slice();
-    for (const answer of answers) {
-      const mean = dot(answer.slopes, mode);
-      const [lower, upper] = [answer.lower - mean, answer.upper - mean];
-      const chance = normalInterval(lower, upper);
-      // So far out that the chance underflows, the truncated normal sits on its nearer bound.
-      const pull =
-        chance > 1e-290 ? (normalDensity(lower) - normalDensity(upper)) / chance : lower > 0 ? lower : upper;
-      const weight = chance > 1e-290 ? pull * pull + (moment(upper) - moment(lower)) / chance : 1;
-      addScaled(gradient, answer.slopes, pull);
-      for (let i = 0; i < count; i++)
-        addScaled(curvature.subarray(i * count, (i + 1) * count), answer.slopes, weight * answer.slopes[i]);
-    }
-    const step = choleskySolve(cholesky(curvature, count, 0) ?? refuseImproper(), count, gradient.slice());
-    addScaled(mode, step, iteration < 20 ? 1 : 0.5);
-    if (dot(step, gradient) < 1e-14) return mode;
+/** ln P(lower < Z + shift < upper) at shift 0, with its derivative and minus its second derivative by the shift. */
+function intervalLikelihood(
+  lower: number,
+  upper: number,
+): [value: number, score: number, information: number] {
+  const chance = normalInterval(lower, upper);
+  if (chance > 1e-290) {
+    const moment = (bound: number) => (Number.isFinite(bound) ? bound * normalDensity(bound) : 0);
+    const score = (normalDensity(lower) - normalDensity(upper)) / chance;
+    return [Math.log(chance), score, score * score + (moment(upper) - moment(lower)) / chance];
   }
-  throw new CausalError("not-converged", "A row's factor scores did not converge.");
+  // So far out that the chance underflows, it is the density at the nearer bound over that bound (Mills' ratio).
+  const bound = lower > 0 ? lower : upper;
+  return [Math.log(normalDensity(0) / Math.abs(bound)) - (bound * bound) / 2, bound + 1 / bound, 1];
+}
+
+/** Finds a row's posterior mode. The log posterior is concave, with curvature at least the prior's. */
+function createModeFinder(precision: Float64Array, count: number) {
+  let given: { prior: Float64Array; answers: readonly Answer[] };
+  const posterior = denseLikelihood(count, (factors, gradient, information) => {
+    const offset = addScaled(given.prior.slice(), factors, -1);
+    gradient.set(applyMatrix(precision, offset));
+    information.set(precision);
+    let logPosterior = -dot(offset, gradient) / 2;
+    for (const { slopes, lower, upper } of given.answers) {
+      const mean = dot(slopes, factors);
+      const [value, score, weight] = intervalLikelihood(lower - mean, upper - mean);
+      logPosterior += value;
+      addScaled(gradient, slopes, score);
+      for (let i = 0; i < count; i++)
+        for (let j = 0; j <= i; j++) information[i * count + j] += weight * slopes[i] * slopes[j];
+    }
+    return logPosterior;
+  });
+  return (prior: Float64Array, answers: readonly Answer[]): Float64Array => {
+    given = { prior, answers };
+    const { coefficients, status } = maximize(posterior, prior);
+    if (status === "converged") return coefficients;
+    if (status === "singular") refuseImproper();
+    throw new CausalError("not-converged", "A row's factor scores did not converge. Check its values.");
+  };
 }
 
 export interface FactorScoreOptions {
@@ -172,8 +184,8 @@ function createScorer(
   const ordered = present.filter((j) => cuts[j]);
   const prior = condition(covariance, factors, continuous);
   const responses = ordered.length > 0 ? condition(covariance, ordered, [...factors, ...continuous]) : null;
-  const precision = responses && precisionOf(prior);
   const count = factors.length;
+  const findMode = responses && createModeFinder(precisionOf(prior), count);
   return (row: number): Float64Array => {
     const deviations = Float64Array.from(continuous, (j) => columns[j][row] - means[j]);
     const expected = Float64Array.from(prior.slopes, (slopes) => dot(slopes, deviations));
@@ -189,7 +201,7 @@ function createScorer(
         upper: bound(1),
       };
     });
-    const mode = precision && answers ? posteriorMode(expected, precision, answers) : expected;
+    const mode = findMode && answers ? findMode(expected, answers) : expected;
     return mode.map((value, k) => value + means[factors[k]]);
   };
 }

@@ -10,6 +10,7 @@ import {
   findDependencies,
   RANK_TOLERANCE,
 } from "../../numeric/linalg/cholesky.ts";
+import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { dot } from "../../numeric/summary.ts";
 import { formulaGradients } from "./formulas.ts";
@@ -21,7 +22,7 @@ export interface Metric {
   readonly factor: Float64Array;
   /** An orthonormal basis of the constraint gradients under K⁻¹, and K⁻¹ times each. Redundant ones are left out. */
   readonly normals: readonly Float64Array[];
-  readonly pulls: readonly Float64Array[];
+  readonly duals: readonly Float64Array[];
   /** How each normal combines the original constraints. */
   readonly mixes: readonly Float64Array[];
 }
@@ -55,26 +56,18 @@ export function createMetric(
 ): Metric | null {
   const factor = cholesky(withConstraints(information, count, gradients), count, tolerance);
   if (!factor) return null;
-  const [normals, pulls, mixes]: Float64Array[][] = [[], [], []];
+  // Each vector holds a gradient, K⁻¹ times it and its mix, so that one elimination carries all three along.
+  const inner = (a: Float64Array, b: Float64Array) => dot(a.subarray(0, count), b.subarray(count));
+  const basis: Float64Array[] = [];
   for (const [index, gradient] of gradients.entries()) {
-    const normal = gradient.slice();
-    const pull = choleskySolve(factor, count, gradient.slice());
-    const mix = Float64Array.from(gradients, (_, other) => Number(other === index));
-    const before = dot(normal, pull);
-    for (let k = 0; k < normals.length; k++) {
-      const overlap = -dot(normal, pulls[k]);
-      addScaled(normal, normals[k], overlap);
-      addScaled(pull, pulls[k], overlap);
-      addScaled(mix, mixes[k], overlap);
-    }
-    const after = dot(normal, pull);
-    if (!(after > RANK_TOLERANCE * before)) continue;
-    const normalize = (vector: Float64Array) => vector.map((value) => value / Math.sqrt(after));
-    normals.push(normalize(normal));
-    pulls.push(normalize(pull));
-    mixes.push(normalize(mix));
+    const vector = new Float64Array(2 * count + gradients.length);
+    vector.set(gradient);
+    vector.set(choleskySolve(factor, count, gradient.slice()), count);
+    vector[2 * count + index] = 1;
+    addToBasis(basis, vector, RANK_TOLERANCE * inner(vector, vector), inner);
   }
-  return { count, factor, normals, pulls, mixes };
+  const parts = (from: number, to?: number) => basis.map((vector) => vector.subarray(from, to));
+  return { count, factor, normals: parts(0, count), duals: parts(count, 2 * count), mixes: parts(2 * count) };
 }
 
 /** A metric for taking steps, which exists even where the information is singular (Marquardt 1963). */
@@ -92,26 +85,26 @@ export function dampedMetric(
 }
 
 /** Overwrites `vector` with V times it. */
-export function applyMetric({ count, factor, normals, pulls }: Metric, vector: Float64Array): Float64Array {
+export function applyMetric({ count, factor, normals, duals }: Metric, vector: Float64Array): Float64Array {
   choleskySolve(factor, count, vector);
-  for (let k = 0; k < normals.length; k++) addScaled(vector, pulls[k], -dot(normals[k], vector));
+  for (let k = 0; k < normals.length; k++) addScaled(vector, duals[k], -dot(normals[k], vector));
   return vector;
 }
 
 /** The shortest step that cancels the constraints' `violations`, to first order. */
-export function restoringStep({ count, pulls, mixes }: Metric, violations: readonly number[]): Float64Array {
+export function restoringStep({ count, duals, mixes }: Metric, violations: readonly number[]): Float64Array {
   const step = new Float64Array(count);
-  for (let k = 0; k < pulls.length; k++) addScaled(step, pulls[k], -dot(mixes[k], violations));
+  for (let k = 0; k < duals.length; k++) addScaled(step, duals[k], -dot(mixes[k], violations));
   return step;
 }
 
 /** V itself. A parameter that the constraints pin down gets exactly zero. */
-export function invertMetric({ count, factor, pulls }: Metric): Float64Array {
+export function invertMetric({ count, factor, duals }: Metric): Float64Array {
   const inverse = choleskyInverse(factor, count);
-  for (let i = 0; i < (pulls.length > 0 ? count : 0); i++) {
+  for (let i = 0; i < (duals.length > 0 ? count : 0); i++) {
     const row = inverse.subarray(i * count, (i + 1) * count);
     const unconstrained = row[i];
-    for (const pull of pulls) addScaled(row, pull, -pull[i]);
+    for (const dual of duals) addScaled(row, dual, -dual[i]);
     if (row[i] < RANK_TOLERANCE * unconstrained) row.fill(0);
   }
   return inverse;

@@ -18,14 +18,9 @@ import type { Responses } from "../../data/responses/types.ts";
 import { hasColumn } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
-import {
-  createRestraints,
-  maximizeSparse,
-  type Restraints,
-  type SparseLikelihood,
-} from "../../numeric/optimize/maximize.ts";
 import { predictRows, rowLikelihood, type SparseRows, wideLikelihood } from "../../numeric/sparse/rows.ts";
 import { mean } from "../../numeric/summary.ts";
+import { maximizeLogistic } from "../afm/estimate.ts";
 import { readSkillResponses, SKILL_LOG_KEYS, saveReading } from "../afm/read.ts";
 import { matchSkills, mergeReading, readingShape } from "../afm/saved.ts";
 import type { SavedReading, SkillLogOptions } from "../afm/types.ts";
@@ -130,14 +125,13 @@ const BEST_RIDGES = { skillIntercept: 1, skillCounts: 30, shared: 0.1, item: 1.2
 /** Past this many columns, iterating beats factoring a dense system. */
 const MOST_DENSE_COLUMNS = 1500;
 
-function restrain(
+function chooseRidges(
   { columns, groups }: SparseRows,
   skills: number,
   preset: TracingPreset,
   shrinkage: number,
-): Restraints {
-  const restraints = createRestraints(columns + groups);
-  const { ridge } = restraints;
+): Float64Array {
+  const ridge = new Float64Array(columns + groups);
   if (preset === "pfa") ridge.fill(PFA_RIDGE);
   else {
     ridge
@@ -146,20 +140,7 @@ function restrain(
       .fill(BEST_RIDGES.item, columns);
     for (let skill = 0; skill < skills; skill++) ridge[SKILL_COLUMNS * skill] = BEST_RIDGES.skillIntercept;
   }
-  return { ...restraints, ridge: ridge.map((value) => value * shrinkage) };
-}
-
-/** Reports each pass over the answers. Their number is not known ahead, so the total stays one in front. */
-function withProgress(likelihood: SparseLikelihood, progress: ProgressOptions): SparseLikelihood {
-  let passes = 0;
-  return {
-    ...likelihood,
-    evaluate(coefficients) {
-      reportProgress(progress, "fit", passes, passes + 1);
-      passes++;
-      return likelihood.evaluate(coefficients);
-    },
-  };
+  return ridge.map((value) => value * shrinkage);
 }
 
 function fitWeights(
@@ -171,19 +152,19 @@ function fitWeights(
   const skillShares = shareRightBySkill(responses);
   const itemShares = shareRightByItem(responses, skillShares);
   const design = tracingDesign(responses, preset, expectAnswers(responses, skillShares, itemShares));
-  const restraints = restrain(design, skillShares.length, preset, shrinkage);
+  const ridge = chooseRidges(design, skillShares.length, preset, shrinkage);
   const likelihood = (design.columns > MOST_DENSE_COLUMNS ? wideLikelihood : rowLikelihood)(
     design,
     responses.correct,
   );
-  const start = new Float64Array(restraints.ridge.length);
+  const start = new Float64Array(ridge.length);
   const firstShared = SKILL_COLUMNS * skillShares.length;
   if (preset === "best") start[firstShared] = logit(mean(skillShares));
-  const { coefficients, logLikelihood } = maximizeSparse(
-    withProgress(likelihood, progress),
-    restraints,
-    start,
-  );
+  const { coefficients, logLikelihood } = maximizeLogistic(likelihood, start, {
+    ridge,
+    // The number of iterations is not known ahead, so the total stays one in front.
+    onIteration: (done) => reportProgress(progress, "fit", done, done + 1),
+  });
   return {
     skills: responses.skills.map((skill, k) => {
       const [intercept, success, failure] = coefficients.subarray(SKILL_COLUMNS * k, SKILL_COLUMNS * (k + 1));

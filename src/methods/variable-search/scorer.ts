@@ -1,5 +1,5 @@
 import { cholesky, RANK_TOLERANCE, solveLower } from "../../numeric/linalg/cholesky.ts";
-import { addScaled } from "../../numeric/linalg/matrix.ts";
+import { addToBasis, orthogonalize } from "../../numeric/linalg/gram-schmidt.ts";
 import { multiplyTransposed } from "../../numeric/linalg/product.ts";
 import { dot } from "../../numeric/summary.ts";
 import { remember } from "../variables/log/store.ts";
@@ -29,11 +29,11 @@ export function residualize(
 ): Float64Array {
   const residual = new Float64Array(values.length);
   for (let i = 0; i < rows.length; i++) residual[rows[i]] = values[rows[i]];
-  for (const direction of basis) addScaled(residual, direction, -dot(direction, residual));
+  orthogonalize(residual, basis);
   return residual;
 }
 
-/** The basis with the new directions of `columns` added (Gram-Schmidt). */
+/** The basis with the new directions of `columns` added, on these rows. */
 export function extendBasis(
   basis: readonly Float64Array[],
   columns: readonly Float64Array[],
@@ -42,10 +42,7 @@ export function extendBasis(
   const extended = [...basis];
   for (const column of columns) {
     const centered = residualize(column, rows, extended.slice(0, 1));
-    const residual = residualize(centered, rows, extended);
-    const squares = dot(residual, residual);
-    if (squares > RANK_TOLERANCE * dot(centered, centered))
-      extended.push(residual.map((value) => value / Math.sqrt(squares)));
+    addToBasis(extended, centered, RANK_TOLERANCE * dot(centered, centered));
   }
   return extended;
 }

@@ -5,6 +5,7 @@ import { parseFormula } from "../../data/formula/parse.ts";
 import { printColumn } from "../../data/formula/print.ts";
 import type { Data } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
+import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
 import { dot, mean, quantile } from "../../numeric/summary.ts";
 import { evaluateFormulas } from "./evaluate.ts";
 import { type Log, openLog } from "./log/open.ts";
@@ -95,16 +96,8 @@ function isInformative(values: Float64Array, active: number): boolean {
 /** Adds the part of `values` that the orthonormal `basis` does not explain to it, if that part is large enough. */
 function addsInformation(values: Float64Array, basis: Float64Array[]): boolean {
   const center = mean(values.filter((value) => !Number.isNaN(value)));
-  const residual = values.map((value) => (Number.isNaN(value) ? 0 : value - center));
-  const total = dot(residual, residual);
-  for (const direction of basis) {
-    const along = dot(direction, residual);
-    for (let row = 0; row < residual.length; row++) residual[row] -= along * direction[row];
-  }
-  const left = dot(residual, residual);
-  if (left <= (1 - MOST_EXPLAINED) * total) return false;
-  basis.push(residual.map((value) => value / Math.sqrt(left)));
-  return true;
+  const centered = values.map((value) => (Number.isNaN(value) ? 0 : value - center));
+  return addToBasis(basis, centered, (1 - MOST_EXPLAINED) * dot(centered, centered));
 }
 
 /**

@@ -1,6 +1,7 @@
 // Normal and chi-square tails from the incomplete gamma function, accurate where 1 - cdf would round to zero.
 
 import { observedValues } from "../missing.ts";
+import { findRoot } from "../optimize/find-root.ts";
 import { ranks } from "../summary.ts";
 
 const LOG_ROOT_TWO_PI = 0.9189385332046728;
@@ -83,8 +84,8 @@ export function normalQuantile(p: number): number {
   let z =
     (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t;
   for (let step = 0; step < 2; step++) {
-    const miss = (normalCdf(z) - p) / normalDensity(z);
-    z -= miss / (1 + (z * miss) / 2);
+    const correction = (normalCdf(z) - p) / normalDensity(z);
+    z -= correction / (1 + (z * correction) / 2);
   }
   return z;
 }
@@ -96,16 +97,14 @@ export const Z_95 = 1.959963984540054;
 export function chiSquareCritical(alpha: number, df: number): number {
   if (df === 1) return normalQuantile(alpha / 2) ** 2;
   const a = df / 2;
-  const spread = 1 / (9 * a);
-  let x = a * Math.max(0.05, 1 - spread - normalQuantile(alpha) * Math.sqrt(spread)) ** 3;
-  for (let iteration = 0; iteration < 200; iteration++) {
+  const variance = 1 / (9 * a);
+  const start = a * Math.max(0.05, 1 - variance - normalQuantile(alpha) * Math.sqrt(variance)) ** 3;
+  const excess = (x: number) => {
     const logTail = logUpperGamma(a, x);
     const hazard = Math.exp((a - 1) * Math.log(x) - x - logGamma(a) - logTail);
-    const step = Math.max(-0.9 * x, Math.min(9 * x, (logTail - Math.log(alpha)) / hazard));
-    x += step;
-    if (Math.abs(step) <= 1e-12 * x) break;
-  }
-  return 2 * x;
+    return [Math.log(alpha) - logTail, hazard] as const;
+  };
+  return 2 * findRoot(excess, 0, Infinity, { start });
 }
 
 const NEGLIGIBLE = 1e-16;
@@ -141,19 +140,12 @@ export function noncentralChiSquareTail(statistic: number, df: number, noncentra
 /** The noncentrality at which the upper tail of `statistic` is `tail`, or 0 if the central tail is already larger. */
 export function noncentralityFor(statistic: number, df: number, tail: number): number {
   if (chiSquareTail(statistic, df) >= tail) return 0;
-  let low = 0;
-  let high = statistic + 10 * Math.sqrt(statistic) + 50;
-  let guess = Math.max(1, statistic - df);
-  for (let step = 0; step < 200; step++) {
-    const here = noncentralChiSquareTail(statistic, df, guess);
-    if (Math.abs(here - tail) < 1e-11 || high - low < 1e-11 * high) break;
-    if (here < tail) low = guess;
-    else high = guess;
-    // Newton's step, with bisection wherever it would leave the bracket.
-    const next = guess - (2 * (here - tail)) / (noncentralChiSquareTail(statistic, df + 2, guess) - here);
-    guess = next > low && next < high ? next : (low + high) / 2;
-  }
-  return guess;
+  const excess = (noncentrality: number) => {
+    const here = noncentralChiSquareTail(statistic, df, noncentrality);
+    return [here - tail, (noncentralChiSquareTail(statistic, df + 2, noncentrality) - here) / 2] as const;
+  };
+  const high = statistic + 10 * Math.sqrt(statistic) + 50;
+  return findRoot(excess, 0, high, { start: Math.max(1, statistic - df), tolerance: 1e-9 });
 }
 
 /** For each column, each value's normal quantile at its rank, which tied values share. NaN stays NaN. */

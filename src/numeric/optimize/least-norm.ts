@@ -1,4 +1,6 @@
 // The point of least norm that meets a set of linear inequalities. Sized for dozens of unknowns, not thousands.
+
+import { addToBasis, orthogonalize } from "../linalg/gram-schmidt.ts";
 import { addScaled } from "../linalg/matrix.ts";
 import { dot } from "../summary.ts";
 
@@ -28,29 +30,20 @@ function mostViolated(constraints: readonly HalfSpace[], x: Float64Array): HalfS
   return worst;
 }
 
-/** Splits `vector` into Σ weights x normals, and a rest orthogonal to them (modified Gram-Schmidt). */
+/** Splits `vector` into Σ weights x normals, and a rest orthogonal to them. */
 function project(
   vector: Float64Array,
   normals: readonly Float64Array[],
 ): { weights: number[]; rest: Float64Array } {
   const basis: Float64Array[] = [];
-  const reduce = (source: Float64Array) => {
-    const rest = source.slice();
-    const along = basis.map((axis) => {
-      const share = dot(axis, rest) / dot(axis, axis);
-      addScaled(rest, axis, -share);
-      return share;
-    });
-    return { along, rest };
-  };
-  const triangle = normals.map((normal) => {
-    const { along, rest } = reduce(normal);
-    basis.push(rest);
-    return along;
-  });
-  const { along: weights, rest } = reduce(vector);
-  for (let i = weights.length - 1; i > 0; i--)
-    for (let k = 0; k < i; k++) weights[k] -= triangle[i][k] * weights[i];
+  for (const normal of normals) addToBasis(basis, normal.slice(), 0);
+  const rest = vector.slice();
+  const weights = orthogonalize(rest, basis);
+  // Back substitution, from coordinates in the basis to weights on the normals.
+  for (let i = weights.length - 1; i >= 0; i--) {
+    weights[i] /= dot(basis[i], normals[i]);
+    for (let k = 0; k < i; k++) weights[k] -= dot(basis[k], normals[i]) * weights[i];
+  }
   return { weights, rest };
 }
 
@@ -66,8 +59,9 @@ export function leastL2(constraints: readonly HalfSpace[], size: number): Float6
   let multiplier = 0;
   for (let pivots = 0; entering && pivots < 50 * (size + constraints.length); pivots++) {
     const { weights, rest } = project(entering.normal, normals);
-    const reach = dot(rest, rest);
-    let step = reach > ZERO * ZERO ? (entering.least - dot(entering.normal, x)) / reach : Infinity;
+    const squaredRest = dot(rest, rest);
+    let step =
+      squaredRest > ZERO * ZERO ? (entering.least - dot(entering.normal, x)) / squaredRest : Infinity;
     let leaving = -1;
     for (const [i, weight] of weights.entries()) {
       if (weight > ZERO && multipliers[i] / weight < step) [step, leaving] = [multipliers[i] / weight, i];

@@ -27,7 +27,7 @@ interface Pair {
   readonly change: Float64Array;
 }
 
-interface Place {
+interface Iterate {
   readonly point: Float64Array;
   readonly gradient: Float64Array;
   value: number;
@@ -48,7 +48,7 @@ function addOver(free: Float64Array, target: Float64Array, factor: number, sourc
   for (let i = 0; i < free.length; i++) target[i] += free[i] * factor * source[i];
 }
 
-/** The two-loop recursion (Nocedal 1980) on the free coordinates. `metric` is 1 / curvature. */
+/** The two-loop recursion (Nocedal 1980) on the free coordinates. `metric` is the inverse of the diagonal Hessian. */
 function findDirection(
   pairs: readonly Pair[],
   gradient: Float64Array,
@@ -58,33 +58,33 @@ function findDirection(
 ): void {
   direction.fill(0);
   addOver(free, direction, -1, gradient);
-  const used: { pair: Pair; bend: number; weight: number }[] = [];
+  const used: { pair: Pair; curvature: number; weight: number }[] = [];
   let scale = 1;
   for (let p = pairs.length - 1; p >= 0; p--) {
     const pair = pairs[p];
-    const bend = dotOver(free, pair.step, pair.change);
+    const curvature = dotOver(free, pair.step, pair.change);
     let size = 0;
     for (let i = 0; i < free.length; i++) size += free[i] * metric[i] * pair.change[i] ** 2;
-    if (!(bend > Number.EPSILON * size)) continue;
-    if (used.length === 0) scale = bend / size;
-    const weight = dotOver(free, pair.step, direction) / bend;
+    if (!(curvature > Number.EPSILON * size)) continue;
+    if (used.length === 0) scale = curvature / size;
+    const weight = dotOver(free, pair.step, direction) / curvature;
     addOver(free, direction, -weight, pair.change);
-    used.push({ pair, bend, weight });
+    used.push({ pair, curvature, weight });
   }
   for (let i = 0; i < free.length; i++) direction[i] *= scale * metric[i];
-  for (const { pair, bend, weight } of used.reverse()) {
-    addOver(free, direction, weight - dotOver(free, pair.change, direction) / bend, pair.step);
+  for (const { pair, curvature, weight } of used.reverse()) {
+    addOver(free, direction, weight - dotOver(free, pair.change, direction) / curvature, pair.step);
   }
 }
 
 /**
- * Searches along the projection of `direction` onto the box, and leaves the place found in `next`.
+ * Searches along the projection of `direction` onto the box, and leaves the iterate found in `next`.
  * It lengthens a step whose slope is still steep, so that the step tells something about curvature.
  */
 function searchLine(
   objective: Objective,
-  here: Place,
-  next: Place,
+  here: Iterate,
+  next: Iterate,
   direction: Float64Array,
   clip: (value: number, index: number) => number,
 ): boolean {
@@ -115,7 +115,7 @@ function searchLine(
   return false;
 }
 
-function remember(pairs: Pair[], here: Place, next: Place): void {
+function remember(pairs: Pair[], here: Iterate, next: Iterate): void {
   const size = here.point.length;
   const oldest = pairs.length === MEMORY ? pairs.shift() : undefined;
   const pair = oldest ?? { step: new Float64Array(size), change: new Float64Array(size) };
@@ -141,8 +141,8 @@ export function minimize(
   const free = new Float64Array(size);
   const direction = new Float64Array(size);
   const pairs: Pair[] = [];
-  let here: Place = { point: Float64Array.from(start, clip), gradient: new Float64Array(size), value: 0 };
-  let next: Place = { point: new Float64Array(size), gradient: new Float64Array(size), value: 0 };
+  let here: Iterate = { point: Float64Array.from(start, clip), gradient: new Float64Array(size), value: 0 };
+  let next: Iterate = { point: new Float64Array(size), gradient: new Float64Array(size), value: 0 };
   here.value = objective(here.point, here.gradient);
   let smallSteps = 0;
   let iterations = 0;

@@ -9,7 +9,7 @@ import {
   RANK_TOLERANCE,
 } from "../linalg/cholesky.ts";
 import { productWorkspace } from "../linalg/product.ts";
-import type { Restraints, SparseLikelihood } from "../optimize/maximize.ts";
+import type { Constraints, Likelihood } from "../optimize/maximize.ts";
 
 /** For each group, the columns that its rows touch, in rising order. */
 export interface Links {
@@ -124,7 +124,8 @@ export function eliminateGroups(arrow: Arrow, ridge: Float64Array, held: Uint8Ar
   if (dense.length > 0) subtractDense(arrow, dense, into);
 }
 
-export interface ArrowLikelihood extends SparseLikelihood {
+/** Coefficients are laid out as the ordinary columns, then one intercept per group. */
+export interface ArrowLikelihood extends Likelihood {
   readonly arrow: Arrow;
   /** The reduced system at the last evaluation. It is made once, so the ridge and the held groups must not change. */
   reduce(ridge: Float64Array, held: Uint8Array): Reduced;
@@ -239,7 +240,7 @@ const LARGEST_INFLATION = 1e7;
  * The columns that the groups and the earlier columns determine. It evaluates the likelihood at zero,
  * where all rows weigh the same, so that the answer is a fact about the design and not about the outcomes.
  */
-export function findAliased(likelihood: ArrowLikelihood, { ridge, pinned }: Restraints): Dependency[] {
+export function findAliased(likelihood: ArrowLikelihood, { ridge, pinned }: Constraints): Dependency[] {
   const { arrow } = likelihood;
   likelihood.evaluate(new Float64Array(ridge.length));
   const matrix = likelihood.reduce(ridge, pinned).matrix.slice();
@@ -281,7 +282,7 @@ export function errorFrom(variance: number, ownCurvature: number): number {
  * pinning one of a collinear set would pass the others off as identified.
  * NaN marks a pinned group, and a coefficient that is collinear with others or has no finite optimum.
  */
-export function standardErrors(likelihood: ArrowLikelihood, { ridge, pinned }: Restraints): Float64Array {
+export function standardErrors(likelihood: ArrowLikelihood, { ridge, pinned }: Constraints): Float64Array {
   const { arrow } = likelihood;
   const { columns, groups, block } = arrow;
   const reduced = likelihood.reduce(ridge, pinned);

@@ -1,5 +1,5 @@
 import { groupRows } from "../grouping.ts";
-import type { SparseLikelihood } from "../optimize/maximize.ts";
+import type { Likelihood } from "../optimize/maximize.ts";
 import { type Arrow, type ArrowLikelihood, arrowLikelihood, createArrow, type Links } from "./arrow.ts";
 
 /** A design matrix by rows. Each row also has the intercept of its one group. */
@@ -253,7 +253,7 @@ function solveIteratively(
  * The same likelihood as `rowLikelihood` for a design with no ceiling, solved without forming any matrix.
  * Time and memory grow with the entries alone, so it suits thousands of columns.
  */
-export function wideLikelihood(design: SparseRows, outcomes: Uint8Array): SparseLikelihood {
+export function wideLikelihood(design: SparseRows, outcomes: Uint8Array): Likelihood {
   const gradient = new Float64Array(design.columns + design.groups);
   const weights = new Float64Array(outcomes.length);
   const pass = createRowPass(design, outcomes);

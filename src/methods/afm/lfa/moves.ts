@@ -2,7 +2,7 @@ import { createRandom } from "../../../core/random.ts";
 import { quote } from "../../../core/wording.ts";
 import { splitSkills } from "../../../data/responses/cells.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
-import type { SparseFit } from "../../../numeric/optimize/maximize.ts";
+import type { Maximum } from "../../../numeric/optimize/maximize.ts";
 import { type Answers, createPractice, type Practice } from "../design.ts";
 import type { Factor } from "./factors.ts";
 import type { LfaChange, LfaOperation, LfaOperator } from "./types.ts";
@@ -36,7 +36,7 @@ export interface AnswerSet {
   readonly list: () => Int32Array;
   practice?: Practice;
   /** Its fit as a lone skill, given the starting model's abilities. */
-  alone?: SparseFit;
+  alone?: Maximum;
   divisions?: readonly Division[];
   unions?: Map<AnswerSet, AnswerSet>;
 }

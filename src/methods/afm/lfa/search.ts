@@ -1,7 +1,14 @@
 import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
-import { maximizeSparse, type SparseFit } from "../../../numeric/optimize/maximize.ts";
+import type { Maximum } from "../../../numeric/optimize/maximize.ts";
 import { type Answers, createPractice, predictAnswers } from "../design.ts";
-import { type AfmSettings, createSkillFitter, criteriaOf, poseAfm, solveAfm } from "../estimate.ts";
+import {
+  type AfmSettings,
+  createSkillFitter,
+  criteriaOf,
+  maximizeLogistic,
+  poseAfm,
+  solveAfm,
+} from "../estimate.ts";
 import type { SkillLog } from "../read.ts";
 import type { FitCriteria } from "../types.ts";
 import {
@@ -50,7 +57,7 @@ export class ModelScorer {
   }
 
   /** Most sets that are only screened are never scored, so their answers are not kept. */
-  private fitAlone(set: AnswerSet): SparseFit {
+  private fitAlone(set: AnswerSet): Maximum {
     set.alone ??= this.fitSkill(set.practice ?? createPractice(this.answers, set.list()));
     return set.alone;
   }
@@ -105,12 +112,10 @@ export class ModelScorer {
     // With slipping the likelihood has several peaks, and a model must score the same as `fitAfm` gives it.
     const fit = this.settings.slip
       ? solveAfm(problem)
-      : maximizeSparse(
-          problem.likelihood,
-          problem.restraints,
-          this.warmStart(parent, move, problem.runs !== null),
-          TOLERANCE,
-        );
+      : maximizeLogistic(problem.likelihood, this.warmStart(parent, move, problem.runs !== null), {
+          ...problem.constraints,
+          tolerance: TOLERANCE,
+        });
     return {
       skills,
       coefficients: fit.coefficients,

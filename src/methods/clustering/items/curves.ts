@@ -1,7 +1,7 @@
 // How an item's attempts depend on one ability: a logistic model of each try (Tutz 1990).
 
 import { logit, sigmoid } from "../../../numeric/distributions/logit.ts";
-import { choleskyInPlace, choleskySolve } from "../../../numeric/linalg/cholesky.ts";
+import { denseLikelihood, type Likelihood, newtonStep } from "../../../numeric/optimize/maximize.ts";
 import { extent } from "../../../numeric/summary.ts";
 
 /** A try succeeds with log odds of intercept + slope × ability + gain × earlier tries. */
@@ -78,36 +78,40 @@ function addNode(sums: Float64Array, terms: Float64Array, ability: number, weigh
   sums[11] += weight * terms[4];
 }
 
-/** The log posterior of a curve, with the abilities integrated out, and the curve after one EM Newton step. */
+/** The likelihood of a curve with the abilities integrated out, and the complete data's expected information. */
+function curveLikelihood(tries: ItemTries, beliefs: Beliefs): Likelihood {
+  const [sums, terms] = [new Float64Array(12), new Float64Array(5)];
+  return denseLikelihood(3, ([intercept, slope, gain], gradient, information) => {
+    const curve: Curve = [intercept, slope, gain];
+    let logLikelihood = 0;
+    for (let student = 0; student < tries.needed.length; student++) {
+      if (tries.needed[student] === 0) continue;
+      const spread = Math.sqrt(beliefs.variances[student]);
+      let chance = 1e-300;
+      for (let node = 0; node < NODES.length; node++) {
+        const ability = beliefs.means[student] + spread * NODES[node];
+        const weight = NODE_WEIGHTS[node] * scoreTries(tries, student, curve, ability, terms);
+        addNode(sums, terms, ability, weight);
+        chance += weight;
+      }
+      logLikelihood += Math.log(chance);
+      for (let at = 0; at < sums.length; at++) {
+        if (at < 3) gradient[at] += sums[at] / chance;
+        else information[at - 3] += sums[at] / chance;
+        sums[at] = 0;
+      }
+    }
+    return logLikelihood;
+  });
+}
+
+/** The log posterior of a curve, and the curve after one gradient EM step. */
 export function improveCurve(tries: ItemTries, curve: Curve, beliefs: Beliefs, typicalSlope: number) {
-  const [totals, sums, terms] = [12, 12, 5].map((length) => new Float64Array(length));
-  let merit = 0;
-  for (let student = 0; student < tries.needed.length; student++) {
-    if (tries.needed[student] === 0) continue;
-    const spread = Math.sqrt(beliefs.variances[student]);
-    let chance = 1e-300;
-    for (let node = 0; node < NODES.length; node++) {
-      const ability = beliefs.means[student] + spread * NODES[node];
-      const weight = NODE_WEIGHTS[node] * scoreTries(tries, student, curve, ability, terms);
-      addNode(sums, terms, ability, weight);
-      chance += weight;
-    }
-    merit += Math.log(chance);
-    for (let at = 0; at < sums.length; at++) {
-      totals[at] += sums[at] / chance;
-      sums[at] = 0;
-    }
-  }
-  const [step, information] = [totals.subarray(0, 3), totals.subarray(3)];
-  const gaps = [curve[0], curve[1] - typicalSlope, curve[2]];
-  for (const [term, precision] of [RIDGE, (SLOPE_SPREAD * typicalSlope) ** -2, RIDGE].entries()) {
-    merit -= (precision * gaps[term] ** 2) / 2;
-    step[term] -= precision * gaps[term];
-    information[4 * term] += precision;
-  }
-  if (!choleskyInPlace(information, 3)) return { merit, curve };
-  choleskySolve(information, 3, step);
-  const damping = Math.max(1, ...step.map(Math.abs));
-  const move = (term: number) => curve[term] + step[term] / damping;
-  return { merit, curve: [move(0), move(1), move(2)] as Curve };
+  const { objective, coefficients } = newtonStep(curveLikelihood(tries, beliefs), curve, {
+    ridge: Float64Array.of(RIDGE, (SLOPE_SPREAD * typicalSlope) ** -2, RIDGE),
+    center: Float64Array.of(0, typicalSlope, 0),
+    maxStep: 1,
+  });
+  const [intercept, slope, gain] = coefficients;
+  return { merit: objective, curve: [intercept, slope, gain] as Curve };
 }

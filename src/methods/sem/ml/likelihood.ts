@@ -85,7 +85,7 @@ export function evaluateWithGaps(covariance: Float64Array, { columns, patterns }
   const cells = patterns.reduce((sum, pattern) => sum + pattern.rows.length * pattern.observed.length, 0);
   // At its expected values, a row's distance equals that of its observed cells alone.
   const deviance = cells * LOG_TWO_PI + imputation.logDeterminants + dot(precision, scatter);
-  const moments = addScaled(scatter, imputation.spread, 1).map((sum) => sum / rows);
+  const moments = addScaled(scatter, imputation.residualScatter, 1).map((sum) => sum / rows);
   return { logLikelihood: rows * constantTerm(true) - deviance / 2, covariance, precision, moments };
 }
 

@@ -36,7 +36,7 @@ const LEAST_SHARE = 1e-6;
 function fromMetric(metric: Metric, rows: number): NormalCovariance {
   return {
     covariance: invertMetric(metric).map((value) => value / rows),
-    constraints: metric.pulls.length,
+    constraints: metric.duals.length,
     notes: [],
   };
 }

@@ -7,6 +7,7 @@ import { normalDensity, normalQuantile } from "../../../numeric/distributions/ta
 import { cholesky, choleskySolve } from "../../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
+import { denseLikelihood, maximize } from "../../../numeric/optimize/maximize.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
 import { inGroup } from "../sample.ts";
 
@@ -144,26 +145,22 @@ function probitInformation(margin: Margin, scores: readonly Float64Array[]): Flo
   return information;
 }
 
-/** Newton's method; the likelihood is concave. Under separation it would creep on, and so runs out of steps. */
+/** The likelihood is concave. Under separation the fit would creep on, and so runs out of iterations. */
 function fitProbit(margin: Margin, codes: Int32Array): void {
-  const { estimates } = margin;
-  let logLikelihood = placeBounds(margin, codes);
-  for (let iteration = 0; iteration < 20; iteration++) {
+  const likelihood = denseLikelihood(margin.estimates.length, (estimates, gradient, information) => {
+    margin.estimates.set(estimates);
+    const logLikelihood = placeBounds(margin, codes);
     const scores = scoresOf(margin);
-    const gradient = Float64Array.from(scores, sum);
-    const factor =
-      cholesky(probitInformation(margin, scores), scores.length, 1e-13) ?? refuseMargin(margin.name);
-    const step = choleskySolve(factor, scores.length, gradient.slice());
-    if (dot(step, gradient) < 1e-16) return;
-    const before = logLikelihood;
-    addScaled(estimates, step, 1);
-    logLikelihood = placeBounds(margin, codes);
-    for (let length = 0.5; !(logLikelihood > before - 1e-8) && length > 1e-9; length /= 2) {
-      addScaled(estimates, step, -length);
-      logLikelihood = placeBounds(margin, codes);
-    }
-  }
-  refuseMargin(margin.name);
+    gradient.set(scores.map((column) => sum(column)));
+    information.set(probitInformation(margin, scores));
+    return logLikelihood;
+  });
+  const { coefficients, status } = maximize(likelihood, margin.estimates, {
+    tolerance: 1e-14,
+    maxIterations: 20,
+  });
+  if (status !== "converged") refuseMargin(margin.name);
+  margin.estimates.set(coefficients);
 }
 
 export function orderedMargin(
@@ -194,6 +191,6 @@ export function orderedMargin(
     upper: new Float64Array(rows),
   };
   if (predictors.length > 0) fitProbit(margin, codes);
-  else placeBounds(margin, codes);
+  placeBounds(margin, codes);
   return margin;
 }

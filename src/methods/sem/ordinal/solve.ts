@@ -224,7 +224,7 @@ function fitSquares(objective: WeightedSquares, spreads: readonly Float64Array[]
     spreads,
     invertMetric(metric).map((value) => value / rows),
   );
-  const freeParameters = model.count - metric.pulls.length;
+  const freeParameters = model.count - metric.duals.length;
   const df = sum(groups.map(({ residuals }) => residuals.length)) - freeParameters;
   const scalingFactor = Math.sqrt(squareTrace / df);
   const correction: Statistic["correction"] =

@@ -10,6 +10,7 @@ import {
 import { normalDensity } from "../../../numeric/distributions/tails.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
+import { findRoot } from "../../../numeric/optimize/find-root.ts";
 import { dot } from "../../../numeric/summary.ts";
 import type { Model } from "../model.ts";
 import type { Problem } from "../problem.ts";
@@ -118,25 +119,19 @@ function withoutEmptyCell({ counts, kindOfRow }: Kinds): Float64Array {
     : counts.map((count, kind) => count + (kind === empty || kind === 3 - empty ? 0.5 : -0.5));
 }
 
-/** The root of the score: secant steps, kept within a bracket. */
+/** The root of the score. Near ±1, which is approached only by halves, rare cells' chances vanish in rounding. */
 function solveCorrelation(slopesAt: (kind: number, rho: number) => Slopes, counts: Float64Array): number {
-  let [low, high, rho, lastRho, lastScore] = [-LARGEST_CORRELATION, LARGEST_CORRELATION, 0, 0, 0];
-  for (let step = 0; step < 100; step++) {
+  const negativeScore = (rho: number): number | [number, number] => {
     let [score, squares] = [0, 0];
     for (let kind = 0; kind < counts.length; kind++) {
       const slope = counts[kind] > 0 ? slopesAt(kind, rho)[0] : 0;
       score += counts[kind] * slope;
       squares += counts[kind] * slope * slope;
     }
-    if (score > 0) low = rho;
-    else high = rho;
-    const next = rho + score / (step === 0 ? squares : (lastScore - score) / (rho - lastRho));
-    if (Math.abs(next - rho) < 1e-11 || high - low < 1e-11) break;
-    [lastRho, lastScore] = [rho, score];
-    // Never more than halfway to ±1, where rare cells' chances would vanish in rounding.
-    rho = next > low && next < high && Math.abs(next) < (1 + Math.abs(rho)) / 2 ? next : (low + high) / 2;
-  }
-  return rho;
+    // The squared scores estimate the information for the first step; secants do better after it.
+    return rho === 0 ? [-score, squares] : -score;
+  };
+  return findRoot(negativeScore, -LARGEST_CORRELATION, LARGEST_CORRELATION, { tolerance: 1e-11 });
 }
 
 interface Correlation {
