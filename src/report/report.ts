@@ -1,13 +1,15 @@
-import { checkFlag, checkOptions } from "../core/options.ts";
+// Any result as text, as a page, or as a notebook's output.
+
+import type { Note } from "../core/note.ts";
+import { aFlag, optional, parseOptions } from "../core/schema.ts";
+import { createTable } from "../data/table/table.ts";
 import type { Graph } from "../graph/graph.ts";
-import type { SemFit } from "../methods/sem/types.ts";
 import { type Figure, showInNotebooks } from "../view/charts/figure.ts";
-import type { Audience } from "../view/document.ts";
+import { type Audience, type Description, list, section, wordNotes } from "../view/document.ts";
 import { renderArticle, renderPage } from "../view/html.ts";
-import { kindOf, readingResult } from "../view/input.ts";
+import { kindOf, readingResult, refuseInput } from "../view/input.ts";
 import { renderText } from "../view/text.ts";
-import { describe } from "./describe.ts";
-import { summarizeSem } from "./sem-summary.ts";
+import { FIGURES, type FigureTable, type Kind, type ResultOf, WORDS } from "./registry.ts";
 
 /** Any result of the library that has a `kind`, a graph, a table, or an array of row objects. */
 export type Reportable = { readonly kind: string } | Graph | readonly object[];
@@ -25,8 +27,47 @@ export interface Display {
 }
 
 function readAudience(caller: string, options: ReportOptions, byDefault = false): Audience {
-  checkOptions(caller, options, ["individuals"]);
-  return { individuals: checkFlag("individuals", options.individuals ?? byDefault) };
+  return parseOptions(caller, options, { individuals: optional(aFlag(), byDefault) });
+}
+
+/** A model saved before notes had `students` holds ids in the messages of these two. */
+function withholdIds(note: Note): Note {
+  if (note.students || !["reference-student", "students-separated"].includes(note.code)) return note;
+  return {
+    ...note,
+    message: `The note "${note.code}" names students, so it is shown only with individuals: true.`,
+  };
+}
+
+function describeKind<K extends Kind>(
+  kind: K,
+  result: ResultOf<K>,
+  { individuals }: Audience,
+  figures?: FigureTable,
+): Description {
+  return WORDS[kind](result, {
+    individuals,
+    figure: (name, options) => ({
+      type: "figure",
+      figure: figures ? figures[kind][String(name)](result, options) : null,
+    }),
+  });
+}
+
+/** Without `figures`, their places stay empty. */
+function describe(caller: string, given: unknown, audience: Audience, figures?: FigureTable): Description {
+  const result = Array.isArray(given) ? createTable(given) : given;
+  const kind = kindOf(result) ?? "";
+  if (!Object.hasOwn(WORDS, kind))
+    refuseInput(caller, "a result of this library, a graph, a table or an array of rows", result);
+  const description = describeKind(kind as Kind, result as ResultOf<Kind>, audience, figures);
+  if (description.hasNotes) return description;
+  const { notes = [] } = result as { notes?: readonly Note[] };
+  const shown = audience.individuals ? notes : notes.map(withholdIds);
+  return {
+    ...description,
+    content: [description.content, section("Notes", list(wordNotes(shown, audience)))],
+  };
 }
 
 /**
@@ -36,17 +77,18 @@ function readAudience(caller: string, options: ReportOptions, byDefault = false)
  * console.log(summary(analyze(students, options)));
  */
 export function summary(result: Reportable): string {
-  return readingResult("summary", result, () =>
-    kindOf(result) === "semFit"
-      ? summarizeSem(result as SemFit)
-      : renderText(describe("summary", result, { individuals: false })),
-  );
+  return readingResult("summary", result, () => {
+    const description = describe("summary", result, { individuals: false });
+    return description.summary?.() ?? renderText(description);
+  });
 }
 
 /** Describes a result as one self-contained HTML page with its figures. The page has no script and makes no request. */
 export function renderReport(result: Reportable, options: ReportOptions = {}): string {
   const audience = readAudience("renderReport", options);
-  return readingResult("renderReport", result, () => renderPage(describe("renderReport", result, audience)));
+  return readingResult("renderReport", result, () =>
+    renderPage(describe("renderReport", result, audience, FIGURES)),
+  );
 }
 
 const isFigure = (value: unknown): value is Figure =>
@@ -62,7 +104,7 @@ export function display(result: Reportable | Figure, options: ReportOptions = {}
   const audience = readAudience("display", options, Array.isArray(result) || kindOf(result) === "table");
   if (isFigure(result)) return result;
   return readingResult("display", result, () => {
-    const description = describe("display", result, audience);
+    const description = describe("display", result, audience, FIGURES);
     const [html, text] = [renderArticle(description), renderText(description)];
     return showInNotebooks({ html, text }, { "text/html": html, "text/plain": text });
   });

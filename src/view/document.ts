@@ -2,6 +2,7 @@
 
 import type { Note } from "../core/note.ts";
 import { formatInterval, formatNumber } from "../core/number-format.ts";
+import { listWords, quoteAll } from "../core/wording.ts";
 import type { Figure } from "./charts/figure.ts";
 
 export type Block =
@@ -13,8 +14,8 @@ export type Block =
       readonly rows: readonly (readonly string[])[];
       readonly numeric: readonly boolean[];
     }
-  /** Drawn only for the page. */
-  | { readonly type: "figure"; readonly draw: () => Figure };
+  /** Null where only text is wanted. */
+  | { readonly type: "figure"; readonly figure: Figure | null };
 
 /** Blocks, among which `false` and `null` stand for parts that do not apply. */
 export type Content = Block | false | null | readonly Content[];
@@ -22,11 +23,20 @@ export type Content = Block | false | null | readonly Content[];
 export interface Description {
   readonly title: string;
   readonly content: Content;
+  /** Whether `content` holds the result's notes. Otherwise they are added at its end. */
+  readonly hasNotes?: boolean;
+  /** What `summary` gives instead, for a result whose field has a customary layout. */
+  readonly summary?: () => string;
 }
 
 export interface Audience {
   /** Whether students may be named and their own values shown. */
   readonly individuals: boolean;
+}
+
+/** Words place a figure by its name in the registry, so that text never imports the code that draws. */
+export interface Page<Name extends PropertyKey> extends Audience {
+  readonly figure: (name: Name, options?: object) => Block;
 }
 
 type Value = string | number | boolean | null | undefined | readonly [number, number];
@@ -62,8 +72,6 @@ export function list(
   const items = present(sentences);
   return items.length > 0 && { type, items };
 }
-
-export const figure = (draw: () => Figure): Block => ({ type: "figure", draw });
 
 /** Nothing at all if it has no content. */
 export function section(text: string, ...content: Content[]): Content {
@@ -113,13 +121,16 @@ export function facts(values: Readonly<Record<string, Value>>): Content {
 /** Likelihoods and information criteria are compared by their differences, so they keep a decimal at any size. */
 export const formatScore = (score: number | null): string | null => score?.toFixed(1) ?? null;
 
-/** The notes that may quote students' ids. */
-const NAMING_STUDENTS = ["reference-student", "students-separated", "ids-without-match", "unmatched-ids"];
-/** Quoted words, other than a column's name at the start of a message. */
-const QUOTED_LIST = /(?<=(?<!^Column) )"(?:[^"\\]|\\.)*"(?:(?:,| and) "(?:[^"\\]|\\.)*")*/g;
+/** A camelCase or kebab-case code, such as a verdict, as words. */
+export const spellOut = (code: string): string => code.replace(/-|(?=[A-Z])/g, " ").toLowerCase();
 
+export const namesOrNone = (names: readonly string[]): string => listWords(names, 20) || "nothing";
+
+/** The students that a note is about are named only with `individuals`. */
 export function wordNotes(notes: readonly Note[], { individuals }: Audience): string[] {
-  return notes.map(({ code, message }) =>
-    individuals || !NAMING_STUDENTS.includes(code) ? message : message.replace(QUOTED_LIST, "[withheld]"),
+  return notes.map(({ message, students = [] }) =>
+    individuals && students.length > 0
+      ? `${message} ${students.length > 1 ? "Students" : "Student"}: ${quoteAll(students, 20)}.`
+      : message,
   );
 }

@@ -1,3 +1,5 @@
+// A description as HTML: an article for a notebook, or a whole page.
+
 import { type Block, blocksOf, type Description } from "./document.ts";
 import { element, escapeMarkup } from "./markup.ts";
 
@@ -52,7 +54,8 @@ function renderBlock(block: Block): string {
     case "table":
       return renderTable(block);
     case "figure": {
-      const { svg, width } = block.draw();
+      if (!block.figure) return "";
+      const { svg, width } = block.figure;
       return `<figure>${element("div", { style: `min-width:${Math.round(LEAST_SCALE * width)}px` }, svg)}</figure>`;
     }
     default:

@@ -1,6 +1,7 @@
 // Telling results apart on the way in.
+
 import { CausalError } from "../core/error.ts";
-import { isRecord } from "../core/options.ts";
+import { isRecord } from "../core/schema.ts";
 import { quote } from "../core/wording.ts";
 
 /** A result's `kind`; a graph has none, and is known by its lists. */

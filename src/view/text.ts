@@ -1,3 +1,5 @@
+// A description as plain text.
+
 import { type Block, blocksOf, type Description } from "./document.ts";
 import { plainText } from "./markup.ts";
 

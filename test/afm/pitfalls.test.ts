@@ -41,8 +41,9 @@ describe("AFM and LFA", () => {
     const log = rows.map((row) => (row.student === "s1" ? { ...row, correct: 1 } : row));
     expect(fitAfm(log).students[0].ability).toBeLessThan(4);
     const plain = fitAfm(log, { penalty: "none" });
-    expect(noteOf(plain, "students-separated")).toMatch('of "s1" have');
-    expect(noteOf(plain, "reference-student")).toMatch('"s10"');
+    const studentsIn = (wanted) => plain.notes.find(({ code }) => code === wanted).students;
+    expect(studentsIn("students-separated")).toEqual(["s1"]);
+    expect(studentsIn("reference-student")).toEqual(["s10"]);
     expect(toRows(studentAbilities(plain)).slice(0, 2)).toEqual([
       { student: "s1", ability: null },
       { student: "s10", ability: 0 },

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, expect, it } from "vitest";
 import { createTable } from "../../src/data/index.ts";
-import { describers } from "../../src/report/describe.ts";
 import { display, renderReport, summary } from "../../src/report/index.ts";
 import { plot } from "../../src/report/plot/index.ts";
+import { WORDS } from "../../src/report/registry.ts";
 import { findFaults, unescapeMarkup } from "../plot/geometry.ts";
 import { buildResults, MARKUP, NAMINGS, PUPIL } from "./results.ts";
 
@@ -11,7 +11,7 @@ const TAGS =
   "html head meta title style body article h1 h2 p ul li div table thead tbody tr th td pre figure svg g rect ellipse path text".split(
     " ",
   );
-const KINDS = Object.keys(describers());
+const KINDS = Object.keys(WORDS);
 const FIGURES =
   "study weeklyStudy graph pcSearch graphBootstrap scm semFit effect sensitivity recommendation shortfall bkt bktTrace bktDiagnosis afm lfa itemClustering mapComparison autoencoder gmm studyForecast studyEvaluation cutoffComparison".split(
     " ",

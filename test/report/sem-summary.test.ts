@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { createMoments } from "../../src/data/moments.ts";
 import { fitSem } from "../../src/methods/sem/index.ts";
-import { summarizeSem } from "../../src/report/sem-summary.ts";
+import { summarizeSem } from "../../src/methods/sem/words.ts";
 import { parameterOf, simulateSurvey } from "../sem/support.ts";
 
 const survey = simulateSurvey(300);

@@ -1,7 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { checkNumber } from "../../core/options.ts";
-import { quote, quoteAll } from "../../core/wording.ts";
+import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
 import { Z_95 } from "../../numeric/distributions/tails.ts";
 import type { Dependency } from "../../numeric/linalg/cholesky.ts";
@@ -136,17 +136,18 @@ export function noteSkills(
 }
 
 export function noteStudents(students: readonly StudentAbility[], reference: number): Note[] {
-  return [
-    ...noteOn(
-      "reference-student",
-      reference < 0 ? [] : [students[reference].student],
-      (listed) => `Abilities are measured from student ${listed}, fixed at zero.`,
-    ),
-    ...noteOn(
-      "students-separated",
-      students.filter(({ se }) => se === null).map(({ student }) => student),
-      (listed) =>
-        `The abilities of ${listed} have no finite, unique estimate, as when a student is always right or shares no skill with the others. Those shown are where the fit stopped gaining; the default penalty avoids this.`,
-    ),
+  const separated = students.filter(({ se }) => se === null).map(({ student }) => student);
+  const notes = [
+    {
+      code: "reference-student",
+      message: "Abilities are measured from one student's, fixed at zero.",
+      students: reference < 0 ? [] : [students[reference].student],
+    },
+    {
+      code: "students-separated",
+      message: `There is no finite, unique estimate of ability for ${counted(separated.length, "student")}, as when a student is always right or shares no skill with the others. Those shown are where the fit stopped gaining; the default penalty avoids this.`,
+      students: separated,
+    },
   ];
+  return notes.filter((note) => note.students.length > 0);
 }

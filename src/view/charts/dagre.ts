@@ -1,7 +1,7 @@
 // The one file that imports dagre: boxes on given ranks, and routes for the links between them.
 import { Graph, layout } from "@dagrejs/dagre";
 import { clamp } from "../../numeric/summary.ts";
-import type { Point } from "./marks.ts";
+import type { Point } from "./figure.ts";
 
 export interface Size {
   readonly width: number;

@@ -1,20 +1,24 @@
 // One row per thing, on a shared axis: a point, its interval, and a second point to compare with.
 
 import { formatInterval, formatNumber } from "../../core/number-format.ts";
-import { createFigure, type Figure, MARGIN, type VegaLiteSpec, withTooltip } from "./figure.ts";
-import { BLUE, drawLabel, GRID, LINE_HEIGHT, MUTED, RED, wrapLabel } from "./labels.ts";
 import {
   type Axis,
+  createFigure,
   createScale,
   drawFootnote,
   drawLegend,
   drawLine,
   drawSymbol,
+  type Figure,
   type LegendEntry,
+  MARGIN,
   type Point,
   spacedTicks,
+  type VegaLiteSpec,
   widestTick,
-} from "./marks.ts";
+  withTooltip,
+} from "./figure.ts";
+import { BLUE, drawLabel, GRID, LINE_HEIGHT, MUTED, RED, wrapLabel } from "./labels.ts";
 
 export interface ChartRow {
   readonly label: string;

@@ -1,22 +1,26 @@
 // Lines and points against two axes, in one panel or a grid of them.
 
 import { element } from "../markup.ts";
-import { createFigure, type Figure, MARGIN, type VegaLiteSpec, withTooltip } from "./figure.ts";
-import { drawLabel, GRID, LINE_HEIGHT, MUTED, wrapLabel } from "./labels.ts";
 import {
   type Axis,
   across,
+  createFigure,
   createScale,
   drawFootnote,
   drawLegend,
   drawLine,
   drawSymbol,
+  type Figure,
+  MARGIN,
   type Point,
   SHAPES,
   type SymbolStyle,
   spacedTicks,
+  type VegaLiteSpec,
   widestTick,
-} from "./marks.ts";
+  withTooltip,
+} from "./figure.ts";
+import { drawLabel, GRID, LINE_HEIGHT, MUTED, wrapLabel } from "./labels.ts";
 
 // One panel of a chart: axes, series, and the names of points where there is room.
 
@@ -172,7 +176,7 @@ interface XyChart extends PanelAxes {
   /** Full-width panels, each with its own legend, in place of a grid with one. */
   readonly stacked?: boolean;
   /** What the chart shows, for those who cannot see it. */
-  readonly reading: string;
+  readonly description: string;
   readonly footnote?: string;
 }
 
@@ -278,7 +282,7 @@ export function drawXyChart(chart: XyChart): Figure {
     }
   }
   const footnote = drawFootnote(chart.footnote, top, width);
-  const alt = `${chart.title}. ${chart.reading} ${chart.footnote ?? ""}`.trim();
+  const alt = `${chart.title}. ${chart.description} ${chart.footnote ?? ""}`.trim();
   return createFigure({
     body: body + footnote.body,
     alt,

@@ -1,32 +1,33 @@
-// Knowledge tracing.
+// Knowledge tracing in words.
 
-import { counted, listWords } from "../core/wording.ts";
-import type { BktDetector } from "../methods/bkt/contextual/detector.ts";
-import type { GuessSlipLabels } from "../methods/bkt/contextual/hindsight.ts";
-import type { AnyBktModel, ContextualBktModel } from "../methods/bkt/contextual/types.ts";
-import type { BktValidation } from "../methods/bkt/cross-validate.ts";
-import type { BktDiagnosis } from "../methods/bkt/diagnose.ts";
-import type { BktState } from "../methods/bkt/live.ts";
-import type { BktTrace } from "../methods/bkt/trace.ts";
-import type { BktParams } from "../methods/bkt/types.ts";
-import { sigmoid } from "../numeric/distributions/logit.ts";
-import { sum } from "../numeric/summary.ts";
+import { counted } from "../../core/wording.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { sum } from "../../numeric/summary.ts";
 import {
   type Column,
   type Content,
   type Description,
   facts,
-  figure,
   formatScore,
-  list,
   MOST_ENTRIES,
+  type Page,
   paragraph,
   section,
+  spellOut,
   table,
-} from "../view/document.ts";
-import { plotLearningCurves, plotMastery, spellOut } from "./figures/learning.ts";
-import { plotSkillRates } from "./figures/skill-rates.ts";
-import { describeScores } from "./predictions.ts";
+} from "../../view/document.ts";
+import { describeScores, listVerdicts } from "../../view/sections.ts";
+import type { BktDetector } from "./contextual/detector.ts";
+import type { GuessSlipLabels } from "./contextual/hindsight.ts";
+import type { AnyBktModel, ContextualBktModel } from "./contextual/types.ts";
+import type { BktValidation } from "./cross-validate.ts";
+import type { BktDiagnosis } from "./diagnose.ts";
+import type { BktState } from "./live.ts";
+import type { BktTrace } from "./trace.ts";
+import type { BktParams } from "./types.ts";
+
+export type BktResult =
+  AnyBktModel | BktDiagnosis | BktTrace | BktState | BktValidation | BktDetector | GuessSlipLabels;
 
 export const RATE_COLUMNS: readonly Column<BktParams & { readonly skill: string }>[] = [
   ["Skill", ({ skill }) => skill],
@@ -36,19 +37,6 @@ export const RATE_COLUMNS: readonly Column<BktParams & { readonly skill: string 
   ["Slip", ({ slip }) => slip],
   ["Forget", ({ forget }) => forget || null],
 ];
-
-/** One sentence for each verdict that some skill has. */
-export function listVerdicts(
-  skills: readonly { readonly skill: string; readonly verdict: string }[],
-): Content {
-  const verdicts = [...new Set(skills.map(({ verdict }) => verdict))];
-  return list(
-    verdicts.map((wanted) => {
-      const names = skills.filter(({ verdict }) => verdict === wanted).map(({ skill }) => skill);
-      return `${counted(names.length, "skill")} judged "${spellOut(wanted)}": ${listWords(names)}.`;
-    }),
-  );
-}
 
 function describeContext({ terms, guess, slip, actionTerms, ifRight, ifWrong }: ContextualBktModel): Content {
   return section(
@@ -72,7 +60,7 @@ function describeContext({ terms, guess, slip, actionTerms, ifRight, ifWrong }: 
   );
 }
 
-export function describeBkt(model: AnyBktModel): Description {
+export function describeBkt(model: AnyBktModel, page: Page<"rates">): Description {
   const isPlain = model.kind === "bkt";
   const measures = isPlain
     ? { AIC: formatScore(model.aic), BIC: formatScore(model.bic) }
@@ -84,7 +72,7 @@ export function describeBkt(model: AnyBktModel): Description {
         `The model has ${counted(model.skills.length, "skill")}.`,
         "Prior is the chance of knowing a skill at the start, learn of learning it at an answer, guess of being right without it, and slip of being wrong with it.",
       ),
-      figure(() => plotSkillRates(model)),
+      page.figure("rates"),
       table(
         model.skills,
         [
@@ -105,12 +93,12 @@ export function describeBkt(model: AnyBktModel): Description {
   };
 }
 
-export function describeDiagnosis(diagnosis: BktDiagnosis): Description {
+export function describeDiagnosis(diagnosis: BktDiagnosis, page: Page<"curves">): Description {
   return {
     title: "How each skill is taught",
     content: [
       listVerdicts(diagnosis.skills),
-      figure(() => plotLearningCurves(diagnosis)),
+      page.figure("curves"),
       table(
         diagnosis.skills,
         [
@@ -126,13 +114,13 @@ export function describeDiagnosis(diagnosis: BktDiagnosis): Description {
   };
 }
 
-export function describeTrace(trace: BktTrace): Description {
+export function describeTrace(trace: BktTrace, page: Page<"mastery">): Description {
   const { knownBefore, pCorrect, knownAfter } = trace;
   return {
     title: "Mastery of one skill",
     content: [
       paragraph(`The trace follows ${counted(knownAfter.length, "answer")}.`),
-      figure(() => plotMastery(trace)),
+      page.figure("mastery"),
       table(
         [...knownAfter.keys()],
         [
@@ -178,19 +166,24 @@ export function describeLabels({ knownGivenNextTwo, knownGivenOwnAndNextTwo }: G
   };
 }
 
-export function describeBktValidation(validation: BktValidation): Description {
+export function describeBktValidation(validation: BktValidation, page: Page<"calibration">): Description {
   const title = `Cross-validation of ${validation.contextual ? "contextual " : ""}knowledge tracing`;
   return describeScores(
     title,
     validation,
+    page,
     paragraph(`The scores pool the held-out answers of ${counted(validation.folds.length, "fold")}.`),
   );
 }
 
-export function describeDetector({ label, terms, slopes, validation }: BktDetector): Description {
+export function describeDetector(
+  { label, terms, slopes, validation }: BktDetector,
+  page: Page<"calibration">,
+): Description {
   const { title, content } = describeScores(
     `Detector of ${label}`,
     validation,
+    page,
     paragraph("The scores are for held-out students."),
   );
   const weights = table(

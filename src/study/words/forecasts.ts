@@ -1,29 +1,27 @@
-// A saved study, its forecasts for a new term, and how good those are.
+// A saved study, its forecasts for a new term, and how good those are, in words.
 
-import { formatInterval, formatNumber, formatPercent } from "../core/number-format.ts";
-import { counted, listWords } from "../core/wording.ts";
-import { mean } from "../numeric/summary.ts";
-import type { StudentForecast, StudyForecast } from "../study/apply.ts";
-import type { CutoffComparison } from "../study/cutoffs.ts";
-import type { StudyEvaluation } from "../study/evaluation-result.ts";
-import type { StudyModel } from "../study/model.ts";
-import type { ForecastScores, Measure } from "../study/scores.ts";
+import { formatInterval, formatNumber, formatPercent } from "../../core/number-format.ts";
+import { counted, listWords } from "../../core/wording.ts";
+import { mean } from "../../numeric/summary.ts";
 import {
-  type Audience,
   type Column,
   type Content,
   type Description,
   facts,
-  figure,
   list,
+  namesOrNone,
+  type Page,
   paragraph,
   section,
   table,
-} from "../view/document.ts";
-import { plotCalibration, plotCutoffs, plotForecast } from "./figures/forecasts.ts";
-import { outcomeWords } from "./figures/study-units.ts";
-import { namesOrNone } from "./graphs.ts";
-import { tabulatePlans } from "./study-advice.ts";
+} from "../../view/document.ts";
+import type { StudentForecast, StudyForecast } from "../apply.ts";
+import type { CutoffComparison } from "../cutoffs.ts";
+import type { StudyEvaluation } from "../evaluation-result.ts";
+import type { StudyModel } from "../model.ts";
+import type { ForecastScores, Measure } from "../scores.ts";
+import { tabulatePlans } from "./advice.ts";
+import { outcomeWords } from "./findings.ts";
 
 export function describeStudyModel(model: StudyModel): Description {
   const { rows, features, supported, rules, goal, log } = model;
@@ -74,7 +72,7 @@ function tabulateStudents({ students, passFail }: StudyForecast): Content {
   );
 }
 
-export function describeForecast(forecast: StudyForecast, { individuals }: Audience): Description {
+export function describeForecast(forecast: StudyForecast, page: Page<"risks">): Description {
   const { students, goal, passFail, probability } = forecast;
   const atRisk = students.filter(({ risk }) => (risk ?? 0) > 1 - probability);
   const plans = atRisk.flatMap((student) => student.plans.slice(0, 1));
@@ -96,9 +94,9 @@ export function describeForecast(forecast: StudyForecast, { individuals }: Audie
         atRisk.length > 0 &&
           `For ${plans.length} of those, a plan reaches the goal with a probability of at least ${formatPercent(probability)}, if the study's findings hold.`,
       ),
-      figure(() => plotForecast(forecast)),
+      page.figure("risks"),
       section("Plans", tabulatePlans(plans)),
-      individuals
+      page.individuals
         ? section("Students, highest risk first", tabulateStudents(forecast))
         : paragraph("Individual students are left out, to protect their privacy."),
     ],
@@ -119,7 +117,7 @@ const SCORE_COLUMNS: readonly Column<ForecastScores>[] = [
   ["Of those, contacted", ({ recall }) => spellShare(recall)],
 ];
 
-export function describeEvaluation(evaluation: StudyEvaluation): Description {
+export function describeEvaluation(evaluation: StudyEvaluation, page: Page<"calibration">): Description {
   const { overall, groups, method } = evaluation;
   const { r2, coverage, auc, precision, recall, contacted } = overall;
   return {
@@ -142,7 +140,7 @@ export function describeEvaluation(evaluation: StudyEvaluation): Description {
         ],
         "findings",
       ),
-      overall.calibration.some(({ rows }) => rows > 0) && figure(() => plotCalibration(evaluation)),
+      overall.calibration.some(({ rows }) => rows > 0) && page.figure("calibration"),
       section(
         "By group",
         table(
@@ -159,7 +157,7 @@ export function describeEvaluation(evaluation: StudyEvaluation): Description {
   };
 }
 
-export function describeCutoffs(comparison: CutoffComparison): Description {
+export function describeCutoffs(comparison: CutoffComparison, page: Page<"days">): Description {
   const days = comparison.cutoffs.map(({ day, evaluation }) => ({ day, ...evaluation.overall }));
   return {
     title: "How early a warning is possible",
@@ -167,7 +165,7 @@ export function describeCutoffs(comparison: CutoffComparison): Description {
       paragraph(
         "Each row cross-validates the forecasts that the log up to that day allows. The ranges are 95% intervals.",
       ),
-      figure(() => plotCutoffs(comparison)),
+      page.figure("days"),
       table(days, [["Day", ({ day }) => day], ...SCORE_COLUMNS]),
     ],
   };

@@ -1,17 +1,29 @@
-// One student: what happened against what would have.
+// A structural causal model's graph, and one student's actual values against the counterfactual ones.
+
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
 import { formatInterval, formatNumber, withoutResidue } from "../../core/number-format.ts";
-import { isRecord } from "../../core/options.ts";
-import type { CounterfactualDistribution, Distributions } from "../../methods/counterfactual/distribution.ts";
-import type { Shortfall } from "../../methods/counterfactual/shortfall.ts";
+import { isRecord } from "../../core/schema.ts";
 import { extent } from "../../numeric/summary.ts";
-import { createFigure, type Figure, MARGIN, type VegaLiteSpec } from "../../view/charts/figure.ts";
+import {
+  createFigure,
+  drawFootnote,
+  drawLegend,
+  drawLine,
+  type Figure,
+  MARGIN,
+  swatchLegend,
+  type VegaLiteSpec,
+} from "../../view/charts/figure.ts";
+import { drawGraph, type PlotGraphOptions } from "../../view/charts/graph.ts";
 import { BLUE, drawLabel, GRID, INK, MUTED, oneLine, wrapLabel } from "../../view/charts/labels.ts";
-import { drawFootnote, drawLegend, drawLine, type Point } from "../../view/charts/marks.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
 import { kindOf, readingResult, refuseInput, withKind } from "../../view/input.ts";
 import { element } from "../../view/markup.ts";
+import type { CounterfactualDistribution, Distributions } from "./distribution.ts";
+import type { Scm } from "./scm.ts";
+import type { Shortfall } from "./shortfall.ts";
+import { meansOf, namedContributions } from "./words.ts";
 
 /** A recommendation, a study's advice for one student, or a row beside the result of `counterfactual`. */
 export interface BeforeAndAfter {
@@ -33,18 +45,11 @@ const TITLE = "Actual against counterfactual";
 
 const isNumber = (value: unknown): value is number => Number.isFinite(value);
 
-export function meansOf({ numbers, categories }: Distributions): Record<string, number> {
-  const chances = Object.entries(categories).flatMap(([name, levels]) =>
-    Object.entries(levels).map(([level, chance]) => [`chance that ${name} is ${level}`, chance]),
-  );
-  return Object.fromEntries([...Object.entries(numbers).map(([name, { mean }]) => [name, mean]), ...chances]);
-}
-
-function pairsOf({ before, after }: BeforeAndAfter, spread?: Distributions): Pair[] {
+function pairsOf({ before, after }: BeforeAndAfter, draws?: Distributions): Pair[] {
   return Object.entries(after).flatMap(([variable, counterfactual]) => {
     const cell = lookUp(before, variable);
     const actual = typeof cell === "boolean" ? Number(cell) : cell;
-    const range = lookUp(spread?.numbers, variable)?.interval;
+    const range = lookUp(draws?.numbers, variable)?.interval;
     const interval = range && range[0] < range[1] ? range : null;
     return isNumber(actual) && isNumber(counterfactual)
       ? [{ variable, actual, counterfactual, interval }]
@@ -129,15 +134,8 @@ function drawPairs(all: readonly Pair[], remarks: readonly string[]): Figure {
       drawBars(pair, labelEnd + 12, WIDTH - 110, top + height / 2);
     top += height;
   }
-  const swatch =
-    (fill: string) =>
-    ({ x, y }: Point) =>
-      element("rect", { x: x - 11, y: y - 6, width: 22, height: 12, fill });
   const legend = drawLegend(
-    [
-      { text: "actual", sample: swatch(GRID) },
-      { text: "counterfactual", sample: swatch(BLUE) },
-    ],
+    [swatchLegend("actual", 12, { fill: GRID }), swatchLegend("counterfactual", 12, { fill: BLUE })],
     top + 4,
     WIDTH,
   );
@@ -208,17 +206,26 @@ export function plotCounterfactual(source: BeforeAndAfter | CounterfactualDistri
 /** Draws what each cause adds to the gap between one student's outcome and the typical one. */
 export function plotShortfall(shortfall: Shortfall): Figure {
   return withKind("plotShortfall", shortfall, ["shortfall"], "a student's shortfall", () => {
-    const { outcome, observed, typical, contributions } = shortfall;
+    const { outcome, observed, typical } = shortfall;
     return drawRowChart({
       title: `Why ${outcome} is ${formatNumber(observed)}, not the typical ${formatNumber(withoutResidue(typical, observed))}`,
       axis: { title: `Added to ${outcome}` },
-      rows: contributions.map(({ variable, amount }) => ({
-        label: variable === outcome ? "unexplained" : variable,
-        value: amount,
-      })),
+      rows: namedContributions(shortfall),
       names: { value: "contribution" },
       bars: true,
       reference: 0,
     });
   });
+}
+
+/** An edge shows its coefficient only where that is the whole effect. */
+export function drawScm({ graph, equations }: Scm, options?: PlotGraphOptions): Figure {
+  const coefficients = graph.edges.flatMap(({ from, to }) => {
+    const equation = lookUp(equations, to);
+    const isNonlinear =
+      lookUp(equation?.curves, from) || equation?.products?.some(({ variables }) => variables.includes(from));
+    const value = lookUp(equation?.coefficients, from);
+    return value === undefined || isNonlinear ? [] : [{ from, to, value }];
+  });
+  return drawGraph(graph, options, { coefficients });
 }

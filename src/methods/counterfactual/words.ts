@@ -1,74 +1,32 @@
-// Structural equation models, structural causal models, and what they say of one student.
-import { lookUp } from "../core/names.ts";
-import { formatNumber, formatPercent, formatSigned, withoutResidue } from "../core/number-format.ts";
-import { counted, listWords } from "../core/wording.ts";
-import type { CounterfactualDistribution } from "../methods/counterfactual/distribution.ts";
-import type { Predictor } from "../methods/counterfactual/equations.ts";
-import type { ScmRow } from "../methods/counterfactual/intervention.ts";
-import type { Recommendation } from "../methods/counterfactual/plans/recommend.ts";
-import type { Scm } from "../methods/counterfactual/scm.ts";
-import type { Shortfall } from "../methods/counterfactual/shortfall.ts";
-import type { SemComparison } from "../methods/sem/inference/compare.ts";
-import type { SemFit } from "../methods/sem/types.ts";
-import { fitsDiagram } from "../view/charts/diagram.ts";
-import {
-  type Description,
-  facts,
-  figure,
-  formatP,
-  list,
-  paragraph,
-  section,
-  table,
-} from "../view/document.ts";
-import { meansOf, plotCounterfactual, plotShortfall } from "./figures/counterfactual.ts";
-import { drawnParameters, plotPathDiagram } from "./figures/path-diagram.ts";
-import { graphFigure } from "./graphs.ts";
-import { summarizeSem } from "./sem-summary.ts";
-import { describeFit } from "./study.ts";
+// Structural causal models, and what they say of one student, in words.
 
-export function describeSem(fit: SemFit): Description {
-  const isDrawable = fitsDiagram(fit.observed.length + fit.latent.length, drawnParameters(fit).length);
-  return {
-    title: "Structural equation model",
-    content: [
-      list(
-        [fit.improper && "The solution is improper: see the notes before using these estimates."],
-        "cautions",
-      ),
-      isDrawable &&
-        fit.groups.map(({ label }) => figure(() => plotPathDiagram(fit, { group: label ?? undefined }))),
-      section("Fit", describeFit(fit)),
-      section("Estimates", { type: "verbatim", items: summarizeSem({ ...fit, notes: [] }).split("\n") }),
-    ],
-  };
+import { lookUp } from "../../core/names.ts";
+import { formatNumber, formatPercent, formatSigned, withoutResidue } from "../../core/number-format.ts";
+import { counted, listWords } from "../../core/wording.ts";
+import { type Description, list, type Page, paragraph, section, table } from "../../view/document.ts";
+import { placeGraph } from "../../view/sections.ts";
+import type { CounterfactualDistribution, Distributions } from "./distribution.ts";
+import type { Predictor } from "./equations.ts";
+import type { ScmRow } from "./intervention.ts";
+import type { Recommendation } from "./plans/recommend.ts";
+import type { Scm } from "./scm.ts";
+import type { Shortfall } from "./shortfall.ts";
+
+export type CounterfactualResult = Scm | Recommendation<ScmRow> | CounterfactualDistribution | Shortfall;
+
+export function meansOf({ numbers, categories }: Distributions): Record<string, number> {
+  const chances = Object.entries(categories).flatMap(([name, levels]) =>
+    Object.entries(levels).map(([level, chance]) => [`chance that ${name} is ${level}`, chance]),
+  );
+  return Object.fromEntries([...Object.entries(numbers).map(([name, { mean }]) => [name, mean]), ...chances]);
 }
 
-export function describeSemComparison({
-  chiSquare,
-  df,
-  pValue,
-  scalingFactor,
-  cfiChange,
-  rmseaChange,
-}: SemComparison): Description {
-  return {
-    title: "Comparison of two nested models",
-    content: [
-      paragraph(
-        `The restricted model fits ${pValue < 0.05 ? "" : "no "}worse than chance explains, at the 5% level.`,
-      ),
-      facts({
-        "Difference in chi-square": chiSquare,
-        "Degrees of freedom": df,
-        p: formatP(pValue),
-        "Scaling factor": scalingFactor,
-        "Change in CFI": cfiChange,
-        "Change in RMSEA": rmseaChange,
-      }),
-    ],
-  };
-}
+/** A shortfall's parts. The outcome's own part is its residual. */
+export const namedContributions = ({ outcome, contributions }: Shortfall) =>
+  contributions.map(({ variable, amount }) => ({
+    label: variable === outcome ? "unexplained" : variable,
+    value: amount,
+  }));
 
 function spellPredictor({
   intercept,
@@ -92,7 +50,7 @@ function spellPredictor({
   ].join(" ");
 }
 
-export function describeScm(scm: Scm): Description {
+export function describeScm(scm: Scm, page: Page<"graph">): Description {
   const numbers = Object.entries(scm.equations).map(
     ([name, equation]) =>
       `${equation.link ? "log-odds of " : ""}${name} = ${spellPredictor({ ...equation, intercept: withoutResidue(equation.intercept, lookUp(scm.variables, name)?.sd ?? 0) })}`,
@@ -109,13 +67,13 @@ export function describeScm(scm: Scm): Description {
         `It has ${counted(scm.graph.nodes.length, "variable")}.`,
         scm.rows === null ? "Its equations were supplied." : `It was fitted to ${counted(scm.rows, "row")}.`,
       ),
-      graphFigure(scm),
+      placeGraph(scm.graph, page),
       section("Equations", list([...numbers, ...categories])),
     ],
   };
 }
 
-export function describeRecommendation(result: Recommendation<ScmRow>): Description {
+export function describeRecommendation(result: Recommendation<ScmRow>, page: Page<"changes">): Description {
   const { outcome, goal, reason, before, after, changes, alternatives, upstream } = result;
   const spell = (plan: Pick<Recommendation, "changes">) =>
     listWords(
@@ -126,7 +84,7 @@ export function describeRecommendation(result: Recommendation<ScmRow>): Descript
     title: `How to reach ${formatNumber(goal, 6)} in ${outcome}`,
     content: [
       list([reason], result.feasible ? "findings" : "cautions"),
-      figure(() => plotCounterfactual(result)),
+      page.figure("changes"),
       table(Object.keys(after), [
         ["Variable", (name) => name],
         ["Actual", (name) => lookUp(before, name)],
@@ -154,13 +112,13 @@ export function describeRecommendation(result: Recommendation<ScmRow>): Descript
   };
 }
 
-export function describeDistribution(result: CounterfactualDistribution): Description {
+export function describeDistribution(result: CounterfactualDistribution, page: Page<"changes">): Description {
   const [before, after] = [meansOf(result.before), meansOf(result.after)];
   return {
     title: "What would have happened",
     content: [
       paragraph(`These are means over ${counted(result.draws, "draw")}.`),
-      figure(() => plotCounterfactual(result)),
+      page.figure("changes"),
       table(Object.keys(after), [
         ["Variable", (name) => name],
         ["Before", (name) => lookUp(before, name)],
@@ -172,18 +130,18 @@ export function describeDistribution(result: CounterfactualDistribution): Descri
   };
 }
 
-export function describeShortfall(result: Shortfall): Description {
-  const { outcome, observed, typical, contributions } = result;
+export function describeShortfall(result: Shortfall, page: Page<"contributions">): Description {
+  const { outcome, observed, typical } = result;
   return {
     title: `What accounts for one student's ${outcome}`,
     content: [
       paragraph(
         `It is ${formatNumber(observed)}, where ${formatNumber(withoutResidue(typical, observed))} is typical. The amounts below add up to the difference.`,
       ),
-      figure(() => plotShortfall(result)),
-      table(contributions, [
-        ["Cause", ({ variable }) => (variable === outcome ? "unexplained" : variable)],
-        ["Amount", ({ amount }) => amount],
+      page.figure("contributions"),
+      table(namedContributions(result), [
+        ["Cause", ({ label }) => label],
+        ["Amount", ({ value }) => value],
       ]),
     ],
   };

@@ -1,36 +1,28 @@
-// Additive factors, the search over skill models, and their relatives.
+// Additive factors, the search over skill models, and the Rasch model, in words.
 
-import { formatNumber, formatPercent } from "../core/number-format.ts";
-import { counted } from "../core/wording.ts";
-import type { SkillComparison } from "../methods/afm/compare.ts";
-import type { AfmValidation } from "../methods/afm/cross-validate.ts";
-import type { Lfa } from "../methods/afm/lfa/types.ts";
-import type { Rasch } from "../methods/afm/rasch.ts";
-import type { Afm, FitCriteria, StudentAbility } from "../methods/afm/types.ts";
-import type { LogisticTracing } from "../methods/tracing/fit.ts";
+import { formatNumber, formatPercent } from "../../core/number-format.ts";
+import { counted } from "../../core/wording.ts";
 import {
   type Audience,
   type Content,
   type Description,
   facts,
-  figure,
   formatScore,
   list,
   MOST_ENTRIES,
+  type Page,
   paragraph,
   section,
   table,
-} from "../view/document.ts";
-import { listVerdicts } from "./bkt.ts";
-import { plotLearningCurves, plotLfaSearch } from "./figures/learning.ts";
-import { describeScores } from "./predictions.ts";
+} from "../../view/document.ts";
+import { criteriaOf, describeScores, listVerdicts } from "../../view/sections.ts";
+import type { SkillComparison } from "./compare.ts";
+import type { AfmValidation } from "./cross-validate.ts";
+import type { Lfa } from "./lfa/types.ts";
+import type { Rasch } from "./rasch.ts";
+import type { Afm, StudentAbility } from "./types.ts";
 
-const criteriaOf = ({ logLikelihood, parameters, aic, bic }: FitCriteria) => ({
-  "Log-likelihood": formatScore(logLikelihood),
-  Parameters: parameters,
-  AIC: formatScore(aic),
-  BIC: formatScore(bic),
-});
+export type AfmResult = Afm | Lfa | SkillComparison | AfmValidation | Rasch;
 
 function describeAbilities(students: readonly StudentAbility[], { individuals }: Audience): Content {
   return (
@@ -51,10 +43,10 @@ function describeAbilities(students: readonly StudentAbility[], { individuals }:
   );
 }
 
-function describeSkills(model: Afm): Content {
+function describeSkills(model: Afm, page: Page<"curves">): Content {
   return [
     listVerdicts(model.skills),
-    figure(() => plotLearningCurves(model)),
+    page.figure("curves"),
     table(
       model.skills,
       [
@@ -73,7 +65,7 @@ function describeSkills(model: Afm): Content {
   ];
 }
 
-export function describeAfm(model: Afm, audience: Audience): Description {
+export function describeAfm(model: Afm, page: Page<"curves">): Description {
   return {
     title: "Additive factors model",
     content: [
@@ -81,14 +73,14 @@ export function describeAfm(model: Afm, audience: Audience): Description {
         `It was fitted to ${counted(model.rows, "answer")} by ${counted(model.students.length, "student")} on ${counted(model.skills.length, "skill")}.`,
         "A skill's intercept is its ease at first, and its slope the gain per opportunity, both in logits.",
       ),
-      describeSkills(model),
+      describeSkills(model, page),
       section("Fit", facts({ ...criteriaOf(model), "Mean absolute deviation": model.mad, RMSE: model.rmse })),
-      describeAbilities(model.students, audience),
+      describeAbilities(model.students, page),
     ],
   };
 }
 
-export function describeLfa(search: Lfa): Description {
+export function describeLfa(search: Lfa, page: Page<"search" | "curves">): Description {
   const { criterion, start, best, ranked, crossValidation, modelsScored } = search;
   const name = criterion.toUpperCase();
   const gain = `lowers ${name} by ${formatNumber(start[criterion] - best.model[criterion])}, from ${formatScore(start[criterion])} to ${formatScore(best.model[criterion])}`;
@@ -104,7 +96,7 @@ export function describeLfa(search: Lfa): Description {
         best.operations.map(({ description }) => description),
         "findings",
       ),
-      figure(() => plotLfaSearch(search)),
+      page.figure("search"),
       section(
         "Cross-validated RMSE",
         table(crossValidation, [
@@ -129,7 +121,7 @@ export function describeLfa(search: Lfa): Description {
           10,
         ),
       ),
-      section("Skills of the best model", describeSkills(best.model)),
+      section("Skills of the best model", describeSkills(best.model, page)),
     ],
   };
 }
@@ -158,11 +150,12 @@ export function describeSkillComparison({ models, criterion, rows }: SkillCompar
   };
 }
 
-export function describeAfmValidation(validation: AfmValidation): Description {
+export function describeAfmValidation(validation: AfmValidation, page: Page<"calibration">): Description {
   const folds = `${counted(validation.folds, "fold")}${validation.by === "given" ? "" : `, split by ${validation.by}`}`;
   return describeScores(
     "Cross-validation of the additive factors model",
     validation,
+    page,
     paragraph(`The scores pool the held-out answers of ${folds}.`),
   );
 }
@@ -192,47 +185,6 @@ export function describeRasch(model: Rasch, audience: Audience): Description {
         ),
       ),
       describeAbilities(model.students, audience),
-    ],
-  };
-}
-
-export function describeLogisticTracing({
-  preset,
-  rows,
-  items,
-  logLikelihood,
-  skills,
-  terms,
-}: LogisticTracing): Description {
-  return {
-    title: "Logistic knowledge tracing",
-    content: [
-      facts({
-        Preset: preset,
-        Answers: rows,
-        Items: items.length || null,
-        "Log-likelihood": formatScore(logLikelihood),
-      }),
-      section(
-        "Skills, in logits",
-        table(
-          skills,
-          [
-            ["Skill", ({ skill }) => skill],
-            ["Intercept", ({ intercept }) => intercept],
-            ["Earlier successes", ({ success }) => success],
-            ["Earlier failures", ({ failure }) => failure],
-          ],
-          MOST_ENTRIES,
-        ),
-      ),
-      section(
-        "Weights that all skills share",
-        table(terms, [
-          ["Term", ({ term }) => term],
-          ["Weight", ({ weight }) => weight],
-        ]),
-      ),
     ],
   };
 }

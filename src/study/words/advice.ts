@@ -1,10 +1,11 @@
 // A study's advice: in aggregate, and student by student only when asked.
-import { lookUp } from "../core/names.ts";
-import { formatNumber, formatPercent, formatSigned } from "../core/number-format.ts";
-import { counted, listWords } from "../core/wording.ts";
-import { quantile } from "../numeric/summary.ts";
-import type { Study, StudyPlan } from "../study/types.ts";
-import { type Audience, type Content, list, paragraph, table } from "../view/document.ts";
+
+import { lookUp } from "../../core/names.ts";
+import { formatNumber, formatPercent, formatSigned } from "../../core/number-format.ts";
+import { counted, listWords } from "../../core/wording.ts";
+import { quantile } from "../../numeric/summary.ts";
+import { type Audience, type Content, list, paragraph, table } from "../../view/document.ts";
+import type { Study, StudyPlan } from "../types.ts";
 
 /** The changes of fewer students than this would be those students' own values. */
 const FEWEST_TO_AVERAGE = 5;

@@ -1,12 +1,31 @@
-// A fit as text, laid out like lavaan's summary(fit, fit.measures = TRUE, standardized = TRUE, rsquare = TRUE).
+// Structural equation models in words. A fit's text is laid out like lavaan's
+// summary(fit, fit.measures = TRUE, standardized = TRUE, rsquare = TRUE).
+
+import { formatNumber } from "../../core/number-format.ts";
+import {
+  type Content,
+  type Description,
+  facts,
+  formatP,
+  list,
+  type Page,
+  paragraph,
+  section,
+  table,
+} from "../../view/document.ts";
+import { describeBootstrapPart, fitsDiagram } from "../../view/sections.ts";
+import type { SemComparison } from "./inference/compare.ts";
 import type {
+  SemBootstrapPart,
   SemEstimate,
   SemFit,
   SemGroup,
   SemOperator,
   SemParameter,
   SemTest,
-} from "../methods/sem/types.ts";
+} from "./types.ts";
+
+export type SemResult = SemFit | SemComparison | SemBootstrapPart;
 
 type Cells = readonly string[];
 
@@ -155,7 +174,7 @@ function parameterRows(parameters: readonly SemParameter[], r2: SemGroup["r2"]):
   return rows;
 }
 
-const section = (title: string, header: Cells, rows: readonly Cells[]): string[] =>
+const titledRows = (title: string, header: Cells, rows: readonly Cells[]): string[] =>
   rows.length > 0 ? ["", `${title}:`, ...align([header, ...rows])] : [];
 
 function groupLines(fit: SemFit, { label, r2 }: SemGroup, index: number): string[] {
@@ -183,7 +202,7 @@ function groupLines(fit: SemFit, { label, r2 }: SemGroup, index: number): string
   return [
     ...(label === null ? [] : ["", `Group ${index + 1} [${label}]:`]),
     ...titles.flatMap((title) =>
-      section(
+      titledRows(
         title,
         headings(fit),
         parameterRows(
@@ -192,12 +211,12 @@ function groupLines(fit: SemFit, { label, r2 }: SemGroup, index: number): string
         ),
       ),
     ),
-    ...section(
+    ...titledRows(
       "R-Square",
       ["", "Estimate"],
       Object.entries(r2).map(([name, share]) => [`    ${name}`, fixed(share) || "NA"]),
     ),
-    ...section("Effects", headings(fit), effects),
+    ...titledRows("Effects", headings(fit), effects),
   ];
 }
 
@@ -223,7 +242,7 @@ export function summarizeSem(fit: SemFit): string {
     "",
     ...align([...testRows(fit), ...likelihoodRows(fit)]),
     ...fit.groups.flatMap((group, index) => groupLines(fit, group, index)),
-    ...section(
+    ...titledRows(
       "Defined Parameters",
       headings(fit),
       parameterRows(
@@ -231,7 +250,98 @@ export function summarizeSem(fit: SemFit): string {
         {},
       ),
     ),
-    ...section("Largest Modification Indices", ["", "mi", "epc"], modificationRows(fit)),
+    ...titledRows("Largest Modification Indices", ["", "mi", "epc"], modificationRows(fit)),
     ...(fit.notes.length > 0 ? ["", "Notes:", ...fit.notes.map(({ message }) => `  - ${message}`)] : []),
   ].join("\n");
 }
+
+/** The customary limits: Hu and Bentler (1999) for a close fit, Browne and Cudeck (1993) for a fair RMSEA. */
+export function describeFit({ fit: plain }: SemFit): Content {
+  const { testable, chiSquare, df, pValue, cfi, rmsea } = plain.scaled ?? plain;
+  if (!testable)
+    return paragraph(
+      "The model has no degrees of freedom, so it would match any data and its fit cannot be tested.",
+    );
+  const verdict =
+    cfi >= 0.95 && rmsea <= 0.06
+      ? "The model reproduces the patterns in the data closely."
+      : cfi >= 0.9 && rmsea <= 0.08
+        ? "The model reproduces the patterns in the data fairly well, but not closely."
+        : "The model reproduces the patterns in the data poorly: links are probably missing, so read it with care.";
+  const rows = [
+    [
+      "Chi-square",
+      `${formatNumber(chiSquare)} on ${df} df, p ${formatP(pValue).replace(/^\d/, "= $&")}`,
+      (pValue ?? 1) < 0.05
+        ? "More misfit than chance explains; common with many students"
+        : "No more misfit than chance explains",
+    ],
+    ["CFI", cfi.toFixed(3), "0.95 or more is close; 0.90 is fair"],
+    ["RMSEA", rmsea.toFixed(3), "0.06 or less is close; 0.08 is fair"],
+  ];
+  return [
+    paragraph(verdict, "A good fit does not prove the arrows: other models can fit as well."),
+    table(
+      rows,
+      ["Measure", "Value", "Reading"].map((heading, column) => [heading, (row) => row[column]]),
+    ),
+  ];
+}
+
+/** Variances, means, covariances among observed predictors and paths fixed at zero are not drawn. */
+export function drawnParameters({ parameters, groups }: SemFit, group = groups[0].label): SemParameter[] {
+  return parameters.filter(
+    ({ op, lhs, rhs, exogenous, free, estimate, group: own }) =>
+      own === group &&
+      ["=~", "~", "~~"].includes(op) &&
+      lhs !== rhs &&
+      !exogenous &&
+      (free || estimate !== 0),
+  );
+}
+
+export function describeSem(fit: SemFit, page: Page<"paths">): Description {
+  const isDrawable = fitsDiagram(fit.observed.length + fit.latent.length, drawnParameters(fit).length);
+  return {
+    title: "Structural equation model",
+    summary: () => summarizeSem(fit),
+    content: [
+      list(
+        [fit.improper && "The solution is improper: see the notes before using these estimates."],
+        "cautions",
+      ),
+      isDrawable && fit.groups.map(({ label }) => page.figure("paths", { group: label ?? undefined })),
+      section("Fit", describeFit(fit)),
+      section("Estimates", { type: "verbatim", items: summarizeSem({ ...fit, notes: [] }).split("\n") }),
+    ],
+  };
+}
+
+export function describeSemComparison({
+  chiSquare,
+  df,
+  pValue,
+  scalingFactor,
+  cfiChange,
+  rmseaChange,
+}: SemComparison): Description {
+  return {
+    title: "Comparison of two nested models",
+    content: [
+      paragraph(
+        `The restricted model fits ${pValue < 0.05 ? "" : "no "}worse than chance explains, at the 5% level.`,
+      ),
+      facts({
+        "Difference in chi-square": chiSquare,
+        "Degrees of freedom": df,
+        p: formatP(pValue),
+        "Scaling factor": scalingFactor,
+        "Change in CFI": cfiChange,
+        "Change in RMSEA": rmseaChange,
+      }),
+    ],
+  };
+}
+
+export const describeSemPart = ({ first, draws }: SemBootstrapPart): Description =>
+  describeBootstrapPart(first, draws);

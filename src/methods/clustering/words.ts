@@ -1,30 +1,31 @@
-// Mixtures, autoencoders, clusters of items, and those beside the course's own map.
+// Mixtures, autoencoders, clusters of items, and those beside the course's own map, in words.
 
-import { formatNumber, formatPercent } from "../core/number-format.ts";
-import { counted, listWords } from "../core/wording.ts";
-import type { Autoencoder } from "../methods/clustering/autoencoder/types.ts";
-import type { Gmm, GmmPrediction } from "../methods/clustering/gmm/types.ts";
-import type { ItemClustering, ItemVectors } from "../methods/clustering/items/types.ts";
-import type { MapComparison } from "../methods/clustering/map/types.ts";
-import type { Silhouette } from "../methods/clustering/silhouette.ts";
-import { mean } from "../numeric/summary.ts";
+import { formatNumber, formatPercent } from "../../core/number-format.ts";
+import { counted, listWords } from "../../core/wording.ts";
+import { mean } from "../../numeric/summary.ts";
 import {
-  type Audience,
   type Content,
   type Description,
   facts,
-  figure,
   formatP,
-  formatScore,
   list,
   MOST_ENTRIES,
+  type Page,
   paragraph,
   section,
   table,
-} from "../view/document.ts";
-import { plotItemMap, plotLoss, plotMixture } from "./figures/clustering.ts";
+} from "../../view/document.ts";
+import { criteriaOf } from "../../view/sections.ts";
+import type { Autoencoder } from "./autoencoder/types.ts";
+import type { Gmm, GmmPrediction } from "./gmm/types.ts";
+import type { ItemClustering, ItemVectors } from "./items/types.ts";
+import type { MapComparison } from "./map/types.ts";
+import type { Silhouette } from "./silhouette.ts";
 
-export function describeGmm(model: Gmm): Description {
+export type ClusteringResult =
+  Gmm | GmmPrediction | Autoencoder | ItemVectors | ItemClustering | MapComparison | Silhouette;
+
+export function describeGmm(model: Gmm, page: Page<"mixture">): Description {
   const { components, weights, means, columns } = model;
   const spellMean = (component: number) =>
     listWords(
@@ -45,13 +46,8 @@ export function describeGmm(model: Gmm): Description {
           ["Mean", spellMean],
         ],
       ),
-      figure(() => plotMixture(model)),
-      facts({
-        "Log-likelihood": formatScore(model.logLikelihood),
-        Parameters: model.parameters,
-        AIC: formatScore(model.aic),
-        BIC: formatScore(model.bic),
-      }),
+      page.figure("mixture"),
+      facts(criteriaOf(model)),
     ],
   };
 }
@@ -73,7 +69,7 @@ export function describeGmmPrediction({ labels, memberships }: GmmPrediction): D
   };
 }
 
-export function describeAutoencoder(model: Autoencoder): Description {
+export function describeAutoencoder(model: Autoencoder, page: Page<"loss">): Description {
   const { losses, penalties, bestEpoch } = model;
   return {
     title: "Autoencoder",
@@ -89,7 +85,7 @@ export function describeAutoencoder(model: Autoencoder): Description {
         "Squared error, held out": model.validationLosses?.[bestEpoch],
         "Squared error of principal components": model.linearLoss,
       }),
-      figure(() => plotLoss(model)),
+      page.figure("loss"),
     ],
   };
 }
@@ -103,7 +99,7 @@ export function describeItemVectors({ items, students }: ItemVectors): Descripti
   };
 }
 
-export function describeItemClustering(result: ItemClustering): Description {
+export function describeItemClustering(result: ItemClustering, page: Page<"map" | "loss">): Description {
   const { items, clusters, groups, stability, trustworthy, skippedItems } = result;
   return {
     title: "Clusters of items",
@@ -114,7 +110,7 @@ export function describeItemClustering(result: ItemClustering): Description {
         `On average, an item stayed with its cluster in ${formatPercent(stability)} of resampled runs.`,
         skippedItems.length > 0 && `Not clustered: ${listWords(skippedItems)}.`,
       ),
-      figure(() => plotItemMap(result)),
+      page.figure("map"),
       table(groups, [
         ["Cluster", ({ cluster }) => cluster],
         ["Size", (group) => group.items.length],
@@ -122,16 +118,12 @@ export function describeItemClustering(result: ItemClustering): Description {
         ["Stability", (group) => formatPercent(group.stability)],
         ["Items", (group) => listWords(group.items, 30)],
       ]),
-      result.lossCurves.length > 0 &&
-        section(
-          "Training",
-          figure(() => plotLoss(result)),
-        ),
+      result.lossCurves.length > 0 && section("Training", page.figure("loss")),
     ],
   };
 }
 
-function describeMends({ misplaced, splits, merges }: MapComparison): Content {
+function describeCorrections({ misplaced, splits, merges }: MapComparison): Content {
   return [
     section(
       "Items that may be misplaced",
@@ -160,7 +152,7 @@ function describeMends({ misplaced, splits, merges }: MapComparison): Content {
   ];
 }
 
-export function describeMapComparison(result: MapComparison, { individuals }: Audience): Description {
+export function describeMapComparison(result: MapComparison, page: Page<"map">): Description {
   return {
     title: "Clusters against the course's map",
     content: [
@@ -174,8 +166,8 @@ export function describeMapComparison(result: MapComparison, { individuals }: Au
         ["Chance can reach", ({ chanceAri }) => chanceAri],
         ["p", ({ pValue }) => formatP(pValue)],
       ]),
-      figure(() => plotItemMap(result)),
-      describeMends(result),
+      page.figure("map"),
+      describeCorrections(result),
       section(
         "Clusters",
         table(result.clusters, [
@@ -189,7 +181,7 @@ export function describeMapComparison(result: MapComparison, { individuals }: Au
           ],
         ]),
       ),
-      individuals &&
+      page.individuals &&
         section(
           "Students",
           table(

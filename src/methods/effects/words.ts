@@ -1,27 +1,34 @@
-// Estimated effects and the checks on them.
+// Estimated effects and the checks on them, in words.
 
-import { formatInterval, formatNumber, formatPercent, formatSigned } from "../core/number-format.ts";
-import { counted, listWords } from "../core/wording.ts";
-import type { EffectChecks } from "../methods/effects/diagnostics/checks.ts";
-import type { Sensitivity } from "../methods/effects/diagnostics/sensitivity.ts";
-import type { EffectContrasts } from "../methods/effects/estimate.ts";
-import type { PossibleEffects } from "../methods/effects/possible-effects.ts";
-import type { Effect, EffectReplicates } from "../methods/effects/types.ts";
+import { formatInterval, formatNumber, formatPercent, formatSigned } from "../../core/number-format.ts";
+import { counted, listWords } from "../../core/wording.ts";
 import {
   type Column,
   type Content,
   type Description,
   facts,
-  figure,
   formatP,
   list,
+  namesOrNone,
+  type Page,
   paragraph,
   section,
+  spellOut,
   table,
-} from "../view/document.ts";
-import { contrastWords, plotEffects } from "./figures/effects.ts";
-import { spellOut } from "./figures/learning.ts";
-import { namesOrNone } from "./graphs.ts";
+} from "../../view/document.ts";
+import { describeBootstrapPart } from "../../view/sections.ts";
+import type { EffectChecks } from "./diagnostics/checks.ts";
+import type { Sensitivity } from "./diagnostics/sensitivity.ts";
+import type { EffectContrasts } from "./estimate.ts";
+import type { PossibleEffects } from "./possible-effects.ts";
+import type { Effect, EffectReplicates } from "./types.ts";
+
+export type EffectResult =
+  Effect | EffectContrasts | PossibleEffects | Sensitivity | EffectChecks | EffectReplicates;
+
+export function contrastWords({ treatment, from, to }: Effect): string {
+  return from === undefined ? `one more unit of ${treatment}` : `${treatment} at ${to} instead of ${from}`;
+}
 
 type Estimate = Pick<Effect, "estimate" | "interval" | "pValue">;
 
@@ -81,13 +88,13 @@ function describeDiagnostics({ overlap, balance = [], instrument }: Effect): Con
   ];
 }
 
-export function describeEffect(effect: Effect): Description {
+export function describeEffect(effect: Effect, page: Page<"effects">): Description {
   return {
     title: `Effect of ${effect.treatment} on ${effect.outcome}`,
     content: [
       list([stateEffect(effect)], "findings"),
       paragraph(`It is adjusted for ${namesOrNone(effect.adjustedFor)}.`, stateAssumption(effect)),
-      figure(() => plotEffects(effect)),
+      page.figure("effects"),
       facts({
         Method: spellOut(effect.method),
         Unadjusted: effect.unadjusted,
@@ -113,7 +120,7 @@ export function describeEffect(effect: Effect): Description {
   };
 }
 
-export function describeContrasts(result: EffectContrasts): Description {
+export function describeContrasts(result: EffectContrasts, page: Page<"effects">): Description {
   const [first] = result.contrasts;
   return {
     title: `Effects of ${first.treatment} on ${first.outcome}`,
@@ -123,7 +130,7 @@ export function describeContrasts(result: EffectContrasts): Description {
         "The intervals are not corrected for their number.",
         stateAssumption(first),
       ),
-      figure(() => plotEffects(result)),
+      page.figure("effects"),
       table(result.contrasts, [
         ["Level", ({ to }) => to],
         ...ESTIMATE_COLUMNS,
@@ -133,7 +140,7 @@ export function describeContrasts(result: EffectContrasts): Description {
   };
 }
 
-export function describePossibleEffects(result: PossibleEffects): Description {
+export function describePossibleEffects(result: PossibleEffects, page: Page<"effects">): Description {
   const { treatment, outcome, range, interval, effects } = result;
   return {
     title: `Possible effects of ${treatment} on ${outcome}`,
@@ -142,13 +149,13 @@ export function describePossibleEffects(result: PossibleEffects): Description {
         `The graph allows ${counted(effects.length, "set")} of causes of ${treatment}, with estimates from ${formatInterval(range)}.`,
         `Whichever is true, the 95% interval lies within ${formatInterval(interval)}.`,
       ),
-      figure(() => plotEffects(result)),
+      page.figure("effects"),
       table(effects, [["If caused by", ({ parents }) => namesOrNone(parents)], ...ESTIMATE_COLUMNS]),
     ],
   };
 }
 
-export function describeSensitivity(result: Sensitivity): Description {
+export function describeSensitivity(result: Sensitivity, page: Page<"effects">): Description {
   const { treatment, outcome, estimate, robustnessValue, robustnessValueAlpha, bounds } = result;
   return {
     title: `How a hidden cause could change the effect of ${treatment} on ${outcome}`,
@@ -159,7 +166,7 @@ export function describeSensitivity(result: Sensitivity): Description {
           ? `To make it insignificant, ${formatPercent(robustnessValueAlpha)} would do.`
           : "It is insignificant even without one.",
       ),
-      bounds.length > 0 && figure(() => plotEffects(result)),
+      bounds.length > 0 && page.figure("effects"),
       table(bounds, [
         ["As strong as", ({ multiple, benchmark }) => `${multiple} × ${benchmark}`],
         ["R² of treatment", ({ r2Treatment }) => r2Treatment],
@@ -171,7 +178,7 @@ export function describeSensitivity(result: Sensitivity): Description {
   };
 }
 
-export function describeChecks(result: EffectChecks): Description {
+export function describeChecks(result: EffectChecks, page: Page<"effects">): Description {
   const { effect, placebo, subset, placeboOutcomes, passed } = result;
   const checks = [
     { name: "Shuffled treatment", estimate: placebo.mean, ...placebo },
@@ -185,7 +192,7 @@ export function describeChecks(result: EffectChecks): Description {
         ? paragraph("Every check passed. That does not rule out a hidden common cause.")
         : list(["A check failed, so do not rely on this estimate."], "cautions"),
       paragraph(stateEffect(effect)),
-      figure(() => plotEffects(result)),
+      page.figure("effects"),
       table(checks, [
         ["Check", ({ name }) => name],
         ["Estimate", ({ estimate }) => estimate],
@@ -196,23 +203,5 @@ export function describeChecks(result: EffectChecks): Description {
   };
 }
 
-function describePart(first: number, draws: readonly unknown[]): Description {
-  const failed = draws.filter((draw) => draw === null).length;
-  return {
-    title: "Part of a bootstrap",
-    content: paragraph(
-      `It holds ${counted(draws.length, "replicate")} from number ${first} on, of which ${failed} failed. Combine it with the other parts to get intervals.`,
-    ),
-  };
-}
-
 export const describeReplicates = ({ first, estimates }: EffectReplicates): Description =>
-  describePart(first, estimates);
-
-export const describeSemPart = ({
-  first,
-  draws,
-}: {
-  first: number;
-  draws: readonly unknown[];
-}): Description => describePart(first, draws);
+  describeBootstrapPart(first, estimates);

@@ -1,16 +1,73 @@
-// A study's effects as sentences.
+// The effects that a study finds, in sentences and in steps that a reader can picture.
 
-import { formatNumber, formatSigned } from "../core/number-format.ts";
-import { listWords } from "../core/wording.ts";
-import type { Study, StudyEffect } from "../study/types.ts";
-import { type Content, join, list, paragraph } from "../view/document.ts";
-import { outcomeWords, rankEffects, stepOf } from "./figures/study-units.ts";
+import { formatInterval, formatNumber, formatSigned, roundStep } from "../../core/number-format.ts";
+import { counted, listWords } from "../../core/wording.ts";
+import { ESTIMATE_COLUMNS } from "../../methods/effects/words.ts";
+import {
+  type Content,
+  type Description,
+  join,
+  list,
+  type Page,
+  paragraph,
+  section,
+  table,
+} from "../../view/document.ts";
+import { fitsDiagram } from "../../view/sections.ts";
+import type { Study, StudyEffect } from "../types.ts";
+import type { WeeklyEffect, WeeklyStudy } from "../weeks.ts";
 
 /** A raw correlation is mentioned only if it lies this many standard errors from zero. */
 const CLEAR_Z = 3;
 
-export function signedRange([low, high]: readonly [number, number], factor: number): string {
-  return `${formatSigned(low * factor)} to ${formatSigned(high * factor)}`;
+interface EffectStep {
+  /** Turns an effect per unit into the outcome's change per step; for a pass/fail outcome, in percentage points. */
+  readonly factor: number;
+  /** Such as "+10 percentage points" or "yes instead of no". */
+  readonly text: string;
+}
+
+function sizeOfStep({ variables, model }: Study, { variable, sd }: StudyEffect): number | "share" {
+  const formula = variables.find(({ name }) => name === variable)?.formula ?? "";
+  const column = model.features.find(({ coding }) => coding.name === variable)?.columns[0];
+  const isWithinOne = !column || (column.range[0] >= 0 && column.range[1] <= 1);
+  if (formula.startsWith("share(") && isWithinOne) return "share";
+  // Only a variable of zeros and ones has a variance as large as mean × (1 - mean).
+  const isFlag = column && isWithinOne && column.sd ** 2 > 0.98 * column.mean * (1 - column.mean);
+  const isCount = /^(count|distinct|sessions|streak)\([^/]*\)$/.test(formula);
+  const isWhole = isCount || (column?.range.every(Number.isInteger) && !isWithinOne);
+  return isFlag || !(sd > 0) ? 1 : Math.max(isWhole ? 1 : 0, roundStep(sd));
+}
+
+/** A round step near one standard deviation: a difference that is common between two students. */
+export function stepOf(study: Study, effect: StudyEffect): EffectStep {
+  const scale = study.passFail ? 100 : 1;
+  if (effect.level !== null) return { factor: scale, text: `${effect.level} instead of ${effect.baseline}` };
+  const size = sizeOfStep(study, effect);
+  if (size === "share") return { factor: scale / 10, text: "+10 percentage points" };
+  return { factor: scale * size, text: `+${formatNumber(size)}` };
+}
+
+export const scaleInterval = ([low, high]: readonly [number, number], factor: number): [number, number] => [
+  low * factor,
+  high * factor,
+];
+
+export const outcomeWords = ({ outcome, passFail }: { outcome: string; passFail: boolean }): string =>
+  passFail ? "the chance of passing" : outcome;
+
+/** Supported effects first, and the larger before the smaller. */
+export function rankEffects({ effects }: Study): StudyEffect[] {
+  return effects.toSorted(
+    (a, b) =>
+      Number(b.supported) - Number(a.supported) || Math.abs(b.standardized) - Math.abs(a.standardized),
+  );
+}
+
+export function signedRange(interval: readonly [number, number], factor: number): string {
+  return scaleInterval(interval, factor)
+    .map((end) => formatSigned(end))
+    .join(" to ");
 }
 
 const effectName = ({ variable, level }: StudyEffect): string =>
@@ -113,4 +170,52 @@ export function describeFindings(study: Study): Content {
       effects.filter(({ supported }) => !supported),
     ),
   ];
+}
+
+export const weeklyWords = ({ from, to, lag }: WeeklyEffect): string =>
+  `${from} on ${to}, ${lag === 0 ? "in the same week" : `${counted(lag, "week")} later`}`;
+
+export function describeWeeks(study: WeeklyStudy, page: Page<"graph" | "effects">): Description {
+  const { students, rows, effects, feedback, tiers, edges } = study;
+  const findings = effects
+    .filter(({ supported }) => supported)
+    .map(
+      (effect) =>
+        `There appears to be an effect of ${weeklyWords(effect)}: ${formatSigned(effect.estimate)} per unit (95% interval ${formatInterval(effect.interval, 2)}).`,
+    );
+  return {
+    title: "What drives what, week by week",
+    content: [
+      paragraph(
+        `This study follows ${counted(students, "student")} over ${counted(rows, "student week")}, and compares each student with their own other weeks.`,
+      ),
+      section(
+        "Findings",
+        list(
+          findings.length > 0
+            ? findings
+            : ["The data do not show clearly that any variable changes another."],
+          "findings",
+        ),
+        list(feedback.map(([a, b]) => `${a} and ${b} each affect the other.`)),
+      ),
+      section(
+        "Effects",
+        page.figure("effects"),
+        table(
+          effects.toSorted((a, b) => a.pValue - b.pValue),
+          [["Effect of", weeklyWords], ...ESTIMATE_COLUMNS, ["Supported", ({ supported }) => supported]],
+          200,
+        ),
+      ),
+      fitsDiagram(tiers.flat().length, edges.length) && page.figure("graph"),
+      section(
+        "What was assumed",
+        list([
+          "The data cannot rule out a hidden common cause that changes from week to week, such as illness or workload.",
+          '"Not supported" is not "no effect".',
+        ]),
+      ),
+    ],
+  };
 }

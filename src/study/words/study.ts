@@ -1,26 +1,30 @@
 // The report of a study, for a course designer who is no statistician.
 
-import { formatNumber, formatPercent, formatSigned } from "../core/number-format.ts";
-import { counted, listWords } from "../core/wording.ts";
-import type { SemFit } from "../methods/sem/types.ts";
-import type { Study, StudyEffect, StudyRole } from "../study/types.ts";
+import { formatPercent, formatSigned } from "../../core/number-format.ts";
+import { counted, listWords } from "../../core/wording.ts";
+import { describeFit } from "../../methods/sem/words.ts";
 import {
-  type Audience,
   type Content,
   type Description,
-  figure,
-  formatP,
   formatValue,
   list,
+  type Page,
   paragraph,
   section,
   table,
   wordNotes,
-} from "../view/document.ts";
-import { drawStudyEffects, drawStudyGraph } from "./figures/study-figures.ts";
-import { outcomeWords, rankEffects, stepOf } from "./figures/study-units.ts";
-import { describeAdvice } from "./study-advice.ts";
-import { describeFindings, signedRange } from "./study-findings.ts";
+} from "../../view/document.ts";
+import type { StudyForecast } from "../apply.ts";
+import type { CutoffComparison } from "../cutoffs.ts";
+import type { StudyEvaluation } from "../evaluation-result.ts";
+import type { StudyModel } from "../model.ts";
+import type { Study, StudyEffect, StudyRole } from "../types.ts";
+import type { WeeklyStudy } from "../weeks.ts";
+import { describeAdvice } from "./advice.ts";
+import { describeFindings, outcomeWords, rankEffects, signedRange, stepOf } from "./findings.ts";
+
+export type StudyResult =
+  Study | WeeklyStudy | StudyModel | StudyForecast | StudyEvaluation | CutoffComparison;
 
 /** Notes that can change how the findings should be read. */
 const CAUTIONS = [
@@ -50,7 +54,7 @@ function introduce(study: Study): Content {
   );
 }
 
-function describeEffects(study: Study): Content {
+function describeEffects(study: Study, page: Page<"effects">): Content {
   const factorOf = (effect: StudyEffect) => stepOf(study, effect).factor;
   if (study.effects.length === 0) return false;
   return [
@@ -58,7 +62,7 @@ function describeEffects(study: Study): Content {
       `Each effect is the change in ${outcomeWords(study)}${study.passFail ? ", in percentage points," : ""} for the step shown.`,
       "It compares students who are otherwise alike; the unadjusted slope compares all students, and so mixes the effect with everything else that differs between them.",
     ),
-    figure(() => drawStudyEffects(study)),
+    page.figure("effects"),
     table(
       rankEffects(study),
       [
@@ -79,9 +83,12 @@ function describeEffects(study: Study): Content {
   ];
 }
 
-function describeGraph(study: Study): Content {
-  const { edges, outcome } = study;
-  const linked = edges.flatMap(({ from, to }) => (to === outcome ? [from] : from === outcome ? [to] : []));
+export const linkedToOutcome = ({ edges, outcome }: Study): string[] =>
+  edges.flatMap(({ from, to }) => (to === outcome ? [from] : from === outcome ? [to] : []));
+
+function describeGraph(study: Study, page: Page<"graph">): Content {
+  const { edges } = study;
+  const linked = linkedToOutcome(study);
   const unsettled = edges.filter(({ settled }) => !settled).length;
   return [
     paragraph(
@@ -91,40 +98,7 @@ function describeGraph(study: Study): Content {
         : "Nothing is linked directly to the outcome.",
       "The search can miss a weak link, so every behavior has an estimate, linked or not.",
     ),
-    figure(() => drawStudyGraph(study)),
-  ];
-}
-
-/** The customary limits: Hu and Bentler (1999) for a close fit, Browne and Cudeck (1993) for a fair RMSEA. */
-export function describeFit({ fit: plain }: SemFit): Content {
-  const { testable, chiSquare, df, pValue, cfi, rmsea } = plain.scaled ?? plain;
-  if (!testable)
-    return paragraph(
-      "The model has no degrees of freedom, so it would match any data and its fit cannot be tested.",
-    );
-  const reading =
-    cfi >= 0.95 && rmsea <= 0.06
-      ? "The model reproduces the patterns in the data closely."
-      : cfi >= 0.9 && rmsea <= 0.08
-        ? "The model reproduces the patterns in the data fairly well, but not closely."
-        : "The model reproduces the patterns in the data poorly: links are probably missing, so read it with care.";
-  const rows = [
-    [
-      "Chi-square",
-      `${formatNumber(chiSquare)} on ${df} df, p ${formatP(pValue).replace(/^\d/, "= $&")}`,
-      (pValue ?? 1) < 0.05
-        ? "More misfit than chance explains; common with many students"
-        : "No more misfit than chance explains",
-    ],
-    ["CFI", cfi.toFixed(3), "0.95 or more is close; 0.90 is fair"],
-    ["RMSEA", rmsea.toFixed(3), "0.06 or less is close; 0.08 is fair"],
-  ];
-  return [
-    paragraph(reading, "A good fit does not prove the arrows: other models can fit as well."),
-    table(
-      rows,
-      ["Measure", "Value", "Reading"].map((heading, column) => [heading, (row) => row[column]]),
-    ),
+    page.figure("graph"),
   ];
 }
 
@@ -151,26 +125,27 @@ function describeAssumptions(study: Study): Content {
   ]);
 }
 
-export function describeStudy(study: Study, audience: Audience): Description {
+export function describeStudy(study: Study, page: Page<"graph" | "effects">): Description {
   const cautions = study.notes.filter(({ code }) => CAUTIONS.includes(code));
   const constructed = study.variables.filter(({ formula }) => formula !== null);
   return {
+    hasNotes: true,
     title: `What drives ${outcomeWords(study)}`,
     content: [
       introduce(study),
-      section("Read this first", list(wordNotes(cautions, audience), "cautions")),
+      section("Read this first", list(wordNotes(cautions, page), "cautions")),
       section("Findings", describeFindings(study)),
-      section("Effects", describeEffects(study)),
-      section("How the variables are linked", describeGraph(study)),
+      section("Effects", describeEffects(study, page)),
+      section("How the variables are linked", describeGraph(study, page)),
       section("How well the graph fits", describeFit(study.fit)),
-      section("Advice", describeAdvice(study, audience)),
+      section("Advice", describeAdvice(study, page)),
       section(
         "What was assumed or left out",
         describeAssumptions(study),
         list(
           wordNotes(
             study.notes.filter((note) => !cautions.includes(note)),
-            audience,
+            page,
           ),
         ),
       ),

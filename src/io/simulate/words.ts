@@ -1,28 +1,36 @@
-// Simulated data beside its truth.
+// Simulated data beside its truth, in words.
 
-import { createTable } from "../data/table/table.ts";
-import type { SimulatedAfm } from "../io/simulate/afm.ts";
-import type { SimulatedCourse } from "../io/simulate/course.ts";
-import type { SimulatedItems } from "../io/simulate/items.ts";
-import type { RandomData } from "../io/simulate/random-data.ts";
-import type { SimulatedTutor } from "../io/simulate/tutor.ts";
-import { type Audience, type Description, MOST_ENTRIES, section, table } from "../view/document.ts";
-import { RATE_COLUMNS } from "./bkt.ts";
-import { outline } from "./data.ts";
-import { describeEdges } from "./graphs.ts";
+import { createTable } from "../../data/table/table.ts";
+import { RATE_COLUMNS } from "../../methods/bkt/words.ts";
+import {
+  type Audience,
+  type Description,
+  MOST_ENTRIES,
+  type Page,
+  section,
+  table,
+} from "../../view/document.ts";
+import { describeEdges, outline } from "../../view/sections.ts";
+import type { SimulatedAfm } from "./afm.ts";
+import type { SimulatedCourse } from "./course.ts";
+import type { SimulatedItems } from "./items.ts";
+import type { RandomData } from "./random-data.ts";
+import type { SimulatedTutor } from "./tutor.ts";
+
+export type SimulationResult = SimulatedCourse | SimulatedTutor | SimulatedAfm | SimulatedItems | RandomData;
 
 export function describeCourse(
   { students, events, truth }: SimulatedCourse,
-  audience: Audience,
+  page: Page<"graph">,
 ): Description {
   return {
     title: "Simulated course",
     content: [
-      section("Students", outline(students, audience)),
-      section("Events", outline(events, audience)),
+      section("Students", outline(students, page)),
+      section("Events", outline(events, page)),
       section(
         "The truth",
-        describeEdges(truth),
+        describeEdges(truth.graph, page),
         table(Object.entries(truth.effects), [
           ["Behavior", ([name]) => name],
           ["Effect per unit", ([, effect]) => effect],

@@ -1,15 +1,22 @@
-// A study's graph and its effects.
+// A study's graph, its effects and its forecasts.
 
-import { formatPercent } from "../../core/number-format.ts";
-import { counted, listWords } from "../../core/wording.ts";
-import type { Study, StudyEdge, StudyRole } from "../../study/types.ts";
-import type { WeeklyStudy } from "../../study/weeks.ts";
-import { type DiagramEdge, drawDiagram, edgeLegend } from "../../view/charts/diagram.ts";
-import type { Figure } from "../../view/charts/figure.ts";
-import { INK, MUTED, TINT, WARM_TINT } from "../../view/charts/labels.ts";
-import { drawRowChart } from "../../view/charts/row-chart.ts";
-import { element } from "../../view/markup.ts";
-import { outcomeWords, rankEffects, scaleInterval, stepOf } from "./study-units.ts";
+import { formatNumber, formatPercent } from "../core/number-format.ts";
+import { counted, listWords } from "../core/wording.ts";
+import { rowOf } from "../methods/effects/figures.ts";
+import { type DiagramEdge, drawDiagram, edgeLegend } from "../view/charts/diagram.ts";
+import { createScale, type Figure, swatchLegend } from "../view/charts/figure.ts";
+import { FIRM } from "../view/charts/graph.ts";
+import { INK, MUTED, TINT, WARM_TINT } from "../view/charts/labels.ts";
+import { drawCalibration } from "../view/charts/predictions.ts";
+import { drawRowChart } from "../view/charts/row-chart.ts";
+import { withKind } from "../view/input.ts";
+import type { StudyForecast } from "./apply.ts";
+import type { CutoffComparison } from "./cutoffs.ts";
+import type { StudyEvaluation } from "./evaluation-result.ts";
+import type { Study, StudyEdge, StudyRole } from "./types.ts";
+import type { WeeklyStudy } from "./weeks.ts";
+import { outcomeWords, rankEffects, scaleInterval, stepOf, weeklyWords } from "./words/findings.ts";
+import { linkedToOutcome } from "./words/study.ts";
 
 const ROLE_NAMES: Readonly<Record<StudyRole, string>> = {
   background: "Background",
@@ -21,19 +28,16 @@ const ROLE_NAMES: Readonly<Record<StudyRole, string>> = {
 };
 const MOST_SHOWN_WHOLE = 12;
 const MOST_SHOWN = 24;
-/** An edge that fewer of the resamples give again is dashed. */
-export const FIRM = 0.8;
 
 function chooseNodes(study: Study): Set<string> {
-  const { variables, edges, outcome } = study;
+  const { variables, outcome } = study;
   if (variables.length <= MOST_SHOWN_WHOLE) return new Set(variables.map(({ name }) => name));
-  const neighbors = edges.flatMap(({ from, to }) => (to === outcome ? [from] : from === outcome ? [to] : []));
   const effects = rankEffects(study);
   const supported = effects.filter(({ supported }) => supported);
   const wanted = new Set([
     outcome,
     ...supported.map(({ variable }) => variable),
-    ...neighbors,
+    ...linkedToOutcome(study),
     ...effects.map(({ variable }) => variable),
   ]);
   return new Set([...wanted].slice(0, MOST_SHOWN));
@@ -53,14 +57,12 @@ function styleEdge({ from, to, type, stability, settled }: StudyEdge, outcome?: 
 }
 
 function legendOf(edges: readonly DiagramEdge[], hasSupported: boolean) {
-  const swatch = ({ x, y }: { x: number; y: number }) =>
-    element("rect", { x: x - 11, y: y - 7, width: 22, height: 14, rx: 3, fill: TINT, stroke: MUTED });
   return [
     edges.some(({ type }) => type === "-->") && edgeLegend("likely cause", { type: "-->" }),
     edges.some(({ type }) => type === "---") && edgeLegend("direction unsettled", { type: "---" }),
     edges.some(({ dashed }) => dashed) &&
       edgeLegend(`found in under ${formatPercent(FIRM)} of resamples`, { type: "---", dashed: true }),
-    hasSupported && { text: "supported effect", sample: swatch },
+    hasSupported && swatchLegend("supported effect", 14, { rx: 3, fill: TINT, stroke: MUTED }),
   ].filter((entry) => entry !== false);
 }
 
@@ -138,5 +140,66 @@ export function drawWeeklyGraph({ tiers, edges: found }: WeeklyStudy): Figure {
       tier === tiers.length - 1 ? "This week" : `${counted(tiers.length - 1 - tier, "week")} before`,
     ),
     legend: legendOf(edges, false),
+  });
+}
+
+export function drawWeeklyEffects({ effects }: WeeklyStudy): Figure {
+  return drawRowChart({
+    title: "Effects within a student, with 95% intervals",
+    axis: { title: "Change per unit of the cause" },
+    rows: effects
+      .toSorted((a, b) => Number(b.supported) - Number(a.supported))
+      .map((effect) => ({ ...rowOf(weeklyWords(effect), effect), weak: !effect.supported })),
+    names: { value: "supported", weak: "not supported" },
+    reference: 0,
+  });
+}
+
+export const drawRiskCalibration = ({ overall }: StudyEvaluation): Figure =>
+  drawCalibration(overall, { x: "Forecast risk", y: "Missed the goal" });
+
+/** Draws how well forecasts do on each decision day: the AUC or, without a goal, R². */
+export function plotCutoffs(comparison: CutoffComparison): Figure {
+  return withKind("plotCutoffs", comparison, ["cutoffComparison"], "the result of compareCutoffs", () => {
+    const hasAuc = comparison.cutoffs.some(({ evaluation }) => evaluation.overall.auc);
+    const rows = comparison.cutoffs.flatMap(({ day, evaluation: { overall } }) => {
+      const measure = hasAuc ? overall.auc : overall.r2;
+      return measure
+        ? [{ label: `day ${formatNumber(day)}`, value: measure.estimate, interval: measure.interval }]
+        : [];
+    });
+    return drawRowChart({
+      title: "How early forecasts work, with 95% intervals",
+      axis: { title: hasAuc ? "AUC (0.5 is chance, 1 is perfect)" : "R² (0 is chance, 1 is perfect)" },
+      rows,
+      names: { value: "cross-validated" },
+      reference: hasAuc ? 0.5 : 0,
+    });
+  });
+}
+
+/** Draws how many students fall in each band of risk or, without a goal, of the predicted outcome. It names nobody. */
+export function plotForecast(forecast: StudyForecast): Figure {
+  return withKind("plotForecast", forecast, ["studyForecast"], "the result of applyStudy", () => {
+    const isRisk = forecast.goal !== null;
+    const values = forecast.students.map(({ risk, predicted }) => risk ?? predicted);
+    const { ticks, share } = createScale(values, { title: "", percent: isRisk || forecast.passFail }, 7);
+    const bandOf = (value: number) =>
+      Math.min(ticks.length - 2, Math.floor(share(value) * (ticks.length - 1)));
+    const rows = ticks.slice(1).map(({ label }, band) => ({
+      label: `${ticks[band].label.lines[0]} to ${label.lines[0]}`,
+      value: values.filter((value) => bandOf(value) === band).length,
+    }));
+    const title = isRisk
+      ? "Students by risk of missing the goal"
+      : `Students by forecast of ${outcomeWords(forecast)}`;
+    return drawRowChart({
+      title,
+      axis: { title: "Students", whole: true },
+      rows,
+      names: { value: "students" },
+      bars: true,
+      reference: 0,
+    });
   });
 }

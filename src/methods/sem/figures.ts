@@ -1,11 +1,14 @@
+// The path diagram of a fitted model.
+
 import { indexOfName } from "../../core/names.ts";
 import { formatNumber } from "../../core/number-format.ts";
-import { checkFlag, checkOptions, checkText } from "../../core/options.ts";
-import type { SemFit, SemParameter } from "../../methods/sem/types.ts";
+import { aFlag, aText, optional, parseOptions } from "../../core/schema.ts";
 import { type DiagramEdge, drawDiagram, edgeLegend } from "../../view/charts/diagram.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { INK, MUTED, TINT } from "../../view/charts/labels.ts";
 import { withKind } from "../../view/input.ts";
+import type { SemFit, SemParameter } from "./types.ts";
+import { drawnParameters } from "./words.ts";
 
 export interface PlotPathDiagramOptions {
   /** Whether to write standardized estimates, not those in the variables' units. Default true. */
@@ -15,18 +18,6 @@ export interface PlotPathDiagramOptions {
 }
 
 const LEVEL = 0.05;
-
-/** Variances, means, covariances among observed predictors and paths fixed at zero are not drawn. */
-export function drawnParameters({ parameters, groups }: SemFit, group = groups[0].label): SemParameter[] {
-  return parameters.filter(
-    ({ op, lhs, rhs, exogenous, free, estimate, group: own }) =>
-      own === group &&
-      ["=~", "~", "~~"].includes(op) &&
-      lhs !== rhs &&
-      !exogenous &&
-      (free || estimate !== 0),
-  );
-}
 
 function edgeOf(parameter: SemParameter, isStandardized: boolean): DiagramEdge {
   const { op, lhs, rhs, estimate, standardized, pValue } = parameter;
@@ -43,15 +34,14 @@ function edgeOf(parameter: SemParameter, isStandardized: boolean): DiagramEdge {
 
 /** Draws a fitted structural equation model, with latent variables as ellipses and the estimates on the paths. */
 export function plotPathDiagram(fit: SemFit, options: PlotPathDiagramOptions = {}): Figure {
-  checkOptions("plotPathDiagram", options, ["standardized", "group"]);
-  const isStandardized = checkFlag("standardized", options.standardized ?? true);
+  const { standardized, group: wanted } = parseOptions("plotPathDiagram", options, {
+    standardized: optional(aFlag(), true),
+    group: optional(aText()),
+  });
   return withKind("plotPathDiagram", fit, ["semFit"], "the result of fitSem", () => {
     const labels = fit.groups.flatMap(({ label }) => label ?? []);
-    const group =
-      labels[
-        options.group === undefined ? 0 : indexOfName(checkText("group", options.group), labels, "group")
-      ];
-    const edges = drawnParameters(fit, group).map((parameter) => edgeOf(parameter, isStandardized));
+    const group = labels[wanted === undefined ? 0 : indexOfName(wanted, labels, "group")];
+    const edges = drawnParameters(fit, group).map((parameter) => edgeOf(parameter, standardized));
     const names = new Set([...fit.latent, ...fit.observed, ...edges.flatMap(({ from, to }) => [from, to])]);
     return drawDiagram({
       title: "Path diagram",
@@ -64,7 +54,7 @@ export function plotPathDiagram(fit: SemFit, options: PlotPathDiagramOptions = {
         edges.some(({ dashed }) => dashed) &&
           edgeLegend(`p of ${LEVEL} or more`, { type: "-->", dashed: true }),
       ].filter((entry) => entry !== false),
-      footnote: `${isStandardized ? "Standardized" : "Unstandardized"} estimates${group === undefined ? "" : ` for group ${group}`}. Variances are not drawn.`,
+      footnote: `${standardized ? "Standardized" : "Unstandardized"} estimates${group === undefined ? "" : ` for group ${group}`}. Variances are not drawn.`,
     });
   });
 }

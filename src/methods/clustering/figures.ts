@@ -3,18 +3,17 @@
 import { CausalError } from "../../core/error.ts";
 import { indexOfName, lookUp } from "../../core/names.ts";
 import { formatNumber } from "../../core/number-format.ts";
-import { checkOptions, checkText } from "../../core/options.ts";
+import { aText, checkValue, optional, optionsWith, parseOptions } from "../../core/schema.ts";
 import { counted, listWords } from "../../core/wording.ts";
-import type { Autoencoder } from "../../methods/clustering/autoencoder/types.ts";
-import type { Gmm } from "../../methods/clustering/gmm/types.ts";
-import type { ItemClustering } from "../../methods/clustering/items/types.ts";
-import type { MapComparison } from "../../methods/clustering/map/types.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { COLORS, MUTED } from "../../view/charts/labels.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
-import type { NamedPoint, Panel, Series } from "../../view/charts/xy-chart.ts";
-import { drawXyChart } from "../../view/charts/xy-chart.ts";
+import { drawXyChart, type NamedPoint, type Panel, type Series } from "../../view/charts/xy-chart.ts";
 import { withKind } from "../../view/input.ts";
+import type { Autoencoder } from "./autoencoder/types.ts";
+import type { Gmm } from "./gmm/types.ts";
+import type { ItemClustering } from "./items/types.ts";
+import type { MapComparison } from "./map/types.ts";
 
 export interface PlotItemMapOptions {
   /** For a comparison with a course map, the level of the second panel. Default: the one that agrees best. */
@@ -53,7 +52,7 @@ function mapPanel<Item extends { item: string; x: number; y: number }>(
 
 function levelPanel({ items, levels }: MapComparison, wanted: string | undefined): Panel {
   const names = levels.toSorted((a, b) => b.ari - a.ari).map(({ level }) => level);
-  const level = names[wanted === undefined ? 0 : indexOfName(checkText("level", wanted), names, "level")];
+  const level = names[wanted === undefined ? 0 : indexOfName(wanted, names, "level")];
   return mapPanel(`By ${level}`, items, ({ labels }) => lookUp(labels, level) ?? "not in the map");
 }
 
@@ -68,10 +67,11 @@ export function plotItemMap(
     ["itemClustering", "mapComparison"],
     "the result of clusterItems or compareWithMap",
     () => {
-      checkOptions("plotItemMap", options, result.kind === "mapComparison" ? ["level"] : []);
+      if (result.kind === "itemClustering") checkValue("plotItemMap", options, optionsWith({}));
+      const { level } = parseOptions("plotItemMap", options, { level: optional(aText()) });
       const items = [...result.items].sort((a, b) => a.cluster - b.cluster);
       const panels = [mapPanel("By cluster", items, ({ cluster }) => `cluster ${cluster}`)];
-      if (result.kind === "mapComparison") panels.push(levelPanel(result, options.level));
+      if (result.kind === "mapComparison") panels.push(levelPanel(result, level));
       const members = ({ name, points }: Series) =>
         `${name} has ${listWords(
           points.map((point) => point.name ?? ""),
@@ -86,7 +86,9 @@ export function plotItemMap(
         map: true,
         stacked: true,
         panels,
-        reading: panels.map(({ title, series }) => `${title}: ${series.map(members).join("; ")}.`).join(" "),
+        description: panels
+          .map(({ title, series }) => `${title}: ${series.map(members).join("; ")}.`)
+          .join(" "),
         footnote: `Items that are hard for the same students lie close together. Names are written where there is room.${doubt}`,
       });
     },
@@ -124,7 +126,7 @@ export function plotLoss(result: Autoencoder | ItemClustering): Figure {
         line: index % 2 === 0 ? "solid" : "dashed",
         ...styleOf(index),
       }));
-      const reading = curves.map(
+      const sentences = curves.map(
         ([name, losses]) =>
           `${name}: from ${formatNumber(losses[0])} to ${formatNumber(losses[losses.length - 1])} in ${counted(losses.length, "epoch")}.`,
       );
@@ -133,7 +135,7 @@ export function plotLoss(result: Autoencoder | ItemClustering): Figure {
         x: { title: "Epoch", whole: true },
         y: { title: "Loss" },
         panels: [{ series }],
-        reading: reading.join(" "),
+        description: sentences.join(" "),
         footnote:
           result.kind === "autoencoder"
             ? `As many principal components leave a squared error of ${formatNumber(result.linearLoss)}.`
@@ -164,7 +166,7 @@ export function plotMixture(model: Gmm): Figure {
       { name: "candidate", points: points(false), line: "solid", symbols: true, ...styleOf(0) },
       { name: "passed over", points: points(true), symbols: true, hollow: true, ...styleOf(1) },
     ];
-    const reading = model.candidates
+    const scores = model.candidates
       .map(({ components, bic }) => `${components}: ${formatNumber(bic)}`)
       .join("; ");
     return drawXyChart({
@@ -172,7 +174,7 @@ export function plotMixture(model: Gmm): Figure {
       x: { title: "Components", whole: true },
       y: { title: "BIC (lower is better)" },
       panels: [{ series }],
-      reading: `BIC by components, ${reading}.`,
+      description: `BIC by components, ${scores}.`,
     });
   });
 }

@@ -1,0 +1,47 @@
+// Logistic knowledge tracing in words.
+
+import { type Description, facts, formatScore, MOST_ENTRIES, section, table } from "../../view/document.ts";
+import type { LogisticTracing } from "./fit.ts";
+
+export type TracingResult = LogisticTracing;
+
+export function describeLogisticTracing({
+  preset,
+  rows,
+  items,
+  logLikelihood,
+  skills,
+  terms,
+}: LogisticTracing): Description {
+  return {
+    title: "Logistic knowledge tracing",
+    content: [
+      facts({
+        Preset: preset,
+        Answers: rows,
+        Items: items.length || null,
+        "Log-likelihood": formatScore(logLikelihood),
+      }),
+      section(
+        "Skills, in logits",
+        table(
+          skills,
+          [
+            ["Skill", ({ skill }) => skill],
+            ["Intercept", ({ intercept }) => intercept],
+            ["Earlier successes", ({ success }) => success],
+            ["Earlier failures", ({ failure }) => failure],
+          ],
+          MOST_ENTRIES,
+        ),
+      ),
+      section(
+        "Weights that all skills share",
+        table(terms, [
+          ["Term", ({ term }) => term],
+          ["Weight", ({ weight }) => weight],
+        ]),
+      ),
+    ],
+  };
+}

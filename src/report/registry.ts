@@ -1,0 +1,238 @@
+// Every kind of result, with its words and its figures. A new method adds its results to `Result`; the compiler then
+// asks for their entries in both tables. They are two so that a bundle which only uses `summary` drops every figure.
+
+import type { Graph } from "../graph/graph.ts";
+import * as formats from "../io/formats/describe.ts";
+import * as simulate from "../io/simulate/words.ts";
+import { plotLfaSearch } from "../methods/afm/figures.ts";
+import * as afm from "../methods/afm/words.ts";
+import { plotMastery, plotSkillRates } from "../methods/bkt/figures.ts";
+import * as bkt from "../methods/bkt/words.ts";
+import { plotItemMap, plotLoss, plotMixture } from "../methods/clustering/figures.ts";
+import * as clustering from "../methods/clustering/words.ts";
+import { drawScm, plotCounterfactual, plotShortfall } from "../methods/counterfactual/figures.ts";
+import * as counterfactual from "../methods/counterfactual/words.ts";
+import { drawBootstrap } from "../methods/discovery/figures.ts";
+import * as discovery from "../methods/discovery/words.ts";
+import { drawEffects } from "../methods/effects/figures.ts";
+import * as effects from "../methods/effects/words.ts";
+import { plotPathDiagram } from "../methods/sem/figures.ts";
+import * as sem from "../methods/sem/words.ts";
+import * as tracing from "../methods/tracing/words.ts";
+import * as variableSearch from "../methods/variable-search/words.ts";
+import {
+  drawRiskCalibration,
+  drawStudyEffects,
+  drawStudyGraph,
+  drawWeeklyEffects,
+  drawWeeklyGraph,
+  plotCutoffs,
+  plotForecast,
+} from "../study/figures.ts";
+import { describeWeeks } from "../study/words/findings.ts";
+import * as forecasts from "../study/words/forecasts.ts";
+import * as study from "../study/words/study.ts";
+import type { Figure } from "../view/charts/figure.ts";
+import { drawGraph, drawGraphOf } from "../view/charts/graph.ts";
+import { drawCalibration, drawLearningCurves } from "../view/charts/predictions.ts";
+import type { Description, Page } from "../view/document.ts";
+import * as basic from "./words.ts";
+
+export type Result =
+  | basic.BasicResult
+  | discovery.DiscoveryResult
+  | sem.SemResult
+  | effects.EffectResult
+  | counterfactual.CounterfactualResult
+  | variableSearch.VariableSearchResult
+  | bkt.BktResult
+  | afm.AfmResult
+  | tracing.TracingResult
+  | clustering.ClusteringResult
+  | formats.FormatResult
+  | simulate.SimulationResult
+  | study.StudyResult;
+
+/** A graph has no `kind` field, and goes by "graph". */
+export type Kind = Result["kind"] | "graph";
+export type ResultOf<K extends Kind> = ({ [R in Result as R["kind"]]: R } & { graph: Graph })[K];
+
+export type FigureTable = {
+  readonly [K in Kind]: Readonly<Record<string, (result: ResultOf<K>, options?: object) => Figure>>;
+};
+
+/** Each result's figures, under the names by which its words place them. `plot` draws the first. */
+export const FIGURES = {
+  table: {},
+  moments: {},
+  graph: { graph: drawGraph },
+  graphComparison: {},
+  identification: {},
+  instrumentSearch: {},
+  predictionScores: { calibration: drawCalibration },
+
+  independenceTest: {},
+  score: {},
+  pcSearch: { graph: drawGraphOf },
+  fciSearch: { graph: drawGraphOf },
+  fciLiteSearch: { graph: drawGraphOf },
+  localSearch: { graph: drawGraphOf },
+  gesSearch: { graph: drawGraphOf },
+  bossSearch: { graph: drawGraphOf },
+  lingamSearch: { graph: drawGraphOf },
+  graphBootstrap: { graph: drawBootstrap },
+  graphTest: {},
+  absence: {},
+
+  semFit: { paths: plotPathDiagram },
+  semComparison: {},
+  semBootstrapPart: {},
+
+  effect: { effects: drawEffects },
+  effectContrasts: { effects: drawEffects },
+  possibleEffects: { effects: drawEffects },
+  sensitivity: { effects: drawEffects },
+  effectChecks: { effects: drawEffects },
+  effectReplicates: {},
+
+  scm: { graph: drawScm },
+  recommendation: { changes: plotCounterfactual },
+  counterfactualDistribution: { changes: plotCounterfactual },
+  shortfall: { contributions: plotShortfall },
+
+  variableSearch: { graph: drawGraphOf },
+
+  bkt: { rates: plotSkillRates },
+  contextualBkt: { rates: plotSkillRates },
+  bktDiagnosis: { curves: drawLearningCurves },
+  bktTrace: { mastery: plotMastery },
+  bktState: {},
+  bktValidation: { calibration: drawCalibration },
+  bktDetector: { calibration: ({ validation }) => drawCalibration(validation) },
+  guessSlipLabels: {},
+
+  afm: { curves: drawLearningCurves },
+  lfa: { search: plotLfaSearch, curves: ({ best }) => drawLearningCurves(best.model) },
+  skillComparison: {},
+  afmValidation: { calibration: drawCalibration },
+  rasch: {},
+
+  logisticTracing: {},
+
+  silhouette: {},
+  gmm: { mixture: plotMixture },
+  gmmPrediction: {},
+  autoencoder: { loss: plotLoss },
+  itemVectors: {},
+  itemClustering: { map: plotItemMap, loss: plotLoss },
+  mapComparison: { map: plotItemMap },
+
+  xapiLog: {},
+  moodleLog: {},
+  assistmentsLog: {},
+  dataShopLog: {},
+  dataShopValues: {},
+  skillModelFile: {},
+
+  simulatedCourse: { graph: ({ truth }) => drawGraphOf(truth) },
+  simulatedTutor: {},
+  simulatedAfm: {},
+  simulatedItems: {},
+  randomData: {},
+
+  study: { graph: drawStudyGraph, effects: drawStudyEffects },
+  weeklyStudy: { graph: drawWeeklyGraph, effects: drawWeeklyEffects },
+  studyModel: {},
+  studyForecast: { risks: plotForecast },
+  studyEvaluation: { calibration: drawRiskCalibration },
+  cutoffComparison: { days: plotCutoffs },
+} satisfies FigureTable;
+
+/** Words can place only the figures that their kind has in `FIGURES`. */
+export const WORDS: {
+  readonly [K in Kind]: (result: ResultOf<K>, page: Page<keyof (typeof FIGURES)[K]>) => Description;
+} = {
+  table: basic.describeTable,
+  moments: basic.describeMoments,
+  graph: basic.describeGraph,
+  graphComparison: basic.describeGraphComparison,
+  identification: basic.describeIdentification,
+  instrumentSearch: basic.describeInstruments,
+  predictionScores: basic.describePredictions,
+
+  independenceTest: discovery.describeTest,
+  score: discovery.describeScore,
+  pcSearch: discovery.describeConstraintSearch,
+  fciSearch: discovery.describeConstraintSearch,
+  fciLiteSearch: discovery.describeConstraintSearch,
+  localSearch: discovery.describeLocalSearch,
+  gesSearch: discovery.describeScoreSearch,
+  bossSearch: discovery.describeScoreSearch,
+  lingamSearch: discovery.describeLingam,
+  graphBootstrap: discovery.describeBootstrap,
+  graphTest: discovery.describeGraphTest,
+  absence: discovery.describeAbsence,
+
+  semFit: sem.describeSem,
+  semComparison: sem.describeSemComparison,
+  semBootstrapPart: sem.describeSemPart,
+
+  effect: effects.describeEffect,
+  effectContrasts: effects.describeContrasts,
+  possibleEffects: effects.describePossibleEffects,
+  sensitivity: effects.describeSensitivity,
+  effectChecks: effects.describeChecks,
+  effectReplicates: effects.describeReplicates,
+
+  scm: counterfactual.describeScm,
+  recommendation: counterfactual.describeRecommendation,
+  counterfactualDistribution: counterfactual.describeDistribution,
+  shortfall: counterfactual.describeShortfall,
+
+  variableSearch: variableSearch.describeVariableSearch,
+
+  bkt: bkt.describeBkt,
+  contextualBkt: bkt.describeBkt,
+  bktDiagnosis: bkt.describeDiagnosis,
+  bktTrace: bkt.describeTrace,
+  bktState: bkt.describeBktState,
+  bktValidation: bkt.describeBktValidation,
+  bktDetector: bkt.describeDetector,
+  guessSlipLabels: bkt.describeLabels,
+
+  afm: afm.describeAfm,
+  lfa: afm.describeLfa,
+  skillComparison: afm.describeSkillComparison,
+  afmValidation: afm.describeAfmValidation,
+  rasch: afm.describeRasch,
+
+  logisticTracing: tracing.describeLogisticTracing,
+
+  silhouette: clustering.describeSilhouette,
+  gmm: clustering.describeGmm,
+  gmmPrediction: clustering.describeGmmPrediction,
+  autoencoder: clustering.describeAutoencoder,
+  itemVectors: clustering.describeItemVectors,
+  itemClustering: clustering.describeItemClustering,
+  mapComparison: clustering.describeMapComparison,
+
+  xapiLog: formats.describeXapi,
+  moodleLog: formats.describeMoodle,
+  assistmentsLog: formats.describeAssistments,
+  dataShopLog: formats.describeDataShop,
+  dataShopValues: formats.describeDataShopValues,
+  skillModelFile: formats.describeSkillModel,
+
+  simulatedCourse: simulate.describeCourse,
+  simulatedTutor: simulate.describeTutor,
+  simulatedAfm: simulate.describePractice,
+  simulatedItems: simulate.describeItems,
+  randomData: simulate.describeRandomData,
+
+  study: study.describeStudy,
+  weeklyStudy: describeWeeks,
+  studyModel: forecasts.describeStudyModel,
+  studyForecast: forecasts.describeForecast,
+  studyEvaluation: forecasts.describeEvaluation,
+  cutoffComparison: forecasts.describeCutoffs,
+};
