@@ -3,7 +3,7 @@ import { beforeAll, expect, it } from "vitest";
 import { createTable } from "../../src/data/index.ts";
 import { display, renderReport, summary } from "../../src/report/index.ts";
 import { plot } from "../../src/report/plot/index.ts";
-import { WORDS } from "../../src/report/registry.ts";
+import { FIGURES, WORDS } from "../../src/report/registry.ts";
 import { findFaults, unescapeMarkup } from "../plot/geometry.ts";
 import { buildResults, MARKUP, NAMINGS, PUPIL } from "./results.ts";
 
@@ -12,10 +12,8 @@ const TAGS =
     " ",
   );
 const KINDS = Object.keys(WORDS);
-const FIGURES =
-  "study weeklyStudy graph pcSearch graphBootstrap scm semFit effect sensitivity recommendation shortfall bkt bktTrace bktDiagnosis afm lfa itemClustering mapComparison autoencoder gmm studyForecast studyEvaluation cutoffComparison".split(
-    " ",
-  );
+// The sample's search for variables only predicts, so it has no graph.
+const DRAWN = KINDS.filter((kind) => kind !== "variableSearch" && Object.keys(FIGURES[kind]).length > 0);
 const refusal = (code) => expect.objectContaining({ name: "CausalError", code });
 
 let results = new Map();
@@ -53,7 +51,7 @@ it.each(KINDS)("describes %s with names as text, and names no student", (kind) =
     expect(summary(JSON.parse(JSON.stringify(result)))).toBe(text);
 });
 
-it.each(FIGURES)("draws %s with no label clipped or overlapping", (kind) => {
+it.each(DRAWN)("draws %s with no label clipped or overlapping", (kind) => {
   const figure = plot(results.get(kind));
   expect(findFaults(figure)).toEqual([]);
   expect(unescapeMarkup(figure.svg)).toContain(`aria-label="${figure.alt}"`);
@@ -68,6 +66,21 @@ it.each(["study", "studyForecast", "afm", "rasch", "mapComparison", "table", "da
   },
 );
 
+it("names a note's students only when asked", () => {
+  const notes = [{ code: "any", message: "Two are odd.", students: ["ann", "bo"] }];
+  const result = { ...results.get("silhouette"), notes };
+  expect(summary(result)).toMatch(/- Two are odd\.$/);
+  expect(display(result, { individuals: true }).text).toContain('Two are odd. Students: "ann" and "bo".');
+});
+
+it("withholds the ids that an older saved model has in its messages", () => {
+  const message = `Abilities are measured from student "${PUPIL}1", fixed at zero.`;
+  const saved = { ...results.get("afm"), notes: [{ code: "reference-student", message }] };
+  expect(summary(saved) + renderReport(saved)).not.toContain(PUPIL);
+  expect(summary(saved)).toContain("reference-student");
+  expect(display(saved, { individuals: true }).text).toContain(message);
+});
+
 it("displays a table's cells as text, and leaves the table plain", () => {
   const table = createTable({ [MARKUP]: Array.from({ length: 30 }, (_, row) => `${row}${MARKUP}`) });
   const bundle = display(table)[Symbol.for("Jupyter.display")]();
@@ -81,6 +94,7 @@ it("displays a table's cells as text, and leaves the table plain", () => {
 it("refuses what is no result, and unknown options", () => {
   for (const input of [null, "text", {}, { kind: "constructor" }])
     expect(() => summary(input)).toThrow(refusal("invalid-option"));
+  expect(() => plot(results.get("variableSearch"))).toThrow(refusal("invalid-option"));
   expect(() => renderReport({ kind: "study" })).toThrow(refusal("invalid-model"));
   expect(() => renderReport(results.get("study"), { individual: true })).toThrow(refusal("unknown-option"));
   expect(() => renderReport(results.get("study"), { individuals: "no" })).toThrow(refusal("invalid-option"));

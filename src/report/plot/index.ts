@@ -1,6 +1,5 @@
 // The figures: each method's own, and those that take the results of several methods.
 
-import { lookUp } from "../../core/names.ts";
 import { checkValue, optionsWith } from "../../core/schema.ts";
 import type { Graph } from "../../graph/graph.ts";
 import type { Afm } from "../../methods/afm/types.ts";
@@ -59,10 +58,10 @@ export type Plottable =
   | GraphSource
   | BeforeAndAfter;
 
+const isKind = (kind: string): kind is Kind => Object.hasOwn(FIGURES, kind);
+
 function drawFirst<K extends Kind>(figures: FigureTable, kind: K, result: ResultOf<K>): Figure | undefined {
-  const drawings: Readonly<Record<string, (result: ResultOf<K>) => Figure>> = lookUp(figures, kind)
-    ? figures[kind]
-    : {};
+  const drawings: Readonly<Record<string, (result: ResultOf<K>) => Figure>> = figures[kind];
   return Object.values(drawings).at(0)?.(result);
 }
 
@@ -76,7 +75,8 @@ function drawFirst<K extends Kind>(figures: FigureTable, kind: K, result: Result
  */
 export function plot(result: Plottable): Figure {
   return readingResult("plot", result, () => {
-    const figure = drawFirst(FIGURES, kindOf(result) as Kind, result as ResultOf<Kind>);
+    const kind = kindOf(result) ?? "";
+    const figure = isKind(kind) && drawFirst(FIGURES, kind, result as ResultOf<Kind>);
     if (figure) return figure;
     const { graph, before, after } = (result ?? {}) as { graph?: Graph } & Partial<BeforeAndAfter>;
     if (graph) return drawGraph(graph);

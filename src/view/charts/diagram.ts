@@ -84,8 +84,6 @@ function drawEdge(
   );
 }
 
-// Routes that cross each rank straight and bend only in the gaps, so that no edge passes through a box.
-
 interface Arrangement {
   readonly boxes: readonly (Size & { readonly round: boolean })[];
   readonly ranks: readonly number[];
@@ -143,6 +141,7 @@ function routeDownward(arrangement: Arrangement): Point[][] {
   return middles.map((middle, index) => [...port(index, "from"), ...middle, ...port(index, "to").reverse()]);
 }
 
+/** Routes cross each rank straight and turn only in the gaps, so that no edge passes through a box. */
 function routeLinks(arrangement: Arrangement): Point[][] {
   if (!arrangement.sideways) return routeDownward(arrangement);
   const { boxes, links, layout } = arrangement;
