@@ -1,5 +1,4 @@
-export { type CsvOptions, parseCsv, type SpellingOptions } from "./csv/parse.ts";
-export { type ToCsvOptions, toCsv } from "./csv/write.ts";
+export { type CsvOptions, parseCsv, type SpellingOptions, type ToCsvOptions, toCsv } from "./csv/csv.ts";
 export { createMoments, type Moments, type MomentsInput, type MomentsOptions, moments } from "./moments.ts";
 export { type JoinOptions, joinTables } from "./table/join.ts";
 export { column, createTable, type TableOptions, toRows } from "./table/table.ts";

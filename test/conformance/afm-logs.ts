@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { parseCsv } from "../../src/data/csv/parse.ts";
+import { parseCsv } from "../../src/data/csv/csv.ts";
 import { parseDataShop } from "../../src/io/formats/datashop/parse.ts";
 import { readShared } from "../support/shared.ts";
 

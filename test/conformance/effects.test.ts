@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { parseCsv } from "../../src/data/csv/parse.ts";
+import { parseCsv } from "../../src/data/csv/csv.ts";
 import { effectSensitivity, estimateEffect } from "../../src/methods/effects/index.ts";
 import { expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { fitRegression } from "../support/regression.ts";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { parseCsv } from "../../src/data/csv/parse.ts";
+import { parseCsv } from "../../src/data/csv/csv.ts";
 import { createMoments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
 import { fitSem } from "../../src/methods/sem/index.ts";

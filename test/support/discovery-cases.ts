@@ -1,4 +1,4 @@
-import { parseCsv } from "../../src/data/csv/parse.ts";
+import { parseCsv } from "../../src/data/csv/csv.ts";
 import { createMoments } from "../../src/data/moments.ts";
 import { chiSquare, fisherZ, gSquare, mixedTest } from "../../src/methods/independence/index.ts";
 import { readShared, readSharedJson } from "./shared.ts";

@@ -1,4 +1,4 @@
-import { parseCsv } from "../../src/data/csv/parse.ts";
+import { parseCsv } from "../../src/data/csv/csv.ts";
 import { createMoments } from "../../src/data/moments.ts";
 import { readShared } from "./shared.ts";
 

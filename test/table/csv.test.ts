@@ -171,6 +171,73 @@ describe("parseCsv", () => {
   });
 });
 
+describe("a file in pieces", () => {
+  function* cutUp(text, lengths) {
+    for (let at = 0, turn = 0; at < text.length; turn++) {
+      const length = lengths[turn % lengths.length];
+      yield text.slice(at, at + length);
+      at += length;
+    }
+  }
+  const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`;
+  const remarks = ['say "hi", twice', "two\nlines", "𝒳😀", "plain", `${"long\n".repeat(8)}end`];
+  const rows = Array.from({ length: 4000 }, (_, row) => ({
+    student: `s${row % 97}`,
+    remark: remarks[row % remarks.length],
+    mark: row / 8,
+  }));
+
+  it.each([
+    [",", "\r\n"],
+    [", ", "\n"],
+    ["\t", "\r"],
+  ])("gives the rows wherever it breaks, with %j and %j", (delimiter, lineEnd) => {
+    const lines = rows.map(({ student, remark, mark }) => [student, quoted(remark), mark].join(delimiter));
+    const text = `\ufeff${[Object.keys(rows[0]).join(delimiter), ...lines].join("\n")}`.replaceAll(
+      "\n",
+      lineEnd,
+    );
+    expect(read(text)).toEqual(rows);
+    const whole = parseCsv(text);
+    expect(parseCsv(cutUp(text, [1, 0]))).toEqual(whole);
+    fc.assert(
+      fc.property(fc.array(fc.integer({ min: 1, max: 50_000 }), { minLength: 1 }), (lengths) => {
+        expect(parseCsv(cutUp(text, lengths))).toEqual(whole);
+      }),
+      { seed: 4, numRuns: 8 },
+    );
+  });
+
+  it("keeps a column's text when only its last cell shows that it holds no numbers", () => {
+    const text = `n,code,late\n${"1,1.50,\n".repeat(20_000)}2,007,2024-03-04`;
+    const table = parseCsv(cutUp(text, [999]));
+    expect(table.columns.map(({ type }) => type)).toEqual(["number", "category", "time"]);
+    expect(toRows(table).slice(-2)).toEqual([
+      { n: 1, code: "1.50", late: null },
+      { n: 2, code: "007", late: "2024-03-04T00:00:00.000" },
+    ]);
+  });
+
+  it("reads a cell of many blocks, and totals far from the start", () => {
+    const essay = `${"A line, of text.\n".repeat(20_000)}End`;
+    expect(read(cutUp(`a,b\n1,"${essay}"\n2,x`, [5000]))[0].b).toBe(essay);
+    expect(parseCsv(`a,b\n${"x,2\n".repeat(30_000)}Total,60000`).rows).toBe(30_000);
+  });
+
+  it("names the line of a fault far from the start", () => {
+    const start = `a,b\n\n${"1,2\n".repeat(30_000)}`;
+    for (const end of ['1,"x\n2,y', '1,"x"y\n', "1,2,3"])
+      expectRefusal(() => parseCsv([start, end]), "malformed-data", "ine 30003");
+    expectRefusal(() => parseCsv([start, "1,absent"]), "invalid-value", "line 30003");
+  });
+
+  it("refuses pieces that are not text, and no pieces", () => {
+    expectRefusal(() => parseCsv(["a\n", new Uint8Array(3)]), "invalid-option", "utf8");
+    expectRefusal(() => parseCsv(null), "invalid-option", "utf8");
+    expectRefusal(() => parseCsv([]), "malformed-data", "empty");
+  });
+});
+
 describe("toCsv", () => {
   it("writes nothing that a spreadsheet would run, and leaves numbers alone", () => {
     const text = toCsv({

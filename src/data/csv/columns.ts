@@ -1,116 +1,119 @@
+// The rows of a sheet as typed columns. Cells live as strings only for the length of their batch.
+
 import { inferColumn, isIdName, type Spelling } from "../table/cells.ts";
-import { type Labels, relabel } from "../table/labels.ts";
-import { checkDistinctCount } from "../table/limits.ts";
+import { codeOf, type Labels, relabel } from "../table/labels.ts";
 import { type DecimalMark, parsePlainNumber, parseWrittenNumber } from "../table/number-text.ts";
-import type { Column, ColumnType, TimeColumn } from "../table/types.ts";
+import type { Column, ColumnType } from "../table/types.ts";
 import { readIsoTime, timeColumn } from "../time/iso.ts";
-import { type Sheet, sheetCell, tidyText } from "./sheet.ts";
-import { cellText } from "./split.ts";
+import { type Batch, type Sheet, tidyText } from "./sheet.ts";
 
-// Each scan reads one column straight from the file's text, and makes no string for a cell.
+/** Gathers one column, a batch at a time. */
+interface Collector {
+  /** Takes the rows from `start` on; false if a cell does not suit it. */
+  add(rows: Batch["rows"], position: number, start: number): boolean;
+  finish(rows: number): Column | Labels;
+}
 
-/** The column as numbers, if each cell is missing or a number as programs write them. */
-function scanNumbers(
-  { grid, records }: Sheet,
-  position: number,
+/** Cells that are missing, or numbers as programs write them. */
+function collectNumbers(
+  length: number,
   missingValues: ReadonlySet<string>,
-): Float64Array | undefined {
-  const { text, starts, firstCells } = grid;
-  const values = new Float64Array(records.length);
-  for (let row = 0; row < records.length; row++) {
-    const cell = firstCells[records[row]] + position;
-    const isEmpty = cell >= firstCells[records[row] + 1] || starts[cell + 1] - starts[cell] === 1;
-    const value = isEmpty ? Number.NaN : parsePlainNumber(text, starts[cell], starts[cell + 1] - 1);
-    if (!isEmpty && Number.isNaN(value) && !missingValues.has(cellText(grid, cell))) return undefined;
-    values[row] = value;
-  }
-  return values;
+  isDigitsOnly: boolean,
+): Collector {
+  const values = new Float64Array(length).fill(Number.NaN);
+  return {
+    add(rows, position, start) {
+      for (let row = 0; row < rows.length; row++) {
+        const cell = rows[row][position];
+        if (!cell) continue;
+        const value = parsePlainNumber(cell, 0, cell.length);
+        if (Number.isNaN(value) ? !missingValues.has(cell) : isDigitsOnly && /\D/.test(cell)) return false;
+        values[start + row] = value;
+      }
+      return true;
+    },
+    finish: (rows) => ({ type: "number", values: values.slice(0, rows) }),
+  };
 }
 
-/** Whether the column's cells have no sign, point or exponent. */
-function isDigitsOnly({ grid, records }: Sheet, position: number): boolean {
-  const { text, starts, firstCells } = grid;
-  for (let row = 0; row < records.length; row++) {
-    const cell = firstCells[records[row]] + position;
-    if (cell >= firstCells[records[row] + 1]) continue;
-    for (let at = starts[cell]; at < starts[cell + 1] - 1; at++)
-      if ((text.charCodeAt(at) ^ 48) > 9) return false;
-  }
-  return true;
-}
-
-/** The column as times, if each cell is empty or an ISO time. */
-function scanTimes({ grid, records }: Sheet, position: number): TimeColumn | undefined {
-  const { text, starts, firstCells } = grid;
-  const values = new Float64Array(records.length);
-  const wallClock = new Uint8Array(records.length);
-  for (let row = 0; row < records.length; row++) {
-    const cell = firstCells[records[row]] + position;
-    if (cell >= firstCells[records[row] + 1] || starts[cell + 1] - starts[cell] === 1)
-      values[row] = Number.NaN;
-    else if (!readIsoTime(text, starts[cell], starts[cell + 1] - 1, values, wallClock, row)) return undefined;
-  }
-  return timeColumn(values, wallClock);
-}
-
-/** FNV-1a, with its high bits folded into the low ones that pick a slot. */
-function hashSpan(text: string, start: number, end: number): number {
-  let hash = 0x811c9dc5 | 0;
-  for (let at = start; at < end; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
-  return hash ^ (hash >>> 15);
-}
-
-function isSpanOf(level: string, text: string, start: number, end: number): boolean {
-  if (level.length !== end - start) return false;
-  for (let i = 0; i < level.length; i++) if (level.charCodeAt(i) !== text.charCodeAt(start + i)) return false;
-  return true;
-}
-
-/** An open-addressed table of `size` slots, each empty (-1) or a level's code. */
-function buildSlots(hashes: readonly number[], size: number): Int32Array {
-  const slots = new Int32Array(size).fill(-1);
-  for (let code = 0; code < hashes.length; code++) {
-    let slot = hashes[code] & (size - 1);
-    while (slots[slot] >= 0) slot = (slot + 1) & (size - 1);
-    slots[slot] = code;
-  }
-  return slots;
+/** Cells that are empty, or ISO times. */
+function collectTimes(length: number): Collector {
+  const values = new Float64Array(length).fill(Number.NaN);
+  const wallClock = new Uint8Array(length);
+  return {
+    add(rows, position, start) {
+      for (let row = 0; row < rows.length; row++) {
+        const cell = rows[row][position];
+        if (cell && !readIsoTime(cell, 0, cell.length, values, wallClock, start + row)) return false;
+      }
+      return true;
+    },
+    finish: (rows) => timeColumn(values.slice(0, rows), wallClock.slice(0, rows)),
+  };
 }
 
 /** A string of its own. A slice would keep the whole file in memory for as long as the table lives. */
-function copySpan(text: string, start: number, end: number): string {
-  return [text[start], text.slice(start + 1, end)].join("");
+const copyText = (text: string) => [text[0], text.slice(1)].join("");
+
+/** Any cells, as their distinct texts, tidied. */
+function collectTexts(length: number): Collector {
+  const codes = new Int32Array(length).fill(-1);
+  const dictionary = new Map<string, number>();
+  return {
+    add(rows, position, start) {
+      for (let row = 0; row < rows.length; row++) {
+        const cell = rows[row][position];
+        if (cell) codes[start + row] = dictionary.get(cell) ?? codeOf(dictionary, copyText(cell));
+      }
+      return true;
+    },
+    finish: (rows) =>
+      relabel(
+        { codes: codes.slice(0, rows), levels: [...dictionary.keys()] },
+        (level) => tidyText(level) || null,
+      ),
+  };
 }
 
-/** The column as its distinct texts, exactly as written. */
-function scanLabels({ grid, records }: Sheet, position: number): Labels {
-  const { text, starts, firstCells } = grid;
-  const codes = new Int32Array(records.length).fill(-1);
-  const levels: string[] = [];
-  const hashes: number[] = [];
-  let slots = buildSlots(hashes, 64);
-  for (let row = 0; row < records.length; row++) {
-    const cell = firstCells[records[row]] + position;
-    if (cell >= firstCells[records[row] + 1] || starts[cell + 1] - starts[cell] === 1) continue;
-    const start = starts[cell];
-    const end = starts[cell + 1] - 1;
-    const hash = hashSpan(text, start, end);
-    let slot = hash & (slots.length - 1);
-    let code = slots[slot];
-    while (code >= 0 && !(hashes[code] === hash && isSpanOf(levels[code], text, start, end))) {
-      slot = (slot + 1) & (slots.length - 1);
-      code = slots[slot];
-    }
-    if (code < 0) {
-      checkDistinctCount(levels.length + 1);
-      code = levels.push(copySpan(text, start, end)) - 1;
-      hashes.push(hash);
-      slots[slot] = code;
-      if (3 * levels.length > slots.length) slots = buildSlots(hashes, 4 * slots.length);
-    }
-    codes[row] = code;
+/** The ways to gather a column, in the order in which they are tried. */
+type Plan = ((length: number) => Collector)[];
+
+/**
+ * Gathers columns in one pass. A column moves on to its next collector as long as none has taken a cell of it.
+ * After that, a cell that does not suit leaves the column for a second pass, as text.
+ */
+function collectColumns(
+  sheet: Sheet,
+  plans: ReadonlyMap<number, Plan>,
+): { rows: number; columns: Map<number, Column | Labels> } {
+  let open = Array.from(plans, ([position, [first, ...others]]) => ({
+    position,
+    collector: first(sheet.mostRows),
+    others,
+  }));
+  const postponed = new Map<number, Plan>();
+  let count = 0;
+  for (const { rows } of sheet.batches()) {
+    open = open.filter((column) => {
+      const { position, others } = column;
+      while (!column.collector.add(rows, position, count)) {
+        const next = others.shift();
+        if (!next) {
+          postponed.set(position, [collectTexts]);
+          return false;
+        }
+        column.collector = next(sheet.mostRows);
+      }
+      if (others.length > 0 && rows.some((cells) => cells[position])) others.length = 0;
+      return true;
+    });
+    count += rows.length;
   }
-  return { codes, levels };
+  const columns = new Map(open.map(({ position, collector }) => [position, collector.finish(count)]));
+  if (postponed.size > 0) {
+    for (const [position, column] of collectColumns(sheet, postponed).columns) columns.set(position, column);
+  }
+  return { rows: count, columns };
 }
 
 export interface SheetSettings extends Pick<Spelling, "decimal" | "fromPercent" | "toIsoTimes"> {
@@ -132,9 +135,9 @@ export function unguard(text: string): string {
 /** The decimal mark of those columns that fit only one, if they agree. */
 function findDecimalMark(sheet: Sheet): DecimalMark | undefined {
   const marks = new Set<DecimalMark>();
-  const length = Math.min(sheet.records.length, SAMPLED_ROWS);
+  const rows = sheet.firstRows(SAMPLED_ROWS);
   for (let position = 0; position < Math.min(sheet.headers.length, SAMPLED_COLUMNS); position++) {
-    const cells = Array.from({ length }, (_, row) => sheetCell(sheet, row, position));
+    const cells = rows.map((row) => row[position] ?? "");
     const fitting = ([".", ","] as const).filter((mark) =>
       cells.every((cell) => !/\d/.test(cell) || !Number.isNaN(parseWrittenNumber(cell, mark))),
     );
@@ -143,17 +146,13 @@ function findDecimalMark(sheet: Sheet): DecimalMark | undefined {
   return marks.size === 1 ? [...marks][0] : undefined;
 }
 
-/** A column's distinct texts, tidied, whatever they stand for. */
-export function readSheetTexts(sheet: Sheet, position: number): Labels {
-  return relabel(scanLabels(sheet, position), (level) => tidyText(level) || null);
-}
-
 /** Settles 1.234 and 1,234 by the file's other columns, or else by its delimiter. */
 function createDecimalSettler(sheet: Sheet): (cell: string) => DecimalMark | undefined {
+  // Where the comma is the decimal mark, spreadsheets delimit with semicolons.
+  const isPlain = sheet.delimiter !== ";" && !sheet.mayHaveCommas();
   let shown: { readonly mark: DecimalMark | undefined } | undefined;
   return (cell) => {
-    // Where the comma is the decimal mark, spreadsheets delimit with semicolons.
-    if (sheet.delimiter !== ";" && !sheet.mayHaveCommas) return ".";
+    if (isPlain) return ".";
     shown ??= { mark: findDecimalMark(sheet) };
     const hasPoint = cell.includes(".");
     if (sheet.delimiter === ",") return shown.mark === "," && hasPoint ? undefined : (shown.mark ?? ".");
@@ -161,11 +160,19 @@ function createDecimalSettler(sheet: Sheet): (cell: string) => DecimalMark | und
   };
 }
 
-/** Gives a function that reads one column of the sheet. */
-export function createColumnReader(
+export interface SheetColumns {
+  readonly rows: number;
+  read(position: number, type?: ColumnType): Column;
+  /** A column's distinct texts, tidied, whatever they stand for. */
+  texts(position: number): Labels;
+}
+
+/** Reads the `expected` columns, by position and with any declared type, together. Any other costs a pass of its own. */
+export function readColumns(
   sheet: Sheet,
   settings: SheetSettings,
-): (position: number, type?: ColumnType) => Column {
+  expected: ReadonlyMap<number, ColumnType | undefined>,
+): SheetColumns {
   const missingValues = new Set(settings.missingValues ?? MISSING_VALUES);
   const hasMissingNumber = [...missingValues].some((text) => /\d/.test(text));
   const settleDecimal = createDecimalSettler(sheet);
@@ -173,20 +180,32 @@ export function createColumnReader(
     ...settings,
     settleDecimal,
     isMissingLabel: (text) => missingValues.has(text),
-    locate: (row) => `line ${sheet.records[row] + 1}`,
+    locate: (row) => `line ${sheet.lineOf(row)}`,
   };
-  /** The column, if it is written as programs write it, and so needs no inference from its distinct texts. */
-  const scanPlain = (position: number, type?: ColumnType): Column | undefined => {
-    if (type === "category" || type === "text" || hasMissingNumber) return undefined;
-    const values = type === "time" ? undefined : scanNumbers(sheet, position, missingValues);
-    if (values === undefined) return type === "number" ? undefined : scanTimes(sheet, position);
+  // What is written as programs write it needs no inference from its distinct texts.
+  const planFor = (position: number, type?: ColumnType): Plan => {
+    if (type === "category" || type === "text" || hasMissingNumber) return [collectTexts];
+    if (type === "time") return [collectTimes, collectTexts];
     const hasPoints = !isIdName(sheet.headers[position]) && (settings.decimal ?? settleDecimal(".")) === ".";
-    return hasPoints || isDigitsOnly(sheet, position) ? { type: "number", values } : undefined;
+    const numbers = (length: number) => collectNumbers(length, missingValues, !hasPoints);
+    return type === "number" ? [numbers, collectTexts] : [numbers, collectTimes, collectTexts];
   };
-  return (position, type) => {
-    const name = sheet.headers[position];
-    const column =
-      scanPlain(position, type) ?? inferColumn({ ...readSheetTexts(sheet, position), name, spelling }, type);
+  const plans = new Map(Array.from(expected, ([position, type]) => [position, planFor(position, type)]));
+  const { rows, columns } = collectColumns(sheet, plans);
+  const texts = (position: number): Labels => {
+    const known = columns.get(position);
+    if (known && !("type" in known)) return known;
+    const labels = collectColumns(sheet, new Map([[position, [collectTexts]]])).columns.get(
+      position,
+    ) as Labels;
+    columns.set(position, labels);
+    return labels;
+  };
+  const read = (position: number, type?: ColumnType): Column => {
+    const known = columns.get(position);
+    if (known && "type" in known && (type ?? known.type) === known.type) return known;
+    const column = inferColumn({ ...texts(position), name: sheet.headers[position], spelling }, type);
     return "codes" in column ? { type: column.type, ...relabel(column, unguard) } : column;
   };
+  return { rows, read, texts };
 }

@@ -1,17 +1,14 @@
+// The layout of a delimited file: its delimiter, its header, and which lines are rows.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkColumnCount } from "../table/limits.ts";
 import { parseWrittenNumber } from "../table/number-text.ts";
-import {
-  cellText,
-  type Grid,
-  guessDelimiter,
-  isBlankFrom,
-  recordCount,
-  recordTexts,
-  splitRecords,
-} from "./split.ts";
+import { guessDelimiter, type Records, splitRecords } from "./split.ts";
+
+/** Records with their cells trimmed. */
+type Head = readonly string[][];
 
 const LONGEST_PREAMBLE = 30;
 const JUDGED_ROWS = 100;
@@ -23,8 +20,31 @@ const NO_DELIMITER = "\x1f";
 const isNumber = (text: string) => /^[-+]?[.,]?\d[\d.,:/-]*%?$/.test(text);
 const isYear = (text: string) => /^(?:19|20)\d\d$/.test(text);
 
+const trimCells = (cells: readonly string[]) => cells.map((cell) => cell.trim());
+
+/** Whether a record has nothing but spaces from one of its cells on. */
+function isBlank(cells: readonly string[], from = 0): boolean {
+  for (let position = from; position < cells.length; position++)
+    if (cells[position].trim() !== "") return false;
+  return true;
+}
+
+/** The records up to `headerLine` or else the first filled one, and enough more to judge a header by. */
+function readHead(records: Records, headerLine = 0): Head {
+  const head: string[][] = [];
+  let end = Infinity;
+  for (const batch of records()) {
+    for (const cells of batch) {
+      head.push(trimCells(cells));
+      if (end === Infinity && !isBlank(cells)) end = Math.max(head.length + JUDGED_ROWS + 1, headerLine);
+      if (head.length >= end) return head;
+    }
+  }
+  return head;
+}
+
 /** How many of a file's first records are titles or export details, given those records. */
-function countPreamble(top: readonly string[][]): number {
+function countPreamble(top: Head): number {
   const filled = top.map((cells) => cells.filter((cell) => cell !== ""));
   const widest = Math.max(...filled.map(({ length }) => length));
   // A header may leave its first cell empty, above row names.
@@ -41,24 +61,19 @@ function countPreamble(top: readonly string[][]): number {
 }
 
 /** The header is the first record, unless titles or export details stand above a fuller one of names. */
-function findHeader(grid: Grid): number {
-  const count = recordCount(grid);
-  let first = 0;
-  while (first < count && isBlankFrom(grid, first, 0)) first++;
-  if (first === count) throw new CausalError("malformed-data", "The file is empty.");
-  checkColumnCount(grid.firstCells[first + 1] - grid.firstCells[first]);
-  const cells = recordTexts(grid, first);
+function findHeader(head: Head): number {
+  const first = head.findIndex((cells) => !isBlank(cells));
+  if (first < 0) throw new CausalError("malformed-data", "The file is empty.");
+  const cells = head[first];
+  checkColumnCount(cells.length);
   const isFull = cells.length > 2 && !cells.slice(1).includes("");
-  if (first + 1 === count || (isFull && !isBlankFrom(grid, first + 1, 0))) return first;
-  const length = Math.min(count - first, LONGEST_PREAMBLE);
-  return first + countPreamble(Array.from({ length }, (_, i) => recordTexts(grid, first + i)));
+  if (first + 1 === head.length || (isFull && !isBlank(head[first + 1]))) return first;
+  return first + countPreamble(head.slice(first, first + LONGEST_PREAMBLE));
 }
 
 /** Whether a record reads as the names of the cells below it, as one more row like them, or as either. */
-function judgeHeader(grid: Grid, header: number): "names" | "row" | "either" {
-  const length = Math.min(recordCount(grid) - header - 1, JUDGED_ROWS);
-  const rows = Array.from({ length }, (_, row) => recordTexts(grid, header + 1 + row));
-  const verdicts = recordTexts(grid, header).map((name, position) => {
+function judgeHeader([header, ...rows]: Head): "names" | "row" | "either" {
+  const verdicts = header.map((name, position) => {
     const below = rows.flatMap((cells) => cells[position] || []);
     if (below.includes(name)) return "row";
     const standsOut =
@@ -73,42 +88,179 @@ function judgeHeader(grid: Grid, header: number): "names" | "row" | "either" {
 }
 
 /** Whether a lone cell right above the supposed header is itself the header, of cells such as "a;b". */
-function isHeaderAbove(grid: Grid, header: number): boolean {
-  if (header !== 1 || grid.firstCells[1] > 1 || isBlankFrom(grid, 0, 0)) return false;
-  const verdict = judgeHeader(grid, header);
-  if (verdict !== "either" || HEADING.test(cellText(grid, 0))) return verdict === "row";
+function isHeaderAbove(head: Head, header: number): boolean {
+  if (header !== 1 || head[0].length > 1 || isBlank(head[0])) return false;
+  const verdict = judgeHeader(head.slice(1));
+  if (verdict !== "either" || HEADING.test(head[0][0])) return verdict === "row";
   throw new CausalError(
     "ambiguous-data",
-    `${quote(cellText(grid, 0))} in line 1 may be a title, or the name of the file's only column. Set the option headerLine to 2 or 1.`,
+    `${quote(head[0][0])} in line 1 may be a title, or the name of the file's only column. Set the option headerLine to 2 or 1.`,
   );
 }
 
-/** Cuts the text into cells, and finds the record that names them. */
-function findLayout(text: string, given: string | undefined, headerLine: number | undefined) {
-  const delimiter = given ?? guessDelimiter(text);
-  const grid = splitRecords(text, delimiter);
-  let header = headerLine === undefined ? findHeader(grid) : headerLine - 1;
-  if (given !== undefined) return { delimiter, grid, header };
-  const isAbove = headerLine === undefined && isHeaderAbove(grid, header);
+/** Chooses the delimiter, and finds the record that names the columns. */
+function findLayout(blocks: readonly string[], given: string | undefined, headerLine: number | undefined) {
+  const splitAt = (delimiter: string) => {
+    const records = splitRecords(blocks, delimiter);
+    return { delimiter, records, head: readHead(records, headerLine) };
+  };
+  const split = splitAt(given ?? guessDelimiter(blocks));
+  let header = headerLine === undefined ? findHeader(split.head) : headerLine - 1;
+  if (given !== undefined) return { ...split, header };
+  const isAbove = headerLine === undefined && isHeaderAbove(split.head, header);
   if (isAbove) header = 0;
-  const isOneColumn = grid.firstCells[header + 1] - grid.firstCells[header] === 1;
+  const isOneColumn = split.head[header]?.length === 1;
   // A comma in a cell should have been quoted, so it takes more evidence to read one as text.
-  const isCutWrongly = isOneColumn && (delimiter !== "," || isAbove || headerLine !== undefined);
-  if (!isCutWrongly) return { delimiter, grid, header };
-  return { delimiter: NO_DELIMITER, grid: splitRecords(text, NO_DELIMITER), header };
+  const isCutWrongly = isOneColumn && (split.delimiter !== "," || isAbove || headerLine !== undefined);
+  return { ...(isCutWrongly ? splitAt(NO_DELIMITER) : split), header };
 }
 
-/** A delimited file with its header found and its rows checked, but no cell read yet. */
+/** Some consecutive rows, each of which may end early, and the line of each. */
+export interface Batch {
+  readonly rows: readonly string[][];
+  readonly lines: readonly number[];
+}
+
+/** The header's line and width, and the lines in which rows are looked for: from `first` up to `end`. */
+interface Body {
+  readonly records: Records;
+  readonly headerLine: number;
+  readonly fewestCells: number;
+  readonly mostCells: number;
+  first: number;
+  end: number;
+}
+
+/** The records of the body that hold anything. It refuses those of a wrong width. */
+function* listBatches({ records, headerLine, fewestCells, mostCells, first, end }: Body): Generator<Batch> {
+  let line = 0;
+  for (const batch of records()) {
+    const rows: string[][] = [];
+    const lines: number[] = [];
+    for (const cells of batch) {
+      if (++line < first || line >= end || isBlank(cells)) continue;
+      if (cells.length < fewestCells || !isBlank(cells, mostCells)) {
+        throw new CausalError(
+          "malformed-data",
+          `Line ${line}, which begins ${quote(cells[0])}, has ${counted(cells.length, "cell")}, but the header in line ${headerLine} has ${mostCells}. Quote cells that hold the delimiter, or set the option delimiter or headerLine.`,
+        );
+      }
+      rows.push(cells);
+      lines.push(line);
+    }
+    yield { rows, lines };
+  }
+}
+
+interface Row {
+  readonly cells: readonly string[];
+  readonly line: number;
+}
+
+/** Rows one by one, trimmed, for the few questions that need no speed. */
+function* listRows(body: Body, from = 0, to = Infinity): Generator<Row> {
+  let row = 0;
+  for (const { rows, lines } of listBatches(body)) {
+    for (const [index, cells] of rows.entries()) {
+      if (row >= from) yield { cells: trimCells(cells), line: lines[index] };
+      if (++row >= to) return;
+    }
+  }
+}
+
+const UNIT = /^(?:[-%$€£]|\[\D*\]|\(\D*\))$/;
+const TOTAL_LABEL = /^(?:(?:grand |overall )?(?:totals?|average|mean)|sum):?$/i;
+
+/** Whether a row gives only units, such as "%" or "[s]", for the numbers in the next. */
+function holdsUnits({ cells }: Row, next: Row): boolean {
+  const isUnit = (cell: string, position: number) => UNIT.test(cell) && isNumber(next.cells[position] ?? "");
+  return cells.length > 1 && cells.every((cell, position) => cell === "" || isUnit(cell, position));
+}
+
+/** The line of the last row, if that is labeled as a total or average, and a number in it is just that. */
+function findTotals(body: Body, blocks: readonly string[]): number | undefined {
+  // A look at the last words spares most files a pass.
+  const lastWords = blocks.findLast((block) => /[a-z]/i.test(block)) ?? "";
+  if (!/\b(?:totals?|average|mean|sum)\b/i.test(lastWords)) return undefined;
+  let last: Row = { cells: [], line: 0 };
+  for (const { rows, lines } of listBatches(body)) {
+    if (rows.length > 0) last = { cells: trimCells(rows[rows.length - 1]), line: lines[rows.length - 1] };
+  }
+  if (!TOTAL_LABEL.test(last.cells.find((cell) => cell !== "") ?? "")) return undefined;
+  const tallies = ([".", ","] as const)
+    .flatMap((mark) => last.cells.map((cell, position) => ({ mark, cell, position, sum: 0, count: 0 })))
+    .filter(({ cell, mark }) => !Number.isNaN(parseWrittenNumber(cell, mark)));
+  for (const { cells } of listRows({ ...body, end: last.line })) {
+    for (const tally of tallies) {
+      const value = parseWrittenNumber(cells[tally.position] ?? "", tally.mark);
+      if (!Number.isFinite(value)) continue;
+      tally.sum += value;
+      tally.count++;
+    }
+  }
+  const isAverage = /average|mean/i.test(last.cells.join());
+  const agrees = tallies.some(({ mark, cell, sum, count }) => {
+    const expected = isAverage ? sum / count : sum;
+    const rounding = 0.5 / 10 ** (cell.split(mark)[1]?.replace(/\D/g, "").length ?? 0);
+    return (
+      count > 1 && Math.abs(parseWrittenNumber(cell, mark) - expected) <= rounding + 1e-9 * Math.abs(expected)
+    );
+  });
+  return agrees ? last.line : undefined;
+}
+
+/** Takes the rows of units and totals out of the body, each with a note. */
+function trimBody(body: Body, blocks: readonly string[], notes: Note[]): void {
+  const [first, second] = listRows(body, 0, 2);
+  if (!first) throw new CausalError("malformed-data", "The file has a header but no rows.");
+  if (second && holdsUnits(first, second)) {
+    notes.push({ code: "units-skipped", message: `Line ${first.line} holds only units, and was skipped.` });
+    body.first = second.line;
+  }
+  const totals = findTotals(body, blocks);
+  if (totals === undefined) return;
+  notes.push({ code: "totals-skipped", message: `Line ${totals} sums up the other rows, and was skipped.` });
+  body.end = totals;
+}
+
+/** Text without stray spaces, and with one spelling for each accented letter and for the space. */
+export function tidyText(text: string): string {
+  const trimmed = text.trim();
+  return /[^ -~]/.test(trimmed) ? trimmed.normalize().replaceAll("\u00a0", " ") : trimmed;
+}
+
+/** Names each column, as `column3` where the header does not. Unnamed empty ones at the end are no columns. */
+function nameColumns(header: readonly string[], body: Body): string[] {
+  let width = header.findLastIndex((cell) => cell !== "") + 1;
+  for (const { rows } of width < header.length ? listBatches(body) : []) {
+    for (const cells of rows) while (!isBlank(cells, width)) width++;
+  }
+  return header.slice(0, width).map((cell, position) => tidyText(cell) || `column${position + 1}`);
+}
+
+function countLines(blocks: readonly string[]): number {
+  let lines = 0;
+  for (const block of blocks)
+    for (let at = block.indexOf("\n"); at >= 0; at = block.indexOf("\n", at + 1)) lines++;
+  return lines;
+}
+
+/** A delimited file with its header found. It holds the text, and cuts it into cells at each pass. */
 export interface Sheet {
-  readonly grid: Grid;
   readonly delimiter: string;
-  /** False if no cell can hold a decimal comma. */
-  readonly mayHaveCommas: boolean;
   /** They may repeat. */
   readonly headers: readonly string[];
-  /** The record of each row. */
-  readonly records: Int32Array;
+  /** There are no more rows than this. */
+  readonly mostRows: number;
   readonly notes: readonly Note[];
+  /** One pass through the rows. */
+  batches(): Iterable<Batch>;
+  /** The trimmed cells of the first rows. */
+  firstRows(count: number): (readonly string[])[];
+  /** For messages: it takes a pass. */
+  lineOf(row: number): number;
+  /** False if no cell can hold a decimal comma. */
+  mayHaveCommas(): boolean;
 }
 
 export interface SheetOptions {
@@ -118,143 +270,49 @@ export interface SheetOptions {
   readonly allowShortRows?: boolean;
 }
 
-const UNIT = /^(?:[-%$€£]|\[\D*\]|\(\D*\))$/;
-const TOTAL_LABEL = /^(?:(?:grand |overall )?(?:totals?|average|mean)|sum):?$/i;
-
-/** Text without stray spaces, and with one spelling for each accented letter and for the space. */
-export function tidyText(text: string): string {
-  const trimmed = text.trim();
-  return /[^ -~]/.test(trimmed) ? trimmed.normalize().replaceAll("\u00a0", " ") : trimmed;
-}
-
-/** The text of a file with "\n" for line ends and no byte-order mark. */
-export function checkFileText(caller: string, text: unknown): string {
-  if (typeof text !== "string") {
-    const hint = 'Decode the file first, as with readFile(path, "utf8") or file.text().';
-    throw new CausalError("invalid-option", `${caller} takes a file's text, got ${quote(text)}. ${hint}`);
-  }
-  if (/^(?:PK[^\w\s,;]{2}|\ufffd\ufffd|(?:.\0){2})/.test(text)) {
-    const hint =
-      "It may be a workbook, or UTF-16 read as UTF-8. Save it as UTF-8 text, or decode it rightly.";
-    throw new CausalError("malformed-data", `The text is not that of a text file. ${hint}`);
-  }
-  const bare = text.startsWith("\ufeff") ? text.slice(1) : text;
-  return bare.includes("\r") ? bare.replace(/\r\n?/g, "\n") : bare;
-}
-
-/** The records below the header that hold anything. */
-function listRows(grid: Grid, header: number, fewest: number, most: number): Int32Array {
-  const { firstCells } = grid;
-  const records = new Int32Array(recordCount(grid));
-  let rows = 0;
-  for (let record = header + 1; record < records.length; record++) {
-    if (isBlankFrom(grid, record, 0)) continue;
-    const width = firstCells[record + 1] - firstCells[record];
-    if (width < fewest || (width > most && !isBlankFrom(grid, record, most))) {
-      throw new CausalError(
-        "malformed-data",
-        `Line ${record + 1}, which begins ${quote(cellText(grid, firstCells[record]))}, has ${counted(width, "cell")}, but the header in line ${header + 1} has ${most}. Quote cells that hold the delimiter, or set the option delimiter or headerLine.`,
-      );
-    }
-    records[rows++] = record;
-  }
-  return records.subarray(0, rows);
-}
-
-/** The text in one row and column; empty where the row has ended. */
-export function sheetCell(
-  { grid, records }: Pick<Sheet, "grid" | "records">,
-  row: number,
-  position: number,
-): string {
-  const cell = grid.firstCells[records[row]] + position;
-  return cell < grid.firstCells[records[row] + 1] ? cellText(grid, cell).trim() : "";
-}
-
-/** Whether the last row is labeled as a total or average, and a number in it is just that. */
-function endsInTotals(grid: Grid, records: Int32Array): boolean {
-  const rows = records.length - 1;
-  const cells = rows < 2 ? [] : recordTexts(grid, records[rows]);
-  if (!TOTAL_LABEL.test(cells.find((cell) => cell !== "") ?? "")) return false;
-  return ([".", ","] as const).some((mark) =>
-    cells.some((cell, position) => {
-      const stated = parseWrittenNumber(cell, mark);
-      if (Number.isNaN(stated)) return false;
-      const values = Array.from({ length: rows }, (_, row) =>
-        parseWrittenNumber(sheetCell({ grid, records }, row, position), mark),
-      ).filter(Number.isFinite);
-      const sum = values.reduce((total, value) => total + value, 0);
-      const expected = /average|mean/i.test(cells.join()) ? sum / values.length : sum;
-      const rounding = 0.5 / 10 ** (cell.split(mark)[1]?.replace(/\D/g, "").length ?? 0);
-      return values.length > 1 && Math.abs(stated - expected) <= rounding + 1e-9 * Math.abs(expected);
-    }),
-  );
-}
-
-/** Whether the first row gives only units, such as "%" or "[s]", for the numbers below it. */
-function startsWithUnits(grid: Grid, records: Int32Array): boolean {
-  if (records.length < 2) return false;
-  const isUnit = (cell: string, position: number) =>
-    UNIT.test(cell) && isNumber(sheetCell({ grid, records }, 1, position));
-  const cells = recordTexts(grid, records[0]);
-  return cells.length > 1 && cells.every((cell, position) => cell === "" || isUnit(cell, position));
-}
-
-/** The rows without those of units and totals, each of which gets a note. */
-function trimRows(grid: Grid, all: Int32Array, notes: Note[]): Int32Array {
-  let records = all;
-  if (startsWithUnits(grid, records)) {
-    notes.push({
-      code: "units-skipped",
-      message: `Line ${records[0] + 1} holds only units, and was skipped.`,
-    });
-    records = records.subarray(1);
-  }
-  if (endsInTotals(grid, records)) {
-    const message = `Line ${records[records.length - 1] + 1} sums up the other rows, and was skipped.`;
-    notes.push({ code: "totals-skipped", message });
-    records = records.subarray(0, -1);
-  }
-  return records;
-}
-
-/** Names each column, as `column3` where the header does not. Unnamed empty ones at the end are no columns. */
-function nameColumns(grid: Grid, cells: readonly string[], records: Int32Array): string[] {
-  let width = cells.length;
-  const isUnused = (position: number) =>
-    records.every((_, row) => sheetCell({ grid, records }, row, position) === "");
-  while (cells[width - 1] === "" && isUnused(width - 1)) width--;
-  return cells.slice(0, width).map((cell, position) => tidyText(cell) || `column${position + 1}`);
-}
-
-/** Takes text from `checkFileText`. */
-export function openSheet(fileText: string, options: SheetOptions = {}): Sheet {
-  const declared = /^"?sep=(.)"?\n/i.exec(fileText);
-  const text = declared ? fileText.slice(declared[0].length - 1) : fileText;
-  const { delimiter, grid, header } = findLayout(
-    text,
+/** Takes text from `readBlocks`. */
+export function openSheet(text: readonly string[], options: SheetOptions = {}): Sheet {
+  const declared = /^"?sep=(.)"?\n/i.exec(text[0]);
+  const blocks = declared ? text.with(0, text[0].slice(declared[0].length - 1)) : text;
+  const { delimiter, records, head, header } = findLayout(
+    blocks,
     options.delimiter ?? declared?.[1],
     options.headerLine,
   );
-  if (header >= recordCount(grid) || isBlankFrom(grid, header, 0)) {
+  const [cells, headerLine] = [head[header] ?? [], header + 1];
+  if (isBlank(cells)) {
     throw new CausalError(
       "invalid-option",
-      `headerLine is ${header + 1}, but the file has nothing in that line.`,
+      `headerLine is ${headerLine}, but the file has nothing in that line.`,
     );
   }
-  checkColumnCount(grid.firstCells[header + 1] - grid.firstCells[header]);
-  const cells = recordTexts(grid, header);
-  const fewest = options.allowShortRows ? 0 : cells.findLastIndex((cell) => cell !== "") + 1;
-  const filled = listRows(grid, header, fewest, cells.length);
-  if (filled.length === 0) throw new CausalError("malformed-data", "The file has a header but no rows.");
+  checkColumnCount(cells.length);
   const notes: Note[] = [];
-  const hasTitle = grid.firstCells.subarray(0, header).some((_, record) => !isBlankFrom(grid, record, 0));
-  if (hasTitle && options.headerLine === undefined) {
-    const message = `The header is in line ${header + 1}; the lines above it were skipped.`;
+  if (options.headerLine === undefined && head.slice(0, header).some((above) => !isBlank(above))) {
+    const message = `The header is in line ${headerLine}; the lines above it were skipped.`;
     notes.push({ code: "title-skipped", message });
   }
-  const records = trimRows(grid, filled, notes);
-  const mayHaveCommas =
-    delimiter === "," ? text.includes('"') && /"[^",\n]{0,40}\d,\d/.test(text) : text.includes(",");
-  return { grid, delimiter, mayHaveCommas, headers: nameColumns(grid, cells, records), records, notes };
+  const fewestCells = options.allowShortRows ? 1 : cells.findLastIndex((cell) => cell !== "") + 1;
+  const body = {
+    records,
+    headerLine,
+    fewestCells,
+    mostCells: cells.length,
+    first: headerLine + 1,
+    end: Infinity,
+  };
+  trimBody(body, blocks, notes);
+  const characters = blocks.reduce((sum, block) => sum + block.length, 0);
+  const hasCommas = (block: string) =>
+    delimiter === "," ? block.includes('"') && /"[^",\n]{0,40}\d,\d/.test(block) : block.includes(",");
+  return {
+    delimiter,
+    headers: nameColumns(cells, body),
+    mostRows: Math.min(countLines(blocks), Math.ceil(characters / fewestCells)),
+    notes,
+    batches: () => listBatches(body),
+    firstRows: (count) => Array.from(listRows(body, 0, count), (row) => row.cells),
+    lineOf: (row) => [...listRows(body, row, row + 1)][0].line,
+    mayHaveCommas: () => blocks.some(hasCommas),
+  };
 }

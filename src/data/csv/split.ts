@@ -1,154 +1,134 @@
+// Text into records of cells, a block of lines at a time, and back. The only file that imports papaparse.
+
 import Papa from "papaparse";
 import { CausalError } from "../../core/error.ts";
+import { quote } from "../../core/wording.ts";
 
-/** Records cut into cells, with no string made for any: cell `i` runs from `starts[i]` to `starts[i + 1] - 1`. */
-export interface Grid {
-  readonly text: string;
-  readonly starts: Int32Array;
-  /** Each record's first cell, and then the number of cells. */
-  readonly firstCells: Int32Array;
+/** Characters. The cells of a block this small are discarded while that is still cheap for the garbage collector. */
+const BLOCK_LENGTH = 32_768;
+
+function refuseNonText(caller: string, value: unknown): never {
+  const hint = 'Decode the file first, as with readFile(path, "utf8") or file.text().';
+  throw new CausalError("invalid-option", `${caller} takes a file's text, got ${quote(value)}. ${hint}`);
 }
 
-export const recordCount = ({ firstCells }: Grid): number => firstCells.length - 1;
+const unifyLineEnds = (text: string) => (text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text);
 
-export function cellText({ text, starts }: Grid, cell: number): string {
-  return text.slice(starts[cell], starts[cell + 1] - 1);
-}
-
-/** A record's cells, trimmed. */
-export function recordTexts(grid: Grid, record: number): string[] {
-  const first = grid.firstCells[record];
-  return Array.from({ length: grid.firstCells[record + 1] - first }, (_, i) =>
-    cellText(grid, first + i).trim(),
-  );
-}
-
-/** Whether a record has nothing but spaces from one of its cells on. */
-export function isBlankFrom(grid: Grid, record: number, position: number): boolean {
-  for (let cell = grid.firstCells[record] + position; cell < grid.firstCells[record + 1]; cell++) {
-    if (grid.starts[cell + 1] - grid.starts[cell] === 1) continue;
-    const code = grid.text.charCodeAt(grid.starts[cell]);
-    if ((code > 32 && code < 127) || cellText(grid, cell).trim() !== "") return false;
+/** The text of a file with "\n" for line ends and no byte-order mark. */
+export function checkFileText(caller: string, text: unknown): string {
+  if (typeof text !== "string") refuseNonText(caller, text);
+  if (/^(?:PK[^\w\s,;]{2}|\ufffd\ufffd|(?:.\0){2})/.test(text)) {
+    const hint =
+      "It may be a workbook, or UTF-16 read as UTF-8. Save it as UTF-8 text, or decode it rightly.";
+    throw new CausalError("malformed-data", `The text is not that of a text file. ${hint}`);
   }
-  return true;
+  return unifyLineEnds(text.startsWith("\ufeff") ? text.slice(1) : text);
 }
 
-function doubled(array: Int32Array, atLeast = 0): Int32Array {
-  const larger = new Int32Array(Math.max(atLeast, 2 * array.length));
-  larger.set(array);
-  return larger;
-}
-
-/** Cuts at every delimiter and line end. Where no cell is quoted, that is all there is to it. */
-function splitLiterally(text: string, delimiter: string): Grid {
-  const separator = delimiter.charCodeAt(0);
-  let starts: Int32Array = new Int32Array(16 + (text.length >> 3));
-  let firstCells: Int32Array = new Int32Array(16 + (text.length >> 6));
-  let cells = 0;
-  let records = 0;
-  for (let start = 0; start < text.length; ) {
-    const lineEnd = text.indexOf("\n", start);
-    const end = lineEnd < 0 ? text.length : lineEnd;
-    const needed = cells + end - start + 2;
-    if (needed > starts.length) starts = doubled(starts, needed);
-    if (records + 2 > firstCells.length) firstCells = doubled(firstCells);
-    cells = splitLine(text, start, end, separator, starts, cells);
-    firstCells[++records] = cells;
-    start = end + 1;
+/** As `checkFileText`, in blocks of whole lines. They are the same wherever the pieces break. */
+export function readBlocks(caller: string, text: string | Iterable<string>): string[] {
+  const pieces = typeof text === "string" ? [text] : text;
+  if (typeof pieces?.[Symbol.iterator] !== "function") refuseNonText(caller, text);
+  const blocks: string[] = [];
+  const add = (block: string) =>
+    blocks.push(blocks.length > 0 ? unifyLineEnds(block) : checkFileText(caller, block));
+  // A "\r" at the very end may be the first half of "\r\n".
+  const lineEnd = /\n|\r(?=[^\n])/g;
+  let rest = "";
+  for (const piece of pieces) {
+    if (typeof piece !== "string") refuseNonText(caller, ArrayBuffer.isView(text) ? text : piece);
+    rest += piece;
+    if (rest.length <= BLOCK_LENGTH || !/[\r\n]/.test(piece)) continue;
+    for (lineEnd.lastIndex = BLOCK_LENGTH; lineEnd.test(rest); lineEnd.lastIndex = BLOCK_LENGTH) {
+      add(rest.slice(0, lineEnd.lastIndex));
+      rest = rest.slice(lineEnd.lastIndex);
+    }
   }
-  return { text, starts, firstCells: firstCells.subarray(0, records + 1) };
+  if (rest !== "" || blocks.length === 0) add(rest.endsWith("\n") ? rest : `${rest}\n`);
+  return blocks;
 }
 
-function splitLine(
-  text: string,
-  start: number,
-  end: number,
-  separator: number,
-  starts: Int32Array,
-  before: number,
-): number {
-  let cells = before;
-  for (let at = start; at < end; at++) if (text.charCodeAt(at) === separator) starts[++cells] = at + 1;
-  starts[++cells] = end + 1;
-  return cells;
+/** Each call goes through a file's records anew, in batches. */
+export type Records = () => Iterable<string[][]>;
+
+/** The whole records at the start of `text`. papaparse's fast mode takes quotes for text, and is in fact slower. */
+function parseBlock(text: string, delimiter: string, ignoresQuotes: boolean): Papa.ParseResult<string[]> {
+  const fastMode = ignoresQuotes && text.includes('"');
+  return new Papa.Parser({ delimiter, newline: "\n", fastMode }).parse(text, 0, true);
 }
 
 /** papaparse takes a quote after a space for part of the text. */
 function dropSpacesBeforeQuotes(text: string, delimiter: string): string {
-  if (!text.includes(`${delimiter} "`) && !text.includes(`${delimiter}  `)) return text;
+  if (!text.includes('"') || !text.includes(' "')) return text;
   const escaped = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return text.replace(new RegExp(`(^|[${escaped}\\n]) *((?:"[^"]*")+)`, "g"), "$1$2");
+  return text.replace(new RegExp(`(^|[${escaped}\\n]) *((?:"[^"]*(?:"|$))+)`, "g"), "$1$2");
 }
 
-function splitQuoted(text: string, delimiter: string): Grid | { readonly badLine: number } {
-  let badLine = 0;
-  const lines: string[] = [];
-  const firstCells = [0];
-  let starts: Int32Array = new Int32Array(16 + (text.length >> 3));
-  let cells = 0;
-  Papa.parse<string[]>(dropSpacesBeforeQuotes(text, delimiter), {
-    delimiter,
-    newline: "\n",
-    step({ data, errors }, parser) {
-      if (errors.length > 0) {
-        badLine = firstCells.length;
-        parser.abort();
-      }
-      if (cells + data.length >= starts.length) starts = doubled(starts, cells + data.length + 1);
-      for (const cell of data) {
-        starts[cells + 1] = starts[cells] + cell.length + 1;
-        cells++;
-      }
-      firstCells.push(cells);
-      lines.push(data.join("\n"));
-    },
-  });
-  if (badLine > 0) return { badLine };
-  return { text: lines.join("\n"), starts, firstCells: Int32Array.from(firstCells) };
-}
-
-/** Whether all lines but the empty ones have one number of cells. */
-function isRectangular({ starts, firstCells }: Grid): boolean {
-  const widths = new Set<number>();
-  for (let record = 1; record < firstCells.length; record++) {
-    const [first, end] = [firstCells[record - 1], firstCells[record]];
-    if (starts[end] - starts[first] > 1) widths.add(end - first);
-  }
-  return widths.size === 1;
-}
-
-/** Whether a line of tab-separated text ends inside a quoted cell, or a cell holds a tab. */
-function hasOpenQuote(text: string): boolean {
-  return /(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)*(?:\t|$)/m.test(text);
-}
-
-/** Tab-separated text with its quotes obeyed, unless taking them for text explains it better. */
-function splitAcrossQuotes(text: string): Grid | undefined {
-  const quoted = splitQuoted(text, "\t");
-  if (!("text" in quoted)) return undefined;
-  const literal = splitLiterally(text, "\t");
-  const keepsEveryLine = recordCount(quoted) >= recordCount(literal) && isRectangular(quoted);
-  return keepsEveryLine || !isRectangular(literal) ? quoted : undefined;
-}
-
-/** Most tab-separated exports never quote, so a cell may begin with a quote that is part of its text. */
-function splitTabbed(text: string): Grid {
-  const quoted = hasOpenQuote(text) ? splitAcrossQuotes(text) : undefined;
-  if (quoted) return quoted;
-  const wholeCell = /(?<=^|\t) *"([^"\t\n]*(?:""[^"\t\n]*)*)"(?=\t|$)/gm;
-  const unquoted = text.replace(wholeCell, (_, inside: string) => inside.replaceAll('""', '"'));
-  return splitLiterally(unquoted, "\t");
-}
-
-/** Cuts text whose lines end in "\n". */
-export function splitRecords(text: string, delimiter: string): Grid {
-  if (!text.includes('"')) return splitLiterally(text, delimiter);
-  const split = delimiter === "\t" ? splitTabbed(text) : splitQuoted(text, delimiter);
-  if ("text" in split) return split;
+function refuseQuote(record: number): never {
   throw new CausalError(
     "malformed-data",
-    `A quote in line ${split.badLine} is not closed at the end of its cell. Close it, and double each quote inside a cell.`,
+    `A quote in line ${record + 1} is not closed at the end of its cell. Close it, and double each quote inside a cell.`,
   );
+}
+
+function* splitQuoted(blocks: readonly string[], delimiter: string): Generator<string[][]> {
+  let records = 0;
+  let rest = "";
+  let carried = 0;
+  for (const [index, block] of blocks.entries()) {
+    rest += block;
+    // A cell that spans many blocks is tried again only once it has doubled, so the work stays linear.
+    if (rest.length < 2 * carried && index + 1 < blocks.length) continue;
+    const text = dropSpacesBeforeQuotes(rest, delimiter);
+    const { data, errors, meta } = parseBlock(text, delimiter, false);
+    if (errors.length > 0) refuseQuote(records + (errors[0].row ?? 0));
+    records += data.length;
+    rest = text.slice(meta.cursor);
+    carried = rest.length;
+    yield data;
+  }
+  if (rest !== "") refuseQuote(records);
+}
+
+function* splitAtTabs(blocks: readonly string[]): Generator<string[][]> {
+  for (const block of blocks) yield parseBlock(block, "\t", true).data;
+}
+
+/** The number of records, and whether all but the empty ones have one number of cells. */
+function measureShape(batches: Iterable<string[][]>): { records: number; isRectangular: boolean } {
+  const widths = new Set<number>();
+  let records = 0;
+  for (const batch of batches) {
+    records += batch.length;
+    for (const cells of batch) if (cells.length > 1 || cells[0] !== "") widths.add(cells.length);
+  }
+  return { records, isRectangular: widths.size === 1 };
+}
+
+/** Whether tab-separated text has quoted cells that hold tabs or line ends, and not stray quotes. */
+function quotesAcrossTabs(blocks: readonly string[]): boolean {
+  const openQuote = /(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)*(?:\t|$)/m;
+  if (!blocks.some((block) => block.includes('"') && openQuote.test(block))) return false;
+  try {
+    const [quoted, literal] = [splitQuoted(blocks, "\t"), splitAtTabs(blocks)].map(measureShape);
+    // Where both make a table, one quoted line break is likelier than two stray quotes in a row.
+    return (quoted.records + 1 >= literal.records && quoted.isRectangular) || !literal.isRectangular;
+  } catch (error) {
+    if (error instanceof CausalError) return false;
+    throw error;
+  }
+}
+
+/** Most tab-separated exports never quote, so there a cell may begin with a quote that is part of its text. */
+export function splitRecords(blocks: readonly string[], delimiter: string): Records {
+  if (delimiter !== "\t" || quotesAcrossTabs(blocks)) return () => splitQuoted(blocks, delimiter);
+  const wholeCell = /(?<=^|\t) *"([^"\t\n]*(?:""[^"\t\n]*)*)"(?=\t|$)/gm;
+  const unquoted = blocks.map((block) =>
+    block.includes('"')
+      ? block.replace(wholeCell, (_, inside: string) => inside.replaceAll('""', '"'))
+      : block,
+  );
+  return () => splitAtTabs(unquoted);
 }
 
 /** How many lines share their most common width, if that is more than one cell. */
@@ -164,7 +144,8 @@ function countAgreeing(lines: readonly string[], delimiter: string): number {
 
 /** The delimiter that cuts most of the first records alike. Ties go against the comma, which numbers hold too.
  * papaparse's own guess goes by the average width, which a title or decimal commas mislead. */
-export function guessDelimiter(text: string): string {
+export function guessDelimiter(blocks: readonly string[]): string {
+  const text = blocks.slice(0, 8).join("");
   let end = 0;
   for (let line = 0; line < 50 && end < text.length && (line < 8 || end < 20_000); line++) {
     end = text.indexOf("\n", end) + 1 || text.length;

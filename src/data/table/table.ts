@@ -1,6 +1,5 @@
 import { recordOf } from "../../core/names.ts";
-import { checkChoice, checkNames, checkOptions, checkRecord } from "../../core/options.ts";
-import { quote } from "../../core/wording.ts";
+import { aNameList, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { formatIsoTime } from "../time/iso.ts";
 import { makeTable } from "./build.ts";
 import { checkHasRows } from "./missing.ts";
@@ -14,6 +13,11 @@ export interface TableOptions {
   readonly types?: Readonly<Record<string, ColumnType>>;
 }
 
+export const tableFields = () => ({
+  columns: optional(aNameList()),
+  types: optional(keyedBy(oneOf("number", "category", "text", "time"))),
+});
+
 /** A column to read: the name it gets, the name it has in the input, and its declared type. */
 export interface Selection {
   readonly name: string;
@@ -26,12 +30,8 @@ export function selectColumns(
   headers: readonly string[],
   { columns, types = {} }: TableOptions,
 ): Selection[] {
-  const declared = new Map<string, ColumnType>();
-  for (const [name, type] of Object.entries(checkRecord("types", types))) {
-    checkChoice(`The type of ${quote(name)}`, type, ["number", "category", "text", "time"]);
-    declared.set(requireName(name, headers), type);
-  }
-  return (columns === undefined ? headers : checkNames("columns", columns)).map((name) => {
+  const declared = new Map(Object.entries(types).map(([name, type]) => [requireName(name, headers), type]));
+  return (columns ?? headers).map((name) => {
     const header = columns === undefined ? name : requireName(name, headers);
     return { name, header, type: declared.get(header) };
   });
@@ -47,7 +47,7 @@ export function selectColumns(
  * createTable([{ student: "007", track: 2 }], { types: { track: "category" } });
  */
 export function createTable(data: Data, options: TableOptions = {}): Table {
-  checkOptions("createTable", options, ["columns", "types"]);
+  parseOptions("createTable", options, tableFields());
   const source = openSource(data);
   checkHasRows(source.rows);
   const selected = selectColumns(source.names(), options);

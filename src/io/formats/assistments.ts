@@ -1,8 +1,8 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkOptions } from "../../core/options.ts";
+import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
-import { DATE_KEYS, resolveSpelling, type SpellingOptions } from "../../data/csv/parse.ts";
+import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
 import { numberColumn, takeCells } from "../../data/table/build.ts";
 import { LIST_SEPARATOR, refuseCell } from "../../data/table/cells.ts";
 import { type Labels, relabel } from "../../data/table/labels.ts";
@@ -18,7 +18,7 @@ import {
   tableOf,
 } from "./export-file.ts";
 
-export interface AssistmentsOptions extends Pick<SpellingOptions, (typeof DATE_KEYS)[number]> {
+export interface AssistmentsOptions extends DateOptions {
   /** What to do with the scaffolding questions that follow a wrong answer. Default: "keep". */
   readonly scaffolding?: "keep" | "drop";
 }
@@ -32,6 +32,9 @@ export interface AssistmentsLog {
   readonly log: Table;
   readonly notes: Note[];
 }
+
+const USED_HEADERS =
+  /^(?:skill|(?:user|order|log|problem|template|sequence) id|problem log id|correct|original|start time|ms first response|hint count)/;
 
 /** Ids as text. Files that went through pandas write 10 as 10.0. */
 function readIds(file: ExportFile, position: number): Labels {
@@ -71,9 +74,11 @@ function readCorrect(file: ExportFile): Float64Array {
  * An answer that is repeated for each of its skills becomes one row, with the skills joined by `~~`.
  */
 export function parseAssistments(text: string, options: AssistmentsOptions = {}): AssistmentsLog {
-  checkOptions("parseAssistments", options, ["scaffolding", ...DATE_KEYS]);
-  const scaffolding = checkChoice("scaffolding", options.scaffolding ?? "keep", ["keep", "drop"]);
-  const file = openExport("parseAssistments", text, resolveSpelling(options));
+  const { scaffolding } = parseOptions("parseAssistments", options, {
+    scaffolding: optional(oneOf("keep", "drop"), "keep"),
+    ...dateFields(),
+  });
+  const file = openExport("parseAssistments", text, resolveSpelling(options), { expected: USED_HEADERS });
   const student = readIds(file, file.require("user_id"));
   const orderAt = file.require("order_id", "problem_log_id", "log_id");
   const order = file.read(orderAt, "number");

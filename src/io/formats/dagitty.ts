@@ -1,7 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkNames, checkOptions, checkText } from "../../core/options.ts";
 import { quote } from "../../core/wording.ts";
-import { checkFileText } from "../../data/csv/sheet.ts";
+import { checkFileText } from "../../data/csv/split.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { checkGraph, createGraph, type Edge, type Graph, nodeFinder } from "../../graph/graph.ts";
 import { checkEdgeCount, edgeOf, joinLines, refuseName } from "./words.ts";

@@ -2,8 +2,9 @@ import { CausalError } from "../../core/error.ts";
 import { compareText, suggestName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { quote } from "../../core/wording.ts";
-import { createColumnReader, readSheetTexts, type SheetSettings } from "../../data/csv/columns.ts";
-import { checkFileText, openSheet, type SheetOptions } from "../../data/csv/sheet.ts";
+import { readColumns, type SheetSettings } from "../../data/csv/columns.ts";
+import { openSheet, type SheetOptions } from "../../data/csv/sheet.ts";
+import { readBlocks } from "../../data/csv/split.ts";
 import { labelColumn, makeTable } from "../../data/table/build.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
 import { firstRows, type Labels, numberCombinations, relabel } from "../../data/table/labels.ts";
@@ -30,16 +31,25 @@ export interface ExportFile {
 
 const foldHeader = (header: string) => foldName(header.replaceAll("_", " "));
 
+interface ExportLayout extends SheetOptions {
+  /** The folded headers of the columns that are read together. Any other costs a pass of its own. Default: all. */
+  readonly expected?: RegExp;
+}
+
 export function openExport(
   caller: string,
   text: string,
   settings: SheetSettings,
-  layout?: SheetOptions,
+  layout: ExportLayout = {},
 ): ExportFile {
-  const sheet = openSheet(checkFileText(caller, text), layout);
+  const sheet = openSheet(readBlocks(caller, text), layout);
   const folded = sheet.headers.map(foldHeader);
-  const rows = sheet.records.length;
-  const read = createColumnReader(sheet, settings);
+  const expected = new Map<number, ColumnType>();
+  for (const [position, header] of folded.entries()) {
+    if (layout.expected?.test(header) ?? true)
+      expected.set(position, /\btime$/.test(header) ? "time" : "text");
+  }
+  const { rows, read, texts } = readColumns(sheet, settings, expected);
   const find = (...headers: string[]) =>
     headers.map((header) => folded.indexOf(foldHeader(header))).find((position) => position >= 0) ?? -1;
   return {
@@ -59,8 +69,8 @@ export function openExport(
       position < 0 ? undefined : numbersOf(read(position, "number"), sheet.headers[position]),
     times: (position) => read(position, "time") as TimeColumn,
     texts: (position) =>
-      position < 0 ? { codes: new Int32Array(rows).fill(-1), levels: [] } : readSheetTexts(sheet, position),
-    lineOf: (row) => sheet.records[row] + 1,
+      position < 0 ? { codes: new Int32Array(rows).fill(-1), levels: [] } : texts(position),
+    lineOf: sheet.lineOf,
   };
 }
 

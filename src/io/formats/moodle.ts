@@ -1,15 +1,15 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkOptions } from "../../core/options.ts";
+import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
-import { DATE_KEYS, resolveSpelling, type SpellingOptions } from "../../data/csv/parse.ts";
+import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
 import { numberColumn, takeCells } from "../../data/table/build.ts";
 import { type Labels, relabel } from "../../data/table/labels.ts";
 import { findMissing, refuseMissing } from "../../data/table/missing.ts";
 import type { Column, Table } from "../../data/table/types.ts";
 import { categoryOf, type ExportFile, openExport, tableOf } from "./export-file.ts";
 
-export interface MoodleOptions extends Pick<SpellingOptions, (typeof DATE_KEYS)[number]> {
+export interface MoodleOptions extends DateOptions {
   /** Whether `student` holds the user's full name (the default) or the id that the description gives. */
   readonly identifyBy?: "name" | "id";
 }
@@ -101,8 +101,10 @@ function orderEvents(rows: number[], times: Float64Array): number[] {
  * @throws CausalError `ambiguous-data` if two users share a name, or no date shows whether the day comes first.
  */
 export function parseMoodleLog(text: string, options: MoodleOptions = {}): MoodleLog {
-  checkOptions("parseMoodleLog", options, ["identifyBy", ...DATE_KEYS]);
-  const identifyBy = checkChoice("identifyBy", options.identifyBy ?? "name", ["name", "id"] as const);
+  const { identifyBy } = parseOptions("parseMoodleLog", options, {
+    identifyBy: optional(oneOf("name", "id"), "name"),
+    ...dateFields(),
+  });
   const file = openExport("parseMoodleLog", text, resolveSpelling(options));
   const student = readStudents(file, identifyBy);
   const time = file.times(findPosition(file, "Time"));

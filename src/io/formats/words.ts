@@ -1,7 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkChoice, checkOptions } from "../../core/options.ts";
 import { quote } from "../../core/wording.ts";
-import { checkFileText } from "../../data/csv/sheet.ts";
+import { checkFileText } from "../../data/csv/split.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import type { Edge, EdgeType } from "../../graph/graph.ts";
 

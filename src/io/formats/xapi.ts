@@ -3,7 +3,7 @@ import { lookUp } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { checkOptions, checkText, isRecord } from "../../core/options.ts";
 import { counted, quote } from "../../core/wording.ts";
-import { checkFileText } from "../../data/csv/sheet.ts";
+import { checkFileText } from "../../data/csv/split.ts";
 import { numberColumn } from "../../data/table/build.ts";
 import { columnFromCells } from "../../data/table/cells.ts";
 import type { ColumnType, Table } from "../../data/table/types.ts";

@@ -1,9 +1,9 @@
 import { CausalError } from "../../../core/error.ts";
 import { indexOfName } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkOptions, checkText } from "../../../core/options.ts";
+import { aText, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quoteAll } from "../../../core/wording.ts";
-import { DATE_KEYS, resolveSpelling, type SpellingOptions } from "../../../data/csv/parse.ts";
+import { type DateOptions, dateFields, resolveSpelling } from "../../../data/csv/csv.ts";
 import { numberColumn, takeCells } from "../../../data/table/build.ts";
 import { refuseCell } from "../../../data/table/cells.ts";
 import { type Labels, relabel } from "../../../data/table/labels.ts";
@@ -29,7 +29,7 @@ export function listSkillModels({ headers }: ExportFile): string[] {
 /** The model that the caller chose, by name or by header, or else the only one. */
 export function chooseSkillModel(models: readonly string[], chosen: string | undefined): string | undefined {
   if (chosen !== undefined) {
-    const name = findName(checkText("skillModel", chosen), models) ?? modelOf(chosen) ?? chosen;
+    const name = findName(chosen, models) ?? modelOf(chosen) ?? chosen;
     return findName(name, models) ?? models[indexOfName(name, models, "skill model")];
   }
   if (models.length <= 1) return models[0];
@@ -184,7 +184,7 @@ function rollUp(
   };
 }
 
-export interface DataShopOptions extends Pick<SpellingOptions, (typeof DATE_KEYS)[number]> {
+export interface DataShopOptions extends DateOptions {
   /** The model that fills `skill`: "Original" for `KC (Original)`. Default: the file's only one. */
   readonly skillModel?: string;
 }
@@ -203,6 +203,8 @@ export interface DataShopLog {
   readonly notes: Note[];
 }
 
+const USED_HEADERS =
+  /^(?:kc|cf|level) ?\(|^(?:row|anon student id|problem (?:hierarchy|name|view)|step name|condition(?: name)?|(?:first transaction |step start )?time|(?:correct )?first attempt|outcome|attempt at step|(?:step )?duration \(sec\)|hints|(?:in)?corrects)$/;
 const MEASURES = ["duration", "hints", "incorrects", "corrects"] as const;
 
 /**
@@ -264,9 +266,9 @@ function readDescriptions(file: ExportFile, names: Record<string, Labels>, facto
  * @throws CausalError `ambiguous-data`, listing the skill models, if there are several and none is chosen.
  */
 export function parseDataShop(text: string, options: DataShopOptions = {}): DataShopLog {
-  checkOptions("parseDataShop", options, ["skillModel", ...DATE_KEYS]);
+  parseOptions("parseDataShop", options, { skillModel: optional(aText()), ...dateFields() });
   const settings = resolveSpelling({ ...options, missingValues: ["."] });
-  const file = openExport("parseDataShop", text, settings, { allowShortRows: true });
+  const file = openExport("parseDataShop", text, settings, { allowShortRows: true, expected: USED_HEADERS });
   const notes = [...file.notes];
   const student = file.texts(file.require("Anon Student Id"));
   const isRolledUp =

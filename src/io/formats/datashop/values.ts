@@ -1,7 +1,7 @@
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { quote } from "../../../core/wording.ts";
-import { checkFileText } from "../../../data/csv/sheet.ts";
+import { checkFileText } from "../../../data/csv/split.ts";
 import { parseWrittenNumber } from "../../../data/table/number-text.ts";
 
 /** DataShop's own fit of an additive factors model. A value that it gives as N/A is null. */

@@ -1,9 +1,8 @@
 import { CausalError } from "../../../core/error.ts";
-import { checkNumber, checkOptions } from "../../../core/options.ts";
+import { aCount, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
-import { parseCsv } from "../../../data/csv/parse.ts";
-import { checkFileText } from "../../../data/csv/sheet.ts";
-import { spellNumber } from "../../../data/csv/write.ts";
+import { parseCsv, spellNumber } from "../../../data/csv/csv.ts";
+import { checkFileText } from "../../../data/csv/split.ts";
 import { createMoments, type Moments, readMoments } from "../../../data/moments.ts";
 import { convertColumn } from "../../../data/table/cells.ts";
 import { labelsOf } from "../../../data/table/labels.ts";
@@ -11,7 +10,7 @@ import { checkColumnCount } from "../../../data/table/limits.ts";
 import { checkHasRows } from "../../../data/table/missing.ts";
 import { parseWrittenNumber } from "../../../data/table/number-text.ts";
 import { findName, openSource } from "../../../data/table/read.ts";
-import { cellsOf, type TableOptions } from "../../../data/table/table.ts";
+import { cellsOf, type TableOptions, tableFields } from "../../../data/table/table.ts";
 import type { Cell, Column, Data, Table } from "../../../data/table/types.ts";
 import {
   createSpeller,
@@ -46,9 +45,10 @@ function hasFewWholeValues(column: Column, limit: number): boolean {
 
 /** Reads a Tetrad data file: delimited by tabs, commas or spaces, with `*` for missing and `//` comments. */
 export function parseTetradData(text: string, options: TetradDataOptions = {}): Table {
-  checkOptions("parseTetradData", options, ["columns", "types", "maxCategories"]);
-  const { maxCategories = 0, ...tableOptions } = options;
-  checkNumber("maxCategories", maxCategories, { atLeast: 0, whole: true });
+  const { maxCategories, ...tableOptions } = parseOptions("parseTetradData", options, {
+    ...tableFields(),
+    maxCategories: optional(aCount(), 0),
+  });
   const delimited = toDelimited(checkFileText("parseTetradData", text));
   const table = parseCsv(delimited, { ...tableOptions, missingValues: ["*", "NA", "NaN"] });
   const declared = Object.keys(options.types ?? {}).map((name) => findName(name, table.names));

@@ -1,0 +1,154 @@
+// Delimited text to a table and back: the public functions and their options.
+
+import { CausalError } from "../../core/error.ts";
+import { aCount, aNameList, aText, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
+import { quote } from "../../core/wording.ts";
+import { makeTable } from "../table/build.ts";
+import { isIdName } from "../table/cells.ts";
+import { checkHasRows } from "../table/missing.ts";
+import { openSource } from "../table/read.ts";
+import { cellsOf, selectColumns, type TableOptions, tableFields } from "../table/table.ts";
+import type { Cell, Data, Table } from "../table/types.ts";
+import { type DateOrder, rewriteDates } from "../time/dates.ts";
+import { rewriteFormatted } from "../time/zone.ts";
+import { FORMULA_START, readColumns, type SheetSettings, unguard } from "./columns.ts";
+import { openSheet } from "./sheet.ts";
+import { joinRecords, readBlocks } from "./split.ts";
+
+/** How a file writes its cells, for files that do not show it themselves. */
+export interface SpellingOptions {
+  /** The decimal mark. Default: the one that the file shows. */
+  readonly decimal?: "." | ",";
+  /** Whether 25% is read as 25 (`"points"`, the default) or as 0.25 (`"fraction"`). */
+  readonly percent?: "points" | "fraction";
+  /** The order in dates such as 03/04/24. Default: the one that the column shows; an error if it shows none. */
+  readonly dateOrder?: DateOrder;
+  /** A luxon format for dates in no usual spelling, such as `"d. MMMM yyyy"`. Default: none. */
+  readonly dateFormat?: string;
+  /** The language of month names in `dateFormat`. Default: `"en-US"`. */
+  readonly dateLocale?: string;
+  /** Cells that are missing, besides empty ones. Default: NA, N/A, n/a, #N/A, NaN, NULL, null, `.` and `-`. */
+  readonly missingValues?: readonly string[];
+}
+
+export interface CsvOptions extends TableOptions, SpellingOptions {
+  /** One character. Default: whichever of tab, semicolon, comma and bar cuts the first rows alike. */
+  readonly delimiter?: string;
+  /** The line of the column names, counted from 1. Default: the first below any title. */
+  readonly headerLine?: number;
+}
+
+export type DateOptions = Pick<SpellingOptions, "dateOrder" | "dateFormat" | "dateLocale">;
+
+export const dateFields = () => ({
+  dateOrder: optional(oneOf("dmy", "mdy", "ymd")),
+  dateFormat: optional(aText()),
+  dateLocale: optional(aText()),
+});
+
+const aDelimiter = () =>
+  satisfying<string>(
+    "one character other than a quote or line end",
+    (value) => typeof value === "string" && /^[^"\r\n\ufeff]$/.test(value),
+  );
+
+const toFraction = (points: number) => Number((points / 100).toPrecision(15));
+
+/** Turns parsed options into what reading a column needs. */
+export function resolveSpelling(options: SpellingOptions): SheetSettings {
+  const { decimal, percent, dateOrder: order, dateFormat, dateLocale = "en-US", missingValues } = options;
+  // A format that cannot be used is refused even if no column needs it.
+  if (dateFormat !== undefined) rewriteFormatted([], dateFormat, dateLocale);
+  return {
+    decimal,
+    fromPercent: percent && (percent === "points" ? Number : toFraction),
+    missingValues,
+    toIsoTimes(texts, name, isDeclared) {
+      if (isIdName(name) && !isDeclared) return texts;
+      const formatted = dateFormat === undefined ? texts : rewriteFormatted(texts, dateFormat, dateLocale);
+      return rewriteDates(formatted, name, order);
+    },
+  };
+}
+
+/**
+ * Reads delimited text with a header, as a spreadsheet or a person saves it.
+ *
+ * @param text - The whole text, or its pieces in order, which may break anywhere.
+ * @throws CausalError `ambiguous-data` where a number or date can be read in two ways, `invalid-value` for a
+ * word among numbers or an impossible date, `malformed-data` for ragged rows, an open quote or no rows.
+ * @example
+ * toRows(parseCsv("student;exam\n007;71,5")); // [{ student: "007", exam: 71.5 }]
+ */
+export function parseCsv(text: string | Iterable<string>, options: CsvOptions = {}): Table {
+  const { delimiter, headerLine } = parseOptions("parseCsv", options, {
+    ...tableFields(),
+    delimiter: optional(aDelimiter()),
+    headerLine: optional(aCount(1)),
+    decimal: optional(oneOf(".", ",")),
+    percent: optional(oneOf("points", "fraction")),
+    missingValues: optional(aNameList()),
+    ...dateFields(),
+  });
+  const settings = resolveSpelling(options);
+  const sheet = openSheet(readBlocks("parseCsv", text), { delimiter, headerLine });
+  const headers = sheet.headers.map(unguard);
+  const positions = new Map<string, number>();
+  for (const [position, header] of headers.entries())
+    positions.set(header, positions.has(header) ? -1 : position);
+  const selected = selectColumns(headers, options);
+  const wanted = selected.map(({ header, type }) => {
+    const position = positions.get(header) ?? -1;
+    if (position >= 0) return [position, type] as const;
+    const remedy = "Rename one, or leave both out with the option columns.";
+    throw new CausalError("duplicate-name", `${quote(header)} appears twice in the header. ${remedy}`);
+  });
+  const { rows, read } = readColumns(sheet, settings, new Map(wanted));
+  const columns = wanted.map(([position, type]) => read(position, type));
+  const names = selected.map(({ name }) => name);
+  const table = { ...makeTable(names, columns), rows };
+  return sheet.notes.length > 0 ? { ...table, notes: sheet.notes } : table;
+}
+
+export interface ToCsvOptions {
+  /** The columns to write, in this order. Default: all. */
+  readonly columns?: readonly string[];
+  /** One character. Default: a comma, or a semicolon when `decimal` is a comma. */
+  readonly delimiter?: string;
+  /** Default: a point. */
+  readonly decimal?: "." | ",";
+}
+
+/** Puts an apostrophe before text that a spreadsheet would run as a formula. */
+function guard(text: string): string {
+  return FORMULA_START.test(text) ? `'${text}` : text;
+}
+
+/** A number as text that reads back as the same number. In full, a very large one would pass for an id. */
+export function spellNumber(value: number): string {
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER ? value.toExponential() : String(value);
+}
+
+/**
+ * Writes data as delimited text with a header. Missing cells are empty and times are ISO text. Text that starts
+ * with `=`, `+`, `-` or `@` gets an apostrophe, so that no spreadsheet runs it; `parseCsv` takes that off again.
+ */
+export function toCsv(data: Data, options: ToCsvOptions = {}): string {
+  const { decimal, delimiter = decimal === "," ? ";" : "," } = parseOptions("toCsv", options, {
+    columns: optional(aNameList()),
+    delimiter: optional(aDelimiter()),
+    decimal: optional(oneOf(".", ","), "."),
+  });
+  const source = openSource(data);
+  const selected = selectColumns(source.names(), { columns: options.columns });
+  if (selected.length === 0) checkHasRows(0);
+  const spell = (cell: Cell) =>
+    typeof cell === "number" ? spellNumber(cell).replace(".", decimal) : guard(String(cell ?? ""));
+  const columns = selected.map(({ header }) => cellsOf(source.read(header)).map(spell));
+  const records = Array.from({ length: source.rows }, (_, row) => {
+    const record = columns.map((cells) => cells[row]);
+    // An empty line would be skipped on the way back in.
+    return record.some((cell) => cell !== "") ? record : record.fill("NA");
+  });
+  return joinRecords([selected.map(({ name }) => guard(name)), ...records], delimiter);
+}
