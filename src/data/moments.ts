@@ -1,14 +1,23 @@
 import { CausalError } from "../core/error.ts";
 import { checkDistinct, indexOfName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
-import { checkChoice, checkNames, checkNumber, checkOptions, isRecord } from "../core/options.ts";
+import {
+  aNameList,
+  aNumber,
+  anInput,
+  checkValue,
+  isRecord,
+  optional,
+  orNothing,
+  parseOptions,
+} from "../core/schema.ts";
 import { quote, quoteAll } from "../core/wording.ts";
 import { type ColumnMoments, covarianceOf } from "../numeric/covariance.ts";
 import { semidefiniteCholesky, submatrix } from "../numeric/linalg/cholesky.ts";
 import { toArrays } from "../numeric/linalg/matrix.ts";
 import { emMoments, hasMissing, observedPairCounts } from "../numeric/missing.ts";
 import { extent } from "../numeric/summary.ts";
-import { checkHasRows, keepComplete } from "./table/missing.ts";
+import { aMissingPolicy, checkHasRows, keepComplete, missingField } from "./table/missing.ts";
 import { columnNames, numbersOf, openSource, readFrom } from "./table/read.ts";
 import type { Data } from "./table/types.ts";
 
@@ -158,10 +167,10 @@ function symmetrize(covariance: Float64Array, names: readonly string[]): void {
 }
 
 function pack(input: MomentsInput): PackedMoments {
-  const names = [...checkNames("names", input.names)];
+  const names = [...checkValue("names", input.names, aNameList())];
   checkDistinct(names, "names");
   const size = names.length;
-  const rows = checkNumber("rows", input.rows, { above: 1 });
+  const rows = checkValue("rows", input.rows, aNumber({ above: 1 }));
   if (input.covariance?.length !== size) refuse(`covariance must have ${size} rows, one per name.`);
   const covariance = new Float64Array(size * size);
   for (let i = 0; i < size; i++)
@@ -196,7 +205,12 @@ function isSemidefinite({ names, covariance }: PackedMoments): boolean {
  * @throws CausalError `malformed-data` if the matrix is asymmetric or indefinite.
  */
 export function createMoments(input: MomentsInput): Moments {
-  checkOptions("createMoments", input, ["names", "covariance", "rows", "means"]);
+  parseOptions("createMoments", input, {
+    names: aNameList(),
+    covariance: anInput(),
+    rows: aNumber({ above: 1 }),
+    means: orNothing(anInput()),
+  });
   const packed = pack(input);
   if (!isSemidefinite(packed)) {
     refuse(
@@ -220,7 +234,7 @@ export function readMoments(
   data: Data | Moments,
   { names, missing = "error" }: { names?: readonly string[]; missing?: MomentsOptions["missing"] } = {},
 ): PackedMoments {
-  checkChoice("missing", missing, ["error", "drop", "ml"]);
+  checkValue("missing", missing, aMissingPolicy("ml"));
   if (isMoments(data)) return selectMoments(data, names);
   const wanted = names ?? columnNames(data);
   checkDistinct(wanted, "the columns");
@@ -233,9 +247,11 @@ export function readMoments(
 
 /** Means and covariances of numeric columns. Every Gaussian method takes them in place of the rows. */
 export function moments(data: Data, options: MomentsOptions = {}): Moments {
-  checkOptions("moments", options, ["columns", "missing"]);
-  const names = options.columns && checkNames("columns", options.columns);
-  return unpackMoments(readMoments(data, { names, missing: options.missing }));
+  const { columns, missing } = parseOptions("moments", options, {
+    columns: optional(aNameList()),
+    ...missingField("ml"),
+  });
+  return unpackMoments(readMoments(data, { names: columns, missing }));
 }
 
 /** A part, with its columns in the order of `names`. */
@@ -253,7 +269,7 @@ function readPart(part: Moments, index: number, names: readonly string[]): Packe
   if (!packed.hasMeans) {
     throw new CausalError(
       "malformed-data",
-      `Part ${index + 1} has no means, so the spread between the parts is unknown. Give its means.`,
+      `Part ${index + 1} has no means, so the variance between the parts is unknown. Give its means.`,
     );
   }
   return readMoments(part, { names });
@@ -293,7 +309,7 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
     }
   }
   const notes = packed.flatMap((part, index) =>
-    part.notes.map(({ code, message }) => ({ code, message: `Part ${index + 1}: ${message}` })),
+    part.notes.map((note) => ({ ...note, message: `Part ${index + 1}: ${note.message}` })),
   );
   const shared = packed.reduce((total, part) => total + (part.sharedRows ?? part.rows), 0);
   const sharedRows = shared < rows ? shared : undefined;
@@ -305,7 +321,7 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
  * share: counting every row would overstate what is known about a pair that is seldom seen together.
  */
 export function countedRows({ rows, sharedRows = rows }: Pick<PackedMoments, "rows" | "sharedRows">): number {
-  return checkNumber("The moments' sharedRows", sharedRows, { above: 1, atMost: rows });
+  return checkValue("The moments' sharedRows", sharedRows, aNumber({ above: 1, atMost: rows }));
 }
 
 /** Moments for standard errors, with a note if they count fewer rows than they were made from. */

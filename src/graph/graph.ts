@@ -1,6 +1,16 @@
 import { CausalError, type ErrorCode } from "../core/error.ts";
 import { checkDistinct, compareText, indexOfName } from "../core/names.ts";
-import { checkChoice, checkFlag, checkNames, checkOptions, isRecord } from "../core/options.ts";
+import {
+  aFlag,
+  aNameList,
+  anInput,
+  checkValue,
+  isRecord,
+  oneOf,
+  optional,
+  orNothing,
+  parseOptions,
+} from "../core/schema.ts";
 import { quote } from "../core/wording.ts";
 
 /**
@@ -84,7 +94,9 @@ function readEdge(input: unknown, position: number): Edge {
       `edges[${position}] must be { from, to, type }, a [from, to] pair of names, or text such as "A --> B".`,
     );
   }
-  return { from, to, type: checkChoice(`The type of edges[${position}]`, type as EdgeType, EDGE_TYPES) };
+  if (!EDGE_TYPES.includes(type as EdgeType))
+    checkValue(`The type of edges[${position}]`, type, oneOf(...EDGE_TYPES));
+  return { from, to, type: type as EdgeType };
 }
 
 /** Drops repeats. Only `-->` and `<->` edges may share a pair of nodes, as they do in path models. */
@@ -120,19 +132,24 @@ function distinctEdges(edges: readonly Edge[], nodes: readonly string[]): Edge[]
  * createGraph({ edges: ["prior --> posts", ["posts", "exam"], { from: "prior", to: "exam", type: "<->" }] });
  */
 export function createGraph(input: GraphInput): Graph {
-  checkOptions("createGraph", input, ["nodes", "edges", "latent", "unsettled"]);
+  const { unsettled } = parseOptions("createGraph", input, {
+    nodes: optional(aNameList()),
+    // A fault in the edges is one of the graph, not of an option.
+    edges: orNothing(anInput()),
+    latent: orNothing(aNameList()),
+    unsettled: optional(aFlag(), false),
+  });
   if (!Array.isArray(input.edges)) {
     throw new CausalError("invalid-graph", `edges must be an array, got ${quote(input.edges)}.`);
   }
   const edges = Array.from(input.edges, readEdge);
-  const latent = [...checkNames("latent", input.latent ?? [])];
+  const latent = [...(input.latent ?? [])];
   const named = new Set(edges.flatMap(({ from, to }) => [from, to]));
-  const listed = input.nodes === undefined ? [...named] : checkNames("nodes", input.nodes);
+  const listed = input.nodes ?? [...named];
   checkDistinct(listed, "nodes");
   checkDistinct(latent, "latent");
   const nodes = [...new Set([...listed, ...latent.filter((name) => named.has(name))])];
   for (const name of latent) indexOfName(name, nodes, "node");
-  const unsettled = checkFlag("unsettled", input.unsettled ?? false);
   return { nodes, edges: distinctEdges(edges, nodes), latent, ...(unsettled && { unsettled }) };
 }
 

@@ -1,5 +1,5 @@
 import { CausalError } from "../core/error.ts";
-import { checkNames } from "../core/options.ts";
+import { aNameList, checkValue } from "../core/schema.ts";
 import { quote } from "../core/wording.ts";
 import { checkEdgeTypes, checkGraph, type EdgeType, type Graph, nodeFinder } from "./graph.ts";
 
@@ -102,5 +102,5 @@ export function reachFrom(steps: Lists, starts: Iterable<number>): Uint8Array {
 
 /** One name or several, as a list. */
 export function nameList(argument: string, value: string | readonly string[]): readonly string[] {
-  return typeof value === "string" ? [value] : checkNames(argument, value);
+  return typeof value === "string" ? [value] : checkValue(argument, value, aNameList());
 }

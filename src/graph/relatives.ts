@@ -1,4 +1,4 @@
-import { checkNumber, checkOptions } from "../core/options.ts";
+import { aCount, optional, parseOptions } from "../core/schema.ts";
 import { checkGraph, type Graph, nodeFinder } from "./graph.ts";
 import { linkGraph, nameList, reachFrom, readAcyclic } from "./links.ts";
 import { toMag } from "./orient/pag.ts";
@@ -69,8 +69,7 @@ export interface NeighborhoodOptions {
 
 /** The part of a graph around one node, with every edge among the nodes that are kept. */
 export function neighborhood(input: Graph, node: string, options: NeighborhoodOptions = {}): Graph {
-  checkOptions("neighborhood", options, ["distance"]);
-  const distance = checkNumber("distance", options.distance ?? 1, { atLeast: 0, whole: true });
+  const { distance } = parseOptions("neighborhood", options, { distance: optional(aCount(), 1) });
   const { nodes, edges, latent } = checkGraph(input, "neighborhood");
   const kept = new Set([nodes[nodeFinder(nodes)(node)]]);
   for (let step = 0; step < distance; step++) {

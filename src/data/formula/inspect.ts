@@ -1,4 +1,4 @@
-import { checkNumber } from "../../core/options.ts";
+import { aNumber, checkValue } from "../../core/schema.ts";
 import { signatureOf, splitFilter } from "./functions.ts";
 import { parseFormula } from "./parse.ts";
 import { printFormula } from "./print.ts";
@@ -120,7 +120,7 @@ export function restrictToDays(
   formula: string,
   { from = -Infinity, to }: { readonly from?: number; readonly to: number },
 ): string {
-  checkNumber("The window's end", to, { above: from });
+  checkValue("The window's end", to, aNumber({ above: from }));
   return printFormula(
     rewrite(parseFormula(formula), (node) => (node.node === "call" ? restrictCall(node, from, to) : node)),
   );

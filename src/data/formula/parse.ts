@@ -1,5 +1,5 @@
 import { lookUp, suggestName } from "../../core/names.ts";
-import { checkText } from "../../core/options.ts";
+import { aText, checkValue } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { type CallName, FUNCTIONS, functionNames, signatureOf } from "./functions.ts";
 import { type MathNode, parseWithMathjs } from "./mathjs.ts";
@@ -224,7 +224,7 @@ function convertNode(node: MathNode, convert: Convert): Expression {
 
 /** Turns text into a tree. It needs no data: columns and types are left to `checkFormula`. */
 export function parseFormula(formula: string): Expression {
-  const text = scanFormula(checkText("A formula", formula));
+  const text = scanFormula(checkValue("A formula", formula, aText()));
   let nodes = 0;
   let depth = 0;
   const convert: Convert = (node) => {

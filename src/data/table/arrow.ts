@@ -1,5 +1,5 @@
 import { CausalError } from "../../core/error.ts";
-import { isRecord } from "../../core/options.ts";
+import { isRecord } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { DAY, timeColumn } from "../time/iso.ts";
 import { columnFromCells, convertColumn, inferColumn } from "./cells.ts";

@@ -1,7 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkOptions, checkText } from "../../core/options.ts";
-import { counted, quote, quoteAll } from "../../core/wording.ts";
+import { aText, optional, parseOptions } from "../../core/schema.ts";
+import { counted, quote } from "../../core/wording.ts";
 import { takeCells, withColumns } from "./build.ts";
 import type { Labels } from "./labels.ts";
 import { refuseMissing } from "./missing.ts";
@@ -53,10 +53,15 @@ function checkMatches(unmatched: readonly string[], unused: readonly string[], m
  * joinTables(roster, fitAfm(log).students); // the roster, with each student's ability
  */
 export function joinTables(data: Data, other: Data, options: JoinOptions = {}): Table {
-  checkOptions("joinTables", options, ["on", "otherOn", "prefix"]);
-  const on = checkText("on", options.on ?? "student");
-  const otherOn = checkText("otherOn", options.otherOn ?? on);
-  const prefix = checkText("prefix", options.prefix ?? "");
+  const {
+    on,
+    otherOn = on,
+    prefix,
+  } = parseOptions("joinTables", options, {
+    on: optional(aText(), "student"),
+    otherOn: optional(aText()),
+    prefix: optional(aText(), ""),
+  });
   const { codes, levels } = readLabels(data, on);
   const otherRows = indexRows(readLabels(other, otherOn), otherOn);
   const ids = new Set(levels);
@@ -85,12 +90,7 @@ function noteMisses(unmatched: readonly string[], unused: readonly string[]): No
   const note = (code: string, ids: readonly string[], where: string): Note[] =>
     ids.length === 0
       ? []
-      : [
-          {
-            code,
-            message: `Only in the ${where}: ${counted(ids.length, "id")}, such as ${quoteAll(ids.slice(0, 3))}.`,
-          },
-        ];
+      : [{ code, message: `Only in the ${where}: ${counted(ids.length, "id")}.`, students: ids }];
   return [
     ...note("ids-without-match", unmatched, "first table, so with missing cells"),
     ...note("unmatched-ids", unused, "second table, so left out"),

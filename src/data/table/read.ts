@@ -1,6 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName } from "../../core/names.ts";
-import { isRecord } from "../../core/options.ts";
+import { isRecord } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { isArrowTable, readArrowColumn } from "./arrow.ts";
 import { type Cells, columnFromCells, convertColumn } from "./cells.ts";

@@ -1,6 +1,6 @@
 import { DateTime, IANAZone } from "luxon";
 import { CausalError } from "../../core/error.ts";
-import { checkText } from "../../core/options.ts";
+import { aText, checkValue } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import type { TimeColumn } from "../table/types.ts";
 import { DAY, MINUTE } from "./iso.ts";
@@ -57,7 +57,7 @@ function cacheOffsets(zone: IANAZone): (instant: number) => number {
 
 /** The zone with an IANA name, such as "Europe/Berlin". Keep it for a whole log: it remembers its offsets. */
 export function createZone(name = "UTC"): Zone {
-  if (checkText("zone", name).toUpperCase() === "UTC") {
+  if (checkValue("zone", name, aText()).toUpperCase() === "UTC") {
     return { name, isUtc: true, toWallClock: (instant) => instant, toInstant: (wallClock) => wallClock };
   }
   const zone = IANAZone.create(name);

@@ -1,5 +1,5 @@
 import { CausalError } from "../../core/error.ts";
-import { checkNumber, checkOptions, checkText } from "../../core/options.ts";
+import { aCount, aNameList, aText, checkValue, optional, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import type { Graph } from "../graph.ts";
 import { reachFrom, readAcyclic } from "../links.ts";
@@ -8,8 +8,8 @@ import { areSeparated } from "../separation.ts";
 import {
   type AdjustmentProblem,
   compareSets,
-  EFFECT_QUERY_KEYS,
   type EffectQuery,
+  effectQueryFields,
   findNodes,
   flagged,
   poseAdjustment,
@@ -58,8 +58,10 @@ export function optimalSetOf(problem: AdjustmentProblem): string[] | null {
  * adjustmentSets(graph, { treatment: "posts", outcome: "exam" }); // [["prior"]]
  */
 export function adjustmentSets(graph: Graph, options: AdjustmentSetsOptions): string[][] {
-  checkOptions("adjustmentSets", options, [...EFFECT_QUERY_KEYS, "limit"]);
-  const limit = checkNumber("limit", options.limit ?? MOST_LISTED_SETS + 1, { atLeast: 1, whole: true });
+  const { limit } = parseOptions("adjustmentSets", options, {
+    ...effectQueryFields(),
+    limit: optional(aCount(1), MOST_LISTED_SETS + 1),
+  });
   const problem = poseAdjustment(graph, options, "adjustmentSets");
   const sets = problem.doubt === undefined ? listSeparators(moralGraphOf(problem), limit) : [];
   if (options.limit === undefined && sets.length === limit) {
@@ -73,7 +75,7 @@ export function adjustmentSets(graph: Graph, options: AdjustmentSetsOptions): st
 
 /** Whether adjusting for `adjustFor` gives the effect without bias, in every DAG that the graph stands for. */
 export function isAdjustmentSet(graph: Graph, options: AdjustmentCheckOptions): boolean {
-  checkOptions("isAdjustmentSet", options, [...EFFECT_QUERY_KEYS, "adjustFor"]);
+  parseOptions("isAdjustmentSet", options, { ...effectQueryFields(), adjustFor: aNameList() });
   const problem = poseAdjustment(graph, options, "isAdjustmentSet");
   return isValidSet(problem, findNodes(problem, "adjustFor", options.adjustFor));
 }
@@ -83,7 +85,7 @@ export function isAdjustmentSet(graph: Graph, options: AdjustmentCheckOptions): 
  * It is valid whenever any set is; otherwise the result is null.
  */
 export function canonicalAdjustmentSet(graph: Graph, options: EffectQuery): string[] | null {
-  checkOptions("canonicalAdjustmentSet", options, EFFECT_QUERY_KEYS);
+  parseOptions("canonicalAdjustmentSet", options, effectQueryFields());
   const problem = poseAdjustment(graph, options, "canonicalAdjustmentSet");
   const set = flagged(problem.upstream).filter((node) => problem.allowed[node]);
   return isValidSet(problem, set) ? sortedNames(problem, set) : null;
@@ -96,7 +98,7 @@ export function canonicalAdjustmentSet(graph: Graph, options: EffectQuery): stri
  * @see Henckel, Perković and Maathuis (2022); Smucler, Sapienza and Rotnitzky (2022).
  */
 export function optimalAdjustmentSet(graph: Graph, options: EffectQuery): string[] | null {
-  checkOptions("optimalAdjustmentSet", options, EFFECT_QUERY_KEYS);
+  parseOptions("optimalAdjustmentSet", options, effectQueryFields());
   return optimalSetOf(poseAdjustment(graph, options, "optimalAdjustmentSet"));
 }
 
@@ -140,7 +142,7 @@ const MOST_PARENT_SETS = 10_000;
 export function possibleParentSets(graph: Graph, node: string): string[][] {
   const links = readAcyclic(graph, "possibleParentSets", ["-->", "---"]);
   const marks = toMarks(links.graph);
-  const center = links.find(checkText("node", node));
+  const center = links.find(checkValue("node", node, aText()));
   const [parents, children] = [links.parents[center], links.children[center]];
   // Causes come first, so no choice is undone by a later one.
   const undecided = links.order.filter((other) => isUndirected(marks, center, other));

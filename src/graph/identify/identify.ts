@@ -1,5 +1,5 @@
 import type { Note } from "../../core/note.ts";
-import { checkOptions } from "../../core/options.ts";
+import { aText, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { formatEdge, type Graph } from "../graph.ts";
 import { reachFrom } from "../links.ts";
@@ -9,8 +9,8 @@ import { checkSingleGraph, type Instrument, searchInstruments, unaffectedNodes }
 import {
   type AdjustmentProblem,
   cutArrows,
-  EFFECT_QUERY_KEYS,
   type EffectQuery,
+  effectQueryFields,
   flagged,
   poseAdjustment,
   sortedNames,
@@ -107,7 +107,7 @@ export function findFrontDoor(
   graph: Graph,
   options: Pick<EffectQuery, "treatment" | "outcome">,
 ): FrontDoor | null {
-  checkOptions("findFrontDoor", options, ["treatment", "outcome"]);
+  parseOptions("findFrontDoor", options, { treatment: aText(), outcome: aText() });
   const problem = poseAdjustment(graph, options, "findFrontDoor");
   checkSingleGraph(problem, "findFrontDoor");
   return searchFrontDoor(problem);
@@ -190,6 +190,6 @@ export function identify(problem: AdjustmentProblem): Identification {
 
 /** Whether, and how, a graph lets an effect be estimated: by adjustment, the front door or an instrument. */
 export function identifyEffect(graph: Graph, options: EffectQuery): Identification {
-  checkOptions("identifyEffect", options, EFFECT_QUERY_KEYS);
+  parseOptions("identifyEffect", options, effectQueryFields());
   return identify(poseAdjustment(graph, options, "identifyEffect"));
 }

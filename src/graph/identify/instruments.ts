@@ -1,7 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkOptions } from "../../core/options.ts";
+import { aText, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import type { Graph } from "../graph.ts";
 import { reachFrom } from "../links.ts";
@@ -134,7 +134,7 @@ export function findInstruments(
   graph: Graph,
   options: Pick<EffectQuery, "treatment" | "outcome">,
 ): InstrumentSearch {
-  checkOptions("findInstruments", options, ["treatment", "outcome"]);
+  parseOptions("findInstruments", options, { treatment: aText(), outcome: aText() });
   const problem = poseAdjustment(graph, options, "findInstruments");
   checkSingleGraph(problem, "findInstruments");
   return searchInstruments(problem);

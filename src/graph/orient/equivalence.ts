@@ -1,8 +1,8 @@
 import { CausalError } from "../../core/error.ts";
-import { checkFlag, checkNumber, checkOptions } from "../../core/options.ts";
+import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { formatEdge, type Graph, nameOrder } from "../graph.ts";
-import { type Knowledge, type ResolvedKnowledge, resolveKnowledge } from "../knowledge.ts";
+import { type Knowledge, knowledgeField, type ResolvedKnowledge, resolveKnowledge } from "../knowledge.ts";
 import { readAcyclic } from "../links.ts";
 import {
   adjacentPairs,
@@ -45,7 +45,7 @@ export interface CpdagOptions {
 
 /** The equivalence class of a DAG: an edge stays directed only if every DAG with the same independences has it. */
 export function toCpdag(dag: Graph, options: CpdagOptions = {}): Graph {
-  checkOptions("toCpdag", options, ["knowledge"]);
+  parseOptions("toCpdag", options, knowledgeField());
   const { graph, find } = readAcyclic(dag, "toCpdag");
   const knowledge = resolveKnowledge(options.knowledge, graph.nodes, "unknown-name");
   const marks = toMarks(graph);
@@ -127,9 +127,9 @@ export interface DagOptions {
  * Where a search left colliders unsettled and no DAG can do without one, it adds as few as it can.
  */
 export function toDag(input: Graph, options: DagOptions = {}): Graph {
-  checkOptions("toDag", options, ["addColliders"]);
+  parseOptions("toDag", options, { addColliders: optional(aFlag()) });
   const { graph } = readAcyclic(input, "toDag", ["-->", "---"]);
-  const addColliders = checkFlag("addColliders", options.addColliders ?? input.unsettled ?? false);
+  const addColliders = options.addColliders ?? input.unsettled === true;
   const marks = toMarks(graph);
   const colliders = extendToDag(marks, nameOrder(graph.nodes));
   if (!addColliders) refuseColliders(colliders, graph.nodes);
@@ -181,8 +181,7 @@ export interface ListDagsOptions {
 
 /** The DAGs of a class, each once. For an `unsettled` graph, they have the colliders that `toDag` gives it. */
 export function listDags(input: Graph, options: ListDagsOptions = {}): Graph[] {
-  checkOptions("listDags", options, ["limit"]);
-  const limit = checkNumber("limit", options.limit ?? MOST_LISTED_DAGS + 1, { atLeast: 1, whole: true });
+  const { limit } = parseOptions("listDags", options, { limit: optional(aCount(1), MOST_LISTED_DAGS + 1) });
   const { graph } = readAcyclic(input, "listDags", ["-->", "---"]);
   const marks = toMarks(graph);
   const order = nameOrder(graph.nodes);

@@ -1,5 +1,5 @@
 import { CausalError } from "../../core/error.ts";
-import { checkNames, checkOptions, checkText } from "../../core/options.ts";
+import { aNameList, aText, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { checkFileText } from "../../data/csv/split.ts";
 import { checkLimit } from "../../data/table/limits.ts";
@@ -180,16 +180,14 @@ function quoteName(name: string): string {
 
 /** Writes a graph in dagitty's syntax, as a `dag`, a `pdag` or a `pag`, whichever its edges call for. */
 export function toDagitty(graph: Graph, options: ToDagittyOptions = {}): string {
-  checkOptions("toDagitty", options, ["treatment", "outcome", "adjustFor"]);
+  const { treatment, outcome, adjustFor } = parseOptions("toDagitty", options, {
+    treatment: optional(aText()),
+    outcome: optional(aText()),
+    adjustFor: optional(aNameList(), []),
+  });
   const { nodes, edges, latent } = checkGraph(graph, "toDagitty");
-  const listed = (key: "treatment" | "outcome") =>
-    options[key] === undefined ? [] : [checkText(key, options[key])];
-  const roles = {
-    latent,
-    exposure: listed("treatment"),
-    outcome: listed("outcome"),
-    adjusted: checkNames("adjustFor", options.adjustFor ?? []),
-  };
+  const listed = (name?: string) => (name === undefined ? [] : [name]);
+  const roles = { latent, exposure: listed(treatment), outcome: listed(outcome), adjusted: adjustFor };
   const find = nodeFinder(nodes);
   const attributes = nodes.map((): string[] => []);
   for (const [role, names] of Object.entries(roles))

@@ -1,5 +1,5 @@
 import { CausalError } from "../../core/error.ts";
-import { checkChoice, checkOptions } from "../../core/options.ts";
+import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { checkFileText } from "../../data/csv/split.ts";
 import { checkLimit } from "../../data/table/limits.ts";
@@ -65,8 +65,8 @@ export function createSpeller(
   names: Iterable<string>,
   quoteName: (name: string) => string,
 ): (name: string) => string {
-  checkOptions(caller, options, ["names"]);
-  if (checkChoice("names", options.names ?? "quoted", ["quoted", "plain"]) === "quoted") return quoteName;
+  const parsed = parseOptions(caller, options, { names: optional(oneOf("quoted", "plain"), "quoted") });
+  if (parsed.names === "quoted") return quoteName;
   const simplify = (name: string) =>
     (/^(?:\p{L}|\.(?!\d))/u.test(name) ? name : `X${name}`).replace(/[^\p{L}\p{N}_.]/gu, ".");
   const owners = new Map<string, string>();

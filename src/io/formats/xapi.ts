@@ -1,7 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkOptions, checkText, isRecord } from "../../core/options.ts";
+import { aText, isRecord, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkFileText } from "../../data/csv/split.ts";
 import { numberColumn } from "../../data/table/build.ts";
@@ -238,8 +238,7 @@ function tabulateEvents(events: readonly Statement[]): Table {
  * A student is the actor's account name, or else their email address, its hash or their OpenID.
  */
 export function parseXapi(statements: string | object, options: XapiOptions = {}): XapiLog {
-  checkOptions("parseXapi", options, ["skill"]);
-  const source = checkText("skill", options.skill ?? "parent");
+  const { skill: source } = parseOptions("parseXapi", options, { skill: optional(aText(), "parent") });
   const all = Array.from(listStatements(statements), (statement, position) =>
     readStatement(statement, position, source),
   );

@@ -1,8 +1,20 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName, recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkNames, checkNumber, checkOptions, checkRecord, checkText } from "../../core/options.ts";
-import { createRandom, type Random, type Seed } from "../../core/random.ts";
+import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import {
+  aCount,
+  aNameList,
+  aNumber,
+  aProbability,
+  arrayOf,
+  aText,
+  checkValue,
+  keyedBy,
+  objectWith,
+  optional,
+  parseOptions,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
@@ -66,17 +78,6 @@ interface Item {
   readonly skills: readonly TrueSkill[];
 }
 
-const KEYS = [
-  "students",
-  "skills",
-  "itemsPerSkill",
-  "factors",
-  "splits",
-  "merges",
-  "twoSkillShare",
-  "abilitySd",
-  "seed",
-] as const;
 const MAX_ROWS = 50_000_000;
 const DEFAULT_SKILLS = {
   area: { intercept: 0.8, slope: 0.1 },
@@ -85,33 +86,38 @@ const DEFAULT_SKILLS = {
   volume: { intercept: -1.6, slope: 0.08 },
 } as const;
 
-function readSkill(skill: string, curve: AfmCurve): TrueSkill {
-  const { intercept, slope, slip = 0 } = checkRecord(`The curve of ${quote(skill)}`, curve);
-  return {
-    skill,
-    intercept: checkNumber(`The intercept of ${quote(skill)}`, intercept),
-    slope: checkNumber(`The slope of ${quote(skill)}`, slope),
-    slip: checkNumber(`The slip of ${quote(skill)}`, slip, { atLeast: 0, below: 1 }),
-  };
+function parseAfmOptions(options: SimulateAfmOptions) {
+  const curve = { intercept: aNumber(), slope: aNumber(), slip: optional(aNumber({ atLeast: 0, below: 1 })) };
+  return parseOptions("simulateAfm", options, {
+    students: optional(aCount(1), 100),
+    skills: optional(keyedBy(objectWith(curve)), DEFAULT_SKILLS),
+    itemsPerSkill: optional(aCount(1), 12),
+    factors: optional(keyedBy(aNameList()), {}),
+    splits: optional(arrayOf(objectWith({ ...curve, skill: aText(), factor: aText(), value: aText() })), []),
+    merges: optional(arrayOf(aNameList()), []),
+    twoSkillShare: optional(aProbability(), 0),
+    abilitySd: optional(aNumber({ atLeast: 0 }), 1),
+    ...seedField(),
+  });
+}
+
+type Settings = ReturnType<typeof parseAfmOptions>;
+
+function readSkill(skill: string, { intercept, slope, slip = 0 }: AfmCurve): TrueSkill {
+  return { skill, intercept, slope, slip };
 }
 
 /** The true skill behind a label, on a step with given factor values. */
-function plantSkills(labels: readonly string[], options: SimulateAfmOptions) {
-  const { skills = DEFAULT_SKILLS, factors = {}, splits = [], merges = [] } = options;
-  if (!Array.isArray(splits) || !Array.isArray(merges))
-    throw new CausalError("invalid-option", "splits and merges must be arrays.");
+function plantSkills(labels: readonly string[], { skills, factors, splits, merges }: Settings) {
   const truths = Object.entries(skills).map(([skill, curve]) => readSkill(skill, curve));
-  checkDistinct(
-    merges.flatMap((group) => checkNames("Each of merges", group)),
-    "merges",
-  );
+  checkDistinct(merges.flat(), "merges");
   for (const group of merges) {
     const members = group.map((label: string) => indexOfName(label, labels, "skill"));
     const merged = { ...truths[members[0]], skill: group.join("+") };
     for (const member of members) truths[member] = merged;
   }
   const planted = splits.map((split: PlantedSplit) => {
-    const { skill, factor, value } = checkRecord("Each of splits", split);
+    const { skill, factor, value } = split;
     indexOfName(skill, labels, "skill");
     indexOfName(factor, Object.keys(factors), "factor");
     indexOfName(value, factors[factor], "factor value");
@@ -122,25 +128,16 @@ function plantSkills(labels: readonly string[], options: SimulateAfmOptions) {
     truths[labels.indexOf(label)];
 }
 
-function checkFactors(factors: Readonly<Record<string, readonly string[]>>): void {
-  for (const [name, values] of Object.entries(checkRecord("factors", factors))) {
-    checkText(`The first value of ${quote(name)}`, checkNames(`The values of ${quote(name)}`, values)[0]);
+function makeItems(labels: readonly string[], settings: Settings, random: Random): Item[] {
+  const { factors, twoSkillShare, itemsPerSkill } = settings;
+  for (const [name, values] of Object.entries(factors)) {
+    checkValue(`The first value of ${quote(name)}`, values[0], aText());
     checkDistinct(values, `the values of ${quote(name)}`);
   }
-}
-
-function makeItems(
-  labels: readonly string[],
-  perSkill: number,
-  options: SimulateAfmOptions,
-  random: Random,
-): Item[] {
-  const { factors = {}, twoSkillShare = 0 } = options;
-  checkFactors(factors);
-  checkNumber("twoSkillShare", twoSkillShare, { atLeast: 0, atMost: labels.length > 1 ? 1 : 0 });
-  const skillOf = plantSkills(labels, options);
+  if (labels.length === 1) checkValue("twoSkillShare", twoSkillShare, aNumber({ atMost: 0 }));
+  const skillOf = plantSkills(labels, settings);
   return labels.flatMap((label, k) =>
-    Array.from({ length: perSkill }, (_, turn) => {
+    Array.from({ length: itemsPerSkill }, (_, turn) => {
       let period = 1;
       const values = recordOf(Object.keys(factors), (name) => {
         const value = factors[name][Math.floor(turn / period) % factors[name].length];
@@ -197,17 +194,18 @@ function itemColumn(itemOfRow: Int32Array, cells: readonly string[]) {
  * });
  */
 export function simulateAfm(options: SimulateAfmOptions = {}): SimulatedAfm {
-  checkOptions("simulateAfm", options, KEYS);
-  const count = checkNumber("students", options.students ?? 100, { whole: true, atLeast: 1 });
-  const perSkill = checkNumber("itemsPerSkill", options.itemsPerSkill ?? 12, { whole: true, atLeast: 1 });
-  const abilitySd = checkNumber("abilitySd", options.abilitySd ?? 1, { atLeast: 0 });
-  const labels = Object.keys(
-    checkRecord("skills", options.skills === undefined ? DEFAULT_SKILLS : options.skills),
-  );
+  const settings = parseAfmOptions(options);
+  const { students: count, itemsPerSkill, abilitySd } = settings;
+  const labels = Object.keys(settings.skills);
   if (labels.length === 0) throw new CausalError("invalid-option", "skills needs at least one skill.");
-  checkLimit(count * perSkill * labels.length, MAX_ROWS, "simulated answers", "Use fewer students or items.");
+  checkLimit(
+    count * itemsPerSkill * labels.length,
+    MAX_ROWS,
+    "simulated answers",
+    "Use fewer students or items.",
+  );
   const random = createRandom(options.seed, "afm");
-  const items = makeItems(labels, perSkill, options, random);
+  const items = makeItems(labels, settings, random);
   const itemOfRow = new Int32Array(count * items.length).map((_, row) => row % items.length);
   const correct = new Float64Array(itemOfRow.length);
   const students = Array.from({ length: count }, (_, s) => {
@@ -216,7 +214,7 @@ export function simulateAfm(options: SimulateAfmOptions = {}): SimulatedAfm {
     correct.set(answerItems(items, sequence, ability, random), s * items.length);
     return { student: `s${s + 1}`, ability };
   });
-  const factorNames = Object.keys(options.factors ?? {});
+  const factorNames = Object.keys(settings.factors);
   const itemNames = items.map((_, i) => `q${i + 1}`);
   const log = makeTable(
     ["student", "item", "skill", "correct", "order", ...factorNames],

@@ -1,10 +1,8 @@
-import { CausalError } from "../../core/error.ts";
-import { checkNumber, checkOptions, checkText } from "../../core/options.ts";
-import { createRandom, type Random, type Seed } from "../../core/random.ts";
-import { quote } from "../../core/wording.ts";
+import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import { aCount, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { createTable } from "../../data/table/table.ts";
 import type { Table } from "../../data/table/types.ts";
-import { DAY, formatIsoTime, parseIsoTime } from "../../data/time/iso.ts";
+import { DAY, formatIsoTime, parseIsoTime, type Time } from "../../data/time/iso.ts";
 import { createGraph, type Graph } from "../../graph/graph.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { clamp, mean } from "../../numeric/summary.ts";
@@ -116,20 +114,23 @@ function drawStudent(student: string, start: number, random: Random, events: Eve
  * exam. Views only correlate with it: abler and more regular students view more.
  */
 export function simulateCourse(options: SimulateCourseOptions = {}): SimulatedCourse {
-  checkOptions("simulateCourse", options, ["seed", "students", "start"]);
-  const count = checkNumber("students", options.students ?? 815, {
-    atLeast: 1,
-    atMost: 100_000,
-    whole: true,
+  const {
+    seed,
+    students: count,
+    start,
+  } = parseOptions("simulateCourse", options, {
+    students: optional(aCount(1, 100_000), 815),
+    start: optional(
+      satisfying(
+        'an ISO date such as "2024-01-08"',
+        (text) => typeof text === "string" && parseIsoTime(text) !== undefined,
+      ),
+      "2024-01-08",
+    ),
+    ...seedField(),
   });
-  const { start = "2024-01-08" } = options;
-  const first = parseIsoTime(checkText("start", start))?.value;
-  if (first === undefined)
-    throw new CausalError(
-      "invalid-option",
-      `start must be an ISO date such as "2024-01-08", got ${quote(start)}.`,
-    );
-  const random = createRandom(options.seed, "course");
+  const first = (parseIsoTime(start) as Time).value;
+  const random = createRandom(seed, "course");
   const log: Event[] = [];
   const idOf = (index: number) => `s${String(index + 1).padStart(String(count).length, "0")}`;
   const roster = Array.from({ length: count }, (_, index) => drawStudent(idOf(index), first, random, log));

@@ -1,6 +1,6 @@
 import type { Note } from "../../core/note.ts";
-import { checkNumber, checkOptions } from "../../core/options.ts";
-import { createRandom, type Random, type Seed } from "../../core/random.ts";
+import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import { aCount, aNumber, aProbability, checkValue, optional, parseOptions } from "../../core/schema.ts";
 import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
 import type { Table } from "../../data/table/types.ts";
 
@@ -47,36 +47,22 @@ const RETRY_GAIN = 0.5;
 const MOST_PAIRS = 5e6;
 
 function resolveSettings(options: SimulateItemsOptions) {
-  checkOptions("simulateItems", options, [
-    "students",
-    "items",
-    "objectives",
-    "skillCorrelation",
-    "difficultySd",
-    "skip",
-    "dropout",
-    "misplaced",
-    "seed",
-  ]);
-  const share = (name: "skillCorrelation" | "skip" | "dropout", usual: number) =>
-    checkNumber(name, options[name] ?? usual, { atLeast: 0, atMost: 1 });
-  const count = (name: "students" | "items" | "objectives", usual: number, atMost: number) =>
-    checkNumber(name, options[name] ?? usual, { whole: true, atLeast: 1, atMost });
-  const items = count("items", 40, 10_000);
-  const objectives = count("objectives", Math.min(4, items), items);
-  return {
-    items,
-    objectives,
-    students: count("students", 1000, Math.floor(MOST_PAIRS / items)),
-    skillCorrelation: share("skillCorrelation", 0.3),
-    difficultySd: checkNumber("difficultySd", options.difficultySd ?? 1, { atLeast: 0, atMost: 5 }),
-    skip: share("skip", 0.05),
-    dropout: share("dropout", 0),
-    misplaced: checkNumber("misplaced", options.misplaced ?? 0, {
-      atLeast: 0,
-      atMost: objectives > 1 ? 1 : 0,
-    }),
-  };
+  const parsed = parseOptions("simulateItems", options, {
+    students: optional(aCount(1), 1000),
+    items: optional(aCount(1, 10_000), 40),
+    objectives: optional(aCount(1)),
+    skillCorrelation: optional(aProbability(), 0.3),
+    difficultySd: optional(aNumber({ atLeast: 0, atMost: 5 }), 1),
+    skip: optional(aProbability(), 0.05),
+    dropout: optional(aProbability(), 0),
+    misplaced: optional(aProbability(), 0),
+    ...seedField(),
+  });
+  const { students, items, objectives = Math.min(4, items), misplaced } = parsed;
+  checkValue("objectives", objectives, aCount(1, items));
+  checkValue("students", students, aCount(1, Math.floor(MOST_PAIRS / items)));
+  if (objectives === 1) checkValue("misplaced", misplaced, aNumber({ atMost: 0 }));
+  return { ...parsed, objectives };
 }
 
 const nameAll = (prefix: string, count: number) =>

@@ -1,9 +1,19 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, lookUp } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkNames, checkNumber, checkOptions, checkRecord } from "../../core/options.ts";
-import { createRandom, type Random, type Seed } from "../../core/random.ts";
-import { quote } from "../../core/wording.ts";
+import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import {
+  aCount,
+  aNameList,
+  aNumber,
+  arrayOf,
+  checkValue,
+  dependingOn,
+  keyedBy,
+  oneOf,
+  optional,
+  parseOptions,
+} from "../../core/schema.ts";
 import { compareEdges, type Edge, type Graph } from "../../graph/graph.ts";
 import { arrangeByTier, resolveKnowledge } from "../../graph/knowledge.ts";
 import { readAcyclic } from "../../graph/links.ts";
@@ -92,33 +102,23 @@ export interface RandomData {
   readonly notes: readonly Note[];
 }
 
-function checkSettings(options: RandomDataOptions, names: readonly string[]): Required<RandomDataOptions> {
-  checkOptions("randomData", options, ["rows", "types", "levels", "noise", "strength", "seed"]);
-  const {
-    rows = 1000,
-    types = "number",
-    levels = 3,
-    noise = "gaussian",
-    strength = [0.3, 0.9],
-    seed = 0,
-  } = options;
-  checkNumber("rows", rows, { atLeast: 2, whole: true });
+function parseDataOptions(options: RandomDataOptions, names: readonly string[]) {
+  const aTypeChoice = (value: unknown) =>
+    typeof value === "string" ? oneOf(...RANDOM_TYPES, "mixed") : keyedBy(oneOf(...RANDOM_TYPES));
+  const parsed = parseOptions("randomData", options, {
+    rows: optional(aCount(2), 1000),
+    types: optional(dependingOn(aTypeChoice), "number"),
+    levels: optional(aCount(2, 26), 3),
+    noise: optional(oneOf(...NOISES), "gaussian"),
+    strength: optional(arrayOf(aNumber({ atLeast: 0, atMost: 1000 }), 2), [0.3, 0.9]),
+    ...seedField(),
+  });
+  const { rows, types, strength } = parsed;
   if (rows * names.length > MOST_CELLS)
     throw new CausalError("limit-exceeded", `randomData draws at most ${MOST_CELLS} cells. Lower rows.`);
-  checkNumber("levels", levels, { atLeast: 2, atMost: 26, whole: true });
-  checkChoice("noise", noise, NOISES);
-  if (!Array.isArray(strength) || strength.length !== 2)
-    throw new CausalError("invalid-option", `strength must be [lowest, highest], got ${quote(strength)}.`);
-  checkNumber("strength[0]", strength[0], { atLeast: 0 });
-  checkNumber("strength[1]", strength[1], { atLeast: strength[0], atMost: 1000 });
-  if (typeof types === "string") checkChoice("types", types, [...RANDOM_TYPES, "mixed"]);
-  else {
-    for (const [name, type] of Object.entries(checkRecord("types", types))) {
-      indexOfName(name, names, "node");
-      checkChoice(`The type of ${quote(name)}`, type, RANDOM_TYPES);
-    }
-  }
-  return { rows, types, levels, noise, strength, seed };
+  checkValue("strength[1]", strength[1], aNumber({ atLeast: strength[0] }));
+  if (typeof types !== "string") for (const name of Object.keys(types)) indexOfName(name, names, "node");
+  return parsed;
 }
 
 function typeOf(
@@ -142,7 +142,7 @@ function typeOf(
 export function randomData(dag: Graph, options: RandomDataOptions = {}): RandomData {
   const { graph, parents, order } = readAcyclic(dag, "randomData");
   const { nodes } = graph;
-  const { rows, types, levels, noise, strength, seed } = checkSettings(options, nodes);
+  const { rows, types, levels, noise, strength, seed } = parseDataOptions(options, nodes);
   const hidden = new Set(graph.latent);
   const variables: RandomVariable[] = [];
   const slopes: RandomData["slopes"][number][] = [];
@@ -224,20 +224,18 @@ function drawEdges(order: readonly string[], count: number, random: Random): Edg
  * randomDag(20, { degree: 3, hidden: 2, seed: 1 });
  */
 export function randomDag(variables: number | readonly string[], options: RandomDagOptions = {}): Graph {
-  checkOptions("randomDag", options, ["degree", "tiers", "hidden", "hiddenChildren", "seed"]);
   const count = Array.isArray(variables) ? variables.length : variables;
-  const size = checkNumber("The number of variables", count, { atLeast: 1, atMost: MOST_NODES, whole: true });
-  const names = typeof variables === "number" ? numbered("X", size) : checkNames("variables", variables);
-  const degree = checkNumber("degree", options.degree ?? Math.min(2, size - 1), {
-    atLeast: 0,
-    atMost: size - 1,
+  const size = checkValue("The number of variables", count, aCount(1, MOST_NODES));
+  const names =
+    typeof variables === "number" ? numbered("X", size) : checkValue("variables", variables, aNameList());
+  const { degree, hidden, hiddenChildren } = parseOptions("randomDag", options, {
+    degree: optional(aNumber({ atLeast: 0, atMost: size - 1 }), Math.min(2, size - 1)),
+    tiers: optional(arrayOf(aNameList())),
+    hidden: optional(aCount(0, 1000), 0),
+    hiddenChildren: optional(aCount(1), 2),
+    ...seedField(),
   });
-  const hidden = checkNumber("hidden", options.hidden ?? 0, { atLeast: 0, atMost: 1000, whole: true });
-  const hiddenChildren = checkNumber("hiddenChildren", options.hiddenChildren ?? 2, {
-    atLeast: 1,
-    atMost: hidden > 0 ? size : Infinity,
-    whole: true,
-  });
+  if (hidden > 0) checkValue("hiddenChildren", hiddenChildren, aCount(1, size));
   const edgeCount = Math.round((size * degree) / 2);
   if (edgeCount + hidden * hiddenChildren > MOST_EDGES)
     throw new CausalError("limit-exceeded", `randomDag draws at most ${MOST_EDGES} edges. Lower degree.`);

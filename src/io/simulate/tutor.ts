@@ -1,8 +1,18 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkNumber, checkOptions, checkRecord } from "../../core/options.ts";
-import { createRandom, type Random, type Seed } from "../../core/random.ts";
-import { quote } from "../../core/wording.ts";
+import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import {
+  aCount,
+  aNumber,
+  aProbability,
+  arrayOf,
+  checkValue,
+  dependingOn,
+  keyedBy,
+  optional,
+  optionsWith,
+  parseOptions,
+} from "../../core/schema.ts";
 import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
 import type { Table } from "../../data/table/types.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
@@ -47,65 +57,61 @@ export interface SimulatedTutor {
 const MOST_ROWS = 20_000_000;
 const COLUMNS = ["student", "skill", "item", "order", "correct", "duration", "hints", "known", "gaming"];
 const SECONDS = { known: 10, unknown: 20, gaming: 1.5 };
-const TIME_SPREAD = 0.5;
+const LOG_SECONDS_SD = 0.5;
 /** The share of wrong first attempts that are requests for help. */
 const HELP = { known: 0.1, unknown: 0.5 };
+
+function parseTutorOptions(options: TutorOptions) {
+  const [rate, sd] = [aProbability(), optional(aNumber({ atLeast: 0 }), 0)];
+  const skill = optionsWith({ prior: rate, learn: rate, guess: rate, slip: rate, forget: optional(rate) });
+  return parseOptions("simulateTutor", options, {
+    students: optional(aCount(1), 200),
+    skills: optional(
+      dependingOn((value) => (typeof value === "number" ? aCount(1, 100_000) : keyedBy(skill))),
+      5,
+    ),
+    answers: optional(
+      dependingOn((value) => (Array.isArray(value) ? arrayOf(aCount(1), 2) : aCount(1))),
+      [5, 15],
+    ),
+    items: optional(aCount(1), 10),
+    itemSpread: sd,
+    studentSpread: sd,
+    gaming: optional(rate, 0),
+    ...seedField(),
+  });
+}
 
 function readSkills(skills: NonNullable<TutorOptions["skills"]>, random: Random): SimulatedTutor["skills"] {
   if (typeof skills === "number") {
     const between = (least: number, most: number) => least + (most - least) * random.uniform();
-    return Array.from(
-      { length: checkNumber("skills", skills, { atLeast: 1, atMost: 100_000, whole: true }) },
-      (_, index) => ({
-        skill: `skill${index + 1}`,
-        ...{
-          prior: between(0.1, 0.6),
-          learn: between(0.05, 0.3),
-          guess: between(0.1, 0.3),
-          slip: between(0.05, 0.15),
-          forget: 0,
-        },
-      }),
-    );
+    return Array.from({ length: skills }, (_, index) => ({
+      skill: `skill${index + 1}`,
+      prior: between(0.1, 0.6),
+      learn: between(0.05, 0.3),
+      guess: between(0.1, 0.3),
+      slip: between(0.05, 0.15),
+      forget: 0,
+    }));
   }
-  const entries = Object.entries(checkRecord("skills", skills));
+  const entries = Object.entries(skills);
   if (entries.length === 0) throw new CausalError("invalid-option", "skills must name at least one skill.");
-  return entries.map(([skill, params]) => {
-    checkOptions(`skills[${quote(skill)}]`, params, ["prior", "learn", "guess", "slip", "forget"]);
-    const rate = (name: keyof TutorSkill, fallback?: number) =>
-      checkNumber(`skills[${quote(skill)}].${name}`, params[name] ?? fallback, { atLeast: 0, atMost: 1 });
-    return {
-      skill,
-      prior: rate("prior"),
-      learn: rate("learn"),
-      guess: rate("guess"),
-      slip: rate("slip"),
-      forget: rate("forget", 0),
-    };
-  });
+  return entries.map(([skill, { prior, learn, guess, slip, forget = 0 }]) => ({
+    skill,
+    prior,
+    learn,
+    guess,
+    slip,
+    forget,
+  }));
 }
 
-function planCourse(options: TutorOptions) {
-  const {
-    students = 200,
-    answers = [5, 15],
-    items = 10,
-    itemSpread = 0,
-    studentSpread = 0,
-    gaming = 0,
-  } = options;
+function planCourse(options: ReturnType<typeof parseTutorOptions>) {
+  const { students, answers, items, itemSpread, studentSpread, gaming } = options;
   const random = createRandom(options.seed, "tutor");
-  const skills = readSkills(options.skills ?? 5, random);
-  const [least, most] = Array.isArray(answers) ? answers : [answers, answers];
-  checkNumber("answers", most, {
-    atLeast: checkNumber("answers", least, { atLeast: 1, whole: true }),
-    whole: true,
-  });
-  checkNumber("students", students, { atLeast: 1, whole: true });
-  checkNumber("items", items, { atLeast: 1, whole: true });
-  checkNumber("itemSpread", itemSpread, { atLeast: 0 });
-  checkNumber("studentSpread", studentSpread, { atLeast: 0 });
-  checkNumber("gaming", gaming, { atLeast: 0, atMost: 1 });
+  const skills = readSkills(options.skills, random);
+  const [least, most] = typeof answers === "number" ? [answers, answers] : answers;
+  checkValue("answers[1]", most, aCount(least));
   if (skills.length * Math.max(students * most, 20 * items) > MOST_ROWS) {
     throw new CausalError(
       "limit-exceeded",
@@ -134,7 +140,7 @@ function simulateStudent(course: Course, student: number, random: Random, column
     const games = isGamer && !known && random.uniform() < 0.5;
     const right = random.uniform() < sigmoid(logit(known ? 1 - slip : guess) + ease[item] + care);
     const state = known ? "known" : "unknown";
-    const seconds = SECONDS[games ? "gaming" : state] * Math.exp(TIME_SPREAD * random.normal());
+    const seconds = SECONDS[games ? "gaming" : state] * Math.exp(LOG_SECONDS_SD * random.normal());
     const asksForHelp = !right && !games && random.uniform() < HELP[state];
     const cells = [
       student,
@@ -160,17 +166,7 @@ function simulateStudent(course: Course, student: number, random: Random, column
  * const { log, skills } = simulateTutor({ students: 500, skills: 3, seed: 1 });
  */
 export function simulateTutor(options: TutorOptions = {}): SimulatedTutor {
-  checkOptions("simulateTutor", options, [
-    "students",
-    "skills",
-    "answers",
-    "items",
-    "itemSpread",
-    "studentSpread",
-    "gaming",
-    "seed",
-  ]);
-  const course = planCourse(options);
+  const course = planCourse(parseTutorOptions(options));
   const { skills, items } = course;
   const columns = COLUMNS.map((): number[] => []);
   for (let student = 0; student < course.students; student++) {

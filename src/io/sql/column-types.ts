@@ -1,5 +1,5 @@
 import { lookUp } from "../../core/names.ts";
-import { checkChoice, checkOptions, checkRecord } from "../../core/options.ts";
+import { keyedBy, oneOf, optional, optionsWith } from "../../core/schema.ts";
 import { ORDERINGS, signatureOf } from "../../data/formula/functions.ts";
 import { type Call, type Expression, isCall, nodesOf } from "../../data/formula/tree.ts";
 import { parseIsoTime } from "../../data/time/iso.ts";
@@ -13,12 +13,9 @@ export interface SqlTypes {
   readonly roster?: Readonly<Record<string, SqlColumnType>>;
 }
 
-export function checkTypes(types: SqlTypes): void {
-  checkOptions("types", types, ["events", "roster"]);
-  for (const table of ["events", "roster"] as const) {
-    for (const [name, type] of Object.entries(checkRecord(`types.${table}`, types[table] ?? {})))
-      checkChoice(`types.${table}.${name}`, type, ["number", "boolean", "text", "time"]);
-  }
+export function someSqlTypes() {
+  const types = optional(keyedBy(oneOf("number", "boolean", "text", "time")));
+  return optionsWith({ events: types, roster: types });
 }
 
 /** The arguments that must have one type. */
@@ -61,7 +58,7 @@ class Inference {
   }
 
   /** Passes types between the values that must have one. */
-  spread(): void {
+  propagate(): void {
     for (let known = -1; known < this.types.size; ) {
       known = this.types.size;
       for (const { origins } of this.groups) {
@@ -73,7 +70,7 @@ class Inference {
 
   guess(typeFor: (origins: readonly Expression[], isOrdered: boolean) => SqlColumnType | undefined): void {
     for (const { origins, isOrdered } of this.groups) this.assign(origins, typeFor(origins, isOrdered));
-    this.spread();
+    this.propagate();
   }
 
   private typeOf(origin: Expression): SqlColumnType | undefined {
@@ -107,7 +104,7 @@ export function inferTypes(
     const origins = calls.flatMap((call) => argumentsFor(call, parameter)).flatMap(originsOf);
     inference.assign(origins, parameter === "condition" ? "boolean" : parameter);
   }
-  inference.spread();
+  inference.propagate();
   const hintsOf = (origins: readonly Expression[], isOrdered: boolean) =>
     origins.map((origin) => hintOf(origin, isOrdered));
   inference.guess((origins, isOrdered) =>

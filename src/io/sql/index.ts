@@ -9,8 +9,9 @@ export {
   type MomentsSqlOptions,
   momentsFromSql,
   momentsSql,
+  type SampleSqlOptions,
+  sampleSql,
 } from "./moments.ts";
 export { type SequencesSqlOptions, sequencesSql } from "./sequences.ts";
 export type { SqlSource, SqlTableTarget } from "./target.ts";
-export { type SampleSqlOptions, sampleSql } from "./target.ts";
 export { type SqlTarget, type ToSqlOptions, toSql } from "./to-sql.ts";

@@ -1,11 +1,12 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import { checkChoice, checkNames, checkOptions, checkText } from "../../core/options.ts";
+import { type Seed, seedField } from "../../core/random.ts";
+import { aNameList, aNumber, aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { createMoments, type Moments } from "../../data/moments.ts";
 import { makeTable, takeCells } from "../../data/table/build.ts";
 import { checkLimit } from "../../data/table/limits.ts";
-import { checkHasRows } from "../../data/table/missing.ts";
+import { checkHasRows, missingField } from "../../data/table/missing.ts";
 import {
   columnNames,
   hasColumn,
@@ -17,7 +18,7 @@ import {
 } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { sum } from "../../numeric/summary.ts";
-import { castDouble, isPresent, numberCell, storedCell, textSql } from "./cells.ts";
+import { castDouble, isPresent, numberCell, storedCell, textCell, textSql } from "./cells.ts";
 import { defineTable, list, PREFIX, Stage, withTables } from "./stage.ts";
 import { checkDistinctNames, nameSql, openTable, type SqlTableTarget } from "./target.ts";
 
@@ -31,7 +32,7 @@ export interface MomentsSqlOptions {
 const MOST_COLUMNS = 500;
 
 export function checkColumnList(columns: readonly string[]): void {
-  checkDistinct(checkNames("columns", columns), "columns");
+  checkDistinct(columns, "columns");
   if (columns.length === 0) throw new CausalError("invalid-option", "columns is empty. Name at least one.");
   checkLimit(columns.length, MOST_COLUMNS, "columns", "Use fewer.");
 }
@@ -43,11 +44,12 @@ export function checkColumnList(columns: readonly string[]): void {
  * @see Chan, Golub and LeVeque (1983), "Algorithms for computing the sample variance", The American Statistician 37.
  */
 export function momentsSql(options: MomentsSqlOptions, target: SqlTableTarget): string {
-  checkOptions("momentsSql", options, ["columns", "missing"]);
+  const { columns, missing } = parseOptions("momentsSql", options, {
+    columns: aNameList(),
+    ...missingField(),
+  });
   const { dialect, from } = openTable("The target of momentsSql", target);
-  const { columns, missing = "error" } = options;
   checkColumnList(columns);
-  checkChoice("missing", missing, ["error", "drop"]);
   const stage = new Stage(dialect, "cells");
   const values = columns.map((name) => numberCell(stage, stage.read(nameSql(dialect, name)), name));
   const isComplete = values.map(
@@ -138,15 +140,16 @@ export interface CountsSqlOptions extends CountColumnOption {
   readonly columns: readonly string[];
 }
 
+const countField = () => ({ count: optional(aText(), "count") });
+
 const MOST_CELLS = 200_000_000;
 
 /** Writes the query for the distinct rows of some columns, and how often each occurs. A missing cell stays null. */
 export function countsSql(options: CountsSqlOptions, target: SqlTableTarget): string {
-  checkOptions("countsSql", options, ["columns", "count"]);
+  const { columns, count } = parseOptions("countsSql", options, { columns: aNameList(), ...countField() });
   const { dialect, from } = openTable("The target of countsSql", target);
-  const { columns, count = "count" } = options;
   checkColumnList(columns);
-  checkDistinctNames(dialect, [...columns, checkText("count", count)]);
+  checkDistinctNames(dialect, [...columns, count]);
   const stage = new Stage(dialect, "cells");
   const values = columns.map((name) => stage.read(storedCell(dialect, nameSql(dialect, name))));
   const names = [...columns, count].map((name) => nameSql(dialect, name));
@@ -166,9 +169,9 @@ export function countsSql(options: CountsSqlOptions, target: SqlTableTarget): st
  * @throws CausalError `limit-exceeded` above 200 million cells.
  */
 export function expandCounts(counts: Data, options: CountColumnOption = {}): Table {
-  checkOptions("expandCounts", options, ["count"]);
+  const parsed = parseOptions("expandCounts", options, countField());
   checkHasRows(rowCount(counts));
-  const count = requireName(checkText("count", options.count ?? "count"), columnNames(counts));
+  const count = requireName(parsed.count, columnNames(counts));
   const names = columnNames(counts).filter((name) => name !== count);
   const times = readNumbers(counts, count);
   const wrong = times.findIndex((value) => !Number.isInteger(value) || value < 0);
@@ -191,4 +194,32 @@ export function expandCounts(counts: Data, options: CountColumnOption = {}): Tab
     names,
     names.map((name) => takeCells(readColumn(counts, name), rows)),
   );
+}
+
+export interface SampleSqlOptions {
+  /** Each student's chance of being in the sample: above 0 and at most 1. */
+  readonly share: number;
+  /** The id column. Default `"student"`. */
+  readonly student?: string;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+const HASH_DIGITS = 12;
+
+/**
+ * Writes the query for all the rows of a sample of students. A hash of the seed and the id decides, so the log and the
+ * roster give the same students, on every engine, and a larger share holds all of a smaller one.
+ */
+export function sampleSql(options: SampleSqlOptions, target: SqlTableTarget): string {
+  const { share, student, seed } = parseOptions("sampleSql", options, {
+    share: aNumber({ above: 0, atMost: 1 }),
+    student: optional(aText(), "student"),
+    ...seedField(),
+  });
+  const { dialect, from } = openTable("The target of sampleSql", target);
+  const id = textCell(dialect, nameSql(dialect, student));
+  const hash = `substr(md5(${textSql(dialect, `${JSON.stringify(String(seed))}:`)} || ${id}), 1, ${HASH_DIGITS})`;
+  const greatest = (Math.ceil(share * 16 ** HASH_DIGITS) - 1).toString(16).padStart(HASH_DIGITS, "0");
+  return `SELECT * FROM ${from} WHERE ${hash}${dialect.binary} <= '${greatest}'`;
 }

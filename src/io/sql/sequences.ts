@@ -1,8 +1,9 @@
-import { checkChoice, checkOptions, checkText } from "../../core/options.ts";
+import { aNameList, aText, either, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { answerDecoder } from "../../data/responses/cells.ts";
-import type { AnswerCodes } from "../../data/responses/types.ts";
+import { type AnswerCodes, anAnswerCoding } from "../../data/responses/types.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
+import { missingField } from "../../data/table/missing.ts";
 import { createZone } from "../../data/time/zone.ts";
 import {
   castDouble,
@@ -93,9 +94,8 @@ function firstAttempts(rows: Stage, name: string, attempt: string, pair: readonl
 /** The rows that have a skill and all the cells that are needed. */
 function readRows(rows: Stage, options: SequencesSqlOptions) {
   const { dialect } = rows;
-  const missing = checkChoice("missing", options.missing ?? "error", ["error", "drop"]);
-  const nameOf = (role: "student" | "skill" | "correct" | "item" | "attempt") =>
-    checkText(role, options[role] ?? role);
+  const { missing = "error" } = options;
+  const nameOf = (role: "student" | "skill" | "correct" | "item" | "attempt") => options[role] ?? role;
   const stored = (name: string) => rows.read(nameSql(dialect, name));
   const skills = rows.bind(textCell(dialect, stored(nameOf("skill"))));
   const need = (name: string, read: (column: string) => string) => {
@@ -131,16 +131,17 @@ function readRows(rows: Stage, options: SequencesSqlOptions) {
  * `fitBkt` takes those rows, and gives the model that it would from the log.
  */
 export function sequencesSql(options: SequencesSqlOptions, target: SqlTableTarget): string {
-  checkOptions("sequencesSql", options, [
-    "student",
-    "skill",
-    "correct",
-    "order",
-    "attempt",
-    "item",
-    "answerCodes",
-    "missing",
-  ]);
+  const column = optional(aText());
+  parseOptions("sequencesSql", options, {
+    student: column,
+    skill: column,
+    correct: column,
+    order: optional(either("a name or an array of names", aText(), aNameList())),
+    attempt: column,
+    item: column,
+    answerCodes: optional(anAnswerCoding()),
+    ...missingField(),
+  });
   const { dialect, from } = openTable("The target of sequencesSql", target);
   const rows = new Stage(dialect, "rows");
   const { student, skills, answer, keys, first } = readRows(rows, options);

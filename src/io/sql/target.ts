@@ -1,8 +1,16 @@
 import { CausalError } from "../../core/error.ts";
-import { checkChoice, checkNumber, checkOptions, checkText, isRecord } from "../../core/options.ts";
-import type { Seed } from "../../core/random.ts";
+import {
+  aNameList,
+  aText,
+  dependingOn,
+  either,
+  isRecord,
+  oneOf,
+  optionsWith,
+  parseOptions,
+  satisfying,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
-import { textCell, textSql } from "./cells.ts";
 import { type Dialect, refuseInDialect, type SqlDialect } from "./dialects/dialect.ts";
 import { DUCKDB } from "./dialects/duckdb.ts";
 import { POSTGRES } from "./dialects/postgres.ts";
@@ -21,9 +29,23 @@ export interface SqlTableTarget {
   readonly table: SqlSource;
 }
 
+export const aDialect = () => oneOf("duckdb", "postgres", "spark");
+
+export function aSource() {
+  const name = either(
+    "the name of a table, an array of the name's parts, or { query }",
+    aText(),
+    aNameList(),
+  );
+  const noParts = satisfying("a name with at least one part", () => false);
+  return dependingOn((value) => {
+    if (isRecord(value)) return optionsWith({ query: aText() });
+    return Array.isArray(value) && value.length === 0 ? noParts : name;
+  });
+}
+
 export function chooseDialect(name: SqlDialect): Dialect {
-  const dialects = { duckdb: DUCKDB, postgres: POSTGRES, spark: SPARK };
-  return dialects[checkChoice("dialect", name, ["duckdb", "postgres", "spark"])];
+  return { duckdb: DUCKDB, postgres: POSTGRES, spark: SPARK }[name];
 }
 
 /** A user's name for a table or column, as SQL. */
@@ -54,51 +76,16 @@ export function checkDistinctNames(dialect: Dialect, names: readonly string[]): 
   }
 }
 
-export function sourceSql(dialect: Dialect, option: string, source: SqlSource): string {
-  if (isRecord(source)) {
-    checkOptions(option, source, ["query"]);
-    // The line break ends a comment on the query's last line.
-    return `(${checkText(`${option}.query`, source.query).trimEnd().replace(/;$/, "")}\n)`;
-  }
-  const parts: unknown[] = [source].flat();
-  if (parts.length > 0 && parts.every((part) => typeof part === "string"))
-    return parts.map((part) => nameSql(dialect, part)).join(".");
-  throw new CausalError(
-    "invalid-option",
-    `${option} must be the name of a table, an array of the name's parts, or { query }, got ${quote(source)}.`,
-  );
+export function sourceSql(dialect: Dialect, source: SqlSource): string {
+  if (typeof source === "string") return nameSql(dialect, source);
+  // The line break ends a comment on the query's last line.
+  if ("query" in source) return `(${source.query.trimEnd().replace(/;$/, "")}\n)`;
+  return source.map((part) => nameSql(dialect, part)).join(".");
 }
 
 /** The dialect of a target, and its table as an item of FROM. */
 export function openTable(caller: string, target: SqlTableTarget): { dialect: Dialect; from: string } {
-  checkOptions(caller, target, ["dialect", "table"]);
+  parseOptions(caller, target, { dialect: aDialect(), table: aSource() });
   const dialect = chooseDialect(target.dialect);
-  return { dialect, from: `${sourceSql(dialect, "table", target.table)} AS ${PREFIX}table` };
-}
-
-export interface SampleSqlOptions {
-  /** Each student's chance of being in the sample: above 0 and at most 1. */
-  readonly share: number;
-  /** The id column. Default `"student"`. */
-  readonly student?: string;
-  /** Default 0. */
-  readonly seed?: Seed;
-}
-
-const HASH_DIGITS = 12;
-
-/**
- * Writes the query for all the rows of a sample of students. A hash of the seed and the id decides, so the log and the
- * roster give the same students, on every engine, and a larger share holds all of a smaller one.
- */
-export function sampleSql(options: SampleSqlOptions, target: SqlTableTarget): string {
-  checkOptions("sampleSql", options, ["share", "student", "seed"]);
-  const { dialect, from } = openTable("The target of sampleSql", target);
-  const { student = "student", seed = 0 } = options;
-  const share = checkNumber("share", options.share, { above: 0, atMost: 1 });
-  if (typeof seed !== "string") checkNumber("seed", seed);
-  const id = textCell(dialect, nameSql(dialect, checkText("student", student)));
-  const hash = `substr(md5(${textSql(dialect, `${JSON.stringify(String(seed))}:`)} || ${id}), 1, ${HASH_DIGITS})`;
-  const greatest = (Math.ceil(share * 16 ** HASH_DIGITS) - 1).toString(16).padStart(HASH_DIGITS, "0");
-  return `SELECT * FROM ${from} WHERE ${hash}${dialect.binary} <= '${greatest}'`;
+  return { dialect, from: `${sourceSql(dialect, target.table)} AS ${PREFIX}table` };
 }

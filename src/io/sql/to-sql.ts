@@ -1,26 +1,34 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import { checkChoice, checkOptions } from "../../core/options.ts";
+import { anObject, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { signatureOf } from "../../data/formula/functions.ts";
 import {
   checkLogOptions,
   instantOf,
   isPerStudent,
-  LOG_OPTION_KEYS,
   type LogOptions,
+  logFields,
   parseVariables,
 } from "../../data/formula/options.ts";
 import { type Expression, inVariable, isCall, nodesOf } from "../../data/formula/tree.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { textCell, textSql, whiteSpace } from "./cells.ts";
-import { checkTypes, type SqlTypes } from "./column-types.ts";
+import { type SqlTypes, someSqlTypes } from "./column-types.ts";
 import type { SqlDialect } from "./dialects/dialect.ts";
 import { chooseZone, columnOf, EVENT, idOf, NUMBERED, type SqlLog, STUDENT } from "./log.ts";
 import { createChecker } from "./operators.ts";
 import { defineTable, list, PREFIX, withTables } from "./stage.ts";
 import { Students } from "./students.ts";
-import { checkDistinctNames, chooseDialect, nameSql, type SqlSource, sourceSql } from "./target.ts";
+import {
+  aDialect,
+  aSource,
+  checkDistinctNames,
+  chooseDialect,
+  nameSql,
+  type SqlSource,
+  sourceSql,
+} from "./target.ts";
 
 /** A roster of this size that matches nobody is a mistake, not chance. */
 const FEWEST_TO_EXPECT_A_MATCH = 10;
@@ -153,9 +161,8 @@ function checkPeriod(options: ToSqlOptions, log: SqlLog): void {
 function describeLog(options: ToSqlOptions, target: SqlTarget, formulas: readonly Expression[]): SqlLog {
   const { student = "student", timeUnit } = options;
   const { types: stated = {}, roster } = target;
-  checkTypes(stated);
   const dialect = chooseDialect(target.dialect);
-  const byWeek = checkChoice("per", options.per ?? "student", ["student", "week"]) === "week";
+  const byWeek = options.per === "week";
   const nodes = formulas.flatMap(nodesOf);
   const needsTime = (node: Expression) =>
     node.node === "call" &&
@@ -168,8 +175,8 @@ function describeLog(options: ToSqlOptions, target: SqlTarget, formulas: readonl
     options,
     zone: chooseZone(dialect, options),
     student,
-    events: `${sourceSql(dialect, "events", target.events)} AS ${EVENT}`,
-    roster: `${roster === undefined ? LOGGED : sourceSql(dialect, "roster", roster)} AS ${STUDENT}`,
+    events: `${sourceSql(dialect, target.events)} AS ${EVENT}`,
+    roster: `${roster === undefined ? LOGGED : sourceSql(dialect, roster)} AS ${STUDENT}`,
     hasRoster: roster !== undefined,
     timed: mentionsTime || byWeek || nodes.some(needsTime),
     byWeek,
@@ -221,8 +228,18 @@ ORDER BY ${id}${dialect.binary}${week ? `, ${outputs[0]}` : ""}`,
  * );
  */
 export function toSql(options: ToSqlOptions, target: SqlTarget): string {
-  checkOptions("toSql", options, ["variables", "outcomes", "per", ...LOG_OPTION_KEYS]);
-  checkOptions("The target of toSql", target, ["dialect", "events", "roster", "types"]);
+  parseOptions("toSql", options, {
+    variables: anObject(),
+    outcomes: optional(anObject()),
+    per: optional(oneOf("student", "week")),
+    ...logFields(),
+  });
+  parseOptions("The target of toSql", target, {
+    dialect: aDialect(),
+    events: aSource(),
+    roster: optional(aSource()),
+    types: optional(someSqlTypes()),
+  });
   checkLogOptions(options);
   const variables = parseVariables("variables", options.variables);
   const named = [...variables, ...parseVariables("outcomes", options.outcomes ?? {})];

@@ -1,6 +1,6 @@
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkOptions, checkText } from "../../../core/options.ts";
+import { aText, optional, parseOptions, satisfying } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { LIST_SEPARATOR } from "../../../data/table/cells.ts";
 import { refuseMissing } from "../../../data/table/missing.ts";
@@ -47,7 +47,7 @@ export function parseSkillModel(
   text: string,
   options: { readonly skillModel?: string } = {},
 ): SkillModelFile {
-  checkOptions("parseSkillModel", options, ["skillModel"]);
+  parseOptions("parseSkillModel", options, { skillModel: optional(aText()) });
   const file = openSkillModel("parseSkillModel", text);
   const stepId = file.texts(file.require("Step ID"));
   // An export ends in an empty column for the user to fill in.
@@ -88,17 +88,17 @@ function collectSkills(map: Data, itemName: string, skillName: string): Map<stri
  * does not have get no skill.
  */
 export function toSkillModel(map: Data, options: ToSkillModelOptions): string {
-  checkOptions("toSkillModel", options, ["name", "template", "item", "skill"]);
-  if (!/^[\w -]{1,50}$/.test(checkText("name", options.name))) {
-    const message = `name must be up to 50 letters, digits, spaces, dashes and underscores, got ${quote(options.name)}.`;
-    throw new CausalError("invalid-option", message);
-  }
-  const file = openSkillModel("toSkillModel", checkText("template", options.template));
-  const skills = collectSkills(
-    map,
-    checkText("item", options.item ?? "item"),
-    checkText("skill", options.skill ?? "skill"),
-  );
+  const parsed = parseOptions("toSkillModel", options, {
+    name: satisfying(
+      "up to 50 letters, digits, spaces, dashes and underscores",
+      (name) => typeof name === "string" && /^[\w -]{1,50}$/.test(name),
+    ),
+    template: aText(),
+    item: optional(aText(), "item"),
+    skill: optional(aText(), "skill"),
+  });
+  const file = openSkillModel("toSkillModel", parsed.template);
+  const skills = collectSkills(map, parsed.item, parsed.skill);
   const { item } = readStepNames(file);
   const known = new Set(item.levels);
   const strangers = [...skills.keys()].filter((name) => !known.has(name));

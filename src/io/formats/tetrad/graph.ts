@@ -1,5 +1,5 @@
 import { CausalError } from "../../../core/error.ts";
-import { isRecord } from "../../../core/options.ts";
+import { isRecord } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import { checkGraph, createGraph, type Edge, type Graph } from "../../../graph/graph.ts";
 import { type Knowledge, resolveKnowledge } from "../../../graph/knowledge.ts";
