@@ -2,6 +2,7 @@ import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 import { readColumn, readLabels, rowCount } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
+import { rowNumbers } from "../numeric/grouping.ts";
 
 /**
  * What folds and resamples draw: clusters, or single rows. Units are numbered by id or by value,
@@ -10,6 +11,18 @@ import type { Data } from "../data/table/types.ts";
 export interface Units {
   readonly count: number;
   readonly unitOfRow: Int32Array;
+}
+
+/** Each row is a unit, for rows whose order is already settled, as by sorted ids. */
+export function unitsByPosition(rows: number): Units {
+  return { count: rows, unitOfRow: rowNumbers(rows) };
+}
+
+/** The rows that share a code are one unit. The units keep the order of the codes, without their gaps. */
+export function unitsByCode(codes: ArrayLike<number>): Units {
+  const list = Float64Array.from(codes);
+  const ranks = new Map([...new Set(list)].sort((a, b) => a - b).map((code, rank) => [code, rank]));
+  return { count: ranks.size, unitOfRow: rowNumbers(list.length).map((row) => ranks.get(list[row]) ?? 0) };
 }
 
 /** The rows that share an id in column `name` are one unit. */

@@ -1,7 +1,6 @@
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { checkNumber, checkOptions, isRecord } from "../core/options.ts";
-import { reportProgress } from "../core/progress.ts";
 import { rowCount } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import { gather } from "../numeric/grouping.ts";
@@ -15,7 +14,7 @@ import { measureTerm, modelForDay, type TermOptions } from "./next-term.ts";
 import { type AnalyzeOptions, checkAnalyzeOptions, checkMissingOutcome } from "./options.ts";
 import { type Prepared, selectPopulation } from "./population.ts";
 import { prepare } from "./prepare.ts";
-import { searchOnRows, splitRows } from "./searched-variables.ts";
+import { mapStudentFolds, searchOnRows } from "./searched-variables.ts";
 
 /** `eligible` and `missingOutcome` default to the study's own. */
 export interface EvaluateTermOptions
@@ -90,8 +89,7 @@ export function crossValidateStudy(students: Data, given: CrossValidateStudyOpti
   const setAside: Note[] = [];
   const unusable = findUnusable(prepared, setAside);
   const heldOut: Forecasts[] = [];
-  for (const [fold, { train, test }] of splitRows(prepared, folds, options).entries()) {
-    reportProgress(options, "folds", fold, folds);
+  const forecastFold = (train: Int32Array, test: Int32Array) => {
     const measured =
       options.variables === "search" ? searchOnRows(students, prepared, train, options) : common;
     const variables = measured.variables.filter(({ name }) => !unusable.includes(name));
@@ -101,7 +99,8 @@ export function crossValidateStudy(students: Data, given: CrossValidateStudyOpti
       rowCount(students),
     );
     for (const row of test) heldOut[row] = forecasts;
-  }
+  };
+  mapStudentFolds(prepared, folds, options, forecastFold, options);
   const notes = [
     ...population.notes,
     ...noteLeavers(students, options, population, common.lastDay),

@@ -10,7 +10,7 @@ import { checkEnoughStudents } from "./cohort.ts";
 import { checkApartFromOutcome, type Measured, measure } from "./measure.ts";
 import type { AnalyzeOptions } from "./options.ts";
 import { type Population, type Prepared, selectPopulation } from "./population.ts";
-import { searchOnRows, splitRows } from "./searched-variables.ts";
+import { mapStudentFolds, searchOnRows } from "./searched-variables.ts";
 
 function formulasOf(students: Data, options: AnalyzeOptions): Readonly<Record<string, string>> {
   const { events, variables } = options;
@@ -56,7 +56,7 @@ export function addSearchedVariables(
 ): { measured: Measured; rows: Int32Array; notes: Note[] } {
   if (options.variables !== "search")
     return { measured: prepared.measured, rows: prepared.population.rows, notes: [] };
-  const { train: choosing, test: rows } = splitRows(prepared, 2, options)[0];
+  const [[choosing, rows]] = mapStudentFolds(prepared, 2, options, (train, test) => [train, test]);
   checkEnoughStudents(Math.min(choosing.length, rows.length));
   const measured = searchOnRows(students, prepared, choosing, options);
   const found = measured.variables.length > prepared.measured.variables.length;

@@ -1,9 +1,9 @@
 // How well forecasts matched outcomes, in one set of students.
 import type { Seed } from "../core/random.ts";
 import { areaUnderCurve, type CalibrationBin, calibration, rSquared } from "../model/metrics.ts";
-import { resampleRows } from "../model/resample.ts";
+import { hasTooManyFailures, resampleRows, runReplicates } from "../model/resample.ts";
+import { unitsByPosition } from "../model/units.ts";
 import { Z_95 } from "../numeric/distributions/tails.ts";
-import { rowNumbers } from "../numeric/grouping.ts";
 import { mean, percentileInterval, sum } from "../numeric/summary.ts";
 
 /** A figure with its 95% interval. */
@@ -64,15 +64,17 @@ function bootstrapped(
 ): Measure | null {
   const estimate = statistic(observed, predicted);
   if (estimate === null) return null;
-  const units = { count: observed.length, unitOfRow: rowNumbers(observed.length) };
-  const draws = Array.from({ length: RESAMPLES }, (_, replicate) => {
+  const units = unitsByPosition(observed.length);
+  const { draws } = runReplicates(RESAMPLES, (replicate) => {
     const rows = resampleRows(units, seed, replicate);
     return statistic(
       Float64Array.from(rows, (row) => observed[row]),
       Float64Array.from(rows, (row) => predicted[row]),
     );
   });
-  return { estimate, interval: percentileInterval(draws.filter((draw) => draw !== null)) };
+  const defined = draws.filter((draw) => draw !== null);
+  if (hasTooManyFailures(RESAMPLES - defined.length, RESAMPLES)) return null;
+  return { estimate, interval: percentileInterval(defined) };
 }
 
 export function scoreForecasts(

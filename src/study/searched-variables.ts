@@ -1,5 +1,6 @@
 // Choosing variables on some students, for use on others.
 
+import type { ProgressOptions } from "../core/progress.ts";
 import { columnsRead } from "../data/formula/inspect.ts";
 import { pickLogOptions } from "../data/formula/options.ts";
 import { parseFormula } from "../data/formula/parse.ts";
@@ -8,29 +9,28 @@ import { columnNames, findColumn } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import { searchVariables } from "../methods/variable-search/search.ts";
 import { claimName } from "../methods/variables/profile.ts";
-import { assignFolds, splitFold } from "../model/folds.ts";
-import { unitsById } from "../model/units.ts";
-import { gather, rowNumbers } from "../numeric/grouping.ts";
+import { dealFolds, mapFolds } from "../model/folds.ts";
+import { unitsById, unitsByPosition } from "../model/units.ts";
+import { gather } from "../numeric/grouping.ts";
 import { holdsMarks } from "./marks.ts";
 import { type Measured, measure, pickCells } from "./measure.ts";
 import type { AnalyzeOptions } from "./options.ts";
 import type { Prepared } from "./population.ts";
 
-/** The population's rows outside and inside each fold. Clusters stay whole. */
-export function splitRows(
+/** Visits the population's rows outside and inside each fold. Clusters stay whole. */
+export function mapStudentFolds<T>(
   { measured, population: { rows } }: Prepared,
   folds: number,
   { cluster, seed }: AnalyzeOptions,
-): { train: Int32Array; test: Int32Array }[] {
-  const units =
+  visit: (train: Int32Array, test: Int32Array) => T,
+  progress?: ProgressOptions,
+): T[] {
+  const dealt =
     cluster === undefined
-      ? { count: rows.length, unitOfRow: rowNumbers(rows.length) }
-      : unitsById(pickCells(measured.table, [cluster], rows), cluster);
-  const foldOfRow = assignFolds(units, folds, seed, cluster === undefined ? "student" : "cluster");
-  return Array.from({ length: folds }, (_, fold) => {
-    const { train, test } = splitFold(foldOfRow, fold);
-    return { train: train.map((position) => rows[position]), test: test.map((position) => rows[position]) };
-  });
+      ? dealFolds(unitsByPosition(rows.length), folds, seed, "student")
+      : dealFolds(unitsById(pickCells(measured.table, [cluster], rows), cluster), folds, seed, "cluster");
+  const inRoster = (positions: Int32Array) => positions.map((position) => rows[position]);
+  return mapFolds(dealt, ({ train, test }) => visit(inRoster(train), inRoster(test)), progress);
 }
 
 /** Searches for variables on the given rows alone, then measures them for everyone. */

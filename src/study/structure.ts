@@ -1,12 +1,11 @@
 // The graph of a study, and how much of it resamples of the students give again.
 import type { Note } from "../core/note.ts";
-import { reportProgress } from "../core/progress.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { ResolvedKnowledge } from "../graph/knowledge.ts";
 import { fromMarks, type MarkedGraph, marksOfParents } from "../graph/marks.ts";
 import { scoreOfCovariance, steadyRareLevels } from "../methods/discovery/scores/bic.ts";
 import { type IndexedSearch, runBoss } from "../methods/discovery/search.ts";
-import { resampleWeights } from "../model/resample.ts";
+import { keepSuccesses, resampleWeights, runReplicates } from "../model/resample.ts";
 import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
 import { normalScoresOf } from "../numeric/distributions/tails.ts";
 import type { Columns } from "../numeric/least-squares.ts";
@@ -85,8 +84,7 @@ export function findStructure(
   const searched = straighten(cohort, imputations);
   const { pattern, parents, limitReached } = search(meanCovariance(searched), 5, "all");
   const tally = tallyEdges(pattern);
-  for (let replicate = 0; replicate < replicates; replicate++) {
-    reportProgress(options, "resampling", replicate, replicates);
+  const tallyResample = (replicate: number) => {
     const weights = resampleWeights(cohort.units, seed, replicate);
     const resample = (copies: readonly Columns[]) =>
       covarianceOf(copies[replicate % copies.length], weights).covariance;
@@ -98,7 +96,10 @@ export function findStructure(
     ).pattern;
     tally.add(found);
     onReplicate({ covariance, pattern: found });
-  }
+    return true;
+  };
+  const { draws } = runReplicates(replicates, tallyResample, options, "resampling");
+  const { notes } = keepSuccesses(draws, "Add students, or list fewer variables.");
 
   const { edges, settled } = tally.settle(names);
   const message =
@@ -110,6 +111,6 @@ export function findStructure(
     graph: fromMarks(pattern, names),
     dag: fromMarks(marksOfParents(parents), names),
     edges,
-    notes: limitReached ? [{ code: "limit-reached", message }] : [],
+    notes: limitReached ? [...notes, { code: "limit-reached", message }] : notes,
   };
 }

@@ -2,7 +2,7 @@ import { CausalError } from "../core/error.ts";
 import { checkDistinct, compareText } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { checkNames, checkNumber, checkOptions } from "../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../core/progress.ts";
+import { PROGRESS_KEYS, type ProgressOptions } from "../core/progress.ts";
 import type { Seed } from "../core/random.ts";
 import type { Data } from "../data/table/types.ts";
 import type { Graph } from "../graph/graph.ts";
@@ -10,7 +10,7 @@ import { type Knowledge, resolveKnowledge } from "../graph/knowledge.ts";
 import { scoreOfCovariance } from "../methods/discovery/scores/bic.ts";
 import { runBoss } from "../methods/discovery/search.ts";
 import { checkIndependent } from "../model/fits.ts";
-import { resampleWeights } from "../model/resample.ts";
+import { keepSuccesses, resampleWeights, runReplicates } from "../model/resample.ts";
 import { holmAdjust } from "../numeric/distributions/tails.ts";
 import { findDependencies } from "../numeric/linalg/cholesky.ts";
 import { crossProducts } from "../numeric/linalg/product.ts";
@@ -141,11 +141,15 @@ export function analyzeWeeks(data: Data, options: AnalyzeWeeksOptions): WeeklySt
       { seed, starts },
     ).pattern;
   const tally = tallyEdges(search(dynamics.covariance, 5));
-  for (let replicate = 0; replicate < replicates; replicate++) {
-    reportProgress(options, "resampling", replicate, replicates);
+  const searchResample = (replicate: number) => {
     const resampled = fitDynamics(panel, resampleWeights(panel.units, seed, replicate));
-    if (resampled) tally.add(search(resampled.covariance, 1));
-  }
+    return resampled ? search(resampled.covariance, 1) : null;
+  };
+  const { draws, notes } = keepSuccesses(
+    runReplicates(replicates, searchResample, options, "resampling").draws,
+    "Add students, or leave out variables that few of them vary in.",
+  );
+  for (const pattern of draws) tally.add(pattern);
   const edges = tally.settle(names).edges.filter(({ to }) => variables.includes(to));
 
   const corrected = holmAdjust(inferences.map(({ pValue }) => pValue));
@@ -176,6 +180,6 @@ export function analyzeWeeks(data: Data, options: AnalyzeWeeksOptions): WeeklySt
     edges,
     effects,
     feedback: findFeedback(effects, variables),
-    notes: panel.notes,
+    notes: [...panel.notes, ...notes],
   };
 }

@@ -98,6 +98,12 @@ describe("bootstrapGraph", () => {
     expectPlainData(found);
   });
 
+  it("refuses when over a fifth of the resamples lose a value", () => {
+    // A resample misses a single row with probability 0.37.
+    const single = { ...data, single: data.X1.map((_, row) => Number(row === 0)) };
+    expectRefusal(() => bootstrapGraph(single, search, { replicates: 60 }), "constant-column", "mislead");
+  });
+
   it("counts the searches that reached a work limit", () => {
     expect(
       bootstrapGraph(data, (resample) => ges(resample, { maxSteps: 8 }), { replicates: 3 }).limited,

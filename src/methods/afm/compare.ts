@@ -6,10 +6,15 @@ import { counted } from "../../core/wording.ts";
 import { splitSkills } from "../../data/responses/cells.ts";
 import type { Labels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
-import { type AfmValidation, validateSkillLog } from "./cross-validate.ts";
+import {
+  type AfmValidation,
+  FOLD_KEYS,
+  type FoldOptions,
+  planFolds,
+  validateSkillLog,
+} from "./cross-validate.ts";
 import { resolveSettings } from "./estimate.ts";
 import { AFM_MODEL_KEYS, fitSkillLog } from "./fit.ts";
-import { FOLD_KEYS, type FoldOptions, planFolds } from "./folds.ts";
 import type { LfaCriterion } from "./lfa/types.ts";
 import { readSkillColumn, readWithSkills, saveReading, toSkillLog } from "./read.ts";
 import type { Afm, AfmOptions } from "./types.ts";

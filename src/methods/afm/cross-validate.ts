@@ -1,11 +1,18 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkOptions } from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { checkChoice, checkNames, checkOptions } from "../../core/options.ts";
+import { PROGRESS_KEYS, type ProgressOptions } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
+import { aCount, checkValue } from "../../core/schema.ts";
+import { counted, quote } from "../../core/wording.ts";
+import { gatherLabels, requiredColumn } from "../../data/responses/read.ts";
+import type { LogOptions } from "../../data/responses/types.ts";
+import { hasColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
+import { dealFolds, type Folds, predictHeldOut, readFolds, type Split } from "../../model/folds.ts";
 import { type BinaryScores, binaryScores } from "../../model/metrics.ts";
-import { predictAnswers } from "./design.ts";
+import { type Units, unitsByPosition } from "../../model/units.ts";
+import { type Answers, predictAnswers } from "./design.ts";
 import {
   type AfmSettings,
   poseAfm,
@@ -15,9 +22,25 @@ import {
   typicalAbility,
 } from "./estimate.ts";
 import { AFM_MODEL_KEYS } from "./fit.ts";
-import { FOLD_UNITS, type Folding, type FoldUnit, planFolds, readGivenFolds } from "./folds.ts";
 import { readSkillResponses, type SkillLog, toSkillLog } from "./read.ts";
 import type { AfmModelOptions } from "./types.ts";
+
+/** What is held out together. */
+export type FoldUnit = "student" | "item" | "row";
+
+export interface FoldOptions {
+  /** The ways to cross-validate. Default: by student and by item, where the log has enough of them. */
+  readonly crossValidate?: readonly FoldUnit[];
+  /** Default 3, as in DataShop. */
+  readonly folds?: number;
+  /** Deals the folds. Default 0. */
+  readonly seed?: Seed;
+}
+
+export const FOLD_KEYS = ["crossValidate", "folds", "seed"] as const;
+const FOLD_UNITS: readonly FoldUnit[] = ["student", "item", "row"];
+
+const DEFAULT_FOLDS = 3;
 
 export interface AfmValidationOptions extends AfmModelOptions, ProgressOptions {
   /** Default "student". */
@@ -36,6 +59,50 @@ export interface AfmValidation extends BinaryScores {
   readonly notes: readonly Note[];
 }
 
+interface Folding<By = FoldUnit | "given"> {
+  readonly by: By;
+  readonly folds: Folds;
+}
+
+/** The units of one way to cross-validate. An answer with no item has the unit -1. */
+function unitsOf(log: Data, answers: Answers, by: FoldUnit, options: LogOptions): Units {
+  if (by === "row") return unitsByPosition(answers.row.length);
+  if (by === "student") return { count: answers.studentNames.length, unitOfRow: answers.student };
+  const { codes, levels } = gatherLabels(readLabels(log, requiredColumn(options, "item")), answers.row);
+  return { count: levels.length, unitOfRow: codes };
+}
+
+/**
+ * Deals the answers into folds, once per way of cross-validating.
+ * A way that the caller asked for must be possible; a default one is left out with a note.
+ */
+export function planFolds(log: Data, answers: Answers, options: LogOptions & FoldOptions) {
+  const item = requiredColumn(options, "item");
+  const { crossValidate: asked, seed } = options;
+  const folds = checkValue("folds", options.folds ?? DEFAULT_FOLDS, aCount(2));
+  const ways =
+    asked === undefined
+      ? FOLD_UNITS.slice(0, hasColumn(log, item) ? 2 : 1)
+      : checkNames("crossValidate", asked);
+  const foldings: Folding<FoldUnit>[] = [];
+  const notes: Note[] = [];
+  for (const way of ways) {
+    const by = checkChoice("Each of crossValidate", way as FoldUnit, FOLD_UNITS);
+    const units = unitsOf(log, answers, by, options);
+    const gap = units.unitOfRow.indexOf(-1);
+    const lack =
+      gap < 0
+        ? `${counted(units.count, by)} cannot fill ${folds} folds`
+        : `${quote(item)} has no value in row ${answers.row[gap] + 1}`;
+    if (asked === undefined && (gap >= 0 || units.count < folds)) {
+      notes.push({ code: "not-validated", message: `There is no cross-validation by ${by}: ${lack}.` });
+    } else if (gap >= 0)
+      throw new CausalError("missing-value", `Column ${lack}. Fill it in, or cross-validate by student.`);
+    else foldings.push({ by, folds: dealFolds(units, folds, seed, by) });
+  }
+  return { foldings, notes };
+}
+
 function predictFromTraining({ answers, practices }: SkillLog, settings: AfmSettings, training: Training) {
   const problem = poseAfm(answers, practices, settings, training);
   const { coefficients } = solveAfm(problem);
@@ -52,19 +119,12 @@ function predictFromTraining({ answers, practices }: SkillLog, settings: AfmSett
 export function validateSkillLog(
   log: SkillLog,
   settings: AfmSettings,
-  { by, foldOfAnswer }: Folding,
+  { by, folds }: Folding,
   progress: ProgressOptions,
 ): AfmValidation {
-  const folds = [...new Set(foldOfAnswer)];
-  const heldOut = new Float64Array(foldOfAnswer.length);
-  const used = new Uint8Array(foldOfAnswer.length);
-  for (const [done, fold] of folds.entries()) {
-    reportProgress(progress, "cross-validation", done, folds.length);
-    for (let answer = 0; answer < used.length; answer++) used[answer] = foldOfAnswer[answer] === fold ? 0 : 1;
-    const predicted = predictFromTraining(log, settings, { used, byStudent: by === "student" });
-    for (let answer = 0; answer < used.length; answer++)
-      if (!used[answer]) heldOut[answer] = predicted[answer];
-  }
+  const predict = ({ weights }: Split) =>
+    predictFromTraining(log, settings, { used: new Uint8Array(weights), byStudent: by === "student" });
+  const heldOut = predictHeldOut(folds, predict, progress, "cross-validation");
   const scores = binaryScores(log.answers.correct, heldOut);
   const noAuc = {
     code: "one-outcome",
@@ -73,7 +133,7 @@ export function validateSkillLog(
   return {
     kind: "afmValidation",
     by,
-    folds: folds.length,
+    folds: folds.count,
     ...scores,
     notes: scores.auc === null ? [...log.notes, noAuc] : log.notes,
   };
@@ -98,9 +158,17 @@ export function crossValidateAfm(log: Data, options: AfmValidationOptions = {}):
   const by = checkChoice("by", options.by ?? "student", FOLD_UNITS);
   const responses = readSkillResponses(log, options, { items: by === "item" });
   const skillLog = toSkillLog(responses);
-  const folding =
-    typeof folds === "object"
-      ? readGivenFolds(responses, folds)
-      : planFolds(log, skillLog.answers, { ...options, folds, crossValidate: [by] }).foldings[0];
-  return validateSkillLog(skillLog, settings, folding, options);
+  const dealt = readFolds(folds ?? DEFAULT_FOLDS, {
+    units: () => unitsOf(log, skillLog.answers, by, options),
+    noun: by,
+    seed: options.seed,
+    rows: responses.rows,
+    inputRows: responses.inputRows,
+  });
+  return validateSkillLog(
+    skillLog,
+    settings,
+    { by: Array.isArray(folds) ? "given" : by, folds: dealt },
+    options,
+  );
 }

@@ -9,13 +9,13 @@ export {
   type TracedSkill,
 } from "../tracing/fit.ts";
 export { compareSkillModels, type SkillComparison, type SkillComparisonOptions } from "./compare.ts";
+export type { FoldOptions, FoldUnit } from "./cross-validate.ts";
 export {
   type AfmValidation,
   type AfmValidationOptions,
   crossValidateAfm,
 } from "./cross-validate.ts";
 export { fitAfm } from "./fit.ts";
-export type { FoldOptions, FoldUnit } from "./folds.ts";
 export { lfa } from "./lfa/lfa.ts";
 export type {
   Lfa,

@@ -1,12 +1,12 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { checkFlag, checkOptions } from "../../core/options.ts";
-import { reportProgress } from "../../core/progress.ts";
 import { counted } from "../../core/wording.ts";
 import { selectStudents } from "../../data/responses/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { dealFolds } from "../../model/folds.ts";
+import { dealFolds, mapFolds, type Split } from "../../model/folds.ts";
 import { type BinaryScores, binaryScores } from "../../model/metrics.ts";
+import { unitsByPosition } from "../../model/units.ts";
 import { CONTEXTUAL_KEYS, fitActions, prepareContext } from "./contextual/fit.ts";
 import type { ContextualBktOptions } from "./contextual/types.ts";
 import { fitResponses } from "./fit.ts";
@@ -65,20 +65,20 @@ export function crossValidateBkt(log: Data, options: BktValidationOptions = {}):
   const { codings, actions } = contextual
     ? prepareContext(log, options)
     : { codings: [], actions: readActions(log, options) };
-  const foldOf = dealFolds(actions.responses.students.length, folds, options.seed, "student");
-  const heldOut = Array.from({ length: folds }, (_, fold) => {
-    reportProgress(options, "folds", fold, folds);
-    const train = selectStudents(actions.responses, (student) => foldOf[student] !== fold);
-    const test = selectStudents(actions.responses, (student) => foldOf[student] === fold);
+  const students = unitsByPosition(actions.responses.students.length);
+  const predictFold = ({ weights }: Split) => {
+    const train = selectStudents(actions.responses, (student) => weights[student] === 1);
+    const test = selectStudents(actions.responses, (student) => weights[student] === 0);
     const model = contextual
       ? fitActions({ ...actions, responses: train }, log, codings, fitOptions)
       : fitResponses(train, log, fitOptions);
     const { pCorrect } = predictAnswers(model, { ...actions, responses: test }, "skip");
     const isScored = (_value: number, answer: number) => !Number.isNaN(pCorrect[answer]);
     return { observed: [...test.correct.filter(isScored)], predicted: [...pCorrect.filter(isScored)] };
-  });
-  reportProgress(options, "folds", folds, folds);
-  const scores = poolFolds(heldOut);
+  };
+  const scores = poolFolds(
+    mapFolds(dealFolds(students, folds, options.seed, "student"), predictFold, options),
+  );
   const notes = [...actions.responses.notes, ...scores.notes];
   const unscored = actions.responses.count - scores.rows;
   if (unscored > 0) {

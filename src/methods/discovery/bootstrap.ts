@@ -1,6 +1,6 @@
-import { CausalError, type ErrorCode } from "../../core/error.ts";
+import { CausalError } from "../../core/error.ts";
 import { checkNumber, checkOptions, checkText, isRecord } from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { PROGRESS_KEYS, type ProgressOptions } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { isMoments } from "../../data/moments.ts";
@@ -9,7 +9,7 @@ import { checkHasRows } from "../../data/table/missing.ts";
 import { openSource, readFrom, requireName } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { checkGraph, type Graph } from "../../graph/graph.ts";
-import { rangeOfPart, resampleRows } from "../../model/resample.ts";
+import { rangeOfPart, resampleRows, runReplicates } from "../../model/resample.ts";
 import { readUnits, type Units } from "../../model/units.ts";
 import { EdgeTally, type GraphBootstrap, type GraphBootstrapPlan, summarizeRun } from "./stability.ts";
 
@@ -17,14 +17,6 @@ export type { AdjacencyShare, EdgeShare } from "./stability.ts";
 export { type GraphBootstrap, mergeBootstraps } from "./stability.ts";
 
 const FEWEST_UNITS = 5;
-
-/** What a resample can cause by itself, as when it draws no student with a rare level. */
-const RESAMPLING_FAULTS: readonly ErrorCode[] = [
-  "constant-column",
-  "dependent-columns",
-  "too-few-rows",
-  "not-converged",
-];
 
 export interface BootstrapGraphOptions extends ProgressOptions {
   /** Default 200. */
@@ -42,12 +34,6 @@ export interface BootstrapGraphOptions extends ProgressOptions {
 
 /** Searches one resample. `boss`, `pc` and the other searches can be passed as they are. */
 export type GraphSearch = (resample: Table) => { readonly graph: Graph };
-
-function readPart({ part, parts }: BootstrapGraphOptions, replicates: number): [number, number] {
-  if (part === undefined && parts === undefined) return [0, replicates];
-  const count = checkNumber("parts", parts, { atLeast: 1, atMost: replicates, whole: true });
-  return rangeOfPart(checkNumber("part", part, { atLeast: 0, below: count, whole: true }), count, replicates);
-}
 
 function readResampled(data: Data, cluster: string | undefined): { table: Table; units: Units } {
   if (isMoments(data))
@@ -77,12 +63,6 @@ function graphOf(result: unknown): Graph {
   );
 }
 
-function isResamplingFault(error: unknown): error is CausalError {
-  return (
-    isRecord(error) && error.name === "CausalError" && RESAMPLING_FAULTS.includes(error.code as ErrorCode)
-  );
-}
-
 function planOf(
   options: BootstrapGraphOptions,
 ): Pick<GraphBootstrapPlan, "replicates" | "threshold" | "seed"> {
@@ -104,7 +84,7 @@ function planOf(
 /**
  * Repeats a search on resamples, and gives each edge's share by type and a consensus graph. Each replicate has
  * its own random stream, so a run can be split into parts and merged. A resample that cannot be searched, say
- * because a rare column is constant in it, is counted and left out; if most cannot, that is an error.
+ * because a rare column is constant in it, is counted and left out; if over a fifth cannot, that is an error.
  *
  * @example
  * bootstrapGraph(students, (resample) => boss(resample, { knowledge }), { cluster: "section" }).edges;
@@ -121,30 +101,24 @@ export function bootstrapGraph(
       `The search must be a function, such as (resample) => boss(resample), got ${quote(search)}.`,
     );
   }
-  const [start, end] = readPart(options, settings.replicates);
+  const isWhole = options.part === undefined && options.parts === undefined;
+  const range = rangeOfPart(isWhole ? { part: 0, parts: 1 } : options, settings.replicates);
   const { table, units } = readResampled(data, options.cluster);
   const tally = new EdgeTally();
   const nodes = new Set<string>();
-  const failures: GraphBootstrap["failures"][number][] = [];
   let limited = 0;
-  for (let replicate = start; replicate < end; replicate++) {
-    reportProgress(options, "bootstrap", replicate - start, end - start);
-    try {
-      const result = search(takeRows(table, resampleRows(units, settings.seed, replicate)));
-      const graph = graphOf(result);
-      tally.addGraph(graph);
-      for (const node of graph.nodes) nodes.add(node);
-      if ("limitReached" in result && result.limitReached === true) limited++;
-    } catch (error) {
-      if (!isResamplingFault(error)) throw error;
-      failures.push({ replicate, code: error.code, message: error.message });
-    }
-  }
-  reportProgress(options, "bootstrap", end - start, end - start);
+  const tallyResample = (replicate: number) => {
+    const result = search(takeRows(table, resampleRows(units, settings.seed, replicate)));
+    const graph = graphOf(result);
+    tally.addGraph(graph);
+    for (const node of graph.nodes) nodes.add(node);
+    if ("limitReached" in result && result.limitReached === true) limited++;
+  };
+  const { failures } = runReplicates(range, tallyResample, options);
   const plan = {
     ...settings,
     rows: table.rows,
     clusters: options.cluster === undefined ? null : units.count,
   };
-  return summarizeRun({ plan, ranges: [[start, end]], nodes: [...nodes], failures, limited }, tally);
+  return summarizeRun({ plan, ranges: [range], nodes: [...nodes], failures, limited }, tally);
 }

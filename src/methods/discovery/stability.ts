@@ -1,4 +1,4 @@
-import { CausalError, type ErrorCode } from "../../core/error.ts";
+import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import {
@@ -23,6 +23,7 @@ import {
 } from "../../graph/graph.ts";
 import { emptyMarks, hasDirectedPath, orient, toMarks } from "../../graph/marks.ts";
 import { extendToDag } from "../../graph/orient/equivalence.ts";
+import { checkFailures, joinRanges, type ReplicateFailure } from "../../model/resample.ts";
 
 export interface EdgeShare extends Edge {
   /** The replicates whose graph has this edge, of this type and in this direction. */
@@ -150,11 +151,7 @@ export interface GraphBootstrap {
   readonly graph: Graph;
   /** The replicates that gave a graph. */
   readonly replicates: number;
-  readonly failures: readonly {
-    readonly replicate: number;
-    readonly code: ErrorCode;
-    readonly message: string;
-  }[];
+  readonly failures: readonly ReplicateFailure[];
   /** The replicates whose search reached a work limit. */
   readonly limited: number;
   readonly plan: GraphBootstrapPlan;
@@ -175,11 +172,11 @@ function noteRun({ plan, failures, limited }: Run, attempted: number): Note[] {
       "partial-run",
       `This is ${attempted} of ${plan.replicates} replicates. Join the parts with mergeBootstraps.`,
     );
-  if (failures.length > 0)
-    add(
-      "replicates-failed",
-      `${failures.length} of ${attempted} resamples could not be searched, and are left out. The first: ${failures[0].message}`,
-    );
+  if (failures.length > 0) {
+    const [{ code, message }] = failures;
+    const remedy = "Leave out columns with rare values, or add rows.";
+    notes.push(...checkFailures(failures.length, plan.replicates, remedy, code, `The first: ${message}`));
+  }
   if (limited > 0)
     add("limit-reached", `The search reached its work limit in ${limited} of ${attempted} resamples.`);
   if (plan.clusters !== null && plan.clusters < 20)
@@ -190,18 +187,11 @@ function noteRun({ plan, failures, limited }: Run, attempted: number): Note[] {
 export function summarizeRun(run: Run, tally: EdgeTally): GraphBootstrap {
   const { plan, ranges, failures, limited, nodes } = run;
   const attempted = ranges.reduce((sum, [start, end]) => sum + end - start, 0);
-  if (2 * failures.length > plan.replicates) {
-    const [{ code, message }] = failures;
-    throw new CausalError(
-      code,
-      `${failures.length} of ${plan.replicates} resamples could not be searched. ${message}`,
-    );
-  }
+  const notes = noteRun(run, attempted);
   const replicates = attempted - failures.length;
   const edges = tally.edges(replicates);
   const adjacencies = tally.adjacencies(replicates);
   const graph = consensusOf(nodes, edges, adjacencies, plan.threshold);
-  const notes = noteRun(run, attempted);
   return {
     kind: "graphBootstrap",
     version: 1,
@@ -237,18 +227,6 @@ function savedShape(): Shape {
   });
 }
 
-function joinRanges(ranges: GraphBootstrap["ranges"]): [number, number][] {
-  const joined: [number, number][] = [];
-  for (const [start, end] of [...ranges].sort((a, b) => a[0] - b[0])) {
-    const last = joined.at(-1);
-    if (last !== undefined && start < last[1])
-      throw new CausalError("invalid-option", `Two parts both hold replicate ${start}. Pass each part once.`);
-    if (last?.[1] === start) last[1] = end;
-    else joined.push([start, end]);
-  }
-  return joined;
-}
-
 function checkSamePlan(parts: readonly GraphBootstrap[]): void {
   for (const key of ["replicates", "threshold", "seed", "rows", "clusters"] as const) {
     const other = parts.find(({ plan }) => plan[key] !== parts[0].plan[key]);
@@ -273,7 +251,7 @@ export function mergeBootstraps(parts: readonly GraphBootstrap[]): GraphBootstra
   const form = { kind: "graphBootstrap", version: 1, madeBy: "bootstrapGraph", shape: savedShape() };
   for (const part of parts) checkSaved(part, form);
   checkSamePlan(parts);
-  const ordered = [...parts].sort((a, b) => a.ranges[0]?.[0] - b.ranges[0]?.[0]);
+  const ordered = [...parts].sort((a, b) => (a.ranges[0]?.[0] ?? 0) - (b.ranges[0]?.[0] ?? 0));
   const tally = new EdgeTally();
   for (const { edges, adjacencies } of ordered) {
     for (const edge of edges) tally.addEdge(edge, edge.count);

@@ -1,22 +1,25 @@
 import { CausalError } from "../../core/error.ts";
-import type { Note } from "../../core/note.ts";
 import { checkNumber, checkOptions } from "../../core/options.ts";
-import { reportProgress } from "../../core/progress.ts";
 import { aNumber, arrayOf, objectWith, oneOf, optional } from "../../core/saved.ts";
-import { counted } from "../../core/wording.ts";
 import type { Data } from "../../data/table/types.ts";
 import { checkResampledClusters } from "../../model/errors.ts";
 import type { Inference } from "../../model/inference.ts";
-import { joinParts, rangeOfPart, resampleRows } from "../../model/resample.ts";
+import {
+  joinParts,
+  keepSuccesses,
+  type ReplicateRange,
+  rangeOfPart,
+  resampleRows,
+  runReplicates,
+} from "../../model/resample.ts";
 import { percentileInterval, standardDeviation } from "../../numeric/summary.ts";
-import { reestimate, runEstimator } from "./estimators/run.ts";
+import { runEstimator } from "./estimators/run.ts";
 import { EFFECT_KEYS, type Plan, planEffect } from "./plan.ts";
 import { type Prepared, prepareSample, takeSample, unitsOf } from "./sample.ts";
 import type { Effect, EffectOptions, EffectReplicates } from "./types.ts";
 
 const FEWEST_REPLICATES = 40;
 const MOST_REPLICATES = 100_000;
-const MOST_FAILED_SHARE = 0.2;
 
 export interface EffectReplicatesOptions extends EffectOptions {
   /** The replicates of the whole run. */
@@ -41,18 +44,17 @@ function checkReplicates(count: unknown, { sample }: Prepared, plan: Plan): numb
   });
 }
 
-function drawReplicates(
-  { sample, table }: Prepared,
-  plan: Plan,
-  first: number,
-  end: number,
-): (number | null)[] {
+function drawReplicates({ sample, table }: Prepared, plan: Plan, range: ReplicateRange): (number | null)[] {
   const units = unitsOf(table, plan);
-  return Array.from({ length: end - first }, (_, done) => {
-    const estimate = reestimate(takeSample(sample, resampleRows(units, plan.seed ?? 0, first + done)), plan);
-    reportProgress(plan, "bootstrap", done + 1, end - first);
-    return estimate;
-  });
+  const lenient: Plan = { ...plan, overlap: "allow" };
+  const estimateOn = (replicate: number) => {
+    const { estimate } = runEstimator(
+      takeSample(sample, resampleRows(units, plan.seed ?? 0, replicate)),
+      lenient,
+    );
+    return Number.isFinite(estimate) ? estimate : null;
+  };
+  return runReplicates(range, estimateOn, plan).draws;
 }
 
 /**
@@ -61,26 +63,28 @@ function drawReplicates(
  */
 export function drawEffectReplicates(data: Data, options: EffectReplicatesOptions): EffectReplicates {
   checkOptions("drawEffectReplicates", options, [...EFFECT_KEYS, "part", "parts"]);
-  const parts = checkNumber("parts", options.parts, { atLeast: 1, whole: true });
-  const part = checkNumber("part", options.part, { atLeast: 0, below: parts, whole: true });
   const plan = planEffect(options, "drawEffectReplicates");
   const prepared = prepareSample(data, plan);
   const total = checkReplicates(options.bootstrap, prepared, plan);
-  const [first, end] = rangeOfPart(part, parts, total);
+  const range = rangeOfPart(options, total);
   const { estimate } = runEstimator(prepared.sample, plan);
-  const estimates = drawReplicates(prepared, plan, first, end);
-  return { kind: "effectReplicates", seed: plan.seed ?? 0, estimate, total, first, estimates, notes: [] };
-}
-
-function refuseBrokenRun(): never {
-  const message = "The parts of the bootstrap do not make one whole run. Pass each part once.";
-  throw new CausalError("invalid-option", message);
+  const estimates = drawReplicates(prepared, plan, range);
+  return {
+    kind: "effectReplicates",
+    seed: plan.seed ?? 0,
+    estimate,
+    total,
+    first: range[0],
+    estimates,
+    notes: [],
+  };
 }
 
 function mergeParts(parts: readonly EffectReplicates[], estimate: number, plan: Plan): (number | null)[] {
   const fields = { kind: oneOf("effectReplicates"), estimate: aNumber, total: aNumber, first: aNumber };
   arrayOf(objectWith({ ...fields, estimates: arrayOf(optional(aNumber)) }))(parts, "bootstrap");
   const isOurs = (part: EffectReplicates) =>
+    part.total === parts[0].total &&
     String(part.seed) === String(plan.seed ?? 0) &&
     Math.abs(part.estimate - estimate) <= 1e-8 * Math.abs(estimate);
   if (!parts.every(isOurs)) {
@@ -89,11 +93,10 @@ function mergeParts(parts: readonly EffectReplicates[], estimate: number, plan: 
       "A part of the bootstrap comes from other data, options or another seed. Draw it again.",
     );
   }
-  const merged = joinParts(
+  return joinParts(
     parts.map(({ first, estimates }) => ({ first, draws: estimates })),
-    refuseBrokenRun,
+    parts[0]?.total ?? 0,
   );
-  return parts.every(({ total }) => total === merged.length) ? merged : refuseBrokenRun();
 }
 
 /** The percentile interval, with the error and p-value that go with it. */
@@ -104,16 +107,14 @@ export function bootstrapInference(
 ): Inference & Pick<Effect, "bootstrap" | "notes"> {
   const merged = Array.isArray(plan.bootstrap) ? mergeParts(plan.bootstrap, estimate, plan) : undefined;
   const replicates = checkReplicates(merged?.length ?? plan.bootstrap, prepared, plan);
-  const estimates = (merged ?? drawReplicates(prepared, plan, 0, replicates)).filter(
-    (value) => typeof value === "number",
+  const {
+    draws: estimates,
+    failed,
+    notes,
+  } = keepSuccesses(
+    merged ?? drawReplicates(prepared, plan, [0, replicates]),
+    "Remove bootstrap, or merge rare levels.",
   );
-  const failed = replicates - estimates.length;
-  const message = `${failed} of ${counted(replicates, "resample")} could not be estimated`;
-  if (failed > MOST_FAILED_SHARE * replicates) {
-    throw new CausalError("too-few-rows", `${message}. Remove bootstrap, or merge rare levels.`);
-  }
-  const notes: Note[] =
-    failed > 0 ? [{ code: "replicates-failed", message: `${message}, and were left out.` }] : [];
   const beyondZero = Math.min(
     estimates.filter((value) => value <= 0).length,
     estimates.filter((value) => value >= 0).length,

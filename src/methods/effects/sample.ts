@@ -1,7 +1,7 @@
 // The numbers that an estimator works on, and subsets of their rows.
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkNumber } from "../../core/options.ts";
+import { aCount, checkValue } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { countLevels, recode } from "../../data/table/labels.ts";
 import { keepComplete } from "../../data/table/missing.ts";
@@ -11,11 +11,11 @@ import { type CodedColumns, codeColumns } from "../../model/coding.ts";
 import type { Clusters } from "../../model/design.ts";
 import { readClusters } from "../../model/errors.ts";
 import { checkVaries, learnVaryingCodings } from "../../model/fits.ts";
-import { assignFolds } from "../../model/folds.ts";
+import { type Folds, readFolds } from "../../model/folds.ts";
 import type { Spread } from "../../model/inference.ts";
 import { readUnits, type Units } from "../../model/units.ts";
 import { scatterOf } from "../../numeric/covariance.ts";
-import { gather } from "../../numeric/grouping.ts";
+import { gather, rowNumbers } from "../../numeric/grouping.ts";
 import { findDependencies } from "../../numeric/linalg/cholesky.ts";
 import type { Plan } from "./plan.ts";
 import { createArms, hasArms, readTreatment, TO, type Treatment, treatmentColumns } from "./treatment.ts";
@@ -32,8 +32,8 @@ export interface Sample {
   /** The instruments, or the mediators of a front door. */
   readonly auxiliaries: CodedColumns;
   readonly clusters?: Clusters;
-  /** Each row's fold, when cross-fitting. */
-  readonly folds?: Int32Array;
+  /** Present when cross-fitting. */
+  readonly folds?: Folds;
 }
 
 /** An estimate, with the rest put off because resamples do not need it. */
@@ -76,36 +76,23 @@ function closeGaps(codes: Int32Array, count: number, keep = 0): { codes: Int32Ar
   return { codes: recode(codes, newCodes), used };
 }
 
-function readListedFolds(
-  folds: readonly number[],
-  kept: Int32Array,
-  allRows: number,
-): Int32Array | undefined {
-  if (folds.length !== allRows && folds.length !== kept.length) {
-    throw new CausalError(
-      "invalid-option",
-      `folds lists ${counted(folds.length, "row")}, but the data has ${allRows}.`,
-    );
-  }
-  const range = { atLeast: 0, atMost: MOST_FOLDS, whole: true };
-  const listed = kept.map((row, i) =>
-    checkNumber("Each entry of folds", folds[folds.length === allRows ? row : i], range),
-  );
-  const { codes, used } = closeGaps(listed, MOST_FOLDS + 1);
-  return used.length > 1 ? codes : undefined;
-}
-
-function readFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number): Int32Array | undefined {
-  const { folds, method, seed, cluster } = plan;
-  if (method !== "doublyRobust" || folds === 1) return undefined;
-  if (typeof folds === "object" && folds !== null) return readListedFolds(folds, kept, allRows);
-  const units = unitsOf(table, plan);
-  const count = checkNumber("folds", folds ?? Math.min(DEFAULT_FOLDS, units.count), {
-    atLeast: 1,
-    atMost: MOST_FOLDS,
-    whole: true,
+function chooseFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number): Folds | undefined {
+  if (plan.method !== "doublyRobust" || plan.folds === 1) return undefined;
+  const { cluster, seed, folds: given } = plan;
+  if (typeof given === "number") checkValue("folds", given, aCount(1, MOST_FOLDS));
+  const clusters = cluster === undefined ? undefined : unitsOf(table, plan);
+  // A list may also cover just the complete rows.
+  const isOfKept = typeof given === "object" && given?.length === kept.length;
+  const folds = readFolds(given ?? Math.min(DEFAULT_FOLDS, clusters?.count ?? kept.length), {
+    units: () => clusters ?? rankRows(table, plan),
+    noun: clusters ? "cluster" : "row",
+    seed,
+    rows: isOfKept ? rowNumbers(kept.length) : kept,
+    inputRows: isOfKept ? kept.length : allRows,
+    mayBeOne: true,
   });
-  return assignFolds(units, count, seed, cluster === undefined ? "row" : "cluster");
+  checkValue("The number of folds", folds.count, aCount(1, MOST_FOLDS + 1));
+  return folds.count > 1 ? folds : undefined;
 }
 
 /** @param extra - More columns that must be complete, and that `table` then holds. */
@@ -126,7 +113,7 @@ export function prepareSample(data: Data, plan: Plan, extra: readonly string[] =
     covariates: code(plan.adjustFor),
     auxiliaries: code([...plan.instruments, ...plan.mediators]),
     clusters: plan.cluster === undefined ? undefined : readClusters(table, plan.cluster),
-    folds: readFolds(table, plan, kept, rowCount(data)),
+    folds: chooseFolds(table, plan, kept, rowCount(data)),
   };
   return { sample, table, notes: [...plan.notes, ...notes] };
 }
@@ -181,7 +168,7 @@ export function takeSample(sample: Sample, rows: Int32Array): Sample {
     covariates: dropDependent(takeColumns(sample.covariates, rows)),
     auxiliaries: takeColumns(sample.auxiliaries, rows),
     clusters: ids && { count: ids.used.length, unitOfRow: ids.codes },
-    folds: folds && rows.map((row) => folds[row]),
+    folds: folds && { count: folds.count, unitOfRow: rows.map((row) => folds.unitOfRow[row]) },
   };
 }
 

@@ -9,7 +9,7 @@ import { findColumn, numbersOf, readLabels, readNumbers, rowCount } from "../../
 import type { Data, Table } from "../../data/table/types.ts";
 import { type Coding, codeLevels, learnCodings } from "../../model/coding.ts";
 import { isZeroOne } from "../../model/fits.ts";
-import { assignFolds } from "../../model/folds.ts";
+import { type Folds, readFolds } from "../../model/folds.ts";
 import { type Units, unitsById } from "../../model/units.ts";
 import { gather, rowNumbers, rowsWhere } from "../../numeric/grouping.ts";
 import { fillWithMean, hasMissing } from "../../numeric/missing.ts";
@@ -165,13 +165,6 @@ function fingerprint({ starts, times }: Timeline, student: number, fewest: numbe
     : `${distinct} ${hash} ${times[starts[student]]} ${times[starts[student + 1] - 1]}`;
 }
 
-/** Renumbers the units of the caller's roster for the students who are studied. */
-function amongSample({ unitOfRow }: Units, { sourceRows }: Sample): Units {
-  const used = [...new Set(sourceRows.map((row) => unitOfRow[row]))].sort((a, b) => a - b);
-  const ranks = new Map(used.map((unit, rank) => [unit, rank]));
-  return { count: used.length, unitOfRow: sourceRows.map((row) => ranks.get(unitOfRow[row]) ?? 0) };
-}
-
 function unitsByTimes(timeline: Timeline, fewest: number): Units {
   const dictionary = new Map<string | number, number>();
   const unitOfRow = rowNumbers(timeline.start.length).map((student) =>
@@ -200,35 +193,17 @@ export function onePerUnit(rows: Int32Array, { count, unitOfRow }: Units): Int32
   return rows.filter((row) => seen[unitOfRow[row]]++ === 0);
 }
 
-function givenFolds(roster: Data, folds: string | readonly number[], sample: Sample): Units {
-  if (typeof folds === "string") return unitsById(sample.roster, folds);
-  const isValid =
-    folds.length === rowCount(roster) && sample.sourceRows.every((row) => Number.isInteger(folds[row]));
-  if (!isValid)
-    throw new CausalError(
-      "invalid-option",
-      `folds must have a whole number for each of the roster's ${rowCount(roster)} rows.`,
-    );
-  return amongSample({ count: 0, unitOfRow: Int32Array.from(folds) }, sample);
-}
-
-/** Each student's fold, counted from 0. */
+/** Each student's fold. */
 export function chooseFolds(
   sample: Sample,
   groups: Units,
   { roster, folds, seed, cluster }: Settings,
-): Units {
-  if (typeof folds !== "string" && !Array.isArray(folds) && !ArrayBuffer.isView(folds)) {
-    return {
-      count: folds as number,
-      unitOfRow: assignFolds(groups, folds as number, seed, cluster === undefined ? "student" : "cluster"),
-    };
-  }
-  const given = givenFolds(roster, folds as string | readonly number[], sample);
-  if (given.count < 2)
-    throw new CausalError(
-      "invalid-option",
-      `folds must name at least two folds, but ${quote(folds)} has one.`,
-    );
-  return given;
+): Folds {
+  return readFolds(typeof folds === "string" ? unitsById(sample.roster, folds) : folds, {
+    units: () => groups,
+    noun: cluster === undefined ? "student" : "cluster",
+    seed,
+    rows: sample.sourceRows,
+    inputRows: rowCount(roster),
+  });
 }

@@ -8,7 +8,7 @@ import { parseFormula } from "../../data/formula/parse.ts";
 import { makeTable, numberColumn } from "../../data/table/build.ts";
 import type { Data } from "../../data/table/types.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { splitFold } from "../../model/folds.ts";
+import { type Folds, mapFolds, type Split } from "../../model/folds.ts";
 import { areaUnderCurve, rSquared } from "../../model/metrics.ts";
 import { type Units, unitsById } from "../../model/units.ts";
 import { gather, rowNumbers } from "../../numeric/grouping.ts";
@@ -111,12 +111,10 @@ function predictorsFor(
   return columns.map((values, index) => ({ source: names[index], label: names[index], values }));
 }
 
-function crossValidate(search: Search, folds: Units) {
+function crossValidate(search: Search, folds: Folds) {
   const { outcome, isBinary, predictors: background } = search.sample;
   const [full, baseline] = [new Float64Array(outcome.length), new Float64Array(outcome.length)];
-  const choices = Array.from({ length: folds.count }, (_, fold) => {
-    reportProgress(search.settings, "folds", fold, folds.count);
-    const { train, test } = splitFold(folds.unitOfRow, fold);
+  const chooseAndPredict = ({ train, test }: Split) => {
     const chosen = choose(search, train);
     for (const [predictions, variables] of [
       [full, predictorsFor(search, chosen)],
@@ -127,8 +125,8 @@ function crossValidate(search: Search, folds: Units) {
       for (const row of test) predictions[row] = predictRow(model, predictors, row);
     }
     return chosen;
-  });
-  reportProgress(search.settings, "folds", folds.count, folds.count);
+  };
+  const choices = mapFolds(folds, chooseAndPredict, search.settings);
   const [auc, baselineAuc] = [full, baseline].map((predictions) =>
     isBinary ? areaUnderCurve(outcome, predictions) : null,
   );

@@ -8,11 +8,10 @@ import { firstRows, type Labels, numberCombinations, relabel } from "../../../da
 import { findColumn, hasColumn, readLabels } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { clamp } from "../../../numeric/summary.ts";
-import { validateSkillLog } from "../cross-validate.ts";
+import { FOLD_KEYS, planFolds, validateSkillLog } from "../cross-validate.ts";
 import { countColumns } from "../design.ts";
 import { resolveSettings } from "../estimate.ts";
 import { AFM_MODEL_KEYS, fitSkillLog } from "../fit.ts";
-import { FOLD_KEYS, planFolds } from "../folds.ts";
 import { readSkillColumn, readSkillResponses, type SkillLog, saveReading, toSkillLog } from "../read.ts";
 import { findStepKeys, joinSkills, labelAt, START_SKILL } from "../skill-model.ts";
 import type { SkillLogOptions } from "../types.ts";

@@ -1,8 +1,7 @@
 import type { Note } from "../../../core/note.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import type { Data } from "../../../data/table/types.ts";
-import type { AfmValidation } from "../cross-validate.ts";
-import type { FoldOptions, FoldUnit } from "../folds.ts";
+import type { AfmValidation, FoldOptions, FoldUnit } from "../cross-validate.ts";
 import type { Afm, AfmOptions, FitCriteria } from "../types.ts";
 
 export type LfaOperator = "split" | "add" | "merge";

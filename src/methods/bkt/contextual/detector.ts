@@ -8,7 +8,7 @@ import { studentOfAnswers, withAnswerColumns } from "../../../data/responses/per
 import { gatherLabels } from "../../../data/responses/read.ts";
 import { readNumbers } from "../../../data/table/read.ts";
 import type { Data, Table } from "../../../data/table/types.ts";
-import { dealFolds } from "../../../model/folds.ts";
+import { dealFolds, mapFolds } from "../../../model/folds.ts";
 import type { BinaryScores } from "../../../model/metrics.ts";
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
@@ -116,17 +116,11 @@ export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetect
   const columns = all.columns.map((column) => gather(column, labeled));
   const marks = gather(allMarks, labeled);
   const students = gatherLabels({ codes: studentOfAnswers(responses), levels: responses.students }, labeled);
-  const foldOf = dealFolds(students.levels.length, folds, seed, "labeled student");
-  const heldOut = Array.from({ length: folds }, (_, fold) => {
-    const isHeld = (_value: number, at: number) => foldOf[students.codes[at]] === fold;
-    const fit = train(
-      label,
-      columns,
-      marks,
-      marks.map((mark, at) => Number(!isHeld(mark, at))),
-    );
+  const units = { count: students.levels.length, unitOfRow: students.codes };
+  const heldOut = mapFolds(dealFolds(units, folds, seed, "labeled student"), ({ test, weights }) => {
+    const fit = train(label, columns, marks, weights);
     const chances = probabilitiesInto(fit, columns, new Float64Array(marks.length));
-    return { observed: [...marks.filter(isHeld)], predicted: [...chances.filter(isHeld)] };
+    return { observed: [...gather(marks, test)], predicted: [...gather(chances, test)] };
   });
   const { notes, ...validation } = poolFolds(heldOut);
   const { intercept, slopes } = train(

@@ -6,7 +6,7 @@ import { checkNames } from "../../../core/options.ts";
 import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { createRandom, type Random, type Seed } from "../../../core/random.ts";
 import { quote } from "../../../core/wording.ts";
-import { drawUnits } from "../../../model/resample.ts";
+import { drawUnits, keepSuccesses, runReplicates } from "../../../model/resample.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
 import { crossProducts, multiply, transpose } from "../../../numeric/linalg/product.ts";
 import { dot, mean } from "../../../numeric/summary.ts";
@@ -303,11 +303,10 @@ export function chooseClusters(scores: Cloud, leftovers: Leftovers, most: number
 }
 
 export function drawSamples(centered: Cloud, wanted: number, runs: number, context: RunContext): Samples {
-  const resampled = Array.from({ length: runs }, (_, run) => {
-    reportProgress(context, "resamples", run, runs);
-    return scoreItems(centered, wanted, Float64Array.from(drawUnits(centered.size, context.seed ?? 0, run)));
-  });
-  return { whole: scoreItems(centered, wanted), resampled };
+  const score = (run: number) =>
+    scoreItems(centered, wanted, Float64Array.from(drawUnits(centered.size, context.seed ?? 0, run)));
+  const { draws } = runReplicates(runs, score, context, "resamples");
+  return { whole: scoreItems(centered, wanted), resampled: keepSuccesses(draws, "Add students.").draws };
 }
 
 export function runEmbedder(

@@ -1,6 +1,7 @@
 // Augmented inverse-propensity weighting (Robins, Rotnitzky and Zhao 1994), cross-fitted (Chernozhukov et al. 2018).
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
+import { predictHeldOut } from "../../../model/folds.ts";
 import { gather } from "../../../numeric/grouping.ts";
 import {
   type Columns,
@@ -8,7 +9,7 @@ import {
   type LinearPredictor,
   predictInto,
 } from "../../../numeric/least-squares.ts";
-import { extent, sum } from "../../../numeric/summary.ts";
+import { sum } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
 import { FROM, TO } from "../treatment.ts";
 import type { Comparison } from "./propensity.ts";
@@ -27,13 +28,8 @@ function predictOutOfFold(
   fitOn: (training?: Float64Array) => LinearPredictor,
 ): Float64Array {
   const predictions = new Float64Array(rows);
-  if (!folds) return predictInto(fitOn(), covariates.columns, predictions);
-  const inFold = new Float64Array(rows);
-  for (let fold = extent(folds)[1]; fold >= 0; fold--) {
-    predictInto(fitOn(indicatorOf(folds, fold).map((flag) => 1 - flag)), covariates.columns, inFold);
-    for (let row = 0; row < rows; row++) if (folds[row] === fold) predictions[row] = inFold[row];
-  }
-  return predictions;
+  const predict = (training?: Float64Array) => predictInto(fitOn(training), covariates.columns, predictions);
+  return folds ? predictHeldOut(folds, ({ weights }) => predict(weights)) : predict();
 }
 
 function crossFitPropensity(sample: ArmSample, whole: Propensity): Propensity {

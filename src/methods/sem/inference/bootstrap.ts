@@ -5,7 +5,14 @@ import { aNumber, arrayOf, aText, checkSaved, objectWith, optional } from "../..
 import type { Data } from "../../../data/table/types.ts";
 import { type Graph, nameOrder } from "../../../graph/graph.ts";
 import { checkResampledClusters } from "../../../model/errors.ts";
-import { joinParts, rangeOfPart, resampleRows, resampleWeights } from "../../../model/resample.ts";
+import {
+  joinParts,
+  keepSuccesses,
+  type ReplicateRange,
+  rangeOfPart,
+  resampleRows,
+  resampleWeights,
+} from "../../../model/resample.ts";
 import { type Units, unitsByValues } from "../../../model/units.ts";
 import { RANK_TOLERANCE } from "../../../numeric/linalg/cholesky.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
@@ -14,7 +21,7 @@ import { type Problem, readProblem } from "../problem.ts";
 import { pickRows, type Sample, summarizeRows } from "../sample.ts";
 import { readSettings } from "../settings.ts";
 import type { SemBootstrapPart, SemOptions } from "../types.ts";
-import { type Draw, refitEach, solve, succeeded } from "./refits.ts";
+import { type Draw, refitEach, solve } from "./refits.ts";
 
 /** Moments of reweighted complete rows in one pass: the sample's means are near enough to center on. */
 function createReweigher({
@@ -87,10 +94,9 @@ export interface SemBootstrapPartOptions extends SemOptions {
   readonly parts: number;
 }
 
-function runReplicates(problem: Problem, solution: Solution, first: number, end: number): Draw[] {
+function refitResamples(problem: Problem, solution: Solution, range: ReplicateRange): Draw[] {
   if (problem.clusters !== null) checkResampledClusters(problem.clusters);
-  const resample = createResampler(problem);
-  return refitEach(problem, solution, "bootstrap", end - first, (index) => resample(first + index));
+  return refitEach(problem, solution, "bootstrap", range, createResampler(problem));
 }
 
 function mergeParts(
@@ -116,11 +122,7 @@ function mergeParts(
     estimates.every((value, i) => Math.abs(value - parameters[i]) <= 1e-6 * Math.abs(value) + 1e-12);
   if (parts.some((part) => part.seed !== String(seed) || !isSameFit(part)))
     refuse("holds a part made with another seed, data or model");
-  const merged = joinParts<Draw>(parts, (replicate) =>
-    refuse(`must hold each part once, but replicate ${replicate} is missing or repeated`),
-  );
-  if (merged.length !== bootstrap) refuse(`holds ${merged.length} replicates, but bootstrap is ${bootstrap}`);
-  return merged;
+  return joinParts<Draw>(parts, bootstrap);
 }
 
 /** Runs the bootstrap or merges its parts. Null if none was asked for. */
@@ -128,20 +130,11 @@ export function collectDraws(problem: Problem, solution: Solution): Bootstrap | 
   const { bootstrap: replicates, bootstrapParts } = problem.model.design.settings;
   const all = bootstrapParts === undefined ? undefined : mergeParts(bootstrapParts, problem, solution);
   if (replicates === 0) return null;
-  const draws = succeeded(all ?? runReplicates(problem, solution, 0, replicates));
-  const failed = replicates - draws.length;
-  const failures = `${failed} of ${replicates} bootstrap fits failed`;
-  if (failed > replicates / 2) {
-    throw new CausalError(
-      "not-converged",
-      `${failures}, so the rest would mislead. Simplify the model, or merge rare categories.`,
-    );
-  }
-  const notes =
-    failed > 0
-      ? [{ code: "replicates-failed", message: `${failures}; errors and intervals use the rest.` }]
-      : [];
-  return { replicates, failed, draws, notes };
+  const draws = all ?? refitResamples(problem, solution, [0, replicates]);
+  return {
+    replicates,
+    ...keepSuccesses(draws, "Simplify the model, or merge rare categories.", "not-converged"),
+  };
 }
 
 /**
@@ -156,18 +149,16 @@ export function bootstrapSemPart(
   const { part, parts, ...rest } = checkRecord("options", options);
   const settings = readSettings("bootstrapSemPart", rest);
   const replicates = checkNumber("bootstrap", settings.bootstrap, { atLeast: 10 });
-  checkNumber("parts", parts, { whole: true, atLeast: 1, atMost: replicates });
-  checkNumber("part", part, { whole: true, atLeast: 0, below: parts });
+  const range = rangeOfPart({ part, parts }, replicates);
   const problem = readProblem(data, source, settings);
   const solution = solve(problem);
-  const [first, end] = rangeOfPart(part, parts, replicates);
-  const draws = runReplicates(problem, solution, first, end).map((draw) => draw && Array.from(draw));
+  const draws = refitResamples(problem, solution, range).map((draw) => draw && Array.from(draw));
   return {
     kind: "semBootstrapPart",
     version: 1,
     seed: String(settings.seed),
     estimates: [...solution.parameters],
-    first,
+    first: range[0],
     draws,
   };
 }

@@ -8,7 +8,7 @@ import { rowsWhere } from "../../../numeric/grouping.ts";
 import type { Solution } from "../model.ts";
 import type { Problem } from "../problem.ts";
 import { inGroup, pickRows, type Sample, summarizeRows } from "../sample.ts";
-import { refitEach, succeeded } from "./refits.ts";
+import { refitEach } from "./refits.ts";
 
 interface Jackknife {
   /** The estimates without each cluster; null if the sandwich serves. */
@@ -83,6 +83,8 @@ export function jackknifeClusters(problem: Problem, solution: Solution): Jackkni
   if (clusters >= AMPLE_CLUSTERS || model.design.settings.bootstrap > 0) return SANDWICH_ONLY;
   const leaveOut = (cluster: number) =>
     samples.map((sample) => withoutCluster(sample, cluster, model.design.roles.observed));
-  const draws = succeeded(refitEach(problem, solution, "jackknife", clusters, leaveOut));
+  const draws = refitEach(problem, solution, "jackknife", [0, clusters], leaveOut).filter(
+    (draw) => draw !== null,
+  );
   return { draws, notes: noteFewClusters(clusters, clusters - draws.length) };
 }

@@ -1,5 +1,4 @@
-import { CausalError } from "../../../core/error.ts";
-import { reportProgress } from "../../../core/progress.ts";
+import { type ReplicateRange, runReplicates } from "../../../model/resample.ts";
 import { valueOfRow } from "../formulas.ts";
 import { solveLikelihood } from "../ml/solve.ts";
 import type { Solution } from "../model.ts";
@@ -11,29 +10,17 @@ import { setCell } from "../structure.ts";
 /** The free parameters on altered rows, or null if that fit failed. */
 export type Draw = ArrayLike<number> | null;
 
-export const succeeded = (draws: readonly Draw[]): ArrayLike<number>[] =>
-  draws.filter((draw): draw is ArrayLike<number> => Boolean(draw));
-
-/** Fits `count` altered samples, and leaves the model as it found it. */
+/** Fits the altered samples of each replicate, and leaves the model as it found it. */
 export function refitEach(
   { model }: Problem,
   solution: Solution,
   stage: string,
-  count: number,
-  samplesFor: (index: number) => Sample[],
+  range: ReplicateRange,
+  samplesFor: (replicate: number) => Sample[],
 ): Draw[] {
   const values = model.rows.map(({ value }) => value);
-  const draws: Draw[] = [];
-  for (let index = 0; index < count; index++) {
-    try {
-      draws.push(solution.refit(samplesFor(index)));
-    } catch (error) {
-      // Altered rows can lack a rare category, say; that is a failed fit like any other.
-      if (!(error instanceof CausalError)) throw error;
-      draws.push(null);
-    }
-    reportProgress(model.design.settings, stage, index + 1, count);
-  }
+  const refit = (replicate: number) => solution.refit(samplesFor(replicate));
+  const { draws } = runReplicates(range, refit, model.design.settings, stage);
   // Refits overwrite the fixed predictors' moments and the structures.
   for (const [index, row] of model.rows.entries()) row.value = values[index];
   for (const structure of model.structures) {
