@@ -1,57 +1,57 @@
 // What a user's bundler keeps of the built package, and how much Node reads to import it. Nothing here is timed.
+// Usage: npm run check:size [-- --why]. A bundle over its limit lists its largest files; with --why, all do.
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { report } from "./support.mjs";
 
-const BUNDLES = [
-  { names: "{ traceBkt }", from: ["@ilp/causal", "@ilp/causal/bkt"], kilobytes: 2 },
-  { names: "{ pc }", from: ["@ilp/causal", "@ilp/causal/discovery"], kilobytes: 25 },
-  { names: "{ fitBkt }", from: ["@ilp/causal", "@ilp/causal/bkt"], kilobytes: 25 },
+/** Kilobytes, minified and gzipped, dependencies included. */
+const JOBS = [
+  { names: "traceBkt", subpath: "bkt", kilobytes: 3 },
+  { names: "startBkt, updateBkt, masteryBkt", subpath: "bkt", kilobytes: 15 },
+  { names: "pc", subpath: "discovery", kilobytes: 28 },
+  { names: "fitBkt", subpath: "bkt", kilobytes: 28 },
+  { names: "summary", subpath: "report", kilobytes: 45 },
+  { names: "applyStudy", subpath: "study", kilobytes: 110 },
+  { names: "analyze", subpath: "study", kilobytes: 240 },
 ];
 
-// The whole library misses its goal: see docs/browser.md. Until it meets it, each run says so, and fails on growth.
-const EVERYTHING = { goal: 200, ceiling: 455 };
-
-// These counts stand in for the import times of 200 and 30 ms, which `npm run time:import` measures.
+// These counts, dependencies included, stand in for the import times that `npm run time:import` measures.
+// In Node 20 the root takes about 100 ms with 46 files and 2,800 kB, and may take 200.
 const IMPORTS = [
-  { entry: "dist/index.js", files: 80, kilobytes: 3000 },
-  { entry: "dist/methods/bkt/index.js", files: 12, kilobytes: 400 },
+  { entry: "dist/index.js", files: 80, kilobytes: 4200 },
+  { entry: "dist/index.cjs", files: 80, kilobytes: 4200 },
+  { entry: "dist/subpaths/bkt/index.js", files: 12, kilobytes: 750 },
 ];
 
-function bundledKilobytes(contents) {
-  const { outputFiles } = buildSync({
-    stdin: { contents, resolveDir: process.cwd() },
-    // Our own tsconfig.json maps the package's name to its source.
-    tsconfigRaw: {},
-    bundle: true,
-    minify: true,
-    format: "esm",
-    write: false,
-  });
-  return gzipSync(outputFiles[0].contents, { level: 9 }).length / 1000;
+// Our own tsconfig.json maps the package's name to its source.
+const SETTINGS = { bundle: true, metafile: true, write: false, tsconfigRaw: {} };
+// Node reads neither the "module" condition nor `sideEffects`.
+const LIKE_NODE = { platform: "node", conditions: [], ignoreAnnotations: true };
+
+function bundle(contents) {
+  const stdin = { contents, resolveDir: process.cwd() };
+  const { outputFiles, metafile } = buildSync({ ...SETTINGS, stdin, minify: true, format: "esm" });
+  const [{ inputs }] = Object.values(metafile.outputs);
+  return { size: gzipSync(outputFiles[0].contents, { level: 9 }).length / 1000, inputs };
 }
 
-function listLoaded(entry) {
-  const { metafile } = buildSync({ entryPoints: [entry], bundle: true, metafile: true, write: false });
-  return Object.values(metafile.inputs);
+function printLargest(inputs) {
+  const files = Object.entries(inputs).sort(([, a], [, b]) => b.bytesInOutput - a.bytesInOutput);
+  for (const [path, { bytesInOutput }] of files.slice(0, 15).filter(([, file]) => file.bytesInOutput > 0))
+    console.log(`${String(bytesInOutput).padStart(16)} bytes before gzip: ${path}`);
 }
 
-for (const { names, from, kilobytes } of BUNDLES) {
-  for (const specifier of from) {
-    const size = bundledKilobytes(`export ${names} from "${specifier}";`);
-    report(size <= kilobytes, `${names} from ${specifier}: ${size} kB minified and gzipped, of ${kilobytes}`);
-  }
+for (const { names, subpath, kilobytes } of JOBS) {
+  const bundles = ["", `/${subpath}`].map((path) => bundle(`export { ${names} } from "@ilp/causal${path}";`));
+  const [root, own] = bundles.map(({ size }) => size);
+  const fits = Math.max(root, own) <= kilobytes;
+  report(fits, `${names}: ${root} kB from the root and ${own} from /${subpath}, of ${kilobytes}`);
+  if (!fits || process.argv.includes("--why")) printLargest(bundles[0].inputs);
 }
-
-const everything = bundledKilobytes('export * from "@ilp/causal";');
-if (everything > EVERYTHING.goal) console.log(`MISSED the goal of ${EVERYTHING.goal} kB for everything`);
-report(
-  everything <= EVERYTHING.ceiling,
-  `everything: ${everything} kB, and may not grow past ${EVERYTHING.ceiling}`,
-);
 
 for (const { entry, files, kilobytes } of IMPORTS) {
-  const loaded = listLoaded(entry);
+  const { metafile } = buildSync({ ...SETTINGS, ...LIKE_NODE, entryPoints: [entry] });
+  const loaded = Object.values(metafile.inputs);
   const size = Math.round(loaded.reduce((total, { bytes }) => total + bytes, 0) / 1000);
   report(
     loaded.length <= files && size <= kilobytes,

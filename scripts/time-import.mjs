@@ -1,4 +1,4 @@
-// Times importing the built package in fresh processes. Run it on an idle machine; CI does not run it.
+// The CPU time of importing the built package, in fresh processes. CI does not run it: check-size.mjs counts instead.
 import { report, run } from "./support.mjs";
 
 const LIMITS = { "@ilp/causal": 200, "@ilp/causal/bkt": 30 };
@@ -7,9 +7,13 @@ const RUNS = 11;
 
 for (const [specifier, limit] of Object.entries(LIMITS)) {
   for (const [type, load] of Object.entries(LOADERS)) {
-    const code = `const start = performance.now(); ${load}("${specifier}"); console.log(performance.now() - start);`;
+    const code = `
+      const start = process.cpuUsage();
+      ${load}("${specifier}");
+      const { user, system } = process.cpuUsage(start);
+      console.log(String((user + system) / 1000));`;
     const time = () => Number(run(process.execPath, [`--input-type=${type}`, "--eval", code]));
     const median = Array.from({ length: RUNS }, time).sort((a, b) => a - b)[RUNS >> 1];
-    report(median < limit, `${load}("${specifier}"): median ${median.toFixed(1)} ms, of ${limit}`);
+    report(median < limit, `${load}("${specifier}"): median ${median.toFixed(1)} ms of CPU, of ${limit}`);
   }
 }

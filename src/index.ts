@@ -1,3 +1,4 @@
+// Written from modules.json by `npm run build`. Do not edit.
 export * from "./core/index.ts";
 export * from "./data/formula/index.ts";
 export * from "./data/index.ts";

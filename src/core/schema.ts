@@ -77,7 +77,7 @@ export function either<T = unknown>(requirement: string, ...schemas: readonly Sc
   return satisfying(requirement, (value) => schemas.some((schema) => v.is(schema, value)));
 }
 
-interface Defaulted extends Schema {
+export interface Defaulted extends Schema {
   readonly default: NonNullable<unknown>;
 }
 

@@ -1,9 +1,10 @@
 // The built package must give the same results everywhere. It needs the build: npm run check:runtimes
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { test } from "node:test";
 import * as causal from "@ilp/causal";
+import { buildSync } from "esbuild";
 import { POLICY, serveFiles } from "../../examples/playground/server.mjs";
 import { run } from "../../scripts/support.mjs";
 import { launchChromium, openPage } from "./browser.mjs";
@@ -25,10 +26,16 @@ function assertClose(actual, wanted, path = "result") {
 
 const assertSameResults = (json) => assertClose(JSON.parse(json), JSON.parse(expected));
 
-/** Loads dist as it is, with no bundler, and tells whether the policy lets scripts use eval and WebAssembly. */
+/** The one file for a page, made as docs/browser.md says. Our own tsconfig.json would lead to the source instead. */
+function bundleForPage() {
+  const settings = { bundle: true, minify: true, format: "esm", write: false, tsconfigRaw: {} };
+  return buildSync({ entryPoints: ["@ilp/causal"], ...settings }).outputFiles[0].text;
+}
+
+/** Runs the workload in a page, and tells whether the policy lets scripts use eval and WebAssembly. */
 async function runInChromium(policy) {
   const script = `
-    import * as causal from "./index.js";
+    import * as causal from "./causal.js";
     import { runWorkload } from "./workload.js";
     const works = (action) => { try { action(); return true; } catch { return false; } };
     const emptyModule = Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0);
@@ -37,8 +44,8 @@ async function runInChromium(policy) {
       allowsWebAssembly: works(() => new WebAssembly.Module(emptyModule)),
       results: runWorkload(causal),
     };`;
-  const built = readdirSync("dist", { recursive: true }).filter((name) => name.endsWith(".js"));
-  const files = new Map(built.map((name) => [name, readFileSync(`dist/${name}`)]))
+  const files = new Map()
+    .set("causal.js", bundleForPage())
     .set("index.html", '<!doctype html><script type="module" src="main.js"></script>')
     .set("main.js", script)
     .set("workload.js", readFileSync("test/package/workload.mjs"));

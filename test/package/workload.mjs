@@ -1,4 +1,4 @@
-// One call into each part of the library, and through each bundled dependency. Every runtime runs this file.
+// One call into each part of the library, and through each dependency. Every runtime runs this file.
 export function runWorkload(causal) {
   const { students, events, options } = causal.simulateCourse({ seed: 2, students: 300 });
   const study = causal.analyze(causal.parseCsv(causal.toCsv(students)), options);
