@@ -3,8 +3,9 @@
 import { spawnSync } from "node:child_process";
 import { report } from "./support.mjs";
 
-const { stdout, stderr } = spawnSync("npm", ["audit", "--omit=dev", "--json"], { encoding: "utf8" });
-const { vulnerabilities, message } = JSON.parse(stdout);
+const { stdout } = spawnSync("npm", ["audit", "--omit=dev", "--json"], { encoding: "utf8" });
+// npm gives a `message` for a request that failed, and only an `error` for a fault on this side.
+const { vulnerabilities, message, error } = JSON.parse(stdout);
 
 if (vulnerabilities) {
   const affected = Object.values(vulnerabilities);
@@ -14,6 +15,6 @@ if (vulnerabilities) {
       `${name} (${severity}): ${via.map((cause) => cause.title ?? `through ${cause}`).join("; ")}`,
     );
   if (affected.length === 0) report(true, "the registry knows no advisory against a runtime dependency");
-} else if (stderr.includes("audit endpoint returned an error")) {
+} else if (message) {
   console.log(`NOT AUDITED: the registry did not answer, so the dependencies are unchecked. ${message}`);
-} else report(false, `npm audit could not run:\n${stderr}`);
+} else report(false, `npm audit could not run: ${error.summary}`);

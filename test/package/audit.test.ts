@@ -24,6 +24,7 @@ async function audit(status, advisories) {
     npm_config_registry: `http://127.0.0.1:${server.address().port}/`,
     npm_config_noproxy: "127.0.0.1",
     npm_config_cache: cache,
+    npm_config_loglevel: "silent",
     npm_config_update_notifier: "false",
   };
   const result = await new Promise((resolve) => {
