@@ -1,6 +1,6 @@
 // What plans are made of: the supported, actionable effects, and the limits on what they move.
 import { lookUp } from "../core/names.ts";
-import { formulaRange } from "../data/formula/range.ts";
+import { formulaRange } from "../data/formula/inspect.ts";
 import {
   type AllowedAction,
   type Bound,

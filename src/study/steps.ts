@@ -2,9 +2,8 @@
 import { counted, listWords, roundForText } from "../core/wording.ts";
 import { describeFormula } from "../data/formula/describe.ts";
 import { splitFilter } from "../data/formula/functions.ts";
-import { eventKindsOf, limitOn, windowOf } from "../data/formula/inspect.ts";
+import { eventKindsOf, formulaRange, limitOn, windowOf } from "../data/formula/inspect.ts";
 import { parseFormula } from "../data/formula/parse.ts";
-import { formulaRange } from "../data/formula/range.ts";
 import { conjunctsOf, isCall } from "../data/formula/tree.ts";
 import type { StudyLever } from "./rules.ts";
 

@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { describeFormula } from "../../src/data/formula/index.ts";
-import { columnsRead, eventKindsOf } from "../../src/data/formula/inspect.ts";
+import { columnsRead, eventKindsOf, formulaRange } from "../../src/data/formula/inspect.ts";
 import { parseFormula } from "../../src/data/formula/parse.ts";
 import { printFormula } from "../../src/data/formula/print.ts";
-import { formulaRange } from "../../src/data/formula/range.ts";
 import { call, columnNamed, constant } from "../../src/data/formula/tree.ts";
 import { expectRefusal } from "../support/assertions.ts";
 

@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { restrictToDays } from "../../src/data/formula/inspect.ts";
-import { formulaRange } from "../../src/data/formula/range.ts";
+import { formulaRange, restrictToDays } from "../../src/data/formula/inspect.ts";
 import { column } from "../../src/data/index.ts";
 import { constructVariables } from "../../src/methods/variables/index.ts";
 import { createRunSorter, selectRank } from "../../src/methods/variables/log/timeline.ts";

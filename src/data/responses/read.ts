@@ -7,8 +7,15 @@ import type { Labels } from "../table/labels.ts";
 import { aMissingPolicy } from "../table/missing.ts";
 import { columnNames, findName, hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
-import { gatherSkills, NO_ANSWER, readAnswers, readSkillCells } from "./cells.ts";
-import { readSortKeys, runsBackward, sortGroups } from "./order.ts";
+import {
+  gatherSkills,
+  NO_ANSWER,
+  readAnswers,
+  readSkillCells,
+  readSortKeys,
+  runsBackward,
+  sortGroups,
+} from "./cells.ts";
 import type { LogNeeds, LogOptions, Responses } from "./types.ts";
 
 /** A log cut off at some date loses a few first attempts; a counter that runs on across items loses most. */

@@ -1,7 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import { hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
-import { readSortKeys } from "./order.ts";
+import { readSortKeys } from "./cells.ts";
 import { resolveColumns } from "./read.ts";
 import type { LogOptions, Responses } from "./types.ts";
 

@@ -4,7 +4,7 @@ import { quote } from "../../core/wording.ts";
 import { checkFileText } from "../../data/csv/split.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { checkGraph, createGraph, type Edge, type Graph, nodeFinder } from "../../graph/graph.ts";
-import { checkEdgeCount, edgeOf, joinLines, refuseName } from "./words.ts";
+import { checkEdgeCount, edgeOf, joinLines, refuseName } from "./graph-text.ts";
 
 /** A graph, with the nodes that its text marks as exposure, outcome or adjusted, if any. */
 export interface DagittyGraph extends Graph {

@@ -15,8 +15,7 @@ import {
 import { outline } from "../../view/sections.ts";
 import type { AssistmentsLog } from "./assistments.ts";
 import type { DataShopLog } from "./datashop/parse.ts";
-import type { SkillModelFile } from "./datashop/skill-model.ts";
-import type { DataShopValues } from "./datashop/values.ts";
+import type { DataShopValues, SkillModelFile } from "./datashop/skill-model.ts";
 import type { MoodleLog } from "./moodle.ts";
 import type { XapiLog } from "./xapi.ts";
 

@@ -1,5 +1,5 @@
 import { checkGraph, type Graph, nodeFinder } from "../../graph/graph.ts";
-import { joinLines } from "./words.ts";
+import { joinLines } from "./graph-text.ts";
 
 const DOT_STYLES = {
   "-->": "",

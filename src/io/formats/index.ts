@@ -2,13 +2,15 @@ export { type AssistmentsLog, type AssistmentsOptions, parseAssistments } from "
 export { type DagittyGraph, parseDagitty, type ToDagittyOptions, toDagitty } from "./dagitty.ts";
 export { type DataShopLog, type DataShopOptions, parseDataShop } from "./datashop/parse.ts";
 export {
+  type DataShopValues,
+  parseDataShopValues,
   parseSkillModel,
   type SkillModelFile,
   type ToSkillModelOptions,
   toSkillModel,
 } from "./datashop/skill-model.ts";
-export { type DataShopValues, parseDataShopValues } from "./datashop/values.ts";
 export { toDot, toMermaid } from "./diagrams.ts";
+export type { NamingOptions } from "./graph-text.ts";
 export { toLavaan } from "./lavaan.ts";
 export { type MoodleLog, type MoodleOptions, parseMoodleLog } from "./moodle.ts";
 export {
@@ -19,5 +21,4 @@ export {
   toTetradData,
 } from "./tetrad/data.ts";
 export { parseTetradGraph, parseTetradKnowledge, toTetradGraph, toTetradKnowledge } from "./tetrad/graph.ts";
-export type { NamingOptions } from "./words.ts";
 export { parseXapi, type XapiLog, type XapiOptions } from "./xapi.ts";

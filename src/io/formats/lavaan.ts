@@ -2,7 +2,7 @@ import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { checkEdgeTypes, checkGraph, type Graph } from "../../graph/graph.ts";
-import { createSpeller, joinLines, type NamingOptions, refuseName } from "./words.ts";
+import { createSpeller, joinLines, type NamingOptions, refuseName } from "./graph-text.ts";
 
 type Term = readonly [left: string, operator: "=~" | "~" | "~~", right: string];
 

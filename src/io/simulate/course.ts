@@ -6,7 +6,7 @@ import { DAY, formatIsoTime, parseIsoTime, type Time } from "../../data/time/iso
 import { createGraph, type Graph } from "../../graph/graph.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { clamp, mean } from "../../numeric/summary.ts";
-import { drawPoisson } from "./noise.ts";
+import { drawPoisson } from "./random-data.ts";
 
 export interface SimulateCourseOptions {
   /** Default 0. */

@@ -7,8 +7,7 @@ export {
 } from "./afm.ts";
 export { type SimulateCourseOptions, type SimulatedCourse, simulateCourse } from "./course.ts";
 export { type SimulatedItems, type SimulateItemsOptions, simulateItems } from "./items.ts";
-export type { RandomNoise } from "./noise.ts";
-export type { RandomVariableType } from "./random-data.ts";
+export type { RandomNoise, RandomVariableType } from "./random-data.ts";
 export {
   type RandomDagOptions,
   type RandomData,

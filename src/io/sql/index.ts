@@ -11,7 +11,7 @@ export {
   momentsSql,
   type SampleSqlOptions,
   sampleSql,
-} from "./moments.ts";
+} from "./reduce.ts";
 export { type SequencesSqlOptions, sequencesSql } from "./sequences.ts";
 export type { SqlSource, SqlTableTarget } from "./target.ts";
 export { type SqlTarget, type ToSqlOptions, toSql } from "./to-sql.ts";

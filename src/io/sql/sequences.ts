@@ -16,7 +16,7 @@ import {
   unless,
 } from "./cells.ts";
 import { timeCell } from "./log.ts";
-import { checkColumnList } from "./moments.ts";
+import { checkColumnList } from "./reduce.ts";
 import { defineTable, PREFIX, Stage, withTables } from "./stage.ts";
 import { nameSql, openTable, type SqlTableTarget } from "./target.ts";
 

@@ -21,7 +21,7 @@ import {
   readLines,
   refuseLine,
   splitWords,
-} from "../words.ts";
+} from "../graph-text.ts";
 
 export interface TetradDataOptions extends TableOptions {
   /** Columns of whole numbers with at most this many distinct values are categories, as in Tetrad. Default: 0. */

@@ -14,7 +14,7 @@ import {
   readLines,
   refuseLine,
   splitWords,
-} from "../words.ts";
+} from "../graph-text.ts";
 
 const ARROW = /^[<o-]-[>o-]$/;
 const NODE = /\(((?:"[^"]*")+|[^\s,;()]+)\)(?=[\s,;]|$)|(?:"[^"]*")+|[^\s,;]+/g;

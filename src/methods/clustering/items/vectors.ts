@@ -3,7 +3,7 @@ import { checkDistinct, compareText, indexOfName } from "../../../core/names.ts"
 import type { Note } from "../../../core/note.ts";
 import { checkChoice, checkNames, checkOptions, checkText } from "../../../core/options.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
-import { readSortKeys } from "../../../data/responses/order.ts";
+import { readSortKeys } from "../../../data/responses/cells.ts";
 import { readResponses, resolveColumns } from "../../../data/responses/read.ts";
 import type { Responses } from "../../../data/responses/types.ts";
 import { checkHasRows, refuseMissing, refuseValue } from "../../../data/table/missing.ts";
