@@ -10,7 +10,7 @@ export default defineConfig({
     // The library holds no state, so test files can share loaded modules.
     isolate: false,
     maxWorkers: "100%",
-    // On with `npm test -- --coverage`.
+    // For `npm run test:coverage`.
     coverage: {
       provider: "v8",
       include: ["src/**/*.ts"],

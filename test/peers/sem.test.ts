@@ -1,15 +1,13 @@
-import { readFileSync } from "node:fs";
+import jstat from "jstat";
 import { describe, expect, it } from "vitest";
-import { column, toRows } from "../../src/data/table/table.ts";
-import { compareSem, factorScores, fitSem } from "../../src/methods/sem/index.ts";
-import { normalCdf } from "../../src/numeric/distributions/tails.ts";
+import { column, compareSem, factorScores, fitSem, toRows } from "../../src/index.ts";
+import { parameterOf } from "../sem/support.ts";
 import { expectClose, expectPlainData } from "../support/assertions.ts";
-import { complete, gapped } from "./lavaan-data.ts";
-import { parameterOf } from "./support.ts";
+import { tables } from "./data.ts";
+import { describePeer, readJson } from "./support.ts";
 
-const read = (file) => JSON.parse(readFileSync(new URL(file, import.meta.url), "utf8"));
-const cases = read("lavaan-cases.json");
-const values = read("lavaan-values.json");
+const { survey: complete, surveyWithGaps: gapped } = tables;
+const cases = readJson("sem-cases.json");
 
 // lavaan's factor scores for these two fail the direct checks below.
 const SCORED_BY_ORACLE = ["described-predictors", "ordered-with-predictors"];
@@ -41,7 +39,7 @@ const measuresOf = ({ fit }) => ({
   "rmsea.ci.upper.scaled": fit.scaled?.rmseaInterval[1],
 });
 
-describe(`agreement with ${values.peer} on simulated data`, () => {
+describePeer("sem", (values) => {
   it.each(cases)("$id", ({ id, gaps, options }) => {
     const expected = values[id];
     const fit = fitCase(id, { modificationIndices: true });
@@ -96,7 +94,8 @@ describe("factor scores where lavaan's differ", () => {
         const standard = (cut) =>
           (estimate(`${name}|t${cut}`) - estimate(`f=~${name}`) * f) /
           Math.sqrt(estimate(`${name}~~${name}`));
-        const below = (cut) => (cut === 0 ? 0 : cut === categories.length ? 1 : normalCdf(standard(cut)));
+        const below = (cut) =>
+          cut === 0 ? 0 : cut === categories.length ? 1 : jstat.normal.cdf(standard(cut), 0, 1);
         const category = categories.indexOf(complete[name][row]);
         total += Math.log(below(category + 1) - below(category));
       }
