@@ -1,3 +1,5 @@
+// Means and covariances: from rows, as given, or merged from parts.
+
 import { CausalError } from "../core/error.ts";
 import { checkDistinct, indexOfName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
@@ -20,6 +22,43 @@ import { extent } from "../numeric/summary.ts";
 import { aMissingPolicy, checkHasRows, keepComplete, missingField } from "./table/missing.ts";
 import { columnNames, numbersOf, openSource, readFrom } from "./table/read.ts";
 import type { Data } from "./table/types.ts";
+
+/** All that a Gaussian method needs to know of the rows. */
+export interface Moments {
+  readonly kind: "moments";
+  readonly names: readonly string[];
+  /** Null if they were not given. */
+  readonly means: readonly number[] | null;
+  /** With divisor `rows - 1`. */
+  readonly covariance: readonly (readonly number[])[];
+  readonly rows: number;
+  /** Where cells were missing under `"ml"`: the fewest rows that any two columns share. Tests and scores count only these. */
+  readonly sharedRows?: number;
+  readonly notes: readonly Note[];
+}
+
+export interface MomentsOptions {
+  /** The columns to use. Default: all. */
+  readonly columns?: readonly string[];
+  /** `"drop"` leaves out incomplete rows; `"ml"` uses every cell, by full-information likelihood. Default `"error"`. */
+  readonly missing?: "error" | "drop" | "ml";
+}
+
+export interface MomentsInput {
+  readonly names: readonly string[];
+  /** With divisor `rows - 1`. A correlation matrix will do. */
+  readonly covariance: readonly ArrayLike<number>[];
+  readonly rows: number;
+  readonly means?: ArrayLike<number> | null;
+}
+
+/** Moments as the methods compute on them. The means are zeros unless `hasMeans`. */
+export interface PackedMoments extends ColumnMoments {
+  readonly names: readonly string[];
+  readonly hasMeans: boolean;
+  readonly notes: readonly Note[];
+  readonly sharedRows?: number;
+}
 
 export interface FullInformationMoments extends ColumnMoments {
   readonly notes: Note[];
@@ -86,43 +125,6 @@ function fullInformationMoments(data: Data, names: readonly string[]): FullInfor
     names.map((name) => numbersOf(readFrom(source, name), name)),
     names,
   );
-}
-
-/** All that a Gaussian method needs to know of the rows. */
-export interface Moments {
-  readonly kind: "moments";
-  readonly names: readonly string[];
-  /** Null if they were not given. */
-  readonly means: readonly number[] | null;
-  /** With divisor `rows - 1`. */
-  readonly covariance: readonly (readonly number[])[];
-  readonly rows: number;
-  /** Where cells were missing under `"ml"`: the fewest rows that any two columns share. Tests and scores count only these. */
-  readonly sharedRows?: number;
-  readonly notes: readonly Note[];
-}
-
-export interface MomentsOptions {
-  /** The columns to use. Default: all. */
-  readonly columns?: readonly string[];
-  /** `"drop"` leaves out incomplete rows; `"ml"` uses every cell, by full-information likelihood. Default `"error"`. */
-  readonly missing?: "error" | "drop" | "ml";
-}
-
-export interface MomentsInput {
-  readonly names: readonly string[];
-  /** With divisor `rows - 1`. A correlation matrix will do. */
-  readonly covariance: readonly ArrayLike<number>[];
-  readonly rows: number;
-  readonly means?: ArrayLike<number> | null;
-}
-
-/** Moments as the methods compute on them. The means are zeros unless `hasMeans`. */
-export interface PackedMoments extends ColumnMoments {
-  readonly names: readonly string[];
-  readonly hasMeans: boolean;
-  readonly notes: readonly Note[];
-  readonly sharedRows?: number;
 }
 
 export function isMoments(value: unknown): value is Moments {
@@ -254,6 +256,23 @@ export function moments(data: Data, options: MomentsOptions = {}): Moments {
   return unpackMoments(readMoments(data, { names: columns, missing }));
 }
 
+/**
+ * The sample size of tests, scores and errors. For moments of incomplete rows it is the fewest that any two columns
+ * share: counting every row would overstate what is known about a pair that is seldom seen together.
+ */
+export function countedRows({ rows, sharedRows = rows }: Pick<PackedMoments, "rows" | "sharedRows">): number {
+  return checkValue("The moments' sharedRows", sharedRows, aNumber({ above: 1, atMost: rows }));
+}
+
+/** Moments for standard errors, with a note if they count fewer rows than they were made from. */
+export function readCountedMoments(given: Moments, names: readonly string[]): PackedMoments {
+  const moments = selectMoments(given, names);
+  if (moments.sharedRows === undefined) return moments;
+  const rows = countedRows(moments);
+  const message = `Errors and tests count ${rows} of the ${moments.rows} rows: the fewest that any two columns of the moments share. Pass the rows to use more.`;
+  return { ...moments, rows, notes: [...moments.notes, { code: "shared-rows", message }] };
+}
+
 /** A part, with its columns in the order of `names`. */
 function readPart(part: Moments, index: number, names: readonly string[]): PackedMoments {
   const packed = readMoments(part);
@@ -314,21 +333,4 @@ export function mergeMoments(parts: readonly Moments[]): Moments {
   const shared = packed.reduce((total, part) => total + (part.sharedRows ?? part.rows), 0);
   const sharedRows = shared < rows ? shared : undefined;
   return unpackMoments({ names, rows, sharedRows, means, hasMeans: true, covariance, notes });
-}
-
-/**
- * The sample size of tests, scores and errors. For moments of incomplete rows it is the fewest that any two columns
- * share: counting every row would overstate what is known about a pair that is seldom seen together.
- */
-export function countedRows({ rows, sharedRows = rows }: Pick<PackedMoments, "rows" | "sharedRows">): number {
-  return checkValue("The moments' sharedRows", sharedRows, aNumber({ above: 1, atMost: rows }));
-}
-
-/** Moments for standard errors, with a note if they count fewer rows than they were made from. */
-export function readCountedMoments(given: Moments, names: readonly string[]): PackedMoments {
-  const moments = selectMoments(given, names);
-  if (moments.sharedRows === undefined) return moments;
-  const rows = countedRows(moments);
-  const message = `Errors and tests count ${rows} of the ${moments.rows} rows: the fewest that any two columns of the moments share. Pass the rows to use more.`;
-  return { ...moments, rows, notes: [...moments.notes, { code: "shared-rows", message }] };
 }

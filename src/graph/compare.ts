@@ -1,3 +1,5 @@
+// Scores one graph against another.
+
 import type { Note } from "../core/note.ts";
 import { quoteAll } from "../core/wording.ts";
 import { canonicalEdge, checkGraph, compareEdges, type Edge, type Graph } from "./graph.ts";

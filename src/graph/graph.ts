@@ -1,3 +1,5 @@
+// Graphs as users give and get them.
+
 import { CausalError, type ErrorCode } from "../core/error.ts";
 import { checkDistinct, compareText, indexOfName } from "../core/names.ts";
 import {

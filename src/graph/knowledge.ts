@@ -1,3 +1,5 @@
+// Background knowledge: tiers, and required and forbidden edges.
+
 import { CausalError, type ErrorCode } from "../core/error.ts";
 import {
   aNameList,

@@ -1,3 +1,5 @@
+// A graph as lists of parents, children and spouses, and walks along them.
+
 import { CausalError } from "../core/error.ts";
 import { aNameList, checkValue } from "../core/schema.ts";
 import { quote } from "../core/wording.ts";

@@ -1,3 +1,5 @@
+// A graph as a matrix of edge marks, which searches edit in place.
+
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 import { canonicalEdge, compareEdges, type Edge, type EdgeType, type Graph, nodeFinder } from "./graph.ts";

@@ -1,3 +1,5 @@
+// The nodes around a node: its ancestors, descendants, Markov blanket and neighborhood.
+
 import { aCount, optional, parseOptions } from "../core/schema.ts";
 import { checkGraph, type Graph, nodeFinder } from "./graph.ts";
 import { linkGraph, nameList, reachFrom, readAcyclic } from "./links.ts";

@@ -1,3 +1,5 @@
+// d-separation, and the independences that a graph implies.
+
 import { CausalError } from "../core/error.ts";
 import { quote } from "../core/wording.ts";
 import { checkGraph, type Edge, formatEdge, type Graph, nameOrder } from "./graph.ts";

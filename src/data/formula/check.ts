@@ -1,3 +1,5 @@
+// Resolves a formula's columns, and checks its types.
+
 import { suggestName } from "../../core/names.ts";
 import { quote } from "../../core/wording.ts";
 import { DAY, parseIsoTime } from "../time/iso.ts";

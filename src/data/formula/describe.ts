@@ -1,3 +1,5 @@
+// A formula in plain words.
+
 import { listWords } from "../../core/wording.ts";
 import { type CallName, splitFilter } from "./functions.ts";
 import { isAggregate, limitOn } from "./inspect.ts";

@@ -1,3 +1,5 @@
+// The signature of each function and operator of the formula language.
+
 /** What an argument must be. */
 export type Parameter =
   /** A number; a condition counts as 0 or 1. */

@@ -1,3 +1,5 @@
+// What a formula shows without data: its columns, its window of days and its range.
+
 import { aNumber, checkValue } from "../../core/schema.ts";
 import { type CallName, signatureOf, splitFilter } from "./functions.ts";
 import { parseFormula } from "./parse.ts";

@@ -1,3 +1,5 @@
+// The only file that imports mathjs, of which only the parser is used.
+
 import { create, parseDependencies } from "mathjs/number";
 
 /** The fields of a mathjs node that we read. Which of them exist depends on `type`. */

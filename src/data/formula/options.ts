@@ -1,3 +1,5 @@
+// The options of an event log, which the functions in memory and `toSql` share.
+
 import { CausalError } from "../../core/error.ts";
 import {
   anObject,

@@ -1,3 +1,5 @@
+// A formula's text as a tree, with a remedy for each usual mistake.
+
 import { lookUp, suggestName } from "../../core/names.ts";
 import { aText, checkValue } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";

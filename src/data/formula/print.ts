@@ -1,3 +1,5 @@
+// A formula's tree as text.
+
 import { type CallName, ORDERINGS } from "./functions.ts";
 import { type Call, type Expression, isCall, numberIn } from "./tree.ts";
 

@@ -1,3 +1,5 @@
+// The tree of a formula, and how to build and walk one.
+
 import { CausalError, type ErrorCode } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import type { CallName } from "./functions.ts";

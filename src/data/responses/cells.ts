@@ -1,3 +1,5 @@
+// The columns of a tutor log: answers, skills and sort keys.
+
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import { checkValue } from "../../core/schema.ts";
@@ -98,7 +100,7 @@ export function gatherSkills(
   const skills = [...new Set(lists.filter((_, code) => isUsed[code]).flat())].sort(compareText);
   const indexOfSkill = new Map(skills.map((name, index) => [name, index]));
   const numbered = lists.map((list) => list.map((name) => indexOfSkill.get(name) ?? -1));
-  if (lists.some((list) => list.length > 1)) return { skills, ...spreadCells(cells, numbered) };
+  if (lists.some((list) => list.length > 1)) return { skills, ...listEntries(cells, numbered) };
   const skill = recode(
     cells,
     Int32Array.from(numbered, (list) => list[0]),
@@ -106,7 +108,7 @@ export function gatherSkills(
   return { skills, skillStart: rowNumbers(rows.length + 1), skill };
 }
 
-function spreadCells(cells: Int32Array, lists: readonly number[][]): Pick<Responses, "skillStart" | "skill"> {
+function listEntries(cells: Int32Array, lists: readonly number[][]): Pick<Responses, "skillStart" | "skill"> {
   const skillStart = new Int32Array(cells.length + 1);
   for (let answer = 0; answer < cells.length; answer++) {
     skillStart[answer + 1] = skillStart[answer] + lists[cells[answer]].length;

@@ -1,3 +1,5 @@
+// Maps values per answer back to students and to the log's rows.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { quote } from "../../core/wording.ts";

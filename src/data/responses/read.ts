@@ -1,3 +1,5 @@
+// Reads a tutor log as each student's first attempts, in order.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { aText, checkValue } from "../../core/schema.ts";
@@ -17,6 +19,100 @@ import {
   sortGroups,
 } from "./cells.ts";
 import type { LogNeeds, LogOptions, Responses } from "./types.ts";
+
+/** The rows that are still in use while a log is read. */
+interface Selection {
+  /** Each row's student, or -1 once the row is out of use. */
+  readonly owner: Int32Array;
+  readonly missing: "error" | "drop";
+  readonly notes: Note[];
+}
+
+/** The column of a role that does not depend on which columns the log has. */
+export function requiredColumn(options: LogOptions, role: "student" | "skill" | "item" | "correct"): string {
+  return checkValue(role, options[role] ?? role, aText());
+}
+
+/** The log's columns by role, with defaults filled in; null for an optional role that the log lacks. */
+export function resolveColumns(log: Data, options: LogOptions) {
+  const present = columnNames(log);
+  const columnIfAny = (role: "order" | "time" | "attempt") => {
+    const given = options[role];
+    if (given !== undefined) return given === null ? null : checkValue(role, given, aText());
+    const hasOtherRole = [options.order, options.time, options.attempt, options.correct].includes(role);
+    return !hasOtherRole && findName(role, present) !== undefined ? role : null;
+  };
+  // A time column that the caller names outranks an order column that merely exists.
+  const order = options.order === undefined && options.time ? null : columnIfAny("order");
+  return {
+    student: requiredColumn(options, "student"),
+    skill: requiredColumn(options, "skill"),
+    item: requiredColumn(options, "item"),
+    correct: requiredColumn(options, "correct"),
+    order,
+    time: order === null ? columnIfAny("time") : null,
+    attempt: columnIfAny("attempt"),
+  };
+}
+
+/** Applies the `missing` policy to the rows in use whose cell is -1 (codes) or NaN (numbers). */
+function requireCells(
+  selection: Selection,
+  name: string,
+  cells: Int8Array | Int32Array | Float64Array,
+): void {
+  const { owner, missing, notes } = selection;
+  const blank = cells instanceof Float64Array ? Number.NaN : NO_ANSWER;
+  if (!cells.includes(blank)) return;
+  let dropped = 0;
+  for (let row = 0; row < owner.length; row++) {
+    if (owner[row] < 0 || !Object.is(cells[row], blank)) continue;
+    if (missing === "error") {
+      throw new CausalError(
+        "missing-value",
+        `Column ${quote(name)} has no value in row ${row + 1}. Fill it in, or pass { missing: "drop" }.`,
+      );
+    }
+    owner[row] = -1;
+    dropped++;
+  }
+  if (dropped === 0) return;
+  notes.push({ code: "rows-dropped", message: `Dropped ${counted(dropped, "row")} with no ${quote(name)}.` });
+}
+
+/** Starts from the rows that have a skill, and gives each its student. */
+function selectRows(
+  name: string,
+  students: Int32Array,
+  skills: Int32Array | null,
+  options: LogOptions,
+): Selection {
+  const { missing = "error" } = options;
+  checkValue("missing", missing, aMissingPolicy());
+  const notes: Note[] = [];
+  const owner = students.includes(-1) ? students.map((code) => Math.max(code, 0)) : students.slice();
+  if (skills?.includes(-1)) {
+    let skipped = 0;
+    for (let row = skills.indexOf(-1); row >= 0; row = skills.indexOf(-1, row + 1), skipped++)
+      owner[row] = -1;
+    notes.push({ code: "rows-without-skill", message: `Skipped ${counted(skipped, "row")} with no skill.` });
+  }
+  const selection = { owner, missing, notes };
+  requireCells(selection, name, students);
+  return selection;
+}
+
+function readFilled(log: Data, name: string, selection: Selection) {
+  const items = readLabels(log, name);
+  requireCells(selection, name, items.codes);
+  return items;
+}
+
+function readKeys(log: Data, name: string, selection: Selection): Float64Array {
+  const keys = readSortKeys(log, name);
+  requireCells(selection, name, keys);
+  return keys;
+}
 
 /** A log cut off at some date loses a few first attempts; a counter that runs on across items loses most. */
 const MOST_WITHOUT_FIRST = 0.2;
@@ -115,100 +211,6 @@ function dropRetries(attempt: AttemptColumn, rows: Int32Array, owner: Int32Array
   const retries = rows.filter((row) => attempt.values[row] !== first);
   for (const row of retries) owner[row] = -1;
   return retries.length;
-}
-
-/** The rows that are still in use while a log is read. */
-interface Selection {
-  /** Each row's student, or -1 once the row is out of use. */
-  readonly owner: Int32Array;
-  readonly missing: "error" | "drop";
-  readonly notes: Note[];
-}
-
-/** The column of a role that does not depend on which columns the log has. */
-export function requiredColumn(options: LogOptions, role: "student" | "skill" | "item" | "correct"): string {
-  return checkValue(role, options[role] ?? role, aText());
-}
-
-/** The log's columns by role, with defaults filled in; null for an optional role that the log lacks. */
-export function resolveColumns(log: Data, options: LogOptions) {
-  const present = columnNames(log);
-  const columnIfAny = (role: "order" | "time" | "attempt") => {
-    const given = options[role];
-    if (given !== undefined) return given === null ? null : checkValue(role, given, aText());
-    const hasOtherRole = [options.order, options.time, options.attempt, options.correct].includes(role);
-    return !hasOtherRole && findName(role, present) !== undefined ? role : null;
-  };
-  // A time column that the caller names outranks an order column that merely exists.
-  const order = options.order === undefined && options.time ? null : columnIfAny("order");
-  return {
-    student: requiredColumn(options, "student"),
-    skill: requiredColumn(options, "skill"),
-    item: requiredColumn(options, "item"),
-    correct: requiredColumn(options, "correct"),
-    order,
-    time: order === null ? columnIfAny("time") : null,
-    attempt: columnIfAny("attempt"),
-  };
-}
-
-/** Applies the `missing` policy to the rows in use whose cell is -1 (codes) or NaN (numbers). */
-function requireCells(
-  selection: Selection,
-  name: string,
-  cells: Int8Array | Int32Array | Float64Array,
-): void {
-  const { owner, missing, notes } = selection;
-  const blank = cells instanceof Float64Array ? Number.NaN : NO_ANSWER;
-  if (!cells.includes(blank)) return;
-  let dropped = 0;
-  for (let row = 0; row < owner.length; row++) {
-    if (owner[row] < 0 || !Object.is(cells[row], blank)) continue;
-    if (missing === "error") {
-      throw new CausalError(
-        "missing-value",
-        `Column ${quote(name)} has no value in row ${row + 1}. Fill it in, or pass { missing: "drop" }.`,
-      );
-    }
-    owner[row] = -1;
-    dropped++;
-  }
-  if (dropped === 0) return;
-  notes.push({ code: "rows-dropped", message: `Dropped ${counted(dropped, "row")} with no ${quote(name)}.` });
-}
-
-/** Starts from the rows that have a skill, and gives each its student. */
-function selectRows(
-  name: string,
-  students: Int32Array,
-  skills: Int32Array | null,
-  options: LogOptions,
-): Selection {
-  const { missing = "error" } = options;
-  checkValue("missing", missing, aMissingPolicy());
-  const notes: Note[] = [];
-  const owner = students.includes(-1) ? students.map((code) => Math.max(code, 0)) : students.slice();
-  if (skills?.includes(-1)) {
-    let skipped = 0;
-    for (let row = skills.indexOf(-1); row >= 0; row = skills.indexOf(-1, row + 1), skipped++)
-      owner[row] = -1;
-    notes.push({ code: "rows-without-skill", message: `Skipped ${counted(skipped, "row")} with no skill.` });
-  }
-  const selection = { owner, missing, notes };
-  requireCells(selection, name, students);
-  return selection;
-}
-
-function readFilled(log: Data, name: string, selection: Selection) {
-  const items = readLabels(log, name);
-  requireCells(selection, name, items.codes);
-  return items;
-}
-
-function readKeys(log: Data, name: string, selection: Selection): Float64Array {
-  const keys = readSortKeys(log, name);
-  requireCells(selection, name, keys);
-  return keys;
 }
 
 function keepFirstAttempts(

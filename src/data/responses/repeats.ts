@@ -1,3 +1,5 @@
+// Finds steps that a log repeats once for each skill.
+
 import { CausalError } from "../../core/error.ts";
 import { hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";

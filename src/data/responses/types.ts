@@ -1,3 +1,5 @@
+// The options of a tutor log, and the form in which models get its answers.
+
 import type { Note } from "../../core/note.ts";
 import { aText, optional, optionsWith, orNothing, satisfying } from "../../core/schema.ts";
 import { aMissingPolicy } from "../table/missing.ts";

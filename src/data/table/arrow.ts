@@ -1,10 +1,12 @@
+// Reads the columns of an apache-arrow table, without importing the package.
+
 import { CausalError } from "../../core/error.ts";
 import { isRecord } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { DAY, timeColumn } from "../time/iso.ts";
 import { columnFromCells, convertColumn, inferColumn } from "./cells.ts";
 import { codeOf, type Labels } from "./labels.ts";
-import type { ArrowTable, Column, Reading } from "./types.ts";
+import type { ArrowTable, Column, TargetType } from "./types.ts";
 
 // Just those parts of apache-arrow's objects that are read here.
 interface ArrowType {
@@ -118,7 +120,7 @@ function plainCell(cell: unknown, { typeId, scale = 0 }: ArrowType): unknown {
 }
 
 /** One column of an apache-arrow table, read from its buffers where the type allows. */
-export function readArrowColumn(table: ArrowTable, name: string, type?: Reading): Column {
+export function readArrowColumn(table: ArrowTable, name: string, type?: TargetType): Column {
   const vector = table.getChild(name) as Vector | null;
   if (!Array.isArray(vector?.data) || !vector.data.every((chunk) => "nullBitmap" in chunk)) {
     const message = `Column ${quote(name)} is no apache-arrow vector. Pass the table as rows or columns instead.`;

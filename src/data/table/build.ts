@@ -1,3 +1,5 @@
+// Makes tables from typed columns.
+
 import { checkDistinct } from "../../core/names.ts";
 import { timeColumn } from "../time/iso.ts";
 import { openSource } from "./read.ts";

@@ -1,10 +1,12 @@
+// Infers a column's type from its cells, and converts between types.
+
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import { formatIsoTime, readIsoTime, timeColumn } from "../time/iso.ts";
 import { codeOf, countLevels, type Labels, labelsOf, relabel } from "./labels.ts";
 import { checkLimit, MAX_LEVELS } from "./limits.ts";
 import { type DecimalMark, isCode, parsePlainNumber, parseWrittenNumber } from "./number-text.ts";
-import type { Column, LabelColumn, Reading } from "./types.ts";
+import type { Column, LabelColumn, TargetType } from "./types.ts";
 
 /** How one source of cells writes what ISO times and plain numbers do not cover. */
 export interface Spelling {
@@ -22,13 +24,13 @@ export interface Spelling {
 }
 
 /** A column as its distinct texts, before its type is known. */
-interface Draft extends Labels {
+interface UntypedColumn extends Labels {
   readonly name: string;
   readonly spelling: Spelling;
 }
 
 /** What stands for "no value" among numbers, times and booleans. */
-const GAP = /^(?:|n\/?a|n\.a\.|#n\/a|nan|nat|null|\\n|<na>|[.?*–—]|-+)$/i;
+const MISSING_MARK = /^(?:|n\/?a|n\.a\.|#n\/a|nan|nat|null|\\n|<na>|[.?*–—]|-+)$/i;
 const ISO_SHAPE = /^\d{4}-\d\d-\d\d(?:$|[T ]\d)/i;
 
 /** Whether a name such as `student`, `user_id` or `itemId` says that its column holds ids. */
@@ -44,67 +46,80 @@ export function refuseCell(name: string, place: string, cell: unknown, problem: 
   throw new CausalError("invalid-value", `Column ${quote(name)} has ${quote(cell)} in ${place}, ${problem}.`);
 }
 
-function refuseLevel({ name, codes, levels, spelling }: Draft, code: number, expected: string): never {
+function refuseLevel(
+  { name, codes, levels, spelling }: UntypedColumn,
+  code: number,
+  expected: string,
+): never {
   const row = codes.indexOf(code);
   const problem = `which is no ${expected}. Correct it, leave it empty, or read the column as labels with types: { ${quote(name)}: "category" }`;
   refuseCell(name, spelling.locate?.(row) ?? `row ${row + 1}`, levels[code], problem);
 }
 
 /** Gives each row the value of its level. */
-function spreadLevels(codes: Int32Array, byLevel: ArrayLike<number>): Float64Array {
+function expandLevels(codes: Int32Array, byLevel: ArrayLike<number>): Float64Array {
   const values = new Float64Array(codes.length);
   for (let row = 0; row < codes.length; row++)
     values[row] = codes[row] < 0 ? Number.NaN : byLevel[codes[row]];
   return values;
 }
 
-/** The levels, other than gaps, that got no value. */
-function findStrays(texts: readonly string[], values: ArrayLike<number>): number[] {
-  const strays: number[] = [];
+/** The levels, other than missing ones, that got no value. */
+function findUnparsed(texts: readonly string[], values: ArrayLike<number>): number[] {
+  const unparsed: number[] = [];
   for (let code = 0; code < texts.length; code++) {
-    if (texts[code] !== "" && !Number.isFinite(values[code])) strays.push(code);
+    if (texts[code] !== "" && !Number.isFinite(values[code])) unparsed.push(code);
   }
-  return strays;
+  return unparsed;
 }
 
 /**
- * Whether strays are slips in a column of values, such as "twelve" or "absent" among marks, rather than a
+ * Whether the unparsed levels are errors of entry in a column of values, such as "twelve" or "absent" among marks, rather than a
  * sign that the column holds labels, as "K" is among grades 1 to 5.
  */
-function areSlips({ codes }: Draft, texts: readonly string[], strays: readonly number[]): boolean {
-  const distinctValues = texts.filter(Boolean).length - strays.length;
-  if (distinctValues === 0 || strays.length > Math.max(3, distinctValues / 20)) return false;
+function areEntryErrors(
+  { codes }: UntypedColumn,
+  texts: readonly string[],
+  unparsed: readonly number[],
+): boolean {
+  const distinctValues = texts.filter(Boolean).length - unparsed.length;
+  if (distinctValues === 0 || unparsed.length > Math.max(3, distinctValues / 20)) return false;
   const counts = countLevels(codes, texts.length);
   const filled = texts.reduce((sum, text, code) => sum + (text === "" ? 0 : counts[code]), 0);
-  const strayCells = strays.reduce((sum, code) => sum + counts[code], 0);
-  return 2 * strayCells <= filled && (strayCells <= Math.max(1, filled / 20) || distinctValues > 12);
+  const unparsedCells = unparsed.reduce((sum, code) => sum + counts[code], 0);
+  return 2 * unparsedCells <= filled && (unparsedCells <= Math.max(1, filled / 20) || distinctValues > 12);
 }
 
-/** Refuses a column that has two readings, between which an option of `parseCsv` chooses. */
+/** Refuses a column that can be read in two ways, between which an option of `parseCsv` chooses. */
 function refuseUnclear(name: string, problem: string, option: string): never {
   const message = `Column ${quote(name)} has ${problem}. Pass numbers, or set parseCsv's option ${option}.`;
   throw new CausalError("ambiguous-data", message);
 }
 
 /** Each level as a number, under the decimal mark that fits most of them. */
-function readNumberLevels({ name, spelling }: Draft, texts: readonly string[]): number[] {
+function readNumberLevels({ name, spelling }: UntypedColumn, texts: readonly string[]): number[] {
   const { decimal, settleDecimal = (cell) => (cell.includes(",") ? undefined : ".") } = spelling;
   const readWith = (mark: DecimalMark) => texts.map((text) => parseWrittenNumber(text, mark));
   if (decimal || !texts.some((text) => /[.,]/.test(text))) return readWith(decimal ?? ".");
   const withPoint = readWith(".");
   const withComma = readWith(",");
-  const pointStrays = findStrays(texts, withPoint).length;
-  const commaStrays = findStrays(texts, withComma).length;
-  if (pointStrays !== commaStrays) return pointStrays < commaStrays ? withPoint : withComma;
+  const unparsedWithPoint = findUnparsed(texts, withPoint).length;
+  const unparsedWithComma = findUnparsed(texts, withComma).length;
+  if (unparsedWithPoint !== unparsedWithComma)
+    return unparsedWithPoint < unparsedWithComma ? withPoint : withComma;
   const unclear = texts.findIndex((_, code) => Math.abs(withPoint[code] - withComma[code]) > 0);
-  const mark = unclear < 0 || pointStrays > 0 ? "." : settleDecimal(texts[unclear]);
+  const mark = unclear < 0 || unparsedWithPoint > 0 ? "." : settleDecimal(texts[unclear]);
   if (mark) return mark === "." ? withPoint : withComma;
   const problem = `${quote(texts[unclear])}, which may be ${withPoint[unclear]} or ${withComma[unclear]}`;
   refuseUnclear(name, problem, 'decimal to "." or ","');
 }
 
 /** Percentages are points unless the caller says otherwise. Beside a bare 0.9, they could as well be fractions. */
-function scalePercentages({ name, spelling }: Draft, texts: readonly string[], values: number[]): number[] {
+function scalePercentages(
+  { name, spelling }: UntypedColumn,
+  texts: readonly string[],
+  values: number[],
+): number[] {
   const { fromPercent } = spelling;
   const hasSign = (code: number) => texts[code].endsWith("%");
   if (fromPercent) return values.map((value, code) => (hasSign(code) ? fromPercent(value) : value));
@@ -115,40 +130,48 @@ function scalePercentages({ name, spelling }: Draft, texts: readonly string[], v
   refuseUnclear(name, problem, 'percent to "points" or "fraction"');
 }
 
-function readAsNumbers(draft: Draft, texts: readonly string[], isDeclared: boolean): Column | undefined {
+function readAsNumbers(
+  untyped: UntypedColumn,
+  texts: readonly string[],
+  isDeclared: boolean,
+): Column | undefined {
   // Ids 1.1 and 1.10 differ, so only whole numbers may stand in for ids.
   const isWhole = (text: string) => /^(?:-?\d+(?:\.0)?)?$/.test(text);
-  if (!isDeclared && (texts.some(isCode) || (isIdName(draft.name) && !texts.every(isWhole))))
+  if (!isDeclared && (texts.some(isCode) || (isIdName(untyped.name) && !texts.every(isWhole))))
     return undefined;
-  const values = readNumberLevels(draft, texts);
-  const strays = findStrays(texts, values);
-  if (strays.length === 0) {
-    return { type: "number", values: spreadLevels(draft.codes, scalePercentages(draft, texts, values)) };
+  const values = readNumberLevels(untyped, texts);
+  const unparsed = findUnparsed(texts, values);
+  if (unparsed.length === 0) {
+    return { type: "number", values: expandLevels(untyped.codes, scalePercentages(untyped, texts, values)) };
   }
-  if (!isDeclared && !areSlips(draft, texts, strays)) return undefined;
-  refuseLevel(draft, strays[0], "finite number");
+  if (!isDeclared && !areEntryErrors(untyped, texts, unparsed)) return undefined;
+  refuseLevel(untyped, unparsed[0], "finite number");
 }
 
-function readAsTimes(draft: Draft, texts: readonly string[], isDeclared: boolean): Column | undefined {
-  const isoTexts = draft.spelling.toIsoTimes?.(texts, draft.name, isDeclared) ?? texts;
+function readAsTimes(
+  untyped: UntypedColumn,
+  texts: readonly string[],
+  isDeclared: boolean,
+): Column | undefined {
+  const isoTexts = untyped.spelling.toIsoTimes?.(texts, untyped.name, isDeclared) ?? texts;
   const values = new Float64Array(texts.length);
   const wallClock = new Uint8Array(texts.length);
   for (const [code, text] of isoTexts.entries()) {
     if (!readIsoTime(text, 0, text.length, values, wallClock, code)) values[code] = Number.NaN;
   }
-  const strays = findStrays(texts, values);
-  if (strays.length === 0) {
-    const flags = Uint8Array.from(draft.codes, (code) => (code < 0 ? 0 : wallClock[code]));
-    return timeColumn(spreadLevels(draft.codes, values), flags);
+  const unparsed = findUnparsed(texts, values);
+  if (unparsed.length === 0) {
+    const flags = Uint8Array.from(untyped.codes, (code) => (code < 0 ? 0 : wallClock[code]));
+    return timeColumn(expandLevels(untyped.codes, values), flags);
   }
-  const looksLikeTimes = !isIdName(draft.name) && strays.every((code) => ISO_SHAPE.test(isoTexts[code]));
-  if (!isDeclared && !looksLikeTimes && !areSlips(draft, texts, strays)) return undefined;
-  refuseLevel(draft, strays[0], "valid time, such as 2024-03-15T09:30:00Z");
+  const looksLikeTimes = !isIdName(untyped.name) && unparsed.every((code) => ISO_SHAPE.test(isoTexts[code]));
+  if (!isDeclared && !looksLikeTimes && !areEntryErrors(untyped, texts, unparsed)) return undefined;
+  refuseLevel(untyped, unparsed[0], "valid time, such as 2024-03-15T09:30:00Z");
 }
 
-function readAsBooleans({ codes }: Draft, texts: readonly string[]): Float64Array | undefined {
+function readAsBooleans({ codes }: UntypedColumn, texts: readonly string[]): Float64Array | undefined {
   if (!texts.every((text) => /^(?:true|false|)$/i.test(text))) return undefined;
-  return spreadLevels(
+  return expandLevels(
     codes,
     texts.map((text) => (text === "" ? Number.NaN : Number(/^t/i.test(text)))),
   );
@@ -167,32 +190,32 @@ function typeLabels(
   return { type: type ?? (isText ? "text" : "category"), codes, levels };
 }
 
-function readAsLabels(draft: Draft, type?: "category" | "text"): LabelColumn {
-  const isMissingLabel = type === "text" ? undefined : draft.spelling.isMissingLabel;
-  const labels = relabel(draft, (level) => (level.trim() === "" || isMissingLabel?.(level) ? null : level));
-  return typeLabels(labels, draft.name, type);
+function readAsLabels(untyped: UntypedColumn, type?: "category" | "text"): LabelColumn {
+  const isMissingLabel = type === "text" ? undefined : untyped.spelling.isMissingLabel;
+  const labels = relabel(untyped, (level) => (level.trim() === "" || isMissingLabel?.(level) ? null : level));
+  return typeLabels(labels, untyped.name, type);
 }
 
-function isLabeling(type?: Reading): type is "category" | "text" | "ids" {
+function isLabeling(type?: TargetType): type is "category" | "text" | "ids" {
   return type === "category" || type === "text" || type === "ids";
 }
 
 /** Gives a column of texts its declared type, or else the one that all of its cells fit. */
-export function inferColumn(draft: Draft, type?: Reading): Column {
-  if (isLabeling(type)) return readAsLabels(draft, type === "category" ? type : "text");
-  const isGap = (text: string) => GAP.test(text) || draft.spelling.isMissingLabel?.(text);
-  const texts = draft.levels.map((level) => (isGap(level.trim()) ? "" : level.trim()));
+export function inferColumn(untyped: UntypedColumn, type?: TargetType): Column {
+  if (isLabeling(type)) return readAsLabels(untyped, type === "category" ? type : "text");
+  const isMissing = (text: string) => MISSING_MARK.test(text) || untyped.spelling.isMissingLabel?.(text);
+  const texts = untyped.levels.map((level) => (isMissing(level.trim()) ? "" : level.trim()));
   const hasValues = texts.some(Boolean);
   if (!type && !hasValues) {
-    const labels = readAsLabels(draft);
+    const labels = readAsLabels(untyped);
     if (labels.levels.length > 0) return labels;
   }
-  const flags = type !== "time" && hasValues ? readAsBooleans(draft, texts) : undefined;
+  const flags = type !== "time" && hasValues ? readAsBooleans(untyped, texts) : undefined;
   if (flags) return { type: type === "number" ? "number" : "boolean", values: flags };
   return (
-    (type === "time" ? undefined : readAsNumbers(draft, texts, type === "number")) ??
-    readAsTimes(draft, texts, type === "time") ??
-    readAsLabels(draft)
+    (type === "time" ? undefined : readAsNumbers(untyped, texts, type === "number")) ??
+    readAsTimes(untyped, texts, type === "time") ??
+    readAsLabels(untyped)
   );
 }
 
@@ -297,31 +320,31 @@ function encodeCells(cells: Cells, name: string): Labels {
 }
 
 /** The column that cells of one kind make, without going through their text. */
-function collectAlike(cells: Cells, name: string, type?: Reading): Column | undefined {
+function collectAlike(cells: Cells, name: string, type?: TargetType): Column | undefined {
   if (ArrayBuffer.isView(cells) && typeof cells[0] === "number") {
     const values = cells instanceof Float64Array ? cells : new Float64Array(cells as ArrayLike<number>);
     return finiteColumn(values, name);
   }
   let first = 0;
   while (first < cells.length && isBlank(cells[first])) first++;
-  const sample = cells[first];
-  if (typeof sample === "string" && isLabeling(type)) return undefined;
-  if (typeof sample === "string" && !Number.isNaN(parsePlainNumber(sample, 0, sample.length))) {
+  const firstCell = cells[first];
+  if (typeof firstCell === "string" && isLabeling(type)) return undefined;
+  if (typeof firstCell === "string" && !Number.isNaN(parsePlainNumber(firstCell, 0, firstCell.length))) {
     // An id that came as text stays text.
     return !type && isIdName(name) ? typeLabels(encodeCells(cells, name), name) : collectNumberTexts(cells);
   }
-  if (!isBlank(sample) && (typeof sample === "string" || typeof sample === "object"))
+  if (!isBlank(firstCell) && (typeof firstCell === "string" || typeof firstCell === "object"))
     return collectTimes(cells);
   const values = collectNumbers(cells);
   return values ? finiteColumn(values, name) : collectBooleans(cells);
 }
 
-function inferCells(cells: Cells, name: string, type?: Reading): Column {
+function inferCells(cells: Cells, name: string, type?: TargetType): Column {
   return inferColumn({ ...encodeCells(cells, name), name, spelling: {} }, type);
 }
 
 /** A typed column in another type. */
-export function convertColumn(column: Column, name: string, type?: Reading): Column {
+export function convertColumn(column: Column, name: string, type?: TargetType): Column {
   if (type === undefined || type === "ids" || type === column.type) return column;
   if (type === "category" || type === "text") {
     return typeLabels("codes" in column ? column : labelsOf(column), name, type);
@@ -338,7 +361,7 @@ export function convertColumn(column: Column, name: string, type?: Reading): Col
 }
 
 /** A caller's cells as a column of the declared type, or else of the type that they have. */
-export function columnFromCells(cells: Cells, name: string, type?: Reading): Column {
+export function columnFromCells(cells: Cells, name: string, type?: TargetType): Column {
   const alike = collectAlike(cells, name, type);
   if (alike) return convertColumn(alike, name, type);
   const column = inferCells(cells, name, type);

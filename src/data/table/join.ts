@@ -1,3 +1,5 @@
+// Joins two tables by id.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { aText, optional, parseOptions } from "../../core/schema.ts";

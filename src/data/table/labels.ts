@@ -1,3 +1,5 @@
+// Columns as codes into a list of levels.
+
 import { compareText } from "../../core/names.ts";
 import { formatIsoTime } from "../time/iso.ts";
 import { checkDistinctCount } from "./limits.ts";

@@ -1,3 +1,5 @@
+// The sizes past which input is refused.
+
 import { CausalError } from "../../core/error.ts";
 
 const MAX_COLUMNS = 100_000;

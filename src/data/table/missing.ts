@@ -1,3 +1,5 @@
+// Missing cells: the option, the refusals and complete cases.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { checkValue, oneOf, optional } from "../../core/schema.ts";

@@ -1,3 +1,5 @@
+// Reads named columns from any form of data.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName } from "../../core/names.ts";
 import { isRecord } from "../../core/schema.ts";
@@ -7,7 +9,7 @@ import { type Cells, columnFromCells, convertColumn } from "./cells.ts";
 import { type Labels, labelsOf } from "./labels.ts";
 import { checkColumnCount } from "./limits.ts";
 import { parseWrittenNumber } from "./number-text.ts";
-import type { ArqueroTable, Column, ColumnType, Data, Reading, Table } from "./types.ts";
+import type { ArqueroTable, Column, ColumnType, Data, Table, TargetType } from "./types.ts";
 
 /** Any form of `Data`, behind one face. Nothing is converted until `read` asks for it. */
 export interface Source {
@@ -18,7 +20,7 @@ export interface Source {
   /** The column's own spelling of `name`, if there is such a column. */
   find(name: string): string | undefined;
   /** Takes a name as `find` gives it. */
-  read(name: string, type?: Reading): Column;
+  read(name: string, type?: TargetType): Column;
   /** Says which columns will be read next, for a source that is quicker at fetching them together. */
   prepare?(names: readonly string[]): void;
 }
@@ -251,7 +253,7 @@ export function hasColumn(data: Data, name: string): boolean {
 }
 
 /** One column of an open source; cheaper than `readColumn` when there are many to read. */
-export function readFrom(source: Source, name: string, type?: Reading): Column {
+export function readFrom(source: Source, name: string, type?: TargetType): Column {
   return source.read(source.find(name) ?? requireName(name, source.names()), type);
 }
 

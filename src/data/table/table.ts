@@ -1,3 +1,5 @@
+// The public conversions between tables, rows and columns.
+
 import { recordOf } from "../../core/names.ts";
 import { aNameList, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { formatIsoTime } from "../time/iso.ts";

@@ -1,3 +1,5 @@
+// Tables, their columns, and the forms of data that functions take.
+
 import type { Note } from "../../core/note.ts";
 
 /** Quantities; a missing cell is NaN. */
@@ -35,7 +37,7 @@ export type Column = NumberColumn | BooleanColumn | LabelColumn | TimeColumn;
 export type ColumnType = "number" | "category" | "text" | "time";
 
 /** A type to convert to; or "ids", which takes text as it stands and leaves other cells in their own type. */
-export type Reading = ColumnType | "ids";
+export type TargetType = ColumnType | "ids";
 
 /** Typed columns of equal length. Read one with `column` or `toRows`. */
 export interface Table {

@@ -1,3 +1,5 @@
+// Dates as people write them, rewritten as ISO text.
+
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 

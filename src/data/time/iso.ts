@@ -1,3 +1,5 @@
+// Reads and writes ISO 8601 times.
+
 import type { TimeColumn } from "../table/types.ts";
 
 export const MINUTE = 60_000;

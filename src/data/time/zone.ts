@@ -1,3 +1,5 @@
+// Time zones and named date formats. The only file that imports luxon.
+
 import { DateTime, IANAZone } from "luxon";
 import { CausalError } from "../../core/error.ts";
 import { aText, checkValue } from "../../core/schema.ts";

@@ -1,3 +1,5 @@
+// Adjustment sets: minimal, canonical and optimal, and why a set is not one.
+
 import { CausalError } from "../../core/error.ts";
 import { aCount, aNameList, aText, checkValue, optional, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";

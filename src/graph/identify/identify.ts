@@ -1,3 +1,5 @@
+// Whether a graph identifies an effect: by adjustment, or else by the front door or an instrument.
+
 import type { Note } from "../../core/note.ts";
 import { aText, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
@@ -16,7 +18,8 @@ import {
   sortedNames,
 } from "./problem.ts";
 
-// Pearl (1995), "Causal diagrams for empirical research"; the search follows Jeong, Tian and Bareinboim (2022).
+// The front door is from Pearl (1995), "Causal diagrams for empirical research".
+// The search for one follows Jeong, Tian and Bareinboim (2022).
 
 export interface FrontDoor {
   /** Measured variables through which the whole effect passes. */
@@ -138,7 +141,7 @@ export interface Identification {
   readonly notes: readonly Note[];
 }
 
-function describeDoubt({ linked, treatment }: AdjustmentProblem, doubt: number): string {
+function describeUncertainEdge({ linked, treatment }: AdjustmentProblem, doubt: number): string {
   const ends = [treatment, doubt].map((node) => linked.graph.nodes[node]);
   const [edge] = linked.graph.edges.filter(({ from, to }) => ends.includes(from) && ends.includes(to));
   const name = quote(formatEdge(edge));
@@ -155,7 +158,7 @@ function judge(
   const [treatment, outcome] = [problem.treatment, problem.outcome].map((node) =>
     quote(problem.linked.graph.nodes[node]),
   );
-  if (problem.doubt !== undefined) return ["uncertainEdge", describeDoubt(problem, problem.doubt)];
+  if (problem.doubt !== undefined) return ["uncertainEdge", describeUncertainEdge(problem, problem.doubt)];
   if (problem.carriers.length === 0) {
     const route = problem.effect === "total" ? "directed path" : "edge";
     return [
@@ -181,9 +184,16 @@ function judge(
 
 export function identify(problem: AdjustmentProblem): Identification {
   const adjustFor = optimalSetOf(problem);
-  const needsDetour = !adjustFor && problem.isSingleGraph && problem.effect === "total";
-  const { instruments, notes } = needsDetour ? searchInstruments(problem) : { instruments: [], notes: [] };
-  const found = { adjustFor, frontDoor: needsDetour ? searchFrontDoor(problem) : null, instruments, notes };
+  const needsOtherMethod = !adjustFor && problem.isSingleGraph && problem.effect === "total";
+  const { instruments, notes } = needsOtherMethod
+    ? searchInstruments(problem)
+    : { instruments: [], notes: [] };
+  const found = {
+    adjustFor,
+    frontDoor: needsOtherMethod ? searchFrontDoor(problem) : null,
+    instruments,
+    notes,
+  };
   const [status, reason] = judge(problem, found);
   return { kind: "identification", status, reason, ...found };
 }

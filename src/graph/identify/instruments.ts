@@ -1,3 +1,5 @@
+// Instruments, and the sets that they must be conditioned on.
+
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";

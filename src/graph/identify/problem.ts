@@ -1,3 +1,7 @@
+// How each kind of graph is reduced to one with only --> and <-> edges, in which separation decides adjustment.
+// Perković, Textor, Kalisch and Maathuis (2018), "Complete graphical characterization and construction of
+// adjustment sets in Markov equivalence classes of ancestral graphs"; Perković, Kalisch and Maathuis (2017).
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import { aFlag, aNameList, aText, checkValue, objectWith, oneOf, optional } from "../../core/schema.ts";
@@ -30,14 +34,10 @@ import {
 import { extendToDag } from "../orient/equivalence.ts";
 import { applyMeekRules } from "../orient/meek.ts";
 
-// How each kind of graph is reduced to one with only --> and <-> edges, in which separation decides adjustment.
-// Perković, Textor, Kalisch and Maathuis (2018), "Complete graphical characterization and construction of
-// adjustment sets in Markov equivalence classes of ancestral graphs"; Perković, Kalisch and Maathuis (2017).
-
 /** `"total"` counts every path from treatment to outcome, and `"direct"` only the edge between them. */
 export type EffectKind = "total" | "direct";
 
-interface Reading {
+interface PathStructure {
   /** Where paths are blocked or open. */
   readonly links: Links;
   /** Where causation may run. */
@@ -132,7 +132,12 @@ function reachUnshielded(
   return reached;
 }
 
-function readClass(graph: MarkedGraph, dag: MarkedGraph, treatment: number, outcome: number): Reading {
+function pathsOfClass(
+  graph: MarkedGraph,
+  dag: MarkedGraph,
+  treatment: number,
+  outcome: number,
+): PathStructure {
   const possible = possibleLinks(graph, false);
   const links = possibleLinks(dag, false);
   const parents = possible.parents[treatment].filter((node) => isDirected(graph, node, treatment));
@@ -147,13 +152,13 @@ function readClass(graph: MarkedGraph, dag: MarkedGraph, treatment: number, outc
 }
 
 /** Reads a graph by its marks. Where they describe no proper class, every orientation counts as possible. */
-function readForEffect(
+function pathsOfGraph(
   linked: LinkedGraph,
   treatment: number,
   outcome: number,
   effect: EffectKind,
   isPag: boolean,
-): Reading {
+): PathStructure {
   const { nodes, edges } = linked.graph;
   if (!isPag && edges.every(({ type }) => type === "-->" || type === "<->")) {
     return { links: linked, causal: linked, upstream: reachFrom(linked.parents, [treatment, outcome]) };
@@ -164,8 +169,8 @@ function readForEffect(
   const mayBeClass = edges.every(({ type }) => type === "-->" || type === "---") && !isPag;
   const dag = mayBeClass && (effect === "total" || isOutcomeSettled) && memberDag(graph, nameOrder(nodes));
   if (dag) {
-    const reading = readClass(graph, dag, treatment, outcome);
-    return effect === "total" ? reading : { ...reading, doubt: undefined };
+    const paths = pathsOfClass(graph, dag, treatment, outcome);
+    return effect === "total" ? paths : { ...paths, doubt: undefined };
   }
   const leadsToOutcome = reachFrom(withoutNode(possible.parents, treatment), [outcome]);
   const doubt = possible.children[treatment].find(
@@ -201,7 +206,7 @@ export const effectQueryFields = () => ({
 export const EFFECT_QUERY_KEYS = ["treatment", "outcome", "effect", "pag"] as const;
 
 /** A set is valid if it holds only `allowed` nodes, and separates treatment from outcome in `backDoors`. */
-export interface AdjustmentProblem extends Reading {
+export interface AdjustmentProblem extends PathStructure {
   readonly linked: LinkedGraph;
   readonly treatment: number;
   readonly outcome: number;
@@ -229,7 +234,12 @@ export function flagged(flags: Uint8Array): number[] {
   return [...flags.keys()].filter((node) => flags[node]);
 }
 
-function findCarriers({ causal }: Reading, treatment: number, outcome: number, effect: EffectKind): number[] {
+function findCausalNodes(
+  { causal }: PathStructure,
+  treatment: number,
+  outcome: number,
+  effect: EffectKind,
+): number[] {
   if (effect === "direct") return causal.children[treatment].includes(outcome) ? [outcome] : [];
   const below = reachFrom(withoutNode(causal.children, treatment), causal.children[treatment]);
   return flagged(reachFrom(withoutNode(causal.parents, treatment), [outcome])).filter((node) => below[node]);
@@ -254,14 +264,14 @@ export function poseAdjustment(graph: Graph, query: EffectQuery, caller: string)
     throw new CausalError("invalid-option", `${quote(query.outcome)} cannot be both treatment and outcome.`);
   }
   const isPag = query.pag ?? linked.graph.edges.some(({ type }) => type.startsWith("o"));
-  const reading = readForEffect(linked, treatment, outcome, effect, isPag);
-  const carriers = findCarriers(reading, treatment, outcome, effect);
-  const downstream = withoutNode(reading.causal.children, effect === "total" ? treatment : outcome);
+  const paths = pathsOfGraph(linked, treatment, outcome, effect, isPag);
+  const carriers = findCausalNodes(paths, treatment, outcome, effect);
+  const downstream = withoutNode(paths.causal.children, effect === "total" ? treatment : outcome);
   const allowed = reachFrom(downstream, effect === "total" ? carriers : [outcome]).map((flag) => 1 - flag);
   for (const node of [treatment, outcome, ...linked.graph.latent.map(linked.find)]) allowed[node] = 0;
-  const backDoors = cutArrows(reading.links, (from, to) => from === treatment && carriers.includes(to));
-  const isSingleGraph = reading.links === linked;
-  return { ...reading, linked, treatment, outcome, effect, backDoors, allowed, carriers, isSingleGraph };
+  const backDoors = cutArrows(paths.links, (from, to) => from === treatment && carriers.includes(to));
+  const isSingleGraph = paths.links === linked;
+  return { ...paths, linked, treatment, outcome, effect, backDoors, allowed, carriers, isSingleGraph };
 }
 
 /** The nodes that an option names. */

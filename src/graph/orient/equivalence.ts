@@ -1,3 +1,5 @@
+// Markov equivalence: from a DAG to its class, and from a class to its DAGs.
+
 import { CausalError } from "../../core/error.ts";
 import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";

@@ -1,3 +1,5 @@
+// Reads and writes dagitty's syntax.
+
 import { CausalError } from "../../core/error.ts";
 import { aNameList, aText, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
@@ -20,7 +22,7 @@ interface Token {
 }
 
 /** The tokens, the place reached in them, and what has been found so far. */
-interface Reading {
+interface ParserState {
   readonly text: string;
   readonly tokens: readonly Token[];
   position: number;
@@ -54,7 +56,7 @@ function tokenize(text: string): Token[] {
   return tokens;
 }
 
-function refuseHere({ text, tokens, position }: Reading, problem: string): never {
+function refuseHere({ text, tokens, position }: ParserState, problem: string): never {
   return refuse(text, tokens[position]?.offset ?? text.length, problem);
 }
 
@@ -62,39 +64,39 @@ function isSymbol(token: Token | undefined, symbol: string): boolean {
   return token?.kind === "symbol" && token.text === symbol;
 }
 
-function accept(reading: Reading, symbol: string): boolean {
-  const isNext = isSymbol(reading.tokens[reading.position], symbol);
-  if (isNext) reading.position++;
+function accept(state: ParserState, symbol: string): boolean {
+  const isNext = isSymbol(state.tokens[state.position], symbol);
+  if (isNext) state.position++;
   return isNext;
 }
 
-function readName(reading: Reading): string {
-  if (reading.tokens[reading.position]?.kind !== "name")
-    refuseHere(reading, "expected a name or a closing bracket");
-  return reading.tokens[reading.position++].text;
+function readName(state: ParserState): string {
+  if (state.tokens[state.position]?.kind !== "name")
+    refuseHere(state, "expected a name or a closing bracket");
+  return state.tokens[state.position++].text;
 }
 
 /** The keys of `[latent, pos="1,2"]`, if such a list comes next. */
-function readAttributes(reading: Reading): string[] {
+function readAttributes(state: ParserState): string[] {
   const keys: string[] = [];
-  if (!accept(reading, "[")) return keys;
-  while (!accept(reading, "]")) {
-    keys.push(readName(reading));
-    if (accept(reading, "=")) readName(reading);
+  if (!accept(state, "[")) return keys;
+  while (!accept(state, "]")) {
+    keys.push(readName(state));
+    if (accept(state, "=")) readName(state);
   }
   return keys;
 }
 
 /** One node, or all those of a group in braces. */
-function readEnd(reading: Reading, depth: number): string[] {
-  if (!accept(reading, "{")) {
-    const name = readName(reading);
-    if (!reading.nodes.has(name)) reading.nodes.set(name, new Set());
+function readEnd(state: ParserState, depth: number): string[] {
+  if (!accept(state, "{")) {
+    const name = readName(state);
+    if (!state.nodes.has(name)) state.nodes.set(name, new Set());
     return [name];
   }
   checkLimit(depth + 1, MAX_NESTING, "braces within braces", "List the edges one by one.");
   const members = new Set<string>();
-  while (!accept(reading, "}")) for (const name of readStatement(reading, depth + 1)) members.add(name);
+  while (!accept(state, "}")) for (const name of readStatement(state, depth + 1)) members.add(name);
   return [...members];
 }
 
@@ -104,26 +106,26 @@ function respell(arrow: string): string {
 }
 
 /** Reads a node, a chain of edges or a setting of the drawing, and gives the nodes in it. */
-function readStatement(reading: Reading, depth: number): string[] {
-  const { tokens, edges } = reading;
-  const following = tokens[reading.position + 1];
-  if (isSymbol(following, "=") || (tokens[reading.position]?.text === "graph" && isSymbol(following, "["))) {
-    readName(reading);
-    if (accept(reading, "=")) readName(reading);
-    else readAttributes(reading);
+function readStatement(state: ParserState, depth: number): string[] {
+  const { tokens, edges } = state;
+  const following = tokens[state.position + 1];
+  if (isSymbol(following, "=") || (tokens[state.position]?.text === "graph" && isSymbol(following, "["))) {
+    readName(state);
+    if (accept(state, "=")) readName(state);
+    else readAttributes(state);
     return [];
   }
-  const ends = [readEnd(reading, depth)];
-  while (tokens[reading.position]?.kind === "arrow") {
-    const arrow = respell(tokens[reading.position++].text);
-    const [lefts, rights] = [ends[ends.length - 1], readEnd(reading, depth)];
+  const ends = [readEnd(state, depth)];
+  while (tokens[state.position]?.kind === "arrow") {
+    const arrow = respell(tokens[state.position++].text);
+    const [lefts, rights] = [ends[ends.length - 1], readEnd(state, depth)];
     checkEdgeCount(edges.length + lefts.length * rights.length);
     for (const left of lefts) for (const right of rights) edges.push(edgeOf(left, arrow, right));
     ends.push(rights);
   }
-  const keys = new Set(readAttributes(reading));
+  const keys = new Set(readAttributes(state));
   if (ends.length === 1 && ends[0].length === 1)
-    for (const key of keys) reading.nodes.get(ends[0][0])?.add(key);
+    for (const key of keys) state.nodes.get(ends[0][0])?.add(key);
   return ends.flat();
 }
 
@@ -135,28 +137,28 @@ function readStatement(reading: Reading, depth: number): string[] {
 export function parseDagitty(text: string): DagittyGraph {
   const source = checkFileText("parseDagitty", text);
   const tokens = tokenize(source);
-  const reading: Reading = { text: source, tokens, position: 0, nodes: new Map(), edges: [] };
+  const state: ParserState = { text: source, tokens, position: 0, nodes: new Map(), edges: [] };
   const opening = tokens.findIndex(({ kind }) => kind !== "name");
   const hasType = /^\s*(?:strict\s+)?(?:p?dag|[mp]ag|(?:di)?graph)\b/i.test(source);
   if (hasType && opening <= 3 && isSymbol(tokens[opening], "{")) {
-    reading.position = opening;
-    readEnd(reading, 0);
-    if (reading.position < tokens.length) refuseHere(reading, "the graph has already ended");
+    state.position = opening;
+    readEnd(state, 0);
+    if (state.position < tokens.length) refuseHere(state, "the graph has already ended");
   } else {
     if (!tokens.some(({ kind }) => kind === "arrow"))
-      refuseHere(reading, 'expected a graph such as "dag { a -> b }"');
-    while (reading.position < tokens.length) readStatement(reading, 0);
+      refuseHere(state, 'expected a graph such as "dag { a -> b }"');
+    while (state.position < tokens.length) readStatement(state, 0);
   }
-  const nodes = [...reading.nodes.keys()];
+  const nodes = [...state.nodes.keys()];
   const marked = (...keys: string[]) =>
-    nodes.filter((name) => keys.some((key) => reading.nodes.get(name)?.has(key)));
+    nodes.filter((name) => keys.some((key) => state.nodes.get(name)?.has(key)));
   const roles = {
     treatments: marked("exposure", "source", "e"),
     outcomes: marked("outcome", "target", "o"),
     adjustFor: marked("adjusted", "a"),
   };
   return {
-    ...createGraph({ nodes, edges: reading.edges, latent: marked("latent", "unobserved", "l", "u") }),
+    ...createGraph({ nodes, edges: state.edges, latent: marked("latent", "unobserved", "l", "u") }),
     ...Object.fromEntries(Object.entries(roles).filter(([, names]) => names.length > 0)),
   };
 }

@@ -1,3 +1,5 @@
+// Writes a graph for Graphviz or Mermaid.
+
 import { checkGraph, type Graph, nodeFinder } from "../../graph/graph.ts";
 import { joinLines } from "./graph-text.ts";
 

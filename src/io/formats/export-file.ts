@@ -1,3 +1,5 @@
+// What the readers of other tools' delimited exports share.
+
 import { CausalError } from "../../core/error.ts";
 import { compareText, suggestName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";

@@ -1,3 +1,5 @@
+// The lines, names and arrows that the text formats of graphs share.
+
 import { CausalError } from "../../core/error.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";

@@ -1,3 +1,5 @@
+// Writes a graph as a lavaan model.
+
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import { checkLimit } from "../../data/table/limits.ts";

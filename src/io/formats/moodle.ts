@@ -1,3 +1,5 @@
+// Reads Moodle's Logs report.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";

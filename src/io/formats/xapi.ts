@@ -1,3 +1,5 @@
+// Reads xAPI statements.
+
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";

@@ -1,3 +1,5 @@
+// A tutor log from the additive factors model.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName, recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";

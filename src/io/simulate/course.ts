@@ -1,3 +1,5 @@
+// A roster and a forum log with a known causal graph.
+
 import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
 import { aCount, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { createTable } from "../../data/table/table.ts";

@@ -1,3 +1,5 @@
+// Attempts at items, with a knowledge map that may be wrong.
+
 import type { Note } from "../../core/note.ts";
 import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
 import { aCount, aNumber, aProbability, checkValue, optional, parseOptions } from "../../core/schema.ts";

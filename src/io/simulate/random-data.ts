@@ -1,3 +1,5 @@
+// Random DAGs, and data drawn from them.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, lookUp } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";

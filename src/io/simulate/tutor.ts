@@ -1,3 +1,5 @@
+// A tutor log from Bayesian knowledge tracing.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";

@@ -1,3 +1,5 @@
+// Infers the types of a warehouse's columns from how formulas use them.
+
 import { lookUp } from "../../core/names.ts";
 import { keyedBy, oneOf, optional, optionsWith } from "../../core/schema.ts";
 import { ORDERINGS, signatureOf } from "../../data/formula/functions.ts";

@@ -1,3 +1,5 @@
+// An event log in SQL: its ids, cells, times and periods.
+
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
 import { quote } from "../../core/wording.ts";
@@ -58,15 +60,15 @@ export function toWallClock(stage: Stage, zone: Zone, instant: string): string {
 }
 
 /** The rule of `Zone.toInstant`. The engines' own conversions disagree about the hour that occurs twice. */
-function toInstant(stage: Stage, zone: Zone, reading: string, isWallClock = "TRUE"): string {
-  if (zone.isUtc) return reading;
+function toInstant(stage: Stage, zone: Zone, clockTime: string, isWallClock = "TRUE"): string {
+  if (zone.isUtc) return clockTime;
   const offset = (instant: string) => offsetAt(stage.dialect, zone, instant);
   const [before, after] = ["-", "+"].map((sign) =>
-    stage.bind(`CASE WHEN ${isWallClock} THEN ${offset(`${reading} ${sign} ${DAY}`)} ELSE 0 END`),
+    stage.bind(`CASE WHEN ${isWallClock} THEN ${offset(`${clockTime} ${sign} ${DAY}`)} ELSE 0 END`),
   );
-  const fits = (candidate: string) => `${offset(`${reading} - ${candidate}`)} = ${candidate}`;
+  const fits = (candidate: string) => `${offset(`${clockTime} - ${candidate}`)} = ${candidate}`;
   return stage.bind(
-    `${reading} - CASE WHEN ${before} = ${after} THEN ${before} WHEN ${fits(before)} THEN ${before} WHEN ${fits(after)} THEN ${after} ELSE ${before} END`,
+    `${clockTime} - CASE WHEN ${before} = ${after} THEN ${before} WHEN ${fits(before)} THEN ${before} WHEN ${fits(after)} THEN ${after} ELSE ${before} END`,
   );
 }
 
@@ -84,8 +86,8 @@ export function timeCell(stage: Stage, zone: Zone, column: string): string {
   const [instant, wallClock] = [dialect.instantMicroseconds(time), dialect.wallClockMicroseconds(time)].map(
     (sql) => castDouble(dialect, sql),
   );
-  const reading = stage.bind(`CASE WHEN ${hasOffset} THEN ${instant} ELSE ${wallClock} END / 1000`);
-  return toInstant(stage, zone, reading, `NOT ${hasOffset}`);
+  const clockTime = stage.bind(`CASE WHEN ${hasOffset} THEN ${instant} ELSE ${wallClock} END / 1000`);
+  return toInstant(stage, zone, clockTime, `NOT ${hasOffset}`);
 }
 
 /** Fractions of a day are inexact, so they are rounded to the millisecond. */

@@ -1,3 +1,5 @@
+// The operators and plain functions of formulas, as SQL.
+
 import { lookUp } from "../../core/names.ts";
 import { type Columns, checkFormula, type Schema } from "../../data/formula/check.ts";
 import { isAggregate } from "../../data/formula/inspect.ts";

@@ -1,3 +1,5 @@
+// Queries that shrink a table to moments, counts or a sample, and the readers of their results.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import { type Seed, seedField } from "../../core/random.ts";

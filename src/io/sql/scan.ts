@@ -1,3 +1,5 @@
+// The part of a query that passes over the events.
+
 import { lookUp } from "../../core/names.ts";
 import { HOUR, WEEK } from "../../data/formula/options.ts";
 import type { CheckedCall } from "../../data/formula/tree.ts";

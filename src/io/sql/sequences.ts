@@ -1,3 +1,5 @@
+// The query that reduces a tutor log to counted sequences of answers.
+
 import { aNameList, aText, either, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { answerDecoder } from "../../data/responses/cells.ts";

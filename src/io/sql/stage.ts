@@ -1,3 +1,5 @@
+// Builds a query from named steps.
+
 import { checkLimit } from "../../data/table/limits.ts";
 import type { Dialect } from "./dialects/dialect.ts";
 

@@ -1,3 +1,5 @@
+// The part of a query that has one row per student.
+
 import { splitFilter } from "../../data/formula/functions.ts";
 import { isAggregate } from "../../data/formula/inspect.ts";
 import { WEEK } from "../../data/formula/options.ts";
@@ -113,7 +115,7 @@ function entropy(task: Task, value: string): string {
 function summarize(task: Task, node: CheckedCall, value: string): string {
   const { scan, students, ties } = task;
   const { dialect } = students;
-  // Equal values have that mean and no spread exactly, which rounded sums may not give.
+  // Equal values have that mean and a variance of exactly 0, which rounded sums may not give.
   const isConstant = `min(${value}) = max(${value})`;
   switch (node.name) {
     case "sum":
@@ -181,7 +183,7 @@ function eventColumnsOf(node: Checked): CheckedColumn[] {
   return node.node === "column" && node.source === "events" ? [node] : [];
 }
 
-function requireSpread(stage: Stage, node: CheckedCall, value: string, result: string): string {
+function requireVariation(stage: Stage, node: CheckedCall, value: string, result: string): string {
   const [least, greatest] = ["min", "max"].map((extreme) => stage.window(`${extreme}(${value}) OVER ()`));
   const message = `${printFormula(node)} needs values that vary. Leave it out.`;
   return unless(stage.dialect, `${least} IS NULL OR ${least} = ${greatest}`, message, result);
@@ -189,10 +191,8 @@ function requireSpread(stage: Stage, node: CheckedCall, value: string, result: s
 
 function standardize(stage: Stage, node: CheckedCall, value: string, settings: readonly string[]): string {
   if (settings.length > 0) return finite(stage, `(${value} - ${settings[0]}) / ${settings[1]}`);
-  const [center, spread] = ["avg", "stddev_samp"].map((moment) =>
-    stage.window(`${moment}(${value}) OVER ()`),
-  );
-  return requireSpread(stage, node, value, `(${value} - ${center}) / NULLIF(${spread}, 0)`);
+  const [center, sd] = ["avg", "stddev_samp"].map((moment) => stage.window(`${moment}(${value}) OVER ()`));
+  return requireVariation(stage, node, value, `(${value} - ${center}) / NULLIF(${sd}, 0)`);
 }
 
 /**
@@ -209,7 +209,7 @@ function bin(stage: Stage, node: CheckedCall, value: string, bins: string): stri
     `CASE WHEN ${value} = ${greatest} THEN ${bins} WHEN ${value} < ${greatest} THEN ${below} END`,
   );
   const closed = castDouble(dialect, stage.window(`dense_rank() OVER (ORDER BY ${spaced} ASC NULLS LAST)`));
-  return requireSpread(stage, node, value, `CASE WHEN ${value} IS NOT NULL THEN ${closed} END`);
+  return requireVariation(stage, node, value, `CASE WHEN ${value} IS NOT NULL THEN ${closed} END`);
 }
 
 /** The rows of the result, one per student or per student and week, joined to the scans that their formulas need. */

@@ -1,3 +1,5 @@
+// The engine and tables that a query is for, and their names as SQL.
+
 import { CausalError } from "../../core/error.ts";
 import {
   aNameList,

@@ -1,3 +1,5 @@
+// The query that builds variables from an event log.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import { anObject, oneOf, optional, parseOptions } from "../../core/schema.ts";

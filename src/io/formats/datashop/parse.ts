@@ -1,3 +1,5 @@
+// Reads DataShop's logs of transactions and steps.
+
 import { CausalError } from "../../../core/error.ts";
 import { indexOfName } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";

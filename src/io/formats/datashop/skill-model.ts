@@ -1,3 +1,5 @@
+// DataShop's files about a skill model: its map of steps, and its fitted values.
+
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { aText, optional, parseOptions, satisfying } from "../../../core/schema.ts";

@@ -1,3 +1,5 @@
+// Reads and writes Tetrad's data and covariance files.
+
 import { CausalError } from "../../../core/error.ts";
 import { aCount, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";

@@ -1,3 +1,5 @@
+// Reads and writes Tetrad's graphs and knowledge.
+
 import { CausalError } from "../../../core/error.ts";
 import { isRecord } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";

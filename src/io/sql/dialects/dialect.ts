@@ -1,3 +1,5 @@
+// What differs between SQL engines.
+
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
 
