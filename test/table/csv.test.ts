@@ -67,6 +67,7 @@ describe("parseCsv", () => {
   it("takes a header with unnamed columns or years for the header", () => {
     expect(read(",name\nr1,Bo\nr2,Cy")[0]).toEqual({ column1: "r1", name: "Bo" });
     expect(parseCsv("Marks\nstudent,2023,2024\na,1,2").names).toEqual(["student", "2023", "2024"]);
+    expect(read("Marks\nname,mark,\nBo,1,late")).toEqual([{ name: "Bo", mark: 1, column3: "late" }]);
     expect(parseCsv("a,b\nc,d\ne,f", { headerLine: 2 }).names).toEqual(["c", "d"]);
     expectRefusal(() => parseCsv("mark\n1,5\n2,5\n3,5"), "malformed-data", "delimiter");
   });

@@ -51,12 +51,13 @@ function countPreamble(top: Head): number {
   const fullest = filled.findIndex(
     ({ length }, i) => length > 0 && length + Number(top[i][0] === "") >= widest,
   );
-  if (fullest <= 0 || fullest + 1 >= top.length) return 0;
+  if (fullest <= 0) return 0;
   const above = filled.slice(0, fullest);
   const isSetApart = filled[fullest - 1].length === 0 || above.every(({ length }) => length <= widest / 2);
-  if (isSetApart && !filled[fullest].some(isNumber)) return fullest;
+  if (isSetApart && fullest + 1 < top.length && !filled[fullest].some(isNumber)) return fullest;
   // Under a plain title, the header may hold years or leave columns unnamed.
   const afterTitles = filled.findIndex(({ length }) => length > 1);
+  if (afterTitles + 1 >= top.length) return 0;
   return isNumber(filled[afterTitles][0]) || top[0][0] === "" ? 0 : afterTitles;
 }
 
