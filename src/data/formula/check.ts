@@ -97,7 +97,7 @@ export interface Columns {
   typeOf(name: string): ValueType;
 }
 
-export interface Schema {
+export interface FormulaSources {
   readonly events?: Columns;
   readonly roster?: Columns;
   /** Whether the log has times. */
@@ -120,7 +120,7 @@ function checkConstant(expression: Constant): Checked {
 }
 
 /** Inside an aggregate a name is the log's column, or else the roster's; outside, only the roster's. */
-function checkColumn(name: string, { events, roster }: Schema, inAggregate: boolean): Checked {
+function checkColumn(name: string, { events, roster }: FormulaSources, inAggregate: boolean): Checked {
   const found = (source: "events" | "roster", columns: Columns, spelling: string): Checked => ({
     node: "column",
     name: spelling,
@@ -146,16 +146,16 @@ function checkColumn(name: string, { events, roster }: Schema, inAggregate: bool
   return refuseFormula(`There is no column ${quote(name)}. ${remedy}`, "unknown-column");
 }
 
-function checkPlace(expression: Call, schema: Schema, inAggregate: boolean): void {
+function checkPlace(expression: Call, sources: FormulaSources, inAggregate: boolean): void {
   const { role, timed } = signatureOf(expression.name);
   const refuse = (problem: string) => refuseFormula(`${printFormula(expression)} ${problem}`);
   if ((role === "aggregate" || role === "student") && inAggregate)
     refuse("has one value per student, so it cannot stand inside an aggregate.");
   if (role === "event" && !inAggregate)
     refuse("has one value per event. Put it in an aggregate, such as mean(...) or count(...).");
-  if ((role === "aggregate" || expression.name === "received") && !schema.events)
+  if ((role === "aggregate" || expression.name === "received") && !sources.events)
     refuse("needs a log, but this formula may use only the students' own columns.");
-  if (timed && !schema.timed) refuse("needs the time of each event. Name that column with the option time.");
+  if (timed && !sources.timed) refuse("needs the time of each event. Name that column with the option time.");
 }
 
 function checkSettings(expression: Call): void {
@@ -195,12 +195,12 @@ function parametersOf({ name, args }: Call): Parameter[] {
   return args.map((_, index) => listed[Math.min(index, listed.length - 1)]);
 }
 
-function checkCall(expression: Call, schema: Schema, inAggregate: boolean): Checked {
-  checkPlace(expression, schema, inAggregate);
+function checkCall(expression: Call, sources: FormulaSources, inAggregate: boolean): Checked {
+  checkPlace(expression, sources, inAggregate);
   const { role, result } = signatureOf(expression.name);
   const parameters = parametersOf(expression);
   const given = expression.args.map((arg, index) =>
-    conform(checkNode(arg, schema, inAggregate || role === "aggregate"), parameters[index], expression),
+    conform(checkNode(arg, sources, inAggregate || role === "aggregate"), parameters[index], expression),
   );
   checkSettings(expression);
   const firstAlike = parameters.indexOf("alike");
@@ -210,18 +210,18 @@ function checkCall(expression: Call, schema: Schema, inAggregate: boolean): Chec
   return { ...expression, args, type: result === "same" ? (alike ?? args[0]).type : result };
 }
 
-function checkNode(expression: Expression, schema: Schema, inAggregate: boolean): Checked {
+function checkNode(expression: Expression, sources: FormulaSources, inAggregate: boolean): Checked {
   if (expression.node === "constant") return checkConstant(expression);
-  if (expression.node === "column") return checkColumn(expression.name, schema, inAggregate);
-  return checkCall(expression, schema, inAggregate);
+  if (expression.node === "column") return checkColumn(expression.name, sources, inAggregate);
+  return checkCall(expression, sources, inAggregate);
 }
 
 /** Resolves a formula's columns and gives each node a type. The formula has one value per student. */
-export function checkFormula(expression: Expression, schema: Schema): Checked {
-  return checkNode(expression, schema, false);
+export function checkFormula(expression: Expression, sources: FormulaSources): Checked {
+  return checkNode(expression, sources, false);
 }
 
 /** The same for an expression with one value per event, such as a filter. */
-export function checkEventExpression(expression: Expression, schema: Schema): Checked {
-  return checkNode(expression, schema, true);
+export function checkEventExpression(expression: Expression, sources: FormulaSources): Checked {
+  return checkNode(expression, sources, true);
 }

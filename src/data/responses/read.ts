@@ -18,7 +18,7 @@ import {
   runsBackward,
   sortGroups,
 } from "./cells.ts";
-import type { LogNeeds, LogOptions, Responses } from "./types.ts";
+import type { LogNeeds, Responses, TutorLogOptions } from "./types.ts";
 
 /** The rows that are still in use while a log is read. */
 interface Selection {
@@ -29,12 +29,15 @@ interface Selection {
 }
 
 /** The column of a role that does not depend on which columns the log has. */
-export function requiredColumn(options: LogOptions, role: "student" | "skill" | "item" | "correct"): string {
+export function requiredColumn(
+  options: TutorLogOptions,
+  role: "student" | "skill" | "item" | "correct",
+): string {
   return checkValue(role, options[role] ?? role, aText());
 }
 
 /** The log's columns by role, with defaults filled in; null for an optional role that the log lacks. */
-export function resolveColumns(log: Data, options: LogOptions) {
+export function resolveColumns(log: Data, options: TutorLogOptions) {
   const present = columnNames(log);
   const columnIfAny = (role: "order" | "time" | "attempt") => {
     const given = options[role];
@@ -85,7 +88,7 @@ function selectRows(
   name: string,
   students: Int32Array,
   skills: Int32Array | null,
-  options: LogOptions,
+  options: TutorLogOptions,
 ): Selection {
   const { missing = "error" } = options;
   checkValue("missing", missing, aMissingPolicy());
@@ -254,7 +257,7 @@ function gatherAnswers(answers: Int8Array, rows: Int32Array): Uint8Array {
 }
 
 /** Reads a tutor log as each student's answers in order. The caller parses the options (`tutorLogFields`). */
-export function readResponses(log: Data, options: LogOptions = {}, needs: LogNeeds = {}): Responses {
+export function readResponses(log: Data, options: TutorLogOptions = {}, needs: LogNeeds = {}): Responses {
   const names = resolveColumns(log, options);
   const { codes, levels } = readLabels(log, names.student);
   const cells = needs.skills === false ? null : readSkillCells(log, names.skill);

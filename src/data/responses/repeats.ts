@@ -5,14 +5,14 @@ import { hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { readSortKeys } from "./cells.ts";
 import { resolveColumns } from "./read.ts";
-import type { LogOptions, Responses } from "./types.ts";
+import type { Responses, TutorLogOptions } from "./types.ts";
 
 /** Of each outcome. Separate answers would hardly ever agree so often both ways. */
 const FEWEST_COPIES = 10;
 const MOST_DISAGREEING = 0.02;
 
 /** The columns in which the copies of one step are equal; none if the log has nothing to tell steps by. */
-function readStepMarks(log: Data, options: LogOptions, durations?: Float64Array): ArrayLike<number>[] {
+function readStepMarks(log: Data, options: TutorLogOptions, durations?: Float64Array): ArrayLike<number>[] {
   const { item, order, time } = resolveColumns(log, options);
   const items = hasColumn(log, item) ? readLabels(log, item).codes : undefined;
   const marks = [items, durations].filter((column) => column !== undefined);
@@ -26,7 +26,7 @@ function readStepMarks(log: Data, options: LogOptions, durations?: Float64Array)
  */
 export function refuseRepeatedSteps(
   log: Data,
-  options: LogOptions,
+  options: TutorLogOptions,
   { rows, correct, studentStart, skillStart, skill }: Responses,
   durations?: Float64Array,
 ): void {

@@ -12,7 +12,7 @@ export interface AnswerCodes {
 }
 
 /** How to read a tutor log. `order`, `time` and `attempt` are used if present; null ignores such a column. */
-export interface LogOptions {
+export interface TutorLogOptions {
   /** The column of student ids. Default "student". */
   readonly student?: string;
   /** The column of skills; several in a cell as "a~~b" or an array. Rows with none are skipped. Default "skill". */
@@ -38,7 +38,7 @@ export function anAnswerCoding() {
   return optionsWith({ right: codes, wrong: codes });
 }
 
-/** The fields of `LogOptions`. They have no defaults here: `resolveColumns` must know which columns the caller named. */
+/** The fields of `TutorLogOptions`. They have no defaults here: `resolveColumns` must know which columns the caller named. */
 export const tutorLogFields = () => ({
   student: optional(aText()),
   skill: optional(aText()),

@@ -37,16 +37,16 @@ function moralGraphOf({ backDoors, treatment, outcome, allowed }: AdjustmentProb
 }
 
 export function isValidSet(problem: AdjustmentProblem, set: readonly number[]): boolean {
-  const { backDoors, treatment, outcome, allowed, doubt } = problem;
+  const { backDoors, treatment, outcome, allowed, uncertainNeighbor } = problem;
   return (
-    doubt === undefined &&
+    uncertainNeighbor === undefined &&
     set.every((node) => allowed[node]) &&
     areSeparated(backDoors, [treatment], [outcome], set)
   );
 }
 
 export function optimalSetOf(problem: AdjustmentProblem): string[] | null {
-  const set = problem.doubt === undefined ? targetNeighbors(moralGraphOf(problem)) : null;
+  const set = problem.uncertainNeighbor === undefined ? targetNeighbors(moralGraphOf(problem)) : null;
   return set && sortedNames(problem, set);
 }
 
@@ -65,7 +65,7 @@ export function adjustmentSets(graph: Graph, options: AdjustmentSetsOptions): st
     limit: optional(aCount(1), MOST_LISTED_SETS + 1),
   });
   const problem = poseAdjustment(graph, options, "adjustmentSets");
-  const sets = problem.doubt === undefined ? listSeparators(moralGraphOf(problem), limit) : [];
+  const sets = problem.uncertainNeighbor === undefined ? listSeparators(moralGraphOf(problem), limit) : [];
   if (options.limit === undefined && sets.length === limit) {
     throw new CausalError(
       "limit-exceeded",
@@ -115,7 +115,7 @@ export function explainInvalidSet(
   if (forbidden !== undefined) {
     const name = quote(nodes[forbidden]);
     if (latent.includes(nodes[forbidden])) return `${name} is latent in the graph`;
-    if (problem.carriers.includes(forbidden))
+    if (problem.causalNodes.includes(forbidden))
       return `${name} is a mediator, so adjusting for it hides part of the effect`;
     return `${name} is affected by the outcome${problem.effect === "total" ? " or by a mediator" : ""}`;
   }

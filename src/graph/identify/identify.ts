@@ -74,7 +74,7 @@ export function isFrontDoor(
 function findMediators(problem: AdjustmentProblem, given: readonly number[]): number[] | undefined {
   const { graph, find } = problem.linked;
   const isMeasured = (node: number) => node !== problem.outcome && !graph.latent.includes(graph.nodes[node]);
-  const candidates = sortedNames(problem, problem.carriers.filter(isMeasured)).map(find);
+  const candidates = sortedNames(problem, problem.causalNodes.filter(isMeasured)).map(find);
   let mediators = keepUnconfounded(problem, candidates, given);
   if (mediators.length === 0 || !isFrontDoor(problem, mediators, given)) return undefined;
   for (const node of candidates) {
@@ -141,8 +141,8 @@ export interface Identification {
   readonly notes: readonly Note[];
 }
 
-function describeUncertainEdge({ linked, treatment }: AdjustmentProblem, doubt: number): string {
-  const ends = [treatment, doubt].map((node) => linked.graph.nodes[node]);
+function describeUncertainEdge({ linked, treatment }: AdjustmentProblem, uncertainNeighbor: number): string {
+  const ends = [treatment, uncertainNeighbor].map((node) => linked.graph.nodes[node]);
   const [edge] = linked.graph.edges.filter(({ from, to }) => ends.includes(from) && ends.includes(to));
   const name = quote(formatEdge(edge));
   return edge.type === "---"
@@ -158,8 +158,9 @@ function judge(
   const [treatment, outcome] = [problem.treatment, problem.outcome].map((node) =>
     quote(problem.linked.graph.nodes[node]),
   );
-  if (problem.doubt !== undefined) return ["uncertainEdge", describeUncertainEdge(problem, problem.doubt)];
-  if (problem.carriers.length === 0) {
+  if (problem.uncertainNeighbor !== undefined)
+    return ["uncertainEdge", describeUncertainEdge(problem, problem.uncertainNeighbor)];
+  if (problem.causalNodes.length === 0) {
     const route = problem.effect === "total" ? "directed path" : "edge";
     return [
       "noEffect",

@@ -109,7 +109,7 @@ export function searchInstruments(problem: AdjustmentProblem): InstrumentSearch 
   const { nodes } = problem.linked.graph;
   const unaffected = unaffectedNodes(problem);
   const tries = Math.max(FEWEST_TRIES, Math.floor(WORK / nodes.length ** 2));
-  const candidates = problem.carriers.length > 0 ? flagged(unaffected) : [];
+  const candidates = problem.causalNodes.length > 0 ? flagged(unaffected) : [];
   const searches = candidates
     .map((node) => ({ name: nodes[node], ...findConditions(problem, unaffected, node, tries) }))
     .sort((a, b) => compareText(a.name, b.name));

@@ -45,7 +45,7 @@ interface PathStructure {
   /** The nodes that may be ancestors of the treatment or outcome. */
   readonly upstream: Uint8Array;
   /** The far end of an edge at the treatment that leaves the effect open, if there is one. */
-  readonly doubt?: number;
+  readonly uncertainNeighbor?: number;
 }
 
 /** `lists` with no way through `node`. */
@@ -143,12 +143,12 @@ function pathsOfClass(
   const parents = possible.parents[treatment].filter((node) => isDirected(graph, node, treatment));
   const leadsToOutcome = reachUnshielded(graph, possible.parents, outcome, [treatment, ...parents]);
   const isOpen = (node: number) => !isDirected(graph, treatment, node) && leadsToOutcome[node] === 1;
-  const doubt = parents.includes(outcome) ? undefined : possible.children[treatment].find(isOpen);
+  const uncertainNeighbor = parents.includes(outcome) ? undefined : possible.children[treatment].find(isOpen);
   const aboveOutcome = reachUnshielded(graph, possible.parents, outcome);
   const upstream = reachUnshielded(graph, possible.parents, treatment).map(
     (flag, node) => flag | aboveOutcome[node],
   );
-  return { links, causal: links, upstream, doubt };
+  return { links, causal: links, upstream, uncertainNeighbor };
 }
 
 /** Reads a graph by its marks. Where they describe no proper class, every orientation counts as possible. */
@@ -170,17 +170,22 @@ function pathsOfGraph(
   const dag = mayBeClass && (effect === "total" || isOutcomeSettled) && memberDag(graph, nameOrder(nodes));
   if (dag) {
     const paths = pathsOfClass(graph, dag, treatment, outcome);
-    return effect === "total" ? paths : { ...paths, doubt: undefined };
+    return effect === "total" ? paths : { ...paths, uncertainNeighbor: undefined };
   }
   const leadsToOutcome = reachFrom(withoutNode(possible.parents, treatment), [outcome]);
-  const doubt = possible.children[treatment].find(
+  const uncertainNeighbor = possible.children[treatment].find(
     (node) =>
       (effect === "total" ? leadsToOutcome[node] : node === outcome) &&
       (!isDirected(graph, treatment, node) || possible.spouses[treatment].includes(node)),
   );
   const mag = isPag && effect === "total" && memberMag(graph, nameOrder(nodes));
   const links = mag ? possibleLinks(mag, false) : possible;
-  return { links, causal: possible, upstream: reachFrom(possible.parents, [treatment, outcome]), doubt };
+  return {
+    links,
+    causal: possible,
+    upstream: reachFrom(possible.parents, [treatment, outcome]),
+    uncertainNeighbor,
+  };
 }
 
 /** Which effect is asked about. */
@@ -215,7 +220,7 @@ export interface AdjustmentProblem extends PathStructure {
   readonly backDoors: Links;
   readonly allowed: Uint8Array;
   /** The nodes after the treatment that may carry the effect, the outcome included. Empty if it has none. */
-  readonly carriers: readonly number[];
+  readonly causalNodes: readonly number[];
   /** Whether the graph is a DAG, perhaps with `<->` edges, and not a class. */
   readonly isSingleGraph: boolean;
 }
@@ -265,13 +270,13 @@ export function poseAdjustment(graph: Graph, query: EffectQuery, caller: string)
   }
   const isPag = query.pag ?? linked.graph.edges.some(({ type }) => type.startsWith("o"));
   const paths = pathsOfGraph(linked, treatment, outcome, effect, isPag);
-  const carriers = findCausalNodes(paths, treatment, outcome, effect);
+  const causalNodes = findCausalNodes(paths, treatment, outcome, effect);
   const downstream = withoutNode(paths.causal.children, effect === "total" ? treatment : outcome);
-  const allowed = reachFrom(downstream, effect === "total" ? carriers : [outcome]).map((flag) => 1 - flag);
+  const allowed = reachFrom(downstream, effect === "total" ? causalNodes : [outcome]).map((flag) => 1 - flag);
   for (const node of [treatment, outcome, ...linked.graph.latent.map(linked.find)]) allowed[node] = 0;
-  const backDoors = cutArrows(paths.links, (from, to) => from === treatment && carriers.includes(to));
+  const backDoors = cutArrows(paths.links, (from, to) => from === treatment && causalNodes.includes(to));
   const isSingleGraph = paths.links === linked;
-  return { ...paths, linked, treatment, outcome, effect, backDoors, allowed, carriers, isSingleGraph };
+  return { ...paths, linked, treatment, outcome, effect, backDoors, allowed, causalNodes, isSingleGraph };
 }
 
 /** The nodes that an option names. */

@@ -1,7 +1,7 @@
 // The operators and plain functions of formulas, as SQL.
 
 import { lookUp } from "../../core/names.ts";
-import { type Columns, checkFormula, type Schema } from "../../data/formula/check.ts";
+import { type Columns, checkFormula, type FormulaSources } from "../../data/formula/check.ts";
 import { isAggregate } from "../../data/formula/inspect.ts";
 import { instantOf } from "../../data/formula/options.ts";
 import {
@@ -186,7 +186,7 @@ export interface SqlColumn extends CheckedColumn {
 type Inferred = ReadonlyMap<string, SqlColumnType>;
 
 /** Any name may be a column, except where there is no roster to hold it, or a stated type puts it in the other table. */
-function schemaOf({ stated, student, hasRoster, byWeek }: SqlLog, inferred: Inferred): Schema {
+function schemaOf({ stated, student, hasRoster, byWeek }: SqlLog, inferred: Inferred): FormulaSources {
   const isIn = (table: keyof SqlTypes, name: string) => lookUp(stated[table], name) !== undefined;
   const isWeek = (name: string) => byWeek && name === "week";
   const columns = (table: keyof SqlTypes, has: (name: string) => boolean): Columns => ({

@@ -6,7 +6,7 @@ import type { Seed } from "../../core/random.ts";
 import { aCount, checkValue } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { gatherLabels, requiredColumn } from "../../data/responses/read.ts";
-import type { LogOptions } from "../../data/responses/types.ts";
+import type { TutorLogOptions } from "../../data/responses/types.ts";
 import { hasColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { dealFolds, type Folds, predictHeldOut, readFolds, type Split } from "../../model/folds.ts";
@@ -65,7 +65,7 @@ interface Folding<By = FoldUnit | "given"> {
 }
 
 /** The units of one way to cross-validate. An answer with no item has the unit -1. */
-function unitsOf(log: Data, answers: Answers, by: FoldUnit, options: LogOptions): Units {
+function unitsOf(log: Data, answers: Answers, by: FoldUnit, options: TutorLogOptions): Units {
   if (by === "row") return unitsByPosition(answers.row.length);
   if (by === "student") return { count: answers.studentNames.length, unitOfRow: answers.student };
   const { codes, levels } = gatherLabels(readLabels(log, requiredColumn(options, "item")), answers.row);
@@ -76,7 +76,7 @@ function unitsOf(log: Data, answers: Answers, by: FoldUnit, options: LogOptions)
  * Deals the answers into folds, once per way of cross-validating.
  * A way that the caller asked for must be possible; a default one is left out with a note.
  */
-export function planFolds(log: Data, answers: Answers, options: LogOptions & FoldOptions) {
+export function planFolds(log: Data, answers: Answers, options: TutorLogOptions & FoldOptions) {
   const item = requiredColumn(options, "item");
   const { crossValidate: asked, seed } = options;
   const folds = checkValue("folds", options.folds ?? DEFAULT_FOLDS, aCount(2));

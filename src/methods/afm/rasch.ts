@@ -3,7 +3,7 @@ import type { Note } from "../../core/note.ts";
 import { checkChoice, checkOptions } from "../../core/options.ts";
 import { quote } from "../../core/wording.ts";
 import { readResponses } from "../../data/responses/read.ts";
-import { LOG_KEYS, type LogOptions, type Responses } from "../../data/responses/types.ts";
+import { LOG_KEYS, type Responses, type TutorLogOptions } from "../../data/responses/types.ts";
 import { countLevels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
 import { createConstraints } from "../../numeric/optimize/maximize.ts";
@@ -16,7 +16,7 @@ import { toAnswers } from "./read.ts";
 import type { FitCriteria, StudentAbility } from "./types.ts";
 import { noteOn, noteStudents } from "./verdict.ts";
 
-export interface RaschOptions extends Omit<LogOptions, "skill"> {
+export interface RaschOptions extends Omit<TutorLogOptions, "skill"> {
   /**
    * "ridge" gives abilities a standard normal prior, and difficulties one with a standard deviation of 2
    * about their common level. "none" fixes one student at zero instead. Default "ridge".

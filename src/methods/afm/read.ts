@@ -3,7 +3,7 @@ import { recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { studentOfAnswers } from "../../data/responses/per-answer.ts";
 import { readResponses, requiredColumn, resolveColumns } from "../../data/responses/read.ts";
-import { LOG_KEYS, type LogNeeds, type LogOptions, type Responses } from "../../data/responses/types.ts";
+import { LOG_KEYS, type LogNeeds, type Responses, type TutorLogOptions } from "../../data/responses/types.ts";
 import { labelColumn, makeTable } from "../../data/table/build.ts";
 import type { Labels } from "../../data/table/labels.ts";
 import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
@@ -27,7 +27,12 @@ export interface SkillLog {
 }
 
 /** Reads a log with other cells in its skill column, converting no column that has no role. */
-export function readWithSkills(log: Data, skills: Labels, options: LogOptions, needs?: LogNeeds): Responses {
+export function readWithSkills(
+  log: Data,
+  skills: Labels,
+  options: TutorLogOptions,
+  needs?: LogNeeds,
+): Responses {
   const { skill, ...roles } = resolveColumns(log, options);
   const names = [...new Set(Object.values(roles))].filter(
     (name): name is string => name !== null && name !== skill && hasColumn(log, name),
@@ -77,7 +82,7 @@ export function toSkillLog(responses: Responses): SkillLog {
 /** The options that say how to read a log, as plain data that shares nothing with the caller's. */
 export function saveReading(log: Data, options: SkillLogOptions): SavedReading {
   const given = LOG_KEYS.filter((key) => options[key] !== undefined).map((key) => [key, options[key]]);
-  const reading: LogOptions = JSON.parse(JSON.stringify(Object.fromEntries(given)));
+  const reading: TutorLogOptions = JSON.parse(JSON.stringify(Object.fromEntries(given)));
   const { skillModel } = options;
   if (skillModel === undefined) return reading;
   const { skill, keys } = findStepKeys(log, skillModel, options);

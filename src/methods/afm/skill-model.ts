@@ -4,7 +4,7 @@ import { checkNames, checkOptions, checkRecord, checkText } from "../../core/opt
 import { counted, listWords, quote } from "../../core/wording.ts";
 import { splitSkills } from "../../data/responses/cells.ts";
 import { requiredColumn } from "../../data/responses/read.ts";
-import type { LogOptions } from "../../data/responses/types.ts";
+import type { TutorLogOptions } from "../../data/responses/types.ts";
 import { labelColumn, withColumns } from "../../data/table/build.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
 import { codeOf, type Labels, numberCombinations, relabel } from "../../data/table/labels.ts";
@@ -47,7 +47,7 @@ export function joinSkills(skills: readonly string[]): string {
 }
 
 /** The item alone if the model lists each once; otherwise also the other columns that it shares with the log. */
-export function findStepKeys(log: Data, skillModel: Data, options: LogOptions) {
+export function findStepKeys(log: Data, skillModel: Data, options: TutorLogOptions) {
   const names = { skill: requiredColumn(options, "skill"), item: requiredColumn(options, "item") };
   const skill = findRole(skillModel, names.skill, "skill");
   const item = findRole(skillModel, names.item, "item");
@@ -89,7 +89,7 @@ function refuseUnlisted(
 }
 
 /** Each log row's skills under a skill model, as one cell. */
-export function assignSkills(log: Data, skillModel: Data, options: LogOptions): Labels {
+export function assignSkills(log: Data, skillModel: Data, options: TutorLogOptions): Labels {
   const { skill, keys } = findStepKeys(log, skillModel, options);
   const listed = readLabels(skillModel, skill);
   const size = listed.codes.length;
@@ -112,7 +112,7 @@ export function assignSkills(log: Data, skillModel: Data, options: LogOptions): 
   );
 }
 
-export type ApplySkillModelOptions = Pick<LogOptions, "item" | "skill" | "missing">;
+export type ApplySkillModelOptions = Pick<TutorLogOptions, "item" | "skill" | "missing">;
 
 /**
  * The log with its skill column taken from a skill model, ready for any learner model.

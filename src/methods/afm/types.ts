@@ -1,9 +1,9 @@
 import type { Note } from "../../core/note.ts";
-import type { LearningCurvePoint, LogOptions } from "../../data/responses/types.ts";
+import type { LearningCurvePoint, TutorLogOptions } from "../../data/responses/types.ts";
 import type { Cell, Data } from "../../data/table/types.ts";
 
 /** How to read a log whose skills may come from a separate table. */
-export interface SkillLogOptions extends LogOptions {
+export interface SkillLogOptions extends TutorLogOptions {
   /**
    * A table with `item` and `skill` columns, used in place of the log's skill column. An item may have
    * several skills, in one cell or on several rows. Default: none.
@@ -89,7 +89,7 @@ export interface FitCriteria {
 }
 
 /** What a model remembers of how its log was read, so that predictions read another the same way. */
-export interface SavedReading extends LogOptions {
+export interface SavedReading extends TutorLogOptions {
   readonly skillModel?: readonly Readonly<Record<string, Cell>>[];
 }
 

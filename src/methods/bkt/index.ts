@@ -1,4 +1,4 @@
-export type { AnswerCodes, LogOptions as TutorLogOptions } from "../../data/responses/types.ts";
+export type { AnswerCodes, TutorLogOptions } from "../../data/responses/types.ts";
 export { type BktBehaviorOptions, explainBkt } from "./contextual/behavior.ts";
 export {
   type BktDetector,

@@ -1,7 +1,7 @@
 import type { Note } from "../../core/note.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
-import type { LogOptions } from "../../data/responses/types.ts";
+import type { TutorLogOptions } from "../../data/responses/types.ts";
 
 export interface BktParams {
   /** P(known) before the first answer. */
@@ -19,7 +19,7 @@ export interface BktParams {
 export type BktParamName = keyof BktParams;
 
 /** The columns that a model reads. A fitted model remembers them for `predictBkt`. */
-export interface BktColumns extends LogOptions {
+export interface BktColumns extends TutorLogOptions {
   /** A column, such as the item or its template, each of whose levels gets its own guess and slip. */
   readonly guessSlipBy?: string;
   /** A column, such as the kind of resource, each of whose levels gets its own learning rate. */

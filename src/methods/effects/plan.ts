@@ -109,7 +109,7 @@ function frontDoorRoles(problem: AdjustmentProblem, { adjustFor, mediators, by }
 /** Chooses from the graph what the options leave open, and checks the rest against it. */
 function rolesFromGraph(graph: Graph, options: EffectOptions, method: EffectMethod, caller: string): Roles {
   const problem = poseAdjustment(graph, options, caller);
-  if (problem.carriers.length === 0 && problem.doubt === undefined) {
+  if (problem.causalNodes.length === 0 && problem.uncertainNeighbor === undefined) {
     findNodes(problem, "adjustFor", options.adjustFor ?? []);
     return {
       ...NO_ROLES,

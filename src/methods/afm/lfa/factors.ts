@@ -3,7 +3,7 @@ import { checkDistinct } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
 import { quote } from "../../../core/wording.ts";
 import { requiredColumn } from "../../../data/responses/read.ts";
-import type { LogOptions } from "../../../data/responses/types.ts";
+import type { TutorLogOptions } from "../../../data/responses/types.ts";
 import type { Labels } from "../../../data/table/labels.ts";
 import { firstRows } from "../../../data/table/labels.ts";
 import { columnNames, findColumn, readLabels } from "../../../data/table/read.ts";
@@ -77,7 +77,7 @@ function readItemFactors(log: Data, table: Data, itemName: string): { factors: F
 export function readFactors(
   log: Data,
   given: readonly string[] | Data,
-  options: LogOptions,
+  options: TutorLogOptions,
   used: Int32Array,
 ) {
   if (typeof given !== "object" || given === null) {

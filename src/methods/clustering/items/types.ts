@@ -1,12 +1,12 @@
 import type { Note } from "../../../core/note.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import type { Seed } from "../../../core/random.ts";
-import type { LogOptions } from "../../../data/responses/types.ts";
+import type { TutorLogOptions } from "../../../data/responses/types.ts";
 import type { AutoencoderVariant } from "../autoencoder/types.ts";
 
 export type ItemEmbedding = "spectral" | AutoencoderVariant;
 
-export interface ItemVectorOptions extends Omit<LogOptions, "skill"> {
+export interface ItemVectorOptions extends Omit<TutorLogOptions, "skill"> {
   /**
    * Reads one row per student and one column per item, in place of a log. Cells hold 0 or 1 ("correct"), or
    * the attempts needed, with 0 for a skip ("attempts"). An empty cell is a skip.

@@ -1,7 +1,7 @@
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { counted, quote } from "../../../core/wording.ts";
-import type { Schema } from "../../../data/formula/check.ts";
+import type { FormulaSources } from "../../../data/formula/check.ts";
 import { checkLogOptions, type LogOptions } from "../../../data/formula/options.ts";
 import { labelsOf } from "../../../data/table/labels.ts";
 import { findMissing, refuseMissing } from "../../../data/table/missing.ts";
@@ -13,7 +13,7 @@ import { indexRoster, matchOwners, type Owners, rosterFromLog } from "./students
 import { buildTimeline, type Period, type Timeline } from "./timeline.ts";
 
 /** A log joined to its roster. Nothing is matched or sorted until a formula needs it. */
-export interface Log extends Schema {
+export interface Log extends FormulaSources {
   readonly events: Store;
   readonly roster: Store;
   readonly clock: Clock;
