@@ -34,7 +34,7 @@ const inForm = (input, form) =>
 function checkCoverage() {
   const listed = [...Object.keys(CALLS), ...CONSTANT_TIME];
   const uncovered = Object.keys(PUBLIC).filter((name) => !listed.includes(name));
-  if (uncovered.length > 0) throw new Error(`Add to bench/support/every-call.mjs: ${uncovered.join(", ")}.`);
+  if (uncovered.length > 0) throw new Error(`Add to a file of bench/calls: ${uncovered.join(", ")}.`);
   const gone = listed.filter((name) => !(name in PUBLIC));
   if (gone.length > 0) throw new Error(`No longer public: ${gone.join(", ")}.`);
 }

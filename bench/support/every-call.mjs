@@ -1,6 +1,7 @@
 // One call of each public function, for every-function.mjs, under the name of its input in every-input.mjs.
 // A call gets the function itself first, so that it cannot time another by mistake.
 import { bicScore, ges } from "@ilp/causal";
+import { METHODS } from "./method-calls.mjs";
 
 /** Their work grows with no data, text or graph. */
 export const CONSTANT_TIME = [
@@ -195,16 +196,10 @@ const BY_INPUT = {
   assistments: onField("text", "parseAssistments"),
   moodle: onField("text", "parseMoodleLog"),
   xapi: onField("text", "parseXapi"),
-  count: {
-    ...each("simulateCourse simulateTutor simulateAfm simulateItems", (run, { count }) =>
-      run({ students: count }),
-    ),
-    ...onField("count", "randomDag"),
-  },
 };
 
 export const CALLS = Object.fromEntries(
-  Object.entries(BY_INPUT).flatMap(([input, calls]) =>
-    Object.entries(calls).map(([name, call]) => [name, { input, call }]),
-  ),
+  [BY_INPUT, ...METHODS.map((method) => method.BY_INPUT)]
+    .flatMap(Object.entries)
+    .flatMap(([input, calls]) => Object.entries(calls).map(([name, call]) => [name, { input, call }])),
 );

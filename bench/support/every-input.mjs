@@ -2,6 +2,7 @@
 // Only data that a call reads may be a top-level table, since those are converted to each form.
 import * as causal from "@ilp/causal";
 import * as texts from "./every-text.mjs";
+import { METHODS } from "./method-calls.mjs";
 
 const SEED = 41;
 const built = new Map();
@@ -237,6 +238,6 @@ const INPUTS = {
     const template = texts.skillModel(scale);
     return { ...template, map: causal.parseSkillModel(template.text).map };
   },
-  count: (scale) => ({ size: "100 students or nodes", count: 100 * scale }),
   ...texts,
+  ...Object.fromEntries(METHODS.flatMap((method) => Object.entries(method.INPUTS))),
 };
