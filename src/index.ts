@@ -13,6 +13,7 @@ export * from "./methods/counterfactual/index.ts";
 export * from "./methods/discovery/index.ts";
 export * from "./methods/effects/index.ts";
 export * from "./methods/independence/index.ts";
+export * from "./methods/regression/index.ts";
 export * from "./methods/sem/index.ts";
 export * from "./methods/variable-search/index.ts";
 export * from "./methods/variables/index.ts";

@@ -48,12 +48,15 @@ const BY_INPUT = {
   },
   mixed: {
     ...onTest("mixedTest"),
+    ...onField("data", "fitRegression", "y ~ x * b + a"),
     ...onField("data", "estimateContrasts", { treatment: "b", outcome: "y", adjustFor: ["a"] }),
     ...onField("data", "estimateEffect", { ...QUESTION, method: "doublyRobust" }),
   },
   counts: onField("data", "expandCounts"),
   fits: {
     counterfactualCohort: (run, { scm, data }) => run(scm, data, SHIFT),
+    predictRegression: (run, { regression, data }) => run(regression, data),
+    regressionEffect: (run, { regression, data }) => run(regression, data, { variable: "x" }),
     factorScores: (run, { fit, data }) => run(fit, data),
   },
   weeks: onField("data", "analyzeWeeks", { variables: ["x", "m", "y"], replicates: 20 }),

@@ -57,7 +57,13 @@ const INPUTS = {
   },
   fits(scale) {
     const { data, graph, size } = buildInput("numbers", scale);
-    return { size, data, scm: causal.fitScm(data, graph), fit: causal.fitSem(data, "f =~ x + m + y + a") };
+    return {
+      size,
+      data,
+      regression: causal.fitRegression(data, "y ~ x * a + b"),
+      scm: causal.fitScm(data, graph),
+      fit: causal.fitSem(data, "f =~ x + m + y + a"),
+    };
   },
   weeks(scale) {
     const { data, size } = buildInput("fewNumbers", scale);

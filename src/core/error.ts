@@ -72,3 +72,13 @@ export class CausalError extends Error {
     this.code = code;
   }
 }
+
+/** The result of `work`, or the refusal that it met. */
+export function attempt<T>(work: () => T): T | CausalError {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof CausalError) return error;
+    throw error;
+  }
+}

@@ -172,3 +172,14 @@ export function joinParts<Draw>(
     `The parts hold ${counted(draws.length, "replicate")}, but the run has ${replicates}${gap}. Pass each of its parts once.`,
   );
 }
+
+/** With fewer, a bootstrap's percentile intervals are too narrow. */
+const FEWEST_RESAMPLED_CLUSTERS = 30;
+
+export function checkResampledClusters(count: number): void {
+  if (count >= FEWEST_RESAMPLED_CLUSTERS) return;
+  throw new CausalError(
+    "too-few-rows",
+    `The bootstrap needs ${FEWEST_RESAMPLED_CLUSTERS} clusters, but there are ${count}. Remove it: the default interval is corrected for few clusters.`,
+  );
+}

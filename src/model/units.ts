@@ -68,3 +68,16 @@ export function readUnits(data: Data, names: readonly string[], cluster?: string
   });
   return unitsByValues(columns, rowCount(data));
 }
+
+/** Σ a x (b - center) within each unit; without `b`, Σ a. */
+export function unitSums(
+  { count, unitOfRow }: Units,
+  a: Float64Array,
+  b?: Float64Array,
+  center = 0,
+): Float64Array {
+  const sums = new Float64Array(count);
+  if (b) for (let row = 0; row < a.length; row++) sums[unitOfRow[row]] += a[row] * (b[row] - center);
+  else for (let row = 0; row < a.length; row++) sums[unitOfRow[row]] += a[row];
+  return sums;
+}

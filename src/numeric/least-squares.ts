@@ -1,17 +1,10 @@
-import { invertScatter, scatterOf } from "./covariance.ts";
+import { invertScatter } from "./covariance.ts";
 import { rowNumbers } from "./grouping.ts";
 import { type Dependency, submatrix } from "./linalg/cholesky.ts";
 import { applyMatrix } from "./linalg/matrix.ts";
 import { dot } from "./summary.ts";
 
 export type Columns = readonly Float64Array[];
-
-export interface FitOptions {
-  /** How much each row counts, as a frequency. A weight of 0 leaves the row out, but its cells must be finite. */
-  readonly weights?: Float64Array;
-  /** Penalizes each slope by `ridge` x (slope x its column's standard deviation)². The intercept is free. */
-  readonly ridge?: number;
-}
 
 /** level + Σ slope x (column - mean). Centering keeps a column near 1e9 from swallowing the digits. */
 export interface LinearPredictor {
@@ -21,7 +14,7 @@ export interface LinearPredictor {
   readonly level: number;
 }
 
-/** What linear and logistic fits share. */
+/** What fits of every family share. */
 export interface CenteredFit extends LinearPredictor {
   /** The prediction where every column is 0. */
   readonly intercept: number;
@@ -86,17 +79,18 @@ export function residualsOf(fit: LinearPredictor, columns: Columns, outcome: Flo
 /**
  * Least squares from centered sums of products, in which the outcome comes last.
  * @param scatter - (k + 1) x (k + 1).
+ * @param penalties - Each slope's square is added to the residuals' this many times.
  */
 export function solveLeastSquares(
   scatter: Float64Array,
   means: Float64Array,
   totalWeight: number,
-  ridge = 0,
+  penalties?: ArrayLike<number>,
 ): LeastSquaresFit {
   const size = means.length - 1;
   const block = submatrix(scatter, size + 1, rowNumbers(size));
   const penalized = block.slice();
-  for (let j = 0; j < size; j++) penalized[j * size + j] *= 1 + ridge / totalWeight;
+  if (penalties) for (let j = 0; j < size; j++) penalized[j * size + j] += penalties[j];
   const { inverse, dependencies } = invertScatter(penalized, size);
   const cross = scatter.subarray(size * (size + 1), size * (size + 2));
   const slopes = applyMatrix(inverse, cross);
@@ -115,12 +109,13 @@ export function solveLeastSquares(
   };
 }
 
-/** Least squares with an intercept. `columns` may be empty; some weight must be positive. */
-export function fitLeastSquares(
-  columns: Columns,
-  outcome: Float64Array,
-  { weights, ridge }: FitOptions = {},
-): LeastSquaresFit {
-  const { scatter, means, totalWeight } = scatterOf([...columns, outcome], weights);
-  return solveLeastSquares(scatter, means, totalWeight, ridge);
+/** The slopes of one column on others, from the covariance matrix of them all. */
+export function slopesFrom(
+  covariance: Float64Array,
+  predictors: readonly number[],
+  target: number,
+): Float64Array {
+  const indices = [...predictors, target];
+  const scatter = submatrix(covariance, Math.round(Math.sqrt(covariance.length)), indices);
+  return solveLeastSquares(scatter, new Float64Array(indices.length), 1).slopes;
 }

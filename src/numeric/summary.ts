@@ -12,6 +12,13 @@ export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
   return total;
 }
 
+/** Σ factor x (value - center). */
+export function centeredDot(values: Float64Array, center: number, factors: Float64Array): number {
+  let total = 0;
+  for (let i = 0; i < factors.length; i++) total += factors[i] * (values[i] - center);
+  return total;
+}
+
 /** Sums differences from the first value, so that a constant's mean is exact and a large offset costs no digits. */
 export function mean(values: ArrayLike<number>, weights?: ArrayLike<number>): number {
   const count = values.length;

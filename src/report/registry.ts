@@ -16,6 +16,8 @@ import { drawBootstrap } from "../methods/discovery/figures.ts";
 import * as discovery from "../methods/discovery/words.ts";
 import { drawEffects } from "../methods/effects/figures.ts";
 import * as effects from "../methods/effects/words.ts";
+import { drawCoefficients, drawRegressionEffect } from "../methods/regression/figures.ts";
+import * as regression from "../methods/regression/words.ts";
 import { plotPathDiagram } from "../methods/sem/figures.ts";
 import * as sem from "../methods/sem/words.ts";
 import * as tracing from "../methods/tracing/words.ts";
@@ -43,6 +45,7 @@ export type Result =
   | discovery.DiscoveryResult
   | sem.SemResult
   | effects.EffectResult
+  | regression.RegressionResult
   | counterfactual.CounterfactualResult
   | variableSearch.VariableSearchResult
   | bkt.BktResult
@@ -94,6 +97,8 @@ export const FIGURES = {
   sensitivity: { effects: drawEffects },
   effectChecks: { effects: drawEffects },
   effectReplicates: {},
+  regression: { coefficients: drawCoefficients },
+  regressionEffect: { effect: drawRegressionEffect },
 
   scm: { graph: drawScm },
   recommendation: { changes: plotCounterfactual },
@@ -183,6 +188,8 @@ export const WORDS: {
   sensitivity: effects.describeSensitivity,
   effectChecks: effects.describeChecks,
   effectReplicates: effects.describeReplicates,
+  regression: regression.describeRegression,
+  regressionEffect: regression.describeRegressionEffect,
 
   scm: counterfactual.describeScm,
   recommendation: counterfactual.describeRecommendation,

@@ -3,7 +3,7 @@ import type { Note } from "../core/note.ts";
 import { counted, quote, quoteAll } from "../core/wording.ts";
 import { readColumn, readLabels } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
-import { codeColumns, learnCodings } from "../model/coding.ts";
+import { codeColumns, learnCodings } from "../model/frame.ts";
 import { observedValues } from "../numeric/missing.ts";
 import { sum } from "../numeric/summary.ts";
 import { type CodedVariable, setAside } from "./dependent.ts";

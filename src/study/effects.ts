@@ -3,11 +3,12 @@
 import type { ResolvedKnowledge } from "../graph/knowledge.ts";
 import { robustnessValue } from "../methods/effects/diagnostics/sensitivity.ts";
 import { holmAdjust } from "../numeric/distributions/tails.ts";
+import { slopesFrom } from "../numeric/least-squares.ts";
 import { observedValues } from "../numeric/missing.ts";
 import { extent, quantile, standardDeviation } from "../numeric/summary.ts";
 import { type Reading, readingsOf, unsettledNeighbors } from "./adjustment.ts";
 import type { Cohort } from "./cohort.ts";
-import { type Regressions, type Slope, slopesFrom } from "./regressions.ts";
+import type { Regressions, Slope } from "./regressions.ts";
 import type { Replicate, Structure } from "./structure.ts";
 import type { StudyEffect } from "./types.ts";
 

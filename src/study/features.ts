@@ -2,7 +2,8 @@
 
 import { readLabels, readNumbers } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
-import { type Coding, learnCodings } from "../model/coding.ts";
+import type { Coding } from "../model/frame.ts";
+import { learnCodings } from "../model/frame.ts";
 import { hasMissing, observedValues } from "../numeric/missing.ts";
 import { clamp, extent, mean, quantile, standardDeviation } from "../numeric/summary.ts";
 

@@ -1,10 +1,10 @@
 // Predicting an outcome from what is known of a student: a ridge regression, with intervals from leave-one-out errors.
 
-import { leveragesOf } from "../model/design.ts";
+import { leveragesOf } from "../model/covariance.ts";
+import { fitGlm } from "../model/glm.ts";
 import { sigmoid, softplus } from "../numeric/distributions/logit.ts";
 import { normalCdf, normalQuantile } from "../numeric/distributions/tails.ts";
-import { type Columns, fitLeastSquares, predictInto } from "../numeric/least-squares.ts";
-import { fitLogistic } from "../numeric/logistic.ts";
+import { type Columns, predictInto } from "../numeric/least-squares.ts";
 import { clamp, countBelow, mean, quantileOfSorted, sum } from "../numeric/summary.ts";
 
 /** level + the sum of slope x column, over columns that are centered. For a pass/fail outcome it gives log-odds. */
@@ -44,8 +44,8 @@ export function evaluateEquation(
 function fitRidge(columns: Columns, outcome: Float64Array, passFail: boolean, ridge: number) {
   const rows = outcome.length;
   const fit = passFail
-    ? fitLogistic(columns, outcome, { ridge })
-    : fitLeastSquares(columns, outcome, { ridge });
+    ? fitGlm(columns, outcome, { family: "binomial", ridge })
+    : fitGlm(columns, outcome, { ridge });
   const predicted = predictInto(fit, columns, new Float64Array(rows));
   const reach = leveragesOf({ columns, fit, rows });
   const leftOut = predicted.map((value, row) => {

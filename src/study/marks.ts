@@ -7,11 +7,11 @@ import { parseFormula } from "../data/formula/parse.ts";
 import { isCall } from "../data/formula/tree.ts";
 import { covarianceOf } from "../numeric/covariance.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
+import { slopesFrom } from "../numeric/least-squares.ts";
 import { fillWithMean } from "../numeric/missing.ts";
 import { type CodedVariable, setAside } from "./dependent.ts";
 import type { MeasuredVariable } from "./measure.ts";
 import type { AnalyzeOptions } from "./options.ts";
-import { slopesFrom } from "./regressions.ts";
 
 const MARK_NAME = /(?<!book|re)mark|score|grade|correct/i;
 const TOTAL_NAME = /overall|total$/i;

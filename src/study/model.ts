@@ -13,9 +13,10 @@ import {
   type Shape,
   shapeOf,
 } from "../core/saved.ts";
+import { checkSavedPart } from "../core/schema.ts";
 import type { LogOptions } from "../data/formula/options.ts";
 import type { Bound } from "../methods/counterfactual/plans/actions.ts";
-import { aCoding } from "../model/coding.ts";
+import { aCoding } from "../model/frame.ts";
 import { type StudyFeature, widthOf } from "./features.ts";
 import { type ForecastErrors, LEVELS, type StudyEquation } from "./forecast.ts";
 import type { PlanRules } from "./rules.ts";
@@ -74,7 +75,7 @@ const aRange = /* @__PURE__ */ arrayOf(aNumber, 2);
 function aFeature(): Shape {
   return (value, path) => {
     objectWith({
-      coding: aCoding,
+      coding: (value, path) => checkSavedPart(path, value, aCoding()),
       missingShare: aProbability,
       flagsMissing: aFlag,
       bend: orNull(objectWith({ knot: aNumber, mean: aNumber })),

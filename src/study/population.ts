@@ -6,7 +6,7 @@ import { checkHasRows } from "../data/table/missing.ts";
 import { findColumn, numbersOf, readLabels, rowCount } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import { evaluateOnRoster } from "../methods/variables/evaluate.ts";
-import { isZeroOne } from "../model/fits.ts";
+import { isZeroOne } from "../model/frame.ts";
 import { readUnits, unitsById } from "../model/units.ts";
 import { gather, groupRows, rowsWhere } from "../numeric/grouping.ts";
 import type { Measured } from "./measure.ts";

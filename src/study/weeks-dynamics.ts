@@ -1,7 +1,7 @@
 // How one week follows from those before it, by instrumental variables.
 
-import { clusterSums } from "../model/design.ts";
 import { type Inference, infer } from "../model/inference.ts";
+import { unitSums } from "../model/units.ts";
 import { predictInto } from "../numeric/least-squares.ts";
 import { generalInverse } from "../numeric/linalg/eigen.ts";
 import { crossProducts, multiply, multiplyTransposed } from "../numeric/linalg/product.ts";
@@ -86,7 +86,7 @@ export function inferSlopes(
   const inflations: number[] = [];
   const inferences = residuals.flatMap((errors, j) =>
     loadings.map((loading, i) => {
-      const sums = clusterSums(units, loading, errors);
+      const sums = unitSums(units, loading, errors);
       const se = Math.sqrt((dot(sums, sums) * units.count) / (units.count - 1 - width));
       inflations.push(se ** 2 / ((plain[i * width + i] * dot(errors, errors)) / rows));
       return infer(slopes[j * width + i], { se, intervalSe: se, df: units.count - 1 });

@@ -9,7 +9,7 @@ import { quote } from "../core/wording.ts";
 import { keepComplete } from "../data/table/missing.ts";
 import { readLabels, readNumbers } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
-import { refuseConstant } from "../model/fits.ts";
+import { refuseConstant } from "../model/frame.ts";
 import { type Units, unitsById } from "../model/units.ts";
 import { gather, groupRows } from "../numeric/grouping.ts";
 import { mean, standardDeviation } from "../numeric/summary.ts";

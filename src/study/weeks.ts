@@ -9,7 +9,7 @@ import type { Graph } from "../graph/graph.ts";
 import { type Knowledge, resolveKnowledge } from "../graph/knowledge.ts";
 import { scoreOfCovariance } from "../methods/discovery/scores/bic.ts";
 import { runBoss } from "../methods/discovery/search.ts";
-import { checkIndependent } from "../model/fits.ts";
+import { checkIndependent } from "../model/fitted.ts";
 import { keepSuccesses, resampleWeights, runReplicates } from "../model/resample.ts";
 import { holmAdjust } from "../numeric/distributions/tails.ts";
 import { findDependencies } from "../numeric/linalg/cholesky.ts";

@@ -5,12 +5,15 @@ import { takeRows } from "../data/table/build.ts";
 import { cellsOf } from "../data/table/table.ts";
 import type { Cell, Table } from "../data/table/types.ts";
 import { type EdgeType, formatEdge, type Graph } from "../graph/graph.ts";
+import type { Estimate } from "../model/inference.ts";
 import type { BinaryScores } from "../model/metrics.ts";
+import type { Column } from "./document.ts";
 import {
   type Audience,
   type Content,
   type Description,
   facts,
+  formatP,
   formatScore,
   list,
   MOST_ENTRIES,
@@ -180,3 +183,9 @@ export function describeBootstrapPart(first: number, draws: readonly unknown[]):
     ),
   };
 }
+
+export const ESTIMATE_COLUMNS: readonly Column<Pick<Estimate, "estimate" | "interval" | "pValue">>[] = [
+  ["Estimate", ({ estimate }) => estimate],
+  ["95% interval", ({ interval }) => interval],
+  ["p", ({ pValue }) => formatP(pValue)],
+];

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { parseCsv } from "../../src/data/csv/csv.ts";
 import { effectSensitivity, estimateEffect } from "../../src/methods/effects/index.ts";
+import { fitRegression } from "../../src/methods/regression/index.ts";
 import { expectPlainData, expectRefusal } from "../support/assertions.ts";
-import { fitRegression } from "../support/regression.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 
 /** The reference's tolerance is relative, also for small values. */
@@ -27,14 +27,12 @@ const CHECKS = {
     expectSame(effect, pick(expected));
     expectSame(effect.means, { from: expected.risk0, to: expected.risk1 });
     const predictors = [study.treatment, ...study.covariates];
-    const options = {
-      outcome: study.outcome,
-      predictors,
-      family: "logistic",
-      se: "classical",
-      missing: "drop",
-    };
-    expectSame(fitRegression(data, options).terms[0], { estimate: expected.logOdds, se: expected.logOddsSe });
+    const formula = `${study.outcome} ~ ${predictors.join(" + ")}`;
+    const options = { family: "binomial", se: "classical", missing: "drop" };
+    expectSame(fitRegression(data, formula, options).coefficients[1], {
+      estimate: expected.logOdds,
+      se: expected.logOddsSe,
+    });
   },
   ipw({ run, lenient }, expected) {
     const effect = run({ method: "weighting", ...lenient });

@@ -1,9 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { aCoding, codeColumns, learnCodings } from "../../src/model/coding.ts";
+import { checkSavedPart } from "../../src/core/schema.ts";
+import { fitRegression } from "../../src/index.ts";
+import { aCoding, codeColumns, learnCodings } from "../../src/model/frame.ts";
 import { mean, variance } from "../../src/numeric/summary.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
-import { fitRegression } from "../support/regression.ts";
 
 describe("codings", () => {
   const codings = learnCodings({ track: ["c", "a", "b", "a"], age: [1, 2, 3, 4] }, ["track", "age"]);
@@ -26,7 +27,11 @@ describe("codings", () => {
 
   it("name an unseen level and a damaged coding", () => {
     expectRefusal(() => codeColumns({ age: [1], track: ["d"] }, codings), "unknown-level", '"track"', '"d"');
-    expectRefusal(() => aCoding({ name: "track", type: "category" }, "coding"), "invalid-model", "levels");
+    expectRefusal(
+      () => checkSavedPart("coding", { name: "track", type: "category" }, aCoding()),
+      "invalid-model",
+      "levels",
+    );
   });
 });
 
@@ -37,26 +42,28 @@ describe("fitRegression", () => {
     a: i % 2,
     y: (i % 4) + (1 + (i % 2)) * random.normal(),
   }));
-  const model = { outcome: "y", predictors: ["a"] };
+  const model = "y ~ a";
   const valuesWhere = (key, value) => rows.filter((row) => row[key] === value).map(({ y }) => y);
 
   it("gives the textbook errors of a difference in means", () => {
     const pooled = variance(valuesWhere("a", 0)) + variance(valuesWhere("a", 1));
-    const errors = ["classical", "hc1", "hc3"].map((se) => fitRegression(rows, { ...model, se }).terms[0].se);
+    const errors = ["classical", "hc1", "hc3"].map(
+      (se) => fitRegression(rows, model, { se }).coefficients[1].se,
+    );
     expectClose(errors, [pooled / 40, pooled / 40, pooled / 39].map(Math.sqrt));
   });
 
   it("turns two sections against two into the exact t test on their means", () => {
     const means = [0, 1, 2, 3].map((section) => mean(valuesWhere("section", section)));
-    const [term] = fitRegression(rows, { ...model, cluster: "section" }).terms;
+    const [, term] = fitRegression(rows, model, { cluster: "section" }).coefficients;
     const se = Math.sqrt((variance([means[0], means[2]]) + variance([means[1], means[3]])) / 2);
-    expectClose([term.df, term.intervalSe, term.interval[1] - term.estimate], [2, se, 4.30265273 * se], 1e-6);
+    expectClose([term.df, term.se, term.interval[1] - term.estimate], [2, se, 4.30265273 * se], 1e-6);
   });
 
   it("widens the interval when few rows carry the estimate", () => {
     const rare = rows.map((row, i) => ({ ...row, a: Number(i < 5) }));
-    expect(fitRegression(rare, model).terms[0].df).toBeLessThan(5);
-    expect(fitRegression(rows, model).terms[0].df).toBe(78);
+    expect(fitRegression(rare, model).coefficients[1].df).toBeLessThan(5);
+    expect(fitRegression(rows, model).coefficients[1].df).toBe(78);
   });
 
   it("refuses what one row, one cluster or a separation decides", () => {
@@ -74,7 +81,8 @@ describe("fitRegression", () => {
       () =>
         fitRegression(
           withTreated(({ section }) => section === 0),
-          { ...model, cluster: "section" },
+          model,
+          { cluster: "section" },
         ),
       "too-few-rows",
       "one of the 4",
@@ -83,7 +91,8 @@ describe("fitRegression", () => {
       () =>
         fitRegression(
           withTreated(({ y }) => y > 1),
-          { outcome: "a", predictors: ["y"], family: "logistic" },
+          "a ~ y",
+          { family: "binomial" },
         ),
       "not-converged",
       '"y"',

@@ -1,5 +1,6 @@
 // One real result of every kind, from simulated data whose names come from `name`.
 import * as causal from "../../src/index.ts";
+import { spellColumn } from "../../src/methods/regression/formula.ts";
 
 export const LONG = "the mean number of words in each post to the public forum before the first assignment";
 export const MARKUP = `</text></svg><b id="x">&amp; 'a' **b**`;
@@ -76,6 +77,8 @@ function structures(name) {
   const question = { treatment: b, outcome: c, adjustFor: [a] };
   const [search, scm, fit] = [causal.pc(data), causal.fitScm(data, graph), causal.fitSem(data, graph)];
   const student = causal.toRows(data)[0];
+  const [outcome, treatment] = [question.outcome, question.treatment].map(spellColumn);
+  const regression = causal.fitRegression(rows, `${outcome} ~ ${treatment}`, { joint: [treatment] });
   return [
     graph,
     random,
@@ -99,6 +102,8 @@ function structures(name) {
     causal.identifyEffect(graph, { treatment: b, outcome: c }),
     causal.findInstruments(graph, { treatment: b, outcome: c }),
     causal.estimateEffect(rows, { ...question, by: level }),
+    regression,
+    causal.regressionEffect(regression, rows, { variable: question.treatment }),
     causal.estimateContrasts(rows, { treatment: level, outcome: c, adjustFor: [], from: name("x") }),
     causal.possibleEffects(data, { treatment: b, outcome: c, graph }),
     causal.effectSensitivity(data, question),

@@ -17,7 +17,7 @@ import { quote } from "../../core/wording.ts";
 import { answerDecoder, splitSkills } from "../../data/responses/cells.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
 import type { Cell } from "../../data/table/types.ts";
-import { codeColumns } from "../../model/coding.ts";
+import { codeColumns } from "../../model/frame.ts";
 import {
   type Action,
   extendHabits,

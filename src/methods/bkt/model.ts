@@ -14,8 +14,10 @@ import {
   type Shape,
   shapeOf,
 } from "../../core/saved.ts";
+import { checkSavedPart } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
-import { aCoding, codedNames } from "../../model/coding.ts";
+import { aCoding, termsOfCodings } from "../../model/frame.ts";
+import { termLabel } from "../../model/terms.ts";
 import { nameTerms } from "./contextual/history.ts";
 import type { AnyBktModel, ContextualBktModel } from "./contextual/types.ts";
 import { FORGET, PARAM_NAMES } from "./fitting/sequences.ts";
@@ -62,8 +64,8 @@ const aModelCore: Shape = (value, path) =>
 
 const aContext: Shape = (value, path) => {
   aModelCore(value, path);
-  objectWith({ codings: arrayOf(aCoding) })(value, path);
-  const features = (value as ContextualBktModel).codings.flatMap(codedNames);
+  objectWith({ codings: arrayOf((value, path) => checkSavedPart(path, value, aCoding())) })(value, path);
+  const features = termsOfCodings((value as ContextualBktModel).codings).map(termLabel);
   const { terms, actionTerms } = nameTerms(features);
   const namesOf = ({ length }: string[]) =>
     shapeOf(`${length} names`, (names) => Array.isArray(names) && names.length === length);

@@ -6,7 +6,8 @@ import { readResponses } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { type Labels, readNumbers } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { type Coding, codeColumns } from "../../model/coding.ts";
+import type { Coding } from "../../model/frame.ts";
+import { codeColumns } from "../../model/frame.ts";
 import {
   type Action,
   actionTerms,

@@ -7,11 +7,12 @@ import { keepComplete } from "../../data/table/missing.ts";
 import type { Data } from "../../data/table/types.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { type AcyclicGraph, readAcyclic } from "../../graph/links.ts";
-import { learnCodings } from "../../model/coding.ts";
+import { learnCodings } from "../../model/frame.ts";
+import { fitGlm } from "../../model/glm.ts";
 import { covarianceOf } from "../../numeric/covariance.ts";
-import { type CenteredFit, fitLeastSquares, solveLeastSquares } from "../../numeric/least-squares.ts";
+import type { LeastSquaresFit } from "../../numeric/least-squares.ts";
+import { type CenteredFit, solveLeastSquares } from "../../numeric/least-squares.ts";
 import { submatrix } from "../../numeric/linalg/cholesky.ts";
-import { fitLogistic } from "../../numeric/logistic.ts";
 import { quantileOfSorted } from "../../numeric/summary.ts";
 import {
   type CategoryEquation,
@@ -40,10 +41,7 @@ interface TermFit {
 
 type Fitter = (terms: readonly Term[]) => TermFit;
 
-/** Keeps the log-odds finite where a parent predicts a level perfectly: a normal prior, 4 wide per standard deviation. */
-const SEPARATION_RIDGE = 1 / 16;
-
-function linearFitOf(terms: readonly Term[], fit: ReturnType<typeof fitLeastSquares>): TermFit {
+function linearFitOf(terms: readonly Term[], fit: LeastSquaresFit): TermFit {
   const rows = fit.totalWeight;
   // The floor keeps a perfect fit's rounding error from choosing terms.
   const deviance = rows * Math.log(Math.max(fit.residualSquares, 1e-12 * fit.totalSquares));
@@ -54,7 +52,7 @@ function linearFitter(source: TermSource, outcome: Float64Array): Fitter {
   return (terms) =>
     linearFitOf(
       terms,
-      fitLeastSquares(
+      fitGlm(
         terms.map((term) => termColumn(term, source)),
         outcome,
       ),
@@ -64,9 +62,7 @@ function linearFitter(source: TermSource, outcome: Float64Array): Fitter {
 function logisticFitter(source: TermSource, outcome: Float64Array, weights?: Float64Array): Fitter {
   return (terms) => {
     const columns = terms.map((term) => termColumn(term, source));
-    let fit = fitLogistic(columns, outcome, { weights });
-    if (fit.separated || !fit.converged)
-      fit = fitLogistic(columns, outcome, { weights, ridge: SEPARATION_RIDGE });
+    const fit = fitGlm(columns, outcome, { family: "binomial", weights, shrinkIfSeparated: true });
     return { terms, fit, deviance: -2 * fit.logLikelihood, dispersion: 1 };
   };
 }

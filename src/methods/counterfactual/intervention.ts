@@ -8,7 +8,7 @@ import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts"
 import { checkHasRows, findMissing, refuseMissing } from "../../data/table/missing.ts";
 import { hasColumn, readNumbers, rowCount } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
-import { codeLevels } from "../../model/coding.ts";
+import { codeLevels } from "../../model/frame.ts";
 import { clamp, mean } from "../../numeric/summary.ts";
 import { combine, followParents, type Noise, predict, type World } from "./mechanisms.ts";
 import { downstreamOf, type Model, type ModelNode } from "./model.ts";

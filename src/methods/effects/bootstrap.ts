@@ -2,9 +2,9 @@ import { CausalError } from "../../core/error.ts";
 import { checkNumber, checkOptions } from "../../core/options.ts";
 import { aNumber, arrayOf, objectWith, oneOf, optional } from "../../core/saved.ts";
 import type { Data } from "../../data/table/types.ts";
-import { checkResampledClusters } from "../../model/errors.ts";
 import type { Inference } from "../../model/inference.ts";
 import {
+  checkResampledClusters,
   joinParts,
   keepSuccesses,
   type ReplicateRange,

@@ -1,4 +1,4 @@
-import { CausalError } from "../../core/error.ts";
+import { attempt, CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { checkOptions } from "../../core/options.ts";
 import { reportProgress } from "../../core/progress.ts";
@@ -7,16 +7,16 @@ import { isMoments, type Moments } from "../../data/moments.ts";
 import { keepComplete } from "../../data/table/missing.ts";
 import { readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { checkVaries, refuseConstant } from "../../model/fits.ts";
+import { checkVaries, refuseConstant } from "../../model/frame.ts";
+import { fitGlm } from "../../model/glm.ts";
 import { infer } from "../../model/inference.ts";
 import { chiSquareTail } from "../../numeric/distributions/tails.ts";
 import { groupRows } from "../../numeric/grouping.ts";
-import { fitLeastSquares } from "../../numeric/least-squares.ts";
 import { mean } from "../../numeric/summary.ts";
 import { bootstrapInference } from "./bootstrap.ts";
 import { instrumentSummary } from "./estimators/instrument.ts";
 import { type LinearSummary, regressSummary, summarizeMoments } from "./estimators/linear-summary.ts";
-import { attempt, runEstimator, zeroEstimation } from "./estimators/run.ts";
+import { runEstimator, zeroEstimation } from "./estimators/run.ts";
 import { EFFECT_KEYS, isLinear, type Plan, planEffect } from "./plan.ts";
 import {
   columnsInUse,
@@ -164,7 +164,7 @@ function effectOfMoments(moments: Moments, plan: Plan): Effect {
 }
 
 function unadjustedContrast({ treatment, outcome }: Sample): number {
-  return contrastScale(treatment) * fitLeastSquares(treatmentColumns(treatment), outcome).slopes[0];
+  return contrastScale(treatment) * fitGlm(treatmentColumns(treatment), outcome).slopes[0];
 }
 
 /** Labels have no natural order, so a direction that the caller did not choose is spelled out. */

@@ -1,4 +1,4 @@
-export type { StandardErrorType } from "../../model/errors.ts";
+export type { StandardErrorType } from "../../model/covariance.ts";
 export type { Inference } from "../../model/inference.ts";
 export { drawEffectReplicates, type EffectReplicatesOptions } from "./bootstrap.ts";
 export {

@@ -23,7 +23,7 @@ import {
   poseAdjustment,
   sortedNames,
 } from "../../graph/identify/problem.ts";
-import { STANDARD_ERROR_TYPES } from "../../model/errors.ts";
+import { STANDARD_ERROR_TYPES } from "../../model/covariance.ts";
 import type { EffectMethod, EffectOptions } from "./types.ts";
 
 interface Roles {

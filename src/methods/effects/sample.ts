@@ -4,15 +4,13 @@ import type { Note } from "../../core/note.ts";
 import { aCount, checkValue } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { countLevels, recode } from "../../data/table/labels.ts";
-import { keepComplete } from "../../data/table/missing.ts";
 import { readNumbers, rowCount } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
-import { type CodedColumns, codeColumns } from "../../model/coding.ts";
-import type { Clusters } from "../../model/design.ts";
-import { readClusters } from "../../model/errors.ts";
-import { checkVaries, learnVaryingCodings } from "../../model/fits.ts";
+import { readClusters } from "../../model/covariance.ts";
 import { type Folds, readFolds } from "../../model/folds.ts";
-import type { Spread } from "../../model/inference.ts";
+import type { ModelMatrix } from "../../model/frame.ts";
+import { checkVaries, modelFrame } from "../../model/frame.ts";
+import type { StandardError } from "../../model/inference.ts";
 import { readUnits, type Units } from "../../model/units.ts";
 import { scatterOf } from "../../numeric/covariance.ts";
 import { gather, rowNumbers } from "../../numeric/grouping.ts";
@@ -28,10 +26,10 @@ export interface Sample {
   readonly rows: number;
   readonly outcome: Float64Array;
   readonly treatment: Treatment;
-  readonly covariates: CodedColumns;
+  readonly covariates: ModelMatrix;
   /** The instruments, or the mediators of a front door. */
-  readonly auxiliaries: CodedColumns;
-  readonly clusters?: Clusters;
+  readonly auxiliaries: ModelMatrix;
+  readonly clusters?: Units;
   /** Present when cross-fitting. */
   readonly folds?: Folds;
 }
@@ -39,7 +37,7 @@ export interface Sample {
 /** An estimate, with the rest put off because resamples do not need it. */
 export interface Estimation {
   readonly estimate: number;
-  readonly finish: () => { spread: Spread; details?: EffectDetails; notes?: readonly Note[] };
+  readonly finish: () => { spread: StandardError; details?: EffectDetails; notes?: readonly Note[] };
 }
 
 export interface Prepared {
@@ -97,21 +95,23 @@ function chooseFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number
 
 /** @param extra - More columns that must be complete, and that `table` then holds. */
 export function prepareSample(data: Data, plan: Plan, extra: readonly string[] = []): Prepared {
-  const { table, kept, notes } = keepComplete(
+  const { table, kept, notes, matrixOf } = modelFrame(
     data,
-    [...columnsInUse(plan), ...extra],
-    plan.missing ?? "error",
+    [...plan.adjustFor, ...plan.instruments, ...plan.mediators],
+    {
+      others: [...columnsInUse(plan), ...extra],
+      missing: plan.missing,
+    },
   );
   const treatment = readTreatment(table, plan);
   const outcome = readNumbers(table, plan.outcome);
   checkVaries(outcome, plan.outcome);
-  const code = (names: readonly string[]) => codeColumns(table, learnVaryingCodings(table, names));
   const sample = {
     rows: table.rows,
     outcome,
     treatment,
-    covariates: code(plan.adjustFor),
-    auxiliaries: code([...plan.instruments, ...plan.mediators]),
+    covariates: matrixOf(plan.adjustFor),
+    auxiliaries: matrixOf([...plan.instruments, ...plan.mediators]),
     clusters: plan.cluster === undefined ? undefined : readClusters(table, plan.cluster),
     folds: chooseFolds(table, plan, kept, rowCount(data)),
   };
@@ -119,7 +119,7 @@ export function prepareSample(data: Data, plan: Plan, extra: readonly string[] =
 }
 
 /** The covariates, the treatment's columns and any others, with the position of the column that has the contrast. */
-export function designOf({ covariates, treatment }: Sample, name: string, others?: CodedColumns) {
+export function designOf({ covariates, treatment }: Sample, name: string, others?: ModelMatrix) {
   const own = treatmentColumns(treatment);
   return {
     columns: [...covariates.columns, ...own, ...(others?.columns ?? [])],
@@ -128,12 +128,12 @@ export function designOf({ covariates, treatment }: Sample, name: string, others
   };
 }
 
-export function takeColumns(block: CodedColumns, rows: Int32Array): CodedColumns {
+export function takeColumns(block: ModelMatrix, rows: Int32Array): ModelMatrix {
   return { ...block, columns: block.columns.map((column) => gather(column, rows)) };
 }
 
 /** A level that a subset lacks leaves a column that says nothing there. */
-function dropDependent({ names, sources, columns }: CodedColumns): CodedColumns {
+function dropDependent({ names, sources, columns }: ModelMatrix): ModelMatrix {
   const dependencies = columns.length > 0 ? findDependencies(scatterOf(columns).scatter, columns.length) : [];
   const isKept = (_: unknown, j: number) => dependencies.every(({ column }) => column !== j);
   return { names: names.filter(isKept), sources: sources.filter(isKept), columns: columns.filter(isKept) };

@@ -3,7 +3,7 @@ import type { ProgressOptions } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
 import type { Graph } from "../../graph/graph.ts";
 import type { EffectQuery } from "../../graph/identify/problem.ts";
-import type { StandardErrorType } from "../../model/errors.ts";
+import type { StandardErrorType } from "../../model/covariance.ts";
 import type { Inference } from "../../model/inference.ts";
 
 export type EffectMethod =

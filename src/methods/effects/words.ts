@@ -3,7 +3,6 @@
 import { formatInterval, formatNumber, formatPercent, formatSigned } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import {
-  type Column,
   type Content,
   type Description,
   facts,
@@ -16,7 +15,7 @@ import {
   spellOut,
   table,
 } from "../../view/document.ts";
-import { describeBootstrapPart } from "../../view/sections.ts";
+import { describeBootstrapPart, ESTIMATE_COLUMNS } from "../../view/sections.ts";
 import type { EffectChecks } from "./diagnostics/checks.ts";
 import type { Sensitivity } from "./diagnostics/sensitivity.ts";
 import type { EffectContrasts } from "./estimate.ts";
@@ -29,14 +28,6 @@ export type EffectResult =
 export function contrastWords({ treatment, from, to }: Effect): string {
   return from === undefined ? `one more unit of ${treatment}` : `${treatment} at ${to} instead of ${from}`;
 }
-
-type Estimate = Pick<Effect, "estimate" | "interval" | "pValue">;
-
-export const ESTIMATE_COLUMNS: readonly Column<Estimate>[] = [
-  ["Estimate", ({ estimate }) => estimate],
-  ["95% interval", ({ interval }) => interval],
-  ["p", ({ pValue }) => formatP(pValue)],
-];
 
 function stateEffect(effect: Effect): string {
   const { estimate, interval, outcome, target } = effect;

@@ -7,7 +7,7 @@ import { makeTable, numberColumn } from "../../data/table/build.ts";
 import { checkHasRows, refuseMissing } from "../../data/table/missing.ts";
 import { readNumbers, rowCount } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
-import { codeColumns, codeLevels } from "../../model/coding.ts";
+import { codeColumns, codeLevels } from "../../model/frame.ts";
 import { normalInterval } from "../../numeric/distributions/bivariate-normal.ts";
 import { normalDensity } from "../../numeric/distributions/tails.ts";
 import { gather, rowsWhere } from "../../numeric/grouping.ts";

@@ -10,8 +10,10 @@ import { checkHasRows, findMissing, keepComplete, refuseMissing } from "../../da
 import { readColumn, readLabels, readNumbers } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
 import { checkEdgeTypes, checkGraph, type Graph } from "../../graph/graph.ts";
-import { type Coding, codeColumns, codedNames, learnCodings } from "../../model/coding.ts";
-import { readClusters } from "../../model/errors.ts";
+import { readClusters } from "../../model/covariance.ts";
+import type { Coding } from "../../model/frame.ts";
+import { codeColumns, learnCodings, termsOfCodings } from "../../model/frame.ts";
+import { termLabel } from "../../model/terms.ts";
 import { groupRows, rowsWhere } from "../../numeric/grouping.ts";
 import { hasMissing } from "../../numeric/missing.ts";
 import { compileModel, type Model } from "./model.ts";
@@ -28,6 +30,8 @@ import type { Settings } from "./settings.ts";
 import { assignRoles, type Roles } from "./syntax/parameter-table.ts";
 import { type Operator, parseModel, type Specification, type Term } from "./syntax/parse.ts";
 import { refuseFeature, refuseSyntax } from "./syntax/tokens.ts";
+
+const dummyNames = (category: Coding) => termsOfCodings([category]).map(termLabel);
 
 type Category = Extract<Coding, { type: "category" }>;
 
@@ -57,8 +61,8 @@ function expandCategories(specification: Specification, codings: readonly Coding
   const categories = categoriesOf(codings);
   if (categories.length === 0) return specification;
   for (const category of categories) checkUse(category, specification);
-  checkDistinct(codings.flatMap(codedNames), "the columns and their dummies");
-  const dummies = new Map(categories.map((category) => [category.name, codedNames(category)]));
+  checkDistinct(termsOfCodings(codings).map(termLabel), "the columns and their dummies");
+  const dummies = new Map(categories.map((category) => [category.name, dummyNames(category)]));
   const expand = (name: string) => dummies.get(name) ?? [name];
   const expandTerm = (term: Term) =>
     expand(term.lhs).flatMap((lhs) =>
@@ -344,7 +348,7 @@ export function readProblem(data: Data | Moments, source: string | Graph, settin
     hasMeans: asksForMeans(specification, settings),
     fixedX: chooseFixedX(reading, settings, notes),
     thresholds,
-    families: categoriesOf(codings).map(codedNames),
+    families: categoriesOf(codings).map(dummyNames),
   });
   return { model, samples, codings, categories, clusters, notes };
 }

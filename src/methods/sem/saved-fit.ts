@@ -10,8 +10,9 @@ import {
   optional,
   refuseDamaged,
 } from "../../core/saved.ts";
+import { checkSavedPart } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
-import { aCoding } from "../../model/coding.ts";
+import { aCoding } from "../../model/frame.ts";
 import type { SemFit } from "./types.ts";
 
 /** Checks the parts of a fit that `factorScores` and `compareSem` read. It may have been through JSON. */
@@ -35,7 +36,7 @@ export function checkSavedFit(fit: SemFit): void {
     observed: arrayOf(aText),
     latent: arrayOf(aText),
     ordered: keyedBy(arrayOf(aNumber)),
-    codings: arrayOf(aCoding),
+    codings: arrayOf((value, path) => checkSavedPart(path, value, aCoding())),
     parameters: arrayOf(
       objectWith({ lhs: aText, op, rhs: aText, group: optional(aText), estimate: aNumber, exogenous: aFlag }),
     ),

@@ -1,7 +1,7 @@
 import type { Note } from "../../core/note.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
-import type { Coding } from "../../model/coding.ts";
+import type { Coding } from "../../model/frame.ts";
 
 /** Loading, regression, covariance, intercept, threshold, scale factor, or defined parameter. */
 export type SemOperator = "=~" | "~" | "~~" | "~1" | "|" | "~*~" | ":=";

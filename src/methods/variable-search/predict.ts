@@ -2,6 +2,7 @@ import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { checkOptions } from "../../core/options.ts";
 import { aNumber, arrayOf, aText, checkSaved, objectWith, oneOf, refuseDamaged } from "../../core/saved.ts";
+import { checkSavedPart } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import {
   checkLogOptions,
@@ -15,7 +16,8 @@ import type { Data } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
 import { createZone } from "../../data/time/zone.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { aCoding, type Coding } from "../../model/coding.ts";
+import type { Coding } from "../../model/frame.ts";
+import { aCoding } from "../../model/frame.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { cholesky, choleskyInverse, choleskySolve } from "../../numeric/linalg/cholesky.ts";
@@ -262,7 +264,7 @@ function checkSavedSearch(found: VariableSearch<number | null>): void {
   const term = objectWith({ coefficient: aNumber, mean: aNumber, min: aNumber, max: aNumber });
   const shape = objectWith({
     found: arrayOf(objectWith({ name: aText, formula: aText })),
-    background: arrayOf(aCoding),
+    background: arrayOf((value, path) => checkSavedPart(path, value, aCoding())),
     model: objectWith({ link: oneOf("identity", "logit"), intercept: aNumber, terms: arrayOf(term) }),
     log: objectWith({}),
   });

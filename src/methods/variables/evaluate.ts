@@ -9,6 +9,7 @@ import {
   type CheckedCall,
   type CheckedColumn,
   call,
+  columnNamed,
   constant,
   type Expression,
   isCall,
@@ -158,6 +159,8 @@ interface RosterValues {
   readonly column: Column;
   /** The roster's columns that were read. */
   readonly reads: readonly string[];
+  /** The formula with all that it learned from these rows written out. */
+  readonly settled: Expression;
   readonly notes: readonly Note[];
 }
 
@@ -169,9 +172,15 @@ export function evaluateOnRoster(
 ): RosterValues {
   const roster = openStore(data);
   const name = typeof formula === "string" ? roster.find(formula) : undefined;
-  if (name !== undefined) return { column: roster.read(name), reads: [name], notes: [] };
+  if (name !== undefined)
+    return { column: roster.read(name), reads: [name], settled: columnNamed(name), notes: [] };
   const checked = checkFormula(parseFormula(formula), { roster, timed: false });
   const notes: Note[] = [];
   const [result] = evaluateStudents([checked], roster, createZone(zone), notes);
-  return { column: toColumn(result, checked.type), reads: columnsRead(checked), notes };
+  return {
+    column: toColumn(result, checked.type),
+    reads: columnsRead(checked),
+    settled: result.settled,
+    notes,
+  };
 }

@@ -2,7 +2,6 @@
 
 import { formatInterval, formatNumber, formatSigned, roundStep } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
-import { ESTIMATE_COLUMNS } from "../../methods/effects/words.ts";
 import {
   type Content,
   type Description,
@@ -13,7 +12,7 @@ import {
   section,
   table,
 } from "../../view/document.ts";
-import { fitsDiagram } from "../../view/sections.ts";
+import { ESTIMATE_COLUMNS, fitsDiagram } from "../../view/sections.ts";
 import type { Study, StudyEffect } from "../types.ts";
 import type { WeeklyEffect, WeeklyStudy } from "../weeks.ts";
 

@@ -9,10 +9,10 @@ import { gatherLabels } from "../../../data/responses/read.ts";
 import { readNumbers } from "../../../data/table/read.ts";
 import type { Data, Table } from "../../../data/table/types.ts";
 import { dealFolds, mapFolds } from "../../../model/folds.ts";
+import { fitGlm, fittedMeans } from "../../../model/glm.ts";
 import type { BinaryScores } from "../../../model/metrics.ts";
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
-import { fitLogistic, probabilitiesInto } from "../../../numeric/logistic.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
 import { poolFolds } from "../cross-validate.ts";
 import { aRegression, checkModel } from "../model.ts";
@@ -84,7 +84,7 @@ function readMarks(log: Data, name: string): Float64Array {
 function train(label: string, columns: Float64Array[], marks: Float64Array, weights: Float64Array) {
   const positives = dot(marks, weights);
   if (positives > 0 && positives < sum(weights))
-    return fitLogistic(columns, marks, { weights, ridge: RIDGE });
+    return fitGlm(columns, marks, { family: "binomial", weights, ridge: RIDGE });
   throw new CausalError(
     "too-few-rows",
     `Column ${quote(label)} must have both 0 and 1 among the students outside each fold. Label more students' actions.`,
@@ -119,7 +119,7 @@ export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetect
   const units = { count: students.levels.length, unitOfRow: students.codes };
   const heldOut = mapFolds(dealFolds(units, folds, seed, "labeled student"), ({ test, weights }) => {
     const fit = train(label, columns, marks, weights);
-    const chances = probabilitiesInto(fit, columns, new Float64Array(marks.length));
+    const chances = fittedMeans(fit, columns, marks.length);
     return { observed: [...gather(marks, test)], predicted: [...gather(chances, test)] };
   });
   const { notes, ...validation } = poolFolds(heldOut);

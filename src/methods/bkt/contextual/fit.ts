@@ -8,10 +8,11 @@ import { requiredColumn } from "../../../data/responses/read.ts";
 import { refuseRepeatedSteps } from "../../../data/responses/repeats.ts";
 import { findColumn } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
-import { type Coding, learnCodings } from "../../../model/coding.ts";
+import type { Coding } from "../../../model/frame.ts";
+import { learnCodings } from "../../../model/frame.ts";
+import { fitGlm } from "../../../model/glm.ts";
 import { logit } from "../../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
-import { fitLogistic } from "../../../numeric/logistic.ts";
 import { clamp, dot, mean, sum } from "../../../numeric/summary.ts";
 import { fitResponses } from "../fit.ts";
 import { COLUMN_KEYS, FIT_KEYS, pickColumns } from "../settings.ts";
@@ -81,7 +82,7 @@ function regress(
   const successes = dot(outcome, weights);
   const failures = sum(weights) - successes;
   if (Math.min(successes, failures) < 1) return fallback;
-  const { intercept, slopes } = fitLogistic(columns, outcome, { weights, ridge: RIDGE });
+  const { intercept, slopes } = fitGlm(columns, outcome, { family: "binomial", weights, ridge: RIDGE });
   return { intercept, slopes: [...slopes] };
 }
 

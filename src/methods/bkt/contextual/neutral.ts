@@ -1,4 +1,6 @@
-import { type Coding, codedNames } from "../../../model/coding.ts";
+import type { Coding } from "../../../model/frame.ts";
+import { termsOfCodings } from "../../../model/frame.ts";
+import { termLabel } from "../../../model/terms.ts";
 import { gather } from "../../../numeric/grouping.ts";
 import { mean, quantile } from "../../../numeric/summary.ts";
 import type { BktModel } from "../types.ts";
@@ -46,7 +48,7 @@ export function withNeutralContext(
   const logTimes = durations.map((list) => list.map((duration) => Math.log(duration + timeOffset)));
   const pooled = findTimeScale(logTimes.flat(), { mean: 0, sd: 0 }, 0);
   const timesOf = new Map(actions.responses.skills.map((skill, index) => [skill, logTimes[index]]));
-  const { terms, actionTerms } = nameTerms(codings.flatMap(codedNames));
+  const { terms, actionTerms } = nameTerms(termsOfCodings(codings).map(termLabel));
   // The first two terms are the log-odds of the skill's own guess and slip.
   const copying = (source: number) => ({
     intercept: 0,

@@ -1,4 +1,4 @@
-import type { Coding } from "../../../model/coding.ts";
+import type { Coding } from "../../../model/frame.ts";
 import type { BktColumns, BktModel, BktModelBase, BktOptions, BktSkill } from "../types.ts";
 
 /** What a log records about an action besides its outcome. */

@@ -7,8 +7,8 @@ import type { Data } from "../../../data/table/types.ts";
 import type { Graph } from "../../../graph/graph.ts";
 import type { Knowledge } from "../../../graph/knowledge.ts";
 import { fromMarks } from "../../../graph/marks.ts";
+import { fitGlm } from "../../../model/glm.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
-import { fitLogistic } from "../../../numeric/logistic.ts";
 import { categoriesOf, expandColumn } from "../../independence/blocks.ts";
 import type { Sample } from "../../independence/sample.ts";
 import { isTest } from "../../independence/test.ts";
@@ -53,10 +53,10 @@ function additiveBic({ columns, names, rows }: Sample, node: number, parents: re
   let score = 0;
   for (let level = 0; level < levels.length - 1; level++) {
     const kept = rowsWhere(rows, (row) => codes[row] >= level);
-    const { logLikelihood } = fitLogistic(
+    const { logLikelihood } = fitGlm(
       dummies.map((dummy) => gather(dummy, kept)),
       Float64Array.from(kept, (row) => Number(codes[row] === level)),
-      { ridge: RIDGE },
+      { family: "binomial", ridge: RIDGE },
     );
     score += logLikelihood - ((dummies.length + 1) * Math.log(rows)) / 2;
   }

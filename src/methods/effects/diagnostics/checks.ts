@@ -9,7 +9,7 @@ import { quote } from "../../../core/wording.ts";
 import { readNumbers } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { nameList } from "../../../graph/links.ts";
-import { checkVaries } from "../../../model/fits.ts";
+import { checkVaries } from "../../../model/frame.ts";
 import { type Inference, infer } from "../../../model/inference.ts";
 import type { Units } from "../../../model/units.ts";
 import { rowNumbers, rowsWhere } from "../../../numeric/grouping.ts";

@@ -6,7 +6,7 @@ import { quote } from "../../../core/wording.ts";
 import { isMoments, type Moments } from "../../../data/moments.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { nameList } from "../../../graph/links.ts";
-import { residualDegrees } from "../../../model/fits.ts";
+import { residualDegrees } from "../../../model/fitted.ts";
 import { infer } from "../../../model/inference.ts";
 import { tQuantile } from "../../../numeric/distributions/jstat.ts";
 import { RANK_TOLERANCE } from "../../../numeric/linalg/cholesky.ts";

@@ -2,25 +2,15 @@
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
 import { predictHeldOut } from "../../../model/folds.ts";
+import { fitGlm } from "../../../model/glm.ts";
+import { indicatorOf } from "../../../model/terms.ts";
 import { gather } from "../../../numeric/grouping.ts";
-import {
-  type Columns,
-  fitLeastSquares,
-  type LinearPredictor,
-  predictInto,
-} from "../../../numeric/least-squares.ts";
+import { type Columns, type LinearPredictor, predictInto } from "../../../numeric/least-squares.ts";
 import { sum } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
 import { FROM, TO } from "../treatment.ts";
 import type { Comparison } from "./propensity.ts";
-import {
-  type ArmSample,
-  fitLevel,
-  indicatorOf,
-  inverseWeights,
-  type Propensity,
-  propensityOf,
-} from "./propensity.ts";
+import { type ArmSample, fitLevel, inverseWeights, type Propensity, propensityOf } from "./propensity.ts";
 
 /** Predicts each row from a fit to the other folds. `fitOn` takes 1 for each row to use, or nothing for all. */
 function predictOutOfFold(
@@ -58,7 +48,7 @@ function predictArm(sample: ArmSample, arm: number, plan: Plan): Float64Array {
   return predictOutOfFold(sample, (training) => {
     const weights = training && gather(training, members);
     const rows = weights ? sum(weights) : members.length;
-    if (rows > columns.length + 1) return fitLeastSquares(columns, outcome, { weights });
+    if (rows > columns.length + 1) return fitGlm(columns, outcome, { weights });
     throw new CausalError(
       "too-few-rows",
       `The outcome model for ${quote(plan.treatment)} at ${quote(levels[arm])} has ${columns.length + 1} coefficients, but only ${rows} rows to fit them on. Adjust for less, or use method "regression".`,

@@ -2,9 +2,9 @@
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { quote, quoteAll } from "../../../core/wording.ts";
+import { fitIv } from "../../../model/instruments.ts";
 import { fTail } from "../../../numeric/distributions/jstat.ts";
 import { chiSquareCritical, chiSquareTail } from "../../../numeric/distributions/tails.ts";
-import { fitLeastSquares, predictInto, residualsOf } from "../../../numeric/least-squares.ts";
 import { RANK_TOLERANCE } from "../../../numeric/linalg/cholesky.ts";
 import type { Plan } from "../plan.ts";
 import type { Estimation, Sample } from "../sample.ts";
@@ -17,7 +17,7 @@ import {
   squaresAt,
   summarizeSample,
 } from "./linear-summary.ts";
-import { slopeSpread } from "./regression.ts";
+import { slopeError } from "./regression.ts";
 
 const WEAK_F = 10;
 
@@ -127,20 +127,16 @@ export function estimateByInstrument(sample: Sample, plan: Plan): Estimation {
   const summary = summarizeSample(sample, plan);
   const classical = instrumentSummary(summary, plan);
   const finish = () => {
-    const { covariates, auxiliaries, outcome, rows } = sample;
-    const [treatment] = treatmentColumns(sample.treatment);
-    const exogenous = [...covariates.columns, ...auxiliaries.columns];
-    const columns = [
-      ...covariates.columns,
-      predictInto(fitLeastSquares(exogenous, treatment), exogenous, new Float64Array(rows)),
-    ];
-    const fit = fitLeastSquares(columns, outcome);
-    // Residuals come from the treatment as it was, not as predicted.
-    const residuals = residualsOf(fit, [...covariates.columns, treatment], outcome);
-    const model = { columns, fit, rows, residuals, residualDf: rows - columns.length - 1 };
+    const exogenous = sample.covariates.columns;
+    const columns = {
+      exogenous,
+      endogenous: treatmentColumns(sample.treatment),
+      instruments: sample.auxiliaries.columns,
+    };
+    const model = fitIv(columns, [sample.outcome]).modelOf(0);
     return {
       ...classical.finish(),
-      spread: slopeSpread(model, sample, plan, columns.length - 1, summary.scale),
+      spread: slopeError(model, sample, plan, exogenous.length, summary.scale),
     };
   };
   return { estimate: classical.estimate, finish };

@@ -3,7 +3,8 @@
 import type { Note } from "../../../core/note.ts";
 import type { Moments } from "../../../data/moments.ts";
 import { readCountedMoments } from "../../../data/moments.ts";
-import { checkIndependent, refuseConstant, residualDegrees } from "../../../model/fits.ts";
+import { checkIndependent, residualDegrees } from "../../../model/fitted.ts";
+import { refuseConstant } from "../../../model/frame.ts";
 import { invertScatter, scatterOf } from "../../../numeric/covariance.ts";
 import { findDependencies, submatrix } from "../../../numeric/linalg/cholesky.ts";
 import { applyMatrix } from "../../../numeric/linalg/matrix.ts";

@@ -1,9 +1,10 @@
 // Nearest-neighbor matching on the log-odds of treatment, with replacement and with ties averaged.
 
-import { leveragesOf } from "../../../model/design.ts";
+import { leveragesOf } from "../../../model/covariance.ts";
+import { fitGlm } from "../../../model/glm.ts";
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
 import { gather } from "../../../numeric/grouping.ts";
-import { fitLeastSquares, residualsOf } from "../../../numeric/least-squares.ts";
+import { residualsOf } from "../../../numeric/least-squares.ts";
 import { clamp, countBelow, dot, extent, mean } from "../../../numeric/summary.ts";
 import { FROM, TO } from "../treatment.ts";
 import {
@@ -87,8 +88,8 @@ function residualsAboutScore(
   const within = scores.map((score) => clamp(score, lowest, highest));
   const chances = within.map(sigmoid);
   const columns = [within, chances, chances.map((chance) => chance * chance)];
-  const fit = fitLeastSquares(columns, outcome, { weights: odds });
-  const leverages = leveragesOf({ columns, fit, rows, curvatures: odds });
+  const fit = fitGlm(columns, outcome, { weights: odds });
+  const leverages = leveragesOf({ columns, fit, rows, workingWeights: odds });
   return residualsOf(fit, columns, outcome).map(
     (residual, row) => residual / Math.sqrt(1 - Math.min(MOST_LEVERAGE, leverages[row])),
   );

@@ -2,12 +2,14 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
-import { rowLoadings } from "../../../model/design.ts";
-import { checkIndependent, residualDegrees } from "../../../model/fits.ts";
+import { rowLoadings } from "../../../model/covariance.ts";
+import { checkIndependent, residualDegrees } from "../../../model/fitted.ts";
+import type { GlmFit } from "../../../model/glm.ts";
+import { fitGlm } from "../../../model/glm.ts";
+import { indicatorOf } from "../../../model/terms.ts";
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
 import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
-import { centeredDot, fitLogistic, type LogisticFit } from "../../../numeric/logistic.ts";
-import { clamp, sum } from "../../../numeric/summary.ts";
+import { centeredDot, clamp, sum } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
 import type { Sample } from "../sample.ts";
 import { type Arms, FROM, TO } from "../treatment.ts";
@@ -25,17 +27,11 @@ export interface ArmSample extends Sample {
  * Entry 0 of each list is for `TO`. An effect on the treated needs no other.
  */
 export interface Propensity {
-  readonly fits: readonly LogisticFit[];
+  readonly fits: readonly GlmFit[];
   readonly logOdds: readonly Float64Array[];
   /** Each row's chance of the two compared levels. */
   readonly from: Float64Array;
   readonly to: Float64Array;
-}
-
-export function indicatorOf(codes: Int32Array, code: number): Float64Array {
-  const indicator = new Float64Array(codes.length);
-  for (let row = 0; row < codes.length; row++) indicator[row] = codes[row] === code ? 1 : 0;
-  return indicator;
 }
 
 /** @param training - 1 for the rows to fit on. All by default. */
@@ -44,15 +40,15 @@ export function fitLevel(
   { codes, levels }: Arms,
   level: number,
   training?: Float64Array,
-  start?: LogisticFit,
-): LogisticFit {
+  start?: GlmFit,
+): GlmFit {
   const isAtLevel = indicatorOf(codes, level);
   const inPair = (row: number) => (codes[row] === FROM || codes[row] === level ? (training?.[row] ?? 1) : 0);
   const weights = levels.length > 2 ? isAtLevel.map((_, row) => inPair(row)) : training;
-  return fitLogistic(columns, isAtLevel, { weights, start });
+  return fitGlm(columns, isAtLevel, { family: "binomial", weights, start });
 }
 
-export function propensityOf(fits: readonly LogisticFit[], logOdds: readonly Float64Array[]): Propensity {
+export function propensityOf(fits: readonly GlmFit[], logOdds: readonly Float64Array[]): Propensity {
   const rows = logOdds[0].length;
   const from = new Float64Array(rows).fill(1);
   const to = new Float64Array(rows);
@@ -132,7 +128,7 @@ export function addPropensityInfluence(
 ): void {
   const fit = fits[level - TO];
   const gradient = fit.means.map((mean, j) => centeredDot(columns[j], mean, slopes));
-  const loadings = rowLoadings({ columns, fit, rows }, gradient, sum(slopes));
+  const loadings = rowLoadings({ columns, fit, rows }, { bySlopes: gradient, byLevel: sum(slopes) });
   const values = logOdds[level - TO];
   for (let row = 0; row < rows; row++) {
     if (codes[row] === level) influences[row] += loadings[row] * sigmoid(-values[row]);

@@ -1,12 +1,14 @@
 import type { Note } from "../../../core/note.ts";
 import { quote } from "../../../core/wording.ts";
-import { dummyColumns } from "../../../model/coding.ts";
-import { rowLoadings } from "../../../model/design.ts";
-import { createSpreads, type FittedDesign } from "../../../model/errors.ts";
-import { fitLinearModel, type LinearModel } from "../../../model/fits.ts";
-import type { Spread } from "../../../model/inference.ts";
+import { createErrors } from "../../../model/covariance.ts";
+import type { FittedModel, LinearModel } from "../../../model/fitted.ts";
+import { fitFullRank } from "../../../model/fitted.ts";
+import { fitGlm } from "../../../model/glm.ts";
+import type { StandardError } from "../../../model/inference.ts";
+import { addErrors } from "../../../model/inference.ts";
+import { dummyColumns } from "../../../model/terms.ts";
 import { fTail } from "../../../numeric/distributions/jstat.ts";
-import { fitLeastSquares, predictInto } from "../../../numeric/least-squares.ts";
+import { predictInto } from "../../../numeric/least-squares.ts";
 import { unitVector } from "../../../numeric/linalg/matrix.ts";
 import { dot, extent } from "../../../numeric/summary.ts";
 import { describeBalance, describeOverlap, findOverlapFault } from "../diagnostics/overlap.ts";
@@ -19,43 +21,33 @@ import { type ArmSample, fitPropensity, inverseWeights } from "./propensity.ts";
 const LACK_OF_FIT_ALPHA = 0.001;
 
 /** The spread of a quantity with these derivatives by the model's slopes and level. */
-export function spreadAlong(
-  model: FittedDesign,
+export function errorAlong(
+  model: FittedModel,
   { clusters }: Sample,
   plan: Plan,
   bySlopes: Float64Array,
   byLevel = 0,
-): Spread {
-  return createSpreads(model, { se: plan.se ?? "hc3", clusters })(
-    rowLoadings(model, bySlopes, byLevel),
+): StandardError {
+  return createErrors(model, { se: plan.se ?? "hc3", clusters })(
+    { bySlopes, byLevel },
     quote(plan.treatment),
   );
 }
 
 /** The spread of `scale` times one slope. */
-export function slopeSpread(
-  model: FittedDesign,
+export function slopeError(
+  model: FittedModel,
   sample: Sample,
   plan: Plan,
   column: number,
   scale: number,
-): Spread {
-  return spreadAlong(
+): StandardError {
+  return errorAlong(
     model,
     sample,
     plan,
     unitVector(model.columns.length, column).map((entry) => entry * scale),
   );
-}
-
-/** The spread of a sum of two uncorrelated errors, with Satterthwaite's degrees of freedom. */
-export function addSpreads(a: Spread, b: Spread): Spread {
-  const intervalSe = Math.hypot(a.intervalSe, b.intervalSe);
-  const df =
-    intervalSe > 0
-      ? 1 / ((a.intervalSe / intervalSe) ** 4 / a.df + (b.intervalSe / intervalSe) ** 4 / b.df)
-      : a.df;
-  return { se: Math.hypot(a.se, b.se), intervalSe, df: Math.min(df, Math.max(a.df, b.df)) };
 }
 
 function noteExtrapolation({ values, span }: Dose, name: string): Note[] {
@@ -90,7 +82,7 @@ function noteLackOfFit({ treatment, covariates, outcome }: Sample, model: Linear
     Int32Array.from(treatment.values, (value) => levels.indexOf(value)),
     levels.length,
   );
-  const { residualSquares, totalSquares } = fitLeastSquares([...covariates.columns, ...dummies], outcome);
+  const { residualSquares, totalSquares } = fitGlm([...covariates.columns, ...dummies], outcome);
   const df = model.residualDf - extra;
   const f =
     (model.fit.residualSquares - residualSquares) /
@@ -108,10 +100,10 @@ function notePerfectFit({ fit }: LinearModel, outcome: string): Note[] {
 /** Least squares on the treatment and the covariates, which takes the effect to be the same for all. */
 export function estimateByRegression(sample: Sample, plan: Plan): Estimation {
   const design = designOf(sample, plan.treatment);
-  const model = fitLinearModel(design, sample.outcome);
+  const model = fitFullRank(design, sample.outcome);
   const scale = contrastScale(sample.treatment);
   const finish = () => {
-    const spread = slopeSpread(model, sample, plan, design.contrast, scale);
+    const spread = slopeError(model, sample, plan, design.contrast, scale);
     const { details, notes } = diagnoseOutcomeModel(sample, plan);
     return {
       spread,
@@ -133,24 +125,22 @@ export function estimateByRegression(sample: Sample, plan: Plan): Estimation {
 export function estimateByFrontDoor(sample: Sample, plan: Plan): Estimation {
   const mediators = sample.auxiliaries.columns;
   const first = designOf(sample, plan.treatment);
-  const second = fitLinearModel(designOf(sample, plan.treatment, sample.auxiliaries), sample.outcome);
+  const second = fitFullRank(designOf(sample, plan.treatment, sample.auxiliaries), sample.outcome);
   const scale = contrastScale(sample.treatment);
   const offset = first.columns.length;
-  const inward = mediators.map(
-    (mediator) => scale * fitLeastSquares(first.columns, mediator).slopes[first.contrast],
-  );
+  const inward = mediators.map((mediator) => scale * fitGlm(first.columns, mediator).slopes[first.contrast]);
   const outward = {
     slopes: second.fit.slopes.subarray(offset),
     means: second.fit.means.subarray(offset),
     level: 0,
   };
   const finish = () => {
-    const carried = fitLinearModel(first, predictInto(outward, mediators, new Float64Array(sample.rows)));
+    const carried = fitFullRank(first, predictInto(outward, mediators, new Float64Array(sample.rows)));
     const bySlopes = new Float64Array(second.columns.length);
     bySlopes.set(inward, offset);
-    const spread = addSpreads(
-      slopeSpread(carried, sample, plan, first.contrast, scale),
-      spreadAlong(second, sample, plan, bySlopes),
+    const spread = addErrors(
+      slopeError(carried, sample, plan, first.contrast, scale),
+      errorAlong(second, sample, plan, bySlopes),
     );
     return { spread, details: { mediators: [...plan.mediators] } };
   };

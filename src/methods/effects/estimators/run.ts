@@ -1,10 +1,9 @@
-import { CausalError } from "../../../core/error.ts";
+import { attempt, CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { counted, quote } from "../../../core/wording.ts";
-import { rowLoadings, sandwichBehavior } from "../../../model/design.ts";
-import { clusteredSpread, FEWEST_CLUSTERS } from "../../../model/errors.ts";
-import type { Spread } from "../../../model/inference.ts";
-import { fitLeastSquares } from "../../../numeric/least-squares.ts";
+import { clusteredError, FEWEST_CLUSTERS, rowLoadings, sandwichBias } from "../../../model/covariance.ts";
+import { fitGlm } from "../../../model/glm.ts";
+import type { StandardError } from "../../../model/inference.ts";
 import { unitVector } from "../../../numeric/linalg/matrix.ts";
 import { dot } from "../../../numeric/summary.ts";
 import {
@@ -33,7 +32,7 @@ function welchDf({ from, to }: Overlap): number {
   return (1 / a + 1 / b) ** 2 / (1 / (a * a * (a - 1)) + 1 / (b * b * (b - 1)));
 }
 
-function spreadOf(comparison: Comparison, sample: ArmSample, overlap: Overlap, plan: Plan): Spread {
+function spreadOf(comparison: Comparison, sample: ArmSample, overlap: Overlap, plan: Plan): StandardError {
   const influences = comparison.influences();
   if (!sample.clusters) {
     const intervalSe = Math.sqrt(dot(influences, influences));
@@ -41,13 +40,13 @@ function spreadOf(comparison: Comparison, sample: ArmSample, overlap: Overlap, p
   }
   // A regression on the same columns shows how the contrast is spread over the clusters.
   const { columns, contrast } = designOf(sample, plan.treatment);
-  const design = { columns, fit: fitLeastSquares(columns, sample.outcome), rows: sample.rows };
-  const behavior = sandwichBehavior(
+  const design = { columns, fit: fitGlm(columns, sample.outcome), rows: sample.rows };
+  const behavior = sandwichBias(
     design,
-    rowLoadings(design, unitVector(columns.length, contrast)),
+    rowLoadings(design, { bySlopes: unitVector(columns.length, contrast) }),
     sample.clusters,
   );
-  return clusteredSpread(influences, sample.clusters, behavior, quote(plan.treatment));
+  return clusteredError(influences, sample.clusters, behavior, quote(plan.treatment));
 }
 
 function trimSample(sample: ArmSample, plan: Plan): ArmSample {
@@ -124,16 +123,6 @@ export function runEstimator(sample: Sample, plan: Plan): Estimation {
   // One coefficient cannot tell the treated from everyone, so that target needs the model with interactions.
   const isPlain = plan.method === "regression" && plan.target === "everyone";
   return isPlain ? estimateByRegression(sample, plan) : estimateByStandardization(sample, plan);
-}
-
-/** The result of `work`, or the refusal that it met. */
-export function attempt<T>(work: () => T): T | CausalError {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof CausalError) return error;
-    throw error;
-  }
 }
 
 /** The estimate on altered rows, or null if it has none. */

@@ -1,33 +1,31 @@
 // Fits the outcome, predicts every row of the target at both levels, and averages (Robins 1986).
 
-import { clusterSums } from "../../../model/design.ts";
+import type { FittedModel } from "../../../model/fitted.ts";
 import {
+  checkFinite,
   checkIndependent,
-  fitLogisticModel,
-  isZeroOne,
-  type LinearModel,
-  type LogisticModel,
-  refuseSeparated,
+  fitFullRank,
+  fitModel,
   residualDegrees,
-} from "../../../model/fits.ts";
-import type { Spread } from "../../../model/inference.ts";
+} from "../../../model/fitted.ts";
+import { isZeroOne } from "../../../model/frame.ts";
+import type { StandardError } from "../../../model/inference.ts";
+import { addErrors } from "../../../model/inference.ts";
+import { indicatorOf } from "../../../model/terms.ts";
+import { unitSums } from "../../../model/units.ts";
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
-import { type Columns, fitLeastSquares, predictInto, residualsOf } from "../../../numeric/least-squares.ts";
-import { centeredDot } from "../../../numeric/logistic.ts";
-import { dot, mean, standardDeviation, sum } from "../../../numeric/summary.ts";
+import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
+import { centeredDot, dot, mean, standardDeviation, sum } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
 import { designOf, type Estimation, type Sample } from "../sample.ts";
 import { hasArms, TO, type Treatment, treatmentColumns } from "../treatment.ts";
-import { indicatorOf } from "./propensity.ts";
-import { addSpreads, diagnoseOutcomeModel, spreadAlong } from "./regression.ts";
+import { diagnoseOutcomeModel, errorAlong } from "./regression.ts";
 
 /** In standard deviations of a dose: the half-step that stands for its derivative. */
 const NUDGE = 1e-3;
-/** A slope is runaway when its error, per standard deviation of its column, exceeds this many log-odds. */
-const RUNAWAY_ERROR = 100;
 
 interface OutcomeModel {
-  readonly model: LinearModel | LogisticModel;
+  readonly model: FittedModel;
   /** The model's columns, had the treatment's columns been these. */
   readonly columnsFor: (own: Columns) => Columns;
 }
@@ -48,29 +46,20 @@ function fitWithInteractions(sample: Sample, plan: Plan): OutcomeModel {
   ];
   const columns = columnsFor(main.slice(contrast));
   residualDegrees(rows, main.length);
-  const fit = fitLeastSquares(columns, outcome);
+  const model = fitModel(columns, outcome);
   // A category that one group lacks has no interaction, and keeps its main effect.
   checkIndependent(
-    fit.dependencies.filter(({ column }) => column < main.length),
+    model.fit.dependencies.filter(({ column }) => column < main.length),
     sources,
   );
-  const residualDf = residualDegrees(rows, columns.length - fit.dependencies.length);
-  return {
-    model: { columns, fit, rows, residualDf, residuals: residualsOf(fit, columns, outcome) },
-    columnsFor,
-  };
+  residualDegrees(rows, columns.length - model.fit.dependencies.length);
+  return { model, columnsFor };
 }
 
 function fitRisks(sample: Sample, plan: Plan): OutcomeModel {
   const design = designOf(sample, plan.treatment);
-  const model = fitLogisticModel(design, sample.outcome);
-  const { separated, converged, inverse } = model.fit;
-  // A rare level in which everyone passes does no harm, as long as the treatment's own slope is finite.
-  const error =
-    Math.sqrt(inverse[design.contrast * (design.columns.length + 1)]) *
-    standardDeviation(design.columns[design.contrast]);
-  if (!converged || (separated && !(error > 0 && error < RUNAWAY_ERROR)))
-    refuseSeparated(plan.outcome, design.sources);
+  const model = fitFullRank(design, sample.outcome, { family: "binomial" });
+  checkFinite(model.fit, plan.outcome, design.sources, [design.contrast]);
   return { model, columnsFor: (own) => [...sample.covariates.columns, ...own] };
 }
 
@@ -86,7 +75,7 @@ function settingsOf(treatment: Treatment): { ends: Columns[]; scale: number } {
 
 /** Each row's prediction, and the derivatives of their weighted mean by the slopes and the level. */
 function predictMean({ fit, rows }: OutcomeModel["model"], columns: Columns, shares: Float64Array) {
-  const isLogistic = "separated" in fit;
+  const isLogistic = fit.family === "binomial";
   const linear = predictInto({ ...fit, level: isLogistic ? fit.level : 0 }, columns, new Float64Array(rows));
   const predictions = isLogistic ? linear.map(sigmoid) : linear;
   const factors = isLogistic ? predictions.map((risk, row) => shares[row] * risk * (1 - risk)) : shares;
@@ -100,8 +89,8 @@ function predictMean({ fit, rows }: OutcomeModel["model"], columns: Columns, sha
 }
 
 /** The error that comes from which rows happened to be sampled, when effects differ between them. */
-function samplingSpread({ clusters }: Sample, deviations: Float64Array, df: number): Spread {
-  const sums = clusters ? clusterSums(clusters, deviations) : deviations;
+function samplingError({ clusters }: Sample, deviations: Float64Array, df: number): StandardError {
+  const sums = clusters ? unitSums(clusters, deviations) : deviations;
   const se = Math.sqrt((dot(sums, sums) * sums.length) / (sums.length - 1));
   return { se, intervalSe: se, df };
 }
@@ -122,14 +111,14 @@ export function estimateByStandardization(sample: Sample, plan: Plan): Estimatio
   const estimate = dot(effects, shares);
   const finish = () => {
     const bySlopes = to.bySlopes.map((slope, j) => scale * (slope - from.bySlopes[j]));
-    const spreadWith = (se: Plan["se"]) =>
-      spreadAlong(model, sample, { ...plan, se }, bySlopes, scale * (to.byLevel - from.byLevel));
-    const fitted = spreadWith(plan.se);
+    const errorWith = (se: Plan["se"]) =>
+      errorAlong(model, sample, { ...plan, se }, bySlopes, scale * (to.byLevel - from.byLevel));
+    const fitted = errorWith(plan.se);
     const deviations = effects.map((effect, row) => shares[row] * (effect - estimate));
     // A risk difference is conventionally reported with the model's own error, but its interval is robust.
     const spread = isRisk
-      ? { ...fitted, se: plan.se ? fitted.se : spreadWith("classical").se }
-      : addSpreads(fitted, samplingSpread(sample, deviations, fitted.df));
+      ? { ...fitted, se: plan.se ? fitted.se : errorWith("classical").se }
+      : addErrors(fitted, samplingError(sample, deviations, fitted.df));
     const { details, notes } = diagnoseOutcomeModel(sample, plan);
     const hasLevels = hasArms(treatment) || treatment.span;
     return {

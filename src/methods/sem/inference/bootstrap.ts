@@ -4,8 +4,8 @@ import { checkNumber, checkRecord } from "../../../core/options.ts";
 import { aNumber, arrayOf, aText, checkSaved, objectWith, optional } from "../../../core/saved.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { type Graph, nameOrder } from "../../../graph/graph.ts";
-import { checkResampledClusters } from "../../../model/errors.ts";
 import {
+  checkResampledClusters,
   joinParts,
   keepSuccesses,
   type ReplicateRange,

@@ -3,7 +3,7 @@
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { counted, quote } from "../../../core/wording.ts";
-import { FEWEST_CLUSTERS } from "../../../model/errors.ts";
+import { FEWEST_CLUSTERS } from "../../../model/covariance.ts";
 import { rowsWhere } from "../../../numeric/grouping.ts";
 import type { Solution } from "../model.ts";
 import type { Problem } from "../problem.ts";

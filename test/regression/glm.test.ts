@@ -1,11 +1,14 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
+import { fitGlm, fittedMeans } from "../../src/model/glm.ts";
 import { logit, sigmoid } from "../../src/numeric/distributions/logit.ts";
 import { gather } from "../../src/numeric/grouping.ts";
-import { fitLeastSquares, residualsOf } from "../../src/numeric/least-squares.ts";
-import { fitLogistic, probabilitiesInto } from "../../src/numeric/logistic.ts";
+import { residualsOf } from "../../src/numeric/least-squares.ts";
 import { dot, sum, variance } from "../../src/numeric/summary.ts";
 import { expectClose } from "../support/assertions.ts";
+
+const fitLogistic = (columns, outcome, options) =>
+  fitGlm(columns, outcome, { ...options, family: "binomial" });
 
 const ROWS = 300;
 const random = createRandom(1);
@@ -14,14 +17,14 @@ const [a, b] = [draw(random.normal), draw(random.normal)];
 const y = draw((row) => 1 + 2 * a[row] - b[row] + random.normal());
 const passed = draw((row) => Number(random.uniform() < sigmoid(y[row] - 1)));
 const FITS = [
-  ["least squares", fitLeastSquares, y],
+  ["least squares", fitGlm, y],
   ["logistic regression", fitLogistic, passed],
 ];
 
 describe.each(FITS)("%s", (_, regress, outcome) => {
   const residualsFor = (result) =>
     regress === fitLogistic
-      ? probabilitiesInto(result, [a, b], new Float64Array(ROWS)).map((p, row) => outcome[row] - p)
+      ? fittedMeans(result, [a, b], ROWS).map((p, row) => outcome[row] - p)
       : residualsOf(result, [a, b], outcome);
 
   it.each([0, 7])("solves its score equations with a ridge of %d", (ridge) => {
@@ -82,9 +85,7 @@ describe("logistic regression", () => {
     const x = new Float64Array(80_000).map(random.normal);
     const outcome = x.map((value) => Number(random.uniform() < sigmoid(value)));
     const fit = fitLogistic([x], outcome);
-    const residuals = probabilitiesInto(fit, [x], new Float64Array(x.length)).map(
-      (p, row) => outcome[row] - p,
-    );
+    const residuals = fittedMeans(fit, [x], x.length).map((p, row) => outcome[row] - p);
     expectClose([sum(residuals), dot(residuals, x)], [0, 0], 1e-5);
     expect(fit.iterations).toBeLessThanOrEqual(3);
     const isRare = outcome.map((value, row) => Number(row < 6 && value === 1));

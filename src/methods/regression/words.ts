@@ -1,0 +1,79 @@
+// Regressions, in words.
+
+import { formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
+import { counted, listWords } from "../../core/wording.ts";
+import type { Description, Page } from "../../view/document.ts";
+import { facts, formatP, formatScore, MOST_ENTRIES, paragraph, section, table } from "../../view/document.ts";
+import { ESTIMATE_COLUMNS } from "../../view/sections.ts";
+import type { RegressionEffect } from "./predict.ts";
+import type { Regression } from "./types.ts";
+
+export type RegressionResult = Regression | RegressionEffect;
+
+const MODELS = { gaussian: "Linear", binomial: "Logistic", poisson: "Poisson" } as const;
+
+export const SCALES = {
+  gaussian: "the units of",
+  binomial: "log-odds of",
+  poisson: "logs of the rate of",
+} as const;
+
+function nameErrors({ se, clusters }: Regression): string {
+  if (se === "classical") return "classical";
+  return `${clusters === null ? "robust" : `clustered in ${clusters} groups`} (${se.toUpperCase()})`;
+}
+
+export function describeRegression(fit: Regression, page: Page<"coefficients">): Description {
+  const { family, outcome, jointTest: joint } = fit;
+  const absorbed = fit.equation.absorbed.map(({ column }) => column);
+  return {
+    title: `${MODELS[family]} regression`,
+    content: [
+      paragraph(
+        `${fit.formula}, fitted to ${counted(fit.rows, "row")}${absorbed.length > 0 ? ` within ${listWords(absorbed)}` : ""}.`,
+        `Coefficients are in ${SCALES[family]} ${outcome}, and their standard errors are ${nameErrors(fit)}.`,
+      ),
+      table(
+        fit.coefficients,
+        [["Term", ({ term }) => term], ...ESTIMATE_COLUMNS, ["Standard error", ({ se }) => se]],
+        MOST_ENTRIES,
+      ),
+      page.figure("coefficients"),
+      joint &&
+        paragraph(
+          `The joint test gives F(${joint.df1}, ${joint.df2 === null ? "∞" : formatNumber(joint.df2)}) = ${formatNumber(joint.statistic)}, with a p-value of ${formatP(joint.pValue)}.`,
+        ),
+      section(
+        "Fit",
+        facts({
+          "R²": fit.r2,
+          "R² within": fit.r2Within,
+          "Residual standard deviation": fit.sigma,
+          "Log-likelihood": formatScore(fit.logLikelihood),
+          AIC: formatScore(fit.aic),
+        }),
+      ),
+    ],
+  };
+}
+
+export function comparisonWords({ variable, from, to, change }: RegressionEffect): string {
+  return change === null
+    ? `${variable} at ${to} instead of ${from}`
+    : `${variable} ${change < 0 ? "lower" : "higher"} by ${Math.abs(change)}`;
+}
+
+export function describeRegressionEffect(effect: RegressionEffect, page: Page<"effect">): Description {
+  const { outcome, estimate, interval, means, rows } = effect;
+  return {
+    title: `The difference that ${effect.variable} makes`,
+    content: [
+      paragraph(
+        `With ${comparisonWords(effect)}, the model predicts a mean ${outcome} of ${formatNumber(means.to)} instead of ${formatNumber(means.from)} for ${counted(rows, "row")}:`,
+        `a difference of ${formatSigned(estimate, 3)} (95% interval ${formatInterval(interval)}).`,
+        "It is an effect only if the model adjusts for every common cause.",
+      ),
+      page.figure("effect"),
+    ],
+  };
+}

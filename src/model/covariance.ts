@@ -1,0 +1,249 @@
+// Standard errors of any linear function of a fit's coefficients: classical, robust or clustered.
+
+import { CausalError } from "../core/error.ts";
+import { counted, quote } from "../core/wording.ts";
+import { readLabels } from "../data/table/read.ts";
+import type { Data } from "../data/table/types.ts";
+import { rowNumbers } from "../numeric/grouping.ts";
+import { predictInto } from "../numeric/least-squares.ts";
+import { applyMatrix } from "../numeric/linalg/matrix.ts";
+import { crossProducts, multiply, transpose } from "../numeric/linalg/product.ts";
+import { dot, sum } from "../numeric/summary.ts";
+import type { Design, FittedModel } from "./fitted.ts";
+import type { StandardError } from "./inference.ts";
+import { type Units, unitSums } from "./units.ts";
+
+/** `classical` assumes equal error variances; the others do not (MacKinnon and White 1985). */
+export type StandardErrorType = "classical" | "hc1" | "hc2" | "hc3";
+
+export const STANDARD_ERROR_TYPES: readonly StandardErrorType[] = ["classical", "hc1", "hc2", "hc3"];
+
+/** A linear function of the coefficients, or the gradient of any other. */
+export interface Contrast {
+  readonly bySlopes: ArrayLike<number>;
+  /** By the prediction at the columns' means. Default 0. */
+  readonly byLevel?: number;
+}
+
+export interface ContrastError extends StandardError {
+  /** Each row's or cluster's share of the error. Their products sum to the covariance of two contrasts. */
+  readonly influences: Float64Array;
+}
+
+/** `subject` names the contrast in a refusal. */
+export type ErrorEstimator = (contrast: Contrast, subject: string) => ContrastError;
+
+export const FEWEST_CLUSTERS = 4;
+/** Below this share, the clusters' residuals show too little of the variance to restore it. */
+const LEAST_SHOWN_SHARE = 0.2;
+/** From here on, effective degrees of freedom hardly change a t quantile. */
+const AMPLE_DF = 30;
+const FULL_LEVERAGE = 1 - 1e-8;
+
+/** The clusters in a column without missing cells. */
+export function readClusters(data: Data, name: string): Units {
+  const { codes, levels } = readLabels(data, name);
+  if (levels.length < FEWEST_CLUSTERS) {
+    throw new CausalError(
+      "too-few-rows",
+      `Column ${quote(name)} has ${counted(levels.length, "cluster")}, and clustered errors need at least ${FEWEST_CLUSTERS}. If the treatment varies within them, adjust for ${quote(name)} as a category instead.`,
+    );
+  }
+  return { count: levels.length, unitOfRow: codes };
+}
+
+/** How much each row's outcome moves a contrast. In least squares, the estimate is the sum of these times the outcomes. */
+export function rowLoadings(
+  { columns, fit, rows }: Design,
+  { bySlopes, byLevel = 0 }: Contrast,
+): Float64Array {
+  const predictor = {
+    slopes: applyMatrix(fit.inverse, bySlopes),
+    means: fit.means,
+    level: byLevel / fit.totalWeight,
+  };
+  return predictInto(predictor, columns, new Float64Array(rows));
+}
+
+/** The diagonal of the hat matrix. */
+export function leveragesOf({ columns, fit, rows, workingWeights }: Design): Float64Array {
+  const { means, inverse } = fit;
+  const size = columns.length;
+  const leverages = new Float64Array(rows);
+  const centered = new Float64Array(size);
+  for (let row = 0; row < rows; row++) {
+    let leverage = 1 / fit.totalWeight;
+    for (let i = 0; i < size; i++) {
+      centered[i] = columns[i][row] - means[i];
+      let before = 0;
+      for (let j = 0; j < i; j++) before += inverse[i * size + j] * centered[j];
+      leverage += centered[i] * (2 * before + inverse[i * size + i] * centered[i]);
+    }
+    leverages[row] = workingWeights ? leverage * workingWeights[row] : leverage;
+  }
+  return leverages;
+}
+
+/** The inverse information of the slopes and then the level. */
+export function fullInverse({ means, inverse, totalWeight }: Design["fit"]): Float64Array {
+  const size = means.length + 1;
+  const full = new Float64Array(size * size).fill(1 / totalWeight, size * size - 1);
+  for (let i = 0; i < size - 1; i++)
+    full.set(inverse.subarray(i * (size - 1), (i + 1) * (size - 1)), i * size);
+  return full;
+}
+
+interface SandwichBias {
+  /** The share of the true variance that the uncorrected sandwich shows on average. */
+  readonly share: number;
+  /** Its effective degrees of freedom: at most the clusters less one, and far fewer if few carry the estimate. */
+  readonly df: number;
+}
+
+/**
+ * The bias and degrees of freedom of a clustered sandwich variance, exact under equal, independent errors.
+ * @see Young (2016), "Improved, nearly exact, statistical inference with robust and clustered covariance
+ * matrices using effective degrees of freedom corrections".
+ */
+export function sandwichBias(design: Design, loadings: Float64Array, clusters: Units): SandwichBias {
+  const { columns, fit, workingWeights } = design;
+  const size = columns.length + 1;
+  const weighted = workingWeights ? loadings.map((loading, row) => loading * workingWeights[row]) : loadings;
+  const variances = unitSums(clusters, weighted, loadings);
+  // Per cluster, the part of its loadings that the fit absorbs; the intercept comes last.
+  const absorbed = columns.map((column, j) => unitSums(clusters, weighted, column, fit.means[j]));
+  const levels = unitSums(clusters, weighted);
+  const centered = { ...fit, means: new Float64Array(size - 1), totalWeight: Infinity };
+  const losses = leveragesOf({ columns: absorbed, fit: centered, rows: clusters.count });
+  let [total, shown, squares] = [0, 0, 0];
+  for (let g = 0; g < clusters.count; g++) {
+    const loss = losses[g] + levels[g] ** 2 / fit.totalWeight;
+    total += variances[g];
+    shown += variances[g] - loss;
+    squares += variances[g] * (variances[g] - 2 * loss);
+  }
+  const product = multiply(fullInverse(fit), crossProducts([...absorbed, levels]), size, size, size);
+  squares += dot(product, transpose(product, size, size));
+  return { share: shown / total, df: Math.max(1, Math.min(clusters.count - 1, shown ** 2 / squares)) };
+}
+
+export function refuseOneCluster(clusters: Units, subject: string): never {
+  throw new CausalError(
+    "too-few-rows",
+    `The estimate for ${subject} rests on about one of the ${clusters.count} clusters, so it cannot be told from that cluster's own quirks. Add clusters, or adjust for fewer variables that are constant within them.`,
+  );
+}
+
+/**
+ * The conventional clustered error (CR1), and an interval corrected for its bias and degrees of freedom.
+ * @param influences - Each row's share of the estimate's error.
+ */
+export function clusteredError(
+  influences: Float64Array,
+  clusters: Units,
+  { share, df }: SandwichBias,
+  subject: string,
+  rowFactor = 1,
+): ContrastError {
+  if (!(share >= LEAST_SHOWN_SHARE)) refuseOneCluster(clusters, subject);
+  const sums = unitSums(clusters, influences);
+  const sandwich = dot(sums, sums);
+  const factor = (rowFactor * clusters.count) / (clusters.count - 1);
+  const se = Math.sqrt(sandwich * factor);
+  return {
+    se,
+    intervalSe: Math.max(se, Math.sqrt(sandwich / share)),
+    df,
+    influences: sums.map((total) => total * Math.sqrt(factor)),
+  };
+}
+
+/** `ample`, unless so few rows carry the estimate that a robust error is itself unsteady. */
+function robustDf(design: Design, loadings: Float64Array, ample: number): number {
+  const squares = loadings.map((loading, row) => loading * loading * (design.workingWeights?.[row] ?? 1));
+  const carrying = sum(squares) ** 2 / dot(squares, squares);
+  if (carrying > 4 * (AMPLE_DF + design.columns.length)) return ample;
+  const { df } = sandwichBias(design, loadings, { count: design.rows, unitOfRow: rowNumbers(design.rows) });
+  return df < AMPLE_DF ? Math.min(df, ample) : ample;
+}
+
+/** The residual variance of a linear fit; 1 in the other families. */
+export function dispersionOf({ fit, residuals, workingWeights, residualDf }: FittedModel): number {
+  if (fit.family !== "gaussian") return 1;
+  const unweighted = workingWeights
+    ? residuals.map((residual, row) => residual / workingWeights[row] || 0)
+    : residuals;
+  return dot(residuals, unweighted) / residualDf;
+}
+
+export interface ErrorOptions {
+  readonly se: StandardErrorType;
+  /** If given, `se` is not used. */
+  readonly clusters?: Units;
+  /** A factor that the fit absorbed, whose levels add to the rows' leverages. */
+  readonly absorbed?: Units;
+  /** The degrees of freedom when many rows carry an estimate. Default: the residuals'. */
+  readonly ampleDf?: number;
+}
+
+function classicalErrors(model: FittedModel, df: number): ErrorEstimator {
+  const dispersion = dispersionOf(model);
+  return (contrast) => {
+    const influences = rowLoadings(model, contrast).map(
+      (loading, row) => loading * Math.sqrt(dispersion * (model.workingWeights?.[row] ?? 1)),
+    );
+    const se = Math.sqrt(dot(influences, influences));
+    return { se, intervalSe: se, df, influences };
+  };
+}
+
+function robustErrors(
+  model: FittedModel,
+  { se: type, absorbed }: ErrorOptions,
+  ampleDf: number,
+): ErrorEstimator {
+  const { rows, residuals, residualDf, workingWeights } = model;
+  const leverages = leveragesOf(model);
+  if (absorbed) {
+    const weights = workingWeights ?? new Float64Array(rows).fill(1);
+    const totals = unitSums(absorbed, weights);
+    for (let row = 0; row < rows; row++) leverages[row] += weights[row] / totals[absorbed.unitOfRow[row]];
+  }
+  const hc1 = Math.sqrt(residualDf / rows);
+  return (contrast, subject) => {
+    const loadings = rowLoadings(model, contrast);
+    // A logistic fit leaves a row that is alone in its level a vanishing weight, and so no say.
+    const negligible = (model.fit.family === "gaussian" ? 1e-10 : 1e-6) * dot(loadings, loadings);
+    const influences = new Float64Array(rows);
+    for (let row = 0; row < rows; row++) {
+      if (leverages[row] < FULL_LEVERAGE) {
+        const shrinkage =
+          type === "hc3" ? 1 - leverages[row] : type === "hc2" ? Math.sqrt(1 - leverages[row]) : hc1;
+        influences[row] = (loadings[row] * residuals[row]) / shrinkage;
+      } else if (
+        loadings[row] ** 2 * (model.fit.family === "gaussian" ? 1 : (workingWeights?.[row] ?? 1)) >
+        negligible
+      ) {
+        throw new CausalError(
+          "too-few-rows",
+          `The estimate for ${subject} rests on a single row, so it has no robust error. Add rows, or merge rare levels.`,
+        );
+      }
+    }
+    const se = Math.sqrt(dot(influences, influences));
+    return { se, intervalSe: se, df: robustDf(model, loadings, ampleDf), influences };
+  };
+}
+
+export function createErrors(model: FittedModel, options: ErrorOptions): ErrorEstimator {
+  const { se, clusters, ampleDf = model.residualDf } = options;
+  if (!clusters)
+    return se === "classical" ? classicalErrors(model, ampleDf) : robustErrors(model, options, ampleDf);
+  return (contrast, subject) => {
+    const loadings = rowLoadings(model, contrast);
+    const influences = new Float64Array(model.rows);
+    for (let row = 0; row < model.rows; row++) influences[row] = loadings[row] * model.residuals[row];
+    const rowFactor = (model.rows - 1) / model.residualDf;
+    return clusteredError(influences, clusters, sandwichBias(model, loadings, clusters), subject, rowFactor);
+  };
+}
