@@ -30,7 +30,10 @@ interface Adjusted {
   readonly influence: number;
 }
 
-const ROUNDING = 1e-10;
+const LEAST_LEVERAGE = 1e-15;
+/** How near to 1 a leverage counts as 1. The information of an iterated fit is that of its last step but one. */
+const LINEAR_ROUNDING = 1e-10;
+const ITERATED_ROUNDING = 1e-4;
 /** The adjustment restores all of a variance but the part that rests on one cluster alone. */
 const LEAST_RESTORED_SHARE = 0.9;
 
@@ -50,7 +53,11 @@ function squareRoot(matrix: Float64Array, size: number): Float64Array[] {
     .map((vector, k) => vector.map((entry, i) => entry * scales[i] * Math.sqrt(Math.max(0, values[k]))));
 }
 
-function directionsOf(whitened: readonly Float64Array[], residuals: Float64Array): Direction[] {
+function directionsOf(
+  whitened: readonly Float64Array[],
+  residuals: Float64Array,
+  rounding: number,
+): Direction[] {
   const [size, rows] = [whitened.length, residuals.length];
   const scores = whitened.map((column) => dot(column, residuals));
   const byRow = () =>
@@ -62,7 +69,7 @@ function directionsOf(whitened: readonly Float64Array[], residuals: Float64Array
   return rowsOf(matrix ? multiply(vectors, matrix, rows, size, rows) : vectors, values.length).flatMap(
     (along, k) => {
       // A direction that only this cluster informs has no residual to adjust.
-      if (values[k] < ROUNDING ** 1.5 || values[k] > 1 - ROUNDING) return [];
+      if (values[k] < LEAST_LEVERAGE || values[k] > 1 - rounding) return [];
       const vector = matrix ? along.map((entry) => entry / Math.sqrt(values[k])) : along;
       return [{ vector, leverage: values[k], score: dot(vector, scores) }];
     },
@@ -135,6 +142,7 @@ export function createCr2(
     return directionsOf(
       whitened.map((column) => gather(column, own)),
       gather(standardized, own),
+      fit.family === "gaussian" ? LINEAR_ROUNDING : ITERATED_ROUNDING,
     );
   });
   const whiten = ({ bySlopes, byLevel = 0 }: Contrast) =>
