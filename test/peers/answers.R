@@ -123,3 +123,56 @@ answer("afm", c("stats", "glmnet"), {
     datashop = list(intercept = bySkill(penalized, "^skill[a-z]+$"), slope = bySkill(penalized, ":"), ability = bySkill(penalized, "^student")),
     rasch = list(logLikelihood = c(logLik(rasch)), difficulty = -bySkill(coef(rasch), "^item")))
 })
+
+answer("regression", c("stats", "sandwich", "clubSandwich", "fixest"), digits = 8, {
+  model <- function(formula, ...) list(formula = formula, options = list(...))
+  models <- c(
+    lapply(c(
+      "exam ~ 1", "exam ~ prior + track + works", "exam ~ 0 + prior", "exam ~ 0 + track + works + prior", "exam ~ works + prior - 1",
+      "exam ~ prior:hours", "exam ~ prior:track", "exam ~ track:works", "exam ~ 0 + track:works", "exam ~ track + works:track",
+      "exam ~ prior:works + works + prior", "exam ~ prior * track * works", "exam ~ track / prior", "exam ~ track / works / prior",
+      "exam ~ (prior + hours) * works", "exam ~ prior * track * works - prior:track:works", "exam ~ prior * track - prior",
+      "exam ~ factor(year) * tutored", "exam ~ prior + I(prior^2) + I(prior * hours)", "log(exam) ~ log(hours) + sqrt(hours):works",
+      "exam ~ I(prior > 0) + hours", "exam ~ hours + minutes + prior"), model),
+    list(
+      model("exam ~ sleep + track", missing = "drop"),
+      model("exam ~ tutored * works + prior", weights = "weight"),
+      model("passed ~ tutored + prior * track", family = "binomial"),
+      model("works ~ 0 + track + hours", family = "binomial"),
+      model("passed ~ tutored + prior", family = "binomial", weights = "copies"),
+      model("posts ~ tutored + log(hours) + track", family = "poisson"),
+      model("posts ~ tutored + prior", family = "poisson", weights = "weight"),
+      model("exam ~ tutored + prior", absorb = I("section")),
+      model("exam ~ tutored * works + prior", absorb = c("school", "year")),
+      model("exam ~ tutored + prior", absorb = c("section", "track"), weights = "weight"),
+      model("passed ~ tutored + prior", family = "binomial", absorb = I("school")),
+      model("posts ~ tutored + prior", family = "poisson", absorb = c("school", "track"))))
+  names(models) <- sapply(models, function(m) paste(c(m$formula, unlist(m$options)), collapse = ", "))
+  lapply(models, function(m) {
+    absorb <- m$options$absorb
+    data <- na.omit(course[unique(c(all.vars(as.formula(m$formula)), "section", absorb))])
+    data$w <- if (is.null(m$options$weights)) 1 else course[[m$options$weights]]
+    # Absorbed factors are fitted as dummies.
+    formula <- as.formula(paste(c(m$formula, sprintf("factor(%s)", absorb)), collapse = " + "))
+    linear <- is.null(m$options$family)
+    fit <- if (linear) lm(formula, data, weights = w) else glm(formula, m$options$family, data, weights = w, control = tight)
+    terms <- names(na.omit(coef(fit)))
+    if (length(absorb) > 0) terms <- grep("^factor|Intercept", terms, value = TRUE, invert = TRUE)
+    errors <- list(classical = vcov(fit), hc1 = vcovHC(fit, "HC1"), hc2 = vcovHC(fit, "HC2"), hc3 = vcovHC(fit, "HC3"),
+      cr1 = vcovCL(fit, data$section, type = "HC1"))
+    # fixest does not count absorbed factors that are nested in the clusters.
+    if (length(absorb) > 0) errors$cr1 <- vcov(cluster = ~section, fixest::feglm(as.formula(paste(m$formula, "|", paste(absorb, collapse = " + "))),
+      data, if (linear) "gaussian" else m$options$family, weights = ~w, fixef.tol = 1e-11, glm.tol = 1e-12, notes = FALSE))
+    found <- lapply(errors, function(covariance) list(se = I(unname(se(covariance)[terms]))))
+    found$classical$pValue <- I(unname(coef(summary(fit))[terms, 4]))
+    if (linear) {
+      # Weights count as inverse variances, so CR2 is that of the rows scaled by their roots.
+      # Given the weighted fit, clubSandwich takes them as sampling weights, and its errors differ slightly.
+      x <- model.matrix(fit) * sqrt(data$w)
+      scaled <- lm(model.response(fit$model) * sqrt(data$w) ~ 0 + x)
+      test <- clubSandwich::coef_test(scaled, "CR2", cluster = data$section, coefs = if (ncol(x) > 1) paste0("x", terms) else "x")
+      found$cr2 <- list(se = I(test$SE), df = I(test$df_Satt), pValue = I(test$p_Satt))
+    }
+    c(m[lengths(m) > 0], list(rows = nrow(data), terms = I(terms), estimate = I(unname(coef(fit)[terms])), errors = found))
+  })
+})
