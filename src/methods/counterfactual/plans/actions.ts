@@ -1,6 +1,17 @@
 // What a user allows a plan to do.
 import { CausalError } from "../../../core/error.ts";
 import { checkChoice, checkNumber, checkOptions, isRecord } from "../../../core/options.ts";
+import {
+  aCount,
+  aNumber,
+  andThen,
+  oneOf,
+  optional,
+  optionsWith,
+  orNothing,
+  type Schema,
+  satisfying,
+} from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import type { Lever } from "./search.ts";
 
@@ -15,6 +26,34 @@ export interface AllowedAction {
 
 /** The least and greatest final value; null leaves a side open. */
 export type Bound = readonly [min: number | null, max: number | null];
+
+export function anAction(): Schema<AllowedAction> {
+  const withDirection = satisfying(
+    'an object that says which way it may change, as in { direction: "up" }, "down" or "any"',
+    (action) => isRecord(action) && action.direction !== undefined,
+  );
+  return andThen(withDirection, () =>
+    optionsWith({
+      direction: oneOf("up", "down", "any"),
+      weight: optional(aNumber({ above: 0 })),
+      step: optional(aNumber({ atLeast: 0 })),
+    }),
+  );
+}
+
+export function aBound(): Schema<Bound> {
+  return satisfying("[min, max], two numbers with the smaller first", (bound) => {
+    if (!Array.isArray(bound) || bound.length !== 2) return false;
+    const [min, max] = [bound[0] ?? -Infinity, bound[1] ?? Infinity];
+    return typeof min === "number" && typeof max === "number" && min <= max;
+  });
+}
+
+export const planFields = () => ({
+  maxActions: orNothing(aCount()),
+  // A plan that is less likely than not to work is no advice.
+  probability: optional(aNumber({ atLeast: 0.5, below: 1 })),
+});
 
 export function checkAction(name: string, action: AllowedAction): void {
   if (!isRecord(action) || action.direction === undefined) {
