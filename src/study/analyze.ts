@@ -1,25 +1,55 @@
+import type { Note } from "../core/note.ts";
 import { reportProgress } from "../core/progress.ts";
 import { rowCount } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
+import type { Graph } from "../graph/graph.ts";
 import { ancestors } from "../graph/relatives.ts";
+import type { SemFit } from "../methods/sem/types.ts";
 import { imputeColumns } from "../model/impute.ts";
 import { gather } from "../numeric/grouping.ts";
-import { findActionable } from "./actionable.ts";
-import { advise } from "./advice.ts";
-import { buildModel } from "./build-model.ts";
+import { findActionable } from "./advise/actionable.ts";
+import type { StudyAdvice } from "./advise/advice.ts";
+import { advise, hindsightLogOdds, listBelowGoal } from "./advise/advice.ts";
+import { buildRules } from "./advise/rules.ts";
 import { noteCurves, noteFloorBlocks, noteLeavers, noteMarkFormulas, noteUnusedActions } from "./cautions.ts";
-import { buildCohort, type Cohort } from "./cohort.ts";
-import { collectResampledEffects, estimateEffects } from "./effects.ts";
-import { readKnowledge } from "./knowledge.ts";
-import type { Measured } from "./measure.ts";
-import { type AnalyzeOptions, checkAnalyzeOptions } from "./options.ts";
-import { hindsightLogOdds, listBelowGoal } from "./past-students.ts";
-import { fitPathModel } from "./path-model.ts";
-import { addSearchedVariables, prepare } from "./prepare.ts";
-import { createRegressions } from "./regressions.ts";
-import { buildRules } from "./rules.ts";
-import { findStructure, type Structure } from "./structure.ts";
-import type { Study, StudyEffect, StudyVariable } from "./types.ts";
+import { findStructure, fitPathModel, readKnowledge, type Structure } from "./discover.ts";
+import type { StudyEffect } from "./estimate/effects.ts";
+import { collectResampledEffects, estimateEffects } from "./estimate/effects.ts";
+import { createRegressions } from "./estimate/regressions.ts";
+import { buildModel } from "./forecast/build.ts";
+import type { StudyModel } from "./forecast/model.ts";
+import { buildCohort, type Cohort } from "./measure/cohort.ts";
+import { addSearchedVariables, prepare } from "./measure/measure.ts";
+import type { Measured, StudyVariable } from "./measure/variables.ts";
+import { type AnalyzeOptions, checkAnalyzeOptions } from "./spec.ts";
+import type { StudyEdge } from "./stability.ts";
+
+export interface Study {
+  readonly kind: "study";
+  /** The outcome's name: its column or its formula. */
+  readonly outcome: string;
+  readonly passFail: boolean;
+  readonly goal: number | null;
+  /** The students behind the estimates, out of `rosterRows`. */
+  readonly rows: number;
+  readonly rosterRows: number;
+  /** The variables studied, in time order. */
+  readonly variables: readonly StudyVariable[];
+  readonly tiers: readonly (readonly string[])[];
+  /** The class of graphs that fits best: `---` joins two variables where either direction would do. */
+  readonly graph: Graph;
+  readonly edges: readonly StudyEdge[];
+  /** One member of the class, and its fit as a path model. */
+  readonly dag: Graph;
+  readonly fit: SemFit;
+  readonly effects: readonly StudyEffect[];
+  /** One entry per student below the goal, in roster order. */
+  readonly advice: readonly StudyAdvice[];
+  /** The causes of the outcome that cannot be advised, but that advisable behaviors affect. */
+  readonly upstream: readonly { readonly cause: string; readonly actions: readonly string[] }[];
+  readonly model: StudyModel;
+  readonly notes: readonly Note[];
+}
 
 /** From the cohort's columns to its graph and effects. */
 function findEffects(cohort: Cohort, measured: Measured, options: AnalyzeOptions) {

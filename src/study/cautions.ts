@@ -11,12 +11,12 @@ import { covarianceOf } from "../numeric/covariance.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
 import type { Columns } from "../numeric/least-squares.ts";
 import { extent } from "../numeric/summary.ts";
-import type { Cohort } from "./cohort.ts";
-import { type FoundEffect, linearSlopes } from "./effects.ts";
-import { measuresMarks } from "./marks.ts";
-import type { AnalyzeOptions } from "./options.ts";
-import type { Population } from "./population.ts";
-import { goesAgainst } from "./rules.ts";
+import { goesAgainst } from "./advise/rules.ts";
+import { type FoundEffect, linearSlopes } from "./estimate/effects.ts";
+import type { Cohort } from "./measure/cohort.ts";
+import { measuresMarks } from "./measure/marks.ts";
+import type { Population } from "./measure/population.ts";
+import type { AnalyzeOptions } from "./spec.ts";
 
 const isBlock = (count: number, total: number) => count >= Math.max(5, 0.03 * total);
 

@@ -10,11 +10,13 @@ import { INK, MUTED, TINT, WARM_TINT } from "../view/charts/labels.ts";
 import { drawCalibration } from "../view/charts/predictions.ts";
 import { drawRowChart } from "../view/charts/row-chart.ts";
 import { withKind } from "../view/input.ts";
-import type { StudyForecast } from "./apply.ts";
-import type { CutoffComparison } from "./cutoffs.ts";
-import type { StudyEvaluation } from "./evaluation-result.ts";
-import type { Study, StudyEdge, StudyRole } from "./types.ts";
-import type { WeeklyStudy } from "./weeks.ts";
+import type { Study } from "./analyze.ts";
+import type { StudyForecast } from "./forecast/apply.ts";
+import type { CutoffComparison } from "./forecast/evaluate.ts";
+import type { StudyEvaluation } from "./forecast/scores.ts";
+import type { StudyRole } from "./measure/variables.ts";
+import type { StudyEdge } from "./stability.ts";
+import type { WeeklyStudy } from "./weeks/weeks.ts";
 import { outcomeWords, rankEffects, scaleInterval, stepOf, weeklyWords } from "./words/findings.ts";
 import { linkedToOutcome } from "./words/study.ts";
 

@@ -1,26 +1,38 @@
-export { analyze } from "./analyze.ts";
+export type { StudyAdvice } from "./advise/advice.ts";
+export type { StudyPlan } from "./advise/plans.ts";
+export { analyze, type Study } from "./analyze.ts";
+export type { StudyEffect } from "./estimate/effects.ts";
 export {
   type ApplyStudyOptions,
   applyStudy,
   type RiskDriver,
   type StudentForecast,
   type StudyForecast,
-} from "./apply.ts";
-export { type CompareCutoffsOptions, type CutoffComparison, compareCutoffs } from "./cutoffs.ts";
-export { type CrossValidateStudyOptions, type EvaluateTermOptions, evaluateStudy } from "./evaluate.ts";
-export type { GroupScores, ScoringOptions, StudyEvaluation } from "./evaluation-result.ts";
-export type { StudyModel } from "./model.ts";
-export type { TermOptions } from "./next-term.ts";
-export type { AnalyzeOptions, SearchLimits } from "./options.ts";
-export type { ForecastScores, Measure } from "./scores.ts";
-export type { UnseenLevels, VariableShift } from "./shift.ts";
+} from "./forecast/apply.ts";
+export {
+  type CompareCutoffsOptions,
+  type CrossValidateStudyOptions,
+  type CutoffComparison,
+  compareCutoffs,
+  type EvaluateTermOptions,
+  evaluateStudy,
+} from "./forecast/evaluate.ts";
+export type { UnseenLevels, VariableShift } from "./forecast/features.ts";
+export type { StudyModel } from "./forecast/model.ts";
 export type {
-  Study,
-  StudyAdvice,
-  StudyEdge,
-  StudyEffect,
-  StudyPlan,
-  StudyRole,
-  StudyVariable,
-} from "./types.ts";
-export { type AnalyzeWeeksOptions, analyzeWeeks, type WeeklyEffect, type WeeklyStudy } from "./weeks.ts";
+  ForecastScores,
+  GroupScores,
+  Measure,
+  ScoringOptions,
+  StudyEvaluation,
+} from "./forecast/scores.ts";
+export type { TermOptions } from "./forecast/term.ts";
+export type { StudyRole, StudyVariable } from "./measure/variables.ts";
+export type { AnalyzeOptions, SearchLimits } from "./spec.ts";
+export type { StudyEdge } from "./stability.ts";
+export {
+  type AnalyzeWeeksOptions,
+  analyzeWeeks,
+  type WeeklyEffect,
+  type WeeklyStudy,
+} from "./weeks/weeks.ts";

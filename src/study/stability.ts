@@ -1,3 +1,4 @@
+import type { Edge } from "../graph/graph.ts";
 // How often resamples give each edge of a graph again.
 import { compareEdges } from "../graph/graph.ts";
 import {
@@ -10,7 +11,14 @@ import {
   setEdge,
   TAIL,
 } from "../graph/marks.ts";
-import type { StudyEdge } from "./types.ts";
+
+/** An edge of the graph, with how often resamples of the students give it again. */
+export interface StudyEdge extends Edge {
+  /** The share of resamples that join the two variables. */
+  readonly stability: number;
+  /** Whether its direction is taken as known: it is an arrow, and most of those resamples agree on it. */
+  readonly settled: boolean;
+}
 
 /** An arrow is settled when this share of the resamples that have its edge agree on it. */
 const SETTLED_SHARE = 0.6;

@@ -42,6 +42,6 @@ describe("the source", () => {
       for (const next of reached) for (const imported of importsOf.get(next)) reached.add(imported);
       return reached.has(file);
     };
-    expect(files.filter((file) => !file.startsWith("study/") && isInCircle(file))).toEqual([]);
+    expect(files.filter(isInCircle)).toEqual([]);
   });
 });

@@ -10,7 +10,7 @@ import { drawBootstrap } from "../../methods/discovery/figures.ts";
 import type { GraphBootstrap } from "../../methods/discovery/stability.ts";
 import { drawEffects, type EstimatedEffect } from "../../methods/effects/figures.ts";
 import type { CalibrationBin } from "../../model/metrics.ts";
-import type { StudyEvaluation } from "../../study/evaluation-result.ts";
+import type { Study } from "../../study/analyze.ts";
 import {
   drawRiskCalibration,
   drawStudyEffects,
@@ -18,8 +18,8 @@ import {
   drawWeeklyEffects,
   drawWeeklyGraph,
 } from "../../study/figures.ts";
-import type { Study } from "../../study/types.ts";
-import type { WeeklyStudy } from "../../study/weeks.ts";
+import type { StudyEvaluation } from "../../study/forecast/scores.ts";
+import type { WeeklyStudy } from "../../study/weeks/weeks.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { drawGraph, drawGraphOf, type PlotGraphOptions } from "../../view/charts/graph.ts";
 import {

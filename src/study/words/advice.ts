@@ -5,7 +5,8 @@ import { formatNumber, formatPercent, formatSigned } from "../../core/number-for
 import { counted, listWords } from "../../core/wording.ts";
 import { quantile } from "../../numeric/summary.ts";
 import { type Audience, type Content, list, paragraph, table } from "../../view/document.ts";
-import type { Study, StudyPlan } from "../types.ts";
+import type { StudyPlan } from "../advise/plans.ts";
+import type { Study } from "../analyze.ts";
 
 /** The changes of fewer students than this would be those students' own values. */
 const FEWEST_TO_AVERAGE = 5;

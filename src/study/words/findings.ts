@@ -13,8 +13,9 @@ import {
   table,
 } from "../../view/document.ts";
 import { ESTIMATE_COLUMNS, fitsDiagram } from "../../view/sections.ts";
-import type { Study, StudyEffect } from "../types.ts";
-import type { WeeklyEffect, WeeklyStudy } from "../weeks.ts";
+import type { Study } from "../analyze.ts";
+import type { StudyEffect } from "../estimate/effects.ts";
+import type { WeeklyEffect, WeeklyStudy } from "../weeks/weeks.ts";
 
 /** A raw correlation is mentioned only if it lies this many standard errors from zero. */
 const CLEAR_Z = 3;

@@ -15,11 +15,10 @@ import {
   section,
   table,
 } from "../../view/document.ts";
-import type { StudentForecast, StudyForecast } from "../apply.ts";
-import type { CutoffComparison } from "../cutoffs.ts";
-import type { StudyEvaluation } from "../evaluation-result.ts";
-import type { StudyModel } from "../model.ts";
-import type { ForecastScores, Measure } from "../scores.ts";
+import type { StudentForecast, StudyForecast } from "../forecast/apply.ts";
+import type { CutoffComparison } from "../forecast/evaluate.ts";
+import type { StudyModel } from "../forecast/model.ts";
+import type { ForecastScores, Measure, StudyEvaluation } from "../forecast/scores.ts";
 import { tabulatePlans } from "./advice.ts";
 import { outcomeWords } from "./findings.ts";
 

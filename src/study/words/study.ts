@@ -14,12 +14,14 @@ import {
   table,
   wordNotes,
 } from "../../view/document.ts";
-import type { StudyForecast } from "../apply.ts";
-import type { CutoffComparison } from "../cutoffs.ts";
-import type { StudyEvaluation } from "../evaluation-result.ts";
-import type { StudyModel } from "../model.ts";
-import type { Study, StudyEffect, StudyRole } from "../types.ts";
-import type { WeeklyStudy } from "../weeks.ts";
+import type { Study } from "../analyze.ts";
+import type { StudyEffect } from "../estimate/effects.ts";
+import type { StudyForecast } from "../forecast/apply.ts";
+import type { CutoffComparison } from "../forecast/evaluate.ts";
+import type { StudyModel } from "../forecast/model.ts";
+import type { StudyEvaluation } from "../forecast/scores.ts";
+import type { StudyRole } from "../measure/variables.ts";
+import type { WeeklyStudy } from "../weeks/weeks.ts";
 import { describeAdvice } from "./advice.ts";
 import { describeFindings, outcomeWords, rankEffects, signedRange, stepOf } from "./findings.ts";
 

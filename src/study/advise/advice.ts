@@ -1,0 +1,152 @@
+// Looking back: what would have brought each student to the goal, all else about that student being the same.
+
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { listWords, quote, roundForText } from "../../core/wording.ts";
+import { readLabels, readNumbers, rowCount } from "../../data/table/read.ts";
+import { readBound } from "../../methods/counterfactual/plans/actions.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { normalCdf, normalQuantile } from "../../numeric/distributions/tails.ts";
+import { fitForecaster, forecast } from "../forecast/forecaster.ts";
+import type { Cohort } from "../measure/cohort.ts";
+import { type Prepared, studentIds } from "../measure/population.ts";
+import type { AnalyzeOptions } from "../spec.ts";
+import type { StudyPlan } from "./plans.ts";
+import { type Aim, findPlans, passingAim } from "./plans.ts";
+import type { PlanRules } from "./rules.ts";
+
+/** What would have brought one student to the goal or, if `feasible` is false, closest to it. */
+export interface StudyAdvice extends StudyPlan {
+  /** The id; where the roster has none, the row's number from 1. */
+  readonly student: string;
+  readonly feasible: boolean;
+  readonly before: Readonly<Record<string, number>>;
+  readonly reason: string;
+}
+
+interface PastStudent {
+  readonly student: string;
+  readonly outcome: number;
+  /** Of each of the rules' limits, NaN where it is unknown. */
+  readonly values: readonly number[];
+  /** For a pass/fail outcome, the log-odds of passing that the student had. */
+  readonly logOdds: number;
+}
+
+interface AdviceInput {
+  readonly rules: PlanRules;
+  readonly outcome: string;
+  readonly passFail: boolean;
+  readonly goal: number;
+}
+
+/** The student's own noise is known, so only the effects are uncertain. */
+function gapAim(gap: number, probability: number): Aim {
+  const margin = normalQuantile(probability);
+  return {
+    requiredGain: (sd) => gap + margin * sd,
+    probability: (gain, sd) => (sd > 0 ? normalCdf((gain - gap) / sd) : Number(gain >= gap)),
+  };
+}
+
+/** A student who failed had noise in the lower 1 - p of its range, so a rise to p' saves (p' - p) / (1 - p) of them. */
+function failedAim(logOdds: number, probability: number): Aim {
+  const had = Math.min(sigmoid(logOdds), 1 - 1e-9);
+  const aim = passingAim(logOdds, had + probability * (1 - had));
+  return { ...aim, probability: (gain, sd) => Math.max(0, (aim.probability(gain, sd) - had) / (1 - had)) };
+}
+
+/** What stands in a student's way besides the size of the gap: a bound that stays broken, or an unknown value. */
+function listObstacles({ limits, levers }: PlanRules, { after }: StudyPlan): string[] {
+  const broken = limits.filter(({ variable, bound, strict }) => {
+    const [min, max] = readBound(variable, bound);
+    return strict && (after[variable] < min || after[variable] > max);
+  });
+  const unknown = levers.filter(({ variable }) => !Object.hasOwn(after, variable));
+  return [
+    ...broken.map(({ variable }) => `${quote(variable)} starts outside its bounds, and stays there.`),
+    ...unknown.map(({ variable }) => `${quote(variable)} has no value, so it cannot be advised.`),
+  ];
+}
+
+function explainFailure({ rules, outcome, passFail, goal }: AdviceInput, closest: StudyPlan): string {
+  const limit = passFail ? undefined : rules.limits.at(-1);
+  const highest = limit?.bound[1] ?? Infinity;
+  if (goal > highest) {
+    const source = limit?.strict ? "" : " among the students studied";
+    return `The goal is unreachable: ${quote(outcome)} is at most ${roundForText(highest, 6)}${source}.`;
+  }
+  if (rules.levers.length === 0)
+    return "No behavior that may be advised has a supported effect in its allowed direction.";
+  const chance = roundForText(Math.round(100 * closest.probability) / 100);
+  return [
+    `No allowed change reaches the goal with probability ${rules.probability}.`,
+    ...listObstacles(rules, closest),
+    ...(closest.steps.length > 0
+      ? [`The closest has probability ${chance}: ${listWords(closest.steps)}.`]
+      : []),
+  ].join(" ");
+}
+
+export function advise(
+  input: AdviceInput,
+  students: readonly PastStudent[],
+  progress: ProgressOptions,
+): StudyAdvice[] {
+  const { rules, outcome, passFail, goal } = input;
+  return students.map(({ student, values, logOdds, outcome: reached }, done) => {
+    if (done % 100 === 0) reportProgress(progress, "advice", done, students.length);
+    const chance = passFail && goal < 1 ? Math.max(goal, rules.probability) : rules.probability;
+    const aim = passFail ? failedAim(logOdds, chance) : gapAim(goal - reached, chance);
+    const { plans, closest } = findPlans(rules, { outcome, passFail, aim, values });
+    const plan = closest ?? plans[0];
+    const known = rules.limits
+      .map(({ variable }, index) => [variable, values[index]] as const)
+      .filter(([, value]) => !Number.isNaN(value));
+    return {
+      student,
+      feasible: closest === null,
+      ...plan,
+      before: Object.fromEntries([...known, [outcome, reached]]),
+      reason: closest ? explainFailure(input, closest) : `To reach the goal, ${listWords(plan.steps)}.`,
+    };
+  });
+}
+
+// The students who fell short of the goal, as advice needs them.
+
+/** Every roster row's log-odds of passing given all of its behavior, fitted on `rows`. */
+export function hindsightLogOdds(
+  { measured, population }: Prepared,
+  rows: Int32Array,
+  options: AnalyzeOptions,
+): Float64Array {
+  const forecaster = fitForecaster(measured, population, rows, { ...options, decisionDay: undefined });
+  return forecast(forecaster, measured.table, rowCount(measured.table)).scores;
+}
+
+/** In roster order. */
+export function listBelowGoal(
+  { measured: { table }, population }: Prepared,
+  {
+    cohort,
+    rules,
+    goal,
+    logOdds,
+  }: { cohort: Cohort; rules: PlanRules; goal: number; logOdds: Float64Array | null },
+  options: AnalyzeOptions,
+): PastStudent[] {
+  const columns = rules.limits.map(({ variable }) => {
+    if (variable === options.outcome) return population.outcome;
+    const yes = cohort.variables.find(({ name }) => name === variable)?.levels?.[1];
+    if (yes === undefined) return readNumbers(table, variable);
+    const { codes, levels } = readLabels(table, variable);
+    return Float64Array.from(codes, (code) => (code < 0 ? Number.NaN : Number(levels[code] === yes)));
+  });
+  const ids = studentIds(table, options.student);
+  return Array.from(population.rows.filter((row) => population.outcome[row] < goal).sort(), (row) => ({
+    student: ids[row],
+    outcome: population.outcome[row],
+    values: columns.map((values) => values[row]),
+    logOdds: logOdds?.[row] ?? 0,
+  }));
+}

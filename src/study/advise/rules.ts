@@ -1,0 +1,159 @@
+// What plans are made of: the supported, actionable effects, and the limits on what they move.
+import { lookUp } from "../../core/names.ts";
+import { formulaRange } from "../../data/formula/inspect.ts";
+import {
+  type AllowedAction,
+  type Bound,
+  leverOf,
+  readBound,
+} from "../../methods/counterfactual/plans/actions.ts";
+import { Z_95 } from "../../numeric/distributions/tails.ts";
+import { observedValues } from "../../numeric/missing.ts";
+import { clamp, dot, extent } from "../../numeric/summary.ts";
+import { type FoundEffect, linearSlopes } from "../estimate/effects.ts";
+import type { Cohort } from "../measure/cohort.ts";
+import { daysRead } from "../measure/variables.ts";
+import { type AnalyzeOptions, DEFAULT_PROBABILITY } from "../spec.ts";
+
+export interface StudyLever {
+  readonly variable: string;
+  readonly direction: AllowedAction["direction"];
+  readonly weight: number;
+  readonly step: number;
+  /** What one unit adds to the outcome; for a pass/fail outcome, to its log-odds. */
+  readonly gain: number;
+  /** The formula that words its advice, and the days that it covers; null for a roster's column. */
+  readonly formula: string | null;
+  readonly days: number | null;
+  /** The day, from the start, on which those days end. */
+  readonly endDay: number | null;
+}
+
+/** A variable that plans move, directly or as a knock-on effect. */
+export interface StudyLimit {
+  readonly variable: string;
+  /** Its change per unit of each lever. */
+  readonly response: readonly number[];
+  readonly bound: Bound;
+  /** A bound that the user set holds strictly. An observed range widens to hold a student who lies outside it. */
+  readonly strict: boolean;
+}
+
+export interface PlanRules {
+  readonly levers: readonly StudyLever[];
+  readonly gainCovariance: readonly (readonly number[])[];
+  /** The levers' own variables come first, in their order; a numeric outcome comes last. */
+  readonly limits: readonly StudyLimit[];
+  readonly probability: number;
+  readonly maxActions: number | null;
+}
+
+export function goesAgainst({ direction }: AllowedAction, estimate: number): boolean {
+  return direction === "up" ? estimate < 0 : direction === "down" && estimate > 0;
+}
+
+/**
+ * An effect that only just passed the test is probably overestimated, and plans lean on the largest estimates. So an
+ * error grows by this over the squared z value: by a half at z = 3, and hardly at all for a clear effect.
+ */
+const SELECTION_ALLOWANCE = 4.5;
+
+/** Errors from each effect's own interval, correlated as the students' influences on them are. */
+function covarianceOfGains(effects: readonly FoundEffect[]): number[][] {
+  const errors = effects.map(({ slope: { estimate, interval, influences } }) => {
+    const error = (interval[1] - interval[0]) / (2 * Z_95);
+    const scale =
+      (error * (1 + SELECTION_ALLOWANCE * (error / estimate) ** 2)) /
+      (Math.sqrt(dot(influences, influences)) || 1);
+    return influences.map((influence) => influence * scale);
+  });
+  return errors.map((a) => errors.map((b) => dot(a, b)));
+}
+
+function boundOf(
+  cohort: Cohort,
+  node: number,
+  lastDay: number | null,
+  bounds: AnalyzeOptions["bounds"],
+): Pick<StudyLimit, "bound" | "strict"> {
+  const { name, formula, values } = cohort.variables[node];
+  const given = lookUp(bounds, name);
+  const [min, max] = given ? readBound(name, given) : extent(observedValues(values[0]));
+  const natural = formula === null ? { min, max } : formulaRange(formula, { days: lastDay ?? undefined });
+  const finite = (end: number) => (Number.isFinite(end) ? end : null);
+  // Events before the start can put an observed value past the formula's natural range, which then yields.
+  const bound = given ? [Math.max(min, natural.min), Math.min(max, natural.max)] : [min, max];
+  return { bound: [finite(bound[0]), finite(bound[1])], strict: given !== undefined };
+}
+
+function daysOf(
+  formula: string | null,
+  firstDay: number,
+  lastDay: number | null,
+): Pick<StudyLever, "days" | "endDay"> {
+  if (formula === null || lastDay === null) return { days: null, endDay: null };
+  const { from, to } = daysRead(formula);
+  const endDay = clamp(to, 0, lastDay);
+  return { days: endDay - clamp(from, firstDay, endDay), endDay };
+}
+
+export interface RulesInput {
+  readonly cohort: Cohort;
+  readonly covariance: Float64Array;
+  readonly effects: readonly FoundEffect[];
+  readonly actionable: ReadonlyMap<number, AllowedAction>;
+  readonly lastDay: number | null;
+}
+
+export function buildRules(
+  { cohort, covariance, effects, actionable, lastDay }: RulesInput,
+  options: AnalyzeOptions,
+): PlanRules {
+  const usable = effects.flatMap((found) => {
+    const action = actionable.get(found.variable);
+    return action && found.effect.supported && !goesAgainst(action, found.effect.estimate)
+      ? [{ ...found, action }]
+      : [];
+  });
+  const levers = usable.map(({ variable, action, effect, slope }): StudyLever => {
+    const { name, plain, values } = cohort.variables[variable];
+    const { weight, step } = leverOf(action, {
+      sd: effect.sd,
+      whole: observedValues(values[0]).every(Number.isInteger),
+    });
+    return {
+      variable: name,
+      direction: action.direction,
+      weight,
+      step,
+      gain: slope.estimate,
+      formula: plain,
+      ...daysOf(plain, options.decisionDay ?? 0, lastDay),
+    };
+  });
+  const isKnockOn = (node: number) => {
+    const { name, role, levels } = cohort.variables[node];
+    return !levels && (role === "behavior" || lookUp(options.bounds, name) !== undefined);
+  };
+  const moved = new Set([
+    ...usable.map(({ variable }) => variable),
+    ...usable.flatMap(({ reading }) => reading.downstream.filter(isKnockOn)),
+  ]);
+  const responseOf = (node: number) =>
+    usable.map(({ variable, reading, slope }) => {
+      if (node === cohort.outcome) return slope.estimate;
+      if (!reading.downstream.includes(node)) return Number(node === variable);
+      return linearSlopes(cohort, covariance, variable, reading, node)[0];
+    });
+  return {
+    levers,
+    gainCovariance: covarianceOfGains(usable),
+    limits: [...moved, ...(cohort.passFail ? [] : [cohort.outcome])].map((node) => ({
+      variable: cohort.variables[node].name,
+      response: responseOf(node),
+      ...boundOf(cohort, node, lastDay, options.bounds),
+    })),
+    probability: options.probability ?? DEFAULT_PROBABILITY,
+    maxActions: options.maxActions ?? null,
+  };
+}

@@ -1,0 +1,234 @@
+// The graph of a study, and how much of it resamples of the students give again.
+
+import { CausalError } from "../core/error.ts";
+import type { Note } from "../core/note.ts";
+import { quote } from "../core/wording.ts";
+import { labelColumn, makeTable, numberColumn } from "../data/table/build.ts";
+import { columnNames } from "../data/table/read.ts";
+import type { Table } from "../data/table/types.ts";
+import type { Graph } from "../graph/graph.ts";
+import { type Knowledge, type ResolvedKnowledge, resolveKnowledge } from "../graph/knowledge.ts";
+import { fromMarks, type MarkedGraph, marksOfParents } from "../graph/marks.ts";
+import { scoreOfCovariance, steadyRareLevels } from "../methods/discovery/scores/bic.ts";
+import { type IndexedSearch, runBoss } from "../methods/discovery/search.ts";
+import { fitSem } from "../methods/sem/fit.ts";
+import type { SemFit } from "../methods/sem/types.ts";
+import { keepSuccesses, resampleWeights, runReplicates } from "../model/resample.ts";
+import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
+import { normalScoresOf } from "../numeric/distributions/tails.ts";
+import type { Columns } from "../numeric/least-squares.ts";
+import { cholesky, choleskyLogDeterminant } from "../numeric/linalg/cholesky.ts";
+import { hasMissing, observedValues } from "../numeric/missing.ts";
+import { sum } from "../numeric/summary.ts";
+import type { Cohort } from "./measure/cohort.ts";
+import type { StudyRole } from "./measure/variables.ts";
+import { daysRead, type Measured } from "./measure/variables.ts";
+import type { AnalyzeOptions } from "./spec.ts";
+import type { StudyEdge } from "./stability.ts";
+import { tallyEdges } from "./stability.ts";
+
+/** A covariance matrix of the cohort's columns, with the graph found in it. */
+export interface Replicate {
+  readonly covariance: Float64Array;
+  readonly pattern: MarkedGraph;
+}
+
+export interface Structure extends Replicate {
+  readonly graph: Graph;
+  readonly dag: Graph;
+  readonly edges: StudyEdge[];
+  /** The pattern, with only its settled edges directed. */
+  readonly settled: MarkedGraph;
+  readonly notes: Note[];
+}
+
+function meanCovariance(imputations: readonly Columns[]): Float64Array {
+  return imputations
+    .map((columns) => covarianceOf(columns).covariance)
+    .reduce((average, next, index) => average.map((value, at) => value + (next[at] - value) / (index + 1)));
+}
+
+/** How much the columns tell of each other if they are Gaussian: -ln of their correlations' determinant. */
+function dependenceOf(columns: Columns): number {
+  const factor = cholesky(correlationOf(covarianceOf(columns).covariance, columns.length), columns.length);
+  return factor ? -choleskyLogDeterminant(factor, columns.length) : -Infinity;
+}
+
+/**
+ * Skewed counts often act through their logarithms, and a linear score then adds edges to make up for the bend.
+ * So the search runs on normal scores of the ranks wherever those show more linear dependence than the values do.
+ */
+function straighten({ variables }: Cohort, imputations: readonly Columns[]): readonly Columns[] {
+  const numbers = variables.flatMap(({ levels, columns }) => (levels ? [] : columns));
+  // Imputations share their complete columns, so each of those is ranked once.
+  const ranked = (copies: readonly Columns[]) => {
+    const distinct = [...new Set(copies.flatMap((columns) => numbers.map((column) => columns[column])))];
+    const scores = new Map(normalScoresOf(distinct).map((values, index) => [distinct[index], values]));
+    return copies.map((columns) => columns.map((values) => scores.get(values) ?? values));
+  };
+  const [first] = imputations;
+  return dependenceOf(ranked([first])[0]) > dependenceOf(first) ? ranked(imputations) : imputations;
+}
+
+/** @param onReplicate - Sees each resample, so that none need be kept. */
+export function findStructure(
+  cohort: Cohort,
+  imputations: readonly Columns[],
+  knowledge: ResolvedKnowledge,
+  options: AnalyzeOptions,
+  onReplicate: (replicate: Replicate) => void,
+): Structure {
+  const { seed = 0, replicates = 100 } = options;
+  const names = cohort.variables.map(({ name }) => name);
+  const blocks = cohort.variables.map(({ columns }) => columns);
+  const levelCounts = cohort.variables.map(({ levels, values }) => {
+    const counts = levels ? values.map((dummy) => sum(observedValues(dummy))) : [];
+    return levels ? [observedValues(values[0]).length - sum(counts), ...counts] : [];
+  });
+  const search = (covariance: Float64Array, starts: number, stream: string): IndexedSearch => {
+    const input = { covariance, rows: cohort.rows, blocks };
+    const score = scoreOfCovariance({ ...input, covariance: steadyRareLevels(input, levelCounts) });
+    return runBoss(score, knowledge, { seed: `${seed} ${stream}`, starts });
+  };
+
+  const searched = straighten(cohort, imputations);
+  const { pattern, parents, limitReached } = search(meanCovariance(searched), 5, "all");
+  const tally = tallyEdges(pattern);
+  const tallyResample = (replicate: number) => {
+    const weights = resampleWeights(cohort.units, seed, replicate);
+    const resample = (copies: readonly Columns[]) =>
+      covarianceOf(copies[replicate % copies.length], weights).covariance;
+    const covariance = resample(imputations);
+    const found = search(
+      searched === imputations ? covariance : resample(searched),
+      1,
+      String(replicate),
+    ).pattern;
+    tally.add(found);
+    onReplicate({ covariance, pattern: found });
+    return true;
+  };
+  const { draws } = runReplicates(replicates, tallyResample, options, "resampling");
+  const { notes } = keepSuccesses(draws, "Add students, or list fewer variables.");
+
+  const { edges, settled } = tally.settle(names);
+  const message =
+    "The search for the graph ended at its work limit, so a better graph may exist. List fewer variables.";
+  return {
+    covariance: meanCovariance(imputations),
+    pattern,
+    settled,
+    graph: fromMarks(pattern, names),
+    dag: fromMarks(marksOfParents(parents), names),
+    edges,
+    notes: limitReached ? [...notes, { code: "limit-reached", message }] : notes,
+  };
+}
+
+// The time order of a study, and the user's other knowledge, for the variables that remain.
+
+interface StudyKnowledge {
+  readonly tiers: string[][];
+  /** By the cohort's variables. */
+  readonly resolved: ResolvedKnowledge;
+}
+
+/** Marks follow one another, so each has its own tier. */
+function defaultTiers({ variables }: Measured): string[][] {
+  const named = (wanted: StudyRole) =>
+    variables.filter(({ role }) => role === wanted).map(({ name }) => name);
+  const apart = (role: StudyRole) => named(role).map((name) => [name]);
+  return [named("background"), ...apart("mark"), named("history"), named("behavior"), ...apart("laterMark")];
+}
+
+/** Where the user's tiers leave them out, background goes first, and history just before the first behavior. */
+function placeEarlier(tiers: readonly (readonly string[])[], { variables }: Measured): (readonly string[])[] {
+  const unplaced = (wanted: StudyRole) =>
+    variables
+      .filter(({ name, role }) => role === wanted && !tiers.flat().includes(name))
+      .map(({ name }) => name);
+  const first = tiers.findIndex((tier) =>
+    variables.some(({ name, role }) => role === "behavior" && tier.includes(name)),
+  );
+  return [unplaced("background"), ...tiers.toSpliced(Math.max(0, first), 0, unplaced("history"))];
+}
+
+/** No variable causes one whose days were over before its own began, unless the user says so. */
+function backwardPairs({ variables }: Measured, { required = [] }: Knowledge): [string, string][] {
+  const timed = variables.flatMap(({ name, plain, role }) =>
+    plain !== null && role === "behavior" ? [{ name, ...daysRead(plain) }] : [],
+  );
+  const windowed = timed.filter(({ from, to }) => from < to);
+  return windowed
+    .flatMap((later) =>
+      windowed.filter(({ to }) => to <= later.from).map(({ name }): [string, string] => [later.name, name]),
+    )
+    .filter(([from, to]) => !required.some((pair) => pair[0] === from && pair[1] === to));
+}
+
+function checkAllStudied(knowledge: Knowledge, measured: Measured, studied: readonly string[]): void {
+  const unused = columnNames(measured.table).filter((name) => !studied.includes(name));
+  resolveKnowledge(knowledge, [...studied, ...unused]);
+  const { tiers = [], required = [], forbidden = [] } = knowledge;
+  const stray = [...tiers, ...required, ...forbidden].flat().find((name) => unused.includes(name));
+  if (stray === undefined) return;
+  throw new CausalError(
+    "invalid-option",
+    `knowledge names ${quote(stray)}, which is not studied. List it under background, marks, behavior or laterMarks too.`,
+  );
+}
+
+export function readKnowledge(
+  knowledge: Knowledge | undefined = {},
+  measured: Measured,
+  cohort: Cohort,
+): StudyKnowledge {
+  const outcome = cohort.variables[cohort.outcome].name;
+  const studied = [...measured.variables.map(({ name }) => name), outcome];
+  checkAllStudied(knowledge, measured, studied);
+  const given = knowledge.tiers ? placeEarlier(knowledge.tiers, measured) : defaultTiers(measured);
+  const everyTier = given.flat().includes(outcome) ? given : [...given, [outcome]];
+  // Contradictions count even where they involve a variable that was set aside.
+  resolveKnowledge({ ...knowledge, tiers: everyTier }, studied);
+  const names = cohort.variables.map(({ name }) => name);
+  const remains = (name: string) => names.includes(name);
+  const tiers = everyTier.map((tier) => tier.filter(remains)).filter((tier) => tier.length > 0);
+  const [required, forbidden] = [
+    knowledge.required,
+    [...(knowledge.forbidden ?? []), ...backwardPairs(measured, knowledge)],
+  ].map((pairs) => pairs?.filter((pair) => pair.every(remains)));
+  return { tiers, resolved: resolveKnowledge({ tiers, required, forbidden }, names) };
+}
+
+function tableOf({ variables }: Cohort, values: Columns): Table {
+  const columns = variables.map(({ levels, columns: positions }) => {
+    const own = positions.map((position) => values[position]);
+    if (!levels) return numberColumn(own[0]);
+    const codeOf = (row: number) =>
+      Number.isNaN(own[0][row]) ? -1 : own.findIndex((dummy) => dummy[row] > 0.5) + 1;
+    return labelColumn(Int32Array.from(own[0].keys(), codeOf), levels);
+  });
+  return makeTable(
+    variables.map(({ name }) => name),
+    columns,
+  );
+}
+
+/**
+ * Fits the DAG as a linear path model, keeping students with missing cells by full-information likelihood.
+ * @param imputed - The cohort's columns with their gaps filled, for gaps that leave that likelihood no maximum.
+ */
+export function fitPathModel(cohort: Cohort, imputed: Columns, dag: Graph): { fit: SemFit; notes: Note[] } {
+  const hasGaps = cohort.columns.some(hasMissing);
+  try {
+    return {
+      fit: fitSem(tableOf(cohort, cohort.columns), dag, { missing: hasGaps ? "ml" : "error" }),
+      notes: [],
+    };
+  } catch (error) {
+    if (!hasGaps || !(error instanceof CausalError)) throw error;
+    const message =
+      "Too many cells are missing to fit the path model to the others alone, so its fit is that of one imputed copy of the data.";
+    return { fit: fitSem(tableOf(cohort, imputed), dag), notes: [{ code: "fit-imputed", message }] };
+  }
+}

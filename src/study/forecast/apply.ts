@@ -1,0 +1,204 @@
+import { lookUp } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
+import { checkOptions } from "../../core/options.ts";
+import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { quoteAll } from "../../core/wording.ts";
+import { checkHasRows } from "../../data/table/missing.ts";
+import { rowCount } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { readBound } from "../../methods/counterfactual/plans/actions.ts";
+import { clamp } from "../../numeric/summary.ts";
+import type { StudyPlan } from "../advise/plans.ts";
+import { type Aim, findPlans, type Plans, passingAim } from "../advise/plans.ts";
+import { studentIds } from "../measure/population.ts";
+import { findShifts, noteDifferences, type UnseenLevels, type VariableShift } from "./features.ts";
+import { type Forecasts, forecast } from "./forecaster.ts";
+import { checkStudyModel, type StudyModel } from "./model.ts";
+import { errorDistribution, evaluateEquation } from "./ridge.ts";
+import { measureTerm, modelForDay, type TermOptions } from "./term.ts";
+
+export interface ApplyStudyOptions extends TermOptions, ProgressOptions {}
+
+/** A variable that lowers one student's forecast, compared with the study's average student. */
+export interface RiskDriver {
+  readonly variable: string;
+  /** What it adds to the forecast; for a pass/fail outcome, to the log-odds of passing. */
+  readonly amount: number;
+  /** Whether the study supports it as a cause. Otherwise it only predicts. */
+  readonly supported: boolean;
+}
+
+export interface StudentForecast {
+  readonly student: string;
+  /** For a pass/fail outcome, the chance of passing. */
+  readonly predicted: number;
+  /** Holds the outcome itself 90% of the time. */
+  readonly interval: readonly [number, number];
+  /** The chance of missing the goal; null if the study had none. */
+  readonly risk: number | null;
+  /** At most three, worst first. */
+  readonly drivers: readonly RiskDriver[];
+  /** Ways to reach the goal with the study's probability, cheapest first. Empty for a student who is on course. */
+  readonly plans: readonly StudyPlan[];
+  /** Where the student is at risk and no plan is that sure, the one that helps most. */
+  readonly closest: StudyPlan | null;
+}
+
+export interface StudyForecast {
+  readonly kind: "studyForecast";
+  readonly outcome: string;
+  readonly passFail: boolean;
+  readonly goal: number | null;
+  /** Students whose risk is above 1 less this are offered plans. */
+  readonly probability: number;
+  /** In roster order. */
+  readonly students: readonly StudentForecast[];
+  readonly shifts: readonly VariableShift[];
+  readonly unseenLevels: readonly UnseenLevels[];
+  readonly notes: readonly Note[];
+}
+
+const MOST_DRIVERS = 3;
+const ALTERNATIVES = 2;
+
+function driversOf(
+  { features, equation, supported }: StudyModel,
+  { values }: Forecasts,
+  row: number,
+): RiskDriver[] {
+  let column = 0;
+  const drivers = features.map(({ coding: { name } }, index) => ({
+    variable: name,
+    amount: values[index].coded.reduce((sum, coded) => sum + equation.slopes[column++] * coded[row], 0),
+    supported: supported.includes(name),
+  }));
+  return drivers
+    .filter(({ amount }) => amount < 0)
+    .sort((a, b) => a.amount - b.amount)
+    .slice(0, MOST_DRIVERS);
+}
+
+/** Looking ahead, both the effects and the student's own result are uncertain. */
+function aimOf(
+  { errors, threshold, rules, gainSlope }: StudyModel,
+  { scores, spreads }: Forecasts,
+  row: number,
+): Aim {
+  if (!errors) return passingAim(scores[row], rules.probability, gainSlope);
+  const { quantile, cdf } = errorDistribution(errors);
+  const [gap, margin] = [(threshold ?? 0) - scores[row], -quantile(1 - rules.probability)];
+  return {
+    requiredGain: (sd) => gap + margin * Math.hypot(spreads[row], sd),
+    probability: (gain, sd) => 1 - cdf((gap - gain) / (Math.hypot(spreads[row], sd) || Number.MIN_VALUE)),
+  };
+}
+
+/** Each variable that plans move: forecast if it is still ahead, else as it stands. */
+function limitValues(model: StudyModel, forecasts: Forecasts): Float64Array[] {
+  const { predicted, values } = forecasts;
+  const columns = values.flatMap(({ coded }) => coded);
+  return model.rules.limits.map(({ variable, bound }) => {
+    if (variable === model.outcome) return predicted;
+    const equation = lookUp(model.ahead, variable);
+    if (equation)
+      return evaluateEquation(equation, columns, predicted.length).map((value) =>
+        clamp(value, ...readBound(variable, bound)),
+      );
+    const feature = model.features.findIndex(({ coding }) => coding.name === variable);
+    return values[feature]?.raw.at(-1) ?? predicted.map(() => Number.NaN);
+  });
+}
+
+/** The share of each lever's days that is still to come. A roster's column is taken to be open. */
+function openSharesOf({ rules, log, ahead }: StudyModel, today: number | null): number[] {
+  return rules.levers.map(({ variable, formula, days, endDay }) => {
+    if (formula === null) return 1;
+    if (!Object.hasOwn(ahead, variable) || !days) return 0;
+    return clamp(((endDay ?? 0) - (today ?? log?.decisionDay ?? 0)) / days, 0, 1);
+  });
+}
+
+function noteLimits({ rules, goal }: StudyModel, openShares: readonly number[]): Note[] {
+  const past = rules.levers.filter((_, j) => openShares[j] === 0).map(({ variable }) => variable);
+  const notes = [
+    {
+      code: "no-goal",
+      holds: goal === null,
+      message: "The study had no goal, so there are no risks or plans. Run it with goal and actions.",
+    },
+    {
+      code: "behavior-past",
+      holds: past.length > 0,
+      message: `${quoteAll(past)} cannot be advised: the days that it measures are over. To advise it, run the study with a decisionDay before its cutoff, and apply it on that day.`,
+    },
+  ];
+  return notes.filter(({ holds }) => holds).map(({ code, message }) => ({ code, message }));
+}
+
+/**
+ * Forecasts this term's students from a saved study, and offers plans to those at risk. Only the log before the
+ * model's decision day is read; behavior after it is forecast, and only that can be advised.
+ *
+ * @example
+ * const { students } = applyStudy(JSON.parse(saved), roster, { events, start: "2025-01-06", cutoff: "2025-02-03" });
+ */
+export function applyStudy(
+  saved: StudyModel,
+  students: Data,
+  options: ApplyStudyOptions = {},
+): StudyForecast {
+  checkStudyModel(saved);
+  checkOptions("applyStudy", options, ["events", "start", "cutoff", ...PROGRESS_KEYS]);
+  const model = modelForDay(saved, students, options);
+  const { outcome, passFail, goal, rules, features } = model;
+  const rows = rowCount(students);
+  checkHasRows(rows);
+  const { table, today, notes } = measureTerm(model, students, options);
+  const forecasts = forecast(model, table, rows);
+  const moved = limitValues(model, forecasts);
+  const openShares = openSharesOf(model, today);
+
+  const plansFor = (row: number, risk: number | null): Plans => {
+    if (risk === null || risk <= 1 - rules.probability || !openShares.some((share) => share > 0))
+      return { plans: [], closest: null };
+    const prospect = {
+      outcome,
+      passFail,
+      openShares,
+      aim: aimOf(model, forecasts, row),
+      values: moved.map((values) => values[row]),
+    };
+    const { plans, closest } = findPlans(rules, prospect, ALTERNATIVES);
+    return { plans, closest: closest?.steps.length ? closest : null };
+  };
+  const entries = studentIds(students, model.student ?? undefined).map((student, row) => {
+    if (row % 100 === 0) reportProgress(options, "plans", row, rows);
+    const risk = forecasts.risks?.[row] ?? null;
+    const drivers = driversOf(model, forecasts, row);
+    return {
+      student,
+      predicted: forecasts.predicted[row],
+      interval: forecasts.intervalOf(row),
+      risk,
+      drivers,
+      ...plansFor(row, risk),
+    };
+  });
+  const shifts = features.flatMap((feature, index) =>
+    findShifts(feature, forecasts.values[index], model.rows),
+  );
+  const unseenLevels = features
+    .map(({ coding }, index) => ({ variable: coding.name, levels: forecasts.values[index].unseenLevels }))
+    .filter(({ levels }) => levels.length > 0);
+  return {
+    kind: "studyForecast",
+    outcome,
+    passFail,
+    goal,
+    probability: rules.probability,
+    students: entries,
+    shifts,
+    unseenLevels,
+    notes: [...notes, ...noteDifferences(shifts, unseenLevels), ...noteLimits(model, openShares)],
+  };
+}

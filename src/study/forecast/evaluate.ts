@@ -1,0 +1,197 @@
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { checkNumber, checkOptions, checkRecord, isRecord } from "../../core/options.ts";
+import { reportProgress } from "../../core/progress.ts";
+import { rowCount } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { gather } from "../../numeric/grouping.ts";
+import { noteLeavers } from "../cautions.ts";
+import { codeVariables } from "../measure/cohort.ts";
+import { mapStudentFolds, prepare, searchOnRows } from "../measure/measure.ts";
+import { type Prepared, selectPopulation } from "../measure/population.ts";
+import { daysObserved, pickCells } from "../measure/variables.ts";
+import { type AnalyzeOptions, checkAnalyzeOptions, checkMissingOutcome } from "../spec.ts";
+import { type Forecasts, fitForecaster, forecast } from "./forecaster.ts";
+import { checkStudyModel, type StudyModel } from "./model.ts";
+import { describeEvaluation, type ScoringOptions, type StudyEvaluation } from "./scores.ts";
+import { measureTerm, modelForDay, type TermOptions } from "./term.ts";
+
+/** `eligible` and `missingOutcome` default to the study's own. */
+export interface EvaluateTermOptions
+  extends TermOptions,
+    ScoringOptions,
+    Pick<AnalyzeOptions, "eligible" | "missingOutcome"> {}
+
+/** The options of `analyze`, except that a goal needs no actions. */
+export interface CrossValidateStudyOptions extends AnalyzeOptions, ScoringOptions {
+  /** Default 5. */
+  readonly folds?: number;
+}
+
+function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOptions): StudyEvaluation {
+  checkStudyModel(saved);
+  checkOptions("evaluateStudy", options, [
+    "events",
+    "start",
+    "cutoff",
+    "groups",
+    "contact",
+    "seed",
+    "eligible",
+    "missingOutcome",
+  ]);
+  const model = modelForDay(saved, students, options);
+  const { outcome, goal, features } = model;
+  const { eligible = model.eligible ?? undefined, missingOutcome = model.missingOutcome ?? undefined } =
+    options;
+  checkMissingOutcome(missingOutcome);
+  const { table, notes } = measureTerm(model, students, options, model.log?.outcomes);
+  const names = features.map(({ coding }) => coding.name);
+  const found = selectPopulation(
+    table,
+    { outcome, eligible, missingOutcome, student: model.student ?? undefined, zone: model.log?.options.zone },
+    names,
+  );
+  if (found.rows.length === 0)
+    throw new CausalError("too-few-rows", "No eligible student has an outcome yet.");
+  const forecasts = forecast(model, table, rowCount(table));
+  const population = { ...found, passFail: model.passFail };
+  return describeEvaluation(
+    {
+      method: "newTerm",
+      outcome,
+      goal,
+      table,
+      population,
+      forecastsOf: () => forecasts,
+      notes: [...found.notes, ...notes],
+    },
+    options,
+  );
+}
+
+/** The variables that `analyze` sets aside, which must not flatter a forecast either. */
+function findUnusable(
+  { measured: { table, variables }, population: { rows, outcome } }: Prepared,
+  notes: Note[],
+): string[] {
+  const names = variables.map(({ name }) => name);
+  const usable = codeVariables(pickCells(table, names, rows), variables, gather(outcome, rows), notes);
+  return names.filter((name) => !usable.some((variable) => variable.name === name));
+}
+
+function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): StudyEvaluation {
+  const options = isRecord(given) && given.goal !== undefined ? { actions: {}, ...given } : given;
+  checkAnalyzeOptions("evaluateStudy", options, ["folds", "groups", "contact"]);
+  const folds = checkNumber("folds", options.folds ?? 5, { atLeast: 2, atMost: 100, whole: true });
+  const prepared = prepare(students, options);
+  const { population, measured: common } = prepared;
+  const setAside: Note[] = [];
+  const unusable = findUnusable(prepared, setAside);
+  const heldOut: Forecasts[] = [];
+  const forecastFold = (train: Int32Array, test: Int32Array) => {
+    const measured =
+      options.variables === "search" ? searchOnRows(students, prepared, train, options) : common;
+    const variables = measured.variables.filter(({ name }) => !unusable.includes(name));
+    const forecasts = forecast(
+      fitForecaster({ ...measured, variables }, population, train, options),
+      measured.table,
+      rowCount(students),
+    );
+    for (const row of test) heldOut[row] = forecasts;
+  };
+  mapStudentFolds(prepared, folds, options, forecastFold, options);
+  const notes = [
+    ...population.notes,
+    ...noteLeavers(students, options, population, common.lastDay),
+    ...common.notes,
+    ...setAside,
+  ];
+  const goal = options.goal ?? (population.passFail ? 1 : null);
+  return describeEvaluation(
+    {
+      method: "crossValidation",
+      outcome: options.outcome,
+      goal,
+      table: common.table,
+      population,
+      forecastsOf: (row) => heldOut[row],
+      notes,
+    },
+    options,
+  );
+}
+
+/**
+ * Scores a saved study's forecasts against the outcomes of another term, overall and by group.
+ *
+ * @example
+ * evaluateStudy(model, roster, { events, start: "2025-01-06", groups: ["gender"], contact: 50 });
+ */
+export function evaluateStudy(
+  model: StudyModel,
+  students: Data,
+  options?: EvaluateTermOptions,
+): StudyEvaluation;
+/** Scores the forecasts that `analyze` would make with these options, by cross-validation within one term. */
+export function evaluateStudy(students: Data, options: CrossValidateStudyOptions): StudyEvaluation;
+export function evaluateStudy(
+  first: StudyModel | Data,
+  second: Data | CrossValidateStudyOptions,
+  third: EvaluateTermOptions = {},
+): StudyEvaluation {
+  const hasOptionsSecond = isRecord(second) && typeof second.outcome === "string";
+  const isResult =
+    typeof first === "string" ||
+    (isRecord(first) && typeof first.kind === "string" && first.kind !== "table");
+  return hasOptionsSecond || !isResult
+    ? crossValidateStudy(first as Data, second as CrossValidateStudyOptions)
+    : evaluateTerm(first as unknown as StudyModel, second as Data, third);
+}
+
+export interface CompareCutoffsOptions extends Omit<CrossValidateStudyOptions, "decisionDay"> {
+  /** Days from the start. One may have its own `eligible`, such as those who were still enrolled on it. */
+  readonly days: readonly (number | { readonly day: number; readonly eligible?: string })[];
+}
+
+export interface CutoffComparison {
+  readonly kind: "cutoffComparison";
+  /** Earliest first. */
+  readonly cutoffs: readonly { readonly day: number; readonly evaluation: StudyEvaluation }[];
+  readonly notes: readonly Note[];
+}
+
+/**
+ * Cross-validates a study's forecasts as they would have been on each of several days, to show how early a useful
+ * warning is possible. Roster columns count as known on every day, so list only marks that were in by the first.
+ */
+export function compareCutoffs(students: Data, given: CompareCutoffsOptions): CutoffComparison {
+  const { days, ...options } = checkRecord("The options of compareCutoffs", given);
+  if (!Array.isArray(days) || days.length === 0 || options.events === undefined) {
+    throw new CausalError("invalid-option", "compareCutoffs needs events, and days such as [14, 28, 56].");
+  }
+  const lastDay = daysObserved(options.events, students, options) ?? 0;
+  const wanted = days.map((entry) => {
+    const checked = typeof entry === "object" ? entry : { day: entry };
+    checkOptions("Each of days", checked, ["day", "eligible"]);
+    return {
+      eligible: options.eligible,
+      ...checked,
+      day: checkNumber("Each of days", checked.day, { above: 0, atMost: Math.ceil(lastDay) }),
+    };
+  });
+  const cutoffs = wanted
+    .sort((a, b) => a.day - b.day)
+    .map(({ day, eligible }, done) => {
+      reportProgress(options, "cutoffs", done, wanted.length);
+      return {
+        day,
+        evaluation: crossValidateStudy(students, {
+          ...options,
+          eligible,
+          decisionDay: day < lastDay ? day : undefined,
+        }),
+      };
+    });
+  return { kind: "cutoffComparison", cutoffs, notes: [] };
+}

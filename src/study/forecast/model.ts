@@ -1,0 +1,162 @@
+// The saved form of a study.
+import {
+  aFlag,
+  aNumber,
+  aProbability,
+  arrayOf,
+  aText,
+  checkSaved,
+  keyedBy,
+  objectWith,
+  oneOf,
+  orNull,
+  type Shape,
+  shapeOf,
+} from "../../core/saved.ts";
+import { checkSavedPart } from "../../core/schema.ts";
+import type { LogOptions } from "../../data/formula/options.ts";
+import type { Bound } from "../../methods/counterfactual/plans/actions.ts";
+import { aCoding } from "../../model/frame.ts";
+import type { PlanRules } from "../advise/rules.ts";
+import { type StudyFeature, widthOf } from "./features.ts";
+import { type ForecastErrors, LEVELS, type StudyEquation } from "./ridge.ts";
+
+/** How a study read its log. It holds no date. */
+export interface StudyLog {
+  readonly options: Omit<LogOptions, "student" | "start" | "cutoff">;
+  /** `"dated"` if the study was given a date, which the next term must replace; a number is a course day. */
+  readonly start: "dated" | number | null;
+  /** The days, from the start, up to which forecasts read the log and up to which the study measured behavior. */
+  readonly decisionDay: number | null;
+  readonly lastDay: number | null;
+  /** The formulas that forecasts read, and those of constructed outcomes. */
+  readonly variables: Readonly<Record<string, string>>;
+  readonly outcomes: Readonly<Record<string, string>>;
+}
+
+/** What it takes to predict the outcome of new students. */
+export interface Forecaster {
+  readonly outcome: string;
+  readonly passFail: boolean;
+  readonly goal: number | null;
+  readonly student: string | null;
+  readonly log: StudyLog | null;
+  readonly features: readonly StudyFeature[];
+  readonly equation: StudyEquation;
+  /** Null for a pass/fail outcome. */
+  readonly errors: ForecastErrors | null;
+  readonly outcomeRange: readonly [number, number];
+  /** The least and greatest outcome that a forecast may state; null leaves a side open. */
+  readonly outcomeLimits: Bound;
+  /** The forecast at which the goal is as likely met as missed. Marks in whole steps reach 10 from 9.5. */
+  readonly threshold: number | null;
+}
+
+/** Formulas, codings and equations, as plain JSON. It holds no student's row. */
+export interface StudyModel extends Forecaster {
+  readonly kind: "studyModel";
+  readonly version: 1;
+  readonly rows: number;
+  readonly eligible: string | null;
+  readonly missingOutcome: "drop" | number | null;
+  /** The behaviors whose effects the study supports. */
+  readonly supported: readonly string[];
+  readonly rules: PlanRules;
+  /** Forecasts of the behaviors that plans move and that come after the decision day. */
+  readonly ahead: Readonly<Record<string, StudyEquation>>;
+  /** For a pass/fail outcome, what a unit of gain adds to a forecast's log-odds: below 1, as it knows less. */
+  readonly gainSlope: number;
+  /** For formulas windowed by hand on either side of a day: the model that applies from that day to the cutoff. */
+  readonly earlier: StudyModel | null;
+}
+
+const aRange = /* @__PURE__ */ arrayOf(aNumber, 2);
+
+function aFeature(): Shape {
+  return (value, path) => {
+    objectWith({
+      coding: (value, path) => checkSavedPart(path, value, aCoding()),
+      missingShare: aProbability,
+      flagsMissing: aFlag,
+      bend: orNull(objectWith({ knot: aNumber, mean: aNumber })),
+    })(value, path);
+    const { coding } = value as StudyFeature;
+    const column = objectWith({ mean: aNumber, sd: aNumber, range: aRange });
+    objectWith({ columns: arrayOf(column, coding.type === "category" ? coding.levels.length : 1) })(
+      value,
+      path,
+    );
+  };
+}
+
+function aLog(): Shape {
+  return objectWith({
+    options: keyedBy(aText),
+    start: orNull(shapeOf('"dated" or a number', (value) => value === "dated" || Number.isFinite(value))),
+    decisionDay: orNull(aNumber),
+    lastDay: orNull(aNumber),
+    variables: keyedBy(aText),
+    outcomes: keyedBy(aText),
+  });
+}
+
+function aRuleSet(): Shape {
+  const aPositive = shapeOf("a positive number", (value) => Number.isFinite(value) && Number(value) > 0);
+  const lever = objectWith({
+    variable: aText,
+    direction: oneOf("up", "down", "any"),
+    weight: aPositive,
+    step: aNumber,
+    gain: aNumber,
+    formula: orNull(aText),
+    days: orNull(aNumber),
+    endDay: orNull(aNumber),
+  });
+  return (value, path) => {
+    objectWith({ levers: arrayOf(lever), probability: aProbability, maxActions: orNull(aNumber) })(
+      value,
+      path,
+    );
+    const { levers, limits } = value as PlanRules;
+    const perLever = arrayOf(aNumber, levers.length);
+    const limit = objectWith({
+      variable: aText,
+      response: perLever,
+      bound: arrayOf(orNull(aNumber), 2),
+      strict: aFlag,
+    });
+    objectWith({ gainCovariance: arrayOf(perLever, levers.length), limits: arrayOf(limit) })(value, path);
+    for (const [j, { variable }] of levers.entries())
+      oneOf(variable)(limits[j]?.variable, `${path}.limits[${j}].variable`);
+  };
+}
+
+export function checkStudyModel(model: StudyModel): void {
+  const shape: Shape = (value, path) => {
+    objectWith({
+      outcome: aText,
+      passFail: aFlag,
+      goal: model.goal === null ? orNull(aNumber) : aNumber,
+      student: orNull(aText),
+      log: orNull(aLog()),
+      features: arrayOf(aFeature()),
+      outcomeRange: aRange,
+      outcomeLimits: arrayOf(orNull(aNumber), 2),
+      threshold: model.goal === null ? orNull(aNumber) : aNumber,
+      rows: aNumber,
+      eligible: orNull(aText),
+      supported: arrayOf(aText),
+      rules: aRuleSet(),
+      gainSlope: aProbability,
+    })(value, path);
+    const width = model.features.reduce((sum, feature) => sum + widthOf(feature), 0);
+    const equation = objectWith({ level: aNumber, slopes: arrayOf(aNumber, width) });
+    const errors = objectWith({ sd: aNumber, quantiles: orNull(arrayOf(aNumber, LEVELS.length)) });
+    objectWith({ equation, ahead: keyedBy(equation), errors: model.passFail ? orNull(errors) : errors })(
+      value,
+      path,
+    );
+  };
+  checkSaved(model, { kind: "studyModel", version: 1, madeBy: "analyze (its model field)", shape });
+  if (model.earlier) checkStudyModel(model.earlier);
+}

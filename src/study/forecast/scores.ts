@@ -1,0 +1,244 @@
+// From forecasts beside outcomes to an evaluation, overall and by group.
+
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { checkNames, checkNumber } from "../../core/options.ts";
+import type { Seed } from "../../core/random.ts";
+import { listWords, quote } from "../../core/wording.ts";
+import { readLabels } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { areaUnderCurve, type CalibrationBin, calibration, rSquared } from "../../model/metrics.ts";
+import { hasTooManyFailures, resampleRows, runReplicates } from "../../model/resample.ts";
+import { unitsByPosition } from "../../model/units.ts";
+import { Z_95 } from "../../numeric/distributions/tails.ts";
+import { mean, percentileInterval, sum } from "../../numeric/summary.ts";
+import type { Population } from "../measure/population.ts";
+import type { Forecasts } from "./forecaster.ts";
+
+// How well forecasts matched outcomes, in one set of students.
+
+/** A figure with its 95% interval. */
+export interface Measure {
+  readonly estimate: number;
+  readonly interval: readonly [number, number];
+}
+
+/** A figure is null where it does not apply, or the students at hand leave it undefined. */
+export interface ForecastScores {
+  readonly rows: number;
+  /** For a numeric outcome: R², and the share of outcomes inside their 90% interval. */
+  readonly r2: Measure | null;
+  readonly coverage: Measure | null;
+  /** The chance that a student who missed the goal had a higher risk than one who did not. */
+  readonly auc: Measure | null;
+  /** The mean risk that was forecast, and the share of students who did miss the goal. */
+  readonly meanRisk: number | null;
+  readonly missed: Measure | null;
+  /** The same two in bins of risk. */
+  readonly calibration: readonly CalibrationBin[];
+  /** How many are among those whom staff would contact. */
+  readonly contacted: number;
+  /** The share of those contacted who missed the goal, and the share of those who missed it who were contacted. */
+  readonly precision: Measure | null;
+  readonly recall: Measure | null;
+}
+
+/** One student's forecast beside what happened. */
+interface Verdict {
+  readonly outcome: number;
+  readonly predicted: number;
+  readonly isCovered: boolean;
+  /** Null without a goal. */
+  readonly risk: number | null;
+  readonly hasMissed: boolean;
+  readonly isContacted: boolean;
+}
+
+const RESAMPLES = 400;
+
+/** Wilson's (1927) interval. */
+function shareOf(flags: readonly boolean[]): Measure | null {
+  const count = flags.length;
+  if (count === 0) return null;
+  const estimate = sum(flags.map(Number)) / count;
+  const pull = Z_95 ** 2 / count;
+  const margin = Math.sqrt(pull * (estimate * (1 - estimate) + pull / 4));
+  const [low, high] = [-margin, margin].map((side) => (estimate + pull / 2 + side) / (1 + pull));
+  return { estimate, interval: [Math.max(0, low), Math.min(1, high)] };
+}
+
+function bootstrapped(
+  statistic: typeof rSquared,
+  observed: readonly number[],
+  predicted: readonly number[],
+  seed: Seed,
+): Measure | null {
+  const estimate = statistic(observed, predicted);
+  if (estimate === null) return null;
+  const units = unitsByPosition(observed.length);
+  const { draws } = runReplicates(RESAMPLES, (replicate) => {
+    const rows = resampleRows(units, seed, replicate);
+    return statistic(
+      Float64Array.from(rows, (row) => observed[row]),
+      Float64Array.from(rows, (row) => predicted[row]),
+    );
+  });
+  const defined = draws.filter((draw) => draw !== null);
+  if (hasTooManyFailures(RESAMPLES - defined.length, RESAMPLES)) return null;
+  return { estimate, interval: percentileInterval(defined) };
+}
+
+function scoreForecasts(verdicts: readonly Verdict[], passFail: boolean, seed: Seed = 0): ForecastScores {
+  const judged = verdicts.filter(({ risk }) => risk !== null);
+  const risks = judged.map(({ risk }) => risk ?? 0);
+  const misses = judged.map(({ hasMissed }) => Number(hasMissed));
+  const contacted = judged.filter(({ isContacted }) => isContacted);
+  return {
+    rows: verdicts.length,
+    r2: passFail
+      ? null
+      : bootstrapped(
+          rSquared,
+          verdicts.map(({ outcome }) => outcome),
+          verdicts.map(({ predicted }) => predicted),
+          seed,
+        ),
+    coverage: passFail ? null : shareOf(verdicts.map(({ isCovered }) => isCovered)),
+    auc: bootstrapped(areaUnderCurve, misses, risks, seed),
+    meanRisk: risks.length > 0 ? mean(risks) : null,
+    missed: shareOf(judged.map(({ hasMissed }) => hasMissed)),
+    calibration: calibration(misses, risks),
+    contacted: contacted.length,
+    precision: shareOf(contacted.map(({ hasMissed }) => hasMissed)),
+    recall: shareOf(judged.filter(({ hasMissed }) => hasMissed).map(({ isContacted }) => isContacted)),
+  };
+}
+
+export interface ScoringOptions {
+  /** Roster columns, such as gender or disability, for each of whose levels the scores are repeated. Default none. */
+  readonly groups?: readonly string[];
+  /** How many students staff can contact: those at the highest risk. Default: a tenth. */
+  readonly contact?: number;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+export interface GroupScores extends ForecastScores {
+  readonly variable: string;
+  /** Null for the students who have no value. */
+  readonly level: string | null;
+  /** The ways in which the forecasts clearly serve this group worse, in words. */
+  readonly concerns: readonly string[];
+}
+
+export interface StudyEvaluation {
+  readonly kind: "studyEvaluation";
+  readonly method: "newTerm" | "crossValidation";
+  readonly outcome: string;
+  readonly passFail: boolean;
+  readonly goal: number | null;
+  readonly overall: ForecastScores;
+  readonly groups: readonly GroupScores[];
+  readonly notes: readonly Note[];
+}
+
+interface Evaluated {
+  readonly method: StudyEvaluation["method"];
+  readonly outcome: string;
+  readonly goal: number | null;
+  readonly table: Data;
+  readonly population: Population;
+  /** The forecasts to use for a roster row. */
+  readonly forecastsOf: (row: number) => Forecasts;
+  readonly notes: readonly Note[];
+}
+
+const MOST_GROUP_LEVELS = 50;
+const FEWEST_FOR_CONCERN = 20;
+
+function judge({ population, goal, forecastsOf }: Evaluated, contact: number): Verdict[] {
+  const verdicts = Array.from(population.rows, (row) => {
+    const { predicted, risks, intervalOf } = forecastsOf(row);
+    const [low, high] = intervalOf(row);
+    const outcome = population.outcome[row];
+    return {
+      outcome,
+      predicted: predicted[row],
+      isCovered: low <= outcome && outcome <= high,
+      risk: risks?.[row] ?? null,
+      hasMissed: outcome < (goal ?? -Infinity),
+    };
+  });
+  const contacted = new Set(verdicts.toSorted((a, b) => (b.risk ?? 0) - (a.risk ?? 0)).slice(0, contact));
+  return verdicts.map((verdict) => ({ ...verdict, isContacted: contacted.has(verdict) }));
+}
+
+function findConcerns(group: ForecastScores, overall: ForecastScores): string[] {
+  if (group.rows < FEWEST_FOR_CONCERN) return [];
+  const isBelow = (own: Measure | null, standard: number | null | undefined) =>
+    own !== null && own.interval[1] < (standard ?? -Infinity);
+  const concerns: [boolean, string][] = [
+    [group.missed !== null && group.missed.interval[0] > (group.meanRisk ?? 1), "risk is understated"],
+    [isBelow(group.missed, group.meanRisk), "risk is overstated"],
+    [isBelow(group.auc, overall.auc?.estimate), "students are ranked less well"],
+    [isBelow(group.recall, overall.recall?.estimate), "fewer of those who miss the goal are contacted"],
+    [isBelow(group.coverage, 0.9), "intervals are too narrow"],
+  ];
+  return concerns.filter(([holds]) => holds).map(([, text]) => text);
+}
+
+function splitByLevel({ table, population }: Evaluated, verdicts: readonly Verdict[], variable: string) {
+  const { codes, levels } = readLabels(table, variable);
+  if (levels.length > MOST_GROUP_LEVELS) {
+    throw new CausalError(
+      "limit-exceeded",
+      `The group column ${quote(variable)} has ${levels.length} levels, and at most ${MOST_GROUP_LEVELS} are allowed. Put its values into bands.`,
+    );
+  }
+  return [...levels.keys(), -1]
+    .map((code) => ({
+      variable,
+      level: levels[code] ?? null,
+      members: verdicts.filter((_, i) => codes[population.rows[i]] === code),
+    }))
+    .filter(({ members }) => members.length > 0);
+}
+
+export function describeEvaluation(
+  evaluated: Evaluated,
+  { groups: columns = [], contact, seed }: ScoringOptions,
+): StudyEvaluation {
+  const { method, outcome, goal, population } = evaluated;
+  const { passFail, rows } = population;
+  const verdicts = judge(
+    evaluated,
+    checkNumber("contact", contact ?? Math.ceil(rows.length / 10), { atLeast: 1, whole: true }),
+  );
+  const overall = scoreForecasts(verdicts, passFail, seed);
+  const groups = checkNames("groups", columns)
+    .flatMap((variable) => splitByLevel(evaluated, verdicts, variable))
+    .map(({ variable, level, members }) => {
+      const scores = scoreForecasts(members, passFail, seed);
+      return { variable, level, ...scores, concerns: findConcerns(scores, overall) };
+    });
+  const notes = groups
+    .filter(({ concerns }) => concerns.length > 0)
+    .map(({ variable, level, concerns }) => ({
+      code: "group-concern",
+      message: `Where ${quote(variable)} is ${level === null ? "missing" : quote(level)}, ${listWords(concerns)}.`,
+    }));
+  const noGoal = {
+    code: "no-goal",
+    message: "There is no goal, so the scores of risk and contact are null.",
+  };
+  return {
+    kind: "studyEvaluation",
+    method,
+    outcome,
+    passFail,
+    goal,
+    overall,
+    groups,
+    notes: [...notes, ...(goal === null ? [noGoal] : []), ...evaluated.notes],
+  };
+}

@@ -1,0 +1,142 @@
+// Who is studied, and what their outcome is.
+import { CausalError } from "../../core/error.ts";
+import type { Note } from "../../core/note.ts";
+import { counted, quote } from "../../core/wording.ts";
+import { checkHasRows } from "../../data/table/missing.ts";
+import { findColumn, numbersOf, readLabels, rowCount } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { evaluateOnRoster } from "../../methods/variables/evaluate.ts";
+import { isZeroOne } from "../../model/frame.ts";
+import { readUnits, unitsById } from "../../model/units.ts";
+import { gather, groupRows, rowsWhere } from "../../numeric/grouping.ts";
+import type { AnalyzeOptions } from "../spec.ts";
+import type { Measured } from "./variables.ts";
+
+export interface Population {
+  /** The roster rows studied, sorted by id or else by value, so that the roster's order changes nothing. */
+  readonly rows: Int32Array;
+  /** For every row of the roster. */
+  readonly outcome: Float64Array;
+  /** The outcome as recorded, before `missingOutcome`. */
+  readonly recorded: Float64Array;
+  /** The columns that the outcome is made of. */
+  readonly reads: readonly string[];
+  readonly passFail: boolean;
+  readonly notes: readonly Note[];
+}
+
+export interface Prepared {
+  readonly measured: Measured;
+  readonly population: Population;
+}
+
+type PopulationOptions = Pick<
+  AnalyzeOptions,
+  "outcome" | "eligible" | "missingOutcome" | "student" | "cluster" | "zone"
+>;
+
+/** Above this share of missing outcomes, dropping them silently would study only the survivors. */
+const MOST_MISSING_OUTCOMES = 0.1;
+
+/** Each row's id or, where the roster has none, its number from 1. */
+export function studentIds(students: Data, student: string | undefined): string[] {
+  const name = student ?? findColumn(students, "student");
+  if (name === undefined) return Array.from({ length: rowCount(students) }, (_, row) => String(row + 1));
+  const { levels } = readLabels(students, name);
+  return Array.from(unitsById(students, name).unitOfRow, (code) => levels[code]);
+}
+
+function readOutcome(students: Data, { outcome, zone }: PopulationOptions) {
+  const { column, reads } = evaluateOnRoster(students, outcome, { zone });
+  if (column.type === "category" && reads[0] === outcome && column.levels.length <= 12) {
+    throw new CausalError(
+      "wrong-type",
+      `The outcome ${quote(outcome)} has labels, not numbers. Say which of them count as passing, as in 'oneOf(${outcome}, ${JSON.stringify(column.levels[0])})'. Its labels are ${column.levels.map(quote).join(", ")}.`,
+    );
+  }
+  return { recorded: numbersOf(column, outcome), reads };
+}
+
+function findEligible(students: Data, { eligible, zone }: PopulationOptions, notes: Note[]): Int32Array {
+  const count = rowCount(students);
+  if (eligible === undefined) return rowsWhere(count, () => true);
+  const values = numbersOf(evaluateOnRoster(students, eligible, { zone }).column, eligible);
+  const unknown = values.findIndex((value) => value !== 0 && value !== 1);
+  if (unknown >= 0) {
+    throw new CausalError(
+      Number.isNaN(values[unknown]) ? "missing-value" : "wrong-type",
+      `eligible must be true or false for every student, but ${quote(eligible)} is neither in row ${unknown + 1}. Say what a missing cell means, as in "isMissing(left) or left > 56".`,
+    );
+  }
+  const rows = rowsWhere(count, (row) => values[row] === 1);
+  notes.push({
+    code: "not-eligible",
+    message: `${count - rows.length} of ${counted(count, "student")} are left out because they do not meet ${eligible}.`,
+  });
+  return rows;
+}
+
+function noteMissingOutcomes(
+  lacking: number,
+  total: number,
+  { outcome, missingOutcome }: PopulationOptions,
+): Note {
+  const counts = `${lacking} of ${counted(total, "student")} have no value for ${quote(outcome)}`;
+  if (missingOutcome === undefined && lacking > MOST_MISSING_OUTCOMES * total) {
+    throw new CausalError(
+      "missing-value",
+      `${counts}, and they are often those who failed. Set missingOutcome to the value that they should get, such as 0, or to "drop"; or leave out those who had already left with eligible.`,
+    );
+  }
+  return typeof missingOutcome === "number"
+    ? { code: "outcomes-filled", message: `${counts}; they count as ${missingOutcome}.` }
+    : {
+        code: "outcomes-dropped",
+        message: `${counts} and are left out, so the findings describe only those who have one.`,
+      };
+}
+
+function sortRows(
+  students: Data,
+  rows: Int32Array,
+  columns: readonly string[],
+  { student, cluster }: PopulationOptions,
+): Int32Array {
+  const id = student ?? findColumn(students, "student");
+  const byId = id === undefined ? undefined : unitsById(students, id);
+  if (byId && byId.count < byId.unitOfRow.length && cluster === undefined) {
+    const ids = studentIds(students, id).sort();
+    throw new CausalError(
+      "duplicate-name",
+      `The student ${quote(ids.find((name, i) => name === ids[i + 1]))} is on the roster twice. Keep one row, or pass cluster: ${quote(id)}.`,
+    );
+  }
+  const { count, unitOfRow } =
+    byId?.count === rowCount(students) && byId
+      ? byId
+      : readUnits(students, [...columns, ...(cluster === undefined ? [] : [cluster])]);
+  return groupRows(unitOfRow, count, rows).rows;
+}
+
+/** @param columns - The other columns in use, by which rows without ids are sorted. */
+export function selectPopulation(
+  students: Data,
+  options: PopulationOptions,
+  columns: readonly string[],
+): Population {
+  checkHasRows(rowCount(students));
+  const notes: Note[] = [];
+  const { recorded, reads } = readOutcome(students, options);
+  const eligible = findEligible(students, options, notes);
+  const lacking = eligible.filter((row) => Number.isNaN(recorded[row])).length;
+  if (lacking > 0) notes.push(noteMissingOutcomes(lacking, eligible.length, options));
+  const filler = typeof options.missingOutcome === "number" ? options.missingOutcome : Number.NaN;
+  const outcome = recorded.map((value) => (Number.isNaN(value) ? filler : value));
+  const rows = sortRows(
+    students,
+    eligible.filter((row) => !Number.isNaN(outcome[row])),
+    [...columns, ...reads],
+    options,
+  );
+  return { rows, outcome, recorded, reads, passFail: isZeroOne(gather(outcome, rows)), notes };
+}
