@@ -5,6 +5,7 @@ import { suggestName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { andThen, arrayOf, aText, objectWith, oneOf, type Schema } from "../core/schema.ts";
 import { quote } from "../core/wording.ts";
+import { findLookalikes } from "../data/table/labels.ts";
 import { keepComplete } from "../data/table/missing.ts";
 import { readColumn, readLabels, readNumbers } from "../data/table/read.ts";
 import type { Data, Table } from "../data/table/types.ts";
@@ -52,7 +53,15 @@ export function isZeroOne(values: Float64Array): boolean {
 }
 
 function learnCoding(data: Data, name: string): Coding {
-  const { type } = readColumn(data, name);
+  const column = readColumn(data, name);
+  const lookalikes = findLookalikes(column);
+  if (lookalikes) {
+    throw new CausalError(
+      "ambiguous-data",
+      `Column ${quote(name)} has ${lookalikes.join(" and ")}, which may be one number or two labels. Read it with types: { ${quote(name)}: "number" } or "category".`,
+    );
+  }
+  const { type } = column;
   if (type === "number" || type === "boolean") return { name, type: "number" };
   if (type === "time") {
     throw new CausalError(

@@ -52,7 +52,7 @@ function showRows(data: Table): Content {
     Int32Array.from({ length: Math.min(data.rows, SHOWN_ROWS) }, (_, row) => row),
   );
   const columns = head.columns.slice(0, SHOWN_COLUMNS);
-  const cells = columns.map(cellsOf);
+  const cells = columns.map((column) => cellsOf(column));
   return [
     {
       type: "table",

@@ -1,8 +1,13 @@
 // The rows of a sheet as typed columns. Cells live as strings only for the length of their batch.
 
-import { inferColumn, isIdName, type Spelling } from "../table/cells.ts";
+import { inferColumn, parsedColumn, type Spelling } from "../table/cells.ts";
 import { codeOf, type Labels, relabel } from "../table/labels.ts";
-import { type DecimalMark, parsePlainNumber, parseWrittenNumber } from "../table/number-text.ts";
+import {
+  type DecimalMark,
+  paddedPlaces,
+  parsePlainNumber,
+  parseWrittenNumber,
+} from "../table/number-text.ts";
 import type { Column, ColumnType } from "../table/types.ts";
 import { readIsoTime, timeColumn } from "../time/iso.ts";
 import { type Batch, type Sheet, tidyText } from "./sheet.ts";
@@ -19,8 +24,10 @@ function collectNumbers(
   length: number,
   missingValues: ReadonlySet<string>,
   isDigitsOnly: boolean,
+  isDeclared: boolean,
 ): Collector {
   const values = new Float64Array(length).fill(Number.NaN);
+  let places: Uint8Array | undefined;
   return {
     add(rows, position, start) {
       for (let row = 0; row < rows.length; row++) {
@@ -29,10 +36,14 @@ function collectNumbers(
         const value = parsePlainNumber(cell, 0, cell.length);
         if (Number.isNaN(value) ? !missingValues.has(cell) : isDigitsOnly && /\D/.test(cell)) return false;
         values[start + row] = value;
+        const padded = paddedPlaces(cell);
+        if (padded === 0 || isDeclared) continue;
+        places ??= new Uint8Array(length);
+        places[start + row] = padded;
       }
       return true;
     },
-    finish: (rows) => ({ type: "number", values: values.slice(0, rows) }),
+    finish: (rows) => parsedColumn(values.slice(0, rows), places?.slice(0, rows)),
   };
 }
 
@@ -183,14 +194,14 @@ export function readColumns(
     locate: (row) => `line ${sheet.lineOf(row)}`,
   };
   // What is written as programs write it needs no inference from its distinct texts.
-  const planFor = (position: number, type?: ColumnType): Plan => {
+  const planFor = (type?: ColumnType): Plan => {
     if (type === "category" || type === "text" || hasMissingNumber) return [collectTexts];
     if (type === "time") return [collectTimes, collectTexts];
-    const hasPoints = !isIdName(sheet.headers[position]) && (settings.decimal ?? settleDecimal(".")) === ".";
-    const numbers = (length: number) => collectNumbers(length, missingValues, !hasPoints);
+    const hasPoints = (settings.decimal ?? settleDecimal(".")) === ".";
+    const numbers = (length: number) => collectNumbers(length, missingValues, !hasPoints, type === "number");
     return type === "number" ? [numbers, collectTexts] : [numbers, collectTimes, collectTexts];
   };
-  const plans = new Map(Array.from(expected, ([position, type]) => [position, planFor(position, type)]));
+  const plans = new Map(Array.from(expected, ([position, type]) => [position, planFor(type)]));
   const { rows, columns } = collectColumns(sheet, plans);
   const texts = (position: number): Labels => {
     const known = columns.get(position);

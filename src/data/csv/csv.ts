@@ -4,11 +4,10 @@ import { CausalError } from "../../core/error.ts";
 import { aCount, aNameList, aText, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { makeTable } from "../table/build.ts";
-import { isIdName } from "../table/cells.ts";
 import { checkHasRows } from "../table/missing.ts";
 import { openSource } from "../table/read.ts";
 import { cellsOf, selectColumns, type TableOptions, tableFields } from "../table/table.ts";
-import type { Cell, Data, Table } from "../table/types.ts";
+import type { Data, Table } from "../table/types.ts";
 import { type DateOrder, rewriteDates } from "../time/dates.ts";
 import { rewriteFormatted } from "../time/zone.ts";
 import { FORMULA_START, readColumns, type SheetSettings, unguard } from "./columns.ts";
@@ -63,8 +62,7 @@ export function resolveSpelling(options: SpellingOptions): SheetSettings {
     decimal,
     fromPercent: percent && (percent === "points" ? Number : toFraction),
     missingValues,
-    toIsoTimes(texts, name, isDeclared) {
-      if (isIdName(name) && !isDeclared) return texts;
+    toIsoTimes(texts, name) {
       const formatted = dateFormat === undefined ? texts : rewriteFormatted(texts, dateFormat, dateLocale);
       return rewriteDates(formatted, name, order);
     },
@@ -142,9 +140,13 @@ export function toCsv(data: Data, options: ToCsvOptions = {}): string {
   const source = openSource(data);
   const selected = selectColumns(source.names(), { columns: options.columns });
   if (selected.length === 0) checkHasRows(0);
-  const spell = (cell: Cell) =>
-    typeof cell === "number" ? spellNumber(cell).replace(".", decimal) : guard(String(cell ?? ""));
-  const columns = selected.map(({ header }) => cellsOf(source.read(header)).map(spell));
+  const columns = selected.map(({ header }) => {
+    const column = source.read(header);
+    return cellsOf(column, header).map((cell) => {
+      const text = typeof cell === "number" ? spellNumber(cell) : String(cell ?? "");
+      return column.type === "number" ? text.replace(".", decimal) : guard(text);
+    });
+  });
   const records = Array.from({ length: source.rows }, (_, row) => {
     const record = columns.map((cells) => cells[row]);
     // An empty line would be skipped on the way back in.

@@ -95,6 +95,8 @@ export interface Columns {
   /** The table's own spelling of a name, if it has that column. */
   find(name: string): string | undefined;
   typeOf(name: string): ValueType;
+  /** Whether a column of numbers has cells such as 1.1 and 1.10, which differ only as labels. */
+  hasLookalikes?(name: string): boolean;
 }
 
 export interface FormulaSources {
@@ -195,13 +197,31 @@ function parametersOf({ name, args }: Call): Parameter[] {
   return args.map((_, index) => listed[Math.min(index, listed.length - 1)]);
 }
 
+/** What is only told apart, and never measured, is read as it was written. */
+function asLabels(arg: Checked, sources: FormulaSources): Checked {
+  if (arg.type !== "number" || arg.node === "constant") return arg;
+  if (arg.node === "column")
+    return sources[arg.source]?.hasLookalikes?.(arg.name) ? { ...arg, type: "text" } : arg;
+  if (!isCall(arg, "previous", "next", "first", "last")) return arg;
+  const operand = asLabels(arg.args[0], sources);
+  return { ...arg, args: arg.args.with(0, operand), type: operand.type };
+}
+
 function checkCall(expression: Call, sources: FormulaSources, inAggregate: boolean): Checked {
   checkPlace(expression, sources, inAggregate);
   const { role, result } = signatureOf(expression.name);
   const parameters = parametersOf(expression);
-  const given = expression.args.map((arg, index) =>
-    conform(checkNode(arg, sources, inAggregate || role === "aggregate"), parameters[index], expression),
-  );
+  const tellsApart =
+    isCall(expression, "distinct", "entropy", "==", "!=", "oneOf") &&
+    expression.args.every((arg) => numberIn(arg) === undefined);
+  const given = expression.args.map((arg, index) => {
+    const checked = conform(
+      checkNode(arg, sources, inAggregate || role === "aggregate"),
+      parameters[index],
+      expression,
+    );
+    return tellsApart ? asLabels(checked, sources) : checked;
+  });
   checkSettings(expression);
   const firstAlike = parameters.indexOf("alike");
   const alike = firstAlike < 0 ? undefined : unify(given.slice(firstAlike), expression);

@@ -27,7 +27,9 @@ export function answerDecoder(codes: AnswerCodes = PLAIN_CODES): (text: string) 
   if (both !== undefined) {
     throw new CausalError("invalid-option", `answerCodes lists ${quote(both)} as both right and wrong.`);
   }
-  return (text) => (right.has(text) ? 1 : wrong.has(text) ? 0 : UNKNOWN_CODE);
+  const decode = (text: string) => (right.has(text) ? 1 : wrong.has(text) ? 0 : UNKNOWN_CODE);
+  // A score written as 1.0 has the code 1.
+  return (text) => (decode(text) < 0 && /\.\d*0$/.test(text) ? decode(String(Number(text))) : decode(text));
 }
 
 function refuseAnswer(name: string, row: number, cell: unknown): never {

@@ -23,18 +23,34 @@ export function labelColumn(codes: Int32Array, levels: readonly string[]): Label
   return { type: "category", codes, levels };
 }
 
+function takeCodes(codes: Int32Array, rows: ArrayLike<number>): Int32Array {
+  const taken = new Int32Array(rows.length);
+  for (let i = 0; i < taken.length; i++) taken[i] = rows[i] < 0 ? -1 : codes[rows[i]];
+  return taken;
+}
+
+function takeBytes(bytes: Uint8Array, rows: ArrayLike<number>): Uint8Array {
+  const taken = new Uint8Array(rows.length);
+  for (let i = 0; i < taken.length; i++) if (rows[i] >= 0) taken[i] = bytes[rows[i]];
+  return taken;
+}
+
 /** The given rows of a column; row -1 gives a missing cell. */
 export function takeCells(column: Column, rows: ArrayLike<number>): Column {
-  if ("codes" in column) {
-    const codes = new Int32Array(rows.length);
-    for (let i = 0; i < codes.length; i++) codes[i] = rows[i] < 0 ? -1 : column.codes[rows[i]];
-    return { type: column.type, codes, levels: column.levels };
-  }
+  if ("codes" in column) return { ...column, codes: takeCodes(column.codes, rows) };
   const values = new Float64Array(rows.length);
   for (let i = 0; i < values.length; i++) values[i] = rows[i] < 0 ? Number.NaN : column.values[rows[i]];
-  if (column.type !== "time") return { type: column.type, values };
-  const { wallClock } = column;
-  return timeColumn(values, wallClock && Uint8Array.from(rows, (row) => (row < 0 ? 0 : wallClock[row])));
+  if (column.type === "boolean") return { type: "boolean", values };
+  const taken =
+    column.type === "time"
+      ? timeColumn(values, column.wallClock && takeBytes(column.wallClock, rows))
+      : numberColumn(values);
+  if (!column.written) return taken;
+  const { codes, levels } = column.written;
+  return {
+    ...taken,
+    written: levels ? { codes: takeCodes(codes, rows), levels } : { codes: takeBytes(codes, rows) },
+  };
 }
 
 /** The given rows, in that order; they may repeat. */

@@ -5,8 +5,14 @@ import { quote } from "../../core/wording.ts";
 import { formatIsoTime, readIsoTime, timeColumn } from "../time/iso.ts";
 import { codeOf, countLevels, type Labels, labelsOf, relabel } from "./labels.ts";
 import { checkLimit, MAX_LEVELS } from "./limits.ts";
-import { type DecimalMark, isCode, parsePlainNumber, parseWrittenNumber } from "./number-text.ts";
-import type { Column, LabelColumn, TargetType } from "./types.ts";
+import {
+  type DecimalMark,
+  isCode,
+  paddedPlaces,
+  parsePlainNumber,
+  parseWrittenNumber,
+} from "./number-text.ts";
+import type { Column, LabelColumn, NumberColumn, TargetType } from "./types.ts";
 
 /** How one source of cells writes what ISO times and plain numbers do not cover. */
 export interface Spelling {
@@ -18,7 +24,7 @@ export interface Spelling {
   /** What 25% is worth, given 25. */
   readonly fromPercent?: (points: number) => number;
   /** Rewrites dates as ISO text, leaving alone what is no date. */
-  readonly toIsoTimes?: (texts: readonly string[], name: string, isDeclared: boolean) => readonly string[];
+  readonly toIsoTimes?: (texts: readonly string[], name: string) => readonly string[];
   /** Where a row is, for messages. */
   readonly locate?: (row: number) => string;
 }
@@ -33,7 +39,10 @@ interface UntypedColumn extends Labels {
 const MISSING_MARK = /^(?:|n\/?a|n\.a\.|#n\/a|nan|nat|null|\\n|<na>|[.?*–—]|-+)$/i;
 const ISO_SHAPE = /^\d{4}-\d\d-\d\d(?:$|[T ]\d)/i;
 
-/** Whether a name such as `student`, `user_id` or `itemId` says that its column holds ids. */
+/**
+ * Whether a name such as `student`, `user_id` or `itemId` suggests ids. That never makes labels of cells that are
+ * all numbers or dates: it only excuses words among them, and has their text handed back to the user.
+ */
 export function isIdName(name: string): boolean {
   return (
     /^(?:student|learner|user|item|skill|problem|step)$|(?:^|[\s_.-])id$/i.test(name) ||
@@ -78,10 +87,11 @@ function findUnparsed(texts: readonly string[], values: ArrayLike<number>): numb
  * sign that the column holds labels, as "K" is among grades 1 to 5.
  */
 function areEntryErrors(
-  { codes }: UntypedColumn,
+  { codes, name }: UntypedColumn,
   texts: readonly string[],
   unparsed: readonly number[],
 ): boolean {
+  if (isIdName(name)) return false;
   const distinctValues = texts.filter(Boolean).length - unparsed.length;
   if (distinctValues === 0 || unparsed.length > Math.max(3, distinctValues / 20)) return false;
   const counts = countLevels(codes, texts.length);
@@ -130,19 +140,26 @@ function scalePercentages(
   refuseUnclear(name, problem, 'percent to "points" or "fraction"');
 }
 
+/** The trimmed cells, for a later use of the column as labels. */
+const keepWritten = (untyped: UntypedColumn, texts: readonly string[]) => ({
+  written: relabel(untyped, (_, code) => texts[code] || null),
+});
+
 function readAsNumbers(
   untyped: UntypedColumn,
   texts: readonly string[],
   isDeclared: boolean,
 ): Column | undefined {
-  // Ids 1.1 and 1.10 differ, so only whole numbers may stand in for ids.
-  const isWhole = (text: string) => /^(?:-?\d+(?:\.0)?)?$/.test(text);
-  if (!isDeclared && (texts.some(isCode) || (isIdName(untyped.name) && !texts.every(isWhole))))
-    return undefined;
+  if (!isDeclared && texts.some(isCode)) return undefined;
   const values = readNumberLevels(untyped, texts);
   const unparsed = findUnparsed(texts, values);
   if (unparsed.length === 0) {
-    return { type: "number", values: expandLevels(untyped.codes, scalePercentages(untyped, texts, values)) };
+    const isPlain = isDeclared || texts.every((text) => /^(?:-?\d+(?:\.0)?)?$/.test(text));
+    return {
+      type: "number",
+      values: expandLevels(untyped.codes, scalePercentages(untyped, texts, values)),
+      ...(isPlain ? {} : keepWritten(untyped, texts)),
+    };
   }
   if (!isDeclared && !areEntryErrors(untyped, texts, unparsed)) return undefined;
   refuseLevel(untyped, unparsed[0], "finite number");
@@ -153,7 +170,7 @@ function readAsTimes(
   texts: readonly string[],
   isDeclared: boolean,
 ): Column | undefined {
-  const isoTexts = untyped.spelling.toIsoTimes?.(texts, untyped.name, isDeclared) ?? texts;
+  const isoTexts = untyped.spelling.toIsoTimes?.(texts, untyped.name) ?? texts;
   const values = new Float64Array(texts.length);
   const wallClock = new Uint8Array(texts.length);
   for (const [code, text] of isoTexts.entries()) {
@@ -162,7 +179,8 @@ function readAsTimes(
   const unparsed = findUnparsed(texts, values);
   if (unparsed.length === 0) {
     const flags = Uint8Array.from(untyped.codes, (code) => (code < 0 ? 0 : wallClock[code]));
-    return timeColumn(expandLevels(untyped.codes, values), flags);
+    const column = timeColumn(expandLevels(untyped.codes, values), flags);
+    return isDeclared || isoTexts === texts ? column : { ...column, ...keepWritten(untyped, texts) };
   }
   const looksLikeTimes = !isIdName(untyped.name) && unparsed.every((code) => ISO_SHAPE.test(isoTexts[code]));
   if (!isDeclared && !looksLikeTimes && !areEntryErrors(untyped, texts, unparsed)) return undefined;
@@ -262,14 +280,28 @@ function collectBooleans(cells: Cells): Column | undefined {
   return { type: "boolean", values };
 }
 
-function collectNumberTexts(cells: Cells): Column | undefined {
-  const values = new Float64Array(cells.length);
+/** Numbers that were parsed from text, given each one's `paddedPlaces`. Ids exported as 7.0 and 8.0 are 7 and 8. */
+export function parsedColumn(values: Float64Array, places?: Uint8Array): NumberColumn {
+  const losesZeros =
+    places?.some(Boolean) &&
+    (places.some((count) => count > 1) || values.some((value) => Math.abs(value % 1) > 0));
+  return places && losesZeros
+    ? { type: "number", values, written: { codes: places } }
+    : { type: "number", values };
+}
+
+function collectNumberTexts(cells: Cells): NumberColumn | undefined {
+  const values = new Float64Array(cells.length).fill(Number.NaN);
+  const places = new Uint8Array(cells.length);
   for (let row = 0; row < values.length; row++) {
     const cell = cells[row];
-    values[row] = typeof cell === "string" ? parsePlainNumber(cell, 0, cell.length) : Number.NaN;
-    if (Number.isNaN(values[row]) && !isBlank(cell)) return undefined;
+    if (isBlank(cell)) continue;
+    if (typeof cell !== "string") return undefined;
+    values[row] = parsePlainNumber(cell, 0, cell.length);
+    if (Number.isNaN(values[row])) return undefined;
+    places[row] = paddedPlaces(cell);
   }
-  return { type: "number", values };
+  return parsedColumn(values, places);
 }
 
 function collectTimes(cells: Cells): Column | undefined {
@@ -330,8 +362,8 @@ function collectAlike(cells: Cells, name: string, type?: TargetType): Column | u
   const firstCell = cells[first];
   if (typeof firstCell === "string" && isLabeling(type)) return undefined;
   if (typeof firstCell === "string" && !Number.isNaN(parsePlainNumber(firstCell, 0, firstCell.length))) {
-    // An id that came as text stays text.
-    return !type && isIdName(name) ? typeLabels(encodeCells(cells, name), name) : collectNumberTexts(cells);
+    const numbers = collectNumberTexts(cells);
+    return numbers && isIdName(name) ? { ...numbers, written: encodeCells(cells, name) } : numbers;
   }
   if (!isBlank(firstCell) && (typeof firstCell === "string" || typeof firstCell === "object"))
     return collectTimes(cells);
@@ -345,6 +377,7 @@ function inferCells(cells: Cells, name: string, type?: TargetType): Column {
 
 /** A typed column in another type. */
 export function convertColumn(column: Column, name: string, type?: TargetType): Column {
+  if (type === "number" && column.type === type) return { type, values: column.values };
   if (type === undefined || type === "ids" || type === column.type) return column;
   if (type === "category" || type === "text") {
     return typeLabels("codes" in column ? column : labelsOf(column), name, type);

@@ -3,7 +3,7 @@
 import { compareText } from "../../core/names.ts";
 import { formatIsoTime } from "../time/iso.ts";
 import { checkDistinctCount } from "./limits.ts";
-import type { Column } from "./types.ts";
+import type { Column, NumberColumn, TimeColumn } from "./types.ts";
 
 /** Each row's position in `levels`, or -1 where it is missing. */
 export interface Labels {
@@ -96,16 +96,48 @@ function labelValues<T>(values: Float64Array, keyOf: (row: number) => T): Labels
   return sortLabels(codes, Array.from(dictionary.keys(), String));
 }
 
-/** Any column as sorted labels. */
+/** A cell that has a value, as it was written. */
+export function writtenCell({ values, written }: NumberColumn | TimeColumn, row: number): string {
+  if (written?.levels) return written.levels[written.codes[row]];
+  return written?.codes[row] ? values[row].toFixed(written.codes[row]) : String(values[row]);
+}
+
+/** Two cells such as 1.1 and 1.10, which are one number but two labels, so that the column may hold either. */
+export function findLookalikes(column: Column): [string, string] | undefined {
+  if (column.type !== "number" || !column.written) return undefined;
+  const { values, written } = column;
+  const { codes, levels } = written;
+  const endsInZero = levels?.map((level) => /[.,]\d+0$/.test(level));
+  const paddedRows = new Map<number, number>();
+  for (let row = 0; row < values.length; row++) {
+    const isPadded = endsInZero ? endsInZero[codes[row]] : codes[row] > 0;
+    if (isPadded && !Number.isInteger(values[row])) paddedRows.set(values[row], row);
+  }
+  for (let row = 0; paddedRows.size > 0 && row < values.length; row++) {
+    const padded = paddedRows.get(values[row]) ?? row;
+    if (codes[padded] !== codes[row]) return [writtenCell(column, row), writtenCell(column, padded)];
+  }
+  return undefined;
+}
+
+/** Any column as sorted labels. Numbers and dates that came as text are labeled by that text. */
 export function labelsOf(column: Column): Labels {
   if ("codes" in column) return sortLabels(column.codes, column.levels);
   const { values } = column;
+  if (column.written?.levels) return sortLabels(column.written.codes, column.written.levels);
+  if (column.written) return labelValues(values, (row) => writtenCell(column, row));
   if (column.type === "time") {
     return labelValues(values, (row) => formatIsoTime(values[row], column.wallClock?.[row] === 1));
   }
   const labels = labelWholeNumbers(values) ?? labelValues(values, (row) => values[row]);
   if (column.type === "number") return labels;
   return { codes: labels.codes, levels: labels.levels.map((level) => String(level === "1")) };
+}
+
+/** The levels of a quantity, such as doses: a number's spelling counts only if the column has lookalikes. */
+export function labelsByValue(column: Column): Labels {
+  const isPlain = column.type === "number" && !findLookalikes(column);
+  return labelsOf(isPlain ? { type: "number", values: column.values } : column);
 }
 
 /** Numbers the distinct combinations of some label columns, in the order of their first rows. A missing cell is a value like any other. */

@@ -11,7 +11,8 @@ export function isCode(text: string): boolean {
 }
 
 function parseLongNumber(text: string): number {
-  const value = PLAIN.test(text) && !isCode(text) ? Number(text) : Number.NaN;
+  // Programs sign an exponent, so 12e3 may be an id.
+  const value = PLAIN.test(text) && !isCode(text) && !/^\d+e\d+$/i.test(text) ? Number(text) : Number.NaN;
   return Number.isFinite(value) ? value : Number.NaN;
 }
 
@@ -36,9 +37,19 @@ export function parsePlainNumber(text: string, start: number, end: number): numb
       : parseLongNumber(text.slice(start, end));
   }
   if (end - first <= (point < 0 ? 0 : 1)) return Number.NaN;
-  if (point < 0 && end - start > 1 && text.charCodeAt(start) === 48) return Number.NaN;
+  if (point !== start + 1 && end - start > 1 && text.charCodeAt(start) === 48) return Number.NaN;
   const size = point < 0 ? digits : digits / POWERS_OF_TEN[end - point - 1];
   return first > start ? -size : size;
+}
+
+/** The decimal places of a plain number if the last is a zero, which its value does not show; otherwise 0. */
+export function paddedPlaces(text: string): number {
+  if (text.charCodeAt(text.length - 1) !== 48) return 0;
+  for (let at = text.length - 2, places = 1; at >= 0 && places <= 100; at--, places++) {
+    const unit = text.charCodeAt(at);
+    if (unit < 48 || unit > 57) return unit === 46 ? places : 0;
+  }
+  return 0;
 }
 
 // Thousands come in threes, or in the Indian way: 12,34,567.

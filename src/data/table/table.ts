@@ -4,6 +4,8 @@ import { recordOf } from "../../core/names.ts";
 import { aNameList, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { formatIsoTime } from "../time/iso.ts";
 import { makeTable } from "./build.ts";
+import { isIdName } from "./cells.ts";
+import { findLookalikes, writtenCell } from "./labels.ts";
 import { checkHasRows } from "./missing.ts";
 import { openSource, readColumn, readFrom, requireName } from "./read.ts";
 import type { Cell, Column, ColumnType, Data, Table } from "./types.ts";
@@ -65,26 +67,32 @@ export function createTable(data: Data, options: TableOptions = {}): Table {
   return { ...makeTable(names, columns), rows: source.rows };
 }
 
-/** A column as users get it back. */
-export function cellsOf(typed: Column): Cell[] {
+/**
+ * A column as users get it back. Cells keep their written text if their numbers would merge two of them,
+ * or if the name suggests ids, but never where that text would be read back as another number.
+ */
+export function cellsOf(typed: Column, name = ""): Cell[] {
   if ("codes" in typed) return Array.from(typed.codes, (code) => (code < 0 ? null : typed.levels[code]));
+  const keepsText = typed.written && (isIdName(name) || findLookalikes(typed));
   return Array.from(typed.values, (value, row) => {
     if (Number.isNaN(value)) return null;
-    if (typed.type === "time") return formatIsoTime(value, typed.wallClock?.[row] === 1);
-    return typed.type === "boolean" ? value === 1 : value;
+    if (typed.type === "boolean") return value === 1;
+    const text = keepsText ? writtenCell(typed, row) : undefined;
+    if (typed.type === "time") return text ?? formatIsoTime(value, typed.wallClock?.[row] === 1);
+    return text && Number(text.replace(",", ".")) === value ? text.replace(",", ".") : value;
   });
 }
 
 /** One column as an array. Missing is null, and a time is ISO text, with no `Z` if it came without an offset. */
 export function column(table: Data, name: string): Cell[] {
-  return cellsOf(readColumn(table, name));
+  return cellsOf(readColumn(table, name), name);
 }
 
 /** One object per row, with cells as in `column`. */
 export function toRows(table: Data): Record<string, Cell>[] {
   const source = openSource(table);
   const names = source.names();
-  const cells = names.map((name) => cellsOf(readFrom(source, name)));
+  const cells = names.map((name) => cellsOf(readFrom(source, name), name));
   // A copy of this has every name as its own key, so that assigning to `__proto__` is safe.
   const blank = recordOf<Cell>(names, () => null);
   return Array.from({ length: source.rows }, (_, row) => {

@@ -2,16 +2,24 @@
 
 import type { Note } from "../../core/note.ts";
 
+/**
+ * How cells were written, where their values do not show it: 1.10 is the number 1.1, but another id.
+ * Either each cell's text, or the decimal places of those that end in a zero, and 0 for the others.
+ */
+export type Written = Omit<LabelColumn, "type"> | { readonly codes: Uint8Array; readonly levels?: undefined };
+
 /** Quantities; a missing cell is NaN. */
 export interface NumberColumn {
   readonly type: "number";
   readonly values: Float64Array;
+  readonly written?: Written;
 }
 
 /** True and false as 1 and 0; a missing cell is NaN. */
 export interface BooleanColumn {
   readonly type: "boolean";
   readonly values: Float64Array;
+  readonly written?: undefined;
 }
 
 /**
@@ -30,6 +38,7 @@ export interface TimeColumn {
   readonly values: Float64Array;
   /** 1 where the cell had no offset: its value is a wall-clock reading, counted as if UTC. Null if none is. */
   readonly wallClock: Uint8Array | null;
+  readonly written?: Written;
 }
 
 export type Column = NumberColumn | BooleanColumn | LabelColumn | TimeColumn;

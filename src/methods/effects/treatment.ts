@@ -3,8 +3,8 @@ import { CausalError } from "../../core/error.ts";
 import { suggestName } from "../../core/names.ts";
 import { checkNumber } from "../../core/options.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
-import { recode } from "../../data/table/labels.ts";
-import { readColumn, readLabels } from "../../data/table/read.ts";
+import { labelsByValue, recode } from "../../data/table/labels.ts";
+import { readColumn } from "../../data/table/read.ts";
 import type { Table } from "../../data/table/types.ts";
 import { learnCodings, refuseConstant } from "../../model/frame.ts";
 import { dummyColumns } from "../../model/terms.ts";
@@ -96,8 +96,9 @@ export function findLevel(
 
 /** The treatment's levels, in the type of its column. */
 export function readLevels(table: Table, name: string): Omit<Arms, "members"> {
-  const { type } = readColumn(table, name);
-  const { codes, levels } = readLabels(table, name);
+  const column = readColumn(table, name);
+  const { type } = column;
+  const { codes, levels } = labelsByValue(column);
   return {
     codes,
     levels: levels.map((level) =>

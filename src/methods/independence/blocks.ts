@@ -1,7 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import { countedRows, fullInformationMomentsOf, type Moments, selectMoments } from "../../data/moments.ts";
-import { type Labels, labelsOf } from "../../data/table/labels.ts";
+import { type Labels, labelsByValue } from "../../data/table/labels.ts";
 import type { Column } from "../../data/table/types.ts";
 import { correlationOf, covarianceOf } from "../../numeric/covariance.ts";
 import { gather, rowsWhere } from "../../numeric/grouping.ts";
@@ -23,7 +23,7 @@ export interface Blocks extends Pick<Sample, "names" | "nodes" | "rows" | "notes
 
 /** A column's values as categories, refusing one with too many to count. */
 export function categoriesOf(column: Column, name: string): Labels {
-  const labels = labelsOf(column);
+  const labels = labelsByValue(column);
   if (labels.levels.length <= MOST_LEVELS) return labels;
   throw new CausalError(
     "wrong-type",

@@ -4,7 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import { printFormula } from "../../data/formula/print.ts";
 import { labelColumn, makeTable } from "../../data/table/build.ts";
-import { labelsOf } from "../../data/table/labels.ts";
+import { labelsByValue } from "../../data/table/labels.ts";
 import { findMissing } from "../../data/table/missing.ts";
 import { readColumn } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
@@ -45,7 +45,7 @@ export function evaluateVariable(
 /** As in R, true and false are the levels of a category. */
 function asPredictor(column: Column, { isFactor }: ModelVariable): Column {
   if (!isFactor && column.type !== "boolean") return column;
-  const { codes, levels } = labelsOf(column);
+  const { codes, levels } = labelsByValue(column);
   return labelColumn(codes, column.type === "boolean" ? levels.map((level) => level.toUpperCase()) : levels);
 }
 

@@ -83,12 +83,13 @@ function kindOfNumbers(log: Log, values: Float64Array): "flags" | "numbers" | un
   return known > 0 ? "flags" : undefined;
 }
 
-/** Whether a column's numbers are names of things rather than amounts. */
-function holdsCodes(name: string): boolean {
-  return (
-    isIdName(name) ||
-    /^(type|action|resource|forum|activity|component|event|chapter|module|page)$/i.test(name)
-  );
+/** The default columns of kinds and resources, in which whole numbers are codes. */
+const CODE_NAME = /^(type|action|resource|forum|activity|component|event|chapter|module|page)$/i;
+
+/** Whether a column's numbers are labels rather than amounts. */
+function holdsCodes({ events }: Log, name: string, values: Float64Array): boolean {
+  if (events.hasLookalikes(name)) return true;
+  return (isIdName(name) || CODE_NAME.test(name)) && !values.some((value) => Math.abs(value % 1) > 0);
 }
 
 /** Sorts the log's columns by what they hold, leaving out those that `options` give a role. */
@@ -105,7 +106,8 @@ export function profileLog(log: Log, options: LogOptions, only?: readonly string
   for (const name of (only ?? log.events.names()).filter((name) => !roles.includes(name)).sort(compareText)) {
     if (log.events.typeOf(name) === "null") continue;
     const given = log.events.read(name);
-    const column = given.type === "number" && holdsCodes(name) ? log.events.read(name, "text") : given;
+    const column =
+      given.type === "number" && holdsCodes(log, name, given.values) ? log.events.read(name, "text") : given;
     if ("codes" in column) {
       const category = tallyLevels(log, name, column);
       if (isFreeText(log, column, category.size)) profile.texts.push(name);

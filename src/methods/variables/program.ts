@@ -12,7 +12,7 @@ import {
   type CheckedConstant,
   numberIn,
 } from "../../data/formula/tree.ts";
-import { codeOf } from "../../data/table/labels.ts";
+import { codeOf, labelsOf } from "../../data/table/labels.ts";
 import { DAY, MINUTE } from "../../data/time/iso.ts";
 import { resolveTimes, type Zone } from "../../data/time/zone.ts";
 import { countBelow } from "../../numeric/summary.ts";
@@ -66,6 +66,7 @@ export function readCells(
   zone: Zone,
 ): { readonly values: Float64Array } | { readonly codes: Int32Array; readonly levels: readonly string[] } {
   const column = store.read(node.name);
+  if (node.type === "text" && column.type === "number") return labelsOf(column);
   if (column.type === "time") return { values: resolveTimes(column, zone) };
   if (column.type === "number" && node.type === "boolean") {
     const row = column.values.findIndex((value) => value !== 0 && value !== 1 && !Number.isNaN(value));

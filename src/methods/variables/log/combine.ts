@@ -5,7 +5,7 @@ import { MILLISECONDS_PER } from "../../../data/formula/options.ts";
 import { labelColumn, makeTable, takeCells } from "../../../data/table/build.ts";
 import { codeOf, labelsOf } from "../../../data/table/labels.ts";
 import { isTable } from "../../../data/table/read.ts";
-import type { Column, Data, Table } from "../../../data/table/types.ts";
+import type { Column, Data, LabelColumn, Table } from "../../../data/table/types.ts";
 import { timeColumn } from "../../../data/time/iso.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
 import { openStore } from "./store.ts";
@@ -68,7 +68,7 @@ function readPart(source: string, log: Data | LogSource): Part {
 
 type Piece = { readonly source: string; readonly offset: number; readonly column: Column };
 
-function stackLabels(pieces: readonly Piece[], rows: number): Column {
+function stackLabels(pieces: readonly Piece[], rows: number): LabelColumn {
   const dictionary = new Map<string, number>();
   const stacked = new Int32Array(rows).fill(-1);
   for (const { offset, column } of pieces) {
@@ -102,7 +102,9 @@ function stackColumn(name: string, pieces: readonly Piece[], rows: number): Colu
     if ("values" in column) values.set(column.values, offset);
     if (column.type === "time" && column.wallClock) wallClock.set(column.wallClock, offset);
   }
-  return type === "time" ? timeColumn(values, wallClock) : { type, values };
+  if (type === "time") return timeColumn(values, wallClock);
+  const keepsText = type === "number" && pieces.some(({ column }) => "written" in column);
+  return keepsText ? { type, values, written: stackLabels(pieces, rows) } : { type, values };
 }
 
 /**

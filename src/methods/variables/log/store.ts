@@ -1,5 +1,6 @@
 import type { Columns } from "../../../data/formula/check.ts";
 import type { ValueType } from "../../../data/formula/tree.ts";
+import { findLookalikes } from "../../../data/table/labels.ts";
 import { findMissing } from "../../../data/table/missing.ts";
 import { findName, openSource, readFrom } from "../../../data/table/read.ts";
 import type { Column, ColumnType, Data } from "../../../data/table/types.ts";
@@ -11,6 +12,7 @@ export interface Store extends Columns {
   read(name: string, type?: ColumnType): Column;
   /** Whether a column has no missing cell. */
   isComplete(name: string): boolean;
+  hasLookalikes(name: string): boolean;
 }
 
 /** `make`, remembering its result. */
@@ -39,6 +41,7 @@ export function openStore(data: Data): Store {
   const names = once(() => source.names());
   const columns = new Map<string, Column>();
   const completeness = new Map<string, boolean>();
+  const lookalikes = new Map<string, boolean>();
   const types = new Map<string, ValueType>();
   const read = (name: string, type?: ColumnType) =>
     remember(columns, `${type} ${name}`, () => readFrom(source, name, type));
@@ -52,6 +55,7 @@ export function openStore(data: Data): Store {
     find: (name) => (first && Object.hasOwn(first, name) ? name : findName(name, names())),
     read,
     isComplete: (name) => remember(completeness, name, () => findMissing(read(name)) < 0),
+    hasLookalikes: (name) => remember(lookalikes, name, () => findLookalikes(read(name)) !== undefined),
     typeOf: (name) => remember(types, name, () => (source.rows === 0 ? "null" : typeOfColumn(read(name)))),
   };
 }
