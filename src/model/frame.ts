@@ -6,7 +6,7 @@ import type { Note } from "../core/note.ts";
 import { andThen, arrayOf, aText, objectWith, oneOf, type Schema } from "../core/schema.ts";
 import { quote } from "../core/wording.ts";
 import { findLookalikes } from "../data/table/labels.ts";
-import { keepComplete } from "../data/table/missing.ts";
+import { keepComplete, listCompleteRows } from "../data/table/missing.ts";
 import { readColumn, readLabels, readNumbers } from "../data/table/read.ts";
 import type { Data, Table } from "../data/table/types.ts";
 import { clamp, extent } from "../numeric/summary.ts";
@@ -150,6 +150,12 @@ export function codeColumns(
   // A category of one level has no term, but its cells are checked all the same.
   for (const coding of codings) if (coding.type === "category") source.codesOf(coding.name);
   return modelMatrix(termsOfCodings(codings, everyLevel), source);
+}
+
+/** The rows in which none of a model matrix's columns is NaN. */
+export function completeRows(columns: readonly Float64Array[]): Int32Array {
+  const typed = columns.map((values) => ({ type: "number" as const, values }));
+  return listCompleteRows(typed, columns[0].length);
 }
 
 export interface ModelFrame {

@@ -68,7 +68,13 @@ export function indicatorOf(codes: ArrayLike<number>, code: number): Float64Arra
 
 /** An indicator for each of the codes 1 to `count - 1`. */
 export function dummyColumns(codes: ArrayLike<number>, count: number): Float64Array[] {
-  return Array.from({ length: Math.max(0, count - 1) }, (_, index) => indicatorOf(codes, index + 1));
+  const dummies = Array.from({ length: Math.max(0, count - 1) }, () => new Float64Array(codes.length));
+  for (let row = 0; row < codes.length; row++) {
+    const code = codes[row];
+    if (code > 0 && code < count) dummies[code - 1][row] = 1;
+    else if (!(code >= 0)) for (const dummy of dummies) dummy[row] = Number.NaN;
+  }
+  return dummies;
 }
 
 function transformValue(transform: Transform, value: number): number {

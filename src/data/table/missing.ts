@@ -50,7 +50,7 @@ export function checkHasRows(rows: number): void {
   if (rows === 0) throw new CausalError("malformed-data", "The data has no rows.");
 }
 
-function listCompleteRows(columns: readonly Column[], rows: number): Int32Array {
+export function listCompleteRows(columns: readonly Column[], rows: number): Int32Array {
   const isIncomplete = new Uint8Array(rows);
   for (const column of columns) {
     for (let row = findMissing(column); row >= 0; row = findMissing(column, row + 1)) isIncomplete[row] = 1;
