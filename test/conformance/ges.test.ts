@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { createGraph } from "../../src/graph/graph.ts";
-import { ges } from "../../src/methods/discovery/ges/ges.ts";
+import { ges } from "../../src/methods/discovery/score-search.ts";
 import { bdeuScore } from "../../src/methods/discovery/scores/bdeu.ts";
 import { bicScore } from "../../src/methods/discovery/scores/bic.ts";
 import { scoreGraph } from "../../src/methods/discovery/scores/score.ts";

@@ -1,8 +1,7 @@
 import { expect, it } from "vitest";
-import { boss } from "../../src/methods/discovery/boss/boss.ts";
 import { fci } from "../../src/methods/discovery/constraint/fci.ts";
 import { pc } from "../../src/methods/discovery/constraint/pc.ts";
-import { ges } from "../../src/methods/discovery/ges/ges.ts";
+import { boss, ges } from "../../src/methods/discovery/score-search.ts";
 import { bdeuScore } from "../../src/methods/discovery/scores/bdeu.ts";
 import { expectClose } from "../support/assertions.ts";
 import { discoveryCases, testOfCase } from "../support/discovery-cases.ts";

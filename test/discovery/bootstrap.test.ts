@@ -2,9 +2,9 @@ import { describe, expect, it } from "vitest";
 import { readNumbers } from "../../src/data/table/read.ts";
 import { createGraph, formatEdge } from "../../src/graph/graph.ts";
 import { toCpdag } from "../../src/graph/orient/equivalence.ts";
-import { bootstrapGraph, mergeBootstraps } from "../../src/methods/discovery/bootstrap.ts";
 import { fciLite } from "../../src/methods/discovery/constraint/fci-lite.ts";
-import { ges } from "../../src/methods/discovery/ges/ges.ts";
+import { bootstrapGraph, mergeBootstraps } from "../../src/methods/discovery/index.ts";
+import { ges } from "../../src/methods/discovery/score-search.ts";
 import { deepFreeze, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { edgesOf, shuffled, simulated } from "../support/score-search.ts";
 

@@ -2,10 +2,9 @@ import { describe, expect, it } from "vitest";
 import { createMoments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
 import { randomData } from "../../src/io/simulate/random-data.ts";
-import { boss } from "../../src/methods/discovery/boss/boss.ts";
 import { fciLite } from "../../src/methods/discovery/constraint/fci-lite.ts";
-import { ges } from "../../src/methods/discovery/ges/ges.ts";
 import { directLingam } from "../../src/methods/discovery/lingam.ts";
+import { boss, ges } from "../../src/methods/discovery/score-search.ts";
 import { bicScore } from "../../src/methods/discovery/scores/bic.ts";
 import { deepFreeze, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import {

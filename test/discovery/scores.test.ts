@@ -3,7 +3,7 @@ import { createRandom } from "../../src/core/random.ts";
 import { moments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
 import { listDags, toCpdag } from "../../src/graph/orient/equivalence.ts";
-import { ges } from "../../src/methods/discovery/ges/ges.ts";
+import { ges } from "../../src/methods/discovery/score-search.ts";
 import { bdeuScore } from "../../src/methods/discovery/scores/bdeu.ts";
 import { bicScore } from "../../src/methods/discovery/scores/bic.ts";
 import { scoreGraph } from "../../src/methods/discovery/scores/score.ts";

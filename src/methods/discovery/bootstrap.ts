@@ -1,7 +1,8 @@
 import { CausalError } from "../../core/error.ts";
-import { checkNumber, checkOptions, checkText, isRecord } from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
+import { seedField } from "../../core/random.ts";
+import { aCount, aNumber, aText, isRecord, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { isMoments } from "../../data/moments.ts";
 import { makeTable, takeRows } from "../../data/table/build.ts";
@@ -11,10 +12,7 @@ import type { Data, Table } from "../../data/table/types.ts";
 import { checkGraph, type Graph } from "../../graph/graph.ts";
 import { rangeOfPart, resampleRows, runReplicates } from "../../model/resample.ts";
 import { readUnits, type Units } from "../../model/units.ts";
-import { EdgeTally, type GraphBootstrap, type GraphBootstrapPlan, summarizeRun } from "./stability.ts";
-
-export type { AdjacencyShare, EdgeShare } from "./stability.ts";
-export { type GraphBootstrap, mergeBootstraps } from "./stability.ts";
+import { EdgeTally, type GraphBootstrap, summarizeRun } from "./stability.ts";
 
 const FEWEST_UNITS = 5;
 
@@ -40,12 +38,10 @@ function readResampled(data: Data, cluster: string | undefined): { table: Table;
     throw new CausalError("wrong-type", "bootstrapGraph resamples rows, so it needs data, not moments.");
   const source = openSource(data);
   checkHasRows(source.rows);
-  const id = cluster === undefined ? undefined : requireName(checkText("cluster", cluster), source.names());
+  const id = cluster === undefined ? undefined : requireName(cluster, source.names());
   const names = source.names().filter((name) => name !== id);
-  const table = makeTable(
-    names,
-    names.map((name) => readFrom(source, name)),
-  );
+  const columns = names.map((name) => readFrom(source, name));
+  const table = makeTable(names, columns);
   const units = id === undefined ? readUnits(table, names) : readUnits(data, names, id);
   if (units.count >= FEWEST_UNITS) return { table, units };
   const noun = id === undefined ? "row" : "cluster";
@@ -63,24 +59,6 @@ function graphOf(result: unknown): Graph {
   );
 }
 
-function planOf(
-  options: BootstrapGraphOptions,
-): Pick<GraphBootstrapPlan, "replicates" | "threshold" | "seed"> {
-  checkOptions("bootstrapGraph", options, [
-    "replicates",
-    "cluster",
-    "threshold",
-    "part",
-    "parts",
-    "seed",
-    ...PROGRESS_KEYS,
-  ]);
-  const { replicates = 200, threshold = 0.5, seed = 0 } = options;
-  checkNumber("replicates", replicates, { atLeast: 1, atMost: 100_000, whole: true });
-  checkNumber("threshold", threshold, { atLeast: 0, below: 1 });
-  return { replicates, threshold, seed: String(typeof seed === "string" ? seed : checkNumber("seed", seed)) };
-}
-
 /**
  * Repeats a search on resamples, and gives each edge's share by type and a consensus graph. Each replicate has
  * its own random stream, so a run can be split into parts and merged. A resample that cannot be searched, say
@@ -94,7 +72,15 @@ export function bootstrapGraph(
   search: GraphSearch,
   options: BootstrapGraphOptions = {},
 ): GraphBootstrap {
-  const settings = planOf(options);
+  const { replicates, threshold, seed, cluster } = parseOptions("bootstrapGraph", options, {
+    replicates: optional(aCount(1, 100_000), 200),
+    cluster: optional(aText()),
+    threshold: optional(aNumber({ atLeast: 0, below: 1 }), 0.5),
+    part: optional(aCount()),
+    parts: optional(aCount(1)),
+    ...seedField(),
+    ...progressFields(),
+  });
   if (typeof search !== "function") {
     throw new CausalError(
       "invalid-option",
@@ -102,23 +88,20 @@ export function bootstrapGraph(
     );
   }
   const isWhole = options.part === undefined && options.parts === undefined;
-  const range = rangeOfPart(isWhole ? { part: 0, parts: 1 } : options, settings.replicates);
-  const { table, units } = readResampled(data, options.cluster);
+  const range = rangeOfPart(isWhole ? { part: 0, parts: 1 } : options, replicates);
+  const { table, units } = readResampled(data, cluster);
+  const clusters = cluster === undefined ? null : units.count;
+  const plan = { replicates, threshold, seed: String(seed), rows: table.rows, clusters };
   const tally = new EdgeTally();
   const nodes = new Set<string>();
   let limited = 0;
   const tallyResample = (replicate: number) => {
-    const result = search(takeRows(table, resampleRows(units, settings.seed, replicate)));
+    const result = search(takeRows(table, resampleRows(units, plan.seed, replicate)));
     const graph = graphOf(result);
     tally.addGraph(graph);
     for (const node of graph.nodes) nodes.add(node);
     if ("limitReached" in result && result.limitReached === true) limited++;
   };
   const { failures } = runReplicates(range, tallyResample, options);
-  const plan = {
-    ...settings,
-    rows: table.rows,
-    clusters: options.cluster === undefined ? null : units.count,
-  };
   return summarizeRun({ plan, ranges: [range], nodes: [...nodes], failures, limited }, tally);
 }

@@ -1,13 +1,8 @@
 export {
-  type AdjacencyShare,
   type BootstrapGraphOptions,
   bootstrapGraph,
-  type EdgeShare,
-  type GraphBootstrap,
   type GraphSearch,
-  mergeBootstraps,
 } from "./bootstrap.ts";
-export { type BossOptions, type BossResult, boss } from "./boss/boss.ts";
 export { type FciOptions, type FciResult, fci } from "./constraint/fci.ts";
 export { type FciLiteOptions, type FciLiteResult, fciLite } from "./constraint/fci-lite.ts";
 export { type LocalSearchOptions, type LocalSearchResult, localSearch } from "./constraint/local-search.ts";
@@ -21,16 +16,20 @@ export type {
 } from "./constraint/result.ts";
 export { whyAbsent } from "./constraint/result.ts";
 export type { ColliderRule, ConstraintOptions } from "./constraint/search.ts";
+export { type DirectLingamOptions, type DirectLingamResult, directLingam } from "./lingam.ts";
 export {
+  type BossOptions,
+  type BossResult,
+  boss,
   type GesOptions,
   type GesResult,
   ges,
-  type ScoreInput,
   type ScoreSearchOptions,
   type ScoreSearchResult,
-} from "./ges/ges.ts";
-export { type DirectLingamOptions, type DirectLingamResult, directLingam } from "./lingam.ts";
+} from "./score-search.ts";
 export { type BdeuScoreOptions, bdeuScore } from "./scores/bdeu.ts";
 export { type BicScoreOptions, bicScore } from "./scores/bic.ts";
+export type { ScoreInput } from "./scores/choose.ts";
 export { type DataScore, type Score, scoreGraph } from "./scores/score.ts";
+export { type AdjacencyShare, type EdgeShare, type GraphBootstrap, mergeBootstraps } from "./stability.ts";
 export { type GraphTest, type GraphTestOptions, type TestedIndependence, testGraph } from "./test-graph.ts";

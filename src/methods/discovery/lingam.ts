@@ -1,34 +1,27 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkOptions } from "../../core/options.ts";
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { createRandom } from "../../core/random.ts";
+import { parseOptions } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { isMoments } from "../../data/moments.ts";
+import { missingField } from "../../data/table/missing.ts";
 import type { Data } from "../../data/table/types.ts";
 import { arrangeByTier, type ResolvedKnowledge, resolveKnowledge } from "../../graph/knowledge.ts";
 import { chiSquareCritical } from "../../numeric/distributions/tails.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { dot, mean } from "../../numeric/summary.ts";
 import { expandColumn } from "../independence/blocks.ts";
-import type { Sample } from "../independence/sample.ts";
+import type { TestSample } from "../independence/sample.ts";
 import { isTest } from "../independence/test.ts";
 import { GreedySearch } from "./ges/search.ts";
+import type { ScoreSearchOptions, ScoreSearchResult } from "./score-search.ts";
+import { scoreSearchFields, scoreSearchResult } from "./score-search.ts";
 import { covarianceOfSample, prepareBic } from "./scores/bic.ts";
-import {
-  checkMaxSteps,
-  choosePenalties,
-  describeScoreSearch,
-  SCORE_SEARCH_KEYS,
-  type ScoreSearchOptions,
-  type ScoreSearchResult,
-} from "./scores/choose.ts";
+import { choosePenalties } from "./scores/choose.ts";
 import type { EdgeRules } from "./scores/families.ts";
 import { isScore, readScoredSample } from "./scores/score.ts";
 import { createFamilies, describeClass, edgeRulesOf, type IndexedSearch, searchFromOrder } from "./search.ts";
-
-// The causal order of DirectLiNGAM (Shimizu et al. 2011), by the pairwise likelihood ratios of Hyvärinen and
-// Smith (2013), "Pairwise likelihood ratios for estimation of non-Gaussian structural equation models".
 
 /** The mean of ln cosh over a standard normal variable, and the weights of Hyvärinen's (1998) approximation. */
 const NORMAL_LOG_COSH = 0.37457;
@@ -110,9 +103,7 @@ function orderByNoise(
   return order;
 }
 
-// Checks of DirectLiNGAM's assumptions, on each variable's standardized noise.
-
-/** The chance of any false alarm in each check, by its large-sample test. */
+/** The chance of any false alarm in each check of the assumptions about the noise, by its large-sample test. */
 const ALPHA = 0.01;
 
 /** Jarque and Bera's statistic for a standardized column: chi-square on 2 degrees of freedom if it is Gaussian. */
@@ -181,7 +172,7 @@ export interface DirectLingamResult extends ScoreSearchResult {
 
 /** A category has no additive noise, so it can only be background: known to come before every number. */
 function checkCategories(
-  sample: Sample,
+  sample: TestSample,
   categories: readonly number[],
   numbers: readonly number[],
   knowledge: ResolvedKnowledge,
@@ -214,7 +205,7 @@ function checkWork(variables: number, rows: number): void {
 
 /** Each variable's first standardized column, with the categories regressed out of the numbers. */
 function adjustedColumns(
-  sample: Sample,
+  sample: TestSample,
   categories: readonly number[],
   numbers: readonly number[],
 ): Float64Array[] {
@@ -257,18 +248,13 @@ function rulesAlong(
  * equation model", JMLR 12, 1225–1248.
  */
 export function directLingam(data: Data, options: DirectLingamOptions = {}): DirectLingamResult {
-  checkOptions(
-    "directLingam",
-    options,
-    SCORE_SEARCH_KEYS.filter((key) => key !== "ranks"),
-  );
-  checkChoice("missing", options.missing ?? "error", ["error", "drop"]);
+  const { ranks: _, ...fields } = { ...scoreSearchFields(), ...missingField() };
+  const { maxSteps } = parseOptions("directLingam", options, fields);
   if (isMoments(data) || isScore(data) || isTest(data))
     throw new CausalError(
       "wrong-type",
       "directLingam reads the shape of the noise, so it needs rows of data.",
     );
-  const maxSteps = checkMaxSteps(options);
   const sample = readScoredSample(data, options);
   const { names } = sample;
   const knowledge = resolveKnowledge(options.knowledge, names);
@@ -290,7 +276,7 @@ export function directLingam(data: Data, options: DirectLingamOptions = {}): Dir
   if (gaussian.length + categories.length > 1 || !knowledge.isEmpty)
     new GreedySearch(graph, options).extend();
   const found = describeClass(graph);
-  const result = describeScoreSearch(score, found, maxSteps);
+  const result = scoreSearchResult(score, found, maxSteps);
   const named = (nodes: readonly number[]) => nodes.map((node) => names[node]);
   const notes = [
     ...result.notes,

@@ -1,8 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import { createRandom, type Random, type Seed } from "../../core/random.ts";
-import type { ResolvedKnowledge } from "../../graph/knowledge.ts";
-import { arrangeByTier } from "../../graph/knowledge.ts";
+import { arrangeByTier, type ResolvedKnowledge } from "../../graph/knowledge.ts";
 import { ARROW, emptyMarks, type MarkedGraph, setEdge, TAIL } from "../../graph/marks.ts";
 import { OrderSearch } from "./boss/search.ts";
 import { GreedySearch } from "./ges/search.ts";
@@ -65,10 +64,8 @@ export function runGes(
   options: IndexedSearchOptions & { readonly extended?: boolean } = {},
 ): IndexedSearch {
   const families = createFamilies(score, edgeRulesOf(knowledge), options.maxSteps);
-  const graph = new EquivalenceClass(
-    families,
-    families.roots.map(({ parents }) => parents),
-  );
+  const required = families.roots.map(({ parents }) => parents);
+  const graph = new EquivalenceClass(families, required);
   const search = new GreedySearch(graph, options);
   if (options.extended ?? true) {
     search.climb();

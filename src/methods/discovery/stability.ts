@@ -1,17 +1,17 @@
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import type { Schema } from "../../core/schema.ts";
 import {
+  aCount,
   aNumber,
   arrayOf,
   aText,
   checkSaved,
   objectWith,
   oneOf,
-  optional,
-  type Shape,
-  shapeOf,
-} from "../../core/saved.ts";
+  orNothing,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import {
   canonicalEdge,
@@ -207,23 +207,22 @@ export function summarizeRun(run: Run, tally: EdgeTally): GraphBootstrap {
   };
 }
 
-function savedShape(): Shape {
-  const aCount = shapeOf("a count", (value) => Number.isInteger(value) && Number(value) >= 0);
-  const pair = { from: aText, to: aText, count: aCount };
+function aSavedBootstrap(): Schema {
+  const pair = { from: aText(), to: aText(), count: aCount() };
   return objectWith({
     edges: arrayOf(objectWith({ ...pair, type: oneOf(...EDGE_TYPES) })),
     adjacencies: arrayOf(objectWith(pair)),
-    graph: objectWith({ nodes: arrayOf(aText) }),
-    failures: arrayOf(objectWith({ replicate: aCount, code: aText, message: aText })),
-    limited: aCount,
+    graph: objectWith({ nodes: arrayOf(aText()) }),
+    failures: arrayOf(objectWith({ replicate: aCount(), code: aText(), message: aText() })),
+    limited: aCount(),
     plan: objectWith({
-      replicates: aCount,
-      threshold: aNumber,
-      seed: aText,
-      rows: aCount,
-      clusters: optional(aCount),
+      replicates: aCount(),
+      threshold: aNumber(),
+      seed: aText(),
+      rows: aCount(),
+      clusters: orNothing(aCount()),
     }),
-    ranges: arrayOf(arrayOf(aCount, 2)),
+    ranges: arrayOf(arrayOf(aCount(), 2)),
   });
 }
 
@@ -248,7 +247,7 @@ export function mergeBootstraps(parts: readonly GraphBootstrap[]): GraphBootstra
       "invalid-option",
       "mergeBootstraps takes an array of one or more results of bootstrapGraph.",
     );
-  const form = { kind: "graphBootstrap", version: 1, madeBy: "bootstrapGraph", shape: savedShape() };
+  const form = { kind: "graphBootstrap", version: 1, madeBy: "bootstrapGraph", schema: aSavedBootstrap };
   for (const part of parts) checkSaved(part, form);
   checkSamePlan(parts);
   const ordered = [...parts].sort((a, b) => (a.ranges[0]?.[0] ?? 0) - (b.ranges[0]?.[0] ?? 0));

@@ -1,14 +1,15 @@
 import type { Note } from "../../core/note.ts";
-import { checkNumber, checkOptions } from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
+import { optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { checkGraph, type Graph, nodeFinder } from "../../graph/graph.ts";
 import { type Independence, impliedIndependences } from "../../graph/separation.ts";
 import { holmAdjust } from "../../numeric/distributions/tails.ts";
 import { chooseEngine, type TestInput } from "../independence/choose.ts";
 import type { TestOptions } from "../independence/sample.ts";
-import type { TestResult } from "../independence/test.ts";
-import { isTest } from "../independence/test.ts";
+import { testFields } from "../independence/sample.ts";
+import { isTest, type TestResult } from "../independence/test.ts";
+import { aSignificanceLevel } from "./constraint/search.ts";
 
 export interface GraphTestOptions extends Pick<TestOptions, "missing">, ProgressOptions {
   /** The chance that a true graph shows any failure. Default 0.05. */
@@ -35,14 +36,10 @@ export interface GraphTest {
   readonly notes: readonly Note[];
 }
 
-function noteGaps(implied: number, untestable: number): Note[] {
+function noteUntested(implied: number, untestable: number): Note[] {
   if (implied === 0) {
-    return [
-      {
-        code: "nothing-implied",
-        message: "The graph implies no independence, so no data could contradict it.",
-      },
-    ];
+    const message = "The graph implies no independence, so no data could contradict it.";
+    return [{ code: "nothing-implied", message }];
   }
   const message = `${counted(untestable, "implied independence")} had too few rows to be tested.`;
   return untestable > 0 ? [{ code: "untestable", message }] : [];
@@ -55,14 +52,14 @@ function noteGaps(implied: number, untestable: number): Note[] {
  * @param input - Data, moments or a test, as in `pc`. Only the graph's measured nodes are read.
  */
 export function testGraph(input: TestInput, graph: Graph, options: GraphTestOptions = {}): GraphTest {
-  checkOptions("testGraph", options, ["alpha", "missing", ...PROGRESS_KEYS]);
-  const alpha = checkNumber("alpha", options.alpha ?? 0.05, { above: 0, below: 1 });
+  const { alpha, missing } = parseOptions("testGraph", options, {
+    alpha: optional(aSignificanceLevel(), 0.05),
+    missing: testFields().missing,
+    ...progressFields(),
+  });
   const { nodes, latent } = checkGraph(graph, "testGraph");
   const columns = nodes.filter((name) => !latent.includes(name));
-  const engine = chooseEngine(input, {
-    missing: options.missing,
-    columns: isTest(input) ? undefined : columns,
-  });
+  const engine = chooseEngine(input, { missing, columns: isTest(input) ? undefined : columns });
   const find = nodeFinder(engine.names, "variable", "unknown-column");
   for (const name of columns) find(name);
   const implied = impliedIndependences(graph);
@@ -84,6 +81,6 @@ export function testGraph(input: TestInput, graph: Graph, options: GraphTestOpti
     test: engine.method,
     alpha,
     rows: engine.rows,
-    notes: [...engine.notes, ...noteGaps(implied.length, untestable.length)],
+    notes: [...engine.notes, ...noteUntested(implied.length, untestable.length)],
   };
 }

@@ -17,14 +17,13 @@ import {
 } from "../../view/document.ts";
 import { describeEdges, MOST_EDGES, placeGraph } from "../../view/sections.ts";
 import type { IndependenceTest } from "../independence/test.ts";
-import type { BossResult } from "./boss/boss.ts";
 import type { FciResult } from "./constraint/fci.ts";
 import type { FciLiteResult } from "./constraint/fci-lite.ts";
 import type { LocalSearchResult } from "./constraint/local-search.ts";
 import type { PcResult } from "./constraint/pc.ts";
 import type { Absence } from "./constraint/result.ts";
-import type { GesResult } from "./ges/ges.ts";
 import type { DirectLingamResult } from "./lingam.ts";
+import type { BossResult, GesResult } from "./score-search.ts";
 import type { DataScore } from "./scores/score.ts";
 import type { GraphBootstrap } from "./stability.ts";
 import type { GraphTest } from "./test-graph.ts";

@@ -3,15 +3,24 @@ import { quote } from "../../core/wording.ts";
 import { countedRows, fullInformationMomentsOf, type Moments, selectMoments } from "../../data/moments.ts";
 import { type Labels, labelsByValue } from "../../data/table/labels.ts";
 import type { Column } from "../../data/table/types.ts";
+import { completeRows, refuseConstant } from "../../model/frame.ts";
+import { dummyColumns } from "../../model/terms.ts";
 import { correlationOf, covarianceOf } from "../../numeric/covariance.ts";
-import { gather, rowsWhere } from "../../numeric/grouping.ts";
+import { gather } from "../../numeric/grouping.ts";
 import { RANK_TOLERANCE, submatrix } from "../../numeric/linalg/cholesky.ts";
-import { checkVariableCount, chooseNames, refuseConstant, type Sample, type TestOptions } from "./sample.ts";
+import type { TestVariables } from "./sample.ts";
+import {
+  checkVariableCount,
+  chooseNames,
+  type TestOptions,
+  type TestSample,
+  testVariables,
+} from "./sample.ts";
 
 const MOST_LEVELS = 100;
 
 /** Variables as blocks of numeric columns: one for a number, and dummies for a category. */
-export interface Blocks extends Pick<Sample, "names" | "nodes" | "rows" | "notes"> {
+export interface Blocks extends TestVariables {
   /** The columns of each variable. */
   readonly members: readonly (readonly number[])[];
   readonly width: number;
@@ -35,12 +44,7 @@ export function categoriesOf(column: Column, name: string): Labels {
 export function expandColumn(column: Column, name: string): Float64Array[] {
   if (!("codes" in column)) return [column.values];
   const { codes, levels } = categoriesOf(column, name);
-  const dummies = levels.slice(1).map(() => new Float64Array(codes.length));
-  for (let row = 0; row < codes.length; row++) {
-    if (codes[row] > 0) dummies[codes[row] - 1][row] = 1;
-    else if (codes[row] < 0) for (const dummy of dummies) dummy[row] = Number.NaN;
-  }
-  return dummies;
+  return dummyColumns(codes, levels.length);
 }
 
 /** The positions of each block's columns, once the blocks are laid end to end. */
@@ -63,22 +67,23 @@ function correlate(covariance: Float64Array, owners: readonly string[]): Float64
   return correlationOf(covariance, owners.length);
 }
 
-export function blocksOf(sample: Sample, expand: (column: Column, name: string) => Float64Array[]): Blocks {
-  const { names, nodes, rows, notes } = sample;
-  const expanded = sample.columns.map((column, index) => expand(column, names[index]));
-  const columns = expanded.flat();
-  checkVariableCount(columns.length);
+/** All the variables' numeric columns end to end, with the positions of each variable's and each column's owner. */
+export function expandSample({ columns, names }: TestSample, expand = expandColumn) {
+  const expanded = columns.map((column, index) => expand(column, names[index]));
   const owners = expanded.flatMap((block, index) => block.map(() => names[index]));
+  return { columns: expanded.flat(), members: numberColumns(expanded), owners };
+}
+
+export function blocksOf(sample: TestSample, expand = expandColumn): Blocks {
+  const { columns, members, owners } = expandSample(sample, expand);
+  checkVariableCount(columns.length);
   const covariance =
     sample.gaps === "perTest"
       ? null
       : (sample.gaps ? fullInformationMomentsOf(columns, owners) : covarianceOf(columns)).covariance;
   return {
-    names,
-    nodes,
-    rows,
-    notes,
-    members: numberColumns(expanded),
+    ...testVariables(sample),
+    members,
     width: columns.length,
     correlation: covariance && correlate(covariance, owners),
     gapped: sample.gaps && columns,
@@ -98,11 +103,6 @@ export function blocksOfMoments(moments: Moments, options: TestOptions): Blocks 
     correlation: correlate(selected.covariance, names),
     gapped: null,
   };
-}
-
-/** The rows in which none of the columns is missing. */
-export function completeRows(columns: readonly Float64Array[]): Int32Array {
-  return rowsWhere(columns[0].length, (row) => columns.every((values) => !Number.isNaN(values[row])));
 }
 
 /** The covariances among the columns of a few variables, which are swept out one block at a time. */

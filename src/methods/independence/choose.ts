@@ -1,13 +1,12 @@
 import { CausalError } from "../../core/error.ts";
-import { isRecord } from "../../core/options.ts";
+import { isRecord } from "../../core/schema.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import type { Data } from "../../data/table/types.ts";
 import { discreteEngine } from "./discrete/tests.ts";
 import { fisherEngine, momentsEngine } from "./fisher-z.ts";
 import { mixedEngine } from "./mixed.ts";
-import { readSample, refuseUntestable, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
-import type { TestEngine } from "./test.ts";
-import { type CustomTest, engineOf, isTest } from "./test.ts";
+import { readSample, refuseUntestable, type TestOptions, type TestSample } from "./sample.ts";
+import { type CustomTest, engineOf, isTest, type TestEngine } from "./test.ts";
 
 /** What a constraint-based search reads: data, moments or a test. */
 export type TestInput = Data | Moments | CustomTest;
@@ -19,7 +18,7 @@ export interface TestSource extends Pick<TestEngine, "names" | "nodes"> {
 }
 
 /** Fisher's z for numbers, G² for categories, and otherwise the mixed test. */
-function suitableEngine({ columns, names, rows, gaps }: Sample): (sample: Sample) => TestEngine {
+function suitableEngine({ columns, names, rows, gaps }: TestSample): (sample: TestSample) => TestEngine {
   // In a small table, ids pass for a category, and would keep an edge to everything.
   const ids = columns.findIndex(
     (column) => "codes" in column && column.levels.length >= rows && new Set(column.codes).size === rows,
@@ -41,7 +40,7 @@ function checkNotScore(input: unknown): void {
 /** The given test, or the one that suits the columns. */
 export function chooseEngine(input: TestInput, options: TestOptions): TestEngine {
   if (isTest(input)) {
-    const misplaced = TEST_KEYS.find((key) => options[key] !== undefined);
+    const misplaced = (["columns", "missing"] as const).find((key) => options[key] !== undefined);
     if (misplaced === undefined) return engineOf(input);
     throw new CausalError("invalid-option", `With a test, give the option ${misplaced} to the test itself.`);
   }
@@ -68,11 +67,8 @@ export function chooseSource(input: TestInput, options: TestOptions): TestSource
   // Full-information moments depend on every column, so they cannot be had piece by piece.
   if (isTest(input) || isMoments(input) || options.missing === "ml") {
     const engine = chooseEngine(input, options);
-    return {
-      names: engine.names,
-      nodes: engine.nodes,
-      restrict: (variables) => restrictEngine(engine, variables),
-    };
+    const { names, nodes } = engine;
+    return { names, nodes, restrict: (variables) => restrictEngine(engine, variables) };
   }
   checkNotScore(input);
   const sample = readSample(input, options);
@@ -82,12 +78,8 @@ export function chooseSource(input: TestInput, options: TestOptions): TestSource
     nodes: sample.nodes,
     restrict(variables) {
       const names = variables.map((variable) => sample.names[variable]);
-      return createEngine({
-        ...sample,
-        names,
-        nodes: names,
-        columns: variables.map((variable) => sample.columns[variable]),
-      });
+      const columns = variables.map((variable) => sample.columns[variable]);
+      return createEngine({ ...sample, names, nodes: names, columns });
     },
   };
 }

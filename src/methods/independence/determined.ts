@@ -1,6 +1,6 @@
 import { findDependencies, submatrix } from "../../numeric/linalg/cholesky.ts";
 import { type Blocks, numberColumns, Residuals } from "./blocks.ts";
-import { refuseDependent } from "./sample.ts";
+import { refuseDependent, testVariables } from "./sample.ts";
 import { type TestEngine, type TestResult, untestable } from "./test.ts";
 
 /** Above this many columns, the cubic check of all of them would outlast a sparse search, which refuses what it meets. */
@@ -72,14 +72,10 @@ type BlockTest = (residuals: Residuals, x: number, y: number, given: readonly nu
 
 /** The engine of a test that reads nothing but covariances. */
 export function blockEngine(method: string, blocks: Blocks, cost: number, test: BlockTest): TestEngine {
-  const { names, nodes, notes, rows } = blocks;
   const residuals = new Residuals(blocks);
   return {
+    ...testVariables(blocks),
     method,
-    names,
-    nodes,
-    notes,
-    rows,
     cost,
     measure(x, y, given) {
       residuals.load([...given, x, y]);

@@ -1,4 +1,4 @@
-import { checkOptions } from "../../core/options.ts";
+import { parseOptions } from "../../core/schema.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import { numbersOf } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -7,7 +7,7 @@ import { RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
 import { findRoot } from "../../numeric/optimize/find-root.ts";
 import { type Blocks, blocksOf, blocksOfMoments, type Residuals } from "./blocks.ts";
 import { blockEngine, handleDetermined } from "./determined.ts";
-import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
+import { readSample, type TestOptions, type TestSample, testFields } from "./sample.ts";
 import {
   type IndependenceTest,
   plainScanner,
@@ -44,7 +44,7 @@ function criticalValue(alpha: number): number {
  * variance and covariances with x and y given the ones chosen so far, so a test costs a few multiplications.
  * A score is minus the squared partial correlation.
  */
-export class GaussianScanner implements Scanner {
+class GaussianScanner implements Scanner {
   readonly tally: Scanner["tally"];
   private readonly correlation: Float64Array;
   private readonly width: number;
@@ -217,11 +217,9 @@ function partialCorrelationEngine(method: string, blocks: Blocks): TestEngine {
   return { ...engine, createScanner: (settings) => new GaussianScanner(correlation, engine, settings) };
 }
 
-export function fisherEngine(sample: Sample): TestEngine {
-  return partialCorrelationEngine(
-    "fisherZ",
-    blocksOf(sample, (column, name) => [numbersOf(column, name)]),
-  );
+export function fisherEngine(sample: TestSample): TestEngine {
+  const blocks = blocksOf(sample, (column, name) => [numbersOf(column, name)]);
+  return partialCorrelationEngine("fisherZ", blocks);
 }
 
 export function momentsEngine(moments: Moments, options: TestOptions): TestEngine {
@@ -237,7 +235,7 @@ export function momentsEngine(moments: Moments, options: TestOptions): TestEngin
  * @see Fisher (1924), "The distribution of the partial correlation coefficient", Metron 3, 329–332.
  */
 export function fisherZ(data: Data | Moments, options: TestOptions = {}): IndependenceTest {
-  checkOptions("fisherZ", options, TEST_KEYS);
+  parseOptions("fisherZ", options, testFields());
   return testOf(isMoments(data) ? momentsEngine(data, options) : fisherEngine(readSample(data, options)));
 }
 
@@ -248,7 +246,7 @@ export function fisherZ(data: Data | Moments, options: TestOptions = {}): Indepe
  * @see Liu, Lafferty and Wasserman (2009), "The nonparanormal".
  */
 export function rankTest(data: Data, options: TestOptions = {}): IndependenceTest {
-  checkOptions("rankTest", options, TEST_KEYS);
+  parseOptions("rankTest", options, testFields());
   const blocks = blocksOf(readSample(data, options), (column, name) =>
     normalScoresOf([numbersOf(column, name)]),
   );

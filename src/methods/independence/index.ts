@@ -4,5 +4,10 @@ export { fisherZ, rankTest } from "./fisher-z.ts";
 export { mixedTest } from "./mixed.ts";
 export { nonlinearTest } from "./nonlinear.ts";
 export type { TestOptions } from "./sample.ts";
-export type { TestResult } from "./test.ts";
-export { type CustomTest, customTest, dSeparationOracle, type IndependenceTest } from "./test.ts";
+export {
+  type CustomTest,
+  customTest,
+  dSeparationOracle,
+  type IndependenceTest,
+  type TestResult,
+} from "./test.ts";

@@ -1,11 +1,10 @@
-import { checkOptions } from "../../core/options.ts";
+import { parseOptions } from "../../core/schema.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import type { Data } from "../../data/table/types.ts";
 import { RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
-import type { Residuals } from "./blocks.ts";
-import { type Blocks, blocksOf, blocksOfMoments, expandColumn } from "./blocks.ts";
+import { type Blocks, blocksOf, blocksOfMoments, type Residuals } from "./blocks.ts";
 import { blockEngine, handleDetermined } from "./determined.ts";
-import { readSample, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
+import { readSample, type TestOptions, type TestSample, testFields } from "./sample.ts";
 import {
   chiSquareResult,
   type IndependenceTest,
@@ -38,8 +37,8 @@ function likelihoodRatioEngine(blocks: Blocks): TestEngine {
   return blockEngine("mixedTest", blocks, cost, measureBlocks);
 }
 
-export function mixedEngine(sample: Sample): TestEngine {
-  return likelihoodRatioEngine(blocksOf(sample, expandColumn));
+export function mixedEngine(sample: TestSample): TestEngine {
+  return likelihoodRatioEngine(blocksOf(sample));
 }
 
 /**
@@ -49,7 +48,7 @@ export function mixedEngine(sample: Sample): TestEngine {
  * @see Andrews, Ramsey and Cooper (2019), "Learning high-dimensional directed acyclic graphs with mixed data-types".
  */
 export function mixedTest(data: Data | Moments, options: TestOptions = {}): IndependenceTest {
-  checkOptions("mixedTest", options, TEST_KEYS);
+  parseOptions("mixedTest", options, testFields());
   return testOf(
     isMoments(data)
       ? likelihoodRatioEngine(blocksOfMoments(data, options))

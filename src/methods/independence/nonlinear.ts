@@ -1,6 +1,7 @@
 import { CausalError } from "../../core/error.ts";
-import { checkOptions } from "../../core/options.ts";
+import { parseOptions } from "../../core/schema.ts";
 import type { Data } from "../../data/table/types.ts";
+import { completeRows } from "../../model/frame.ts";
 import { gather } from "../../numeric/grouping.ts";
 import {
   cholesky,
@@ -13,9 +14,16 @@ import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { dot, extent, mean, ranks, sum } from "../../numeric/summary.ts";
-import { blocksOf, completeRows, expandColumn } from "./blocks.ts";
+import { blocksOf, expandColumn } from "./blocks.ts";
 import { checkBlocks } from "./determined.ts";
-import { readSample, refuseDependent, type Sample, TEST_KEYS, type TestOptions } from "./sample.ts";
+import {
+  readSample,
+  refuseDependent,
+  type TestOptions,
+  type TestSample,
+  testFields,
+  testVariables,
+} from "./sample.ts";
 import {
   chiSquareResult,
   type IndependenceTest,
@@ -31,7 +39,7 @@ const MOST_FEATURES = 120;
 const ROWS_PER_FEATURE = 8;
 
 /** A variable in one test's rows: a quantity, or the dummies of a category. */
-interface Variable {
+interface CodedVariable {
   readonly isQuantity: boolean;
   readonly columns: readonly Float64Array[];
 }
@@ -52,31 +60,31 @@ function product(a: Float64Array, b: Float64Array): Float64Array {
   return result;
 }
 
-/** Legendre polynomials of degree 1 and up, of the ranks spread over (-1, 1). They are bounded, so outliers do no harm. */
+/** Legendre polynomials of degree 1 and up, of the ranks scaled to (-1, 1). They are bounded, so outliers do no harm. */
 function rankPolynomials(values: Float64Array, degree: number): Float64Array[] {
-  const spread = ranks(values).map((rank) => (2 * rank - 1) / values.length - 1);
-  const terms = [new Float64Array(values.length).fill(1), spread];
+  const scaled = ranks(values).map((rank) => (2 * rank - 1) / values.length - 1);
+  const terms = [new Float64Array(values.length).fill(1), scaled];
   for (let k = 1; k < degree; k++) {
     const [before, last, next] = [terms[k - 1], terms[k], new Float64Array(values.length)];
     for (let row = 0; row < next.length; row++)
-      next[row] = ((2 * k + 1) * spread[row] * last[row] - k * before[row]) / (k + 1);
+      next[row] = ((2 * k + 1) * scaled[row] * last[row] - k * before[row]) / (k + 1);
     terms.push(next);
   }
   return terms.slice(1);
 }
 
 /** A feature to be computed only if there are rows enough for all of its order and below. */
-interface Term {
+interface BasisFunction {
   readonly order: number;
   readonly make: () => Float64Array;
 }
 
-function listTerms(given: readonly Variable[], degree: number): Term[] {
+function listBasis(given: readonly CodedVariable[], degree: number): BasisFunction[] {
   const plain = given.map(({ columns }) => columns.map(normalized));
   const curved = given.map(({ isQuantity, columns }, i) =>
     isQuantity ? rankPolynomials(columns[0], degree) : plain[i],
   );
-  const terms: Term[] = [];
+  const terms: BasisFunction[] = [];
   for (const [i, { isQuantity }] of given.entries()) {
     for (const values of plain[i]) terms.push({ order: 0, make: () => values });
     for (const [k, values] of isQuantity ? curved[i].entries() : [])
@@ -97,12 +105,12 @@ function listTerms(given: readonly Variable[], degree: number): Term[] {
 }
 
 /** Regression on smooth functions of the given variables and of their pairs, as many as the rows can support. */
-export class Smoother {
+class Smoother {
   readonly features: readonly Float64Array[];
   private readonly factor: Float64Array;
 
-  constructor(given: readonly Variable[], rows: number) {
-    const terms = listTerms(given, Math.min(16, Math.ceil(rows ** (1 / 3)))).sort(
+  constructor(given: readonly CodedVariable[], rows: number) {
+    const terms = listBasis(given, Math.min(16, Math.ceil(rows ** (1 / 3)))).sort(
       (a, b) => a.order - b.order,
     );
     const tooHigh =
@@ -132,7 +140,7 @@ const MOST_PRODUCTS = 64;
 const FEWEST_SPARE_ROWS = 10;
 
 /** Orthonormal functions of a variable from which all that the conditions explain is gone. None if that is everything. */
-function unexplainedFeatures({ isQuantity, columns }: Variable, smoother: Smoother): Float64Array[] {
+function unexplainedFeatures({ isQuantity, columns }: CodedVariable, smoother: Smoother): Float64Array[] {
   let features = columns;
   if (isQuantity) {
     // Removing the trend first leaves the second regression little to do, and so little to get wrong.
@@ -146,7 +154,7 @@ function unexplainedFeatures({ isQuantity, columns }: Variable, smoother: Smooth
 }
 
 /**
- * The squared size of the covariances between two sets of features. Their spread is taken both as under plain
+ * The squared size of the covariances between two sets of features. Their variance is taken both as under plain
  * independence and as observed, and the smaller statistic is kept: the first fails where the conditions change
  * both variances, the second where levels are rare.
  */
@@ -160,7 +168,7 @@ function covarianceStatistic(xs: Float64Array[], ys: Float64Array[], isCondition
   return Math.min(plain, dot(sums, sums));
 }
 
-function inCompleteRows(variables: readonly Variable[]): Variable[] {
+function inCompleteRows(variables: readonly CodedVariable[]): CodedVariable[] {
   const kept = completeRows(variables.flatMap(({ columns }) => columns));
   return variables.map(({ isQuantity, columns }) => ({
     isQuantity,
@@ -168,10 +176,11 @@ function inCompleteRows(variables: readonly Variable[]): Variable[] {
   }));
 }
 
-function measureNonlinear(variables: readonly Variable[], names: readonly string[]): TestResult {
+function measureNonlinear(variables: readonly CodedVariable[], names: readonly string[]): TestResult {
   const [x, y, ...given] = variables;
   const rows = x.columns[0].length;
-  const isConstant = ({ columns }: Variable) => columns.map(extent).every(([least, most]) => least === most);
+  const isConstant = ({ columns }: CodedVariable) =>
+    columns.map(extent).every(([least, most]) => least === most);
   if (rows <= FEWEST_SPARE_ROWS || isConstant(x) || isConstant(y)) return untestable(rows);
   const smoother = new Smoother(given, rows);
   const freeRows = rows - smoother.features.length - 1;
@@ -185,37 +194,32 @@ function measureNonlinear(variables: readonly Variable[], names: readonly string
   return chiSquareResult((covarianceStatistic(xs, ys, given.length > 0) * freeRows) / rows, df, rows);
 }
 
-function nonlinearEngine(sample: Sample): TestEngine {
-  const { names, nodes, notes, rows, gaps } = sample;
+function nonlinearEngine(sample: TestSample): TestEngine {
+  const { names, rows, gaps } = sample;
   if (gaps === "ml") {
     throw new CausalError("unsupported", 'nonlinearTest cannot use missing: "ml". Use "perTest" or "drop".');
   }
-  const variables = sample.columns.map((column, index): Variable => {
+  const variables = sample.columns.map((column, index): CodedVariable => {
     const columns = expandColumn(column, names[index]);
     const [least, most] = extent(columns[0]);
     return { isQuantity: columns[0].some((value) => value > least && value < most), columns };
   });
   return {
+    ...testVariables(sample),
     method: "nonlinearTest",
-    names,
-    nodes,
-    notes,
-    rows,
     cost: 20_000 + 500 * rows,
     measure(x, y, given) {
       const order = [x, y, ...given];
       const used = order.map((node) => variables[node]);
-      return measureNonlinear(
-        gaps ? inCompleteRows(used) : used,
-        order.map((node) => names[node]),
-      );
+      const usedNames = order.map((node) => names[node]);
+      return measureNonlinear(gaps ? inCompleteRows(used) : used, usedNames);
     },
-    checkDependencies: () => checkBlocks(blocksOf(sample, expandColumn)),
+    checkDependencies: () => checkBlocks(blocksOf(sample)),
   };
 }
 
 /**
- * A test that sees curved effects, such as a U shape, and effects on spread, for numbers and categories.
+ * A test that sees curved effects, such as a U shape, and effects on variance, for numbers and categories.
  * It regresses polynomials of x's and y's ranks on smooth functions of the given variables, and tests whether what
  * is left is correlated. It draws no random numbers, and its time grows as rows × ln(rows).
  *
@@ -223,6 +227,6 @@ function nonlinearEngine(sample: Sample): TestEngine {
  * measure"; Strobl, Zhang and Visweswaran (2019), "Approximate kernel-based conditional independence tests".
  */
 export function nonlinearTest(data: Data, options: TestOptions = {}): IndependenceTest {
-  checkOptions("nonlinearTest", options, TEST_KEYS);
+  parseOptions("nonlinearTest", options, testFields());
   return testOf(nonlinearEngine(readSample(data, options)));
 }

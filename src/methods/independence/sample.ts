@@ -1,13 +1,20 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkNames } from "../../core/options.ts";
+import { aNameList, optional } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { makeTable } from "../../data/table/build.ts";
 import { checkLimit } from "../../data/table/limits.ts";
-import { checkHasRows, findMissing, keepComplete, refuseMissing } from "../../data/table/missing.ts";
+import {
+  aMissingPolicy,
+  checkHasRows,
+  findMissing,
+  keepComplete,
+  refuseMissing,
+} from "../../data/table/missing.ts";
 import { openSource, readFrom } from "../../data/table/read.ts";
 import type { Column, Data, MissingPolicy } from "../../data/table/types.ts";
+import { refuseConstant } from "../../model/frame.ts";
 
 export interface TestOptions {
   /** The columns to use. Default: all. */
@@ -20,26 +27,37 @@ export interface TestOptions {
   readonly missing?: MissingPolicy;
 }
 
-export const TEST_KEYS = ["columns", "missing"] as const;
+/** `missing` has no default here, since a search that is given a test must see that it was left out. */
+export const testFields = () => ({
+  columns: optional(aNameList()),
+  missing: optional(aMissingPolicy("perTest", "ml")),
+});
 
-/** The columns of a test, in name order. */
-export interface Sample {
+/** What a test or score is about. */
+export interface TestVariables {
+  /** In name order, so that nothing depends on the order of the columns. */
   readonly names: readonly string[];
   /** The same names, in the user's order. */
   readonly nodes: readonly string[];
-  readonly columns: readonly Column[];
   readonly rows: number;
+  readonly notes: readonly Note[];
+}
+
+export interface TestSample extends TestVariables {
+  readonly columns: readonly Column[];
   /** How tests should treat the missing cells that are left; null if there are none. */
   readonly gaps: "perTest" | "ml" | null;
-  readonly notes: readonly Note[];
+}
+
+export function testVariables({ names, nodes, rows, notes }: TestVariables): TestVariables {
+  return { names, nodes, rows, notes };
 }
 
 export function chooseNames(
   options: TestOptions,
   all: () => readonly string[],
-): Pick<Sample, "names" | "nodes"> {
-  checkChoice("missing", options.missing ?? "error", ["error", "drop", "perTest", "ml"]);
-  const nodes = [...(options.columns === undefined ? all() : checkNames("columns", options.columns))];
+): Pick<TestSample, "names" | "nodes"> {
+  const nodes = [...(options.columns ?? all())];
   checkDistinct(nodes, "columns");
   if (nodes.length === 0) throw new CausalError("malformed-data", "There are no columns to test.");
   return { nodes, names: [...nodes].sort(compareText) };
@@ -55,10 +73,6 @@ export function checkVariableCount(count: number): void {
     "variables and dummies to relate",
     "Use fewer, or give the data to localSearch.",
   );
-}
-
-export function refuseConstant(name: string): never {
-  throw new CausalError("constant-column", `Column ${quote(name)} never varies. Leave it out.`);
 }
 
 export function refuseDependent(names: readonly string[]): never {
@@ -85,7 +99,7 @@ export function refuseUntestable(name: string, held = "ids or free text"): never
   throw new CausalError("wrong-type", message);
 }
 
-function noteGaps(gapped: readonly string[], policy: "perTest" | "ml"): Note {
+function noteMissingCells(gapped: readonly string[], policy: "perTest" | "ml"): Note {
   const handling = policy === "ml" ? "Covariances use every cell, and each test counts" : "Each test uses";
   return {
     code: "missing-cells",
@@ -94,7 +108,7 @@ function noteGaps(gapped: readonly string[], policy: "perTest" | "ml"): Note {
 }
 
 /** Reads and checks the chosen columns, and applies the policy for missing cells. */
-export function readSample(data: Data, options: TestOptions): Sample {
+export function readSample(data: Data, options: TestOptions): TestSample {
   const source = openSource(data);
   checkHasRows(source.rows);
   const { names, nodes } = chooseNames(options, () => source.names());
@@ -107,9 +121,9 @@ export function readSample(data: Data, options: TestOptions): Sample {
     if (row >= 0 && missing === "error") refuseMissing(name, row, 'pass missing: "drop" or "perTest"');
     return row >= 0;
   });
-  let sample: Sample = { names, nodes, columns, rows: source.rows, gaps: null, notes: [] };
+  let sample: TestSample = { names, nodes, columns, rows: source.rows, gaps: null, notes: [] };
   if (gapped.length > 0 && (missing === "perTest" || missing === "ml")) {
-    sample = { ...sample, gaps: missing, notes: [noteGaps(gapped, missing)] };
+    sample = { ...sample, gaps: missing, notes: [noteMissingCells(gapped, missing)] };
   } else if (gapped.length > 0) {
     const { table, notes } = keepComplete(makeTable(names, columns), names, "drop");
     sample = { ...sample, columns: table.columns, rows: table.rows, notes };

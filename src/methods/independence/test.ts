@@ -1,12 +1,13 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkFlag, checkNames, checkNumber, checkText, isRecord } from "../../core/options.ts";
+import { aFlag, aNameList, aNumber, aText, checkValue, isRecord } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { type Graph, nodeFinder } from "../../graph/graph.ts";
 import { reachFrom, readAcyclic } from "../../graph/links.ts";
 import { areSeparated } from "../../graph/separation.ts";
 import { logChiSquareTail } from "../../numeric/distributions/tails.ts";
+import type { TestVariables } from "./sample.ts";
 
 /** The outcome of one test of conditional independence. */
 export interface TestResult {
@@ -53,14 +54,9 @@ export interface ScanSettings {
   readonly untestable: "keep" | "independent";
 }
 
-/** A test on indices. Variables are in name order, so that nothing depends on the order of the columns. */
-export interface TestEngine {
+/** A test on the positions of its variables. */
+export interface TestEngine extends TestVariables {
   readonly method: string;
-  readonly names: readonly string[];
-  /** The same names, in the user's order. */
-  readonly nodes: readonly string[];
-  readonly rows: number;
-  readonly notes: readonly Note[];
   /** Roughly the arithmetic steps in one test, from which searches set their default work limit. */
   readonly cost: number;
   measure(x: number, y: number, given: readonly number[]): TestResult;
@@ -77,14 +73,8 @@ export function untestable(rows: number): TestResult {
 export function chiSquareResult(statistic: number, df: number, rows: number): TestResult {
   if (df <= 0) return untestable(rows);
   const logPValue = logChiSquareTail(statistic, df);
-  return {
-    statistic: Math.max(0, statistic),
-    pValue: Math.exp(logPValue),
-    logPValue,
-    df,
-    rows,
-    testable: true,
-  };
+  const pValue = Math.exp(logPValue);
+  return { statistic: Math.max(0, statistic), pValue, logPValue, df, rows, testable: true };
 }
 
 /** Whether adding some of `optional` to `chosen` could separate x and y. */
@@ -130,10 +120,6 @@ export function plainScanner(
   };
 }
 
-export function scannerOf(engine: TestEngine, settings: ScanSettings): Scanner {
-  return engine.createScanner?.(settings) ?? plainScanner(engine, settings);
-}
-
 /** A test of conditional independence, bound to its data. Searches take one in place of data. */
 export interface IndependenceTest {
   readonly kind: "independenceTest";
@@ -159,11 +145,21 @@ type EngineRun = IndependenceTest["run"] & { readonly engine?: TestEngine };
 /** Stands for the logarithm of a p-value of exactly 0, since results hold no Infinity. */
 const LOG_OF_ZERO = -745;
 
+// These two run on every call of a test or score, so they build a schema only to word a fault.
+
+export const checkName = (argument: string, value: unknown): string =>
+  typeof value === "string" ? value : checkValue(argument, value, aText());
+
+export const checkNames = (argument: string, value: unknown): readonly string[] =>
+  Array.isArray(value) && value.every((name) => typeof name === "string")
+    ? value
+    : checkValue(argument, value, aNameList());
+
 /** Wraps an engine in the checks of names that `run` needs. */
 export function testOf(engine: TestEngine): IndependenceTest {
   const find = nodeFinder(engine.names, "variable", "unknown-column");
   const run = (x: string, y: string, given: readonly string[] = []): TestResult => {
-    const ends = [checkText("x", x), checkText("y", y)].map(find);
+    const ends = [checkName("x", x), checkName("y", y)].map(find);
     const conditions = [...new Set(checkNames("given", given))].map(find).sort((a, b) => a - b);
     const repeated = x === y ? x : [x, y].find((name) => given.includes(name));
     if (repeated !== undefined) {
@@ -188,9 +184,11 @@ function resultOfPValue(pValue: number): TestResult {
 
 function readAnswer(answer: unknown, describe: () => string): TestResult {
   const fields = isRecord(answer) ? answer : { pValue: answer };
-  const rows = checkNumber("The test's rows", fields.rows ?? 0);
-  if (!checkFlag("The test's testable", fields.testable ?? true)) return untestable(rows);
   const { pValue } = fields;
+  const rows = (fields.rows ?? 0) as number;
+  const testable = fields.testable ?? true;
+  if (!Number.isFinite(rows)) checkValue("The test's rows", rows, aNumber());
+  if (testable !== true && !checkValue("The test's testable", testable, aFlag())) return untestable(rows);
   if (typeof pValue !== "number" || !(pValue >= 0 && pValue <= 1)) {
     throw new CausalError(
       "invalid-value",
@@ -199,14 +197,8 @@ function readAnswer(answer: unknown, describe: () => string): TestResult {
   }
   const finite = (value: unknown, otherwise: number) => (Number.isFinite(value) ? Number(value) : otherwise);
   const logPValue = finite(fields.logPValue, resultOfPValue(pValue).logPValue);
-  return {
-    statistic: finite(fields.statistic, 0),
-    pValue,
-    logPValue,
-    df: finite(fields.df, 0),
-    rows,
-    testable: true,
-  };
+  const [statistic, df] = [finite(fields.statistic, 0), finite(fields.df, 0)];
+  return { statistic, pValue, logPValue, df, rows, testable: true };
 }
 
 /** The engine of a built-in test, or one that calls a user's `run` and checks each answer. */
@@ -214,7 +206,7 @@ export function engineOf(test: CustomTest): TestEngine {
   if (!isTest(test)) {
     throw new CausalError("invalid-option", `A test needs names and a run function, got ${quote(test)}.`);
   }
-  const nodes = [...checkNames("The test's names", test.names)];
+  const nodes = [...checkValue("The test's names", test.names, aNameList())];
   checkDistinct(nodes, "the test's names");
   const names = [...nodes].sort(compareText);
   const { engine } = test.run as EngineRun;
@@ -254,19 +246,12 @@ export function dSeparationOracle(dag: Graph): IndependenceTest {
   const nodes = graph.nodes.filter((name) => !graph.latent.includes(name));
   const names = [...nodes].sort(compareText);
   const places = names.map(find);
+  const inDag = (variables: readonly number[]) => variables.map((variable) => places[variable]);
   const separates = (x: number, y: number, given: readonly number[]) =>
-    areSeparated(
-      links,
-      [places[x]],
-      [places[y]],
-      given.map((node) => places[node]),
-    );
+    areSeparated(links, [places[x]], [places[y]], inDag(given));
   // If any allowed set separates, the one of all allowed ancestors does (Tian, Paz and Pearl 1998).
   const maySeparate: Prospect = (x, y, chosen, optional) => {
-    const isAncestor = reachFrom(
-      links.parents,
-      [x, y, ...chosen].map((node) => places[node]),
-    );
+    const isAncestor = reachFrom(links.parents, inDag([x, y, ...chosen]));
     return separates(x, y, [...chosen, ...optional.filter((node) => isAncestor[places[node]])]);
   };
   const engine: TestEngine = {

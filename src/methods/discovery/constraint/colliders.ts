@@ -108,7 +108,7 @@ export function retest(search: ConstraintSearch, ballots: readonly Ballot[], lis
     const stage = `colliders, sets of ${size}`;
     open = open.filter((ballot, position) => {
       const { a, c } = ballot;
-      reportProgress(search.settings.progress, stage, position, costs.length);
+      reportProgress(search.settings, stage, position, costs.length);
       if (costs[position] > highest) {
         for (const end of [a, c])
           if (lists[end].length >= Math.max(lists[a].length, lists[c].length)) search.limited.add(end);
@@ -154,11 +154,7 @@ export function judgeTriples(
   const { neighbors } = skeleton.graph;
   if (rule !== "sepset") retest(search, ballots, neighbors);
   for (const ballot of ballots) if (ballot.best === undefined) recall(search, skeleton, ballot);
-  if (rule === "sepset")
-    retest(
-      search,
-      ballots.filter(({ best }) => best === undefined),
-      neighbors,
-    );
+  const unseparated = ballots.filter(({ best }) => best === undefined);
+  if (rule === "sepset") retest(search, unseparated, neighbors);
   return verdictsOf(ballots, rule);
 }

@@ -1,6 +1,6 @@
 import { CausalError } from "../../../core/error.ts";
-import { checkOptions } from "../../../core/options.ts";
 import { reportProgress } from "../../../core/progress.ts";
+import { optional, parseOptions } from "../../../core/schema.ts";
 import { isMoments, type Moments } from "../../../data/moments.ts";
 import { makeTable } from "../../../data/table/build.ts";
 import type { Data } from "../../../data/table/types.ts";
@@ -14,24 +14,31 @@ import {
   removeEdges,
   type Triple,
 } from "../../../graph/marks.ts";
-import { orientPag } from "../../../graph/orient/pag.ts";
 import { chooseEngine } from "../../independence/choose.ts";
 import { isTest, type TestEngine } from "../../independence/test.ts";
-import {
-  checkMaxSteps,
-  chooseScore,
-  noteLimits,
-  SCORE_SEARCH_KEYS,
-  type ScoreSearchOptions,
-  scoreOfSample,
-  searchWith,
-} from "../scores/choose.ts";
+import type { ScoreSearchOptions } from "../score-search.ts";
+import { noteLimits, scoreSearchFields } from "../score-search.ts";
+import { chooseScore, scoreOfSample, searchWith } from "../scores/choose.ts";
 import { excluding } from "../scores/indexed.ts";
 import { isScore, type PreparedScore, readScoredSample } from "../scores/score.ts";
 import { runGes } from "../search.ts";
 import { TIE } from "./colliders.ts";
-import { type ConstraintSummary, type Orientation, type Separation, summarizeSearch } from "./result.ts";
-import { binomial, type ConstraintSearch, readSettings, type SeparatingSet, startSearch } from "./search.ts";
+import { orientAncestral } from "./fci.ts";
+import {
+  type ConstraintSummary,
+  nameSeparation,
+  type Orientation,
+  type Separation,
+  summarizeSearch,
+} from "./result.ts";
+import {
+  aLimit,
+  aSignificanceLevel,
+  binomial,
+  type ConstraintSearch,
+  type SeparatingSet,
+  startSearch,
+} from "./search.ts";
 
 // A DAG mimics x --> m <-> y with x --> m --> y and a further edge x --> y, which shields the collider at m.
 // Such an edge lies in a triangle, and vanishes once the false parent m is no longer conditioned on.
@@ -45,7 +52,7 @@ interface Shield extends SeparatingSet {
 }
 
 /** The variables that may be a node's parents, split by whether tests show them to be causes. */
-interface Pool {
+interface ParentCandidates {
   readonly causes: readonly number[];
   readonly doubtful: readonly number[];
 }
@@ -59,7 +66,7 @@ function testSeparation(search: ConstraintSearch, a: number, c: number, given: r
 }
 
 /** A parent that is needed to separate the node from one of its own parents is no collider, and so a true cause. */
-function poolOf(search: ConstraintSearch, graph: MarkedGraph, node: number): Pool {
+function poolOf(search: ConstraintSearch, graph: MarkedGraph, node: number): ParentCandidates {
   const candidates = graph.neighbors[node]
     .filter((other) => !isDirected(graph, node, other))
     .sort((a, b) => a - b);
@@ -75,7 +82,7 @@ function poolOf(search: ConstraintSearch, graph: MarkedGraph, node: number): Poo
 }
 
 /** The best separating set among those that leave a few doubtful parents out of one of the pools. */
-function separate(search: ConstraintSearch, [a, c]: Pair, pools: readonly Pool[]): Shield {
+function separate(search: ConstraintSearch, [a, c]: Pair, pools: readonly ParentCandidates[]): Shield {
   let best: Shield = { ends: [a, c], given: [], logPValue: -Infinity };
   const visit = (causes: readonly number[], kept: readonly number[], first: number, drops: number) => {
     const given = [...causes, ...kept];
@@ -92,7 +99,7 @@ function separate(search: ConstraintSearch, [a, c]: Pair, pools: readonly Pool[]
 
 /** Tests the edges of a class that lie in a triangle, each at the ends to which it may point. */
 function findShields(search: ConstraintSearch, graph: MarkedGraph): Shield[] {
-  const known: Pool[] = [];
+  const known: ParentCandidates[] = [];
   const poolAt = (node: number) => {
     known[node] ??= poolOf(search, graph, node);
     return known[node];
@@ -107,7 +114,7 @@ function findShields(search: ConstraintSearch, graph: MarkedGraph): Shield[] {
   );
   const highest = search.affordableCost(costs, MOST_DROPPED);
   return edges.flatMap((edge, index) => {
-    reportProgress(search.settings.progress, "shields", index, edges.length);
+    reportProgress(search.settings, "shields", index, edges.length);
     if (costs[index] <= highest)
       return [separate(search, edge, pools[index])].filter(({ logPValue }) => logPValue > -Infinity);
     for (const head of headsOf(edge)) search.limited.add(head);
@@ -158,19 +165,7 @@ function orientThinned(
     if (given !== undefined) return !given.includes(middle);
     return !separator(a, c).includes(middle) || isMissedCollider(search, [a, middle, c], separator(a, c));
   };
-  const { ambiguous, conflicts } = orientPag(graph, { knowledge: search.knowledge, isCollider });
-  return {
-    ambiguous,
-    conflicts: conflicts.map((nodes) => ({
-      type: search.isRequired(...nodes) ? "knowledge" : "direction",
-      nodes,
-    })),
-  };
-}
-
-function describeShield({ ends, given, logPValue }: Shield, names: readonly string[]): Separation {
-  const [x, y] = ends.map((node) => names[node]);
-  return { x, y, given: given.map((node) => names[node]).sort(), pValue: Math.exp(logPValue) };
+  return orientAncestral(search, graph, isCollider);
 }
 
 /** Both read the same rows, converted once. */
@@ -197,34 +192,28 @@ function chooseScoreAndTest(data: Data | Moments, options: FciLiteOptions): [Pre
  * @see Ogarrio, Spirtes and Ramsey (2016), "A hybrid causal search algorithm for latent variable models", PGM.
  */
 export function fciLite(data: Data | Moments, options: FciLiteOptions = {}): FciLiteResult {
-  checkOptions("fciLite", options, [...SCORE_SEARCH_KEYS, "alpha", "maxTests"]);
-  const settings = readSettings({
-    ...options,
-    alpha: options.alpha ?? 0.01,
-    maxTests: options.maxTests ?? 500_000,
+  const settings = parseOptions("fciLite", options, {
+    ...scoreSearchFields(),
+    alpha: optional(aSignificanceLevel(), 0.01),
+    maxTests: optional(aLimit(), 500_000),
   });
-  const maxSteps = checkMaxSteps(options);
-  const [score, engine] = chooseScoreAndTest(data, options);
-  const search = startSearch(engine, settings, options.knowledge);
-  const [used, found] = searchWith(score, (indexed) =>
-    runGes(indexed, search.knowledge, { ...options, maxSteps }),
-  );
+  const [score, engine] = chooseScoreAndTest(data, settings);
+  const search = startSearch(engine, { ...settings, untestable: "keep", depth: Infinity });
+  const [used, found] = searchWith(score, (indexed) => runGes(indexed, search.knowledge, settings));
   const graph = found.pattern;
   const shields = findShields(search, graph);
-  removeEdges(
-    graph,
-    shields.map(({ ends }) => ends),
-  );
+  const shieldEdges = shields.map(({ ends }) => ends);
+  removeEdges(graph, shieldEdges);
   const summary = summarizeSearch(search, graph, orientThinned(search, graph, found.parents, shields));
   return {
     kind: "fciLiteSearch",
     ...summary,
-    separations: shields.map((shield) => describeShield(shield, score.names)),
+    separations: shields.map((shield) => nameSeparation(shield.ends, shield, score.names)),
     limitReached: summary.limitReached || found.limitReached,
     notes: [
       ...score.notes,
       ...summary.notes.filter((note) => !engine.notes.includes(note)),
-      ...noteLimits(used, found, maxSteps),
+      ...noteLimits(used, found, settings.maxSteps),
     ],
   };
 }

@@ -1,5 +1,6 @@
-import { checkOptions } from "../../../core/options.ts";
 import { reportProgress } from "../../../core/progress.ts";
+import { optional, parseOptions } from "../../../core/schema.ts";
+import type { ResolvedKnowledge } from "../../../graph/knowledge.ts";
 import {
   ARROW,
   adjacentPairs,
@@ -16,16 +17,15 @@ import {
 import { orientPag, resetToCircles } from "../../../graph/orient/pag.ts";
 import { chooseEngine, type TestInput } from "../../independence/choose.ts";
 import { Ballot, judgeTriples, type Verdict } from "./colliders.ts";
-import { type ConstraintResult, describeSearch, type Orientation } from "./result.ts";
+import { type ConstraintResult, constraintResult, type Orientation } from "./result.ts";
 import {
+  aColliderRule,
   binomial,
-  CONSTRAINT_KEYS,
   type ColliderRule,
   type ConstraintOptions,
   type ConstraintSearch,
-  checkColliderRule,
+  constraintFields,
   findSkeleton,
-  readSettings,
   type Skeleton,
   startSearch,
 } from "./search.ts";
@@ -37,13 +37,13 @@ import {
 const LARGEST_WHOLE_SET = 10;
 
 /** The subsets of `nodes` that are still to try for an edge: those that do not lie within `tried`. */
-interface Pool {
+interface PossibleDSepSet {
   readonly nodes: readonly number[];
   readonly tried: readonly number[];
 }
 
 /** Whether a pool holds anything that the adjacency search did not draw on. */
-const reachesFurther = ({ nodes, tried }: Pool) => nodes.some((node) => !tried.includes(node));
+const reachesFurther = ({ nodes, tried }: PossibleDSepSet) => nodes.some((node) => !tried.includes(node));
 
 type Allows = (node: number) => boolean;
 
@@ -70,10 +70,10 @@ function possibleDSep(graph: MarkedGraph, x: number, mayContinue: Allows, mayHol
 function withArrowheads(
   skeleton: MarkedGraph,
   verdicts: readonly Verdict[],
-  search?: ConstraintSearch,
+  knowledge?: ResolvedKnowledge,
 ): MarkedGraph {
   const graph = copyMarks(skeleton);
-  resetToCircles(graph, search?.knowledge);
+  resetToCircles(graph, knowledge);
   for (const { triple } of verdicts)
     for (const end of [triple[0], triple[2]]) setMark(graph, end, triple[1], ARROW);
   return graph;
@@ -107,7 +107,7 @@ function possibleAncestors(sure: MarkedGraph, end: number, other: number): Set<n
  * x or y, and the first collider on a path from x is an ancestor of y. So the edge is real unless both sets may reach
  * past the neighbors, and then the smaller one is enough to search (Richardson and Spirtes 2002).
  */
-function narrowedPools(possible: MarkedGraph, sure: MarkedGraph, [x, y]: Pair): Pool[] {
+function narrowedPools(possible: MarkedGraph, sure: MarkedGraph, [x, y]: Pair): PossibleDSepSet[] {
   const [aboveX, aboveY] = [possibleAncestors(sure, x, y), possibleAncestors(sure, y, x)];
   const mayHold = (node: number) => node !== x && node !== y && (aboveX.has(node) || aboveY.has(node));
   const pools = [
@@ -118,18 +118,13 @@ function narrowedPools(possible: MarkedGraph, sure: MarkedGraph, [x, y]: Pair): 
   return pools.filter(({ nodes }, side) => nodes.length <= pools[1 - side].nodes.length);
 }
 
-function listPools(search: ConstraintSearch, skeleton: Skeleton): { pair: Pair; pools: Pool[] }[] {
+function listPools(search: ConstraintSearch, skeleton: Skeleton): { pair: Pair; pools: PossibleDSepSet[] }[] {
   const { graph } = skeleton;
   const verdicts = judgeTriples(search, skeleton, unshieldedTriples(graph), "sepset");
-  const possible = withArrowheads(
-    graph,
-    verdicts.filter(({ isCollider }) => isCollider !== false),
-  );
-  const sure = withArrowheads(
-    graph,
-    verdicts.filter((verdict) => isSure(search, skeleton, verdict)),
-    search,
-  );
+  const possibleColliders = verdicts.filter(({ isCollider }) => isCollider !== false);
+  const sureColliders = verdicts.filter((verdict) => isSure(search, skeleton, verdict));
+  const possible = withArrowheads(graph, possibleColliders);
+  const sure = withArrowheads(graph, sureColliders, search.knowledge);
   const anyNode = () => true;
   const wholePools = graph.neighbors.map((tried, node) => ({
     nodes: possibleDSep(possible, node, anyNode, anyNode),
@@ -160,7 +155,7 @@ function removeByPossibleDSep(search: ConstraintSearch, skeleton: Skeleton): voi
     const highest = search.affordableCost(costs, size);
     open = open.filter(({ pair, pools }, position) => {
       const [x, y] = pair;
-      reportProgress(search.settings.progress, `possible d-sep, sets of ${size}`, position, costs.length);
+      reportProgress(search.settings, `possible d-sep, sets of ${size}`, position, costs.length);
       if (costs[position] > highest) search.limited.add(x).add(y);
       if (costs[position] > highest || costs[position] === 0) return false;
       const ballot = new Ballot(x, y);
@@ -184,6 +179,17 @@ export interface FciResult extends ConstraintResult {
   readonly kind: "fciSearch";
 }
 
+/** Turns a skeleton into a PAG in place, and tells conflicts with the knowledge from those among the tests. */
+export function orientAncestral(
+  search: ConstraintSearch,
+  graph: MarkedGraph,
+  isCollider: (...triple: Triple) => boolean | undefined,
+): Orientation {
+  const { ambiguous, conflicts } = orientPag(graph, { knowledge: search.knowledge, isCollider });
+  const typeOf = (nodes: Pair) => (search.isRequired(...nodes) ? "knowledge" : "direction");
+  return { ambiguous, conflicts: conflicts.map((nodes) => ({ type: typeOf(nodes), nodes })) };
+}
+
 function orientSkeleton(search: ConstraintSearch, skeleton: Skeleton, rule: ColliderRule): Orientation {
   const { graph } = skeleton;
   const known = new Map<number, boolean | undefined>();
@@ -193,18 +199,10 @@ function orientSkeleton(search: ConstraintSearch, skeleton: Skeleton, rule: Coll
       known.set(keyOf(triple), isCollider);
   };
   judge(unshieldedTriples(graph));
-  const { ambiguous, conflicts } = orientPag(graph, {
-    knowledge: search.knowledge,
-    isCollider(...triple) {
-      if (!known.has(keyOf(triple))) judge([triple]);
-      return known.get(keyOf(triple));
-    },
+  return orientAncestral(search, graph, (...triple) => {
+    if (!known.has(keyOf(triple))) judge([triple]);
+    return known.get(keyOf(triple));
   });
-  const isRequired = ([a, b]: readonly number[]) => search.isRequired(a, b);
-  return {
-    ambiguous,
-    conflicts: conflicts.map((nodes) => ({ type: isRequired(nodes) ? "knowledge" : "direction", nodes })),
-  };
 }
 
 /**
@@ -216,12 +214,11 @@ function orientSkeleton(search: ConstraintSearch, skeleton: Skeleton, rule: Coll
  * confounders and selection bias".
  */
 export function fci(input: TestInput, options: FciOptions = {}): FciResult {
-  checkOptions("fci", options, [...CONSTRAINT_KEYS, "colliders"]);
-  const settings = readSettings(options);
-  const rule = checkColliderRule(options.colliders ?? "sepset");
-  const search = startSearch(chooseEngine(input, options), settings, options.knowledge);
+  const fields = { ...constraintFields(), colliders: optional(aColliderRule(), "sepset") };
+  const settings = parseOptions("fci", options, fields);
+  const search = startSearch(chooseEngine(input, settings), settings);
   const skeleton = findSkeleton(search);
   removeByPossibleDSep(search, skeleton);
-  const orientation = orientSkeleton(search, skeleton, rule);
-  return { kind: "fciSearch", ...describeSearch(search, skeleton, orientation, rule) };
+  const orientation = orientSkeleton(search, skeleton, settings.colliders);
+  return { kind: "fciSearch", ...constraintResult(search, skeleton, orientation, settings.colliders) };
 }

@@ -1,6 +1,6 @@
 import { CausalError } from "../../../core/error.ts";
-import { checkNumber, checkOptions, checkText } from "../../../core/options.ts";
 import { reportProgress } from "../../../core/progress.ts";
+import { aCount, aText, optional, parseOptions } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import { type Graph, nodeFinder } from "../../../graph/graph.ts";
 import { type ResolvedKnowledge, resolveKnowledge, restrictKnowledge } from "../../../graph/knowledge.ts";
@@ -12,12 +12,11 @@ import { orientPattern } from "./pc.ts";
 import { type ConstraintSummary, summarizeSearch } from "./result.ts";
 import {
   binomial,
-  CONSTRAINT_KEYS,
   type ConstraintOptions,
   ConstraintSearch,
   type ConstraintSettings,
   checkTestable,
-  readSettings,
+  constraintFields,
 } from "./search.ts";
 
 /** Variables are screened this many at a time, so that only a sliver of all covariances is ever computed. */
@@ -67,11 +66,8 @@ class Explorer {
   }
 
   private open(variables: readonly number[]): ConstraintSearch {
-    return new ConstraintSearch(
-      this.source.restrict(variables),
-      this.settings,
-      restrictKnowledge(this.knowledge, variables),
-    );
+    const knowledge = restrictKnowledge(this.knowledge, variables);
+    return new ConstraintSearch(this.source.restrict(variables), this.settings, knowledge);
   }
 
   /** A search of these variables that takes over the record of the work so far. */
@@ -91,10 +87,8 @@ class Explorer {
     const x = variables.indexOf(center);
     let kept = [...variables.keys()].filter((y) => y !== x && !search.isExcluded(x, y));
     for (let size = 0; size < kept.length && size <= depth; size++) {
-      if (
-        search.affordableCost([SHARES_OF_WORK * kept.length * binomial(kept.length - 1, size)], size) <
-        Infinity
-      ) {
+      const cost = SHARES_OF_WORK * kept.length * binomial(kept.length - 1, size);
+      if (search.affordableCost([cost], size) < Infinity) {
         this.limited.add(center);
         break;
       }
@@ -113,7 +107,7 @@ class Explorer {
     const { names } = this.source;
     const dependent: number[] = [];
     for (let start = 0; start < names.length; start += BATCH) {
-      reportProgress(this.settings.progress, `around ${names[center]}`, start, names.length);
+      reportProgress(this.settings, `around ${names[center]}`, start, names.length);
       const batch = names.slice(start, start + BATCH).map((_, offset) => start + offset);
       dependent.push(...this.thin(center, batch, 0));
     }
@@ -174,14 +168,14 @@ function sortNeighbors({ edges }: Graph, outcome: string) {
  * faithful distributions and the PC-simple algorithm".
  */
 export function localSearch(input: TestInput, options: LocalSearchOptions): LocalSearchResult {
-  checkOptions("localSearch", options, [...CONSTRAINT_KEYS, "outcome", "distance"]);
-  const outcome = checkText("outcome", options.outcome);
-  const distance = checkNumber("distance", options.distance ?? 1, { atLeast: 1, whole: true });
-  const source = chooseSource(input, options);
-  const settings = readSettings({
-    ...options,
-    alpha: options.alpha ?? Math.min(0.05, 1 / source.names.length),
+  const parsed = parseOptions("localSearch", options, {
+    ...constraintFields(),
+    outcome: aText(),
+    distance: optional(aCount(1), 1),
   });
+  const { outcome, distance } = parsed;
+  const source = chooseSource(input, parsed);
+  const settings = { ...parsed, alpha: options.alpha ?? Math.min(0.05, 1 / source.names.length) };
   const explorer = new Explorer(source, settings, resolveKnowledge(options.knowledge, source.names));
   const inner = new Set([nodeFinder(source.names, "variable", "unknown-column")(outcome)]);
   // One ring more than is returned, since its colliders direct the edges within.

@@ -1,4 +1,4 @@
-import { checkOptions } from "../../../core/options.ts";
+import { optional, parseOptions } from "../../../core/schema.ts";
 import type { ResolvedKnowledge } from "../../../graph/knowledge.ts";
 import {
   isDirected,
@@ -15,14 +15,13 @@ import {
 import { applyMeekRules, orientByKnowledge, orientTogether } from "../../../graph/orient/meek.ts";
 import { chooseEngine, type TestInput } from "../../independence/choose.ts";
 import { judgeTriples, TIE, type Verdict } from "./colliders.ts";
-import { type ConstraintResult, describeSearch, type IndexedConflict, type Orientation } from "./result.ts";
+import { type ConstraintResult, constraintResult, type IndexedConflict, type Orientation } from "./result.ts";
 import {
-  CONSTRAINT_KEYS,
+  aColliderRule,
   type ColliderRule,
   type ConstraintOptions,
-  checkColliderRule,
+  constraintFields,
   findSkeleton,
-  readSettings,
   startSearch,
 } from "./search.ts";
 
@@ -120,15 +119,14 @@ export interface PcResult extends ConstraintResult {
  * @see Spirtes, Glymour and Scheines (2000), "Causation, prediction, and search", section 5.4.2.
  */
 export function pc(input: TestInput, options: PcOptions = {}): PcResult {
-  checkOptions("pc", options, [...CONSTRAINT_KEYS, "colliders"]);
-  const settings = readSettings(options);
-  const rule = checkColliderRule(options.colliders ?? "majority");
-  const search = startSearch(chooseEngine(input, options), settings, options.knowledge);
+  const fields = { ...constraintFields(), colliders: optional(aColliderRule(), "majority") };
+  const settings = parseOptions("pc", options, fields);
+  const search = startSearch(chooseEngine(input, settings), settings);
   const skeleton = findSkeleton(search);
   const orientation = orientPattern(skeleton.graph, search.knowledge, (triples) =>
-    judgeTriples(search, skeleton, triples, rule),
+    judgeTriples(search, skeleton, triples, settings.colliders),
   );
-  const result = describeSearch(search, skeleton, orientation, rule);
+  const result = constraintResult(search, skeleton, orientation, settings.colliders);
   const unsettled = result.conflicts.length + result.ambiguous.length > 0;
   return { kind: "pcSearch", ...result, graph: { ...result.graph, ...(unsettled && { unsettled }) } };
 }

@@ -1,10 +1,11 @@
 import { CausalError } from "../../../core/error.ts";
 import { compareText, indexOfName } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { isRecord } from "../../../core/options.ts";
+import { isRecord } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { formatEdge, type Graph } from "../../../graph/graph.ts";
 import { fromMarks, type MarkedGraph, type Pair, type Triple } from "../../../graph/marks.ts";
+import type { SeparatingSet } from "./search.ts";
 import { type ColliderRule, type ConstraintSearch, type Skeleton, trianglePlace } from "./search.ts";
 
 /** A place where tests contradict each other or the knowledge. */
@@ -12,7 +13,7 @@ export interface Conflict {
   /**
    * `"collider"`: a collider was not drawn, since it contradicts an equally or better supported one.
    * `"knowledge"`: a collider or an edge was not drawn, since knowledge rules it out.
-   * `"direction"`: the rules that spread directions disagree on an edge, which is left undecided.
+   * `"direction"`: the orientation rules disagree on an edge, which is left undecided.
    */
   readonly type: "collider" | "knowledge" | "direction";
   /** A collider's three nodes, with the middle one second, or an edge's two. */
@@ -132,22 +133,21 @@ export function summarizeSearch(
   };
 }
 
-export function describeSearch(
+export function nameSeparation(ends: Pair, set: SeparatingSet, names: readonly string[]): Separation {
+  const given = set.given.map((node) => names[node]).sort(compareText);
+  return { x: names[ends[0]], y: names[ends[1]], given, pValue: Math.exp(set.logPValue) };
+}
+
+export function constraintResult(
   search: ConstraintSearch,
   skeleton: Skeleton,
   orientation: Orientation,
   colliders: ColliderRule,
 ): ConstraintResult {
-  const { names } = search.engine;
-  const separations: Separation[] = [];
-  for (const [key, { given, logPValue }] of skeleton.separations) {
-    separations.push({
-      x: names[Math.floor(key / search.size)],
-      y: names[key % search.size],
-      given: given.map((node) => names[node]).sort(compareText),
-      pValue: Math.exp(logPValue),
-    });
-  }
+  const { size, engine } = search;
+  const separations = Array.from(skeleton.separations, ([key, set]) =>
+    nameSeparation([Math.floor(key / size), key % size], set, engine.names),
+  );
   const { marginalPValues } = skeleton;
   return { ...summarizeSearch(search, skeleton.graph, orientation), colliders, separations, marginalPValues };
 }
@@ -172,10 +172,8 @@ function checkApart(result: ConstraintResult, x: string, y: string): void {
     ({ from, to }) => (from === x && to === y) || (from === y && to === x),
   );
   if (edge === undefined) return;
-  throw new CausalError(
-    "invalid-option",
-    `The graph has ${quote(formatEdge(edge))}. Name a pair without an edge.`,
-  );
+  const message = `The graph has ${quote(formatEdge(edge))}. Name a pair without an edge.`;
+  throw new CausalError("invalid-option", message);
 }
 
 /**

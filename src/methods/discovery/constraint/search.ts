@@ -1,19 +1,19 @@
 import { CausalError } from "../../../core/error.ts";
-import { checkChoice, checkNumber } from "../../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../../core/progress.ts";
+import type { Parsed } from "../../../core/schema.ts";
+import { aCount, aNumber, either, oneOf, optional } from "../../../core/schema.ts";
 import { counted } from "../../../core/wording.ts";
-import { type Knowledge, type ResolvedKnowledge, resolveKnowledge } from "../../../graph/knowledge.ts";
+import {
+  type Knowledge,
+  knowledgeField,
+  type ResolvedKnowledge,
+  resolveKnowledge,
+} from "../../../graph/knowledge.ts";
 import type { Lists } from "../../../graph/links.ts";
 import { emptyMarks, type MarkedGraph, type Pair, removeEdges, setEdge, TAIL } from "../../../graph/marks.ts";
 import { sum } from "../../../numeric/summary.ts";
-import { checkVariableCount, TEST_KEYS, type TestOptions } from "../../independence/sample.ts";
-import {
-  type Scanner,
-  type ScanSettings,
-  scannerOf,
-  type TestEngine,
-  type Visit,
-} from "../../independence/test.ts";
+import { checkVariableCount, type TestOptions, testFields } from "../../independence/sample.ts";
+import { plainScanner, type Scanner, type TestEngine, type Visit } from "../../independence/test.ts";
 
 /** How a search decides whether an unshielded triple a - b - c is the collider a --> b <-- c. */
 export type ColliderRule = "sepset" | "conservative" | "majority" | "maxP";
@@ -35,42 +35,24 @@ export interface ConstraintOptions extends TestOptions, ProgressOptions {
   readonly maxTests?: number;
 }
 
-export const CONSTRAINT_KEYS = [
-  "alpha",
-  "knowledge",
-  "depth",
-  "untestable",
-  "maxTests",
-  ...TEST_KEYS,
-  ...PROGRESS_KEYS,
-] as const;
+export const aSignificanceLevel = () => aNumber({ above: 0, below: 1 });
+export const aColliderRule = () => oneOf<ColliderRule>("sepset", "conservative", "majority", "maxP");
+export const aLimit = () => either("a whole number, at least 0, or Infinity", aCount(), oneOf(Infinity));
+
+export const constraintFields = () => ({
+  alpha: optional(aSignificanceLevel(), 0.05),
+  ...knowledgeField(),
+  depth: optional(aLimit(), Infinity),
+  untestable: optional(oneOf("keep", "independent"), "keep"),
+  maxTests: optional(aLimit()),
+  ...testFields(),
+  ...progressFields(),
+});
 
 /** The default work for one size of conditioning set, in the units of `TestEngine.cost`. */
 const WORK_PER_SIZE = 4e9;
 
-export interface ConstraintSettings extends ScanSettings {
-  readonly depth: number;
-  readonly maxTests: number | undefined;
-  readonly progress: ProgressOptions;
-}
-
-export function readSettings(options: ConstraintOptions): ConstraintSettings {
-  const count = (name: "depth" | "maxTests") =>
-    options[name] === undefined || options[name] === Infinity
-      ? options[name]
-      : checkNumber(name, options[name], { atLeast: 0, whole: true });
-  return {
-    alpha: checkNumber("alpha", options.alpha ?? 0.05, { above: 0, below: 1 }),
-    untestable: checkChoice("untestable", options.untestable ?? "keep", ["keep", "independent"]),
-    depth: count("depth") ?? Infinity,
-    maxTests: count("maxTests"),
-    progress: options,
-  };
-}
-
-export function checkColliderRule(rule: ColliderRule): ColliderRule {
-  return checkChoice("colliders", rule, ["sepset", "conservative", "majority", "maxP"]);
-}
+export type ConstraintSettings = Parsed<ConstraintOptions, ReturnType<typeof constraintFields>>;
 
 /** A set that makes two variables independent. */
 export interface SeparatingSet {
@@ -101,7 +83,7 @@ export class ConstraintSearch {
     this.engine = engine;
     this.settings = settings;
     this.knowledge = knowledge;
-    this.scanner = scannerOf(engine, settings);
+    this.scanner = engine.createScanner?.(settings) ?? plainScanner(engine, settings);
     this.size = engine.names.length;
     this.isBeside = new Uint8Array(this.size);
   }
@@ -191,19 +173,12 @@ export class ConstraintSearch {
 }
 
 /** Sets up a search of all of a test's variables. */
-export function startSearch(
-  engine: TestEngine,
-  settings: ConstraintSettings,
-  knowledge?: Knowledge,
-): ConstraintSearch {
+export function startSearch(engine: TestEngine, settings: ConstraintSettings): ConstraintSearch {
   checkVariableCount(engine.names.length);
-  const resolved = resolveKnowledge(knowledge, engine.names);
+  const resolved = resolveKnowledge(settings.knowledge, engine.names);
   engine.checkDependencies?.();
   return new ConstraintSearch(engine, settings, resolved);
 }
-
-// The adjacency search of PC-stable: Colombo and Maathuis (2014), "Order-independent constraint-based causal
-// structure learning".
 
 export interface Skeleton {
   readonly graph: MarkedGraph;
@@ -230,7 +205,7 @@ function joinDependentPairs(search: ConstraintSearch): Skeleton {
     return true;
   };
   for (let b = 0; b < size; b++) {
-    reportProgress(search.settings.progress, "sets of 0", b, size);
+    reportProgress(search.settings, "sets of 0", b, size);
     for (let a = 0; a < b; a++, place++) {
       marginalPValues[place] = 0;
       if (!knowledge.isEmpty && search.isExcluded(a, b)) continue;
@@ -269,7 +244,7 @@ function thinEdges(search: ConstraintSearch, skeleton: Skeleton, lists: Lists, s
     return true;
   };
   for (let a = 0; a < graph.size; a++) {
-    reportProgress(search.settings.progress, `sets of ${size}`, a, graph.size);
+    reportProgress(search.settings, `sets of ${size}`, a, graph.size);
     for (const b of graph.neighbors[a]) {
       if (b < a || Math.max(lists[a].length, lists[b].length) <= size || search.isRequired(a, b)) continue;
       key = search.pairKey(a, b);
@@ -279,7 +254,10 @@ function thinEdges(search: ConstraintSearch, skeleton: Skeleton, lists: Lists, s
   removeEdges(graph, removed);
 }
 
-/** Starts from every allowed edge, and removes each whose ends some set of either one's neighbors separates. */
+/**
+ * PC-stable: starts from every allowed edge, and removes each whose ends some set of either one's neighbors separates.
+ * @see Colombo and Maathuis (2014), "Order-independent constraint-based causal structure learning".
+ */
 export function findSkeleton(search: ConstraintSearch): Skeleton {
   const skeleton = joinDependentPairs(search);
   checkTestable(search);

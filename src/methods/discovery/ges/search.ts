@@ -21,7 +21,7 @@ import {
  * Finds the paths that would close a cycle with an inserted or reversed edge. Most moves that gain are invalid and
  * stay so, so each path is kept until one of its edges changes.
  */
-export class CycleCheck {
+class CycleCheck {
   private readonly graph: EquivalenceClass;
   /** The last path found from `to` back to `from`, at `from * size + to`. */
   private readonly known = new Map<number, Obstacle>();

@@ -1,14 +1,17 @@
 import { CausalError } from "../../../core/error.ts";
-import { checkChoice, checkNumber, checkOptions } from "../../../core/options.ts";
+import { aNumber, optional, parseOptions } from "../../../core/schema.ts";
 import { isMoments } from "../../../data/moments.ts";
+import { missingField } from "../../../data/table/missing.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { logGamma } from "../../../numeric/distributions/tails.ts";
 import { categoriesOf } from "../../independence/blocks.ts";
-import type { Sample } from "../../independence/sample.ts";
+import type { TestSample } from "../../independence/sample.ts";
+import { testFields } from "../../independence/sample.ts";
 import type { IndexedScore } from "./indexed.ts";
 import {
   checkLevelCount,
   type DataScore,
+  edgePenaltyField,
   type PreparedDataScore,
   publishScore,
   readScoredSample,
@@ -29,7 +32,7 @@ interface Strata {
 }
 
 /** The BDeu score (Heckerman, Geiger and Chickering 1995), over the distinct rows with their counts. */
-export class DiscreteScore implements IndexedScore {
+class DiscreteScore implements IndexedScore {
   readonly size: number;
   private readonly input: DiscreteScoreInput;
   private readonly codes: readonly Int32Array[];
@@ -160,17 +163,13 @@ export interface BdeuScoreOptions {
   readonly missing?: "error" | "drop";
 }
 
-export function prepareBdeu(sample: Sample, sampleSize: number, edgePenalty: number): PreparedDataScore {
+export function prepareBdeu(sample: TestSample, sampleSize: number, edgePenalty: number): PreparedDataScore {
   const { names, nodes, rows, notes } = sample;
   const labels = sample.columns.map((column, index) => categoriesOf(column, names[index]));
   const levels = labels.map((column) => column.levels.length);
   for (const [index, name] of names.entries()) checkLevelCount(name, levels[index], rows);
-  const indexed = new DiscreteScore({
-    codes: labels.map(({ codes }) => codes),
-    levels,
-    sampleSize,
-    edgePenalty,
-  });
+  const codes = labels.map((column) => column.codes);
+  const indexed = new DiscreteScore({ codes, levels, sampleSize, edgePenalty });
   return { method: "bdeu", names, nodes, indexed, rows, notes };
 }
 
@@ -181,10 +180,12 @@ export function prepareBdeu(sample: Sample, sampleSize: number, edgePenalty: num
  * @see Heckerman, Geiger and Chickering (1995), "Learning Bayesian networks", Machine Learning 20, 197–243.
  */
 export function bdeuScore(data: Data, options: BdeuScoreOptions = {}): DataScore {
-  checkOptions("bdeuScore", options, ["sampleSize", "edgePenalty", "columns", "missing"]);
-  const sampleSize = checkNumber("sampleSize", options.sampleSize ?? 1, { atLeast: 1e-6, atMost: 1e6 });
-  const edgePenalty = checkNumber("edgePenalty", options.edgePenalty ?? 0, { atLeast: 0, atMost: 1e6 });
-  checkChoice("missing", options.missing ?? "error", ["error", "drop"]);
+  const { sampleSize, edgePenalty } = parseOptions("bdeuScore", options, {
+    sampleSize: optional(aNumber({ atLeast: 1e-6, atMost: 1e6 }), 1),
+    ...edgePenaltyField(),
+    ...testFields(),
+    ...missingField(),
+  });
   if (isMoments(data))
     throw new CausalError("wrong-type", "bdeuScore needs rows of categories, not moments. Use bicScore.");
   return publishScore(prepareBdeu(readScoredSample(data, options), sampleSize, edgePenalty));

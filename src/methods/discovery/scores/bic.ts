@@ -1,5 +1,5 @@
 import { CausalError } from "../../../core/error.ts";
-import { checkNumber, checkOptions } from "../../../core/options.ts";
+import { aNumber, optional, parseOptions } from "../../../core/schema.ts";
 import {
   countedRows,
   type FullInformationMoments,
@@ -11,16 +11,17 @@ import {
 } from "../../../data/moments.ts";
 import { countLevels } from "../../../data/table/labels.ts";
 import type { Data } from "../../../data/table/types.ts";
+import { refuseConstant } from "../../../model/frame.ts";
 import { covarianceOf } from "../../../numeric/covariance.ts";
 import { findDependencies, submatrix } from "../../../numeric/linalg/cholesky.ts";
-import { categoriesOf, expandColumn, numberColumns } from "../../independence/blocks.ts";
+import { categoriesOf, expandSample } from "../../independence/blocks.ts";
 import { findDetermined, MOST_CHECKED_COLUMNS } from "../../independence/determined.ts";
+import type { TestVariables } from "../../independence/sample.ts";
 import {
   checkVariableCount,
   chooseNames,
-  refuseConstant,
   refuseDependent,
-  type Sample,
+  type TestSample,
 } from "../../independence/sample.ts";
 import { GaussianScore } from "./gaussian.ts";
 import type { IndexedScore } from "./indexed.ts";
@@ -28,11 +29,12 @@ import {
   checkLevelCount,
   checkRowCount,
   type DataScore,
+  edgePenaltyField,
   type PreparedDataScore,
   publishScore,
   readScoredSample,
-  SCORED_KEYS,
   type ScoredColumns,
+  scoredFields,
 } from "./score.ts";
 
 /** Keeps every residual variance positive where exact dependence is not refused. */
@@ -91,15 +93,8 @@ export function scoreOfCovariance(
     starts[variable + 1] = columns.length;
   }
   const correlation = correlationAmong(covariance, fullWidth, columns, refuseDependent ? 0 : RIDGE);
-  return new GaussianScore({
-    correlation,
-    starts,
-    logVariances,
-    rows,
-    penalty,
-    edgePenalty,
-    refuseDependent: refuseDependent ?? refuseIndefinite,
-  });
+  const input = { correlation, starts, logVariances, rows, penalty, edgePenalty };
+  return new GaussianScore({ ...input, refuseDependent: refuseDependent ?? refuseIndefinite });
 }
 
 function refuseIndefinite(): never {
@@ -137,8 +132,7 @@ export interface BicScoreOptions extends ScoredColumns {
   readonly edgePenalty?: number;
 }
 
-/** The covariances of a score's variables, which are in name order. */
-interface NamedCovariance extends CovarianceInput, Pick<Sample, "names" | "nodes" | "notes"> {}
+type NamedCovariance = CovarianceInput & TestVariables;
 
 export function covarianceOfMoments(moments: Moments, options: ScoredColumns): NamedCovariance {
   if (options.ranks) throw new CausalError("invalid-option", "ranks needs rows of data, not moments.");
@@ -168,15 +162,12 @@ function withCountedRows(
   };
 }
 
-export function covarianceOfSample(sample: Sample): NamedCovariance {
+export function covarianceOfSample(sample: TestSample): NamedCovariance {
   const { names, nodes, rows, notes } = sample;
-  const expanded = sample.columns.map((column, index) => expandColumn(column, names[index]));
-  for (const [index, block] of expanded.entries()) checkLevelCount(names[index], block.length + 1, rows);
-  const blocks = numberColumns(expanded);
-  const columns = expanded.flat();
+  const { columns, members: blocks, owners } = expandSample(sample);
+  for (const [index, block] of blocks.entries()) checkLevelCount(names[index], block.length + 1, rows);
   if (sample.gaps === null)
     return { names, nodes, blocks, rows, notes, covariance: covarianceOf(columns).covariance };
-  const owners = blocks.flatMap((block, index) => block.map(() => names[index]));
   return { names, nodes, blocks, ...withCountedRows(fullInformationMomentsOf(columns, owners)) };
 }
 
@@ -195,17 +186,12 @@ export function prepareBic(
   const determined = isSingular ? findDetermined(covariance, width, blocks) : [];
   if (determined.length > 0) refuse(determined);
   // What is left is two categories that share a rare level, where neither determines the other.
-  const indexed = scoreOfCovariance(
-    { ...input, covariance: scored },
-    penalties,
-    isSingular ? undefined : refuse,
-  );
+  const scoredInput = { ...input, covariance: scored };
+  const indexed = scoreOfCovariance(scoredInput, penalties, isSingular ? undefined : refuse);
   return { method: "bic", names, nodes, indexed, rows, notes };
 }
 
-export function checkPenalty(penalty: number): number {
-  return checkNumber("penalty", penalty, { above: 0, atMost: 1e6 });
-}
+export const aPenalty = () => aNumber({ above: 0, atMost: 1e6 });
 
 /**
  * The BIC of a linear Gaussian model: log-likelihood - penalty × slopes × ln(rows) / 2. A category becomes
@@ -216,9 +202,11 @@ export function checkPenalty(penalty: number): number {
  * @see Andrews, Ramsey and Cooper (2019), "Learning high-dimensional directed acyclic graphs with mixed data-types".
  */
 export function bicScore(data: Data | Moments, options: BicScoreOptions = {}): DataScore {
-  checkOptions("bicScore", options, ["penalty", "edgePenalty", ...SCORED_KEYS]);
-  const penalty = checkPenalty(options.penalty ?? 2);
-  const edgePenalty = checkNumber("edgePenalty", options.edgePenalty ?? 0, { atLeast: 0, atMost: 1e6 });
+  const { penalty, edgePenalty } = parseOptions("bicScore", options, {
+    penalty: optional(aPenalty(), 2),
+    ...edgePenaltyField(),
+    ...scoredFields(),
+  });
   const input = isMoments(data)
     ? covarianceOfMoments(data, options)
     : covarianceOfSample(readScoredSample(data, options));
@@ -226,7 +214,7 @@ export function bicScore(data: Data | Moments, options: BicScoreOptions = {}): D
 }
 
 /** For each variable, the rows at each of its levels; none for a number. */
-export function levelCountsOf({ columns, names }: Sample): number[][] {
+export function levelCountsOf({ columns, names }: TestSample): number[][] {
   return columns.map((column, variable) => {
     if (column.type === "number") return [];
     const { codes, levels } = categoriesOf(column, names[variable]);

@@ -4,7 +4,7 @@ import { excluding, type IndexedScore, including } from "./indexed.ts";
  * For every family that has been scanned, the parents that would raise its score, best first.
  * The lists lie end to end in shared arrays, since a search makes very many short ones.
  */
-export class AdditionLists {
+class AdditionLists {
   parents: Int32Array = new Int32Array(1024);
   gains: Float64Array = new Float64Array(1024);
   /** The id of the family with that parent added, once a search has gone there; else -1. */

@@ -5,7 +5,7 @@ import type { IndexedScore } from "./indexed.ts";
  * Regresses a few columns of a correlation matrix out of all of them, one at a time.
  * A search asks about sets that differ little, so the steps that the last set shares with the next are kept.
  */
-export class Sweep {
+class Sweep {
   /** One row per swept column: the part of every column that it explains, beyond those before it. */
   loadings = new Float64Array(0);
   /** Row d holds every column's residual variance after d steps. */

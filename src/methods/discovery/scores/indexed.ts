@@ -30,15 +30,3 @@ export function excluding(items: readonly number[], item: number): number[] {
   for (let i = 0; i < items.length; i++) if (items[i] !== item) result.push(items[i]);
   return result;
 }
-
-/** A score that has no quicker way to scan additions than to score each. */
-export function scoreFromLocal(size: number, local: IndexedScore["local"]): IndexedScore {
-  return {
-    size,
-    local,
-    scanAdditions(node, parents, gains) {
-      const base = local(node, parents);
-      for (let x = 0; x < size; x++) if (gains[x] !== 0) gains[x] = local(node, including(parents, x)) - base;
-    },
-  };
-}

@@ -1,17 +1,19 @@
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkChoice, checkFlag, checkNames, checkText, isRecord } from "../../../core/options.ts";
+import { aFlag, aNameList, aNumber, checkValue, isRecord, optional } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { numberColumn } from "../../../data/table/build.ts";
-import { findMissing, refuseMissing } from "../../../data/table/missing.ts";
+import { aMissingPolicy, findMissing, refuseMissing } from "../../../data/table/missing.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { type Graph, nodeFinder } from "../../../graph/graph.ts";
 import { readAcyclic } from "../../../graph/links.ts";
 import { toDag } from "../../../graph/orient/equivalence.ts";
 import { normalScoresOf } from "../../../numeric/distributions/tails.ts";
-import { checkVariableCount, readSample, type Sample } from "../../independence/sample.ts";
-import { type IndexedScore, scoreFromLocal } from "./indexed.ts";
+import type { TestVariables } from "../../independence/sample.ts";
+import { checkVariableCount, readSample, type TestSample, testFields } from "../../independence/sample.ts";
+import { checkName, checkNames } from "../../independence/test.ts";
+import { type IndexedScore, including } from "./indexed.ts";
 
 /**
  * A score of DAGs that is a sum over variables, where higher is better. Any object of this shape serves.
@@ -33,15 +35,11 @@ export interface DataScore extends Score {
   local(variable: string, parents?: readonly string[]): number;
 }
 
-/** A score as the searches take it. Variables are indexed in name order, so that column order breaks no tie. */
-export interface PreparedScore {
+/** A score as the searches take it. */
+export interface PreparedScore extends Omit<TestVariables, "rows"> {
   readonly method: DataScore["method"] | "custom";
-  readonly names: readonly string[];
-  /** The same names, in the user's order. */
-  readonly nodes: readonly string[];
   readonly indexed: IndexedScore;
   readonly rows: number | null;
-  readonly notes: readonly Note[];
   /** Another score that may suit the data better, and a measure by which to compare the two searches' graphs. */
   readonly rival?: { readonly score: PreparedScore; readonly judgeFamily: IndexedScore["local"] };
 }
@@ -56,12 +54,10 @@ export function publishScore(prepared: PreparedDataScore): DataScore {
   const { method, names, nodes, indexed, rows, notes } = prepared;
   const find = nodeFinder(names, "variable");
   const local = (variable: string, parents: readonly string[] = []) => {
-    const node = find(checkText("variable", variable));
+    const node = find(checkName("variable", variable));
     checkDistinct([variable, ...checkNames("parents", parents)], "the variable and its parents");
-    const score = indexed.local(
-      node,
-      parents.map(find).sort((a, b) => a - b),
-    );
+    const ascending = parents.map(find).sort((a, b) => a - b);
+    const score = indexed.local(node, ascending);
     if (score > -Infinity) return score;
     throw new CausalError(
       "too-few-rows",
@@ -76,12 +72,13 @@ export function isScore(input: unknown): input is Score {
 }
 
 function prepareCustomScore(score: Score): PreparedScore {
-  const nodes = checkNames("The names of a score", score.names);
+  const nodes = checkValue("The names of a score", score.names, aNameList());
   checkDistinct(nodes, "the names of the score");
   if (nodes.length === 0) throw new CausalError("malformed-data", "There are no variables to score.");
   checkVariableCount(nodes.length);
   const names = [...nodes].sort(compareText);
-  const indexed = scoreFromLocal(names.length, (node, parents) => {
+  const size = names.length;
+  const local: IndexedScore["local"] = (node, parents) => {
     const parentNames = parents.map((parent) => names[parent]);
     const value: unknown = score.local(names[node], parentNames);
     if (typeof value === "number" && (Number.isFinite(value) || (value === -Infinity && parents.length > 0)))
@@ -91,8 +88,12 @@ function prepareCustomScore(score: Score): PreparedScore {
       "invalid-value",
       `The score of ${quote(names[node])} given ${given} is ${quote(value)}. Return a finite number, or -Infinity to rule out a set of parents.`,
     );
-  });
-  return { method: "custom", names, nodes, indexed, rows: null, notes: [] };
+  };
+  const scanAdditions: IndexedScore["scanAdditions"] = (node, parents, gains) => {
+    const base = local(node, parents);
+    for (let x = 0; x < size; x++) if (gains[x] !== 0) gains[x] = local(node, including(parents, x)) - base;
+  };
+  return { method: "custom", names, nodes, indexed: { size, local, scanAdditions }, rows: null, notes: [] };
 }
 
 export function prepareScore(score: Score): PreparedScore {
@@ -138,7 +139,14 @@ export interface ScoredColumns {
   readonly ranks?: boolean;
 }
 
-export const SCORED_KEYS = ["columns", "missing", "ranks"] as const;
+/** None has a default here, since a search that is given a score must see that they were left out. */
+export const scoredFields = () => ({
+  ...testFields(),
+  missing: optional(aMissingPolicy("ml")),
+  ranks: optional(aFlag()),
+});
+
+export const edgePenaltyField = () => ({ edgePenalty: optional(aNumber({ atLeast: 0, atMost: 1e6 }), 0) });
 
 export function checkRowCount(rows: number, counting = "rows"): void {
   if (rows >= FEWEST_ROWS) return;
@@ -158,11 +166,8 @@ export function checkLevelCount(name: string, levels: number, rows: number): voi
 }
 
 /** The chosen columns in name order, checked. Scores compare models, so they cannot drop rows test by test. */
-export function readScoredSample(
-  data: Data,
-  { columns, missing = "error", ranks = false }: ScoredColumns,
-): Sample {
-  checkChoice("missing", missing, ["error", "drop", "ml"]);
+export function readScoredSample(data: Data, options: ScoredColumns): TestSample {
+  const { columns, missing = "error", ranks } = options;
   // Gaps are let through, to be refused here with a remedy that suits a score.
   const sample = readSample(data, { columns, missing: missing === "error" ? "perTest" : missing });
   if (sample.gaps === "perTest") {
@@ -171,10 +176,10 @@ export function readScoredSample(
   }
   checkVariableCount(sample.names.length);
   checkRowCount(sample.rows);
-  return checkFlag("ranks", ranks) ? withNormalScores(sample) : sample;
+  return ranks ? withNormalScores(sample) : sample;
 }
 
-function withNormalScores(sample: Sample): Sample {
+function withNormalScores(sample: TestSample): TestSample {
   const scores = normalScoresOf(
     sample.columns.flatMap((column) => (column.type === "number" ? [column.values] : [])),
   );

@@ -388,11 +388,18 @@ function refineStrata(
 }
 
 /** For a huge table, or conditions with missing cells: groups the rows by stratum, and counts one stratum at a time. */
-export function sumSparse(sum: StrataSum, x: Factor, y: Factor, given: readonly Factor[]): void {
+export function sumSparse(
+  sum: StrataSum,
+  x: Factor,
+  y: Factor,
+  given: readonly number[],
+  factors: readonly Factor[],
+): void {
   const strata = new Int32Array(x.codes.length);
   let parts = new Int32Array(0);
   let count = 1;
-  for (const factor of given) {
+  for (const condition of given) {
+    const factor = factors[condition];
     if (parts.length < count * factor.span)
       parts = new Int32Array(Math.max(count * factor.span, 4 * strata.length));
     count = refineStrata(strata, count, factor, parts);

@@ -1,9 +1,16 @@
 import { CausalError } from "../../../core/error.ts";
-import { checkOptions } from "../../../core/options.ts";
+import { parseOptions } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import type { Column, Data } from "../../../data/table/types.ts";
 import { categoriesOf } from "../blocks.ts";
-import { readSample, refuseDependent, type Sample, TEST_KEYS, type TestOptions } from "../sample.ts";
+import {
+  readSample,
+  refuseDependent,
+  type TestOptions,
+  type TestSample,
+  testFields,
+  testVariables,
+} from "../sample.ts";
 import { chiSquareResult, type IndependenceTest, type TestEngine, type TestResult, testOf } from "../test.ts";
 import {
   CountTables,
@@ -40,8 +47,8 @@ function areCopies(a: Factor, b: Factor): boolean {
   });
 }
 
-export function discreteEngine(sample: Sample, method: Method): TestEngine {
-  const { names, nodes, notes, rows } = sample;
+export function discreteEngine(sample: TestSample, method: Method): TestEngine {
+  const { names, rows } = sample;
   if (sample.gaps === "ml") {
     throw new CausalError(
       "unsupported",
@@ -57,13 +64,7 @@ export function discreteEngine(sample: Sample, method: Method): TestEngine {
     for (const condition of given) cells *= factors[condition].gap < 0 ? factors[condition].span : Infinity;
     sum.start(factors[x], factors[y]);
     if (cells <= mostCells) sumDense(sum, tables, factors, x, y, given);
-    else
-      sumSparse(
-        sum,
-        factors[x],
-        factors[y],
-        given.map((condition) => factors[condition]),
-      );
+    else sumSparse(sum, factors[x], factors[y], given, factors);
     return chiSquareResult(sum.statistic, sum.df, sum.rows);
   };
   const checkDependencies = () => {
@@ -72,16 +73,8 @@ export function discreteEngine(sample: Sample, method: Method): TestEngine {
       if (first < second) refuseDependent([names[first], names[second]]);
     }
   };
-  return {
-    method,
-    names,
-    nodes,
-    notes,
-    rows,
-    cost: 3000 + (sample.gaps ? 10 : 1) * rows,
-    measure,
-    checkDependencies,
-  };
+  const cost = 3000 + (sample.gaps ? 10 : 1) * rows;
+  return { ...testVariables(sample), method, cost, measure, checkDependencies };
 }
 
 /**
@@ -89,12 +82,12 @@ export function discreteEngine(sample: Sample, method: Method): TestEngine {
  * seen in each stratum, and with none left the result is untestable.
  */
 export function gSquare(data: Data, options: TestOptions = {}): IndependenceTest {
-  checkOptions("gSquare", options, TEST_KEYS);
+  parseOptions("gSquare", options, testFields());
   return testOf(discreteEngine(readSample(data, options), "gSquare"));
 }
 
 /** Pearson's test for categories, without a continuity correction, and otherwise as `gSquare`. */
 export function chiSquare(data: Data, options: TestOptions = {}): IndependenceTest {
-  checkOptions("chiSquare", options, TEST_KEYS);
+  parseOptions("chiSquare", options, testFields());
   return testOf(discreteEngine(readSample(data, options), "chiSquare"));
 }
