@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { moments } from "../../src/data/moments.ts";
 import { createGraph } from "../../src/graph/graph.ts";
 import { randomDag, randomData } from "../../src/io/simulate/random-data.ts";
-import { gSquare } from "../../src/methods/independence/discrete/tests.ts";
+import { gSquare } from "../../src/methods/independence/discrete.ts";
 import { mixedTest } from "../../src/methods/independence/mixed.ts";
 import { mean, variance } from "../../src/numeric/summary.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";

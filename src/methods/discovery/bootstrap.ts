@@ -1,18 +1,289 @@
 import { CausalError } from "../../core/error.ts";
+import { compareText } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
-import type { Seed } from "../../core/random.ts";
-import { seedField } from "../../core/random.ts";
-import { aCount, aNumber, aText, isRecord, optional, parseOptions } from "../../core/schema.ts";
+import { type Seed, seedField } from "../../core/random.ts";
+import {
+  aCount,
+  aNumber,
+  arrayOf,
+  aText,
+  checkSaved,
+  isRecord,
+  objectWith,
+  oneOf,
+  optional,
+  orNothing,
+  parseOptions,
+  type Schema,
+} from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { isMoments } from "../../data/moments.ts";
 import { makeTable, takeRows } from "../../data/table/build.ts";
 import { checkHasRows } from "../../data/table/missing.ts";
 import { openSource, readFrom, requireName } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
-import { checkGraph, type Graph } from "../../graph/graph.ts";
-import { rangeOfPart, resampleRows, runReplicates } from "../../model/resample.ts";
+import {
+  canonicalEdge,
+  checkGraph,
+  compareEdges,
+  EDGE_TYPES,
+  type Edge,
+  type Graph,
+  nodeFinder,
+} from "../../graph/graph.ts";
+import { emptyMarks, hasDirectedPath, orient, toMarks } from "../../graph/marks.ts";
+import { extendToDag } from "../../graph/orient/equivalence.ts";
+import {
+  checkFailures,
+  joinRanges,
+  type ReplicateFailure,
+  rangeOfPart,
+  resampleRows,
+  runReplicates,
+} from "../../model/resample.ts";
 import { readUnits, type Units } from "../../model/units.ts";
-import { EdgeTally, type GraphBootstrap, summarizeRun } from "./stability.ts";
+
+export interface EdgeShare extends Edge {
+  /** The replicates whose graph has this edge, of this type and in this direction. */
+  readonly count: number;
+  /** `count` over the replicates that gave a graph. */
+  readonly share: number;
+}
+
+export interface AdjacencyShare {
+  /** The two names, in name order. */
+  readonly from: string;
+  readonly to: string;
+  /** The replicates whose graph joins them in any way. */
+  readonly count: number;
+  readonly share: number;
+}
+
+const pairKey = ({ from, to }: Pick<Edge, "from" | "to">) =>
+  JSON.stringify(from < to ? [from, to] : [to, from]);
+
+/** Counts edges over graphs. Counts are whole numbers, so the order of adding changes nothing. */
+export class EdgeTally {
+  private readonly edgeCounts = new Map<string, Edge & { count: number }>();
+  private readonly pairCounts = new Map<string, { from: string; to: string; count: number }>();
+
+  addGraph({ edges }: Graph): void {
+    for (const edge of edges) this.addEdge(edge, 1);
+    for (const edge of new Map(edges.map((edge) => [pairKey(edge), edge])).values()) this.addPair(edge, 1);
+  }
+
+  addEdge(edge: Edge, count: number): void {
+    const { from, to, type } = canonicalEdge(edge);
+    const key = JSON.stringify([from, type, to]);
+    this.edgeCounts.set(key, { from, to, type, count: count + (this.edgeCounts.get(key)?.count ?? 0) });
+  }
+
+  addPair(pair: Pick<Edge, "from" | "to">, count: number): void {
+    const [from, to] = [pair.from, pair.to].sort(compareText);
+    const key = pairKey(pair);
+    this.pairCounts.set(key, { from, to, count: count + (this.pairCounts.get(key)?.count ?? 0) });
+  }
+
+  /** Commonest first. */
+  edges(graphs: number): EdgeShare[] {
+    return Array.from(this.edgeCounts.values(), (edge) => ({ ...edge, share: edge.count / graphs })).sort(
+      (a, b) => b.count - a.count || compareEdges(a, b),
+    );
+  }
+
+  /** Commonest first. */
+  adjacencies(graphs: number): AdjacencyShare[] {
+    return Array.from(this.pairCounts.values(), (pair) => ({ ...pair, share: pair.count / graphs })).sort(
+      (a, b) => b.count - a.count || compareText(a.from, b.from) || compareText(a.to, b.to),
+    );
+  }
+}
+
+/** The form that most of a pair's edges support: their own if one has a majority, else an arrowhead if that has. */
+function agreedEdge(pair: AdjacencyShare, forms: readonly EdgeShare[], isPag: boolean): Edge | undefined {
+  const hasMajority = (some: readonly EdgeShare[]) =>
+    2 * some.reduce((sum, { count }) => sum + count, 0) > pair.count;
+  const [{ from, to, type }] = forms;
+  if (hasMajority(forms.slice(0, 1))) return { from, to, type };
+  const pointsAt = (end: string) =>
+    hasMajority(forms.filter((form) => form.type === "<->" || (form.type.endsWith(">") && form.to === end)));
+  if (!isPag || pointsAt(pair.from) === pointsAt(pair.to)) return undefined;
+  return pointsAt(pair.to)
+    ? { from: pair.from, to: pair.to, type: "o->" }
+    : { from: pair.to, to: pair.from, type: "o->" };
+}
+
+/**
+ * The pairs joined in over `threshold` of the graphs, each with the form that most of those graphs give it.
+ * An edge is left open where there is no such form, or where it would close a cycle of commoner arrows.
+ */
+function consensusOf(
+  nodes: readonly string[],
+  edges: readonly EdgeShare[],
+  adjacencies: readonly AdjacencyShare[],
+  threshold: number,
+): Graph {
+  const isPag = edges.some(({ type }) => type.startsWith("o"));
+  const pairs = new Map(
+    adjacencies.filter(({ share }) => share > threshold).map((pair) => [pairKey(pair), pair]),
+  );
+  const formsByPair = new Map<AdjacencyShare, EdgeShare[]>();
+  for (const edge of edges) {
+    const pair = pairs.get(pairKey(edge));
+    if (pair !== undefined) formsByPair.set(pair, [...(formsByPair.get(pair) ?? []), edge]);
+  }
+  const find = nodeFinder(nodes);
+  const arrows = emptyMarks(nodes.length);
+  const agreed = Array.from(formsByPair, ([pair, forms]): Edge => {
+    const open: Edge = { from: pair.from, to: pair.to, type: isPag ? "o-o" : "---" };
+    const edge = agreedEdge(pair, forms, isPag) ?? open;
+    if (edge.type !== "-->") return edge;
+    if (hasDirectedPath(arrows, find(edge.to), find(edge.from))) return open;
+    orient(arrows, find(edge.from), find(edge.to));
+    return edge;
+  });
+  const graph = { nodes: [...nodes], edges: agreed.sort(compareEdges), latent: [] };
+  // Edges that won their votes one by one need not make a class together.
+  const isClass = agreed.every(({ type }) => type === "-->" || type === "---");
+  return isClass && extendToDag(toMarks(graph)).length > 0 ? { ...graph, unsettled: true } : graph;
+}
+
+/** What all parts of one run have in common. */
+interface GraphBootstrapPlan {
+  readonly replicates: number;
+  readonly threshold: number;
+  readonly seed: string;
+  readonly rows: number;
+  /** The number of clusters drawn from, or null if rows were. */
+  readonly clusters: number | null;
+}
+
+export interface GraphBootstrap {
+  readonly kind: "graphBootstrap";
+  readonly version: 1;
+  /** Every edge that any replicate found, by type and direction, commonest first. */
+  readonly edges: readonly EdgeShare[];
+  /** Every pair that any replicate joined, commonest first. */
+  readonly adjacencies: readonly AdjacencyShare[];
+  /** The consensus. It has no directed cycle, but need not be a class of DAGs. */
+  readonly graph: Graph;
+  /** The replicates that gave a graph. */
+  readonly replicates: number;
+  readonly failures: readonly ReplicateFailure[];
+  /** The replicates whose search reached a work limit. */
+  readonly limited: number;
+  readonly plan: GraphBootstrapPlan;
+  /** The replicates that were run, each range from its first up to its end. */
+  readonly ranges: readonly (readonly [number, number])[];
+  readonly notes: readonly Note[];
+}
+
+type Run = Pick<GraphBootstrap, "plan" | "ranges" | "failures" | "limited"> & {
+  readonly nodes: readonly string[];
+};
+
+function noteRun({ plan, failures, limited }: Run, attempted: number): Note[] {
+  const notes: Note[] = [];
+  const add = (code: string, message: string) => notes.push({ code, message });
+  if (attempted < plan.replicates)
+    add(
+      "partial-run",
+      `This is ${attempted} of ${plan.replicates} replicates. Join the parts with mergeBootstraps.`,
+    );
+  if (failures.length > 0) {
+    const [{ code, message }] = failures;
+    const remedy = "Leave out columns with rare values, or add rows.";
+    notes.push(...checkFailures(failures.length, plan.replicates, remedy, code, `The first: ${message}`));
+  }
+  if (limited > 0)
+    add("limit-reached", `The search reached its work limit in ${limited} of ${attempted} resamples.`);
+  if (plan.clusters !== null && plan.clusters < 20)
+    add("few-clusters", `With only ${plan.clusters} clusters to draw from, the shares are rough.`);
+  return notes;
+}
+
+function summarizeRun(run: Run, tally: EdgeTally): GraphBootstrap {
+  const { plan, ranges, failures, limited, nodes } = run;
+  const attempted = ranges.reduce((sum, [start, end]) => sum + end - start, 0);
+  const notes = noteRun(run, attempted);
+  const replicates = attempted - failures.length;
+  const edges = tally.edges(replicates);
+  const adjacencies = tally.adjacencies(replicates);
+  const graph = consensusOf(nodes, edges, adjacencies, plan.threshold);
+  return {
+    kind: "graphBootstrap",
+    version: 1,
+    edges,
+    adjacencies,
+    graph,
+    replicates,
+    failures,
+    limited,
+    plan,
+    ranges,
+    notes,
+  };
+}
+
+function aSavedBootstrap(): Schema {
+  const pair = { from: aText(), to: aText(), count: aCount() };
+  return objectWith({
+    edges: arrayOf(objectWith({ ...pair, type: oneOf(...EDGE_TYPES) })),
+    adjacencies: arrayOf(objectWith(pair)),
+    graph: objectWith({ nodes: arrayOf(aText()) }),
+    failures: arrayOf(objectWith({ replicate: aCount(), code: aText(), message: aText() })),
+    limited: aCount(),
+    plan: objectWith({
+      replicates: aCount(),
+      threshold: aNumber(),
+      seed: aText(),
+      rows: aCount(),
+      clusters: orNothing(aCount()),
+    }),
+    ranges: arrayOf(arrayOf(aCount(), 2)),
+  });
+}
+
+function checkSamePlan(parts: readonly GraphBootstrap[]): void {
+  for (const key of ["replicates", "threshold", "seed", "rows", "clusters"] as const) {
+    const other = parts.find(({ plan }) => plan[key] !== parts[0].plan[key]);
+    if (other === undefined) continue;
+    throw new CausalError(
+      "invalid-option",
+      `The parts differ in ${key}: ${quote(parts[0].plan[key])} and ${quote(other.plan[key])}. Run all with the same data and options.`,
+    );
+  }
+}
+
+/**
+ * Joins parts of one `bootstrapGraph` run, in any order, and after JSON if need be.
+ * All the parts together give exactly the result of the undivided run.
+ */
+export function mergeBootstraps(parts: readonly GraphBootstrap[]): GraphBootstrap {
+  if (!Array.isArray(parts as unknown) || parts.length === 0)
+    throw new CausalError(
+      "invalid-option",
+      "mergeBootstraps takes an array of one or more results of bootstrapGraph.",
+    );
+  const form = { kind: "graphBootstrap", version: 1, madeBy: "bootstrapGraph", schema: aSavedBootstrap };
+  for (const part of parts) checkSaved(part, form);
+  checkSamePlan(parts);
+  const ordered = [...parts].sort((a, b) => (a.ranges[0]?.[0] ?? 0) - (b.ranges[0]?.[0] ?? 0));
+  const tally = new EdgeTally();
+  for (const { edges, adjacencies } of ordered) {
+    for (const edge of edges) tally.addEdge(edge, edge.count);
+    for (const pair of adjacencies) tally.addPair(pair, pair.count);
+  }
+  const run = {
+    plan: { ...ordered[0].plan },
+    ranges: joinRanges(ordered.flatMap(({ ranges }) => ranges)),
+    nodes: [...new Set(ordered.flatMap(({ graph }) => graph.nodes))],
+    failures: ordered.flatMap(({ failures }) => failures).sort((a, b) => a.replicate - b.replicate),
+    limited: ordered.reduce((sum, { limited }) => sum + limited, 0),
+  };
+  return summarizeRun(run, tally);
+}
 
 const FEWEST_UNITS = 5;
 

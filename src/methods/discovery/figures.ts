@@ -2,7 +2,7 @@
 
 import type { Figure } from "../../view/charts/figure.ts";
 import { drawGraph, type PlotGraphOptions } from "../../view/charts/graph.ts";
-import type { GraphBootstrap } from "./stability.ts";
+import type { GraphBootstrap } from "./bootstrap.ts";
 
 export function drawBootstrap({ graph, adjacencies }: GraphBootstrap, options?: PlotGraphOptions): Figure {
   const stability = adjacencies.map(({ from, to, share }) => ({ from, to, value: share }));

@@ -1,7 +1,11 @@
 export {
+  type AdjacencyShare,
   type BootstrapGraphOptions,
   bootstrapGraph,
+  type EdgeShare,
+  type GraphBootstrap,
   type GraphSearch,
+  mergeBootstraps,
 } from "./bootstrap.ts";
 export { type FciOptions, type FciResult, fci } from "./constraint/fci.ts";
 export { type FciLiteOptions, type FciLiteResult, fciLite } from "./constraint/fci-lite.ts";
@@ -31,5 +35,4 @@ export { type BdeuScoreOptions, bdeuScore } from "./scores/bdeu.ts";
 export { type BicScoreOptions, bicScore } from "./scores/bic.ts";
 export type { ScoreInput } from "./scores/choose.ts";
 export { type DataScore, type Score, scoreGraph } from "./scores/score.ts";
-export { type AdjacencyShare, type EdgeShare, type GraphBootstrap, mergeBootstraps } from "./stability.ts";
 export { type GraphTest, type GraphTestOptions, type TestedIndependence, testGraph } from "./test-graph.ts";

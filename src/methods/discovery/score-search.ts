@@ -14,7 +14,7 @@ import { MAX_CLIQUES } from "./ges/moves.ts";
 import { aPenalty } from "./scores/bic.ts";
 import type { ScoreInput } from "./scores/choose.ts";
 import { chooseScore, searchWith } from "./scores/choose.ts";
-import type { IndexedScore } from "./scores/indexed.ts";
+import type { IndexedScore } from "./scores/families.ts";
 import type { PreparedScore, ScoredColumns } from "./scores/score.ts";
 import { scoredFields } from "./scores/score.ts";
 import type { IndexedSearch } from "./search.ts";

@@ -3,11 +3,11 @@ import type { ProgressOptions } from "../../core/progress.ts";
 import { createRandom, type Random, type Seed } from "../../core/random.ts";
 import { arrangeByTier, type ResolvedKnowledge } from "../../graph/knowledge.ts";
 import { ARROW, emptyMarks, type MarkedGraph, setEdge, TAIL } from "../../graph/marks.ts";
-import { OrderSearch } from "./boss/search.ts";
 import { GreedySearch } from "./ges/search.ts";
+import { OrderSearch } from "./order-search.ts";
 import { COMPELLED, EquivalenceClass } from "./scores/class.ts";
+import type { IndexedScore } from "./scores/families.ts";
 import { type EdgeRules, FamilyCache } from "./scores/families.ts";
-import type { IndexedScore } from "./scores/indexed.ts";
 
 /** The default limit on the steps of one search. */
 export const MAX_STEPS = 500_000;

@@ -17,6 +17,7 @@ import {
 } from "../../view/document.ts";
 import { describeEdges, MOST_EDGES, placeGraph } from "../../view/sections.ts";
 import type { IndependenceTest } from "../independence/test.ts";
+import type { GraphBootstrap } from "./bootstrap.ts";
 import type { FciResult } from "./constraint/fci.ts";
 import type { FciLiteResult } from "./constraint/fci-lite.ts";
 import type { LocalSearchResult } from "./constraint/local-search.ts";
@@ -25,7 +26,6 @@ import type { Absence } from "./constraint/result.ts";
 import type { DirectLingamResult } from "./lingam.ts";
 import type { BossResult, GesResult } from "./score-search.ts";
 import type { DataScore } from "./scores/score.ts";
-import type { GraphBootstrap } from "./stability.ts";
 import type { GraphTest } from "./test-graph.ts";
 
 export type DiscoveryResult =

@@ -2,7 +2,7 @@ import { CausalError } from "../../core/error.ts";
 import { isRecord } from "../../core/schema.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import type { Data } from "../../data/table/types.ts";
-import { discreteEngine } from "./discrete/tests.ts";
+import { discreteEngine } from "./discrete.ts";
 import { fisherEngine, momentsEngine } from "./fisher-z.ts";
 import { mixedEngine } from "./mixed.ts";
 import { readSample, refuseUntestable, type TestOptions, type TestSample } from "./sample.ts";

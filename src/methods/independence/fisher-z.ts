@@ -5,8 +5,14 @@ import type { Data } from "../../data/table/types.ts";
 import { logChiSquareTail, normalScoresOf, twoSidedNormalTail } from "../../numeric/distributions/tails.ts";
 import { RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
 import { findRoot } from "../../numeric/optimize/find-root.ts";
-import { type Blocks, blocksOf, blocksOfMoments, type Residuals } from "./blocks.ts";
-import { blockEngine, handleDetermined } from "./determined.ts";
+import {
+  type Blocks,
+  blockEngine,
+  blocksOf,
+  blocksOfMoments,
+  handleDetermined,
+  type Residuals,
+} from "./blocks.ts";
 import { readSample, type TestOptions, type TestSample, testFields } from "./sample.ts";
 import {
   type IndependenceTest,

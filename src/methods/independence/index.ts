@@ -1,5 +1,5 @@
 export type { TestInput } from "./choose.ts";
-export { chiSquare, gSquare } from "./discrete/tests.ts";
+export { chiSquare, gSquare } from "./discrete.ts";
 export { fisherZ, rankTest } from "./fisher-z.ts";
 export { mixedTest } from "./mixed.ts";
 export { nonlinearTest } from "./nonlinear.ts";

@@ -2,8 +2,14 @@ import { parseOptions } from "../../core/schema.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import type { Data } from "../../data/table/types.ts";
 import { RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
-import { type Blocks, blocksOf, blocksOfMoments, type Residuals } from "./blocks.ts";
-import { blockEngine, handleDetermined } from "./determined.ts";
+import {
+  type Blocks,
+  blockEngine,
+  blocksOf,
+  blocksOfMoments,
+  handleDetermined,
+  type Residuals,
+} from "./blocks.ts";
 import { readSample, type TestOptions, type TestSample, testFields } from "./sample.ts";
 import {
   chiSquareResult,

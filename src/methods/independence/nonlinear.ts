@@ -14,8 +14,7 @@ import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { dot, extent, mean, ranks, sum } from "../../numeric/summary.ts";
-import { blocksOf, expandColumn } from "./blocks.ts";
-import { checkBlocks } from "./determined.ts";
+import { blocksOf, checkBlocks, expandColumn } from "./blocks.ts";
 import {
   readSample,
   refuseDependent,

@@ -19,7 +19,7 @@ import { isTest, type TestEngine } from "../../independence/test.ts";
 import type { ScoreSearchOptions } from "../score-search.ts";
 import { noteLimits, scoreSearchFields } from "../score-search.ts";
 import { chooseScore, scoreOfSample, searchWith } from "../scores/choose.ts";
-import { excluding } from "../scores/indexed.ts";
+import { excluding } from "../scores/families.ts";
 import { isScore, type PreparedScore, readScoredSample } from "../scores/score.ts";
 import { runGes } from "../search.ts";
 import { TIE } from "./colliders.ts";

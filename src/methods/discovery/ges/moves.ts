@@ -1,6 +1,5 @@
 import { ABSENT, COMPELLED, type EquivalenceClass, REVERSIBLE } from "../scores/class.ts";
-import { type Family, sortByGain } from "../scores/families.ts";
-import { including } from "../scores/indexed.ts";
+import { type Family, including, sortByGain } from "../scores/families.ts";
 
 /** The far ends of a node's undirected edges. */
 function undirectedNeighbors(graph: EquivalenceClass, node: number): number[] {

@@ -7,7 +7,7 @@ import { logGamma } from "../../../numeric/distributions/tails.ts";
 import { categoriesOf } from "../../independence/blocks.ts";
 import type { TestSample } from "../../independence/sample.ts";
 import { testFields } from "../../independence/sample.ts";
-import type { IndexedScore } from "./indexed.ts";
+import type { IndexedScore } from "./families.ts";
 import {
   checkLevelCount,
   type DataScore,

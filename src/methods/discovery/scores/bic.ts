@@ -14,8 +14,12 @@ import type { Data } from "../../../data/table/types.ts";
 import { refuseConstant } from "../../../model/frame.ts";
 import { covarianceOf } from "../../../numeric/covariance.ts";
 import { findDependencies, submatrix } from "../../../numeric/linalg/cholesky.ts";
-import { categoriesOf, expandSample } from "../../independence/blocks.ts";
-import { findDetermined, MOST_CHECKED_COLUMNS } from "../../independence/determined.ts";
+import {
+  categoriesOf,
+  expandSample,
+  findDetermined,
+  MOST_CHECKED_COLUMNS,
+} from "../../independence/blocks.ts";
 import type { TestVariables } from "../../independence/sample.ts";
 import {
   checkVariableCount,
@@ -23,8 +27,8 @@ import {
   refuseDependent,
   type TestSample,
 } from "../../independence/sample.ts";
+import type { IndexedScore } from "./families.ts";
 import { GaussianScore } from "./gaussian.ts";
-import type { IndexedScore } from "./indexed.ts";
 import {
   checkLevelCount,
   checkRowCount,

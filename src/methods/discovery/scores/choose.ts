@@ -18,7 +18,7 @@ import {
   scoreOfCovariance,
   steadyRareLevels,
 } from "./bic.ts";
-import type { IndexedScore } from "./indexed.ts";
+import type { IndexedScore } from "./families.ts";
 import {
   isScore,
   type PreparedScore,

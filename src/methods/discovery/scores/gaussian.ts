@@ -1,5 +1,5 @@
 import { choleskyInPlace, choleskyInverse, RANK_TOLERANCE } from "../../../numeric/linalg/cholesky.ts";
-import type { IndexedScore } from "./indexed.ts";
+import type { IndexedScore } from "./families.ts";
 
 /**
  * Regresses a few columns of a correlation matrix out of all of them, one at a time.

@@ -13,7 +13,7 @@ import { normalScoresOf } from "../../../numeric/distributions/tails.ts";
 import type { TestVariables } from "../../independence/sample.ts";
 import { checkVariableCount, readSample, type TestSample, testFields } from "../../independence/sample.ts";
 import { checkName, checkNames } from "../../independence/test.ts";
-import { type IndexedScore, including } from "./indexed.ts";
+import { type IndexedScore, including } from "./families.ts";
 
 /**
  * A score of DAGs that is a sum over variables, where higher is better. Any object of this shape serves.
