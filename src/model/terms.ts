@@ -90,6 +90,9 @@ function transformValue(transform: Transform, value: number): number {
   }
 }
 
+export const transformColumn = (values: Float64Array, transform: Transform): Float64Array =>
+  values.map((value) => transformValue(transform, value));
+
 function splineValue(value: number, knots: readonly number[], at: number): number {
   const right = clamp(countBelow(knots, value), 1, knots.length - 1);
   if (at !== right && at !== right - 1) return 0;
@@ -105,7 +108,7 @@ export function termColumn(term: Term, source: TermSource): Float64Array {
     case "level":
       return indicatorOf(source.codesOf(term.variable), source.levelsOf(term.variable).indexOf(term.level));
     case "transform":
-      return source.numbersOf(term.variable).map((value) => transformValue(term.transform, value));
+      return transformColumn(source.numbersOf(term.variable), term.transform);
     case "spline":
       return source.numbersOf(term.variable).map((value) => splineValue(value, term.knots, term.at));
     case "product":

@@ -1,5 +1,6 @@
 import type { Note } from "../core/note.ts";
 import { reportProgress } from "../core/progress.ts";
+import { parseOptions } from "../core/schema.ts";
 import { rowCount } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import type { Graph } from "../graph/graph.ts";
@@ -7,7 +8,7 @@ import { ancestors } from "../graph/relatives.ts";
 import type { SemFit } from "../methods/sem/types.ts";
 import { imputeColumns } from "../model/impute.ts";
 import { gather } from "../numeric/grouping.ts";
-import { findActionable } from "./advise/actionable.ts";
+import { checkActionNames, findActionable } from "./advise/actionable.ts";
 import type { StudyAdvice } from "./advise/advice.ts";
 import { advise, hindsightLogOdds, listBelowGoal } from "./advise/advice.ts";
 import { buildRules } from "./advise/rules.ts";
@@ -19,9 +20,11 @@ import { createRegressions } from "./estimate/regressions.ts";
 import { buildModel } from "./forecast/build.ts";
 import type { StudyModel } from "./forecast/model.ts";
 import { buildCohort, type Cohort } from "./measure/cohort.ts";
-import { addSearchedVariables, prepare } from "./measure/measure.ts";
+import { checkMarksDeclared } from "./measure/marks.ts";
+import { addSearchedVariables, measure } from "./measure/measure.ts";
 import type { Measured, StudyVariable } from "./measure/variables.ts";
-import { type AnalyzeOptions, checkAnalyzeOptions } from "./spec.ts";
+import type { Spec } from "./spec.ts";
+import { type AnalyzeOptions, analyzeFields, resolveSpec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
 
 export interface Study {
@@ -52,12 +55,12 @@ export interface Study {
 }
 
 /** From the cohort's columns to its graph and effects. */
-function findEffects(cohort: Cohort, measured: Measured, options: AnalyzeOptions) {
-  const { tiers, resolved: knowledge } = readKnowledge(options.knowledge, measured, cohort);
-  const imputations = imputeColumns(cohort.columns, options.seed);
+function findEffects(cohort: Cohort, measured: Measured, spec: Spec) {
+  const { tiers, resolved: knowledge } = readKnowledge(spec.knowledge, measured, cohort);
+  const imputations = imputeColumns(cohort.columns, spec.seed);
   const resampled = collectResampledEffects(cohort, knowledge);
-  const structure = findStructure(cohort, imputations, knowledge, options, resampled.add);
-  reportProgress(options, "effects", 0, 1);
+  const structure = findStructure(cohort, imputations, knowledge, spec, resampled.add);
+  reportProgress(spec, "effects", 0, 1);
   const regressions = createRegressions(cohort, imputations);
   const position = (name: string) => measured.variables.findIndex((variable) => variable.name === name);
   const found = estimateEffects({ cohort, knowledge, structure, regressions, resampled }).sort(
@@ -65,7 +68,7 @@ function findEffects(cohort: Cohort, measured: Measured, options: AnalyzeOptions
   );
   const cautions = [
     ...noteFloorBlocks(cohort, imputations[0], found),
-    ...noteCurves(cohort, found, regressions.curved),
+    ...noteCurves(cohort, found, regressions.nonlinear),
   ];
   return {
     tiers,
@@ -114,20 +117,22 @@ function listVariables({ variables }: Measured, outcome: string): StudyVariable[
  * study.effects.filter((effect) => effect.supported);
  */
 export function analyze(students: Data, options: AnalyzeOptions): Study {
-  checkAnalyzeOptions("analyze", options);
-  const { outcome, cluster } = options;
-  const initial = prepare(students, options);
+  const spec = resolveSpec(parseOptions("analyze", options, analyzeFields()));
+  const { outcome, cluster } = spec;
+  const initial = measure(students, spec);
+  checkActionNames(initial.measured, spec);
+  checkMarksDeclared(initial.measured.variables, spec);
   const { population } = initial;
   const { passFail } = population;
-  const { measured: everything, rows, notes } = addSearchedVariables(students, initial, options);
+  const { measured: everything, rows, notes } = addSearchedVariables(students, initial, spec);
   const cohort = buildCohort({
     measured: everything,
     rows,
     cluster,
     outcome: { name: outcome, values: population.outcome, passFail },
   });
-  const actionable = findActionable(cohort, options);
-  const { tiers, structure, found, cautions, pathModel } = findEffects(cohort, everything, options);
+  const actionable = findActionable(cohort, spec);
+  const { tiers, structure, found, cautions, pathModel } = findEffects(cohort, everything, spec);
   const effects = found.map(({ effect }) => effect);
 
   const variables = everything.variables.filter(({ name }) => structure.graph.nodes.includes(name));
@@ -135,16 +140,16 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
   const { lastDay } = everything;
   const rules = buildRules(
     { cohort, covariance: structure.covariance, effects: found, actionable, lastDay },
-    options,
+    spec,
   );
-  const logOdds = passFail ? hindsightLogOdds(prepared, rows, options) : null;
+  const logOdds = passFail ? hindsightLogOdds(prepared, rows, spec) : null;
   const model = buildModel(
     { ...prepared, rows, cohort, effects, rules, logOdds: logOdds && gather(logOdds, rows) },
-    options,
+    spec,
   );
   const { goal } = model;
-  const wantsAdvice = goal !== null && (options.actions ?? options.eventActions) !== undefined;
-  const below = wantsAdvice ? listBelowGoal(prepared, { cohort, rules, goal, logOdds }, options) : [];
+  const wantsAdvice = goal !== null && (spec.actions ?? spec.eventActions) !== undefined;
+  const below = wantsAdvice ? listBelowGoal(prepared, { cohort, rules, goal, logOdds }, spec) : [];
   return {
     kind: "study",
     outcome,
@@ -159,7 +164,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     dag: structure.dag,
     fit: pathModel.fit,
     effects,
-    advice: wantsAdvice ? advise({ rules, outcome, passFail, goal }, below, options) : [],
+    advice: wantsAdvice ? advise({ rules, outcome, passFail, goal }, below, spec) : [],
     upstream: findUpstream(
       structure,
       outcome,
@@ -169,14 +174,14 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     model,
     notes: [
       ...population.notes,
-      ...noteLeavers(students, options, population, lastDay),
+      ...noteLeavers(students, spec, population, lastDay),
       ...notes,
       ...everything.notes,
       ...cohort.notes,
       ...structure.notes,
       ...pathModel.notes,
       ...cautions,
-      ...noteMarkFormulas(cohort, options),
+      ...noteMarkFormulas(cohort, spec),
       ...noteUnusedActions(found, actionable),
     ],
   };

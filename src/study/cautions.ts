@@ -1,7 +1,6 @@
 // Patterns in the data that a reader must know of before trusting a study.
 import type { Note } from "../core/note.ts";
 import { counted, quote, quoteAll, roundForText } from "../core/wording.ts";
-import { pickLogOptions } from "../data/formula/options.ts";
 import { columnNames, readNumbers } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import type { AllowedAction } from "../methods/counterfactual/plans/actions.ts";
@@ -16,13 +15,15 @@ import { type FoundEffect, linearSlopes } from "./estimate/effects.ts";
 import type { Cohort } from "./measure/cohort.ts";
 import { measuresMarks } from "./measure/marks.ts";
 import type { Population } from "./measure/population.ts";
-import type { AnalyzeOptions } from "./spec.ts";
+import { FEWEST_IN_BLOCK, LEAST_BLOCK_SHARE } from "./policy.ts";
+import type { Spec } from "./spec.ts";
 
-const isBlock = (count: number, total: number) => count >= Math.max(5, 0.03 * total);
+const isBlock = (count: number, total: number) =>
+  count >= Math.max(FEWEST_IN_BLOCK, LEAST_BLOCK_SHARE * total);
 
-export function noteMarkFormulas({ variables }: Cohort, options: AnalyzeOptions): Note[] {
+export function noteMarkFormulas({ variables }: Cohort, spec: Spec): Note[] {
   return variables
-    .filter((variable) => variable.role === "behavior" && measuresMarks(variable, options))
+    .filter((variable) => variable.role === "behavior" && measuresMarks(variable, spec))
     .map(({ name }) => ({
       code: "measures-marks",
       message: `${quote(name)} measures marks, and "score higher" is not advice, so it is never advised. List it under marks or laterMarks or, if it is no mark, under behavior.`,
@@ -64,7 +65,7 @@ export function noteFloorBlocks(cohort: Cohort, columns: Columns, effects: reado
   const rest = rowsWhere(cohort.rows, (row) => outcomes[row] !== lowest);
   if (cohort.passFail || !isBlock(floor.length, cohort.rows) || rest.length < columns.length + 2) return [];
   const { covariance } = covarianceOf(columns.map((values) => gather(values, rest)));
-  return effects.flatMap(({ variable, reading, effect }) => {
+  return effects.flatMap(({ variable, orientation, effect }) => {
     const [values] = cohort.variables[variable].values;
     const shared = gather(values, floor).sort()[floor.length >> 1];
     const countIn = (rows: Int32Array) => rows.filter((row) => values[row] === shared).length;
@@ -73,7 +74,7 @@ export function noteFloorBlocks(cohort: Cohort, columns: Columns, effects: reado
       (countIn(rest) / rest.length) ** floor.length < 1e-4 &&
       countIn(rest) < 0.6 * rest.length;
     if (effect.level !== null || !isTelling) return [];
-    const [without] = linearSlopes(cohort, covariance, variable, reading, cohort.outcome);
+    const [without] = linearSlopes(cohort, covariance, variable, orientation, cohort.outcome);
     const message = `A block of ${counted(countIn(floor), "student")} has both ${quote(outcome)} = ${lowest} and ${quote(effect.variable)} = ${shared}. That looks like dropouts recorded as zeros, not like real values. The estimate for ${quote(effect.variable)} is ${roundForText(effect.estimate)} with these rows and ${roundForText(without)} without them. If they had left, leave them out of the study (the option eligible).`;
     return [{ code: "block-of-rows", message }];
   });
@@ -94,16 +95,16 @@ export function noteCurves(
 /** Students who were silent for the last quarter of the log and have no outcome had probably left by the cutoff. */
 export function noteLeavers(
   students: Data,
-  options: AnalyzeOptions,
+  spec: Spec,
   { recorded, passFail }: Population,
   lastDay: number | null,
 ): Note[] {
-  if (options.events === undefined || options.eligible !== undefined || lastDay === null) return [];
+  if (spec.events === undefined || spec.eligible !== undefined || lastDay === null) return [];
   const days = Math.max(1, Math.round(lastDay / 4));
   const name = claimName("recent", [...columnNames(students)]);
   const variables = { [name]: `count(daysLeft() <= ${days})` };
   const recent = readNumbers(
-    constructVariables(options.events, { ...pickLogOptions(options), roster: students, variables }),
+    constructVariables(spec.events, { ...spec.log, roster: students, variables }),
     name,
   );
   const silent = rowsWhere(recent.length, (row) => recent[row] === 0);

@@ -23,7 +23,7 @@ import { sum } from "../numeric/summary.ts";
 import type { Cohort } from "./measure/cohort.ts";
 import type { StudyRole } from "./measure/variables.ts";
 import { daysRead, type Measured } from "./measure/variables.ts";
-import type { AnalyzeOptions } from "./spec.ts";
+import type { Spec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
 import { tallyEdges } from "./stability.ts";
 
@@ -55,10 +55,10 @@ function dependenceOf(columns: Columns): number {
 }
 
 /**
- * Skewed counts often act through their logarithms, and a linear score then adds edges to make up for the bend.
+ * Skewed counts often act through their logarithms, and a linear score then adds edges to make up for the curve.
  * So the search runs on normal scores of the ranks wherever those show more linear dependence than the values do.
  */
-function straighten({ variables }: Cohort, imputations: readonly Columns[]): readonly Columns[] {
+function chooseScale({ variables }: Cohort, imputations: readonly Columns[]): readonly Columns[] {
   const numbers = variables.flatMap(({ levels, columns }) => (levels ? [] : columns));
   // Imputations share their complete columns, so each of those is ranked once.
   const ranked = (copies: readonly Columns[]) => {
@@ -75,10 +75,10 @@ export function findStructure(
   cohort: Cohort,
   imputations: readonly Columns[],
   knowledge: ResolvedKnowledge,
-  options: AnalyzeOptions,
+  spec: Spec,
   onReplicate: (replicate: Replicate) => void,
 ): Structure {
-  const { seed = 0, replicates = 100 } = options;
+  const { seed, replicates } = spec;
   const names = cohort.variables.map(({ name }) => name);
   const blocks = cohort.variables.map(({ columns }) => columns);
   const levelCounts = cohort.variables.map(({ levels, values }) => {
@@ -91,7 +91,7 @@ export function findStructure(
     return runBoss(score, knowledge, { seed: `${seed} ${stream}`, starts });
   };
 
-  const searched = straighten(cohort, imputations);
+  const searched = chooseScale(cohort, imputations);
   const { pattern, parents, limitReached } = search(meanCovariance(searched), 5, "all");
   const tally = tallyEdges(pattern);
   const tallyResample = (replicate: number) => {
@@ -108,7 +108,7 @@ export function findStructure(
     onReplicate({ covariance, pattern: found });
     return true;
   };
-  const { draws } = runReplicates(replicates, tallyResample, options, "resampling");
+  const { draws } = runReplicates(replicates, tallyResample, spec, "resampling");
   const { notes } = keepSuccesses(draws, "Add students, or list fewer variables.");
 
   const { edges, settled } = tally.settle(names);
@@ -155,8 +155,8 @@ function placeEarlier(tiers: readonly (readonly string[])[], { variables }: Meas
 
 /** No variable causes one whose days were over before its own began, unless the user says so. */
 function backwardPairs({ variables }: Measured, { required = [] }: Knowledge): [string, string][] {
-  const timed = variables.flatMap(({ name, plain, role }) =>
-    plain !== null && role === "behavior" ? [{ name, ...daysRead(plain) }] : [],
+  const timed = variables.flatMap(({ name, expression, role }) =>
+    expression !== null && role === "behavior" ? [{ name, ...daysRead(expression) }] : [],
   );
   const windowed = timed.filter(({ from, to }) => from < to);
   return windowed

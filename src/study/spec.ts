@@ -1,21 +1,38 @@
+// What a study is asked. Only this step sees the options as the user wrote them.
+
 import { CausalError } from "../core/error.ts";
-import { checkNames, checkNumber, checkOptions, checkRecord, checkText } from "../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions } from "../core/progress.ts";
+import { recordOf } from "../core/names.ts";
+import { type ProgressOptions, progressFields } from "../core/progress.ts";
 import type { Seed } from "../core/random.ts";
-import { LOG_OPTION_KEYS, type LogOptions } from "../data/formula/options.ts";
+import { seedField } from "../core/random.ts";
+import type { Parsed } from "../core/schema.ts";
+import {
+  aCount,
+  aNameList,
+  aNumber,
+  anInput,
+  anObject,
+  aText,
+  either,
+  keyedBy,
+  oneOf,
+  optional,
+  optionsWith,
+} from "../core/schema.ts";
+import { type LogOptions, logFields, pickLogOptions } from "../data/formula/options.ts";
 import type { Data } from "../data/table/types.ts";
 import type { Knowledge } from "../graph/knowledge.ts";
+import { knowledgeField } from "../graph/knowledge.ts";
 import {
   type AllowedAction,
+  aBound,
+  anAction,
   type Bound,
-  checkAction,
-  checkPlanProbability,
-  readBound,
-  readMaxActions,
+  planFields,
 } from "../methods/counterfactual/plans/actions.ts";
 import type { SearchVariablesOptions } from "../methods/variable-search/options.ts";
 
-const SEARCH_LIMIT_KEYS = [
+const SEARCH_LIMITS = [
   "columns",
   "functions",
   "together",
@@ -25,7 +42,7 @@ const SEARCH_LIMIT_KEYS = [
   "startFrom",
 ] as const;
 
-export type SearchLimits = Pick<SearchVariablesOptions, (typeof SEARCH_LIMIT_KEYS)[number]>;
+export type SearchLimits = Pick<SearchVariablesOptions, (typeof SEARCH_LIMITS)[number]>;
 
 export interface AnalyzeOptions extends LogOptions, ProgressOptions {
   /** A column, or a formula over columns such as `'oneOf(result, "Pass", "Distinction")'`. A 0/1 outcome is pass/fail. */
@@ -48,7 +65,7 @@ export interface AnalyzeOptions extends LogOptions, ProgressOptions {
   readonly search?: SearchLimits;
   /**
    * The columns of `events` that hold marks. A searched variable that reads one is a mark, and a given one is never advised.
-   * Default: those with mark, score, grade or correct in their name.
+   * Without it, a formula with no listed role is refused if it reads a column named like a mark.
    */
   readonly markColumns?: readonly string[];
   /** Formulas over the events after the cutoff, which `outcome` may name. */
@@ -87,80 +104,73 @@ export interface AnalyzeOptions extends LogOptions, ProgressOptions {
   readonly seed?: Seed;
 }
 
-export const ROLE_KEYS = ["background", "marks", "behavior", "laterMarks"] as const;
-const EVENT_KEYS = ["variables", "search", "markColumns", "outcomes", "decisionDay", "eventActions"] as const;
-const ADVICE_KEYS = ["goal", "actions", "bounds", "maxActions", "probability"] as const;
-const NEVER_NULL_KEYS = [...EVENT_KEYS, "actions", "bounds", "cluster", "eligible", "student"] as const;
+type Defaulted = "background" | "behavior" | "marks" | "laterMarks" | "probability" | "replicates" | "seed";
 
-const ANALYZE_KEYS = [
-  "outcome",
-  "events",
-  "eligible",
-  "missingOutcome",
-  "knowledge",
-  "cluster",
-  "replicates",
-  "seed",
-  ...ROLE_KEYS,
-  ...EVENT_KEYS,
-  ...ADVICE_KEYS,
-  ...LOG_OPTION_KEYS,
-  ...PROGRESS_KEYS,
+/** Checked options, with their defaults. */
+export interface Spec
+  extends Omit<AnalyzeOptions, Defaulted | keyof LogOptions>,
+    Required<Pick<AnalyzeOptions, Defaulted>> {
+  /** How to read the log. */
+  readonly log: LogOptions;
+}
+
+const NEEDING_EVENTS = [
+  "variables",
+  "search",
+  "markColumns",
+  "outcomes",
+  "decisionDay",
+  "eventActions",
 ] as const;
 
-export const DEFAULT_PROBABILITY = 0.8;
+export const populationFields = () => ({
+  eligible: optional(aText()),
+  missingOutcome: optional(
+    either('"drop", or the number to use in place of a missing outcome', oneOf("drop"), aNumber()),
+  ),
+});
+
+export const replicatesField = () => ({ replicates: optional(aCount(20, 10_000), 100) });
+
+export const analyzeFields = () => ({
+  ...logFields(),
+  ...progressFields(),
+  ...seedField(),
+  ...knowledgeField(),
+  ...populationFields(),
+  ...replicatesField(),
+  maxActions: planFields().maxActions,
+  probability: optional(planFields().probability, 0.8),
+  outcome: aText(),
+  background: optional(aNameList(), []),
+  behavior: optional(aNameList(), []),
+  marks: optional(aNameList(), []),
+  laterMarks: optional(aNameList(), []),
+  events: optional(anInput()),
+  variables: optional(either('formulas by name, or "search"', anObject(), oneOf("search"))),
+  search: optional(optionsWith(recordOf(SEARCH_LIMITS, () => optional(anInput())))),
+  markColumns: optional(aNameList()),
+  outcomes: optional(anObject()),
+  decisionDay: optional(aNumber({ above: 0 })),
+  goal: optional(aNumber()),
+  actions: optional(keyedBy(anAction())),
+  eventActions: optional(keyedBy(anAction())),
+  bounds: optional(keyedBy(aBound())),
+  cluster: optional(aText()),
+});
 
 function refuse(message: string): never {
   throw new CausalError("invalid-option", message);
 }
 
-function checkAdviceOptions({
-  goal,
-  actions,
-  eventActions,
-  bounds,
-  maxActions,
-  probability,
-}: AnalyzeOptions): void {
-  if (goal !== undefined) checkNumber("goal", goal);
-  if (goal !== undefined && !actions && !eventActions) {
+/** Checks what the options, which have passed `analyzeFields`, say together. */
+export function resolveSpec(options: Parsed<AnalyzeOptions, ReturnType<typeof analyzeFields>>): Spec {
+  const needsEvents = NEEDING_EVENTS.find((key) => options[key] !== undefined);
+  if (needsEvents && options.events === undefined) refuse(`${needsEvents} needs a log. Pass it as events.`);
+  if (options.search && options.variables !== "search") refuse('search goes with variables: "search".');
+  if (options.goal !== undefined && !options.actions && !options.eventActions)
     refuse(
       'goal and actions go together. Say what may be advised, as in actions: { posts: { direction: "up" } }.',
     );
-  }
-  for (const [option, allowed] of Object.entries({ actions, eventActions })) {
-    for (const [name, action] of Object.entries(checkRecord(option, allowed ?? {})))
-      checkAction(name, action);
-  }
-  for (const [name, bound] of Object.entries(checkRecord("bounds", bounds ?? {}))) readBound(name, bound);
-  readMaxActions(maxActions);
-  checkPlanProbability(probability ?? DEFAULT_PROBABILITY);
-}
-
-export function checkMissingOutcome(missingOutcome: AnalyzeOptions["missingOutcome"]): void {
-  if (missingOutcome === undefined || missingOutcome === "drop" || Number.isFinite(missingOutcome)) return;
-  refuse('missingOutcome must be "drop", or the number to use in place of a missing outcome.');
-}
-
-/** Checks all that can be checked without the data. */
-export function checkAnalyzeOptions<T extends AnalyzeOptions>(
-  caller: string,
-  options: T,
-  otherKeys: readonly (keyof T & string)[] = [],
-): void {
-  checkOptions(caller, options, [...ANALYZE_KEYS, ...otherKeys]);
-  checkText("outcome", options.outcome);
-  const empty = NEVER_NULL_KEYS.find((key) => options[key] === null);
-  if (empty) refuse(`${empty} is null. Give it a value, or leave it out.`);
-  for (const key of [...ROLE_KEYS, "markColumns"] as const) checkNames(key, options[key] ?? []);
-  for (const key of ["eligible", "cluster", "student"] as const) checkText(key, options[key] ?? "");
-  const needsEvents = EVENT_KEYS.find((key) => options[key] !== undefined);
-  if (needsEvents && options.events === undefined) refuse(`${needsEvents} needs a log. Pass it as events.`);
-  if (options.search && options.variables !== "search") refuse('search goes with variables: "search".');
-  checkOptions("search", options.search ?? {}, SEARCH_LIMIT_KEYS);
-  if (options.variables !== "search") checkRecord("variables", options.variables ?? {});
-  if (options.decisionDay !== undefined) checkNumber("decisionDay", options.decisionDay, { above: 0 });
-  checkNumber("replicates", options.replicates ?? 100, { atLeast: 20, atMost: 10_000, whole: true });
-  checkMissingOutcome(options.missingOutcome);
-  checkAdviceOptions(options);
+  return { ...options, log: pickLogOptions(options) };
 }

@@ -11,6 +11,7 @@ import {
   setEdge,
   TAIL,
 } from "../graph/marks.ts";
+import { SETTLED_SHARE } from "./policy.ts";
 
 /** An edge of the graph, with how often resamples of the students give it again. */
 export interface StudyEdge extends Edge {
@@ -19,9 +20,6 @@ export interface StudyEdge extends Edge {
   /** Whether its direction is taken as known: it is an arrow, and most of those resamples agree on it. */
   readonly settled: boolean;
 }
-
-/** An arrow is settled when this share of the resamples that have its edge agree on it. */
-const SETTLED_SHARE = 0.6;
 
 export function tallyEdges(pattern: MarkedGraph) {
   const tallies = adjacentPairs(pattern).map(([a, b]) => ({

@@ -48,7 +48,7 @@ describe("Outcomes in disguise", () => {
   it("do not flatter cross-validation", () => {
     const score = (behavior) =>
       evaluateStudy(drawRoster(1, 200, withOverall), { outcome: "exam", behavior }).overall.r2.estimate;
-    expect(score(["hours", "overall"])).toBe(score(["hours"]));
+    expect(score(["hours", "quizzes", "overall"])).toBe(score(["hours", "quizzes"]));
   });
 
   it("are not mistaken for a very strong cause", () => {

@@ -61,7 +61,8 @@ describe("windows written by hand", () => {
 it("Outcomes in disguise: a mean of marks given as a variable is never advised", () => {
   const options = { variables: { ...byHand, level: "mean(score)" }, actions: { late: up, level: up } };
   const advised = ({ model }) => model.rules.levers.map(({ variable }) => variable).sort();
-  const found = study(options);
+  expectRefusal(() => study(options), "ambiguous-data", '"level"', "under marks");
+  const found = study({ ...options, markColumns: ["score"] });
   expect(advised(found)).toEqual(["late"]);
   expect(noteOf(found, "measures-marks")).toContain('"level"');
   expect(advised(study({ ...options, behavior: ["level"] }))).toEqual(["late", "level"]);

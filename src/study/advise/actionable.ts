@@ -4,13 +4,12 @@ import { indexOfName, lookUp } from "../../core/names.ts";
 import { quote } from "../../core/wording.ts";
 import { splitFilter } from "../../data/formula/functions.ts";
 import { eventKindsOf } from "../../data/formula/inspect.ts";
-import { parseFormula } from "../../data/formula/parse.ts";
 import { type Expression, isCall, nodesOf } from "../../data/formula/tree.ts";
 import type { AllowedAction } from "../../methods/counterfactual/plans/actions.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import { measuresMarks } from "../measure/marks.ts";
 import type { Measured } from "../measure/variables.ts";
-import type { AnalyzeOptions } from "../spec.ts";
+import type { Spec } from "../spec.ts";
 
 const NOT_ADVISABLE = {
   background: "is background, which no student can change",
@@ -33,8 +32,7 @@ function risesWithActivity(formula: Expression): boolean {
 }
 
 /** The action for a formula, if every kind of event that it singles out may be advised in one direction. */
-function actionByKind(text: string, eventActions: AnalyzeOptions["eventActions"]): AllowedAction | undefined {
-  const formula = parseFormula(text);
+function actionByKind(formula: Expression, eventActions: Spec["eventActions"]): AllowedAction | undefined {
   const kinds = eventKindsOf(formula);
   const actionsOf = (values: readonly string[]) => values.map((value) => lookUp(eventActions, value));
   // One column says what kind of event it is; any other only narrows it.
@@ -49,7 +47,7 @@ function actionByKind(text: string, eventActions: AnalyzeOptions["eventActions"]
 /** Refuses an action or bound on a name that is unknown or cannot be advised. */
 export function checkActionNames(
   { variables }: Measured,
-  { actions = {}, bounds = {}, outcome }: AnalyzeOptions,
+  { actions = {}, bounds = {}, outcome }: Spec,
 ): void {
   const all = [...variables, { name: outcome, role: "outcome" as const }];
   const find = (name: string) =>
@@ -73,14 +71,16 @@ export function checkActionNames(
 }
 
 /** The allowed action on each of the cohort's variables that has one. */
-export function findActionable({ variables }: Cohort, options: AnalyzeOptions): Map<number, AllowedAction> {
-  const { actions, eventActions } = options;
+export function findActionable({ variables }: Cohort, spec: Spec): Map<number, AllowedAction> {
+  const { actions, eventActions } = spec;
   const allowed = new Map<number, AllowedAction>();
-  for (const [node, { name, role, plain, levels }] of variables.entries()) {
+  for (const [node, { name, role, expression, levels }] of variables.entries()) {
     const action =
       lookUp(actions, name) ??
-      (role === "behavior" && plain !== null && !levels ? actionByKind(plain, eventActions) : undefined);
-    if (!action || measuresMarks(variables[node], options)) continue;
+      (role === "behavior" && expression !== null && !levels
+        ? actionByKind(expression, eventActions)
+        : undefined);
+    if (!action || measuresMarks(variables[node], spec)) continue;
     if (levels && !(levels.length === 2 && /^(yes|y|true)$/i.test(levels[1]))) {
       throw new CausalError(
         "wrong-type",

@@ -9,7 +9,7 @@ import { normalCdf, normalQuantile } from "../../numeric/distributions/tails.ts"
 import { fitForecaster, forecast } from "../forecast/forecaster.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import { type Prepared, studentIds } from "../measure/population.ts";
-import type { AnalyzeOptions } from "../spec.ts";
+import type { Spec } from "../spec.ts";
 import type { StudyPlan } from "./plans.ts";
 import { type Aim, findPlans, passingAim } from "./plans.ts";
 import type { PlanRules } from "./rules.ts";
@@ -118,9 +118,9 @@ export function advise(
 export function hindsightLogOdds(
   { measured, population }: Prepared,
   rows: Int32Array,
-  options: AnalyzeOptions,
+  spec: Spec,
 ): Float64Array {
-  const forecaster = fitForecaster(measured, population, rows, { ...options, decisionDay: undefined });
+  const forecaster = fitForecaster(measured, population, rows, { ...spec, decisionDay: undefined });
   return forecast(forecaster, measured.table, rowCount(measured.table)).scores;
 }
 
@@ -133,16 +133,16 @@ export function listBelowGoal(
     goal,
     logOdds,
   }: { cohort: Cohort; rules: PlanRules; goal: number; logOdds: Float64Array | null },
-  options: AnalyzeOptions,
+  spec: Spec,
 ): PastStudent[] {
   const columns = rules.limits.map(({ variable }) => {
-    if (variable === options.outcome) return population.outcome;
+    if (variable === spec.outcome) return population.outcome;
     const yes = cohort.variables.find(({ name }) => name === variable)?.levels?.[1];
     if (yes === undefined) return readNumbers(table, variable);
     const { codes, levels } = readLabels(table, variable);
     return Float64Array.from(codes, (code) => (code < 0 ? Number.NaN : Number(levels[code] === yes)));
   });
-  const ids = studentIds(table, options.student);
+  const ids = studentIds(table, spec.log.student);
   return Array.from(population.rows.filter((row) => population.outcome[row] < goal).sort(), (row) => ({
     student: ids[row],
     outcome: population.outcome[row],

@@ -1,6 +1,8 @@
 // What plans are made of: the supported, actionable effects, and the limits on what they move.
 import { lookUp } from "../../core/names.ts";
 import { formulaRange } from "../../data/formula/inspect.ts";
+import { printFormula } from "../../data/formula/print.ts";
+import type { Expression } from "../../data/formula/tree.ts";
 import {
   type AllowedAction,
   type Bound,
@@ -13,7 +15,8 @@ import { clamp, dot, extent } from "../../numeric/summary.ts";
 import { type FoundEffect, linearSlopes } from "../estimate/effects.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import { daysRead } from "../measure/variables.ts";
-import { type AnalyzeOptions, DEFAULT_PROBABILITY } from "../spec.ts";
+import { SELECTION_ALLOWANCE } from "../policy.ts";
+import type { Spec } from "../spec.ts";
 
 export interface StudyLever {
   readonly variable: string;
@@ -52,12 +55,6 @@ export function goesAgainst({ direction }: AllowedAction, estimate: number): boo
   return direction === "up" ? estimate < 0 : direction === "down" && estimate > 0;
 }
 
-/**
- * An effect that only just passed the test is probably overestimated, and plans lean on the largest estimates. So an
- * error grows by this over the squared z value: by a half at z = 3, and hardly at all for a clear effect.
- */
-const SELECTION_ALLOWANCE = 4.5;
-
 /** Errors from each effect's own interval, correlated as the students' influences on them are. */
 function covarianceOfGains(effects: readonly FoundEffect[]): number[][] {
   const errors = effects.map(({ slope: { estimate, interval, influences } }) => {
@@ -74,7 +71,7 @@ function boundOf(
   cohort: Cohort,
   node: number,
   lastDay: number | null,
-  bounds: AnalyzeOptions["bounds"],
+  bounds: Spec["bounds"],
 ): Pick<StudyLimit, "bound" | "strict"> {
   const { name, formula, values } = cohort.variables[node];
   const given = lookUp(bounds, name);
@@ -87,7 +84,7 @@ function boundOf(
 }
 
 function daysOf(
-  formula: string | null,
+  formula: Expression | null,
   firstDay: number,
   lastDay: number | null,
 ): Pick<StudyLever, "days" | "endDay"> {
@@ -107,7 +104,7 @@ export interface RulesInput {
 
 export function buildRules(
   { cohort, covariance, effects, actionable, lastDay }: RulesInput,
-  options: AnalyzeOptions,
+  spec: Spec,
 ): PlanRules {
   const usable = effects.flatMap((found) => {
     const action = actionable.get(found.variable);
@@ -116,7 +113,7 @@ export function buildRules(
       : [];
   });
   const levers = usable.map(({ variable, action, effect, slope }): StudyLever => {
-    const { name, plain, values } = cohort.variables[variable];
+    const { name, expression, values } = cohort.variables[variable];
     const { weight, step } = leverOf(action, {
       sd: effect.sd,
       whole: observedValues(values[0]).every(Number.isInteger),
@@ -127,23 +124,23 @@ export function buildRules(
       weight,
       step,
       gain: slope.estimate,
-      formula: plain,
-      ...daysOf(plain, options.decisionDay ?? 0, lastDay),
+      formula: expression && printFormula(expression),
+      ...daysOf(expression, spec.decisionDay ?? 0, lastDay),
     };
   });
   const isKnockOn = (node: number) => {
     const { name, role, levels } = cohort.variables[node];
-    return !levels && (role === "behavior" || lookUp(options.bounds, name) !== undefined);
+    return !levels && (role === "behavior" || lookUp(spec.bounds, name) !== undefined);
   };
   const moved = new Set([
     ...usable.map(({ variable }) => variable),
-    ...usable.flatMap(({ reading }) => reading.downstream.filter(isKnockOn)),
+    ...usable.flatMap(({ orientation }) => orientation.downstream.filter(isKnockOn)),
   ]);
   const responseOf = (node: number) =>
-    usable.map(({ variable, reading, slope }) => {
+    usable.map(({ variable, orientation, slope }) => {
       if (node === cohort.outcome) return slope.estimate;
-      if (!reading.downstream.includes(node)) return Number(node === variable);
-      return linearSlopes(cohort, covariance, variable, reading, node)[0];
+      if (!orientation.downstream.includes(node)) return Number(node === variable);
+      return linearSlopes(cohort, covariance, variable, orientation, node)[0];
     });
   return {
     levers,
@@ -151,9 +148,9 @@ export function buildRules(
     limits: [...moved, ...(cohort.passFail ? [] : [cohort.outcome])].map((node) => ({
       variable: cohort.variables[node].name,
       response: responseOf(node),
-      ...boundOf(cohort, node, lastDay, options.bounds),
+      ...boundOf(cohort, node, lastDay, spec.bounds),
     })),
-    probability: options.probability ?? DEFAULT_PROBABILITY,
-    maxActions: options.maxActions ?? null,
+    probability: spec.probability,
+    maxActions: spec.maxActions ?? null,
   };
 }

@@ -8,7 +8,7 @@ import { isDirected, isUndirected, type MarkedGraph } from "../../graph/marks.ts
 import type { Cohort } from "../measure/cohort.ts";
 
 /** One way of directing the unsettled edges at a behavior. */
-export interface Reading {
+export interface Orientation {
   readonly adjustFor: readonly number[];
   /** The variables that the behavior then changes, the outcome aside. */
   readonly downstream: readonly number[];
@@ -35,13 +35,13 @@ export function unsettledNeighbors(graph: MarkedGraph, node: number): number[] {
   return graph.neighbors[node].filter((other) => isUndirected(graph, node, other)).sort((a, b) => a - b);
 }
 
-/** The distinct readings of the graph at one behavior. The first takes only settled arrows as paths of influence. */
-export function readingsOf(
+/** The distinct orientations of the graph at one behavior. The first takes only settled arrows as paths of influence. */
+export function orientationsAt(
   cohort: Cohort,
   knowledge: ResolvedKnowledge,
   graph: MarkedGraph,
   treatment: number,
-): Reading[] {
+): Orientation[] {
   const { tierOf } = knowledge;
   const needsPath = knowledge.isForbidden(treatment, cohort.outcome);
   const nodes = [...cohort.variables.keys()];
@@ -58,7 +58,7 @@ export function readingsOf(
       ),
     );
 
-  function read(inward: readonly number[], followsUnsettled: boolean): Reading {
+  function read(inward: readonly number[], followsUnsettled: boolean): Orientation {
     const isUpstream = reachFrom(parents, [treatment, ...inward]);
     const isDownstream = reachFrom(stepsAvoiding(isUpstream, followsUnsettled), [treatment]);
     const followsOutcome = reachFrom(stepsAvoiding(isUpstream, false), [cohort.outcome]);
@@ -76,7 +76,7 @@ export function readingsOf(
   }
 
   const open = unsettledNeighbors(graph, treatment);
-  const readings = [
+  const orientations = [
     read([], false),
     ...outwardSets(open).map((outward) =>
       read(
@@ -85,8 +85,8 @@ export function readingsOf(
       ),
     ),
   ];
-  const keyOf = ({ adjustFor, isRuledOut }: Reading) => `${adjustFor} ${isRuledOut}`;
-  return readings.filter(
-    (reading, index) => readings.findIndex((other) => keyOf(other) === keyOf(reading)) === index,
+  const keyOf = ({ adjustFor, isRuledOut }: Orientation) => `${adjustFor} ${isRuledOut}`;
+  return orientations.filter(
+    (orientation, index) => orientations.findIndex((other) => keyOf(other) === keyOf(orientation)) === index,
   );
 }

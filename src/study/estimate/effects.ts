@@ -1,4 +1,4 @@
-// Each behavior's effect on the outcome, under every reading of the graph.
+// Each behavior's effect on the outcome, under every orientation of the graph.
 
 import type { ResolvedKnowledge } from "../../graph/knowledge.ts";
 import { robustnessValue } from "../../methods/effects/diagnostics/sensitivity.ts";
@@ -8,7 +8,8 @@ import { observedValues } from "../../numeric/missing.ts";
 import { extent, quantile, standardDeviation } from "../../numeric/summary.ts";
 import type { Replicate, Structure } from "../discover.ts";
 import type { Cohort } from "../measure/cohort.ts";
-import { type Reading, readingsOf, unsettledNeighbors } from "./adjustment.ts";
+import { FAMILY_LEVEL } from "../policy.ts";
+import { type Orientation, orientationsAt, unsettledNeighbors } from "./adjustment.ts";
 import type { Regressions, Slope } from "./regressions.ts";
 
 /** What one more unit of a behavior does to the outcome; for a pass/fail outcome, to the chance of passing. */
@@ -19,6 +20,8 @@ export interface StudyEffect {
   readonly baseline: string | null;
   /** The total effect. Where unsettled edges allow several, it is the one nearest to zero. */
   readonly estimate: number;
+  /** The standard error of `estimate`, given the graph. */
+  readonly se: number;
   /** 95%, wide enough for each of the possible effects. */
   readonly interval: readonly [number, number];
   /** The slope with nothing adjusted for. */
@@ -34,6 +37,10 @@ export interface StudyEffect {
   /** Holds 95% of the linear estimates when both search and estimation are repeated on resamples. */
   readonly resampledInterval: readonly [number, number];
   readonly adjustedFor: readonly string[];
+  /** Those of them that also have a square or a logarithm in the model, since the outcome is clearly nonlinear in them. */
+  readonly nonlinearIn: readonly string[];
+  /** The model that gave `estimate`, as `fitRegression` takes it. It lacks the behavior if knowledge rules out its effect. */
+  readonly formula: string;
   /** The behaviors that it is taken to change in turn, whose effects `estimate` includes. */
   readonly through: readonly string[];
   /** The effect with those held fixed too. */
@@ -48,31 +55,28 @@ export interface StudyEffect {
   readonly robustness: number;
 }
 
-/** An effect, with what advice needs of the reading that gave its estimate. */
+/** An effect, with what advice needs of the orientation that gave its estimate. */
 export interface FoundEffect {
   readonly effect: StudyEffect;
   readonly variable: number;
-  readonly reading: Reading;
+  readonly orientation: Orientation;
   readonly slope: Slope;
 }
-
-/** The chance of any false claim. Half the usual 5%, since the graph comes from the same students. */
-export const FAMILY_LEVEL = 0.025;
 
 /** History gets no effect: a student's habits drive both it and later behavior, so its slope is not a cause's. */
 function behaviorsOf({ variables }: Cohort): number[] {
   return [...variables.keys()].filter((node) => variables[node].role === "behavior");
 }
 
-/** The slopes of a variable's columns on `target`, adjusted as the reading says. */
+/** The slopes of a variable's columns on `target`, adjusted as the orientation says. */
 export function linearSlopes(
   { variables }: Cohort,
   covariance: Float64Array,
   variable: number,
-  reading: Reading,
+  orientation: Orientation,
   target: number,
 ): Float64Array {
-  const predictors = [variable, ...reading.adjustFor].flatMap((node) => variables[node].columns);
+  const predictors = [variable, ...orientation.adjustFor].flatMap((node) => variables[node].columns);
   return slopesFrom(covariance, predictors, variables[target].columns[0]).subarray(
     0,
     variables[variable].columns.length,
@@ -85,9 +89,9 @@ export function collectResampledEffects(cohort: Cohort, knowledge: ResolvedKnowl
   return {
     add({ covariance, pattern }: Replicate): void {
       for (const variable of behaviorsOf(cohort)) {
-        const possible = readingsOf(cohort, knowledge, pattern, variable).map((reading) =>
-          linearSlopes(cohort, covariance, variable, reading, cohort.outcome).map((slope) =>
-            reading.isRuledOut ? 0 : slope,
+        const possible = orientationsAt(cohort, knowledge, pattern, variable).map((orientation) =>
+          linearSlopes(cohort, covariance, variable, orientation, cohort.outcome).map((slope) =>
+            orientation.isRuledOut ? 0 : slope,
           ),
         );
         for (const [i, column] of cohort.variables[variable].columns.entries())
@@ -129,11 +133,11 @@ function estimateColumn(
   const slopeGiven = (adjustFor: readonly number[]) =>
     regressions.slopeOf(variable, columns[index], adjustFor);
   const inUnits = ({ estimate, scale }: Slope) => estimate * scale;
-  const possible = readingsOf(cohort, knowledge, structure.settled, variable).map((reading) => {
-    const slope = slopeGiven(reading.adjustFor);
-    return { reading, slope, estimate: reading.isRuledOut ? 0 : inUnits(slope) };
+  const possible = orientationsAt(cohort, knowledge, structure.settled, variable).map((orientation) => {
+    const slope = slopeGiven(orientation.adjustFor);
+    return { orientation, slope, estimate: orientation.isRuledOut ? 0 : inUnits(slope) };
   });
-  const { reading, slope, estimate } = possible.reduce((a, b) =>
+  const { orientation, slope, estimate } = possible.reduce((a, b) =>
     Math.abs(b.estimate) < Math.abs(a.estimate) ? b : a,
   );
   const range = extent(possible.map((option) => option.estimate));
@@ -141,30 +145,33 @@ function estimateColumn(
     ...range,
     ...possible.flatMap((option) => option.slope.interval.map((end) => end * option.slope.scale)),
   ]);
-  const through = reading.downstream.filter((node) => cohort.variables[node].role !== "laterMark");
+  const through = orientation.downstream.filter((node) => cohort.variables[node].role !== "laterMark");
   const sd = standardDeviation(observedValues(values[index]));
   const effect = {
     variable: name,
     level: levels?.[index + 1] ?? null,
     baseline: levels?.[0] ?? null,
     estimate,
+    se: slope.intervalSe * slope.scale,
     interval,
     unadjusted: inUnits(slopeGiven([])),
     supported: false,
     pValue: range[0] * range[1] > 0 ? Math.max(...possible.map((option) => option.slope.pValue)) : 1,
-    // A spread within the estimate's own error does not change the answer.
+    // A range within the estimate's own error does not change the answer.
     range: range[1] - range[0] > 0.5 * slope.intervalSe * slope.scale ? range : null,
     unsettledWith: unsettledNeighbors(structure.settled, variable).map(nameOf),
     resampledInterval: resampled.intervalOf(columns[index]),
-    adjustedFor: reading.adjustFor.map(nameOf),
+    adjustedFor: orientation.adjustFor.map(nameOf),
+    nonlinearIn: orientation.adjustFor.filter((node) => regressions.nonlinear.includes(node)).map(nameOf),
+    formula: regressions.formulaOf(orientation.isRuledOut ? null : variable, orientation.adjustFor),
     through: through.map(nameOf),
-    direct: through.length > 0 ? inUnits(slopeGiven([...reading.adjustFor, ...through])) : estimate,
+    direct: through.length > 0 ? inUnits(slopeGiven([...orientation.adjustFor, ...through])) : estimate,
     sd,
     standardized: (estimate * sd) / standardDeviation(cohort.variables[cohort.outcome].values[0]),
     robustness:
       estimate === 0 ? 0 : robustnessValue(slope.estimate / slope.intervalSe, Math.max(2, slope.residualDf)),
   };
-  return { effect, variable, reading, slope };
+  return { effect, variable, orientation, slope };
 }
 
 export function estimateEffects(input: EffectInput): FoundEffect[] {

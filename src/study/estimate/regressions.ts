@@ -1,16 +1,21 @@
-// The regressions behind a study's effects: robust or clustered, and pooled over imputations by Rubin's rules.
+// The regressions behind a study's effects: robust or clustered, and pooled over imputations.
 
 import { quote } from "../../core/wording.ts";
-import { createErrors, rowLoadings } from "../../model/covariance.ts";
+import { spellColumn } from "../../methods/regression/formula.ts";
+import type { ErrorEstimator } from "../../model/covariance.ts";
+import { createErrors, dispersionOf } from "../../model/covariance.ts";
 import type { FittedModel } from "../../model/fitted.ts";
 import { fitModel } from "../../model/fitted.ts";
-import { type Inference, poolImputations } from "../../model/inference.ts";
-import { unitSums } from "../../model/units.ts";
+import type { Inference } from "../../model/inference.ts";
+import { poolImputations } from "../../model/inference.ts";
+import type { Transform } from "../../model/terms.ts";
+import { transformColumn } from "../../model/terms.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { unitVector } from "../../numeric/linalg/matrix.ts";
 import { observedValues } from "../../numeric/missing.ts";
-import { dot, extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
-import type { Cohort } from "../measure/cohort.ts";
+import { extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
+import type { Cohort, CohortVariable } from "../measure/cohort.ts";
+import { FEWEST_DF_FOR_NONLINEAR, NONLINEAR_T, SKEWED } from "../policy.ts";
 
 /** One column's slope; for a pass/fail outcome, on the scale of log-odds. */
 export interface Slope extends Inference {
@@ -24,93 +29,116 @@ export interface Slope extends Inference {
 export interface Regressions {
   /** The slope of one of a variable's columns, adjusted for other variables. */
   slopeOf(variable: number, column: number, adjustFor: readonly number[]): Slope;
-  /** The variables with which the outcome clearly bends. */
-  readonly curved: readonly number[];
+  /** That model as `fitRegression` takes it, with no behavior if `variable` is null. */
+  formulaOf(variable: number | null, adjustFor: readonly number[]): string;
+  /** The variables with which the outcome is clearly nonlinear. As covariates, they get a second term. */
+  readonly nonlinear: readonly number[];
 }
 
-/** Keeps log-odds finite where a rare level predicts the outcome perfectly, and hardly moves any other slope. */
-const LOGISTIC_RIDGE = 1 / 16;
-/** A bend is adjusted for when its t value exceeds this. */
-const CLEAR_BEND = 2.5;
-
-/** The likeliest way for an effect to bend: a logarithm for a skewed amount, else a square. Null for few values. */
-function bendOf(column: Float64Array): ((value: number) => number) | null {
+/** The likeliest nonlinear term: a logarithm for a skewed amount, else a square. Null for few values. */
+function proposeTransform(column: Float64Array): Transform | null {
   const values = observedValues(column);
   if (new Set(values).size < 4) return null;
-  const [center, spread, [least]] = [mean(values), standardDeviation(values), extent(values)];
-  const skewness = mean(values.map((value) => ((value - center) / spread) ** 3));
-  if (skewness < 1) return (value) => ((value - center) / spread) ** 2;
-  const unit = (quantile(values, 0.5) - least || spread) / 4;
-  return (value) => Math.log1p(Math.max(0, value - least) / unit);
+  const [center, sd, [origin]] = [mean(values), standardDeviation(values), extent(values)];
+  const skewness = mean(values.map((value) => ((value - center) / sd) ** 3));
+  // Any center gives the same fit; one is needed only to keep the digits of a column far from zero.
+  if (skewness < SKEWED) return { name: "square", center: Math.abs(center) > 100 * sd ? origin : 0 };
+  return { name: "log", origin, unit: Number(((quantile(values, 0.5) - origin || sd) / 4).toPrecision(3)) };
+}
+
+function spellTransform(name: string, transform: Transform): string {
+  const less = (value: number) =>
+    value === 0 ? name : `(${name} ${value < 0 ? "+" : "-"} ${Math.abs(value)})`;
+  if (transform.name === "square") return `I(${less(transform.center)}^2)`;
+  return transform.name === "log" ? `log1p(${less(transform.origin)}/${transform.unit})` : name;
+}
+
+function spellTerms(
+  { name, levels, hasMergedLevels, undefinedRows }: CohortVariable,
+  transform?: Transform,
+): string[] {
+  const column = spellColumn(name);
+  if (levels && hasMergedLevels)
+    return levels.slice(1).map((level) => `I(${column} == ${JSON.stringify(level)})`);
+  const terms = transform ? [column, spellTransform(column, transform)] : [column];
+  return undefinedRows ? [...terms.map((term) => `coalesce(${term}, 0)`), `isMissing(${column})`] : terms;
 }
 
 export function createRegressions(cohort: Cohort, imputations: readonly Columns[]): Regressions {
   const { variables, passFail, units, isClustered } = cohort;
   const outcome = cohort.columns[variables[cohort.outcome].columns[0]];
-  const bends = new Map<number, (value: number) => number>();
-
-  /** Marks of undefined values and bends come last, so that they give way if the columns before them determine them. */
-  function fitEach(among: readonly number[], bent: readonly number[], chosen = imputations): FittedModel[] {
-    const flags = among.flatMap((node) => variables[node].undefinedRows ?? []);
-    return chosen.map((columns) => {
-      const own = among.flatMap((node) => variables[node].columns.map((column) => columns[column]));
-      const curves = bent.map((node) => columns[variables[node].columns[0]].map(bends.get(node) ?? Number));
-      return fitModel(
-        [...own, ...flags, ...curves],
-        outcome,
-        passFail ? { family: "binomial", ridge: LOGISTIC_RIDGE } : {},
-      );
-    });
-  }
-
   const causes = [...variables.keys()].filter(
     (node) => !["outcome", "laterMark"].includes(variables[node].role),
   );
-  for (const node of causes) {
-    const bend = variables[node].levels ? null : bendOf(variables[node].values[0]);
-    if (bend) bends.set(node, bend);
+  const transforms = variables.map(({ levels, values }, node) =>
+    levels || !causes.includes(node) ? null : proposeTransform(values[0]),
+  );
+
+  /** Flags of undefined values and nonlinear terms come last, so that they give way if the columns before them determine them. */
+  function fitOn(columns: Columns, among: readonly number[], curved: readonly number[]): FittedModel {
+    const own = among.flatMap((node) => variables[node].columns.map((column) => columns[column]));
+    const flags = among.flatMap((node) => variables[node].undefinedRows ?? []);
+    const curves = curved.flatMap((node) => {
+      const transform = transforms[node];
+      return transform ? [transformColumn(columns[variables[node].columns[0]], transform)] : [];
+    });
+    const model = fitModel([...own, ...flags, ...curves], outcome, {
+      family: passFail ? "binomial" : "gaussian",
+      shrinkIfSeparated: true,
+    });
+    return { ...model, residualDf: Math.max(1, model.residualDf) };
   }
-  const isCurved = (node: number) => {
-    const [{ fit, columns, residuals, residualDf }] = fitEach(causes, [node], imputations.slice(0, 1));
-    const dispersion = passFail ? 1 : dot(residuals, residuals) / residualDf;
+
+  const nonlinear = causes.filter((node) => {
+    if (!transforms[node]) return false;
+    const model = fitOn(imputations[0], causes, [node]);
+    const { slopes, inverse } = model.fit;
+    const se = Math.sqrt(dispersionOf(model) * inverse[inverse.length - 1]);
     return (
-      residualDf > 30 &&
-      Math.abs(fit.slopes[columns.length - 1]) >
-        CLEAR_BEND * Math.sqrt(dispersion * (fit.inverse.at(-1) ?? 0))
+      model.residualDf > FEWEST_DF_FOR_NONLINEAR && Math.abs(slopes[slopes.length - 1]) > NONLINEAR_T * se
     );
-  };
-  const curved = [...bends.keys()].filter(isCurved);
+  });
 
   // Most behaviors share one regression, on everything.
-  const cache = new Map<string, { fitted: FittedModel; spreadOf: ReturnType<typeof createErrors> }[]>();
+  const cache = new Map<string, { model: FittedModel; errorOf: ErrorEstimator }[]>();
   function slopeOf(variable: number, column: number, adjustFor: readonly number[]): Slope {
     const among = [variable, ...adjustFor].sort((a, b) => a - b);
-    const bent = curved.filter((node) => adjustFor.includes(node));
-    const key = `${among} ${bent}`;
-    const choice = { se: "hc3", clusters: isClustered ? units : undefined } as const;
+    const curved = nonlinear.filter((node) => adjustFor.includes(node));
+    const key = `${among} ${curved}`;
     const fits =
       cache.get(key) ??
-      fitEach(among, bent).map((fitted) => ({ fitted, spreadOf: createErrors(fitted, choice) }));
+      imputations.map((columns) => {
+        const model = fitOn(columns, among, curved);
+        return {
+          model,
+          errorOf: createErrors(model, { se: "hc3", clusters: isClustered ? units : undefined }),
+        };
+      });
     cache.set(key, fits);
+    const [{ model }] = fits;
     const position = among.flatMap((node) => variables[node].columns).indexOf(column);
-    const errors = fits.map(({ fitted, spreadOf }) =>
-      spreadOf({ bySlopes: unitVector(fitted.columns.length, position) }, quote(variables[variable].name)),
-    );
-    const [{ fitted }] = fits;
+    const contrast = { bySlopes: unitVector(model.columns.length, position) };
+    const errors = fits.map(({ errorOf }) => errorOf(contrast, quote(variables[variable].name)));
     return {
       ...poolImputations(
-        fits.map(({ fitted: { fit } }) => fit.slopes[position]),
+        fits.map((fitted) => fitted.model.fit.slopes[position]),
         errors,
       ),
-      scale: fitted.workingWeights ? mean(fitted.workingWeights) : 1,
-      influences: unitSums(
-        units,
-        rowLoadings(fitted, { bySlopes: unitVector(fitted.columns.length, position) }),
-        fitted.residuals,
-      ),
-      residualDf: fitted.residualDf,
+      scale: model.workingWeights ? mean(model.workingWeights) : 1,
+      influences: errors[0].influences,
+      residualDf: model.residualDf,
     };
   }
 
-  return { slopeOf, curved };
+  function formulaOf(variable: number | null, adjustFor: readonly number[]): string {
+    const terms = [
+      ...(variable === null ? [] : spellTerms(variables[variable])),
+      ...adjustFor.flatMap((node) =>
+        spellTerms(variables[node], (nonlinear.includes(node) && transforms[node]) || undefined),
+      ),
+    ];
+    const { name } = variables[cohort.outcome];
+    return `${cohort.isOutcomeColumn ? spellColumn(name) : `I(${name})`} ~ ${terms.join(" + ") || "1"}`;
+  }
+  return { slopeOf, formulaOf, nonlinear };
 }

@@ -1,7 +1,7 @@
 import { lookUp } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkOptions } from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
+import { parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { checkHasRows } from "../../data/table/missing.ts";
 import { rowCount } from "../../data/table/read.ts";
@@ -15,7 +15,7 @@ import { findShifts, noteDifferences, type UnseenLevels, type VariableShift } fr
 import { type Forecasts, forecast } from "./forecaster.ts";
 import { checkStudyModel, type StudyModel } from "./model.ts";
 import { errorDistribution, evaluateEquation } from "./ridge.ts";
-import { measureTerm, modelForDay, type TermOptions } from "./term.ts";
+import { measureTerm, modelForDay, type TermOptions, termFields } from "./term.ts";
 
 export interface ApplyStudyOptions extends TermOptions, ProgressOptions {}
 
@@ -81,15 +81,15 @@ function driversOf(
 /** Looking ahead, both the effects and the student's own result are uncertain. */
 function aimOf(
   { errors, threshold, rules, gainSlope }: StudyModel,
-  { scores, spreads }: Forecasts,
+  { scores, errorSds }: Forecasts,
   row: number,
 ): Aim {
   if (!errors) return passingAim(scores[row], rules.probability, gainSlope);
   const { quantile, cdf } = errorDistribution(errors);
   const [gap, margin] = [(threshold ?? 0) - scores[row], -quantile(1 - rules.probability)];
   return {
-    requiredGain: (sd) => gap + margin * Math.hypot(spreads[row], sd),
-    probability: (gain, sd) => 1 - cdf((gap - gain) / (Math.hypot(spreads[row], sd) || Number.MIN_VALUE)),
+    requiredGain: (sd) => gap + margin * Math.hypot(errorSds[row], sd),
+    probability: (gain, sd) => 1 - cdf((gap - gain) / (Math.hypot(errorSds[row], sd) || Number.MIN_VALUE)),
   };
 }
 
@@ -148,7 +148,7 @@ export function applyStudy(
   options: ApplyStudyOptions = {},
 ): StudyForecast {
   checkStudyModel(saved);
-  checkOptions("applyStudy", options, ["events", "start", "cutoff", ...PROGRESS_KEYS]);
+  parseOptions("applyStudy", options, { ...termFields(), ...progressFields() });
   const model = modelForDay(saved, students, options);
   const { outcome, passFail, goal, rules, features } = model;
   const rows = rowCount(students);

@@ -6,7 +6,7 @@ import type { StudyEffect } from "../estimate/effects.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/population.ts";
 import { findImpliedDecision, pickCells } from "../measure/variables.ts";
-import type { AnalyzeOptions } from "../spec.ts";
+import type { Spec } from "../spec.ts";
 import { fitForecaster, forecast, isAhead } from "./forecaster.ts";
 import type { StudyModel } from "./model.ts";
 import { fitForecast } from "./ridge.ts";
@@ -22,9 +22,9 @@ export interface ModelInput extends Prepared {
 
 function buildModelForDay(
   { measured, population, rows, cohort, effects, rules, logOdds }: ModelInput,
-  options: AnalyzeOptions,
+  spec: Spec,
 ): StudyModel {
-  const forecaster = fitForecaster(measured, population, rows, options);
+  const forecaster = fitForecaster(measured, population, rows, spec);
   const table = pickCells(
     measured.table,
     forecaster.features.map(({ coding }) => coding.name),
@@ -32,7 +32,7 @@ function buildModelForDay(
   );
   const { values, scores } = forecast(forecaster, table, rows.length);
   const columns = values.flatMap(({ coded }) => coded);
-  const later = measured.variables.filter((variable) => isAhead(variable, options)).map(({ name }) => name);
+  const later = measured.variables.filter((variable) => isAhead(variable, spec)).map(({ name }) => name);
   const ahead = cohort.variables
     .filter(({ name }) => later.includes(name) && rules.limits.some(({ variable }) => variable === name))
     .map(
@@ -44,8 +44,8 @@ function buildModelForDay(
     version: 1,
     ...forecaster,
     rows: rows.length,
-    eligible: options.eligible ?? null,
-    missingOutcome: options.missingOutcome ?? null,
+    eligible: spec.eligible ?? null,
+    missingOutcome: spec.missingOutcome ?? null,
     supported: [...new Set(effects.filter(({ supported }) => supported).map(({ variable }) => variable))],
     rules,
     ahead: Object.fromEntries(ahead),
@@ -54,19 +54,15 @@ function buildModelForDay(
   };
 }
 
-export function buildModel(input: ModelInput, options: AnalyzeOptions): StudyModel {
-  const model = buildModelForDay(input, options);
+export function buildModel(input: ModelInput, spec: Spec): StudyModel {
+  const model = buildModelForDay(input, spec);
   const { measured } = input;
-  if (options.decisionDay !== undefined || measured.lastDay === null) return model;
-  const implied = findImpliedDecision(
-    measured.variables,
-    Object.keys(options.actions ?? {}),
-    measured.lastDay,
-  );
+  if (spec.decisionDay !== undefined || measured.lastDay === null) return model;
+  const implied = findImpliedDecision(measured.variables, Object.keys(spec.actions ?? {}), measured.lastDay);
   if (!implied) return model;
   const earlier = buildModelForDay(
     { ...input, measured: { ...measured, variables: implied.variables } },
-    { ...options, decisionDay: implied.day },
+    { ...spec, decisionDay: implied.day },
   );
   return { ...model, earlier };
 }

@@ -1,20 +1,33 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkNumber, checkOptions, checkRecord, isRecord } from "../../core/options.ts";
 import { reportProgress } from "../../core/progress.ts";
+import {
+  aCount,
+  aNumber,
+  anObject,
+  arrayOf,
+  aText,
+  checkValue,
+  isRecord,
+  optional,
+  optionsWith,
+  parseOptions,
+} from "../../core/schema.ts";
+import { pickLogOptions } from "../../data/formula/options.ts";
 import { rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { gather } from "../../numeric/grouping.ts";
+import { checkActionNames } from "../advise/actionable.ts";
 import { noteLeavers } from "../cautions.ts";
 import { codeVariables } from "../measure/cohort.ts";
-import { mapStudentFolds, prepare, searchOnRows } from "../measure/measure.ts";
+import { mapStudentFolds, measure, searchOnRows } from "../measure/measure.ts";
 import { type Prepared, selectPopulation } from "../measure/population.ts";
 import { daysObserved, pickCells } from "../measure/variables.ts";
-import { type AnalyzeOptions, checkAnalyzeOptions, checkMissingOutcome } from "../spec.ts";
+import { type AnalyzeOptions, analyzeFields, populationFields, resolveSpec } from "../spec.ts";
 import { type Forecasts, fitForecaster, forecast } from "./forecaster.ts";
 import { checkStudyModel, type StudyModel } from "./model.ts";
-import { describeEvaluation, type ScoringOptions, type StudyEvaluation } from "./scores.ts";
-import { measureTerm, modelForDay, type TermOptions } from "./term.ts";
+import { describeEvaluation, type ScoringOptions, type StudyEvaluation, scoringFields } from "./scores.ts";
+import { measureTerm, modelForDay, type TermOptions, termFields } from "./term.ts";
 
 /** `eligible` and `missingOutcome` default to the study's own. */
 export interface EvaluateTermOptions
@@ -30,21 +43,11 @@ export interface CrossValidateStudyOptions extends AnalyzeOptions, ScoringOption
 
 function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOptions): StudyEvaluation {
   checkStudyModel(saved);
-  checkOptions("evaluateStudy", options, [
-    "events",
-    "start",
-    "cutoff",
-    "groups",
-    "contact",
-    "seed",
-    "eligible",
-    "missingOutcome",
-  ]);
+  parseOptions("evaluateStudy", options, { ...termFields(), ...scoringFields(), ...populationFields() });
   const model = modelForDay(saved, students, options);
   const { outcome, goal, features } = model;
   const { eligible = model.eligible ?? undefined, missingOutcome = model.missingOutcome ?? undefined } =
     options;
-  checkMissingOutcome(missingOutcome);
   const { table, notes } = measureTerm(model, students, options, model.log?.outcomes);
   const names = features.map(({ coding }) => coding.name);
   const found = selectPopulation(
@@ -81,29 +84,32 @@ function findUnusable(
 }
 
 function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): StudyEvaluation {
-  const options = isRecord(given) && given.goal !== undefined ? { actions: {}, ...given } : given;
-  checkAnalyzeOptions("evaluateStudy", options, ["folds", "groups", "contact"]);
-  const folds = checkNumber("folds", options.folds ?? 5, { atLeast: 2, atMost: 100, whole: true });
-  const prepared = prepare(students, options);
+  const options = parseOptions("evaluateStudy", given, {
+    ...analyzeFields(),
+    ...scoringFields(),
+    folds: optional(aCount(2, 100), 5),
+  });
+  const spec = resolveSpec(options.goal === undefined ? options : { actions: {}, ...options });
+  const prepared = measure(students, spec);
+  checkActionNames(prepared.measured, spec);
   const { population, measured: common } = prepared;
   const setAside: Note[] = [];
   const unusable = findUnusable(prepared, setAside);
   const heldOut: Forecasts[] = [];
   const forecastFold = (train: Int32Array, test: Int32Array) => {
-    const measured =
-      options.variables === "search" ? searchOnRows(students, prepared, train, options) : common;
+    const measured = options.variables === "search" ? searchOnRows(students, prepared, train, spec) : common;
     const variables = measured.variables.filter(({ name }) => !unusable.includes(name));
     const forecasts = forecast(
-      fitForecaster({ ...measured, variables }, population, train, options),
+      fitForecaster({ ...measured, variables }, population, train, spec),
       measured.table,
       rowCount(students),
     );
     for (const row of test) heldOut[row] = forecasts;
   };
-  mapStudentFolds(prepared, folds, options, forecastFold, options);
+  mapStudentFolds(prepared, options.folds, spec, forecastFold, spec);
   const notes = [
     ...population.notes,
-    ...noteLeavers(students, options, population, common.lastDay),
+    ...noteLeavers(students, spec, population, common.lastDay),
     ...common.notes,
     ...setAside,
   ];
@@ -166,20 +172,21 @@ export interface CutoffComparison {
  * warning is possible. Roster columns count as known on every day, so list only marks that were in by the first.
  */
 export function compareCutoffs(students: Data, given: CompareCutoffsOptions): CutoffComparison {
-  const { days, ...options } = checkRecord("The options of compareCutoffs", given);
+  checkValue("The options of compareCutoffs", given, anObject());
+  const { days, ...options } = given;
   if (!Array.isArray(days) || days.length === 0 || options.events === undefined) {
     throw new CausalError("invalid-option", "compareCutoffs needs events, and days such as [14, 28, 56].");
   }
-  const lastDay = daysObserved(options.events, students, options) ?? 0;
-  const wanted = days.map((entry) => {
-    const checked = typeof entry === "object" ? entry : { day: entry };
-    checkOptions("Each of days", checked, ["day", "eligible"]);
-    return {
-      eligible: options.eligible,
-      ...checked,
-      day: checkNumber("Each of days", checked.day, { above: 0, atMost: Math.ceil(lastDay) }),
-    };
-  });
+  const lastDay = daysObserved(options.events, students, pickLogOptions(options)) ?? 0;
+  const entries = days.map((entry) => (typeof entry === "object" ? entry : { day: entry }));
+  checkValue(
+    "days",
+    entries,
+    arrayOf(
+      optionsWith({ day: aNumber({ above: 0, atMost: Math.ceil(lastDay) }), eligible: optional(aText()) }),
+    ),
+  );
+  const wanted = entries.map((entry) => ({ eligible: options.eligible, ...entry }));
   const cutoffs = wanted
     .sort((a, b) => a.day - b.day)
     .map(({ day, eligible }, done) => {

@@ -2,11 +2,20 @@
 
 import type { Note } from "../../core/note.ts";
 import { listWords, quote, quoteAll, roundForText } from "../../core/wording.ts";
-import { readLabels, readNumbers } from "../../data/table/read.ts";
+import { readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { type Coding, learnCodings } from "../../model/frame.ts";
+import { type Coding, centerWithin, codeColumns, learnCodings } from "../../model/frame.ts";
+import { transformColumn } from "../../model/terms.ts";
 import { hasMissing, observedValues } from "../../numeric/missing.ts";
-import { clamp, extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
+import { extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
+import {
+  FEWEST_FLAGGED,
+  FEWEST_FOR_SD,
+  FEWEST_PER_SIDE,
+  LEAST_SD_RATIO,
+  LEAST_SHIFT,
+  LEAST_SHIFT_Z,
+} from "../policy.ts";
 
 /** A column as it was in the study. */
 interface FeatureColumn {
@@ -22,49 +31,35 @@ export interface StudyFeature {
   readonly missingShare: number;
   /** Whether enough students lacked it for that to be a predictor itself, in one more column. */
   readonly flagsMissing: boolean;
-  /** For a number, a further column of how far it lies above its median, with that column's mean. */
+  /** For a number, a hinge: a further column of how far it lies above its median, with that column's mean. */
   readonly bend: { readonly knot: number; readonly mean: number } | null;
 }
 
 export interface FeatureValues {
   /** As given, NaN where the cell is missing or its level is new. */
   readonly raw: Float64Array[];
-  /** Centered, with gaps at the mean and values held to the study's range; then any bend, and any flag for a gap. */
+  /** Centered, with gaps at the mean and values held to the study's range; then any hinge, and any flag for a gap. */
   readonly coded: Float64Array[];
   readonly unseenLevels: string[];
 }
 
-const FEWEST_FLAGGED = 5;
-const FEWEST_PER_SIDE = 30;
+const readRaw = (data: Data, coding: Coding) =>
+  codeColumns(data, [coding], { everyLevel: true, unseen: "missing" }).columns;
 
-function readRaw(data: Data, coding: Coding): Pick<FeatureValues, "raw" | "unseenLevels"> {
-  if (coding.type === "number") return { raw: [readNumbers(data, coding.name)], unseenLevels: [] };
-  const { codes, levels } = readLabels(data, coding.name);
-  const positions = levels.map((level) => coding.levels.indexOf(level));
-  const dummyOf = (position: number) =>
-    Float64Array.from(codes, (code) =>
-      positions[code] >= 0 ? Number(positions[code] === position) : Number.NaN,
-    );
-  return {
-    raw: coding.levels.map((_, position) => dummyOf(position)),
-    unseenLevels: levels.filter((_, code) => positions[code] < 0),
-  };
-}
-
-function learnBend(values: Float64Array): StudyFeature["bend"] {
+function learnHinge(values: Float64Array): StudyFeature["bend"] {
   const knot = quantile(values, 0.5);
   const [below, above] = [-1, 1].map(
     (side) => values.filter((value) => Math.sign(value - knot) === side).length,
   );
   return Math.min(below, above) < FEWEST_PER_SIDE
     ? null
-    : { knot, mean: mean(values.map((value) => Math.max(0, value - knot))) };
+    : { knot, mean: mean(transformColumn(values, { name: "hinge", knot })) };
 }
 
 /** The features of those of the named columns that have two values or more. */
 export function learnFeatures(data: Data, names: readonly string[]): StudyFeature[] {
   return learnCodings(data, names).flatMap((coding) => {
-    const { raw } = readRaw(data, coding);
+    const raw = readRaw(data, coding);
     const seen = raw.map(observedValues);
     if (!(seen[0]?.length > 1)) return [];
     const lacking = raw[0].length - seen[0].length;
@@ -79,7 +74,7 @@ export function learnFeatures(data: Data, names: readonly string[]): StudyFeatur
         columns,
         missingShare: lacking / raw[0].length,
         flagsMissing: lacking >= FEWEST_FLAGGED,
-        bend: coding.type === "number" ? learnBend(seen[0]) : null,
+        bend: coding.type === "number" ? learnHinge(seen[0]) : null,
       },
     ];
   });
@@ -89,24 +84,22 @@ export function readFeature(
   data: Data,
   { coding, columns, missingShare, flagsMissing, bend }: StudyFeature,
 ): FeatureValues {
-  const { raw, unseenLevels } = readRaw(data, coding);
-  const coded = columns.map(({ mean: center, range }, j) =>
-    raw[j].map((value) => (Number.isNaN(value) ? 0 : clamp(value, ...range) - center)),
-  );
-  if (bend)
-    coded.push(
-      raw[0].map((value) =>
-        Number.isNaN(value) ? 0 : clamp(value, bend.knot, columns[0].range[1]) - bend.knot - bend.mean,
-      ),
-    );
-  if (flagsMissing) coded.push(raw[0].map((value) => Number(Number.isNaN(value)) - missingShare));
+  const raw = readRaw(data, coding);
+  const coded = columns.map(({ mean: center, range }, j) => centerWithin(raw[j], center, range));
+  if (bend) coded.push(centerWithin(raw[0], bend.knot + bend.mean, [bend.knot, columns[0].range[1]]));
+  if (flagsMissing)
+    coded.push(centerWithin(transformColumn(raw[0], { name: "missing" }), missingShare, [0, 1]));
+  const unseenLevels =
+    coding.type === "category"
+      ? readLabels(data, coding.name).levels.filter((level) => !coding.levels.includes(level))
+      : [];
   return { raw, coded, unseenLevels };
 }
 
 export const widthOf = ({ columns, flagsMissing, bend }: StudyFeature): number =>
   columns.length + Number(Boolean(bend)) + Number(flagsMissing);
 
-/** The sets of coded columns that a forecast uses only if they help: each bend, and each category of many levels. */
+/** The sets of coded columns that a forecast uses only if they help: each hinge, and each category of many levels. */
 export function optionalColumns(features: readonly StudyFeature[]): number[][] {
   let first = 0;
   return features.flatMap((feature) => {
@@ -128,15 +121,15 @@ export function addedVariance(
   let first = 0;
   for (const [index, feature] of features.entries()) {
     const [raw] = values[index].raw;
-    const bent = feature.bend ? slopes[first + 1] / 2 : 0;
-    const spread = feature.columns.reduce(
-      (sum, { sd }, j) => sum + ((slopes[first + j] + bent) * sd) ** 2,
+    const hinged = feature.bend ? slopes[first + 1] / 2 : 0;
+    const variance = feature.columns.reduce(
+      (sum, { sd }, j) => sum + ((slopes[first + j] + hinged) * sd) ** 2,
       0,
     );
     first += widthOf(feature);
     // With a flag, the study's own errors already include such students.
     if (feature.flagsMissing || !hasMissing(raw)) continue;
-    for (let row = 0; row < rows; row++) if (Number.isNaN(raw[row])) added[row] += spread;
+    for (let row = 0; row < rows; row++) if (Number.isNaN(raw[row])) added[row] += variance;
   }
   return added;
 }
@@ -157,19 +150,13 @@ export interface UnseenLevels {
   readonly levels: readonly string[];
 }
 
-/** A shift must be this many standard deviations, and also this many standard errors. */
-const LEAST_DISTANCE = 0.25;
-const LEAST_Z = 3.5;
-const LEAST_SPREAD_RATIO = 1.6;
-const FEWEST_FOR_SPREAD = 100;
-
 export function findShifts(
   { coding, columns, missingShare }: StudyFeature,
   { raw }: FeatureValues,
   rowsBefore: number,
 ): VariableShift[] {
   const hasMoved = (before: number, now: number, sd: number, rows: number) =>
-    Math.abs(now - before) > sd * Math.max(LEAST_DISTANCE, LEAST_Z * Math.sqrt(1 / rows + 1 / rowsBefore));
+    Math.abs(now - before) > sd * Math.max(LEAST_SHIFT, LEAST_SHIFT_Z * Math.sqrt(1 / rows + 1 / rowsBefore));
   const shareSd = (a: number, b: number) => Math.sqrt(((a + b) / 2) * (1 - (a + b) / 2));
   const variable = coding.name;
   const seen = raw.map(observedValues);
@@ -186,8 +173,7 @@ export function findShifts(
     if (hasMoved(before.mean, now, before.sd, rows))
       return [{ variable, measure: "mean", level: null, before: before.mean, now }];
     const sd = standardDeviation(seen[j]);
-    const isShift =
-      rows >= FEWEST_FOR_SPREAD && Math.abs(Math.log(sd / before.sd)) > Math.log(LEAST_SPREAD_RATIO);
+    const isShift = rows >= FEWEST_FOR_SD && Math.abs(Math.log(sd / before.sd)) > Math.log(LEAST_SD_RATIO);
     return isShift ? [{ variable, measure: "sd", level: null, before: before.sd, now: sd }] : [];
   });
   const lacking = 1 - rows / raw[0].length;

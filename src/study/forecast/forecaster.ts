@@ -1,7 +1,7 @@
 // Fitting a study's forecasts, and making them for a table of students.
 
 import { lookUp } from "../../core/names.ts";
-import { isPerStudent, pickLogOptions } from "../../data/formula/options.ts";
+import { isPerStudent } from "../../data/formula/options.ts";
 import type { Data } from "../../data/table/types.ts";
 import { type Bound, readBound } from "../../methods/counterfactual/plans/actions.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
@@ -9,7 +9,8 @@ import { gather } from "../../numeric/grouping.ts";
 import { clamp, extent } from "../../numeric/summary.ts";
 import type { Population } from "../measure/population.ts";
 import { type Measured, type MeasuredVariable, pickCells } from "../measure/variables.ts";
-import type { AnalyzeOptions } from "../spec.ts";
+import { FEWEST_AT_CEILING, REPEATING, SHARE_AT_CEILING } from "../policy.ts";
+import type { Spec } from "../spec.ts";
 import {
   addedVariance,
   type FeatureValues,
@@ -21,12 +22,6 @@ import type { Forecaster, StudyLog } from "./model.ts";
 import { describeErrors, errorDistribution, evaluateEquation, fitForecast } from "./ridge.ts";
 
 // What a numeric outcome's own values say about its scale: its floor, its ceiling and its steps.
-
-/** Values repeat when there are at most this many different ones per student. */
-const REPEATING = 0.5;
-/** A highest value is a ceiling if this many students, and this share of them, have it. */
-const FEWEST_AT_CEILING = 5;
-const SHARE_AT_CEILING = 0.02;
 
 /** The user's bounds or else: zero under a mark that was never negative, and a top value at which students pile up. */
 function limitsOf(name: string, outcomes: Float64Array, given: Bound | undefined): Bound {
@@ -58,33 +53,29 @@ export interface Forecasts {
   /** The outcome expected; for a pass/fail outcome, the chance of passing. */
   readonly predicted: Float64Array;
   /** The standard deviation of each numeric forecast's error. */
-  readonly spreads: Float64Array;
+  readonly errorSds: Float64Array;
   /** The chance of missing the goal; null without one. */
   readonly risks: Float64Array | null;
   intervalOf(row: number): [number, number];
 }
 
 /** Whether a variable is measured only after the day on which forecasts are made. */
-export function isAhead({ role, formula }: MeasuredVariable, { decisionDay }: AnalyzeOptions): boolean {
+export function isAhead({ role, formula }: MeasuredVariable, { decisionDay }: Spec): boolean {
   return role === "laterMark" || (role === "behavior" && formula !== null && decisionDay !== undefined);
 }
 
-function describeLog(
-  options: AnalyzeOptions,
-  known: readonly MeasuredVariable[],
-  lastDay: number | null,
-): StudyLog {
-  const { student: _student, start, cutoff: _cutoff, ...reading } = pickLogOptions(options);
-  const isCourseDay = options.timeUnit === "days" && !isPerStudent(start);
+function describeLog(spec: Spec, known: readonly MeasuredVariable[], lastDay: number | null): StudyLog {
+  const { student: _student, start, cutoff: _cutoff, ...options } = spec.log;
+  const isCourseDay = spec.log.timeUnit === "days" && !isPerStudent(start);
   return {
-    options: reading,
+    options,
     start: start === undefined ? null : isCourseDay ? Number(start) : "dated",
-    decisionDay: options.decisionDay ?? lastDay,
+    decisionDay: spec.decisionDay ?? lastDay,
     lastDay,
     variables: Object.fromEntries(
       known.flatMap(({ name, formula }) => (formula === null ? [] : [[name, formula]])),
     ),
-    outcomes: { ...options.outcomes },
+    outcomes: { ...spec.outcomes },
   };
 }
 
@@ -93,10 +84,10 @@ export function fitForecaster(
   measured: Measured,
   population: Population,
   rows: Int32Array,
-  options: AnalyzeOptions,
+  spec: Spec,
 ): Forecaster {
   const { passFail } = population;
-  const known = measured.variables.filter((variable) => !isAhead(variable, options));
+  const known = measured.variables.filter((variable) => !isAhead(variable, spec));
   const table = pickCells(
     measured.table,
     known.map(({ name }) => name),
@@ -110,18 +101,18 @@ export function fitForecaster(
     passFail,
     optionalColumns(features),
   );
-  const goal = options.goal ?? (passFail ? 1 : null);
+  const goal = spec.goal ?? (passFail ? 1 : null);
   return {
-    outcome: options.outcome,
+    outcome: spec.outcome,
     passFail,
     goal,
-    student: options.student ?? null,
-    log: options.events === undefined ? null : describeLog(options, known, measured.lastDay),
+    student: spec.log.student ?? null,
+    log: spec.events === undefined ? null : describeLog(spec, known, measured.lastDay),
     features,
     equation,
     errors: passFail ? null : describeErrors(outcomes.map((value, row) => value - leftOut[row])),
     outcomeRange: extent(outcomes),
-    outcomeLimits: limitsOf(options.outcome, outcomes, lookUp(options.bounds, options.outcome)),
+    outcomeLimits: limitsOf(spec.outcome, outcomes, lookUp(spec.bounds, spec.outcome)),
     threshold: goal === null ? null : thresholdOf(outcomes, goal),
   };
 }
@@ -140,7 +131,7 @@ export function forecast(
     values.flatMap(({ coded }) => coded),
     rows,
   );
-  const spreads = addedVariance(features, values, equation.slopes, rows).map((added) =>
+  const errorSds = addedVariance(features, values, equation.slopes, rows).map((added) =>
     Math.sqrt(added + (errors?.sd ?? 0) ** 2),
   );
   if (!errors) {
@@ -149,7 +140,7 @@ export function forecast(
       Number(predicted[row] > 1 - INTERVAL_TAIL),
       Number(predicted[row] >= INTERVAL_TAIL),
     ];
-    return { values, scores, predicted, spreads, risks: predicted.map((chance) => 1 - chance), intervalOf };
+    return { values, scores, predicted, errorSds, risks: predicted.map((chance) => 1 - chance), intervalOf };
   }
   const { quantile, cdf } = errorDistribution(errors);
   const [low, high] = [quantile(INTERVAL_TAIL), quantile(1 - INTERVAL_TAIL)];
@@ -159,16 +150,16 @@ export function forecast(
     values,
     scores,
     predicted: scores.map(possible),
-    spreads,
+    errorSds,
     risks:
       threshold === null
         ? null
         : scores.map((score, row) =>
-            spreads[row] > 0 ? cdf((threshold - score) / spreads[row]) : Number(score < threshold),
+            errorSds[row] > 0 ? cdf((threshold - score) / errorSds[row]) : Number(score < threshold),
           ),
     intervalOf: (row) => [
-      possible(scores[row] + low * spreads[row]),
-      possible(scores[row] + high * spreads[row]),
+      possible(scores[row] + low * errorSds[row]),
+      possible(scores[row] + high * errorSds[row]),
     ],
   };
 }

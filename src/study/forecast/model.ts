@@ -1,22 +1,24 @@
-// The saved form of a study.
+import type { Schema } from "../../core/schema.ts";
 import {
   aFlag,
   aNumber,
+  andThen,
   aProbability,
   arrayOf,
   aText,
   checkSaved,
+  either,
   keyedBy,
   objectWith,
   oneOf,
   orNull,
-  type Shape,
-  shapeOf,
-} from "../../core/saved.ts";
-import { checkSavedPart } from "../../core/schema.ts";
+  satisfying,
+} from "../../core/schema.ts";
+// The saved form of a study.
 import type { LogOptions } from "../../data/formula/options.ts";
 import type { Bound } from "../../methods/counterfactual/plans/actions.ts";
 import { aCoding } from "../../model/frame.ts";
+import { sum } from "../../numeric/summary.ts";
 import type { PlanRules } from "../advise/rules.ts";
 import { type StudyFeature, widthOf } from "./features.ts";
 import { type ForecastErrors, LEVELS, type StudyEquation } from "./ridge.ts";
@@ -70,93 +72,95 @@ export interface StudyModel extends Forecaster {
   readonly earlier: StudyModel | null;
 }
 
-const aRange = /* @__PURE__ */ arrayOf(aNumber, 2);
+const aRange = () => arrayOf(aNumber(), 2);
+const anOpenRange = () => arrayOf(orNull(aNumber()), 2);
 
-function aFeature(): Shape {
-  return (value, path) => {
-    objectWith({
-      coding: (value, path) => checkSavedPart(path, value, aCoding()),
-      missingShare: aProbability,
-      flagsMissing: aFlag,
-      bend: orNull(objectWith({ knot: aNumber, mean: aNumber })),
-    })(value, path);
-    const { coding } = value as StudyFeature;
-    const column = objectWith({ mean: aNumber, sd: aNumber, range: aRange });
-    objectWith({ columns: arrayOf(column, coding.type === "category" ? coding.levels.length : 1) })(
-      value,
-      path,
-    );
-  };
+function aFeature(): Schema {
+  const column = objectWith({ mean: aNumber(), sd: aNumber(), range: aRange() });
+  const hinge = orNull(objectWith({ knot: aNumber(), mean: aNumber() }));
+  return andThen<StudyFeature>(
+    objectWith({ coding: aCoding(), missingShare: aProbability(), flagsMissing: aFlag(), bend: hinge }),
+    ({ coding }) =>
+      objectWith({ columns: arrayOf(column, coding.type === "category" ? coding.levels.length : 1) }),
+  );
 }
 
-function aLog(): Shape {
+function aLog(): Schema {
   return objectWith({
-    options: keyedBy(aText),
-    start: orNull(shapeOf('"dated" or a number', (value) => value === "dated" || Number.isFinite(value))),
-    decisionDay: orNull(aNumber),
-    lastDay: orNull(aNumber),
-    variables: keyedBy(aText),
-    outcomes: keyedBy(aText),
+    options: keyedBy(aText()),
+    start: orNull(either('"dated" or a number', oneOf("dated"), aNumber())),
+    decisionDay: orNull(aNumber()),
+    lastDay: orNull(aNumber()),
+    variables: keyedBy(aText()),
+    outcomes: keyedBy(aText()),
   });
 }
 
-function aRuleSet(): Shape {
-  const aPositive = shapeOf("a positive number", (value) => Number.isFinite(value) && Number(value) > 0);
+function aRuleSet(): Schema {
   const lever = objectWith({
-    variable: aText,
+    variable: aText(),
     direction: oneOf("up", "down", "any"),
-    weight: aPositive,
-    step: aNumber,
-    gain: aNumber,
-    formula: orNull(aText),
-    days: orNull(aNumber),
-    endDay: orNull(aNumber),
+    weight: aNumber({ above: 0 }),
+    step: aNumber(),
+    gain: aNumber(),
+    formula: orNull(aText()),
+    days: orNull(aNumber()),
+    endDay: orNull(aNumber()),
   });
-  return (value, path) => {
-    objectWith({ levers: arrayOf(lever), probability: aProbability, maxActions: orNull(aNumber) })(
-      value,
-      path,
-    );
-    const { levers, limits } = value as PlanRules;
-    const perLever = arrayOf(aNumber, levers.length);
-    const limit = objectWith({
-      variable: aText,
-      response: perLever,
-      bound: arrayOf(orNull(aNumber), 2),
-      strict: aFlag,
+  return andThen<PlanRules>(
+    objectWith({ levers: arrayOf(lever), probability: aProbability(), maxActions: orNull(aNumber()) }),
+    ({ levers }) => {
+      const perLever = arrayOf(aNumber(), levers.length);
+      const limit = objectWith({
+        variable: aText(),
+        response: perLever,
+        bound: anOpenRange(),
+        strict: aFlag(),
+      });
+      const limits = andThen<PlanRules["limits"]>(arrayOf(limit), (given) =>
+        satisfying("the levers' own variables first", () =>
+          levers.every(({ variable }, j) => given[j]?.variable === variable),
+        ),
+      );
+      return objectWith({ gainCovariance: arrayOf(perLever, levers.length), limits });
+    },
+  );
+}
+
+function aStudyModel(): Schema {
+  const frame = objectWith({
+    outcome: aText(),
+    passFail: aFlag(),
+    goal: orNull(aNumber()),
+    student: orNull(aText()),
+    log: orNull(aLog()),
+    features: arrayOf(aFeature()),
+    outcomeRange: aRange(),
+    outcomeLimits: anOpenRange(),
+    rows: aNumber(),
+    eligible: orNull(aText()),
+    supported: arrayOf(aText()),
+    rules: aRuleSet(),
+    gainSlope: aProbability(),
+  });
+  return andThen<StudyModel>(frame, ({ features, goal, passFail }) => {
+    const equation = objectWith({ level: aNumber(), slopes: arrayOf(aNumber(), sum(features.map(widthOf))) });
+    const errors = objectWith({ sd: aNumber(), quantiles: orNull(arrayOf(aNumber(), LEVELS.length)) });
+    return objectWith({
+      threshold: goal === null ? orNull(aNumber()) : aNumber(),
+      equation,
+      ahead: keyedBy(equation),
+      errors: passFail ? orNull(errors) : errors,
     });
-    objectWith({ gainCovariance: arrayOf(perLever, levers.length), limits: arrayOf(limit) })(value, path);
-    for (const [j, { variable }] of levers.entries())
-      oneOf(variable)(limits[j]?.variable, `${path}.limits[${j}].variable`);
-  };
+  });
 }
 
 export function checkStudyModel(model: StudyModel): void {
-  const shape: Shape = (value, path) => {
-    objectWith({
-      outcome: aText,
-      passFail: aFlag,
-      goal: model.goal === null ? orNull(aNumber) : aNumber,
-      student: orNull(aText),
-      log: orNull(aLog()),
-      features: arrayOf(aFeature()),
-      outcomeRange: aRange,
-      outcomeLimits: arrayOf(orNull(aNumber), 2),
-      threshold: model.goal === null ? orNull(aNumber) : aNumber,
-      rows: aNumber,
-      eligible: orNull(aText),
-      supported: arrayOf(aText),
-      rules: aRuleSet(),
-      gainSlope: aProbability,
-    })(value, path);
-    const width = model.features.reduce((sum, feature) => sum + widthOf(feature), 0);
-    const equation = objectWith({ level: aNumber, slopes: arrayOf(aNumber, width) });
-    const errors = objectWith({ sd: aNumber, quantiles: orNull(arrayOf(aNumber, LEVELS.length)) });
-    objectWith({ equation, ahead: keyedBy(equation), errors: model.passFail ? orNull(errors) : errors })(
-      value,
-      path,
-    );
-  };
-  checkSaved(model, { kind: "studyModel", version: 1, madeBy: "analyze (its model field)", shape });
+  checkSaved(model, {
+    kind: "studyModel",
+    version: 1,
+    madeBy: "analyze (its model field)",
+    schema: aStudyModel,
+  });
   if (model.earlier) checkStudyModel(model.earlier);
 }

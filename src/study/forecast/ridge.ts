@@ -1,11 +1,12 @@
 // Predicting an outcome from what is known of a student: a ridge regression, with intervals from leave-one-out errors.
 
 import { leveragesOf } from "../../model/covariance.ts";
-import { fitGlm } from "../../model/glm.ts";
-import { sigmoid, softplus } from "../../numeric/distributions/logit.ts";
+import { FAMILIES, fitGlm } from "../../model/glm.ts";
+import { softplus } from "../../numeric/distributions/logit.ts";
 import { normalCdf, normalQuantile } from "../../numeric/distributions/tails.ts";
 import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import { clamp, countBelow, mean, quantileOfSorted, sum } from "../../numeric/summary.ts";
+import { LEAST_HINGE_GAIN, NOT_GAUSSIAN, RIDGES } from "../policy.ts";
 
 /** level + the sum of slope x column, over columns that are centered. For a pass/fail outcome it gives log-odds. */
 export interface StudyEquation {
@@ -19,14 +20,9 @@ export interface ForecastErrors {
   readonly quantiles: readonly number[] | null;
 }
 
-const RIDGES = [0.1, 1, 3, 10, 30, 100, 300];
-/** The left-out log-likelihood that a bend must add. */
-const LEAST_GAIN = 1;
-/** In multiplications; past it, a forecast has every category and no bend. */
+/** In multiplications; past it, a forecast has every category and no hinge. */
 const MOST_SELECTION_WORK = 1e9;
 export const LEVELS = [0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99];
-/** The 1% point of the Jarque-Bera statistic. */
-const NOT_GAUSSIAN = 9.21;
 
 export function evaluateEquation(
   { level, slopes }: StudyEquation,
@@ -43,14 +39,13 @@ export function evaluateEquation(
 /** One fit, with what it would predict for each row had that row been left out (Rad and Maleki 2020, for log-odds). */
 function fitRidge(columns: Columns, outcome: Float64Array, passFail: boolean, ridge: number) {
   const rows = outcome.length;
-  const fit = passFail
-    ? fitGlm(columns, outcome, { family: "binomial", ridge })
-    : fitGlm(columns, outcome, { ridge });
+  const fit = fitGlm(columns, outcome, { family: passFail ? "binomial" : "gaussian", ridge });
+  const family = FAMILIES[fit.family];
   const predicted = predictInto(fit, columns, new Float64Array(rows));
   const reach = leveragesOf({ columns, fit, rows });
   const leftOut = predicted.map((value, row) => {
-    const expected = passFail ? sigmoid(value) : value;
-    const leverage = reach[row] * (passFail ? expected * (1 - expected) : 1);
+    const expected = family.mean(value);
+    const leverage = reach[row] * family.variance(expected);
     return value - (reach[row] * (outcome[row] - expected)) / Math.max(1e-6, 1 - leverage);
   });
   const losses = leftOut.map((value, row) =>
@@ -90,7 +85,7 @@ export function fitForecast(
   let best = tune([...columns.keys()].filter((j) => !leftAside.includes(j)));
   for (const set of tried) {
     const wider = fitOn([...best.used, ...set], best.ridge);
-    if (wider.loss < best.loss - (set.length === 1 ? LEAST_GAIN : 0)) best = wider;
+    if (wider.loss < best.loss - (set.length === 1 ? LEAST_HINGE_GAIN : 0)) best = wider;
   }
   const { used, equation, leftOut } = tried.length > 0 ? tune(best.used) : best;
   return {

@@ -2,8 +2,9 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkNames, checkNumber } from "../../core/options.ts";
 import type { Seed } from "../../core/random.ts";
+import { seedField } from "../../core/random.ts";
+import { aCount, aNameList, optional } from "../../core/schema.ts";
 import { listWords, quote } from "../../core/wording.ts";
 import { readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -13,6 +14,7 @@ import { unitsByPosition } from "../../model/units.ts";
 import { Z_95 } from "../../numeric/distributions/tails.ts";
 import { mean, percentileInterval, sum } from "../../numeric/summary.ts";
 import type { Population } from "../measure/population.ts";
+import { FEWEST_FOR_CONCERN } from "../policy.ts";
 import type { Forecasts } from "./forecaster.ts";
 
 // How well forecasts matched outcomes, in one set of students.
@@ -61,9 +63,9 @@ function shareOf(flags: readonly boolean[]): Measure | null {
   const count = flags.length;
   if (count === 0) return null;
   const estimate = sum(flags.map(Number)) / count;
-  const pull = Z_95 ** 2 / count;
-  const margin = Math.sqrt(pull * (estimate * (1 - estimate) + pull / 4));
-  const [low, high] = [-margin, margin].map((side) => (estimate + pull / 2 + side) / (1 + pull));
+  const shrinkage = Z_95 ** 2 / count;
+  const margin = Math.sqrt(shrinkage * (estimate * (1 - estimate) + shrinkage / 4));
+  const [low, high] = [-margin, margin].map((side) => (estimate + shrinkage / 2 + side) / (1 + shrinkage));
   return { estimate, interval: [Math.max(0, low), Math.min(1, high)] };
 }
 
@@ -123,6 +125,12 @@ export interface ScoringOptions {
   readonly seed?: Seed;
 }
 
+export const scoringFields = () => ({
+  groups: optional(aNameList()),
+  contact: optional(aCount(1)),
+  ...seedField(),
+});
+
 export interface GroupScores extends ForecastScores {
   readonly variable: string;
   /** Null for the students who have no value. */
@@ -154,7 +162,6 @@ interface Evaluated {
 }
 
 const MOST_GROUP_LEVELS = 50;
-const FEWEST_FOR_CONCERN = 20;
 
 function judge({ population, goal, forecastsOf }: Evaluated, contact: number): Verdict[] {
   const verdicts = Array.from(population.rows, (row) => {
@@ -210,12 +217,9 @@ export function describeEvaluation(
 ): StudyEvaluation {
   const { method, outcome, goal, population } = evaluated;
   const { passFail, rows } = population;
-  const verdicts = judge(
-    evaluated,
-    checkNumber("contact", contact ?? Math.ceil(rows.length / 10), { atLeast: 1, whole: true }),
-  );
+  const verdicts = judge(evaluated, contact ?? Math.ceil(rows.length / 10));
   const overall = scoreForecasts(verdicts, passFail, seed);
-  const groups = checkNames("groups", columns)
+  const groups = columns
     .flatMap((variable) => splitByLevel(evaluated, verdicts, variable))
     .map(({ variable, level, members }) => {
       const scores = scoreForecasts(members, passFail, seed);

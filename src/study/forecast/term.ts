@@ -1,9 +1,11 @@
 // Measuring another term's students as a saved study measured its own.
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { anInput, optional } from "../../core/schema.ts";
 import { quote, roundForText } from "../../core/wording.ts";
 import { restrictToDays } from "../../data/formula/inspect.ts";
 import type { LogOptions } from "../../data/formula/options.ts";
+import { logFields } from "../../data/formula/options.ts";
 import { parseFormula } from "../../data/formula/parse.ts";
 import { nodesOf } from "../../data/formula/tree.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -15,6 +17,11 @@ import type { Forecaster, StudyLog, StudyModel } from "./model.ts";
 export interface TermOptions extends Pick<LogOptions, "start" | "cutoff"> {
   /** This term's log so far. Required if the study had one. */
   readonly events?: Data;
+}
+
+export function termFields() {
+  const { start, cutoff } = logFields();
+  return { events: optional(anInput()), start, cutoff };
 }
 
 export interface MeasuredTerm {

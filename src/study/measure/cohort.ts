@@ -4,23 +4,21 @@ import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
-import { readColumn, readLabels } from "../../data/table/read.ts";
+import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { readClusters } from "../../model/covariance.ts";
 import { codeColumns, learnCodings, refuseConstant } from "../../model/frame.ts";
 import type { Units } from "../../model/units.ts";
-import { gather, rowNumbers } from "../../numeric/grouping.ts";
+import { unitsByPosition } from "../../model/units.ts";
+import { gather } from "../../numeric/grouping.ts";
 import { fillWithMean, hasMissing, observedValues } from "../../numeric/missing.ts";
 import { extent, sum } from "../../numeric/summary.ts";
-import { type CodedVariable, removeDependent, setAside } from "./dependent.ts";
-import { removeDisguises } from "./marks.ts";
+import { FEWEST_DIFFERENT, FEWEST_STUDENTS, FEWEST_VALUES, SPARE_STUDENTS } from "../policy.ts";
+import { type CodedVariable, removeDependent, removeDisguises, setAside } from "./dependent.ts";
 import { type Measured, type MeasuredVariable, pickCells } from "./variables.ts";
 
 // Variables as numeric columns, without those that cannot be studied.
 
-const FEWEST_VALUES = 10;
-/** Fewer students than this cannot carry an estimate. */
-const FEWEST_DIFFERENT = 3;
 const MOST_COLUMNS = 400;
 
 function countOthers(values: Float64Array): number {
@@ -51,7 +49,7 @@ function codeVariable(
   const { name } = variable;
   const levelCount = "codes" in readColumn(table, name) ? readLabels(table, name).levels.length : 0;
   if (levelCount > Math.min(rows / 4, MOST_COLUMNS)) {
-    // Words among numbers make a column of labels; reading it as numbers names the cell at fault.
+    // Words among numbers make a column of labels; orientation it as numbers names the cell at fault.
     if (
       readLabels(table, name).levels.filter((level) => Number.isFinite(Number(level))).length >
       levelCount / 2
@@ -89,6 +87,7 @@ function mergeRareLevels(variable: CodedVariable, notes: Note[]): CodedVariable 
   });
   return {
     ...variable,
+    hasMergedLevels: true,
     levels: common.map((level) => levels[level]),
     values: common.slice(1).map((level) => values[level - 1]),
   };
@@ -100,7 +99,7 @@ export function codeVariables(
   variables: readonly MeasuredVariable[],
   outcomes: Float64Array,
   notes: Note[],
-): CodedVariable[] {
+): readonly CodedVariable[] {
   const coded = variables.flatMap((variable) => {
     const result = codeVariable(table, variable, outcomes.length, notes);
     if (typeof result === "string") notes.push(setAside(variable.name, result));
@@ -109,7 +108,7 @@ export function codeVariables(
   return removeDisguises(coded, outcomes, notes);
 }
 
-interface CohortVariable extends CodedVariable {
+export interface CohortVariable extends CodedVariable {
   /** Where its `values` stand in the cohort's `columns`. */
   readonly columns: readonly number[];
   /** For a formula that some students leave undefined: 1 in their rows. */
@@ -122,6 +121,8 @@ export interface Cohort {
   readonly variables: readonly CohortVariable[];
   /** The outcome's place among `variables`. */
   readonly outcome: number;
+  /** Whether the outcome is a column, and not a formula over columns. */
+  readonly isOutcomeColumn: boolean;
   /** NaN where a roster's cell is missing. An undefined value has no value to impute, and holds the column's mean. */
   readonly columns: readonly Float64Array[];
   /** What resamples draw: students, or their clusters. */
@@ -130,9 +131,6 @@ export interface Cohort {
   readonly passFail: boolean;
   readonly notes: readonly Note[];
 }
-
-const FEWEST_STUDENTS = 20;
-const SPARE_STUDENTS = 10;
 
 export function checkEnoughStudents(rows: number, columns = 0): void {
   const needed = Math.max(FEWEST_STUDENTS, columns + SPARE_STUDENTS);
@@ -214,7 +212,7 @@ export function buildCohort({ measured, rows, outcome, cluster }: CohortInput): 
     name: outcome.name,
     role: "outcome",
     formula: null,
-    plain: null,
+    expression: null,
     description: null,
     levels: null,
     values: [outcomes],
@@ -235,11 +233,9 @@ export function buildCohort({ measured, rows, outcome, cluster }: CohortInput): 
     rows: rows.length,
     variables,
     outcome: variables.findIndex(({ role }) => role === "outcome"),
+    isOutcomeColumn: hasColumn(measured.table, outcome.name),
     columns,
-    units:
-      cluster === undefined
-        ? { count: rows.length, unitOfRow: rowNumbers(rows.length) }
-        : readClusters(table, cluster),
+    units: cluster === undefined ? unitsByPosition(rows.length) : readClusters(table, cluster),
     isClustered: cluster !== undefined,
     passFail: outcome.passFail,
     notes: [...notes, ...noteGaps(kept)],

@@ -1,84 +1,72 @@
-// Telling marks from behavior. No statistic can tell a mark from a strong cause, so names have a say.
-import type { Note } from "../../core/note.ts";
-import { quote, roundForText } from "../../core/wording.ts";
+// Telling marks from behavior. No statistic can, so a declared role decides, and a name may only ask for one.
+
+import { CausalError } from "../../core/error.ts";
+import { lookUp } from "../../core/names.ts";
+import { quote } from "../../core/wording.ts";
 import { splitFilter } from "../../data/formula/functions.ts";
 import { aggregatesOf, columnsRead } from "../../data/formula/inspect.ts";
-import { parseFormula } from "../../data/formula/parse.ts";
+import type { NamedFormula } from "../../data/formula/options.ts";
+import type { Expression } from "../../data/formula/tree.ts";
 import { isCall } from "../../data/formula/tree.ts";
-import { covarianceOf } from "../../numeric/covariance.ts";
-import { gather, rowsWhere } from "../../numeric/grouping.ts";
-import { slopesFrom } from "../../numeric/least-squares.ts";
-import { fillWithMean } from "../../numeric/missing.ts";
-import type { AnalyzeOptions } from "../spec.ts";
-import { type CodedVariable, setAside } from "./dependent.ts";
+import type { Spec } from "../spec.ts";
 import type { MeasuredVariable } from "./variables.ts";
 
-const MARK_NAME = /(?<!book|re)mark|score|grade|correct/i;
-const TOTAL_NAME = /overall|total$/i;
-const RESULT_NAME = /(result|final|average|coursework|percent(age)?)$/i;
-/** Squared correlations with the outcome, above which a variable named like a mark, or any variable, is the outcome. */
-const NEARLY_EXACT = 0.9;
-const EXACT = 1 - 1e-7;
-/** The squared correlation that is worth pointing out, whatever the name. */
-const SUSPICIOUS = 0.94;
-const SPARE_ROWS = 10;
+const MARK_WORD = /^(marks?|grade[ds]?|correct|\p{L}*scores?)$/u;
 
-export function holdsMarks(column: string, { markColumns }: AnalyzeOptions): boolean {
-  return markColumns?.includes(column) ?? MARK_NAME.test(column);
+function looksLikeMark(name: string): boolean {
+  const words = name
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+    .toLowerCase()
+    .split(/\P{L}+/u);
+  return words.some((word) => MARK_WORD.test(word));
 }
 
-/** Whether a formula that the user has not called a behavior sums up marks. Counting marked events does not. */
-export function measuresMarks({ name, plain }: MeasuredVariable, options: AnalyzeOptions): boolean {
-  if (plain === null || options.behavior?.includes(name)) return false;
-  return aggregatesOf(parseFormula(plain)).some((aggregate) => {
-    const { operands } = splitFilter(aggregate);
-    const isNamedMean = !options.markColumns && MARK_NAME.test(name) && isCall(aggregate, "mean", "median");
-    return isNamedMean || operands.flatMap(columnsRead).some((column) => holdsMarks(column, options));
-  });
+/** The log's columns whose values a formula sums up. Counting marked events reads no mark. */
+function columnsSummed(formula: Expression): string[] {
+  return aggregatesOf(formula).flatMap((aggregate) => splitFilter(aggregate).operands.flatMap(columnsRead));
 }
 
-/** The squared correlation of a variable with the outcome, with the `given` columns held fixed. */
-function closeness(
-  values: Float64Array,
-  outcomes: Float64Array,
-  given: readonly Float64Array[] = [],
-): number {
-  const rows = rowsWhere(values.length, (row) => !Number.isNaN(values[row]));
-  if (rows.length < 2 * given.length + SPARE_ROWS) return 0;
-  const columns = [values, outcomes, ...given.map(fillWithMean)].map((column) => gather(column, rows));
-  const { covariance } = covarianceOf(columns);
-  const fixed = given.map((_, index) => index + 2);
-  const slope = (from: number, to: number) => slopesFrom(covariance, [...fixed, from], to)[fixed.length];
-  return slope(0, 1) * slope(1, 0);
+/** Whether a formula that the user has not called a behavior sums up a column that they have called marks. */
+export function measuresMarks(
+  { name, expression }: MeasuredVariable,
+  { behavior, markColumns = [] }: Spec,
+): boolean {
+  return (
+    expression !== null &&
+    !behavior.includes(name) &&
+    columnsSummed(expression).some((column) => markColumns.includes(column))
+  );
 }
 
-/** Sets aside the variables that contain the outcome, as an overall mark contains the exam. */
-export function removeDisguises(
-  variables: readonly CodedVariable[],
-  outcomes: Float64Array,
-  notes: Note[],
-): CodedVariable[] {
-  const ranked = variables
-    .filter(({ role, levels }) => role !== "laterMark" && !levels)
-    .map((variable) => ({ variable, alone: closeness(variable.values[0], outcomes) }))
-    .sort((a, b) => b.alone - a.alone);
-  let kept = [...variables];
-  for (const [rank, { variable, alone }] of ranked.entries()) {
-    const { name, role, values } = variable;
-    const isBehavior = role === "behavior";
-    const isNamed = TOTAL_NAME.test(name) || (isBehavior && (MARK_NAME.test(name) || RESULT_NAME.test(name)));
-    const others = kept.filter((other) => other !== variable);
-    const isClose = () => {
-      const given = others.flatMap((other) => other.values);
-      return Math.max(alone, closeness(values[0], outcomes, given)) > (isNamed ? NEARLY_EXACT : EXACT);
-    };
-    if ((isNamed || (isBehavior && rank === 0)) && isClose()) {
-      notes.push(setAside(name, "it all but fixes the outcome, so it is the outcome in disguise"));
-      kept = others;
-    } else if (alone > SUSPICIOUS && alone < EXACT) {
-      const message = `${quote(name)} is almost the outcome itself (correlation ${roundForText(Math.sqrt(alone))}). If it is computed from the outcome, leave it out: it would distort every effect.`;
-      notes.push({ code: "near-outcome", message });
-    }
+/** Refuses a behavior that nobody has declared one, if it looks like a mark and that matters. */
+export function checkMarksDeclared(variables: readonly MeasuredVariable[], spec: Spec): void {
+  if (spec.markColumns) return;
+  for (const { name, role, expression } of variables) {
+    if (role !== "behavior" || expression === null || spec.behavior.includes(name)) continue;
+    const column = columnsSummed(expression).find(looksLikeMark);
+    const isAverage = aggregatesOf(expression).some((aggregate) => isCall(aggregate, "mean", "median"));
+    if (column === undefined && !(isAverage && looksLikeMark(name) && lookUp(spec.actions, name))) continue;
+    const reason =
+      column === undefined ? "is named like a mark" : `reads ${quote(column)}, which looks like a mark`;
+    throw new CausalError(
+      "ambiguous-data",
+      `${quote(name)} ${reason}, and "score higher" is not advice. List ${quote(name)} under marks or laterMarks or, if it is something that students do, under behavior.`,
+    );
   }
-  return kept;
+}
+
+/** The searched formulas that read marks. */
+export function findSearchedMarks(formulas: readonly NamedFormula[], { markColumns }: Spec): string[] {
+  const undeclared = markColumns
+    ? undefined
+    : formulas.flatMap(({ formula }) => columnsRead(formula)).find(looksLikeMark);
+  if (undeclared !== undefined) {
+    throw new CausalError(
+      "ambiguous-data",
+      `The log's column ${quote(undeclared)} looks like a mark. Pass markColumns: [${quote(undeclared)}] if it is one, or else markColumns: [].`,
+    );
+  }
+  return formulas
+    .filter(({ formula }) => columnsRead(formula).some((column) => markColumns?.includes(column)))
+    .map(({ name }) => name);
 }

@@ -3,9 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
-import { columnsRead } from "../../data/formula/inspect.ts";
-import { pickLogOptions } from "../../data/formula/options.ts";
-import { parseFormula } from "../../data/formula/parse.ts";
+import { parseVariables } from "../../data/formula/options.ts";
 import { numberColumn, takeRows, withColumns } from "../../data/table/build.ts";
 import { columnNames, findColumn } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -15,12 +13,11 @@ import { standardVariables } from "../../methods/variables/standard.ts";
 import { dealFolds, mapFolds } from "../../model/folds.ts";
 import { unitsById, unitsByPosition } from "../../model/units.ts";
 import { gather } from "../../numeric/grouping.ts";
-import { checkActionNames } from "../advise/actionable.ts";
-import type { AnalyzeOptions } from "../spec.ts";
+import type { Spec } from "../spec.ts";
 import { checkEnoughStudents } from "./cohort.ts";
-import { holdsMarks } from "./marks.ts";
+import { findSearchedMarks } from "./marks.ts";
 import { type Population, type Prepared, selectPopulation } from "./population.ts";
-import { checkApartFromOutcome, type Measured, measure, pickCells } from "./variables.ts";
+import { checkApartFromOutcome, type Measured, measureVariables, pickCells } from "./variables.ts";
 
 // Choosing variables on some students, for use on others.
 
@@ -28,7 +25,7 @@ import { checkApartFromOutcome, type Measured, measure, pickCells } from "./vari
 export function mapStudentFolds<T>(
   { measured, population: { rows } }: Prepared,
   folds: number,
-  { cluster, seed }: AnalyzeOptions,
+  { cluster, seed }: Spec,
   visit: (train: Int32Array, test: Int32Array) => T,
   progress?: ProgressOptions,
 ): T[] {
@@ -45,21 +42,21 @@ export function searchOnRows(
   students: Data,
   { measured, population }: Prepared,
   rows: Int32Array,
-  options: AnalyzeOptions,
+  spec: Spec,
 ): Measured {
-  const { events = [], cluster, seed, onProgress, signal } = options;
+  const { events = [], cluster, seed, onProgress, signal } = spec;
   const outcome =
-    findColumn(measured.table, options.outcome) ?? claimName("outcome", [...columnNames(measured.table)]);
+    findColumn(measured.table, spec.outcome) ?? claimName("outcome", [...columnNames(measured.table)]);
   const { variables } = searchVariables(events, {
-    ...pickLogOptions(options),
-    ...options.search,
+    ...spec.log,
+    ...spec.search,
     roster: withColumns(
       takeRows(measured.table, rows),
       [outcome],
       [numberColumn(gather(population.outcome, rows))],
     ),
     outcome,
-    background: [...(options.background ?? []), ...(options.marks ?? [])],
+    background: [...spec.background, ...spec.marks],
     objective: "causal",
     crossValidate: false,
     cluster,
@@ -67,19 +64,21 @@ export function searchOnRows(
     onProgress,
     signal,
   });
-  const marks = Object.keys(variables).filter((name) =>
-    columnsRead(parseFormula(variables[name])).some((column) => holdsMarks(column, options)),
+  const formulas = parseVariables("variables", variables);
+  return measureVariables(
+    students,
+    { ...spec, marks: [...spec.marks, ...findSearchedMarks(formulas, spec)] },
+    formulas,
   );
-  return measure(students, { ...options, marks: [...(options.marks ?? []), ...marks] }, variables);
 }
 
-function formulasOf(students: Data, options: AnalyzeOptions): Readonly<Record<string, string>> {
-  const { events, variables } = options;
+function formulasOf(students: Data, spec: Spec): Readonly<Record<string, string>> {
+  const { events, variables } = spec;
   if (events === undefined || variables === "search") return {};
-  return variables ?? standardVariables(events, { ...pickLogOptions(options), roster: students });
+  return variables ?? standardVariables(events, { ...spec.log, roster: students });
 }
 
-function checkGoal({ goal, actions, eventActions }: AnalyzeOptions, { passFail }: Population): void {
+function checkGoal({ goal, actions, eventActions }: Spec, { passFail }: Population): void {
   if (passFail && goal !== undefined && !(goal > 0 && goal <= 1)) {
     throw new CausalError(
       "invalid-option",
@@ -94,18 +93,17 @@ function checkGoal({ goal, actions, eventActions }: AnalyzeOptions, { passFail }
 }
 
 /** Measures all but any searched variables. */
-export function prepare(students: Data, options: AnalyzeOptions): Prepared {
-  reportProgress(options, "variables", 0, 1);
-  const measured = measure(students, options, formulasOf(students, options));
+export function measure(students: Data, spec: Spec): Prepared {
+  reportProgress(spec, "variables", 0, 1);
+  const measured = measureVariables(students, spec, parseVariables("variables", formulasOf(students, spec)));
   const population = selectPopulation(
     measured.table,
-    options,
+    { ...spec, ...spec.log },
     measured.variables.map(({ name }) => name),
   );
   checkEnoughStudents(population.rows.length);
-  checkApartFromOutcome(measured, options.outcome, population.reads);
-  checkActionNames(measured, options);
-  checkGoal(options, population);
+  checkApartFromOutcome(measured, spec.outcome, population.reads);
+  checkGoal(spec, population);
   return { measured, population };
 }
 
@@ -113,13 +111,13 @@ export function prepare(students: Data, options: AnalyzeOptions): Prepared {
 export function addSearchedVariables(
   students: Data,
   prepared: Prepared,
-  options: AnalyzeOptions,
+  spec: Spec,
 ): { measured: Measured; rows: Int32Array; notes: Note[] } {
-  if (options.variables !== "search")
+  if (spec.variables !== "search")
     return { measured: prepared.measured, rows: prepared.population.rows, notes: [] };
-  const [[choosing, rows]] = mapStudentFolds(prepared, 2, options, (train, test) => [train, test]);
+  const [[choosing, rows]] = mapStudentFolds(prepared, 2, spec, (train, test) => [train, test]);
   checkEnoughStudents(Math.min(choosing.length, rows.length));
-  const measured = searchOnRows(students, prepared, choosing, options);
+  const measured = searchOnRows(students, prepared, choosing, spec);
   const found = measured.variables.length > prepared.measured.variables.length;
   const message = `${found ? "The variables were chosen" : "The search found no variable"} on ${choosing.length} students. So that the choice cannot flatter the estimates, those come from the other ${rows.length}.`;
   return { measured, rows, notes: [{ code: "students-split", message }] };

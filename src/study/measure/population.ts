@@ -9,6 +9,7 @@ import { evaluateOnRoster } from "../../methods/variables/evaluate.ts";
 import { isZeroOne } from "../../model/frame.ts";
 import { readUnits, unitsById } from "../../model/units.ts";
 import { gather, groupRows, rowsWhere } from "../../numeric/grouping.ts";
+import { MOST_MISSING_OUTCOMES } from "../policy.ts";
 import type { AnalyzeOptions } from "../spec.ts";
 import type { Measured } from "./variables.ts";
 
@@ -34,9 +35,6 @@ type PopulationOptions = Pick<
   AnalyzeOptions,
   "outcome" | "eligible" | "missingOutcome" | "student" | "cluster" | "zone"
 >;
-
-/** Above this share of missing outcomes, dropping them silently would study only the survivors. */
-const MOST_MISSING_OUTCOMES = 0.1;
 
 /** Each row's id or, where the roster has none, its number from 1. */
 export function studentIds(students: Data, student: string | undefined): string[] {

@@ -7,8 +7,9 @@ import { quote, roundForText } from "../../core/wording.ts";
 import { describeFormula } from "../../data/formula/describe.ts";
 import { splitFilter } from "../../data/formula/functions.ts";
 import { aggregatesOf, type DayWindow, restrictToDays, windowOf } from "../../data/formula/inspect.ts";
-import { type LogOptions, parseVariables, pickLogOptions } from "../../data/formula/options.ts";
-import { parseFormula } from "../../data/formula/parse.ts";
+import type { LogOptions, NamedFormula } from "../../data/formula/options.ts";
+import { printFormula } from "../../data/formula/print.ts";
+import type { Expression } from "../../data/formula/tree.ts";
 import { isCall } from "../../data/formula/tree.ts";
 import { makeTable, takeCells } from "../../data/table/build.ts";
 import { columnNames, findColumn, readColumn } from "../../data/table/read.ts";
@@ -18,7 +19,7 @@ import { constructVariables } from "../../methods/variables/construct.ts";
 import { openLog } from "../../methods/variables/log/open.ts";
 import { claimName } from "../../methods/variables/profile.ts";
 import { extent } from "../../numeric/summary.ts";
-import { type AnalyzeOptions, ROLE_KEYS } from "../spec.ts";
+import type { Spec } from "../spec.ts";
 
 /** `"history"` is behavior before the decision day. */
 export type StudyRole = "background" | "mark" | "history" | "behavior" | "laterMark" | "outcome";
@@ -34,10 +35,8 @@ export interface StudyVariable {
 // The days that variables measure.
 
 /** The narrowest window that holds every event that a formula reads. */
-export function daysRead(formula: string): DayWindow {
-  const windows = aggregatesOf(parseFormula(formula)).map((aggregate) =>
-    windowOf(splitFilter(aggregate).filter),
-  );
+export function daysRead(formula: Expression): DayWindow {
+  const windows = aggregatesOf(formula).map((aggregate) => windowOf(splitFilter(aggregate).filter));
   return {
     from: Math.min(...windows.map(({ from }) => from)),
     to: Math.max(...windows.map(({ to }) => to)),
@@ -45,8 +44,8 @@ export function daysRead(formula: string): DayWindow {
 }
 
 /** Whether a formula is the share of events that came before a day, which says nothing of the days after it. */
-function isEarlyShare(formula: string, day: number): boolean {
-  return aggregatesOf(parseFormula(formula)).some(
+function isEarlyShare(formula: Expression, day: number): boolean {
+  return aggregatesOf(formula).some(
     (aggregate) => isCall(aggregate, "share") && windowOf(aggregate.args[0]).to <= day,
   );
 }
@@ -60,15 +59,15 @@ export function findImpliedDecision(
   actionable: readonly string[],
   lastDay: number,
 ): { day: number; variables: MeasuredVariable[] } | null {
-  const starts = variables.flatMap(({ name, plain }) =>
-    plain !== null && actionable.includes(name) ? [daysRead(plain).from] : [],
+  const starts = variables.flatMap(({ name, expression }) =>
+    expression !== null && actionable.includes(name) ? [daysRead(expression).from] : [],
   );
   const day = Math.min(...starts.filter((start) => start > 0));
   if (day >= lastDay) return null;
   const placed: MeasuredVariable[] = [];
   for (const variable of variables) {
-    const { plain, role } = variable;
-    const window = plain === null || role === "laterMark" ? null : daysRead(plain);
+    const { expression, role } = variable;
+    const window = expression === null || role === "laterMark" ? null : daysRead(expression);
     if (!window) placed.push(variable);
     else if (window.to <= day) placed.push({ ...variable, role: role === "behavior" ? "history" : role });
     else if (window.from >= day) placed.push({ ...variable, role: role === "behavior" ? role : "laterMark" });
@@ -78,8 +77,8 @@ export function findImpliedDecision(
 }
 
 export interface MeasuredVariable extends StudyVariable {
-  /** The formula before it was cut to one side of the decision day. */
-  readonly plain: string | null;
+  /** The formula as it was before it was cut to one side of the decision day. */
+  readonly expression: Expression | null;
 }
 
 export interface Measured {
@@ -109,7 +108,7 @@ const TIME_ORDER: readonly StudyRole[] = [
 
 /** The longest stretch from a student's start to their cutoff, in days. */
 export function daysObserved(events: Data, roster: Data, options: LogOptions): number | null {
-  const { clock, timed } = openLog(events, roster, pickLogOptions(options));
+  const { clock, timed } = openLog(events, roster, options);
   return timed ? extent(clock.cutoff.map((cutoff, student) => cutoff - clock.start[student]))[1] / DAY : null;
 }
 
@@ -120,17 +119,17 @@ function splitAtDay(
   lastDay: number,
   taken: string[],
 ): MeasuredVariable[] {
-  const { name, role, plain } = variable;
-  if (plain === null || role === "laterMark") return [variable];
-  const { from, to } = daysRead(plain);
+  const { name, role, formula, expression } = variable;
+  if (formula === null || expression === null || role === "laterMark") return [variable];
+  const { from, to } = daysRead(expression);
   const before = {
     ...variable,
     role: role === "behavior" ? "history" : role,
-    formula: restrictToDays(plain, { to: day }),
+    formula: restrictToDays(formula, { to: day }),
   } as const;
-  if (role !== "behavior" || isEarlyShare(plain, day) || to <= day) return [before];
+  if (role !== "behavior" || isEarlyShare(expression, day) || to <= day) return [before];
   if (from >= day) return [variable];
-  const after = { ...variable, formula: restrictToDays(plain, { from: day, to: lastDay }) };
+  const after = { ...variable, formula: restrictToDays(formula, { from: day, to: lastDay }) };
   return [{ ...before, name: claimName(`${name}Before`, taken) }, after];
 }
 
@@ -144,51 +143,40 @@ function checkDecisionDay(day: number, lastDay: number | null): number {
 }
 
 /** The roles that the options give, in the order listed. A constructed variable that is listed nowhere is a behavior. */
-function listVariables(
-  students: Data,
-  options: AnalyzeOptions,
-  formulas: Readonly<Record<string, string>>,
-): MeasuredVariable[] {
-  const known = [...columnNames(students), ...Object.keys(formulas)];
-  const resolve = (name: string) =>
-    Object.hasOwn(formulas, name) || findColumn(students, name) !== undefined
-      ? name
-      : known[indexOfName(name, known, "column", "unknown-column")];
-  const listed = ROLE_KEYS.flatMap((key) =>
-    (options[key] ?? []).map((name) => ({ name: resolve(name), role: ROLES[key] })),
+function listVariables(students: Data, spec: Spec, formulas: readonly NamedFormula[]): MeasuredVariable[] {
+  const constructed = new Map(formulas.map(({ name, formula }) => [name, formula]));
+  const known = [...columnNames(students), ...constructed.keys()];
+  const listed = (Object.keys(ROLES) as (keyof typeof ROLES)[]).flatMap((key) =>
+    spec[key].map((name) => ({ name, role: ROLES[key] })),
   );
-  checkDistinct(
-    listed.map(({ name }) => name),
-    "background, marks, behavior and laterMarks",
-  );
-  const unlisted = Object.keys(formulas).filter((name) => !listed.some((variable) => variable.name === name));
-  return [...listed, ...unlisted.map((name) => ({ name, role: "behavior" as const }))].map((variable) => {
-    const formula = Object.hasOwn(formulas, variable.name) ? formulas[variable.name] : null;
-    return { ...variable, formula, plain: formula, description: null };
+  const names = listed.map(({ name }) => name);
+  for (const name of names)
+    if (findColumn(students, name) === undefined) indexOfName(name, known, "column", "unknown-column");
+  checkDistinct(names, "background, marks, behavior and laterMarks");
+  const unlisted = formulas
+    .filter(({ name }) => !names.includes(name))
+    .map(({ name }) => ({ name, role: ROLES.behavior }));
+  return [...listed, ...unlisted].map((variable) => {
+    const expression = constructed.get(variable.name) ?? null;
+    return { ...variable, formula: expression && printFormula(expression), expression, description: null };
   });
 }
 
-export function measure(
-  students: Data,
-  options: AnalyzeOptions,
-  formulas: Readonly<Record<string, string>>,
-): Measured {
-  const { events, decisionDay, outcomes } = options;
-  let variables = listVariables(students, options, formulas);
+export function measureVariables(students: Data, spec: Spec, formulas: readonly NamedFormula[]): Measured {
+  const { events, decisionDay, outcomes } = spec;
+  let variables = listVariables(students, spec, formulas);
   if (events === undefined) return { table: students, variables, lastDay: null, notes: [] };
-  // Parsed here first so that a fault is reported under the user's own name for the variable.
-  parseVariables("variables", formulas);
-  const lastDay = daysObserved(events, students, options);
+  const lastDay = daysObserved(events, students, spec.log);
   if (decisionDay !== undefined) {
     const end = checkDecisionDay(decisionDay, lastDay);
-    const taken = [...columnNames(students), ...Object.keys(formulas)];
+    const taken = [...columnNames(students), ...formulas.map(({ name }) => name)];
     variables = variables.flatMap((variable) => splitAtDay(variable, decisionDay, end, taken));
   }
   const wanted = Object.fromEntries(
     variables.flatMap(({ name, formula }) => (formula === null ? [] : [[name, formula]])),
   );
   const table = constructVariables(events, {
-    ...pickLogOptions(options),
+    ...spec.log,
     roster: students,
     variables: wanted,
     outcomes,

@@ -13,6 +13,7 @@ import { refuseConstant } from "../../model/frame.ts";
 import { type Units, unitsById } from "../../model/units.ts";
 import { gather, groupRows } from "../../numeric/grouping.ts";
 import { mean, standardDeviation } from "../../numeric/summary.ts";
+import { FEWEST_STUDENTS } from "../policy.ts";
 
 /** Columns are in units of `scales`. Lags come lag by lag, each with every variable. */
 export interface Panel {
@@ -31,8 +32,6 @@ export interface PanelSettings {
   readonly lags: number;
   readonly missing: "error" | "drop";
 }
-
-const FEWEST_STUDENTS = 20;
 
 function centerByWeek(values: Float64Array, weeks: Units): Float64Array {
   const { starts, rows } = groupRows(weeks.unitOfRow, weeks.count);

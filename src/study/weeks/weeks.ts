@@ -1,12 +1,13 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkNames, checkNumber, checkOptions } from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
+import { seedField } from "../../core/random.ts";
+import { aCount, aNameList, aText, checkValue, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import type { Data } from "../../data/table/types.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { type Knowledge, resolveKnowledge } from "../../graph/knowledge.ts";
+import { type Knowledge, knowledgeField, resolveKnowledge } from "../../graph/knowledge.ts";
 import { scoreOfCovariance } from "../../methods/discovery/scores/bic.ts";
 import { runBoss } from "../../methods/discovery/search.ts";
 import { checkIndependent } from "../../model/fitted.ts";
@@ -14,7 +15,8 @@ import { keepSuccesses, resampleWeights, runReplicates } from "../../model/resam
 import { holmAdjust } from "../../numeric/distributions/tails.ts";
 import { findDependencies } from "../../numeric/linalg/cholesky.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
-import { FAMILY_LEVEL } from "../estimate/effects.ts";
+import { FAMILY_LEVEL } from "../policy.ts";
+import { replicatesField } from "../spec.ts";
 import type { StudyEdge } from "../stability.ts";
 import { tallyEdges } from "../stability.ts";
 import { fitDynamics, inferSlopes } from "./dynamics.ts";
@@ -96,27 +98,21 @@ function findFeedback(effects: readonly WeeklyEffect[], variables: readonly stri
  * const weekly = constructVariables(events, { per: "week", variables: { posts: "count()", quiz: "mean(score)" } });
  * analyzeWeeks(weekly, { variables: ["posts", "quiz"], missing: "drop" }).feedback;
  */
-export function analyzeWeeks(data: Data, options: AnalyzeWeeksOptions): WeeklyStudy {
-  checkOptions("analyzeWeeks", options, [
-    "variables",
-    "student",
-    "week",
-    "lags",
-    "knowledge",
-    "missing",
-    "replicates",
-    "seed",
-    ...PROGRESS_KEYS,
-  ]);
-  const { student = "student", week = "week", missing = "error", seed = 0 } = options;
-  const variables = checkNames("variables", options.variables).toSorted(compareText);
-  checkNumber("The number of variables", variables.length, { atLeast: 1, atMost: 40 });
-  const lags = checkNumber("lags", options.lags ?? 1, { atLeast: 1, atMost: 4, whole: true });
-  const replicates = checkNumber("replicates", options.replicates ?? 100, {
-    atLeast: 20,
-    atMost: 10_000,
-    whole: true,
+export function analyzeWeeks(data: Data, given: AnalyzeWeeksOptions): WeeklyStudy {
+  const options = parseOptions("analyzeWeeks", given, {
+    variables: aNameList(),
+    student: optional(aText(), "student"),
+    week: optional(aText(), "week"),
+    lags: optional(aCount(1, 4), 1),
+    missing: optional(oneOf("error", "drop"), "error"),
+    ...knowledgeField(),
+    ...replicatesField(),
+    ...seedField(),
+    ...progressFields(),
   });
+  const { student, week, lags, missing, replicates, seed } = options;
+  const variables = options.variables.toSorted(compareText);
+  checkValue("The number of variables", variables.length, aCount(1, 40));
   const earlier = Array.from({ length: lags }, (_, lag) =>
     variables.map((name) => `${name} (week -${lag + 1})`),
   );

@@ -110,6 +110,7 @@ function describeCause(study: Study, effect: StudyEffect): string {
     `${describeStep(study, effect)} ${verb}s it by about ${size} (95% interval ${signedRange(effect.interval, factor)}).`,
     effect.unadjusted * effect.estimate < 0 &&
       "Without adjustment the relation runs the other way, so this finding depends on what was adjusted for.",
+    effect.nonlinearIn.length > 0 && `The adjustment allows for a curve in ${listWords(effect.nonlinearIn)}.`,
     describeRange(study, effect),
     describePath(study, effect),
   );

@@ -78,6 +78,12 @@ function describeEffects(study: Study, page: Page<"effects">): Content {
       ],
       Infinity,
     ),
+    paragraph("Each effect comes from its own regression:"),
+    list(
+      study.effects
+        .filter(({ variable }, at) => study.effects[at - 1]?.variable !== variable)
+        .map(({ variable, formula }) => `${variable}: ${formula}`),
+    ),
     study.effects.some(({ range }) => range) &&
       paragraph(
         "An unsettled range is given where the answer depends on a link whose direction the data leave open.",
