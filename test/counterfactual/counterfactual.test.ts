@@ -186,7 +186,7 @@ describe("bad input", () => {
           dag,
         ),
       "dependent-columns",
-      '"prior" and "quizzes"',
+      '"quizzes" follows exactly from "prior"',
     );
     expectRefusal(
       () => createScm({ equations: { y: { intercept: 0, coefficients: { x: "2" } } } }),

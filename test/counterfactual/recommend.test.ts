@@ -145,7 +145,7 @@ describe("linear plans", () => {
   });
 
   it("refuse an action with no direction, and the outcome as an action", () => {
-    expectRefusal(() => ask({ actions: { minutes: {} } }), "invalid-option", '"minutes"', "direction");
+    expectRefusal(() => ask({ actions: { minutes: {} } }), "invalid-option", "actions.minutes", "direction");
     expectRefusal(() => ask({ actions: { exam: up } }), "invalid-option", '"exam"');
     expectRefusal(() => ask({ bounds: { minutes: [5, 1] } }), "invalid-option", "bounds.minutes");
   });

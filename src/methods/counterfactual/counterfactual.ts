@@ -1,24 +1,28 @@
+// What would have been under an intervention: for one student, a cohort, or the population.
+
 import { recordOf } from "../../core/names.ts";
-import { checkOptions } from "../../core/options.ts";
+import { parseOptions } from "../../core/schema.ts";
 import type { Data, Table } from "../../data/table/types.ts";
-import { abductWorld, DEFAULT_DRAWS, drawStudent } from "./draws.ts";
+import { abductRows, DEFAULT_DRAWS, drawStudent } from "./draws.ts";
 import {
   type Action,
   affectedNodes,
-  centerOf,
-  INTERVENTION_KEYS,
   type Intervention,
   intervene,
-  nameValues,
+  interventionFields,
   readIntervention,
-  readStudent,
-  readWorld,
-  type ScmRow,
-  type ScmValues,
-  tableOf,
 } from "./intervention.ts";
-import type { World } from "./mechanisms.ts";
-import { hasRecoverableNoise, type Model, openModel } from "./model.ts";
+import type { NodeColumns, ScmRow, ScmValues } from "./model.ts";
+import {
+  centerOf,
+  hasRecoverableNoise,
+  type Model,
+  nameValues,
+  openModel,
+  readRows,
+  readStudent,
+  tableOf,
+} from "./model.ts";
 import type { Scm } from "./scm.ts";
 
 /**
@@ -43,17 +47,17 @@ export function isDetermined(model: Model, action: Action): boolean {
 
 /** One student's values after the action: means over the noise that the row leaves open. */
 export function expectedAfter(model: Model, student: Float64Array, action: Action): Float64Array {
-  const { world, noiseOf } = drawStudent(model, student, isDetermined(model, action) ? 1 : DEFAULT_DRAWS);
-  const after = intervene(model, world, noiseOf, action);
+  const { columns, noiseOf } = drawStudent(model, student, isDetermined(model, action) ? 1 : DEFAULT_DRAWS);
+  const after = intervene(model, columns, noiseOf, action);
   return student.map((value, node) =>
-    after[node] === world[node] ? value : centerOf(model.nodes[node], after[node]),
+    after[node] === columns[node] ? value : centerOf(model.nodes[node], after[node]),
   );
 }
 
 /**
  * What one student's variables would have been under an intervention, keeping that student's own noise.
  * Where it passes through a 0/1 variable or a category, the values are expected ones: a 0/1 variable gives
- * its probability, and a category its likeliest level. `counterfactualDistribution` gives the spread.
+ * its probability, and a category its likeliest level. `counterfactualDistribution` gives the whole distribution.
  *
  * @example
  * counterfactual(scm, { prior: 52, practice: 3, exam: 48 }, { shift: { practice: 2 } }).exam;
@@ -64,18 +68,16 @@ export function counterfactual<Row extends ScmRow>(
   row: Row,
   intervention: Intervention,
 ): ScmValues<Row> {
-  checkOptions("counterfactual", intervention, INTERVENTION_KEYS);
+  parseOptions("counterfactual", intervention, interventionFields());
   const model = openModel(scm, "counterfactual", row);
-  return nameValues(
-    model,
-    expectedAfter(model, readStudent(model, row), readIntervention(model, intervention)),
-  );
+  const student = readStudent(model, row);
+  return nameValues(model, expectedAfter(model, student, readIntervention(model, intervention)));
 }
 
-function expectedWorld(model: Model, world: World, action: Action): World {
-  const after = world.map((values) => values.slice());
-  for (let row = 0; row < world[0].length; row++) {
-    const student = Float64Array.from(world, (values) => values[row]);
+function expectedRows(model: Model, columns: NodeColumns, action: Action): NodeColumns {
+  const after = columns.map((values) => values.slice());
+  for (let row = 0; row < columns[0].length; row++) {
+    const student = Float64Array.from(columns, (values) => values[row]);
     for (const [node, value] of expectedAfter(model, student, action).entries()) after[node][row] = value;
   }
   return after;
@@ -83,15 +85,13 @@ function expectedWorld(model: Model, world: World, action: Action): World {
 
 /** `counterfactual` for every row of a cohort, as a table of the model's variables in the same row order. */
 export function counterfactualCohort(scm: Scm, data: Data, intervention: Intervention): Table {
-  checkOptions("counterfactualCohort", intervention, INTERVENTION_KEYS);
+  parseOptions("counterfactualCohort", intervention, interventionFields());
   const model = openModel(scm, "counterfactualCohort");
   const action = readIntervention(model, intervention);
-  const world = readWorld(model, data);
-  if (!isDetermined(model, action)) return tableOf(model, expectedWorld(model, world, action));
-  const after = intervene(model, world, abductWorld(model, world).noiseOf, action);
+  const columns = readRows(model, data);
+  if (!isDetermined(model, action)) return tableOf(model, expectedRows(model, columns, action));
+  const after = intervene(model, columns, abductRows(model, columns).noiseOf, action);
   // A column that did not change may be the caller's own array.
-  return tableOf(
-    model,
-    after.map((values, node) => (values === world[node] ? values.slice() : values)),
-  );
+  const copies = after.map((values, node) => (values === columns[node] ? values.slice() : values));
+  return tableOf(model, copies);
 }

@@ -1,21 +1,14 @@
 import { recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkNumber, checkOptions } from "../../core/options.ts";
 import type { Seed } from "../../core/random.ts";
+import { seedField } from "../../core/random.ts";
+import { aCount, optional, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { mean, percentileInterval, standardDeviation } from "../../numeric/summary.ts";
 import { drawStudent } from "./draws.ts";
-import {
-  INTERVENTION_KEYS,
-  type Intervention,
-  intervene,
-  levelShares,
-  readIntervention,
-  readPartialStudent,
-  type ScmRow,
-} from "./intervention.ts";
-import type { World } from "./mechanisms.ts";
-import { type Model, type ModelNode, openModel } from "./model.ts";
+import { type Intervention, intervene, interventionFields, readIntervention } from "./intervention.ts";
+import type { NodeColumns, ScmRow } from "./model.ts";
+import { levelShares, type Model, type ModelNode, openModel, readPartialStudent } from "./model.ts";
 import type { Scm } from "./scm.ts";
 
 export interface DistributionOptions extends Intervention {
@@ -25,7 +18,7 @@ export interface DistributionOptions extends Intervention {
   readonly seed?: Seed;
 }
 
-/** The spread of a number; the mean of a 0/1 variable is its probability. */
+/** The distribution of a number; the mean of a 0/1 variable is its probability. */
 export interface NumberDistribution {
   readonly mean: number;
   readonly sd: number;
@@ -49,21 +42,24 @@ export interface CounterfactualDistribution {
   readonly notes: readonly Note[];
 }
 
-function describeNumbers(model: Model, world: World): Distributions["numbers"] {
+function describeNumbers(model: Model, columns: NodeColumns): Distributions["numbers"] {
   const names = model.names.filter((name) => model.nodes[model.find(name)].type !== "category");
   return recordOf(names, (name) => {
-    const draws = world[model.find(name)];
+    const draws = columns[model.find(name)];
     return { mean: mean(draws), sd: standardDeviation(draws), interval: percentileInterval(draws) };
   });
 }
 
-function describe(model: Model, world: World): Distributions {
+function describe(model: Model, columns: NodeColumns): Distributions {
   const sharesOf = (node: ModelNode) => {
-    const shares = levelShares(node, world[model.find(node.name)]);
+    const shares = levelShares(node, columns[model.find(node.name)]);
     return [node.name, recordOf(node.levels ?? [], (_, level) => shares[level])] as const;
   };
   const categories = model.nodes.filter(({ type }) => type === "category");
-  return { numbers: describeNumbers(model, world), categories: Object.fromEntries(categories.map(sharesOf)) };
+  return {
+    numbers: describeNumbers(model, columns),
+    categories: Object.fromEntries(categories.map(sharesOf)),
+  };
 }
 
 function distributionOf(
@@ -72,18 +68,18 @@ function distributionOf(
   options: DistributionOptions,
   caller: string,
 ): CounterfactualDistribution {
-  checkOptions(caller, options, [...INTERVENTION_KEYS, "draws", "seed"]);
-  const draws = checkNumber("draws", options.draws ?? 4000, { atLeast: 100, atMost: 1e6, whole: true });
+  const fields = { ...interventionFields(), draws: optional(aCount(100, 1e6), 4000), ...seedField() };
+  const { draws, seed } = parseOptions(caller, options, fields);
   const model = openModel(scm, caller);
   const student = readPartialStudent(model, row);
-  const { world, noiseOf } = drawStudent(model, student, draws, options.seed);
-  const after = intervene(model, world, noiseOf, readIntervention(model, options));
-  const differences = after.map((values, node) => values.map((value, draw) => value - world[node][draw]));
+  const { columns, noiseOf } = drawStudent(model, student, draws, seed);
+  const after = intervene(model, columns, noiseOf, readIntervention(model, options));
+  const differences = after.map((values, node) => values.map((value, draw) => value - columns[node][draw]));
   const unknown = model.names.filter((name) => Number.isNaN(student[model.find(name)]));
   const message = `${quoteAll(unknown)} had no value, and came from the model, with Gaussian noise for numbers.`;
   return {
     kind: "counterfactualDistribution",
-    before: describe(model, world),
+    before: describe(model, columns),
     after: describe(model, after),
     changes: describeNumbers(model, differences),
     draws,

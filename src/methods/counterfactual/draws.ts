@@ -13,13 +13,13 @@ import {
   type Noise,
   predict,
   type Uniforms,
-  type World,
 } from "./mechanisms.ts";
+import type { NodeColumns } from "./model.ts";
 import { downstreamOf, type Model } from "./model.ts";
 
-/** Worlds that could be one student's, with the noise behind each. */
+/** Rows that could be one student's, with the noise behind each. */
 export interface Draws {
-  readonly world: World;
+  readonly columns: NodeColumns;
   readonly noiseOf: (node: number) => Noise;
 }
 
@@ -33,41 +33,44 @@ export function stratifiedUniforms(count: number, random: Random): Uniforms {
   return () => random.shuffle(Float64Array.from(rowNumbers(count), (stratum) => (stratum + 0.5) / count));
 }
 
-/** Abducts each node of a complete world when it is first asked for. Each node draws from its own stream. */
-export function abductWorld(model: Model, world: World, seed: Seed = 0): Draws {
-  const rows = world[0].length;
+/** Abducts each node of complete rows when it is first asked for. Each node draws from its own stream. */
+export function abductRows(model: Model, columns: NodeColumns, seed: Seed = 0): Draws {
+  const rows = columns[0].length;
   const found: Noise[] = [];
   const noiseOf = (index: number) => {
     const node = model.nodes[index];
     found[index] ??= inferNoise(
       node,
-      predict(model, node, world, rows),
-      world[index],
+      predict(model, node, columns, rows),
+      columns[index],
       stratifiedUniforms(rows, createRandom(seed, "noise", node.name)),
     );
     return found[index];
   };
-  return { world, noiseOf };
+  return { columns, noiseOf };
 }
 
+const repeatRow = (student: Float64Array, count: number): Float64Array[] =>
+  Array.from(student, (value) => new Float64Array(count).fill(value));
+
 /** Draws the unknown values forward from their causes, and weighs each draw by how well it explains the known ones. */
-function weightedWorlds(model: Model, student: Float64Array, count: number, random: Random) {
+function weightedDraws(model: Model, student: Float64Array, count: number, random: Random) {
   const unknown = model.order.filter((node) => Number.isNaN(student[node]));
   const isInformative = downstreamOf(model, unknown);
   const uniforms = stratifiedUniforms(count, random);
-  const world = Array.from(student, (value): Float64Array => new Float64Array(count).fill(value));
+  const columns = repeatRow(student, count);
   const weights = new Float64Array(count);
   for (const index of model.order.filter((node) => isInformative[node])) {
     const node = model.nodes[index];
-    const predicted = predict(model, node, world, count);
-    if (unknown.includes(index)) world[index] = combine(node, predicted, drawNoise(node, uniforms));
+    const predicted = predict(model, node, columns, count);
+    if (unknown.includes(index)) columns[index] = combine(node, predicted, drawNoise(node, uniforms));
     else if (model.parents[index].some((parent) => unknown.includes(parent))) {
-      for (const [row, value] of logLikelihoods(node, predicted, world[index]).entries())
+      for (const [row, value] of logLikelihoods(node, predicted, columns[index]).entries())
         weights[row] += value;
     }
   }
   softmaxInPlace(weights);
-  return { world, weights, effective: 1 / dot(weights, weights) };
+  return { columns, weights, effective: 1 / dot(weights, weights) };
 }
 
 /** Systematic resampling: `count` rows, each as often as its weight says. */
@@ -81,23 +84,19 @@ function resample(weights: Float64Array, count: number): Int32Array {
 }
 
 /**
- * Draws of one student's world and noise, by likelihood weighting.
+ * Draws of one student's values and noise, by likelihood weighting.
  * @param student - A value per node, NaN where it is unknown.
  */
 export function drawStudent(model: Model, student: Float64Array, count: number, seed: Seed = 0): Draws {
   const unknown = model.nodes.filter((_, node) => Number.isNaN(student[node])).map(({ name }) => name);
   if (unknown.length === 0) {
-    return abductWorld(
-      model,
-      Array.from(student, (value) => new Float64Array(count).fill(value)),
-      seed,
-    );
+    return abductRows(model, repeatRow(student, count), seed);
   }
   const random = createRandom(seed, "unknown values");
-  let candidates = weightedWorlds(model, student, count, random);
+  let candidates = weightedDraws(model, student, count, random);
   if (!(candidates.effective > 0.99 * count)) {
     const needed = Math.ceil((2 * count * count) / (candidates.effective || 1));
-    candidates = weightedWorlds(model, student, Math.max(count, Math.min(MOST_CANDIDATES, needed)), random);
+    candidates = weightedDraws(model, student, Math.max(count, Math.min(MOST_CANDIDATES, needed)), random);
   }
   if (!(candidates.effective >= Math.min(FEWEST_EFFECTIVE_DRAWS, count / 2))) {
     throw new CausalError(
@@ -106,9 +105,6 @@ export function drawStudent(model: Model, student: Float64Array, count: number, 
     );
   }
   const rows = resample(candidates.weights, count);
-  return abductWorld(
-    model,
-    candidates.world.map((values) => gather(values, rows)),
-    seed,
-  );
+  const kept = candidates.columns.map((values) => gather(values, rows));
+  return abductRows(model, kept, seed);
 }

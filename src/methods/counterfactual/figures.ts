@@ -190,16 +190,16 @@ export function plotCounterfactual(source: BeforeAndAfter | CounterfactualDistri
   return readingResult("plotCounterfactual", source, () => {
     const draws =
       kindOf(source) === "counterfactualDistribution" ? (source as CounterfactualDistribution) : null;
-    const worlds = draws
+    const values = draws
       ? { before: meansOf(draws.before), after: meansOf(draws.after) }
       : (source as BeforeAndAfter);
-    const pairs = pairsOf(worlds, draws?.after);
+    const pairs = pairsOf(values, draws?.after);
     if (pairs.length === 0)
       throw new CausalError(
         "invalid-option",
         "plotCounterfactual needs a variable that is a number in both before and after.",
       );
-    return drawPairs(pairs, remarksOn(worlds));
+    return drawPairs(pairs, remarksOn(values));
   });
 }
 

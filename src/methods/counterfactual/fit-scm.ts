@@ -1,14 +1,18 @@
+// Fits the structural equations of a DAG, with nonlinear terms where they are asked for and BIC prefers them.
+
 import { CausalError } from "../../core/error.ts";
 import { compareText, recordOf } from "../../core/names.ts";
-import { checkFlag, checkNames, checkOptions } from "../../core/options.ts";
-import { quote, quoteAll } from "../../core/wording.ts";
+import { aFlag, aNameList, either, optional, parseOptions } from "../../core/schema.ts";
+import { quoteAll } from "../../core/wording.ts";
 import { isMoments, type Moments, type PackedMoments, readMoments } from "../../data/moments.ts";
-import { keepComplete } from "../../data/table/missing.ts";
+import { missingField } from "../../data/table/missing.ts";
 import type { Data } from "../../data/table/types.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { type AcyclicGraph, readAcyclic } from "../../graph/links.ts";
-import { learnCodings } from "../../model/frame.ts";
+import { checkIndependent, residualDegrees } from "../../model/fitted.ts";
+import { modelFrame, modelMatrix, refuseConstant, termSource } from "../../model/frame.ts";
 import { fitGlm } from "../../model/glm.ts";
+import { indicatorOf, mainTerms, type Term, type TermSource, variablesOf } from "../../model/terms.ts";
 import { covarianceOf } from "../../numeric/covariance.ts";
 import type { LeastSquaresFit } from "../../numeric/least-squares.ts";
 import { type CenteredFit, solveLeastSquares } from "../../numeric/least-squares.ts";
@@ -19,16 +23,11 @@ import {
   type Equation,
   type Predictor,
   predictorOf,
-  type Term,
-  type TermSource,
-  termColumn,
+  productOf,
   termsOf,
-  variablesOf,
 } from "./equations.ts";
-import { levelShares, readVariable } from "./intervention.ts";
+import { levelShares, readVariable } from "./model.ts";
 import type { Scm, ScmVariable } from "./scm.ts";
-
-// Fitting one structural equation to columns.
 
 interface TermFit {
   readonly terms: readonly Term[];
@@ -48,32 +47,12 @@ function linearFitOf(terms: readonly Term[], fit: LeastSquaresFit): TermFit {
   return { terms, fit, deviance, dispersion: fit.residualSquares / (rows - terms.length - 1) };
 }
 
-function linearFitter(source: TermSource, outcome: Float64Array): Fitter {
-  return (terms) =>
-    linearFitOf(
-      terms,
-      fitGlm(
-        terms.map((term) => termColumn(term, source)),
-        outcome,
-      ),
-    );
-}
-
 function logisticFitter(source: TermSource, outcome: Float64Array, weights?: Float64Array): Fitter {
   return (terms) => {
-    const columns = terms.map((term) => termColumn(term, source));
+    const { columns } = modelMatrix(terms, source);
     const fit = fitGlm(columns, outcome, { family: "binomial", weights, shrinkIfSeparated: true });
     return { terms, fit, deviance: -2 * fit.logLikelihood, dispersion: 1 };
   };
-}
-
-/** A slope per number, and a term per level but the first. */
-function mainTerms(parents: readonly string[], source: TermSource): Term[] {
-  return parents.flatMap((variable): Term[] => {
-    const levels = source.levelsOf(variable);
-    if (levels.length === 0) return [{ type: "slope", variable }];
-    return levels.slice(1).map((level) => ({ type: "level", variable, level }));
-  });
 }
 
 /** Curves of 2, 4, 8 and 16 pieces, with knots at quantiles. The first knot has no term: the intercept is its value. */
@@ -84,16 +63,14 @@ function curvesFor(variable: string, values: Float64Array): Term[][] {
       ...new Set(Array.from({ length: pieces + 1 }, (_, i) => quantileOfSorted(sorted, i / pieces))),
     ])
     .filter((knots) => knots.length > 2)
-    .map((knots) => knots.slice(1).map((_, i): Term => ({ type: "knot", variable, knots, at: i + 1 })));
+    .map((knots) => knots.slice(1).map((_, i): Term => ({ type: "spline", variable, knots, at: i + 1 })));
 }
 
-/** Bends a slope into a curve, or adds the product of two parents, for as long as that lowers BIC. */
+/** Replaces a slope by a spline, or adds the product of two parents, for as long as that lowers BIC. */
 function addNonlinearTerms(start: TermFit, fitter: Fitter, source: TermSource, rows: number): TermFit {
   const numbers = start.terms.flatMap((term) => (term.type === "slope" ? [term.variable] : []));
-  const curves = numbers.flatMap((variable) => curvesFor(variable, source.columnOf(variable)));
-  const products = numbers.flatMap((a, i) =>
-    numbers.slice(0, i).map((b): Term => ({ type: "product", variables: [b, a] })),
-  );
+  const curves = numbers.flatMap((variable) => curvesFor(variable, source.numbersOf(variable)));
+  const products = numbers.flatMap((a, i) => numbers.slice(0, i).map((b) => productOf([b, a])));
   const bic = ({ deviance, terms }: TermFit) => deviance + terms.length * Math.log(rows);
   for (let best = start; ; ) {
     const { terms } = best;
@@ -111,21 +88,6 @@ function addNonlinearTerms(start: TermFit, fitter: Fitter, source: TermSource, r
     if (next === best) return best;
     best = next;
   }
-}
-
-function checkIndependent(name: string, { terms, fit }: TermFit): void {
-  if (fit.dependencies.length === 0) return;
-  const dependent = [
-    ...new Set(
-      fit.dependencies
-        .flatMap(({ column, on }) => [...on, column])
-        .flatMap((index) => variablesOf(terms[index])),
-    ),
-  ];
-  throw new CausalError(
-    "dependent-columns",
-    `Among the parents of ${quote(name)}, ${quoteAll(dependent)} determine each other, so their effects cannot be told apart. Remove one of them.`,
-  );
 }
 
 const termKey = (term: Term) => JSON.stringify(term);
@@ -162,20 +124,20 @@ function fitCategoryEquation(
   source: TermSource,
   fitWith: (fitter: Fitter) => TermFit,
 ): CategoryEquation {
-  const codes = source.columnOf(name);
+  const codes = source.numbersOf(name);
   const reference = shares.indexOf(Math.max(...shares));
   const categories = recordOf(source.levelsOf(name), (_, level): Predictor => {
     if (level === reference) return { intercept: 0, coefficients: {} };
     const weights = codes.map((code) => (code === level || code === reference ? 1 : 0));
-    const outcome = codes.map((code) => (code === level ? 1 : 0));
-    return savedPredictor(fitWith(logisticFitter(source, outcome, weights)), source).predictor;
+    return savedPredictor(fitWith(logisticFitter(source, indicatorOf(codes, level), weights)), source)
+      .predictor;
   });
   return { categories };
 }
 
 export interface FitScmOptions {
   /**
-   * The variables whose equations may bend and hold products of parents, where BIC prefers that; `true` for all.
+   * The variables whose equations may hold splines and products of parents, where BIC prefers that; `true` for all.
    * Default false: every equation is linear in its parents.
    */
   readonly nonlinear?: boolean | readonly string[];
@@ -184,7 +146,7 @@ export interface FitScmOptions {
 }
 
 /** The data as the fits need it. `moments` covers every variable, with a category as its level's position. */
-interface Sample extends TermSource {
+interface FitData extends TermSource {
   readonly moments: PackedMoments;
   readonly variables: ScmVariable[];
 }
@@ -201,67 +163,47 @@ function describeColumn(values: Float64Array, levels: readonly string[]): ScmVar
   return { type: whole && min === 0 && max === 1 ? "binary" : "number", range: [min, max], whole };
 }
 
-function readSample(data: Data | Moments, { graph, find }: AcyclicGraph, missing: "error" | "drop"): Sample {
+function readFitData(
+  data: Data | Moments,
+  { graph, find }: AcyclicGraph,
+  missing: "error" | "drop",
+): FitData {
   const names = graph.nodes;
   if (isMoments(data)) {
-    const columnOf = (): never => {
+    const numbersOf = (): never => {
       throw new CausalError("unsupported", "Nonlinear equations need rows, not moments.");
     };
-    return {
-      moments: readMoments(data, { names }),
-      variables: names.map(() => ({ type: "number" })),
-      columnOf,
-      levelsOf: () => [],
-    };
+    const moments = readMoments(data, { names });
+    const variables = names.map((): ScmVariable => ({ type: "number" }));
+    return { moments, variables, numbersOf, codesOf: numbersOf, levelsOf: () => [] };
   }
-  const { table, notes } = keepComplete(data, names, missing);
-  const levels = learnCodings(table, names).map((coding) =>
-    coding.type === "category" ? coding.levels : [],
-  );
-  const columns = names.map((name, i) =>
-    readVariable(table, { name, type: levels[i].length > 0 ? "category" : "number", levels: levels[i] }),
-  );
-  return {
-    moments: { ...covarianceOf(columns), names, hasMeans: true, notes },
-    variables: columns.map((values, i) => describeColumn(values, levels[i])),
-    columnOf: (name) => columns[find(name)],
-    levelsOf: (name) => levels[find(name)],
-  };
+  const { table, codings, notes } = modelFrame(data, names, { missing });
+  const columns = codings.map((coding) => readVariable(table, coding));
+  const { levelsOf } = termSource(table, codings);
+  const numbersOf = (name: string) => columns[find(name)];
+  const moments = { ...covarianceOf(columns), names, hasMeans: true, notes };
+  const variables = columns.map((values, i) => describeColumn(values, levelsOf(names[i])));
+  return { moments, variables, numbersOf, codesOf: numbersOf, levelsOf };
 }
 
 /** Plain slopes are solved from the moments, so the rows are read once for all such equations. */
-function numberFitter(sample: Sample, node: number, find: (name: string) => number): Fitter {
+function numberFitter(sample: FitData, node: number, find: (name: string) => number): Fitter {
   const { names, rows, means, covariance } = sample.moments;
   return (terms: readonly Term[]) => {
     if (terms.some(({ type }) => type !== "slope"))
-      return linearFitter(sample, sample.columnOf(names[node]))(terms);
+      return linearFitOf(terms, fitGlm(modelMatrix(terms, sample).columns, sample.numbersOf(names[node])));
     const indices = [...terms.flatMap(variablesOf).map(find), node];
     const scatter = submatrix(covariance, names.length, indices).map((value) => value * (rows - 1));
-    return linearFitOf(
-      terms,
-      solveLeastSquares(
-        scatter,
-        Float64Array.from(indices, (index) => means[index]),
-        rows,
-      ),
-    );
+    const centers = Float64Array.from(indices, (index) => means[index]);
+    return linearFitOf(terms, solveLeastSquares(scatter, centers, rows));
   };
 }
 
-function readNonlinear(nonlinear: boolean | readonly string[], { graph, find }: AcyclicGraph): Set<number> {
-  if (Array.isArray(nonlinear)) return new Set(checkNames("nonlinear", nonlinear).map(find));
-  return new Set(checkFlag("nonlinear", nonlinear) ? graph.nodes.keys() : []);
-}
-
-function addMoments({ moments, variables }: Sample): ScmVariable[] {
+function addMoments({ moments, variables }: FitData): ScmVariable[] {
   const { names, means, covariance } = moments;
   return variables.map((variable, i) => {
     const sd = Math.sqrt(covariance[i * names.length + i]);
-    if (!(sd > 0))
-      throw new CausalError(
-        "constant-column",
-        `Column ${quote(names[i])} never varies. Leave it out of the graph.`,
-      );
+    if (!(sd > 0)) refuseConstant(names[i]);
     return variable.type === "category" ? variable : { ...variable, mean: means[i], sd };
   });
 }
@@ -271,7 +213,10 @@ function addMoments({ moments, variables }: Sample): ScmVariable[] {
  * and a category by a multinomial logit. From moments, every variable is a number.
  */
 export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions = {}): Scm {
-  checkOptions("fitScm", options, ["nonlinear", "missing"]);
+  const { nonlinear, missing } = parseOptions("fitScm", options, {
+    nonlinear: optional(either("true, false or an array of names", aFlag(), aNameList()), false),
+    ...missingField(),
+  });
   const links = readAcyclic(dag, "fitScm");
   const { graph, parents, find } = links;
   if (graph.latent.length > 0) {
@@ -280,8 +225,8 @@ export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions 
       `fitScm needs every node measured, but the graph hides ${quoteAll(graph.latent)}. Use fitSem or estimateEffect.`,
     );
   }
-  const nonlinear = readNonlinear(options.nonlinear ?? false, links);
-  const sample = readSample(data, links, options.missing ?? "error");
+  const nonlinearNodes = new Set((nonlinear === true ? graph.nodes : nonlinear || []).map(find));
+  const sample = readFitData(data, links, missing);
   const { rows, notes } = sample.moments;
   const variables = addMoments(sample);
   const equations = new Map<string, Equation>();
@@ -290,17 +235,14 @@ export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions 
 
   for (const [node, name] of graph.nodes.entries()) {
     if (parents[node].length === 0) continue;
-    const terms = mainTerms(parents[node].map((parent) => graph.nodes[parent]).sort(compareText), sample);
-    if (rows < terms.length + 2) {
-      throw new CausalError(
-        "too-few-rows",
-        `The equation of ${quote(name)} needs ${terms.length + 2} rows, got ${rows}.`,
-      );
-    }
+    const causes = parents[node].map((parent) => graph.nodes[parent]).sort(compareText);
+    const terms = causes.flatMap((cause) => mainTerms(cause, sample));
+    residualDegrees(rows, terms.length);
     const fitWith = (fitter: Fitter): TermFit => {
       const linear = fitter(terms);
-      if (variables[node].type !== "category") checkIndependent(name, linear);
-      return nonlinear.has(node) ? addNonlinearTerms(linear, fitter, sample, rows) : linear;
+      if (variables[node].type !== "category")
+        checkIndependent(linear.fit.dependencies, terms.flatMap(variablesOf));
+      return nonlinearNodes.has(node) ? addNonlinearTerms(linear, fitter, sample, rows) : linear;
     };
     const { type, shares } = variables[node];
     if (shares) {
@@ -308,7 +250,7 @@ export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions 
       continue;
     }
     const fitted = fitWith(
-      type === "binary" ? logisticFitter(sample, sample.columnOf(name)) : numberFitter(sample, node, find),
+      type === "binary" ? logisticFitter(sample, sample.numbersOf(name)) : numberFitter(sample, node, find),
     );
     const { predictor, covariance } = savedPredictor(fitted, sample);
     equations.set(name, type === "binary" ? { ...predictor, link: "logit" } : predictor);

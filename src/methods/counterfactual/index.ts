@@ -9,7 +9,8 @@ export {
 } from "./distribution.ts";
 export type { CategoryEquation, Curve, Equation, Equations, Predictor, Product } from "./equations.ts";
 export { type FitScmOptions, fitScm } from "./fit-scm.ts";
-export type { Intervention, ScmRow, ScmValues } from "./intervention.ts";
+export type { Intervention } from "./intervention.ts";
+export type { ScmRow, ScmValues } from "./model.ts";
 export type { AllowedAction, Bound } from "./plans/actions.ts";
 export { type Plan, type Recommendation, recommend } from "./plans/recommend.ts";
 export type { RecommendOptions } from "./plans/request.ts";

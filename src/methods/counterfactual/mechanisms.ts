@@ -5,15 +5,12 @@
 // (Oberst and Sontag 2019, "Counterfactual off-policy evaluation with Gumbel-max structural causal models").
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
+import { type TermSource, termColumn, variablesOf } from "../../model/terms.ts";
 import { logit, sigmoid, softmaxInPlace, softplus } from "../../numeric/distributions/logit.ts";
 import { normalQuantile } from "../../numeric/distributions/tails.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { sum } from "../../numeric/summary.ts";
-import { type TermSource, termColumn, variablesOf } from "./equations.ts";
-import type { FlatPredictor, Model, ModelNode } from "./model.ts";
-
-/** A column per node. A category is held as the position of its level. */
-export type World = readonly Float64Array[];
+import type { FlatPredictor, Model, ModelNode, NodeColumns } from "./model.ts";
 
 /** A column per predictor of one node; a root has one. */
 export type Noise = readonly Float64Array[];
@@ -36,16 +33,14 @@ function evaluate(
   return total;
 }
 
-function sourceOf(model: Model, world: World): TermSource {
-  return {
-    columnOf: (name) => world[model.find(name)],
-    levelsOf: (name) => model.nodes[model.find(name)].levels ?? [],
-  };
+function sourceOf(model: Model, columns: NodeColumns): TermSource {
+  const numbersOf = (name: string) => columns[model.find(name)];
+  return { numbersOf, codesOf: numbersOf, levelsOf: (name) => model.nodes[model.find(name)].levels ?? [] };
 }
 
-/** The node's predictors in every row of the world, as new columns. */
-export function predict(model: Model, node: ModelNode, world: World, rows: number): Float64Array[] {
-  return node.predictors.map((predictor) => evaluate(predictor, sourceOf(model, world), rows));
+/** The node's predictors in every row, as new columns. */
+export function predict(model: Model, node: ModelNode, columns: NodeColumns, rows: number): Float64Array[] {
+  return node.predictors.map((predictor) => evaluate(predictor, sourceOf(model, columns), rows));
 }
 
 function addScaledChange(total: Float64Array, scale: number, from: Float64Array, to: Float64Array): void {
@@ -53,17 +48,18 @@ function addScaledChange(total: Float64Array, scale: number, from: Float64Array,
 }
 
 /** A number's values once its parents have moved. Its noise cancels, so only the terms that changed are read. */
-export function followParents(model: Model, index: number, before: World, after: World): Float64Array {
+export function followParents(
+  model: Model,
+  index: number,
+  before: NodeColumns,
+  after: NodeColumns,
+): Float64Array {
   const [{ terms, coefficientDraws }] = model.nodes[index].predictors;
   const values = before[index].slice();
+  const hasMoved = (name: string) => after[model.find(name)] !== before[model.find(name)];
   for (const [position, { term, coefficient }] of terms.entries()) {
-    if (
-      variablesOf(term)
-        .map(model.find)
-        .every((parent) => after[parent] === before[parent])
-    )
-      continue;
-    const [from, to] = [before, after].map((world) => termColumn(term, sourceOf(model, world)));
+    if (!variablesOf(term).some(hasMoved)) continue;
+    const [from, to] = [before, after].map((columns) => termColumn(term, sourceOf(model, columns)));
     const draws = coefficientDraws?.[position];
     if (draws)
       for (let row = 0; row < values.length; row++) values[row] += draws[row] * (to[row] - from[row]);
@@ -145,19 +141,15 @@ export function drawNoise(node: ModelNode, uniforms: Uniforms): Noise {
   const isRoot = node.predictors.length === 0;
   if (node.type === "number") {
     const center = isRoot ? known(node, "mean", node.mean) : 0;
-    const spread = isRoot ? known(node, "sd", node.sd) : known(node, "noiseSd", node.noiseSd);
-    return [uniforms().map((uniform) => center + spread * normalQuantile(uniform))];
+    const sd = isRoot ? known(node, "sd", node.sd) : known(node, "noiseSd", node.noiseSd);
+    return [uniforms().map((uniform) => center + sd * normalQuantile(uniform))];
   }
   if (!isRoot) return node.predictors.map(() => uniforms().map(node.type === "binary" ? logit : gumbel));
   const shares = rootShares(node);
   const pick = (uniform: number) => {
     let level = 0;
-    for (
-      let left = uniform * sum(shares) - shares[0];
-      left > 0 && level < shares.length - 1;
-      left -= shares[level]
-    )
-      level++;
+    let left = uniform * sum(shares) - shares[0];
+    while (left > 0 && level < shares.length - 1) left -= shares[++level];
     return level;
   };
   return [uniforms().map(pick)];
@@ -173,8 +165,8 @@ export function logLikelihoods(
   if (node.type === "binary")
     return first.map((score, row) => -softplus(observed[row] === 1 ? -score : score));
   if (node.type === "number") {
-    const spread = known(node, "noiseSd", node.noiseSd);
-    return first.map((center, row) => -0.5 * ((observed[row] - center) / spread) ** 2);
+    const sd = known(node, "noiseSd", node.noiseSd);
+    return first.map((center, row) => -0.5 * ((observed[row] - center) / sd) ** 2);
   }
   return observed.map(
     (level, row) =>

@@ -1,10 +1,25 @@
-// A saved model, checked and indexed for computing.
-import { compareText, lookUp } from "../../core/names.ts";
-import { checkRecord } from "../../core/options.ts";
-import { aNumber, arrayOf, checkSaved, refuseDamaged } from "../../core/saved.ts";
+// A saved model, checked and indexed for computing, and the way of rows into its columns and back.
+
+import { CausalError } from "../../core/error.ts";
+import { compareText, lookUp, recordOf } from "../../core/names.ts";
+import {
+  aNumber,
+  anObject,
+  arrayOf,
+  checkSaved,
+  checkSavedPart,
+  checkValue,
+  refuseDamaged,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
+import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
+import { checkHasRows, findMissing, refuseMissing } from "../../data/table/missing.ts";
+import { hasColumn, readNumbers, rowCount } from "../../data/table/read.ts";
+import type { Data, Table } from "../../data/table/types.ts";
 import { checkGraph, formatEdge } from "../../graph/graph.ts";
 import { type AcyclicGraph, reachFrom, readAcyclic } from "../../graph/links.ts";
+import { codeLevels } from "../../model/frame.ts";
+import { mean } from "../../numeric/summary.ts";
 import type { Predictor } from "./equations.ts";
 import { termsOf, type WeightedTerm } from "./equations.ts";
 import { checkTypes, graphOfEquations, SAVED_SCM, type Scm, type ScmVariable } from "./scm.ts";
@@ -30,6 +45,9 @@ export interface Model extends AcyclicGraph {
   readonly names: readonly string[];
 }
 
+/** A column per node. A category is held as the position of its level. */
+export type NodeColumns = readonly Float64Array[];
+
 const flatten = (predictor: Predictor): FlatPredictor => ({
   intercept: predictor.intercept,
   terms: termsOf(predictor),
@@ -38,26 +56,27 @@ const flatten = (predictor: Predictor): FlatPredictor => ({
 function openNode(scm: Scm, name: string): ModelNode {
   const variable = scm.variables[name];
   const categories = lookUp(scm.categoryEquations, name)?.categories;
-  if (categories)
-    return {
-      ...variable,
-      name,
-      predictors: (variable.levels ?? []).map((level) => flatten(categories[level])),
-    };
+  if (categories) {
+    const predictors = (variable.levels ?? []).map((level) => flatten(categories[level]));
+    return { ...variable, name, predictors };
+  }
   const equation = lookUp(scm.equations, name);
   const predictors = equation ? [flatten(equation)] : [];
   const covariance = lookUp(scm.covariances, name);
-  if (!covariance || !equation) return { ...variable, name, predictors };
+  if (covariance === undefined || !equation) return { ...variable, name, predictors };
   const size = predictors[0].terms.length;
-  arrayOf(arrayOf(aNumber, size), size)(covariance, `model.covariances.${name}`);
+  checkSavedPart(`model.covariances.${name}`, covariance, arrayOf(arrayOf(aNumber(), size), size));
   return { ...variable, name, predictors, covariance: Float64Array.from(covariance.flat()) };
 }
 
+const checkRow = (row: object) => checkValue("row", row, anObject()) as ScmRow;
+
 /** Supplied equations need not mention a root that affects nothing, so any other number in a row is one. */
 function withIdleRoots(scm: Scm, row: object): Scm {
-  const idle = Object.entries(checkRecord("row", row)).filter(([, value]) => Number.isFinite(value));
+  if (scm.rows !== null) return scm;
+  const idle = Object.entries(checkRow(row)).filter(([, value]) => Number.isFinite(value));
   const roots = Object.fromEntries(idle.map(([name]) => [name, { type: "number" as const }]));
-  return scm.rows === null ? { ...scm, variables: { ...roots, ...scm.variables } } : scm;
+  return { ...scm, variables: { ...roots, ...scm.variables } };
 }
 
 export function openModel(saved: Scm, caller: string, row: object = {}): Model {
@@ -81,6 +100,16 @@ export function hasRecoverableNoise({ type, predictors }: ModelNode): boolean {
   return type === "number" || predictors.length === 0;
 }
 
+/** The index of a variable that has a mean. `role` completes "... so it cannot be". */
+export function findNumeric(model: Model, name: string, role: string): number {
+  const node = model.find(name);
+  if (model.nodes[node].type !== "category") return node;
+  throw new CausalError(
+    "wrong-type",
+    `${quote(name)} is a category, so it cannot be ${role}. Use a number or a 0/1 variable, or compare its levels with set in counterfactual.`,
+  );
+}
+
 /** Flags the nodes and all that they affect. */
 export function downstreamOf(model: Model, nodes: Iterable<number>): Uint8Array {
   return reachFrom(model.children, nodes);
@@ -89,4 +118,79 @@ export function downstreamOf(model: Model, nodes: Iterable<number>): Uint8Array 
 /** Flags the nodes and all that affects them. */
 export function upstreamOf(model: Model, nodes: Iterable<number>): Uint8Array {
   return reachFrom(model.parents, nodes);
+}
+
+/** One student. A fitted model ignores fields that it does not have. */
+export type ScmRow = Readonly<Record<string, unknown>>;
+
+/** A value per variable: numbers, and the levels of any categories that the row has. */
+export type ScmValues<Row extends ScmRow> = Record<string, number | Extract<Row[keyof Row], string>>;
+
+/** One variable's column, with NaN where it is missing. */
+export function readVariable(
+  data: Data,
+  { name, type, levels = [] }: Pick<ModelNode, "name" | "type" | "levels">,
+): Float64Array {
+  if (type === "category")
+    return Float64Array.from(codeLevels(data, name, levels), (code) => (code < 0 ? Number.NaN : code));
+  const values = readNumbers(data, name);
+  const row =
+    type === "binary" ? values.findIndex((value) => value * (1 - value) !== 0 && !Number.isNaN(value)) : -1;
+  if (row >= 0)
+    throw new CausalError("invalid-value", `${quote(name)} is 0 or 1, so it cannot be ${values[row]}.`);
+  return values;
+}
+
+/** Complete rows. */
+export function readRows(model: Model, data: Data): NodeColumns {
+  checkHasRows(rowCount(data));
+  return model.nodes.map((node) => {
+    const values = readVariable(data, node);
+    const row = findMissing(numberColumn(values));
+    if (row >= 0)
+      refuseMissing(node.name, row, "use counterfactualDistribution, which allows for unknown values");
+    return values;
+  });
+}
+
+/** One complete row, as a value per node. */
+export function readStudent(model: Model, row: ScmRow): Float64Array {
+  return Float64Array.from(readRows(model, [checkRow(row)]), (values) => values[0]);
+}
+
+/** One row, with NaN for each value that is absent or missing. */
+export function readPartialStudent(model: Model, row: ScmRow): Float64Array {
+  const data = [checkRow(row)];
+  return Float64Array.from(model.nodes, (node) =>
+    hasColumn(data, node.name) ? readVariable(data, node)[0] : Number.NaN,
+  );
+}
+
+/** The share of each level among draws of a category. */
+export function levelShares(node: Pick<ModelNode, "levels">, draws: Float64Array): number[] {
+  const shares = (node.levels ?? []).map(() => 0);
+  for (const level of draws) shares[level]++;
+  return shares.map((count) => count / draws.length);
+}
+
+/** One value for a node's draws: their mean, or a category's likeliest level. */
+export function centerOf(node: ModelNode, draws: Float64Array): number {
+  if (node.type !== "category") return mean(draws);
+  const shares = levelShares(node, draws);
+  return shares.indexOf(Math.max(...shares));
+}
+
+export function nameValues<Row extends ScmRow>(model: Model, values: ArrayLike<number>): ScmValues<Row> {
+  return recordOf(model.names, (name) => {
+    const index = model.find(name);
+    return model.nodes[index].levels?.[values[index]] ?? values[index];
+  }) as ScmValues<Row>;
+}
+
+export function tableOf(model: Model, columns: NodeColumns): Table {
+  const named = model.names.map(model.find).map((index) => {
+    const { levels } = model.nodes[index];
+    return levels ? labelColumn(Int32Array.from(columns[index]), levels) : numberColumn(columns[index]);
+  });
+  return makeTable(model.names, named);
 }

@@ -1,34 +1,34 @@
 import { CausalError } from "../../core/error.ts";
 import { compareText, indexOfName, lookUp, recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkOptions, checkRecord } from "../../core/options.ts";
+import type { SavedForm, Schema } from "../../core/schema.ts";
 import {
   aFlag,
+  aNameList,
   aNumber,
+  anObject,
   arrayOf,
-  aText,
+  dependingOn,
   keyedBy,
   objectWith,
   oneOf,
   optional,
-  type SavedForm,
-  type Shape,
-  shapeOf,
-} from "../../core/saved.ts";
+  optionsWith,
+  orNothing,
+  parseOptions,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { createGraph, type Graph } from "../../graph/graph.ts";
 import { readAcyclic } from "../../graph/links.ts";
+import { variablesOf } from "../../model/terms.ts";
 import {
-  aCategoryEquation,
-  anEquation,
   type CategoryEquation,
-  checkTyped,
   type Equation,
   type Equations,
+  equationSchemas,
   isCategoryEquation,
   type Predictor,
   termsOf,
-  variablesOf,
 } from "./equations.ts";
 
 /** What a model knows of one variable besides its equation. A fitted model fills in all that applies. */
@@ -64,33 +64,31 @@ export interface Scm {
   readonly notes: readonly Note[];
 }
 
-const aSpread = /* @__PURE__ */ shapeOf(
-  "a number, at least 0",
-  (value) => Number.isFinite(value) && Number(value) >= 0,
-);
+const aVariableType = () => oneOf("number", "binary", "category");
 
-const aVariable: Shape = /* @__PURE__ */ objectWith({
-  type: oneOf("number", "binary", "category"),
-  levels: optional(arrayOf(aText)),
-  shares: optional(arrayOf(aSpread)),
-  mean: optional(aNumber),
-  sd: optional(aSpread),
-  range: optional(arrayOf(aNumber, 2)),
-  whole: optional(aFlag),
-  noiseSd: optional(aSpread),
+const variableFields = () => ({
+  type: aVariableType(),
+  levels: orNothing(aNameList()),
+  shares: orNothing(arrayOf(aNumber({ atLeast: 0 }))),
+  mean: orNothing(aNumber()),
+  sd: orNothing(aNumber({ atLeast: 0 })),
+  range: orNothing(arrayOf(aNumber(), 2)),
+  whole: orNothing(aFlag()),
+  noiseSd: orNothing(aNumber({ atLeast: 0 })),
 });
 
-export const SAVED_SCM: SavedForm = {
-  kind: "scm",
-  version: 1,
-  madeBy: "fitScm or createScm",
-  shape: /* @__PURE__ */ objectWith({
-    variables: keyedBy(aVariable),
-    equations: keyedBy(anEquation),
-    categoryEquations: keyedBy(aCategoryEquation),
-    covariances: keyedBy(arrayOf(arrayOf(aNumber))),
-  }),
-};
+/** The covariances are checked with their equations, which give their sizes. */
+function anScm(): Schema {
+  const { ofNumber, ofCategory } = equationSchemas();
+  return objectWith({
+    variables: keyedBy(objectWith(variableFields())),
+    equations: keyedBy(ofNumber),
+    categoryEquations: keyedBy(ofCategory),
+    covariances: anObject(),
+  });
+}
+
+export const SAVED_SCM: SavedForm = { kind: "scm", version: 1, madeBy: "fitScm or createScm", schema: anScm };
 
 export function predictorsOf(equation: Equation | CategoryEquation): Predictor[] {
   return isCategoryEquation(equation) ? Object.values(equation.categories) : [equation];
@@ -146,13 +144,9 @@ export function checkTypes({ variables, equations, categoryEquations }: Scm): vo
     if (!own) continue;
     if (inferVariable(name, { [name]: own }).type !== type)
       refuse(name, `has type ${quote(type)}, which its equation does not give`);
-    for (const level of isCategoryEquation(own) ? (levels ?? []) : []) {
-      indexOfName(
-        level,
-        Object.keys((own as CategoryEquation).categories),
-        `predictor of ${quote(name)} for`,
-        "unknown-level",
-      );
+    if (isCategoryEquation(own)) {
+      for (const level of levels ?? [])
+        indexOfName(level, Object.keys(own.categories), `predictor of ${quote(name)} for`, "unknown-level");
     }
     for (const { term } of predictorsOf(own).flatMap(termsOf)) {
       for (const parent of variablesOf(term)) {
@@ -174,33 +168,17 @@ export function checkTypes({ variables, equations, categoryEquations }: Scm): vo
  * createScm({ equations: { exam: { intercept: 40, coefficients: { practice: 2, prior: 0.3 } } } });
  */
 export function createScm(input: CreateScmInput): Scm {
-  checkOptions("createScm", input, ["equations", "variables"]);
-  const entries = Object.entries(checkRecord("equations", input.equations));
-  for (const [name, equation] of entries) {
-    checkTyped(isCategoryEquation(equation) ? aCategoryEquation : anEquation, equation, `equations.${name}`);
-  }
-  const given = checkRecord("variables", input.variables ?? {});
-  const { graph } = readAcyclic(graphOfEquations(input.equations, Object.keys(given)), "createScm");
-  const variables = recordOf(graph.nodes, (name) => {
-    const known = lookUp(given, name) ?? {};
-    checkOptions(`variables.${name}`, known, [
-      "type",
-      "levels",
-      "shares",
-      "mean",
-      "sd",
-      "range",
-      "whole",
-      "noiseSd",
-    ]);
-    const variable = {
-      ...inferVariable(name, input.equations),
-      ...(known.levels && { type: "category" as const }),
-      ...known,
-    };
-    checkTyped(aVariable, variable, `variables.${name}`);
-    return variable;
+  const { ofNumber, ofCategory } = equationSchemas();
+  const { equations, variables: given = {} } = parseOptions("createScm", input, {
+    equations: keyedBy(dependingOn((equation) => (isCategoryEquation(equation) ? ofCategory : ofNumber))),
+    variables: optional(keyedBy(optionsWith({ ...variableFields(), type: optional(aVariableType()) }))),
   });
+  const { graph } = readAcyclic(graphOfEquations(equations, Object.keys(given)), "createScm");
+  const variables = recordOf(graph.nodes, (name) => {
+    const [inferred, known = {}] = [inferVariable(name, equations), lookUp(given, name)];
+    return { ...inferred, ...known, type: known.type ?? (known.levels ? "category" : inferred.type) };
+  });
+  const entries = Object.entries(equations);
   const having = (isCategory: boolean) =>
     Object.fromEntries(entries.filter(([, equation]) => isCategoryEquation(equation) === isCategory));
   // The round trip copies the caller's objects, so that later edits to them leave the model alone.

@@ -1,13 +1,13 @@
-import { CausalError } from "../../core/error.ts";
+// Why one student's outcome differs from the typical one.
+
 import type { Note } from "../../core/note.ts";
-import { checkOptions, checkText } from "../../core/options.ts";
-import { createRandom, type Seed } from "../../core/random.ts";
-import { quote } from "../../core/wording.ts";
+import { createRandom, type Seed, seedField } from "../../core/random.ts";
+import { aText, parseOptions } from "../../core/schema.ts";
 import { mean } from "../../numeric/summary.ts";
 import { drawStudent, stratifiedUniforms } from "./draws.ts";
-import { readStudent, type ScmRow } from "./intervention.ts";
 import { combine, drawNoise, type Noise, predict } from "./mechanisms.ts";
-import { type Model, openModel, upstreamOf } from "./model.ts";
+import type { ScmRow } from "./model.ts";
+import { findNumeric, type Model, openModel, readStudent, upstreamOf } from "./model.ts";
 import type { Scm } from "./scm.ts";
 
 export interface ShortfallOptions {
@@ -32,23 +32,13 @@ export interface Shortfall {
 
 const ORDERINGS = 4000;
 
-/** The index of an outcome that has a mean. */
-export function findOutcome(model: Model, name: string): number {
-  const outcome = model.find(checkText("outcome", name));
-  if (model.nodes[outcome].type !== "category") return outcome;
-  throw new CausalError(
-    "wrong-type",
-    `The outcome ${quote(name)} is a category. Use a number or a 0/1 variable.`,
-  );
-}
-
 function runForward(model: Model, causes: readonly number[], noise: readonly Noise[]): Float64Array {
-  const world: Float64Array[] = [];
+  const columns: Float64Array[] = [];
   for (const [position, index] of causes.entries()) {
     const node = model.nodes[index];
-    world[index] = combine(node, predict(model, node, world, ORDERINGS), noise[position]);
+    columns[index] = combine(node, predict(model, node, columns, ORDERINGS), noise[position]);
   }
-  return world[causes[causes.length - 1]];
+  return columns[causes[causes.length - 1]];
 }
 
 /**
@@ -58,14 +48,14 @@ function runForward(model: Model, causes: readonly number[], noise: readonly Noi
  * @see Budhathoki et al. (2022), "Causal structure-based root cause analysis of outliers".
  */
 export function explainShortfall(scm: Scm, row: ScmRow, options: ShortfallOptions): Shortfall {
-  checkOptions("explainShortfall", options, ["outcome", "seed"]);
+  const { seed } = parseOptions("explainShortfall", options, { outcome: aText(), ...seedField() });
   const model = openModel(scm, "explainShortfall");
-  const outcome = findOutcome(model, options.outcome);
+  const outcome = findNumeric(model, options.outcome, "the outcome");
   const student = readStudent(model, row);
   const isCause = upstreamOf(model, [outcome]);
   const causes = model.order.filter((node) => isCause[node]);
-  const random = createRandom(options.seed, "shortfall");
-  const { noiseOf } = drawStudent(model, student, ORDERINGS, options.seed);
+  const random = createRandom(seed, "shortfall");
+  const { noiseOf } = drawStudent(model, student, ORDERINGS, seed);
   const noise = causes.map((node) => drawNoise(model.nodes[node], stratifiedUniforms(ORDERINGS, random)));
   const orderings = Array.from({ length: ORDERINGS }, () => random.shuffle([...causes.keys()]));
 
@@ -87,12 +77,6 @@ export function explainShortfall(scm: Scm, row: ScmRow, options: ShortfallOption
     amount: amounts[position],
   }));
   contributions.sort((a, b) => a.amount - b.amount);
-  return {
-    kind: "shortfall",
-    outcome: options.outcome,
-    observed: student[outcome],
-    typical,
-    contributions,
-    notes: [],
-  };
+  const observed = student[outcome];
+  return { kind: "shortfall", outcome: options.outcome, observed, typical, contributions, notes: [] };
 }

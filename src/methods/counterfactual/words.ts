@@ -7,7 +7,7 @@ import { type Description, list, type Page, paragraph, section, table } from "..
 import { placeGraph } from "../../view/sections.ts";
 import type { CounterfactualDistribution, Distributions } from "./distribution.ts";
 import type { Predictor } from "./equations.ts";
-import type { ScmRow } from "./intervention.ts";
+import type { ScmRow } from "./model.ts";
 import type { Recommendation } from "./plans/recommend.ts";
 import type { Scm } from "./scm.ts";
 import type { Shortfall } from "./shortfall.ts";

@@ -1,6 +1,17 @@
+// Percentile intervals for an effect, drawn at once or in parts.
+
 import { CausalError } from "../../core/error.ts";
-import { checkNumber, checkOptions } from "../../core/options.ts";
-import { aNumber, arrayOf, objectWith, oneOf, optional } from "../../core/saved.ts";
+import {
+  aCount,
+  aNumber,
+  arrayOf,
+  checkSavedPart,
+  checkValue,
+  objectWith,
+  oneOf,
+  orNothing,
+  parseOptions,
+} from "../../core/schema.ts";
 import type { Data } from "../../data/table/types.ts";
 import type { Inference } from "../../model/inference.ts";
 import {
@@ -10,16 +21,12 @@ import {
   type ReplicateRange,
   rangeOfPart,
   resampleRows,
-  runReplicates,
 } from "../../model/resample.ts";
 import { percentileInterval, standardDeviation } from "../../numeric/summary.ts";
-import { runEstimator } from "./estimators/run.ts";
-import { EFFECT_KEYS, type Plan, planEffect } from "./plan.ts";
+import { reestimate, runEstimator } from "./estimators/run.ts";
+import { aReplicateCount, effectFields, type Plan, planEffect } from "./plan.ts";
 import { type Prepared, prepareSample, takeSample, unitsOf } from "./sample.ts";
 import type { Effect, EffectOptions, EffectReplicates } from "./types.ts";
-
-const FEWEST_REPLICATES = 40;
-const MOST_REPLICATES = 100_000;
 
 export interface EffectReplicatesOptions extends EffectOptions {
   /** The replicates of the whole run. */
@@ -29,7 +36,7 @@ export interface EffectReplicatesOptions extends EffectOptions {
   readonly parts: number;
 }
 
-function checkReplicates(count: unknown, { sample }: Prepared, plan: Plan): number {
+function checkResampling({ sample }: Prepared, plan: Plan): void {
   if (plan.method === "matching") {
     throw new CausalError(
       "unsupported",
@@ -37,24 +44,12 @@ function checkReplicates(count: unknown, { sample }: Prepared, plan: Plan): numb
     );
   }
   if (sample.clusters) checkResampledClusters(sample.clusters.count);
-  return checkNumber("bootstrap", count, {
-    atLeast: FEWEST_REPLICATES,
-    atMost: MOST_REPLICATES,
-    whole: true,
-  });
 }
 
 function drawReplicates({ sample, table }: Prepared, plan: Plan, range: ReplicateRange): (number | null)[] {
   const units = unitsOf(table, plan);
-  const lenient: Plan = { ...plan, overlap: "allow" };
-  const estimateOn = (replicate: number) => {
-    const { estimate } = runEstimator(
-      takeSample(sample, resampleRows(units, plan.seed ?? 0, replicate)),
-      lenient,
-    );
-    return Number.isFinite(estimate) ? estimate : null;
-  };
-  return runReplicates(range, estimateOn, plan).draws;
+  const resample = (replicate: number) => takeSample(sample, resampleRows(units, plan.seed, replicate));
+  return reestimate(range, resample, plan, "bootstrap");
 }
 
 /**
@@ -62,16 +57,17 @@ function drawReplicates({ sample, table }: Prepared, plan: Plan, range: Replicat
  * of `estimateEffect` with otherwise the same options: the result is identical to that of a serial run.
  */
 export function drawEffectReplicates(data: Data, options: EffectReplicatesOptions): EffectReplicates {
-  checkOptions("drawEffectReplicates", options, [...EFFECT_KEYS, "part", "parts"]);
-  const plan = planEffect(options, "drawEffectReplicates");
+  const fields = { ...effectFields(), bootstrap: aReplicateCount(), part: aCount(), parts: aCount(1) };
+  const plan = planEffect(parseOptions("drawEffectReplicates", options, fields), "drawEffectReplicates");
   const prepared = prepareSample(data, plan);
-  const total = checkReplicates(options.bootstrap, prepared, plan);
+  checkResampling(prepared, plan);
+  const total = options.bootstrap;
   const range = rangeOfPart(options, total);
   const { estimate } = runEstimator(prepared.sample, plan);
   const estimates = drawReplicates(prepared, plan, range);
   return {
     kind: "effectReplicates",
-    seed: plan.seed ?? 0,
+    seed: plan.seed,
     estimate,
     total,
     first: range[0],
@@ -81,11 +77,15 @@ export function drawEffectReplicates(data: Data, options: EffectReplicatesOption
 }
 
 function mergeParts(parts: readonly EffectReplicates[], estimate: number, plan: Plan): (number | null)[] {
-  const fields = { kind: oneOf("effectReplicates"), estimate: aNumber, total: aNumber, first: aNumber };
-  arrayOf(objectWith({ ...fields, estimates: arrayOf(optional(aNumber)) }))(parts, "bootstrap");
+  const fields = { kind: oneOf("effectReplicates"), estimate: aNumber(), total: aNumber(), first: aNumber() };
+  checkSavedPart(
+    "bootstrap",
+    parts,
+    arrayOf(objectWith({ ...fields, estimates: arrayOf(orNothing(aNumber())) })),
+  );
   const isOurs = (part: EffectReplicates) =>
     part.total === parts[0].total &&
-    String(part.seed) === String(plan.seed ?? 0) &&
+    String(part.seed) === String(plan.seed) &&
     Math.abs(part.estimate - estimate) <= 1e-8 * Math.abs(estimate);
   if (!parts.every(isOurs)) {
     throw new CausalError(
@@ -105,30 +105,17 @@ export function bootstrapInference(
   plan: Plan,
   { estimate, df }: Inference,
 ): Inference & Pick<Effect, "bootstrap" | "notes"> {
+  checkResampling(prepared, plan);
   const merged = Array.isArray(plan.bootstrap) ? mergeParts(plan.bootstrap, estimate, plan) : undefined;
-  const replicates = checkReplicates(merged?.length ?? plan.bootstrap, prepared, plan);
-  const {
-    draws: estimates,
-    failed,
-    notes,
-  } = keepSuccesses(
-    merged ?? drawReplicates(prepared, plan, [0, replicates]),
-    "Remove bootstrap, or merge rare levels.",
-  );
+  const replicates = checkValue("bootstrap", merged?.length ?? plan.bootstrap, aReplicateCount());
+  const all = merged ?? drawReplicates(prepared, plan, [0, replicates]);
+  const { draws: estimates, failed, notes } = keepSuccesses(all, "Remove bootstrap, or merge rare levels.");
   const beyondZero = Math.min(
     estimates.filter((value) => value <= 0).length,
     estimates.filter((value) => value >= 0).length,
   );
   const pValue = Math.min(1, (2 * (beyondZero + 1)) / (estimates.length + 1));
   const se = standardDeviation(estimates);
-  return {
-    estimate,
-    se,
-    interval: percentileInterval(estimates),
-    pValue,
-    intervalSe: se,
-    df,
-    bootstrap: { replicates, failed },
-    notes,
-  };
+  const interval = percentileInterval(estimates);
+  return { estimate, se, interval, pValue, intervalSe: se, df, bootstrap: { replicates, failed }, notes };
 }

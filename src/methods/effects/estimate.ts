@@ -1,7 +1,9 @@
+// The average effect of a treatment: overall, in subgroups, and level by level.
+
 import { attempt, CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkOptions } from "../../core/options.ts";
 import { reportProgress } from "../../core/progress.ts";
+import { parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import { keepComplete } from "../../data/table/missing.ts";
@@ -17,13 +19,13 @@ import { bootstrapInference } from "./bootstrap.ts";
 import { instrumentSummary } from "./estimators/instrument.ts";
 import { type LinearSummary, regressSummary, summarizeMoments } from "./estimators/linear-summary.ts";
 import { runEstimator, zeroEstimation } from "./estimators/run.ts";
-import { EFFECT_KEYS, isLinear, type Plan, planEffect } from "./plan.ts";
+import { effectFields, isLinear, type Plan, planEffect } from "./plan.ts";
 import {
   columnsInUse,
+  type EffectSample,
   type Estimation,
   type Prepared,
   prepareSample,
-  type Sample,
   takeSample,
 } from "./sample.ts";
 import {
@@ -38,6 +40,7 @@ import {
 import type { Effect, EffectOptions, SubgroupEffect, TreatmentLevel } from "./types.ts";
 
 const MOST_SUBGROUPS = 50;
+const MOST_CONTRASTED_LABELS = 50;
 
 /** Cochran's Q. */
 function testEqualEffects(subgroups: readonly SubgroupEffect[]): number {
@@ -50,18 +53,12 @@ function testEqualEffects(subgroups: readonly SubgroupEffect[]): number {
   return chiSquareTail(q, subgroups.length - 1);
 }
 
-function estimateSubgroup(
-  sample: Sample,
-  plan: Plan,
-  level: string,
-): { effect: SubgroupEffect; notes: readonly Note[] } {
+function estimateSubgroup(sample: EffectSample, plan: Plan, level: string) {
   checkVaries(sample.outcome, plan.outcome);
   const { estimate, finish } = runEstimator(sample, plan);
-  const { spread, details, notes = [] } = finish();
-  return {
-    effect: { level, rows: sample.rows - (details?.overlap?.trimmed ?? 0), ...infer(estimate, spread) },
-    notes,
-  };
+  const { error, details, notes = [] } = finish();
+  const rows = sample.rows - (details?.overlap?.trimmed ?? 0);
+  return { effect: { level, rows, ...infer(estimate, error) }, notes };
 }
 
 /** The same method within each level of `by`. */
@@ -119,7 +116,7 @@ function assemble(
     method,
     target,
     ...(levels && { from: levels[0], to: levels[1] }),
-    ...infer(estimate, finished.spread),
+    ...infer(estimate, finished.error),
     adjustedFor: [...plan.adjustFor],
     unadjusted,
     rows: rows - (finished.details?.overlap?.trimmed ?? 0),
@@ -146,7 +143,7 @@ function checkNeedsNoRows(plan: Plan): void {
 
 function regressionOfSummary(summary: LinearSummary): Estimation {
   const { estimate, se, df } = regressSummary(summary);
-  return { estimate, finish: () => ({ spread: { se, intervalSe: se, df } }) };
+  return { estimate, finish: () => ({ error: { se, intervalSe: se, df } }) };
 }
 
 function effectOfMoments(moments: Moments, plan: Plan): Effect {
@@ -163,7 +160,7 @@ function effectOfMoments(moments: Moments, plan: Plan): Effect {
   });
 }
 
-function unadjustedContrast({ treatment, outcome }: Sample): number {
+function unadjustedContrast({ treatment, outcome }: EffectSample): number {
   return contrastScale(treatment) * fitGlm(treatmentColumns(treatment), outcome).slopes[0];
 }
 
@@ -203,12 +200,9 @@ export function effectOfSample(prepared: Prepared, plan: Plan): Effect {
  * estimateEffect(students, { treatment: "tutored", outcome: "exam", adjustFor: ["prior"], method: "doublyRobust" });
  */
 export function estimateEffect(data: Data | Moments, options: EffectOptions): Effect {
-  checkOptions("estimateEffect", options, EFFECT_KEYS);
-  const plan = planEffect(options, "estimateEffect");
+  const plan = planEffect(parseOptions("estimateEffect", options, effectFields()), "estimateEffect");
   return isMoments(data) ? effectOfMoments(data, plan) : effectOfSample(prepareSample(data, plan), plan);
 }
-
-const MOST_CONTRASTED_LABELS = 50;
 
 export interface EffectContrasts {
   readonly kind: "effectContrasts";
@@ -219,13 +213,9 @@ export interface EffectContrasts {
 
 /** The effect of every level of a treatment against the level `from`, which is by default the first. */
 export function estimateContrasts(data: Data, options: Omit<EffectOptions, "to">): EffectContrasts {
-  checkOptions(
-    "estimateContrasts",
-    options,
-    EFFECT_KEYS.filter((key) => key !== "to"),
-  );
-  const plan = planEffect(options, "estimateContrasts");
-  const { table, notes } = keepComplete(data, columnsInUse(plan), plan.missing ?? "error");
+  const { to: _to, ...fields } = effectFields();
+  const plan = planEffect(parseOptions("estimateContrasts", options, fields), "estimateContrasts");
+  const { table, notes } = keepComplete(data, columnsInUse(plan), plan.missing);
   const { levels } = readLevels(table, plan.treatment);
   if (levels.length < 2) refuseConstant(plan.treatment);
   const most = typeof levels[0] === "number" ? MOST_NUMBERED_LEVELS : MOST_CONTRASTED_LABELS;

@@ -8,8 +8,8 @@ export {
   type PlaceboOutcomeCheck,
   type RerunCheck,
 } from "./diagnostics/checks.ts";
-export type { ConfounderStrength } from "./diagnostics/sensitivity.ts";
 export {
+  type ConfounderStrength,
   effectSensitivity,
   type Sensitivity,
   type SensitivityBound,

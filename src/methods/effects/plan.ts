@@ -3,9 +3,23 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkNames, checkNumber, checkText } from "../../core/options.ts";
-import { PROGRESS_KEYS } from "../../core/progress.ts";
+import { progressFields } from "../../core/progress.ts";
+import { seedField } from "../../core/random.ts";
+import type { Parsed } from "../../core/schema.ts";
+import {
+  aCount,
+  aFlag,
+  aNameList,
+  aNumber,
+  anInput,
+  aText,
+  dependingOn,
+  either,
+  oneOf,
+  optional,
+} from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
+import { missingField } from "../../data/table/missing.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { explainInvalidSet, isValidSet } from "../../graph/identify/adjustment.ts";
 import {
@@ -18,7 +32,7 @@ import { checkSingleGraph, isInstrument, searchInstruments } from "../../graph/i
 import {
   type AdjustmentProblem,
   compareSets,
-  EFFECT_QUERY_KEYS,
+  effectQueryFields,
   findNodes,
   poseAdjustment,
   sortedNames,
@@ -107,7 +121,8 @@ function frontDoorRoles(problem: AdjustmentProblem, { adjustFor, mediators, by }
 }
 
 /** Chooses from the graph what the options leave open, and checks the rest against it. */
-function rolesFromGraph(graph: Graph, options: EffectOptions, method: EffectMethod, caller: string): Roles {
+function rolesFromGraph(graph: Graph, options: ParsedOptions, caller: string): Roles {
+  const { method } = options;
   const problem = poseAdjustment(graph, options, caller);
   if (problem.causalNodes.length === 0 && problem.uncertainNeighbor === undefined) {
     findNodes(problem, "adjustFor", options.adjustFor ?? []);
@@ -122,23 +137,6 @@ function rolesFromGraph(graph: Graph, options: EffectOptions, method: EffectMeth
   return method === "instrument" ? instrumentRoles(problem, options) : frontDoorRoles(problem, options);
 }
 
-export const QUESTION_KEYS = [...EFFECT_QUERY_KEYS, "graph", "adjustFor", "from", "to", "missing"] as const;
-export const ESTIMATOR_KEYS = [
-  ...QUESTION_KEYS,
-  ...PROGRESS_KEYS,
-  "method",
-  "target",
-  "se",
-  "cluster",
-  "overlap",
-  "trim",
-  "instruments",
-  "mediators",
-  "folds",
-  "seed",
-] as const;
-export const EFFECT_KEYS = [...ESTIMATOR_KEYS, "by", "bootstrap"] as const;
-
 const METHODS: readonly EffectMethod[] = [
   "regression",
   "standardization",
@@ -149,9 +147,44 @@ const METHODS: readonly EffectMethod[] = [
   "frontDoor",
 ];
 const PROPENSITY_METHODS: readonly EffectMethod[] = ["weighting", "doublyRobust", "matching"];
+export const MOST_FOLDS = 100;
 
-export interface Plan extends Omit<EffectOptions, keyof Roles>, Roles {
-  readonly method: EffectMethod;
+const aLevel = () => either("a number, text, true or false", aNumber(), aText(), aFlag());
+export const aReplicateCount = () => aCount(40, 100_000);
+
+export const questionFields = () => ({
+  ...effectQueryFields(),
+  graph: optional(anInput()),
+  adjustFor: optional(aNameList()),
+  from: optional(aLevel()),
+  to: optional(aLevel()),
+  ...missingField(),
+});
+
+export const estimatorFields = () => ({
+  ...questionFields(),
+  ...progressFields(),
+  method: optional(oneOf(...METHODS), "regression"),
+  target: optional(oneOf("everyone", "treated")),
+  se: optional(oneOf(...STANDARD_ERROR_TYPES)),
+  cluster: optional(aText()),
+  overlap: optional(oneOf("refuse", "allow")),
+  trim: optional(aNumber({ atLeast: 0, below: 0.5 })),
+  instruments: optional(aNameList()),
+  mediators: optional(aNameList()),
+  folds: optional(dependingOn((folds) => (typeof folds === "object" ? anInput() : aCount(1, MOST_FOLDS)))),
+  ...seedField(),
+});
+
+export const effectFields = () => ({
+  ...estimatorFields(),
+  by: optional(aText()),
+  bootstrap: optional(dependingOn((given) => (Array.isArray(given) ? anInput() : aReplicateCount()))),
+});
+
+type ParsedOptions = Parsed<EffectOptions, ReturnType<typeof estimatorFields>>;
+
+export interface Plan extends Omit<ParsedOptions, keyof Roles>, Roles {
   readonly target: "everyone" | "treated";
 }
 
@@ -165,32 +198,24 @@ export function isLinear({ method, target }: Plan): boolean {
   );
 }
 
-function checkOnlyFor(
-  options: EffectOptions,
-  key: keyof EffectOptions,
-  method: EffectMethod,
-  allowed: readonly EffectMethod[],
-): void {
-  if (options[key] === undefined || allowed.includes(method)) return;
+function checkOnlyFor(options: ParsedOptions, key: keyof EffectOptions, allowed: readonly EffectMethod[]) {
+  if (options[key] === undefined || allowed.includes(options.method)) return;
   throw new CausalError(
     "invalid-option",
-    `${key} has no meaning for method ${quote(method)}. Remove it, or pass method: ${allowed.map(quote).join(" or ")}.`,
+    `${key} has no meaning for method ${quote(options.method)}. Remove it, or pass method: ${allowed.map(quote).join(" or ")}.`,
   );
 }
 
-function checkTarget({ target, effect }: EffectOptions, method: EffectMethod): Plan["target"] {
+function checkTarget({ target, effect, method }: ParsedOptions): Plan["target"] {
   const usual = method === "matching" ? "treated" : "everyone";
-  const chosen = checkChoice("target", target ?? usual, ["everyone", "treated"]);
+  const chosen = target ?? usual;
   if (chosen !== usual && ["matching", "instrument", "frontDoor"].includes(method)) {
     throw new CausalError(
       "unsupported",
       `Method ${quote(method)} has no target ${quote(chosen)}. Remove the target, or use "doublyRobust".`,
     );
   }
-  if (
-    checkChoice("effect", effect ?? "total", ["total", "direct"]) === "direct" &&
-    (method !== "regression" || chosen !== usual)
-  ) {
+  if (effect === "direct" && (method !== "regression" || chosen !== usual)) {
     throw new CausalError(
       "unsupported",
       'A direct effect is a linear coefficient. Use method "regression" on everyone.',
@@ -199,26 +224,7 @@ function checkTarget({ target, effect }: EffectOptions, method: EffectMethod): P
   return chosen;
 }
 
-function checkFields(options: EffectOptions, method: EffectMethod): void {
-  for (const key of ["treatment", "outcome"] as const) checkText(key, options[key]);
-  for (const key of ["cluster", "by"] as const) if (options[key] !== undefined) checkText(key, options[key]);
-  for (const key of ["adjustFor", "instruments", "mediators"] as const)
-    if (options[key] !== undefined) checkNames(key, options[key]);
-  checkChoice("se", options.se ?? "hc3", STANDARD_ERROR_TYPES);
-  checkChoice("overlap", options.overlap ?? "refuse", ["refuse", "allow"]);
-  checkChoice("missing", options.missing ?? "error", ["error", "drop"]);
-  checkNumber("trim", options.trim ?? 0, { atLeast: 0, below: 0.5 });
-  if (typeof options.seed !== "string") checkNumber("seed", options.seed ?? 0);
-  checkOnlyFor(options, "instruments", method, ["instrument"]);
-  checkOnlyFor(options, "mediators", method, ["frontDoor"]);
-  checkOnlyFor(options, "folds", method, ["doublyRobust"]);
-  checkOnlyFor(options, "trim", method, PROPENSITY_METHODS);
-}
-
-function rolesAsGiven(
-  { adjustFor, instruments = [], mediators = [] }: EffectOptions,
-  method: EffectMethod,
-): Roles {
+function rolesAsGiven({ adjustFor, instruments = [], mediators = [], method }: ParsedOptions): Roles {
   const needed = method === "instrument" ? "instruments" : method === "frontDoor" ? "mediators" : undefined;
   if (needed && instruments.length + mediators.length === 0) {
     throw new CausalError(
@@ -235,25 +241,26 @@ function rolesAsGiven(
   return { adjustFor: adjustFor ?? [], instruments, mediators, isZero: false, notes: [] };
 }
 
-export function planEffect(options: EffectOptions, caller: string): Plan {
-  const method = checkChoice("method", options.method ?? "regression", METHODS);
-  checkFields(options, method);
-  const target = checkTarget(options, method);
-  const { treatment, outcome, graph, by, adjustFor = [], instruments = [], mediators = [] } = options;
+export function planEffect(options: ParsedOptions, caller: string): Plan {
+  checkOnlyFor(options, "instruments", ["instrument"]);
+  checkOnlyFor(options, "mediators", ["frontDoor"]);
+  checkOnlyFor(options, "folds", ["doublyRobust"]);
+  checkOnlyFor(options, "trim", PROPENSITY_METHODS);
+  const target = checkTarget(options);
+  const { treatment, outcome, method, graph, by, adjustFor = [], instruments = [], mediators = [] } = options;
   const named = [treatment, outcome, ...adjustFor, ...instruments, ...mediators];
   checkDistinct(
     by === undefined || adjustFor.includes(by) ? named : [...named, by],
     `the columns of ${caller}`,
   );
-  const roles =
-    graph === undefined ? rolesAsGiven(options, method) : rolesFromGraph(graph, options, method, caller);
+  const roles = graph === undefined ? rolesAsGiven(options) : rolesFromGraph(graph, options, caller);
   const notes: Note[] = [...roles.notes];
-  if (options.se !== undefined && (usesPropensity({ method }) || options.cluster !== undefined)) {
+  if (options.se !== undefined && (usesPropensity(options) || options.cluster !== undefined)) {
     const reason =
       options.cluster === undefined
         ? `method ${quote(method)} has an error of its own`
         : "errors are clustered";
     notes.push({ code: "se-unused", message: `se was not used, since ${reason}.` });
   }
-  return { ...options, ...roles, method, target, notes };
+  return { ...options, ...roles, target, notes };
 }

@@ -1,7 +1,9 @@
+// The effects that a graph with undirected edges allows.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkOptions, checkText } from "../../core/options.ts";
-import { PROGRESS_KEYS, reportProgress } from "../../core/progress.ts";
+import { reportProgress } from "../../core/progress.ts";
+import { anInput, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import { keepComplete } from "../../data/table/missing.ts";
@@ -11,24 +13,16 @@ import { possibleParentSets } from "../../graph/identify/adjustment.ts";
 import { reachFrom, readAcyclic } from "../../graph/links.ts";
 import { extent } from "../../numeric/summary.ts";
 import { estimateEffect } from "./estimate.ts";
+import { estimatorFields } from "./plan.ts";
 import type { Effect, EffectOptions } from "./types.ts";
 
-const SHARED_KEYS = [
-  "treatment",
-  "outcome",
-  "from",
-  "to",
-  "method",
-  "target",
-  "se",
-  "cluster",
-  "overlap",
-  "missing",
-  "seed",
-] as const;
+function possibleEffectsFields() {
+  const { effect, pag, adjustFor, trim, instruments, mediators, folds, ...shared } = estimatorFields();
+  return { ...shared, graph: anInput() };
+}
 
 export interface PossibleEffectsOptions
-  extends Pick<EffectOptions, (typeof SHARED_KEYS | typeof PROGRESS_KEYS)[number]> {
+  extends Pick<EffectOptions, keyof ReturnType<typeof possibleEffectsFields>> {
   /** A CPDAG, or any graph of `-->` and `---` edges. */
   readonly graph: Graph;
 }
@@ -48,26 +42,18 @@ export interface PossibleEffects {
 }
 
 /** Tells whether a path may lead from treatment to outcome, once the treatment has these parents. */
-function createPathCheck({
-  graph: input,
-  treatment,
-  outcome,
-}: PossibleEffectsOptions): (parents: readonly string[]) => boolean {
+function createPathCheck({ graph: input, treatment, outcome }: PossibleEffectsOptions) {
   const { graph, find, children } = readAcyclic(input, "possibleEffects", ["-->", "---"]);
-  const [start, end] = [find(checkText("treatment", treatment)), find(checkText("outcome", outcome))];
+  const [start, end] = [find(treatment), find(outcome)];
   const steps = children.map((list) => [...list]);
   for (const { from, to } of graph.edges.filter(({ type }) => type === "---")) {
     steps[find(from)].push(find(to));
     steps[find(to)].push(find(from));
   }
-  return (parents) => {
+  return (parents: readonly string[]) => {
     const barred = parents.map(find);
-    return (
-      reachFrom(
-        steps.map((list) => list.filter((node) => !barred.includes(node))),
-        [start],
-      )[end] === 1
-    );
+    const open = steps.map((list) => list.filter((node) => !barred.includes(node)));
+    return reachFrom(open, [start])[end] === 1;
   };
 }
 
@@ -77,9 +63,9 @@ function createPathCheck({
  * @see Maathuis, Kalisch and Bühlmann (2009), "Estimating high-dimensional intervention effects from observational data".
  */
 export function possibleEffects(data: Data | Moments, options: PossibleEffectsOptions): PossibleEffects {
-  checkOptions("possibleEffects", options, [...SHARED_KEYS, ...PROGRESS_KEYS, "graph"]);
-  const { graph, onProgress, signal, ...shared } = options;
-  const { treatment, outcome, cluster, missing = "error" } = shared;
+  const parsed = parseOptions("possibleEffects", options, possibleEffectsFields());
+  const { graph, onProgress, signal, ...shared } = parsed;
+  const { treatment, outcome, cluster, missing } = shared;
   const mayCause = createPathCheck(options);
   const parentSets = possibleParentSets(graph, treatment);
   const needed = parentSets.filter(mayCause).flat();
@@ -103,14 +89,6 @@ export function possibleEffects(data: Data | Moments, options: PossibleEffectsOp
   });
   const range = extent(effects.map(({ estimate }) => estimate));
   const interval = extent(effects.flatMap((effect) => effect.interval));
-  return {
-    kind: "possibleEffects",
-    treatment,
-    outcome,
-    effects,
-    range,
-    interval,
-    rows: effects[0].rows,
-    notes,
-  };
+  const [{ rows }] = effects;
+  return { kind: "possibleEffects", treatment, outcome, effects, range, interval, rows, notes };
 }

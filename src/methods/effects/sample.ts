@@ -11,18 +11,19 @@ import { type Folds, readFolds } from "../../model/folds.ts";
 import type { ModelMatrix } from "../../model/frame.ts";
 import { checkVaries, modelFrame } from "../../model/frame.ts";
 import type { StandardError } from "../../model/inference.ts";
+import { indicatorOf } from "../../model/terms.ts";
 import { readUnits, type Units } from "../../model/units.ts";
 import { scatterOf } from "../../numeric/covariance.ts";
 import { gather, rowNumbers } from "../../numeric/grouping.ts";
 import { findDependencies } from "../../numeric/linalg/cholesky.ts";
 import type { Plan } from "./plan.ts";
+import { MOST_FOLDS } from "./plan.ts";
 import { createArms, hasArms, readTreatment, TO, type Treatment, treatmentColumns } from "./treatment.ts";
 import type { EffectDetails } from "./types.ts";
 
 const DEFAULT_FOLDS = 5;
-const MOST_FOLDS = 100;
 
-export interface Sample {
+export interface EffectSample {
   readonly rows: number;
   readonly outcome: Float64Array;
   readonly treatment: Treatment;
@@ -37,11 +38,11 @@ export interface Sample {
 /** An estimate, with the rest put off because resamples do not need it. */
 export interface Estimation {
   readonly estimate: number;
-  readonly finish: () => { spread: StandardError; details?: EffectDetails; notes?: readonly Note[] };
+  readonly finish: () => { error: StandardError; details?: EffectDetails; notes?: readonly Note[] };
 }
 
 export interface Prepared {
-  readonly sample: Sample;
+  readonly sample: EffectSample;
   /** The columns in use, in the rows of the sample. */
   readonly table: Table;
   readonly notes: readonly Note[];
@@ -66,8 +67,9 @@ export function rankRows(table: Table, plan: Plan): Units {
   return readUnits(table, modelColumns(plan));
 }
 
-/** Renumbers codes from 0, leaving out the unused ones after the first `keep`. */
-function closeGaps(codes: Int32Array, count: number, keep = 0): { codes: Int32Array; used: number[] } {
+/** The codes of some rows, renumbered from 0 without the unused ones after the first `keep`. */
+function takeCodes(all: Int32Array, count: number, rows: Int32Array, keep = 0) {
+  const codes = rows.map((row) => all[row]);
   const newCodes = countLevels(codes, count);
   const used = [...newCodes.keys()].filter((code) => code < keep || newCodes[code] > 0);
   for (const [position, code] of used.entries()) newCodes[code] = position;
@@ -77,7 +79,6 @@ function closeGaps(codes: Int32Array, count: number, keep = 0): { codes: Int32Ar
 function chooseFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number): Folds | undefined {
   if (plan.method !== "doublyRobust" || plan.folds === 1) return undefined;
   const { cluster, seed, folds: given } = plan;
-  if (typeof given === "number") checkValue("folds", given, aCount(1, MOST_FOLDS));
   const clusters = cluster === undefined ? undefined : unitsOf(table, plan);
   // A list may also cover just the complete rows.
   const isOfKept = typeof given === "object" && given?.length === kept.length;
@@ -95,14 +96,11 @@ function chooseFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number
 
 /** @param extra - More columns that must be complete, and that `table` then holds. */
 export function prepareSample(data: Data, plan: Plan, extra: readonly string[] = []): Prepared {
-  const { table, kept, notes, matrixOf } = modelFrame(
-    data,
-    [...plan.adjustFor, ...plan.instruments, ...plan.mediators],
-    {
-      others: [...columnsInUse(plan), ...extra],
-      missing: plan.missing,
-    },
-  );
+  const auxiliaries = [...plan.instruments, ...plan.mediators];
+  const { table, kept, notes, matrixOf } = modelFrame(data, [...plan.adjustFor, ...auxiliaries], {
+    others: [...columnsInUse(plan), ...extra],
+    missing: plan.missing,
+  });
   const treatment = readTreatment(table, plan);
   const outcome = readNumbers(table, plan.outcome);
   checkVaries(outcome, plan.outcome);
@@ -111,7 +109,7 @@ export function prepareSample(data: Data, plan: Plan, extra: readonly string[] =
     outcome,
     treatment,
     covariates: matrixOf(plan.adjustFor),
-    auxiliaries: matrixOf([...plan.instruments, ...plan.mediators]),
+    auxiliaries: matrixOf(auxiliaries),
     clusters: plan.cluster === undefined ? undefined : readClusters(table, plan.cluster),
     folds: chooseFolds(table, plan, kept, rowCount(data)),
   };
@@ -119,13 +117,19 @@ export function prepareSample(data: Data, plan: Plan, extra: readonly string[] =
 }
 
 /** The covariates, the treatment's columns and any others, with the position of the column that has the contrast. */
-export function designOf({ covariates, treatment }: Sample, name: string, others?: ModelMatrix) {
+export function designOf({ covariates, treatment }: EffectSample, name: string, others?: ModelMatrix) {
   const own = treatmentColumns(treatment);
   return {
     columns: [...covariates.columns, ...own, ...(others?.columns ?? [])],
     sources: [...covariates.sources, ...own.map(() => name), ...(others?.sources ?? [])],
     contrast: covariates.columns.length,
   };
+}
+
+/** 1 in the rows over which the effect is averaged. */
+export function targetIndicator({ treatment, rows }: EffectSample, { target }: Plan): Float64Array {
+  const isForTreated = hasArms(treatment) && target === "treated";
+  return isForTreated ? indicatorOf(treatment.codes, TO) : new Float64Array(rows).fill(1);
 }
 
 export function takeColumns(block: ModelMatrix, rows: Int32Array): ModelMatrix {
@@ -141,26 +145,15 @@ function dropDependent({ names, sources, columns }: ModelMatrix): ModelMatrix {
 
 export function takeTreatment(treatment: Treatment, rows: Int32Array): Treatment {
   if (!hasArms(treatment)) return { ...treatment, values: gather(treatment.values, rows) };
-  const { codes, used } = closeGaps(
-    rows.map((row) => treatment.codes[row]),
-    treatment.levels.length,
-    TO + 1,
-  );
-  return createArms(
-    codes,
-    used.map((code) => treatment.levels[code]),
-  );
+  const { codes, used } = takeCodes(treatment.codes, treatment.levels.length, rows, TO + 1);
+  const levels = used.map((code) => treatment.levels[code]);
+  return createArms(codes, levels);
 }
 
 /** The given rows, which may repeat. */
-export function takeSample(sample: Sample, rows: Int32Array): Sample {
+export function takeSample(sample: EffectSample, rows: Int32Array): EffectSample {
   const { clusters, folds } = sample;
-  const ids =
-    clusters &&
-    closeGaps(
-      rows.map((row) => clusters.unitOfRow[row]),
-      clusters.count,
-    );
+  const ids = clusters && takeCodes(clusters.unitOfRow, clusters.count, rows);
   return {
     rows: rows.length,
     outcome: gather(sample.outcome, rows),
@@ -173,7 +166,7 @@ export function takeSample(sample: Sample, rows: Int32Array): Sample {
 }
 
 /** Refuses a compared group with fewer rows than `fewest`. */
-export function checkArmSizes({ treatment }: Sample, name: string, fewest: number): void {
+export function checkArmSizes({ treatment }: EffectSample, name: string, fewest: number): void {
   if (!hasArms(treatment)) return;
   const counts = treatment.members.map((rows) => rows.length);
   const arm = counts[0] < counts[1] ? 0 : 1;

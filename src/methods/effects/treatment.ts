@@ -1,7 +1,7 @@
 // Reads the treatment as groups to compare, or as a dose with one slope.
 import { CausalError } from "../../core/error.ts";
 import { suggestName } from "../../core/names.ts";
-import { checkNumber } from "../../core/options.ts";
+import { aNumber, checkValue } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { labelsByValue, recode } from "../../data/table/labels.ts";
 import { readColumn } from "../../data/table/read.ts";
@@ -52,7 +52,7 @@ export function contrastScale(treatment: Treatment | Pick<Dose, "span">): number
 
 export function readSpan({ from, to }: Pick<Plan, "from" | "to">): Dose["span"] {
   if (from === undefined && to === undefined) return undefined;
-  const span = [checkNumber("from", from), checkNumber("to", to)] as const;
+  const span = [checkValue("from", from, aNumber()), checkValue("to", to, aNumber())] as const;
   if (from === to) refuseSameLevel(from);
   return span;
 }

@@ -1,18 +1,16 @@
-// What a user allows a plan to do.
-import { CausalError } from "../../../core/error.ts";
-import { checkChoice, checkNumber, checkOptions, isRecord } from "../../../core/options.ts";
+import type { Schema } from "../../../core/schema.ts";
 import {
   aCount,
   aNumber,
   andThen,
+  checkValue,
+  isRecord,
   oneOf,
   optional,
   optionsWith,
   orNothing,
-  type Schema,
   satisfying,
 } from "../../../core/schema.ts";
-import { quote } from "../../../core/wording.ts";
 import type { Lever } from "./search.ts";
 
 export interface AllowedAction {
@@ -56,16 +54,7 @@ export const planFields = () => ({
 });
 
 export function checkAction(name: string, action: AllowedAction): void {
-  if (!isRecord(action) || action.direction === undefined) {
-    throw new CausalError(
-      "invalid-option",
-      `Say which way ${quote(name)} may change, as in { direction: "up" }, "down" or "any".`,
-    );
-  }
-  checkOptions(`actions.${name}`, action, ["direction", "weight", "step"]);
-  checkChoice(`actions.${name}.direction`, action.direction, ["up", "down", "any"]);
-  if (action.weight !== undefined) checkNumber(`actions.${name}.weight`, action.weight, { above: 0 });
-  if (action.step !== undefined) checkNumber(`actions.${name}.step`, action.step, { atLeast: 0 });
+  checkValue(`actions.${name}`, action, anAction());
 }
 
 export function leverOf(
@@ -81,13 +70,8 @@ export function leverOf(
 }
 
 export function readBound(name: string, bound: Bound): [min: number, max: number] {
-  const [min, max] =
-    Array.isArray(bound) && bound.length === 2 ? [bound[0] ?? -Infinity, bound[1] ?? Infinity] : [];
-  if (typeof min === "number" && typeof max === "number" && min <= max) return [min, max];
-  throw new CausalError(
-    "invalid-option",
-    `bounds.${name} must be [min, max], two numbers with the smaller first.`,
-  );
+  const [min, max] = checkValue(`bounds.${name}`, bound, aBound());
+  return [min ?? -Infinity, max ?? Infinity];
 }
 
 /** An observed range, widened to hold a student who lies outside it. */
@@ -99,10 +83,9 @@ export function rangeAround(
 }
 
 export function readMaxActions(maxActions: number | null | undefined): number {
-  return checkNumber("maxActions", maxActions ?? Number.MAX_SAFE_INTEGER, { atLeast: 0, whole: true });
+  return checkValue("maxActions", maxActions, planFields().maxActions) ?? Number.MAX_SAFE_INTEGER;
 }
 
-/** A plan that is less likely than not to work is no advice, so probabilities start at one half. */
-export function checkPlanProbability(probability: number): number {
-  return checkNumber("probability", probability, { atLeast: 0.5, below: 1 });
+export function checkPlanProbability(probability: number): void {
+  checkValue("probability", probability, planFields().probability);
 }

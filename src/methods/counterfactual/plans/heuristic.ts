@@ -8,10 +8,9 @@ import { clamp, mean, quantile } from "../../../numeric/summary.ts";
 import { isDetermined } from "../counterfactual.ts";
 import { DEFAULT_DRAWS, drawStudent, stratifiedUniforms } from "../draws.ts";
 import { intervene } from "../intervention.ts";
-import type { World } from "../mechanisms.ts";
-import type { Model, ModelNode } from "../model.ts";
-import { actionOf, type Changes, type NodeLever, type Planner, type Request } from "./request.ts";
-import { costOf } from "./search.ts";
+import type { Model, ModelNode, NodeColumns } from "../model.ts";
+import { actionOf, costOfChanges, type NodeLever, type Planner, type Request } from "./request.ts";
+import type { Changes } from "./search.ts";
 
 const RANDOM_DIRECTIONS = 16;
 const REFINEMENTS = 60;
@@ -37,9 +36,9 @@ function withCoefficientDraws(node: ModelNode, random: Random): ModelNode {
   return { ...node, predictors: [{ ...predictor, coefficientDraws }] };
 }
 
-function simulator(request: Request, model: Model, draws: number): (changes: Changes) => World {
-  const { world, noiseOf } = drawStudent(model, request.student, draws);
-  return (changes) => intervene(model, world, noiseOf, actionOf(request, changes));
+function simulator(request: Request, model: Model, draws: number): (changes: Changes) => NodeColumns {
+  const { columns, noiseOf } = drawStudent(model, request.student, draws);
+  return (changes) => intervene(model, columns, noiseOf, actionOf(request, changes));
 }
 
 /** The changes at one effort along a direction, in whole steps and within each lever's own limits. */
@@ -73,7 +72,7 @@ function admissible(
 }
 
 export function heuristicPlanner(request: Request): Planner {
-  const { model, outcome, goal, probability, bounds, norm, maxActions } = request;
+  const { model, outcome, goal, probability, bounds, maxActions } = request;
   const everyLever = { set: new Map(), shift: new Map(request.levers.map(({ node }) => [node, 1])) };
   const simulate = simulator(request, model, isDetermined(model, everyLever) ? 1 : DEFAULT_DRAWS);
   const drawing = createRandom(0, "coefficients");
@@ -93,12 +92,10 @@ export function heuristicPlanner(request: Request): Planner {
     let surplus = mean(after[outcome]) - needed;
     if (probability !== undefined) {
       const outcomes = simulateUncertain(changes)[outcome];
-      surplus = Math.min(
-        surplus,
-        isBinary
-          ? mean(outcomes) - probability
-          : quantile(outcomes, 1 - probability - 1 / DEFAULT_DRAWS / 2) - goal,
-      );
+      const sureSurplus = isBinary
+        ? mean(outcomes) - probability
+        : quantile(outcomes, 1 - probability - 1 / DEFAULT_DRAWS / 2) - goal;
+      surplus = Math.min(surplus, sureSurplus);
     }
     if (surplus > closest.surplus) closest = { changes, surplus };
     return surplus;
@@ -124,13 +121,7 @@ export function heuristicPlanner(request: Request): Planner {
     }
     const changes = at(high);
     const reaches = high > 0 && surplusOf(changes) >= 0;
-    const cost = reaches
-      ? costOf(
-          levers,
-          levers.map(({ node }) => changes.get(node) ?? 0),
-          norm,
-        )
-      : Infinity;
+    const cost = reaches ? costOfChanges(request, changes) : Infinity;
     return { direction, changes, cost, gain };
   }
 

@@ -1,10 +1,11 @@
 // Exact plans where every variable that matters responds linearly to the actions.
 
+import { variablesOf } from "../../../model/terms.ts";
 import { normalCdf, normalQuantile } from "../../../numeric/distributions/tails.ts";
 import { dot } from "../../../numeric/summary.ts";
-import { variablesOf } from "../equations.ts";
 import { downstreamOf, type Model, upstreamOf } from "../model.ts";
-import type { Changes, NodeLever, Planner, Request } from "./request.ts";
+import type { NodeLever, Planner, Request } from "./request.ts";
+import type { Changes } from "./search.ts";
 import { cheapestChanges, closestChanges, costOf, gainSd, type PlanProblem } from "./search.ts";
 
 /** Subproblems per recommendation. */
@@ -12,10 +13,8 @@ const WORK_LIMIT = 200_000;
 const CLOSEST_WORK_LIMIT = 5000;
 
 export function isLinear({ model, levers, outcome, bounds }: Request): boolean {
-  const moves = downstreamOf(
-    model,
-    levers.map(({ node }) => node),
-  );
+  const actions = levers.map(({ node }) => node);
+  const moves = downstreamOf(model, actions);
   const matters = upstreamOf(model, [outcome, ...bounds.keys()]);
   const isMoving = (name: string) => moves[model.find(name)] === 1;
   return (
@@ -110,10 +109,8 @@ function* subsetsOf<T>(items: readonly T[], most: number): Generator<T[]> {
 /** Setting a variable that other actions reach changes the model, so each choice of such variables is its own problem. */
 function* problemsOf(request: Request, levers: readonly NodeLever[]): Generator<PlanProblem> {
   const { model, mode, maxActions } = request;
-  const isReached = downstreamOf(
-    model,
-    levers.flatMap(({ node }) => model.children[node]),
-  );
+  const children = levers.flatMap(({ node }) => model.children[node]);
+  const isReached = downstreamOf(model, children);
   const blocking = levers.filter(({ node }) => mode === "set" && isReached[node]);
   for (const subset of subsetsOf(blocking, maxActions)) {
     const used = levers.filter((lever) => subset.includes(lever) || !blocking.includes(lever));

@@ -1,22 +1,26 @@
+// The cheapest plan that brings one student to a goal, with its alternatives and its reason.
+
 import type { Note } from "../../../core/note.ts";
-import { checkNumber, checkOptions } from "../../../core/options.ts";
+import { parseOptions } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import { clamp } from "../../../numeric/summary.ts";
 import { expectedAfter } from "../counterfactual.ts";
-import { nameValues, readStudent, type ScmRow, type ScmValues } from "../intervention.ts";
-import { openModel, upstreamOf } from "../model.ts";
+import type { ScmRow, ScmValues } from "../model.ts";
+import { nameValues, openModel, readStudent, upstreamOf } from "../model.ts";
 import type { Scm } from "../scm.ts";
 import { heuristicPlanner } from "./heuristic.ts";
 import { isLinear, linearPlanner } from "./linear.ts";
 import {
   actionOf,
-  type Changes,
+  costOfChanges,
   type Planner,
   type RecommendOptions,
   type Request,
   readRequest,
+  recommendFields,
 } from "./request.ts";
-import { costOf, findAlternatives } from "./search.ts";
+import type { Changes } from "./search.ts";
+import { findAlternatives } from "./search.ts";
 
 export interface Plan<Row extends ScmRow = Record<string, number>> {
   readonly cost: number;
@@ -45,7 +49,7 @@ export interface Recommendation<Row extends ScmRow = Record<string, number>> ext
 }
 
 function describePlan<Row extends ScmRow>(request: Request, planner: Planner, changes: Changes): Plan<Row> {
-  const { model, student, levers, bounds, norm, outcome, goal } = request;
+  const { model, student, bounds, outcome, goal } = request;
   const after = expectedAfter(model, student, actionOf(request, changes));
   // A value that rounding left a hair past its bound, or short of the goal, is reported as on it.
   for (const [node, [min, max]] of [...bounds, [outcome, [goal, Infinity]] as const]) {
@@ -53,11 +57,7 @@ function describePlan<Row extends ScmRow>(request: Request, planner: Planner, ch
     if (Math.abs(held - after[node]) <= 1e-8 * Math.abs(after[node] - student[node])) after[node] = held;
   }
   return {
-    cost: costOf(
-      levers,
-      levers.map(({ node }) => changes.get(node) ?? 0),
-      norm,
-    ),
+    cost: costOfChanges(request, changes),
     changes: Object.fromEntries(Array.from(changes, ([node, change]) => [model.nodes[node].name, change])),
     after: nameValues(model, after),
     probability: planner.probabilityOf(changes),
@@ -106,24 +106,9 @@ export function recommend<Row extends ScmRow>(
   row: Row,
   options: RecommendOptions,
 ): Recommendation<Row> {
-  checkOptions("recommend", options, [
-    "outcome",
-    "atLeast",
-    "actions",
-    "bounds",
-    "cost",
-    "mode",
-    "maxActions",
-    "probability",
-    "alternatives",
-  ]);
-  const count = checkNumber("alternatives", options.alternatives ?? 2, {
-    atLeast: 0,
-    atMost: 20,
-    whole: true,
-  });
+  const parsed = parseOptions("recommend", options, recommendFields());
   const model = openModel(scm, "recommend", row);
-  const request = readRequest(model, readStudent(model, row), options);
+  const request = readRequest(model, readStudent(model, row), parsed);
   const linear = isLinear(request);
   const planner = linear ? linearPlanner(request) : heuristicPlanner(request);
   const isMet = request.student[request.outcome] >= request.goal;
@@ -151,7 +136,7 @@ export function recommend<Row extends ScmRow>(
     outcome: options.outcome,
     goal: request.goal,
     before: nameValues(model, request.student),
-    alternatives: (changes ? findAlternatives(changes, cheapestWithout, count) : [])
+    alternatives: (changes ? findAlternatives(changes, cheapestWithout, parsed.alternatives) : [])
       .map((other) => describePlan<Row>(request, planner, other))
       .sort((a, b) => a.cost - b.cost),
     upstream: findUpstream(request),

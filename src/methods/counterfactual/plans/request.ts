@@ -1,21 +1,23 @@
 // The options of `recommend`, checked and resolved against a model and a student.
 import { CausalError } from "../../../core/error.ts";
-import { checkChoice, checkNumber, checkRecord } from "../../../core/options.ts";
+import type { Parsed } from "../../../core/schema.ts";
+import { aCount, aNumber, aText, keyedBy, oneOf, optional } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import type { Action } from "../intervention.ts";
-import { type Model, upstreamOf } from "../model.ts";
-import { findOutcome } from "../shortfall.ts";
+import { findNumeric, type Model, upstreamOf } from "../model.ts";
 import {
   type AllowedAction,
+  aBound,
+  anAction,
   type Bound,
-  checkAction,
-  checkPlanProbability,
   leverOf,
+  planFields,
   rangeAround,
   readBound,
   readMaxActions,
 } from "./actions.ts";
-import type { CostNorm, Lever } from "./search.ts";
+import type { Changes, CostNorm, Lever } from "./search.ts";
+import { costOf } from "./search.ts";
 
 export interface RecommendOptions {
   readonly outcome: string;
@@ -57,9 +59,6 @@ export interface Request {
   readonly maxActions: number;
 }
 
-/** The change of each variable acted on, by node. In `"set"` mode a change of 0 holds its variable still. */
-export type Changes = ReadonlyMap<number, number>;
-
 /** How one kind of model finds plans among the given levers. */
 export interface Planner {
   cheapest(levers: readonly NodeLever[]): Changes | null;
@@ -72,46 +71,49 @@ export interface Planner {
 
 export function actionOf({ mode, student }: Request, changes: Changes): Action {
   if (mode === "shift") return { set: new Map(), shift: changes };
-  return {
-    set: new Map([...changes].map(([node, change]) => [node, student[node] + change])),
-    shift: new Map(),
-  };
+  const set = new Map([...changes].map(([node, change]) => [node, student[node] + change]));
+  return { set, shift: new Map() };
 }
 
-function findQuantity(model: Model, name: string, option: string): number {
-  const node = model.find(name);
-  if (model.nodes[node].type !== "category") return node;
-  throw new CausalError(
-    "wrong-type",
-    `${quote(name)} is a category, so it cannot be in ${option}. Compare its levels with counterfactual.`,
-  );
+export function costOfChanges({ levers, norm }: Request, changes: Changes): number {
+  const amounts = levers.map(({ node }) => changes.get(node) ?? 0);
+  return costOf(levers, amounts, norm);
 }
+
+export const recommendFields = () => ({
+  outcome: aText(),
+  atLeast: aNumber(),
+  actions: keyedBy(anAction()),
+  bounds: optional(keyedBy(aBound()), {}),
+  cost: optional(oneOf("l1", "l2"), "l2"),
+  mode: optional(oneOf("set", "shift"), "shift"),
+  ...planFields(),
+  alternatives: optional(aCount(0, 20), 2),
+});
+
+type ParsedOptions = Parsed<RecommendOptions, ReturnType<typeof recommendFields>>;
 
 function readLever(model: Model, student: Float64Array, name: string, action: AllowedAction): NodeLever {
-  checkAction(name, action);
-  const node = findQuantity(model, name, "actions");
+  const node = findNumeric(model, name, "in actions");
   const lever = { ...leverOf(action, model.nodes[node]), node };
   if (model.nodes[node].type !== "binary") return lever;
-  return {
-    ...lever,
-    step: 1,
-    min: Math.max(lever.min, -student[node]),
-    max: Math.min(lever.max, 1 - student[node]),
-  };
+  const [min, max] = [Math.max(lever.min, -student[node]), Math.min(lever.max, 1 - student[node])];
+  return { ...lever, step: 1, min, max };
 }
 
-export function readRequest(model: Model, student: Float64Array, options: RecommendOptions): Request {
-  const outcome = findOutcome(model, options.outcome);
-  const actions = Object.entries(checkRecord("actions", options.actions));
-  const levers = actions.map(([name, action]) => readLever(model, student, name, action));
+export function readRequest(model: Model, student: Float64Array, options: ParsedOptions): Request {
+  const outcome = findNumeric(model, options.outcome, "the outcome");
+  const levers = Object.entries(options.actions).map(([name, action]) =>
+    readLever(model, student, name, action),
+  );
   if (levers.some(({ node }) => node === outcome)) {
     throw new CausalError(
       "invalid-option",
       `The outcome ${quote(options.outcome)} cannot be an action. Name its causes.`,
     );
   }
-  const given = Object.entries(checkRecord("bounds", options.bounds ?? {})).map(
-    ([name, bound]) => [findQuantity(model, name, "bounds"), readBound(name, bound)] as const,
+  const given = Object.entries(options.bounds).map(
+    ([name, bound]) => [findNumeric(model, name, "in bounds"), readBound(name, bound)] as const,
   );
   const observed = model.nodes.flatMap(({ type, range }, node) =>
     type === "number" && range ? [[node, rangeAround(student[node], range)] as const] : [],
@@ -122,12 +124,12 @@ export function readRequest(model: Model, student: Float64Array, options: Recomm
     model,
     student,
     outcome,
-    goal: checkNumber("atLeast", options.atLeast),
-    probability: options.probability === undefined ? undefined : checkPlanProbability(options.probability),
+    goal: options.atLeast,
+    probability: options.probability,
     levers: levers.filter(({ node }) => matters[node]).sort((a, b) => a.node - b.node),
     bounds: new Map([...observed, ...given]),
-    norm: checkChoice("cost", options.cost ?? "l2", ["l1", "l2"]),
-    mode: checkChoice("mode", options.mode ?? "shift", ["set", "shift"]),
+    norm: options.cost,
+    mode: options.mode,
     maxActions: readMaxActions(options.maxActions),
   };
 }

@@ -112,8 +112,12 @@ function relaxer(problem: PlanProblem, allowsShortfall: boolean) {
   /** The tangent to the requirement at `changes`, which no plan that meets the requirement violates. */
   function cutAt(changes: Float64Array, sd: number, margin: number): HalfSpace {
     const slope = (requiredGain(sd * 1.000001) - requiredGain(sd * 0.999999)) / (sd * 2e-6);
-    const pull = applyMatrix(gainCovariance as Float64Array, changes);
-    return atLeast((j) => gains[j] - (slope * pull[j]) / sd, requiredGain(sd) - slope * sd + margin, gap);
+    const covariances = applyMatrix(gainCovariance as Float64Array, changes);
+    return atLeast(
+      (j) => gains[j] - (slope * covariances[j]) / sd,
+      requiredGain(sd) - slope * sd + margin,
+      gap,
+    );
   }
 
   const axes = levers.map((_, lever) =>
@@ -214,7 +218,8 @@ export function closestChanges(problem: PlanProblem, budget: WorkBudget): Float6
   return branchAndBound(problem, true, budget);
 }
 
-type Changes = ReadonlyMap<number, number>;
+/** The change of each variable acted on, by its index. A change of 0 holds a variable still, where it is set. */
+export type Changes = ReadonlyMap<number, number>;
 
 /**
  * Up to `count` plans that differ from `first` in what they act on. It bars the actions of the plans found so far,

@@ -1,32 +1,29 @@
-// Reruns an estimate on data for which the answer is known: placebos, and subsets of the rows.
-import { CausalError } from "../../../core/error.ts";
 import { checkDistinct } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkNumber, checkOptions } from "../../../core/options.ts";
-import { reportProgress } from "../../../core/progress.ts";
+import type { Random } from "../../../core/random.ts";
 import { createRandom } from "../../../core/random.ts";
+import { aCount, aNameList, aNumber, aText, either, optional, parseOptions } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import { readNumbers } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
-import { nameList } from "../../../graph/links.ts";
 import { checkVaries } from "../../../model/frame.ts";
 import { type Inference, infer } from "../../../model/inference.ts";
+import { keepSuccesses } from "../../../model/resample.ts";
 import type { Units } from "../../../model/units.ts";
 import { rowNumbers, rowsWhere } from "../../../numeric/grouping.ts";
 import { mean, percentileInterval, standardDeviation } from "../../../numeric/summary.ts";
 import { effectOfSample } from "../estimate.ts";
 import { reestimate, runEstimator } from "../estimators/run.ts";
-import { ESTIMATOR_KEYS, type Plan, planEffect } from "../plan.ts";
+import { estimatorFields, type Plan, planEffect } from "../plan.ts";
 import {
+  type EffectSample,
   modelColumns,
   type Prepared,
   prepareSample,
   rankRows,
-  type Sample,
   takeColumns,
   takeSample,
   takeTreatment,
-  unitsOf,
 } from "../sample.ts";
 import type { Effect, EffectOptions } from "../types.ts";
 
@@ -71,10 +68,10 @@ export interface EffectChecks {
 }
 
 /** Instruments and mediators move with the treatment, so that its first stage survives. */
-function shuffleTreatment(sample: Sample, { unitOfRow }: Units, plan: Plan, replicate: number): Sample {
+function shuffleTreatment(sample: EffectSample, { unitOfRow }: Units, random: Random): EffectSample {
   const rowOfRank = new Int32Array(sample.rows);
   for (let row = 0; row < sample.rows; row++) rowOfRank[unitOfRow[row]] = row;
-  createRandom(plan.seed, "placebo", replicate).shuffle(rowOfRank);
+  random.shuffle(rowOfRank);
   const donors = unitOfRow.map((rank) => rowOfRank[rank]);
   return {
     ...sample,
@@ -84,35 +81,15 @@ function shuffleTreatment(sample: Sample, { unitOfRow }: Units, plan: Plan, repl
 }
 
 function drawSubset(
-  sample: Sample,
+  sample: EffectSample,
   { count, unitOfRow }: Units,
   share: number,
-  plan: Plan,
-  replicate: number,
-): Sample {
-  const places = createRandom(plan.seed, "subset", replicate).shuffle(rowNumbers(count));
+  random: Random,
+): EffectSample {
+  const places = random.shuffle(rowNumbers(count));
   const kept = Math.max(1, Math.floor(share * count));
-  return takeSample(
-    sample,
-    rowsWhere(sample.rows, (row) => places[unitOfRow[row]] < kept),
-  );
-}
-
-function rerun(
-  stage: string,
-  replicates: number,
-  plan: Plan,
-  alter: (replicate: number) => Sample,
-): number[] {
-  const estimates = Array.from({ length: replicates }, (_, replicate) => {
-    reportProgress(plan, stage, replicate + 1, replicates);
-    return reestimate(alter(replicate), plan);
-  }).filter((estimate) => estimate !== null);
-  if (estimates.length >= replicates / 2) return estimates;
-  throw new CausalError(
-    "too-few-rows",
-    `Only ${estimates.length} of ${replicates} ${stage} reruns could be estimated. Add rows or clusters.`,
-  );
+  const rows = rowsWhere(sample.rows, (row) => places[unitOfRow[row]] < kept);
+  return takeSample(sample, rows);
 }
 
 function describeReruns(estimates: readonly number[]): Omit<RerunCheck, "passed"> {
@@ -125,30 +102,28 @@ function holds([low, high]: readonly [number, number], value: number): boolean {
   return low - rounding <= value && value <= high + rounding;
 }
 
-function checkPlacebo({ sample, table }: Prepared, plan: Plan, replicates: number): RerunCheck {
-  const ranks = rankRows(table, plan);
-  const reruns = describeReruns(
-    rerun("placebo", replicates, plan, (replicate) => shuffleTreatment(sample, ranks, plan, replicate)),
-  );
-  return { ...reruns, passed: holds(reruns.interval, 0) };
-}
-
-function checkSubsets(
+function checkReruns(
   { sample, table }: Prepared,
   plan: Plan,
+  effect: Effect,
   replicates: number,
   share: number,
-  effect: Effect,
-): EffectChecks["subset"] {
-  const units = unitsOf(table, plan);
-  const estimates = rerun("subset", replicates, plan, (replicate) =>
-    drawSubset(sample, units, share, plan, replicate),
-  );
-  const sameSign = mean(
-    estimates.map((estimate) => Number(Math.sign(estimate) === Math.sign(effect.estimate))),
-  );
-  const reruns = describeReruns(estimates);
-  return { ...reruns, sameSign, passed: holds(effect.interval, reruns.mean) };
+) {
+  const rerun = (stage: string, alter: (random: Random) => EffectSample) => {
+    const altered = (replicate: number) => alter(createRandom(plan.seed, stage, replicate));
+    const all = reestimate([0, replicates], altered, plan, stage);
+    return keepSuccesses(all, `Add rows or clusters for the ${stage} check.`).draws;
+  };
+  const ranks = rankRows(table, plan);
+  const units = sample.clusters ?? ranks;
+  const placebo = describeReruns(rerun("placebo", (random) => shuffleTreatment(sample, ranks, random)));
+  const estimates = rerun("subset", (random) => drawSubset(sample, units, share, random));
+  const subset = describeReruns(estimates);
+  const sameSign = mean(estimates.map((value) => Number(Math.sign(value) === Math.sign(effect.estimate))));
+  return {
+    placebo: { ...placebo, passed: holds(placebo.interval, 0) },
+    subset: { ...subset, sameSign, passed: holds(effect.interval, subset.mean) },
+  };
 }
 
 function checkPlaceboOutcome(
@@ -160,26 +135,24 @@ function checkPlaceboOutcome(
   const values = readNumbers(table, outcome);
   checkVaries(values, outcome);
   const { estimate, finish } = runEstimator({ ...sample, outcome: values }, { ...plan, outcome });
-  const inference = infer(estimate, finish().spread);
+  const inference = infer(estimate, finish().error);
   return { outcome, ...inference, passed: inference.pValue >= alpha };
 }
 
 /** Estimates an effect, then reruns it with a shuffled treatment, on random subsets, and on placebo outcomes. */
 export function checkEffect(data: Data, options: EffectCheckOptions): EffectChecks {
-  checkOptions("checkEffect", options, [...ESTIMATOR_KEYS, "placeboOutcomes", "replicates", "subsetShare"]);
-  const replicates = checkNumber("replicates", options.replicates ?? 100, {
-    atLeast: 10,
-    atMost: 100_000,
-    whole: true,
+  const { replicates, subsetShare, ...parsed } = parseOptions("checkEffect", options, {
+    ...estimatorFields(),
+    placeboOutcomes: optional(either("a name or an array of names", aText(), aNameList())),
+    replicates: optional(aCount(10, 100_000), 100),
+    subsetShare: optional(aNumber({ above: 0, below: 1 }), 0.8),
   });
-  const share = checkNumber("subsetShare", options.subsetShare ?? 0.8, { above: 0, below: 1 });
-  const outcomes = nameList("placeboOutcomes", options.placeboOutcomes ?? []);
-  const plan = planEffect(options, "checkEffect");
+  const outcomes = [parsed.placeboOutcomes ?? []].flat();
+  const plan = planEffect(parsed, "checkEffect");
   checkDistinct([...modelColumns(plan), ...outcomes], "the columns of checkEffect");
   const prepared = prepareSample(data, plan, outcomes);
   const effect = effectOfSample(prepared, plan);
-  const placebo = checkPlacebo(prepared, plan, replicates);
-  const subset = checkSubsets(prepared, plan, replicates, share, effect);
+  const { placebo, subset } = checkReruns(prepared, plan, effect, replicates, subsetShare);
   const placeboOutcomes = outcomes.map((outcome) =>
     checkPlaceboOutcome(prepared, plan, outcome, 0.05 / outcomes.length),
   );

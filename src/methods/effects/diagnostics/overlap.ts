@@ -78,10 +78,9 @@ function balanceOf(
 ): CovariateBalance {
   const origin = values[0];
   const [from, to] = arms.map(({ rows, weights }) => summarize(values, origin, rows, weights));
-  // A covariate that is constant within each group has no spread but the gap between them.
-  const spread =
-    Math.sqrt(Math.max(0, from.variance + to.variance) / 2) || Math.abs(to.mean - from.mean) || 1;
-  const [before, after] = [(to.mean - from.mean) / spread, (to.weighted - from.weighted) / spread];
+  // A covariate that is constant within each group is scaled by the gap between them.
+  const sd = Math.sqrt(Math.max(0, from.variance + to.variance) / 2) || Math.abs(to.mean - from.mean) || 1;
+  const [before, after] = [(to.mean - from.mean) / sd, (to.weighted - from.weighted) / sd];
   return { name, meanFrom: origin + from.mean, meanTo: origin + to.mean, before, after };
 }
 

@@ -1,11 +1,12 @@
+// How strong a hidden confounder must be to overturn a regression estimate (Cinelli and Hazlett 2020).
+
 import { CausalError } from "../../../core/error.ts";
 import { indexOfName } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkNumber, checkOptions } from "../../../core/options.ts";
+import { aNameList, aNumber, arrayOf, aText, either, optional, parseOptions } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import { isMoments, type Moments } from "../../../data/moments.ts";
 import type { Data } from "../../../data/table/types.ts";
-import { nameList } from "../../../graph/links.ts";
 import { residualDegrees } from "../../../model/fitted.ts";
 import { infer } from "../../../model/inference.ts";
 import { tQuantile } from "../../../numeric/distributions/jstat.ts";
@@ -14,15 +15,13 @@ import {
   type LinearSummary,
   leftoverGiven,
   regressSummary,
-  squaresAt,
+  residualSquares,
   summarizeMoments,
   summarizeSample,
 } from "../estimators/linear-summary.ts";
-import { type Plan, planEffect, QUESTION_KEYS } from "../plan.ts";
+import { type Plan, planEffect, questionFields } from "../plan.ts";
 import { prepareSample } from "../sample.ts";
 import type { EffectQuestion } from "../types.ts";
-
-// Cinelli and Hazlett (2020), "Making sense of sensitivity: extending omitted variable bias".
 
 /** The share of the outcome's leftover variance that a regressor with this t value explains. */
 export function partialR2(t: number, df: number): number {
@@ -120,12 +119,9 @@ export interface Sensitivity {
 function strengthOf(summary: LinearSummary, name: string): ConfounderStrength {
   const others = summary.covariates.filter((j) => summary.sources[j] !== name);
   const [having, lacking] = [summary.covariates, others].map((given) => leftoverGiven(summary, given));
-  const [left, leftWithout] = [having, lacking].map((leftover) =>
-    squaresAt(leftover, leftover.ty / leftover.tt),
-  );
   return {
     r2Treatment: Math.max(0, 1 - having.tt / lacking.tt),
-    r2Outcome: Math.max(0, 1 - left / leftWithout),
+    r2Outcome: Math.max(0, 1 - residualSquares(having) / residualSquares(lacking)),
   };
 }
 
@@ -152,22 +148,18 @@ function findBounds(summary: LinearSummary, benchmarks: readonly string[], multi
   return { bounds, notes };
 }
 
-function summarizeData(data: Data, plan: Plan): { summary: LinearSummary; notes: readonly Note[] } {
-  const { sample, notes } = prepareSample(data, plan);
-  return { summary: summarizeSample(sample, plan), notes };
-}
-
 function readSummary(data: Data | Moments, plan: Plan): { summary: LinearSummary; notes: readonly Note[] } {
   if (plan.isZero)
     throw new CausalError("invalid-option", `${plan.notes[0].message} There is no estimate to question.`);
-  const { summary, notes } = isMoments(data) ? summarizeMoments(data, plan) : summarizeData(data, plan);
+  const summarizeRows = (rows: Data) => {
+    const { sample, notes } = prepareSample(rows, plan);
+    return { summary: summarizeSample(sample, plan), notes };
+  };
+  const { summary, notes } = isMoments(data) ? summarizeMoments(data, plan) : summarizeRows(data);
   // The confounder would take a degree of freedom of its own.
   residualDegrees(summary.rows, summary.covariates.length + 2);
-  const leftover = leftoverGiven(summary, summary.covariates);
-  if (
-    squaresAt(leftover, leftover.ty / leftover.tt) <=
-    RANK_TOLERANCE * summary.scatter[summary.scatter.length - 1]
-  ) {
+  const total = summary.scatter[summary.scatter.length - 1];
+  if (residualSquares(leftoverGiven(summary, summary.covariates)) <= RANK_TOLERANCE * total) {
     throw new CausalError(
       "dependent-columns",
       `${quote(plan.outcome)} follows exactly from the other columns, so no confounder is left to weigh.`,
@@ -182,24 +174,19 @@ function readSummary(data: Data | Moments, plan: Plan): { summary: LinearSummary
  * @see Cinelli and Hazlett (2020), "Making sense of sensitivity: extending omitted variable bias".
  */
 export function effectSensitivity(data: Data | Moments, options: SensitivityOptions): Sensitivity {
-  checkOptions("effectSensitivity", options, [
-    ...QUESTION_KEYS,
-    "benchmark",
-    "multiples",
-    "reduction",
-    "alpha",
-  ]);
-  const reduction = checkNumber("reduction", options.reduction ?? 1, { above: 0 });
-  const alpha = checkNumber("alpha", options.alpha ?? 0.05, { above: 0, below: 1 });
-  const multiples = [options.multiples ?? 1]
-    .flat()
-    .map((value) => checkNumber("Each of multiples", value, { above: 0 }));
-  const plan = planEffect(options, "effectSensitivity");
+  const { reduction, alpha, benchmark, ...parsed } = parseOptions("effectSensitivity", options, {
+    ...questionFields(),
+    benchmark: optional(either("a name or an array of names", aText(), aNameList())),
+    multiples: optional(arrayOf(aNumber({ above: 0 })), [1]),
+    reduction: optional(aNumber({ above: 0 }), 1),
+    alpha: optional(aNumber({ above: 0, below: 1 }), 0.05),
+  });
+  const plan = planEffect({ ...parsed, method: "regression", seed: 0 }, "effectSensitivity");
   const { summary, notes } = readSummary(data, plan);
-  const benchmarks = nameList("benchmark", options.benchmark ?? plan.adjustFor);
+  const benchmarks = [benchmark ?? plan.adjustFor].flat();
   for (const name of benchmarks) indexOfName(name, plan.adjustFor, "adjusted covariate");
   const { estimate, se, df } = regressSummary(summary);
-  const found = findBounds(summary, benchmarks, multiples);
+  const found = findBounds(summary, benchmarks, parsed.multiples);
   return {
     kind: "sensitivity",
     treatment: plan.treatment,

@@ -2,12 +2,13 @@
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
 import { predictHeldOut } from "../../../model/folds.ts";
+import type { GlmFit } from "../../../model/glm.ts";
 import { fitGlm } from "../../../model/glm.ts";
-import { indicatorOf } from "../../../model/terms.ts";
 import { gather } from "../../../numeric/grouping.ts";
-import { type Columns, type LinearPredictor, predictInto } from "../../../numeric/least-squares.ts";
+import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
 import { sum } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
+import { targetIndicator } from "../sample.ts";
 import { FROM, TO } from "../treatment.ts";
 import type { Comparison } from "./propensity.ts";
 import { type ArmSample, fitLevel, inverseWeights, type Propensity, propensityOf } from "./propensity.ts";
@@ -15,8 +16,8 @@ import { type ArmSample, fitLevel, inverseWeights, type Propensity, propensityOf
 /** Predicts each row from a fit to the other folds. `fitOn` takes 1 for each row to use, or nothing for all. */
 function predictOutOfFold(
   { covariates, folds, rows }: ArmSample,
-  fitOn: (training?: Float64Array) => LinearPredictor,
-): Float64Array {
+  fitOn: (training?: Float64Array) => GlmFit,
+) {
   const predictions = new Float64Array(rows);
   const predict = (training?: Float64Array) => predictInto(fitOn(training), covariates.columns, predictions);
   return folds ? predictHeldOut(folds, ({ weights }) => predict(weights)) : predict();
@@ -26,14 +27,9 @@ function crossFitPropensity(sample: ArmSample, whole: Propensity): Propensity {
   if (!sample.folds) return whole;
   const logOdds = whole.fits.map((fit, index) =>
     predictOutOfFold(sample, (training) => {
-      const part = fitLevel(
-        sample.covariates.columns,
-        sample.treatment,
-        TO + index,
-        training,
-        fit.separated ? undefined : fit,
-      );
+      const part = fitLevel(sample, TO + index, training, fit.separated ? undefined : fit);
       // A rare level can be separated in one fold alone, which would give its held-out rows infinite weight.
+      // `shrinkIfSeparated` would leave that weight huge: its ridge is weakest on a rare level's indicator.
       return part.separated || !part.converged ? fit : part;
     }),
   );
@@ -56,35 +52,21 @@ function predictArm(sample: ArmSample, arm: number, plan: Plan): Float64Array {
   });
 }
 
-/** Each row's term in the mean outcome of the target, had all of it been in `arm`. */
-function armScores(
-  sample: ArmSample,
-  arm: number,
-  inTarget: Float64Array,
-  weights: Float64Array,
-  plan: Plan,
-): Float64Array {
-  const {
-    outcome,
-    treatment: { codes },
-    rows,
-  } = sample;
-  const scores = arm === TO && plan.target === "treated" ? outcome.slice() : predictArm(sample, arm, plan);
-  for (let row = 0; row < rows; row++) {
-    const correction = codes[row] === arm ? weights[row] * (outcome[row] - scores[row]) : 0;
-    scores[row] = inTarget[row] * (scores[row] - outcome[0]) + correction;
-  }
-  return scores;
-}
-
 export function compareDoublyRobustly(sample: ArmSample, whole: Propensity, plan: Plan): Comparison {
   const { treatment, rows, outcome } = sample;
   const propensity = crossFitPropensity(sample, whole);
   const weights = inverseWeights(treatment, propensity, plan.target);
-  const inTarget =
-    plan.target === "treated" ? indicatorOf(treatment.codes, TO) : new Float64Array(rows).fill(1);
+  const inTarget = targetIndicator(sample, plan);
   const size = sum(inTarget);
-  const [from, to] = [FROM, TO].map((arm) => armScores(sample, arm, inTarget, weights, plan));
+  // Each row's term in the mean outcome of the target, had all of it been in the arm.
+  const [from, to] = [FROM, TO].map((arm) => {
+    const scores = arm === TO && plan.target === "treated" ? outcome.slice() : predictArm(sample, arm, plan);
+    for (let row = 0; row < rows; row++) {
+      const correction = treatment.codes[row] === arm ? weights[row] * (outcome[row] - scores[row]) : 0;
+      scores[row] = inTarget[row] * (scores[row] - outcome[0]) + correction;
+    }
+    return scores;
+  });
   const [meanFrom, meanTo] = [sum(from) / size, sum(to) / size];
   const estimate = meanTo - meanFrom;
   const influences = () => {
@@ -94,11 +76,6 @@ export function compareDoublyRobustly(sample: ArmSample, whole: Propensity, plan
       shares[row] = (to[row] - from[row] - estimate * inTarget[row]) * scale;
     return shares;
   };
-  return {
-    estimate,
-    means: { from: outcome[0] + meanFrom, to: outcome[0] + meanTo },
-    propensity,
-    weights,
-    influences,
-  };
+  const means = { from: outcome[0] + meanFrom, to: outcome[0] + meanTo };
+  return { estimate, means, propensity, weights, influences };
 }

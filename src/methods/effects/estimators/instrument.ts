@@ -7,17 +7,18 @@ import { fTail } from "../../../numeric/distributions/jstat.ts";
 import { chiSquareCritical, chiSquareTail } from "../../../numeric/distributions/tails.ts";
 import { RANK_TOLERANCE } from "../../../numeric/linalg/cholesky.ts";
 import type { Plan } from "../plan.ts";
-import type { Estimation, Sample } from "../sample.ts";
+import type { EffectSample, Estimation } from "../sample.ts";
 import { treatmentColumns } from "../treatment.ts";
 import type { InstrumentDiagnostics } from "../types.ts";
 import {
   type Leftover,
   type LinearSummary,
   leftoverGiven,
+  residualSquares,
   squaresAt,
   summarizeSample,
 } from "./linear-summary.ts";
-import { slopeError } from "./regression.ts";
+import { contrastError } from "./regression.ts";
 
 const WEAK_F = 10;
 
@@ -44,20 +45,14 @@ function splitStages(summary: LinearSummary, plan: Plan): Stages {
     );
   }
   const df = rows - covariates.length - 2;
-  return {
-    whole,
-    explained,
-    rest,
-    slope: explained.ty / explained.tt,
-    df,
-    firstDf: df + 1 - auxiliaries.length,
-  };
+  const slope = explained.ty / explained.tt;
+  return { whole, explained, rest, slope, df, firstDf: df + 1 - auxiliaries.length };
 }
 
 function testWuHausman({ whole, explained, rest, df }: Stages): InstrumentDiagnostics["wuHausman"] {
   const apart = whole.yy - explained.ty ** 2 / explained.tt - rest.ty ** 2 / rest.tt;
   if (rest.tt <= RANK_TOLERANCE * whole.tt || !(apart > RANK_TOLERANCE * whole.yy)) return null;
-  const statistic = (Math.max(0, squaresAt(whole, whole.ty / whole.tt) - apart) * (df - 1)) / apart;
+  const statistic = (Math.max(0, residualSquares(whole) - apart) * (df - 1)) / apart;
   return { statistic, pValue: fTail(statistic, 1, df - 1) };
 }
 
@@ -114,30 +109,19 @@ export function instrumentSummary(summary: LinearSummary, plan: Plan): Estimatio
       sargan: testSargan(stages, summary),
       andersonRubin: andersonRubinInterval(stages, summary),
     };
-    return {
-      spread: { se, intervalSe: se, df },
-      details: { instrument },
-      notes: noteInstruments(instrument),
-    };
+    return { error: { se, intervalSe: se, df }, details: { instrument }, notes: noteInstruments(instrument) };
   };
   return { estimate: summary.scale * slope, finish };
 }
 
-export function estimateByInstrument(sample: Sample, plan: Plan): Estimation {
+export function estimateByInstrument(sample: EffectSample, plan: Plan): Estimation {
   const summary = summarizeSample(sample, plan);
   const classical = instrumentSummary(summary, plan);
   const finish = () => {
     const exogenous = sample.covariates.columns;
-    const columns = {
-      exogenous,
-      endogenous: treatmentColumns(sample.treatment),
-      instruments: sample.auxiliaries.columns,
-    };
-    const model = fitIv(columns, [sample.outcome]).modelOf(0);
-    return {
-      ...classical.finish(),
-      spread: slopeError(model, sample, plan, exogenous.length, summary.scale),
-    };
+    const endogenous = treatmentColumns(sample.treatment);
+    const fit = fitIv({ exogenous, endogenous, instruments: sample.auxiliaries.columns }, [sample.outcome]);
+    return { ...classical.finish(), error: contrastError(fit.modelOf(0), sample, plan) };
   };
   return { estimate: classical.estimate, finish };
 }

@@ -10,7 +10,7 @@ import { findDependencies, submatrix } from "../../../numeric/linalg/cholesky.ts
 import { applyMatrix } from "../../../numeric/linalg/matrix.ts";
 import { dot } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
-import type { Sample } from "../sample.ts";
+import type { EffectSample } from "../sample.ts";
 import { contrastScale, readSpan, treatmentColumns } from "../treatment.ts";
 
 /** Columns are in this order: the covariates, the auxiliaries, the treatment and the outcome. */
@@ -54,25 +54,13 @@ function checkedSummary(
   return { scatter, sources, rows, covariates, auxiliaries: positions.slice(covariates.length), scale };
 }
 
-export function summarizeSample(
-  { covariates, auxiliaries, treatment, outcome, rows }: Sample,
-  plan: Plan,
-): LinearSummary {
+export function summarizeSample(sample: EffectSample, plan: Plan): LinearSummary {
+  const { covariates, auxiliaries, treatment, outcome, rows } = sample;
   const [contrast, ...others] = treatmentColumns(treatment);
-  const { scatter } = scatterOf([
-    ...covariates.columns,
-    ...others,
-    ...auxiliaries.columns,
-    contrast,
-    outcome,
-  ]);
-  const sources = [
-    ...covariates.sources,
-    ...others.map(() => plan.treatment),
-    ...auxiliaries.sources,
-    plan.treatment,
-    plan.outcome,
-  ];
+  const controls = [...covariates.columns, ...others, ...auxiliaries.columns];
+  const names = [...covariates.sources, ...others.map(() => plan.treatment), ...auxiliaries.sources];
+  const { scatter } = scatterOf([...controls, contrast, outcome]);
+  const sources = [...names, plan.treatment, plan.outcome];
   return checkedSummary(scatter, sources, rows, auxiliaries.columns.length, contrastScale(treatment));
 }
 
@@ -82,10 +70,8 @@ export function summarizeMoments(moments: Moments, plan: Plan): { summary: Linea
   const { covariance, rows, notes } = readCountedMoments(moments, names);
   const scatter = covariance.map((entry) => entry * (rows - 1));
   const scale = contrastScale({ span: readSpan(plan) });
-  return {
-    summary: checkedSummary(scatter, names, rows, auxiliaries.length, scale),
-    notes: [...plan.notes, ...notes],
-  };
+  const summary = checkedSummary(scatter, names, rows, auxiliaries.length, scale);
+  return { summary, notes: [...plan.notes, ...notes] };
 }
 
 /** What is left after regressing on the columns `given`. */
@@ -103,6 +89,9 @@ export function leftoverGiven({ scatter, sources }: LinearSummary, given: readon
 export function squaresAt({ tt, ty, yy }: Leftover, slope: number): number {
   return Math.max(0, yy - 2 * slope * ty + slope * slope * tt);
 }
+
+/** The same at the least-squares slope. */
+export const residualSquares = (leftover: Leftover): number => squaresAt(leftover, leftover.ty / leftover.tt);
 
 /** The least-squares contrast, with its classical error. */
 export function regressSummary(summary: LinearSummary): { estimate: number; se: number; df: number } {

@@ -110,13 +110,8 @@ function matchingInfluences(
   const influences = residuals.map(
     (residual, row) => (codes[row] === TO ? residual - effect : -weights[row] * residual) / gaps.length,
   );
-  addPropensityInfluence(
-    influences,
-    sample,
-    propensity,
-    TO,
-    residuals.map((residual, row) => (-odds[row] * residual) / gaps.length),
-  );
+  const slopes = residuals.map((residual, row) => (-odds[row] * residual) / gaps.length);
+  addPropensityInfluence(influences, sample, propensity, TO, slopes);
   return influences;
 }
 

@@ -5,20 +5,19 @@ import { quote } from "../../../core/wording.ts";
 import { rowLoadings } from "../../../model/covariance.ts";
 import { checkIndependent, residualDegrees } from "../../../model/fitted.ts";
 import type { GlmFit } from "../../../model/glm.ts";
-import { fitGlm } from "../../../model/glm.ts";
+import { fitGlm, linearPredictors } from "../../../model/glm.ts";
 import { indicatorOf } from "../../../model/terms.ts";
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
-import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
 import { centeredDot, clamp, sum } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
-import type { Sample } from "../sample.ts";
+import type { EffectSample } from "../sample.ts";
 import { type Arms, FROM, TO } from "../treatment.ts";
 import type { EffectDetails } from "../types.ts";
 
 /** Keeps odds, and their squares summed over many rows, finite. */
 const MOST_LOG_ODDS = 150;
 
-export interface ArmSample extends Sample {
+export interface ArmSample extends EffectSample {
   readonly treatment: Arms;
 }
 
@@ -35,17 +34,12 @@ export interface Propensity {
 }
 
 /** @param training - 1 for the rows to fit on. All by default. */
-export function fitLevel(
-  columns: Columns,
-  { codes, levels }: Arms,
-  level: number,
-  training?: Float64Array,
-  start?: GlmFit,
-): GlmFit {
+export function fitLevel(sample: ArmSample, level: number, training?: Float64Array, start?: GlmFit): GlmFit {
+  const { codes, levels } = sample.treatment;
   const isAtLevel = indicatorOf(codes, level);
   const inPair = (row: number) => (codes[row] === FROM || codes[row] === level ? (training?.[row] ?? 1) : 0);
   const weights = levels.length > 2 ? isAtLevel.map((_, row) => inPair(row)) : training;
-  return fitGlm(columns, isAtLevel, { family: "binomial", weights, start });
+  return fitGlm(sample.covariates.columns, isAtLevel, { family: "binomial", weights, start });
 }
 
 export function propensityOf(fits: readonly GlmFit[], logOdds: readonly Float64Array[]): Propensity {
@@ -66,10 +60,11 @@ export function propensityOf(fits: readonly GlmFit[], logOdds: readonly Float64A
   return { fits, logOdds, from, to };
 }
 
-export function fitPropensity({ covariates, treatment, rows }: ArmSample, plan: Plan): Propensity {
+export function fitPropensity(sample: ArmSample, plan: Plan): Propensity {
+  const { covariates, treatment, rows } = sample;
   residualDegrees(rows, covariates.columns.length);
   const levels = plan.target === "treated" ? [TO] : [...treatment.levels.keys()].slice(TO);
-  const fits = levels.map((level) => fitLevel(covariates.columns, treatment, level));
+  const fits = levels.map((level) => fitLevel(sample, level));
   if (treatment.levels.length === 2) checkIndependent(fits[0].dependencies, covariates.sources);
   if (fits.some(({ converged, separated }) => !converged && !separated)) {
     throw new CausalError(
@@ -77,10 +72,8 @@ export function fitPropensity({ covariates, treatment, rows }: ArmSample, plan: 
       `The model for ${quote(plan.treatment)} did not settle. Look for extreme values among the covariates.`,
     );
   }
-  return propensityOf(
-    fits,
-    fits.map((fit) => predictInto(fit, covariates.columns, new Float64Array(rows))),
-  );
+  const logOdds = fits.map((fit) => linearPredictors(fit, covariates.columns, rows));
+  return propensityOf(fits, logOdds);
 }
 
 /** The weights that make both compared groups resemble the target. Rows at other levels get 0. */

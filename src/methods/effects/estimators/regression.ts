@@ -1,5 +1,6 @@
 import type { Note } from "../../../core/note.ts";
 import { quote } from "../../../core/wording.ts";
+import type { Contrast } from "../../../model/covariance.ts";
 import { createErrors } from "../../../model/covariance.ts";
 import type { FittedModel, LinearModel } from "../../../model/fitted.ts";
 import { fitFullRank } from "../../../model/fitted.ts";
@@ -9,45 +10,30 @@ import { addErrors } from "../../../model/inference.ts";
 import { dummyColumns } from "../../../model/terms.ts";
 import { fTail } from "../../../numeric/distributions/jstat.ts";
 import { predictInto } from "../../../numeric/least-squares.ts";
-import { unitVector } from "../../../numeric/linalg/matrix.ts";
 import { dot, extent } from "../../../numeric/summary.ts";
 import { describeBalance, describeOverlap, findOverlapFault } from "../diagnostics/overlap.ts";
 import type { Plan } from "../plan.ts";
-import { designOf, type Estimation, type Sample } from "../sample.ts";
+import { designOf, type EffectSample, type Estimation } from "../sample.ts";
 import { contrastScale, type Dose, fewValues, hasArms } from "../treatment.ts";
 import type { EffectDetails } from "../types.ts";
 import { type ArmSample, fitPropensity, inverseWeights } from "./propensity.ts";
 
 const LACK_OF_FIT_ALPHA = 0.001;
 
-/** The spread of a quantity with these derivatives by the model's slopes and level. */
-export function errorAlong(
+export function errorOf(
   model: FittedModel,
-  { clusters }: Sample,
+  { clusters }: EffectSample,
   plan: Plan,
-  bySlopes: Float64Array,
-  byLevel = 0,
+  contrast: Contrast,
 ): StandardError {
-  return createErrors(model, { se: plan.se ?? "hc3", clusters })(
-    { bySlopes, byLevel },
-    quote(plan.treatment),
-  );
+  return createErrors(model, { se: plan.se ?? "hc3", clusters })(contrast, quote(plan.treatment));
 }
 
-/** The spread of `scale` times one slope. */
-export function slopeError(
-  model: FittedModel,
-  sample: Sample,
-  plan: Plan,
-  column: number,
-  scale: number,
-): StandardError {
-  return errorAlong(
-    model,
-    sample,
-    plan,
-    unitVector(model.columns.length, column).map((entry) => entry * scale),
-  );
+/** The error of the treatment's contrast, in a model where its column follows the covariates. */
+export function contrastError(model: FittedModel, sample: EffectSample, plan: Plan): StandardError {
+  const bySlopes = new Float64Array(model.columns.length);
+  bySlopes[sample.covariates.columns.length] = contrastScale(sample.treatment);
+  return errorOf(model, sample, plan, { bySlopes });
 }
 
 function noteExtrapolation({ values, span }: Dose, name: string): Note[] {
@@ -57,7 +43,10 @@ function noteExtrapolation({ values, span }: Dose, name: string): Note[] {
 }
 
 /** Outcome models do not need overlap, but without it they extrapolate. */
-export function diagnoseOutcomeModel(sample: Sample, plan: Plan): { details: EffectDetails; notes: Note[] } {
+export function diagnoseOutcomeModel(
+  sample: EffectSample,
+  plan: Plan,
+): { details: EffectDetails; notes: Note[] } {
   const { treatment } = sample;
   if (!hasArms(treatment)) return { details: {}, notes: noteExtrapolation(treatment, plan.treatment) };
   const grouped: ArmSample = { ...sample, treatment };
@@ -73,21 +62,21 @@ export function diagnoseOutcomeModel(sample: Sample, plan: Plan): { details: Eff
 }
 
 /** Tests one slope against a mean for each level, where a number has only a few. */
-function noteLackOfFit({ treatment, covariates, outcome }: Sample, model: LinearModel, name: string): Note[] {
+function noteLackOfFit(
+  { treatment, covariates, outcome }: EffectSample,
+  model: LinearModel,
+  name: string,
+): Note[] {
   if (hasArms(treatment)) return [];
   const levels = fewValues(treatment.values) ?? [];
   const extra = levels.length - 2;
   if (extra < 1 || model.residualDf <= extra) return [];
-  const dummies = dummyColumns(
-    Int32Array.from(treatment.values, (value) => levels.indexOf(value)),
-    levels.length,
-  );
+  const codes = treatment.values.map((value) => levels.indexOf(value));
+  const dummies = dummyColumns(codes, levels.length);
   const { residualSquares, totalSquares } = fitGlm([...covariates.columns, ...dummies], outcome);
   const df = model.residualDf - extra;
-  const f =
-    (model.fit.residualSquares - residualSquares) /
-    extra /
-    (Math.max(residualSquares, 1e-12 * totalSquares) / df);
+  const residualVariance = Math.max(residualSquares, 1e-12 * totalSquares) / df;
+  const f = (model.fit.residualSquares - residualSquares) / extra / residualVariance;
   const message = `The outcome does not change evenly over the levels of ${quote(name)}, so one slope describes it badly. Compare levels with from and to, or with estimateContrasts.`;
   return fTail(f, extra, df) < LACK_OF_FIT_ALPHA ? [{ code: "not-linear", message }] : [];
 }
@@ -98,31 +87,23 @@ function notePerfectFit({ fit }: LinearModel, outcome: string): Note[] {
 }
 
 /** Least squares on the treatment and the covariates, which takes the effect to be the same for all. */
-export function estimateByRegression(sample: Sample, plan: Plan): Estimation {
+export function estimateByRegression(sample: EffectSample, plan: Plan): Estimation {
   const design = designOf(sample, plan.treatment);
   const model = fitFullRank(design, sample.outcome);
-  const scale = contrastScale(sample.treatment);
   const finish = () => {
-    const spread = slopeError(model, sample, plan, design.contrast, scale);
+    const error = contrastError(model, sample, plan);
     const { details, notes } = diagnoseOutcomeModel(sample, plan);
-    return {
-      spread,
-      details,
-      notes: [
-        ...notes,
-        ...noteLackOfFit(sample, model, plan.treatment),
-        ...notePerfectFit(model, plan.outcome),
-      ],
-    };
+    notes.push(...noteLackOfFit(sample, model, plan.treatment), ...notePerfectFit(model, plan.outcome));
+    return { error, details, notes };
   };
-  return { estimate: scale * model.fit.slopes[design.contrast], finish };
+  return { estimate: contrastScale(sample.treatment) * model.fit.slopes[design.contrast], finish };
 }
 
 /**
  * The linear front door: the treatment's slope on each mediator, times that mediator's slope on the outcome with
  * the treatment held fixed. Its error is by the delta method.
  */
-export function estimateByFrontDoor(sample: Sample, plan: Plan): Estimation {
+export function estimateByFrontDoor(sample: EffectSample, plan: Plan): Estimation {
   const mediators = sample.auxiliaries.columns;
   const first = designOf(sample, plan.treatment);
   const second = fitFullRank(designOf(sample, plan.treatment, sample.auxiliaries), sample.outcome);
@@ -138,11 +119,11 @@ export function estimateByFrontDoor(sample: Sample, plan: Plan): Estimation {
     const carried = fitFullRank(first, predictInto(outward, mediators, new Float64Array(sample.rows)));
     const bySlopes = new Float64Array(second.columns.length);
     bySlopes.set(inward, offset);
-    const spread = addErrors(
-      slopeError(carried, sample, plan, first.contrast, scale),
-      errorAlong(second, sample, plan, bySlopes),
+    const error = addErrors(
+      contrastError(carried, sample, plan),
+      errorOf(second, sample, plan, { bySlopes }),
     );
-    return { spread, details: { mediators: [...plan.mediators] } };
+    return { error, details: { mediators: [...plan.mediators] } };
   };
   return { estimate: dot(inward, outward.slopes), finish };
 }

@@ -1,9 +1,13 @@
-import { attempt, CausalError } from "../../../core/error.ts";
+// Runs the chosen estimator. Those that use the propensity share their trimming, diagnostics and errors.
+
+import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { clusteredError, FEWEST_CLUSTERS, rowLoadings, sandwichBias } from "../../../model/covariance.ts";
 import { fitGlm } from "../../../model/glm.ts";
 import type { StandardError } from "../../../model/inference.ts";
+import type { ReplicateRange } from "../../../model/resample.ts";
+import { runReplicates } from "../../../model/resample.ts";
 import { unitVector } from "../../../numeric/linalg/matrix.ts";
 import { dot } from "../../../numeric/summary.ts";
 import {
@@ -14,7 +18,7 @@ import {
   rowsWithinTrim,
 } from "../diagnostics/overlap.ts";
 import { type Plan, usesPropensity } from "../plan.ts";
-import { checkArmSizes, designOf, type Estimation, type Sample, takeSample } from "../sample.ts";
+import { checkArmSizes, designOf, type EffectSample, type Estimation, takeSample } from "../sample.ts";
 import { hasArms } from "../treatment.ts";
 import type { Overlap } from "../types.ts";
 import { compareDoublyRobustly } from "./doubly-robust.ts";
@@ -24,7 +28,7 @@ import { type ArmSample, type Comparison, compareByWeighting, fitPropensity } fr
 import { estimateByFrontDoor, estimateByRegression } from "./regression.ts";
 import { estimateByStandardization } from "./standardization.ts";
 
-// What weighting, matching and doubly robust estimation share: trimming, diagnostics and errors.
+const FEWEST_ROWS_PER_ARM = 5;
 
 /** Welch's degrees of freedom, from the effective size of each group. */
 function welchDf({ from, to }: Overlap): number {
@@ -32,21 +36,23 @@ function welchDf({ from, to }: Overlap): number {
   return (1 / a + 1 / b) ** 2 / (1 / (a * a * (a - 1)) + 1 / (b * b * (b - 1)));
 }
 
-function spreadOf(comparison: Comparison, sample: ArmSample, overlap: Overlap, plan: Plan): StandardError {
+function comparisonError(
+  comparison: Comparison,
+  sample: ArmSample,
+  overlap: Overlap,
+  plan: Plan,
+): StandardError {
   const influences = comparison.influences();
   if (!sample.clusters) {
     const intervalSe = Math.sqrt(dot(influences, influences));
     return { se: comparison.conventionalSe ?? intervalSe, intervalSe, df: welchDf(overlap) };
   }
-  // A regression on the same columns shows how the contrast is spread over the clusters.
+  // A regression on the same columns shows how the contrast is shared among the clusters.
   const { columns, contrast } = designOf(sample, plan.treatment);
   const design = { columns, fit: fitGlm(columns, sample.outcome), rows: sample.rows };
-  const behavior = sandwichBias(
-    design,
-    rowLoadings(design, { bySlopes: unitVector(columns.length, contrast) }),
-    sample.clusters,
-  );
-  return clusteredError(influences, sample.clusters, behavior, quote(plan.treatment));
+  const loadings = rowLoadings(design, { bySlopes: unitVector(columns.length, contrast) });
+  const bias = sandwichBias(design, loadings, sample.clusters);
+  return clusteredError(influences, sample.clusters, bias, quote(plan.treatment));
 }
 
 function trimSample(sample: ArmSample, plan: Plan): ArmSample {
@@ -70,12 +76,8 @@ function estimateByPropensity(whole: ArmSample, plan: Plan, fewestRows: number):
   const sample = trimSample(whole, plan);
   checkArmSizes(sample, plan.treatment, fewestRows);
   const { method, target } = plan;
-  const compare =
-    method === "weighting"
-      ? compareByWeighting
-      : method === "matching"
-        ? compareByMatching
-        : compareDoublyRobustly;
+  const compareByWeights = method === "weighting" ? compareByWeighting : compareDoublyRobustly;
+  const compare = method === "matching" ? compareByMatching : compareByWeights;
   const comparison = compare(sample, fitPropensity(sample, plan), plan);
   const { estimate, means, propensity, weights } = comparison;
   const finish = () => {
@@ -88,24 +90,19 @@ function estimateByPropensity(whole: ArmSample, plan: Plan, fewestRows: number):
       ...overlapNotes,
       ...(method === "doublyRobust" ? [] : noteImbalance(balance)),
     ];
-    return {
-      spread: spreadOf(comparison, sample, overlap, plan),
-      details: { means, overlap, balance },
-      notes,
-    };
+    const error = comparisonError(comparison, sample, overlap, plan);
+    return { error, details: { means, overlap, balance }, notes };
   };
   return { estimate, finish };
 }
 
-const FEWEST_ROWS_PER_ARM = 5;
-
 /** What a graph without a path says, whatever the data. */
 export function zeroEstimation(rows: number): Estimation {
-  return { estimate: 0, finish: () => ({ spread: { se: 0, intervalSe: 0, df: Math.max(1, rows - 1) } }) };
+  return { estimate: 0, finish: () => ({ error: { se: 0, intervalSe: 0, df: Math.max(1, rows - 1) } }) };
 }
 
 /** Runs the plan's method on any sample: all rows, a subgroup or a resample. */
-export function runEstimator(sample: Sample, plan: Plan): Estimation {
+export function runEstimator(sample: EffectSample, plan: Plan): Estimation {
   if (plan.isZero) return zeroEstimation(sample.rows);
   const { treatment, clusters } = sample;
   const fewestRows = plan.overlap === "allow" ? 2 : FEWEST_ROWS_PER_ARM;
@@ -125,8 +122,17 @@ export function runEstimator(sample: Sample, plan: Plan): Estimation {
   return isPlain ? estimateByRegression(sample, plan) : estimateByStandardization(sample, plan);
 }
 
-/** The estimate on altered rows, or null if it has none. */
-export function reestimate(sample: Sample, plan: Plan): number | null {
-  const result = attempt(() => runEstimator(sample, { ...plan, overlap: "allow" }));
-  return result instanceof CausalError || !Number.isFinite(result.estimate) ? null : result.estimate;
+/** The estimate on each replicate's altered rows, or null where it has none. */
+export function reestimate(
+  range: ReplicateRange,
+  alter: (replicate: number) => EffectSample,
+  plan: Plan,
+  stage: string,
+) {
+  const lenient: Plan = { ...plan, overlap: "allow" };
+  const estimateOn = (replicate: number) => {
+    const { estimate } = runEstimator(alter(replicate), lenient);
+    return Number.isFinite(estimate) ? estimate : null;
+  };
+  return runReplicates(range, estimateOn, plan, stage).draws;
 }

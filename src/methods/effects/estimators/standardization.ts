@@ -9,29 +9,29 @@ import {
   residualDegrees,
 } from "../../../model/fitted.ts";
 import { isZeroOne } from "../../../model/frame.ts";
+import type { GlmFit } from "../../../model/glm.ts";
+import { FAMILIES, fittedMeans } from "../../../model/glm.ts";
 import type { StandardError } from "../../../model/inference.ts";
 import { addErrors } from "../../../model/inference.ts";
-import { indicatorOf } from "../../../model/terms.ts";
 import { unitSums } from "../../../model/units.ts";
-import { sigmoid } from "../../../numeric/distributions/logit.ts";
-import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
+import type { Columns } from "../../../numeric/least-squares.ts";
 import { centeredDot, dot, mean, standardDeviation, sum } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
-import { designOf, type Estimation, type Sample } from "../sample.ts";
-import { hasArms, TO, type Treatment, treatmentColumns } from "../treatment.ts";
-import { diagnoseOutcomeModel, errorAlong } from "./regression.ts";
+import { designOf, type EffectSample, type Estimation, targetIndicator } from "../sample.ts";
+import { hasArms, type Treatment, treatmentColumns } from "../treatment.ts";
+import { diagnoseOutcomeModel, errorOf } from "./regression.ts";
 
 /** In standard deviations of a dose: the half-step that stands for its derivative. */
 const NUDGE = 1e-3;
 
 interface OutcomeModel {
-  readonly model: FittedModel;
+  readonly model: FittedModel<GlmFit>;
   /** The model's columns, had the treatment's columns been these. */
   readonly columnsFor: (own: Columns) => Columns;
 }
 
 /** A linear model in which every covariate may change the effect (Lin 2013). */
-function fitWithInteractions(sample: Sample, plan: Plan): OutcomeModel {
+function fitWithInteractions(sample: EffectSample, plan: Plan): OutcomeModel {
   const { covariates, outcome, rows } = sample;
   const { columns: main, sources, contrast } = designOf(sample, plan.treatment);
   const centers = main.map((column) => mean(column));
@@ -56,7 +56,7 @@ function fitWithInteractions(sample: Sample, plan: Plan): OutcomeModel {
   return { model, columnsFor };
 }
 
-function fitRisks(sample: Sample, plan: Plan): OutcomeModel {
+function fitRisks(sample: EffectSample, plan: Plan): OutcomeModel {
   const design = designOf(sample, plan.treatment);
   const model = fitFullRank(design, sample.outcome, { family: "binomial" });
   checkFinite(model.fit, plan.outcome, design.sources, [design.contrast]);
@@ -75,34 +75,27 @@ function settingsOf(treatment: Treatment): { ends: Columns[]; scale: number } {
 
 /** Each row's prediction, and the derivatives of their weighted mean by the slopes and the level. */
 function predictMean({ fit, rows }: OutcomeModel["model"], columns: Columns, shares: Float64Array) {
-  const isLogistic = fit.family === "binomial";
-  const linear = predictInto({ ...fit, level: isLogistic ? fit.level : 0 }, columns, new Float64Array(rows));
-  const predictions = isLogistic ? linear.map(sigmoid) : linear;
-  const factors = isLogistic ? predictions.map((risk, row) => shares[row] * risk * (1 - risk)) : shares;
+  // A linear fit predicts about its level, so that an offset in the outcome costs no digits.
+  const origin = fit.family === "gaussian" ? fit.level : 0;
+  const predictions = fittedMeans({ ...fit, level: fit.level - origin }, columns, rows);
+  const { variance } = FAMILIES[fit.family];
+  const factors = predictions.map((prediction, row) => shares[row] * variance(prediction));
   const bySlopes = fit.means.map((center, j) => centeredDot(columns[j], center, factors));
-  return {
-    predictions,
-    mean: dot(predictions, shares) + (isLogistic ? 0 : fit.level),
-    bySlopes,
-    byLevel: sum(factors),
-  };
+  return { predictions, mean: origin + dot(predictions, shares), bySlopes, byLevel: sum(factors) };
 }
 
 /** The error that comes from which rows happened to be sampled, when effects differ between them. */
-function samplingError({ clusters }: Sample, deviations: Float64Array, df: number): StandardError {
+function samplingError({ clusters }: EffectSample, deviations: Float64Array, df: number): StandardError {
   const sums = clusters ? unitSums(clusters, deviations) : deviations;
   const se = Math.sqrt((dot(sums, sums) * sums.length) / (sums.length - 1));
   return { se, intervalSe: se, df };
 }
 
-export function estimateByStandardization(sample: Sample, plan: Plan): Estimation {
-  const { treatment, rows } = sample;
+export function estimateByStandardization(sample: EffectSample, plan: Plan): Estimation {
+  const { treatment } = sample;
   const isRisk = plan.method === "standardization" && isZeroOne(sample.outcome);
   const { model, columnsFor } = isRisk ? fitRisks(sample, plan) : fitWithInteractions(sample, plan);
-  const inTarget =
-    hasArms(treatment) && plan.target === "treated"
-      ? indicatorOf(treatment.codes, TO)
-      : new Float64Array(rows).fill(1);
+  const inTarget = targetIndicator(sample, plan);
   const size = sum(inTarget);
   const shares = inTarget.map((flag) => flag / size);
   const { ends, scale } = settingsOf(treatment);
@@ -111,21 +104,19 @@ export function estimateByStandardization(sample: Sample, plan: Plan): Estimatio
   const estimate = dot(effects, shares);
   const finish = () => {
     const bySlopes = to.bySlopes.map((slope, j) => scale * (slope - from.bySlopes[j]));
-    const errorWith = (se: Plan["se"]) =>
-      errorAlong(model, sample, { ...plan, se }, bySlopes, scale * (to.byLevel - from.byLevel));
-    const fitted = errorWith(plan.se);
+    const contrast = { bySlopes, byLevel: scale * (to.byLevel - from.byLevel) };
+    const fitted = errorOf(model, sample, plan, contrast);
     const deviations = effects.map((effect, row) => shares[row] * (effect - estimate));
     // A risk difference is conventionally reported with the model's own error, but its interval is robust.
-    const spread = isRisk
-      ? { ...fitted, se: plan.se ? fitted.se : errorWith("classical").se }
+    const error = isRisk
+      ? {
+          ...fitted,
+          se: plan.se ? fitted.se : errorOf(model, sample, { ...plan, se: "classical" }, contrast).se,
+        }
       : addErrors(fitted, samplingError(sample, deviations, fitted.df));
     const { details, notes } = diagnoseOutcomeModel(sample, plan);
-    const hasLevels = hasArms(treatment) || treatment.span;
-    return {
-      spread,
-      details: hasLevels ? { means: { from: from.mean, to: to.mean }, ...details } : details,
-      notes,
-    };
+    const means = (hasArms(treatment) || treatment.span) && { means: { from: from.mean, to: to.mean } };
+    return { error, details: { ...means, ...details }, notes };
   };
   return { estimate, finish };
 }
