@@ -20,7 +20,7 @@ import { BLUE, drawLabel, GRID, INK, MUTED, oneLine, wrapLabel } from "../../vie
 import { drawRowChart } from "../../view/charts/row-chart.ts";
 import { kindOf, readingResult, refuseInput, withKind } from "../../view/input.ts";
 import { element } from "../../view/markup.ts";
-import type { CounterfactualDistribution, Distributions } from "./distribution.ts";
+import type { CounterfactualDistribution, Distributions } from "./counterfactual.ts";
 import type { Scm } from "./scm.ts";
 import type { Shortfall } from "./shortfall.ts";
 import { meansOf, namedContributions } from "./words.ts";

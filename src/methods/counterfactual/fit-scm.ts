@@ -18,6 +18,8 @@ import type { LeastSquaresFit } from "../../numeric/least-squares.ts";
 import { type CenteredFit, solveLeastSquares } from "../../numeric/least-squares.ts";
 import { submatrix } from "../../numeric/linalg/cholesky.ts";
 import { quantileOfSorted } from "../../numeric/summary.ts";
+import { levelShares, readVariable } from "./model.ts";
+import type { Scm, ScmVariable } from "./scm.ts";
 import {
   type CategoryEquation,
   type Equation,
@@ -25,9 +27,7 @@ import {
   predictorOf,
   productOf,
   termsOf,
-} from "./equations.ts";
-import { levelShares, readVariable } from "./model.ts";
-import type { Scm, ScmVariable } from "./scm.ts";
+} from "./scm.ts";
 
 interface TermFit {
   readonly terms: readonly Term[];

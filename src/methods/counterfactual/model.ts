@@ -20,9 +20,16 @@ import { checkGraph, formatEdge } from "../../graph/graph.ts";
 import { type AcyclicGraph, reachFrom, readAcyclic } from "../../graph/links.ts";
 import { codeLevels } from "../../model/frame.ts";
 import { mean } from "../../numeric/summary.ts";
-import type { Predictor } from "./equations.ts";
-import { termsOf, type WeightedTerm } from "./equations.ts";
-import { checkTypes, graphOfEquations, SAVED_SCM, type Scm, type ScmVariable } from "./scm.ts";
+import type { Predictor } from "./scm.ts";
+import {
+  checkTypes,
+  graphOfEquations,
+  SAVED_SCM,
+  type Scm,
+  type ScmVariable,
+  termsOf,
+  type WeightedTerm,
+} from "./scm.ts";
 
 export interface FlatPredictor {
   readonly intercept: number;

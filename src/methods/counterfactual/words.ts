@@ -5,11 +5,10 @@ import { formatNumber, formatPercent, formatSigned, withoutResidue } from "../..
 import { counted, listWords } from "../../core/wording.ts";
 import { type Description, list, type Page, paragraph, section, table } from "../../view/document.ts";
 import { placeGraph } from "../../view/sections.ts";
-import type { CounterfactualDistribution, Distributions } from "./distribution.ts";
-import type { Predictor } from "./equations.ts";
+import type { CounterfactualDistribution, Distributions } from "./counterfactual.ts";
 import type { ScmRow } from "./model.ts";
 import type { Recommendation } from "./plans/recommend.ts";
-import type { Scm } from "./scm.ts";
+import type { Predictor, Scm } from "./scm.ts";
 import type { Shortfall } from "./shortfall.ts";
 
 export type CounterfactualResult = Scm | Recommendation<ScmRow> | CounterfactualDistribution | Shortfall;

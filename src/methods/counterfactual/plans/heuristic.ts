@@ -9,7 +9,7 @@ import { isDetermined } from "../counterfactual.ts";
 import { DEFAULT_DRAWS, drawStudent, stratifiedUniforms } from "../draws.ts";
 import { intervene } from "../intervention.ts";
 import type { Model, ModelNode, NodeColumns } from "../model.ts";
-import { actionOf, costOfChanges, type NodeLever, type Planner, type Request } from "./request.ts";
+import { actionOf, costOfChanges, type NodeLever, type Planner, type Request } from "./actions.ts";
 import type { Changes } from "./search.ts";
 
 const RANDOM_DIRECTIONS = 16;

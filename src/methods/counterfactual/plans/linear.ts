@@ -4,7 +4,7 @@ import { variablesOf } from "../../../model/terms.ts";
 import { normalCdf, normalQuantile } from "../../../numeric/distributions/tails.ts";
 import { dot } from "../../../numeric/summary.ts";
 import { downstreamOf, type Model, upstreamOf } from "../model.ts";
-import type { NodeLever, Planner, Request } from "./request.ts";
+import type { NodeLever, Planner, Request } from "./actions.ts";
 import type { Changes } from "./search.ts";
 import { cheapestChanges, closestChanges, costOf, gainSd, type PlanProblem } from "./search.ts";
 

@@ -8,8 +8,6 @@ import { expectedAfter } from "../counterfactual.ts";
 import type { ScmRow, ScmValues } from "../model.ts";
 import { nameValues, openModel, readStudent, upstreamOf } from "../model.ts";
 import type { Scm } from "../scm.ts";
-import { heuristicPlanner } from "./heuristic.ts";
-import { isLinear, linearPlanner } from "./linear.ts";
 import {
   actionOf,
   costOfChanges,
@@ -18,7 +16,9 @@ import {
   type Request,
   readRequest,
   recommendFields,
-} from "./request.ts";
+} from "./actions.ts";
+import { heuristicPlanner } from "./heuristic.ts";
+import { isLinear, linearPlanner } from "./linear.ts";
 import type { Changes } from "./search.ts";
 import { findAlternatives } from "./search.ts";
 

@@ -18,7 +18,7 @@ import {
   squaresAt,
   summarizeSample,
 } from "./linear-summary.ts";
-import { contrastError } from "./regression.ts";
+import { contrastError } from "./outcome-models.ts";
 
 const WEAK_F = 10;
 

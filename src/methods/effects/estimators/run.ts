@@ -21,12 +21,16 @@ import { type Plan, usesPropensity } from "../plan.ts";
 import { checkArmSizes, designOf, type EffectSample, type Estimation, takeSample } from "../sample.ts";
 import { hasArms } from "../treatment.ts";
 import type { Overlap } from "../types.ts";
-import { compareDoublyRobustly } from "./doubly-robust.ts";
 import { estimateByInstrument } from "./instrument.ts";
 import { compareByMatching } from "./matching.ts";
-import { type ArmSample, type Comparison, compareByWeighting, fitPropensity } from "./propensity.ts";
-import { estimateByFrontDoor, estimateByRegression } from "./regression.ts";
-import { estimateByStandardization } from "./standardization.ts";
+import { estimateByFrontDoor, estimateByRegression, estimateByStandardization } from "./outcome-models.ts";
+import {
+  type ArmSample,
+  type Comparison,
+  compareByWeighting,
+  compareDoublyRobustly,
+  fitPropensity,
+} from "./propensity.ts";
 
 const FEWEST_ROWS_PER_ARM = 5;
 
