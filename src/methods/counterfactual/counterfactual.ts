@@ -144,7 +144,7 @@ function describeNumbers(model: Model, columns: NodeColumns): Distributions["num
   });
 }
 
-function describe(model: Model, columns: NodeColumns): Distributions {
+function describeColumns(model: Model, columns: NodeColumns): Distributions {
   const sharesOf = (node: ModelNode) => {
     const shares = levelShares(node, columns[model.find(node.name)]);
     return [node.name, recordOf(node.levels ?? [], (_, level) => shares[level])] as const;
@@ -173,8 +173,8 @@ function distributionOf(
   const message = `${quoteAll(unknown)} had no value, and came from the model, with Gaussian noise for numbers.`;
   return {
     kind: "counterfactualDistribution",
-    before: describe(model, columns),
-    after: describe(model, after),
+    before: describeColumns(model, columns),
+    after: describeColumns(model, after),
     changes: describeNumbers(model, differences),
     draws,
     notes: unknown.length > 0 ? [{ code: "values-drawn", message }] : [],

@@ -1,4 +1,5 @@
 // Abduction by drawing, for noise that a row does not settle and for values that it lacks.
+
 import { CausalError } from "../../core/error.ts";
 import { createRandom, type Random, type Seed } from "../../core/random.ts";
 import { quoteAll } from "../../core/wording.ts";
@@ -14,8 +15,7 @@ import {
   predict,
   type Uniforms,
 } from "./mechanisms.ts";
-import type { NodeColumns } from "./model.ts";
-import { downstreamOf, type Model } from "./model.ts";
+import { downstreamOf, type Model, type NodeColumns } from "./model.ts";
 
 /** Rows that could be one student's, with the noise behind each. */
 export interface Draws {

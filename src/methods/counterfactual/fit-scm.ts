@@ -14,18 +14,18 @@ import { modelFrame, modelMatrix, refuseConstant, termSource } from "../../model
 import { fitGlm } from "../../model/glm.ts";
 import { indicatorOf, mainTerms, type Term, type TermSource, variablesOf } from "../../model/terms.ts";
 import { covarianceOf } from "../../numeric/covariance.ts";
-import type { LeastSquaresFit } from "../../numeric/least-squares.ts";
-import { type CenteredFit, solveLeastSquares } from "../../numeric/least-squares.ts";
+import { type CenteredFit, type LeastSquaresFit, solveLeastSquares } from "../../numeric/least-squares.ts";
 import { submatrix } from "../../numeric/linalg/cholesky.ts";
 import { quantileOfSorted } from "../../numeric/summary.ts";
 import { levelShares, readVariable } from "./model.ts";
-import type { Scm, ScmVariable } from "./scm.ts";
 import {
   type CategoryEquation,
   type Equation,
   type Predictor,
   predictorOf,
   productOf,
+  type Scm,
+  type ScmVariable,
   termsOf,
 } from "./scm.ts";
 
@@ -102,10 +102,8 @@ function savedPredictor(
       ? [{ term: { ...term, level: source.levelsOf(term.variable)[0] }, coefficient: 0 }]
       : [],
   );
-  const predictor = predictorOf(fit.intercept, [
-    ...baselines,
-    ...terms.map((term, i) => ({ term, coefficient: fit.slopes[i] })),
-  ]);
+  const fitted = terms.map((term, i) => ({ term, coefficient: fit.slopes[i] }));
+  const predictor = predictorOf(fit.intercept, [...baselines, ...fitted]);
   const keys = terms.map(termKey);
   const positions = termsOf(predictor).map(({ term }) => keys.indexOf(termKey(term)));
   const covariance = positions.map((i) =>

@@ -5,8 +5,7 @@ import { aFlag, aNumber, anObject, checkValue, keyedBy, optional } from "../../c
 import { quote } from "../../core/wording.ts";
 import { clamp } from "../../numeric/summary.ts";
 import { combine, followParents, type Noise, predict } from "./mechanisms.ts";
-import type { NodeColumns } from "./model.ts";
-import { downstreamOf, findNumeric, type Model, readVariable } from "./model.ts";
+import { downstreamOf, findNumeric, type Model, type NodeColumns, readVariable } from "./model.ts";
 
 export interface Intervention {
   /** Fixes each variable at a value, cutting it off from its causes. */

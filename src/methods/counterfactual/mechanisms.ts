@@ -3,6 +3,7 @@
 // A root's noise is its value. A number is its predictor plus noise. A 0/1 variable is 1 where its predictor
 // plus logistic noise is positive. A category takes the level whose predictor plus Gumbel noise is largest
 // (Oberst and Sontag 2019, "Counterfactual off-policy evaluation with Gumbel-max structural causal models").
+
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import { type TermSource, termColumn, variablesOf } from "../../model/terms.ts";

@@ -20,10 +20,10 @@ import { checkGraph, formatEdge } from "../../graph/graph.ts";
 import { type AcyclicGraph, reachFrom, readAcyclic } from "../../graph/links.ts";
 import { codeLevels } from "../../model/frame.ts";
 import { mean } from "../../numeric/summary.ts";
-import type { Predictor } from "./scm.ts";
 import {
   checkTypes,
   graphOfEquations,
+  type Predictor,
   SAVED_SCM,
   type Scm,
   type ScmVariable,

@@ -1,4 +1,4 @@
-// The saved form of structural equations.
+// A structural causal model in its saved form: its types, its checks, and one made from given equations.
 
 import { CausalError } from "../../core/error.ts";
 import { compareText, indexOfName, lookUp, recordOf } from "../../core/names.ts";

@@ -6,8 +6,7 @@ import { aText, parseOptions } from "../../core/schema.ts";
 import { mean } from "../../numeric/summary.ts";
 import { drawStudent, stratifiedUniforms } from "./draws.ts";
 import { combine, drawNoise, type Noise, predict } from "./mechanisms.ts";
-import type { ScmRow } from "./model.ts";
-import { findNumeric, type Model, openModel, readStudent, upstreamOf } from "./model.ts";
+import { findNumeric, type Model, openModel, readStudent, type ScmRow, upstreamOf } from "./model.ts";
 import type { Scm } from "./scm.ts";
 
 export interface ShortfallOptions {

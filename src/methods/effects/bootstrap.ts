@@ -25,7 +25,7 @@ import {
 import { percentileInterval, standardDeviation } from "../../numeric/summary.ts";
 import { reestimate, runEstimator } from "./estimators/run.ts";
 import { aReplicateCount, effectFields, type Plan, planEffect } from "./plan.ts";
-import { type Prepared, prepareSample, takeSample, unitsOf } from "./sample.ts";
+import { type Prepared, prepareSample, rankRows, takeSample } from "./sample.ts";
 import type { Effect, EffectOptions, EffectReplicates } from "./types.ts";
 
 export interface EffectReplicatesOptions extends EffectOptions {
@@ -47,7 +47,7 @@ function checkResampling({ sample }: Prepared, plan: Plan): void {
 }
 
 function drawReplicates({ sample, table }: Prepared, plan: Plan, range: ReplicateRange): (number | null)[] {
-  const units = unitsOf(table, plan);
+  const units = sample.clusters ?? rankRows(table, plan);
   const resample = (replicate: number) => takeSample(sample, resampleRows(units, plan.seed, replicate));
   return reestimate(range, resample, plan, "bootstrap");
 }
@@ -93,10 +93,8 @@ function mergeParts(parts: readonly EffectReplicates[], estimate: number, plan: 
       "A part of the bootstrap comes from other data, options or another seed. Draw it again.",
     );
   }
-  return joinParts(
-    parts.map(({ first, estimates }) => ({ first, draws: estimates })),
-    parts[0]?.total ?? 0,
-  );
+  const runs = parts.map(({ first, estimates }) => ({ first, draws: estimates }));
+  return joinParts(runs, parts[0]?.total ?? 0);
 }
 
 /** The percentile interval, with the error and p-value that go with it. */

@@ -45,10 +45,8 @@ const MOST_CONTRASTED_LABELS = 50;
 /** Cochran's Q. */
 function testEqualEffects(subgroups: readonly SubgroupEffect[]): number {
   const precisions = subgroups.map(({ intervalSe }) => intervalSe ** -2);
-  const pooled = mean(
-    subgroups.map(({ estimate }) => estimate),
-    precisions,
-  );
+  const estimates = subgroups.map(({ estimate }) => estimate);
+  const pooled = mean(estimates, precisions);
   const q = subgroups.reduce((total, { estimate }, g) => total + precisions[g] * (estimate - pooled) ** 2, 0);
   return chiSquareTail(q, subgroups.length - 1);
 }
@@ -83,11 +81,9 @@ function estimateSubgroups(
     );
     const isRefused = result instanceof CausalError;
     if (!isRefused) subgroups.push(result.effect);
-    for (const { code, message } of isRefused
-      ? [{ code: "subgroup-left-out", message: result.message }]
-      : result.notes) {
+    const own = isRefused ? [{ code: "subgroup-left-out", message: result.message }] : result.notes;
+    for (const { code, message } of own)
       notes.push({ code, message: `Where ${quote(by)} is ${quote(level)}: ${message}` });
-    }
     reportProgress(plan, "subgroups", g + 1, levels.length);
   }
   const isTestable =
@@ -125,20 +121,13 @@ function assemble(
   };
 }
 
-function checkNeedsNoRows(plan: Plan): void {
-  const { method, se = "classical" } = plan;
+/** The first option that moments cannot serve, in words. */
+function findNeedForRows(plan: Plan): string | undefined {
+  const { method, target, se = "classical" } = plan;
   const key = (["cluster", "by", "bootstrap"] as const).find((name) => plan[name] !== undefined);
-  const needsRows = !isLinear(plan) || method === "frontDoor";
-  const feature =
-    key ??
-    (needsRows
-      ? `Method ${quote(method)} on ${quote(plan.target)}`
-      : se !== "classical" && `se: ${quote(se)}`);
-  if (feature)
-    throw new CausalError(
-      "unsupported",
-      `${feature} needs the rows, which moments do not hold. Pass the data instead.`,
-    );
+  if (key) return key;
+  if (!isLinear(plan) || method === "frontDoor") return `Method ${quote(method)} on ${quote(target)}`;
+  return se === "classical" ? undefined : `se: ${quote(se)}`;
 }
 
 function regressionOfSummary(summary: LinearSummary): Estimation {
@@ -147,7 +136,12 @@ function regressionOfSummary(summary: LinearSummary): Estimation {
 }
 
 function effectOfMoments(moments: Moments, plan: Plan): Effect {
-  checkNeedsNoRows(plan);
+  const need = findNeedForRows(plan);
+  if (need)
+    throw new CausalError(
+      "unsupported",
+      `${need} needs the rows, which moments do not hold. Pass the data instead.`,
+    );
   const { summary, notes } = summarizeMoments(moments, plan);
   const estimate = plan.method === "instrument" ? instrumentSummary : regressionOfSummary;
   const message =

@@ -1,11 +1,10 @@
-// Checks the options, and settles with the graph which columns play which part.
+// The schemas of the options, and a plan that settles with the graph which columns play which part.
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { progressFields } from "../../core/progress.ts";
 import { seedField } from "../../core/random.ts";
-import type { Parsed } from "../../core/schema.ts";
 import {
   aCount,
   aFlag,
@@ -17,6 +16,7 @@ import {
   either,
   oneOf,
   optional,
+  type Parsed,
 } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { missingField } from "../../data/table/missing.ts";
@@ -105,9 +105,8 @@ function instrumentRoles(problem: AdjustmentProblem, { adjustFor, instruments, b
 }
 
 function frontDoorRoles(problem: AdjustmentProblem, { adjustFor, mediators, by }: EffectOptions): Roles {
-  for (const given of adjustFor
-    ? [findNodes(problem, "adjustFor", adjustFor)]
-    : frontDoorConditions(problem)) {
+  const conditions = adjustFor ? [findNodes(problem, "adjustFor", adjustFor)] : frontDoorConditions(problem);
+  for (const given of conditions) {
     const names = mediators ?? searchFrontDoor(problem, [given])?.mediators ?? [];
     const nodes = findNodes(problem, "mediators", names);
     if ([given, withSubgroups(problem, given, by)].every((set) => isFrontDoor(problem, nodes, set))) {
@@ -126,11 +125,8 @@ function rolesFromGraph(graph: Graph, options: ParsedOptions, caller: string): R
   const problem = poseAdjustment(graph, options, caller);
   if (problem.causalNodes.length === 0 && problem.uncertainNeighbor === undefined) {
     findNodes(problem, "adjustFor", options.adjustFor ?? []);
-    return {
-      ...NO_ROLES,
-      isZero: true,
-      notes: [{ code: "no-causal-path", message: identify(problem).reason }],
-    };
+    const notes = [{ code: "no-causal-path", message: identify(problem).reason }];
+    return { ...NO_ROLES, isZero: true, notes };
   }
   if (method !== "instrument" && method !== "frontDoor") return adjustmentRoles(problem, options);
   checkSingleGraph(problem, `Method ${quote(method)}`);
@@ -249,10 +245,8 @@ export function planEffect(options: ParsedOptions, caller: string): Plan {
   const target = checkTarget(options);
   const { treatment, outcome, method, graph, by, adjustFor = [], instruments = [], mediators = [] } = options;
   const named = [treatment, outcome, ...adjustFor, ...instruments, ...mediators];
-  checkDistinct(
-    by === undefined || adjustFor.includes(by) ? named : [...named, by],
-    `the columns of ${caller}`,
-  );
+  if (by !== undefined && !adjustFor.includes(by)) named.push(by);
+  checkDistinct(named, `the columns of ${caller}`);
   const roles = graph === undefined ? rolesAsGiven(options) : rolesFromGraph(graph, options, caller);
   const notes: Note[] = [...roles.notes];
   if (options.se !== undefined && (usesPropensity(options) || options.cluster !== undefined)) {

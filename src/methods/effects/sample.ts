@@ -1,4 +1,5 @@
 // The numbers that an estimator works on, and subsets of their rows.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { aCount, checkValue } from "../../core/schema.ts";
@@ -8,16 +9,14 @@ import { readNumbers, rowCount } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { readClusters } from "../../model/covariance.ts";
 import { type Folds, readFolds } from "../../model/folds.ts";
-import type { ModelMatrix } from "../../model/frame.ts";
-import { checkVaries, modelFrame } from "../../model/frame.ts";
+import { checkVaries, type ModelMatrix, modelFrame } from "../../model/frame.ts";
 import type { StandardError } from "../../model/inference.ts";
 import { indicatorOf } from "../../model/terms.ts";
 import { readUnits, type Units } from "../../model/units.ts";
 import { scatterOf } from "../../numeric/covariance.ts";
 import { gather, rowNumbers } from "../../numeric/grouping.ts";
 import { findDependencies } from "../../numeric/linalg/cholesky.ts";
-import type { Plan } from "./plan.ts";
-import { MOST_FOLDS } from "./plan.ts";
+import { MOST_FOLDS, type Plan } from "./plan.ts";
 import { createArms, hasArms, readTreatment, TO, type Treatment, treatmentColumns } from "./treatment.ts";
 import type { EffectDetails } from "./types.ts";
 
@@ -57,12 +56,7 @@ export function columnsInUse(plan: Plan): string[] {
   return [...modelColumns(plan), ...[plan.cluster, plan.by].filter((name) => name !== undefined)];
 }
 
-/** What resamples draw: clusters if there are any, else rows ranked by their values. */
-export function unitsOf(table: Table, plan: Plan): Units {
-  return readUnits(table, modelColumns(plan), plan.cluster);
-}
-
-/** Each row as a unit of its own, even with clusters. */
+/** Each row as a unit of its own, ranked by its values. */
 export function rankRows(table: Table, plan: Plan): Units {
   return readUnits(table, modelColumns(plan));
 }
@@ -76,10 +70,9 @@ function takeCodes(all: Int32Array, count: number, rows: Int32Array, keep = 0) {
   return { codes: recode(codes, newCodes), used };
 }
 
-function chooseFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number): Folds | undefined {
+function chooseFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number, clusters?: Units) {
   if (plan.method !== "doublyRobust" || plan.folds === 1) return undefined;
-  const { cluster, seed, folds: given } = plan;
-  const clusters = cluster === undefined ? undefined : unitsOf(table, plan);
+  const { seed, folds: given } = plan;
   // A list may also cover just the complete rows.
   const isOfKept = typeof given === "object" && given?.length === kept.length;
   const folds = readFolds(given ?? Math.min(DEFAULT_FOLDS, clusters?.count ?? kept.length), {
@@ -96,23 +89,19 @@ function chooseFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number
 
 /** @param extra - More columns that must be complete, and that `table` then holds. */
 export function prepareSample(data: Data, plan: Plan, extra: readonly string[] = []): Prepared {
-  const auxiliaries = [...plan.instruments, ...plan.mediators];
-  const { table, kept, notes, matrixOf } = modelFrame(data, [...plan.adjustFor, ...auxiliaries], {
+  const auxiliaryNames = [...plan.instruments, ...plan.mediators];
+  const { table, kept, notes, matrixOf } = modelFrame(data, [...plan.adjustFor, ...auxiliaryNames], {
     others: [...columnsInUse(plan), ...extra],
     missing: plan.missing,
   });
   const treatment = readTreatment(table, plan);
   const outcome = readNumbers(table, plan.outcome);
   checkVaries(outcome, plan.outcome);
-  const sample = {
-    rows: table.rows,
-    outcome,
-    treatment,
-    covariates: matrixOf(plan.adjustFor),
-    auxiliaries: matrixOf(auxiliaries),
-    clusters: plan.cluster === undefined ? undefined : readClusters(table, plan.cluster),
-    folds: chooseFolds(table, plan, kept, rowCount(data)),
-  };
+  const covariates = matrixOf(plan.adjustFor);
+  const auxiliaries = matrixOf(auxiliaryNames);
+  const clusters = plan.cluster === undefined ? undefined : readClusters(table, plan.cluster);
+  const folds = chooseFolds(table, plan, kept, rowCount(data), clusters);
+  const sample = { rows: table.rows, outcome, treatment, covariates, auxiliaries, clusters, folds };
   return { sample, table, notes: [...plan.notes, ...notes] };
 }
 

@@ -1,4 +1,5 @@
 // Reads the treatment as groups to compare, or as a dose with one slope.
+
 import { CausalError } from "../../core/error.ts";
 import { suggestName } from "../../core/names.ts";
 import { aNumber, checkValue } from "../../core/schema.ts";
@@ -99,12 +100,9 @@ export function readLevels(table: Table, name: string): Omit<Arms, "members"> {
   const column = readColumn(table, name);
   const { type } = column;
   const { codes, levels } = labelsByValue(column);
-  return {
-    codes,
-    levels: levels.map((level) =>
-      type === "number" ? Number(level) : type === "boolean" ? level === "true" : level,
-    ),
-  };
+  const typed = (level: string) =>
+    type === "number" ? Number(level) : type === "boolean" ? level === "true" : level;
+  return { codes, levels: levels.map(typed) };
 }
 
 function readArms(table: Table, { treatment: name, from, to, method }: Plan): Arms {
@@ -127,10 +125,8 @@ function readArms(table: Table, { treatment: name, from, to, method }: Plan): Ar
   if (first === second) refuseSameLevel(levels[first]);
   const order = [...new Set([first, second, ...levels.keys()])];
   const newCodes = Int32Array.from(levels, (_, code) => order.indexOf(code));
-  return createArms(
-    recode(codes, newCodes, new Int32Array(codes.length)),
-    order.map((code) => levels[code]),
-  );
+  const ordered = order.map((code) => levels[code]);
+  return createArms(recode(codes, newCodes, new Int32Array(codes.length)), ordered);
 }
 
 /** Whether a number is compared level by level. That assumes less than one slope, so it is preferred. */

@@ -1,3 +1,5 @@
+// The options and results of estimating an effect.
+
 import type { Note } from "../../core/note.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";

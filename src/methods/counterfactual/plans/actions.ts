@@ -1,3 +1,5 @@
+// What a user asks of a plan and allows it to do, resolved against a model and a student.
+
 import { CausalError } from "../../../core/error.ts";
 import {
   aCount,
@@ -96,8 +98,6 @@ export function readMaxActions(maxActions: number | null | undefined): number {
 export function checkPlanProbability(probability: number): void {
   checkValue("probability", probability, planFields().probability);
 }
-
-// The options of `recommend`, checked and resolved against a model and a student.
 
 export interface RecommendOptions {
   readonly outcome: string;

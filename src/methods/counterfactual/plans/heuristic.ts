@@ -1,6 +1,7 @@
 // Plans for nonlinear models. A direction says how the effort is shared among the actions; along it, the least
 // effort that reaches the goal is found by doubling and then halving. The search tries each action alone, all
 // together and random mixes, then perturbs the best direction by ever smaller amounts. It may miss a cheaper plan.
+
 import { createRandom, type Random } from "../../../core/random.ts";
 import { normalQuantile } from "../../../numeric/distributions/tails.ts";
 import { semidefiniteCholesky } from "../../../numeric/linalg/cholesky.ts";

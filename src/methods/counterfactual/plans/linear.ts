@@ -5,8 +5,7 @@ import { normalCdf, normalQuantile } from "../../../numeric/distributions/tails.
 import { dot } from "../../../numeric/summary.ts";
 import { downstreamOf, type Model, upstreamOf } from "../model.ts";
 import type { NodeLever, Planner, Request } from "./actions.ts";
-import type { Changes } from "./search.ts";
-import { cheapestChanges, closestChanges, costOf, gainSd, type PlanProblem } from "./search.ts";
+import { type Changes, cheapestChanges, closestChanges, costOf, gainSd, type PlanProblem } from "./search.ts";
 
 /** Subproblems per recommendation. */
 const WORK_LIMIT = 200_000;

@@ -5,8 +5,7 @@ import { parseOptions } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import { clamp } from "../../../numeric/summary.ts";
 import { expectedAfter } from "../counterfactual.ts";
-import type { ScmRow, ScmValues } from "../model.ts";
-import { nameValues, openModel, readStudent, upstreamOf } from "../model.ts";
+import { nameValues, openModel, readStudent, type ScmRow, type ScmValues, upstreamOf } from "../model.ts";
 import type { Scm } from "../scm.ts";
 import {
   actionOf,
@@ -19,8 +18,7 @@ import {
 } from "./actions.ts";
 import { heuristicPlanner } from "./heuristic.ts";
 import { isLinear, linearPlanner } from "./linear.ts";
-import type { Changes } from "./search.ts";
-import { findAlternatives } from "./search.ts";
+import { type Changes, findAlternatives } from "./search.ts";
 
 export interface Plan<Row extends ScmRow = Record<string, number>> {
   readonly cost: number;

@@ -1,7 +1,8 @@
+// Reruns an estimate on data for which the answer is known: placebos, and subsets of the rows.
+
 import { checkDistinct } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import type { Random } from "../../../core/random.ts";
-import { createRandom } from "../../../core/random.ts";
+import { createRandom, type Random } from "../../../core/random.ts";
 import { aCount, aNameList, aNumber, aText, either, optional, parseOptions } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import { readNumbers } from "../../../data/table/read.ts";

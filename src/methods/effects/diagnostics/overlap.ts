@@ -1,9 +1,10 @@
 // Whether the compared groups are alike enough, before and after weighting.
+
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
-import { type ArmSample, inverseWeights, neededChance, type Propensity } from "../estimators/propensity.ts";
+import { type ArmSample, inverseWeights, type Propensity } from "../estimators/propensity.ts";
 import type { Plan } from "../plan.ts";
 import { type Arms, FROM, TO } from "../treatment.ts";
 import type { ArmOverlap, CovariateBalance, Overlap } from "../types.ts";
@@ -116,8 +117,9 @@ export function findOverlapFault(
   return `${percent(overlap.unmatchedShare)} of the target have next to no comparable rows at the other level of ${quote(name)}`;
 }
 
-export function rowsWithinTrim(propensity: Propensity, trim: number, target: Plan["target"]): Int32Array {
-  return rowsWhere(propensity.to.length, (row) => neededChance(propensity, row, target) >= trim);
+/** The rows whose chance of each level at which the target needs a counterpart is at least `trim`. */
+export function rowsWithinTrim({ from, to }: Propensity, trim: number, target: Plan["target"]): Int32Array {
+  return rowsWhere(to.length, (row) => from[row] >= trim && (target === "treated" || to[row] >= trim));
 }
 
 /** What can be estimated instead. */

@@ -1,4 +1,5 @@
 // Two-stage least squares, with the usual diagnostics.
+
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { quote, quoteAll } from "../../../core/wording.ts";

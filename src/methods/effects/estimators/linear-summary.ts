@@ -1,8 +1,7 @@
 // All that classical linear methods need of the data: sums of products, from rows or from moments.
 
 import type { Note } from "../../../core/note.ts";
-import type { Moments } from "../../../data/moments.ts";
-import { readCountedMoments } from "../../../data/moments.ts";
+import { type Moments, readCountedMoments } from "../../../data/moments.ts";
 import { checkIndependent, residualDegrees } from "../../../model/fitted.ts";
 import { refuseConstant } from "../../../model/frame.ts";
 import { invertScatter, scatterOf } from "../../../numeric/covariance.ts";
@@ -46,10 +45,8 @@ function checkedSummary(
   if (scatter[size * size - 1] === 0) refuseConstant(sources[size - 1]);
   // Instruments may decide the treatment, as when everyone complies; covariates may not.
   for (const block of [positions, [...covariates, size - 2]]) {
-    checkIndependent(
-      findDependencies(submatrix(scatter, size, block), block.length),
-      block.map((j) => sources[j]),
-    );
+    const names = block.map((j) => sources[j]);
+    checkIndependent(findDependencies(submatrix(scatter, size, block), block.length), names);
   }
   return { scatter, sources, rows, covariates, auxiliaries: positions.slice(covariates.length), scale };
 }

@@ -1,3 +1,5 @@
+// Estimators that model the outcome: regression, the front door and standardization.
+
 import type { Note } from "../../../core/note.ts";
 import { quote } from "../../../core/wording.ts";
 import { type Contrast, createErrors } from "../../../model/covariance.ts";
@@ -33,6 +35,8 @@ import type { EffectDetails } from "../types.ts";
 import { type ArmSample, fitPropensity, inverseWeights } from "./propensity.ts";
 
 const LACK_OF_FIT_ALPHA = 0.001;
+/** In standard deviations of a dose: the half-step of its central difference. */
+const HALF_STEP = 1e-3;
 
 function errorOf(
   model: FittedModel,
@@ -139,11 +143,6 @@ export function estimateByFrontDoor(sample: EffectSample, plan: Plan): Estimatio
   return { estimate: dot(inward, outward.slopes), finish };
 }
 
-// Fits the outcome, predicts every row of the target at both levels, and averages (Robins 1986).
-
-/** In standard deviations of a dose: the half-step that stands for its derivative. */
-const NUDGE = 1e-3;
-
 interface OutcomeModel {
   readonly model: FittedModel<GlmFit>;
   /** The model's columns, had the treatment's columns been these. */
@@ -168,10 +167,8 @@ function fitWithInteractions(sample: EffectSample, plan: Plan): OutcomeModel {
   residualDegrees(rows, main.length);
   const model = fitModel(columns, outcome);
   // A category that one group lacks has no interaction, and keeps its main effect.
-  checkIndependent(
-    model.fit.dependencies.filter(({ column }) => column < main.length),
-    sources,
-  );
+  const mainDependencies = model.fit.dependencies.filter(({ column }) => column < main.length);
+  checkIndependent(mainDependencies, sources);
   residualDegrees(rows, columns.length - model.fit.dependencies.length);
   return { model, columnsFor };
 }
@@ -189,8 +186,8 @@ function settingsOf(treatment: Treatment): { ends: Columns[]; scale: number } {
   const setTo = (value: number) => own.map((column, k) => column.map(() => (k === 0 ? value : 0)));
   const span = hasArms(treatment) ? [0, 1] : treatment.span;
   if (span) return { ends: span.map(setTo), scale: 1 };
-  const nudge = 2 ** Math.round(Math.log2(NUDGE * standardDeviation(own[0])));
-  return { ends: [-nudge, nudge].map((shift) => [own[0].map((value) => value + shift)]), scale: 0.5 / nudge };
+  const step = 2 ** Math.round(Math.log2(HALF_STEP * standardDeviation(own[0])));
+  return { ends: [-step, step].map((shift) => [own[0].map((value) => value + shift)]), scale: 0.5 / step };
 }
 
 /** Each row's prediction, and the derivatives of their weighted mean by the slopes and the level. */
@@ -211,6 +208,7 @@ function samplingError({ clusters }: EffectSample, deviations: Float64Array, df:
   return { se, intervalSe: se, df };
 }
 
+/** Fits the outcome, predicts every row of the target at both levels, and averages (Robins 1986). */
 export function estimateByStandardization(sample: EffectSample, plan: Plan): Estimation {
   const { treatment } = sample;
   const isRisk = plan.method === "standardization" && isZeroOne(sample.outcome);

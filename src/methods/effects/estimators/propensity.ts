@@ -1,4 +1,4 @@
-// Each row's chance of each treatment level, and the weights that follow from it.
+// Each row's chance of each treatment level, and the estimators that weight by it.
 
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
@@ -93,11 +93,6 @@ export function inverseWeights(
   return weights;
 }
 
-/** A row's smallest chance of a level that the target needs it to have a counterpart at. */
-export function neededChance({ from, to }: Propensity, row: number, target: Plan["target"]): number {
-  return target === "treated" ? from[row] : Math.min(from[row], to[row]);
-}
-
 /** An estimate that compares two groups through the propensity. */
 export interface Comparison extends Pick<EffectDetails, "means"> {
   readonly estimate: number;
@@ -131,22 +126,6 @@ export function addPropensityInfluence(
   }
 }
 
-/** The derivative of a row's log weight by its log-odds of `level`. */
-function logWeightSlope(
-  propensity: Propensity,
-  code: number,
-  row: number,
-  level: number,
-  plan: Plan,
-): number {
-  if (plan.target === "treated") return code === FROM ? 1 : 0;
-  const chance =
-    level === TO
-      ? propensity.to[row]
-      : Math.min(1, propensity.from[row] * Math.exp(propensity.logOdds[level - TO][row]));
-  return chance - (code === level ? 1 : 0);
-}
-
 /**
  * Normalized inverse-propensity weighting, with a sandwich error that allows for fitting the propensity.
  * @see Lunceford and Davidian (2004), "Stratification and weighting via the propensity score".
@@ -162,18 +141,22 @@ export function compareByWeighting(sample: ArmSample, propensity: Propensity, pl
     means[codes[row]] += weights[row] * (outcome[row] - outcome[0]);
   }
   for (const arm of [FROM, TO]) means[arm] /= totals[arm];
+  /** The derivative of a row's log weight by its log-odds of `level`. */
+  const logWeightSlope = (row: number, level: number) => {
+    if (plan.target === "treated") return codes[row] === FROM ? 1 : 0;
+    const { from, to, logOdds } = propensity;
+    const chance = level === TO ? to[row] : Math.min(1, from[row] * Math.exp(logOdds[level - TO][row]));
+    return chance - (codes[row] === level ? 1 : 0);
+  };
   const influences = () => {
     const direct = weights.map((weight, row) => {
       const code = codes[row];
-      return code > TO
-        ? 0
-        : ((2 * code - 1) * weight * (outcome[row] - outcome[0] - means[code])) / totals[code];
+      if (code > TO) return 0;
+      return ((2 * code - 1) * weight * (outcome[row] - outcome[0] - means[code])) / totals[code];
     });
     const whole = direct.slice();
     for (let level = TO; level < TO + propensity.fits.length; level++) {
-      const slopes = direct.map(
-        (share, row) => share * logWeightSlope(propensity, codes[row], row, level, plan),
-      );
+      const slopes = direct.map((share, row) => share * logWeightSlope(row, level));
       addPropensityInfluence(whole, sample, propensity, level, slopes);
     }
     return whole;
@@ -181,8 +164,6 @@ export function compareByWeighting(sample: ArmSample, propensity: Propensity, pl
   const levels = { from: outcome[0] + means[FROM], to: outcome[0] + means[TO] };
   return { estimate: means[TO] - means[FROM], means: levels, propensity, weights, influences };
 }
-
-// Augmented inverse-propensity weighting (Robins, Rotnitzky and Zhao 1994), cross-fitted (Chernozhukov et al. 2018).
 
 /** Predicts each row from a fit to the other folds. `fitOn` takes 1 for each row to use, or nothing for all. */
 function predictOutOfFold(
@@ -223,6 +204,7 @@ function predictArm(sample: ArmSample, arm: number, plan: Plan): Float64Array {
   });
 }
 
+/** Augmented weighting (Robins, Rotnitzky and Zhao 1994), cross-fitted (Chernozhukov et al. 2018). */
 export function compareDoublyRobustly(sample: ArmSample, whole: Propensity, plan: Plan): Comparison {
   const { treatment, rows, outcome } = sample;
   const propensity = crossFitPropensity(sample, whole);

@@ -6,8 +6,7 @@ import { counted, quote } from "../../../core/wording.ts";
 import { clusteredError, FEWEST_CLUSTERS, rowLoadings, sandwichBias } from "../../../model/covariance.ts";
 import { fitGlm } from "../../../model/glm.ts";
 import type { StandardError } from "../../../model/inference.ts";
-import type { ReplicateRange } from "../../../model/resample.ts";
-import { runReplicates } from "../../../model/resample.ts";
+import { type ReplicateRange, runReplicates } from "../../../model/resample.ts";
 import { unitVector } from "../../../numeric/linalg/matrix.ts";
 import { dot } from "../../../numeric/summary.ts";
 import {
