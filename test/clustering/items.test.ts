@@ -3,6 +3,7 @@ import { toRows } from "../../src/data/index.ts";
 import { simulateItems } from "../../src/io/simulate/items.ts";
 import { fitAfm, lfa } from "../../src/methods/afm/index.ts";
 import { clusterItems, compareWithMap, itemVectors } from "../../src/methods/clustering/index.ts";
+import { summary } from "../../src/report/index.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import { ari, codesOf, recovery } from "./support.ts";
 
@@ -99,6 +100,12 @@ describe("clusterItems", () => {
     const merits = networks.map(({ stability, anchorAgreement }) => stability + anchorAgreement);
     expect(networks).toHaveLength(6);
     expect(networks.findIndex(({ chosen }) => chosen)).toBe(merits.indexOf(Math.max(...merits)));
+  });
+
+  it("has a section on training, with text in it, only if networks were trained", () => {
+    const trained = clusterItems(course.log, { embedding: "ae", clusters: 4, runs: 1, epochs: 3 });
+    expect(summary(trained)).toMatch(/Training\W+The consensus draws on 5 networks[^.]+3\sepochs/);
+    expect(summary(clustering)).not.toContain("Training");
   });
 
   it("keeps anchors together, and says when the answers disagree", () => {

@@ -8,12 +8,13 @@ import { counted, listWords } from "../../core/wording.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { COLORS, MUTED } from "../../view/charts/labels.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
-import { drawXyChart, type NamedPoint, type Panel, type Series } from "../../view/charts/xy-chart.ts";
+import { drawXyChart, type Panel, type Series } from "../../view/charts/xy-chart.ts";
 import { withKind } from "../../view/input.ts";
-import type { Autoencoder } from "./autoencoder/types.ts";
-import type { Gmm } from "./gmm/types.ts";
-import type { ItemClustering } from "./items/types.ts";
-import type { MapComparison } from "./map/types.ts";
+import type { Autoencoder } from "./autoencoder/fit.ts";
+import type { Gmm } from "./gmm/fit.ts";
+import type { ItemClustering } from "./items/cluster.ts";
+import type { MapComparison } from "./map/compare.ts";
+import { groupByKey } from "./points.ts";
 
 export interface PlotItemMapOptions {
   /** For a comparison with a course map, the level of the second panel. Default: the one that agrees best. */
@@ -30,24 +31,18 @@ function mapPanel<Item extends { item: string; x: number; y: number }>(
   items: readonly Item[],
   groupOf: (item: Item) => string,
 ): Panel {
-  const groups = new Map<string, NamedPoint[]>();
-  for (const item of items) {
-    const points = groups.get(groupOf(item)) ?? [];
-    points.push({ x: item.x, y: item.y, name: item.item });
-    groups.set(groupOf(item), points);
-  }
-  const sorted = [...groups].sort((a, b) => b[1].length - a[1].length);
-  const series: Series[] = sorted
-    .slice(0, MOST_GROUPS)
-    .map(([name, points], index) => ({ name, points, symbols: true, ...styleOf(index) }));
-  const rest = sorted.slice(MOST_GROUPS).flatMap(([, points]) => points);
-  return {
-    title,
-    series:
-      rest.length > 0
-        ? [...series, { name: "all others", points: rest, symbols: true, color: MUTED, hollow: true }]
-        : series,
-  };
+  const pointsOf = (members: readonly Item[]) => members.map(({ x, y, item }) => ({ x, y, name: item }));
+  const groups = groupByKey(items, groupOf).sort((a, b) => b.length - a.length);
+  const series: Series[] = groups.slice(0, MOST_GROUPS).map((members, index) => ({
+    name: groupOf(members[0]),
+    points: pointsOf(members),
+    symbols: true,
+    ...styleOf(index),
+  }));
+  const rest = pointsOf(groups.slice(MOST_GROUPS).flat());
+  if (rest.length > 0)
+    series.push({ name: "all others", points: rest, symbols: true, color: MUTED, hollow: true });
+  return { title, series };
 }
 
 function levelPanel({ items, levels }: MapComparison, wanted: string | undefined): Panel {
@@ -61,88 +56,71 @@ export function plotItemMap(
   result: ItemClustering | MapComparison,
   options: PlotItemMapOptions = {},
 ): Figure {
-  return withKind(
-    "plotItemMap",
-    result,
-    ["itemClustering", "mapComparison"],
-    "the result of clusterItems or compareWithMap",
-    () => {
-      if (result.kind === "itemClustering") checkValue("plotItemMap", options, optionsWith({}));
-      const { level } = parseOptions("plotItemMap", options, { level: optional(aText()) });
-      const items = [...result.items].sort((a, b) => a.cluster - b.cluster);
-      const panels = [mapPanel("By cluster", items, ({ cluster }) => `cluster ${cluster}`)];
-      if (result.kind === "mapComparison") panels.push(levelPanel(result, level));
-      const members = ({ name, points }: Series) =>
-        `${name} has ${listWords(
-          points.map((point) => point.name ?? ""),
-          6,
-        )}`;
-      const doubt =
-        result.kind === "itemClustering" && !result.trustworthy ? " These clusters are not trustworthy." : "";
-      return drawXyChart({
-        title: `Map of ${counted(items.length, "item")}`,
-        x: { title: "" },
-        y: { title: "" },
-        map: true,
-        stacked: true,
-        panels,
-        description: panels
-          .map(({ title, series }) => `${title}: ${series.map(members).join("; ")}.`)
-          .join(" "),
-        footnote: `Items that are hard for the same students lie close together. Names are written where there is room.${doubt}`,
-      });
-    },
-  );
+  const wanted = "the result of clusterItems or compareWithMap";
+  return withKind("plotItemMap", result, ["itemClustering", "mapComparison"], wanted, () => {
+    if (result.kind === "itemClustering") checkValue("plotItemMap", options, optionsWith({}));
+    const { level } = parseOptions("plotItemMap", options, { level: optional(aText()) });
+    const items = [...result.items].sort((a, b) => a.cluster - b.cluster);
+    const panels = [mapPanel("By cluster", items, ({ cluster }) => `cluster ${cluster}`)];
+    if (result.kind === "mapComparison") panels.push(levelPanel(result, level));
+    const namesOf = ({ points }: Series) => points.map(({ name = "" }) => name);
+    const members = (series: Series) => `${series.name} has ${listWords(namesOf(series), 6)}`;
+    const doubt =
+      result.kind === "itemClustering" && !result.trustworthy ? " These clusters are not trustworthy." : "";
+    return drawXyChart({
+      title: `Map of ${counted(items.length, "item")}`,
+      x: { title: "" },
+      y: { title: "" },
+      map: true,
+      stacked: true,
+      panels,
+      description: panels
+        .map(({ title, series }) => `${title}: ${series.map(members).join("; ")}.`)
+        .join(" "),
+      footnote: `Items that are hard for the same students lie close together. Names are written where there is room.${doubt}`,
+    });
+  });
 }
 
 function lossesOf(result: Autoencoder | ItemClustering): (readonly [string, readonly number[]])[] {
   if (result.kind === "itemClustering")
     return result.lossCurves.map(({ embedding, losses }) => [embedding, losses]);
-  return result.validationLosses
-    ? [
-        ["training", result.losses],
-        ["held out", result.validationLosses],
-      ]
-    : [["training", result.losses]];
+  const training = ["training", result.losses] as const;
+  return result.validationLosses ? [training, ["held out", result.validationLosses]] : [training];
 }
 
 /** Draws the loss per epoch of an autoencoder, or of the networks behind a clustering of items. */
 export function plotLoss(result: Autoencoder | ItemClustering): Figure {
-  return withKind(
-    "plotLoss",
-    result,
-    ["autoencoder", "itemClustering"],
-    "the result of fitAutoencoder or clusterItems",
-    () => {
-      const curves = lossesOf(result);
-      if (curves.length === 0)
-        throw new CausalError(
-          "invalid-option",
-          'This clustering trained no network, so it has no loss. Use an embedding such as "ae".',
-        );
-      const series: Series[] = curves.map(([name, losses], index) => ({
-        name,
-        points: losses.map((y, epoch) => ({ x: epoch + 1, y })),
-        line: index % 2 === 0 ? "solid" : "dashed",
-        ...styleOf(index),
-      }));
-      const sentences = curves.map(
-        ([name, losses]) =>
-          `${name}: from ${formatNumber(losses[0])} to ${formatNumber(losses[losses.length - 1])} in ${counted(losses.length, "epoch")}.`,
+  const wanted = "the result of fitAutoencoder or clusterItems";
+  return withKind("plotLoss", result, ["autoencoder", "itemClustering"], wanted, () => {
+    const curves = lossesOf(result);
+    if (curves.length === 0)
+      throw new CausalError(
+        "invalid-option",
+        'This clustering trained no network, so it has no loss. Use an embedding such as "ae".',
       );
-      return drawXyChart({
-        title: "Loss during training",
-        x: { title: "Epoch", whole: true },
-        y: { title: "Loss" },
-        panels: [{ series }],
-        description: sentences.join(" "),
-        footnote:
-          result.kind === "autoencoder"
-            ? `As many principal components leave a squared error of ${formatNumber(result.linearLoss)}.`
-            : "",
-      });
-    },
-  );
+    const series: Series[] = curves.map(([name, losses], index) => ({
+      name,
+      points: losses.map((y, epoch) => ({ x: epoch + 1, y })),
+      line: index % 2 === 0 ? "solid" : "dashed",
+      ...styleOf(index),
+    }));
+    const sentences = curves.map(
+      ([name, losses]) =>
+        `${name}: from ${formatNumber(losses[0])} to ${formatNumber(losses[losses.length - 1])} in ${counted(losses.length, "epoch")}.`,
+    );
+    return drawXyChart({
+      title: "Loss during training",
+      x: { title: "Epoch", whole: true },
+      y: { title: "Loss" },
+      panels: [{ series }],
+      description: sentences.join(" "),
+      footnote:
+        result.kind === "autoencoder"
+          ? `As many principal components leave a squared error of ${formatNumber(result.linearLoss)}.`
+          : "",
+    });
+  });
 }
 
 /** Draws the BIC of each number of components that was tried or, if only one was, the weights. */

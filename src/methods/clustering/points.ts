@@ -1,9 +1,11 @@
+// Points as a matrix: reading them, and taking, ordering and grouping their rows.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkNames } from "../../core/options.ts";
+import { aCount, aNameList, either, oneOf, optional } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
-import { checkHasRows, keepComplete, refuseMissing } from "../../data/table/missing.ts";
+import { checkHasRows, keepComplete, missingField, refuseMissing } from "../../data/table/missing.ts";
 import { columnNames, numbersOf, rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
@@ -18,7 +20,7 @@ export interface PointOptions {
   readonly missing?: "error" | "drop";
 }
 
-export const POINT_KEYS = ["columns", "missing"] as const;
+export const pointFields = () => ({ columns: optional(aNameList()), ...missingField() });
 
 /** A row-major matrix with one row per point. */
 export interface Cloud {
@@ -96,17 +98,19 @@ function readNamed(data: Data, names: readonly string[], missing: "error" | "dro
   return { values, count: table.rows, size, names, droppedRows, notes };
 }
 
-function readEitherForm(data: PointData, columns: unknown, missing: "error" | "drop"): Points {
-  if (!Array.isArray(data) || !isList(data[0])) {
-    const names = columns === undefined ? columnNames(data as Data) : checkNames("columns", columns);
-    return readNamed(data as Data, [...names], missing);
-  }
+function readEitherForm(
+  data: PointData,
+  columns: readonly string[] | undefined,
+  missing: "error" | "drop",
+): Points {
+  if (!Array.isArray(data) || !isList(data[0]))
+    return readNamed(data as Data, [...(columns ?? columnNames(data as Data))], missing);
   if (columns === undefined) return readArrays(data, data[0].length, missing);
   throw new CausalError("invalid-option", "columns needs named columns, but the points are arrays.");
 }
 
 export function readPoints(data: PointData, { columns, missing = "error" }: PointOptions = {}): Points {
-  const points = readEitherForm(data, columns, checkChoice("missing", missing, ["error", "drop"]));
+  const points = readEitherForm(data, columns, missing);
   if (points.size === 0) throw new CausalError("malformed-data", "The points have no columns.");
   return points;
 }
@@ -169,11 +173,15 @@ export function groupsOf<Label>(labels: ArrayLike<Label>): number[][] {
   return [...groups.values()];
 }
 
+/** Groups by a key, in order of first appearance. */
+export function groupByKey<T>(items: readonly T[], keyOf: (item: T) => string | number): T[][] {
+  return groupsOf(items.map(keyOf)).map((group) => group.map((index) => items[index]));
+}
+
 /** Groups by a key, largest first. */
 export function groupItems<T>(items: readonly T[], keyOf: (item: T) => string | number): T[][] {
-  return groupsOf(items.map(keyOf))
-    .map((group) => group.map((index) => items[index]))
-    .sort((a, b) => b.length - a.length || compareText(String(keyOf(a[0])), String(keyOf(b[0]))));
+  const nameOf = ([first]: T[]) => String(keyOf(first));
+  return groupByKey(items, keyOf).sort((a, b) => b.length - a.length || compareText(nameOf(a), nameOf(b)));
 }
 
 /** Each member's group, counted from the largest. */
@@ -183,3 +191,7 @@ export function numberBySize(groups: readonly (readonly number[])[], count: numb
     for (const member of group) labels[member] = label;
   return labels;
 }
+
+/** A count that may be left to the method to choose. */
+export const aCountOrAuto = (most: number) =>
+  either(`"auto" or a whole number, at least 1 and at most ${most}`, oneOf("auto"), aCount(1, most));

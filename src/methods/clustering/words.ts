@@ -16,10 +16,11 @@ import {
   table,
 } from "../../view/document.ts";
 import { criteriaOf } from "../../view/sections.ts";
-import type { Autoencoder } from "./autoencoder/types.ts";
-import type { Gmm, GmmPrediction } from "./gmm/types.ts";
-import type { ItemClustering, ItemVectors } from "./items/types.ts";
-import type { MapComparison } from "./map/types.ts";
+import type { Autoencoder } from "./autoencoder/fit.ts";
+import type { Gmm, GmmPrediction } from "./gmm/fit.ts";
+import type { ItemClustering } from "./items/cluster.ts";
+import type { ItemVectors } from "./items/vectors.ts";
+import type { MapComparison } from "./map/compare.ts";
 import type { Silhouette } from "./silhouette.ts";
 
 export type ClusteringResult =
@@ -100,7 +101,7 @@ export function describeItemVectors({ items, students }: ItemVectors): Descripti
 }
 
 export function describeItemClustering(result: ItemClustering, page: Page<"map" | "loss">): Description {
-  const { items, clusters, groups, stability, trustworthy, skippedItems } = result;
+  const { items, clusters, groups, stability, trustworthy, skippedItems, lossCurves } = result;
   return {
     title: "Clusters of items",
     content: [
@@ -118,7 +119,14 @@ export function describeItemClustering(result: ItemClustering, page: Page<"map" 
         ["Stability", (group) => formatPercent(group.stability)],
         ["Items", (group) => listWords(group.items, 30)],
       ]),
-      result.lossCurves.length > 0 && section("Training", page.figure("loss")),
+      lossCurves.length > 0 &&
+        section(
+          "Training",
+          paragraph(
+            `The consensus draws on ${counted(lossCurves.length, "network")} trained on all the students, each for ${counted(lossCurves[0].losses.length, "epoch")}.`,
+          ),
+          page.figure("loss"),
+        ),
     ],
   };
 }

@@ -1,84 +1,127 @@
+// Fitting an autoencoder, and encoding new rows with it.
+
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkChoice, checkNumber, checkOptions } from "../../../core/options.ts";
-import { PROGRESS_KEYS } from "../../../core/progress.ts";
-import { createRandom } from "../../../core/random.ts";
-import { aNumber, arrayOf, aText, checkSaved, objectWith, optional, shapeOf } from "../../../core/saved.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { progressFields } from "../../../core/progress.ts";
+import type { Seed } from "../../../core/random.ts";
+import { createRandom, seedField } from "../../../core/random.ts";
+import type { Schema } from "../../../core/schema.ts";
+import {
+  aCount,
+  aNumber,
+  andThen,
+  arrayOf,
+  aText,
+  checkSaved,
+  objectWith,
+  oneOf,
+  optional,
+  orNothing,
+  parseOptions,
+} from "../../../core/schema.ts";
 import { counted } from "../../../core/wording.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { multiply, multiplyTransposed } from "../../../numeric/linalg/product.ts";
+import type { PointOptions } from "../points.ts";
 import {
   type Cloud,
   orderByValue,
-  POINT_KEYS,
   type PointData,
+  pointFields,
   readNewPoints,
   readPoints,
   takePoints,
 } from "../points.ts";
 import { centerPoints, columnSquares, principalScores } from "../principal.ts";
 import { readSheet } from "./network.ts";
-import { type TrainedNetwork, type Training, trainNetwork } from "./train.ts";
-import { type Autoencoder, type AutoencoderLayer, type AutoencoderOptions, VARIANTS } from "./types.ts";
+import type { AutoencoderVariant, TrainingReport } from "./train.ts";
+import { type TrainedNetwork, type Training, trainNetwork, VARIANTS } from "./train.ts";
 
-const KEYS = [
-  "variant",
-  "hidden",
-  "latent",
-  "epochs",
-  "learningRate",
-  "patience",
-  "validation",
-  "penaltyWeight",
-  "seed",
-  ...POINT_KEYS,
-  ...PROGRESS_KEYS,
-] as const;
+export interface AutoencoderOptions extends PointOptions, ProgressOptions {
+  /** Plain, variational or Wasserstein. Default "ae". */
+  readonly variant?: AutoencoderVariant;
+  /** Units in the hidden layer of the encoder, and of the decoder. Default 50. */
+  readonly hidden?: number;
+  /** The size of a code. Default 5, or fewer if the points span fewer dimensions. */
+  readonly latent?: number;
+  /** The most full-batch steps. Default 300. */
+  readonly epochs?: number;
+  /** Adam's highest rate. Default 0.01. */
+  readonly learningRate?: number;
+  /** Stops after this many epochs without a lower loss. Default 50, or never if `epochs` is given. */
+  readonly patience?: number;
+  /** The share of rows to hold out; their loss then decides when to stop and which epoch to keep. Default 0. */
+  readonly validation?: number;
+  /** Multiplies the KL divergence or the MMD, in squared input units. Default: set from the points' variance. */
+  readonly penaltyWeight?: number;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+export interface AutoencoderLayer {
+  /** Outputs × inputs. */
+  readonly weights: number[][];
+  readonly biases: number[];
+}
+
+export interface Autoencoder extends TrainingReport {
+  readonly kind: "autoencoder";
+  readonly version: 1;
+  readonly variant: AutoencoderVariant;
+  readonly hidden: number;
+  readonly latent: number;
+  /** Null for points given as arrays. */
+  readonly columns: readonly string[] | null;
+  /** One per row used; for "vae", the posterior means. */
+  readonly codes: number[][];
+  /** A code is second(relu(first(row - center))). */
+  readonly encoder: {
+    readonly center: number[];
+    readonly first: AutoencoderLayer;
+    readonly second: AutoencoderLayer;
+  };
+  readonly rows: number;
+  /** The input rows, counted from 0, that were dropped for missing cells and have no entry in `codes`. */
+  readonly droppedRows: readonly number[];
+  readonly notes: readonly Note[];
+}
+
 /** The most rows or columns, whichever are fewer. */
 export const LARGEST_SPAN = 2000;
 
-export const checkUnits = (name: string, value: unknown) =>
-  checkNumber(name, value, { whole: true, atLeast: 1, atMost: 1000 });
-export const checkEpochs = (value: unknown) =>
-  checkNumber("epochs", value, { whole: true, atLeast: 1, atMost: 1e6 });
+export const MOST_UNITS = 1000;
+export const MOST_EPOCHS = 1e6;
 
-function resolveTraining(options: AutoencoderOptions, { count, size }: Cloud): Training {
-  const { patience, penaltyWeight, onProgress, signal } = options;
-  const variant = checkChoice("variant", options.variant ?? "ae", VARIANTS);
-  const heldOut = Math.ceil(
-    count * checkNumber("validation", options.validation ?? 0, { atLeast: 0, atMost: 0.5 }),
-  );
+const autoencoderFields = () => ({
+  variant: optional(oneOf(...VARIANTS), "ae"),
+  hidden: optional(aCount(1, MOST_UNITS), 50),
+  latent: optional(aCount(1, MOST_UNITS)),
+  epochs: optional(aCount(1, MOST_EPOCHS), 300),
+  learningRate: optional(aNumber({ above: 0 }), 0.01),
+  patience: optional(aCount(1)),
+  validation: optional(aNumber({ atLeast: 0, atMost: 0.5 }), 0),
+  penaltyWeight: optional(aNumber({ above: 0 })),
+  ...seedField(),
+  ...pointFields(),
+  ...progressFields(),
+});
+
+function checkTrainable({ count, size }: Cloud, { heldOut, penaltyWeight, variant }: Training): void {
   if (count - heldOut < 2)
     throw new CausalError("too-few-rows", `An autoencoder needs 2 rows to train on, got ${count - heldOut}.`);
-  if (size === 0)
-    throw new CausalError(
-      "constant-column",
-      "Every column is constant, so all rows would get one code. Pass rows that differ.",
-    );
-  if (patience !== undefined) checkNumber("patience", patience, { whole: true, atLeast: 1 });
-  if (penaltyWeight !== undefined) checkNumber("penaltyWeight", penaltyWeight, { above: 0 });
+  if (size === 0) {
+    const message = "Every column is constant, so all rows would get one code. Pass rows that differ.";
+    throw new CausalError("constant-column", message);
+  }
   if (penaltyWeight !== undefined && variant === "ae")
     throw new CausalError("invalid-option", 'penaltyWeight needs the variant "vae" or "wae".');
-  return {
-    variant,
-    hidden: checkUnits("hidden", options.hidden ?? 50),
-    latent: checkUnits("latent", options.latent ?? Math.min(5, size)),
-    epochs: checkEpochs(options.epochs ?? 300),
-    learningRate: checkNumber("learningRate", options.learningRate ?? 0.01, { above: 0 }),
-    patience: patience ?? (options.epochs === undefined ? 50 : Infinity),
-    heldOut,
-    penaltyWeight,
-    onProgress,
-    signal,
-  };
 }
 
 /** The encoder for the original columns. Principal axis k is the points' mean weighted by score k. */
 function exportEncoder({ network, scale, codes }: TrainedNetwork, scores: Cloud, centered: Cloud) {
-  const {
-    heap,
-    layers: [first, second],
-  } = network;
+  const { heap, layers } = network;
+  const [first, second] = layers;
   const hidden = first.weights.rows;
   const squares = columnSquares(scores);
   const perScore = readSheet(heap, first.weights).map(
@@ -98,19 +141,15 @@ function exportEncoder({ network, scale, codes }: TrainedNetwork, scores: Cloud,
   };
 }
 
-function noteTraining({ codes, history, bestEpoch }: TrainedNetwork, { variant, heldOut }: Training): Note[] {
+function noteTraining({ idleCodes: idle, codes, report }: TrainedNetwork): Note[] {
   const notes: Note[] = [];
-  const least = variant === "vae" ? 0.02 : 1e-12;
-  const idle = columnSquares(centerPoints(codes).centered).filter(
-    (squares) => squares < least * codes.count,
-  ).length;
   if (idle > 0) {
     notes.push({
       code: "idle-codes",
       message: `${counted(idle, "dimension")} of the code's ${codes.size} collapsed and hardly vary. A smaller latent would do.`,
     });
   }
-  if (heldOut === 0 && bestEpoch === 0 && history.length > 1) {
+  if (report.validationLosses === null && report.bestEpoch === 0 && report.losses.length > 1) {
     notes.push({
       code: "linear-codes",
       message:
@@ -128,7 +167,7 @@ function noteTraining({ codes, history, bestEpoch }: TrainedNetwork, { variant, 
  * fitAutoencoder(itemVectors(log).vectors, { variant: "vae", latent: 3 }).codes;
  */
 export function fitAutoencoder(data: PointData, options: AutoencoderOptions = {}): Autoencoder {
-  checkOptions("fitAutoencoder", options, KEYS);
+  const settings = parseOptions("fitAutoencoder", options, autoencoderFields());
   const points = readPoints(data, options);
   if (Math.min(points.count, points.size) > LARGEST_SPAN) {
     throw new CausalError(
@@ -140,9 +179,14 @@ export function fitAutoencoder(data: PointData, options: AutoencoderOptions = {}
   const order = random.shuffle(orderByValue(points));
   const { centered, center } = centerPoints(takePoints(points, order));
   const scores = principalScores(centered);
-  const training = resolveTraining(options, scores);
+  const training = {
+    ...settings,
+    latent: settings.latent ?? Math.min(5, scores.size),
+    patience: settings.patience ?? (options.epochs === undefined ? 50 : Infinity),
+    heldOut: Math.ceil(points.count * settings.validation),
+  };
+  checkTrainable(scores, training);
   const trained = trainNetwork(scores, points.size, training, random);
-  const { history, scale } = trained;
   const codes: number[][] = new Array(points.count);
   for (const [at, code] of toArrays(trained.codes.values, points.count, training.latent).entries())
     codes[order[at]] = code;
@@ -154,41 +198,32 @@ export function fitAutoencoder(data: PointData, options: AutoencoderOptions = {}
     latent: training.latent,
     columns: points.names,
     codes,
-    losses: history.map(({ error, penalty }) => (error + penalty) * scale ** 2),
-    penalties: history.map(({ penalty }) => penalty * scale ** 2),
-    validationLosses:
-      training.heldOut > 0 ? history.map(({ heldOutError }) => heldOutError * scale ** 2) : null,
-    linearLoss: trained.linearLoss,
-    bestEpoch: trained.bestEpoch,
-    stoppedEarly: history.length < training.epochs,
-    penaltyWeight: trained.penaltyWeight,
+    ...trained.report,
     encoder: { center: Array.from(center), ...exportEncoder(trained, scores, centered) },
     rows: points.count,
     droppedRows: points.droppedRows,
-    notes: [...points.notes, ...noteTraining(trained, training)],
+    notes: [...points.notes, ...noteTraining(trained)],
   };
 }
 
-function checkAutoencoder(model: Autoencoder): void {
-  const form = { kind: "autoencoder", version: 1, madeBy: "fitAutoencoder" };
-  const aSize = shapeOf("a whole number above 0", (value) => Number.isInteger(value) && Number(value) > 0);
-  const center = objectWith({ center: arrayOf(aNumber) });
-  checkSaved(model, { ...form, shape: objectWith({ hidden: aSize, latent: aSize, encoder: center }) });
-  const size = model.encoder.center.length;
+function aSavedAutoencoder(): Schema {
   const layer = (outputs: number, inputs: number) =>
-    objectWith({ weights: arrayOf(arrayOf(aNumber, inputs), outputs), biases: arrayOf(aNumber, outputs) });
-  const encoder = objectWith({ first: layer(model.hidden, size), second: layer(model.latent, model.hidden) });
-  checkSaved(model, { ...form, shape: objectWith({ encoder, columns: optional(arrayOf(aText, size)) }) });
+    objectWith({
+      weights: arrayOf(arrayOf(aNumber(), inputs), outputs),
+      biases: arrayOf(aNumber(), outputs),
+    });
+  const sizes = { hidden: aCount(1), latent: aCount(1), encoder: objectWith({ center: arrayOf(aNumber()) }) };
+  return andThen<Autoencoder>(objectWith(sizes), ({ hidden, latent, encoder: { center } }) =>
+    objectWith({
+      encoder: objectWith({ first: layer(hidden, center.length), second: layer(latent, hidden) }),
+      columns: orNothing(arrayOf(aText(), center.length)),
+    }),
+  );
 }
 
 function applyLayer({ weights, biases }: AutoencoderLayer, input: Float64Array, count: number): Float64Array {
-  const products = multiplyTransposed(
-    input,
-    Float64Array.from(weights.flat()),
-    count,
-    biases.length,
-    weights[0].length,
-  );
+  const matrix = Float64Array.from(weights.flat());
+  const products = multiplyTransposed(input, matrix, count, biases.length, weights[0].length);
   return products.map((value, at) => value + biases[at % biases.length]);
 }
 
@@ -198,21 +233,10 @@ function applyLayer({ weights, biases }: AutoencoderLayer, input: Float64Array, 
  * @throws CausalError `invalid-model` for a damaged model.
  */
 export function encodePoints(model: Autoencoder, points: PointData): number[][] {
-  checkAutoencoder(model);
+  checkSaved(model, { kind: "autoencoder", version: 1, madeBy: "fitAutoencoder", schema: aSavedAutoencoder });
   const { center, first, second } = model.encoder;
   const { values, count, size } = readNewPoints(points, model.columns, center.length);
-  const hidden = applyLayer(
-    first,
-    values.map((value, at) => value - center[at % size]),
-    count,
-  );
-  return toArrays(
-    applyLayer(
-      second,
-      hidden.map((value) => Math.max(0, value)),
-      count,
-    ),
-    count,
-    model.latent,
-  );
+  const centered = values.map((value, at) => value - center[at % size]);
+  const hidden = applyLayer(first, centered, count).map((value) => Math.max(0, value));
+  return toArrays(applyLayer(second, hidden, count), count, model.latent);
 }

@@ -1,3 +1,5 @@
+// Training a network from the principal components, under a plain, variational or Wasserstein loss.
+
 import { CausalError } from "../../../core/error.ts";
 import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import type { Random } from "../../../core/random.ts";
@@ -15,9 +17,10 @@ import {
   readSheet,
   type Sheet,
 } from "./network.ts";
-import type { AutoencoderVariant } from "./types.ts";
 
-// The three losses, with their gradients.
+export type AutoencoderVariant = "ae" | "vae" | "wae";
+
+export const VARIANTS = ["ae", "vae", "wae"] as const;
 
 interface Objective {
   readonly variant: AutoencoderVariant;
@@ -84,10 +87,10 @@ function addDivergence({ heap, layers }: Network, { noise, trainingRows, penalty
     for (let j = 0, at = i * output.stride; j < latent; j++, at++) {
       const mean = heap[output.at + at];
       const logVariance = heap[output.at + at + latent];
-      const spread = Math.exp(logVariance / 2);
-      total += mean * mean + spread * spread - 1 - logVariance;
-      const throughSample = heap[slopes.at + at] * spread * noise[i * latent + j];
-      heap[slopes.at + at + latent] = (throughSample + weight * (spread * spread - 1)) / 2;
+      const sd = Math.exp(logVariance / 2);
+      total += mean * mean + sd * sd - 1 - logVariance;
+      const throughSample = heap[slopes.at + at] * sd * noise[i * latent + j];
+      heap[slopes.at + at + latent] = (throughSample + weight * (sd * sd - 1)) / 2;
       heap[slopes.at + at] += weight * mean;
     }
   }
@@ -118,17 +121,17 @@ function addBlockMmd(
     const code = codes.at + i * stride;
     for (let j = first; j < end; j += step) {
       const toPrior = c / (c + squaredDistance(heap, code, noise, j * latent, latent));
-      const pull = (2 / c) * between * toPrior * toPrior;
+      const attraction = (2 / c) * between * toPrior * toPrior;
       total -= between * toPrior;
       for (let t = 0; t < latent; t++)
-        heap[code + toSlopes + t] += pull * (heap[code + t] - noise[j * latent + t]);
+        heap[code + toSlopes + t] += attraction * (heap[code + t] - noise[j * latent + t]);
       if (j >= i) continue;
       const other = codes.at + j * stride;
       const toCode = c / (c + squaredDistance(heap, code, heap, other, latent));
-      const push = (2 / c) * within * toCode * toCode;
+      const repulsion = (2 / c) * within * toCode * toCode;
       total += within * (toCode + c / (c + squaredDistance(noise, i * latent, noise, j * latent, latent)));
       for (let t = 0; t < latent; t++) {
-        const change = push * (heap[code + t] - heap[other + t]);
+        const change = repulsion * (heap[code + t] - heap[other + t]);
         heap[code + toSlopes + t] -= change;
         heap[other + toSlopes + t] += change;
       }
@@ -171,14 +174,12 @@ export function evaluateLoss(network: Network, objective: Objective): Loss {
   return { error, penalty, heldOutError };
 }
 
-// A network that begins as the principal components.
-
 /** Random first weights with zero second weights: they change nothing yet, but can learn what is not linear. */
-function scatterUnits(heap: Float64Array, { weights, biases }: Layer, spread: number, random: Random): void {
+function scatterUnits(heap: Float64Array, { weights, biases }: Layer, sd: number, random: Random): void {
   for (let unit = 0; unit < weights.rows; unit++) {
     heap[biases.at + unit] = random.normal() / 2;
     for (let j = 0; j < weights.columns; j++)
-      heap[weights.at + unit * weights.stride + j] = spread * random.normal();
+      heap[weights.at + unit * weights.stride + j] = sd * random.normal();
   }
 }
 
@@ -194,12 +195,8 @@ function carry(
 ): void {
   // relu(x) - relu(-x) is x. Without room for pairs, one unit is lifted clear of zero.
   const isPaired = first.weights.rows >= 2 * carried;
-  for (const [unit, sign] of isPaired
-    ? [
-        [j, 1],
-        [carried + j, -1],
-      ]
-    : [[j, 1]]) {
+  for (const sign of isPaired ? [1, -1] : [1]) {
+    const unit = sign > 0 ? j : carried + j;
     const row = first.weights.at + unit * first.weights.stride;
     heap.fill(0, row, row + first.weights.columns);
     heap[row + j] = sign;
@@ -236,15 +233,8 @@ function startNetwork(
     const loading = whitened ? Math.sqrt(variances[j] * (1 - uncertain)) : 1;
     const gain = (1 - uncertain) / loading;
     carry(heap, layers[0], layers[1], j, carried, gain, reach);
-    carry(
-      heap,
-      layers[2],
-      layers[3],
-      j,
-      carried,
-      loading,
-      whitened ? Math.min(reach * gain, Math.sqrt(input.count)) : reach,
-    );
+    const codeReach = whitened ? Math.min(reach * gain, Math.sqrt(input.count)) : reach;
+    carry(heap, layers[2], layers[3], j, carried, loading, codeReach);
     if (noiseVariance > 0) heap[layers[1].biases.at + latent + j] = Math.log(uncertain);
   }
 }
@@ -261,17 +251,29 @@ export interface Training extends ProgressOptions {
   readonly penaltyWeight?: number;
 }
 
+export interface TrainingReport {
+  /** Per epoch: squared error in the input's units, summed over columns and averaged over rows, plus the penalty. */
+  readonly losses: number[];
+  /** The penalty's part of each loss. */
+  readonly penalties: number[];
+  /** The squared error of the held-out rows per epoch; null without `validation`. */
+  readonly validationLosses: number[] | null;
+  /** The squared error of as many principal components, to compare with. */
+  readonly linearLoss: number;
+  /** The position in `losses` of the weights that were kept. */
+  readonly bestEpoch: number;
+  readonly stoppedEarly: boolean;
+  readonly penaltyWeight: number;
+}
+
 export interface TrainedNetwork {
   readonly network: Network;
   /** The network's input is the scores over this. */
   readonly scale: number;
   readonly codes: Cloud;
-  /** In the network's units: multiply by `scale` squared. */
-  readonly history: readonly Loss[];
-  readonly bestEpoch: number;
-  /** In the input's units. */
-  readonly linearLoss: number;
-  readonly penaltyWeight: number;
+  /** How many of the code's dimensions hardly vary. */
+  readonly idleCodes: number;
+  readonly report: TrainingReport;
 }
 
 /** Adam's first steps have full size whatever the gradient, which would wreck a good start. */
@@ -323,17 +325,16 @@ function descend(network: Network, objective: Objective, training: Training, sca
 }
 
 /** The codes of the kept weights. Refuses them if they are all alike. */
-function readCodes(network: Network, { variant, latent }: Training): Cloud {
+function readCodes(network: Network, { variant, latent: size }: Training) {
   forward(network, 0);
   forward(network, 1);
   const { output } = network.layers[1];
-  const codes = {
-    values: readSheet(network.heap, { ...output, columns: latent }),
-    count: output.rows,
-    size: latent,
-  };
-  const variance = extent(columnSquares(centerPoints(codes).centered))[1] / codes.count;
-  if (variance > (variant === "vae" ? 0.02 : 1e-12)) return codes;
+  const codes = { values: readSheet(network.heap, { ...output, columns: size }), count: output.rows, size };
+  const least = (variant === "vae" ? 0.02 : 1e-12) * codes.count;
+  const idleCodes = columnSquares(centerPoints(codes).centered).filter(
+    (squares) => !(squares > least),
+  ).length;
+  if (idleCodes < size) return { codes, idleCodes };
   throw new CausalError(
     "not-converged",
     'The codes collapsed: every row gets the same one. Lower penaltyWeight or learningRate, or use the variant "ae".',
@@ -364,19 +365,22 @@ export function trainNetwork(
   const scale = Math.sqrt(unit);
   const input = { values: scores.values.map((value) => value / scale), count, size };
   const penaltyWeight = training.penaltyWeight ?? defaultPenalty(training, rawVariances, columns);
-  const network = createNetwork({
-    rows: count,
-    inputs: size,
-    hidden,
-    latent,
-    variational: variant === "vae",
-  });
+  const variational = variant === "vae";
+  const network = createNetwork({ rows: count, inputs: size, hidden, latent, variational });
   loadInput(network, input.values);
-  const noiseVariance = variant === "vae" ? penaltyWeight / unit / 2 : 0;
+  const noiseVariance = variational ? penaltyWeight / unit / 2 : 0;
   startNetwork(network, input, { variances, whitened: variant !== "ae", noiseVariance }, random);
   const noise = new Float64Array(count * latent);
   const objective = { variant, penaltyWeight: penaltyWeight / unit, trainingRows: count - heldOut, noise };
-  const descent = descend(network, objective, training, sum(variances), random);
-  const linearLoss = sum(rawVariances.subarray(latent));
-  return { network, scale, codes: readCodes(network, training), ...descent, linearLoss, penaltyWeight };
+  const { history, bestEpoch } = descend(network, objective, training, sum(variances), random);
+  const report = {
+    losses: history.map(({ error, penalty }) => (error + penalty) * scale ** 2),
+    penalties: history.map(({ penalty }) => penalty * scale ** 2),
+    validationLosses: heldOut > 0 ? history.map(({ heldOutError }) => heldOutError * scale ** 2) : null,
+    linearLoss: sum(rawVariances.subarray(latent)),
+    bestEpoch,
+    stoppedEarly: history.length < training.epochs,
+    penaltyWeight,
+  };
+  return { network, scale, ...readCodes(network, training), report };
 }

@@ -1,4 +1,4 @@
-// Fitting one number of components, and choosing among several.
+// The search for the likeliest mixture of each size, and the choice among those whose components are real.
 
 import { CausalError } from "../../../core/error.ts";
 import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
@@ -6,10 +6,13 @@ import { createRandom, type Random, type Seed } from "../../../core/random.ts";
 import { chiSquareTail } from "../../../numeric/distributions/tails.ts";
 import { choleskyInPlace, choleskyLogDeterminant, solveLower } from "../../../numeric/linalg/cholesky.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
+import { centersOf, drawLabels } from "../kmeans.ts";
 import { type Cloud, takePoints } from "../points.ts";
+import type { GmmCovariance } from "./em.ts";
 import {
   assignPoints,
   clearsFloors,
+  constrain,
   covarianceAt,
   type Mixture,
   type MixtureProblem,
@@ -17,13 +20,17 @@ import {
   poolCovariances,
   runEm,
 } from "./em.ts";
-import { drawLabels, mixtureOfLabels } from "./starts.ts";
-import type { GmmCandidate, GmmCovariance } from "./types.ts";
-import type { Units } from "./units.ts";
+import type { Scaling } from "./scaling.ts";
 
-// Telling real components from those that only flatter the likelihood.
+export interface GmmCandidate {
+  readonly components: number;
+  readonly logLikelihood: number;
+  readonly bic: number;
+  /** Why "auto" passed over it, if it did. */
+  readonly rejected: "collapsed" | "inseparable" | null;
+}
 
-/** The valley between two groups of counts must fall to this share of the lower peak. */
+/** The valley between two groups of counts must fall to this share of the lower mode. */
 const VALLEY = 0.8;
 /** Among many points a few always lie near a plane, with less than this share of the usual variance across it. */
 const FLAT = 0.05;
@@ -37,11 +44,8 @@ function openComponents(mixture: Mixture, size: number) {
     choleskyInPlace(factor, size);
     const mean = mixture.means.subarray(c * size, (c + 1) * size);
     const distanceTo = (point: Float64Array) => {
-      const gap = solveLower(
-        factor,
-        size,
-        point.map((value, j) => value - mean[j]),
-      );
+      const gap = point.map((value, j) => value - mean[j]);
+      solveLower(factor, size, gap);
       return dot(gap, gap);
     };
     return { mean, distanceTo, logHeight: Math.log(weight) - choleskyLogDeterminant(factor, size) / 2 };
@@ -51,13 +55,8 @@ function openComponents(mixture: Mixture, size: number) {
 /** Whether a component is far thinner, in some direction, than the components are on average. */
 function isFlat(mixture: Mixture, component: number, floors: Float64Array): boolean {
   const cells = floors.length ** 2;
-  return !clearsFloors(
-    addPooled(mixture, -FLAT).covariances,
-    component * cells,
-    floors,
-    1,
-    new Float64Array(cells),
-  );
+  const { covariances } = addPooled(mixture, -FLAT);
+  return !clearsFloors(covariances, component * cells, floors, new Float64Array(cells));
 }
 
 /** The mixture with a multiple of the pooled covariance added to each component's. */
@@ -72,7 +71,7 @@ function addPooled(mixture: Mixture, multiple: number): Mixture {
 }
 
 /**
- * Whether a component is empty, or rests on too few points to have a spread. Points that no other component
+ * Whether a component is empty, or rests on too few points to have a variance. Points that no other component
  * could have produced are spared: they are outliers, and the rest fit better without them.
  */
 export function hasCollapsed({ cloud, covariance, floors }: MixtureProblem, mixture: Mixture): boolean {
@@ -116,16 +115,8 @@ function hasValleys(
   return components.every((a, index) => components.slice(0, index).every((b) => hasValley(a.mean, b.mean)));
 }
 
-// The search for the likeliest mixture of a given size.
-
 interface RankedRun extends MixtureRun {
   readonly collapsed: boolean;
-}
-
-interface SearchEffort {
-  readonly starts: number;
-  /** How many times to try giving one component's place to half of another. */
-  readonly moves: number;
 }
 
 const SHORT_STEPS = 15;
@@ -133,11 +124,30 @@ const LONG_STEPS = 200;
 const TOLERANCE = 1e-5;
 const LLOYD_STEPS = 3;
 
-function byMerit(a: RankedRun, b: RankedRun): number {
+/** The mixture that hard labels imply. */
+function mixtureOfLabels(problem: MixtureProblem, labels: Int32Array, components: number): Mixture {
+  const { values, count, size } = problem.cloud;
+  const { weights, means } = centersOf(problem.cloud, labels, components);
+  const covariances = new Float64Array(components * size * size);
+  const mixture = { weights, means, covariances };
+  for (let row = 0; row < count; row++) {
+    const mean = labels[row] * size;
+    const share = 1 / (weights[labels[row]] * count);
+    for (let i = 0; i < size; i++) {
+      const gap = (values[row * size + i] - means[mean + i]) * share;
+      for (let j = 0; j < size; j++)
+        covariances[(mean + i) * size + j] += gap * (values[row * size + j] - means[mean + j]);
+    }
+  }
+  constrain(problem, mixture, new Float64Array(size * size));
+  return mixture;
+}
+
+function byLikelihood(a: RankedRun, b: RankedRun): number {
   return Number(a.collapsed) - Number(b.collapsed) || b.logLikelihood - a.logLikelihood || 0;
 }
 
-function climb(problem: MixtureProblem, mixture: MixtureRun["mixture"], steps: number): RankedRun {
+function runAndRank(problem: MixtureProblem, mixture: Mixture, steps: number): RankedRun {
   const run = runEm(problem, mixture, steps, TOLERANCE);
   return { ...run, collapsed: run.logLikelihood === -Infinity || hasCollapsed(problem, mixture) };
 }
@@ -173,6 +183,7 @@ function moveComponent(
   return labels;
 }
 
+/** Tries `moves` times to give one component's place to half of another. */
 function improveByMoves(problem: MixtureProblem, start: RankedRun, moves: number, random: Random): RankedRun {
   const components = start.mixture.weights.length;
   let best = start;
@@ -180,48 +191,21 @@ function improveByMoves(problem: MixtureProblem, start: RankedRun, moves: number
   for (let move = 0; move < moves && best.logLikelihood > -Infinity; move++) {
     memberships ??= assignPoints(problem.cloud, best.mixture).memberships;
     const labels = moveComponent(problem.cloud, memberships, components, random);
-    const run = climb(problem, mixtureOfLabels(problem, labels, components), 2 * SHORT_STEPS);
-    if (byMerit(run, best) >= 0) continue;
-    const finished = climb(problem, run.mixture, LONG_STEPS);
-    if (byMerit(finished, best) < 0) [best, memberships] = [finished, undefined];
+    const run = runAndRank(problem, mixtureOfLabels(problem, labels, components), 2 * SHORT_STEPS);
+    if (byLikelihood(run, best) >= 0) continue;
+    const finished = runAndRank(problem, run.mixture, LONG_STEPS);
+    if (byLikelihood(finished, best) < 0) [best, memberships] = [finished, undefined];
   }
   return best;
 }
 
-/**
- * Short runs from varied starts, of which the best go on (Biernacki, Celeux and Govaert 2003).
- * @param otherViews - The same points in other units, for k-means to work in.
- */
-function searchMixture(
-  problem: MixtureProblem,
-  components: number,
-  { starts, moves }: SearchEffort,
-  random: Random,
-  otherViews: readonly Cloud[] = [],
-): RankedRun {
-  if (components === 1)
-    return climb(problem, mixtureOfLabels(problem, new Int32Array(problem.cloud.count), 1), 1);
-  const views = starts > 1 ? [problem.cloud, whiten(problem), ...otherViews] : [problem.cloud];
-  const runs = Array.from({ length: starts }, (_, start) => {
-    const isRough = Math.floor(start / views.length) % 2 === 1;
-    const labels = drawLabels(views[start % views.length], components, isRough ? 0 : LLOYD_STEPS, random);
-    return climb(problem, mixtureOfLabels(problem, labels, components), SHORT_STEPS);
-  });
-  const finalists = runs
-    .sort(byMerit)
-    .filter((run, rank) => rank === 0 || !(Math.abs(runs[rank - 1].logLikelihood - run.logLikelihood) < 0.01))
-    .slice(0, Math.ceil(starts / 4))
-    .map((run) => (run.converged ? run : climb(problem, run.mixture, LONG_STEPS)));
-  return improveByMoves(problem, finalists.sort(byMerit)[0], moves, random);
-}
-
 export interface MixtureJob extends ProgressOptions {
   readonly problem: MixtureProblem;
-  readonly units: Units;
+  readonly scaling: Scaling;
   readonly starts: number;
   readonly maxIterations: number;
   readonly tolerance: number;
-  readonly seed: Seed | undefined;
+  readonly seed: Seed;
 }
 
 /** Starts are compared on a sample of about this many points; the last run uses them all. */
@@ -230,20 +214,25 @@ const STEPS_PER_REPORT = 50;
 const MOVES_PER_COMPONENT = 3;
 /** "auto" stops after so many numbers in a row that do not lower BIC. */
 const PATIENCE = 3;
-/** A column holds small counts or ratings if its step is at least this share of its spread. */
+/** A column holds small counts or ratings if its step is at least this share of its scale. */
 const COARSE_STEP = 1 / 6;
 
 function countParameters(components: number, size: number, covariance: GmmCovariance): number {
   const matrix = (size * (size + 1)) / 2;
-  const spreads = { full: components * matrix, tied: matrix, diag: components * size, spherical: components };
-  return components - 1 + components * size + spreads[covariance];
+  const covariances = {
+    full: components * matrix,
+    tied: matrix,
+    diag: components * size,
+    spherical: components,
+  };
+  return components - 1 + components * size + covariances[covariance];
 }
 
 /** A run's figures in the input's units. */
-export function scoreRun({ problem, units }: MixtureJob, run: MixtureRun) {
+export function scoreRun({ problem, scaling }: MixtureJob, run: MixtureRun) {
   const { count, size } = problem.cloud;
   const components = run.mixture.weights.length;
-  const logLikelihood = units.scales.reduce(
+  const logLikelihood = scaling.scales.reduce(
     (total, scale) => total - count * Math.log(scale),
     run.logLikelihood,
   );
@@ -284,23 +273,38 @@ function samplePoints(cloud: Cloud, wanted: number): Cloud {
   return takePoints(cloud, [...rows]);
 }
 
+/** Short runs from varied starts, of which the best go on (Biernacki, Celeux and Govaert 2003). */
 export function findStart(job: MixtureJob, components: number): Mixture {
-  const { problem, units, starts } = job;
-  const cloud = samplePoints(problem.cloud, Math.max(SEARCH_POINTS, 20 * components * problem.cloud.size));
-  const unscaled = {
-    ...cloud,
-    values: cloud.values.map((value, at) => value * units.scales[at % cloud.size]),
-  };
-  const effort = { starts, moves: Math.min(MOVES_PER_COMPONENT * components, starts + components) };
-  return searchMixture({ ...problem, cloud }, components, effort, createRandom(job.seed, "gmm", components), [
-    unscaled,
-  ]).mixture;
+  const { scaling, starts } = job;
+  const cloud = samplePoints(
+    job.problem.cloud,
+    Math.max(SEARCH_POINTS, 20 * components * scaling.scales.length),
+  );
+  const problem = { ...job.problem, cloud };
+  if (components === 1)
+    return runAndRank(problem, mixtureOfLabels(problem, new Int32Array(cloud.count), 1), 1).mixture;
+  const random = createRandom(job.seed, "gmm", components);
+  const unscaled = cloud.values.map((value, at) => value * scaling.scales[at % cloud.size]);
+  // The same points in several units, for k-means to work in.
+  const views = starts > 1 ? [cloud, whiten(problem), { ...cloud, values: unscaled }] : [cloud];
+  const runs = Array.from({ length: starts }, (_, start) => {
+    const isRough = Math.floor(start / views.length) % 2 === 1;
+    const labels = drawLabels(views[start % views.length], components, isRough ? 0 : LLOYD_STEPS, random);
+    return runAndRank(problem, mixtureOfLabels(problem, labels, components), SHORT_STEPS);
+  });
+  const finalists = runs
+    .sort(byLikelihood)
+    .filter((run, rank) => rank === 0 || !(Math.abs(runs[rank - 1].logLikelihood - run.logLikelihood) < 0.01))
+    .slice(0, Math.ceil(starts / 4))
+    .map((run) => (run.converged ? run : runAndRank(problem, run.mixture, LONG_STEPS)));
+  const moves = Math.min(MOVES_PER_COMPONENT * components, starts + components);
+  return improveByMoves(problem, finalists.sort(byLikelihood)[0], moves, random).mixture;
 }
 
-function findRejection({ problem, units }: MixtureJob, mixture: Mixture): GmmCandidate["rejected"] {
+function findRejection({ problem, scaling }: MixtureJob, mixture: Mixture): GmmCandidate["rejected"] {
   if (mixture.weights.length === 1) return null;
   if (hasCollapsed(problem, mixture)) return "collapsed";
-  const steps = units.steps.map((step, j) => step / units.scales[j]);
+  const steps = scaling.steps.map((step, j) => step / scaling.scales[j]);
   const snap = (value: number, j: number) => (steps[j] > 0 ? Math.round(value / steps[j]) * steps[j] : value);
   return steps.some((step) => step >= COARSE_STEP) && !hasValleys(mixture, steps.length, snap)
     ? "inseparable"
@@ -308,18 +312,12 @@ function findRejection({ problem, units }: MixtureJob, mixture: Mixture): GmmCan
 }
 
 /** The mixture with the lowest BIC among those whose components are all real. */
-export function chooseComponents(
-  job: MixtureJob,
-  most: number,
-): { mixture: Mixture; candidates: GmmCandidate[] } {
+export function chooseComponents(job: MixtureJob, most: number) {
   const candidates: GmmCandidate[] = [];
+  const tolerance = Math.max(job.tolerance, 0.01 / job.problem.cloud.count);
   const tryComponents = (components: number) => {
     reportProgress(job, "components", components - 1, most);
-    const run = finishRun(
-      job,
-      findStart(job, components),
-      Math.max(job.tolerance, 0.01 / job.problem.cloud.count),
-    );
+    const run = finishRun(job, findStart(job, components), tolerance);
     const { logLikelihood, bic } = scoreRun(job, run);
     const rejected = findRejection(job, run.mixture);
     candidates.push({ components, logLikelihood, bic, rejected });

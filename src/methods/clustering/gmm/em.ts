@@ -4,9 +4,8 @@ import { BLOCK, type MixtureKernel, mixtureWorkspace } from "../../../numeric/ke
 import { choleskyInPlace, choleskyLogDeterminant } from "../../../numeric/linalg/cholesky.ts";
 import { symmetricEigen } from "../../../numeric/linalg/eigen.ts";
 import type { Cloud } from "../points.ts";
-import type { GmmCovariance } from "./types.ts";
 
-// One pass of a mixture over its points, in the kernel's memory.
+export type GmmCovariance = "full" | "tied" | "diag" | "spherical";
 
 export interface Mixture {
   readonly weights: Float64Array;
@@ -31,17 +30,9 @@ interface Sweep {
   readonly sums: number;
   readonly gaps: number;
   readonly logs: number;
-  /** Four rows: peaks, totals, ones and a spare. */
+  /** Four rows: maxima, totals, ones and a spare. */
   readonly rows: number;
   readonly factor: Float64Array;
-}
-
-export function createMixture(components: number, size: number): Mixture {
-  return {
-    weights: new Float64Array(components),
-    means: new Float64Array(components * size),
-    covariances: new Float64Array(components * size * size),
-  };
 }
 
 export function covarianceAt({ covariances }: Mixture, component: number, size: number): Float64Array {
@@ -188,17 +179,16 @@ function raiseEigenvalues(matrix: Float64Array, floors: Float64Array): void {
   }
 }
 
-/** Whether the covariance from `at` exceeds `multiple` times the floors in every direction. */
+/** Whether the covariance from `at` exceeds the floors in every direction. */
 export function clearsFloors(
   covariances: Float64Array,
   at: number,
   floors: Float64Array,
-  multiple: number,
   spare: Float64Array,
 ): boolean {
   const size = floors.length;
   for (let cell = 0; cell < spare.length; cell++) spare[cell] = covariances[at + cell];
-  for (let j = 0; j < size; j++) spare[j * size + j] -= multiple * floors[j];
+  for (let j = 0; j < size; j++) spare[j * size + j] -= floors[j];
   return choleskyInPlace(spare, size);
 }
 
@@ -229,7 +219,7 @@ export function constrain(problem: MixtureProblem, mixture: Mixture, spare: Floa
   for (let at = 0; at < covariances.length; at += spare.length) {
     for (let j = 0; j < ridges.length; j++) covariances[at + j * ridges.length + j] += ridges[j];
     if (isDiagonal(covariance)) keepDiagonal(covariances, at, problem);
-    else if (!clearsFloors(covariances, at, floors, 1, spare)) {
+    else if (!clearsFloors(covariances, at, floors, spare)) {
       raiseEigenvalues(covariances.subarray(at, at + spare.length), floors);
     }
   }

@@ -1,42 +1,100 @@
+// Fitting a Gaussian mixture, and assigning new rows to it.
+
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkChoice, checkNumber, checkOptions, isRecord } from "../../../core/options.ts";
-import { PROGRESS_KEYS } from "../../../core/progress.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { progressFields } from "../../../core/progress.ts";
+import type { Seed } from "../../../core/random.ts";
+import { seedField } from "../../../core/random.ts";
+import type { Schema } from "../../../core/schema.ts";
 import {
+  aCount,
+  aNameList,
   aNumber,
+  andThen,
+  anObject,
   arrayOf,
-  aText,
   checkSaved,
+  checkValue,
   objectWith,
+  oneOf,
   optional,
-  refuseDamaged,
-} from "../../../core/saved.ts";
+  orNothing,
+  parseOptions,
+  satisfying,
+} from "../../../core/schema.ts";
 import { counted } from "../../../core/wording.ts";
 import { cholesky } from "../../../numeric/linalg/cholesky.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { sum } from "../../../numeric/summary.ts";
+import type { PointOptions } from "../points.ts";
 import {
+  aCountOrAuto,
   type Cloud,
   orderByValue,
-  POINT_KEYS,
   type PointData,
   type Points,
+  pointFields,
   readNewPoints,
   readPoints,
   takePoints,
 } from "../points.ts";
+import type { GmmCandidate } from "./choose.ts";
 import { chooseComponents, findStart, finishRun, hasCollapsed, type MixtureJob, scoreRun } from "./choose.ts";
+import type { GmmCovariance } from "./em.ts";
 import { assignPoints, type MixtureRun } from "./em.ts";
-import type { Gmm, GmmCandidate, GmmOptions, GmmParameters, GmmPrediction } from "./types.ts";
-import { findFloors, measureUnits, scaleMixture, scalePoints, unscaleMixture } from "./units.ts";
+import type { GmmParameters } from "./scaling.ts";
+import { findFloors, measureScaling, scaleMixture, scalePoints, unscaleMixture } from "./scaling.ts";
 
-function isArrayOf(value: unknown, lengths: readonly number[]): boolean {
-  if (lengths.length === 0) return Number.isFinite(value);
-  return (
-    Array.isArray(value) &&
-    value.length === lengths[0] &&
-    value.every((entry) => isArrayOf(entry, lengths.slice(1)))
-  );
+export interface GmmOptions extends PointOptions, ProgressOptions {
+  /** Default "auto": the number with the lowest BIC. */
+  readonly components?: number | "auto";
+  /** The most that "auto" tries. Default 20. */
+  readonly maxComponents?: number;
+  /** Default "full". */
+  readonly covariance?: GmmCovariance;
+  /** Seeded starts per number of components. Default 40. */
+  readonly starts?: number;
+  /** Runs EM from these parameters alone, and keeps their numbering. An earlier fit will do. */
+  readonly initial?: GmmParameters;
+  /** The most EM steps of the final run. Default 2,000. */
+  readonly maxIterations?: number;
+  /** EM stops once a step gains less log-likelihood than this per row. Default 1e-8; 0 takes every step. */
+  readonly tolerance?: number;
+  /** Added to every variance, in squared input units, in place of the relative floor. */
+  readonly regularization?: number;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+export interface GmmPrediction {
+  readonly kind: "gmmPrediction";
+  /** Each row's likeliest component. */
+  readonly labels: number[];
+  /** Each row's probability of each component. */
+  readonly memberships: number[][];
+  readonly notes: readonly Note[];
+}
+
+export interface Gmm extends GmmParameters, Omit<GmmPrediction, "kind"> {
+  readonly kind: "gmm";
+  readonly version: 1;
+  readonly components: number;
+  readonly covariance: GmmCovariance;
+  /** Null for points given as arrays. */
+  readonly columns: readonly string[] | null;
+  readonly logLikelihood: number;
+  readonly parameters: number;
+  /** Lower is better. */
+  readonly bic: number;
+  readonly aic: number;
+  readonly iterations: number;
+  readonly converged: boolean;
+  /** Every number of components that "auto" tried. */
+  readonly candidates: readonly GmmCandidate[];
+  readonly rows: number;
+  /** The input rows, counted from 0, that were dropped for missing cells and have no entry in `labels` and `memberships`. */
+  readonly droppedRows: readonly number[];
 }
 
 function isCovariance(matrix: number[][]): boolean {
@@ -48,32 +106,35 @@ function isCovariance(matrix: number[][]): boolean {
   return isSymmetric && cholesky(Float64Array.from(matrix.flat()), matrix.length, 0) !== null;
 }
 
-/** What is wrong with parameters for points of this size, if anything. */
-function findFault(parameters: GmmParameters, size: number): string | undefined {
-  if (!isRecord(parameters)) return "it should be an object with weights, means and covariances";
-  const { weights, means, covariances } = parameters;
-  const count = weights?.length;
-  if (
-    !isArrayOf(weights, [count]) ||
-    weights.some((weight) => weight <= 0) ||
-    Math.abs(sum(weights) - 1) > 1e-6
-  ) {
-    return "weights should be positive numbers that sum to 1";
-  }
-  if (!isArrayOf(means, [count, size])) return `means should be ${count} × ${size} numbers`;
-  if (!isArrayOf(covariances, [count, size, size]) || !covariances.every(isCovariance)) {
-    return `covariances should be ${count} symmetric, positive definite ${size} × ${size} matrices`;
-  }
-  return undefined;
+/** The parameters of a mixture in `size` dimensions. */
+function aMixture(size: number): Schema {
+  const weights = andThen<number[]>(arrayOf(aNumber({ above: 0 })), (values) =>
+    satisfying("numbers that sum to 1", () => Math.abs(sum(values) - 1) <= 1e-6),
+  );
+  const row = arrayOf(aNumber(), size);
+  const matrix = andThen<number[][]>(arrayOf(row, size), (rows) =>
+    satisfying("symmetric and positive definite", () => isCovariance(rows)),
+  );
+  return andThen<GmmParameters>(objectWith({ weights }), ({ weights: { length } }) =>
+    objectWith({ means: arrayOf(row, length), covariances: arrayOf(matrix, length) }),
+  );
+}
+
+function aSavedGmm(): Schema {
+  const outline = objectWith({ means: arrayOf(arrayOf(aNumber())), columns: orNothing(aNameList()) });
+  return andThen<Gmm>(outline, ({ means }) => aMixture(means[0]?.length ?? 0));
 }
 
 function assignRows(parameters: GmmParameters, points: Cloud): Omit<GmmPrediction, "kind" | "notes"> {
-  const units = {
+  const scaling = {
     centers: Float64Array.from(parameters.means[0]),
     scales: Float64Array.from(parameters.covariances[0], (row, j) => Math.sqrt(row[j])),
     steps: new Float64Array(points.size),
   };
-  const { labels, memberships } = assignPoints(scalePoints(points, units), scaleMixture(parameters, units));
+  const { labels, memberships } = assignPoints(
+    scalePoints(points, scaling),
+    scaleMixture(parameters, scaling),
+  );
   const lost = memberships.findIndex(Number.isNaN);
   if (lost >= 0) {
     const row = Math.floor(lost / parameters.weights.length) + 1;
@@ -92,33 +153,27 @@ function assignRows(parameters: GmmParameters, points: Cloud): Omit<GmmPredictio
  * @throws CausalError `invalid-model` for a damaged model.
  */
 export function predictGmm(model: Gmm, points: PointData): GmmPrediction {
-  const shape = objectWith({ means: arrayOf(arrayOf(aNumber)), columns: optional(arrayOf(aText)) });
-  checkSaved(model, { kind: "gmm", version: 1, madeBy: "fitGmm", shape });
-  const size = model.means[0]?.length ?? 0;
-  const fault = findFault(model, size);
-  if (fault) refuseDamaged(fault);
-  return {
-    kind: "gmmPrediction",
-    ...assignRows(model, readNewPoints(points, model.columns, size)),
-    notes: [],
-  };
+  checkSaved(model, { kind: "gmm", version: 1, madeBy: "fitGmm", schema: aSavedGmm });
+  const rows = readNewPoints(points, model.columns, model.means[0].length);
+  return { kind: "gmmPrediction", ...assignRows(model, rows), notes: [] };
 }
 
-const KEYS = [
-  "components",
-  "maxComponents",
-  "covariance",
-  "starts",
-  "initial",
-  "maxIterations",
-  "tolerance",
-  "regularization",
-  "seed",
-  ...POINT_KEYS,
-  ...PROGRESS_KEYS,
-] as const;
 const MOST_COLUMNS = 200;
 const MOST_COMPONENTS = 200;
+
+const gmmFields = () => ({
+  components: optional(aCountOrAuto(MOST_COMPONENTS)),
+  maxComponents: optional(aCount(1, MOST_COMPONENTS), 20),
+  covariance: optional(oneOf("full", "tied", "diag", "spherical"), "full"),
+  starts: optional(aCount(1, 10_000), 40),
+  initial: optional(anObject()),
+  maxIterations: optional(aCount(), 2000),
+  tolerance: optional(aNumber({ atLeast: 0 }), 1e-8),
+  regularization: optional(aNumber({ atLeast: 0 })),
+  ...seedField(),
+  ...pointFields(),
+  ...progressFields(),
+});
 
 /** The number of distinct points, counting no further than `enough`. */
 function countDistinct({ values, count, size }: Cloud, enough: number): number {
@@ -129,8 +184,7 @@ function countDistinct({ values, count, size }: Cloud, enough: number): number {
 }
 
 function resolveComponents({ components, initial }: GmmOptions, points: Points): number | "auto" {
-  const fault = initial === undefined ? undefined : findFault(initial, points.size);
-  if (fault) throw new CausalError("invalid-option", `initial does not suit the points: ${fault}.`);
+  checkValue("initial", initial, optional(aMixture(points.size)));
   const wanted = components ?? initial?.weights.length ?? "auto";
   if (initial && wanted !== initial.weights.length) {
     throw new CausalError(
@@ -138,42 +192,11 @@ function resolveComponents({ components, initial }: GmmOptions, points: Points):
       `initial has ${counted(initial.weights.length, "component")}, but components is ${wanted}.`,
     );
   }
-  const needed =
-    wanted === "auto"
-      ? 2
-      : checkNumber("components", wanted, { whole: true, atLeast: 1, atMost: MOST_COMPONENTS });
+  const needed = wanted === "auto" ? 2 : checkValue("components", wanted, aCount(1, MOST_COMPONENTS));
   const distinct = countDistinct(points, needed);
   if (distinct >= needed) return wanted;
   const message = `${counted(needed, "component")} need as many distinct points, but there ${distinct === 1 ? "is" : "are"} only ${distinct}. Ask for fewer, or add rows.`;
   throw new CausalError("too-few-rows", message);
-}
-
-function prepareJob(points: Points, options: GmmOptions, isChoosing: boolean): MixtureJob {
-  if (points.size > MOST_COLUMNS) {
-    const message = `A mixture takes at most ${MOST_COLUMNS} columns, got ${points.size}. Reduce them first, as fitAutoencoder does.`;
-    throw new CausalError("limit-exceeded", message);
-  }
-  const { regularization, seed, onProgress, signal } = options;
-  const covariance = checkChoice("covariance", options.covariance ?? "full", [
-    "full",
-    "tied",
-    "diag",
-    "spherical",
-  ]);
-  if (regularization !== undefined) checkNumber("regularization", regularization, { atLeast: 0 });
-  const units = measureUnits(points, covariance);
-  const scaled = scalePoints(points, units);
-  const cloud = options.initial ? scaled : takePoints(scaled, orderByValue(scaled));
-  return {
-    problem: { cloud, covariance, ...findFloors(units, covariance, isChoosing, regularization) },
-    units,
-    starts: checkNumber("starts", options.starts ?? 40, { whole: true, atLeast: 1, atMost: 10_000 }),
-    maxIterations: checkNumber("maxIterations", options.maxIterations ?? 2000, { whole: true, atLeast: 0 }),
-    tolerance: checkNumber("tolerance", options.tolerance ?? 1e-8, { atLeast: 0 }),
-    seed,
-    onProgress,
-    signal,
-  };
 }
 
 /** Heaviest first; equal weights go by their means. */
@@ -220,20 +243,23 @@ function noteFit(job: MixtureJob, run: MixtureRun, candidates: readonly GmmCandi
  * @see Fraley and Raftery (2002), "Model-based clustering, discriminant analysis, and density estimation", JASA 97, 611–631.
  */
 export function fitGmm(data: PointData, options: GmmOptions = {}): Gmm {
-  checkOptions("fitGmm", options, KEYS);
-  const points = readPoints(data, options);
-  const wanted = resolveComponents(options, points);
-  const most = checkNumber("maxComponents", options.maxComponents ?? 20, {
-    whole: true,
-    atLeast: 1,
-    atMost: MOST_COMPONENTS,
-  });
-  const job = prepareJob(points, options, wanted === "auto");
-  const { initial } = options;
+  const settings = parseOptions("fitGmm", options, gmmFields());
+  const { initial, covariance } = settings;
+  const points = readPoints(data, settings);
+  const wanted = resolveComponents(settings, points);
+  if (points.size > MOST_COLUMNS) {
+    const message = `A mixture takes at most ${MOST_COLUMNS} columns, got ${points.size}. Reduce them first, as fitAutoencoder does.`;
+    throw new CausalError("limit-exceeded", message);
+  }
+  const scaling = measureScaling(points, covariance);
+  const scaled = scalePoints(points, scaling);
+  const cloud = initial ? scaled : takePoints(scaled, orderByValue(scaled));
+  const floors = findFloors(scaling, covariance, wanted === "auto", settings.regularization);
+  const job = { ...settings, problem: { cloud, covariance, ...floors }, scaling };
   const { mixture, candidates } =
     wanted === "auto"
-      ? chooseComponents(job, countDistinct(points, most))
-      : { mixture: initial ? scaleMixture(initial, job.units) : findStart(job, wanted), candidates: [] };
+      ? chooseComponents(job, countDistinct(points, settings.maxComponents))
+      : { mixture: initial ? scaleMixture(initial, scaling) : findStart(job, wanted), candidates: [] };
   const run = finishRun(job, mixture);
   if (mixture.weights.some((weight) => weight * points.count < 1e-3)) {
     throw new CausalError(
@@ -241,12 +267,12 @@ export function fitGmm(data: PointData, options: GmmOptions = {}): Gmm {
       "A component lost all its points. Ask for fewer components, or start nearer to the points.",
     );
   }
-  const unscaled = unscaleMixture(mixture, job.units);
+  const unscaled = unscaleMixture(mixture, scaling);
   const parameters = initial ? unscaled : sortComponents(unscaled);
   return {
     kind: "gmm",
     version: 1,
-    covariance: job.problem.covariance,
+    covariance,
     columns: points.names,
     ...parameters,
     ...assignRows(parameters, points),

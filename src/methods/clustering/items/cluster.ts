@@ -1,51 +1,140 @@
+// Clusters of items, and how far to trust them.
+
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkChoice, checkNumber, checkOptions } from "../../../core/options.ts";
-import { PROGRESS_KEYS } from "../../../core/progress.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { progressFields } from "../../../core/progress.ts";
+import type { Seed } from "../../../core/random.ts";
+import { seedField } from "../../../core/random.ts";
+import type { Parsed } from "../../../core/schema.ts";
+import {
+  aCount,
+  aNameList,
+  arrayOf,
+  dependingOn,
+  oneOf,
+  optional,
+  parseOptions,
+} from "../../../core/schema.ts";
 import { counted, roundForText } from "../../../core/wording.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { extent, mean, quantile } from "../../../numeric/summary.ts";
-import { checkEpochs, checkUnits, LARGEST_SPAN } from "../autoencoder/fit.ts";
-import { VARIANTS } from "../autoencoder/types.ts";
-import { type Cloud, groupsOf, numberBySize, rowsOf } from "../points.ts";
+import { LARGEST_SPAN, MOST_EPOCHS, MOST_UNITS } from "../autoencoder/fit.ts";
+import type { AutoencoderVariant } from "../autoencoder/train.ts";
+import { VARIANTS } from "../autoencoder/train.ts";
+import { aCountOrAuto, type Cloud, groupByKey, groupsOf, numberBySize, rowsOf } from "../points.ts";
 import { centerPoints } from "../principal.ts";
-import { findLeftovers, type Leftovers, weighPartition } from "./evidence.ts";
+import { findSharedGroups, measureStability } from "./consensus.ts";
+import { correlateResiduals, weighPartition } from "./evidence.ts";
 import { refineLabels } from "./refine.ts";
+import type { ItemEmbedding } from "./runs.ts";
 import {
   agreeOn,
   chooseClusters,
   directionsFor,
-  drawSamples,
+  drawResamples,
   type Embedder,
   type EmbedderRuns,
-  findSharedGroups,
   leadingColumns,
-  measureStability,
+  meanAnchorAgreement,
   NETWORK_INPUTS,
   pickRuns,
   type RunContext,
   resolveAnchors,
   runEmbedder,
-  scoreItems,
 } from "./runs.ts";
-import type {
-  ClusteredItem,
-  ClusterItemsOptions,
-  ItemCluster,
-  ItemClustering,
-  ItemEmbedding,
-} from "./types.ts";
-import {
-  describeTried,
-  ITEM_VECTOR_KEYS,
-  type ItemScores,
-  readItemScores,
-  resolveInput,
-  toVectors,
-} from "./vectors.ts";
+import type { ItemVectorOptions } from "./vectors.ts";
+import { describeTried, type ItemScores, itemVectorFields, readItemScores, toVectors } from "./vectors.ts";
 
-// The parts of an item clustering's result.
+export interface ClusterItemsOptions extends ItemVectorOptions, ProgressOptions {
+  /** Default "auto", which gives 1 when the items measure one skill. */
+  readonly clusters?: number | "auto";
+  /** The most clusters that "auto" tries. Default 30, and at most half the items. */
+  readonly maxClusters?: number;
+  /** One embedding, or several to take the consensus of. Default "spectral". */
+  readonly embedding?: ItemEmbedding | readonly ItemEmbedding[];
+  /** Hidden units of a network. "auto" tries 10 and 50. Default 50. */
+  readonly hidden?: number | "auto";
+  /** Size of a network's code. "auto" also tries 5 and 20. Default: clusters - 1, and at least 2. */
+  readonly latent?: number | "auto";
+  /** Epochs per network. Default 50. */
+  readonly epochs?: number;
+  /** Groups of items known to belong together. Each group ends up in one cluster. */
+  readonly anchors?: readonly (readonly string[])[];
+  /** Runs per embedding on resampled students, from which stability comes. Default 20. */
+  readonly runs?: number;
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+export interface ClusteredItem {
+  readonly item: string;
+  /** Numbered from 0, largest first. */
+  readonly cluster: number;
+  /** The share of resampled runs in which the item stayed with its cluster. */
+  readonly stability: number;
+  /** The mean of 1 - 1/d over the students who tried it. */
+  readonly difficulty: number;
+  /** How many students tried it. */
+  readonly students: number;
+  /** Its place on a two-dimensional map of the items. */
+  readonly x: number;
+  readonly y: number;
+}
+
+export interface ItemCluster {
+  readonly cluster: number;
+  readonly items: readonly string[];
+  /** Means over its items. */
+  readonly difficulty: number;
+  readonly stability: number;
+}
+
+/** One network size that was tried. */
+export interface NetworkTrial {
+  readonly embedding: AutoencoderVariant;
+  readonly hidden: number;
+  readonly latent: number;
+  readonly stability: number;
+  /** The share of anchored pairs that it put together unaided; null without anchors. */
+  readonly anchorAgreement: number | null;
+  readonly chosen: boolean;
+}
+
+export interface ItemClustering {
+  readonly kind: "itemClustering";
+  readonly items: readonly ClusteredItem[];
+  readonly clusters: number;
+  readonly groups: readonly ItemCluster[];
+  /** Groups of two or more items that every run put together, largest first. Usable as `anchors`. */
+  readonly sharedGroups: string[][];
+  /** The mean stability of the items. */
+  readonly stability: number;
+  /** False with too few students, unstable clusters or no evidence for them; the notes say which. */
+  readonly trustworthy: boolean;
+  /** The share of anchored pairs that runs put together unaided; null without anchors. */
+  readonly anchorAgreement: number | null;
+  /** For each number of clusters tried, the log evidence against one skill, and whether each differs from the others. */
+  readonly candidates: readonly {
+    readonly clusters: number;
+    readonly evidence: number;
+    readonly distinct: boolean;
+  }[];
+  readonly input: "residual" | "raw";
+  readonly embeddings: readonly ItemEmbedding[];
+  /** Empty for the spectral embedding. */
+  readonly networks: readonly NetworkTrial[];
+  /** The loss per epoch of each network that was trained on all the students. */
+  readonly lossCurves: readonly { readonly embedding: AutoencoderVariant; readonly losses: number[] }[];
+  /** The clusters as a table of items, for the `factors` of `lfa`. */
+  readonly factors: { readonly item: string; readonly cluster: string }[];
+  /** Items that could not be clustered: too few tried them, or all did equally well. */
+  readonly skippedItems: readonly string[];
+  /** The attempts that each student needed, in the order of `items`; 0 for a skip. */
+  readonly students: readonly { readonly student: string; readonly attempts: readonly number[] }[];
+  readonly notes: readonly Note[];
+}
 
 /** Below this many students on the typical item, a correlation's standard error is above 0.1. */
 const FEWEST_STUDENTS = 100;
@@ -59,24 +148,15 @@ function describeItems(
   map: Cloud,
 ): ClusteredItem[] {
   const places = rowsOf(map);
-  return rowsOf(scores).map((row, index) => {
-    const { tried, mean: difficulty } = describeTried(row);
-    const [x = 0, y = 0] = places[index];
-    return {
-      item: items[index],
-      cluster: labels[index],
-      stability: stability[index],
-      difficulty,
-      students: tried,
-      x,
-      y,
-    };
+  return rowsOf(scores).map((row, at) => {
+    const { tried: students, mean: difficulty } = describeTried(row);
+    const [x = 0, y = 0] = places[at];
+    return { item: items[at], cluster: labels[at], stability: stability[at], difficulty, students, x, y };
   });
 }
 
 function describeClusters(items: readonly ClusteredItem[]): ItemCluster[] {
-  return groupsOf(items.map(({ cluster }) => cluster))
-    .map((group) => group.map((index) => items[index]))
+  return groupByKey(items, ({ cluster }) => cluster)
     .map((members) => ({
       cluster: members[0].cluster,
       items: members.map(({ item }) => item),
@@ -97,14 +177,15 @@ function listStudents({ students, items, needed }: ItemScores) {
   }));
 }
 
-/** The reasons, if any, not to trust the clusters. */
-function findDoubts(items: readonly ClusteredItem[], clusters: number, evidence: number): Note[] {
-  const students = Math.floor(
-    quantile(
-      items.map((item) => item.students),
-      0.5,
-    ),
-  );
+/** The reasons, if any, not to trust the clusters. `mostTried` is where the search for their number ended. */
+function findDoubts(
+  items: readonly ClusteredItem[],
+  clusters: number,
+  evidence: number,
+  mostTried: number,
+): Note[] {
+  const tried = items.map((item) => item.students);
+  const students = Math.floor(quantile(tried, 0.5));
   const stability = mean(items.map((item) => item.stability));
   const doubts: Note[] = [];
   const add = (code: string, reason: string) =>
@@ -122,81 +203,54 @@ function findDoubts(items: readonly ClusteredItem[], clusters: number, evidence:
     );
   }
   if (clusters > 1 && evidence <= 0) add("no-evidence", "a single skill explains the answers as well");
+  if (clusters === mostTried) {
+    const message = `The number of clusters cannot be trusted: ${clusters} is the most that could be tried with ${counted(items.length, "item")}. Give clusters, or raise maxClusters if it is the limit.`;
+    doubts.push({ code: "cluster-limit", message });
+  }
   return doubts;
 }
 
-/** The doubt that the search for the number of clusters leaves if it ended at its limit. */
-function doubtCount(candidates: ItemClustering["candidates"], clusters: number, items: number): Note[] {
-  if (candidates.length !== clusters) return [];
-  const message = `The number of clusters cannot be trusted: ${clusters} is the most that could be tried with ${counted(items, "item")}. Give clusters, or raise maxClusters if it is the limit.`;
-  return [{ code: "cluster-limit", message }];
-}
-
-const KEYS = [
-  "clusters",
-  "maxClusters",
-  "embedding",
-  "hidden",
-  "latent",
-  "epochs",
-  "anchors",
-  "runs",
-  "seed",
-  ...ITEM_VECTOR_KEYS,
-  ...PROGRESS_KEYS,
-] as const;
 const MOST_CLUSTERS = 100;
 
-function resolveEmbeddings({
-  embedding = "spectral",
-  hidden,
-  latent,
-  epochs,
-}: ClusterItemsOptions): ItemEmbedding[] {
-  const listed = Array.isArray(embedding) && embedding.length > 0 ? embedding : [embedding];
-  const embeddings = listed.map((name) =>
-    checkChoice<ItemEmbedding>("embedding", name, ["spectral", ...VARIANTS]),
-  );
+function clusterItemsFields() {
+  const one = oneOf("spectral", ...VARIANTS);
+  const embedding = dependingOn((value) => (Array.isArray(value) && value.length > 0 ? arrayOf(one) : one));
+  return {
+    clusters: optional(aCountOrAuto(MOST_CLUSTERS), "auto"),
+    maxClusters: optional(aCount(1, MOST_CLUSTERS), 30),
+    embedding: optional(embedding, "spectral"),
+    hidden: optional(aCountOrAuto(MOST_UNITS)),
+    latent: optional(aCountOrAuto(MOST_UNITS)),
+    epochs: optional(aCount(1, MOST_EPOCHS)),
+    anchors: optional(arrayOf(aNameList()), []),
+    runs: optional(aCount(1, 1000), 20),
+    ...seedField(),
+    ...itemVectorFields(),
+    ...progressFields(),
+  };
+}
+
+type Settings = Parsed<ClusterItemsOptions, ReturnType<typeof clusterItemsFields>>;
+
+function resolveEmbeddings({ embedding, hidden, latent, epochs }: Settings): ItemEmbedding[] {
+  const embeddings = typeof embedding === "string" ? [embedding] : [...embedding];
   checkDistinct(embeddings, "embedding");
-  if (embeddings.every((name) => name === "spectral") && (hidden ?? latent ?? epochs) !== undefined) {
-    throw new CausalError(
-      "invalid-option",
-      'hidden, latent and epochs describe a network. Pass the embedding "ae", "vae" or "wae".',
-    );
-  }
-  return embeddings;
+  if (embeddings.some((name) => name !== "spectral") || (hidden ?? latent ?? epochs) === undefined)
+    return embeddings;
+  const message = 'hidden, latent and epochs describe a network. Pass the embedding "ae", "vae" or "wae".';
+  throw new CausalError("invalid-option", message);
 }
 
 /** The network sizes to try, smallest first. */
 function listEmbedders(embedding: ItemEmbedding, clusters: number, options: ClusterItemsOptions): Embedder[] {
-  const { hidden = 50, latent = directionsFor(clusters) } = options;
-  const epochs = checkEpochs(options.epochs ?? 50);
-  const hiddens = hidden === "auto" ? [10, 50] : [checkUnits("hidden", hidden)];
+  const least = directionsFor(clusters);
+  const { hidden = 50, latent = least, epochs = 50 } = options;
   const latents =
-    latent === "auto"
-      ? [...new Set([0, 5, 20].map((size) => Math.max(size, directionsFor(clusters))))]
-      : [checkUnits("latent", latent)];
-  const embedders = hiddens.flatMap((units) =>
+    latent === "auto" ? [...new Set([0, 5, 20].map((size) => Math.max(size, least)))] : [latent];
+  const embedders = (hidden === "auto" ? [10, 50] : [hidden]).flatMap((units) =>
     latents.map((size) => ({ embedding, hidden: units, latent: size, epochs })),
   );
   return embedding === "spectral" ? embedders.slice(0, 1) : embedders;
-}
-
-function resolveClusters(
-  centered: Cloud,
-  leftovers: Leftovers,
-  options: ClusterItemsOptions,
-  context: RunContext,
-) {
-  const { clusters = "auto", maxClusters = 30 } = options;
-  const range = { whole: true, atLeast: 1, atMost: MOST_CLUSTERS };
-  const most = Math.min(
-    checkNumber("maxClusters", maxClusters, range),
-    Math.floor(centered.count / 2),
-    context.units.length,
-  );
-  if (clusters !== "auto") return { clusters: checkNumber("clusters", clusters, range), candidates: [] };
-  return chooseClusters(scoreItems(centered, directionsFor(most)), leftovers, most, context);
 }
 
 function refuseClusters(clusters: number, possible: number): never {
@@ -226,19 +280,15 @@ function describeRuns(
   shared: readonly number[][],
   items: readonly string[],
 ) {
-  const anchored = chosen.flatMap(({ anchorAgreement }) => anchorAgreement ?? []);
   return {
     sharedGroups: shared
       .filter((group) => group.length > 1)
       .sort((a, b) => b.length - a.length)
       .map((group) => group.map((index) => items[index])),
-    anchorAgreement: anchored.length > 0 ? mean(anchored) : null,
+    anchorAgreement: meanAnchorAgreement(chosen),
     networks: trials.flatMap((trial) => {
-      const {
-        embedder: { embedding, hidden, latent },
-        stability,
-        anchorAgreement,
-      } = trial;
+      const { embedding, hidden, latent } = trial.embedder;
+      const { stability, anchorAgreement } = trial;
       return embedding === "spectral"
         ? []
         : { embedding, hidden, latent, stability, anchorAgreement, chosen: chosen.includes(trial) };
@@ -249,20 +299,18 @@ function describeRuns(
   };
 }
 
-function prepareItems(data: Data, options: ClusterItemsOptions) {
-  const input = resolveInput(options);
-  const read = readItemScores(data, options);
+function prepareItems(data: Data, settings: Settings) {
+  const read = readItemScores(data, settings);
   if (read.items.length > LARGEST_SPAN) {
     throw new CausalError(
       "limit-exceeded",
       `At most ${LARGEST_SPAN} items can be clustered, got ${read.items.length}. Pass one unit at a time as items.`,
     );
   }
-  const { seed, onProgress, signal, anchors = [] } = options;
-  const units = resolveAnchors(anchors, read.items, read.skippedItems);
-  const context = { seed, onProgress, signal, units, students: read.students.length };
-  const { centered } = centerPoints(toVectors(read.scores, input));
-  return { input, read, context, centered, leftovers: findLeftovers(read.scores) };
+  const blocks = resolveAnchors(settings.anchors, read.items, read.skippedItems);
+  const context = { ...settings, blocks, students: read.students.length };
+  const { centered } = centerPoints(toVectors(read.scores, settings.input));
+  return { read, context, centered, residuals: correlateResiduals(read.scores) };
 }
 
 /**
@@ -274,34 +322,29 @@ function prepareItems(data: Data, options: ClusterItemsOptions) {
  * const { items, clusters, trustworthy } = clusterItems(log);
  */
 export function clusterItems(data: Data, options: ClusterItemsOptions = {}): ItemClustering {
-  checkOptions("clusterItems", options, KEYS);
-  const embeddings = resolveEmbeddings(options);
-  const runs = checkNumber("runs", options.runs ?? 20, { whole: true, atLeast: 1, atMost: 1000 });
-  const { input, read, context, centered, leftovers } = prepareItems(data, options);
-  const { clusters, candidates } = resolveClusters(centered, leftovers, options, context);
-  if (clusters > context.units.length) refuseClusters(clusters, context.units.length);
-  const embedders = embeddings.map((embedding) => listEmbedders(embedding, clusters, options));
-  const wanted = Math.max(
-    directionsFor(clusters),
-    embeddings.every((name) => name === "spectral") ? 0 : NETWORK_INPUTS,
-  );
-  const samples = drawSamples(centered, wanted, runs, context);
+  const settings = parseOptions("clusterItems", options, clusterItemsFields());
+  const { input } = settings;
+  const embeddings = resolveEmbeddings(settings);
+  const { read, context, centered, residuals } = prepareItems(data, settings);
+  const { clusters, candidates } =
+    settings.clusters === "auto"
+      ? chooseClusters(centered, residuals, settings.maxClusters, context)
+      : { clusters: settings.clusters, candidates: [] };
+  if (clusters > context.blocks.length) refuseClusters(clusters, context.blocks.length);
+  const embedders = embeddings.map((embedding) => listEmbedders(embedding, clusters, settings));
+  const inputs = embeddings.every((name) => name === "spectral") ? 0 : NETWORK_INPUTS;
+  const samples = drawResamples(centered, Math.max(directionsFor(clusters), inputs), settings.runs, context);
   const trials = embedders.map((sizes) =>
     sizes.map((embedder) => runEmbedder(samples, clusters, embedder, context)),
   );
   const chosen = trials.map(pickRuns);
-  const shared = findSharedGroups(chosen.flatMap(({ whole, resampled }) => [...whole, ...resampled]));
+  const shared = findSharedGroups(chosen.flatMap((runs) => [...runs.whole, ...runs.resampled]));
   const labels = settleLabels(chosen, clusters, shared, input === "residual" ? read : null, context);
-  const stability = measureStability(
-    chosen.flatMap(({ resampled }) => resampled),
-    labels,
-  );
+  const resampled = chosen.flatMap((runs) => runs.resampled);
+  const stability = measureStability(resampled, labels);
   const items = describeItems(read, labels, stability, leadingColumns(samples.whole, 2));
-  const { evidence } = weighPartition(leftovers, labels, clusters);
-  const doubts = [
-    ...findDoubts(items, clusters, evidence),
-    ...doubtCount(candidates, clusters, items.length),
-  ];
+  const { evidence } = weighPartition(residuals, labels, clusters);
+  const doubts = findDoubts(items, clusters, evidence, candidates.length);
   return {
     kind: "itemClustering",
     items,

@@ -14,15 +14,15 @@ export interface ItemTries {
   readonly lastTry: number;
 }
 
-/** A normal belief about each student's ability. */
-export interface Beliefs {
+/** A normal approximation to the posterior of each student's ability. */
+export interface AbilityPosteriors {
   readonly means: Float64Array;
   readonly variances: Float64Array;
 }
 
 const MOST_TRIES = 6;
 /** How much slopes differ between items, as a share of the typical slope. */
-const SLOPE_SPREAD = 0.3;
+const SLOPE_SD = 0.3;
 /** Keeps the intercept and the gain finite. */
 const RIDGE = 0.1;
 /** Gauss-Hermite quadrature over a standard normal. */
@@ -79,17 +79,17 @@ function addNode(sums: Float64Array, terms: Float64Array, ability: number, weigh
 }
 
 /** The likelihood of a curve with the abilities integrated out, and the complete data's expected information. */
-function curveLikelihood(tries: ItemTries, beliefs: Beliefs): Likelihood {
+function curveLikelihood(tries: ItemTries, abilities: AbilityPosteriors): Likelihood {
   const [sums, terms] = [new Float64Array(12), new Float64Array(5)];
   return denseLikelihood(3, ([intercept, slope, gain], gradient, information) => {
     const curve: Curve = [intercept, slope, gain];
     let logLikelihood = 0;
     for (let student = 0; student < tries.needed.length; student++) {
       if (tries.needed[student] === 0) continue;
-      const spread = Math.sqrt(beliefs.variances[student]);
+      const sd = Math.sqrt(abilities.variances[student]);
       let chance = 1e-300;
       for (let node = 0; node < NODES.length; node++) {
-        const ability = beliefs.means[student] + spread * NODES[node];
+        const ability = abilities.means[student] + sd * NODES[node];
         const weight = NODE_WEIGHTS[node] * scoreTries(tries, student, curve, ability, terms);
         addNode(sums, terms, ability, weight);
         chance += weight;
@@ -106,12 +106,17 @@ function curveLikelihood(tries: ItemTries, beliefs: Beliefs): Likelihood {
 }
 
 /** The log posterior of a curve, and the curve after one gradient EM step. */
-export function improveCurve(tries: ItemTries, curve: Curve, beliefs: Beliefs, typicalSlope: number) {
-  const { objective, coefficients } = newtonStep(curveLikelihood(tries, beliefs), curve, {
-    ridge: Float64Array.of(RIDGE, (SLOPE_SPREAD * typicalSlope) ** -2, RIDGE),
+export function improveCurve(
+  tries: ItemTries,
+  curve: Curve,
+  abilities: AbilityPosteriors,
+  typicalSlope: number,
+) {
+  const { objective, coefficients } = newtonStep(curveLikelihood(tries, abilities), curve, {
+    ridge: Float64Array.of(RIDGE, (SLOPE_SD * typicalSlope) ** -2, RIDGE),
     center: Float64Array.of(0, typicalSlope, 0),
     maxStep: 1,
   });
   const [intercept, slope, gain] = coefficients;
-  return { merit: objective, curve: [intercept, slope, gain] as Curve };
+  return { logPosterior: objective, curve: [intercept, slope, gain] as Curve };
 }

@@ -3,11 +3,10 @@ import { choleskyInPlace, choleskySolve } from "../../../numeric/linalg/cholesky
 import { symmetricEigen } from "../../../numeric/linalg/eigen.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
-import type { Cloud } from "../points.ts";
-import { rowsOf } from "../points.ts";
-import { averageStudents, copyCloud, standardizeItems, zeroSkips } from "./vectors.ts";
+import { type Cloud, rowsOf } from "../points.ts";
+import { measureAbility, zeroSkips } from "./vectors.ts";
 
-export interface Leftovers {
+export interface ResidualCorrelations {
   /** Correlations between items, once ability is removed. */
   readonly correlations: Float64Array;
   /** As many students as would give those correlations their noise, if all had tried everything. */
@@ -56,11 +55,10 @@ function effectiveStudents({ values, count, size }: Cloud): number {
  * Under one skill, items that discriminate alike, or are alike in difficulty, still correlate once means are
  * removed. A curve per item removes that too.
  */
-export function findLeftovers(scores: Cloud): Leftovers {
-  const residuals = standardizeItems(copyCloud(scores));
-  const { means } = averageStudents(residuals);
+export function correlateResiduals(scores: Cloud): ResidualCorrelations {
+  const { standardized: residuals, ability } = measureAbility(scores);
   const rows = rowsOf(residuals);
-  for (const row of rows) removeCurve(row, means);
+  for (const row of rows) removeCurve(row, ability);
   zeroSkips(residuals);
   for (const row of rows) {
     const length = Math.sqrt(dot(row, row));
@@ -75,7 +73,7 @@ export function findLeftovers(scores: Cloud): Leftovers {
  * The clusters are `distinct` if even the weakest contrast pays for a bit per item of a cluster.
  */
 export function weighPartition(
-  { correlations, students }: Leftovers,
+  { correlations, students }: ResidualCorrelations,
   labels: Int32Array,
   clusters: number,
 ): { evidence: number; distinct: boolean } {

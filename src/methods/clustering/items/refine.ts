@@ -6,7 +6,7 @@ import { choleskyInPlace, choleskyInverse } from "../../../numeric/linalg/choles
 import { mean } from "../../../numeric/summary.ts";
 import { type Cloud, rowsOf } from "../points.ts";
 import {
-  type Beliefs,
+  type AbilityPosteriors,
   type Curve,
   type ItemTries,
   improveCurve,
@@ -41,7 +41,7 @@ const STEPS_PER_TRIAL = 3;
 const MOST_WORK = 1e6;
 
 /**
- * The model gains by reading retries better than 1 - 1/d does. Without them it gains little on simulated
+ * The model gains by using retries better than 1 - 1/d does. Without them it gains little on simulated
  * courses, and on real tests it agrees less with the published groups.
  */
 function isWorthRefining({ values }: Cloud, clusters: number): boolean {
@@ -99,7 +99,7 @@ function updateCorrelations(model: AbilityModel): void {
 }
 
 /** What all the other items say about a cluster's ability, so that an item cannot vouch for itself. */
-function believeWithout(model: AbilityModel, item: ModelItem, cluster: number): Beliefs {
+function posteriorWithout(model: AbilityModel, item: ModelItem, cluster: number): AbilityPosteriors {
   const { students, clusters, covariances } = model;
   const [means, variances] = [new Float64Array(students), new Float64Array(students)];
   for (let student = 0; student < students; student++) {
@@ -114,10 +114,10 @@ function believeWithout(model: AbilityModel, item: ModelItem, cluster: number): 
 }
 
 function tryCluster(model: AbilityModel, item: ModelItem, cluster: number, steps: number) {
-  const beliefs = believeWithout(model, item, cluster);
+  const abilities = posteriorWithout(model, item, cluster);
   const typicalSlope = mean(model.items.map(({ curve }) => curve[1]));
-  let fit = { merit: 0, curve: item.curve };
-  for (let step = 0; step < steps; step++) fit = improveCurve(item, fit.curve, beliefs, typicalSlope);
+  let fit = { logPosterior: 0, curve: item.curve };
+  for (let step = 0; step < steps; step++) fit = improveCurve(item, fit.curve, abilities, typicalSlope);
   return { ...fit, cluster };
 }
 
@@ -151,7 +151,7 @@ function moveItem(model: AbilityModel, item: ModelItem): boolean {
   const trials = Array.from({ length: model.clusters }, (_, cluster) =>
     tryCluster(model, item, cluster, STEPS_PER_TRIAL),
   );
-  const best = trials.reduce((a, b) => (b.merit > a.merit ? b : a), trials[item.cluster]);
+  const best = trials.reduce((a, b) => (b.logPosterior > a.logPosterior ? b : a), trials[item.cluster]);
   if (best.cluster === item.cluster) return false;
   item.cluster = best.cluster;
   item.curve = best.curve;

@@ -1,19 +1,40 @@
+// From a log or a matrix to the attempts that each student needed, and to a vector per item.
+
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText, indexOfName } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkChoice, checkNames, checkOptions, checkText } from "../../../core/options.ts";
+import { aNameList, oneOf, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { readSortKeys } from "../../../data/responses/cells.ts";
 import { readResponses, resolveColumns } from "../../../data/responses/read.ts";
-import type { Responses } from "../../../data/responses/types.ts";
+import type { Responses, TutorLogOptions } from "../../../data/responses/types.ts";
+import { tutorLogFields } from "../../../data/responses/types.ts";
 import { checkHasRows, refuseMissing, refuseValue } from "../../../data/table/missing.ts";
 import { columnNames, findColumn, readLabels, readNumbers, rowCount } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { type Cloud, orderByValue, rowsOf, takePoints } from "../points.ts";
-import type { ItemVectorOptions, ItemVectors } from "./types.ts";
 
-// The attempts that each student needed on each item, from a log or a matrix.
+export interface ItemVectorOptions extends Omit<TutorLogOptions, "skill"> {
+  /**
+   * Reads one row per student and one column per item, in place of a log. Cells hold 0 or 1 ("correct"), or
+   * the attempts needed, with 0 for a skip ("attempts"). An empty cell is a skip.
+   */
+  readonly matrix?: "correct" | "attempts";
+  /** The items to use. Default: all those of the log, or every column of a matrix but `student`. */
+  readonly items?: readonly string[];
+  /** "raw" is 1 - 1/d with skips as 0. "residual", the default, removes difficulty and ability. */
+  readonly input?: "residual" | "raw";
+}
+
+export interface ItemVectors {
+  readonly kind: "itemVectors";
+  readonly items: readonly string[];
+  readonly students: readonly string[];
+  /** One row per item, and one column per student. */
+  readonly vectors: number[][];
+  readonly notes: readonly Note[];
+}
 
 interface Attempts {
   readonly items: readonly string[];
@@ -24,8 +45,17 @@ interface Attempts {
 }
 
 const LOG_ONLY_KEYS = ["item", "correct", "order", "time", "attempt", "answerCodes"] as const;
-export const ITEM_VECTOR_KEYS = ["student", "missing", "matrix", "items", "input", ...LOG_ONLY_KEYS] as const;
 const MOST_CELLS = 3e7;
+
+export function itemVectorFields() {
+  const { skill: _, ...logFields } = tutorLogFields();
+  return {
+    ...logFields,
+    matrix: optional(oneOf("correct", "attempts")),
+    items: optional(aNameList()),
+    input: optional(oneOf("residual", "raw"), "residual"),
+  };
+}
 
 function createCells(items: number, students: number): Float64Array {
   if (items * students <= MOST_CELLS) return new Float64Array(items * students);
@@ -115,11 +145,11 @@ function refuseIds(name: string, values: Float64Array): void {
 }
 
 function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
-  const isAnswers = checkChoice("matrix", options.matrix ?? "correct", ["correct", "attempts"]) === "correct";
+  const isAnswers = options.matrix === "correct";
   const stray = LOG_ONLY_KEYS.find((key) => options[key] !== undefined);
   if (stray)
     throw new CausalError("invalid-option", `${stray} describes a log, so it does not go with matrix.`);
-  const student = findColumn(data, checkText("student", options.student ?? "student")) ?? options.student;
+  const student = findColumn(data, options.student ?? "student") ?? options.student;
   const items = [...(options.items ?? columnNames(data).filter((name) => name !== student))].sort(
     compareText,
   );
@@ -142,16 +172,12 @@ function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
   const { rows, students } = listStudents(data, student, cells, items.length);
   const needed = cells.map((_, at) => cells[rows[at % count] * items.length + Math.floor(at / count)]);
   const message = `There is no student column, so the ${counted(count, "student")} are named by row number.`;
-  return {
-    items,
-    students,
-    needed,
-    notes: student === undefined ? [{ code: "students-numbered", message }] : [],
-  };
+  const notes = student === undefined ? [{ code: "students-numbered", message }] : [];
+  return { items, students, needed, notes };
 }
 
 export function readAttempts(data: Data, options: ItemVectorOptions): Attempts {
-  if (options.items !== undefined) checkDistinct(checkNames("items", options.items), "items");
+  checkDistinct(options.items ?? [], "items");
   return options.matrix === undefined ? readLog(data, options) : readMatrix(data, options);
 }
 
@@ -164,7 +190,7 @@ export interface ItemScores extends Attempts {
 const FEWEST_STUDENTS = 3;
 
 /** The count, mean and standard deviation of the values that are not NaN. */
-export function describeTried(values: Float64Array): { tried: number; mean: number; spread: number } {
+export function describeTried(values: Float64Array): { tried: number; mean: number; sd: number } {
   let [tried, total, squares] = [0, 0, 0];
   for (let i = 0; i < values.length; i++) {
     if (Number.isNaN(values[i])) continue;
@@ -173,14 +199,14 @@ export function describeTried(values: Float64Array): { tried: number; mean: numb
   }
   const mean = total / tried;
   for (let i = 0; i < values.length; i++) if (!Number.isNaN(values[i])) squares += (values[i] - mean) ** 2;
-  return { tried, mean, spread: Math.sqrt(squares / tried) };
+  return { tried, mean, sd: Math.sqrt(squares / tried) };
 }
 
 /** Gives each item mean 0 and, unless nothing is left of it, standard deviation 1. */
-export function standardizeItems(cloud: Cloud): Cloud {
+function standardizeItems(cloud: Cloud): Cloud {
   for (const row of rowsOf(cloud)) {
-    const { mean, spread } = describeTried(row);
-    const scale = spread > 1e-9 ? 1 / spread : 0;
+    const { mean, sd } = describeTried(row);
+    const scale = sd > 1e-9 ? 1 / sd : 0;
     for (let i = 0; i < row.length; i++) row[i] = (row[i] - mean) * scale;
   }
   return cloud;
@@ -191,10 +217,10 @@ export function zeroSkips(cloud: Cloud): Cloud {
   return cloud;
 }
 
-export const copyCloud = (cloud: Cloud): Cloud => ({ ...cloud, values: cloud.values.slice() });
+const copyCloud = (cloud: Cloud): Cloud => ({ ...cloud, values: cloud.values.slice() });
 
-/** Each student's mean over the items tried, and how many those are. */
-export function averageStudents({ values, size }: Cloud): { means: Float64Array; tried: Float64Array } {
+/** Each student's mean over the items tried. */
+function averageStudents({ values, size }: Cloud): Float64Array {
   const [totals, tried] = [new Float64Array(size), new Float64Array(size)];
   for (let row = 0; row < values.length; row += size) {
     for (let i = 0; i < size; i++) {
@@ -203,28 +229,30 @@ export function averageStudents({ values, size }: Cloud): { means: Float64Array;
       tried[i]++;
     }
   }
-  return { means: totals.map((total, i) => total / tried[i]), tried };
+  return totals.map((total, i) => total / tried[i]);
+}
+
+/** A standardized copy of the scores, and each student's mean of them, which stands for ability. */
+export function measureAbility(scores: Cloud): { standardized: Cloud; ability: Float64Array } {
+  const standardized = standardizeItems(copyCloud(scores));
+  return { standardized, ability: averageStudents(standardized) };
 }
 
 export function toVectors(scores: Cloud, input: "residual" | "raw"): Cloud {
   if (input === "raw") return zeroSkips(copyCloud(scores));
-  const vectors = standardizeItems(copyCloud(scores));
-  const { means } = averageStudents(vectors);
-  for (const row of rowsOf(vectors)) for (let i = 0; i < row.length; i++) row[i] -= means[i];
+  const { standardized: vectors, ability } = measureAbility(scores);
+  for (const row of rowsOf(vectors)) for (let i = 0; i < row.length; i++) row[i] -= ability[i];
   return zeroSkips(standardizeItems(vectors));
 }
 
 /** Reads the scores, and sets aside items that tell nothing about who is good at them. */
 export function readItemScores(data: Data, options: ItemVectorOptions, keepsAll = false): ItemScores {
   const { items, students, needed, notes } = readAttempts(data, options);
-  const all = {
-    values: needed.map((d) => (d > 0 ? 1 - 1 / d : Number.NaN)),
-    count: items.length,
-    size: students.length,
-  };
+  const values = needed.map((d) => (d > 0 ? 1 - 1 / d : Number.NaN));
+  const all = { values, count: items.length, size: students.length };
   const isUsable = rowsOf(all)
     .map(describeTried)
-    .map(({ tried, spread }) => keepsAll || (tried >= FEWEST_STUDENTS && spread > 1e-9));
+    .map(({ tried, sd }) => keepsAll || (tried >= FEWEST_STUDENTS && sd > 1e-9));
   const kept = [...items.keys()].filter((row) => isUsable[row]);
   const skippedItems = items.filter((_, row) => !isUsable[row]);
   const rule = `at least ${FEWEST_STUDENTS} students must have tried an item, and not all with the same result`;
@@ -240,19 +268,15 @@ export function readItemScores(data: Data, options: ItemVectorOptions, keepsAll 
       message: `Left out ${counted(skippedItems.length, "item")} (${quoteAll(skippedItems)}): ${rule}.`,
     });
   }
-  const keptNeeded = takePoints({ ...all, values: needed }, kept).values;
   return {
     items: kept.map((row) => items[row]),
     students,
-    needed: keptNeeded,
+    needed: takePoints({ ...all, values: needed }, kept).values,
     scores: takePoints(all, kept),
     skippedItems,
     notes,
   };
 }
-
-export const resolveInput = ({ input }: ItemVectorOptions) =>
-  checkChoice("input", input ?? "residual", ["residual", "raw"]);
 
 /**
  * Each item as a vector over the students, from 1 - 1/d, where d is the attempts needed.
@@ -262,8 +286,7 @@ export const resolveInput = ({ input }: ItemVectorOptions) =>
  * itemVectors(log, { input: "raw" }).vectors; // as published by Zhao and Rivers
  */
 export function itemVectors(data: Data, options: ItemVectorOptions = {}): ItemVectors {
-  checkOptions("itemVectors", options, ITEM_VECTOR_KEYS);
-  const input = resolveInput(options);
+  const { input } = parseOptions("itemVectors", options, itemVectorFields());
   const { items, students, scores, notes } = readItemScores(data, options, input === "raw");
   const { values, count, size } = toVectors(scores, input);
   return { kind: "itemVectors", items, students, vectors: toArrays(values, count, size), notes };

@@ -1,31 +1,87 @@
+// Clusters and students in the terms of the course's map, and the skill model that they suggest.
+
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, recordOf } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkNames, checkOptions, checkText } from "../../../core/options.ts";
-import { createRandom } from "../../../core/random.ts";
+import type { Seed } from "../../../core/random.ts";
+import { createRandom, seedField } from "../../../core/random.ts";
+import type { Schema } from "../../../core/schema.ts";
+import {
+  aNameList,
+  aNumber,
+  andThen,
+  aProbability,
+  arrayOf,
+  aText,
+  checkSavedPart,
+  objectWith,
+  optional,
+  orNothing,
+  parseOptions,
+  satisfying,
+} from "../../../core/schema.ts";
 import { quoteAll } from "../../../core/wording.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { mean, sum, variance } from "../../../numeric/summary.ts";
+import type { ClusteredItem, ItemClustering } from "../items/cluster.ts";
 import { listFactors } from "../items/cluster.ts";
-import type { ClusteredItem, ItemClustering } from "../items/types.ts";
 import { groupItems } from "../points.ts";
-import {
-  checkClustering,
-  type Findings,
-  findDisagreements,
-  type MapLevel,
-  measureAgreement,
-  readMap,
-} from "./findings.ts";
-import type {
-  CompareWithMapOptions,
-  LevelAgreement,
-  MapComparison,
-  MapProficiency,
-  MappedCluster,
-} from "./types.ts";
+import type { LevelAgreement, MapMerge, MapSplit, MisplacedItem } from "./findings.ts";
+import { type Findings, findDisagreements, type MapLevel, measureAgreement, readMap } from "./findings.ts";
 
-// What the clusters and the students look like in the map's terms.
+export interface CompareWithMapOptions {
+  /** The map's column of item ids. Default "item". */
+  readonly item?: string;
+  /** The map's columns to compare with, such as objective, sub-objective and Bloom verb. */
+  readonly levels: readonly string[];
+  /** The level that `skillModel` revises. Default: the first. */
+  readonly skillLevel?: string;
+  /** For the permutation test. Default 0. */
+  readonly seed?: Seed;
+}
+
+export interface MappedCluster {
+  readonly cluster: number;
+  readonly items: number;
+  readonly difficulty: number;
+  /** "lower" or "higher" if its items are clearly easier or harder than the others. */
+  readonly order: "lower" | "middle" | "higher";
+  /** Its commonest label at each level, with that label's share of its labeled items. */
+  readonly labels: readonly { readonly level: string; readonly label: string; readonly share: number }[];
+}
+
+export interface MappedItem extends Omit<ClusteredItem, "difficulty" | "students"> {
+  /** By level; null where the map gives none. */
+  readonly labels: Readonly<Record<string, string | null>>;
+}
+
+export interface MapProficiency {
+  readonly student: string;
+  readonly level: string;
+  readonly label: string;
+  /** How many of the label's items the student tried. */
+  readonly items: number;
+  /** The mean of 1/d over them: 1 if all were right at once. */
+  readonly proficiency: number;
+  /** The same, less what all students averaged on those very items. */
+  readonly relative: number;
+}
+
+export interface MapComparison {
+  readonly kind: "mapComparison";
+  readonly levels: readonly LevelAgreement[];
+  readonly misplaced: readonly MisplacedItem[];
+  readonly splits: readonly MapSplit[];
+  readonly merges: readonly MapMerge[];
+  readonly clusters: readonly MappedCluster[];
+  readonly items: readonly MappedItem[];
+  readonly proficiency: MapProficiency[];
+  /** The map's `skillLevel` with the moves, splits and merges made, for the `skillModel` of `fitAfm`. */
+  readonly skillModel: { readonly item: string; readonly skill: string }[];
+  /** The clusters as a table of items, for the `factors` of `lfa`. */
+  readonly factors: { readonly item: string; readonly cluster: string }[];
+  readonly notes: readonly Note[];
+}
 
 /** "lower" or "higher" if the mean difficulty is two standard errors from that of the other items. */
 function findOrder(members: readonly ClusteredItem[], all: readonly ClusteredItem[]): MappedCluster["order"] {
@@ -82,30 +138,37 @@ function proposeSkills(
   clusters: readonly MappedCluster[],
 ) {
   const moves = new Map(findings.misplaced.map(({ item, suggested }) => [item, suggested]));
-  const skills = new Map(labelOf);
-  const rename = (label: string, cluster: number | undefined) => {
+  const rename = (label: string, cluster?: number) => {
     const parts = findings.splits.find((split) => split.label === label)?.parts;
-    if (parts)
-      return `${label} (${
-        Math.max(
-          0,
-          parts.findIndex((part) => part.cluster === cluster),
-        ) + 1
-      })`;
+    const part = parts?.findIndex((other) => other.cluster === cluster);
+    if (part !== undefined) return `${label} (${Math.max(0, part) + 1})`;
     return findings.merges.find(({ labels }) => labels.includes(label))?.labels.join(" + ") ?? label;
   };
-  for (const [item, label] of labelOf) skills.set(item, rename(label, undefined));
+  const skills = new Map(Array.from(labelOf, ([item, label]) => [item, rename(label)]));
   for (const { item, cluster } of clustering.items) {
     const commonest = clusters
       .find((other) => other.cluster === cluster)
       ?.labels.find((entry) => entry.level === level);
-    skills.set(
-      item,
-      rename(moves.get(item) ?? labelOf.get(item) ?? commonest?.label ?? `cluster ${cluster}`, cluster),
-    );
+    const label = moves.get(item) ?? labelOf.get(item) ?? commonest?.label ?? `cluster ${cluster}`;
+    skills.set(item, rename(label, cluster));
   }
   for (const item of clustering.skippedItems ?? []) if (!skills.has(item)) skills.set(item, "unmapped");
   return [...skills].sort(([a], [b]) => compareText(a, b)).map(([item, skill]) => ({ item, skill }));
+}
+
+/** The parts of a clustering that are read. One built by hand may lack `students`. */
+function aClustering(): Schema {
+  const numbers = recordOf(["cluster", "difficulty", "x", "y"], () => aNumber());
+  const items = arrayOf(objectWith({ item: aText(), stability: aProbability(), ...numbers }));
+  const notes = arrayOf(objectWith({ code: aText() }));
+  return andThen<ItemClustering>(objectWith({ items, notes }), ({ items: { length } }) => {
+    const isCount = (count: number) => Number.isInteger(count) && count >= 0;
+    const attempts = satisfying(
+      `${length} counts`,
+      (row) => Array.isArray(row) && row.length === length && row.every(isCount),
+    );
+    return objectWith({ students: orNothing(arrayOf(objectWith({ student: aText(), attempts }))) });
+  });
 }
 
 const NO_FINDINGS: Findings = { misplaced: [], splits: [], merges: [] };
@@ -138,14 +201,18 @@ export function compareWithMap(
   map: Data,
   options: CompareWithMapOptions,
 ): MapComparison {
-  checkOptions("compareWithMap", options, ["item", "levels", "skillLevel", "seed"]);
-  const names = checkNames("levels", options.levels);
+  const { item: itemColumn, levels: names } = parseOptions("compareWithMap", options, {
+    item: optional(aText(), "item"),
+    levels: aNameList(),
+    skillLevel: optional(aText()),
+    ...seedField(),
+  });
   if (names.length === 0)
     throw new CausalError("invalid-option", "levels must name at least one column of the map.");
   checkDistinct(names, "levels");
   const revised = indexOfName(options.skillLevel ?? names[0], names, "level", "invalid-option");
-  checkClustering(clustering);
-  const { levels, notes } = readMap(clustering, map, checkText("item", options.item ?? "item"), names);
+  checkSavedPart("clustering", clustering, aClustering());
+  const { levels, notes } = readMap(clustering.items, map, itemColumn, names);
   const agreements = levels.map((level) => measureAgreement(level, createRandom(options.seed, "map")));
   const findings = levels.map((level, index) => {
     const agreement = agreements[index];
@@ -163,14 +230,8 @@ export function compareWithMap(
     merges: findings.flatMap(({ merges }) => merges),
     clusters,
     items: clustering.items.map(({ item, cluster, stability, x, y }) => {
-      return {
-        item,
-        cluster,
-        stability,
-        x,
-        y,
-        labels: recordOf(names, (_, index) => levels[index].labelOf.get(item) ?? null),
-      };
+      const labels = recordOf(names, (_, index) => levels[index].labelOf.get(item) ?? null);
+      return { item, cluster, stability, x, y, labels };
     }),
     proficiency: rollUpProficiency(clustering, levels),
     skillModel: proposeSkills(clustering, levels[revised], findings[revised], clusters),

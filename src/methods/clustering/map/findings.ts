@@ -4,18 +4,52 @@ import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
 import type { Random } from "../../../core/random.ts";
-import { aNumber, aProbability, arrayOf, aText, objectWith, optional, shapeOf } from "../../../core/saved.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { refuseMissing } from "../../../data/table/missing.ts";
 import { readLabels } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
+import type { PartitionAgreement } from "../../../model/metrics.ts";
 import { agreementOfCodes, encodePartition } from "../../../model/metrics.ts";
 import { quantile } from "../../../numeric/summary.ts";
-import type { ClusteredItem, ItemClustering } from "../items/types.ts";
+import type { ClusteredItem } from "../items/cluster.ts";
 import { groupItems } from "../points.ts";
-import type { LevelAgreement, MapMerge, MapSplit, MisplacedItem } from "./types.ts";
 
-// A clustering and a knowledge map, checked and joined by item.
+export interface LevelAgreement extends PartitionAgreement {
+  readonly level: string;
+  /** How many clustered items have a label at this level, and how many labels they have. */
+  readonly items: number;
+  readonly labels: number;
+  /** The adjusted Rand index that 5% of shuffled maps exceed. */
+  readonly chanceAri: number;
+  /** The share of shuffled maps that agree as well. */
+  readonly pValue: number;
+}
+
+export interface MisplacedItem {
+  readonly item: string;
+  readonly level: string;
+  readonly mapped: string;
+  readonly suggested: string;
+  readonly cluster: number;
+  readonly stability: number;
+  /** The shares of the other items labeled `mapped`, and of those labeled `suggested`, that are in its cluster. */
+  readonly mappedShare: number;
+  readonly suggestedShare: number;
+}
+
+/** A label whose items fall in several clusters. */
+export interface MapSplit {
+  readonly level: string;
+  readonly label: string;
+  readonly parts: readonly { readonly cluster: number; readonly items: readonly string[] }[];
+}
+
+/** Labels whose items share one cluster. */
+export interface MapMerge {
+  readonly level: string;
+  readonly labels: readonly string[];
+  readonly cluster: number;
+}
 
 interface LabeledItem extends ClusteredItem {
   readonly label: string;
@@ -31,37 +65,17 @@ export interface MapLevel {
   readonly items: readonly LabeledItem[];
 }
 
-export function checkClustering(clustering: ItemClustering): void {
-  const item = objectWith({
-    item: aText,
-    cluster: aNumber,
-    stability: aProbability,
-    difficulty: aNumber,
-    x: aNumber,
-    y: aNumber,
-  });
-  objectWith({ items: arrayOf(item), notes: arrayOf(objectWith({ code: aText })) })(clustering, "clustering");
-  const { length } = clustering.items;
-  const attempts = shapeOf(
-    `${length} counts`,
-    (value) =>
-      Array.isArray(value) &&
-      value.length === length &&
-      value.every((count) => Number.isInteger(count) && count >= 0),
-  );
-  optional(arrayOf(objectWith({ student: aText, attempts })))(clustering.students, "clustering.students");
-  checkDistinct(
-    clustering.items.map(({ item: name }) => name),
-    "the clustering",
-  );
-}
-
-function readLevel(map: Data, level: string, ids: readonly string[], clustering: ItemClustering): MapLevel {
+function readLevel(
+  map: Data,
+  level: string,
+  ids: readonly string[],
+  clustered: readonly ClusteredItem[],
+): MapLevel {
   const { codes, levels } = readLabels(map, level);
   const labelOf = new Map(
     ids.flatMap((id, row) => (codes[row] < 0 ? [] : [[id, levels[codes[row]]] as const])),
   );
-  const items = clustering.items.flatMap((item, index) => {
+  const items = clustered.flatMap((item, index) => {
     const label = labelOf.get(item.item);
     return label === undefined ? [] : { ...item, label, index };
   });
@@ -72,23 +86,30 @@ function readLevel(map: Data, level: string, ids: readonly string[], clustering:
   );
 }
 
-export function readMap(clustering: ItemClustering, map: Data, itemName: string, names: readonly string[]) {
+export function readMap(
+  clustered: readonly ClusteredItem[],
+  map: Data,
+  itemName: string,
+  names: readonly string[],
+) {
+  const found = clustered.map(({ item }) => item);
+  checkDistinct(found, "the clustering");
   const { codes, levels: mapped } = readLabels(map, itemName);
   if (codes.includes(-1)) refuseMissing(itemName, codes.indexOf(-1), "remove the row");
   const ids = Array.from(codes, (code) => mapped[code]);
   checkDistinct(ids, "the map, which needs one row per item");
   const listed = new Set(ids);
-  const unlisted = clustering.items.map(({ item }) => item).filter((item) => !listed.has(item));
-  if (unlisted.length === clustering.items.length) {
+  const unlisted = found.filter((item) => !listed.has(item));
+  if (unlisted.length === clustered.length) {
     throw new CausalError(
       "unmatched-ids",
       `The map lists none of the clustered items, such as ${quoteAll(unlisted, 3)}. Use the same ids in column ${quote(itemName)}.`,
     );
   }
-  const levels = names.map((level) => readLevel(map, level, ids, clustering));
+  const levels = names.map((level) => readLevel(map, level, ids, clustered));
   const notes: Note[] = [];
   const note = (count: number, code: string, message: string) => count > 0 && notes.push({ code, message });
-  const matched = clustering.items.length - unlisted.length;
+  const matched = clustered.length - unlisted.length;
   note(
     unlisted.length,
     "items-not-in-map",
@@ -132,14 +153,12 @@ const FEWEST_IN_PART = 3;
 const LEAST_SHARE = 1 / 3;
 
 export function measureAgreement({ level, items }: MapLevel, random: Random): LevelAgreement {
-  const labels = encodePartition(
-    level,
-    items.map(({ label }) => label),
-  );
-  const clusters = encodePartition(
-    "cluster",
-    items.map(({ cluster }) => cluster),
-  );
+  const codesOf = (key: "label" | "cluster") =>
+    encodePartition(
+      key,
+      items.map((item) => item[key]),
+    );
+  const [labels, clusters] = [codesOf("label"), codesOf("cluster")];
   const agreement = agreementOfCodes(labels, clusters);
   const chance = Array.from(
     { length: SHUFFLES },
@@ -156,7 +175,7 @@ export function measureAgreement({ level, items }: MapLevel, random: Random): Le
   };
 }
 
-const isSteady = ({ stability }: LabeledItem) => stability > EVEN_ODDS;
+const isStable = ({ stability }: LabeledItem) => stability > EVEN_ODDS;
 
 /** A label is at home in its main cluster, and wherever it has a substantial part or rules the cluster. */
 function sortParts(items: readonly LabeledItem[]): { homes: Part[]; strays: Part[] } {
@@ -166,14 +185,10 @@ function sortParts(items: readonly LabeledItem[]): { homes: Part[]; strays: Part
       const { label, cluster } = members[0];
       const rules = 2 * members.length > items.filter((item) => item.cluster === cluster).length;
       const isLarge =
-        members.filter(isSteady).length >= FEWEST_IN_PART &&
+        members.filter(isStable).length >= FEWEST_IN_PART &&
         (rules || members.length > LEAST_SHARE * labeled.length);
-      (rank === 0 || isLarge ? homes : strays).push({
-        label,
-        cluster,
-        items: members,
-        total: labeled.length,
-      });
+      const part = { label, cluster, items: members, total: labeled.length };
+      (rank === 0 || isLarge ? homes : strays).push(part);
     }
   }
   return { homes: homes.sort((a, b) => b.items.length - a.items.length), strays };
@@ -183,19 +198,12 @@ function findMisplaced(level: string, homes: readonly Part[], strays: readonly P
   return strays.flatMap(({ label, cluster, items, total }) => {
     const host = homes.find((home) => home.cluster === cluster && home.items.length >= items.length);
     if (!host) return [];
-    const shares = {
-      mappedShare: (items.length - 1) / (total - 1),
-      suggestedShare: host.items.length / host.total,
-    };
-    return items.filter(isSteady).map(({ item, stability }) => ({
-      item,
-      level,
-      mapped: label,
-      suggested: host.label,
-      cluster,
-      stability,
-      ...shares,
-    }));
+    const move = { level, mapped: label, suggested: host.label, cluster };
+    const mappedShare = (items.length - 1) / (total - 1);
+    const suggestedShare = host.items.length / host.total;
+    return items
+      .filter(isStable)
+      .map(({ item, stability }) => ({ item, ...move, stability, mappedShare, suggestedShare }));
   });
 }
 
@@ -211,7 +219,7 @@ export function findDisagreements({ level, items }: MapLevel, agrees: boolean): 
       parts: parts.map((part) => ({ cluster: part.cluster, items: part.items.map(({ item }) => item) })),
     }));
   const whole = byLabel.flatMap((parts) =>
-    parts.length === 1 && 2 * parts[0].items.filter(isSteady).length > parts[0].total ? parts : [],
+    parts.length === 1 && 2 * parts[0].items.filter(isStable).length > parts[0].total ? parts : [],
   );
   const merges = groupItems(whole, ({ cluster }) => cluster)
     .filter((parts) => parts.length > 1)

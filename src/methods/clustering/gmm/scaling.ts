@@ -1,14 +1,20 @@
-// Mixtures are fitted in units of each column's own spread, so that floors are relative.
+// Mixtures are fitted in units of each column's robust scale, so that variance floors are relative.
 
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { extent, quantileOfSorted, standardDeviation } from "../../../numeric/summary.ts";
 import type { Cloud, Points } from "../points.ts";
-import type { Mixture, MixtureProblem } from "./em.ts";
-import type { GmmCovariance, GmmParameters } from "./types.ts";
+import type { GmmCovariance, Mixture, MixtureProblem } from "./em.ts";
 
-export interface Units {
+export interface GmmParameters {
+  readonly weights: number[];
+  readonly means: number[][];
+  /** One full matrix per component, whatever the family. */
+  readonly covariances: number[][][];
+}
+
+export interface Scaling {
   readonly centers: Float64Array;
   readonly scales: Float64Array;
   /** The smallest step between the values of a column in which they repeat; 0 for other columns. */
@@ -27,35 +33,28 @@ function describeColumn(sorted: Float64Array) {
     step = Math.min(step, sorted[i] - sorted[i - 1]);
     distinct++;
   }
-  const quartileSpread = (quantileOfSorted(sorted, 0.75) - quantileOfSorted(sorted, 0.25)) / 1.349;
-  const scale = quartileSpread || standardDeviation(sorted);
+  const quartileScale = (quantileOfSorted(sorted, 0.75) - quantileOfSorted(sorted, 0.25)) / 1.349;
+  const scale = quartileScale || standardDeviation(sorted);
   const repeats = distinct <= sorted.length / 2;
   return { center: sorted[sorted.length >> 1], scale: distinct > 1 ? scale : 0, step: repeats ? step : 0 };
 }
 
-export function measureUnits({ values, count, size, names }: Points, covariance: GmmCovariance): Units {
-  const units = {
-    centers: new Float64Array(size),
-    scales: new Float64Array(size),
-    steps: new Float64Array(size),
-  };
+export function measureScaling({ values, count, size, names }: Points, covariance: GmmCovariance): Scaling {
+  const [centers, scales, steps] = Array.from({ length: 3 }, () => new Float64Array(size));
   const column = new Float64Array(count);
   for (let j = 0; j < size; j++) {
     for (let i = 0; i < count; i++) column[i] = values[i * size + j];
-    const { center, scale, step } = describeColumn(column.sort());
-    if (!(scale > 1e-100)) {
-      throw new CausalError(
-        "constant-column",
-        `Column ${quote(names?.[j] ?? String(j + 1))} never varies. Leave it out.`,
-      );
+    ({ center: centers[j], scale: scales[j], step: steps[j] } = describeColumn(column.sort()));
+    if (!(scales[j] > 1e-100)) {
+      const name = quote(names?.[j] ?? String(j + 1));
+      throw new CausalError("constant-column", `Column ${name} never varies. Leave it out.`);
     }
-    [units.centers[j], units.scales[j], units.steps[j]] = [center, scale, step];
   }
-  if (covariance === "spherical") units.scales.fill(extent(units.scales)[1]);
-  return units;
+  if (covariance === "spherical") scales.fill(extent(scales)[1]);
+  return { centers, scales, steps };
 }
 
-export function scalePoints({ values, count, size }: Cloud, { centers, scales }: Units): Cloud {
+export function scalePoints({ values, count, size }: Cloud, { centers, scales }: Scaling): Cloud {
   const scaled = new Float64Array(values.length);
   for (let at = 0; at < scaled.length; at += size) {
     for (let j = 0; j < size; j++) scaled[at + j] = (values[at + j] - centers[j]) / scales[j];
@@ -68,7 +67,7 @@ export function scalePoints({ values, count, size }: Cloud, { centers, scales }:
  * least step² / 2π. With a given number of components there is no BIC to fool, and the floor is kept low.
  */
 export function findFloors(
-  { scales, steps }: Units,
+  { scales, steps }: Scaling,
   covariance: GmmCovariance,
   isChoosing: boolean,
   regularization: number | undefined,
@@ -84,7 +83,7 @@ export function findFloors(
 
 export function scaleMixture(
   { weights, means, covariances }: GmmParameters,
-  { centers, scales }: Units,
+  { centers, scales }: Scaling,
 ): Mixture {
   const scaleMatrix = (matrix: number[][]) =>
     matrix.flatMap((row, i) => row.map((value, j) => value / (scales[i] * scales[j])));
@@ -99,7 +98,7 @@ export function scaleMixture(
 
 export function unscaleMixture(
   { weights, means, covariances }: Mixture,
-  { centers, scales }: Units,
+  { centers, scales }: Scaling,
 ): GmmParameters {
   const size = scales.length;
   return {

@@ -1,6 +1,7 @@
-import type { Random } from "../../../core/random.ts";
-import { type Cloud, squaredDistance } from "../points.ts";
-import { constrain, createMixture, type Mixture, type MixtureProblem } from "./em.ts";
+// k-means, for a mixture's starts and for the clusters of items.
+
+import type { Random } from "../../core/random.ts";
+import { type Cloud, squaredDistance } from "./points.ts";
 
 /** A point drawn with probability in proportion to its weight. */
 function drawWeighted(weights: Float64Array, total: number, random: Random): number {
@@ -37,16 +38,15 @@ function labelBySeeds({ values, count, size }: Cloud, components: number, trials
 }
 
 /** Each label's share of the points and their mean. An unused label counts as a sliver at the origin. */
-export function centersOf({ values, count, size }: Cloud, labels: Int32Array, components: number): Mixture {
-  const mixture = createMixture(components, size);
-  const { weights, means } = mixture;
+export function centersOf({ values, count, size }: Cloud, labels: Int32Array, components: number) {
+  const [weights, means] = [new Float64Array(components), new Float64Array(components * size)];
   for (let i = 0; i < count; i++) {
     weights[labels[i]]++;
     for (let j = 0; j < size; j++) means[labels[i] * size + j] += values[i * size + j];
   }
   for (let at = 0; at < means.length; at++) means[at] /= Math.max(1, weights[Math.floor(at / size)]);
   for (let c = 0; c < components; c++) weights[c] = Math.max(weights[c], 1e-6) / count;
-  return mixture;
+  return { weights, means };
 }
 
 /** One step of Lloyd's algorithm. Returns whether any label changed. */
@@ -73,20 +73,45 @@ export function drawLabels(view: Cloud, components: number, steps: number, rando
   return labels;
 }
 
-/** The mixture that hard labels imply. */
-export function mixtureOfLabels(problem: MixtureProblem, labels: Int32Array, components: number): Mixture {
-  const { values, count, size } = problem.cloud;
-  const mixture = centersOf(problem.cloud, labels, components);
-  const { weights, means, covariances } = mixture;
-  for (let row = 0; row < count; row++) {
-    const mean = labels[row] * size;
-    const share = 1 / (weights[labels[row]] * count);
-    for (let i = 0; i < size; i++) {
-      const gap = (values[row * size + i] - means[mean + i]) * share;
-      for (let j = 0; j < size; j++)
-        covariances[(mean + i) * size + j] += gap * (values[row * size + j] - means[mean + j]);
+const MOST_PASSES = 50;
+
+/** Moves single points for as long as that lowers the sum of squares (Hartigan 1975), which it returns. */
+function transferPoints(cloud: Cloud, labels: Int32Array, clusters: number): number {
+  const { values, count, size } = cloud;
+  const { means, weights } = centersOf(cloud, labels, clusters);
+  const sizes = weights.map((weight) => Math.round(weight * count));
+  const distance = (i: number, c: number) => squaredDistance(values, i * size, means, c * size, size);
+  const shift = (i: number, c: number, sign: number) => {
+    sizes[c] += sign;
+    for (let j = 0; j < size; j++)
+      means[c * size + j] += (sign * (values[i * size + j] - means[c * size + j])) / sizes[c];
+  };
+  for (let step = 0, lastMove = 0; step < Math.min(lastMove + count + 1, MOST_PASSES * count); step++) {
+    const i = step % count;
+    const own = labels[i];
+    let least = sizes[own] > 1 ? (distance(i, own) * sizes[own]) / (sizes[own] - 1) - 1e-12 : 0;
+    for (let c = 0; c < clusters; c++) {
+      const cost = c === own ? Infinity : (distance(i, c) * sizes[c]) / (sizes[c] + 1);
+      if (cost < least) [labels[i], least] = [c, cost];
     }
+    if (labels[i] === own) continue;
+    shift(i, own, -1);
+    shift(i, labels[i], 1);
+    lastMove = step;
   }
-  constrain(problem, mixture, new Float64Array(size * size));
-  return mixture;
+  return labels.reduce((total, label, i) => total + distance(i, label), 0);
+}
+
+/**
+ * The likeliest labels under a Gaussian mixture with equal weights and one variance, which is k-means (Celeux
+ * and Govaert 1992). With a handful of items per cluster, free variances reward chance clumps.
+ */
+export function partitionPoints(cloud: Cloud, clusters: number, starts: number, random: Random): Int32Array {
+  let best: Int32Array = new Int32Array(cloud.count);
+  for (let start = 0, least = Infinity; start < starts && clusters > 1; start++) {
+    const labels = drawLabels(cloud, clusters, 1, random);
+    const squares = transferPoints(cloud, labels, clusters);
+    if (squares < least) [best, least] = [labels, squares];
+  }
+  return best;
 }
