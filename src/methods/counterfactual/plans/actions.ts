@@ -34,7 +34,7 @@ export interface AllowedAction {
 /** The least and greatest final value; null leaves a side open. */
 export type Bound = readonly [min: number | null, max: number | null];
 
-function anAction(): Schema<AllowedAction> {
+export function anAction(): Schema<AllowedAction> {
   const withDirection = satisfying(
     'an object that says which way it may change, as in { direction: "up" }, "down" or "any"',
     (action) => isRecord(action) && action.direction !== undefined,
@@ -48,7 +48,7 @@ function anAction(): Schema<AllowedAction> {
   );
 }
 
-function aBound(): Schema<Bound> {
+export function aBound(): Schema<Bound> {
   return satisfying("[min, max], two numbers with the smaller first", (bound) => {
     if (!Array.isArray(bound) || bound.length !== 2) return false;
     const [min, max] = [bound[0] ?? -Infinity, bound[1] ?? Infinity];
@@ -56,15 +56,11 @@ function aBound(): Schema<Bound> {
   });
 }
 
-const planFields = () => ({
+export const planFields = () => ({
   maxActions: orNothing(aCount()),
   // A plan that is less likely than not to work is no advice.
   probability: optional(aNumber({ atLeast: 0.5, below: 1 })),
 });
-
-export function checkAction(name: string, action: AllowedAction): void {
-  checkValue(`actions.${name}`, action, anAction());
-}
 
 export function leverOf(
   { direction, weight, step }: AllowedAction,
@@ -93,10 +89,6 @@ export function rangeAround(
 
 export function readMaxActions(maxActions: number | null | undefined): number {
   return checkValue("maxActions", maxActions, planFields().maxActions) ?? Number.MAX_SAFE_INTEGER;
-}
-
-export function checkPlanProbability(probability: number): void {
-  checkValue("probability", probability, planFields().probability);
 }
 
 export interface RecommendOptions {
