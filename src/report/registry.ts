@@ -2,7 +2,7 @@
 // asks for their entries in both tables. They are two so that a bundle which only uses `summary` drops every figure.
 
 import type { Graph } from "../graph/graph.ts";
-import * as formats from "../io/formats/describe.ts";
+import * as formats from "../io/formats/words.ts";
 import * as simulate from "../io/simulate/words.ts";
 import { plotLfaSearch } from "../methods/afm/figures.ts";
 import * as afm from "../methods/afm/words.ts";

@@ -5,15 +5,16 @@ import type { Note } from "../../core/note.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
-import { numberColumn, takeCells } from "../../data/table/build.ts";
+import { numberColumn } from "../../data/table/build.ts";
 import { LIST_SEPARATOR, refuseCell } from "../../data/table/cells.ts";
 import { type Labels, relabel } from "../../data/table/labels.ts";
 import { findMissing, refuseMissing } from "../../data/table/missing.ts";
-import type { Column, Table } from "../../data/table/types.ts";
+import type { Table } from "../../data/table/types.ts";
 import {
   categoryOf,
   combineLabels,
   type ExportFile,
+  filledCategory,
   groupBy,
   joinSkills,
   openExport,
@@ -91,30 +92,27 @@ export function parseAssistments(text: string, options: AssistmentsOptions = {})
   const original = file.numbers(file.find("original"));
   const rows = firstRows.filter((row) => scaffolding === "keep" || original?.[row] !== 0);
   if (rows.length === 0) throw new CausalError("malformed-data", "Every row of the file is scaffolding.");
-  const labels = (found: Labels) => (found.levels.length > 0 ? categoryOf(found) : undefined);
   const numbers = (values?: Float64Array) => values && numberColumn(values);
   const timeAt = file.find("start_time");
-  const columns: [string, Column | undefined][] = [
-    ["student", categoryOf(student)],
-    ["skill", categoryOf(mergeRepeats(readSkillCells(file), groups, firstRows))],
-    ["item", labels(item)],
-    ["correct", numberColumn(readCorrect(file))],
-    ["order", order],
-    ["time", timeAt < 0 ? undefined : file.times(timeAt)],
+  const columns = {
+    student: categoryOf(student),
+    skill: categoryOf(mergeRepeats(readSkillCells(file), groups, firstRows)),
+    item: filledCategory(item),
+    correct: numberColumn(readCorrect(file)),
+    order,
+    time: timeAt < 0 ? undefined : file.times(timeAt),
     // Some response times in the releases are negative.
-    [
-      "duration",
-      numbers(file.numbers(file.find("ms_first_response"))?.map((ms) => (ms < 0 ? Number.NaN : ms / 1000))),
-    ],
-    ["hints", numbers(file.numbers(file.find("hint_count")))],
-    ["template", labels(readIds(file, file.find("template_id")))],
-    ["original", numbers(original)],
-  ];
+    duration: numbers(
+      file.numbers(file.find("ms_first_response"))?.map((ms) => (ms < 0 ? Number.NaN : ms / 1000)),
+    ),
+    hints: numbers(file.numbers(file.find("hint_count"))),
+    template: filledCategory(readIds(file, file.find("template_id"))),
+    original: numbers(original),
+  };
   const notes = [...file.notes];
   if (firstRows.length < file.rows) {
     const message = `Merged ${counted(file.rows - firstRows.length, "row")} into earlier rows of the same answer.`;
     notes.push({ code: "rows-merged", message });
   }
-  const log = tableOf(columns.map(([name, column]) => [name, column && takeCells(column, rows)]));
-  return { kind: "assistmentsLog", log, notes };
+  return { kind: "assistmentsLog", log: tableOf(columns, rows), notes };
 }

@@ -7,7 +7,7 @@ import { quote } from "../../core/wording.ts";
 import { readColumns, type SheetSettings } from "../../data/csv/columns.ts";
 import { openSheet, type SheetOptions } from "../../data/csv/sheet.ts";
 import { readBlocks } from "../../data/csv/split.ts";
-import { labelColumn, makeTable } from "../../data/table/build.ts";
+import { labelColumn, makeTable, takeCells } from "../../data/table/build.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
 import { firstRows, type Labels, numberCombinations, relabel } from "../../data/table/labels.ts";
 import { foldName, numbersOf } from "../../data/table/read.ts";
@@ -31,11 +31,13 @@ export interface ExportFile {
   lineOf(row: number): number;
 }
 
-const foldHeader = (header: string) => foldName(header.replaceAll("_", " "));
+export const foldHeader = (header: string) => foldName(header.replaceAll("_", " "));
 
 interface ExportLayout extends SheetOptions {
-  /** The folded headers of the columns that are read together. Any other costs a pass of its own. Default: all. */
-  readonly expected?: RegExp;
+  /** Picks the folded headers that are read together. Any other costs a pass of its own. Default: all. */
+  readonly expected?: { test(header: string): boolean };
+  /** Further ones, which hold numbers. */
+  readonly numeric?: RegExp;
 }
 
 export function openExport(
@@ -48,7 +50,8 @@ export function openExport(
   const folded = sheet.headers.map(foldHeader);
   const expected = new Map<number, ColumnType>();
   for (const [position, header] of folded.entries()) {
-    if (layout.expected?.test(header) ?? true)
+    if (layout.numeric?.test(header)) expected.set(position, "number");
+    else if (layout.expected?.test(header) ?? true)
       expected.set(position, /\btime$/.test(header) ? "time" : "text");
   }
   const { rows, read, texts } = readColumns(sheet, settings, expected);
@@ -96,13 +99,17 @@ export function joinSkills(cells: readonly string[]): string {
   return [...new Set(skills)].filter((skill) => skill !== "" && skill !== ".").join(LIST_SEPARATOR);
 }
 
-/** A table of those columns that are there. */
-export function tableOf(columns: readonly (readonly [string, Column | undefined])[]): Table {
-  const present = columns.filter((entry): entry is [string, Column] => entry[1] !== undefined);
-  return makeTable(
-    present.map(([name]) => name),
-    present.map(([, column]) => column),
-  );
+/** A table of those columns that are there: all their rows, or only `rows`. */
+export function tableOf(
+  columns: Readonly<Record<string, Column | undefined>>,
+  rows?: ArrayLike<number>,
+): Table {
+  const present = Object.values(columns).filter((column) => column !== undefined);
+  const names = Object.keys(columns).filter((name) => columns[name]);
+  return makeTable(names, rows ? present.map((column) => takeCells(column, rows)) : present);
 }
 
 export const categoryOf = ({ codes, levels }: Labels): Column => labelColumn(codes, levels);
+
+/** Undefined for a column with no cell filled in. */
+export const filledCategory = (labels: Labels) => (labels.levels.length > 0 ? categoryOf(labels) : undefined);

@@ -84,10 +84,8 @@ export function toLavaan(graph: Graph, options: NamingOptions = {}): string {
     listPairs(names).filter(([a, , b]) => !stated.has(JSON.stringify([a, b])));
   const zeros = listCorrelatedByDefault(checked, terms).flatMap(pairsOf);
   // Observed roots covary freely, which sem() sees to only while all are predictors that no ~~ line names.
-  const dependent = new Set([
-    ...checked.latent,
-    ...checked.edges.flatMap(({ to, type }) => (type === "-->" ? [to] : [])),
-  ]);
+  const children = checked.edges.filter(({ type }) => type === "-->").map(({ to }) => to);
+  const dependent = new Set([...checked.latent, ...children]);
   const roots = checked.nodes.filter((name) => !dependent.has(name));
   const predictors = new Set(terms.flatMap((term) => (term[1] === "~" ? [term[2]] : [])));
   const named = new Set(covariances.flatMap(([a, , b]) => [a, b]));

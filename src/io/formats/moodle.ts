@@ -112,27 +112,23 @@ export function parseMoodleLog(text: string, options: MoodleOptions = {}): Moodl
   const time = file.times(findPosition(file, "Time"));
   const blank = findMissing(time);
   if (blank >= 0) refuseMissing("Time", blank, "remove that row");
-  const rows = orderEvents(
-    [...student.codes.keys()].filter((row) => student.codes[row] >= 0),
-    time.values,
-  );
+  const withUser = [...student.codes.keys()].filter((row) => student.codes[row] >= 0);
+  const rows = orderEvents(withUser, time.values);
   if (rows.length === 0) throw new CausalError("malformed-data", "No event of the file has a user.");
   const take = (column: Column) => takeCells(column, rows);
   const labels = (header: string) => take(categoryOf(file.texts(findPosition(file, header))));
-  const log = tableOf([
-    ["student", take(categoryOf(student))],
-    ["time", take(time)],
-    ["type", labels("Component")],
-    ["action", labels("Event name")],
-    ["resource", labels("Event context")],
-    ["order", numberColumn(rows.map((_, index) => index + 1))],
-  ]);
+  const log = tableOf({
+    student: take(categoryOf(student)),
+    time: take(time),
+    type: labels("Component"),
+    action: labels("Event name"),
+    resource: labels("Event context"),
+    order: numberColumn(rows.map((_, index) => index + 1)),
+  });
   const notes = [...file.notes];
   if (rows.length < file.rows) {
-    notes.push({
-      code: "rows-dropped",
-      message: `Left out ${counted(file.rows - rows.length, "event")} with no user.`,
-    });
+    const message = `Left out ${counted(file.rows - rows.length, "event")} with no user.`;
+    notes.push({ code: "rows-dropped", message });
   }
   return { kind: "moodleLog", log, notes };
 }

@@ -61,24 +61,17 @@ function readDuration(value: unknown, position: number): number | null {
   if (value === undefined || value === null) return null;
   const match = DURATION.exec(textOf(value) ?? "");
   const units = [604_800, 86_400, 3600, 60, 1];
-  const seconds = match
-    ? units.reduce((sum, unit, i) => sum + unit * Number(match[i + 1] ?? 0), 0)
-    : Number.NaN;
-  return Number.isFinite(seconds)
-    ? seconds
-    : refuse(position, `has the duration ${quote(value)}, not one such as "PT1M30S"`);
+  const seconds = match && units.reduce((sum, unit, i) => sum + unit * Number(match[i + 1] ?? 0), 0);
+  if (Number.isFinite(seconds)) return seconds;
+  return refuse(position, `has the duration ${quote(value)}, not one such as "PT1M30S"`);
 }
 
 /** The scaled score, or else the raw one as a share of its range. */
 function readScore(score: unknown): number | null {
-  const [scaled, raw, min = 0, max] = ["scaled", "raw", "min", "max"].map((key) =>
-    numberOf(valueAt(score, key)),
-  );
-  return (
-    scaled ??
-    (raw !== undefined && max !== undefined && max > min ? numberOf((raw - min) / (max - min)) : null) ??
-    null
-  );
+  const read = (key: string) => numberOf(valueAt(score, key));
+  const [raw, min = 0, max] = ["raw", "min", "max"].map(read);
+  const share = raw !== undefined && max !== undefined && max > min ? (raw - min) / (max - min) : undefined;
+  return read("scaled") ?? numberOf(share) ?? null;
 }
 
 /** `source` is a kind of context activity, or else the IRI of an extension. */
@@ -204,35 +197,34 @@ function countAttempts(answers: readonly Statement[]): number[] {
   });
 }
 
-function columnOf(
-  statements: readonly Statement[],
-  field: keyof Statement,
-  type: ColumnType,
-  name: string = field,
-) {
+function columnOf(statements: readonly Statement[], field: keyof Statement, type: ColumnType) {
   const cells = statements.map((statement) => statement[field]);
-  return [name, columnFromCells(cells, name, type)] as const;
+  return columnFromCells(cells, field, type);
 }
 
 function tabulateAnswers(answers: readonly Statement[]): Table {
-  return tableOf([
-    ...(["student", "skill", "item"] as const).map((field) => columnOf(answers, field, "category")),
-    columnOf(answers, "correct", "number"),
-    ["order", numberColumn(answers.map((_, index) => index + 1))],
-    ["attempt", numberColumn(countAttempts(answers))],
-    columnOf(answers, "time", "time"),
-    columnOf(answers, "duration", "number"),
-  ]);
+  return tableOf({
+    student: columnOf(answers, "student", "category"),
+    skill: columnOf(answers, "skill", "category"),
+    item: columnOf(answers, "item", "category"),
+    correct: columnOf(answers, "correct", "number"),
+    order: numberColumn(answers.map((_, index) => index + 1)),
+    attempt: numberColumn(countAttempts(answers)),
+    time: columnOf(answers, "time", "time"),
+    duration: columnOf(answers, "duration", "number"),
+  });
 }
 
 function tabulateEvents(events: readonly Statement[]): Table {
-  return tableOf([
-    columnOf(events, "student", "category"),
-    columnOf(events, "time", "time"),
-    columnOf(events, "type", "category"),
-    columnOf(events, "item", "category", "resource"),
-    ...(["correct", "score", "duration"] as const).map((field) => columnOf(events, field, "number")),
-  ]);
+  return tableOf({
+    student: columnOf(events, "student", "category"),
+    time: columnOf(events, "time", "time"),
+    type: columnOf(events, "type", "category"),
+    resource: columnOf(events, "item", "category"),
+    correct: columnOf(events, "correct", "number"),
+    score: columnOf(events, "score", "number"),
+    duration: columnOf(events, "duration", "number"),
+  });
 }
 
 /**

@@ -20,6 +20,7 @@ import {
 import { quote } from "../../core/wording.ts";
 import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
+import { codeOf } from "../../data/table/labels.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import type { Table } from "../../data/table/types.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
@@ -105,13 +106,13 @@ function parseAfmOptions(options: SimulateAfmOptions) {
 
 type Settings = ReturnType<typeof parseAfmOptions>;
 
-function readSkill(skill: string, { intercept, slope, slip = 0 }: AfmCurve): TrueSkill {
+function trueSkill(skill: string, { intercept, slope, slip = 0 }: AfmCurve): TrueSkill {
   return { skill, intercept, slope, slip };
 }
 
 /** The true skill behind a label, on a step with given factor values. */
 function plantSkills(labels: readonly string[], { skills, factors, splits, merges }: Settings) {
-  const truths = Object.entries(skills).map(([skill, curve]) => readSkill(skill, curve));
+  const truths = Object.entries(skills).map(([skill, curve]) => trueSkill(skill, curve));
   checkDistinct(merges.flat(), "merges");
   for (const group of merges) {
     const members = group.map((label: string) => indexOfName(label, labels, "skill"));
@@ -123,7 +124,7 @@ function plantSkills(labels: readonly string[], { skills, factors, splits, merge
     indexOfName(skill, labels, "skill");
     indexOfName(factor, Object.keys(factors), "factor");
     indexOfName(value, factors[factor], "factor value");
-    return { skill, factor, value, truth: readSkill(`${skill}*${factor}=${value}`, split) };
+    return { skill, factor, value, truth: trueSkill(`${skill}*${factor}=${value}`, split) };
   });
   return (label: string, values: Item["values"]) =>
     planted.find(({ skill, factor, value }) => skill === label && values[factor] === value)?.truth ??
@@ -176,14 +177,11 @@ function answerItems(
 }
 
 /** A column that gives each row its item's cell. */
-function itemColumn(itemOfRow: Int32Array, cells: readonly string[]) {
-  const levels = [...new Set(cells)];
-  const codeOfCell = new Map(levels.map((cell, code) => [cell, code]));
-  const codes = cells.map((cell) => codeOfCell.get(cell) ?? -1);
-  return labelColumn(
-    itemOfRow.map((item) => codes[item]),
-    levels,
-  );
+function itemColumn(items: readonly Item[], itemOfRow: Int32Array, cellOf: (item: Item) => string) {
+  const dictionary = new Map<string, number>();
+  const codes = items.map((item) => codeOf(dictionary, cellOf(item)));
+  const codeOfRow = itemOfRow.map((item) => codes[item]);
+  return labelColumn(codeOfRow, [...dictionary.keys()]);
 }
 
 /**
@@ -200,15 +198,11 @@ export function simulateAfm(options: SimulateAfmOptions = {}): SimulatedAfm {
   const { students: count, itemsPerSkill, abilitySd } = settings;
   const labels = Object.keys(settings.skills);
   if (labels.length === 0) throw new CausalError("invalid-option", "skills needs at least one skill.");
-  checkLimit(
-    count * itemsPerSkill * labels.length,
-    MAX_ROWS,
-    "simulated answers",
-    "Use fewer students or items.",
-  );
+  const rows = count * itemsPerSkill * labels.length;
+  checkLimit(rows, MAX_ROWS, "simulated answers", "Use fewer students or items.");
   const random = createRandom(options.seed, "afm");
   const items = makeItems(labels, settings, random);
-  const itemOfRow = new Int32Array(count * items.length).map((_, row) => row % items.length);
+  const itemOfRow = new Int32Array(rows).map((_, row) => row % items.length);
   const correct = new Float64Array(itemOfRow.length);
   const students = Array.from({ length: count }, (_, s) => {
     const ability = abilitySd * random.normal();
@@ -218,36 +212,21 @@ export function simulateAfm(options: SimulateAfmOptions = {}): SimulatedAfm {
   });
   const factorNames = Object.keys(settings.factors);
   const itemNames = items.map((_, i) => `q${i + 1}`);
-  const log = makeTable(
-    ["student", "item", "skill", "correct", "order", ...factorNames],
-    [
-      labelColumn(
-        itemOfRow.map((_, row) => row / items.length),
-        students.map(({ student }) => student),
-      ),
-      labelColumn(itemOfRow, itemNames),
-      itemColumn(
-        itemOfRow,
-        items.map((item) => item.labels.join(LIST_SEPARATOR)),
-      ),
-      numberColumn(correct),
-      numberColumn(itemOfRow.map((_, row) => (row % items.length) + 1)),
-      ...factorNames.map((name) =>
-        itemColumn(
-          itemOfRow,
-          items.map(({ values }) => values[name]),
-        ),
-      ),
-    ],
-  );
+  const studentOfRow = itemOfRow.map((_, row) => row / items.length);
+  const studentNames = students.map(({ student }) => student);
+  const columns = [
+    labelColumn(studentOfRow, studentNames),
+    labelColumn(itemOfRow, itemNames),
+    itemColumn(items, itemOfRow, (item) => item.labels.join(LIST_SEPARATOR)),
+    numberColumn(correct),
+    numberColumn(itemOfRow.map((_, row) => (row % items.length) + 1)),
+    ...factorNames.map((name) => itemColumn(items, itemOfRow, ({ values }) => values[name])),
+  ];
+  const log = makeTable(["student", "item", "skill", "correct", "order", ...factorNames], columns);
   const skillModel = items.map(({ skills }, i) => ({
     item: itemNames[i],
     skill: skills.map(({ skill }) => skill).join(LIST_SEPARATOR),
   }));
-  return {
-    kind: "simulatedAfm",
-    log,
-    truth: { students, skills: [...new Set(items.flatMap(({ skills }) => skills))], skillModel },
-    notes: [],
-  };
+  const skills = [...new Set(items.flatMap((item) => item.skills))];
+  return { kind: "simulatedAfm", log, truth: { students, skills, skillModel }, notes: [] };
 }

@@ -8,6 +8,7 @@ import { DAY, formatIsoTime, parseIsoTime, type Time } from "../../data/time/iso
 import { createGraph, type Graph } from "../../graph/graph.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { clamp, mean } from "../../numeric/summary.ts";
+import { nameAll } from "./items.ts";
 import { drawPoisson } from "./random-data.ts";
 
 export interface SimulateCourseOptions {
@@ -84,24 +85,15 @@ function drawStudent(student: string, start: number, random: Random, events: Eve
     let time = start + day * DAY + 1000 * (7 * 3600 + below(13 * 3600));
     const add = (type: string, content: string | null) => {
       time += 1000 * (20 + below(400));
-      events.push({
-        student,
-        time: formatIsoTime(time),
-        type,
-        forum: uniform() < openness ? "public" : "group",
-        content,
-      });
+      const forum = uniform() < openness ? "public" : "group";
+      events.push({ student, time: formatIsoTime(time), type, forum, content });
     };
     for (let views = 1 + drawPoisson(browsing, random); views > 0; views--) add("view", null);
     for (let posts = drawPoisson(1, random); posts > 0; posts--) {
-      lengths.push(Math.ceil(wordiness * (0.5 + uniform())));
+      const length = Math.ceil(wordiness * (0.5 + uniform()));
+      lengths.push(length);
       const first = below(WORDS.length);
-      add(
-        "post",
-        Array.from({ length: lengths[lengths.length - 1] }, (_, i) => WORDS[(first + i) % WORDS.length]).join(
-          " ",
-        ),
-      );
+      add("post", Array.from({ length }, (_, i) => WORDS[(first + i) % WORDS.length]).join(" "));
     }
   }
   const gpa = Math.round(100 * (3 + 0.4 * ability)) / 100;
@@ -116,27 +108,18 @@ function drawStudent(student: string, start: number, random: Random, events: Eve
  * exam. Views only correlate with it: abler and more regular students view more.
  */
 export function simulateCourse(options: SimulateCourseOptions = {}): SimulatedCourse {
-  const {
-    seed,
-    students: count,
-    start,
-  } = parseOptions("simulateCourse", options, {
+  const isDate = (text: unknown) => typeof text === "string" && parseIsoTime(text) !== undefined;
+  const { seed, students, start } = parseOptions("simulateCourse", options, {
     students: optional(aCount(1, 100_000), 815),
-    start: optional(
-      satisfying(
-        'an ISO date such as "2024-01-08"',
-        (text) => typeof text === "string" && parseIsoTime(text) !== undefined,
-      ),
-      "2024-01-08",
-    ),
+    start: optional(satisfying('an ISO date such as "2024-01-08"', isDate), "2024-01-08"),
     ...seedField(),
   });
   const first = (parseIsoTime(start) as Time).value;
   const random = createRandom(seed, "course");
   const log: Event[] = [];
-  const idOf = (index: number) => `s${String(index + 1).padStart(String(count).length, "0")}`;
-  const roster = Array.from({ length: count }, (_, index) => drawStudent(idOf(index), first, random, log));
+  const roster = nameAll("s", students).map((student) => drawStudent(student, first, random, log));
   const events = createTable(log.sort((a, b) => (a.time < b.time ? -1 : Number(a.time > b.time))));
+  const nodes = ["gpa", "age", "program", ...Object.keys(VARIABLES), "exam"];
   const up = { direction: "up" } as const;
   return {
     kind: "simulatedCourse",
@@ -152,12 +135,6 @@ export function simulateCourse(options: SimulateCourseOptions = {}): SimulatedCo
       goal: 55,
       actions: { activeDays: up, wordsPerPost: up, views: up },
     },
-    truth: {
-      graph: createGraph({
-        nodes: ["gpa", "age", "program", ...Object.keys(VARIABLES), "exam"],
-        edges: EDGES,
-      }),
-      effects: { ...EFFECTS },
-    },
+    truth: { graph: createGraph({ nodes, edges: EDGES }), effects: { ...EFFECTS } },
   };
 }

@@ -7,11 +7,12 @@ export {
 } from "./afm.ts";
 export { type SimulateCourseOptions, type SimulatedCourse, simulateCourse } from "./course.ts";
 export { type SimulatedItems, type SimulateItemsOptions, simulateItems } from "./items.ts";
-export type { RandomNoise, RandomVariableType } from "./random-data.ts";
 export {
   type RandomDagOptions,
   type RandomData,
   type RandomDataOptions,
+  type RandomNoise,
+  type RandomVariableType,
   randomDag,
   randomData,
 } from "./random-data.ts";

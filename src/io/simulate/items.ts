@@ -67,7 +67,8 @@ function resolveSettings(options: SimulateItemsOptions) {
   return { ...parsed, objectives };
 }
 
-const nameAll = (prefix: string, count: number) =>
+/** Numbered names, padded so that they sort in order. */
+export const nameAll = (prefix: string, count: number) =>
   Array.from({ length: count }, (_, index) => prefix + String(index + 1).padStart(String(count).length, "0"));
 
 function drawLog(
@@ -85,10 +86,8 @@ function drawLog(
     for (const [item, { skill, difficulty, discrimination }] of traits.slice(0, reached).entries()) {
       let isDone = random.uniform() < settings.skip;
       for (let retries = 0; !isDone; retries++) {
-        isDone =
-          random.uniform() *
-            (1 + Math.exp(difficulty - discrimination * skills[skill] - RETRY_GAIN * retries)) <
-          1;
+        const oddsAgainst = Math.exp(difficulty - discrimination * skills[skill] - RETRY_GAIN * retries);
+        isDone = random.uniform() * (1 + oddsAgainst) < 1;
         students.push(student);
         items.push(item);
         attempts.push(retries + 1);
@@ -96,14 +95,13 @@ function drawLog(
       }
     }
   }
-  const ids = [
+  const columns = [
     labelColumn(Int32Array.from(students), nameAll("s", settings.students)),
     labelColumn(Int32Array.from(items), names),
+    numberColumn(attempts),
+    numberColumn(answers),
   ];
-  return makeTable(
-    ["student", "item", "attempt", "correct"],
-    [...ids, numberColumn(attempts), numberColumn(answers)],
-  );
+  return makeTable(["student", "item", "attempt", "correct"], columns);
 }
 
 /**

@@ -24,22 +24,15 @@ import { countBelow, mean, quantileOfSorted, standardDeviation } from "../../num
 /** `"exponential"` is skewed, `"laplace"` has heavy tails and `"uniform"` light ones. */
 export type RandomNoise = "gaussian" | "uniform" | "laplace" | "exponential";
 
-const NOISES: readonly RandomNoise[] = ["gaussian", "uniform", "laplace", "exponential"];
-
 const exponential = (random: Random) => -Math.log(1 - random.uniform());
 
+/** Each has mean 0 and variance 1. */
 const DRAWS: Readonly<Record<RandomNoise, (random: Random) => number>> = {
   gaussian: (random) => random.normal(),
   uniform: (random) => Math.sqrt(12) * (random.uniform() - 0.5),
   laplace: (random) => (exponential(random) - exponential(random)) / Math.SQRT2,
   exponential: (random) => exponential(random) - 1,
 };
-
-/** Noise with mean 0 and variance 1. */
-function drawNoise(noise: RandomNoise, rows: number, random: Random): Float64Array {
-  const draw = DRAWS[noise];
-  return new Float64Array(rows).map(() => draw(random));
-}
 
 /** Counts the arrivals of a unit-rate process within `rate`. */
 export function drawPoisson(rate: number, random: Random): number {
@@ -137,7 +130,7 @@ function parseDataOptions(options: RandomDataOptions, names: readonly string[]) 
     rows: optional(aCount(2), 1000),
     types: optional(dependingOn(aTypeChoice), "number"),
     levels: optional(aCount(2, 26), 3),
-    noise: optional(oneOf(...NOISES), "gaussian"),
+    noise: optional(oneOf(...Object.keys(DRAWS)), "gaussian"),
     strength: optional(arrayOf(aNumber({ atLeast: 0, atMost: 1000 }), 2), [0.3, 0.9]),
     ...seedField(),
   });
@@ -178,21 +171,14 @@ export function randomData(dag: Graph, options: RandomDataOptions = {}): RandomD
     const random = createRandom(seed, "randomData", nodes[node]);
     const type = hidden.has(nodes[node]) ? "number" : typeOf(nodes[node], types, random);
     const causes = [...parents[node]].sort((a, b) => compareText(nodes[a], nodes[b]));
-    const weights = causes.map(
-      () =>
-        (strength[0] + (strength[1] - strength[0]) * random.uniform()) * (random.uniform() < 0.5 ? -1 : 1),
-    );
+    const size = () => strength[0] + (strength[1] - strength[0]) * random.uniform();
+    const weights = causes.map(() => size() * (random.uniform() < 0.5 ? -1 : 1));
     const signals = causes.map((cause) => variables[cause].signal(random));
-    const sum = drawNoise(noise, rows, random);
+    const sum = new Float64Array(rows).map(() => DRAWS[noise](random));
     for (const [index, signal] of signals.entries())
       for (let row = 0; row < rows; row++) sum[row] += weights[index] * signal[row];
-    const [center, scale] = [mean(sum), standardDeviation(sum)];
-    variables[node] = realize(
-      type,
-      sum.map((value) => (value - center) / scale),
-      levels,
-      random,
-    );
+    const scale = standardDeviation(sum);
+    variables[node] = realize(type, standardize(sum), levels, random);
     for (const [index, cause] of causes.entries())
       if (type === "number" && variables[cause].type === "number")
         slopes.push({ from: nodes[cause], to: nodes[node], slope: weights[index] / scale });

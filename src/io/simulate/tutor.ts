@@ -98,14 +98,7 @@ function readSkills(skills: NonNullable<TutorOptions["skills"]>, random: Random)
   }
   const entries = Object.entries(skills);
   if (entries.length === 0) throw new CausalError("invalid-option", "skills must name at least one skill.");
-  return entries.map(([skill, { prior, learn, guess, slip, forget = 0 }]) => ({
-    skill,
-    prior,
-    learn,
-    guess,
-    slip,
-    forget,
-  }));
+  return entries.map(([skill, { forget = 0, ...rates }]) => ({ skill, ...rates, forget }));
 }
 
 function planCourse(options: ReturnType<typeof parseTutorOptions>) {
@@ -129,7 +122,7 @@ type Course = ReturnType<typeof planCourse>;
 /** Adds one student's answers to `columns`. Skills are practiced in a random interleaving. */
 function simulateStudent(course: Course, student: number, random: Random, columns: number[][]): void {
   const { skills, least, most, items, ease } = course;
-  const care = course.studentSpread * random.normal();
+  const ability = course.studentSpread * random.normal();
   const isGamer = random.uniform() < course.gaming;
   const isKnown = skills.map(({ prior }) => random.uniform() < prior);
   const schedule = skills.flatMap((_, skill) =>
@@ -140,21 +133,12 @@ function simulateStudent(course: Course, student: number, random: Random, column
     const known = isKnown[skill];
     const item = skill * items + random.below(items);
     const games = isGamer && !known && random.uniform() < 0.5;
-    const right = random.uniform() < sigmoid(logit(known ? 1 - slip : guess) + ease[item] + care);
+    const right = random.uniform() < sigmoid(logit(known ? 1 - slip : guess) + ease[item] + ability);
     const state = known ? "known" : "unknown";
     const seconds = SECONDS[games ? "gaming" : state] * Math.exp(LOG_SECONDS_SD * random.normal());
     const asksForHelp = !right && !games && random.uniform() < HELP[state];
-    const cells = [
-      student,
-      skill,
-      item,
-      position + 1,
-      right,
-      Math.round(10 * seconds) / 10,
-      asksForHelp,
-      known,
-      games,
-    ];
+    const duration = Math.round(10 * seconds) / 10;
+    const cells = [student, skill, item, position + 1, right, duration, asksForHelp, known, games];
     for (let column = 0; column < cells.length; column++) columns[column].push(Number(cells[column]));
     isKnown[skill] = known ? random.uniform() >= forget : random.uniform() < learn;
   });

@@ -1,6 +1,6 @@
 // Reads columns whose stored type the library cannot see. Engines settle the tests of type once, as they plan.
 import { quote } from "../../core/wording.ts";
-import type { Dialect } from "./dialects/dialect.ts";
+import type { Dialect } from "./dialects.ts";
 import { PREFIX, type Stage } from "./stage.ts";
 
 /** The characters that `\s` matches in JavaScript, where the engines' own classes differ. */

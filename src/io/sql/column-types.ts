@@ -40,12 +40,11 @@ function hintOf(constant: Expression, isOrdered: boolean): SqlColumnType | undef
   return parseIsoTime(constant.value) ? "time" : isOrdered ? "number" : "text";
 }
 
-class Inference {
-  readonly types: Map<string, SqlColumnType>;
+class TypeInference {
+  readonly types = new Map<string, SqlColumnType>();
   private readonly groups: { readonly origins: readonly Expression[]; readonly isOrdered: boolean }[];
 
-  constructor(calls: readonly Call[], known: Map<string, SqlColumnType>) {
-    this.types = known;
+  constructor(calls: readonly Call[]) {
     this.groups = calls.map((call) => ({
       origins: (isCall(call, "min", "max") ? [call.args[0]] : alikeArguments(call)).flatMap(originsOf),
       isOrdered: isCall(call, "min", "max", "-", ...ORDERINGS),
@@ -98,7 +97,7 @@ export function inferTypes(
 ): Map<string, SqlColumnType> {
   const nodes = formulas.flatMap(nodesOf);
   const calls = nodes.filter((node) => node.node === "call");
-  const inference = new Inference(calls, new Map());
+  const inference = new TypeInference(calls);
   for (const types of stated) {
     for (const node of nodes) if (node.node === "column") inference.assign([node], lookUp(types, node.name));
   }

@@ -1,6 +1,6 @@
 export { mergeMoments } from "../../data/moments.ts";
 export type { SqlColumnType, SqlTypes } from "./column-types.ts";
-export type { SqlDialect } from "./dialects/dialect.ts";
+export type { SqlDialect } from "./dialects.ts";
 export {
   type CountColumnOption,
   type CountsSqlOptions,

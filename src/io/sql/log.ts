@@ -27,7 +27,7 @@ import {
   unless,
 } from "./cells.ts";
 import type { SqlTypes } from "./column-types.ts";
-import { type Dialect, refuseInDialect } from "./dialects/dialect.ts";
+import { type Dialect, refuseInDialect } from "./dialects.ts";
 import { defineTable, PREFIX, Stage } from "./stage.ts";
 import { nameSql } from "./target.ts";
 

@@ -17,7 +17,7 @@ import { DAY } from "../../data/time/iso.ts";
 import type { Zone } from "../../data/time/zone.ts";
 import { castDouble, castText, finite, textSql, whiteSpace } from "./cells.ts";
 import { inferTypes, type SqlColumnType, type SqlTypes } from "./column-types.ts";
-import type { Dialect } from "./dialects/dialect.ts";
+import type { Dialect } from "./dialects.ts";
 import type { SqlLog } from "./log.ts";
 import type { Stage } from "./stage.ts";
 

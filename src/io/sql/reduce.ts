@@ -69,7 +69,6 @@ export function momentsSql(options: MomentsSqlOptions, target: SqlTableTarget): 
   // Incomplete rows become null. Given a filter on many columns instead, Spark's planner takes exponential time.
   const deviations = [
     "place",
-
     ...each((index) => `m${index}, CASE WHEN ${complete} THEN ${values[index]} - m${index} END AS d${index}`),
   ];
   const covariances = each(

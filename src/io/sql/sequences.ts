@@ -107,6 +107,7 @@ function readRows(rows: Stage, options: SequencesSqlOptions) {
   };
   const needText = (role: "student" | "correct" | "item") =>
     need(nameOf(role), (column) => textCell(dialect, column));
+  const needStored = (name: string) => need(name, (column) => storedCell(dialect, column));
   const order = [options.order ?? "order"].flat();
   checkColumnList(order);
   const student = needText("student");
@@ -115,12 +116,7 @@ function readRows(rows: Stage, options: SequencesSqlOptions) {
     student,
     skills,
     answer: decodeAnswer(rows, needText("correct"), nameOf("correct"), options.answerCodes),
-    keys: order.flatMap((name) =>
-      orderKeys(
-        rows,
-        need(name, (column) => storedCell(dialect, column)),
-      ),
-    ),
+    keys: order.flatMap((name) => orderKeys(rows, needStored(name))),
     first:
       options.attempt === undefined
         ? undefined

@@ -1,7 +1,7 @@
 // Builds a query from named steps.
 
 import { checkLimit } from "../../data/table/limits.ts";
-import type { Dialect } from "./dialects/dialect.ts";
+import type { Dialect } from "./dialects.ts";
 
 /** Starts every name that a query makes up. */
 export const PREFIX = "ilp_";

@@ -13,10 +13,7 @@ import {
   satisfying,
 } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
-import { type Dialect, refuseInDialect, type SqlDialect } from "./dialects/dialect.ts";
-import { DUCKDB } from "./dialects/duckdb.ts";
-import { POSTGRES } from "./dialects/postgres.ts";
-import { SPARK } from "./dialects/spark.ts";
+import { chooseDialect, type Dialect, refuseInDialect, type SqlDialect } from "./dialects.ts";
 import { PREFIX } from "./stage.ts";
 
 /**
@@ -44,10 +41,6 @@ export function aSource() {
     if (isRecord(value)) return optionsWith({ query: aText() });
     return Array.isArray(value) && value.length === 0 ? noParts : name;
   });
-}
-
-export function chooseDialect(name: SqlDialect): Dialect {
-  return { duckdb: DUCKDB, postgres: POSTGRES, spark: SPARK }[name];
 }
 
 /** A user's name for a table or column, as SQL. */

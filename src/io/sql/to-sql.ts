@@ -17,20 +17,13 @@ import { type Expression, inVariable, isCall, nodesOf } from "../../data/formula
 import { checkLimit } from "../../data/table/limits.ts";
 import { textCell, textSql, whiteSpace } from "./cells.ts";
 import { type SqlTypes, someSqlTypes } from "./column-types.ts";
-import type { SqlDialect } from "./dialects/dialect.ts";
+import type { SqlDialect } from "./dialects.ts";
+import { chooseDialect } from "./dialects.ts";
 import { chooseZone, columnOf, EVENT, idOf, NUMBERED, type SqlLog, STUDENT } from "./log.ts";
 import { createChecker } from "./operators.ts";
 import { defineTable, list, PREFIX, withTables } from "./stage.ts";
 import { Students } from "./students.ts";
-import {
-  aDialect,
-  aSource,
-  checkDistinctNames,
-  chooseDialect,
-  nameSql,
-  type SqlSource,
-  sourceSql,
-} from "./target.ts";
+import { aDialect, aSource, checkDistinctNames, nameSql, type SqlSource, sourceSql } from "./target.ts";
 
 /** A roster of this size that matches nobody is a mistake, not chance. */
 const FEWEST_TO_EXPECT_A_MATCH = 10;

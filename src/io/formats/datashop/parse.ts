@@ -1,20 +1,23 @@
 // Reads DataShop's logs of transactions and steps.
 
 import { CausalError } from "../../../core/error.ts";
-import { indexOfName } from "../../../core/names.ts";
+import { indexOfName, recordOf } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
 import { aText, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quoteAll } from "../../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../../data/csv/csv.ts";
-import { numberColumn, takeCells } from "../../../data/table/build.ts";
+import { numberColumn } from "../../../data/table/build.ts";
 import { refuseCell } from "../../../data/table/cells.ts";
 import { type Labels, relabel } from "../../../data/table/labels.ts";
 import { findName, foldName } from "../../../data/table/read.ts";
-import type { Column, Table, TimeColumn } from "../../../data/table/types.ts";
+import type { Table, TimeColumn } from "../../../data/table/types.ts";
+import { rowsWhere } from "../../../numeric/grouping.ts";
 import {
   categoryOf,
   combineLabels,
   type ExportFile,
+  filledCategory,
+  foldHeader,
   groupBy,
   joinSkills,
   openExport,
@@ -88,15 +91,17 @@ export function readStepNames(file: ExportFile) {
   return { hierarchy, problem, step, item };
 }
 
-/** One entry per step of a student. Counts and durations are absent if the file has none. */
 interface Steps {
-  /** The file's row that holds the step's first attempt. */
+  /** For each step of a student, the file's row that holds its first attempt. */
   readonly rows: Int32Array;
-  readonly correct: Float64Array;
-  readonly duration?: Float64Array;
-  readonly hints?: Float64Array;
-  readonly incorrects?: Float64Array;
-  readonly corrects?: Float64Array;
+  /** Each row's position in OUTCOMES. */
+  readonly outcomes: Int32Array;
+  /** The step's totals, at those rows. They are absent if the file has none. */
+  readonly measures: Readonly<
+    Record<"duration" | "hints" | "incorrects" | "corrects", Float64Array | undefined>
+  >;
+  /** How many of the file's rows went into the steps. */
+  readonly used: number;
 }
 
 const OUTCOMES = ["correct", "incorrect", "hint"];
@@ -124,19 +129,10 @@ function readSteps(file: ExportFile): Steps {
       "which is none of correct, incorrect, hint, study, 1 and 0. Correct it, or leave it empty";
     refuseCell(file.headers[position], `line ${file.lineOf(odd)}`, levels[codes[odd]], problem);
   }
-  const rows = Int32Array.from(outcomes.keys()).filter((row) => outcomes[row] >= 0);
-  const take = (header: string) => {
-    const values = file.numbers(file.find(header));
-    return values && Float64Array.from(rows, (row) => values[row]);
-  };
-  return {
-    rows,
-    correct: Float64Array.from(rows, (row) => Number(outcomes[row] === CORRECT)),
-    duration: take("Step Duration (sec)"),
-    hints: take("Hints"),
-    incorrects: take("Incorrects"),
-    corrects: take("Corrects"),
-  };
+  const rows = rowsWhere(file.rows, (row) => outcomes[row] >= 0);
+  const headers = ["Step Duration (sec)", "Hints", "Incorrects", "Corrects"];
+  const [duration, hints, incorrects, corrects] = headers.map((header) => file.numbers(file.find(header)));
+  return { rows, outcomes, measures: { duration, hints, incorrects, corrects }, used: rows.length };
 }
 
 /** The rows by key, ties in file order; the file's own order if any key is missing. */
@@ -159,7 +155,7 @@ function rollUp(
   const durations = file.numbers(file.find("Duration (sec)"));
   const view = file.texts(file.find("Problem View"));
   const { groups, firstRows } = groupBy([student, item, view]);
-  const graded = Int32Array.from(outcomes.keys()).filter((row) => outcomes[row] >= 0 && step.codes[row] >= 0);
+  const graded = rowsWhere(file.rows, (row) => outcomes[row] >= 0 && step.codes[row] >= 0);
   const openRow = new Int32Array(firstRows.length).fill(-1);
   const counts = OUTCOMES.map(() => new Float64Array(file.rows));
   const seconds = new Float64Array(file.rows).fill(Number.NaN);
@@ -174,16 +170,9 @@ function rollUp(
     counts[outcomes[row]][start]++;
     if (durations && !Number.isNaN(durations[row])) seconds[start] = (seconds[start] || 0) + durations[row];
   }
-  const rows = Int32Array.from(starts).sort();
-  const take = (values: Float64Array) => Float64Array.from(rows, (row) => values[row]);
-  return {
-    rows,
-    correct: Float64Array.from(rows, (row) => Number(outcomes[row] === CORRECT)),
-    duration: durations && take(seconds),
-    hints: take(counts[HINT]),
-    incorrects: take(counts[INCORRECT]),
-    corrects: take(counts[CORRECT]),
-  };
+  const [corrects, incorrects, hints] = counts;
+  const measures = { duration: durations && seconds, hints, incorrects, corrects };
+  return { rows: new Int32Array(starts).sort(), outcomes, measures, used: graded.length };
 }
 
 export interface DataShopOptions extends DateOptions {
@@ -205,9 +194,17 @@ export interface DataShopLog {
   readonly notes: Note[];
 }
 
-const USED_HEADERS =
-  /^(?:kc|cf|level) ?\(|^(?:row|anon student id|problem (?:hierarchy|name|view)|step name|condition(?: name)?|(?:first transaction |step start )?time|(?:correct )?first attempt|outcome|attempt at step|(?:step )?duration \(sec\)|hints|(?:in)?corrects)$/;
-const MEASURES = ["duration", "hints", "incorrects", "corrects"] as const;
+const TEXT_HEADERS =
+  /^(?:cf|level) ?\(|^(?:anon student id|problem (?:hierarchy|name|view)|step name|condition(?: name)?|(?:first transaction |step start )?time|(?:correct )?first attempt|outcome)$/;
+const NUMBER_HEADERS = /^(?:row|attempt at step|(?:step )?duration \(sec\)|hints|(?:in)?corrects)$/;
+
+/** An export may have dozens of skill models, so only those that may be the chosen one are read at once. */
+function layoutFor(skillModel = "") {
+  const chosen = foldHeader(modelOf(skillModel) ?? skillModel);
+  const test = (header: string) =>
+    TEXT_HEADERS.test(header) || (modelOf(header)?.startsWith(chosen) ?? false);
+  return { allowShortRows: true, expected: { test }, numeric: NUMBER_HEADERS };
+}
 
 /**
  * The time of each row. A file of steps has its own order, so there, dates that fit both day first and month
@@ -224,41 +221,26 @@ function readTime(file: ExportFile, isRolledUp: boolean, notes: Note[]): TimeCol
   }
 }
 
-/** Each step's place among those of its student, from 1. */
+/** At each step's row, its place among the steps of its student, from 1. */
 function rankSteps(rows: Int32Array, keys: Float64Array | undefined, student: Labels): Float64Array {
   const ranks = new Float64Array(student.codes.length);
   const counts = new Int32Array(student.levels.length + 1);
   for (const row of sortRows(rows, keys)) ranks[row] = ++counts[student.codes[row] + 1];
-  return Float64Array.from(rows, (row) => ranks[row]);
+  return ranks;
 }
 
-function noteGaps(file: ExportFile, steps: Steps, skill: Labels | undefined, isRolledUp: boolean): Note[] {
+function noteGaps(file: ExportFile, { rows, used }: Steps, skill: Labels | undefined): Note[] {
   const notes: Note[] = [];
-  const sum = (counts?: Float64Array) => counts?.reduce((total, count) => total + count, 0) ?? 0;
-  const used = isRolledUp
-    ? sum(steps.corrects) + sum(steps.incorrects) + sum(steps.hints)
-    : steps.rows.length;
   if (used < file.rows) {
     const message = `Left out ${counted(file.rows - used, "row")} with no step, or with an outcome that is not correct, incorrect or a hint.`;
     notes.push({ code: "rows-dropped", message });
   }
-  const unskilled = steps.rows.filter((row) => skill === undefined || skill.codes[row] < 0).length;
+  const unskilled = rows.filter((row) => skill === undefined || skill.codes[row] < 0).length;
   if (unskilled > 0) {
     const message = `There is no skill for ${counted(unskilled, "step")}. Models of skills leave such rows out.`;
     notes.push({ code: "no-skill", message });
   }
   return notes;
-}
-
-/** The columns that describe a step rather than an attempt at it, for every row of the file. */
-function readDescriptions(file: ExportFile, names: Record<string, Labels>, factors: readonly string[]) {
-  const conditions = file.texts(file.find("Condition", "Condition Name"));
-  const condition = relabel(conditions, (name) => (name === "." ? null : name));
-  const filled = Object.entries({ ...names, condition }).filter(([, { levels }]) => levels.length > 0);
-  return [
-    ...filled.map(([name, labels]) => [name, categoryOf(labels)] as const),
-    ...factors.map((name) => [name, file.read(file.headers.indexOf(name), "category")] as const),
-  ];
 }
 
 /**
@@ -270,7 +252,7 @@ function readDescriptions(file: ExportFile, names: Record<string, Labels>, facto
 export function parseDataShop(text: string, options: DataShopOptions = {}): DataShopLog {
   parseOptions("parseDataShop", options, { skillModel: optional(aText()), ...dateFields() });
   const settings = resolveSpelling({ ...options, missingValues: ["."] });
-  const file = openExport("parseDataShop", text, settings, { allowShortRows: true, expected: USED_HEADERS });
+  const file = openExport("parseDataShop", text, settings, layoutFor(options.skillModel));
   const notes = [...file.notes];
   const student = file.texts(file.require("Anon Student Id"));
   const isRolledUp =
@@ -291,18 +273,27 @@ export function parseDataShop(text: string, options: DataShopOptions = {}): Data
   }
   // DataShop counts opportunities in the order of Row, which survives sorting in a spreadsheet.
   const sequence = isRolledUp ? time?.values : file.numbers(file.find("Row"));
-  const take = (column?: Column) => column && takeCells(column, steps.rows);
   const factors = [...new Set(file.headers.filter((header) => /^CF ?\(.*\)$/i.test(header)))];
-  const log = tableOf([
-    ["student", take(categoryOf(student))],
-    ["skill", take(skill && categoryOf(skill))],
-    ["item", take(categoryOf(item))],
-    ["correct", numberColumn(steps.correct)],
-    ["order", numberColumn(rankSteps(steps.rows, sequence, student))],
-    ["time", take(time)],
-    ...MEASURES.map((name) => [name, steps[name] && numberColumn(steps[name])] as const),
-    ...readDescriptions(file, names, factors).map(([name, column]) => [name, take(column)] as const),
+  const conditions = file.texts(file.find("Condition", "Condition Name"));
+  const condition = relabel(conditions, (name) => (name === "." ? null : name));
+  const measures = Object.entries(steps.measures).map(([name, values]) => [
+    name,
+    values && numberColumn(values),
   ]);
-  notes.push(...noteGaps(file, steps, skill, isRolledUp));
-  return { kind: "dataShopLog", log, skillModels, factors, notes };
+  const labels = Object.entries({ ...names, condition }).map(([name, cells]) => [
+    name,
+    filledCategory(cells),
+  ]);
+  const columns = {
+    student: categoryOf(student),
+    skill: skill && categoryOf(skill),
+    item: categoryOf(item),
+    correct: numberColumn(steps.outcomes.map((outcome) => Number(outcome === CORRECT))),
+    order: numberColumn(rankSteps(steps.rows, sequence, student)),
+    time,
+    ...Object.fromEntries([...measures, ...labels]),
+    ...recordOf(factors, (name) => file.read(file.headers.indexOf(name), "category")),
+  };
+  notes.push(...noteGaps(file, steps, skill));
+  return { kind: "dataShopLog", log: tableOf(columns, steps.rows), skillModels, factors, notes };
 }

@@ -61,7 +61,7 @@ export function parseSkillModel(
     throw new CausalError("malformed-data", "The file has no KC column that holds a skill.");
   const { hierarchy, problem, step, item } = readStepNames(file);
   const columns = Object.entries({ item, skill: readSkills(file, model), stepId, hierarchy, problem, step });
-  const map = tableOf(columns.map(([name, labels]) => [name, categoryOf(labels)]));
+  const map = tableOf(Object.fromEntries(columns.map(([name, labels]) => [name, categoryOf(labels)])));
   return { kind: "skillModelFile", map, skillModels, notes: [...file.notes] };
 }
 

@@ -40,11 +40,12 @@ export const describeMoodle = ({ log }: MoodleLog, audience: Audience): Descript
 export const describeAssistments = ({ log }: AssistmentsLog, audience: Audience): Description =>
   describeImport("ASSISTments log", log, audience);
 
-export const describeDataShop = (
+export function describeDataShop(
   { log, skillModels, factors }: DataShopLog,
   audience: Audience,
-): Description =>
-  describeImport("DataShop log", log, audience, { "Skill models": skillModels, Factors: factors });
+): Description {
+  return describeImport("DataShop log", log, audience, { "Skill models": skillModels, Factors: factors });
+}
 
 export const describeSkillModel = ({ map, skillModels }: SkillModelFile, audience: Audience): Description =>
   describeImport("DataShop skill model", map, audience, { "Skill models": skillModels });
