@@ -44,7 +44,7 @@ interface Attempts {
   readonly notes: Note[];
 }
 
-const LOG_ONLY_KEYS = ["item", "correct", "order", "time", "attempt", "answerCodes"] as const;
+const LOG_OPTIONS = ["item", "correct", "order", "time", "attempt", "answerCodes"] as const;
 const MOST_CELLS = 3e7;
 
 export function itemVectorFields() {
@@ -146,7 +146,7 @@ function refuseIds(name: string, values: Float64Array): void {
 
 function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
   const isAnswers = options.matrix === "correct";
-  const stray = LOG_ONLY_KEYS.find((key) => options[key] !== undefined);
+  const stray = LOG_OPTIONS.find((key) => options[key] !== undefined);
   if (stray)
     throw new CausalError("invalid-option", `${stray} describes a log, so it does not go with matrix.`);
   const student = findColumn(data, options.student ?? "student") ?? options.student;
