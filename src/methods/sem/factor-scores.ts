@@ -16,7 +16,7 @@ import { addScaled, applyMatrix } from "../../numeric/linalg/matrix.ts";
 import { missingPatterns } from "../../numeric/missing.ts";
 import { denseLikelihood, maximize } from "../../numeric/optimize/maximize.ts";
 import { dot } from "../../numeric/summary.ts";
-import { checkSavedFit } from "./saved-fit.ts";
+import { checkSavedFit } from "./schema.ts";
 import { createStructure, impliedCovariance, layoutOf } from "./structure.ts";
 import type { Row } from "./syntax/parameter-table.ts";
 import type { SemFit, SemGroup } from "./types.ts";

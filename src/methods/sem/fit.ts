@@ -3,7 +3,6 @@ import { quoteAll } from "../../core/wording.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import type { Data } from "../../data/table/types.ts";
 import type { Graph } from "../../graph/graph.ts";
-import { collectDraws } from "./inference/bootstrap.ts";
 import {
   explainedShares,
   improperNotes,
@@ -11,13 +10,12 @@ import {
   listParameters,
   variancesOf,
 } from "./inference/estimates.ts";
-import { jackknifeClusters } from "./inference/few-clusters.ts";
-import { fitIndices } from "./inference/fit-indices.ts";
-import { solve } from "./inference/refits.ts";
+import { fitIndices } from "./inference/goodness-of-fit.ts";
+import { collectDraws, jackknifeClusters, solve } from "./inference/resampling.ts";
 import type { Solution } from "./model.ts";
 import { categoriesOf, type Problem, readProblem } from "./problem.ts";
 import { countRows } from "./sample.ts";
-import { readSettings, type Settings } from "./settings.ts";
+import { readSettings, type Settings } from "./schema.ts";
 import type { SemFit, SemOptions } from "./types.ts";
 
 function generalNotes({ samples, model }: Problem, { test, standardErrors }: Solution): Note[] {

@@ -26,7 +26,7 @@ import {
   summarizeRows,
   toLikelihoodMoments,
 } from "./sample.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "./schema.ts";
 import { assignRoles, type Roles } from "./syntax/parameter-table.ts";
 import { type Operator, parseModel, type Specification, type Term } from "./syntax/parse.ts";
 import { refuseFeature, refuseSyntax } from "./syntax/tokens.ts";

@@ -14,7 +14,7 @@ import {
   table,
 } from "../../view/document.ts";
 import { describeBootstrapPart, fitsDiagram } from "../../view/sections.ts";
-import type { SemComparison } from "./inference/compare.ts";
+import type { SemComparison } from "./inference/goodness-of-fit.ts";
 import type {
   SemBootstrapPart,
   SemEstimate,

@@ -8,8 +8,7 @@ import { submatrix } from "../../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { sum } from "../../../numeric/summary.ts";
 import { formulaGradients } from "../formulas.ts";
-import { compareMoments } from "../inference/fit-indices.ts";
-import { correctForDistribution } from "../inference/robust.ts";
+import { compareMoments } from "../inference/goodness-of-fit.ts";
 import { createMetric, identifiedMetric, invertMetric, type Metric, nameParameters } from "../metric.ts";
 import type { GroupSolution, Model, Solution } from "../model.ts";
 import { fixPredictors, restoreOrigins } from "../origins.ts";
@@ -17,9 +16,16 @@ import type { Problem } from "../problem.ts";
 import type { Sample } from "../sample.ts";
 import { impliedCovariance, setParameters } from "../structure.ts";
 import { blockCovariance, createRefit, type Maximum, maximize } from "./estimate.ts";
-import { type GroupState, observedInformation } from "./likelihood.ts";
+import {
+  baselineParts,
+  type GroupState,
+  marginalSample,
+  observedInformation,
+  saturatedLogLikelihood,
+  unseenPairs,
+} from "./likelihood.ts";
 import { likelihoodModifications } from "./modification.ts";
-import { baselineParts, marginalSample, saturatedLogLikelihood, unseenPairs } from "./saturated.ts";
+import { correctForDistribution } from "./robust.ts";
 
 // The covariance of maximum-likelihood estimates if the rows are independent and normal.
 

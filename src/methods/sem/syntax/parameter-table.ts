@@ -1,6 +1,6 @@
 import { CausalError } from "../../../core/error.ts";
 import { counted, quote } from "../../../core/wording.ts";
-import type { Settings } from "../settings.ts";
+import type { Settings } from "../schema.ts";
 import type { SemGroupEquality } from "../types.ts";
 import {
   keyOf,

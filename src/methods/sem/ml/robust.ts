@@ -9,21 +9,22 @@ import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
 import { dampedMetric, identifiedMetric, invertMetric } from "../metric.ts";
-import { type Maximum, maximize } from "../ml/estimate.ts";
-import {
-  type Cases,
-  casesOf,
-  type GroupState,
-  Likelihood,
-  observedInformation,
-  PatternView,
-} from "../ml/likelihood.ts";
-import { baselineParts, marginalSample } from "../ml/saturated.ts";
 import { type Correction, compileBaseline, compileSaturated, type Model } from "../model.ts";
 import { momentsAbout } from "../origins.ts";
 import type { Problem } from "../problem.ts";
 import type { Sample } from "../sample.ts";
 import { sandwich } from "../structure.ts";
+import { type Maximum, maximize } from "./estimate.ts";
+import {
+  baselineParts,
+  type Cases,
+  casesOf,
+  type GroupState,
+  Likelihood,
+  marginalSample,
+  observedInformation,
+  PatternView,
+} from "./likelihood.ts";
 
 // The spread of the rows' scores and moments: the middle of a sandwich.
 
