@@ -58,14 +58,18 @@ export function fitModel(
 }
 
 /** Refuses the first dependent column. `sources` names the column of the data behind each. */
-export function checkIndependent(dependencies: readonly Dependency[], sources: readonly string[]): void {
+export function checkIndependent(
+  dependencies: readonly Dependency[],
+  sources: readonly string[],
+  where = "",
+): void {
   if (dependencies.length === 0) return;
   const [{ column, on }] = dependencies;
-  if (on.length === 0) refuseConstant(sources[column]);
+  if (on.length === 0) refuseConstant(sources[column], where);
   const others = [...new Set(on.map((j) => sources[j]))].filter((name) => name !== sources[column]);
   throw new CausalError(
     "dependent-columns",
-    `Column ${quote(sources[column])} follows exactly from ${quoteAll(others)}, so their parts cannot be told apart. Leave one out.`,
+    `Column ${quote(sources[column])} follows exactly from ${quoteAll(others)}${where}, so their parts cannot be told apart. Leave one out.`,
   );
 }
 

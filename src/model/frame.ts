@@ -35,10 +35,11 @@ export function aCoding(): Schema {
   );
 }
 
-export function refuseConstant(name: string): never {
+/** `where` narrows the rows, as in " in group 2". */
+export function refuseConstant(name: string, where = ""): never {
   throw new CausalError(
     "constant-column",
-    `Column ${quote(name)} never varies in the rows used. Leave it out.`,
+    `Column ${quote(name)} never varies in the rows used${where}. Leave it out.`,
   );
 }
 
