@@ -13,6 +13,13 @@ const cellsOf = (text, start) =>
     .split(/ {2,}/);
 
 describe("summarizeSem", () => {
+  it("gives each variable one heading, wherever its paths were written", () => {
+    const text = summarizeSem(fitSem(survey, "b1 ~ a1; b2 ~ a1; b1 ~ a2; b2 ~ b1"));
+    const [, table] = text.match(/Regressions:\n.*?\n(.*?)\n\n/s);
+    const names = table.split("\n").map((line) => line.trim().split(/ {2,}/)[0]);
+    expect(names).toEqual(["b1 ~", "a1", "a2", "b2 ~", "a1", "b1"]);
+  });
+
   it("lists fit and estimates under lavaan's headings", () => {
     const fit = fitSem(survey, "f =~ a1 + a2 + a3; b1 ~ k*f; b2 ~ f; twice := 2*k", { estimator: "mlr" });
     const text = summarizeSem(fit);

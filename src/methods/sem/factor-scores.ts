@@ -1,7 +1,9 @@
+// A student's most probable factor values: normal conditioning on the continuous variables, then Newton's method
+// on the probit likelihood of the ordered ones.
+
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
-import { checkChoice, checkOptions } from "../../core/options.ts";
-import { refuseDamaged } from "../../core/saved.ts";
+import { oneOf, optional, parseOptions, refuseDamaged } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { makeTable, numberColumn } from "../../data/table/build.ts";
 import { checkHasRows, refuseMissing } from "../../data/table/missing.ts";
@@ -18,11 +20,8 @@ import { denseLikelihood, maximize } from "../../numeric/optimize/maximize.ts";
 import { dot } from "../../numeric/summary.ts";
 import { checkSavedFit } from "./schema.ts";
 import { createStructure, impliedCovariance, layoutOf } from "./structure.ts";
-import type { Row } from "./syntax/parameter-table.ts";
+import { createRow } from "./syntax/parameter-table.ts";
 import type { SemFit, SemGroup } from "./types.ts";
-
-// A student's most probable factor values: normal conditioning on the continuous variables, then Newton's method
-// on the probit likelihood of the ordered ones.
 
 /** The regression of some variables on others. */
 interface Conditional {
@@ -68,13 +67,13 @@ function intervalLikelihood(
   lower: number,
   upper: number,
 ): [value: number, score: number, information: number] {
-  const chance = normalInterval(lower, upper);
-  if (chance > 1e-290) {
+  const probability = normalInterval(lower, upper);
+  if (probability > 1e-290) {
     const moment = (bound: number) => (Number.isFinite(bound) ? bound * normalDensity(bound) : 0);
-    const score = (normalDensity(lower) - normalDensity(upper)) / chance;
-    return [Math.log(chance), score, score * score + (moment(upper) - moment(lower)) / chance];
+    const score = (normalDensity(lower) - normalDensity(upper)) / probability;
+    return [Math.log(probability), score, score * score + (moment(upper) - moment(lower)) / probability];
   }
-  // So far out that the chance underflows, it is the density at the nearer bound over that bound (Mills' ratio).
+  // So far out that the probability underflows, it is the density at the nearer bound over that bound (Mills' ratio).
   const bound = lower > 0 ? lower : upper;
   return [Math.log(normalDensity(0) / Math.abs(bound)) - (bound * bound) / 2, bound + 1 / bound, 1];
 }
@@ -121,30 +120,15 @@ interface Population {
 }
 
 function populationOf(fit: SemFit, { label, means: sampleMeans }: SemGroup): Population {
-  const rows = fit.parameters.flatMap(({ lhs, op, rhs, group, estimate }): Row[] =>
-    op === ":=" || group !== label
-      ? []
-      : [
-          {
-            lhs,
-            op,
-            rhs,
-            group: 0,
-            label: "",
-            added: false,
-            exogenous: false,
-            free: false,
-            value: estimate,
-            parameter: -1,
-          },
-        ],
+  const rows = fit.parameters.flatMap(({ lhs, op, rhs, group, estimate }) =>
+    op === ":=" || group !== label ? [] : [createRow({ lhs, op, rhs }, estimate)],
   );
   const hasMeans = rows.some(({ op }) => op === "~1");
   const structure = createStructure(layoutOf(fit.observed, fit.latent, hasMeans), rows);
   const { observed, size, total } = structure;
-  const { reach, moments } = impliedCovariance(structure);
+  const { effects, moments } = impliedCovariance(structure);
   const means = Float64Array.from({ length: total }, (_, i) =>
-    hasMeans ? reach[i * total + observed] : (sampleMeans[i] ?? 0),
+    hasMeans ? effects[i * total + observed] : (sampleMeans[i] ?? 0),
   );
   const cuts = fit.observed.map((name) => {
     const categories = lookUp(fit.ordered, name);
@@ -164,12 +148,10 @@ function readObserved({ observed, codings, ordered }: SemFit, data: Data): Float
     const categories = lookUp(ordered, name);
     if (!categories) return values;
     return values.map((value, row) => {
-      if (Number.isNaN(value) || categories.includes(value))
-        return Number.isNaN(value) ? value : categories.indexOf(value);
-      throw new CausalError(
-        "unknown-level",
-        `Column ${quote(name)} has ${value} in row ${row + 1}, a category that the fit has not seen.`,
-      );
+      if (Number.isNaN(value)) return value;
+      if (categories.includes(value)) return categories.indexOf(value);
+      const message = `Column ${quote(name)} has ${value} in row ${row + 1}, a category that the fit has not seen.`;
+      throw new CausalError("unknown-level", message);
     });
   });
 }
@@ -191,15 +173,10 @@ function createScorer(
     const expected = Float64Array.from(prior.slopes, (slopes) => dot(slopes, deviations));
     const answers = responses?.slopes.map((slopes, k): Answer => {
       const j = ordered[k];
-      const spread = Math.sqrt(responses.covariance[k * (ordered.length + 1)]) || refuseImproper();
-      const bound = (side: number) =>
-        ((cuts[j]?.[columns[j][row] + side] ?? 0) - means[j] - dot(slopes.subarray(count), deviations)) /
-        spread;
-      return {
-        slopes: slopes.slice(0, count).map((slope) => slope / spread),
-        lower: bound(0),
-        upper: bound(1),
-      };
+      const sd = Math.sqrt(responses.covariance[k * (ordered.length + 1)]) || refuseImproper();
+      const center = means[j] + dot(slopes.subarray(count), deviations);
+      const bound = (side: number) => ((cuts[j]?.[columns[j][row] + side] ?? 0) - center) / sd;
+      return { slopes: slopes.slice(0, count).map((slope) => slope / sd), lower: bound(0), upper: bound(1) };
     });
     const mode = findMode && answers ? findMode(expected, answers) : expected;
     return mode.map((value, k) => value + means[factors[k]]);
@@ -208,11 +185,8 @@ function createScorer(
 
 function readGroups({ group, groups }: SemFit, data: Data): Int32Array {
   if (typeof group !== "string") return new Int32Array(rowCount(data));
-  const codes = codeLevels(
-    data,
-    group,
-    groups.map(({ label }) => label ?? ""),
-  );
+  const labels = groups.map(({ label }) => label ?? "");
+  const codes = codeLevels(data, group, labels);
   return codes.includes(-1) ? refuseMissing(group, codes.indexOf(-1), "leave the row out") : codes;
 }
 
@@ -224,11 +198,9 @@ function readGroups({ group, groups }: SemFit, data: Data): Int32Array {
  */
 export function factorScores(fit: SemFit, data: Data, options: FactorScoreOptions = {}): Table {
   checkSavedFit(fit);
-  checkOptions("factorScores", options, ["missing"]);
-  const missing = checkChoice("missing", options.missing ?? (fit.missing === "ml" ? "ml" : "error"), [
-    "error",
-    "ml",
-  ]);
+  const { missing } = parseOptions("factorScores", options, {
+    missing: optional(oneOf("error", "ml"), fit.missing === "ml" ? "ml" : "error"),
+  });
   if (fit.latent.length === 0)
     throw new CausalError("invalid-option", "The model has no factors to score. Define one with =~.");
   checkHasRows(rowCount(data));
@@ -243,9 +215,8 @@ export function factorScores(fit: SemFit, data: Data, options: FactorScoreOption
     const population = populationOf(fit, group);
     const members = rowsWhere(groupOfRow.length, (row) => groupOfRow[row] === index);
     const columns = all.map((values) => gather(values, members));
-    for (const { observed, rows } of missingPatterns(columns).filter(
-      (pattern) => pattern.observed.length > 0,
-    )) {
+    for (const { observed, rows } of missingPatterns(columns)) {
+      if (observed.length === 0) continue;
       const score = createScorer(population, [...observed], columns);
       for (const row of rows) for (const [k, value] of score(row).entries()) scores[k][members[row]] = value;
     }

@@ -1,8 +1,12 @@
+// The public functions that fit a model, and the assembly of their results.
+
 import type { Note } from "../../core/note.ts";
+import { aCount, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import type { Data } from "../../data/table/types.ts";
 import type { Graph } from "../../graph/graph.ts";
+import { rangeOfPart } from "../../model/resample.ts";
 import {
   explainedShares,
   improperNotes,
@@ -11,12 +15,18 @@ import {
   variancesOf,
 } from "./inference/estimates.ts";
 import { fitIndices } from "./inference/goodness-of-fit.ts";
-import { collectDraws, jackknifeClusters, solve } from "./inference/resampling.ts";
+import { collectDraws, jackknifeClusters, refitResamples } from "./inference/resampling.ts";
+import { solveLikelihood } from "./ml/solve.ts";
 import type { Solution } from "./model.ts";
+import { solveOrdinal } from "./ordinal/solve.ts";
 import { categoriesOf, type Problem, readProblem } from "./problem.ts";
 import { countRows } from "./sample.ts";
-import { readSettings, type Settings } from "./schema.ts";
-import type { SemFit, SemOptions } from "./types.ts";
+import { aReplicateCount, parseSemOptions, resolveSettings, type Settings, semFields } from "./schema.ts";
+import type { SemBootstrapPart, SemBootstrapPartOptions, SemFit, SemOptions } from "./types.ts";
+
+function solve(problem: Problem): Solution {
+  return problem.categories.size > 0 ? solveOrdinal(problem) : solveLikelihood(problem);
+}
 
 function generalNotes({ samples, model }: Problem, { test, standardErrors }: Solution): Note[] {
   const notes: Note[] = [];
@@ -25,10 +35,8 @@ function generalNotes({ samples, model }: Problem, { test, standardErrors }: Sol
       "The model has no degrees of freedom, so its fit is untestable: the p-value is null, and the indices say nothing.";
     notes.push({ code: "saturated", message });
   } else if (standardErrors !== "expected" && standardErrors !== "observed" && !test.correction) {
-    notes.push({
-      code: "no-scaled-test",
-      message: "The test's scaling factor is not positive, so there is no scaled test.",
-    });
+    const message = "The test's scaling factor is not positive, so there is no scaled test.";
+    notes.push({ code: "no-scaled-test", message });
   }
   if (samples.length > 1 && !model.design.settings.groupLabels) {
     const message = `The groups are ${quoteAll(samples.map(({ label }) => label))}, in order of first appearance. groupLabels sets another order.`;
@@ -50,7 +58,7 @@ function generalNotes({ samples, model }: Problem, { test, standardErrors }: Sol
  * @see Rosseel (2012), "lavaan: An R package for structural equation modeling", J. Stat. Softw. 48(2).
  */
 export function fitSem(data: Data | Moments, source: string | Graph, options: SemOptions = {}): SemFit {
-  const asked = readSettings("fitSem", options);
+  const asked = parseSemOptions(options);
   // Moments have no missing cells, so a policy for them must not change the model.
   const settings: Settings = isMoments(data) ? { ...asked, missing: "error" } : asked;
   const problem = readProblem(data, source, settings);
@@ -65,19 +73,12 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
     covariance: solution.covariance,
     draws: bootstrap?.draws ?? null,
     jackknife: jackknife.draws,
-    df: clusters && clusters - 1,
+    df: clusters === null ? Infinity : clusters - 1,
   };
   const groups = solution.groups.map(({ chiSquare, implied, residuals }, group) => {
     const r2 = explainedShares(model, variances[group]);
-    return {
-      label: labels[group],
-      rows: samples[group].rows,
-      means: [...samples[group].means],
-      chiSquare,
-      r2,
-      implied,
-      residuals,
-    };
+    const { label, rows, means } = samples[group];
+    return { label, rows, means: [...means], chiSquare, r2, implied, residuals };
   });
   const effectsOf = (group: number) =>
     listEffects(model.structures[group], solution.parameters, uncertainty, variances[group], labels[group]);
@@ -111,5 +112,30 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
       ...jackknife.notes,
       ...(bootstrap?.notes ?? []),
     ],
+  };
+}
+
+/**
+ * Runs one part of a bootstrap, for instance in a worker. Give all the parts to `fitSem` as `bootstrapParts`,
+ * with the same data, model and options: the result is identical to that of one serial run.
+ */
+export function bootstrapSemPart(
+  data: Data,
+  source: string | Graph,
+  options: SemBootstrapPartOptions,
+): SemBootstrapPart {
+  const fields = { ...semFields(), bootstrap: aReplicateCount(), part: aCount(), parts: aCount(1) };
+  const settings = resolveSettings(parseOptions("bootstrapSemPart", options, fields));
+  const range = rangeOfPart(options, settings.bootstrap);
+  const problem = readProblem(data, source, settings);
+  const solution = solve(problem);
+  const draws = refitResamples(problem, solution, range).map((draw) => draw && Array.from(draw));
+  return {
+    kind: "semBootstrapPart",
+    version: 1,
+    seed: String(settings.seed),
+    estimates: [...solution.parameters],
+    first: range[0],
+    draws,
   };
 }

@@ -37,10 +37,8 @@ export function resolveFormulas({ definitions, equalities }: Specification, rows
   for (const { expression, line } of [...definitions, ...equalities]) {
     for (const name of labelsIn(expression)) {
       if (!names.has(name)) {
-        refuseSyntax(
-          line,
-          `no parameter has the label ${quote(name)}. ${suggestName(name, [...names])} Label one as in y ~ a*x`,
-        );
+        const remedy = `${suggestName(name, [...names])} Label one as in y ~ a*x`;
+        refuseSyntax(line, `no parameter has the label ${quote(name)}. ${remedy}`);
       }
       const row = labeled.get(name) ?? rows.find(({ label }) => label === name);
       if (row) labeled.set(name, row);
@@ -88,3 +86,6 @@ export function formulaGradients(
   }
   return gradients;
 }
+
+export const constraintGradients = (formulas: Formulas, parameters: Float64Array): Float64Array[] =>
+  formulaGradients(formulas, formulas.equalities, parameters);

@@ -13,7 +13,7 @@ import {
 import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { dot } from "../../numeric/summary.ts";
-import { formulaGradients } from "./formulas.ts";
+import { constraintGradients } from "./formulas.ts";
 import type { Model } from "./model.ts";
 import { spellRelation } from "./syntax/parse.ts";
 
@@ -28,11 +28,8 @@ export interface Metric {
 }
 
 /** K, with each constraint weighted to the size of the information that it touches. */
-function withConstraints(
-  information: Float64Array,
-  count: number,
-  gradients: readonly Float64Array[],
-): Float64Array {
+function withConstraints(information: Float64Array, gradients: readonly Float64Array[]): Float64Array {
+  const count = Math.sqrt(information.length);
   const sum = gradients.length > 0 ? information.slice() : information;
   for (const gradient of gradients) {
     let length = 0;
@@ -50,11 +47,11 @@ function withConstraints(
 /** Null if the information is singular even under the constraints. */
 export function createMetric(
   information: Float64Array,
-  count: number,
   gradients: readonly Float64Array[],
   tolerance = RANK_TOLERANCE,
 ): Metric | null {
-  const factor = cholesky(withConstraints(information, count, gradients), count, tolerance);
+  const count = Math.sqrt(information.length);
+  const factor = cholesky(withConstraints(information, gradients), count, tolerance);
   if (!factor) return null;
   // Each vector holds a gradient, K⁻¹ times it and its mix, so that one elimination carries all three along.
   const inner = (a: Float64Array, b: Float64Array) => dot(a.subarray(0, count), b.subarray(count));
@@ -71,15 +68,12 @@ export function createMetric(
 }
 
 /** A metric for taking steps, which exists even where the information is singular (Marquardt 1963). */
-export function dampedMetric(
-  information: Float64Array,
-  count: number,
-  gradients: readonly Float64Array[],
-): Metric | null {
-  let metric = createMetric(information, count, gradients);
+export function dampedMetric(information: Float64Array, gradients: readonly Float64Array[]): Metric | null {
+  const count = Math.sqrt(information.length);
+  let metric = createMetric(information, gradients);
   for (let ridge = 1e-7; !metric && ridge < 1e3; ridge *= 100) {
     for (let i = 0; i < count * count; i += count + 1) information[i] = information[i] * (1 + ridge) || 1;
-    metric = createMetric(information, count, gradients);
+    metric = createMetric(information, gradients);
   }
   return metric;
 }
@@ -113,20 +107,16 @@ export function invertMetric({ count, factor, duals }: Metric): Float64Array {
 export function nameParameters(model: Model, parameters: ReadonlySet<number>): string {
   const inGroup = (group: number) => (model.design.groups > 1 ? ` (group ${group + 1})` : "");
   const rows = model.rows.filter(({ parameter }) => parameters.has(parameter));
-  return listWords(
-    rows.map((row) => spellRelation(row) + inGroup(row.group)),
-    20,
-  );
+  const names = rows.map((row) => spellRelation(row) + inGroup(row.group));
+  return listWords(names, 20);
 }
 
 /** Names the parameters that can move together without changing the fit. */
 function refuseUnidentified(model: Model, matrix: Float64Array, tolerance: number): never {
   const dependencies = findDependencies(matrix, model.count, tolerance);
   const names = nameParameters(model, new Set(dependencies.flatMap(({ column, on }) => [...on, column])));
-  throw new CausalError(
-    "not-identified",
-    `The model is not identified: the data cannot determine ${names}. Fix or remove one of them, or add an instrument or indicator.`,
-  );
+  const message = `The model is not identified: the data cannot determine ${names}. Fix or remove one of them, or add an instrument or indicator.`;
+  throw new CausalError("not-identified", message);
 }
 
 /** The metric of an information matrix, which must be regular under the constraints. */
@@ -136,8 +126,7 @@ export function identifiedMetric(
   parameters: Float64Array,
   tolerance = RANK_TOLERANCE,
 ): Metric {
-  const { formulas, count } = model;
-  const gradients = formulaGradients(formulas, formulas.equalities, parameters);
-  const metric = createMetric(information, count, gradients, tolerance);
-  return metric ?? refuseUnidentified(model, withConstraints(information, count, gradients), tolerance);
+  const gradients = constraintGradients(model.formulas, parameters);
+  const metric = createMetric(information, gradients, tolerance);
+  return metric ?? refuseUnidentified(model, withConstraints(information, gradients), tolerance);
 }

@@ -1,9 +1,16 @@
+// A compiled model, the models that it is compared with, and what an estimator returns for it.
+
 import type { Note } from "../../core/note.ts";
 import { type Formulas, resolveFormulas } from "./formulas.ts";
-import type { Sample } from "./sample.ts";
+import type { GroupSample } from "./sample.ts";
 import { createStructure, type Layout, layoutOf, type Structure } from "./structure.ts";
-import { buildParameterTable, type Design, type ParameterTable } from "./syntax/parameter-table.ts";
-import type { Term } from "./syntax/parse.ts";
+import {
+  buildParameterTable,
+  type Design,
+  dependentVariables,
+  type ParameterTable,
+} from "./syntax/parameter-table.ts";
+import { type Term, termOf } from "./syntax/parse.ts";
 import type { SemFit, SemGroup, SemModificationIndex, SemScaledTest } from "./types.ts";
 
 /** A model with its names resolved, ready for any estimator. */
@@ -18,12 +25,8 @@ export interface Model extends ParameterTable {
 export function compileModel(design: Design): Model {
   const { rows, count } = buildParameterTable(design);
   const layout = layoutOf(design.roles.observed, design.roles.latent, design.hasMeans);
-  const structures = Array.from({ length: design.groups }, (_, index) =>
-    createStructure(
-      layout,
-      rows.filter(({ group }) => group === index),
-    ),
-  );
+  const rowsOf = (index: number) => rows.filter(({ group }) => group === index);
+  const structures = Array.from({ length: design.groups }, (_, g) => createStructure(layout, rowsOf(g)));
   return { design, rows, count, layout, formulas: resolveFormulas(design.specification, rows), structures };
 }
 
@@ -48,11 +51,16 @@ function compilePlain(
 export function compileBaseline({ design }: Model): Model {
   const { observed, predictors } = design.roles;
   // Slopes on the predictors stay free for ordered data, whose statistics are conditional on them.
-  const outcomes = design.thresholds.size > 0 ? observed.slice(0, observed.length - predictors.length) : [];
-  const terms = outcomes.flatMap((lhs) =>
-    predictors.map((rhs): Term => ({ lhs, op: "~", rhs, modifiers: {}, line: 0 })),
-  );
+  const outcomes = design.thresholds.size > 0 ? dependentVariables(design.roles) : [];
+  const terms = outcomes.flatMap((lhs) => predictors.map((rhs) => termOf(lhs, "~", rhs)));
   return compilePlain(design, observed, predictors, terms);
+}
+
+/** The baseline's independent parts: each modeled variable, and last the predictors together. */
+export function baselineParts({ design: { roles } }: Model): number[][] {
+  const all = roles.observed.map((_, index) => index);
+  const modeled = all.length - roles.predictors.length;
+  return [...all.slice(0, modeled).map((index) => [index]), all.slice(modeled)];
 }
 
 /** One group in which these variables have free means and covariances. */
@@ -87,5 +95,5 @@ export interface Solution {
   readonly modificationIndices: readonly SemModificationIndex[] | null;
   readonly notes: readonly Note[];
   /** The estimates for other samples of the same variables, or null if that fit fails. It disturbs the structures. */
-  refit(samples: readonly Sample[]): Float64Array | null;
+  refit(samples: readonly GroupSample[]): Float64Array | null;
 }

@@ -1,5 +1,5 @@
 // Slopes and intercepts are nearly collinear when a variable lies far from zero. So wherever free intercepts can
-// absorb the move, variables are measured from their means, and the intercepts are moved back afterwards.
+// absorb the shift, variables are measured from their means, and the intercepts are moved back afterwards.
 import { valueOfRow } from "./formulas.ts";
 import type { Model } from "./model.ts";
 import type { SampleMoments } from "./sample.ts";
@@ -32,10 +32,10 @@ function interceptFreedom(model: Model): ("separate" | "common" | "none")[] {
 }
 
 /**
- * Whether a move of each variable's causes is harmless: its own intercepts absorb it, or it can move along, as a factor or an
- * ordered response with free thresholds can, and those below it absorb that.
+ * For each variable, whether the fit is invariant to a shift of its causes' origins: either its own intercepts absorb
+ * the shift, or it is a factor or an ordered response with free thresholds that passes it on to variables that do.
  */
-export function absorbsMoves(model: Model): boolean[] {
+export function absorbsShifts(model: Model): boolean[] {
   const { structures, layout } = model;
   const absorbs = interceptFreedom(model).map((freedom) => freedom === "separate");
   if (structures.some(({ hasLoop }) => hasLoop)) return absorbs;
@@ -45,12 +45,12 @@ export function absorbsMoves(model: Model): boolean[] {
   const isBound = (name: string) =>
     thresholds.some(({ lhs, free, parameter }) => lhs === name && !(free && uses[parameter] === 1));
   const { roles, thresholds: ordered } = model.design;
-  const movable = [...roles.latent, ...[...ordered.keys()].filter((name) => !isBound(name))].map((name) =>
+  const shiftable = [...roles.latent, ...[...ordered.keys()].filter((name) => !isBound(name))].map((name) =>
     positionOf(layout, name),
   );
   for (let isGrowing = true; isGrowing; ) {
     isGrowing = false;
-    for (const factor of movable) {
+    for (const factor of shiftable) {
       if (absorbs[factor] || arrows.some(({ source, target }) => source === factor && !absorbs[target]))
         continue;
       absorbs[factor] = true;
@@ -65,7 +65,7 @@ export function chooseOrigins(model: Model, { means }: SampleMoments): Float64Ar
   const { hasMeans, thresholds, roles } = model.design;
   if (!hasMeans) return means;
   const freedom = interceptFreedom(model);
-  const absorbs = absorbsMoves(model);
+  const absorbs = absorbsShifts(model);
   const origins = means.map((mean, variable) =>
     freedom[variable] === "none" || thresholds.has(roles.observed[variable]) ? 0 : mean,
   );
@@ -110,42 +110,42 @@ export function fixPredictors(
   }
 }
 
-/** How far a variable's causes have moved it, with the derivatives of that by the free paths. */
-interface Move {
-  /** Whether the variable moves with them, as a factor does whose intercepts cannot absorb the move. */
-  readonly isAlong: boolean;
+/** How far a variable's causes have shifted it, with the derivatives of that by the free paths. */
+interface Shift {
+  /** Whether the variable shifts with them, as a factor does whose intercepts cannot absorb the shift. */
+  readonly passesOn: boolean;
   distance: number;
   readonly slopes: [parameter: number, slope: number][];
 }
 
 /** The origins of one group's variables, and what they carry into each. */
-export function carriedMoves(
+export function carriedShifts(
   model: Model,
   { arrows, total, size }: Structure,
   origins: Float64Array,
   parameters: Float64Array,
-): [Float64Array, Move[]] {
+): [Float64Array, Shift[]] {
   const freedom = total > size || model.design.thresholds.size > 0 ? interceptFreedom(model) : [];
   const all = new Float64Array(total);
   all.set(origins);
-  const moves = Array.from(
+  const shifts = Array.from(
     all,
-    (_, variable): Move => ({
-      isAlong: all[variable] === 0 && (freedom[variable] ?? "separate") !== "separate",
+    (_, variable): Shift => ({
+      passesOn: all[variable] === 0 && (freedom[variable] ?? "separate") !== "separate",
       distance: 0,
       slopes: [],
     }),
   );
   for (const { source, target, row } of arrows) {
     const weight = valueOfRow(row, parameters);
-    const move = moves[target];
-    move.distance += weight * all[source];
-    if (row.free && all[source] !== 0) move.slopes.push([row.parameter, all[source]]);
-    if (moves[source].isAlong)
-      for (const [parameter, slope] of moves[source].slopes) move.slopes.push([parameter, weight * slope]);
-    if (move.isAlong) all[target] = move.distance;
+    const shift = shifts[target];
+    shift.distance += weight * all[source];
+    if (row.free && all[source] !== 0) shift.slopes.push([row.parameter, all[source]]);
+    if (shifts[source].passesOn)
+      for (const [parameter, slope] of shifts[source].slopes) shift.slopes.push([parameter, weight * slope]);
+    if (shift.passesOn) all[target] = shift.distance;
   }
-  return [all, moves];
+  return [all, shifts];
 }
 
 /** The parameters for variables measured from zero: ν = ν' + c - Ac. A `covariance` of theirs is changed to match. */
@@ -157,25 +157,22 @@ export function restoreOrigins(
 ): Float64Array {
   const { count, design, structures } = model;
   if (!design.hasMeans) return parameters;
+  const thresholds = model.rows.filter(({ free, op }) => free && op === "|");
   const restored = parameters.slice();
-  const slopesOf = new Map<number, Move["slopes"]>();
+  const slopesOf = new Map<number, Shift["slopes"]>();
   for (const [group, structure] of structures.entries()) {
-    const [all, moves] = carriedMoves(model, structure, origins, parameters);
+    const [all, shifts] = carriedShifts(model, structure, origins, parameters);
     for (const { row, target } of structure.freeCells.filter(isIntercept)) {
-      if (moves[target].isAlong) continue;
-      restored[row.parameter] = parameters[row.parameter] + (all[target] - moves[target].distance);
-      slopesOf.set(row.parameter, moves[target].slopes);
+      if (shifts[target].passesOn) continue;
+      restored[row.parameter] = parameters[row.parameter] + (all[target] - shifts[target].distance);
+      slopesOf.set(row.parameter, shifts[target].slopes);
     }
-    for (const { lhs, parameter } of model.rows.filter(
-      (row) => row.free && row.op === "|" && row.group === group,
-    )) {
-      const { isAlong, distance, slopes } = moves[positionOf(structure, lhs)];
-      if (!isAlong) continue;
+    for (const { lhs, parameter } of thresholds.filter((row) => row.group === group)) {
+      const { passesOn, distance, slopes } = shifts[positionOf(structure, lhs)];
+      if (!passesOn) continue;
       restored[parameter] = parameters[parameter] + distance;
-      slopesOf.set(
-        parameter,
-        slopes.map(([path, slope]) => [path, -slope]),
-      );
+      const negated: Shift["slopes"] = slopes.map(([path, slope]) => [path, -slope]);
+      slopesOf.set(parameter, negated);
     }
   }
   if (!covariance) return restored;

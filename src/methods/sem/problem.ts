@@ -6,13 +6,13 @@ import type { Note } from "../../core/note.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { isMoments, type Moments, readCountedMoments } from "../../data/moments.ts";
 import { makeTable, takeRows } from "../../data/table/build.ts";
+import { checkLimit } from "../../data/table/limits.ts";
 import { checkHasRows, findMissing, keepComplete, refuseMissing } from "../../data/table/missing.ts";
 import { readColumn, readLabels, readNumbers } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
 import { checkEdgeTypes, checkGraph, type Graph } from "../../graph/graph.ts";
 import { readClusters } from "../../model/covariance.ts";
-import type { Coding } from "../../model/frame.ts";
-import { codeColumns, learnCodings, termsOfCodings } from "../../model/frame.ts";
+import { type Coding, codeColumns, learnCodings, refuseConstant, termsOfCodings } from "../../model/frame.ts";
 import { termLabel } from "../../model/terms.ts";
 import { groupRows, rowsWhere } from "../../numeric/grouping.ts";
 import { hasMissing } from "../../numeric/missing.ts";
@@ -20,15 +20,14 @@ import { compileModel, type Model } from "./model.ts";
 import {
   checkMoments,
   type GroupRows,
+  type GroupSample,
   pickRows,
-  refuseConstant,
-  type Sample,
   summarizeRows,
   toLikelihoodMoments,
 } from "./sample.ts";
 import type { Settings } from "./schema.ts";
-import { assignRoles, type Roles } from "./syntax/parameter-table.ts";
-import { type Operator, parseModel, type Specification, type Term } from "./syntax/parse.ts";
+import { assignRoles, dependentVariables, type Roles } from "./syntax/parameter-table.ts";
+import { parseModel, type Specification, type Term, termOf } from "./syntax/parse.ts";
 import { refuseFeature, refuseSyntax } from "./syntax/tokens.ts";
 
 const dummyNames = (category: Coding) => termsOfCodings([category]).map(termLabel);
@@ -40,14 +39,12 @@ export const categoriesOf = (codings: readonly Coding[]): Category[] =>
 
 /** A graph may give a category parents, but model text that does so most likely means an ordered variable. */
 function checkUse({ name, levels }: Category, { terms, graph }: Specification): void {
-  if (levels.length < 2) refuseConstant(name, null);
+  if (levels.length < 2) refuseConstant(name);
   for (const { lhs, op, rhs, modifiers, line } of terms) {
     if (op === "=~" ? rhs === name : op !== "~~" && lhs === name && !graph) {
       const remedy = "Code it as numbers, and list it in ordered if they are ranks.";
-      throw new CausalError(
-        "wrong-type",
-        `Column ${quote(name)} holds labels, so it can only be a predictor. ${remedy}`,
-      );
+      const message = `Column ${quote(name)} holds labels, so it can only be a predictor. ${remedy}`;
+      throw new CausalError("wrong-type", message);
     }
     const isShared = modifiers.labels || modifiers.fixed?.some((value) => value);
     if (levels.length > 2 && isShared && (lhs === name || rhs === name)) {
@@ -84,8 +81,6 @@ function categoryNotes(codings: readonly Coding[], outcomes: ReadonlySet<string>
   });
 }
 
-const termOf = (lhs: string, op: Operator, rhs: string): Term => ({ lhs, op, rhs, modifiers: {}, line: 0 });
-
 /**
  * Reads a graph as a model. A latent node's edges to observed nodes are its loadings;
  * if it has none, it is a second-order factor, measured by its latent children.
@@ -113,8 +108,6 @@ function specifyGraph(input: Graph): Specification {
   });
   return { terms, definitions: [], equalities: [], graph: { observed, latent: graph.latent } };
 }
-
-// Picks the rows that a fit uses, and divides them into groups.
 
 const MAX_GROUPS = 100;
 
@@ -179,10 +172,7 @@ function splitGroups(
 ): GroupRows[] {
   if (group === undefined) return [{ label: null, columns, clusters }];
   const { codes, levels } = readLabels(table, group);
-  if (levels.length > MAX_GROUPS) {
-    const message = `Column ${quote(group)} has ${levels.length} groups; the limit is ${MAX_GROUPS}. For classes, use cluster.`;
-    throw new CausalError("limit-exceeded", message);
-  }
+  checkLimit(levels.length, MAX_GROUPS, `groups in column ${quote(group)}`, "For classes, use cluster.");
   const { starts, rows } = groupRows(codes, levels.length);
   const order = groupLabels?.map((label) => levels.indexOf(label)) ?? [...new Set(codes)];
   return order.map((code) =>
@@ -192,7 +182,7 @@ function splitGroups(
 
 export interface Problem {
   readonly model: Model;
-  readonly samples: readonly Sample[];
+  readonly samples: readonly GroupSample[];
   readonly codings: readonly Coding[];
   /** The categories of each ordered variable, ascending. */
   readonly categories: ReadonlyMap<string, readonly number[]>;
@@ -200,26 +190,18 @@ export interface Problem {
   readonly notes: readonly Note[];
 }
 
-type Reading = Omit<Problem, "model"> & { readonly specification: Specification; readonly roles: Roles };
+type Inputs = Omit<Problem, "model"> & { readonly specification: Specification; readonly roles: Roles };
 
 const MAX_VARIABLES = 300;
 const MAX_CATEGORIES = 20;
 
 function checkSize({ observed, latent }: Roles): void {
   const count = observed.length + latent.length;
-  if (count <= MAX_VARIABLES) return;
-  throw new CausalError(
-    "limit-exceeded",
-    `The model has ${count} variables, dummies included; the limit is ${MAX_VARIABLES}.`,
-  );
+  checkLimit(count, MAX_VARIABLES, "variables", `The model has ${count}, dummies included. Leave some out.`);
 }
 
-function readCategories(
-  table: Table,
-  { observed, predictors }: Roles,
-  { ordered }: Settings,
-): Map<string, number[]> {
-  const dependent = observed.filter((name) => !predictors.includes(name));
+function readCategories(table: Table, roles: Roles, { ordered }: Settings): Map<string, number[]> {
+  const dependent = dependentVariables(roles);
   const names = ordered === true ? dependent : ordered || [];
   checkDistinct(names, "ordered");
   for (const name of names) indexOfName(name, dependent, "dependent variable");
@@ -227,14 +209,13 @@ function readCategories(
     .filter((name) => names.includes(name))
     .map((name): [string, number[]] => {
       const values = [...new Set(readNumbers(table, name))].sort((a, b) => a - b);
-      if (values.length <= MAX_CATEGORIES) return [name, values];
-      const problem = `${quote(name)} has ${values.length} values, and an ordered variable may have ${MAX_CATEGORIES}`;
-      throw new CausalError("limit-exceeded", `${problem}. Leave it out of ordered.`);
+      checkLimit(values.length, MAX_CATEGORIES, `values in ${quote(name)}`, "Leave it out of ordered.");
+      return [name, values];
     });
   return new Map(entries);
 }
 
-function readFromRows(data: Data, written: Specification, writtenRoles: Roles, settings: Settings): Reading {
+function readFromRows(data: Data, written: Specification, writtenRoles: Roles, settings: Settings): Inputs {
   const notes: Note[] = [];
   const table = selectRows(data, writtenRoles.observed, settings, notes);
   const categories = readCategories(table, writtenRoles, settings);
@@ -256,7 +237,7 @@ function readFromMoments(
   specification: Specification,
   roles: Roles,
   settings: Settings,
-): Reading {
+): Inputs {
   const { estimator, bootstrap, bootstrapParts, group, cluster } = settings;
   if (estimator !== "ml" || bootstrap > 0 || bootstrapParts || group !== undefined || cluster !== undefined) {
     const message =
@@ -264,25 +245,15 @@ function readFromMoments(
     throw new CausalError("invalid-option", message);
   }
   if (asksForMeans(specification, settings) && !data.means) {
-    throw new CausalError(
-      "invalid-option",
-      "The model has means, but the moments have none. Give means to createMoments.",
-    );
+    const message = "The model has means, but the moments have none. Give means to createMoments.";
+    throw new CausalError("invalid-option", message);
   }
-  const counted = readCountedMoments(data, roles.observed);
-  const moments = toLikelihoodMoments(counted);
+  const { notes, ...unbiased } = readCountedMoments(data, roles.observed);
+  const moments = toLikelihoodMoments(unbiased);
   checkMoments(moments, roles.observed, null);
   const samples = [{ label: null, columns: [], clusters: null, hasGaps: false, ...moments }];
   const codings = roles.observed.map((name) => ({ name, type: "number" as const }));
-  return {
-    specification,
-    roles,
-    samples,
-    codings,
-    categories: new Map(),
-    clusters: null,
-    notes: counted.notes,
-  };
+  return { specification, roles, samples, codings, categories: new Map(), clusters: null, notes };
 }
 
 function asksForMeans({ terms }: Specification, settings: Settings): boolean {
@@ -292,11 +263,7 @@ function asksForMeans({ terms }: Specification, settings: Settings): boolean {
 }
 
 /** Predictors with gaps, or with a `<->` edge, must be modeled like any other variable. */
-function chooseFixedX(
-  { specification, roles, samples }: Reading,
-  settings: Settings,
-  notes: Note[],
-): boolean {
+function chooseFixedX({ specification, roles, samples }: Inputs, settings: Settings, notes: Note[]): boolean {
   const { observed, predictors } = roles;
   const hasGaps = (name: string) =>
     samples.some((sample) => sample.hasGaps && hasMissing(sample.columns[observed.indexOf(name)]));
@@ -333,11 +300,11 @@ export function readProblem(data: Data | Moments, source: string | Graph, settin
   const writtenRoles = assignRoles(written);
   checkSize(writtenRoles);
   if (writtenRoles.observed.length === 0) refuseSyntax(1, "it has no observed variable");
-  const reading = isMoments(data)
+  const inputs = isMoments(data)
     ? readFromMoments(data, written, writtenRoles, settings)
     : readFromRows(data, written, writtenRoles, settings);
-  const { specification, roles, samples, codings, categories, clusters } = reading;
-  const notes = [...reading.notes];
+  const { specification, roles, samples, codings, categories, clusters } = inputs;
+  const notes = [...inputs.notes];
   const thresholds = new Map([...categories].map(([name, values]) => [name, values.length - 1]));
   checkThresholdTerms(specification, thresholds);
   const model = compileModel({
@@ -346,7 +313,7 @@ export function readProblem(data: Data | Moments, source: string | Graph, settin
     settings,
     groups: samples.length,
     hasMeans: asksForMeans(specification, settings),
-    fixedX: chooseFixedX(reading, settings, notes),
+    fixedX: chooseFixedX(inputs, settings, notes),
     thresholds,
     families: categoriesOf(codings).map(dummyNames),
   });

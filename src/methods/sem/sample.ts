@@ -1,9 +1,13 @@
+// Each group's rows, and their moments.
+
 import { CausalError } from "../../core/error.ts";
-import { counted, quote, quoteAll } from "../../core/wording.ts";
+import { counted, quote } from "../../core/wording.ts";
+import { checkIndependent } from "../../model/fitted.ts";
+import { refuseConstant } from "../../model/frame.ts";
 import { covarianceOf } from "../../numeric/covariance.ts";
-import { gather } from "../../numeric/grouping.ts";
-import { findDependencies } from "../../numeric/linalg/cholesky.ts";
-import { emMoments, hasMissing, observedValues } from "../../numeric/missing.ts";
+import { gather, rowsWhere } from "../../numeric/grouping.ts";
+import { findDependencies, submatrix } from "../../numeric/linalg/cholesky.ts";
+import { emMoments, hasMissing, observedPairCounts, observedValues } from "../../numeric/missing.ts";
 import { extent } from "../../numeric/summary.ts";
 
 /** One group's rows, in the order of the model's observed variables. */
@@ -22,18 +26,15 @@ export interface SampleMoments {
   readonly covariance: Float64Array;
 }
 
-export interface Sample extends GroupRows, SampleMoments {
+export interface GroupSample extends GroupRows, SampleMoments {
   readonly hasGaps: boolean;
 }
 
 export const inGroup = (label: string | null): string => (label === null ? "" : ` in group ${quote(label)}`);
 
 export function pickRows({ label, columns, clusters }: GroupRows, rows: Int32Array): GroupRows {
-  return {
-    label,
-    columns: columns.map((values) => gather(values, rows)),
-    clusters: clusters && rows.map((row) => clusters[row]),
-  };
+  const picked = columns.map((values) => gather(values, rows));
+  return { label, columns: picked, clusters: clusters && rows.map((row) => clusters[row]) };
 }
 
 export function toLikelihoodMoments({ rows, means, covariance }: SampleMoments): SampleMoments {
@@ -45,15 +46,8 @@ export function toLikelihoodMoments({ rows, means, covariance }: SampleMoments):
 function checkEnoughRows(rows: number, names: readonly string[], label: string | null): void {
   if (rows > names.length) return;
   const needs = `A model of ${counted(names.length, "observed variable")} needs at least ${names.length + 1} rows`;
-  throw new CausalError(
-    "too-few-rows",
-    `${needs}${inGroup(label)}, got ${rows}. Add rows, or use fewer variables.`,
-  );
-}
-
-export function refuseConstant(name: string, label: string | null): never {
-  const message = `Column ${quote(name)} never varies${inGroup(label)}. Leave it out of the model.`;
-  throw new CausalError("constant-column", message);
+  const message = `${needs}${inGroup(label)}, got ${rows}. Add rows, or use fewer variables.`;
+  throw new CausalError("too-few-rows", message);
 }
 
 /** The variance of a variance is a fourth power, which must neither overflow nor vanish. */
@@ -65,20 +59,11 @@ function checkMagnitudes(covariance: Float64Array, names: readonly string[]): vo
   throw new CausalError("limit-exceeded", message);
 }
 
-export function checkMoments(
-  { rows, covariance }: SampleMoments,
-  names: readonly string[],
-  label: string | null,
-): void {
+export function checkMoments(moments: SampleMoments, names: readonly string[], label: string | null): void {
+  const { rows, covariance } = moments;
   checkEnoughRows(rows, names, label);
   checkMagnitudes(covariance, names);
-  const [dependency] = findDependencies(covariance, names.length);
-  if (!dependency) return;
-  const { column, on } = dependency;
-  if (on.length === 0) refuseConstant(names[column], label);
-  const others = quoteAll(on.map((index) => names[index]));
-  const message = `${quote(names[column])} is an exact function of ${others}${inGroup(label)}. Leave one of them out.`;
-  throw new CausalError("dependent-columns", message);
+  checkIndependent(findDependencies(covariance, names.length), names, inGroup(label));
 }
 
 /** The moments of the saturated model, with cells missing at random. */
@@ -86,7 +71,7 @@ function momentsWithGaps({ columns, label }: GroupRows, names: readonly string[]
   checkEnoughRows(columns[0].length, names, label);
   for (const [index, values] of columns.entries()) {
     const [least, greatest] = extent(values);
-    if (!(least < greatest)) refuseConstant(names[index], label);
+    if (!(least < greatest)) refuseConstant(names[index], inGroup(label));
   }
   const moments = emMoments(columns);
   if (moments.status === "converged") return moments;
@@ -95,34 +80,63 @@ function momentsWithGaps({ columns, label }: GroupRows, names: readonly string[]
   const thinnest = quote(names[counts.indexOf(fewest)]);
   if (fewest <= names.length) {
     const problem = `${thinnest} has a value in only ${counted(fewest, "row")}${inGroup(label)}`;
-    throw new CausalError(
-      "too-few-rows",
-      `${problem}, too few to relate it to ${names.length - 1} other variables. Leave it out.`,
-    );
+    const message = `${problem}, too few to relate it to ${names.length - 1} other variables. Leave it out.`;
+    throw new CausalError("too-few-rows", message);
   }
   checkMoments(moments, names, label);
   const problem = `Too many cells are missing${inGroup(label)} to estimate the covariances`;
-  throw new CausalError(
-    "not-converged",
-    `${problem}. Leave out the columns with most gaps, starting with ${thinnest}.`,
-  );
+  const message = `${problem}. Leave out the columns with most gaps, starting with ${thinnest}.`;
+  throw new CausalError("not-converged", message);
 }
 
-export function summarizeRows(group: GroupRows, names: readonly string[]): Sample {
+export function summarizeRows(group: GroupRows, names: readonly string[]): GroupSample {
   const { label, columns, clusters } = group;
   const hasGaps = columns.some(hasMissing);
   const moments = hasGaps ? momentsWithGaps(group, names) : toLikelihoodMoments(covarianceOf(columns));
   checkMoments(moments, names, label);
-  return {
-    label,
-    columns,
-    clusters,
-    hasGaps,
-    rows: moments.rows,
-    means: moments.means,
-    covariance: moments.covariance,
-  };
+  const { rows, means, covariance } = moments;
+  return { label, columns, clusters, hasGaps, rows, means, covariance };
 }
 
 export const countRows = (samples: readonly { rows: number }[]): number =>
   samples.reduce((sum, { rows }) => sum + rows, 0);
+
+/** The sample of some variables alone, in the rows that have any of them. */
+export function marginalSample(
+  sample: GroupSample,
+  variables: readonly number[],
+  names: readonly string[],
+): GroupSample {
+  const { label, rows, hasGaps, clusters } = sample;
+  const columns = sample.columns.length > 0 ? variables.map((j) => sample.columns[j]) : [];
+  if (!hasGaps || !columns.some(hasMissing)) {
+    const covariance = submatrix(sample.covariance, sample.means.length, variables);
+    return {
+      label,
+      columns,
+      clusters,
+      hasGaps: false,
+      rows,
+      means: gather(sample.means, variables),
+      covariance,
+    };
+  }
+  const kept = rowsWhere(rows, (row) => columns.some((values) => !Number.isNaN(values[row])));
+  const ownNames = variables.map((j) => names[j]);
+  return summarizeRows(pickRows({ label, columns, clusters }, kept), ownNames);
+}
+
+/** The pairs of variables that no row has together, whose covariance the data says nothing about. */
+export function unseenPairs({ columns, hasGaps }: GroupSample): [number, number][] {
+  const pairs: [number, number][] = [];
+  if (!hasGaps) return pairs;
+  const counts = observedPairCounts(columns);
+  for (let i = 0; i < columns.length; i++) {
+    for (let j = 0; j < i; j++) if (counts[i * columns.length + j] === 0) pairs.push([j, i]);
+  }
+  return pairs;
+}
+
+/** The usual G / (G - 1) for G clusters. */
+export const clusterFactor = (clusters: number | null): number =>
+  clusters === null ? 1 : clusters / (clusters - 1);

@@ -1,5 +1,5 @@
-// Start values that change with the units exactly as the estimates do. Each factor gets a stand-in, the principal
-// axis of its indicators; every equation is then a regression among observed variables and stand-ins.
+// Start values that change with the units exactly as the estimates do. Each factor gets a proxy, the principal
+// axis of its indicators; every equation is then a regression among observed variables and proxies.
 
 import { correlationOf, standardDeviations } from "../../numeric/covariance.ts";
 import { cholesky, choleskySolve, submatrix } from "../../numeric/linalg/cholesky.ts";
@@ -9,7 +9,7 @@ import type { Model } from "./model.ts";
 import type { Cell, Structure } from "./structure.ts";
 
 /** Correlations and standard deviations of all variables. */
-interface StandIns {
+interface Proxies {
   readonly correlation: Float64Array;
   readonly deviations: Float64Array;
 }
@@ -39,9 +39,9 @@ function principalAxis(correlation: Float64Array, count: number): Float64Array {
   return loadings[0] < 0 ? loadings.map((loading) => -loading) : loadings;
 }
 
-function addStandIn(
+function addProxy(
   { cells, total }: Structure,
-  { correlation, deviations }: StandIns,
+  { correlation, deviations }: Proxies,
   factor: number,
   paths: readonly Cell[],
 ): void {
@@ -69,33 +69,25 @@ function addStandIn(
   }
 }
 
-function findStandIns(structure: Structure, covariance: Float64Array): StandIns {
+function findProxies(structure: Structure, covariance: Float64Array): Proxies {
   const { observed, size, total, arrows } = structure;
-  const standIns = {
-    correlation: identityMatrix(total),
-    deviations: new Float64Array(total).fill(1),
-  };
+  const proxies = { correlation: identityMatrix(total), deviations: new Float64Array(total).fill(1) };
   const sample = correlationOf(covariance, observed);
-  standIns.deviations.set(standardDeviations(covariance, observed));
+  proxies.deviations.set(standardDeviations(covariance, observed));
   for (let i = 0; i < observed; i++)
-    standIns.correlation.set(sample.subarray(i * observed, (i + 1) * observed), i * total);
+    proxies.correlation.set(sample.subarray(i * observed, (i + 1) * observed), i * total);
   const loadings = arrows.filter(({ row }) => row.op === "=~");
   // In reverse causal order, a second-order factor comes after the factors that measure it.
   for (const factor of new Set(loadings.map(({ source }) => source).reverse())) {
-    if (factor >= size)
-      addStandIn(
-        structure,
-        standIns,
-        factor,
-        loadings.filter(({ source }) => source === factor),
-      );
+    const own = loadings.filter(({ source }) => source === factor);
+    if (factor >= size) addProxy(structure, proxies, factor, own);
   }
-  return standIns;
+  return proxies;
 }
 
 /** Standardized slopes on the free paths, and the share of variance that they leave. */
 function regress(
-  { correlation }: StandIns,
+  { correlation }: Proxies,
   total: number,
   target: number,
   paths: readonly Cell[],
@@ -112,22 +104,22 @@ function regress(
 function groupStarts(
   structure: Structure,
   { means, covariance }: StartMoments,
-  boldness: number,
+  shrinkage: number,
 ): Map<Cell, number> {
   const { total, arrows, freeCells } = structure;
-  const standIns = findStandIns(structure, covariance);
-  const { correlation, deviations } = standIns;
+  const proxies = findProxies(structure, covariance);
+  const { correlation, deviations } = proxies;
   const incoming: Cell[][] = Array.from({ length: total }, () => []);
   for (const arrow of arrows) if (arrow.row.op !== "~1") incoming[arrow.target].push(arrow);
   const starts = new Map<Cell, number>();
   const unexplained = incoming.map((paths, target) => {
-    const [slopes, share] = regress(standIns, total, target, paths);
+    const [slopes, share] = regress(proxies, total, target, paths);
     for (const [k, path] of paths.entries()) {
       const slope =
-        (path.row.op === "~" ? boldness : 1) * slopes[k] * (deviations[target] / deviations[path.source]);
+        (path.row.op === "~" ? shrinkage : 1) * slopes[k] * (deviations[target] / deviations[path.source]);
       starts.set(path, path.row.free ? slope : path.row.value);
     }
-    return boldness === 1 ? share : Math.max(share, 0.5);
+    return shrinkage === 1 ? share : Math.max(share, 0.5);
   });
   for (const cell of freeCells) {
     const { row, target, source } = cell;
@@ -139,12 +131,8 @@ function groupStarts(
       starts.set(cell, (means[target] ?? 0) - carried);
     } else if (row.op === "~~") {
       const areRoots = incoming[target].length + incoming[source].length === 0;
-      const share =
-        target === source
-          ? unexplained[target]
-          : areRoots
-            ? boldness * correlation[target * total + source]
-            : 0;
+      const shared = areRoots ? shrinkage * correlation[target * total + source] : 0;
+      const share = target === source ? unexplained[target] : shared;
       starts.set(cell, share * deviations[target] * deviations[source]);
     }
   }
@@ -152,21 +140,21 @@ function groupStarts(
 }
 
 /**
- * @param boldness - 1 takes regressions and covariances as the stand-ins give them; less shrinks them toward zero,
+ * @param shrinkage - 1 takes regressions and covariances as the proxies give them; less shrinks them toward zero,
  * where the implied covariance is surely positive definite. The user's start values count only at 1.
  */
 export function startValues(
   { structures, count }: Model,
   moments: readonly StartMoments[],
-  boldness: number,
+  shrinkage: number,
 ): Float64Array {
   const sums = new Float64Array(count);
   const uses = new Float64Array(count);
   for (const [group, structure] of structures.entries()) {
-    const starts = groupStarts(structure, moments[group], boldness);
+    const starts = groupStarts(structure, moments[group], shrinkage);
     for (const cell of structure.freeCells) {
       const { parameter, value, op } = cell.row;
-      const isGiven = boldness === 1 && !Number.isNaN(value) && op !== "~1";
+      const isGiven = shrinkage === 1 && !Number.isNaN(value) && op !== "~1";
       sums[parameter] += isGiven ? value : (starts.get(cell) ?? 0);
       uses[parameter]++;
     }

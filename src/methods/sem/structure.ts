@@ -1,4 +1,5 @@
-// One group's model in RAM form (McArdle and McDonald 1984): v = Av + e, with cov(e) = Ψ.
+// One group's implied moments and their derivatives, in RAM form (McArdle and McDonald 1984):
+// v = Av + e, with cov(e) = Ψ.
 // Variables are the observed ones, then the constant 1 if means are modeled, then the latent ones. Intercepts are
 // paths from the constant, so means need no algebra of their own: Σ holds moments about zero.
 
@@ -35,8 +36,8 @@ export interface Structure extends Layout {
 }
 
 export interface Implied {
-  /** (I - A)⁻¹ */
-  readonly reach: Float64Array;
+  /** (I - A)⁻¹: the total effects, with ones added on the diagonal. */
+  readonly effects: Float64Array;
   /** The moments of all variables. */
   readonly moments: Float64Array;
 }
@@ -132,7 +133,7 @@ function invertLoops({ paths, total }: Structure, inverse: Float64Array): Float6
   return inverse.map((value, index) => value / system[Math.floor(index / total) * (total + 1)]);
 }
 
-export function reachOf(structure: Structure): Float64Array {
+export function totalEffects(structure: Structure): Float64Array {
   const identity = identityMatrix(structure.total);
   return structure.hasLoop ? invertLoops(structure, identity) : propagate(structure, identity);
 }
@@ -140,10 +141,10 @@ export function reachOf(structure: Structure): Float64Array {
 /** Σ = (I - A)⁻¹ Ψ (I - A)⁻ᵀ */
 export function imply(structure: Structure, disturbances = structure.disturbances): Implied {
   const { total } = structure;
-  const reach = reachOf(structure);
-  const spread = (matrix: Float64Array) =>
-    structure.hasLoop ? multiply(reach, matrix, total, total, total) : propagate(structure, matrix);
-  return { reach, moments: spread(transpose(spread(disturbances.slice()), total, total)) };
+  const effects = totalEffects(structure);
+  const premultiply = (matrix: Float64Array) =>
+    structure.hasLoop ? multiply(effects, matrix, total, total, total) : propagate(structure, matrix);
+  return { effects, moments: premultiply(transpose(premultiply(disturbances.slice()), total, total)) };
 }
 
 /** The covariances of all variables, found without the constant so that large means cost no digits. */
@@ -175,11 +176,8 @@ export function planDerivatives({ total }: Layout, cells: readonly Cell[]): Deri
     if (positions[column] < 0) positions[column] = columns.push(column) - 1;
     return positions[column];
   };
-  const [left, right, weights] = [
-    new Int32Array(cells.length),
-    new Int32Array(cells.length),
-    new Float64Array(cells.length),
-  ];
+  const [left, right] = [new Int32Array(cells.length), new Int32Array(cells.length)];
+  const weights = new Float64Array(cells.length);
   for (const [index, { isPath, target, source }] of cells.entries()) {
     left[index] = place(target);
     right[index] = place(isPath ? total + source : source);
@@ -192,14 +190,23 @@ export function planDerivatives({ total }: Layout, cells: readonly Cell[]): Deri
 export function basisOf(
   { size, total }: Layout,
   { columns }: Pick<Derivatives, "columns">,
-  { reach, moments }: Implied,
+  { effects, moments }: Implied,
 ): Float64Array {
   const basis = new Float64Array(columns.length * size);
   for (const [index, column] of columns.entries()) {
-    const [matrix, offset] = column < total ? [reach, column] : [moments, column - total];
+    const [matrix, offset] = column < total ? [effects, column] : [moments, column - total];
     for (let i = 0; i < size; i++) basis[index * size + i] = matrix[i * total + offset];
   }
   return basis;
+}
+
+/** The basis of every column that a derivative can use. */
+export function fullBasis(layout: Layout, implied: Implied): Float64Array {
+  return basisOf(
+    layout,
+    { columns: Array.from({ length: 2 * layout.total }, (_, column) => column) },
+    implied,
+  );
 }
 
 /** BMBᵀ, for a symmetric M of order `size`. */
@@ -216,11 +223,11 @@ export function cellTraces(
   size: number,
 ): Float64Array {
   const { left, right, weights } = plan;
-  const pulled = multiplyTransposed(basis, residual, basis.length / size, size, size);
+  const weighted = multiplyTransposed(basis, residual, basis.length / size, size, size);
   const traces = new Float64Array(left.length);
   for (let a = 0; a < left.length; a++) {
     let sum = 0;
-    for (let i = 0; i < size; i++) sum += pulled[left[a] * size + i] * basis[right[a] * size + i];
+    for (let i = 0; i < size; i++) sum += weighted[left[a] * size + i] * basis[right[a] * size + i];
     traces[a] = weights[a] * sum;
   }
   return traces;
@@ -279,16 +286,15 @@ export function subtractCurvature(
   sums: Float64Array,
 ): void {
   const { total, size } = layout;
-  const { reach, moments } = implied;
-  const columns = Array.from({ length: 2 * total }, (_, column) => column);
-  const gram = sandwich(basisOf(layout, { columns }, implied), residual, size);
+  const { effects, moments } = implied;
+  const gram = sandwich(fullBasis(layout, implied), residual, size);
   const entry = (i: number, j: number) => gram[i * 2 * total + j];
   const withPath = ({ target: i, source: j }: Cell, { isPath, target: k, source: l }: Cell) =>
     isPath
-      ? reach[l * total + i] * entry(k, total + j) +
+      ? effects[l * total + i] * entry(k, total + j) +
         entry(i, k) * moments[l * total + j] +
-        entry(i, total + l) * reach[j * total + k]
-      : entry(i, k) * reach[j * total + l] + entry(i, l) * reach[j * total + k];
+        entry(i, total + l) * effects[j * total + k]
+      : entry(i, k) * effects[j * total + l] + entry(i, l) * effects[j * total + k];
   for (let a = 0; a < cells.length; a++) {
     for (let b = 0; b <= a; b++) {
       if (cells[a].isPath) sums[a * cells.length + b] -= withPath(cells[a], cells[b]);

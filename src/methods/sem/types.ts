@@ -219,3 +219,27 @@ export interface SemFit {
   readonly effects: readonly SemEffect[] | null;
   readonly notes: readonly Note[];
 }
+
+export interface SemBootstrapPartOptions extends SemOptions {
+  /** The replicates of the whole bootstrap. */
+  readonly bootstrap: number;
+  /** Which part to run, from 0 to `parts - 1`. */
+  readonly part: number;
+  /** How many parts the bootstrap is split into. */
+  readonly parts: number;
+}
+
+export interface SemComparison {
+  readonly kind: "semComparison";
+  /** The difference in chi-square, divided by `scalingFactor`. */
+  readonly chiSquare: number;
+  readonly df: number;
+  /** Small if the restricted model fits worse than chance explains. */
+  readonly pValue: number;
+  /** 1 for plain maximum likelihood. */
+  readonly scalingFactor: number;
+  /** The restricted model's value less the freer one's. */
+  readonly cfiChange: number;
+  readonly rmseaChange: number;
+  readonly notes: readonly Note[];
+}

@@ -14,9 +14,9 @@ import {
   table,
 } from "../../view/document.ts";
 import { describeBootstrapPart, fitsDiagram } from "../../view/sections.ts";
-import type { SemComparison } from "./inference/goodness-of-fit.ts";
 import type {
   SemBootstrapPart,
+  SemComparison,
   SemEstimate,
   SemFit,
   SemGroup,
@@ -143,35 +143,32 @@ function estimateCells({ estimate, se, z, pValue, interval, standardized }: SemE
   return [inUnits(estimate, se), ...inferred, fixed(standardized)];
 }
 
-function titleOf({ op, lhs, rhs }: SemParameter): string {
-  const titles: Record<SemOperator, string> = {
-    "=~": "Latent Variables",
-    "~": "Regressions",
-    "~~": lhs === rhs ? "Variances" : "Covariances",
-    "~1": "Intercepts",
-    "|": "Thresholds",
-    "~*~": "Scales y*",
-    ":=": "Defined Parameters",
-  };
-  return titles[op];
-}
+/** The tables of a group in lavaan's order, each with its operator. */
+const TABLES: readonly (readonly [title: string, op: SemOperator])[] = [
+  ["Latent Variables", "=~"],
+  ["Regressions", "~"],
+  ["Covariances", "~~"],
+  ["Intercepts", "~1"],
+  ["Thresholds", "|"],
+  ["Variances", "~~"],
+  ["Scales y*", "~*~"],
+];
 
 /** A dot marks a dependent variable, whose variances, covariances and intercept are those of its residual. */
 function parameterRows(parameters: readonly SemParameter[], r2: SemGroup["r2"]): Cells[] {
-  const rows: Cells[] = [];
-  let lastHeading = "";
+  const byHeading = new Map<string, Cells[]>();
   for (const parameter of parameters) {
     const { lhs, op, rhs, label, added } = parameter;
     const dot = (name: string) => ((op === "~~" || op === "~1") && Object.hasOwn(r2, name) ? "." : " ");
     const isPair = op === "=~" || op === "~" || (op === "~~" && lhs !== rhs);
     const heading = isPair ? ` ${dot(lhs)}${lhs} ${op}` : "";
-    if (isPair && heading !== lastHeading) rows.push([heading]);
-    lastHeading = heading;
+    const rows = byHeading.get(heading) ?? (isPair ? [[heading]] : []);
+    byHeading.set(heading, rows);
     const name = isPair ? rhs : op === "|" ? `${lhs}|${rhs}` : lhs;
     const remark = label && op !== ":=" ? ` (${label})` : isPair && added ? " (added)" : "";
     rows.push([`   ${dot(name)}${name}${remark}`, ...estimateCells(parameter)]);
   }
-  return rows;
+  return [...byHeading.values()].flat();
 }
 
 const titledRows = (title: string, header: Cells, rows: readonly Cells[]): string[] =>
@@ -181,15 +178,12 @@ function groupLines(fit: SemFit, { label, r2 }: SemGroup, index: number): string
   const isShown = ({ group, exogenous, added, free, estimate, op }: SemParameter) =>
     group === label && !exogenous && !(added && !free && estimate === (op === "~*~" ? 1 : 0) && op !== "~~");
   const own = fit.parameters.filter(isShown);
-  const titles = [
-    "Latent Variables",
-    "Regressions",
-    "Covariances",
-    "Intercepts",
-    "Thresholds",
-    "Variances",
-    "Scales y*",
-  ];
+  const tables = TABLES.flatMap(([title, operator]) => {
+    const belongs = ({ lhs, op, rhs }: SemParameter) =>
+      op === operator && (op !== "~~" || (lhs === rhs) === (title === "Variances"));
+    return titledRows(title, headings(fit), parameterRows(own.filter(belongs), r2));
+  });
+  const shares = Object.entries(r2).map(([name, share]) => [`    ${name}`, fixed(share) || "NA"]);
   const effects = (fit.effects ?? [])
     .filter(({ group }) => group === label)
     .flatMap((effect) => [
@@ -201,21 +195,8 @@ function groupLines(fit: SemFit, { label, r2 }: SemGroup, index: number): string
     ]);
   return [
     ...(label === null ? [] : ["", `Group ${index + 1} [${label}]:`]),
-    ...titles.flatMap((title) =>
-      titledRows(
-        title,
-        headings(fit),
-        parameterRows(
-          own.filter((row) => titleOf(row) === title),
-          r2,
-        ),
-      ),
-    ),
-    ...titledRows(
-      "R-Square",
-      ["", "Estimate"],
-      Object.entries(r2).map(([name, share]) => [`    ${name}`, fixed(share) || "NA"]),
-    ),
+    ...tables,
+    ...titledRows("R-Square", ["", "Estimate"], shares),
     ...titledRows("Effects", headings(fit), effects),
   ];
 }
@@ -231,6 +212,7 @@ function modificationRows({ modificationIndices }: SemFit): Cells[] {
 
 /** A structural equation model's fit and estimates as text, in the layout of lavaan's `summary`. */
 export function summarizeSem(fit: SemFit): string {
+  const defined = fit.parameters.filter(({ op }) => op === ":=");
   const ending =
     fit.iterations === 0 ? "solved without iterating" : `converged after ${fit.iterations} iterations`;
   return [
@@ -242,14 +224,7 @@ export function summarizeSem(fit: SemFit): string {
     "",
     ...align([...testRows(fit), ...likelihoodRows(fit)]),
     ...fit.groups.flatMap((group, index) => groupLines(fit, group, index)),
-    ...titledRows(
-      "Defined Parameters",
-      headings(fit),
-      parameterRows(
-        fit.parameters.filter(({ op }) => op === ":="),
-        {},
-      ),
-    ),
+    ...titledRows("Defined Parameters", headings(fit), parameterRows(defined, {})),
     ...titledRows("Largest Modification Indices", ["", "mi", "epc"], modificationRows(fit)),
     ...(fit.notes.length > 0 ? ["", "Notes:", ...fit.notes.map(({ message }) => `  - ${message}`)] : []),
   ].join("\n");
@@ -317,14 +292,8 @@ export function describeSem(fit: SemFit, page: Page<"paths">): Description {
   };
 }
 
-export function describeSemComparison({
-  chiSquare,
-  df,
-  pValue,
-  scalingFactor,
-  cfiChange,
-  rmseaChange,
-}: SemComparison): Description {
+export function describeSemComparison(comparison: SemComparison): Description {
+  const { chiSquare, df, pValue, scalingFactor, cfiChange, rmseaChange } = comparison;
   return {
     title: "Comparison of two nested models",
     content: [

@@ -1,12 +1,11 @@
-// The table of parameters, standardized values and R².
+// What is reported of the estimates: parameters and effects with their errors, R², and improper solutions.
 
 import { CausalError } from "../../../core/error.ts";
 import { recordOf } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
 import { quote, quoteAll } from "../../../core/wording.ts";
 import { reachFrom } from "../../../graph/links.ts";
-import { tQuantile, twoSidedTTail } from "../../../numeric/distributions/jstat.ts";
-import { twoSidedNormalTail, Z_95 } from "../../../numeric/distributions/tails.ts";
+import { infer } from "../../../model/inference.ts";
 import { findDependencies, submatrix } from "../../../numeric/linalg/cholesky.ts";
 import { percentileInterval, standardDeviation } from "../../../numeric/summary.ts";
 import { evaluateFormulas, formulaGradients, formulaValues, valueOfRow } from "../formulas.ts";
@@ -16,9 +15,9 @@ import {
   cellOf,
   impliedCovariance,
   positionOf,
-  reachOf,
   type Structure,
   setParameters,
+  totalEffects,
 } from "../structure.ts";
 import type { Row } from "../syntax/parameter-table.ts";
 import { refuseSyntax } from "../syntax/tokens.ts";
@@ -38,8 +37,8 @@ interface Uncertainty {
   readonly draws: readonly ArrayLike<number>[] | null;
   /** The estimates without each cluster, which may widen tests and intervals. */
   readonly jackknife: readonly ArrayLike<number>[] | null;
-  /** Of Student's t; null for the normal distribution. */
-  readonly df: number | null;
+  /** Of Student's t; Infinity for the normal distribution. */
+  readonly df: number;
 }
 
 const finiteOrNull = (value: number): number | null => (Number.isFinite(value) ? value : null);
@@ -66,7 +65,6 @@ function inferAll(
   { covariance, draws, jackknife, df }: Uncertainty,
   valuesAt: (parameters: ArrayLike<number>) => ArrayLike<number>,
 ): SemEstimate[] {
-  const critical = df === null ? Z_95 : tQuantile(0.975, df);
   const [replicated, leftOut] = [draws, jackknife].map((refits) => refits?.map(valuesAt));
   return quantities.map((quantity, index) => {
     const { estimate, standardized, gradient } = quantity;
@@ -78,11 +76,9 @@ function inferAll(
     const se = values ? standardDeviation(values) : deltaMethod(quantity, covariance);
     const varies = se > 1e-14 * Math.abs(estimate);
     const intervalSe = varies && partial ? Math.max(se, jackknifeError(estimate, partial)) : se;
-    const z = varies ? estimate / intervalSe : null;
-    const pValue = z === null ? null : df === null ? twoSidedNormalTail(z) : twoSidedTTail(z, df);
-    const interval = values
-      ? percentileInterval(values)
-      : ([estimate - critical * intervalSe, estimate + critical * intervalSe] as const);
+    const wald = infer(estimate, { se, intervalSe, df });
+    const [z, pValue] = varies ? [estimate / intervalSe, wald.pValue] : [null, null];
+    const interval = values ? percentileInterval(values) : wald.interval;
     return { estimate, se, z, pValue, interval, standardized };
   });
 }
@@ -150,19 +146,21 @@ export function listParameters(
     (draw) =>
       rows.map((row) => valueOfRow(row, draw)).concat(formulaValues(formulas, formulas.definitions, draw)),
   );
-  return estimates.map(({ estimate, se, z, pValue, interval, standardized }, index): SemParameter => {
-    const { name, text } = formulas.definitions[index - rows.length] ?? {};
-    const row: Row | undefined = rows[index];
-    const {
-      lhs = name,
-      op = ":=",
-      rhs = text,
-      label = name,
-      free = false,
-      added = false,
-      exogenous = false,
-    } = row ?? {};
-    const group = row ? labels[row.group] : null;
+  const defined = formulas.definitions.map(({ name, text }) => {
+    return {
+      lhs: name,
+      op: ":=" as const,
+      rhs: text,
+      label: name,
+      free: false,
+      added: false,
+      exogenous: false,
+    };
+  });
+  // Spreading the two parts would slow a small fit.
+  return [...rows, ...defined].map(({ lhs, op, rhs, label, free, added, exogenous }, index) => {
+    const group = index < rows.length ? labels[rows[index].group] : null;
+    const { estimate, se, z, pValue, interval, standardized } = estimates[index];
     return {
       lhs,
       op,
@@ -203,19 +201,12 @@ export function improperNotes({ positions, disturbances, total }: Structure, lab
     "The solution is improper, and its R² may be null: the model may be wrong, or the sample too small.";
   const negative = named(-1).map(([name]) => name);
   if (negative.length > 0) {
-    return [
-      {
-        code: "negative-variance",
-        message: `The variance estimate of ${quoteAll(negative)} is negative${inGroup(label)}. ${advice}`,
-      },
-    ];
+    const message = `The variance estimate of ${quoteAll(negative)} is negative${inGroup(label)}. ${advice}`;
+    return [{ code: "negative-variance", message }];
   }
   const varying = named(1);
-  const matrix = submatrix(
-    disturbances,
-    total,
-    varying.map(([, at]) => at),
-  );
+  const indices = varying.map(([, at]) => at);
+  const matrix = submatrix(disturbances, total, indices);
   for (let i = 0; i < matrix.length; i += varying.length + 1) matrix[i] *= 1 + 1e-8;
   const [found] = findDependencies(matrix, varying.length);
   if (!found) return [];
@@ -223,8 +214,6 @@ export function improperNotes({ positions, disturbances, total }: Structure, lab
   const message = `The estimated covariances of ${names} are impossible${inGroup(label)}, like a correlation above 1. ${advice}`;
   return [{ code: "not-positive-definite", message }];
 }
-
-// Direct, indirect and total effects: A, (I - A)⁻¹ - I - A, and (I - A)⁻¹ - I (Bollen 1987).
 
 interface Pair {
   readonly from: string;
@@ -239,34 +228,34 @@ function connectedPairs({ positions, arrows, total }: Structure): Pair[] {
   const children: number[][] = Array.from({ length: total }, () => []);
   for (const { source, target } of arrows) children[source].push(target);
   return [...positions].flatMap(([from, source]) => {
-    const isDistant = reachFrom(
-      children,
-      children[source].flatMap((child) => children[child]),
-    );
+    const grandchildren = children[source].flatMap((child) => children[child]);
+    const isDistant = reachFrom(children, grandchildren);
     return [...positions]
       .filter(([, target]) => target !== source && (isDistant[target] || children[source].includes(target)))
       .map(([to, target]) => ({ from, to, source, target, isMediated: isDistant[target] === 1 }));
   });
 }
 
-/** Each pair's direct, indirect and total effect in turn. */
+/** Each pair's direct, indirect and total effect in turn: A, (I - A)⁻¹ - I - A, and (I - A)⁻¹ - I (Bollen 1987). */
 function effectValues(structure: Structure, pairs: readonly Pair[]): number[] {
   const { paths, total } = structure;
-  const reach = reachOf(structure);
+  const effects = totalEffects(structure);
   return pairs.flatMap(({ source, target, isMediated }) => {
-    const [direct, whole] = [paths[target * total + source], reach[target * total + source]];
+    const [direct, whole] = [paths[target * total + source], effects[target * total + source]];
     return isMediated ? [direct, whole - direct, whole] : [direct, 0, direct];
   });
 }
 
 function effectGradients(
   { arrows, total }: Structure,
-  reach: Float64Array,
+  effects: Float64Array,
   pair: Pair,
 ): Quantity["gradient"][] {
   const [direct, indirect, whole]: [number, number][][] = [[], [], []];
   for (const { target, source, row } of arrows) {
-    const slope = row.free ? reach[pair.target * total + target] * reach[source * total + pair.source] : 0;
+    const slope = row.free
+      ? effects[pair.target * total + target] * effects[source * total + pair.source]
+      : 0;
     if (slope === 0) continue;
     const isDirect = target === pair.target && source === pair.source;
     if (isDirect) direct.push([row.parameter, 1]);
@@ -285,17 +274,12 @@ export function listEffects(
 ): SemEffect[] {
   const pairs = connectedPairs(structure);
   const values = effectValues(structure, pairs);
-  const reach = reachOf(structure);
+  const effects = totalEffects(structure);
   const quantities = pairs.flatMap((pair, index) =>
-    effectGradients(structure, reach, pair).map((gradient, part) => {
+    effectGradients(structure, effects, pair).map((gradient, part) => {
       const estimate = values[3 * index + part];
-      return {
-        estimate,
-        standardized: finiteOrNull(
-          (estimate * Math.sqrt(total[pair.source])) / Math.sqrt(total[pair.target]),
-        ),
-        gradient,
-      };
+      const standardized = (estimate * Math.sqrt(total[pair.source])) / Math.sqrt(total[pair.target]);
+      return { estimate, standardized: finiteOrNull(standardized), gradient };
     }),
   );
   const estimates = inferAll(quantities, uncertainty, (draw) => {

@@ -1,5 +1,6 @@
+// How well a model fits: its chi-square test and indices, its residuals, and its test against a freer model.
+
 import { CausalError } from "../../../core/error.ts";
-import type { Note } from "../../../core/note.ts";
 import { standardDeviations } from "../../../numeric/covariance.ts";
 import {
   chiSquareTail,
@@ -8,17 +9,17 @@ import {
 } from "../../../numeric/distributions/tails.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import type { GroupSolution, Solution, Statistic } from "../model.ts";
-import { countRows, type Sample } from "../sample.ts";
+import { countRows, type GroupSample } from "../sample.ts";
 import { checkSavedFit } from "../schema.ts";
 import type { StartMoments } from "../start.ts";
-import type { SemFit, SemFitIndices, SemGroup, SemTest } from "../types.ts";
+import type { SemComparison, SemFit, SemFitIndices, SemGroup, SemTest } from "../types.ts";
 
 const CLOSE_FIT = 0.05;
 
 type Plain = Pick<Statistic, "chiSquare" | "df">;
 
 /** Steiger's RMSEA with its 90% interval (Browne and Cudeck 1992). `rows` is the number per group. */
-function approximation(
+function rmseaOf(
   { chiSquare, df }: Plain,
   rows: number,
 ): Pick<SemTest, "rmsea" | "rmseaInterval" | "rmseaPValue"> {
@@ -52,15 +53,13 @@ function describeTest(test: Plain, baseline: Plain, rows: number, rmseaBasis = t
     pValue: chiSquareTail(chiSquare, df),
     cfi: excess === 0 ? 1 : 1 - excess / Math.max(excess, baseline.chiSquare - baseline.df),
     tli: Number.isFinite(tli) ? tli : 1,
-    ...approximation(rmseaBasis, rows),
+    ...rmseaOf(rmseaBasis, rows),
   };
 }
 
 function corrected({ chiSquare, df, correction }: Statistic): Plain {
-  return {
-    chiSquare: correction ? Math.max(0, chiSquare / correction.scalingFactor + correction.shift) : chiSquare,
-    df,
-  };
+  if (!correction) return { chiSquare, df };
+  return { chiSquare: Math.max(0, chiSquare / correction.scalingFactor + correction.shift), df };
 }
 
 function scaledTest({ test, baseline }: Solution, rows: number): SemFitIndices["scaled"] {
@@ -72,7 +71,7 @@ function scaledTest({ test, baseline }: Solution, rows: number): SemFitIndices["
   return { ...describeTest(corrected(test), corrected(baseline), rows, basis), ...correction };
 }
 
-export function fitIndices(solution: Solution, samples: readonly Sample[]): SemFitIndices {
+export function fitIndices(solution: Solution, samples: readonly GroupSample[]): SemFitIndices {
   const { test, baseline, logLikelihood, freeParameters, groups } = solution;
   const rows = countRows(samples);
   // Least squares counts one row less in each group, as its statistic does.
@@ -125,21 +124,6 @@ export function compareMoments(
   };
 }
 
-export interface SemComparison {
-  readonly kind: "semComparison";
-  /** The difference in chi-square, divided by `scalingFactor`. */
-  readonly chiSquare: number;
-  readonly df: number;
-  /** Small if the restricted model fits worse than chance explains. */
-  readonly pValue: number;
-  /** 1 for plain maximum likelihood. */
-  readonly scalingFactor: number;
-  /** The restricted model's value less the freer one's. */
-  readonly cfiChange: number;
-  readonly rmseaChange: number;
-  readonly notes: readonly Note[];
-}
-
 function refuse(problem: string): never {
   throw new CausalError("invalid-option", `The two fits cannot be compared: ${problem}.`);
 }
@@ -149,24 +133,14 @@ function haveSameSample(first: SemFit, second: SemFit): boolean {
   if (first.observed.length !== second.observed.length || positions.includes(-1)) return false;
   const variance = ({ implied, residuals }: SemGroup, j: number) =>
     implied.covariance[j]?.[j] + residuals.covariance[j]?.[j];
-  const isSameGroup = (a: SemGroup, b?: SemGroup) =>
-    a.rows === b?.rows &&
-    positions.every(
-      (j, i) =>
-        !(
-          Math.abs(variance(a, i) / variance(b, j) - 1) > 1e-6 ||
-          Math.abs(a.means[i] - b.means[j]) > 1e-6 * Math.sqrt(variance(a, i))
-        ),
-    );
-  return (
-    first.groups.length === second.groups.length &&
-    first.groups.every((a) =>
-      isSameGroup(
-        a,
-        second.groups.find(({ label }) => label === a.label),
-      ),
-    )
-  );
+  const differ = (a: SemGroup, i: number, b: SemGroup, j: number) =>
+    Math.abs(variance(a, i) / variance(b, j) - 1) > 1e-6 ||
+    Math.abs(a.means[i] - b.means[j]) > 1e-6 * Math.sqrt(variance(a, i));
+  const hasMatch = (a: SemGroup) => {
+    const b = second.groups.find(({ label }) => label === a.label);
+    return a.rows === b?.rows && !positions.some((j, i) => differ(a, i, b, j));
+  };
+  return first.groups.length === second.groups.length && first.groups.every(hasMatch);
 }
 
 function expectedChiSquare({ fit, estimator, clusters }: SemFit): number {

@@ -1,9 +1,8 @@
-// Modification indices: the score test for freeing one more parameter, by the expected information (Sörbom 1989).
-import { CausalError } from "../../../core/error.ts";
+import { checkLimit } from "../../../data/table/limits.ts";
 import { dot } from "../../../numeric/summary.ts";
 import { applyMetric, type Metric } from "../metric.ts";
 import type { Model } from "../model.ts";
-import type { Row } from "../syntax/parameter-table.ts";
+import { createRow, dependentVariables, type Row } from "../syntax/parameter-table.ts";
 import { keyOf, type Operator, type Relation } from "../syntax/parse.ts";
 import type { SemModificationIndex } from "../types.ts";
 
@@ -21,7 +20,7 @@ const MAX_WORK = 5e7;
 /** As in lavaan: cross-loadings, covariances, regressions among the variables of regressions, and fixed values. */
 export function candidateRows({ design, rows, count }: Model, group: number): Row[] {
   const { roles, thresholds } = design;
-  const { observed, latent, predictors, indicators, outcomes, causes } = roles;
+  const { latent, predictors, indicators, outcomes, causes } = roles;
   const targets = (names: readonly string[]) =>
     names.filter((name) => thresholds.size === 0 || !predictors.includes(name));
   const cross = (lefts: readonly string[], op: Operator, rights: readonly string[]): Relation[] =>
@@ -29,7 +28,7 @@ export function candidateRows({ design, rows, count }: Model, group: number): Ro
   const regressed = [...new Set([...outcomes, ...causes])];
   const own = rows.filter((row) => row.group === group);
   const seen = new Set(own.map(keyOf));
-  const modeled = observed.filter((name) => !predictors.includes(name));
+  const modeled = dependentVariables(roles);
   const measures = modeled.filter((name) => !regressed.includes(name));
   const related = modeled.filter((name) => indicators.has(name) || regressed.includes(name));
   const added = [
@@ -38,25 +37,12 @@ export function candidateRows({ design, rows, count }: Model, group: number): Ro
     ...cross(latent, "~~", latent),
     ...cross(targets(regressed), "~", regressed),
   ].filter((relation) => !seen.has(keyOf(relation)) && seen.add(keyOf(relation)));
-  if (added.length * count * design.groups > MAX_WORK) {
-    throw new CausalError(
-      "limit-exceeded",
-      `${added.length} modification indices for ${count} parameters are too many.`,
-    );
-  }
+  const most = Math.floor(MAX_WORK / (count * design.groups));
+  checkLimit(added.length, most, `modification indices for ${count} parameters`, "Use a smaller model.");
   const isDerived = ({ op, lhs, rhs }: Row) => op === "~~" && lhs === rhs && thresholds.has(lhs);
   return [
     ...own.filter((row) => !row.free && !row.exogenous && !isDerived(row)),
-    ...added.map((relation) => ({
-      ...relation,
-      group,
-      label: "",
-      added: true,
-      exogenous: false,
-      free: false,
-      value: 0,
-      parameter: -1,
-    })),
+    ...added.map((relation) => createRow(relation, 0, group)),
   ];
 }
 
@@ -69,16 +55,8 @@ export function rankCandidates(
   const indices = candidates.flatMap(({ row: { lhs, op, rhs, group }, score, information, shared }) => {
     const remaining = information - dot(shared, applyMetric(metric, shared.slice()));
     if (!(remaining > 1e-9 * information)) return [];
-    return [
-      {
-        lhs,
-        op,
-        rhs,
-        group: labels[group],
-        index: score ** 2 / remaining,
-        expectedChange: score / remaining,
-      },
-    ];
+    const [index, expectedChange] = [score ** 2 / remaining, score / remaining];
+    return [{ lhs, op, rhs, group: labels[group], index, expectedChange }];
   });
   return indices.sort((a, b) => b.index - a.index);
 }

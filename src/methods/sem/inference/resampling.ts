@@ -1,17 +1,15 @@
+// Refits on altered rows: the bootstrap, and the jackknife over clusters.
+
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkNumber, checkRecord } from "../../../core/options.ts";
-import { aNumber, arrayOf, aText, checkSaved, objectWith, optional } from "../../../core/saved.ts";
 import { counted, quote } from "../../../core/wording.ts";
-import type { Data } from "../../../data/table/types.ts";
-import { type Graph, nameOrder } from "../../../graph/graph.ts";
+import { nameOrder } from "../../../graph/graph.ts";
 import { FEWEST_CLUSTERS } from "../../../model/covariance.ts";
 import {
   checkResampledClusters,
   joinParts,
   keepSuccesses,
   type ReplicateRange,
-  rangeOfPart,
   resampleRows,
   resampleWeights,
   runReplicates,
@@ -21,14 +19,12 @@ import { rowsWhere } from "../../../numeric/grouping.ts";
 import { RANK_TOLERANCE } from "../../../numeric/linalg/cholesky.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
 import { valueOfRow } from "../formulas.ts";
-import { solveLikelihood } from "../ml/solve.ts";
 import type { Solution } from "../model.ts";
-import { solveOrdinal } from "../ordinal/solve.ts";
-import { type Problem, readProblem } from "../problem.ts";
-import { inGroup, pickRows, type Sample, summarizeRows } from "../sample.ts";
-import { readSettings } from "../schema.ts";
+import type { Problem } from "../problem.ts";
+import { type GroupSample, inGroup, pickRows, summarizeRows } from "../sample.ts";
+import { checkSavedBootstrapPart, type Settings } from "../schema.ts";
 import { setCell } from "../structure.ts";
-import type { SemBootstrapPart, SemOptions } from "../types.ts";
+import type { SemBootstrapPart } from "../types.ts";
 
 /** The free parameters on altered rows, or null if that fit failed. */
 type Draw = ArrayLike<number> | null;
@@ -39,7 +35,7 @@ function refitEach(
   solution: Solution,
   stage: string,
   range: ReplicateRange,
-  samplesFor: (replicate: number) => Sample[],
+  samplesFor: (replicate: number) => GroupSample[],
 ): Draw[] {
   const values = model.rows.map(({ value }) => value);
   const refit = (replicate: number) => solution.refit(samplesFor(replicate));
@@ -52,17 +48,9 @@ function refitEach(
   return draws;
 }
 
-export function solve(problem: Problem): Solution {
-  return problem.categories.size > 0 ? solveOrdinal(problem) : solveLikelihood(problem);
-}
-
 /** Moments of reweighted complete rows in one pass: the sample's means are near enough to center on. */
-function createReweigher({
-  label,
-  columns,
-  means: centers,
-  rows: count,
-}: Sample): (weights: Float64Array) => Sample {
+function createReweigher(sample: GroupSample): (weights: Float64Array) => GroupSample {
+  const { label, columns, means: centers, rows: count } = sample;
   const size = columns.length;
   const extended = [...columns, new Float64Array(count).fill(1)];
   const origins = Float64Array.of(...centers, 0);
@@ -86,7 +74,7 @@ function createReweigher({
 }
 
 /** Draws each replicate's samples: whole clusters if there are any, else rows within each group. */
-function createResampler({ model, samples, clusters }: Problem): (replicate: number) => Sample[] {
+function createResampler({ model, samples, clusters }: Problem): (replicate: number) => GroupSample[] {
   const { roles, settings, thresholds } = model.design;
   const byName = nameOrder(roles.observed);
   const sortedLabels = samples.map(({ label }) => label).sort();
@@ -97,13 +85,9 @@ function createResampler({ model, samples, clusters }: Problem): (replicate: num
         : unitsByValues(byName.map((j) => sample.columns[j]));
     const rank = sortedLabels.indexOf(sample.label);
     const streamOf = (replicate: number) => (clusters ? replicate : replicate * samples.length + rank);
-    if (sample.hasGaps || thresholds.size > 0) {
-      return (replicate: number) =>
-        summarizeRows(
-          pickRows(sample, resampleRows(units, settings.seed, streamOf(replicate))),
-          roles.observed,
-        );
-    }
+    const rowsOf = (replicate: number) => resampleRows(units, settings.seed, streamOf(replicate));
+    if (sample.hasGaps || thresholds.size > 0)
+      return (replicate: number) => summarizeRows(pickRows(sample, rowsOf(replicate)), roles.observed);
     const [reweigh, weights] = [createReweigher(sample), new Float64Array(sample.rows)];
     return (replicate: number) =>
       reweigh(resampleWeights(units, settings.seed, streamOf(replicate), weights));
@@ -111,93 +95,36 @@ function createResampler({ model, samples, clusters }: Problem): (replicate: num
   return (replicate) => drawers.map((draw) => draw(replicate));
 }
 
-interface Bootstrap {
-  readonly replicates: number;
-  readonly failed: number;
-  readonly draws: readonly ArrayLike<number>[];
-  readonly notes: readonly Note[];
-}
-
-export interface SemBootstrapPartOptions extends SemOptions {
-  /** The replicates of the whole bootstrap. */
-  readonly bootstrap: number;
-  /** Which part to run, from 0 to `parts - 1`. */
-  readonly part: number;
-  /** How many parts the bootstrap is split into. */
-  readonly parts: number;
-}
-
-function refitResamples(problem: Problem, solution: Solution, range: ReplicateRange): Draw[] {
+export function refitResamples(problem: Problem, solution: Solution, range: ReplicateRange): Draw[] {
   if (problem.clusters !== null) checkResampledClusters(problem.clusters);
   return refitEach(problem, solution, "bootstrap", range, createResampler(problem));
 }
 
 function mergeParts(
   parts: readonly SemBootstrapPart[],
-  { model }: Problem,
-  { parameters }: Solution,
+  settings: Settings,
+  parameters: Float64Array,
 ): Draw[] {
-  const { bootstrap, seed } = model.design.settings;
-  const refuse = (problem: string): never => {
-    throw new CausalError("invalid-option", `bootstrapParts ${problem}.`);
-  };
-  if (!Array.isArray(parts)) refuse("must be an array of results of bootstrapSemPart");
-  const shape = objectWith({
-    seed: aText,
-    first: aNumber,
-    estimates: arrayOf(aNumber),
-    draws: arrayOf(optional(arrayOf(aNumber))),
-  });
-  for (const part of parts)
-    checkSaved(part, { kind: "semBootstrapPart", version: 1, madeBy: "bootstrapSemPart", shape });
+  for (const part of parts) checkSavedBootstrapPart(part);
   const isSameFit = ({ estimates, draws }: SemBootstrapPart) =>
     [estimates, ...draws].every((values) => !values || values.length === parameters.length) &&
     estimates.every((value, i) => Math.abs(value - parameters[i]) <= 1e-6 * Math.abs(value) + 1e-12);
-  if (parts.some((part) => part.seed !== String(seed) || !isSameFit(part)))
-    refuse("holds a part made with another seed, data or model");
-  return joinParts<Draw>(parts, bootstrap);
+  if (parts.every((part) => part.seed === String(settings.seed) && isSameFit(part)))
+    return joinParts<Draw>(parts, settings.bootstrap);
+  const message = "bootstrapParts holds a part made with another seed, data or model.";
+  throw new CausalError("invalid-option", message);
 }
 
 /** Runs the bootstrap or merges its parts. Null if none was asked for. */
-export function collectDraws(problem: Problem, solution: Solution): Bootstrap | null {
-  const { bootstrap: replicates, bootstrapParts } = problem.model.design.settings;
-  const all = bootstrapParts === undefined ? undefined : mergeParts(bootstrapParts, problem, solution);
+export function collectDraws(problem: Problem, solution: Solution) {
+  const { settings } = problem.model.design;
+  const { bootstrap: replicates, bootstrapParts } = settings;
+  const merged = bootstrapParts && mergeParts(bootstrapParts, settings, solution.parameters);
   if (replicates === 0) return null;
-  const draws = all ?? refitResamples(problem, solution, [0, replicates]);
-  return {
-    replicates,
-    ...keepSuccesses(draws, "Simplify the model, or merge rare categories.", "not-converged"),
-  };
+  const draws = merged ?? refitResamples(problem, solution, [0, replicates]);
+  const remedy = "Simplify the model, or merge rare categories.";
+  return { replicates, ...keepSuccesses(draws, remedy, "not-converged") };
 }
-
-/**
- * Runs one part of a bootstrap, for instance in a worker. Give all the parts to `fitSem` as `bootstrapParts`,
- * with the same data, model and options: the result is identical to that of one serial run.
- */
-export function bootstrapSemPart(
-  data: Data,
-  source: string | Graph,
-  options: SemBootstrapPartOptions,
-): SemBootstrapPart {
-  const { part, parts, ...rest } = checkRecord("options", options);
-  const settings = readSettings("bootstrapSemPart", rest);
-  const replicates = checkNumber("bootstrap", settings.bootstrap, { atLeast: 10 });
-  const range = rangeOfPart({ part, parts }, replicates);
-  const problem = readProblem(data, source, settings);
-  const solution = solve(problem);
-  const draws = refitResamples(problem, solution, range).map((draw) => draw && Array.from(draw));
-  return {
-    kind: "semBootstrapPart",
-    version: 1,
-    seed: String(settings.seed),
-    estimates: [...solution.parameters],
-    first: range[0],
-    draws,
-  };
-}
-
-// With few clusters the sandwich is too small, so tests and intervals also leave out one cluster at a time
-// (Hansen 2022, "Jackknife standard errors for clustered regression").
 
 interface Jackknife {
   /** The estimates without each cluster; null if the sandwich serves. */
@@ -229,24 +156,20 @@ function checkNoLoneCluster({ model, samples }: Problem): void {
     samples.some(({ columns, clusters }) => clusters && singlesOutCluster(columns[j], clusters)),
   );
   if (name === undefined) return;
-  throw new CausalError(
-    "too-few-rows",
-    `${quote(name)} sets one cluster apart from all others, so its effect cannot be told from that cluster's own quirks. Add clusters, merge levels, or leave it out.`,
-  );
+  const message = `${quote(name)} sets one cluster apart from all others, so its effect cannot be told from that cluster's own quirks. Add clusters, merge levels, or leave it out.`;
+  throw new CausalError("too-few-rows", message);
 }
 
 function checkClustersPerGroup({ samples }: Problem): void {
   for (const { label, clusters } of samples) {
     const count = new Set(clusters).size;
     if (count >= FEWEST_CLUSTERS) continue;
-    throw new CausalError(
-      "too-few-rows",
-      `The rows${inGroup(label)} lie in ${counted(count, "cluster")}, and clustered errors need at least ${FEWEST_CLUSTERS}. Merge groups, or add clusters.`,
-    );
+    const message = `The rows${inGroup(label)} lie in ${counted(count, "cluster")}, and clustered errors need at least ${FEWEST_CLUSTERS}. Merge groups, or add clusters.`;
+    throw new CausalError("too-few-rows", message);
   }
 }
 
-function withoutCluster(sample: Sample, cluster: number, names: readonly string[]): Sample {
+function withoutCluster(sample: GroupSample, cluster: number, names: readonly string[]): GroupSample {
   const kept = rowsWhere(sample.columns[0].length, (row) => sample.clusters?.[row] !== cluster);
   return summarizeRows(pickRows(sample, kept), names);
 }
@@ -264,6 +187,10 @@ function noteFewClusters(clusters: number, failed: number): Note[] {
   return notes;
 }
 
+/**
+ * With few clusters the sandwich is too small, so tests and intervals also leave out one cluster at a time
+ * (Hansen 2022, "Jackknife standard errors for clustered regression").
+ */
 export function jackknifeClusters(problem: Problem, solution: Solution): Jackknife {
   const { model, samples, clusters } = problem;
   if (clusters === null) return SANDWICH_ONLY;
@@ -272,8 +199,7 @@ export function jackknifeClusters(problem: Problem, solution: Solution): Jackkni
   if (clusters >= AMPLE_CLUSTERS || model.design.settings.bootstrap > 0) return SANDWICH_ONLY;
   const leaveOut = (cluster: number) =>
     samples.map((sample) => withoutCluster(sample, cluster, model.design.roles.observed));
-  const draws = refitEach(problem, solution, "jackknife", [0, clusters], leaveOut).filter(
-    (draw) => draw !== null,
-  );
+  const refits = refitEach(problem, solution, "jackknife", [0, clusters], leaveOut);
+  const draws = refits.filter((draw) => draw !== null);
   return { draws, notes: noteFewClusters(clusters, clusters - draws.length) };
 }

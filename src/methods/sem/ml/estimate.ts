@@ -1,4 +1,5 @@
-// Finds the maximum of the likelihood.
+// Finds the maximum of the likelihood. A recursive path model is a chain of regressions, so its estimates and
+// their covariance have closed forms; any other model is searched.
 
 import { gather } from "../../../numeric/grouping.ts";
 import {
@@ -11,13 +12,11 @@ import {
 import { applyMetric, dampedMetric } from "../metric.ts";
 import type { Model, Solution } from "../model.ts";
 import { chooseOrigins, momentsAbout, restoreOrigins } from "../origins.ts";
-import type { Sample } from "../sample.ts";
-import { optimize, refuseFailure, searchOptimum } from "../search.ts";
+import type { GroupSample } from "../sample.ts";
+import { findOptimum, optimize } from "../search.ts";
 import { startValues } from "../start.ts";
 import type { Cell, Structure } from "../structure.ts";
 import { Likelihood } from "./likelihood.ts";
-
-// A recursive path model is a chain of regressions, so its estimates and their covariance have closed forms.
 
 /** Variables with the same parents, whose errors all covary: one outcome, a category's dummies, or the roots. */
 interface Block {
@@ -141,7 +140,7 @@ export interface Maximum {
 function closedForm(
   model: Model,
   blocks: Maximum["blocks"],
-  samples: readonly Sample[],
+  samples: readonly GroupSample[],
   origins: Float64Array,
 ): Float64Array | null {
   const { layout, count } = model;
@@ -154,17 +153,16 @@ function closedForm(
 /** Means are linear in the intercepts, so one scoring step in those alone puts them where they fit best. */
 function placeIntercepts(likelihood: Likelihood, start: Float64Array): Float64Array {
   const { rows, count } = likelihood.model;
-  const intercepts = [
-    ...new Set(rows.filter(({ op, free }) => free && op === "~1").map(({ parameter }) => parameter)),
-  ];
+  const freeRows = rows.filter(({ op, free }) => free && op === "~1");
+  const intercepts = [...new Set(freeRows.map(({ parameter }) => parameter))];
   if (intercepts.length === 0 || !Number.isFinite(likelihood.evaluate(start))) return start;
-  const metric = dampedMetric(submatrix(likelihood.information(), count, intercepts), intercepts.length, []);
+  const metric = dampedMetric(submatrix(likelihood.information(), count, intercepts), []);
   const step = metric ? applyMetric(metric, gather(likelihood.gradient(), intercepts)) : [];
   for (const [index, change] of step.entries()) start[intercepts[index]] -= change;
   return start;
 }
 
-export function maximize(model: Model, samples: readonly Sample[]): Maximum {
+export function findMaximum(model: Model, samples: readonly GroupSample[]): Maximum {
   const origins = chooseOrigins(model, samples[0]);
   const likelihood = new Likelihood(model, samples, origins);
   const blocks = findBlocks(model);
@@ -176,29 +174,21 @@ export function maximize(model: Model, samples: readonly Sample[]): Maximum {
     means: means.map((mean, j) => mean - origins[j]),
     covariance,
   }));
-  const startFor = (boldness: number) =>
-    direct && boldness === 1 ? direct : placeIntercepts(likelihood, startValues(model, moments, boldness));
-  const optimum = searchOptimum(likelihood, model, startFor);
-  if (optimum.status !== "converged") refuseFailure(likelihood, model, optimum, startFor(0.5));
-  return { likelihood, parameters: optimum.parameters, iterations: optimum.iterations, blocks };
+  const startFor = (shrinkage: number) =>
+    direct && shrinkage === 1 ? direct : placeIntercepts(likelihood, startValues(model, moments, shrinkage));
+  const { parameters, iterations } = findOptimum(likelihood, model, startFor);
+  return { likelihood, parameters, iterations, blocks };
 }
 
 /** Fits other samples, starting from this maximum. */
-export function createRefit({
-  likelihood: { model, origins },
-  parameters,
-  blocks,
-}: Maximum): Solution["refit"] {
+export function createRefit({ likelihood, parameters, blocks }: Maximum): Solution["refit"] {
+  const { model, origins } = likelihood;
   const restore = (estimates: Float64Array) => restoreOrigins(model, origins, estimates);
   return (samples) => {
     const direct = closedForm(model, blocks, samples, origins);
     if (blocks && !samples.some(({ hasGaps }) => hasGaps)) return direct && restore(direct);
-    const optimum = optimize(
-      new Likelihood(model, samples, origins),
-      model.formulas,
-      direct ?? parameters,
-      {},
-    );
+    const resampled = new Likelihood(model, samples, origins);
+    const optimum = optimize(resampled, model.formulas, direct ?? parameters, {});
     return optimum.status === "converged" ? restore(optimum.parameters) : null;
   };
 }

@@ -1,7 +1,7 @@
 // The Gaussian likelihood. With missing cells, its gradient is that of the complete data at the moments that the
 // E step expects (Fisher's identity), so both cases share one set of derivatives.
 
-import { gather, rowNumbers, rowsWhere } from "../../../numeric/grouping.ts";
+import { rowNumbers } from "../../../numeric/grouping.ts";
 import {
   cholesky,
   choleskyInPlace,
@@ -12,17 +12,11 @@ import {
 } from "../../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts, multiplyTransposed } from "../../../numeric/linalg/product.ts";
-import {
-  hasMissing,
-  imputeInPlace,
-  type MissingPattern,
-  missingPatterns,
-  observedPairCounts,
-} from "../../../numeric/missing.ts";
+import { imputeInPlace, type MissingPattern, missingPatterns } from "../../../numeric/missing.ts";
 import { dot } from "../../../numeric/summary.ts";
 import type { Model } from "../model.ts";
 import { fixPredictors, momentsAbout } from "../origins.ts";
-import { countRows, pickRows, type Sample, summarizeRows } from "../sample.ts";
+import { countRows, type GroupSample } from "../sample.ts";
 import type { Objective } from "../search.ts";
 import {
   addPairTraces,
@@ -56,7 +50,7 @@ interface Evaluation {
 
 const LOG_TWO_PI = 1.8378770664093453;
 
-export function casesOf({ columns, rows }: Sample, origins: Float64Array, hasMeans: boolean): Cases {
+export function casesOf({ columns, rows }: GroupSample, origins: Float64Array, hasMeans: boolean): Cases {
   const moved = columns.map((values, j) => values.map((value) => value - origins[j]));
   if (hasMeans) moved.push(new Float64Array(rows).fill(1));
   return { columns: moved, patterns: missingPatterns(moved) };
@@ -103,7 +97,7 @@ export function residualOf({ covariance, precision, moments }: Evaluation): Floa
 /** One group at the parameters last evaluated. */
 export interface GroupState extends Evaluation {
   readonly structure: Structure;
-  readonly sample: Sample;
+  readonly sample: GroupSample;
   readonly plan: Derivatives;
   readonly implied: Implied;
   readonly basis: Float64Array;
@@ -117,11 +111,9 @@ export class Likelihood implements Objective {
   readonly model: Model;
   readonly origins: Float64Array;
   readonly rows: number;
-  private readonly groups: (Pick<GroupState, "structure" | "sample" | "plan" | "cases"> & {
-    moments: Float64Array;
-  })[];
+  private readonly groups: Pick<GroupState, "structure" | "sample" | "plan" | "cases" | "moments">[];
 
-  constructor(model: Model, samples: readonly Sample[], origins: Float64Array) {
+  constructor(model: Model, samples: readonly GroupSample[], origins: Float64Array) {
     this.model = model;
     this.origins = origins;
     this.rows = countRows(samples);
@@ -144,15 +136,8 @@ export class Likelihood implements Objective {
         ? evaluateWithGaps(covariance, cases)
         : evaluateComplete(covariance, moments, sample.rows, this.model.design.hasMeans);
       if (!evaluation) return Infinity;
-      states.push({
-        ...evaluation,
-        structure,
-        sample,
-        plan,
-        implied,
-        basis: basisOf(structure, plan, implied),
-        cases,
-      });
+      const basis = basisOf(structure, plan, implied);
+      states.push({ ...evaluation, structure, sample, plan, implied, basis, cases });
     }
     this.states = states;
     return -states.reduce((sum, { logLikelihood }) => sum + logLikelihood, 0) / this.rows;
@@ -182,8 +167,6 @@ export class Likelihood implements Objective {
   }
 }
 
-// The observed information and each row's score, summed pattern by pattern where cells are missing.
-
 /** The derivatives' columns as one pattern of observed cells sees them. */
 export class PatternView {
   /** The Gram matrix under the precision of the observed cells. */
@@ -191,7 +174,7 @@ export class PatternView {
   /** The columns' products with the row last projected. */
   readonly projection: Float64Array;
   /** The columns times the whole precision. */
-  readonly pulled: Float64Array;
+  readonly weighted: Float64Array;
   private readonly width: number;
   private readonly size: number;
   private readonly precision: Float64Array;
@@ -199,16 +182,13 @@ export class PatternView {
   private readonly block: Float64Array;
   private readonly lost: Float64Array;
 
-  constructor({
-    basis,
-    precision,
-    structure: { size },
-  }: Pick<GroupState, "basis" | "precision" | "structure">) {
+  constructor({ basis, precision, structure }: Pick<GroupState, "basis" | "precision" | "structure">) {
+    const { size } = structure;
     this.width = basis.length / size;
     this.size = size;
     this.precision = precision;
-    this.pulled = multiplyTransposed(basis, precision, this.width, size, size);
-    this.completeGram = multiplyTransposed(this.pulled, basis, this.width, this.width, size);
+    this.weighted = multiplyTransposed(basis, precision, this.width, size, size);
+    this.completeGram = multiplyTransposed(this.weighted, basis, this.width, this.width, size);
     this.gram = this.completeGram.slice();
     this.projection = new Float64Array(this.width);
     this.block = new Float64Array(size * size);
@@ -217,11 +197,11 @@ export class PatternView {
 
   /** The observed cells' precision is the whole one less a term whose rank is the number of gaps. */
   select({ missing }: MissingPattern): void {
-    const { width, size, gram, lost, block, pulled, completeGram } = this;
+    const { width, size, gram, lost, block, weighted, completeGram } = this;
     const gaps = missing.length;
     choleskyInPlace(submatrix(this.precision, size, missing, block), gaps);
     for (let a = 0; a < width; a++) {
-      for (let k = 0; k < gaps; k++) lost[a * gaps + k] = pulled[a * size + missing[k]];
+      for (let k = 0; k < gaps; k++) lost[a * gaps + k] = weighted[a * size + missing[k]];
       solveLower(block, gaps, lost.subarray(a * gaps));
       for (let b = 0; b <= a; b++) {
         let entry = completeGram[a * width + b];
@@ -233,11 +213,11 @@ export class PatternView {
   }
 
   project(columns: readonly Float64Array[], row: number): Float64Array {
-    const { width, size, pulled, projection, block } = this;
+    const { width, size, weighted, projection, block } = this;
     for (let j = 0; j < size; j++) block[j] = columns[j][row];
     for (let a = 0; a < width; a++) {
       let sum = 0;
-      for (let j = 0; j < size; j++) sum += pulled[a * size + j] * block[j];
+      for (let j = 0; j < size; j++) sum += weighted[a * size + j] * block[j];
       projection[a] = sum;
     }
     return projection;
@@ -282,11 +262,10 @@ export function observedInformation({ states, model, rows }: Likelihood): Float6
   return information;
 }
 
-// The models that a fit is compared with need no search: they are products of unrestricted normal distributions.
-
 const LOG_TWO_PI_E = 2.8378770664093453;
 
-export function saturatedLogLikelihood(sample: Sample): number {
+/** The maximum over all normal distributions, which needs no search. */
+export function saturatedLogLikelihood(sample: GroupSample): number {
   const { rows, means, covariance, hasGaps } = sample;
   const observed = means.length;
   if (hasGaps) {
@@ -295,45 +274,4 @@ export function saturatedLogLikelihood(sample: Sample): number {
   }
   const factor = cholesky(covariance, observed, 0) ?? covariance;
   return (-rows / 2) * (observed * LOG_TWO_PI_E + choleskyLogDeterminant(factor, observed));
-}
-
-/** The sample of some variables alone, in the rows that have any of them. */
-export function marginalSample(
-  sample: Sample,
-  variables: readonly number[],
-  names: readonly string[],
-): Sample {
-  const { label, rows, means, covariance, hasGaps, clusters } = sample;
-  const columns = sample.columns.length > 0 ? variables.map((j) => sample.columns[j]) : [];
-  if (!hasGaps || !columns.some(hasMissing)) {
-    const moments = {
-      rows,
-      means: gather(means, variables),
-      covariance: submatrix(covariance, means.length, variables),
-    };
-    return { label, columns, clusters, hasGaps: false, ...moments };
-  }
-  const kept = rowsWhere(rows, (row) => columns.some((values) => !Number.isNaN(values[row])));
-  return summarizeRows(
-    pickRows({ label, columns, clusters }, kept),
-    variables.map((j) => names[j]),
-  );
-}
-
-/** The baseline's independent parts: each modeled variable, and last the predictors together. */
-export function baselineParts({ design: { roles } }: Model): number[][] {
-  const all = roles.observed.map((_, index) => index);
-  const modeled = all.length - roles.predictors.length;
-  return [...all.slice(0, modeled).map((index) => [index]), all.slice(modeled)];
-}
-
-/** The pairs of variables that no row has together, whose covariance the data says nothing about. */
-export function unseenPairs({ columns, hasGaps }: Sample): [number, number][] {
-  const pairs: [number, number][] = [];
-  if (!hasGaps) return pairs;
-  const counts = observedPairCounts(columns);
-  for (let i = 0; i < columns.length; i++) {
-    for (let j = 0; j < i; j++) if (counts[i * columns.length + j] === 0) pairs.push([j, i]);
-  }
-  return pairs;
 }

@@ -3,14 +3,14 @@
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { type Candidate, candidateRows, rankCandidates } from "../inference/modification.ts";
 import { identifiedMetric } from "../metric.ts";
-import { absorbsMoves, carriedMoves } from "../origins.ts";
-import { basisOf, type Cell, cellOf, sandwich } from "../structure.ts";
+import { absorbsShifts, carriedShifts } from "../origins.ts";
+import { type Cell, cellOf, fullBasis, sandwich } from "../structure.ts";
 import type { SemModificationIndex } from "../types.ts";
 import type { Maximum } from "./estimate.ts";
 import { type GroupState, PatternView, residualOf } from "./likelihood.ts";
 
 /** One term w(uvᵀ + vuᵀ) of a derivative of Σ, as positions in a basis. */
-type Term = readonly [left: number, right: number, weight: number];
+type RankTwo = readonly [left: number, right: number, weight: number];
 
 /**
  * Each cell's derivative as a sum of terms, the first of which gives its score. A path into a variable whose intercept
@@ -20,16 +20,12 @@ function derivativeTerms(
   state: GroupState,
   cells: readonly Cell[],
   { likelihood: { model, origins }, parameters }: Maximum,
-): [Float64Array, Term[][]] {
+): [Float64Array, RankTwo[][]] {
   const { structure, implied } = state;
   const { size, observed, total } = structure;
   const { fixedX, roles, hasMeans } = model.design;
   const firstFixed = observed - (fixedX ? roles.predictors.length : 0);
-  const all = basisOf(
-    structure,
-    { columns: Array.from({ length: 2 * total }, (_, column) => column) },
-    implied,
-  );
+  const all = fullBasis(structure, implied);
   const column = (index: number) => all.slice(index * size, (index + 1) * size);
   const vectors = new Map<string, [position: number, vector: Float64Array]>();
   const place = (key: string, make: () => Float64Array) => {
@@ -37,22 +33,22 @@ function derivativeTerms(
     vectors.set(key, entry);
     return entry[0];
   };
-  const moved = (source: number, by: number) =>
+  const shifted = (source: number, by: number) =>
     hasMeans ? addScaled(column(total + source), column(total + observed), by) : column(total + source);
   const ofFixed = (vector: Float64Array) => vector.fill(0, 0, firstFixed).fill(0, observed);
-  const absorbs = absorbsMoves(model);
-  const [moves] = carriedMoves(model, structure, origins, parameters);
-  const terms = cells.map(({ isPath, target, source }): Term[] => {
+  const absorbs = absorbsShifts(model);
+  const [shifts] = carriedShifts(model, structure, origins, parameters);
+  const terms = cells.map(({ isPath, target, source }): RankTwo[] => {
     const left = place(`${target}`, () => column(target));
     if (!isPath) return [[left, place(`${source}`, () => column(source)), target === source ? 0.5 : 1]];
     const isFixed = target >= firstFixed && target < observed;
-    const origin = isFixed || !absorbs[target] ? moves[source] : 0;
-    const own: Term = [left, place(`${source} from ${origin}`, () => moved(source, origin)), 1];
+    const origin = isFixed || !absorbs[target] ? shifts[source] : 0;
+    const own: RankTwo = [left, place(`${source} from ${origin}`, () => shifted(source, origin)), 1];
     if (!isFixed) return [own];
-    const mean = hasMeans ? implied.reach[source * total + observed] : 0;
+    const mean = hasMeans ? implied.effects[source * total + observed] : 0;
     const fixedLeft = place(`fixed ${target}`, () => ofFixed(column(target)));
     const fixedRight = place(`fixed part of ${source}`, () => {
-      const part = ofFixed(moved(source, -mean));
+      const part = ofFixed(shifted(source, -mean));
       return hasMeans ? addScaled(part, column(total + observed), mean + origin) : part;
     });
     return [own, [fixedLeft, fixedRight, -1]];
@@ -64,8 +60,8 @@ function derivativeTerms(
 
 /** ½ tr(W dΣa W dΣb) */
 function sharedInformation(
-  first: readonly Term[],
-  second: readonly Term[],
+  first: readonly RankTwo[],
+  second: readonly RankTwo[],
   gram: Float64Array,
   width: number,
 ): number {
@@ -109,12 +105,9 @@ function groupCandidates(maximum: Maximum, group: number, information: Float64Ar
 }
 
 export function likelihoodModifications(maximum: Maximum): SemModificationIndex[] {
-  const {
-    likelihood: { model, states },
-    parameters,
-  } = maximum;
+  const { model, states } = maximum.likelihood;
   const information = new Float64Array(model.count ** 2);
   const candidates = states.flatMap((_, group) => groupCandidates(maximum, group, information));
   const labels = states.map(({ sample }) => sample.label);
-  return rankCandidates(candidates, identifiedMetric(model, information, parameters, 0), labels);
+  return rankCandidates(candidates, identifiedMetric(model, information, maximum.parameters, 0), labels);
 }

@@ -2,31 +2,28 @@
 // otherwise Huber-White errors with the Mplus form of Yuan and Bentler's (2000) test. Both take chi-square's expected
 // value to be a trace of the saturated model less the same trace of the fitted one.
 
-import { CausalError } from "../../../core/error.ts";
+import { checkLimit } from "../../../data/table/limits.ts";
 import { groupRows, rowNumbers } from "../../../numeric/grouping.ts";
-import { cholesky, choleskySolve, solveLower, submatrix } from "../../../numeric/linalg/cholesky.ts";
+import { predictInto, slopesFrom } from "../../../numeric/least-squares.ts";
+import { cholesky, solveLower } from "../../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
-import { dot, sum } from "../../../numeric/summary.ts";
+import { dot, extent, sum } from "../../../numeric/summary.ts";
 import { dampedMetric, identifiedMetric, invertMetric } from "../metric.ts";
-import { type Correction, compileBaseline, compileSaturated, type Model } from "../model.ts";
+import { baselineParts, type Correction, compileBaseline, compileSaturated, type Model } from "../model.ts";
 import { momentsAbout } from "../origins.ts";
 import type { Problem } from "../problem.ts";
-import type { Sample } from "../sample.ts";
+import { clusterFactor, type GroupSample, marginalSample } from "../sample.ts";
 import { sandwich } from "../structure.ts";
-import { type Maximum, maximize } from "./estimate.ts";
+import { findMaximum, type Maximum } from "./estimate.ts";
 import {
-  baselineParts,
   type Cases,
   casesOf,
   type GroupState,
   Likelihood,
-  marginalSample,
   observedInformation,
   PatternView,
 } from "./likelihood.ts";
-
-// The spread of the rows' scores and moments: the middle of a sandwich.
 
 /** Each row's deviation from expectation: `cases` squared, less `predicted` squared, less `expected`. */
 interface Deviations {
@@ -72,7 +69,7 @@ function addScores(
   const { clusters } = state.sample;
   const view = new PatternView(state);
   const width = view.projection.length;
-  const center = expected ? sandwich(view.pulled, expected, state.structure.size) : view.gram;
+  const center = expected ? sandwich(view.weighted, expected, state.structure.size) : view.gram;
   const targets = cells.map(({ row }) => products.columns[row.parameter]);
   const fixed = new Float64Array(width);
   for (const pattern of cases.patterns) {
@@ -102,7 +99,7 @@ function scoreProducts(
   return products.flush();
 }
 
-/** tr(WΓ), for complete rows: the spread of their moments, measured against that of a normal with this covariance. */
+/** tr(WΓ), for complete rows: the covariance of their moments, measured against that of a normal with this covariance. */
 function momentTrace(
   { cases, predicted, expected }: Deviations,
   covariance: Float64Array,
@@ -126,10 +123,7 @@ function momentTrace(
       for (let j = 0; j < size; j++) total[i * size + j] += sign * row[i] * row[j];
   };
   const codes = clusters ?? rowNumbers(rows);
-  const units = groupRows(
-    codes,
-    codes.reduce((most, code) => Math.max(most, code + 1), 0),
-  );
+  const units = groupRows(codes, extent(codes)[1] + 1);
   let squares = 0;
   for (let unit = 0; unit + 1 < units.starts.length; unit++) {
     addScaled(total.fill(0), center, units.starts[unit] - units.starts[unit + 1]);
@@ -151,16 +145,9 @@ interface Robust {
 /** Beyond this, the saturated model has more parameters than any model may. */
 const MAX_VARIABLES_WITH_GAPS = 75;
 
-/** The usual G / (G - 1) for G clusters. */
-export const clusterFactor = (clusters: number | null): number =>
-  clusters === null ? 1 : clusters / (clusters - 1);
-
 function ownDeviations({ cases, sample, structure }: GroupState, origins: Float64Array): Deviations {
-  return {
-    cases: cases ?? casesOf(sample, origins, structure.size > structure.observed),
-    predicted: null,
-    expected: null,
-  };
+  const own = cases ?? casesOf(sample, origins, structure.size > structure.observed);
+  return { cases: own, predicted: null, expected: null };
 }
 
 /** Each variable's regression on the last `count`, as columns that keep their `means`. */
@@ -172,27 +159,21 @@ function predictFromLast(
 ): Float64Array[] {
   const size = means.length;
   const predictors = Array.from({ length: count }, (_, k) => size - count + k);
-  const factor = cholesky(submatrix(covariance, size, predictors), count, 0) ?? covariance;
-  const centered = predictors.map((k) => columns[k].map((value) => value - means[k]));
+  const given = predictors.map((k) => columns[k]);
+  const centers = means.subarray(size - count);
   return columns.map((values, j) => {
     if (j >= size - count) return values;
-    const slopes = choleskySolve(factor, count, covariance.slice((j + 1) * size - count, (j + 1) * size));
-    return centered.reduce<Float64Array>(
-      (fitted, x, k) => addScaled(fitted, x, slopes[k]),
-      new Float64Array(values.length).fill(means[j]),
-    );
+    const fit = { slopes: slopesFrom(covariance, predictors, j), means: centers, level: means[j] };
+    return predictInto(fit, given, new Float64Array(values.length));
   });
 }
 
 /** Deviations from the sample's own moments, with the rows moved onto the model's means. */
 function sampleDeviations({ sample, structure, implied }: GroupState, { design }: Model): Deviations {
   const { observed, total } = structure;
-  const means = sample.means.map((_, j) => (design.hasMeans ? implied.reach[j * total + observed] : 0));
-  const cases = casesOf(
-    sample,
-    sample.means.map((mean, j) => mean - means[j]),
-    design.hasMeans,
-  );
+  const means = sample.means.map((_, j) => (design.hasMeans ? implied.effects[j * total + observed] : 0));
+  const origins = sample.means.map((mean, j) => mean - means[j]);
+  const cases = casesOf(sample, origins, design.hasMeans);
   const fixed = design.fixedX ? design.roles.predictors.length : 0;
   const predicted = fixed > 0 ? predictFromLast(cases.columns, means, sample.covariance, fixed) : null;
   const expected = crossProducts(cases.columns);
@@ -200,7 +181,7 @@ function sampleDeviations({ sample, structure, implied }: GroupState, { design }
   return { cases, predicted, expected: expected.map((value) => value / sample.rows) };
 }
 
-/** The scores' spread, and chi-square's expected value. */
+/** The scores' cross-products, and chi-square's expected value. */
 function satorraBentler(
   { states, model }: Likelihood,
   normal: Float64Array,
@@ -217,17 +198,18 @@ function satorraBentler(
 }
 
 function baselineSatorraBentler({ model, samples, clusters }: Problem): number {
-  const { likelihood, parameters } = maximize(compileBaseline(model), samples);
+  const { likelihood, parameters } = findMaximum(compileBaseline(model), samples);
   const inverse = invertMetric(identifiedMetric(likelihood.model, likelihood.information(), parameters, 0));
-  return satorraBentler(
-    likelihood,
-    inverse.map((value) => value / likelihood.rows),
-    clusters,
-  )[1];
+  const normal = inverse.map((value) => value / likelihood.rows);
+  return satorraBentler(likelihood, normal, clusters)[1];
 }
 
-/** tr(H⁻¹B) of the saturated model of some variables, with H the observed information and B the scores' spread. */
-function saturatedTrace({ model, clusters }: Problem, whole: Sample, variables: readonly number[]): number {
+/** tr(H⁻¹B) of the saturated model of some variables, with H the observed information and B the scores' cross-products. */
+function saturatedTrace(
+  { model, clusters }: Problem,
+  whole: GroupSample,
+  variables: readonly number[],
+): number {
   const { hasMeans, roles } = model.design;
   const observed = variables.length;
   if (observed === 0) return 0;
@@ -235,20 +217,13 @@ function saturatedTrace({ model, clusters }: Problem, whole: Sample, variables: 
   const { means, covariance } = sample;
   if (!sample.hasGaps) {
     const moments = momentsAbout({ observed, size: observed + Number(hasMeans) }, sample, means);
-    return momentTrace(
-      { cases: casesOf(sample, means, hasMeans), predicted: null, expected: null },
-      moments,
-      sample.clusters,
-    );
+    const cases = casesOf(sample, means, hasMeans);
+    return momentTrace({ cases, predicted: null, expected: null }, moments, sample.clusters);
   }
-  if (observed > MAX_VARIABLES_WITH_GAPS) {
-    const limit = `With missing cells, "mlr" and cluster take at most ${MAX_VARIABLES_WITH_GAPS} observed variables`;
-    throw new CausalError("limit-exceeded", `${limit}, got ${observed}. Use plain "ml", or missing: "drop".`);
-  }
-  const saturated = compileSaturated(
-    model,
-    variables.map((j) => roles.observed[j]),
-  );
+  const what = 'observed variables for "mlr" or cluster with missing cells';
+  checkLimit(observed, MAX_VARIABLES_WITH_GAPS, what, 'Use plain "ml", or missing: "drop".');
+  const names = variables.map((j) => roles.observed[j]);
+  const saturated = compileSaturated(model, names);
   const likelihood = new Likelihood(saturated, [sample], means);
   const { freeCells } = saturated.structures[0];
   likelihood.evaluate(
@@ -257,24 +232,20 @@ function saturatedTrace({ model, clusters }: Problem, whole: Sample, variables: 
     ),
   );
   const { states } = likelihood;
-  const metric = dampedMetric(observedInformation(likelihood), saturated.count, []);
+  const metric = dampedMetric(observedInformation(likelihood), []);
   const products = scoreProducts(states, [ownDeviations(states[0], means)], saturated.count, clusters);
   return metric ? dot(invertMetric(metric), products) / sample.rows : Number.NaN;
 }
 
-/** The scores' spread, and chi-square's expected value for the model and for its baseline. */
+/** The scores' cross-products, and chi-square's expected value for the model and for its baseline. */
 function yuanBentler(
   problem: Problem,
   { states, origins }: Likelihood,
   normal: Float64Array,
 ): [Float64Array, number, number] {
   const { model, samples, clusters } = problem;
-  const products = scoreProducts(
-    states,
-    states.map((state) => ownDeviations(state, origins)),
-    model.count,
-    clusters,
-  );
+  const deviations = states.map((state) => ownDeviations(state, origins));
+  const products = scoreProducts(states, deviations, model.count, clusters);
   const traceOf = (variables: readonly number[]) =>
     sum(samples.map((sample) => saturatedTrace(problem, sample, variables)));
   const parts = baselineParts(model);

@@ -3,32 +3,24 @@
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { listWords, quote } from "../../../core/wording.ts";
-import { rowNumbers } from "../../../numeric/grouping.ts";
+import { rowNumbers, rowsWhere } from "../../../numeric/grouping.ts";
 import { submatrix } from "../../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { sum } from "../../../numeric/summary.ts";
-import { formulaGradients } from "../formulas.ts";
+import { constraintGradients } from "../formulas.ts";
 import { compareMoments } from "../inference/goodness-of-fit.ts";
 import { createMetric, identifiedMetric, invertMetric, type Metric, nameParameters } from "../metric.ts";
-import type { GroupSolution, Model, Solution } from "../model.ts";
+import { baselineParts, type GroupSolution, type Model, type Solution } from "../model.ts";
 import { fixPredictors, restoreOrigins } from "../origins.ts";
 import type { Problem } from "../problem.ts";
-import type { Sample } from "../sample.ts";
+import { type GroupSample, marginalSample, unseenPairs } from "../sample.ts";
 import { impliedCovariance, setParameters } from "../structure.ts";
-import { blockCovariance, createRefit, type Maximum, maximize } from "./estimate.ts";
-import {
-  baselineParts,
-  type GroupState,
-  marginalSample,
-  observedInformation,
-  saturatedLogLikelihood,
-  unseenPairs,
-} from "./likelihood.ts";
+import { blockCovariance, createRefit, findMaximum, type Maximum } from "./estimate.ts";
+import { type GroupState, observedInformation, saturatedLogLikelihood } from "./likelihood.ts";
 import { likelihoodModifications } from "./modification.ts";
 import { correctForDistribution } from "./robust.ts";
 
-// The covariance of maximum-likelihood estimates if the rows are independent and normal.
-
+/** The covariance of the estimates if the rows are independent and normal. */
 interface NormalCovariance {
   readonly covariance: Float64Array;
   /** The number of equality constraints that bind. */
@@ -40,52 +32,34 @@ interface NormalCovariance {
 const LEAST_SHARE = 1e-6;
 
 function fromMetric(metric: Metric, rows: number): NormalCovariance {
-  return {
-    covariance: invertMetric(metric).map((value) => value / rows),
-    constraints: metric.duals.length,
-    notes: [],
-  };
+  const covariance = invertMetric(metric).map((value) => value / rows);
+  return { covariance, constraints: metric.duals.length, notes: [] };
 }
 
 function fromExpected({ likelihood, parameters, blocks }: Maximum): NormalCovariance {
   if (blocks) return { covariance: blockCovariance(blocks, likelihood), constraints: 0, notes: [] };
-  return fromMetric(
-    identifiedMetric(likelihood.model, likelihood.information(), parameters),
-    likelihood.rows,
-  );
+  const { model, rows } = likelihood;
+  return fromMetric(identifiedMetric(model, likelihood.information(), parameters), rows);
 }
 
 /** The parameters whose variance is over `ratio` times what complete rows would give. */
-function findInflated(
-  model: Model,
-  { covariance }: NormalCovariance,
-  complete: NormalCovariance,
-  ratio: number,
-): number[] {
-  const all = Array.from({ length: model.count }, (_, parameter) => parameter);
-  return all.filter(
-    (k) => covariance[k * (model.count + 1)] > ratio * complete.covariance[k * (model.count + 1)],
-  );
+function findInflated(actual: NormalCovariance, complete: NormalCovariance, ratio: number): Int32Array {
+  const count = Math.sqrt(complete.covariance.length);
+  const variance = ({ covariance }: NormalCovariance, k: number) => covariance[k * (count + 1)];
+  return rowsWhere(count, (k) => variance(actual, k) > ratio * variance(complete, k));
 }
 
 /** Nobody asked for the predictors' moments, so losing some of them need not cost the rest of the fit. */
 function noteOrRefuse(model: Model, lost: ReadonlySet<number>): Note {
   const { predictors } = model.design.roles;
   const problem = `The missing cells leave ${nameParameters(model, lost)} undetermined`;
-  if (
-    model.rows.every(
-      ({ parameter, added, lhs }) => !lost.has(parameter) || (added && predictors.includes(lhs)),
-    )
-  ) {
-    return {
-      code: "undetermined-moments",
-      message: `${problem}. Ignore these estimates; the paths do not rest on them.`,
-    };
+  const lostRows = model.rows.filter(({ parameter }) => lost.has(parameter));
+  if (lostRows.every(({ added, lhs }) => added && predictors.includes(lhs))) {
+    const message = `${problem}. Ignore these estimates; the paths do not rest on them.`;
+    return { code: "undetermined-moments", message };
   }
-  throw new CausalError(
-    "not-identified",
-    `${problem}. Remove a path or variable that only the missing cells could inform.`,
-  );
+  const message = `${problem}. Remove a path or variable that only the missing cells could inform.`;
+  throw new CausalError("not-identified", message);
 }
 
 function normalCovariance(maximum: Maximum, isObserved: boolean): NormalCovariance {
@@ -94,31 +68,24 @@ function normalCovariance(maximum: Maximum, isObserved: boolean): NormalCovarian
   const { likelihood, parameters } = maximum;
   const { model, rows } = likelihood;
   const observed = observedInformation(likelihood);
-  const gradients = formulaGradients(model.formulas, model.formulas.equalities, parameters);
-  const metric = createMetric(observed, model.count, gradients, 0);
+  const gradients = constraintGradients(model.formulas, parameters);
+  const metric = createMetric(observed, gradients, 0);
   const plain = metric && fromMetric(metric, rows);
-  if (plain && findInflated(model, plain, complete, 0.1 / LEAST_SHARE).length === 0) return plain;
+  if (plain && findInflated(plain, complete, 0.1 / LEAST_SHARE).length === 0) return plain;
   // A trace of the complete information makes the matrix regular, and shows which parameters rest on that trace alone.
-  const propped = fromMetric(
-    identifiedMetric(model, addScaled(observed, likelihood.information(), LEAST_SHARE), parameters, 0),
-    rows,
-  );
-  const lost = findInflated(model, propped, complete, LEAST_SHARE ** -0.5);
-  return lost.length > 0 ? { ...propped, notes: [noteOrRefuse(model, new Set(lost))] } : propped;
+  addScaled(observed, likelihood.information(), LEAST_SHARE);
+  const regularized = fromMetric(identifiedMetric(model, observed, parameters, 0), rows);
+  const lost = findInflated(regularized, complete, LEAST_SHARE ** -0.5);
+  return lost.length > 0 ? { ...regularized, notes: [noteOrRefuse(model, new Set(lost))] } : regularized;
 }
 
-function describeGroup(
-  { structure, sample, implied, logLikelihood }: GroupState,
-  origins: Float64Array,
-): GroupSolution {
+function describeGroup(state: GroupState, origins: Float64Array): GroupSolution {
+  const { structure, sample, implied, logLikelihood } = state;
   const { observed, size, total } = structure;
   const hasMeans = size > observed;
-  const covariance = submatrix(
-    (hasMeans ? impliedCovariance(structure) : implied).moments,
-    total,
-    rowNumbers(observed),
-  );
-  const means = origins.map((origin, i) => origin + (hasMeans ? implied.reach[i * total + observed] : 0));
+  const { moments } = hasMeans ? impliedCovariance(structure) : implied;
+  const covariance = submatrix(moments, total, rowNumbers(observed));
+  const means = origins.map((origin, i) => origin + (hasMeans ? implied.effects[i * total + observed] : 0));
   const chiSquare = Math.max(0, 2 * (saturatedLogLikelihood(sample) - logLikelihood));
   return { chiSquare, ...compareMoments(sample, { means, covariance }, hasMeans) };
 }
@@ -141,16 +108,12 @@ function degreesOfFreedom(
 function unseenNotes(pairs: readonly [number, number][], names: readonly string[]): Note[] {
   if (pairs.length === 0) return [];
   const listed = listWords(pairs.map(([i, j]) => `${quote(names[i])} with ${quote(names[j])}`));
-  return [
-    {
-      code: "never-observed-together",
-      message: `No row has ${listed}, so these covariances add no degrees of freedom.`,
-    },
-  ];
+  const message = `No row has ${listed}, so these covariances add no degrees of freedom.`;
+  return [{ code: "never-observed-together", message }];
 }
 
 /** The log-likelihood of each independent part of the baseline, summed over groups. */
-function partLogLikelihoods(model: Model, samples: readonly Sample[]): number[] {
+function partLogLikelihoods(model: Model, samples: readonly GroupSample[]): number[] {
   const names = model.design.roles.observed;
   return baselineParts(model).map((part) =>
     sum(samples.map((sample) => saturatedLogLikelihood(marginalSample(sample, part, names)))),
@@ -160,7 +123,7 @@ function partLogLikelihoods(model: Model, samples: readonly Sample[]): number[] 
 export function solveLikelihood(problem: Problem): Solution {
   const { model, samples, clusters } = problem;
   const { settings, fixedX, roles } = model.design;
-  const maximum = maximize(model, samples);
+  const maximum = findMaximum(model, samples);
   const { likelihood, iterations } = maximum;
   const isObserved =
     settings.missing === "ml" ||

@@ -2,10 +2,12 @@
 // a probit regression, whose normal response falls between two thresholds; any other is a linear regression.
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
+import { countLevels } from "../../../data/table/labels.ts";
+import { fitGlm } from "../../../model/glm.ts";
 import { normalInterval } from "../../../numeric/distributions/bivariate-normal.ts";
 import { normalDensity, normalQuantile } from "../../../numeric/distributions/tails.ts";
+import { residualsOf } from "../../../numeric/least-squares.ts";
 import { cholesky, choleskySolve } from "../../../numeric/linalg/cholesky.ts";
-import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
 import { denseLikelihood, maximize } from "../../../numeric/optimize/maximize.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
@@ -59,9 +61,9 @@ function scoresOf(margin: Margin): Float64Array[] {
   const scores = Array.from(estimates, () => new Float64Array(upper.length));
   const score = new Float64Array(estimates.length);
   for (let row = 0; row < upper.length; row++) {
-    const chance = codes ? normalInterval(lower[row], upper[row]) : 1;
-    const byUpper = codes ? normalDensity(upper[row]) / chance : -upper[row];
-    addChained(margin, row, byUpper, codes ? -normalDensity(lower[row]) / chance : 1, score.fill(0));
+    const probability = codes ? normalInterval(lower[row], upper[row]) : 1;
+    const byUpper = codes ? normalDensity(upper[row]) / probability : -upper[row];
+    addChained(margin, row, byUpper, codes ? -normalDensity(lower[row]) / probability : 1, score.fill(0));
     for (let k = 0; k < score.length; k++) scores[k][row] = score[k];
   }
   return scores;
@@ -92,25 +94,13 @@ export function continuousMargin(
   values: Float64Array,
   predictors: readonly Float64Array[],
 ): Margin {
-  const design = [new Float64Array(values.length).fill(1), ...predictors];
-  const factor = cholesky(crossProducts(design), design.length, 1e-13) ?? refuseMargin(name);
-  const slopes = choleskySolve(
-    factor,
-    design.length,
-    Float64Array.from(design, (x) => dot(x, values)),
-  );
-  const residuals = design.reduce((rest, x, k) => addScaled(rest, x, -slopes[k]), values.slice());
+  const fit = fitGlm(predictors, values);
+  if (fit.dependencies.length > 0) refuseMargin(name);
+  const residuals = residualsOf(fit, predictors, values);
   const variance = dot(residuals, residuals) / values.length;
   const upper = residuals.map((residual) => residual / Math.sqrt(variance));
-  return {
-    name,
-    predictors,
-    codes: null,
-    estimates: Float64Array.of(...slopes, variance),
-    firstSlope: 1,
-    lower: upper,
-    upper,
-  };
+  const estimates = Float64Array.of(fit.intercept, ...fit.slopes, variance);
+  return { name, predictors, codes: null, estimates, firstSlope: 1, lower: upper, upper };
 }
 
 /** Sets the bounds from the estimates, and returns the log-likelihood. */
@@ -132,12 +122,12 @@ function probitInformation(margin: Margin, scores: readonly Float64Array[]): Flo
   const size = scores.length;
   const direction = new Float64Array(size);
   for (let row = 0; row < margin.upper.length; row++) {
-    const chance = normalInterval(margin.lower[row], margin.upper[row]);
+    const probability = normalInterval(margin.lower[row], margin.upper[row]);
     for (let side = 0; side < 2; side++) {
       const bound = side ? margin.upper[row] : margin.lower[row];
       if (!Number.isFinite(bound)) continue;
       addChained(margin, row, side, 1 - side, direction.fill(0));
-      const weight = ((2 * side - 1) * bound * normalDensity(bound)) / chance;
+      const weight = ((2 * side - 1) * bound * normalDensity(bound)) / probability;
       for (let i = 0; i < size; i++)
         for (let j = 0; j <= i; j++) information[i * size + j] += weight * direction[i] * direction[j];
     }
@@ -172,8 +162,7 @@ export function orderedMargin(
 ): Margin {
   const rows = values.length;
   const codes = Int32Array.from(values, (value) => categories.indexOf(value));
-  const counts = new Float64Array(categories.length);
-  for (const code of codes) counts[code]++;
+  const counts = countLevels(codes, categories.length);
   if (counts.includes(0)) {
     const problem = `No row has ${quote(name)} = ${categories[counts.indexOf(0)]}${inGroup(label)}`;
     throw new CausalError("too-few-rows", `${problem}. Merge that category with a neighbor.`);
@@ -181,15 +170,8 @@ export function orderedMargin(
   const firstSlope = categories.length - 1;
   const estimates = new Float64Array(firstSlope + predictors.length);
   for (let k = 0; k < firstSlope; k++) estimates[k] = normalQuantile(sum(counts.subarray(0, k + 1)) / rows);
-  const margin = {
-    name,
-    predictors,
-    codes,
-    estimates,
-    firstSlope,
-    lower: new Float64Array(rows),
-    upper: new Float64Array(rows),
-  };
+  const [lower, upper] = [new Float64Array(rows), new Float64Array(rows)];
+  const margin = { name, predictors, codes, estimates, firstSlope, lower, upper };
   if (predictors.length > 0) fitProbit(margin, codes);
   placeBounds(margin, codes);
   return margin;

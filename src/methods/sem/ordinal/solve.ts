@@ -1,6 +1,8 @@
-// WLSMV: least squares estimates with sandwich errors, and a test scaled and shifted to the mean and variance of a
-// chi-square (Asparouhov and Muthén 2010).
+// WLSMV: diagonally weighted least squares, in which each statistic's residual counts in units of its own standard
+// error, with sandwich errors and a test scaled and shifted to a chi-square's mean and variance
+// (Asparouhov and Muthén 2010).
 
+import { unitSums } from "../../../model/units.ts";
 import { standardDeviations } from "../../../numeric/covariance.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
 import { submatrix } from "../../../numeric/linalg/cholesky.ts";
@@ -11,19 +13,16 @@ import { valueOfRow } from "../formulas.ts";
 import { compareMoments } from "../inference/goodness-of-fit.ts";
 import { candidateRows, rankCandidates } from "../inference/modification.ts";
 import { identifiedMetric, invertMetric } from "../metric.ts";
-import { clusterFactor } from "../ml/robust.ts";
-import { compileBaseline, type GroupSolution, type Model, type Solution, type Statistic } from "../model.ts";
+import { compileBaseline, type GroupSolution, type Model, type Solution } from "../model.ts";
 import { chooseOrigins, fixPredictors, restoreOrigins } from "../origins.ts";
 import type { Problem } from "../problem.ts";
-import { countRows, type Sample } from "../sample.ts";
-import { type Objective, type Optimum, optimize, refuseFailure, searchOptimum } from "../search.ts";
+import { clusterFactor, countRows, type GroupSample } from "../sample.ts";
+import { findOptimum, type Objective, type Optimum, optimize } from "../search.ts";
 import { startValues } from "../start.ts";
 import { cellOf, sandwich, setParameters } from "../structure.ts";
 import type { Row } from "../syntax/parameter-table.ts";
 import type { SemModificationIndex } from "../types.ts";
 import { ImpliedStatistics, type Statistics, sampleStatistics } from "./statistics.ts";
-
-// Diagonally weighted least squares: each statistic's residual counts in units of its own standard error.
 
 interface WeightedGroup {
   readonly statistics: Statistics;
@@ -39,7 +38,7 @@ interface WeightedGroup {
 const RELATIVE_STEP = 1e-5;
 
 /** Half of chi-square per row. */
-export class WeightedSquares implements Objective {
+class WeightedSquares implements Objective {
   readonly model: Model;
   readonly groups: readonly WeightedGroup[];
   readonly rows: number;
@@ -136,7 +135,7 @@ export class WeightedSquares implements Objective {
     return information;
   }
 
-  start(boldness: number): Float64Array {
+  start(shrinkage: number): Float64Array {
     const { observed } = this.model.layout;
     const moments = this.groups.map(({ statistics: { sample, margins, covariance: given } }) => {
       const size = margins.length;
@@ -144,12 +143,10 @@ export class WeightedSquares implements Objective {
         const [i, j] = [Math.floor(at / observed), at % observed];
         return i < size && j < size ? given[i * size + j] : i === j ? value : 0;
       });
-      return {
-        covariance,
-        means: Float64Array.from(margins, ({ codes, estimates }) => (codes ? 0 : estimates[0])),
-      };
+      const means = Float64Array.from(margins, ({ codes, estimates }) => (codes ? 0 : estimates[0]));
+      return { covariance, means };
     });
-    const start = startValues(this.model, moments, boldness);
+    const start = startValues(this.model, moments, shrinkage);
     for (const { implied, freeRows, statistics } of this.groups) {
       for (const row of freeRows) if (row.op === "~*~") start[row.parameter] = 1;
       for (const [j, rows] of implied.thresholds.entries()) {
@@ -166,18 +163,14 @@ interface Fitted extends Pick<Solution, "covariance" | "freeParameters" | "test"
   readonly optimum: Optimum;
 }
 
-/** The covariance of one group's statistics, each in units of its weight. */
+/** Γ, the covariance of one group's statistics, each in units of its weight. */
 function weightedCovariance(
   { statistics: { influences, sample }, weights }: WeightedGroup,
   clusters: number | null,
 ): Float64Array {
   const { rows, clusters: codes } = sample;
-  const sumWithin = (shares: Float64Array) => {
-    if (!codes || !clusters) return shares;
-    const totals = new Float64Array(clusters);
-    for (let row = 0; row < rows; row++) totals[codes[row]] += shares[row];
-    return totals;
-  };
+  const sumWithin = (shares: Float64Array) =>
+    codes && clusters ? unitSums({ count: clusters, unitOfRow: codes }, shares) : shares;
   const scale = (clusterFactor(clusters) * rows) / (rows - 1);
   const products = crossProducts(influences.map(sumWithin));
   const count = weights.length;
@@ -189,22 +182,22 @@ function weightedCovariance(
 /** The sandwich, and the traces of UΓ and its square, where U projects away what the parameters can fit. */
 function sandwichAndTraces(
   objective: WeightedSquares,
-  spreads: readonly Float64Array[],
+  gammas: readonly Float64Array[],
   inverse: Float64Array,
 ): [Float64Array, number, number] {
   const { count } = objective.model;
   const [middle, squared] = [new Float64Array(count * count), new Float64Array(count * count)];
   let [trace, squareTrace] = [0, 0];
   for (const [group, columns] of objective.jacobians().entries()) {
-    const spread = spreads[group];
-    const size = Math.sqrt(spread.length);
+    const gamma = gammas[group];
+    const size = Math.sqrt(gamma.length);
     const jacobian = new Float64Array(count * size);
     for (const [k, column] of columns.entries()) jacobian.set(column, k * size);
-    const pulled = multiplyTransposed(jacobian, spread, count, size, size);
-    addScaled(middle, multiplyTransposed(pulled, jacobian, count, count, size), 1);
-    addScaled(squared, multiplyTransposed(pulled, pulled, count, count, size), 1);
-    for (let k = 0; k < size; k++) trace += spread[k * size + k];
-    squareTrace += dot(spread, spread);
+    const weighted = multiplyTransposed(jacobian, gamma, count, size, size);
+    addScaled(middle, multiplyTransposed(weighted, jacobian, count, count, size), 1);
+    addScaled(squared, multiplyTransposed(weighted, weighted, count, count, size), 1);
+    for (let k = 0; k < size; k++) trace += gamma[k * size + k];
+    squareTrace += dot(gamma, gamma);
   }
   const covariance = count > 0 ? sandwich(inverse, middle, count) : middle;
   return [
@@ -214,35 +207,20 @@ function sandwichAndTraces(
   ];
 }
 
-function fitSquares(objective: WeightedSquares, spreads: readonly Float64Array[]): Fitted {
+function fitSquares(objective: WeightedSquares, gammas: readonly Float64Array[]): Fitted {
   const { model, rows, groups } = objective;
-  const optimum = searchOptimum(objective, model, (boldness) => objective.start(boldness));
-  if (optimum.status !== "converged") refuseFailure(objective, model, optimum, objective.start(0.5));
+  const optimum = findOptimum(objective, model, (shrinkage) => objective.start(shrinkage));
   const metric = identifiedMetric(model, objective.information(), optimum.parameters);
-  const [covariance, trace, squareTrace] = sandwichAndTraces(
-    objective,
-    spreads,
-    invertMetric(metric).map((value) => value / rows),
-  );
+  const inverse = invertMetric(metric).map((value) => value / rows);
+  const [covariance, trace, squareTrace] = sandwichAndTraces(objective, gammas, inverse);
   const freeParameters = model.count - metric.duals.length;
   const df = sum(groups.map(({ residuals }) => residuals.length)) - freeParameters;
   const scalingFactor = Math.sqrt(squareTrace / df);
-  const correction: Statistic["correction"] =
-    df > 0 && scalingFactor > 0
-      ? {
-          method: "scaledShifted",
-          scalingFactor,
-          shift: df - trace / scalingFactor,
-          expectedChiSquare: trace,
-        }
-      : null;
-  return {
-    objective,
-    optimum,
-    covariance,
-    freeParameters,
-    test: { chiSquare: 2 * rows * optimum.value, df, correction },
-  };
+  const shift = df - trace / scalingFactor;
+  const correction = { method: "scaledShifted" as const, scalingFactor, shift, expectedChiSquare: trace };
+  const chiSquare = 2 * rows * optimum.value;
+  const test = { chiSquare, df, correction: df > 0 && scalingFactor > 0 ? correction : null };
+  return { objective, optimum, covariance, freeParameters, test };
 }
 
 /** The moments of the responses given the predictors, with each ordered one scaled to variance 1. */
@@ -253,11 +231,8 @@ function describeGroup({ statistics, implied, residuals }: WeightedGroup): Group
   const scales = margins.map(({ codes }, j) => (codes ? raw[j * size + j] ** -0.5 : 1));
   const covariance = raw.map((value, at) => value * scales[Math.floor(at / size)] * scales[at % size]);
   const means = implied.means.map((mean, j) => (margins[j].codes ? mean : margins[j].estimates[0]));
-  const compared = compareMoments(
-    { means, covariance: statistics.covariance },
-    { means: implied.means, covariance },
-    false,
-  );
+  const sample = { means, covariance: statistics.covariance };
+  const compared = compareMoments(sample, { means: implied.means, covariance }, false);
   return { chiSquare: dot(residuals, residuals), ...compared };
 }
 
@@ -266,10 +241,8 @@ function listModifications({ objective, optimum }: Fitted): SemModificationIndex
   const jacobians = objective.jacobians();
   // A new path may break the causal order, so paths are tried in a copy of the model that assumes none.
   const structures = model.structures.map((structure) => ({ ...structure, hasLoop: true }));
-  const unordered = new WeightedSquares(
-    { ...model, structures },
-    groups.map(({ statistics }) => statistics),
-  );
+  const statistics = groups.map((group) => group.statistics);
+  const unordered = new WeightedSquares({ ...model, structures }, statistics);
   unordered.evaluate(optimum.parameters);
   const candidates = groups.flatMap((group, index) =>
     candidateRows(model, index).map((row) => {
@@ -279,16 +252,9 @@ function listModifications({ objective, optimum }: Fitted): SemModificationIndex
       return { row, score: dot(slope, group.residuals), information: dot(slope, slope), shared };
     }),
   );
-  const metric = identifiedMetric(
-    model,
-    objective.information().map((value) => value * rows),
-    optimum.parameters,
-  );
-  return rankCandidates(
-    candidates,
-    metric,
-    groups.map(({ statistics }) => statistics.sample.label),
-  );
+  const information = objective.information().map((value) => value * rows);
+  const labels = statistics.map(({ sample }) => sample.label);
+  return rankCandidates(candidates, identifiedMetric(model, information, optimum.parameters), labels);
 }
 
 /** Leaves the estimates in the structure, and the values that follow from them in the parameter table. */
@@ -300,11 +266,8 @@ function recordEstimates(
   for (const { row, target } of residuals) row.value = structure.disturbances[target * (structure.total + 1)];
   // Here alone, lavaan reports the predictors' covariances with divisor rows - 1.
   const { rows, means, covariance } = statistics.sample;
-  fixPredictors(structure, {
-    rows,
-    means,
-    covariance: covariance.map((value) => (value * rows) / (rows - 1)),
-  });
+  const unbiased = covariance.map((value) => (value * rows) / (rows - 1));
+  fixPredictors(structure, { rows, means, covariance: unbiased });
 }
 
 /** Least squares thresholds depend a little on the origin, so to agree with lavaan only far columns move. */
@@ -318,14 +281,14 @@ function farOrigins({ model, samples: [first] }: Problem): Float64Array {
 export function solveOrdinal(problem: Problem): Solution {
   const { model, clusters } = problem;
   const origins = farOrigins(problem);
-  const fromOrigins = (sample: Sample) => {
+  const fromOrigins = (sample: GroupSample) => {
     const columns = sample.columns.map((values, j) => values.map((value) => value - origins[j]));
     return sampleStatistics(problem, { ...sample, columns });
   };
   const statistics = problem.samples.map(fromOrigins);
   const objective = new WeightedSquares(model, statistics);
-  const spreads = objective.groups.map((group) => weightedCovariance(group, clusters));
-  const fitted = fitSquares(objective, spreads);
+  const gammas = objective.groups.map((group) => weightedCovariance(group, clusters));
+  const fitted = fitSquares(objective, gammas);
   const { optimum, covariance, freeParameters, test } = fitted;
   const modificationIndices = model.design.settings.modificationIndices ? listModifications(fitted) : null;
   const parameters = restoreOrigins(model, origins, optimum.parameters, covariance);
@@ -337,7 +300,7 @@ export function solveOrdinal(problem: Problem): Solution {
     iterations: optimum.iterations,
     freeParameters,
     test,
-    baseline: fitSquares(new WeightedSquares(compileBaseline(model), statistics), spreads).test,
+    baseline: fitSquares(new WeightedSquares(compileBaseline(model), statistics), gammas).test,
     logLikelihood: null,
     groups: objective.groups.map(describeGroup),
     modificationIndices,

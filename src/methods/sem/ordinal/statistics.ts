@@ -1,7 +1,10 @@
-// What least squares fits for ordered data: each margin's estimates in turn, then the covariances below the diagonal.
+// What least squares fits for ordered data, in the sample and as the model implies it: each margin's estimates, then
+// the covariances below the diagonal. Those are stage two of Muthén (1984): the polychoric, polyserial or Pearson
+// correlations, with the margins held at their estimates (Olsson 1979; Olsson, Drasgow and Dorans 1982).
 
 import { CausalError } from "../../../core/error.ts";
 import { quoteAll } from "../../../core/wording.ts";
+import { checkLimit } from "../../../data/table/limits.ts";
 import {
   bivariateNormalDensity,
   bivariateNormalExcess,
@@ -14,9 +17,9 @@ import { findRoot } from "../../../numeric/optimize/find-root.ts";
 import { dot } from "../../../numeric/summary.ts";
 import type { Model } from "../model.ts";
 import type { Problem } from "../problem.ts";
-import type { Sample } from "../sample.ts";
+import type { GroupSample } from "../sample.ts";
 import { type Cell, cellOf, imply, type Structure, setCell } from "../structure.ts";
-import type { Row } from "../syntax/parameter-table.ts";
+import { dependentVariables, type Row } from "../syntax/parameter-table.ts";
 import {
   addChained,
   continuousMargin,
@@ -26,14 +29,11 @@ import {
   varianceOfMargin,
 } from "./margins.ts";
 
-// Stage two of Muthén (1984): the polychoric, polyserial or Pearson correlation of two margins' residuals,
-// with the margins held at their estimates (Olsson 1979; Olsson, Drasgow and Dorans 1982).
-
-/** Rows with the same bounds share their likelihood. Without predictors, these are the cells of a table. */
-interface Kinds {
-  readonly kindOfRow: Int32Array;
+/** Rows with the same bounds share their likelihood. With predictors or a continuous margin, each row is a cell. */
+interface CrossTable {
+  readonly cellOfRow: Int32Array;
   readonly counts: Float64Array;
-  /** For each kind, a row with its bounds on the first margin, and one for the second. */
+  /** For each cell, a row with its bounds on the first margin, and one for the second. */
   readonly firstRows: Int32Array;
   readonly secondRows: Int32Array;
 }
@@ -43,7 +43,7 @@ type Slopes = [rho: number, number, number, number, number];
 type RowSlopes = (a: Margin, i: number, b: Margin, j: number, rho: number, isFull: boolean) => Slopes;
 
 const LARGEST_CORRELATION = 0.999;
-const SMALLEST_CHANCE = 1e-15;
+const SMALLEST_PROBABILITY = 1e-15;
 
 const pearsonSlopes: RowSlopes = (a, i, b, j, rho) => {
   const [x, y, rest] = [a.upper[i], b.upper[j], 1 - rho * rho];
@@ -53,28 +53,28 @@ const pearsonSlopes: RowSlopes = (a, i, b, j, rho) => {
 
 /** The first margin is the continuous one. */
 const polyserialSlopes: RowSlopes = (a, i, b, j, rho) => {
-  const [z, spread] = [a.upper[i], Math.sqrt(1 - rho * rho)];
-  const [lower, upper] = [(b.lower[j] - rho * z) / spread, (b.upper[j] - rho * z) / spread];
-  const scale = spread * Math.max(1e-300, normalInterval(lower, upper));
+  const [z, sd] = [a.upper[i], Math.sqrt(1 - rho * rho)];
+  const [lower, upper] = [(b.lower[j] - rho * z) / sd, (b.upper[j] - rho * z) / sd];
+  const scale = sd * Math.max(1e-300, normalInterval(lower, upper));
   const [byUpper, byLower] = [normalDensity(upper) / scale, -normalDensity(lower) / scale];
-  const turn = (slope: number, bound: number) => (slope === 0 ? 0 : slope * ((rho * bound) / spread - z));
-  return [turn(byUpper, upper) + turn(byLower, lower), -z - rho * (byUpper + byLower), 1, byUpper, byLower];
+  const byRho = (slope: number, bound: number) => (slope === 0 ? 0 : slope * ((rho * bound) / sd - z));
+  return [byRho(byUpper, upper) + byRho(byLower, lower), -z - rho * (byUpper + byLower), 1, byUpper, byLower];
 };
 
 const polychoricSlopes: RowSlopes = (a, i, b, j, rho, isFull) => {
   const [x0, x1, y0, y1] = [a.lower[i], a.upper[i], b.lower[j], b.upper[j]];
   const overCorners = (at: typeof bivariateNormalDensity) =>
     at(x1, y1, rho) - at(x0, y1, rho) - at(x1, y0, rho) + at(x0, y0, rho);
-  const chance = Math.max(
-    SMALLEST_CHANCE,
+  const probability = Math.max(
+    SMALLEST_PROBABILITY,
     normalInterval(x0, x1) * normalInterval(y0, y1) + overCorners(bivariateNormalExcess),
   );
-  const spread = Math.sqrt(1 - rho * rho);
+  const sd = Math.sqrt(1 - rho * rho);
   const alongEdge = (at: number, from: number, to: number) =>
     isFull && Number.isFinite(at)
-      ? (normalDensity(at) * normalInterval((from - rho * at) / spread, (to - rho * at) / spread)) / chance
+      ? (normalDensity(at) * normalInterval((from - rho * at) / sd, (to - rho * at) / sd)) / probability
       : 0;
-  const byRho = overCorners(bivariateNormalDensity) / chance;
+  const byRho = overCorners(bivariateNormalDensity) / probability;
   return [
     byRho,
     alongEdge(x1, y0, y1),
@@ -84,49 +84,41 @@ const polychoricSlopes: RowSlopes = (a, i, b, j, rho, isFull) => {
   ];
 };
 
-function kindsOf(a: Margin, b: Margin): Kinds {
+function crossTabulate(a: Margin, b: Margin): CrossTable {
   const [first, second] = [a.codes, b.codes];
   if (!first || !second || a.predictors.length > 0) {
     const rows = rowNumbers(a.upper.length);
-    return {
-      kindOfRow: rows,
-      counts: new Float64Array(rows.length).fill(1),
-      firstRows: rows,
-      secondRows: rows,
-    };
+    const counts = new Float64Array(rows.length).fill(1);
+    return { cellOfRow: rows, counts, firstRows: rows, secondRows: rows };
   }
   const width = b.firstSlope + 1;
   const counts = new Float64Array((a.firstSlope + 1) * width);
-  const kindOfRow = new Int32Array(first.length);
+  const cellOfRow = new Int32Array(first.length);
   for (let row = 0; row < first.length; row++) {
-    kindOfRow[row] = first[row] * width + second[row];
-    counts[kindOfRow[row]]++;
+    cellOfRow[row] = first[row] * width + second[row];
+    counts[cellOfRow[row]]++;
   }
-  const firstRows = Int32Array.from(counts, (_, kind) => first.indexOf(Math.floor(kind / width)));
-  return {
-    kindOfRow,
-    counts,
-    firstRows,
-    secondRows: Int32Array.from(counts, (_, kind) => second.indexOf(kind % width)),
-  };
+  const firstRows = Int32Array.from(counts, (_, cell) => first.indexOf(Math.floor(cell / width)));
+  const secondRows = Int32Array.from(counts, (_, cell) => second.indexOf(cell % width));
+  return { cellOfRow, counts, firstRows, secondRows };
 }
 
 /** An empty cell in a 2 x 2 table would put the correlation at ±1. As in lavaan, half a row moves there, keeping the margins. */
-function withoutEmptyCell({ counts, kindOfRow }: Kinds): Float64Array {
-  const empty = counts.length === 4 && kindOfRow.length > 4 ? counts.indexOf(0) : -1;
+function withoutEmptyCell({ counts, cellOfRow }: CrossTable): Float64Array {
+  const empty = counts.length === 4 && cellOfRow.length > 4 ? counts.indexOf(0) : -1;
   return empty < 0
     ? counts
-    : counts.map((count, kind) => count + (kind === empty || kind === 3 - empty ? 0.5 : -0.5));
+    : counts.map((count, cell) => count + (cell === empty || cell === 3 - empty ? 0.5 : -0.5));
 }
 
-/** The root of the score. Near ±1, which is approached only by halves, rare cells' chances vanish in rounding. */
-function solveCorrelation(slopesAt: (kind: number, rho: number) => Slopes, counts: Float64Array): number {
+/** The root of the score. Near ±1, which is approached only by halves, rare cells' probabilities vanish in rounding. */
+function solveCorrelation(slopesAt: (cell: number, rho: number) => Slopes, counts: Float64Array): number {
   const negativeScore = (rho: number): number | [number, number] => {
     let [score, squares] = [0, 0];
-    for (let kind = 0; kind < counts.length; kind++) {
-      const slope = counts[kind] > 0 ? slopesAt(kind, rho)[0] : 0;
-      score += counts[kind] * slope;
-      squares += counts[kind] * slope * slope;
+    for (let cell = 0; cell < counts.length; cell++) {
+      const slope = counts[cell] > 0 ? slopesAt(cell, rho)[0] : 0;
+      score += counts[cell] * slope;
+      squares += counts[cell] * slope * slope;
     }
     // The squared scores estimate the information for the first step; secants do better after it.
     return rho === 0 ? [-score, squares] : -score;
@@ -148,28 +140,28 @@ function correlateMargins(
 ): Correlation {
   if (a.codes && !b.codes) return correlateMargins(b, a, [influences[1], influences[0]]);
   const rowSlopes = a.codes ? polychoricSlopes : b.codes ? polyserialSlopes : pearsonSlopes;
-  const kinds = kindsOf(a, b);
-  const { kindOfRow, counts, firstRows, secondRows } = kinds;
-  const slopesAt = (kind: number, rho: number, isFull = false) =>
-    rowSlopes(a, firstRows[kind], b, secondRows[kind], rho, isFull);
+  const table = crossTabulate(a, b);
+  const { cellOfRow, counts, firstRows, secondRows } = table;
+  const slopesAt = (cell: number, rho: number, isFull = false) =>
+    rowSlopes(a, firstRows[cell], b, secondRows[cell], rho, isFull);
   const rho = b.codes
-    ? solveCorrelation(slopesAt, withoutEmptyCell(kinds))
-    : dot(a.upper, b.upper) / kindOfRow.length;
+    ? solveCorrelation(slopesAt, withoutEmptyCell(table))
+    : dot(a.upper, b.upper) / cellOfRow.length;
   if (b.codes && Math.abs(rho) > LARGEST_CORRELATION - 1e-6) {
     const message = `The responses behind ${quoteAll([a.name, b.name])} are perfectly correlated. Leave one out, or add them up.`;
     throw new CausalError("dependent-columns", message);
   }
   const shared = [a, b].map(({ estimates }) => new Float64Array(estimates.length));
-  const scores = counts.map((count, kind) => {
+  const scores = counts.map((count, cell) => {
     if (count === 0) return 0;
-    const [score, ...byBounds] = slopesAt(kind, rho, true);
-    addChained(a, firstRows[kind], count * score * byBounds[0], count * score * byBounds[1], shared[0]);
-    addChained(b, secondRows[kind], count * score * byBounds[2], count * score * byBounds[3], shared[1]);
+    const [score, ...byBounds] = slopesAt(cell, rho, true);
+    addChained(a, firstRows[cell], count * score * byBounds[0], count * score * byBounds[1], shared[0]);
+    addChained(b, secondRows[cell], count * score * byBounds[2], count * score * byBounds[3], shared[1]);
     return score;
   });
-  const information = scores.reduce((total, score, kind) => total + counts[kind] * score * score, 0);
-  const influence = new Float64Array(kindOfRow.length);
-  for (let row = 0; row < influence.length; row++) influence[row] = scores[kindOfRow[row]] / information;
+  const information = scores.reduce((total, score, cell) => total + counts[cell] * score * score, 0);
+  const influence = new Float64Array(cellOfRow.length);
+  for (let row = 0; row < influence.length; row++) influence[row] = scores[cellOfRow[row]] / information;
   for (const [side, columns] of influences.entries()) {
     for (const [k, column] of columns.entries()) addScaled(influence, column, -shared[side][k] / information);
   }
@@ -177,7 +169,7 @@ function correlateMargins(
 }
 
 export interface Statistics {
-  readonly sample: Sample;
+  readonly sample: GroupSample;
   readonly margins: readonly Margin[];
   readonly values: Float64Array;
   /** For each statistic, each row's share of its error. */
@@ -191,19 +183,16 @@ const MAX_CELLS = 1e8;
 
 function checkSize(margins: readonly Margin[], rows: number): void {
   const count = margins.reduce((sum, { estimates }, index) => sum + estimates.length + index, 0);
-  if (count <= MAX_STATISTICS && count * rows <= MAX_CELLS) return;
-  const limits = `at most ${MAX_STATISTICS} thresholds, slopes and correlations, and ${MAX_CELLS} of these times rows`;
-  throw new CausalError(
-    "limit-exceeded",
-    `An ordered model may have ${limits}; this has ${count} in ${rows} rows.`,
-  );
+  const most = Math.min(MAX_STATISTICS, Math.floor(MAX_CELLS / rows));
+  const what = `thresholds, slopes and correlations for an ordered model of ${rows} rows`;
+  checkLimit(count, most, what, `This has ${count}. Use fewer variables.`);
 }
 
-export function sampleStatistics({ model, categories }: Problem, sample: Sample): Statistics {
-  const { observed, predictors } = model.design.roles;
-  const size = observed.length - predictors.length;
+export function sampleStatistics({ model, categories }: Problem, sample: GroupSample): Statistics {
+  const names = dependentVariables(model.design.roles);
+  const size = names.length;
   const given = sample.columns.slice(size);
-  const margins = observed.slice(0, size).map((name, j) => {
+  const margins = names.map((name, j) => {
     const levels = categories.get(name);
     return levels
       ? orderedMargin(name, sample.columns[j], given, levels, sample.label)
@@ -251,9 +240,8 @@ export class ImpliedStatistics {
   private readonly hasOrderedCauses: boolean;
 
   constructor({ design, structures, rows }: Model, group: number) {
-    const { observed, predictors } = design.roles;
     const own = rows.filter((row) => row.group === group);
-    const names = observed.slice(0, observed.length - predictors.length);
+    const names = dependentVariables(design.roles);
     const rank = ({ rhs }: Row) => Number(rhs.slice(1));
     this.structure = structures[group];
     this.size = names.length;
@@ -285,7 +273,7 @@ export class ImpliedStatistics {
     // A pass settles the variables whose ordered causes are settled.
     for (let pass = 0; ; pass++) {
       const given = disturbances.slice().fill(0, size * total, (observed + 1) * total);
-      const { reach, moments } = imply(structure, given);
+      const { effects, moments } = imply(structure, given);
       let largest = 0;
       for (const { target } of residuals) {
         const gap = this.read(this.scales[target]) ** -2 - moments[target * (total + 1)];
@@ -294,27 +282,24 @@ export class ImpliedStatistics {
         largest = Math.max(largest, Math.abs(gap));
       }
       this.covariance = moments;
-      if (!this.hasOrderedCauses || largest < 1e-15 || pass > 100) return reach;
+      if (!this.hasOrderedCauses || largest < 1e-15 || pass > 100) return effects;
     }
   }
 
   compute(out: Float64Array): Float64Array {
-    const reach = this.balance();
-    const {
-      size,
-      covariance,
-      structure: { total, observed, paths },
-    } = this;
+    const effects = this.balance();
+    const { size, covariance } = this;
+    const { total, observed, paths } = this.structure;
     const scales = this.scales.map((row) => this.read(row));
     this.means = new Float64Array(size);
     let at = 0;
     for (let i = 0; i < size; i++) {
-      let mean = reach[i * total + observed];
-      for (let x = size; x < observed; x++) mean -= reach[i * total + x] * paths[x * total + observed];
+      let mean = effects[i * total + observed];
+      for (let x = size; x < observed; x++) mean -= effects[i * total + x] * paths[x * total + observed];
       this.means[i] = mean;
       for (const row of this.thresholds[i]) out[at++] = scales[i] * (this.read(row) - mean);
       if (!this.scales[i]) out[at++] = mean;
-      for (let x = size; x < observed; x++) out[at++] = scales[i] * reach[i * total + x];
+      for (let x = size; x < observed; x++) out[at++] = scales[i] * effects[i * total + x];
       if (!this.scales[i]) out[at++] = covariance[i * total + i];
     }
     for (let i = 0; i < size; i++)

@@ -1,14 +1,16 @@
-import { CausalError } from "../../../core/error.ts";
-import { normalUpperTail } from "../../../numeric/distributions/tails.ts";
+// Arithmetic on labels: its parser, and its evaluation with derivatives.
+
+import { checkLimit } from "../../../data/table/limits.ts";
+import { normalDensity, normalUpperTail } from "../../../numeric/distributions/tails.ts";
 import { refuseFeature, type TokenCursor } from "./tokens.ts";
 
 type Arithmetic = "+" | "-" | "*" | "/" | "^";
-type Curve = (x: number) => readonly [value: number, slope: number];
+type UnaryFunction = (x: number) => readonly [value: number, slope: number];
 
 type Step =
   | { readonly type: "number"; readonly value: number }
   | { readonly type: "label"; readonly name: string }
-  | { readonly type: "call"; readonly curve: Curve }
+  | { readonly type: "call"; readonly apply: UnaryFunction }
   | { readonly type: Arithmetic };
 
 /** Arithmetic on labels, in postfix order. */
@@ -18,8 +20,8 @@ export type Expression = readonly Step[];
 export type Dual = readonly [value: number, slope: number];
 
 const MAX_DEPTH = 50;
-const negate: Curve = (x) => [-x, -1];
-const CURVES: Readonly<Record<string, Curve>> = {
+const negate: UnaryFunction = (x) => [-x, -1];
+const FUNCTIONS: Readonly<Record<string, UnaryFunction>> = {
   exp: (x) => [Math.exp(x), Math.exp(x)],
   log: (x) => [Math.log(x), 1 / x],
   sqrt: (x) => [Math.sqrt(x), 0.5 / Math.sqrt(x)],
@@ -27,7 +29,7 @@ const CURVES: Readonly<Record<string, Curve>> = {
   tanh: (x) => [Math.tanh(x), 1 - Math.tanh(x) ** 2],
   atanh: (x) => [Math.atanh(x), 1 / (1 - x * x)],
   plogis: (x) => [1 / (1 + Math.exp(-x)), 0.25 / Math.cosh(x / 2) ** 2],
-  pnorm: (x) => [normalUpperTail(-x), Math.exp(-0.5 * x * x) / Math.sqrt(2 * Math.PI)],
+  pnorm: (x) => [normalUpperTail(-x), normalDensity(x)],
 };
 
 function readAtom(cursor: TokenCursor, steps: Step[], depth: number): void {
@@ -42,22 +44,19 @@ function readAtom(cursor: TokenCursor, steps: Step[], depth: number): void {
       steps.push({ type: "label", name });
       return;
     }
-    if (!Object.hasOwn(CURVES, name)) refuseFeature(cursor.line, `the function ${name}()`);
+    if (!Object.hasOwn(FUNCTIONS, name)) refuseFeature(cursor.line, `the function ${name}()`);
     readAtom(cursor, steps, depth);
-    steps.push({ type: "call", curve: CURVES[name] });
+    steps.push({ type: "call", apply: FUNCTIONS[name] });
   }
 }
 
 /** As in R, `-a^2` is `-(a^2)`, and powers group to the right. */
 function readFactor(cursor: TokenCursor, steps: Step[], depth: number): void {
-  if (depth > MAX_DEPTH) {
-    const message = `The expression on line ${cursor.line} nests more than ${MAX_DEPTH} deep.`;
-    throw new CausalError("limit-exceeded", message);
-  }
+  checkLimit(depth, MAX_DEPTH, "nested expressions", `Simplify the one on line ${cursor.line}.`);
   if (cursor.accept("+")) readFactor(cursor, steps, depth + 1);
   else if (cursor.accept("-")) {
     readFactor(cursor, steps, depth + 1);
-    steps.push({ type: "call", curve: negate });
+    steps.push({ type: "call", apply: negate });
   } else {
     readAtom(cursor, steps, depth);
     if (!cursor.accept("^")) return;
@@ -108,7 +107,7 @@ export function evaluate(expression: Expression, valueOfLabel: (name: string) =>
     else if (step.type === "label") stack[++top] = valueOfLabel(step.name);
     else if (step.type === "call") {
       const [x, dx] = stack[top];
-      const [value, slope] = step.curve(x);
+      const [value, slope] = step.apply(x);
       stack[top] = [value, dx === 0 ? 0 : slope * dx];
     } else {
       top--;

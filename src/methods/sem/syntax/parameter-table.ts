@@ -1,5 +1,8 @@
+// The table of parameters: those written, those that lavaan's defaults add, and the ties among them.
+
 import { CausalError } from "../../../core/error.ts";
 import { counted, quote } from "../../../core/wording.ts";
+import { checkLimit } from "../../../data/table/limits.ts";
 import type { Settings } from "../schema.ts";
 import type { SemGroupEquality } from "../types.ts";
 import {
@@ -27,6 +30,10 @@ export interface Roles {
   readonly causes: ReadonlySet<string>;
 }
 
+/** The observed variables that are not predictors. */
+export const dependentVariables = ({ observed, predictors }: Roles): string[] =>
+  observed.slice(0, observed.length - predictors.length);
+
 export function assignRoles({ terms, graph }: Specification): Roles {
   const namesOn = (side: "lhs" | "rhs", ...ops: Operator[]) =>
     terms.filter(({ op }) => ops.includes(op)).map((term) => term[side]);
@@ -50,8 +57,6 @@ export function assignRoles({ terms, graph }: Specification): Roles {
   };
 }
 
-// The parameters that lavaan's sem(), cfa() and growth() add to a model, in the same order.
-
 /** What the defaults depend on, beyond the model text. */
 export interface Design {
   readonly specification: Specification;
@@ -66,24 +71,31 @@ export interface Design {
   readonly families: readonly (readonly string[])[];
 }
 
-interface Default extends Relation {
-  /** Null for a free parameter. */
-  readonly fixed: number | null;
+/** One parameter of one group. */
+export interface Row extends Relation {
+  readonly group: number;
+  readonly label: string;
+  readonly added: boolean;
   readonly exogenous: boolean;
+  free: boolean;
+  /** The fixed value; or the user's start, which is NaN if there is none. */
+  value: number;
+  /** The position among the free parameters, shared by rows that are held equal; -1 if fixed. */
+  parameter: number;
 }
 
-function row(
-  lhs: string,
-  op: Operator,
-  rhs: string,
-  fixed: number | null = null,
-  exogenous = false,
-): Default {
-  return { lhs, op, rhs, fixed: exogenous ? 0 : fixed, exogenous };
+/** An unlabeled parameter, which is free if `fixed` is null. */
+export function createRow({ lhs, op, rhs }: Relation, fixed: number | null, group = 0): Row {
+  const [free, value] = [fixed === null, fixed ?? Number.NaN];
+  return { lhs, op, rhs, group, label: "", added: true, exogenous: false, free, value, parameter: -1 };
+}
+
+function row(lhs: string, op: Operator, rhs: string, fixed: number | null = null, exogenous = false): Row {
+  return Object.assign(createRow({ lhs, op, rhs }, exogenous ? 0 : fixed), { exogenous });
 }
 
 /** Every covariance among the names; `offset` 0 includes the variances. */
-function pairs(names: readonly string[], offset: number, fixed: number | null, exogenous = false): Default[] {
+function pairs(names: readonly string[], offset: number, fixed: number | null, exogenous = false): Row[] {
   return names.flatMap((lhs, i) =>
     names.slice(i + offset).map((rhs) => row(lhs, "~~", rhs, fixed, exogenous)),
   );
@@ -102,7 +114,7 @@ function soleIndicators({ terms }: Specification): Set<string> {
   );
 }
 
-function variances(design: Design, group: number, modeled: readonly string[]): Default[] {
+function variances(design: Design, group: number, modeled: readonly string[]): Row[] {
   const sole = soleIndicators(design.specification);
   const isScaleCarried = isReleased(design, group, "loadings") && !isReleased(design, group, "lv.variances");
   const observedValue = (name: string) => (design.thresholds.has(name) ? 1 : sole.has(name) ? 0 : null);
@@ -114,7 +126,7 @@ function variances(design: Design, group: number, modeled: readonly string[]): D
   ];
 }
 
-function covariances({ specification, roles, settings, families }: Design): Default[] {
+function covariances({ specification, roles, settings, families }: Design): Row[] {
   const { observed, latent, predictors, indicators, outcomes, causes } = roles;
   const dummies = families
     .filter(([first]) => !predictors.includes(first))
@@ -123,12 +135,12 @@ function covariances({ specification, roles, settings, families }: Design): Defa
   const rootFactors = latent.filter((name) => !indicators.has(name) && !outcomes.has(name));
   const isSink = (name: string) => outcomes.has(name) && !causes.has(name) && !indicators.has(name);
   const sinks = pairs([...latent, ...observed].filter(isSink), 1, null).map((pair) =>
-    settings.orthogonal && latent.includes(pair.rhs) ? { ...pair, fixed: 0 } : pair,
+    settings.orthogonal && latent.includes(pair.rhs) ? createRow(pair, 0) : pair,
   );
   return [...pairs(rootFactors, 1, settings.orthogonal ? 0 : null), ...sinks, ...dummies];
 }
 
-function intercepts(design: Design, group: number, modeled: readonly string[]): Default[] {
+function intercepts(design: Design, group: number, modeled: readonly string[]): Row[] {
   const { roles, settings, thresholds, fixedX } = design;
   const isOrderedFree = isReleased(design, group, "thresholds") && !isReleased(design, group, "intercepts");
   const isFree = (name: string) => !settings.growth && (!thresholds.has(name) || isOrderedFree);
@@ -141,10 +153,9 @@ function intercepts(design: Design, group: number, modeled: readonly string[]): 
   ];
 }
 
-/** One group's default parameters, including those that the model text replaces. */
-function defaultParameters(design: Design, group: number): Default[] {
-  const { observed, predictors } = design.roles;
-  const modeled = observed.slice(0, observed.length - predictors.length);
+/** One group's parameters in lavaan's sem(), cfa() and growth(), in their order, even those that the text replaces. */
+function defaultParameters(design: Design, group: number): Row[] {
+  const modeled = dependentVariables(design.roles);
   const ordered = [...design.thresholds];
   const areScalesFree = isReleased(design, group, "thresholds");
   return [
@@ -153,23 +164,10 @@ function defaultParameters(design: Design, group: number): Default[] {
     ),
     ...variances(design, group, modeled),
     ...covariances(design),
-    ...pairs(predictors, 0, null, design.fixedX),
+    ...pairs(design.roles.predictors, 0, null, design.fixedX),
     ...ordered.map(([name, count]) => row(name, "~*~", name, areScalesFree && count > 1 ? null : 1)),
     ...(design.hasMeans ? intercepts(design, group, modeled) : []),
   ];
-}
-
-/** One parameter of one group. */
-export interface Row extends Relation {
-  readonly group: number;
-  readonly label: string;
-  readonly added: boolean;
-  readonly exogenous: boolean;
-  free: boolean;
-  /** The fixed value; or the user's start, which is NaN if there is none. */
-  value: number;
-  /** The position among the free parameters, shared by rows that are held equal; -1 if fixed. */
-  parameter: number;
 }
 
 export interface ParameterTable {
@@ -198,52 +196,26 @@ function userRows({ specification, settings, groups, thresholds }: Design, group
     const isMarker = op === "=~" && !settings.stdLv && !scaled.has(lhs);
     if (op === "=~") scaled.add(lhs);
     if (op === "~~" && lhs === rhs && thresholds.has(lhs)) {
-      refuseFeature(
-        term.line,
-        `a residual variance for the ordered ${quote(lhs)} (the theta parameterization)`,
-      );
+      const feature = `a residual variance for the ordered ${quote(lhs)} (the theta parameterization)`;
+      refuseFeature(term.line, feature);
     }
     const given = entryFor(modifiers.fixed, term, group, groups);
     const start = entryFor(modifiers.start, term, group, groups);
     const label = entryFor(modifiers.labels, term, group, groups) ?? "";
     const fixed = given === undefined && isMarker ? (start ?? 1) : (given ?? null);
-    const value = fixed ?? start ?? Number.NaN;
-    return {
-      lhs,
-      op,
-      rhs,
-      group,
-      label,
-      added: false,
-      exogenous: false,
-      free: fixed === null,
-      value,
-      parameter: -1,
-    };
+    const written = { label, added: false, value: fixed ?? start ?? Number.NaN };
+    return Object.assign(createRow(term, fixed, group), written);
   });
 }
 
-function groupRows(design: Design, group: number): Row[] {
+function rowsOfGroup(design: Design, group: number): Row[] {
   const rows = userRows(design, group);
   const present = new Set(rows.map(keyOf));
   for (const relation of defaultParameters(design, group)) {
     const key = keyOf(relation);
     if (present.has(key)) continue;
     present.add(key);
-    const { lhs, op, rhs, fixed, exogenous } = relation;
-    const value = fixed ?? Number.NaN;
-    rows.push({
-      lhs,
-      op,
-      rhs,
-      group,
-      label: "",
-      added: true,
-      exogenous,
-      free: fixed === null,
-      value,
-      parameter: -1,
-    });
+    rows.push(Object.assign(relation, { group }));
   }
   return rows;
 }
@@ -261,16 +233,11 @@ function kindOf({ lhs, op, rhs }: Row, latent: readonly string[]): SemGroupEqual
 
 function exemptKeys(entries: readonly string[], rows: readonly Row[]): Set<string> {
   const present = new Set(rows.map(keyOf));
-  const keys = entries
-    .flatMap((entry) => parseModel(entry).terms)
-    .map((term) => {
-      if (present.has(keyOf(term))) return keyOf(term);
-      throw new CausalError(
-        "unknown-name",
-        `groupPartial names ${spellRelation(term)}, which is not in the model.`,
-      );
-    });
-  return new Set(keys);
+  const terms = entries.flatMap((entry) => parseModel(entry).terms);
+  const absent = terms.find((term) => !present.has(keyOf(term)));
+  if (!absent) return new Set(terms.map(keyOf));
+  const message = `groupPartial names ${spellRelation(absent)}, which is not in the model.`;
+  throw new CausalError("unknown-name", message);
 }
 
 /** The pairs of rows that a shared label, `equal("y~x")` or `groupEqual` holds equal. */
@@ -319,7 +286,7 @@ function resolveTies(rows: readonly Row[], ties: readonly [number, number][]): n
 }
 
 export function buildParameterTable(design: Design): ParameterTable {
-  const rows = Array.from({ length: design.groups }, (_, group) => groupRows(design, group)).flat();
+  const rows = Array.from({ length: design.groups }, (_, group) => rowsOfGroup(design, group)).flat();
   const leaders = resolveTies(rows, findTies(rows, design));
   let count = 0;
   for (const [index, row] of rows.entries()) {
@@ -327,11 +294,6 @@ export function buildParameterTable(design: Design): ParameterTable {
     if (leader.free) row.parameter = leader === row ? count++ : leader.parameter;
     else [row.free, row.value] = [false, leader.value];
   }
-  if (count > MAX_PARAMETERS) {
-    throw new CausalError(
-      "limit-exceeded",
-      `The model has ${count} free parameters; the limit is ${MAX_PARAMETERS}.`,
-    );
-  }
+  checkLimit(count, MAX_PARAMETERS, "free parameters", `The model has ${count}. Fix or remove some.`);
   return { rows, count };
 }

@@ -1,5 +1,7 @@
-import { CausalError } from "../../../core/error.ts";
+// From lavaan's model syntax to terms, defined parameters and equality constraints.
+
 import { quote } from "../../../core/wording.ts";
+import { checkLimit } from "../../../data/table/limits.ts";
 import type { SemOperator } from "../types.ts";
 import { type Expression, evaluate, labelsIn, readExpression } from "./expression.ts";
 import {
@@ -122,6 +124,11 @@ export interface Specification {
   readonly graph?: { readonly observed: readonly string[]; readonly latent: readonly string[] };
 }
 
+/** A term that no model text wrote. */
+export function termOf(lhs: string, op: Operator, rhs: string): Term {
+  return { lhs, op, rhs, modifiers: {}, line: 0 };
+}
+
 const MAX_TERMS = 20_000;
 const MAX_FORMULAS = 500;
 const UNSUPPORTED_OPERATORS: Readonly<Record<string, string>> = {
@@ -193,10 +200,8 @@ function mergeRepeat(earlier: Term, later: Term): Term {
     return !first || !second || JSON.stringify(first) === JSON.stringify(second);
   };
   if (earlier.op !== later.op || !(["fixed", "labels", "start"] as const).every(agrees)) {
-    refuseSyntax(
-      later.line,
-      `${spellRelation(later)} gives a parameter of line ${earlier.line} in another way`,
-    );
+    const problem = `${spellRelation(later)} gives a parameter of line ${earlier.line} in another way`;
+    refuseSyntax(later.line, problem);
   }
   return { ...earlier, modifiers: { ...earlier.modifiers, ...later.modifiers } };
 }
@@ -209,14 +214,6 @@ function addTerm(terms: Map<string, Term>, term: Term): void {
   terms.set(keyOf(term), earlier ? mergeRepeat(earlier, term) : term);
 }
 
-function checkTermCount(count: number, line: number): void {
-  if (count <= MAX_TERMS) return;
-  throw new CausalError(
-    "limit-exceeded",
-    `The model passes the limit of ${MAX_TERMS} terms on line ${line}.`,
-  );
-}
-
 function findOperator(tokens: readonly Token[]): number {
   const [first, second] = tokens;
   if (second?.text === ":" && ["group", "level", "block", "class"].includes(first.text)) {
@@ -225,10 +222,8 @@ function findOperator(tokens: readonly Token[]): number {
   const [operator, another] = tokens.filter(({ type }) => type === "operator");
   if (!operator) refuseSyntax(first.line, "there is no operator, such as ~, ~~ or =~");
   if (!["~", "~~", "=~", "|", "~*~", ":=", "=="].includes(operator.text)) {
-    refuseFeature(
-      operator.line,
-      `${UNSUPPORTED_OPERATORS[operator.text] ?? "an inequality"} (${operator.text})`,
-    );
+    const feature = UNSUPPORTED_OPERATORS[operator.text] ?? "an inequality";
+    refuseFeature(operator.line, `${feature} (${operator.text})`);
   }
   if (another) refuseSyntax(another.line, `${another.text} follows an unfinished ${operator.text} statement`);
   return tokens.indexOf(operator);
@@ -258,30 +253,20 @@ export function parseModel(text: string): Specification {
     if (op === ":=") {
       const name = left.take("name", "a name");
       left.expectEnd(":=");
-      definitions.push({
-        name,
-        text: spellTokens(tokens.slice(2)),
-        expression: readWholeExpression(right),
-        line,
-      });
+      const expression = readWholeExpression(right);
+      definitions.push({ name, text: spellTokens(tokens.slice(2)), expression, line });
     } else if (op === "==") {
-      const expression = [
-        ...readWholeExpression(left),
-        ...readWholeExpression(right),
-        { type: "-" } as const,
-      ];
+      const expression: Expression = [...[left, right].flatMap(readWholeExpression), { type: "-" }];
       equalities.push({ name: "", text: spellTokens(tokens), expression, line });
     } else {
       const names = readLeftSide(left);
       const parts = readRightSide(right, op as Operator);
       written += names.length * parts.length;
-      checkTermCount(written, line);
+      checkLimit(written, MAX_TERMS, "terms", `The model passes it on line ${line}.`);
       for (const lhs of names) for (const part of parts) addTerm(terms, { lhs, ...part });
     }
-    if (definitions.length + equalities.length > MAX_FORMULAS) {
-      const message = `The model passes the limit of ${MAX_FORMULAS} := and == statements on line ${line}.`;
-      throw new CausalError("limit-exceeded", message);
-    }
+    const formulas = definitions.length + equalities.length;
+    checkLimit(formulas, MAX_FORMULAS, ":= and == statements", `The model passes it on line ${line}.`);
   }
   if (terms.size === 0) refuseSyntax(1, "it relates no variables. Write a line such as y ~ x");
   return { terms: [...terms.values()], definitions, equalities };

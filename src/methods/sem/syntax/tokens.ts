@@ -1,5 +1,8 @@
+// Splits model text into statements of tokens.
+
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
+import { checkLimit } from "../../../data/table/limits.ts";
 
 export interface Token {
   /** A `string` is in quotes; a name in backticks is a `name`. */
@@ -55,9 +58,7 @@ function isContinued(last: Token, next: Token): boolean {
 
 /** The tokens of each statement, without comments and line breaks. */
 export function splitStatements(text: string): Token[][] {
-  if (text.length > MAX_CHARACTERS) {
-    throw new CausalError("limit-exceeded", `Model text may have at most ${MAX_CHARACTERS} characters.`);
-  }
+  checkLimit(text.length, MAX_CHARACTERS, "characters in the model text", "Shorten it.");
   const statements: Token[][] = [];
   let current: Token[] = [];
   let gap: "none" | "line" | "semicolon" = "semicolon";
