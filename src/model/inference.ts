@@ -1,7 +1,7 @@
 // From an estimate and its standard error to an interval and a test.
 
 import { fTail, tQuantile, twoSidedTTail } from "../numeric/distributions/jstat.ts";
-import { chiSquareTail } from "../numeric/distributions/tails.ts";
+import { chiSquareTail, Z_95 } from "../numeric/distributions/tails.ts";
 import { cholesky, solveLower } from "../numeric/linalg/cholesky.ts";
 import { dot, mean, variance } from "../numeric/summary.ts";
 
@@ -47,7 +47,7 @@ export interface JointTest {
 }
 
 export function infer(estimate: number, { se, intervalSe, df }: StandardError): Inference {
-  const margin = tQuantile(0.975, df) * intervalSe;
+  const margin = (df === Infinity ? Z_95 : tQuantile(0.975, df)) * intervalSe;
   const pValue = intervalSe > 0 ? twoSidedTTail(estimate / intervalSe, df) : Number(estimate === 0);
   return { estimate, se, interval: [estimate - margin, estimate + margin], pValue, intervalSe, df };
 }

@@ -90,7 +90,7 @@ export function parseSemOptions(options: SemOptions): Settings {
 type ParsedOptions = Parsed<SemOptions, ReturnType<typeof semFields>>;
 export type Settings = ParsedOptions & { readonly estimator: SemEstimator };
 
-/** Chooses the estimator, and refuses options that do not go together. */
+/** Adds the estimator to parsed options, and refuses those that do not go together. */
 export function resolveSettings(options: ParsedOptions): Settings {
   const { missing, ordered, fixedX, group, groupEqual, groupPartial, groupLabels } = options;
   const isOrdered = typeof ordered === "boolean" ? ordered : ordered.length > 0;
@@ -108,7 +108,7 @@ export function resolveSettings(options: ParsedOptions): Settings {
     const message = "groupEqual, groupPartial and groupLabels need the option group.";
     throw new CausalError("invalid-option", message);
   }
-  return { ...options, estimator };
+  return Object.assign(options, { estimator });
 }
 
 export function checkSavedBootstrapPart(part: unknown): void {
