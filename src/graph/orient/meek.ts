@@ -2,7 +2,6 @@
 
 import type { ResolvedKnowledge } from "../knowledge.ts";
 import { sortTopologically } from "../links.ts";
-import type { TripleCheck } from "../marks.ts";
 import {
   adjacentPairs,
   hasDirectedPath,
@@ -14,6 +13,7 @@ import {
   type Pair,
   setEdge,
   TAIL,
+  type TripleCheck,
 } from "../marks.ts";
 
 /** Rule 1: c --> a --- b with c and b apart; b --> a would make a new collider. */

@@ -1,3 +1,5 @@
+// The stability of a search's edges over resamples, and their consensus graph.
+
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
@@ -64,7 +66,7 @@ const pairKey = ({ from, to }: Pick<Edge, "from" | "to">) =>
   JSON.stringify(from < to ? [from, to] : [to, from]);
 
 /** Counts edges over graphs. Counts are whole numbers, so the order of adding changes nothing. */
-export class EdgeTally {
+class EdgeTally {
   private readonly edgeCounts = new Map<string, Edge & { count: number }>();
   private readonly pairCounts = new Map<string, { from: string; to: string; count: number }>();
 
@@ -226,65 +228,6 @@ function summarizeRun(run: Run, tally: EdgeTally): GraphBootstrap {
   };
 }
 
-function aSavedBootstrap(): Schema {
-  const pair = { from: aText(), to: aText(), count: aCount() };
-  return objectWith({
-    edges: arrayOf(objectWith({ ...pair, type: oneOf(...EDGE_TYPES) })),
-    adjacencies: arrayOf(objectWith(pair)),
-    graph: objectWith({ nodes: arrayOf(aText()) }),
-    failures: arrayOf(objectWith({ replicate: aCount(), code: aText(), message: aText() })),
-    limited: aCount(),
-    plan: objectWith({
-      replicates: aCount(),
-      threshold: aNumber(),
-      seed: aText(),
-      rows: aCount(),
-      clusters: orNothing(aCount()),
-    }),
-    ranges: arrayOf(arrayOf(aCount(), 2)),
-  });
-}
-
-function checkSamePlan(parts: readonly GraphBootstrap[]): void {
-  for (const key of ["replicates", "threshold", "seed", "rows", "clusters"] as const) {
-    const other = parts.find(({ plan }) => plan[key] !== parts[0].plan[key]);
-    if (other === undefined) continue;
-    throw new CausalError(
-      "invalid-option",
-      `The parts differ in ${key}: ${quote(parts[0].plan[key])} and ${quote(other.plan[key])}. Run all with the same data and options.`,
-    );
-  }
-}
-
-/**
- * Joins parts of one `bootstrapGraph` run, in any order, and after JSON if need be.
- * All the parts together give exactly the result of the undivided run.
- */
-export function mergeBootstraps(parts: readonly GraphBootstrap[]): GraphBootstrap {
-  if (!Array.isArray(parts as unknown) || parts.length === 0)
-    throw new CausalError(
-      "invalid-option",
-      "mergeBootstraps takes an array of one or more results of bootstrapGraph.",
-    );
-  const form = { kind: "graphBootstrap", version: 1, madeBy: "bootstrapGraph", schema: aSavedBootstrap };
-  for (const part of parts) checkSaved(part, form);
-  checkSamePlan(parts);
-  const ordered = [...parts].sort((a, b) => (a.ranges[0]?.[0] ?? 0) - (b.ranges[0]?.[0] ?? 0));
-  const tally = new EdgeTally();
-  for (const { edges, adjacencies } of ordered) {
-    for (const edge of edges) tally.addEdge(edge, edge.count);
-    for (const pair of adjacencies) tally.addPair(pair, pair.count);
-  }
-  const run = {
-    plan: { ...ordered[0].plan },
-    ranges: joinRanges(ordered.flatMap(({ ranges }) => ranges)),
-    nodes: [...new Set(ordered.flatMap(({ graph }) => graph.nodes))],
-    failures: ordered.flatMap(({ failures }) => failures).sort((a, b) => a.replicate - b.replicate),
-    limited: ordered.reduce((sum, { limited }) => sum + limited, 0),
-  };
-  return summarizeRun(run, tally);
-}
-
 const FEWEST_UNITS = 5;
 
 export interface BootstrapGraphOptions extends ProgressOptions {
@@ -375,4 +318,63 @@ export function bootstrapGraph(
   };
   const { failures } = runReplicates(range, tallyResample, options);
   return summarizeRun({ plan, ranges: [range], nodes: [...nodes], failures, limited }, tally);
+}
+
+function aSavedBootstrap(): Schema {
+  const pair = { from: aText(), to: aText(), count: aCount() };
+  return objectWith({
+    edges: arrayOf(objectWith({ ...pair, type: oneOf(...EDGE_TYPES) })),
+    adjacencies: arrayOf(objectWith(pair)),
+    graph: objectWith({ nodes: arrayOf(aText()) }),
+    failures: arrayOf(objectWith({ replicate: aCount(), code: aText(), message: aText() })),
+    limited: aCount(),
+    plan: objectWith({
+      replicates: aCount(),
+      threshold: aNumber(),
+      seed: aText(),
+      rows: aCount(),
+      clusters: orNothing(aCount()),
+    }),
+    ranges: arrayOf(arrayOf(aCount(), 2)),
+  });
+}
+
+function checkSamePlan(parts: readonly GraphBootstrap[]): void {
+  for (const key of ["replicates", "threshold", "seed", "rows", "clusters"] as const) {
+    const other = parts.find(({ plan }) => plan[key] !== parts[0].plan[key]);
+    if (other === undefined) continue;
+    throw new CausalError(
+      "invalid-option",
+      `The parts differ in ${key}: ${quote(parts[0].plan[key])} and ${quote(other.plan[key])}. Run all with the same data and options.`,
+    );
+  }
+}
+
+/**
+ * Joins parts of one `bootstrapGraph` run, in any order, and after JSON if need be.
+ * All the parts together give exactly the result of the undivided run.
+ */
+export function mergeBootstraps(parts: readonly GraphBootstrap[]): GraphBootstrap {
+  if (!Array.isArray(parts as unknown) || parts.length === 0)
+    throw new CausalError(
+      "invalid-option",
+      "mergeBootstraps takes an array of one or more results of bootstrapGraph.",
+    );
+  const form = { kind: "graphBootstrap", version: 1, madeBy: "bootstrapGraph", schema: aSavedBootstrap };
+  for (const part of parts) checkSaved(part, form);
+  checkSamePlan(parts);
+  const ordered = [...parts].sort((a, b) => (a.ranges[0]?.[0] ?? 0) - (b.ranges[0]?.[0] ?? 0));
+  const tally = new EdgeTally();
+  for (const { edges, adjacencies } of ordered) {
+    for (const edge of edges) tally.addEdge(edge, edge.count);
+    for (const pair of adjacencies) tally.addPair(pair, pair.count);
+  }
+  const run = {
+    plan: { ...ordered[0].plan },
+    ranges: joinRanges(ordered.flatMap(({ ranges }) => ranges)),
+    nodes: [...new Set(ordered.flatMap(({ graph }) => graph.nodes))],
+    failures: ordered.flatMap(({ failures }) => failures).sort((a, b) => a.replicate - b.replicate),
+    limited: ordered.reduce((sum, { limited }) => sum + limited, 0),
+  };
+  return summarizeRun(run, tally);
 }

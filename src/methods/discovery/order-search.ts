@@ -114,11 +114,11 @@ export class OrderSearch {
     const { node, parents } = family;
     const gains = families.removalGainsOf(family);
     let worst = -1;
-    let bar = families.tolerance;
+    let threshold = families.tolerance;
     for (let i = 0; i < parents.length; i++) {
-      if (gains[i] <= bar || families.isRequired(parents[i], node)) continue;
+      if (gains[i] <= threshold || families.isRequired(parents[i], node)) continue;
       worst = parents[i];
-      bar = gains[i] + families.tolerance;
+      threshold = gains[i] + families.tolerance;
     }
     const smaller = worst < 0 ? null : families.find(node, excluding(parents, worst));
     family.shrunk = smaller === null ? family : (smaller.shrunk ?? this.shrink(smaller));

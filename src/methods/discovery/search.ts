@@ -1,3 +1,5 @@
+// GES and BOSS on indexed variables.
+
 import { CausalError } from "../../core/error.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import { createRandom, type Random, type Seed } from "../../core/random.ts";

@@ -1,3 +1,5 @@
+// Variables as blocks of numeric columns, their partial covariances, and exact dependence among them.
+
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import { countedRows, fullInformationMomentsOf, type Moments, selectMoments } from "../../data/moments.ts";
@@ -108,7 +110,7 @@ export function blocksOfMoments(moments: Moments, options: TestOptions): Blocks 
 }
 
 /** The covariances among the columns of a few variables, which are swept out one block at a time. */
-export class Residuals {
+export class PartialCovariances {
   readonly blocks: Blocks;
   rows = 0;
   size = 0;
@@ -195,13 +197,11 @@ export function findDetermined(
 
 /** The names of a variable that others among those given determine, and of those others. Empty if there is none. */
 function determinedAmong(blocks: Blocks, variables: readonly number[]): string[] {
-  const residuals = new Residuals(blocks);
-  residuals.load(variables);
-  if (residuals.rows <= residuals.size + 1) return [];
+  const partial = new PartialCovariances(blocks);
+  partial.load(variables);
+  if (partial.rows <= partial.size + 1) return [];
   const members = numberColumns(variables.map((variable) => blocks.members[variable]));
-  return findDetermined(residuals.matrix, residuals.size, members).map(
-    (index) => blocks.names[variables[index]],
-  );
+  return findDetermined(partial.matrix, partial.size, members).map((index) => blocks.names[variables[index]]);
 }
 
 /** Refuses a test whose x or y is determined in its `rows`, naming just the variables involved. */
@@ -229,18 +229,18 @@ export function checkBlocks(blocks: Blocks): void {
 }
 
 /** One test of x and y, from the covariances of the given variables, x and y, loaded in that order. */
-type BlockTest = (residuals: Residuals, x: number, y: number, given: readonly number[]) => TestResult;
+type BlockTest = (partial: PartialCovariances, x: number, y: number, given: readonly number[]) => TestResult;
 
 /** The engine of a test that reads nothing but covariances. */
 export function blockEngine(method: string, blocks: Blocks, cost: number, test: BlockTest): TestEngine {
-  const residuals = new Residuals(blocks);
+  const partial = new PartialCovariances(blocks);
   return {
     ...testVariables(blocks),
     method,
     cost,
     measure(x, y, given) {
-      residuals.load([...given, x, y]);
-      return test(residuals, x, y, given);
+      partial.load([...given, x, y]);
+      return test(partial, x, y, given);
     },
     checkDependencies: () => checkBlocks(blocks),
   };

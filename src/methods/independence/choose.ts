@@ -1,3 +1,5 @@
+// Picks the test that suits the input of a constraint-based search.
+
 import { CausalError } from "../../core/error.ts";
 import { isRecord } from "../../core/schema.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";

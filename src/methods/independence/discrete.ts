@@ -1,3 +1,5 @@
+// G² and Pearson's chi-square, on cached contingency tables.
+
 import { CausalError } from "../../core/error.ts";
 import { parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
@@ -100,7 +102,7 @@ const wordsFor = (places: number) => 4 * Math.ceil(places / 8);
  * is the table of the other factors less the other slices, so only that factor's rare rows are read.
  * @see Moore and Lee (1998), "Cached sufficient statistics for efficient machine learning with large datasets".
  */
-export class CountTables {
+class CountTables {
   /** Every table, end to end. The one at 0 is that of no factors. */
   cells = new Int32Array(1 << 12);
   /** The end of the tables that stay, and of all tables. */
@@ -238,7 +240,7 @@ export class CountTables {
 const levelsOf = ({ span, gap }: Factor) => (gap < 0 ? span : gap);
 
 /** Sums G² or Pearson's statistic, and its degrees of freedom, over strata that are each a table of x by y. */
-export class StrataSum {
+class StrataSum {
   statistic = 0;
   df = 0;
   rows = 0;
@@ -434,11 +436,11 @@ const MOST_FRACTIONAL_CODES = 12;
 
 type Method = "gSquare" | "chiSquare";
 
-function readFactor(column: Column, name: string): Factor {
+function readCodes(column: Column, name: string): Labels {
   const labels = categoriesOf(column, name);
   const isFractional =
     column.type === "number" && labels.levels.some((level) => !Number.isInteger(Number(level)));
-  if (!isFractional || labels.levels.length <= MOST_FRACTIONAL_CODES) return factorOf(labels);
+  if (!isFractional || labels.levels.length <= MOST_FRACTIONAL_CODES) return labels;
   const message = `Column ${quote(name)} holds a quantity. Group its values, or use mixedTest or fisherZ.`;
   throw new CausalError("wrong-type", message);
 }
@@ -453,15 +455,9 @@ function areCopies(a: Factor, b: Factor): boolean {
   });
 }
 
-export function discreteEngine(sample: TestSample, method: Method): TestEngine {
+export function discreteEngine(sample: TestSample, method: Method, readLabels = categoriesOf): TestEngine {
   const { names, rows } = sample;
-  if (sample.gaps === "ml") {
-    throw new CausalError(
-      "unsupported",
-      `${method} cannot use missing: "ml". Use "perTest" or "drop", or mixedTest.`,
-    );
-  }
-  const factors = sample.columns.map((column, index) => readFactor(column, names[index]));
+  const factors = sample.columns.map((column, index) => factorOf(readLabels(column, names[index])));
   const tables = new CountTables(factors, rows);
   const sum = new StrataSum(method === "gSquare" ? likelihoodTerms(rows) : null);
   const mostCells = Math.min(MOST_TABLE_CELLS, 512 + 8 * rows);
@@ -483,17 +479,24 @@ export function discreteEngine(sample: TestSample, method: Method): TestEngine {
   return { ...testVariables(sample), method, cost, measure, checkDependencies };
 }
 
+function discreteTest(method: Method, data: Data, options: TestOptions): IndependenceTest {
+  const sample = readSample(data, parseOptions(method, options, testFields()));
+  if (sample.gaps !== "ml") return testOf(discreteEngine(sample, method, readCodes));
+  throw new CausalError(
+    "unsupported",
+    `${method} cannot use missing: "ml". Use "perTest" or "drop", or mixedTest.`,
+  );
+}
+
 /**
  * The likelihood-ratio test for categories. Numbers are read as codes. Degrees of freedom count only the levels
  * seen in each stratum, and with none left the result is untestable.
  */
 export function gSquare(data: Data, options: TestOptions = {}): IndependenceTest {
-  parseOptions("gSquare", options, testFields());
-  return testOf(discreteEngine(readSample(data, options), "gSquare"));
+  return discreteTest("gSquare", data, options);
 }
 
 /** Pearson's test for categories, without a continuity correction, and otherwise as `gSquare`. */
 export function chiSquare(data: Data, options: TestOptions = {}): IndependenceTest {
-  parseOptions("chiSquare", options, testFields());
-  return testOf(discreteEngine(readSample(data, options), "chiSquare"));
+  return discreteTest("chiSquare", data, options);
 }

@@ -10,8 +10,9 @@ import {
   blockEngine,
   blocksOf,
   blocksOfMoments,
+  expandColumn,
   handleDetermined,
-  type Residuals,
+  type PartialCovariances,
 } from "./blocks.ts";
 import { readSample, type TestOptions, type TestSample, testFields } from "./sample.ts";
 import {
@@ -200,12 +201,17 @@ class GaussianScanner implements Scanner {
   }
 }
 
-function measurePartial(residuals: Residuals, x: number, y: number, given: readonly number[]): TestResult {
-  const { blocks, rows, size, matrix, floors } = residuals;
+function measurePartial(
+  partial: PartialCovariances,
+  x: number,
+  y: number,
+  given: readonly number[],
+): TestResult {
+  const { blocks, rows, size, matrix, floors } = partial;
   const [atX, atY] = [size - 2, size - 1];
   const effectiveRows = rows - given.length - 3;
   if (effectiveRows <= 0 || floors[atX] === 0 || floors[atY] === 0) return untestable(rows);
-  residuals.sweep(0, given.length);
+  partial.sweep(0, given.length);
   const xx = matrix[atX * size + atX];
   const yy = matrix[atY * size + atY];
   const r = matrix[atY * size + atX] / Math.sqrt(xx) / Math.sqrt(yy);
@@ -223,9 +229,8 @@ function partialCorrelationEngine(method: string, blocks: Blocks): TestEngine {
   return { ...engine, createScanner: (settings) => new GaussianScanner(correlation, engine, settings) };
 }
 
-export function fisherEngine(sample: TestSample): TestEngine {
-  const blocks = blocksOf(sample, (column, name) => [numbersOf(column, name)]);
-  return partialCorrelationEngine("fisherZ", blocks);
+export function fisherEngine(sample: TestSample, expand = expandColumn): TestEngine {
+  return partialCorrelationEngine("fisherZ", blocksOf(sample, expand));
 }
 
 export function momentsEngine(moments: Moments, options: TestOptions): TestEngine {
@@ -242,7 +247,8 @@ export function momentsEngine(moments: Moments, options: TestOptions): TestEngin
  */
 export function fisherZ(data: Data | Moments, options: TestOptions = {}): IndependenceTest {
   parseOptions("fisherZ", options, testFields());
-  return testOf(isMoments(data) ? momentsEngine(data, options) : fisherEngine(readSample(data, options)));
+  if (isMoments(data)) return testOf(momentsEngine(data, options));
+  return testOf(fisherEngine(readSample(data, options), (column, name) => [numbersOf(column, name)]));
 }
 
 /**

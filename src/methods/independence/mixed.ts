@@ -8,7 +8,7 @@ import {
   blocksOf,
   blocksOfMoments,
   handleDetermined,
-  type Residuals,
+  type PartialCovariances,
 } from "./blocks.ts";
 import { readSample, type TestOptions, type TestSample, testFields } from "./sample.ts";
 import {
@@ -20,20 +20,25 @@ import {
   untestable,
 } from "./test.ts";
 
-function measureBlocks(residuals: Residuals, x: number, y: number, given: readonly number[]): TestResult {
-  const { blocks, rows, size } = residuals;
+function measureBlocks(
+  partial: PartialCovariances,
+  x: number,
+  y: number,
+  given: readonly number[],
+): TestResult {
+  const { blocks, rows, size } = partial;
   const atY = size - blocks.members[y].length;
   const atX = atY - blocks.members[x].length;
-  if (rows <= size + 1 || residuals.isConstant(atX, atY) || residuals.isConstant(atY, size))
+  if (rows <= size + 1 || partial.isConstant(atX, atY) || partial.isConstant(atY, size))
     return untestable(rows);
-  residuals.sweep(0, atX);
-  const rankOfY = residuals.sweep(atY, size, residuals.matrix.slice(0, size * size));
-  const beforeX = residuals.logDeterminant;
-  const rankOfX = residuals.sweep(atX, atY);
-  const shared = rankOfY - residuals.sweep(atY, size);
+  partial.sweep(0, atX);
+  const rankOfY = partial.sweep(atY, size, partial.matrix.slice(0, size * size));
+  const beforeX = partial.logDeterminant;
+  const rankOfX = partial.sweep(atX, atY);
+  const shared = rankOfY - partial.sweep(atY, size);
   if (shared >= Math.min(rankOfX, rankOfY)) return handleDetermined(blocks, rows, x, y, given);
   // A level that x and y have in common is overwhelming evidence, but not infinite.
-  const afterX = residuals.logDeterminant + shared * Math.log(RANK_TOLERANCE);
+  const afterX = partial.logDeterminant + shared * Math.log(RANK_TOLERANCE);
   return chiSquareResult(rows * (beforeX - afterX), rankOfX * rankOfY, rows);
 }
 

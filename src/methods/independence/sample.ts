@@ -1,3 +1,5 @@
+// Reads and checks the columns of a test or score.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";

@@ -1,3 +1,5 @@
+// What a test of independence is to users and to searches, with custom tests and the d-separation oracle.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";

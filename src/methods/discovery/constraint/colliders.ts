@@ -1,3 +1,5 @@
+// Decides from separating sets which unshielded triples are colliders.
+
 import { reportProgress } from "../../../core/progress.ts";
 import type { Lists } from "../../../graph/links.ts";
 import type { Triple } from "../../../graph/marks.ts";

@@ -1,3 +1,5 @@
+// The result of a constraint-based search, and why it lacks an edge.
+
 import { CausalError } from "../../../core/error.ts";
 import { compareText, indexOfName } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";

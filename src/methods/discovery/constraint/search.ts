@@ -1,3 +1,5 @@
+// What the constraint-based searches share: their options, their record of work and the adjacency search.
+
 import { CausalError } from "../../../core/error.ts";
 import { type ProgressOptions, progressFields, reportProgress } from "../../../core/progress.ts";
 import type { Parsed } from "../../../core/schema.ts";

@@ -1,3 +1,5 @@
+// The operators of GES on an equivalence class.
+
 import { ABSENT, COMPELLED, type EquivalenceClass, REVERSIBLE } from "../scores/class.ts";
 import { type Family, including, sortByGain } from "../scores/families.ts";
 
@@ -91,7 +93,7 @@ export interface Obstacle {
 }
 
 /** One parent set that a variable has in some member of the class. */
-interface Setting {
+interface ParentSet {
   readonly clique: readonly number[];
   readonly family: Family;
 }
@@ -100,7 +102,7 @@ interface Setting {
 export interface Surroundings {
   readonly node: number;
   readonly neighbors: readonly number[];
-  readonly settings: readonly Setting[];
+  readonly settings: readonly ParentSet[];
 }
 
 export function surroundingsOf(graph: EquivalenceClass, node: number): Surroundings {
@@ -109,7 +111,7 @@ export function surroundingsOf(graph: EquivalenceClass, node: number): Surroundi
   const parents = graph.parents[node];
   const directed =
     neighbors.length === 0 ? parents : parents.filter((parent) => graph.label(parent, node) === COMPELLED);
-  const settings: Setting[] = [{ clique: [], family: families.find(node, directed) }];
+  const settings: ParentSet[] = [{ clique: [], family: families.find(node, directed) }];
   for (let i = 0; i < settings.length; i++) {
     const { clique, family } = settings[i];
     const last = clique.length > 0 ? clique[clique.length - 1] : -1;

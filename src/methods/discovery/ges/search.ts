@@ -205,13 +205,13 @@ export class GreedySearch {
   private tryDeletion(deletion: Move): boolean {
     const { graph, banned } = this;
     const edge = deletion.from * graph.size + deletion.to;
-    const bar = this.startTrial();
+    const threshold = this.startTrial();
     banned[edge] = 1;
     if (makeMove(graph, deletion)) while (this.stepAny());
     banned[edge] = 0;
     // After a failed trial, a free climb would only put the edge back.
-    if (graph.score() > bar) while (this.stepAny());
-    return this.keepIfAbove(bar);
+    if (graph.score() > threshold) while (this.stepAny());
+    return this.keepIfAbove(threshold);
   }
 
   /** A variable in the wrong place in the causal order holds many false edges, no one of which can go alone. */
@@ -221,10 +221,10 @@ export class GreedySearch {
     for (let node = 0; node < graph.size && !graph.families.isExhausted(); node++) {
       if (graph.parents[node].length + graph.children[node].length < FEWEST_ISOLATED) continue;
       reportProgress(this.progress, "extend", node, graph.size);
-      const bar = this.startTrial();
+      const threshold = this.startTrial();
       isolate(graph, node);
       while (this.stepAny());
-      if (this.keepIfAbove(bar)) hasGained = true;
+      if (this.keepIfAbove(threshold)) hasGained = true;
     }
     return hasGained;
   }
@@ -235,8 +235,8 @@ export class GreedySearch {
     return this.graph.score() + this.graph.families.tolerance;
   }
 
-  private keepIfAbove(bar: number): boolean {
-    if (this.graph.score() > bar) return true;
+  private keepIfAbove(threshold: number): boolean {
+    if (this.graph.score() > threshold) return true;
     this.graph.undo(0);
     return false;
   }
@@ -275,19 +275,19 @@ export class GreedySearch {
     const { graph, topGains, banned } = this;
     const { size, families } = graph;
     let best: Move | null = null;
-    let bar = 0;
+    let threshold = 0;
     for (let node = 0, at = kind * size; node < size; node++, at++) {
-      if (topGains[at] <= bar) continue;
+      if (topGains[at] <= threshold) continue;
       if (families.isExhausted()) return null;
       if (topGains[at] === Infinity) this.refresh(kind, node);
       const moves = this.moves[at];
-      for (let i = 0; i < moves.length && moves[i].gain > bar; i++) {
+      for (let i = 0; i < moves.length && moves[i].gain > threshold; i++) {
         const move = moves[i];
         if (move.obstacle?.stands) continue;
         if (kind !== DELETE && (banned[move.from * size + node] === 1 || !this.cycles.allows(move))) continue;
         if (rejected.length > 0 && isAmong(move, rejected)) continue;
         best = move;
-        bar = move.gain + families.tolerance;
+        threshold = move.gain + families.tolerance;
       }
     }
     return best;

@@ -1,6 +1,7 @@
 import { CausalError } from "../../../core/error.ts";
 import { aNumber, optional, parseOptions } from "../../../core/schema.ts";
 import { isMoments } from "../../../data/moments.ts";
+import { countLevels, firstRows } from "../../../data/table/labels.ts";
 import { missingField } from "../../../data/table/missing.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { logGamma } from "../../../numeric/distributions/tails.ts";
@@ -50,11 +51,9 @@ class DiscreteScore implements IndexedScore {
     const distinct = emptyStrata(input.codes[0].length);
     for (const [variable, codes] of input.codes.entries())
       this.split(distinct, codes, input.levels[variable]);
-    const firstRows = new Int32Array(distinct.count);
-    this.weights = new Int32Array(distinct.count);
-    for (const [row, stratum] of distinct.ofRow.entries())
-      if (this.weights[stratum]++ === 0) firstRows[stratum] = row;
-    this.codes = input.codes.map((codes) => firstRows.map((row) => codes[row]));
+    const representatives = firstRows(distinct.ofRow, distinct.count);
+    this.weights = countLevels(distinct.ofRow, distinct.count);
+    this.codes = input.codes.map((codes) => representatives.map((row) => codes[row]));
     this.byParents = emptyStrata(distinct.count);
     this.byFamily = emptyStrata(distinct.count);
     this.parentStratum = new Int32Array(distinct.count);

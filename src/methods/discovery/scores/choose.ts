@@ -1,3 +1,5 @@
+// Picks the score that suits the input of a score-based search.
+
 import { CausalError } from "../../../core/error.ts";
 import { isMoments, type Moments } from "../../../data/moments.ts";
 import type { Data } from "../../../data/table/types.ts";

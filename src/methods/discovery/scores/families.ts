@@ -1,3 +1,5 @@
+// A decomposable score as the searches see it, with a cache of every family scored.
+
 /** A decomposable score over variables 0 to size - 1, as the searches use it. Higher is better. */
 export interface IndexedScore {
   readonly size: number;
@@ -50,9 +52,9 @@ class AdditionLists {
     for (let parent = 0; parent < candidates.length; parent++) {
       const gain = candidates[parent];
       if (!(gain > tolerance)) continue;
-      const bar = gain - tolerance;
+      const threshold = gain - tolerance;
       let at = end;
-      for (; at > start && gains[at - 1] < bar; at--) {
+      for (; at > start && gains[at - 1] < threshold; at--) {
         gains[at] = gains[at - 1];
         parents[at] = parents[at - 1];
       }
@@ -227,9 +229,9 @@ export function sortByGain<T extends { readonly gain: number }>(items: T[], tole
     return items.sort((a, b) => (Math.abs(a.gain - b.gain) <= tolerance ? 0 : b.gain - a.gain));
   for (let i = 1; i < items.length; i++) {
     const item = items[i];
-    const bar = item.gain - tolerance;
+    const threshold = item.gain - tolerance;
     let j = i;
-    for (; j > 0 && items[j - 1].gain < bar; j--) items[j] = items[j - 1];
+    for (; j > 0 && items[j - 1].gain < threshold; j--) items[j] = items[j - 1];
     items[j] = item;
   }
   return items;

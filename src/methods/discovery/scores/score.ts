@@ -1,3 +1,5 @@
+// What a score is to users and to searches, and the rows that it reads.
+
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
