@@ -17,7 +17,6 @@ import {
   type TestOptions,
   type TestSample,
   type TestVariables,
-  testVariables,
 } from "./sample.ts";
 import { type TestEngine, type TestResult, untestable } from "./test.ts";
 
@@ -79,6 +78,7 @@ export function expandSample({ columns, names }: TestSample, expand = expandColu
 }
 
 export function blocksOf(sample: TestSample, expand = expandColumn): Blocks {
+  const { names, nodes, rows, notes } = sample;
   const { columns, members, owners } = expandSample(sample, expand);
   checkVariableCount(columns.length);
   const covariance =
@@ -86,7 +86,10 @@ export function blocksOf(sample: TestSample, expand = expandColumn): Blocks {
       ? null
       : (sample.gaps ? fullInformationMomentsOf(columns, owners) : covarianceOf(columns)).covariance;
   return {
-    ...testVariables(sample),
+    names,
+    nodes,
+    rows,
+    notes,
     members,
     width: columns.length,
     correlation: covariance && correlate(covariance, owners),
@@ -233,9 +236,13 @@ type BlockTest = (partial: PartialCovariances, x: number, y: number, given: read
 
 /** The engine of a test that reads nothing but covariances. */
 export function blockEngine(method: string, blocks: Blocks, cost: number, test: BlockTest): TestEngine {
+  const { names, nodes, rows, notes } = blocks;
   const partial = new PartialCovariances(blocks);
   return {
-    ...testVariables(blocks),
+    names,
+    nodes,
+    rows,
+    notes,
     method,
     cost,
     measure(x, y, given) {

@@ -7,14 +7,7 @@ import { countLevels, type Labels } from "../../data/table/labels.ts";
 import type { Column, Data } from "../../data/table/types.ts";
 import { groupRows } from "../../numeric/grouping.ts";
 import { categoriesOf } from "./blocks.ts";
-import {
-  readSample,
-  refuseDependent,
-  type TestOptions,
-  type TestSample,
-  testFields,
-  testVariables,
-} from "./sample.ts";
+import { readSample, refuseDependent, type TestOptions, type TestSample, testFields } from "./sample.ts";
 import { chiSquareResult, type IndependenceTest, type TestEngine, type TestResult, testOf } from "./test.ts";
 
 /** A cell's place in a table must fit in 16 bits. */
@@ -456,7 +449,7 @@ function areCopies(a: Factor, b: Factor): boolean {
 }
 
 export function discreteEngine(sample: TestSample, method: Method, readLabels = categoriesOf): TestEngine {
-  const { names, rows } = sample;
+  const { names, nodes, rows, notes } = sample;
   const factors = sample.columns.map((column, index) => factorOf(readLabels(column, names[index])));
   const tables = new CountTables(factors, rows);
   const sum = new StrataSum(method === "gSquare" ? likelihoodTerms(rows) : null);
@@ -476,7 +469,7 @@ export function discreteEngine(sample: TestSample, method: Method, readLabels = 
     }
   };
   const cost = 3000 + (sample.gaps ? 10 : 1) * rows;
-  return { ...testVariables(sample), method, cost, measure, checkDependencies };
+  return { names, nodes, rows, notes, method, cost, measure, checkDependencies };
 }
 
 function discreteTest(method: Method, data: Data, options: TestOptions): IndependenceTest {

@@ -15,14 +15,7 @@ import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { dot, extent, mean, ranks, sum } from "../../numeric/summary.ts";
 import { blocksOf, checkBlocks, expandColumn } from "./blocks.ts";
-import {
-  readSample,
-  refuseDependent,
-  type TestOptions,
-  type TestSample,
-  testFields,
-  testVariables,
-} from "./sample.ts";
+import { readSample, refuseDependent, type TestOptions, type TestSample, testFields } from "./sample.ts";
 import {
   chiSquareResult,
   type IndependenceTest,
@@ -194,7 +187,7 @@ function measureNonlinear(variables: readonly CodedVariable[], names: readonly s
 }
 
 function nonlinearEngine(sample: TestSample): TestEngine {
-  const { names, rows, gaps } = sample;
+  const { names, nodes, rows, notes, gaps } = sample;
   if (gaps === "ml") {
     throw new CausalError("unsupported", 'nonlinearTest cannot use missing: "ml". Use "perTest" or "drop".');
   }
@@ -204,7 +197,10 @@ function nonlinearEngine(sample: TestSample): TestEngine {
     return { isQuantity: columns[0].some((value) => value > least && value < most), columns };
   });
   return {
-    ...testVariables(sample),
+    names,
+    nodes,
+    rows,
+    notes,
     method: "nonlinearTest",
     cost: 20_000 + 500 * rows,
     measure(x, y, given) {

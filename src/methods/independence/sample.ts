@@ -51,10 +51,6 @@ export interface TestSample extends TestVariables {
   readonly gaps: "perTest" | "ml" | null;
 }
 
-export function testVariables({ names, nodes, rows, notes }: TestVariables): TestVariables {
-  return { names, nodes, rows, notes };
-}
-
 export function chooseNames(
   options: TestOptions,
   all: () => readonly string[],
