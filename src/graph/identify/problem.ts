@@ -208,8 +208,6 @@ export const effectQueryFields = () => ({
   pag: optional(aFlag()),
 });
 
-export const EFFECT_QUERY_KEYS = ["treatment", "outcome", "effect", "pag"] as const;
-
 /** A set is valid if it holds only `allowed` nodes, and separates treatment from outcome in `backDoors`. */
 export interface AdjustmentProblem extends PathStructure {
   readonly linked: LinkedGraph;
