@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { parseCsv, toRows } from "../../src/data/index.ts";
 import { predictOutcome, searchVariables } from "../../src/methods/variable-search/index.ts";
-import { settle } from "../../src/methods/variable-search/options.ts";
+import { parseSearchOptions } from "../../src/methods/variable-search/options.ts";
 import { readSample } from "../../src/methods/variable-search/sample.ts";
 import { createTraining } from "../../src/methods/variable-search/scorer.ts";
 import { selectVariables } from "../../src/methods/variable-search/select.ts";
@@ -70,10 +70,10 @@ describeShared("searchVariables on the reference folds", 9, () => {
   // Candidates use no outcome, so one set serves all the shuffles.
   it("with the outcome shuffled, at least 930 of 1,000 runs choose nothing", () => {
     const { events, options } = loadCase("programming-week11");
-    const settings = settle(options);
+    const settings = parseSearchOptions(options);
     const sample = readSample(settings);
     const space = buildSpace(openLog(events, sample.roster, settings), settings, () => true, []);
-    const background = sample.background.map(({ values }) => values);
+    const background = sample.filled;
     const isEmpty = (run) => {
       const outcome = createRandom(run, "outcome").shuffle(sample.outcome.slice());
       const training = createTraining(rowNumbers(outcome.length), background, outcome, undefined);

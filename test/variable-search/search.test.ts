@@ -2,8 +2,9 @@ import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { column, createTable } from "../../src/data/index.ts";
 import { predictOutcome, searchVariables } from "../../src/methods/variable-search/index.ts";
-import { settle } from "../../src/methods/variable-search/options.ts";
-import { buildSpace, createAllows, valuesOf } from "../../src/methods/variable-search/space/space.ts";
+import { parseSearchOptions } from "../../src/methods/variable-search/options.ts";
+import { buildSpace, createAllows } from "../../src/methods/variable-search/space/space.ts";
+import { valuesOf } from "../../src/methods/variables/evaluate.ts";
 import { constructVariables } from "../../src/methods/variables/index.ts";
 import { openLog } from "../../src/methods/variables/log/open.ts";
 import { rSquared } from "../../src/model/metrics.ts";
@@ -126,7 +127,7 @@ describe("recovery", () => {
 
   it("gives every candidate the values that its formula has", () => {
     const { events, roster } = simulateActivity({ seed: 4, students: 30 });
-    const settings = settle({ ...TERM, roster, outcome: "gpa" });
+    const settings = parseSearchOptions({ ...TERM, roster, outcome: "gpa" });
     const log = openLog(events, roster, settings);
     const sampled = buildSpace(log, settings, createAllows(log, settings), []).candidates.filter(
       (_, index) => index % 7 === 0,

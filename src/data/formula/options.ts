@@ -156,6 +156,11 @@ export function parseVariables(option: string, variables: Readonly<Record<string
 /** About the year 10,000. */
 export const LATEST_TIME = 2.5e14;
 
+/** An instant as an option would give it. */
+export function optionOf(instant: number, timeUnit: TimeUnit | undefined): PointInTime {
+  return timeUnit ? instant / MILLISECONDS_PER[timeUnit] : new Date(instant);
+}
+
 /** An option's time in milliseconds. */
 export function instantOf(
   name: string,

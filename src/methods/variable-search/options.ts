@@ -1,17 +1,24 @@
-import { CausalError } from "../../core/error.ts";
+// The options of the search for variables.
+
 import { indexOfName } from "../../core/names.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
+import { type Seed, seedField } from "../../core/random.ts";
 import {
-  checkChoice,
-  checkFlag,
-  checkNames,
-  checkNumber,
-  checkOptions,
-  checkText,
-} from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions } from "../../core/progress.ts";
-import type { Seed } from "../../core/random.ts";
+  aCount,
+  aFlag,
+  aFunction,
+  aNameList,
+  anInput,
+  anObject,
+  arrayOf,
+  aText,
+  dependingOn,
+  oneOf,
+  optional,
+  parseOptions,
+} from "../../core/schema.ts";
 import { functionNames } from "../../data/formula/functions.ts";
-import { LOG_OPTION_KEYS, type LogOptions } from "../../data/formula/options.ts";
+import { type LogOptions, logFields } from "../../data/formula/options.ts";
 import type { Data } from "../../data/table/types.ts";
 
 /** What a custom objective judges: one set of variables, on the training students only. Unknown values are at the mean. */
@@ -64,68 +71,33 @@ export interface SearchVariablesOptions extends LogOptions, ProgressOptions {
   readonly seed?: Seed;
 }
 
-/** The options, checked and with their defaults. */
-export type Settings = SearchVariablesOptions &
-  Required<
-    Pick<
-      SearchVariablesOptions,
-      | "background"
-      | "objective"
-      | "combine"
-      | "maxLength"
-      | "maxVariables"
-      | "folds"
-      | "crossValidate"
-      | "seed"
-    >
-  >;
-
 const COMBINATIONS = ["transform", "ratio", "scale"] as const;
 
-export function settle(options: SearchVariablesOptions): Settings {
-  checkOptions("searchVariables", options, [
-    "roster",
-    "outcome",
-    "background",
-    "objective",
-    "columns",
-    "functions",
-    "together",
-    "combine",
-    "maxLength",
-    "maxVariables",
-    "startFrom",
-    "folds",
-    "cluster",
-    "crossValidate",
-    "seed",
-    ...LOG_OPTION_KEYS,
-    ...PROGRESS_KEYS,
-  ]);
-  const {
-    background = [],
-    objective = "prediction",
-    combine = COMBINATIONS,
-    maxLength = 240,
-    maxVariables = 8,
-  } = options;
-  const { folds = 5, crossValidate = true, seed = 0, together = [] } = options;
-  if (options.roster === undefined)
-    throw new CausalError("invalid-option", "searchVariables needs a roster that holds the outcome.");
-  checkText("outcome", options.outcome);
-  checkNames("background", background);
-  if (typeof objective !== "function") checkChoice("objective", objective, ["prediction", "causal"]);
-  checkNames("columns", options.columns ?? []);
-  for (const name of checkNames("functions", options.functions ?? []))
-    indexOfName(name, functionNames(), "function");
-  for (const group of Array.isArray(together) ? together : [undefined])
-    checkNames("Each group of together", group);
-  for (const way of checkNames("combine", combine))
-    checkChoice<string>("Each entry of combine", way, COMBINATIONS);
-  checkNumber("maxLength", maxLength, { atLeast: 7, whole: true });
-  checkNumber("maxVariables", maxVariables, { atLeast: 1, atMost: 30, whole: true });
-  if (options.cluster !== undefined) checkText("cluster", options.cluster);
-  checkFlag("crossValidate", crossValidate);
-  if (typeof seed !== "string") checkNumber("seed", seed);
-  return { ...options, background, objective, combine, maxLength, maxVariables, folds, crossValidate, seed };
+export function parseSearchOptions(options: SearchVariablesOptions) {
+  const anObjective = dependingOn((value) =>
+    typeof value === "function" ? aFunction() : oneOf("prediction", "causal"),
+  );
+  const settings = parseOptions("searchVariables", options, {
+    roster: anInput(),
+    outcome: aText(),
+    background: optional(aNameList(), []),
+    objective: optional(anObjective, "prediction"),
+    columns: optional(aNameList()),
+    functions: optional(aNameList()),
+    together: optional(arrayOf(aNameList())),
+    combine: optional(arrayOf(oneOf(...COMBINATIONS)), COMBINATIONS),
+    maxLength: optional(aCount(7), 240),
+    maxVariables: optional(aCount(1, 30), 8),
+    startFrom: optional(anObject(), {}),
+    folds: optional(anInput(), 5),
+    cluster: optional(aText()),
+    crossValidate: optional(aFlag(), true),
+    ...seedField(),
+    ...logFields(),
+    ...progressFields(),
+  });
+  for (const name of settings.functions ?? []) indexOfName(name, functionNames(), "function");
+  return settings;
 }
+
+export type Settings = ReturnType<typeof parseSearchOptions>;

@@ -7,6 +7,8 @@ export interface Proposal {
   readonly cost: number;
   /** Whether the name is the user's own. */
   readonly isGiven?: boolean;
+  /** Whether it adds up two kinds of event, or two other formulas. */
+  readonly isPooled?: boolean;
   /** The same measure over windows whose ends lie a few days away. */
   nearby?(): Candidate[];
 }
@@ -16,7 +18,7 @@ export interface Candidate extends Proposal {
   readonly values: Float64Array;
   /** The original values' mean and standard deviation. */
   readonly center: number;
-  readonly spread: number;
+  readonly sd: number;
   /** The original values, with NaN for unknown. */
   raw(): Float64Array;
 }
@@ -70,11 +72,11 @@ export function toCandidate(
     values[i] = Number.isNaN(original[i]) ? 0 : original[i] - center;
     squares += values[i] * values[i];
   }
-  const spread = Math.sqrt(squares / (known - 1));
+  const sd = Math.sqrt(squares / (known - 1));
   // Rounding alone can make equal values differ.
-  if (!(spread > 1e-13 * Math.abs(center) && spread < Infinity)) return undefined;
-  for (let i = 0, scale = 1 / spread; i < values.length; i++) values[i] *= scale;
-  return { ...proposal, values, center, spread, raw };
+  if (!(sd > 1e-13 * Math.abs(center) && sd < Infinity)) return undefined;
+  for (let i = 0, scale = 1 / sd; i < values.length; i++) values[i] *= scale;
+  return { ...proposal, values, center, sd, raw };
 }
 
 /** A pool of these candidates, each formula once. */

@@ -1,33 +1,45 @@
+// The outcome's model: its fit, its saved form, and predictions for new students.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkOptions } from "../../core/options.ts";
-import { aNumber, arrayOf, aText, checkSaved, objectWith, oneOf, refuseDamaged } from "../../core/saved.ts";
-import { checkSavedPart } from "../../core/schema.ts";
+import {
+  aNumber,
+  anInput,
+  anObject,
+  arrayOf,
+  aText,
+  checkSaved,
+  checkValue,
+  objectWith,
+  oneOf,
+  parseOptions,
+  refuseDamaged,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import {
   checkLogOptions,
   instantOf,
   isPerStudent,
   type LogOptions,
-  MILLISECONDS_PER,
+  logFields,
+  optionOf,
   type PointInTime,
 } from "../../data/formula/options.ts";
 import type { Data } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
 import { createZone } from "../../data/time/zone.ts";
 import type { Graph } from "../../graph/graph.ts";
-import type { Coding } from "../../model/frame.ts";
-import { aCoding } from "../../model/frame.ts";
-import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { aCoding, type Coding, centerWithin, codeColumns, termsOfCodings } from "../../model/frame.ts";
+import { FAMILIES, fitGlm } from "../../model/glm.ts";
+import { scatterOf } from "../../numeric/covariance.ts";
 import { gather } from "../../numeric/grouping.ts";
-import { cholesky, choleskyInverse, choleskySolve } from "../../numeric/linalg/cholesky.ts";
+import { type CenteredFit, type Columns, solveLeastSquares } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
-import { crossProducts } from "../../numeric/linalg/product.ts";
 import { observedValues } from "../../numeric/missing.ts";
-import { clamp, dot, extent, mean, standardDeviation, sum } from "../../numeric/summary.ts";
+import { clamp, extent, mean, standardDeviation, sum } from "../../numeric/summary.ts";
+import { valuesOf } from "../variables/evaluate.ts";
 import { type Log, openLog } from "../variables/log/open.ts";
-import { codeBackground, type Predictor, type Sample } from "./sample.ts";
-import { valuesOf } from "./space/space.ts";
+import type { SearchSample } from "./sample.ts";
 
 /** One predictor's part in a prediction: coefficient × (value, held within min and max, less the mean). */
 export interface OutcomeTerm {
@@ -54,158 +66,105 @@ const LEAST_LOGISTIC_PENALTY = 0.05;
 const GREATEST_PENALTY = 1e9;
 /** The background as a whole counts for this many slopes in the variance of each of its groups. */
 const POOLING = 2;
+/** Each logistic fit costs passes over the rows, so refitting stops once no standardized slope moves this far. */
+const SETTLED_SLOPE = 1e-4;
 
-/** The columns that share a penalty. */
-interface Group {
-  readonly columns: readonly number[];
-  readonly isBackground: boolean;
-}
-
-/** A training column, centered and scaled, with unknown values at the mean. */
-function prepare({ label, values }: Predictor, rows: Int32Array, isDummy: boolean) {
-  const all = gather(values, rows);
-  const known = observedValues(all);
-  const [min, max] = known.length > 0 ? extent(known) : [0, 0];
-  const center = known.length > 0 ? mean(known) : 0;
-  const scale = isDummy || min === max ? 1 : standardDeviation(known);
-  return {
-    term: { name: label, mean: center, min, max },
-    scale,
-    column: all.map((value) => (Number.isNaN(value) ? 0 : (value - center) / scale)),
-  };
-}
-
-function linearPredictor(columns: readonly Float64Array[], slopes: Float64Array): Float64Array {
-  const sums = new Float64Array(columns[0].length);
-  for (const [j, column] of columns.entries()) addScaled(sums, column, slopes[j]);
-  return sums;
-}
-
-/** The information matrix, and the right-hand side of the normal equations at `slopes` (a Newton step for pass/fail). */
-function normalEquations(
-  columns: readonly Float64Array[],
-  outcome: Float64Array,
-  slopes: Float64Array,
-  isBinary: boolean,
-) {
-  if (!isBinary)
-    return {
-      information: crossProducts(columns),
-      right: Float64Array.from(columns, (column) => dot(column, outcome)),
-    };
-  const sums = linearPredictor(columns, slopes);
-  const weights = sums.map((logOdds) => Math.max(1e-4, sigmoid(logOdds) * sigmoid(-logOdds)));
-  const working = sums.map((logOdds, i) => weights[i] * logOdds + outcome[i] - sigmoid(logOdds));
-  return {
-    information: crossProducts(columns, undefined, weights),
-    right: Float64Array.from(columns, (column) => dot(column, working)),
-  };
-}
-
-/** MacKay's update: a group's slopes have the variance Σ slope² / Σ determined, and its penalty is the noise over that. */
-function updatePenalties(
-  penalties: Float64Array,
-  groups: readonly Group[],
-  fit: { slopes: Float64Array; determined: Float64Array; noise: number },
-  least: number,
-): void {
-  const squaresOf = (columns: readonly number[]) => sum(columns.map((j) => fit.slopes[j] ** 2));
-  const countOf = (columns: readonly number[]) => sum(columns.map((j) => fit.determined[j]));
-  const background = groups.flatMap(({ columns, isBackground }) => (isBackground ? columns : []));
-  const pooledVariance = squaresOf(background) / countOf(background) || 0;
-  for (const { columns, isBackground } of groups) {
-    const pooling = isBackground ? POOLING : 0;
-    const penalty =
-      (fit.noise * (countOf(columns) + pooling)) / (squaresOf(columns) + pooling * pooledVariance);
-    for (const j of columns)
-      penalties[j] = Number.isNaN(penalty) ? GREATEST_PENALTY : clamp(penalty, least, GREATEST_PENALTY);
-  }
-}
+/** A linear fit has `residualSquares`, and a logistic one has not. */
+type RidgeFit = CenteredFit & { readonly residualSquares?: number };
 
 /**
- * Ridge regression with one penalty per group of columns, each set by the evidence (MacKay 1992), so that
- * background which predicts nothing is shrunk away. Column 0 is the free intercept.
+ * MacKay's (1992) update. A group's slopes have the variance Σ slope² / Σ degrees of freedom, and its penalty is the
+ * residual variance over that. `background` lists the columns of each group that is pooled; the rest stand alone.
  */
-function fitShrunk(
-  columns: readonly Float64Array[],
-  groups: readonly Group[],
-  outcome: Float64Array,
-  isBinary: boolean,
+function updatePenalties(
+  penalties: Float64Array,
+  background: readonly number[][],
+  fit: RidgeFit,
 ): Float64Array {
-  const size = columns.length;
-  const penalties = new Float64Array(size).fill(1, 1);
-  let slopes: Float64Array = new Float64Array(size);
-  let equations = normalEquations(columns, outcome, slopes, isBinary);
-  for (let iteration = 0; iteration < ITERATIONS; iteration++) {
-    if (isBinary && iteration > 0) equations = normalEquations(columns, outcome, slopes, isBinary);
-    const penalized = equations.information.slice();
-    for (let j = 0; j < size; j++) penalized[j * size + j] += penalties[j];
-    const factor = cholesky(penalized, size, 0);
-    if (!factor) break;
-    slopes = choleskySolve(factor, size, equations.right.slice());
-    const inverse = choleskyInverse(factor, size);
-    const determined = penalties.map((penalty, j) => 1 - penalty * inverse[j * size + j]);
-    const misfit =
-      dot(outcome, outcome) -
-      dot(slopes, equations.right) -
-      dot(
-        penalties,
-        slopes.map((slope) => slope * slope),
-      );
-    const noise = isBinary ? 1 : Math.max(0, misfit) / Math.max(1, outcome.length - sum(determined));
-    updatePenalties(
-      penalties,
-      groups,
-      { slopes, determined, noise },
-      isBinary ? LEAST_LOGISTIC_PENALTY : LEAST_PENALTY,
-    );
+  const { slopes, inverse, residualSquares, totalWeight } = fit;
+  const freedom = penalties.map((penalty, j) => 1 - penalty * inverse[j * (slopes.length + 1)]);
+  for (const { column } of fit.dependencies) freedom[column] = 0;
+  const isBinary = residualSquares === undefined;
+  const dispersion = isBinary ? 1 : residualSquares / Math.max(1, totalWeight - 1 - sum(freedom));
+  const squaresOf = (columns: readonly number[]) => sum(columns.map((j) => slopes[j] ** 2));
+  const freedomOf = (columns: readonly number[]) => sum(columns.map((j) => freedom[j]));
+  const pooledVariance = squaresOf(background.flat()) / freedomOf(background.flat()) || 0;
+  const updated = freedom.map((own, j) => (dispersion * own) / slopes[j] ** 2);
+  for (const group of background) {
+    const penalty =
+      (dispersion * (freedomOf(group) + POOLING)) / (squaresOf(group) + POOLING * pooledVariance);
+    for (const j of group) updated[j] = penalty;
   }
-  return slopes;
+  const least = isBinary ? LEAST_LOGISTIC_PENALTY : LEAST_PENALTY;
+  return updated.map((penalty) =>
+    Number.isNaN(penalty) ? GREATEST_PENALTY : clamp(penalty, least, GREATEST_PENALTY),
+  );
 }
 
-/** Fits the outcome on the training rows. The predictors of one source share a penalty. */
+/** Ridge regression with penalties set by the evidence, so that background which predicts nothing is shrunk away. */
+function fitRidge(
+  columns: Columns,
+  background: readonly number[][],
+  outcome: Float64Array,
+  isBinary: boolean,
+) {
+  const moments = isBinary ? undefined : scatterOf([...columns, outcome]);
+  const fitAt = (penalties: Float64Array, start?: RidgeFit): RidgeFit =>
+    moments
+      ? solveLeastSquares(moments.scatter, moments.means, moments.totalWeight, penalties)
+      : fitGlm(columns, outcome, { family: "binomial", penalties, start });
+  let penalties: Float64Array = new Float64Array(columns.length).fill(1);
+  let fit = fitAt(penalties);
+  for (let iteration = 1; iteration < ITERATIONS; iteration++) {
+    const last = fit;
+    penalties = updatePenalties(penalties, background, last);
+    fit = fitAt(penalties, last);
+    if (isBinary && fit.slopes.every((slope, j) => Math.abs(slope - last.slopes[j]) < SETTLED_SLOPE)) break;
+  }
+  return fit;
+}
+
+/** Fits the outcome on the training rows. The levels of one category share a penalty. */
 export function fitOutcomeModel(
-  { predictors: background, outcome, isBinary }: Sample,
-  variables: readonly Predictor[],
+  { background, outcome, isBinary }: SearchSample,
+  variables: Columns,
   rows: Int32Array,
+  variableNames: readonly string[] = [],
 ): OutcomeModel {
-  const predictors = [...background, ...variables];
-  const sources = [...new Set(predictors.map(({ source }) => source))];
-  const groups = sources.map((source) => ({
-    columns: predictors.flatMap((predictor, j) => (predictor.source === source ? [j + 1] : [])),
-    isBackground: background.some((predictor) => predictor.source === source),
-  }));
-  const prepared = predictors.map((predictor) =>
-    prepare(predictor, rows, predictor.label !== predictor.source),
+  const { sources } = background;
+  const names = [...background.names, ...variableNames];
+  const predictors = [...background.columns, ...variables].map((all, j) => {
+    const values = gather(all, rows);
+    const known = observedValues(values);
+    const [min, max] = known.length > 0 ? extent(known) : [0, 0];
+    const center = known.length > 0 ? mean(known) : 0;
+    const isLevel = j < sources.length && names[j] !== sources[j];
+    const scale = isLevel || min === max ? 1 : standardDeviation(known);
+    const column = centerWithin(values, center, [min, max]).map((value) => value / scale);
+    return { term: { name: names[j], mean: center, min, max }, scale, column };
+  });
+  const groups = [...new Set(sources)].map((source) =>
+    [...sources.keys()].filter((j) => sources[j] === source),
   );
-  const observed = gather(outcome, rows);
-  const center = isBinary ? 0 : mean(observed);
-  const columns = [new Float64Array(rows.length).fill(1), ...prepared.map(({ column }) => column)];
-  const slopes = fitShrunk(
-    columns,
-    groups,
-    observed.map((value) => value - center),
-    isBinary,
-  );
+  const columns = predictors.map(({ column }) => column);
+  const { intercept, slopes } = fitRidge(columns, groups, gather(outcome, rows), isBinary);
   return {
     link: isBinary ? "logit" : "identity",
-    intercept: center + slopes[0],
-    terms: prepared.map(({ term, scale }, j) => ({ ...term, coefficient: slopes[j + 1] / scale })),
+    intercept,
+    terms: predictors.map(({ term, scale }, j) => ({ ...term, coefficient: slopes[j] / scale })),
   };
 }
 
-/** The prediction for one student, from one column per term. */
-export function predictRow(
+/** Every student's prediction, from one column per term. */
+export function predictRows(
   { link, intercept, terms }: OutcomeModel,
-  predictors: readonly Pick<Predictor, "values">[],
-  row: number,
-): number {
-  let total = intercept;
-  for (const [j, term] of terms.entries()) {
-    const value = predictors[j].values[row];
-    if (!Number.isNaN(value)) total += term.coefficient * (clamp(value, term.min, term.max) - term.mean);
-  }
-  return link === "logit" ? sigmoid(total) : total;
+  columns: Columns,
+  rows: number,
+): Float64Array {
+  const linear = new Float64Array(rows).fill(intercept);
+  for (const [j, term] of terms.entries())
+    addScaled(linear, centerWithin(columns[j], term.mean, [term.min, term.max]), term.coefficient);
+  return link === "logit" ? linear.map(FAMILIES.binomial.mean) : linear;
 }
 
 /** One variable that the search found. */
@@ -261,18 +220,16 @@ const SHORTEST_TERM = 10_368_000_000;
 const FEWEST_TO_EXPECT_AN_EVENT = 10;
 
 function checkSavedSearch(found: VariableSearch<number | null>): void {
-  const term = objectWith({ coefficient: aNumber, mean: aNumber, min: aNumber, max: aNumber });
-  const shape = objectWith({
-    found: arrayOf(objectWith({ name: aText, formula: aText })),
-    background: arrayOf((value, path) => checkSavedPart(path, value, aCoding())),
-    model: objectWith({ link: oneOf("identity", "logit"), intercept: aNumber, terms: arrayOf(term) }),
-    log: objectWith({}),
-  });
-  checkSaved(found, { kind: "variableSearch", version: 1, madeBy: "searchVariables", shape });
-  const columns = found.background.reduce(
-    (total, coding) => total + (coding.type === "number" ? 1 : coding.levels.length),
-    found.found.length,
-  );
+  const term = objectWith({ coefficient: aNumber(), mean: aNumber(), min: aNumber(), max: aNumber() });
+  const schema = () =>
+    objectWith({
+      found: arrayOf(objectWith({ name: aText(), formula: aText() })),
+      background: arrayOf(aCoding()),
+      model: objectWith({ link: oneOf("identity", "logit"), intercept: aNumber(), terms: arrayOf(term) }),
+      log: anObject(),
+    });
+  checkSaved(found, { kind: "variableSearch", version: 1, madeBy: "searchVariables", schema });
+  const columns = termsOfCodings(found.background, true).length + found.found.length;
   if (columns !== found.model.terms.length) refuseDamaged(`model.model.terms should have ${columns} entries`);
 }
 
@@ -289,15 +246,14 @@ function chooseDates(saved: LogOptions, given: PredictOutcomeOptions): PredictOu
     instantOf(index % 2 === 0 ? "start" : "cutoff", point, timeUnit, zone),
   );
   const period = oldCutoff - oldStart;
-  const asOption = (instant: number) => (timeUnit ? instant / MILLISECONDS_PER[timeUnit] : new Date(instant));
-  if (given.cutoff === undefined) return { start, cutoff: asOption(newStart + period) };
+  if (given.cutoff === undefined) return { start, cutoff: optionOf(newStart + period, timeUnit) };
   // A cutoff that is far from the search's own belongs to another term, whose start is implied.
   if (
     given.start === undefined &&
     (newCutoff <= oldStart || newCutoff - oldCutoff >= Math.max(period, SHORTEST_TERM)) &&
     timeUnit !== "days"
   )
-    return { start: asOption(newCutoff - period), cutoff };
+    return { start: optionOf(newCutoff - period, timeUnit), cutoff };
   if (Math.abs(newCutoff - newStart - period) <= Math.max(DAY, PERIOD_TOLERANCE * period))
     return { start, cutoff };
   const days = (span: number) => Number((span / DAY).toFixed(1));
@@ -333,23 +289,17 @@ export function predictOutcome(
   options: PredictOutcomeOptions = {},
 ): number[] {
   checkSavedSearch(found);
-  checkOptions("predictOutcome", options, ["start", "cutoff"]);
+  const { start, cutoff } = logFields();
+  parseOptions("predictOutcome", options, { start, cutoff });
   checkLogOptions(found.log);
   checkLogOptions({ ...options, timeUnit: found.log.timeUnit });
-  if (roster === undefined)
-    throw new CausalError(
-      "invalid-option",
-      "predictOutcome needs the roster of the students to predict for.",
-    );
+  checkValue("The roster of the students to predict for", roster, anInput());
   const dates = chooseDates(found.log, options);
   const log = openLog(events, roster, { ...found.log, ...dates });
   const isDated = options.start !== undefined || options.cutoff !== undefined;
   if (found.found.length > 0 && (!isDated || log.roster.rows >= FEWEST_TO_EXPECT_AN_EVENT))
     checkSameTerm(log, dates);
-  const columns = valuesOf(
-    log,
-    found.found.map(({ formula }) => formula),
-  );
-  const predictors = [...codeBackground(roster, found.background), ...columns.map((values) => ({ values }))];
-  return Array.from({ length: log.roster.rows }, (_, row) => predictRow(found.model, predictors, row));
+  const variables = valuesOf(log, found.found);
+  const background = codeColumns(roster, found.background, { everyLevel: true });
+  return [...predictRows(found.model, [...background.columns, ...variables], log.roster.rows)];
 }

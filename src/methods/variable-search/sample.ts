@@ -1,3 +1,5 @@
+// The students of a search: their outcome and background, copies among them, and their folds.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
@@ -5,11 +7,10 @@ import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { takeRows } from "../../data/table/build.ts";
 import { codeOf } from "../../data/table/labels.ts";
 import { refuseMissing } from "../../data/table/missing.ts";
-import { findColumn, numbersOf, readLabels, readNumbers, rowCount } from "../../data/table/read.ts";
-import type { Data, Table } from "../../data/table/types.ts";
+import { findColumn, numbersOf, readLabels, rowCount } from "../../data/table/read.ts";
+import type { Table } from "../../data/table/types.ts";
 import { type Folds, readFolds } from "../../model/folds.ts";
-import type { Coding } from "../../model/frame.ts";
-import { codeLevels, isZeroOne, learnCodings } from "../../model/frame.ts";
+import { type Coding, codeColumns, isZeroOne, learnCodings, type ModelMatrix } from "../../model/frame.ts";
 import { type Units, unitsById } from "../../model/units.ts";
 import { gather, rowNumbers, rowsWhere } from "../../numeric/grouping.ts";
 import { fillWithMean, hasMissing } from "../../numeric/missing.ts";
@@ -21,31 +22,8 @@ import { indexRoster } from "../variables/log/students.ts";
 import type { Timeline } from "../variables/log/timeline.ts";
 import type { Settings } from "./options.ts";
 
-/** One column of a model. */
-export interface Predictor {
-  /** The roster column or formula that it comes from; a category gives one predictor per level. */
-  readonly source: string;
-  readonly label: string;
-  /** NaN is unknown. */
-  readonly values: Float64Array;
-}
-
-/** Every level gets a column, so that shrinkage pulls levels toward their average and not toward the first. */
-export function codeBackground(roster: Data, codings: readonly Coding[]): Predictor[] {
-  return codings.flatMap((coding) => {
-    const source = coding.name;
-    if (coding.type === "number") return [{ source, label: source, values: readNumbers(roster, source) }];
-    const codes = codeLevels(roster, source, coding.levels);
-    return coding.levels.map((level, index) => ({
-      source,
-      label: `${source}=${level}`,
-      values: Float64Array.from(codes, (code) => (code < 0 ? Number.NaN : Number(code === index))),
-    }));
-  });
-}
-
 /** The students who are studied, sorted by id so that the roster's order changes nothing. */
-export interface Sample {
+export interface SearchSample {
   readonly roster: Table;
   /** Each one's row in the caller's roster. */
   readonly sourceRows: Int32Array;
@@ -53,9 +31,10 @@ export interface Sample {
   readonly outcomeColumns: readonly string[];
   readonly isBinary: boolean;
   readonly codings: readonly Coding[];
-  /** The background as it is, and with unknown values at the mean. */
-  readonly predictors: readonly Predictor[];
-  readonly background: readonly Predictor[];
+  /** Every level has a column, so that levels shrink toward their average and not toward the first. */
+  readonly background: ModelMatrix;
+  /** Its columns with unknown values at the mean. */
+  readonly filled: readonly Float64Array[];
   readonly notes: readonly Note[];
 }
 
@@ -94,7 +73,7 @@ function noteUnknown(unknown: number, students: number): Note {
   };
 }
 
-export function readSample(settings: Settings): Sample {
+export function readSample(settings: Settings): SearchSample {
   const { student = "student" } = settings;
   indexRoster(openStore(settings.roster), student);
   const {
@@ -114,34 +93,20 @@ export function readSample(settings: Settings): Sample {
   const outcome = gather(all, sourceRows);
   // From everyone, so that a student with no outcome can be given a prediction.
   const codings = learnCodings(settings.roster, [...settings.background].sort());
-  const predictors = codeBackground(roster, codings);
-  checkEnough(outcome, settings.outcome, predictors.length);
+  const background = codeColumns(roster, codings, { everyLevel: true });
+  checkEnough(outcome, settings.outcome, background.columns.length);
   const notes = [...formulaNotes];
   if (firstUnknown >= 0) notes.push(noteUnknown(all.length - outcome.length, all.length));
-  const gapped = [
-    ...new Set(predictors.filter(({ values }) => hasMissing(values)).map(({ source }) => source)),
-  ];
+  const gapped = [...new Set(background.sources.filter((_, j) => hasMissing(background.columns[j])))];
   if (gapped.length > 0)
     notes.push({
       code: "background-imputed",
       message: `Missing cells in ${quoteAll(gapped)} count as average.`,
     });
-  const background = predictors.map((predictor) => ({
-    ...predictor,
-    // A column with no value at all has no mean.
-    values: fillWithMean(predictor.values).map((value) => value || 0),
-  }));
-  return {
-    roster,
-    sourceRows,
-    outcome,
-    outcomeColumns: reads,
-    isBinary: isZeroOne(outcome),
-    codings,
-    predictors,
-    background,
-    notes,
-  };
+  // A column with no value at all has no mean.
+  const filled = background.columns.map((column) => fillWithMean(column).map((value) => value || 0));
+  const isBinary = isZeroOne(outcome);
+  return { roster, sourceRows, outcome, outcomeColumns: reads, isBinary, codings, background, filled, notes };
 }
 
 /** Two students do not share this many times of day by chance. */
@@ -195,7 +160,7 @@ export function onePerUnit(rows: Int32Array, { count, unitOfRow }: Units): Int32
 
 /** Each student's fold. */
 export function chooseFolds(
-  sample: Sample,
+  sample: SearchSample,
   groups: Units,
   { roster, folds, seed, cluster }: Settings,
 ): Folds {

@@ -102,7 +102,7 @@ export interface Scorer {
 const LEAST_OWN_VARIANCE = 0.02;
 
 /** -ln of the two-sided p-value of a squared partial correlation, by the normal tail of its likelihood ratio. */
-function surprise(squaredCorrelation: number, df: number, designEffect: number): number {
+function minusLogP(squaredCorrelation: number, df: number, designEffect: number): number {
   const gain = (-0.5 * (df - 0.5) * Math.log(Math.max(1e-12, 1 - squaredCorrelation))) / designEffect;
   return gain + 0.5 * Math.log(1 + Math.PI * gain);
 }
@@ -207,7 +207,7 @@ export function createScorer(pool: Pool, training: Training, baseCost: number): 
         const product = along[c] - dot(shared, explained);
         if (variation > floor[c])
           evidence[c] =
-            surprise((product * product) / (variation * unexplained), freedom - size, inflation[c]) -
+            minusLogP((product * product) / (variation * unexplained), freedom - size, inflation[c]) -
             costs[c];
       }
       return evidence;
@@ -220,7 +220,7 @@ export function createScorer(pool: Pool, training: Training, baseCost: number): 
         for (let c = 0; c < candidates.length; c++) {
           const product = projected[c * outcomes.length + index];
           if (own[c] > floor[c])
-            best = Math.max(best, surprise((product * product) / (own[c] * squares), freedom, 1) - costs[c]);
+            best = Math.max(best, minusLogP((product * product) / (own[c] * squares), freedom, 1) - costs[c]);
         }
         return best;
       });

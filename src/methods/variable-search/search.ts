@@ -1,3 +1,5 @@
+// The search for variables: selection, the graph that checks it, cross-validation and the result.
+
 import type { Note } from "../../core/note.ts";
 import { reportProgress } from "../../core/progress.ts";
 import { createRandom } from "../../core/random.ts";
@@ -14,29 +16,30 @@ import { type Units, unitsById } from "../../model/units.ts";
 import { gather, rowNumbers } from "../../numeric/grouping.ts";
 import { dot } from "../../numeric/summary.ts";
 import { pc } from "../discovery/constraint/pc.ts";
+import { valuesOf } from "../variables/evaluate.ts";
 import { addNote, type Log, openLog } from "../variables/log/open.ts";
 import { openStore } from "../variables/log/store.ts";
 import { indexRoster, matchOwners } from "../variables/log/students.ts";
 import { camelCase, claimName } from "../variables/profile.ts";
 import { selectByObjective } from "./custom.ts";
-import { type SearchVariablesOptions, type Settings, settle } from "./options.ts";
+import { parseSearchOptions, type SearchVariablesOptions, type Settings } from "./options.ts";
 import type { Candidate } from "./pool.ts";
-import { type FoundVariable, fitOutcomeModel, predictRow, type VariableSearch } from "./predict.ts";
-import { chooseFolds, findCopies, onePerUnit, type Predictor, readSample, type Sample } from "./sample.ts";
+import { type FoundVariable, fitOutcomeModel, predictRows, type VariableSearch } from "./predict.ts";
+import { chooseFolds, findCopies, onePerUnit, readSample, type SearchSample } from "./sample.ts";
 import { createTraining, extendBasis } from "./scorer.ts";
 import { selectVariables } from "./select.ts";
-import { buildSpace, createAllows, type Space, valuesOf } from "./space/space.ts";
+import { buildSpace, createAllows, type Space } from "./space/space.ts";
 
 /** Conditioning on more than this many takes long, and selection has already conditioned on everything at once. */
 const DEPTH = 3;
 
 /** The background's columns, less any that is constant or follows from the others on these rows. */
-function independentBackground(sample: Sample, rows: Int32Array): Sample["background"] {
-  let basis = extendBasis([], [new Float64Array(sample.outcome.length).fill(1)], rows);
-  return sample.background.filter(({ values }) => {
+function independentBackground({ background, filled, outcome }: SearchSample, rows: Int32Array) {
+  let basis = extendBasis([], [new Float64Array(outcome.length).fill(1)], rows);
+  return filled.flatMap((values, j) => {
     const before = basis.length;
     basis = extendBasis(basis, [values], rows);
-    return basis.length > before;
+    return basis.length > before ? [{ label: background.names[j], values }] : [];
   });
 }
 
@@ -44,7 +47,7 @@ function independentBackground(sample: Sample, rows: Int32Array): Sample["backgr
 function searchGraph(
   chosen: readonly Candidate[],
   names: readonly string[],
-  sample: Sample,
+  sample: SearchSample,
   rows: Int32Array,
 ): Graph {
   const background = independentBackground(sample, rows);
@@ -58,9 +61,9 @@ function searchGraph(
 }
 
 /** Drops the variables that the graph does not join to the outcome, until all that are left are. */
-function keepAdjacent(chosen: readonly Candidate[], sample: Sample, rows: Int32Array): Candidate[] {
+function keepAdjacent(chosen: readonly Candidate[], sample: SearchSample, rows: Int32Array): Candidate[] {
   if (chosen.length === 0) return [];
-  const taken = sample.background.map(({ label }) => label);
+  const taken = [...sample.background.names];
   const names = [...chosen.map(({ formula }) => formula), "the outcome"].map((name) =>
     claimName(name, taken),
   );
@@ -74,7 +77,7 @@ function keepAdjacent(chosen: readonly Candidate[], sample: Sample, rows: Int32A
 
 interface Search {
   readonly settings: Settings;
-  readonly sample: Sample;
+  readonly sample: SearchSample;
   readonly log: Log;
   readonly space: Space;
   readonly copies: Units;
@@ -86,44 +89,26 @@ const SAME_VARIABLE = 0.9;
 /** Everything that looks at the outcome happens here, on the given rows alone. */
 function choose({ settings, sample, space, copies, clusters }: Search, given: Int32Array): Candidate[] {
   const rows = onePerUnit(given, copies);
-  const training = createTraining(
-    rows,
-    sample.background.map(({ values }) => values),
-    sample.outcome,
-    clusters?.unitOfRow,
-  );
+  const training = createTraining(rows, sample.filled, sample.outcome, clusters?.unitOfRow);
   if (typeof settings.objective === "function")
     return selectByObjective(space, training, sample, settings.objective, settings);
   const chosen = selectVariables(space, training, settings, createRandom(settings.seed, "shuffles"));
   return settings.objective === "causal" ? keepAdjacent(chosen, sample, rows) : chosen;
 }
 
-/** Models use the formulas' own values, exactly as `predictOutcome` will compute them. */
-function predictorsFor(
-  { log }: Search,
-  chosen: readonly Candidate[],
-  names = chosen.map(({ formula }) => formula),
-): Predictor[] {
-  const columns = valuesOf(
-    log,
-    chosen.map(({ formula }) => formula),
-  );
-  return columns.map((values, index) => ({ source: names[index], label: names[index], values }));
-}
-
 function crossValidate(search: Search, folds: Folds) {
-  const { outcome, isBinary, predictors: background } = search.sample;
+  const { outcome, isBinary, background } = search.sample;
   const [full, baseline] = [new Float64Array(outcome.length), new Float64Array(outcome.length)];
-  const chooseAndPredict = ({ train, test }: Split) => {
-    const chosen = choose(search, train);
-    for (const [predictions, variables] of [
-      [full, predictorsFor(search, chosen)],
-      [baseline, []],
-    ] as const) {
-      const model = fitOutcomeModel(search.sample, variables, train);
-      const predictors = [...background, ...variables];
-      for (const row of test) predictions[row] = predictRow(model, predictors, row);
-    }
+  const predict = (into: Float64Array, variables: readonly Float64Array[], { train, test }: Split) => {
+    const model = fitOutcomeModel(search.sample, variables, train);
+    const predicted = predictRows(model, [...background.columns, ...variables], outcome.length);
+    for (const row of test) into[row] = predicted[row];
+  };
+  const chooseAndPredict = (split: Split) => {
+    const chosen = choose(search, split.train);
+    // Models use the formulas' own values, exactly as `predictOutcome` will compute them.
+    predict(full, valuesOf(search.log, chosen), split);
+    predict(baseline, [], split);
     return chosen;
   };
   const choices = mapFolds(folds, chooseAndPredict, search.settings);
@@ -205,21 +190,15 @@ export function searchVariables(
   events: Data,
   options: SearchVariablesOptions,
 ): VariableSearch<number | null> {
-  const settings = settle(options);
+  const settings = parseSearchOptions(options);
   const sample = readSample(settings);
   const log = openLog(events, sample.roster, settings);
   const copies = findCopies(log);
   const clusters = settings.cluster === undefined ? undefined : unitsById(sample.roster, settings.cluster);
   const folds = settings.crossValidate ? chooseFolds(sample, clusters ?? copies, settings) : undefined;
   reportProgress(settings, "formulas", 0, 1);
-  const search = {
-    settings,
-    sample,
-    log,
-    copies,
-    clusters,
-    space: buildSpace(log, settings, createAllows(log, settings), sample.outcomeColumns),
-  };
+  const space = buildSpace(log, settings, createAllows(log, settings), sample.outcomeColumns);
+  const search = { settings, sample, log, copies, clusters, space };
   reportProgress(settings, "formulas", 1, 1);
   const everyone = rowNumbers(sample.outcome.length);
   const chosen = choose(search, everyone);
@@ -246,9 +225,9 @@ export function searchVariables(
         : null,
     ...(validation?.scores ?? { r2: null, baselineR2: null, auc: null, baselineAuc: null }),
     rows: everyone.length,
-    formulasTried: search.space.candidates.length,
+    formulasTried: space.candidates.length,
     folds: folds?.count ?? 0,
-    model: fitOutcomeModel(sample, predictorsFor(search, chosen, names), everyone),
+    model: fitOutcomeModel(sample, valuesOf(log, chosen), everyone, names),
     background: sample.codings,
     log: pickLogOptions({ ...settings, start: start ?? undefined, cutoff: cutoff ?? undefined }),
     notes: [...sample.notes, ...notesOnLog(search)],

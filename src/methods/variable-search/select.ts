@@ -104,15 +104,8 @@ function revise(scorer: Scorer, chosen: readonly number[], threshold: number): n
 }
 
 function logLikelihoodOf(chosen: readonly Candidate[], { basis, rows, outcome }: Training): number {
-  const residuals = residualize(
-    outcome,
-    rows,
-    extendBasis(
-      basis,
-      chosen.map(({ values }) => values),
-      rows,
-    ),
-  );
+  const columns = chosen.map(({ values }) => values);
+  const residuals = residualize(outcome, rows, extendBasis(basis, columns, rows));
   return -0.5 * rows.length * Math.log(dot(residuals, residuals));
 }
 
@@ -136,7 +129,7 @@ function replacePair(scorer: Scorer, chosen: readonly number[]): number[] | unde
 }
 
 /** Stepwise selection with swaps, until no single change helps. */
-function climb(
+function stepwise(
   scorer: Scorer,
   from: readonly number[],
   { objective, maxVariables: most }: Settings,
@@ -159,21 +152,21 @@ function climb(
   return chosen;
 }
 
-/** Climbs through the whole space, then among variants of the best. */
+/** Selects from the whole space, then among variants of the best. */
 function selectWith(scorer: Scorer, space: Space, settings: Settings): Candidate[] {
   const { training } = scorer;
-  const indices = climb(scorer, [bestOf(scorer.evidence([]))], settings);
+  const indices = stepwise(scorer, [bestOf(scorer.evidence([]))], settings);
   const refine = (chosen: readonly Candidate[], variants: readonly Candidate[]) => {
     const pool = poolOf(
       [...chosen, ...variants.filter(({ formula, isGiven }) => isGiven || space.allows(formula))],
       training.outcome.length,
     );
-    const climbed = climb(
+    const selected = stepwise(
       createScorer(pool, training, space.baseCost),
       chosen.map((_, index) => index),
       settings,
     );
-    return climbed.map((c) => pool.candidates[c]);
+    return selected.map((c) => pool.candidates[c]);
   };
   const nearby = (list: readonly Candidate[]) => list.flatMap((candidate) => candidate.nearby?.() ?? []);
   const chosen = indices.map((c) => space.candidates[c]);
@@ -200,9 +193,6 @@ function selectWith(scorer: Scorer, space: Space, settings: Settings): Candidate
   return moved.length === 0 ? refined : refine(refined, [...next, ...nearby(moved)]);
 }
 
-/** Whether a formula adds up two kinds of event, or two other formulas. */
-const isSum = ({ formula, isGiven }: Candidate) => !isGiven && /\b(oneOf|standardize)\(/.test(formula);
-
 /** Chooses variables on the training students alone. */
 export function selectVariables(
   space: Space,
@@ -216,11 +206,10 @@ export function selectVariables(
   const first = bestOf(alone);
   if (!beatsNoise(scorer, first, alone[first], space.baseCost, random)) return [];
   const chosen = selectWith(scorer, space, settings);
-  if (settings.objective !== "causal" || !chosen.some(isSum)) return chosen;
+  if (settings.objective !== "causal" || !chosen.some(({ isPooled }) => isPooled)) return chosen;
   // The sum of two causes is a cheap proxy for both, so it stays only if it clearly fits better than they do apart.
-  const barred = space.candidates.map(isSum);
   const evidence: Scorer["evidence"] = (given) =>
-    scorer.evidence(given).map((value, c) => (barred[c] ? -Infinity : value));
+    scorer.evidence(given).map((value, c) => (space.candidates[c].isPooled ? -Infinity : value));
   const apart = selectWith({ ...scorer, evidence }, space, {
     ...settings,
     combine: settings.combine.filter((way) => way !== "scale"),

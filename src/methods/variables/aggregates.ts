@@ -252,28 +252,13 @@ function createReducer(node: CheckedCall, operand: Vector, { capacity, timeline 
 }
 
 /** Functions that give a known value whenever their arguments are known. */
-const ALWAYS_DEFINED = [
-  "day",
-  "daysLeft",
-  "date",
-  "hour",
-  "weekday",
-  "==",
-  "!=",
-  "<",
-  "<=",
-  ">",
-  ">=",
-  "and",
-  "or",
-  "not",
-  "oneOf",
-] as const;
+const CLOCKS = ["day", "daysLeft", "date", "hour", "weekday"] as const;
+const CONDITIONS = ["==", "!=", "<", "<=", ">", ">=", "and", "or", "not", "oneOf"] as const;
 
 function isAlwaysKnown(node: Checked, log: Log): boolean {
   if (node.node === "constant") return node.value !== null;
   if (node.node === "column") return node.type !== "null" && log[node.source].isComplete(node.name);
-  return isCall(node, ...ALWAYS_DEFINED) && node.args.every((arg) => isAlwaysKnown(arg, log));
+  return isCall(node, ...CLOCKS, ...CONDITIONS) && node.args.every((arg) => isAlwaysKnown(arg, log));
 }
 
 /** The values that an aggregate reduces, and the filter that picks them. */

@@ -1,12 +1,12 @@
 import { CausalError } from "../../core/error.ts";
-import { checkDistinct, recordOf } from "../../core/names.ts";
+import { checkDistinct } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkOptions } from "../../core/options.ts";
+import { anInput, anObject, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { listWords, quote } from "../../core/wording.ts";
 import { checkFormula } from "../../data/formula/check.ts";
 import {
-  LOG_OPTION_KEYS,
   type LogOptions,
+  logFields,
   type NamedFormula,
   parseVariables,
   WEEK,
@@ -162,8 +162,13 @@ function noteUnknowns(variables: readonly Variable[]): Note[] {
  * });
  */
 export function constructVariables(events: Data, options: ConstructVariablesOptions): VariableTable {
-  checkOptions("constructVariables", options, ["variables", "roster", "outcomes", "per", ...LOG_OPTION_KEYS]);
-  const per = checkChoice("per", options.per ?? "student", ["student", "week"]);
+  const { per } = parseOptions("constructVariables", options, {
+    variables: anObject(),
+    roster: optional(anInput()),
+    outcomes: optional(anObject()),
+    per: optional(oneOf("student", "week"), "student"),
+    ...logFields(),
+  });
   const variableFormulas = parseVariables("variables", options.variables);
   const outcomeFormulas = parseVariables("outcomes", options.outcomes ?? {});
   const whole = openLog(events, options.roster, options);
@@ -175,16 +180,10 @@ export function constructVariables(events: Data, options: ConstructVariablesOpti
     outcomeFormulas.length > 0 ? buildVariables(logAfterCutoff(whole, options), outcomeFormulas) : [];
   const built = [...variables, ...outcomes];
   const textsOf = (list: readonly Variable[]) =>
-    recordOf(
-      list.map(({ name }) => name),
-      (_, index) => list[index].text,
-    );
+    Object.fromEntries(list.map(({ name, text }) => [name, text]));
+  const columns = built.map(({ column }) => column);
   return {
-    ...withColumns(
-      log.roster.data,
-      names,
-      built.map(({ column }) => column),
-    ),
+    ...withColumns(log.roster.data, names, columns),
     variables: textsOf(variables),
     outcomes: textsOf(outcomes),
     ...log.clock.stated,

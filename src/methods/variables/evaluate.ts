@@ -106,8 +106,8 @@ function evaluateStudents(
       call(node.name === "bin" ? "cut" : node.name, settle(node.args[0]), ...settings.map(constant)),
     );
     if (node.name === "bin") return compileCut(program, operand, settings);
-    const [center, spread] = settings;
-    const standardized = operand.values.map((value) => (value - center) / spread);
+    const [center, sd] = settings;
+    const standardized = operand.values.map((value) => (value - center) / sd);
     return addVector(program, (out) =>
       out.set(standardized.map((value) => (Number.isFinite(value) ? value : Number.NaN))),
     );
@@ -143,6 +143,12 @@ export function evaluateFormulas(log: Log, formulas: readonly Checked[]): Evalua
     }
   }
   return evaluateStudents(formulas, log.roster, log.clock.zone, log.notes, vectors, settled);
+}
+
+/** Each formula's value per student, with NaN for unknown. */
+export function valuesOf(log: Log, list: readonly { readonly formula: string }[]): Float64Array[] {
+  const checked = list.map(({ formula }) => checkFormula(parseFormula(formula), log));
+  return evaluateFormulas(log, checked).map(({ values }) => values);
 }
 
 export function toColumn({ values, levels = [] }: Vector, type: ValueType): Column {

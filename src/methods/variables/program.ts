@@ -260,23 +260,24 @@ function compileWallClocks(program: EventProgram): Vector {
   );
 }
 
-const CALENDAR: Partial<Record<CallName, (out: Float64Array, size: number, readings: Float64Array) => void>> =
-  {
-    date(out, size, readings) {
-      for (let i = 0; i < size; i++) out[i] = Math.floor(readings[i] / DAY);
-    },
-    hour(out, size, readings) {
-      for (let i = 0; i < size; i++)
-        out[i] = Math.floor(readings[i] / HOUR) - 24 * Math.floor(readings[i] / DAY);
-    },
-    weekday(out, size, readings) {
-      for (let i = 0; i < size; i++) {
-        // 1 January 1970 was a Thursday.
-        const sinceMonday = Math.floor(readings[i] / DAY) + 3;
-        out[i] = sinceMonday - 7 * Math.floor(sinceMonday / 7) + 1;
-      }
-    },
-  };
+const CALENDAR: Partial<
+  Record<CallName, (out: Float64Array, size: number, wallClocks: Float64Array) => void>
+> = {
+  date(out, size, wallClocks) {
+    for (let i = 0; i < size; i++) out[i] = Math.floor(wallClocks[i] / DAY);
+  },
+  hour(out, size, wallClocks) {
+    for (let i = 0; i < size; i++)
+      out[i] = Math.floor(wallClocks[i] / HOUR) - 24 * Math.floor(wallClocks[i] / DAY);
+  },
+  weekday(out, size, wallClocks) {
+    for (let i = 0; i < size; i++) {
+      // 1 January 1970 was a Thursday.
+      const sinceMonday = Math.floor(wallClocks[i] / DAY) + 3;
+      out[i] = sinceMonday - 7 * Math.floor(sinceMonday / 7) + 1;
+    }
+  },
+};
 
 function writeElapsed(
   out: Float64Array,

@@ -1,14 +1,12 @@
-import { checkOptions } from "../../core/options.ts";
-import { checkFormula } from "../../data/formula/check.ts";
-import { LOG_OPTION_KEYS, type LogOptions } from "../../data/formula/options.ts";
-import { parseFormula } from "../../data/formula/parse.ts";
+import { anInput, optional, parseOptions } from "../../core/schema.ts";
+import { type LogOptions, logFields } from "../../data/formula/options.ts";
 import { printColumn } from "../../data/formula/print.ts";
 import type { Data } from "../../data/table/types.ts";
-import { DAY } from "../../data/time/iso.ts";
 import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
 import { dot, mean, quantile } from "../../numeric/summary.ts";
-import { evaluateFormulas } from "./evaluate.ts";
+import { valuesOf } from "./evaluate.ts";
 import { type Log, openLog } from "./log/open.ts";
+import { hasTimesOfDay, medianDays } from "./log/timeline.ts";
 import { type Category, camelCase, claimName, type Profile, profileLog } from "./profile.ts";
 
 export interface StandardVariablesOptions extends LogOptions {
@@ -56,18 +54,13 @@ function proposeKinds({ categories }: Profile, students: number): Proposal[] {
 
 function proposeRhythm(log: Log): Proposal[] {
   if (!log.timed) return [];
-  const { start, cutoff, times } = log.own();
-  const days =
-    quantile(
-      cutoff.map((instant, student) => instant - start[student]),
-      0.5,
-    ) / DAY;
+  const days = medianDays(log.own());
   const early = days >= 28 ? 14 : Math.floor(days / 2);
   const proposals: Proposal[] = [["activeDays", "distinct(date())"]];
   if (early > 0) proposals.push(["earlyShare", `share(day() < ${early})`]);
   proposals.push(["daysSinceLast", "min(daysLeft())"]);
-  const hasTimesOfDay = times.some((time) => (time - times[0]) % DAY !== 0);
-  return hasTimesOfDay ? [...proposals, ["eventsPerSession", "count() / sessions(30)"]] : proposals;
+  if (hasTimesOfDay(log.own())) proposals.push(["eventsPerSession", "count() / sessions(30)"]);
+  return proposals;
 }
 
 function proposeAll(log: Log, profile: Profile): Proposal[] {
@@ -110,20 +103,17 @@ export function standardVariables(
   events: Data,
   options: StandardVariablesOptions = {},
 ): Record<string, string> {
-  checkOptions("standardVariables", options, ["roster", ...LOG_OPTION_KEYS]);
+  parseOptions("standardVariables", options, { roster: optional(anInput()), ...logFields() });
   const log = openLog(events, options.roster, options);
   const proposals = proposeAll(log, profileLog(log, options));
-  const results = evaluateFormulas(
-    log,
-    proposals.map(([, formula]) => checkFormula(parseFormula(formula), log)),
-  );
+  const formulas = proposals.map(([, formula]) => ({ formula }));
+  const results = valuesOf(log, formulas);
   const { starts, start } = log.own();
   const active = start.filter((_, student) => starts[student] < starts[student + 1]).length;
   const basis: Float64Array[] = [];
   const taken = [...log.roster.names()];
   const kept = proposals.filter(
-    (_, index) =>
-      isInformative(results[index].values, active) && addsInformation(results[index].values, basis),
+    (_, index) => isInformative(results[index], active) && addsInformation(results[index], basis),
   );
   return Object.fromEntries(kept.map(([name, formula]) => [claimName(name, taken), formula]));
 }

@@ -3,28 +3,30 @@
 import { quoteAll } from "../../../core/wording.ts";
 import { printColumn } from "../../../data/formula/print.ts";
 import { requireName } from "../../../data/table/read.ts";
-import { DAY } from "../../../data/time/iso.ts";
 import { addNote, type Log } from "../../variables/log/open.ts";
+import { hasTimesOfDay } from "../../variables/log/timeline.ts";
 import { type Category, type Profile, profileLog } from "../../variables/profile.ts";
 import type { Combination, Settings } from "../options.ts";
 import type { Proposal } from "../pool.ts";
 
 /** A part of a formula: a filter, or a value of an event. */
-export interface Term {
+interface Phrase {
   /** Empty for the filter that passes every event. */
   readonly text: string;
   readonly words: readonly string[];
-  /** What choosing it adds to a formula's cost. */
-  readonly cost: number;
+  readonly isPooled?: boolean;
 }
+
+/** A phrase, and what choosing it adds to a formula's cost. */
+export type Part = Phrase & { readonly cost: number };
 
 /** The parts that formulas over one log are made of. */
 export interface Vocabulary {
   /** All events, and the broad kinds of event. These get every measure and every window. */
-  readonly kinds: readonly Term[];
+  readonly kinds: readonly Part[];
   /** Single resources, pairs of kinds and the like. These get the basic measures only. */
-  readonly details: readonly Term[];
-  readonly values: readonly Term[];
+  readonly details: readonly Part[];
+  readonly values: readonly Part[];
   readonly categories: readonly Category[];
   /** The category that best says what kind an event is. */
   readonly main: Category | undefined;
@@ -37,10 +39,10 @@ const MOST_PAIRED_KINDS = 8;
 const MOST_COLUMNS = 12;
 const FEWEST_STUDENTS = 5;
 
-const ALL_EVENTS: Term = { text: "", words: [], cost: 0 };
+const ALL_EVENTS: Part = { text: "", words: [], cost: 0 };
 
-/** Terms that share a prior weight of exp(-cost) equally. */
-function sharing(cost: number, terms: readonly Omit<Term, "cost">[]): Term[] {
+/** Parts that share a prior weight of exp(-cost) equally. */
+function sharing(cost: number, terms: readonly Phrase[]): Part[] {
   return terms.map((term) => ({ ...term, cost: cost + Math.log(terms.length) }));
 }
 
@@ -50,49 +52,42 @@ const commonLevels = (category: Category | undefined, most = Infinity) =>
     .slice(0, most)
     .map(({ value }) => value);
 
-function levelFilters(category: Category): Omit<Term, "cost">[] {
+function levelFilters(category: Category): Phrase[] {
   return commonLevels(category).map((value) => ({
     text: `${printColumn(category.name)} == ${JSON.stringify(value)}`,
     words: /^\p{L}/u.test(value) && value.length > 1 ? [value] : [category.name, value],
   }));
 }
 
-function flagFilters({ flags, texts }: Profile): Omit<Term, "cost">[] {
+function flagFilters({ flags, texts }: Profile): Phrase[] {
   return [
     ...flags.map((name) => ({ text: printColumn(name), words: [name] })),
     ...texts.map((name) => ({ text: `contains(${printColumn(name)}, "?")`, words: ["question"] })),
   ].slice(0, MOST_COLUMNS);
 }
 
-function pairsOfKinds(main: Category | undefined): Omit<Term, "cost">[] {
+function pairsOfKinds(main: Category | undefined): Phrase[] {
   const levels = commonLevels(main, MOST_PAIRED_KINDS);
   if (!main || main.size < 4) return [];
   return levels.flatMap((first, index) =>
     levels.slice(index + 1).map((second) => ({
       text: `oneOf(${printColumn(main.name)}, ${JSON.stringify(first)}, ${JSON.stringify(second)})`,
       words: [first, "or", second],
+      isPooled: true,
     })),
   );
 }
 
 /** A deadline is a column of times, or a numeric column named as one. */
-function eventValues(
-  log: Log,
-  profile: Profile,
-  { time = "time", timeUnit }: Settings,
-): Omit<Term, "cost">[] {
+function eventValues(log: Log, profile: Profile, { time = "time", timeUnit }: Settings): Phrase[] {
   const isDeadline = (name: string) => timeUnit !== undefined && /^(due|deadline)/i.test(name);
-  const deadlines = log.timed
-    ? timeUnit === undefined
-      ? profile.times
-      : profile.numbers.filter(isDeadline)
-    : [];
+  const deadlines = timeUnit === undefined ? profile.times : profile.numbers.filter(isDeadline);
   return [
     ...profile.texts.map((name) => ({
       text: `wordCount(${printColumn(name)})`,
       words: profile.texts.length > 1 ? [name, "words"] : ["words"],
     })),
-    ...deadlines.map((name) => ({
+    ...(log.timed ? deadlines : []).map((name) => ({
       text: `${printColumn(name)} - ${printColumn(time)}`,
       words: ["time before", name],
     })),
@@ -153,7 +148,7 @@ export function readVocabulary(log: Log, settings: Settings, outcomeColumns: rea
     values: sharing(0, eventValues(log, profile, settings)),
     categories,
     main,
-    hasTimesOfDay: times.some((instant) => (instant - times[0]) % DAY !== 0),
+    hasTimesOfDay: hasTimesOfDay(log.own()),
   };
 }
 
@@ -166,15 +161,16 @@ export const aggregate = (name: string, ...args: readonly string[]) =>
 type Measure = readonly [cost: number, words: string, formula: string];
 
 /** In `words`, a star stands for the filter's own words. */
-function over(filter: Term, measures: readonly Measure[]): Proposal[] {
+function over(filter: Part, measures: readonly Measure[]): Proposal[] {
   return measures.map(([cost, words, formula]) => ({
     formula,
     words: words.split("*").flatMap((part, index) => (index === 0 ? [part] : [...filter.words, part])),
     cost: cost + filter.cost,
+    isPooled: filter.isPooled,
   }));
 }
 
-function volume({ text }: Term, transforms: boolean): Measure[] {
+function volume({ text }: Part, transforms: boolean): Measure[] {
   const count = aggregate("count", text);
   const measures: Measure[] = [[0, "* events", count]];
   if (text !== "") measures.push([0.5, "* share", `share(${text})`], [2, "any *", `${count} > 0`]);
@@ -182,7 +178,7 @@ function volume({ text }: Term, transforms: boolean): Measure[] {
   return measures;
 }
 
-function timing({ text }: Term): Measure[] {
+function timing({ text }: Part): Measure[] {
   return [
     [0, "* active days", aggregate("distinct", "date()", text)],
     [1, "first * day", aggregate("min", "day()", text)],
@@ -223,7 +219,7 @@ function rhythm(hasTimesOfDay: boolean): Measure[] {
   ];
 }
 
-function amounts({ text }: Term, value: Term, isDetail: boolean): Measure[] {
+function amounts({ text }: Part, value: Part, isDetail: boolean): Measure[] {
   const costs = isDetail
     ? { mean: 0, sum: 0.5 }
     : { mean: 0, sum: 0.5, median: 1.5, max: 1, min: 1, sd: 1, last: 1, first: 1.5 };
@@ -234,7 +230,7 @@ function amounts({ text }: Term, value: Term, isDetail: boolean): Measure[] {
   ]);
 }
 
-function variety({ text }: Term, { categories }: Vocabulary): Measure[] {
+function variety({ text }: Part, { categories }: Vocabulary): Measure[] {
   return categories
     .filter(({ name }) => !text.startsWith(`${printColumn(name)} `))
     .flatMap(({ name }): Measure[] => [

@@ -10,7 +10,7 @@ import { inVariable, nodesOf, refuseFormula } from "../../../data/formula/tree.t
 import { labelsOf } from "../../../data/table/labels.ts";
 import { requireName } from "../../../data/table/read.ts";
 import { clamp } from "../../../numeric/summary.ts";
-import { evaluateFormulas } from "../../variables/evaluate.ts";
+import { evaluateFormulas, valuesOf } from "../../variables/evaluate.ts";
 import { addNote, type Log } from "../../variables/log/open.ts";
 import { indexRoster } from "../../variables/log/students.ts";
 import type { Settings } from "../options.ts";
@@ -55,13 +55,7 @@ const MOST_CELLS = 25_000_000;
 /** The user's own formulas share this much weight, about as much as the ten simplest of ours. */
 const GIVEN_WEIGHT = 10;
 
-/** Each formula's value per student, with NaN for unknown. */
-export function valuesOf(log: Log, formulas: readonly string[]): Float64Array[] {
-  const checked = formulas.map((formula) => checkFormula(parseFormula(formula), log));
-  return evaluateFormulas(log, checked).map(({ values }) => values);
-}
-
-function proposeGiven(log: Log, { startFrom = {} }: Settings, outcomeColumns: readonly string[]): Proposal[] {
+function proposeGiven(log: Log, { startFrom }: Settings, outcomeColumns: readonly string[]): Proposal[] {
   const given = parseVariables("startFrom", startFrom);
   return given.map(({ name, formula }) =>
     inVariable(name, () => {
@@ -130,7 +124,7 @@ export function buildSpace(
   ];
   const evaluated = valuesOf(
     log,
-    proposals.filter(({ raw }) => !raw).map(({ formula }) => formula),
+    proposals.filter(({ raw }) => !raw),
   ).reverse();
   const matrix = new Float64Array(proposals.length * students);
   const candidates: Candidate[] = [];

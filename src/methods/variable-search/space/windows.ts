@@ -2,13 +2,12 @@ import { checkEventExpression } from "../../../data/formula/check.ts";
 import { windowCondition } from "../../../data/formula/inspect.ts";
 import { parseFormula } from "../../../data/formula/parse.ts";
 import { printFormula } from "../../../data/formula/print.ts";
-import { DAY } from "../../../data/time/iso.ts";
-import { quantile } from "../../../numeric/summary.ts";
 import type { Log } from "../../variables/log/open.ts";
 import { once, remember } from "../../variables/log/store.ts";
+import { medianDays } from "../../variables/log/timeline.ts";
 import { evaluateEvents } from "../../variables/program.ts";
 import { type Candidate, type Proposal, toCandidate } from "../pool.ts";
-import { aggregate, type Term, type Vocabulary } from "./measures.ts";
+import { aggregate, type Part, type Vocabulary } from "./measures.ts";
 
 /** Per student, over the events before some day: how many there are, and the total of their amounts. */
 interface Totals {
@@ -110,16 +109,10 @@ const MOST_STEPS = 12;
 const LARGE_ROSTER = 10_000;
 
 function gridOf(log: Log): Grid {
-  const { start, cutoff } = log.own();
-  const days = Math.ceil(
-    quantile(
-      cutoff.map((instant, student) => instant - start[student]),
-      0.5,
-    ) / DAY,
-  );
+  const days = Math.ceil(medianDays(log.own()));
   return {
     days,
-    shifts: start.length > LARGE_ROSTER ? 2 : 6,
+    shifts: log.roster.rows > LARGE_ROSTER ? 2 : 6,
     step: days < 21 ? Math.max(1, Math.ceil(days / MOST_STEPS)) : 7 * Math.ceil(days / 7 / MOST_STEPS),
   };
 }
@@ -136,10 +129,10 @@ function divide(out: Float64Array, later: Float64Array, earlier?: Float64Array):
   }
 }
 
-const within = (filter: Term, window: string) =>
+const within = (filter: Part, window: string) =>
   filter.text === "" ? window : `${filter.text} and ${window}`;
 
-function countFamilies(kind: Term, totals: RunningTotals, all: RunningTotals, transforms: boolean): Family[] {
+function countFamilies(kind: Part, totals: RunningTotals, all: RunningTotals, transforms: boolean): Family[] {
   const count: Family["fill"] = (out, from, to) => subtract(out, totals(to).count, totals(from).count);
   const family = (
     cost: number,
@@ -187,7 +180,7 @@ function countFamilies(kind: Term, totals: RunningTotals, all: RunningTotals, tr
   return [...families, ...(kind.text === "" ? [] : [ofAll]), ...(transforms ? [logged] : [])];
 }
 
-function amountFamilies(kind: Term, value: Term, totals: RunningTotals): Family[] {
+function amountFamilies(kind: Part, value: Part, totals: RunningTotals): Family[] {
   if (totals(Infinity).count.every((count) => count === 0)) return [];
   return ["mean", "sum"].map((name) => ({
     cost: kind.cost + value.cost + (name === "sum" ? 0.5 : 0),

@@ -6,6 +6,7 @@ import {
   LATEST_TIME,
   type LogOptions,
   MILLISECONDS_PER,
+  optionOf,
   type PerStudentTime,
   type PointInTime,
   type TimeUnit,
@@ -119,12 +120,12 @@ export function readClock(events: Store, roster: Store, options: LogOptions): Cl
   const [first, last] = spanOf(times, time, timeUnit);
   const midnight = (instant: number, daysLater: number) =>
     zone.toInstant((Math.floor(zone.toWallClock(instant) / DAY) + daysLater) * DAY);
-  const asOption = (instant: number) => (timeUnit ? instant / MILLISECONDS_PER[timeUnit] : new Date(instant));
   const end = midnight(last, 1);
-  const cutoffOption = options.cutoff ?? asOption(end);
+  const cutoffOption = options.cutoff ?? optionOf(end, timeUnit);
   const cutoff = readBound("cutoff", cutoffOption, roster, timeUnit, zone);
   const startOption =
-    options.start ?? asOption(timeUnit === "days" ? 0 : midnight(Math.min(first, extent(cutoff)[1] - 1), 0));
+    options.start ??
+    optionOf(timeUnit === "days" ? 0 : midnight(Math.min(first, extent(cutoff)[1] - 1), 0), timeUnit);
   const start = readBound("start", startOption, roster, timeUnit, zone);
   const [statedStart, statedCutoff] = [startOption, cutoffOption].map((bound) =>
     times ? stateBound(bound, timeUnit, zone) : null,

@@ -1,9 +1,18 @@
 import { CausalError } from "../../../core/error.ts";
-import { checkChoice, checkOptions, checkRecord, checkText, isRecord } from "../../../core/options.ts";
+import {
+  anInput,
+  anObject,
+  aText,
+  checkValue,
+  isRecord,
+  oneOf,
+  optional,
+  parseOptions,
+} from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import { MILLISECONDS_PER } from "../../../data/formula/options.ts";
 import { labelColumn, makeTable, takeCells } from "../../../data/table/build.ts";
-import { codeOf, labelsOf } from "../../../data/table/labels.ts";
+import { codeOf, labelsOf, recode } from "../../../data/table/labels.ts";
 import { isTable } from "../../../data/table/read.ts";
 import type { Column, Data, LabelColumn, Table } from "../../../data/table/types.ts";
 import { timeColumn } from "../../../data/time/iso.ts";
@@ -35,26 +44,24 @@ function isLogSource(log: Data | LogSource): log is LogSource {
 }
 
 function readPart(source: string, log: Data | LogSource): Part {
-  const settings = isLogSource(log) ? log : { events: log };
-  checkOptions(`The log ${quote(source)}`, settings, ["events", "student", "time", "timeUnit"]);
+  const settings: LogSource = isLogSource(log) ? log : { events: log };
+  const { student, time, timeUnit } = parseOptions(`The log ${quote(source)}`, settings, {
+    events: anInput(),
+    student: optional(aText(), "student"),
+    time: optional(aText(), "time"),
+    timeUnit: optional(oneOf("seconds", "milliseconds")),
+  });
   const store = openStore(settings.events);
   if (store.rows === 0) return { source, rows: 0, columns: new Map() };
-  const [student, time] = [
-    checkText("student", settings.student ?? "student"),
-    checkText("time", settings.time ?? "time"),
-  ];
   let times = store.read(time);
-  if (settings.timeUnit !== undefined && times.type === "number") {
-    const scale = MILLISECONDS_PER[checkChoice("timeUnit", settings.timeUnit, ["seconds", "milliseconds"])];
-    times = timeColumn(times.values.map((value) => value * scale));
-  }
+  if (timeUnit && times.type === "number")
+    times = timeColumn(times.values.map((value) => value * MILLISECONDS_PER[timeUnit]));
   const columns = new Map([
     ["student", store.read(student, "text")],
     ["time", times],
   ]);
-  for (const name of store
-    .names()
-    .filter((name) => name !== store.find(student) && name !== store.find(time))) {
+  for (const name of store.names()) {
+    if (name === store.find(student) || name === store.find(time)) continue;
     if (name === "source" || columns.has(name)) {
       throw new CausalError(
         "duplicate-name",
@@ -73,11 +80,8 @@ function stackLabels(pieces: readonly Piece[], rows: number): LabelColumn {
   const stacked = new Int32Array(rows).fill(-1);
   for (const { offset, column } of pieces) {
     const { codes, levels } = labelsOf(column);
-    const newCodes = levels.map((level) => codeOf(dictionary, level));
-    stacked.set(
-      codes.map((code) => (code < 0 ? -1 : newCodes[code])),
-      offset,
-    );
+    const newCodes = Int32Array.from(levels, (level) => codeOf(dictionary, level));
+    recode(codes, newCodes, stacked.subarray(offset));
   }
   const type = pieces.some(({ column }) => column.type === "text") ? "text" : "category";
   return { type, codes: stacked, levels: [...dictionary.keys()] };
@@ -116,9 +120,8 @@ function stackColumn(name: string, pieces: readonly Piece[], rows: number): Colu
  * constructVariables(events, { variables: { clicks: 'count(source == "clicks")' } });
  */
 export function combineLogs(logs: Readonly<Record<string, Data | LogSource>>): Table {
-  const parts = Object.entries(checkRecord("logs", logs)).map(([source, log]) =>
-    oldestFirst(readPart(source, log)),
-  );
+  checkValue("logs", logs, anObject());
+  const parts = Object.entries(logs).map(([source, log]) => oldestFirst(readPart(source, log)));
   const rows = parts.reduce((total, part) => total + part.rows, 0);
   if (rows === 0) throw new CausalError("malformed-data", "The logs have no rows.");
   const sources = new Int32Array(rows);
@@ -131,16 +134,7 @@ export function combineLogs(logs: Readonly<Record<string, Data | LogSource>>): T
     offset += size;
   }
   const stacked = [...pieces].map(([name, list]) => stackColumn(name, list, rows));
-  return makeTable(
-    [...pieces.keys(), "source"],
-    [
-      ...stacked,
-      labelColumn(
-        sources,
-        parts.map(({ source }) => source),
-      ),
-    ],
-  );
+  return makeTable([...pieces.keys(), "source"], [...stacked, labelColumn(sources, Object.keys(logs))]);
 }
 
 /** Once stacked, a log that runs newest first could no longer be told, and its ties would come out backwards. */

@@ -4,7 +4,7 @@ import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { makeTable, takeCells } from "../../../data/table/build.ts";
 import { countLevels, labelsOf } from "../../../data/table/labels.ts";
 import { checkHasRows, refuseMissing } from "../../../data/table/missing.ts";
-import type { Table } from "../../../data/table/types.ts";
+import type { LabelColumn, Table } from "../../../data/table/types.ts";
 import type { Store } from "./store.ts";
 
 /** A roster of this size that matches nobody is a mistake, not chance. */
@@ -17,10 +17,7 @@ export interface Owners {
   readonly notes: readonly Note[];
 }
 
-function idsIn(
-  store: Store,
-  name: string,
-): { readonly codes: Int32Array; readonly levels: readonly string[] } {
+function idsIn(store: Store, name: string): Omit<LabelColumn, "type"> {
   if (store.rows === 0) return { codes: new Int32Array(0), levels: [] };
   const column = store.read(name, "text");
   return "codes" in column ? column : labelsOf(column);

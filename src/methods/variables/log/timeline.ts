@@ -1,6 +1,7 @@
 import { WEEK } from "../../../data/formula/options.ts";
+import { DAY } from "../../../data/time/iso.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
-import { extent } from "../../../numeric/summary.ts";
+import { extent, quantile } from "../../../numeric/summary.ts";
 import type { Times } from "./clock.ts";
 import { remember } from "./store.ts";
 import type { Owners } from "./students.ts";
@@ -324,6 +325,15 @@ export function buildTimeline(
   if (order) breakTies(timeline, timeline.arrange(order), sortRun);
   return timeline;
 }
+
+/** The length of the median student's period. */
+export function medianDays({ start, cutoff }: Period): number {
+  const spans = cutoff.map((instant, student) => instant - start[student]);
+  return quantile(spans, 0.5) / DAY;
+}
+
+/** Whether times say more than the day. */
+export const hasTimesOfDay = ({ times }: Timeline) => times.some((time) => (time - times[0]) % DAY !== 0);
 
 export function wholeWeeks(start: number, cutoff: number): number {
   return Math.max(0, Math.floor((cutoff - start) / WEEK));
