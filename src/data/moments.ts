@@ -20,7 +20,7 @@ import { toArrays } from "../numeric/linalg/matrix.ts";
 import { emMoments, hasMissing, observedPairCounts } from "../numeric/missing.ts";
 import { extent } from "../numeric/summary.ts";
 import { aMissingPolicy, checkHasRows, keepComplete, missingField } from "./table/missing.ts";
-import { columnNames, numbersOf, openSource, readFrom } from "./table/read.ts";
+import { columnNames, numbersOf, openSource, readFrom, refuseData } from "./table/read.ts";
 import type { Data } from "./table/types.ts";
 
 /** All that a Gaussian method needs to know of the rows. */
@@ -118,35 +118,16 @@ export function fullInformationMomentsOf(
   };
 }
 
-function fullInformationMoments(data: Data, names: readonly string[]): FullInformationMoments {
-  const source = openSource(data);
-  checkHasRows(source.rows);
-  return fullInformationMomentsOf(
-    names.map((name) => numbersOf(readFrom(source, name), name)),
-    names,
-  );
-}
-
 export function isMoments(value: unknown): value is Moments {
   return isRecord(value) && value.kind === "moments";
 }
 
-function refuse(problem: string): never {
-  throw new CausalError("malformed-data", problem);
-}
-
-function readFinite(
-  values: ArrayLike<number>,
-  length: number,
-  label: string,
-  out: Float64Array,
-  at = 0,
-): void {
-  if (values?.length !== length) refuse(`${label} must have ${length} entries, one per name.`);
+function readFinite(values: ArrayLike<number>, length: number, label: string, out: Float64Array): void {
+  if (values?.length !== length) refuseData(`${label} must have ${length} entries, one per name.`);
   for (let j = 0; j < length; j++) {
     if (!Number.isFinite(values[j]))
-      refuse(`${label}[${j}] must be a finite number, got ${quote(values[j])}.`);
-    out[at + j] = values[j];
+      refuseData(`${label}[${j}] must be a finite number, got ${quote(values[j])}.`);
+    out[j] = values[j];
   }
 }
 
@@ -154,11 +135,11 @@ function readFinite(
 function symmetrize(covariance: Float64Array, names: readonly string[]): void {
   const size = names.length;
   for (let i = 0; i < size; i++) {
-    if (covariance[i * size + i] < 0) refuse(`The variance of ${quote(names[i])} is negative.`);
+    if (covariance[i * size + i] < 0) refuseData(`The variance of ${quote(names[i])} is negative.`);
     for (let j = 0; j < i; j++) {
       const [lower, upper] = [covariance[i * size + j], covariance[j * size + i]];
       if (Math.abs(lower - upper) > 1e-8 * Math.sqrt(covariance[i * size + i] * covariance[j * size + j])) {
-        refuse(
+        refuseData(
           `The covariance of ${quote(names[i])} and ${quote(names[j])} is given as both ${lower} and ${upper}.`,
         );
       }
@@ -173,10 +154,10 @@ function pack(input: MomentsInput): PackedMoments {
   checkDistinct(names, "names");
   const size = names.length;
   const rows = checkValue("rows", input.rows, aNumber({ above: 1 }));
-  if (input.covariance?.length !== size) refuse(`covariance must have ${size} rows, one per name.`);
+  if (input.covariance?.length !== size) refuseData(`covariance must have ${size} rows, one per name.`);
   const covariance = new Float64Array(size * size);
   for (let i = 0; i < size; i++)
-    readFinite(input.covariance[i], size, `covariance[${i}]`, covariance, i * size);
+    readFinite(input.covariance[i], size, `covariance[${i}]`, covariance.subarray(i * size));
   symmetrize(covariance, names);
   const means = new Float64Array(size);
   if (input.means) readFinite(input.means, size, "means", means);
@@ -197,11 +178,6 @@ function unpackMoments(packed: PackedMoments): Moments {
   };
 }
 
-/** Whether some data could have this covariance matrix. Singular ones pass: their users name the columns at fault. */
-function isSemidefinite({ names, covariance }: PackedMoments): boolean {
-  return semidefiniteCholesky(covariance, names.length) !== null;
-}
-
 /**
  * Moments from a published or stored covariance matrix.
  * @throws CausalError `malformed-data` if the matrix is asymmetric or indefinite.
@@ -214,8 +190,9 @@ export function createMoments(input: MomentsInput): Moments {
     means: orNothing(anInput()),
   });
   const packed = pack(input);
-  if (!isSemidefinite(packed)) {
-    refuse(
+  // Singular matrices pass: their users name the columns at fault.
+  if (!semidefiniteCholesky(packed.covariance, packed.names.length)) {
+    refuseData(
       "The covariance matrix is indefinite, so no data can have it. Look for a typo, or for pairwise deletion.",
     );
   }
@@ -240,7 +217,12 @@ export function readMoments(
   if (isMoments(data)) return selectMoments(data, names);
   const wanted = names ?? columnNames(data);
   checkDistinct(wanted, "the columns");
-  if (missing === "ml") return { names: wanted, hasMeans: true, ...fullInformationMoments(data, wanted) };
+  if (missing === "ml") {
+    const source = openSource(data);
+    checkHasRows(source.rows);
+    const columns = wanted.map((name) => numbersOf(readFrom(source, name), name));
+    return { names: wanted, hasMeans: true, ...fullInformationMomentsOf(columns, wanted) };
+  }
   const { table, notes } = keepComplete(data, wanted, missing);
   if (table.rows < 2) throw new CausalError("too-few-rows", `A covariance needs 2 rows, got ${table.rows}.`);
   const columns = table.columns.map((column, index) => numbersOf(column, wanted[index]));

@@ -134,10 +134,7 @@ describe("recovery", () => {
     );
     const candidates = [...sampled, ...sampled.findLast(({ nearby }) => nearby).nearby()];
     const known = (values) => Array.from(values, (value) => (Number.isNaN(value) ? null : value));
-    for (const [index, values] of valuesOf(
-      log,
-      candidates.map(({ formula }) => formula),
-    ).entries()) {
+    for (const [index, values] of valuesOf(log, candidates).entries()) {
       expectClose(known(candidates[index].raw()), known(values), 1e-9, candidates[index].formula);
     }
   });

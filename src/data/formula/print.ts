@@ -36,7 +36,7 @@ export function printColumn(name: string): string {
 }
 
 /** The two halves of `a <= x and x < b`, which reads better as `a <= x < b`. */
-export function chainIn(expression: Expression): readonly [Call, Call] | undefined {
+function chainIn(expression: Expression): readonly [Call, Call] | undefined {
   if (expression.node !== "call" || expression.name !== "and") return undefined;
   const [left, right] = expression.args;
   if (left.node !== "call" || right.node !== "call") return undefined;

@@ -5,7 +5,7 @@ import { compareText } from "../../core/names.ts";
 import { checkValue } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
-import { LIST_SEPARATOR } from "../table/cells.ts";
+import { LIST_SEPARATOR, refuseCell } from "../table/cells.ts";
 import { recode } from "../table/labels.ts";
 import { readColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
@@ -33,11 +33,8 @@ export function answerDecoder(codes: AnswerCodes = PLAIN_CODES): (text: string) 
 }
 
 function refuseAnswer(name: string, row: number, cell: unknown): never {
-  throw new CausalError(
-    "invalid-value",
-    `Column ${quote(name)} has ${quote(cell)} in row ${row + 1}, which is neither right nor wrong. ` +
-      "Use 0/1 or false/true, or list every code in answerCodes: { right: [...], wrong: [...] }.",
-  );
+  const remedy = "Use 0/1 or false/true, or list every code in answerCodes: { right: [...], wrong: [...] }";
+  refuseCell(name, `row ${row + 1}`, cell, `which is neither right nor wrong. ${remedy}`);
 }
 
 /** Each row's answer as 1, 0 or `NO_ANSWER`. Rows whose `owner` is negative are not looked at. */

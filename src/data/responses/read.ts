@@ -6,7 +6,7 @@ import { aText, checkValue } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { groupRows } from "../../numeric/grouping.ts";
 import type { Labels } from "../table/labels.ts";
-import { aMissingPolicy } from "../table/missing.ts";
+import { aMissingPolicy, refuseMissing, refuseValue } from "../table/missing.ts";
 import { columnNames, findName, hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import {
@@ -70,12 +70,7 @@ function requireCells(
   let dropped = 0;
   for (let row = 0; row < owner.length; row++) {
     if (owner[row] < 0 || !Object.is(cells[row], blank)) continue;
-    if (missing === "error") {
-      throw new CausalError(
-        "missing-value",
-        `Column ${quote(name)} has no value in row ${row + 1}. Fill it in, or pass { missing: "drop" }.`,
-      );
-    }
+    if (missing === "error") refuseMissing(name, row);
     owner[row] = -1;
     dropped++;
   }
@@ -138,20 +133,13 @@ interface AttemptColumn {
 }
 
 /** The rows in use, grouped by student. */
-interface ByStudent {
-  readonly rows: Int32Array;
-  readonly starts: Int32Array;
-}
+type ByStudent = ReturnType<typeof groupRows>;
 
 function readAttempts(name: string, values: Float64Array, rows: Int32Array): AttemptColumn {
   let first = 1;
   for (const row of rows) {
-    if (!Number.isInteger(values[row]) || values[row] < 0) {
-      throw new CausalError(
-        "invalid-value",
-        `Column ${quote(name)} has ${values[row]} in row ${row + 1}. Attempts are counted in whole numbers from 0 or 1.`,
-      );
-    }
+    if (!Number.isInteger(values[row]) || values[row] < 0)
+      refuseValue(name, row, values[row], "attempts, counted in whole numbers from 0 or 1");
     if (values[row] === 0) first = 0;
   }
   return { name, values, first };
@@ -208,14 +196,6 @@ function checkWithoutItems(
   }
 }
 
-/** Sets `owner` to -1 for the retries among `rows`, and returns their number. */
-function dropRetries(attempt: AttemptColumn, rows: Int32Array, owner: Int32Array): number {
-  const { first } = attempt;
-  const retries = rows.filter((row) => attempt.values[row] !== first);
-  for (const row of retries) owner[row] = -1;
-  return retries.length;
-}
-
 function keepFirstAttempts(
   log: Data,
   name: string,
@@ -230,9 +210,10 @@ function keepFirstAttempts(
   const attempt = readAttempts(name, values, groups.rows);
   if (item) checkAgainstItems(attempt, groups, item);
   else checkWithoutItems(attempt, groups, skills, itemName);
-  const retries = dropRetries(attempt, groups.rows, selection.owner);
-  if (retries === 0) return;
-  const message = `Skipped ${counted(retries, "retry", "retries")}: only first attempts count.`;
+  const retries = groups.rows.filter((row) => values[row] !== attempt.first);
+  for (const row of retries) selection.owner[row] = -1;
+  if (retries.length === 0) return;
+  const message = `Skipped ${counted(retries.length, "retry", "retries")}: only first attempts count.`;
   selection.notes.push({ code: "retries-skipped", message });
 }
 

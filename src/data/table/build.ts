@@ -5,14 +5,12 @@ import { timeColumn } from "../time/iso.ts";
 import { openSource } from "./read.ts";
 import type { Column, Data, LabelColumn, NumberColumn, Table } from "./types.ts";
 
-export function columnLength(column: Column): number {
-  return "codes" in column ? column.codes.length : column.values.length;
-}
-
 /** A table of columns that have one length. */
 export function makeTable(names: readonly string[], columns: readonly Column[]): Table {
   checkDistinct(names, "the column names");
-  return { kind: "table", names, rows: columns.length > 0 ? columnLength(columns[0]) : 0, columns };
+  const [first] = columns;
+  const rows = first ? ("codes" in first ? first.codes : first.values).length : 0;
+  return { kind: "table", names, rows, columns };
 }
 
 export function numberColumn(values: ArrayLike<number>): NumberColumn {

@@ -14,6 +14,9 @@ import {
 } from "./number-text.ts";
 import type { Column, LabelColumn, NumberColumn, TargetType } from "./types.ts";
 
+/** A column's distinct cells, trimmed, and empty where they are missing. */
+type Texts = readonly string[];
+
 /** How one source of cells writes what ISO times and plain numbers do not cover. */
 export interface Spelling {
   /** Whether a label, such as "NA", stands for a missing cell. */
@@ -24,7 +27,7 @@ export interface Spelling {
   /** What 25% is worth, given 25. */
   readonly fromPercent?: (points: number) => number;
   /** Rewrites dates as ISO text, leaving alone what is no date. */
-  readonly toIsoTimes?: (texts: readonly string[], name: string) => readonly string[];
+  readonly toIsoTimes?: (texts: Texts, name: string) => Texts;
   /** Where a row is, for messages. */
   readonly locate?: (row: number) => string;
 }
@@ -55,11 +58,8 @@ export function refuseCell(name: string, place: string, cell: unknown, problem: 
   throw new CausalError("invalid-value", `Column ${quote(name)} has ${quote(cell)} in ${place}, ${problem}.`);
 }
 
-function refuseLevel(
-  { name, codes, levels, spelling }: UntypedColumn,
-  code: number,
-  expected: string,
-): never {
+function refuseLevel(untyped: UntypedColumn, code: number, expected: string): never {
+  const { name, codes, levels, spelling } = untyped;
   const row = codes.indexOf(code);
   const problem = `which is no ${expected}. Correct it, leave it empty, or read the column as labels with types: { ${quote(name)}: "category" }`;
   refuseCell(name, spelling.locate?.(row) ?? `row ${row + 1}`, levels[code], problem);
@@ -74,7 +74,7 @@ function expandLevels(codes: Int32Array, byLevel: ArrayLike<number>): Float64Arr
 }
 
 /** The levels, other than missing ones, that got no value. */
-function findUnparsed(texts: readonly string[], values: ArrayLike<number>): number[] {
+function findUnparsed(texts: Texts, values: ArrayLike<number>): number[] {
   const unparsed: number[] = [];
   for (let code = 0; code < texts.length; code++) {
     if (texts[code] !== "" && !Number.isFinite(values[code])) unparsed.push(code);
@@ -86,11 +86,7 @@ function findUnparsed(texts: readonly string[], values: ArrayLike<number>): numb
  * Whether the unparsed levels are errors of entry in a column of values, such as "twelve" or "absent" among marks, rather than a
  * sign that the column holds labels, as "K" is among grades 1 to 5.
  */
-function areEntryErrors(
-  { codes, name }: UntypedColumn,
-  texts: readonly string[],
-  unparsed: readonly number[],
-): boolean {
+function areEntryErrors({ codes, name }: UntypedColumn, texts: Texts, unparsed: readonly number[]): boolean {
   if (isIdName(name)) return false;
   const distinctValues = texts.filter(Boolean).length - unparsed.length;
   if (distinctValues === 0 || unparsed.length > Math.max(3, distinctValues / 20)) return false;
@@ -107,7 +103,7 @@ function refuseUnclear(name: string, problem: string, option: string): never {
 }
 
 /** Each level as a number, under the decimal mark that fits most of them. */
-function readNumberLevels({ name, spelling }: UntypedColumn, texts: readonly string[]): number[] {
+function readNumberLevels({ name, spelling }: UntypedColumn, texts: Texts): number[] {
   const { decimal, settleDecimal = (cell) => (cell.includes(",") ? undefined : ".") } = spelling;
   const readWith = (mark: DecimalMark) => texts.map((text) => parseWrittenNumber(text, mark));
   if (decimal || !texts.some((text) => /[.,]/.test(text))) return readWith(decimal ?? ".");
@@ -125,11 +121,7 @@ function readNumberLevels({ name, spelling }: UntypedColumn, texts: readonly str
 }
 
 /** Percentages are points unless the caller says otherwise. Beside a bare 0.9, they could as well be fractions. */
-function scalePercentages(
-  { name, spelling }: UntypedColumn,
-  texts: readonly string[],
-  values: number[],
-): number[] {
+function scalePercentages({ name, spelling }: UntypedColumn, texts: Texts, values: number[]): number[] {
   const { fromPercent } = spelling;
   const hasSign = (code: number) => texts[code].endsWith("%");
   if (fromPercent) return values.map((value, code) => (hasSign(code) ? fromPercent(value) : value));
@@ -141,15 +133,11 @@ function scalePercentages(
 }
 
 /** The trimmed cells, for a later use of the column as labels. */
-const keepWritten = (untyped: UntypedColumn, texts: readonly string[]) => ({
+const keepWritten = (untyped: UntypedColumn, texts: Texts) => ({
   written: relabel(untyped, (_, code) => texts[code] || null),
 });
 
-function readAsNumbers(
-  untyped: UntypedColumn,
-  texts: readonly string[],
-  isDeclared: boolean,
-): Column | undefined {
+function readAsNumbers(untyped: UntypedColumn, texts: Texts, isDeclared: boolean): Column | undefined {
   if (!isDeclared && texts.some(isCode)) return undefined;
   const values = readNumberLevels(untyped, texts);
   const unparsed = findUnparsed(texts, values);
@@ -165,11 +153,7 @@ function readAsNumbers(
   refuseLevel(untyped, unparsed[0], "finite number");
 }
 
-function readAsTimes(
-  untyped: UntypedColumn,
-  texts: readonly string[],
-  isDeclared: boolean,
-): Column | undefined {
+function readAsTimes(untyped: UntypedColumn, texts: Texts, isDeclared: boolean): Column | undefined {
   const isoTexts = untyped.spelling.toIsoTimes?.(texts, untyped.name) ?? texts;
   const values = new Float64Array(texts.length);
   const wallClock = new Uint8Array(texts.length);
@@ -187,7 +171,7 @@ function readAsTimes(
   refuseLevel(untyped, unparsed[0], "valid time, such as 2024-03-15T09:30:00Z");
 }
 
-function readAsBooleans({ codes }: UntypedColumn, texts: readonly string[]): Float64Array | undefined {
+function readAsBooleans({ codes }: UntypedColumn, texts: Texts): Float64Array | undefined {
   if (!texts.every((text) => /^(?:true|false|)$/i.test(text))) return undefined;
   return expandLevels(
     codes,
@@ -282,12 +266,10 @@ function collectBooleans(cells: Cells): Column | undefined {
 
 /** Numbers that were parsed from text, given each one's `paddedPlaces`. Ids exported as 7.0 and 8.0 are 7 and 8. */
 export function parsedColumn(values: Float64Array, places?: Uint8Array): NumberColumn {
-  const losesZeros =
-    places?.some(Boolean) &&
-    (places.some((count) => count > 1) || values.some((value) => Math.abs(value % 1) > 0));
-  return places && losesZeros
-    ? { type: "number", values, written: { codes: places } }
-    : { type: "number", values };
+  const column: NumberColumn = { type: "number", values };
+  if (!places?.some(Boolean)) return column;
+  const isWhole = places.every((count, row) => count <= 1 && !(Math.abs(values[row] % 1) > 0));
+  return isWhole ? column : { ...column, written: { codes: places } };
 }
 
 function collectNumberTexts(cells: Cells): NumberColumn | undefined {

@@ -47,23 +47,19 @@ export function isTable(data: unknown): data is Table {
   return isRecord(data) && data.kind === "table" && Array.isArray(data.names) && Array.isArray(data.columns);
 }
 
-function refuseData(message: string): never {
+export function refuseData(message: string): never {
   throw new CausalError("malformed-data", message);
 }
 
-/** Finds names by scanning at first, and through a map once there have been many look-ups. */
-function createFinder(names: readonly string[]): (name: string) => number {
+function openTable({ names, rows, columns }: Table): Source {
   let lookUps = 0;
   let positions: Map<string, number> | undefined;
-  return (name) => {
+  // Scanning is quicker at first, and a map once there have been many look-ups.
+  const positionOf = (name: string) => {
     if (++lookUps < 16) return names.indexOf(name);
     positions ??= new Map(names.map((known, position) => [known, position]));
     return positions.get(name) ?? -1;
   };
-}
-
-function openTable({ names, rows, columns }: Table): Source {
-  const positionOf = createFinder(names);
   return {
     rows,
     names: () => names,

@@ -12,7 +12,7 @@ export interface Time {
 }
 
 /** Days from 1970 to a Gregorian date, or NaN if there is no such date. Counts years from March 1. */
-export function daysSinceEpoch(year: number, month: number, day: number): number {
+function daysSinceEpoch(year: number, month: number, day: number): number {
   if (!(year >= 0 && month >= 1 && month <= 12 && day >= 1)) return Number.NaN;
   if (day > 28) {
     const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);

@@ -16,9 +16,8 @@ import { gather, rowNumbers, rowsWhere } from "../../numeric/grouping.ts";
 import { fillWithMean, hasMissing } from "../../numeric/missing.ts";
 import { extent } from "../../numeric/summary.ts";
 import { evaluateOnRoster } from "../variables/evaluate.ts";
-import { addNote, type Log } from "../variables/log/open.ts";
+import { addNote, indexRoster, type Log } from "../variables/log/open.ts";
 import { openStore } from "../variables/log/store.ts";
-import { indexRoster } from "../variables/log/students.ts";
 import type { Timeline } from "../variables/log/timeline.ts";
 import type { Settings } from "./options.ts";
 

@@ -1,9 +1,11 @@
+// The evidence for each candidate, from partial correlations.
+
 import { cholesky, RANK_TOLERANCE, solveLower } from "../../numeric/linalg/cholesky.ts";
 import { addToBasis, orthogonalize } from "../../numeric/linalg/gram-schmidt.ts";
 import { multiplyTransposed } from "../../numeric/linalg/product.ts";
 import { dot } from "../../numeric/summary.ts";
 import { remember } from "../variables/log/store.ts";
-import type { Pool } from "./pool.ts";
+import type { Pool } from "./candidates.ts";
 
 /**
  * The students that one run of the selection may learn from. Vectors keep an entry for every student, with 0 for

@@ -17,17 +17,15 @@ import { gather, rowNumbers } from "../../numeric/grouping.ts";
 import { dot } from "../../numeric/summary.ts";
 import { pc } from "../discovery/constraint/pc.ts";
 import { valuesOf } from "../variables/evaluate.ts";
-import { addNote, type Log, openLog } from "../variables/log/open.ts";
+import { addNote, indexRoster, type Log, matchOwners, openLog } from "../variables/log/open.ts";
 import { openStore } from "../variables/log/store.ts";
-import { indexRoster, matchOwners } from "../variables/log/students.ts";
 import { camelCase, claimName } from "../variables/profile.ts";
-import { selectByObjective } from "./custom.ts";
+import type { Candidate } from "./candidates.ts";
 import { parseSearchOptions, type SearchVariablesOptions, type Settings } from "./options.ts";
-import type { Candidate } from "./pool.ts";
 import { type FoundVariable, fitOutcomeModel, predictRows, type VariableSearch } from "./predict.ts";
 import { chooseFolds, findCopies, onePerUnit, readSample, type SearchSample } from "./sample.ts";
 import { createTraining, extendBasis } from "./scorer.ts";
-import { selectVariables } from "./select.ts";
+import { selectByObjective, selectVariables } from "./select.ts";
 import { buildSpace, createAllows, type Space } from "./space/space.ts";
 
 /** Conditioning on more than this many takes long, and selection has already conditioned on everything at once. */

@@ -1,10 +1,14 @@
+// Chooses among the candidates: a test against noise, then stepwise selection.
+
+import { recordOf } from "../../core/names.ts";
 import type { Random } from "../../core/random.ts";
-import { rowNumbers } from "../../numeric/grouping.ts";
+import { aNumber, checkValue } from "../../core/schema.ts";
+import { gather, rowNumbers } from "../../numeric/grouping.ts";
 import { dot, sum } from "../../numeric/summary.ts";
-import type { Settings } from "./options.ts";
-import { type Candidate, poolOf } from "./pool.ts";
+import { type Candidate, combineCandidates, poolOf } from "./candidates.ts";
+import type { Settings, VariableObjective } from "./options.ts";
+import type { SearchSample } from "./sample.ts";
 import { createScorer, extendBasis, residualize, type Scorer, type Training } from "./scorer.ts";
-import { combineCandidates } from "./space/combinations.ts";
 import type { Space } from "./space/space.ts";
 
 /** Noise passes with probability (MOST_AS_GOOD + 1) / (SHUFFLES + 1), which is 4%. */
@@ -81,11 +85,7 @@ function bestOf(evidence: Float64Array): number {
 }
 
 /** The `count` candidates with the most evidence. */
-export function leadersBy(
-  evidence: Float64Array,
-  candidates: readonly Candidate[],
-  count: number,
-): Candidate[] {
+function leadersBy(evidence: Float64Array, candidates: readonly Candidate[], count: number): Candidate[] {
   const least = evidence.slice().sort()[Math.max(0, evidence.length - count)];
   const leaders = rowNumbers(evidence.length).filter((c) => evidence[c] >= least && evidence[c] > -Infinity);
   return Array.from(leaders.sort((a, b) => evidence[b] - evidence[a]).slice(0, count), (c) => candidates[c]);
@@ -216,4 +216,44 @@ export function selectVariables(
   });
   const allowance = CHANCE_GAIN * (1 + Math.max(0, chosen.length - apart.length));
   return logLikelihoodOf(chosen, training) > logLikelihoodOf(apart, training) + allowance ? chosen : apart;
+}
+
+/** At each step the objective sees this many of the best linear candidates, and as many of the simplest. */
+const OBJECTIVE_SHORTLIST = 50;
+
+/** Forward selection under the user's own objective, while it improves. */
+export function selectByObjective(
+  space: Space,
+  training: Training,
+  sample: SearchSample,
+  objective: VariableObjective,
+  { maxVariables }: Settings,
+): Candidate[] {
+  if (space.candidates.length === 0) return [];
+  const { rows } = training;
+  const background = recordOf(sample.background.names, (_, j) => gather(sample.filled[j], rows));
+  const score = (set: readonly Candidate[]) => {
+    const variables = Object.fromEntries(set.map(({ formula, values }) => [formula, gather(values, rows)]));
+    const trial = { variables, background, outcome: gather(sample.outcome, rows) };
+    return checkValue("The objective's result", objective(trial), aNumber());
+  };
+  const scorer = createScorer(space, training, space.baseCost);
+  const chosen: Candidate[] = [];
+  for (let current = score([]); chosen.length < maxVariables; ) {
+    const evidence = scorer.evidence(chosen.map((candidate) => space.candidates.indexOf(candidate)));
+    const shortlist = new Set([
+      ...space.candidates.slice(0, OBJECTIVE_SHORTLIST),
+      ...leadersBy(evidence, space.candidates, OBJECTIVE_SHORTLIST),
+    ]);
+    let best: Candidate | undefined;
+    for (const candidate of [...shortlist]
+      .filter((other) => !chosen.includes(other))
+      .sort((a, b) => a.cost - b.cost)) {
+      const value = score([...chosen, candidate]);
+      if (value > current + 1e-12 * Math.abs(current)) [best, current] = [candidate, value];
+    }
+    if (!best) break;
+    chosen.push(best);
+  }
+  return chosen;
 }

@@ -1,3 +1,5 @@
+// Reduces each student's events to one value per aggregate.
+
 import { splitFilter } from "../../data/formula/functions.ts";
 import { WEEK } from "../../data/formula/options.ts";
 import { type Checked, type CheckedCall, isCall, numberIn } from "../../data/formula/tree.ts";

@@ -1,3 +1,5 @@
+// Builds a table of variables from formulas over a log.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";

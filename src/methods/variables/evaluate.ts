@@ -1,3 +1,5 @@
+// Evaluates formulas to one value per student.
+
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { checkFormula } from "../../data/formula/check.ts";

@@ -1,3 +1,5 @@
+// What a log's columns hold, and names for the variables made from them.
+
 import { compareText } from "../../core/names.ts";
 import type { LogOptions } from "../../data/formula/options.ts";
 import { isIdName } from "../../data/table/cells.ts";

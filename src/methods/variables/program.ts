@@ -1,3 +1,5 @@
+// Compiles formulas into steps over vectors.
+
 import { CausalError } from "../../core/error.ts";
 import { nearestName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";

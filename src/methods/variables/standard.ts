@@ -1,3 +1,5 @@
+// The standard set of behaviors for a log.
+
 import { anInput, optional, parseOptions } from "../../core/schema.ts";
 import { type LogOptions, logFields } from "../../data/formula/options.ts";
 import { printColumn } from "../../data/formula/print.ts";

@@ -6,8 +6,8 @@ import { requireName } from "../../../data/table/read.ts";
 import { addNote, type Log } from "../../variables/log/open.ts";
 import { hasTimesOfDay } from "../../variables/log/timeline.ts";
 import { type Category, type Profile, profileLog } from "../../variables/profile.ts";
+import type { Proposal } from "../candidates.ts";
 import type { Combination, Settings } from "../options.ts";
-import type { Proposal } from "../pool.ts";
 
 /** A part of a formula: a filter, or a value of an event. */
 interface Phrase {

@@ -1,3 +1,5 @@
+// Evaluates the formulas that a search may try.
+
 import { compareText } from "../../../core/names.ts";
 import { quote } from "../../../core/wording.ts";
 import { checkFormula } from "../../../data/formula/check.ts";
@@ -11,10 +13,9 @@ import { labelsOf } from "../../../data/table/labels.ts";
 import { requireName } from "../../../data/table/read.ts";
 import { clamp } from "../../../numeric/summary.ts";
 import { evaluateFormulas, valuesOf } from "../../variables/evaluate.ts";
-import { addNote, type Log } from "../../variables/log/open.ts";
-import { indexRoster } from "../../variables/log/students.ts";
+import { addNote, indexRoster, type Log } from "../../variables/log/open.ts";
+import { type Candidate, type Pool, type Proposal, toCandidate } from "../candidates.ts";
 import type { Settings } from "../options.ts";
-import { type Candidate, type Pool, type Proposal, toCandidate } from "../pool.ts";
 import { proposeReceived, proposeWholePeriod, readVocabulary } from "./measures.ts";
 import { proposeWindows } from "./windows.ts";
 

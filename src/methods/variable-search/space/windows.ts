@@ -1,3 +1,5 @@
+// Formulas over windows of days, from running totals.
+
 import { checkEventExpression } from "../../../data/formula/check.ts";
 import { windowCondition } from "../../../data/formula/inspect.ts";
 import { parseFormula } from "../../../data/formula/parse.ts";
@@ -6,7 +8,7 @@ import type { Log } from "../../variables/log/open.ts";
 import { once, remember } from "../../variables/log/store.ts";
 import { medianDays } from "../../variables/log/timeline.ts";
 import { evaluateEvents } from "../../variables/program.ts";
-import { type Candidate, type Proposal, toCandidate } from "../pool.ts";
+import { type Candidate, type Proposal, toCandidate } from "../candidates.ts";
 import { aggregate, type Part, type Vocabulary } from "./measures.ts";
 
 /** Per student, over the events before some day: how many there are, and the total of their amounts. */

@@ -1,3 +1,5 @@
+// A log's times, and each student's start and cutoff.
+
 import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
 import {

@@ -1,3 +1,5 @@
+// Stacks several logs into one.
+
 import { CausalError } from "../../../core/error.ts";
 import {
   anInput,

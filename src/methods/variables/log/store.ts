@@ -1,3 +1,5 @@
+// Columns that are converted once.
+
 import type { Columns } from "../../../data/formula/check.ts";
 import type { ValueType } from "../../../data/formula/tree.ts";
 import { findLookalikes } from "../../../data/table/labels.ts";

@@ -1,10 +1,11 @@
+// Sorts each student's events by time.
+
 import { WEEK } from "../../../data/formula/options.ts";
 import { DAY } from "../../../data/time/iso.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
 import { extent, quantile } from "../../../numeric/summary.ts";
 import type { Times } from "./clock.ts";
 import { remember } from "./store.ts";
-import type { Owners } from "./students.ts";
 
 /** Runs of at most this length are left to insertion sort. */
 const SHORT_RUN = 24;
@@ -176,6 +177,12 @@ export function selectRank(values: Float64Array, size: number, rank: number): vo
     if (rank < split) to = split;
     else from = split;
   }
+}
+
+/** Whose each event is: roster row `rowOfCode[codes[event]]`, which is -1 for a stranger. Code -1 is a missing id. */
+export interface Owners {
+  readonly codes: Int32Array;
+  readonly rowOfCode: Int32Array;
 }
 
 /** Each student's events in time order: those of student s are at `starts[s]` up to `starts[s + 1]`. */
