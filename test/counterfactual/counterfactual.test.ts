@@ -195,7 +195,7 @@ describe("bad input", () => {
     );
     expectRefusal(
       () => createScm({ equations: { y: { intercept: 0, coefficients: {}, curve: {} } } }),
-      "invalid-option",
+      "unknown-option",
       "curve",
     );
     expectRefusal(
