@@ -15,7 +15,7 @@ import {
 } from "./cross-validate.ts";
 import { resolveSettings } from "./estimate.ts";
 import { AFM_MODEL_KEYS, fitSkillLog } from "./fit.ts";
-import type { LfaCriterion } from "./lfa/types.ts";
+import type { LfaCriterion } from "./lfa/lfa.ts";
 import { readSkillColumn, readWithSkills, saveReading, toSkillLog } from "./read.ts";
 import type { Afm, AfmOptions } from "./types.ts";
 import { resolveTarget } from "./verdict.ts";

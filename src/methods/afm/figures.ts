@@ -6,7 +6,7 @@ import type { Figure } from "../../view/charts/figure.ts";
 import { BLUE, MUTED } from "../../view/charts/labels.ts";
 import { drawXyChart } from "../../view/charts/xy-chart.ts";
 import { withKind } from "../../view/input.ts";
-import type { Lfa, LfaNode } from "./lfa/types.ts";
+import type { Lfa, LfaNode } from "./lfa/lfa.ts";
 
 const MOST_MODELS = 1500;
 

@@ -16,7 +16,6 @@ export {
   crossValidateAfm,
 } from "./cross-validate.ts";
 export { fitAfm } from "./fit.ts";
-export { lfa } from "./lfa/lfa.ts";
 export type {
   Lfa,
   LfaChange,
@@ -27,7 +26,8 @@ export type {
   LfaOptions,
   LfaRanked,
   SkillModelRow,
-} from "./lfa/types.ts";
+} from "./lfa/lfa.ts";
+export { lfa } from "./lfa/lfa.ts";
 export { predictAfm, studentAbilities } from "./predict.ts";
 export { fitRasch, type Rasch, type RaschItem, type RaschOptions } from "./rasch.ts";
 export {

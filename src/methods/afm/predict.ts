@@ -16,8 +16,15 @@ import type { Data, Table } from "../../data/table/types.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
 import { countColumns, predictAnswers, TYPICAL_CEILING } from "./design.ts";
 import type { Rasch } from "./rasch.ts";
-import { readSkillResponses, type SkillLog, toSkillLog } from "./read.ts";
-import { matchSkills, mergeReading, readingShape, studentsShape } from "./saved.ts";
+import {
+  matchSkills,
+  mergeReading,
+  readingShape,
+  readSkillResponses,
+  type SkillLog,
+  studentsShape,
+  toSkillLog,
+} from "./read.ts";
 import type { Afm, SkillLogOptions } from "./types.ts";
 
 function afmForm(): SavedForm {

@@ -1,6 +1,18 @@
 import { CausalError } from "../../core/error.ts";
-import { recordOf } from "../../core/names.ts";
+import { indexOfName, lookUp, recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import { checkOptions } from "../../core/options.ts";
+import {
+  aNumber,
+  arrayOf,
+  aText,
+  keyedBy,
+  objectWith,
+  optional,
+  refuseDamaged,
+  type Shape,
+} from "../../core/saved.ts";
+import { quote } from "../../core/wording.ts";
 import { studentOfAnswers } from "../../data/responses/per-answer.ts";
 import { readResponses, requiredColumn, resolveColumns } from "../../data/responses/read.ts";
 import { LOG_KEYS, type LogNeeds, type Responses, type TutorLogOptions } from "../../data/responses/types.ts";
@@ -10,6 +22,7 @@ import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { groupRows } from "../../numeric/grouping.ts";
 import { type Answers, createPractice, type Practice } from "./design.ts";
+import type { SkillModelRow } from "./lfa/lfa.ts";
 import { assignSkills, findStepKeys, labelAt } from "./skill-model.ts";
 import type { SavedReading, SkillLogOptions } from "./types.ts";
 
@@ -92,4 +105,43 @@ export function saveReading(log: Data, options: SkillLogOptions): SavedReading {
     recordOf(names, (_name, j) => labelAt(columns[j], row)),
   );
   return { ...reading, skillModel: rows };
+}
+
+export function studentsShape(): Shape {
+  return arrayOf(objectWith({ student: aText, ability: aNumber, se: optional(aNumber), answers: aNumber }));
+}
+
+/** Rows are saved with the same columns, null included. One that lost its skill would pass for a step without any. */
+function checkSkillModel(rows: unknown, path: string): void {
+  arrayOf(keyedBy(optional(aText)))(rows, path);
+  const saved = rows as readonly SkillModelRow[];
+  const names = new Set(saved.flatMap((row) => Object.keys(row)));
+  for (const [index, row] of saved.entries()) {
+    for (const name of names)
+      if (lookUp(row, name) === undefined) refuseDamaged(`${path}[${index}] has lost its ${quote(name)}`);
+  }
+}
+
+export function readingShape(): Shape {
+  return objectWith({ skillModel: optional(checkSkillModel) });
+}
+
+/** How to read a log for prediction: as in the fit, except where the caller says otherwise. */
+export function mergeReading(
+  caller: string,
+  reading: SavedReading,
+  options: SkillLogOptions,
+): SkillLogOptions {
+  checkOptions(caller, options, SKILL_LOG_KEYS);
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  return { ...reading, ...Object.fromEntries(given) };
+}
+
+/** The model's entry for each skill of a log. A skill that it has not seen is an error. */
+export function matchSkills<T extends { readonly skill: string }>(
+  fitted: readonly T[],
+  names: readonly string[],
+): T[] {
+  const known = fitted.map(({ skill }) => skill);
+  return names.map((name) => fitted[indexOfName(name, known, "fitted skill")]);
 }

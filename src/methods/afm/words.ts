@@ -18,7 +18,7 @@ import {
 import { criteriaOf, describeScores, listVerdicts } from "../../view/sections.ts";
 import type { SkillComparison } from "./compare.ts";
 import type { AfmValidation } from "./cross-validate.ts";
-import type { Lfa } from "./lfa/types.ts";
+import type { Lfa } from "./lfa/lfa.ts";
 import type { Rasch } from "./rasch.ts";
 import type { Afm, StudentAbility } from "./types.ts";
 

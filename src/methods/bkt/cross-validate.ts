@@ -8,9 +8,9 @@ import { dealFolds, mapFolds, type Split } from "../../model/folds.ts";
 import { type BinaryScores, binaryScores } from "../../model/metrics.ts";
 import { unitsByPosition } from "../../model/units.ts";
 import { CONTEXTUAL_KEYS, fitActions, prepareContext } from "./contextual/fit.ts";
-import type { ContextualBktOptions } from "./contextual/types.ts";
 import { fitResponses } from "./fit.ts";
-import { ACTION_KEYS, predictAnswers, readActions } from "./walk.ts";
+import { ACTION_KEYS, predictAnswers, readActions } from "./predict.ts";
+import type { ContextualBktOptions } from "./types.ts";
 
 export interface BktValidationOptions extends ContextualBktOptions {
   /** Default 5. */

@@ -3,8 +3,8 @@ import { checkNumber, checkOptions } from "../../core/options.ts";
 import { createRandom } from "../../core/random.ts";
 import type { LearningCurvePoint } from "../../data/responses/types.ts";
 import type { Data } from "../../data/table/types.ts";
-import type { AnyBktModel } from "./contextual/types.ts";
-import { createClimber, findHighestPeak } from "./fitting/climb.ts";
+import { NO_PULL } from "./fit.ts";
+import { createClimber, findHighestPeak } from "./fitting/newton.ts";
 import {
   forestOfLog,
   LEARN,
@@ -14,13 +14,11 @@ import {
   type Sequences,
   tallySequences,
 } from "./fitting/sequences.ts";
-import { NO_PULL } from "./fitting/skill.ts";
 import { flagThinData } from "./flags.ts";
 import { readMastery } from "./mastery.ts";
-import { type BktLogOptions, LOG_OPTION_KEYS, readForModel } from "./predict.ts";
-import { findBounds, readSettings } from "./settings.ts";
-import type { BktSkill } from "./types.ts";
-import { type Visit, walk } from "./walk.ts";
+import { findBounds, readSettings } from "./options.ts";
+import { type BktLogOptions, LOG_OPTION_KEYS, readForModel, type Visit, walk } from "./predict.ts";
+import type { AnyBktModel, BktSkill } from "./types.ts";
 
 /** "uncertain": the estimate points to one of the two faults, but the log is also consistent with its absence. */
 export type BktVerdict = "already-known" | "badly-taught" | "uncertain" | "fine" | "too-little-data";

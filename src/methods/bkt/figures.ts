@@ -9,9 +9,9 @@ import { MOST_PANELS, skillsShown } from "../../view/charts/predictions.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
 import { drawXyChart, type Panel } from "../../view/charts/xy-chart.ts";
 import { kindOf, readingResult, refuseInput, withKind } from "../../view/input.ts";
-import type { AnyBktModel } from "./contextual/types.ts";
 import { readMastery } from "./mastery.ts";
 import type { BktTrace } from "./trace.ts";
+import type { AnyBktModel } from "./types.ts";
 
 export interface PlotMasteryOptions {
   /** The P(known) at which a line is drawn. Default 0.95. */

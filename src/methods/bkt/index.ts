@@ -1,5 +1,10 @@
 export type { AnswerCodes, TutorLogOptions } from "../../data/responses/types.ts";
-export { type BktBehaviorOptions, explainBkt } from "./contextual/behavior.ts";
+export {
+  type BktBehaviorOptions,
+  type BktStudentsOptions,
+  explainBkt,
+  summarizeBktStudents,
+} from "./behavior.ts";
 export {
   type BktDetector,
   type BktDetectorOptions,
@@ -8,14 +13,6 @@ export {
 } from "./contextual/detector.ts";
 export { fitContextualBkt } from "./contextual/fit.ts";
 export { type GuessSlipLabels, labelGuessAndSlip } from "./contextual/hindsight.ts";
-export type {
-  ActionColumns,
-  AnyBktModel,
-  BktRegression,
-  ContextualBktModel,
-  ContextualBktOptions,
-  ContextualBktSkill,
-} from "./contextual/types.ts";
 export { type BktValidation, type BktValidationOptions, crossValidateBkt } from "./cross-validate.ts";
 export type { BktVerdict } from "./diagnose.ts";
 export {
@@ -36,14 +33,19 @@ export {
 } from "./mastery.ts";
 export { createBkt, mergeBkt } from "./model.ts";
 export { type BktLogOptions, predictBkt } from "./predict.ts";
-export { type BktStudentsOptions, summarizeBktStudents } from "./students.ts";
 export { type BktTrace, type BktTraceParams, traceBkt } from "./trace.ts";
 export type {
+  ActionColumns,
+  AnyBktModel,
   BktColumns,
   BktFlag,
   BktModel,
   BktOptions,
   BktParamName,
   BktParams,
+  BktRegression,
   BktSkill,
+  ContextualBktModel,
+  ContextualBktOptions,
+  ContextualBktSkill,
 } from "./types.ts";

@@ -26,10 +26,9 @@ import {
   type History,
   NO_HABITS,
 } from "./contextual/history.ts";
-import type { AnyBktModel, ContextualBktSkill } from "./contextual/types.ts";
 import { aCount, checkModel, checkModelFrame, checkSkill, numbers } from "./model.ts";
 import { advance, type BktTrack, beginTrack } from "./tracer.ts";
-import type { BktSkill } from "./types.ts";
+import type { AnyBktModel, BktSkill, ContextualBktSkill } from "./types.ts";
 
 /**
  * One student's knowledge, as plain JSON. It lists only the skills that were practiced, by name,

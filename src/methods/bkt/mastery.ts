@@ -1,11 +1,11 @@
 import { checkNumber, checkOptions } from "../../core/options.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { NO_HABITS } from "./contextual/history.ts";
-import type { AnyBktModel } from "./contextual/types.ts";
 import { type BktState, checkState, readId } from "./live.ts";
 import { checkModel } from "./model.ts";
 import { type Rates, takeStep } from "./trace.ts";
 import { beginTrack, forecastRates, knownAt } from "./tracer.ts";
+import type { AnyBktModel } from "./types.ts";
 
 export interface BktMasteryOptions {
   /** The P(known) from which a skill counts as mastered. Default 0.95. */

@@ -19,12 +19,11 @@ import { quote } from "../../core/wording.ts";
 import { aCoding, termsOfCodings } from "../../model/frame.ts";
 import { termLabel } from "../../model/terms.ts";
 import { nameTerms } from "./contextual/history.ts";
-import type { AnyBktModel, ContextualBktModel } from "./contextual/types.ts";
+import { byParam } from "./fit.ts";
 import { FORGET, PARAM_NAMES } from "./fitting/sequences.ts";
-import { byParam } from "./fitting/skill.ts";
 import { assembleModel, isFlagNote } from "./flags.ts";
-import { checkParams } from "./settings.ts";
-import type { BktModel, BktParams, BktSkill } from "./types.ts";
+import { checkParams } from "./options.ts";
+import type { AnyBktModel, BktModel, BktParams, BktSkill, ContextualBktModel } from "./types.ts";
 
 /** Numbers, without a path built for each, since live updates check them at every call. */
 export function numbers(length?: number): Shape {

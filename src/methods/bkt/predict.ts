@@ -1,11 +1,166 @@
-import { checkChoice, checkOptions } from "../../core/options.ts";
+import { CausalError } from "../../core/error.ts";
+import { indexOfName } from "../../core/names.ts";
+import { checkChoice, checkNames, checkOptions, checkText } from "../../core/options.ts";
+import { quote } from "../../core/wording.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
+import { readResponses } from "../../data/responses/read.ts";
+import type { Responses } from "../../data/responses/types.ts";
+import { type Labels, readNumbers } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
-import type { ActionColumns, AnyBktModel } from "./contextual/types.ts";
+import { type Coding, codeColumns } from "../../model/frame.ts";
+import {
+  type Action,
+  actionTerms,
+  extendHabits,
+  type Habits,
+  NO_HABITS,
+  NO_HISTORY,
+  pastTerms,
+} from "./contextual/history.ts";
+import { type LevelLabels, readLevelLabels } from "./fitting/levels.ts";
 import { checkModel } from "./model.ts";
-import { COLUMN_KEYS, pickColumns } from "./settings.ts";
-import type { BktColumns } from "./types.ts";
-import { predictAnswers, readActions } from "./walk.ts";
+import { COLUMN_KEYS, levelColumns, pickColumns } from "./options.ts";
+import { type Advance, advance, type BktTrack, beginTrack, standardRates } from "./tracer.ts";
+import type {
+  ActionColumns,
+  AnyBktModel,
+  BktColumns,
+  BktSkill,
+  ContextualBktModel,
+  ContextualBktSkill,
+} from "./types.ts";
+
+export const ACTION_KEYS = ["duration", "hints", "features"] as const;
+
+/** A log's answers with everything that a model reads about them. All but `responses` is by input row. */
+export interface ActionLog extends LevelLabels {
+  readonly responses: Responses;
+  readonly durations?: Float64Array;
+  readonly hints?: Float64Array;
+  readonly features: readonly Float64Array[];
+}
+
+function readHints(log: Data, name: string): Float64Array {
+  const hints = readNumbers(log, checkText("hints", name));
+  const row = hints.findIndex((count) => count < 0);
+  if (row < 0) return hints;
+  throw new CausalError(
+    "invalid-value",
+    `Column ${quote(name)} has ${hints[row]} in row ${row + 1}. Hints are counted from 0.`,
+  );
+}
+
+export function readActions(
+  log: Data,
+  columns: BktColumns & ActionColumns,
+  codings: readonly Coding[] = [],
+): ActionLog {
+  const { duration, hints, features = [] } = columns;
+  // A column of durations that happens to be called "time" says nothing about order.
+  const sequencing = duration === "time" && columns.time === undefined ? { ...columns, time: null } : columns;
+  const complete = [...levelColumns(columns), ...checkNames("features", features)];
+  return {
+    responses: readResponses(log, sequencing, { complete }),
+    ...readLevelLabels(log, columns),
+    durations: duration === undefined ? undefined : readNumbers(log, checkText("duration", duration)),
+    hints: hints === undefined ? undefined : readHints(log, hints),
+    features: codeColumns(log, codings).columns,
+  };
+}
+
+/** One skill of one answer, as the model went through it. */
+export interface Visit extends Advance {
+  readonly entry: number;
+  readonly answer: number;
+  readonly student: number;
+  readonly skill: BktSkill;
+  readonly action: Action;
+  /** The standing before the action. */
+  readonly before: BktTrack;
+  readonly habits: Habits;
+}
+
+/** What a contextual model knew before a step, and what the step itself showed. */
+export function termsOf(model: ContextualBktModel, { skill, action, before, habits }: Visit) {
+  const timed = skill as ContextualBktSkill;
+  return {
+    past: pastTerms(model, timed, standardRates(skill, action), before.history ?? NO_HISTORY, habits),
+    own: actionTerms(model, timed, action),
+  };
+}
+
+const levelAt = (labels: Labels | undefined, row: number) => labels?.levels[labels.codes[row]];
+
+function actionAt(actions: ActionLog, answer: number): Action {
+  const row = actions.responses.rows[answer];
+  return {
+    isRight: actions.responses.correct[answer] === 1,
+    item: levelAt(actions.item, row),
+    resource: levelAt(actions.resource, row),
+    duration: actions.durations?.[row] ?? Number.NaN,
+    hints: actions.hints?.[row] ?? Number.NaN,
+    features: actions.features.map((column) => column[row]),
+  };
+}
+
+/** The model's entry for each skill of the log; undefined, or else an error, where it has none. */
+function matchSkills(model: AnyBktModel, names: readonly string[], unknown: "error" | "skip") {
+  const byName = new Map<string, BktSkill>(model.skills.map((skill) => [skill.skill, skill]));
+  const stranger = names.find((name) => !byName.has(name));
+  if (stranger !== undefined && unknown === "error")
+    indexOfName(stranger, [...byName.keys()], "fitted skill");
+  return names.map((name) => byName.get(name));
+}
+
+/** Traces every student of a log, and shows `visit` each step in order. */
+export function walk(
+  model: AnyBktModel,
+  actions: ActionLog,
+  unknown: "error" | "skip",
+  visit: (step: Visit) => void,
+): void {
+  const { studentStart, skillStart, skill: skillOfEntry, rows, skills: names } = actions.responses;
+  const skills = matchSkills(model, names, unknown);
+  for (let student = 0; student + 1 < studentStart.length; student++) {
+    const tracks = new Map<BktSkill, BktTrack>();
+    let habits = NO_HABITS;
+    for (let answer = studentStart[student]; answer < studentStart[student + 1]; answer++) {
+      const action = actionAt(actions, answer);
+      const used: BktSkill[] = [];
+      for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++) {
+        const skill = skills[skillOfEntry[entry]];
+        if (!skill) continue;
+        const before = tracks.get(skill) ?? beginTrack(model, skill, levelAt(actions.group, rows[answer]));
+        const { rates, step, track } = advance(model, skill, before, habits, action);
+        tracks.set(skill, track);
+        used.push(skill);
+        visit({ entry, answer, student, skill, action, before, habits, rates, step, track });
+      }
+      if (model.kind === "contextualBkt" && used.length > 0) {
+        habits = extendHabits(model, used as ContextualBktSkill[], habits, action);
+      }
+    }
+  }
+}
+
+/** Per answer, over its skills: the mean P(right) and the least P(known). NaN if the model has none of them. */
+export function predictAnswers(model: AnyBktModel, actions: ActionLog, unknown: "error" | "skip") {
+  const { count } = actions.responses;
+  const [pCorrect, knownBefore, knownAfter] = [0, 1, 2].map(() => new Float64Array(count).fill(Number.NaN));
+  let last = -1;
+  let skills = 0;
+  walk(model, actions, unknown, ({ answer, step }) => {
+    const isFirst = answer !== last;
+    last = answer;
+    skills = isFirst ? 1 : skills + 1;
+    pCorrect[answer] = isFirst
+      ? step.pCorrect
+      : pCorrect[answer] + (step.pCorrect - pCorrect[answer]) / skills;
+    knownBefore[answer] = isFirst ? step.knownBefore : Math.min(knownBefore[answer], step.knownBefore);
+    knownAfter[answer] = isFirst ? step.knownAfter : Math.min(knownAfter[answer], step.knownAfter);
+  });
+  return { pCorrect, knownBefore, knownAfter };
+}
 
 /** How to read a log for a fitted model. Every column defaults to the one that the model was fitted with. */
 export interface BktLogOptions extends BktColumns, Pick<ActionColumns, "duration" | "hints"> {

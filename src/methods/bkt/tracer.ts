@@ -13,14 +13,15 @@ import {
   NO_HISTORY,
   pastTerms,
 } from "./contextual/history.ts";
+import { type Rates, type Step, takeStep, toLogOdds } from "./trace.ts";
 import type {
   AnyBktModel,
+  BktParamName,
   BktRegression,
+  BktSkill,
   ContextualBktModel,
   ContextualBktSkill,
-} from "./contextual/types.ts";
-import { type Rates, type Step, takeStep, toLogOdds } from "./trace.ts";
-import type { BktParamName, BktSkill } from "./types.ts";
+} from "./types.ts";
 
 /** No action's guess or slip is smaller, so that none is impossible. */
 const LEAST_RATE = 1e-3;

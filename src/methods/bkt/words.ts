@@ -19,12 +19,11 @@ import {
 import { describeScores, listVerdicts } from "../../view/sections.ts";
 import type { BktDetector } from "./contextual/detector.ts";
 import type { GuessSlipLabels } from "./contextual/hindsight.ts";
-import type { AnyBktModel, ContextualBktModel } from "./contextual/types.ts";
 import type { BktValidation } from "./cross-validate.ts";
 import type { BktDiagnosis } from "./diagnose.ts";
 import type { BktState } from "./live.ts";
 import type { BktTrace } from "./trace.ts";
-import type { BktParams } from "./types.ts";
+import type { AnyBktModel, BktParams, ContextualBktModel } from "./types.ts";
 
 export type BktResult =
   AnyBktModel | BktDiagnosis | BktTrace | BktState | BktValidation | BktDetector | GuessSlipLabels;

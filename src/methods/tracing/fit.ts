@@ -21,8 +21,14 @@ import { logit } from "../../numeric/distributions/logit.ts";
 import { predictRows, rowLikelihood, type SparseRows, wideLikelihood } from "../../numeric/sparse/rows.ts";
 import { mean } from "../../numeric/summary.ts";
 import { maximizeLogistic } from "../afm/estimate.ts";
-import { readSkillResponses, SKILL_LOG_KEYS, saveReading } from "../afm/read.ts";
-import { matchSkills, mergeReading, readingShape } from "../afm/saved.ts";
+import {
+  matchSkills,
+  mergeReading,
+  readingShape,
+  readSkillResponses,
+  SKILL_LOG_KEYS,
+  saveReading,
+} from "../afm/read.ts";
 import type { SavedReading, SkillLogOptions } from "../afm/types.ts";
 import { SKILL_COLUMNS, sharedTerms, type TracingPreset, tracingDesign } from "./design.ts";
 

@@ -5,7 +5,7 @@ import { rowNumbers } from "../../../numeric/grouping.ts";
 import type { Maximum } from "../../../numeric/optimize/maximize.ts";
 import { type Answers, createPractice, type Practice } from "../design.ts";
 import type { Factor } from "./factors.ts";
-import type { LfaChange, LfaOperation, LfaOperator } from "./types.ts";
+import type { LfaChange, LfaOperation, LfaOperator } from "./lfa.ts";
 
 // A skill is known by the answers that it covers, whatever its name and however it was reached. Sets of
 // answers, and models, are told apart by sums of random 52-bit tags (Zobrist 1970).

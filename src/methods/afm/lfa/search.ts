@@ -11,6 +11,7 @@ import {
 } from "../estimate.ts";
 import type { SkillLog } from "../read.ts";
 import type { FitCriteria } from "../types.ts";
+import type { Lfa, LfaCriterion, LfaOperator } from "./lfa.ts";
 import {
   type AnswerSet,
   type AnswerSets,
@@ -22,7 +23,6 @@ import {
   modelKey,
   type Skill,
 } from "./moves.ts";
-import type { Lfa, LfaCriterion, LfaOperator } from "./types.ts";
 
 /** The last step's gain is counted, so the error in a criterion is far below this. */
 const TOLERANCE = 1e-4;

@@ -16,10 +16,16 @@ import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
 import { poolFolds } from "../cross-validate.ts";
 import { aRegression, checkModel } from "../model.ts";
-import { type BktLogOptions, LOG_OPTION_KEYS, readForModel } from "../predict.ts";
-import { type ActionLog, termsOf, walk } from "../walk.ts";
-import { withNeutralContext } from "./neutral.ts";
-import type { AnyBktModel, BktRegression, ContextualBktModel } from "./types.ts";
+import {
+  type ActionLog,
+  type BktLogOptions,
+  LOG_OPTION_KEYS,
+  readForModel,
+  termsOf,
+  walk,
+} from "../predict.ts";
+import type { AnyBktModel, BktRegression, ContextualBktModel } from "../types.ts";
+import { withNeutralContext } from "./fit.ts";
 
 export interface BktDetectorOptions extends BktLogOptions {
   /** The column that marks the behavior, 0/1 or false/true. Actions with an empty cell are unlabeled. */

@@ -8,18 +8,98 @@ import { requiredColumn } from "../../../data/responses/read.ts";
 import { refuseRepeatedSteps } from "../../../data/responses/repeats.ts";
 import { findColumn } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
-import type { Coding } from "../../../model/frame.ts";
-import { learnCodings } from "../../../model/frame.ts";
+import { type Coding, learnCodings, termsOfCodings } from "../../../model/frame.ts";
 import { fitGlm } from "../../../model/glm.ts";
+import { termLabel } from "../../../model/terms.ts";
 import { logit } from "../../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
-import { clamp, dot, mean, sum } from "../../../numeric/summary.ts";
+import { clamp, dot, mean, quantile, sum } from "../../../numeric/summary.ts";
 import { fitResponses } from "../fit.ts";
-import { COLUMN_KEYS, FIT_KEYS, pickColumns } from "../settings.ts";
-import { ACTION_KEYS, type ActionLog, readActions, termsOf, walk } from "../walk.ts";
+import { COLUMN_KEYS, FIT_KEYS, pickColumns } from "../options.ts";
+import { ACTION_KEYS, type ActionLog, readActions, termsOf, walk } from "../predict.ts";
+import type {
+  BktModel,
+  BktRegression,
+  ContextualBktModel,
+  ContextualBktOptions,
+  TimeScale,
+} from "../types.ts";
 import { walkWithHindsight } from "./hindsight.ts";
-import { withNeutralContext } from "./neutral.ts";
-import type { BktRegression, ContextualBktModel, ContextualBktOptions } from "./types.ts";
+import { nameTerms } from "./history.ts";
+
+/** A skill's time scale starts from this many answers' worth of the whole log's. */
+const POOLED_ANSWERS = 5;
+/** Log times that spread less than this differ only by rounding. */
+const LEAST_SPREAD = 1e-6;
+
+/** The recorded durations of each skill of the log. */
+export function durationsBySkill({ responses, durations }: ActionLog): number[][] {
+  const { skills, skillStart, skill, rows } = responses;
+  const lists = skills.map((): number[] => []);
+  for (let answer = 0; durations && answer < rows.length; answer++) {
+    const duration = durations[rows[answer]];
+    if (!(duration >= 0)) continue;
+    for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++)
+      lists[skill[entry]].push(duration);
+  }
+  return lists;
+}
+
+function findTimeScale(logTimes: readonly number[], pooled: TimeScale, weight: number): TimeScale {
+  const count = logTimes.length + weight;
+  if (count === 0) return pooled;
+  const center = logTimes.reduce((sum, time) => sum + time, weight * pooled.mean) / count;
+  const sd = Math.sqrt(
+    logTimes.reduce((sum, time) => sum + (time - center) ** 2, weight * pooled.sd ** 2) / count,
+  );
+  return { mean: center, sd: sd > LEAST_SPREAD ? sd : 0 };
+}
+
+/** A standard model in contextual form: it keeps histories and scales times, but no term has any effect yet. */
+export function withNeutralContext(
+  model: BktModel,
+  actions: ActionLog,
+  codings: readonly Coding[],
+): ContextualBktModel {
+  const durations = durationsBySkill(actions);
+  const positive = durations.flat().filter((duration) => duration > 0);
+  const timeOffset = positive.length > 0 ? quantile(positive, 0.5) / 10 : 1;
+  const logTimes = durations.map((list) => list.map((duration) => Math.log(duration + timeOffset)));
+  const pooled = findTimeScale(logTimes.flat(), { mean: 0, sd: 0 }, 0);
+  const timesOf = new Map(actions.responses.skills.map((skill, index) => [skill, logTimes[index]]));
+  const { terms, actionTerms } = nameTerms(termsOfCodings(codings).map(termLabel));
+  // The first two terms are the log-odds of the skill's own guess and slip.
+  const copying = (source: number) => ({
+    intercept: 0,
+    slopes: terms.map((_, term) => Number(term === source)),
+  });
+  const noEvidence = { intercept: 0, slopes: actionTerms.map(() => 0) };
+  return {
+    kind: "contextualBkt",
+    version: 1,
+    skills: model.skills.map((skill) => ({
+      ...skill,
+      time: findTimeScale(timesOf.get(skill.skill) ?? [], pooled, POOLED_ANSWERS),
+    })),
+    logLikelihood: model.logLikelihood,
+    standardLogLikelihood: model.logLikelihood,
+    rows: model.rows,
+    columns: model.columns,
+    form: "weighted",
+    ...(model.studentShifts && { studentShifts: model.studentShifts }),
+    codings,
+    featureMeans: actions.features.map((column) => mean(gather(column, actions.responses.rows))),
+    timeOffset,
+    limits: { guess: 1, slip: 1, sum: 2 },
+    terms,
+    guess: copying(0),
+    slip: copying(1),
+    actionTerms,
+    ifRight: noEvidence,
+    ifWrong: noEvidence,
+    notes: model.notes,
+  };
+}
 
 export const CONTEXTUAL_KEYS = [...FIT_KEYS, ...ACTION_KEYS, "form"] as const;
 

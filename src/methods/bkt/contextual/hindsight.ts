@@ -1,10 +1,9 @@
 import type { Note } from "../../../core/note.ts";
 import { checkNumber } from "../../../core/options.ts";
+import { type ActionLog, type Visit, walk } from "../predict.ts";
 import type { Rates } from "../trace.ts";
 import { traceBkt } from "../trace.ts";
-import type { BktParams } from "../types.ts";
-import { type ActionLog, type Visit, walk } from "../walk.ts";
-import type { AnyBktModel } from "./types.ts";
+import type { AnyBktModel, BktParams } from "../types.ts";
 
 interface Answered {
   readonly isRight: boolean;

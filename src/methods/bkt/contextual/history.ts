@@ -3,7 +3,7 @@ import { lookUp, recordOf } from "../../../core/names.ts";
 import { logit } from "../../../numeric/distributions/logit.ts";
 import { clamp } from "../../../numeric/summary.ts";
 import type { Rates } from "../trace.ts";
-import type { ContextualBktModel, ContextualBktSkill } from "./types.ts";
+import type { ContextualBktModel, ContextualBktSkill } from "../types.ts";
 
 /** One action, with whatever was recorded about it. */
 export interface Action {

@@ -1,6 +1,6 @@
 import type { Random } from "../../../core/random.ts";
 import { minimize, type Objective } from "../../../numeric/optimize/minimize.ts";
-import { chooseStart } from "./climb.ts";
+import { chooseStart } from "./newton.ts";
 import {
   FORGET,
   GUESS,

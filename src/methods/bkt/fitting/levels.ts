@@ -10,11 +10,11 @@ import { logit, sigmoid } from "../../../numeric/distributions/logit.ts";
 import { groupRows } from "../../../numeric/grouping.ts";
 import { minimize } from "../../../numeric/optimize/minimize.ts";
 import { clamp } from "../../../numeric/summary.ts";
-import { findBounds, hasStudentPriors, type Settings } from "../settings.ts";
+import { byParam } from "../fit.ts";
+import { findBounds, hasStudentPriors, type Settings } from "../options.ts";
 import type { BktColumns, BktSkill } from "../types.ts";
 import { LOAN, REPAYABLE, TOO_SMALL } from "./likelihood.ts";
 import { FORGET, GUESS, LEARN, PARAM_NAMES, PRIOR, pullAt, type Sequences, SLIP } from "./sequences.ts";
-import { byParam } from "./skill.ts";
 
 /** Which value of each parameter applies where. */
 interface Levels {
