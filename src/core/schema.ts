@@ -173,6 +173,20 @@ export function parseOptions<T extends object, F extends FieldsOf<T>>(
   return parsed as Parsed<T, F>;
 }
 
+/** A copy of the options that are set among `fields`, as plain data for a model to keep. */
+export function copyOptions<T extends object>(options: T, fields: Fields): T {
+  return JSON.parse(JSON.stringify(recordOf(Object.keys(fields), (key) => options[key as keyof T])));
+}
+
+/** Builds at the first call only, for the schemas of a function that is called once per answer. */
+export function once<T>(build: () => T): () => T {
+  let built: T | undefined;
+  return () => {
+    built ??= build();
+    return built;
+  };
+}
+
 /** Refuses a saved model. `problem` completes "The saved model is damaged: ...". */
 export function refuseDamaged(problem: string): never {
   throw new CausalError("invalid-model", `The saved model is damaged: ${problem}. Save it again, or refit.`);

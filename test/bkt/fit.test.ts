@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { simulateTutor } from "../../src/io/simulate/tutor.ts";
-import { createSurface, survey } from "../../src/methods/bkt/fitting/likelihood.ts";
+import { createEvaluation, evaluateLikelihood } from "../../src/methods/bkt/fitting/likelihood.ts";
 import { tallySequences } from "../../src/methods/bkt/fitting/sequences.ts";
 import { crossValidateBkt, fitBkt, mergeBkt, predictBkt, traceBkt } from "../../src/methods/bkt/index.ts";
 import { scorePredictions } from "../../src/model/index.ts";
@@ -39,13 +39,13 @@ describe("the likelihood", () => {
       const problem = {
         sequences,
         tally: tallySequences(sequences),
-        pull: { center: [0.2, 0.3, 0.4, 0.5], strength: 2 },
+        shrinkage: { center: [0.2, 0.3, 0.4, 0.5], strength: 2 },
       };
       const at = (moved, step) => {
-        const surface = createSurface();
-        surface.point.set(point.map((value, i) => (i === moved ? value + step : value)));
-        survey(problem, surface);
-        return surface;
+        const evaluation = createEvaluation();
+        evaluation.point.set(point.map((value, i) => (i === moved ? value + step : value)));
+        evaluateLikelihood(problem, evaluation);
+        return evaluation;
       };
       const here = at(0, 0);
       const [prior, learn, guess, slip] = point;

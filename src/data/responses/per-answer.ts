@@ -8,16 +8,24 @@ import { openSource, type Source } from "../table/read.ts";
 import type { Column, Data, Table } from "../table/types.ts";
 import type { Responses } from "./types.ts";
 
+/** For each position, the run that holds it: run r goes from `starts[r]` up to `starts[r + 1]`. */
+function runOfPositions(starts: Int32Array, count: number): Int32Array {
+  const runs = new Int32Array(count);
+  for (let run = 0; run + 1 < starts.length; run++) runs.fill(run, starts[run], starts[run + 1]);
+  return runs;
+}
+
 /** The student of each answer. */
 export function studentOfAnswers({
   studentStart,
   count,
 }: Pick<Responses, "studentStart" | "count">): Int32Array {
-  const students = new Int32Array(count);
-  for (let student = 0; student + 1 < studentStart.length; student++) {
-    students.fill(student, studentStart[student], studentStart[student + 1]);
-  }
-  return students;
+  return runOfPositions(studentStart, count);
+}
+
+/** The answer of each entry. */
+export function answerOfEntries({ skillStart, skill }: Responses): Int32Array {
+  return runOfPositions(skillStart, skill.length);
 }
 
 /** Values per answer as a column of the input's length, NaN in the rows that were not used. */

@@ -1,24 +1,24 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkOptions, checkRecord } from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
+import { anInput, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { splitSkills } from "../../data/responses/cells.ts";
 import type { Labels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
 import {
   type AfmValidation,
-  FOLD_KEYS,
   type FoldOptions,
+  foldFields,
   planFolds,
   validateSkillLog,
 } from "./cross-validate.ts";
-import { resolveSettings } from "./estimate.ts";
-import { AFM_MODEL_KEYS, fitSkillLog } from "./fit.ts";
-import type { LfaCriterion } from "./lfa/lfa.ts";
+import { afmModelFields } from "./estimate.ts";
+import { fitSkillLog } from "./fit.ts";
+import type { LfaCriterion } from "./lfa/search.ts";
 import { readSkillColumn, readWithSkills, saveReading, toSkillLog } from "./read.ts";
 import type { Afm, AfmOptions } from "./types.ts";
-import { resolveTarget } from "./verdict.ts";
+import { targetField } from "./verdict.ts";
 
 export interface SkillComparisonOptions extends Omit<AfmOptions, "skillModel">, FoldOptions, ProgressOptions {
   /** The skill models by name. Each is a column of the log, or a table with `item` and `skill` columns. */
@@ -65,33 +65,31 @@ function keepCommonRows(columns: readonly Labels[]): { common: Labels[]; notes: 
  * compareSkillModels(log, { models: { textbook: "skill", clusters: proposal } }).models[0].name;
  */
 export function compareSkillModels(log: Data, options: SkillComparisonOptions): SkillComparison {
-  const modelKeys = AFM_MODEL_KEYS.filter((key) => key !== "skillModel");
-  checkOptions("compareSkillModels", options, [
-    ...modelKeys,
-    ...FOLD_KEYS,
-    ...PROGRESS_KEYS,
-    "models",
-    "criterion",
-    "target",
-  ]);
-  const settings = resolveSettings(options);
-  const target = resolveTarget(options.target);
-  const criterion = checkChoice("criterion", options.criterion ?? "bic", ["bic", "aic"]);
-  const given = Object.entries(checkRecord("models", options.models));
+  const { skillModel: _skillModel, ...fields } = {
+    ...afmModelFields(),
+    ...targetField(),
+    ...foldFields(),
+    ...progressFields(),
+    models: keyedBy(anInput()),
+    criterion: optional(oneOf("bic", "aic"), "bic"),
+  };
+  const settings = parseOptions("compareSkillModels", options, fields);
+  const { criterion } = settings;
+  const given = Object.entries(settings.models);
   if (given.length === 0) throw new CausalError("invalid-option", "models needs at least one skill model.");
-  const readings = given.map(([, model]) => ({
+  const sources = given.map(([, model]) => ({
     ...options,
-    ...(typeof model === "string" ? { skill: model } : { skillModel: model ?? null }),
+    ...(typeof model === "string" ? { skill: model } : { skillModel: model }),
   }));
-  const { common, notes } = keepCommonRows(readings.map((reading) => readSkillColumn(log, reading)));
-  const logs = common.map((skills, m) => toSkillLog(readWithSkills(log, skills, readings[m])));
+  const { common, notes } = keepCommonRows(sources.map((source) => readSkillColumn(log, source)));
+  const logs = common.map((skills, m) => toSkillLog(readWithSkills(log, skills, sources[m])));
   const { foldings, notes: foldNotes } = planFolds(log, logs[0].answers, options);
   const models = logs.map((skillLog, m) => {
     reportProgress(options, "skill models", m, logs.length);
     return {
       name: given[m][0],
-      model: fitSkillLog(skillLog, settings, target, saveReading(log, readings[m])),
-      crossValidation: foldings.map((folding) => validateSkillLog(skillLog, settings, folding, options)),
+      model: fitSkillLog(skillLog, settings, saveReading(log, sources[m])),
+      crossValidation: foldings.map((folding) => validateSkillLog(skillLog, settings, folding)),
     };
   });
   models.sort((a, b) => a.model[criterion] - b.model[criterion]);

@@ -1,9 +1,9 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkNames, checkOptions } from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
-import { aCount, checkValue } from "../../core/schema.ts";
+import { seedField } from "../../core/random.ts";
+import { aCount, arrayOf, either, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { gatherLabels, requiredColumn } from "../../data/responses/read.ts";
 import type { TutorLogOptions } from "../../data/responses/types.ts";
@@ -15,13 +15,12 @@ import { type Units, unitsByPosition } from "../../model/units.ts";
 import { type Answers, predictAnswers } from "./design.ts";
 import {
   type AfmSettings,
+  afmModelFields,
   poseAfm,
-  resolveSettings,
   solveAfm,
   type Training,
   typicalAbility,
 } from "./estimate.ts";
-import { AFM_MODEL_KEYS } from "./fit.ts";
 import { readSkillResponses, type SkillLog, toSkillLog } from "./read.ts";
 import type { AfmModelOptions } from "./types.ts";
 
@@ -37,10 +36,14 @@ export interface FoldOptions {
   readonly seed?: Seed;
 }
 
-export const FOLD_KEYS = ["crossValidate", "folds", "seed"] as const;
-const FOLD_UNITS: readonly FoldUnit[] = ["student", "item", "row"];
-
 const DEFAULT_FOLDS = 3;
+const aFoldUnit = () => oneOf("student", "item", "row");
+
+export const foldFields = () => ({
+  crossValidate: optional(arrayOf(aFoldUnit())),
+  folds: optional(aCount(2)),
+  ...seedField(),
+});
 
 export interface AfmValidationOptions extends AfmModelOptions, ProgressOptions {
   /** Default "student". */
@@ -78,16 +81,11 @@ function unitsOf(log: Data, answers: Answers, by: FoldUnit, options: TutorLogOpt
  */
 export function planFolds(log: Data, answers: Answers, options: TutorLogOptions & FoldOptions) {
   const item = requiredColumn(options, "item");
-  const { crossValidate: asked, seed } = options;
-  const folds = checkValue("folds", options.folds ?? DEFAULT_FOLDS, aCount(2));
-  const ways =
-    asked === undefined
-      ? FOLD_UNITS.slice(0, hasColumn(log, item) ? 2 : 1)
-      : checkNames("crossValidate", asked);
+  const { crossValidate: asked, folds = DEFAULT_FOLDS, seed } = options;
+  const ways: readonly FoldUnit[] = asked ?? (hasColumn(log, item) ? ["student", "item"] : ["student"]);
   const foldings: Folding<FoldUnit>[] = [];
   const notes: Note[] = [];
-  for (const way of ways) {
-    const by = checkChoice("Each of crossValidate", way as FoldUnit, FOLD_UNITS);
+  for (const by of ways) {
     const units = unitsOf(log, answers, by, options);
     const gap = units.unitOfRow.indexOf(-1);
     const lack =
@@ -118,13 +116,12 @@ function predictFromTraining({ answers, practices }: SkillLog, settings: AfmSett
 
 export function validateSkillLog(
   log: SkillLog,
-  settings: AfmSettings,
+  settings: AfmSettings & ProgressOptions,
   { by, folds }: Folding,
-  progress: ProgressOptions,
 ): AfmValidation {
   const predict = ({ weights }: Split) =>
     predictFromTraining(log, settings, { used: new Uint8Array(weights), byStudent: by === "student" });
-  const heldOut = predictHeldOut(folds, predict, progress, "cross-validation");
+  const heldOut = predictHeldOut(folds, predict, settings, "cross-validation");
   const scores = binaryScores(log.answers.correct, heldOut);
   const noAuc = {
     code: "one-outcome",
@@ -146,29 +143,34 @@ export function validateSkillLog(
  * @throws CausalError `too-few-rows` if there are fewer students, items or rows than folds.
  */
 export function crossValidateAfm(log: Data, options: AfmValidationOptions = {}): AfmValidation {
-  checkOptions("crossValidateAfm", options, [...AFM_MODEL_KEYS, ...PROGRESS_KEYS, "by", "folds", "seed"]);
-  const settings = resolveSettings(options);
-  const { folds } = options;
-  if (typeof folds === "object" && (options.by !== undefined || !Array.isArray(folds))) {
+  const settings = parseOptions("crossValidateAfm", options, {
+    ...afmModelFields(),
+    ...progressFields(),
+    ...seedField(),
+    by: optional(aFoldUnit(), "student"),
+    folds: optional(
+      either(
+        "a whole number, at least 2, or an array of each row's fold",
+        aCount(2),
+        satisfying("an array", Array.isArray),
+      ),
+      DEFAULT_FOLDS,
+    ),
+  });
+  const { by, folds, seed } = settings;
+  if (Array.isArray(folds) && options.by !== undefined)
     throw new CausalError(
       "invalid-option",
-      "folds must be a number, or else an array of each row's fold in place of by.",
+      "An array of folds takes the place of by. Leave one of them out.",
     );
-  }
-  const by = checkChoice("by", options.by ?? "student", FOLD_UNITS);
   const responses = readSkillResponses(log, options, { items: by === "item" });
   const skillLog = toSkillLog(responses);
-  const dealt = readFolds(folds ?? DEFAULT_FOLDS, {
+  const dealt = readFolds(folds, {
     units: () => unitsOf(log, skillLog.answers, by, options),
     noun: by,
-    seed: options.seed,
+    seed,
     rows: responses.rows,
     inputRows: responses.inputRows,
   });
-  return validateSkillLog(
-    skillLog,
-    settings,
-    { by: Array.isArray(folds) ? "given" : by, folds: dealt },
-    options,
-  );
+  return validateSkillLog(skillLog, settings, { by: Array.isArray(folds) ? "given" : by, folds: dealt });
 }

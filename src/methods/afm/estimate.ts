@@ -1,14 +1,14 @@
-import { CausalError } from "../../core/error.ts";
-import { checkChoice, checkFlag } from "../../core/options.ts";
+// Sets up the additive factors model as a penalized likelihood, and maximizes it.
+
+import { aFlag, oneOf, optional } from "../../core/schema.ts";
+import { maximizeLogistic, pinUnidentified } from "../../model/sparse-glm.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
 import type { Dependency } from "../../numeric/linalg/cholesky.ts";
 import {
   type Constraints,
   createConstraints,
   type Likelihood,
-  type MaximizeOptions,
   type Maximum,
-  maximize,
 } from "../../numeric/optimize/maximize.ts";
 import { type ArrowLikelihood, findAliased } from "../../numeric/sparse/arrow.ts";
 import { rowLikelihood } from "../../numeric/sparse/rows.ts";
@@ -22,22 +22,8 @@ import {
   type Practice,
 } from "./design.ts";
 import { overlapLikelihood, runLikelihood, SkillSums } from "./likelihood.ts";
+import { skillLogFields } from "./read.ts";
 import type { AfmModelOptions, AfmPenalty, FitCriteria } from "./types.ts";
-
-/** `maximize` for a logistic model of answers, which must converge. */
-export function maximizeLogistic(
-  likelihood: Likelihood,
-  start: Float64Array,
-  options: MaximizeOptions,
-): Maximum {
-  const fit = maximize(likelihood, start, { tolerance: 1e-7, maxIterations: 2000, maxStep: 10, ...options });
-  // The last step's gain is only predicted, and could carry a perfect fit past zero.
-  if (fit.status === "converged") return fit.logLikelihood > 0 ? { ...fit, logLikelihood: 0 } : fit;
-  throw new CausalError(
-    "not-converged",
-    "The logistic fit did not settle. Use the default penalty, or merge skills that have very few answers.",
-  );
-}
 
 function smoothedShareRight(practice: Practice): number {
   return (countRights(practice) + 0.5) / (practice.answers.length + 1);
@@ -103,14 +89,13 @@ const CEILING_RIDGE = 0.25;
 /** One of 10 logits for the rest: once any error can pass for a slip, coefficients readily run off. */
 const SLIPPING_RIDGE = 0.01;
 
-export interface AfmSettings {
-  readonly penalty: AfmPenalty;
-  readonly slip: boolean;
-}
+export type AfmSettings = Required<Pick<AfmModelOptions, "penalty" | "slip">>;
 
-export function resolveSettings({ penalty = "datashop", slip = false }: AfmModelOptions): AfmSettings {
-  return { penalty: checkChoice("penalty", penalty, ["datashop", "none"]), slip: checkFlag("slip", slip) };
-}
+export const afmModelFields = () => ({
+  ...skillLogFields(),
+  penalty: optional(oneOf("datashop", "none"), "datashop"),
+  slip: optional(aFlag(), false),
+});
 
 /** Part of the answers. Opportunities are still counted on all of them. */
 export interface Training {
@@ -171,52 +156,17 @@ function selectRuns(answers: Answers, practices: readonly Practice[], training?:
   return practices.map((practice) => createPractice(answers, practice.answers.filter(isUsed)));
 }
 
-/**
- * Pins what the answers cannot determine. Abilities need a reference student when the intercepts can absorb
- * a shift in all of them. Where steps differ in their number of skills they may not, and fixing a student
- * would then change the fit.
- */
-function pinUnidentified(
-  likelihood: ArrowLikelihood,
-  constraints: Constraints,
-  student: number,
-  surelyShifts: boolean,
-) {
-  const position = likelihood.arrow.columns + student;
-  const withoutReference = surelyShifts ? null : findAliased(likelihood, constraints);
-  constraints.pinned[position] = 1;
-  const aliased = findAliased(likelihood, constraints);
-  const shifts = withoutReference === null || aliased.length < withoutReference.length;
-  constraints.pinned[position] = shifts ? 1 : 0;
-  for (const { column } of aliased) constraints.pinned[column] = 1;
-  return { reference: shifts ? student : -1, aliased };
-}
-
-function chooseLikelihood(
-  answers: Answers,
-  practices: readonly Practice[],
-  slip: boolean,
-  training?: Training,
-) {
-  if (slip)
-    return {
-      runs: null,
-      likelihood: rowLikelihood(afmDesign(answers, practices, slip), answers.correct, training?.used),
-    };
-  const runs = selectRuns(answers, practices, training);
-  const likelihood = runs
-    ? runLikelihood(runs, answers.studentNames.length)
-    : overlapLikelihood(answers, practices, training?.used);
-  return { runs, likelihood };
-}
-
 export function poseAfm(
   answers: Answers,
   practices: readonly Practice[],
   { penalty, slip }: AfmSettings,
   training?: Training,
 ): AfmProblem {
-  const { likelihood, runs } = chooseLikelihood(answers, practices, slip, training);
+  const runs = slip ? null : selectRuns(answers, practices, training);
+  let likelihood: ArrowLikelihood;
+  if (slip) likelihood = rowLikelihood(afmDesign(answers, practices, slip), answers.correct, training?.used);
+  else if (runs) likelihood = runLikelihood(runs, answers.studentNames.length);
+  else likelihood = overlapLikelihood(answers, practices, training?.used);
   const { columns, groups } = likelihood.arrow;
   const constraints = createConstraints(columns + groups);
   const { ridge, lower } = constraints;
@@ -225,6 +175,7 @@ export function poseAfm(
     ridge.fill(1, columns);
     for (let skill = 0; skill < practices.length; skill++) lower[2 * skill + 1] = 0;
   }
+  // Where steps differ in their number of skills, the intercepts may not absorb a shift in all abilities.
   const { reference, aliased } =
     penalty === "none"
       ? pinUnidentified(

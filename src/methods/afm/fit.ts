@@ -1,4 +1,6 @@
-import { checkOptions } from "../../core/options.ts";
+// `fitAfm`: from the estimates to the model that users read and save.
+
+import { parseOptions } from "../../core/schema.ts";
 import type { LearningCurvePoint } from "../../data/responses/types.ts";
 import { countLevels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -9,14 +11,14 @@ import { type Answers, isRepeated, type Practice, predictAnswers, TYPICAL_CEILIN
 import {
   type AfmProblem,
   type AfmSettings,
+  afmModelFields,
   criteriaOf,
   listAliased,
   poseAfm,
-  resolveSettings,
   solveAfm,
   typicalAbility,
 } from "./estimate.ts";
-import { readSkillResponses, SKILL_LOG_KEYS, type SkillLog, saveReading, toSkillLog } from "./read.ts";
+import { readSkillResponses, type SkillLog, saveReading, toSkillLog } from "./read.ts";
 import type {
   Afm,
   AfmOptions,
@@ -25,7 +27,7 @@ import type {
   SkillProgress,
   StudentAbility,
 } from "./types.ts";
-import { judgeSkill, noteSkills, noteStudents, resolveTarget, type Target } from "./verdict.ts";
+import { judgeSkill, noteSkills, noteStudents, type Target, targetField } from "./verdict.ts";
 
 /** Observed and predicted success on one skill, by opportunity and overall. */
 function traceProgress(practice: Practice, correct: Uint8Array, predicted: Float64Array): SkillProgress {
@@ -66,8 +68,6 @@ function traceProgress(practice: Practice, correct: Uint8Array, predicted: Float
     curve,
   };
 }
-
-export const AFM_MODEL_KEYS = /* @__PURE__ */ (() => [...SKILL_LOG_KEYS, "penalty", "slip"] as const)();
 
 export function orNull(value: number): number | null {
   return Number.isNaN(value) ? null : value;
@@ -114,12 +114,11 @@ function readEstimates(
 /** Fits a log that has been read, and describes the result. */
 export function fitSkillLog(
   log: SkillLog,
-  settings: AfmSettings,
-  target: Target,
+  settings: AfmSettings & { target: Target },
   reading: SavedReading,
 ): Afm {
   const { answers, practices } = log;
-  const { penalty, slip } = settings;
+  const { penalty, slip, target } = settings;
   const problem = poseAfm(answers, practices, settings);
   const { likelihood, constraints, reference } = problem;
   const aliased = listAliased(problem, answers, practices, penalty);
@@ -149,7 +148,7 @@ export function fitSkillLog(
     mad: meanAbsoluteError(answers.correct, predicted),
     rmse: rootMeanSquaredError(answers.correct, predicted),
     rows: predicted.length,
-    target,
+    target: [...target],
     reading,
     notes: [...log.notes, ...noteSkills(log, skills, aliased, penalty), ...noteStudents(students, reference)],
   };
@@ -165,13 +164,6 @@ export function fitSkillLog(
  * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
  */
 export function fitAfm(log: Data, options: AfmOptions = {}): Afm {
-  checkOptions("fitAfm", options, [...AFM_MODEL_KEYS, "target"]);
-  const settings = resolveSettings(options);
-  const target = resolveTarget(options.target);
-  return fitSkillLog(
-    toSkillLog(readSkillResponses(log, options)),
-    settings,
-    target,
-    saveReading(log, options),
-  );
+  const settings = parseOptions("fitAfm", options, { ...afmModelFields(), ...targetField() });
+  return fitSkillLog(toSkillLog(readSkillResponses(log, options)), settings, saveReading(log, options));
 }

@@ -9,25 +9,24 @@ export {
   type TracedSkill,
 } from "../tracing/fit.ts";
 export { compareSkillModels, type SkillComparison, type SkillComparisonOptions } from "./compare.ts";
-export type { FoldOptions, FoldUnit } from "./cross-validate.ts";
 export {
   type AfmValidation,
   type AfmValidationOptions,
   crossValidateAfm,
+  type FoldOptions,
+  type FoldUnit,
 } from "./cross-validate.ts";
 export { fitAfm } from "./fit.ts";
-export type {
-  Lfa,
-  LfaChange,
-  LfaCriterion,
-  LfaNode,
-  LfaOperation,
-  LfaOperator,
-  LfaOptions,
-  LfaRanked,
-  SkillModelRow,
+export {
+  type Lfa,
+  type LfaNode,
+  type LfaOptions,
+  type LfaRanked,
+  lfa,
+  type SkillModelRow,
 } from "./lfa/lfa.ts";
-export { lfa } from "./lfa/lfa.ts";
+export type { LfaChange, LfaOperation, LfaOperator } from "./lfa/moves.ts";
+export type { LfaCriterion } from "./lfa/search.ts";
 export { predictAfm, studentAbilities } from "./predict.ts";
 export { fitRasch, type Rasch, type RaschItem, type RaschOptions } from "./rasch.ts";
 export {

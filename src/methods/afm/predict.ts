@@ -1,3 +1,6 @@
+// What a saved model gives: predictions for a log, and a table of abilities.
+
+import type { SavedForm } from "../../core/schema.ts";
 import {
   aNumber,
   aProbability,
@@ -5,9 +8,8 @@ import {
   aText,
   checkSaved,
   objectWith,
-  optional,
-  type SavedForm,
-} from "../../core/saved.ts";
+  orNothing,
+} from "../../core/schema.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { requiredColumn } from "../../data/responses/read.ts";
 import { makeTable, numberColumn, withColumns } from "../../data/table/build.ts";
@@ -17,30 +19,30 @@ import { logit } from "../../numeric/distributions/logit.ts";
 import { countColumns, predictAnswers, TYPICAL_CEILING } from "./design.ts";
 import type { Rasch } from "./rasch.ts";
 import {
+  aSavedReading,
   matchSkills,
   mergeReading,
-  readingShape,
   readSkillResponses,
   type SkillLog,
-  studentsShape,
   toSkillLog,
 } from "./read.ts";
 import type { Afm, SkillLogOptions } from "./types.ts";
 
+const someAbilities = () =>
+  arrayOf(objectWith({ student: aText(), ability: aNumber(), se: orNothing(aNumber()), answers: aNumber() }));
+
 function afmForm(): SavedForm {
-  const skill = objectWith({
-    skill: aText,
-    intercept: optional(aNumber),
-    slope: optional(aNumber),
-    slip: aProbability,
-  });
-  const fields = {
-    students: studentsShape(),
-    skills: arrayOf(skill),
-    newStudentAbility: aNumber,
-    reading: readingShape(),
-  };
-  return { kind: "afm", version: 1, madeBy: "fitAfm", shape: objectWith(fields) };
+  const estimate = orNothing(aNumber());
+  const schema = () =>
+    objectWith({
+      students: someAbilities(),
+      skills: arrayOf(
+        objectWith({ skill: aText(), intercept: estimate, slope: estimate, slip: aProbability() }),
+      ),
+      newStudentAbility: aNumber(),
+      reading: aSavedReading(),
+    });
+  return { kind: "afm", version: 1, madeBy: "fitAfm", schema };
 }
 
 function predictSkillLog(model: Afm, { answers, skillNames, practices }: SkillLog): Float64Array {
@@ -87,8 +89,8 @@ export function predictAfm(model: Afm, log: Data, options: SkillLogOptions = {})
  * An ability with no finite estimate is missing.
  */
 export function studentAbilities(model: Afm | Rasch): Table {
-  const shape = objectWith({ students: studentsShape() });
-  checkSaved(model, afmForm(), { kind: "rasch", version: 1, madeBy: "fitRasch", shape });
+  const schema = () => objectWith({ students: someAbilities() });
+  checkSaved(model, afmForm(), { kind: "rasch", version: 1, madeBy: "fitRasch", schema });
   const { students } = model;
   const codes = Int32Array.from(students.keys());
   return makeTable(

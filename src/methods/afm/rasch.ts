@@ -1,16 +1,16 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkOptions } from "../../core/options.ts";
+import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { readResponses } from "../../data/responses/read.ts";
-import { LOG_KEYS, type Responses, type TutorLogOptions } from "../../data/responses/types.ts";
+import { type Responses, type TutorLogOptions, tutorLogFields } from "../../data/responses/types.ts";
 import { countLevels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
+import { conditionalErrors, fitSparseGlm } from "../../model/sparse-glm.ts";
 import { createConstraints } from "../../numeric/optimize/maximize.ts";
-import { errorFrom } from "../../numeric/sparse/arrow.ts";
-import { predictRows, type SparseRows, wideLikelihood } from "../../numeric/sparse/rows.ts";
+import type { SparseRows } from "../../numeric/sparse/rows.ts";
 import type { Answers } from "./design.ts";
-import { chooseReference, criteriaOf, maximizeLogistic } from "./estimate.ts";
+import { chooseReference, criteriaOf } from "./estimate.ts";
 import { listAbilities, orNull } from "./fit.ts";
 import { toAnswers } from "./read.ts";
 import type { FitCriteria, StudentAbility } from "./types.ts";
@@ -79,21 +79,6 @@ function refuseUnlinked({ item, items }: Responses, { student, studentNames }: A
   );
 }
 
-/** Each coefficient's error with all others held, as Rasch programs report it. */
-function conditionalErrors(
-  design: SparseRows,
-  item: Int32Array,
-  coefficients: Float64Array,
-  ridge: Float64Array,
-) {
-  const information = ridge.slice();
-  for (const [answer, p] of predictRows(design, coefficients).entries()) {
-    information[item[answer]] += p * (1 - p);
-    information[design.columns + design.group[answer]] += p * (1 - p);
-  }
-  return information.map((value) => errorFrom(1 / value, value));
-}
-
 /** @param reference - The student to fix at zero in place of any penalty, or -1. */
 function constrainRasch({ columns, groups }: SparseRows, reference: number) {
   const constraints = createConstraints(columns + groups);
@@ -114,8 +99,11 @@ function constrainRasch({ columns, groups }: SparseRows, reference: number) {
  * @throws CausalError `not-identified` without a penalty, if some students share no chain of items.
  */
 export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
-  checkOptions("fitRasch", options, [...LOG_KEYS.filter((key) => key !== "skill"), "penalty"]);
-  const isPenalized = checkChoice("penalty", options.penalty ?? "ridge", ["ridge", "none"]) === "ridge";
+  const { skill: _skill, ...fields } = {
+    ...tutorLogFields(),
+    penalty: optional(oneOf("ridge", "none"), "ridge"),
+  };
+  const isPenalized = parseOptions("fitRasch", options, fields).penalty === "ridge";
   const responses = readResponses(log, options, { skills: false, items: true });
   const answers = toAnswers(responses);
   if (!isPenalized) refuseUnlinked(responses, answers);
@@ -123,13 +111,10 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
   const { columns, groups } = design;
   const reference = isPenalized ? -1 : chooseReference(answers);
   const constraints = constrainRasch(design, reference);
-  const fit = maximizeLogistic(
-    wideLikelihood(design, answers.correct),
-    new Float64Array(columns + groups),
-    constraints,
-  );
+  const fit = fitSparseGlm(design, answers.correct, { ...constraints, isIterative: true });
   const { coefficients } = fit;
-  const errors = conditionalErrors(design, responses.item, coefficients, constraints.ridge);
+  // As Rasch programs report them.
+  const errors = conditionalErrors(design, coefficients, constraints.ridge);
   const counts = countLevels(responses.item, columns - 1);
   const items = responses.items.map((item, i) => ({
     item,

@@ -1,32 +1,40 @@
+// Reads a log whose skills may come from a skill model, and keeps in a fitted model how it was read.
+
 import { CausalError } from "../../core/error.ts";
-import { indexOfName, lookUp, recordOf } from "../../core/names.ts";
+import { indexOfName, recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkOptions } from "../../core/options.ts";
+import type { Schema } from "../../core/schema.ts";
 import {
-  aNumber,
+  andThen,
+  anInput,
+  anObject,
   arrayOf,
   aText,
-  keyedBy,
+  copyOptions,
   objectWith,
   optional,
-  refuseDamaged,
-  type Shape,
-} from "../../core/saved.ts";
-import { quote } from "../../core/wording.ts";
-import { studentOfAnswers } from "../../data/responses/per-answer.ts";
+  orNothing,
+  orNull,
+  parseOptions,
+} from "../../core/schema.ts";
+import { answerOfEntries, studentOfAnswers } from "../../data/responses/per-answer.ts";
 import { readResponses, requiredColumn, resolveColumns } from "../../data/responses/read.ts";
-import { LOG_KEYS, type LogNeeds, type Responses, type TutorLogOptions } from "../../data/responses/types.ts";
+import {
+  type LogNeeds,
+  type Responses,
+  type TutorLogOptions,
+  tutorLogFields,
+} from "../../data/responses/types.ts";
 import { labelColumn, makeTable } from "../../data/table/build.ts";
 import type { Labels } from "../../data/table/labels.ts";
 import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { groupRows } from "../../numeric/grouping.ts";
 import { type Answers, createPractice, type Practice } from "./design.ts";
-import type { SkillModelRow } from "./lfa/lfa.ts";
 import { assignSkills, findStepKeys, labelAt } from "./skill-model.ts";
 import type { SavedReading, SkillLogOptions } from "./types.ts";
 
-export const SKILL_LOG_KEYS = /* @__PURE__ */ (() => [...LOG_KEYS, "skillModel"] as const)();
+export const skillLogFields = () => ({ ...tutorLogFields(), skillModel: optional(anInput()) });
 
 /** The fit solves a dense system with two columns per skill. */
 const MAX_SKILLS = 2000;
@@ -73,7 +81,7 @@ export function toAnswers(responses: Responses): Answers {
 }
 
 export function toSkillLog(responses: Responses): SkillLog {
-  const { skills, skillStart, count, notes } = responses;
+  const { skills, count, notes } = responses;
   if (skills.length > MAX_SKILLS) {
     throw new CausalError(
       "limit-exceeded",
@@ -83,9 +91,7 @@ export function toSkillLog(responses: Responses): SkillLog {
   const answers = toAnswers(responses);
   const { starts, rows: entries } = groupRows(responses.skill, skills.length);
   if (entries.length > count) {
-    const answerOfEntry = new Int32Array(entries.length);
-    for (let answer = 0; answer < count; answer++)
-      answerOfEntry.fill(answer, skillStart[answer], skillStart[answer + 1]);
+    const answerOfEntry = answerOfEntries(responses);
     for (let at = 0; at < entries.length; at++) entries[at] = answerOfEntry[entries[at]];
   }
   const practices = skills.map((_, k) => createPractice(answers, entries.subarray(starts[k], starts[k + 1])));
@@ -94,8 +100,7 @@ export function toSkillLog(responses: Responses): SkillLog {
 
 /** The options that say how to read a log, as plain data that shares nothing with the caller's. */
 export function saveReading(log: Data, options: SkillLogOptions): SavedReading {
-  const given = LOG_KEYS.filter((key) => options[key] !== undefined).map((key) => [key, options[key]]);
-  const reading: TutorLogOptions = JSON.parse(JSON.stringify(Object.fromEntries(given)));
+  const reading = copyOptions<TutorLogOptions>(options, tutorLogFields());
   const { skillModel } = options;
   if (skillModel === undefined) return reading;
   const { skill, keys } = findStepKeys(log, skillModel, options);
@@ -107,23 +112,13 @@ export function saveReading(log: Data, options: SkillLogOptions): SavedReading {
   return { ...reading, skillModel: rows };
 }
 
-export function studentsShape(): Shape {
-  return arrayOf(objectWith({ student: aText, ability: aNumber, se: optional(aNumber), answers: aNumber }));
-}
-
 /** Rows are saved with the same columns, null included. One that lost its skill would pass for a step without any. */
-function checkSkillModel(rows: unknown, path: string): void {
-  arrayOf(keyedBy(optional(aText)))(rows, path);
-  const saved = rows as readonly SkillModelRow[];
-  const names = new Set(saved.flatMap((row) => Object.keys(row)));
-  for (const [index, row] of saved.entries()) {
-    for (const name of names)
-      if (lookUp(row, name) === undefined) refuseDamaged(`${path}[${index}] has lost its ${quote(name)}`);
-  }
-}
-
-export function readingShape(): Shape {
-  return objectWith({ skillModel: optional(checkSkillModel) });
+export function aSavedReading(): Schema {
+  const aSkillModel = andThen<readonly object[]>(arrayOf(anObject()), (rows) => {
+    const names = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+    return arrayOf(objectWith(recordOf(names, () => orNull(aText()))));
+  });
+  return objectWith({ skillModel: orNothing(aSkillModel) });
 }
 
 /** How to read a log for prediction: as in the fit, except where the caller says otherwise. */
@@ -132,7 +127,7 @@ export function mergeReading(
   reading: SavedReading,
   options: SkillLogOptions,
 ): SkillLogOptions {
-  checkOptions(caller, options, SKILL_LOG_KEYS);
+  parseOptions(caller, options, skillLogFields());
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   return { ...reading, ...Object.fromEntries(given) };
 }

@@ -1,6 +1,8 @@
+// Skill models: tables that give each step its skills.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName } from "../../core/names.ts";
-import { checkNames, checkOptions, checkRecord, checkText } from "../../core/options.ts";
+import { aNameList, aText, keyedBy, optional, parseOptions } from "../../core/schema.ts";
 import { counted, listWords, quote } from "../../core/wording.ts";
 import { splitSkills } from "../../data/responses/cells.ts";
 import { requiredColumn } from "../../data/responses/read.ts";
@@ -8,6 +10,7 @@ import type { TutorLogOptions } from "../../data/responses/types.ts";
 import { labelColumn, withColumns } from "../../data/table/build.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
 import { codeOf, type Labels, numberCombinations, relabel } from "../../data/table/labels.ts";
+import { missingField } from "../../data/table/missing.ts";
 import { columnNames, findColumn, hasColumn, readLabels, rowCount } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 
@@ -123,8 +126,11 @@ export type ApplySkillModelOptions = Pick<TutorLogOptions, "item" | "skill" | "m
  * fitBkt(applySkillModel(log, lfa(log, { factors: ["direction"] }).best.skillModel));
  */
 export function applySkillModel(log: Data, skillModel: Data, options: ApplySkillModelOptions = {}): Table {
-  checkOptions("applySkillModel", options, ["item", "skill", "missing"]);
-  const skill = requiredColumn(options, "skill");
+  const { skill } = parseOptions("applySkillModel", options, {
+    item: optional(aText()),
+    skill: optional(aText(), "skill"),
+    ...missingField(),
+  });
   const { codes, levels } = assignSkills(log, skillModel, options);
   return withColumns(log, [findColumn(log, skill) ?? skill], [labelColumn(codes, levels)]);
 }
@@ -139,10 +145,8 @@ export interface MergeSkillsOptions {
 }
 
 function mapOldToNew(into: MergeSkillsOptions["into"], known: readonly string[]): Map<string, string> {
-  const groups = Object.entries(checkRecord("into", into));
-  const pairs = groups.flatMap(([name, members]) =>
-    checkNames(`into[${quote(name)}]`, members).map((old) => [old, name] as const),
-  );
+  const groups = Object.entries(into);
+  const pairs = groups.flatMap(([name, members]) => members.map((old) => [old, name] as const));
   checkDistinct(
     pairs.map(([old]) => old),
     "into",
@@ -170,9 +174,11 @@ export function mergeSkills(
   log: Data,
   options: MergeSkillsOptions,
 ): { readonly log: Table; readonly factors: string[] } {
-  checkOptions("mergeSkills", options, ["into", "skill", "factor"]);
-  const skill = checkText("skill", options.skill ?? "skill");
-  const factor = checkText("factor", options.factor ?? "formerSkill");
+  const { into, skill, factor } = parseOptions("mergeSkills", options, {
+    into: keyedBy(aNameList()),
+    skill: optional(aText(), "skill"),
+    factor: optional(aText(), "formerSkill"),
+  });
   if (hasColumn(log, factor)) {
     throw new CausalError(
       "duplicate-name",
@@ -180,7 +186,7 @@ export function mergeSkills(
     );
   }
   const before = readLabels(log, skill);
-  const newNames = mapOldToNew(options.into, [...new Set(before.levels.flatMap(splitSkills))]);
+  const newNames = mapOldToNew(into, [...new Set(before.levels.flatMap(splitSkills))]);
   const after = relabel(
     before,
     (cell) => joinSkills([...new Set(splitSkills(cell).map((old) => newNames.get(old) ?? old))]) || null,

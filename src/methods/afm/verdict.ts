@@ -1,7 +1,8 @@
-import { CausalError } from "../../core/error.ts";
+// What a fit says of each skill and student: verdicts on practice, and notes.
+
 import type { Note } from "../../core/note.ts";
-import { checkNumber } from "../../core/options.ts";
-import { counted, quote, quoteAll } from "../../core/wording.ts";
+import { aNumber, andThen, arrayOf, optional, satisfying } from "../../core/schema.ts";
+import { counted, quoteAll } from "../../core/wording.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
 import { Z_95 } from "../../numeric/distributions/tails.ts";
 import type { Dependency } from "../../numeric/linalg/cholesky.ts";
@@ -25,15 +26,11 @@ const FEWEST_OPPORTUNITIES = 3;
 const SLIGHT_GAIN = 0.25;
 const NOTABLE_GAIN = 1;
 
-export function resolveTarget(target: Target = [0.8, 0.9]): Target {
-  if (!Array.isArray(target) || target.length !== 2) {
-    throw new CausalError(
-      "invalid-option",
-      `target must be two probabilities, as in [0.8, 0.9], got ${quote(target)}.`,
-    );
-  }
-  const enough = checkNumber("target[0]", target[0], { above: 0, below: 1 });
-  return [enough, checkNumber("target[1]", target[1], { atLeast: enough, below: 1 })];
+export function targetField() {
+  const aBand = andThen<Target>(arrayOf(aNumber({ above: 0, below: 1 }), 2), ([enough, mastered]) =>
+    satisfying("two probabilities in rising order, as in [0.8, 0.9]", () => enough <= mastered),
+  );
+  return { target: optional(aBand, [0.8, 0.9]) };
 }
 
 /** The advice for a skill that students demonstrably learn, from where its slope leaves them. */

@@ -1,6 +1,9 @@
+// What a model says of behavior: of each answer in hindsight, and summed up for each student.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import { checkChoice, checkNumber, checkOptions } from "../../core/options.ts";
+import type { Parsed } from "../../core/schema.ts";
+import { aNumber, anInput, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import type { Responses } from "../../data/responses/types.ts";
@@ -12,11 +15,11 @@ import { mean, quantile } from "../../numeric/summary.ts";
 import { type BktDetector, detectAnswers } from "./contextual/detector.ts";
 import { durationsBySkill } from "./contextual/fit.ts";
 import { walkWithHindsight } from "./contextual/hindsight.ts";
-import { readMastery } from "./mastery.ts";
+import { aThreshold, masteryField } from "./options.ts";
 import {
   type ActionLog,
   type BktLogOptions,
-  LOG_OPTION_KEYS,
+  bktLogFields,
   predictAnswers,
   readForModel,
   walk,
@@ -34,7 +37,15 @@ export interface BktBehaviorOptions extends BktLogOptions {
   readonly idleAbove?: number;
 }
 
-const BEHAVIOR_KEYS = [...LOG_OPTION_KEYS, "mastery", "confident", "rapidBelow", "idleAbove"] as const;
+const behaviorFields = () => ({
+  ...bktLogFields(),
+  ...masteryField(),
+  confident: optional(aThreshold(), 0.8),
+  rapidBelow: optional(aNumber({ above: 0 })),
+  idleAbove: optional(aNumber({ above: 0 })),
+});
+
+type BehaviorSettings = Parsed<BktBehaviorOptions, ReturnType<typeof behaviorFields>>;
 
 const RAPID_SHARE = 0.2;
 const IDLE_MULTIPLE = 10;
@@ -52,35 +63,14 @@ function usualDurations(actions: ActionLog): Float64Array {
   );
 }
 
-function readLimits(
-  { rapidBelow, idleAbove, confident = 0.8, mastery }: BktBehaviorOptions,
-  actions: ActionLog,
-) {
-  for (const [name, limit] of Object.entries({ rapidBelow, idleAbove })) {
-    if (limit === undefined) continue;
-    checkNumber(name, limit, { above: 0 });
-    if (!actions.durations)
-      throw new CausalError(
-        "invalid-option",
-        `${name} needs the option duration, a column of response times.`,
-      );
-  }
-  return {
-    rapidBelow,
-    idleAbove,
-    mastery: readMastery(mastery),
-    confident: checkNumber("confident", confident, { above: 0, below: 1 }),
-  };
-}
-
 /** Each behavior as 1 or 0 per answer; NaN where it cannot be judged. Those that the log cannot show are left out. */
-function flagBehavior(
-  actions: ActionLog,
-  known: Float64Array,
-  options: BktBehaviorOptions,
-): Record<string, Float64Array> {
-  const { rapidBelow, idleAbove, mastery, confident } = readLimits(options, actions);
+function flagBehavior(actions: ActionLog, known: Float64Array, options: BehaviorSettings) {
+  const { rapidBelow, idleAbove, mastery, confident } = options;
   const { durations, hints } = actions;
+  if (!durations && (rapidBelow ?? idleAbove) !== undefined) {
+    const name = rapidBelow === undefined ? "idleAbove" : "rapidBelow";
+    throw new CausalError("invalid-option", `${name} needs the option duration, a column of response times.`);
+  }
   const { rows } = actions.responses;
   const judge = (recorded: Float64Array | null, holds: (answer: number, row: number) => boolean) =>
     known.map((value, answer) => {
@@ -105,10 +95,10 @@ function flagBehavior(
 }
 
 /** In hindsight, per answer: P(some skill was unknown) if it was right, P(all were known) if it was wrong. */
-function judgeLuck(model: AnyBktModel, actions: ActionLog, unknown: "error" | "skip") {
+function judgeLuck(model: AnyBktModel, actions: ActionLog) {
   const { count, correct } = actions.responses;
   const known = new Float64Array(count).fill(Number.NaN);
-  walkWithHindsight(model, actions, unknown, ({ answer }, { withOwn }) => {
+  walkWithHindsight(model, actions, ({ answer }, { withOwn }) => {
     known[answer] = Number.isNaN(known[answer]) ? withOwn : Math.min(known[answer], withOwn);
   });
   return {
@@ -118,11 +108,11 @@ function judgeLuck(model: AnyBktModel, actions: ActionLog, unknown: "error" | "s
 }
 
 /** Everything that the model says about each answer of a log. */
-function judgeAnswers(model: AnyBktModel, log: Data, options: BktBehaviorOptions) {
-  const { actions, unknown, columns } = readForModel(model, log, options);
-  const traced = predictAnswers(model, actions, unknown);
+function judgeAnswers(model: AnyBktModel, log: Data, options: BehaviorSettings) {
+  const { actions, columns } = readForModel(model, log, options);
+  const traced = predictAnswers(model, actions);
   const flags = flagBehavior(actions, traced.knownBefore, options);
-  return { actions, unknown, columns, traced, luck: judgeLuck(model, actions, unknown), flags };
+  return { actions, columns, traced, luck: judgeLuck(model, actions), flags };
 }
 
 /**
@@ -131,8 +121,8 @@ function judgeAnswers(model: AnyBktModel, log: Data, options: BktBehaviorOptions
  * Then come flags of 0 or 1: `afterMastery`; with `hints`, `needlessHelp`; with `duration`, `rapidGuess` and `idle`.
  */
 export function explainBkt(model: AnyBktModel, log: Data, options: BktBehaviorOptions = {}): Table {
-  checkOptions("explainBkt", options, BEHAVIOR_KEYS);
-  const { actions, traced, luck, flags } = judgeAnswers(model, log, options);
+  const settings = parseOptions("explainBkt", options, behaviorFields());
+  const { actions, traced, luck, flags } = judgeAnswers(model, log, settings);
   return withAnswerColumns(log, actions.responses, { ...traced, ...luck, ...flags });
 }
 
@@ -156,11 +146,9 @@ function meanByStudent({ students, studentStart }: Responses, values: Float64Arr
 }
 
 /** Over the skills that each student practiced: their number, the mean final P(known), and how many are mastered. */
-function finalKnowledge(model: AnyBktModel, actions: ActionLog, unknown: "error" | "skip", mastery: number) {
+function finalKnowledge(model: AnyBktModel, actions: ActionLog, mastery: number) {
   const finals = actions.responses.students.map(() => new Map<string, number>());
-  walk(model, actions, unknown, ({ student, skill, step }) =>
-    finals[student].set(skill.skill, step.knownAfter),
-  );
+  walk(model, actions, ({ student, skill, step }) => finals[student].set(skill.skill, step.knownAfter));
   const known = finals.map((final) => [...final.values()]);
   return {
     skillsPracticed: known.map((values) => values.length),
@@ -188,23 +176,19 @@ function matchRoster(roster: Data, name: string, ids: readonly string[], allowsS
   return listed.map((id) => positions.get(id) ?? -1);
 }
 
-function readDetectors(detectors: unknown = []): readonly BktDetector[] {
-  if (Array.isArray(detectors)) return detectors;
-  throw new CausalError(
-    "invalid-option",
-    `detectors must be an array of models from fitBktDetector, got ${quote(detectors)}.`,
-  );
-}
-
 /**
  * One row per student, ready for `analyze`: `answers`, `shareCorrect`, `skillsPracticed`, `skillsMastered`, `meanKnown`,
  * `guessRate`, `slipRate`, and the share of answers with each flag of `explainBkt`, such as `rapidGuessRate`.
  * A student on the roster who has no answers gets counts of 0 and null for the rest.
  */
 export function summarizeBktStudents(model: AnyBktModel, log: Data, options: BktStudentsOptions = {}): Table {
-  checkOptions("summarizeBktStudents", options, [...BEHAVIOR_KEYS, "roster", "unknownStudents", "detectors"]);
-  const strangers = checkChoice("unknownStudents", options.unknownStudents ?? "error", ["error", "skip"]);
-  const { actions, unknown, columns, luck, flags } = judgeAnswers(model, log, options);
+  const settings = parseOptions("summarizeBktStudents", options, {
+    ...behaviorFields(),
+    roster: optional(anInput()),
+    unknownStudents: optional(oneOf("error", "skip"), "error"),
+    detectors: optional(satisfying("an array of models from fitBktDetector", Array.isArray), []),
+  });
+  const { actions, columns, luck, flags } = judgeAnswers(model, log, settings);
   const { responses } = actions;
   const { students, studentStart, rows } = responses;
   const rates = Object.entries({ guess: luck.pGuess, slip: luck.pSlip, ...flags });
@@ -212,10 +196,10 @@ export function summarizeBktStudents(model: AnyBktModel, log: Data, options: Bkt
     ...Object.entries({
       answers: students.map((_, student) => studentStart[student + 1] - studentStart[student]),
       shareCorrect: meanByStudent(responses, responses.correct),
-      ...finalKnowledge(model, actions, unknown, readMastery(options.mastery)),
+      ...finalKnowledge(model, actions, settings.mastery),
     }),
     ...rates.map(([name, values]) => [`${name}Rate`, meanByStudent(responses, values)] as const),
-    ...readDetectors(options.detectors).map((detector) => {
+    ...settings.detectors.map((detector) => {
       const found = detectAnswers(detector, log, options);
       const means = meanByStudent(found.responses, found.chances);
       const meanOf = new Map(found.responses.students.map((id, student) => [id, means[student]]));
@@ -236,7 +220,7 @@ export function summarizeBktStudents(model: AnyBktModel, log: Data, options: Bkt
     [...columnNames(roster), ...names],
     "the roster's columns and the summaries; rename the roster's",
   );
-  const positions = matchRoster(roster, id, students, strangers === "skip");
+  const positions = matchRoster(roster, id, students, settings.unknownStudents === "skip");
   const joined = summaries.map(([name, values]) =>
     numberColumn(
       positions.map((student) => values[student] ?? (COUNT_COLUMNS.includes(name) ? 0 : Number.NaN)),

@@ -1,15 +1,15 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { checkFlag, checkOptions } from "../../core/options.ts";
+import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { selectStudents } from "../../data/responses/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { dealFolds, mapFolds, type Split } from "../../model/folds.ts";
 import { type BinaryScores, binaryScores } from "../../model/metrics.ts";
 import { unitsByPosition } from "../../model/units.ts";
-import { CONTEXTUAL_KEYS, fitActions, prepareContext } from "./contextual/fit.ts";
+import { contextualFields, fitActions, prepareContext } from "./contextual/fit.ts";
 import { fitResponses } from "./fit.ts";
-import { ACTION_KEYS, predictAnswers, readActions } from "./predict.ts";
+import { predictAnswers, readActions } from "./predict.ts";
 import type { ContextualBktOptions } from "./types.ts";
 
 export interface BktValidationOptions extends ContextualBktOptions {
@@ -58,10 +58,17 @@ export function poolFolds(folds: readonly { observed: number[]; predicted: numbe
  * crossValidateBkt(log, { duration: "seconds" }).auc - crossValidateBkt(log).auc; // what context adds
  */
 export function crossValidateBkt(log: Data, options: BktValidationOptions = {}): BktValidation {
-  checkOptions("crossValidateBkt", options, [...CONTEXTUAL_KEYS, "folds", "contextual"]);
-  const { folds = 5, onProgress: _onProgress, ...fitOptions } = options;
-  const hasContext = [...ACTION_KEYS, "form" as const].some((key) => options[key] !== undefined);
-  const contextual = checkFlag("contextual", options.contextual ?? hasContext);
+  const {
+    folds,
+    onProgress: _onProgress,
+    ...fitOptions
+  } = parseOptions("crossValidateBkt", options, {
+    ...contextualFields(),
+    folds: optional(aCount(2), 5),
+    contextual: optional(aFlag()),
+  });
+  const { duration, hints, features, form, shrinkage = 0 } = options;
+  const contextual = options.contextual ?? (duration ?? hints ?? features ?? form) !== undefined;
   const { codings, actions } = contextual
     ? prepareContext(log, options)
     : { codings: [], actions: readActions(log, options) };
@@ -71,8 +78,8 @@ export function crossValidateBkt(log: Data, options: BktValidationOptions = {}):
     const test = selectStudents(actions.responses, (student) => weights[student] === 0);
     const model = contextual
       ? fitActions({ ...actions, responses: train }, log, codings, fitOptions)
-      : fitResponses(train, log, fitOptions);
-    const { pCorrect } = predictAnswers(model, { ...actions, responses: test }, "skip");
+      : fitResponses(train, log, { ...fitOptions, shrinkage });
+    const { pCorrect } = predictAnswers(model, { ...actions, responses: test });
     const isScored = (_value: number, answer: number) => !Number.isNaN(pCorrect[answer]);
     return { observed: [...test.correct.filter(isScored)], predicted: [...pCorrect.filter(isScored)] };
   };

@@ -1,23 +1,17 @@
+// `diagnoseBkt`: a verdict on how each skill is taught.
+
 import type { Note } from "../../core/note.ts";
-import { checkNumber, checkOptions } from "../../core/options.ts";
 import { createRandom } from "../../core/random.ts";
+import { optional, parseOptions } from "../../core/schema.ts";
 import type { LearningCurvePoint } from "../../data/responses/types.ts";
 import type { Data } from "../../data/table/types.ts";
-import { NO_PULL } from "./fit.ts";
-import { createClimber, findHighestPeak } from "./fitting/newton.ts";
-import {
-  forestOfLog,
-  LEARN,
-  listSequences,
-  PRIOR,
-  type Problem,
-  type Sequences,
-  tallySequences,
-} from "./fitting/sequences.ts";
+import type { Problem } from "./fitting/likelihood.ts";
+import { NO_SHRINKAGE } from "./fitting/likelihood.ts";
+import { createWorkspace, maximizeFromStarts } from "./fitting/newton.ts";
+import { forestOfLog, listSequences, type Sequences, tallySequences } from "./fitting/sequences.ts";
 import { flagThinData } from "./flags.ts";
-import { readMastery } from "./mastery.ts";
-import { findBounds, readSettings } from "./options.ts";
-import { type BktLogOptions, LOG_OPTION_KEYS, readForModel, type Visit, walk } from "./predict.ts";
+import { aThreshold, findBounds, fixedRates, LEARN, masteryField, PRIOR } from "./options.ts";
+import { type BktLogOptions, bktLogFields, readForModel, type Visit, walk } from "./predict.ts";
 import type { AnyBktModel, BktSkill } from "./types.ts";
 
 /** "uncertain": the estimate points to one of the two faults, but the log is also consistent with its absence. */
@@ -31,18 +25,17 @@ const CLEAR_LOSS = 1.92;
  * a likelihood ratio is still there when the estimate lies at an edge or on a ridge.
  */
 function rulesOut(sequences: Sequences, side: "lower" | "upper", param: number, limit: number): boolean {
-  const settings = readSettings({}, []);
   const free: Problem = {
     sequences,
     tally: tallySequences(sequences),
-    ...findBounds(settings, settings.fixedFor(null)),
-    pull: NO_PULL,
+    ...findBounds({}, fixedRates({}, null)),
+    shrinkage: NO_SHRINKAGE,
     keepsOrder: true,
   };
   const narrowed = { ...free, [side]: free[side].map((bound, i) => (i === param ? limit : bound)) };
-  const height = (problem: Problem) =>
-    findHighestPeak(problem, undefined, createRandom(), createClimber()).value;
-  return height(free) - height(narrowed) > CLEAR_LOSS;
+  const maximum = (problem: Problem) =>
+    maximizeFromStarts(problem, undefined, createRandom(), createWorkspace()).value;
+  return maximum(free) - maximum(narrowed) > CLEAR_LOSS;
 }
 
 /** The model's parameters raise a suspicion, and the skill's answers in the log must bear it out. */
@@ -120,17 +113,17 @@ function addVisit(
 
 /** For the course designer: the skills that students already know or fail to learn, and the practice wasted on each. */
 export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosisOptions = {}): BktDiagnosis {
-  checkOptions("diagnoseBkt", options, [...LOG_OPTION_KEYS, "mastery", "highPrior", "lowLearn"]);
-  const mastery = readMastery(options.mastery);
-  const highPrior = checkNumber("highPrior", options.highPrior ?? 0.85, { above: 0, below: 1 });
-  const lowLearn = checkNumber("lowLearn", options.lowLearn ?? 0.05, { above: 0, below: 1 });
-  const { actions, unknown } = readForModel(model, log, options);
+  const { mastery, highPrior, lowLearn } = parseOptions("diagnoseBkt", options, {
+    ...bktLogFields(),
+    ...masteryField(),
+    highPrior: optional(aThreshold(), 0.85),
+    lowLearn: optional(aThreshold(), 0.05),
+  });
+  const { actions } = readForModel(model, log, options);
   const totalsOf = new Map<BktSkill, ReturnType<typeof createTotals>>(
     model.skills.map((skill) => [skill, createTotals()]),
   );
-  walk(model, actions, unknown, (visit) =>
-    addVisit(totalsOf.get(visit.skill) ?? createTotals(), visit, mastery),
-  );
+  walk(model, actions, (visit) => addVisit(totalsOf.get(visit.skill) ?? createTotals(), visit, mastery));
   const sequences = listSequences(forestOfLog(actions.responses));
   const skills = [...totalsOf]
     .filter(([, { answers }]) => answers > 0)

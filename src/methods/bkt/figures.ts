@@ -1,7 +1,7 @@
 // Each skill's rates, and one student's mastery over time.
 
 import { formatPercent } from "../../core/number-format.ts";
-import { aNumber, isRecord, optional, parseOptions } from "../../core/schema.ts";
+import { isRecord, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { BLUE, MUTED } from "../../view/charts/labels.ts";
@@ -9,7 +9,7 @@ import { MOST_PANELS, skillsShown } from "../../view/charts/predictions.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
 import { drawXyChart, type Panel } from "../../view/charts/xy-chart.ts";
 import { kindOf, readingResult, refuseInput, withKind } from "../../view/input.ts";
-import { readMastery } from "./mastery.ts";
+import { masteryField } from "./options.ts";
 import type { BktTrace } from "./trace.ts";
 import type { AnyBktModel } from "./types.ts";
 
@@ -64,8 +64,7 @@ export function plotMastery(
   source: BktTrace | Readonly<Record<string, BktTrace | readonly number[]>>,
   options: PlotMasteryOptions = {},
 ): Figure {
-  const { mastery } = parseOptions("plotMastery", options, { mastery: optional(aNumber()) });
-  const threshold = readMastery(mastery);
+  const threshold = parseOptions("plotMastery", options, masteryField()).mastery;
   const refuse = () =>
     refuseInput(
       "plotMastery",

@@ -1,9 +1,11 @@
+// `fitBkt`: each skill's estimates, with their standard errors and flags.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { checkNames, checkOptions, checkText } from "../../core/options.ts";
 import { reportProgress } from "../../core/progress.ts";
 import { createRandom } from "../../core/random.ts";
+import { aNameList, aText, copyOptions, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { readResponses } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
@@ -11,74 +13,79 @@ import { hasColumn } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { cholesky, choleskyInverse, submatrix } from "../../numeric/linalg/cholesky.ts";
 import { clamp } from "../../numeric/summary.ts";
-import { findPeakWithForgetting } from "./fitting/forgetting.ts";
+import { maximizeWithForgetting } from "./fitting/forgetting.ts";
 import { fitLevels } from "./fitting/levels.ts";
-import { type Climber, createClimber, findHighestPeak } from "./fitting/newton.ts";
+import type { LocalMaximum, Problem, Shrinkage } from "./fitting/likelihood.ts";
+import { NO_SHRINKAGE } from "./fitting/likelihood.ts";
+import { createWorkspace, maximizeFromStarts, type Workspace } from "./fitting/newton.ts";
 import {
-  FORGET,
   type Forest,
   forestOfCounts,
   forestOfLog,
-  GUESS,
-  LEARN,
   listSequences,
-  PARAM_NAMES,
-  type Peak,
-  type Problem,
-  type Pull,
   poolSequences,
   type Sequences,
-  SLIP,
   tallySequences,
 } from "./fitting/sequences.ts";
 import { assembleModel, flagThinData } from "./flags.ts";
 import {
-  COLUMN_KEYS,
-  FIT_KEYS,
+  allowsDegenerate,
+  byParam,
+  columnFields,
+  FORGET,
   findBounds,
+  fitFields,
+  fixedRates,
+  GUESS,
   hasStudentPriors,
+  LEARN,
   levelColumns,
-  pickColumns,
-  readSettings,
+  PARAM_NAMES,
   type Settings,
+  SLIP,
 } from "./options.ts";
 import { takeStep, toLogOdds } from "./trace.ts";
-import type { BktFlag, BktModel, BktOptions, BktParamName, BktParams, BktSkill } from "./types.ts";
+import type { BktFlag, BktModel, BktOptions, BktParams, BktSkill } from "./types.ts";
 
-export const NO_PULL: Pull = { center: [0, 0, 0, 0, 0], strength: 0 };
-/** The climb settles only this precisely along a ridge, so a smaller pivot of the information counts as zero. */
+/** The search settles only this precisely along a ridge, so a smaller pivot of the information counts as zero. */
 const RIDGE_TOLERANCE = 1e-5;
 /** A standard error wider than the whole range says nothing. */
 const WIDEST_ERROR = 1;
 
-export function byParam<T>(values: ArrayLike<T>): Record<BktParamName, T> {
-  return { prior: values[0], learn: values[1], guess: values[2], slip: values[3], forget: values[4] };
-}
-
-function poseProblem(skill: string | null, sequences: Sequences, settings: Settings, pull: Pull): Problem {
+function poseProblem(
+  skill: string | null,
+  sequences: Sequences,
+  settings: Settings,
+  shrinkage: Shrinkage,
+): Problem {
   const tally = tallySequences(sequences);
-  const { lower, upper } = findBounds(settings, settings.fixedFor(skill));
-  if (tally.answers === tally.students && pull.strength === 0) {
+  const { lower, upper } = findBounds(settings, fixedRates(settings, skill));
+  if (tally.answers === tally.students && shrinkage.strength === 0) {
     // Nothing in the data would move these two from their starting values.
     upper[LEARN] = lower[LEARN];
     upper[FORGET] = lower[FORGET];
   }
-  return { sequences, tally, lower, upper, pull, keepsOrder: !settings.allowsDegenerate };
+  return { sequences, tally, lower, upper, shrinkage, keepsOrder: !allowsDegenerate(settings) };
 }
 
-function findPeak(skill: string | null, problem: Problem, settings: Settings, climber: Climber): Peak {
+function maximizeSkill(
+  skill: string | null,
+  problem: Problem,
+  settings: Settings,
+  workspace: Workspace,
+): LocalMaximum {
   const random = createRandom(settings.seed, "bkt", skill ?? 0);
-  const peak = findHighestPeak(problem, settings.starts, random, climber);
-  return settings.fixedFor(skill)[FORGET] === 0
-    ? peak
-    : findPeakWithForgetting(problem, peak, settings.starts, random);
+  const maximum = maximizeFromStarts(problem, settings.starts, random, workspace);
+  return fixedRates(settings, skill)[FORGET] === 0
+    ? maximum
+    : maximizeWithForgetting(problem, maximum, settings.starts, random);
 }
 
-/** What shrinkage pulls toward: one fit to the sequences of all skills, kept off the edges. */
-function findPull(sequences: readonly Sequences[], settings: Settings, climber: Climber): Pull {
-  if (settings.shrinkage === 0) return NO_PULL;
-  const problem = poseProblem(null, poolSequences(sequences), settings, NO_PULL);
-  const { point } = findPeak(null, problem, { ...settings, starts: 4 }, climber);
+/** The center of the shrinkage: one fit to the sequences of all skills, kept off the edges. */
+function findShrinkage(sequences: readonly Sequences[], settings: Settings, workspace: Workspace): Shrinkage {
+  if (settings.shrinkage === 0) return NO_SHRINKAGE;
+  const problem = poseProblem(null, poolSequences(sequences), settings, NO_SHRINKAGE);
+  const { point } = maximizeSkill(null, problem, { ...settings, starts: 4 }, workspace);
   return {
     center: PARAM_NAMES.map((_, i) => clamp(point[i] ?? 0, 0.01, 0.99)),
     strength: settings.shrinkage,
@@ -86,7 +93,7 @@ function findPull(sequences: readonly Sequences[], settings: Settings, climber: 
 }
 
 /** Standard errors of the parameters `inner`, the others being held; null if the information is singular. */
-function findErrors({ point, information }: Peak, inner: readonly number[]): number[] | null {
+function findErrors({ point, information }: LocalMaximum, inner: readonly number[]): number[] | null {
   const factor = cholesky(submatrix(information, point.length, inner), inner.length, RIDGE_TOLERANCE);
   if (!factor) return null;
   const covariance = choleskyInverse(factor, inner.length);
@@ -110,36 +117,37 @@ function checkPossible(skill: string, params: Required<BktParams>, { answers, st
   }
 }
 
-/** Fits one skill. The result depends on no other skill, except through `pull`. */
+/** Fits one skill. The result depends on no other skill, except through `shrinkage`. */
 function fitSkill(
   skill: string,
   sequences: Sequences,
   settings: Settings,
-  pull: Pull,
-  climber: Climber,
+  shrinkage: Shrinkage,
+  workspace: Workspace,
 ): BktSkill {
-  const problem = poseProblem(skill, sequences, settings, pull);
+  const problem = poseProblem(skill, sequences, settings, shrinkage);
   const { lower, upper, tally } = problem;
-  const peak = findPeak(skill, problem, settings, climber);
-  const fixed = settings.fixedFor(skill);
-  const params = byParam(fixed.map((value, i) => value ?? peak.point[i]));
+  const maximum = maximizeSkill(skill, problem, settings, workspace);
+  const fixed = fixedRates(settings, skill);
+  const params = byParam(fixed.map((value, i) => value ?? maximum.point[i]));
   if ([fixed[GUESS], fixed[SLIP]].some((value) => value === 0 || value === 1))
     checkPossible(skill, params, sequences);
-  const free = [...peak.point.keys()].filter((i) => lower[i] < upper[i]);
+  const free = [...maximum.point.keys()].filter((i) => lower[i] < upper[i]);
   const ceiling = (i: number) => upper[i] * (i === FORGET && problem.keepsOrder ? 1 - params.learn : 1);
-  const inner = free.filter((i) => peak.point[i] > lower[i] && peak.point[i] < ceiling(i) - 1e-9);
+  const inner = free.filter((i) => maximum.point[i] > lower[i] && maximum.point[i] < ceiling(i) - 1e-9);
   const flags: BktFlag[] = flagThinData(tally);
-  const isRidge = pull.strength === 0 && free.length > 1 && flags.some((flag) => flag !== "few-students");
-  const errors = isRidge ? null : findErrors(peak, inner);
+  const isRidge =
+    shrinkage.strength === 0 && free.length > 1 && flags.some((flag) => flag !== "few-students");
+  const errors = isRidge ? null : findErrors(maximum, inner);
   if (!errors) flags.push("not-identified");
   else if (inner.length < free.length) flags.push("at-bound");
   if (params.guess + params.slip >= 1) flags.push("degenerate");
-  if (!peak.converged) flags.push("not-converged");
+  if (!maximum.converged) flags.push("not-converged");
   return {
     skill,
     ...params,
     ...tally,
-    logLikelihood: peak.logLikelihood,
+    logLikelihood: maximum.logLikelihood,
     parameters: free.length,
     se: byParam(PARAM_NAMES.map((_, i) => errors?.[inner.indexOf(i)] ?? null)),
     flags,
@@ -155,7 +163,7 @@ const LEVELS_NOTE: Note = {
 /** The numbers of the skills to fit. */
 function chooseSkills(names: readonly string[], options: BktOptions): number[] {
   if (options.skills === undefined) return [...names.keys()];
-  checkDistinct(checkNames("skills", options.skills), "the option skills");
+  checkDistinct(options.skills, "the option skills");
   if (hasStudentPriors(options)) {
     throw new CausalError(
       "unsupported",
@@ -165,46 +173,40 @@ function chooseSkills(names: readonly string[], options: BktOptions): number[] {
   return options.skills.map((skill) => indexOfName(skill, names, "skill"));
 }
 
-function fitForest(forest: Forest, options: BktOptions, settings: Settings): BktSkill[] {
+function fitForest(forest: Forest, settings: Settings): BktSkill[] {
+  for (const skill of Object.keys(settings.fixedBySkill)) indexOfName(skill, forest.skills, "skill");
   const sequences = listSequences(forest);
   // The training students of a fold may never meet some skill.
-  const chosen = chooseSkills(forest.skills, options).filter((skill) => sequences[skill].counts.length > 0);
-  const climber = createClimber();
-  const pull = findPull(sequences, settings, climber);
+  const chosen = chooseSkills(forest.skills, settings).filter((skill) => sequences[skill].counts.length > 0);
+  const workspace = createWorkspace();
+  const shrinkage = findShrinkage(sequences, settings, workspace);
   const skills = chosen.map((skill, done) => {
-    reportProgress(options, "skills", done, chosen.length);
-    return fitSkill(forest.skills[skill], sequences[skill], settings, pull, climber);
+    reportProgress(settings, "skills", done, chosen.length);
+    return fitSkill(forest.skills[skill], sequences[skill], settings, shrinkage, workspace);
   });
-  reportProgress(options, "skills", chosen.length, chosen.length);
+  reportProgress(settings, "skills", chosen.length, chosen.length);
   return skills;
 }
 
 /** `fitBkt` for answers that have been read from `log`, whose other columns give any levels. */
-export function fitResponses(responses: Responses, log: Data, options: BktOptions): BktModel {
-  const settings = readSettings(options, responses.skills);
-  const bases = fitForest(forestOfLog(responses), options, settings);
-  const columns = pickColumns(options, COLUMN_KEYS);
+export function fitResponses(responses: Responses, log: Data, options: Settings): BktModel {
+  const bases = fitForest(forestOfLog(responses), options);
+  const columns = copyOptions(options, columnFields());
   if (levelColumns(options).length === 0) return assembleModel(bases, columns, responses.notes);
-  const onSkill = (done: number) => reportProgress(options, "levels", done, bases.length);
-  const { skills, studentShifts } = fitLevels(bases, responses, log, columns, settings, onSkill);
+  const { skills, studentShifts } = fitLevels(bases, responses, log, options);
   return assembleModel(skills, columns, [...responses.notes, LEVELS_NOTE], studentShifts);
 }
 
-function fitCounts(data: Data, options: BktOptions): BktModel {
+function fitCounts(data: Data, options: Settings): BktModel {
   if (levelColumns(options).length > 0) {
     throw new CausalError(
       "unsupported",
       "priorBy, learnBy and guessSlipBy need a log of single answers, not sequences with counts.",
     );
   }
-  const name = (role: "skill" | "answers" | "count") => checkText(role, options[role] ?? role);
-  const forest = forestOfCounts(data, {
-    skill: name("skill"),
-    answers: name("answers"),
-    count: name("count"),
-  });
-  const skills = fitForest(forest, options, readSettings(options, forest.skills));
-  return assembleModel(skills, pickColumns(options, COLUMN_KEYS), []);
+  const { skill = "skill", answers = "answers", count = "count" } = options;
+  const skills = fitForest(forestOfCounts(data, { skill, answers, count }), options);
+  return assembleModel(skills, copyOptions(options, columnFields()), []);
 }
 
 /**
@@ -216,10 +218,15 @@ function fitCounts(data: Data, options: BktOptions): BktModel {
  * fitBkt(log, { student: "user_id", order: "order_id" }).skills; // [{ skill, prior, learn, guess, slip, ... }]
  */
 export function fitBkt(log: Data, options: BktOptions = {}): BktModel {
-  checkOptions("fitBkt", options, [...FIT_KEYS, "skills", "answers", "count"]);
+  const settings = parseOptions("fitBkt", options, {
+    ...fitFields(),
+    skills: optional(aNameList()),
+    answers: optional(aText()),
+    count: optional(aText()),
+  });
   const looksCounted =
     options.correct === undefined && !hasColumn(log, "correct") && hasColumn(log, "answers");
   if (looksCounted || options.answers !== undefined || options.count !== undefined)
-    return fitCounts(log, options);
-  return fitResponses(readResponses(log, options, { complete: levelColumns(options) }), log, options);
+    return fitCounts(log, settings);
+  return fitResponses(readResponses(log, options, { complete: levelColumns(options) }), log, settings);
 }

@@ -1,3 +1,5 @@
+// The flags of a skill's fit, and the totals and notes of a whole model.
+
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { counted, quoteAll } from "../../core/wording.ts";

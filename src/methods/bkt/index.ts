@@ -14,12 +14,12 @@ export {
 export { fitContextualBkt } from "./contextual/fit.ts";
 export { type GuessSlipLabels, labelGuessAndSlip } from "./contextual/hindsight.ts";
 export { type BktValidation, type BktValidationOptions, crossValidateBkt } from "./cross-validate.ts";
-export type { BktVerdict } from "./diagnose.ts";
 export {
   type BktCurvePoint,
   type BktDiagnosis,
   type BktDiagnosisOptions,
   type BktSkillDiagnosis,
+  type BktVerdict,
   diagnoseBkt,
 } from "./diagnose.ts";
 export { fitBkt } from "./fit.ts";

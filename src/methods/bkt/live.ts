@@ -1,18 +1,27 @@
+// Live tracing: one student's state, updated an answer at a time.
+
 import { CausalError } from "../../core/error.ts";
 import { indexOfName } from "../../core/names.ts";
-import { checkNumber, checkOptions, checkRecord } from "../../core/options.ts";
+import type { FieldsOf } from "../../core/schema.ts";
 import {
+  aCount,
   aNumber,
+  andThen,
+  anObject,
   arrayOf,
   aText,
   checkSaved,
-  keyedBy,
+  checkSavedPart,
+  checkValue,
+  either,
   objectWith,
+  once,
   optional,
-  refuseDamaged,
-  type Shape,
-  shapeOf,
-} from "../../core/saved.ts";
+  optionsWith,
+  orNothing,
+  parseOptions,
+  satisfying,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { answerDecoder, splitSkills } from "../../data/responses/cells.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
@@ -26,7 +35,7 @@ import {
   type History,
   NO_HABITS,
 } from "./contextual/history.ts";
-import { aCount, checkModel, checkModelFrame, checkSkill, numbers } from "./model.ts";
+import { aRecordOf, checkModel, checkModelFrame, checkSkill, skillNames, someNumbers } from "./model.ts";
 import { advance, type BktTrack, beginTrack } from "./tracer.ts";
 import type { AnyBktModel, BktSkill, ContextualBktSkill } from "./types.ts";
 
@@ -62,38 +71,47 @@ export interface BktAnswer {
   readonly resource?: Id;
 }
 
-const ANSWER_KEYS = ["skill", "correct", "duration", "hints", "features", "item", "resource"] as const;
+const isId = (id: unknown) => typeof id === "string" || Number.isFinite(id);
+export const anId = () => optional(satisfying("text or a number", isId));
+export const idText = (id: Id | undefined) => (id === undefined ? undefined : String(id));
 
-export function readId(name: string, id: unknown): string | undefined {
-  if (id === undefined) return undefined;
-  if (typeof id === "string" || Number.isFinite(id)) return String(id);
-  throw new CausalError("invalid-option", `${name} must be text or a number, got ${quote(id)}.`);
-}
-
-/** A history begins with two counts. */
-const aHistory: Shape = (value, path) => {
-  numbers(HISTORY_SIZE)(value, path);
-  const [answers, weight] = value as History;
-  if (answers < 0 || weight < 0) refuseDamaged(`${path} has a negative count`);
-};
-
-const aTrack: Shape = (value, path) =>
-  objectWith({ skill: aText, answers: aCount, logOdds: aNumber, history: optional(aHistory) })(value, path);
-
-const aStateFrame: Shape = (value, path) =>
-  objectWith({
-    group: optional(aText),
-    skills: shapeOf("an array", Array.isArray),
-    habits: optional(objectWith({ history: aHistory, features: keyedBy(aNumber) })),
-  })(value, path);
-
-function checkStateFrame(state: BktState): void {
-  checkSaved(state, { kind: "bktState", version: 1, madeBy: "startBkt", shape: aStateFrame });
-}
+const schemas = /* @__PURE__ */ once(() => {
+  const aHistory = andThen<History>(someNumbers(HISTORY_SIZE), ([answers, weight]) =>
+    satisfying("a history that begins with two counts", () => answers >= 0 && weight >= 0),
+  );
+  const track = objectWith({
+    skill: aText(),
+    answers: aCount(),
+    logOdds: aNumber(),
+    history: orNothing(aHistory),
+  });
+  const frame = objectWith({
+    group: orNothing(aText()),
+    skills: satisfying("an array", Array.isArray),
+    habits: orNothing(objectWith({ history: aHistory, features: aRecordOf("numbers", Number.isFinite) })),
+  });
+  const notRecorded = satisfying("NaN", Number.isNaN);
+  const answer: FieldsOf<BktAnswer> = {
+    skill: optional(
+      satisfying("text, a number or an array of them", (ids) =>
+        Array.isArray(ids) ? ids.every(isId) : isId(ids),
+      ),
+    ),
+    // The model decides what these two may hold.
+    correct: optional(satisfying("given", () => true)),
+    features: optional(satisfying("given", () => true)),
+    duration: orNothing(either("a finite number", aNumber(), notRecorded)),
+    hints: orNothing(either("a finite number, at least 0", aNumber({ atLeast: 0 }), notRecorded)),
+    item: anId(),
+    resource: anId(),
+  };
+  const form = { kind: "bktState", version: 1, madeBy: "startBkt", schema: () => frame };
+  return { form, track, tracks: arrayOf(track), answer: optionsWith(answer) };
+});
 
 export function checkState(state: BktState): void {
-  checkStateFrame(state);
-  arrayOf(aTrack)(state.skills, "state.skills");
+  checkSaved(state, schemas().form);
+  checkSavedPart("state.skills", state.skills, schemas().tracks);
 }
 
 /**
@@ -102,8 +120,7 @@ export function checkState(state: BktState): void {
  */
 export function startBkt(model: AnyBktModel, options: { readonly group?: Id } = {}): BktState {
   checkModel(model);
-  checkOptions("startBkt", options, ["group"]);
-  const group = readId("group", options.group);
+  const group = idText(parseOptions("startBkt", options, { group: anId() }).group);
   return { kind: "bktState", version: 1, ...(group !== undefined && { group }), skills: [] };
 }
 
@@ -111,23 +128,14 @@ function findSkill(model: AnyBktModel, name: string): BktSkill {
   let index = model.skills.findIndex((skill) => skill?.skill === name);
   if (index < 0) {
     checkModel(model);
-    index = indexOfName(
-      name,
-      model.skills.map(({ skill }) => skill),
-      "fitted skill",
-    );
+    index = indexOfName(name, skillNames(model.skills), "fitted skill");
   }
-  checkSkill(model, model.skills[index], `model.skills[${index}]`);
+  checkSkill(model, index);
   return model.skills[index];
 }
 
 function readSkills(model: AnyBktModel, cell: BktAnswer["skill"]): BktSkill[] {
-  const names = splitSkills(
-    [cell]
-      .flat()
-      .map((id) => readId("skill", id))
-      .join(LIST_SEPARATOR),
-  );
+  const names = splitSkills(Array.isArray(cell) ? cell.join(LIST_SEPARATOR) : String(cell ?? ""));
   if (names.length === 0)
     throw new CausalError("missing-value", "The answer has no skill. Name one, or skip the update.");
   return names.map((name) => findSkill(model, name));
@@ -146,7 +154,7 @@ function readOutcome(model: AnyBktModel, correct: unknown): boolean {
 function readFeatures(model: AnyBktModel, features: BktAnswer["features"]): readonly number[] {
   if (model.kind === "bkt" || model.codings.length === 0) return [];
   if (features === undefined) return model.featureMeans;
-  checkRecord("features", features);
+  checkValue("answer.features", features, anObject());
   const absent = model.codings.find(({ name }) => !Object.hasOwn(features, name));
   const coded = absent ? undefined : codeColumns([features], model.codings);
   const values = coded?.columns.map(([value]) => value) ?? [];
@@ -156,16 +164,12 @@ function readFeatures(model: AnyBktModel, features: BktAnswer["features"]): read
 }
 
 function readAction(model: AnyBktModel, answer: BktAnswer): Action {
-  const recorded = (name: "duration" | "hints", atLeast: number) => {
-    const value = answer[name] ?? Number.NaN;
-    return Number.isNaN(value) ? value : checkNumber(name, value, { atLeast });
-  };
   return {
     isRight: readOutcome(model, answer.correct),
-    item: readId("item", answer.item),
-    resource: readId("resource", answer.resource),
-    duration: recorded("duration", -Infinity),
-    hints: recorded("hints", 0),
+    item: idText(answer.item),
+    resource: idText(answer.resource),
+    duration: answer.duration ?? Number.NaN,
+    hints: answer.hints ?? Number.NaN,
     features: readFeatures(model, answer.features),
   };
 }
@@ -178,15 +182,15 @@ function readAction(model: AnyBktModel, answer: BktAnswer): Action {
  */
 export function updateBkt(model: AnyBktModel, state: BktState, answer: BktAnswer): BktState {
   checkModelFrame(model);
-  checkStateFrame(state);
-  checkOptions("updateBkt", answer, ANSWER_KEYS);
+  checkSaved(state, schemas().form);
+  checkValue("answer", answer, schemas().answer);
   const skills = readSkills(model, answer.skill);
   const action = readAction(model, answer);
   const habits = state.habits ?? NO_HABITS;
   const tracks = state.skills.slice();
   for (const skill of skills) {
     const index = tracks.findIndex((track) => track?.skill === skill.skill);
-    if (index >= 0) aTrack(tracks[index], `state.skills[${index}]`);
+    if (index >= 0) checkSavedPart(`state.skills[${index}]`, tracks[index], schemas().track);
     const before = tracks[index] ?? beginTrack(model, skill, state.group);
     // Rates by level are too many to check at every call.
     const { track, rates } = advance(model, skill, before, habits, action);

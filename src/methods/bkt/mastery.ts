@@ -1,8 +1,11 @@
-import { checkNumber, checkOptions } from "../../core/options.ts";
+// Where a live state stands on each skill, and the practice that it still needs.
+
+import { once, parseOptions } from "../../core/schema.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { NO_HABITS } from "./contextual/history.ts";
-import { type BktState, checkState, readId } from "./live.ts";
+import { anId, type BktState, checkState, idText } from "./live.ts";
 import { checkModel } from "./model.ts";
+import { masteryField } from "./options.ts";
 import { type Rates, takeStep } from "./trace.ts";
 import { beginTrack, forecastRates, knownAt } from "./tracer.ts";
 import type { AnyBktModel } from "./types.ts";
@@ -38,16 +41,13 @@ const NEGLIGIBLE_SHARE = 1e-9;
 /** Futures whose log-odds are this close are followed as one. */
 const MERGE_WIDTH = 0.02;
 
-export function readMastery(mastery: unknown = 0.95): number {
-  return checkNumber("mastery", mastery, { above: 0, below: 1 });
-}
+const masteryFields = /* @__PURE__ */ once(() => ({ ...masteryField(), item: anId(), resource: anId() }));
 
 function assessSkills(caller: string, model: AnyBktModel, state: BktState, options: BktMasteryOptions) {
   checkModel(model);
   checkState(state);
-  checkOptions(caller, options, ["mastery", "item", "resource"]);
-  const threshold = readMastery(options.mastery);
-  const next = { item: readId("item", options.item), resource: readId("resource", options.resource) };
+  const { mastery: threshold, item, resource } = parseOptions(caller, options, masteryFields());
+  const next = { item: idText(item), resource: idText(resource) };
   const tracks = new Map(state.skills.map((track) => [track.skill, track]));
   return model.skills.map((skill) => {
     const track = tracks.get(skill.skill) ?? beginTrack(model, skill, state.group);

@@ -1,141 +1,141 @@
+// Models that come from no fit: checked on their way back in, given by hand, or merged.
+
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import { checkNumber, checkOptions, checkRecord } from "../../core/options.ts";
+import type { Fields, Schema } from "../../core/schema.ts";
 import {
+  aCount,
   aNumber,
+  andThen,
+  anObject,
   aProbability,
   arrayOf,
   aText,
   checkSaved,
+  checkSavedPart,
+  isRecord,
   keyedBy,
   objectWith,
+  once,
   optional,
-  refuseDamaged,
-  type Shape,
-  shapeOf,
-} from "../../core/saved.ts";
-import { checkSavedPart } from "../../core/schema.ts";
+  optionsWith,
+  orNothing,
+  parseOptions,
+  satisfying,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { aCoding, termsOfCodings } from "../../model/frame.ts";
-import { termLabel } from "../../model/terms.ts";
 import { nameTerms } from "./contextual/history.ts";
-import { byParam } from "./fit.ts";
-import { FORGET, PARAM_NAMES } from "./fitting/sequences.ts";
 import { assembleModel, isFlagNote } from "./flags.ts";
-import { checkParams } from "./options.ts";
+import { forEveryParam } from "./options.ts";
 import type { AnyBktModel, BktModel, BktParams, BktSkill, ContextualBktModel } from "./types.ts";
 
-/** Numbers, without a path built for each, since live updates check them at every call. */
-export function numbers(length?: number): Shape {
-  return shapeOf(
-    `an array of ${length ?? "some"} numbers`,
-    (value) =>
-      Array.isArray(value) && (length ?? value.length) === value.length && value.every(Number.isFinite),
-  );
+export function someNumbers(length: number): Schema {
+  const holds = (value: unknown) =>
+    Array.isArray(value) && value.length === length && value.every(Number.isFinite);
+  return satisfying(`an array of ${length} numbers`, holds);
 }
 
-export const aCount: Shape = (value, path) => {
-  if (!Number.isInteger(value) || Number(value) < 0) refuseDamaged(`${path} should be a count`);
-};
-
-export const aRegression = (terms: number): Shape =>
-  objectWith({ intercept: aNumber, slopes: numbers(terms) });
-
-/** What tracing reads of a skill, apart from its levels. */
-export function checkSkill(model: AnyBktModel, skill: unknown, path: string): void {
-  const rates = {
-    prior: aProbability,
-    learn: aProbability,
-    guess: aProbability,
-    slip: aProbability,
-    forget: aProbability,
-  };
-  objectWith(rates)(skill, path);
-  if (model.kind === "bkt") return;
-  objectWith({ answers: aCount, rightAnswers: aCount, time: objectWith({ mean: aNumber, sd: aNumber }) })(
-    skill,
-    path,
-  );
+/** Quicker than `keyedBy`, which builds a schema for each record: live tracing checks these at every call. */
+export function aRecordOf(noun: string, holds: (value: unknown) => boolean): Schema {
+  return satisfying(`an object of ${noun}`, (value) => isRecord(value) && Object.values(value).every(holds));
 }
 
-const aModelCore: Shape = (value, path) =>
-  objectWith({ skills: shapeOf("an array", Array.isArray), columns: objectWith({}) })(value, path);
+const isProbability = (value: unknown) => typeof value === "number" && value >= 0 && value <= 1;
 
-const aContext: Shape = (value, path) => {
-  aModelCore(value, path);
-  objectWith({ codings: arrayOf((value, path) => checkSavedPart(path, value, aCoding())) })(value, path);
-  const features = termsOfCodings((value as ContextualBktModel).codings).map(termLabel);
-  const { terms, actionTerms } = nameTerms(features);
+export const aRegression = (terms: number) =>
+  objectWith({ intercept: aNumber(), slopes: someNumbers(terms) });
+
+/** A contextual model's own parts, for one with this many coded features. */
+function aContext(features: number): Schema {
+  const { terms, actionTerms } = nameTerms(Array(features).fill(""));
   const namesOf = ({ length }: string[]) =>
-    shapeOf(`${length} names`, (names) => Array.isArray(names) && names.length === length);
-  const aPositive = shapeOf("a positive number", (size) => Number.isFinite(size) && Number(size) > 0);
-  const [past, own] = [aRegression(terms.length), aRegression(actionTerms.length)];
-  objectWith({
-    featureMeans: numbers(features.length),
-    timeOffset: aPositive,
-    limits: objectWith({ guess: aProbability, slip: aProbability, sum: aPositive }),
+    satisfying(`${length} names`, (names) => Array.isArray(names) && names.length === length);
+  return objectWith({
+    featureMeans: someNumbers(features),
+    timeOffset: aNumber({ above: 0 }),
+    limits: objectWith({ guess: aProbability(), slip: aProbability(), sum: aNumber({ above: 0 }) }),
     terms: namesOf(terms),
     actionTerms: namesOf(actionTerms),
-    guess: past,
-    slip: past,
-    ifRight: own,
-    ifWrong: own,
-  })(value, path);
-};
+    guess: aRegression(terms.length),
+    slip: aRegression(terms.length),
+    ifRight: aRegression(actionTerms.length),
+    ifWrong: aRegression(actionTerms.length),
+  });
+}
+
+/** A model's schemas: of what tracing reads of one skill, apart from its levels, and of all skills and notes. */
+function skillSchemas(traced: Fields) {
+  const whole = objectWith({
+    skill: aText(),
+    answers: aCount(),
+    students: aCount(),
+    parameters: aCount(),
+    logLikelihood: aNumber(),
+    se: aRecordOf("numbers or nulls", (se) => se === null || Number.isFinite(se)),
+    flags: arrayOf(aText()),
+    levels: orNothing(keyedBy(aRecordOf("probabilities", isProbability))),
+    ...traced,
+  });
+  const notes = arrayOf(objectWith({ code: aText(), message: aText() }));
+  return {
+    one: objectWith(traced),
+    all: objectWith({
+      skills: arrayOf(whole),
+      studentShifts: orNothing(aRecordOf("numbers", Number.isFinite)),
+      notes,
+    }),
+  };
+}
+
+const schemas = /* @__PURE__ */ once(() => {
+  const rates = forEveryParam(aProbability());
+  const time = objectWith({ mean: aNumber(), sd: aNumber() });
+  const frame = { skills: satisfying("an array", Array.isArray), columns: anObject() };
+  const standard = objectWith(frame);
+  const contexts: Schema[] = [];
+  const contextual = andThen<ContextualBktModel>(
+    objectWith({ ...frame, codings: arrayOf(aCoding()) }),
+    ({ codings }) => {
+      const features = termsOfCodings(codings).length;
+      contexts[features] ??= aContext(features);
+      return contexts[features];
+    },
+  );
+  return {
+    forms: [
+      { kind: "bkt", version: 1, madeBy: "fitBkt", schema: () => standard },
+      { kind: "contextualBkt", version: 1, madeBy: "fitContextualBkt", schema: () => contextual },
+    ],
+    bkt: skillSchemas(rates),
+    contextualBkt: skillSchemas({ ...rates, answers: aCount(), rightAnswers: aCount(), time }),
+  };
+});
 
 /** Checks all but the skills, at a cost that does not grow with the model. */
 export function checkModelFrame(model: AnyBktModel): void {
-  checkSaved(
-    model,
-    { kind: "bkt", version: 1, madeBy: "fitBkt", shape: aModelCore },
-    { kind: "contextualBkt", version: 1, madeBy: "fitContextualBkt", shape: aContext },
-  );
+  checkSaved(model, ...schemas().forms);
+}
+
+export function checkSkill(model: AnyBktModel, index: number): void {
+  checkSavedPart(`model.skills[${index}]`, model.skills[index], schemas()[model.kind].one);
 }
 
 export function checkModel(model: AnyBktModel): void {
   checkModelFrame(model);
-  const aSkill: Shape = (skill, path) => {
-    checkSkill(model, skill, path);
-    objectWith({
-      skill: aText,
-      answers: aCount,
-      students: aCount,
-      parameters: aCount,
-      logLikelihood: aNumber,
-      se: keyedBy(optional(aNumber)),
-      flags: arrayOf(aText),
-      levels: optional(keyedBy(keyedBy(aProbability))),
-    })(skill, path);
-  };
-  objectWith({
-    skills: arrayOf(aSkill),
-    studentShifts: optional(keyedBy(aNumber)),
-    notes: arrayOf(objectWith({ code: aText, message: aText })),
-  })(model, "model");
-  checkDistinct(
-    model.skills.map(({ skill }) => skill),
-    "the model's skills",
-  );
+  checkSavedPart("model", model, schemas()[model.kind].all);
+  checkDistinct(skillNames(model.skills), "the model's skills");
 }
 
-function createSkill([skill, params]: [string, BktParams]): BktSkill {
-  const where = `skills[${quote(skill)}]`;
-  checkParams(where, params);
-  const rates = byParam(
-    PARAM_NAMES.map((name, i) =>
-      checkNumber(`${where}.${name}`, i === FORGET ? (params.forget ?? 0) : params[name]),
-    ),
-  );
+export const skillNames = (skills: readonly BktSkill[]) => skills.map(({ skill }) => skill);
+
+function createSkill([skill, { prior, learn, guess, slip, forget = 0 }]: [string, BktParams]): BktSkill {
   return {
     skill,
-    ...rates,
-    students: 0,
-    answers: 0,
-    rightAnswers: 0,
-    logLikelihood: 0,
-    parameters: 0,
-    se: byParam(PARAM_NAMES.map(() => null)),
-    flags: rates.guess + rates.slip >= 1 ? ["degenerate"] : [],
+    ...{ prior, learn, guess, slip, forget },
+    ...{ students: 0, answers: 0, rightAnswers: 0, logLikelihood: 0, parameters: 0 },
+    se: forEveryParam(null),
+    flags: guess + slip >= 1 ? ["degenerate"] : [],
   };
 }
 
@@ -146,8 +146,9 @@ function createSkill([skill, params]: [string, BktParams]): BktSkill {
  * createBkt({ skills: { fractions: { prior: 0.3, learn: 0.1, guess: 0.2, slip: 0.1 } } });
  */
 export function createBkt(options: { readonly skills: Readonly<Record<string, BktParams>> }): BktModel {
-  checkOptions("createBkt", options, ["skills"]);
-  return assembleModel(Object.entries(checkRecord("skills", options.skills)).map(createSkill), {}, []);
+  const rates = optionsWith({ ...forEveryParam(aProbability()), forget: optional(aProbability()) });
+  const { skills } = parseOptions("createBkt", options, { skills: keyedBy(rates) });
+  return assembleModel(Object.entries(skills).map(createSkill), {}, []);
 }
 
 /**
@@ -178,10 +179,7 @@ export function mergeBkt(parts: readonly BktModel[]): BktModel {
     }
   }
   const skills = models.flatMap((part) => part.skills);
-  checkDistinct(
-    skills.map(({ skill }) => skill),
-    "the parts to merge",
-  );
+  checkDistinct(skillNames(skills), "the parts to merge");
   const notes = models.flatMap((part) => part.notes).filter((note) => !isFlagNote(note));
   return assembleModel(skills, models[0].columns, [
     ...new Map(notes.map((note) => [note.message, note])).values(),

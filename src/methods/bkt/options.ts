@@ -1,41 +1,85 @@
-import { CausalError } from "../../core/error.ts";
-import { indexOfName, lookUp } from "../../core/names.ts";
-import { checkFlag, checkNumber, checkOptions, checkRecord, checkText } from "../../core/options.ts";
-import { PROGRESS_KEYS } from "../../core/progress.ts";
-import { quote } from "../../core/wording.ts";
-import { LOG_KEYS } from "../../data/responses/types.ts";
-import { FORGET, GUESS, LEARN, MARGIN, PARAM_NAMES, SLIP } from "./fitting/sequences.ts";
-import type { BktColumns, BktOptions, BktParams } from "./types.ts";
+// The options of knowledge tracing, and the bounds that they put on each parameter.
 
-const LEVEL_KEYS = ["priorBy", "learnBy", "guessSlipBy"] as const;
-export const COLUMN_KEYS = [...LOG_KEYS, ...LEVEL_KEYS] as const;
-export const FIT_KEYS = [
-  ...COLUMN_KEYS,
-  ...PROGRESS_KEYS,
-  "maxGuess",
-  "maxSlip",
-  "forget",
-  "fixed",
-  "fixedBySkill",
-  "shrinkage",
-  "levelShrinkage",
-  "starts",
-  "seed",
-] as const;
+import { CausalError } from "../../core/error.ts";
+import { lookUp } from "../../core/names.ts";
+import { progressFields } from "../../core/progress.ts";
+import { seedField } from "../../core/random.ts";
+import type { Parsed } from "../../core/schema.ts";
+import {
+  aCount,
+  aFlag,
+  aNameList,
+  aNumber,
+  aProbability,
+  aText,
+  keyedBy,
+  optional,
+  optionsWith,
+} from "../../core/schema.ts";
+import { quote } from "../../core/wording.ts";
+import { tutorLogFields } from "../../data/responses/types.ts";
+import type { BktColumns, BktOptions, BktParamName } from "./types.ts";
+
+/** The order of the parameters in every vector. */
+export const PARAM_NAMES = ["prior", "learn", "guess", "slip", "forget"] as const;
+export const PRIOR = 0;
+export const LEARN = 1;
+export const GUESS = 2;
+export const SLIP = 3;
+export const FORGET = 4;
+
+/** Estimates keep this far from 0 and from their upper bound, so that no answer is ever impossible. */
+export const MARGIN = 1e-6;
 
 /** A fixed 0 or 1 is computed with this close by. */
 const FIXED_MARGIN = 1e-12;
+const DEFAULT_LIMIT = 0.5;
 
-/** A copy of the options that are set among `keys`, fit to be saved in a model. */
-export function pickColumns<T extends BktColumns>(options: T, keys: readonly (keyof T)[]): T {
-  return JSON.parse(JSON.stringify(Object.fromEntries(keys.map((key) => [key, options[key]]))));
+export function byParam<T>(values: ArrayLike<T>): Record<BktParamName, T> {
+  return { prior: values[0], learn: values[1], guess: values[2], slip: values[3], forget: values[4] };
 }
 
+export const forEveryParam = <T>(value: T) => byParam(PARAM_NAMES.map(() => value));
+
+export const aThreshold = () => aNumber({ above: 0, below: 1 });
+export const aWeight = () => aNumber({ atLeast: 0, atMost: 1e9 });
+export const masteryField = () => ({ mastery: optional(aThreshold(), 0.95) });
+export const levelFields = () => ({
+  priorBy: optional(aText()),
+  learnBy: optional(aText()),
+  guessSlipBy: optional(aText()),
+});
+export const columnFields = () => ({ ...tutorLogFields(), ...levelFields() });
+export const actionFields = () => ({
+  duration: optional(aText()),
+  hints: optional(aText()),
+  features: optional(aNameList()),
+});
+
+export function fitFields() {
+  const someRates = optionsWith(forEveryParam(optional(aProbability())));
+  return {
+    ...columnFields(),
+    ...progressFields(),
+    ...seedField(),
+    // No defaults here: a contextual model limits each action's rates only if the caller set these.
+    maxGuess: optional(aNumber({ above: 0, atMost: 1 })),
+    maxSlip: optional(aNumber({ above: 0, atMost: 1 })),
+    forget: optional(aFlag(), false),
+    fixed: optional(someRates, {}),
+    fixedBySkill: optional(keyedBy(someRates), {}),
+    shrinkage: optional(aWeight(), 0),
+    levelShrinkage: optional(aWeight(), 5),
+    starts: optional(aCount(1, 10_000)),
+  };
+}
+
+export type Settings = Parsed<BktOptions, ReturnType<typeof fitFields>>;
+
 /** The columns whose levels have their own rates. */
-export function levelColumns(columns: BktColumns): string[] {
-  return LEVEL_KEYS.filter((key) => columns[key] !== undefined).map((key) => {
-    const name = checkText(key, columns[key]);
-    if (name !== (columns.correct ?? "correct")) return name;
+export function levelColumns({ priorBy, learnBy, guessSlipBy, correct = "correct" }: BktColumns): string[] {
+  return Object.entries({ priorBy, learnBy, guessSlipBy }).flatMap(([key, name]) => {
+    if (name !== correct) return name ?? [];
     throw new CausalError(
       "invalid-option",
       `${key} is ${quote(name)}, so an answer would enter its own prediction. Use a column that is known beforehand.`,
@@ -47,47 +91,22 @@ export function hasStudentPriors({ priorBy, student = "student" }: BktColumns): 
   return priorBy === student;
 }
 
-export function checkParams(where: string, params: Partial<BktParams>): void {
-  checkOptions(where, params, PARAM_NAMES);
-  for (const name of PARAM_NAMES) {
-    if (params[name] !== undefined) checkNumber(`${where}.${name}`, params[name], { atLeast: 0, atMost: 1 });
-  }
+export function allowsDegenerate({ maxGuess = DEFAULT_LIMIT, maxSlip = DEFAULT_LIMIT }: BktOptions): boolean {
+  return maxGuess + maxSlip > 1;
 }
 
-/** The options that shape one skill's fit, checked and with their defaults. */
-export function readSettings(options: BktOptions, skills: readonly string[]) {
-  const { maxGuess = 0.5, maxSlip = 0.5, fixed = {}, fixedBySkill = {}, starts, seed = 0 } = options;
-  checkParams("fixed", fixed);
-  for (const [skill, params] of Object.entries(checkRecord("fixedBySkill", fixedBySkill))) {
-    indexOfName(skill, skills, "skill");
-    checkParams(`fixedBySkill[${quote(skill)}]`, params);
-  }
-  if (starts !== undefined) checkNumber("starts", starts, { atLeast: 1, atMost: 10_000, whole: true });
-  return {
-    maxGuess: checkNumber("maxGuess", maxGuess, { above: 0, atMost: 1 }),
-    maxSlip: checkNumber("maxSlip", maxSlip, { above: 0, atMost: 1 }),
-    allowsDegenerate: maxGuess + maxSlip > 1,
-    forget: checkFlag("forget", options.forget ?? false),
-    shrinkage: checkNumber("shrinkage", options.shrinkage ?? 0, { atLeast: 0, atMost: 1e9 }),
-    levelShrinkage: checkNumber("levelShrinkage", options.levelShrinkage ?? 5, { atLeast: 0, atMost: 1e9 }),
-    starts,
-    seed,
-    /** A value for each fixed parameter, by position. Without forgetting, that rate is fixed at 0. */
-    fixedFor: (skill: string | null): (number | undefined)[] => {
-      const own = skill === null ? undefined : lookUp(fixedBySkill, skill);
-      return PARAM_NAMES.map(
-        (name, i) => own?.[name] ?? fixed[name] ?? (i === FORGET && !options.forget ? 0 : undefined),
-      );
-    },
-  };
+/** A value for each fixed parameter, by position. Without forgetting, that rate is fixed at 0. */
+export function fixedRates({ fixed, fixedBySkill, forget }: BktOptions, skill: string | null) {
+  const own = skill === null ? undefined : lookUp(fixedBySkill, skill);
+  return PARAM_NAMES.map(
+    (name, i) => own?.[name] ?? fixed?.[name] ?? (i === FORGET && !forget ? 0 : undefined),
+  );
 }
-
-export type Settings = ReturnType<typeof readSettings>;
 
 /** Each parameter's range. Unless the caller has lifted the limits, a fixed rate narrows the range of its partner. */
-export function findBounds(settings: Settings, fixed: readonly (number | undefined)[]) {
-  const limits = [1, 1, settings.maxGuess, settings.maxSlip, 1];
-  if (!settings.allowsDegenerate) {
+export function findBounds(options: BktOptions, fixed: readonly (number | undefined)[]) {
+  const limits = [1, 1, options.maxGuess ?? DEFAULT_LIMIT, options.maxSlip ?? DEFAULT_LIMIT, 1];
+  if (!allowsDegenerate(options)) {
     const [guess = 0, slip = 0] = [fixed[GUESS], fixed[SLIP]];
     if (guess + slip >= 1) {
       throw new CausalError(

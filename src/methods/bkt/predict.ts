@@ -1,6 +1,16 @@
+// Traces a whole log through a model.
+
 import { CausalError } from "../../core/error.ts";
 import { indexOfName } from "../../core/names.ts";
-import { checkChoice, checkNames, checkOptions, checkText } from "../../core/options.ts";
+import {
+  aText,
+  checkSavedPart,
+  copyOptions,
+  objectWith,
+  oneOf,
+  optional,
+  parseOptions,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { readResponses } from "../../data/responses/read.ts";
@@ -19,7 +29,7 @@ import {
 } from "./contextual/history.ts";
 import { type LevelLabels, readLevelLabels } from "./fitting/levels.ts";
 import { checkModel } from "./model.ts";
-import { COLUMN_KEYS, levelColumns, pickColumns } from "./options.ts";
+import { actionFields, columnFields, levelColumns, levelFields } from "./options.ts";
 import { type Advance, advance, type BktTrack, beginTrack, standardRates } from "./tracer.ts";
 import type {
   ActionColumns,
@@ -30,18 +40,18 @@ import type {
   ContextualBktSkill,
 } from "./types.ts";
 
-export const ACTION_KEYS = ["duration", "hints", "features"] as const;
-
 /** A log's answers with everything that a model reads about them. All but `responses` is by input row. */
 export interface ActionLog extends LevelLabels {
   readonly responses: Responses;
   readonly durations?: Float64Array;
   readonly hints?: Float64Array;
   readonly features: readonly Float64Array[];
+  /** Whether a skill that the model lacks is an error, or is passed over. */
+  readonly refusesUnknown?: boolean;
 }
 
 function readHints(log: Data, name: string): Float64Array {
-  const hints = readNumbers(log, checkText("hints", name));
+  const hints = readNumbers(log, name);
   const row = hints.findIndex((count) => count < 0);
   if (row < 0) return hints;
   throw new CausalError(
@@ -58,11 +68,11 @@ export function readActions(
   const { duration, hints, features = [] } = columns;
   // A column of durations that happens to be called "time" says nothing about order.
   const sequencing = duration === "time" && columns.time === undefined ? { ...columns, time: null } : columns;
-  const complete = [...levelColumns(columns), ...checkNames("features", features)];
+  const complete = [...levelColumns(columns), ...features];
   return {
     responses: readResponses(log, sequencing, { complete }),
     ...readLevelLabels(log, columns),
-    durations: duration === undefined ? undefined : readNumbers(log, checkText("duration", duration)),
+    durations: duration === undefined ? undefined : readNumbers(log, duration),
     hints: hints === undefined ? undefined : readHints(log, hints),
     features: codeColumns(log, codings).columns,
   };
@@ -104,23 +114,17 @@ function actionAt(actions: ActionLog, answer: number): Action {
 }
 
 /** The model's entry for each skill of the log; undefined, or else an error, where it has none. */
-function matchSkills(model: AnyBktModel, names: readonly string[], unknown: "error" | "skip") {
+function matchSkills(model: AnyBktModel, names: readonly string[], refusesUnknown?: boolean) {
   const byName = new Map<string, BktSkill>(model.skills.map((skill) => [skill.skill, skill]));
   const stranger = names.find((name) => !byName.has(name));
-  if (stranger !== undefined && unknown === "error")
-    indexOfName(stranger, [...byName.keys()], "fitted skill");
+  if (stranger !== undefined && refusesUnknown) indexOfName(stranger, [...byName.keys()], "fitted skill");
   return names.map((name) => byName.get(name));
 }
 
 /** Traces every student of a log, and shows `visit` each step in order. */
-export function walk(
-  model: AnyBktModel,
-  actions: ActionLog,
-  unknown: "error" | "skip",
-  visit: (step: Visit) => void,
-): void {
+export function walk(model: AnyBktModel, actions: ActionLog, visit: (step: Visit) => void): void {
   const { studentStart, skillStart, skill: skillOfEntry, rows, skills: names } = actions.responses;
-  const skills = matchSkills(model, names, unknown);
+  const skills = matchSkills(model, names, actions.refusesUnknown);
   for (let student = 0; student + 1 < studentStart.length; student++) {
     const tracks = new Map<BktSkill, BktTrack>();
     let habits = NO_HABITS;
@@ -144,12 +148,12 @@ export function walk(
 }
 
 /** Per answer, over its skills: the mean P(right) and the least P(known). NaN if the model has none of them. */
-export function predictAnswers(model: AnyBktModel, actions: ActionLog, unknown: "error" | "skip") {
+export function predictAnswers(model: AnyBktModel, actions: ActionLog) {
   const { count } = actions.responses;
   const [pCorrect, knownBefore, knownAfter] = [0, 1, 2].map(() => new Float64Array(count).fill(Number.NaN));
   let last = -1;
   let skills = 0;
-  walk(model, actions, unknown, ({ answer, step }) => {
+  walk(model, actions, ({ answer, step }) => {
     const isFirst = answer !== last;
     last = answer;
     skills = isFirst ? 1 : skills + 1;
@@ -168,18 +172,19 @@ export interface BktLogOptions extends BktColumns, Pick<ActionColumns, "duration
   readonly unknownSkills?: "error" | "skip";
 }
 
-const READ_KEYS = [...COLUMN_KEYS, "duration", "hints"] as const;
-export const LOG_OPTION_KEYS = [...READ_KEYS, "unknownSkills"] as const;
+const readFields = () => ({ ...columnFields(), duration: optional(aText()), hints: optional(aText()) });
+export const bktLogFields = () => ({
+  ...readFields(),
+  unknownSkills: optional(oneOf("error", "skip"), "error"),
+});
 
 /** Checks a model, and reads a log as that model needs it. */
 export function readForModel(model: AnyBktModel, log: Data, options: BktLogOptions) {
   checkModel(model);
-  const columns: BktColumns & ActionColumns = { ...model.columns, ...pickColumns(options, READ_KEYS) };
-  return {
-    columns,
-    actions: readActions(log, columns, model.kind === "bkt" ? [] : model.codings),
-    unknown: checkChoice("unknownSkills", options.unknownSkills ?? "error", ["error", "skip"]),
-  };
+  checkSavedPart("model.columns", model.columns, objectWith({ ...levelFields(), ...actionFields() }));
+  const columns: BktColumns & ActionColumns = { ...model.columns, ...copyOptions(options, readFields()) };
+  const actions = readActions(log, columns, model.kind === "bkt" ? [] : model.codings);
+  return { columns, actions: { ...actions, refusesUnknown: options.unknownSkills !== "skip" } };
 }
 
 /**
@@ -188,7 +193,6 @@ export function readForModel(model: AnyBktModel, log: Data, options: BktLogOptio
  * Retries and rows with no skill get null.
  */
 export function predictBkt(model: AnyBktModel, log: Data, options: BktLogOptions = {}): Table {
-  checkOptions("predictBkt", options, LOG_OPTION_KEYS);
-  const { actions, unknown } = readForModel(model, log, options);
-  return withAnswerColumns(log, actions.responses, predictAnswers(model, actions, unknown));
+  const { actions } = readForModel(model, log, parseOptions("predictBkt", options, bktLogFields()));
+  return withAnswerColumns(log, actions.responses, predictAnswers(model, actions));
 }

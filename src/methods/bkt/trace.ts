@@ -82,7 +82,7 @@ export interface BktTrace {
   readonly notes: readonly Note[];
 }
 
-// The checks of core/options.ts would double this function's bundle.
+// A schema would double this function's bundle.
 function refuse(problem: string, value: unknown): never {
   throw new CausalError("invalid-option", `${problem}, got ${quote(value)}.`);
 }

@@ -43,11 +43,11 @@ export interface BktOptions extends BktColumns, ProgressOptions {
   readonly fixed?: Partial<BktParams>;
   /** The same for single skills, by name; these outrank `fixed`. */
   readonly fixedBySkill?: Readonly<Record<string, Partial<BktParams>>>;
-  /** Pulls each parameter toward a fit of all skills pooled, with the weight of this many observations. Default 0. */
+  /** Shrinks each parameter toward a fit of all skills pooled, with the weight of this many observations. Default 0. */
   readonly shrinkage?: number;
   /** The same, from each level of `guessSlipBy`, `learnBy` or `priorBy` toward its skill. Default 5. */
   readonly levelShrinkage?: number;
-  /** Starting points per skill, at most 10,000. By default from 6 to 40: more where they reach different peaks. */
+  /** Starting points per skill, at most 10,000. By default from 6 to 40: more where they reach different local maxima. */
   readonly starts?: number;
   /** Default 0. Each skill draws its starts from its own stream. */
   readonly seed?: Seed;

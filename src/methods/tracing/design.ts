@@ -6,7 +6,7 @@ import type { SparseRows } from "../../numeric/sparse/rows.ts";
 
 /** How much of its weight an answer keeps after each later one: short, medium and long memory. */
 const DECAYS = [0.5, 0.8, 0.95] as const;
-/** Pulls the rates of a short history toward zero, as if this many unsurprising answers came first. */
+/** Shrinks the rates of a short history toward zero, as if this many unsurprising answers came first. */
 const PRIOR_ANSWERS = 2;
 
 // The slots of one tally. After them come, per decay, a weight, a balance of right over wrong, and a surprise.
@@ -163,6 +163,53 @@ class History {
     }
     this.overall.describe(0, 1, out, FIRST_HISTORY_TERM + this.termsPerScope);
   }
+}
+
+/** An item's share is shrunk toward its skills' as if by this many answers. */
+const ITEM_PRIOR_ANSWERS = 5;
+
+export function shareRightBySkill({ skills, skill, skillStart, correct, count }: Responses): Float64Array {
+  const rights = new Float64Array(skills.length).fill(1);
+  const answers = new Float64Array(skills.length).fill(2);
+  for (let answer = 0; answer < count; answer++) {
+    for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++) {
+      rights[skill[entry]] += correct[answer];
+      answers[skill[entry]]++;
+    }
+  }
+  return rights.map((right, k) => right / answers[k]);
+}
+
+function meanOverSkills({ skill, skillStart }: Responses, answer: number, skillShares: Float64Array): number {
+  let total = 0;
+  for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++)
+    total += skillShares[skill[entry]];
+  return total / (skillStart[answer + 1] - skillStart[answer]);
+}
+
+export function shareRightByItem(responses: Responses, skillShares: Float64Array): Float64Array {
+  const { items, item, correct } = responses;
+  const [rights, answers, priors] = [0, 0, 0].map(() => new Float64Array(items.length));
+  for (let answer = 0; answer < item.length; answer++) {
+    rights[item[answer]] += correct[answer];
+    answers[item[answer]]++;
+    priors[item[answer]] += meanOverSkills(responses, answer, skillShares);
+  }
+  return rights.map(
+    (right, i) => (right + (ITEM_PRIOR_ANSWERS * priors[i]) / answers[i]) / (answers[i] + ITEM_PRIOR_ANSWERS),
+  );
+}
+
+/** Each answer's chance for a typical student, from which surprise is measured: its item's share right, or else its skills'. */
+export function expectAnswers(
+  responses: Responses,
+  skillShares: Float64Array,
+  itemShares: Float64Array,
+): Float64Array {
+  return new Float64Array(responses.count).map((_, answer) => {
+    const share = itemShares.length > 0 ? itemShares[responses.item[answer]] : Number.NaN;
+    return Number.isNaN(share) ? meanOverSkills(responses, answer, skillShares) : share;
+  });
 }
 
 /** @param expected - For each answer, the chance that a typical student gets it right. */

@@ -1,85 +1,49 @@
+// Logistic knowledge tracing: its fit, and its predictions.
+
 import type { Note } from "../../core/note.ts";
-import { checkChoice, checkNumber, checkOptions } from "../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
+import type { Schema } from "../../core/schema.ts";
 import {
   aNumber,
+  andThen,
   aProbability,
   arrayOf,
   aText,
   checkSaved,
   objectWith,
   oneOf,
-  type SavedForm,
-} from "../../core/saved.ts";
+  optional,
+  parseOptions,
+  satisfying,
+} from "../../core/schema.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { requiredColumn } from "../../data/responses/read.ts";
 import { refuseRepeatedSteps } from "../../data/responses/repeats.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { hasColumn } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
+import { fitSparseGlm } from "../../model/sparse-glm.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
-import { predictRows, rowLikelihood, type SparseRows, wideLikelihood } from "../../numeric/sparse/rows.ts";
+import { predictRows, type SparseRows } from "../../numeric/sparse/rows.ts";
 import { mean } from "../../numeric/summary.ts";
-import { maximizeLogistic } from "../afm/estimate.ts";
 import {
+  aSavedReading,
   matchSkills,
   mergeReading,
-  readingShape,
   readSkillResponses,
-  SKILL_LOG_KEYS,
   saveReading,
+  skillLogFields,
 } from "../afm/read.ts";
 import type { SavedReading, SkillLogOptions } from "../afm/types.ts";
-import { SKILL_COLUMNS, sharedTerms, type TracingPreset, tracingDesign } from "./design.ts";
-
-// An answer is surprising to the extent that it departs from how students do on its item.
-
-/** An item's share is pulled toward its skills' as if by this many answers. */
-const ITEM_PRIOR_ANSWERS = 5;
-
-function shareRightBySkill({ skills, skill, skillStart, correct, count }: Responses): Float64Array {
-  const rights = new Float64Array(skills.length).fill(1);
-  const answers = new Float64Array(skills.length).fill(2);
-  for (let answer = 0; answer < count; answer++) {
-    for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++) {
-      rights[skill[entry]] += correct[answer];
-      answers[skill[entry]]++;
-    }
-  }
-  return rights.map((right, k) => right / answers[k]);
-}
-
-function meanOverSkills({ skill, skillStart }: Responses, answer: number, skillShares: Float64Array): number {
-  let total = 0;
-  for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++)
-    total += skillShares[skill[entry]];
-  return total / (skillStart[answer + 1] - skillStart[answer]);
-}
-
-function shareRightByItem(responses: Responses, skillShares: Float64Array): Float64Array {
-  const { items, item, correct } = responses;
-  const [rights, answers, priors] = [0, 0, 0].map(() => new Float64Array(items.length));
-  for (let answer = 0; answer < item.length; answer++) {
-    rights[item[answer]] += correct[answer];
-    answers[item[answer]]++;
-    priors[item[answer]] += meanOverSkills(responses, answer, skillShares);
-  }
-  return rights.map(
-    (right, i) => (right + (ITEM_PRIOR_ANSWERS * priors[i]) / answers[i]) / (answers[i] + ITEM_PRIOR_ANSWERS),
-  );
-}
-
-/** Each answer's chance for a typical student: its item's share right, or its skills' where that is NaN. */
-function expectAnswers(
-  responses: Responses,
-  skillShares: Float64Array,
-  itemShares: Float64Array,
-): Float64Array {
-  return new Float64Array(responses.count).map((_, answer) => {
-    const share = itemShares.length > 0 ? itemShares[responses.item[answer]] : Number.NaN;
-    return Number.isNaN(share) ? meanOverSkills(responses, answer, skillShares) : share;
-  });
-}
+import {
+  expectAnswers,
+  SKILL_COLUMNS,
+  sharedTerms,
+  shareRightByItem,
+  shareRightBySkill,
+  type TracingPreset,
+  tracingDesign,
+} from "./design.ts";
 
 export interface LogisticTracingOptions extends SkillLogOptions, ProgressOptions {
   /**
@@ -128,8 +92,6 @@ export interface LogisticTracing {
 const PFA_RIDGE = 0.01;
 /** A skill's own weights on counts are departures from the shared ones, and so are held tight. */
 const BEST_RIDGES = { skillIntercept: 1, skillCounts: 30, shared: 0.1, item: 1.25 } as const;
-/** Past this many columns, iterating beats factoring a dense system. */
-const MOST_DENSE_COLUMNS = 1500;
 
 function chooseRidges(
   { columns, groups }: SparseRows,
@@ -159,14 +121,11 @@ function fitWeights(
   const itemShares = shareRightByItem(responses, skillShares);
   const design = tracingDesign(responses, preset, expectAnswers(responses, skillShares, itemShares));
   const ridge = chooseRidges(design, skillShares.length, preset, shrinkage);
-  const likelihood = (design.columns > MOST_DENSE_COLUMNS ? wideLikelihood : rowLikelihood)(
-    design,
-    responses.correct,
-  );
   const start = new Float64Array(ridge.length);
   const firstShared = SKILL_COLUMNS * skillShares.length;
   if (preset === "best") start[firstShared] = logit(mean(skillShares));
-  const { coefficients, logLikelihood } = maximizeLogistic(likelihood, start, {
+  const { coefficients, logLikelihood } = fitSparseGlm(design, responses.correct, {
+    start,
     ridge,
     // The number of iterations is not known ahead, so the total stays one in front.
     onIteration: (done) => reportProgress(progress, "fit", done, done + 1),
@@ -196,9 +155,12 @@ function fitWeights(
  * Mitchell (2020), "When is deep learning the best approach to knowledge tracing?", JEDM 12(3).
  */
 export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = {}): LogisticTracing {
-  checkOptions("fitLogisticTracing", options, [...SKILL_LOG_KEYS, ...PROGRESS_KEYS, "preset", "shrinkage"]);
-  const preset = checkChoice("preset", options.preset ?? "best", ["pfa", "best"]);
-  const shrinkage = checkNumber("shrinkage", options.shrinkage ?? 1, { atLeast: 0, atMost: 1e9 });
+  const { preset, shrinkage } = parseOptions("fitLogisticTracing", options, {
+    ...skillLogFields(),
+    ...progressFields(),
+    preset: optional(oneOf("pfa", "best"), "best"),
+    shrinkage: optional(aNumber({ atLeast: 0, atMost: 1e9 }), 1),
+  });
   const hasItems = options.item !== undefined || hasColumn(log, requiredColumn(options, "item"));
   const responses = readSkillResponses(log, options, { items: preset === "best" && hasItems });
   if (preset === "best") refuseRepeatedSteps(log, options, responses);
@@ -217,29 +179,21 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
   };
 }
 
-function tracingForm(): SavedForm {
-  const shape = objectWith({
+function aTracingModel(): Schema {
+  const weights = { intercept: aNumber(), shareRight: aProbability() };
+  const parts = objectWith({
     preset: oneOf("pfa", "best"),
-    skills: arrayOf(
-      objectWith({
-        skill: aText,
-        intercept: aNumber,
-        success: aNumber,
-        failure: aNumber,
-        shareRight: aProbability,
-      }),
-    ),
-    items: arrayOf(objectWith({ item: aText, intercept: aNumber, shareRight: aProbability })),
-    reading: readingShape(),
+    skills: arrayOf(objectWith({ skill: aText(), success: aNumber(), failure: aNumber(), ...weights })),
+    items: arrayOf(objectWith({ item: aText(), ...weights })),
+    terms: arrayOf(objectWith({ term: aText(), weight: aNumber() })),
+    reading: aSavedReading(),
   });
-  return { kind: "logisticTracing", version: 1, madeBy: "fitLogisticTracing", shape };
-}
-
-function checkModel(model: LogisticTracing): void {
-  checkSaved(model, tracingForm());
-  const terms = sharedTerms(model.preset);
-  arrayOf(objectWith({ weight: aNumber }), terms.length)(model.terms, "model.terms");
-  for (const [t, term] of terms.entries()) oneOf(term)(model.terms[t].term, `model.terms[${t}].term`);
+  return andThen<LogisticTracing>(parts, ({ preset, terms }) => {
+    const isInOrder = terms.map(({ term }) => term).join() === sharedTerms(preset).join();
+    return objectWith({
+      terms: satisfying(`the terms of the preset "${preset}", in order`, () => isInOrder),
+    });
+  });
 }
 
 /**
@@ -254,7 +208,12 @@ export function predictLogisticTracing(
   log: Data,
   options: SkillLogOptions = {},
 ): Table {
-  checkModel(model);
+  checkSaved(model, {
+    kind: "logisticTracing",
+    version: 1,
+    madeBy: "fitLogisticTracing",
+    schema: aTracingModel,
+  });
   const reading = mergeReading("predictLogisticTracing", model.reading, options);
   const responses = readSkillResponses(log, reading, { items: model.items.length > 0 });
   const skills = matchSkills(model.skills, responses.skills);

@@ -1,3 +1,5 @@
+// Newton steps and standard errors where each row has an intercept from one of many groups.
+
 import { CausalError } from "../../core/error.ts";
 import { rowNumbers } from "../grouping.ts";
 import {
@@ -32,7 +34,7 @@ export interface Arrow {
 }
 
 /** Keeps a coefficient that no row touches from dividing by zero. */
-export const LEAST_CURVATURE = 1e-14;
+const LEAST_CURVATURE = 1e-14;
 /** From this share of the columns on, a group costs less in the dense kernel than in a sparse loop. */
 const DENSE_SHARE = 0.2;
 const PANEL = 120;
@@ -55,10 +57,6 @@ export interface Reduced {
   readonly matrix: Float64Array;
   /** One over each group's curvature; zero for a held group. */
   readonly groupInverse: Float64Array;
-}
-
-export function createReduced({ columns, groups }: Arrow): Reduced {
-  return { matrix: new Float64Array(columns * columns), groupInverse: new Float64Array(groups) };
 }
 
 /** Subtracts scale x v vᵀ for one group's links v. Two rows at a time halves the loads. */
@@ -109,7 +107,7 @@ function subtractDense(arrow: Arrow, dense: readonly number[], { matrix, groupIn
     for (let j = 0; j <= i; j++) matrix[i * columns + j] -= heap[i * padded + j];
 }
 
-export function eliminateGroups(arrow: Arrow, ridge: Float64Array, held: Uint8Array, into: Reduced): void {
+function eliminateGroups(arrow: Arrow, ridge: Float64Array, held: Uint8Array, into: Reduced): void {
   const { columns, groups, groupDiagonal } = arrow;
   const { starts } = arrow.links;
   const { matrix, groupInverse } = into;
@@ -142,7 +140,7 @@ function listFree(held: Uint8Array, free: Int32Array): number {
 }
 
 /** Writes the Cholesky factor of the damped reduced system over the first `count` of `free`. */
-export function factorFree(
+function factorFree(
   { columns, block }: Arrow,
   { matrix }: Reduced,
   free: Int32Array,
@@ -191,7 +189,7 @@ export function arrowLikelihood(
 ): ArrowLikelihood {
   const { columns, groups } = arrow;
   const gradient = new Float64Array(columns + groups);
-  const reduced = createReduced(arrow);
+  const reduced = { matrix: new Float64Array(columns * columns), groupInverse: new Float64Array(groups) };
   const factor = new Float64Array(columns * columns);
   const free = new Int32Array(columns);
   const freeStep = new Float64Array(columns);

@@ -1,3 +1,5 @@
+// Sparse design matrices, and the likelihood of 0/1 outcomes on them.
+
 import { groupRows } from "../grouping.ts";
 import type { Likelihood } from "../optimize/maximize.ts";
 import { type Arrow, type ArrowLikelihood, arrowLikelihood, createArrow, type Links } from "./arrow.ts";
@@ -105,7 +107,7 @@ function differentiateCapped({ design, outcomes, terms, slopes }: RowPass, row: 
   slopes[count] = unknown;
 }
 
-/** Adds one row to the gradient and returns its log-probability. `rowWeight` then gives its information. */
+/** Adds one row to the gradient and returns its log-probability. `pass` then holds its information. */
 function addRowGradient(pass: RowPass, row: number, at: Float64Array, gradient: Float64Array): number {
   const { design, terms, slopes } = pass;
   if (design.ceiling) differentiateCapped(pass, row, at);
@@ -118,17 +120,13 @@ function addRowGradient(pass: RowPass, row: number, at: Float64Array, gradient: 
   return terms[LOG_PROBABILITY];
 }
 
-function rowWeight({ terms }: RowPass): number {
-  return terms[WEIGHT];
-}
-
 function addRowInformation(pass: RowPass, row: number, slots: Int32Array, arrow: Arrow): void {
   const { design, slopes } = pass;
   const { entryColumns, columns } = design;
   const { block, linkValues } = arrow;
   const from = design.starts[row];
   const count = design.starts[row + 1] - from;
-  const weight = rowWeight(pass);
+  const weight = pass.terms[WEIGHT];
   const group = design.group[row];
   for (let i = 0; i < count; i++) {
     const weighted = weight * slopes[i];
@@ -207,8 +205,8 @@ function multiplyInformation(
   }
 }
 
-/** One over the diagonal of the system, and zero where held, which keeps the iterations off those. */
-function invertDiagonal(design: SparseRows, weights: Float64Array, ridge: Float64Array, held: Uint8Array) {
+/** The diagonal of Xᵀ W X, plus the ridge. */
+export function informationDiagonal(design: SparseRows, weights: Float64Array, ridge: Float64Array) {
   const { columns, group, starts, entryColumns, entryValues } = design;
   const diagonal = ridge.slice();
   for (let row = 0; row < weights.length; row++) {
@@ -216,7 +214,7 @@ function invertDiagonal(design: SparseRows, weights: Float64Array, ridge: Float6
       diagonal[entryColumns[i]] += weights[row] * entryValues[i] ** 2;
     if (group[row] >= 0) diagonal[columns + group[row]] += weights[row];
   }
-  return diagonal.map((value, j) => (held[j] ? 0 : 1 / (value + LEAST_CURVATURE)));
+  return diagonal;
 }
 
 /** Conjugate gradients with Jacobi's preconditioner. */
@@ -264,7 +262,7 @@ export function wideLikelihood(design: SparseRows, outcomes: Uint8Array): Likeli
       let logLikelihood = 0;
       for (let row = 0; row < outcomes.length; row++) {
         logLikelihood += addRowGradient(pass, row, coefficients, gradient);
-        weights[row] = rowWeight(pass);
+        weights[row] = pass.terms[WEIGHT];
       }
       return logLikelihood;
     },
@@ -273,7 +271,9 @@ export function wideLikelihood(design: SparseRows, outcomes: Uint8Array): Likeli
         multiplyInformation(design, weights, vector, out);
         for (let j = 0; j < out.length; j++) out[j] += (ridge[j] + LEAST_CURVATURE) * vector[j];
       };
-      solveIteratively(multiply, invertDiagonal(design, weights, ridge, held), ascent, step);
+      // A scale of zero keeps the iterations off a held coefficient.
+      const invert = (value: number, j: number) => (held[j] ? 0 : 1 / (value + LEAST_CURVATURE));
+      solveIteratively(multiply, informationDiagonal(design, weights, ridge).map(invert), ascent, step);
     },
   };
 }

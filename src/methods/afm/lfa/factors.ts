@@ -1,3 +1,5 @@
+// Reads the factors by which a search may split or add skills.
+
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
@@ -80,10 +82,6 @@ export function readFactors(
   options: TutorLogOptions,
   used: Int32Array,
 ) {
-  if (typeof given !== "object" || given === null) {
-    const message = `factors must be an array of column names or a table of items, got ${quote(given)}. Pass [] to try merges alone.`;
-    throw new CausalError("invalid-option", message);
-  }
   const item = requiredColumn(options, "item");
   const correct = requiredColumn(options, "correct");
   const { factors, notes } =

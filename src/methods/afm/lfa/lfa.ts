@@ -1,8 +1,11 @@
+// `lfa`: its options, and the search's outcome as models and tables.
+
 import { CausalError } from "../../../core/error.ts";
 import { compareText, recordOf } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkChoice, checkNames, checkNumber, checkOptions } from "../../../core/options.ts";
-import { PROGRESS_KEYS, type ProgressOptions } from "../../../core/progress.ts";
+import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
+import type { Parsed } from "../../../core/schema.ts";
+import { aCount, arrayOf, oneOf, optional, parseOptions, satisfying } from "../../../core/schema.ts";
 import { requiredColumn } from "../../../data/responses/read.ts";
 import { firstRows, type Labels, numberCombinations, relabel } from "../../../data/table/labels.ts";
 import { findColumn, hasColumn, readLabels } from "../../../data/table/read.ts";
@@ -10,25 +13,24 @@ import type { Data } from "../../../data/table/types.ts";
 import { clamp } from "../../../numeric/summary.ts";
 import {
   type AfmValidation,
-  FOLD_KEYS,
   type FoldOptions,
   type FoldUnit,
+  foldFields,
   planFolds,
   validateSkillLog,
 } from "../cross-validate.ts";
 import { countColumns } from "../design.ts";
-import { resolveSettings } from "../estimate.ts";
-import { AFM_MODEL_KEYS, fitSkillLog } from "../fit.ts";
+import { afmModelFields } from "../estimate.ts";
+import { fitSkillLog } from "../fit.ts";
 import { readSkillColumn, readSkillResponses, type SkillLog, saveReading, toSkillLog } from "../read.ts";
 import { findStepKeys, joinSkills, labelAt, START_SKILL } from "../skill-model.ts";
 import type { Afm, AfmOptions, FitCriteria, SkillLogOptions } from "../types.ts";
-import { resolveTarget } from "../verdict.ts";
+import { targetField } from "../verdict.ts";
 import { type Factor, readFactors } from "./factors.ts";
+import type { LfaChange, LfaOperation, LfaOperator } from "./moves.ts";
 import { AnswerSets, applyMove, describeChange, replayChanges, type Skill } from "./moves.ts";
+import type { LfaCriterion, StopReason } from "./search.ts";
 import { ModelScorer, type SearchNode, type SearchOutcome, type SearchPlan, searchModels } from "./search.ts";
-
-export type LfaOperator = "split" | "add" | "merge";
-export type LfaCriterion = "bic" | "aic";
 
 export interface LfaOptions extends AfmOptions, FoldOptions, ProgressOptions {
   /** Columns of the log, or a table with one row per item whose other columns are the factors. */
@@ -46,18 +48,6 @@ export interface LfaOptions extends AfmOptions, FoldOptions, ProgressOptions {
   /** How many of the best models to list. Default 10. */
   readonly keep?: number;
 }
-
-/** One change to a skill model. `into` names the skill that it creates. */
-export type LfaChange = { readonly into: string } & (
-  | { readonly op: "split"; readonly skill: string; readonly factor: string; readonly value: string }
-  | { readonly op: "add"; readonly factor: string; readonly value: string }
-  | { readonly op: "merge"; readonly skills: readonly [string, string] }
-);
-
-export type LfaOperation = LfaChange & {
-  /** The change in words. */
-  readonly description: string;
-};
 
 /** A scored model in the search's tree. Its `id` is its position there. */
 export interface LfaNode {
@@ -108,7 +98,7 @@ export interface Lfa {
   }[];
   readonly modelsScored: number;
   /** "exhausted" if no model was left to expand. */
-  readonly stoppedBy: "exhausted" | "patience" | "maxModels";
+  readonly stoppedBy: StopReason;
   readonly notes: readonly Note[];
 }
 
@@ -175,38 +165,34 @@ function tabulateSkills(
   return Array.from(rows.sort(byKey), (row) => recordOf(headers, (_, j) => labelAt(cells[j], row)));
 }
 
-const SEARCH_KEYS = [
-  "factors",
-  "criterion",
-  "operators",
-  "maxModels",
-  "patience",
-  "breadth",
-  "keep",
-  "target",
-] as const;
-const OPERATORS: readonly LfaOperator[] = ["split", "add", "merge"];
-const MOST_MODELS = 200_000;
+const lfaFields = () => ({
+  ...afmModelFields(),
+  ...targetField(),
+  ...foldFields(),
+  ...progressFields(),
+  factors: satisfying(
+    "an array of column names or a table of items ([] tries merges alone)",
+    (given) => typeof given === "object" && given !== null,
+  ),
+  criterion: optional(oneOf("bic", "aic"), "bic"),
+  operators: optional(arrayOf(oneOf("split", "add", "merge")), ["split", "add", "merge"]),
+  maxModels: optional(aCount(1, 200_000)),
+  patience: optional(aCount(1)),
+  breadth: optional(aCount(1)),
+  keep: optional(aCount(1), 10),
+});
 
-function planSearch(options: LfaOptions, answers: number, slip: boolean): SearchPlan {
-  const count = (name: "maxModels" | "patience" | "breadth", fallback: number, atMost?: number) =>
-    options[name] === undefined
-      ? fallback
-      : checkNumber(name, options[name], { whole: true, atLeast: 1, atMost });
-  const { operators = OPERATORS, onProgress, signal } = options;
-  if (checkNames("operators", operators).length === 0) {
+/** Fills in the limits that depend on the number of answers. */
+function planSearch(settings: Parsed<LfaOptions, ReturnType<typeof lfaFields>>, answers: number): SearchPlan {
+  const { operators, criterion, maxModels, slip } = settings;
+  if (operators.length === 0)
     throw new CausalError("invalid-option", 'operators needs at least one of "split", "add" and "merge".');
-  }
-  const criterion = checkChoice("criterion", options.criterion ?? "bic", ["bic", "aic"]);
   return {
-    criterion,
-    operators: operators.map((operator) => checkChoice("Each of operators", operator, OPERATORS)),
-    maxModels: count("maxModels", clamp(Math.round(2e8 / answers), 500, 20_000), MOST_MODELS),
-    patience: count("patience", options.maxModels === undefined ? 10 : Infinity),
-    breadth: count("breadth", Math.max(10, Math.round(2e6 / answers))),
+    ...settings,
+    maxModels: maxModels ?? clamp(Math.round(2e8 / answers), 500, 20_000),
+    patience: settings.patience ?? (maxModels === undefined ? 10 : Infinity),
+    breadth: settings.breadth ?? Math.max(10, Math.round(2e6 / answers)),
     skillCost: countColumns(1, slip) * (criterion === "aic" ? 1 : Math.log(answers) / 2),
-    onProgress,
-    signal,
   };
 }
 
@@ -272,20 +258,17 @@ function noteSearch(
  * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
  */
 export function lfa(log: Data, options: LfaOptions): Lfa {
-  checkOptions("lfa", options, [...AFM_MODEL_KEYS, ...SEARCH_KEYS, ...PROGRESS_KEYS, ...FOLD_KEYS]);
-  const settings = resolveSettings(options);
-  const target = resolveTarget(options.target);
-  const keep = checkNumber("keep", options.keep ?? 10, { whole: true, atLeast: 1 });
+  const settings = parseOptions("lfa", options, lfaFields());
   const startLog = toSkillLog(readSkillResponses(log, options));
   const { answers } = startLog;
-  const plan = planSearch(options, answers.row.length, settings.slip);
+  const plan = planSearch(settings, answers.row.length);
   const { factors, notes } = readFactors(log, options.factors, options, answers.row);
   const validation = planFolds(log, answers, options);
 
   const sets = new AnswerSets(answers, factors);
   const scorer = new ModelScorer(startLog, sets, settings);
   const outcome = searchModels(scorer, sets, plan);
-  const { criterion } = plan;
+  const { criterion, keep } = settings;
   const leaders = [...outcome.nodes]
     .sort((a, b) => a.criteria[criterion] - b.criteria[criterion])
     .slice(0, keep);
@@ -294,15 +277,15 @@ export function lfa(log: Data, options: LfaOptions): Lfa {
   const skillModel = tabulateSkills(log, factors, operations, options);
   const bestLog = withSkills(startLog, skillsOf(leaders[0], scorer.start.skills), sets);
   const reading = saveReading(log, options);
-  const start = fitSkillLog(startLog, settings, target, reading);
+  const start = fitSkillLog(startLog, settings, reading);
   const isChanged = operations.length > 0;
-  const model = isChanged ? fitSkillLog(bestLog, settings, target, { ...reading, skillModel }) : start;
+  const model = isChanged ? fitSkillLog(bestLog, settings, { ...reading, skillModel }) : start;
   const crossValidation = validation.foldings.map((folding) => {
-    const before = validateSkillLog(startLog, settings, folding, options);
+    const before = validateSkillLog(startLog, settings, folding);
     return {
       by: folding.by,
       start: before,
-      best: isChanged ? validateSkillLog(bestLog, settings, folding, options) : before,
+      best: isChanged ? validateSkillLog(bestLog, settings, folding) : before,
     };
   });
   return {

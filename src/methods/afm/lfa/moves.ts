@@ -1,3 +1,5 @@
+// The changes that a search can make to a skill model.
+
 import { createRandom } from "../../../core/random.ts";
 import { quote } from "../../../core/wording.ts";
 import { splitSkills } from "../../../data/responses/cells.ts";
@@ -5,7 +7,20 @@ import { rowNumbers } from "../../../numeric/grouping.ts";
 import type { Maximum } from "../../../numeric/optimize/maximize.ts";
 import { type Answers, createPractice, type Practice } from "../design.ts";
 import type { Factor } from "./factors.ts";
-import type { LfaChange, LfaOperation, LfaOperator } from "./lfa.ts";
+
+export type LfaOperator = "split" | "add" | "merge";
+
+/** One change to a skill model. `into` names the skill that it creates. */
+export type LfaChange = { readonly into: string } & (
+  | { readonly op: "split"; readonly skill: string; readonly factor: string; readonly value: string }
+  | { readonly op: "add"; readonly factor: string; readonly value: string }
+  | { readonly op: "merge"; readonly skills: readonly [string, string] }
+);
+
+export type LfaOperation = LfaChange & {
+  /** The change in words. */
+  readonly description: string;
+};
 
 // A skill is known by the answers that it covers, whatever its name and however it was reached. Sets of
 // answers, and models, are told apart by sums of random 52-bit tags (Zobrist 1970).

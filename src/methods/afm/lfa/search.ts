@@ -1,17 +1,13 @@
+// Best-first search over skill models.
+
 import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
+import { maximizeLogistic } from "../../../model/sparse-glm.ts";
 import type { Maximum } from "../../../numeric/optimize/maximize.ts";
 import { type Answers, createPractice, predictAnswers } from "../design.ts";
-import {
-  type AfmSettings,
-  createSkillFitter,
-  criteriaOf,
-  maximizeLogistic,
-  poseAfm,
-  solveAfm,
-} from "../estimate.ts";
+import { type AfmSettings, createSkillFitter, criteriaOf, poseAfm, solveAfm } from "../estimate.ts";
 import type { SkillLog } from "../read.ts";
 import type { FitCriteria } from "../types.ts";
-import type { Lfa, LfaCriterion, LfaOperator } from "./lfa.ts";
+import type { LfaOperator } from "./moves.ts";
 import {
   type AnswerSet,
   type AnswerSets,
@@ -23,6 +19,9 @@ import {
   modelKey,
   type Skill,
 } from "./moves.ts";
+
+export type LfaCriterion = "bic" | "aic";
+export type StopReason = "exhausted" | "patience" | "maxModels";
 
 /** The last step's gain is counted, so the error in a criterion is far below this. */
 const TOLERANCE = 1e-4;
@@ -109,7 +108,7 @@ export class ModelScorer {
       skills.map(({ set }) => this.sets.practiceOf(set)),
       this.settings,
     );
-    // With slipping the likelihood has several peaks, and a model must score the same as `fitAfm` gives it.
+    // With slipping the likelihood has several local maxima, and a model must score the same as `fitAfm` gives it.
     const fit = this.settings.slip
       ? solveAfm(problem)
       : maximizeLogistic(problem.likelihood, this.warmStart(parent, move, problem.runs !== null), {
@@ -146,7 +145,7 @@ export interface SearchNode {
 
 export interface SearchOutcome {
   readonly nodes: readonly SearchNode[];
-  readonly stoppedBy: Lfa["stoppedBy"];
+  readonly stoppedBy: StopReason;
   /** Whether some expansion had more children than `breadth`. */
   readonly wasScreened: boolean;
 }
@@ -243,7 +242,7 @@ function explore(
   seeds: readonly SearchNode[],
   operators: readonly LfaOperator[],
   patience: number,
-): Lfa["stoppedBy"] {
+): StopReason {
   const { criterion, maxModels } = search.plan;
   const reached = new Set(seeds);
   const open = new Set(seeds);
@@ -266,7 +265,7 @@ function explore(
  * An add that gains most at first can bar the way to better splits and merges. So a search that followed one
  * starts over without adds, and then goes on from the best of both.
  */
-function exploreWithAndWithoutAdds(search: Search, root: SearchNode): Lfa["stoppedBy"] {
+function exploreWithAndWithoutAdds(search: Search, root: SearchNode): StopReason {
   const { nodes, plan } = search;
   const { operators, criterion, patience } = plan;
   const others = operators.filter((operator) => operator !== "add");

@@ -1,8 +1,19 @@
+// Detectors of a labeled behavior, such as gaming the tutor.
+
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkOptions, checkText } from "../../../core/options.ts";
 import type { Seed } from "../../../core/random.ts";
-import { aText, checkSaved, objectWith } from "../../../core/saved.ts";
+import { seedField } from "../../../core/random.ts";
+import {
+  aCount,
+  aText,
+  checkSaved,
+  checkSavedPart,
+  objectWith,
+  oneOf,
+  optional,
+  parseOptions,
+} from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { studentOfAnswers, withAnswerColumns } from "../../../data/responses/per-answer.ts";
 import { gatherLabels } from "../../../data/responses/read.ts";
@@ -15,15 +26,8 @@ import { sigmoid } from "../../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
 import { poolFolds } from "../cross-validate.ts";
-import { aRegression, checkModel } from "../model.ts";
-import {
-  type ActionLog,
-  type BktLogOptions,
-  LOG_OPTION_KEYS,
-  readForModel,
-  termsOf,
-  walk,
-} from "../predict.ts";
+import { aRegression, checkModelFrame } from "../model.ts";
+import { type ActionLog, type BktLogOptions, bktLogFields, readForModel, termsOf, walk } from "../predict.ts";
 import type { AnyBktModel, BktRegression, ContextualBktModel } from "../types.ts";
 import { withNeutralContext } from "./fit.ts";
 
@@ -58,10 +62,10 @@ function nameDetectorTerms({ terms, actionTerms: own }: ContextualBktModel): str
 }
 
 /** One column per term and one row per answer, averaged over its skills; `skills` counts those. */
-function tabulateTerms(model: ContextualBktModel, actions: ActionLog, unknown: "error" | "skip") {
+function tabulateTerms(model: ContextualBktModel, actions: ActionLog) {
   const skills = new Float64Array(actions.responses.count);
   const columns = nameDetectorTerms(model).map(() => new Float64Array(skills.length));
-  walk(model, actions, unknown, (visit) => {
+  walk(model, actions, (visit) => {
     const { answer } = visit;
     const known = visit.step.knownBefore;
     const right = Number(visit.action.isRight);
@@ -105,16 +109,20 @@ function train(label: string, columns: Float64Array[], marks: Float64Array, weig
  * const detector = fitBktDetector(model, log, { label: "gaming", duration: "seconds", hints: "hints" });
  */
 export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetectorOptions): BktDetector {
-  checkOptions("fitBktDetector", options, [...LOG_OPTION_KEYS, "label", "folds", "seed"]);
-  const { label, folds = 5, seed } = options;
-  const { actions, unknown, columns: names } = readForModel(model, log, options);
+  const { label, folds, seed } = parseOptions("fitBktDetector", options, {
+    ...bktLogFields(),
+    ...seedField(),
+    label: aText(),
+    folds: optional(aCount(2), 5),
+  });
+  const { actions, columns: names } = readForModel(model, log, options);
   const { responses } = actions;
   const tracing = {
     ...(model.kind === "bkt" ? withNeutralContext(model, actions, []) : model),
     columns: names,
   };
-  const all = tabulateTerms(tracing, actions, unknown);
-  const allMarks = gather(readMarks(log, checkText("label", label)), responses.rows);
+  const all = tabulateTerms(tracing, actions);
+  const allMarks = gather(readMarks(log, label), responses.rows);
   const labeled = rowsWhere(
     responses.count,
     (answer) => all.skills[answer] > 0 && !Number.isNaN(allMarks[answer]),
@@ -129,12 +137,7 @@ export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetect
     return { observed: [...gather(marks, test)], predicted: [...gather(chances, test)] };
   });
   const { notes, ...validation } = poolFolds(heldOut);
-  const { intercept, slopes } = train(
-    label,
-    columns,
-    marks,
-    marks.map(() => 1),
-  );
+  const { intercept, slopes } = train(label, columns, marks, new Float64Array(marks.length).fill(1));
   const unlabeled = responses.count - marks.length;
   if (unlabeled > 0)
     notes.push({
@@ -157,22 +160,13 @@ export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetect
 
 /** Each answer's probability of the detector's behavior; NaN where the model has none of its skills. */
 export function detectAnswers(detector: BktDetector, log: Data, options: BktLogOptions) {
-  checkSaved(detector, {
-    kind: "bktDetector",
-    version: 1,
-    madeBy: "fitBktDetector",
-    shape: objectWith({ label: aText }),
-  });
+  const schema = () => objectWith({ label: aText(), model: objectWith({ kind: oneOf("contextualBkt") }) });
+  checkSaved(detector, { kind: "bktDetector", version: 1, madeBy: "fitBktDetector", schema });
   const { model, intercept, slopes } = detector;
-  checkSaved(model, {
-    kind: "contextualBkt",
-    version: 1,
-    madeBy: "fitBktDetector",
-    shape: () => checkModel(model),
-  });
-  aRegression(nameDetectorTerms(model).length)(detector, "detector");
-  const { actions, unknown } = readForModel(model, log, options);
-  const { columns, skills } = tabulateTerms(model, actions, unknown);
+  checkModelFrame(model);
+  checkSavedPart("detector", detector, aRegression(nameDetectorTerms(model).length));
+  const { actions } = readForModel(model, log, options);
+  const { columns, skills } = tabulateTerms(model, actions);
   const chances = skills.map((count, answer) =>
     count > 0
       ? sigmoid(columns.reduce((total, column, term) => total + slopes[term] * column[answer], intercept))
@@ -183,7 +177,7 @@ export function detectAnswers(detector: BktDetector, log: Data, options: BktLogO
 
 /** The log's rows, in their order, with `pDetected`: the probability that the action shows the detector's behavior. */
 export function predictBktDetector(detector: BktDetector, log: Data, options: BktLogOptions = {}): Table {
-  checkOptions("predictBktDetector", options, LOG_OPTION_KEYS);
+  parseOptions("predictBktDetector", options, bktLogFields());
   const { responses, chances } = detectAnswers(detector, log, options);
   return withAnswerColumns(log, responses, { pDetected: chances });
 }

@@ -1,8 +1,11 @@
+// `fitContextualBkt`: from a standard model, regressions of guess and slip on labels found in hindsight.
+
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
-import { checkChoice, checkNames, checkOptions } from "../../../core/options.ts";
 import { reportProgress } from "../../../core/progress.ts";
+import type { Parsed } from "../../../core/schema.ts";
+import { copyOptions, oneOf, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { requiredColumn } from "../../../data/responses/read.ts";
 import { refuseRepeatedSteps } from "../../../data/responses/repeats.ts";
@@ -15,8 +18,8 @@ import { logit } from "../../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { clamp, dot, mean, quantile, sum } from "../../../numeric/summary.ts";
 import { fitResponses } from "../fit.ts";
-import { COLUMN_KEYS, FIT_KEYS, pickColumns } from "../options.ts";
-import { ACTION_KEYS, type ActionLog, readActions, termsOf, walk } from "../predict.ts";
+import { actionFields, allowsDegenerate, aWeight, columnFields, fitFields } from "../options.ts";
+import { type ActionLog, readActions, termsOf, walk } from "../predict.ts";
 import type {
   BktModel,
   BktRegression,
@@ -29,8 +32,8 @@ import { nameTerms } from "./history.ts";
 
 /** A skill's time scale starts from this many answers' worth of the whole log's. */
 const POOLED_ANSWERS = 5;
-/** Log times that spread less than this differ only by rounding. */
-const LEAST_SPREAD = 1e-6;
+/** Log times with a standard deviation below this differ only by rounding. */
+const LEAST_SD = 1e-6;
 
 /** The recorded durations of each skill of the log. */
 export function durationsBySkill({ responses, durations }: ActionLog): number[][] {
@@ -52,7 +55,7 @@ function findTimeScale(logTimes: readonly number[], pooled: TimeScale, weight: n
   const sd = Math.sqrt(
     logTimes.reduce((sum, time) => sum + (time - center) ** 2, weight * pooled.sd ** 2) / count,
   );
-  return { mean: center, sd: sd > LEAST_SPREAD ? sd : 0 };
+  return { mean: center, sd: sd > LEAST_SD ? sd : 0 };
 }
 
 /** A standard model in contextual form: it keeps histories and scales times, but no term has any effect yet. */
@@ -101,9 +104,13 @@ export function withNeutralContext(
   };
 }
 
-export const CONTEXTUAL_KEYS = [...FIT_KEYS, ...ACTION_KEYS, "form"] as const;
+export const contextualFields = () => ({
+  ...fitFields(),
+  ...actionFields(),
+  form: optional(oneOf("weighted", "published"), "weighted"),
+  shrinkage: optional(aWeight(), 5),
+});
 
-const DEFAULT_SHRINKAGE = 5;
 /** On standardized slopes: as if each had a normal prior with a standard deviation of about 0.14. */
 const RIDGE = 50;
 /** Of labeling and regressing. The second round labels with the first one's model; a third adds next to nothing. */
@@ -112,7 +119,7 @@ const LARGEST_SUM = 0.98;
 const FEWEST_LABELS = 30;
 
 /** The training table, with one row per step. */
-interface Lessons {
+interface TrainingRows {
   readonly past: Float64Array[];
   readonly own: Float64Array[];
   readonly right: Float64Array;
@@ -124,11 +131,11 @@ interface Lessons {
   readonly belief: Float64Array;
 }
 
-function collectLessons(model: ContextualBktModel, actions: ActionLog): Lessons {
+function tabulateSteps(model: ContextualBktModel, actions: ActionLog): TrainingRows {
   const column = () => new Float64Array(actions.responses.skill.length);
   const [past, own] = [model.terms.map(column), model.actionTerms.map(column)];
   const [right, labeled, withOwn, withoutOwn, belief] = [column(), column(), column(), column(), column()];
-  walkWithHindsight(model, actions, "skip", (visit, labels) => {
+  walkWithHindsight(model, actions, (visit, labels) => {
     const { entry, action, step, rates } = visit;
     const terms = termsOf(model, visit);
     for (let term = 0; term < past.length; term++) past[term][entry] = terms.past[term];
@@ -143,7 +150,7 @@ function collectLessons(model: ContextualBktModel, actions: ActionLog): Lessons 
   return { past, own, right, labeled, withOwn, withoutOwn, belief };
 }
 
-function checkEnoughLabels({ labeled }: Lessons): void {
+function checkEnoughLabels({ labeled }: TrainingRows): void {
   const labels = sum(labeled);
   if (labels >= FEWEST_LABELS) return;
   throw new CausalError(
@@ -166,7 +173,10 @@ function regress(
   return { intercept, slopes: [...slopes] };
 }
 
-function fitGuessAndSlip(model: ContextualBktModel, { past, right, labeled, withOwn, withoutOwn }: Lessons) {
+function fitGuessAndSlip(
+  model: ContextualBktModel,
+  { past, right, labeled, withOwn, withoutOwn }: TrainingRows,
+) {
   const wrong = right.map((answer) => 1 - answer);
   if (model.form === "published") {
     const guesses = right.map((answer, at) => answer * (1 - withoutOwn[at]));
@@ -190,7 +200,7 @@ function fitGuessAndSlip(model: ContextualBktModel, { past, right, labeled, with
  */
 function fitEvidence(
   model: ContextualBktModel,
-  { own, past, right, labeled, withOwn, belief }: Lessons,
+  { own, past, right, labeled, withOwn, belief }: TrainingRows,
   outcome: 0 | 1,
 ) {
   const rows = rowsWhere(right.length, (at) => labeled[at] === 1 && right[at] === outcome);
@@ -210,40 +220,33 @@ function noteUnrecorded({ responses, durations, hints }: ActionLog): Note[] {
   });
 }
 
-function findLimits({ maxGuess, maxSlip }: ContextualBktOptions): ContextualBktModel["limits"] {
-  const isLifted = (maxGuess ?? 0.5) + (maxSlip ?? 0.5) > 1;
-  return { guess: maxGuess ?? 1, slip: maxSlip ?? 1, sum: isLifted ? 2 : LARGEST_SUM };
-}
-
 /** `fitContextualBkt` for actions that have been read from `log`. */
 export function fitActions(
   actions: ActionLog,
   log: Data,
   codings: Coding[],
-  options: ContextualBktOptions,
+  options: Parsed<ContextualBktOptions, ReturnType<typeof contextualFields>>,
 ): ContextualBktModel {
-  const standard = fitResponses(actions.responses, log, {
-    ...options,
-    shrinkage: options.shrinkage ?? DEFAULT_SHRINKAGE,
-  });
+  const standard = fitResponses(actions.responses, log, options);
+  const { form, maxGuess = 1, maxSlip = 1 } = options;
   const neutral: ContextualBktModel = {
     ...withNeutralContext(standard, actions, codings),
-    columns: pickColumns(options, [...COLUMN_KEYS, ...ACTION_KEYS]),
-    form: checkChoice("form", options.form ?? "weighted", ["weighted", "published"]),
-    limits: findLimits(options),
+    columns: copyOptions(options, { ...columnFields(), ...actionFields() }),
+    form,
+    limits: { guess: maxGuess, slip: maxSlip, sum: allowsDegenerate(options) ? 2 : LARGEST_SUM },
   };
   // The published labels are those of the standard model, so they leave nothing to repeat.
   const rounds = neutral.form === "weighted" ? ROUNDS : 1;
   let model = neutral;
   for (let round = 0; round < rounds; round++) {
     reportProgress(options, "context", round, rounds);
-    const lessons = collectLessons(model, actions);
-    checkEnoughLabels(lessons);
-    const [ifWrong, ifRight] = [fitEvidence(neutral, lessons, 0), fitEvidence(neutral, lessons, 1)];
-    model = { ...neutral, ...fitGuessAndSlip(neutral, lessons), ifRight, ifWrong };
+    const rows = tabulateSteps(model, actions);
+    checkEnoughLabels(rows);
+    const [ifWrong, ifRight] = [fitEvidence(neutral, rows, 0), fitEvidence(neutral, rows, 1)];
+    model = { ...neutral, ...fitGuessAndSlip(neutral, rows), ifRight, ifWrong };
   }
   let logLikelihood = 0;
-  walk(model, actions, "skip", ({ step }) => {
+  walk(model, actions, ({ step }) => {
     logLikelihood += Math.log(step.likelihood);
   });
   reportProgress(options, "context", rounds, rounds);
@@ -252,7 +255,7 @@ export function fitActions(
 
 /** Checks what only a contextual fit is told, learns how its features are coded, and reads the log. */
 export function prepareContext(log: Data, options: ContextualBktOptions) {
-  const features = checkNames("features", options.features ?? []);
+  const { features = [] } = options;
   checkDistinct(features, "the option features");
   const answers = findColumn(log, requiredColumn(options, "correct"));
   const outcome = features.find((name) => answers !== undefined && findColumn(log, name) === answers);
@@ -284,7 +287,7 @@ export function prepareContext(log: Data, options: ContextualBktOptions) {
  * fitContextualBkt(log, { duration: "seconds", hints: "hints", features: ["kind"] });
  */
 export function fitContextualBkt(log: Data, options: ContextualBktOptions = {}): ContextualBktModel {
-  checkOptions("fitContextualBkt", options, CONTEXTUAL_KEYS);
+  const settings = parseOptions("fitContextualBkt", options, contextualFields());
   const { codings, actions } = prepareContext(log, options);
-  return fitActions(actions, log, codings, options);
+  return fitActions(actions, log, codings, settings);
 }

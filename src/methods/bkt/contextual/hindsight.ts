@@ -1,5 +1,7 @@
+// P(known) at an action, revised by the next two answers.
+
 import type { Note } from "../../../core/note.ts";
-import { checkNumber } from "../../../core/options.ts";
+import { aNumber, checkValue } from "../../../core/schema.ts";
 import { type ActionLog, type Visit, walk } from "../predict.ts";
 import type { Rates } from "../trace.ts";
 import { traceBkt } from "../trace.ts";
@@ -43,7 +45,7 @@ export interface GuessSlipLabels {
  */
 export function labelGuessAndSlip(params: BktParams, answers: ArrayLike<number | boolean>): GuessSlipLabels {
   const { knownBefore, knownGivenAnswer } = traceBkt(params, answers);
-  const rate = (name: keyof Rates) => checkNumber(name, params[name] ?? 0);
+  const rate = (name: keyof Rates) => checkValue(name, params[name] ?? 0, aNumber());
   const rates = { learn: rate("learn"), guess: rate("guess"), slip: rate("slip"), forget: rate("forget") };
   const answered = Array.from(answers, (answer) => ({ isRight: Boolean(answer), rates }));
   const revise = (beliefs: number[]) =>
@@ -67,7 +69,6 @@ interface Hindsight {
 export function walkWithHindsight(
   model: AnyBktModel,
   actions: ActionLog,
-  unknown: "error" | "skip",
   visit: (step: Visit, hindsight: Hindsight) => void,
 ): void {
   let visits: Visit[] = [];
@@ -85,7 +86,7 @@ export function walkWithHindsight(
     for (let at = visits.length - 1; at >= 0; at--) visit(visits[at], labels[at]);
     visits = [];
   };
-  walk(model, actions, unknown, (step) => {
+  walk(model, actions, (step) => {
     if (visits.length > 0 && visits[0].student !== step.student) review();
     visits.push(step);
   });

@@ -1,19 +1,12 @@
+// Maximizes one skill's likelihood with forgetting, by quasi-Newton steps.
+
 import type { Random } from "../../../core/random.ts";
 import { minimize, type Objective } from "../../../numeric/optimize/minimize.ts";
+import { FORGET, GUESS, LEARN, MARGIN, PARAM_NAMES, PRIOR, SLIP } from "../options.ts";
+import type { LocalMaximum, Problem } from "./likelihood.ts";
+import { logPrior } from "./likelihood.ts";
 import { chooseStart } from "./newton.ts";
-import {
-  FORGET,
-  GUESS,
-  LEARN,
-  MARGIN,
-  PARAM_NAMES,
-  type Peak,
-  PRIOR,
-  type Problem,
-  pullAt,
-  type Sequences,
-  SLIP,
-} from "./sequences.ts";
+import type { Sequences } from "./sequences.ts";
 
 const TOO_SMALL = 1e-150;
 
@@ -99,14 +92,14 @@ function sumWithForgetting(
 const DEFAULT_STARTS = 8;
 const SIZE = 5;
 
-/** The negated log-likelihood, pull included, as a function of the five rates. */
-function createObjective({ sequences, pull }: Problem): Objective {
+/** The negated log-likelihood, shrinkage included, as a function of the five rates. */
+function createObjective({ sequences, shrinkage }: Problem): Objective {
   return (point, gradient) => {
     let value = sumWithForgetting(sequences, point, gradient.fill(0));
     for (let i = 0; i < SIZE; i++) {
       const rate = point[i];
-      value += pullAt(pull, i, rate);
-      gradient[i] = -gradient[i] - (pull.strength * (pull.center[i] - rate)) / (rate * (1 - rate));
+      value += logPrior(shrinkage, i, rate);
+      gradient[i] = -gradient[i] - (shrinkage.strength * (shrinkage.center[i] - rate)) / (rate * (1 - rate));
     }
     return -value;
   };
@@ -145,18 +138,18 @@ function differentiate(objective: Objective, point: Float64Array): Float64Array 
   return hessian;
 }
 
-/** The highest peak with forgetting. The first start is the peak without it, so the fit is never worse than that. */
-export function findPeakWithForgetting(
+/** The highest maximum with forgetting. The first start is the maximum without it, so the fit is never worse than that. */
+export function maximizeWithForgetting(
   problem: Problem,
-  without: Peak,
+  without: LocalMaximum,
   starts: number | undefined,
   random: Random,
-): Peak {
-  const { lower, upper, tally, pull } = problem;
+): LocalMaximum {
+  const { lower, upper, tally, shrinkage } = problem;
   const objective = createObjective(problem);
   const usesShare = problem.keepsOrder && lower[FORGET] < upper[FORGET];
   const curvature = PARAM_NAMES.map(
-    (_, i) => 10 * (pull.strength + (i === 0 ? tally.students : tally.answers)),
+    (_, i) => 10 * (shrinkage.strength + (i === 0 ? tally.students : tally.answers)),
   );
   const descend = (start: number[]) =>
     minimize(usesShare ? overShares(objective) : objective, start, {
@@ -174,7 +167,7 @@ export function findPeakWithForgetting(
   return {
     point,
     value: -best.value,
-    logLikelihood: point.reduce((value, rate, i) => value - pullAt(pull, i, rate), -best.value),
+    logLikelihood: point.reduce((value, rate, i) => value - logPrior(shrinkage, i, rate), -best.value),
     information: differentiate(objective, point),
     converged: best.converged,
   };

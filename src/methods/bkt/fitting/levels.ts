@@ -1,7 +1,8 @@
-// Rates by item, resource or group: expectation maximization from the skill's own fit, toward which each level is pulled.
+// Rates by item, resource or group: expectation maximization from the skill's own fit, toward which each level is shrunk.
 
 import { recordOf } from "../../../core/names.ts";
-import { studentOfAnswers } from "../../../data/responses/per-answer.ts";
+import { reportProgress } from "../../../core/progress.ts";
+import { answerOfEntries, studentOfAnswers } from "../../../data/responses/per-answer.ts";
 import { gatherLabels } from "../../../data/responses/read.ts";
 import type { Responses } from "../../../data/responses/types.ts";
 import { type Labels, readLabels } from "../../../data/table/read.ts";
@@ -10,11 +11,23 @@ import { logit, sigmoid } from "../../../numeric/distributions/logit.ts";
 import { groupRows } from "../../../numeric/grouping.ts";
 import { minimize } from "../../../numeric/optimize/minimize.ts";
 import { clamp } from "../../../numeric/summary.ts";
-import { byParam } from "../fit.ts";
-import { findBounds, hasStudentPriors, type Settings } from "../options.ts";
+import {
+  byParam,
+  FORGET,
+  findBounds,
+  fixedRates,
+  forEveryParam,
+  GUESS,
+  hasStudentPriors,
+  LEARN,
+  PARAM_NAMES,
+  PRIOR,
+  type Settings,
+  SLIP,
+} from "../options.ts";
 import type { BktColumns, BktSkill } from "../types.ts";
-import { LOAN, REPAYABLE, TOO_SMALL } from "./likelihood.ts";
-import { FORGET, GUESS, LEARN, PARAM_NAMES, PRIOR, pullAt, type Sequences, SLIP } from "./sequences.ts";
+import { LOAN, logPrior, REPAYABLE, TOO_SMALL } from "./likelihood.ts";
+import type { Sequences } from "./sequences.ts";
 
 /** Which value of each parameter applies where. */
 interface Levels {
@@ -184,9 +197,9 @@ function fitStudentShifts(fits: readonly SkillChain[], studentCount: number) {
 }
 
 const MAX_ROUNDS = 2000;
-/** The gain per round and answer at which the fit has settled. */
-const SETTLED_GAIN = 1e-7;
-/** A skill's rate may lie at an edge, from where no level could move. Levels start, and are pulled, from this far in. */
+/** The gain per round and answer at which the fit has converged. */
+const TOLERANCE = 1e-7;
+/** A skill's rate may lie at an edge, from where no level could move. Levels start at, and shrink toward, a point this far in. */
 const INSET = 0.02;
 
 /** The level of each input row in the columns `priorBy`, `learnBy` and `guessSlipBy`. */
@@ -205,10 +218,7 @@ export function readLevelLabels(log: Data, columns: BktColumns): LevelLabels {
 function sequencesBySkill(responses: Responses) {
   const groups = groupRows(responses.skill, responses.skills.length);
   const studentOf = studentOfAnswers(responses);
-  const answerOf = new Int32Array(responses.skill.length);
-  for (let answer = 0; answer < responses.count; answer++) {
-    answerOf.fill(answer, responses.skillStart[answer], responses.skillStart[answer + 1]);
-  }
+  const answerOf = answerOfEntries(responses);
   return (skill: number) => {
     const answers = groups.rows
       .subarray(groups.starts[skill], groups.starts[skill + 1])
@@ -231,39 +241,46 @@ function sequencesBySkill(responses: Responses) {
   };
 }
 
-interface Search {
+interface RateConstraints {
   readonly lower: Float64Array;
   readonly upper: Float64Array;
   readonly centers: readonly number[];
   readonly strengths: readonly number[];
 }
 
-/** Moves every rate to its share of expected events, the pull's included, and returns the pull's log-density. */
+/** Moves every rate to its share of expected events, the prior's included, and returns the log-prior. */
 function maximizeRates(
   { rates, events, trials }: Chain,
-  { lower, upper, centers, strengths }: Search,
+  { lower, upper, centers, strengths }: RateConstraints,
 ): number {
   let density = 0;
   rates.forEach((values, i) => {
-    const pull = { center: centers, strength: strengths[i] };
+    const shrinkage = { center: centers, strength: strengths[i] };
     for (let level = 0; level < values.length; level++) {
-      const chances = trials[i][level] + pull.strength;
+      const chances = trials[i][level] + shrinkage.strength;
       if (chances > 0)
-        values[level] = clamp((events[i][level] + pull.strength * centers[i]) / chances, lower[i], upper[i]);
-      density += pullAt(pull, i, values[level]);
+        values[level] = clamp(
+          (events[i][level] + shrinkage.strength * centers[i]) / chances,
+          lower[i],
+          upper[i],
+        );
+      density += logPrior(shrinkage, i, values[level]);
     }
   });
   return density;
 }
 
-function settle(chain: Chain, search: Search): { logLikelihood: number; converged: boolean } {
+function iterateEm(
+  chain: Chain,
+  constraints: RateConstraints,
+): { logLikelihood: number; converged: boolean } {
   let logLikelihood = expectCounts(chain);
   let value = -Infinity;
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const density = maximizeRates(chain, search);
+    const density = maximizeRates(chain, constraints);
     logLikelihood = expectCounts(chain);
     const gain = logLikelihood + density - value;
-    if (gain < SETTLED_GAIN * chain.sequences.answers.length) return { logLikelihood, converged: true };
+    if (gain < TOLERANCE * chain.sequences.answers.length) return { logLikelihood, converged: true };
     value = logLikelihood + density;
   }
   return { logLikelihood, converged: false };
@@ -276,7 +293,7 @@ function fitLevelsOfSkill(base: BktSkill, data: SkillData, labels: LevelLabels, 
   const learn = labels.resource && gatherLabels(labels.resource, data.rows);
   const guessSlip = labels.item && gatherLabels(labels.item, data.rows);
   const names = [prior, learn, guessSlip, guessSlip, undefined].map((level) => level?.levels);
-  const fixed = settings.fixedFor(base.skill);
+  const fixed = fixedRates(settings, base.skill);
   // Forgetting stays as fitted, which turns the limit on learn + forget into a plain bound.
   fixed[FORGET] = base.forget;
   if (base.flags.includes("one-answer-each")) fixed[LEARN] = base.learn;
@@ -296,7 +313,7 @@ function fitLevelsOfSkill(base: BktSkill, data: SkillData, labels: LevelLabels, 
     learn: learn?.codes,
     guessSlip: guessSlip?.codes,
   });
-  const { logLikelihood, converged } = settle(chain, { lower, upper, centers, strengths });
+  const { logLikelihood, converged } = iterateEm(chain, { lower, upper, centers, strengths });
   const levels = PARAM_NAMES.flatMap((name, i) =>
     names[i] && fixed[i] === undefined
       ? [[name, recordOf(names[i], (_, level) => rates[i][level])] as const]
@@ -308,27 +325,25 @@ function fitLevelsOfSkill(base: BktSkill, data: SkillData, labels: LevelLabels, 
     ...byParam(rates.map((values, i) => fixed[i] ?? (names[i] ? centers[i] : values[0]))),
     logLikelihood,
     parameters: levels.reduce((sum, [, values]) => sum + Object.keys(values).length - 1, base.parameters),
-    se: byParam(PARAM_NAMES.map(() => null)),
+    se: forEveryParam(null),
     flags: converged ? flags : [...flags, "not-converged"],
     levels: Object.fromEntries(levels),
   };
   return { skill, chain, students: data.students };
 }
 
-/** Refines the fitted skills with the rates by level that `columns` asks for. */
+/** Refines the fitted skills with the rates by level that `settings` asks for. */
 export function fitLevels(
   bases: readonly BktSkill[],
   responses: Responses,
   log: Data,
-  columns: BktColumns,
   settings: Settings,
-  onSkill: (done: number) => void,
 ): { skills: BktSkill[]; studentShifts?: Record<string, number> } {
-  const isByStudent = hasStudentPriors(columns);
-  const labels = readLevelLabels(log, isByStudent ? { ...columns, priorBy: undefined } : columns);
+  const isByStudent = hasStudentPriors(settings);
+  const labels = readLevelLabels(log, isByStudent ? { ...settings, priorBy: undefined } : settings);
   const dataOf = sequencesBySkill(responses);
   const fits = bases.map((base, done) => {
-    onSkill(done);
+    reportProgress(settings, "levels", done, bases.length);
     return fitLevelsOfSkill(base, dataOf(responses.skills.indexOf(base.skill)), labels, settings);
   });
   if (!isByStudent) return { skills: fits.map(({ skill }) => skill) };

@@ -4,8 +4,44 @@
 // Their posterior means give the gradient and their covariances the exact Hessian (Louis 1982),
 // all from one forward pass.
 
-import type { Sequences } from "./sequences.ts";
-import { GUESS, LEARN, PRIOR, type Problem, pullAt, SLIP } from "./sequences.ts";
+import { GUESS, LEARN, PRIOR, SLIP } from "../options.ts";
+import type { Sequences, Tally } from "./sequences.ts";
+
+/** Shrinkage toward `center` with the weight of `strength` observations: a Beta prior whose mode is the center. */
+export interface Shrinkage {
+  readonly center: ArrayLike<number>;
+  readonly strength: number;
+}
+
+/** One skill's likelihood to maximize. Equal bounds fix a parameter. */
+export interface Problem {
+  readonly sequences: Sequences;
+  readonly tally: Tally;
+  readonly lower: Float64Array;
+  readonly upper: Float64Array;
+  readonly shrinkage: Shrinkage;
+  /** Whether learn + forget must stay at most 1, so that a right answer never lowers mastery. */
+  readonly keepsOrder: boolean;
+}
+
+/** The best point that a search found. */
+export interface LocalMaximum {
+  readonly point: Float64Array;
+  /** The log-likelihood plus the log-prior. */
+  readonly value: number;
+  readonly logLikelihood: number;
+  /** The negated Hessian of `value`, square in the length of `point`. */
+  readonly information: Float64Array;
+  readonly converged: boolean;
+}
+
+/** The log-prior for parameter `index` at `rate`, up to a constant. */
+export function logPrior({ center, strength }: Shrinkage, index: number, rate: number): number {
+  if (strength === 0) return 0;
+  return strength * (center[index] * Math.log(rate) + (1 - center[index]) * Math.log(1 - rate));
+}
+
+export const NO_SHRINKAGE: Shrinkage = { center: [0, 0, 0, 0, 0], strength: 0 };
 
 /** Prior, learn, guess and slip; also the number of path statistics. */
 export const SIZE = 4;
@@ -15,8 +51,8 @@ export const TOO_SMALL = 1e-250;
 export const LOAN = 1e100;
 export const REPAYABLE = 1e-130;
 
-/** The likelihood's surroundings at one point. */
-export interface Surface {
+/** The likelihood and its derivatives at one point. */
+export interface Evaluation {
   readonly point: Float64Array;
   value: number;
   logLikelihood: number;
@@ -32,7 +68,7 @@ export interface Surface {
   readonly events: Float64Array;
 }
 
-export function createSurface(): Surface {
+export function createEvaluation(): Evaluation {
   const vector = () => new Float64Array(SIZE);
   const matrix = () => new Float64Array(SIZE * SIZE);
   return {
@@ -53,7 +89,10 @@ export function createSurface(): Surface {
  * Fills `means` and the lower triangle of `covariance`. Path weights are relative to the answers' probability
  * had the skill been known throughout, so the return value is the log-likelihood less that of such a path.
  */
-function sumOverPaths({ answers, starts, counts }: Sequences, { point, means, covariance }: Surface): number {
+function sumOverPaths(
+  { answers, starts, counts }: Sequences,
+  { point, means, covariance }: Evaluation,
+): number {
   const learn = point[LEARN];
   const onRight = ((1 - learn) * point[GUESS]) / (1 - point[SLIP]);
   const onWrong = ((1 - learn) * (1 - point[GUESS])) / point[SLIP];
@@ -142,7 +181,7 @@ function sumOverPaths({ answers, starts, counts }: Sequences, { point, means, co
 }
 
 /** How often each parameter's event happened and could have, and how that moves with the path statistics. */
-function countEvents({ tally }: Problem, { point, means, events, trials, loadings }: Surface): void {
+function countEvents({ tally }: Problem, { point, means, events, trials, loadings }: Evaluation): void {
   const unknownAnswers = means[2] + means[3];
   events[PRIOR] = means[0];
   trials[PRIOR] = tally.students;
@@ -164,7 +203,7 @@ function countEvents({ tally }: Problem, { point, means, events, trials, loading
 }
 
 /** The information that not seeing the paths takes away, negated: -loadings x covariance x loadingsᵀ. */
-function subtractMissingInformation({ loadings, covariance, information }: Surface): void {
+function subtractMissingInformation({ loadings, covariance, information }: Evaluation): void {
   information.fill(0);
   for (let i = 0; i < SIZE; i++) {
     for (let a = 0; a < SIZE; a++) {
@@ -177,22 +216,22 @@ function subtractMissingInformation({ loadings, covariance, information }: Surfa
   }
 }
 
-/** Evaluates the likelihood without forgetting, and its first two derivatives, at `surface.point`. */
-export function survey(problem: Problem, surface: Surface): void {
-  const { tally, pull } = problem;
-  const { point, events, trials, gradient, information } = surface;
+/** Evaluates the likelihood without forgetting, and its first two derivatives, at `evaluation.point`. */
+export function evaluateLikelihood(problem: Problem, evaluation: Evaluation): void {
+  const { tally, shrinkage } = problem;
+  const { point, events, trials, gradient, information } = evaluation;
   const ifKnown =
     tally.rightAnswers * Math.log(1 - point[SLIP]) +
     (tally.answers - tally.rightAnswers) * Math.log(point[SLIP]);
-  surface.logLikelihood = ifKnown + sumOverPaths(problem.sequences, surface);
-  surface.value = surface.logLikelihood;
-  countEvents(problem, surface);
-  subtractMissingInformation(surface);
+  evaluation.logLikelihood = ifKnown + sumOverPaths(problem.sequences, evaluation);
+  evaluation.value = evaluation.logLikelihood;
+  countEvents(problem, evaluation);
+  subtractMissingInformation(evaluation);
   for (let i = 0; i < SIZE; i++) {
     const rate = point[i];
-    const yes = events[i] + pull.strength * pull.center[i];
-    const no = trials[i] + pull.strength - yes;
-    surface.value += pullAt(pull, i, rate);
+    const yes = events[i] + shrinkage.strength * shrinkage.center[i];
+    const no = trials[i] + shrinkage.strength - yes;
+    evaluation.value += logPrior(shrinkage, i, rate);
     gradient[i] = yes / rate - no / (1 - rate);
     information[i * SIZE + i] += yes / (rate * rate) + no / ((1 - rate) * (1 - rate));
   }

@@ -1,42 +1,45 @@
+// Maximizes one skill's likelihood without forgetting, from several starts. Kept apart from `maximize` for speed.
+
 import type { Random } from "../../../core/random.ts";
 import { choleskyInPlace, choleskySolve } from "../../../numeric/linalg/cholesky.ts";
-import { createSurface, SIZE, type Surface, survey } from "./likelihood.ts";
-import { GUESS, type Peak, type Problem, SLIP } from "./sequences.ts";
+import { GUESS, SLIP } from "../options.ts";
+import type { LocalMaximum, Problem } from "./likelihood.ts";
+import { createEvaluation, type Evaluation, evaluateLikelihood, SIZE } from "./likelihood.ts";
 
 const MAX_STEPS = 200;
-/** A climb ends when a full step promises less log-likelihood than this. */
-const SETTLED_GAIN = 1e-6;
+/** A search ends when a full step promises less log-likelihood than this. */
+const TOLERANCE = 1e-6;
 const FIRST_DAMPING = 0.1;
 const LEAST_DAMPING = 1e-7;
 const LONGEST_MOVE = 0.3;
 /** The likelihood can fall away steeply near 0 and 1, so a step covers at most 7/8 of the way until this close. */
 const NEAR_EDGE = 2e-3;
-/** A climb that heads for a place this close to a higher, known peak would end there. */
-const SAME_PEAK = 0.02;
+/** A search that heads for a place this close to a higher, known maximum would end there. */
+const SAME_POINT = 0.02;
 
-/** Buffers for any number of climbs. */
-export function createClimber() {
+/** Buffers for any number of searches. */
+export function createWorkspace() {
   const vector = () => new Float64Array(SIZE);
   return {
-    here: createSurface(),
-    next: createSurface(),
+    here: createEvaluation(),
+    next: createEvaluation(),
     system: new Float64Array(SIZE * SIZE),
     direction: vector(),
-    stiffness: vector(),
+    dampingTerms: vector(),
     isFree: new Uint8Array(SIZE),
   };
 }
 
-export type Climber = ReturnType<typeof createClimber>;
+export type Workspace = ReturnType<typeof createWorkspace>;
 
 /** Solves the damped Newton system from `next.point` over the free parameters. False if it has no maximum. */
-function findDirection({ here, next, system, direction, stiffness, isFree }: Climber): boolean {
+function findDirection({ here, next, system, direction, dampingTerms, isFree }: Workspace): boolean {
   for (let i = 0; i < SIZE; i++) {
     let slope = here.gradient[i];
     for (let j = 0; j < SIZE; j++) {
-      const bend = here.information[i * SIZE + j] + (i === j ? stiffness[i] : 0);
-      slope -= bend * (next.point[j] - here.point[j]);
-      system[i * SIZE + j] = isFree[i] && isFree[j] ? bend : Number(i === j);
+      const curvature = here.information[i * SIZE + j] + (i === j ? dampingTerms[i] : 0);
+      slope -= curvature * (next.point[j] - here.point[j]);
+      system[i * SIZE + j] = isFree[i] && isFree[j] ? curvature : Number(i === j);
     }
     direction[i] = isFree[i] ? slope : 0;
   }
@@ -53,17 +56,18 @@ function farthest({ lower, upper }: Problem, i: number, from: number, isRising: 
 }
 
 /** Puts the damped Newton step's end in `next.point`. A parameter that meets its limit stays there while the rest go on. */
-function proposeStep(problem: Problem, climber: Climber, damping: number): boolean {
-  const { here, next, direction, stiffness, isFree } = climber;
+function proposeStep(problem: Problem, workspace: Workspace, damping: number): boolean {
+  const { here, next, direction, dampingTerms, isFree } = workspace;
   for (let i = 0; i < SIZE; i++) {
     const rate = here.point[i];
     next.point[i] = rate;
     isFree[i] = (here.gradient[i] > 0 ? rate < problem.upper[i] : rate > problem.lower[i]) ? 1 : 0;
     // Heavy damping gives the step of expectation maximization, except that it can leave an edge.
-    stiffness[i] = (damping * (here.trials[i] + problem.pull.strength + 0.1)) / (rate * (1 - rate) + 0.01);
+    dampingTerms[i] =
+      (damping * (here.trials[i] + problem.shrinkage.strength + 0.1)) / (rate * (1 - rate) + 0.01);
   }
   for (let blocked = 0; blocked >= 0; ) {
-    if (!findDirection(climber)) return false;
+    if (!findDirection(workspace)) return false;
     let share = 1;
     let stop = 0;
     blocked = -1;
@@ -85,7 +89,7 @@ function proposeStep(problem: Problem, climber: Climber, damping: number): boole
 }
 
 /** What the quadratic model expects from moving to `target`. */
-function expectedGain({ point, gradient, information }: Surface, target: Float64Array): number {
+function expectedGain({ point, gradient, information }: Evaluation, target: Float64Array): number {
   let gain = 0;
   for (let i = 0; i < SIZE; i++) {
     let slope = gradient[i];
@@ -95,57 +99,66 @@ function expectedGain({ point, gradient, information }: Surface, target: Float64
   return gain;
 }
 
-function findNearPeak(peaks: readonly Peak[], point: Float64Array, value: number): Peak | undefined {
-  for (const peak of peaks) {
+function findNearMaximum(
+  maxima: readonly LocalMaximum[],
+  point: Float64Array,
+  value: number,
+): LocalMaximum | undefined {
+  for (const maximum of maxima) {
     let distance = 0;
-    for (let i = 0; i < SIZE; i++) distance = Math.max(distance, Math.abs(peak.point[i] - point[i]));
-    if (distance < SAME_PEAK && peak.value >= value) return peak;
+    for (let i = 0; i < SIZE; i++) distance = Math.max(distance, Math.abs(maximum.point[i] - point[i]));
+    if (distance < SAME_POINT && maximum.value >= value) return maximum;
   }
   return undefined;
 }
 
 /**
- * Climbs from `start` to a peak of the likelihood without forgetting, by Newton steps that are damped
+ * Goes from `start` to a local maximum of the likelihood without forgetting, by Newton steps that are damped
  * (Levenberg and Marquardt) and kept within the bounds. Returns one of `known` as soon as it heads there.
  */
-function climb(problem: Problem, start: ArrayLike<number>, known: readonly Peak[], climber: Climber): Peak {
+function ascend(
+  problem: Problem,
+  start: ArrayLike<number>,
+  known: readonly LocalMaximum[],
+  workspace: Workspace,
+): LocalMaximum {
   for (let i = 0; i < SIZE; i++) {
-    climber.here.point[i] = Math.min(Math.max(start[i], problem.lower[i]), problem.upper[i]);
+    workspace.here.point[i] = Math.min(Math.max(start[i], problem.lower[i]), problem.upper[i]);
   }
-  survey(problem, climber.here);
+  evaluateLikelihood(problem, workspace.here);
   let damping = FIRST_DAMPING;
   let converged = false;
   for (let steps = 0; steps < MAX_STEPS && !converged; steps++) {
-    const { here, next } = climber;
-    while (!proposeStep(problem, climber, damping) && damping < 1e30) damping *= 4;
+    const { here, next } = workspace;
+    while (!proposeStep(problem, workspace, damping) && damping < 1e30) damping *= 4;
     const expected = expectedGain(here, next.point);
-    converged = expected < SETTLED_GAIN;
+    converged = expected < TOLERANCE;
     // Damping alone can make a step look spent, so the end is judged with as little as the curvature allows.
-    if (converged && damping > LEAST_DAMPING && proposeStep(problem, climber, LEAST_DAMPING)) {
-      converged = expectedGain(here, next.point) < SETTLED_GAIN;
+    if (converged && damping > LEAST_DAMPING && proposeStep(problem, workspace, LEAST_DAMPING)) {
+      converged = expectedGain(here, next.point) < TOLERANCE;
     }
     if (converged) break;
-    const sameAs = findNearPeak(known, next.point, here.value);
+    const sameAs = findNearMaximum(known, next.point, here.value);
     if (sameAs) return sameAs;
-    survey(problem, next);
+    evaluateLikelihood(problem, next);
     const gain = next.value - here.value;
-    converged = expected < SETTLED_GAIN && !(gain > SETTLED_GAIN);
+    converged = expected < TOLERANCE && !(gain > TOLERANCE);
     if (gain > 0.5 * expected) damping = Math.max(damping / 10, LEAST_DAMPING);
     else if (!(gain > 0.1 * expected)) damping = Math.max(8 * damping, 1e-3);
     if (!(gain > 0)) continue;
-    climber.here = next;
-    climber.next = here;
+    workspace.here = next;
+    workspace.next = here;
   }
-  const { point, value, logLikelihood, information } = climber.here;
+  const { point, value, logLikelihood, information } = workspace.here;
   return { point: point.slice(), value, logLikelihood, information: information.slice(), converged };
 }
 
 const FEWEST_STARTS = 6;
 const MOST_STARTS = 40;
-/** Peaks whose log-likelihoods differ by less than this count as one. */
-const SAME_HEIGHT = 1e-3;
+/** Maxima whose log-likelihoods differ by less than this count as one. */
+const SAME_VALUE = 1e-3;
 
-/** Prior, learn, guess and slip: first a typical skill, then the usual rival readings of the same answers. */
+/** Prior, learn, guess and slip: first a typical skill, then the usual rival explanations of the same answers. */
 const SET_STARTS = [
   [0.5, 0.15, 0.25, 0.15],
   [0.85, 0.02, 0.15, 0.25],
@@ -163,25 +176,25 @@ export function chooseStart({ upper }: Problem, index: number, random: Random): 
 }
 
 /**
- * The highest peak without forgetting. Unless `starts` is given, it stops early when all of the first
- * few climbs agree, as they do for a skill with ample data that suits the model.
+ * The highest maximum without forgetting. Unless `starts` is given, it stops early when all of the first
+ * few searches agree, as they do for a skill with ample data that suits the model.
  */
-export function findHighestPeak(
+export function maximizeFromStarts(
   problem: Problem,
   starts: number | undefined,
   random: Random,
-  climber: Climber,
-): Peak {
-  const peaks: Peak[] = [];
+  workspace: Workspace,
+): LocalMaximum {
+  const maxima: LocalMaximum[] = [];
   let [best, lowest] = [0, Infinity];
   for (let index = 0; index < (starts ?? MOST_STARTS); index++) {
-    if (starts === undefined && index === FEWEST_STARTS && peaks[best].value - lowest < SAME_HEIGHT) break;
-    const peak = climb(problem, chooseStart(problem, index, random), peaks, climber);
-    if (peaks.includes(peak)) continue;
-    peaks.push(peak);
-    // A later peak must be really higher, so that rounding never chooses among the points of a ridge.
-    if (peak.value > peaks[best].value + SAME_HEIGHT / 10) best = peaks.length - 1;
-    lowest = Math.min(lowest, peak.value);
+    if (starts === undefined && index === FEWEST_STARTS && maxima[best].value - lowest < SAME_VALUE) break;
+    const maximum = ascend(problem, chooseStart(problem, index, random), maxima, workspace);
+    if (maxima.includes(maximum)) continue;
+    maxima.push(maximum);
+    // A later maximum must be really higher, so that rounding never chooses among the points of a ridge.
+    if (maximum.value > maxima[best].value + SAME_VALUE / 10) best = maxima.length - 1;
+    lowest = Math.min(lowest, maximum.value);
   }
-  return peaks[best];
+  return maxima[best];
 }

@@ -1,3 +1,5 @@
+// Each skill's distinct answer sequences, with their counts, gathered in prefix trees.
+
 import { CausalError } from "../../../core/error.ts";
 import { compareText } from "../../../core/names.ts";
 import { readSkillCells } from "../../../data/responses/cells.ts";
@@ -25,7 +27,7 @@ export interface Forest {
   readonly mostSequences: number;
 }
 
-function plantForest(skills: readonly string[], mostAnswers: number, mostSequences: number): Forest {
+function createForest(skills: readonly string[], mostAnswers: number, mostSequences: number): Forest {
   const nodes = skills.length + mostAnswers;
   return {
     skills,
@@ -38,7 +40,7 @@ function plantForest(skills: readonly string[], mostAnswers: number, mostSequenc
 
 /** An answer with several skills joins the sequence of each. */
 export function forestOfLog({ skills, studentStart, skillStart, skill, correct }: Responses): Forest {
-  const forest = plantForest(skills, skill.length, studentStart.length - 1);
+  const forest = createForest(skills, skill.length, studentStart.length - 1);
   const { children, endings } = forest;
   const reached = Int32Array.from(skills, (_, root) => root);
   const begun = new Int32Array(skills.length);
@@ -83,7 +85,7 @@ export function forestOfCounts(data: Data, names: { skill: string; answers: stri
   const skills = [...new Set(rows.map(({ skill }) => skill))].sort(compareText);
   const roots = new Map(skills.map((skill, root) => [skill, root]));
   const digits = rows.reduce((sum, { text }) => sum + text.length, 0);
-  const forest = plantForest(skills, digits, rows.length);
+  const forest = createForest(skills, digits, rows.length);
   let nodes = skills.length;
   for (const { skill, text, count } of rows) {
     let node = roots.get(skill) ?? 0;
@@ -169,49 +171,4 @@ export function tallySequences({ answers, starts, counts }: Sequences): Tally {
     rightAnswers += counts[sequence] * right;
   }
   return { students, answers: total, rightAnswers };
-}
-
-/** The order of the parameters in every vector. */
-export const PARAM_NAMES = ["prior", "learn", "guess", "slip", "forget"] as const;
-export const PRIOR = 0;
-export const LEARN = 1;
-export const GUESS = 2;
-export const SLIP = 3;
-export const FORGET = 4;
-
-/** Estimates keep this far from 0 and from their upper bound, so that no answer is ever impossible. */
-export const MARGIN = 1e-6;
-
-/** A pull toward `center` with the weight of `strength` observations: a Beta prior whose mode is the center. */
-export interface Pull {
-  readonly center: ArrayLike<number>;
-  readonly strength: number;
-}
-
-/** One skill's likelihood to maximize. Equal bounds fix a parameter. */
-export interface Problem {
-  readonly sequences: Sequences;
-  readonly tally: Tally;
-  readonly lower: Float64Array;
-  readonly upper: Float64Array;
-  readonly pull: Pull;
-  /** Whether learn + forget must stay at most 1, so that a right answer never lowers mastery. */
-  readonly keepsOrder: boolean;
-}
-
-/** The best point that a search found. */
-export interface Peak {
-  readonly point: Float64Array;
-  /** The log-likelihood plus the pull's log-density. */
-  readonly value: number;
-  readonly logLikelihood: number;
-  /** The negated Hessian of `value`, square in the length of `point`. */
-  readonly information: Float64Array;
-  readonly converged: boolean;
-}
-
-/** The pull's log-density for parameter `index` at `rate`, up to a constant. */
-export function pullAt({ center, strength }: Pull, index: number, rate: number): number {
-  if (strength === 0) return 0;
-  return strength * (center[index] * Math.log(rate) + (1 - center[index]) * Math.log(1 - rate));
 }
