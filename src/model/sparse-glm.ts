@@ -2,12 +2,21 @@
 // Coefficients are laid out as the columns, then the groups.
 
 import { CausalError } from "../core/error.ts";
-import type { Constraints, Likelihood, MaximizeOptions, Maximum } from "../numeric/optimize/maximize.ts";
-import { maximize } from "../numeric/optimize/maximize.ts";
-import type { ArrowLikelihood } from "../numeric/sparse/arrow.ts";
-import { errorFrom, findAliased } from "../numeric/sparse/arrow.ts";
-import type { SparseRows } from "../numeric/sparse/rows.ts";
-import { informationDiagonal, predictRows, rowLikelihood, wideLikelihood } from "../numeric/sparse/rows.ts";
+import {
+  type Constraints,
+  type Likelihood,
+  type MaximizeOptions,
+  type Maximum,
+  maximize,
+} from "../numeric/optimize/maximize.ts";
+import { type ArrowLikelihood, errorFrom, findAliased } from "../numeric/sparse/arrow.ts";
+import {
+  informationDiagonal,
+  predictRows,
+  rowLikelihood,
+  type SparseRows,
+  wideLikelihood,
+} from "../numeric/sparse/rows.ts";
 
 /** Past this many columns, iterating beats factoring a dense system. */
 const MOST_DENSE_COLUMNS = 1500;

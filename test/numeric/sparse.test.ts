@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
+import { conditionalErrors, fitSparseGlm, maximizeLogistic } from "../../src/model/sparse-glm.ts";
 import { cholesky, choleskyInverse } from "../../src/numeric/linalg/cholesky.ts";
-import { createConstraints, maximize } from "../../src/numeric/optimize/maximize.ts";
+import { createConstraints } from "../../src/numeric/optimize/maximize.ts";
 import { findAliased, standardErrors } from "../../src/numeric/sparse/arrow.ts";
-import { predictRows, rowLikelihood, wideLikelihood } from "../../src/numeric/sparse/rows.ts";
+import { predictRows, rowLikelihood } from "../../src/numeric/sparse/rows.ts";
 import { expectClose } from "../support/assertions.ts";
 
 function toDesign(matrix, group, groups, ceiling = null) {
@@ -65,37 +66,34 @@ function expectOptimal(problem, { coefficients, logLikelihood }, tolerance) {
 }
 
 const fitWith = (likelihood, { constraints }) =>
-  maximize(likelihood, new Float64Array(constraints.ridge.length), {
-    ...constraints,
-    tolerance: 1e-7,
-    maxStep: 10,
-    maxIterations: 2000,
-  });
+  maximizeLogistic(likelihood, new Float64Array(constraints.ridge.length), constraints);
 const forSeeds = (check) => fc.assert(fc.property(fc.nat(), check), { seed: 1, numRuns: 15 });
 
 describe("the sparse logistic engine", () => {
   it.each([
-    ["direct", rowLikelihood],
-    ["iterative", wideLikelihood],
-  ])("reaches the bounded optimum with %s steps", (_, likelihoodOf) => {
+    ["direct", false],
+    ["iterative", true],
+  ])("reaches the bounded optimum with %s steps", (_, isIterative) => {
     forSeeds((seed) => {
       const problem = randomProblem(seed);
-      expectOptimal(problem, fitWith(likelihoodOf(problem.design, problem.outcomes), problem), 1e-5);
+      const { design, outcomes, constraints } = problem;
+      expectOptimal(problem, fitSparseGlm(design, outcomes, { ...constraints, isIterative }), 1e-5);
     });
   });
 
   it("reaches an optimum under a ceiling", () => {
     forSeeds((seed) => {
       const problem = randomProblem(seed, { firstColumn: 18, offset: 2 });
-      expectOptimal(problem, fitWith(rowLikelihood(problem.design, problem.outcomes), problem), 2e-3);
+      expectOptimal(problem, fitSparseGlm(problem.design, problem.outcomes, problem.constraints), 2e-3);
     });
   });
 
-  it("gives the standard errors of the full inverse information", () => {
+  it("gives the standard errors of the full inverse information, and of its diagonal", () => {
     const problem = randomProblem(3);
     const { design, dense, constraints } = problem;
     const likelihood = rowLikelihood(design, problem.outcomes);
-    const chances = predictRows(design, fitWith(likelihood, problem).coefficients);
+    const { coefficients } = fitWith(likelihood, problem);
+    const chances = predictRows(design, coefficients);
     const size = dense[0].length;
     const information = new Float64Array(size * size).map((_, cell) => {
       const [i, j] = [Math.floor(cell / size), cell % size];
@@ -107,6 +105,8 @@ describe("the sparse logistic engine", () => {
     const covariance = choleskyInverse(cholesky(information, size), size);
     const expected = Array.from({ length: size }, (_, j) => Math.sqrt(covariance[j * (size + 1)]));
     expectClose(standardErrors(likelihood, constraints), expected, 1e-4);
+    const conditional = expected.map((_, j) => information[j * (size + 1)] ** -0.5);
+    expectClose(conditionalErrors(design, coefficients, constraints.ridge), conditional, 1e-8);
   });
 
   it("finds columns that the groups or earlier columns determine", () => {

@@ -1,8 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
-import type { Seed } from "../../core/random.ts";
-import { seedField } from "../../core/random.ts";
+import { type Seed, seedField } from "../../core/random.ts";
 import { aCount, arrayOf, either, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { gatherLabels, requiredColumn } from "../../data/responses/read.ts";

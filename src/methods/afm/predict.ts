@@ -1,6 +1,5 @@
 // What a saved model gives: predictions for a log, and a table of abilities.
 
-import type { SavedForm } from "../../core/schema.ts";
 import {
   aNumber,
   aProbability,
@@ -9,6 +8,7 @@ import {
   checkSaved,
   objectWith,
   orNothing,
+  type SavedForm,
 } from "../../core/schema.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { requiredColumn } from "../../data/responses/read.ts";

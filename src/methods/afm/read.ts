@@ -3,7 +3,6 @@
 import { CausalError } from "../../core/error.ts";
 import { indexOfName, recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import type { Schema } from "../../core/schema.ts";
 import {
   andThen,
   anInput,
@@ -16,6 +15,7 @@ import {
   orNothing,
   orNull,
   parseOptions,
+  type Schema,
 } from "../../core/schema.ts";
 import { answerOfEntries, studentOfAnswers } from "../../data/responses/per-answer.ts";
 import { readResponses, requiredColumn, resolveColumns } from "../../data/responses/read.ts";

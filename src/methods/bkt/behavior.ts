@@ -2,8 +2,15 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import type { Parsed } from "../../core/schema.ts";
-import { aNumber, anInput, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
+import {
+  aNumber,
+  anInput,
+  oneOf,
+  optional,
+  type Parsed,
+  parseOptions,
+  satisfying,
+} from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import type { Responses } from "../../data/responses/types.ts";

@@ -15,8 +15,7 @@ import { cholesky, choleskyInverse, submatrix } from "../../numeric/linalg/chole
 import { clamp } from "../../numeric/summary.ts";
 import { maximizeWithForgetting } from "./fitting/forgetting.ts";
 import { fitLevels } from "./fitting/levels.ts";
-import type { LocalMaximum, Problem, Shrinkage } from "./fitting/likelihood.ts";
-import { NO_SHRINKAGE } from "./fitting/likelihood.ts";
+import { type LocalMaximum, NO_SHRINKAGE, type Problem, type Shrinkage } from "./fitting/likelihood.ts";
 import { createWorkspace, maximizeFromStarts, type Workspace } from "./fitting/newton.ts";
 import {
   type Forest,
@@ -47,7 +46,7 @@ import {
 import { takeStep, toLogOdds } from "./trace.ts";
 import type { BktFlag, BktModel, BktOptions, BktParams, BktSkill } from "./types.ts";
 
-/** The search settles only this precisely along a ridge, so a smaller pivot of the information counts as zero. */
+/** The search converges only this precisely along a ridge, so a smaller pivot of the information counts as zero. */
 const RIDGE_TOLERANCE = 1e-5;
 /** A standard error wider than the whole range says nothing. */
 const WIDEST_ERROR = 1;

@@ -2,7 +2,6 @@
 
 import { CausalError } from "../../core/error.ts";
 import { indexOfName } from "../../core/names.ts";
-import type { FieldsOf } from "../../core/schema.ts";
 import {
   aCount,
   aNumber,
@@ -14,6 +13,7 @@ import {
   checkSavedPart,
   checkValue,
   either,
+  type FieldsOf,
   objectWith,
   once,
   optional,

@@ -2,7 +2,6 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import type { Fields, Schema } from "../../core/schema.ts";
 import {
   aCount,
   aNumber,
@@ -13,6 +12,7 @@ import {
   aText,
   checkSaved,
   checkSavedPart,
+  type Fields,
   isRecord,
   keyedBy,
   objectWith,
@@ -21,6 +21,7 @@ import {
   optionsWith,
   orNothing,
   parseOptions,
+  type Schema,
   satisfying,
 } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";

@@ -4,7 +4,6 @@ import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
 import { progressFields } from "../../core/progress.ts";
 import { seedField } from "../../core/random.ts";
-import type { Parsed } from "../../core/schema.ts";
 import {
   aCount,
   aFlag,
@@ -15,6 +14,7 @@ import {
   keyedBy,
   optional,
   optionsWith,
+  type Parsed,
 } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { tutorLogFields } from "../../data/responses/types.ts";

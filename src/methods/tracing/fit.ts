@@ -2,7 +2,6 @@
 
 import type { Note } from "../../core/note.ts";
 import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
-import type { Schema } from "../../core/schema.ts";
 import {
   aNumber,
   andThen,
@@ -14,6 +13,7 @@ import {
   oneOf,
   optional,
   parseOptions,
+  type Schema,
   satisfying,
 } from "../../core/schema.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";

@@ -52,7 +52,7 @@ export function createArrow(columns: number, links: Links): Arrow {
 }
 
 /** The system over the columns alone. */
-export interface Reduced {
+interface Reduced {
   /** The Schur complement, as a lower triangle. */
   readonly matrix: Float64Array;
   /** One over each group's curvature; zero for a held group. */

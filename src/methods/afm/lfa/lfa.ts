@@ -4,8 +4,15 @@ import { CausalError } from "../../../core/error.ts";
 import { compareText, recordOf } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
-import type { Parsed } from "../../../core/schema.ts";
-import { aCount, arrayOf, oneOf, optional, parseOptions, satisfying } from "../../../core/schema.ts";
+import {
+  aCount,
+  arrayOf,
+  oneOf,
+  optional,
+  type Parsed,
+  parseOptions,
+  satisfying,
+} from "../../../core/schema.ts";
 import { requiredColumn } from "../../../data/responses/read.ts";
 import { firstRows, type Labels, numberCombinations, relabel } from "../../../data/table/labels.ts";
 import { findColumn, hasColumn, readLabels } from "../../../data/table/read.ts";
@@ -27,10 +34,25 @@ import { findStepKeys, joinSkills, labelAt, START_SKILL } from "../skill-model.t
 import type { Afm, AfmOptions, FitCriteria, SkillLogOptions } from "../types.ts";
 import { targetField } from "../verdict.ts";
 import { type Factor, readFactors } from "./factors.ts";
-import type { LfaChange, LfaOperation, LfaOperator } from "./moves.ts";
-import { AnswerSets, applyMove, describeChange, replayChanges, type Skill } from "./moves.ts";
-import type { LfaCriterion, StopReason } from "./search.ts";
-import { ModelScorer, type SearchNode, type SearchOutcome, type SearchPlan, searchModels } from "./search.ts";
+import {
+  AnswerSets,
+  applyMove,
+  describeChange,
+  type LfaChange,
+  type LfaOperation,
+  type LfaOperator,
+  replayChanges,
+  type Skill,
+} from "./moves.ts";
+import {
+  type LfaCriterion,
+  ModelScorer,
+  type SearchNode,
+  type SearchOutcome,
+  type SearchPlan,
+  type StopReason,
+  searchModels,
+} from "./search.ts";
 
 export interface LfaOptions extends AfmOptions, FoldOptions, ProgressOptions {
   /** Columns of the log, or a table with one row per item whose other columns are the factors. */

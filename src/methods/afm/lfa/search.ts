@@ -7,12 +7,12 @@ import { type Answers, createPractice, predictAnswers } from "../design.ts";
 import { type AfmSettings, createSkillFitter, criteriaOf, poseAfm, solveAfm } from "../estimate.ts";
 import type { SkillLog } from "../read.ts";
 import type { FitCriteria } from "../types.ts";
-import type { LfaOperator } from "./moves.ts";
 import {
   type AnswerSet,
   type AnswerSets,
   applyMove,
   keyAfterMove,
+  type LfaOperator,
   listMoves,
   type Move,
   markUnproven,
@@ -174,11 +174,7 @@ function findDistinctMoves(model: ScoredModel, moves: readonly Move[]): [number,
   return [...found];
 }
 
-function mostPromising(
-  moves: [number, Move][],
-  count: number,
-  promiseOf: (move: Move) => number,
-): [number, Move][] {
+function mostPromising(moves: [number, Move][], count: number, promiseOf: (move: Move) => number) {
   if (moves.length <= count) return moves;
   return moves
     .map((entry) => ({ entry, promise: promiseOf(entry[1]) }))

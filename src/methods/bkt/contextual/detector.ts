@@ -2,8 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
-import type { Seed } from "../../../core/random.ts";
-import { seedField } from "../../../core/random.ts";
+import { type Seed, seedField } from "../../../core/random.ts";
 import {
   aCount,
   aText,
@@ -72,11 +71,9 @@ function tabulateTerms(model: ContextualBktModel, actions: ActionLog) {
     const { own, past } = termsOf(model, visit);
     const [time, , help] = own;
     skills[answer]++;
-    [known, right, known * (1 - right), known * time, known * help, ...own, ...past].forEach(
-      (value, term) => {
-        columns[term][answer] += (value - columns[term][answer]) / skills[answer];
-      },
-    );
+    const values = [known, right, known * (1 - right), known * time, known * help, ...own, ...past];
+    for (let term = 0; term < values.length; term++)
+      columns[term][answer] += (values[term] - columns[term][answer]) / skills[answer];
   });
   return { columns, skills };
 }

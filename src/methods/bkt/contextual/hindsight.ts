@@ -3,8 +3,7 @@
 import type { Note } from "../../../core/note.ts";
 import { aNumber, checkValue } from "../../../core/schema.ts";
 import { type ActionLog, type Visit, walk } from "../predict.ts";
-import type { Rates } from "../trace.ts";
-import { traceBkt } from "../trace.ts";
+import { type Rates, traceBkt } from "../trace.ts";
 import type { AnyBktModel, BktParams } from "../types.ts";
 
 interface Answered {

@@ -3,8 +3,7 @@
 import type { Random } from "../../../core/random.ts";
 import { minimize, type Objective } from "../../../numeric/optimize/minimize.ts";
 import { FORGET, GUESS, LEARN, MARGIN, PARAM_NAMES, PRIOR, SLIP } from "../options.ts";
-import type { LocalMaximum, Problem } from "./likelihood.ts";
-import { logPrior } from "./likelihood.ts";
+import { type LocalMaximum, logPrior, type Problem } from "./likelihood.ts";
 import { chooseStart } from "./newton.ts";
 import type { Sequences } from "./sequences.ts";
 
@@ -125,20 +124,14 @@ function differentiate(objective: Objective, point: Float64Array): Float64Array 
   const [above, below] = [new Float64Array(SIZE), new Float64Array(SIZE)];
   point.forEach((rate, i) => {
     const step = 1e-4 * Math.min(rate, 1 - rate);
-    objective(
-      point.map((value, j) => (j === i ? value + step : value)),
-      above,
-    );
-    objective(
-      point.map((value, j) => (j === i ? value - step : value)),
-      below,
-    );
+    objective(point.with(i, rate + step), above);
+    objective(point.with(i, rate - step), below);
     for (let j = 0; j < SIZE; j++) hessian[i * SIZE + j] = (above[j] - below[j]) / (2 * step);
   });
   return hessian;
 }
 
-/** The highest maximum with forgetting. The first start is the maximum without it, so the fit is never worse than that. */
+/** The best local maximum with forgetting. The first start is that without it, so the fit is never worse than that. */
 export function maximizeWithForgetting(
   problem: Problem,
   without: LocalMaximum,

@@ -3,8 +3,14 @@
 import type { Random } from "../../../core/random.ts";
 import { choleskyInPlace, choleskySolve } from "../../../numeric/linalg/cholesky.ts";
 import { GUESS, SLIP } from "../options.ts";
-import type { LocalMaximum, Problem } from "./likelihood.ts";
-import { createEvaluation, type Evaluation, evaluateLikelihood, SIZE } from "./likelihood.ts";
+import {
+  createEvaluation,
+  type Evaluation,
+  evaluateLikelihood,
+  type LocalMaximum,
+  type Problem,
+  SIZE,
+} from "./likelihood.ts";
 
 const MAX_STEPS = 200;
 /** A search ends when a full step promises less log-likelihood than this. */
@@ -176,7 +182,7 @@ export function chooseStart({ upper }: Problem, index: number, random: Random): 
 }
 
 /**
- * The highest maximum without forgetting. Unless `starts` is given, it stops early when all of the first
+ * The best local maximum without forgetting. Unless `starts` is given, it stops early when all of the first
  * few searches agree, as they do for a skill with ample data that suits the model.
  */
 export function maximizeFromStarts(
