@@ -206,7 +206,7 @@ describe("skill models as tables", () => {
     for (const name of ["skill", "item"]) {
       const model = JSON.parse(JSON.stringify(fitAfm(log, { skillModel: truth.skillModel })));
       delete model.reading.skillModel[3][name];
-      expectRefusal(() => predictAfm(model, bare), "invalid-model", `skillModel[3] has lost its "${name}"`);
+      expectRefusal(() => predictAfm(model, bare), "invalid-model", `skillModel[3].${name} is required`);
     }
   });
 

@@ -77,7 +77,7 @@ export const idText = (id: Id | undefined) => (id === undefined ? undefined : St
 
 const schemas = /* @__PURE__ */ once(() => {
   const aHistory = andThen<History>(someNumbers(HISTORY_SIZE), ([answers, weight]) =>
-    satisfying("a history that begins with two counts", () => answers >= 0 && weight >= 0),
+    satisfying("a history with no negative count", () => answers >= 0 && weight >= 0),
   );
   const track = objectWith({
     skill: aText(),
