@@ -23,6 +23,7 @@ const VITAL = {
   graphBootstrap: "edges",
   logisticTracing: "skills",
   rasch: "students",
+  regression: "equation",
   scm: "equations",
   semBootstrapPart: "draws",
   semFit: "parameters",

@@ -36,6 +36,11 @@ export const USES = {
   },
   afm: { predictAfm: (model, { log }) => cells(causal.predictAfm(model, log), "pCorrect"), studentAbilities },
   rasch: { studentAbilities },
+  regression: {
+    predictRegression: (model, { rows }) =>
+      cells(causal.predictRegression(model, rows), "predicted", "lower"),
+    regressionEffect: (model, { rows }) => causal.regressionEffect(model, rows, { variable: "gpa" }).interval,
+  },
   logisticTracing: {
     predictLogisticTracing: (model, { log }) => cells(causal.predictLogisticTracing(model, log), "pCorrect"),
   },
