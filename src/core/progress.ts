@@ -16,13 +16,8 @@ export interface ProgressOptions {
 
 export const progressFields = () => ({ onProgress: optional(aFunction()), signal: optional(anObject()) });
 
-export const PROGRESS_KEYS = ["onProgress", "signal"] as const;
-
 /** Reports one step, then stops the work if the caller has aborted it. */
 export function reportProgress(options: ProgressOptions, stage: string, done: number, total: number): void {
-  if (typeof (options.onProgress ?? reportProgress) !== "function") {
-    throw new CausalError("invalid-option", "onProgress must be a function.");
-  }
   options.onProgress?.({ stage, done, total });
   if (options.signal?.aborted) throw new CausalError("aborted", `Aborted during "${stage}".`);
 }

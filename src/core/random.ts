@@ -1,7 +1,6 @@
 /// <reference path="./seedrandom.d.ts" />
 import alea from "seedrandom/lib/alea.js";
-import { checkNumber } from "./options.ts";
-import { optional, satisfying } from "./schema.ts";
+import { checkValue, optional, satisfying } from "./schema.ts";
 
 /** Any finite number or text. `7` and `"7"` are the same seed. */
 export type Seed = number | string;
@@ -25,7 +24,7 @@ export interface Random {
  * has its own stream gives the same draws whichever worker runs it, in whatever order.
  */
 export function createRandom(seed: Seed = 0, ...stream: readonly (string | number)[]): Random {
-  if (typeof seed !== "string") checkNumber("seed", seed);
+  if (typeof seed !== "string" && !Number.isFinite(seed)) checkValue("seed", seed, aSeed());
   const uniform = alea(JSON.stringify([String(seed), ...stream]));
   const below = (count: number) => Math.floor(uniform() * count);
   let spare = Number.NaN;

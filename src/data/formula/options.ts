@@ -55,18 +55,6 @@ export interface LogOptions {
   readonly missing?: "error" | "drop";
 }
 
-export const LOG_OPTION_KEYS = [
-  "student",
-  "time",
-  "timeUnit",
-  "order",
-  "recipient",
-  "start",
-  "cutoff",
-  "zone",
-  "missing",
-] as const;
-
 export const HOUR = 3_600_000;
 export const WEEK = 604_800_000;
 

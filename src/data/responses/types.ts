@@ -51,18 +51,6 @@ export const tutorLogFields = () => ({
   missing: optional(aMissingPolicy()),
 });
 
-export const LOG_KEYS = [
-  "student",
-  "skill",
-  "item",
-  "correct",
-  "order",
-  "time",
-  "attempt",
-  "answerCodes",
-  "missing",
-] as const;
-
 /** What a model wants from the log. */
 export interface LogNeeds {
   /** False ignores the skill column: every answer then has no skills. Default true. */
