@@ -163,8 +163,7 @@ export function parseOptions<T extends object, F extends FieldsOf<T>>(
   options: T,
   fields: F,
 ): Parsed<T, F> {
-  const whole = isRecord(options) ? caller : `The last argument of ${caller}`;
-  refuseFault(findFault(optionsWith(fields), options, whole, ""));
+  checkFields(isRecord(options) ? caller : `The last argument of ${caller}`, options, fields);
   const parsed = { ...options } as Record<string, unknown>;
   for (const key in fields) {
     const fallback = (fields[key] as Partial<Defaulted>).default;
@@ -173,17 +172,22 @@ export function parseOptions<T extends object, F extends FieldsOf<T>>(
   return parsed as Parsed<T, F>;
 }
 
+/** Checks an object of options that is not the last argument. `name` names it, as in "The target of toSql". */
+export function checkFields(name: string, value: unknown, fields: Fields): void {
+  refuseFault(findFault(optionsWith(fields), value, name, ""));
+}
+
 /** A copy of the options that are set among `fields`, as plain data for a model to keep. */
 export function copyOptions<T extends object>(options: T, fields: Fields): T {
   return JSON.parse(JSON.stringify(recordOf(Object.keys(fields), (key) => options[key as keyof T])));
 }
 
-/** Builds at the first call only, for the schemas of a function that is called once per answer. */
+/** Builds at the first call only, as for the schemas of a function that is called once per answer. */
 export function once<T>(build: () => T): () => T {
-  let built: T | undefined;
+  let built: { readonly value: T } | undefined;
   return () => {
-    built ??= build();
-    return built;
+    built ??= { value: build() };
+    return built.value;
   };
 }
 

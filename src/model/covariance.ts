@@ -46,7 +46,7 @@ export function readClusters(data: Data, name: string): Units {
   if (levels.length < FEWEST_CLUSTERS) {
     throw new CausalError(
       "too-few-rows",
-      `Column ${quote(name)} has ${counted(levels.length, "cluster")}, and clustered errors need at least ${FEWEST_CLUSTERS}. If the treatment varies within them, adjust for ${quote(name)} as a category instead.`,
+      `Column ${quote(name)} has ${counted(levels.length, "cluster")}, and clustered errors need at least ${FEWEST_CLUSTERS}. If what you study varies within them, put ${quote(name)} in the model as a category instead.`,
     );
   }
   return { count: levels.length, unitOfRow: codes };

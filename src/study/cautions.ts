@@ -35,7 +35,7 @@ export function noteUnusedActions(
   effects: readonly FoundEffect[],
   actionable: ReadonlyMap<number, AllowedAction>,
 ): Note[] {
-  return effects.flatMap(({ variable, effect }) => {
+  return effects.flatMap(({ variable, effect }): Note[] => {
     const action = actionable.get(variable);
     const name = quote(effect.variable);
     if (action && goesAgainst(action, effect.estimate)) {

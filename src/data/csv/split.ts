@@ -7,9 +7,10 @@ import { quote } from "../../core/wording.ts";
 /** Characters. The cells of a block this small are discarded while that is still cheap for the garbage collector. */
 const BLOCK_LENGTH = 32_768;
 
-function refuseNonText(caller: string, value: unknown): never {
+function refuseNonText(caller: string, value: unknown, whole = value): never {
+  const got = Object.is(value, whole) ? quote(value) : `${quote(whole)} that holds ${quote(value)}`;
   const hint = 'Decode the file first, as with readFile(path, "utf8") or file.text().';
-  throw new CausalError("invalid-option", `${caller} takes a file's text, got ${quote(value)}. ${hint}`);
+  throw new CausalError("invalid-option", `${caller} takes a file's text, got ${got}. ${hint}`);
 }
 
 const unifyLineEnds = (text: string) => (text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text);
@@ -36,7 +37,7 @@ export function readBlocks(caller: string, text: string | Iterable<string>): str
   const lineEnd = /\n|\r(?=[^\n])/g;
   let rest = "";
   for (const piece of pieces) {
-    if (typeof piece !== "string") refuseNonText(caller, ArrayBuffer.isView(text) ? text : piece);
+    if (typeof piece !== "string") refuseNonText(caller, ArrayBuffer.isView(text) ? text : piece, text);
     rest += piece;
     if (rest.length <= BLOCK_LENGTH || !/[\r\n]/.test(piece)) continue;
     for (lineEnd.lastIndex = BLOCK_LENGTH; lineEnd.test(rest); lineEnd.lastIndex = BLOCK_LENGTH) {

@@ -1,7 +1,7 @@
 // Joins two tables by id.
 
 import { CausalError } from "../../core/error.ts";
-import type { Note } from "../../core/note.ts";
+import type { Note, NoteCode } from "../../core/note.ts";
 import { aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { takeCells, withColumns } from "./build.ts";
@@ -89,7 +89,7 @@ export function joinTables(data: Data, other: Data, options: JoinOptions = {}): 
 }
 
 function noteMisses(unmatched: readonly string[], unused: readonly string[]): Note[] {
-  const note = (code: string, ids: readonly string[], where: string): Note[] =>
+  const note = (code: NoteCode, ids: readonly string[], where: string): Note[] =>
     ids.length === 0
       ? []
       : [{ code, message: `Only in the ${where}: ${counted(ids.length, "id")}.`, students: ids }];

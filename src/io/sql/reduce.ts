@@ -22,7 +22,7 @@ import type { Data, Table } from "../../data/table/types.ts";
 import { sum } from "../../numeric/summary.ts";
 import { castDouble, isPresent, numberCell, storedCell, textCell, textSql } from "./cells.ts";
 import { defineTable, list, PREFIX, Stage, withTables } from "./stage.ts";
-import { checkDistinctNames, nameSql, openTable, type SqlTableTarget } from "./target.ts";
+import { checkDistinctNames, nameSql, openTarget, type SqlTableTarget } from "./target.ts";
 
 export interface MomentsSqlOptions {
   /** Columns of numbers or booleans: at most 500. */
@@ -50,7 +50,7 @@ export function momentsSql(options: MomentsSqlOptions, target: SqlTableTarget): 
     columns: aNameList(),
     ...missingField(),
   });
-  const { dialect, from } = openTable("The target of momentsSql", target);
+  const { dialect, from } = openTarget("momentsSql", target);
   checkColumnList(columns);
   const stage = new Stage(dialect, "cells");
   const values = columns.map((name) => numberCell(stage, stage.read(nameSql(dialect, name)), name));
@@ -148,7 +148,7 @@ const MOST_CELLS = 200_000_000;
 /** Writes the query for the distinct rows of some columns, and how often each occurs. A missing cell stays null. */
 export function countsSql(options: CountsSqlOptions, target: SqlTableTarget): string {
   const { columns, count } = parseOptions("countsSql", options, { columns: aNameList(), ...countField() });
-  const { dialect, from } = openTable("The target of countsSql", target);
+  const { dialect, from } = openTarget("countsSql", target);
   checkColumnList(columns);
   checkDistinctNames(dialect, [...columns, count]);
   const stage = new Stage(dialect, "cells");
@@ -218,7 +218,7 @@ export function sampleSql(options: SampleSqlOptions, target: SqlTableTarget): st
     student: optional(aText(), "student"),
     ...seedField(),
   });
-  const { dialect, from } = openTable("The target of sampleSql", target);
+  const { dialect, from } = openTarget("sampleSql", target);
   const id = textCell(dialect, nameSql(dialect, student));
   const hash = `substr(md5(${textSql(dialect, `${JSON.stringify(String(seed))}:`)} || ${id}), 1, ${HASH_DIGITS})`;
   const greatest = (Math.ceil(share * 16 ** HASH_DIGITS) - 1).toString(16).padStart(HASH_DIGITS, "0");

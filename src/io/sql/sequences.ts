@@ -20,7 +20,7 @@ import {
 import { timeCell } from "./log.ts";
 import { checkColumnList } from "./reduce.ts";
 import { defineTable, PREFIX, Stage, withTables } from "./stage.ts";
-import { nameSql, openTable, type SqlTableTarget } from "./target.ts";
+import { nameSql, openTarget, type SqlTableTarget } from "./target.ts";
 
 export interface SequencesSqlOptions {
   /** Default `"student"`. */
@@ -140,7 +140,7 @@ export function sequencesSql(options: SequencesSqlOptions, target: SqlTableTarge
     answerCodes: optional(anAnswerCoding()),
     ...missingField(),
   });
-  const { dialect, from } = openTable("The target of sequencesSql", target);
+  const { dialect, from } = openTarget("sequencesSql", target);
   const rows = new Stage(dialect, "rows");
   const { student, skills, answer, keys, first } = readRows(rows, options);
   const skill = dialect.parts(skills, dialect.quoteText(LIST_SEPARATOR));

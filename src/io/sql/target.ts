@@ -4,12 +4,12 @@ import { CausalError } from "../../core/error.ts";
 import {
   aNameList,
   aText,
+  checkFields,
   dependingOn,
   either,
   isRecord,
   oneOf,
   optionsWith,
-  parseOptions,
   satisfying,
 } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
@@ -79,8 +79,8 @@ export function sourceSql(dialect: Dialect, source: SqlSource): string {
 }
 
 /** The dialect of a target, and its table as an item of FROM. */
-export function openTable(caller: string, target: SqlTableTarget): { dialect: Dialect; from: string } {
-  parseOptions(caller, target, { dialect: aDialect(), table: aSource() });
+export function openTarget(caller: string, target: SqlTableTarget): { dialect: Dialect; from: string } {
+  checkFields(`The target of ${caller}`, target, { dialect: aDialect(), table: aSource() });
   const dialect = chooseDialect(target.dialect);
   return { dialect, from: `${sourceSql(dialect, target.table)} AS ${PREFIX}table` };
 }

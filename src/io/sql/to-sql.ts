@@ -2,7 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import { anObject, oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { anObject, checkFields, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { signatureOf } from "../../data/formula/functions.ts";
 import {
@@ -229,7 +229,7 @@ export function toSql(options: ToSqlOptions, target: SqlTarget): string {
     per: optional(oneOf("student", "week")),
     ...logFields(),
   });
-  parseOptions("The target of toSql", target, {
+  checkFields("The target of toSql", target, {
     dialect: aDialect(),
     events: aSource(),
     roster: optional(aSource()),

@@ -1,5 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import { type Seed, seedField } from "../../core/random.ts";
 import { aCount, arrayOf, either, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
@@ -122,16 +123,13 @@ export function validateSkillLog(
     predictFromTraining(log, settings, { used: new Uint8Array(weights), byStudent: by === "student" });
   const heldOut = predictHeldOut(folds, predict, settings, "cross-validation");
   const scores = binaryScores(log.answers.correct, heldOut);
-  const noAuc = {
-    code: "one-outcome",
-    message: "There is no AUC, since the answers are all right or all wrong.",
-  };
+  const noAuc = "There is no AUC, since the answers are all right or all wrong.";
   return {
     kind: "afmValidation",
     by,
     folds: folds.count,
     ...scores,
-    notes: scores.auc === null ? [...log.notes, noAuc] : log.notes,
+    notes: [...log.notes, ...noteIf(scores.auc === null, "one-outcome", noAuc)],
   };
 }
 

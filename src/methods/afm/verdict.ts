@@ -1,6 +1,6 @@
 // What a fit says of each skill and student: verdicts on practice, and notes.
 
-import type { Note } from "../../core/note.ts";
+import type { Note, NoteCode } from "../../core/note.ts";
 import { aNumber, andThen, arrayOf, optional, satisfying } from "../../core/schema.ts";
 import { counted, quoteAll } from "../../core/wording.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
@@ -66,7 +66,7 @@ export function judgeSkill(estimates: SkillEstimates, progress: SkillProgress, t
 }
 
 /** One note that names its subjects, or none if there are no subjects. */
-export function noteOn(code: string, names: readonly string[], word: (listed: string) => string): Note[] {
+export function noteOn(code: NoteCode, names: readonly string[], word: (listed: string) => string): Note[] {
   return names.length > 0 ? [{ code, message: word(quoteAll(names, 20)) }] : [];
 }
 
@@ -134,7 +134,7 @@ export function noteSkills(
 
 export function noteStudents(students: readonly StudentAbility[], reference: number): Note[] {
   const separated = students.filter(({ se }) => se === null).map(({ student }) => student);
-  const notes = [
+  const notes: Required<Note>[] = [
     {
       code: "reference-student",
       message: "Abilities are measured from one student's, fixed at zero.",

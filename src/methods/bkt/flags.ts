@@ -2,6 +2,7 @@
 
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { counted, quoteAll } from "../../core/wording.ts";
 import type { Tally } from "./fitting/sequences.ts";
 import type { BktColumns, BktFlag, BktModel, BktSkill } from "./types.ts";
@@ -36,11 +37,10 @@ export function isFlagNote({ code }: Note): boolean {
 
 /** One note for each flag in use, naming its skills. */
 function describeFlags(skills: readonly BktSkill[]): Note[] {
-  return Object.entries(MEANINGS).flatMap(([code, meaning]) => {
-    const names = skills.filter(({ flags }) => flags.includes(code as BktFlag)).map(({ skill }) => skill);
-    return names.length === 0
-      ? []
-      : [{ code, message: `${meaning} (${counted(names.length, "skill")}: ${quoteAll(names)}).` }];
+  return (Object.keys(MEANINGS) as BktFlag[]).flatMap((flag) => {
+    const names = skills.filter(({ flags }) => flags.includes(flag)).map(({ skill }) => skill);
+    const message = `${MEANINGS[flag]} (${counted(names.length, "skill")}: ${quoteAll(names)}).`;
+    return noteIf(names.length > 0, flag, message);
   });
 }
 

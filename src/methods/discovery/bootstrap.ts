@@ -2,7 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
-import type { Note } from "../../core/note.ts";
+import type { Note, NoteCode } from "../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import { type Seed, seedField } from "../../core/random.ts";
 import {
@@ -187,7 +187,7 @@ type Run = Pick<GraphBootstrap, "plan" | "ranges" | "failures" | "limited"> & {
 
 function noteRun({ plan, failures, limited }: Run, attempted: number): Note[] {
   const notes: Note[] = [];
-  const add = (code: string, message: string) => notes.push({ code, message });
+  const add = (code: NoteCode, message: string) => notes.push({ code, message });
   if (attempted < plan.replicates)
     add(
       "partial-run",

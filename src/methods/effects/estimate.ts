@@ -81,7 +81,9 @@ function estimateSubgroups(
     );
     const isRefused = result instanceof CausalError;
     if (!isRefused) subgroups.push(result.effect);
-    const own = isRefused ? [{ code: "subgroup-left-out", message: result.message }] : result.notes;
+    const own: readonly Note[] = isRefused
+      ? [{ code: "subgroup-left-out", message: result.message }]
+      : result.notes;
     for (const { code, message } of own)
       notes.push({ code, message: `Where ${quote(by)} is ${quote(level)}: ${message}` });
     reportProgress(plan, "subgroups", g + 1, levels.length);

@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { progressFields } from "../../core/progress.ts";
 import { seedField } from "../../core/random.ts";
 import {
@@ -76,7 +77,7 @@ function adjustmentRoles(problem: AdjustmentProblem, { adjustFor, by }: EffectOp
       `The estimate would be biased: ${explainInvalidSet(problem, set, valid)}. ${remedy}`,
     );
   }
-  const notes = status === "noAdjustmentNeeded" ? [{ code: "no-adjustment-needed", message: reason }] : [];
+  const notes = noteIf(status === "noAdjustmentNeeded", "no-adjustment-needed", reason);
   return { ...NO_ROLES, adjustFor: chosen, notes };
 }
 
@@ -125,7 +126,7 @@ function rolesFromGraph(graph: Graph, options: ParsedOptions, caller: string): R
   const problem = poseAdjustment(graph, options, caller);
   if (problem.causalNodes.length === 0 && problem.uncertainNeighbor === undefined) {
     findNodes(problem, "adjustFor", options.adjustFor ?? []);
-    const notes = [{ code: "no-causal-path", message: identify(problem).reason }];
+    const notes: Note[] = [{ code: "no-causal-path", message: identify(problem).reason }];
     return { ...NO_ROLES, isZero: true, notes };
   }
   if (method !== "instrument" && method !== "frontDoor") return adjustmentRoles(problem, options);

@@ -1,6 +1,7 @@
 // Logistic knowledge tracing: its fit, and its predictions.
 
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import {
   aNumber,
@@ -164,10 +165,7 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
   const hasItems = options.item !== undefined || hasColumn(log, requiredColumn(options, "item"));
   const responses = readSkillResponses(log, options, { items: preset === "best" && hasItems });
   if (preset === "best") refuseRepeatedSteps(log, options, responses);
-  const noItems = {
-    code: "no-items",
-    message: "The log has no item column, so the model has no item terms.",
-  };
+  const noItems = "The log has no item column, so the model has no item terms.";
   return {
     kind: "logisticTracing",
     version: 1,
@@ -175,7 +173,7 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
     ...fitWeights(responses, preset, shrinkage, options),
     rows: responses.count,
     reading: saveReading(log, options),
-    notes: preset === "best" && !hasItems ? [...responses.notes, noItems] : responses.notes,
+    notes: [...responses.notes, ...noteIf(preset === "best" && !hasItems, "no-items", noItems)],
   };
 }
 

@@ -3,7 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { anInput, anObject, oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { anInput, anObject, once, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { listWords, quote } from "../../core/wording.ts";
 import { checkFormula } from "../../data/formula/check.ts";
 import {
@@ -21,7 +21,7 @@ import type { Column, Data, Table } from "../../data/table/types.ts";
 import { evaluateFormulas, toColumn } from "./evaluate.ts";
 import type { StatedTime } from "./log/clock.ts";
 import { addNote, type Log, type OpenLog, openLog } from "./log/open.ts";
-import { once, openStore } from "./log/store.ts";
+import { openStore } from "./log/store.ts";
 import { splitIntoWeeks, wholeWeeks } from "./log/timeline.ts";
 
 const MAX_STUDENT_WEEKS = 10_000_000;

@@ -1,5 +1,5 @@
 // One-off algebra on row-major arrays. The only file that imports ml-matrix.
-import { EigenvalueDecomposition, LuDecomposition, Matrix } from "ml-matrix";
+import { EigenvalueDecomposition, Matrix } from "ml-matrix";
 
 export interface SymmetricEigen {
   /** Largest first. */
@@ -15,10 +15,4 @@ export function symmetricEigen(a: Float64Array, n: number): SymmetricEigen {
   const vectors = new Float64Array(n * n);
   for (let k = 0; k < n; k++) vectors.set(eigenvectorMatrix.getColumn(n - 1 - k), k * n);
   return { values: Float64Array.from(realEigenvalues).reverse(), vectors };
-}
-
-/** The inverse of any square matrix, or null if a pivot is exactly zero. */
-export function generalInverse(a: Float64Array, n: number): Float64Array | null {
-  const lu = new LuDecomposition(Matrix.from1DArray(n, n, a));
-  return lu.isSingular() ? null : Float64Array.from(lu.solve(Matrix.eye(n)).to1DArray());
 }

@@ -120,7 +120,7 @@ function openSharesOf({ rules, log, ahead }: StudyModel, today: number | null): 
 
 function noteLimits({ rules, goal }: StudyModel, openShares: readonly number[]): Note[] {
   const past = rules.levers.filter((_, j) => openShares[j] === 0).map(({ variable }) => variable);
-  const notes = [
+  const notes: (Note & { holds: boolean })[] = [
     {
       code: "no-goal",
       holds: goal === null,

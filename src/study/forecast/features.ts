@@ -1,6 +1,7 @@
 // How a forecast reads its variables: the same way next term as this one, whatever is missing or new.
 
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { listWords, quote, quoteAll, roundForText } from "../../core/wording.ts";
 import { readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -195,9 +196,9 @@ export function noteDifferences(shifts: readonly VariableShift[], unseen: readon
   });
   const message = `This term differs from the study, so forecasts may be off. Shifted: ${listWords(described, 20)}.`;
   return [
-    ...(shifts.length > 0 ? [{ code: "distribution-shift", message }] : []),
+    ...noteIf(shifts.length > 0, "distribution-shift", message),
     ...unseen.map(({ variable, levels }) => ({
-      code: "unseen-levels",
+      code: "unseen-levels" as const,
       message: `The study has not seen ${quoteAll(levels)} in ${quote(variable)}, so those students are forecast as if it were missing.`,
     })),
   ];

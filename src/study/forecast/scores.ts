@@ -225,13 +225,13 @@ export function describeEvaluation(
       const scores = scoreForecasts(members, passFail, seed);
       return { variable, level, ...scores, concerns: findConcerns(scores, overall) };
     });
-  const notes = groups
+  const notes: Note[] = groups
     .filter(({ concerns }) => concerns.length > 0)
     .map(({ variable, level, concerns }) => ({
       code: "group-concern",
       message: `Where ${quote(variable)} is ${level === null ? "missing" : quote(level)}, ${listWords(concerns)}.`,
     }));
-  const noGoal = {
+  const noGoal: Note = {
     code: "no-goal",
     message: "There is no goal, so the scores of risk and contact are null.",
   };

@@ -168,7 +168,7 @@ function noteGaps(variables: readonly CodedVariable[]): Note[] {
       list: formulas,
       text: "Students with nothing to measure, such as no posts to average, are kept as a group of their own",
     },
-  ];
+  ] as const;
   return notes
     .filter(({ list }) => list.length > 0)
     .map(({ code, list, text }) => ({ code, message: `${text}: ${list.join(", ")}.` }));

@@ -1,7 +1,7 @@
 // Fitting a Gaussian mixture, and assigning new rows to it.
 
 import { CausalError } from "../../../core/error.ts";
-import type { Note } from "../../../core/note.ts";
+import type { Note, NoteCode } from "../../../core/note.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { progressFields } from "../../../core/progress.ts";
 import type { Seed } from "../../../core/random.ts";
@@ -209,7 +209,7 @@ function sortComponents({ weights, means, covariances }: GmmParameters): GmmPara
 
 function noteFit(job: MixtureJob, run: MixtureRun, candidates: readonly GmmCandidate[]): Note[] {
   const notes: Note[] = [];
-  const add = (applies: boolean, code: string, message: string) => applies && notes.push({ code, message });
+  const add = (applies: boolean, code: NoteCode, message: string) => applies && notes.push({ code, message });
   const { bic, components } = scoreRun(job, run);
   add(
     !run.converged && job.tolerance > 0,

@@ -2,7 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct } from "../../../core/names.ts";
-import type { Note } from "../../../core/note.ts";
+import type { Note, NoteCode } from "../../../core/note.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { progressFields } from "../../../core/progress.ts";
 import type { Seed } from "../../../core/random.ts";
@@ -188,7 +188,7 @@ function findDoubts(
   const students = Math.floor(quantile(tried, 0.5));
   const stability = mean(items.map((item) => item.stability));
   const doubts: Note[] = [];
-  const add = (code: string, reason: string) =>
+  const add = (code: NoteCode, reason: string) =>
     doubts.push({ code, message: `The clusters cannot be trusted: ${reason}.` });
   if (students < FEWEST_STUDENTS) {
     add(

@@ -3,6 +3,7 @@
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText, indexOfName } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
+import { noteIf } from "../../../core/note.ts";
 import { aNameList, oneOf, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { readSortKeys } from "../../../data/responses/cells.ts";
@@ -172,7 +173,7 @@ function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
   const { rows, students } = listStudents(data, student, cells, items.length);
   const needed = cells.map((_, at) => cells[rows[at % count] * items.length + Math.floor(at / count)]);
   const message = `There is no student column, so the ${counted(count, "student")} are named by row number.`;
-  const notes = student === undefined ? [{ code: "students-numbered", message }] : [];
+  const notes = noteIf(student === undefined, "students-numbered", message);
   return { items, students, needed, notes };
 }
 

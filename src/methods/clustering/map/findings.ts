@@ -2,7 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText } from "../../../core/names.ts";
-import type { Note } from "../../../core/note.ts";
+import type { Note, NoteCode } from "../../../core/note.ts";
 import type { Random } from "../../../core/random.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { refuseMissing } from "../../../data/table/missing.ts";
@@ -108,7 +108,7 @@ export function readMap(
   }
   const levels = names.map((level) => readLevel(map, level, ids, clustered));
   const notes: Note[] = [];
-  const note = (count: number, code: string, message: string) => count > 0 && notes.push({ code, message });
+  const note = (count: number, code: NoteCode, message: string) => count > 0 && notes.push({ code, message });
   const matched = clustered.length - unlisted.length;
   note(
     unlisted.length,

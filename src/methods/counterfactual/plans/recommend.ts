@@ -114,7 +114,7 @@ export function recommend<Row extends ScmRow>(
   const cheapestWithout = (barred: readonly number[]) =>
     planner.cheapest(request.levers.filter(({ node }) => !barred.includes(node)));
   const isExact = isMet || planner.isExact();
-  const inexact = linear
+  const inexact: Note = linear
     ? {
         code: "work-limit",
         message: "The search ended at its work limit, so a cheaper plan may exist. Allow fewer actions.",

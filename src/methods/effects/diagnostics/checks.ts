@@ -157,7 +157,7 @@ export function checkEffect(data: Data, options: EffectCheckOptions): EffectChec
   const placeboOutcomes = outcomes.map((outcome) =>
     checkPlaceboOutcome(prepared, plan, outcome, 0.05 / outcomes.length),
   );
-  const notes = placeboOutcomes
+  const notes: Note[] = placeboOutcomes
     .filter(({ passed }) => !passed)
     .map(({ outcome }) => ({
       code: "placebo-effect",

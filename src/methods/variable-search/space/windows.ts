@@ -1,11 +1,12 @@
 // Formulas over windows of days, from running totals.
 
+import { once } from "../../../core/schema.ts";
 import { checkEventExpression } from "../../../data/formula/check.ts";
 import { windowCondition } from "../../../data/formula/inspect.ts";
 import { parseFormula } from "../../../data/formula/parse.ts";
 import { printFormula } from "../../../data/formula/print.ts";
 import type { Log } from "../../variables/log/open.ts";
-import { once, remember } from "../../variables/log/store.ts";
+import { remember } from "../../variables/log/store.ts";
 import { medianDays } from "../../variables/log/timeline.ts";
 import { evaluateEvents } from "../../variables/program.ts";
 import { type Candidate, type Proposal, toCandidate } from "../candidates.ts";

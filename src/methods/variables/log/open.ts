@@ -1,7 +1,8 @@
 // Joins a log to its roster.
 
 import { CausalError } from "../../../core/error.ts";
-import type { Note } from "../../../core/note.ts";
+import type { Note, NoteCode } from "../../../core/note.ts";
+import { once } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import type { FormulaSources } from "../../../data/formula/check.ts";
 import { checkLogOptions, type LogOptions } from "../../../data/formula/options.ts";
@@ -11,7 +12,7 @@ import { checkHasRows, findMissing, refuseMissing } from "../../../data/table/mi
 import type { Column, Data, LabelColumn, Table } from "../../../data/table/types.ts";
 import { resolveTimes } from "../../../data/time/zone.ts";
 import { type Clock, readClock } from "./clock.ts";
-import { once, openStore, type Store } from "./store.ts";
+import { openStore, type Store } from "./store.ts";
 import { buildTimeline, type Owners, type Period, type Timeline } from "./timeline.ts";
 
 /** A roster of this size that matches nobody is a mistake, not chance. */
@@ -117,7 +118,7 @@ export interface Log extends FormulaSources {
   received(): Timeline;
 }
 
-export function addNote(notes: Note[], code: string, message: string): void {
+export function addNote(notes: Note[], code: NoteCode, message: string): void {
   if (!notes.some((note) => note.message === message)) notes.push({ code, message });
 }
 

@@ -1,5 +1,6 @@
 // Columns that are converted once.
 
+import { once } from "../../../core/schema.ts";
 import type { Columns } from "../../../data/formula/check.ts";
 import type { ValueType } from "../../../data/formula/tree.ts";
 import { findLookalikes } from "../../../data/table/labels.ts";
@@ -15,15 +16,6 @@ export interface Store extends Columns {
   /** Whether a column has no missing cell. */
   isComplete(name: string): boolean;
   hasLookalikes(name: string): boolean;
-}
-
-/** `make`, remembering its result. */
-export function once<T>(make: () => T): () => T {
-  let made: { readonly value: T } | undefined;
-  return () => {
-    made ??= { value: make() };
-    return made.value;
-  };
 }
 
 /** The entry for `key`, which `make` supplies the first time. */
