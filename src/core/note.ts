@@ -26,7 +26,7 @@ export type NoteCode =
   /* graph */ | "different-nodes" | "undefined-share"
   /* io */ | "no-skill" | "rows-merged" | "time-left-out"
   /* model */ | "replicates-failed"
-  /* regression */ | "aliased-terms" | "no-standard-error"
+  /* regression */ | "aliased-terms" | "no-standard-error" | "separation" | "slopes-corrected"
   /* sem */ | "dummy-coded" | "group-order" | "improper-fit" | "jackknife-failures" | "negative-variance"
     | "never-observed-together" | "no-scaled-test" | "not-positive-definite" | "predictors-modeled"
     | "saturated" | "undetermined-moments"

@@ -1,23 +1,27 @@
 // Least squares on factors of many levels, without their dummies (Frisch and Waugh 1933; Lovell 1963).
 //
 // The factor with the most levels is removed exactly, by its means. What is left of the normal equations of the
-// others is solved by conjugate gradients, each step of which is one pass over the rows.
+// others is solved by conjugate gradients, each step of which is one pass over the rows for four columns at once.
 
 import { CausalError } from "../core/error.ts";
-import { gather, groupRows } from "../numeric/grouping.ts";
+import { groupRows } from "../numeric/grouping.ts";
 import { addScaled } from "../numeric/linalg/matrix.ts";
-import { dot, mean } from "../numeric/summary.ts";
+import { mean } from "../numeric/summary.ts";
 import { type Units, unitSums } from "./units.ts";
 
 export interface Absorbed {
   readonly residuals: Float64Array;
   /** The levels' effects, factor after factor. They sum to the fitted value, but are not otherwise identified. */
   readonly effects: Float64Array;
+  /** The column's weighted sum of squares about its mean. */
+  readonly totalSquares: number;
 }
 
 /** The share of a column's sum of squares that a step may still explain when the steps stop. */
 const TOLERANCE = 1e-17;
 const MOST_STEPS = 20_000;
+/** How many columns share a pass. Their values for one level lie side by side. */
+const LANES = 4;
 
 /** Where each factor's levels start among the effects, and then their number in all. */
 export function levelOffsets(factors: readonly Units[]): number[] {
@@ -41,92 +45,189 @@ export function addEffects(
   return out;
 }
 
-/** Replaces values, sorted by group, with weight x their distance from their group's mean, and keeps the means. */
-function weighDeviations(
-  values: Float64Array,
-  starts: Int32Array,
-  weights: Float64Array,
-  totals: Float64Array,
-  means: Float64Array,
+/** The other factors' levels in each row, with the rows sorted by the largest factor. */
+interface Links {
+  /** How many other factors there are, and so entries per row. */
+  readonly width: number;
+  /** Where each level of the largest factor starts among the entries, and its weight. */
+  readonly starts: Int32Array;
+  readonly totals: Float64Array;
+  /** Each entry's level and weight. */
+  readonly levels: Int32Array;
+  readonly weights: Float64Array;
+  /** The weight of each level of the other factors. */
+  readonly diagonal: Float64Array;
+}
+
+function linkLevels(largest: Units, others: readonly Units[], rowWeights: Float64Array): Links {
+  const width = others.length;
+  const offsets = levelOffsets(others);
+  const { starts, rows } = groupRows(largest.unitOfRow, largest.count);
+  const levels = new Int32Array(rows.length * width);
+  const weights = new Float64Array(levels.length);
+  for (let f = 0; f < width; f++) {
+    const { unitOfRow } = others[f];
+    for (let at = 0; at < rows.length; at++) {
+      levels[at * width + f] = offsets[f] + unitOfRow[rows[at]];
+      weights[at * width + f] = rowWeights[rows[at]];
+    }
+  }
+  const diagonal = unitSums({ count: offsets[width], unitOfRow: levels }, weights);
+  const totals = unitSums(largest, rowWeights);
+  return { width, starts: starts.map((start) => start * width), totals, levels, weights, diagonal };
+}
+
+/** Multiplies four vectors by the other factors' cross products, less the part that the largest factor explains. */
+function multiplyLanes(
+  { width, starts, totals, levels, weights, diagonal }: Links,
+  x: Float64Array,
+  out: Float64Array,
 ): void {
+  for (let at = 0; at < out.length; at++) out[at] = diagonal[at >> 2] * x[at];
+  for (let first = 0; width > 1 && first < levels.length; first += width) {
+    for (let i = first; i < first + width; i++) {
+      for (let j = first; j < i; j++) {
+        for (let lane = 0; lane < LANES; lane++) {
+          out[levels[i] * LANES + lane] += weights[i] * x[levels[j] * LANES + lane];
+          out[levels[j] * LANES + lane] += weights[i] * x[levels[i] * LANES + lane];
+        }
+      }
+    }
+  }
   for (let group = 0; group < totals.length; group++) {
+    if (!(totals[group] > 0)) continue;
     const end = starts[group + 1];
-    let total = 0;
-    for (let at = starts[group]; at < end; at++) total += weights[at] * values[at];
-    const center = totals[group] > 0 ? total / totals[group] : 0;
-    for (let at = starts[group]; at < end; at++) values[at] = weights[at] * (values[at] - center);
-    means[group] = center;
+    let a = 0;
+    let b = 0;
+    let c = 0;
+    let d = 0;
+    for (let at = starts[group]; at < end; at++) {
+      const cell = levels[at] << 2;
+      const weight = weights[at];
+      a += weight * x[cell];
+      b += weight * x[cell + 1];
+      c += weight * x[cell + 2];
+      d += weight * x[cell + 3];
+    }
+    const scale = 1 / totals[group];
+    for (let at = starts[group]; at < end; at++) {
+      const cell = levels[at] << 2;
+      const share = weights[at] * scale;
+      out[cell] -= share * a;
+      out[cell + 1] -= share * b;
+      out[cell + 2] -= share * c;
+      out[cell + 3] -= share * d;
+    }
   }
 }
 
-/** Regresses any column on the factors. */
+/** The other factors' effects for up to four columns, from their scores, which are overwritten. */
+function solveLanes(
+  links: Links,
+  columns: readonly { scores: Float64Array; totalSquares: number }[],
+): Float64Array[] {
+  const scales = links.diagonal.map((total) => (total > 0 ? 1 / total : 0));
+  const size = scales.length;
+  const effects = columns.map(() => new Float64Array(size));
+  const [directions, products] = [new Float64Array(size * LANES), new Float64Array(size * LANES)];
+  const left = columns.map(() => Infinity);
+  let active = [...columns.keys()];
+  for (let steps = 0; steps <= MOST_STEPS; steps++) {
+    active = active.filter((lane) => {
+      const { scores, totalSquares } = columns[lane];
+      let now = 0;
+      for (let level = 0; level < size; level++) now += scales[level] * scores[level] ** 2;
+      const carried = now / left[lane];
+      for (let level = 0, at = lane; level < size; level++, at += LANES)
+        directions[at] = scales[level] * scores[level] + carried * directions[at];
+      left[lane] = now;
+      return now > TOLERANCE * totalSquares;
+    });
+    if (active.length === 0) return effects;
+    multiplyLanes(links, directions, products);
+    for (const lane of active) {
+      let curvature = 0;
+      for (let at = lane; at < products.length; at += LANES) curvature += directions[at] * products[at];
+      const length = left[lane] / curvature;
+      for (let level = 0, at = lane; level < size; level++, at += LANES) {
+        effects[lane][level] += length * directions[at];
+        columns[lane].scores[level] -= length * products[at];
+      }
+    }
+  }
+  throw new CausalError(
+    "not-converged",
+    "Too few rows link the levels of the absorbed columns. Absorb fewer of them.",
+  );
+}
+
+/** Takes each level's mean off `values`, and returns the means. */
+function removeLevelMeans(
+  factor: Units,
+  totals: Float64Array,
+  weights: Float64Array,
+  values: Float64Array,
+): Float64Array {
+  const means = unitSums(factor, weights, values);
+  for (let level = 0; level < means.length; level++)
+    means[level] = totals[level] > 0 ? means[level] / totals[level] : 0;
+  addEffects([factor], means, values, -1);
+  return means;
+}
+
+/** Writes `values` less `center` to `out`, and returns their weighted sum of squares. */
+function centerInto(values: Float64Array, center: number, weights: Float64Array, out: Float64Array): number {
+  let squares = 0;
+  for (let row = 0; row < values.length; row++) {
+    const deviation = values[row] - center;
+    out[row] = deviation;
+    squares += weights[row] * deviation * deviation;
+  }
+  return squares;
+}
+
+/** Regresses each column on the factors. */
+export function absorbColumns(
+  factors: readonly Units[],
+  columns: readonly Float64Array[],
+  weights?: Float64Array,
+): Absorbed[] {
+  const offsets = levelOffsets(factors);
+  const largest = factors.reduce((best, { count }, f) => (count > factors[best].count ? f : best), 0);
+  const others = factors.toSpliced(largest, 1);
+  const otherOffsets = levelOffsets(others);
+  const rowWeights = weights ?? new Float64Array(factors[largest].unitOfRow.length).fill(1);
+  const links = linkLevels(factors[largest], others, rowWeights);
+  const started = columns.map((values) => {
+    const center = mean(values, weights);
+    const residuals = new Float64Array(values.length);
+    const totalSquares = centerInto(values, center, rowWeights, residuals);
+    const means = removeLevelMeans(factors[largest], links.totals, rowWeights, residuals);
+    const scores = new Float64Array(links.diagonal.length);
+    for (const [f, factor] of others.entries())
+      scores.set(unitSums(factor, rowWeights, residuals), otherOffsets[f]);
+    return { center, residuals, totalSquares, means, scores };
+  });
+  const solved = started.flatMap((_, j) =>
+    j % LANES === 0 ? solveLanes(links, started.slice(j, j + LANES)) : [],
+  );
+  return started.map(({ center, residuals, totalSquares, means }, j) => {
+    addEffects(others, solved[j], residuals, -1);
+    if (others.length > 0)
+      addScaled(means, removeLevelMeans(factors[largest], links.totals, rowWeights, residuals), 1);
+    for (let level = 0; level < means.length; level++) means[level] += center;
+    const effects = new Float64Array(offsets[factors.length]);
+    effects.set(solved[j].subarray(0, offsets[largest]));
+    effects.set(means, offsets[largest]);
+    effects.set(solved[j].subarray(offsets[largest]), offsets[largest + 1]);
+    return { effects, residuals, totalSquares };
+  });
+}
+
+/** `absorbColumns`, for one column at a time. */
 export function createAbsorber(
   factors: readonly Units[],
   weights?: Float64Array,
 ): (values: Float64Array) => Absorbed {
-  const offsets = levelOffsets(factors);
-  const size = offsets[factors.length];
-  const largest = factors.reduce((best, { count }, f) => (count > factors[best].count ? f : best), 0);
-  const { starts, rows } = groupRows(factors[largest].unitOfRow, factors[largest].count);
-  const rowWeights = weights ?? new Float64Array(rows.length).fill(1);
-  const sortedWeights = weights ? gather(weights, rows) : rowWeights;
-  const totals = unitSums(factors[largest], rowWeights);
-  const means = new Float64Array(totals.length);
-  const work = new Float64Array(rows.length);
-  // The other factors, with their rows sorted by the largest and their levels numbered as in the effects.
-  const others = factors.flatMap(({ unitOfRow }, f) =>
-    f === largest ? [] : [{ count: size, unitOfRow: rows.map((row) => offsets[f] + unitOfRow[row]) }],
-  );
-  const sumByLevel = (values: Float64Array) =>
-    others.reduce<Float64Array>(
-      (sums, factor) => addScaled(sums, unitSums(factor, values), 1),
-      new Float64Array(size),
-    );
-  const scales = sumByLevel(sortedWeights).map((total) => (total > 0 ? 1 / total : 0));
-
-  /** The other factors' scores at what is left of `work` once their `effects` and the largest's means are taken off. */
-  function scoresAt(effects: Float64Array): Float64Array {
-    for (const factor of others) addEffects([factor], effects, work, -1);
-    weighDeviations(work, starts, sortedWeights, totals, means);
-    return sumByLevel(work);
-  }
-
-  return (values) => {
-    const center = mean(values, weights);
-    const load = () => {
-      for (let at = 0; at < rows.length; at++) work[at] = values[rows[at]] - center;
-    };
-    load();
-    let squares = 0;
-    for (let at = 0; at < rows.length; at++) squares += sortedWeights[at] * work[at] ** 2;
-    const effects = new Float64Array(size);
-    const scores = scoresAt(effects);
-    const direction = new Float64Array(size);
-    for (let steps = 0, before = Infinity; ; steps++) {
-      const scaled = scores.map((score, level) => score * scales[level]);
-      const left = dot(scaled, scores);
-      if (!(left > TOLERANCE * squares)) break;
-      if (steps === MOST_STEPS) {
-        throw new CausalError(
-          "not-converged",
-          "Too few rows link the levels of the absorbed columns. Absorb fewer of them.",
-        );
-      }
-      for (let level = 0; level < size; level++)
-        direction[level] = scaled[level] + (left / before) * direction[level];
-      work.fill(0);
-      const change = scoresAt(direction);
-      const length = -left / dot(direction, change);
-      addScaled(effects, direction, length);
-      addScaled(scores, change, length);
-      before = left;
-    }
-    load();
-    scoresAt(effects);
-    effects.set(
-      means.map((value) => value + center),
-      offsets[largest],
-    );
-    return { effects, residuals: addEffects(factors, effects, values.slice(), -1) };
-  };
+  return (values) => absorbColumns(factors, [values], weights)[0];
 }

@@ -40,16 +40,19 @@ const LEAST_SHOWN_SHARE = 0.2;
 const AMPLE_DF = 30;
 const FULL_LEVERAGE = 1 - 1e-8;
 
+/** Refuses too few clusters in the column `name`. */
+export function checkClusters(clusters: Units, name: string): Units {
+  if (clusters.count >= FEWEST_CLUSTERS) return clusters;
+  throw new CausalError(
+    "too-few-rows",
+    `Column ${quote(name)} has ${counted(clusters.count, "cluster")}, and clustered errors need at least ${FEWEST_CLUSTERS}. If the treatment varies within them, adjust for ${quote(name)} as a category instead.`,
+  );
+}
+
 /** The clusters in a column without missing cells. */
 export function readClusters(data: Data, name: string): Units {
   const { codes, levels } = readLabels(data, name);
-  if (levels.length < FEWEST_CLUSTERS) {
-    throw new CausalError(
-      "too-few-rows",
-      `Column ${quote(name)} has ${counted(levels.length, "cluster")}, and clustered errors need at least ${FEWEST_CLUSTERS}. If what you study varies within them, put ${quote(name)} in the model as a category instead.`,
-    );
-  }
-  return { count: levels.length, unitOfRow: codes };
+  return checkClusters({ count: levels.length, unitOfRow: codes }, name);
 }
 
 /** How much each row's outcome moves a contrast. In least squares, the estimate is the sum of these times the outcomes. */
@@ -158,11 +161,15 @@ export function clusteredError(
   };
 }
 
+/** Whether a variance is spread over so many rows or clusters that its sandwich needs no correction. */
+function isWidelyCarried({ columns }: Design, variances: Float64Array): boolean {
+  return sum(variances) ** 2 / dot(variances, variances) > 4 * (AMPLE_DF + columns.length);
+}
+
 /** `ample`, unless so few rows carry the estimate that a robust error is itself unsteady. */
 function robustDf(design: Design, loadings: Float64Array, ample: number): number {
   const squares = loadings.map((loading, row) => loading * loading * (design.workingWeights?.[row] ?? 1));
-  const carrying = sum(squares) ** 2 / dot(squares, squares);
-  if (carrying > 4 * (AMPLE_DF + design.columns.length)) return ample;
+  if (isWidelyCarried(design, squares)) return ample;
   const { df } = sandwichBias(design, loadings, { count: design.rows, unitOfRow: rowNumbers(design.rows) });
   return df < AMPLE_DF ? Math.min(df, ample) : ample;
 }
@@ -182,7 +189,7 @@ export interface ErrorOptions {
   readonly clusters?: Units;
   /** A factor that the fit absorbed, whose levels add to the rows' leverages. */
   readonly absorbed?: Units;
-  /** The degrees of freedom when many rows carry an estimate. Default: the residuals'. */
+  /** The degrees of freedom when many rows or clusters carry an estimate. Default: the residuals', or the clusters' effective number. */
   readonly ampleDf?: number;
 }
 
@@ -241,9 +248,18 @@ export function createErrors(model: FittedModel, options: ErrorOptions): ErrorEs
     return se === "classical" ? classicalErrors(model, ampleDf) : robustErrors(model, options, ampleDf);
   return (contrast, subject) => {
     const loadings = rowLoadings(model, contrast);
-    const influences = new Float64Array(model.rows);
-    for (let row = 0; row < model.rows; row++) influences[row] = loadings[row] * model.residuals[row];
-    const rowFactor = (model.rows - 1) / model.residualDf;
-    return clusteredError(influences, clusters, sandwichBias(model, loadings, clusters), subject, rowFactor);
+    const { rows, residuals, workingWeights: weights } = model;
+    const variances = () =>
+      unitSums(
+        clusters,
+        weights ? loadings.map((loading, row) => loading * weights[row]) : loadings,
+        loadings,
+      );
+    const bias =
+      options.ampleDf !== undefined && isWidelyCarried(model, variances())
+        ? { share: 1, df: ampleDf }
+        : sandwichBias(model, loadings, clusters);
+    for (let row = 0; row < rows; row++) loadings[row] *= residuals[row];
+    return clusteredError(loadings, clusters, bias, subject, (rows - 1) / model.residualDf);
   };
 }

@@ -16,7 +16,7 @@ import { addScaled, applyMatrix } from "../numeric/linalg/matrix.ts";
 import { crossProducts } from "../numeric/linalg/product.ts";
 import { type Likelihood, maximize } from "../numeric/optimize/maximize.ts";
 import { dot, extent, mean, sum } from "../numeric/summary.ts";
-import { addEffects, createAbsorber, levelOffsets } from "./absorb.ts";
+import { absorbColumns, addEffects, levelOffsets } from "./absorb.ts";
 import { type Units, unitSums } from "./units.ts";
 
 export type Family = "gaussian" | "binomial" | "poisson";
@@ -134,14 +134,16 @@ interface Partialled {
 }
 
 function absorbFactors(columns: Columns, factors: readonly Units[], weights?: Float64Array): Partialled {
-  const absorbed = columns.map(createAbsorber(factors, weights));
-  const within = absorbed.map(({ residuals }, j) => {
-    const [left, whole] = [residuals, columns[j]].map((values) => scatterOf([values], weights).scatter[0]);
-    // What is left of a column that the factors determine is rounding error, and would get a slope.
-    return left > RANK_TOLERANCE * whole ? residuals : residuals.fill(0);
-  });
+  const absorbed = absorbColumns(factors, columns, weights);
+  const within = absorbed.map(({ residuals }) => residuals);
+  const scatter = crossProducts(within, undefined, weights);
+  // What is left of a column that the factors determine is rounding error, and would get a slope.
+  const determined = within.filter(
+    (_, j) => !(scatter[j * (within.length + 1)] > RANK_TOLERANCE * absorbed[j].totalSquares),
+  );
+  for (const residuals of determined) residuals.fill(0);
   return {
-    scatter: crossProducts(within, undefined, weights),
+    scatter: determined.length > 0 ? crossProducts(within, undefined, weights) : scatter,
     effects: absorbed.map(({ effects }) => effects),
     within,
   };

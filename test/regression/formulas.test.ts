@@ -95,7 +95,11 @@ describe.each(OUTCOMES)("a %s regression", (family, outcome) => {
     "absorbs factors as their dummies would, with %s errors",
     (se) => {
       const options = { family, se, weights: "days", cluster: se === "cr2" ? "school" : undefined };
-      const absorbed = fitRegression(rows, formula, { ...options, absorb: ["teacher", "school"] });
+      const absorbed = fitRegression(rows, formula, {
+        ...options,
+        absorb: ["teacher", "school"],
+        biasCorrection: false,
+      });
       const written = fitRegression(rows, `${formula} + teacher + factor(school)`, options);
       const slopes = {
         coefficients: ["x", "tutoredTRUE"].map((name) =>

@@ -101,7 +101,15 @@ export function createRegressionErrors(
     );
   const errorOf: ErrorEstimator = (contrast, subject) => {
     const error = estimator(widen(contrast), subject);
-    return type === "cr1" ? { ...error, df: ampleDf } : error;
+    if (asked === "cr1") return { ...error, df: ampleDf };
+    if (!(error.intervalSe > error.se)) return error;
+    // A default must also hold where few clusters carry the estimate, so there CR1 takes Young's correction.
+    const scale = error.intervalSe / error.se;
+    return {
+      ...error,
+      se: error.intervalSe,
+      influences: error.influences.map((influence) => influence * scale),
+    };
   };
 
   function testJointly(estimates: Float64Array, contrasts: readonly Contrast[]): JointTest | null {

@@ -1,204 +1,33 @@
 import { attempt, CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { aNameList, aText, oneOf, optional, parseOptions } from "../../core/schema.ts";
-import { counted, quote, quoteAll } from "../../core/wording.ts";
-import { labelColumn, makeTable, numberColumn, takeRows } from "../../data/table/build.ts";
-import { checkHasRows, refuseValue } from "../../data/table/missing.ts";
-import { numbersOf, readLabels, readNumbers, rowCount } from "../../data/table/read.ts";
+import { aFlag, aNameList, aText, oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { counted, listWords, quote, quoteAll } from "../../core/wording.ts";
 import type { Data } from "../../data/table/types.ts";
 import { levelOffsets } from "../../model/absorb.ts";
-import {
-  type Contrast,
-  type ContrastError,
-  readClusters,
-  STANDARD_ERROR_TYPES,
-} from "../../model/covariance.ts";
-import { checkFinite, type FittedModel, fitModel, residualDegrees } from "../../model/fitted.ts";
-import { checkVaries, modelFrame, modelMatrix, termSource } from "../../model/frame.ts";
-import { type Family, fitGlm, fittedMeans, type GlmFit } from "../../model/glm.ts";
+import { type Contrast, type ContrastError, STANDARD_ERROR_TYPES } from "../../model/covariance.ts";
+import type { FittedModel } from "../../model/fitted.ts";
+import { checkFinite, fitModel } from "../../model/fitted.ts";
+import type { GlmFit } from "../../model/glm.ts";
+import { fittedMeans } from "../../model/glm.ts";
 import { estimateOf } from "../../model/inference.ts";
 import type { Term } from "../../model/terms.ts";
-import { logGamma } from "../../numeric/distributions/tails.ts";
-import { rowsWhere } from "../../numeric/grouping.ts";
-import { addScaled, toArrays, unitVector } from "../../numeric/linalg/matrix.ts";
+import { unitSums } from "../../model/units.ts";
+import { addScaled, applyMatrix, toArrays, unitVector } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
+import { dot } from "../../numeric/summary.ts";
 import {
   checkErrorType,
   createRegressionErrors,
   type RegressionErrors,
   type RegressionProblem,
 } from "./errors.ts";
-import { type ModelFormula, parseModelFormula } from "./formula.ts";
-import {
-  coefficientName,
-  evaluatePredictors,
-  evaluateVariable,
-  expandTerms,
-  formulaTermOf,
-} from "./frame.ts";
+import { parseModelFormula } from "./formula.ts";
+import { coefficientName, formulaTermOf } from "./frame.ts";
+import { measureFit } from "./measures.ts";
+import { poseRegression, refuseFewRows } from "./problem.ts";
+import { explainColumn, fitLimit, independentColumns } from "./separation.ts";
 import type { Regression, RegressionEquation, RegressionOptions } from "./types.ts";
-
-/** With fewer rows per absorbed level, logistic slopes are inflated by over a tenth (Greene 2004). */
-const FEWEST_LOGISTIC_ROWS_PER_LEVEL = 10;
-
-function readOutcome(
-  data: Data,
-  { response }: ModelFormula,
-  family: Family,
-  isWeighted: boolean,
-): Float64Array {
-  const { column } = evaluateVariable(data, response);
-  if ("codes" in column && family === "binomial") {
-    throw new CausalError(
-      "wrong-type",
-      `The outcome ${quote(response.name)} has labels. Say which count as a success, as in oneOf(${response.name}, "...") ~ ...`,
-    );
-  }
-  const values = numbersOf(column, response.name);
-  const [isWrong, requirement] =
-    family === "poisson"
-      ? [(value: number) => value < 0, "counts"]
-      : isWeighted
-        ? [(value: number) => value < 0 || value > 1, "shares from 0 to 1"]
-        : [(value: number) => value * (1 - value) !== 0 && !Number.isNaN(value), "0 or 1"];
-  const row = family === "gaussian" ? -1 : values.findIndex(isWrong);
-  return row < 0 ? values : refuseValue(response.name, row, values[row], requirement);
-}
-
-function readWeights(data: Data, name: string): Float64Array {
-  const weights = readNumbers(data, name);
-  const row = weights.findIndex((weight) => weight < 0);
-  return row < 0 ? weights : refuseValue(name, row, weights[row], "weights of 0 or more");
-}
-
-/** The rows in use, as the columns of a fit. */
-function poseRegression(data: Data, formula: ModelFormula, options: RegressionOptions & { family: Family }) {
-  const { family, absorb = [], weights, cluster, missing } = options;
-  checkHasRows(rowCount(data));
-  const variables = formula.variables.filter((_, index) =>
-    formula.terms.some((term) => term.includes(index)),
-  );
-  const predictors = evaluatePredictors(data, variables);
-  const offsets = formula.offsets.map((offset) => evaluateVariable(data, offset));
-  // A column may be both a predictor and the weights or clusters, in another type. No formula name starts with a space.
-  const roleName = (name: string) =>
-    predictors.table.names.includes(name) || name === formula.response.name ? ` ${name}` : name;
-  const others = new Map([
-    [formula.response.name, numberColumn(readOutcome(data, formula, family, weights !== undefined))],
-    ...offsets.map(({ column, settled }) => [settled.name, column] as const),
-    ...[...absorb, ...(cluster === undefined ? [] : [cluster])].map((name) => {
-      const { codes, levels } = readLabels(data, name);
-      return [roleName(name), labelColumn(codes, levels)] as const;
-    }),
-  ]);
-  const weightsName =
-    weights === undefined ? undefined : others.has(roleName(weights)) ? `  ${weights}` : roleName(weights);
-  if (weights !== undefined && weightsName) others.set(weightsName, numberColumn(readWeights(data, weights)));
-  const all = makeTable(
-    [...predictors.table.names, ...others.keys()],
-    [...predictors.table.columns, ...others.values()],
-  );
-  const weighed = weightsName ? readNumbers(all, weightsName) : undefined;
-  const { table, codings, notes } = modelFrame(
-    weighed?.includes(0)
-      ? takeRows(
-          all,
-          rowsWhere(all.rows, (row) => weighed[row] !== 0),
-        )
-      : all,
-    predictors.table.names,
-    { others: [...others.keys()], missing },
-  );
-  const outcome = readNumbers(table, formula.response.name);
-  checkVaries(outcome, formula.response.name);
-  const factors = absorb.map((column) => ({ column, ...readLabels(table, roleName(column)) }));
-  const terms = expandTerms({ ...formula, intercept: formula.intercept || absorb.length > 0 }, codings);
-  const problem: RegressionProblem = {
-    family,
-    outcome,
-    columns: modelMatrix(terms, termSource(table, codings)).columns,
-    intercept: formula.intercept || absorb.length > 0,
-    weights: weightsName ? readNumbers(table, weightsName) : undefined,
-    offset:
-      offsets.length > 0
-        ? offsets.reduce<Float64Array>(
-            (total, { settled }) => addScaled(total, readNumbers(table, settled.name), 1),
-            new Float64Array(table.rows),
-          )
-        : undefined,
-    absorb: factors.map(({ codes, levels }) => ({ count: levels.length, unitOfRow: codes })),
-    clusters: cluster === undefined ? undefined : readClusters(table, roleName(cluster)),
-  };
-  const saved = { variables: predictors.settled, offsets: offsets.map(({ settled }) => settled), codings };
-  return { problem, terms, factors, saved, notes };
-}
-
-function checkRowsPerLevel({ family, absorb, outcome }: RegressionProblem, names: readonly string[]): void {
-  const thin = absorb.findIndex(({ count }) => outcome.length < FEWEST_LOGISTIC_ROWS_PER_LEVEL * count);
-  if (family !== "binomial" || thin < 0) return;
-  throw new CausalError(
-    "too-few-rows",
-    `${quote(names[thin])} has under ${FEWEST_LOGISTIC_ROWS_PER_LEVEL} rows per level, and absorbing it would inflate logistic slopes. Use family "gaussian", whose slopes are differences in the chance.`,
-  );
-}
-
-/** x ln y, and 0 where x is 0. */
-const timesLog = (x: number, y: number) => (x === 0 ? 0 : x * Math.log(y));
-
-function devianceOf({ family, outcome, weights }: RegressionProblem, means: Float64Array): number {
-  let total = 0;
-  for (let row = 0; row < outcome.length; row++) {
-    const [y, mean] = [outcome[row], means[row]];
-    const rest = family === "binomial" ? timesLog(1 - y, (1 - y) / (1 - mean)) : mean - y;
-    total +=
-      (weights?.[row] ?? 1) * (family === "gaussian" ? rest * rest : 2 * (timesLog(y, y / mean) + rest));
-  }
-  return total;
-}
-
-/** With the constants that R keeps. */
-function logLikelihoodOf(
-  { family, outcome, weights }: RegressionProblem,
-  fit: GlmFit,
-  deviance: number,
-): number | null {
-  const rows = outcome.length;
-  if (family === "gaussian") {
-    const logWeights = weights?.reduce((total, weight) => total + Math.log(weight), 0) ?? 0;
-    return deviance > 0 ? (logWeights - rows * (1 + Math.log((2 * Math.PI * deviance) / rows))) / 2 : null;
-  }
-  let total = fit.logLikelihood;
-  for (let row = 0; row < rows; row++) {
-    const weight = weights?.[row] ?? 1;
-    const count = family === "poisson" ? outcome[row] : weight * outcome[row];
-    if (family === "binomial" && (outcome[row] === 0 || outcome[row] === 1)) continue;
-    if (Math.abs(count - Math.round(count)) > 1e-6) return null;
-    total +=
-      family === "poisson"
-        ? -weight * logGamma(count + 1)
-        : logGamma(weight + 1) - logGamma(count + 1) - logGamma(weight - count + 1);
-  }
-  return total;
-}
-
-function measureFit(problem: RegressionProblem, { fit, rows, residualDf }: FittedModel<GlmFit>) {
-  const isLinear = problem.family === "gaussian";
-  const deviance = devianceOf(problem, fittedMeans(fit, problem.columns, rows, problem));
-  const flat = { ...problem, absorb: [] };
-  const nullDeviance = devianceOf(problem, fittedMeans(fitGlm([], problem.outcome, flat), [], rows, flat));
-  const logLikelihood = logLikelihoodOf(problem, fit, deviance);
-  const within = fit.absorbed && "totalSquares" in fit ? Number(fit.totalSquares) : 0;
-  return {
-    logLikelihood,
-    aic: logLikelihood === null ? null : 2 * (rows - residualDf + Number(isLinear) - logLikelihood),
-    deviance,
-    nullDeviance,
-    sigma: isLinear ? Math.sqrt(deviance / residualDf) : null,
-    r2: isLinear && nullDeviance > 0 ? 1 - deviance / nullDeviance : null,
-    r2Within: within > 0 ? 1 - deviance / within : null,
-  };
-}
 
 interface Quantity {
   readonly term: string;
@@ -225,20 +54,49 @@ function testTogether(names: readonly string[], quantities: readonly Quantity[],
 
 /** How each term that was left out follows from the others, by which new rows can be told to lie outside the model. */
 function listAliases(
-  { columns, intercept, absorb }: RegressionProblem,
+  problem: RegressionProblem,
   terms: readonly Term[],
   kept: readonly number[],
+  infinite: readonly number[] = [],
 ): RegressionEquation["aliases"] {
-  if (absorb.length > 0) return [];
   return terms.flatMap((term, j) => {
-    if (kept.includes(j)) return [];
-    const fit = fitGlm(
-      kept.map((column) => columns[column]),
-      columns[j],
-      { intercept },
-    );
-    return [{ term, combination: [...fit.slopes, fit.intercept] }];
+    const separates = infinite.includes(j);
+    if (kept.includes(j) || (problem.absorb.length > 0 && !separates)) return [];
+    const { slopes, intercept } = explainColumn(problem, j, kept);
+    return [{ term, combination: [...slopes, intercept], ...(separates && { separates }) }];
   });
+}
+
+/**
+ * Logistic slopes less the inflation that comes of estimating an intercept for each absorbed level.
+ * @see Fernández-Val and Weidner (2016), "Individual and time effects in nonlinear panel models with large N, T".
+ */
+function correctSlopes(
+  problem: RegressionProblem,
+  { fit, columns, rows, workingWeights }: FittedModel<GlmFit>,
+): Float64Array {
+  const weights = workingWeights ?? new Float64Array(rows);
+  const skews = fittedMeans(fit, problem.columns, rows, problem).map(
+    (chance, row) => weights[row] * (1 - 2 * chance),
+  );
+  const scores = new Float64Array(columns.length);
+  for (const factor of problem.absorb) {
+    const variances = unitSums(factor, weights).map((total) => (total > 0 ? 1 / total : 0));
+    for (const [j, column] of columns.entries())
+      scores[j] += dot(unitSums(factor, skews, column), variances) / 2;
+  }
+  return addScaled(applyMatrix(fit.inverse, scores), fit.slopes, 1);
+}
+
+const CORRECTION_NOTE: Note = {
+  code: "slopes-corrected",
+  message:
+    "Absorbed levels inflate logistic slopes, so the coefficients are corrected for that bias. Pass biasCorrection: false for those of maximum likelihood.",
+};
+
+function noteSeparation(separated: readonly string[], rows: number): Note {
+  const message = `There is no finite estimate for ${quoteAll(separated)}, since the outcome is predicted perfectly in ${counted(rows, "row")}. The other coefficients rest on the other rows. Merge rare levels to use them all.`;
+  return { code: "separation", message };
 }
 
 function noteOmissions(
@@ -262,7 +120,7 @@ function noteOmissions(
  * Fits a linear, logistic or Poisson regression from a formula in R's notation. Errors are robust by default.
  * The result is plain JSON, which `predictRegression` and `regressionEffect` take.
  *
- * @throws CausalError `not-converged` if a predictor separates the outcomes, so that its slope is infinite.
+ * @throws CausalError `not-converged` if the predictors separate the outcomes, so that no slope is finite.
  * @example
  * fitRegression(students, "exam ~ hours * track + log1p(posts)", { cluster: "school" }).coefficients;
  */
@@ -273,26 +131,41 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
     weights: optional(aText()),
     cluster: optional(aText()),
     se: optional(oneOf(...STANDARD_ERROR_TYPES, "cr1", "cr2")),
+    biasCorrection: optional(aFlag(), true),
     joint: optional(aNameList(), []),
     missing: optional(oneOf("error", "drop")),
   });
   checkErrorType(options.se, options.cluster);
   checkDistinct(options.absorb, "absorb");
   const parsed = parseModelFormula(formula);
-  const { problem, terms, factors, saved, notes } = poseRegression(data, parsed, options);
-  checkRowsPerLevel(problem, options.absorb);
-  const model = fitModel(problem.columns, problem.outcome, problem);
-  const { fit, rows, residualDf } = model;
-  residualDegrees(rows, rows - residualDf - 1);
+  const { problem: posed, terms, factors, saved, notes } = poseRegression(data, parsed, options);
+  const whole = fitModel(posed.columns, posed.outcome, posed);
+  const { rows, residualDf } = whole;
+  if (residualDf < 1) {
+    const levels = factors.map(
+      ({ column, levels }) => `${counted(levels.length, "level")} of ${quote(column)}`,
+    );
+    const count = terms.length + Number(parsed.intercept && factors.length === 0);
+    refuseFewRows(rows, listWords([counted(count, "coefficient"), ...levels]), notes);
+  }
   const names = terms.map(coefficientName);
-  checkFinite(fit, parsed.response.name, names);
+  const limit = whole.fit.runaway.length > 0 ? fitLimit(posed, whole) : undefined;
+  if (!limit) checkFinite(whole.fit, parsed.response.name, names);
+  const { problem, model } = limit ?? { problem: posed, model: whole };
+  const { fit } = model;
+  const separated = [
+    ...(limit?.hasInfiniteIntercept && factors.length === 0 ? ["(Intercept)"] : []),
+    ...(limit?.infinite.map((j) => names[j]) ?? []),
+  ];
 
-  const kept = [...terms.keys()].filter((j) => fit.dependencies.every(({ column }) => column !== j));
+  const kept = independentColumns(fit);
+  const isCorrected = options.biasCorrection && options.family === "binomial" && factors.length > 0;
+  const estimates = isCorrected ? correctSlopes(problem, model) : fit.slopes;
   const slopes = kept.map(
     (j): Quantity => ({
       term: names[j],
       of: formulaTermOf(terms[j]),
-      estimate: fit.slopes[j],
+      estimate: estimates[j],
       contrast: { bySlopes: unitVector(terms.length, j) },
     }),
   );
@@ -323,13 +196,26 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
   // With no slope left to report, the first one's refusal is the answer.
   if (slopes.length > 0 && assessed.slice(Number(hasLevel)).every(({ error }) => !error))
     errors.errorOf(slopes[0].contrast, quote(slopes[0].term));
+  const reported = assessed.filter(({ term }) => !separated.includes(term));
+  // Predictions need the errors of all slopes, reported or not.
+  if (assessed.some(({ term, error }) => !error && separated.includes(term)))
+    checkFinite(whole.fit, parsed.response.name, names);
+  const untestable = options.joint.find(
+    (name) => separated.includes(name) || limit?.infinite.some((j) => formulaTermOf(terms[j]) === name),
+  );
+  if (untestable !== undefined) {
+    throw new CausalError(
+      "not-identified",
+      `${quote(untestable)} predicts some rows perfectly, so it has no joint test. Merge rare levels, or leave it out of joint.`,
+    );
+  }
   const levelError = hasLevel ? assess({ bySlopes: fit.means.map(() => 0), byLevel: 1 }) : undefined;
   const none = new Float64Array(problem.clusters?.count ?? rows);
   const influences = [...assessed.slice(Number(hasLevel)).map(({ error }) => error), levelError].map(
     (error) => error?.influences ?? none,
   );
-  const withoutErrors = assessed.flatMap(({ term, estimate, error }) => (error ? [] : [{ term, estimate }]));
-  const aliased = names.filter((_, j) => !kept.includes(j));
+  const withoutErrors = reported.flatMap(({ term, estimate, error }) => (error ? [] : [{ term, estimate }]));
+  const aliased = names.filter((_, j) => !kept.includes(j) && !limit?.infinite.includes(j));
   const firsts = levelOffsets(problem.absorb);
   return {
     kind: "regression",
@@ -338,16 +224,18 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
     outcome: parsed.response.name,
     family: options.family,
     se: errors.type,
-    coefficients: assessed.flatMap(({ term, estimate, error }) =>
+    coefficients: reported.flatMap(({ term, estimate, error }) =>
       error ? [{ term, ...estimateOf(estimate, error.se, error.df) }] : [],
     ),
     withoutErrors,
     aliased,
+    separated,
     rows,
+    weights: options.weights ?? null,
     clusters: problem.clusters?.count ?? null,
     dfResidual: residualDf,
     jointTest: options.joint.length > 0 ? testTogether(options.joint, quantities, errors) : null,
-    ...measureFit(problem, model),
+    ...measureFit(posed, whole),
     equation: {
       ...saved,
       terms: kept.map((j) => terms[j]),
@@ -355,7 +243,7 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
       slopes: kept.map((j) => fit.slopes[j]),
       level: fit.level,
       covariance: toArrays(crossProducts(influences), influences.length, influences.length),
-      aliases: listAliases(problem, terms, kept),
+      aliases: listAliases(problem, terms, kept, limit?.infinite),
       absorbed: factors.map(({ column, levels }, f) => ({
         column,
         levels: [...levels],
@@ -369,6 +257,8 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
         withoutErrors.map(({ term }) => term),
         Boolean(problem.clusters),
       ),
+      ...(isCorrected ? [CORRECTION_NOTE] : []),
+      ...(limit ? [noteSeparation(separated, limit.separatedRows)] : []),
     ],
   };
 }

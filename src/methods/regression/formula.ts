@@ -14,6 +14,8 @@ export interface ModelVariable {
   readonly formula: string | null;
   /** Whether it was wrapped in `factor()`. */
   readonly isFactor: boolean;
+  /** The level that `relevel()` puts first. */
+  readonly baseline?: string;
 }
 
 export interface ModelFormula {
@@ -34,7 +36,7 @@ const MOST_DEPTH = 40;
 const NAME = /^[\p{L}._][\p{L}\p{M}\p{N}._]*$/u;
 const TOKEN =
   /`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|[\p{L}._][\p{L}\p{M}\p{N}._]*|[<>=!]=|\|\||%in%|\S/gu;
-const SPACED = ["+", "-", "*", "<", ">", "<=", ">=", "==", "!=", "&", "|", "and", "or", "?", ":"];
+const SPACED = ["=", "+", "-", "*", "<", ">", "<=", ">=", "==", "!=", "&", "|", "and", "or", "?", ":"];
 /** Words of R, and of our own formulas, that are no columns. */
 const KEYWORDS = new Map(
   Object.entries({
@@ -89,15 +91,46 @@ function closingOf(tokens: readonly string[], open: number): number {
 const isCallOf = (tokens: readonly string[], ...names: string[]) =>
   names.includes(tokens[0]) && tokens[1] === "(" && closingOf(tokens, 1) === tokens.length - 1;
 
+/** What to write for functions of R that our formulas lack. */
+function checkFunction(name: string): void {
+  const remedy = ["poly", "ns", "bs"].includes(name)
+    ? "Write a curve as x + I(x^2), or in steps as factor(cut(...))"
+    : name === "scale"
+      ? "Write standardize(x)"
+      : name === "relevel"
+        ? 'Write a whole term as relevel(track, "general")'
+        : undefined;
+  if (remedy)
+    throw new CausalError("invalid-formula", `A model formula cannot use ${name}() here. ${remedy}.`);
+}
+
+/** `relevel(x, "a")` or `relevel(x, ref = "a")`. */
+function relevelOf(tokens: readonly string[]): ModelVariable | undefined {
+  const comma = tokens.lastIndexOf(",");
+  const [, level] = /^(?:ref=)?("[^"]*"|'[^']*')$/.exec(tokens.slice(comma + 1, -1).join("")) ?? [];
+  if (!isCallOf(tokens, "relevel") || comma < 3 || !level || tokens.lastIndexOf("relevel") > 0)
+    return undefined;
+  return {
+    ...variableOf(tokens.slice(2, comma)),
+    name: printTokens(tokens),
+    isFactor: true,
+    baseline: level.slice(1, -1),
+  };
+}
+
 function variableOf(tokens: readonly string[]): ModelVariable {
+  const releveled = relevelOf(tokens);
+  if (releveled) return releveled;
   const isFactor = isCallOf(tokens, "factor", "as.factor");
   const inner = isFactor || isCallOf(tokens, "offset") ? tokens.slice(2, -1) : tokens;
   const column = inner.length === 1 ? columnIn(inner[0]) : undefined;
   const name = tokens.length === 1 && column !== undefined ? spellColumn(column) : printTokens(tokens);
   if (column !== undefined) return { name, column, formula: null, isFactor };
   const words = inner.map((token, at) => {
-    if (inner[at + 1] === "(" && !KEYWORDS.has(token))
+    if (inner[at + 1] === "(" && !KEYWORDS.has(token)) {
+      checkFunction(token);
       return token === "I" ? "" : token === "ifelse" ? "if" : token;
+    }
     const read = columnIn(token);
     return read === undefined ? (KEYWORDS.get(token) ?? token) : `col(${JSON.stringify(read)})`;
   });

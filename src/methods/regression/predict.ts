@@ -17,10 +17,10 @@ import {
   orNull,
   parseOptions,
 } from "../../core/schema.ts";
-import { quote, quoteAll } from "../../core/wording.ts";
+import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { columnsRead } from "../../data/formula/inspect.ts";
 import { parseFormula } from "../../data/formula/parse.ts";
-import { labelColumn, makeTable, numberColumn, withColumns } from "../../data/table/build.ts";
+import { labelColumn, makeTable, numberColumn, takeRows, withColumns } from "../../data/table/build.ts";
 import { checkHasRows, keepComplete } from "../../data/table/missing.ts";
 import { numbersOf, readColumn, readLabels, rowCount } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
@@ -30,11 +30,13 @@ import { FAMILIES } from "../../model/glm.ts";
 import { type Estimate, estimateOf } from "../../model/inference.ts";
 import { aTerm, termColumn, variablesOf } from "../../model/terms.ts";
 import { tQuantile } from "../../numeric/distributions/jstat.ts";
+import { rowsWhere } from "../../numeric/grouping.ts";
 import { predictInto } from "../../numeric/least-squares.ts";
 import { addScaled, applyMatrix } from "../../numeric/linalg/matrix.ts";
 import { centeredDot, dot, mean, sum } from "../../numeric/summary.ts";
 import type { ModelVariable } from "./formula.ts";
 import { coefficientName, evaluatePredictors, evaluateVariable } from "./frame.ts";
+import { departsFrom } from "./separation.ts";
 import type { Regression, RegressionEquation } from "./types.ts";
 
 type Level = number | string | boolean;
@@ -88,7 +90,13 @@ function aRegression() {
         slopes: arrayOf(aNumber(), length),
         level: aNumber(),
         covariance: arrayOf(arrayOf(aNumber(), length + 1), length + 1),
-        aliases: arrayOf(objectWith({ term: aTerm(), combination: arrayOf(aNumber(), length + 1) })),
+        aliases: arrayOf(
+          objectWith({
+            term: aTerm(),
+            combination: arrayOf(aNumber(), length + 1),
+            separates: optional(aFlag()),
+          }),
+        ),
         absorbed: arrayOf(factor),
       }),
   );
@@ -108,7 +116,10 @@ const checkRegression = (model: Regression) =>
 const columnsOf = ({ column, formula }: ModelVariable) =>
   formula === null ? [column ?? ""] : columnsRead(parseFormula(formula));
 
-/** The rows' model columns and linear predictors. A row for which the model cannot tell its terms apart is refused. */
+/**
+ * The rows' model columns and linear predictors, which are NaN where they have no finite estimate.
+ * A row for which the model cannot tell its terms apart is refused.
+ */
 function evaluateRows({ equation }: Regression, data: Data) {
   const rows = rowCount(data);
   const source = termSource(evaluatePredictors(data, equation.variables).table, equation.codings);
@@ -119,22 +130,28 @@ function evaluateRows({ equation }: Regression, data: Data) {
       columns,
       new Float64Array(rows),
     );
-  for (const { term, combination } of equation.aliases) {
+  const linear = combine(equation.slopes, equation.centers, equation.level);
+  // Separated rows come first, since the other relations were learned without them.
+  const aliases = equation.aliases.toSorted((a, b) => Number(b.separates ?? 0) - Number(a.separates ?? 0));
+  for (const { term, combination, separates } of aliases) {
     const implied = combine(
       combination.slice(0, -1),
       equation.centers.map(() => 0),
       combination[columns.length],
     );
-    const row = termColumn(term, source).findIndex(
-      (value, at) => Math.abs(value - implied[at]) > 1e-4 * (1 + Math.abs(value)),
+    const values = termColumn(term, source);
+    const outside = rowsWhere(
+      rows,
+      (at) => !Number.isNaN(linear[at]) && departsFrom(values[at], implied[at]),
     );
+    if (separates) for (const at of outside) linear[at] = Number.NaN;
+    const row = separates ? -1 : (outside[0] ?? -1);
     if (row < 0) continue;
     throw new CausalError(
       "not-identified",
       `Row ${row + 1} has values that never occurred together in the fit, where ${quote(coefficientName(term))} followed from the other terms. Leave out such rows, or that term.`,
     );
   }
-  const linear = combine(equation.slopes, equation.centers, equation.level);
   for (const offset of equation.offsets)
     addScaled(linear, numbersOf(evaluateVariable(data, offset).column, offset.name), 1);
   const factors = equation.absorbed.map(({ column, levels }) => ({
@@ -150,15 +167,15 @@ function errorAlong(covariance: Float64Array, contrast: ArrayLike<number>): numb
   return Math.sqrt(Math.max(0, dot(contrast, applyMatrix(covariance, contrast))));
 }
 
-/** The fewest degrees of freedom among some coefficients, or among all. */
-const leastDf = ({ coefficients }: Regression, among?: readonly string[]) =>
-  Math.min(
-    ...coefficients.filter(({ term }) => among?.includes(term) ?? true).map(({ df }) => df ?? Infinity),
-  );
+/** The fewest degrees of freedom among some coefficients or, if none of them is reported, among all. */
+function leastDf({ coefficients }: Regression, among: readonly string[] = []): number {
+  const own = coefficients.filter(({ term }) => among.includes(term));
+  return Math.min(...(own.length > 0 ? own : coefficients).map(({ df }) => df ?? Infinity));
+}
 
 /**
  * Each row's expected outcome, in the outcome's own units: `predicted`, and `lower` and `upper` for the 95% interval
- * of that mean. A row with a missing cell gets none. There is no interval if columns were absorbed, or if a
+ * of that mean. A row with a missing cell, or in a level that separates the outcomes, gets none. There is no interval if columns were absorbed, or if a
  * coefficient has no error.
  *
  * @throws CausalError `unknown-level` for a level that the fit has not seen.
@@ -185,6 +202,18 @@ export function predictRegression(model: Regression, data: Data): Table {
       ),
     );
   return makeTable(["predicted", "lower", "upper"], [at(0), at(-1), at(1)]);
+}
+
+const hasSeparation = ({ equation }: Regression) => equation.aliases.some(({ separates }) => separates);
+
+function leaveOutSeparated(model: Regression, table: Table): { table: Table; notes: Note[] } {
+  if (!hasSeparation(model)) return { table, notes: [] };
+  const { linear } = evaluateRows(model, table);
+  const kept = rowsWhere(table.rows, (row) => !Number.isNaN(linear[row]));
+  // If none would be left, the comparison itself is refused.
+  if (kept.length === table.rows || kept.length === 0) return { table, notes: [] };
+  const message = `Left out ${counted(table.rows - kept.length, "row")} for which the model has no finite estimate.`;
+  return { table: takeRows(table, kept), notes: [{ code: "separation", message }] };
 }
 
 /** The variable's column on both sides of the comparison. */
@@ -254,11 +283,8 @@ export function regressionEffect(
   const { variables, offsets, absorbed, terms, centers } = model.equation;
   indexOfName(variable, [...new Set(variables.flatMap(columnsOf))], "predictor");
   const read = [...variables, ...offsets].flatMap(columnsOf);
-  const { table, notes } = keepComplete(
-    data,
-    [...read, ...absorbed.map(({ column }) => column)],
-    options.missing,
-  );
+  const complete = keepComplete(data, [...read, ...absorbed.map(({ column }) => column)], options.missing);
+  const { table, notes } = leaveOutSeparated(model, complete.table);
   const readers = variables
     .filter((candidate) => columnsOf(candidate).includes(variable))
     .map(({ name }) => name);
@@ -281,6 +307,12 @@ export function regressionEffect(
   const { ends, ...compared } = settle(model, table, options);
   const family = FAMILIES[model.family];
   const sides = ends.map((column) => evaluateRows(model, withColumns(table, [variable], [column])));
+  if (sides.some(({ linear }) => linear.includes(Number.NaN)) && hasSeparation(model)) {
+    throw new CausalError(
+      "not-identified",
+      `At these values of ${quote(variable)} the outcome is predicted perfectly, so its effect has no interval. Compare other values, or merge rare levels.`,
+    );
+  }
   const means = sides.map(({ linear }) => linear.map(family.mean));
   const weights = means.map((values) => values.map((value) => family.variance(value) / table.rows));
   const changeOfWeights = addScaled(weights[1].slice(), weights[0], -1);
@@ -312,6 +344,6 @@ export function regressionEffect(
     ...estimateOf(to - from, se, leastDf(model, own)),
     means: { from, to },
     rows: table.rows,
-    notes,
+    notes: [...complete.notes, ...notes],
   };
 }

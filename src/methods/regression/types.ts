@@ -22,6 +22,8 @@ export interface RegressionOptions {
    * the clusters.
    */
   readonly se?: RegressionErrorType;
+  /** Whether a logistic model's coefficients are corrected for the bias that `absorb` gives them. Default true. */
+  readonly biasCorrection?: boolean;
   /** Coefficients, or whole terms such as a category, to test together for all being zero. */
   readonly joint?: readonly string[];
   /** Default `"error"`. */
@@ -45,7 +47,12 @@ export interface RegressionEquation {
   /** Of the slopes and then the level. */
   readonly covariance: readonly (readonly number[])[];
   /** The terms that were left out, each as a function of those that stayed: their slopes, then a constant. */
-  readonly aliases: readonly { readonly term: Term; readonly combination: readonly number[] }[];
+  readonly aliases: readonly {
+    readonly term: Term;
+    readonly combination: readonly number[];
+    /** The rows in which it does not follow were predicted perfectly. */
+    readonly separates?: boolean;
+  }[];
   readonly absorbed: readonly {
     readonly column: string;
     readonly levels: readonly string[];
@@ -68,7 +75,11 @@ export interface Regression {
   readonly withoutErrors: readonly { readonly term: string; readonly estimate: number }[];
   /** Those that earlier ones, or the absorbed columns, determine. */
   readonly aliased: readonly string[];
+  /** Those with no finite estimate, such as that of a level in which everyone passes. */
+  readonly separated: readonly string[];
   readonly rows: number;
+  /** The column of weights. */
+  readonly weights: string | null;
   readonly clusters: number | null;
   readonly dfResidual: number;
   readonly jointTest: JointTest | null;

@@ -5,6 +5,7 @@ import { counted, listWords } from "../../core/wording.ts";
 import type { Description, Page } from "../../view/document.ts";
 import { facts, formatP, formatScore, MOST_ENTRIES, paragraph, section, table } from "../../view/document.ts";
 import { ESTIMATE_COLUMNS } from "../../view/sections.ts";
+import { coefficientName } from "./frame.ts";
 import type { RegressionEffect } from "./predict.ts";
 import type { Regression } from "./types.ts";
 
@@ -23,6 +24,18 @@ function nameErrors({ se, clusters }: Regression): string {
   return `${clusters === null ? "robust" : `clustered in ${clusters} groups`} (${se.toUpperCase()})`;
 }
 
+function nameBaselines({ equation: { codings, terms } }: Regression): string[] {
+  const names = terms.map(coefficientName);
+  const baselines = codings.flatMap((coding) =>
+    coding.type === "category" &&
+    coding.levels[0] !== "FALSE" &&
+    !names.includes(coding.name + coding.levels[0])
+      ? [`${coding.levels[0]} for ${coding.name}`]
+      : [],
+  );
+  return baselines.length > 0 ? [`The baseline is ${listWords(baselines)}.`] : [];
+}
+
 export function describeRegression(fit: Regression, page: Page<"coefficients">): Description {
   const { family, outcome, jointTest: joint } = fit;
   const absorbed = fit.equation.absorbed.map(({ column }) => column);
@@ -30,14 +43,24 @@ export function describeRegression(fit: Regression, page: Page<"coefficients">):
     title: `${MODELS[family]} regression`,
     content: [
       paragraph(
-        `${fit.formula}, fitted to ${counted(fit.rows, "row")}${absorbed.length > 0 ? ` within ${listWords(absorbed)}` : ""}.`,
+        `${fit.formula}, fitted to ${counted(fit.rows, "row")}${absorbed.length > 0 ? ` within ${listWords(absorbed)}` : ""}${fit.weights ? `, weighted by ${fit.weights}` : ""}.`,
         `Coefficients are in ${SCALES[family]} ${outcome}, and their standard errors are ${nameErrors(fit)}.`,
+        ...nameBaselines(fit),
       ),
       table(
         fit.coefficients,
         [["Term", ({ term }) => term], ...ESTIMATE_COLUMNS, ["Standard error", ({ se }) => se]],
         MOST_ENTRIES,
       ),
+      fit.withoutErrors.length > 0 &&
+        table(
+          fit.withoutErrors,
+          [
+            ["Term without a standard error", ({ term }) => term],
+            ["Estimate", ({ estimate }) => estimate],
+          ],
+          MOST_ENTRIES,
+        ),
       page.figure("coefficients"),
       joint &&
         paragraph(
