@@ -5,7 +5,12 @@ import { checkValue, optional, satisfying } from "./schema.ts";
 /** Any finite number or text. `7` and `"7"` are the same seed. */
 export type Seed = number | string;
 
-export const aSeed = () =>
+export interface SeedOptions {
+  /** Default 0. */
+  readonly seed?: Seed;
+}
+
+const aSeed = () =>
   satisfying<Seed>("a finite number or text", (seed) => typeof seed === "string" || Number.isFinite(seed));
 export const seedField = () => ({ seed: optional(aSeed(), 0) });
 

@@ -2,6 +2,7 @@
 
 import { CausalError, type ErrorCode } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
+import { noteIf } from "../core/note.ts";
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { createRandom, type Seed } from "../core/random.ts";
 import { aCount, checkValue, isRecord } from "../core/schema.ts";
@@ -118,7 +119,7 @@ export function checkFailures(
   if (hasTooManyFailures(failed, replicates))
     throw new CausalError(code, `${problem}, so the rest would mislead. ${remedy} ${cause}`.trim());
   const message = `${problem}, and ${failed === 1 ? "was" : "were"} left out. ${cause}`.trim();
-  return failed > 0 ? [{ code: "replicates-failed", message }] : [];
+  return noteIf(failed > 0, "replicates-failed", message);
 }
 
 /** The draws of a whole run that did not fail, once `checkFailures` accepts their number. */

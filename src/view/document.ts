@@ -45,7 +45,6 @@ type Value = string | number | boolean | null | undefined | readonly [number, nu
 export type Column<T> = readonly [heading: string, read: (item: T) => Value];
 
 const MOST_ROWS = 50;
-/** For the tables that are the result itself, such as one row per skill. */
 export const MOST_ENTRIES = 500;
 
 export function blocksOf(content: Content): Block[] {
@@ -107,6 +106,22 @@ export function table<T>(items: readonly T[], columns: readonly Column<T>[], mos
     items.length > shown.length &&
       paragraph(`The first ${shown.length} of ${formatValue(items.length)} rows are shown.`),
   ];
+}
+
+/** For the tables that are the result itself, such as one row per skill. */
+export const longTable = <T>(items: readonly T[], columns: readonly Column<T>[]) =>
+  table(items, columns, MOST_ENTRIES);
+
+/** For a list of students, from which none may be cut. */
+export const wholeTable = <T>(items: readonly T[], columns: readonly Column<T>[]) =>
+  table(items, columns, Infinity);
+
+/** Arrays of one length, side by side under their headings. */
+export function sideBySide(arrays: Readonly<Record<string, readonly Value[]>>): Content {
+  const columns = Object.entries(arrays).map(
+    ([heading, cells]): Column<number> => [heading, (row) => cells[row]],
+  );
+  return table([...Object.values(arrays)[0].keys()], columns);
 }
 
 /** Named figures, one to a row; those that are null are left out. */

@@ -7,6 +7,7 @@ import type { Cell, Table } from "../data/table/types.ts";
 import { type EdgeType, formatEdge, type Graph } from "../graph/graph.ts";
 import type { Estimate } from "../model/inference.ts";
 import type { BinaryScores } from "../model/metrics.ts";
+import { rowNumbers } from "../numeric/grouping.ts";
 import type { Column } from "./document.ts";
 import {
   type Audience,
@@ -16,7 +17,7 @@ import {
   formatP,
   formatScore,
   list,
-  MOST_ENTRIES,
+  longTable,
   type Page,
   paragraph,
   spellOut,
@@ -47,10 +48,7 @@ function showCell(cell: Cell): string {
 }
 
 function showRows(data: Table): Content {
-  const head = takeRows(
-    data,
-    Int32Array.from({ length: Math.min(data.rows, SHOWN_ROWS) }, (_, row) => row),
-  );
+  const head = takeRows(data, rowNumbers(Math.min(data.rows, SHOWN_ROWS)));
   const columns = head.columns.slice(0, SHOWN_COLUMNS);
   const cells = columns.map((column) => cellsOf(column));
   return [
@@ -78,16 +76,12 @@ export function outline(data: Table, { individuals }: Audience): Content {
   }));
   return [
     size,
-    table(
-      columns,
-      [
-        ["Column", ({ name }) => name],
-        ["Type", ({ type }) => type],
-        ["Distinct", ({ distinct }) => distinct],
-        ["Missing", ({ missing }) => missing],
-      ],
-      MOST_ENTRIES,
-    ),
+    longTable(columns, [
+      ["Column", ({ name }) => name],
+      ["Type", ({ type }) => type],
+      ["Distinct", ({ distinct }) => distinct],
+      ["Missing", ({ missing }) => missing],
+    ]),
   ];
 }
 

@@ -13,6 +13,10 @@ export function makeTable(names: readonly string[], columns: readonly Column[]):
   return { kind: "table", names, rows, columns };
 }
 
+export function mapColumns(names: readonly string[], columnOf: (name: string) => Column): Table {
+  return makeTable(names, names.map(columnOf));
+}
+
 export function numberColumn(values: ArrayLike<number>): NumberColumn {
   return { type: "number", values: values instanceof Float64Array ? values : new Float64Array(values) };
 }
@@ -54,11 +58,7 @@ export function takeCells(column: Column, rows: ArrayLike<number>): Column {
 /** The given rows, in that order; they may repeat. */
 export function takeRows(data: Data, rows: ArrayLike<number>): Table {
   const source = openSource(data);
-  const names = source.names();
-  return makeTable(
-    names,
-    names.map((name) => takeCells(source.read(name), rows)),
-  );
+  return mapColumns(source.names(), (name) => takeCells(source.read(name), rows));
 }
 
 /** The data with more columns at its end. One that has an old column's name takes its place. */
@@ -66,8 +66,5 @@ export function withColumns(data: Data, names: readonly string[], columns: reado
   const source = openSource(data);
   const added = new Map(names.map((name, index) => [name, columns[index]]));
   const allNames = [...new Set([...source.names(), ...names])];
-  return makeTable(
-    allNames,
-    allNames.map((name) => added.get(name) ?? source.read(name)),
-  );
+  return mapColumns(allNames, (name) => added.get(name) ?? source.read(name));
 }

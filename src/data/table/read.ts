@@ -229,8 +229,6 @@ export function openSource(data: unknown): Source {
   refuseData(`Got ${quote(data)} as data. ${FORMS}${hint}`);
 }
 
-export type { Labels };
-
 export function columnNames(data: Data): readonly string[] {
   return openSource(data).names();
 }

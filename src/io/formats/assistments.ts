@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
@@ -110,9 +111,7 @@ export function parseAssistments(text: string, options: AssistmentsOptions = {})
     original: numbers(original),
   };
   const notes = [...file.notes];
-  if (firstRows.length < file.rows) {
-    const message = `Merged ${counted(file.rows - firstRows.length, "row")} into earlier rows of the same answer.`;
-    notes.push({ code: "rows-merged", message });
-  }
+  const message = `Merged ${counted(file.rows - firstRows.length, "row")} into earlier rows of the same answer.`;
+  notes.push(...noteIf(firstRows.length < file.rows, "rows-merged", message));
   return { kind: "assistmentsLog", log: tableOf(columns, rows), notes };
 }

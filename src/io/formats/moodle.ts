@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
@@ -126,9 +127,7 @@ export function parseMoodleLog(text: string, options: MoodleOptions = {}): Moodl
     order: numberColumn(rows.map((_, index) => index + 1)),
   });
   const notes = [...file.notes];
-  if (rows.length < file.rows) {
-    const message = `Left out ${counted(file.rows - rows.length, "event")} with no user.`;
-    notes.push({ code: "rows-dropped", message });
-  }
+  const message = `Left out ${counted(file.rows - rows.length, "event")} with no user.`;
+  notes.push(...noteIf(rows.length < file.rows, "rows-dropped", message));
   return { kind: "moodleLog", log, notes };
 }

@@ -7,10 +7,10 @@ import {
   type Description,
   facts,
   formatScore,
-  MOST_ENTRIES,
+  longTable,
   paragraph,
   section,
-  table,
+  wholeTable,
 } from "../../view/document.ts";
 import { outline } from "../../view/sections.ts";
 import type { AssistmentsLog } from "./assistments.ts";
@@ -69,24 +69,16 @@ export function describeDataShopValues(values: DataShopValues, { individuals }: 
         AIC: formatScore(aic),
         BIC: formatScore(bic),
       }),
-      table(
-        skills,
-        [
-          ["Skill", ({ skill }) => skill],
-          ["Intercept", ({ intercept }) => intercept],
-          ["Slope", ({ slope }) => slope],
-        ],
-        MOST_ENTRIES,
-      ),
+      longTable(skills, [
+        ["Skill", ({ skill }) => skill],
+        ["Intercept", ({ intercept }) => intercept],
+        ["Slope", ({ slope }) => slope],
+      ]),
       individuals &&
-        table(
-          students,
-          [
-            ["Student", ({ student }) => student],
-            ["Ability", ({ ability }) => ability],
-          ],
-          Infinity,
-        ),
+        wholeTable(students, [
+          ["Student", ({ student }) => student],
+          ["Ability", ({ ability }) => ability],
+        ]),
     ],
   };
 }

@@ -3,7 +3,8 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName, recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { createRandom, type Random, seedField } from "../../core/random.ts";
 import {
   aCount,
   aNameList,
@@ -39,7 +40,7 @@ export interface PlantedSplit extends AfmCurve {
   readonly value: string;
 }
 
-export interface SimulateAfmOptions {
+export interface SimulateAfmOptions extends SeedOptions {
   /** Default 100. */
   readonly students?: number;
   /** The skills as the log labels them. Default: four, of different difficulty. */
@@ -56,8 +57,6 @@ export interface SimulateAfmOptions {
   readonly twoSkillShare?: number;
   /** The standard deviation of abilities, in logits. Default 1. */
   readonly abilitySd?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 export interface SimulatedAfm {

@@ -1,6 +1,7 @@
 // A roster and a forum log with a known causal graph.
 
-import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { createRandom, type Random, seedField } from "../../core/random.ts";
 import { aCount, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { createTable } from "../../data/table/table.ts";
 import type { Table } from "../../data/table/types.ts";
@@ -11,9 +12,7 @@ import { clamp, mean } from "../../numeric/summary.ts";
 import { nameAll } from "./items.ts";
 import { drawPoisson } from "./random-data.ts";
 
-export interface SimulateCourseOptions {
-  /** Default 0. */
-  readonly seed?: Seed;
+export interface SimulateCourseOptions extends SeedOptions {
   /** Up to 100,000. Default 815, who make about 50,000 events. */
   readonly students?: number;
   /** The first day, as an ISO date. Default `"2024-01-08"`. */

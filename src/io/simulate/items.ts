@@ -1,12 +1,13 @@
 // Attempts at items, with a knowledge map that may be wrong.
 
 import type { Note } from "../../core/note.ts";
-import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { createRandom, type Random, seedField } from "../../core/random.ts";
 import { aCount, aNumber, aProbability, checkValue, optional, parseOptions } from "../../core/schema.ts";
 import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
 import type { Table } from "../../data/table/types.ts";
 
-export interface SimulateItemsOptions {
+export interface SimulateItemsOptions extends SeedOptions {
   /** Default 1,000. */
   readonly students?: number;
   /** Default 40. */
@@ -23,8 +24,6 @@ export interface SimulateItemsOptions {
   readonly dropout?: number;
   /** The share of items that the map lists under a wrong objective. Default 0. */
   readonly misplaced?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 export interface SimulatedItems {

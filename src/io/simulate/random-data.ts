@@ -3,7 +3,8 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, lookUp } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { createRandom, type Random, seedField } from "../../core/random.ts";
 import {
   aCount,
   aNameList,
@@ -96,7 +97,7 @@ function realize(
 
 const MOST_CELLS = 100_000_000;
 
-export interface RandomDataOptions {
+export interface RandomDataOptions extends SeedOptions {
   /** Default 1000. */
   readonly rows?: number;
   /**
@@ -110,8 +111,6 @@ export interface RandomDataOptions {
   readonly noise?: RandomNoise;
   /** The range of an edge's strength, in noise deviations per deviation of the cause. Default [0.3, 0.9]. */
   readonly strength?: readonly [number, number];
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 export interface RandomData {
@@ -191,7 +190,7 @@ export function randomData(dag: Graph, options: RandomDataOptions = {}): RandomD
 const MOST_NODES = 20_000;
 const MOST_EDGES = 1_000_000;
 
-export interface RandomDagOptions {
+export interface RandomDagOptions extends SeedOptions {
   /** The mean number of edges at a measured variable, hidden causes aside. Default 2, or all that fit. */
   readonly degree?: number;
   /** Groups of variables in time order: no edge leads to an earlier group. Default: none. */
@@ -200,8 +199,6 @@ export interface RandomDagOptions {
   readonly hidden?: number;
   /** How many measured variables each hidden cause affects. Default 2. */
   readonly hiddenChildren?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 function numbered(prefix: string, count: number): string[] {

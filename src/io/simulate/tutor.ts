@@ -2,7 +2,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { createRandom, type Random, type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { createRandom, type Random, seedField } from "../../core/random.ts";
 import {
   aCount,
   aNumber,
@@ -17,19 +18,13 @@ import {
 } from "../../core/schema.ts";
 import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
 import type { Table } from "../../data/table/types.ts";
+import type { BktParams } from "../../methods/bkt/types.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
 
 /** The parameters of Bayesian knowledge tracing for one simulated skill. */
-export interface TutorSkill {
-  readonly prior: number;
-  readonly learn: number;
-  readonly guess: number;
-  readonly slip: number;
-  /** Default 0. */
-  readonly forget?: number;
-}
+export type TutorSkill = BktParams;
 
-export interface TutorOptions {
+export interface TutorOptions extends SeedOptions {
   /** Default 200. */
   readonly students?: number;
   /** Parameters by skill name, or a number of skills to draw at random. Default 5. */
@@ -44,8 +39,6 @@ export interface TutorOptions {
   readonly studentSpread?: number;
   /** The share of students who game the tutor: on half of the steps they do not know, they guess at once. Default 0. */
   readonly gaming?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 export interface SimulatedTutor {

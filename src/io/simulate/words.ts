@@ -5,7 +5,7 @@ import { RATE_COLUMNS } from "../../methods/bkt/words.ts";
 import {
   type Audience,
   type Description,
-  MOST_ENTRIES,
+  longTable,
   type Page,
   section,
   table,
@@ -69,15 +69,11 @@ export function describePractice({ log, truth }: SimulatedAfm, audience: Audienc
 }
 
 export function describeItems({ log, truth }: SimulatedItems, audience: Audience): Description {
-  const items = table(
-    truth,
-    [
-      ["Item", ({ item }) => item],
-      ["Objective", ({ objective }) => objective],
-      ["Difficulty", ({ difficulty }) => difficulty],
-      ["Misplaced in the map", ({ misplaced }) => misplaced],
-    ],
-    MOST_ENTRIES,
-  );
+  const items = longTable(truth, [
+    ["Item", ({ item }) => item],
+    ["Objective", ({ objective }) => objective],
+    ["Difficulty", ({ difficulty }) => difficulty],
+    ["Misplaced in the map", ({ misplaced }) => misplaced],
+  ]);
   return { title: "Simulated items", content: [outline(log, audience), section("The truth", items)] };
 }

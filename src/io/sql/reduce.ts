@@ -2,11 +2,12 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import { type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { seedField } from "../../core/random.ts";
 import { aNameList, aNumber, aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { createMoments, type Moments } from "../../data/moments.ts";
-import { makeTable, takeCells } from "../../data/table/build.ts";
+import { mapColumns, takeCells } from "../../data/table/build.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { checkHasRows, missingField } from "../../data/table/missing.ts";
 import {
@@ -191,19 +192,14 @@ export function expandCounts(counts: Data, options: CountColumnOption = {}): Tab
   );
   const rows = new Int32Array(total);
   for (let row = 0, end = 0; row < times.length; end += times[row++]) rows.fill(row, end, end + times[row]);
-  return makeTable(
-    names,
-    names.map((name) => takeCells(readColumn(counts, name), rows)),
-  );
+  return mapColumns(names, (name) => takeCells(readColumn(counts, name), rows));
 }
 
-export interface SampleSqlOptions {
+export interface SampleSqlOptions extends SeedOptions {
   /** Each student's chance of being in the sample: above 0 and at most 1. */
   readonly share: number;
   /** The id column. Default `"student"`. */
   readonly student?: string;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 const HASH_DIGITS = 12;

@@ -2,6 +2,7 @@ import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { noteIf } from "../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
+import type { SeedOptions } from "../../core/random.ts";
 import { type Seed, seedField } from "../../core/random.ts";
 import { aCount, arrayOf, either, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
@@ -45,13 +46,11 @@ export const foldFields = () => ({
   ...seedField(),
 });
 
-export interface AfmValidationOptions extends AfmModelOptions, ProgressOptions {
+export interface AfmValidationOptions extends AfmModelOptions, ProgressOptions, SeedOptions {
   /** Default "student". */
   readonly by?: FoldUnit;
   /** How many folds, or each log row's fold in place of `by`. Default 3, as in DataShop. */
   readonly folds?: number | readonly number[];
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 /** Scores pooled over the held-out answers. */

@@ -54,12 +54,6 @@ export function createPractice({ student, correct, studentNames }: Answers, answ
   };
 }
 
-export function countRights({ rights }: Practice): number {
-  let total = 0;
-  for (let run = 0; run < rights.length; run++) total += rights[run];
-  return total;
-}
-
 /** Whether no answer has two skills, given that each has at least one. */
 export function hasOneSkillEach(answers: Answers, practices: readonly Practice[]): boolean {
   return practices.reduce((total, practice) => total + practice.answers.length, 0) === answers.row.length;

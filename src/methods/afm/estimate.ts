@@ -12,21 +12,14 @@ import {
 } from "../../numeric/optimize/maximize.ts";
 import { type ArrowLikelihood, findAliased } from "../../numeric/sparse/arrow.ts";
 import { rowLikelihood } from "../../numeric/sparse/rows.ts";
-import { quantile } from "../../numeric/summary.ts";
-import {
-  type Answers,
-  afmDesign,
-  countRights,
-  createPractice,
-  hasOneSkillEach,
-  type Practice,
-} from "./design.ts";
+import { quantile, sum } from "../../numeric/summary.ts";
+import { type Answers, afmDesign, createPractice, hasOneSkillEach, type Practice } from "./design.ts";
 import { overlapLikelihood, runLikelihood, SkillSums } from "./likelihood.ts";
 import { skillLogFields } from "./read.ts";
 import type { AfmModelOptions, AfmPenalty, FitCriteria } from "./types.ts";
 
 function smoothedShareRight(practice: Practice): number {
-  return (countRights(practice) + 0.5) / (practice.answers.length + 1);
+  return (sum(practice.rights) + 0.5) / (practice.answers.length + 1);
 }
 
 /** One Newton step for each ability, from a model that knows only each skill's share of right answers. */

@@ -69,7 +69,7 @@ function traceProgress(practice: Practice, correct: Uint8Array, predicted: Float
   };
 }
 
-export function orNull(value: number): number | null {
+export function nanToNull(value: number): number | null {
   return Number.isNaN(value) ? null : value;
 }
 
@@ -85,7 +85,7 @@ export function listAbilities(
     (student, s): StudentAbility => ({
       student,
       ability: abilities[s],
-      se: s === reference ? 0 : orNull(errors[s]),
+      se: s === reference ? 0 : nanToNull(errors[s]),
       answers: counts[s],
     }),
   );
@@ -104,8 +104,8 @@ function readEstimates(
     (practice, k): SkillEstimates => ({
       intercept: pinned[2 * k] ? null : coefficients[2 * k],
       slope: pinned[2 * k + 1] || !isRepeated(practice) ? null : coefficients[2 * k + 1],
-      interceptSe: orNull(errors[2 * k]),
-      slopeSe: isRepeated(practice) ? orNull(errors[2 * k + 1]) : null,
+      interceptSe: nanToNull(errors[2 * k]),
+      slopeSe: isRepeated(practice) ? nanToNull(errors[2 * k + 1]) : null,
       slip: canSlip ? sigmoid(-TYPICAL_CEILING - coefficients[2 * practices.length + k]) : 0,
     }),
   );

@@ -11,7 +11,7 @@ import { createConstraints } from "../../numeric/optimize/maximize.ts";
 import type { SparseRows } from "../../numeric/sparse/rows.ts";
 import type { Answers } from "./design.ts";
 import { chooseReference, criteriaOf } from "./estimate.ts";
-import { listAbilities, orNull } from "./fit.ts";
+import { listAbilities, nanToNull } from "./fit.ts";
 import { toAnswers } from "./read.ts";
 import type { FitCriteria, StudentAbility } from "./types.ts";
 import { noteOn, noteStudents } from "./verdict.ts";
@@ -119,7 +119,7 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
   const items = responses.items.map((item, i) => ({
     item,
     difficulty: -coefficients[i] - coefficients[columns - 1],
-    se: orNull(errors[i]),
+    se: nanToNull(errors[i]),
     answers: counts[i],
   }));
   const students = listAbilities(

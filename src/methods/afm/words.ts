@@ -9,11 +9,12 @@ import {
   facts,
   formatScore,
   list,
-  MOST_ENTRIES,
+  longTable,
   type Page,
   paragraph,
   section,
   table,
+  wholeTable,
 } from "../../view/document.ts";
 import { criteriaOf, describeScores, listVerdicts } from "../../view/sections.ts";
 import type { SkillComparison } from "./compare.ts";
@@ -29,16 +30,12 @@ function describeAbilities(students: readonly StudentAbility[], { individuals }:
     individuals &&
     section(
       "Students",
-      table(
-        students,
-        [
-          ["Student", ({ student }) => student],
-          ["Ability", ({ ability }) => ability],
-          ["Standard error", ({ se }) => se],
-          ["Answers", ({ answers }) => answers],
-        ],
-        Infinity,
-      ),
+      wholeTable(students, [
+        ["Student", ({ student }) => student],
+        ["Ability", ({ ability }) => ability],
+        ["Standard error", ({ se }) => se],
+        ["Answers", ({ answers }) => answers],
+      ]),
     )
   );
 }
@@ -47,21 +44,17 @@ function describeSkills(model: Afm, page: Page<"curves">): Content {
   return [
     listVerdicts(model.skills),
     page.figure("curves"),
-    table(
-      model.skills,
-      [
-        ["Skill", ({ skill }) => skill],
-        ["Intercept", ({ intercept }) => intercept],
-        ["Slope", ({ slope }) => slope],
-        ["Its error", ({ slopeSe }) => slopeSe],
-        ["Mean practice", ({ meanOpportunities }) => meanOpportunities],
-        ["Right at first", ({ initialProbability }) => formatPercent(initialProbability)],
-        ["On average", ({ meanProbability }) => formatPercent(meanProbability)],
-        ["At last", ({ finalProbability }) => formatPercent(finalProbability)],
-        ["Practice to add", ({ practiceChange }) => practiceChange],
-      ],
-      MOST_ENTRIES,
-    ),
+    longTable(model.skills, [
+      ["Skill", ({ skill }) => skill],
+      ["Intercept", ({ intercept }) => intercept],
+      ["Slope", ({ slope }) => slope],
+      ["Its error", ({ slopeSe }) => slopeSe],
+      ["Mean practice", ({ meanOpportunities }) => meanOpportunities],
+      ["Right at first", ({ initialProbability }) => formatPercent(initialProbability)],
+      ["On average", ({ meanProbability }) => formatPercent(meanProbability)],
+      ["At last", ({ finalProbability }) => formatPercent(finalProbability)],
+      ["Practice to add", ({ practiceChange }) => practiceChange],
+    ]),
   ];
 }
 
@@ -173,16 +166,12 @@ export function describeRasch(model: Rasch, audience: Audience): Description {
       }),
       section(
         "Items, hardest first",
-        table(
-          hardestFirst,
-          [
-            ["Item", ({ item }) => item],
-            ["Difficulty", ({ difficulty }) => difficulty],
-            ["Standard error", ({ se }) => se],
-            ["Answers", ({ answers }) => answers],
-          ],
-          MOST_ENTRIES,
-        ),
+        longTable(hardestFirst, [
+          ["Item", ({ item }) => item],
+          ["Difficulty", ({ difficulty }) => difficulty],
+          ["Standard error", ({ se }) => se],
+          ["Answers", ({ answers }) => answers],
+        ]),
       ),
       describeAbilities(model.students, audience),
     ],

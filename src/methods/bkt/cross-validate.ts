@@ -1,5 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { selectStudents } from "../../data/responses/read.ts";
@@ -88,11 +89,7 @@ export function crossValidateBkt(log: Data, options: BktValidationOptions = {}):
   );
   const notes = [...actions.responses.notes, ...scores.notes];
   const unscored = actions.responses.count - scores.rows;
-  if (unscored > 0) {
-    notes.push({
-      code: "unseen-skills",
-      message: `Left out ${counted(unscored, "answer")} on skills that no other fold has.`,
-    });
-  }
+  const message = `Left out ${counted(unscored, "answer")} on skills that no other fold has.`;
+  notes.push(...noteIf(unscored > 0, "unseen-skills", message));
   return { kind: "bktValidation", contextual, ...scores, notes };
 }

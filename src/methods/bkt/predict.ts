@@ -15,7 +15,8 @@ import { quote } from "../../core/wording.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { readResponses } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
-import { type Labels, readNumbers } from "../../data/table/read.ts";
+import type { Labels } from "../../data/table/labels.ts";
+import { readNumbers } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { type Coding, codeColumns } from "../../model/frame.ts";
 import {

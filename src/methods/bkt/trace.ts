@@ -2,6 +2,7 @@ import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { quote } from "../../core/wording.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
+import { clamp } from "../../numeric/summary.ts";
 import type { BktParams } from "./types.ts";
 
 /** Log-odds that stand for certainty, because JSON has no Infinity. */
@@ -29,7 +30,7 @@ export interface Rates {
   readonly forget: number;
 }
 
-const within = (value: number, limit: number) => Math.min(Math.max(value, -limit), limit);
+const within = (value: number, limit: number) => clamp(value, -limit, limit);
 
 export function toLogOdds(known: number): number {
   return within(logit(known), CERTAIN);

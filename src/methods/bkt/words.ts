@@ -9,12 +9,12 @@ import {
   type Description,
   facts,
   formatScore,
-  MOST_ENTRIES,
+  longTable,
   type Page,
   paragraph,
   section,
+  sideBySide,
   spellOut,
-  table,
 } from "../../view/document.ts";
 import { describeScores, listVerdicts } from "../../view/sections.ts";
 import type { BktDetector } from "./contextual/detector.ts";
@@ -40,22 +40,12 @@ export const RATE_COLUMNS: readonly Column<BktParams & { readonly skill: string 
 function describeContext({ terms, guess, slip, actionTerms, ifRight, ifWrong }: ContextualBktModel): Content {
   return section(
     "What context adds, in log-odds",
-    table(
-      [...terms.keys()],
-      [
-        ["Known before the answer", (term) => terms[term]],
-        ["Guess", (term) => guess.slopes[term]],
-        ["Slip", (term) => slip.slopes[term]],
-      ],
-    ),
-    table(
-      [...actionTerms.keys()],
-      [
-        ["Known after it", (term) => actionTerms[term]],
-        ["Known, if right", (term) => ifRight.slopes[term]],
-        ["Known, if wrong", (term) => ifWrong.slopes[term]],
-      ],
-    ),
+    sideBySide({ "Known before the answer": terms, Guess: guess.slopes, Slip: slip.slopes }),
+    sideBySide({
+      "Known after it": actionTerms,
+      "Known, if right": ifRight.slopes,
+      "Known, if wrong": ifWrong.slopes,
+    }),
   );
 }
 
@@ -72,16 +62,12 @@ export function describeBkt(model: AnyBktModel, page: Page<"rates">): Descriptio
         "Prior is the chance of knowing a skill at the start, learn of learning it at an answer, guess of being right without it, and slip of being wrong with it.",
       ),
       page.figure("rates"),
-      table(
-        model.skills,
-        [
-          ...RATE_COLUMNS,
-          ["Students", ({ students }) => students || null],
-          ["Answers", ({ answers }) => answers || null],
-          ["Flags", ({ flags }) => flags.map(spellOut).join(", ") || null],
-        ],
-        MOST_ENTRIES,
-      ),
+      longTable(model.skills, [
+        ...RATE_COLUMNS,
+        ["Students", ({ students }) => students || null],
+        ["Answers", ({ answers }) => answers || null],
+        ["Flags", ({ flags }) => flags.map(spellOut).join(", ") || null],
+      ]),
       model.rows > 0 &&
         section(
           "Fit",
@@ -98,17 +84,13 @@ export function describeDiagnosis(diagnosis: BktDiagnosis, page: Page<"curves">)
     content: [
       listVerdicts(diagnosis.skills),
       page.figure("curves"),
-      table(
-        diagnosis.skills,
-        [
-          ...RATE_COLUMNS,
-          ["Verdict", ({ verdict }) => spellOut(verdict)],
-          ["Mastered by", ({ masteredStudents, students }) => `${masteredStudents} of ${students}`],
-          ["Answers after mastery", ({ wastedAnswers }) => wastedAnswers],
-          ["Time after mastery", ({ wastedTime }) => wastedTime],
-        ],
-        MOST_ENTRIES,
-      ),
+      longTable(diagnosis.skills, [
+        ...RATE_COLUMNS,
+        ["Verdict", ({ verdict }) => spellOut(verdict)],
+        ["Mastered by", ({ masteredStudents, students }) => `${masteredStudents} of ${students}`],
+        ["Answers after mastery", ({ wastedAnswers }) => wastedAnswers],
+        ["Time after mastery", ({ wastedTime }) => wastedTime],
+      ]),
     ],
   };
 }
@@ -120,15 +102,12 @@ export function describeTrace(trace: BktTrace, page: Page<"mastery">): Descripti
     content: [
       paragraph(`The trace follows ${counted(knownAfter.length, "answer")}.`),
       page.figure("mastery"),
-      table(
-        [...knownAfter.keys()],
-        [
-          ["Answer", (at) => at + 1],
-          ["Known before", (at) => knownBefore[at]],
-          ["Chance of being right", (at) => pCorrect[at]],
-          ["Known after", (at) => knownAfter[at]],
-        ],
-      ),
+      sideBySide({
+        Answer: knownAfter.map((_, at) => at + 1),
+        "Known before": knownBefore,
+        "Chance of being right": pCorrect,
+        "Known after": knownAfter,
+      }),
     ],
   };
 }
@@ -138,15 +117,11 @@ export function describeBktState({ skills }: BktState): Description {
     title: "What one student knows",
     content: [
       paragraph(`The state holds ${counted(sum(skills.map(({ answers }) => answers)), "answer")}.`),
-      table(
-        skills,
-        [
-          ["Skill", ({ skill }) => skill],
-          ["Answers", ({ answers }) => answers],
-          ["Known", ({ logOdds }) => sigmoid(logOdds)],
-        ],
-        MOST_ENTRIES,
-      ),
+      longTable(skills, [
+        ["Skill", ({ skill }) => skill],
+        ["Answers", ({ answers }) => answers],
+        ["Known", ({ logOdds }) => sigmoid(logOdds)],
+      ]),
     ],
   };
 }
@@ -154,14 +129,11 @@ export function describeBktState({ skills }: BktState): Description {
 export function describeLabels({ knownGivenNextTwo, knownGivenOwnAndNextTwo }: GuessSlipLabels): Description {
   return {
     title: "The chance that the skill was known, in hindsight",
-    content: table(
-      [...knownGivenNextTwo.keys()],
-      [
-        ["Answer", (at) => at + 1],
-        ["Given the next two", (at) => knownGivenNextTwo[at]],
-        ["Given its own too", (at) => knownGivenOwnAndNextTwo[at]],
-      ],
-    ),
+    content: sideBySide({
+      Answer: knownGivenNextTwo.map((_, at) => at + 1),
+      "Given the next two": knownGivenNextTwo,
+      "Given its own too": knownGivenOwnAndNextTwo,
+    }),
   };
 }
 
@@ -185,12 +157,6 @@ export function describeDetector(
     page,
     paragraph("The scores are for held-out students."),
   );
-  const weights = table(
-    [...terms.keys()],
-    [
-      ["Term", (term) => terms[term]],
-      ["Log-odds", (term) => slopes[term]],
-    ],
-  );
+  const weights = sideBySide({ Term: terms, "Log-odds": slopes });
   return { title, content: [content, section("Weights", weights)] };
 }

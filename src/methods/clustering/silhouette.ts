@@ -1,5 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { countLevels } from "../../data/table/labels.ts";
 import { encodePartition, type PartitionLabels } from "../../model/metrics.ts";
 import { extent, mean } from "../../numeric/summary.ts";
 import { type PointData, readPoints, squaredDistance } from "./points.ts";
@@ -27,9 +28,9 @@ export function silhouette(points: PointData, labels: PartitionLabels): Silhouet
     throw new CausalError("malformed-data", `There are ${count} points but ${codes.length} labels.`);
   if (count > MOST_POINTS)
     throw new CausalError("limit-exceeded", `Silhouettes take at most ${MOST_POINTS} points. Pass a sample.`);
-  const sizes = new Float64Array(extent(codes)[1] + 1);
+  const sizes = countLevels(codes, extent(codes)[1] + 1);
   if (sizes.length < 2) throw new CausalError("too-few-rows", "Silhouettes need at least two clusters.");
-  for (const code of codes) sizes[code]++;
+
   const totals = new Float64Array(sizes.length);
   const widths = Array.from(codes, (own, i) => {
     totals.fill(0);

@@ -9,11 +9,13 @@ import {
   facts,
   formatP,
   list,
-  MOST_ENTRIES,
+  longTable,
   type Page,
   paragraph,
   section,
+  sideBySide,
   table,
+  wholeTable,
 } from "../../view/document.ts";
 import { criteriaOf } from "../../view/sections.ts";
 import type { Autoencoder } from "./autoencoder/fit.ts";
@@ -28,10 +30,8 @@ export type ClusteringResult =
 
 export function describeGmm(model: Gmm, page: Page<"mixture">): Description {
   const { components, weights, means, columns } = model;
-  const spellMean = (component: number) =>
-    listWords(
-      means[component].map((value, axis) => `${columns ? `${columns[axis]} ` : ""}${formatNumber(value)}`),
-    );
+  const spellMean = (center: readonly number[]) =>
+    listWords(center.map((value, axis) => `${columns ? `${columns[axis]} ` : ""}${formatNumber(value)}`));
   return {
     title: "Gaussian mixture",
     content: [
@@ -39,14 +39,11 @@ export function describeGmm(model: Gmm, page: Page<"mixture">): Description {
       paragraph(
         `It has ${counted(components, "component")} with ${model.covariance} covariance, fitted to ${counted(model.rows, "row")}.`,
       ),
-      table(
-        [...weights.keys()],
-        [
-          ["Component", (component) => component],
-          ["Weight", (component) => formatPercent(weights[component])],
-          ["Mean", spellMean],
-        ],
-      ),
+      sideBySide({
+        Component: [...weights.keys()],
+        Weight: weights.map(formatPercent),
+        Mean: means.map(spellMean),
+      }),
       page.figure("mixture"),
       facts(criteriaOf(model)),
     ],
@@ -59,14 +56,13 @@ export function describeGmmPrediction({ labels, memberships }: GmmPrediction): D
   );
   return {
     title: "Rows assigned to a mixture",
-    content: table(
-      [...certainties.entries()],
-      [
-        ["Component", ([component]) => component],
-        ["Rows", ([, shares]) => shares.length],
-        ["Mean membership", ([, shares]) => (shares.length > 0 ? formatPercent(mean(shares)) : null)],
-      ],
-    ),
+    content: sideBySide({
+      Component: [...certainties.keys()],
+      Rows: certainties.map((shares) => shares.length),
+      "Mean membership": certainties.map((shares) =>
+        shares.length > 0 ? formatPercent(mean(shares)) : null,
+      ),
+    }),
   };
 }
 
@@ -135,17 +131,13 @@ function describeCorrections({ misplaced, splits, merges }: MapComparison): Cont
   return [
     section(
       "Items that may be misplaced",
-      table(
-        misplaced,
-        [
-          ["Item", ({ item }) => item],
-          ["Level", ({ level }) => level],
-          ["Mapped to", ({ mapped }) => mapped],
-          ["Behaves like", ({ suggested }) => suggested],
-          ["Stability", ({ stability }) => formatPercent(stability)],
-        ],
-        MOST_ENTRIES,
-      ),
+      longTable(misplaced, [
+        ["Item", ({ item }) => item],
+        ["Level", ({ level }) => level],
+        ["Mapped to", ({ mapped }) => mapped],
+        ["Behaves like", ({ suggested }) => suggested],
+        ["Stability", ({ stability }) => formatPercent(stability)],
+      ]),
     ),
     section(
       "Labels to split or merge",
@@ -192,17 +184,13 @@ export function describeMapComparison(result: MapComparison, page: Page<"map">):
       page.individuals &&
         section(
           "Students",
-          table(
-            result.proficiency,
-            [
-              ["Student", ({ student }) => student],
-              ["Level", ({ level }) => level],
-              ["Label", ({ label }) => label],
-              ["Proficiency", ({ proficiency }) => proficiency],
-              ["Against the class", ({ relative }) => relative],
-            ],
-            Infinity,
-          ),
+          wholeTable(result.proficiency, [
+            ["Student", ({ student }) => student],
+            ["Level", ({ level }) => level],
+            ["Label", ({ label }) => label],
+            ["Proficiency", ({ proficiency }) => proficiency],
+            ["Against the class", ({ relative }) => relative],
+          ]),
         ),
     ],
   };

@@ -2,7 +2,8 @@
 
 import { recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { seedField } from "../../core/random.ts";
 import { aCount, optional, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import type { Data, Table } from "../../data/table/types.ts";
@@ -105,11 +106,9 @@ export function counterfactualCohort(scm: Scm, data: Data, intervention: Interve
   return tableOf(model, copies);
 }
 
-export interface DistributionOptions extends Intervention {
+export interface DistributionOptions extends Intervention, SeedOptions {
   /** From 100 to 1,000,000. Default 4,000. */
   readonly draws?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 /** The distribution of a number; the mean of a 0/1 variable is its probability. */

@@ -9,6 +9,7 @@ import {
   createFigure,
   drawFootnote,
   drawLegend,
+  drawLevel,
   drawLine,
   type Figure,
   MARGIN,
@@ -81,11 +82,7 @@ function drawBars(
     INK,
   );
   const lower = middle + ROW_HEIGHT / 2;
-  const whisker = drawLine(
-    (interval ?? []).map((end) => ({ x: xOf(end), y: lower })),
-    INK,
-    { "stroke-width": 2 },
-  );
+  const whisker = drawLevel((interval ?? []).map(xOf), lower, INK, { "stroke-width": 2 });
   return bar(actual, middle - ROW_HEIGHT / 2, GRID) + bar(counterfactual, lower, BLUE) + whisker + zero;
 }
 

@@ -1,7 +1,8 @@
 // Why one student's outcome differs from the typical one.
 
 import type { Note } from "../../core/note.ts";
-import { createRandom, type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { createRandom, seedField } from "../../core/random.ts";
 import { aText, parseOptions } from "../../core/schema.ts";
 import { mean } from "../../numeric/summary.ts";
 import { drawStudent, stratifiedUniforms } from "./draws.ts";
@@ -9,10 +10,8 @@ import { combine, drawNoise, type Noise, predict } from "./mechanisms.ts";
 import { findNumeric, type Model, openModel, readStudent, type ScmRow, upstreamOf } from "./model.ts";
 import type { Scm } from "./scm.ts";
 
-export interface ShortfallOptions {
+export interface ShortfallOptions extends SeedOptions {
   readonly outcome: string;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 export interface Shortfall {

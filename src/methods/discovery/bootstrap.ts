@@ -4,7 +4,8 @@ import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note, NoteCode } from "../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
-import { type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { seedField } from "../../core/random.ts";
 import {
   aCount,
   aNumber,
@@ -230,7 +231,7 @@ function summarizeRun(run: Run, tally: EdgeTally): GraphBootstrap {
 
 const FEWEST_UNITS = 5;
 
-export interface BootstrapGraphOptions extends ProgressOptions {
+export interface BootstrapGraphOptions extends ProgressOptions, SeedOptions {
   /** Default 200. */
   readonly replicates?: number;
   /** A column of class or section ids, of which there must be 5. Whole clusters are drawn, and the search does not see it. */
@@ -240,8 +241,6 @@ export interface BootstrapGraphOptions extends ProgressOptions {
   /** Runs only this part (from 0) of `parts` equal ones, for `mergeBootstraps`. Default: the whole run. */
   readonly part?: number;
   readonly parts?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 /** Searches one resample. `boss`, `pc` and the other searches can be passed as they are. */

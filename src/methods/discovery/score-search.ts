@@ -3,7 +3,7 @@
 import type { Note } from "../../core/note.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import { progressFields } from "../../core/progress.ts";
-import type { Seed } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
 import { seedField } from "../../core/random.ts";
 import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import type { Graph } from "../../graph/graph.ts";
@@ -128,11 +128,9 @@ export function ges(input: ScoreInput, options: GesOptions = {}): GesResult {
   return { kind: "gesSearch", ...runScoreSearch(input, parseOptions("ges", options, fields), runGes) };
 }
 
-export interface BossOptions extends ScoreSearchOptions {
+export interface BossOptions extends ScoreSearchOptions, SeedOptions {
   /** The number of random orders to start from; the best result is kept. Default: 5 for up to 30 variables, else 1. */
   readonly starts?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 export interface BossResult extends ScoreSearchResult {

@@ -1,4 +1,5 @@
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
@@ -42,7 +43,7 @@ function noteUntested(implied: number, untestable: number): Note[] {
     return [{ code: "nothing-implied", message }];
   }
   const message = `${counted(untestable, "implied independence")} had too few rows to be tested.`;
-  return untestable > 0 ? [{ code: "untestable", message }] : [];
+  return noteIf(untestable > 0, "untestable", message);
 }
 
 /**

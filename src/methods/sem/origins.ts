@@ -1,8 +1,8 @@
+import type { ColumnMoments } from "../../numeric/covariance.ts";
 // Slopes and intercepts are nearly collinear when a variable lies far from zero. So wherever free intercepts can
 // absorb the shift, variables are measured from their means, and the intercepts are moved back afterwards.
 import { valueOfRow } from "./formulas.ts";
 import type { Model } from "./model.ts";
-import type { SampleMoments } from "./sample.ts";
 import { type Cell, positionOf, type Structure, setCell } from "./structure.ts";
 
 const isIntercept = ({ row }: Cell) => row.op === "~1";
@@ -61,7 +61,7 @@ export function absorbsShifts(model: Model): boolean[] {
 }
 
 /** The point from which each observed variable is measured. */
-export function chooseOrigins(model: Model, { means }: SampleMoments): Float64Array {
+export function chooseOrigins(model: Model, { means }: ColumnMoments): Float64Array {
   const { hasMeans, thresholds, roles } = model.design;
   if (!hasMeans) return means;
   const freedom = interceptFreedom(model);
@@ -79,7 +79,7 @@ export function chooseOrigins(model: Model, { means }: SampleMoments): Float64Ar
 /** Moments about the origins, with the constant as a last variable if means are modeled. */
 export function momentsAbout(
   { observed, size }: Pick<Structure, "observed" | "size">,
-  sample: SampleMoments,
+  sample: ColumnMoments,
   origins: Float64Array,
 ): Float64Array {
   const { means, covariance } = sample;
@@ -99,7 +99,7 @@ export function momentsAbout(
 /** Sets the fixed predictors' moments to the sample's. */
 export function fixPredictors(
   structure: Structure,
-  { means, covariance }: SampleMoments,
+  { means, covariance }: ColumnMoments,
   origins?: Float64Array,
 ): void {
   for (const cell of structure.cells) {

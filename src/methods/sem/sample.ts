@@ -4,6 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkIndependent } from "../../model/fitted.ts";
 import { refuseConstant } from "../../model/frame.ts";
+import type { ColumnMoments } from "../../numeric/covariance.ts";
 import { covarianceOf } from "../../numeric/covariance.ts";
 import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import { findDependencies, submatrix } from "../../numeric/linalg/cholesky.ts";
@@ -20,13 +21,8 @@ export interface GroupRows {
 }
 
 /** Maximum-likelihood moments: the covariance divides by `rows`. */
-export interface SampleMoments {
-  readonly rows: number;
-  readonly means: Float64Array;
-  readonly covariance: Float64Array;
-}
 
-export interface GroupSample extends GroupRows, SampleMoments {
+export interface GroupSample extends GroupRows, ColumnMoments {
   readonly hasGaps: boolean;
 }
 
@@ -37,7 +33,7 @@ export function pickRows({ label, columns, clusters }: GroupRows, rows: Int32Arr
   return { label, columns: picked, clusters: clusters && rows.map((row) => clusters[row]) };
 }
 
-export function toLikelihoodMoments({ rows, means, covariance }: SampleMoments): SampleMoments {
+export function toLikelihoodMoments({ rows, means, covariance }: ColumnMoments): ColumnMoments {
   const scaled = new Float64Array(covariance.length);
   for (let i = 0; i < scaled.length; i++) scaled[i] = covariance[i] * ((rows - 1) / rows);
   return { rows, means, covariance: scaled };
@@ -59,7 +55,7 @@ function checkMagnitudes(covariance: Float64Array, names: readonly string[]): vo
   throw new CausalError("limit-exceeded", message);
 }
 
-export function checkMoments(moments: SampleMoments, names: readonly string[], label: string | null): void {
+export function checkMoments(moments: ColumnMoments, names: readonly string[], label: string | null): void {
   const { rows, covariance } = moments;
   checkEnoughRows(rows, names, label);
   checkMagnitudes(covariance, names);
@@ -67,7 +63,7 @@ export function checkMoments(moments: SampleMoments, names: readonly string[], l
 }
 
 /** The moments of the saturated model, with cells missing at random. */
-function momentsWithGaps({ columns, label }: GroupRows, names: readonly string[]): SampleMoments {
+function momentsWithGaps({ columns, label }: GroupRows, names: readonly string[]): ColumnMoments {
   checkEnoughRows(columns[0].length, names, label);
   for (const [index, values] of columns.entries()) {
     const [least, greatest] = extent(values);

@@ -1,6 +1,6 @@
 // Logistic knowledge tracing in words.
 
-import { type Description, facts, formatScore, MOST_ENTRIES, section, table } from "../../view/document.ts";
+import { type Description, facts, formatScore, longTable, section, table } from "../../view/document.ts";
 import type { LogisticTracing } from "./fit.ts";
 
 export type TracingResult = LogisticTracing;
@@ -24,16 +24,12 @@ export function describeLogisticTracing({
       }),
       section(
         "Skills, in logits",
-        table(
-          skills,
-          [
-            ["Skill", ({ skill }) => skill],
-            ["Intercept", ({ intercept }) => intercept],
-            ["Earlier successes", ({ success }) => success],
-            ["Earlier failures", ({ failure }) => failure],
-          ],
-          MOST_ENTRIES,
-        ),
+        longTable(skills, [
+          ["Skill", ({ skill }) => skill],
+          ["Intercept", ({ intercept }) => intercept],
+          ["Earlier successes", ({ success }) => success],
+          ["Earlier failures", ({ failure }) => failure],
+        ]),
       ),
       section(
         "Weights that all skills share",

@@ -2,7 +2,8 @@
 
 import { indexOfName } from "../../core/names.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
-import { type Seed, seedField } from "../../core/random.ts";
+import type { SeedOptions } from "../../core/random.ts";
+import { seedField } from "../../core/random.ts";
 import {
   aCount,
   aFlag,
@@ -35,7 +36,7 @@ export type VariableObjective = (trial: VariableTrial) => number;
 
 export type Combination = "transform" | "ratio" | "scale";
 
-export interface SearchVariablesOptions extends LogOptions, ProgressOptions {
+export interface SearchVariablesOptions extends LogOptions, ProgressOptions, SeedOptions {
   /** One row per student, with the outcome and the background. */
   readonly roster: Data;
   /**
@@ -67,8 +68,6 @@ export interface SearchVariablesOptions extends LogOptions, ProgressOptions {
   readonly cluster?: string;
   /** False skips the folds, and leaves the scores null. Default true. */
   readonly crossValidate?: boolean;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 const COMBINATIONS = ["transform", "ratio", "scale"] as const;

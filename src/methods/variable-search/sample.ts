@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { takeRows } from "../../data/table/build.ts";
 import { codeOf } from "../../data/table/labels.ts";
@@ -97,11 +98,8 @@ export function readSample(settings: Settings): SearchSample {
   const notes = [...formulaNotes];
   if (firstUnknown >= 0) notes.push(noteUnknown(all.length - outcome.length, all.length));
   const gapped = [...new Set(background.sources.filter((_, j) => hasMissing(background.columns[j])))];
-  if (gapped.length > 0)
-    notes.push({
-      code: "background-imputed",
-      message: `Missing cells in ${quoteAll(gapped)} count as average.`,
-    });
+  const message = `Missing cells in ${quoteAll(gapped)} count as average.`;
+  notes.push(...noteIf(gapped.length > 0, "background-imputed", message));
   // A column with no value at all has no mean.
   const filled = background.columns.map((column) => fillWithMean(column).map((value) => value || 0));
   const isBinary = isZeroOne(outcome);

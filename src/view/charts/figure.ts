@@ -95,6 +95,12 @@ export function drawLine(points: readonly Point[], stroke: string, attributes: A
   return element("path", { d: `M${points.map(pair).join("L")}`, fill: "none", stroke, ...attributes });
 }
 
+/** A level line at `y` through the given positions. */
+export function drawLevel(xs: readonly number[], y: number, stroke: string, attributes?: Attributes): string {
+  const points = xs.map((x) => ({ x, y }));
+  return drawLine(points, stroke, attributes);
+}
+
 export interface LegendEntry {
   readonly text: string;
   /** Draws a sample, at most 28 pixels wide, around a point. */

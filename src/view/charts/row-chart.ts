@@ -7,6 +7,7 @@ import {
   createScale,
   drawFootnote,
   drawLegend,
+  drawLevel,
   drawLine,
   drawSymbol,
   type Figure,
@@ -116,7 +117,7 @@ function drawMarks(
   const style = weak ? WEAK : STRONG;
   const at = (number: number) => ({ x: xOf(number), y });
   return (
-    drawLine((interval ?? []).map(at), style.color, { "stroke-width": 2.5 }) +
+    drawLevel((interval ?? []).map(xOf), y, style.color, { "stroke-width": 2.5 }) +
     (typeof other === "number" ? drawSymbol(at(other), OTHER) : "") +
     drawSymbol(at(value), style)
   );
@@ -140,11 +141,7 @@ export function drawRowChart(chart: RowChart): Figure {
       describeRow(chart, row),
       drawLabel(labels[index], labelEnd, y, "end") +
         (chart.bars
-          ? drawLine(
-              [0, row.value].map((end) => ({ x: xOf(end), y })),
-              BLUE,
-              { "stroke-width": 14 },
-            )
+          ? drawLevel([0, row.value].map(xOf), y, BLUE, { "stroke-width": 14 })
           : drawMarks(row, y, xOf)),
     );
     bottom += labels[index].height + 12;

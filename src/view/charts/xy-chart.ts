@@ -8,6 +8,7 @@ import {
   createScale,
   drawFootnote,
   drawLegend,
+  drawLevel,
   drawLine,
   drawSymbol,
   type Figure,
@@ -152,12 +153,7 @@ function drawPanel({ series }: Panel, axes: PanelAxes, frame: Frame): { body: st
   const xTitle = wrapLabel(axes.x.title, right - left);
   const body = [
     drawLabel(yTitle, frame.left, frame.top + yTitle.height / 2, "start", MUTED),
-    ...yScale.ticks.map(({ value }) =>
-      drawLine(
-        [left, right].map((x) => ({ x, y: yOf(value) })),
-        GRID,
-      ),
-    ),
+    ...yScale.ticks.map(({ value }) => drawLevel([left, right], yOf(value), GRID)),
     ...spacedTicks(yScale, frame.height, LINE_HEIGHT).map(({ value, label }) =>
       drawLabel(label, left - 8, yOf(value), "end", MUTED),
     ),

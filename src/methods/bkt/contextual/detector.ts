@@ -2,7 +2,9 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
-import { type Seed, seedField } from "../../../core/random.ts";
+import { noteIf } from "../../../core/note.ts";
+import type { SeedOptions } from "../../../core/random.ts";
+import { seedField } from "../../../core/random.ts";
 import {
   aCount,
   aText,
@@ -30,13 +32,11 @@ import { type ActionLog, type BktLogOptions, bktLogFields, readForModel, termsOf
 import type { AnyBktModel, BktRegression, ContextualBktModel } from "../types.ts";
 import { withNeutralContext } from "./fit.ts";
 
-export interface BktDetectorOptions extends BktLogOptions {
+export interface BktDetectorOptions extends BktLogOptions, SeedOptions {
   /** The column that marks the behavior, 0/1 or false/true. Actions with an empty cell are unlabeled. */
   readonly label: string;
   /** Folds of students for the cross-validation. Default 5. */
   readonly folds?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 /** A logistic regression of a labeled behavior on the terms of contextual knowledge tracing. */
@@ -136,11 +136,8 @@ export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetect
   const { notes, ...validation } = poolFolds(heldOut);
   const { intercept, slopes } = train(label, columns, marks, new Float64Array(marks.length).fill(1));
   const unlabeled = responses.count - marks.length;
-  if (unlabeled > 0)
-    notes.push({
-      code: "unlabeled",
-      message: `${counted(unlabeled, "answer")} without a label served only as history.`,
-    });
+  const message = `${counted(unlabeled, "answer")} without a label served only as history.`;
+  notes.push(...noteIf(unlabeled > 0, "unlabeled", message));
   return {
     kind: "bktDetector",
     version: 1,

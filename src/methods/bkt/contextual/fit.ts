@@ -3,6 +3,7 @@
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
+import { noteIf } from "../../../core/note.ts";
 import { reportProgress } from "../../../core/progress.ts";
 import { copyOptions, oneOf, optional, type Parsed, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
@@ -215,7 +216,7 @@ function noteUnrecorded({ responses, durations, hints }: ActionLog): Note[] {
   return Object.entries({ duration: durations, "hint count": hints }).flatMap(([noun, values]) => {
     const count = values ? responses.rows.filter((row) => !(values[row] >= 0)).length : 0;
     const message = `${counted(count, "answer")} with a missing or negative ${noun} counted as ordinary in that respect.`;
-    return count > 0 ? [{ code: "not-recorded", message }] : [];
+    return noteIf(count > 0, "not-recorded", message);
   });
 }
 

@@ -4,7 +4,7 @@ import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { progressFields } from "../../../core/progress.ts";
-import type { Seed } from "../../../core/random.ts";
+import type { SeedOptions } from "../../../core/random.ts";
 import { createRandom, seedField } from "../../../core/random.ts";
 import type { Schema } from "../../../core/schema.ts";
 import {
@@ -38,7 +38,7 @@ import { readSheet } from "./network.ts";
 import type { AutoencoderVariant, TrainingReport } from "./train.ts";
 import { type TrainedNetwork, type Training, trainNetwork, VARIANTS } from "./train.ts";
 
-export interface AutoencoderOptions extends PointOptions, ProgressOptions {
+export interface AutoencoderOptions extends PointOptions, ProgressOptions, SeedOptions {
   /** Plain, variational or Wasserstein. Default "ae". */
   readonly variant?: AutoencoderVariant;
   /** Units in the hidden layer of the encoder, and of the decoder. Default 50. */
@@ -55,8 +55,6 @@ export interface AutoencoderOptions extends PointOptions, ProgressOptions {
   readonly validation?: number;
   /** Multiplies the KL divergence or the MMD, in squared input units. Default: set from the points' variance. */
   readonly penaltyWeight?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 export interface AutoencoderLayer {

@@ -4,7 +4,7 @@ import { CausalError } from "../../../core/error.ts";
 import type { Note, NoteCode } from "../../../core/note.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { progressFields } from "../../../core/progress.ts";
-import type { Seed } from "../../../core/random.ts";
+import type { SeedOptions } from "../../../core/random.ts";
 import { seedField } from "../../../core/random.ts";
 import type { Schema } from "../../../core/schema.ts";
 import {
@@ -46,7 +46,7 @@ import { assignPoints, type MixtureRun } from "./em.ts";
 import type { GmmParameters } from "./scaling.ts";
 import { findFloors, measureScaling, scaleMixture, scalePoints, unscaleMixture } from "./scaling.ts";
 
-export interface GmmOptions extends PointOptions, ProgressOptions {
+export interface GmmOptions extends PointOptions, ProgressOptions, SeedOptions {
   /** Default "auto": the number with the lowest BIC. */
   readonly components?: number | "auto";
   /** The most that "auto" tries. Default 20. */
@@ -63,8 +63,6 @@ export interface GmmOptions extends PointOptions, ProgressOptions {
   readonly tolerance?: number;
   /** Added to every variance, in squared input units, in place of the relative floor. */
   readonly regularization?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 export interface GmmPrediction {

@@ -1,7 +1,6 @@
 // Mixtures are fitted in units of each column's robust scale, so that variance floors are relative.
 
-import { CausalError } from "../../../core/error.ts";
-import { quote } from "../../../core/wording.ts";
+import { refuseConstant } from "../../../model/frame.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { extent, quantileOfSorted, standardDeviation } from "../../../numeric/summary.ts";
 import type { Cloud, Points } from "../points.ts";
@@ -45,10 +44,7 @@ export function measureScaling({ values, count, size, names }: Points, covarianc
   for (let j = 0; j < size; j++) {
     for (let i = 0; i < count; i++) column[i] = values[i * size + j];
     ({ center: centers[j], scale: scales[j], step: steps[j] } = describeColumn(column.sort()));
-    if (!(scales[j] > 1e-100)) {
-      const name = quote(names?.[j] ?? String(j + 1));
-      throw new CausalError("constant-column", `Column ${name} never varies. Leave it out.`);
-    }
+    if (!(scales[j] > 1e-100)) refuseConstant(names?.[j] ?? String(j + 1));
   }
   if (covariance === "spherical") scales.fill(extent(scales)[1]);
   return { centers, scales, steps };

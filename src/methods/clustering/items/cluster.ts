@@ -5,7 +5,7 @@ import { checkDistinct } from "../../../core/names.ts";
 import type { Note, NoteCode } from "../../../core/note.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { progressFields } from "../../../core/progress.ts";
-import type { Seed } from "../../../core/random.ts";
+import type { SeedOptions } from "../../../core/random.ts";
 import { seedField } from "../../../core/random.ts";
 import type { Parsed } from "../../../core/schema.ts";
 import {
@@ -47,7 +47,7 @@ import {
 import type { ItemVectorOptions } from "./vectors.ts";
 import { describeTried, type ItemScores, itemVectorFields, readItemScores, toVectors } from "./vectors.ts";
 
-export interface ClusterItemsOptions extends ItemVectorOptions, ProgressOptions {
+export interface ClusterItemsOptions extends ItemVectorOptions, ProgressOptions, SeedOptions {
   /** Default "auto", which gives 1 when the items measure one skill. */
   readonly clusters?: number | "auto";
   /** The most clusters that "auto" tries. Default 30, and at most half the items. */
@@ -64,8 +64,6 @@ export interface ClusterItemsOptions extends ItemVectorOptions, ProgressOptions 
   readonly anchors?: readonly (readonly string[])[];
   /** Runs per embedding on resampled students, from which stability comes. Default 20. */
   readonly runs?: number;
-  /** Default 0. */
-  readonly seed?: Seed;
 }
 
 export interface ClusteredItem {

@@ -263,12 +263,8 @@ export function readItemScores(data: Data, options: ItemVectorOptions, keepsAll 
       `Two usable items are needed, but there are ${kept.length} of ${items.length}: ${rule}.`,
     );
   }
-  if (skippedItems.length > 0) {
-    notes.push({
-      code: "items-skipped",
-      message: `Left out ${counted(skippedItems.length, "item")} (${quoteAll(skippedItems)}): ${rule}.`,
-    });
-  }
+  const message = `Left out ${counted(skippedItems.length, "item")} (${quoteAll(skippedItems)}): ${rule}.`;
+  notes.push(...noteIf(skippedItems.length > 0, "items-skipped", message));
   return {
     items: kept.map((row) => items[row]),
     students,

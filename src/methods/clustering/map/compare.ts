@@ -3,6 +3,7 @@
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, recordOf } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
+import { noteIf } from "../../../core/note.ts";
 import type { Seed } from "../../../core/random.ts";
 import { createRandom, seedField } from "../../../core/random.ts";
 import type { Schema } from "../../../core/schema.ts";
@@ -184,7 +185,7 @@ function noteLimits(clustering: ItemClustering, agreements: readonly LevelAgreem
   }
   const unrelated = agreements.filter((agreement) => !followsClusters(agreement)).map(({ level }) => level);
   const message = `The clusters hardly follow ${quoteAll(unrelated)}, so no item is called misplaced there.`;
-  return unrelated.length > 0 ? [{ code: "level-unrelated", message }] : [];
+  return noteIf(unrelated.length > 0, "level-unrelated", message);
 }
 
 /**

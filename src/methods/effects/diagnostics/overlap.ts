@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
+import { noteIf } from "../../../core/note.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { type ArmSample, inverseWeights, type Propensity } from "../estimators/propensity.ts";
@@ -96,7 +97,7 @@ export function describeBalance(
 export function noteImbalance(balance: readonly CovariateBalance[]): Note[] {
   const names = balance.filter(({ after }) => Math.abs(after) > LARGE_IMBALANCE).map(({ name }) => name);
   const message = `The groups still differ by over ${LARGE_IMBALANCE} standard deviations in ${quoteAll(names)}. Add squares or products of covariates, or use "doublyRobust".`;
-  return names.length > 0 ? [{ code: "imbalance", message }] : [];
+  return noteIf(names.length > 0, "imbalance", message);
 }
 
 const percent = (share: number) => `${Number((100 * share).toPrecision(2))}%`;

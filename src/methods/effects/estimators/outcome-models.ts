@@ -1,6 +1,7 @@
 // Estimators that model the outcome: regression, the front door and standardization.
 
 import type { Note } from "../../../core/note.ts";
+import { noteIf } from "../../../core/note.ts";
 import { quote } from "../../../core/wording.ts";
 import { type Contrast, createErrors } from "../../../model/covariance.ts";
 import {
@@ -93,12 +94,12 @@ function noteLackOfFit(
   const residualVariance = Math.max(residualSquares, 1e-12 * totalSquares) / df;
   const f = (model.fit.residualSquares - residualSquares) / extra / residualVariance;
   const message = `The outcome does not change evenly over the levels of ${quote(name)}, so one slope describes it badly. Compare levels with from and to, or with estimateContrasts.`;
-  return fTail(f, extra, df) < LACK_OF_FIT_ALPHA ? [{ code: "not-linear", message }] : [];
+  return noteIf(fTail(f, extra, df) < LACK_OF_FIT_ALPHA, "not-linear", message);
 }
 
 function notePerfectFit({ fit }: LinearModel, outcome: string): Note[] {
   const message = `${quote(outcome)} follows exactly from the other columns. Check that it is not computed from them.`;
-  return fit.residualSquares < 1e-10 * fit.totalSquares ? [{ code: "perfect-fit", message }] : [];
+  return noteIf(fit.residualSquares < 1e-10 * fit.totalSquares, "perfect-fit", message);
 }
 
 /** Least squares on the treatment and the covariates, which takes the effect to be the same for all. */
