@@ -77,6 +77,11 @@ function parseEdge(text: string): Edge {
       `Cannot read the edge ${quote(text)}. Write two names around one of ${EDGE_TYPES.join(" ")}, with spaces, as in "A --> B".`,
     );
   }
+  return edgeOfArrow(left, arrow, right);
+}
+
+/** The edge that an arrow makes, whichever way it points. */
+export function edgeOfArrow(left: string, arrow: string, right: string): Edge {
   if (arrow === "<--" || arrow === "<-o")
     return { from: right, to: left, type: arrow === "<--" ? "-->" : "o->" };
   return { from: left, to: right, type: arrow as EdgeType };

@@ -1,8 +1,7 @@
 // The bootstrap: seeded draws, the loop over replicates, the rule for those that fail, and parts for workers.
 
 import { CausalError, type ErrorCode } from "../core/error.ts";
-import type { Note } from "../core/note.ts";
-import { noteIf } from "../core/note.ts";
+import { type Note, noteIf } from "../core/note.ts";
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { createRandom, type Seed } from "../core/random.ts";
 import { aCount, checkValue, isRecord } from "../core/schema.ts";

@@ -1,5 +1,4 @@
-import { CausalError } from "../core/error.ts";
-import { quote } from "../core/wording.ts";
+import { refuseMissing } from "../data/table/missing.ts";
 import { readColumn, readLabels, rowCount } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
@@ -28,13 +27,7 @@ export function unitsByCode(codes: ArrayLike<number>): Units {
 /** The rows that share an id in column `name` are one unit. */
 export function unitsById(data: Data, name: string): Units {
   const { codes, levels } = readLabels(data, name);
-  const row = codes.indexOf(-1);
-  if (row >= 0) {
-    throw new CausalError(
-      "missing-value",
-      `Column ${quote(name)} has no id in row ${row + 1}. Fill it in, or drop that row.`,
-    );
-  }
+  if (codes.includes(-1)) refuseMissing(name, codes.indexOf(-1), "drop that row");
   return { count: levels.length, unitOfRow: codes };
 }
 

@@ -8,9 +8,9 @@ import { type EdgeType, formatEdge, type Graph } from "../graph/graph.ts";
 import type { Estimate } from "../model/inference.ts";
 import type { BinaryScores } from "../model/metrics.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
-import type { Column } from "./document.ts";
 import {
   type Audience,
+  type Column,
   type Content,
   type Description,
   facts,

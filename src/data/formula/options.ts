@@ -173,3 +173,33 @@ export function instantOf(
     `${name} must be an ISO date or time that exists, such as "2024-01-08", got ${quote(point)}.`,
   );
 }
+
+/** What to build from a log, in memory or as SQL. */
+export interface FormulaOptions extends LogOptions {
+  /** Each new column's name and formula. */
+  readonly variables: Readonly<Record<string, string>>;
+  /** Formulas over the events at or after the cutoff, in which `day()` counts from the cutoff. */
+  readonly outcomes?: Readonly<Record<string, string>>;
+  /** One row per student, or per student and whole week. Default `"student"`. */
+  readonly per?: "student" | "week";
+}
+
+export const formulaFields = () => ({
+  variables: anObject(),
+  outcomes: optional(anObject()),
+  per: optional(oneOf("student", "week")),
+  ...logFields(),
+});
+
+export function checkOutcomePeriod({ cutoff, per }: FormulaOptions): void {
+  if (cutoff === undefined)
+    throw new CausalError(
+      "invalid-option",
+      "outcomes are built from the events at or after the cutoff. Give a cutoff.",
+    );
+  if (per === "week")
+    throw new CausalError(
+      "unsupported",
+      `outcomes cannot be used with per: "week". Use a later week's row as the outcome.`,
+    );
+}

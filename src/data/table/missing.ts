@@ -5,7 +5,7 @@ import type { Note } from "../../core/note.ts";
 import { checkValue, oneOf, optional } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { makeTable, takeCells } from "./build.ts";
-import { openSource, readFrom } from "./read.ts";
+import { openSource, readFrom, readNumbers } from "./read.ts";
 import type { Column, Data, MissingPolicy, Table } from "./types.ts";
 
 /** The option `missing`: "error", "drop", and any further policies that a method has. */
@@ -93,4 +93,11 @@ export function refuseValue(name: string, row: number, cell: unknown, wanted: st
     isMissing ? "missing-value" : "invalid-value",
     `Column ${quote(name)} has ${isMissing ? "no value" : quote(cell)} in row ${row + 1}. It must hold ${wanted}.`,
   );
+}
+
+/** A column of numbers, of which each one that is not missing must pass. `wanted` completes "It must hold ...". */
+export function readValid(data: Data, name: string, wanted: string, passes: (value: number) => boolean) {
+  const values = readNumbers(data, name);
+  const row = values.findIndex((value) => !Number.isNaN(value) && !passes(value));
+  return row < 0 ? values : refuseValue(name, row, values[row], wanted);
 }

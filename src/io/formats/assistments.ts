@@ -1,8 +1,7 @@
 // Reads ASSISTments exports.
 
 import { CausalError } from "../../core/error.ts";
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
@@ -19,7 +18,7 @@ import {
   groupBy,
   joinSkills,
   openExport,
-  tableOf,
+  tableOfPresent,
 } from "./export-file.ts";
 
 export interface AssistmentsOptions extends DateOptions {
@@ -113,5 +112,5 @@ export function parseAssistments(text: string, options: AssistmentsOptions = {})
   const notes = [...file.notes];
   const message = `Merged ${counted(file.rows - firstRows.length, "row")} into earlier rows of the same answer.`;
   notes.push(...noteIf(firstRows.length < file.rows, "rows-merged", message));
-  return { kind: "assistmentsLog", log: tableOf(columns, rows), notes };
+  return { kind: "assistmentsLog", log: tableOfPresent(columns, rows), notes };
 }

@@ -100,7 +100,7 @@ export function joinSkills(cells: readonly string[]): string {
 }
 
 /** A table of those columns that are there: all their rows, or only `rows`. */
-export function tableOf(
+export function tableOfPresent(
   columns: Readonly<Record<string, Column | undefined>>,
   rows?: ArrayLike<number>,
 ): Table {

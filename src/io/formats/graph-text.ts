@@ -5,7 +5,7 @@ import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { checkFileText } from "../../data/csv/split.ts";
 import { checkLimit } from "../../data/table/limits.ts";
-import type { Edge, EdgeType } from "../../graph/graph.ts";
+import { type Edge, edgeOfArrow } from "../../graph/graph.ts";
 
 export interface NamingOptions {
   /**
@@ -95,9 +95,7 @@ export function checkEdgeCount(count: number): void {
 
 /** The edge for an arrow in Tetrad's spelling, such as `<-o`, which may point either way. */
 export function edgeOf(left: string, arrow: string, right: string): Edge {
-  if (arrow === "<--" || arrow === "<-o")
-    return { from: right, to: left, type: arrow === "<--" ? "-->" : "o->" };
-  if (arrow !== "o--" && arrow !== "--o") return { from: left, to: right, type: arrow as EdgeType };
+  if (arrow !== "o--" && arrow !== "--o") return edgeOfArrow(left, arrow, right);
   throw new CausalError(
     "unsupported",
     `The edge between ${quote(left)} and ${quote(right)} has a circle and a tail, which only selection bias gives. Replace it with "o-o" or "-->".`,

@@ -1,8 +1,7 @@
 // Reads Moodle's Logs report.
 
 import { CausalError } from "../../core/error.ts";
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
@@ -10,7 +9,7 @@ import { numberColumn, takeCells } from "../../data/table/build.ts";
 import { type Labels, relabel } from "../../data/table/labels.ts";
 import { findMissing, refuseMissing } from "../../data/table/missing.ts";
 import type { Column, Table } from "../../data/table/types.ts";
-import { categoryOf, type ExportFile, openExport, tableOf } from "./export-file.ts";
+import { categoryOf, type ExportFile, openExport, tableOfPresent } from "./export-file.ts";
 
 export interface MoodleOptions extends DateOptions {
   /** Whether `student` holds the user's full name (the default) or the id that the description gives. */
@@ -118,7 +117,7 @@ export function parseMoodleLog(text: string, options: MoodleOptions = {}): Moodl
   if (rows.length === 0) throw new CausalError("malformed-data", "No event of the file has a user.");
   const take = (column: Column) => takeCells(column, rows);
   const labels = (header: string) => take(categoryOf(file.texts(findPosition(file, header))));
-  const log = tableOf({
+  const log = tableOfPresent({
     student: take(categoryOf(student)),
     time: take(time),
     type: labels("Component"),

@@ -10,7 +10,7 @@ import { numberColumn } from "../../data/table/build.ts";
 import { columnFromCells } from "../../data/table/cells.ts";
 import type { ColumnType, Table } from "../../data/table/types.ts";
 import { parseIsoTime } from "../../data/time/iso.ts";
-import { tableOf } from "./export-file.ts";
+import { tableOfPresent } from "./export-file.ts";
 
 /** What is kept of one xAPI statement. */
 interface Statement {
@@ -203,7 +203,7 @@ function columnOf(statements: readonly Statement[], field: keyof Statement, type
 }
 
 function tabulateAnswers(answers: readonly Statement[]): Table {
-  return tableOf({
+  return tableOfPresent({
     student: columnOf(answers, "student", "category"),
     skill: columnOf(answers, "skill", "category"),
     item: columnOf(answers, "item", "category"),
@@ -216,7 +216,7 @@ function tabulateAnswers(answers: readonly Statement[]): Table {
 }
 
 function tabulateEvents(events: readonly Statement[]): Table {
-  return tableOf({
+  return tableOfPresent({
     student: columnOf(events, "student", "category"),
     time: columnOf(events, "time", "time"),
     type: columnOf(events, "type", "category"),

@@ -1,7 +1,6 @@
 // A roster and a forum log with a known causal graph.
 
-import type { SeedOptions } from "../../core/random.ts";
-import { createRandom, type Random, seedField } from "../../core/random.ts";
+import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { createTable } from "../../data/table/table.ts";
 import type { Table } from "../../data/table/types.ts";

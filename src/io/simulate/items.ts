@@ -1,8 +1,7 @@
 // Attempts at items, with a knowledge map that may be wrong.
 
 import type { Note } from "../../core/note.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { createRandom, type Random, seedField } from "../../core/random.ts";
+import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, aNumber, aProbability, checkValue, optional, parseOptions } from "../../core/schema.ts";
 import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
 import type { Table } from "../../data/table/types.ts";

@@ -3,8 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, lookUp } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { createRandom, type Random, seedField } from "../../core/random.ts";
+import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
 import {
   aCount,
   aNameList,

@@ -2,8 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { createRandom, type Random, seedField } from "../../core/random.ts";
+import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
 import {
   aCount,
   aNumber,

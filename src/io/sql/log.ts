@@ -229,7 +229,7 @@ export function weekOf(stage: Stage, period: Period, week: string): Period {
   return { start: () => end(`(${week} - 1)`), cutoff: () => end(week) };
 }
 
-export function wholeWeeks(stage: Stage, period: Period): string {
+export function weeksSql(stage: Stage, period: Period): string {
   return stage.bind(
     `greatest(0, ${wholeUnits(stage.dialect, `${period.cutoff()} - ${period.start()}`, WEEK)})`,
   );

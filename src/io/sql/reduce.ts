@@ -2,8 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { seedField } from "../../core/random.ts";
+import { type SeedOptions, seedField } from "../../core/random.ts";
 import { aNameList, aNumber, aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { createMoments, type Moments } from "../../data/moments.ts";

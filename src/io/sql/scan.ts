@@ -21,11 +21,10 @@ import {
   STUDENT,
   toWallClock,
   weekOf,
+  weeksSql,
   wholeUnits,
-  wholeWeeks,
 } from "./log.ts";
-import type { SqlColumn } from "./operators.ts";
-import { compile, type Scope } from "./operators.ts";
+import { compile, type Scope, type SqlColumn } from "./operators.ts";
 import { defineTable, list, PREFIX, Stage } from "./stage.ts";
 import { nameSql } from "./target.ts";
 
@@ -162,7 +161,7 @@ export class Scan {
       stage.keep(log.options.cutoff === undefined ? `${time} IS NOT NULL` : `${time} < ${period.cutoff()}`);
     if (!log.byWeek) return;
     const week = stage.bind(`1 + ${wholeUnits(log.dialect, `${time} - ${period.start()}`, WEEK)}`);
-    stage.keep(`${week} BETWEEN 1 AND ${wholeWeeks(stage, period)}`);
+    stage.keep(`${week} BETWEEN 1 AND ${weeksSql(stage, period)}`);
     this.groups.push(week);
     this.period = weekOf(stage, period, week);
   }

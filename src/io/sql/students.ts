@@ -24,8 +24,8 @@ import {
   type SqlLog,
   STUDENT,
   weekOf,
+  weeksSql,
   wholeUnits,
-  wholeWeeks,
 } from "./log.ts";
 import { compile, compileAs, type Scope, type SqlColumn } from "./operators.ts";
 import { Scan, type ScanKind, scanName } from "./scan.ts";
@@ -80,12 +80,12 @@ function longestStreak(task: Task): string {
 function weeklyTrend(task: Task): string {
   const { stage, period, log } = task.scan;
   const week = seen(task, wholeUnits(log.dialect, `${task.scan.time()} - ${period.start()}`, WEEK));
-  const span = wholeWeeks(stage, period);
+  const span = weeksSql(stage, period);
   const leverage = totalOrZero(
     task,
     `sum(CASE WHEN ${week} >= 0 AND ${week} < ${span} THEN ${week} - (${span} - 1) / 2 END)`,
   );
-  const weeks = wholeWeeks(task.students, task.period);
+  const weeks = weeksSql(task.students, task.period);
   return `(${leverage} / NULLIF(${weeks} * (${weeks} * ${weeks} - 1) / 12, 0))`;
 }
 
@@ -257,7 +257,7 @@ export class Students {
     const { log } = this;
     const spans = new Stage(log.dialect, "spans");
     const number = spans.read(NUMBER);
-    const series = log.dialect.series(wholeWeeks(spans, periodOf(log, spans, false)));
+    const series = log.dialect.series(weeksSql(spans, periodOf(log, spans, false)));
     return [
       ...spans.render(NUMBERED_ROSTER),
       defineTable(

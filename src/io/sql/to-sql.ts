@@ -2,23 +2,23 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import { anObject, checkFields, oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { checkFields, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { signatureOf } from "../../data/formula/functions.ts";
 import {
   checkLogOptions,
+  checkOutcomePeriod,
+  type FormulaOptions,
+  formulaFields,
   instantOf,
   isPerStudent,
-  type LogOptions,
-  logFields,
   parseVariables,
 } from "../../data/formula/options.ts";
 import { type Expression, inVariable, isCall, nodesOf } from "../../data/formula/tree.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { textCell, textSql, whiteSpace } from "./cells.ts";
 import { type SqlTypes, someSqlTypes } from "./column-types.ts";
-import type { SqlDialect } from "./dialects.ts";
-import { chooseDialect } from "./dialects.ts";
+import { chooseDialect, type SqlDialect } from "./dialects.ts";
 import { chooseZone, columnOf, EVENT, idOf, NUMBERED, type SqlLog, STUDENT } from "./log.ts";
 import { createChecker } from "./operators.ts";
 import { defineTable, list, PREFIX, withTables } from "./stage.ts";
@@ -108,14 +108,7 @@ function renderIdChecks(log: SqlLog): string[] {
 }
 
 /** The options of `constructVariables`, less the roster, which is a table of the target. */
-export interface ToSqlOptions extends LogOptions {
-  /** Each new column's name and formula. */
-  readonly variables: Readonly<Record<string, string>>;
-  /** Formulas over the events at or after the cutoff, in which `day()` counts from the cutoff. */
-  readonly outcomes?: Readonly<Record<string, string>>;
-  /** One row per student, or per student and whole week. Default `"student"`. */
-  readonly per?: "student" | "week";
-}
+export type ToSqlOptions = FormulaOptions;
 
 /** The engine, and the tables that it holds. */
 export interface SqlTarget {
@@ -143,14 +136,7 @@ function checkPeriod(options: ToSqlOptions, log: SqlLog): void {
     refuse(
       `The cutoff (${quote(options.cutoff)}) comes before the start (${quote(options.start)}). Check both.`,
     );
-  if (Object.keys(options.outcomes ?? {}).length === 0) return;
-  if (options.cutoff === undefined)
-    refuse("outcomes are built from the events at or after the cutoff. Give a cutoff.");
-  if (log.byWeek)
-    throw new CausalError(
-      "unsupported",
-      `outcomes cannot be used with per: "week". Use a later week's row as the outcome.`,
-    );
+  if (Object.keys(options.outcomes ?? {}).length > 0) checkOutcomePeriod(options);
 }
 
 function describeLog(options: ToSqlOptions, target: SqlTarget, formulas: readonly Expression[]): SqlLog {
@@ -223,12 +209,7 @@ ORDER BY ${id}${dialect.binary}${week ? `, ${outputs[0]}` : ""}`,
  * );
  */
 export function toSql(options: ToSqlOptions, target: SqlTarget): string {
-  parseOptions("toSql", options, {
-    variables: anObject(),
-    outcomes: optional(anObject()),
-    per: optional(oneOf("student", "week")),
-    ...logFields(),
-  });
+  parseOptions("toSql", options, formulaFields());
   checkFields("The target of toSql", target, {
     dialect: aDialect(),
     events: aSource(),

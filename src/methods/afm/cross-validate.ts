@@ -1,9 +1,7 @@
 import { CausalError } from "../../core/error.ts";
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { type Seed, seedField } from "../../core/random.ts";
+import { type Seed, type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, arrayOf, either, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { gatherLabels, requiredColumn } from "../../data/responses/read.ts";
@@ -13,7 +11,7 @@ import type { Data } from "../../data/table/types.ts";
 import { dealFolds, type Folds, predictHeldOut, readFolds, type Split } from "../../model/folds.ts";
 import { type BinaryScores, binaryScores } from "../../model/metrics.ts";
 import { type Units, unitsByPosition } from "../../model/units.ts";
-import { type Answers, predictAnswers } from "./design.ts";
+import { type Answers, predictChances } from "./design.ts";
 import {
   type AfmSettings,
   afmModelFields,
@@ -110,7 +108,7 @@ function predictFromTraining({ answers, practices }: SkillLog, settings: AfmSett
     isSeen[answers.student[answer]] |= training.used[answer];
   for (let student = 0; student < abilities.length; student++)
     if (!isSeen[student]) abilities[student] = typical;
-  return predictAnswers(answers, practices, coefficients, settings.slip);
+  return predictChances(answers, practices, coefficients, settings.slip);
 }
 
 export function validateSkillLog(

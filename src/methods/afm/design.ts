@@ -132,7 +132,7 @@ export function sumLogits(
 }
 
 /** Each answer's probability of being right, without building the design. */
-export function predictAnswers(
+export function predictChances(
   { student }: Answers,
   practices: readonly Practice[],
   coefficients: Float64Array,

@@ -217,7 +217,7 @@ export function solveAfm(problem: AfmProblem): Maximum {
   return maximizeLogistic(likelihood, start, constraints);
 }
 
-export function criteriaOf(
+export function informationCriteria(
   { logLikelihood, objective }: Maximum,
   parameters: number,
   rows: number,

@@ -7,12 +7,12 @@ import type { Data } from "../../data/table/types.ts";
 import { meanAbsoluteError, rootMeanSquaredError } from "../../model/metrics.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { standardErrors } from "../../numeric/sparse/arrow.ts";
-import { type Answers, isRepeated, type Practice, predictAnswers, TYPICAL_CEILING } from "./design.ts";
+import { type Answers, isRepeated, type Practice, predictChances, TYPICAL_CEILING } from "./design.ts";
 import {
   type AfmProblem,
   type AfmSettings,
   afmModelFields,
-  criteriaOf,
+  informationCriteria,
   listAliased,
   poseAfm,
   solveAfm,
@@ -125,7 +125,7 @@ export function fitSkillLog(
   const fit = solveAfm(problem);
   const errors = standardErrors(likelihood, constraints);
   for (const { column, on } of aliased) for (const member of [column, ...on]) errors[member] = Number.NaN;
-  const predicted = predictAnswers(answers, practices, fit.coefficients, slip);
+  const predicted = predictChances(answers, practices, fit.coefficients, slip);
   const skills = readEstimates(problem, fit.coefficients, errors, practices).map((estimates, k) => {
     const progress = traceProgress(practices[k], answers.correct, predicted);
     return {
@@ -144,7 +144,7 @@ export function fitSkillLog(
     students,
     skills,
     newStudentAbility: typicalAbility(answers, abilities, penalty),
-    ...criteriaOf(fit, problem.parameters, predicted.length),
+    ...informationCriteria(fit, problem.parameters, predicted.length),
     mad: meanAbsoluteError(answers.correct, predicted),
     rmse: rootMeanSquaredError(answers.correct, predicted),
     rows: predicted.length,

@@ -16,7 +16,7 @@ import { makeTable, numberColumn, withColumns } from "../../data/table/build.ts"
 import { hasColumn, rowCount } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
-import { countColumns, predictAnswers, TYPICAL_CEILING } from "./design.ts";
+import { countColumns, predictChances, TYPICAL_CEILING } from "./design.ts";
 import type { Rasch } from "./rasch.ts";
 import {
   aSavedReading,
@@ -59,7 +59,7 @@ function predictSkillLog(model: Afm, { answers, skillNames, practices }: SkillLo
     answers.studentNames.map((name) => abilities.get(name) ?? model.newStudentAbility),
     columns,
   );
-  return predictAnswers(answers, practices, coefficients, canSlip);
+  return predictChances(answers, practices, coefficients, canSlip);
 }
 
 /** The model never looks at the answers, so a log of steps still to come may have none. */

@@ -10,7 +10,7 @@ import { conditionalErrors, fitSparseGlm } from "../../model/sparse-glm.ts";
 import { createConstraints } from "../../numeric/optimize/maximize.ts";
 import type { SparseRows } from "../../numeric/sparse/rows.ts";
 import type { Answers } from "./design.ts";
-import { chooseReference, criteriaOf } from "./estimate.ts";
+import { chooseReference, informationCriteria } from "./estimate.ts";
 import { listAbilities, nanToNull } from "./fit.ts";
 import { toAnswers } from "./read.ts";
 import type { FitCriteria, StudentAbility } from "./types.ts";
@@ -139,7 +139,7 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
     version: 1,
     students,
     items,
-    ...criteriaOf(fit, groups + items.length - (isPenalized ? 0 : 1), responses.count),
+    ...informationCriteria(fit, groups + items.length - (isPenalized ? 0 : 1), responses.count),
     rows: responses.count,
     notes: [...responses.notes, ...noteStudents(students, reference), ...itemNotes],
   };

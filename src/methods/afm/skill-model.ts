@@ -45,7 +45,7 @@ export function findRole(table: Data, logName: string, role: string): string | u
   return findColumn(table, logName) ?? findColumn(table, role);
 }
 
-export function joinSkills(skills: readonly string[]): string {
+export function toSkillCell(skills: readonly string[]): string {
   return skills.join(LIST_SEPARATOR);
 }
 
@@ -110,8 +110,8 @@ export function assignSkills(log: Data, skillModel: Data, options: TutorLogOptio
   if (options.missing !== "drop")
     refuseUnlisted(log, requiredColumn(options, "skill"), keys, codes, isListed);
   return relabel(
-    { codes, levels: skillsOfStep.map(joinSkills) },
-    (cell) => joinSkills(splitSkills(cell)) || null,
+    { codes, levels: skillsOfStep.map(toSkillCell) },
+    (cell) => toSkillCell(splitSkills(cell)) || null,
   );
 }
 
@@ -189,7 +189,7 @@ export function mergeSkills(
   const newNames = mapOldToNew(into, [...new Set(before.levels.flatMap(splitSkills))]);
   const after = relabel(
     before,
-    (cell) => joinSkills([...new Set(splitSkills(cell).map((old) => newNames.get(old) ?? old))]) || null,
+    (cell) => toSkillCell([...new Set(splitSkills(cell).map((old) => newNames.get(old) ?? old))]) || null,
   );
   // A row that no merge touches keeps its skill as its value, so the factor has no gaps.
   const former = relabel(before, (cell) => {

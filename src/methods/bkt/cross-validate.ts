@@ -1,6 +1,5 @@
 import { CausalError } from "../../core/error.ts";
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { selectStudents } from "../../data/responses/read.ts";

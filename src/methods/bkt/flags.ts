@@ -1,8 +1,7 @@
 // The flags of a skill's fit, and the totals and notes of a whole model.
 
 import { compareText } from "../../core/names.ts";
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { counted, quoteAll } from "../../core/wording.ts";
 import type { Tally } from "./fitting/sequences.ts";
 import type { BktColumns, BktFlag, BktModel, BktSkill } from "./types.ts";

@@ -1,6 +1,5 @@
 // Traces a whole log through a model.
 
-import { CausalError } from "../../core/error.ts";
 import { indexOfName } from "../../core/names.ts";
 import {
   aText,
@@ -11,11 +10,11 @@ import {
   optional,
   parseOptions,
 } from "../../core/schema.ts";
-import { quote } from "../../core/wording.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { readResponses } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import type { Labels } from "../../data/table/labels.ts";
+import { readValid } from "../../data/table/missing.ts";
 import { readNumbers } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { type Coding, codeColumns } from "../../model/frame.ts";
@@ -51,15 +50,8 @@ export interface ActionLog extends LevelLabels {
   readonly refusesUnknown?: boolean;
 }
 
-function readHints(log: Data, name: string): Float64Array {
-  const hints = readNumbers(log, name);
-  const row = hints.findIndex((count) => count < 0);
-  if (row < 0) return hints;
-  throw new CausalError(
-    "invalid-value",
-    `Column ${quote(name)} has ${hints[row]} in row ${row + 1}. Hints are counted from 0.`,
-  );
-}
+const readHints = (log: Data, name: string) =>
+  readValid(log, name, "hints, counted from 0", (count) => count >= 0);
 
 export function readActions(
   log: Data,

@@ -2,8 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { aCount, aNameList, either, oneOf, optional } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkHasRows, keepComplete, missingField, refuseMissing } from "../../data/table/missing.ts";

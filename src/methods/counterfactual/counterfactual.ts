@@ -2,8 +2,7 @@
 
 import { recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { seedField } from "../../core/random.ts";
+import { type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, optional, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import type { Data, Table } from "../../data/table/types.ts";

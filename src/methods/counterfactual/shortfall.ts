@@ -1,8 +1,7 @@
 // Why one student's outcome differs from the typical one.
 
 import type { Note } from "../../core/note.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { createRandom, seedField } from "../../core/random.ts";
+import { createRandom, type SeedOptions, seedField } from "../../core/random.ts";
 import { aText, parseOptions } from "../../core/schema.ts";
 import { mean } from "../../numeric/summary.ts";
 import { drawStudent, stratifiedUniforms } from "./draws.ts";

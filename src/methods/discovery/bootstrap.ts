@@ -4,8 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note, NoteCode } from "../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { seedField } from "../../core/random.ts";
+import { type SeedOptions, seedField } from "../../core/random.ts";
 import {
   aCount,
   aNumber,
@@ -22,7 +21,7 @@ import {
 } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { isMoments } from "../../data/moments.ts";
-import { makeTable, takeRows } from "../../data/table/build.ts";
+import { mapColumns, takeRows } from "../../data/table/build.ts";
 import { checkHasRows } from "../../data/table/missing.ts";
 import { openSource, readFrom, requireName } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
@@ -253,8 +252,7 @@ function readResampled(data: Data, cluster: string | undefined): { table: Table;
   checkHasRows(source.rows);
   const id = cluster === undefined ? undefined : requireName(cluster, source.names());
   const names = source.names().filter((name) => name !== id);
-  const columns = names.map((name) => readFrom(source, name));
-  const table = makeTable(names, columns);
+  const table = mapColumns(names, (name) => readFrom(source, name));
   const units = id === undefined ? readUnits(table, names) : readUnits(data, names, id);
   if (units.count >= FEWEST_UNITS) return { table, units };
   const noun = id === undefined ? "row" : "cluster";

@@ -1,7 +1,6 @@
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import type { Random } from "../../core/random.ts";
-import type { Family, FamilyCache } from "./scores/families.ts";
-import { excluding } from "./scores/families.ts";
+import { excluding, type Family, type FamilyCache } from "./scores/families.ts";
 
 /**
  * Best order score search (Andrews et al. 2023): moves one variable at a time to its best place in a causal order.

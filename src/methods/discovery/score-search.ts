@@ -1,10 +1,8 @@
 // `ges` and `boss`, with the options and the result that all score-based searches share.
 
 import type { Note } from "../../core/note.ts";
-import type { ProgressOptions } from "../../core/progress.ts";
-import { progressFields } from "../../core/progress.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { seedField } from "../../core/random.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
+import { type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import type { Graph } from "../../graph/graph.ts";
 import type { Knowledge, ResolvedKnowledge } from "../../graph/knowledge.ts";
@@ -12,13 +10,10 @@ import { knowledgeField, resolveKnowledge } from "../../graph/knowledge.ts";
 import { fromMarks } from "../../graph/marks.ts";
 import { MAX_CLIQUES } from "./ges/moves.ts";
 import { aPenalty } from "./scores/bic.ts";
-import type { ScoreInput } from "./scores/choose.ts";
-import { chooseScore, searchWith } from "./scores/choose.ts";
+import { chooseScore, type ScoreInput, searchWith } from "./scores/choose.ts";
 import type { IndexedScore } from "./scores/families.ts";
-import type { PreparedScore, ScoredColumns } from "./scores/score.ts";
-import { scoredFields } from "./scores/score.ts";
-import type { IndexedSearch } from "./search.ts";
-import { MAX_STEPS, runBoss, runGes } from "./search.ts";
+import { type PreparedScore, type ScoredColumns, scoredFields } from "./scores/score.ts";
+import { type IndexedSearch, MAX_STEPS, runBoss, runGes } from "./search.ts";
 
 export interface ScoreSearchOptions extends ScoredColumns, ProgressOptions {
   readonly knowledge?: Knowledge;

@@ -8,8 +8,7 @@ import { ARROW, emptyMarks, type MarkedGraph, setEdge, TAIL } from "../../graph/
 import { GreedySearch } from "./ges/search.ts";
 import { OrderSearch } from "./order-search.ts";
 import { COMPELLED, EquivalenceClass } from "./scores/class.ts";
-import type { IndexedScore } from "./scores/families.ts";
-import { type EdgeRules, FamilyCache } from "./scores/families.ts";
+import { type EdgeRules, FamilyCache, type IndexedScore } from "./scores/families.ts";
 
 /** The default limit on the steps of one search. */
 export const MAX_STEPS = 500_000;

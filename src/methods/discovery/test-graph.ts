@@ -1,5 +1,4 @@
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
@@ -7,8 +6,7 @@ import { checkGraph, type Graph, nodeFinder } from "../../graph/graph.ts";
 import { type Independence, impliedIndependences } from "../../graph/separation.ts";
 import { holmAdjust } from "../../numeric/distributions/tails.ts";
 import { chooseEngine, type TestInput } from "../independence/choose.ts";
-import type { TestOptions } from "../independence/sample.ts";
-import { testFields } from "../independence/sample.ts";
+import { type TestOptions, testFields } from "../independence/sample.ts";
 import { isTest, type TestResult } from "../independence/test.ts";
 import { aSignificanceLevel } from "./constraint/search.ts";
 

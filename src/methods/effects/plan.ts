@@ -2,8 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { progressFields } from "../../core/progress.ts";
 import { seedField } from "../../core/random.ts";
 import {

@@ -19,7 +19,7 @@ import { collectDraws, jackknifeClusters, refitResamples } from "./inference/res
 import { solveLikelihood } from "./ml/solve.ts";
 import type { Solution } from "./model.ts";
 import { solveOrdinal } from "./ordinal/solve.ts";
-import { categoriesOf, type Problem, readProblem } from "./problem.ts";
+import { categoriesAmong, type Problem, readProblem } from "./problem.ts";
 import { countRows } from "./sample.ts";
 import { aReplicateCount, parseSemOptions, resolveSettings, type Settings, semFields } from "./schema.ts";
 import type { SemBootstrapPart, SemBootstrapPartOptions, SemFit, SemOptions } from "./types.ts";
@@ -92,7 +92,7 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
     observed: model.design.roles.observed,
     latent: model.design.roles.latent,
     ordered: Object.fromEntries(problem.categories),
-    codings: categoriesOf(problem.codings),
+    codings: categoriesAmong(problem.codings),
     parameters: listParameters(model, solution.parameters, uncertainty, variances, labels),
     fit: fitIndices(solution, samples),
     r2: groups[0].r2,

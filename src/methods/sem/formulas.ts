@@ -51,7 +51,7 @@ export const valueOfRow = (row: Row, parameters: ArrayLike<number>): number =>
   row.free ? parameters[row.parameter] : row.value;
 
 /** The `wanted` formulas, with their derivatives by the free parameter `along`. */
-export function evaluateFormulas(
+export function evaluateDuals(
   { definitions, labeled }: Formulas,
   wanted: readonly Formula[],
   valueFor: (row: Row) => number,
@@ -70,7 +70,7 @@ export function formulaValues(
   wanted: readonly Formula[],
   parameters: ArrayLike<number>,
 ): number[] {
-  return evaluateFormulas(formulas, wanted, (row) => valueOfRow(row, parameters)).map(([value]) => value);
+  return evaluateDuals(formulas, wanted, (row) => valueOfRow(row, parameters)).map(([value]) => value);
 }
 
 export function formulaGradients(
@@ -81,7 +81,7 @@ export function formulaGradients(
   const gradients = wanted.map(() => new Float64Array(parameters.length));
   for (const { free, parameter } of wanted.length > 0 ? formulas.labeled.values() : []) {
     if (!free) continue;
-    const duals = evaluateFormulas(formulas, wanted, (row) => valueOfRow(row, parameters), parameter);
+    const duals = evaluateDuals(formulas, wanted, (row) => valueOfRow(row, parameters), parameter);
     for (const [index, [, slope]] of duals.entries()) gradients[index][parameter] = slope;
   }
   return gradients;

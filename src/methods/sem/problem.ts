@@ -34,7 +34,7 @@ const dummyNames = (category: Coding) => termsOfCodings([category]).map(termLabe
 
 type Category = Extract<Coding, { type: "category" }>;
 
-export const categoriesOf = (codings: readonly Coding[]): Category[] =>
+export const categoriesAmong = (codings: readonly Coding[]): Category[] =>
   codings.filter((coding) => coding.type === "category");
 
 /** A graph may give a category parents, but model text that does so most likely means an ordered variable. */
@@ -55,7 +55,7 @@ function checkUse({ name, levels }: Category, { terms, graph }: Specification): 
 
 /** Puts each categorical column's dummies in its place. */
 function expandCategories(specification: Specification, codings: readonly Coding[]): Specification {
-  const categories = categoriesOf(codings);
+  const categories = categoriesAmong(codings);
   if (categories.length === 0) return specification;
   for (const category of categories) checkUse(category, specification);
   checkDistinct(termsOfCodings(codings).map(termLabel), "the columns and their dummies");
@@ -74,7 +74,7 @@ function expandCategories(specification: Specification, codings: readonly Coding
 }
 
 function categoryNotes(codings: readonly Coding[], outcomes: ReadonlySet<string>): Note[] {
-  return categoriesOf(codings).map(({ name, levels }) => {
+  return categoriesAmong(codings).map(({ name, levels }) => {
     const asOutcome = outcomes.has(name) ? " As an outcome, each is a linear probability model." : "";
     const message = `${quote(name)} enters as 0/1 dummies that compare each level with ${quote(levels[0])}.${asOutcome}`;
     return { code: "dummy-coded", message };
@@ -315,7 +315,7 @@ export function readProblem(data: Data | Moments, source: string | Graph, settin
     hasMeans: asksForMeans(specification, settings),
     fixedX: chooseFixedX(inputs, settings, notes),
     thresholds,
-    families: categoriesOf(codings).map(dummyNames),
+    families: categoriesAmong(codings).map(dummyNames),
   });
   return { model, samples, codings, categories, clusters, notes };
 }

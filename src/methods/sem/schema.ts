@@ -16,6 +16,7 @@ import {
   either,
   keyedBy,
   objectWith,
+  once,
   oneOf,
   optional,
   orNothing,
@@ -79,12 +80,11 @@ export const semFields = () => ({
   ...progressFields(),
 });
 
-let cachedFields: ReturnType<typeof semFields> | undefined;
+const cachedFields = /* @__PURE__ */ once(semFields);
 
 /** The schemas are built once: they would be a tenth of a small model's time. */
 export function parseSemOptions(options: SemOptions): Settings {
-  cachedFields ??= semFields();
-  return resolveSettings(parseOptions("fitSem", options, cachedFields));
+  return resolveSettings(parseOptions("fitSem", options, cachedFields()));
 }
 
 type ParsedOptions = Parsed<SemOptions, ReturnType<typeof semFields>>;

@@ -1,7 +1,6 @@
 // Logistic knowledge tracing: its fit, and its predictions.
 
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import {
   aNumber,

@@ -2,8 +2,7 @@
 
 import { indexOfName } from "../../core/names.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
-import type { SeedOptions } from "../../core/random.ts";
-import { seedField } from "../../core/random.ts";
+import { type SeedOptions, seedField } from "../../core/random.ts";
 import {
   aCount,
   aFlag,

@@ -156,7 +156,7 @@ export function fitOutcomeModel(
 }
 
 /** Every student's prediction, from one column per term. */
-export function predictRows(
+export function predictByModel(
   { link, intercept, terms }: OutcomeModel,
   columns: Columns,
   rows: number,
@@ -301,5 +301,5 @@ export function predictOutcome(
     checkSameTerm(log, dates);
   const variables = valuesOf(log, found.found);
   const background = codeColumns(roster, found.background, { everyLevel: true });
-  return [...predictRows(found.model, [...background.columns, ...variables], log.roster.rows)];
+  return [...predictByModel(found.model, [...background.columns, ...variables], log.roster.rows)];
 }

@@ -2,8 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { takeRows } from "../../data/table/build.ts";
 import { codeOf } from "../../data/table/labels.ts";
@@ -73,7 +72,7 @@ function noteUnknown(unknown: number, students: number): Note {
   };
 }
 
-export function readSample(settings: Settings): SearchSample {
+export function readSearchSample(settings: Settings): SearchSample {
   const { student = "student" } = settings;
   indexRoster(openStore(settings.roster), student);
   const {

@@ -22,8 +22,8 @@ import { openStore } from "../variables/log/store.ts";
 import { camelCase, claimName } from "../variables/profile.ts";
 import type { Candidate } from "./candidates.ts";
 import { parseSearchOptions, type SearchVariablesOptions, type Settings } from "./options.ts";
-import { type FoundVariable, fitOutcomeModel, predictRows, type VariableSearch } from "./predict.ts";
-import { chooseFolds, findCopies, onePerUnit, readSample, type SearchSample } from "./sample.ts";
+import { type FoundVariable, fitOutcomeModel, predictByModel, type VariableSearch } from "./predict.ts";
+import { chooseFolds, findCopies, onePerUnit, readSearchSample, type SearchSample } from "./sample.ts";
 import { createTraining, extendBasis } from "./scorer.ts";
 import { selectByObjective, selectVariables } from "./select.ts";
 import { buildSpace, createAllows, type Space } from "./space/space.ts";
@@ -99,7 +99,7 @@ function crossValidate(search: Search, folds: Folds) {
   const [full, baseline] = [new Float64Array(outcome.length), new Float64Array(outcome.length)];
   const predict = (into: Float64Array, variables: readonly Float64Array[], { train, test }: Split) => {
     const model = fitOutcomeModel(search.sample, variables, train);
-    const predicted = predictRows(model, [...background.columns, ...variables], outcome.length);
+    const predicted = predictByModel(model, [...background.columns, ...variables], outcome.length);
     for (const row of test) into[row] = predicted[row];
   };
   const chooseAndPredict = (split: Split) => {
@@ -189,7 +189,7 @@ export function searchVariables(
   options: SearchVariablesOptions,
 ): VariableSearch<number | null> {
   const settings = parseSearchOptions(options);
-  const sample = readSample(settings);
+  const sample = readSearchSample(settings);
   const log = openLog(events, sample.roster, settings);
   const copies = findCopies(log);
   const clusters = settings.cluster === undefined ? undefined : unitsById(sample.roster, settings.cluster);

@@ -2,13 +2,14 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
-import type { Note } from "../../core/note.ts";
-import { anInput, anObject, once, oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { type Note, noteIf } from "../../core/note.ts";
+import { anInput, once, optional, parseOptions } from "../../core/schema.ts";
 import { listWords, quote } from "../../core/wording.ts";
 import { checkFormula } from "../../data/formula/check.ts";
 import {
-  type LogOptions,
-  logFields,
+  checkOutcomePeriod,
+  type FormulaOptions,
+  formulaFields,
   type NamedFormula,
   parseVariables,
   WEEK,
@@ -74,15 +75,9 @@ function logByWeek(log: Log): Log {
   };
 }
 
-export interface ConstructVariablesOptions extends LogOptions {
-  /** Each new column's name and formula. */
-  readonly variables: Readonly<Record<string, string>>;
+export interface ConstructVariablesOptions extends FormulaOptions {
   /** The result has its rows, in order, and keeps its columns. Default: everyone in the log, sorted by id. */
   readonly roster?: Data;
-  /** Formulas over the events at or after the cutoff, in which `day()` counts from the cutoff. */
-  readonly outcomes?: Readonly<Record<string, string>>;
-  /** One row per student, or per student and whole week. Default `"student"`. */
-  readonly per?: "student" | "week";
 }
 
 /** A table of constructed variables, with what it takes to build them again. */
@@ -113,17 +108,8 @@ function buildVariables(log: Log, formulas: readonly NamedFormula[]): Variable[]
   }));
 }
 
-function logAfterCutoff(log: OpenLog, { cutoff, per }: ConstructVariablesOptions): Log {
-  if (cutoff === undefined)
-    throw new CausalError(
-      "invalid-option",
-      "outcomes are built from the events at or after the cutoff. Give a cutoff.",
-    );
-  if (per === "week")
-    throw new CausalError(
-      "unsupported",
-      'outcomes cannot be used with per: "week". Use a later week\'s row as the outcome.',
-    );
+function logAfterCutoff(log: OpenLog, options: FormulaOptions): Log {
+  checkOutcomePeriod(options);
   const from = log.clock.cutoff;
   return log.during({ from, start: from, cutoff: from.map((instant) => Math.max(instant, log.clock.end)) });
 }
@@ -142,13 +128,8 @@ function noteUnknowns(variables: readonly Variable[]): Note[] {
   const counts = variables
     .filter(({ unknown }) => unknown > 0)
     .map(({ name, unknown }) => `${quote(name)} (${unknown})`);
-  if (counts.length === 0) return [];
-  return [
-    {
-      code: "undefined-values",
-      message: `Some rows are null, where there was nothing to measure or the arithmetic is undefined: ${listWords(counts, 30)}.`,
-    },
-  ];
+  const message = `Some rows are null, where there was nothing to measure or the arithmetic is undefined: ${listWords(counts, 30)}.`;
+  return noteIf(counts.length > 0, "undefined-values", message);
 }
 
 /**
@@ -164,13 +145,8 @@ function noteUnknowns(variables: readonly Variable[]): Note[] {
  * });
  */
 export function constructVariables(events: Data, options: ConstructVariablesOptions): VariableTable {
-  const { per } = parseOptions("constructVariables", options, {
-    variables: anObject(),
-    roster: optional(anInput()),
-    outcomes: optional(anObject()),
-    per: optional(oneOf("student", "week"), "student"),
-    ...logFields(),
-  });
+  const fields = { ...formulaFields(), roster: optional(anInput()) };
+  const { per } = parseOptions("constructVariables", options, fields);
   const variableFormulas = parseVariables("variables", options.variables);
   const outcomeFormulas = parseVariables("outcomes", options.outcomes ?? {});
   const whole = openLog(events, options.roster, options);

@@ -21,7 +21,7 @@ import {
   groupBy,
   joinSkills,
   openExport,
-  tableOf,
+  tableOfPresent,
 } from "../export-file.ts";
 
 /** The name in a header such as `KC (Default)`; the KDD Cup files have no space there. */
@@ -295,5 +295,5 @@ export function parseDataShop(text: string, options: DataShopOptions = {}): Data
     ...recordOf(factors, (name) => file.read(file.headers.indexOf(name), "category")),
   };
   notes.push(...noteGaps(file, steps, skill));
-  return { kind: "dataShopLog", log: tableOf(columns, steps.rows), skillModels, factors, notes };
+  return { kind: "dataShopLog", log: tableOfPresent(columns, steps.rows), skillModels, factors, notes };
 }

@@ -10,7 +10,7 @@ import { refuseMissing } from "../../../data/table/missing.ts";
 import { parseWrittenNumber } from "../../../data/table/number-text.ts";
 import { readLabels } from "../../../data/table/read.ts";
 import type { Data, Table } from "../../../data/table/types.ts";
-import { categoryOf, type ExportFile, joinSkills, openExport, tableOf } from "../export-file.ts";
+import { categoryOf, type ExportFile, joinSkills, openExport, tableOfPresent } from "../export-file.ts";
 import { chooseSkillModel, listSkillModels, readSkills, readStepNames } from "./parse.ts";
 
 export interface SkillModelFile {
@@ -61,7 +61,7 @@ export function parseSkillModel(
     throw new CausalError("malformed-data", "The file has no KC column that holds a skill.");
   const { hierarchy, problem, step, item } = readStepNames(file);
   const columns = Object.entries({ item, skill: readSkills(file, model), stepId, hierarchy, problem, step });
-  const map = tableOf(Object.fromEntries(columns.map(([name, labels]) => [name, categoryOf(labels)])));
+  const map = tableOfPresent(Object.fromEntries(columns.map(([name, labels]) => [name, categoryOf(labels)])));
   return { kind: "skillModelFile", map, skillModels, notes: [...file.notes] };
 }
 

@@ -30,7 +30,7 @@ import { countColumns } from "../design.ts";
 import { afmModelFields } from "../estimate.ts";
 import { fitSkillLog } from "../fit.ts";
 import { readSkillColumn, readSkillResponses, type SkillLog, saveReading, toSkillLog } from "../read.ts";
-import { findStepKeys, joinSkills, labelAt, START_SKILL } from "../skill-model.ts";
+import { findStepKeys, labelAt, START_SKILL, toSkillCell } from "../skill-model.ts";
 import type { Afm, AfmOptions, FitCriteria, SkillLogOptions } from "../types.ts";
 import { targetField } from "../verdict.ts";
 import { type Factor, readFactors } from "./factors.ts";
@@ -130,7 +130,7 @@ function replayOnRows(start: Labels, factors: readonly Factor[], changes: readon
   const byName = new Map(factors.map((factor) => [factor.name, factor]));
   const cells = Array.from(firstRows(keys, count), (row) => {
     const valueFor = (name: string) => labelAt(byName.get(name) ?? start, row);
-    return joinSkills(replayChanges(labelAt(start, row) ?? "", changes, valueFor));
+    return toSkillCell(replayChanges(labelAt(start, row) ?? "", changes, valueFor));
   });
   return relabel({ codes: keys, levels: cells }, (cell) => cell || null);
 }

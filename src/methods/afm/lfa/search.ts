@@ -3,8 +3,8 @@
 import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { maximizeLogistic } from "../../../model/sparse-glm.ts";
 import type { Maximum } from "../../../numeric/optimize/maximize.ts";
-import { type Answers, createPractice, predictAnswers } from "../design.ts";
-import { type AfmSettings, createSkillFitter, criteriaOf, poseAfm, solveAfm } from "../estimate.ts";
+import { type Answers, createPractice, predictChances } from "../design.ts";
+import { type AfmSettings, createSkillFitter, informationCriteria, poseAfm, solveAfm } from "../estimate.ts";
 import type { SkillLog } from "../read.ts";
 import type { FitCriteria } from "../types.ts";
 import {
@@ -49,10 +49,14 @@ export class ModelScorer {
     const problem = poseAfm(answers, practices, settings);
     const fit = solveAfm(problem);
     const { coefficients } = fit;
-    this.start = { skills, coefficients, criteria: criteriaOf(fit, problem.parameters, answers.row.length) };
+    this.start = {
+      skills,
+      coefficients,
+      criteria: informationCriteria(fit, problem.parameters, answers.row.length),
+    };
     const abilities = coefficients.subarray(problem.likelihood.arrow.columns);
     this.fitSkill = createSkillFitter(abilities, settings.penalty === "datashop");
-    this.startPredictions = predictAnswers(answers, practices, coefficients, settings.slip);
+    this.startPredictions = predictChances(answers, practices, coefficients, settings.slip);
   }
 
   /** Most sets that are only screened are never scored, so their answers are not kept. */
@@ -118,7 +122,7 @@ export class ModelScorer {
     return {
       skills,
       coefficients: fit.coefficients,
-      criteria: criteriaOf(fit, problem.parameters, this.answers.row.length),
+      criteria: informationCriteria(fit, problem.parameters, this.answers.row.length),
     };
   }
 }

@@ -1,10 +1,8 @@
 // Detectors of a labeled behavior, such as gaming the tutor.
 
 import { CausalError } from "../../../core/error.ts";
-import type { Note } from "../../../core/note.ts";
-import { noteIf } from "../../../core/note.ts";
-import type { SeedOptions } from "../../../core/random.ts";
-import { seedField } from "../../../core/random.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
+import { type SeedOptions, seedField } from "../../../core/random.ts";
 import {
   aCount,
   aText,
@@ -18,7 +16,7 @@ import {
 import { counted, quote } from "../../../core/wording.ts";
 import { studentOfAnswers, withAnswerColumns } from "../../../data/responses/per-answer.ts";
 import { gatherLabels } from "../../../data/responses/read.ts";
-import { readNumbers } from "../../../data/table/read.ts";
+import { readValid } from "../../../data/table/missing.ts";
 import type { Data, Table } from "../../../data/table/types.ts";
 import { dealFolds, mapFolds } from "../../../model/folds.ts";
 import { fitGlm, fittedMeans } from "../../../model/glm.ts";
@@ -78,15 +76,8 @@ function tabulateTerms(model: ContextualBktModel, actions: ActionLog) {
   return { columns, skills };
 }
 
-function readMarks(log: Data, name: string): Float64Array {
-  const marks = readNumbers(log, name);
-  const row = marks.findIndex((mark) => mark !== 0 && mark !== 1 && !Number.isNaN(mark));
-  if (row < 0) return marks;
-  throw new CausalError(
-    "invalid-value",
-    `Column ${quote(name)} has ${marks[row]} in row ${row + 1}. Labels are 0, 1 or empty.`,
-  );
-}
+const readMarks = (log: Data, name: string) =>
+  readValid(log, name, "0, 1 or nothing", (mark) => mark === 0 || mark === 1);
 
 function train(label: string, columns: Float64Array[], marks: Float64Array, weights: Float64Array) {
   const positives = dot(marks, weights);

@@ -2,8 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct } from "../../../core/names.ts";
-import type { Note } from "../../../core/note.ts";
-import { noteIf } from "../../../core/note.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
 import { reportProgress } from "../../../core/progress.ts";
 import { copyOptions, oneOf, optional, type Parsed, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";

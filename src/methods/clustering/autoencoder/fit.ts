@@ -2,11 +2,8 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
-import type { ProgressOptions } from "../../../core/progress.ts";
-import { progressFields } from "../../../core/progress.ts";
-import type { SeedOptions } from "../../../core/random.ts";
-import { createRandom, seedField } from "../../../core/random.ts";
-import type { Schema } from "../../../core/schema.ts";
+import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
+import { createRandom, type SeedOptions, seedField } from "../../../core/random.ts";
 import {
   aCount,
   aNumber,
@@ -19,15 +16,16 @@ import {
   optional,
   orNothing,
   parseOptions,
+  type Schema,
 } from "../../../core/schema.ts";
 import { counted } from "../../../core/wording.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { multiply, multiplyTransposed } from "../../../numeric/linalg/product.ts";
-import type { PointOptions } from "../points.ts";
 import {
   type Cloud,
   orderByValue,
   type PointData,
+  type PointOptions,
   pointFields,
   readNewPoints,
   readPoints,

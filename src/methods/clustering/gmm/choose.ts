@@ -8,12 +8,12 @@ import { choleskyInPlace, choleskyLogDeterminant, solveLower } from "../../../nu
 import { dot, sum } from "../../../numeric/summary.ts";
 import { centersOf, drawLabels } from "../kmeans.ts";
 import { type Cloud, takePoints } from "../points.ts";
-import type { GmmCovariance } from "./em.ts";
 import {
   assignPoints,
   clearsFloors,
   constrain,
   covarianceAt,
+  type GmmCovariance,
   type Mixture,
   type MixtureProblem,
   type MixtureRun,

@@ -2,11 +2,8 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { Note, NoteCode } from "../../../core/note.ts";
-import type { ProgressOptions } from "../../../core/progress.ts";
-import { progressFields } from "../../../core/progress.ts";
-import type { SeedOptions } from "../../../core/random.ts";
-import { seedField } from "../../../core/random.ts";
-import type { Schema } from "../../../core/schema.ts";
+import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
+import { type SeedOptions, seedField } from "../../../core/random.ts";
 import {
   aCount,
   aNameList,
@@ -21,18 +18,19 @@ import {
   optional,
   orNothing,
   parseOptions,
+  type Schema,
   satisfying,
 } from "../../../core/schema.ts";
 import { counted } from "../../../core/wording.ts";
 import { cholesky } from "../../../numeric/linalg/cholesky.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { sum } from "../../../numeric/summary.ts";
-import type { PointOptions } from "../points.ts";
 import {
   aCountOrAuto,
   type Cloud,
   orderByValue,
   type PointData,
+  type PointOptions,
   type Points,
   pointFields,
   readNewPoints,
@@ -41,8 +39,7 @@ import {
 } from "../points.ts";
 import type { GmmCandidate } from "./choose.ts";
 import { chooseComponents, findStart, finishRun, hasCollapsed, type MixtureJob, scoreRun } from "./choose.ts";
-import type { GmmCovariance } from "./em.ts";
-import { assignPoints, type MixtureRun } from "./em.ts";
+import { assignPoints, type GmmCovariance, type MixtureRun } from "./em.ts";
 import type { GmmParameters } from "./scaling.ts";
 import { findFloors, measureScaling, scaleMixture, scalePoints, unscaleMixture } from "./scaling.ts";
 

@@ -3,11 +3,8 @@
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct } from "../../../core/names.ts";
 import type { Note, NoteCode } from "../../../core/note.ts";
-import type { ProgressOptions } from "../../../core/progress.ts";
-import { progressFields } from "../../../core/progress.ts";
-import type { SeedOptions } from "../../../core/random.ts";
-import { seedField } from "../../../core/random.ts";
-import type { Parsed } from "../../../core/schema.ts";
+import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
+import { type SeedOptions, seedField } from "../../../core/random.ts";
 import {
   aCount,
   aNameList,
@@ -15,20 +12,19 @@ import {
   dependingOn,
   oneOf,
   optional,
+  type Parsed,
   parseOptions,
 } from "../../../core/schema.ts";
 import { counted, roundForText } from "../../../core/wording.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { extent, mean, quantile } from "../../../numeric/summary.ts";
 import { LARGEST_SPAN, MOST_EPOCHS, MOST_UNITS } from "../autoencoder/fit.ts";
-import type { AutoencoderVariant } from "../autoencoder/train.ts";
-import { VARIANTS } from "../autoencoder/train.ts";
+import { type AutoencoderVariant, VARIANTS } from "../autoencoder/train.ts";
 import { aCountOrAuto, type Cloud, groupByKey, groupsOf, numberBySize, rowsOf } from "../points.ts";
 import { centerPoints } from "../principal.ts";
 import { findSharedGroups, measureStability } from "./consensus.ts";
 import { correlateResiduals, weighPartition } from "./evidence.ts";
 import { refineLabels } from "./refine.ts";
-import type { ItemEmbedding } from "./runs.ts";
 import {
   agreeOn,
   chooseClusters,
@@ -36,6 +32,7 @@ import {
   drawResamples,
   type Embedder,
   type EmbedderRuns,
+  type ItemEmbedding,
   leadingColumns,
   meanAnchorAgreement,
   NETWORK_INPUTS,

@@ -1,3 +1,4 @@
+import { countLevels } from "../../../data/table/labels.ts";
 // How strongly the answers favor a partition of the items over a single skill.
 import { choleskyInPlace, choleskySolve } from "../../../numeric/linalg/cholesky.ts";
 import { symmetricEigen } from "../../../numeric/linalg/eigen.ts";
@@ -78,8 +79,7 @@ export function weighPartition(
   clusters: number,
 ): { evidence: number; distinct: boolean } {
   const count = labels.length;
-  const sizes = new Float64Array(clusters);
-  for (const label of labels) sizes[label]++;
+  const sizes = Float64Array.from(countLevels(labels, clusters));
   const blocks = new Float64Array(clusters * clusters);
   for (let i = 0; i < count; i++) {
     for (let j = 0; j < count; j++) {

@@ -7,8 +7,7 @@ import { drawUnits, keepSuccesses, runReplicates } from "../../../model/resample
 import { rowNumbers } from "../../../numeric/grouping.ts";
 import { crossProducts, multiply, transpose } from "../../../numeric/linalg/product.ts";
 import { dot, mean } from "../../../numeric/summary.ts";
-import type { AutoencoderVariant } from "../autoencoder/train.ts";
-import { trainNetwork } from "../autoencoder/train.ts";
+import { type AutoencoderVariant, trainNetwork } from "../autoencoder/train.ts";
 import { partitionPoints } from "../kmeans.ts";
 import { type Cloud, groupsOf, rowsOf } from "../points.ts";
 import { centerPoints, columnSquares, principalScores, scoresOfProducts } from "../principal.ts";

@@ -2,14 +2,12 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText, indexOfName } from "../../../core/names.ts";
-import type { Note } from "../../../core/note.ts";
-import { noteIf } from "../../../core/note.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
 import { aNameList, oneOf, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { readSortKeys } from "../../../data/responses/cells.ts";
 import { readResponses, resolveColumns } from "../../../data/responses/read.ts";
-import type { Responses, TutorLogOptions } from "../../../data/responses/types.ts";
-import { tutorLogFields } from "../../../data/responses/types.ts";
+import { type Responses, type TutorLogOptions, tutorLogFields } from "../../../data/responses/types.ts";
 import { checkHasRows, refuseMissing, refuseValue } from "../../../data/table/missing.ts";
 import { columnNames, findColumn, readLabels, readNumbers, rowCount } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";

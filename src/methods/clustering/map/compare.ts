@@ -2,11 +2,8 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, recordOf } from "../../../core/names.ts";
-import type { Note } from "../../../core/note.ts";
-import { noteIf } from "../../../core/note.ts";
-import type { Seed } from "../../../core/random.ts";
-import { createRandom, seedField } from "../../../core/random.ts";
-import type { Schema } from "../../../core/schema.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
+import { createRandom, type Seed, seedField } from "../../../core/random.ts";
 import {
   aNameList,
   aNumber,
@@ -19,13 +16,13 @@ import {
   optional,
   orNothing,
   parseOptions,
+  type Schema,
   satisfying,
 } from "../../../core/schema.ts";
 import { quoteAll } from "../../../core/wording.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { mean, sum, variance } from "../../../numeric/summary.ts";
-import type { ClusteredItem, ItemClustering } from "../items/cluster.ts";
-import { listFactors } from "../items/cluster.ts";
+import { type ClusteredItem, type ItemClustering, listFactors } from "../items/cluster.ts";
 import { groupItems } from "../points.ts";
 import type { LevelAgreement, MapMerge, MapSplit, MisplacedItem } from "./findings.ts";
 import { type Findings, findDisagreements, type MapLevel, measureAgreement, readMap } from "./findings.ts";

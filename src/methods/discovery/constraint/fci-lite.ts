@@ -16,8 +16,7 @@ import {
 } from "../../../graph/marks.ts";
 import { chooseEngine } from "../../independence/choose.ts";
 import { isTest, type TestEngine } from "../../independence/test.ts";
-import type { ScoreSearchOptions } from "../score-search.ts";
-import { noteLimits, scoreSearchFields } from "../score-search.ts";
+import { noteLimits, type ScoreSearchOptions, scoreSearchFields } from "../score-search.ts";
 import { chooseScore, scoreOfSample, searchWith } from "../scores/choose.ts";
 import { excluding } from "../scores/families.ts";
 import { isScore, type PreparedScore, readScoredSample } from "../scores/score.ts";

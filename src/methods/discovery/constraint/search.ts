@@ -2,8 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { type ProgressOptions, progressFields, reportProgress } from "../../../core/progress.ts";
-import type { Parsed } from "../../../core/schema.ts";
-import { aCount, aNumber, either, oneOf, optional } from "../../../core/schema.ts";
+import { aCount, aNumber, either, oneOf, optional, type Parsed } from "../../../core/schema.ts";
 import { counted } from "../../../core/wording.ts";
 import {
   type Knowledge,

@@ -6,8 +6,7 @@ import { missingField } from "../../../data/table/missing.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { logGamma } from "../../../numeric/distributions/tails.ts";
 import { categoriesOf } from "../../independence/blocks.ts";
-import type { TestSample } from "../../independence/sample.ts";
-import { testFields } from "../../independence/sample.ts";
+import { type TestSample, testFields } from "../../independence/sample.ts";
 import type { IndexedScore } from "./families.ts";
 import {
   checkLevelCount,

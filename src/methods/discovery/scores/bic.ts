@@ -20,12 +20,12 @@ import {
   findDetermined,
   MOST_CHECKED_COLUMNS,
 } from "../../independence/blocks.ts";
-import type { TestVariables } from "../../independence/sample.ts";
 import {
   checkVariableCount,
   chooseNames,
   refuseDependent,
   type TestSample,
+  type TestVariables,
 } from "../../independence/sample.ts";
 import type { IndexedScore } from "./families.ts";
 import { GaussianScore } from "./gaussian.ts";

@@ -1,8 +1,7 @@
 // Whether the compared groups are alike enough, before and after weighting.
 
 import { CausalError } from "../../../core/error.ts";
-import type { Note } from "../../../core/note.ts";
-import { noteIf } from "../../../core/note.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { type ArmSample, inverseWeights, type Propensity } from "../estimators/propensity.ts";

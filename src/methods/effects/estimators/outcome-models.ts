@@ -1,7 +1,6 @@
 // Estimators that model the outcome: regression, the front door and standardization.
 
-import type { Note } from "../../../core/note.ts";
-import { noteIf } from "../../../core/note.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
 import { quote } from "../../../core/wording.ts";
 import { type Contrast, createErrors } from "../../../model/covariance.ts";
 import {

@@ -1,8 +1,7 @@
 // Runs the chosen estimator. Those that use the propensity share their trimming, diagnostics and errors.
 
 import { CausalError } from "../../../core/error.ts";
-import type { Note } from "../../../core/note.ts";
-import { noteIf } from "../../../core/note.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { clusteredError, FEWEST_CLUSTERS, rowLoadings, sandwichBias } from "../../../model/covariance.ts";
 import { fitGlm } from "../../../model/glm.ts";

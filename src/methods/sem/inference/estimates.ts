@@ -8,7 +8,7 @@ import { reachFrom } from "../../../graph/links.ts";
 import { infer } from "../../../model/inference.ts";
 import { findDependencies, submatrix } from "../../../numeric/linalg/cholesky.ts";
 import { percentileInterval, standardDeviation } from "../../../numeric/summary.ts";
-import { evaluateFormulas, formulaGradients, formulaValues, valueOfRow } from "../formulas.ts";
+import { evaluateDuals, formulaGradients, formulaValues, valueOfRow } from "../formulas.ts";
 import type { Model } from "../model.ts";
 import { inGroup } from "../sample.ts";
 import {
@@ -112,7 +112,7 @@ function definedQuantities(
 ): Quantity[] {
   const { definitions } = formulas;
   const gradients = formulaGradients(formulas, definitions, parameters);
-  const standards = evaluateFormulas(formulas, definitions, standardized);
+  const standards = evaluateDuals(formulas, definitions, standardized);
   return formulaValues(formulas, definitions, parameters).map((estimate, index) => {
     const { name, line } = definitions[index];
     if (!Number.isFinite(estimate) || !gradients[index].every(Number.isFinite)) {
@@ -146,17 +146,15 @@ export function listParameters(
     (draw) =>
       rows.map((row) => valueOfRow(row, draw)).concat(formulaValues(formulas, formulas.definitions, draw)),
   );
-  const defined = formulas.definitions.map(({ name, text }) => {
-    return {
-      lhs: name,
-      op: ":=" as const,
-      rhs: text,
-      label: name,
-      free: false,
-      added: false,
-      exogenous: false,
-    };
-  });
+  const defined = formulas.definitions.map(({ name, text }) => ({
+    lhs: name,
+    op: ":=" as const,
+    rhs: text,
+    label: name,
+    free: false,
+    added: false,
+    exogenous: false,
+  }));
   // Spreading the two parts would slow a small fit.
   return [...rows, ...defined].map(({ lhs, op, rhs, label, free, added, exogenous }, index) => {
     const group = index < rows.length ? labels[rows[index].group] : null;
