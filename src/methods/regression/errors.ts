@@ -32,10 +32,12 @@ export interface RegressionErrors {
 const MOST_DUMMY_CELLS = 20_000_000;
 
 function isNested({ count, unitOfRow }: Units, clusters: Units): boolean {
-  const homes = new Int32Array(count);
-  for (let row = 0; row < unitOfRow.length; row++) homes[unitOfRow[row]] = clusters.unitOfRow[row];
-  for (let row = 0; row < unitOfRow.length; row++)
-    if (homes[unitOfRow[row]] !== clusters.unitOfRow[row]) return false;
+  const homes = new Int32Array(count).fill(-1);
+  for (let row = 0; row < unitOfRow.length; row++) {
+    const level = unitOfRow[row];
+    if (homes[level] < 0) homes[level] = clusters.unitOfRow[row];
+    else if (homes[level] !== clusters.unitOfRow[row]) return false;
+  }
   return true;
 }
 

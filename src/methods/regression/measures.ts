@@ -1,5 +1,6 @@
 // How well a regression fits: deviance, likelihood and R².
 
+import { dispersionOf } from "../../model/covariance.ts";
 import type { FittedModel } from "../../model/fitted.ts";
 import { fitGlm, fittedMeans, type GlmFit } from "../../model/glm.ts";
 import { logGamma } from "../../numeric/distributions/tails.ts";
@@ -8,14 +9,14 @@ import type { RegressionProblem } from "./errors.ts";
 /** x ln y, and 0 where x is 0. */
 const timesLog = (x: number, y: number) => (x === 0 ? 0 : x * Math.log(y));
 
+/** Of a logistic or Poisson fit. */
 function devianceOf({ family, outcome, weights }: RegressionProblem, means: Float64Array): number {
   let total = 0;
   for (let row = 0; row < outcome.length; row++) {
     const y = outcome[row];
     const mean = means[row];
     const rest = family === "binomial" ? timesLog(1 - y, (1 - y) / (1 - mean)) : mean - y;
-    total +=
-      (weights?.[row] ?? 1) * (family === "gaussian" ? rest * rest : 2 * (timesLog(y, y / mean) + rest));
+    total += 2 * (weights?.[row] ?? 1) * (timesLog(y, y / mean) + rest);
   }
   return total;
 }
@@ -45,11 +46,17 @@ function logLikelihoodOf(
   return total;
 }
 
-export function measureFit(problem: RegressionProblem, { fit, rows, residualDf }: FittedModel<GlmFit>) {
+export function measureFit(problem: RegressionProblem, model: FittedModel<GlmFit>) {
+  const { fit, rows, residualDf } = model;
   const isLinear = problem.family === "gaussian";
-  const deviance = devianceOf(problem, fittedMeans(fit, problem.columns, rows, problem));
   const flat = { ...problem, absorb: [] };
-  const nullDeviance = devianceOf(problem, fittedMeans(fitGlm([], problem.outcome, flat), [], rows, flat));
+  const nullFit = fitGlm([], problem.outcome, flat);
+  const [deviance, nullDeviance] = isLinear
+    ? [dispersionOf(model) * residualDf, -2 * nullFit.logLikelihood]
+    : [
+        devianceOf(problem, fittedMeans(fit, problem.columns, rows, problem)),
+        devianceOf(problem, fittedMeans(nullFit, [], rows, flat)),
+      ];
   const logLikelihood = logLikelihoodOf(problem, fit, deviance);
   const within = fit.absorbed && "totalSquares" in fit ? Number(fit.totalSquares) : 0;
   return {
