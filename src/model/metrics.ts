@@ -1,7 +1,7 @@
 // Unchecked kernels: both arrays have one length and no missing value. `scorePredictions` is the checked form.
 
 import { CausalError } from "../core/error.ts";
-import { quote } from "../core/wording.ts";
+import { checkValue, satisfying } from "../core/schema.ts";
 
 /** The chance that a random 1 is ranked above a random 0, ties counting half. Null unless both occur. */
 export function areaUnderCurve(observed: ArrayLike<number>, predicted: ArrayLike<number>): number | null {
@@ -135,12 +135,8 @@ export type PartitionLabels = ArrayLike<number | string | boolean>;
 
 /** Numbers the labels from 0 in order of appearance. They are compared as text. */
 export function encodePartition(name: string, labels: PartitionLabels): Int32Array {
-  if (!(Array.isArray(labels) || ArrayBuffer.isView(labels)) || !(labels.length > 0)) {
-    throw new CausalError(
-      "invalid-option",
-      `${name} must be an array of one or more labels, got ${quote(labels)}.`,
-    );
-  }
+  const isFilled = () => (Array.isArray(labels) || ArrayBuffer.isView(labels)) && labels.length > 0;
+  checkValue(name, labels, satisfying("an array of one or more labels", isFilled));
   const codes = new Map<string, number>();
   return Int32Array.from(labels, (label, row) => {
     if (label === undefined || label === "" || typeof label === "object" || Number.isNaN(label)) {

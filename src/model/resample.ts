@@ -134,6 +134,15 @@ export function keepSuccesses<Draw>(
 
 // A bootstrap can be split into parts, which run apart and are then joined.
 
+export interface BootstrapPartOptions {
+  /** The replicates of the whole bootstrap. */
+  readonly bootstrap: number;
+  /** Which part to run, from 0 to `parts - 1`. */
+  readonly part: number;
+  /** How many parts the bootstrap is split into. */
+  readonly parts: number;
+}
+
 /** Checks the options `part` (from 0) and `parts`, and gives that part's replicates. It may have none. */
 export function rangeOfPart(
   options: { readonly part?: number; readonly parts?: number },

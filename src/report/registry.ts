@@ -1,5 +1,6 @@
 // Every kind of result, with its words and its figures. A new method adds its results to `Result`; the compiler then
-// asks for their entries in both tables. They are two so that a bundle which only uses `summary` drops every figure.
+// asks for their words, and for each figure that those place. The tables are two so that a bundle which only uses
+// `summary` drops every figure.
 
 import type { Graph } from "../graph/graph.ts";
 import * as formats from "../io/formats/words.ts";
@@ -61,21 +62,14 @@ export type Kind = Result["kind"] | "graph";
 export type ResultOf<K extends Kind> = ({ [R in Result as R["kind"]]: R } & { graph: Graph })[K];
 
 export type FigureTable = {
-  readonly [K in Kind]: Readonly<Record<string, (result: ResultOf<K>, options?: object) => Figure>>;
+  readonly [K in Kind]?: Readonly<Record<string, (result: ResultOf<K>, options?: object) => Figure>>;
 };
 
 /** Each result's figures, under the names by which its words place them. `plot` draws the first. */
 export const FIGURES = {
-  table: {},
-  moments: {},
   graph: { graph: drawGraph },
-  graphComparison: {},
-  identification: {},
-  instrumentSearch: {},
   predictionScores: { calibration: drawCalibration },
 
-  independenceTest: {},
-  score: {},
   pcSearch: { graph: drawGraphOf },
   fciSearch: { graph: drawGraphOf },
   fciLiteSearch: { graph: drawGraphOf },
@@ -84,19 +78,14 @@ export const FIGURES = {
   bossSearch: { graph: drawGraphOf },
   lingamSearch: { graph: drawGraphOf },
   graphBootstrap: { graph: drawBootstrap },
-  graphTest: {},
-  absence: {},
 
   semFit: { paths: plotPathDiagram },
-  semComparison: {},
-  semBootstrapPart: {},
 
   effect: { effects: drawEffects },
   effectContrasts: { effects: drawEffects },
   possibleEffects: { effects: drawEffects },
   sensitivity: { effects: drawEffects },
   effectChecks: { effects: drawEffects },
-  effectReplicates: {},
   regression: { coefficients: drawCoefficients },
   regressionEffect: { effect: drawRegressionEffect },
 
@@ -111,51 +100,32 @@ export const FIGURES = {
   contextualBkt: { rates: plotSkillRates },
   bktDiagnosis: { curves: drawLearningCurves },
   bktTrace: { mastery: plotMastery },
-  bktState: {},
   bktValidation: { calibration: drawCalibration },
   bktDetector: { calibration: ({ validation }) => drawCalibration(validation) },
-  guessSlipLabels: {},
 
   afm: { curves: drawLearningCurves },
   lfa: { search: plotLfaSearch, curves: ({ best }) => drawLearningCurves(best.model) },
-  skillComparison: {},
   afmValidation: { calibration: drawCalibration },
-  rasch: {},
 
-  logisticTracing: {},
-
-  silhouette: {},
   gmm: { mixture: plotMixture },
-  gmmPrediction: {},
   autoencoder: { loss: plotLoss },
-  itemVectors: {},
   itemClustering: { map: plotItemMap, loss: plotLoss },
   mapComparison: { map: plotItemMap },
 
-  xapiLog: {},
-  moodleLog: {},
-  assistmentsLog: {},
-  dataShopLog: {},
-  dataShopValues: {},
-  skillModelFile: {},
-
   simulatedCourse: { graph: ({ truth }) => drawGraphOf(truth) },
-  simulatedTutor: {},
-  simulatedAfm: {},
-  simulatedItems: {},
-  randomData: {},
 
   study: { graph: drawStudyGraph, effects: drawStudyEffects },
   weeklyStudy: { graph: drawWeeklyGraph, effects: drawWeeklyEffects },
-  studyModel: {},
   studyForecast: { risks: plotForecast },
   studyEvaluation: { calibration: drawRiskCalibration },
   cutoffComparison: { days: plotCutoffs },
 } satisfies FigureTable;
 
+type FigureName<K extends Kind> = K extends keyof typeof FIGURES ? keyof (typeof FIGURES)[K] : never;
+
 /** Words can place only the figures that their kind has in `FIGURES`. */
 export const WORDS: {
-  readonly [K in Kind]: (result: ResultOf<K>, page: Page<keyof (typeof FIGURES)[K]>) => Description;
+  readonly [K in Kind]: (result: ResultOf<K>, page: Page<FigureName<K>>) => Description;
 } = {
   table: basic.describeTable,
   moments: basic.describeMoments,

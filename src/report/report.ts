@@ -49,7 +49,7 @@ function describeKind<K extends Kind>(
     individuals,
     figure: (name, options) => ({
       type: "figure",
-      figure: figures ? figures[kind][String(name)](result, options) : null,
+      figure: figures?.[kind]?.[String(name)](result, options) ?? null,
     }),
   });
 }

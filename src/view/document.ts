@@ -116,6 +116,18 @@ export const longTable = <T>(items: readonly T[], columns: readonly Column<T>[])
 export const wholeTable = <T>(items: readonly T[], columns: readonly Column<T>[]) =>
   table(items, columns, Infinity);
 
+export const tableSection = <T>(heading: string, items: readonly T[], columns: readonly Column<T>[]) =>
+  section(heading, table(items, columns));
+
+/** Every student's row, for an audience that may see them. */
+export function studentSection<T>(
+  { individuals }: Audience,
+  items: readonly T[],
+  columns: readonly Column<T>[],
+): Content {
+  return individuals && section("Students", wholeTable(items, columns));
+}
+
 /** Arrays of one length, side by side under their headings. */
 export function sideBySide(arrays: Readonly<Record<string, readonly Value[]>>): Content {
   const columns = Object.entries(arrays).map(

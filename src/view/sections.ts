@@ -129,13 +129,13 @@ export function describeScores(
   title: string,
   scores: BinaryScores,
   page: Page<"calibration">,
-  introduction: Content = false,
+  introduction: string | false = false,
 ): Description {
   const { rows, auc, rmse, logLoss, calibration } = scores;
   return {
     title,
     content: [
-      introduction,
+      paragraph(introduction),
       facts({ Rows: rows, AUC: auc, RMSE: rmse, "Log loss": logLoss }),
       paragraph("An AUC of 0.5 is chance, and 1 is perfect. For RMSE and log loss, lower is better."),
       calibration.some((bin) => bin.rows > 0) && page.figure("calibration"),

@@ -13,7 +13,7 @@ const TAGS =
   );
 const KINDS = Object.keys(WORDS);
 // The sample's search for variables only predicts, so it has no graph.
-const DRAWN = KINDS.filter((kind) => kind !== "variableSearch" && Object.keys(FIGURES[kind]).length > 0);
+const DRAWN = KINDS.filter((kind) => kind !== "variableSearch" && kind in FIGURES);
 const refusal = (code) => expect.objectContaining({ name: "CausalError", code });
 
 let results = new Map();

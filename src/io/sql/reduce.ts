@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
+import { noteIf } from "../../core/note.ts";
 import { type SeedOptions, seedField } from "../../core/random.ts";
 import { aNameList, aNumber, aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
@@ -124,10 +125,7 @@ export function momentsFromSql(result: Data): Moments {
       means: inOrder("mean"),
       covariance: order.map((_, index) => inOrder(`c${index + 1}`)),
     }),
-    notes:
-      dropped > 0
-        ? [{ code: "rows-dropped", message: `Dropped ${counted(dropped, "row")} with missing cells.` }]
-        : [],
+    notes: noteIf(dropped > 0, "rows-dropped", `Dropped ${counted(dropped, "row")} with missing cells.`),
   };
 }
 

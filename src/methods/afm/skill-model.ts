@@ -9,7 +9,7 @@ import { requiredColumn } from "../../data/responses/read.ts";
 import type { TutorLogOptions } from "../../data/responses/types.ts";
 import { labelColumn, withColumns } from "../../data/table/build.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
-import { codeOf, type Labels, numberCombinations, relabel } from "../../data/table/labels.ts";
+import { codeOf, type Labels, numberCombinations, recode, relabel } from "../../data/table/labels.ts";
 import { missingField } from "../../data/table/missing.ts";
 import { columnNames, findColumn, hasColumn, readLabels, rowCount } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
@@ -17,13 +17,10 @@ import type { Data, Table } from "../../data/table/types.ts";
 /** The cells of `upper` and then those of `lower`, compared as text. */
 export function stackLabels(upper: Labels, lower: Labels): Labels {
   const dictionary = new Map(upper.levels.map((level, code) => [level, code]));
-  const lowerCodes = lower.levels.map((level) => codeOf(dictionary, level));
+  const lowerCodes = Int32Array.from(lower.levels, (level) => codeOf(dictionary, level));
   const codes = new Int32Array(upper.codes.length + lower.codes.length);
   codes.set(upper.codes);
-  codes.set(
-    lower.codes.map((code) => (code < 0 ? -1 : lowerCodes[code])),
-    upper.codes.length,
-  );
+  recode(lower.codes, lowerCodes, codes.subarray(upper.codes.length));
   return { codes, levels: [...dictionary.keys()] };
 }
 

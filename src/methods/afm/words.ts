@@ -13,8 +13,9 @@ import {
   type Page,
   paragraph,
   section,
+  studentSection,
   table,
-  wholeTable,
+  tableSection,
 } from "../../view/document.ts";
 import { criteriaOf, describeScores, listVerdicts } from "../../view/sections.ts";
 import type { SkillComparison } from "./compare.ts";
@@ -25,19 +26,13 @@ import type { Afm, StudentAbility } from "./types.ts";
 
 export type AfmResult = Afm | Lfa | SkillComparison | AfmValidation | Rasch;
 
-function describeAbilities(students: readonly StudentAbility[], { individuals }: Audience): Content {
-  return (
-    individuals &&
-    section(
-      "Students",
-      wholeTable(students, [
-        ["Student", ({ student }) => student],
-        ["Ability", ({ ability }) => ability],
-        ["Standard error", ({ se }) => se],
-        ["Answers", ({ answers }) => answers],
-      ]),
-    )
-  );
+function describeAbilities(students: readonly StudentAbility[], audience: Audience): Content {
+  return studentSection(audience, students, [
+    ["Student", ({ student }) => student],
+    ["Ability", ({ ability }) => ability],
+    ["Standard error", ({ se }) => se],
+    ["Answers", ({ answers }) => answers],
+  ]);
 }
 
 function describeSkills(model: Afm, page: Page<"curves">): Content {
@@ -90,14 +85,11 @@ export function describeLfa(search: Lfa, page: Page<"search" | "curves">): Descr
         "findings",
       ),
       page.figure("search"),
-      section(
-        "Cross-validated RMSE",
-        table(crossValidation, [
-          ["Held out", ({ by }) => by],
-          ["Start", (scores) => scores.start.rmse.toFixed(4)],
-          ["Best", (scores) => scores.best.rmse.toFixed(4)],
-        ]),
-      ),
+      tableSection("Cross-validated RMSE", crossValidation, [
+        ["Held out", ({ by }) => by],
+        ["Start", (scores) => scores.start.rmse.toFixed(4)],
+        ["Best", (scores) => scores.best.rmse.toFixed(4)],
+      ]),
       section(
         "The leading models",
         table(
@@ -145,12 +137,8 @@ export function describeSkillComparison({ models, criterion, rows }: SkillCompar
 
 export function describeAfmValidation(validation: AfmValidation, page: Page<"calibration">): Description {
   const folds = `${counted(validation.folds, "fold")}${validation.by === "given" ? "" : `, split by ${validation.by}`}`;
-  return describeScores(
-    "Cross-validation of the additive factors model",
-    validation,
-    page,
-    paragraph(`The scores pool the held-out answers of ${folds}.`),
-  );
+  const introduction = `The scores pool the held-out answers of ${folds}.`;
+  return describeScores("Cross-validation of the additive factors model", validation, page, introduction);
 }
 
 export function describeRasch(model: Rasch, audience: Audience): Description {

@@ -18,6 +18,7 @@ import {
 } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { tutorLogFields } from "../../data/responses/types.ts";
+import { clamp } from "../../numeric/summary.ts";
 import type { BktColumns, BktOptions, BktParamName } from "./types.ts";
 
 /** The order of the parameters in every vector. */
@@ -119,7 +120,7 @@ export function findBounds(options: BktOptions, fixed: readonly (number | undefi
     limits[LEARN] = 1 - (fixed[FORGET] ?? 0);
   }
   const held = fixed.map((value) =>
-    value === undefined ? value : Math.min(Math.max(value, FIXED_MARGIN), 1 - FIXED_MARGIN),
+    value === undefined ? value : clamp(value, FIXED_MARGIN, 1 - FIXED_MARGIN),
   );
   const margins = limits.map((limit) => Math.max(Math.min(MARGIN, limit / 4), FIXED_MARGIN));
   return {

@@ -139,24 +139,16 @@ export function describeLabels({ knownGivenNextTwo, knownGivenOwnAndNextTwo }: G
 
 export function describeBktValidation(validation: BktValidation, page: Page<"calibration">): Description {
   const title = `Cross-validation of ${validation.contextual ? "contextual " : ""}knowledge tracing`;
-  return describeScores(
-    title,
-    validation,
-    page,
-    paragraph(`The scores pool the held-out answers of ${counted(validation.folds.length, "fold")}.`),
-  );
+  const introduction = `The scores pool the held-out answers of ${counted(validation.folds.length, "fold")}.`;
+  return describeScores(title, validation, page, introduction);
 }
 
 export function describeDetector(
   { label, terms, slopes, validation }: BktDetector,
   page: Page<"calibration">,
 ): Description {
-  const { title, content } = describeScores(
-    `Detector of ${label}`,
-    validation,
-    page,
-    paragraph("The scores are for held-out students."),
-  );
+  const introduction = "The scores are for held-out students.";
+  const { title, content } = describeScores(`Detector of ${label}`, validation, page, introduction);
   const weights = sideBySide({ Term: terms, "Log-odds": slopes });
   return { title, content: [content, section("Weights", weights)] };
 }

@@ -14,8 +14,9 @@ import {
   paragraph,
   section,
   sideBySide,
+  studentSection,
   table,
-  wholeTable,
+  tableSection,
 } from "../../view/document.ts";
 import { criteriaOf } from "../../view/sections.ts";
 import type { Autoencoder } from "./autoencoder/fit.ts";
@@ -168,30 +169,23 @@ export function describeMapComparison(result: MapComparison, page: Page<"map">):
       ]),
       page.figure("map"),
       describeCorrections(result),
-      section(
-        "Clusters",
-        table(result.clusters, [
-          ["Cluster", ({ cluster }) => cluster],
-          ["Items", ({ items }) => items],
-          ["Difficulty", ({ difficulty }) => difficulty],
-          ["Order", ({ order }) => order],
-          [
-            "Commonest labels",
-            ({ labels }) => labels.map(({ label, share }) => `${label} (${formatPercent(share)})`).join(", "),
-          ],
-        ]),
-      ),
-      page.individuals &&
-        section(
-          "Students",
-          wholeTable(result.proficiency, [
-            ["Student", ({ student }) => student],
-            ["Level", ({ level }) => level],
-            ["Label", ({ label }) => label],
-            ["Proficiency", ({ proficiency }) => proficiency],
-            ["Against the class", ({ relative }) => relative],
-          ]),
-        ),
+      tableSection("Clusters", result.clusters, [
+        ["Cluster", ({ cluster }) => cluster],
+        ["Items", ({ items }) => items],
+        ["Difficulty", ({ difficulty }) => difficulty],
+        ["Order", ({ order }) => order],
+        [
+          "Commonest labels",
+          ({ labels }) => labels.map(({ label, share }) => `${label} (${formatPercent(share)})`).join(", "),
+        ],
+      ]),
+      studentSection(page, result.proficiency, [
+        ["Student", ({ student }) => student],
+        ["Level", ({ level }) => level],
+        ["Label", ({ label }) => label],
+        ["Proficiency", ({ proficiency }) => proficiency],
+        ["Against the class", ({ relative }) => relative],
+      ]),
     ],
   };
 }

@@ -1,7 +1,7 @@
 // What would have been under an intervention: for one student, a cohort, or the population.
 
 import { recordOf } from "../../core/names.ts";
-import type { Note } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, optional, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
@@ -175,7 +175,7 @@ function distributionOf(
     after: describeColumns(model, after),
     changes: describeNumbers(model, differences),
     draws,
-    notes: unknown.length > 0 ? [{ code: "values-drawn", message }] : [],
+    notes: noteIf(unknown.length > 0, "values-drawn", message),
   };
 }
 

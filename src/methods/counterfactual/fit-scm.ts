@@ -16,7 +16,7 @@ import { indicatorOf, mainTerms, type Term, type TermSource, variablesOf } from 
 import { covarianceOf } from "../../numeric/covariance.ts";
 import { type CenteredFit, type LeastSquaresFit, solveLeastSquares } from "../../numeric/least-squares.ts";
 import { submatrix } from "../../numeric/linalg/cholesky.ts";
-import { quantileOfSorted } from "../../numeric/summary.ts";
+import { extent, quantileOfSorted } from "../../numeric/summary.ts";
 import { levelShares, readVariable } from "./model.ts";
 import {
   type CategoryEquation,
@@ -151,13 +151,8 @@ interface FitData extends TermSource {
 
 function describeColumn(values: Float64Array, levels: readonly string[]): ScmVariable {
   if (levels.length > 0) return { type: "category", levels, shares: levelShares({ levels }, values) };
-  let [min, max, whole] = [values[0], values[0], true];
-  for (let row = 0; row < values.length; row++) {
-    const value = values[row];
-    if (value < min) min = value;
-    if (value > max) max = value;
-    whole &&= Number.isInteger(value);
-  }
+  const [min, max] = extent(values);
+  const whole = values.every(Number.isInteger);
   return { type: whole && min === 0 && max === 1 ? "binary" : "number", range: [min, max], whole };
 }
 

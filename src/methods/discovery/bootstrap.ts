@@ -11,6 +11,7 @@ import {
   arrayOf,
   aText,
   checkSaved,
+  checkValue,
   isRecord,
   objectWith,
   oneOf,
@@ -18,6 +19,7 @@ import {
   orNothing,
   parseOptions,
   type Schema,
+  satisfying,
 } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { isMoments } from "../../data/moments.ts";
@@ -292,12 +294,8 @@ export function bootstrapGraph(
     ...seedField(),
     ...progressFields(),
   });
-  if (typeof search !== "function") {
-    throw new CausalError(
-      "invalid-option",
-      `The search must be a function, such as (resample) => boss(resample), got ${quote(search)}.`,
-    );
-  }
+  const isSearch = (given: unknown) => typeof given === "function";
+  checkValue("The search", search, satisfying("a function, such as (resample) => boss(resample)", isSearch));
   const isWhole = options.part === undefined && options.parts === undefined;
   const range = rangeOfPart(isWhole ? { part: 0, parts: 1 } : options, replicates);
   const { table, units } = readResampled(data, cluster);

@@ -15,6 +15,7 @@ import {
 import type { Data } from "../../data/table/types.ts";
 import type { Inference } from "../../model/inference.ts";
 import {
+  type BootstrapPartOptions,
   checkResampledClusters,
   joinParts,
   keepSuccesses,
@@ -28,13 +29,7 @@ import { aReplicateCount, effectFields, type Plan, planEffect } from "./plan.ts"
 import { type Prepared, prepareSample, rankRows, takeSample } from "./sample.ts";
 import type { Effect, EffectOptions, EffectReplicates } from "./types.ts";
 
-export interface EffectReplicatesOptions extends EffectOptions {
-  /** The replicates of the whole run. */
-  readonly bootstrap: number;
-  /** Which of the `parts` to draw, from 0. */
-  readonly part: number;
-  readonly parts: number;
-}
+export interface EffectReplicatesOptions extends Omit<EffectOptions, "bootstrap">, BootstrapPartOptions {}
 
 function checkResampling({ sample }: Prepared, plan: Plan): void {
   if (plan.method === "matching") {

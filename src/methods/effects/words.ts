@@ -14,6 +14,7 @@ import {
   section,
   spellOut,
   table,
+  tableSection,
 } from "../../view/document.ts";
 import { describeBootstrapPart, ESTIMATE_COLUMNS } from "../../view/sections.ts";
 import type { EffectChecks } from "./diagnostics/checks.ts";
@@ -58,14 +59,11 @@ function describeDiagnostics({ overlap, balance = [], instrument }: Effect): Con
           "Rows trimmed": overlap.trimmed,
         }),
       ),
-    section(
-      "Balance, in standard deviations",
-      table(balance, [
-        ["Covariate", ({ name }) => name],
-        ["Before", ({ before }) => before],
-        ["After", ({ after }) => after],
-      ]),
-    ),
+    tableSection("Balance, in standard deviations", balance, [
+      ["Covariate", ({ name }) => name],
+      ["Before", ({ before }) => before],
+      ["After", ({ after }) => after],
+    ]),
     instrument !== undefined &&
       section(
         "Instruments",

@@ -2,6 +2,7 @@ import type { Note } from "../../core/note.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
 import type { Coding } from "../../model/frame.ts";
+import type { BootstrapPartOptions } from "../../model/resample.ts";
 
 /** Loading, regression, covariance, intercept, threshold, scale factor, or defined parameter. */
 export type SemOperator = "=~" | "~" | "~~" | "~1" | "|" | "~*~" | ":=";
@@ -220,14 +221,7 @@ export interface SemFit {
   readonly notes: readonly Note[];
 }
 
-export interface SemBootstrapPartOptions extends SemOptions {
-  /** The replicates of the whole bootstrap. */
-  readonly bootstrap: number;
-  /** Which part to run, from 0 to `parts - 1`. */
-  readonly part: number;
-  /** How many parts the bootstrap is split into. */
-  readonly parts: number;
-}
+export interface SemBootstrapPartOptions extends Omit<SemOptions, "bootstrap">, BootstrapPartOptions {}
 
 export interface SemComparison {
   readonly kind: "semComparison";

@@ -1,6 +1,13 @@
 // Logistic knowledge tracing in words.
 
-import { type Description, facts, formatScore, longTable, section, table } from "../../view/document.ts";
+import {
+  type Description,
+  facts,
+  formatScore,
+  longTable,
+  section,
+  tableSection,
+} from "../../view/document.ts";
 import type { LogisticTracing } from "./fit.ts";
 
 export type TracingResult = LogisticTracing;
@@ -31,13 +38,10 @@ export function describeLogisticTracing({
           ["Earlier failures", ({ failure }) => failure],
         ]),
       ),
-      section(
-        "Weights that all skills share",
-        table(terms, [
-          ["Term", ({ term }) => term],
-          ["Weight", ({ weight }) => weight],
-        ]),
-      ),
+      tableSection("Weights that all skills share", terms, [
+        ["Term", ({ term }) => term],
+        ["Weight", ({ weight }) => weight],
+      ]),
     ],
   };
 }

@@ -24,13 +24,13 @@ export interface Category {
 
 /** What a log's columns hold, judged only by the students' own events before the cutoff. Each list is sorted by name. */
 export interface Profile {
-  readonly categories: readonly Category[];
+  readonly categories: Category[];
   /** Free text. */
-  readonly texts: readonly string[];
+  readonly texts: string[];
   /** True and false, or 0 and 1. */
-  readonly flags: readonly string[];
-  readonly numbers: readonly string[];
-  readonly times: readonly string[];
+  readonly flags: string[];
+  readonly numbers: string[];
+  readonly times: string[];
 }
 
 const MOST_LEVELS = 40;
@@ -98,13 +98,7 @@ function holdsCodes({ events }: Log, name: string, values: Float64Array): boolea
 export function profileLog(log: Log, options: LogOptions, only?: readonly string[]): Profile {
   const { student = "student", time = "time", order = "order", recipient = "recipient" } = options;
   const roles = [student, time, order, recipient].map((name) => log.events.find(name));
-  const profile = {
-    categories: [] as Category[],
-    texts: [] as string[],
-    flags: [] as string[],
-    numbers: [] as string[],
-    times: [] as string[],
-  };
+  const profile: Profile = { categories: [], texts: [], flags: [], numbers: [], times: [] };
   for (const name of (only ?? log.events.names()).filter((name) => !roles.includes(name)).sort(compareText)) {
     if (log.events.typeOf(name) === "null") continue;
     const given = log.events.read(name);

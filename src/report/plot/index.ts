@@ -53,15 +53,12 @@ export type GraphSource = Graph | { readonly graph: Graph | null };
 export type EffectSource = Study | WeeklyStudy | EstimatedEffect;
 
 /** A result that has a figure. */
-export type Plottable =
-  | { [K in Kind]: keyof (typeof FIGURES)[K] extends never ? never : ResultOf<K> }[Kind]
-  | GraphSource
-  | BeforeAndAfter;
+export type Plottable = ResultOf<keyof typeof FIGURES> | GraphSource | BeforeAndAfter;
 
 const isKind = (kind: string): kind is Kind => Object.hasOwn(FIGURES, kind);
 
 function drawFirst<K extends Kind>(figures: FigureTable, kind: K, result: ResultOf<K>): Figure | undefined {
-  const drawings: Readonly<Record<string, (result: ResultOf<K>) => Figure>> = figures[kind];
+  const drawings: Readonly<Record<string, (result: ResultOf<K>) => Figure>> = figures[kind] ?? {};
   return Object.values(drawings).at(0)?.(result);
 }
 

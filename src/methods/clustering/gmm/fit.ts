@@ -1,7 +1,7 @@
 // Fitting a Gaussian mixture, and assigning new rows to it.
 
 import { CausalError } from "../../../core/error.ts";
-import type { Note, NoteCode } from "../../../core/note.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
 import { type SeedOptions, seedField } from "../../../core/random.ts";
 import {
@@ -203,30 +203,29 @@ function sortComponents({ weights, means, covariances }: GmmParameters): GmmPara
 }
 
 function noteFit(job: MixtureJob, run: MixtureRun, candidates: readonly GmmCandidate[]): Note[] {
-  const notes: Note[] = [];
-  const add = (applies: boolean, code: NoteCode, message: string) => applies && notes.push({ code, message });
   const { bic, components } = scoreRun(job, run);
-  add(
-    !run.converged && job.tolerance > 0,
-    "iteration-limit",
-    `EM was still climbing after ${counted(run.iterations, "step")}. Raise maxIterations.`,
-  );
-  add(
-    hasCollapsed(job.problem, run.mixture),
-    "collapsed-component",
-    "A component rests on too few points to have a spread, so the likelihood flatters it. Use fewer components or a simpler covariance.",
-  );
-  add(
-    candidates.some((other) => other.rejected === "inseparable" && other.bic < bic),
-    "coarse-columns",
-    "More components have a lower BIC, but the columns hold small counts and no valley parts those components.",
-  );
-  add(
-    candidates.length === components && components > 1,
-    "component-limit",
-    "BIC was lowest at the most components tried. Raise maxComponents.",
-  );
-  return notes;
+  return [
+    ...noteIf(
+      !run.converged && job.tolerance > 0,
+      "iteration-limit",
+      `EM was still climbing after ${counted(run.iterations, "step")}. Raise maxIterations.`,
+    ),
+    ...noteIf(
+      hasCollapsed(job.problem, run.mixture),
+      "collapsed-component",
+      "A component rests on too few points to have a spread, so the likelihood flatters it. Use fewer components or a simpler covariance.",
+    ),
+    ...noteIf(
+      candidates.some((other) => other.rejected === "inseparable" && other.bic < bic),
+      "coarse-columns",
+      "More components have a lower BIC, but the columns hold small counts and no valley parts those components.",
+    ),
+    ...noteIf(
+      candidates.length === components && components > 1,
+      "component-limit",
+      "BIC was lowest at the most components tried. Raise maxComponents.",
+    ),
+  ];
 }
 
 /**
