@@ -30,7 +30,7 @@ function historyTerms(): string[] {
 }
 
 /** What one student has done so far, in each of several scopes such as skills. */
-export class Tallies {
+class Tallies {
   private readonly values: Float64Array;
   private readonly surprises: Float64Array;
 
