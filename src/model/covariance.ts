@@ -45,7 +45,7 @@ export function checkClusters(clusters: Units, name: string): Units {
   if (clusters.count >= FEWEST_CLUSTERS) return clusters;
   throw new CausalError(
     "too-few-rows",
-    `Column ${quote(name)} has ${counted(clusters.count, "cluster")}, and clustered errors need at least ${FEWEST_CLUSTERS}. If the treatment varies within them, adjust for ${quote(name)} as a category instead.`,
+    `Column ${quote(name)} has ${counted(clusters.count, "cluster")}, and clustered errors need at least ${FEWEST_CLUSTERS}. If what you study varies within them, put ${quote(name)} in the model as a category instead.`,
   );
 }
 
