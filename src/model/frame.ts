@@ -7,6 +7,7 @@ import { andThen, arrayOf, aText, objectWith, oneOf, type Schema } from "../core
 import { quote } from "../core/wording.ts";
 import { findLookalikes } from "../data/table/labels.ts";
 import { keepComplete, listCompleteRows } from "../data/table/missing.ts";
+import { LARGEST_SIZE, MISSING_MARK, parseWrittenNumber } from "../data/table/number-text.ts";
 import { readColumn, readLabels, readNumbers } from "../data/table/read.ts";
 import type { Data, Table } from "../data/table/types.ts";
 import { clamp, extent } from "../numeric/summary.ts";
@@ -88,6 +89,13 @@ export function learnCodings(data: Data, names: readonly string[]): Coding[] {
 /** What a level that the model has not seen does: it is refused, or counts as a missing cell. */
 export type Unseen = "error" | "missing";
 
+function refuseUnseen(name: string, level: string, levels: readonly string[]): never {
+  throw new CausalError(
+    "unknown-level",
+    `Column ${quote(name)} has the level ${quote(level)}, which the model has not seen. ${suggestName(level, levels)}`,
+  );
+}
+
 /** Each row's position among the fitted `levels`, or -1 for a missing cell. */
 export function codeLevels(
   data: Data,
@@ -99,11 +107,7 @@ export function codeLevels(
   const positions = new Map(levels.map((level, position) => [level, position]));
   const recoded = labels.levels.map((level) => {
     const position = positions.get(level);
-    if (position !== undefined || unseen === "missing") return position ?? -1;
-    throw new CausalError(
-      "unknown-level",
-      `Column ${quote(name)} has the level ${quote(level)}, which the model has not seen. ${suggestName(level, levels)}`,
-    );
+    return position ?? (unseen === "missing" ? -1 : refuseUnseen(name, level, levels));
   });
   return labels.codes.map((code) => (code < 0 ? -1 : recoded[code]));
 }
@@ -151,6 +155,27 @@ export function codeColumns(
   // A category of one level has no term, but its cells are checked all the same.
   for (const coding of codings) if (coding.type === "category") source.codesOf(coding.name);
   return modelMatrix(termsOfCodings(codings, everyLevel), source);
+}
+
+/** One cell as `codeColumns` codes it, NaN if it is missing. Live use needs no table reader this way. */
+export function codeCell(cell: unknown, coding: Coding): number[] {
+  const text = cell === null || cell === undefined || Number.isNaN(cell) ? "" : String(cell);
+  const trimmed = text.trim();
+  if (coding.type === "category") {
+    const { name, levels } = coding;
+    if (trimmed === "") return levels.slice(1).map(() => Number.NaN);
+    if (!levels.includes(text)) refuseUnseen(name, text, levels);
+    return levels.slice(1).map((level) => Number(level === text));
+  }
+  if (MISSING_MARK.test(trimmed)) return [Number.NaN];
+  if (/^(?:true|false)$/i.test(trimmed)) return [Number(/^t/i.test(trimmed))];
+  // A lone cell cannot show whether its comma is a decimal mark.
+  const value = trimmed.includes(",") ? Number.NaN : parseWrittenNumber(trimmed, ".");
+  if (Math.abs(value) <= LARGEST_SIZE) return [value];
+  throw new CausalError(
+    typeof cell === "number" ? "invalid-value" : "wrong-type",
+    `Column ${quote(coding.name)} must hold a number of at most ${LARGEST_SIZE}, but has ${quote(cell)}. Correct it.`,
+  );
 }
 
 /** The rows in which none of a model matrix's columns is NaN. */

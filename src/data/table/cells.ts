@@ -8,6 +8,7 @@ import { checkLimit, MAX_LEVELS } from "./limits.ts";
 import {
   type DecimalMark,
   isCode,
+  MISSING_MARK,
   paddedPlaces,
   parsePlainNumber,
   parseWrittenNumber,
@@ -38,8 +39,6 @@ interface UntypedColumn extends Labels {
   readonly spelling: Spelling;
 }
 
-/** What stands for "no value" among numbers, times and booleans. */
-const MISSING_MARK = /^(?:|n\/?a|n\.a\.|#n\/a|nan|nat|null|\\n|<na>|[.?*–—]|-+)$/i;
 const ISO_SHAPE = /^\d{4}-\d\d-\d\d(?:$|[T ]\d)/i;
 
 /**

@@ -2,6 +2,12 @@
 
 export type DecimalMark = "." | ",";
 
+/** What stands for "no value" among numbers, times and booleans. */
+export const MISSING_MARK = /^(?:|n\/?a|n\.a\.|#n\/a|nan|nat|null|\\n|<na>|[.?*–—]|-+)$/i;
+
+/** Methods take sums of fourth powers, which must stay within a double. */
+export const LARGEST_SIZE = 1e60;
+
 const POWERS_OF_TEN = [1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 const PLAIN = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 

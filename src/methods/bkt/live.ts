@@ -26,7 +26,7 @@ import { quote } from "../../core/wording.ts";
 import { answerDecoder, splitSkills } from "../../data/responses/cells.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
 import type { Cell } from "../../data/table/types.ts";
-import { codeColumns } from "../../model/frame.ts";
+import { codeCell } from "../../model/frame.ts";
 import {
   type Action,
   extendHabits,
@@ -155,12 +155,12 @@ function readFeatures(model: AnyBktModel, features: BktAnswer["features"]): read
   if (model.kind === "bkt" || model.codings.length === 0) return [];
   if (features === undefined) return model.featureMeans;
   checkValue("answer.features", features, anObject());
-  const absent = model.codings.find(({ name }) => !Object.hasOwn(features, name));
-  const coded = absent ? undefined : codeColumns([features], model.codings);
-  const values = coded?.columns.map(([value]) => value) ?? [];
-  const name = absent?.name ?? coded?.sources[values.findIndex(Number.isNaN)];
-  if (name === undefined) return values;
-  throw new CausalError("missing-value", `The answer lacks the feature ${quote(name)}. Give it in features.`);
+  return model.codings.flatMap((coding) => {
+    const values = Object.hasOwn(features, coding.name) && codeCell(features[coding.name], coding);
+    if (values && !values.some(Number.isNaN)) return values;
+    const message = `The answer lacks the feature ${quote(coding.name)}. Give it in features.`;
+    throw new CausalError("missing-value", message);
+  });
 }
 
 function readAction(model: AnyBktModel, answer: BktAnswer): Action {
