@@ -10,6 +10,7 @@ export type {
   Column,
   ColumnType,
   Data,
+  Key,
   LabelColumn,
   MissingPolicy,
   NumberColumn,

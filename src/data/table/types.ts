@@ -61,6 +61,9 @@ export interface Table {
 /** A cell as users get it back: missing is null, and a time is ISO text. */
 export type Cell = number | string | boolean | null;
 
+/** The column of ids, or several that identify together, such as `["term", "student"]`. */
+export type Key = string | readonly string[];
+
 /** What is used of a `Table` or `RecordBatch` from apache-arrow. */
 export interface ArrowTable {
   readonly numRows: number;
