@@ -201,6 +201,7 @@ export const WORDS: {
   skillModelFile: formats.describeSkillModel,
 
   simulatedCourse: simulate.describeCourse,
+  simulatedScenario: simulate.describeScenario,
   simulatedTutor: simulate.describeTutor,
   simulatedAfm: simulate.describePractice,
   simulatedItems: simulate.describeItems,

@@ -1,7 +1,8 @@
 // A roster and a forum log with a known causal graph.
 
+import { CausalError } from "../../core/error.ts";
 import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
-import { aCount, optional, parseOptions, satisfying } from "../../core/schema.ts";
+import { aCount, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { createTable } from "../../data/table/table.ts";
 import type { Table } from "../../data/table/types.ts";
 import { DAY, formatIsoTime, parseIsoTime, type Time } from "../../data/time/iso.ts";
@@ -10,12 +11,27 @@ import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { clamp, mean } from "../../numeric/summary.ts";
 import { nameAll } from "./items.ts";
 import { drawPoisson } from "./random-data.ts";
+import {
+  type CourseScenario,
+  drawScenario,
+  KINDS,
+  SCENARIOS,
+  type SimulatedQuestion,
+  type SimulatedScenario,
+} from "./scenarios.ts";
 
 export interface SimulateCourseOptions extends SeedOptions {
   /** Up to 100,000. Default 815, who make about 50,000 events. */
   readonly students?: number;
   /** The first day, as an ISO date. Default `"2024-01-08"`. */
   readonly start?: string;
+}
+
+export interface SimulateScenarioOptions extends SimulateCourseOptions {
+  /** What is wrong with the course. Each student then makes about 180 events. */
+  readonly scenario: CourseScenario;
+  /** How many of the six kinds of event are causes. Default 2, and in `"everyCause"` always 6. */
+  readonly causes?: number;
 }
 
 export interface SimulatedCourse {
@@ -25,16 +41,7 @@ export interface SimulatedCourse {
   /** Eight weeks of a forum: `student`, `time`, `type` (post or view), `forum` and `content`. */
   readonly events: Table;
   /** Ready for `analyze(course.students, course.options)`. */
-  readonly options: {
-    readonly events: Table;
-    readonly outcome: string;
-    readonly background: readonly string[];
-    readonly variables: Readonly<Record<string, string>>;
-    readonly start: string;
-    readonly cutoff: string;
-    readonly goal: number;
-    readonly actions: Readonly<Record<string, { readonly direction: "up" }>>;
-  };
+  readonly options: SimulatedQuestion;
   readonly truth: {
     readonly graph: Graph;
     /** What one more unit of each behavior adds to the exam. Views rise with the exam, but do nothing for it. */
@@ -102,16 +109,38 @@ function drawStudent(student: string, start: number, random: Random, events: Eve
 }
 
 /**
+ * A course that goes wrong as real ones do: a roster, a log of six kinds of event, a mark for each unit, and the
+ * truth. Effects have diminishing returns. Try a plan on it with `simulatePlan`.
+ */
+export function simulateCourse(options: SimulateScenarioOptions): SimulatedScenario;
+/**
  * A roster and a forum log with a known causal graph. Being active on more days and writing longer posts raise the
  * exam. Views only correlate with it: abler and more regular students view more.
  */
-export function simulateCourse(options: SimulateCourseOptions = {}): SimulatedCourse {
+export function simulateCourse(options?: SimulateCourseOptions): SimulatedCourse;
+export function simulateCourse(
+  options: Partial<SimulateScenarioOptions> = {},
+): SimulatedCourse | SimulatedScenario {
   const isDate = (text: unknown) => typeof text === "string" && parseIsoTime(text) !== undefined;
-  const { seed, students, start } = parseOptions("simulateCourse", options, {
+  const { seed, students, start, scenario, causes } = parseOptions("simulateCourse", options, {
     students: optional(aCount(1, 100_000), 815),
     start: optional(satisfying('an ISO date such as "2024-01-08"', isDate), "2024-01-08"),
+    scenario: optional(oneOf(...Object.keys(SCENARIOS))),
+    causes: optional(aCount(0, KINDS.length)),
     ...seedField(),
   });
+  const usualCauses = scenario === "everyCause" ? KINDS.length : 2;
+  if ((scenario === undefined || scenario === "everyCause") && (causes ?? usualCauses) !== usualCauses) {
+    const remedy = 'Leave out causes, or give a scenario such as "plain" or "trait".';
+    throw new CausalError("invalid-option", `This course always has ${usualCauses} causes. ${remedy}`);
+  }
+  if (scenario !== undefined) {
+    return drawScenario(
+      scenario,
+      { students, start, causes: causes ?? usualCauses },
+      createRandom(seed, "scenario"),
+    );
+  }
   const first = (parseIsoTime(start) as Time).value;
   const random = createRandom(seed, "course");
   const log: Event[] = [];

@@ -5,7 +5,12 @@ export {
   type SimulatedAfm,
   simulateAfm,
 } from "./afm.ts";
-export { type SimulateCourseOptions, type SimulatedCourse, simulateCourse } from "./course.ts";
+export {
+  type SimulateCourseOptions,
+  type SimulatedCourse,
+  type SimulateScenarioOptions,
+  simulateCourse,
+} from "./course.ts";
 export { type SimulatedItems, type SimulateItemsOptions, simulateItems } from "./items.ts";
 export {
   type RandomDagOptions,
@@ -16,4 +21,10 @@ export {
   randomDag,
   randomData,
 } from "./random-data.ts";
+export {
+  type CourseScenario,
+  type SimulatedQuestion,
+  type SimulatedScenario,
+  simulatePlan,
+} from "./scenarios.ts";
 export { type SimulatedTutor, simulateTutor, type TutorOptions, type TutorSkill } from "./tutor.ts";

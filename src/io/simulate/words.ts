@@ -7,6 +7,7 @@ import {
   type Description,
   longTable,
   type Page,
+  paragraph,
   section,
   table,
 } from "../../view/document.ts";
@@ -15,9 +16,11 @@ import type { SimulatedAfm } from "./afm.ts";
 import type { SimulatedCourse } from "./course.ts";
 import type { SimulatedItems } from "./items.ts";
 import type { RandomData } from "./random-data.ts";
+import type { SimulatedScenario } from "./scenarios.ts";
 import type { SimulatedTutor } from "./tutor.ts";
 
-export type SimulationResult = SimulatedCourse | SimulatedTutor | SimulatedAfm | SimulatedItems | RandomData;
+export type SimulationResult =
+  SimulatedCourse | SimulatedScenario | SimulatedTutor | SimulatedAfm | SimulatedItems | RandomData;
 
 export function describeCourse(
   { students, events, truth }: SimulatedCourse,
@@ -36,6 +39,23 @@ export function describeCourse(
           ["Effect per unit", ([, effect]) => effect],
         ]),
       ),
+    ],
+  };
+}
+
+export function describeScenario(course: SimulatedScenario, audience: Audience): Description {
+  const { causes, leftOn } = course.truth;
+  const kinds = table(Object.keys(course.options.variables), [
+    ["Kind of event", (kind) => kind],
+    ["Raises the exam", (kind) => causes.includes(kind)],
+  ]);
+  return {
+    title: `Simulated course: ${course.scenario}`,
+    content: [
+      section("Students", outline(course.students, audience)),
+      section("Events", outline(course.events, audience)),
+      section("Assessments", outline(course.assessments, audience)),
+      section("The truth", kinds, paragraph(`Students who left: ${Object.keys(leftOn).length}.`)),
     ],
   };
 }
