@@ -39,7 +39,7 @@ export type NoteCode =
     | "distribution-shift" | "fit-imputed" | "group-concern" | "levels-merged" | "measures-marks"
     | "near-outcome" | "no-goal" | "not-eligible" | "outcomes-dropped" | "outcomes-filled"
     | "possible-leavers" | "sign-against-direction" | "similar-levels" | "students-split" | "unseen-levels"
-    | "values-undefined" | "variable-set-aside";
+    | "values-undefined" | "variable-set-aside" | "assessments-unused" | "course-end" | "students-left";
 
 /** A caveat that leaves the result right. */
 export interface Note {

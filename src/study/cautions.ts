@@ -1,21 +1,17 @@
 // Patterns in the data that a reader must know of before trusting a study.
 import type { Note } from "../core/note.ts";
 import { counted, quote, quoteAll, roundForText } from "../core/wording.ts";
-import { columnNames, readNumbers } from "../data/table/read.ts";
-import type { Data } from "../data/table/types.ts";
 import type { AllowedAction } from "../methods/counterfactual/plans/actions.ts";
-import { constructVariables } from "../methods/variables/construct.ts";
-import { claimName } from "../methods/variables/profile.ts";
 import { covarianceOf } from "../numeric/covariance.ts";
 import { gather, rowsWhere } from "../numeric/grouping.ts";
 import type { Columns } from "../numeric/least-squares.ts";
 import { extent } from "../numeric/summary.ts";
 import { goesAgainst } from "./advise/rules.ts";
 import { type FoundEffect, linearSlopes } from "./estimate/effects.ts";
+import type { WithinStudents } from "./estimate/within-student.ts";
 import type { Cohort } from "./measure/cohort.ts";
 import { measuresMarks } from "./measure/marks.ts";
-import type { Population } from "./measure/population.ts";
-import { FEWEST_IN_BLOCK, LEAST_BLOCK_SHARE } from "./policy.ts";
+import { FEWEST_IN_BLOCK, FEWEST_UNITS, LEAST_BLOCK_SHARE } from "./policy.ts";
 import type { Spec } from "./spec.ts";
 
 const isBlock = (count: number, total: number) =>
@@ -75,41 +71,20 @@ export function noteFloorBlocks(cohort: Cohort, columns: Columns, effects: reado
       countIn(rest) < 0.6 * rest.length;
     if (effect.level !== null || !isTelling) return [];
     const [without] = linearSlopes(cohort, covariance, variable, orientation, cohort.outcome);
-    const message = `A block of ${counted(countIn(floor), "student")} has both ${quote(outcome)} = ${lowest} and ${quote(effect.variable)} = ${shared}. That looks like dropouts recorded as zeros, not like real values. The estimate for ${quote(effect.variable)} is ${roundForText(effect.estimate)} with these rows and ${roundForText(without)} without them. If they had left, leave them out of the study (the option eligible).`;
+    const message = `A block of ${counted(countIn(floor), "student")} has both ${quote(outcome)} = ${lowest} and ${quote(effect.variable)} = ${shared}. That looks like dropouts recorded as zeros, not like real values. The estimate for ${quote(effect.variable)} is ${roundForText(effect.estimate)} with these rows and ${roundForText(without)} without them. If they had left, say so (the option left), or leave them out (eligible).`;
     return [{ code: "block-of-rows", message }];
   });
 }
 
-export function noteCurves(
-  { variables }: Cohort,
-  effects: readonly FoundEffect[],
-  curved: readonly number[],
-): Note[] {
-  const names = curved
-    .filter((node) => effects.some(({ variable, effect }) => variable === node && effect.supported))
-    .map((node) => variables[node].name);
-  const message = `The outcome does not follow ${quoteAll(names)} in a straight line. The estimate is an average slope, so advice is less sure for students far from the middle.`;
+export function noteCurves(effects: readonly FoundEffect[], curved: readonly number[]): Note[] {
+  const names = effects
+    .filter(({ variable, effect }) => effect.supported && curved.includes(variable))
+    .map(({ effect }) => effect.variable);
+  const message = `The outcome does not follow ${quoteAll(names)} in a straight line. The estimate is an average slope, and differs for students far from the middle.`;
   return names.length > 0 ? [{ code: "curved-effect", message }] : [];
 }
 
-/** Students who were silent for the last quarter of the log and have no outcome had probably left by the cutoff. */
-export function noteLeavers(
-  students: Data,
-  spec: Spec,
-  { recorded, passFail }: Population,
-  lastDay: number | null,
-): Note[] {
-  if (spec.events === undefined || spec.eligible !== undefined || lastDay === null) return [];
-  const days = Math.max(1, Math.round(lastDay / 4));
-  const name = claimName("recent", [...columnNames(students)]);
-  const variables = { [name]: `count(daysLeft() <= ${days})` };
-  const recent = readNumbers(
-    constructVariables(spec.events, { ...spec.log, roster: students, variables }),
-    name,
-  );
-  const silent = rowsWhere(recent.length, (row) => recent[row] === 0);
-  const gone = silent.filter((row) => Number.isNaN(recorded[row]) || recorded[row] === 0);
-  if (!isBlock(gone.length, recent.length) || gone.length < 0.7 * silent.length) return [];
-  const message = `A block of ${counted(gone.length, "student")} had no activity in the last ${counted(days, "day")} before the cutoff, and ${passFail ? "did not pass" : "no outcome or a zero"}. If they had already left, their inactivity is a result of leaving, not a cause: leave them out of the study (the option eligible).`;
-  return [{ code: "possible-leavers", message }];
+export function noteUnusedMarks(within: WithinStudents | null, { assessments }: Spec): Note[] {
+  const message = `The assessments could not be used to compare students with themselves. That takes ${FEWEST_UNITS} to 60 timed marks before the cutoff for most students, which go with the outcome.`;
+  return assessments && !within ? [{ code: "assessments-unused", message }] : [];
 }

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
+import type { Seed } from "../core/random.ts";
 import { quote } from "../core/wording.ts";
 import { labelColumn, makeTable, numberColumn } from "../data/table/build.ts";
 import { columnNames } from "../data/table/read.ts";
@@ -23,6 +24,7 @@ import { sum } from "../numeric/summary.ts";
 import type { Cohort } from "./measure/cohort.ts";
 import type { StudyRole } from "./measure/variables.ts";
 import { daysRead, type Measured } from "./measure/variables.ts";
+import { DECIDING_SEED, DECIDING_SHARE } from "./policy.ts";
 import type { Spec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
 import { tallyEdges } from "./stability.ts";
@@ -49,7 +51,7 @@ function meanCovariance(imputations: readonly Columns[]): Float64Array {
 }
 
 /** How much the columns tell of each other if they are Gaussian: -ln of their correlations' determinant. */
-function dependenceOf(columns: Columns): number {
+export function dependenceOf(columns: Columns): number {
   const factor = cholesky(correlationOf(covarianceOf(columns).covariance, columns.length), columns.length);
   return factor ? -choleskyLogDeterminant(factor, columns.length) : -Infinity;
 }
@@ -73,29 +75,37 @@ function chooseScale({ variables }: Cohort, imputations: readonly Columns[]): re
 /** @param onReplicate - Sees each resample, so that none need be kept. */
 export function findStructure(
   cohort: Cohort,
-  imputations: readonly Columns[],
+  centered: { imputations: readonly Columns[]; absorbed: number },
   knowledge: ResolvedKnowledge,
   spec: Spec,
   onReplicate: (replicate: Replicate) => void,
 ): Structure {
   const { seed, replicates } = spec;
+  const { imputations, absorbed } = centered;
   const names = cohort.variables.map(({ name }) => name);
   const blocks = cohort.variables.map(({ columns }) => columns);
   const levelCounts = cohort.variables.map(({ levels, values }) => {
     const counts = levels ? values.map((dummy) => sum(observedValues(dummy))) : [];
     return levels ? [observedValues(values[0]).length - sum(counts), ...counts] : [];
   });
-  const search = (covariance: Float64Array, starts: number, stream: string): IndexedSearch => {
-    const input = { covariance, rows: cohort.rows, blocks };
+  const search = (
+    covariance: Float64Array,
+    starts: number,
+    stream: string,
+    from: Seed = DECIDING_SEED,
+  ): IndexedSearch => {
+    const input = { covariance, rows: cohort.rows - absorbed, blocks };
     const score = scoreOfCovariance({ ...input, covariance: steadyRareLevels(input, levelCounts) });
-    return runBoss(score, knowledge, { seed: `${seed} ${stream}`, starts });
+    return runBoss(score, knowledge, { seed: `${from} ${stream}`, starts });
   };
 
   const searched = chooseScale(cohort, imputations);
   const { pattern, parents, limitReached } = search(meanCovariance(searched), 5, "all");
   const tally = tallyEdges(pattern);
   const tallyResample = (replicate: number) => {
-    const weights = resampleWeights(cohort.units, seed, replicate);
+    const decides = replicate < DECIDING_SHARE * replicates;
+    const from = decides ? DECIDING_SEED : seed;
+    const weights = resampleWeights(cohort.units, from, replicate);
     const resample = (copies: readonly Columns[]) =>
       covarianceOf(copies[replicate % copies.length], weights).covariance;
     const covariance = resample(imputations);
@@ -103,8 +113,9 @@ export function findStructure(
       searched === imputations ? covariance : resample(searched),
       1,
       String(replicate),
+      from,
     ).pattern;
-    tally.add(found);
+    tally.add(found, decides);
     onReplicate({ covariance, pattern: found });
     return true;
   };

@@ -20,6 +20,9 @@ export const LEAST_BLOCK_SHARE = 0.03;
 
 // Claims. The simulated courses of `npm run calibrate` check these.
 
+/** The draws that decide a claim (starts, imputations, halves and this share of the resamples) ignore the user's seed. */
+export const DECIDING_SEED = 0;
+export const DECIDING_SHARE = 0.6;
 /** The chance of any false claim. Half the usual 5%, since the graph comes from the same students. */
 export const FAMILY_LEVEL = 0.025;
 /** An arrow is settled when this share of the resamples that have its edge agree on it. */
@@ -58,3 +61,63 @@ export const LEAST_SD_RATIO = 1.6;
 export const FEWEST_FOR_SD = 100;
 /** The smallest group of which an evaluation says that it is served worse. */
 export const FEWEST_FOR_CONCERN = 20;
+
+// The end of a course, and leaving. These are judgments, checked on the public courses.
+
+/** A week is quiet if it has under this share of the students of a busy one (the 90th percentile). */
+export const QUIET_SHARE = 0.25;
+/** Activity after this many quiet weeks is no longer the course's if it is under the first share of all events. */
+export const QUIET_WEEKS = 3;
+export const STRAY_SHARE = 0.05;
+/** Up to the second share, it may be a resit or the course's last part, and the user is asked. */
+export const UNCLEAR_SHARE = 0.25;
+/** No silence shorter than this, or than a quarter of the log, counts as leaving. */
+export const LEAST_SILENT_DAYS = 7;
+/** A silence is leaving from the length on at which it is this much likelier among those who fail. */
+export const SILENCE_RATIO = 3;
+/** How many standard errors the excess of failures among the silent must reach. */
+export const SILENCE_Z = 4;
+
+// Groups.
+
+/** A category with more levels than this, or than one per this many students, is absorbed and is no node of the graph. */
+export const MOST_NODE_LEVELS = 30;
+export const FEWEST_PER_NODE_LEVEL = 4;
+/** Whole numbers count as labels if their levels beat a parabola at this significance. */
+export const LEVELS_ALPHA = 0.001;
+/** A behavior is compared within groups if they leave it this share of its variance. */
+export const LEAST_WITHIN_SHARE = 0.05;
+
+// Hidden traits. `npm run trust` checks these.
+
+/** The z value at which two measures are clearly correlated, also given any third. */
+export const CLEAR_CORRELATION_Z = 2.5;
+/** The root mean square residual correlation, beyond sampling error, up to which one factor fits. */
+export const MOST_MISFIT = 0.05;
+/** A slope that is this many errors from zero counts as one cause, however large it is. */
+export const CAUSE_Z = 2.7;
+/** A trait's strength is plausible if it leaves the sum of capped squared z values within this of the least. */
+export const PLAUSIBLE_EXCESS = 2;
+/** One factor is only a model, so the part of a slope that it explains is uncertain by this share at any sample size. */
+export const TRAIT_MODEL_ERROR = 0.1;
+/** A behavior goes with a trait, or with another behavior, from this correlation on. */
+export const TRAIT_CORRELATION = 0.2;
+export const TOGETHER_CORRELATION = 0.4;
+
+// Within a student, and fragility.
+
+export const FEWEST_UNITS = 3;
+/** The comparison within students is used unless its error is over this many times that between them. */
+export const MOST_WITHIN_ERROR_RATIO = 1.5;
+/** The z value at which marks clearly go with the outcome, change what students do next, or fail to carry over. */
+export const CLEAR_Z = 3;
+/** A claim must keep this z value without the students who favor it most: up to 5, and one in 25. */
+export const ROBUST_Z = 1.645;
+export const HANDFUL = 5;
+export const HANDFUL_SHARE = 0.04;
+/** Without marks to show its units, returns to an amount of activity are taken to diminish within this many days. */
+export const PERIOD_DAYS = 14;
+/** A candidate curve is ln(offset + x), with the offset at these multiples of the mean; then a straight line. */
+export const CURVE_OFFSETS = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2];
+/** The prior chance of a straight line: for an amount of activity in a log, and for any other behavior. */
+export const LINE_PRIOR = { amount: 0.15, other: 0.9 };

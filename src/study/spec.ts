@@ -1,7 +1,7 @@
 // What a study is asked. Only this step sees the options as the user wrote them.
 
 import { CausalError } from "../core/error.ts";
-import { recordOf } from "../core/names.ts";
+import { lookUp, recordOf } from "../core/names.ts";
 import { type ProgressOptions, progressFields } from "../core/progress.ts";
 import type { Seed } from "../core/random.ts";
 import { seedField } from "../core/random.ts";
@@ -13,12 +13,14 @@ import {
   anInput,
   anObject,
   aText,
+  dependingOn,
   either,
   keyedBy,
   oneOf,
   optional,
   optionsWith,
 } from "../core/schema.ts";
+import { quote } from "../core/wording.ts";
 import { type LogOptions, logFields, pickLogOptions } from "../data/formula/options.ts";
 import type { Data } from "../data/table/types.ts";
 import type { Knowledge } from "../graph/knowledge.ts";
@@ -77,6 +79,18 @@ export interface AnalyzeOptions extends LogOptions, ProgressOptions {
   readonly decisionDay?: number;
   /** A formula for who is studied, such as those still enrolled at the cutoff. Default: everyone. */
   readonly eligible?: string;
+  /**
+   * A roster column: when each student left, in the log's time; missing if never. Default: leavers are found from a log
+   * that goes silent.
+   */
+  readonly left?: string;
+  /**
+   * A row per student and marked piece of work: `student`, `assessment`, `time` and `mark`. Each student is then
+   * compared with their own other units, which is the strongest evidence. Default: the marks in `markColumns`, if any.
+   */
+  readonly assessments?: Data;
+  /** Categories whose levels have an order: each with its levels, lowest first, or just names if the labels hold numbers. */
+  readonly ordered?: readonly string[] | Readonly<Record<string, readonly string[]>>;
   /** Leaves out the students who lack the outcome, or gives them this value. Required when over 10% lack it. */
   readonly missingOutcome?: "drop" | number;
   /** Its tiers replace the default: background, marks, history, behavior, later marks, outcome. */
@@ -96,11 +110,11 @@ export interface AnalyzeOptions extends LogOptions, ProgressOptions {
   readonly maxActions?: number;
   /** A plan must reach the goal with this probability, from 0.5 to below 1. Default 0.8. */
   readonly probability?: number;
-  /** The column of classes or sections within which students may be alike. */
+  /** The column of classes, sections or courses. Students are compared within them, and errors are clustered by them. */
   readonly cluster?: string;
   /** Resamples on which the search and the estimates are repeated, from 20 to 10,000. Default 100. */
   readonly replicates?: number;
-  /** Default 0. */
+  /** For the resamples that show how stable the graph is. No claim depends on it. Default 0. */
   readonly seed?: Seed;
 }
 
@@ -108,13 +122,15 @@ type Defaulted = "background" | "behavior" | "marks" | "laterMarks" | "probabili
 
 /** Checked options, with their defaults. */
 export interface Spec
-  extends Omit<AnalyzeOptions, Defaulted | keyof LogOptions>,
+  extends Omit<AnalyzeOptions, Defaulted | keyof LogOptions | "ordered">,
     Required<Pick<AnalyzeOptions, Defaulted>> {
   /** How to read the log. */
   readonly log: LogOptions;
+  readonly ordered: ReadonlyMap<string, readonly string[] | undefined>;
 }
 
 const NEEDING_EVENTS = [
+  "assessments",
   "variables",
   "search",
   "markColumns",
@@ -157,6 +173,9 @@ export const analyzeFields = () => ({
   eventActions: optional(keyedBy(anAction())),
   bounds: optional(keyedBy(aBound())),
   cluster: optional(aText()),
+  left: optional(aText()),
+  assessments: optional(anInput()),
+  ordered: optional(dependingOn((value) => (Array.isArray(value) ? aNameList() : keyedBy(aNameList())))),
 });
 
 function refuse(message: string): never {
@@ -172,5 +191,12 @@ export function resolveSpec(options: Parsed<AnalyzeOptions, ReturnType<typeof an
     refuse(
       'goal and actions go together. Say what may be advised, as in actions: { posts: { direction: "up" } }.',
     );
-  return { ...options, log: pickLogOptions(options) };
+  const given = options.ordered ?? [];
+  const ordered = new Map<string, readonly string[] | undefined>(
+    Array.isArray(given) ? given.map((name) => [name, undefined]) : Object.entries(given),
+  );
+  const advised = [...ordered.keys()].find((name) => lookUp(options.actions, name));
+  if (advised !== undefined)
+    refuse(`${quote(advised)} has labels, so no change of it can be advised. Turn it into numbers.`);
+  return { ...options, log: pickLogOptions(options), ordered };
 }

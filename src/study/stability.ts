@@ -25,23 +25,27 @@ export function tallyEdges(pattern: MarkedGraph) {
   const tallies = adjacentPairs(pattern).map(([a, b]) => ({
     pair: isDirected(pattern, b, a) ? [b, a] : [a, b],
     joined: 0,
+    deciding: 0,
     agreed: 0,
   }));
   let replicates = 0;
   return {
-    add(found: MarkedGraph): void {
+    /** Only the resamples that `decide` settle a direction. */
+    add(found: MarkedGraph, decide = true): void {
       replicates++;
       for (const tally of tallies) {
         const [from, to] = tally.pair;
         tally.joined += Number(isAdjacent(found, from, to));
+        if (!decide) continue;
+        tally.deciding += Number(isAdjacent(found, from, to));
         tally.agreed += Number(isDirected(found, from, to));
       }
     },
     /** The edges with their stability, and the pattern with only its settled edges directed. */
     settle(names: readonly string[]): { edges: StudyEdge[]; settled: MarkedGraph } {
       const settled = copyMarks(pattern);
-      const edges = tallies.map(({ pair: [from, to], joined, agreed }) => {
-        const isSettled = isDirected(pattern, from, to) && agreed >= SETTLED_SHARE * joined;
+      const edges = tallies.map(({ pair: [from, to], joined, deciding, agreed }) => {
+        const isSettled = isDirected(pattern, from, to) && agreed >= SETTLED_SHARE * deciding;
         if (!isSettled) setEdge(settled, from, to, TAIL, TAIL);
         return {
           ...edgeBetween(pattern, names, from, to),

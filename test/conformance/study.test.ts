@@ -35,7 +35,13 @@ describeShared("studies of real courses", 5, () => {
       outcome: 'oneOf(result, "Pass", "Distinction")',
     });
     expectPlainData(study);
-    expect([study.rows, study.fit.rows]).toEqual([1938, 1938]);
+    // Effects leave out the silent, of whom 507 had withdrawn by then; forecasts keep everyone.
+    expect([study.rows + study.left.students, study.fit.rows, study.model.rows]).toEqual([
+      1938,
+      study.rows,
+      1938,
+    ]);
+    expect(study.left.students).toBeGreaterThan(507);
     expect(study.notes.map(({ code }) => code)).toContain("possible-leavers");
   });
 

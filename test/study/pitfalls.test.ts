@@ -90,7 +90,7 @@ describe("analyze on bad input", () => {
     expect(Object.keys(found.advice[0].changes)).toEqual(["__proto__"]);
   });
 
-  it("Survivors: needs a rule where many lack the outcome, and points out those who had left", () => {
+  it("Survivors: needs a rule where many lack the outcome, and keeps those who had left out of the effects", () => {
     const left = new Set(
       toRows(course.students)
         .slice(0, 40)
@@ -107,9 +107,10 @@ describe("analyze on bad input", () => {
     const run = (options) => analyze(students, { ...course.options, events, ...options });
     expectRefusal(() => run({}), "missing-value", "40 of 200", "missingOutcome");
     const filled = run({ missingOutcome: 0 });
-    expect([filled.rows, noteOf(filled, "possible-leavers")]).toEqual([
+    expect([filled.rows, filled.model.rows, noteOf(filled, "possible-leavers")]).toEqual([
+      160,
       200,
-      expect.stringMatching("40 students"),
+      expect.stringMatching("40 of 200 students"),
     ]);
     const enrolled = run({ eligible: "not left" });
     expect([enrolled.rows, noteOf(enrolled, "possible-leavers"), noteOf(enrolled, "not-eligible")]).toEqual([

@@ -34,14 +34,20 @@ const findNamed = (categories: readonly Category[], ...patterns: readonly RegExp
 /** Columns that record how well the student did, rather than what they did. */
 const RESULT_NAME = /grade|mark|score|correct|result|outcome|pass|fail|success|status/i;
 
-function proposeKinds({ categories }: Profile, students: number): Proposal[] {
-  const kind =
+/** The column that says what kind of event each is. */
+export function findKindColumn({ categories }: Profile): Category | undefined {
+  return (
     findNamed(
       categories,
       /^type$/i,
       /type$/i,
       /^(action|verb|activity|component|event|event ?name|kind|source|forum)$/i,
-    ) ?? categories.find(({ name, size }) => size > 1 && size <= 12 && !RESULT_NAME.test(name));
+    ) ?? categories.find(({ name, size }) => size > 1 && size <= 12 && !RESULT_NAME.test(name))
+  );
+}
+
+function proposeKinds(profile: Profile, students: number): Proposal[] {
+  const kind = findKindColumn(profile);
   if (!kind) return [];
   const common = kind.levels
     .filter((level) => level.students >= students * LEAST_VARYING_SHARE)

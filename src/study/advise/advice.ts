@@ -8,11 +8,12 @@ import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { normalCdf, normalQuantile } from "../../numeric/distributions/tails.ts";
 import { fitForecaster, forecast } from "../forecast/forecaster.ts";
 import type { Cohort } from "../measure/cohort.ts";
-import { type Prepared, studentIds } from "../measure/population.ts";
+import type { Prepared } from "../measure/measure.ts";
+import { studentIds } from "../measure/population.ts";
 import type { Spec } from "../spec.ts";
-import type { StudyPlan } from "./plans.ts";
+import type { Prospect, StudyPlan } from "./plans.ts";
 import { type Aim, findPlans, passingAim } from "./plans.ts";
-import type { PlanRules } from "./rules.ts";
+import type { PlanRules, UsableEffect } from "./rules.ts";
 
 /** What would have brought one student to the goal or, if `feasible` is false, closest to it. */
 export interface StudyAdvice extends StudyPlan {
@@ -30,6 +31,7 @@ interface PastStudent {
   readonly values: readonly number[];
   /** For a pass/fail outcome, the log-odds of passing that the student had. */
   readonly logOdds: number;
+  readonly periods: Prospect["periods"];
 }
 
 interface AdviceInput {
@@ -37,14 +39,21 @@ interface AdviceInput {
   readonly outcome: string;
   readonly passFail: boolean;
   readonly goal: number;
+  /** The outcome, before rounding, that reaches the goal. */
+  readonly threshold: number;
 }
 
-/** The student's own noise is known, so only the effects are uncertain. */
-function gapAim(gap: number, probability: number): Aim {
+/**
+ * The student's own noise is known, so only the effects are uncertain. A mark in whole steps also hides where in its
+ * step the student was, and reaches the goal from `slack` below it.
+ */
+function gapAim(gap: number, slack: number, probability: number): Aim {
   const margin = normalQuantile(probability);
+  const errorOf = (sd: number) => Math.hypot(sd, slack / Math.sqrt(3));
   return {
-    requiredGain: (sd) => gap + margin * sd,
-    probability: (gain, sd) => (sd > 0 ? normalCdf((gain - gap) / sd) : Number(gain >= gap)),
+    requiredGain: (sd) => gap + Math.max(0, margin * errorOf(sd) - slack),
+    probability: (gain, sd) =>
+      errorOf(sd) > 0 ? normalCdf((gain - gap + slack) / errorOf(sd)) : Number(gain >= gap),
   };
 }
 
@@ -93,11 +102,13 @@ export function advise(
   progress: ProgressOptions,
 ): StudyAdvice[] {
   const { rules, outcome, passFail, goal } = input;
-  return students.map(({ student, values, logOdds, outcome: reached }, done) => {
+  return students.map(({ student, values, periods, logOdds, outcome: reached }, done) => {
     if (done % 100 === 0) reportProgress(progress, "advice", done, students.length);
     const chance = passFail && goal < 1 ? Math.max(goal, rules.probability) : rules.probability;
-    const aim = passFail ? failedAim(logOdds, chance) : gapAim(goal - reached, chance);
-    const { plans, closest } = findPlans(rules, { outcome, passFail, aim, values });
+    const aim = passFail
+      ? failedAim(logOdds, chance)
+      : gapAim(goal - reached, Math.max(0, goal - input.threshold), chance);
+    const { plans, closest } = findPlans(rules, { outcome, passFail, aim, values, periods });
     const plan = closest ?? plans[0];
     const known = rules.limits
       .map(({ variable }, index) => [variable, values[index]] as const)
@@ -124,17 +135,24 @@ export function hindsightLogOdds(
   return forecast(forecaster, measured.table, rowCount(measured.table)).scores;
 }
 
-/** In roster order. */
+/** Those who stayed, in roster order. */
 export function listBelowGoal(
-  { measured: { table }, population }: Prepared,
+  { measured: { table }, population, stayed, spec }: Prepared,
   {
     cohort,
     rules,
+    usable,
     goal,
     logOdds,
-  }: { cohort: Cohort; rules: PlanRules; goal: number; logOdds: Float64Array | null },
-  spec: Spec,
+  }: {
+    cohort: Cohort;
+    rules: PlanRules;
+    usable: readonly UsableEffect[];
+    goal: number;
+    logOdds: Float64Array | null;
+  },
 ): PastStudent[] {
+  const positions = new Map(Array.from(cohort.rosterRows, (row, position) => [row, position]));
   const columns = rules.limits.map(({ variable }) => {
     if (variable === spec.outcome) return population.outcome;
     const yes = cohort.variables.find(({ name }) => name === variable)?.levels?.[1];
@@ -143,10 +161,13 @@ export function listBelowGoal(
     return Float64Array.from(codes, (code) => (code < 0 ? Number.NaN : Number(levels[code] === yes)));
   });
   const ids = studentIds(table, spec.log.student);
-  return Array.from(population.rows.filter((row) => population.outcome[row] < goal).sort(), (row) => ({
+  return Array.from(stayed.filter((row) => population.outcome[row] < goal).sort(), (row) => ({
     student: ids[row],
     outcome: population.outcome[row],
     values: columns.map((values) => values[row]),
     logOdds: logOdds?.[row] ?? 0,
+    periods: positions.has(row)
+      ? usable.map(({ periodsOf }) => periodsOf(positions.get(row) ?? 0))
+      : undefined,
   }));
 }

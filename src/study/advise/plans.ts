@@ -20,7 +20,7 @@ import {
   type PlanProblem,
 } from "../../methods/counterfactual/plans/search.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
-import { clamp, dot } from "../../numeric/summary.ts";
+import { clamp, dot, mean } from "../../numeric/summary.ts";
 import type { PlanRules, StudyLever } from "./rules.ts";
 
 export interface StudyPlan {
@@ -89,12 +89,14 @@ export interface Aim {
   probability(gain: number, sd: number): number;
 }
 
-interface Prospect {
+export interface Prospect {
   readonly outcome: string;
   readonly passFail: boolean;
   readonly aim: Aim;
   /** The student's value of each of the rules' limits, NaN where it is unknown. */
   readonly values: readonly number[];
+  /** Per lever, where known: what its value would be if the whole course were like each of the student's units. */
+  readonly periods?: readonly (readonly number[] | undefined)[];
   /** Per lever, the share of its room for change that is still open; 0 once it is past. Default: all of it. */
   readonly openShares?: readonly number[];
 }
@@ -109,6 +111,9 @@ export interface Plans {
 /** Subproblems per plan: to improve on the plans found, and to find any at all. A study makes hundreds of plans. */
 const WORK_LIMITS = [300, 3000];
 const CLOSEST_WORK_LIMIT = 200;
+/** Each chord reaches a little past the last plan, so that few are needed. */
+const CHORD_MARGIN = 0.3;
+const MOST_CHORDS = 12;
 
 /** The logistic curve averaged over Gaussian error is the same curve, flattened by this factor (MacKay 1992). */
 export const flattening = (variance: number): number => Math.sqrt(1 + (Math.PI * variance) / 8);
@@ -152,9 +157,9 @@ function problemOf(rules: PlanRules, { aim, values, openShares }: Prospect): Pla
 function describePlan(
   rules: PlanRules,
   prospect: Prospect,
-  problem: PlanProblem,
   changes: Float64Array,
 ): Omit<StudyPlan, "limitReached"> {
+  const problem = problemOf(rules, prospect);
   const { values, aim, outcome, passFail, openShares } = prospect;
   const probability = aim.probability(dot(problem.gains, changes), gainSd(problem, changes));
   const after = rules.limits.flatMap(({ variable, response, bound }, index) => {
@@ -172,14 +177,73 @@ function describePlan(
   };
 }
 
+/** The rules as one student meets them, with each curve replaced by its chord over a change. */
+function alongChords(
+  rules: PlanRules,
+  { values, periods, outcome }: Prospect,
+  changes: ArrayLike<number>,
+): PlanRules {
+  if (!rules.levers.some(({ curve }) => curve)) return rules;
+  const factors = rules.levers.map(({ curve }, j) => {
+    const own = periods?.[j]?.length ? periods[j] : [values[j]];
+    if (!curve || Number.isNaN(own[0])) return 1;
+    const chordAt = (value: number) => {
+      const from = curve.offset + Math.max(0, value);
+      return changes[j] === 0
+        ? 1 / from
+        : Math.log(Math.max(curve.offset, from + changes[j]) / from) / changes[j];
+    };
+    return mean(own.map(chordAt)) / curve.meanSlope;
+  });
+  return {
+    ...rules,
+    levers: rules.levers.map((lever, j) => ({ ...lever, gain: lever.gain * factors[j] })),
+    gainCovariance: rules.gainCovariance.map((row, i) =>
+      row.map((entry, j) => entry * factors[i] * factors[j]),
+    ),
+    limits: rules.limits.map((limit) =>
+      limit.variable === outcome
+        ? { ...limit, response: limit.response.map((gain, j) => gain * factors[j]) }
+        : limit,
+    ),
+  };
+}
+
+/** Plans under chords that are lengthened until they span the plan. A longer chord is flatter, so the plan then holds. */
+function planAlongChords(
+  rules: PlanRules,
+  prospect: Prospect,
+  plan: (rules: PlanRules) => Float64Array | null,
+): Float64Array | null {
+  const isSpanned = (changes: Float64Array, by: ArrayLike<number>) =>
+    rules.levers.every(({ curve }, j) => !curve || changes[j] <= by[j]);
+  // Under its own chords a plan has gain to spare, so a smaller one may do.
+  const tighten = (changes: Float64Array, rounds = 2): Float64Array => {
+    const smaller = rounds > 0 ? plan(alongChords(rules, prospect, changes)) : null;
+    return smaller && holds(smaller) ? tighten(smaller, rounds - 1) : changes;
+  };
+  const holds = (changes: Float64Array) => {
+    const problem = problemOf(alongChords(rules, prospect, changes), prospect);
+    return dot(problem.gains, changes) >= problem.requiredGain(gainSd(problem, changes));
+  };
+  const reach = rules.levers.map(() => 0);
+  for (let round = 0; round < MOST_CHORDS; round++) {
+    const changes = plan(alongChords(rules, prospect, reach));
+    if (!changes || !rules.levers.some(({ curve }) => curve)) return changes;
+    if (holds(changes) || isSpanned(changes, reach)) return tighten(changes);
+    for (const [j, change] of changes.entries()) reach[j] = Math.max(reach[j], (1 + CHORD_MARGIN) * change);
+  }
+  return null;
+}
+
 export function findPlans(rules: PlanRules, prospect: Prospect, alternatives = 0): Plans {
-  const problem = problemOf(rules, prospect);
   let limitReached = false;
   const describe = (changes: Float64Array) => ({
-    ...describePlan(rules, prospect, problem, changes),
+    ...describePlan(alongChords(rules, prospect, changes), prospect, changes),
     limitReached,
   });
-  const cheapestWithout = (barred: readonly number[]) => {
+  const cheapestUnder = (some: PlanRules, barred: readonly number[]) => {
+    const problem = problemOf(some, prospect);
     const levers = problem.levers.map((lever, j) =>
       barred.includes(j) ? { ...lever, min: 0, max: 0 } : lever,
     );
@@ -187,25 +251,28 @@ export function findPlans(rules: PlanRules, prospect: Prospect, alternatives = 0
       const budget = { left };
       const changes = cheapestChanges({ ...problem, levers }, budget);
       limitReached ||= budget.left < 0 && (changes !== null || left === WORK_LIMITS.at(-1));
-      if (changes) return new Map([...changes.entries()].filter(([, change]) => change !== 0));
-      if (budget.left >= 0) break;
+      if (changes || budget.left >= 0) return changes;
     }
     return null;
   };
+  const cheapestWithout = (barred: readonly number[]) => {
+    const changes = planAlongChords(rules, prospect, (some) => cheapestUnder(some, barred));
+    return changes && new Map([...changes.entries()].filter(([, change]) => change !== 0));
+  };
+  const none = new Float64Array(rules.levers.length);
   const first = cheapestWithout([]);
   if (first) {
     const found = [first, ...findAlternatives(first, cheapestWithout, alternatives)];
     return {
-      plans: found.map((changes) => describe(problem.gains.map((_, j) => changes.get(j) ?? 0))),
+      plans: found.map((changes) => describe(none.map((_, j) => changes.get(j) ?? 0))),
       closest: null,
     };
   }
   // A bound that the student already breaks, and cannot mend, should not hide the changes that would help.
   const lenient = { ...rules, limits: rules.limits.map((limit) => ({ ...limit, strict: false })) };
   const closestUnder = (some: PlanRules) =>
-    closestChanges(problemOf(some, prospect), { left: CLOSEST_WORK_LIMIT });
-  return {
-    plans: [],
-    closest: describe(closestUnder(rules) ?? closestUnder(lenient) ?? problem.gains.map(() => 0)),
-  };
+    planAlongChords(some, prospect, (chords) =>
+      closestChanges(problemOf(chords, prospect), { left: CLOSEST_WORK_LIMIT }),
+    );
+  return { plans: [], closest: describe(closestUnder(rules) ?? closestUnder(lenient) ?? none) };
 }

@@ -9,11 +9,14 @@ import {
   leverOf,
   readBound,
 } from "../../methods/counterfactual/plans/actions.ts";
-import { Z_95 } from "../../numeric/distributions/tails.ts";
 import { observedValues } from "../../numeric/missing.ts";
 import { clamp, dot, extent } from "../../numeric/summary.ts";
+import type { Curve } from "../estimate/comparison.ts";
 import { type FoundEffect, linearSlopes } from "../estimate/effects.ts";
+import type { Regressions } from "../estimate/regressions.ts";
+import { measurePeriods } from "../measure/activity.ts";
 import type { Cohort } from "../measure/cohort.ts";
+import type { Measured } from "../measure/variables.ts";
 import { daysRead } from "../measure/variables.ts";
 import { SELECTION_ALLOWANCE } from "../policy.ts";
 import type { Spec } from "../spec.ts";
@@ -23,8 +26,10 @@ export interface StudyLever {
   readonly direction: AllowedAction["direction"];
   readonly weight: number;
   readonly step: number;
-  /** What one unit adds to the outcome; for a pass/fail outcome, to its log-odds. */
+  /** What one unit adds to the outcome, on average; for a pass/fail outcome, to its log-odds. */
   readonly gain: number;
+  /** How its returns diminish. Without one, every unit adds `gain`. */
+  readonly curve?: Curve | null;
   /** The formula that words its advice, and the days that it covers; null for a roster's column. */
   readonly formula: string | null;
   readonly days: number | null;
@@ -55,16 +60,15 @@ export function goesAgainst({ direction }: AllowedAction, estimate: number): boo
   return direction === "up" ? estimate < 0 : direction === "down" && estimate > 0;
 }
 
-/** Errors from each effect's own interval, correlated as the students' influences on them are. */
+/** Each effect's own error, correlated as the students' influences on them are. */
 function covarianceOfGains(effects: readonly FoundEffect[]): number[][] {
-  const errors = effects.map(({ slope: { estimate, interval, influences } }) => {
-    const error = (interval[1] - interval[0]) / (2 * Z_95);
+  const errors = effects.map(({ slope: { estimate, totalSe: error, influences } }) => {
     const scale =
       (error * (1 + SELECTION_ALLOWANCE * (error / estimate) ** 2)) /
       (Math.sqrt(dot(influences, influences)) || 1);
     return influences.map((influence) => influence * scale);
   });
-  return errors.map((a) => errors.map((b) => dot(a, b)));
+  return errors.map((a) => errors.map((b) => (a.length === b.length ? dot(a, b) : 0)));
 }
 
 function boundOf(
@@ -97,22 +101,55 @@ function daysOf(
 export interface RulesInput {
   readonly cohort: Cohort;
   readonly covariance: Float64Array;
-  readonly effects: readonly FoundEffect[];
-  readonly actionable: ReadonlyMap<number, AllowedAction>;
+  readonly usable: readonly UsableEffect[];
   readonly lastDay: number | null;
 }
 
-export function buildRules(
-  { cohort, covariance, effects, actionable, lastDay }: RulesInput,
-  spec: Spec,
-): PlanRules {
-  const usable = effects.flatMap((found) => {
-    const action = actionable.get(found.variable);
-    return action && found.effect.supported && !goesAgainst(action, found.effect.estimate)
-      ? [{ ...found, action }]
-      : [];
+/** An effect that may be advised, with the shape of its returns. */
+export interface UsableEffect extends FoundEffect {
+  readonly action: AllowedAction;
+  readonly curve: Curve | null;
+  /** For each student studied, what the behavior would total if every stretch of the course were like each of theirs. */
+  periodsOf(student: number): readonly number[] | undefined;
+}
+
+export function listUsable(
+  {
+    cohort,
+    measured,
+    regressions,
+    effects,
+  }: { cohort: Cohort; measured: Measured; regressions: Regressions; effects: readonly FoundEffect[] },
+  actionable: ReadonlyMap<number, AllowedAction>,
+  { decisionDay }: Spec,
+): UsableEffect[] {
+  return effects.flatMap((found): UsableEffect[] => {
+    const { variable, effect, within, question } = found;
+    const action = actionable.get(variable);
+    if (!action || !effect.supported || goesAgainst(action, effect.estimate)) return [];
+    if (within)
+      return [
+        { ...found, action, curve: within.curve, periodsOf: (student: number) => within.periods[student] },
+      ];
+    const periods = measurePeriods(
+      measured,
+      cohort.variables[variable].expression,
+      cohort.rosterRows,
+      decisionDay,
+    );
+    return [
+      {
+        ...found,
+        action,
+        ...regressions.curveOf(question, periods),
+        periodsOf: (student: number) => periods?.map((values) => values[student]),
+      },
+    ];
   });
-  const levers = usable.map(({ variable, action, effect, slope }): StudyLever => {
+}
+
+export function buildRules({ cohort, covariance, usable, lastDay }: RulesInput, spec: Spec): PlanRules {
+  const levers = usable.map(({ variable, action, effect, slope, curve }): StudyLever => {
     const { name, expression, values } = cohort.variables[variable];
     const { weight, step } = leverOf(action, {
       sd: effect.sd,
@@ -124,6 +161,7 @@ export function buildRules(
       weight,
       step,
       gain: slope.estimate,
+      curve,
       formula: expression && printFormula(expression),
       ...daysOf(expression, spec.decisionDay ?? 0, lastDay),
     };

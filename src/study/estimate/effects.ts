@@ -1,16 +1,37 @@
 // Each behavior's effect on the outcome, under every orientation of the graph.
 
+import { attempt, CausalError } from "../../core/error.ts";
 import type { ResolvedKnowledge } from "../../graph/knowledge.ts";
+import type { MarkedGraph, Pair } from "../../graph/marks.ts";
+import { adjacentPairs, copyMarks, removeEdges } from "../../graph/marks.ts";
 import { robustnessValue } from "../../methods/effects/diagnostics/sensitivity.ts";
-import { holmAdjust } from "../../numeric/distributions/tails.ts";
+import { holmAdjust, Z_95 } from "../../numeric/distributions/tails.ts";
 import { slopesFrom } from "../../numeric/least-squares.ts";
-import { observedValues } from "../../numeric/missing.ts";
+import { fillWithMean, observedValues } from "../../numeric/missing.ts";
 import { extent, quantile, standardDeviation } from "../../numeric/summary.ts";
 import type { Replicate, Structure } from "../discover.ts";
 import type { Cohort } from "../measure/cohort.ts";
-import { FAMILY_LEVEL } from "../policy.ts";
+import { CLEAR_Z, FAMILY_LEVEL, MOST_WITHIN_ERROR_RATIO, ROBUST_Z } from "../policy.ts";
 import { type Orientation, orientationsAt, unsettledNeighbors } from "./adjustment.ts";
-import type { Regressions, Slope } from "./regressions.ts";
+import type { Slope } from "./comparison.ts";
+import { fitWithin, inferSlope, scaleSlope } from "./comparison.ts";
+import type { Question, Regressions } from "./regressions.ts";
+import type { WithinSlope, WithinStudents } from "./within-student.ts";
+
+/**
+ * How far a comparison goes to show a cause, strongest first:
+ * - `withinStudent`: it is between a student's own units of work.
+ * - `beyondEngagement`: a hidden trait behind all activity could be checked, and is allowed for.
+ * - `adjusted`: it holds what was measured fixed, and the data show no such trait or allow no check of one.
+ * - `association`: something else explains it as well, which `doubt` names. It is never supported.
+ */
+export type Evidence = "withinStudent" | "beyondEngagement" | "adjusted" | "association";
+
+/**
+ * Why a relation is not claimed: a hidden trait, leaving, or behaviors that move together explain it as well; marks
+ * change what students do next; it does not hold within students; or it rests on a handful of them.
+ */
+export type Doubt = "engagement" | "leaving" | "together" | "feedback" | "notWithinStudent" | "fewStudents";
 
 /** What one more unit of a behavior does to the outcome; for a pass/fail outcome, to the chance of passing. */
 export interface StudyEffect {
@@ -26,15 +47,17 @@ export interface StudyEffect {
   readonly interval: readonly [number, number];
   /** The slope with nothing adjusted for. */
   readonly unadjusted: number;
-  /** Whether the study claims it: each possible effect has one sign and is significant after Holm's correction. */
+  /** Whether the study claims it: each possible effect has one sign and is significant after Holm's correction, and there is no `doubt`. */
   readonly supported: boolean;
+  readonly evidence: Evidence;
+  readonly doubt: Doubt | null;
   /** The largest among the possible effects, after Holm's correction. It must be below 0.025. */
   readonly pValue: number;
   /** The least and greatest possible effect; null where no unsettled edge changes the answer. */
   readonly range: readonly [number, number] | null;
   /** The behaviors joined to this one by an unsettled edge. */
   readonly unsettledWith: readonly string[];
-  /** Holds 95% of the linear estimates when both search and estimation are repeated on resamples. */
+  /** Holds 95% of the linear estimates when both search and estimation are repeated on resamples. It allows for no hidden trait. */
   readonly resampledInterval: readonly [number, number];
   readonly adjustedFor: readonly string[];
   /** Those of them that also have a square or a logarithm in the model, since the outcome is clearly nonlinear in them. */
@@ -60,7 +83,10 @@ export interface FoundEffect {
   readonly effect: StudyEffect;
   readonly variable: number;
   readonly orientation: Orientation;
+  readonly question: Question;
   readonly slope: Slope;
+  /** If the estimate is within students. */
+  readonly within: WithinSlope | null;
 }
 
 /** History gets no effect: a student's habits drive both it and later behavior, so its slope is not a cause's. */
@@ -120,68 +146,176 @@ export interface EffectInput {
   readonly structure: Structure;
   readonly regressions: Regressions;
   readonly resampled: ReturnType<typeof collectResampledEffects>;
+  readonly within: WithinStudents | null;
+  /** Where leaving was inferred: 1 for the students who were surely there to the end. */
+  readonly wasThere: Float64Array | null;
 }
 
-/** The effect of one column of a behavior. Its p-value is not yet corrected. */
-function estimateColumn(
-  { cohort, knowledge, structure, regressions, resampled }: EffectInput,
+/** A hidden trait links its carriers whether or not one changes another, so only a link that the user requires counts. */
+function withoutTraitLinks({ structure, regressions: { carriers }, knowledge }: EffectInput): MarkedGraph {
+  const graph = copyMarks(structure.settled);
+  const isOpen = ([a, b]: Pair) => !knowledge.isRequired(a, b) && !knowledge.isRequired(b, a);
+  removeEdges(
+    graph,
+    adjacentPairs(graph).filter((pair) => pair.every((node) => carriers.includes(node)) && isOpen(pair)),
+  );
+  return graph;
+}
+
+/** One column's effect as the students compare with each other. Its p-value is not yet corrected. */
+function estimateBetween(
+  { cohort, knowledge, regressions, resampled }: EffectInput,
+  graph: MarkedGraph,
   variable: number,
   index: number,
 ): FoundEffect {
   const { name, levels, columns, values } = cohort.variables[variable];
   const nameOf = (node: number) => cohort.variables[node].name;
-  const slopeGiven = (adjustFor: readonly number[]) =>
-    regressions.slopeOf(variable, columns[index], adjustFor);
   const inUnits = ({ estimate, scale }: Slope) => estimate * scale;
-  const possible = orientationsAt(cohort, knowledge, structure.settled, variable).map((orientation) => {
-    const slope = slopeGiven(orientation.adjustFor);
-    return { orientation, slope, estimate: orientation.isRuledOut ? 0 : inUnits(slope) };
+  const possible = orientationsAt(cohort, knowledge, graph, variable).map((orientation) => {
+    const question = { variable, index, adjustFor: orientation.adjustFor };
+    const slope = regressions.slopeOf(question);
+    return { orientation, question, slope, estimate: orientation.isRuledOut ? 0 : inUnits(slope) };
   });
-  const { orientation, slope, estimate } = possible.reduce((a, b) =>
+  const { orientation, question, slope, estimate } = possible.reduce((a, b) =>
     Math.abs(b.estimate) < Math.abs(a.estimate) ? b : a,
   );
   const range = extent(possible.map((option) => option.estimate));
-  const interval = extent([
-    ...range,
-    ...possible.flatMap((option) => option.slope.interval.map((end) => end * option.slope.scale)),
-  ]);
   const through = orientation.downstream.filter((node) => cohort.variables[node].role !== "laterMark");
   const sd = standardDeviation(observedValues(values[index]));
-  const effect = {
+  const effect: StudyEffect = {
     variable: name,
     level: levels?.[index + 1] ?? null,
     baseline: levels?.[0] ?? null,
     estimate,
     se: slope.intervalSe * slope.scale,
-    interval,
-    unadjusted: inUnits(slopeGiven([])),
+    interval: extent([
+      ...range,
+      ...possible.flatMap((option) => option.slope.interval.map((end) => end * option.slope.scale)),
+    ]),
+    unadjusted: inUnits(regressions.rawSlopeOf(question)),
     supported: false,
+    evidence: regressions.traits.length > 0 ? "beyondEngagement" : "adjusted",
+    doubt: null,
     pValue: range[0] * range[1] > 0 ? Math.max(...possible.map((option) => option.slope.pValue)) : 1,
     // A range within the estimate's own error does not change the answer.
     range: range[1] - range[0] > 0.5 * slope.intervalSe * slope.scale ? range : null,
-    unsettledWith: unsettledNeighbors(structure.settled, variable).map(nameOf),
+    unsettledWith: unsettledNeighbors(graph, variable).map(nameOf),
     resampledInterval: resampled.intervalOf(columns[index]),
-    adjustedFor: orientation.adjustFor.map(nameOf),
+    adjustedFor: [
+      ...orientation.adjustFor.map(nameOf),
+      ...regressions.groupsOf(variable).map((group) => group.name),
+    ],
     nonlinearIn: orientation.adjustFor.filter((node) => regressions.nonlinear.includes(node)).map(nameOf),
-    formula: regressions.formulaOf(orientation.isRuledOut ? null : variable, orientation.adjustFor),
+    formula: regressions.formulaOf(question, orientation.isRuledOut),
     through: through.map(nameOf),
-    direct: through.length > 0 ? inUnits(slopeGiven([...orientation.adjustFor, ...through])) : estimate,
+    direct:
+      through.length > 0
+        ? inUnits(regressions.slopeOf({ ...question, adjustFor: [...orientation.adjustFor, ...through] }))
+        : estimate,
     sd,
+    ...measureStrength(cohort, sd, estimate, slope),
+  };
+  return { effect, variable, orientation, question, slope, within: null };
+}
+
+function measureStrength(cohort: Cohort, sd: number, estimate: number, slope: Slope) {
+  return {
     standardized: (estimate * sd) / standardDeviation(cohort.variables[cohort.outcome].values[0]),
     robustness:
       estimate === 0 ? 0 : robustnessValue(slope.estimate / slope.intervalSe, Math.max(2, slope.residualDf)),
   };
-  return { effect, variable, orientation, slope };
+}
+
+/** The comparison within students takes the place of that between them, unless it is much vaguer or does not carry over. */
+function preferWithin({ cohort, regressions, within }: EffectInput, found: FoundEffect): FoundEffect {
+  const { effect, slope, question, orientation } = found;
+  const own = within?.slopes.get(found.variable);
+  if (!within || orientation.isRuledOut || cohort.variables[found.variable].expression === null) return found;
+  const doubted = (doubt: Doubt): FoundEffect =>
+    effect.pValue < 2 * FAMILY_LEVEL ? { ...found, effect: { ...effect, doubt } } : found;
+  if (!own) return within.hasFeedback ? doubted("feedback") : found;
+  const { estimate, interval, pValue, intervalSe } = own.slope;
+  if (own.slope.totalSe > MOST_WITHIN_ERROR_RATIO * slope.totalSe * slope.scale) {
+    const isContradicted = effect.interval[0] > interval[1] || effect.interval[1] < interval[0];
+    return isContradicted
+      ? doubted("notWithinStudent")
+      : within.hasFeedback && pValue > 2 * FAMILY_LEVEL
+        ? doubted("feedback")
+        : found;
+  }
+  const rest = regressions.slopeOn(question, within.beyondMarks);
+  const isLost = Math.sign(estimate) * (estimate / 2 + rest.estimate) < -CLEAR_Z * rest.intervalSe;
+  if (isLost && pValue < FAMILY_LEVEL)
+    return within.hasFeedback || effect.estimate * estimate < 0 ? doubted("notWithinStudent") : found;
+  const wasAssociated = effect.pValue < 2 * FAMILY_LEVEL;
+  return {
+    ...found,
+    within: own,
+    orientation: { ...orientation, downstream: [] },
+    // Plans for a pass/fail outcome work in the log-odds of the model between students.
+    slope: { ...scaleSlope(own.slope, 1 / slope.scale), scale: slope.scale },
+    effect: {
+      ...effect,
+      estimate,
+      se: intervalSe,
+      interval,
+      pValue,
+      evidence: "withinStudent",
+      doubt: wasAssociated && pValue >= 2 * FAMILY_LEVEL ? "notWithinStudent" : null,
+      range: null,
+      unsettledWith: [],
+      nonlinearIn: [],
+      formula: own.formula,
+      through: [],
+      direct: estimate,
+      ...measureStrength(cohort, effect.sd, estimate, own.slope),
+    },
+  };
+}
+
+/** What else explains an effect that has passed its test. */
+function findWeakness(
+  { regressions, wasThere }: EffectInput,
+  { question, within }: FoundEffect,
+): Doubt | null {
+  if (!within && wasThere && regressions.zAmong(question, wasThere) < Z_95) return "leaving";
+  return (within ? within.zWithoutHandful() : regressions.zAmong(question)) < ROBUST_Z ? "fewStudents" : null;
+}
+
+/** Whether a carrier of a trait goes with the outcome among students of like background. */
+function goesWithOutcome({ cohort, regressions }: EffectInput, { variable, question }: FoundEffect): boolean {
+  if (!regressions.carriers.includes(variable)) return false;
+  const column = fillWithMean(cohort.columns[cohort.variables[variable].columns[question.index]]);
+  const slope = attempt(() =>
+    inferSlope([fitWithin(regressions.comparison, [column, ...regressions.earlier])], 0, "a behavior"),
+  );
+  return !(slope instanceof CausalError) && slope.pValue < 2 * FAMILY_LEVEL;
+}
+
+export function withDoubt(found: FoundEffect, doubt: Doubt | null): FoundEffect {
+  if (doubt === null) return found;
+  const evidence = doubt === "fewStudents" ? found.effect.evidence : "association";
+  return { ...found, effect: { ...found.effect, supported: false, evidence, doubt } };
 }
 
 export function estimateEffects(input: EffectInput): FoundEffect[] {
   const { cohort } = input;
+  const graph = withoutTraitLinks(input);
   const found = behaviorsOf(cohort).flatMap((variable) =>
-    cohort.variables[variable].columns.map((_, index) => estimateColumn(input, variable, index)),
+    cohort.variables[variable].columns.map((_, index) =>
+      preferWithin(input, estimateBetween(input, graph, variable, index)),
+    ),
   );
   const corrected = holmAdjust(found.map(({ effect }) => effect.pValue));
-  return found.map((entry, i) => ({
-    ...entry,
-    effect: { ...entry.effect, pValue: corrected[i], supported: corrected[i] < FAMILY_LEVEL },
-  }));
+  return found.map((entry, i) => {
+    const supported = corrected[i] < FAMILY_LEVEL;
+    const mayBeNothing = entry.effect.interval[0] * entry.effect.interval[1] <= 0;
+    const doubt = supported
+      ? (entry.effect.doubt ?? findWeakness(input, entry))
+      : mayBeNothing && goesWithOutcome(input, entry)
+        ? "engagement"
+        : entry.effect.doubt;
+    return withDoubt({ ...entry, effect: { ...entry.effect, pValue: corrected[i], supported } }, doubt);
+  });
 }

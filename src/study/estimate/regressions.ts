@@ -1,38 +1,78 @@
-// The regressions behind a study's effects: robust or clustered, and pooled over imputations.
+// The regressions between students: robust or clustered, within groups, and pooled over imputations.
 
 import { quote } from "../../core/wording.ts";
+import { splitFilter } from "../../data/formula/functions.ts";
+import { aggregatesOf, columnsRead } from "../../data/formula/inspect.ts";
+import type { Call } from "../../data/formula/tree.ts";
+import { isCall } from "../../data/formula/tree.ts";
 import { spellColumn } from "../../methods/regression/formula.ts";
-import type { ErrorEstimator } from "../../model/covariance.ts";
-import { createErrors, dispersionOf } from "../../model/covariance.ts";
-import type { FittedModel } from "../../model/fitted.ts";
-import { fitModel } from "../../model/fitted.ts";
-import type { Inference } from "../../model/inference.ts";
-import { poolImputations } from "../../model/inference.ts";
+import { dispersionOf } from "../../model/covariance.ts";
 import type { Transform } from "../../model/terms.ts";
 import { transformColumn } from "../../model/terms.ts";
+import { unitsByPosition } from "../../model/units.ts";
+import { correlationOf } from "../../numeric/covariance.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
-import { unitVector } from "../../numeric/linalg/matrix.ts";
 import { observedValues } from "../../numeric/missing.ts";
 import { extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
+import { dependenceOf } from "../discover.ts";
+import type { EventKind } from "../measure/activity.ts";
+import { mayCount } from "../measure/activity.ts";
 import type { Cohort, CohortVariable } from "../measure/cohort.ts";
-import { FEWEST_DF_FOR_NONLINEAR, NONLINEAR_T, SKEWED } from "../policy.ts";
-
-/** One column's slope; for a pass/fail outcome, on the scale of log-odds. */
-export interface Slope extends Inference {
-  /** Turns it into the outcome's own units: for a pass/fail outcome, the mean of p(1 - p). */
-  readonly scale: number;
-  /** Each student's or cluster's share of its error, from which the covariance of two slopes follows. */
-  readonly influences: Float64Array;
-  readonly residualDf: number;
-}
+import type { Group } from "../measure/groups.ts";
+import { variesWithin } from "../measure/groups.ts";
+import { isAmount } from "../measure/variables.ts";
+import { FEWEST_DF_FOR_NONLINEAR, NONLINEAR_T, SKEWED, TRAIT_CORRELATION } from "../policy.ts";
+import type { Comparison, Curve, Fitted, Slope } from "./comparison.ts";
+import {
+  chooseCurve,
+  compareWithin,
+  curveColumn,
+  fitWithin,
+  inferSlope,
+  meanSlopeOf,
+  zWithout,
+  zWithoutHandful,
+} from "./comparison.ts";
+import { findTraits, partialCovariance, scoreOf } from "./traits.ts";
 
 export interface Regressions {
-  /** The slope of one of a variable's columns, adjusted for other variables. */
-  slopeOf(variable: number, column: number, adjustFor: readonly number[]): Slope;
-  /** That model as `fitRegression` takes it, with no behavior if `variable` is null. */
-  formulaOf(variable: number | null, adjustFor: readonly number[]): string;
+  /** The students, within all of their groups. */
+  readonly comparison: Comparison;
+  /** The columns of all that came before the behavior. */
+  readonly earlier: Columns;
+  /** The hidden traits that are allowed for, each as the names of its measures. */
+  readonly traits: readonly (readonly string[])[];
+  /** The behaviors that go with such a trait. */
+  readonly carriers: readonly number[];
   /** The variables with which the outcome is clearly nonlinear. As covariates, they get a second term. */
   readonly nonlinear: readonly number[];
+  /** The slope of one of a variable's columns, adjusted for other variables; for a pass/fail outcome, in log-odds. */
+  slopeOf(question: Question): Slope;
+  /** That slope without adjustment, groups or traits. */
+  rawSlopeOf(question: Question): Slope;
+  /** The same adjustment for another outcome, in a linear model. */
+  slopeOn(question: Question, outcome: Float64Array): Slope;
+  /** How a number's returns diminish, and its mean slope along that curve. */
+  curveOf(question: Question, periods?: Columns): { curve: Curve | null; slope: Slope };
+  /** The slope's z value among the students of weight 1; by default, without the handful who favor it most. */
+  zAmong(question: Question, weights?: Float64Array): number;
+  /** The model as `fitRegression` takes it; `without` leaves out the behavior. */
+  formulaOf(question: Question, without?: boolean): string;
+  groupsOf(variable: number): readonly Group[];
+}
+
+export interface Question {
+  readonly variable: number;
+  /** Which of its columns, from 0. */
+  readonly index: number;
+  readonly adjustFor: readonly number[];
+}
+
+/** What may show a trait: a kind of event, or a behavior that is no amount of those events. */
+interface TraitMeasure {
+  readonly name: string;
+  readonly kind?: EventKind;
+  read(columns: Columns): Float64Array;
 }
 
 /** The likeliest nonlinear term: a logarithm for a skewed amount, else a square. Null for few values. */
@@ -54,9 +94,10 @@ function spellTransform(name: string, transform: Transform): string {
 }
 
 function spellTerms(
-  { name, levels, hasMergedLevels, undefinedRows }: CohortVariable,
+  { name, levels, hasMergedLevels, undefinedRows, spelling }: CohortVariable,
   transform?: Transform,
 ): string[] {
+  if (spelling) return [spelling];
   const column = spellColumn(name);
   if (levels && hasMergedLevels)
     return levels.slice(1).map((level) => `I(${column} == ${JSON.stringify(level)})`);
@@ -64,81 +105,237 @@ function spellTerms(
   return undefinedRows ? [...terms.map((term) => `coalesce(${term}, 0)`), `isMissing(${column})`] : terms;
 }
 
-export function createRegressions(cohort: Cohort, imputations: readonly Columns[]): Regressions {
-  const { variables, passFail, units, isClustered } = cohort;
+/** A roster's column, or the mean of something that events record. Any other formula repeats the counts of the log. */
+function isOwnMeasure({ role, levels, expression }: CohortVariable): boolean {
+  if (role !== "behavior" || levels) return false;
+  const isOfValues = (aggregate: Call) =>
+    isCall(aggregate, "mean", "median") &&
+    splitFilter(aggregate).operands.some(
+      (operand) => columnsRead(operand).length > 0 && !isCall(operand, "==", "oneOf"),
+    );
+  return expression === null || aggregatesOf(expression).every(isOfValues);
+}
+
+function listMeasures(
+  cohort: Cohort,
+  first: Columns,
+  activity: readonly { kind: EventKind; counts: Float64Array }[],
+): TraitMeasure[] {
+  const own = cohort.variables.filter(isOwnMeasure);
+  const readers = own.map(({ columns: [column], values }) => {
+    const transform = proposeTransform(values[0]);
+    const straight = (columns: Columns) => columns[column];
+    return [
+      straight,
+      transform?.name === "log"
+        ? (columns: Columns) => transformColumn(columns[column], transform)
+        : straight,
+    ];
+  });
+  // Skewed amounts may follow a trait in their logarithms.
+  const [straight, logged] = [0, 1].map((scale) =>
+    own.length > 1 ? dependenceOf(readers.map((pair) => pair[scale](first))) : 0,
+  );
+  return [
+    ...activity.map(({ kind, counts }) => {
+      const logs = counts.map(Math.log1p);
+      return { name: `${kind.value} events`, kind, read: () => logs };
+    }),
+    ...own.map(({ name }, j) => ({ name, read: readers[j][Number(logged > straight || own.length < 2)] })),
+  ];
+}
+
+export function createRegressions(
+  cohort: Cohort,
+  imputations: readonly Columns[],
+  activity: readonly { kind: EventKind; counts: Float64Array }[],
+): Regressions {
+  const { variables, passFail, units, isClustered, groups } = cohort;
+  const [first] = imputations;
   const outcome = cohort.columns[variables[cohort.outcome].columns[0]];
+  const compare = (among: readonly Group[]) =>
+    compareWithin(among, outcome, passFail ? "binomial" : "gaussian", isClustered ? units : undefined);
+  const [comparison, pooled] = [compare(groups), compare([])];
+  // A behavior that whole clusters share can only be compared between them.
+  const comparisons = new Map<number, { groups: readonly Group[]; comparison: Comparison }>();
+  function settingOf(variable: number) {
+    const known = comparisons.get(variable);
+    if (known) return known;
+    const own = groups.filter(
+      (group) =>
+        group.isDeclared || variables[variable].values.every((values) => variesWithin(values, group)),
+    );
+    const setting = { groups: own, comparison: own.length === groups.length ? comparison : compare(own) };
+    comparisons.set(variable, setting);
+    return setting;
+  }
   const causes = [...variables.keys()].filter(
     (node) => !["outcome", "laterMark"].includes(variables[node].role),
   );
-  const transforms = variables.map(({ levels, values }, node) =>
-    levels || !causes.includes(node) ? null : proposeTransform(values[0]),
+  const transforms = variables.map(({ levels, values, spelling }, node) =>
+    levels || spelling || !causes.includes(node) ? null : proposeTransform(values[0]),
   );
+  const curves = new Map<Float64Array, Float64Array>();
 
   /** Flags of undefined values and nonlinear terms come last, so that they give way if the columns before them determine them. */
-  function fitOn(columns: Columns, among: readonly number[], curved: readonly number[]): FittedModel {
-    const own = among.flatMap((node) => variables[node].columns.map((column) => columns[column]));
+  function columnsOf(columns: Columns, among: readonly number[], curved: readonly number[]): Float64Array[] {
+    const second = curved.flatMap((node) => {
+      const [values, transform] = [columns[variables[node].columns[0]], transforms[node]];
+      if (transform && !curves.has(values)) curves.set(values, transformColumn(values, transform));
+      return curves.get(values) ?? [];
+    });
     const flags = among.flatMap((node) => variables[node].undefinedRows ?? []);
-    const curves = curved.flatMap((node) => {
-      const transform = transforms[node];
-      return transform ? [transformColumn(columns[variables[node].columns[0]], transform)] : [];
-    });
-    const model = fitModel([...own, ...flags, ...curves], outcome, {
-      family: passFail ? "binomial" : "gaussian",
-      shrinkIfSeparated: true,
-    });
-    return { ...model, residualDf: Math.max(1, model.residualDf) };
+    return [
+      ...among.flatMap((node) => variables[node].columns.map((column) => columns[column])),
+      ...flags,
+      ...second,
+    ];
   }
 
   const nonlinear = causes.filter((node) => {
     if (!transforms[node]) return false;
-    const model = fitOn(imputations[0], causes, [node]);
+    const { model } = fitWithin({ ...comparison, clusters: undefined }, columnsOf(first, causes, [node]));
     const { slopes, inverse } = model.fit;
     const se = Math.sqrt(dispersionOf(model) * inverse[inverse.length - 1]);
     return (
       model.residualDf > FEWEST_DF_FOR_NONLINEAR && Math.abs(slopes[slopes.length - 1]) > NONLINEAR_T * se
     );
   });
+  const adjusted = (columns: Columns, among: readonly number[], adjustFor = among) =>
+    columnsOf(
+      columns,
+      among,
+      nonlinear.filter((node) => adjustFor.includes(node)),
+    );
 
-  // Most behaviors share one regression, on everything.
-  const cache = new Map<string, { model: FittedModel; errorOf: ErrorEstimator }[]>();
-  function slopeOf(variable: number, column: number, adjustFor: readonly number[]): Slope {
-    const among = [variable, ...adjustFor].sort((a, b) => a - b);
-    const curved = nonlinear.filter((node) => adjustFor.includes(node));
-    const key = `${among} ${curved}`;
-    const fits =
-      cache.get(key) ??
-      imputations.map((columns) => {
-        const model = fitOn(columns, among, curved);
-        return {
-          model,
-          errorOf: createErrors(model, { se: "hc3", clusters: isClustered ? units : undefined }),
-        };
-      });
-    cache.set(key, fits);
-    const [{ model }] = fits;
-    const position = among.flatMap((node) => variables[node].columns).indexOf(column);
-    const contrast = { bySlopes: unitVector(model.columns.length, position) };
-    const errors = fits.map(({ errorOf }) => errorOf(contrast, quote(variables[variable].name)));
-    return {
-      ...poolImputations(
-        fits.map((fitted) => fitted.model.fit.slopes[position]),
-        errors,
+  const earlier = adjusted(
+    first,
+    causes.filter((node) => variables[node].role !== "behavior"),
+  );
+  const measures = listMeasures(cohort, first, activity);
+  const measured = imputations.map((columns) => measures.map(({ read }) => read(columns)));
+  const traits = findTraits(comparison, measured[0], earlier, activity.length);
+  const traitsIn = measured.map((columns) =>
+    traits.map((trait) => ({ ...trait, score: scoreOf(trait, columns) })),
+  );
+  const carriers = causes.filter(
+    (node) =>
+      variables[node].role === "behavior" &&
+      traits.some(
+        ({ score }) =>
+          Math.abs(
+            correlationOf(
+              partialCovariance(comparison, [first[variables[node].columns[0]], score], earlier),
+              2,
+            )[1],
+          ) > TRAIT_CORRELATION,
       ),
-      scale: model.workingWeights ? mean(model.workingWeights) : 1,
-      influences: errors[0].influences,
-      residualDf: model.residualDf,
+  );
+  /** The other kinds of event go with the behavior through the trait, so any effect of theirs would pass for its own. */
+  const otherKinds = (variable: number) =>
+    traits
+      .flatMap(({ members }) => members)
+      .filter((member) => {
+        const { kind } = measures[member];
+        return kind && !mayCount(variables[variable].expression, kind);
+      });
+
+  function pose({ variable, index, adjustFor }: Question) {
+    const among = [variable, ...adjustFor].sort((a, b) => a - b);
+    const kinds = otherKinds(variable);
+    const setting = settingOf(variable);
+    return {
+      comparison: setting.comparison,
+      key: `${among} ${nonlinear.includes(variable) && variable} ${kinds} ${setting.groups.length}`,
+      position: among.flatMap((node) => variables[node].columns).indexOf(variables[variable].columns[index]),
+      subject: quote(variables[variable].name),
+      columnsIn: (copy: number) => [
+        ...adjusted(imputations[copy], among, adjustFor),
+        ...kinds.map((kind) => measured[copy][kind]),
+      ],
     };
   }
 
-  function formulaOf(variable: number | null, adjustFor: readonly number[]): string {
-    const terms = [
-      ...(variable === null ? [] : spellTerms(variables[variable])),
-      ...adjustFor.flatMap((node) =>
-        spellTerms(variables[node], (nonlinear.includes(node) && transforms[node]) || undefined),
-      ),
-    ];
-    const { name } = variables[cohort.outcome];
-    return `${cohort.isOutcomeColumn ? spellColumn(name) : `I(${name})`} ~ ${terms.join(" + ") || "1"}`;
+  // Most behaviors share one regression, on everything.
+  const cache = new Map<string, Fitted[]>();
+  function fitsOf({ comparison: own, key, columnsIn }: ReturnType<typeof pose>): Fitted[] {
+    const fits =
+      cache.get(key) ?? imputations.map((_, copy) => fitWithin(own, columnsIn(copy), traitsIn[copy]));
+    cache.set(key, fits);
+    return fits;
   }
-  return { slopeOf, formulaOf, nonlinear };
+
+  function slopeOf(question: Question): Slope {
+    const posed = pose(question);
+    return inferSlope(fitsOf(posed), posed.position, posed.subject, traits);
+  }
+
+  function curveOf(question: Question, periods?: Columns): ReturnType<Regressions["curveOf"]> {
+    const { comparison: own, position, subject, columnsIn } = pose(question);
+    const { expression, values, levels } = variables[question.variable];
+    const fitWith = (column: Float64Array, copy = 0) =>
+      fitWithin(own, columnsIn(copy).with(position, column), traitsIn[copy]);
+    const isAmounts = expression !== null && isAmount(expression);
+    const curve = levels
+      ? null
+      : chooseCurve(
+          columnsIn(0)[position].map((value, row) =>
+            Number.isNaN(values[0][row]) ? Math.max(0, value) : value,
+          ),
+          isAmounts,
+          fitWith,
+          periods,
+        );
+    if (!curve) return { curve, slope: slopeOf(question) };
+    const fits = imputations.map((_, copy) =>
+      fitWith(curveColumn(periods ?? [columnsIn(copy)[position]], curve.offset), copy),
+    );
+    return { curve, slope: meanSlopeOf(inferSlope(fits, position, subject, traits), curve) };
+  }
+
+  return {
+    comparison,
+    earlier,
+    traits: traits.map(({ members }) => members.map((member) => measures[member].name)),
+    carriers,
+    nonlinear,
+    slopeOf,
+    curveOf,
+    groupsOf: (variable) => settingOf(variable).groups,
+    rawSlopeOf: ({ variable, index }) =>
+      inferSlope(
+        imputations.map((columns) => fitWithin(pooled, columnsOf(columns, [variable], []))),
+        index,
+        quote(variables[variable].name),
+      ),
+    slopeOn(question, other) {
+      const { comparison: own, position, subject, columnsIn } = pose(question);
+      return inferSlope(
+        [fitWithin({ ...own, outcome: other, family: "gaussian" }, columnsIn(0))],
+        position,
+        subject,
+      );
+    },
+    zAmong(question, weights) {
+      const posed = pose(question);
+      const [fitted] = fitsOf(posed);
+      const refit = (kept: Float64Array) => fitWithin(posed.comparison, posed.columnsIn(0), traits, kept);
+      return weights
+        ? zWithout(refit, weights, posed.position, Math.sign(slopeOf(question).estimate))
+        : zWithoutHandful(refit, fitted, posed.position, unitsByPosition(cohort.rows));
+    },
+    formulaOf({ variable, adjustFor }, without = false) {
+      const terms = [
+        ...(without ? [] : spellTerms(variables[variable])),
+        ...adjustFor.flatMap((node) =>
+          spellTerms(variables[node], (nonlinear.includes(node) && transforms[node]) || undefined),
+        ),
+        ...otherKinds(variable).map((member) => `log1p(${spellColumn(measures[member].name)})`),
+        ...settingOf(variable).groups.map(({ name }) => `factor(${spellColumn(name)})`),
+        ...traits.map((_, index) => `offset(trait${traits.length > 1 ? index + 1 : ""})`),
+      ];
+      const { name } = variables[cohort.outcome];
+      return `${cohort.isOutcomeColumn ? spellColumn(name) : `I(${name})`} ~ ${terms.join(" + ") || "1"}`;
+    },
+  };
 }

@@ -7,6 +7,7 @@ import { checkHasRows } from "../../data/table/missing.ts";
 import { rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { readBound } from "../../methods/counterfactual/plans/actions.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { clamp } from "../../numeric/summary.ts";
 import type { StudyPlan } from "../advise/plans.ts";
 import { type Aim, findPlans, type Plans, passingAim } from "../advise/plans.ts";
@@ -30,6 +31,8 @@ export interface RiskDriver {
 
 export interface StudentForecast {
   readonly student: string;
+  /** By the roster or, if the study found its leavers in the log, by a silence that hardly any stayer had. They get no plan. */
+  readonly hasLeft: boolean;
   /** For a pass/fail outcome, the chance of passing. */
   readonly predicted: number;
   /** Holds the outcome itself 90% of the time. */
@@ -78,19 +81,24 @@ function driversOf(
     .slice(0, MOST_DRIVERS);
 }
 
-/** Looking ahead, both the effects and the student's own result are uncertain. */
+/** Looking ahead, the effects, the student's own result and whether they stay are all uncertain. */
 function aimOf(
   { errors, threshold, rules, gainSlope }: StudyModel,
   { scores, errorSds }: Forecasts,
   row: number,
+  staying: number,
 ): Aim {
-  if (!errors) return passingAim(scores[row], rules.probability, gainSlope);
-  const { quantile, cdf } = errorDistribution(errors);
-  const [gap, margin] = [(threshold ?? 0) - scores[row], -quantile(1 - rules.probability)];
-  return {
-    requiredGain: (sd) => gap + margin * Math.hypot(errorSds[row], sd),
-    probability: (gain, sd) => 1 - cdf((gap - gain) / (Math.hypot(errorSds[row], sd) || Number.MIN_VALUE)),
-  };
+  const needed = Math.min(rules.probability / staying, 1 - 1e-9);
+  const ofStayers = ((): Aim => {
+    if (!errors) return passingAim(scores[row], needed, gainSlope);
+    const { quantile, cdf } = errorDistribution(errors);
+    const [gap, margin] = [(threshold ?? 0) - scores[row], -quantile(1 - needed)];
+    return {
+      requiredGain: (sd) => gap + margin * Math.hypot(errorSds[row], sd),
+      probability: (gain, sd) => 1 - cdf((gap - gain) / (Math.hypot(errorSds[row], sd) || Number.MIN_VALUE)),
+    };
+  })();
+  return { ...ofStayers, probability: (gain, sd) => staying * ofStayers.probability(gain, sd) };
 }
 
 /** Each variable that plans move: forecast if it is still ahead, else as it stands. */
@@ -153,19 +161,34 @@ export function applyStudy(
   const { outcome, passFail, goal, rules, features } = model;
   const rows = rowCount(students);
   checkHasRows(rows);
-  const { table, today, notes } = measureTerm(model, students, options);
+  const { table, today, hasLeft, notes } = measureTerm(model, students, options);
   const forecasts = forecast(model, table, rows);
-  const moved = limitValues(model, forecasts);
+  // Effects are those of students who stay, so plans start from what is expected of them.
+  const ofStayers = { ...model, ...model.leaving?.stayers };
+  const ifStaying = model.leaving?.stayers ? forecast(ofStayers, table, rows) : forecasts;
+  const staying =
+    model.leaving?.staying &&
+    evaluateEquation(
+      model.leaving.staying,
+      forecasts.values.flatMap(({ coded }) => coded),
+      rows,
+    ).map(sigmoid);
+  const moved = limitValues(model, ifStaying);
   const openShares = openSharesOf(model, today);
 
   const plansFor = (row: number, risk: number | null): Plans => {
-    if (risk === null || risk <= 1 - rules.probability || !openShares.some((share) => share > 0))
+    if (
+      hasLeft(row) ||
+      risk === null ||
+      risk <= 1 - rules.probability ||
+      !openShares.some((share) => share > 0)
+    )
       return { plans: [], closest: null };
     const prospect = {
       outcome,
       passFail,
       openShares,
-      aim: aimOf(model, forecasts, row),
+      aim: aimOf(ofStayers, ifStaying, row, staying?.[row] ?? 1),
       values: moved.map((values) => values[row]),
     };
     const { plans, closest } = findPlans(rules, prospect, ALTERNATIVES);
@@ -177,6 +200,7 @@ export function applyStudy(
     const drivers = driversOf(model, forecasts, row);
     return {
       student,
+      hasLeft: hasLeft(row),
       predicted: forecasts.predicted[row],
       interval: forecasts.intervalOf(row),
       risk,

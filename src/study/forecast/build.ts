@@ -1,43 +1,80 @@
+import { gather, rowsWhere } from "../../numeric/grouping.ts";
+import type { Columns } from "../../numeric/least-squares.ts";
 import { fillWithMean } from "../../numeric/missing.ts";
-import { variance } from "../../numeric/summary.ts";
+import { quantile, variance } from "../../numeric/summary.ts";
 import { flattening } from "../advise/plans.ts";
 import type { PlanRules } from "../advise/rules.ts";
 import type { StudyEffect } from "../estimate/effects.ts";
 import type { Cohort } from "../measure/cohort.ts";
-import type { Prepared } from "../measure/population.ts";
+import { silentDays } from "../measure/leaving.ts";
+import type { Prepared } from "../measure/measure.ts";
 import { findImpliedDecision, pickCells } from "../measure/variables.ts";
+import { FEWEST_IN_BLOCK, LEAST_SILENT_DAYS } from "../policy.ts";
 import type { Spec } from "../spec.ts";
-import { fitForecaster, forecast, isAhead } from "./forecaster.ts";
-import type { StudyModel } from "./model.ts";
-import { fitForecast } from "./ridge.ts";
+import { optionalColumns, readFeature } from "./features.ts";
+import { fitForecaster, fitOutcome, isAhead } from "./forecaster.ts";
+import type { Forecaster, LeavingModel, StudyModel } from "./model.ts";
+import { evaluateEquation, fitForecast } from "./ridge.ts";
 
 export interface ModelInput extends Prepared {
+  /** The roster rows from which forecasts learn. */
   readonly rows: Int32Array;
   readonly cohort: Cohort;
   readonly effects: readonly StudyEffect[];
   readonly rules: PlanRules;
-  /** For a pass/fail outcome, each row's log-odds given all of its behavior. */
+  /** For a pass/fail outcome, each of the cohort's log-odds given all of its behavior. */
   readonly logOdds: Float64Array | null;
 }
 
-function buildModelForDay(
-  { measured, population, rows, cohort, effects, rules, logOdds }: ModelInput,
+function describeLeaving(
+  { measured, population, leaving, rows }: ModelInput,
+  forecaster: Forecaster,
+  columns: Columns,
   spec: Spec,
-): StudyModel {
+): LeavingModel | null {
+  if (!leaving) return null;
+  const stays = Float64Array.from(rows, (row) => 1 - leaving.hasLeft[row]);
+  const stayers = rowsWhere(rows.length, (position) => stays[position] === 1);
+  const stayed = stayers.map((position) => rows[position]);
+  const day = spec.decisionDay ?? measured.lastDay ?? 0;
+  const silences =
+    measured.log && !leaving.listed
+      ? gather(silentDays(measured.log, day), stayed).map((days) => Math.min(days, day))
+      : undefined;
+  const usual = silences
+    ? Math.max(quantile(silences, 0.99), Math.min(LEAST_SILENT_DAYS, day / 4))
+    : Infinity;
+  const told = { column: spec.left ?? null, silentDays: usual < day ? usual : null };
+  if (rows.length - stayers.length < FEWEST_IN_BLOCK) return { ...told, staying: null, stayers: null };
+  const optional = optionalColumns(forecaster.features);
+  const own = columns.map((values) => gather(values, stayers));
+  return {
+    ...told,
+    staying: fitForecast(columns, stays, true, optional).equation,
+    stayers: fitOutcome(own, gather(population.outcome, stayed), population.passFail, optional),
+  };
+}
+
+function buildModelForDay(input: ModelInput, spec: Spec): StudyModel {
+  const { measured, population, rows, cohort, effects, rules, logOdds } = input;
   const forecaster = fitForecaster(measured, population, rows, spec);
-  const table = pickCells(
-    measured.table,
-    forecaster.features.map(({ coding }) => coding.name),
-    rows,
-  );
-  const { values, scores } = forecast(forecaster, table, rows.length);
-  const columns = values.flatMap(({ coded }) => coded);
+  const columnsAt = (some: Int32Array) => {
+    const table = pickCells(
+      measured.table,
+      forecaster.features.map(({ coding }) => coding.name),
+      some,
+    );
+    return forecaster.features.flatMap((feature) => readFeature(table, feature).coded);
+  };
+  const columns = columnsAt(cohort.rosterRows);
+  const leaving = describeLeaving(input, forecaster, input.leaving ? columnsAt(rows) : columns, spec);
   const later = measured.variables.filter((variable) => isAhead(variable, spec)).map(({ name }) => name);
   const ahead = cohort.variables
     .filter(({ name }) => later.includes(name) && rules.limits.some(({ variable }) => variable === name))
     .map(
       ({ name, values: [own] }) => [name, fitForecast(columns, fillWithMean(own), false).equation] as const,
     );
+  const scores = evaluateEquation((leaving?.stayers ?? forecaster).equation, columns, cohort.rows);
   const unforeseen = logOdds ? variance(logOdds.map((value, row) => value - scores[row])) : 0;
   return {
     kind: "studyModel",
@@ -50,11 +87,13 @@ function buildModelForDay(
     rules,
     ahead: Object.fromEntries(ahead),
     gainSlope: 1 / flattening(unforeseen),
+    leaving,
     earlier: null,
   };
 }
 
-export function buildModel(input: ModelInput, spec: Spec): StudyModel {
+export function buildModel(input: ModelInput): StudyModel {
+  const { spec } = input;
   const model = buildModelForDay(input, spec);
   const { measured } = input;
   if (spec.decisionDay !== undefined || measured.lastDay === null) return model;

@@ -16,12 +16,13 @@ import {
 import { pickLogOptions } from "../../data/formula/options.ts";
 import { rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
+import { openLog } from "../../methods/variables/log/open.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { checkActionNames } from "../advise/actionable.ts";
-import { noteLeavers } from "../cautions.ts";
 import { codeVariables } from "../measure/cohort.ts";
+import type { Prepared } from "../measure/measure.ts";
 import { mapStudentFolds, measure, searchOnRows } from "../measure/measure.ts";
-import { type Prepared, selectPopulation } from "../measure/population.ts";
+import { selectPopulation } from "../measure/population.ts";
 import { daysObserved, pickCells } from "../measure/variables.ts";
 import { type AnalyzeOptions, analyzeFields, populationFields, resolveSpec } from "../spec.ts";
 import { type Forecasts, fitForecaster, forecast } from "./forecaster.ts";
@@ -48,12 +49,13 @@ function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOp
   const { outcome, goal, features } = model;
   const { eligible = model.eligible ?? undefined, missingOutcome = model.missingOutcome ?? undefined } =
     options;
-  const { table, notes } = measureTerm(model, students, options, model.log?.outcomes);
+  const { table, hasLeft, notes } = measureTerm(model, students, options, model.log?.outcomes);
   const names = features.map(({ coding }) => coding.name);
   const found = selectPopulation(
     table,
     { outcome, eligible, missingOutcome, student: model.student ?? undefined, zone: model.log?.options.zone },
     names,
+    (row) => !model.leaving?.column || !hasLeft(row),
   );
   if (found.rows.length === 0)
     throw new CausalError("too-few-rows", "No eligible student has an outcome yet.");
@@ -89,8 +91,11 @@ function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): S
     ...scoringFields(),
     folds: optional(aCount(2, 100), 5),
   });
-  const spec = resolveSpec(options.goal === undefined ? options : { actions: {}, ...options });
-  const prepared = measure(students, spec);
+  const prepared = measure(
+    students,
+    resolveSpec(options.goal === undefined ? options : { actions: {}, ...options }),
+  );
+  const { spec } = prepared;
   checkActionNames(prepared.measured, spec);
   const { population, measured: common } = prepared;
   const setAside: Note[] = [];
@@ -106,13 +111,8 @@ function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): S
     );
     for (const row of test) heldOut[row] = forecasts;
   };
-  mapStudentFolds(prepared, options.folds, spec, forecastFold, spec);
-  const notes = [
-    ...population.notes,
-    ...noteLeavers(students, spec, population, common.lastDay),
-    ...common.notes,
-    ...setAside,
-  ];
+  mapStudentFolds(population.rows, common, options.folds, spec, forecastFold, spec);
+  const notes = [...prepared.notes, ...common.notes, ...setAside];
   const goal = options.goal ?? (population.passFail ? 1 : null);
   return describeEvaluation(
     {
@@ -177,7 +177,7 @@ export function compareCutoffs(students: Data, given: CompareCutoffsOptions): Cu
   if (!Array.isArray(days) || days.length === 0 || options.events === undefined) {
     throw new CausalError("invalid-option", "compareCutoffs needs events, and days such as [14, 28, 56].");
   }
-  const lastDay = daysObserved(options.events, students, pickLogOptions(options)) ?? 0;
+  const lastDay = daysObserved(openLog(options.events, students, pickLogOptions(options))) ?? 0;
   const entries = days.map((entry) => (typeof entry === "object" ? entry : { day: entry }));
   checkValue(
     "days",

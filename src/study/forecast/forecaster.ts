@@ -79,6 +79,17 @@ function describeLog(spec: Spec, known: readonly MeasuredVariable[], lastDay: nu
   };
 }
 
+export function fitOutcome(
+  ...given: Parameters<typeof fitForecast>
+): Pick<Forecaster, "equation" | "errors"> {
+  const [, outcomes, passFail] = given;
+  const { equation, leftOut } = fitForecast(...given);
+  return {
+    equation,
+    errors: passFail ? null : describeErrors(outcomes.map((value, row) => value - leftOut[row])),
+  };
+}
+
 /** Fits on the given rows, to the variables that are known by the decision day. */
 export function fitForecaster(
   measured: Measured,
@@ -95,7 +106,7 @@ export function fitForecaster(
   );
   const features = learnFeatures(table, table.names.toSorted());
   const outcomes = gather(population.outcome, rows);
-  const { equation, leftOut } = fitForecast(
+  const { equation, errors } = fitOutcome(
     features.flatMap((feature) => readFeature(table, feature).coded),
     outcomes,
     passFail,
@@ -110,7 +121,7 @@ export function fitForecaster(
     log: spec.events === undefined ? null : describeLog(spec, known, measured.lastDay),
     features,
     equation,
-    errors: passFail ? null : describeErrors(outcomes.map((value, row) => value - leftOut[row])),
+    errors,
     outcomeRange: extent(outcomes),
     outcomeLimits: limitsOf(spec.outcome, outcomes, lookUp(spec.bounds, spec.outcome)),
     threshold: goal === null ? null : thresholdOf(outcomes, goal),

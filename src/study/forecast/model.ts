@@ -11,6 +11,7 @@ import {
   keyedBy,
   objectWith,
   oneOf,
+  orNothing,
   orNull,
   satisfying,
 } from "../../core/schema.ts";
@@ -54,6 +55,16 @@ export interface Forecaster {
   readonly threshold: number | null;
 }
 
+/** How to tell next term's leavers, and what to expect of the others. */
+export interface LeavingModel {
+  /** The roster's column of leaving times or, without one, the days of silence that hardly any stayer reached. */
+  readonly column: string | null;
+  readonly silentDays: number | null;
+  /** The log-odds of staying, and the forecast for those who do. Plans help only them. Null if few left. */
+  readonly staying: StudyEquation | null;
+  readonly stayers: Pick<Forecaster, "equation" | "errors"> | null;
+}
+
 /** Formulas, codings and equations, as plain JSON. It holds no student's row. */
 export interface StudyModel extends Forecaster {
   readonly kind: "studyModel";
@@ -68,6 +79,8 @@ export interface StudyModel extends Forecaster {
   readonly ahead: Readonly<Record<string, StudyEquation>>;
   /** For a pass/fail outcome, what a unit of gain adds to a forecast's log-odds: below 1, as it knows less. */
   readonly gainSlope: number;
+  /** If students left. */
+  readonly leaving?: LeavingModel | null;
   /** For formulas windowed by hand on either side of a day: the model that applies from that day to the cutoff. */
   readonly earlier: StudyModel | null;
 }
@@ -103,6 +116,7 @@ function aRuleSet(): Schema {
     weight: aNumber({ above: 0 }),
     step: aNumber(),
     gain: aNumber(),
+    curve: orNothing(objectWith({ offset: aNumber({ above: 0 }), meanSlope: aNumber({ above: 0 }) })),
     formula: orNull(aText()),
     days: orNull(aNumber()),
     endDay: orNull(aNumber()),
@@ -151,6 +165,14 @@ function aStudyModel(): Schema {
       equation,
       ahead: keyedBy(equation),
       errors: passFail ? orNull(errors) : errors,
+      leaving: orNothing(
+        objectWith({
+          column: orNull(aText()),
+          silentDays: orNull(aNumber()),
+          staying: orNull(equation),
+          stayers: orNull(objectWith({ equation, errors: passFail ? orNull(errors) : errors })),
+        }),
+      ),
     });
   });
 }

@@ -8,11 +8,15 @@ import type { LogOptions } from "../../data/formula/options.ts";
 import { logFields } from "../../data/formula/options.ts";
 import { parseFormula } from "../../data/formula/parse.ts";
 import { nodesOf } from "../../data/formula/tree.ts";
+import { hasColumn } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { parseIsoTime } from "../../data/time/iso.ts";
 import { constructVariables } from "../../methods/variables/construct.ts";
+import type { Log } from "../../methods/variables/log/open.ts";
+import { openLog } from "../../methods/variables/log/open.ts";
+import { readLeavingDays, silentDays } from "../measure/leaving.ts";
 import { daysObserved } from "../measure/variables.ts";
-import type { Forecaster, StudyLog, StudyModel } from "./model.ts";
+import type { LeavingModel, StudyLog, StudyModel } from "./model.ts";
 
 export interface TermOptions extends Pick<LogOptions, "start" | "cutoff"> {
   /** This term's log so far. Required if the study had one. */
@@ -28,6 +32,8 @@ export interface MeasuredTerm {
   readonly table: Data;
   /** Days from this term's start to its cutoff. */
   readonly today: number | null;
+  /** Whether a roster row had left by then. */
+  hasLeft(row: number): boolean;
   readonly notes: readonly Note[];
 }
 
@@ -68,7 +74,8 @@ function openTerm(
 ) {
   if (events === undefined) refuse("The model's variables are built from a log. Pass this term's as events.");
   const options = { ...log.options, student: student ?? undefined, start: readStart(log, start), cutoff };
-  return { events, options, today: daysObserved(events, students, options) };
+  const opened = openLog(events, students, options);
+  return { events, options, opened, today: daysObserved(opened) };
 }
 
 function hasReached(day: number, today: number | null, hasCutoff: boolean): boolean {
@@ -102,20 +109,43 @@ function checkReached({ decisionDay }: StudyLog, today: number | null, hasCutoff
   );
 }
 
+function findLeavers(
+  leaving: LeavingModel | null | undefined,
+  students: Data,
+  log: Log | null,
+  options: LogOptions,
+  today: number | null,
+): MeasuredTerm["hasLeft"] {
+  if (leaving?.column && hasColumn(students, leaving.column)) {
+    const days = readLeavingDays(students, leaving.column, log, options);
+    return (row) => days[row] !== Infinity && !(days[row] >= (today ?? Infinity));
+  }
+  const most = leaving?.silentDays ?? Infinity;
+  const silences = log && most < Infinity ? silentDays(log) : undefined;
+  return (row) => silences !== undefined && silences[row] > most;
+}
+
 /** @param outcomes - Formulas to build from the events after the cutoff, once the term is over. */
 export function measureTerm(
-  { log, student }: Forecaster,
+  { log, student, leaving }: StudyModel,
   students: Data,
   term: TermOptions,
   outcomes: StudyLog["outcomes"] = {},
 ): MeasuredTerm {
   const readsLog = Object.keys({ ...log?.variables, ...outcomes }).length > 0;
-  if (!log || (!readsLog && term.events === undefined)) return { table: students, today: null, notes: [] };
+  if (!log || (!readsLog && term.events === undefined))
+    return {
+      table: students,
+      today: null,
+      hasLeft: findLeavers(leaving, students, null, {}, null),
+      notes: [],
+    };
   checkUndated(log.variables);
-  const { events, options, today } = openTerm(log, student, students, term);
+  const { events, options, opened, today } = openTerm(log, student, students, term);
+  const hasLeft = findLeavers(leaving, students, opened, options, today);
   checkReached(log, today, term.cutoff !== undefined);
   if (Object.keys(outcomes).length > 0) checkSameCutoff(log, today);
-  if (!readsLog) return { table: students, today, notes: [] };
+  if (!readsLog) return { table: students, today, hasLeft, notes: [] };
   const { decisionDay: to } = log;
   const isOnTheDay = to === null || today === null || Math.abs(today - to) <= CLOCK_SLACK;
   const entries = Object.entries(log.variables).map(([name, formula]) => [
@@ -128,5 +158,5 @@ export function measureTerm(
     variables: Object.fromEntries(entries),
     outcomes,
   });
-  return { table, today, notes: table.notes };
+  return { table, today, hasLeft, notes: table.notes };
 }

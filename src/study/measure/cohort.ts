@@ -6,7 +6,7 @@ import type { Note } from "../../core/note.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { readClusters } from "../../model/covariance.ts";
+import { FEWEST_CLUSTERS, readClusters } from "../../model/covariance.ts";
 import { codeColumns, learnCodings, refuseConstant } from "../../model/frame.ts";
 import type { Units } from "../../model/units.ts";
 import { unitsByPosition } from "../../model/units.ts";
@@ -14,12 +14,16 @@ import { gather } from "../../numeric/grouping.ts";
 import { fillWithMean, hasMissing, observedValues } from "../../numeric/missing.ts";
 import { extent, sum } from "../../numeric/summary.ts";
 import { FEWEST_DIFFERENT, FEWEST_STUDENTS, FEWEST_VALUES, SPARE_STUDENTS } from "../policy.ts";
+import type { Spec } from "../spec.ts";
 import { type CodedVariable, removeDependent, removeDisguises, setAside } from "./dependent.ts";
+import type { Group } from "./groups.ts";
+import { createWithin, holdsNumbers, recodeGroups, variesWithin } from "./groups.ts";
+import type { Population } from "./population.ts";
 import { type Measured, type MeasuredVariable, pickCells } from "./variables.ts";
 
 // Variables as numeric columns, without those that cannot be studied.
 
-const MOST_COLUMNS = 400;
+export const MOST_COLUMNS = 400;
 
 function countOthers(values: Float64Array): number {
   const middle = values.slice().sort()[values.length >> 1];
@@ -49,12 +53,8 @@ function codeVariable(
   const { name } = variable;
   const levelCount = "codes" in readColumn(table, name) ? readLabels(table, name).levels.length : 0;
   if (levelCount > Math.min(rows / 4, MOST_COLUMNS)) {
-    // Words among numbers make a column of labels; orientation it as numbers names the cell at fault.
-    if (
-      readLabels(table, name).levels.filter((level) => Number.isFinite(Number(level))).length >
-      levelCount / 2
-    )
-      readColumn(table, name, "number");
+    // Words among numbers make a column of labels; reading it as numbers names the cell at fault.
+    if (holdsNumbers(table, name)) readColumn(table, name, "number");
     return `it has ${levelCount} different labels for ${rows} students`;
   }
   const [coding] = learnCodings(table, [name]);
@@ -64,7 +64,8 @@ function codeVariable(
     return `only ${seen[0].length} students have a value for it`;
   const others = seen.reduce((total, column) => total + countOthers(column), 0);
   if (others === 0) return "it is constant";
-  if (others < FEWEST_DIFFERENT) return `it is constant but for ${counted(others, "student")}`;
+  if (others < FEWEST_DIFFERENT && variable.role !== "background")
+    return `it is constant but for ${counted(others, "student")}`;
   if (coding.type !== "category") return { ...variable, levels: null, values };
   notes.push(...noteSimilarLevels(name, coding.levels));
   const coded = { ...variable, levels: coding.levels, values };
@@ -113,10 +114,16 @@ export interface CohortVariable extends CodedVariable {
   readonly columns: readonly number[];
   /** For a formula that some students leave undefined: 1 in their rows. */
   readonly undefinedRows: Float64Array | null;
+  /** How a formula on the roster spells it, if it was recoded. */
+  readonly spelling?: string;
 }
 
 export interface Cohort {
   readonly rows: number;
+  /** Where each student stands on the roster. */
+  readonly rosterRows: Int32Array;
+  /** Students are compared within these, which are no variables. */
+  readonly groups: readonly Group[];
   /** In name order, so that the order in which they were listed changes no draw. */
   readonly variables: readonly CohortVariable[];
   /** The outcome's place among `variables`. */
@@ -191,22 +198,50 @@ function layOut(variables: readonly CodedVariable[]): Pick<Cohort, "variables" |
   return { variables: placed, columns };
 }
 
-interface CohortInput {
-  readonly measured: Measured;
-  readonly rows: Int32Array;
-  readonly outcome: { readonly name: string; readonly values: Float64Array; readonly passFail: boolean };
-  readonly cluster: string | undefined;
+/** A behavior that declared groups determine cannot be told from them. */
+function variesInGroups(
+  { name, role, values }: CodedVariable,
+  groups: readonly Group[],
+  notes: Note[],
+): boolean {
+  const declared = groups.filter(({ isDeclared }) => isDeclared);
+  if (
+    role !== "behavior" ||
+    values.map(createWithin(declared)).every((within) => within.some((value) => Math.abs(value) > 0))
+  )
+    return true;
+  notes.push(setAside(name, `it follows exactly from ${quoteAll(declared.map((group) => group.name))}`));
+  return false;
 }
 
-export function buildCohort({ measured, rows, outcome, cluster }: CohortInput): Cohort {
+export function buildCohort(
+  measured: Measured,
+  rows: Int32Array,
+  population: Population,
+  spec: Spec,
+): Cohort {
+  const { cluster } = spec;
+  const outcome = { name: spec.outcome, values: population.outcome, passFail: population.passFail };
   checkEnoughStudents(rows.length);
   const names = [...measured.variables.map(({ name }) => name), ...(cluster === undefined ? [] : [cluster])];
-  const table = pickCells(measured.table, names, rows);
   const outcomes = gather(outcome.values, rows);
   const [lowest, highest] = extent(outcomes);
   if (lowest === highest) refuseConstant(outcome.name);
   const notes: Note[] = [];
-  const coded = codeVariables(table, measured.variables, outcomes, notes);
+  const { table, spellings, groups } = recodeGroups(
+    pickCells(measured.table, names, rows),
+    measured.variables,
+    outcomes,
+    spec,
+  );
+  const ungrouped = measured.variables.filter(({ name }) => groups.every((group) => group.name !== name));
+  const coded = codeVariables(table, ungrouped, outcomes, notes).filter((variable) =>
+    variesInGroups(variable, groups, notes),
+  );
+  const isClustered =
+    cluster !== undefined &&
+    (groups[0].count >= FEWEST_CLUSTERS ||
+      !coded.every(({ role, values }) => role !== "behavior" || variesWithin(values[0], groups[0])));
   checkEnoughStudents(rows.length, coded.flatMap(({ values }) => values).length);
   const target: CodedVariable = {
     name: outcome.name,
@@ -231,12 +266,14 @@ export function buildCohort({ measured, rows, outcome, cluster }: CohortInput): 
   const { variables, columns } = layOut(kept);
   return {
     rows: rows.length,
-    variables,
+    rosterRows: rows,
+    groups,
+    variables: variables.map((variable) => ({ ...variable, spelling: spellings.get(variable.name) })),
     outcome: variables.findIndex(({ role }) => role === "outcome"),
     isOutcomeColumn: hasColumn(measured.table, outcome.name),
     columns,
-    units: cluster === undefined ? unitsByPosition(rows.length) : readClusters(table, cluster),
-    isClustered: cluster !== undefined,
+    units: isClustered ? readClusters(table, cluster) : unitsByPosition(rows.length),
+    isClustered,
     passFail: outcome.passFail,
     notes: [...notes, ...noteGaps(kept)],
   };

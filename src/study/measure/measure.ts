@@ -8,22 +8,39 @@ import { numberColumn, takeRows, withColumns } from "../../data/table/build.ts";
 import { columnNames, findColumn } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { searchVariables } from "../../methods/variable-search/search.ts";
+import type { OpenLog } from "../../methods/variables/log/open.ts";
+import { openLog } from "../../methods/variables/log/open.ts";
 import { claimName } from "../../methods/variables/profile.ts";
 import { standardVariables } from "../../methods/variables/standard.ts";
 import { dealFolds, mapFolds } from "../../model/folds.ts";
 import { unitsById, unitsByPosition } from "../../model/units.ts";
 import { gather } from "../../numeric/grouping.ts";
+import { DECIDING_SEED } from "../policy.ts";
 import type { Spec } from "../spec.ts";
 import { checkEnoughStudents } from "./cohort.ts";
+import { findCourseEnd } from "./course-end.ts";
+import type { Leaving } from "./leaving.ts";
+import { findLeavers, noteLeaving, readLeavingDays } from "./leaving.ts";
 import { findSearchedMarks } from "./marks.ts";
-import { type Population, type Prepared, selectPopulation } from "./population.ts";
+import { type Population, selectPopulation } from "./population.ts";
 import { checkApartFromOutcome, type Measured, measureVariables, pickCells } from "./variables.ts";
 
-// Choosing variables on some students, for use on others.
+export interface Prepared {
+  /** With a cutoff, if one had to be found. */
+  readonly spec: Spec;
+  readonly measured: Measured;
+  /** Those from whom forecasts learn. */
+  readonly population: Population;
+  readonly leaving: Leaving | null;
+  /** Those of the population who stayed, from whom effects come. */
+  readonly stayed: Int32Array;
+  readonly notes: readonly Note[];
+}
 
 /** Visits the population's rows outside and inside each fold. Clusters stay whole. */
 export function mapStudentFolds<T>(
-  { measured, population: { rows } }: Prepared,
+  rows: Int32Array,
+  measured: Measured,
   folds: number,
   { cluster, seed }: Spec,
   visit: (train: Int32Array, test: Int32Array) => T,
@@ -69,6 +86,7 @@ export function searchOnRows(
     students,
     { ...spec, marks: [...spec.marks, ...findSearchedMarks(formulas, spec)] },
     formulas,
+    measured.log,
   );
 }
 
@@ -92,33 +110,63 @@ function checkGoal({ goal, actions, eventActions }: Spec, { passFail }: Populati
   );
 }
 
+/** The log up to the cutoff or, if none is given, to the end of the course. */
+function openCourse(students: Data, spec: Spec): { spec: Spec; log: OpenLog | null; notes: Note[] } {
+  if (spec.events === undefined) return { spec, log: null, notes: [] };
+  const log = openLog(spec.events, students, spec.log);
+  const end = spec.log.cutoff === undefined && !spec.outcomes ? findCourseEnd(log, spec.log) : undefined;
+  if (!end) return { spec, log, notes: [] };
+  const options = { ...spec.log, cutoff: end.cutoff };
+  return { spec: { ...spec, log: options }, log: openLog(spec.events, students, options), notes: [end.note] };
+}
+
 /** Measures all but any searched variables. */
-export function measure(students: Data, spec: Spec): Prepared {
-  reportProgress(spec, "variables", 0, 1);
-  const measured = measureVariables(students, spec, parseVariables("variables", formulasOf(students, spec)));
+export function measure(students: Data, given: Spec): Prepared {
+  reportProgress(given, "variables", 0, 1);
+  const { spec, log, notes } = openCourse(students, given);
+  const measured = measureVariables(
+    students,
+    spec,
+    parseVariables("variables", formulasOf(students, spec)),
+    log,
+  );
+  const { lastDay } = measured;
+  const leavingDays =
+    spec.left === undefined ? undefined : readLeavingDays(students, spec.left, log, spec.log);
   const population = selectPopulation(
     measured.table,
     { ...spec, ...spec.log },
     measured.variables.map(({ name }) => name),
+    (row) => !(leavingDays && leavingDays[row] < (spec.decisionDay ?? lastDay ?? -Infinity)),
   );
   checkEnoughStudents(population.rows.length);
   checkApartFromOutcome(measured, spec.outcome, population.reads);
   checkGoal(spec, population);
-  return { measured, population };
+  const leaving = findLeavers(population, measured, leavingDays);
+  const stayed = population.rows.filter((row) => !leaving?.hasLeft[row]);
+  return {
+    spec,
+    measured,
+    population,
+    leaving,
+    stayed,
+    notes: [...notes, ...population.notes, ...(leaving ? noteLeaving(leaving, population) : [])],
+  };
 }
 
-/** Adds searched variables if they were asked for. `rows` are the students who had no part in choosing them. */
+/** Adds searched variables if they were asked for. `choosing` are the students on whom they were chosen. */
 export function addSearchedVariables(
   students: Data,
   prepared: Prepared,
-  spec: Spec,
-): { measured: Measured; rows: Int32Array; notes: Note[] } {
-  if (spec.variables !== "search")
-    return { measured: prepared.measured, rows: prepared.population.rows, notes: [] };
-  const [[choosing, rows]] = mapStudentFolds(prepared, 2, spec, (train, test) => [train, test]);
+): { measured: Measured; choosing: ReadonlySet<number>; notes: Note[] } {
+  const { spec, population, leaving } = prepared;
+  if (spec.variables !== "search") return { measured: prepared.measured, choosing: new Set(), notes: [] };
+  const fixed = { ...spec, seed: DECIDING_SEED };
+  const [halves] = mapStudentFolds(population.rows, prepared.measured, 2, fixed, (...both) => both);
+  const [choosing, rows] = halves.map((half) => half.filter((row) => !leaving?.hasLeft[row]));
   checkEnoughStudents(Math.min(choosing.length, rows.length));
-  const measured = searchOnRows(students, prepared, choosing, spec);
+  const measured = searchOnRows(students, prepared, choosing, fixed);
   const found = measured.variables.length > prepared.measured.variables.length;
   const message = `${found ? "The variables were chosen" : "The search found no variable"} on ${choosing.length} students. So that the choice cannot flatter the estimates, those come from the other ${rows.length}.`;
-  return { measured, rows, notes: [{ code: "students-split", message }] };
+  return { measured, choosing: new Set(halves[0]), notes: [{ code: "students-split", message }] };
 }

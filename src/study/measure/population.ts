@@ -11,10 +11,11 @@ import { readUnits, unitsById } from "../../model/units.ts";
 import { gather, groupRows, rowsWhere } from "../../numeric/grouping.ts";
 import { MOST_MISSING_OUTCOMES } from "../policy.ts";
 import type { AnalyzeOptions } from "../spec.ts";
-import type { Measured } from "./variables.ts";
 
 export interface Population {
-  /** The roster rows studied, sorted by id or else by value, so that the roster's order changes nothing. */
+  /** The roster rows that meet `eligible`. */
+  readonly eligible: Int32Array;
+  /** Those of them who were enrolled on the decision day and have an outcome, sorted by id or else by value, so that the roster's order changes nothing. */
   readonly rows: Int32Array;
   /** For every row of the roster. */
   readonly outcome: Float64Array;
@@ -24,11 +25,6 @@ export interface Population {
   readonly reads: readonly string[];
   readonly passFail: boolean;
   readonly notes: readonly Note[];
-}
-
-export interface Prepared {
-  readonly measured: Measured;
-  readonly population: Population;
 }
 
 type PopulationOptions = Pick<
@@ -121,20 +117,22 @@ export function selectPopulation(
   students: Data,
   options: PopulationOptions,
   columns: readonly string[],
+  isEnrolled: (row: number) => boolean = () => true,
 ): Population {
   checkHasRows(rowCount(students));
   const notes: Note[] = [];
   const { recorded, reads } = readOutcome(students, options);
   const eligible = findEligible(students, options, notes);
-  const lacking = eligible.filter((row) => Number.isNaN(recorded[row])).length;
-  if (lacking > 0) notes.push(noteMissingOutcomes(lacking, eligible.length, options));
+  const enrolled = eligible.filter(isEnrolled);
+  const lacking = enrolled.filter((row) => Number.isNaN(recorded[row])).length;
+  if (lacking > 0) notes.push(noteMissingOutcomes(lacking, enrolled.length, options));
   const filler = typeof options.missingOutcome === "number" ? options.missingOutcome : Number.NaN;
   const outcome = recorded.map((value) => (Number.isNaN(value) ? filler : value));
   const rows = sortRows(
     students,
-    eligible.filter((row) => !Number.isNaN(outcome[row])),
+    enrolled.filter((row) => !Number.isNaN(outcome[row])),
     [...columns, ...reads],
     options,
   );
-  return { rows, outcome, recorded, reads, passFail: isZeroOne(gather(outcome, rows)), notes };
+  return { eligible, rows, outcome, recorded, reads, passFail: isZeroOne(gather(outcome, rows)), notes };
 }

@@ -7,7 +7,7 @@ import { quote, roundForText } from "../../core/wording.ts";
 import { describeFormula } from "../../data/formula/describe.ts";
 import { splitFilter } from "../../data/formula/functions.ts";
 import { aggregatesOf, type DayWindow, restrictToDays, windowOf } from "../../data/formula/inspect.ts";
-import type { LogOptions, NamedFormula } from "../../data/formula/options.ts";
+import type { NamedFormula } from "../../data/formula/options.ts";
 import { printFormula } from "../../data/formula/print.ts";
 import type { Expression } from "../../data/formula/tree.ts";
 import { isCall } from "../../data/formula/tree.ts";
@@ -16,7 +16,7 @@ import { columnNames, findColumn, readColumn } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
 import { constructVariables } from "../../methods/variables/construct.ts";
-import { openLog } from "../../methods/variables/log/open.ts";
+import type { Log, OpenLog } from "../../methods/variables/log/open.ts";
 import { claimName } from "../../methods/variables/profile.ts";
 import { extent } from "../../numeric/summary.ts";
 import type { Spec } from "../spec.ts";
@@ -88,6 +88,7 @@ export interface Measured {
   readonly variables: readonly MeasuredVariable[];
   /** Days from the start to the cutoff; null without a timed log. */
   readonly lastDay: number | null;
+  readonly log: OpenLog | null;
   readonly notes: readonly Note[];
 }
 
@@ -107,10 +108,13 @@ const TIME_ORDER: readonly StudyRole[] = [
 ];
 
 /** The longest stretch from a student's start to their cutoff, in days. */
-export function daysObserved(events: Data, roster: Data, options: LogOptions): number | null {
-  const { clock, timed } = openLog(events, roster, options);
+export function daysObserved({ clock, timed }: Log): number | null {
   return timed ? extent(clock.cutoff.map((cutoff, student) => cutoff - clock.start[student]))[1] / DAY : null;
 }
+
+/** Whether a formula is an amount of activity, which adds up over time. */
+export const isAmount = (formula: Expression): boolean =>
+  isCall(formula, "count", "sessions", "sum", "distinct");
 
 /** A variable as history and as behavior; one whose own window lies on one side of the day is only that. */
 function splitAtDay(
@@ -162,11 +166,16 @@ function listVariables(students: Data, spec: Spec, formulas: readonly NamedFormu
   });
 }
 
-export function measureVariables(students: Data, spec: Spec, formulas: readonly NamedFormula[]): Measured {
+export function measureVariables(
+  students: Data,
+  spec: Spec,
+  formulas: readonly NamedFormula[],
+  log: OpenLog | null,
+): Measured {
   const { events, decisionDay, outcomes } = spec;
   let variables = listVariables(students, spec, formulas);
-  if (events === undefined) return { table: students, variables, lastDay: null, notes: [] };
-  const lastDay = daysObserved(events, students, spec.log);
+  if (events === undefined || !log) return { table: students, variables, log, lastDay: null, notes: [] };
+  const lastDay = daysObserved(log);
   if (decisionDay !== undefined) {
     const end = checkDecisionDay(decisionDay, lastDay);
     const taken = [...columnNames(students), ...formulas.map(({ name }) => name)];
@@ -194,6 +203,7 @@ export function measureVariables(students: Data, spec: Spec, formulas: readonly 
     table,
     variables: described.sort((a, b) => TIME_ORDER.indexOf(a.role) - TIME_ORDER.indexOf(b.role)),
     lastDay,
+    log,
     notes: table.notes.filter(({ code }) => code !== "undefined-values"),
   };
 }

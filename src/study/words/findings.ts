@@ -14,7 +14,8 @@ import {
 } from "../../view/document.ts";
 import { ESTIMATE_COLUMNS, fitsDiagram } from "../../view/sections.ts";
 import type { Study } from "../analyze.ts";
-import type { StudyEffect } from "../estimate/effects.ts";
+import type { Doubt, StudyEffect } from "../estimate/effects.ts";
+import type { JointAssociation } from "../estimate/together.ts";
 import type { WeeklyEffect, WeeklyStudy } from "../weeks/weeks.ts";
 
 /** A raw correlation is mentioned only if it lies this many standard errors from zero. */
@@ -100,6 +101,56 @@ function describePath(study: Study, effect: StudyEffect): string | null {
   return `Most of this passes through ${others}: with ${through.length > 1 ? "those" : "that"} held fixed, the effect is ${own}. A hidden common cause of ${variable} and ${others} could mimic such a path, so this claim is less sure.`;
 }
 
+const EVIDENCE = {
+  withinStudent:
+    "This is the strongest evidence short of a trial: the same student gets better or worse marks as this changes, and the figure carries that over to the outcome.",
+  beyondEngagement: "It holds after allowing for general engagement.",
+  adjusted:
+    "It holds among students who are alike in what was measured; something unmeasured could still explain it.",
+} as const;
+
+/** Each completes "There is a link between the outcome and ..., but". */
+const DOUBTS: Readonly<Record<Exclude<Doubt, "together">, string>> = {
+  engagement:
+    "general engagement explains it as well: students who do more of one thing do more of everything",
+  leaving: "it is not clear among those who were active to the end, so students leaving explains it as well",
+  feedback: "marks change what students do next in this course, so the cause may run the other way",
+  notWithinStudent: "the same student's marks do not bear it out, so it may only reflect who does it",
+  fewStudents: "it rests on a handful of students, and is gone without them",
+};
+
+function describeTogether(
+  study: Study,
+  { variables, reversed, estimate, interval }: JointAssociation,
+): string {
+  const factor = study.passFail ? 100 : 1;
+  const sides = [
+    ["high", variables.filter((name) => !reversed.includes(name))],
+    ["low", reversed],
+  ] as const;
+  const pattern = sides.flatMap(([side, names]) =>
+    names.length > 0 ? [`${side} ${listWords(names, 12)}`] : [],
+  );
+  return join(
+    `One pattern of behavior goes with ${outcomeWords(study)}: ${pattern.join(", with ")}.`,
+    `One standard deviation more of it goes with ${formatSigned(estimate * factor)}${study.passFail ? " percentage points" : ""} (95% interval ${signedRange(interval, factor)}).`,
+    `These measures move together too closely to tell which of them matters${study.traits.length > 0 ? ", and general engagement may explain it all" : ", if any does"}.`,
+  );
+}
+
+function describeDoubts(study: Study): string[] {
+  const joint = study.together.flatMap(({ variables }) => variables);
+  const doubts = Object.entries(DOUBTS).flatMap(([doubt, reason]) => {
+    const names = study.effects
+      .filter((effect) => effect.doubt === doubt && !joint.includes(effect.variable))
+      .map(effectName);
+    return names.length > 0
+      ? [`There is a link between ${outcomeWords(study)} and ${listWords(names, 12)}, but ${reason}.`]
+      : [];
+  });
+  return [...study.together.map((entry) => describeTogether(study, entry)), ...doubts];
+}
+
 function describeCause(study: Study, effect: StudyEffect): string {
   const { factor } = stepOf(study, effect);
   const size =
@@ -108,6 +159,7 @@ function describeCause(study: Study, effect: StudyEffect): string {
   return join(
     `${introduce(study, effect)} appears to ${verb} ${outcomeWords(study)}.`,
     `${describeStep(study, effect)} ${verb}s it by about ${size} (95% interval ${signedRange(effect.interval, factor)}).`,
+    effect.evidence !== "association" && EVIDENCE[effect.evidence],
     effect.unadjusted * effect.estimate < 0 &&
       "Without adjustment the relation runs the other way, so this finding depends on what was adjusted for.",
     effect.nonlinearIn.length > 0 && `The adjustment allows for a curve in ${listWords(effect.nonlinearIn)}.`,
@@ -148,6 +200,7 @@ function describeUnsupported(study: Study, effects: readonly StudyEffect[]): Con
     listWords(members(group).map(effectName), 12),
   );
   return list([
+    ...describeDoubts(study),
     ...members("correlate").map((effect) => describeCorrelate(study, effect)),
     hints &&
       `There is a hint of an effect of ${hints}. With this many behaviors tested, it is too weak to claim.`,
@@ -168,7 +221,7 @@ export function describeFindings(study: Study): Content {
     list(causes.length > 0 ? causes : [none], "findings"),
     describeUnsupported(
       study,
-      effects.filter(({ supported }) => !supported),
+      effects.filter(({ supported, doubt }) => !supported && doubt === null),
     ),
   ];
 }

@@ -33,12 +33,22 @@ const CAUTIONS = [
   "block-of-rows",
   "sign-against-direction",
   "possible-leavers",
+  "students-left",
+  "course-end",
+  "assessments-unused",
   "outcomes-dropped",
   "measures-marks",
   "near-outcome",
   "curved-effect",
   "limit-reached",
 ];
+
+const EVIDENCE_NAMES = {
+  withinStudent: "within student",
+  beyondEngagement: "beyond engagement",
+  adjusted: "adjusted",
+  association: "association only",
+} as const;
 
 const namesIn = ({ variables }: Study, wanted: StudyRole) =>
   variables.filter(({ role }) => role === wanted).map(({ name }) => name);
@@ -51,6 +61,8 @@ function introduce(study: Study): Content {
       : `${formatValue(rows)} of the ${formatValue(rosterRows)} students`;
   return paragraph(
     `This study looks at ${counted(new Set(study.effects.map(({ variable }) => variable)).size, "behavior")} of ${students} on the roster.`,
+    study.groups.length > 0 &&
+      `Students are compared only with others of the same ${listWords(study.groups)}.`,
     passFail && `A student counts as passing if this is true, or 1: ${outcome}.`,
     "It rests on what students did, not on an experiment, so treat its findings as leads to try out.",
   );
@@ -74,6 +86,7 @@ function describeEffects(study: Study, page: Page<"effects">): Content {
         ["95% interval", (effect) => signedRange(effect.interval, factorOf(effect))],
         ["Unadjusted", (effect) => formatSigned(effect.unadjusted * factorOf(effect))],
         ["Unsettled range", (effect) => effect.range && signedRange(effect.range, factorOf(effect))],
+        ["Evidence", ({ evidence }) => EVIDENCE_NAMES[evidence]],
         ["Supported", ({ supported }) => supported],
       ],
       Infinity,
@@ -104,6 +117,8 @@ function describeGraph(study: Study, page: Page<"graph">): Content {
       linked.length > 0
         ? `Linked directly to the outcome: ${listWords(linked, 12)}.`
         : "Nothing is linked directly to the outcome.",
+      study.traits.length > 0 &&
+        "The graph does not show general engagement, so many of its links may be due to that alone.",
       "The search can miss a weak link, so every behavior has an estimate, linked or not.",
     ),
     page.figure("graph"),
@@ -117,8 +132,15 @@ function describeAssumptions(study: Study): Content {
   const strengths = rankEffects(study)
     .filter(({ supported }) => supported)
     .map(({ variable, robustness }) => `${formatPercent(robustness)} for ${variable}`);
+  const isWithin = study.effects.some(({ evidence }) => evidence === "withinStudent");
   return list([
-    "The data cannot rule out a hidden common cause: something unmeasured, such as motivation or free time, that drives both a behavior and the outcome." +
+    ...study.traits.map(
+      (measures) =>
+        `${listWords(measures, 12)} rise and fall together, as if one trait such as general engagement drove them. The effects allow for it, on the assumption that fewer than half of these are causes. If most are, real effects go unclaimed.`,
+    ),
+    isWithin &&
+      "Effects within a student are effects on the marks of each unit. They are taken to change the outcome as much as a like difference in marks between students does.",
+    `The data cannot rule out ${study.traits.length > 0 || isWithin ? "another" : "a"} hidden common cause: something unmeasured, such as free time or an interest, that drives both a behavior and the outcome.` +
       (strengths.length > 0
         ? ` To explain a finding away, it would have to account for this share of what is left unexplained in both: ${listWords(strengths)}. The smaller the share, the more fragile the finding.`
         : ""),

@@ -1,0 +1,259 @@
+// Regressions within groups, and slopes that allow for hidden traits. They serve between students and within them.
+
+import { attempt, CausalError } from "../../core/error.ts";
+import type { ContrastError, ErrorEstimator } from "../../model/covariance.ts";
+import { createErrors, dispersionOf, rowLoadings } from "../../model/covariance.ts";
+import type { FittedModel } from "../../model/fitted.ts";
+import { fitModel } from "../../model/fitted.ts";
+import type { Family, GlmFit } from "../../model/glm.ts";
+import type { Inference } from "../../model/inference.ts";
+import { infer, poolImputations } from "../../model/inference.ts";
+import { transformColumn } from "../../model/terms.ts";
+import type { Units } from "../../model/units.ts";
+import { unitSums } from "../../model/units.ts";
+import { softmaxInPlace } from "../../numeric/distributions/logit.ts";
+import type { Columns } from "../../numeric/least-squares.ts";
+import { addScaled, unitVector } from "../../numeric/linalg/matrix.ts";
+import { dot, extent, mean, sum } from "../../numeric/summary.ts";
+import { createWithin } from "../measure/groups.ts";
+import {
+  CURVE_OFFSETS,
+  HANDFUL,
+  HANDFUL_SHARE,
+  LINE_PRIOR,
+  PLAUSIBLE_EXCESS,
+  TRAIT_MODEL_ERROR,
+} from "../policy.ts";
+
+/** The rows of a regression: students, or their units of work. */
+export interface Comparison {
+  readonly outcome: Float64Array;
+  readonly family: Family;
+  /** A column less its groups' means. */
+  within(values: Float64Array): Float64Array;
+  /** The parameters that those means stand for. */
+  readonly absorbed: number;
+  readonly clusters: Units | undefined;
+}
+
+/** What a hidden trait may add to the outcome: `strength` x `score`, with the strength anywhere in `range`. */
+export interface TraitTerm {
+  readonly score: Float64Array;
+  readonly strength: number;
+  readonly range: readonly [number, number];
+}
+
+export interface Fitted {
+  readonly model: FittedModel<GlmFit>;
+  errorOf(position: number, subject: string): ContrastError;
+}
+
+export function compareWithin(
+  groups: readonly Units[],
+  outcome: Float64Array,
+  family: Family,
+  clusters?: Units,
+): Comparison {
+  return {
+    outcome,
+    family,
+    clusters,
+    within: createWithin(groups),
+    absorbed: sum(groups.map(({ count }) => count - 1)),
+  };
+}
+
+/** A logistic model takes the columns within groups but no intercept for each, which small groups would bias. */
+export function fitWithin(
+  { outcome, family, within, absorbed, clusters }: Comparison,
+  columns: Columns,
+  traits: readonly TraitTerm[] = [],
+  weights?: Float64Array,
+): Fitted {
+  const offset = traits.length > 0 ? outcome.map(() => 0) : undefined;
+  if (offset) for (const { score, strength } of traits) addScaled(offset, within(score), strength);
+  const isLinear = family === "gaussian";
+  const fitted = fitModel(columns.map(within), isLinear ? within(outcome) : outcome, {
+    family,
+    offset,
+    weights,
+    shrinkIfSeparated: true,
+  });
+  const model = {
+    ...fitted,
+    residualDf: Math.max(1, fitted.residualDf - (isLinear && !clusters ? absorbed : 0)),
+  };
+  const inflation = Math.sqrt(Math.max(1, fitted.residualDf) / model.residualDf);
+  let errors: ErrorEstimator | undefined;
+  return {
+    model,
+    errorOf(position, subject) {
+      errors ??= createErrors(model, { se: "hc3", clusters });
+      const error = errors({ bySlopes: unitVector(columns.length, position) }, subject);
+      return { ...error, se: inflation * error.se, intervalSe: inflation * error.intervalSe };
+    },
+  };
+}
+
+export interface Slope extends Inference {
+  /** Turns it into the outcome's own units: for a pass/fail outcome, the mean of p(1 - p). */
+  readonly scale: number;
+  /** Each row's or cluster's share of its error, from which the covariance of two slopes follows. */
+  readonly influences: Float64Array;
+  /** Its whole standard error, with the doubt about any trait's strength. */
+  readonly totalSe: number;
+  readonly residualDf: number;
+}
+
+/**
+ * One slope, pooled over the fits of imputed copies. Its interval and its test hold for every plausible strength of
+ * the traits that the fits took off, and the test also for none, so that a trait never makes a claim of its own.
+ */
+export function inferSlope(
+  fits: readonly Fitted[],
+  position: number,
+  subject: string,
+  traits: readonly TraitTerm[] = [],
+): Slope {
+  const [{ model }] = fits;
+  const errors = fits.map(({ errorOf }) => errorOf(position, subject));
+  const pooled = poolImputations(
+    fits.map((fitted) => fitted.model.fit.slopes[position]),
+    errors,
+  );
+  const { workingWeights, residualDf } = model;
+  const common = {
+    scale: workingWeights ? mean(workingWeights) : 1,
+    influences: errors[0].influences,
+    residualDf,
+  };
+  if (traits.length === 0) return { ...pooled, ...common, totalSe: pooled.intervalSe };
+
+  const loadings = rowLoadings(model, { bySlopes: unitVector(model.columns.length, position) });
+  const weighted = workingWeights ? loadings.map((loading, row) => loading * workingWeights[row]) : loadings;
+  let [low, high, explained] = [pooled.estimate, pooled.estimate, 0];
+  for (const { score, strength, range } of traits) {
+    const share = dot(weighted, score);
+    const [least, most] = extent(range.map((end) => (strength - end) * share));
+    [low, high, explained] = [low + least, high + most, explained + strength * share];
+  }
+  const se = Math.hypot(pooled.intervalSe, TRAIT_MODEL_ERROR * explained);
+  const [lower, upper, plain] = [low, high, pooled.estimate + explained].map((end) =>
+    infer(end, { se, intervalSe: se, df: pooled.df }),
+  );
+  const hasOneSign = low * high > 0 && low * plain.estimate > 0;
+  return {
+    ...pooled,
+    ...common,
+    se,
+    intervalSe: se,
+    interval: [lower.interval[0], upper.interval[1]],
+    pValue: hasOneSign ? Math.max(lower.pValue, upper.pValue, plain.pValue) : 1,
+    totalSe: Math.hypot(se, (high - low) / (2 * Math.sqrt(PLAUSIBLE_EXCESS))),
+  };
+}
+
+/** Multiplies a slope, and all that is in its units, by a positive factor. */
+export function scaleSlope(slope: Slope, factor: number): Slope {
+  const { estimate, se, intervalSe, totalSe, interval } = slope;
+  return {
+    ...slope,
+    estimate: estimate * factor,
+    se: se * factor,
+    intervalSe: intervalSe * factor,
+    totalSe: totalSe * factor,
+    interval: [interval[0] * factor, interval[1] * factor],
+  };
+}
+
+/** Diminishing returns: the outcome follows ln(offset + x). */
+export interface Curve {
+  readonly offset: number;
+  /** The mean of 1 / (offset + x) among the students studied. */
+  readonly meanSlope: number;
+}
+
+/** The mean of the curve over stretches of time, since returns diminish within each. */
+export function curveColumn(periods: Columns, offset: number): Float64Array {
+  const logs = periods.map((values) => transformColumn(values, { name: "log", origin: 0, unit: offset }));
+  return logs.reduce<Float64Array>(
+    (total, column) => addScaled(total, column, 1 / logs.length),
+    logs[0].map(() => 0),
+  );
+}
+
+export function curveAt(periods: Columns, offset: number): Curve {
+  return {
+    offset,
+    meanSlope: mean(periods.map((values) => mean(values.map((value) => 1 / (offset + Math.max(0, value)))))),
+  };
+}
+
+/** The posterior median among curves of ever weaker returns. Null for a straight line, or for values below zero. */
+export function chooseCurve(
+  values: Float64Array,
+  isAmount: boolean,
+  fitWith: (column: Float64Array) => Fitted,
+  periods: Columns = [values],
+): Curve | null {
+  const center = mean(values);
+  if (!(center > 0) || (!isAmount && extent(values)[0] < 0) || new Set(values).size < 4) return null;
+  const offsets = CURVE_OFFSETS.map((multiple) => Number((multiple * center).toPrecision(2)));
+  const models = [...offsets.map((offset) => curveColumn(periods, offset)), values].map(
+    (column) => fitWith(column).model,
+  );
+  const dispersion = Math.min(...models.map(dispersionOf)) || 1;
+  const line = LINE_PRIOR[isAmount ? "amount" : "other"];
+  const chances = Float64Array.from(
+    models,
+    ({ fit }, k) =>
+      fit.logLikelihood / dispersion + Math.log(k < offsets.length ? (1 - line) / offsets.length : line),
+  );
+  softmaxInPlace(chances);
+  const offset = offsets.find((_, k) => sum(chances.subarray(0, k + 1)) >= 0.5);
+  return offset === undefined ? null : curveAt(periods, offset);
+}
+
+/** A slope on `curveColumn` as the mean slope on the values themselves. */
+export const meanSlopeOf = (slope: Slope, curve: Curve | null): Slope =>
+  curve ? scaleSlope(slope, curve.meanSlope) : slope;
+
+/** The z value of a slope, in its own direction, once only the rows of weight 1 count. 0 if it then has none. */
+export function zWithout(
+  refit: (weights: Float64Array) => Fitted,
+  weights: Float64Array,
+  position: number,
+  sign: number,
+): number {
+  const fitted = refit(weights);
+  const error = attempt(() => fitted.errorOf(position, "the slope"));
+  return error instanceof CausalError
+    ? 0
+    : (sign * fitted.model.fit.slopes[position]) / error.intervalSe || 0;
+}
+
+/**
+ * The least z value of a slope without a handful of students: those who favor it most (Broderick, Giordano and Meager
+ * 2020), or those whose values are most extreme, since the fit passes close to them and hides their influence.
+ */
+export function zWithoutHandful(
+  refit: (weights: Float64Array) => Fitted,
+  { model }: Fitted,
+  position: number,
+  students: Units,
+): number {
+  const sign = Math.sign(model.fit.slopes[position]);
+  const loadings = rowLoadings(model, { bySlopes: unitVector(model.columns.length, position) });
+  const count = Math.min(HANDFUL, Math.floor(HANDFUL_SHARE * students.count));
+  const zs = [model.residuals.map((residual) => sign * residual), loadings].map((factors) => {
+    const shares = unitSums(students, loadings, factors);
+    const dropped = [...shares.keys()].sort((a, b) => shares[b] - shares[a]).slice(0, count);
+    return zWithout(
+      refit,
+      Float64Array.from(students.unitOfRow, (student) => Number(!dropped.includes(student))),
+      position,
+      sign,
+    );
+  });
+  return Math.min(...zs);
+}

@@ -1,0 +1,224 @@
+// What the rest of the log says of each student: how often they did each kind of thing, and what they did for each mark.
+
+import { eventKindsOf } from "../../data/formula/inspect.ts";
+import type { LogOptions } from "../../data/formula/options.ts";
+import { printColumn, printFormula } from "../../data/formula/print.ts";
+import type { Expression } from "../../data/formula/tree.ts";
+import { isCall, nodesOf } from "../../data/formula/tree.ts";
+import { codeOf, countLevels } from "../../data/table/labels.ts";
+import { hasColumn, readLabels, readNumbers } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { DAY } from "../../data/time/iso.ts";
+import { valuesOf } from "../../methods/variables/evaluate.ts";
+import { readTimes } from "../../methods/variables/log/clock.ts";
+import type { Log, OpenLog } from "../../methods/variables/log/open.ts";
+import { indexRoster, matchOwners } from "../../methods/variables/log/open.ts";
+import { openStore } from "../../methods/variables/log/store.ts";
+import { profileLog } from "../../methods/variables/profile.ts";
+import { findKindColumn } from "../../methods/variables/standard.ts";
+import type { Units } from "../../model/units.ts";
+import { unitSums } from "../../model/units.ts";
+import { gather } from "../../numeric/grouping.ts";
+import { extent, mean, quantile } from "../../numeric/summary.ts";
+import { FEWEST_UNITS, PERIOD_DAYS } from "../policy.ts";
+import type { Spec } from "../spec.ts";
+import { createWithin } from "./groups.ts";
+import type { Measured, MeasuredVariable } from "./variables.ts";
+import { isAmount } from "./variables.ts";
+
+export interface EventKind {
+  readonly column: string;
+  readonly value: string;
+  readonly formula: string;
+}
+
+/** One row per student and marked piece of work, with what the student did since the mark before it. */
+export interface UnitPanel {
+  /** Positions among the rows studied. */
+  readonly students: Units;
+  readonly assessments: Units;
+  /** Each row's place among its student's marks, from 0. */
+  readonly order: Int32Array;
+  /** In standard deviations of its assessment. */
+  readonly marks: Float64Array;
+  readonly days: Float64Array;
+  /** The day, from the student's start, of the mark. */
+  readonly endDays: Float64Array;
+  /** One column per formula asked for. */
+  readonly values: Float64Array[];
+}
+
+const MOST_KINDS = 12;
+const LEAST_USED_SHARE = 0.2;
+const MOST_UNITS = 60;
+
+/** The commonest kinds of event, in the column that the user's formulas single out or else the log's usual one. */
+export function listKinds(
+  log: Log,
+  variables: readonly MeasuredVariable[],
+  options: LogOptions,
+): EventKind[] {
+  const named = variables
+    .flatMap(({ expression }) => (expression ? eventKindsOf(expression) : []))
+    .map(({ column }) => log.events.find(column));
+  const profile = profileLog(log, options);
+  const candidates = [
+    ...profile.categories.filter(({ name }) => named.includes(name)),
+    findKindColumn(profile),
+  ];
+  const kinds = candidates.map((category) =>
+    (category?.levels ?? [])
+      .filter(({ students }) => students >= LEAST_USED_SHARE * log.roster.rows)
+      .slice(0, MOST_KINDS)
+      .map(({ value }) => ({
+        column: category?.name ?? "",
+        value: String(value),
+        formula: `count(${printColumn(category?.name ?? "")} == ${JSON.stringify(value)})`,
+      })),
+  );
+  return kinds.find(({ length }) => length >= 3) ?? [];
+}
+
+/** Whether a formula may count events of this kind. */
+export function mayCount(formula: Expression | null, { column, value }: EventKind): boolean {
+  const own =
+    formula && eventKindsOf(formula).find((kind) => kind.column.toLowerCase() === column.toLowerCase());
+  return formula !== null && (own?.values.includes(value) ?? true);
+}
+
+export const measureAll = (log: Log, formulas: readonly string[]): Float64Array[] =>
+  formulas.length > 0
+    ? valuesOf(
+        log,
+        formulas.map((formula) => ({ formula })),
+      )
+    : [];
+
+interface Mark {
+  readonly time: number;
+  readonly mark: number;
+  readonly assessment: string | null;
+}
+
+/** Each roster row's marks, in order of time. Those of one moment count as one. */
+function readMarks(
+  data: Data,
+  column: string,
+  log: Log,
+  { student = "student", time = "time", timeUnit }: LogOptions,
+): Mark[][] {
+  const store = openStore(data);
+  const nameOf = (name: string, usual: string) => store.find(name) ?? usual;
+  const { codes, rowOfCode } = matchOwners(
+    store,
+    nameOf(student, "student"),
+    indexRoster(log.roster, student),
+  );
+  const times = readTimes(store, nameOf(time, "time"), timeUnit, log.clock.zone);
+  const marks = readNumbers(data, column);
+  const names = hasColumn(data, "assessment") ? readLabels(data, "assessment") : undefined;
+  const byTime = Array.from({ length: log.roster.rows }, () => new Map<number, number[]>());
+  for (let row = 0; row < marks.length; row++) {
+    const [own, at] = [byTime[rowOfCode[codes[row]]], times.values[row] * times.scale];
+    if (own && !Number.isNaN(marks[row] + at)) own.set(at, [...(own.get(at) ?? []), row]);
+  }
+  return byTime.map((own) =>
+    [...own]
+      .sort(([a], [b]) => a - b)
+      .map(([at, rows]) => ({
+        time: at,
+        mark: mean(gather(marks, rows)),
+        assessment: names ? String(rows.map((row) => names.codes[row]).sort()) : null,
+      })),
+  );
+}
+
+/** Null without marks, or with too few per student to compare. */
+export function measureUnits(
+  log: OpenLog,
+  rows: Int32Array,
+  formulas: readonly string[],
+  spec: Spec,
+): UnitPanel | null {
+  const [data, column] = spec.assessments ? [spec.assessments, "mark"] : [spec.events, spec.markColumns?.[0]];
+  if (!data || column === undefined || !log.timed) return null;
+  const { start, cutoff } = log.clock;
+  const all = readMarks(data, column, log, spec.log).map((own, row) =>
+    own.filter(({ time }) => time > start[row] && time <= cutoff[row]),
+  );
+  const studied = Array.from(rows, (row) => all[row]);
+  const typical = quantile(
+    studied.map(({ length }) => length),
+    0.5,
+  );
+  if (typical < FEWEST_UNITS || typical > MOST_UNITS) return null;
+  // A mark in the log is itself an event, which belongs to the unit that it ends.
+  const slack = spec.assessments ? 0 : 1;
+  const cells = studied.flatMap((own, student) =>
+    own.length < 2 ? [] : own.slice(0, MOST_UNITS).map((mark, order) => ({ ...mark, student, order })),
+  );
+  const boundaryAt = (order: number) =>
+    start.map((first, row) =>
+      order < 0 ? first : Math.min(cutoff[row], (all[row][order]?.time ?? cutoff[row]) + slack),
+    );
+  const boundaries = Array.from({ length: extent(cells.map(({ order }) => order))[1] + 2 }, (_, order) =>
+    boundaryAt(order - 1),
+  );
+  const byUnit = boundaries
+    .slice(1)
+    .map((end, order) =>
+      measureAll(log.during({ from: boundaries[order], start: boundaries[order], cutoff: end }), formulas),
+    );
+  const columnOf = (read: (cell: (typeof cells)[number]) => number) => Float64Array.from(cells, read);
+  const dictionary = new Map<string, number>();
+  const codes = Int32Array.from(cells, ({ assessment, order }) =>
+    codeOf(dictionary, assessment ?? String(order)),
+  );
+  const assessments = { count: dictionary.size, unitOfRow: codes };
+  const deviations = createWithin([assessments])(columnOf(({ mark }) => mark));
+  const [squares, counts] = [
+    unitSums(assessments, deviations, deviations),
+    countLevels(codes, assessments.count),
+  ];
+  return {
+    students: { count: rows.length, unitOfRow: Int32Array.from(cells, ({ student }) => student) },
+    assessments,
+    order: Int32Array.from(cells, ({ order }) => order),
+    marks: deviations.map(
+      (deviation, row) => deviation / Math.sqrt(squares[codes[row]] / counts[codes[row]]) || 0,
+    ),
+    days: columnOf(
+      ({ student, order }) => (boundaries[order + 1][rows[student]] - boundaries[order][rows[student]]) / DAY,
+    ),
+    endDays: columnOf(({ student, time }) => (time - start[rows[student]]) / DAY),
+    values: formulas.map((_, j) => columnOf(({ student, order }) => byUnit[order][j][rows[student]])),
+  };
+}
+
+/** A formula that names days of the course means nothing in one stretch of it. */
+export const suitsUnits = (formula: Expression): boolean =>
+  !nodesOf(formula).some((node) => isCall(node, "day", "weeklyTrend"));
+
+/**
+ * For an amount of activity: what it would total if the days from `from` on were all like each fortnight of them.
+ * Undefined for other formulas, and for a short course.
+ */
+export function measurePeriods(
+  { log, lastDay }: Measured,
+  formula: Expression | null,
+  rows: Int32Array,
+  from = 0,
+): Float64Array[] | undefined {
+  const count = Math.min(MOST_UNITS, Math.round(((lastDay ?? 0) - from) / PERIOD_DAYS));
+  if (!log || !formula || !isAmount(formula) || !suitsUnits(formula) || count < 2) return undefined;
+  if (isCall(formula, "distinct") && !nodesOf(formula).some((node) => isCall(node, "date"))) return undefined;
+  const { start, cutoff } = log.clock;
+  const boundary = (period: number) =>
+    start.map((first, row) => first + from * DAY + ((cutoff[row] - first - from * DAY) * period) / count);
+  return Array.from({ length: count }, (_, period) => {
+    const [values] = measureAll(log.during({ from: boundary(period), start, cutoff: boundary(period + 1) }), [
+      printFormula(formula),
+    ]);
+    return gather(values, rows).map((value) => count * value || 0);
+  });
+}
