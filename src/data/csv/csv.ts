@@ -1,7 +1,17 @@
 // Delimited text to a table and back: the public functions and their options.
 
 import { CausalError } from "../../core/error.ts";
-import { aCount, aNameList, aText, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
+import {
+  aCount,
+  aNameList,
+  arrayOf,
+  aText,
+  either,
+  oneOf,
+  optional,
+  parseOptions,
+  satisfying,
+} from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { makeTable } from "../table/build.ts";
 import { checkHasRows } from "../table/missing.ts";
@@ -35,6 +45,11 @@ export interface CsvOptions extends TableOptions, SpellingOptions {
   readonly delimiter?: string;
   /** The line of the column names, counted from 1. Default: the first below any title. */
   readonly headerLine?: number;
+  /**
+   * Rows that are no data: how many stand right under the header, or a list of all their lines, counted from 1.
+   * `[]` keeps every row. Default: units, question texts, points possible, totals and closing remarks.
+   */
+  readonly skipRows?: number | readonly number[];
 }
 
 export type DateOptions = Pick<SpellingOptions, "dateOrder" | "dateFormat" | "dateLocale">;
@@ -79,17 +94,18 @@ export function resolveSpelling(options: SpellingOptions): SheetSettings {
  * toRows(parseCsv("student;exam\n007;71,5")); // [{ student: "007", exam: 71.5 }]
  */
 export function parseCsv(text: string | Iterable<string>, options: CsvOptions = {}): Table {
-  const { delimiter, headerLine } = parseOptions("parseCsv", options, {
+  const { delimiter, headerLine, skipRows } = parseOptions("parseCsv", options, {
     ...tableFields(),
     delimiter: optional(aDelimiter()),
     headerLine: optional(aCount(1)),
+    skipRows: optional(either("a count of rows, or an array of lines", aCount(), arrayOf(aCount(1)))),
     decimal: optional(oneOf(".", ",")),
     percent: optional(oneOf("points", "fraction")),
     missingValues: optional(aNameList()),
     ...dateFields(),
   });
   const settings = resolveSpelling(options);
-  const sheet = openSheet(readBlocks("parseCsv", text), { delimiter, headerLine });
+  const sheet = openSheet(readBlocks("parseCsv", text), { delimiter, headerLine, skipRows });
   const headers = sheet.headers.map(unguard);
   const positions = new Map<string, number>();
   for (const [position, header] of headers.entries())

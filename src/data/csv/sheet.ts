@@ -1,10 +1,10 @@
 // The layout of a delimited file: its delimiter, its header, and which lines are rows.
 
-import { CausalError } from "../../core/error.ts";
+import { attempt, CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkColumnCount } from "../table/limits.ts";
-import { parseWrittenNumber } from "../table/number-text.ts";
+import { findExtraRows, HEADING, isNumber, type Row } from "./extra-rows.ts";
 import { guessDelimiter, type Records, splitRecords } from "./split.ts";
 
 /** Records with their cells trimmed. */
@@ -12,12 +12,9 @@ type Head = readonly string[][];
 
 const LONGEST_PREAMBLE = 30;
 const JUDGED_ROWS = 100;
-/** Three words, or a sign that a title has and a column's name seldom does. */
-const HEADING = /\S +\S+ +\S|[:#]|\d{4}/;
 /** The unit separator, which no text holds. */
 const NO_DELIMITER = "\x1f";
 
-const isNumber = (text: string) => /^[-+]?[.,]?\d[\d.,:/-]*%?$/.test(text);
 const isYear = (text: string) => /^(?:19|20)\d\d$/.test(text);
 
 const trimCells = (cells: readonly string[]) => cells.map((cell) => cell.trim());
@@ -122,24 +119,23 @@ export interface Batch {
   readonly lines: readonly number[];
 }
 
-/** The header's line and width, and the lines in which rows are looked for: from `first` up to `end`. */
+/** The header's line and width, and the lines below it that are no rows. */
 interface Body {
   readonly records: Records;
   readonly headerLine: number;
   readonly fewestCells: number;
   readonly mostCells: number;
-  first: number;
-  end: number;
+  readonly skipped: ReadonlySet<number>;
 }
 
 /** The records of the body that hold anything. It refuses those of a wrong width. */
-function* listBatches({ records, headerLine, fewestCells, mostCells, first, end }: Body): Generator<Batch> {
+function* listBatches({ records, headerLine, fewestCells, mostCells, skipped }: Body): Generator<Batch> {
   let line = 0;
   for (const batch of records()) {
     const rows: string[][] = [];
     const lines: number[] = [];
     for (const cells of batch) {
-      if (++line < first || line >= end || isBlank(cells)) continue;
+      if (++line <= headerLine || (skipped.size > 0 && skipped.has(line)) || isBlank(cells)) continue;
       if (cells.length < fewestCells || !isBlank(cells, mostCells)) {
         throw new CausalError(
           "malformed-data",
@@ -153,11 +149,6 @@ function* listBatches({ records, headerLine, fewestCells, mostCells, first, end 
   }
 }
 
-interface Row {
-  readonly cells: readonly string[];
-  readonly line: number;
-}
-
 /** Rows one by one, trimmed, for the few questions that need no speed. */
 function* listRows(body: Body, from = 0, to = Infinity): Generator<Row> {
   let row = 0;
@@ -169,59 +160,50 @@ function* listRows(body: Body, from = 0, to = Infinity): Generator<Row> {
   }
 }
 
-const UNIT = /^(?:[-%$€£]|\[\D*\]|\(\D*\))$/;
-const TOTAL_LABEL = /^(?:(?:grand |overall )?(?:totals?|average|mean)|sum):?$/i;
-
-/** Whether a row gives only units, such as "%" or "[s]", for the numbers in the next. */
-function holdsUnits({ cells }: Row, next: Row): boolean {
-  const isUnit = (cell: string, position: number) => UNIT.test(cell) && isNumber(next.cells[position] ?? "");
-  return cells.length > 1 && cells.every((cell, position) => cell === "" || isUnit(cell, position));
+/** The last rows. The end of the text can be split alone, unless it begins inside a quoted cell. */
+function readBottom(body: Body, blocks: readonly string[], delimiter: string): (readonly string[])[] {
+  const end = blocks.length > 2 && attempt(() => [...splitRecords(blocks.slice(-2), delimiter)()].flat());
+  if (Array.isArray(end) && end.length > JUDGED_ROWS / 4) {
+    return end
+      .slice(1)
+      .filter((cells) => !isBlank(cells))
+      .slice(-JUDGED_ROWS)
+      .map(trimCells);
+  }
+  let bottom: string[][] = [];
+  for (const { rows } of listBatches(body)) bottom = bottom.concat(rows).slice(-JUDGED_ROWS);
+  return bottom.map(trimCells);
 }
 
-/** The line of the last row, if that is labeled as a total or average, and a number in it is just that. */
-function findTotals(body: Body, blocks: readonly string[]): number | undefined {
-  // A look at the last words spares most files a pass.
-  const lastWords = blocks.findLast((block) => /[a-z]/i.test(block)) ?? "";
-  if (!/\b(?:totals?|average|mean|sum)\b/i.test(lastWords)) return undefined;
-  let last: Row = { cells: [], line: 0 };
-  for (const { rows, lines } of listBatches(body)) {
-    if (rows.length > 0) last = { cells: trimCells(rows[rows.length - 1]), line: lines[rows.length - 1] };
-  }
-  if (!TOTAL_LABEL.test(last.cells.find((cell) => cell !== "") ?? "")) return undefined;
-  const tallies = ([".", ","] as const)
-    .flatMap((mark) => last.cells.map((cell, position) => ({ mark, cell, position, sum: 0, count: 0 })))
-    .filter(({ cell, mark }) => !Number.isNaN(parseWrittenNumber(cell, mark)));
-  for (const { cells } of listRows({ ...body, end: last.line })) {
-    for (const tally of tallies) {
-      const value = parseWrittenNumber(cells[tally.position] ?? "", tally.mark);
-      if (!Number.isFinite(value)) continue;
-      tally.sum += value;
-      tally.count++;
-    }
-  }
-  const isAverage = /average|mean/i.test(last.cells.join());
-  const agrees = tallies.some(({ mark, cell, sum, count }) => {
-    const expected = isAverage ? sum / count : sum;
-    const rounding = 0.5 / 10 ** (cell.split(mark)[1]?.replace(/\D/g, "").length ?? 0);
-    return (
-      count > 1 && Math.abs(parseWrittenNumber(cell, mark) - expected) <= rounding + 1e-9 * Math.abs(expected)
-    );
-  });
-  return agrees ? last.line : undefined;
+/** The lines that `skipRows` names. */
+function listSkipped(body: Body, skipRows: number | readonly number[]): number[] {
+  if (typeof skipRows === "number")
+    return skipRows > 0 ? Array.from(listRows(body, 0, skipRows), ({ line }) => line) : [];
+  const unmet = new Set(skipRows);
+  for (const { lines } of unmet.size > 0 ? listBatches(body) : [])
+    for (const line of lines) unmet.delete(line);
+  if (unmet.size === 0) return [...skipRows];
+  const message = `skipRows lists line ${[...unmet][0]}, which is no row below the header. Count the file's lines from 1.`;
+  throw new CausalError("invalid-option", message);
 }
 
-/** Takes the rows of units and totals out of the body, each with a note. */
-function trimBody(body: Body, blocks: readonly string[], notes: Note[]): void {
-  const [first, second] = listRows(body, 0, 2);
-  if (!first) throw new CausalError("malformed-data", "The file has a header but no rows.");
-  if (second && holdsUnits(first, second)) {
-    notes.push({ code: "units-skipped", message: `Line ${first.line} holds only units, and was skipped.` });
-    body.first = second.line;
-  }
-  const totals = findTotals(body, blocks);
-  if (totals === undefined) return;
-  notes.push({ code: "totals-skipped", message: `Line ${totals} sums up the other rows, and was skipped.` });
-  body.end = totals;
+/** The lines below the header that are no data. Those that the caller did not name get a note. */
+function findSkipped(
+  whole: Body,
+  header: readonly string[],
+  text: { readonly blocks: readonly string[]; readonly delimiter: string },
+  skipRows: SheetOptions["skipRows"],
+): { skipped: Set<number>; notes: Note[] } {
+  // A row that is no data may have any width.
+  const loose = { ...whole, fewestCells: 1 };
+  const named = listSkipped({ ...loose, mostCells: Infinity }, skipRows ?? 0);
+  const body = { ...loose, skipped: new Set(named) };
+  const top = [...listRows(body, 0, JUDGED_ROWS)];
+  if (top.length === 0) throw new CausalError("malformed-data", "The file has a header but no rows.");
+  if (Array.isArray(skipRows)) return { skipped: body.skipped, notes: [] };
+  const bottom = readBottom(body, text.blocks, text.delimiter);
+  const extra = findExtraRows({ header, top, bottom, all: () => listRows(body) }, skipRows === undefined);
+  return { skipped: new Set([...named, ...extra.keys()]), notes: [...extra.values()] };
 }
 
 /** Text without stray spaces, and with one spelling for each accented letter and for the space. */
@@ -267,6 +249,8 @@ export interface Sheet {
 export interface SheetOptions {
   readonly delimiter?: string;
   readonly headerLine?: number;
+  /** How many rows under the header are no data, or all the lines that are none. */
+  readonly skipRows?: number | readonly number[];
   /** Whether a row may end early, its other cells being empty. */
   readonly allowShortRows?: boolean;
 }
@@ -294,15 +278,10 @@ export function openSheet(text: readonly string[], options: SheetOptions = {}): 
     notes.push({ code: "title-skipped", message });
   }
   const fewestCells = options.allowShortRows ? 1 : cells.findLastIndex((cell) => cell !== "") + 1;
-  const body = {
-    records,
-    headerLine,
-    fewestCells,
-    mostCells: cells.length,
-    first: headerLine + 1,
-    end: Infinity,
-  };
-  trimBody(body, blocks, notes);
+  const whole = { records, headerLine, fewestCells, mostCells: cells.length, skipped: new Set<number>() };
+  const extra = findSkipped(whole, cells, { blocks, delimiter }, options.skipRows);
+  notes.push(...extra.notes);
+  const body = { ...whole, skipped: extra.skipped };
   const characters = blocks.reduce((sum, block) => sum + block.length, 0);
   const hasCommas = (block: string) =>
     delimiter === "," ? block.includes('"') && /"[^",\n]{0,40}\d,\d/.test(block) : block.includes(",");

@@ -15,15 +15,41 @@ function refuseNonText(caller: string, value: unknown, whole = value): never {
 
 const unifyLineEnds = (text: string) => (text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text);
 
-/** The text of a file with "\n" for line ends and no byte-order mark. */
-export function checkFileText(caller: string, text: unknown): string {
-  if (typeof text !== "string") refuseNonText(caller, text);
-  if (/^(?:PK[^\w\s,;]{2}|\ufffd\ufffd|(?:.\0){2})/.test(text)) {
+/** A workbook, Parquet, Arrow, SPSS, PDF or gzip file, UTF-16, or UTF-8 decoded as Windows-1252. */
+const NO_TEXT = /^(?:PK[^\w\s,;]{2}|(?:PAR1|ARROW1)[^ -~\s]|\$FL[23]@|%PDF-|[^ -~]\ufffd|ï»¿|(?:.\0){2})/;
+
+/**
+ * A wrong decoding turns every letter beyond ASCII into U+FFFD, and so makes one label of several.
+ * Among letters that came through, a few such marks were in the file already.
+ */
+function checkDecoding(blocks: readonly string[]): void {
+  const garbled = blocks.find((block) => block.includes("\ufffd"));
+  if (garbled === undefined) return;
+  const count = (pattern: RegExp) =>
+    blocks.reduce((sum, block) => sum + (block.match(pattern)?.length ?? 0), 0);
+  if (count(/\ufffd/g) <= count(/[\u00a0-\ufffc]/g)) return;
+  const at = garbled.indexOf("\ufffd");
+  throw new CausalError(
+    "malformed-data",
+    `The text has characters that were lost in decoding, as in ${quote(garbled.slice(Math.max(0, at - 10), at + 10))}, so the file is not UTF-8. Save it as UTF-8, or decode it in its own encoding, such as windows-1252.`,
+  );
+}
+
+function checkStart(text: string): string {
+  if (NO_TEXT.test(text)) {
     const hint =
-      "It may be a workbook, or UTF-16 read as UTF-8. Save it as UTF-8 text, or decode it rightly.";
+      "It may be a workbook, a Parquet file, or text in another encoding such as UTF-16. Save it as UTF-8 text, or decode it rightly.";
     throw new CausalError("malformed-data", `The text is not that of a text file. ${hint}`);
   }
   return unifyLineEnds(text.startsWith("\ufeff") ? text.slice(1) : text);
+}
+
+/** The text of a file with "\n" for line ends and no byte-order mark. */
+export function checkFileText(caller: string, text: unknown): string {
+  if (typeof text !== "string") refuseNonText(caller, text);
+  const checked = checkStart(text);
+  checkDecoding([checked]);
+  return checked;
 }
 
 /** As `checkFileText`, in blocks of whole lines. They are the same wherever the pieces break. */
@@ -31,8 +57,7 @@ export function readBlocks(caller: string, text: string | Iterable<string>): str
   const pieces = typeof text === "string" ? [text] : text;
   if (typeof pieces?.[Symbol.iterator] !== "function") refuseNonText(caller, text);
   const blocks: string[] = [];
-  const add = (block: string) =>
-    blocks.push(blocks.length > 0 ? unifyLineEnds(block) : checkFileText(caller, block));
+  const add = (block: string) => blocks.push(blocks.length > 0 ? unifyLineEnds(block) : checkStart(block));
   // A "\r" at the very end may be the first half of "\r\n".
   const lineEnd = /\n|\r(?=[^\n])/g;
   let rest = "";
@@ -46,6 +71,7 @@ export function readBlocks(caller: string, text: string | Iterable<string>): str
     }
   }
   if (rest !== "" || blocks.length === 0) add(rest.endsWith("\n") ? rest : `${rest}\n`);
+  checkDecoding(blocks);
   return blocks;
 }
 
