@@ -24,7 +24,7 @@ export type NoteCode =
     | "placebo-effect" | "poor-overlap" | "rows-trimmed" | "se-unused" | "subgroup-left-out" | "thin-overlap"
     | "weak-instrument"
   /* graph */ | "different-nodes" | "undefined-share"
-  /* io */ | "no-skill" | "rows-merged" | "time-left-out"
+  /* io */ | "no-skill" | "pages-remain" | "rows-merged" | "time-left-out"
   /* model */ | "replicates-failed"
   /* regression */ | "aliased-terms" | "no-standard-error" | "separation" | "slopes-corrected"
   /* sem */ | "dummy-coded" | "group-order" | "improper-fit" | "jackknife-failures" | "negative-variance"

@@ -191,6 +191,10 @@ export function once<T>(build: () => T): () => T {
   };
 }
 
+/** A total that a saved model states, which shows whether a list of it was cut short. */
+export const aTotal = (total: number, parts: string) =>
+  satisfying(`${total}, to match ${parts}`, (value) => value === total);
+
 /** Refuses a saved model. `problem` completes "The saved model is damaged: ...". */
 export function refuseDamaged(problem: string): never {
   throw new CausalError("invalid-model", `The saved model is damaged: ${problem}. Save it again, or refit.`);

@@ -69,7 +69,7 @@ describe("saved models and states", () => {
   });
 
   it("takes null for no shifts by student", () => {
-    const model = fitBkt(rows, { priorBy: "student" });
+    const model = fitBkt(rows);
     const predict = (studentShifts) => column(predictBkt({ ...model, studentShifts }, rows), "pCorrect");
     expect(predict(null)).toEqual(predict(undefined));
   });

@@ -134,7 +134,7 @@ export interface ToCsvOptions {
 }
 
 /** Puts an apostrophe before text that a spreadsheet would run as a formula. */
-function guard(text: string): string {
+export function guard(text: string): string {
   return FORMULA_START.test(text) ? `'${text}` : text;
 }
 

@@ -6,7 +6,8 @@ import { checkValue } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
 import { LIST_SEPARATOR, refuseCell } from "../table/cells.ts";
-import { recode } from "../table/labels.ts";
+import { checkSpellings } from "../table/ids.ts";
+import { type Labels, recode } from "../table/labels.ts";
 import { readColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { type AnswerCodes, anAnswerCoding, type Responses } from "./types.ts";
@@ -77,9 +78,9 @@ interface SkillCells {
   readonly lists: readonly (readonly string[])[];
 }
 
-export function readSkillCells(log: Data, name: string): SkillCells {
-  const { codes, levels } = readLabels(log, name);
+export function readSkillCells({ codes, levels }: Labels, name: string): SkillCells {
   const lists = levels.map(splitSkills);
+  checkSpellings([...new Set(lists.flat())], name);
   if (lists.every((list) => list.length > 0)) return { codes, lists };
   return { codes: codes.map((code) => (code >= 0 && lists[code].length > 0 ? code : -1)), lists };
 }
@@ -140,24 +141,4 @@ export function readSortKeys(log: Data, name: string): Float64Array {
     );
   }
   return values;
-}
-
-/** Whether the keys fall and never rise from the first row to the last. */
-export function runsBackward(keys: Float64Array): boolean {
-  for (let row = 1; row < keys.length; row++) if (keys[row] > keys[row - 1]) return false;
-  return keys[0] > keys[keys.length - 1];
-}
-
-/**
- * Sorts each group of `rows`, which rise within it, by key. Groups that are already in order cost one look.
- * @param tieSign - 1 keeps ties in row order; -1 reverses them.
- */
-export function sortGroups(rows: Int32Array, starts: Int32Array, keys: Float64Array, tieSign: 1 | -1): void {
-  const compareRows = (a: number, b: number) => keys[a] - keys[b] || tieSign * (a - b);
-  for (let group = 0; group + 1 < starts.length; group++) {
-    const end = starts[group + 1];
-    let at = starts[group] + 1;
-    if (tieSign === 1) while (at < end && keys[rows[at - 1]] <= keys[rows[at]]) at++;
-    if (at < end) rows.subarray(starts[group], end).sort(compareRows);
-  }
 }

@@ -2,22 +2,27 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { aText, checkValue } from "../../core/schema.ts";
+import { aText, checkValue, once } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { groupRows } from "../../numeric/grouping.ts";
+import { checkSpellings } from "../table/ids.ts";
+import { aKey, keyName, readIds } from "../table/keys.ts";
 import type { Labels } from "../table/labels.ts";
 import { aMissingPolicy, refuseMissing, refuseValue } from "../table/missing.ts";
 import { columnNames, findName, hasColumn, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
+import { gatherSkills, NO_ANSWER, readAnswers, readSkillCells, readSortKeys } from "./cells.ts";
 import {
-  gatherSkills,
-  NO_ANSWER,
-  readAnswers,
-  readSkillCells,
-  readSortKeys,
-  runsBackward,
-  sortGroups,
-} from "./cells.ts";
+  checkAgainstClock,
+  checkRowOrder,
+  checkTies,
+  readClock,
+  risesStrictly,
+  type Sequences,
+  type SortKey,
+  sortAnswers,
+} from "./order.ts";
+import { refuseCopies, refuseRepeatedLog } from "./repeats.ts";
 import type { LogNeeds, Responses, TutorLogOptions } from "./types.ts";
 
 /** The rows that are still in use while a log is read. */
@@ -29,31 +34,28 @@ interface Selection {
 }
 
 /** The column of a role that does not depend on which columns the log has. */
-export function requiredColumn(
-  options: TutorLogOptions,
-  role: "student" | "skill" | "item" | "correct",
-): string {
+export function requiredColumn(options: TutorLogOptions, role: "skill" | "item" | "correct"): string {
   return checkValue(role, options[role] ?? role, aText());
 }
 
 /** The log's columns by role, with defaults filled in; null for an optional role that the log lacks. */
 export function resolveColumns(log: Data, options: TutorLogOptions) {
   const present = columnNames(log);
-  const columnIfAny = (role: "order" | "time" | "attempt") => {
+  const columnIfAny = (role: "order" | "time" | "attempt", name: string = role) => {
     const given = options[role];
     if (given !== undefined) return given === null ? null : checkValue(role, given, aText());
-    const hasOtherRole = [options.order, options.time, options.attempt, options.correct].includes(role);
-    return !hasOtherRole && findName(role, present) !== undefined ? role : null;
+    const hasOtherRole = [options.order, options.time, options.attempt, options.correct].includes(name);
+    return !hasOtherRole && findName(name, present) !== undefined ? name : null;
   };
   // A time column that the caller names outranks an order column that merely exists.
   const order = options.order === undefined && options.time ? null : columnIfAny("order");
   return {
-    student: requiredColumn(options, "student"),
+    student: checkValue("student", options.student ?? "student", aKey()),
     skill: requiredColumn(options, "skill"),
     item: requiredColumn(options, "item"),
     correct: requiredColumn(options, "correct"),
     order,
-    time: order === null ? columnIfAny("time") : null,
+    time: columnIfAny("time") ?? columnIfAny("time", "timestamp"),
     attempt: columnIfAny("attempt"),
   };
 }
@@ -237,27 +239,70 @@ function gatherAnswers(answers: Int8Array, rows: Int32Array): Uint8Array {
   return correct;
 }
 
+/** Sorts each student's rows by `key`, and checks that they are then separate answers in a known order. */
+function arrangeAnswers(
+  log: Data,
+  sequences: Sequences,
+  key: SortKey | null,
+  {
+    names,
+    options,
+    needs,
+  }: { names: ReturnType<typeof resolveColumns>; options: TutorLogOptions; needs: LogNeeds },
+): void {
+  const { order, time } = names;
+  const { allowsRowPerSkill = false, durations } = needs;
+  const clock =
+    order !== null && time !== null ? readClock(log, time, options.time === time, sequences) : undefined;
+  const isPlain = key !== null && risesStrictly(sequences, key.values);
+  const trustsRows =
+    key === null || isPlain || sortAnswers(sequences, key.values, key.name === time, clock?.values);
+  if (!isPlain || !allowsRowPerSkill)
+    refuseCopies(
+      sequences,
+      { keys: key?.values, durations, hasSkills: needs.skills !== false },
+      allowsRowPerSkill,
+    );
+  // A model of first attempts at items, with no skills, does not depend on their order.
+  if (needs.skills === false && !needs.retries) return;
+  if (key && clock) checkAgainstClock(sequences, key.name, clock);
+  if (key && !isPlain) checkTies(sequences, key, trustsRows, clock?.values);
+  if (!key && options.time !== null && options.order !== null)
+    checkRowOrder(log, [names.student, names.skill, names.item, names.correct].flat(), sequences);
+}
+
 /** Reads a tutor log as each student's answers in order. The caller parses the options (`tutorLogFields`). */
 export function readResponses(log: Data, options: TutorLogOptions = {}, needs: LogNeeds = {}): Responses {
   const names = resolveColumns(log, options);
-  const { codes, levels } = readLabels(log, names.student);
-  const cells = needs.skills === false ? null : readSkillCells(log, names.skill);
-  const selection = selectRows(names.student, codes, cells?.codes ?? null, options);
+  const { codes, levels } = readIds(log, names.student);
+  const cells =
+    needs.skills === false ? null : readSkillCells(needs.skills ?? readLabels(log, names.skill), names.skill);
+  const selection = selectRows(keyName(names.student), codes, cells?.codes ?? null, options);
   if (names.attempt !== null && !needs.retries) {
     keepFirstAttempts(log, names.attempt, names.item, levels.length, cells?.codes, selection);
   }
   const allItems = needs.items ? readFilled(log, names.item, selection) : null;
+  if (allItems) checkSpellings(allItems.levels, names.item);
   for (const name of needs.complete ?? []) readFilled(log, name, selection);
   const answers = readAnswers(log, names.correct, options.answerCodes, selection.owner);
   requireCells(selection, names.correct, answers);
-  const keyName = names.order ?? names.time ?? (needs.retries ? names.attempt : null);
-  const keys = keyName === null ? null : readKeys(log, keyName, selection);
+  const sortName = names.order ?? names.time ?? (needs.retries ? names.attempt : null);
+  const key = sortName === null ? null : { name: sortName, values: readKeys(log, sortName, selection) };
   const { rows, starts } = groupRows(selection.owner, levels.length);
   if (rows.length === 0) {
     const reasons = selection.notes.map(({ message }) => ` ${message}`).join("");
     throw new CausalError("too-few-rows", `The log has no usable answer.${reasons}`);
   }
-  if (keys) sortGroups(rows, starts, keys, names.time !== null && runsBackward(keys) ? -1 : 1);
+  const sequences: Sequences = {
+    rows,
+    starts,
+    answers,
+    strand: (cells ?? allItems)?.codes ?? new Int32Array(codes.length),
+    strands: (cells?.lists ?? allItems?.levels)?.length ?? 1,
+    items: once(() => allItems ?? (hasColumn(log, names.item) ? readLabels(log, names.item) : undefined)),
+  };
+  refuseRepeatedLog(codes, () => [answers, sequences.strand, key?.values, sequences.items()?.codes]);
+  arrangeAnswers(log, sequences, key, { names, options, needs });
   const hasAnswers = (student: number) => student === levels.length || starts[student + 1] > starts[student];
   const items = allItems ? gatherLabels(allItems, rows) : { codes: new Int32Array(0), levels: [] };
   const noSkills = () => ({

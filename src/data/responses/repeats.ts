@@ -1,55 +1,130 @@
-// Finds steps that a log repeats once for each skill.
+// Finds answers that a log holds more than once. A copy counts as practice, and gives its answer away to any model.
 
 import { CausalError } from "../../core/error.ts";
-import { hasColumn, readLabels } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
-import { readSortKeys } from "./cells.ts";
-import { resolveColumns } from "./read.ts";
-import type { Responses, TutorLogOptions } from "./types.ts";
+import type { Sequences } from "./order.ts";
 
 /** Of each outcome. Separate answers would hardly ever agree so often both ways. */
 const FEWEST_COPIES = 10;
-const MOST_DISAGREEING = 0.02;
+/** As a share of the copies with the rarer outcome. */
+const MOST_DISAGREEING = 0.1;
+/** Real logs hold a few identical rows, too few to move an estimate. */
+const MOST_COPIED = 0.01;
+/** Later answers in a long drill on one item agree by themselves. */
+const LONGEST_RUN = 4;
+const MOST_EXPORTS = 10;
+const SHORTEST_EXPORT = 20;
 
-/** The columns in which the copies of one step are equal; none if the log has nothing to tell steps by. */
-function readStepMarks(log: Data, options: TutorLogOptions, durations?: Float64Array): ArrayLike<number>[] {
-  const { item, order, time } = resolveColumns(log, options);
-  const items = hasColumn(log, item) ? readLabels(log, item).codes : undefined;
-  const marks = [items, durations].filter((column) => column !== undefined);
-  const key = order ?? time;
-  return marks.length === 0 || key === null ? marks : [...marks, readSortKeys(log, key)];
+/** Refuses a log that is one block of rows, of several students, over and over. */
+export function refuseRepeatedLog(
+  students: Int32Array,
+  readOthers: () => (ArrayLike<number> | undefined)[],
+): void {
+  const count = students.length;
+  for (let times = MOST_EXPORTS; times > 1; times--) {
+    const period = count / times;
+    if (!Number.isInteger(period) || period < SHORTEST_EXPORT) continue;
+    const repeats = (cells: ArrayLike<number>) => {
+      for (let row = period; row < count; row++)
+        if (!Object.is(cells[row], cells[row - period])) return false;
+      return true;
+    };
+    if (
+      !repeats(students) ||
+      students.every((code) => code === students[0]) ||
+      !readOthers().every((cells) => !cells || repeats(cells))
+    )
+      continue;
+    throw new CausalError(
+      "ambiguous-data",
+      `The log holds the same ${period} rows ${times} times over: row ${period + 1} starts a copy of them, so each answer would count ${times} times. Keep one copy.`,
+    );
+  }
+}
+
+/** Pairs of rows that may be one answer. */
+class Pairs {
+  private readonly agreeing = [0, 0];
+  private disagreeing = 0;
+  example = "";
+
+  add(answers: Int8Array, before: number, row: number): void {
+    if (answers[row] !== answers[before]) this.disagreeing++;
+    else {
+      this.agreeing[answers[row]]++;
+      this.example ||= `as row ${row + 1} repeats row ${before + 1}`;
+    }
+  }
+
+  /** Zero unless the pairs agree too well to be separate answers. */
+  get copies(): number {
+    const [wrong, right] = this.agreeing;
+    const rarer = Math.min(wrong, right);
+    return rarer >= FEWEST_COPIES && this.disagreeing <= MOST_DISAGREEING * rarer ? wrong + right : 0;
+  }
+}
+
+/** What tells one answer of a student from another, by input row. */
+interface Marks {
+  readonly keys?: Float64Array;
+  readonly durations?: Float64Array;
+  readonly hasSkills: boolean;
 }
 
 /**
- * Refuses a log that writes a step once for each of its skills. In a model that reads a student's history
- * across skills, the first copy would give away the answer to the second.
+ * Pairs each answer with an earlier one of the student on the same item, at the same key or else just before.
+ * Both lists hold the pairs with different keys, and then those with the same.
  */
-export function refuseRepeatedSteps(
-  log: Data,
-  options: TutorLogOptions,
-  { rows, correct, studentStart, skillStart, skill }: Responses,
-  durations?: Float64Array,
-): void {
-  const marks = readStepMarks(log, options, durations);
-  if (marks.length === 0) return;
-  const isAlike = (answer: number) => marks.every((mark) => mark[rows[answer]] === mark[rows[answer - 1]]);
-  const copies = [0, 0];
-  let disagreeing = 0;
-  let example = 0;
-  for (let student = 0; student + 1 < studentStart.length; student++) {
-    for (let answer = studentStart[student] + 1; answer < studentStart[student + 1]; answer++) {
-      if (skill[skillStart[answer]] === skill[skillStart[answer - 1]] || !isAlike(answer)) continue;
-      if (correct[answer] === correct[answer - 1]) {
-        copies[correct[answer]]++;
-        example ||= answer;
-      } else disagreeing++;
+function pairAnswers(sequences: Sequences, { keys, durations, hasSkills }: Marks) {
+  const { rows, starts, answers, strand, strands } = sequences;
+  const items = sequences.items();
+  const [sameSkill, otherSkill] = [0, 1].map(() => [new Pairs(), new Pairs()]);
+  const last = new Int32Array(items ? items.levels.length : strands).fill(-1);
+  let run = 0;
+  const pair = (before: number, row: number) => {
+    const isTied = keys !== undefined && keys[before] === keys[row];
+    if (!hasSkills || strand[before] === strand[row]) {
+      if (isTied || (items && run < LONGEST_RUN)) sameSkill[Number(isTied)].add(answers, before, row);
+    } else if (
+      durations ? Object.is(durations[before], durations[row]) && (items || isTied || !keys) : items || isTied
+    )
+      otherSkill[Number(isTied)].add(answers, before, row);
+  };
+  for (let student = 0; student + 1 < starts.length; student++) {
+    for (let at = starts[student]; at < starts[student + 1]; at++) {
+      const row = rows[at];
+      const code = items ? items.codes[row] : strand[row];
+      if (code < 0) continue;
+      const earlier = last[code];
+      last[code] = at;
+      run = earlier === at - 1 && at > starts[student] ? run + 1 : 0;
+      if (at === starts[student]) continue;
+      if (earlier === at - 1 || (earlier >= starts[student] && keys && keys[rows[earlier]] === keys[row]))
+        pair(rows[earlier], row);
+      if (!items && earlier !== at - 1) pair(rows[at - 1], row);
     }
   }
-  const total = copies[0] + copies[1];
-  if (Math.min(copies[0], copies[1]) < FEWEST_COPIES || disagreeing > MOST_DISAGREEING * total) return;
-  throw new CausalError(
-    "ambiguous-data",
-    `${total} rows repeat a step under another skill, as row ${rows[example] + 1} repeats row ${rows[example - 1] + 1}, so each answer would predict its own copy. ` +
-      'Give each step one row, with its skills as "a~~b" or an array; parseAssistments does that for its files.',
-  );
+  return { sameSkill, otherSkill };
+}
+
+/**
+ * Refuses sorted answers of which many are copies.
+ * @param allowsRowPerSkill - Whether a step may be written once for each of its skills.
+ */
+export function refuseCopies(sequences: Sequences, marks: Marks, allowsRowPerSkill: boolean): void {
+  const { sameSkill, otherSkill } = pairAnswers(sequences, marks);
+  const remedy = 'one row, with its skills as "a~~b" or an array; parseAssistments does that for its files.';
+  const copied = sameSkill.find(({ copies }) => copies > MOST_COPIED * sequences.rows.length);
+  if (copied) {
+    throw new CausalError(
+      "ambiguous-data",
+      `${copied.copies} rows copy an earlier answer of the same student, ${copied.example}, so each answer would predict its own copy. Remove the copies: give each answer ${remedy}`,
+    );
+  }
+  const repeated = allowsRowPerSkill ? undefined : otherSkill.find(({ copies }) => copies > 0);
+  if (repeated) {
+    throw new CausalError(
+      "ambiguous-data",
+      `${repeated.copies} rows repeat a step under another skill, ${repeated.example}, so each answer would predict its own copy. Give each step ${remedy}`,
+    );
+  }
 }

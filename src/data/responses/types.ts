@@ -2,8 +2,10 @@
 
 import type { Note } from "../../core/note.ts";
 import { aText, optional, optionsWith, orNothing, satisfying } from "../../core/schema.ts";
+import { aKey } from "../table/keys.ts";
+import type { Labels } from "../table/labels.ts";
 import { aMissingPolicy } from "../table/missing.ts";
-import type { Cell } from "../table/types.ts";
+import type { Cell, Key } from "../table/types.ts";
 
 /** Which cells of the `correct` column mean right and which wrong. They are compared as text. */
 export interface AnswerCodes {
@@ -13,17 +15,17 @@ export interface AnswerCodes {
 
 /** How to read a tutor log. `order`, `time` and `attempt` are used if present; null ignores such a column. */
 export interface TutorLogOptions {
-  /** The column of student ids. Default "student". */
-  readonly student?: string;
+  /** The column of student ids, or several that identify a student together. Default "student". */
+  readonly student?: Key;
   /** The column of skills; several in a cell as "a~~b" or an array. Rows with none are skipped. Default "skill". */
   readonly skill?: string;
   /** The column of item ids. Default "item". */
   readonly item?: string;
   /** The column of answers: 0, 1, false or true, unless `answerCodes` is given. Default "correct". */
   readonly correct?: string;
-  /** The column that sequences each student's answers. Ties keep the order of the rows. Default "order". */
+  /** The column that sequences each student's answers. Ties go by `time`, then by row. Default "order". */
   readonly order?: string | null;
-  /** Sequences the answers where there is no `order`; failing both, the rows do. Default "time". */
+  /** Sequences the answers where there is no `order`; failing both, the rows do. Default "time", or else "timestamp". */
   readonly time?: string | null;
   /** The column that counts tries at one item, from 0 or 1. Only first attempts are used. Default "attempt". */
   readonly attempt?: string | null;
@@ -40,7 +42,7 @@ export function anAnswerCoding() {
 
 /** The fields of `TutorLogOptions`. They have no defaults here: `resolveColumns` must know which columns the caller named. */
 export const tutorLogFields = () => ({
-  student: optional(aText()),
+  student: optional(aKey()),
   skill: optional(aText()),
   item: optional(aText()),
   correct: optional(aText()),
@@ -53,8 +55,12 @@ export const tutorLogFields = () => ({
 
 /** What a model wants from the log. */
 export interface LogNeeds {
-  /** False ignores the skill column: every answer then has no skills. Default true. */
-  readonly skills?: boolean;
+  /** Cells to use in place of the skill column; false gives every answer no skills. */
+  readonly skills?: Labels | false;
+  /** True for a model that takes each skill by itself, to which a row per skill of a step is the same as one row. */
+  readonly allowsRowPerSkill?: boolean;
+  /** By input row. They help to tell copies from separate answers. */
+  readonly durations?: Float64Array;
   /** Default false. */
   readonly items?: boolean;
   /** True keeps retries; `attempt` then sequences a log that has no order or time. Default false. */

@@ -2,15 +2,21 @@
 
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
-import type { Note } from "../../core/note.ts";
-import { aText, isRecord, optional, parseOptions } from "../../core/schema.ts";
-import { counted, quote } from "../../core/wording.ts";
+import { type Note, noteIf } from "../../core/note.ts";
+import { aNameList, aText, isRecord, optional, parseOptions } from "../../core/schema.ts";
+import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { checkFileText } from "../../data/csv/split.ts";
 import { numberColumn } from "../../data/table/build.ts";
 import { columnFromCells } from "../../data/table/cells.ts";
 import type { ColumnType, Table } from "../../data/table/types.ts";
 import { parseIsoTime } from "../../data/time/iso.ts";
 import { tableOfPresent } from "./export-file.ts";
+
+interface Activity {
+  readonly id: string;
+  /** The last part of its type's IRI, such as "course". */
+  readonly type: string;
+}
 
 /** What is kept of one xAPI statement. */
 interface Statement {
@@ -21,9 +27,12 @@ interface Statement {
   readonly homePage: string | undefined;
   readonly time: string;
   readonly instant: number;
+  /** When the record store took it in; NaN if unknown. */
+  readonly stored: number;
   /** The last part of the verb's IRI, such as "answered". */
   readonly type: string;
   readonly item: string | undefined;
+  readonly parents: readonly Activity[];
   readonly skill: string[];
   readonly correct: number | null;
   readonly score: number | null;
@@ -54,13 +63,13 @@ function refuse(position: number, problem: string): never {
 }
 
 const DURATION =
-  /^P(?=.*\d)(?:0Y)?(?:0M)?(?:([\d.]+)W)?(?:([\d.]+)D)?(?:T(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?)?$/;
+  /^P(?=.*\d)(?:([\d.]+)Y)?(?:([\d.]+)M)?(?:([\d.]+)W)?(?:([\d.]+)D)?(?:T(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?)?$/;
 
-/** Seconds in an ISO 8601 duration, such as PT1M30.5S. */
+/** Seconds in an ISO 8601 duration, such as PT1M30.5S. A year counts as 365 days, and a month as 30. */
 function readDuration(value: unknown, position: number): number | null {
   if (value === undefined || value === null) return null;
-  const match = DURATION.exec(textOf(value) ?? "");
-  const units = [604_800, 86_400, 3600, 60, 1];
+  const match = DURATION.exec(textOf(value)?.replace(",", ".") ?? "");
+  const units = [31_536_000, 2_592_000, 604_800, 86_400, 3600, 60, 1];
   const seconds = match && units.reduce((sum, unit, i) => sum + unit * Number(match[i + 1] ?? 0), 0);
   if (Number.isFinite(seconds)) return seconds;
   return refuse(position, `has the duration ${quote(value)}, not one such as "PT1M30S"`);
@@ -84,7 +93,21 @@ function readSkills(statement: unknown, source: string): string[] {
   return [found].flat().flatMap((entry) => textOf(isRecord(entry) ? entry.id : entry) ?? []);
 }
 
-function readStatement(statement: unknown, position: number, skillSource: string): Statement {
+const lastPart = (iri: string) => iri.split(/[/#]/).findLast((part) => part !== "") ?? iri;
+
+function readParents(statement: unknown): Activity[] {
+  return [valueAt(statement, "context", "contextActivities", "parent")].flat().flatMap((entry) => {
+    const id = textOf(isRecord(entry) ? entry.id : entry);
+    return id === undefined ? [] : { id, type: lastPart(textOf(valueAt(entry, "definition", "type")) ?? "") };
+  });
+}
+
+function readStatement(
+  statement: unknown,
+  position: number,
+  skillSource: string,
+  verbs: Set<string>,
+): Statement {
   const text = (...path: string[]) => textOf(valueAt(statement, ...path));
   const verb = text("verb", "id");
   if (verb === undefined || !isRecord(valueAt(statement, "actor")))
@@ -93,8 +116,8 @@ function readStatement(statement: unknown, position: number, skillSource: string
   const stated = valueAt(statement, "result", "success");
   const success = ["false", "true"].indexOf(typeof stated === "object" ? "" : String(stated).toLowerCase());
   const score = readScore(valueAt(statement, "result", "score"));
-  const type = verb.split(/[/#]/).findLast((part) => part !== "") ?? verb;
-  const fromScore = type === "answered" && score !== null ? Number(score >= 1) : null;
+  const type = lastPart(verb);
+  const fromScore = verbs.has(type.toLowerCase()) && score !== null ? Number(score >= 1) : null;
   const email = text("actor", "mbox")?.replace(/^mailto:/i, "");
   return {
     id: text("id")?.toLowerCase(),
@@ -104,7 +127,9 @@ function readStatement(statement: unknown, position: number, skillSource: string
     time,
     instant:
       parseIsoTime(time)?.value ?? refuse(position, `has the timestamp ${quote(time)}, which is no ISO time`),
+    stored: parseIsoTime(text("stored") ?? "")?.value ?? Number.NaN,
     type,
+    parents: readParents(statement),
     item: text("object", "id"),
     skill: readSkills(statement, skillSource),
     correct: success >= 0 ? success : fromScore,
@@ -119,6 +144,8 @@ export interface XapiOptions {
    * "other"), or the IRI of an extension of its context, activity or result. Default: "parent".
    */
   readonly skill?: string;
+  /** The verbs that are answers, as IRIs or their last parts. Default: "answered", "responded" and "evaluated". */
+  readonly answerVerbs?: readonly string[];
 }
 
 export interface XapiLog {
@@ -129,10 +156,6 @@ export interface XapiLog {
   readonly events: Table;
   readonly notes: Note[];
 }
-
-/** Verbs that sum up a whole quiz or course, and so are no answers even when they report success. */
-const SUMMARY_VERBS =
-  /^(?:completed|passed|failed|mastered|satisfied|scored|terminated|suspended|exited|waived)$/;
 
 function parseJson(text: string, place: string): unknown {
   try {
@@ -155,11 +178,13 @@ function parseValues(input: string): unknown[] {
 }
 
 /** Unwraps arrays, and the pages of statements that a record store returns. */
-function listStatements(input: unknown): unknown[] {
+function listStatements(input: unknown): { listed: unknown[]; hasMore: boolean } {
   const values = (typeof input === "string" ? parseValues(input) : [input]).flat();
-  return values.flatMap((value) =>
-    isRecord(value) && Array.isArray(value.statements) ? value.statements : [value],
-  );
+  const isPage = (value: unknown) => Array.isArray(valueAt(value, "statements"));
+  return {
+    listed: values.flatMap((value) => (isPage(value) ? valueAt(value, "statements") : [value])),
+    hasMore: textOf(valueAt(values.findLast(isPage), "more")) !== undefined,
+  };
 }
 
 /** Leaves out statements that void others, were voided, repeat an id or have no single actor. */
@@ -184,6 +209,46 @@ function separateAccounts(statements: readonly Statement[]): Statement[] {
     const { student, homePage } = statement;
     const isShared = homePage !== undefined && (homePages.get(student)?.size ?? 0) > 1;
     return isShared ? { ...statement, student: `${homePage}|${student}` } : statement;
+  });
+}
+
+/** Oldest first. Tied times go by `stored`, and then by the direction of the list: a record store's is newest first. */
+function sortStatements(statements: readonly Statement[]): Statement[] {
+  const compare = (a: Statement, b: Statement) => a.instant - b.instant || a.stored - b.stored || 0;
+  const direction = statements.reduce(
+    (sum, next, i) => sum + Math.sign(compare(next, statements[i - 1] ?? next)),
+    0,
+  );
+  return (direction < 0 ? statements.toReversed() : statements).toSorted(compare);
+}
+
+/** Leaves out the total that some tools send for a problem together with the answers to its parts. */
+function dropTotals(answers: readonly Statement[]): Statement[] {
+  const keyOf = ({ student, instant }: Statement, id?: string) => JSON.stringify([student, instant, id]);
+  const wholes = new Set(
+    answers.flatMap((part) => part.parents.flatMap(({ id }) => (id === part.item ? [] : keyOf(part, id)))),
+  );
+  return answers.filter((answer) => !wholes.has(keyOf(answer, answer.item)));
+}
+
+const isAttempt = ({ id, type }: Activity) => /^attempt$/i.test(type) || /[/?&]attempts?[./=]/i.test(id);
+/** Moodle gives its activities' types only on request, so its addresses are known too. */
+const isCoursePart = ({ id, type }: Activity) =>
+  /^(?:course|section|program)$/i.test(type) || /\/course\/\w+\.php/.test(id);
+
+/**
+ * Some tools list an answer's whole ancestry as its parents. An attempt is no skill. Nor, beside a narrower
+ * parent, is a course, a section, or anything else that holds every answer.
+ */
+function skillsFromParents(answers: readonly Statement[]): Statement[] {
+  const counts = new Map<string, number>();
+  for (const { skill } of answers) for (const id of new Set(skill)) counts.set(id, (counts.get(id) ?? 0) + 1);
+  const isEverywhere = ({ id }: Activity) => counts.get(id) === answers.length;
+  const without = (parents: Activity[], isWide: (parent: Activity) => boolean) =>
+    parents.every(isWide) ? parents : parents.filter((parent) => !isWide(parent));
+  return answers.map((answer) => {
+    const lasting = answer.parents.filter((parent) => !isAttempt(parent));
+    return { ...answer, skill: without(without(lasting, isCoursePart), isEverywhere).map(({ id }) => id) };
   });
 }
 
@@ -232,20 +297,32 @@ function tabulateEvents(events: readonly Statement[]): Table {
  * A student is the actor's account name, or else their email address, its hash or their OpenID.
  */
 export function parseXapi(statements: string | object, options: XapiOptions = {}): XapiLog {
-  const { skill: source } = parseOptions("parseXapi", options, { skill: optional(aText(), "parent") });
-  const all = Array.from(listStatements(statements), (statement, position) =>
-    readStatement(statement, position, source),
-  );
-  const events = separateAccounts(keepValid(all));
+  const { skill: source, answerVerbs } = parseOptions("parseXapi", options, {
+    skill: optional(aText(), "parent"),
+    answerVerbs: optional(aNameList(), ["answered", "responded", "evaluated"]),
+  });
+  const verbs = new Set(answerVerbs.map((verb) => lastPart(verb).toLowerCase()));
+  const { listed, hasMore } = listStatements(statements);
+  const all = Array.from(listed, (statement, position) => readStatement(statement, position, source, verbs));
+  const events = sortStatements(separateAccounts(keepValid(all)));
   if (events.length === 0)
     throw new CausalError("malformed-data", "There are no valid statements by a single actor.");
-  // A record store returns the newest first, so tied times are reversed with the rest.
-  if (events[0].instant > events[events.length - 1].instant) events.reverse();
-  events.sort((a, b) => a.instant - b.instant);
-  const answers = events.filter(
-    ({ correct, type, item }) => correct !== null && item !== undefined && !SUMMARY_VERBS.test(type),
-  );
-  const notes: Note[] = [];
+  const graded = events.filter(({ correct, item }) => correct !== null && item !== undefined);
+  const given = dropTotals(graded.filter(({ type }) => verbs.has(type.toLowerCase())));
+  const answers = source === "parent" ? skillsFromParents(given) : given;
+  const otherVerbs = [...new Set(graded.map(({ type }) => type))];
+  const notes = [
+    ...noteIf(
+      hasMore,
+      "pages-remain",
+      'The record store has more pages, so these are only some of its statements. Follow "more" until it is empty, and pass all the pages in an array.',
+    ),
+    ...noteIf(
+      answers.length === 0 && graded.length > 0,
+      "rows-dropped",
+      `No statement is an answer, though some with ${quoteAll(otherVerbs)} report success. The option answerVerbs says which verbs are answers.`,
+    ),
+  ];
   if (events.length < all.length) {
     const message = `Left out ${counted(all.length - events.length, "statement")} as voiding, voided, repeated or by an anonymous group.`;
     notes.push({ code: "rows-dropped", message });

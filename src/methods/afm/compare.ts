@@ -4,6 +4,7 @@ import { type ProgressOptions, progressFields, reportProgress } from "../../core
 import { anInput, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { splitSkills } from "../../data/responses/cells.ts";
+import { readResponses } from "../../data/responses/read.ts";
 import type { Labels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
 import {
@@ -16,7 +17,7 @@ import {
 import { afmModelFields } from "./estimate.ts";
 import { fitSkillLog } from "./fit.ts";
 import type { LfaCriterion } from "./lfa/search.ts";
-import { readSkillColumn, readWithSkills, saveReading, toSkillLog } from "./read.ts";
+import { readSkillColumn, saveReading, toSkillLog } from "./read.ts";
 import type { Afm, AfmOptions } from "./types.ts";
 import { targetField } from "./verdict.ts";
 
@@ -82,7 +83,7 @@ export function compareSkillModels(log: Data, options: SkillComparisonOptions): 
     ...(typeof model === "string" ? { skill: model } : { skillModel: model }),
   }));
   const { common, notes } = keepCommonRows(sources.map((source) => readSkillColumn(log, source)));
-  const logs = common.map((skills, m) => toSkillLog(readWithSkills(log, skills, sources[m])));
+  const logs = common.map((skills, m) => toSkillLog(readResponses(log, sources[m], { skills })));
   const { foldings, notes: foldNotes } = planFolds(log, logs[0].answers, options);
   const models = logs.map((skillLog, m) => {
     reportProgress(options, "skill models", m, logs.length);

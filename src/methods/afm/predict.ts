@@ -2,13 +2,18 @@
 
 import {
   aNumber,
+  andThen,
   aProbability,
   arrayOf,
   aText,
+  aTotal,
   checkSaved,
+  type Fields,
   objectWith,
-  orNothing,
+  orNull,
   type SavedForm,
+  type Schema,
+  satisfying,
 } from "../../core/schema.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { requiredColumn } from "../../data/responses/read.ts";
@@ -28,20 +33,37 @@ import {
 } from "./read.ts";
 import type { Afm, SkillLogOptions } from "./types.ts";
 
-const someAbilities = () =>
-  arrayOf(objectWith({ student: aText(), ability: aNumber(), se: orNothing(aNumber()), answers: aNumber() }));
+/** `parts`, and the students, whose answers must add up: one who was lost would pass for a new student. */
+function withAbilities(parts: Fields): Schema {
+  const students = arrayOf(
+    objectWith({ student: aText(), ability: aNumber(), se: orNull(aNumber()), answers: aNumber() }),
+  );
+  return andThen<Afm | Rasch>(objectWith({ students, ...parts }), (model) =>
+    objectWith({ rows: aTotal(countAnswers(model.students), "the answers of its students") }),
+  );
+}
+
+const countAnswers = (parts: readonly { answers: number }[]) =>
+  parts.reduce((sum, { answers }) => sum + answers, 0);
 
 function afmForm(): SavedForm {
-  const estimate = orNothing(aNumber());
+  const estimate = orNull(aNumber());
+  const skill = {
+    skill: aText(),
+    intercept: estimate,
+    slope: estimate,
+    slip: aProbability(),
+    answers: aNumber(),
+  };
+  const parts = {
+    skills: arrayOf(objectWith(skill)),
+    newStudentAbility: aNumber(),
+    reading: aSavedReading(),
+  };
   const schema = () =>
-    objectWith({
-      students: someAbilities(),
-      skills: arrayOf(
-        objectWith({ skill: aText(), intercept: estimate, slope: estimate, slip: aProbability() }),
-      ),
-      newStudentAbility: aNumber(),
-      reading: aSavedReading(),
-    });
+    andThen<Afm>(withAbilities(parts), ({ skills, rows }) =>
+      objectWith({ skills: satisfying("the skills of all its answers", () => countAnswers(skills) >= rows) }),
+    );
   return { kind: "afm", version: 1, madeBy: "fitAfm", schema };
 }
 
@@ -89,7 +111,7 @@ export function predictAfm(model: Afm, log: Data, options: SkillLogOptions = {})
  * An ability with no finite estimate is missing.
  */
 export function studentAbilities(model: Afm | Rasch): Table {
-  const schema = () => objectWith({ students: someAbilities() });
+  const schema = () => withAbilities({});
   checkSaved(model, afmForm(), { kind: "rasch", version: 1, madeBy: "fitRasch", schema });
   const { students } = model;
   const codes = Int32Array.from(students.keys());

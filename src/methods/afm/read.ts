@@ -18,16 +18,15 @@ import {
   type Schema,
 } from "../../core/schema.ts";
 import { answerOfEntries, studentOfAnswers } from "../../data/responses/per-answer.ts";
-import { readResponses, requiredColumn, resolveColumns } from "../../data/responses/read.ts";
+import { readResponses, requiredColumn } from "../../data/responses/read.ts";
 import {
   type LogNeeds,
   type Responses,
   type TutorLogOptions,
   tutorLogFields,
 } from "../../data/responses/types.ts";
-import { labelColumn, makeTable } from "../../data/table/build.ts";
 import type { Labels } from "../../data/table/labels.ts";
-import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
+import { readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { groupRows } from "../../numeric/grouping.ts";
 import { type Answers, createPractice, type Practice } from "./design.ts";
@@ -47,26 +46,9 @@ export interface SkillLog {
   readonly notes: readonly Note[];
 }
 
-/** Reads a log with other cells in its skill column, converting no column that has no role. */
-export function readWithSkills(
-  log: Data,
-  skills: Labels,
-  options: TutorLogOptions,
-  needs?: LogNeeds,
-): Responses {
-  const { skill, ...roles } = resolveColumns(log, options);
-  const names = [...new Set(Object.values(roles))].filter(
-    (name): name is string => name !== null && name !== skill && hasColumn(log, name),
-  );
-  const isId = (name: string) => name === roles.student || name === roles.item;
-  const columns = names.map((name) => readColumn(log, name, isId(name) ? "text" : undefined));
-  const narrow = makeTable([...names, skill], [...columns, labelColumn(skills.codes, skills.levels)]);
-  return readResponses(narrow, options, needs);
-}
-
 export function readSkillResponses(log: Data, options: SkillLogOptions, needs?: LogNeeds): Responses {
   if (options.skillModel === undefined) return readResponses(log, options, needs);
-  return readWithSkills(log, assignSkills(log, options.skillModel, options), options, needs);
+  return readResponses(log, options, { ...needs, skills: assignSkills(log, options.skillModel, options) });
 }
 
 /** Each log row's skills as one cell, from the skill model if there is one. */

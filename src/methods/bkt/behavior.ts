@@ -15,9 +15,10 @@ import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { makeTable, numberColumn, takeCells, withColumns } from "../../data/table/build.ts";
+import { keyColumns, keyName, readIds } from "../../data/table/keys.ts";
 import { keepComplete } from "../../data/table/missing.ts";
-import { columnNames, readColumn, readLabels } from "../../data/table/read.ts";
-import type { Data, Table } from "../../data/table/types.ts";
+import { columnNames, readColumn } from "../../data/table/read.ts";
+import type { Data, Key, Table } from "../../data/table/types.ts";
 import { mean, quantile } from "../../numeric/summary.ts";
 import { type BktDetector, detectAnswers } from "./contextual/detector.ts";
 import { durationsBySkill } from "./contextual/fit.ts";
@@ -167,8 +168,8 @@ function finalKnowledge(model: AnyBktModel, actions: ActionLog, mastery: number)
 const COUNT_COLUMNS = ["answers", "skillsPracticed", "skillsMastered"];
 
 /** The position in `ids` of each roster row's student, or -1. */
-function matchRoster(roster: Data, name: string, ids: readonly string[], allowsStrangers: boolean): number[] {
-  const { codes, levels } = readLabels(keepComplete(roster, [name], "error").table, name);
+function matchRoster(roster: Data, key: Key, ids: readonly string[], allowsStrangers: boolean): number[] {
+  const { codes, levels } = readIds(keepComplete(roster, keyColumns(key), "error").table, key);
   const listed = Array.from(codes, (code) => levels[code]);
   checkDistinct(listed, "the roster");
   const onRoster = new Set(listed);
@@ -176,7 +177,7 @@ function matchRoster(roster: Data, name: string, ids: readonly string[], allowsS
   if (strangers.length === ids.length || (strangers.length > 0 && !allowsStrangers)) {
     throw new CausalError(
       "unmatched-ids",
-      `The roster's column ${quote(name)} lacks ${counted(strangers.length, "student")} of the log: ${quoteAll(strangers, 3)}. Spell ids the same way in both; to leave out a few, pass { unknownStudents: "skip" }.`,
+      `The roster's column ${quote(keyName(key))} lacks ${counted(strangers.length, "student")} of the log: ${quoteAll(strangers, 3)}. Spell ids the same way in both; to leave out a few, pass { unknownStudents: "skip" }.`,
     );
   }
   const positions = new Map(ids.map((id, position) => [id, position]));
@@ -217,11 +218,12 @@ export function summarizeBktStudents(model: AnyBktModel, log: Data, options: Bkt
   const id = columns.student ?? "student";
   const { roster } = options;
   if (roster === undefined) {
-    const ids = takeCells(
-      readColumn(log, id),
-      students.map((_, student) => rows[studentStart[student]]),
+    const firsts = students.map((_, student) => rows[studentStart[student]]);
+    const ids = keyColumns(id).map((name) => takeCells(readColumn(log, name), firsts));
+    return makeTable(
+      [...keyColumns(id), ...names],
+      [...ids, ...summaries.map(([, values]) => numberColumn(values))],
     );
-    return makeTable([id, ...names], [ids, ...summaries.map(([, values]) => numberColumn(values))]);
   }
   checkDistinct(
     [...columnNames(roster), ...names],

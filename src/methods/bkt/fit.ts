@@ -227,5 +227,6 @@ export function fitBkt(log: Data, options: BktOptions = {}): BktModel {
     options.correct === undefined && !hasColumn(log, "correct") && hasColumn(log, "answers");
   if (looksCounted || options.answers !== undefined || options.count !== undefined)
     return fitCounts(log, settings);
-  return fitResponses(readResponses(log, options, { complete: levelColumns(options) }), log, settings);
+  const needs = { complete: levelColumns(options), allowsRowPerSkill: true };
+  return fitResponses(readResponses(log, options, needs), log, settings);
 }

@@ -21,6 +21,7 @@ import {
   optionsWith,
   orNothing,
   parseOptions,
+  refuseDamaged,
   type Schema,
   satisfying,
 } from "../../core/schema.ts";
@@ -126,6 +127,31 @@ export function checkModel(model: AnyBktModel): void {
   checkModelFrame(model);
   checkSavedPart("model", model, schemas()[model.kind].all);
   checkDistinct(skillNames(model.skills), "the model's skills");
+  checkTotals(model);
+}
+
+/** A lost level or student would pass for a new one, so the parts must add up to the totals that the model states. */
+function checkTotals(model: AnyBktModel): void {
+  const { guessSlipBy, learnBy, priorBy } = model.columns;
+  const columns: Record<string, unknown> = {
+    prior: priorBy,
+    learn: learnBy,
+    guess: guessSlipBy,
+    slip: guessSlipBy,
+  };
+  let parameters = 0;
+  for (const skill of model.skills) {
+    const levels = Object.entries(skill.levels ?? {});
+    const most = levels.reduce(
+      (sum, [, rates]) => sum + Object.keys(rates).length - 1,
+      skill.forget > 0 ? 5 : 4,
+    );
+    if (skill.parameters > most || levels.some(([name]) => !columns[name]))
+      refuseDamaged(`${quote(skill.skill)} lacks some of its levels, or their column`);
+    parameters += skill.parameters;
+  }
+  if (model.kind === "bkt" && parameters + Object.keys(model.studentShifts ?? {}).length !== model.parameters)
+    refuseDamaged("its skills and studentShifts do not add up to its parameters");
 }
 
 export const skillNames = (skills: readonly BktSkill[]) => skills.map(({ skill }) => skill);

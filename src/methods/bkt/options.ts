@@ -89,7 +89,7 @@ export function levelColumns({ priorBy, learnBy, guessSlipBy, correct = "correct
 }
 
 export function hasStudentPriors({ priorBy, student = "student" }: BktColumns): boolean {
-  return priorBy === student;
+  return priorBy === String(student);
 }
 
 export function allowsDegenerate({ maxGuess = DEFAULT_LIMIT, maxSlip = DEFAULT_LIMIT }: BktOptions): boolean {

@@ -53,21 +53,23 @@ export interface ActionLog extends LevelLabels {
 const readHints = (log: Data, name: string) =>
   readValid(log, name, "hints, counted from 0", (count) => count >= 0);
 
+/** @param codings - Of a contextual model's features. A standard model has none. */
 export function readActions(
   log: Data,
   columns: BktColumns & ActionColumns,
-  codings: readonly Coding[] = [],
+  codings?: readonly Coding[],
 ): ActionLog {
   const { duration, hints, features = [] } = columns;
   // A column of durations that happens to be called "time" says nothing about order.
   const sequencing = duration === "time" && columns.time === undefined ? { ...columns, time: null } : columns;
   const complete = [...levelColumns(columns), ...features];
+  const durations = duration === undefined ? undefined : readNumbers(log, duration);
   return {
-    responses: readResponses(log, sequencing, { complete }),
+    responses: readResponses(log, sequencing, { complete, durations, allowsRowPerSkill: !codings }),
     ...readLevelLabels(log, columns),
-    durations: duration === undefined ? undefined : readNumbers(log, duration),
+    durations,
     hints: hints === undefined ? undefined : readHints(log, hints),
-    features: codeColumns(log, codings).columns,
+    features: codeColumns(log, codings ?? []).columns,
   };
 }
 
@@ -176,7 +178,7 @@ export function readForModel(model: AnyBktModel, log: Data, options: BktLogOptio
   checkModel(model);
   checkSavedPart("model.columns", model.columns, objectWith({ ...levelFields(), ...actionFields() }));
   const columns: BktColumns & ActionColumns = { ...model.columns, ...copyOptions(options, readFields()) };
-  const actions = readActions(log, columns, model.kind === "bkt" ? [] : model.codings);
+  const actions = readActions(log, columns, model.kind === "bkt" ? undefined : model.codings);
   return { columns, actions: { ...actions, refusesUnknown: options.unknownSkills !== "skip" } };
 }
 

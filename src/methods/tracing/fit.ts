@@ -8,6 +8,7 @@ import {
   aProbability,
   arrayOf,
   aText,
+  aTotal,
   checkSaved,
   objectWith,
   oneOf,
@@ -18,7 +19,6 @@ import {
 } from "../../core/schema.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { requiredColumn } from "../../data/responses/read.ts";
-import { refuseRepeatedSteps } from "../../data/responses/repeats.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { hasColumn } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
@@ -83,6 +83,8 @@ export interface LogisticTracing {
   readonly terms: readonly { readonly term: string; readonly weight: number }[];
   /** Without the penalty. */
   readonly logLikelihood: number;
+  /** The number of weights. Models saved by early releases lack it. */
+  readonly parameters?: number;
   readonly rows: number;
   readonly reading: SavedReading;
   readonly notes: readonly Note[];
@@ -142,6 +144,7 @@ function fitWeights(
     })),
     terms: sharedTerms(preset).map((term, t) => ({ term, weight: coefficients[firstShared + t] })),
     logLikelihood,
+    parameters: coefficients.length,
   };
 }
 
@@ -162,8 +165,10 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
     shrinkage: optional(aNumber({ atLeast: 0, atMost: 1e9 }), 1),
   });
   const hasItems = options.item !== undefined || hasColumn(log, requiredColumn(options, "item"));
-  const responses = readSkillResponses(log, options, { items: preset === "best" && hasItems });
-  if (preset === "best") refuseRepeatedSteps(log, options, responses);
+  const responses = readSkillResponses(log, options, {
+    items: preset === "best" && hasItems,
+    allowsRowPerSkill: preset === "pfa",
+  });
   const noItems = "The log has no item column, so the model has no item terms.";
   return {
     kind: "logisticTracing",
@@ -185,10 +190,12 @@ function aTracingModel(): Schema {
     terms: arrayOf(objectWith({ term: aText(), weight: aNumber() })),
     reading: aSavedReading(),
   });
-  return andThen<LogisticTracing>(parts, ({ preset, terms }) => {
+  return andThen<LogisticTracing>(parts, ({ preset, terms, skills, items }) => {
+    const weights = SKILL_COLUMNS * skills.length + terms.length + items.length;
     const isInOrder = terms.map(({ term }) => term).join() === sharedTerms(preset).join();
     return objectWith({
       terms: satisfying(`the terms of the preset "${preset}", in order`, () => isInOrder),
+      parameters: optional(aTotal(weights, "the weights of its skills, items and terms")),
     });
   });
 }
@@ -212,7 +219,10 @@ export function predictLogisticTracing(
     schema: aTracingModel,
   });
   const reading = mergeReading("predictLogisticTracing", model.reading, options);
-  const responses = readSkillResponses(log, reading, { items: model.items.length > 0 });
+  const responses = readSkillResponses(log, reading, {
+    items: model.items.length > 0,
+    allowsRowPerSkill: model.preset === "pfa",
+  });
   const skills = matchSkills(model.skills, responses.skills);
   const fittedItems = new Map(model.items.map((entry) => [entry.item, entry]));
   const items = responses.items.map((item) => fittedItems.get(item));

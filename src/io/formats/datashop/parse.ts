@@ -6,6 +6,7 @@ import type { Note } from "../../../core/note.ts";
 import { aText, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quoteAll } from "../../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../../data/csv/csv.ts";
+import { runsBackward } from "../../../data/responses/order.ts";
 import { numberColumn } from "../../../data/table/build.ts";
 import { refuseCell } from "../../../data/table/cells.ts";
 import { type Labels, relabel } from "../../../data/table/labels.ts";
@@ -52,9 +53,12 @@ export function readSkills(file: ExportFile, model: string): Labels {
   return combineLabels(columns, joinSkills);
 }
 
-/** Item names must match across files, so a level's name in capitals, "UNIT Area", becomes "Unit Area". */
+/** Item names must match across files, so "UNIT Area" and "unit Area" both become "Unit Area". */
 function evenLevelNames(hierarchy: string): string {
-  return hierarchy.replace(/(?<=(?:^|, )\p{Lu})\p{Lu}+(?= )/gu, (rest) => rest.toLowerCase());
+  return hierarchy.replace(
+    /(?<=^|, )(?:\p{Lu}+|\p{Ll}+)(?= )/gu,
+    (name) => name[0].toUpperCase() + name.slice(1).toLowerCase(),
+  );
 }
 
 /** Where each row's problem is, as in "Unit Area, Section 2", which the three layouts write in three ways. */
@@ -135,10 +139,11 @@ function readSteps(file: ExportFile): Steps {
   return { rows, outcomes, measures: { duration, hints, incorrects, corrects }, used: rows.length };
 }
 
-/** The rows by key, ties in file order; the file's own order if any key is missing. */
+/** The rows by key, ties in file order unless the file runs backward; the file's own order if any key is missing. */
 function sortRows(rows: Int32Array, keys: Float64Array | undefined): Int32Array {
   if (keys === undefined || rows.some((row) => Number.isNaN(keys[row]))) return rows;
-  return rows.slice().sort((a, b) => keys[a] - keys[b] || a - b);
+  const tieSign = runsBackward(keys) ? -1 : 1;
+  return rows.slice().sort((a, b) => keys[a] - keys[b] || tieSign * (a - b));
 }
 
 /**

@@ -4,8 +4,11 @@ import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { aText, optional, parseOptions, satisfying } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
+import { unguard } from "../../../data/csv/columns.ts";
+import { guard } from "../../../data/csv/csv.ts";
 import { checkFileText } from "../../../data/csv/split.ts";
 import { LIST_SEPARATOR } from "../../../data/table/cells.ts";
+import { relabel } from "../../../data/table/labels.ts";
 import { refuseMissing } from "../../../data/table/missing.ts";
 import { parseWrittenNumber } from "../../../data/table/number-text.ts";
 import { readLabels } from "../../../data/table/read.ts";
@@ -39,7 +42,7 @@ function openSkillModel(caller: string, text: string): ExportFile {
     const blank = file.texts(file.require(header)).codes.indexOf(-1);
     if (blank >= 0) refuseMissing(header, blank, "remove that row");
   }
-  return file;
+  return { ...file, texts: (position) => relabel(file.texts(position), unguard) };
 }
 
 /**
@@ -89,7 +92,7 @@ function collectSkills(map: Data, itemName: string, skillName: string): Map<stri
 
 /**
  * Writes a map from items to skills as a file that DataShop imports as a new skill model. Steps that the map
- * does not have get no skill.
+ * does not have get no skill. Text that a spreadsheet would run as a formula gets an apostrophe, as in `toCsv`.
  */
 export function toSkillModel(map: Data, options: ToSkillModelOptions): string {
   const parsed = parseOptions("toSkillModel", options, {
@@ -120,7 +123,7 @@ export function toSkillModel(map: Data, options: ToSkillModelOptions): string {
   const header = [...headers, ...new Array<string>(width).fill(`KC (${options.name})`)];
   // DataShop's files have no quoting.
   return [header, ...records]
-    .map((cells) => `${cells.map((cell) => cell.replace(/[\t\r\n]/g, " ")).join("\t")}\n`)
+    .map((cells) => `${cells.map((cell) => guard(cell.replace(/[\t\r\n]/g, " "))).join("\t")}\n`)
     .join("");
 }
 

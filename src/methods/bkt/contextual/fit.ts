@@ -7,7 +7,6 @@ import { reportProgress } from "../../../core/progress.ts";
 import { copyOptions, oneOf, optional, type Parsed, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { requiredColumn } from "../../../data/responses/read.ts";
-import { refuseRepeatedSteps } from "../../../data/responses/repeats.ts";
 import { findColumn } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { type Coding, learnCodings, termsOfCodings } from "../../../model/frame.ts";
@@ -272,9 +271,7 @@ export function prepareContext(log: Data, options: ContextualBktOptions) {
     );
   }
   const codings = learnCodings(log, features);
-  const actions = readActions(log, options, codings);
-  refuseRepeatedSteps(log, options, actions.responses, actions.durations);
-  return { codings, actions };
+  return { codings, actions: readActions(log, options, codings) };
 }
 
 /**

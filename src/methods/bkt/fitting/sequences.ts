@@ -67,7 +67,7 @@ export function forestOfLog({ skills, studentStart, skillStart, skill, correct }
 
 /** Reads rows of skill, answers as text and count. Rows that repeat a sequence add up. */
 export function forestOfCounts(data: Data, names: { skill: string; answers: string; count: string }): Forest {
-  const { codes, lists } = readSkillCells(data, names.skill);
+  const { codes, lists } = readSkillCells(readLabels(data, names.skill), names.skill);
   const texts = readLabels(data, names.answers);
   const counts = readNumbers(data, names.count);
   const rows = Array.from(codes, (code, row) => {

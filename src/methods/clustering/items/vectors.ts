@@ -8,9 +8,10 @@ import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { readSortKeys } from "../../../data/responses/cells.ts";
 import { readResponses, resolveColumns } from "../../../data/responses/read.ts";
 import { type Responses, type TutorLogOptions, tutorLogFields } from "../../../data/responses/types.ts";
+import { keyColumns, keyName, readIds } from "../../../data/table/keys.ts";
 import { checkHasRows, refuseMissing, refuseValue } from "../../../data/table/missing.ts";
-import { columnNames, findColumn, readLabels, readNumbers, rowCount } from "../../../data/table/read.ts";
-import type { Data } from "../../../data/table/types.ts";
+import { columnNames, findColumn, readNumbers, rowCount } from "../../../data/table/read.ts";
+import type { Data, Key } from "../../../data/table/types.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { type Cloud, orderByValue, rowsOf, takePoints } from "../points.ts";
 
@@ -119,13 +120,14 @@ function readLog(log: Data, options: ItemVectorOptions): Attempts {
 }
 
 /** Students and their rows, in an order that does not depend on the rows'. Without ids, they are row numbers. */
-function listStudents(data: Data, name: string | undefined, cells: Float64Array, size: number) {
+function listStudents(data: Data, key: Key | undefined, cells: Float64Array, size: number) {
   const count = rowCount(data);
-  if (name === undefined) {
+  if (key === undefined) {
     const rows = orderByValue({ values: cells, count, size });
     return { rows, students: Array.from(rows, (row) => String(row + 1)) };
   }
-  const { codes, levels } = readLabels(data, name);
+  const name = keyName(key);
+  const { codes, levels } = readIds(data, key);
   if (codes.includes(-1)) refuseMissing(name, codes.indexOf(-1), "remove the row");
   checkDistinct(
     Array.from(codes, (code) => levels[code]),
@@ -148,8 +150,9 @@ function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
   const stray = LOG_OPTIONS.find((key) => options[key] !== undefined);
   if (stray)
     throw new CausalError("invalid-option", `${stray} describes a log, so it does not go with matrix.`);
-  const student = findColumn(data, options.student ?? "student") ?? options.student;
-  const items = [...(options.items ?? columnNames(data).filter((name) => name !== student))].sort(
+  const student = options.student ?? findColumn(data, "student");
+  const idColumns = keyColumns(student ?? []).map((name) => findColumn(data, name));
+  const items = [...(options.items ?? columnNames(data).filter((name) => !idColumns.includes(name)))].sort(
     compareText,
   );
   const count = rowCount(data);
