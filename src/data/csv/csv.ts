@@ -3,9 +3,12 @@
 import { CausalError } from "../../core/error.ts";
 import {
   aCount,
+  aFunction,
   aNameList,
   arrayOf,
   aText,
+  checkValue,
+  dependingOn,
   either,
   oneOf,
   optional,
@@ -22,7 +25,7 @@ import { type DateOrder, rewriteDates } from "../time/dates.ts";
 import { rewriteFormatted } from "../time/zone.ts";
 import { FORMULA_START, readColumns, type SheetSettings, unguard } from "./columns.ts";
 import { openSheet } from "./sheet.ts";
-import { joinRecords, readBlocks } from "./split.ts";
+import { type FileText, joinRecords, readBlocks } from "./split.ts";
 
 /** How a file writes its cells, for files that do not show it themselves. */
 export interface SpellingOptions {
@@ -40,7 +43,9 @@ export interface SpellingOptions {
   readonly missingValues?: readonly string[];
 }
 
-export interface CsvOptions extends TableOptions, SpellingOptions {
+export interface CsvOptions extends Omit<TableOptions, "columns">, SpellingOptions {
+  /** The columns to keep, in this order, or a function that picks them from the file's names. Default: all. */
+  readonly columns?: readonly string[] | ((names: readonly string[]) => readonly string[]);
   /** One character. Default: whichever of tab, semicolon, comma and bar cuts the first rows alike. */
   readonly delimiter?: string;
   /** The line of the column names, counted from 1. Default: the first below any title. */
@@ -87,15 +92,17 @@ export function resolveSpelling(options: SpellingOptions): SheetSettings {
 /**
  * Reads delimited text with a header, as a spreadsheet or a person saves it.
  *
- * @param text - The whole text, or its pieces in order, which may break anywhere.
+ * @param text - The whole text, or its pieces in order, which may break anywhere. Given a function that returns
+ * the pieces from the start at each call, it reads them several times and holds none.
  * @throws CausalError `ambiguous-data` where a number or date can be read in two ways, `invalid-value` for a
  * word among numbers or an impossible date, `malformed-data` for ragged rows, an open quote or no rows.
  * @example
  * toRows(parseCsv("student;exam\n007;71,5")); // [{ student: "007", exam: 71.5 }]
  */
-export function parseCsv(text: string | Iterable<string>, options: CsvOptions = {}): Table {
+export function parseCsv(text: FileText, options: CsvOptions = {}): Table {
   const { delimiter, headerLine, skipRows } = parseOptions("parseCsv", options, {
     ...tableFields(),
+    columns: optional(dependingOn((value) => (typeof value === "function" ? aFunction() : aNameList()))),
     delimiter: optional(aDelimiter()),
     headerLine: optional(aCount(1)),
     skipRows: optional(either("a count of rows, or an array of lines", aCount(), arrayOf(aCount(1)))),
@@ -110,7 +117,11 @@ export function parseCsv(text: string | Iterable<string>, options: CsvOptions = 
   const positions = new Map<string, number>();
   for (const [position, header] of headers.entries())
     positions.set(header, positions.has(header) ? -1 : position);
-  const selected = selectColumns(headers, options);
+  const picked =
+    typeof options.columns === "function"
+      ? checkValue("What columns returns", options.columns([...headers]), aNameList())
+      : options.columns;
+  const selected = selectColumns(headers, { columns: picked, types: options.types });
   const wanted = selected.map(({ header, type }) => {
     const position = positions.get(header) ?? -1;
     if (position >= 0) return [position, type] as const;

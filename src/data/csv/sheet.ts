@@ -5,7 +5,7 @@ import type { Note } from "../../core/note.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkColumnCount } from "../table/limits.ts";
 import { findExtraRows, HEADING, isNumber, type Row } from "./extra-rows.ts";
-import { guessDelimiter, type Records, splitRecords } from "./split.ts";
+import { type Blocks, findBlock, guessDelimiter, type Records, splitRecords } from "./split.ts";
 
 /** Records with their cells trimmed. */
 type Head = readonly string[][];
@@ -97,7 +97,7 @@ function isHeaderAbove(head: Head, header: number): boolean {
 }
 
 /** Chooses the delimiter, and finds the record that names the columns. */
-function findLayout(blocks: readonly string[], given: string | undefined, headerLine: number | undefined) {
+function findLayout(blocks: Blocks, given: string | undefined, headerLine: number | undefined) {
   const splitAt = (delimiter: string) => {
     const records = splitRecords(blocks, delimiter);
     return { delimiter, records, head: readHead(records, headerLine) };
@@ -161,8 +161,9 @@ function* listRows(body: Body, from = 0, to = Infinity): Generator<Row> {
 }
 
 /** The last rows. The end of the text can be split alone, unless it begins inside a quoted cell. */
-function readBottom(body: Body, blocks: readonly string[], delimiter: string): (readonly string[])[] {
-  const end = blocks.length > 2 && attempt(() => [...splitRecords(blocks.slice(-2), delimiter)()].flat());
+function readBottom(body: Body, lastBlocks: readonly string[], delimiter: string): (readonly string[])[] {
+  const end =
+    lastBlocks.length > 2 && attempt(() => [...splitRecords(lastBlocks.slice(-2), delimiter)()].flat());
   if (Array.isArray(end) && end.length > JUDGED_ROWS / 4) {
     return end
       .slice(1)
@@ -191,7 +192,7 @@ function listSkipped(body: Body, skipRows: number | readonly number[]): number[]
 function findSkipped(
   whole: Body,
   header: readonly string[],
-  text: { readonly blocks: readonly string[]; readonly delimiter: string },
+  text: { readonly lastBlocks: readonly string[]; readonly delimiter: string },
   skipRows: SheetOptions["skipRows"],
 ): { skipped: Set<number>; notes: Note[] } {
   // A row that is no data may have any width.
@@ -201,7 +202,7 @@ function findSkipped(
   const top = [...listRows(body, 0, JUDGED_ROWS)];
   if (top.length === 0) throw new CausalError("malformed-data", "The file has a header but no rows.");
   if (Array.isArray(skipRows)) return { skipped: body.skipped, notes: [] };
-  const bottom = readBottom(body, text.blocks, text.delimiter);
+  const bottom = readBottom(body, text.lastBlocks, text.delimiter);
   const extra = findExtraRows({ header, top, bottom, all: () => listRows(body) }, skipRows === undefined);
   return { skipped: new Set([...named, ...extra.keys()]), notes: [...extra.values()] };
 }
@@ -221,14 +222,27 @@ function nameColumns(header: readonly string[], body: Body): string[] {
   return header.slice(0, width).map((cell, position) => tidyText(cell) || `column${position + 1}`);
 }
 
-function countLines(blocks: readonly string[]): number {
-  let lines = 0;
-  for (const block of blocks)
+/** The size of the text, and its last three blocks. */
+function measureText(blocks: Blocks) {
+  let [lines, characters] = [0, 0];
+  const lastBlocks: string[] = [];
+  for (const block of blocks) {
     for (let at = block.indexOf("\n"); at >= 0; at = block.indexOf("\n", at + 1)) lines++;
-  return lines;
+    characters += block.length;
+    if (lastBlocks.push(block) > 3) lastBlocks.shift();
+  }
+  return { lines, characters, lastBlocks };
 }
 
-/** A delimited file with its header found. It holds the text, and cuts it into cells at each pass. */
+/** The text without its first characters, which lie in its first block. */
+const dropStart = (blocks: Blocks, length: number): Blocks => ({
+  *[Symbol.iterator]() {
+    let index = 0;
+    for (const block of blocks) yield index++ > 0 ? block : block.slice(length);
+  },
+});
+
+/** A delimited file with its header found. It cuts the text into cells at each pass. */
 export interface Sheet {
   readonly delimiter: string;
   /** They may repeat. */
@@ -256,9 +270,10 @@ export interface SheetOptions {
 }
 
 /** Takes text from `readBlocks`. */
-export function openSheet(text: readonly string[], options: SheetOptions = {}): Sheet {
-  const declared = /^"?sep=(.)"?\n/i.exec(text[0]);
-  const blocks = declared ? text.with(0, text[0].slice(declared[0].length - 1)) : text;
+export function openSheet(text: Blocks, options: SheetOptions = {}): Sheet {
+  const [firstBlock] = text;
+  const declared = /^"?sep=(.)"?\n/i.exec(firstBlock);
+  const blocks = declared ? dropStart(text, declared[0].length - 1) : text;
   const { delimiter, records, head, header } = findLayout(
     blocks,
     options.delimiter ?? declared?.[1],
@@ -279,20 +294,20 @@ export function openSheet(text: readonly string[], options: SheetOptions = {}): 
   }
   const fewestCells = options.allowShortRows ? 1 : cells.findLastIndex((cell) => cell !== "") + 1;
   const whole = { records, headerLine, fewestCells, mostCells: cells.length, skipped: new Set<number>() };
-  const extra = findSkipped(whole, cells, { blocks, delimiter }, options.skipRows);
+  const { lines, characters, lastBlocks } = measureText(blocks);
+  const extra = findSkipped(whole, cells, { lastBlocks, delimiter }, options.skipRows);
   notes.push(...extra.notes);
   const body = { ...whole, skipped: extra.skipped };
-  const characters = blocks.reduce((sum, block) => sum + block.length, 0);
   const hasCommas = (block: string) =>
     delimiter === "," ? block.includes('"') && /"[^",\n]{0,40}\d,\d/.test(block) : block.includes(",");
   return {
     delimiter,
     headers: nameColumns(cells, body),
-    mostRows: Math.min(countLines(blocks), Math.ceil(characters / fewestCells)),
+    mostRows: Math.min(lines, Math.ceil(characters / fewestCells)),
     notes,
     batches: () => listBatches(body),
     firstRows: (count) => Array.from(listRows(body, 0, count), (row) => row.cells),
     lineOf: (row) => [...listRows(body, row, row + 1)][0].line,
-    mayHaveCommas: () => blocks.some(hasCommas),
+    mayHaveCommas: () => findBlock(blocks, hasCommas) !== undefined,
   };
 }

@@ -7,6 +7,17 @@ import { quote } from "../../core/wording.ts";
 /** Characters. The cells of a block this small are discarded while that is still cheap for the garbage collector. */
 const BLOCK_LENGTH = 32_768;
 
+/** A file's text: whole, in pieces, or as a function that gives the pieces from the start at each call. */
+export type FileText = string | Iterable<string> | (() => Iterable<string>);
+
+/** Text in blocks of whole lines. It can be gone through many times, and need not be in memory. */
+export type Blocks = Iterable<string>;
+
+export function findBlock(blocks: Blocks, test: (block: string) => boolean): string | undefined {
+  for (const block of blocks) if (test(block)) return block;
+  return undefined;
+}
+
 function refuseNonText(caller: string, value: unknown, whole = value): never {
   const got = Object.is(value, whole) ? quote(value) : `${quote(whole)} that holds ${quote(value)}`;
   const hint = 'Decode the file first, as with readFile(path, "utf8") or file.text().';
@@ -22,12 +33,13 @@ const NO_TEXT = /^(?:PK[^\w\s,;]{2}|(?:PAR1|ARROW1)[^ -~\s]|\$FL[23]@|%PDF-|[^ -
  * A wrong decoding turns every letter beyond ASCII into U+FFFD, and so makes one label of several.
  * Among letters that came through, a few such marks were in the file already.
  */
-function checkDecoding(blocks: readonly string[]): void {
-  const garbled = blocks.find((block) => block.includes("\ufffd"));
+function checkDecoding(blocks: Blocks): void {
+  const garbled = findBlock(blocks, (block) => block.includes("\ufffd"));
   if (garbled === undefined) return;
-  const count = (pattern: RegExp) =>
-    blocks.reduce((sum, block) => sum + (block.match(pattern)?.length ?? 0), 0);
-  if (count(/\ufffd/g) <= count(/[\u00a0-\ufffc]/g)) return;
+  let excess = 0;
+  for (const block of blocks)
+    excess += (block.match(/\ufffd/g)?.length ?? 0) - (block.match(/[\u00a0-\ufffc]/g)?.length ?? 0);
+  if (excess <= 0) return;
   const at = garbled.indexOf("\ufffd");
   throw new CausalError(
     "malformed-data",
@@ -52,12 +64,12 @@ export function checkFileText(caller: string, text: unknown): string {
   return checked;
 }
 
-/** As `checkFileText`, in blocks of whole lines. They are the same wherever the pieces break. */
-export function readBlocks(caller: string, text: string | Iterable<string>): string[] {
+/** The blocks are the same wherever the pieces break. */
+function* cutBlocks(caller: string, text: string | Iterable<string>): Generator<string> {
   const pieces = typeof text === "string" ? [text] : text;
   if (typeof pieces?.[Symbol.iterator] !== "function") refuseNonText(caller, text);
-  const blocks: string[] = [];
-  const add = (block: string) => blocks.push(blocks.length > 0 ? unifyLineEnds(block) : checkStart(block));
+  let count = 0;
+  const tidy = (block: string) => (count++ > 0 ? unifyLineEnds(block) : checkStart(block));
   // A "\r" at the very end may be the first half of "\r\n".
   const lineEnd = /\n|\r(?=[^\n])/g;
   let rest = "";
@@ -66,11 +78,38 @@ export function readBlocks(caller: string, text: string | Iterable<string>): str
     rest += piece;
     if (rest.length <= BLOCK_LENGTH || !/[\r\n]/.test(piece)) continue;
     for (lineEnd.lastIndex = BLOCK_LENGTH; lineEnd.test(rest); lineEnd.lastIndex = BLOCK_LENGTH) {
-      add(rest.slice(0, lineEnd.lastIndex));
+      yield tidy(rest.slice(0, lineEnd.lastIndex));
       rest = rest.slice(lineEnd.lastIndex);
     }
   }
-  if (rest !== "" || blocks.length === 0) add(rest.endsWith("\n") ? rest : `${rest}\n`);
+  if (rest !== "" || count === 0) yield tidy(rest.endsWith("\n") ? rest : `${rest}\n`);
+}
+
+/** Blocks that are read anew at each pass. A source that changes, or that goes on where it stopped, is refused. */
+function rereadBlocks(caller: string, open: () => Iterable<string>): Blocks {
+  const lengths: number[] = [];
+  let total: number | undefined;
+  const refuse = () => {
+    const remedy = "Read a copy that nothing writes to, from its start at each call.";
+    throw new CausalError("malformed-data", `The text changed while ${caller} was reading it. ${remedy}`);
+  };
+  return {
+    *[Symbol.iterator]() {
+      let index = 0;
+      for (const block of cutBlocks(caller, open())) {
+        lengths[index] ??= block.length;
+        if (lengths[index++] !== block.length) refuse();
+        yield block;
+      }
+      total ??= index;
+      if (index !== total) refuse();
+    },
+  };
+}
+
+/** As `checkFileText`, in blocks. */
+export function readBlocks(caller: string, text: FileText): Blocks {
+  const blocks = typeof text === "function" ? rereadBlocks(caller, text) : [...cutBlocks(caller, text)];
   checkDecoding(blocks);
   return blocks;
 }
@@ -98,26 +137,29 @@ function refuseQuote(record: number): never {
   );
 }
 
-function* splitQuoted(blocks: readonly string[], delimiter: string): Generator<string[][]> {
+function* splitQuoted(blocks: Blocks, delimiter: string): Generator<string[][]> {
   let records = 0;
   let rest = "";
   let carried = 0;
-  for (const [index, block] of blocks.entries()) {
-    rest += block;
-    // A cell that spans many blocks is tried again only once it has doubled, so the work stays linear.
-    if (rest.length < 2 * carried && index + 1 < blocks.length) continue;
+  const split = () => {
     const text = dropSpacesBeforeQuotes(rest, delimiter);
     const { data, errors, meta } = parseBlock(text, delimiter, false);
     if (errors.length > 0) refuseQuote(records + (errors[0].row ?? 0));
     records += data.length;
     rest = text.slice(meta.cursor);
     carried = rest.length;
-    yield data;
+    return data;
+  };
+  for (const block of blocks) {
+    rest += block;
+    // A cell that spans many blocks is tried again only once it has doubled, so the work stays linear.
+    if (rest.length >= 2 * carried) yield split();
   }
+  if (rest.length > carried) yield split();
   if (rest !== "") refuseQuote(records);
 }
 
-function* splitAtTabs(blocks: readonly string[]): Generator<string[][]> {
+function* splitAtTabs(blocks: Blocks): Generator<string[][]> {
   for (const block of blocks) yield parseBlock(block, "\t", true).data;
 }
 
@@ -133,9 +175,9 @@ function measureShape(batches: Iterable<string[][]>): { records: number; isRecta
 }
 
 /** Whether tab-separated text has quoted cells that hold tabs or line ends, and not stray quotes. */
-function quotesAcrossTabs(blocks: readonly string[]): boolean {
+function quotesAcrossTabs(blocks: Blocks): boolean {
   const openQuote = /(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)*(?:\t|$)/m;
-  if (!blocks.some((block) => block.includes('"') && openQuote.test(block))) return false;
+  if (!findBlock(blocks, (block) => block.includes('"') && openQuote.test(block))) return false;
   try {
     const [quoted, literal] = [splitQuoted(blocks, "\t"), splitAtTabs(blocks)].map(measureShape);
     // Where both make a table, one quoted line break is likelier than two stray quotes in a row.
@@ -147,15 +189,16 @@ function quotesAcrossTabs(blocks: readonly string[]): boolean {
 }
 
 /** Most tab-separated exports never quote, so there a cell may begin with a quote that is part of its text. */
-export function splitRecords(blocks: readonly string[], delimiter: string): Records {
+export function splitRecords(blocks: Blocks, delimiter: string): Records {
   if (delimiter !== "\t" || quotesAcrossTabs(blocks)) return () => splitQuoted(blocks, delimiter);
   const wholeCell = /(?<=^|\t) *"([^"\t\n]*(?:""[^"\t\n]*)*)"(?=\t|$)/gm;
-  const unquoted = blocks.map((block) =>
+  const unquote = (block: string) =>
     block.includes('"')
       ? block.replace(wholeCell, (_, inside: string) => inside.replaceAll('""', '"'))
-      : block,
-  );
-  return () => splitAtTabs(unquoted);
+      : block;
+  return function* () {
+    for (const block of blocks) yield* splitAtTabs([unquote(block)]);
+  };
 }
 
 /** How many lines share their most common width, if that is more than one cell. */
@@ -171,8 +214,10 @@ function countAgreeing(lines: readonly string[], delimiter: string): number {
 
 /** The delimiter that cuts most of the first records alike. Ties go against the comma, which numbers hold too.
  * papaparse's own guess goes by the average width, which a title or decimal commas mislead. */
-export function guessDelimiter(blocks: readonly string[]): string {
-  const text = blocks.slice(0, 8).join("");
+export function guessDelimiter(blocks: Blocks): string {
+  const start: string[] = [];
+  for (const block of blocks) if (start.push(block) === 8) break;
+  const text = start.join("");
   let end = 0;
   for (let line = 0; line < 50 && end < text.length && (line < 8 || end < 20_000); line++) {
     end = text.indexOf("\n", end) + 1 || text.length;
