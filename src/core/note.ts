@@ -21,7 +21,7 @@ export type NoteCode =
     | "nothing-implied" | "partial-run" | "untestable"
   /* effects */ | "classical-errors" | "contrast-chosen" | "extrapolation" | "imbalance" | "impossible-bound"
     | "instruments-disagree" | "no-adjustment-needed" | "no-causal-path" | "not-linear" | "perfect-fit"
-    | "placebo-effect" | "poor-overlap" | "rows-trimmed" | "se-unused" | "subgroup-left-out" | "thin-overlap"
+    | "placebo-effect" | "poor-overlap" | "rows-trimmed" | "subgroups-untested" | "subgroup-left-out" | "thin-overlap"
     | "weak-instrument"
   /* graph */ | "different-nodes" | "undefined-share"
   /* io */ | "no-skill" | "pages-remain" | "rows-merged" | "time-left-out"

@@ -35,6 +35,8 @@ export interface Graph {
   readonly latent: readonly string[];
   /** Set by a search that could not settle every collider, so that `toDag` may have to add one. */
   readonly unsettled?: boolean;
+  /** Set for a MAG or PAG that was read from a file and has no circle to show it: even `-->` may hide a common cause. */
+  readonly pag?: boolean;
 }
 
 /** An edge, a `[cause, effect]` pair, or text such as `"study time --> exam"`. */

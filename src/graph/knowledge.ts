@@ -3,6 +3,8 @@
 import { CausalError, type ErrorCode } from "../core/error.ts";
 import {
   aNameList,
+  andThen,
+  anObject,
   arrayOf,
   aText,
   checkValue,
@@ -32,7 +34,17 @@ function aKnowledge() {
   return optionsWith({ tiers, required, forbidden });
 }
 
+/** A lone tier orders nothing, and is most likely an order with its brackets misplaced. Tetrad's `1*` gives one, with forbidden edges. */
+function checkTiersOrder({ tiers, forbidden }: Knowledge) {
+  if (tiers?.length !== 1 || tiers[0].length < 2 || forbidden?.length) return anObject();
+  const message =
+    'knowledge.tiers has one tier, which rules nothing out. Give each time its own list, as in [["prior"], ["exam"]].';
+  throw new CausalError("invalid-option", message);
+}
+
 export const knowledgeField = () => ({ knowledge: optional(aKnowledge()) });
+/** Where nothing is added to the user's knowledge. */
+export const wholeKnowledgeField = () => ({ knowledge: optional(andThen(aKnowledge(), checkTiersOrder)) });
 
 /** Checked knowledge, by the index of each variable. */
 export interface ResolvedKnowledge {

@@ -84,5 +84,6 @@ export function neighborhood(input: Graph, node: string, options: NeighborhoodOp
     edges: edges.filter(({ from, to }) => kept.has(from) && kept.has(to)),
     latent: latent.filter((name) => kept.has(name)),
     ...(input.unsettled && { unsettled: true }),
+    ...(input.pag && { pag: true }),
   };
 }

@@ -28,7 +28,8 @@ describeShared("counterfactuals against DoWhy", 4, () => {
     }
     for (const [i, row] of reference.observed.entries())
       expectValues(abduct(scm, row), reference.noise[i], 1e-8);
-    for (const { expected, ...intervention } of reference.queries) {
+    for (const { expected, ...query } of reference.queries) {
+      const intervention = { ...query, keepInRange: false };
       const cohort = toRows(counterfactualCohort(scm, reference.observed, intervention));
       for (const [i, row] of reference.observed.entries()) {
         expectValues(counterfactual(scm, row, intervention), expected[i], 1e-8);

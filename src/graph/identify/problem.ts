@@ -196,7 +196,7 @@ export interface EffectQuery {
   readonly effect?: EffectKind;
   /**
    * Whether the graph is a PAG, in which even a `-->` edge may hide a common cause.
-   * Default: true if any edge has a circle.
+   * Default: true if any edge has a circle, or the graph says so.
    */
   readonly pag?: boolean;
 }
@@ -266,7 +266,7 @@ export function poseAdjustment(graph: Graph, query: EffectQuery, caller: string)
   if (treatment === outcome) {
     throw new CausalError("invalid-option", `${quote(query.outcome)} cannot be both treatment and outcome.`);
   }
-  const isPag = query.pag ?? linked.graph.edges.some(({ type }) => type.startsWith("o"));
+  const isPag = query.pag ?? graph.pag ?? linked.graph.edges.some(({ type }) => type.startsWith("o"));
   const paths = pathsOfGraph(linked, treatment, outcome, effect, isPag);
   const causalNodes = findCausalNodes(paths, treatment, outcome, effect);
   const downstream = withoutNode(paths.causal.children, effect === "total" ? treatment : outcome);

@@ -4,7 +4,12 @@ import { CausalError } from "../../core/error.ts";
 import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { formatEdge, type Graph, nameOrder } from "../graph.ts";
-import { type Knowledge, knowledgeField, type ResolvedKnowledge, resolveKnowledge } from "../knowledge.ts";
+import {
+  type Knowledge,
+  type ResolvedKnowledge,
+  resolveKnowledge,
+  wholeKnowledgeField,
+} from "../knowledge.ts";
 import { readAcyclic } from "../links.ts";
 import {
   adjacentPairs,
@@ -47,7 +52,7 @@ export interface CpdagOptions {
 
 /** The equivalence class of a DAG: an edge stays directed only if every DAG with the same independences has it. */
 export function toCpdag(dag: Graph, options: CpdagOptions = {}): Graph {
-  parseOptions("toCpdag", options, knowledgeField());
+  parseOptions("toCpdag", options, wholeKnowledgeField());
   const { graph, find } = readAcyclic(dag, "toCpdag");
   const knowledge = resolveKnowledge(options.knowledge, graph.nodes, "unknown-name");
   const marks = toMarks(graph);

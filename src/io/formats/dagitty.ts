@@ -26,7 +26,7 @@ interface ParserState {
   readonly text: string;
   readonly tokens: readonly Token[];
   position: number;
-  /** Each node's attributes. */
+  /** Each node's roles. */
   readonly nodes: Map<string, Set<string>>;
   readonly edges: Edge[];
 }
@@ -76,15 +76,39 @@ function readName(state: ParserState): string {
   return state.tokens[state.position++].text;
 }
 
-/** The keys of `[latent, pos="1,2"]`, if such a list comes next. */
-function readAttributes(state: ParserState): string[] {
-  const keys: string[] = [];
-  if (!accept(state, "[")) return keys;
+const ROLES: Readonly<Record<string, readonly string[]>> = {
+  latent: ["latent", "unobserved", "l", "u"],
+  treatments: ["exposure", "source", "e"],
+  outcomes: ["outcome", "target", "o"],
+  adjustFor: ["adjusted", "a"],
+};
+/** Attributes of the drawing, and dagitty's coefficients for simulation. They leave the graph as it is. */
+const DECORATION = /^(?:pos|x?label|beta|eps|style|shape|\w*colou?r|font\w+|\w*width|height|weight)$/;
+
+/** The roles in `[latent, pos="1,2"]`, if such a list comes next. Anything else that may bear on the graph is refused. */
+function readRoles(state: ParserState, subject: "nodes" | "edges" | "graph"): string[] {
+  const roles: string[] = [];
+  if (!accept(state, "[")) return roles;
   while (!accept(state, "]")) {
-    keys.push(readName(state));
-    if (accept(state, "=")) readName(state);
+    const place = { ...state };
+    const key = readName(state).toLowerCase();
+    const value = accept(state, "=") ? readName(state) : "true";
+    if (subject === "graph" || DECORATION.test(key)) continue;
+    if (key === "selected" || key === "s") {
+      throw new CausalError(
+        "unsupported",
+        "The dagitty text marks a node as selected, and a graph cannot hold selection. Remove the mark only if the rows were not chosen by that variable.",
+      );
+    }
+    const role = Object.keys(ROLES).find((name) => ROLES[name].includes(key));
+    if (role === undefined || subject === "edges" || !/^(?:true|1|)$/i.test(value))
+      refuseHere(
+        place,
+        "only a node takes a mark, which is latent, exposure, outcome or adjusted, with no value",
+      );
+    roles.push(role);
   }
-  return keys;
+  return roles;
 }
 
 /** One node, or all those of a group in braces. */
@@ -112,7 +136,7 @@ function readStatement(state: ParserState, depth: number): string[] {
   if (isSymbol(following, "=") || (tokens[state.position]?.text === "graph" && isSymbol(following, "["))) {
     readName(state);
     if (accept(state, "=")) readName(state);
-    else readAttributes(state);
+    else readRoles(state, "graph");
     return [];
   }
   const ends = [readEnd(state, depth)];
@@ -123,16 +147,15 @@ function readStatement(state: ParserState, depth: number): string[] {
     for (const left of lefts) for (const right of rights) edges.push(edgeOf(left, arrow, right));
     ends.push(rights);
   }
-  const keys = new Set(readAttributes(state));
-  if (ends.length === 1 && ends[0].length === 1)
-    for (const key of keys) state.nodes.get(ends[0][0])?.add(key);
+  for (const role of readRoles(state, ends.length === 1 ? "nodes" : "edges"))
+    for (const name of ends[0]) state.nodes.get(name)?.add(role);
   return ends.flat();
 }
 
 /**
  * Reads dagitty's syntax, such as `dag { u [latent] u -> {x y} x -> y }`. Positions are not kept.
  *
- * @throws CausalError `syntax`, naming the line.
+ * @throws CausalError `syntax`, naming the line, or `unsupported` for selection.
  */
 export function parseDagitty(text: string): DagittyGraph {
   const source = checkFileText("parseDagitty", text);
@@ -140,7 +163,8 @@ export function parseDagitty(text: string): DagittyGraph {
   const state: ParserState = { text: source, tokens, position: 0, nodes: new Map(), edges: [] };
   const opening = tokens.findIndex(({ kind }) => kind !== "name");
   const hasType = /^\s*(?:strict\s+)?(?:p?dag|[mp]ag|(?:di)?graph)\b/i.test(source);
-  if (hasType && opening <= 3 && isSymbol(tokens[opening], "{")) {
+  const isTyped = hasType && opening <= 3 && isSymbol(tokens[opening], "{");
+  if (isTyped) {
     state.position = opening;
     readEnd(state, 0);
     if (state.position < tokens.length) refuseHere(state, "the graph has already ended");
@@ -150,16 +174,20 @@ export function parseDagitty(text: string): DagittyGraph {
     while (state.position < tokens.length) readStatement(state, 0);
   }
   const nodes = [...state.nodes.keys()];
-  const marked = (...keys: string[]) =>
-    nodes.filter((name) => keys.some((key) => state.nodes.get(name)?.has(key)));
-  const roles = {
-    treatments: marked("exposure", "source", "e"),
-    outcomes: marked("outcome", "target", "o"),
-    adjustFor: marked("adjusted", "a"),
-  };
+  const marked = (role: string) => nodes.filter((name) => state.nodes.get(name)?.has(role));
+  const roles = ["treatments", "outcomes", "adjustFor"].map((role) => [role, marked(role)] as const);
+  // Circles show what kind of graph it is. Without them, only its title does.
+  const isAncestral =
+    isTyped && /^[mp]ag$/i.test(tokens[0].text) && !state.edges.some(({ type }) => type.startsWith("o"));
+  if (isAncestral && state.edges.some(({ type }) => type === "---")) {
+    const message =
+      'In a mag or pag, "--" stands for selection, which a graph cannot hold. For an open direction, write "@-@".';
+    throw new CausalError("unsupported", message);
+  }
   return {
-    ...createGraph({ nodes, edges: state.edges, latent: marked("latent", "unobserved", "l", "u") }),
-    ...Object.fromEntries(Object.entries(roles).filter(([, names]) => names.length > 0)),
+    ...createGraph({ nodes, edges: state.edges, latent: marked("latent") }),
+    ...Object.fromEntries(roles.filter(([, names]) => names.length > 0)),
+    ...(isAncestral && { pag: true }),
   };
 }
 
@@ -195,7 +223,7 @@ export function toDagitty(graph: Graph, options: ToDagittyOptions = {}): string 
   for (const [role, names] of Object.entries(roles))
     for (const name of names) attributes[find(name)].push(role);
   const types = new Set(edges.map(({ type }) => type));
-  const kind = types.has("o->") || types.has("o-o") ? "pag" : types.has("---") ? "pdag" : "dag";
+  const kind = graph.pag || types.has("o->") || types.has("o-o") ? "pag" : types.has("---") ? "pdag" : "dag";
   return joinLines([
     `${kind} {`,
     ...nodes.map(

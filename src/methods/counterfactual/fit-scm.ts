@@ -219,6 +219,12 @@ export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions 
     );
   }
   const nonlinearNodes = new Set((nonlinear === true ? graph.nodes : nonlinear || []).map(find));
+  const roots =
+    typeof nonlinear === "boolean" ? [] : nonlinear.filter((name) => parents[find(name)].length === 0);
+  if (roots.length > 0) {
+    const message = `nonlinear names ${quoteAll(roots)}, with no parents and so no equation. Name the effect, not its cause.`;
+    throw new CausalError("invalid-option", message);
+  }
   const sample = readFitData(data, links, missing);
   const { rows, notes } = sample.moments;
   const variables = addMoments(sample);

@@ -13,8 +13,8 @@ export interface Intervention {
   /** Adds to each number's equation; its causes still act on it. */
   readonly shift?: Readonly<Record<string, number>>;
   /**
-   * Holds each number that changes within its observed range, and its effects follow from the held value.
-   * Default false: the equations apply as they stand.
+   * True holds each number that changes within its observed range, and its effects follow from the held value.
+   * False applies the equations as they stand. By default, only a number that was never negative is held, at 0.
    */
   readonly keepInRange?: boolean;
 }
@@ -29,12 +29,33 @@ export const interventionFields = () => ({
 export interface Action {
   readonly set: ReadonlyMap<number, number>;
   readonly shift: ReadonlyMap<number, number>;
-  readonly keepInRange?: boolean;
+  /** Where a number that changes is held, by node. Plans have none, since they keep to bounds of their own. */
+  readonly limits?: readonly (Limits | undefined)[];
+}
+
+type Limits = readonly [min: number, max: number];
+
+function readLimits({ nodes }: Model, keepInRange: boolean | undefined): Action["limits"] {
+  if (keepInRange === false) return undefined;
+  if (keepInRange && !nodes.some(({ range }) => range)) {
+    const message =
+      "keepInRange needs ranges, and this model has none. Fit it to rows, or give createScm each variable's range.";
+    throw new CausalError("invalid-option", message);
+  }
+  return nodes.map(({ type, range }) => {
+    if (type !== "number" || !range) return undefined;
+    return keepInRange ? range : range[0] >= 0 ? [0, Infinity] : undefined;
+  });
 }
 
 export function readIntervention(model: Model, { set = {}, shift = {}, keepInRange }: Intervention): Action {
+  const limits = readLimits(model, keepInRange);
   const fixed = Object.keys(set).map((name) => {
     const [value] = readVariable([set], model.nodes[model.find(name)]);
+    if (value < 0 && (limits?.[model.find(name)]?.[0] ?? -Infinity) >= 0) {
+      const message = `${quote(name)} is never negative, but is set to ${value}. To lower it, use shift; to allow this, pass keepInRange: false.`;
+      throw new CausalError("invalid-value", message);
+    }
     return [model.find(name), checkValue(`set.${name}`, value, aNumber())] as const;
   });
   const shifted = Object.entries(shift).map(([name, amount]) => {
@@ -43,7 +64,7 @@ export function readIntervention(model: Model, { set = {}, shift = {}, keepInRan
     }
     return [findNumeric(model, name, "shifted"), amount] as const;
   });
-  return { set: new Map(fixed), shift: new Map(shifted), keepInRange };
+  return { set: new Map(fixed), shift: new Map(shifted), limits };
 }
 
 /** The nodes whose values the action may change, causes first. */
@@ -87,12 +108,12 @@ export function intervene(
     }
     const amount = action.shift.get(index);
     if (amount) after[index] = shiftValues(model, index, after[index], amount);
-    if (action.keepInRange && node.range && after[index] !== columns[index]) {
-      const [min, max] = node.range;
-      const before = columns[index];
-      after[index] = after[index].map((value, row) =>
-        clamp(value, Math.min(min, before[row]), Math.max(max, before[row])),
-      );
+    const limits = action.limits?.[index];
+    if (limits && after[index] !== columns[index]) {
+      const [min, max] = limits;
+      const [before, values] = [columns[index], after[index]];
+      for (let row = 0; row < rows; row++)
+        values[row] = clamp(values[row], Math.min(min, before[row]), Math.max(max, before[row]));
     }
   }
   return after;

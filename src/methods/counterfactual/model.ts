@@ -72,8 +72,13 @@ function openNode(scm: Scm, name: string): ModelNode {
   const covariance = lookUp(scm.covariances, name);
   if (covariance === undefined || !equation) return { ...variable, name, predictors };
   const size = predictors[0].terms.length;
-  checkSavedPart(`model.covariances.${name}`, covariance, arrayOf(arrayOf(aNumber(), size), size));
-  return { ...variable, name, predictors, covariance: Float64Array.from(covariance.flat()) };
+  // The schema only words the fault: running it on every cell would be a tenth of a plan's time.
+  const isRow = (row: unknown) => Array.isArray(row) && row.length === size && row.every(Number.isFinite);
+  if (!Array.isArray(covariance) || covariance.length !== size || !covariance.every(isRow))
+    checkSavedPart(`model.covariances.${name}`, covariance, arrayOf(arrayOf(aNumber(), size), size));
+  const cells = new Float64Array(size * size);
+  for (let row = 0; row < size; row++) cells.set(covariance[row], row * size);
+  return { ...variable, name, predictors, covariance: cells };
 }
 
 const checkRow = (row: object) => checkValue("row", row, anObject()) as ScmRow;

@@ -280,6 +280,18 @@ export function checkTypes({ variables, equations, categoryEquations }: Scm): vo
   }
 }
 
+/** Refuses what is said of a variable, but could not apply to it. */
+function checkKnown(name: string, { type, levels, range, noiseSd }: ScmVariable, hasEquation: boolean): void {
+  const refuse = (problem: string) => {
+    throw new CausalError("invalid-option", `${quote(name)} ${problem}.`);
+  };
+  if (levels && type !== "category") refuse('has levels, which need type: "category"');
+  if (range && (type === "category" || range[0] > range[1]))
+    refuse("can have a range only as a number, with the smaller end first");
+  if (typeof noiseSd === "number" && !(hasEquation && type === "number"))
+    refuse("has no numeric equation for noiseSd to apply to. A root takes sd");
+}
+
 /**
  * A structural causal model from equations that you supply.
  *
@@ -295,7 +307,9 @@ export function createScm(input: CreateScmInput): Scm {
   const { graph } = readAcyclic(graphOfEquations(equations, Object.keys(given)), "createScm");
   const variables = recordOf(graph.nodes, (name) => {
     const [inferred, known = {}] = [inferVariable(name, equations), lookUp(given, name)];
-    return { ...inferred, ...known, type: known.type ?? (known.levels ? "category" : inferred.type) };
+    const type = known.type ?? (known.levels ? "category" : inferred.type);
+    checkKnown(name, { ...known, type }, lookUp(equations, name) !== undefined);
+    return { ...inferred, ...known, type };
   });
   const entries = Object.entries(equations);
   const having = (isCategory: boolean) =>

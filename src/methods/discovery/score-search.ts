@@ -6,7 +6,7 @@ import { type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import type { Graph } from "../../graph/graph.ts";
 import type { Knowledge, ResolvedKnowledge } from "../../graph/knowledge.ts";
-import { knowledgeField, resolveKnowledge } from "../../graph/knowledge.ts";
+import { resolveKnowledge, wholeKnowledgeField } from "../../graph/knowledge.ts";
 import { fromMarks } from "../../graph/marks.ts";
 import { MAX_CLIQUES } from "./ges/moves.ts";
 import { aPenalty } from "./scores/bic.ts";
@@ -28,7 +28,7 @@ export interface ScoreSearchOptions extends ScoredColumns, ProgressOptions {
 }
 
 export const scoreSearchFields = () => ({
-  ...knowledgeField(),
+  ...wholeKnowledgeField(),
   penalty: optional(aPenalty()),
   maxSteps: optional(aCount(1, 5_000_000), MAX_STEPS),
   ...scoredFields(),

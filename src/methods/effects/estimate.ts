@@ -1,33 +1,23 @@
 // The average effect of a treatment: overall, in subgroups, and level by level.
 
-import { attempt, CausalError } from "../../core/error.ts";
+import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { reportProgress } from "../../core/progress.ts";
 import { parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import { keepComplete } from "../../data/table/missing.ts";
-import { readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { checkVaries, refuseConstant } from "../../model/frame.ts";
+import { refuseConstant } from "../../model/frame.ts";
 import { fitGlm } from "../../model/glm.ts";
 import { infer } from "../../model/inference.ts";
-import { chiSquareTail } from "../../numeric/distributions/tails.ts";
-import { groupRows } from "../../numeric/grouping.ts";
-import { mean } from "../../numeric/summary.ts";
 import { bootstrapInference } from "./bootstrap.ts";
 import { instrumentSummary } from "./estimators/instrument.ts";
 import { type LinearSummary, regressSummary, summarizeMoments } from "./estimators/linear-summary.ts";
 import { runEstimator, zeroEstimation } from "./estimators/run.ts";
 import { effectFields, isLinear, type Plan, planEffect } from "./plan.ts";
-import {
-  columnsInUse,
-  type EffectSample,
-  type Estimation,
-  type Prepared,
-  prepareSample,
-  takeSample,
-} from "./sample.ts";
+import { columnsInUse, type EffectSample, type Estimation, type Prepared, prepareSample } from "./sample.ts";
+import { estimateSubgroups } from "./subgroups.ts";
 import {
   contrastScale,
   findLevel,
@@ -37,61 +27,9 @@ import {
   readSpan,
   treatmentColumns,
 } from "./treatment.ts";
-import type { Effect, EffectOptions, SubgroupEffect, TreatmentLevel } from "./types.ts";
+import type { Effect, EffectOptions, TreatmentLevel } from "./types.ts";
 
-const MOST_SUBGROUPS = 50;
 const MOST_CONTRASTED_LABELS = 50;
-
-/** Cochran's Q. */
-function testEqualEffects(subgroups: readonly SubgroupEffect[]): number {
-  const precisions = subgroups.map(({ intervalSe }) => intervalSe ** -2);
-  const estimates = subgroups.map(({ estimate }) => estimate);
-  const pooled = mean(estimates, precisions);
-  const q = subgroups.reduce((total, { estimate }, g) => total + precisions[g] * (estimate - pooled) ** 2, 0);
-  return chiSquareTail(q, subgroups.length - 1);
-}
-
-function estimateSubgroup(sample: EffectSample, plan: Plan, level: string) {
-  checkVaries(sample.outcome, plan.outcome);
-  const { estimate, finish } = runEstimator(sample, plan);
-  const { error, details, notes = [] } = finish();
-  const rows = sample.rows - (details?.overlap?.trimmed ?? 0);
-  return { effect: { level, rows, ...infer(estimate, error) }, notes };
-}
-
-/** The same method within each level of `by`. */
-function estimateSubgroups(
-  { sample, table }: Prepared,
-  plan: Plan,
-  by: string,
-): Pick<Effect, "subgroups" | "subgroupPValue" | "notes"> {
-  const { codes, levels } = readLabels(table, by);
-  if (levels.length > MOST_SUBGROUPS) {
-    throw new CausalError(
-      "limit-exceeded",
-      `${quote(by)} has ${levels.length} values, and by takes at most ${MOST_SUBGROUPS}. Cut it into levels.`,
-    );
-  }
-  const { starts, rows } = groupRows(codes, levels.length);
-  const subgroups: SubgroupEffect[] = [];
-  const notes: Note[] = [];
-  for (const [g, level] of levels.entries()) {
-    const result = attempt(() =>
-      estimateSubgroup(takeSample(sample, rows.subarray(starts[g], starts[g + 1])), plan, level),
-    );
-    const isRefused = result instanceof CausalError;
-    if (!isRefused) subgroups.push(result.effect);
-    const own: readonly Note[] = isRefused
-      ? [{ code: "subgroup-left-out", message: result.message }]
-      : result.notes;
-    for (const { code, message } of own)
-      notes.push({ code, message: `Where ${quote(by)} is ${quote(level)}: ${message}` });
-    reportProgress(plan, "subgroups", g + 1, levels.length);
-  }
-  const isTestable =
-    !sample.clusters && subgroups.length > 1 && subgroups.every(({ intervalSe }) => intervalSe > 0);
-  return { subgroups, ...(isTestable && { subgroupPValue: testEqualEffects(subgroups) }), notes };
-}
 
 interface Context {
   readonly levels: readonly TreatmentLevel[] | undefined;

@@ -202,6 +202,22 @@ function checkOnlyFor(options: ParsedOptions, key: keyof EffectOptions, allowed:
   );
 }
 
+/** Refuses an option that the others leave nothing to do. */
+function checkCombination(options: ParsedOptions): void {
+  const { se, cluster, bootstrap, by, graph, pag, effect } = options;
+  const refuse = (message: string) => {
+    throw new CausalError("invalid-option", message);
+  };
+  if (se !== undefined && cluster !== undefined) refuse("cluster takes the place of se. Remove se.");
+  if (se !== undefined && bootstrap !== undefined && by === undefined)
+    refuse("bootstrap takes the place of se. Remove one of them.");
+  if (graph === undefined && pag) refuse("pag says how to read a graph. Pass one, or remove pag.");
+  if (graph === undefined && effect === "direct")
+    refuse(
+      'effect: "direct" finds the mediators in a graph. Pass one, or remove effect and list them in adjustFor.',
+    );
+}
+
 function checkTarget({ target, effect, method }: ParsedOptions): Plan["target"] {
   const usual = method === "matching" ? "treated" : "everyone";
   const chosen = target ?? usual;
@@ -242,19 +258,17 @@ export function planEffect(options: ParsedOptions, caller: string): Plan {
   checkOnlyFor(options, "mediators", ["frontDoor"]);
   checkOnlyFor(options, "folds", ["doublyRobust"]);
   checkOnlyFor(options, "trim", PROPENSITY_METHODS);
+  checkOnlyFor(
+    options,
+    "se",
+    METHODS.filter((method) => !usesPropensity({ method })),
+  );
   const target = checkTarget(options);
-  const { treatment, outcome, method, graph, by, adjustFor = [], instruments = [], mediators = [] } = options;
+  checkCombination(options);
+  const { treatment, outcome, graph, by, adjustFor = [], instruments = [], mediators = [] } = options;
   const named = [treatment, outcome, ...adjustFor, ...instruments, ...mediators];
   if (by !== undefined && !adjustFor.includes(by)) named.push(by);
   checkDistinct(named, `the columns of ${caller}`);
   const roles = graph === undefined ? rolesAsGiven(options) : rolesFromGraph(graph, options, caller);
-  const notes: Note[] = [...roles.notes];
-  if (options.se !== undefined && (usesPropensity(options) || options.cluster !== undefined)) {
-    const reason =
-      options.cluster === undefined
-        ? `method ${quote(method)} has an error of its own`
-        : "errors are clustered";
-    notes.push({ code: "se-unused", message: `se was not used, since ${reason}.` });
-  }
-  return { ...options, ...roles, target, notes };
+  return { ...options, ...roles, target };
 }

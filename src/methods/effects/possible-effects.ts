@@ -66,6 +66,11 @@ export function possibleEffects(data: Data | Moments, options: PossibleEffectsOp
   const parsed = parseOptions("possibleEffects", options, possibleEffectsFields());
   const { graph, onProgress, signal, ...shared } = parsed;
   const { treatment, outcome, cluster, missing } = shared;
+  if (graph.pag) {
+    const message =
+      "possibleEffects assumes no hidden common cause, which a MAG or PAG allows. See identifyEffect.";
+    throw new CausalError("invalid-graph", message);
+  }
   const mayCause = createPathCheck(options);
   const parentSets = possibleParentSets(graph, treatment);
   const needed = parentSets.filter(mayCause).flat();

@@ -29,7 +29,8 @@ export interface EffectSample {
   readonly covariates: ModelMatrix;
   /** The instruments, or the mediators of a front door. */
   readonly auxiliaries: ModelMatrix;
-  readonly clusters?: Units;
+  /** In a subset of the rows, `ids` gives each cluster's number in the whole sample. */
+  readonly clusters?: Units & { readonly ids?: readonly number[] };
   /** Present when cross-fitting. */
   readonly folds?: Folds;
 }
@@ -37,7 +38,14 @@ export interface EffectSample {
 /** An estimate, with the rest put off because resamples do not need it. */
 export interface Estimation {
   readonly estimate: number;
-  readonly finish: () => { error: StandardError; details?: EffectDetails; notes?: readonly Note[] };
+  readonly finish: () => {
+    /** With clusters, `influences` has each one's share of the error. */
+    error: StandardError & { readonly influences?: Float64Array };
+    /** The clusters that are left, where rows were trimmed. */
+    clusters?: EffectSample["clusters"];
+    details?: EffectDetails;
+    notes?: readonly Note[];
+  };
 }
 
 export interface Prepared {
@@ -149,7 +157,11 @@ export function takeSample(sample: EffectSample, rows: Int32Array): EffectSample
     treatment: takeTreatment(sample.treatment, rows),
     covariates: dropDependent(takeColumns(sample.covariates, rows)),
     auxiliaries: takeColumns(sample.auxiliaries, rows),
-    clusters: ids && { count: ids.used.length, unitOfRow: ids.codes },
+    clusters: ids && {
+      count: ids.used.length,
+      unitOfRow: ids.codes,
+      ids: ids.used.map((code) => clusters.ids?.[code] ?? code),
+    },
     folds: folds && { count: folds.count, unitOfRow: rows.map((row) => folds.unitOfRow[row]) },
   };
 }

@@ -34,7 +34,7 @@ export interface EffectOptions extends EffectQuestion, ProgressOptions {
   readonly target?: "everyone" | "treated";
   /** Default `"hc3"`; `"classical"` for moments. Left out in standardizing a pass/fail outcome, the interval is HC3 and `se` classical. */
   readonly se?: StandardErrorType;
-  /** A column of ids, such as sections, within which rows are not independent. It takes the place of `se`. */
+  /** A column of ids, such as sections, within which rows are not independent. Not together with `se`. */
   readonly cluster?: string;
   /** Whether to refuse an estimate that rests on a handful of rows. Default `"refuse"`. */
   readonly overlap?: "refuse" | "allow";
@@ -127,7 +127,7 @@ export interface Effect extends Inference, EffectDetails {
   readonly clusters?: number;
   /** With `by`. A level that cannot be estimated is left out, and a note says why. */
   readonly subgroups?: readonly SubgroupEffect[];
-  /** Cochran's test that all subgroups share one effect. Absent with clusters, which may span subgroups. */
+  /** The test that all subgroups share one effect: Cochran's, or with clusters, which may span subgroups, Wald's. */
   readonly subgroupPValue?: number;
   readonly bootstrap?: { readonly replicates: number; readonly failed: number };
   readonly notes: readonly Note[];

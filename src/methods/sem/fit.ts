@@ -124,7 +124,8 @@ export function bootstrapSemPart(
   source: string | Graph,
   options: SemBootstrapPartOptions,
 ): SemBootstrapPart {
-  const fields = { ...semFields(), bootstrap: aReplicateCount(), part: aCount(), parts: aCount(1) };
+  const { bootstrapParts: _, ...shared } = semFields();
+  const fields = { ...shared, bootstrap: aReplicateCount(), part: aCount(), parts: aCount(1) };
   const settings = resolveSettings(parseOptions("bootstrapSemPart", options, fields));
   const range = rangeOfPart(options, settings.bootstrap);
   const problem = readProblem(data, source, settings);

@@ -114,8 +114,14 @@ export function nameParameters(model: Model, parameters: ReadonlySet<number>): s
 /** Names the parameters that can move together without changing the fit. */
 function refuseUnidentified(model: Model, matrix: Float64Array, tolerance: number): never {
   const dependencies = findDependencies(matrix, model.count, tolerance);
-  const names = nameParameters(model, new Set(dependencies.flatMap(({ column, on }) => [...on, column])));
-  const message = `The model is not identified: the data cannot determine ${names}. Fix or remove one of them, or add an instrument or indicator.`;
+  const parameters = new Set(dependencies.flatMap(({ column, on }) => [...on, column]));
+  const names = nameParameters(model, parameters);
+  const hasOwnVariances = model.rows.some(({ added, lhs, rhs }) => !added && lhs === rhs);
+  const hint =
+    hasOwnVariances && model.rows.some(({ added, parameter }) => added && parameters.has(parameter))
+      ? " For text that was written for lavaan(), and not for sem(), pass defaults: false."
+      : "";
+  const message = `The model is not identified: the data cannot determine ${names}. Fix or remove one of them, or add an instrument or indicator.${hint}`;
   throw new CausalError("not-identified", message);
 }
 

@@ -42,7 +42,7 @@ function compilePlain(
     ...design,
     specification: { terms, definitions: [], equalities: [], graph: { observed, latent: [] } },
     roles: { observed, predictors, latent: [], indicators: none, outcomes: none, causes: none },
-    settings: { ...design.settings, growth: false, groupEqual: [], groupPartial: [] },
+    settings: { ...design.settings, defaults: true, growth: false, groupEqual: [], groupPartial: [] },
     families: [],
   });
 }

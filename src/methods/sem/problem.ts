@@ -8,7 +8,7 @@ import { isMoments, type Moments, readCountedMoments } from "../../data/moments.
 import { makeTable, takeRows } from "../../data/table/build.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { checkHasRows, findMissing, keepComplete, refuseMissing } from "../../data/table/missing.ts";
-import { readColumn, readLabels, readNumbers } from "../../data/table/read.ts";
+import { openSource, readColumn, readLabels, readNumbers } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
 import { checkEdgeTypes, checkGraph, type Graph } from "../../graph/graph.ts";
 import { readClusters } from "../../model/covariance.ts";
@@ -28,6 +28,7 @@ import {
 import type { Settings } from "./schema.ts";
 import { assignRoles, dependentVariables, type Roles } from "./syntax/parameter-table.ts";
 import { parseModel, type Specification, type Term, termOf } from "./syntax/parse.ts";
+import { checkLabels, checkOptionsAct } from "./syntax/requests.ts";
 import { refuseFeature, refuseSyntax } from "./syntax/tokens.ts";
 
 const dummyNames = (category: Coding) => termsOfCodings([category]).map(termLabel);
@@ -300,6 +301,7 @@ export function readProblem(data: Data | Moments, source: string | Graph, settin
   const writtenRoles = assignRoles(written);
   checkSize(writtenRoles);
   if (writtenRoles.observed.length === 0) refuseSyntax(1, "it has no observed variable");
+  checkLabels(written, (name) => (isMoments(data) ? data.names : openSource(data).names()).includes(name));
   const inputs = isMoments(data)
     ? readFromMoments(data, written, writtenRoles, settings)
     : readFromRows(data, written, writtenRoles, settings);
@@ -317,5 +319,6 @@ export function readProblem(data: Data | Moments, source: string | Graph, settin
     thresholds,
     families: categoriesAmong(codings).map(dummyNames),
   });
+  checkOptionsAct(model.design, model.rows);
   return { model, samples, codings, categories, clusters, notes };
 }

@@ -65,10 +65,11 @@ export const semFields = () => ({
   bootstrapParts: optional(satisfying("an array of results of bootstrapSemPart", Array.isArray)),
   ...seedField(),
   growth: optional(aFlag(), false),
+  defaults: optional(aFlag(), true),
   stdLv: optional(aFlag(), false),
   orthogonal: optional(aFlag(), false),
   fixedX: optional(aFlag()),
-  meanStructure: optional(aFlag(), false),
+  meanStructure: optional(aFlag()),
   group: optional(aText()),
   groupLabels: optional(aNameList()),
   groupEqual: optional(arrayOf(oneOf(...EQUALITIES)), []),
@@ -104,6 +105,15 @@ export function resolveSettings(options: ParsedOptions): Settings {
     refuseUnsupported('Ordered variables need complete rows. Use missing: "drop".');
   if (isOrdered && fixedX === false)
     refuseUnsupported("With ordered variables, predictors are always fixed.");
+  if (isOrdered && groupEqual.includes("residuals")) {
+    refuseUnsupported(
+      'Ordered variables have no residual variances to hold equal (the theta parameterization). Remove "residuals" from groupEqual.',
+    );
+  }
+  if (!options.defaults && (isOrdered || options.growth))
+    refuseUnsupported("growth and ordered add defaults of their own. Remove them, or defaults: false.");
+  if (options.bootstrapParts && options.bootstrap === 0)
+    throw new CausalError("invalid-option", "bootstrapParts needs bootstrap, the number of all replicates.");
   if (group === undefined && (groupEqual.length > 0 || groupPartial.length > 0 || groupLabels)) {
     const message = "groupEqual, groupPartial and groupLabels need the option group.";
     throw new CausalError("invalid-option", message);

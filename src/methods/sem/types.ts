@@ -35,6 +35,11 @@ export interface SemOptions extends ProgressOptions {
   readonly seed?: Seed;
   /** The defaults of lavaan's `growth()`: intercepts fixed at 0, factor means free. Default false. */
   readonly growth?: boolean;
+  /**
+   * False adds none of `sem()`'s defaults, for text that was written for `lavaan()`: no loading is fixed, and a
+   * variance or covariance that is not written is 0. Default true.
+   */
+  readonly defaults?: boolean;
   /** Scale factors by a variance of 1, not by their first loading. Default false. */
   readonly stdLv?: boolean;
   /** Fix the covariances among factors at 0. Default false. */
@@ -49,7 +54,7 @@ export interface SemOptions extends ProgressOptions {
   readonly groupLabels?: readonly string[];
   /** Kinds of parameters held equal across groups. Default none. */
   readonly groupEqual?: readonly SemGroupEquality[];
-  /** Exceptions to `groupEqual`, such as `"visual =~ x2"` or `"x3 ~ 1"`. */
+  /** Exceptions to `groupEqual`, such as `"visual =~ x2"` or `"x3 ~ 1"`. A factor is scaled by its first loading that is no exception. */
   readonly groupPartial?: readonly string[];
   /** Columns that are ordered categories, or true for every dependent column. Default none. */
   readonly ordered?: readonly string[] | boolean;
@@ -221,7 +226,9 @@ export interface SemFit {
   readonly notes: readonly Note[];
 }
 
-export interface SemBootstrapPartOptions extends Omit<SemOptions, "bootstrap">, BootstrapPartOptions {}
+export interface SemBootstrapPartOptions
+  extends Omit<SemOptions, "bootstrap" | "bootstrapParts">,
+    BootstrapPartOptions {}
 
 export interface SemComparison {
   readonly kind: "semComparison";

@@ -41,6 +41,12 @@ function readEdge(line: Line): Edge {
   const isNumbered = at === 2 && /^\d+\.$/.test(words[0].text);
   if ((at !== 1 && !isNumbered) || at + 1 >= words.length)
     refuseLine(line, 'expected an edge such as "1. A --> B"');
+  const extra = words.slice(at + 2).find(({ text }) => !/^(?:dd|pd|nl|pl)$/.test(text));
+  if (extra && !/^[[(\d]/.test(extra.text))
+    refuseLine(
+      line,
+      `${quote(extra.text)} follows the edge. Write one edge a line, and quote a name with spaces`,
+    );
   return edgeOf(words[at - 1].text, words[at].text, words[at + 1].text);
 }
 
@@ -56,6 +62,8 @@ export function parseTetradGraph(text: string): Graph {
       'A Tetrad graph has a line "Graph Nodes:" and, below it, a line "Graph Edges:".',
     );
   }
+  for (const title of [lines[nodesAt], lines[edgesAt]])
+    if (!/^[^:]*:$/.test(title.text)) refuseLine(title, "start a new line after the colon");
   const nodes = lines.slice(nodesAt + 1, edgesAt).flatMap(readNodes);
   const rest = lines.slice(edgesAt + 1);
   const end = rest.findIndex((line) => /^\p{L}[^>]*:$/u.test(line.text) && !/ [<o-]-[o-] /.test(line.text));

@@ -169,6 +169,11 @@ function readLever(model: Model, student: Float64Array, name: string, action: Al
   const node = findNumeric(model, name, "in actions");
   const lever = { ...leverOf(action, model.nodes[node]), node };
   if (model.nodes[node].type !== "binary") return lever;
+  if (action.step && action.step !== 1)
+    throw new CausalError(
+      "invalid-option",
+      `${quote(name)} is 0 or 1, so it has no step of ${action.step}. Remove step.`,
+    );
   const [min, max] = [Math.max(lever.min, -student[node]), Math.min(lever.max, 1 - student[node])];
   return { ...lever, step: 1, min, max };
 }

@@ -6,9 +6,9 @@ import { aCount, aNumber, either, oneOf, optional, type Parsed } from "../../../
 import { counted } from "../../../core/wording.ts";
 import {
   type Knowledge,
-  knowledgeField,
   type ResolvedKnowledge,
   resolveKnowledge,
+  wholeKnowledgeField,
 } from "../../../graph/knowledge.ts";
 import type { Lists } from "../../../graph/links.ts";
 import { emptyMarks, type MarkedGraph, type Pair, removeEdges, setEdge, TAIL } from "../../../graph/marks.ts";
@@ -42,7 +42,7 @@ export const aLimit = () => either("a whole number, at least 0, or Infinity", aC
 
 export const constraintFields = () => ({
   alpha: optional(aSignificanceLevel(), 0.05),
-  ...knowledgeField(),
+  ...wholeKnowledgeField(),
   depth: optional(aLimit(), Infinity),
   untestable: optional(oneOf("keep", "independent"), "keep"),
   maxTests: optional(aLimit()),

@@ -11,7 +11,7 @@ import { checkVaries } from "../../../model/frame.ts";
 import { type Inference, infer } from "../../../model/inference.ts";
 import { keepSuccesses } from "../../../model/resample.ts";
 import type { Units } from "../../../model/units.ts";
-import { rowNumbers, rowsWhere } from "../../../numeric/grouping.ts";
+import { groupRows, rowNumbers, rowsWhere } from "../../../numeric/grouping.ts";
 import { mean, percentileInterval, standardDeviation } from "../../../numeric/summary.ts";
 import { effectOfSample } from "../estimate.ts";
 import { reestimate, runEstimator } from "../estimators/run.ts";
@@ -58,7 +58,7 @@ export interface PlaceboOutcomeCheck extends Inference {
 export interface EffectChecks {
   readonly kind: "effectChecks";
   readonly effect: Effect;
-  /** With the treatment shuffled among the rows. */
+  /** With the treatment shuffled among the rows, or among whole clusters. */
   readonly placebo: RerunCheck;
   /** On random subsets. `sameSign` is the share whose estimate has the sign of the whole. */
   readonly subset: RerunCheck & { readonly sameSign: number };
@@ -68,12 +68,29 @@ export interface EffectChecks {
   readonly notes: readonly Note[];
 }
 
+/** Each cluster's rows draw on those of one other cluster, which are used again if it is smaller. */
+function donorsByCluster({ count, unitOfRow }: Units, shuffled: Int32Array, random: Random): Int32Array {
+  const { starts, rows: places } = groupRows(
+    shuffled.map((row) => unitOfRow[row]),
+    count,
+  );
+  const donors = new Int32Array(shuffled.length);
+  for (const [cluster, donor] of random.shuffle(rowNumbers(count)).entries()) {
+    const [own, given] = [cluster, donor].map((unit) => places.subarray(starts[unit], starts[unit + 1]));
+    // The step of one keeps a cluster that draws itself from keeping its rows' treatments.
+    for (const [k, place] of own.entries()) donors[shuffled[place]] = shuffled[given[(k + 1) % given.length]];
+  }
+  return donors;
+}
+
 /** Instruments and mediators move with the treatment, so that its first stage survives. */
 function shuffleTreatment(sample: EffectSample, { unitOfRow }: Units, random: Random): EffectSample {
   const rowOfRank = new Int32Array(sample.rows);
   for (let row = 0; row < sample.rows; row++) rowOfRank[unitOfRow[row]] = row;
   random.shuffle(rowOfRank);
-  const donors = unitOfRow.map((rank) => rowOfRank[rank]);
+  const donors = sample.clusters
+    ? donorsByCluster(sample.clusters, rowOfRank, random)
+    : unitOfRow.map((rank) => rowOfRank[rank]);
   return {
     ...sample,
     treatment: takeTreatment(sample.treatment, donors),

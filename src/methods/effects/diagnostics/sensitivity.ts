@@ -184,6 +184,10 @@ export function effectSensitivity(data: Data | Moments, options: SensitivityOpti
   const plan = planEffect({ ...parsed, method: "regression", seed: 0 }, "effectSensitivity");
   const { summary, notes } = readSummary(data, plan);
   const benchmarks = [benchmark ?? plan.adjustFor].flat();
+  if (options.multiples && benchmarks.length === 0) {
+    const message = "multiples needs a benchmark to multiply. Adjust for a covariate, or remove multiples.";
+    throw new CausalError("invalid-option", message);
+  }
   for (const name of benchmarks) indexOfName(name, plan.adjustFor, "adjusted covariate");
   const { estimate, se, df } = regressSummary(summary);
   const found = findBounds(summary, benchmarks, parsed.multiples);

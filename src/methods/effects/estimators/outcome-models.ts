@@ -2,7 +2,7 @@
 
 import { type Note, noteIf } from "../../../core/note.ts";
 import { quote } from "../../../core/wording.ts";
-import { type Contrast, createErrors } from "../../../model/covariance.ts";
+import { type Contrast, type ContrastError, createErrors } from "../../../model/covariance.ts";
 import {
   checkFinite,
   checkIndependent,
@@ -14,11 +14,12 @@ import {
 } from "../../../model/fitted.ts";
 import { isZeroOne } from "../../../model/frame.ts";
 import { FAMILIES, fitGlm, fittedMeans, type GlmFit } from "../../../model/glm.ts";
-import { addErrors, type StandardError } from "../../../model/inference.ts";
+import { addErrors } from "../../../model/inference.ts";
 import { dummyColumns } from "../../../model/terms.ts";
 import { unitSums } from "../../../model/units.ts";
 import { fTail } from "../../../numeric/distributions/jstat.ts";
 import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
+import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { centeredDot, dot, extent, mean, standardDeviation, sum } from "../../../numeric/summary.ts";
 import { describeBalance, describeOverlap, findOverlapFault } from "../diagnostics/overlap.ts";
 import type { Plan } from "../plan.ts";
@@ -43,15 +44,21 @@ function errorOf(
   { clusters }: EffectSample,
   plan: Plan,
   contrast: Contrast,
-): StandardError {
+): ContrastError {
   return createErrors(model, { se: plan.se ?? "hc3", clusters })(contrast, quote(plan.treatment));
 }
 
 /** The error of the treatment's contrast, in a model where its column follows the covariates. */
-export function contrastError(model: FittedModel, sample: EffectSample, plan: Plan): StandardError {
+export function contrastError(model: FittedModel, sample: EffectSample, plan: Plan): ContrastError {
   const bySlopes = new Float64Array(model.columns.length);
   bySlopes[sample.covariates.columns.length] = contrastScale(sample.treatment);
   return errorOf(model, sample, plan, { bySlopes });
+}
+
+function addContrastErrors(a: ContrastError, b: ContrastError): ContrastError {
+  const influences = a.influences.slice();
+  addScaled(influences, b.influences, 1);
+  return { ...addErrors(a, b), influences };
 }
 
 function noteExtrapolation({ values, span }: Dose, name: string): Note[] {
@@ -134,7 +141,7 @@ export function estimateByFrontDoor(sample: EffectSample, plan: Plan): Estimatio
     const carried = fitFullRank(first, predictInto(outward, mediators, new Float64Array(sample.rows)));
     const bySlopes = new Float64Array(second.columns.length);
     bySlopes.set(inward, offset);
-    const error = addErrors(
+    const error = addContrastErrors(
       contrastError(carried, sample, plan),
       errorOf(second, sample, plan, { bySlopes }),
     );
@@ -149,6 +156,12 @@ interface OutcomeModel {
   readonly columnsFor: (own: Columns) => Columns;
 }
 
+function centeredProduct(a: Float64Array, centerA: number, b: Float64Array, centerB: number): Float64Array {
+  const product = new Float64Array(a.length);
+  for (let row = 0; row < a.length; row++) product[row] = (a[row] - centerA) * (b[row] - centerB);
+  return product;
+}
+
 /** A linear model in which every covariate may change the effect (Lin 2013). */
 function fitWithInteractions(sample: EffectSample, plan: Plan): OutcomeModel {
   const { covariates, outcome, rows } = sample;
@@ -159,7 +172,7 @@ function fitWithInteractions(sample: EffectSample, plan: Plan): OutcomeModel {
     ...own,
     ...own.flatMap((column, k) =>
       covariates.columns.map((values, j) =>
-        values.map((value, row) => (value - centers[j]) * (column[row] - centers[contrast + k])),
+        centeredProduct(values, centers[j], column, centers[contrast + k]),
       ),
     ),
   ];
@@ -183,7 +196,8 @@ function fitRisks(sample: EffectSample, plan: Plan): OutcomeModel {
 /** The treatment's columns at both ends of the contrast, and what their difference is multiplied by. */
 function settingsOf(treatment: Treatment): { ends: Columns[]; scale: number } {
   const own = treatmentColumns(treatment);
-  const setTo = (value: number) => own.map((column, k) => column.map(() => (k === 0 ? value : 0)));
+  const setTo = (value: number) =>
+    own.map((column, k) => new Float64Array(column.length).fill(k === 0 ? value : 0));
   const span = hasArms(treatment) ? [0, 1] : treatment.span;
   if (span) return { ends: span.map(setTo), scale: 1 };
   const step = 2 ** Math.round(Math.log2(HALF_STEP * standardDeviation(own[0])));
@@ -202,10 +216,10 @@ function predictMean({ fit, rows }: OutcomeModel["model"], columns: Columns, sha
 }
 
 /** The error that comes from which rows happened to be sampled, when effects differ between them. */
-function samplingError({ clusters }: EffectSample, deviations: Float64Array, df: number): StandardError {
+function samplingError({ clusters }: EffectSample, deviations: Float64Array, df: number): ContrastError {
   const sums = clusters ? unitSums(clusters, deviations) : deviations;
   const se = Math.sqrt((dot(sums, sums) * sums.length) / (sums.length - 1));
-  return { se, intervalSe: se, df };
+  return { se, intervalSe: se, df, influences: sums };
 }
 
 /** Fits the outcome, predicts every row of the target at both levels, and averages (Robins 1986). */
@@ -231,7 +245,7 @@ export function estimateByStandardization(sample: EffectSample, plan: Plan): Est
           ...fitted,
           se: plan.se ? fitted.se : errorOf(model, sample, { ...plan, se: "classical" }, contrast).se,
         }
-      : addErrors(fitted, samplingError(sample, deviations, fitted.df));
+      : addContrastErrors(fitted, samplingError(sample, deviations, fitted.df));
     const { details, notes } = diagnoseOutcomeModel(sample, plan);
     const means = (hasArms(treatment) || treatment.span) && { means: { from: from.mean, to: to.mean } };
     return { error, details: { ...means, ...details }, notes };

@@ -94,7 +94,7 @@ function estimateByPropensity(whole: ArmSample, plan: Plan, fewestRows: number):
       ...(method === "doublyRobust" ? [] : noteImbalance(balance)),
     ];
     const error = comparisonError(comparison, sample, overlap, plan);
-    return { error, details: { means, overlap, balance }, notes };
+    return { error, clusters: sample.clusters, details: { means, overlap, balance }, notes };
   };
   return { estimate, finish };
 }

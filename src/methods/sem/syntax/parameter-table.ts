@@ -104,6 +104,12 @@ function pairs(names: readonly string[], offset: number, fixed: number | null, e
 const isReleased = ({ settings }: Design, group: number, kind: Settings["groupEqual"][number]) =>
   group > 0 && settings.groupEqual.includes(kind);
 
+/** Whether `groupEqual` holds a parameter of this kind equal, with no exception made for it. */
+function isHeldEqual({ settings }: Design, kind: SemGroupEquality, relation: Relation): boolean {
+  if (!settings.groupEqual.includes(kind)) return false;
+  return readExceptions(settings).every((term) => keyOf(term) !== keyOf(relation));
+}
+
 /** An indicator that alone measures a factor, and measures nothing else, is taken to be free of error. */
 function soleIndicators({ terms }: Specification): Set<string> {
   const loadings = terms.filter(({ op }) => op === "=~");
@@ -116,12 +122,16 @@ function soleIndicators({ terms }: Specification): Set<string> {
 
 function variances(design: Design, group: number, modeled: readonly string[]): Row[] {
   const sole = soleIndicators(design.specification);
-  const isScaleCarried = isReleased(design, group, "loadings") && !isReleased(design, group, "lv.variances");
-  const observedValue = (name: string) => (design.thresholds.has(name) ? 1 : sole.has(name) ? 0 : null);
+  const isScaleCarried = (lhs: string) =>
+    isReleased(design, group, "loadings") &&
+    !isHeldEqual(design, "lv.variances", { lhs, op: "~~", rhs: lhs });
+  const { defaults, stdLv } = design.settings;
+  const usual = defaults ? null : 0;
+  const observedValue = (name: string) => (design.thresholds.has(name) ? 1 : sole.has(name) ? 0 : usual);
   return [
     ...modeled.map((name) => row(name, "~~", name, observedValue(name))),
     ...design.roles.latent.map((name) =>
-      row(name, "~~", name, design.settings.stdLv && !isScaleCarried ? 1 : null),
+      row(name, "~~", name, stdLv ? (isScaleCarried(name) ? null : 1) : usual),
     ),
   ];
 }
@@ -131,7 +141,7 @@ function covariances({ specification, roles, settings, families }: Design): Row[
   const dummies = families
     .filter(([first]) => !predictors.includes(first))
     .flatMap((names) => pairs(names, 1, null));
-  if (specification.graph) return dummies;
+  if (specification.graph || !settings.defaults) return dummies;
   const rootFactors = latent.filter((name) => !indicators.has(name) && !outcomes.has(name));
   const isSink = (name: string) => outcomes.has(name) && !causes.has(name) && !indicators.has(name);
   const sinks = pairs([...latent, ...observed].filter(isSink), 1, null).map((pair) =>
@@ -143,13 +153,17 @@ function covariances({ specification, roles, settings, families }: Design): Row[
 function intercepts(design: Design, group: number, modeled: readonly string[]): Row[] {
   const { roles, settings, thresholds, fixedX } = design;
   const isOrderedFree = isReleased(design, group, "thresholds") && !isReleased(design, group, "intercepts");
-  const isFree = (name: string) => !settings.growth && (!thresholds.has(name) || isOrderedFree);
-  const areMeansFree =
-    settings.growth || (isReleased(design, group, "intercepts") && !isReleased(design, group, "means"));
+  // Means that only an option brought in must not be held at zero.
+  const areUnwrittenZero =
+    settings.growth || (!settings.defaults && design.specification.terms.some(({ op }) => op === "~1"));
+  const isFree = (name: string) => !areUnwrittenZero && (!thresholds.has(name) || isOrderedFree);
+  const isMeanFree = (lhs: string) =>
+    settings.growth ||
+    (isReleased(design, group, "intercepts") && !isHeldEqual(design, "means", { lhs, op: "~1", rhs: "" }));
   return [
     ...modeled.map((name) => row(name, "~1", "", isFree(name) ? null : 0)),
     ...roles.predictors.map((name) => row(name, "~1", "", null, fixedX)),
-    ...roles.latent.map((name) => row(name, "~1", "", areMeansFree ? null : 0)),
+    ...roles.latent.map((name) => row(name, "~1", "", isMeanFree(name) ? null : 0)),
   ];
 }
 
@@ -189,12 +203,42 @@ function entryFor<T>(
   return refuseSyntax(term.line, `${spellRelation(term)} has ${counts}`);
 }
 
-function userRows({ specification, settings, groups, thresholds }: Design, group: number): Row[] {
-  const scaled = new Set<string>();
+/** The parameters that `groupPartial` names. */
+export function readExceptions({ groupPartial }: Settings): Term[] {
+  return groupPartial.flatMap((entry) => {
+    const { terms, definitions, equalities } = parseModel(entry);
+    const isPlain = terms.every(({ modifiers }) => Object.keys(modifiers).length === 0);
+    if (isPlain && definitions.length + equalities.length === 0) return terms;
+    const message = `groupPartial only names parameters, but got ${quote(entry)}. Write values, labels and constraints in the model.`;
+    throw new CausalError("invalid-option", message);
+  });
+}
+
+/**
+ * The loading that is fixed to give each factor its scale: the first. That also holds it equal across groups, so
+ * where `groupPartial` frees it, the next plain one takes its place.
+ */
+function chooseMarkers({ specification, roles, settings }: Design, exempt: ReadonlySet<string>): Set<Term> {
+  if (settings.stdLv || !settings.defaults) return new Set();
+  const markers = roles.latent.map((factor) => {
+    const loadings = specification.terms.filter(({ lhs, op }) => op === "=~" && lhs === factor);
+    const [first] = loadings;
+    if (exempt.size === 0 || !exempt.has(keyOf(first))) return first;
+    if (loadings.some(({ modifiers }) => modifiers.fixed?.some((value) => value)) || first.modifiers.fixed)
+      return first;
+    const isPlain = (term: Term) => !exempt.has(keyOf(term)) && Object.keys(term.modifiers).length === 0;
+    return loadings.find(isPlain) ?? first;
+  });
+  return new Set(markers);
+}
+
+function userRows(
+  { specification, groups, thresholds }: Design,
+  group: number,
+  markers: ReadonlySet<Term>,
+): Row[] {
   return specification.terms.map((term) => {
     const { lhs, op, rhs, modifiers } = term;
-    const isMarker = op === "=~" && !settings.stdLv && !scaled.has(lhs);
-    if (op === "=~") scaled.add(lhs);
     if (op === "~~" && lhs === rhs && thresholds.has(lhs)) {
       const feature = `a residual variance for the ordered ${quote(lhs)} (the theta parameterization)`;
       refuseFeature(term.line, feature);
@@ -202,14 +246,14 @@ function userRows({ specification, settings, groups, thresholds }: Design, group
     const given = entryFor(modifiers.fixed, term, group, groups);
     const start = entryFor(modifiers.start, term, group, groups);
     const label = entryFor(modifiers.labels, term, group, groups) ?? "";
-    const fixed = given === undefined && isMarker ? (start ?? 1) : (given ?? null);
+    const fixed = given === undefined && markers.has(term) ? (start ?? 1) : (given ?? null);
     const written = { label, added: false, value: fixed ?? start ?? Number.NaN };
     return Object.assign(createRow(term, fixed, group), written);
   });
 }
 
-function rowsOfGroup(design: Design, group: number): Row[] {
-  const rows = userRows(design, group);
+function rowsOfGroup(design: Design, group: number, markers: ReadonlySet<Term>): Row[] {
+  const rows = userRows(design, group, markers);
   const present = new Set(rows.map(keyOf));
   for (const relation of defaultParameters(design, group)) {
     const key = keyOf(relation);
@@ -220,7 +264,9 @@ function rowsOfGroup(design: Design, group: number): Row[] {
   return rows;
 }
 
-function kindOf({ lhs, op, rhs }: Row, latent: readonly string[]): SemGroupEquality | null {
+/** Null for what `groupEqual` leaves alone, as it does the moments of predictors. */
+export function kindOf({ lhs, op, rhs, added }: Row, { latent, predictors }: Roles): SemGroupEquality | null {
+  if (added && predictors.includes(lhs)) return null;
   const isLatent = latent.includes(lhs);
   if (op === "=~") return "loadings";
   if (op === "~") return "regressions";
@@ -228,21 +274,15 @@ function kindOf({ lhs, op, rhs }: Row, latent: readonly string[]): SemGroupEqual
   if (op === "~1") return isLatent ? "means" : "intercepts";
   if (op !== "~~") return null;
   if (lhs === rhs) return isLatent ? "lv.variances" : "residuals";
-  return isLatent ? "lv.covariances" : "residual.covariances";
-}
-
-function exemptKeys(entries: readonly string[], rows: readonly Row[]): Set<string> {
-  const present = new Set(rows.map(keyOf));
-  const terms = entries.flatMap((entry) => parseModel(entry).terms);
-  const absent = terms.find((term) => !present.has(keyOf(term)));
-  if (!absent) return new Set(terms.map(keyOf));
-  const message = `groupPartial names ${spellRelation(absent)}, which is not in the model.`;
-  throw new CausalError("unknown-name", message);
+  return isLatent || latent.includes(rhs) ? "lv.covariances" : "residual.covariances";
 }
 
 /** The pairs of rows that a shared label, `equal("y~x")` or `groupEqual` holds equal. */
-function findTies(rows: readonly Row[], { settings, roles }: Design): [number, number][] {
-  const exempt = exemptKeys(settings.groupPartial, rows);
+function findTies(
+  rows: readonly Row[],
+  { settings, roles }: Design,
+  exempt: ReadonlySet<string>,
+): [number, number][] {
   const firstWith = new Map<string, number>();
   const ties: [number, number][] = [];
   const tie = (key: string, index: number) => {
@@ -252,7 +292,9 @@ function findTies(rows: readonly Row[], { settings, roles }: Design): [number, n
   };
   for (const [index, row] of rows.entries()) {
     if (row.label !== "") tie(`label ${row.label}`, index);
-    const kind = row.free && settings.groupEqual.length > 0 ? kindOf(row, roles.latent) : null;
+    // As in lavaan, labels decide for themselves which groups are equal, and a value written for one group holds for all.
+    const isOpen = row.label === "" && (row.free || !row.added);
+    const kind = isOpen && settings.groupEqual.length > 0 ? kindOf(row, roles) : null;
     if (kind && settings.groupEqual.includes(kind) && !exempt.has(keyOf(row))) tie(keyOf(row), index);
     if (!/[~|]/.test(row.label)) continue;
     const named = row.label.replaceAll(" ", "");
@@ -286,8 +328,12 @@ function resolveTies(rows: readonly Row[], ties: readonly [number, number][]): n
 }
 
 export function buildParameterTable(design: Design): ParameterTable {
-  const rows = Array.from({ length: design.groups }, (_, group) => rowsOfGroup(design, group)).flat();
-  const leaders = resolveTies(rows, findTies(rows, design));
+  const exempt = new Set(readExceptions(design.settings).map(keyOf));
+  const markers = chooseMarkers(design, exempt);
+  const rows = Array.from({ length: design.groups }, (_, group) =>
+    rowsOfGroup(design, group, markers),
+  ).flat();
+  const leaders = resolveTies(rows, findTies(rows, design, exempt));
   let count = 0;
   for (const [index, row] of rows.entries()) {
     const leader = rows[leaders[index]];

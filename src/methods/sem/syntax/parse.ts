@@ -104,6 +104,8 @@ export interface Relation {
 /** One parameter as the user asked for it. */
 export interface Term extends Relation {
   readonly modifiers: Modifiers;
+  /** How its labels were written, if as a lone name or in `equal()`. */
+  readonly labelForm?: "bare" | "equal";
   /** 0 for a term that comes from a graph. */
   readonly line: number;
 }
@@ -176,14 +178,22 @@ function readTerm(cursor: TokenCursor, op: Operator): Omit<Term, "lhs"> {
   const modifiers: Modifiers = {};
   const seesModifier = () =>
     cursor.sees("-") || cursor.sees("(") || ["*", "?", "(", "/"].some((symbol) => cursor.sees(symbol, 1));
-  while (seesModifier()) mergeModifiers(modifiers, readModifier(cursor), cursor.line);
+  let labelForm: Term["labelForm"];
+  while (seesModifier()) {
+    const [first, isCall] = [cursor.peek(), seesCall(cursor)];
+    const more = readModifier(cursor);
+    mergeModifiers(modifiers, more, cursor.line);
+    if (!more.labels || first?.type !== "name") continue;
+    if (!isCall) labelForm = "bare";
+    else if (first.text === "equal") labelForm = "equal";
+  }
   const { line } = cursor;
-  if (cursor.peek()?.type !== "number") return { op, rhs: readVariable(cursor), modifiers, line };
+  if (cursor.peek()?.type !== "number") return { op, rhs: readVariable(cursor), modifiers, labelForm, line };
   const constant = Number(cursor.take("number", "1"));
   if (op === "=~" && constant === 0) refuseFeature(line, "a phantom factor (=~ 0)");
   if (op !== "~" || (constant !== 0 && constant !== 1)) refuseSyntax(line, `${constant} is not a variable`);
   if (constant === 0) mergeModifiers(modifiers, { fixed: [0] }, line);
-  return { op: "~1", rhs: "", modifiers, line };
+  return { op: "~1", rhs: "", modifiers, labelForm, line };
 }
 
 function readRightSide(cursor: TokenCursor, op: Operator): Omit<Term, "lhs">[] {
@@ -203,7 +213,8 @@ function mergeRepeat(earlier: Term, later: Term): Term {
     const problem = `${spellRelation(later)} gives a parameter of line ${earlier.line} in another way`;
     refuseSyntax(later.line, problem);
   }
-  return { ...earlier, modifiers: { ...earlier.modifiers, ...later.modifiers } };
+  const labelForm = earlier.labelForm ?? later.labelForm;
+  return { ...earlier, labelForm, modifiers: { ...earlier.modifiers, ...later.modifiers } };
 }
 
 function addTerm(terms: Map<string, Term>, term: Term): void {
