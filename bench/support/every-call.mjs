@@ -198,6 +198,7 @@ const BY_INPUT = {
   stepMap: { toSkillModel: (run, { map, text }) => run(map, { name: "Revised", template: text }) },
   assistments: onField("text", "parseAssistments"),
   moodle: onField("text", "parseMoodleLog"),
+  moodleGrades: onField("text", "parseMoodleGradebook"),
   xapi: onField("text", "parseXapi"),
 };
 

@@ -52,6 +52,13 @@ export const moodle = (scale) =>
     },
   );
 
+export const moodleGrades = (scale) =>
+  file(
+    scale,
+    ["First name,Last name,Email address,Quiz: One (Real),Course total (Real)"],
+    (at) => `Student,Number ${at},s${at}@example.org,${at % 11}.00,${at % 101}.00`,
+  );
+
 export const xapi = (scale) =>
   file(scale, [], (at) =>
     JSON.stringify({

@@ -380,4 +380,45 @@ export function formulaSuite(engine) {
         /cast|conver|invalid input|used as numbers/i,
       ));
   });
+
+  describe("calendars and stray times", () => {
+    const run = async (times, variables, options = {}) => {
+      await engine.load(
+        "daily",
+        { student: "text", time: "text" },
+        times.map((time) => ({ student: "a", time })),
+      );
+      return engine.query(toSql({ variables, ...options }, { dialect: engine.dialect, events: "daily" }));
+    };
+    const daily = (first, clock) =>
+      Array.from(
+        { length: 28 },
+        (_, day) => new Date(Date.parse(first) + day * 864e5).toISOString().slice(0, 11) + clock,
+      );
+
+    it.each([
+      ["America/Chicago", "2024-02-26", "00:30"],
+      ["America/Santiago", "2024-09-08", "00:30"],
+    ])("counts calendar weeks in %s", async (zone, first, clock) => {
+      const rows = await run(
+        daily(first, clock),
+        { n: "count()", last: "max(floor(day()))" },
+        { zone, per: "week" },
+      );
+      expect(rows.map(({ n, last }) => [n, last])).toEqual(Array(4).fill([7, 6]));
+    });
+
+    it("passes over an early stray, and refuses to measure up to a late one", async () => {
+      const times = daily("2024-01-08", "12:00");
+      const variables = { early: "count(0 <= day() < 14)" };
+      for (const options of [{}, { cutoff: "2024-03-01" }])
+        expect((await run([...times, "1970-01-01"], variables, options))[0].early).toBe(14);
+      await expect(run([...times, "2099-01-01"], { left: "min(daysLeft())" })).rejects.toThrow("long after");
+    });
+
+    it("needs a zone for the days of times with an offset", async () => {
+      const times = ["2024-05-01T15:00:00-07:00", "2024-05-01T19:00:00-07:00"];
+      await expect(run(times, { days: "distinct(date())" })).rejects.toThrow("Set zone");
+    });
+  });
 }

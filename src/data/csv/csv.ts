@@ -21,8 +21,7 @@ import { checkHasRows } from "../table/missing.ts";
 import { openSource } from "../table/read.ts";
 import { cellsOf, selectColumns, type TableOptions, tableFields } from "../table/table.ts";
 import type { Data, Table } from "../table/types.ts";
-import { type DateOrder, rewriteDates } from "../time/dates.ts";
-import { rewriteFormatted } from "../time/zone.ts";
+import { createDateRewriter, type DateOrder } from "../time/dates.ts";
 import { FORMULA_START, readColumns, type SheetSettings, unguard } from "./columns.ts";
 import { openSheet } from "./sheet.ts";
 import { type FileText, joinRecords, readBlocks } from "./split.ts";
@@ -35,9 +34,12 @@ export interface SpellingOptions {
   readonly percent?: "points" | "fraction";
   /** The order in dates such as 03/04/24. Default: the one that the column shows; an error if it shows none. */
   readonly dateOrder?: DateOrder;
-  /** A luxon format for dates in no usual spelling, such as `"d. MMMM yyyy"`. Default: none. */
+  /**
+   * A luxon format for dates in no usual spelling, such as `"d. MMMM yyyy"`; or `"serial"` for a spreadsheet's day
+   * numbers, in the columns that `types` declares as times. Default: none.
+   */
   readonly dateFormat?: string;
-  /** The language of month names in `dateFormat`. Default: `"en-US"`. */
+  /** The language of month names. Default: the one that the column shows, or English in `dateFormat`. */
   readonly dateLocale?: string;
   /** Cells that are missing, besides empty ones. Default: NA, N/A, n/a, #N/A, NaN, NULL, null, `.` and `-`. */
   readonly missingValues?: readonly string[];
@@ -75,17 +77,12 @@ const toFraction = (points: number) => Number((points / 100).toPrecision(15));
 
 /** Turns parsed options into what reading a column needs. */
 export function resolveSpelling(options: SpellingOptions): SheetSettings {
-  const { decimal, percent, dateOrder: order, dateFormat, dateLocale = "en-US", missingValues } = options;
-  // A format that cannot be used is refused even if no column needs it.
-  if (dateFormat !== undefined) rewriteFormatted([], dateFormat, dateLocale);
+  const { decimal, percent, dateOrder: order, dateFormat, dateLocale, missingValues } = options;
   return {
     decimal,
     fromPercent: percent && (percent === "points" ? Number : toFraction),
     missingValues,
-    toIsoTimes(texts, name) {
-      const formatted = dateFormat === undefined ? texts : rewriteFormatted(texts, dateFormat, dateLocale);
-      return rewriteDates(formatted, name, order);
-    },
+    toIsoTimes: createDateRewriter(order, dateFormat, dateLocale),
   };
 }
 
@@ -112,6 +109,10 @@ export function parseCsv(text: FileText, options: CsvOptions = {}): Table {
     ...dateFields(),
   });
   const settings = resolveSpelling(options);
+  if (options.dateFormat === "serial" && !Object.values(options.types ?? {}).includes("time")) {
+    const message = 'Serial dates look like other numbers. Name their columns, as in types: { due: "time" }.';
+    throw new CausalError("invalid-option", message);
+  }
   const sheet = openSheet(readBlocks("parseCsv", text), { delimiter, headerLine, skipRows });
   const headers = sheet.headers.map(unguard);
   const positions = new Map<string, number>();

@@ -45,7 +45,7 @@ export interface LogOptions {
   readonly order?: string;
   /** The id column that `received(...)` reads. Default `"recipient"`. */
   readonly recipient?: string;
-  /** Where `day()` is 0. Default: day 0 for course days, else the midnight before the first event. */
+  /** Where `day()` is 0. Default: day 0 for course days, else the midnight before the first event, strays aside. */
   readonly start?: PointInTime | PerStudentTime;
   /** Events at or after it are unseen. Default: the midnight after the last event. */
   readonly cutoff?: PointInTime | PerStudentTime;
@@ -141,8 +141,29 @@ export function parseVariables(option: string, variables: Readonly<Record<string
   }));
 }
 
-/** About the year 10,000. */
-export const LATEST_TIME = 2.5e14;
+/** Just past the year 9999, whose last day databases use for "never". */
+export const LATEST_TIME = 2.54e14;
+
+/** 10,000 days. No course lasts so long, but a spreadsheet's serial dates, and days since 1970, lie beyond it. */
+export const LATEST_COURSE_DAY = 864e9;
+
+export const SERIAL_DATES = `If they are a spreadsheet's serial dates, read them with parseCsv's dateFormat: "serial" and the type "time".`;
+
+/** Refusals that a query words as the functions in memory do. */
+export const notCourseDays = (name: string) =>
+  `The numbers in column ${quote(name)} are too large for days of a course. ${SERIAL_DATES} Otherwise give start.`;
+
+export const needsZone = (name: string) =>
+  `The times in column ${quote(name)} have offsets from UTC, so their days and hours depend on the place. Set zone, such as "America/Denver" or "UTC".`;
+
+export const endsInStrays = (name: string) =>
+  `Column ${quote(name)} has a few times long after all the others, which would stretch every student's period. Correct or remove them, or for variables give a cutoff.`;
+
+/** Whether a start or cutoff is text that only a zone can place. */
+export function hasWallClockBound({ start, cutoff }: LogOptions): boolean {
+  const points = [start, cutoff].map((bound) => (isPerStudent(bound) ? bound.atMost : bound));
+  return points.some((point) => typeof point === "string" && parseIsoTime(point)?.wallClock);
+}
 
 /** An instant as an option would give it. */
 export function optionOf(instant: number, timeUnit: TimeUnit | undefined): PointInTime {

@@ -45,7 +45,10 @@ export function takeCells(column: Column, rows: ArrayLike<number>): Column {
   if (column.type === "boolean") return { type: "boolean", values };
   const taken =
     column.type === "time"
-      ? timeColumn(values, column.wallClock && takeBytes(column.wallClock, rows))
+      ? {
+          ...timeColumn(values, column.wallClock && takeBytes(column.wallClock, rows)),
+          ...(column.hasOffsets && { hasOffsets: column.hasOffsets }),
+        }
       : numberColumn(values);
   if (!column.written) return taken;
   const { codes, levels } = column.written;

@@ -38,6 +38,8 @@ export interface TimeColumn {
   readonly values: Float64Array;
   /** 1 where the cell had no offset: its value is a wall-clock reading, counted as if UTC. Null if none is. */
   readonly wallClock: Uint8Array | null;
+  /** Whether some cell was written with an offset other than UTC's, so that UTC is not the calendar of these times. */
+  readonly hasOffsets?: true;
   readonly written?: Written;
 }
 

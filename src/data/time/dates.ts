@@ -2,19 +2,26 @@
 
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
+import { DAY, formatIsoTime, parseIsoTime } from "./iso.ts";
+import { compileFormat, monthNames } from "./zone.ts";
 
 /** The order of day, month and year in dates such as 03/04/24. */
 export type DateOrder = "dmy" | "mdy" | "ymd";
 
 const MONTHS = "january february march april may june july august september october november december";
-const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /i;
+/** The languages in which names of months are looked for, when they are not English. */
+const LANGUAGES =
+  "de de-AT fr es pt it nl ca gl ro sv da nb fi et lv pl cs sk sl hr hu el tr ru uk bg id ms he ar";
+const WEEKDAY = /^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |\p{L}[\p{L}.-]*, (?=\d))/iu;
+const EAST_ASIAN = /^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]/;
 const CLOCK =
   /(?:,? (?:at )?|T)(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)?(?: ?([ap])\.?m\.?)?(?: ?(Z|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?)$/i;
 const NUMERIC = /^(\d{1,4})([/.-]) ?(\d\d?)\2 ?(\d{1,4})$/;
-const DAY_THEN_NAME = /^(\d\d?)(?:st|nd|rd|th|\.)?[ /-]([a-z]{3,9})\.?,?[ /-](\d{4}|\d\d)$/i;
+const DAY_THEN_NAME =
+  /^(\d\d?)(?:st|nd|rd|th|er|\.)?[ /-](?:de )?(\p{L}{3,12})\.?,?[ /-](?:de )?(\d{4}|\d\d)$/iu;
 const NAME_THEN_DAY = /^([a-z]{3,9})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})$/i;
 
-/** A date's three numbers as written, their order if the spelling shows it, and its time of day as ISO text. */
+/** A date's three parts as written, of which the second may be a name, their order if the spelling shows it, and its time of day as ISO text. */
 interface WrittenDate {
   readonly parts: readonly string[];
   readonly order: DateOrder | undefined;
@@ -32,15 +39,51 @@ function readNamedDate(date: string, clock: string): WrittenDate | undefined {
   const match = dayFirst ?? NAME_THEN_DAY.exec(date);
   if (!match) return undefined;
   const [day, name] = dayFirst ? [match[1], match[2]] : [match[2], match[1]];
-  const month = MONTHS.split(" ").findIndex((full) => full.startsWith(name.toLowerCase())) + 1;
-  return month > 0
-    ? { parts: [day, String(month), match[3]], order: "dmy", isDotted: false, clock }
-    : undefined;
+  return { parts: [day, name.toLowerCase(), match[3]], order: "dmy", isDotted: false, clock };
+}
+
+/** The number of the one month that has this name, or a name that starts so; else 0. */
+function findMonth(name: string, lists: readonly (readonly string[])[]): number {
+  const months = new Set(
+    lists.flatMap((list) =>
+      list.flatMap((full, index) => (full.toLowerCase().startsWith(name) ? index + 1 : [])),
+    ),
+  );
+  return months.size === 1 ? [...months][0] : 0;
+}
+
+/** The month of each name: in `locale`, in English, or in the languages that know them all, if those agree. */
+function numberMonths(names: readonly string[], locale: string | undefined): number[] {
+  const numberIn = (lists: readonly string[][]) => names.map((name) => findMonth(name, lists));
+  const isComplete = (months: readonly number[]) => !months.includes(0);
+  const given = locale === undefined || names.length === 0 ? [0] : numberIn(monthNames(locale));
+  if (isComplete(given)) return given;
+  const english = numberIn([MONTHS.split(" ")]);
+  if (isComplete(english) || names.length > 24) return english;
+  const readings = LANGUAGES.split(" ")
+    .map((language) => numberIn(monthNames(language)))
+    .filter(isComplete);
+  if (new Set(readings.map(String)).size <= 1) return readings[0] ?? english;
+  throw new CausalError(
+    "ambiguous-data",
+    `The month ${quote(names[0])} differs between languages. Set the option dateLocale, such as "pl" or "hr".`,
+  );
+}
+
+/** Puts numbers for the names of months. A date with a word that names none is no date. */
+function replaceNames(dates: readonly (WrittenDate | undefined)[], locale: string | undefined) {
+  const names = [...new Set(dates.map((date) => date?.parts[1] ?? ""))].filter((part) => /\D/.test(part));
+  const months = new Map(numberMonths(names, locale).map((month, index) => [names[index], month]));
+  return dates.map((date) => {
+    const month = date && months.get(date.parts[1]);
+    if (!date || month === undefined) return date;
+    return month > 0 ? { ...date, parts: [date.parts[0], String(month), date.parts[2]] } : undefined;
+  });
 }
 
 function readWrittenDate(text: string): WrittenDate | undefined {
   if (text.length < 6 || text.length > 60) return undefined;
-  const spaced = text.replace(/\s+/g, " ").replace(WEEKDAY, "");
+  const spaced = text.replace(/\s+/g, " ").replace(WEEKDAY, "").replace(EAST_ASIAN, "$1-$2-$3");
   const time = CLOCK.exec(spaced);
   const date = time ? spaced.slice(0, time.index) : spaced;
   const clock = time ? spellClock(time) : "";
@@ -73,21 +116,79 @@ function findOrder(dates: readonly WrittenDate[]): DateOrder | undefined {
     : undefined;
 }
 
+/** Whether dates such as 24/11/15 all exist with the year first too, and then lie closer together. */
+function mayStartWithYear(dates: readonly WrittenDate[], order: DateOrder): boolean {
+  if (!dates.every(({ parts, isDotted }) => parts[0].length === 2 && parts[2].length === 2 && !isDotted))
+    return false;
+  const days = [...new Map(dates.map((date) => [date.parts.join(), { ...date, clock: "" }])).values()];
+  const spanIn = (candidate: DateOrder) => {
+    const times = days.map((date) => parseIsoTime(spellDate(date, candidate))?.value ?? Number.NaN);
+    return Math.max(...times) - Math.min(...times);
+  };
+  return spanIn("ymd") < spanIn(order);
+}
+
+function chooseOrder(
+  texts: readonly string[],
+  dates: readonly (WrittenDate | undefined)[],
+  name: string,
+): DateOrder {
+  const isOpen = (date?: WrittenDate): date is WrittenDate => date !== undefined && date.order === undefined;
+  const open = dates.filter(isOpen);
+  const order = findOrder(open);
+  const hasRival = open.length > 0 && mayStartWithYear(open, order ?? "dmy");
+  if (order !== undefined && !hasRival) return order;
+  const unclear = dates.findIndex(
+    (date) => isOpen(date) && (hasRival || Number(date.parts[0]) !== Number(date.parts[1])),
+  );
+  const problem = hasRival
+    ? 'whose year may come first or last. Set the option dateOrder to "ymd", "dmy" or "mdy"'
+    : 'whose day may come first or second. Set the option dateOrder to "dmy" or "mdy"';
+  throw new CausalError("ambiguous-data", `Column ${quote(name)} has ${quote(texts[unclear])}, ${problem}.`);
+}
+
 /** Rewrites the usual spellings of dates as ISO text. A column that is mostly something else is left alone. */
-export function rewriteDates(texts: readonly string[], name: string, given?: DateOrder): readonly string[] {
+function rewriteDates(
+  texts: readonly string[],
+  name: string,
+  given?: DateOrder,
+  locale?: string,
+): readonly string[] {
   const sample = texts.slice(0, 50).filter((text) => text !== "");
   if (2 * sample.filter(readWrittenDate).length < sample.length) return texts;
-  const dates = texts.map(readWrittenDate);
-  const isOpen = (date?: WrittenDate): date is WrittenDate => date !== undefined && date.order === undefined;
-  const order = given ?? findOrder(dates.filter(isOpen));
-  if (order === undefined) {
-    const unclear = dates.findIndex(
-      (date) => isOpen(date) && Number(date.parts[0]) !== Number(date.parts[1]),
-    );
-    throw new CausalError(
-      "ambiguous-data",
-      `Column ${quote(name)} has ${quote(texts[unclear])}, whose day may come first or second. Set the option dateOrder to "dmy" or "mdy".`,
-    );
-  }
+  const dates = replaceNames(texts.map(readWrittenDate), locale);
+  const order = given ?? chooseOrder(texts, dates, name);
   return dates.map((date, code) => (date ? spellDate(date, date.order ?? order) : texts[code]));
+}
+
+/** The serial date of 1 January 1970. */
+const SERIAL_1970 = 25_569;
+
+/** A spreadsheet's days since 30 December 1899, to the second. Spreadsheets disagree before March 1900, which is day 61. */
+function readSerial(text: string): string | null {
+  const days = /^\d{2,5}(?:[.,]\d+)?$/.test(text) ? Number(text.replace(",", ".")) : 0;
+  return days >= 61 ? formatIsoTime(Math.round(((days - SERIAL_1970) * DAY) / 1000) * 1000, true) : null;
+}
+
+function orderOfFormat(format: string): DateOrder | undefined {
+  const order = [...new Set(format.match(/[dMy]/g))].join("").toLowerCase();
+  return order === "dmy" || order === "mdy" || order === "ymd" ? order : undefined;
+}
+
+/** What rewrites a column's dates as ISO text. A format that cannot be used is refused at once. */
+export function createDateRewriter(order?: DateOrder, format?: string, locale?: string) {
+  const read =
+    format === "serial"
+      ? readSerial
+      : format === undefined
+        ? undefined
+        : compileFormat(format, locale ?? "en-US");
+  // Compiling any format checks the language.
+  if (locale !== undefined) compileFormat("MMMM yyyy", locale);
+  return (texts: readonly string[], name: string): readonly string[] => {
+    const formatted = read ? texts.map((text) => read(text) ?? text) : texts;
+    // Where some cells fit the format, the others must not be read in another order.
+    const fits = formatted.some((text, code) => text !== texts[code]);
+    return rewriteDates(formatted, name, order ?? (fits ? orderOfFormat(format ?? "") : undefined), locale);
+  };
 }

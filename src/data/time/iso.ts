@@ -24,6 +24,9 @@ function daysSinceEpoch(year: number, month: number, day: number): number {
   return years * 365 + (years >> 2) - ((years / 100) | 0) + ((years / 400) | 0) + dayOfYear - 865_565;
 }
 
+/** Stands among the flags of wall-clock readings for an instant whose offset is not UTC's, until `timeColumn` sees it. */
+const HAS_OFFSET = 2;
+
 /** Far enough below zero that any sum of digits which holds it is negative. */
 const NOT_DIGITS = -100_000;
 
@@ -86,10 +89,10 @@ export function readIsoTime(
       value += (fraction * 1000) / scale;
     }
   }
-  if (at < end) value -= readOffset(text, at, end);
-  values[row] = value;
-  wallClock[row] = at < end ? 0 : 1;
-  return !Number.isNaN(value);
+  const offset = at < end ? readOffset(text, at, end) : 0;
+  values[row] = value - offset;
+  wallClock[row] = at >= end ? 1 : offset === 0 ? 0 : HAS_OFFSET;
+  return !Number.isNaN(value - offset);
 }
 
 /** An ISO date or time, with or without an offset; undefined if the text is none. */
@@ -110,5 +113,7 @@ export function formatIsoTime(value: number, wallClock = false): string {
 }
 
 export function timeColumn(values: Float64Array, wallClock: Uint8Array | null = null): TimeColumn {
-  return { type: "time", values, wallClock: wallClock?.includes(1) ? wallClock : null };
+  const column = { type: "time", values, wallClock: wallClock?.includes(1) ? wallClock : null } as const;
+  if (!wallClock?.includes(HAS_OFFSET)) return column;
+  return { ...column, wallClock: column.wallClock && wallClock.map((flag) => flag & 1), hasOffsets: true };
 }

@@ -72,7 +72,17 @@ export function openExport(
     read,
     numbers: (position) =>
       position < 0 ? undefined : numbersOf(read(position, "number"), sheet.headers[position]),
-    times: (position) => read(position, "time") as TimeColumn,
+    times(position) {
+      try {
+        return read(position, "time") as TimeColumn;
+      } catch (error) {
+        if (!(error instanceof CausalError) || error.code !== "invalid-value") throw error;
+        // The usual remedy is the option types, which these readers do not have.
+        const remedy =
+          "Correct it, or describe the dates with dateOrder, dateFormat or dateLocale. They need a year.";
+        throw new CausalError(error.code, error.message.replace(/Correct it, leave.*/, remedy));
+      }
+    },
     texts: (position) =>
       position < 0 ? { codes: new Int32Array(rows).fill(-1), levels: [] } : texts(position),
     lineOf: sheet.lineOf,

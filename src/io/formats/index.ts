@@ -12,7 +12,13 @@ export {
 export { toDot, toMermaid } from "./diagrams.ts";
 export type { NamingOptions } from "./graph-text.ts";
 export { toLavaan } from "./lavaan.ts";
-export { type MoodleLog, type MoodleOptions, parseMoodleLog } from "./moodle.ts";
+export {
+  type MoodleGradebookOptions,
+  type MoodleLog,
+  type MoodleOptions,
+  parseMoodleGradebook,
+  parseMoodleLog,
+} from "./moodle.ts";
 export {
   parseTetradCovariance,
   parseTetradData,

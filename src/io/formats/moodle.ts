@@ -1,15 +1,16 @@
-// Reads Moodle's Logs report.
+// Reads Moodle's Logs report and its export of grades.
 
 import { CausalError } from "../../core/error.ts";
+import { checkDistinct } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
-import { numberColumn, takeCells } from "../../data/table/build.ts";
-import { type Labels, relabel } from "../../data/table/labels.ts";
+import { makeTable, numberColumn, takeCells } from "../../data/table/build.ts";
+import { countLevels, type Labels, relabel } from "../../data/table/labels.ts";
 import { findMissing, refuseMissing } from "../../data/table/missing.ts";
 import type { Column, Table } from "../../data/table/types.ts";
-import { categoryOf, type ExportFile, openExport, tableOfPresent } from "./export-file.ts";
+import { categoryOf, combineLabels, type ExportFile, openExport, tableOfPresent } from "./export-file.ts";
 
 export interface MoodleOptions extends DateOptions {
   /** Whether `student` holds the user's full name (the default) or the id that the description gives. */
@@ -20,7 +21,8 @@ export interface MoodleLog {
   readonly kind: "moodleLog";
   /**
    * One row per event, oldest first: `student`, `time` (wall-clock), `type` (the component), `action` (the event
-   * name), `resource` (the context) and `order`. IP addresses and descriptions are left out.
+   * name), `resource` (the context) and `order`; in a site's log, `course` too.
+   * IP addresses and descriptions are left out.
    */
   readonly log: Table;
   readonly notes: Note[];
@@ -38,13 +40,17 @@ const HEADERS = [
   "IP address",
 ];
 
+/** A site's log has one more column, the course, before the others. */
+const hasCourse = (file: ExportFile) => file.headers.length === HEADERS.length + 1;
+
 /** Headers come in the user's language, but always in the same order; descriptions are always English. */
 function findPosition(file: ExportFile, header: string): number {
-  const isTranslated = file.find("Event context") < 0 && file.headers.length === HEADERS.length;
+  const first = Number(hasCourse(file));
+  const isTranslated = file.find("Event context") < 0 && file.headers.length === first + HEADERS.length;
   if (!isTranslated) return file.require(header);
-  const descriptions = file.texts(HEADERS.indexOf("Description")).levels;
+  const descriptions = file.texts(first + HEADERS.indexOf("Description")).levels;
   return descriptions.some((text) => /with (?:the )?id/.test(text))
-    ? HEADERS.indexOf(header)
+    ? first + HEADERS.indexOf(header)
     : file.require(header);
 }
 
@@ -68,17 +74,41 @@ function matchIds(names: Labels, descriptions: Labels): Map<number, string | nul
   return ids;
 }
 
-function readStudents(file: ExportFile, identifyBy: "name" | "id"): Labels {
+/**
+ * Whether each name stands for one user logged in as another. Moodle joins their names with "as" in the site's language,
+ * and describes the event as the second user's own. So such a name holds another of the same id, or one at each end.
+ */
+function findStandIns({ levels }: Labels, ids: ReadonlyMap<number, string | null>): boolean[] {
+  const codeOfName = new Map(levels.map((name, code) => [name, code]));
+  return levels.map((name, code) => {
+    if (/\S \S+ as \S+ \S/.test(name)) return true;
+    const words = name.split(" ");
+    const known = (from: number, to?: number) => codeOfName.get(words.slice(from, to).join(" "));
+    return words.some((_, index) => {
+      if (index === 0) return false;
+      const [head, tail] = [known(0, index), known(index + 1)];
+      const sharesId = (other?: number) =>
+        other !== undefined && ids.get(code) && ids.get(other) === ids.get(code);
+      return (head !== undefined && tail !== undefined) || sharesId(head) || sharesId(tail);
+    });
+  });
+}
+
+/** Each event's user, and the number of events that someone made in another's name, which get none. */
+function readStudents(file: ExportFile, identifyBy: "name" | "id"): { student: Labels; standIns: number } {
   // Moodle writes a dash where the system itself acts.
-  const names = relabel(file.texts(findPosition(file, "User full name")), (name) =>
+  const written = relabel(file.texts(findPosition(file, "User full name")), (name) =>
     name === "-" ? null : name,
   );
   const canSkip = identifyBy === "name" && file.find("Event context") >= 0;
   const descriptions = file.texts(canSkip ? file.find("Description") : findPosition(file, "Description"));
+  const isStandIn = findStandIns(written, matchIds(written, descriptions));
+  const standIns = written.codes.reduce((count, code) => count + Number(isStandIn[code] === true), 0);
+  const names = relabel(written, (name, code) => (isStandIn[code] ? null : name));
   const ids = matchIds(names, descriptions);
   if (identifyBy === "name") {
     const shared = names.levels.find((_, code) => ids.get(code) === null);
-    if (shared === undefined) return names;
+    if (shared === undefined) return { student: names, standIns };
     throw new CausalError(
       "ambiguous-data",
       `Several users are named ${quote(shared)}. Set the option identifyBy to "id".`,
@@ -88,7 +118,10 @@ function readStudents(file: ExportFile, identifyBy: "name" | "id"): Labels {
   const levels = Array.from(names.codes, (code, row) =>
     code < 0 ? "" : (ids.get(code) ?? actors.levels[actors.codes[row]] ?? ""),
   );
-  return relabel({ codes: Int32Array.from(levels.keys()), levels }, (id) => id || null);
+  return {
+    student: relabel({ codes: Int32Array.from(levels.keys()), levels }, (id) => id || null),
+    standIns,
+  };
 }
 
 /** Rows from oldest to newest. Moodle writes the newest first, so tied times are reversed with the rest. */
@@ -108,7 +141,7 @@ export function parseMoodleLog(text: string, options: MoodleOptions = {}): Moodl
     ...dateFields(),
   });
   const file = openExport("parseMoodleLog", text, resolveSpelling(options));
-  const student = readStudents(file, identifyBy);
+  const { student, standIns } = readStudents(file, identifyBy);
   const time = file.times(findPosition(file, "Time"));
   const blank = findMissing(time);
   if (blank >= 0) refuseMissing("Time", blank, "remove that row");
@@ -117,16 +150,73 @@ export function parseMoodleLog(text: string, options: MoodleOptions = {}): Moodl
   if (rows.length === 0) throw new CausalError("malformed-data", "No event of the file has a user.");
   const take = (column: Column) => takeCells(column, rows);
   const labels = (header: string) => take(categoryOf(file.texts(findPosition(file, header))));
+  const coursePosition = file.find("Event context") < 0 && hasCourse(file) ? 0 : file.find("Course");
   const log = tableOfPresent({
     student: take(categoryOf(student)),
     time: take(time),
     type: labels("Component"),
     action: labels("Event name"),
     resource: labels("Event context"),
+    course: coursePosition < 0 ? undefined : take(categoryOf(file.texts(coursePosition))),
     order: numberColumn(rows.map((_, index) => index + 1)),
   });
-  const notes = [...file.notes];
-  const message = `Left out ${counted(file.rows - rows.length, "event")} with no user.`;
-  notes.push(...noteIf(rows.length < file.rows, "rows-dropped", message));
+  const noteDropped = (count: number, reason: string) =>
+    noteIf(count > 0, "rows-dropped", `Left out ${counted(count, "event")} ${reason}.`);
+  const notes = [
+    ...file.notes,
+    ...noteDropped(file.rows - rows.length - standIns, "with no user"),
+    ...noteDropped(standIns, "made while logged in as another user"),
+  ];
   return { kind: "moodleLog", log, notes };
+}
+
+export interface MoodleGradebookOptions {
+  /** How the site writes a full name, and so how its log does. Default `"firstLast"`. */
+  readonly nameOrder?: "firstLast" | "lastFirst";
+}
+
+/** The positions of the first and last name. In another language, they are known by coming first. */
+function findNames(file: ExportFile): number[] {
+  const isWords = (position: number) => {
+    const { levels } = file.texts(position);
+    return levels.length > 0 && levels.every((text) => /\p{L}/u.test(text) && !text.includes("@"));
+  };
+  const isTranslated = file.find("First name", "Last name", "Surname") < 0 && file.headers.length > 2;
+  if (isTranslated && isWords(0) && isWords(1)) return [0, 1];
+  return [file.require("First name"), file.require("Last name", "Surname")];
+}
+
+/**
+ * Reads the text file that Moodle's gradebook exports, as a roster for the log of `parseMoodleLog`. `student` is the full
+ * name, and the other columns keep their headers. A dash is a missing grade. E-mail addresses, empty profile fields and
+ * the time of the download are left out.
+ *
+ * @throws CausalError `ambiguous-data` if two students share a name.
+ */
+export function parseMoodleGradebook(text: string, options: MoodleGradebookOptions = {}): Table {
+  const { nameOrder } = parseOptions("parseMoodleGradebook", options, {
+    nameOrder: optional(oneOf("firstLast", "lastFirst"), "firstLast"),
+  });
+  const file = openExport("parseMoodleGradebook", text, resolveSpelling({}));
+  const names = nameOrder === "firstLast" ? findNames(file) : findNames(file).reverse();
+  const student = combineLabels(names.map(file.texts), (parts) => parts.join(" ").trim());
+  const counts = countLevels(student.codes, student.levels.length);
+  const shared = student.levels.find((_, code) => counts[code] > 1);
+  if (shared !== undefined) {
+    throw new CausalError(
+      "ambiguous-data",
+      `Several students are named ${quote(shared)}, and a log knows them only by name. Remove their rows from both files.`,
+    );
+  }
+  const isDownloadTime = (cell: string, position: number) =>
+    position === file.headers.length - 1 && /^\d{10}$/.test(cell);
+  const kept = [...file.headers.keys()].filter(
+    (position) =>
+      !names.includes(position) &&
+      !file.texts(position).levels.every((cell) => /^\S+@\S+$/.test(cell) || isDownloadTime(cell, position)),
+  );
+  const headers = ["student", ...kept.map((position) => file.headers[position])];
+  checkDistinct(headers, "the gradebook's header");
+  const table = makeTable(headers, [categoryOf(student), ...kept.map((position) => file.read(position))]);
+  return file.notes.length > 0 ? { ...table, notes: file.notes } : table;
 }

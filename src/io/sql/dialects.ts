@@ -212,6 +212,12 @@ function quoteSparkText(value: string): string {
 
 const raiseError = (message: string) => `CAST(raise_error(${message}) AS BOOLEAN)`;
 
+/** With ANSI mode off, a cast that fails gives null, which would pass for a missing cell. */
+function castOrFail(value: string, type: string, expected: string): string {
+  const failure = `raise_error(concat('A cell is no ${expected}. Correct it, or make it null: ', CAST(${value} AS STRING)))`;
+  return `coalesce(CAST(${value} AS ${type}), CASE WHEN ${value} IS NOT NULL THEN CAST(${failure} AS ${type}) END)`;
+}
+
 const SPARK: Dialect = {
   label: SPARK_LABEL,
   double: "DOUBLE",
@@ -229,7 +235,7 @@ const SPARK: Dialect = {
   isStored: (column, kind) => `(typeof(${column}) RLIKE '${SPARK_TYPES[kind]}')`,
   // A cast would read a timestamp as seconds.
   toDouble: (column) =>
-    `CASE WHEN typeof(${column}) <> 'timestamp' OR ${raiseError("'A column of times is used as numbers. State its type in the option types.'")} THEN CAST(${column} AS DOUBLE) END`,
+    `CASE WHEN typeof(${column}) <> 'timestamp' OR ${raiseError("'A column of times is used as numbers. State its type in the option types.'")} THEN ${castOrFail(column, "DOUBLE", "number")} END`,
   plainDigits: (text) =>
     `CASE WHEN ${text} LIKE '%.%' THEN regexp_replace(coalesce(CAST(try_cast(${text} AS DECIMAL(38, 18)) AS STRING), ${text}), '[.]?0+$', '') ELSE NULLIF(${text}, 'NaN') END`,
   floor: (value) => `CAST(floor(${value}) AS DOUBLE)`,
@@ -238,9 +244,9 @@ const SPARK: Dialect = {
   removeMatches: (text, pattern) => `regexp_replace(${text}, ${pattern}, '')`,
   contains: (text, part) => `contains(${text}, ${part})`,
   patternCharacter: (digits) => `\\x{${digits}}`,
-  instantMicroseconds: (time) => `unix_micros(CAST(${time} AS TIMESTAMP))`,
+  instantMicroseconds: (time) => `unix_micros(${castOrFail(time, "TIMESTAMP", "valid time")})`,
   wallClockMicroseconds: (time) =>
-    `CAST(CAST(${time} AS TIMESTAMP_NTZ) - TIMESTAMP_NTZ '1970-01-01 00:00:00' AS DECIMAL(20, 6)) * 1000000`,
+    `CAST(${castOrFail(time, "TIMESTAMP_NTZ", "valid time")} - TIMESTAMP_NTZ '1970-01-01 00:00:00' AS DECIMAL(20, 6)) * 1000000`,
   wallClockSeconds: (seconds, zone) =>
     `unix_seconds(from_utc_timestamp(timestamp_seconds(${seconds}), ${zone}))`,
   toTimestamp: (milliseconds) => `timestamp_micros(CAST(rint(${milliseconds} * 1000) AS BIGINT))`,

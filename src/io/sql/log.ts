@@ -4,17 +4,22 @@ import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
 import { quote } from "../../core/wording.ts";
 import {
+  endsInStrays,
   instantOf,
   isPerStudent,
+  LATEST_COURSE_DAY,
   LATEST_TIME,
   type LogOptions,
   MILLISECONDS_PER,
+  needsZone,
+  notCourseDays,
   type TimeUnit,
   WEEK,
 } from "../../data/formula/options.ts";
 import type { ValueType } from "../../data/formula/tree.ts";
 import { DAY } from "../../data/time/iso.ts";
-import { createZone, type Zone } from "../../data/time/zone.ts";
+import { LEAST_GAP, ONE_IN, SURE_GAP } from "../../data/time/strays.ts";
+import { boundOnWallClock, createZone, type Zone } from "../../data/time/zone.ts";
 import {
   booleanCell,
   castDouble,
@@ -34,6 +39,8 @@ import { nameSql } from "./target.ts";
 // Times are doubles of milliseconds since 1970, as in memory, so both do the same arithmetic.
 
 const ENDS_IN_OFFSET = ":[0-9.,]+ ?([Zz]|UTC|GMT|[+-][0-9:]+) *$";
+
+const ENDS_IN_OTHER_OFFSET = ":[0-9.,]+ ?[+-][0:]*[1-9][0-9:]* *$";
 
 export function chooseZone(dialect: Dialect, { zone: name, timeUnit }: LogOptions): Zone {
   const zone = createZone(name);
@@ -59,6 +66,16 @@ export function toWallClock(stage: Stage, zone: Zone, instant: string): string {
   return zone.isUtc ? instant : stage.bind(`${instant} + ${offsetAt(stage.dialect, zone, instant)}`);
 }
 
+/** The rule of `boundOnWallClock`. */
+function boundOnWallClockSql(stage: Stage, zone: Zone, instant: string): string {
+  if (zone.isUtc) return instant;
+  const { dialect } = stage;
+  const before = stage.bind(`${instant} + ${offsetAt(dialect, zone, `${instant} - 1`)}`);
+  const reading = toWallClock(stage, zone, instant);
+  const isMidnight = `${before} = ${wholeUnits(dialect, before, DAY)} * ${DAY}`;
+  return `CASE WHEN ${isMidnight} THEN least(${before}, ${reading}) ELSE ${reading} END`;
+}
+
 /** The rule of `Zone.toInstant`. The engines' own conversions disagree about the hour that occurs twice. */
 function toInstant(stage: Stage, zone: Zone, clockTime: string, isWallClock = "TRUE"): string {
   if (zone.isUtc) return clockTime;
@@ -72,9 +89,10 @@ function toInstant(stage: Stage, zone: Zone, clockTime: string, isWallClock = "T
   );
 }
 
+/** A wall-clock reading. */
 function midnightOf(stage: Stage, zone: Zone, instant: string, daysLater: number): string {
   const date = wholeUnits(stage.dialect, toWallClock(stage, zone, instant), DAY);
-  return toInstant(stage, zone, stage.bind(`(${date} + ${daysLater}) * ${DAY}`));
+  return stage.bind(`(${date} + ${daysLater}) * ${DAY}`);
 }
 
 /** A column of dates, timestamps of either kind or ISO text. The session's time zone plays no part. */
@@ -161,7 +179,12 @@ function readTimes(log: SqlLog, stage: Stage, table: "events" | "roster", name: 
   }
   const time = toMilliseconds(stage, readCell(log, stage, column, name, "number"), timeUnit);
   const message = `Read as ${timeUnit}, column ${quote(name)} has a time thousands of years away. Check timeUnit.`;
-  return stage.bind(unless(log.dialect, `abs(${time}) > ${log.dialect.number(LATEST_TIME)}`, message, time));
+  const { dialect } = log;
+  const checked =
+    timeUnit === "days" && table === "events" && log.options.start === undefined
+      ? unless(dialect, `${time} > ${dialect.number(LATEST_COURSE_DAY)}`, notCourseDays(name), time)
+      : time;
+  return stage.bind(unless(dialect, `abs(${time}) > ${dialect.number(LATEST_TIME)}`, message, checked));
 }
 
 /** Each event's time; null only if such events are to be dropped. */
@@ -173,17 +196,63 @@ export function eventTime(log: SqlLog, stage: Stage): string {
     : stage.bind(required(log.dialect, time, name, time, 'pass missing: "drop"'));
 }
 
-/** The midnight before the log's first event, or after its last. */
+/** Stops the query at a time whose offset shows that the default zone is not the log's. */
+export function checkZone(log: SqlLog, stage: Stage): void {
+  const { dialect, options } = log;
+  const { time: name = "time" } = options;
+  if (options.zone !== undefined || options.timeUnit !== undefined) return;
+  const time = stage.read(columnOf(log, EVENT, name));
+  const isOther = dialect.matches(castText(dialect, time), dialect.quoteText(ENDS_IN_OTHER_OFFSET));
+  stage.keep(unless(dialect, `${dialect.isStored(time, "text")} AND ${isOther}`, needsZone(name), "TRUE"));
+}
+
+type Bound = NonNullable<LogOptions["cutoff"]>;
+
+/** The latest cutoff of any student, and the tables that find it. */
+function latestCutoff(log: SqlLog, bound: Bound): { sql: string; tables: string[] } {
+  const stage = new Stage(log.dialect, "cutoffs");
+  const cutoff = boundOf(log, stage, "cutoff", bound);
+  if (!isPerStudent(bound)) return { sql: cutoff, tables: [] };
+  return { sql: `(SELECT max(${cutoff}) FROM ${stage.name})`, tables: stage.render(log.roster) };
+}
+
+/** The rule of `findBulk`: a query for each day of `times`, with whether the events before it, or from it on, are strays. */
+function markStrays(dialect: Dialect, time: string, times: string): string {
+  const days = `SELECT ${wholeUnits(dialect, time, DAY)} AS d, count(*) AS n, min(${time}) AS earliest, max(${time}) AS latest FROM ${times} GROUP BY 1`;
+  const running = `SELECT *, d - lag(d) OVER (ORDER BY d) AS gap, sum(n) OVER (ORDER BY d) - n AS below, sum(n) OVER () AS total FROM (${days}) AS ${PREFIX}days`;
+  const middle = `CASE WHEN (below + n) * ${ONE_IN} > total AND (total - below) * ${ONE_IN} > total THEN d END`;
+  const isLong = `gap > greatest(${LEAST_GAP}, max(${middle}) OVER () - min(${middle}) OVER ())`;
+  const areStrays = (count: string) =>
+    `(${isLong} AND ${count} * ${ONE_IN} <= total OR gap > ${SURE_GAP} AND ${count} * 2 < total)`;
+  return `SELECT earliest, latest, ${areStrays("below")} AS opens, ${areStrays("(total - below)")} AS strays FROM (${running}) AS ${PREFIX}running`;
+}
+
+/** On the wall clock, the midnight before the log's first event that is no stray, or after its last event, which must be none. */
 function edgeOfLog(log: SqlLog, stage: Stage, edge: "first" | "last"): string {
+  const { dialect, options } = log;
   const name = PREFIX + edge;
   if (!log.spans.has(edge)) {
-    const times = new Stage(log.dialect, `${edge}_times`);
-    const extreme = `${edge === "first" ? "min" : "max"}(${eventTime(log, times)})`;
-    const span = new Stage(log.dialect, `${edge}_event`);
-    const midnight = midnightOf(span, log.zone, span.read("instant"), edge === "first" ? 0 : 1);
+    const times = new Stage(dialect, `${edge}_times`);
+    const time = eventTime(log, times);
+    const limit =
+      edge === "first" && options.cutoff !== undefined ? latestCutoff(log, options.cutoff) : undefined;
+    const days = markStrays(
+      dialect,
+      time,
+      `${times.name} WHERE ${time} ${limit ? `< ${limit.sql}` : "IS NOT NULL"}`,
+    );
+    const hasStrays = "count(CASE WHEN strays THEN 1 END) > 0";
+    const extreme =
+      edge === "first"
+        ? "coalesce(max(CASE WHEN opens THEN earliest END), min(earliest))"
+        : unless(dialect, hasStrays, endsInStrays(options.time ?? "time"), "max(latest)");
+    const span = new Stage(dialect, `${edge}_event`);
+    const instant = span.read(`coalesce(instant, ${limit ? `${limit.sql} - 1` : 0})`);
+    const midnight = midnightOf(span, log.zone, instant, edge === "first" ? 0 : 1);
     log.spans.set(edge, [
+      ...(limit?.tables ?? []),
       ...times.render(log.events),
-      ...span.render(`(SELECT coalesce(${extreme}, 0) AS instant FROM ${times.name}) AS ${PREFIX}times`),
+      ...span.render(`(SELECT ${extreme} AS instant FROM (${days}) AS ${PREFIX}marked) AS ${PREFIX}times`),
       defineTable(name, `SELECT ${midnight} AS midnight FROM ${span.name}`),
     ]);
   }
@@ -191,13 +260,8 @@ function edgeOfLog(log: SqlLog, stage: Stage, edge: "first" | "last"): string {
 }
 
 /** A student's start or cutoff. The stage reads the roster if it differs between students. */
-function boundOf(log: SqlLog, stage: Stage, name: "start" | "cutoff"): string {
+export function boundOf(log: SqlLog, stage: Stage, name: "start" | "cutoff", bound: Bound): string {
   const { dialect, zone, options } = log;
-  const bound = options[name];
-  if (bound === undefined) {
-    if (name === "start" && options.timeUnit === "days") return dialect.number(0);
-    return edgeOfLog(log, stage, name === "start" ? "first" : "last");
-  }
   if (!isPerStudent(bound)) return dialect.number(instantOf(name, bound, options.timeUnit, zone));
   const time = readTimes(log, stage, "roster", bound.column);
   if (bound.atMost === undefined)
@@ -208,15 +272,25 @@ function boundOf(log: SqlLog, stage: Stage, name: "start" | "cutoff"): string {
   );
 }
 
-/** The time over which a row's variables are measured. The ends are compiled only when they are used. */
+/** The time over which a row's variables are measured, between two wall-clock readings. The ends are compiled only when they are used. */
 export interface Period {
   start(): string;
   cutoff(): string;
 }
 
 export function periodOf(log: SqlLog, stage: Stage, isOutcome: boolean): Period {
-  const cutoff = () => boundOf(log, stage, "cutoff");
-  if (!isOutcome) return { start: () => boundOf(log, stage, "start"), cutoff };
+  const { dialect, options, zone } = log;
+  const reading = (name: "start" | "cutoff") => {
+    const bound = options[name];
+    if (bound === undefined) {
+      if (name === "start" && options.timeUnit === "days") return dialect.number(0);
+      return edgeOfLog(log, stage, name === "start" ? "first" : "last");
+    }
+    if (isPerStudent(bound)) return boundOnWallClockSql(stage, zone, boundOf(log, stage, name, bound));
+    return dialect.number(boundOnWallClock(zone, instantOf(name, bound, options.timeUnit, zone)));
+  };
+  const cutoff = () => reading("cutoff");
+  if (!isOutcome) return { start: () => reading("start"), cutoff };
   return {
     start: cutoff,
     cutoff: () => stage.bind(`greatest(${cutoff()}, ${edgeOfLog(log, stage, "last")})`),

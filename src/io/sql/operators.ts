@@ -19,6 +19,7 @@ import { castDouble, castText, finite, textSql, whiteSpace } from "./cells.ts";
 import { inferTypes, type SqlColumnType, type SqlTypes } from "./column-types.ts";
 import type { Dialect } from "./dialects.ts";
 import type { SqlLog } from "./log.ts";
+import { toWallClock } from "./log.ts";
 import type { Stage } from "./stage.ts";
 
 /** Where an expression is computed: on events or on students. */
@@ -82,8 +83,10 @@ function compileArithmetic(scope: Scope, node: Checked): string {
   const [left, right] = node.args;
   const first = compileArithmetic(scope, left);
   if (node.name === "/") return `(${first} / NULLIF(${stage.bind(compileAs(scope, right, "number"))}, 0))`;
-  const sql = `(${first} ${node.name} ${compileArithmetic(scope, right)})`;
-  return left.type === "time" || right.type === "time" ? `(${sql} / ${stage.dialect.number(DAY)})` : sql;
+  const second = compileArithmetic(scope, right);
+  if (left.type !== "time" && right.type !== "time") return `(${first} ${node.name} ${second})`;
+  const [later, earlier] = [first, second].map((time) => toWallClock(stage, scope.zone, time));
+  return `((${later} - ${earlier}) / ${stage.dialect.number(DAY)})`;
 }
 
 /** Tests first for each case in which an engine would stop the query. */

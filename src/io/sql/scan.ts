@@ -1,12 +1,14 @@
 // The part of a query that passes over the events.
 
 import { lookUp } from "../../core/names.ts";
-import { HOUR, WEEK } from "../../data/formula/options.ts";
+import { HOUR, hasWallClockBound, WEEK } from "../../data/formula/options.ts";
 import type { CheckedCall } from "../../data/formula/tree.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { DAY, MINUTE } from "../../data/time/iso.ts";
 import { required, sortKeys, storedCell } from "./cells.ts";
 import {
+  boundOf,
+  checkZone,
   columnOf,
   EVENT,
   eventTime,
@@ -149,18 +151,22 @@ export class Scan {
     return `PARTITION BY ${this.groups.join(", ")} ORDER BY ${keys}`;
   }
 
-  private wallClock(): string {
+  wallClock(): string {
+    checkZone(this.log, this.stage);
     return toWallClock(this.stage, this.log.zone, this.time());
   }
 
   private keepPeriod(isOutcome: boolean): void {
     const { log, stage, period } = this;
     const time = this.time();
-    if (isOutcome) stage.keep(`${time} >= ${period.start()}`);
-    else
-      stage.keep(log.options.cutoff === undefined ? `${time} IS NOT NULL` : `${time} < ${period.cutoff()}`);
+    const { cutoff } = log.options;
+    if (hasWallClockBound(log.options)) checkZone(log, stage);
+    if (cutoff === undefined) stage.keep(`${time} IS NOT NULL`);
+    else stage.keep(`${time} ${isOutcome ? ">=" : "<"} ${boundOf(log, stage, "cutoff", cutoff)}`);
     if (!log.byWeek) return;
-    const week = stage.bind(`1 + ${wholeUnits(log.dialect, `${time} - ${period.start()}`, WEEK)}`);
+    const week = stage.bind(
+      `1 + ${wholeUnits(log.dialect, `${this.wallClock()} - ${period.start()}`, WEEK)}`,
+    );
     stage.keep(`${week} BETWEEN 1 AND ${weeksSql(stage, period)}`);
     this.groups.push(week);
     this.period = weekOf(stage, period, week);
@@ -179,9 +185,9 @@ export class Scan {
       this.stage.bind(`(${to} - ${from}) / ${dialect.number(unit)}`);
     switch (name) {
       case "day":
-        return elapsed(this.period.start(), this.time(), DAY);
+        return elapsed(this.period.start(), this.wallClock(), DAY);
       case "daysLeft":
-        return elapsed(this.time(), this.period.cutoff(), DAY);
+        return elapsed(this.wallClock(), this.period.cutoff(), DAY);
       case "gapMinutes":
         return elapsed(this.previousTime(ties), this.time(), MINUTE);
       case "hour":

@@ -75,7 +75,7 @@ export class Stage {
 
   /** Drops the other rows before any window function sees them. */
   keep(condition: string): void {
-    this.filters.push(condition);
+    if (!this.filters.includes(condition)) this.filters.push(condition);
   }
 
   /** The stage as entries of a WITH clause. `from` is itself built on `layersBelow` SELECTs. */

@@ -79,7 +79,7 @@ function longestStreak(task: Task): string {
 /** The least-squares slope of weekly counts is the sum of each event's centered week, over the weeks' sum of squares. */
 function weeklyTrend(task: Task): string {
   const { stage, period, log } = task.scan;
-  const week = seen(task, wholeUnits(log.dialect, `${task.scan.time()} - ${period.start()}`, WEEK));
+  const week = seen(task, wholeUnits(log.dialect, `${task.scan.wallClock()} - ${period.start()}`, WEEK));
   const span = weeksSql(stage, period);
   const leverage = totalOrZero(
     task,

@@ -27,7 +27,7 @@ import {
 } from "../../data/formula/options.ts";
 import type { Data } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
-import { createZone } from "../../data/time/zone.ts";
+import { boundOnWallClock, createZone } from "../../data/time/zone.ts";
 import type { Graph } from "../../graph/graph.ts";
 import { aCoding, type Coding, centerWithin, codeColumns, termsOfCodings } from "../../model/frame.ts";
 import { FAMILIES, fitGlm } from "../../model/glm.ts";
@@ -241,19 +241,20 @@ function chooseDates(saved: LogOptions, given: PredictOutcomeOptions): PredictOu
     (bound): bound is PointInTime => bound !== undefined && !isPerStudent(bound),
   );
   if (points.length < 4) return { start, cutoff };
-  const zone = createZone(saved.zone);
+  const zone = createZone(timeUnit === "days" ? undefined : saved.zone);
   const [oldStart, oldCutoff, newStart, newCutoff] = points.map((point, index) =>
-    instantOf(index % 2 === 0 ? "start" : "cutoff", point, timeUnit, zone),
+    boundOnWallClock(zone, instantOf(index % 2 === 0 ? "start" : "cutoff", point, timeUnit, zone)),
   );
   const period = oldCutoff - oldStart;
-  if (given.cutoff === undefined) return { start, cutoff: optionOf(newStart + period, timeUnit) };
+  if (given.cutoff === undefined)
+    return { start, cutoff: optionOf(zone.toInstant(newStart + period), timeUnit) };
   // A cutoff that is far from the search's own belongs to another term, whose start is implied.
   if (
     given.start === undefined &&
     (newCutoff <= oldStart || newCutoff - oldCutoff >= Math.max(period, SHORTEST_TERM)) &&
     timeUnit !== "days"
   )
-    return { start: optionOf(newCutoff - period, timeUnit), cutoff };
+    return { start: optionOf(zone.toInstant(newCutoff - period), timeUnit), cutoff };
   if (Math.abs(newCutoff - newStart - period) <= Math.max(DAY, PERIOD_TOLERANCE * period))
     return { start, cutoff };
   const days = (span: number) => Number((span / DAY).toFixed(1));

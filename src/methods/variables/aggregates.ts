@@ -11,6 +11,7 @@ import { selectRank, type Timeline, wholeWeeks } from "./log/timeline.ts";
 import {
   compile,
   compileInstants,
+  compileWallClocks,
   createEventProgram,
   type EventProgram,
   keyOf,
@@ -213,9 +214,13 @@ function createTallyReducer(node: CheckedCall, operand: Vector, capacity: number
   return (values, from, to) => entropyOf(counts, tally(values, from, to, counts), to - from);
 }
 
-function createReducer(node: CheckedCall, operand: Vector, { capacity, timeline }: EventProgram): Reducer {
-  // Events are in time order, so a clock's extremes are its ends.
-  const isClock = isCall(node.args[0], "day", "daysLeft") && isCall(node, "min", "max");
+function createReducer(
+  node: CheckedCall,
+  operand: Vector,
+  { capacity, timeline, zone }: EventProgram,
+): Reducer {
+  // Events are in time order, so the extremes of a clock that never goes back are its ends.
+  const isClock = isCall(node.args[0], "day", "daysLeft") && isCall(node, "min", "max") && zone.isUtc;
   if (isClock) return isCall(node.args[0], "day") === (node.name === "min") ? firstOf : lastOf;
   switch (node.name) {
     case "count":
@@ -245,9 +250,10 @@ function createReducer(node: CheckedCall, operand: Vector, { capacity, timeline 
     }
     case "streak":
       return longestStreak;
-    case "weeklyTrend":
-      return (times, from, to, student) =>
-        trendOf(times, from, to, timeline.start[student], timeline.cutoff[student]);
+    case "weeklyTrend": {
+      const [start, cutoff] = [timeline.calendar.start(), timeline.calendar.cutoff()];
+      return (times, from, to, student) => trendOf(times, from, to, start[student], cutoff[student]);
+    }
     default:
       return createTallyReducer(node, operand, capacity);
   }
@@ -274,7 +280,8 @@ function compileInputs(
   // A filtered count is the sum of its filter, which spares picking anything out.
   if (node.name === "count" && condition && filter)
     return { operand: filter, isComplete: isAlwaysKnown(condition, log) };
-  if (isCall(node, "count", "sessions", "weeklyTrend"))
+  if (node.name === "weeklyTrend") return { operand: compileWallClocks(program), filter, isComplete: true };
+  if (isCall(node, "count", "sessions"))
     return { operand: compileInstants(program), filter, isComplete: true };
   const argument =
     node.name === "streak"

@@ -23,13 +23,12 @@ import { evaluateFormulas, toColumn } from "./evaluate.ts";
 import type { StatedTime } from "./log/clock.ts";
 import { addNote, type Log, type OpenLog, openLog } from "./log/open.ts";
 import { openStore } from "./log/store.ts";
-import { splitIntoWeeks, wholeWeeks } from "./log/timeline.ts";
+import { calendarOf, splitIntoWeeks, wholeWeeks } from "./log/timeline.ts";
 
 const MAX_STUDENT_WEEKS = 10_000_000;
 
 /** The log with one roster row per student and whole week, numbered from 1 in the column `week`. */
 function logByWeek(log: Log): Log {
-  const { start, cutoff } = log.clock;
   if (!log.timed)
     throw new CausalError(
       "invalid-option",
@@ -40,7 +39,9 @@ function logByWeek(log: Log): Log {
       "duplicate-name",
       'per: "week" adds a column "week", but the roster has one. Rename it.',
     );
-  const weeks = start.map((instant, student) => wholeWeeks(instant, cutoff[student]));
+  const calendar = calendarOf(log.clock, log.clock);
+  const [start, cutoff] = [calendar.start(), calendar.cutoff()];
+  const weeks = start.map((reading, student) => wholeWeeks(reading, cutoff[student]));
   const rows = weeks.reduce((total, count) => total + count, 0);
   if (rows === 0)
     throw new CausalError(

@@ -173,10 +173,12 @@ function compileOperation(program: Program, node: CheckedCall, kernel: Kernel): 
   const resultLevels = node.type === "text" ? levels : undefined;
   if (node.name === "coalesce")
     return args.reduce((known, next) => applyKernel(program, kernel, [known, next], resultLevels));
-  const result = applyKernel(program, kernel, args, resultLevels);
-  if (node.name !== "-" || !node.args.some((arg) => arg.type === "time")) return result;
+  if (node.name !== "-" || !node.args.some((arg) => arg.type === "time"))
+    return applyKernel(program, kernel, args, resultLevels);
+  const [later, earlier] = args.map(({ values }) => values);
+  const { toWallClock } = program.zone;
   return addVector(program, (out, size) => {
-    for (let i = 0; i < size; i++) out[i] = result.values[i] / DAY;
+    for (let i = 0; i < size; i++) out[i] = (toWallClock(later[i]) - toWallClock(earlier[i])) / DAY;
   });
 }
 
@@ -251,8 +253,8 @@ export function compileInstants(program: EventProgram): Vector {
   );
 }
 
-function compileWallClocks(program: EventProgram): Vector {
-  const { zone } = program;
+export function compileWallClocks(program: EventProgram): Vector {
+  const zone = program.timeline.calendar.zone();
   const instants = compileInstants(program);
   if (zone.isUtc) return instants;
   return remember(program.vectors, "wall clocks", () =>
@@ -312,15 +314,16 @@ function compileNeighbor(program: EventProgram, node: CheckedCall): Vector {
 
 function compileEventFunction(program: EventProgram, node: CheckedCall): Vector {
   if (node.args.length > 0) return compileNeighbor(program, node);
-  const calendar = CALENDAR[node.name];
-  const times = (calendar ? compileWallClocks(program) : compileInstants(program)).values;
-  if (calendar) return addVector(program, (out, size) => calendar(out, size, times));
-  const { start, cutoff } = program.timeline;
-  if (node.name === "day")
-    return addByStudent(program, (out, from, to, s) => writeElapsed(out, from, to, times, start[s], DAY));
-  if (node.name === "daysLeft")
-    return addByStudent(program, (out, from, to, s) => writeElapsed(out, from, to, times, cutoff[s], -DAY));
-  return addByStudent(program, (out, from, to) => writeGaps(out, from, to, times));
+  if (node.name === "gapMinutes") {
+    const instants = compileInstants(program).values;
+    return addByStudent(program, (out, from, to) => writeGaps(out, from, to, instants));
+  }
+  const times = compileWallClocks(program).values;
+  const writePart = CALENDAR[node.name];
+  if (writePart) return addVector(program, (out, size) => writePart(out, size, times));
+  const { calendar } = program.timeline;
+  const [origins, unit] = node.name === "day" ? [calendar.start(), DAY] : [calendar.cutoff(), -DAY];
+  return addByStudent(program, (out, from, to, s) => writeElapsed(out, from, to, times, origins[s], unit));
 }
 
 function compileColumn(program: EventProgram, log: Log, node: CheckedColumn): Vector {

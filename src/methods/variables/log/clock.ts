@@ -1,20 +1,28 @@
 // A log's times, and each student's start and cutoff.
 
 import { CausalError } from "../../../core/error.ts";
+import { once } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import {
+  endsInStrays,
+  hasWallClockBound,
   instantOf,
   isPerStudent,
+  LATEST_COURSE_DAY,
   LATEST_TIME,
   type LogOptions,
   MILLISECONDS_PER,
+  needsZone,
+  notCourseDays,
   optionOf,
   type PerStudentTime,
   type PointInTime,
+  SERIAL_DATES,
   type TimeUnit,
 } from "../../../data/formula/options.ts";
 import { refuseMissing } from "../../../data/table/missing.ts";
 import { DAY, formatIsoTime } from "../../../data/time/iso.ts";
+import { findBulk } from "../../../data/time/strays.ts";
 import { createZone, resolveTimes, type Zone } from "../../../data/time/zone.ts";
 import { extent } from "../../../numeric/summary.ts";
 import type { Store } from "./store.ts";
@@ -23,6 +31,8 @@ import type { Store } from "./store.ts";
 export interface Times {
   readonly values: Float64Array;
   readonly scale: number;
+  /** Whether some were written with an offset other than UTC's. */
+  readonly hasOffsets?: boolean;
 }
 
 /** A start or cutoff as a result states it. */
@@ -37,6 +47,12 @@ export interface Clock {
   readonly cutoff: Float64Array;
   /** The midnight after the log's last event. */
   readonly end: number;
+  /** The students' cutoffs if they are merely `end`, for want of the option. */
+  readonly defaultCutoff: Float64Array | undefined;
+  /** Refuses an `end` that stray events have set. For what measures up to it; a count is right without. */
+  checkEnd(): void;
+  /** `zone`, for what needs days or hours. Refuses the default where the times show that it is not theirs. */
+  calendarZone(): Zone;
   /** Options that give the same start and cutoff again; null where the log has no times. */
   readonly stated: { readonly start: StatedTime | null; readonly cutoff: StatedTime | null };
 }
@@ -51,12 +67,13 @@ export function readTimes(store: Store, name: string, timeUnit: TimeUnit | undef
         `timeUnit is "days", but column ${quote(name)} holds dates. Leave timeUnit out, or use day numbers throughout.`,
       );
     }
-    return { values: column.type === "time" ? resolveTimes(column, zone) : new Float64Array(0), scale: 1 };
+    if (column.type !== "time") return { values: new Float64Array(0), scale: 1 };
+    return { values: resolveTimes(column, zone), scale: 1, hasOffsets: column.hasOffsets };
   }
   if (timeUnit === undefined) {
     throw new CausalError(
       "ambiguous-data",
-      `Column ${quote(name)} holds numbers. Set timeUnit to "days", "seconds" or "milliseconds".`,
+      `Column ${quote(name)} holds numbers. Set timeUnit to "days" of the course, or to "seconds" or "milliseconds" since 1970. ${SERIAL_DATES}`,
     );
   }
   if (timeUnit !== "days") return { values: given.values, scale: MILLISECONDS_PER[timeUnit] };
@@ -105,6 +122,21 @@ function stateBound(
     : { column: bound.column, atMost: state(bound.atMost) };
 }
 
+/** The first time from `from` on. */
+function firstFrom({ values, scale }: Times, from: number): number {
+  return values.reduce(
+    (first, value) => (value * scale >= from ? Math.min(first, value * scale) : first),
+    Infinity,
+  );
+}
+
+/** The first event that is no stray, or else the moment before `cutoff`. Later events are unseen, so they have no say. */
+function findOpening(times: Times | undefined, first: number, cutoff: number): number {
+  if (!times || first >= cutoff) return Math.min(first, cutoff - 1);
+  const { from } = findBulk(times.values, times.scale, first, cutoff);
+  return from > first ? firstFrom(times, from) : first;
+}
+
 /** Reads the log's times, and settles each student's start and cutoff. */
 export function readClock(events: Store, roster: Store, options: LogOptions): Clock {
   const { time = "time", timeUnit } = options;
@@ -120,6 +152,21 @@ export function readClock(events: Store, roster: Store, options: LogOptions): Cl
         ? readTimes(events, time, timeUnit, zone)
         : undefined;
   const [first, last] = spanOf(times, time, timeUnit);
+  if (timeUnit === "days" && options.start === undefined && first > LATEST_COURSE_DAY)
+    throw new CausalError("ambiguous-data", notCourseDays(time));
+  const calendarZone = () => {
+    if (times?.hasOffsets && options.zone === undefined)
+      throw new CausalError("ambiguous-data", needsZone(time));
+    return zone;
+  };
+  if (hasWallClockBound(options)) calendarZone();
+  const strays = once(() => (times ? findBulk(times.values, times.scale, first, last + 1).to : Infinity));
+  const checkEnd = () => {
+    if (!times || strays() === Infinity) return;
+    const example = optionOf(firstFrom(times, strays()), timeUnit);
+    const stated = quote(stateBound(example, timeUnit, zone));
+    throw new CausalError("invalid-value", `${endsInStrays(time)} The first is ${stated}.`);
+  };
   const midnight = (instant: number, daysLater: number) =>
     zone.toInstant((Math.floor(zone.toWallClock(instant) / DAY) + daysLater) * DAY);
   const end = midnight(last, 1);
@@ -127,7 +174,10 @@ export function readClock(events: Store, roster: Store, options: LogOptions): Cl
   const cutoff = readBound("cutoff", cutoffOption, roster, timeUnit, zone);
   const startOption =
     options.start ??
-    optionOf(timeUnit === "days" ? 0 : midnight(Math.min(first, extent(cutoff)[1] - 1), 0), timeUnit);
+    optionOf(
+      timeUnit === "days" ? 0 : midnight(findOpening(times, first, Math.min(end, extent(cutoff)[1])), 0),
+      timeUnit,
+    );
   const start = readBound("start", startOption, roster, timeUnit, zone);
   const [statedStart, statedCutoff] = [startOption, cutoffOption].map((bound) =>
     times ? stateBound(bound, timeUnit, zone) : null,
@@ -142,5 +192,7 @@ export function readClock(events: Store, roster: Store, options: LogOptions): Cl
       `The cutoff (${quote(statedCutoff)}) comes before the start (${quote(statedStart)}). Check both.`,
     );
   }
-  return { zone, times, start, cutoff, end, stated: { start: statedStart, cutoff: statedCutoff } };
+  const stated = { start: statedStart, cutoff: statedCutoff };
+  const defaultCutoff = options.cutoff === undefined ? cutoff : undefined;
+  return { zone, times, start, cutoff, end, defaultCutoff, checkEnd, calendarZone, stated };
 }

@@ -108,7 +108,8 @@ function stackColumn(name: string, pieces: readonly Piece[], rows: number): Colu
     if ("values" in column) values.set(column.values, offset);
     if (column.type === "time" && column.wallClock) wallClock.set(column.wallClock, offset);
   }
-  if (type === "time") return timeColumn(values, wallClock);
+  const hasOffsets = pieces.some(({ column }) => "hasOffsets" in column);
+  if (type === "time") return { ...timeColumn(values, wallClock), ...(hasOffsets && { hasOffsets }) };
   const keepsText = type === "number" && pieces.some(({ column }) => "written" in column);
   return keepsText ? { type, values, written: stackLabels(pieces, rows) } : { type, values };
 }

@@ -200,11 +200,11 @@ export function openLog(data: Data, rosterData: Data | undefined, options: LogOp
     clock,
     notes,
     own: once(() => {
-      const timeline = buildTimeline(authors(), times, period, order());
+      const timeline = buildTimeline(authors(), times, period, order(), clock);
       if (period === clock) noteCoverage(timeline, notes);
       return timeline;
     }),
-    received: once(() => buildTimeline(recipients(), times, period, order())),
+    received: once(() => buildTimeline(recipients(), times, period, order(), clock)),
   });
   return { ...during(clock), during };
 }

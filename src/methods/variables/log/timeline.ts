@@ -1,10 +1,12 @@
 // Sorts each student's events by time.
 
+import { once } from "../../../core/schema.ts";
 import { WEEK } from "../../../data/formula/options.ts";
 import { DAY } from "../../../data/time/iso.ts";
+import { boundOnWallClock, type Zone } from "../../../data/time/zone.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
 import { extent, quantile } from "../../../numeric/summary.ts";
-import type { Times } from "./clock.ts";
+import type { Clock, Times } from "./clock.ts";
 import { remember } from "./store.ts";
 
 /** Runs of at most this length are left to insertion sort. */
@@ -185,6 +187,16 @@ export interface Owners {
   readonly rowOfCode: Int32Array;
 }
 
+/**
+ * Each student's start and cutoff as wall-clock readings in a zone. Days and weeks are counted between such readings,
+ * so that a change of clocks moves no event to another day. Each part refuses if the log leaves it in doubt.
+ */
+export interface Calendar {
+  zone(): Zone;
+  start(): Float64Array;
+  cutoff(): Float64Array;
+}
+
 /** Each student's events in time order: those of student s are at `starts[s]` up to `starts[s + 1]`. */
 export interface Timeline {
   readonly starts: Int32Array;
@@ -196,6 +208,7 @@ export interface Timeline {
   readonly times: Float64Array;
   readonly start: Float64Array;
   readonly cutoff: Float64Array;
+  readonly calendar: Calendar;
 }
 
 /** Per student: the events to keep are those with `from <= time < cutoff`. */
@@ -203,6 +216,23 @@ export interface Period {
   readonly from?: Float64Array;
   readonly start: Float64Array;
   readonly cutoff: Float64Array;
+}
+
+export function calendarOf({ from, start, cutoff }: Period, clock: Clock): Calendar {
+  const onWallClock = (instants: Float64Array) => {
+    const zone = clock.calendarZone();
+    return zone.isUtc ? instants : instants.map((instant) => boundOnWallClock(zone, instant));
+  };
+  // The period of outcomes, which starts at the cutoff, also runs to the end of the log.
+  const runsToEnd = cutoff === clock.defaultCutoff || from === clock.cutoff;
+  return {
+    zone: clock.calendarZone,
+    start: once(() => onWallClock(start)),
+    cutoff: once(() => {
+      if (runsToEnd) clock.checkEnd();
+      return onWallClock(cutoff);
+    }),
+  };
 }
 
 export function longestRun(starts: Int32Array): number {
@@ -310,6 +340,7 @@ export function buildTimeline(
   times: Times,
   period: Period,
   order: Float64Array | undefined,
+  clock: Clock,
 ): Timeline {
   const { start, cutoff } = period;
   const starts = new Int32Array(cutoff.length + 1);
@@ -324,6 +355,7 @@ export function buildTimeline(
     times: placed,
     start,
     cutoff,
+    calendar: calendarOf(period, clock),
     arrange: createArranger(slotOf, placed.length),
   };
   const sortRun = createRunSorter(longestRun(starts));
@@ -334,36 +366,42 @@ export function buildTimeline(
 }
 
 /** The length of the median student's period. */
-export function medianDays({ start, cutoff }: Period): number {
-  const spans = cutoff.map((instant, student) => instant - start[student]);
+export function medianDays({ calendar }: Timeline): number {
+  const start = calendar.start();
+  const spans = calendar.cutoff().map((reading, student) => reading - start[student]);
   return quantile(spans, 0.5) / DAY;
 }
 
 /** Whether times say more than the day. */
-export const hasTimesOfDay = ({ times }: Timeline) => times.some((time) => (time - times[0]) % DAY !== 0);
+export function hasTimesOfDay({ times, calendar }: Timeline): boolean {
+  const varies = (read: (time: number) => number) =>
+    times.some((time) => (read(time) - read(times[0])) % DAY !== 0);
+  return varies((time) => time) && varies(calendar.zone().toWallClock);
+}
 
+/** Both ends are wall-clock readings. */
 export function wholeWeeks(start: number, cutoff: number): number {
   return Math.max(0, Math.floor((cutoff - start) / WEEK));
 }
 
 /** A timeline in which each whole week of each student stands as a student of its own. */
 export function splitIntoWeeks(timeline: Timeline, studentOf: Int32Array, weekOf: Int32Array): Timeline {
-  const start = Float64Array.from(
-    studentOf,
-    (student, unit) => timeline.start[student] + weekOf[unit] * WEEK,
-  );
-  const cutoff = start.map((instant) => instant + WEEK);
+  const zone = timeline.calendar.zone();
+  const origins = timeline.calendar.start();
+  const start = Float64Array.from(studentOf, (student, unit) => origins[student] + weekOf[unit] * WEEK);
+  const cutoff = start.map((reading) => reading + WEEK);
+  // An instant lies within a day of its reading, and readings do not rise in the hour that occurs twice.
+  const slack = zone.isUtc ? 0 : DAY;
   const starts = new Int32Array(studentOf.length + 1);
   const slots = new Int32Array(timeline.slots.length);
   const times = new Float64Array(slots.length);
-  for (let unit = 0, event = 0, size = 0; unit < studentOf.length; unit++) {
-    if (weekOf[unit] === 0) event = timeline.starts[studentOf[unit]];
-    for (
-      const end = timeline.starts[studentOf[unit] + 1];
-      event < end && timeline.times[event] < cutoff[unit];
-      event++
-    ) {
-      if (timeline.times[event] < start[unit]) continue;
+  for (let unit = 0, first = 0, size = 0; unit < studentOf.length; unit++) {
+    const end = timeline.starts[studentOf[unit] + 1];
+    if (weekOf[unit] === 0) first = timeline.starts[studentOf[unit]];
+    while (first < end && timeline.times[first] < start[unit] - slack) first++;
+    for (let event = first; event < end && timeline.times[event] < cutoff[unit] + slack; event++) {
+      const reading = zone.toWallClock(timeline.times[event]);
+      if (reading < start[unit] || reading >= cutoff[unit]) continue;
       slots[size] = timeline.slots[event];
       times[size++] = timeline.times[event];
     }
@@ -375,7 +413,8 @@ export function splitIntoWeeks(timeline: Timeline, studentOf: Int32Array, weekOf
     starts,
     slots: slots.subarray(0, size),
     times: times.subarray(0, size),
-    start,
-    cutoff,
+    start: start.map(zone.toInstant),
+    cutoff: cutoff.map(zone.toInstant),
+    calendar: { zone: () => zone, start: () => start, cutoff: () => cutoff },
   };
 }
