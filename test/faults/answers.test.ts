@@ -123,6 +123,11 @@ describe("copied rows", () => {
     for (const log of [...logs, [...bare, ...bare]]) expectAmbiguous(() => fitBkt(log), "copy");
   });
 
+  it("are found after the rows were numbered anew", () => {
+    for (const log of [quadrupled, [...LOG, ...LOG]])
+      expectAmbiguous(() => fitBkt(log.map((row, order) => ({ ...row, order }))), "copy");
+  });
+
   it("may be few", () => expect(fitBkt([...LOG, ...LOG.slice(0, 5)]).rows).toBe(LOG.length + 5));
 
   it.each(Object.entries(acrossSkills))("once per skill are refused: %s", (_, use) => {
@@ -236,6 +241,12 @@ describe("DataShop", () => {
       expect(column(parseSkillModel(template(path)).map, "item")).toEqual(column(log, "item"));
     },
   );
+
+  it("refuses an unknown outcome whose retry would pass for the first attempt", () => {
+    const header = "Anon Student Id\tProblem Name\tStep Name\tAttempt At Step\tOutcome";
+    const text = `${header}\ns1\tp\tq\t1\tINCORECT\ns1\tp\tq\t2\tCORRECT\n`;
+    expectRefusal(() => parseDataShop(text), "invalid-value", "INCORECT", "line 2");
+  });
 
   it("writes no formula, and reads its own file back", () => {
     const item = "Unit A / p1 / -x=1";

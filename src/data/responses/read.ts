@@ -9,7 +9,7 @@ import { checkSpellings } from "../table/ids.ts";
 import { aKey, keyName, readIds } from "../table/keys.ts";
 import type { Labels } from "../table/labels.ts";
 import { aMissingPolicy, refuseMissing, refuseValue } from "../table/missing.ts";
-import { columnNames, findName, hasColumn, readLabels } from "../table/read.ts";
+import { columnNames, findName, hasColumn, openSource, readFrom, readLabels } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { gatherSkills, NO_ANSWER, readAnswers, readSkillCells, readSortKeys } from "./cells.ts";
 import {
@@ -22,7 +22,7 @@ import {
   type SortKey,
   sortAnswers,
 } from "./order.ts";
-import { refuseCopies, refuseRepeatedLog } from "./repeats.ts";
+import { mayHoldCopies, refuseCopies, refuseRepeatedLog } from "./repeats.ts";
 import type { LogNeeds, Responses, TutorLogOptions } from "./types.ts";
 
 /** The rows that are still in use while a log is read. */
@@ -250,14 +250,18 @@ function arrangeAnswers(
     needs,
   }: { names: ReturnType<typeof resolveColumns>; options: TutorLogOptions; needs: LogNeeds },
 ): void {
-  const { order, time } = names;
+  const { item, order, time } = names;
   const { allowsRowPerSkill = false, durations } = needs;
   const clock =
     order !== null && time !== null ? readClock(log, time, options.time === time, sequences) : undefined;
   const isPlain = key !== null && risesStrictly(sequences, key.values);
   const trustsRows =
     key === null || isPlain || sortAnswers(sequences, key.values, key.name === time, clock?.values);
-  if (!isPlain || !allowsRowPerSkill)
+  if (
+    !isPlain ||
+    (hasColumn(log, item) &&
+      mayHoldCopies(sequences, readFrom(openSource(log), item, "ids"), allowsRowPerSkill))
+  )
     refuseCopies(
       sequences,
       { keys: key?.values, durations, hasSkills: needs.skills !== false },
@@ -301,7 +305,7 @@ export function readResponses(log: Data, options: TutorLogOptions = {}, needs: L
     strands: (cells?.lists ?? allItems?.levels)?.length ?? 1,
     items: once(() => allItems ?? (hasColumn(log, names.item) ? readLabels(log, names.item) : undefined)),
   };
-  refuseRepeatedLog(codes, () => [answers, sequences.strand, key?.values, sequences.items()?.codes]);
+  refuseRepeatedLog(codes, () => [answers, sequences.strand, sequences.items()?.codes ?? key?.values]);
   arrangeAnswers(log, sequences, key, { names, options, needs });
   const hasAnswers = (student: number) => student === levels.length || starts[student + 1] > starts[student];
   const items = allItems ? gatherLabels(allItems, rows) : { codes: new Int32Array(0), levels: [] };

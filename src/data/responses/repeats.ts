@@ -1,6 +1,7 @@
 // Finds answers that a log holds more than once. A copy counts as practice, and gives its answer away to any model.
 
 import { CausalError } from "../../core/error.ts";
+import type { Column } from "../table/types.ts";
 import type { Sequences } from "./order.ts";
 
 /** Of each outcome. Separate answers would hardly ever agree so often both ways. */
@@ -39,6 +40,32 @@ export function refuseRepeatedLog(
       `The log holds the same ${period} rows ${times} times over: row ${period + 1} starts a copy of them, so each answer would count ${times} times. Keep one copy.`,
     );
   }
+}
+
+const SAMPLE_SIZE = 20_000;
+
+/**
+ * Where no keys tie, a copy can only follow its original on the same item. Says from a sample whether such
+ * answers agree so often that all should be looked at.
+ */
+export function mayHoldCopies(
+  { rows, answers, strand }: Sequences,
+  item: Column,
+  allowsRowPerSkill: boolean,
+): boolean {
+  const cells = "codes" in item ? item.codes : item.values;
+  // For pairs with the same skills, and with others.
+  const surplus = [0, 0];
+  // An odd stride cannot fall in step with rows that come in twos or fours.
+  const stride = Math.ceil(rows.length / SAMPLE_SIZE) | 1;
+  for (let at = 1; at < rows.length; at += stride) {
+    const before = rows[at - 1];
+    const row = rows[at];
+    if (cells[before] !== cells[row]) continue;
+    surplus[Number(strand[before] !== strand[row])] +=
+      answers[before] === answers[row] ? 1 : -1 / MOST_DISAGREEING;
+  }
+  return surplus[0] * stride > (MOST_COPIED / 4) * rows.length || (!allowsRowPerSkill && surplus[1] > 0);
 }
 
 /** Pairs of rows that may be one answer. */

@@ -122,17 +122,21 @@ function readOutcomes({ codes, levels }: Labels): Int32Array {
   return codes.map((code) => (code < 0 ? -1 : outcomes[code]));
 }
 
-/** The graded rows of a student-step export or a KDD Cup file. */
-function readSteps(file: ExportFile): Steps {
-  const position = file.require("First Attempt", "Correct First Attempt");
+/** As `readOutcomes`, but refuses a first attempt whose outcome is neither known nor marked as ungraded. */
+function readFirstOutcomes(file: ExportFile, position: number, isFirst = (_row: number) => true): Int32Array {
   const { codes, levels } = file.texts(position);
   const outcomes = readOutcomes({ codes, levels });
-  const odd = codes.findIndex((code, row) => code >= 0 && outcomes[row] < 0 && !UNGRADED.test(levels[code]));
-  if (odd >= 0) {
-    const problem =
-      "which is none of correct, incorrect, hint, study, 1 and 0. Correct it, or leave it empty";
-    refuseCell(file.headers[position], `line ${file.lineOf(odd)}`, levels[codes[odd]], problem);
-  }
+  const odd = codes.findIndex(
+    (code, row) => code >= 0 && outcomes[row] < 0 && isFirst(row) && !UNGRADED.test(levels[code]),
+  );
+  if (odd < 0) return outcomes;
+  const problem = "which is none of correct, incorrect, hint, study, 1 and 0. Correct it, or leave it empty";
+  refuseCell(file.headers[position], `line ${file.lineOf(odd)}`, levels[codes[odd]], problem);
+}
+
+/** The graded rows of a student-step export or a KDD Cup file. */
+function readSteps(file: ExportFile): Steps {
+  const outcomes = readFirstOutcomes(file, file.require("First Attempt", "Correct First Attempt"));
   const rows = rowsWhere(file.rows, (row) => outcomes[row] >= 0);
   const headers = ["Step Duration (sec)", "Hints", "Incorrects", "Corrects"];
   const [duration, hints, incorrects, corrects] = headers.map((header) => file.numbers(file.find(header)));
@@ -155,11 +159,16 @@ function rollUp(
   { student, item, step }: Readonly<Record<"student" | "item" | "step", Labels>>,
   times: Float64Array | undefined,
 ): Steps {
-  const outcomes = readOutcomes(file.texts(file.require("Outcome")));
   const attempts = file.numbers(file.find("Attempt At Step"));
   const durations = file.numbers(file.find("Duration (sec)"));
   const view = file.texts(file.find("Problem View"));
   const { groups, firstRows } = groupBy([student, item, view]);
+  const isRetried = new Uint8Array(firstRows.length);
+  for (const [row, attempt] of attempts?.entries() ?? []) if (attempt > 1) isRetried[groups[row]] = 1;
+  // If such a row were left out, its retry would pass for the first attempt.
+  const isFirst = (row: number) =>
+    attempts?.[row] === 1 && step.codes[row] >= 0 && isRetried[groups[row]] === 1;
+  const outcomes = readFirstOutcomes(file, file.require("Outcome"), isFirst);
   const graded = rowsWhere(file.rows, (row) => outcomes[row] >= 0 && step.codes[row] >= 0);
   const openRow = new Int32Array(firstRows.length).fill(-1);
   const counts = OUTCOMES.map(() => new Float64Array(file.rows));
