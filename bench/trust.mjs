@@ -1,7 +1,7 @@
 // Runs analyze with its defaults on courses that go wrong as real ones do, and prints the tables of docs/trust.md.
 // Usage: npm run trust [-- courses per row [first seed [pattern]]]. Needs ../shared for the first six scenarios.
 import { pathToFileURL } from "node:url";
-import { analyze, createTable } from "@ilp/causal";
+import { analyze, createTable, simulateCourse, simulatePlan } from "@ilp/causal";
 import { sharedPath } from "./support/shared.mjs";
 
 const { makeCourse, SCENARIOS } = await import(pathToFileURL(sharedPath("reference/trust/course.mjs")).href);
@@ -9,6 +9,21 @@ const [courses = 100, firstSeed = 1] = process.argv.slice(2, 4).map(Number);
 const pattern = RegExp(process.argv[4] ?? "");
 const GOAL = 55;
 const average = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+const BREAKING = ["twoTraits", "everyCause", "lasting"];
+
+function drawCourse(scenario, settings) {
+  if (!BREAKING.includes(scenario)) return makeCourse({ ...SCENARIOS[scenario], ...settings });
+  const { causes, ...others } = settings;
+  const course = simulateCourse({ scenario, ...others, ...(scenario !== "everyCause" && { causes }) });
+  const { goal: _goal, actions: _actions, assessments: _assessments, ...options } = course.options;
+  return {
+    ...course,
+    options,
+    causes: course.truth.causes,
+    examWith: (student, changes) => simulatePlan(course, student, changes),
+  };
+}
 
 const SETTINGS = [
   { name: "800 students", students: 800 },
@@ -20,12 +35,7 @@ const SETTINGS = [
 
 /** With given variables, every other course has two causes. With others, none has any. */
 function judge(seed, scenario, { students, isPassFail, variables }, hasMarks) {
-  const course = makeCourse({
-    ...SCENARIOS[scenario],
-    students,
-    seed,
-    causes: variables || seed % 2 ? 0 : 2,
-  });
+  const course = drawCourse(scenario, { students, seed, causes: variables || seed % 2 ? 0 : 2 });
   const actions = Object.fromEntries(
     Object.keys(course.options.variables).map((kind) => [kind, { direction: "up" }]),
   );
@@ -55,7 +65,7 @@ console.log("| Study | Evidence | Scenario | False claim | Causes found | Plans:
 console.log(`${"|---".repeat(7)}|`);
 for (const setting of SETTINGS) {
   for (const evidence of ["exam alone", "assessments"]) {
-    for (const scenario of Object.keys(SCENARIOS)) {
+    for (const scenario of [...Object.keys(SCENARIOS), ...(setting === SETTINGS[0] ? BREAKING : [])]) {
       const labels = [setting.name, evidence, scenario];
       if (!pattern.test(labels.join(", "))) continue;
       const results = Array.from({ length: courses }, (_, index) =>

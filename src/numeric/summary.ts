@@ -108,3 +108,8 @@ export function ranks(values: ArrayLike<number>): Float64Array {
   for (let i = 0; i < result.length; i++) result[i] = rankAt[countBelow(sorted, values[i])];
   return result;
 }
+
+export function skewness(values: Float64Array): number {
+  const [center, sd] = [mean(values), standardDeviation(values)];
+  return mean(values.map((value) => ((value - center) / sd) ** 3));
+}

@@ -146,7 +146,9 @@ function findEffects(cohort: Cohort, { measured, leaving, spec }: Prepared) {
     wasThere,
   });
   const open = new Set(
-    estimated.filter(({ effect, within: own }) => !effect.supported && !own).map(({ variable }) => variable),
+    estimated
+      .filter(({ effect, within: own }) => !effect.supported && !(own && effect.doubt))
+      .map(({ variable }) => variable),
   );
   const together = findJointAssociations(cohort, imputations[0], regressions, [...open]);
   const position = (name: string) => measured.variables.findIndex((variable) => variable.name === name);

@@ -71,6 +71,8 @@ export const QUIET_WEEKS = 3;
 export const STRAY_SHARE = 0.05;
 /** Up to the second share, it may be a resit or the course's last part, and the user is asked. */
 export const UNCLEAR_SHARE = 0.25;
+/** The user is also asked if the active students drop at once to under this share, for good. */
+export const STEP_SHARE = 0.6;
 /** No silence shorter than this, or than a quarter of the log, counts as leaving. */
 export const LEAST_SILENT_DAYS = 7;
 /** A silence is leaving from the length on at which it is this much likelier among those who fail. */
@@ -109,7 +111,7 @@ export const TOGETHER_CORRELATION = 0.4;
 export const FEWEST_UNITS = 3;
 /** The comparison within students is used unless its error is over this many times that between them. */
 export const MOST_WITHIN_ERROR_RATIO = 1.5;
-/** The z value at which marks clearly go with the outcome, change what students do next, or fail to carry over. */
+/** The z value at which something clearly goes with the outcome, or marks change what students do next or fail to carry over. */
 export const CLEAR_Z = 3;
 /** A claim must keep this z value without the students who favor it most: up to 5, and one in 25. */
 export const ROBUST_Z = 1.645;
@@ -119,5 +121,5 @@ export const HANDFUL_SHARE = 0.04;
 export const PERIOD_DAYS = 14;
 /** A candidate curve is ln(offset + x), with the offset at these multiples of the mean; then a straight line. */
 export const CURVE_OFFSETS = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2];
-/** The prior chance of a straight line: for an amount of activity in a log, and for any other behavior. */
+/** The prior chance of a straight line: for a skewed amount of activity in a log, and for any other behavior. */
 export const LINE_PRIOR = { amount: 0.15, other: 0.9 };

@@ -14,7 +14,7 @@ import { unitSums } from "../../model/units.ts";
 import { softmaxInPlace } from "../../numeric/distributions/logit.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled, unitVector } from "../../numeric/linalg/matrix.ts";
-import { dot, extent, mean, sum } from "../../numeric/summary.ts";
+import { dot, extent, mean, skewness, sum } from "../../numeric/summary.ts";
 import { createWithin } from "../measure/groups.ts";
 import {
   CURVE_OFFSETS,
@@ -22,6 +22,7 @@ import {
   HANDFUL_SHARE,
   LINE_PRIOR,
   PLAUSIBLE_EXCESS,
+  SKEWED,
   TRAIT_MODEL_ERROR,
 } from "../policy.ts";
 
@@ -203,7 +204,7 @@ export function chooseCurve(
     (column) => fitWith(column).model,
   );
   const dispersion = Math.min(...models.map(dispersionOf)) || 1;
-  const line = LINE_PRIOR[isAmount ? "amount" : "other"];
+  const line = LINE_PRIOR[isAmount && skewness(values) > SKEWED / 2 ? "amount" : "other"];
   const chances = Float64Array.from(
     models,
     ({ fit }, k) =>

@@ -235,8 +235,8 @@ function preferWithin({ cohort, regressions, within }: EffectInput, found: Found
   const doubted = (doubt: Doubt): FoundEffect =>
     effect.pValue < 2 * FAMILY_LEVEL ? { ...found, effect: { ...effect, doubt } } : found;
   if (!own) return within.hasFeedback ? doubted("feedback") : found;
-  const { estimate, interval, pValue, intervalSe } = own.slope;
-  if (own.slope.totalSe > MOST_WITHIN_ERROR_RATIO * slope.totalSe * slope.scale) {
+  const { estimate, interval, pValue, intervalSe, totalSe } = scaleSlope(own.slope, own.lineFactor);
+  if (totalSe > MOST_WITHIN_ERROR_RATIO * slope.totalSe * slope.scale) {
     const isContradicted = effect.interval[0] > interval[1] || effect.interval[1] < interval[0];
     return isContradicted
       ? doubted("notWithinStudent")
@@ -244,10 +244,11 @@ function preferWithin({ cohort, regressions, within }: EffectInput, found: Found
         ? doubted("feedback")
         : found;
   }
+  // Cramming may raise a unit's mark and leave the exam as it was. The outcome then falls short of what the marks imply.
   const rest = regressions.slopeOn(question, within.beyondMarks);
-  const isLost = Math.sign(estimate) * (estimate / 2 + rest.estimate) < -CLEAR_Z * rest.intervalSe;
+  const isLost = Math.sign(estimate) * rest.estimate < -CLEAR_Z * rest.intervalSe;
   if (isLost && pValue < FAMILY_LEVEL)
-    return within.hasFeedback || effect.estimate * estimate < 0 ? doubted("notWithinStudent") : found;
+    return effect.estimate * estimate < 0 ? doubted("notWithinStudent") : found;
   const wasAssociated = effect.pValue < 2 * FAMILY_LEVEL;
   return {
     ...found,

@@ -13,7 +13,7 @@ import { unitsByPosition } from "../../model/units.ts";
 import { correlationOf } from "../../numeric/covariance.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { observedValues } from "../../numeric/missing.ts";
-import { extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
+import { extent, mean, quantile, skewness, standardDeviation } from "../../numeric/summary.ts";
 import { dependenceOf } from "../discover.ts";
 import type { EventKind } from "../measure/activity.ts";
 import { mayCount } from "../measure/activity.ts";
@@ -80,9 +80,8 @@ function proposeTransform(column: Float64Array): Transform | null {
   const values = observedValues(column);
   if (new Set(values).size < 4) return null;
   const [center, sd, [origin]] = [mean(values), standardDeviation(values), extent(values)];
-  const skewness = mean(values.map((value) => ((value - center) / sd) ** 3));
   // Any center gives the same fit; one is needed only to keep the digits of a column far from zero.
-  if (skewness < SKEWED) return { name: "square", center: Math.abs(center) > 100 * sd ? origin : 0 };
+  if (skewness(values) < SKEWED) return { name: "square", center: Math.abs(center) > 100 * sd ? origin : 0 };
   return { name: "log", origin, unit: Number(((quantile(values, 0.5) - origin || sd) / 4).toPrecision(3)) };
 }
 

@@ -7,6 +7,7 @@ import { quote } from "../../core/wording.ts";
 import { printFormula } from "../../data/formula/print.ts";
 import { spellColumn } from "../../methods/regression/formula.ts";
 import { rowLoadings } from "../../model/covariance.ts";
+import { fitGlm } from "../../model/glm.ts";
 import { fitIv } from "../../model/instruments.ts";
 import { transformColumn } from "../../model/terms.ts";
 import { unitSums } from "../../model/units.ts";
@@ -42,6 +43,8 @@ import { findTraits } from "./traits.ts";
 export interface WithinSlope {
   readonly slope: Slope;
   readonly curve: Curve | null;
+  /** Turns the mean slope of a curve into that of the straight line nearest to it, which suits a large step. */
+  readonly lineFactor: number;
   /** For each student studied, what the behavior would total if every unit were like each of theirs. */
   readonly periods: readonly (readonly number[])[];
   readonly formula: string;
@@ -56,6 +59,8 @@ export interface WithinStudents {
   /** The outcome, less what each student's marks account for. */
   readonly beyondMarks: Float64Array;
 }
+
+const usualOffset = (values: Float64Array) => Number((mean(values) / 4).toPrecision(2)) || 1;
 
 /**
  * What a standard deviation of marks is worth in the outcome. A mean of a few marks is noisy, so the odd units and the
@@ -131,7 +136,7 @@ export function compareWithinStudents(
   const values = tested.map((_, j) => fillWithMean(panel.values[j]).map((value) => value || 0));
   const flags = panel.values.filter(hasMissing).map((column) => transformColumn(column, { name: "missing" }));
   const shaped = values.map((column, j) =>
-    isAmount(tested[j].expression) ? curveColumn([column], mean(column) / 4 || 1) : column,
+    isAmount(tested[j].expression) ? curveColumn([column], usualOffset(column)) : column,
   );
   // What was done for the mark before is in that mark, and would otherwise shrink the slopes (Nickell 1981).
   const covariates = [
@@ -168,7 +173,7 @@ export function compareWithinStudents(
       fitWithin(comparison, [column, ...others], traits, weights);
     const isClear = inferSlope([fitWith(shaped[j])], 0, quote(name), traits).pValue < FAMILY_LEVEL;
     // Only a clear effect shows its shape, and choosing one for any other would flatter it.
-    const usual = shaped[j] === values[j] ? null : curveAt([values[j]], mean(values[j]) / 4 || 1);
+    const usual = shaped[j] === values[j] ? null : curveAt([values[j]], usualOffset(values[j]));
     const curve = isClear ? chooseCurve(values[j], isAmount(expression), fitWith) : usual;
     const column = curve ? curveColumn([values[j]], curve.offset) : values[j];
     const fitted = fitWith(column);
@@ -180,10 +185,22 @@ export function compareWithinStudents(
     const periods = Array.from({ length: students.count }, (): number[] => []);
     for (const [row, value] of values[j].entries())
       if (isAhead[row]) periods[students.unitOfRow[row]].push(value / share);
+    const spell = (k: number, offset?: number) =>
+      offset === undefined ? spellColumn(tested[k].name) : `log1p(${spellColumn(tested[k].name)}/${offset})`;
     const terms = [
-      curve ? `log1p(${spellColumn(name)}/${curve.offset})` : spellColumn(name),
-      ...tested.toSpliced(j, 1).map((other) => spellColumn(other.name)),
+      spell(j, curve?.offset),
+      ...[...tested.keys()]
+        .toSpliced(j, 1)
+        .map((k) => spell(k, shaped[k] === values[k] ? undefined : usualOffset(values[k]))),
     ];
+    const unitCounts = unitSums(
+      students,
+      marks.map(() => 1),
+    );
+    const [own, curved] = [values[j], column].map((each) =>
+      unitSums(students, each).map((total, student) => total / unitCounts[student] || 0),
+    );
+    const line = fitGlm([own], curved, { weights: unitCounts }).slopes[0];
     return {
       slope: {
         ...slope,
@@ -191,6 +208,7 @@ export function compareWithinStudents(
         interval: [slope.interval[0] - widening, slope.interval[1] + widening],
       },
       curve: curve && { offset: curve.offset / share, meanSlope: curve.meanSlope * share },
+      lineFactor: curve && line > 0 ? line / curve.meanSlope : 1,
       periods,
       formula: `mark ~ ${terms.join(" + ")} + previousMark + previousBehavior + factor(student) + factor(assessment)`,
       zWithoutHandful: () => zWithoutHandful((weights) => fitWith(column, weights), fitted, 0, students),

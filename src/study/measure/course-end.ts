@@ -9,7 +9,14 @@ import { DAY, formatIsoTime } from "../../data/time/iso.ts";
 import type { Log } from "../../methods/variables/log/open.ts";
 import type { Timeline } from "../../methods/variables/log/timeline.ts";
 import { clamp, extent, quantile, sum } from "../../numeric/summary.ts";
-import { QUIET_SHARE, QUIET_WEEKS, STRAY_SHARE, UNCLEAR_SHARE } from "../policy.ts";
+import {
+  FEWEST_STUDENTS,
+  QUIET_SHARE,
+  QUIET_WEEKS,
+  STEP_SHARE,
+  STRAY_SHARE,
+  UNCLEAR_SHARE,
+} from "../policy.ts";
 
 /** The students and the events of each stretch of `days`, counted from `origin`. */
 function countByStretch({ starts, times }: Timeline, origin: number, days: number, length: number) {
@@ -35,6 +42,25 @@ const isBusyIn = (students: Float64Array, share: number) => {
   return (count: number) => count >= least;
 };
 
+function askForCutoff(pattern: string, share: number): never {
+  throw new CausalError(
+    "ambiguous-data",
+    `The log ${pattern}, with ${formatPercent(share)} of its events still to come. If those came after the outcome they are not its causes. Set cutoff to a time just before the outcome.`,
+  );
+}
+
+/** Refuses a log in which much of a steadily active class stops at once, and the rest go on: a resit, or another course. */
+function checkNoStep({ students, events }: ReturnType<typeof countByStretch>, last: number): void {
+  for (let week = QUIET_WEEKS; week + 2 <= last; week++) {
+    const before = Math.min(...students.subarray(week - QUIET_WEEKS, week));
+    // The week of the step itself may be partly on either side.
+    const after = Math.max(...students.subarray(week + 1, last + 1));
+    const share = sum(events.subarray(week + 1, last + 1)) / sum(events);
+    if (before >= FEWEST_STUDENTS && after < STEP_SHARE * before && share >= STRAY_SHARE)
+      askForCutoff(`drops from ${before} active students to ${after} or fewer after week ${week + 1}`, share);
+  }
+}
+
 /** The last busy week that belongs to the course. */
 function findLastWeek({ students, events }: ReturnType<typeof countByStretch>): number {
   const isBusy = isBusyIn(students, QUIET_SHARE);
@@ -48,12 +74,11 @@ function findLastWeek({ students, events }: ReturnType<typeof countByStretch>): 
     // In a log of assignments, weeks of quiet are the rule, and say nothing of the end.
     else if (resumptions.length !== 1 || share >= UNCLEAR_SHARE || busy.length < 0.5 * (resumed - busy[0]))
       return busy[busy.length - 1];
-    else {
-      throw new CausalError(
-        "ambiguous-data",
-        `The log goes quiet after week ${busy[busy.indexOf(resumed) - 1] + 1} and resumes in week ${resumed + 1}, with ${formatPercent(share)} of its events. If those came after the outcome they are not its causes. Set cutoff to a time just before the outcome.`,
+    else
+      askForCutoff(
+        `goes quiet after week ${busy[busy.indexOf(resumed) - 1] + 1} and resumes in week ${resumed + 1}`,
+        share,
       );
-    }
   }
 }
 
@@ -67,7 +92,9 @@ export function findCourseEnd(
   const [origin] = extent(timeline.start);
   const days = Math.ceil((log.clock.end - origin) / DAY);
   if (!(days > 7 * QUIET_WEEKS)) return undefined;
-  const week = findLastWeek(countByStretch(timeline, origin, 7, Math.ceil(days / 7)));
+  const weekly = countByStretch(timeline, origin, 7, Math.ceil(days / 7));
+  const week = findLastWeek(weekly);
+  checkNoStep(weekly, week);
   const daily = countByStretch(timeline, origin, 1, days);
   const isBusy = isBusyIn(daily.students, QUIET_SHARE / 2);
   const end = Math.max(7 * week, daily.students.subarray(0, 7 * week + 7).findLastIndex(isBusy)) + 1;

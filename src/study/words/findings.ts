@@ -16,10 +16,8 @@ import { ESTIMATE_COLUMNS, fitsDiagram } from "../../view/sections.ts";
 import type { Study } from "../analyze.ts";
 import type { Doubt, StudyEffect } from "../estimate/effects.ts";
 import type { JointAssociation } from "../estimate/together.ts";
+import { CLEAR_Z } from "../policy.ts";
 import type { WeeklyEffect, WeeklyStudy } from "../weeks/weeks.ts";
-
-/** A raw correlation is mentioned only if it lies this many standard errors from zero. */
-const CLEAR_Z = 3;
 
 interface EffectStep {
   /** Turns an effect per unit into the outcome's change per step; for a pass/fail outcome, in percentage points. */

@@ -155,7 +155,15 @@ function describeAssumptions(study: Study): Content {
   ]);
 }
 
-export function describeStudy(study: Study, page: Page<"graph" | "effects">): Description {
+/** A whole study that was saved as JSON before these fields existed. */
+function withLaterFields(study: Study): Study {
+  const effect = { evidence: "adjusted", doubt: null, nonlinearIn: [], formula: "not recorded" } as const;
+  const effects = study.effects.map((own): StudyEffect => Object.assign({}, effect, own));
+  return Object.assign({ groups: [], traits: [], together: [] }, study, { effects });
+}
+
+export function describeStudy(given: Study, page: Page<"graph" | "effects">): Description {
+  const study = withLaterFields(given);
   const cautions = study.notes.filter(({ code }) => CAUTIONS.includes(code));
   const constructed = study.variables.filter(({ formula }) => formula !== null);
   return {
