@@ -19,6 +19,7 @@ import { semidefiniteCholesky, submatrix } from "../numeric/linalg/cholesky.ts";
 import { toArrays } from "../numeric/linalg/matrix.ts";
 import { emMoments, hasMissing, observedPairCounts } from "../numeric/missing.ts";
 import { extent } from "../numeric/summary.ts";
+import { checkNotCopied } from "./table/copies.ts";
 import { aMissingPolicy, checkHasRows, keepComplete, missingField } from "./table/missing.ts";
 import { columnNames, numbersOf, openSource, readFrom, refuseData } from "./table/read.ts";
 import type { Data } from "./table/types.ts";
@@ -217,6 +218,7 @@ export function readMoments(
   if (isMoments(data)) return selectMoments(data, names);
   const wanted = names ?? columnNames(data);
   checkDistinct(wanted, "the columns");
+  checkNotCopied(data);
   if (missing === "ml") {
     const source = openSource(data);
     checkHasRows(source.rows);

@@ -9,7 +9,7 @@ import { findLookalikes } from "../data/table/labels.ts";
 import { keepComplete, listCompleteRows } from "../data/table/missing.ts";
 import { LARGEST_SIZE, MISSING_MARK, parseWrittenNumber } from "../data/table/number-text.ts";
 import { readColumn, readLabels, readNumbers } from "../data/table/read.ts";
-import type { Data, Table } from "../data/table/types.ts";
+import type { Data, NumberColumn, Table } from "../data/table/types.ts";
 import { clamp, extent } from "../numeric/summary.ts";
 import { mainTerms, type Term, type TermSource, termColumn, termLabel, variablesOf } from "./terms.ts";
 
@@ -54,6 +54,12 @@ export function isZeroOne(values: Float64Array): boolean {
   return true;
 }
 
+/** Whole numbers that recur, and take over two values: with two, a slope and levels are one model. */
+function mayBeCodes({ values }: NumberColumn): boolean {
+  const distinct = [...new Set(values)].filter((value) => !Number.isNaN(value));
+  return distinct.length > 2 && 2 * distinct.length <= values.length && distinct.every(Number.isInteger);
+}
+
 function learnCoding(data: Data, name: string): Coding {
   const column = readColumn(data, name);
   const lookalikes = findLookalikes(column);
@@ -64,6 +70,12 @@ function learnCoding(data: Data, name: string): Coding {
     );
   }
   const { type } = column;
+  if (type === "number" && column.wasText && mayBeCodes(column)) {
+    throw new CausalError(
+      "ambiguous-data",
+      `Column ${quote(name)} has whole numbers as text, beside columns of real numbers, so they may be labels. Pass the data through createTable with types: { ${quote(name)}: "category" } or "number".`,
+    );
+  }
   if (type === "number" || type === "boolean") return { name, type: "number" };
   if (type === "time") {
     throw new CausalError(

@@ -80,7 +80,7 @@ describe("constructVariables", () => {
   });
 
   it("notes a value that never occurs", () => {
-    const { notes } = constructVariables(events, { ...DAYS, variables: { n: 'count(type == "Post")' } });
+    const { notes } = constructVariables(events, { ...DAYS, variables: { n: 'count(type == "posts")' } });
     expect(notes).toEqual([
       { code: "absent-value", message: expect.stringContaining('Did you mean "post"') },
     ]);

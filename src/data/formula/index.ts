@@ -1,2 +1,2 @@
 export { describeFormula } from "./describe.ts";
-export type { LogOptions, PerStudentTime, PointInTime, TimeUnit } from "./options.ts";
+export type { KeyedLogOptions, LogOptions, PerStudentTime, PointInTime, TimeUnit } from "./options.ts";

@@ -14,7 +14,9 @@ import {
   satisfying,
 } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
+import { aKey } from "../table/keys.ts";
 import { aMissingPolicy } from "../table/missing.ts";
+import type { Key } from "../table/types.ts";
 import { DAY, parseIsoTime } from "../time/iso.ts";
 import type { Zone } from "../time/zone.ts";
 import { parseFormula } from "./parse.ts";
@@ -53,6 +55,12 @@ export interface LogOptions {
   readonly zone?: string;
   /** What to do with an event that has no student or no time. Default `"error"`. */
   readonly missing?: "error" | "drop";
+}
+
+/** How to read a log, in which several columns together may identify a student. */
+export interface KeyedLogOptions extends Omit<LogOptions, "student"> {
+  /** The id column in both the log and the roster, or several, such as `["term", "student"]`. Default `"student"`. */
+  readonly student?: Key;
 }
 
 export const HOUR = 3_600_000;
@@ -94,6 +102,8 @@ export const logFields = () => ({
   missing: optional(aMissingPolicy()),
 });
 
+export const keyedLogFields = () => ({ ...logFields(), student: optional(aKey()) });
+
 function checkTimeUnit(name: string, point: PointInTime | undefined, timeUnit: TimeUnit | undefined): void {
   if (typeof point === "number" && timeUnit === undefined) {
     throw new CausalError(
@@ -110,8 +120,8 @@ function checkTimeUnit(name: string, point: PointInTime | undefined, timeUnit: T
 }
 
 /** Checks the log's options among any others, and that `start` and `cutoff` suit `timeUnit`. */
-export function checkLogOptions(options: LogOptions): void {
-  parseOptions("The log", pickLogOptions(options), logFields());
+export function checkLogOptions(options: KeyedLogOptions): void {
+  parseOptions("The log", pickLogOptions(options), keyedLogFields());
   for (const key of ["start", "cutoff"] as const) {
     const bound = options[key];
     if (isPerStudent(bound)) checkTimeUnit(`${key}.atMost`, bound.atMost, options.timeUnit);
@@ -120,7 +130,9 @@ export function checkLogOptions(options: LogOptions): void {
 }
 
 /** Just the log's options, out of a larger set. */
-export function pickLogOptions(options: LogOptions): LogOptions {
+export function pickLogOptions(options: LogOptions): LogOptions;
+export function pickLogOptions(options: KeyedLogOptions): KeyedLogOptions;
+export function pickLogOptions(options: KeyedLogOptions): KeyedLogOptions {
   const keys = Object.keys(logFields()) as (keyof LogOptions)[];
   return Object.fromEntries(
     keys.filter((key) => options[key] !== undefined).map((key) => [key, options[key]]),
@@ -160,7 +172,7 @@ export const endsInStrays = (name: string) =>
   `Column ${quote(name)} has a few times long after all the others, which would stretch every student's period. Correct or remove them, or for variables give a cutoff.`;
 
 /** Whether a start or cutoff is text that only a zone can place. */
-export function hasWallClockBound({ start, cutoff }: LogOptions): boolean {
+export function hasWallClockBound({ start, cutoff }: KeyedLogOptions): boolean {
   const points = [start, cutoff].map((bound) => (isPerStudent(bound) ? bound.atMost : bound));
   return points.some((point) => typeof point === "string" && parseIsoTime(point)?.wallClock);
 }
@@ -196,7 +208,7 @@ export function instantOf(
 }
 
 /** What to build from a log, in memory or as SQL. */
-export interface FormulaOptions extends LogOptions {
+export interface FormulaOptions extends KeyedLogOptions {
   /** Each new column's name and formula. */
   readonly variables: Readonly<Record<string, string>>;
   /** Formulas over the events at or after the cutoff, in which `day()` counts from the cutoff. */
@@ -209,7 +221,7 @@ export const formulaFields = () => ({
   variables: anObject(),
   outcomes: optional(anObject()),
   per: optional(oneOf("student", "week")),
-  ...logFields(),
+  ...keyedLogFields(),
 });
 
 export function checkOutcomePeriod({ cutoff, per }: FormulaOptions): void {

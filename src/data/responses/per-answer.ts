@@ -53,11 +53,11 @@ function carryColumn(source: Source, name: string): Column | undefined {
 }
 
 /** The log with more columns, given by answer. Rows that were not used get missing cells. */
-export function withAnswerColumns(
+export function withAnswerColumns<Row>(
   log: Data,
   responses: Responses,
   added: Readonly<Record<string, Float64Array>>,
-): Table {
+): Table<Row> {
   const source = openSource(log);
   const columns = new Map<string, Column>();
   const notes: Note[] = [];
@@ -72,6 +72,6 @@ export function withAnswerColumns(
   }
   for (const [name, values] of Object.entries(added))
     columns.set(name, numberColumn(toInputRows(responses, values)));
-  const table = makeTable([...columns.keys()], [...columns.values()]);
+  const table = makeTable<Row>([...columns.keys()], [...columns.values()]);
   return notes.length > 0 ? { ...table, notes } : table;
 }

@@ -3,17 +3,23 @@
 import { checkDistinct } from "../../core/names.ts";
 import { timeColumn } from "../time/iso.ts";
 import { openSource } from "./read.ts";
-import type { Column, Data, LabelColumn, NumberColumn, Table } from "./types.ts";
+import type { Cell, Column, Data, LabelColumn, NumberColumn, Table } from "./types.ts";
 
 /** A table of columns that have one length. */
-export function makeTable(names: readonly string[], columns: readonly Column[]): Table {
+export function makeTable<Row = Record<string, Cell>>(
+  names: readonly string[],
+  columns: readonly Column[],
+): Table<Row> {
   checkDistinct(names, "the column names");
   const [first] = columns;
   const rows = first ? ("codes" in first ? first.codes : first.values).length : 0;
   return { kind: "table", names, rows, columns };
 }
 
-export function mapColumns(names: readonly string[], columnOf: (name: string) => Column): Table {
+export function mapColumns<Row = Record<string, Cell>>(
+  names: readonly string[],
+  columnOf: (name: string) => Column,
+): Table<Row> {
   return makeTable(names, names.map(columnOf));
 }
 
@@ -49,7 +55,7 @@ export function takeCells(column: Column, rows: ArrayLike<number>): Column {
           ...timeColumn(values, column.wallClock && takeBytes(column.wallClock, rows)),
           ...(column.hasOffsets && { hasOffsets: column.hasOffsets }),
         }
-      : numberColumn(values);
+      : { ...column, values };
   if (!column.written) return taken;
   const { codes, levels } = column.written;
   return {
@@ -59,13 +65,17 @@ export function takeCells(column: Column, rows: ArrayLike<number>): Column {
 }
 
 /** The given rows, in that order; they may repeat. */
-export function takeRows(data: Data, rows: ArrayLike<number>): Table {
+export function takeRows<Row = Record<string, Cell>>(data: Data, rows: ArrayLike<number>): Table<Row> {
   const source = openSource(data);
   return mapColumns(source.names(), (name) => takeCells(source.read(name), rows));
 }
 
 /** The data with more columns at its end. One that has an old column's name takes its place. */
-export function withColumns(data: Data, names: readonly string[], columns: readonly Column[]): Table {
+export function withColumns<Row = Record<string, Cell>>(
+  data: Data,
+  names: readonly string[],
+  columns: readonly Column[],
+): Table<Row> {
   const source = openSource(data);
   const added = new Map(names.map((name, index) => [name, columns[index]]));
   const allNames = [...new Set([...source.names(), ...names])];

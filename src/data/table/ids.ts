@@ -75,6 +75,7 @@ const FEWEST_TELLING_ZEROS = 6;
 /** A spreadsheet shows 6 digits of a number that has 12 or more, and stores 15 of any. */
 function findRounded(ids: readonly string[]): string | undefined {
   const scientific = ids.find((id) => {
+    if (!id.includes("+")) return false;
     const [, decimals = "", exponent] = /^\d(?:[.,](\d+))?e\+(\d\d)$/i.exec(id) ?? [];
     return Number(exponent) > Math.max(10, decimals.length);
   });
@@ -87,7 +88,11 @@ function findRounded(ids: readonly string[]): string | undefined {
     const ends = long.map((id) => id.slice(kept)).join("");
     if (long.length > 1 && ends.length >= FEWEST_TELLING_ZEROS && !/[^0]/.test(ends)) return long[0];
   }
-  return undefined;
+  // A double keeps 17 digits, and few longer ids are exactly the text of one.
+  const unsafe = ids.filter((id) => id.length > 15 && /^\d+$/.test(id) && !Number.isSafeInteger(Number(id)));
+  const lostDigits = unsafe.reduce((sum, id) => sum + Math.max(0.3, id.length - 17), 0);
+  const areDoubles = unsafe.length > 1 && unsafe.every((id) => String(Number(id)) === id);
+  return areDoubles && lostDigits >= FEWEST_TELLING_ZEROS ? unsafe[0] : undefined;
 }
 
 export function refuseRounded(name: string, id: string): never {
@@ -114,6 +119,13 @@ export function checkIds(ids: readonly string[], name: string): void {
   checkIntact(ids, name);
   checkSpellings(ids, name, foldId);
 }
+
+/** A roster of this size that matches little of its log is a mistake, not chance. */
+export const FEWEST_TO_EXPECT_A_MATCH = 10;
+
+/** Whether most ids on each side lack a match. One table may well be a small part of the other, but not both. */
+export const matchesLittle = (matched: number, unused: number, strangers: number) =>
+  matched + unused >= FEWEST_TO_EXPECT_A_MATCH && Math.min(unused, strangers) > matched;
 
 /** What any encoding leaves of an id that is mostly ASCII. */
 function asciiPart(id: string): string {

@@ -5,16 +5,18 @@ import type { Note, NoteCode } from "../../core/note.ts";
 import { aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { takeCells, withColumns } from "./build.ts";
+import { checkIntact, findNearMiss, matchesLittle, quoteSpelling, SPELLING } from "./ids.ts";
+import { aKey, keyColumns, keyName, readIds } from "./keys.ts";
 import type { Labels } from "./labels.ts";
 import { refuseMissing } from "./missing.ts";
-import { foldName, openSource, readLabels } from "./read.ts";
-import type { Data, Table } from "./types.ts";
+import { openSource } from "./read.ts";
+import type { Data, Key, Table } from "./types.ts";
 
 export interface JoinOptions {
-  /** The column of ids. Default: "student". */
-  readonly on?: string;
-  /** Its name in the second table. Default: the same. */
-  readonly otherOn?: string;
+  /** The column of ids, or several that identify together. Default: "student". */
+  readonly on?: Key;
+  /** Their names in the second table, in the same order. Default: the same. */
+  readonly otherOn?: Key;
   /** Goes before the name of each added column. Default: nothing. */
   readonly prefix?: string;
 }
@@ -25,7 +27,7 @@ function indexRows({ codes, levels }: Labels, name: string): Map<string, number>
   for (const [row, code] of codes.entries()) {
     if (code < 0) refuseMissing(name, row, "remove that row from the second table");
     if (rows.has(levels[code])) {
-      const message = `${quote(levels[code])} has several rows in the second table. Reduce it to one row per ${name}.`;
+      const message = `${quote(levels[code])} has several rows in the second table. Reduce it to one row per ${name}, or join on more columns.`;
       throw new CausalError("duplicate-name", message);
     }
     rows.set(levels[code], row);
@@ -33,17 +35,21 @@ function indexRows({ codes, levels }: Labels, name: string): Map<string, number>
   return rows;
 }
 
-/** Refuses a join in which nothing matches, or ids fail to match only by their spelling. */
-function checkMatches(unmatched: readonly string[], unused: readonly string[], matches: number): void {
-  const simplify = (id: string) => foldName(id).replace(/^0+(?=\d)/, "");
-  const alike = new Map(unused.map((id) => [simplify(id), id]));
-  const near = unmatched.find((id) => alike.has(simplify(id)));
-  if (near !== undefined) {
-    const message = `${quote(near)} and ${quote(alike.get(simplify(near)))} differ only by case, spaces or leading zeros. Spell ids alike in both tables.`;
+/** Refuses a join in which little matches, or ids fail to match only by their spelling. */
+function checkMatches(
+  unmatched: readonly string[],
+  unused: readonly string[],
+  known: readonly string[],
+): void {
+  const near = findNearMiss(unmatched, known, unused);
+  if (near) {
+    const message = `${near.map(quoteSpelling).join(" and ")} ${SPELLING}. Spell ids alike in both tables.`;
     throw new CausalError("unmatched-ids", message);
   }
-  if (matches > 0 || unmatched.length === 0 || unused.length === 0) return;
-  const message = `No id is in both tables: the first has ${quote(unmatched[0])}, the second ${quote(unused[0])}. Check the options on and otherOn.`;
+  const matches = known.length - unused.length;
+  if (unmatched.length === 0 || unused.length === 0) return;
+  if (matches > 0 && !matchesLittle(matches, unused.length, unmatched.length)) return;
+  const message = `${matches > 0 ? `Only ${counted(matches, "id is", "ids are")}` : "No id is"} in both tables: the first has ${quote(unmatched[0])}, the second ${quote(unused[0])}. Check the options on and otherOn, or filter one table to the ids of the other.`;
   throw new CausalError("unmatched-ids", message);
 }
 
@@ -60,19 +66,21 @@ export function joinTables(data: Data, other: Data, options: JoinOptions = {}): 
     otherOn = on,
     prefix,
   } = parseOptions("joinTables", options, {
-    on: optional(aText(), "student"),
-    otherOn: optional(aText()),
+    on: optional(aKey(), "student"),
+    otherOn: optional(aKey()),
     prefix: optional(aText(), ""),
   });
-  const { codes, levels } = readLabels(data, on);
-  const otherRows = indexRows(readLabels(other, otherOn), otherOn);
+  if (keyColumns(on).length !== keyColumns(otherOn).length)
+    throw new CausalError("invalid-option", "on and otherOn must name equally many columns.");
+  const { codes, levels } = readIds(data, on, checkIntact);
+  const otherRows = indexRows(readIds(other, otherOn, checkIntact), keyName(otherOn));
   const ids = new Set(levels);
   const unmatched = levels.filter((id) => !otherRows.has(id));
   const unused = [...otherRows.keys()].filter((id) => !ids.has(id));
-  checkMatches(unmatched, unused, levels.length - unmatched.length);
+  checkMatches(unmatched, unused, [...otherRows.keys()]);
   const source = openSource(other);
-  const key = source.find(otherOn);
-  const added = source.names().filter((name) => name !== key);
+  const key = keyColumns(otherOn).map((name) => source.find(name));
+  const added = source.names().filter((name) => !key.includes(name));
   const taken = new Set(openSource(data).names());
   const clash = added.find((name) => taken.has(prefix + name));
   if (clash !== undefined) {

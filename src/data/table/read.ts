@@ -152,9 +152,26 @@ function findKey(rows: readonly Row[], name: string): string | undefined {
   return findName(name, Object.keys(rows[0] ?? {}));
 }
 
+/** Rows from `toRows` list under this key, unseen, the columns of labels that could be taken for values. */
+export const labelTypesKey = () => Symbol.for("@ilp/causal/labelTypes");
+
+/** Marks a column of numbers that came as text, if `firstRow` shows that other columns did not. */
+function readCells(
+  cells: Cells,
+  name: string,
+  type: TargetType | undefined,
+  firstRow: () => unknown[],
+): Column {
+  const column = columnFromCells(cells, name, type);
+  if (type || column.type !== "number") return column;
+  const isText = typeof cells[column.values.findIndex(Number.isFinite)] === "string";
+  return isText && firstRow().some(Number.isFinite) ? { ...column, wasText: true } : column;
+}
+
 function openRows(rows: readonly Row[]): Source {
   if (rows.length > 0 && !isRecord(rows[0])) refuseRow(rows, 0);
   const first = rows[0] ?? {};
+  const labelTypes: Map<string, ColumnType> | undefined = Reflect.get(first, labelTypesKey());
   let prepared = new Map<string, Float64Array>();
   return {
     rows: rows.length,
@@ -165,7 +182,11 @@ function openRows(rows: readonly Row[]): Source {
     },
     read(name, type) {
       const numbers = prepared.get(name) ?? pluckNumbers(rows, [name]).get(name);
-      return columnFromCells(numbers ?? pluck(rows, name), name, type);
+      if (numbers) return columnFromCells(numbers, name, type);
+      const cells = pluck(rows, name);
+      // The caller may have made numbers of the labels since.
+      const declared = typeof first[name] === "number" ? undefined : labelTypes?.get(name);
+      return readCells(cells, name, type ?? declared, () => Object.values(first));
     },
   };
 }
@@ -188,7 +209,8 @@ function openColumns(data: Row): Source {
     find: (name) => (Object.hasOwn(data, name) ? name : findName(name, names)),
     read(name, type) {
       const cells = cellsOf(name);
-      if (cells.length === rows) return columnFromCells(cells, name, type);
+      const firstRow = () => names.map((other) => (data[other] as Cells | undefined)?.[0]);
+      if (cells.length === rows) return readCells(cells, name, type, firstRow);
       refuseData(
         `Column ${quote(name)} has ${counted(cells.length, "row")}, but ${quote(names[0])} has ${rows}. Give every column one cell per row.`,
       );
@@ -218,7 +240,7 @@ export function openSource(data: unknown): Source {
   }
   if (isArqueroTable(data)) {
     return openNamed(data.numRows(), data.columnNames(), (name, type) =>
-      columnFromCells(data.array(name), name, type),
+      readCells(data.array(name), name, type, () => data.columnNames().map((other) => data.array(other)[0])),
     );
   }
   if (isRecord(data) && isTable(data.log)) {

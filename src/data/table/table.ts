@@ -1,13 +1,13 @@
 // The public conversions between tables, rows and columns.
 
 import { recordOf } from "../../core/names.ts";
-import { aNameList, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { aNameList, anInput, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { formatIsoTime } from "../time/iso.ts";
 import { makeTable } from "./build.ts";
 import { isIdName } from "./cells.ts";
 import { findLookalikes, writtenCell } from "./labels.ts";
 import { checkHasRows } from "./missing.ts";
-import { openSource, readColumn, readFrom, requireName } from "./read.ts";
+import { labelTypesKey, openSource, readColumn, readFrom, requireName, type Source } from "./read.ts";
 import type { Cell, Column, ColumnType, Data, Table } from "./types.ts";
 
 export interface TableOptions {
@@ -41,6 +41,21 @@ export function selectColumns(
   });
 }
 
+export interface CreateTableOptions extends TableOptions {
+  /** The table that the data were made from, as by Arquero. Its columns of labels stay labels. */
+  readonly typesFrom?: Data;
+}
+
+/** The type of each of `names` that is a column of labels. */
+function labelTypesOf(source: Source, names: readonly string[]): Map<string, ColumnType> {
+  const types = new Map<string, ColumnType>();
+  for (const name of names.filter((name) => source.find(name) === name)) {
+    const { type } = source.read(name);
+    if (type === "category" || type === "text") types.set(name, type);
+  }
+  return types;
+}
+
 /**
  * Converts rows, columns, or an Arrow or Arquero table to typed columns. Every function takes those forms
  * too, so convert only to declare types or to use the same data many times.
@@ -50,14 +65,18 @@ export function selectColumns(
  * @example
  * createTable([{ student: "007", track: 2 }], { types: { track: "category" } });
  */
-export function createTable(data: Data, options: TableOptions = {}): Table {
-  parseOptions("createTable", options, tableFields());
+export function createTable(data: Data, options: CreateTableOptions = {}): Table {
+  const { typesFrom } = parseOptions("createTable", options, {
+    ...tableFields(),
+    typesFrom: optional(anInput()),
+  });
   const source = openSource(data);
   checkHasRows(source.rows);
   const selected = selectColumns(source.names(), options);
   source.prepare?.(selected.map(({ header }) => header));
+  const inherited = typesFrom && labelTypesOf(openSource(typesFrom), source.names());
   const columns = selected.map(({ header, type }) => {
-    const found = source.read(header, type);
+    const found = source.read(header, type ?? inherited?.get(header));
     // The caller may go on to change a Float64Array of theirs.
     return found.type === "number" && source.sharesMemory
       ? { ...found, values: found.values.slice() }
@@ -84,20 +103,36 @@ export function cellsOf(typed: Column, name = ""): Cell[] {
 }
 
 /** One column as an array. Missing is null, and a time is ISO text, with no `Z` if it came without an offset. */
+export function column<Row, Name extends keyof Row & string>(table: Table<Row>, name: Name): Row[Name][];
+export function column(table: Data, name: string): Cell[];
 export function column(table: Data, name: string): Cell[] {
   return cellsOf(readColumn(table, name), name);
 }
 
-/** One object per row, with cells as in `column`. */
+/** Whether labels, such as 1224 or true, might be read back as another type. */
+const looksTyped = (typed: Column) =>
+  "codes" in typed && typed.levels.slice(0, 20).some((level) => /^(?:\P{L}|true$|false$)/iu.test(level));
+
+/**
+ * One object per row, with cells as in `column`. The objects remember which columns are labels, but copies of them
+ * do not: give those to `createTable` with `typesFrom`.
+ */
+export function toRows<Row = Record<string, Cell>>(table: Table<Row>): Row[];
+export function toRows(table: Data): Record<string, Cell>[];
 export function toRows(table: Data): Record<string, Cell>[] {
   const source = openSource(table);
   const names = source.names();
-  const cells = names.map((name) => cellsOf(readFrom(source, name), name));
+  const columns = names.map((name) => readFrom(source, name));
+  const cells = columns.map((typed, index) => cellsOf(typed, names[index]));
+  const labelTypes = new Map(
+    names.flatMap((name, j) => (looksTyped(columns[j]) ? [[name, columns[j].type]] : [])),
+  );
+  const [key, hidden] = [labelTypesKey(), { value: labelTypes }];
   // A copy of this has every name as its own key, so that assigning to `__proto__` is safe.
   const blank = recordOf<Cell>(names, () => null);
   return Array.from({ length: source.rows }, (_, row) => {
     const record = { ...blank };
     for (let index = 0; index < names.length; index++) record[names[index]] = cells[index][row];
-    return record;
+    return labelTypes.size > 0 ? Object.defineProperty(record, key, hidden) : record;
   });
 }

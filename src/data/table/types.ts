@@ -13,6 +13,8 @@ export interface NumberColumn {
   readonly type: "number";
   readonly values: Float64Array;
   readonly written?: Written;
+  /** Whether its cells were text where other columns had numbers, as a category's are after `toRows`. */
+  readonly wasText?: boolean;
 }
 
 /** True and false as 1 and 0; a missing cell is NaN. */
@@ -51,14 +53,42 @@ export type ColumnType = "number" | "category" | "text" | "time";
 export type TargetType = ColumnType | "ids";
 
 /** Typed columns of equal length. Read one with `column` or `toRows`. */
-export interface Table {
+export interface Table<Row = Record<string, Cell>> {
   readonly kind: "table";
   readonly names: readonly string[];
   readonly rows: number;
   readonly columns: readonly Column[];
   /** What reading or building the table left out, if anything. */
   readonly notes?: readonly Note[];
+  /** Whether rows were drawn with replacement, so that copies among them are no mistake. */
+  readonly isResample?: boolean;
+  /** Never set. It tells the compiler what `toRows` gives. */
+  readonly rowType?: Row;
 }
+
+/** What `toRows` gives for some data: the columns that the compiler knows, or else any. */
+export type RowOf<D> = D extends { readonly kind: "table"; readonly rowType?: infer Row }
+  ? Row
+  : Record<string, Cell>;
+
+type NamedColumns<Row> = { [Name in keyof Row as string extends Name ? never : Name]: Row[Name] };
+
+/** The columns that the compiler can name in some data. */
+export type KnownColumns<D> = D extends readonly (infer Row)[]
+  ? Record<keyof NamedColumns<Row>, Cell>
+  : D extends Readonly<Record<string, ArrayLike<unknown>>>
+    ? Record<keyof NamedColumns<D>, Cell>
+    : NamedColumns<RowOf<D>>;
+
+/**
+ * A tutor log with `Added` columns of numbers, which are null in the rows that are no answers, such as retries.
+ * Its other columns are all there, but the compiler knows only those of `D` and the usual roles.
+ */
+export type AnswerTable<D, Added extends string> = Table<
+  Omit<KnownColumns<D>, Added> &
+    Partial<Record<"student" | "skill" | "item" | "correct" | "order" | "time" | "attempt", Cell>> &
+    Record<Added, number>
+>;
 
 /** A cell as users get it back: missing is null, and a time is ISO text. */
 export type Cell = number | string | boolean | null;
@@ -82,7 +112,11 @@ export interface ArqueroTable {
 
 /** A `Table`, an array of row objects, an object of columns (arrays or typed arrays), or an Arrow or Arquero table. */
 export type Data =
-  Table | readonly object[] | Readonly<Record<string, ArrayLike<unknown>>> | ArrowTable | ArqueroTable;
+  | Table<unknown>
+  | readonly object[]
+  | Readonly<Record<string, ArrayLike<unknown>>>
+  | ArrowTable
+  | ArqueroTable;
 
 /**
  * What to do with missing cells: refuse them, drop incomplete rows, drop rows test by test,

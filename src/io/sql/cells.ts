@@ -10,6 +10,13 @@ export function whiteSpace(dialect: Dialect): string {
   return WHITE_SPACE.replace(/\w+/g, dialect.patternCharacter).replaceAll(" ", "");
 }
 
+/** Text without white space and the common invisible characters, in lower case. */
+export function foldSql(dialect: Dialect, text: string): string {
+  const invisible = "00ad 200b-200f 202a-202e 2060-206f".replace(/\w+/g, dialect.patternCharacter);
+  const pattern = `[${whiteSpace(dialect)}${invisible.replaceAll(" ", "")}]`;
+  return dialect.removeMatches(`lower(${text})`, dialect.quoteText(pattern));
+}
+
 /** A user's text as SQL. It is split inside `PREFIX`, so that a stage cannot take it for one of its columns. */
 export function textSql(dialect: Dialect, value: string): string {
   const pieces = value.split(new RegExp(`(?<=${PREFIX})`)).map(dialect.quoteText);

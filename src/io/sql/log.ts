@@ -7,9 +7,9 @@ import {
   endsInStrays,
   instantOf,
   isPerStudent,
+  type KeyedLogOptions,
   LATEST_COURSE_DAY,
   LATEST_TIME,
-  type LogOptions,
   MILLISECONDS_PER,
   needsZone,
   notCourseDays,
@@ -42,7 +42,7 @@ const ENDS_IN_OFFSET = ":[0-9.,]+ ?([Zz]|UTC|GMT|[+-][0-9:]+) *$";
 
 const ENDS_IN_OTHER_OFFSET = ":[0-9.,]+ ?[+-][0:]*[1-9][0-9:]* *$";
 
-export function chooseZone(dialect: Dialect, { zone: name, timeUnit }: LogOptions): Zone {
+export function chooseZone(dialect: Dialect, { zone: name, timeUnit }: KeyedLogOptions): Zone {
   const zone = createZone(name);
   if (timeUnit === "days") return createZone();
   if (zone.isUtc || zone.name.includes("/")) return zone;
@@ -122,9 +122,10 @@ export const STUDENT = `${PREFIX}student`;
 /** All that is known of the tables behind a query. */
 export interface SqlLog {
   readonly dialect: Dialect;
-  readonly options: LogOptions;
+  readonly options: KeyedLogOptions;
   readonly zone: Zone;
-  readonly student: string;
+  /** The columns that identify a student. */
+  readonly key: readonly string[];
   /** Items of FROM. Without a roster of the user's, it is a list of the log's own students. */
   readonly events: string;
   readonly roster: string;
@@ -147,8 +148,15 @@ export const NUMBERED_ROSTER = `${NUMBERED} AS ${STUDENT}`;
 export const ID = `${STUDENT}.${PREFIX}id`;
 export const NUMBER = `${STUDENT}.${PREFIX}number`;
 
-export const idOf = (log: SqlLog, table: string, name = log.student) =>
-  plainText(log.dialect, columnOf(log, table, name));
+/** An id as text, with its parts joined as in memory. `asText` reads one of them. */
+export function idOf(log: SqlLog, table: string, key = log.key, asText = plainText): string {
+  const { dialect } = log;
+  const parts = key.map((name) => asText(dialect, columnOf(log, table, name)));
+  if (parts.length === 1) return parts[0];
+  const guard = (text: string, char: string) =>
+    `replace(${text}, ${dialect.quoteText(char)}, ${dialect.quoteText(`\\${char}`)})`;
+  return `(${parts.map((part) => ["\\", "|"].reduce(guard, part)).join(" || '|' || ")})`;
+}
 
 /** Reads a column as `type`, or as it is stored. */
 export function readCell(
@@ -206,7 +214,7 @@ export function checkZone(log: SqlLog, stage: Stage): void {
   stage.keep(unless(dialect, `${dialect.isStored(time, "text")} AND ${isOther}`, needsZone(name), "TRUE"));
 }
 
-type Bound = NonNullable<LogOptions["cutoff"]>;
+type Bound = NonNullable<KeyedLogOptions["cutoff"]>;
 
 /** The latest cutoff of any student, and the tables that find it. */
 function latestCutoff(log: SqlLog, bound: Bound): { sql: string; tables: string[] } {

@@ -15,7 +15,7 @@ import {
 } from "../../data/formula/tree.ts";
 import { DAY } from "../../data/time/iso.ts";
 import type { Zone } from "../../data/time/zone.ts";
-import { castDouble, castText, finite, textSql, whiteSpace } from "./cells.ts";
+import { castDouble, castText, finite, foldSql, textSql, whiteSpace } from "./cells.ts";
 import { inferTypes, type SqlColumnType, type SqlTypes } from "./column-types.ts";
 import type { Dialect } from "./dialects.ts";
 import type { SqlLog } from "./log.ts";
@@ -134,11 +134,34 @@ function compileText(scope: Scope, { name, args }: CheckedCall): string {
   return castDouble(dialect, dialect.countMatches(text, dialect.quoteText(`[^${whiteSpace(dialect)}]+`)));
 }
 
+/** `oneOf`, `==` or `!=` of text and constants. As in memory, a value that misses only by its spelling stops the query. */
+function compileMembership(scope: Scope, { name, args }: CheckedCall): string | undefined {
+  const [subject, ...choices] = name !== "oneOf" && args[0].node === "constant" ? args.toReversed() : args;
+  const texts = choices.flatMap((arg) =>
+    arg.node === "constant" && typeof arg.value === "string" ? [arg.value] : [],
+  );
+  if (subject.type !== "text" || subject.node === "constant" || texts.length < choices.length)
+    return undefined;
+  const { dialect } = scope.stage;
+  const [value, ...written] = compileAlike(scope, [subject, ...choices]);
+  const text = subject.node === "column" ? value : scope.stage.bind(value);
+  const isAmong = (fold: (text: string) => string) => `${fold(text)} IN (${written.map(fold).join(", ")})`;
+  // A regular expression is slow, and plain ASCII needs none.
+  const isNear = `CASE WHEN bit_length(${text}) = 8 * length(${text}) THEN ${isAmong((part) => `lower(trim(${part}))`)} ELSE ${isAmong((part) => foldSql(dialect, part))} END`;
+  const problem =
+    "A value differs from a formula's only by case, spaces or invisible characters. Spell them alike, or list every spelling in oneOf: ";
+  const fail = dialect.fail(`${textSql(dialect, problem)} || ${text}`);
+  const [yes, no] = name === "!=" ? ["FALSE", "TRUE"] : ["TRUE", "FALSE"];
+  return `CASE WHEN ${isAmong(String)} THEN ${yes} WHEN ${isNear} THEN ${fail} WHEN ${text} IS NOT NULL THEN ${no} END`;
+}
+
 function compileCall(scope: Scope, node: CheckedCall): string {
   const { name, args, type } = node;
   if (isCall(node, "+", "-", "*", "/")) return finite(scope.stage, compileArithmetic(scope, node));
   if (isCall(node, "^", "log", "log1p", "sqrt", "floor", "cut")) return compileNumeric(scope, node);
   if (isCall(node, "contains", "wordCount")) return compileText(scope, node);
+  const membership = isCall(node, "==", "!=", "oneOf") ? compileMembership(scope, node) : undefined;
+  if (membership !== undefined) return membership;
   if (Object.hasOwn(INFIX, name)) return `(${compileAlike(scope, args).join(` ${INFIX[name]} `)})`;
   switch (name) {
     case "and":
@@ -189,7 +212,7 @@ export interface SqlColumn extends CheckedColumn {
 type Inferred = ReadonlyMap<string, SqlColumnType>;
 
 /** Any name may be a column, except where there is no roster to hold it, or a stated type puts it in the other table. */
-function schemaOf({ stated, student, hasRoster, byWeek }: SqlLog, inferred: Inferred): FormulaSources {
+function schemaOf({ stated, key, hasRoster, byWeek }: SqlLog, inferred: Inferred): FormulaSources {
   const isIn = (table: keyof SqlTypes, name: string) => lookUp(stated[table], name) !== undefined;
   const isWeek = (name: string) => byWeek && name === "week";
   const columns = (table: keyof SqlTypes, has: (name: string) => boolean): Columns => ({
@@ -202,7 +225,7 @@ function schemaOf({ stated, student, hasRoster, byWeek }: SqlLog, inferred: Infe
       "events",
       (name) => isIn("events", name) || !(isWeek(name) || (hasRoster && isIn("roster", name))),
     ),
-    roster: columns("roster", (name) => hasRoster || name === student || isWeek(name)),
+    roster: columns("roster", (name) => hasRoster || key.includes(name) || isWeek(name)),
     timed: true,
   };
 }

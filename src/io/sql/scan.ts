@@ -3,6 +3,7 @@
 import { lookUp } from "../../core/names.ts";
 import { HOUR, hasWallClockBound, WEEK } from "../../data/formula/options.ts";
 import type { CheckedCall } from "../../data/formula/tree.ts";
+import { keyColumns, recipientKey } from "../../data/table/keys.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { DAY, MINUTE } from "../../data/time/iso.ts";
 import { required, sortKeys, storedCell } from "./cells.ts";
@@ -56,7 +57,11 @@ export class Scan {
     this.log = log;
     this.name = PREFIX + scanName(kind);
     this.stage = new Stage(dialect, `${scanName(kind)}_events`);
-    this.owner = idOf(log, EVENT, kind.isReceived ? (options.recipient ?? "recipient") : log.student);
+    this.owner = idOf(
+      log,
+      EVENT,
+      kind.isReceived ? keyColumns(recipientKey(log.key, options.recipient ?? "recipient")) : log.key,
+    );
     this.groups = [this.stage.read(NUMBER)];
     this.period = periodOf(log, this.stage, kind.isOutcome);
     if (log.timed) this.keepPeriod(kind.isOutcome);
@@ -96,7 +101,7 @@ export class Scan {
     const { log } = this;
     if (log.byWeek && name === "week" && source === "roster") return this.groups[1];
     const isOfLog =
-      lookUp(log.stated.events, name) || name === log.student || name === (log.options.time ?? "time");
+      lookUp(log.stated.events, name) || log.key.includes(name) || name === (log.options.time ?? "time");
     const column =
       source === "roster"
         ? columnOf(log, STUDENT, name)

@@ -15,8 +15,10 @@ import {
   parseVariables,
 } from "../../data/formula/options.ts";
 import { type Expression, inVariable, isCall, nodesOf } from "../../data/formula/tree.ts";
+import { FEWEST_TO_EXPECT_A_MATCH, SPELLING } from "../../data/table/ids.ts";
+import { keyColumns, keyName } from "../../data/table/keys.ts";
 import { checkLimit } from "../../data/table/limits.ts";
-import { textCell, textSql, whiteSpace } from "./cells.ts";
+import { foldSql, textCell, textSql } from "./cells.ts";
 import { type SqlTypes, someSqlTypes } from "./column-types.ts";
 import { chooseDialect, type SqlDialect } from "./dialects.ts";
 import { chooseZone, columnOf, EVENT, idOf, NUMBERED, type SqlLog, STUDENT } from "./log.ts";
@@ -25,20 +27,19 @@ import { defineTable, list, PREFIX, withTables } from "./stage.ts";
 import { Students } from "./students.ts";
 import { aDialect, aSource, checkDistinctNames, nameSql, type SqlSource, sourceSql } from "./target.ts";
 
-/** A roster of this size that matches nobody is a mistake, not chance. */
-const FEWEST_TO_EXPECT_A_MATCH = 10;
-
 const LOGGED = `${PREFIX}logged`;
 const CHECKED = `${PREFIX}checked`;
 
 /** The log's distinct ids, as they are stored. With no roster, they are the roster. */
 function renderLoggedIds(log: SqlLog): string {
-  const id = `${columnOf(log, EVENT, log.student)} AS ${nameSql(log.dialect, log.student)}`;
+  const id = log.key
+    .map((name) => `${columnOf(log, EVENT, name)} AS ${nameSql(log.dialect, name)}`)
+    .join(", ");
   return defineTable(LOGGED, `SELECT DISTINCT ${id} FROM ${log.events}`);
 }
 
 function renderNumbered(log: SqlLog): string {
-  const id = textCell(log.dialect, columnOf(log, STUDENT, log.student));
+  const id = idOf(log, STUDENT, log.key, textCell);
   const number = `CAST(dense_rank() OVER (ORDER BY ${PREFIX}id${log.dialect.binary}) AS INTEGER)`;
   const named = `SELECT *, ${id} AS ${PREFIX}id FROM ${log.roster}`;
   return defineTable(NUMBERED, `SELECT *, ${number} AS ${PREFIX}number FROM (${named}) AS ${PREFIX}named`);
@@ -46,7 +47,7 @@ function renderNumbered(log: SqlLog): string {
 
 /** Each id as text, with its rows in the roster, and whether the log has it. */
 function renderIds(log: SqlLog): string {
-  const logged = textCell(log.dialect, nameSql(log.dialect, log.student));
+  const logged = idOf(log, LOGGED, log.key, textCell);
   const listed = log.hasRoster ? `\n    UNION ALL SELECT ${PREFIX}id, 1, 0 FROM ${NUMBERED}` : "";
   const both = `SELECT ${logged} AS id, 0 AS listed, 1 AS logged FROM ${LOGGED}${listed}`;
   return defineTable(
@@ -57,7 +58,8 @@ function renderIds(log: SqlLog): string {
 
 /** Groups the ids that differ only by case, spaces or leading zeros. */
 function renderSpellings({ dialect }: SqlLog): string {
-  const unspaced = dialect.removeMatches("lower(id)", dialect.quoteText(`[${whiteSpace(dialect)}]`));
+  const unspaced = foldSql(dialect, "id");
+  const damaged = `^[0-9]([.,][0-9]{1,9})?[Ee][+](1[1-9]|[2-9][0-9])$|${dialect.patternCharacter("fffd")}`;
   const columns = [
     "min(CASE WHEN listed > 0 THEN id END) AS known",
     "min(CASE WHEN listed = 0 THEN id END) AS stranger",
@@ -66,6 +68,8 @@ function renderSpellings({ dialect }: SqlLog): string {
     "sum(CASE WHEN id IS NULL THEN logged ELSE 0 END) AS blank_events",
     "sum(listed) AS listed_ids",
     "sum(listed * logged) AS matched_ids",
+    "count(CASE WHEN listed = 0 THEN id END) AS strangers",
+    `min(CASE WHEN ${dialect.matches("id", dialect.quoteText(damaged))} THEN id END) AS damaged`,
   ];
   return defineTable(
     `${PREFIX}spellings`,
@@ -77,12 +81,16 @@ function renderSpellings({ dialect }: SqlLog): string {
 function renderIdChecks(log: SqlLog): string[] {
   const { dialect } = log;
   const say = (message: string) => textSql(dialect, message);
-  const name = quote(log.student);
+  const name = quote(keyName(log.key));
   const nearMiss = "min(CASE WHEN known IS NOT NULL THEN stranger END)";
   const faults = [
     [
       "sum(blank_rows) > 0",
       say(`Column ${name} of the roster has a missing cell. Take that row off the roster.`),
+    ],
+    [
+      "min(damaged) IS NOT NULL",
+      `${say("An id was rounded as a number, or lost letters in decoding. Export the ids again, as text: ")} || min(damaged)`,
     ],
     ["min(repeated) IS NOT NULL", `${say("Keep one row per student. The roster repeats ")} || min(repeated)`],
     [
@@ -92,6 +100,16 @@ function renderIdChecks(log: SqlLog): string[] {
     [
       `sum(listed_ids) >= ${FEWEST_TO_EXPECT_A_MATCH} AND sum(matched_ids) = 0 AND count(stranger) > 0`,
       say(`No id in column ${name} of the log is on the roster. Use the same ids in both.`),
+    ],
+    [
+      log.hasRoster
+        ? `sum(listed_ids) >= ${FEWEST_TO_EXPECT_A_MATCH} AND least(sum(listed_ids) - sum(matched_ids), sum(strangers)) > sum(matched_ids)`
+        : "max(strangers) > 1",
+      say(
+        log.hasRoster
+          ? `Few ids in column ${name} of the log are on the roster. Use the same ids in both.`
+          : `Column ${name} has ids that ${SPELLING}. Spell them alike.`,
+      ),
     ],
   ];
   if (log.options.missing !== "drop")
@@ -155,7 +173,7 @@ function describeLog(options: ToSqlOptions, target: SqlTarget, formulas: readonl
     dialect,
     options,
     zone: chooseZone(dialect, options),
-    student,
+    key: keyColumns(student),
     events: `${sourceSql(dialect, target.events)} AS ${EVENT}`,
     roster: `${roster === undefined ? LOGGED : sourceSql(dialect, roster)} AS ${STUDENT}`,
     hasRoster: roster !== undefined,
@@ -231,7 +249,7 @@ export function toSql(options: ToSqlOptions, target: SqlTarget): string {
     `variables in one ${dialect.label} query`,
     "Split them into several.",
   );
-  const kept = new Set([log.student, ...Object.keys(log.stated.roster ?? {})]);
+  const kept = new Set([...log.key, ...Object.keys(log.stated.roster ?? {})]);
   checkDistinctNames(dialect, [...kept, ...(log.byWeek ? ["week"] : []), ...names]);
 
   const students = new Students(log);

@@ -19,7 +19,7 @@ import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { requiredColumn } from "../../data/responses/read.ts";
 import { makeTable, numberColumn, withColumns } from "../../data/table/build.ts";
 import { hasColumn, rowCount } from "../../data/table/read.ts";
-import type { Data, Table } from "../../data/table/types.ts";
+import type { AnswerTable, Data, Table } from "../../data/table/types.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
 import { countColumns, predictChances, TYPICAL_CEILING } from "./design.ts";
 import type { Rasch } from "./rasch.ts";
@@ -99,7 +99,11 @@ function withSomeAnswers(log: Data, reading: SkillLogOptions): [Data, SkillLogOp
  * @param options - Column names, where they differ from those of the fit.
  * @throws CausalError `unknown-name` for a skill that the model has not seen.
  */
-export function predictAfm(model: Afm, log: Data, options: SkillLogOptions = {}): Table {
+export function predictAfm<Log extends Data>(
+  model: Afm,
+  log: Log,
+  options: SkillLogOptions = {},
+): AnswerTable<Log, "pCorrect"> {
   checkSaved(model, afmForm());
   const reading = mergeReading("predictAfm", model.reading, options);
   const responses = readSkillResponses(...withSomeAnswers(log, reading));
@@ -110,7 +114,7 @@ export function predictAfm(model: Afm, log: Data, options: SkillLogOptions = {})
  * One row per student, with `student` and `ability`: a roster for `analyze` or `constructVariables`.
  * An ability with no finite estimate is missing.
  */
-export function studentAbilities(model: Afm | Rasch): Table {
+export function studentAbilities(model: Afm | Rasch): Table<{ student: string; ability: number | null }> {
   const schema = () => withAbilities({});
   checkSaved(model, afmForm(), { kind: "rasch", version: 1, madeBy: "fitRasch", schema });
   const { students } = model;

@@ -18,7 +18,7 @@ import { makeTable, numberColumn, takeCells, withColumns } from "../../data/tabl
 import { keyColumns, keyName, readIds } from "../../data/table/keys.ts";
 import { keepComplete } from "../../data/table/missing.ts";
 import { columnNames, readColumn } from "../../data/table/read.ts";
-import type { Data, Key, Table } from "../../data/table/types.ts";
+import type { AnswerTable, Cell, Data, Key, Table } from "../../data/table/types.ts";
 import { mean, quantile } from "../../numeric/summary.ts";
 import { type BktDetector, detectAnswers } from "./contextual/detector.ts";
 import { durationsBySkill } from "./contextual/fit.ts";
@@ -123,12 +123,27 @@ function judgeAnswers(model: AnyBktModel, log: Data, options: BehaviorSettings) 
   return { actions, columns, traced, luck: judgeLuck(model, actions), flags };
 }
 
+type BehaviorColumn =
+  | "pCorrect"
+  | "knownBefore"
+  | "knownAfter"
+  | "pGuess"
+  | "pSlip"
+  | "afterMastery"
+  | "needlessHelp"
+  | "rapidGuess"
+  | "idle";
+
 /**
  * Looks back on a log: the columns of `predictBkt`, then `pGuess` and `pSlip`, the probability that the action was
  * a guess or a slip. These two use its own answer and up to two later ones, so they are no predictions.
  * Then come flags of 0 or 1: `afterMastery`; with `hints`, `needlessHelp`; with `duration`, `rapidGuess` and `idle`.
  */
-export function explainBkt(model: AnyBktModel, log: Data, options: BktBehaviorOptions = {}): Table {
+export function explainBkt<Log extends Data>(
+  model: AnyBktModel,
+  log: Log,
+  options: BktBehaviorOptions = {},
+): AnswerTable<Log, BehaviorColumn> {
   const settings = parseOptions("explainBkt", options, behaviorFields());
   const { actions, traced, luck, flags } = judgeAnswers(model, log, settings);
   return withAnswerColumns(log, actions.responses, { ...traced, ...luck, ...flags });
@@ -165,6 +180,13 @@ function finalKnowledge(model: AnyBktModel, actions: ActionLog, mastery: number)
   };
 }
 
+/** A row of `summarizeBktStudents`. The columns of a roster are there too. */
+export type BktStudentRow = { student?: Cell } & Record<
+  "answers" | "skillsPracticed" | "skillsMastered",
+  number
+> &
+  Record<"shareCorrect" | "meanKnown" | `${string}Rate`, number | null>;
+
 const COUNT_COLUMNS = ["answers", "skillsPracticed", "skillsMastered"];
 
 /** The position in `ids` of each roster row's student, or -1. */
@@ -189,7 +211,11 @@ function matchRoster(roster: Data, key: Key, ids: readonly string[], allowsStran
  * `guessRate`, `slipRate`, and the share of answers with each flag of `explainBkt`, such as `rapidGuessRate`.
  * A student on the roster who has no answers gets counts of 0 and null for the rest.
  */
-export function summarizeBktStudents(model: AnyBktModel, log: Data, options: BktStudentsOptions = {}): Table {
+export function summarizeBktStudents(
+  model: AnyBktModel,
+  log: Data,
+  options: BktStudentsOptions = {},
+): Table<BktStudentRow> {
   const settings = parseOptions("summarizeBktStudents", options, {
     ...behaviorFields(),
     roster: optional(anInput()),

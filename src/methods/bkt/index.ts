@@ -1,6 +1,7 @@
 export type { AnswerCodes, TutorLogOptions } from "../../data/responses/types.ts";
 export {
   type BktBehaviorOptions,
+  type BktStudentRow,
   type BktStudentsOptions,
   explainBkt,
   summarizeBktStudents,

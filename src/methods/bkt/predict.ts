@@ -16,7 +16,7 @@ import type { Responses } from "../../data/responses/types.ts";
 import type { Labels } from "../../data/table/labels.ts";
 import { readValid } from "../../data/table/missing.ts";
 import { readNumbers } from "../../data/table/read.ts";
-import type { Data, Table } from "../../data/table/types.ts";
+import type { AnswerTable, Data } from "../../data/table/types.ts";
 import { type Coding, codeColumns } from "../../model/frame.ts";
 import {
   type Action,
@@ -187,7 +187,11 @@ export function readForModel(model: AnyBktModel, log: Data, options: BktLogOptio
  * A step with several skills gets the mean of their `pCorrect` and the least of their P(known).
  * Retries and rows with no skill get null.
  */
-export function predictBkt(model: AnyBktModel, log: Data, options: BktLogOptions = {}): Table {
+export function predictBkt<Log extends Data>(
+  model: AnyBktModel,
+  log: Log,
+  options: BktLogOptions = {},
+): AnswerTable<Log, "pCorrect" | "knownBefore" | "knownAfter"> {
   const { actions } = readForModel(model, log, parseOptions("predictBkt", options, bktLogFields()));
   return withAnswerColumns(log, actions.responses, predictAnswers(model, actions));
 }

@@ -5,6 +5,7 @@ import { compareText, recordOf } from "../../core/names.ts";
 import { aFlag, aNameList, either, optional, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { isMoments, type Moments, type PackedMoments, readMoments } from "../../data/moments.ts";
+import { checkNotCopied } from "../../data/table/copies.ts";
 import { missingField } from "../../data/table/missing.ts";
 import type { Data } from "../../data/table/types.ts";
 import type { Graph } from "../../graph/graph.ts";
@@ -171,6 +172,7 @@ function readFitData(
     return { moments, variables, numbersOf, codesOf: numbersOf, levelsOf: () => [] };
   }
   const { table, codings, notes } = modelFrame(data, names, { missing });
+  checkNotCopied(data);
   const columns = codings.map((coding) => readVariable(table, coding));
   const { levelsOf } = termSource(table, codings);
   const numbersOf = (name: string) => columns[find(name)];

@@ -24,6 +24,7 @@ import {
 import { counted, quote } from "../../core/wording.ts";
 import { isMoments } from "../../data/moments.ts";
 import { mapColumns, takeRows } from "../../data/table/build.ts";
+import { checkNotCopied } from "../../data/table/copies.ts";
 import { checkHasRows } from "../../data/table/missing.ts";
 import { openSource, readFrom, requireName } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
@@ -253,6 +254,7 @@ function readResampled(data: Data, cluster: string | undefined): { table: Table;
   const source = openSource(data);
   checkHasRows(source.rows);
   const id = cluster === undefined ? undefined : requireName(cluster, source.names());
+  if (id === undefined) checkNotCopied(data);
   const names = source.names().filter((name) => name !== id);
   const table = mapColumns(names, (name) => readFrom(source, name));
   const units = id === undefined ? readUnits(table, names) : readUnits(data, names, id);
@@ -305,7 +307,10 @@ export function bootstrapGraph(
   const nodes = new Set<string>();
   let limited = 0;
   const tallyResample = (replicate: number) => {
-    const result = search(takeRows(table, resampleRows(units, plan.seed, replicate)));
+    const result = search({
+      ...takeRows(table, resampleRows(units, plan.seed, replicate)),
+      isResample: true,
+    });
     const graph = graphOf(result);
     tally.addGraph(graph);
     for (const node of graph.nodes) nodes.add(node);

@@ -4,6 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { aCount, checkValue } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
+import { checkNotCopied } from "../../data/table/copies.ts";
 import { countLevels, recode } from "../../data/table/labels.ts";
 import { readNumbers, rowCount } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
@@ -102,6 +103,7 @@ export function prepareSample(data: Data, plan: Plan, extra: readonly string[] =
     others: [...columnsInUse(plan), ...extra],
     missing: plan.missing,
   });
+  if (plan.cluster === undefined) checkNotCopied(data);
   const treatment = readTreatment(table, plan);
   const outcome = readNumbers(table, plan.outcome);
   checkVaries(outcome, plan.outcome);

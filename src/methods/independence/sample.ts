@@ -6,6 +6,7 @@ import type { Note } from "../../core/note.ts";
 import { aNameList, optional } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { makeTable } from "../../data/table/build.ts";
+import { checkNotCopied } from "../../data/table/copies.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import {
   aMissingPolicy,
@@ -112,6 +113,7 @@ export function readSample(data: Data, options: TestOptions): TestSample {
   const { names, nodes } = chooseNames(options, () => source.names());
   const { missing = "error" } = options;
   const columns = names.map((name) => readFrom(source, name));
+  checkNotCopied(data);
   const gapped = names.filter((name, index) => {
     if (columns[index].type === "text") refuseUntestable(name);
     if (columns[index].type === "time") refuseUntestable(name, "times");

@@ -182,7 +182,10 @@ function leastDf({ coefficients }: Regression, among: readonly string[] = []): n
  * @example
  * predictRegression(fitRegression(lastTerm, "passed ~ gpa", { family: "binomial" }), thisTerm);
  */
-export function predictRegression(model: Regression, data: Data): Table {
+export function predictRegression(
+  model: Regression,
+  data: Data,
+): Table<Record<"predicted" | "lower" | "upper", number | null>> {
   checkRegression(model);
   checkHasRows(rowCount(data));
   const { centers, absorbed } = model.equation;

@@ -5,6 +5,7 @@ import { indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { labelColumn, makeTable, numberColumn, takeCells, takeRows } from "../../data/table/build.ts";
+import { checkNotCopied } from "../../data/table/copies.ts";
 import { labelsOf } from "../../data/table/labels.ts";
 import {
   checkHasRows,
@@ -114,6 +115,7 @@ export function poseRegression(
   const { family, absorb = [], cluster } = options;
   const allRows = rowCount(data);
   checkHasRows(allRows);
+  if (cluster === undefined) checkNotCopied(data);
   const variables = formula.variables.filter((_, index) =>
     formula.terms.some((term) => term.includes(index)),
   );

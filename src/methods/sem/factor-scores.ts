@@ -196,7 +196,11 @@ function readGroups({ group, groups }: SemFit, data: Data): Int32Array {
  *
  * @returns One column per factor, with the data's rows in order.
  */
-export function factorScores(fit: SemFit, data: Data, options: FactorScoreOptions = {}): Table {
+export function factorScores(
+  fit: SemFit,
+  data: Data,
+  options: FactorScoreOptions = {},
+): Table<Record<string, number | null>> {
   checkSavedFit(fit);
   const { missing } = parseOptions("factorScores", options, {
     missing: optional(oneOf("error", "ml"), fit.missing === "ml" ? "ml" : "error"),

@@ -6,6 +6,7 @@ import type { Note } from "../../core/note.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { isMoments, type Moments, readCountedMoments } from "../../data/moments.ts";
 import { makeTable, takeRows } from "../../data/table/build.ts";
+import { checkNotCopied } from "../../data/table/copies.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { checkHasRows, findMissing, keepComplete, refuseMissing } from "../../data/table/missing.ts";
 import { openSource, readColumn, readLabels, readNumbers } from "../../data/table/read.ts";
@@ -156,6 +157,7 @@ function selectRows(data: Data, variables: readonly string[], settings: Settings
   const columns = names.map((name, index) =>
     readColumn(data, name, index < variables.length ? undefined : "text"),
   );
+  if (cluster === undefined) checkNotCopied(data);
   const whole = makeTable(names, columns);
   checkHasRows(whole.rows);
   const table = applyMissingPolicy(whole, variables.length, settings, notes);

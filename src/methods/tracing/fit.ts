@@ -21,7 +21,7 @@ import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { requiredColumn } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { hasColumn } from "../../data/table/read.ts";
-import type { Data, Table } from "../../data/table/types.ts";
+import type { AnswerTable, Data } from "../../data/table/types.ts";
 import { fitSparseGlm } from "../../model/sparse-glm.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
 import { predictRows, type SparseRows } from "../../numeric/sparse/rows.ts";
@@ -207,11 +207,11 @@ function aTracingModel(): Schema {
  * @param options - Column names, where they differ from those of the fit.
  * @throws CausalError `unknown-name` for a skill that the model has not seen.
  */
-export function predictLogisticTracing(
+export function predictLogisticTracing<Log extends Data>(
   model: LogisticTracing,
-  log: Data,
+  log: Log,
   options: SkillLogOptions = {},
-): Table {
+): AnswerTable<Log, "pCorrect"> {
   checkSaved(model, {
     kind: "logisticTracing",
     version: 1,

@@ -18,7 +18,7 @@ import {
   parseOptions,
 } from "../../core/schema.ts";
 import { functionNames } from "../../data/formula/functions.ts";
-import { type LogOptions, logFields } from "../../data/formula/options.ts";
+import { type KeyedLogOptions, keyedLogFields } from "../../data/formula/options.ts";
 import type { Data } from "../../data/table/types.ts";
 
 /** What a custom objective judges: one set of variables, on the training students only. Unknown values are at the mean. */
@@ -35,7 +35,7 @@ export type VariableObjective = (trial: VariableTrial) => number;
 
 export type Combination = "transform" | "ratio" | "scale";
 
-export interface SearchVariablesOptions extends LogOptions, ProgressOptions, SeedOptions {
+export interface SearchVariablesOptions extends KeyedLogOptions, ProgressOptions, SeedOptions {
   /** One row per student, with the outcome and the background. */
   readonly roster: Data;
   /**
@@ -91,7 +91,7 @@ export function parseSearchOptions(options: SearchVariablesOptions) {
     cluster: optional(aText()),
     crossValidate: optional(aFlag(), true),
     ...seedField(),
-    ...logFields(),
+    ...keyedLogFields(),
     ...progressFields(),
   });
   for (const name of settings.functions ?? []) indexOfName(name, functionNames(), "function");

@@ -20,8 +20,8 @@ import {
   checkLogOptions,
   instantOf,
   isPerStudent,
-  type LogOptions,
-  logFields,
+  type KeyedLogOptions,
+  keyedLogFields,
   optionOf,
   type PointInTime,
 } from "../../data/formula/options.ts";
@@ -205,12 +205,12 @@ export interface VariableSearch<Score extends number | null = number> {
   readonly model: OutcomeModel;
   readonly background: readonly Coding[];
   /** How the log was read, with the start and cutoff that were used. */
-  readonly log: LogOptions;
+  readonly log: KeyedLogOptions;
   readonly notes: readonly Note[];
 }
 
 /** Another term's dates. Given only one, the other follows at the same distance as in the search. Default: the search's own. */
-export type PredictOutcomeOptions = Pick<LogOptions, "start" | "cutoff">;
+export type PredictOutcomeOptions = Pick<KeyedLogOptions, "start" | "cutoff">;
 
 /** The period may differ from the search's by this share, or by a day. */
 const PERIOD_TOLERANCE = 0.1;
@@ -234,7 +234,7 @@ function checkSavedSearch(found: VariableSearch<number | null>): void {
 }
 
 /** The dates to use. Counts over a shorter or longer period would mislead the model, so the length must stay. */
-function chooseDates(saved: LogOptions, given: PredictOutcomeOptions): PredictOutcomeOptions {
+function chooseDates(saved: KeyedLogOptions, given: PredictOutcomeOptions): PredictOutcomeOptions {
   const { start = saved.start, cutoff = saved.cutoff } = given;
   const { timeUnit } = saved;
   const points = [saved.start, saved.cutoff, start, cutoff].filter(
@@ -264,7 +264,7 @@ function chooseDates(saved: LogOptions, given: PredictOutcomeOptions): PredictOu
   );
 }
 
-function checkSameTerm(log: Log, { start, cutoff }: LogOptions): void {
+function checkSameTerm(log: Log, { start, cutoff }: KeyedLogOptions): void {
   const { values = [], scale = 1 } = log.clock.times ?? {};
   const [from, to] = [extent(log.clock.start)[0], extent(log.clock.cutoff)[1]];
   let inside = 0;
@@ -290,7 +290,7 @@ export function predictOutcome(
   options: PredictOutcomeOptions = {},
 ): number[] {
   checkSavedSearch(found);
-  const { start, cutoff } = logFields();
+  const { start, cutoff } = keyedLogFields();
   parseOptions("predictOutcome", options, { start, cutoff });
   checkLogOptions(found.log);
   checkLogOptions({ ...options, timeUnit: found.log.timeUnit });

@@ -5,9 +5,11 @@ import { checkDistinct } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { takeRows } from "../../data/table/build.ts";
+import { checkIntact } from "../../data/table/ids.ts";
+import { readIds } from "../../data/table/keys.ts";
 import { codeOf } from "../../data/table/labels.ts";
 import { refuseMissing } from "../../data/table/missing.ts";
-import { findColumn, numbersOf, readLabels, rowCount } from "../../data/table/read.ts";
+import { findColumn, numbersOf, rowCount } from "../../data/table/read.ts";
 import type { Table } from "../../data/table/types.ts";
 import { type Folds, readFolds } from "../../model/folds.ts";
 import { type Coding, codeColumns, isZeroOne, learnCodings, type ModelMatrix } from "../../model/frame.ts";
@@ -84,7 +86,7 @@ export function readSearchSample(settings: Settings): SearchSample {
   const firstUnknown = all.findIndex(Number.isNaN);
   if (firstUnknown >= 0 && settings.missing === "error") refuseMissing(settings.outcome, firstUnknown);
   checkBackground(settings, reads);
-  const { codes } = readLabels(settings.roster, student);
+  const { codes } = readIds(settings.roster, student, checkIntact);
   const sourceRows = rowsWhere(all.length, (row) => !Number.isNaN(all[row])).sort(
     (a, b) => codes[a] - codes[b],
   );

@@ -1,8 +1,10 @@
 // What a log's columns hold, and names for the variables made from them.
 
 import { compareText } from "../../core/names.ts";
-import type { LogOptions } from "../../data/formula/options.ts";
+import type { KeyedLogOptions } from "../../data/formula/options.ts";
 import { isIdName } from "../../data/table/cells.ts";
+import { foldLabel } from "../../data/table/ids.ts";
+import { keyColumns } from "../../data/table/keys.ts";
 import type { LabelColumn } from "../../data/table/types.ts";
 import { countWords } from "./kernels.ts";
 import type { Log } from "./log/open.ts";
@@ -36,6 +38,13 @@ export interface Profile {
 const MOST_LEVELS = 40;
 const TEXT_SAMPLE = 500;
 
+function withOneSpelling(used: readonly number[], levels: readonly string[]): number[] {
+  const folded = used.map((code) => foldLabel(levels[code]));
+  const counts = new Map<string, number>();
+  for (const label of folded) counts.set(label, (counts.get(label) ?? 0) + 1);
+  return used.filter((_, index) => counts.get(folded[index]) === 1);
+}
+
 function tallyLevels(log: Log, name: string, { codes, levels }: LabelColumn): Category {
   const { starts, arrange } = log.own();
   const seen = arrange(codes);
@@ -52,7 +61,9 @@ function tallyLevels(log: Log, name: string, { codes, levels }: LabelColumn): Ca
       lastStudent[code] = student;
     }
   }
-  const common = used.length > MOST_LEVELS ? used.filter((code) => students[code] > 1) : used;
+  // Among titles or replies, two spellings of one are no mistake, but a formula on either would be refused.
+  const common =
+    used.length > MOST_LEVELS ? withOneSpelling(used, levels).filter((code) => students[code] > 1) : used;
   common.sort(
     (a, b) => students[b] - students[a] || events[b] - events[a] || compareText(levels[a], levels[b]),
   );
@@ -95,9 +106,9 @@ function holdsCodes({ events }: Log, name: string, values: Float64Array): boolea
 }
 
 /** Sorts the log's columns by what they hold, leaving out those that `options` give a role. */
-export function profileLog(log: Log, options: LogOptions, only?: readonly string[]): Profile {
+export function profileLog(log: Log, options: KeyedLogOptions, only?: readonly string[]): Profile {
   const { student = "student", time = "time", order = "order", recipient = "recipient" } = options;
-  const roles = [student, time, order, recipient].map((name) => log.events.find(name));
+  const roles = [...keyColumns(student), time, order, recipient].map((name) => log.events.find(name));
   const profile: Profile = { categories: [], texts: [], flags: [], numbers: [], times: [] };
   for (const name of (only ?? log.events.names()).filter((name) => !roles.includes(name)).sort(compareText)) {
     if (log.events.typeOf(name) === "null") continue;

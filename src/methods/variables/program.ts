@@ -14,6 +14,7 @@ import {
   type CheckedConstant,
   numberIn,
 } from "../../data/formula/tree.ts";
+import { foldLabel, quoteSpelling } from "../../data/table/ids.ts";
 import { codeOf, labelsOf } from "../../data/table/labels.ts";
 import { DAY, MINUTE } from "../../data/time/iso.ts";
 import { resolveTimes, type Zone } from "../../data/time/zone.ts";
@@ -136,6 +137,30 @@ function noteAbsentValues(
   }
 }
 
+/** Refuses a value that misses the choices only by its spelling, and would count as something else. */
+function checkSpelledAlike(
+  program: Program,
+  subject: Checked,
+  vector: Vector,
+  choices: readonly string[],
+): void {
+  const { values, levels = [] } = vector;
+  const spellings = new Map(choices.map((choice) => [foldLabel(choice), choice]));
+  const meant = levels.map((level) =>
+    choices.includes(level) ? undefined : spellings.get(foldLabel(level)),
+  );
+  if (subject.node === "constant" || meant.every((choice) => choice === undefined)) return;
+  program.addStep((size) => {
+    const code = values.subarray(0, size).find((value) => meant[value] !== undefined);
+    if (code === undefined) return;
+    const [found, written] = [levels[code], meant[code] ?? ""].map(quoteSpelling);
+    throw new CausalError(
+      "ambiguous-data",
+      `${subject.node === "column" ? `Column ${quote(subject.name)}` : printFormula(subject)} has ${found} where the formula has ${written}. They differ only by case, spaces or invisible characters. Spell them alike, or list every spelling in oneOf.`,
+    );
+  });
+}
+
 /** `oneOf`, and the comparison of text with a constant. */
 function compileMembership(
   program: Program,
@@ -146,6 +171,7 @@ function compileMembership(
   const vector = compile(program, subject);
   if (vector.levels) {
     const texts = choices.map((choice) => (choice.node === "constant" ? String(choice.value) : ""));
+    checkSpelledAlike(program, subject, vector, texts);
     noteAbsentValues(program, subject, vector.levels, texts);
     const members = new Set(texts);
     return mapLevels(program, vector, (level) => Number(members.has(level) === wanted));
@@ -185,8 +211,10 @@ function compileOperation(program: Program, node: CheckedCall, kernel: Kernel): 
 function compileCall(program: Program, node: CheckedCall): Vector {
   const [subject, ...rest] = node.args;
   if (node.name === "oneOf") return compileMembership(program, subject, rest, true);
-  if ((node.name === "==" || node.name === "!=") && rest[0].node === "constant" && subject.type === "text") {
-    return compileMembership(program, subject, rest, node.name === "==");
+  if (node.name === "==" || node.name === "!=") {
+    const [text, choice] = subject.node === "constant" ? [rest[0], subject] : [subject, rest[0]];
+    if (text.type === "text" && choice.node === "constant" && choice.value !== null)
+      return compileMembership(program, text, [choice], node.name === "==");
   }
   if (node.name === "wordCount") return mapLevels(program, compile(program, subject), countWords);
   if (node.name === "contains") {

@@ -1,7 +1,7 @@
 // The standard set of behaviors for a log.
 
 import { anInput, optional, parseOptions } from "../../core/schema.ts";
-import { type LogOptions, logFields } from "../../data/formula/options.ts";
+import { type KeyedLogOptions, keyedLogFields } from "../../data/formula/options.ts";
 import { printColumn } from "../../data/formula/print.ts";
 import type { Data } from "../../data/table/types.ts";
 import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
@@ -11,7 +11,7 @@ import { type Log, openLog } from "./log/open.ts";
 import { hasTimesOfDay, medianDays } from "./log/timeline.ts";
 import { type Category, camelCase, claimName, type Profile, profileLog } from "./profile.ts";
 
-export interface StandardVariablesOptions extends LogOptions {
+export interface StandardVariablesOptions extends KeyedLogOptions {
   /** The students to judge by. Names of its columns are avoided. */
   readonly roster?: Data;
 }
@@ -111,7 +111,7 @@ export function standardVariables(
   events: Data,
   options: StandardVariablesOptions = {},
 ): Record<string, string> {
-  parseOptions("standardVariables", options, { roster: optional(anInput()), ...logFields() });
+  parseOptions("standardVariables", options, { roster: optional(anInput()), ...keyedLogFields() });
   const log = openLog(events, options.roster, options);
   const proposals = proposeAll(log, profileLog(log, options));
   const formulas = proposals.map(([, formula]) => ({ formula }));

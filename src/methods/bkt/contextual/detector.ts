@@ -17,7 +17,7 @@ import { counted, quote } from "../../../core/wording.ts";
 import { studentOfAnswers, withAnswerColumns } from "../../../data/responses/per-answer.ts";
 import { gatherLabels } from "../../../data/responses/read.ts";
 import { readValid } from "../../../data/table/missing.ts";
-import type { Data, Table } from "../../../data/table/types.ts";
+import type { AnswerTable, Data } from "../../../data/table/types.ts";
 import { dealFolds, mapFolds } from "../../../model/folds.ts";
 import { fitGlm, fittedMeans } from "../../../model/glm.ts";
 import type { BinaryScores } from "../../../model/metrics.ts";
@@ -161,7 +161,11 @@ export function detectAnswers(detector: BktDetector, log: Data, options: BktLogO
 }
 
 /** The log's rows, in their order, with `pDetected`: the probability that the action shows the detector's behavior. */
-export function predictBktDetector(detector: BktDetector, log: Data, options: BktLogOptions = {}): Table {
+export function predictBktDetector<Log extends Data>(
+  detector: BktDetector,
+  log: Log,
+  options: BktLogOptions = {},
+): AnswerTable<Log, "pDetected"> {
   parseOptions("predictBktDetector", options, bktLogFields());
   const { responses, chances } = detectAnswers(detector, log, options);
   return withAnswerColumns(log, responses, { pDetected: chances });

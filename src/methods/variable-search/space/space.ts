@@ -9,11 +9,12 @@ import { parseVariables } from "../../../data/formula/options.ts";
 import { parseFormula } from "../../../data/formula/parse.ts";
 import { printFormula } from "../../../data/formula/print.ts";
 import { inVariable, nodesOf, refuseFormula } from "../../../data/formula/tree.ts";
-import { labelsOf } from "../../../data/table/labels.ts";
+import { keyColumns, recipientKey } from "../../../data/table/keys.ts";
+import { countLevels } from "../../../data/table/labels.ts";
 import { requireName } from "../../../data/table/read.ts";
 import { clamp } from "../../../numeric/summary.ts";
 import { evaluateFormulas, valuesOf } from "../../variables/evaluate.ts";
-import { addNote, indexRoster, type Log } from "../../variables/log/open.ts";
+import { addNote, idsIn, indexRoster, type Log } from "../../variables/log/open.ts";
 import { type Candidate, type Pool, type Proposal, toCandidate } from "../candidates.ts";
 import type { Settings } from "../options.ts";
 import { proposeReceived, proposeWholePeriod, readVocabulary } from "./measures.ts";
@@ -89,7 +90,8 @@ function hasRecipients(
   if (name === undefined || (columns && !columns.some((column) => events.find(column) === name)))
     return false;
   const rowOfId = indexRoster(roster, student);
-  return labelsOf(events.read(name, "text")).levels.some((id) => rowOfId.has(id));
+  const { codes, levels } = idsIn(events, recipientKey(student, name));
+  return countLevels(codes, levels.length).some((count, code) => count > 0 && rowOfId.has(levels[code]));
 }
 
 export function buildSpace(
@@ -103,7 +105,7 @@ export function buildSpace(
   const generated: (Proposal & { raw?(): Float64Array })[] = [
     ...proposeWholePeriod(vocabulary, log.timed, settings.combine),
     ...(hasRecipients(log, settings)
-      ? proposeReceived(vocabulary, settings.student ?? "student", transforms)
+      ? proposeReceived(vocabulary, keyColumns(settings.student ?? "student").slice(-1)[0], transforms)
       : []),
     ...(log.timed ? proposeWindows(log, vocabulary, transforms) : []),
   ];

@@ -8,9 +8,9 @@ import {
   hasWallClockBound,
   instantOf,
   isPerStudent,
+  type KeyedLogOptions,
   LATEST_COURSE_DAY,
   LATEST_TIME,
-  type LogOptions,
   MILLISECONDS_PER,
   needsZone,
   notCourseDays,
@@ -138,7 +138,7 @@ function findOpening(times: Times | undefined, first: number, cutoff: number): n
 }
 
 /** Reads the log's times, and settles each student's start and cutoff. */
-export function readClock(events: Store, roster: Store, options: LogOptions): Clock {
+export function readClock(events: Store, roster: Store, options: KeyedLogOptions): Clock {
   const { time = "time", timeUnit } = options;
   const namedZone = createZone(options.zone);
   // Course days are already the course's own calendar.

@@ -5,47 +5,62 @@ import type { Note, NoteCode } from "../../../core/note.ts";
 import { once } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import type { FormulaSources } from "../../../data/formula/check.ts";
-import { checkLogOptions, type LogOptions } from "../../../data/formula/options.ts";
-import { makeTable, takeCells } from "../../../data/table/build.ts";
+import { checkLogOptions, type KeyedLogOptions } from "../../../data/formula/options.ts";
+import { mapColumns, takeCells } from "../../../data/table/build.ts";
+import { checkNotCopied } from "../../../data/table/copies.ts";
+import {
+  checkIntact,
+  FEWEST_TO_EXPECT_A_MATCH,
+  findNearMiss,
+  matchesLittle,
+  quoteSpelling,
+  SPELLING,
+} from "../../../data/table/ids.ts";
+import { combineLabels, idsOf, keyColumns, keyName, recipientKey } from "../../../data/table/keys.ts";
 import { countLevels, labelsOf } from "../../../data/table/labels.ts";
 import { checkHasRows, findMissing, refuseMissing } from "../../../data/table/missing.ts";
-import type { Column, Data, LabelColumn, Table } from "../../../data/table/types.ts";
+import type { Column, Data, Key, LabelColumn, Table } from "../../../data/table/types.ts";
 import { resolveTimes } from "../../../data/time/zone.ts";
 import { type Clock, readClock } from "./clock.ts";
 import { openStore, type Store } from "./store.ts";
 import { buildTimeline, type Owners, type Period, type Timeline } from "./timeline.ts";
 
-/** A roster of this size that matches nobody is a mistake, not chance. */
-const FEWEST_TO_EXPECT_A_MATCH = 10;
-
-function idsIn(store: Store, name: string): Omit<LabelColumn, "type"> {
+/** The ids in one column or several. Some levels may be in no row. */
+export function idsIn(store: Store, key: Key): Omit<LabelColumn, "type"> {
   if (store.rows === 0) return { codes: new Int32Array(0), levels: [] };
-  const column = store.read(name, "text");
-  return "codes" in column ? column : labelsOf(column);
+  const names = keyColumns(key);
+  const columns = names.map((name) => store.read(name, "text"));
+  if (columns.length === 1 && "codes" in columns[0]) return columns[0];
+  return combineLabels(columns.map((column, part) => idsOf(column, names[part], checkIntact)));
 }
 
 /** A roster of everyone in the log, sorted by id. */
-function rosterFromLog(events: Store, student: string): Table {
+function rosterFromLog(events: Store, student: Key): Table {
   checkHasRows(events.rows);
-  const { codes, levels } = labelsOf(events.read(student, "text"));
+  const names = keyColumns(student).map((name) => events.find(name) ?? name);
+  const { codes, levels } = combineLabels(names.map((name) => idsOf(events.read(name, "text"), name)));
   const anEventOf = new Int32Array(levels.length);
   for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) anEventOf[codes[row]] = row;
-  return makeTable([events.find(student) ?? student], [takeCells(events.read(student), anEventOf)]);
+  return mapColumns(names, (name) => takeCells(events.read(name), anEventOf));
 }
 
 /** Each id's row in the roster. */
-export function indexRoster(roster: Store, student: string): Map<string, number> {
+export function indexRoster(roster: Store, student: Key): Map<string, number> {
   if (roster.rows === 0) throw new CausalError("malformed-data", "The roster has no rows.");
   const { codes, levels } = idsIn(roster, student);
+  checkIntact(
+    Array.from(codes, (code) => levels[code] ?? ""),
+    keyName(student),
+  );
   const rowOfId = new Map<string, number>();
   for (let row = 0; row < codes.length; row++) {
-    if (codes[row] < 0) refuseMissing(student, row, "take that row off the roster");
+    if (codes[row] < 0) refuseMissing(keyName(student), row, "take that row off the roster");
     const id = levels[codes[row]];
     const earlier = rowOfId.get(id);
     if (earlier !== undefined) {
       throw new CausalError(
         "duplicate-name",
-        `The roster has student ${quote(id)} in rows ${earlier + 1} and ${row + 1}. Keep one row per student.`,
+        `The roster has student ${quote(id)} in rows ${earlier + 1} and ${row + 1}. Keep one row per student, or list in the option student all the columns that identify a row, such as ["term", "student"].`,
       );
     }
     rowOfId.set(id, row);
@@ -53,31 +68,30 @@ export function indexRoster(roster: Store, student: string): Map<string, number>
   return rowOfId;
 }
 
-const simplifyId = (id: string) =>
-  id
-    .toLowerCase()
-    .replace(/\s/g, "")
-    .replace(/^0+(?=.)/, "");
-
+/** Refuses ids of the log that miss the roster by their spelling, or because it is the roster of another log. */
 function checkStrangers(
   strangers: readonly string[],
-  matchesNobody: boolean,
-  rowOfId: ReadonlyMap<string, number>,
+  matched: ReadonlySet<string>,
+  rosterIds: readonly string[],
   name: string,
+  areAuthors: boolean,
 ): void {
-  const rosterIds = [...rowOfId.keys()];
-  const spellings = new Map(rosterIds.map((id) => [simplifyId(id), id]));
-  const nearMiss = strangers.find((id) => spellings.has(simplifyId(id)));
-  if (nearMiss !== undefined) {
+  checkIntact(strangers, name);
+  const unused = rosterIds.filter((id) => !matched.has(id));
+  const near = findNearMiss(strangers, rosterIds, unused);
+  if (near) {
     throw new CausalError(
       "unmatched-ids",
-      `Column ${quote(name)} of the log has ${quote(nearMiss)} where the roster has ${quote(spellings.get(simplifyId(nearMiss)))}. They differ only by case, spaces or leading zeros: spell ids the same way in both.`,
+      `Column ${quote(name)} of the log has ${quoteSpelling(near[0])} where the roster has ${quoteSpelling(near[1])}. They ${SPELLING}: spell ids the same way in both.`,
     );
   }
-  if (matchesNobody && rowOfId.size >= FEWEST_TO_EXPECT_A_MATCH) {
+  // Recipients may well be staff and forums, with few students among them.
+  const matchesNobody = matched.size === 0 && rosterIds.length >= FEWEST_TO_EXPECT_A_MATCH;
+  if (matchesNobody || (areAuthors && matchesLittle(matched.size, unused.length, strangers.length))) {
+    const count = matched.size === 0 ? "No id" : `Only ${counted(matched.size, "id")}`;
     throw new CausalError(
       "unmatched-ids",
-      `No id in column ${quote(name)} of the log is on the roster. The log has ${quoteAll(strangers, 3)}; the roster has ${quoteAll(rosterIds, 3)}. Use the same ids in both.`,
+      `${count} in column ${quote(name)} of the log ${matched.size > 1 ? "are" : "is"} on the roster of ${rosterIds.length}. The log has ${quoteAll(strangers, 3)}; the roster has ${quoteAll(unused, 3)}. Use the same ids in both, or if the rest truly did nothing, take the other people's events out of the log.`,
     );
   }
 }
@@ -85,21 +99,19 @@ function checkStrangers(
 /** Matches a column of the log to the roster, comparing ids as text. */
 export function matchOwners(
   events: Store,
-  name: string,
+  key: Key,
   rowOfId: ReadonlyMap<string, number>,
+  areAuthors = true,
 ): Owners & { notes: Note[] } {
-  const { codes, levels } = idsIn(events, name);
+  const name = keyName(key);
+  const { codes, levels } = idsIn(events, key);
   const rowOfCode = Int32Array.from(levels, (id) => rowOfId.get(id) ?? -1);
   if (!rowOfCode.includes(-1)) return { codes, rowOfCode, notes: [] };
   const counts = countLevels(codes, levels.length);
   const strangers = levels.filter((_, code) => counts[code] > 0 && rowOfCode[code] < 0).sort();
   if (strangers.length === 0) return { codes, rowOfCode, notes: [] };
-  checkStrangers(
-    strangers,
-    counts.every((count, code) => count === 0 || rowOfCode[code] < 0),
-    rowOfId,
-    name,
-  );
+  const matched = new Set(levels.filter((_, code) => counts[code] > 0 && rowOfCode[code] >= 0));
+  checkStrangers(strangers, matched, [...rowOfId.keys()], name, areAuthors);
   const strayEvents = counts.reduce((total, count, code) => total + (rowOfCode[code] < 0 ? count : 0), 0);
   const message = `Column ${quote(name)} of the log has ${counted(strangers.length, "id")} not on the roster, with ${counted(strayEvents, "event")} left out.`;
   return { codes, rowOfCode, notes: [{ code: "unmatched-ids", message }] };
@@ -123,7 +135,7 @@ export function addNote(notes: Note[], code: NoteCode, message: string): void {
 }
 
 /** Refuses events with no value in a column, or else notes that they are dropped. */
-function checkComplete(name: string, column: Column, { missing }: LogOptions, notes: Note[]): void {
+function checkComplete(name: string, column: Column, { missing }: KeyedLogOptions, notes: Note[]): void {
   let count = 0;
   for (let row = findMissing(column); row >= 0; row = findMissing(column, row + 1)) {
     if (missing !== "drop") refuseMissing(name, row);
@@ -165,7 +177,7 @@ export interface OpenLog extends Log {
 }
 
 /** Joins a log to a roster, or to the list of its own students. The caller has checked for unknown options. */
-export function openLog(data: Data, rosterData: Data | undefined, options: LogOptions): OpenLog {
+export function openLog(data: Data, rosterData: Data | undefined, options: KeyedLogOptions): OpenLog {
   checkLogOptions(options);
   const { student = "student", time = "time", recipient = "recipient" } = options;
   const events = openStore(data);
@@ -176,18 +188,25 @@ export function openLog(data: Data, rosterData: Data | undefined, options: LogOp
   if (clock.times) checkComplete(time, { type: "number", values: clock.times.values }, options, notes);
   const times = clock.times ?? { values: new Float64Array(events.rows), scale: 1 };
   const order = once(() => readOrder(events, clock, options.order));
-  const match = (name: string): Owners => {
-    const owners = matchOwners(events, name, rowOfId);
+  const match = (key: Key): Owners => {
+    const owners = matchOwners(events, key, rowOfId, key === student);
     notes.push(...owners.notes);
     return owners;
   };
   const authors = once(() => {
-    if (events.rows > 0) checkComplete(student, events.read(student, "text"), options, notes);
+    const ids = events.rows > 0 ? keyColumns(student) : [];
+    for (const name of ids) checkComplete(name, events.read(name, "text"), options, notes);
+    // With no times, equal events are too common to tell a copy by.
+    if (clock.times && ids.length > 0)
+      checkNotCopied(data, {
+        ids: idsIn(events, ids[ids.length - 1]).codes,
+        order: events.find(options.order ?? "order"),
+      });
     return match(student);
   });
   const recipients = once(() => {
     if (events.open || options.recipient !== undefined || events.find(recipient) !== undefined)
-      return match(recipient);
+      return match(recipientKey(student, recipient));
     throw new CausalError(
       "unknown-column",
       'received(...) needs a column "recipient" in the log. Name another with the option recipient.',
