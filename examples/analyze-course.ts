@@ -1,8 +1,12 @@
-// `npm start`: analyzes a course from CSV files, or a simulated one, and writes the report.
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+// `npm start`: analyzes a course from its files, or a simulated one, and writes the report.
+import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { analyze, type Progress, parseCsv, renderReport, simulateCourse, summary } from "@ilp/causal";
-import { HELP, readFlags, UsageError } from "./support/flags.ts";
+import { analyze, type Progress, renderReport, simulateCourse, summary } from "@ilp/causal";
+import { createReader, type InputFile } from "./support/files.ts";
+import { HELP, readFlags } from "./support/flags.ts";
+import { UsageError } from "./support/usage.ts";
+
+const CHUNK_BYTES = 1 << 16;
 
 // npm runs scripts in the package's folder, but paths are typed in the user's.
 const locate = (path: string) => resolve(process.env.INIT_CWD ?? ".", path);
@@ -20,21 +24,50 @@ function showProgress({ stage, done, total }: Progress): void {
   shownStage = stage;
 }
 
-function main(): void {
-  const { help, files, spelling, categories, options } = readFlags(process.argv.slice(2));
-  if (help) {
-    console.log(HELP);
-    return;
+function* readChunks(path: string) {
+  const file = openSync(path, "r");
+  try {
+    for (;;) {
+      const chunk = new Uint8Array(CHUNK_BYTES);
+      const length = readSync(file, chunk);
+      if (length === 0) return;
+      yield chunk.subarray(0, length);
+    }
+  } finally {
+    closeSync(file);
   }
-  const read = (path: string, types = {}) => {
-    showProgress({ stage: `reading ${path}`, done: 0, total: 1 });
-    return parseCsv(readFileSync(locate(path), "utf8"), { ...spelling, types });
-  };
+}
+
+function openFile(given: string, encoding?: string): InputFile {
+  const [, name = given, sheet] = /^(.+\.xls[xm])#(.+)$/i.exec(given) ?? [];
+  const path = locate(name);
+  showProgress({ stage: `reading ${given}`, done: 0, total: 1 });
+  if (statSync(path).isFile()) return { name, sheet, encoding, chunks: () => readChunks(path) };
+  // A pipe can be read only once.
+  const chunks = [...readChunks(path)];
+  return { name, sheet, encoding, chunks: () => chunks };
+}
+
+let reader: ReturnType<typeof createReader> | undefined;
+
+async function readCourse(roster: string, flags: ReturnType<typeof readFlags>) {
+  const { files } = flags;
+  const open = (path: string) => openFile(path, files.encoding);
+  reader = createReader(flags.options, flags.spelling, flags.ignored);
+  const { students, assessments: fromRoster } = await reader.roster(open(roster), flags.roster);
+  const events = await reader.events(files.events.map(open));
+  const assessments = files.assessments ? await reader.assessments(open(files.assessments)) : fromRoster;
+  for (const table of [students, events, assessments])
+    for (const note of table?.notes ?? []) console.error(note.message);
+  return { students, options: { events, assessments, outcome: "" } };
+}
+
+async function main(): Promise<void> {
+  const flags = readFlags(process.argv.slice(2));
+  const { files, options } = flags;
+  if (flags.help) return console.log(HELP);
   const course = files.students
-    ? {
-        students: read(files.students, Object.fromEntries(categories.map((name) => [name, "category"]))),
-        options: { events: files.events ? read(files.events) : undefined, outcome: "" },
-      }
+    ? await readCourse(files.students, flags)
     : simulateCourse({ seed: options.seed });
   const study = analyze(course.students, { ...course.options, ...options, onProgress: showProgress });
   console.log(summary(study));
@@ -43,12 +76,12 @@ function main(): void {
 }
 
 try {
-  main();
+  await main();
 } catch (error) {
   const isExpected = error instanceof UsageError || (error instanceof Error && "code" in error);
   if (!isExpected) throw error;
   console.error(
-    `\n${error.message}\nOptions are flags here, as in --missing-outcome. To list them: npm start -- --help`,
+    `\n${reader?.explain(error) ?? error.message}\nOptions are flags here, as in --missing-outcome. To list them: npm start -- --help`,
   );
   process.exitCode = 1;
 }

@@ -17,7 +17,7 @@ export function runJob<Job extends keyof Jobs>(job: Job, ...[input]: Parameters<
   byId("stage").textContent = "Working: reading";
   byId("progress").removeAttribute("value");
   setWorking(true);
-  return new Promise<ReturnType<Jobs[Job]>>((resolve, reject) => {
+  return new Promise<Awaited<ReturnType<Jobs[Job]>>>((resolve, reject) => {
     const worker = new Worker("worker.js", { type: "module" });
     function stop() {
       worker.terminate();
@@ -34,7 +34,7 @@ export function runJob<Job extends keyof Jobs>(job: Job, ...[input]: Parameters<
       if ("progress" in data) return showProgress(data.progress);
       if ("error" in data) return fail(data.error);
       stop();
-      resolve(data.result as ReturnType<Jobs[Job]>);
+      resolve(data.result as Awaited<ReturnType<Jobs[Job]>>);
     };
     worker.postMessage({ job, input });
   });

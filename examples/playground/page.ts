@@ -2,11 +2,12 @@ import { byId, setOptions } from "./dom.ts";
 import { runJob } from "./jobs.ts";
 import { form, readQuestion, showQuestion, showRoles } from "./question.ts";
 import { showWhatIf } from "./what-if.ts";
+import type { Upload } from "./worker.ts";
 
 type Slot = "roster" | "log";
-type CsvFile = { text: string; names: readonly string[]; rows: number };
+type LoadedFile = Upload & { names: readonly string[]; rows: number };
 
-const files: Partial<Record<Slot, CsvFile>> = {};
+const files: Partial<Record<Slot, LoadedFile>> = {};
 
 /** Runs what the user asked for, in place of any earlier results, and shows what went wrong. */
 async function act(action: () => Promise<void>): Promise<void> {
@@ -20,7 +21,7 @@ async function act(action: () => Promise<void>): Promise<void> {
   }
 }
 
-function setFile(slot: Slot, title: string, file?: CsvFile): void {
+function setFile(slot: Slot, title: string, file?: LoadedFile): void {
   files[slot] = file;
   byId(`${slot}-status`).textContent = file ? `${title}: ${file.rows.toLocaleString("en")} rows` : title;
   setOptions(byId(`${slot}-columns`), file?.names ?? []);
@@ -31,9 +32,8 @@ function setFile(slot: Slot, title: string, file?: CsvFile): void {
 }
 
 async function loadFile(slot: Slot, file: File): Promise<void> {
-  setFile(slot, "No file");
-  const text = await file.text();
-  setFile(slot, file.name, { text, ...(await runJob("inspect", text)) });
+  const upload = { file, encoding: byId<HTMLInputElement>("encoding").value.trim() || undefined };
+  setFile(slot, file.name, { ...upload, ...(await runJob("inspect", upload)) });
 }
 
 async function loadSimulatedCourse(): Promise<void> {
@@ -44,7 +44,7 @@ async function loadSimulatedCourse(): Promise<void> {
 }
 
 async function analyzeCourse(): Promise<void> {
-  const input = { roster: files.roster?.text ?? "", log: files.log?.text, question: readQuestion() };
+  const input = { roster: files.roster as Upload, log: files.log, question: readQuestion() };
   const { report, whatIf } = await runJob("analyze", input);
   const download = byId<HTMLAnchorElement>("download");
   URL.revokeObjectURL(download.href);

@@ -8,6 +8,8 @@ import { buildSync } from "esbuild";
 export const POLICY = [
   "default-src 'none'",
   "script-src 'self'",
+  // A large workbook is unzipped in workers that its reader makes from blobs. They inherit this policy.
+  "worker-src 'self' blob:",
   "style-src 'self' 'unsafe-inline'",
   "img-src data:",
   "form-action 'none'",

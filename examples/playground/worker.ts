@@ -5,17 +5,37 @@ import {
   column,
   constructVariables,
   type Progress,
-  parseCsv,
   renderReport,
   type Study,
   simulateCourse,
   type Table,
   toCsv,
 } from "@ilp/causal";
+import { createReader, type InputFile, inspectFile } from "../support/files.ts";
 import type { WhatIf } from "./what-if.ts";
 
 export type Jobs = typeof jobs;
 export type Reply = { progress: Progress } | { result: unknown } | { error: string };
+
+/** Workers have it, but the DOM's types do not. */
+declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
+
+const CHUNK_BYTES = 1 << 22;
+
+const open = ({ file, encoding }: Upload): InputFile => ({
+  name: file.name,
+  encoding,
+  *chunks() {
+    for (let at = 0; at < file.size; at += CHUNK_BYTES)
+      yield new Uint8Array(new FileReaderSync().readAsArrayBuffer(file.slice(at, at + CHUNK_BYTES)));
+  },
+});
+
+/** A file that the user chose, with the encoding that was set at the time. */
+export interface Upload {
+  readonly file: File;
+  readonly encoding?: string;
+}
 
 const reply = (message: Reply) => postMessage(message);
 
@@ -47,30 +67,39 @@ function prepareWhatIf(roster: Table, study: Study, options: AnalyzeOptions): Wh
 }
 
 const jobs = {
-  inspect(text: string) {
-    const { names, rows } = parseCsv(text);
-    return { names, rows };
-  },
+  inspect: (upload: Upload) => inspectFile(open(upload)),
 
   simulate() {
     const { students, options } = simulateCourse({ seed: 1 });
     const { events, ...question } = options;
-    const describe = (table: Table) => ({ text: toCsv(table), names: table.names, rows: table.rows });
+    const describe = (table: Table) => ({
+      file: new File([toCsv(table)], "simulated.csv"),
+      names: table.names,
+      rows: table.rows,
+    });
     return { roster: describe(students), log: describe(events), question };
   },
 
-  analyze(input: { roster: string; log?: string; question: AnalyzeOptions }) {
-    const roster = parseCsv(input.roster);
-    const options = { ...input.question, events: input.log === undefined ? undefined : parseCsv(input.log) };
-    const study = analyze(roster, { ...options, onProgress: (progress) => reply({ progress }) });
-    return { report: renderReport(study), whatIf: prepareWhatIf(roster, study, options) };
+  async analyze(input: { roster: Upload; log?: Upload; question: AnalyzeOptions }) {
+    const reader = createReader(input.question);
+    try {
+      const { students } = await reader.roster(open(input.roster));
+      const options = { ...input.question, events: await reader.events(input.log ? [open(input.log)] : []) };
+      const study = analyze(students, { ...options, onProgress: (progress) => reply({ progress }) });
+      return { report: renderReport(study), whatIf: prepareWhatIf(students, study, options) };
+    } catch (error) {
+      throw new Error(reader.explain(error as Error));
+    }
   },
 };
 
-addEventListener("message", ({ data: { job, input } }: MessageEvent<{ job: keyof Jobs; input: never }>) => {
-  try {
-    reply({ result: jobs[job](input) });
-  } catch (error) {
-    reply({ error: (error as Error).message });
-  }
-});
+addEventListener(
+  "message",
+  async ({ data: { job, input } }: MessageEvent<{ job: keyof Jobs; input: never }>) => {
+    try {
+      reply({ result: await jobs[job](input) });
+    } catch (error) {
+      reply({ error: (error as Error).message });
+    }
+  },
+);

@@ -1,17 +1,25 @@
 // The command line of analyze-course.ts.
 import { parseArgs } from "node:util";
-import type { AnalyzeOptions, SpellingOptions } from "@ilp/causal";
+import type { AnalyzeOptions } from "@ilp/causal";
+import type { Spelling } from "./files.ts";
+import { UsageError } from "./usage.ts";
 
 export const HELP = `Usage: npm start [-- flags]. With no --students, it analyzes a simulated course.
 
-Files
-  --students FILE          One row per student
-  --events FILE            One row per event, with the columns student and time
+Files (delimited text, or .xlsx; name one of several sheets as in 'book.xlsx#Roster')
+  --students FILE          One row per student, or a Canvas gradebook
+  --events FILE            One row per event, with the columns student and time; repeat for more
+  --assessments FILE       One row per mark, with the columns student, assessment, time and mark
   --report FILE            Where to write the report (default: output/report.html)
   --model FILE             Also save the model, for applyStudy
   --individuals            Name students in the report
+  --encoding NAME          Of text files, such as windows-1252 or utf-16le (default: utf-8)
   --decimal MARK           . or , where a file does not show it
   --date-order ORDER       dmy, mdy or ymd, where a file does not show it
+
+A Canvas gradebook
+  --due TITLE=TIME         When an assignment was due, which makes it an assessment; repeat for more
+  --canvas-id NAME         The column that holds the log's ids (default: ID)
 
 Columns (lists are separated by commas)
   --outcome NAME           A column, or a formula such as 'oneOf(result, "Pass", "Distinction")'
@@ -20,7 +28,9 @@ Columns (lists are separated by commas)
   --marks LIST             Assessments before or during the behavior, in time order
   --later-marks LIST       Assessments after it
   --categories LIST        Numbers that are codes, not quantities
-  --eligible FORMULA       Who is studied, such as 'isMissing(left) or left > 56'
+  --ignore LIST            Columns not to read, though standard or searched behaviors might use them
+  --left NAME              When each student left, in the log's time; empty if never
+  --eligible FORMULA       Who is studied, such as 'credits >= 30'
   --missing-outcome VALUE  drop, or the number to use for a missing outcome
   --cluster NAME           Classes or sections
   --student NAME           The id column (default: student)
@@ -44,21 +54,21 @@ Advice
   --probability NUMBER     How sure a plan must be (default: 0.8)
   --seed NUMBER            (default: 0)`;
 
-export class UsageError extends Error {}
-
-const TEXTS = ["outcome", "eligible", "cluster", "student", "time", "time-unit", "zone"];
+const TEXTS = ["outcome", "eligible", "left", "cluster", "student", "time", "time-unit", "zone"];
 const NUMBERS = ["goal", "max-actions", "probability", "decision-day", "seed"];
 const NUMBERS_OR_TEXTS = ["start", "cutoff", "missing-outcome"];
 const LISTS = ["background", "behavior", "marks", "later-marks"];
-const OTHERS = ["students", "events", "report", "model", "decimal", "date-order", "categories"];
-const PAIRS = ["variable", "action", "event-action", "bound"];
+const OTHERS = ["encoding", "decimal", "date-order", "canvas-id", "categories", "ignore"];
+const FILES = ["students", "events", "assessments", "report", "model"];
+const PAIRS = ["variable", "action", "event-action", "bound", "due"];
+const REPEATABLE = [...LISTS, ...PAIRS, "events", "categories", "ignore"];
 
 const camelCase = (flag: string) => flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
 const numberOrText = (text: string) =>
   text.trim() !== "" && Number.isFinite(Number(text)) ? Number(text) : text;
 
 export function readFlags(args: string[]) {
-  const valued = [...TEXTS, ...NUMBERS, ...NUMBERS_OR_TEXTS, ...LISTS, ...OTHERS, ...PAIRS];
+  const valued = [...TEXTS, ...NUMBERS, ...NUMBERS_OR_TEXTS, ...LISTS, ...OTHERS, ...FILES, ...PAIRS];
   const { values } = parseArgs({
     args,
     options: Object.fromEntries([
@@ -89,7 +99,11 @@ export function readFlags(args: string[]) {
 
   if (!values.help && last("students") && !last("outcome"))
     throw new UsageError("--students needs --outcome.");
-  if (last("events") && !last("students")) throw new UsageError("--events needs --students.");
+  const stray = ["events", "assessments", "due", ...OTHERS].find(last);
+  if (stray && !last("students")) throw new UsageError(`--${stray} needs --students.`);
+  const repeated = valued.find((flag) => all(flag).length > 1 && !REPEATABLE.includes(flag));
+  if (repeated) throw new UsageError(`Give --${repeated} only once.`);
+  if (last("assessments") && last("due")) throw new UsageError("Give --assessments or --due, not both.");
   if (values.search && last("variable")) throw new UsageError("Give --search or --variable, not both.");
   const entries = [
     ...TEXTS.map((flag) => [flag, last(flag)]),
@@ -114,13 +128,20 @@ export function readFlags(args: string[]) {
     help: values.help === true,
     files: {
       students: last("students"),
-      events: last("events"),
+      events: all("events"),
+      assessments: last("assessments"),
+      encoding: last("encoding"),
       report: last("report") ?? "output/report.html",
       model: last("model"),
       individuals: values.individuals === true,
     },
-    spelling: { decimal: last("decimal"), dateOrder: last("date-order") } as SpellingOptions,
-    categories: list("categories"),
+    spelling: { decimal: last("decimal"), dateOrder: last("date-order") } as Spelling,
+    roster: {
+      categories: list("categories"),
+      times: record("due", /^(.+)=([^=]+)$/, "'Quiz 1=2024-01-22'", numberOrText),
+      identifyBy: last("canvas-id"),
+    },
+    ignored: list("ignore"),
     options: Object.fromEntries(
       entries.map(([flag, value]) => [camelCase(flag), value]),
     ) as Partial<AnalyzeOptions>,

@@ -194,6 +194,7 @@ export const WORDS: {
   mapComparison: clustering.describeMapComparison,
 
   xapiLog: formats.describeXapi,
+  canvasGradebook: formats.describeCanvas,
   moodleLog: formats.describeMoodle,
   assistmentsLog: formats.describeAssistments,
   dataShopLog: formats.describeDataShop,

@@ -2,9 +2,18 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { analyze, column, constructVariables, renderReport, simulateCourse, toCsv } from "@ilp/causal";
+import {
+  analyze,
+  column,
+  constructVariables,
+  renderReport,
+  simulateCourse,
+  toCsv,
+  toRows,
+} from "@ilp/causal";
 import { buildPlayground, serveFiles } from "../../examples/playground/server.mjs";
 import { launchChromium, openPage } from "./browser.mjs";
+import { makeWorkbook } from "./workbook.mjs";
 
 const server = await serveFiles(buildPlayground());
 const browser = await launchChromium();
@@ -24,7 +33,7 @@ function scenario(title, steps, options) {
     const own = ["", "style.css", "page.js", "worker.js"].map((name) => `GET ${server.url}${name}`);
     page.context().on("request", (request) => {
       const line = `${request.method()} ${request.url()}`;
-      if (!own.includes(line)) faults.push(line);
+      if (!own.includes(line) && !request.url().startsWith(`blob:${server.url}`)) faults.push(line);
     });
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
@@ -88,6 +97,31 @@ scenario("a picked roster and a dropped log are analyzed with the standard behav
   assert.ok((await page.frameLocator("#report").locator("body").textContent()).includes(name));
   assert.equal(await page.locator("i").count(), 0);
 });
+
+scenario(
+  "a large workbook is read, as is a roster in Windows-1252 with a bad column that is not used",
+  async (page) => {
+    const { students, events } = simulateCourse({ students: 150 });
+    const rows = toRows(students).map(({ student, gpa, exam }) => `${student},${gpa},2024-02-31,${exam}`);
+    const roster = csvFile(
+      "roster.csv",
+      Buffer.from(["student,Mérite,born,exam", ...rows].join("\n"), "latin1"),
+    );
+    await page.setInputFiles("#roster", roster);
+    assert.match(await page.textContent("#message:not(:empty)"), /not utf-8/);
+    await page.fill("#encoding", "windows-1252");
+    await page.setInputFiles("#roster", roster);
+    await page.waitForSelector("#question");
+    const log = toRows(events).map(({ student, time, type }) => [student, new Date(time), type]);
+    const buffer = makeWorkbook({ Log: [["student", "time", "type"], ...log] });
+    await page.setInputFiles("#log", { name: "log.xlsx", mimeType: "application/zip", buffer });
+    await page.waitForSelector("#remove-log:not([hidden]), #message:not(:empty)");
+    assert.equal(await page.textContent("#log-status"), `log.xlsx: ${events.rows.toLocaleString("en")} rows`);
+    await page.fill("[name=outcome]", "exam");
+    await page.getByTitle("Mérite").selectOption("background");
+    assert.equal(await runAnalysis(page), "");
+  },
+);
 
 scenario("a roster alone serves, with a pass/fail formula as the outcome", async (page) => {
   const { events, variables } = course.options;

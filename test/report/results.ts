@@ -47,6 +47,7 @@ function studies(name) {
   const study = causal.analyze(students, options);
   return [
     course,
+    causal.simulateCourse({ scenario: "dropout", students: 30 }),
     study,
     study.model,
     causal.applyStudy(study.model, students, { events, start, cutoff }),
@@ -206,6 +207,9 @@ function files(name) {
     ),
     causal.parseMoodleLog(
       `Time,User full name,Affected user,Event context,Component,Event name,Description,Origin,IP address\n"25/03/24, 10:00",${student},-,Forum: News,Forum,Post created,The user with id '5' has created the post.,web,`,
+    ),
+    causal.parseCanvasGradebook(
+      `Student,ID,SIS Login ID,Section,Quiz (7)\nPoints Possible,,,,10\nA,${student},a,B,8`,
     ),
     causal.parseXapi([statement]),
   ];

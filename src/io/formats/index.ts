@@ -1,4 +1,5 @@
 export { type AssistmentsLog, type AssistmentsOptions, parseAssistments } from "./assistments.ts";
+export { type CanvasGradebook, type CanvasOptions, parseCanvasGradebook } from "./canvas.ts";
 export { type DagittyGraph, parseDagitty, type ToDagittyOptions, toDagitty } from "./dagitty.ts";
 export { type DataShopLog, type DataShopOptions, parseDataShop } from "./datashop/parse.ts";
 export {

@@ -14,13 +14,14 @@ import {
 } from "../../view/document.ts";
 import { outline } from "../../view/sections.ts";
 import type { AssistmentsLog } from "./assistments.ts";
+import type { CanvasGradebook } from "./canvas.ts";
 import type { DataShopLog } from "./datashop/parse.ts";
 import type { DataShopValues, SkillModelFile } from "./datashop/skill-model.ts";
 import type { MoodleLog } from "./moodle.ts";
 import type { XapiLog } from "./xapi.ts";
 
 export type FormatResult =
-  XapiLog | MoodleLog | AssistmentsLog | DataShopLog | DataShopValues | SkillModelFile;
+  CanvasGradebook | XapiLog | MoodleLog | AssistmentsLog | DataShopLog | DataShopValues | SkillModelFile;
 
 function describeImport(
   title: string,
@@ -33,6 +34,9 @@ function describeImport(
   );
   return { title, content: [paragraph(...named), outline(data, audience)] };
 }
+
+export const describeCanvas = ({ students }: CanvasGradebook, audience: Audience): Description =>
+  describeImport("Canvas gradebook", students, audience);
 
 export const describeMoodle = ({ log }: MoodleLog, audience: Audience): Description =>
   describeImport("Moodle log", log, audience);
