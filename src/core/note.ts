@@ -15,7 +15,7 @@ export type NoteCode =
     | "level-unrelated" | "linear-codes" | "no-evidence" | "students-numbered" | "too-few-students"
     | "unstable-clusters" | "untrusted-clusters" | "coarse-columns"
   /* counterfactual */ | "heuristic-plan" | "values-drawn"
-  /* data */ | "column-left-out" | "ids-without-match" | "missing-at-random" | "retries-skipped"
+  /* data */ | "column-left-out" | "column-unusable" | "ids-without-match" | "missing-at-random" | "retries-skipped"
     | "rows-without-skill" | "shared-rows" | "title-skipped" | "totals-skipped" | "units-skipped"
   /* discovery */ | "conflicts" | "dependent-noise" | "depth-reached" | "few-rows" | "gaussian-noise"
     | "nothing-implied" | "partial-run" | "untestable"

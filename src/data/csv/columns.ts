@@ -8,6 +8,7 @@ import {
   parsePlainNumber,
   parseWrittenNumber,
 } from "../table/number-text.ts";
+import { inspectNumbers } from "../table/suspects.ts";
 import type { Column, ColumnType } from "../table/types.ts";
 import { readIsoTime, timeColumn } from "../time/iso.ts";
 import { type Batch, type Sheet, tidyText } from "./sheet.ts";
@@ -214,7 +215,8 @@ export function readColumns(
   };
   const read = (position: number, type?: ColumnType): Column => {
     const known = columns.get(position);
-    if (known && "type" in known && (type ?? known.type) === known.type) return known;
+    if (known && "type" in known && (type ?? known.type) === known.type)
+      return known.type === "number" ? inspectNumbers(known, sheet.headers[position]) : known;
     const column = inferColumn({ ...texts(position), name: sheet.headers[position], spelling }, type);
     return "codes" in column ? { type: column.type, ...relabel(column, unguard) } : column;
   };

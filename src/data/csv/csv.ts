@@ -1,6 +1,7 @@
 // Delimited text to a table and back: the public functions and their options.
 
 import { CausalError } from "../../core/error.ts";
+import { noteIf } from "../../core/note.ts";
 import {
   aCount,
   aFunction,
@@ -15,13 +16,14 @@ import {
   parseOptions,
   satisfying,
 } from "../../core/schema.ts";
-import { quote } from "../../core/wording.ts";
-import { makeTable } from "../table/build.ts";
+import { quote, quoteAll } from "../../core/wording.ts";
+import { deferFault, makeTable } from "../table/build.ts";
 import { checkHasRows } from "../table/missing.ts";
 import { openSource } from "../table/read.ts";
+import { vouchFor } from "../table/suspects.ts";
 import { cellsOf, selectColumns, type TableOptions, tableFields } from "../table/table.ts";
-import type { Data, Table } from "../table/types.ts";
 import { createDateRewriter, type DateOrder } from "../time/dates.ts";
+import type { Column, Data, Table } from "../table/types.ts";
 import { FORMULA_START, readColumns, type SheetSettings, unguard } from "./columns.ts";
 import { openSheet } from "./sheet.ts";
 import { type FileText, joinRecords, readBlocks } from "./split.ts";
@@ -91,8 +93,9 @@ export function resolveSpelling(options: SpellingOptions): SheetSettings {
  *
  * @param text - The whole text, or its pieces in order, which may break anywhere. Given a function that returns
  * the pieces from the start at each call, it reads them several times and holds none.
- * @throws CausalError `ambiguous-data` where a number or date can be read in two ways, `invalid-value` for a
- * word among numbers or an impossible date, `malformed-data` for ragged rows, an open quote or no rows.
+ * @throws CausalError `ambiguous-data` where a number, date or row can be read in two ways, `malformed-data` for
+ * ragged rows, an open quote, no rows or a wrong decoding. A word among numbers, an impossible date (`invalid-value`)
+ * and a repeated header (`duplicate-name`) are refused when their column is used, or named in an option.
  * @example
  * toRows(parseCsv("student;exam\n007;71,5")); // [{ student: "007", exam: 71.5 }]
  */
@@ -116,24 +119,35 @@ export function parseCsv(text: FileText, options: CsvOptions = {}): Table {
   const sheet = openSheet(readBlocks("parseCsv", text), { delimiter, headerLine, skipRows });
   const headers = sheet.headers.map(unguard);
   const positions = new Map<string, number>();
-  for (const [position, header] of headers.entries())
-    positions.set(header, positions.has(header) ? -1 : position);
+  const repeated = new Set<string>();
+  for (const [position, header] of headers.entries()) {
+    if (positions.has(header)) repeated.add(header);
+    else positions.set(header, position);
+  }
   const picked =
     typeof options.columns === "function"
       ? checkValue("What columns returns", options.columns([...headers]), aNameList())
       : options.columns;
-  const selected = selectColumns(headers, { columns: picked, types: options.types });
-  const wanted = selected.map(({ header, type }) => {
-    const position = positions.get(header) ?? -1;
-    if (position >= 0) return [position, type] as const;
-    const remedy = "Rename one, or leave both out with the option columns.";
-    throw new CausalError("duplicate-name", `${quote(header)} appears twice in the header. ${remedy}`);
-  });
+  const selected = selectColumns([...positions.keys()], { columns: picked, types: options.types });
+  const wanted = selected.map(({ header, type }) => [positions.get(header) ?? -1, type] as const);
   const { rows, read } = readColumns(sheet, settings, new Map(wanted));
-  const columns = wanted.map(([position, type]) => read(position, type));
+  const columns = selected.map(({ header }, index): Column => {
+    const [position, type] = wanted[index];
+    if (!repeated.has(header))
+      return type ? vouchFor(read(position, type)) : deferFault((asLabels) => read(position, asLabels));
+    const message = `${quote(header)} appears twice in the header. Rename one, or leave both out with the option columns.`;
+    return { ...read(position, "text"), fault: { code: "duplicate-name", message } };
+  });
   const names = selected.map(({ name }) => name);
-  const table = { ...makeTable(names, columns), rows };
-  return sheet.notes.length > 0 ? { ...table, notes: sheet.notes } : table;
+  const faults = columns.map((column) => ("codes" in column ? column.fault : undefined));
+  // A column that an option names is in use. So is a bad one, if no two others are left to analyze.
+  const isNeeded = options.columns !== undefined || faults.filter((fault) => !fault).length < 2;
+  const due = faults.find((fault, index) => fault && (isNeeded || selected[index].type));
+  if (due) throw new CausalError(due.code, due.message);
+  const unusable = names.filter((_, index) => faults[index]);
+  const message = `A bad cell or a repeated header bars the use of ${quoteAll(unusable)}.`;
+  const notes = [...sheet.notes, ...noteIf(unusable.length > 0, "column-unusable", message)];
+  return { ...makeTable(names, columns), rows, ...(notes.length > 0 && { notes }) };
 }
 
 export interface ToCsvOptions {
@@ -170,6 +184,9 @@ export function toCsv(data: Data, options: ToCsvOptions = {}): string {
   if (selected.length === 0) checkHasRows(0);
   const columns = selected.map(({ header }) => {
     const column = source.read(header);
+    // The second of two columns with one name was not kept.
+    if (column.fault?.code === "duplicate-name")
+      throw new CausalError(column.fault.code, column.fault.message);
     return cellsOf(column, header).map((cell) => {
       const text = typeof cell === "number" ? spellNumber(cell) : String(cell ?? "");
       return column.type === "number" ? text.replace(".", decimal) : guard(text);

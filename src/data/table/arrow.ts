@@ -4,8 +4,8 @@ import { CausalError } from "../../core/error.ts";
 import { isRecord } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { DAY, timeColumn } from "../time/iso.ts";
-import { columnFromCells, convertColumn, inferColumn } from "./cells.ts";
-import { codeOf, type Labels } from "./labels.ts";
+import { type Cells, columnFromCells, convertColumn, inferColumn } from "./cells.ts";
+import { codeOf, labelsOf, recode } from "./labels.ts";
 import type { ArrowTable, Column, TargetType } from "./types.ts";
 
 // Just those parts of apache-arrow's objects that are read here.
@@ -20,6 +20,7 @@ interface ArrowType {
 interface Chunk {
   readonly length: number;
   readonly offset: number;
+  readonly stride: number;
   readonly nullCount: number;
   readonly nullBitmap: Uint8Array;
   readonly values: ArrayLike<number | bigint>;
@@ -33,7 +34,7 @@ interface Vector extends Iterable<unknown> {
 }
 
 /** Type ids, as the Arrow format numbers them. */
-const TYPES = { dictionary: -1, int: 2, float: 3, decimal: 7, date: 8, timestamp: 10 };
+const TYPES = { dictionary: -1, int: 2, float: 3, decimal: 7, date: 8, time: 9, timestamp: 10, duration: 18 };
 const HALF_PRECISION = 0;
 
 export function isArrowTable(data: unknown): data is ArrowTable {
@@ -75,22 +76,23 @@ function readValues(vector: Vector): Float64Array {
   return values;
 }
 
-/** Each chunk may have a dictionary of its own. */
-function readDictionary(vector: Vector): Labels {
-  const codes = new Int32Array(vector.length);
-  const levels = new Map<string, number>();
-  const known = new Map<Vector | undefined, Int32Array>();
-  const codeOfLevel = (level: unknown) => (level === null ? -1 : codeOf(levels, String(level)));
+/** Each chunk may have a dictionary of its own, of any type. Gives the positions in all of them, one after another. */
+function readDictionary(vector: Vector): { positions: Int32Array; dictionaries: Vector[] } {
+  const positions = new Int32Array(vector.length);
+  const firsts = new Map<Vector, number>();
+  let entries = 0;
   let start = 0;
   for (const chunk of vector.data) {
-    const newCodes = known.get(chunk.dictionary) ?? Int32Array.from(chunk.dictionary ?? [], codeOfLevel);
-    known.set(chunk.dictionary, newCodes);
-    copyValues(chunk, codes, start);
-    for (let row = start; row < start + chunk.length; row++) codes[row] = newCodes[codes[row]];
-    markNulls(chunk, codes, start, -1);
+    const dictionary = chunk.dictionary as Vector;
+    const first = firsts.get(dictionary) ?? entries;
+    if (first === entries) entries += dictionary.length;
+    firsts.set(dictionary, first);
+    copyValues(chunk, positions, start);
+    for (let row = start; first > 0 && row < start + chunk.length; row++) positions[row] += first;
+    markNulls(chunk, positions, start, -1);
     start += chunk.length;
   }
-  return { codes, levels: [...levels.keys()] };
+  return { positions, dictionaries: [...firsts.keys()] };
 }
 
 /** A date, or a timestamp with no zone, is a wall-clock reading. */
@@ -112,33 +114,57 @@ function isTooLong(values: Float64Array): boolean {
   return false;
 }
 
-/** A cell of a type with no fast way in. A decimal's text is its digits without the point. */
-function plainCell(cell: unknown, { typeId, scale = 0 }: ArrowType): unknown {
-  if (cell === null || typeof cell !== "object") return cell;
-  if (typeId === TYPES.decimal) return scale === 0 ? BigInt(String(cell)) : Number(`${cell}e${-scale}`);
-  return "memoize" in cell ? Array.from(cell as unknown as Vector) : cell;
+/** A chunk's decimals, which are little-endian integers of any width. apache-arrow's own getter takes all for 128 bits. */
+function readDecimals(chunk: Chunk, scale = 0): (number | bigint)[] {
+  const { values, stride, length } = chunk;
+  const blanks = new Int32Array(length);
+  markNulls(chunk, blanks, 0, 1);
+  return Array.from(blanks, (isBlank, row) => {
+    let whole = 0n;
+    for (let word = stride - 1; word >= 0; word--)
+      whole = (whole << 32n) | BigInt(values[row * stride + word]);
+    whole = BigInt.asIntN(32 * stride, whole);
+    return isBlank ? Number.NaN : scale === 0 ? whole : Number(`${whole}e${-scale}`);
+  });
+}
+
+/** The cells of a vector that holds neither times nor a dictionary. Durations and times of day are in seconds. */
+function readCells(vector: Vector): Cells {
+  const { typeId, precision, scale, unit = 0 } = vector.type;
+  if (typeId === TYPES.decimal) return vector.data.flatMap((chunk) => readDecimals(chunk, scale));
+  if (typeId === TYPES.duration || typeId === TYPES.time)
+    return readValues(vector).map((value) => value / 1000 ** unit);
+  if (typeId === TYPES.int || (typeId === TYPES.float && precision !== HALF_PRECISION)) {
+    const values = readValues(vector);
+    if (typeId === TYPES.float || !isTooLong(values)) return values;
+  }
+  return Array.from(vector, (cell) =>
+    isRecord(cell) && "memoize" in cell ? [...(cell as unknown as Vector)] : cell,
+  );
+}
+
+function readVector(vector: Vector, name: string, type?: TargetType): Column {
+  const { typeId } = vector.type;
+  if (typeId === TYPES.date || typeId === TYPES.timestamp)
+    return convertColumn(readTimes(vector), name, type);
+  if (typeId !== TYPES.dictionary) return columnFromCells(readCells(vector), name, type);
+  const { positions, dictionaries } = readDictionary(vector);
+  const levels = new Map<string, number>();
+  const newCodes = dictionaries.flatMap((dictionary) => {
+    const labels = labelsOf(readVector(dictionary, name, "ids"));
+    return Array.from(labels.codes, (code) => (code < 0 ? -1 : codeOf(levels, labels.levels[code])));
+  });
+  const codes = recode(positions, Int32Array.from(newCodes));
+  // apache-arrow makes a dictionary of any array of strings, so one may well hold times.
+  return inferColumn({ codes, levels: [...levels.keys()], name, spelling: {} }, type);
 }
 
 /** One column of an apache-arrow table, read from its buffers where the type allows. */
 export function readArrowColumn(table: ArrowTable, name: string, type?: TargetType): Column {
   const vector = table.getChild(name) as Vector | null;
-  if (!Array.isArray(vector?.data) || !vector.data.every((chunk) => "nullBitmap" in chunk)) {
+  if (!Array.isArray(vector?.data) || !vector.data.every((chunk) => "stride" in chunk)) {
     const message = `Column ${quote(name)} is no apache-arrow vector. Pass the table as rows or columns instead.`;
     throw new CausalError("unsupported", message);
   }
-  const { typeId, precision } = vector.type;
-  if (typeId === TYPES.date || typeId === TYPES.timestamp)
-    return convertColumn(readTimes(vector), name, type);
-  // apache-arrow makes a dictionary of any array of strings, so one may well hold times.
-  if (typeId === TYPES.dictionary)
-    return inferColumn({ ...readDictionary(vector), name, spelling: {} }, type);
-  if (typeId === TYPES.int || (typeId === TYPES.float && precision !== HALF_PRECISION)) {
-    const values = readValues(vector);
-    if (typeId === TYPES.float || !isTooLong(values)) return columnFromCells(values, name, type);
-  }
-  return columnFromCells(
-    Array.from(vector, (cell) => plainCell(cell, vector.type)),
-    name,
-    type,
-  );
+  return readVector(vector, name, type);
 }

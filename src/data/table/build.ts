@@ -1,8 +1,9 @@
 // Makes tables from typed columns.
 
+import { attempt, CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import { timeColumn } from "../time/iso.ts";
-import { openSource } from "./read.ts";
+import { openSource, type Source } from "./read.ts";
 import type { Cell, Column, Data, LabelColumn, NumberColumn, Table } from "./types.ts";
 
 /** A table of columns that have one length. */
@@ -48,26 +49,30 @@ export function takeCells(column: Column, rows: ArrayLike<number>): Column {
   if ("codes" in column) return { ...column, codes: takeCodes(column.codes, rows) };
   const values = new Float64Array(rows.length);
   for (let i = 0; i < values.length; i++) values[i] = rows[i] < 0 ? Number.NaN : column.values[rows[i]];
-  if (column.type === "boolean") return { type: "boolean", values };
-  const taken =
-    column.type === "time"
-      ? {
-          ...timeColumn(values, column.wallClock && takeBytes(column.wallClock, rows)),
-          ...(column.hasOffsets && { hasOffsets: column.hasOffsets }),
-        }
-      : { ...column, values };
-  if (!column.written) return taken;
+  const times = column.type === "time" && timeColumn(values, column.wallClock && takeBytes(column.wallClock, rows));
+  const taken = { ...column, values, ...times };
+  if (!column.written) return taken as Column;
   const { codes, levels } = column.written;
-  return {
-    ...taken,
-    written: levels ? { codes: takeCodes(codes, rows), levels } : { codes: takeBytes(codes, rows) },
-  };
+  const written = levels ? { codes: takeCodes(codes, rows), levels } : { codes: takeBytes(codes, rows) };
+  return { ...taken, written } as Column;
 }
+
+/** A column that may never be used: if a cell is bad, its text with a refusal that waits. */
+export function deferFault(read: (type?: "category") => Column): Column {
+  const column = attempt(() => read());
+  if (!(column instanceof CausalError)) return column;
+  const texts = column.code === "invalid-value" && attempt(() => read("category"));
+  if (!texts || texts instanceof CausalError) throw column;
+  return { ...texts, fault: { code: column.code, message: column.message } };
+}
+
+/** A column that is only passed along. */
+export const carryFrom = (source: Source, name: string) => deferFault((type) => source.read(name, type));
 
 /** The given rows, in that order; they may repeat. */
 export function takeRows<Row = Record<string, Cell>>(data: Data, rows: ArrayLike<number>): Table<Row> {
   const source = openSource(data);
-  return mapColumns(source.names(), (name) => takeCells(source.read(name), rows));
+  return mapColumns(source.names(), (name) => takeCells(carryFrom(source, name), rows));
 }
 
 /** The data with more columns at its end. One that has an old column's name takes its place. */
@@ -79,5 +84,5 @@ export function withColumns<Row = Record<string, Cell>>(
   const source = openSource(data);
   const added = new Map(names.map((name, index) => [name, columns[index]]));
   const allNames = [...new Set([...source.names(), ...names])];
-  return mapColumns(allNames, (name) => added.get(name) ?? source.read(name));
+  return mapColumns(allNames, (name) => added.get(name) ?? carryFrom(source, name));
 }

@@ -13,6 +13,7 @@ import {
   parsePlainNumber,
   parseWrittenNumber,
 } from "./number-text.ts";
+import { inspectNumbers } from "./suspects.ts";
 import type { Column, LabelColumn, NumberColumn, TargetType } from "./types.ts";
 
 /** A column's distinct cells, trimmed, and empty where they are missing. */
@@ -92,7 +93,10 @@ function areEntryErrors({ codes, name }: UntypedColumn, texts: Texts, unparsed: 
   const counts = countLevels(codes, texts.length);
   const filled = texts.reduce((sum, text, code) => sum + (text === "" ? 0 : counts[code]), 0);
   const unparsedCells = unparsed.reduce((sum, code) => sum + counts[code], 0);
-  return 2 * unparsedCells <= filled && (unparsedCells <= Math.max(1, filled / 20) || distinctValues > 12);
+  // A level of a scale is spelled with a digit, as "4+" is, or is a year before first grade.
+  const mayBeLevel = unparsed.some((code) => /\d|^(?:[jpst]|pre-?)?kg?$/i.test(texts[code]));
+  const isRare = unparsedCells <= Math.max(1, filled / 20);
+  return 2 * unparsedCells <= filled && (isRare || distinctValues > (mayBeLevel ? 12 : 4));
 }
 
 /** Refuses a column that can be read in two ways, between which an option of `parseCsv` chooses. */
@@ -142,11 +146,9 @@ function readAsNumbers(untyped: UntypedColumn, texts: Texts, isDeclared: boolean
   const unparsed = findUnparsed(texts, values);
   if (unparsed.length === 0) {
     const isPlain = isDeclared || texts.every((text) => /^(?:-?\d+(?:\.0)?)?$/.test(text));
-    return {
-      type: "number",
-      values: expandLevels(untyped.codes, scalePercentages(untyped, texts, values)),
-      ...(isPlain ? {} : keepWritten(untyped, texts)),
-    };
+    const expanded = expandLevels(untyped.codes, scalePercentages(untyped, texts, values));
+    const written = isPlain ? {} : keepWritten(untyped, texts);
+    return inspectNumbers({ type: "number", values: expanded, ...written }, untyped.name);
   }
   if (!isDeclared && !areEntryErrors(untyped, texts, unparsed)) return undefined;
   refuseLevel(untyped, unparsed[0], "finite number");
@@ -230,12 +232,15 @@ function isBlank(cell: unknown): boolean {
 }
 
 function finiteColumn(values: Float64Array, name: string): Column {
-  for (let row = 0; row < values.length; row++) {
-    if (Math.abs(values[row]) === Infinity) {
-      refuseCell(name, `row ${row + 1}`, values[row], "which is no finite number. Correct it, or use null");
-    }
-  }
-  return { type: "number", values };
+  const column = inspectNumbers({ type: "number", values }, name);
+  const value = column.fault?.value ?? 0;
+  if (Number.isFinite(value)) return column;
+  refuseCell(
+    name,
+    `row ${values.indexOf(value) + 1}`,
+    value,
+    "which is no finite number. Correct it, or use null",
+  );
 }
 
 /** All cells as numbers, if each is a number or blank. */
@@ -344,7 +349,8 @@ function collectAlike(cells: Cells, name: string, type?: TargetType): Column | u
   if (typeof firstCell === "string" && isLabeling(type)) return undefined;
   if (typeof firstCell === "string" && !Number.isNaN(parsePlainNumber(firstCell, 0, firstCell.length))) {
     const numbers = collectNumberTexts(cells);
-    return numbers && isIdName(name) ? { ...numbers, written: encodeCells(cells, name) } : numbers;
+    if (!numbers) return undefined;
+    return inspectNumbers(isIdName(name) ? { ...numbers, written: encodeCells(cells, name) } : numbers, name);
   }
   if (!isBlank(firstCell) && (typeof firstCell === "string" || typeof firstCell === "object"))
     return collectTimes(cells);
@@ -358,7 +364,12 @@ function inferCells(cells: Cells, name: string, type?: TargetType): Column {
 
 /** A typed column in another type. */
 export function convertColumn(column: Column, name: string, type?: TargetType): Column {
-  if (type === "number" && column.type === type) return { type, values: column.values };
+  // Of two columns with one name, no type picks either.
+  if (column.fault?.code === "duplicate-name") return column;
+  if (type === "number" && column.type === type) {
+    const { written, ...quantities } = column;
+    return quantities;
+  }
   if (type === undefined || type === "ids" || type === column.type) return column;
   if (type === "category" || type === "text") {
     return typeLabels("codes" in column ? column : labelsOf(column), name, type);

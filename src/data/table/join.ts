@@ -4,7 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import type { Note, NoteCode } from "../../core/note.ts";
 import { aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
-import { takeCells, withColumns } from "./build.ts";
+import { carryFrom, takeCells, withColumns } from "./build.ts";
 import { checkIntact, findNearMiss, matchesLittle, quoteSpelling, SPELLING } from "./ids.ts";
 import { aKey, keyColumns, keyName, readIds } from "./keys.ts";
 import type { Labels } from "./labels.ts";
@@ -91,7 +91,7 @@ export function joinTables(data: Data, other: Data, options: JoinOptions = {}): 
   }
   const rowOfCode = levels.map((id) => otherRows.get(id) ?? -1);
   const rows = codes.map((code) => (code < 0 ? -1 : rowOfCode[code]));
-  const columns = added.map((name) => takeCells(source.read(name), rows));
+  const columns = added.map((name) => takeCells(carryFrom(source, name), rows));
   const names = added.map((name) => prefix + name);
   return { ...withColumns(data, names, columns), notes: noteMisses(unmatched, unused) };
 }

@@ -5,7 +5,7 @@ import { checkDistinct, indexOfName } from "../../core/names.ts";
 import { isRecord } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { isArrowTable, readArrowColumn } from "./arrow.ts";
-import { type Cells, columnFromCells, convertColumn } from "./cells.ts";
+import { type Cells, columnFromCells, convertColumn, isIdName } from "./cells.ts";
 import { type Labels, labelsOf } from "./labels.ts";
 import { checkColumnCount } from "./limits.ts";
 import { parseWrittenNumber } from "./number-text.ts";
@@ -220,9 +220,20 @@ function openColumns(data: Row): Source {
 
 function openNamed(rows: number, names: readonly string[], read: Source["read"]): Source {
   checkColumnCount(names.length);
-  checkDistinct(names, "the column names");
   const known = new Set(names);
-  return { rows, names: () => names, find: (name) => (known.has(name) ? name : findName(name, names)), read };
+  return {
+    rows,
+    names: () => names,
+    find: (name) => (known.has(name) ? name : findName(name, names)),
+    read(name, type) {
+      if (known.size < names.length)
+        checkDistinct(
+          names.filter((other) => other === name),
+          "the column names",
+        );
+      return read(name, type);
+    },
+  };
 }
 
 function isArqueroTable(data: unknown): data is ArqueroTable {
@@ -268,9 +279,23 @@ export function hasColumn(data: Data, name: string): boolean {
   return findColumn(data, name) !== undefined;
 }
 
-/** One column of an open source; cheaper than `readColumn` when there are many to read. */
-export function readFrom(source: Source, name: string, type?: TargetType): Column {
-  return source.read(source.find(name) ?? requireName(name, source.names()), type);
+/**
+ * One column of an open source; cheaper than `readColumn` when there are many to read.
+ * @param showsCells - The cells are only handed back, so an odd number does no harm.
+ */
+export function readFrom(source: Source, name: string, type?: TargetType, showsCells = false): Column {
+  const column = source.read(source.find(name) ?? requireName(name, source.names()), type);
+  const { fault } = column;
+  if (!fault) return column;
+  const applies =
+    column.type === "number"
+      ? type !== "ids" &&
+        !showsCells &&
+        !(fault.code === "ambiguous-data" && isIdName(name)) &&
+        column.values.includes(fault.value as number)
+      : type !== "ids" || fault.code === "duplicate-name";
+  if (applies) throw new CausalError(fault.code, fault.message);
+  return column;
 }
 
 /** One column, converted to `type` if that is given. It may share memory with `data`: never change it. */

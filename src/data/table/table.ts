@@ -7,7 +7,8 @@ import { makeTable } from "./build.ts";
 import { isIdName } from "./cells.ts";
 import { findLookalikes, writtenCell } from "./labels.ts";
 import { checkHasRows } from "./missing.ts";
-import { labelTypesKey, openSource, readColumn, readFrom, requireName, type Source } from "./read.ts";
+import { labelTypesKey, openSource, readFrom, requireName, type Source } from "./read.ts";
+import { vouchFor } from "./suspects.ts";
 import type { Cell, Column, ColumnType, Data, Table } from "./types.ts";
 
 export interface TableOptions {
@@ -76,7 +77,7 @@ export function createTable(data: Data, options: CreateTableOptions = {}): Table
   source.prepare?.(selected.map(({ header }) => header));
   const inherited = typesFrom && labelTypesOf(openSource(typesFrom), source.names());
   const columns = selected.map(({ header, type }) => {
-    const found = source.read(header, type ?? inherited?.get(header));
+    const found = type ? vouchFor(source.read(header, type)) : source.read(header, inherited?.get(header));
     // The caller may go on to change a Float64Array of theirs.
     return found.type === "number" && source.sharesMemory
       ? { ...found, values: found.values.slice() }
@@ -106,7 +107,7 @@ export function cellsOf(typed: Column, name = ""): Cell[] {
 export function column<Row, Name extends keyof Row & string>(table: Table<Row>, name: Name): Row[Name][];
 export function column(table: Data, name: string): Cell[];
 export function column(table: Data, name: string): Cell[] {
-  return cellsOf(readColumn(table, name), name);
+  return cellsOf(readFrom(openSource(table), name, undefined, true), name);
 }
 
 /** Whether labels, such as 1224 or true, might be read back as another type. */
@@ -122,7 +123,7 @@ export function toRows(table: Data): Record<string, Cell>[];
 export function toRows(table: Data): Record<string, Cell>[] {
   const source = openSource(table);
   const names = source.names();
-  const columns = names.map((name) => readFrom(source, name));
+  const columns = names.map((name) => readFrom(source, name, undefined, true));
   const cells = columns.map((typed, index) => cellsOf(typed, names[index]));
   const labelTypes = new Map(
     names.flatMap((name, j) => (looksTyped(columns[j]) ? [[name, columns[j].type]] : [])),

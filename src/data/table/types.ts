@@ -1,5 +1,6 @@
 // Tables, their columns, and the forms of data that functions take.
 
+import type { ErrorCode } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 
 /**
@@ -8,8 +9,19 @@ import type { Note } from "../../core/note.ts";
  */
 export type Written = Omit<LabelColumn, "type"> | { readonly codes: Uint8Array; readonly levels?: undefined };
 
+/** A refusal that waits until its column is used. With a `value`, it lapses once no row has that. */
+export interface Fault {
+  readonly code: ErrorCode;
+  readonly message: string;
+  readonly value?: number;
+}
+
+interface AnyColumn {
+  readonly fault?: Fault;
+}
+
 /** Quantities; a missing cell is NaN. */
-export interface NumberColumn {
+export interface NumberColumn extends AnyColumn {
   readonly type: "number";
   readonly values: Float64Array;
   readonly written?: Written;
@@ -18,7 +30,7 @@ export interface NumberColumn {
 }
 
 /** True and false as 1 and 0; a missing cell is NaN. */
-export interface BooleanColumn {
+export interface BooleanColumn extends AnyColumn {
   readonly type: "boolean";
   readonly values: Float64Array;
   readonly written?: undefined;
@@ -28,14 +40,14 @@ export interface BooleanColumn {
  * Labels or free text, each distinct value stored once. A missing cell has code -1.
  * `levels` is in no particular order, and may hold values that no row uses.
  */
-export interface LabelColumn {
+export interface LabelColumn extends AnyColumn {
   readonly type: "category" | "text";
   readonly codes: Int32Array;
   readonly levels: readonly string[];
 }
 
 /** Milliseconds since 1970; a missing cell is NaN. */
-export interface TimeColumn {
+export interface TimeColumn extends AnyColumn {
   readonly type: "time";
   readonly values: Float64Array;
   /** 1 where the cell had no offset: its value is a wall-clock reading, counted as if UTC. Null if none is. */
