@@ -6,6 +6,7 @@ import type { Note } from "../core/note.ts";
 import { andThen, arrayOf, aText, objectWith, oneOf, type Schema } from "../core/schema.ts";
 import { quote } from "../core/wording.ts";
 import { findLookalikes } from "../data/table/labels.ts";
+import { checkMeanRows } from "../data/table/mean-rows.ts";
 import { keepComplete, listCompleteRows } from "../data/table/missing.ts";
 import { LARGEST_SIZE, MISSING_MARK, parseWrittenNumber } from "../data/table/number-text.ts";
 import { readColumn, readLabels, readNumbers } from "../data/table/read.ts";
@@ -219,6 +220,7 @@ export function modelFrame(
     missing = "error",
   }: { readonly others?: readonly string[]; readonly missing?: "error" | "drop" } = {},
 ): ModelFrame {
+  checkMeanRows(data, [...others, ...predictors]);
   const { table, kept, notes } = keepComplete(data, [...others, ...predictors], missing);
   const codings = learnCodings(table, predictors);
   for (const coding of codings)

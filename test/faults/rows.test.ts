@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import {
   analyze,
   column,
+  createGraph,
   createTable,
   estimateEffect,
   fitGmm,
@@ -14,7 +15,6 @@ import {
   joinTables,
   moments,
   parseCsv,
-  parseGraph,
   pc,
   toCsv,
   toRows,
@@ -45,7 +45,7 @@ const METHODS = {
   pc: (data) => pc(data, { columns: ["hours", "exam"] }),
   ges: (data) => ges(data, { columns: ["hours", "exam"] }),
   fitSem: (data) => fitSem(data, "exam ~ hours"),
-  fitScm: (data) => fitScm(data, parseGraph("hours -> exam")),
+  fitScm: (data) => fitScm(data, createGraph({ edges: ["hours --> exam"] })),
   fitGmm: (data) => fitGmm(data, { columns: ["hours", "exam"], components: 2 }),
   estimateEffect: (data) => estimateEffect(data, { treatment: "hours", outcome: "exam", adjustFor: [] }),
   analyze: (data) => analyze(data, { outcome: "exam", behavior: ["hours"] }),
@@ -90,7 +90,11 @@ describe("rows that are no data", () => {
 
   it("keeps a last student at the mean, and a first or last one with an odd id", () => {
     const guest = { student: "guest", hours: 2, exam: 61 };
-    for (const rows of [[...roster, summary("s201", 200)], [...roster, guest], [guest, ...roster]]) {
+    for (const rows of [
+      [...roster, summary("s201", 200)],
+      [...roster, guest],
+      [guest, ...roster],
+    ]) {
       expect(toRows(parseCsv(toCsv(rows)))).toEqual(rows);
       expect(fitRegression(rows, "exam ~ hours").rows).toBe(201);
     }
@@ -133,8 +137,12 @@ describe("cells that are no measurements", () => {
   });
 
   it("refuses EX in a quiz out of 10, but not K among school years", () => {
-    const withWord = (word: string) => roster.map((row, i) => ({ ...row, x: i % 12 ? String(i % 11) : word }));
-    for (const data of [withWord("EX"), parseCsv(toCsv(createTable(withWord("EX"), { types: { x: "category" } })))])
+    const withWord = (word: string) =>
+      roster.map((row, i) => ({ ...row, x: i % 12 ? String(i % 11) : word }));
+    for (const data of [
+      withWord("EX"),
+      parseCsv(toCsv(createTable(withWord("EX"), { types: { x: "category" } }))),
+    ])
       expectRefusal(() => fitRegression(data, "exam ~ x"), "invalid-value", '"EX"');
     expect(fitRegression(withWord("K"), "exam ~ x").coefficients).toHaveLength(12);
   });
@@ -143,7 +151,11 @@ describe("cells that are no measurements", () => {
 describe("a column that nothing uses", () => {
   const lines = toCsv(roster).trim().split("\n");
   const text = lines
-    .map((line, i) => (i === 0 ? `${line},age,code,note,note` : `${line},${i === 9 ? "twelve" : i},${i % 40 ? i % 5 : 999},a,b`))
+    .map((line, i) =>
+      i === 0
+        ? `${line},age,code,note,note`
+        : `${line},${i === 9 ? "twelve" : i},${i % 40 ? i % 5 : 999},a,b`,
+    )
     .join("\n");
 
   it("may have a bad cell, a code or a repeated header", () => {
@@ -153,10 +165,17 @@ describe("a column that nothing uses", () => {
   });
 
   it("is refused once it is used or named, after a join too", () => {
-    const table = joinTables(roster.map(({ student }) => ({ student })), parseCsv(text));
+    const table = joinTables(
+      roster.map(({ student }) => ({ student })),
+      parseCsv(text),
+    );
     expectRefusal(() => fitRegression(table, "exam ~ age"), "invalid-value", "twelve", "line 10");
     expectRefusal(() => fitRegression(table, "exam ~ code"), "ambiguous-data", "999");
-    expectRefusal(() => fitRegression(table, "exam ~ hours", { cluster: "note" }), "duplicate-name", '"note"');
+    expectRefusal(
+      () => fitRegression(table, "exam ~ hours", { cluster: "note" }),
+      "duplicate-name",
+      '"note"',
+    );
     expectRefusal(() => toRows(table), "invalid-value", "twelve");
     expectRefusal(() => parseCsv(text, { columns: ["exam", "age"] }), "invalid-value", "twelve");
   });
@@ -169,6 +188,13 @@ describe("decoding", () => {
     expectRefusal(() => parseCsv("PAR1\u0015\u0004\u0015,x\n1,2"), "malformed-data", "Parquet");
     expect(parseCsv(`${text}lost \ufffd earlier,3\n`).rows).toBe(3);
     expect(parseCsv("PAR1,PAR2\n1,2").names).toEqual(["PAR1", "PAR2"]);
+  });
+});
+
+describe("text as people paste it", () => {
+  it("reads a code fence and full-width digits", () => {
+    expect(toRows(parseCsv(`\`\`\`csv\n${toCsv(roster)}\`\`\`\n`))).toEqual(roster);
+    expect(column(parseCsv("x,y\n０．２５,1\n3,2"), "x")).toEqual([0.25, 3]);
   });
 });
 

@@ -186,11 +186,12 @@ function findBelow(view: RowsInView, profile: Profile, extra: ExtraRows): void {
     if (!extra.has(row.line) && last.push(row) > suspects) tallies.add((last.shift() as Row).cells);
   }
   const isRemark = ({ cells }: Row) =>
-    profile.length > 1 &&
-    cells.filter(Boolean).length === 1 &&
-    /\p{L}.*\s|\s.*\p{L}/u.test(cells[0]) &&
-    HEADING.test(cells[0]) &&
-    profile[0].traits.some(({ trait, has }) => trait.test(cells[0]) !== has);
+    cells.join() === "```" ||
+    (profile.length > 1 &&
+      cells.filter(Boolean).length === 1 &&
+      /\p{L}.*\s|\s.*\p{L}/u.test(cells[0]) &&
+      HEADING.test(cells[0]) &&
+      profile[0].traits.some(({ trait, has }) => trait.test(cells[0]) !== has));
   while (last.length > 0 && isRemark(last[last.length - 1]))
     skip(extra, last.pop() as Row, "title-skipped", "is a remark below the rows");
   for (const [index, row] of last.entries()) {

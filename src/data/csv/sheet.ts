@@ -210,7 +210,10 @@ function findSkipped(
 /** Text without stray spaces, and with one spelling for each accented letter and for the space. */
 export function tidyText(text: string): string {
   const trimmed = text.trim();
-  return /[^ -~]/.test(trimmed) ? trimmed.normalize().replaceAll("\u00a0", " ") : trimmed;
+  if (!/[^ -~]/.test(trimmed)) return trimmed;
+  // East Asian keyboards type numbers and dates in full width.
+  const form = /^[\uff05\uff0b-\uff1a\d.,]+$/.test(trimmed) ? "NFKC" : "NFC";
+  return trimmed.normalize(form).replaceAll("\u00a0", " ");
 }
 
 /** Names each column, as `column3` where the header does not. Unnamed empty ones at the end are no columns. */

@@ -5,7 +5,7 @@ import { isRecord } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { DAY, timeColumn } from "../time/iso.ts";
 import { type Cells, columnFromCells, convertColumn, inferColumn } from "./cells.ts";
-import { codeOf, labelsOf, recode } from "./labels.ts";
+import { codeOf, type Labels, labelsOf } from "./labels.ts";
 import type { ArrowTable, Column, TargetType } from "./types.ts";
 
 // Just those parts of apache-arrow's objects that are read here.
@@ -33,8 +33,15 @@ interface Vector extends Iterable<unknown> {
   readonly data: readonly Chunk[];
 }
 
-/** Type ids, as the Arrow format numbers them. */
-const TYPES = { dictionary: -1, int: 2, float: 3, decimal: 7, date: 8, time: 9, timestamp: 10, duration: 18 };
+// Type ids, as the Arrow format numbers them.
+const DICTIONARY = -1;
+const INT = 2;
+const FLOAT = 3;
+const DECIMAL = 7;
+const DATE = 8;
+const TIME = 9;
+const TIMESTAMP = 10;
+const DURATION = 18;
 const HALF_PRECISION = 0;
 
 export function isArrowTable(data: unknown): data is ArrowTable {
@@ -76,30 +83,32 @@ function readValues(vector: Vector): Float64Array {
   return values;
 }
 
-/** Each chunk may have a dictionary of its own, of any type. Gives the positions in all of them, one after another. */
-function readDictionary(vector: Vector): { positions: Int32Array; dictionaries: Vector[] } {
-  const positions = new Int32Array(vector.length);
-  const firsts = new Map<Vector, number>();
-  let entries = 0;
+/** Each chunk may have a dictionary of its own, of any type. */
+function readDictionary(vector: Vector, name: string): Labels {
+  const codes = new Int32Array(vector.length);
+  const levels = new Map<string, number>();
+  const known = new Map<Vector | undefined, Int32Array>();
+  const readEntries = (dictionary: Vector) => {
+    const labels = labelsOf(readVector(dictionary, name, "ids"));
+    return labels.codes.map((code) => (code < 0 ? -1 : codeOf(levels, labels.levels[code])));
+  };
   let start = 0;
   for (const chunk of vector.data) {
-    const dictionary = chunk.dictionary as Vector;
-    const first = firsts.get(dictionary) ?? entries;
-    if (first === entries) entries += dictionary.length;
-    firsts.set(dictionary, first);
-    copyValues(chunk, positions, start);
-    for (let row = start; first > 0 && row < start + chunk.length; row++) positions[row] += first;
-    markNulls(chunk, positions, start, -1);
+    const newCodes = known.get(chunk.dictionary) ?? readEntries(chunk.dictionary as Vector);
+    known.set(chunk.dictionary, newCodes);
+    copyValues(chunk, codes, start);
+    for (let row = start; row < start + chunk.length; row++) codes[row] = newCodes[codes[row]];
+    markNulls(chunk, codes, start, -1);
     start += chunk.length;
   }
-  return { positions, dictionaries: [...firsts.keys()] };
+  return { codes, levels: [...levels.keys()] };
 }
 
 /** A date, or a timestamp with no zone, is a wall-clock reading. */
 function readTimes(vector: Vector): Column {
   const { typeId, unit = 1, timezone } = vector.type;
   const values = readValues(vector);
-  const scale = typeId === TYPES.date ? DAY : 1000;
+  const scale = typeId === DATE ? DAY : 1000;
   // Units 0 to 3 are seconds (days, for a date), and milli-, micro- and nanoseconds. A double holds no nanoseconds.
   for (let row = 0; unit !== 1 && row < values.length; row++) {
     const value = values[row];
@@ -131,12 +140,11 @@ function readDecimals(chunk: Chunk, scale = 0): (number | bigint)[] {
 /** The cells of a vector that holds neither times nor a dictionary. Durations and times of day are in seconds. */
 function readCells(vector: Vector): Cells {
   const { typeId, precision, scale, unit = 0 } = vector.type;
-  if (typeId === TYPES.decimal) return vector.data.flatMap((chunk) => readDecimals(chunk, scale));
-  if (typeId === TYPES.duration || typeId === TYPES.time)
-    return readValues(vector).map((value) => value / 1000 ** unit);
-  if (typeId === TYPES.int || (typeId === TYPES.float && precision !== HALF_PRECISION)) {
+  if (typeId === DECIMAL) return vector.data.flatMap((chunk) => readDecimals(chunk, scale));
+  if (typeId === DURATION || typeId === TIME) return readValues(vector).map((value) => value / 1000 ** unit);
+  if (typeId === INT || (typeId === FLOAT && precision !== HALF_PRECISION)) {
     const values = readValues(vector);
-    if (typeId === TYPES.float || !isTooLong(values)) return values;
+    if (typeId === FLOAT || !isTooLong(values)) return values;
   }
   return Array.from(vector, (cell) =>
     isRecord(cell) && "memoize" in cell ? [...(cell as unknown as Vector)] : cell,
@@ -145,18 +153,10 @@ function readCells(vector: Vector): Cells {
 
 function readVector(vector: Vector, name: string, type?: TargetType): Column {
   const { typeId } = vector.type;
-  if (typeId === TYPES.date || typeId === TYPES.timestamp)
-    return convertColumn(readTimes(vector), name, type);
-  if (typeId !== TYPES.dictionary) return columnFromCells(readCells(vector), name, type);
-  const { positions, dictionaries } = readDictionary(vector);
-  const levels = new Map<string, number>();
-  const newCodes = dictionaries.flatMap((dictionary) => {
-    const labels = labelsOf(readVector(dictionary, name, "ids"));
-    return Array.from(labels.codes, (code) => (code < 0 ? -1 : codeOf(levels, labels.levels[code])));
-  });
-  const codes = recode(positions, Int32Array.from(newCodes));
+  if (typeId === DATE || typeId === TIMESTAMP) return convertColumn(readTimes(vector), name, type);
+  if (typeId !== DICTIONARY) return columnFromCells(readCells(vector), name, type);
   // apache-arrow makes a dictionary of any array of strings, so one may well hold times.
-  return inferColumn({ codes, levels: [...levels.keys()], name, spelling: {} }, type);
+  return inferColumn({ ...readDictionary(vector, name), name, spelling: {} }, type);
 }
 
 /** One column of an apache-arrow table, read from its buffers where the type allows. */

@@ -49,7 +49,8 @@ export function takeCells(column: Column, rows: ArrayLike<number>): Column {
   if ("codes" in column) return { ...column, codes: takeCodes(column.codes, rows) };
   const values = new Float64Array(rows.length);
   for (let i = 0; i < values.length; i++) values[i] = rows[i] < 0 ? Number.NaN : column.values[rows[i]];
-  const times = column.type === "time" && timeColumn(values, column.wallClock && takeBytes(column.wallClock, rows));
+  const times =
+    column.type === "time" && timeColumn(values, column.wallClock && takeBytes(column.wallClock, rows));
   const taken = { ...column, values, ...times };
   if (!column.written) return taken as Column;
   const { codes, levels } = column.written;

@@ -13,7 +13,7 @@ import {
   parsePlainNumber,
   parseWrittenNumber,
 } from "./number-text.ts";
-import { inspectNumbers } from "./suspects.ts";
+import { describeCell, inspectNumbers } from "./suspects.ts";
 import type { Column, LabelColumn, NumberColumn, TargetType } from "./types.ts";
 
 /** A column's distinct cells, trimmed, and empty where they are missing. */
@@ -53,9 +53,8 @@ export function isIdName(name: string): boolean {
   );
 }
 
-/** Refuses a cell. `problem` follows its text: "..., which is no number". */
 export function refuseCell(name: string, place: string, cell: unknown, problem: string): never {
-  throw new CausalError("invalid-value", `Column ${quote(name)} has ${quote(cell)} in ${place}, ${problem}.`);
+  throw new CausalError("invalid-value", describeCell(name, place, cell, problem));
 }
 
 function refuseLevel(untyped: UntypedColumn, code: number, expected: string): never {

@@ -2,13 +2,14 @@
 // They are found where cells enter, and refused only where a method uses their column.
 
 import { quote } from "../../core/wording.ts";
+import { extent } from "../../numeric/summary.ts";
 import { LARGEST_SIZE } from "./number-text.ts";
 import type { Column, Fault, NumberColumn } from "./types.ts";
 
 const MISSING_CODE = /^-[1-9]$|^-?(?:9+[7-9](?:\.9+)?|777+|888+)$|^-(?:77|88)$/;
 
 /** The least and greatest of the values that count, their sum and their number. */
-function tally(values: Float64Array, counts = (value: number) => !Number.isNaN(value)) {
+export function tally(values: Float64Array, counts = (value: number) => !Number.isNaN(value)) {
   let [low, high, sum, count] = [Infinity, -Infinity, 0, 0];
   for (const value of values) {
     if (!counts(value)) continue;
@@ -50,67 +51,48 @@ function isTotal(values: Float64Array, max: number): boolean {
   return false;
 }
 
-function blame(column: NumberColumn, name: string, value: number, problem: string, code: Fault["code"]) {
-  const message = `Column ${quote(name)} has ${value} in row ${column.values.indexOf(value) + 1}, ${problem}.`;
-  return { ...column, fault: { code, message, value } };
+/** `problem` follows the cell's text: "..., which is no number". */
+export function describeCell(name: string, place: string, cell: unknown, problem: string): string {
+  return `Column ${quote(name)} has ${quote(cell)} in ${place}, ${problem}.`;
 }
 
-function doubt(column: NumberColumn, name: string, value: number, guess: string, remedy: string) {
-  const problem = `which looks like ${guess}. ${remedy}; if it is real, read the data with types: { ${quote(name)}: "number" }`;
-  return blame(column, name, value, problem, "ambiguous-data");
+function blame(column: NumberColumn, name: string, row: number, problem: string, code: Fault["code"]) {
+  const value = column.values[row];
+  return { ...column, fault: { code, value, message: describeCell(name, `row ${row + 1}`, value, problem) } };
 }
 
-const doubtRow = (column: NumberColumn, name: string, value: number) =>
-  doubt(column, name, value, "a total or mean of the other rows", "Leave that row out");
+/** Blames a number that may yet be real. `guess` completes "which may be", and ends in a remedy. */
+export function doubt(
+  column: NumberColumn,
+  name: string,
+  row: number,
+  guess = "a total or mean. Leave that row out",
+) {
+  const problem = `which may be ${guess}, or read the column as numbers with types: { ${quote(name)}: "number" }`;
+  return blame(column, name, row, problem, "ambiguous-data");
+}
 
 /** The column, with a fault if one of its extremes is no measurement. Most columns take one pass. */
 export function inspectNumbers(column: NumberColumn, name: string): NumberColumn {
   const { values } = column;
-  let min = Infinity;
-  let max = -Infinity;
-  for (let row = 0; row < values.length; row++) {
-    const value = values[row];
-    if (value < min) min = value;
-    if (value > max) max = value;
-  }
+  const [min, max] = extent(values);
   if (min > max) return column;
   const largest = max < -min ? min : max;
   const size = Math.abs(largest);
   if (size > LARGEST_SIZE || (size > 0 && size < 1 / LARGEST_SIZE)) {
-    const problem = `and sizes must reach ${1 / LARGEST_SIZE} and stay below ${LARGEST_SIZE}. Correct it, or rescale the column`;
-    return blame(column, name, largest, problem, size * size < Infinity ? "limit-exceeded" : "invalid-value");
+    const problem = "which is too large or small. Correct it, or rescale the column";
+    return blame(
+      column,
+      name,
+      values.indexOf(largest),
+      problem,
+      size * size < Infinity ? "limit-exceeded" : "invalid-value",
+    );
   }
   const code = findMissingCode(values, [min, max]);
-  if (code !== undefined) {
-    const remedy = "Make it null, or list it in parseCsv's option missingValues";
-    return doubt(column, name, code, "a code for a missing cell", remedy);
-  }
-  return isTotal(values, max) ? doubtRow(column, name, max) : column;
-}
-
-/** Doubts a value at the end that is the mean of those above, if its row has no id where the first rows have one. */
-export function inspectLastRows(
-  column: Column,
-  name: string,
-  names: readonly string[],
-  cellAt: (row: number, name: string) => unknown,
-): Column {
-  if (column.type !== "number" || column.fault) return column;
-  const { values } = column;
-  const lacksId = (row: number, key: string) => {
-    if (/\d/.test(String(cellAt(row, key)))) return false;
-    const ids = [0, 1, 2, 3, 4].map((first) => cellAt(first, key));
-    const isId = (id: unknown) => (typeof id === "string" || key === names[0]) && /\d/.test(String(id));
-    return ids.every(isId) && new Set(ids).size === ids.length;
-  };
-  for (let row = Math.max(5, values.length - 3); row < values.length; row++) {
-    if (!names.slice(0, 3).some((key) => lacksId(row, key))) continue;
-    const { low, high, sum, count } = tally(values.subarray(0, row));
-    const rounding = 0.51 / 10 ** Math.min(6, String(values[row]).split(".")[1]?.length ?? 0);
-    if (Math.abs(values[row] - sum / count) < Math.min(rounding, (high - low) / 50))
-      return doubtRow(column, name, values[row]);
-  }
-  return column;
+  const guess = "a missing cell. Leave it empty, set parseCsv's option missingValues";
+  if (code) return doubt(column, name, values.indexOf(code), guess);
+  return isTotal(values, max) ? doubt(column, name, values.indexOf(max)) : column;
 }
 
 /** A column whose type the user declared: its odd numbers are taken to be real. */

@@ -6,6 +6,7 @@ import { formatIsoTime } from "../time/iso.ts";
 import { makeTable } from "./build.ts";
 import { isIdName } from "./cells.ts";
 import { findLookalikes, writtenCell } from "./labels.ts";
+import { createMeanRowInspector } from "./mean-rows.ts";
 import { checkHasRows } from "./missing.ts";
 import { labelTypesKey, openSource, readFrom, requireName, type Source } from "./read.ts";
 import { vouchFor } from "./suspects.ts";
@@ -76,8 +77,9 @@ export function createTable(data: Data, options: CreateTableOptions = {}): Table
   const selected = selectColumns(source.names(), options);
   source.prepare?.(selected.map(({ header }) => header));
   const inherited = typesFrom && labelTypesOf(openSource(typesFrom), source.names());
-  const columns = selected.map(({ header, type }) => {
-    const found = type ? vouchFor(source.read(header, type)) : source.read(header, inherited?.get(header));
+  const inspect = createMeanRowInspector(data);
+  const columns = selected.map(({ name, header, type }) => {
+    const found = type ? vouchFor(source.read(header, type)) : inspect(source.read(header, inherited?.get(header)), name);
     // The caller may go on to change a Float64Array of theirs.
     return found.type === "number" && source.sharesMemory
       ? { ...found, values: found.values.slice() }

@@ -5,6 +5,7 @@ import { checkDistinct, compareText } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
 import { aCount, aNameList, either, oneOf, optional } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
+import { checkMeanRows } from "../../data/table/mean-rows.ts";
 import { checkHasRows, keepComplete, missingField, refuseMissing } from "../../data/table/missing.ts";
 import { columnNames, numbersOf, rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -80,6 +81,7 @@ function readArrays(rows: readonly unknown[], size: number, missing: "error" | "
 
 function readNamed(data: Data, names: readonly string[], missing: "error" | "drop"): Points {
   checkDistinct(names, "columns");
+  checkMeanRows(data, names);
   const { table, kept, notes } = keepComplete(data, names, missing);
   const size = names.length;
   const values = new Float64Array(table.rows * size);

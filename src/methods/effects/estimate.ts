@@ -6,6 +6,7 @@ import { reportProgress } from "../../core/progress.ts";
 import { parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
+import { checkMeanRows } from "../../data/table/mean-rows.ts";
 import { keepComplete } from "../../data/table/missing.ts";
 import type { Data } from "../../data/table/types.ts";
 import { refuseConstant } from "../../model/frame.ts";
@@ -149,6 +150,7 @@ export interface EffectContrasts {
 export function estimateContrasts(data: Data, options: Omit<EffectOptions, "to">): EffectContrasts {
   const { to: _to, ...fields } = effectFields();
   const plan = planEffect(parseOptions("estimateContrasts", options, fields), "estimateContrasts");
+  checkMeanRows(data, columnsInUse(plan));
   const { table, notes } = keepComplete(data, columnsInUse(plan), plan.missing);
   const { levels } = readLevels(table, plan.treatment);
   if (levels.length < 2) refuseConstant(plan.treatment);

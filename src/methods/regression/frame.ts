@@ -5,6 +5,7 @@ import { quote } from "../../core/wording.ts";
 import { printFormula } from "../../data/formula/print.ts";
 import { labelColumn, makeTable } from "../../data/table/build.ts";
 import { labelsByValue } from "../../data/table/labels.ts";
+import { checkMeanRows } from "../../data/table/mean-rows.ts";
 import { findMissing } from "../../data/table/missing.ts";
 import { readColumn } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
@@ -35,9 +36,12 @@ export function evaluateVariable(
   data: Data,
   variable: ModelVariable,
 ): { column: Column; settled: ModelVariable } {
-  if (variable.formula === null)
+  if (variable.formula === null) {
+    checkMeanRows(data, [variable.column ?? ""]);
     return { column: readColumn(data, variable.column ?? ""), settled: variable };
+  }
   const { column, reads, settled } = evaluateOnRoster(data, variable.formula);
+  checkMeanRows(data, reads);
   checkDefined(data, variable.name, column, reads);
   return { column, settled: { ...variable, formula: printFormula(settled) } };
 }

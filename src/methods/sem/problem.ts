@@ -8,6 +8,7 @@ import { isMoments, type Moments, readCountedMoments } from "../../data/moments.
 import { makeTable, takeRows } from "../../data/table/build.ts";
 import { checkNotCopied } from "../../data/table/copies.ts";
 import { checkLimit } from "../../data/table/limits.ts";
+import { checkMeanRows } from "../../data/table/mean-rows.ts";
 import { checkHasRows, findMissing, keepComplete, refuseMissing } from "../../data/table/missing.ts";
 import { openSource, readColumn, readLabels, readNumbers } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
@@ -154,6 +155,7 @@ function selectRows(data: Data, variables: readonly string[], settings: Settings
     }
     names.push(name);
   }
+  checkMeanRows(data, variables);
   const columns = names.map((name, index) =>
     readColumn(data, name, index < variables.length ? undefined : "text"),
   );
