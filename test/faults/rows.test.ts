@@ -7,6 +7,7 @@ import {
   createGraph,
   createTable,
   estimateEffect,
+  filterRows,
   fitGmm,
   fitRegression,
   fitScm,
@@ -128,6 +129,7 @@ describe("cells that are no measurements", () => {
     const text = toCsv(withExam(999));
     const table = parseCsv(text, { missingValues: ["999"] });
     expect(fitRegression(table, "exam ~ hours", { missing: "drop" }).rows).toBe(197);
+    expect(fitRegression(filterRows(withExam(999), "exam < 999"), "exam ~ hours").rows).toBe(197);
     const types = { exam: "number" } as const;
     expect(slopeOf(parseCsv(text, { types }))).toBe(slopeOf(createTable(withExam(999), { types })));
   });

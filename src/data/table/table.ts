@@ -79,7 +79,9 @@ export function createTable(data: Data, options: CreateTableOptions = {}): Table
   const inherited = typesFrom && labelTypesOf(openSource(typesFrom), source.names());
   const inspect = createMeanRowInspector(data);
   const columns = selected.map(({ name, header, type }) => {
-    const found = type ? vouchFor(source.read(header, type)) : inspect(source.read(header, inherited?.get(header)), name);
+    const found = type
+      ? vouchFor(source.read(header, type))
+      : inspect(source.read(header, inherited?.get(header)), name);
     // The caller may go on to change a Float64Array of theirs.
     return found.type === "number" && source.sharesMemory
       ? { ...found, values: found.values.slice() }

@@ -7,6 +7,7 @@ import { counted, quote } from "../../core/wording.ts";
 import { inVariable } from "../../data/formula/tree.ts";
 import { takeRows, withColumns } from "../../data/table/build.ts";
 import { findColumn } from "../../data/table/read.ts";
+import { vouchFor } from "../../data/table/suspects.ts";
 import type { Cell, Data, RowOf, Table } from "../../data/table/types.ts";
 import { rowsWhere } from "../../numeric/grouping.ts";
 import { evaluateOnRoster } from "./evaluate.ts";
@@ -32,7 +33,10 @@ export function filterRows<D extends Data>(
   options: ReshapeOptions = {},
 ): Table<RowOf<D>> {
   parseOptions("filterRows", options, reshapeFields());
-  const { column, notes } = evaluateOnRoster(data, checkValue("The formula", formula, aText()), options);
+  // A filter is how one leaves out a total or a code such as 999, so it may look at them.
+  const table = withColumns(data, [], []);
+  const trusted = { ...table, columns: table.columns.map(vouchFor) };
+  const { column, notes } = evaluateOnRoster(trusted, checkValue("The formula", formula, aText()), options);
   if (
     "codes" in column ||
     column.values.some((value) => value !== 0 && value !== 1 && !Number.isNaN(value))
@@ -46,7 +50,7 @@ export function filterRows<D extends Data>(
   const kept = rowsWhere(values.length, (row) => values[row] === 1);
   const unknown = values.reduce((count, value) => count + Number(Number.isNaN(value)), 0);
   const message = `Left out ${counted(unknown, "row")} for which the condition is unknown. To keep them, test with isMissing.`;
-  return { ...takeRows(data, kept), notes: [...notes, ...noteIf(unknown > 0, "rows-dropped", message)] };
+  return { ...takeRows(table, kept), notes: [...notes, ...noteIf(unknown > 0, "rows-dropped", message)] };
 }
 
 /**
