@@ -157,6 +157,22 @@ describe("effects with clusters", () => {
     expect(Math.abs(below(0.5) - 0.5)).toBeLessThan(0.11);
   });
 
+  it("clusters an instrument's diagnostics", () => {
+    const base = simulateClasses("instrument");
+    const hours = base.exam.map(
+      (exam, row) => exam + 4 * base.tutored[row] + base.half[row] - base.prior[row] ** 2,
+    );
+    const data = { ...base, hours };
+    const options = { ...question, treatment: "hours", method: "instrument", instruments: ["tutored"] };
+    const { firstStageF, andersonRubin } = estimateEffect(data, options).instrument;
+    const first = estimateEffect(data, { ...question, outcome: "hours" });
+    expectClose(firstStageF, (first.estimate / first.intervalSe) ** 2, 1e-8);
+    for (const end of andersonRubin) {
+      const exam = data.exam.map((value, row) => value - end * hours[row]);
+      expectClose(estimateEffect({ ...data, exam }, question).pValue, 0.05, 1e-6);
+    }
+  });
+
   it("shuffles whole clusters for the placebo", () => {
     // With classes as the units, the spread under shuffling follows from their means alone.
     const data = simulateClasses("placebo");

@@ -86,13 +86,13 @@ export interface CovariateBalance {
 
 export interface InstrumentDiagnostics {
   readonly names: readonly string[];
-  /** The classical F of the instruments in the first stage. Under 10 they are weak. */
+  /** The F of the instruments in the first stage: classical, or clustered with `cluster`. Under 10 they are weak. */
   readonly firstStageF: number;
   /** Tests whether plain regression would have done. Null if a stage fits perfectly. */
   readonly wuHausman: { readonly statistic: number; readonly pValue: number } | null;
-  /** Tests whether the instruments agree. Null with only one. */
+  /** Tests whether the instruments agree. Null with only one, and with clusters. */
   readonly sargan: { readonly statistic: number; readonly pValue: number } | null;
-  /** A 95% interval that holds for weak instruments, given equal error variances. Null if unbounded or empty. */
+  /** A 95% interval that holds for weak instruments, given equal error variances or `cluster`. Null if unbounded or empty, and for several clustered instruments. */
   readonly andersonRubin: readonly [number, number] | null;
 }
 

@@ -3,13 +3,20 @@
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
 import { quote, quoteAll } from "../../../core/wording.ts";
+import { createErrors } from "../../../model/covariance.ts";
+import { fitModel } from "../../../model/fitted.ts";
+import { infer, waldTest } from "../../../model/inference.ts";
 import { fitIv } from "../../../model/instruments.ts";
-import { fTail } from "../../../numeric/distributions/jstat.ts";
+import type { Units } from "../../../model/units.ts";
+import { fTail, tQuantile } from "../../../numeric/distributions/jstat.ts";
 import { chiSquareCritical, chiSquareTail } from "../../../numeric/distributions/tails.ts";
+import type { Columns } from "../../../numeric/least-squares.ts";
 import { RANK_TOLERANCE } from "../../../numeric/linalg/cholesky.ts";
+import { unitVector } from "../../../numeric/linalg/matrix.ts";
+import { dot } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
 import type { EffectSample, Estimation } from "../sample.ts";
-import { treatmentColumns } from "../treatment.ts";
+import { contrastScale, treatmentColumns } from "../treatment.ts";
 import type { InstrumentDiagnostics } from "../types.ts";
 import {
   type Leftover,
@@ -67,16 +74,54 @@ function testSargan(
   return { statistic, pValue: chiSquareTail(statistic, auxiliaries.length - 1) };
 }
 
+/** Where a x slope² - 2b x slope + c is negative, times `scale`. Null if that is unbounded or empty. */
+function rangeBelowZero([a, b, c]: readonly number[], scale: number): [number, number] | null {
+  if (a <= 0 || b * b < a * c) return null;
+  const margin = (Math.abs(scale) * Math.sqrt(b * b - a * c)) / a;
+  return [(scale * b) / a - margin, (scale * b) / a + margin];
+}
+
 /** The slopes at which the instruments say nothing about y - slope x t (Anderson and Rubin 1949): a quadratic. */
 function andersonRubinInterval(
   { explained, rest, firstDf }: Stages,
   { auxiliaries, scale }: LinearSummary,
 ): [number, number] | null {
   const critical = chiSquareCritical(0.05, auxiliaries.length) / firstDf;
-  const [a, b, c] = (["tt", "ty", "yy"] as const).map((key) => explained[key] - critical * rest[key]);
-  if (a <= 0 || b * b < a * c) return null;
-  const margin = (Math.abs(scale) * Math.sqrt(b * b - a * c)) / a;
-  return [(scale * b) / a - margin, (scale * b) / a + margin];
+  const quadratic = (["tt", "ty", "yy"] as const).map((key) => explained[key] - critical * rest[key]);
+  return rangeBelowZero(quadratic, scale);
+}
+
+/** The slopes of `outcome` on the columns `added`, with each cluster's share of their corrected errors. */
+function clusteredSlopes(given: Columns, added: Columns, outcome: Float64Array, clusters: Units) {
+  const model = fitModel([...given, ...added], outcome);
+  const errorOf = createErrors(model, { se: "hc1", clusters });
+  return added.map((_, j) => {
+    const at = given.length + j;
+    const error = errorOf({ bySlopes: unitVector(model.columns.length, at) }, "an instrument");
+    const shares = error.influences.map((share) => (share * error.intervalSe) / error.se);
+    return { slope: model.fit.slopes[at], shares, error, residuals: model.residuals };
+  });
+}
+
+/** Rows of one cluster repeat each other, so the classical tests would take a weak instrument for a strong one. */
+function clusteredDiagnostics(sample: EffectSample, clusters: Units): Omit<InstrumentDiagnostics, "names"> {
+  const { covariates, auxiliaries, outcome } = sample;
+  const [treatment] = treatmentColumns(sample.treatment);
+  const first = clusteredSlopes(covariates.columns, auxiliaries.columns, treatment, clusters);
+  const covariance = Float64Array.from(first.flatMap((a) => first.map((b) => dot(a.shares, b.shares))));
+  const slopes = Float64Array.from(first, ({ slope }) => slope);
+  const firstStageF = waldTest(slopes, covariance, Infinity)?.statistic ?? 0;
+  const [t] = first;
+  const [control] = clusteredSlopes([...covariates.columns, treatment], [t.residuals], outcome, clusters);
+  const { pValue, intervalSe } = infer(control.slope, control.error);
+  const wuHausman = { statistic: (control.slope / intervalSe) ** 2, pValue };
+  if (first.length > 1) return { firstStageF, wuHausman, sargan: null, andersonRubin: null };
+  const [y] = clusteredSlopes(covariates.columns, auxiliaries.columns, outcome, clusters);
+  const critical = tQuantile(0.975, t.error.df) ** 2;
+  const termOf = (a: typeof t, b: typeof t) => a.slope * b.slope - critical * dot(a.shares, b.shares);
+  const quadratic = [termOf(t, t), termOf(t, y), termOf(y, y)];
+  const andersonRubin = rangeBelowZero(quadratic, contrastScale(sample.treatment));
+  return { firstStageF, wuHausman, sargan: null, andersonRubin };
 }
 
 function noteInstruments({ firstStageF, sargan, andersonRubin }: InstrumentDiagnostics): Note[] {
@@ -84,7 +129,7 @@ function noteInstruments({ firstStageF, sargan, andersonRubin }: InstrumentDiagn
   if (firstStageF < WEAK_F) {
     const advice = andersonRubin
       ? "Read instrument.andersonRubin instead."
-      : "No bounded interval holds for them.";
+      : "No bounded interval is known to hold for them.";
     const message = `The instruments are weak (first-stage F of ${firstStageF.toPrecision(2)}), so the estimate is biased and its interval too narrow. ${advice}`;
     notes.push({ code: "weak-instrument", message });
   }
@@ -122,7 +167,12 @@ export function estimateByInstrument(sample: EffectSample, plan: Plan): Estimati
     const exogenous = sample.covariates.columns;
     const endogenous = treatmentColumns(sample.treatment);
     const fit = fitIv({ exogenous, endogenous, instruments: sample.auxiliaries.columns }, [sample.outcome]);
-    return { ...classical.finish(), error: contrastError(fit.modelOf(0), sample, plan) };
+    const error = contrastError(fit.modelOf(0), sample, plan);
+    const plain = classical.finish();
+    // A stage that fits perfectly has no errors to cluster.
+    if (!sample.clusters || !plain.details?.instrument?.wuHausman) return { ...plain, error };
+    const instrument = { names: [...plan.instruments], ...clusteredDiagnostics(sample, sample.clusters) };
+    return { error, details: { instrument }, notes: noteInstruments(instrument) };
   };
   return { estimate: classical.estimate, finish };
 }
