@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { simulateCourse } from "../../src/io/simulate/index.ts";
 import { summary } from "../../src/report/index.ts";
 import { plot } from "../../src/report/plot/index.ts";
-import { analyze } from "../../src/study/index.ts";
+import { analyze, applyStudy } from "../../src/study/index.ts";
 
 const course = simulateCourse();
 const study = analyze(course.students, course.options);
@@ -36,8 +36,60 @@ it("states the simulated truth in natural units, and names the behavior that onl
 });
 
 it("gives a share in steps of 10 points, and a pass/fail outcome in points of the chance", () => {
-  expect(read({ ...withEffect(), passFail: true })).toContain(
+  expect(read({ ...withEffect(), passFail: true, outcome: "passed" })).toContain(
     "raise the chance of passing. An increase of 10 percentage points raises it by about 4 percentage points (95% interval +2 to +6).",
+  );
+});
+
+it.each([
+  ['oneOf(result, "Pass", "Distinction")', "the chance of passing"],
+  ['result == "Withdrawn"', 'the chance that result == "Withdrawn"'],
+  ['result != "Pass"', 'the chance that result != "Pass"'],
+  ["dropout", "the chance that dropout is 1"],
+])("words the outcome %s as %s", (outcome, words) => {
+  const text = read({ ...withEffect(), passFail: true, outcome });
+  expect(text).toContain(`appears to raise ${words}.`);
+  expect(/passing|did not pass/.test(text)).toBe(words.endsWith("passing"));
+});
+
+it("gives a fall and its interval the same sign", () => {
+  expect(read(withEffect({ estimate: -4, direct: -4, interval: [-6, -2] }))).toContain(
+    "lower exam. An increase of 10 percentage points changes it by about -0.4 (95% interval -0.6 to -0.2)",
+  );
+});
+
+it("does not say that everyone passed when no advice was asked for", () => {
+  const roster = Array.from({ length: 60 }, (_, row) => ({ passed: row % 2, hours: (row * 7) % 23 }));
+  const text = summary(analyze(roster, { outcome: "passed", behavior: ["hours"] }));
+  expect(text).toContain("The study gives no advice");
+  expect(text).not.toContain("reached the goal");
+});
+
+it("says that its counts are of those who stayed", () => {
+  const left = { students: 40, source: "roster" };
+  expect(read({ left })).toContain("It leaves out 40 who left");
+  expect(read({ left })).toContain(`who stayed, ${study.advice.length} fell short`);
+  expect(read({ left, advice: [] })).toContain("Every student who stayed reached the goal");
+  expect(read()).not.toContain("who stayed");
+});
+
+it("says what a joint association holds fixed", () => {
+  const together = [{ variables: ["views", "activeDays"], reversed: [], estimate: 2, interval: [1, 3] }];
+  expect(read({ ...withEffect(), together })).toContain(
+    "Among students who are alike in background and publicShare, one pattern",
+  );
+});
+
+it("keeps those who have left out of a forecast's risks", () => {
+  const { events, start, cutoff } = course.options;
+  const forecast = applyStudy(study.model, course.students, { events, start, cutoff });
+  const students = [0.9, 0.4, 0.1].map((risk, row) => ({
+    ...forecast.students[row],
+    risk,
+    hasLeft: row === 0,
+  }));
+  expect(summary({ ...forecast, students }).replace(/\s+/g, " ")).toMatch(
+    /1 left already.* Among the other 2, the risk .* is 25% on average, and above 20% for 1\./,
   );
 });
 

@@ -7,6 +7,7 @@ import { quantile } from "../../numeric/summary.ts";
 import { type Audience, type Content, list, paragraph, table } from "../../view/document.ts";
 import type { StudyPlan } from "../advise/plans.ts";
 import type { Study } from "../analyze.ts";
+import { meansPassing } from "./findings.ts";
 
 /** The changes of fewer students than this would be those students' own values. */
 const FEWEST_TO_AVERAGE = 5;
@@ -31,8 +32,16 @@ export function tabulatePlans(plans: readonly StudyPlan[]): Content {
   ]);
 }
 
-function describeReach({ advice, model, passFail, goal, outcome }: Study): Content {
-  const below = `${counted(advice.length, "student")} ${passFail ? "did not pass" : `fell short of the goal of ${formatNumber(goal ?? 0, 6)} in ${outcome}`}.`;
+const whoStayed = ({ left }: Study): string => (left && left.students > 0 ? "who stayed" : "studied");
+
+function describeMiss({ passFail, goal, outcome }: Study): string {
+  if (!passFail) return `fell short of the goal of ${formatNumber(goal ?? 0, 6)} in ${outcome}`;
+  return meansPassing(outcome) ? "did not pass" : `had 0, or false, for ${outcome}`;
+}
+
+function describeReach(study: Study): Content {
+  const { advice, model, rows } = study;
+  const below = `Of the ${counted(rows, "student")} ${whoStayed(study)}, ${advice.length} ${describeMiss(study)}.`;
   if (model.rules.levers.length === 0)
     return paragraph(
       below,
@@ -60,7 +69,7 @@ function describeClosest({ advice }: Study): Content {
   );
   return [
     paragraph(
-      `For ${helped.length} students with no plan that sure, the closest plan might still have helped: its chance of being enough is typically ${chance}.`,
+      `For ${helped.length} students with no plan that sure, these are the closest plans. Their chance of being enough is typically ${chance}.`,
     ),
     tabulatePlans(helped),
   ];
@@ -76,9 +85,12 @@ function describeUpstream({ upstream }: Study): Content {
 
 export function describeAdvice(study: Study, { individuals }: Audience): Content {
   const { advice, goal, outcome, passFail } = study;
-  if (goal === null)
-    return paragraph("The study was run without a goal and allowed actions, so it gives no advice.");
-  if (advice.length === 0) return paragraph("Every student studied reached the goal.");
+  // A pass/fail study has a goal unasked, and its outcome varies, so some student missed it.
+  if (goal === null || (passFail && advice.length === 0))
+    return paragraph(
+      `The study gives no advice, as it was not told ${passFail ? "" : "the goal, or "}which behaviors may be advised (the option actions).`,
+    );
+  if (advice.length === 0) return paragraph(`Every student ${whoStayed(study)} reached the goal.`);
   return [
     describeReach(study),
     tabulatePlans(advice.filter(({ feasible }) => feasible)),

@@ -52,8 +52,17 @@ export const scaleInterval = ([low, high]: readonly [number, number], factor: nu
   high * factor,
 ];
 
-export const outcomeWords = ({ outcome, passFail }: { outcome: string; passFail: boolean }): string =>
-  passFail ? "the chance of passing" : outcome;
+/** An outcome of 0 and 1 may as well be dropping out, so it is called passing only where it plainly says so. */
+export const meansPassing = (outcome: string): boolean =>
+  /^(pass(ed)?|\w+ *== *["']pass(ed)?["']|oneOf\(\w+(, *["'](pass|merit|distinction)["'])+\))$/i.test(
+    outcome,
+  );
+
+export function outcomeWords({ outcome, passFail }: { outcome: string; passFail: boolean }): string {
+  if (!passFail) return outcome;
+  if (meansPassing(outcome)) return "the chance of passing";
+  return `the chance that ${outcome}${/[=<>(]/.test(outcome) ? "" : " is 1"}`;
+}
 
 /** Supported effects first, and the larger before the smaller. */
 export function rankEffects({ effects }: Study): StudyEffect[] {
@@ -101,7 +110,7 @@ function describePath(study: Study, effect: StudyEffect): string | null {
 
 const EVIDENCE = {
   withinStudent:
-    "This is the strongest evidence short of a trial: the same student gets better or worse marks as this changes, and the figure carries that over to the outcome.",
+    "The same student gets better or worse marks as this changes, and the figure carries that over to the outcome. That rules out lasting differences between students, but not a temporary cause, such as a hard week, nor a marking rule, such as a penalty.",
   beyondEngagement: "It holds after allowing for general engagement.",
   adjusted:
     "It holds among students who are alike in what was measured; something unmeasured could still explain it.",
@@ -111,7 +120,8 @@ const EVIDENCE = {
 const DOUBTS: Readonly<Record<Exclude<Doubt, "together">, string>> = {
   engagement:
     "general engagement explains it as well: students who do more of one thing do more of everything",
-  leaving: "it is not clear among those who were active to the end, so students leaving explains it as well",
+  leaving:
+    "it is not clear among those who were active to the end, so students leaving could explain it as well",
   feedback: "marks change what students do next in this course, so the cause may run the other way",
   notWithinStudent: "the same student's marks do not bear it out, so it may only reflect who does it",
   fewStudents: "it rests on a handful of students, and is gone without them",
@@ -129,9 +139,15 @@ function describeTogether(
   const pattern = sides.flatMap(([side, names]) =>
     names.length > 0 ? [`${side} ${listWords(names, 12)}`] : [],
   );
+  // Holding these fixed can reverse the sign, so the sentence is false of students at large.
+  const fixed = [
+    ...(study.variables.some(({ role }) => role === "background") ? ["background"] : []),
+    ...study.variables.filter(({ role }) => role === "mark").map(({ name }) => name),
+    ...new Set(study.effects.filter(({ supported }) => supported).map(({ variable }) => variable)),
+  ];
   return join(
-    `One pattern of behavior goes with ${outcomeWords(study)}: ${pattern.join(", with ")}.`,
-    `One standard deviation more of it goes with ${formatSigned(estimate * factor)}${study.passFail ? " percentage points" : ""} (95% interval ${signedRange(interval, factor)}).`,
+    `${fixed.length > 0 ? `Among students who are alike in ${listWords(fixed, 12)}, one` : "One"} pattern of behavior goes with ${outcomeWords(study)}: ${pattern.join(", with ")}.`,
+    `One standard deviation more of it goes with a difference of ${formatSigned(estimate * factor)}${study.passFail ? " percentage points" : ""} (95% interval ${signedRange(interval, factor)}).`,
     `These measures move together too closely to tell which of them matters${study.traits.length > 0 ? ", and general engagement may explain it all" : ", if any does"}.`,
   );
 }
@@ -151,12 +167,11 @@ function describeDoubts(study: Study): string[] {
 
 function describeCause(study: Study, effect: StudyEffect): string {
   const { factor } = stepOf(study, effect);
-  const size =
-    formatNumber(Math.abs(effect.estimate * factor), 2) + (study.passFail ? " percentage points" : "");
+  const size = formatNumber(effect.estimate * factor, 2) + (study.passFail ? " percentage points" : "");
   const verb = effect.estimate > 0 ? "raise" : "lower";
   return join(
     `${introduce(study, effect)} appears to ${verb} ${outcomeWords(study)}.`,
-    `${describeStep(study, effect)} ${verb}s it by about ${size} (95% interval ${signedRange(effect.interval, factor)}).`,
+    `${describeStep(study, effect)} ${effect.estimate > 0 ? "raises" : "changes"} it by about ${size} (95% interval ${signedRange(effect.interval, factor)}).`,
     effect.evidence !== "association" && EVIDENCE[effect.evidence],
     effect.unadjusted * effect.estimate < 0 &&
       "Without adjustment the relation runs the other way, so this finding depends on what was adjusted for.",
@@ -194,14 +209,16 @@ function describeUnsupported(study: Study, effects: readonly StudyEffect[]): Con
     return isExplainedAway(effect) ? "correlate" : "open";
   };
   const members = (group: string) => effects.filter((effect) => groupOf(effect) === group);
-  const [hints, open, weak] = ["hint", "open", "weak"].map((group) =>
-    listWords(members(group).map(effectName), 12),
+  const [open, weak] = ["open", "weak"].map((group) => listWords(members(group).map(effectName), 12));
+  const hints = listWords(
+    members("hint").map((effect) => `${effectName(effect)} (${effect.estimate > 0 ? "upward" : "downward"})`),
+    12,
   );
   return list([
     ...describeDoubts(study),
     ...members("correlate").map((effect) => describeCorrelate(study, effect)),
     hints &&
-      `There is a hint of an effect of ${hints}. With this many behaviors tested, it is too weak to claim.`,
+      `There is a hint of an effect of ${hints}, but it falls short of the stricter test that a claim must pass.`,
     open &&
       `There is a correlation between ${outcomeWords(study)} and ${open}, but the data cannot tell how much of it, if any, is an effect.`,
     weak &&

@@ -20,7 +20,7 @@ import type { CutoffComparison } from "../forecast/evaluate.ts";
 import type { StudyModel } from "../forecast/model.ts";
 import type { ForecastScores, Measure, StudyEvaluation } from "../forecast/scores.ts";
 import { tabulatePlans } from "./advice.ts";
-import { outcomeWords } from "./findings.ts";
+import { meansPassing, outcomeWords } from "./findings.ts";
 
 export function describeStudyModel(model: StudyModel): Description {
   const { rows, features, supported, rules, goal, log } = model;
@@ -42,7 +42,8 @@ export function describeStudyModel(model: StudyModel): Description {
   };
 }
 
-function spellPlan({ plans: [plan], closest }: StudentForecast): string | null {
+function spellPlan({ plans: [plan], closest, hasLeft }: StudentForecast): string | null {
+  if (hasLeft) return "None: has left, or seems to have";
   if (plan) return listWords(plan.steps);
   return (
     closest &&
@@ -52,7 +53,7 @@ function spellPlan({ plans: [plan], closest }: StudentForecast): string | null {
 
 function tabulateStudents({ students, passFail }: StudyForecast): Content {
   return table(
-    students.toSorted((a, b) => (b.risk ?? 0) - (a.risk ?? 0)),
+    students.toSorted((a, b) => Number(a.hasLeft) - Number(b.hasLeft) || (b.risk ?? 0) - (a.risk ?? 0)),
     [
       ["Student", ({ student }) => student],
       ["Forecast", ({ predicted }) => (passFail ? formatPercent(predicted) : predicted)],
@@ -72,10 +73,16 @@ function tabulateStudents({ students, passFail }: StudyForecast): Content {
 }
 
 export function describeForecast(forecast: StudyForecast, page: Page<"risks">): Description {
-  const { students, goal, passFail, probability } = forecast;
-  const atRisk = students.filter(({ risk }) => (risk ?? 0) > 1 - probability);
+  const { students, goal, outcome, passFail, probability } = forecast;
+  const enrolled = students.filter(({ hasLeft }) => !hasLeft);
+  const left = students.length - enrolled.length;
+  const atRisk = enrolled.filter(({ risk }) => (risk ?? 0) > 1 - probability);
   const plans = atRisk.flatMap((student) => student.plans.slice(0, 1));
-  const missing = passFail ? "not passing" : `missing the goal of ${formatNumber(goal ?? 0, 6)}`;
+  const missing = passFail
+    ? meansPassing(outcome)
+      ? "not passing"
+      : `0, or false, for ${outcome}`
+    : `missing the goal of ${formatNumber(goal ?? 0, 6)}`;
   return {
     title: `Forecast of ${outcomeWords(forecast)}`,
     content: [
@@ -88,10 +95,12 @@ export function describeForecast(forecast: StudyForecast, page: Page<"risks">): 
       ),
       paragraph(
         `There is a forecast for ${counted(students.length, "student")}.`,
+        left > 0 && `Of them, ${left} left already, or seem to have, and get no plan.`,
         goal !== null &&
-          `The risk of ${missing} is ${formatPercent(mean(students.map(({ risk }) => risk ?? 0)))} on average, and above ${formatPercent(1 - probability)} for ${atRisk.length}.`,
+          enrolled.length > 0 &&
+          `${left > 0 ? `Among the other ${enrolled.length}, the` : "The"} risk of ${missing} is ${formatPercent(mean(enrolled.map(({ risk }) => risk ?? 0)))} on average, and above ${formatPercent(1 - probability)} for ${atRisk.length}.`,
         atRisk.length > 0 &&
-          `For ${plans.length} of those, a plan reaches the goal with a probability of at least ${formatPercent(probability)}, if the study's findings hold.`,
+          `For ${plans.length || "none"} of those, a plan reaches the goal with a probability of at least ${formatPercent(probability)}, if the study's findings hold.`,
       ),
       page.figure("risks"),
       section("Plans", tabulatePlans(plans)),

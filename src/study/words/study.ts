@@ -23,7 +23,14 @@ import type { StudyEvaluation } from "../forecast/scores.ts";
 import type { StudyRole } from "../measure/variables.ts";
 import type { WeeklyStudy } from "../weeks/weeks.ts";
 import { describeAdvice } from "./advice.ts";
-import { describeFindings, outcomeWords, rankEffects, signedRange, stepOf } from "./findings.ts";
+import {
+  describeFindings,
+  meansPassing,
+  outcomeWords,
+  rankEffects,
+  signedRange,
+  stepOf,
+} from "./findings.ts";
 
 export type StudyResult =
   Study | WeeklyStudy | StudyModel | StudyForecast | StudyEvaluation | CutoffComparison;
@@ -53,17 +60,23 @@ const EVIDENCE_NAMES = {
 const namesIn = ({ variables }: Study, wanted: StudyRole) =>
   variables.filter(({ role }) => role === wanted).map(({ name }) => name);
 
+const isWithinStudent = ({ effects }: Study) => effects.some(({ evidence }) => evidence === "withinStudent");
+
 function introduce(study: Study): Content {
-  const { rows, rosterRows, passFail, outcome } = study;
+  const { rows, rosterRows, passFail, outcome, left } = study;
   const students =
     rows === rosterRows
       ? `all ${formatValue(rows)} students`
       : `${formatValue(rows)} of the ${formatValue(rosterRows)} students`;
   return paragraph(
     `This study looks at ${counted(new Set(study.effects.map(({ variable }) => variable)).size, "behavior")} of ${students} on the roster.`,
+    left && left.students > 0 && `It leaves out ${left.students} who left, or seem to have.`,
     study.groups.length > 0 &&
       `Students are compared only with others of the same ${listWords(study.groups)}.`,
-    passFail && `A student counts as passing if this is true, or 1: ${outcome}.`,
+    passFail &&
+      (meansPassing(outcome)
+        ? `A student counts as passing if this is true, or 1: ${outcome}.`
+        : `Advice and risks take it to be the good result that this is true, or 1: ${outcome}.`),
     "It rests on what students did, not on an experiment, so treat its findings as leads to try out.",
   );
 }
@@ -74,7 +87,9 @@ function describeEffects(study: Study, page: Page<"effects">): Content {
   return [
     paragraph(
       `Each effect is the change in ${outcomeWords(study)}${study.passFail ? ", in percentage points," : ""} for the step shown.`,
-      "It compares students who are otherwise alike; the unadjusted slope compares all students, and so mixes the effect with everything else that differs between them.",
+      `It compares students who are alike in what was measured${isWithinStudent(study) ? ', or, where it says "within student", each student with themselves' : ""}.`,
+      "The unadjusted slope compares all the students studied, and so mixes the effect with everything else that differs between them.",
+      '"Evidence" names the kind of comparison; only "Supported" says whether an effect was found.',
     ),
     page.figure("effects"),
     table(
@@ -119,7 +134,7 @@ function describeGraph(study: Study, page: Page<"graph">): Content {
         : "Nothing is linked directly to the outcome.",
       study.traits.length > 0 &&
         "The graph does not show general engagement, so many of its links may be due to that alone.",
-      "The search can miss a weak link, so every behavior has an estimate, linked or not.",
+      "A link is not a finding, and the search can miss a weak one, so every behavior has an estimate, linked or not.",
     ),
     page.figure("graph"),
   ];
@@ -132,7 +147,7 @@ function describeAssumptions(study: Study): Content {
   const strengths = rankEffects(study)
     .filter(({ supported }) => supported)
     .map(({ variable, robustness }) => `${formatPercent(robustness)} for ${variable}`);
-  const isWithin = study.effects.some(({ evidence }) => evidence === "withinStudent");
+  const isWithin = isWithinStudent(study);
   return list([
     ...study.traits.map(
       (measures) =>
@@ -146,12 +161,12 @@ function describeAssumptions(study: Study): Content {
         : ""),
     background
       ? `Of the students' background, the study knows only ${background}.`
-      : "The study was given nothing about the students' background, so any difference in it is a hidden cause.",
+      : `The study knows nothing of the students' background${study.groups.length > 0 ? ` but their ${listWords(study.groups)}` : ""}, so a difference in it, such as earlier attainment, could be such a cause.`,
     marks &&
-      `Students are compared at equal marks (${marks}), so an effect leaves out whatever passed through those marks.`,
+      `Different students are compared at equal marks (${marks}), so such an effect leaves out whatever passed through those marks.`,
     laterMarks && `Later marks (${laterMarks}) are not held fixed, because a behavior may work through them.`,
     '"Not supported" is not "no effect". It means that these data are too few or too ambiguous to claim one, given how many behaviors were tested.',
-    "Causes are taken to run forward through the tiers of the graph. An effect is an average over these students, and may differ for one student or in another course.",
+    "Causes are taken to run forward through the tiers of the graph. An effect is an average over the students studied, and may differ for one student or in another course.",
   ]);
 }
 
