@@ -3,13 +3,13 @@ import {
   type AnalyzeOptions,
   type CanvasOptions,
   type CsvOptions,
+  combineLogs,
   createTable,
   parseCanvasGradebook,
   parseCsv,
   type Table,
 } from "@ilp/causal";
 import readWorkbook, { type Row } from "read-excel-file/universal";
-import { stackLogs } from "./stack.ts";
 import { UsageError } from "./usage.ts";
 
 export interface InputFile {
@@ -95,6 +95,39 @@ export interface RosterOptions extends Pick<CanvasOptions, "times" | "identifyBy
   readonly categories?: readonly string[];
 }
 
+/** Several logs as one, under the names that they had. A file may be just a month, so which file is no kind of event. */
+function stackLogs(
+  tables: readonly Table[],
+  files: readonly InputFile[],
+  question: Partial<AnalyzeOptions>,
+): Table {
+  const { student = "student", time = "time" } = question;
+  const labels = files.map(({ name, sheet }) => (sheet ? `${name}#${sheet}` : name));
+  if (new Set(labels).size < labels.length) throw new UsageError("Give each file to --events only once.");
+  // `combineLogs` takes the name "source" for itself.
+  const own = "source of its own";
+  const hide = (table: Table) => ({
+    ...table,
+    names: table.names.map((name) => (fold(name) === "source" ? own : name)),
+  });
+  const log = combineLogs(
+    Object.fromEntries(tables.map((table, index) => [labels[index], { events: hide(table), student, time }])),
+  );
+  const restored = new Map([
+    ["student", student],
+    ["time", time],
+    [own, "source"],
+  ]);
+  return {
+    ...log,
+    names: log.names.slice(0, -1).map((name) => restored.get(name) ?? name),
+    columns: log.columns.slice(0, -1),
+    notes: tables.flatMap(({ notes = [] }, index) =>
+      notes.map((note) => ({ ...note, message: `${labels[index]}: ${note.message}` })),
+    ),
+  };
+}
+
 /** Reads the files of one question, and only the columns that it uses. */
 export function createReader(
   question: Partial<AnalyzeOptions>,
@@ -158,12 +191,7 @@ export function createReader(
       const tables: Table[] = [];
       for (const file of files)
         tables.push(parse(file.name, await openText(file, spelling), pickEventColumns));
-      return tables.length > 1
-        ? stackLogs(
-            tables,
-            files.map(({ name }) => name),
-          )
-        : tables[0];
+      return tables.length > 1 ? stackLogs(tables, files, question) : tables[0];
     },
 
     async assessments(file: InputFile): Promise<Table> {

@@ -101,9 +101,12 @@ describe("the files of the command line and the playground", () => {
       ["1.1", "09", "post", 2],
       ["x7", "10", "post", 2.5],
     ]);
-    await expect(createReader({}).events([first, file("c.csv", "student,time\na,1")])).rejects.toThrow(
-      /c.csv has no column "type"/,
-    );
+    await expect(createReader({}).events([first, first])).rejects.toThrow(/only once/);
+    const named = ["a", "b"].map((id) => file(`${id}.csv`, `user,at,source\n${id},1,web`));
+    expect(toRows((await createReader({ student: "user", time: "at" }).events(named)) ?? [])).toEqual([
+      { user: "a", at: 1, source: "web" },
+      { user: "b", at: 1, source: "web" },
+    ]);
   });
 
   it("decodes as told, and refuses text that is not UTF-8", async () => {

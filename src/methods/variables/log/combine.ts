@@ -15,7 +15,7 @@ import { quote } from "../../../core/wording.ts";
 import { MILLISECONDS_PER } from "../../../data/formula/options.ts";
 import { labelColumn, makeTable, takeCells } from "../../../data/table/build.ts";
 import { codeOf, labelsOf, recode } from "../../../data/table/labels.ts";
-import { isTable } from "../../../data/table/read.ts";
+import { findName, isTable } from "../../../data/table/read.ts";
 import type { Column, Data, LabelColumn, Table } from "../../../data/table/types.ts";
 import { timeColumn } from "../../../data/time/iso.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
@@ -132,8 +132,12 @@ export function combineLogs(logs: Readonly<Record<string, Data | LogSource>>): T
   let offset = 0;
   for (const [index, { source, rows: size, columns }] of parts.entries()) {
     sources.fill(index, offset, offset + size);
-    for (const [name, column] of columns)
+    // Names match whatever their case, so "Type" in one log continues "type" in another.
+    const unmatched = [...pieces.keys()].filter((name) => !columns.has(name));
+    for (const [spelling, column] of columns) {
+      const name = findName(spelling, unmatched) ?? spelling;
       pieces.set(name, [...(pieces.get(name) ?? []), { source, offset, column }]);
+    }
     offset += size;
   }
   const stacked = [...pieces].map(([name, list]) => stackColumn(name, list, rows));
