@@ -218,14 +218,15 @@ export function readMoments(
   if (isMoments(data)) return selectMoments(data, names);
   const wanted = names ?? columnNames(data);
   checkDistinct(wanted, "the columns");
-  checkNotCopied(data);
   if (missing === "ml") {
     const source = openSource(data);
     checkHasRows(source.rows);
+    checkNotCopied(data);
     const columns = wanted.map((name) => numbersOf(readFrom(source, name), name));
     return { names: wanted, hasMeans: true, ...fullInformationMomentsOf(columns, wanted) };
   }
   const { table, notes } = keepComplete(data, wanted, missing);
+  checkNotCopied(data, table.columns);
   if (table.rows < 2) throw new CausalError("too-few-rows", `A covariance needs 2 rows, got ${table.rows}.`);
   const columns = table.columns.map((column, index) => numbersOf(column, wanted[index]));
   return { names: wanted, hasMeans: true, notes, ...covarianceOf(columns) };

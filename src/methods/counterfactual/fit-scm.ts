@@ -172,7 +172,7 @@ function readFitData(
     return { moments, variables, numbersOf, codesOf: numbersOf, levelsOf: () => [] };
   }
   const { table, codings, notes } = modelFrame(data, names, { missing });
-  checkNotCopied(data);
+  checkNotCopied(data, table.columns);
   const columns = codings.map((coding) => readVariable(table, coding));
   const { levelsOf } = termSource(table, codings);
   const numbersOf = (name: string) => columns[find(name)];

@@ -103,7 +103,7 @@ export function prepareSample(data: Data, plan: Plan, extra: readonly string[] =
     others: [...columnsInUse(plan), ...extra],
     missing: plan.missing,
   });
-  if (plan.cluster === undefined) checkNotCopied(data);
+  if (plan.cluster === undefined) checkNotCopied(data, table.columns);
   const treatment = readTreatment(table, plan);
   const outcome = readNumbers(table, plan.outcome);
   checkVaries(outcome, plan.outcome);

@@ -113,7 +113,7 @@ export function readSample(data: Data, options: TestOptions): TestSample {
   const { names, nodes } = chooseNames(options, () => source.names());
   const { missing = "error" } = options;
   const columns = names.map((name) => readFrom(source, name));
-  checkNotCopied(data);
+  checkNotCopied(data, columns);
   const gapped = names.filter((name, index) => {
     if (columns[index].type === "text") refuseUntestable(name);
     if (columns[index].type === "time") refuseUntestable(name, "times");

@@ -115,11 +115,11 @@ export function poseRegression(
   const { family, absorb = [], cluster } = options;
   const allRows = rowCount(data);
   checkHasRows(allRows);
-  if (cluster === undefined) checkNotCopied(data);
   const variables = formula.variables.filter((_, index) =>
     formula.terms.some((term) => term.includes(index)),
   );
   const predictors = evaluatePredictors(data, variables);
+  if (cluster === undefined) checkNotCopied(data, predictors.table.columns);
   const offsets = formula.offsets.map((offset) => evaluateVariable(data, offset));
   const response = readOutcome(data, formula, family, options.weights !== undefined);
   const weights = options.weights === undefined ? undefined : readWeights(data, options.weights);

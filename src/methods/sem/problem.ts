@@ -159,7 +159,7 @@ function selectRows(data: Data, variables: readonly string[], settings: Settings
   const columns = names.map((name, index) =>
     readColumn(data, name, index < variables.length ? undefined : "text"),
   );
-  if (cluster === undefined) checkNotCopied(data);
+  if (cluster === undefined) checkNotCopied(data, columns);
   const whole = makeTable(names, columns);
   checkHasRows(whole.rows);
   const table = applyMissingPolicy(whole, variables.length, settings, notes);

@@ -198,7 +198,7 @@ export function openLog(data: Data, rosterData: Data | undefined, options: Keyed
     for (const name of ids) checkComplete(name, events.read(name, "text"), options, notes);
     // With no times, equal events are too common to tell a copy by.
     if (clock.times && ids.length > 0)
-      checkNotCopied(data, {
+      checkNotCopied(data, [], {
         ids: idsIn(events, ids[ids.length - 1]).codes,
         order: events.find(options.order ?? "order"),
       });
