@@ -24,7 +24,7 @@ import {
   satisfying,
 } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
-import { createGraph, type Graph } from "../../graph/graph.ts";
+import type { Edge, Graph } from "../../graph/graph.ts";
 import { readAcyclic } from "../../graph/links.ts";
 import { type Term, variablesOf } from "../../model/terms.ts";
 
@@ -213,7 +213,7 @@ function predictorsOf(equation: Equation | CategoryEquation): Predictor[] {
   return isCategoryEquation(equation) ? Object.values(equation.categories) : [equation];
 }
 
-/** The graph that the equations imply. `roots` may name variables that no equation mentions. */
+/** The graph that the equations imply, for `readAcyclic` to check. `roots` may name variables that no equation mentions. */
 export function graphOfEquations(
   equations: Readonly<Record<string, Equation | CategoryEquation>>,
   roots: readonly string[],
@@ -221,10 +221,10 @@ export function graphOfEquations(
   const edges = Object.entries(equations).flatMap(([child, equation]) =>
     predictorsOf(equation)
       .flatMap(termsOf)
-      .flatMap(({ term }) => variablesOf(term).map((parent) => [parent, child] as const)),
+      .flatMap(({ term }) => variablesOf(term).map((from): Edge => ({ from, to: child, type: "-->" }))),
   );
-  const nodes = [...new Set([...roots, ...edges.map(([parent]) => parent), ...Object.keys(equations)])];
-  return createGraph({ nodes, edges });
+  const nodes = [...new Set([...roots, ...edges.map(({ from }) => from), ...Object.keys(equations)])];
+  return { nodes, edges, latent: [] };
 }
 
 export interface CreateScmInput {
