@@ -16,17 +16,33 @@ interface Bulk {
   readonly to: number;
 }
 
+const SAMPLED_EVENTS = 20_000;
+
+function hasLongGap(counts: Int32Array): boolean {
+  let empty = 0;
+  return counts.some((count) => {
+    empty = count > 0 ? 0 : empty + 1;
+    return empty >= LEAST_GAP;
+  });
+}
+
 /** Looks at the times `values[row] * scale` from `first`, which is the least, up to `end`. Days are UTC's. */
 export function findBulk(values: Float64Array, scale: number, first: number, end: number): Bulk {
   const bulk = { from: -Infinity, to: Infinity };
   const firstDay = Math.floor(first / DAY);
   const length = Math.floor(end / DAY) - firstDay + 1;
   if (length <= LEAST_GAP) return bulk;
-  const counts = new Int32Array(length);
-  for (let row = 0; row < values.length; row++) {
-    const time = values[row] * scale;
-    if (time < end) counts[Math.floor(time / DAY) - firstDay]++;
-  }
+  const countDays = (stride: number) => {
+    const counts = new Int32Array(length);
+    for (let row = 0; row < values.length; row += stride) {
+      const time = values[row] * scale;
+      if (time < end) counts[Math.floor(time / DAY) - firstDay]++;
+    }
+    return counts;
+  };
+  // A gap in the log is one in any sample of it, so a sample clears most logs.
+  if (!hasLongGap(countDays(Math.ceil(values.length / SAMPLED_EVENTS)))) return bulk;
+  const counts = countDays(1);
   const days: { day: number; before: number; through: number }[] = [];
   let total = 0;
   for (const [day, count] of counts.entries()) {

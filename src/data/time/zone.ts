@@ -45,10 +45,14 @@ function findSpan(zone: IANAZone, index: number): Span {
 /** Asking the zone takes microseconds, so each span of time is looked up once. */
 function cacheOffsets(zone: IANAZone): (instant: number) => number {
   const spans = new Map<number, Span>();
+  // Neighboring events mostly share a span.
+  let index = 0;
+  let span: Span | undefined;
   return (instant) => {
     if (Number.isNaN(instant)) return instant;
-    const index = Math.floor(instant / SPAN) | 0;
-    let span = spans.get(index);
+    const wanted = Math.floor(instant / SPAN) | 0;
+    if (wanted !== index) span = spans.get(wanted);
+    index = wanted;
     if (span === undefined) {
       span = findSpan(zone, index);
       spans.set(index, span);

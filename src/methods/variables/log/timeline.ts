@@ -400,10 +400,12 @@ export function splitIntoWeeks(timeline: Timeline, studentOf: Int32Array, weekOf
     if (weekOf[unit] === 0) first = timeline.starts[studentOf[unit]];
     while (first < end && timeline.times[first] < start[unit] - slack) first++;
     for (let event = first; event < end && timeline.times[event] < cutoff[unit] + slack; event++) {
-      const reading = zone.toWallClock(timeline.times[event]);
+      const time = timeline.times[event];
+      const isNearEdge = time < start[unit] + slack || time >= cutoff[unit] - slack;
+      const reading = isNearEdge ? zone.toWallClock(time) : time;
       if (reading < start[unit] || reading >= cutoff[unit]) continue;
       slots[size] = timeline.slots[event];
-      times[size++] = timeline.times[event];
+      times[size++] = time;
     }
     starts[unit + 1] = size;
   }
