@@ -166,6 +166,19 @@ describe("a column that nothing uses", () => {
     for (const run of Object.values(METHODS)) expect(run(table)).toEqual(run(parseCsv(toCsv(roster))));
   });
 
+  it("may be in a log", () => {
+    const events = roster.flatMap(({ student }, i) =>
+      Array.from(
+        { length: 1 + (i % 4) },
+        (_, day) => `${student},2024-01-1${day}T10:00:00Z,${i === 9 && day === 0 ? "twelve" : i},a,b`,
+      ),
+    );
+    const log = parseCsv(["student,time,size,note,note", ...events].join("\n"), {
+      types: { student: "text" },
+    });
+    expect(analyze(roster, { outcome: "exam", events: log }).kind).toBe("study");
+  });
+
   it("is refused once it is used or named, after a join too", () => {
     const table = joinTables(
       roster.map(({ student }) => ({ student })),

@@ -45,8 +45,11 @@ function isTotal(values: Float64Array, max: number): boolean {
   for (let end = values.length; end > 4 && end > values.length - 5; end--) {
     const isFirst = values[0] === max;
     if (!isFirst && !values.includes(max, end)) continue;
-    const { high, sum } = tally(values.subarray(Number(isFirst), end));
-    if (max > 3 * high && Math.abs(max - sum) <= 1e-4 * max) return true;
+    let row = Number(isFirst);
+    let sum = 0;
+    // Most columns soon show a second value near the greatest.
+    while (row < end && !(3 * values[row] >= max)) sum += values[row++] || 0;
+    if (row === end && Math.abs(max - sum) < 1e-4 * max) return true;
   }
   return false;
 }

@@ -1,6 +1,8 @@
 // What a log's columns hold, and names for the variables made from them.
 
+import { attempt, CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
+import { quote } from "../../core/wording.ts";
 import type { KeyedLogOptions } from "../../data/formula/options.ts";
 import { isIdName } from "../../data/table/cells.ts";
 import { foldLabel } from "../../data/table/ids.ts";
@@ -8,6 +10,7 @@ import { keyColumns } from "../../data/table/keys.ts";
 import type { LabelColumn } from "../../data/table/types.ts";
 import { countWords } from "./kernels.ts";
 import type { Log } from "./log/open.ts";
+import { addNote } from "./log/open.ts";
 
 /** A value of a category, with how many events and students have it. */
 interface Level {
@@ -105,12 +108,22 @@ function holdsCodes({ events }: Log, name: string, values: Float64Array): boolea
   return (isIdName(name) || CODE_NAME.test(name)) && !values.some((value) => Math.abs(value % 1) > 0);
 }
 
+/** The log's columns, without any that would be refused. Nobody asked for those, so each gets a note instead. */
+export function usableColumns({ events, notes }: Log): string[] {
+  return events.names().filter((name) => {
+    if (!(attempt(() => events.read(name)) instanceof CausalError)) return true;
+    const message = `No variable was made from ${quote(name)}, which has a bad cell or a repeated header. Use it in a formula to see why.`;
+    addNote(notes, "column-unusable", message);
+    return false;
+  });
+}
+
 /** Sorts the log's columns by what they hold, leaving out those that `options` give a role. */
 export function profileLog(log: Log, options: KeyedLogOptions, only?: readonly string[]): Profile {
   const { student = "student", time = "time", order = "order", recipient = "recipient" } = options;
   const roles = [...keyColumns(student), time, order, recipient].map((name) => log.events.find(name));
   const profile: Profile = { categories: [], texts: [], flags: [], numbers: [], times: [] };
-  for (const name of (only ?? log.events.names()).filter((name) => !roles.includes(name)).sort(compareText)) {
+  for (const name of (only ?? usableColumns(log)).filter((name) => !roles.includes(name)).sort(compareText)) {
     if (log.events.typeOf(name) === "null") continue;
     const given = log.events.read(name);
     const column =

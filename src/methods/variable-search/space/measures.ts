@@ -5,7 +5,7 @@ import { printColumn } from "../../../data/formula/print.ts";
 import { requireName } from "../../../data/table/read.ts";
 import { addNote, type Log } from "../../variables/log/open.ts";
 import { hasTimesOfDay } from "../../variables/log/timeline.ts";
-import { type Category, type Profile, profileLog } from "../../variables/profile.ts";
+import { type Category, type Profile, profileLog, usableColumns } from "../../variables/profile.ts";
 import type { Proposal } from "../candidates.ts";
 import type { Combination, Settings } from "../options.ts";
 
@@ -107,7 +107,7 @@ function searchedColumns(log: Log, { columns }: Settings, outcomeColumns: readon
       "outcome-in-log",
       `The log's ${quoteAll(leaks)} has the outcome's name, so it was not searched. List it in columns if it holds something else.`,
     );
-  return log.events.names().filter((name) => !leaks.includes(name));
+  return usableColumns(log).filter((name) => !leaks.includes(name));
 }
 
 export function readVocabulary(log: Log, settings: Settings, outcomeColumns: readonly string[]): Vocabulary {
