@@ -121,5 +121,7 @@ export const HANDFUL_SHARE = 0.04;
 export const PERIOD_DAYS = 14;
 /** A candidate curve is ln(offset + x), with the offset at these multiples of the mean; then a straight line. */
 export const CURVE_OFFSETS = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2];
+/** Such a curve is only a model, so the gain that it gives one student is uncertain by this share. */
+export const CURVE_MODEL_ERROR = 0.06;
 /** The prior chance of a straight line: for a skewed amount of activity in a log, and for any other behavior. */
 export const LINE_PRIOR = { amount: 0.15, other: 0.9 };

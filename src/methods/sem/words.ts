@@ -247,9 +247,7 @@ export function describeFit({ fit: plain }: SemFit): Content {
     [
       "Chi-square",
       `${formatNumber(chiSquare)} on ${df} df, p ${formatP(pValue).replace(/^\d/, "= $&")}`,
-      (pValue ?? 1) < 0.05
-        ? "More misfit than chance explains; common with many students"
-        : "No more misfit than chance explains",
+      (pValue ?? 1) < 0.05 ? "More misfit than chance explains" : "No more misfit than chance explains",
     ],
     ["CFI", cfi.toFixed(3), "0.95 or more is close; 0.90 is fair"],
     ["RMSEA", rmsea.toFixed(3), "0.06 or less is close; 0.08 is fair"],

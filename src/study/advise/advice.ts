@@ -90,7 +90,7 @@ function explainFailure({ rules, outcome, passFail, goal }: AdviceInput, closest
   return [
     `No allowed change reaches the goal with probability ${rules.probability}.`,
     ...listObstacles(rules, closest),
-    ...(closest.steps.length > 0
+    ...(closest.steps.length > 0 && closest.probability >= 0.005
       ? [`The closest has probability ${chance}: ${listWords(closest.steps)}.`]
       : []),
   ].join(" ");

@@ -18,7 +18,7 @@ import { measurePeriods } from "../measure/activity.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import type { Measured } from "../measure/variables.ts";
 import { daysRead } from "../measure/variables.ts";
-import { SELECTION_ALLOWANCE } from "../policy.ts";
+import { CURVE_MODEL_ERROR, SELECTION_ALLOWANCE } from "../policy.ts";
 import type { Spec } from "../spec.ts";
 
 export interface StudyLever {
@@ -60,15 +60,28 @@ export function goesAgainst({ direction }: AllowedAction, estimate: number): boo
   return direction === "up" ? estimate < 0 : direction === "down" && estimate > 0;
 }
 
-/** Each effect's own error, correlated as the students' influences on them are. */
-function covarianceOfGains(effects: readonly FoundEffect[]): number[][] {
-  const errors = effects.map(({ slope: { estimate, totalSe: error, influences } }) => {
-    const scale =
-      (error * (1 + SELECTION_ALLOWANCE * (error / estimate) ** 2)) /
-      (Math.sqrt(dot(influences, influences)) || 1);
-    return influences.map((influence) => influence * scale);
+/**
+ * Sampling errors are correlated as the students' influences on them are. Doubt about a trait's strength, and about
+ * the shape of a curve that no marks show, is taken to be common to all effects.
+ */
+function covarianceOfGains(effects: readonly UsableEffect[]): number[][] {
+  const parts = effects.map(({ slope: { estimate, intervalSe, totalSe, influences }, curve, within }) => {
+    const allowance = 1 + SELECTION_ALLOWANCE * (totalSe / estimate) ** 2;
+    const scale = (intervalSe * allowance) / (Math.sqrt(dot(influences, influences)) || 1);
+    return {
+      sampling: influences.map((influence) => influence * scale),
+      trait: allowance * Math.sqrt(Math.max(0, totalSe ** 2 - intervalSe ** 2)),
+      shape: curve && !within ? CURVE_MODEL_ERROR * estimate : 0,
+    };
   });
-  return errors.map((a) => errors.map((b) => (a.length === b.length ? dot(a, b) : 0)));
+  return parts.map((a) =>
+    parts.map(
+      (b) =>
+        (a.sampling.length === b.sampling.length ? dot(a.sampling, b.sampling) : 0) +
+        a.trait * b.trait +
+        a.shape * b.shape,
+    ),
+  );
 }
 
 function boundOf(

@@ -8,6 +8,7 @@ import { rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { readBound } from "../../methods/counterfactual/plans/actions.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import { clamp } from "../../numeric/summary.ts";
 import type { StudyPlan } from "../advise/plans.ts";
 import { type Aim, findPlans, type Plans, passingAim } from "../advise/plans.ts";
@@ -208,8 +209,16 @@ export function applyStudy(
       ...plansFor(row, risk),
     };
   });
+  // The model knows only those who were enrolled, if its roster said who they were.
+  const enrolled = rowsWhere(rows, (row) => !model.leaving?.column || !hasLeft(row));
   const shifts = features.flatMap((feature, index) =>
-    findShifts(feature, forecasts.values[index], model.rows),
+    enrolled.length > 0
+      ? findShifts(
+          feature,
+          forecasts.values[index].raw.map((values) => gather(values, enrolled)),
+          model.rows,
+        )
+      : [],
   );
   const unseenLevels = features
     .map(({ coding }, index) => ({ variable: coding.name, levels: forecasts.values[index].unseenLevels }))

@@ -7,6 +7,7 @@ import { readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { type Coding, centerWithin, codeColumns, learnCodings } from "../../model/frame.ts";
 import { transformColumn } from "../../model/terms.ts";
+import type { Columns } from "../../numeric/least-squares.ts";
 import { hasMissing, observedValues } from "../../numeric/missing.ts";
 import { extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
 import {
@@ -153,7 +154,7 @@ export interface UnseenLevels {
 
 export function findShifts(
   { coding, columns, missingShare }: StudyFeature,
-  { raw }: FeatureValues,
+  raw: Columns,
   rowsBefore: number,
 ): VariableShift[] {
   const hasMoved = (before: number, now: number, sd: number, rows: number) =>

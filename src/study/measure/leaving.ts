@@ -178,16 +178,18 @@ export function findLeavers(
   };
 }
 
-export function noteLeaving({ listed, hasLeft }: Leaving, { eligible, rows }: Population): Note[] {
+export function noteLeaving({ listed, hasLeft, wasThere }: Leaving, { eligible, rows }: Population): Note[] {
   const left = eligible.filter((row) => hasLeft[row] === 1).length;
   const said = eligible.filter((row) => listed?.[row] === 1).length;
-  const silence = "went silent as leavers do, and are taken to have left, whatever their result";
+  const silence = wasThere
+    ? "went silent as leavers do, and are left out of the effects whatever their result"
+    : "have no result or the lowest, and are taken to have left, since many of them went silent";
   const who = !listed
     ? `${left} of ${counted(eligible.length, "student")} ${silence}`
     : `${said} of ${counted(eligible.length, "student")} left the course${left > said ? `, and ${left - said} more ${silence}` : ""}`;
   const forecasts = listed
-    ? `the ${rows.length} who were enrolled on the decision day`
-    : `all ${rows.length}, since the roster does not say who left when (the option left)`;
+    ? `the ${rows.length} with an outcome who were still enrolled on the day that they are made`
+    : `all ${rows.length} with an outcome, since the roster does not say who left when (the option left)`;
   const message = `${who}. Inactivity after leaving is no cause, so effects and advice are about those who stayed. Forecasts learn from ${forecasts}.`;
   return noteIf(left > 0, listed ? "students-left" : "possible-leavers", message);
 }
