@@ -109,6 +109,12 @@ export function ranks(values: ArrayLike<number>): Float64Array {
   return result;
 }
 
+/** Jarque and Bera's statistic for standardized values: chi-square on 2 degrees of freedom if they are Gaussian. */
+export function jarqueBera(values: Float64Array): number {
+  const [third, fourth] = [3, 4].map((power) => mean(values.map((value) => value ** power)));
+  return (values.length / 6) * (third ** 2 + (fourth - 3) ** 2 / 4);
+}
+
 export function skewness(values: Float64Array): number {
   const [center, sd] = [mean(values), standardDeviation(values)];
   return mean(values.map((value) => ((value - center) / sd) ** 3));

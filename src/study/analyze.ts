@@ -1,17 +1,11 @@
 import type { Note } from "../core/note.ts";
-import { reportProgress } from "../core/progress.ts";
 import { parseOptions } from "../core/schema.ts";
-import { restrictToDays } from "../data/formula/inspect.ts";
 import { rowCount } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import type { Graph } from "../graph/graph.ts";
 import { ancestors } from "../graph/relatives.ts";
 import type { SemFit } from "../methods/sem/types.ts";
-import { imputeColumns } from "../model/impute.ts";
 import { gather } from "../numeric/grouping.ts";
-import type { Columns } from "../numeric/least-squares.ts";
-import { hasMissing } from "../numeric/missing.ts";
-import { sum } from "../numeric/summary.ts";
 import { checkActionNames, findActionable } from "./advise/actionable.ts";
 import type { StudyAdvice } from "./advise/advice.ts";
 import { advise, hindsightLogOdds, listBelowGoal } from "./advise/advice.ts";
@@ -23,24 +17,17 @@ import {
   noteUnusedActions,
   noteUnusedMarks,
 } from "./cautions.ts";
-import { findStructure, fitPathModel, readKnowledge, type Structure } from "./discover.ts";
+import { fitPathModel, type Structure } from "./discover.ts";
 import type { StudyEffect } from "./estimate/effects.ts";
-import { collectResampledEffects, estimateEffects, withDoubt } from "./estimate/effects.ts";
-import { createRegressions } from "./estimate/regressions.ts";
+import { findEffects } from "./estimate/find.ts";
 import type { JointAssociation } from "./estimate/together.ts";
-import { findJointAssociations } from "./estimate/together.ts";
-import { compareWithinStudents } from "./estimate/within-student.ts";
 import { buildModel } from "./forecast/build.ts";
 import type { StudyModel } from "./forecast/model.ts";
-import type { EventKind } from "./measure/activity.ts";
-import { listKinds, measureAll } from "./measure/activity.ts";
-import { buildCohort, type Cohort, MOST_COLUMNS } from "./measure/cohort.ts";
-import { createWithin, fillByGroup, variesWithin } from "./measure/groups.ts";
+import { buildCohort, MOST_COLUMNS } from "./measure/cohort.ts";
 import { checkMarksDeclared } from "./measure/marks.ts";
-import type { Prepared } from "./measure/measure.ts";
 import { addSearchedVariables, measure } from "./measure/measure.ts";
 import type { Measured, StudyVariable } from "./measure/variables.ts";
-import { DECIDING_SEED, FEWEST_PER_NODE_LEVEL } from "./policy.ts";
+import { FEWEST_PER_NODE_LEVEL } from "./policy.ts";
 import { type AnalyzeOptions, analyzeFields, resolveSpec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
 
@@ -76,100 +63,6 @@ export interface Study {
   readonly upstream: readonly { readonly cause: string; readonly actions: readonly string[] }[];
   readonly model: StudyModel;
   readonly notes: readonly Note[];
-}
-
-/** Completed copies of the cohort's columns: as they are, and within the groups in which every behavior varies. */
-function completeColumns({ columns, variables, groups }: Cohort) {
-  const varying = variables.filter(({ role }) => role === "behavior" || role === "outcome");
-  const shared = groups.filter((group) =>
-    varying.every(({ values }) => values.every((column) => variesWithin(column, group))),
-  );
-  const within = createWithin(shared);
-  const centered = columns.map((values) =>
-    within(values).some((value) => Math.abs(value) > 0) ? within(values) : values,
-  );
-  const imputations = imputeColumns(centered, DECIDING_SEED);
-  const groupMeans = columns.map((values, j) => {
-    const means = values.map((value, row) => value - centered[j][row]);
-    return centered[j] === values || !hasMissing(values) ? undefined : fillByGroup(means, shared);
-  });
-  const restore = (copy: Columns) =>
-    copy.map((values, j) =>
-      hasMissing(columns[j])
-        ? values.map((value, row) =>
-            Number.isNaN(columns[j][row]) ? value + (groupMeans[j]?.[row] ?? 0) : columns[j][row],
-          )
-        : columns[j],
-    );
-  return {
-    imputations: shared.length > 0 ? imputations.map(restore) : imputations,
-    centered: { imputations, absorbed: sum(shared.map(({ count }) => count - 1)) },
-  };
-}
-
-/** From the cohort's columns to its graph and effects. */
-function findEffects(cohort: Cohort, { measured, leaving, spec }: Prepared) {
-  const { log, lastDay } = measured;
-  const { tiers, resolved: knowledge } = readKnowledge(spec.knowledge, measured, cohort);
-  const { imputations, centered } = completeColumns(cohort);
-  const resampled = collectResampledEffects(cohort, knowledge);
-  const structure = findStructure(cohort, centered, knowledge, spec, resampled.add);
-  reportProgress(spec, "effects", 0, 1);
-  const kinds = log ? listKinds(log, measured.variables, spec.log) : [];
-  const inWindow = ({ formula }: EventKind) =>
-    spec.decisionDay === undefined
-      ? formula
-      : restrictToDays(formula, { from: spec.decisionDay, to: lastDay ?? Infinity });
-  const counts = log ? measureAll(log, kinds.map(inWindow)) : [];
-  const regressions = createRegressions(
-    cohort,
-    imputations,
-    kinds.map((kind, k) => ({ kind, counts: gather(counts[k], cohort.rosterRows) })),
-  );
-  const background = cohort.variables.flatMap(({ role, columns }) =>
-    role === "background" ? columns.map((column) => imputations[0][column]) : [],
-  );
-  const within = compareWithinStudents(
-    { cohort, measured, kinds, between: regressions.comparison, background },
-    spec,
-  );
-  const wasThere = leaving?.wasThere
-    ? Float64Array.from(cohort.rosterRows, (row) => leaving.wasThere?.[row] ?? 1)
-    : null;
-  const estimated = estimateEffects({
-    cohort,
-    knowledge,
-    structure,
-    regressions,
-    resampled,
-    within,
-    wasThere,
-  });
-  const open = new Set(
-    estimated
-      .filter(({ effect, within: own }) => !effect.supported && !(own && effect.doubt))
-      .map(({ variable }) => variable),
-  );
-  const together = findJointAssociations(cohort, imputations[0], regressions, [...open]);
-  const position = (name: string) => measured.variables.findIndex((variable) => variable.name === name);
-  const found = estimated
-    .map((entry) =>
-      withDoubt(
-        entry,
-        entry.effect.doubt ??
-          (together.some(({ variables }) => variables.includes(entry.effect.variable)) ? "together" : null),
-      ),
-    )
-    .sort((a, b) => position(a.effect.variable) - position(b.effect.variable));
-  const pathModel = fitPathModel(cohort, imputations[0], structure.dag);
-  const notes = [
-    ...structure.notes,
-    ...pathModel.notes,
-    ...noteFloorBlocks(cohort, imputations[0], found),
-    ...noteCurves(found, regressions.nonlinear),
-    ...noteUnusedMarks(within, spec),
-  ];
-  return { tiers, structure, regressions, found, together, fit: pathModel.fit, notes };
 }
 
 /** The outcome's causes that cannot be advised themselves, with the advisable behaviors above each. */
@@ -222,11 +115,12 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
   const isFresh = (row: number) => !choosing.has(row);
   const cohort = buildCohort(measured, initial.stayed.filter(isFresh), population, spec);
   const actionable = findActionable(cohort, spec);
-  const { tiers, structure, regressions, found, together, fit, notes } = findEffects(cohort, {
+  const { tiers, structure, regressions, found, together, within, imputed } = findEffects(cohort, {
     ...initial,
     measured,
   });
   const effects = found.map(({ effect }) => effect);
+  const pathModel = fitPathModel(cohort, imputed, structure.dag);
 
   const isGroup = (name: string, most = Infinity) =>
     cohort.groups.some((group) => group.name === name && group.count <= most);
@@ -277,7 +171,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     graph: structure.graph,
     edges: structure.edges,
     dag: structure.dag,
-    fit,
+    fit: pathModel.fit,
     effects,
     traits: regressions.traits,
     together,
@@ -291,7 +185,11 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       ...searchNotes,
       ...measured.notes,
       ...cohort.notes,
-      ...notes,
+      ...structure.notes,
+      ...pathModel.notes,
+      ...noteFloorBlocks(cohort, imputed, found),
+      ...noteCurves(found, regressions.nonlinear),
+      ...noteUnusedMarks(within, spec),
       ...noteMarkFormulas(cohort, spec),
       ...noteUnusedActions(found, actionable),
     ],

@@ -11,7 +11,7 @@ import { type FoundEffect, linearSlopes } from "./estimate/effects.ts";
 import type { WithinStudents } from "./estimate/within-student.ts";
 import type { Cohort } from "./measure/cohort.ts";
 import { measuresMarks } from "./measure/marks.ts";
-import { FEWEST_IN_BLOCK, FEWEST_UNITS, LEAST_BLOCK_SHARE } from "./policy.ts";
+import { FEWEST_IN_BLOCK, FEWEST_UNITS, LEAST_BLOCK_SHARE, MOST_UNITS } from "./policy.ts";
 import type { Spec } from "./spec.ts";
 
 const isBlock = (count: number, total: number) =>
@@ -87,6 +87,6 @@ export function noteCurves(effects: readonly FoundEffect[], curved: readonly num
 }
 
 export function noteUnusedMarks(within: WithinStudents | null, { assessments }: Spec): Note[] {
-  const message = `The assessments could not be used to compare students with themselves. That takes ${FEWEST_UNITS} to 60 timed marks before the cutoff for most students, which go with the outcome.`;
+  const message = `The assessments could not be used to compare students with themselves. That takes ${FEWEST_UNITS} to ${MOST_UNITS} timed marks before the cutoff for most students, which go with the outcome.`;
   return assessments && !within ? [{ code: "assessments-unused", message }] : [];
 }

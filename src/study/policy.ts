@@ -73,8 +73,13 @@ export const STRAY_SHARE = 0.05;
 export const UNCLEAR_SHARE = 0.25;
 /** The user is also asked if the active students drop at once to under this share, for good. */
 export const STEP_SHARE = 0.6;
-/** No silence shorter than this, or than a quarter of the log, counts as leaving. */
+/** The shortest silence that counts as leaving: this many days or, in a short log, this share of it. */
 export const LEAST_SILENT_DAYS = 7;
+export const LEAST_SILENT_SHARE = 0.25;
+/** Next term, a student has left after a silence longer than this share of the stayers had. */
+export const USUAL_SILENCE_SHARE = 0.99;
+/** The lowest outcome stands apart if this quantile of the others lies above it by this share of the range. */
+export const FLOOR_GAP = { quantile: 0.05, share: 0.1 };
 /** A silence is leaving from the length on at which it is this much likelier among those who fail. */
 export const SILENCE_RATIO = 3;
 /** How many standard errors the excess of failures among the silent must reach. */
@@ -92,6 +97,9 @@ export const LEAST_WITHIN_SHARE = 0.05;
 
 // Hidden traits. `npm run trust` checks these.
 
+/** The kinds of event that may show a trait: the commonest, if this share of the students use them. */
+export const MOST_KINDS = 12;
+export const LEAST_USED_SHARE = 0.2;
 /** The z value at which two measures are clearly correlated, also given any third. */
 export const CLEAR_CORRELATION_Z = 2.5;
 /** The root mean square residual correlation, beyond sampling error, up to which one factor fits. */
@@ -109,6 +117,7 @@ export const TOGETHER_CORRELATION = 0.4;
 // Within a student, and fragility.
 
 export const FEWEST_UNITS = 3;
+export const MOST_UNITS = 60;
 /** The comparison within students is used unless its error is over this many times that between them. */
 export const MOST_WITHIN_ERROR_RATIO = 1.5;
 /** The z value at which something clearly goes with the outcome, or marks change what students do next or fail to carry over. */

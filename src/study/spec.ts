@@ -21,7 +21,7 @@ import {
   optionsWith,
 } from "../core/schema.ts";
 import { quote } from "../core/wording.ts";
-import { type LogOptions, logFields, pickLogOptions } from "../data/formula/options.ts";
+import { type KeyedLogOptions, keyedLogFields, pickLogOptions } from "../data/formula/options.ts";
 import type { Data } from "../data/table/types.ts";
 import type { Knowledge } from "../graph/knowledge.ts";
 import { knowledgeField } from "../graph/knowledge.ts";
@@ -46,7 +46,7 @@ const SEARCH_LIMITS = [
 
 export type SearchLimits = Pick<SearchVariablesOptions, (typeof SEARCH_LIMITS)[number]>;
 
-export interface AnalyzeOptions extends LogOptions, ProgressOptions {
+export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   /** A column, or a formula over columns such as `'oneOf(result, "Pass", "Distinction")'`. A 0/1 outcome is pass/fail. */
   readonly outcome: string;
   /** What students brought with them. Adjusted for, never advised. A column listed nowhere is never used. */
@@ -122,10 +122,10 @@ type Defaulted = "background" | "behavior" | "marks" | "laterMarks" | "probabili
 
 /** Checked options, with their defaults. */
 export interface Spec
-  extends Omit<AnalyzeOptions, Defaulted | keyof LogOptions | "ordered">,
+  extends Omit<AnalyzeOptions, Defaulted | keyof KeyedLogOptions | "ordered">,
     Required<Pick<AnalyzeOptions, Defaulted>> {
   /** How to read the log. */
-  readonly log: LogOptions;
+  readonly log: KeyedLogOptions;
   readonly ordered: ReadonlyMap<string, readonly string[] | undefined>;
 }
 
@@ -149,7 +149,7 @@ export const populationFields = () => ({
 export const replicatesField = () => ({ replicates: optional(aCount(20, 10_000), 100) });
 
 export const analyzeFields = () => ({
-  ...logFields(),
+  ...keyedLogFields(),
   ...progressFields(),
   ...seedField(),
   ...knowledgeField(),

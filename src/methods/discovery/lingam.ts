@@ -10,7 +10,7 @@ import type { Data } from "../../data/table/types.ts";
 import { arrangeByTier, type ResolvedKnowledge, resolveKnowledge } from "../../graph/knowledge.ts";
 import { chiSquareCritical } from "../../numeric/distributions/tails.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
-import { dot, mean } from "../../numeric/summary.ts";
+import { dot, jarqueBera, mean } from "../../numeric/summary.ts";
 import { expandColumn } from "../independence/blocks.ts";
 import type { TestSample } from "../independence/sample.ts";
 import { isTest } from "../independence/test.ts";
@@ -106,20 +106,9 @@ function orderByNoise(
 /** The chance of any false alarm in each check of the assumptions about the noise, by its large-sample test. */
 const ALPHA = 0.01;
 
-/** Jarque and Bera's statistic for a standardized column: chi-square on 2 degrees of freedom if it is Gaussian. */
-function nonNormality(values: Float64Array): number {
-  let skewness = 0;
-  let kurtosis = 0;
-  for (const value of values) {
-    skewness += value ** 3 / values.length;
-    kurtosis += value ** 4 / values.length;
-  }
-  return (values.length / 6) * (skewness ** 2 + (kurtosis - 3) ** 2 / 4);
-}
-
 function gaussianAmong(noises: readonly Float64Array[], nodes: readonly number[]): number[] {
   const critical = chiSquareCritical(ALPHA / nodes.length, 2);
-  return nodes.filter((node) => nonNormality(noises[node]) < critical);
+  return nodes.filter((node) => jarqueBera(noises[node]) < critical);
 }
 
 function noteGaussian(gaussian: readonly string[]): Note[] {

@@ -15,7 +15,7 @@ import { softmaxInPlace } from "../../numeric/distributions/logit.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled, unitVector } from "../../numeric/linalg/matrix.ts";
 import { dot, extent, mean, skewness, sum } from "../../numeric/summary.ts";
-import { createWithin } from "../measure/groups.ts";
+import { countAbsorbed, createWithin } from "../measure/groups.ts";
 import {
   CURVE_OFFSETS,
   HANDFUL,
@@ -60,7 +60,7 @@ export function compareWithin(
     family,
     clusters,
     within: createWithin(groups),
-    absorbed: sum(groups.map(({ count }) => count - 1)),
+    absorbed: countAbsorbed(groups),
   };
 }
 

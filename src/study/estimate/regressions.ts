@@ -15,7 +15,7 @@ import type { Columns } from "../../numeric/least-squares.ts";
 import { observedValues } from "../../numeric/missing.ts";
 import { extent, mean, quantile, skewness, standardDeviation } from "../../numeric/summary.ts";
 import { dependenceOf } from "../discover.ts";
-import type { EventKind } from "../measure/activity.ts";
+import type { Activity, EventKind } from "../measure/activity.ts";
 import { mayCount } from "../measure/activity.ts";
 import type { Cohort, CohortVariable } from "../measure/cohort.ts";
 import type { Group } from "../measure/groups.ts";
@@ -115,11 +115,7 @@ function isOwnMeasure({ role, levels, expression }: CohortVariable): boolean {
   return expression === null || aggregatesOf(expression).every(isOfValues);
 }
 
-function listMeasures(
-  cohort: Cohort,
-  first: Columns,
-  activity: readonly { kind: EventKind; counts: Float64Array }[],
-): TraitMeasure[] {
+function listMeasures(cohort: Cohort, first: Columns, activity: readonly Activity[]): TraitMeasure[] {
   const own = cohort.variables.filter(isOwnMeasure);
   const readers = own.map(({ columns: [column], values }) => {
     const transform = proposeTransform(values[0]);
@@ -144,30 +140,36 @@ function listMeasures(
   ];
 }
 
-export function createRegressions(
-  cohort: Cohort,
-  imputations: readonly Columns[],
-  activity: readonly { kind: EventKind; counts: Float64Array }[],
-): Regressions {
+/** The groups within which students are compared: for each behavior, and for all else. */
+function createSettings(cohort: Cohort) {
   const { variables, passFail, units, isClustered, groups } = cohort;
-  const [first] = imputations;
   const outcome = cohort.columns[variables[cohort.outcome].columns[0]];
   const compare = (among: readonly Group[]) =>
     compareWithin(among, outcome, passFail ? "binomial" : "gaussian", isClustered ? units : undefined);
-  const [comparison, pooled] = [compare(groups), compare([])];
+  const suits = (group: Group, { values }: CohortVariable) =>
+    group.isDeclared || values.every((column) => variesWithin(column, group));
+  // Clusters within which no behavior varies, such as those of one student, would leave nothing to show a trait.
+  const usual = groups.filter(
+    (group) =>
+      group.isDeclared ||
+      variables.some((variable) => variable.role === "behavior" && suits(group, variable)),
+  );
+  const [comparison, pooled] = [compare(usual), compare([])];
   // A behavior that whole clusters share can only be compared between them.
   const comparisons = new Map<number, { groups: readonly Group[]; comparison: Comparison }>();
   function settingOf(variable: number) {
     const known = comparisons.get(variable);
     if (known) return known;
-    const own = groups.filter(
-      (group) =>
-        group.isDeclared || variables[variable].values.every((values) => variesWithin(values, group)),
-    );
-    const setting = { groups: own, comparison: own.length === groups.length ? comparison : compare(own) };
+    const own = usual.filter((group) => suits(group, variables[variable]));
+    const setting = { groups: own, comparison: own.length === usual.length ? comparison : compare(own) };
     comparisons.set(variable, setting);
     return setting;
   }
+  return { comparison, pooled, settingOf };
+}
+
+/** The columns that stand for variables in a regression, with the nonlinear terms that the outcome calls for. */
+function createDesign({ variables }: Cohort, first: Columns, comparison: Comparison) {
   const causes = [...variables.keys()].filter(
     (node) => !["outcome", "laterMark"].includes(variables[node].role),
   );
@@ -211,13 +213,26 @@ export function createRegressions(
     first,
     causes.filter((node) => variables[node].role !== "behavior"),
   );
+  return { transforms, nonlinear, earlier, columnsOf, adjusted };
+}
+
+/** The hidden traits, with their measures and scores in each imputed copy. */
+function findEngagement(
+  cohort: Cohort,
+  imputations: readonly Columns[],
+  activity: readonly Activity[],
+  comparison: Comparison,
+  earlier: Columns,
+) {
+  const { variables } = cohort;
+  const [first] = imputations;
   const measures = listMeasures(cohort, first, activity);
   const measured = imputations.map((columns) => measures.map(({ read }) => read(columns)));
   const traits = findTraits(comparison, measured[0], earlier, activity.length);
   const traitsIn = measured.map((columns) =>
     traits.map((trait) => ({ ...trait, score: scoreOf(trait, columns) })),
   );
-  const carriers = causes.filter(
+  const carriers = [...variables.keys()].filter(
     (node) =>
       variables[node].role === "behavior" &&
       traits.some(
@@ -238,6 +253,29 @@ export function createRegressions(
         const { kind } = measures[member];
         return kind && !mayCount(variables[variable].expression, kind);
       });
+
+  return { measures, measured, traits, traitsIn, carriers, otherKinds };
+}
+
+export function createRegressions(
+  cohort: Cohort,
+  imputations: readonly Columns[],
+  activity: readonly Activity[],
+): Regressions {
+  const { variables } = cohort;
+  const { comparison, pooled, settingOf } = createSettings(cohort);
+  const { transforms, nonlinear, earlier, columnsOf, adjusted } = createDesign(
+    cohort,
+    imputations[0],
+    comparison,
+  );
+  const { measures, measured, traits, traitsIn, carriers, otherKinds } = findEngagement(
+    cohort,
+    imputations,
+    activity,
+    comparison,
+    earlier,
+  );
 
   function pose({ variable, index, adjustFor }: Question) {
     const among = [variable, ...adjustFor].sort((a, b) => a - b);

@@ -150,12 +150,13 @@ export function compareWithinStudents(
     (rest, column, j) => addScaled(rest, column, -effects[j]),
     marks.slice(),
   );
-  const carryOver = fitCarryOver(panel, unexplained, between, background);
+  const carryOver = attempt(() => fitCarryOver(panel, unexplained, between, background));
+  if (carryOver instanceof CausalError) return null;
   if (!(carryOver.estimate > CLEAR_Z * carryOver.se) || carryOver.students < FEWEST_STUDENTS) return null;
   const isAhead = panel.endDays.map((day) => Number(day > (spec.decisionDay ?? 0)));
   const aheadShare = mean(isAhead);
 
-  function estimate(j: number): WithinSlope | null {
+  const estimate = (j: number): WithinSlope | null => {
     const {
       name,
       expression,
@@ -213,7 +214,7 @@ export function compareWithinStudents(
       formula: `mark ~ ${terms.join(" + ")} + previousMark + previousBehavior + factor(student) + factor(assessment)`,
       zWithoutHandful: () => zWithoutHandful((weights) => fitWith(column, weights), fitted, 0, students),
     };
-  }
+  };
 
   const slopes = new Map<number, WithinSlope>();
   for (const [j, { node }] of tested.entries()) {

@@ -6,10 +6,10 @@ import { flattening } from "../advise/plans.ts";
 import type { PlanRules } from "../advise/rules.ts";
 import type { StudyEffect } from "../estimate/effects.ts";
 import type { Cohort } from "../measure/cohort.ts";
-import { silentDays } from "../measure/leaving.ts";
+import { leastSilence, silentDays } from "../measure/leaving.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { findImpliedDecision, pickCells } from "../measure/variables.ts";
-import { FEWEST_IN_BLOCK, LEAST_SILENT_DAYS } from "../policy.ts";
+import { FEWEST_IN_BLOCK, USUAL_SILENCE_SHARE } from "../policy.ts";
 import type { Spec } from "../spec.ts";
 import { optionalColumns, readFeature } from "./features.ts";
 import { fitForecaster, fitOutcome, isAhead } from "./forecaster.ts";
@@ -37,13 +37,10 @@ function describeLeaving(
   const stayers = rowsWhere(rows.length, (position) => stays[position] === 1);
   const stayed = stayers.map((position) => rows[position]);
   const day = spec.decisionDay ?? measured.lastDay ?? 0;
-  const silences =
-    measured.log && !leaving.listed
-      ? gather(silentDays(measured.log, day), stayed).map((days) => Math.min(days, day))
-      : undefined;
-  const usual = silences
-    ? Math.max(quantile(silences, 0.99), Math.min(LEAST_SILENT_DAYS, day / 4))
-    : Infinity;
+  const silences = measured.log?.timed
+    ? gather(silentDays(measured.log, day), stayed).map((days) => Math.min(days, day))
+    : undefined;
+  const usual = silences ? Math.max(quantile(silences, USUAL_SILENCE_SHARE), leastSilence(day)) : Infinity;
   const told = { column: spec.left ?? null, silentDays: usual < day ? usual : null };
   if (rows.length - stayers.length < FEWEST_IN_BLOCK) return { ...told, staying: null, stayers: null };
   const optional = optionalColumns(forecaster.features);

@@ -49,13 +49,13 @@ function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOp
   const { outcome, goal, features } = model;
   const { eligible = model.eligible ?? undefined, missingOutcome = model.missingOutcome ?? undefined } =
     options;
-  const { table, hasLeft, notes } = measureTerm(model, students, options, model.log?.outcomes);
+  const { table, wasEnrolled, notes } = measureTerm(model, students, options, model.log?.outcomes);
   const names = features.map(({ coding }) => coding.name);
   const found = selectPopulation(
     table,
     { outcome, eligible, missingOutcome, student: model.student ?? undefined, zone: model.log?.options.zone },
     names,
-    (row) => !model.leaving?.column || !hasLeft(row),
+    wasEnrolled,
   );
   if (found.rows.length === 0)
     throw new CausalError("too-few-rows", "No eligible student has an outcome yet.");

@@ -1,3 +1,5 @@
+// The saved form of a study.
+
 import type { Schema } from "../../core/schema.ts";
 import {
   aFlag,
@@ -15,8 +17,9 @@ import {
   orNull,
   satisfying,
 } from "../../core/schema.ts";
-// The saved form of a study.
 import type { LogOptions } from "../../data/formula/options.ts";
+import { aKey } from "../../data/table/keys.ts";
+import type { Key } from "../../data/table/types.ts";
 import type { Bound } from "../../methods/counterfactual/plans/actions.ts";
 import { aCoding } from "../../model/frame.ts";
 import { sum } from "../../numeric/summary.ts";
@@ -42,7 +45,7 @@ export interface Forecaster {
   readonly outcome: string;
   readonly passFail: boolean;
   readonly goal: number | null;
-  readonly student: string | null;
+  readonly student: Key | null;
   readonly log: StudyLog | null;
   readonly features: readonly StudyFeature[];
   readonly equation: StudyEquation;
@@ -57,7 +60,7 @@ export interface Forecaster {
 
 /** How to tell next term's leavers, and what to expect of the others. */
 export interface LeavingModel {
-  /** The roster's column of leaving times or, without one, the days of silence that hardly any stayer reached. */
+  /** The roster's column of leaving times and, for a roster without it, the days of silence that hardly any stayer reached. */
   readonly column: string | null;
   readonly silentDays: number | null;
   /** The log-odds of staying, and the forecast for those who do. Plans help only them. Null if few left. */
@@ -146,7 +149,7 @@ function aStudyModel(): Schema {
     outcome: aText(),
     passFail: aFlag(),
     goal: orNull(aNumber()),
-    student: orNull(aText()),
+    student: orNull(aKey()),
     log: orNull(aLog()),
     features: arrayOf(aFeature()),
     outcomeRange: aRange(),

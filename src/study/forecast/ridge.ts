@@ -5,7 +5,7 @@ import { FAMILIES, fitGlm } from "../../model/glm.ts";
 import { softplus } from "../../numeric/distributions/logit.ts";
 import { normalCdf, normalQuantile } from "../../numeric/distributions/tails.ts";
 import { type Columns, predictInto } from "../../numeric/least-squares.ts";
-import { clamp, countBelow, mean, quantileOfSorted, sum } from "../../numeric/summary.ts";
+import { clamp, countBelow, jarqueBera, mean, quantileOfSorted, sum } from "../../numeric/summary.ts";
 import { LEAST_HINGE_GAIN, NOT_GAUSSIAN, RIDGES } from "../policy.ts";
 
 /** level + the sum of slope x column, over columns that are centered. For a pass/fail outcome it gives log-odds. */
@@ -97,8 +97,7 @@ export function fitForecast(
 export function describeErrors(errors: Float64Array): ForecastErrors {
   const sd = Math.sqrt(mean(errors.map((error) => error * error)));
   const standard = errors.map((error) => error / (sd || 1)).sort();
-  const [skewness, kurtosis] = [3, 4].map((power) => mean(standard.map((error) => error ** power)));
-  const isGaussian = (errors.length / 6) * (skewness ** 2 + (kurtosis - 3) ** 2 / 4) < NOT_GAUSSIAN;
+  const isGaussian = jarqueBera(standard) < NOT_GAUSSIAN;
   return { sd, quantiles: isGaussian ? null : LEVELS.map((level) => quantileOfSorted(standard, level)) };
 }
 

@@ -4,19 +4,19 @@ import type { Note } from "../../core/note.ts";
 import { anInput, optional } from "../../core/schema.ts";
 import { quote, roundForText } from "../../core/wording.ts";
 import { restrictToDays } from "../../data/formula/inspect.ts";
-import type { LogOptions } from "../../data/formula/options.ts";
+import type { KeyedLogOptions, LogOptions } from "../../data/formula/options.ts";
 import { logFields } from "../../data/formula/options.ts";
 import { parseFormula } from "../../data/formula/parse.ts";
 import { nodesOf } from "../../data/formula/tree.ts";
 import { hasColumn } from "../../data/table/read.ts";
-import type { Data } from "../../data/table/types.ts";
+import type { Data, Key } from "../../data/table/types.ts";
 import { parseIsoTime } from "../../data/time/iso.ts";
 import { constructVariables } from "../../methods/variables/construct.ts";
 import type { Log } from "../../methods/variables/log/open.ts";
 import { openLog } from "../../methods/variables/log/open.ts";
 import { readLeavingDays, silentDays } from "../measure/leaving.ts";
 import { daysObserved } from "../measure/variables.ts";
-import type { LeavingModel, StudyLog, StudyModel } from "./model.ts";
+import type { StudyLog, StudyModel } from "./model.ts";
 
 export interface TermOptions extends Pick<LogOptions, "start" | "cutoff"> {
   /** This term's log so far. Required if the study had one. */
@@ -34,6 +34,8 @@ export interface MeasuredTerm {
   readonly today: number | null;
   /** Whether a roster row had left by then. */
   hasLeft(row: number): boolean;
+  /** Whether it was still enrolled on the decision day, as were those from whom the forecasts learned. */
+  wasEnrolled(row: number): boolean;
   readonly notes: readonly Note[];
 }
 
@@ -68,7 +70,7 @@ function readStart({ start }: StudyLog, given: TermOptions["start"]): TermOption
 /** How to read this term's log, and the day that it has reached. */
 function openTerm(
   log: StudyLog,
-  student: string | null,
+  student: Key | null,
   students: Data,
   { events, start, cutoff }: TermOptions,
 ) {
@@ -110,42 +112,46 @@ function checkReached({ decisionDay }: StudyLog, today: number | null, hasCutoff
 }
 
 function findLeavers(
-  leaving: LeavingModel | null | undefined,
+  { leaving, log: studied }: StudyModel,
   students: Data,
   log: Log | null,
-  options: LogOptions,
+  options: KeyedLogOptions,
   today: number | null,
-): MeasuredTerm["hasLeft"] {
+): Pick<MeasuredTerm, "hasLeft" | "wasEnrolled"> {
   if (leaving?.column && hasColumn(students, leaving.column)) {
     const days = readLeavingDays(students, leaving.column, log, options);
-    return (row) => days[row] !== Infinity && !(days[row] >= (today ?? Infinity));
+    return {
+      hasLeft: (row) => days[row] !== Infinity && !(days[row] >= (today ?? Infinity)),
+      wasEnrolled: (row) => !(days[row] < (studied?.decisionDay ?? -Infinity)),
+    };
   }
   const most = leaving?.silentDays ?? Infinity;
   const silences = log && most < Infinity ? silentDays(log) : undefined;
-  return (row) => silences !== undefined && silences[row] > most;
+  return { hasLeft: (row) => silences !== undefined && silences[row] > most, wasEnrolled: () => true };
 }
 
 /** @param outcomes - Formulas to build from the events after the cutoff, once the term is over. */
 export function measureTerm(
-  { log, student, leaving }: StudyModel,
+  model: StudyModel,
   students: Data,
   term: TermOptions,
   outcomes: StudyLog["outcomes"] = {},
 ): MeasuredTerm {
+  const { log, student } = model;
   const readsLog = Object.keys({ ...log?.variables, ...outcomes }).length > 0;
   if (!log || (!readsLog && term.events === undefined))
     return {
       table: students,
       today: null,
-      hasLeft: findLeavers(leaving, students, null, {}, null),
+      ...findLeavers(model, students, null, {}, null),
       notes: [],
     };
   checkUndated(log.variables);
   const { events, options, opened, today } = openTerm(log, student, students, term);
-  const hasLeft = findLeavers(leaving, students, opened, options, today);
+  const leavers = findLeavers(model, students, opened, options, today);
   checkReached(log, today, term.cutoff !== undefined);
   if (Object.keys(outcomes).length > 0) checkSameCutoff(log, today);
-  if (!readsLog) return { table: students, today, hasLeft, notes: [] };
+  if (!readsLog) return { table: students, today, ...leavers, notes: [] };
   const { decisionDay: to } = log;
   const isOnTheDay = to === null || today === null || Math.abs(today - to) <= CLOCK_SLACK;
   const entries = Object.entries(log.variables).map(([name, formula]) => [
@@ -158,5 +164,5 @@ export function measureTerm(
     variables: Object.fromEntries(entries),
     outcomes,
   });
-  return { table, today, hasLeft, notes: table.notes };
+  return { table, today, ...leavers, notes: table.notes };
 }

@@ -1,7 +1,8 @@
 // What the rest of the log says of each student: how often they did each kind of thing, and what they did for each mark.
 
-import { eventKindsOf } from "../../data/formula/inspect.ts";
-import type { LogOptions } from "../../data/formula/options.ts";
+import { compareText } from "../../core/names.ts";
+import { eventKindsOf, restrictToDays } from "../../data/formula/inspect.ts";
+import type { KeyedLogOptions } from "../../data/formula/options.ts";
 import { printColumn, printFormula } from "../../data/formula/print.ts";
 import type { Expression } from "../../data/formula/tree.ts";
 import { isCall, nodesOf } from "../../data/formula/tree.ts";
@@ -20,7 +21,7 @@ import type { Units } from "../../model/units.ts";
 import { unitSums } from "../../model/units.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { extent, mean, quantile } from "../../numeric/summary.ts";
-import { FEWEST_UNITS, PERIOD_DAYS } from "../policy.ts";
+import { FEWEST_UNITS, LEAST_USED_SHARE, MOST_KINDS, MOST_UNITS, PERIOD_DAYS } from "../policy.ts";
 import type { Spec } from "../spec.ts";
 import { createWithin } from "./groups.ts";
 import type { Measured, MeasuredVariable } from "./variables.ts";
@@ -48,22 +49,17 @@ export interface UnitPanel {
   readonly values: Float64Array[];
 }
 
-const MOST_KINDS = 12;
-const LEAST_USED_SHARE = 0.2;
-const MOST_UNITS = 60;
-
-/** The commonest kinds of event, in the column that the user's formulas single out or else the log's usual one. */
-export function listKinds(
-  log: Log,
-  variables: readonly MeasuredVariable[],
-  options: LogOptions,
-): EventKind[] {
+/** The commonest kinds of event, in the column that the user's formulas single out most often, or else the log's usual one. */
+function listKinds(log: Log, variables: readonly MeasuredVariable[], options: KeyedLogOptions): EventKind[] {
   const named = variables
     .flatMap(({ expression }) => (expression ? eventKindsOf(expression) : []))
     .map(({ column }) => log.events.find(column));
   const profile = profileLog(log, options);
+  const uses = (name: string) => named.filter((other) => other === name).length;
   const candidates = [
-    ...profile.categories.filter(({ name }) => named.includes(name)),
+    ...profile.categories
+      .filter(({ name }) => uses(name) > 0)
+      .sort((a, b) => uses(b.name) - uses(a.name) || compareText(a.name, b.name)),
     findKindColumn(profile),
   ];
   const kinds = candidates.map((category) =>
@@ -86,13 +82,33 @@ export function mayCount(formula: Expression | null, { column, value }: EventKin
   return formula !== null && (own?.values.includes(value) ?? true);
 }
 
-export const measureAll = (log: Log, formulas: readonly string[]): Float64Array[] =>
+const measureAll = (log: Log, formulas: readonly string[]): Float64Array[] =>
   formulas.length > 0
     ? valuesOf(
         log,
         formulas.map((formula) => ({ formula })),
       )
     : [];
+
+export interface Activity {
+  readonly kind: EventKind;
+  readonly counts: Float64Array;
+}
+
+/** How often the students of `rows` did each common kind of thing, from the decision day on. */
+export function countActivity(
+  { log, variables, lastDay }: Measured,
+  rows: Int32Array,
+  spec: Spec,
+): Activity[] {
+  if (!log) return [];
+  const { decisionDay: from } = spec;
+  const kinds = listKinds(log, variables, spec.log);
+  const formulas = kinds.map(({ formula }) =>
+    from === undefined ? formula : restrictToDays(formula, { from, to: lastDay ?? Infinity }),
+  );
+  return measureAll(log, formulas).map((counts, k) => ({ kind: kinds[k], counts: gather(counts, rows) }));
+}
 
 interface Mark {
   readonly time: number;
@@ -105,13 +121,13 @@ function readMarks(
   data: Data,
   column: string,
   log: Log,
-  { student = "student", time = "time", timeUnit }: LogOptions,
+  { student = "student", time = "time", timeUnit }: KeyedLogOptions,
 ): Mark[][] {
   const store = openStore(data);
   const nameOf = (name: string, usual: string) => store.find(name) ?? usual;
   const { codes, rowOfCode } = matchOwners(
     store,
-    nameOf(student, "student"),
+    typeof student === "string" ? nameOf(student, "student") : student,
     indexRoster(log.roster, student),
   );
   const times = readTimes(store, nameOf(time, "time"), timeUnit, log.clock.zone);

@@ -8,20 +8,34 @@ import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { FEWEST_CLUSTERS, readClusters } from "../../model/covariance.ts";
 import { codeColumns, learnCodings, refuseConstant } from "../../model/frame.ts";
+import { imputeColumns } from "../../model/impute.ts";
 import type { Units } from "../../model/units.ts";
 import { unitsByPosition } from "../../model/units.ts";
 import { gather } from "../../numeric/grouping.ts";
+import type { Columns } from "../../numeric/least-squares.ts";
 import { fillWithMean, hasMissing, observedValues } from "../../numeric/missing.ts";
 import { extent, sum } from "../../numeric/summary.ts";
-import { FEWEST_DIFFERENT, FEWEST_STUDENTS, FEWEST_VALUES, SPARE_STUDENTS } from "../policy.ts";
+import {
+  DECIDING_SEED,
+  FEWEST_DIFFERENT,
+  FEWEST_PER_NODE_LEVEL,
+  FEWEST_STUDENTS,
+  FEWEST_VALUES,
+  SPARE_STUDENTS,
+} from "../policy.ts";
 import type { Spec } from "../spec.ts";
 import { type CodedVariable, removeDependent, removeDisguises, setAside } from "./dependent.ts";
 import type { Group } from "./groups.ts";
-import { createWithin, holdsNumbers, recodeGroups, variesWithin } from "./groups.ts";
+import {
+  countAbsorbed,
+  createWithin,
+  fillByGroup,
+  holdsNumbers,
+  recodeGroups,
+  variesWithin,
+} from "./groups.ts";
 import type { Population } from "./population.ts";
 import { type Measured, type MeasuredVariable, pickCells } from "./variables.ts";
-
-// Variables as numeric columns, without those that cannot be studied.
 
 export const MOST_COLUMNS = 400;
 
@@ -52,7 +66,7 @@ function codeVariable(
 ): CodedVariable | string {
   const { name } = variable;
   const levelCount = "codes" in readColumn(table, name) ? readLabels(table, name).levels.length : 0;
-  if (levelCount > Math.min(rows / 4, MOST_COLUMNS)) {
+  if (levelCount > Math.min(rows / FEWEST_PER_NODE_LEVEL, MOST_COLUMNS)) {
     // Words among numbers make a column of labels; reading it as numbers names the cell at fault.
     if (holdsNumbers(table, name)) readColumn(table, name, "number");
     return `it has ${levelCount} different labels for ${rows} students`;
@@ -276,5 +290,34 @@ export function buildCohort(
     isClustered,
     passFail: outcome.passFail,
     notes: [...notes, ...noteGaps(kept)],
+  };
+}
+
+/** Completed copies of the cohort's columns: as they are, and within the groups in which every behavior varies. */
+export function completeColumns({ columns, variables, groups }: Cohort) {
+  const varying = variables.filter(({ role }) => role === "behavior" || role === "outcome");
+  const shared = groups.filter((group) =>
+    varying.every(({ values }) => values.every((column) => variesWithin(column, group))),
+  );
+  const within = createWithin(shared);
+  const centered = columns.map((values) =>
+    within(values).some((value) => Math.abs(value) > 0) ? within(values) : values,
+  );
+  const imputations = imputeColumns(centered, DECIDING_SEED);
+  const groupMeans = columns.map((values, j) => {
+    const means = values.map((value, row) => value - centered[j][row]);
+    return centered[j] === values || !hasMissing(values) ? undefined : fillByGroup(means, shared);
+  });
+  const restore = (copy: Columns) =>
+    copy.map((values, j) =>
+      hasMissing(columns[j])
+        ? values.map((value, row) =>
+            Number.isNaN(columns[j][row]) ? value + (groupMeans[j]?.[row] ?? 0) : columns[j][row],
+          )
+        : columns[j],
+    );
+  return {
+    imputations: shared.length > 0 ? imputations.map(restore) : imputations,
+    centered: { imputations, absorbed: countAbsorbed(shared) },
   };
 }

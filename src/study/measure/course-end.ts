@@ -4,7 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { formatPercent } from "../../core/number-format.ts";
 import { counted } from "../../core/wording.ts";
-import type { LogOptions, PointInTime } from "../../data/formula/options.ts";
+import type { KeyedLogOptions, PointInTime } from "../../data/formula/options.ts";
 import { DAY, formatIsoTime } from "../../data/time/iso.ts";
 import type { Log } from "../../methods/variables/log/open.ts";
 import type { Timeline } from "../../methods/variables/log/timeline.ts";
@@ -85,7 +85,7 @@ function findLastWeek({ students, events }: ReturnType<typeof countByStretch>): 
 /** A cutoff at the end of the class's activity, if the log has events well past it. */
 export function findCourseEnd(
   log: Log,
-  { timeUnit }: LogOptions,
+  { timeUnit }: KeyedLogOptions,
 ): { cutoff: PointInTime; note: Note } | undefined {
   const timeline = log.own();
   if (!log.timed || timeline.times.length === 0) return undefined;

@@ -17,7 +17,7 @@ import type { Columns } from "../../numeric/least-squares.ts";
 import { RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { fillWithMean, hasMissing, observedValues } from "../../numeric/missing.ts";
-import { mean, variance } from "../../numeric/summary.ts";
+import { mean, sum, variance } from "../../numeric/summary.ts";
 import {
   FEWEST_PER_NODE_LEVEL,
   FEWEST_STUDENTS,
@@ -140,7 +140,7 @@ export function recodeGroups(
     return column &&
       "codes" in column &&
       !isNode &&
-      table.rows - group.count >= FEWEST_STUDENTS &&
+      table.rows - group.count >= Math.min(FEWEST_STUDENTS, table.rows / 2) &&
       !holdsNumbers(table, name)
       ? [group]
       : [];
@@ -168,6 +168,22 @@ export function holdsNumbers(table: Data, name: string): boolean {
   const { levels } = readLabels(table, name);
   const numbers = levels.filter((level) => Number.isFinite(Number(level))).length;
   return numbers > levels.length / 2 && numbers < levels.length;
+}
+
+/** Whether each level of `inner` lies in one level of `outer`. */
+function isNested(inner: Units, outer: Units): boolean {
+  const outerOf = new Int32Array(inner.count);
+  for (const [row, level] of inner.unitOfRow.entries()) outerOf[level] = outer.unitOfRow[row];
+  return inner.unitOfRow.every((level, row) => outerOf[level] === outer.unitOfRow[row]);
+}
+
+/** The parameters that the groups' means stand for. Courses add none to their own sections. */
+export function countAbsorbed(groups: readonly Units[]): number {
+  const finestFirst = groups.toSorted((a, b) => b.count - a.count);
+  const needed = finestFirst.filter(
+    (group, i) => !finestFirst.slice(0, i).some((finer) => isNested(finer, group)),
+  );
+  return sum(needed.map(({ count }) => count - 1));
 }
 
 /** What is left of columns within the groups, each worked out once. Missing cells stay missing. */

@@ -1,9 +1,10 @@
 // Who left the course. What they did not do afterwards is a result of leaving, and never a cause.
 
+import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { noteIf } from "../../core/note.ts";
-import { counted } from "../../core/wording.ts";
-import type { LogOptions } from "../../data/formula/options.ts";
+import { counted, quote } from "../../core/wording.ts";
+import type { KeyedLogOptions } from "../../data/formula/options.ts";
 import { readColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
@@ -13,7 +14,15 @@ import { isZeroOne } from "../../model/frame.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { observedValues } from "../../numeric/missing.ts";
 import { countBelow, extent, quantile } from "../../numeric/summary.ts";
-import { FEWEST_IN_BLOCK, FEWEST_VALUES, LEAST_SILENT_DAYS, SILENCE_RATIO, SILENCE_Z } from "../policy.ts";
+import {
+  FEWEST_IN_BLOCK,
+  FEWEST_VALUES,
+  FLOOR_GAP,
+  LEAST_SILENT_DAYS,
+  LEAST_SILENT_SHARE,
+  SILENCE_RATIO,
+  SILENCE_Z,
+} from "../policy.ts";
 import type { Population } from "./population.ts";
 import type { Measured } from "./variables.ts";
 
@@ -31,13 +40,19 @@ export function readLeavingDays(
   students: Data,
   name: string,
   log: Log | null,
-  { timeUnit }: LogOptions,
+  { timeUnit }: KeyedLogOptions,
 ): Float64Array {
   const column = readColumn(students, name);
   if (column.type === "boolean" || (column.type === "number" && isZeroOne(column.values)))
     return column.values.map((flag) => (flag === 1 ? Number.NaN : Infinity));
   if (!log?.timed) {
     const { codes } = readLabels(students, name);
+    if ("codes" in column && !codes.includes(-1)) {
+      throw new CausalError(
+        "wrong-type",
+        `Column ${quote(name)} has a label for every student, so it does not say who left. Leave it empty for those who stayed, or make it true or false.`,
+      );
+    }
     return Float64Array.from(codes, (code) => (code < 0 ? Infinity : Number.NaN));
   }
   const { values, scale } = readTimes(log.roster, name, timeUnit, log.clock.zone);
@@ -57,6 +72,8 @@ export function silentDays(log: Log, day = Infinity): Float64Array {
     return before > 0 ? (end - own[before - 1]) / DAY : Infinity;
   });
 }
+
+export const leastSilence = (days: number): number => Math.min(LEAST_SILENT_DAYS, LEAST_SILENT_SHARE * days);
 
 /**
  * The silence that best sets the students in one class of the outcome apart from the others, if it clearly does.
@@ -89,7 +106,10 @@ function findTellingSilence(
 function isFloorApart(outcomes: Float64Array): boolean {
   const [lowest, highest] = extent(outcomes);
   const rest = outcomes.filter((value) => value > lowest);
-  return new Set(rest).size >= FEWEST_VALUES && quantile(rest, 0.05) - lowest > 0.1 * (highest - lowest);
+  return (
+    new Set(rest).size >= FEWEST_VALUES &&
+    quantile(rest, FLOOR_GAP.quantile) - lowest > FLOOR_GAP.share * (highest - lowest)
+  );
 }
 
 /** Leavers as a log shows them: a block of students who went silent, and then failed or have no outcome. */
@@ -103,7 +123,7 @@ function findSilentLeavers(
   const [lowest] = extent(known);
   const hasFloor = known.filter((value) => value === lowest).length >= FEWEST_IN_BLOCK;
   const isAtFloor = (row: number) => Number.isNaN(recorded[row]) || (hasFloor && recorded[row] === lowest);
-  const least = Math.min(LEAST_SILENT_DAYS, lastDay / 4);
+  const least = leastSilence(lastDay);
   // An outcome of 0 and 1 may as well be dropping out as passing.
   const classes = passFail ? [isAtFloor, (row: number) => !isAtFloor(row)] : [isAtFloor];
   for (const isMarked of classes) {

@@ -2,12 +2,14 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { counted, quote } from "../../core/wording.ts";
-import { checkHasRows } from "../../data/table/missing.ts";
+import { combineLabels, keyColumns, keyName } from "../../data/table/keys.ts";
+import type { Labels } from "../../data/table/labels.ts";
+import { checkHasRows, refuseMissing } from "../../data/table/missing.ts";
 import { findColumn, numbersOf, readLabels, rowCount } from "../../data/table/read.ts";
-import type { Data } from "../../data/table/types.ts";
+import type { Data, Key } from "../../data/table/types.ts";
 import { evaluateOnRoster } from "../../methods/variables/evaluate.ts";
 import { isZeroOne } from "../../model/frame.ts";
-import { readUnits, unitsById } from "../../model/units.ts";
+import { readUnits } from "../../model/units.ts";
 import { gather, groupRows, rowsWhere } from "../../numeric/grouping.ts";
 import { MOST_MISSING_OUTCOMES } from "../policy.ts";
 import type { AnalyzeOptions } from "../spec.ts";
@@ -32,12 +34,20 @@ type PopulationOptions = Pick<
   "outcome" | "eligible" | "missingOutcome" | "student" | "cluster" | "zone"
 >;
 
+function readStudents(students: Data, student: Key | undefined): Labels | undefined {
+  const key = student ?? findColumn(students, "student");
+  if (key === undefined) return undefined;
+  const ids = combineLabels(keyColumns(key).map((name) => readLabels(students, name)));
+  if (ids.codes.includes(-1)) refuseMissing(keyName(key), ids.codes.indexOf(-1), "drop that row");
+  return ids;
+}
+
 /** Each row's id or, where the roster has none, its number from 1. */
-export function studentIds(students: Data, student: string | undefined): string[] {
-  const name = student ?? findColumn(students, "student");
-  if (name === undefined) return Array.from({ length: rowCount(students) }, (_, row) => String(row + 1));
-  const { levels } = readLabels(students, name);
-  return Array.from(unitsById(students, name).unitOfRow, (code) => levels[code]);
+export function studentIds(students: Data, student: Key | undefined): string[] {
+  const ids = readStudents(students, student);
+  return Array.from({ length: rowCount(students) }, (_, row) =>
+    ids ? ids.levels[ids.codes[row]] : String(row + 1),
+  );
 }
 
 function readOutcome(students: Data, { outcome, zone }: PopulationOptions) {
@@ -96,10 +106,11 @@ function sortRows(
   columns: readonly string[],
   { student, cluster }: PopulationOptions,
 ): Int32Array {
-  const id = student ?? findColumn(students, "student");
-  const byId = id === undefined ? undefined : unitsById(students, id);
+  const labels = readStudents(students, student);
+  const byId = labels && { count: labels.levels.length, unitOfRow: labels.codes };
   if (byId && byId.count < byId.unitOfRow.length && cluster === undefined) {
-    const ids = studentIds(students, id).sort();
+    const ids = studentIds(students, student).sort();
+    const id = keyColumns(student ?? findColumn(students, "student") ?? []).at(-1);
     throw new CausalError(
       "duplicate-name",
       `The student ${quote(ids.find((name, i) => name === ids[i + 1]))} is on the roster twice. Keep one row, or pass cluster: ${quote(id)}.`,

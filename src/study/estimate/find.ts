@@ -1,0 +1,65 @@
+// The order of a study's steps, from the cohort's columns to its graph and effects.
+
+import { reportProgress } from "../../core/progress.ts";
+import type { Columns } from "../../numeric/least-squares.ts";
+import { findStructure, readKnowledge } from "../discover.ts";
+import { countActivity } from "../measure/activity.ts";
+import { type Cohort, completeColumns } from "../measure/cohort.ts";
+import type { Prepared } from "../measure/measure.ts";
+import { collectResampledEffects, estimateEffects, type FoundEffect, withDoubt } from "./effects.ts";
+import { createRegressions, type Regressions } from "./regressions.ts";
+import { findJointAssociations } from "./together.ts";
+import { compareWithinStudents } from "./within-student.ts";
+
+/** Finds the behaviors that go with the outcome only together, and gives their effects that doubt. */
+function groupUnsupported(
+  cohort: Cohort,
+  columns: Columns,
+  regressions: Regressions,
+  estimated: readonly FoundEffect[],
+) {
+  const open = estimated
+    .filter(({ effect, within }) => !effect.supported && !(within && effect.doubt))
+    .map(({ variable }) => variable);
+  const together = findJointAssociations(cohort, columns, regressions, [...new Set(open)]);
+  const grouped = together.flatMap(({ variables }) => variables);
+  const found = estimated.map((entry) =>
+    withDoubt(entry, entry.effect.doubt ?? (grouped.includes(entry.effect.variable) ? "together" : null)),
+  );
+  return { found, together };
+}
+
+export function findEffects(cohort: Cohort, { measured, leaving, spec }: Prepared) {
+  const { tiers, resolved: knowledge } = readKnowledge(spec.knowledge, measured, cohort);
+  const { imputations, centered } = completeColumns(cohort);
+  const resampled = collectResampledEffects(cohort, knowledge);
+  const structure = findStructure(cohort, centered, knowledge, spec, resampled.add);
+  reportProgress(spec, "effects", 0, 1);
+  const activity = countActivity(measured, cohort.rosterRows, spec);
+  const kinds = activity.map(({ kind }) => kind);
+  const regressions = createRegressions(cohort, imputations, activity);
+  const background = cohort.variables.flatMap(({ role, columns }) =>
+    role === "background" ? columns.map((column) => imputations[0][column]) : [],
+  );
+  const within = compareWithinStudents(
+    { cohort, measured, kinds, between: regressions.comparison, background },
+    spec,
+  );
+  const wasThere = leaving?.wasThere
+    ? Float64Array.from(cohort.rosterRows, (row) => leaving.wasThere?.[row] ?? 1)
+    : null;
+  const estimated = estimateEffects({
+    cohort,
+    knowledge,
+    structure,
+    regressions,
+    resampled,
+    within,
+    wasThere,
+  });
+  const { found, together } = groupUnsupported(cohort, imputations[0], regressions, estimated);
+  const position = ({ effect }: FoundEffect) =>
+    measured.variables.findIndex(({ name }) => name === effect.variable);
+  found.sort((a, b) => position(a) - position(b));
+  return { tiers, structure, regressions, found, together, within, imputed: imputations[0] };
+}
