@@ -139,7 +139,7 @@ describe("groups", () => {
   });
 });
 
-it("takes the kinds of event from the same column, whatever the order of the log's columns", () => {
+it("takes the kinds of event from the column that most formulas name, wherever it stands", () => {
   const course = draw("trait", { causes: 0 });
   const variables = { ...course.options.variables, onPhone: 'count(device == "phone")' };
   const deviceOf = (i) => ["phone", "tablet", "laptop"][i % 3];
