@@ -15,6 +15,7 @@ import { makeTable, takeCells } from "../../data/table/build.ts";
 import { columnNames, findColumn, readColumn } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
+import { boundOnWallClock } from "../../data/time/zone.ts";
 import { constructVariables } from "../../methods/variables/construct.ts";
 import type { Log, OpenLog } from "../../methods/variables/log/open.ts";
 import { claimName } from "../../methods/variables/profile.ts";
@@ -109,7 +110,11 @@ const TIME_ORDER: readonly StudyRole[] = [
 
 /** The longest stretch from a student's start to their cutoff, in days. */
 export function daysObserved({ clock, timed }: Log): number | null {
-  return timed ? extent(clock.cutoff.map((cutoff, student) => cutoff - clock.start[student]))[1] / DAY : null;
+  // By the calendar, as `day()` counts them.
+  const reading = (instant: number) => (clock.zone.isUtc ? instant : boundOnWallClock(clock.zone, instant));
+  return timed
+    ? extent(clock.cutoff.map((cutoff, student) => reading(cutoff) - reading(clock.start[student])))[1] / DAY
+    : null;
 }
 
 /** Whether a formula is an amount of activity, which adds up over time. */
