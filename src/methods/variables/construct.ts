@@ -147,11 +147,15 @@ function noteUnknowns(variables: readonly Variable[]): Note[] {
  */
 export function constructVariables(events: Data, options: ConstructVariablesOptions): VariableTable {
   const fields = { ...formulaFields(), roster: optional(anInput()) };
-  const { per } = parseOptions("constructVariables", options, fields);
+  parseOptions("constructVariables", options, fields);
+  return constructOnLog(openLog(events, options.roster, options), options);
+}
+
+/** `constructVariables` on a log that was opened with these options, so that it is sorted only once. */
+export function constructOnLog(whole: OpenLog, options: FormulaOptions): VariableTable {
   const variableFormulas = parseVariables("variables", options.variables);
   const outcomeFormulas = parseVariables("outcomes", options.outcomes ?? {});
-  const whole = openLog(events, options.roster, options);
-  const log = per === "week" ? logByWeek(whole) : whole;
+  const log = options.per === "week" ? logByWeek(whole) : whole;
   const names = [...variableFormulas, ...outcomeFormulas].map(({ name }) => name);
   checkNewNames(names, log);
   const variables = buildVariables(log, variableFormulas);

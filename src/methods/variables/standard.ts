@@ -112,7 +112,11 @@ export function standardVariables(
   options: StandardVariablesOptions = {},
 ): Record<string, string> {
   parseOptions("standardVariables", options, { roster: optional(anInput()), ...keyedLogFields() });
-  const log = openLog(events, options.roster, options);
+  return proposeStandard(openLog(events, options.roster, options), options);
+}
+
+/** `standardVariables` on a log that was opened with these options. */
+export function proposeStandard(log: Log, options: KeyedLogOptions): Record<string, string> {
   const proposals = proposeAll(log, profileLog(log, options));
   const formulas = proposals.map(([, formula]) => ({ formula }));
   const results = valuesOf(log, formulas);

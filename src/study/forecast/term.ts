@@ -11,7 +11,7 @@ import { nodesOf } from "../../data/formula/tree.ts";
 import { hasColumn } from "../../data/table/read.ts";
 import type { Data, Key } from "../../data/table/types.ts";
 import { parseIsoTime } from "../../data/time/iso.ts";
-import { constructVariables } from "../../methods/variables/construct.ts";
+import { constructOnLog } from "../../methods/variables/construct.ts";
 import type { Log } from "../../methods/variables/log/open.ts";
 import { openLog } from "../../methods/variables/log/open.ts";
 import { readLeavingDays, silentDays } from "../measure/leaving.ts";
@@ -77,7 +77,7 @@ function openTerm(
   if (events === undefined) refuse("The model's variables are built from a log. Pass this term's as events.");
   const options = { ...log.options, student: student ?? undefined, start: readStart(log, start), cutoff };
   const opened = openLog(events, students, options);
-  return { events, options, opened, today: daysObserved(opened) };
+  return { options, opened, today: daysObserved(opened) };
 }
 
 function hasReached(day: number, today: number | null, hasCutoff: boolean): boolean {
@@ -147,7 +147,7 @@ export function measureTerm(
       notes: [],
     };
   checkUndated(log.variables);
-  const { events, options, opened, today } = openTerm(log, student, students, term);
+  const { options, opened, today } = openTerm(log, student, students, term);
   const leavers = findLeavers(model, students, opened, options, today);
   checkReached(log, today, term.cutoff !== undefined);
   if (Object.keys(outcomes).length > 0) checkSameCutoff(log, today);
@@ -158,11 +158,6 @@ export function measureTerm(
     name,
     isOnTheDay ? formula : restrictToDays(formula, { to }),
   ]);
-  const table = constructVariables(events, {
-    ...options,
-    roster: students,
-    variables: Object.fromEntries(entries),
-    outcomes,
-  });
+  const table = constructOnLog(opened, { ...options, variables: Object.fromEntries(entries), outcomes });
   return { table, today, ...leavers, notes: table.notes };
 }

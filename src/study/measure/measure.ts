@@ -5,13 +5,14 @@ import type { Note } from "../../core/note.ts";
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { parseVariables } from "../../data/formula/options.ts";
 import { numberColumn, takeRows, withColumns } from "../../data/table/build.ts";
-import { columnNames, findColumn } from "../../data/table/read.ts";
+import { checkMeanRows } from "../../data/table/mean-rows.ts";
+import { columnNames, findColumn, hasColumn } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { searchVariables } from "../../methods/variable-search/search.ts";
 import type { OpenLog } from "../../methods/variables/log/open.ts";
 import { openLog } from "../../methods/variables/log/open.ts";
 import { claimName } from "../../methods/variables/profile.ts";
-import { standardVariables } from "../../methods/variables/standard.ts";
+import { proposeStandard } from "../../methods/variables/standard.ts";
 import { dealFolds, mapFolds } from "../../model/folds.ts";
 import { unitsById, unitsByPosition } from "../../model/units.ts";
 import { gather } from "../../numeric/grouping.ts";
@@ -90,10 +91,10 @@ export function searchOnRows(
   );
 }
 
-function formulasOf(students: Data, spec: Spec): Readonly<Record<string, string>> {
-  const { events, variables } = spec;
-  if (events === undefined || variables === "search") return {};
-  return variables ?? standardVariables(events, { ...spec.log, roster: students });
+function formulasOf(log: OpenLog | null, spec: Spec): Readonly<Record<string, string>> {
+  const { variables } = spec;
+  if (!log || variables === "search") return {};
+  return variables ?? proposeStandard(log, spec.log);
 }
 
 function checkGoal({ goal, actions, eventActions }: Spec, { passFail }: Population): void {
@@ -124,12 +125,7 @@ function openCourse(students: Data, spec: Spec): { spec: Spec; log: OpenLog | nu
 export function measure(students: Data, given: Spec): Prepared {
   reportProgress(given, "variables", 0, 1);
   const { spec, log, notes } = openCourse(students, given);
-  const measured = measureVariables(
-    students,
-    spec,
-    parseVariables("variables", formulasOf(students, spec)),
-    log,
-  );
+  const measured = measureVariables(students, spec, parseVariables("variables", formulasOf(log, spec)), log);
   const { lastDay } = measured;
   const leavingDays =
     spec.left === undefined ? undefined : readLeavingDays(students, spec.left, log, spec.log);
@@ -139,6 +135,10 @@ export function measure(students: Data, given: Spec): Prepared {
     measured.variables.map(({ name }) => name),
     (row) => !(leavingDays && leavingDays[row] < (spec.decisionDay ?? lastDay ?? -Infinity)),
   );
+  checkMeanRows(students, [
+    ...population.reads.filter((name) => hasColumn(students, name)),
+    ...measured.variables.flatMap(({ name, formula }) => (formula === null ? [name] : [])),
+  ]);
   checkEnoughStudents(population.rows.length);
   checkApartFromOutcome(measured, spec.outcome, population.reads);
   checkGoal(spec, population);

@@ -16,7 +16,7 @@ import { columnNames, findColumn, readColumn } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
 import { boundOnWallClock } from "../../data/time/zone.ts";
-import { constructVariables } from "../../methods/variables/construct.ts";
+import { constructOnLog } from "../../methods/variables/construct.ts";
 import type { Log, OpenLog } from "../../methods/variables/log/open.ts";
 import { claimName } from "../../methods/variables/profile.ts";
 import { extent } from "../../numeric/summary.ts";
@@ -177,9 +177,9 @@ export function measureVariables(
   formulas: readonly NamedFormula[],
   log: OpenLog | null,
 ): Measured {
-  const { events, decisionDay, outcomes } = spec;
+  const { decisionDay, outcomes } = spec;
   let variables = listVariables(students, spec, formulas);
-  if (events === undefined || !log) return { table: students, variables, log, lastDay: null, notes: [] };
+  if (!log) return { table: students, variables, log, lastDay: null, notes: [] };
   const lastDay = daysObserved(log);
   if (decisionDay !== undefined) {
     const end = checkDecisionDay(decisionDay, lastDay);
@@ -189,12 +189,7 @@ export function measureVariables(
   const wanted = Object.fromEntries(
     variables.flatMap(({ name, formula }) => (formula === null ? [] : [[name, formula]])),
   );
-  const table = constructVariables(events, {
-    ...spec.log,
-    roster: students,
-    variables: wanted,
-    outcomes,
-  });
+  const table = constructOnLog(log, { ...spec.log, variables: wanted, outcomes });
   const described = variables.map((variable) =>
     variable.formula === null
       ? variable
