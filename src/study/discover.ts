@@ -12,7 +12,7 @@ import { type Knowledge, type ResolvedKnowledge, resolveKnowledge } from "../gra
 import { fromMarks, type MarkedGraph, marksOfParents } from "../graph/marks.ts";
 import { scoreOfCovariance, steadyRareLevels } from "../methods/discovery/scores/bic.ts";
 import { type IndexedSearch, runBoss } from "../methods/discovery/search.ts";
-import { fitSem } from "../methods/sem/fit.ts";
+import { fitGraph } from "../methods/sem/fit.ts";
 import type { SemFit } from "../methods/sem/types.ts";
 import { keepSuccesses, resampleWeights, runReplicates } from "../model/resample.ts";
 import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
@@ -233,13 +233,13 @@ export function fitPathModel(cohort: Cohort, imputed: Columns, dag: Graph): { fi
   const hasGaps = cohort.columns.some(hasMissing);
   try {
     return {
-      fit: fitSem(tableOf(cohort, cohort.columns), dag, { missing: hasGaps ? "ml" : "error" }),
+      fit: fitGraph(tableOf(cohort, cohort.columns), dag, { missing: hasGaps ? "ml" : "error" }),
       notes: [],
     };
   } catch (error) {
     if (!hasGaps || !(error instanceof CausalError)) throw error;
     const message =
       "Too many cells are missing to fit the path model to the others alone, so its fit is that of one imputed copy of the data.";
-    return { fit: fitSem(tableOf(cohort, imputed), dag), notes: [{ code: "fit-imputed", message }] };
+    return { fit: fitGraph(tableOf(cohort, imputed), dag), notes: [{ code: "fit-imputed", message }] };
   }
 }

@@ -16,16 +16,19 @@ import {
 } from "./inference/estimates.ts";
 import { fitIndices } from "./inference/goodness-of-fit.ts";
 import { collectDraws, jackknifeClusters, refitResamples } from "./inference/resampling.ts";
+import { likelihoodModifications } from "./ml/modification.ts";
+import { correctForDistribution } from "./ml/robust.ts";
 import { solveLikelihood } from "./ml/solve.ts";
 import type { Solution } from "./model.ts";
 import { solveOrdinal } from "./ordinal/solve.ts";
-import { categoriesAmong, type Problem, readProblem } from "./problem.ts";
+import { categoriesAmong, type Problem, readGraphProblem, readProblem } from "./problem.ts";
 import { countRows } from "./sample.ts";
 import { aReplicateCount, parseSemOptions, resolveSettings, type Settings, semFields } from "./schema.ts";
 import type { SemBootstrapPart, SemBootstrapPartOptions, SemFit, SemOptions } from "./types.ts";
 
 function solve(problem: Problem): Solution {
-  return problem.categories.size > 0 ? solveOrdinal(problem) : solveLikelihood(problem);
+  if (problem.categories.size > 0) return solveOrdinal(problem);
+  return solveLikelihood(problem, { correctForDistribution, likelihoodModifications });
 }
 
 function generalNotes({ samples, model }: Problem, { test, standardErrors }: Solution): Note[] {
@@ -45,34 +48,25 @@ function generalNotes({ samples, model }: Problem, { test, standardErrors }: Sol
   return notes;
 }
 
-/**
- * Fits a structural equation model: a path model, factor model or growth curve, in one group or several.
- *
- * @param data - Rows, or their `Moments`. Columns of labels that predict are coded as dummies.
- * @param source - lavaan syntax, which gets the defaults of lavaan's `sem()`; or a graph, whose observed roots
- * covary freely and whose errors covary only along `<->` edges.
- * @throws CausalError `syntax` with the line, `unsupported` with the feature, `not-identified` with the
- * parameters at fault, or `not-converged`.
- * @example
- * fitSem(students, "effort ~ a*interest; exam ~ b*effort + interest; indirect := a*b").parameters;
- * @see Rosseel (2012), "lavaan: An R package for structural equation modeling", J. Stat. Softw. 48(2).
- */
-export function fitSem(data: Data | Moments, source: string | Graph, options: SemOptions = {}): SemFit {
-  const asked = parseSemOptions(options);
-  // Moments have no missing cells, so a policy for them must not change the model.
-  const settings: Settings = isMoments(data) ? { ...asked, missing: "error" } : asked;
-  const problem = readProblem(data, source, settings);
+/** What only options ask for. The caller brings it, so that a bundle with no use for it leaves it out. */
+interface Extras {
+  readonly collectDraws: typeof collectDraws;
+  readonly jackknifeClusters: typeof jackknifeClusters;
+  readonly listEffects: typeof listEffects;
+}
+
+function reportFit(problem: Problem, solution: Solution, extras?: Extras): SemFit {
   const { model, samples, clusters } = problem;
-  const solution = solve(problem);
+  const { settings } = model.design;
   const labels = samples.map(({ label }) => label);
   const variances = model.structures.map(variancesOf);
   const improper = model.structures.flatMap((structure, group) => improperNotes(structure, labels[group]));
-  const bootstrap = collectDraws(problem, solution);
-  const jackknife = jackknifeClusters(problem, solution);
+  const bootstrap = extras?.collectDraws(problem, solution);
+  const jackknife = extras?.jackknifeClusters(problem, solution);
   const uncertainty = {
     covariance: solution.covariance,
     draws: bootstrap?.draws ?? null,
-    jackknife: jackknife.draws,
+    jackknife: jackknife?.draws ?? null,
     df: clusters === null ? Infinity : clusters - 1,
   };
   const groups = solution.groups.map(({ chiSquare, implied, residuals }, group) => {
@@ -81,7 +75,7 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
     return { label, rows, means: [...means], chiSquare, r2, implied, residuals };
   });
   const effectsOf = (group: number) =>
-    listEffects(model.structures[group], solution.parameters, uncertainty, variances[group], labels[group]);
+    extras?.listEffects(model.structures[group], solution.parameters, uncertainty, variances[group], labels[group]) ?? [];
   return {
     kind: "semFit",
     version: 1,
@@ -101,7 +95,7 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
     improper: improper.length > 0,
     iterations: solution.iterations,
     clusters,
-    bootstrap: bootstrap && { replicates: bootstrap.replicates, failed: bootstrap.failed },
+    bootstrap: bootstrap ? { replicates: bootstrap.replicates, failed: bootstrap.failed } : null,
     modificationIndices: solution.modificationIndices,
     effects: settings.effects ? labels.flatMap((_, group) => effectsOf(group)) : null,
     notes: [
@@ -109,10 +103,36 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
       ...problem.notes,
       ...solution.notes,
       ...generalNotes(problem, solution),
-      ...jackknife.notes,
+      ...(jackknife?.notes ?? []),
       ...(bootstrap?.notes ?? []),
     ],
   };
+}
+
+/**
+ * Fits a structural equation model: a path model, factor model or growth curve, in one group or several.
+ *
+ * @param data - Rows, or their `Moments`. Columns of labels that predict are coded as dummies.
+ * @param source - lavaan syntax, which gets the defaults of lavaan's `sem()`; or a graph, whose observed roots
+ * covary freely and whose errors covary only along `<->` edges.
+ * @throws CausalError `syntax` with the line, `unsupported` with the feature, `not-identified` with the
+ * parameters at fault, or `not-converged`.
+ * @example
+ * fitSem(students, "effort ~ a*interest; exam ~ b*effort + interest; indirect := a*b").parameters;
+ * @see Rosseel (2012), "lavaan: An R package for structural equation modeling", J. Stat. Softw. 48(2).
+ */
+export function fitSem(data: Data | Moments, source: string | Graph, options: SemOptions = {}): SemFit {
+  const asked = parseSemOptions(options);
+  // Moments have no missing cells, so a policy for them must not change the model.
+  const settings: Settings = isMoments(data) ? { ...asked, missing: "error" } : asked;
+  const problem = readProblem(data, source, settings);
+  return reportFit(problem, solve(problem), { collectDraws, jackknifeClusters, listEffects });
+}
+
+/** `fitSem` for rows, a graph and no option but `missing`. It needs no parser, resampling or other estimator. */
+export function fitGraph(data: Data, graph: Graph, options: Pick<SemOptions, "missing"> = {}): SemFit {
+  const problem = readGraphProblem(data, graph, parseSemOptions(options));
+  return reportFit(problem, solveLikelihood(problem));
 }
 
 /**

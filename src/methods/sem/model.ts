@@ -42,7 +42,8 @@ function compilePlain(
     ...design,
     specification: { terms, definitions: [], equalities: [], graph: { observed, latent: [] } },
     roles: { observed, predictors, latent: [], indicators: none, outcomes: none, causes: none },
-    settings: { ...design.settings, defaults: true, growth: false, groupEqual: [], groupPartial: [] },
+    settings: { ...design.settings, defaults: true, growth: false, groupEqual: [] },
+    exceptions: [],
     families: [],
   });
 }

@@ -28,9 +28,9 @@ import {
   toLikelihoodMoments,
 } from "./sample.ts";
 import type { Settings } from "./schema.ts";
-import { assignRoles, dependentVariables, type Roles } from "./syntax/parameter-table.ts";
+import { assignRoles, type Design, dependentVariables, type Roles } from "./syntax/parameter-table.ts";
 import { parseModel, type Specification, type Term, termOf } from "./syntax/parse.ts";
-import { checkLabels, checkOptionsAct } from "./syntax/requests.ts";
+import { checkLabels, checkOptionsAct, readExceptions } from "./syntax/requests.ts";
 import { refuseFeature, refuseSyntax } from "./syntax/tokens.ts";
 
 const dummyNames = (category: Coding) => termsOfCodings([category]).map(termLabel);
@@ -300,29 +300,50 @@ function checkThresholdTerms({ terms }: Specification, thresholds: ReadonlyMap<s
   }
 }
 
-export function readProblem(data: Data | Moments, source: string | Graph, settings: Settings): Problem {
-  const written = typeof source === "string" ? parseModel(source) : specifyGraph(source);
-  const writtenRoles = assignRoles(written);
-  checkSize(writtenRoles);
-  if (writtenRoles.observed.length === 0) refuseSyntax(1, "it has no observed variable");
-  checkLabels(written, (name) => (isMoments(data) ? data.names : openSource(data).names()).includes(name));
-  const inputs = isMoments(data)
-    ? readFromMoments(data, written, writtenRoles, settings)
-    : readFromRows(data, written, writtenRoles, settings);
-  const { specification, roles, samples, codings, categories, clusters } = inputs;
-  const notes = [...inputs.notes];
-  const thresholds = new Map([...categories].map(([name, values]) => [name, values.length - 1]));
-  checkThresholdTerms(specification, thresholds);
-  const model = compileModel({
+function readRoles(written: Specification): Roles {
+  const roles = assignRoles(written);
+  checkSize(roles);
+  if (roles.observed.length === 0) refuseSyntax(1, "it has no observed variable");
+  return roles;
+}
+
+/** The design of a model that has no thresholds and no exceptions to `groupEqual`. */
+function designOf(inputs: Inputs, settings: Settings, notes: Note[]): Design {
+  const { specification, roles, samples, codings } = inputs;
+  return {
     specification,
     roles,
     settings,
     groups: samples.length,
     hasMeans: asksForMeans(specification, settings),
     fixedX: chooseFixedX(inputs, settings, notes),
-    thresholds,
+    thresholds: new Map(),
+    exceptions: [],
     families: categoriesAmong(codings).map(dummyNames),
-  });
+  };
+}
+
+export function readProblem(data: Data | Moments, source: string | Graph, settings: Settings): Problem {
+  const written = typeof source === "string" ? parseModel(source) : specifyGraph(source);
+  const writtenRoles = readRoles(written);
+  checkLabels(written, (name) => (isMoments(data) ? data.names : openSource(data).names()).includes(name));
+  const inputs = isMoments(data)
+    ? readFromMoments(data, written, writtenRoles, settings)
+    : readFromRows(data, written, writtenRoles, settings);
+  const { specification, samples, codings, categories, clusters } = inputs;
+  const notes = [...inputs.notes];
+  const thresholds = new Map([...categories].map(([name, values]) => [name, values.length - 1]));
+  checkThresholdTerms(specification, thresholds);
+  const design = designOf(inputs, settings, notes);
+  const model = compileModel({ ...design, thresholds, exceptions: readExceptions(settings) });
   checkOptionsAct(model.design, model.rows);
   return { model, samples, codings, categories, clusters, notes };
+}
+
+/** As `readProblem` for rows and a graph, where `missing` is the only option given. */
+export function readGraphProblem(data: Data, graph: Graph, settings: Settings): Problem {
+  const written = specifyGraph(graph);
+  const inputs = readFromRows(data, written, readRoles(written), settings);
+  const notes = [...inputs.notes];
+  return { ...inputs, model: compileModel(designOf(inputs, settings, notes)), notes };
 }

@@ -17,8 +17,8 @@ import { type GroupSample, marginalSample, unseenPairs } from "../sample.ts";
 import { impliedCovariance, setParameters } from "../structure.ts";
 import { blockCovariance, createRefit, findMaximum, type Maximum } from "./estimate.ts";
 import { type GroupState, observedInformation, saturatedLogLikelihood } from "./likelihood.ts";
-import { likelihoodModifications } from "./modification.ts";
-import { correctForDistribution } from "./robust.ts";
+import type { likelihoodModifications } from "./modification.ts";
+import type { correctForDistribution } from "./robust.ts";
 
 /** The covariance of the estimates if the rows are independent and normal. */
 interface NormalCovariance {
@@ -120,7 +120,13 @@ function partLogLikelihoods(model: Model, samples: readonly GroupSample[]): numb
   );
 }
 
-export function solveLikelihood(problem: Problem): Solution {
+/** Inference beyond normal theory. The caller brings it, so that a bundle with no use for it leaves it out. */
+interface Extras {
+  readonly correctForDistribution: typeof correctForDistribution;
+  readonly likelihoodModifications: typeof likelihoodModifications;
+}
+
+export function solveLikelihood(problem: Problem, extras?: Extras): Solution {
   const { model, samples, clusters } = problem;
   const { settings, fixedX, roles } = model.design;
   const maximum = findMaximum(model, samples);
@@ -138,8 +144,8 @@ export function solveLikelihood(problem: Problem): Solution {
   const joint = sum(likelihood.states.map((state) => state.logLikelihood));
   const parts = partLogLikelihoods(model, samples);
   const isRobust = settings.estimator !== "ml" || clusters !== null;
-  const robust = isRobust ? correctForDistribution(problem, maximum, normal, df, baselineDf) : null;
-  const modificationIndices = settings.modificationIndices ? likelihoodModifications(maximum) : null;
+  const robust = extras && isRobust ? extras.correctForDistribution(problem, maximum, normal, df, baselineDf) : null;
+  const modificationIndices = extras && settings.modificationIndices ? extras.likelihoodModifications(maximum) : null;
   const covariance = robust?.covariance ?? normal;
   const parameters = restoreOrigins(model, likelihood.origins, maximum.parameters, covariance);
   for (const [group, structure] of model.structures.entries()) {

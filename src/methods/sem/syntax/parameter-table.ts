@@ -8,7 +8,6 @@ import type { SemGroupEquality } from "../types.ts";
 import {
   keyOf,
   type Operator,
-  parseModel,
   type Relation,
   type Specification,
   spellRelation,
@@ -69,6 +68,8 @@ export interface Design {
   readonly thresholds: ReadonlyMap<string, number>;
   /** The dummies of each categorical column. */
   readonly families: readonly (readonly string[])[];
+  /** The parameters that `groupPartial` names. */
+  readonly exceptions: readonly Term[];
 }
 
 /** One parameter of one group. */
@@ -105,9 +106,9 @@ const isReleased = ({ settings }: Design, group: number, kind: Settings["groupEq
   group > 0 && settings.groupEqual.includes(kind);
 
 /** Whether `groupEqual` holds a parameter of this kind equal, with no exception made for it. */
-function isHeldEqual({ settings }: Design, kind: SemGroupEquality, relation: Relation): boolean {
+function isHeldEqual({ settings, exceptions }: Design, kind: SemGroupEquality, relation: Relation): boolean {
   if (!settings.groupEqual.includes(kind)) return false;
-  return readExceptions(settings).every((term) => keyOf(term) !== keyOf(relation));
+  return exceptions.every((term) => keyOf(term) !== keyOf(relation));
 }
 
 /** An indicator that alone measures a factor, and measures nothing else, is taken to be free of error. */
@@ -201,17 +202,6 @@ function entryFor<T>(
   if (list.length === groups) return list[group];
   const counts = `${list.length} modifiers for ${counted(groups, "group")}`;
   return refuseSyntax(term.line, `${spellRelation(term)} has ${counts}`);
-}
-
-/** The parameters that `groupPartial` names. */
-export function readExceptions({ groupPartial }: Settings): Term[] {
-  return groupPartial.flatMap((entry) => {
-    const { terms, definitions, equalities } = parseModel(entry);
-    const isPlain = terms.every(({ modifiers }) => Object.keys(modifiers).length === 0);
-    if (isPlain && definitions.length + equalities.length === 0) return terms;
-    const message = `groupPartial only names parameters, but got ${quote(entry)}. Write values, labels and constraints in the model.`;
-    throw new CausalError("invalid-option", message);
-  });
 }
 
 /**
@@ -328,7 +318,7 @@ function resolveTies(rows: readonly Row[], ties: readonly [number, number][]): n
 }
 
 export function buildParameterTable(design: Design): ParameterTable {
-  const exempt = new Set(readExceptions(design.settings).map(keyOf));
+  const exempt = new Set(design.exceptions.map(keyOf));
   const markers = chooseMarkers(design, exempt);
   const rows = Array.from({ length: design.groups }, (_, group) =>
     rowsOfGroup(design, group, markers),

@@ -5,8 +5,8 @@ import { quote } from "../../../core/wording.ts";
 import type { Settings } from "../schema.ts";
 import type { SemGroupEquality } from "../types.ts";
 import { labelsIn } from "./expression.ts";
-import { buildParameterTable, type Design, kindOf, type Row, readExceptions } from "./parameter-table.ts";
-import { keyOf, type Specification, spellRelation } from "./parse.ts";
+import { buildParameterTable, type Design, kindOf, type Row } from "./parameter-table.ts";
+import { keyOf, parseModel, type Specification, spellRelation, type Term } from "./parse.ts";
 import { refuseSyntax } from "./tokens.ts";
 
 function refuse(message: string): never {
@@ -36,8 +36,18 @@ export function checkLabels(
   }
 }
 
-function checkExceptions({ settings, roles }: Design, rows: readonly Row[]): void {
-  const exceptions = readExceptions(settings);
+/** The parameters that `groupPartial` names. */
+export function readExceptions({ groupPartial }: Settings): Term[] {
+  return groupPartial.flatMap((entry) => {
+    const { terms, definitions, equalities } = parseModel(entry);
+    const isPlain = terms.every(({ modifiers }) => Object.keys(modifiers).length === 0);
+    if (isPlain && definitions.length + equalities.length === 0) return terms;
+    const message = `groupPartial only names parameters, but got ${quote(entry)}. Write values, labels and constraints in the model.`;
+    throw new CausalError("invalid-option", message);
+  });
+}
+
+function checkExceptions({ settings, roles, exceptions }: Design, rows: readonly Row[]): void {
   const exempt = new Set(exceptions.map(keyOf));
   for (const term of exceptions) {
     const named = `groupPartial names ${spellRelation(term)}`;
@@ -91,7 +101,7 @@ export function checkOptionsAct(design: Design, rows: readonly Row[]): void {
   if (groups === 1 && settings.groupEqual.length > 0)
     refuse("groupEqual needs two groups or more, but there is one. Check group and groupLabels.");
   checkExceptions(design, rows);
-  const exempted = new Set(readExceptions(settings).map(keyOf));
+  const exempted = new Set(design.exceptions.map(keyOf));
   for (const kind of settings.groupEqual) {
     const hasException = rows.some(
       (row) => exempted.size > 0 && exempted.has(keyOf(row)) && kindOf(row, design.roles) === kind,
