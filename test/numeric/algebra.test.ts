@@ -11,6 +11,7 @@ import {
   findDependencies,
 } from "../../src/numeric/linalg/cholesky.ts";
 import { symmetricEigen } from "../../src/numeric/linalg/eigen.ts";
+import { leadingEigenvector } from "../../src/numeric/linalg/power.ts";
 import {
   addProductPlain,
   crossProducts,
@@ -88,6 +89,12 @@ describe("Cholesky factors", () => {
       expectClose(
         multiply(a, leading, n, 1, n),
         leading.map((x) => x * Math.max(...values)),
+      );
+      const powered = leadingEigenvector(a, n);
+      const sign = Math.sign(powered[0] * leading[0]);
+      expectClose(
+        powered.map((x) => sign * x),
+        leading,
       );
     });
   });

@@ -75,7 +75,13 @@ function reportFit(problem: Problem, solution: Solution, extras?: Extras): SemFi
     return { label, rows, means: [...means], chiSquare, r2, implied, residuals };
   });
   const effectsOf = (group: number) =>
-    extras?.listEffects(model.structures[group], solution.parameters, uncertainty, variances[group], labels[group]) ?? [];
+    extras?.listEffects(
+      model.structures[group],
+      solution.parameters,
+      uncertainty,
+      variances[group],
+      labels[group],
+    ) ?? [];
   return {
     kind: "semFit",
     version: 1,

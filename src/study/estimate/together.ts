@@ -9,7 +9,7 @@ import { holmAdjust, normalScoresOf } from "../../numeric/distributions/tails.ts
 import { rowNumbers } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { submatrix } from "../../numeric/linalg/cholesky.ts";
-import { symmetricEigen } from "../../numeric/linalg/eigen.ts";
+import { leadingEigenvector } from "../../numeric/linalg/power.ts";
 import { standardDeviation } from "../../numeric/summary.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import { FAMILY_LEVEL, TOGETHER_CORRELATION } from "../policy.ts";
@@ -60,10 +60,7 @@ export function findJointAssociations(
   const scores = normalScoresOf(numbers.map((node) => columns[variables[node].columns[0]]));
   const correlation = correlationOf(partialCovariance(comparison, scores, covariates), numbers.length);
   const found = connectedSets(correlation, numbers.length).flatMap((set) => {
-    const leading = symmetricEigen(submatrix(correlation, numbers.length, set), set.length).vectors.subarray(
-      0,
-      set.length,
-    );
+    const leading = leadingEigenvector(submatrix(correlation, numbers.length, set), set.length);
     const signs = leading.map((entry) => Math.sign(entry));
     const total = scoreOf({ members: set, weights: signs }, scores);
     const slope = attempt(() =>

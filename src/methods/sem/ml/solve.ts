@@ -144,8 +144,10 @@ export function solveLikelihood(problem: Problem, extras?: Extras): Solution {
   const joint = sum(likelihood.states.map((state) => state.logLikelihood));
   const parts = partLogLikelihoods(model, samples);
   const isRobust = settings.estimator !== "ml" || clusters !== null;
-  const robust = extras && isRobust ? extras.correctForDistribution(problem, maximum, normal, df, baselineDf) : null;
-  const modificationIndices = extras && settings.modificationIndices ? extras.likelihoodModifications(maximum) : null;
+  const robust =
+    extras && isRobust ? extras.correctForDistribution(problem, maximum, normal, df, baselineDf) : null;
+  const modificationIndices =
+    extras && settings.modificationIndices ? extras.likelihoodModifications(maximum) : null;
   const covariance = robust?.covariance ?? normal;
   const parameters = restoreOrigins(model, likelihood.origins, maximum.parameters, covariance);
   for (const [group, structure] of model.structures.entries()) {
