@@ -21,11 +21,12 @@ function repairEncoding(text: string): string {
   }
 }
 
-/** A label without its letter case, stray spaces, invisible characters and accidents of encoding. */
+/** A label without its letter case, width, stray spaces, invisible characters and accidents of encoding. */
 export function foldLabel(label: string): string {
   if (!/[^!-~]/.test(label)) return label.toLowerCase();
   const visible = repairEncoding(label).replace(/\p{Default_Ignorable_Code_Point}/gu, "");
-  return visible.normalize().trim().replace(/\s+/g, " ").toLowerCase();
+  const narrow = visible.replace(/[\uff01-\uff5e]/g, (char) => char.normalize("NFKC"));
+  return narrow.normalize().trim().replace(/\s+/g, " ").toLowerCase();
 }
 
 /** As `foldLabel`, and also without spaces or what reading an id as a number changes: 007, 7 and 7.0 are alike. */

@@ -18,6 +18,7 @@ import {
   groupBy,
   joinSkills,
   openExport,
+  skillColumn,
   tableOfPresent,
 } from "./export-file.ts";
 
@@ -96,7 +97,7 @@ export function parseAssistments(text: string, options: AssistmentsOptions = {})
   const timeAt = file.find("start_time");
   const columns = {
     student: categoryOf(student),
-    skill: categoryOf(mergeRepeats(readSkillCells(file), groups, firstRows)),
+    skill: skillColumn(mergeRepeats(readSkillCells(file), groups, firstRows)),
     item: filledCategory(item),
     correct: numberColumn(readCorrect(file)),
     order,

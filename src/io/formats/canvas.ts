@@ -10,9 +10,9 @@ import { parseCsv } from "../../data/csv/csv.ts";
 import { tidyText } from "../../data/csv/sheet.ts";
 import { guessDelimiter, readBlocks, splitRecords } from "../../data/csv/split.ts";
 import { labelColumn, makeTable, numberColumn, takeCells } from "../../data/table/build.ts";
-import { columnFromCells } from "../../data/table/cells.ts";
+import { columnFromCells, refuseCell } from "../../data/table/cells.ts";
 import { findMissing } from "../../data/table/missing.ts";
-import { parseWrittenNumber } from "../../data/table/number-text.ts";
+import { type DecimalMark, parseWrittenNumber } from "../../data/table/number-text.ts";
 import { foldName, readColumn, readNumbers, requireName } from "../../data/table/read.ts";
 import type { Column, Table } from "../../data/table/types.ts";
 
@@ -46,13 +46,13 @@ interface Assignment {
 }
 
 /** Canvas ends an assignment's header with its id. */
-const ASSIGNMENT_ID = /\s*\(\d+\)$/;
+const ASSIGNMENT_ID = /\s*[(（]\p{Nd}+[)）]$/u;
 const ID_COLUMNS = ["ID", "SIS User ID", "SIS Login ID", "Integration ID"];
 /** Excused, and not assigned to this student. */
 const NO_MARK = ["EX", "Ex", "ex", "N/A"];
 
 /** `parseCsv` skips the row of points possible, so that is read here. */
-function readTop(text: string): { headers: string[]; assignments: Assignment[] } {
+function readTop(text: string, decimal?: DecimalMark): { headers: string[]; assignments: Assignment[] } {
   const blocks = readBlocks("parseCanvasGradebook", text);
   const records = [...splitRecords(blocks, guessDelimiter(blocks))()].flat();
   const headers = records
@@ -65,11 +65,21 @@ function readTop(text: string): { headers: string[]; assignments: Assignment[] }
       'A Canvas gradebook has a column "ID" and a row "Points Possible", and this file lacks one. Export it again, or read it with parseCsv.',
     );
   }
+  const hasComma = (cell: string, position: number) =>
+    ASSIGNMENT_ID.test(headers[position] ?? "") && /\d,\d\d?$/.test(tidyText(cell));
+  const mark = decimal ?? (records.some((cells) => cells.some(hasComma)) ? "," : ".");
   const assignments = headers.flatMap((header, position) => {
-    const cell = possible[position]?.trim() ?? "";
+    const cell = tidyText(possible[position] ?? "");
     // A total has "(read only)" there, and may end in the name of a grading period, such as "(2024)".
-    if (!ASSIGNMENT_ID.test(header) || cell.startsWith("(")) return [];
-    const points = parseWrittenNumber(cell, /,\d\d?$/.test(cell) ? "," : ".");
+    if (!ASSIGNMENT_ID.test(header) || /^[(（]/.test(cell)) return [];
+    const points = parseWrittenNumber(cell, mark);
+    if (cell !== "" && !Number.isFinite(points))
+      refuseCell(
+        header,
+        'the row "Points Possible"',
+        cell,
+        "which is no number. Correct it, or leave it empty",
+      );
     return [{ header, title: header.replace(ASSIGNMENT_ID, ""), points }];
   });
   return { headers, assignments };
@@ -156,7 +166,7 @@ export function parseCanvasGradebook(text: string, options: CanvasOptions = {}):
     student: optional(aText(), "student"),
     decimal: optional(oneOf(".", ",")),
   });
-  const { headers, assignments } = readTop(text);
+  const { headers, assignments } = readTop(text, decimal);
   const key = requireName(identifyBy, headers);
   const labels = [key, ...ID_COLUMNS].filter((name) => headers.includes(name));
   const types = Object.fromEntries(labels.map((name) => [name, "category" as const]));

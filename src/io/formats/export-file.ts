@@ -9,6 +9,7 @@ import { openSheet, type SheetOptions } from "../../data/csv/sheet.ts";
 import { readBlocks } from "../../data/csv/split.ts";
 import { labelColumn, makeTable, takeCells } from "../../data/table/build.ts";
 import { LIST_SEPARATOR } from "../../data/table/cells.ts";
+import { findTwoSpellings, foldLabel, quoteSpelling } from "../../data/table/ids.ts";
 import { firstRows, type Labels, numberCombinations, relabel } from "../../data/table/labels.ts";
 import { foldName, numbersOf } from "../../data/table/read.ts";
 import type { Column, ColumnType, Table, TimeColumn } from "../../data/table/types.ts";
@@ -31,7 +32,7 @@ export interface ExportFile {
   lineOf(row: number): number;
 }
 
-export const foldHeader = (header: string) => foldName(header.replaceAll("_", " "));
+export const foldHeader = (header: string) => foldName(header.normalize("NFKC").replaceAll("_", " "));
 
 interface ExportLayout extends SheetOptions {
   /** Picks the folded headers that are read together. Any other costs a pass of its own. Default: all. */
@@ -54,7 +55,20 @@ export function openExport(
     else if (layout.expected?.test(header) ?? true)
       expected.set(position, /\btime$/.test(header) ? "time" : "text");
   }
-  const { rows, read, texts } = readColumns(sheet, settings, expected);
+  const { rows, read: readCells, texts } = readColumns(sheet, settings, expected);
+  function read(position: number, type?: ColumnType): Column {
+    try {
+      return readCells(position, type);
+    } catch (error) {
+      if (!(error instanceof CausalError) || error.code !== "invalid-value") throw error;
+      // The usual remedy is the option types, which these readers do not have.
+      const remedy =
+        type === "time"
+          ? "Correct it, or describe the dates with dateOrder, dateFormat or dateLocale. They need a year."
+          : "Correct it, or leave it empty.";
+      throw new CausalError(error.code, error.message.replace(/Correct it, leave.*/, remedy));
+    }
+  }
   const find = (...headers: string[]) =>
     headers.map((header) => folded.indexOf(foldHeader(header))).find((position) => position >= 0) ?? -1;
   return {
@@ -72,17 +86,7 @@ export function openExport(
     read,
     numbers: (position) =>
       position < 0 ? undefined : numbersOf(read(position, "number"), sheet.headers[position]),
-    times(position) {
-      try {
-        return read(position, "time") as TimeColumn;
-      } catch (error) {
-        if (!(error instanceof CausalError) || error.code !== "invalid-value") throw error;
-        // The usual remedy is the option types, which these readers do not have.
-        const remedy =
-          "Correct it, or describe the dates with dateOrder, dateFormat or dateLocale. They need a year.";
-        throw new CausalError(error.code, error.message.replace(/Correct it, leave.*/, remedy));
-      }
-    },
+    times: (position) => read(position, "time") as TimeColumn,
     texts: (position) =>
       position < 0 ? { codes: new Int32Array(rows).fill(-1), levels: [] } : texts(position),
     lineOf: sheet.lineOf,
@@ -107,6 +111,31 @@ export function joinSkills(cells: readonly string[]): string {
   const skills = cells.flatMap((cell) => cell.split(LIST_SEPARATOR)).map((skill) => skill.trim());
   if (cells.length > 1) skills.sort(compareText);
   return [...new Set(skills)].filter((skill) => skill !== "" && skill !== ".").join(LIST_SEPARATOR);
+}
+
+const dropPeriods = (name: string) => name.replace(/\.(?=$|,| \/)/g, "");
+
+/** A name without what retyping it changes. */
+export const foldRetyped = (name: string) => dropPeriods(foldLabel(name));
+
+/** Refuses a column's distinct names if one of them is spelled in two ways. */
+export function checkRetyped(names: readonly string[], column: string, fold = foldRetyped): void {
+  const pair = findTwoSpellings(names, fold);
+  if (!pair) return;
+  throw new CausalError(
+    "ambiguous-data",
+    `The file has both ${pair.map(quoteSpelling).join(" and ")} for the ${column}, which differ only by case, width, spaces or a period. Spell them alike, or rename one if they are not the same.`,
+  );
+}
+
+/** Learner models refuse the other ways to spell a skill twice, by when the log can be corrected in code. */
+export function skillColumn(skills: Labels): Column {
+  checkRetyped(
+    [...new Set(skills.levels.flatMap((cell) => cell.split(LIST_SEPARATOR)))],
+    "skill",
+    dropPeriods,
+  );
+  return categoryOf(skills);
 }
 
 /** A table of those columns that are there: all their rows, or only `rows`. */

@@ -208,8 +208,10 @@ export function parseMoodleGradebook(text: string, options: MoodleGradebookOptio
       `Several students are named ${quote(shared)}, and a log knows them only by name. Remove their rows from both files.`,
     );
   }
+  const downloadedAt = file.find("Last downloaded from this course");
+  // In another language, it is known by coming last.
   const isDownloadTime = (cell: string, position: number) =>
-    position === file.headers.length - 1 && /^\d{10}$/.test(cell);
+    position === downloadedAt || (position === file.headers.length - 1 && /^\d{10}$/.test(cell));
   const kept = [...file.headers.keys()].filter(
     (position) =>
       !names.includes(position) &&

@@ -8,6 +8,7 @@ import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { checkFileText } from "../../data/csv/split.ts";
 import { numberColumn } from "../../data/table/build.ts";
 import { columnFromCells } from "../../data/table/cells.ts";
+import { MISSING_MARK } from "../../data/table/number-text.ts";
 import type { ColumnType, Table } from "../../data/table/types.ts";
 import { parseIsoTime } from "../../data/time/iso.ts";
 import { tableOfPresent } from "./export-file.ts";
@@ -45,7 +46,7 @@ function valueAt(value: unknown, ...path: string[]): unknown {
 
 function textOf(value: unknown): string | undefined {
   return (typeof value === "string" && value.trim() !== "") || typeof value === "number"
-    ? String(value)
+    ? String(value).trim().normalize()
     : undefined;
 }
 
@@ -76,8 +77,12 @@ function readDuration(value: unknown, position: number): number | null {
 }
 
 /** The scaled score, or else the raw one as a share of its range. */
-function readScore(score: unknown): number | null {
-  const read = (key: string) => numberOf(valueAt(score, key));
+function readScore(score: unknown, position: number): number | null {
+  function read(key: string): number | undefined {
+    const cell = valueAt(score, key);
+    if (numberOf(cell) !== undefined || MISSING_MARK.test(textOf(cell) ?? "")) return numberOf(cell);
+    return refuse(position, `has the score ${quote(cell)}, which is no number`);
+  }
   const [raw, min = 0, max] = ["raw", "min", "max"].map(read);
   const share = raw !== undefined && max !== undefined && max > min ? (raw - min) / (max - min) : undefined;
   return read("scaled") ?? numberOf(share) ?? null;
@@ -115,7 +120,7 @@ function readStatement(
   const time = text("timestamp") ?? text("stored") ?? refuse(position, "has no timestamp");
   const stated = valueAt(statement, "result", "success");
   const success = ["false", "true"].indexOf(typeof stated === "object" ? "" : String(stated).toLowerCase());
-  const score = readScore(valueAt(statement, "result", "score"));
+  const score = readScore(valueAt(statement, "result", "score"), position);
   const type = lastPart(verb);
   const fromScore = verbs.has(type.toLowerCase()) && score !== null ? Number(score >= 1) : null;
   const email = text("actor", "mbox")?.replace(/^mailto:/i, "");
@@ -324,7 +329,14 @@ export function parseXapi(statements: string | object, options: XapiOptions = {}
     ),
   ];
   if (events.length < all.length) {
-    const message = `Left out ${counted(all.length - events.length, "statement")} as voiding, voided, repeated or by an anonymous group.`;
+    const message = `Left out ${counted(all.length - events.length, "statement")} as voiding, voided, repeated or by an actor with no id, such as an anonymous group.`;
+    notes.push({ code: "rows-dropped", message });
+  }
+  const ungraded = events.filter(
+    ({ type, correct }) => correct === null && verbs.has(type.toLowerCase()),
+  ).length;
+  if (ungraded > 0) {
+    const message = `The log leaves out ${counted(ungraded, "answer")} with neither success nor a score.`;
     notes.push({ code: "rows-dropped", message });
   }
   const unskilled = answers.filter(({ skill }) => skill.length === 0).length;

@@ -15,18 +15,26 @@ import type { Table, TimeColumn } from "../../../data/table/types.ts";
 import { rowsWhere } from "../../../numeric/grouping.ts";
 import {
   categoryOf,
+  checkRetyped,
   combineLabels,
   type ExportFile,
   filledCategory,
   foldHeader,
+  foldRetyped,
   groupBy,
   joinSkills,
   openExport,
+  skillColumn,
   tableOfPresent,
 } from "../export-file.ts";
 
-/** The name in a header such as `KC (Default)`; the KDD Cup files have no space there. */
-const modelOf = (header: string) => /^KC ?\((.*)\)$/i.exec(header)?.[1];
+/** The name in a header such as `KC (Default)`. KDD Cup files have no space there, and a retyped bracket may be full-width. */
+function nameIn(header: string, kind: "kc" | "level" | "cf"): string | undefined {
+  const [, start = "", name] = /^([^(（]*)[(（](.*)[)）]$/.exec(header) ?? [];
+  return foldHeader(start) === kind ? name : undefined;
+}
+
+const modelOf = (header: string) => nameIn(header, "kc");
 
 export function listSkillModels({ headers }: ExportFile): string[] {
   return [...new Set(headers.flatMap((header) => modelOf(header) ?? []))];
@@ -64,7 +72,7 @@ function evenLevelNames(hierarchy: string): string {
 /** Where each row's problem is, as in "Unit Area, Section 2", which the three layouts write in three ways. */
 function readHierarchy(file: ExportFile): Labels {
   const levels = file.headers.flatMap((header, position) => {
-    const name = /^Level ?\((.*)\)$/i.exec(header)?.[1];
+    const name = nameIn(header, "level");
     if (name === undefined) return [];
     // DataShop writes "Level", so a header that begins otherwise has lost its letter case.
     return [{ name: header.startsWith("l") ? name.toUpperCase() : name, position }];
@@ -87,6 +95,8 @@ function readHierarchy(file: ExportFile): Labels {
 /** The columns that tell steps apart, and `item`, which joins them. */
 export function readStepNames(file: ExportFile) {
   const hierarchy = readHierarchy(file);
+  // Steps may well differ only by case, as x and X do in algebra. Units do not.
+  checkRetyped(hierarchy.levels, "unit");
   const problem = file.texts(file.require("Problem Name"));
   const step = file.texts(file.require("Step Name"));
   const item = combineLabels([hierarchy, problem, step], (cells) =>
@@ -150,9 +160,20 @@ function sortRows(rows: Int32Array, keys: Float64Array | undefined): Int32Array 
   return rows.slice().sort((a, b) => keys[a] - keys[b] || tieSign * (a - b));
 }
 
+/** Refuses retries that have lost their first attempt to another spelling of the student or the step. */
+function checkStrays(strays: Int32Array, columns: Readonly<Record<string, Labels>>): void {
+  if (strays.length === 0) return;
+  for (const [name, { codes, levels }] of Object.entries(columns)) {
+    const folded = new Set(Array.from(strays, (row) => foldRetyped(levels[codes[row]] ?? "")));
+    const alike = levels.filter((level) => folded.has(foldRetyped(level)));
+    checkRetyped(alike, name);
+  }
+}
+
 /**
  * Rolls transactions up into steps. A step starts at `Attempt At Step` 1, or else at a student's first
- * transaction on it in one view of the problem, and takes in those that follow.
+ * transaction on it in one view of the problem, and takes in those that follow. Retries whose first attempt
+ * is not in the file are left out.
  */
 function rollUp(
   file: ExportFile,
@@ -164,15 +185,24 @@ function rollUp(
   const view = file.texts(file.find("Problem View"));
   const { groups, firstRows } = groupBy([student, item, view]);
   const isRetried = new Uint8Array(firstRows.length);
-  for (const [row, attempt] of attempts?.entries() ?? []) if (attempt > 1) isRetried[groups[row]] = 1;
+  const isBegun = new Uint8Array(firstRows.length);
+  for (const [row, group] of groups.entries()) {
+    if (attempts && attempts[row] > 1) isRetried[group] = 1;
+    else isBegun[group] = 1;
+  }
   // If such a row were left out, its retry would pass for the first attempt.
   const isFirst = (row: number) =>
     attempts?.[row] === 1 && step.codes[row] >= 0 && isRetried[groups[row]] === 1;
   const outcomes = readFirstOutcomes(file, file.require("Outcome"), isFirst);
-  const graded = rowsWhere(file.rows, (row) => outcomes[row] >= 0 && step.codes[row] >= 0);
+  const strays = rowsWhere(file.rows, (row) => isBegun[groups[row]] === 0);
+  checkStrays(strays, { student, step: item });
+  const graded = rowsWhere(
+    file.rows,
+    (row) => outcomes[row] >= 0 && step.codes[row] >= 0 && isBegun[groups[row]] === 1,
+  );
   const openRow = new Int32Array(firstRows.length).fill(-1);
   const counts = OUTCOMES.map(() => new Float64Array(file.rows));
-  const seconds = new Float64Array(file.rows).fill(Number.NaN);
+  const seconds = new Float64Array(file.rows);
   const starts: number[] = [];
   for (const row of sortRows(graded, times)) {
     const group = groups[row];
@@ -182,7 +212,8 @@ function rollUp(
     }
     const start = openRow[group];
     counts[outcomes[row]][start]++;
-    if (durations && !Number.isNaN(durations[row])) seconds[start] = (seconds[start] || 0) + durations[row];
+    // One unknown duration leaves the step's unknown.
+    if (durations) seconds[start] += durations[row];
   }
   const [corrects, incorrects, hints] = counts;
   const measures = { duration: durations && seconds, hints, incorrects, corrects };
@@ -246,7 +277,7 @@ function rankSteps(rows: Int32Array, keys: Float64Array | undefined, student: La
 function noteGaps(file: ExportFile, { rows, used }: Steps, skill: Labels | undefined): Note[] {
   const notes: Note[] = [];
   if (used < file.rows) {
-    const message = `Left out ${counted(file.rows - used, "row")} with no step, or with an outcome that is not correct, incorrect or a hint.`;
+    const message = `Left out ${counted(file.rows - used, "row")} with no step, with no first attempt before it, or with an outcome that is not correct, incorrect or a hint.`;
     notes.push({ code: "rows-dropped", message });
   }
   const unskilled = rows.filter((row) => skill === undefined || skill.codes[row] < 0).length;
@@ -287,9 +318,10 @@ export function parseDataShop(text: string, options: DataShopOptions = {}): Data
   }
   // DataShop counts opportunities in the order of Row, which survives sorting in a spreadsheet.
   const sequence = isRolledUp ? time?.values : file.numbers(file.find("Row"));
-  const factors = [...new Set(file.headers.filter((header) => /^CF ?\(.*\)$/i.test(header)))];
+  const factors = [...new Set(file.headers.filter((header) => nameIn(header, "cf") !== undefined))];
   const conditions = file.texts(file.find("Condition", "Condition Name"));
   const condition = relabel(conditions, (name) => (name === "." ? null : name));
+  checkRetyped(condition.levels, "condition");
   const measures = Object.entries(steps.measures).map(([name, values]) => [
     name,
     values && numberColumn(values),
@@ -300,7 +332,7 @@ export function parseDataShop(text: string, options: DataShopOptions = {}): Data
   ]);
   const columns = {
     student: categoryOf(student),
-    skill: skill && categoryOf(skill),
+    skill: skill && skillColumn(skill),
     item: categoryOf(item),
     correct: numberColumn(steps.outcomes.map((outcome) => Number(outcome === CORRECT))),
     order: numberColumn(rankSteps(steps.rows, sequence, student)),

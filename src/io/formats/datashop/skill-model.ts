@@ -6,14 +6,23 @@ import { aText, optional, parseOptions, satisfying } from "../../../core/schema.
 import { counted, quote } from "../../../core/wording.ts";
 import { unguard } from "../../../data/csv/columns.ts";
 import { guard } from "../../../data/csv/csv.ts";
-import { checkFileText } from "../../../data/csv/split.ts";
+import { tidyText } from "../../../data/csv/sheet.ts";
+import { readBlocks, splitRecords } from "../../../data/csv/split.ts";
 import { LIST_SEPARATOR } from "../../../data/table/cells.ts";
 import { relabel } from "../../../data/table/labels.ts";
 import { refuseMissing } from "../../../data/table/missing.ts";
-import { parseWrittenNumber } from "../../../data/table/number-text.ts";
+import { type DecimalMark, parseWrittenNumber } from "../../../data/table/number-text.ts";
 import { readLabels } from "../../../data/table/read.ts";
 import type { Data, Table } from "../../../data/table/types.ts";
-import { categoryOf, type ExportFile, joinSkills, openExport, tableOfPresent } from "../export-file.ts";
+import {
+  categoryOf,
+  type ExportFile,
+  foldHeader,
+  joinSkills,
+  openExport,
+  skillColumn,
+  tableOfPresent,
+} from "../export-file.ts";
 import { chooseSkillModel, listSkillModels, readSkills, readStepNames } from "./parse.ts";
 
 export interface SkillModelFile {
@@ -63,8 +72,14 @@ export function parseSkillModel(
   if (model === undefined)
     throw new CausalError("malformed-data", "The file has no KC column that holds a skill.");
   const { hierarchy, problem, step, item } = readStepNames(file);
-  const columns = Object.entries({ item, skill: readSkills(file, model), stepId, hierarchy, problem, step });
-  const map = tableOfPresent(Object.fromEntries(columns.map(([name, labels]) => [name, categoryOf(labels)])));
+  const map = tableOfPresent({
+    item: categoryOf(item),
+    skill: skillColumn(readSkills(file, model)),
+    stepId: categoryOf(stepId),
+    hierarchy: categoryOf(hierarchy),
+    problem: categoryOf(problem),
+    step: categoryOf(step),
+  });
   return { kind: "skillModelFile", map, skillModels, notes: [...file.notes] };
 }
 
@@ -141,24 +156,30 @@ export interface DataShopValues {
   readonly notes: Note[];
 }
 
-/** The rows under the header that starts with `firstHeader`, up to the next empty line. */
-function readSection(lines: readonly string[][], firstHeader: string) {
-  const at = lines.findIndex((cells) => cells[0] === firstHeader);
+const isValue = (cell: string, decimal: DecimalMark) =>
+  cell === "N/A" || Number.isFinite(parseWrittenNumber(cell, decimal));
+
+/** The rows under the header that starts with `firstHeader`, up to an empty line and the next title or header. */
+function readSection(lines: readonly string[][], decimal: DecimalMark, firstHeader: string) {
+  const at = lines.findIndex((cells) => foldHeader(cells[0]) === foldHeader(firstHeader));
   if (at < 0) {
     const message = `The text has no table that starts with ${quote(firstHeader)}. Pass DataShop's export of model values.`;
     throw new CausalError("syntax", message);
   }
-  const below = lines.slice(at + 1);
-  const end = below.findIndex((cells) => cells[0] === "");
-  return below.slice(0, end < 0 ? undefined : end).map((cells, row) => ({
-    name: cells[0],
+  const headers = lines[at].map(foldHeader);
+  const below = [...lines.keys()].filter((line) => line > at && lines[line][0] !== "");
+  const end = below.findIndex(
+    (line) => lines[line - 1][0] === "" && !lines[line].some((cell) => isValue(cell, decimal)),
+  );
+  return below.slice(0, end < 0 ? undefined : end).map((line) => ({
+    name: lines[line][0],
     numberAt(header: string): number | null {
-      const cell = cells[lines[at].findIndex((name) => name.startsWith(header))] ?? "";
-      const value = parseWrittenNumber(cell, ".");
+      const cell = lines[line][headers.findIndex((name) => name.startsWith(foldHeader(header)))] ?? "";
+      const value = parseWrittenNumber(cell, decimal);
       if (Number.isFinite(value) || cell === "N/A") return cell === "N/A" ? null : value;
       throw new CausalError(
         "invalid-value",
-        `Line ${at + row + 2} has ${quote(cell)} for ${quote(header)}, which is no number.`,
+        `Line ${line + 1} has ${quote(cell)} for ${quote(header)}, which is no number.`,
       );
     },
   }));
@@ -166,10 +187,15 @@ function readSection(lines: readonly string[][], firstHeader: string) {
 
 /** Reads the "model values" report that DataShop exports for a skill model, to compare it with `fitAfm`. */
 export function parseDataShopValues(text: string): DataShopValues {
-  const lines = checkFileText("parseDataShopValues", text)
-    .split("\n")
-    .map((line) => line.split("\t").map((cell) => cell.trim()));
-  const [fit] = readSection(lines, "AIC");
+  const blocks = readBlocks("parseDataShopValues", text);
+  // The tables differ in width, so only a header shows the delimiter.
+  const delimiter = /AIC\W*?([\t;,])\W*BIC/i.exec(text)?.[1] ?? "\t";
+  const lines = [...splitRecords(blocks, delimiter)()].flat().map((cells) => cells.map(tidyText));
+  const hasCommas = lines.some((cells) =>
+    cells.slice(1).some((cell) => isValue(cell, ",") && !isValue(cell, ".")),
+  );
+  const section = (firstHeader: string) => readSection(lines, hasCommas ? "," : ".", firstHeader);
+  const [fit] = section("AIC");
   if (fit === undefined) throw new CausalError("syntax", "The text has no values under its AIC header.");
   return {
     kind: "dataShopValues",
@@ -178,12 +204,12 @@ export function parseDataShopValues(text: string): DataShopValues {
     penalizedLogLikelihood: fit.numberAt("Log Likelihood"),
     parameters: fit.numberAt("Number of Parameters"),
     rows: fit.numberAt("Number of Observations"),
-    skills: readSection(lines, "KC Name").map((row) => ({
+    skills: section("KC Name").map((row) => ({
       skill: row.name,
       intercept: row.numberAt("Intercept (logit)"),
       slope: row.numberAt("Slope"),
     })),
-    students: readSection(lines, "Anon Student Id").map((row) => ({
+    students: section("Anon Student Id").map((row) => ({
       student: row.name,
       ability: row.numberAt("Intercept"),
     })),
