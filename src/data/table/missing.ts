@@ -4,6 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { checkValue, oneOf, optional } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
+import { rowNumbers } from "../../numeric/grouping.ts";
 import { makeTable, takeCells } from "./build.ts";
 import { openSource, readFrom, readNumbers } from "./read.ts";
 import type { Column, Data, MissingPolicy, Table } from "./types.ts";
@@ -74,16 +75,20 @@ export function keepComplete(data: Data, names: readonly string[], missing: "err
     if (row >= 0 && missing === "error") refuseMissing(name, row);
     return row >= 0;
   });
-  const kept = listCompleteRows(gapped.length > 0 ? columns : [], source.rows);
-  if (gapped.length === 0)
-    return { table: { ...makeTable(wanted, columns), rows: source.rows }, kept, notes: [] };
+  if (gapped.length > 0) return dropIncomplete(makeTable(wanted, columns), gapped);
+  return { table: { ...makeTable(wanted, columns), rows: source.rows }, kept: rowNumbers(source.rows), notes: [] };
+}
+
+/** The complete rows of a table whose columns named in `gapped` have missing cells. */
+export function dropIncomplete({ names, columns, rows }: Table, gapped: readonly string[]): CompleteRows {
+  const kept = listCompleteRows(columns, rows);
   if (kept.length === 0) {
     const message = `No row is complete: there are missing cells in ${quoteAll(gapped)}. Use fewer columns.`;
     throw new CausalError("too-few-rows", message);
   }
-  const message = `Dropped ${source.rows - kept.length} of ${counted(source.rows, "row")} for missing cells in ${quoteAll(gapped)}.`;
+  const message = `Dropped ${rows - kept.length} of ${counted(rows, "row")} for missing cells in ${quoteAll(gapped)}.`;
   const keptColumns = columns.map((column) => takeCells(column, kept));
-  return { table: makeTable(wanted, keptColumns), kept, notes: [{ code: "rows-dropped", message }] };
+  return { table: makeTable(names, keptColumns), kept, notes: [{ code: "rows-dropped", message }] };
 }
 
 /** @param wanted - Completes "It must hold ...". */

@@ -11,8 +11,8 @@ import { checkLimit } from "../../data/table/limits.ts";
 import {
   aMissingPolicy,
   checkHasRows,
+  dropIncomplete,
   findMissing,
-  keepComplete,
   refuseMissing,
 } from "../../data/table/missing.ts";
 import { openSource, readFrom } from "../../data/table/read.ts";
@@ -125,7 +125,7 @@ export function readSample(data: Data, options: TestOptions): TestSample {
   if (gapped.length > 0 && (missing === "perTest" || missing === "ml")) {
     sample = { ...sample, gaps: missing, notes: [noteMissingCells(gapped, missing)] };
   } else if (gapped.length > 0) {
-    const { table, notes } = keepComplete(makeTable(names, columns), names, "drop");
+    const { table, notes } = dropIncomplete(makeTable(names, columns), gapped);
     sample = { ...sample, columns: table.columns, rows: table.rows, notes };
   }
   if (sample.rows < 2) {
