@@ -76,7 +76,11 @@ export function keepComplete(data: Data, names: readonly string[], missing: "err
     return row >= 0;
   });
   if (gapped.length > 0) return dropIncomplete(makeTable(wanted, columns), gapped);
-  return { table: { ...makeTable(wanted, columns), rows: source.rows }, kept: rowNumbers(source.rows), notes: [] };
+  return {
+    table: { ...makeTable(wanted, columns), rows: source.rows },
+    kept: rowNumbers(source.rows),
+    notes: [],
+  };
 }
 
 /** The complete rows of a table whose columns named in `gapped` have missing cells. */

@@ -99,28 +99,28 @@ class CountTables {
   /** Every table, end to end. The one at 0 is that of no factors. */
   cells = new Int32Array(1 << 12);
   /** The end of the tables that stay, and of all tables. */
-  private kept = 1;
-  private used = 1;
+  #kept = 1;
+  #used = 1;
   /** From a table's offset and one more factor to the larger table's offset. */
-  private readonly offsets = new Map<number, number>();
-  private readonly factors: readonly Factor[];
+  readonly #offsets = new Map<number, number>();
+  readonly #factors: readonly Factor[];
   /** One factor's codes in another's rare rows, two to a word. */
-  private readonly gathered = new Map<number, Int32Array>();
-  private gatheredWords = 0;
+  readonly #gathered = new Map<number, Int32Array>();
+  #gatheredWords = 0;
   /** Each rare row's cell, and the same memory as words, so that one addition serves two rows. */
-  private readonly places: Uint16Array;
-  private readonly placeWords: Int32Array;
+  readonly #places: Uint16Array;
+  readonly #placeWords: Int32Array;
 
   constructor(factors: readonly Factor[], rows: number) {
-    this.factors = factors;
+    this.#factors = factors;
     this.cells[0] = rows;
-    this.placeWords = new Int32Array(wordsFor(rows));
-    this.places = new Uint16Array(this.placeWords.buffer);
+    this.#placeWords = new Int32Array(wordsFor(rows));
+    this.#places = new Uint16Array(this.#placeWords.buffer);
   }
 
   /** Sorts factors into the order of their table's axes, fastest first: the one with the fewest rare rows is last. */
   arrange(set: number[]): number[] {
-    const { factors } = this;
+    const factors = this.#factors;
     for (let i = 1; i < set.length; i++) {
       const moved = set[i];
       const rare = factors[moved].rareRows.length;
@@ -134,22 +134,22 @@ class CountTables {
 
   /** The offset in `cells` of the table of these arranged factors. */
   find(axes: readonly number[]): number {
-    if (this.kept > MOST_CACHED_CELLS) {
-      this.offsets.clear();
-      this.kept = 1;
+    if (this.#kept > MOST_CACHED_CELLS) {
+      this.#offsets.clear();
+      this.#kept = 1;
     }
-    this.used = this.kept;
+    this.#used = this.#kept;
     let offset = 0;
     let size = 1;
     for (let depth = 0; depth < axes.length; depth++) {
-      const key = offset * this.factors.length + axes[depth];
-      const largerSize = size * this.factors[axes[depth]].span;
-      let larger = largerSize <= LARGEST_KEPT_TABLE ? this.offsets.get(key) : undefined;
+      const key = offset * this.#factors.length + axes[depth];
+      const largerSize = size * this.#factors[axes[depth]].span;
+      let larger = largerSize <= LARGEST_KEPT_TABLE ? this.#offsets.get(key) : undefined;
       if (larger === undefined) {
-        larger = this.extend(offset, size, axes, depth);
+        larger = this.#extend(offset, size, axes, depth);
         if (largerSize <= LARGEST_KEPT_TABLE) {
-          this.offsets.set(key, larger);
-          this.kept = this.used;
+          this.#offsets.set(key, larger);
+          this.#kept = this.#used;
         }
       }
       offset = larger;
@@ -159,19 +159,20 @@ class CountTables {
   }
 
   /** Adds the axis at `depth` to the table of the axes before it, which has `size` cells from `inner` on. */
-  private extend(inner: number, size: number, axes: readonly number[], depth: number): number {
-    const { span, ends } = this.factors[axes[depth]];
-    const offset = this.used;
-    this.used += size * span;
-    if (this.used > this.cells.length) {
-      const grown = new Int32Array(Math.min(4 * this.used, MOST_CACHED_CELLS + 3 * MOST_TABLE_CELLS));
+  #extend(inner: number, size: number, axes: readonly number[], depth: number): number {
+    const { span, ends } = this.#factors[axes[depth]];
+    const offset = this.#used;
+    this.#used += size * span;
+    if (this.#used > this.cells.length) {
+      const grown = new Int32Array(Math.min(4 * this.#used, MOST_CACHED_CELLS + 3 * MOST_TABLE_CELLS));
       grown.set(this.cells);
       this.cells = grown;
     }
-    const { cells, places } = this;
+    const { cells } = this;
+    const places = this.#places;
     cells.copyWithin(offset, inner, inner + size);
-    cells.fill(0, offset + size, this.used);
-    this.placeRareRows(axes, depth);
+    cells.fill(0, offset + size, this.#used);
+    this.#placeRareRows(axes, depth);
     for (let code = 1; code < span; code++) {
       const slice = offset + code * size;
       const end = ends[code];
@@ -189,8 +190,10 @@ class CountTables {
   }
 
   /** Fills `places` for the rare rows of the axis at `depth`, from the axes before it. */
-  private placeRareRows(axes: readonly number[], depth: number): void {
-    const { factors, places, placeWords } = this;
+  #placeRareRows(axes: readonly number[], depth: number): void {
+    const factors = this.#factors;
+    const places = this.#places;
+    const placeWords = this.#placeWords;
     const { rareRows } = factors[axes[depth]];
     if (depth === 1) {
       // Most pairs are never seen again, so their codes are not worth keeping.
@@ -200,32 +203,32 @@ class CountTables {
     }
     const words = wordsFor(rareRows.length);
     const isOdd = depth % 2 === 1;
-    if (isOdd) placeWords.set(this.gather(axes[0], axes[depth]));
+    if (isOdd) placeWords.set(this.#gather(axes[0], axes[depth]));
     else placeWords.fill(0, 0, words);
     for (let axis = depth % 2, stride = isOdd ? factors[axes[0]].span : 1; axis < depth; axis += 2) {
-      const first = this.gather(axes[axis], axes[depth]);
-      const second = this.gather(axes[axis + 1], axes[depth]);
+      const first = this.#gather(axes[axis], axes[depth]);
+      const second = this.#gather(axes[axis + 1], axes[depth]);
       const next = stride * factors[axes[axis]].span;
       addPlaces(placeWords, words, stride, first, next, second);
       stride = next * factors[axes[axis + 1]].span;
     }
   }
 
-  private gather(factor: number, within: number): Int32Array {
-    const key = within * this.factors.length + factor;
-    const known = this.gathered.get(key);
+  #gather(factor: number, within: number): Int32Array {
+    const key = within * this.#factors.length + factor;
+    const known = this.#gathered.get(key);
     if (known) return known;
-    const { codes } = this.factors[factor];
-    const { rareRows } = this.factors[within];
+    const { codes } = this.#factors[factor];
+    const { rareRows } = this.#factors[within];
     const words = new Int32Array(wordsFor(rareRows.length));
     const halves = new Uint16Array(words.buffer);
     for (let i = 0; i < rareRows.length; i++) halves[i] = codes[rareRows[i]];
-    if (this.gatheredWords > MOST_CACHED_CELLS) {
-      this.gathered.clear();
-      this.gatheredWords = 0;
+    if (this.#gatheredWords > MOST_CACHED_CELLS) {
+      this.#gathered.clear();
+      this.#gatheredWords = 0;
     }
-    this.gatheredWords += words.length;
-    this.gathered.set(key, words);
+    this.#gatheredWords += words.length;
+    this.#gathered.set(key, words);
     return words;
   }
 }
@@ -238,36 +241,38 @@ class StrataSum {
   df = 0;
   rows = 0;
   /** For G², 2 n ln n of each count, so that no logarithm is taken per cell. Null for Pearson's statistic. */
-  private readonly terms: Float64Array | null;
-  private readonly xTotals = new Int32Array(256);
-  private readonly yTotals = new Int32Array(256);
-  private xLevels = 0;
-  private yLevels = 0;
+  readonly #terms: Float64Array | null;
+  readonly #xTotals = new Int32Array(256);
+  readonly #yTotals = new Int32Array(256);
+  #xLevels = 0;
+  #yLevels = 0;
 
   constructor(terms: Float64Array | null) {
-    this.terms = terms;
+    this.#terms = terms;
   }
 
   start(x: Factor, y: Factor): void {
     this.statistic = 0;
     this.df = 0;
     this.rows = 0;
-    this.xLevels = levelsOf(x);
-    this.yLevels = levelsOf(y);
+    this.#xLevels = levelsOf(x);
+    this.#yLevels = levelsOf(y);
   }
 
   /** Adds the strata whose first cells are `start` up to `end`. */
   add(cells: Int32Array, start: number, end: number, xStride: number, yStride: number): void {
-    const { terms, xLevels, yLevels } = this;
+    const terms = this.#terms;
+    const xLevels = this.#xLevels;
+    const yLevels = this.#yLevels;
     if (terms && xLevels === 2 && yLevels > 1)
-      this.addTwoRows(terms, cells, start, end, xStride, yStride, yLevels);
+      this.#addTwoRows(terms, cells, start, end, xStride, yStride, yLevels);
     else if (terms && yLevels === 2 && xLevels > 1)
-      this.addTwoRows(terms, cells, start, end, yStride, xStride, xLevels);
-    else for (let offset = start; offset < end; offset++) this.addAny(cells, offset, xStride, yStride);
+      this.#addTwoRows(terms, cells, start, end, yStride, xStride, xLevels);
+    else for (let offset = start; offset < end; offset++) this.#addAny(cells, offset, xStride, yStride);
   }
 
   /** G² where one variable has two levels, `down` apart: the commonest case, which needs no stored margins. */
-  private addTwoRows(
+  #addTwoRows(
     terms: Float64Array,
     cells: Int32Array,
     start: number,
@@ -277,6 +282,7 @@ class StrataSum {
     levels: number,
   ): void {
     let { statistic, df, rows } = this;
+
     for (let offset = start; offset < end; offset++) {
       let upper = cells[offset] + cells[offset + across];
       let lower = cells[offset + down] + cells[offset + down + across];
@@ -303,8 +309,12 @@ class StrataSum {
     this.rows = rows;
   }
 
-  private addAny(cells: Int32Array, offset: number, xStride: number, yStride: number): void {
-    const { xTotals, yTotals, xLevels, yLevels, terms } = this;
+  #addAny(cells: Int32Array, offset: number, xStride: number, yStride: number): void {
+    const xTotals = this.#xTotals;
+    const yTotals = this.#yTotals;
+    const xLevels = this.#xLevels;
+    const yLevels = this.#yLevels;
+    const terms = this.#terms;
     let total = 0;
     let xSeen = 0;
     let ySeen = 0;

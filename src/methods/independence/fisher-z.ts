@@ -4,7 +4,6 @@ import { numbersOf } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { logChiSquareTail, normalScoresOf, twoSidedNormalTail } from "../../numeric/distributions/tails.ts";
 import { RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
-import { findRoot } from "../../numeric/optimize/find-root.ts";
 import {
   type Blocks,
   blockEngine,
@@ -28,6 +27,8 @@ import {
 } from "./test.ts";
 
 const ROOT_TWO_OVER_PI = 0.7978845608028654;
+/** Enough for full precision at any significance level. */
+const NEWTON_STEPS = 6;
 
 /** P(|Z| > z). A search asks for this on most pairs, nearly always with a small z, where a series is quickest. */
 function twoSidedTail(z: number): number {
@@ -43,7 +44,14 @@ function twoSidedTail(z: number): number {
 
 /** The z whose tail is `alpha`, by the very function that gives the p-values. */
 function criticalValue(alpha: number): number {
-  return findRoot((z) => alpha - twoSidedTail(z), 0, 64, { start: 2, tolerance: Number.EPSILON });
+  // The tail's logarithm is concave, so Newton's method from this upper bound needs none of `findRoot`'s safeguards.
+  const logAlpha = Math.log(alpha);
+  let z = Math.sqrt(-2 * logAlpha);
+  for (let step = 0; step < NEWTON_STEPS; step++) {
+    const logTail = logChiSquareTail(z * z, 1);
+    z += ((logTail - logAlpha) * Math.exp(logTail + (z * z) / 2)) / ROOT_TWO_OVER_PI;
+  }
+  return z;
 }
 
 /**
@@ -53,43 +61,43 @@ function criticalValue(alpha: number): number {
  */
 class GaussianScanner implements Scanner {
   readonly tally: Scanner["tally"];
-  private readonly correlation: Float64Array;
-  private readonly width: number;
-  private readonly rows: number;
-  private readonly measure: TestEngine["measure"];
+  readonly #correlation: Float64Array;
+  readonly #width: number;
+  readonly #rows: number;
+  readonly #measure: TestEngine["measure"];
   /** Takes over where there are too few rows; the two share a tally. */
-  private readonly tooFewRows: Scanner;
+  readonly #tooFewRows: Scanner;
   /** For each size of subset, the squared correlation below which it separates. */
-  private readonly limits: Float64Array;
+  readonly #limits: Float64Array;
   // One row of `candidates.length` entries per depth.
-  private withX = new Float64Array(0);
-  private withY = new Float64Array(0);
-  private variances = new Float64Array(0);
-  private loadings = new Float64Array(0);
-  private readonly subsets: number[][] = [[]];
-  private subset: number[] = [];
-  private candidates: readonly number[] = [];
-  private visit: Visit = () => false;
-  private x = 0;
-  private y = 0;
+  #withX = new Float64Array(0);
+  #withY = new Float64Array(0);
+  #variances = new Float64Array(0);
+  #loadings = new Float64Array(0);
+  readonly #subsets: number[][] = [[]];
+  #subset: number[] = [];
+  #candidates: readonly number[] = [];
+  #visit: Visit = () => false;
+  #x = 0;
+  #y = 0;
 
   constructor(correlation: Float64Array, engine: TestEngine, settings: ScanSettings) {
-    this.correlation = correlation;
-    this.width = engine.names.length;
-    this.rows = engine.rows;
-    this.measure = engine.measure;
-    this.tooFewRows = plainScanner(engine, settings);
-    this.tally = this.tooFewRows.tally;
+    this.#correlation = correlation;
+    this.#width = engine.names.length;
+    this.#rows = engine.rows;
+    this.#measure = engine.measure;
+    this.#tooFewRows = plainScanner(engine, settings);
+    this.tally = this.#tooFewRows.tally;
     const critical = criticalValue(settings.alpha);
-    this.limits = new Float64Array(this.width).map(
-      (_, size) => Math.tanh(critical / Math.sqrt(this.rows - size - 3)) ** 2,
+    this.#limits = new Float64Array(this.#width).map(
+      (_, size) => Math.tanh(critical / Math.sqrt(this.#rows - size - 3)) ** 2,
     );
   }
 
   pValue(score: number, size: number): number {
-    if (this.rows - size - 3 <= 0) return this.tooFewRows.pValue(score, size);
+    if (this.#rows - size - 3 <= 0) return this.#tooFewRows.pValue(score, size);
     const r = Math.sqrt(-score);
-    return twoSidedTail(0.5 * Math.log((1 + r) / (1 - r)) * Math.sqrt(this.rows - size - 3));
+    return twoSidedTail(0.5 * Math.log((1 + r) / (1 - r)) * Math.sqrt(this.#rows - size - 3));
   }
 
   scan(
@@ -101,41 +109,50 @@ class GaussianScanner implements Scanner {
     visit: Visit,
   ): boolean {
     if (size > candidates.length || (size > 0 && leading === 0)) return false;
-    if (this.rows - size - 3 <= 0) return this.tooFewRows.scan(x, y, candidates, size, leading, visit);
-    const { correlation, width } = this;
+    if (this.#rows - size - 3 <= 0) return this.#tooFewRows.scan(x, y, candidates, size, leading, visit);
+    const correlation = this.#correlation;
+    const width = this.#width;
     const xy = correlation[x * width + y];
     if (size === 0) {
       this.tally.tests++;
-      if (1 - xy * xy <= RANK_TOLERANCE) this.measure(x, y, []);
-      return xy * xy < this.limits[0] && visit(this.subsets[0], -xy * xy);
+      if (1 - xy * xy <= RANK_TOLERANCE) this.#measure(x, y, []);
+      return xy * xy < this.#limits[0] && visit(this.#subsets[0], -xy * xy);
     }
-    this.reserve(size, candidates.length);
-    const { withX, withY, variances } = this;
+    this.#reserve(size, candidates.length);
+    const withX = this.#withX;
+    const withY = this.#withY;
+    const variances = this.#variances;
     for (let j = 0; j < candidates.length; j++) {
       withX[j] = correlation[x * width + candidates[j]];
       withY[j] = correlation[y * width + candidates[j]];
       variances[j] = 1;
     }
-    this.x = x;
-    this.y = y;
-    this.candidates = candidates;
-    this.visit = visit;
-    return size === 1 ? this.finish(0, 0, leading, 1, 1, xy) : this.choose(0, 0, leading, 1, 1, xy);
+    this.#x = x;
+    this.#y = y;
+    this.#candidates = candidates;
+    this.#visit = visit;
+    return size === 1 ? this.#finish(0, 0, leading, 1, 1, xy) : this.#choose(0, 0, leading, 1, 1, xy);
   }
 
-  private reserve(size: number, count: number): void {
-    while (this.subsets.length <= size) this.subsets.push(this.subsets.map(() => 0));
-    this.subset = this.subsets[size];
-    if (this.withX.length >= size * count) return;
-    this.withX = new Float64Array(2 * size * count);
-    this.withY = new Float64Array(2 * size * count);
-    this.variances = new Float64Array(2 * size * count);
-    this.loadings = new Float64Array(2 * size * count);
+  #reserve(size: number, count: number): void {
+    while (this.#subsets.length <= size) this.#subsets.push(this.#subsets.map(() => 0));
+    this.#subset = this.#subsets[size];
+    if (this.#withX.length >= size * count) return;
+    this.#withX = new Float64Array(2 * size * count);
+    this.#withY = new Float64Array(2 * size * count);
+    this.#variances = new Float64Array(2 * size * count);
+    this.#loadings = new Float64Array(2 * size * count);
   }
 
   /** Tries each candidate from `start` up to `end` as the member at `depth`, which is not the last. */
-  private choose(depth: number, start: number, end: number, xx: number, yy: number, xy: number): boolean {
-    const { candidates, correlation, subset, withX, withY, variances, loadings } = this;
+  #choose(depth: number, start: number, end: number, xx: number, yy: number, xy: number): boolean {
+    const candidates = this.#candidates;
+    const correlation = this.#correlation;
+    const subset = this.#subset;
+    const withX = this.#withX;
+    const withY = this.#withY;
+    const variances = this.#variances;
+    const loadings = this.#loadings;
     const count = candidates.length;
     const here = depth * count;
     const last = Math.min(end, count - (subset.length - depth) + 1);
@@ -145,7 +162,7 @@ class GaussianScanner implements Scanner {
       const scale = variances[here + i] > RANK_TOLERANCE ? 1 / Math.sqrt(variances[here + i]) : 0;
       const onX = withX[here + i] * scale;
       const onY = withY[here + i] * scale;
-      const row = candidates[i] * this.width;
+      const row = candidates[i] * this.#width;
       for (let j = i + 1; j < count; j++) {
         let covariance = correlation[row + candidates[j]];
         for (let above = 0; above < here; above += count)
@@ -158,18 +175,22 @@ class GaussianScanner implements Scanner {
       }
       const isStopped =
         depth + 2 === subset.length
-          ? this.finish(depth + 1, i + 1, count, xx - onX * onX, yy - onY * onY, xy - onX * onY)
-          : this.choose(depth + 1, i + 1, count, xx - onX * onX, yy - onY * onY, xy - onX * onY);
+          ? this.#finish(depth + 1, i + 1, count, xx - onX * onX, yy - onY * onY, xy - onX * onY)
+          : this.#choose(depth + 1, i + 1, count, xx - onX * onX, yy - onY * onY, xy - onX * onY);
       if (isStopped) return true;
     }
     return false;
   }
 
   /** Tests each candidate from `start` up to `end` as the last member. */
-  private finish(depth: number, start: number, end: number, xx: number, yy: number, xy: number): boolean {
-    const { candidates, subset, withX, withY, variances } = this;
+  #finish(depth: number, start: number, end: number, xx: number, yy: number, xy: number): boolean {
+    const candidates = this.#candidates;
+    const subset = this.#subset;
+    const withX = this.#withX;
+    const withY = this.#withY;
+    const variances = this.#variances;
     const here = depth * candidates.length;
-    const limit = this.limits[depth + 1];
+    const limit = this.#limits[depth + 1];
     for (let j = start; j < end; j++) {
       // Partial covariances, each multiplied by the candidate's variance to spare a division.
       const variance = variances[here + j];
@@ -184,8 +205,8 @@ class GaussianScanner implements Scanner {
         variance > RANK_TOLERANCE && product - square > RANK_TOLERANCE * variance * (restX + restY);
       if (isSound && restX > 0 && square >= limit * product) continue;
       subset[depth] = candidates[j];
-      const rSquared = isSound && restX > 0 ? square / product : this.measureWithCare();
-      if (rSquared < limit && this.visit(subset, -rSquared)) {
+      const rSquared = isSound && restX > 0 ? square / product : this.#measureWithCare();
+      if (rSquared < limit && this.#visit(subset, -rSquared)) {
         this.tally.tests += j + 1 - start;
         return true;
       }
@@ -195,9 +216,9 @@ class GaussianScanner implements Scanner {
   }
 
   /** Where the variables are all but dependent, the full test either names them or gives the right value. */
-  private measureWithCare(): number {
-    const { statistic } = this.measure(this.x, this.y, this.subset);
-    return Math.tanh(statistic / Math.sqrt(this.rows - this.subset.length - 3)) ** 2;
+  #measureWithCare(): number {
+    const { statistic } = this.#measure(this.#x, this.#y, this.#subset);
+    return Math.tanh(statistic / Math.sqrt(this.#rows - this.#subset.length - 3)) ** 2;
   }
 }
 

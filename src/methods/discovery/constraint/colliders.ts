@@ -30,10 +30,10 @@ export class Ballot {
   readonly c: number;
   readonly middles: number[] = [];
   best: SeparatingSet | undefined;
-  private sets = 0;
-  private readonly holding: number[] = [];
+  #sets = 0;
+  readonly #holding: number[] = [];
   /** The highest log p-value for each middle: at twice its position without it, and one further with it. */
-  private readonly highest: number[] = [];
+  readonly #highest: number[] = [];
 
   constructor(a: number, c: number) {
     this.a = a;
@@ -42,13 +42,15 @@ export class Ballot {
 
   addMiddle(middle: number): void {
     this.middles.push(middle);
-    this.holding.push(0);
-    this.highest.push(-Infinity, -Infinity);
+    this.#holding.push(0);
+    this.#highest.push(-Infinity, -Infinity);
   }
 
   add(given: readonly number[], logPValue: number): void {
-    const { middles, holding, highest } = this;
-    this.sets++;
+    const { middles } = this;
+    const holding = this.#holding;
+    const highest = this.#highest;
+    this.#sets++;
     if (this.best === undefined || logPValue > this.best.logPValue + TIE)
       this.best = { given: given.slice(), logPValue };
     for (let i = 0; i < middles.length; i++) {
@@ -73,9 +75,9 @@ export class Ballot {
 
   verdict(position: number, rule: ColliderRule): Verdict {
     const triple: Triple = [this.a, this.middles[position], this.c];
-    if (this.sets === 0) return { triple, isCollider: undefined, strength: 0 };
-    const share = this.holding[position] / this.sets;
-    const [without, within] = [this.highest[2 * position], this.highest[2 * position + 1]];
+    if (this.#sets === 0) return { triple, isCollider: undefined, strength: 0 };
+    const share = this.#holding[position] / this.#sets;
+    const [without, within] = [this.#highest[2 * position], this.#highest[2 * position + 1]];
     const isSplit =
       rule === "conservative"
         ? share > 0 && share < 1

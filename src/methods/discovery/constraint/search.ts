@@ -78,7 +78,7 @@ export class ConstraintSearch {
   readonly limited = new Set<number>();
   /** Whether there were sets left to try beyond `depth`. */
   isDepthReached = false;
-  private readonly isBeside: Uint8Array;
+  readonly #isBeside: Uint8Array;
 
   constructor(engine: TestEngine, settings: ConstraintSettings, knowledge: ResolvedKnowledge) {
     this.engine = engine;
@@ -86,7 +86,7 @@ export class ConstraintSearch {
     this.knowledge = knowledge;
     this.scanner = engine.createScanner?.(settings) ?? plainScanner(engine, settings);
     this.size = engine.names.length;
-    this.isBeside = new Uint8Array(this.size);
+    this.#isBeside = new Uint8Array(this.size);
   }
 
   /** Whether sets of this size may be tried. Ask only if there are some, since a refusal goes on record. */
@@ -130,7 +130,7 @@ export class ConstraintSearch {
     visit: Visit,
   ): boolean {
     if (nodes.length < size) return false;
-    const { isBeside } = this;
+    const isBeside = this.#isBeside;
     const conditions = this.conditionsAmong(nodes, x, y);
     for (let i = 0; i < tried.length; i++) isBeside[tried[i]] = 1;
     let leading = 0;
