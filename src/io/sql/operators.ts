@@ -134,6 +134,15 @@ function compileText(scope: Scope, { name, args }: CheckedCall): string {
   return castDouble(dialect, dialect.countMatches(text, dialect.quoteText(`[^${whiteSpace(dialect)}]+`)));
 }
 
+/** Whether the first character shows `text` to be no spelling of `choices`. It settles most rows, and saves folding them. */
+function startsOtherwise(stage: Stage, text: string, choices: readonly string[]): string {
+  if (!choices.every((choice) => /^[!-~]/.test(choice))) return "FALSE";
+  const code = stage.bind(`ascii(${text})`);
+  const initials = new Set(choices.flatMap(([initial]) => [initial.toLowerCase(), initial.toUpperCase()]));
+  const others = [...initials].map((initial) => ` AND ${code} <> ${initial.charCodeAt(0)}`);
+  return `${code} BETWEEN 33 AND 126${others.join("")}`;
+}
+
 /** `oneOf`, `==` or `!=` of text and constants. As in memory, a value that misses only by its spelling stops the query. */
 function compileMembership(scope: Scope, { name, args }: CheckedCall): string | undefined {
   const [subject, ...choices] = name !== "oneOf" && args[0].node === "constant" ? args.toReversed() : args;
@@ -152,7 +161,8 @@ function compileMembership(scope: Scope, { name, args }: CheckedCall): string | 
     "A value differs from a formula's only by case, spaces or invisible characters. Spell them alike, or list every spelling in oneOf: ";
   const fail = dialect.fail(`${textSql(dialect, problem)} || ${text}`);
   const [yes, no] = name === "!=" ? ["FALSE", "TRUE"] : ["TRUE", "FALSE"];
-  return `CASE WHEN ${isAmong(String)} THEN ${yes} WHEN ${isNear} THEN ${fail} WHEN ${text} IS NOT NULL THEN ${no} END`;
+  const isFar = startsOtherwise(scope.stage, text, texts);
+  return `CASE WHEN ${isAmong(String)} THEN ${yes} WHEN ${isFar} THEN ${no} WHEN ${isNear} THEN ${fail} WHEN ${text} IS NOT NULL THEN ${no} END`;
 }
 
 function compileCall(scope: Scope, node: CheckedCall): string {
