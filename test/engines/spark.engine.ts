@@ -3,11 +3,13 @@ import { toSql } from "../../src/io/sql/index.ts";
 import { referenceSuite } from "../conformance/sql-cases.ts";
 import { formulaSuite } from "../sql/formula-suite.ts";
 import { reductionSuite } from "../sql/reduction-suite.ts";
+import { spellingSuite } from "../sql/spelling-suite.ts";
 import { useEngine } from "../sql/support.ts";
 import { openSpark } from "./spark.ts";
 
 const engine = useEngine(openSpark);
 formulaSuite(engine);
+spellingSuite(engine);
 reductionSuite(engine);
 referenceSuite(engine);
 

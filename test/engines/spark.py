@@ -26,6 +26,8 @@ spark = (
     .getOrCreate()
 )
 spark.sparkContext.setLogLevel("OFF")
+# A query that is being planned cannot be cancelled, so the caller needs the JVM's process id.
+print(spark.sparkContext._gateway.proc.pid, flush=True)
 
 
 def load(name, types, path):

@@ -6,9 +6,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { SESSION_ZONE, textCells } from "../sql/duckdb.ts";
+import { LIMIT_SECONDS, overrunError } from "./time-limit.ts";
 
-/** Starts the Spark that scripts/test-engines.sh has installed. It ends with its standard input. */
-export function openSpark() {
+/** Starts the Spark that scripts/test-engines.sh has installed. It ends with its standard input, or when it overruns. */
+export async function openSpark() {
   const python = process.env.PYSPARK_PYTHON;
   if (!python) throw new Error("Run these tests with scripts/test-engines.sh.");
   const folder = mkdtempSync(join(tmpdir(), "ilp-spark-"));
@@ -20,10 +21,28 @@ export function openSpark() {
   });
   const ended = once(child, "exit");
   const replies = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  let jvm: number | undefined;
+  let overrun: Error | undefined;
+  const inTime = async (work) => {
+    const timer = setTimeout(() => {
+      overrun = overrunError("Spark");
+      child.kill("SIGKILL");
+      if (jvm) process.kill(jvm, "SIGKILL");
+    }, LIMIT_SECONDS * 1000);
+    const result = await work.finally(() => clearTimeout(timer));
+    if (overrun) throw overrun;
+    return result;
+  };
+  const nextReply = async () => {
+    const { done, value } = await inTime(replies.next());
+    if (done) throw new Error(readFileSync(log, "utf8"));
+    return JSON.parse(value);
+  };
+  jvm = await nextReply();
   const ask = async (request) => {
+    if (overrun) throw overrun;
     child.stdin.write(`${JSON.stringify(request)}\n`);
-    const { done, value } = await replies.next();
-    const { rows, error } = done ? { error: readFileSync(log, "utf8") } : JSON.parse(value);
+    const { rows, error } = await nextReply();
     if (error !== undefined) throw new Error(error);
     return rows;
   };
@@ -43,8 +62,8 @@ export function openSpark() {
     query: (sql) => ask({ sql }),
     async close() {
       child.stdin.end();
-      await ended;
-      rmSync(folder, { recursive: true });
+      // This throws after an overrun, which a test that expects an error might have taken for its own.
+      await inTime(ended).finally(() => rmSync(folder, { recursive: true }));
     },
   };
 }

@@ -15,6 +15,8 @@ export interface Dialect {
   readonly text: string;
   /** Ends a subquery that the engine would otherwise inline, computing its columns again at each use. */
   readonly fence: string;
+  /** In place of WHERE, for an engine that has no fence and would copy each column's definition into the condition. */
+  readonly fencedWhere?: (condition: string, name: string) => string;
   /** Makes the text before it compare by code point. */
   readonly binary: string;
   /** Whether names that differ only by case are one name. */
@@ -223,6 +225,9 @@ const SPARK: Dialect = {
   double: "DOUBLE",
   text: "STRING",
   fence: "",
+  // Spark pushes a filter through every SELECT, which multiplies its size at each, but not through a generator.
+  fencedWhere: (condition, name) =>
+    `LATERAL VIEW explode(array(${condition})) ${name}_row AS ${name} WHERE ${name}`,
   binary: "",
   foldsCase: true,
   mostColumns: 20_000,

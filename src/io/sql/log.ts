@@ -244,11 +244,8 @@ function edgeOfLog(log: SqlLog, stage: Stage, edge: "first" | "last"): string {
     const time = eventTime(log, times);
     const limit =
       edge === "first" && options.cutoff !== undefined ? latestCutoff(log, options.cutoff) : undefined;
-    const days = markStrays(
-      dialect,
-      time,
-      `${times.name} WHERE ${time} ${limit ? `< ${limit.sql}` : "IS NOT NULL"}`,
-    );
+    times.keep(limit ? `${time} < ${times.read(limit.sql)}` : `${time} IS NOT NULL`);
+    const days = markStrays(dialect, time, times.name);
     const hasStrays = "count(CASE WHEN strays THEN 1 END) > 0";
     const extreme =
       edge === "first"

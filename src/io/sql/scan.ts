@@ -169,8 +169,9 @@ export class Scan {
     if (cutoff === undefined) stage.keep(`${time} IS NOT NULL`);
     else stage.keep(`${time} ${isOutcome ? ">=" : "<"} ${boundOf(log, stage, "cutoff", cutoff)}`);
     if (!log.byWeek) return;
+    // Were the week nullable, Spark would infer a filter from the join on it, and expand that through every step.
     const week = stage.bind(
-      `1 + ${wholeUnits(log.dialect, `${this.wallClock()} - ${period.start()}`, WEEK)}`,
+      `coalesce(1 + ${wholeUnits(log.dialect, `${this.wallClock()} - ${period.start()}`, WEEK)}, 0)`,
     );
     stage.keep(`${week} BETWEEN 1 AND ${weeksSql(stage, period)}`);
     this.groups.push(week);

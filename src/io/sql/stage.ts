@@ -80,7 +80,7 @@ export class Stage {
 
   /** The stage as entries of a WITH clause. `from` is itself built on `layersBelow` SELECTs. */
   render(from: string, layersBelow = 0): string[] {
-    const { label, fence, mostColumns, mostLayers } = this.dialect;
+    const { label, fence, fencedWhere, mostColumns, mostLayers } = this.dialect;
     const remedy = "Split the work into several queries.";
     checkLimit(this.byName.size, mostColumns, `values in one ${label} query`, remedy);
     const layers = this.layers();
@@ -98,7 +98,9 @@ export class Stage {
     });
     if (this.filters.length > 0) {
       const plain = layers.filter(([{ windows }]) => windows === 0).length;
-      selects.splice(plain, 0, (input) => `SELECT * FROM ${input} WHERE ${this.filters.join(" AND ")}`);
+      const condition = this.filters.join(" AND ");
+      const where = fencedWhere?.(condition, `${this.name}_kept`) ?? `WHERE ${condition}`;
+      selects.splice(plain, 0, (input) => `SELECT * FROM ${input} ${where}`);
     }
     const nameOf = (index: number) =>
       index === selects.length - 1 ? this.name : `${this.name}_${index + 1}`;
