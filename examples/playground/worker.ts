@@ -11,7 +11,7 @@ import {
   type Table,
   toCsv,
 } from "@ilp/causal";
-import { createReader, type InputFile, inspectFile } from "../support/files.ts";
+import { createReader, type InputFile, inspectFile, keyOf } from "../support/files.ts";
 import type { WhatIf } from "./what-if.ts";
 
 export type Jobs = typeof jobs;
@@ -52,12 +52,14 @@ function prepareWhatIf(roster: Table, study: Study, options: AnalyzeOptions): Wh
   const table = addBehaviors(roster, study, options);
   const cells = (name: string) => (table.names.includes(name) ? column(table, name) : []);
   const numbers = (name: string) => cells(name).map((cell) => (typeof cell === "number" ? cell : null));
-  const ids = cells(options.student ?? "student");
+  const ids = keyOf(options).map(cells);
   return {
     outcome: study.outcome,
     passFail: study.passFail,
     outcomeRange: study.model.outcomeRange,
-    students: Array.from({ length: table.rows }, (_, row) => String(ids[row] ?? row + 1)),
+    students: Array.from({ length: table.rows }, (_, row) =>
+      ids.map((part) => part[row] ?? row + 1).join("|"),
+    ),
     outcomes: numbers(study.outcome),
     behaviors: study.effects
       .filter(({ supported, level }) => supported && level === null)

@@ -91,6 +91,10 @@ const KIND_NAME = /type$|^(?:action|verb|activity|component|event|event ?name|ki
 const CANVAS_START = /^(?:"?sep=.\W+?)?"?(?:Student|LastName\W+FirstName)\W+ID\W.*?[\r\n]\W*Points Possible/s;
 const CANVAS_ID = /^(?:ID|SIS User ID|SIS Login ID|Integration ID)$/;
 
+/** The columns that identify a student. The person's own comes last. */
+export const keyOf = ({ student = "student" }: Partial<AnalyzeOptions>): string[] => [student].flat();
+const personOf = (question: Partial<AnalyzeOptions>) => keyOf(question).at(-1) ?? "student";
+
 export interface RosterOptions extends Pick<CanvasOptions, "times" | "identifyBy"> {
   readonly categories?: readonly string[];
 }
@@ -101,7 +105,8 @@ function stackLogs(
   files: readonly InputFile[],
   question: Partial<AnalyzeOptions>,
 ): Table {
-  const { student = "student", time = "time" } = question;
+  const { time = "time" } = question;
+  const student = personOf(question);
   const labels = files.map(({ name, sheet }) => (sheet ? `${name}#${sheet}` : name));
   if (new Set(labels).size < labels.length) throw new UsageError("Give each file to --events only once.");
   // `combineLogs` takes the name "source" for itself.
@@ -169,11 +174,11 @@ export function createReader(
       const text = await openText(file, spelling);
       const types = Object.fromEntries(categories.map((name) => [name, "category" as const]));
       if (isCanvasGradebook(text)) {
-        const { student } = question;
+        const student = personOf(question);
         const { students, assessments, notes } = parseCanvasGradebook([...text()].join(""), {
           times,
           student,
-          identifyBy: identifyBy ?? (student && CANVAS_ID.test(student) ? student : undefined),
+          identifyBy: identifyBy ?? (CANVAS_ID.test(student) ? student : undefined),
           decimal: spelling.decimal,
         });
         return {
@@ -195,7 +200,7 @@ export function createReader(
     },
 
     async assessments(file: InputFile): Promise<Table> {
-      const used = ["student", "assessment", "time", "mark", question.student ?? "", question.time ?? ""].map(
+      const used = ["student", "assessment", "time", "mark", ...keyOf(question), question.time ?? ""].map(
         fold,
       );
       return parse(file.name, await openText(file, spelling), (names) =>

@@ -33,7 +33,7 @@ Columns (lists are separated by commas)
   --eligible FORMULA       Who is studied, such as 'credits >= 30'
   --missing-outcome VALUE  drop, or the number to use for a missing outcome
   --cluster NAME           Classes or sections
-  --student NAME           The id column (default: student)
+  --student LIST           The id column (default: student), or a key such as module,term,student
 
 The log
   --variable NAME=FORMULA  A behavior; repeat for more (default: a standard set)
@@ -54,10 +54,10 @@ Advice
   --probability NUMBER     How sure a plan must be (default: 0.8)
   --seed NUMBER            (default: 0)`;
 
-const TEXTS = ["outcome", "eligible", "left", "cluster", "student", "time", "time-unit", "zone"];
+const TEXTS = ["outcome", "eligible", "left", "cluster", "time", "time-unit", "zone"];
 const NUMBERS = ["goal", "max-actions", "probability", "decision-day", "seed"];
 const NUMBERS_OR_TEXTS = ["start", "cutoff", "missing-outcome"];
-const LISTS = ["background", "behavior", "marks", "later-marks"];
+const LISTS = ["student", "background", "behavior", "marks", "later-marks"];
 const OTHERS = ["encoding", "decimal", "date-order", "canvas-id", "categories", "ignore"];
 const FILES = ["students", "events", "assessments", "report", "model"];
 const PAIRS = ["variable", "action", "event-action", "bound", "due"];

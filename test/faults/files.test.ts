@@ -89,6 +89,7 @@ describe("the files of the command line and the playground", () => {
       "a",
       "b",
     ]);
+    expect(readFlags(["--student=term,student"]).options.student).toEqual(["term", "student"]);
     expect(() => readFlags(["--students=r", "--students=s", "--outcome=y"])).toThrow(/--students only once/);
     const first = file(
       "a.csv",
