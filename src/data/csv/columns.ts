@@ -13,7 +13,7 @@ import type { Column, ColumnType } from "../table/types.ts";
 import { readIsoTime, timeColumn } from "../time/iso.ts";
 import { type Batch, type Sheet, tidyText } from "./sheet.ts";
 
-/** Gathers one column, a batch at a time. */
+/** Gathers one column, a batch at a time. Those that may soon be given up write no row ahead, and so take no memory. */
 interface Collector {
   /** Takes the rows from `start` on; false if a cell does not suit it. */
   add(rows: Batch["rows"], position: number, start: number): boolean;
@@ -27,10 +27,11 @@ function collectNumbers(
   isDigitsOnly: boolean,
   isDeclared: boolean,
 ): Collector {
-  const values = new Float64Array(length).fill(Number.NaN);
+  const values = new Float64Array(length);
   let places: Uint8Array | undefined;
   return {
     add(rows, position, start) {
+      values.fill(Number.NaN, start, start + rows.length);
       for (let row = 0; row < rows.length; row++) {
         const cell = rows[row][position];
         if (!cell) continue;
@@ -50,10 +51,14 @@ function collectNumbers(
 
 /** Cells that are empty, or ISO times. */
 function collectTimes(length: number): Collector {
-  const values = new Float64Array(length).fill(Number.NaN);
+  const values = new Float64Array(length);
   const wallClock = new Uint8Array(length);
+  let end = 0;
   return {
     add(rows, position, start) {
+      // It may take over after batches of empty cells.
+      values.fill(Number.NaN, end, start + rows.length);
+      end = start + rows.length;
       for (let row = 0; row < rows.length; row++) {
         const cell = rows[row][position];
         if (cell && !readIsoTime(cell, 0, cell.length, values, wallClock, start + row)) return false;

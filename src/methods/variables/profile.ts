@@ -80,12 +80,17 @@ function tallyLevels(log: Log, name: string, { codes, levels }: LabelColumn): Ca
 function isFreeText(log: Log, { codes, levels }: LabelColumn, distinct: number): boolean {
   const { slots, arrange } = log.own();
   const seen = arrange(codes);
-  const known = slots.filter((slot) => seen[slot] >= 0);
-  const step = Math.ceil(known.length / TEXT_SAMPLE);
+  // A typed array's filter would hold every event on the heap.
+  let known = 0;
+  for (let i = 0; i < slots.length; i++) if (seen[slots[i]] >= 0) known++;
+  const step = Math.ceil(known / TEXT_SAMPLE);
   let words = 0;
-  for (let i = 0; i < known.length; i += step) words += countWords(levels[seen[known[i]]]);
-  const wordsEach = words / Math.ceil(known.length / step);
-  return (wordsEach >= 3 && distinct > known.length / 5) || (wordsEach >= 12 && distinct > 12);
+  for (let i = 0, rank = 0; i < slots.length; i++) {
+    const code = seen[slots[i]];
+    if (code >= 0 && rank++ % step === 0) words += countWords(levels[code]);
+  }
+  const wordsEach = words / Math.ceil(known / step);
+  return (wordsEach >= 3 && distinct > known / 5) || (wordsEach >= 12 && distinct > 12);
 }
 
 function kindOfNumbers(log: Log, values: Float64Array): "flags" | "numbers" | undefined {
