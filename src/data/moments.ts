@@ -20,6 +20,7 @@ import { toArrays } from "../numeric/linalg/matrix.ts";
 import { emMoments, hasMissing, observedPairCounts } from "../numeric/missing.ts";
 import { extent } from "../numeric/summary.ts";
 import { checkNotCopied } from "./table/copies.ts";
+import { checkMeanRows } from "./table/mean-rows.ts";
 import { aMissingPolicy, checkHasRows, keepComplete, missingField } from "./table/missing.ts";
 import { columnNames, numbersOf, openSource, readFrom, refuseData } from "./table/read.ts";
 import type { Data } from "./table/types.ts";
@@ -238,7 +239,9 @@ export function moments(data: Data, options: MomentsOptions = {}): Moments {
     columns: optional(aNameList()),
     ...missingField("ml"),
   });
-  return unpackMoments(readMoments(data, { names: columns, missing }));
+  const packed = readMoments(data, { names: columns, missing });
+  checkMeanRows(data, packed.names);
+  return unpackMoments(packed);
 }
 
 /**

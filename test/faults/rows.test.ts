@@ -125,6 +125,33 @@ describe("cells that are no measurements", () => {
     expectRefusal(() => run(tiny), "limit-exceeded", '"exam"', "rescale");
   });
 
+  it("takes 99 at the top of a narrow scale, and one loss in a small class, as real", () => {
+    const attendance = Array.from({ length: 100 }, (_, i) => 95 + (i % 5));
+    expect(moments({ attendance }).means).toEqual([97]);
+    const gain = [-3, 4, 5, 7, 8, 9, 10, 11, 12, 14, 15, 17, 19, 22];
+    expect(moments({ gain }).means?.[0]).toBeCloseTo(150 / 14, 10);
+    expectRefusal(
+      () => moments({ rating: [...attendance.map((days) => days - 94), -9] }),
+      "ambiguous-data",
+      "-9",
+    );
+  });
+
+  it("refuses a closing row of means in moments and studies", () => {
+    const rows = [...roster, summary("Keskiarvo", 200)];
+    expectRefusal(() => moments(rows, { columns: ["exam"] }), "ambiguous-data", "row 201");
+    expectRefusal(() => analyze(rows, { outcome: "exam", behavior: ["hours"] }), "ambiguous-data", "row 201");
+  });
+
+  it("does not take a table's column names for its ids", () => {
+    // The ninth name has no digit, and the ninth row is the mean of those above.
+    const ratings = (shift: number) =>
+      Array.from({ length: 30 }, (_, i) => ((i * i + shift * i) % 11) + (i % 3));
+    const total = [1, 5, 2, 4, 3, 3, 1, 5, 3, ...ratings(9).slice(9)];
+    const questions = Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8].map((j) => [`q${j}`, ratings(j)]));
+    expect(fitRegression(createTable({ ...questions, total }), "total ~ q1").rows).toBe(30);
+  });
+
   it("reads a code as missing or as real, as declared", () => {
     const text = toCsv(withExam(999));
     const table = parseCsv(text, { missingValues: ["999"] });

@@ -140,7 +140,7 @@ const withoutAccents = (id: string) => id.normalize("NFKD").replace(/\p{M}/gu, "
  * One of `strangers` that is another spelling of one of `known`, and that one.
  * @param unused - Those of `known` that nothing matched, for which a looser likeness is evidence enough.
  */
-export function findNearMiss(
+function findNearMiss(
   strangers: readonly string[],
   known: readonly string[],
   unused: readonly string[],
@@ -158,5 +158,23 @@ export function findNearMiss(
     among(known, foldId) ??
     among(unused, (id) => foldId(withoutAccents(id))) ??
     among(unused, (id) => foldId(asciiPart(id)))
+  );
+}
+
+/**
+ * Refuses ids that fail to match only by their spelling.
+ * @param places - Where `strangers` and `known` are from, as in "the roster".
+ */
+export function checkNearMisses(
+  strangers: readonly string[],
+  known: readonly string[],
+  unused: readonly string[],
+  places: readonly [string, string],
+): void {
+  const near = findNearMiss(strangers, known, unused);
+  if (!near) return;
+  throw new CausalError(
+    "unmatched-ids",
+    `${places[0]} has ${quoteSpelling(near[0])} where ${places[1]} has ${quoteSpelling(near[1])}. They ${SPELLING}: spell ids the same way in both.`,
   );
 }

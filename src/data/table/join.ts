@@ -5,7 +5,7 @@ import type { Note, NoteCode } from "../../core/note.ts";
 import { aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { carryFrom, takeCells, withColumns } from "./build.ts";
-import { checkIntact, findNearMiss, matchesLittle, quoteSpelling, SPELLING } from "./ids.ts";
+import { checkIntact, checkNearMisses, matchesLittle } from "./ids.ts";
 import { aKey, keyColumns, keyName, readIds } from "./keys.ts";
 import type { Labels } from "./labels.ts";
 import { refuseMissing } from "./missing.ts";
@@ -41,11 +41,7 @@ function checkMatches(
   unused: readonly string[],
   known: readonly string[],
 ): void {
-  const near = findNearMiss(unmatched, known, unused);
-  if (near) {
-    const message = `${near.map(quoteSpelling).join(" and ")} ${SPELLING}. Spell ids alike in both tables.`;
-    throw new CausalError("unmatched-ids", message);
-  }
+  checkNearMisses(unmatched, known, unused, ["The first table", "the second"]);
   const matches = known.length - unused.length;
   if (unmatched.length === 0 || unused.length === 0) return;
   if (matches > 0 && !matchesLittle(matches, unused.length, unmatched.length)) return;

@@ -14,7 +14,9 @@ const JUDGED_COLUMNS = 3;
 /** Those of the last rows that have no digit in a column where the first rows have ids such as s1, s2. */
 function findRowsWithoutId(data: Data): number[] {
   const first: unknown = Array.isArray(data) ? data[0] : data;
-  if (!isRecord(first)) return [];
+  // The fields of a table, such as its list of names, are no columns.
+  const isColumn = (cells: unknown) => Array.isArray(cells) || ArrayBuffer.isView(cells);
+  if (!isRecord(first) || (first === data && !Object.values(first).every(isColumn))) return [];
   const found = Object.keys(first)
     .slice(0, JUDGED_COLUMNS)
     .flatMap((key, position) => {

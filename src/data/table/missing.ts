@@ -24,6 +24,9 @@ interface CompleteRows {
   readonly notes: Note[];
 }
 
+export const isMissingAt = (column: Column, row: number) =>
+  "codes" in column ? column.codes[row] < 0 : Number.isNaN(column.values[row]);
+
 /** The first row from `from` on in which a column has no value, or -1. */
 export function findMissing(column: Column, from = 0): number {
   if ("codes" in column) return column.codes.indexOf(-1, from);

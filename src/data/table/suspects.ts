@@ -6,7 +6,7 @@ import { extent } from "../../numeric/summary.ts";
 import { LARGEST_SIZE } from "./number-text.ts";
 import type { Column, Fault, NumberColumn } from "./types.ts";
 
-const MISSING_CODE = /^-[1-9]$|^-?(?:9+[7-9](?:\.9+)?|777+|888+)$|^-(?:77|88)$/;
+const MISSING_CODE = /^-(?:[1-9]|77|88)$|^-?(?:9+[7-9](?:\.9+)?|777+|888+)$/;
 
 /** The least and greatest of the values that count, their sum and their number. */
 export function tally(values: Float64Array, counts = (value: number) => !Number.isNaN(value)) {
@@ -33,9 +33,12 @@ function findMissingCode(values: Float64Array, extremes: readonly number[]): num
   return codes.find((code) => {
     const gap = Math.max(code - high, low - code);
     if (count < 10 || range === 0) return false;
-    if (Math.abs(code) <= 9) return low >= 0 && gap > Math.max(5, range / 4);
     const isRepeated = values.indexOf(code) < values.lastIndexOf(code);
-    return (code < 0 && low >= 0) || gap > (isRepeated ? 1 : 4) * range;
+    // Among few values, chance leaves wide gaps.
+    if (Math.abs(code) <= 9)
+      return low >= 0 && gap > Math.max(5, range / 4, isRepeated ? 0 : (12 * range) / count);
+    // Leaving out the code's neighbors made a gap of 2.
+    return (code < 0 && low >= 0) || gap - 2 > (isRepeated ? 1 : 4) * range;
   });
 }
 

@@ -7,6 +7,7 @@ import { anInput, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
 import { checkNotCopied } from "../../data/table/copies.ts";
+import { checkMeanRows } from "../../data/table/mean-rows.ts";
 import { keepComplete } from "../../data/table/missing.ts";
 import type { Data } from "../../data/table/types.ts";
 import type { Graph } from "../../graph/graph.ts";
@@ -84,7 +85,10 @@ export function possibleEffects(data: Data | Moments, options: PossibleEffectsOp
   }
   const names = [treatment, outcome, ...needed, ...(cluster === undefined ? [] : [cluster])];
   const { table, notes } = isMoments(data) ? { table: data, notes: [] } : keepComplete(data, names, missing);
-  if (!isMoments(data) && cluster === undefined) checkNotCopied(data);
+  if (!isMoments(data)) {
+    checkMeanRows(data, names);
+    if (cluster === undefined) checkNotCopied(data);
+  }
   const unlinked = { nodes: [treatment, outcome], edges: [], latent: [] };
   const effects = parentSets.map((parents, index) => {
     const effect = estimateEffect(

@@ -6,7 +6,7 @@ import { printFormula } from "../../data/formula/print.ts";
 import { labelColumn, makeTable } from "../../data/table/build.ts";
 import { labelsByValue } from "../../data/table/labels.ts";
 import { checkMeanRows } from "../../data/table/mean-rows.ts";
-import { findMissing } from "../../data/table/missing.ts";
+import { findMissing, isMissingAt } from "../../data/table/missing.ts";
 import { readColumn } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
 import type { Coding } from "../../model/frame.ts";
@@ -16,14 +16,11 @@ import type { ModelFormula, ModelVariable } from "./formula.ts";
 
 export const MOST_COEFFICIENTS = 1000;
 
-const isMissing = (column: Column, row: number) =>
-  "codes" in column ? column.codes[row] < 0 : Number.isNaN(column.values[row]);
-
 /** A value that is undefined although its cells are there, such as log(0), is no missing cell to be dropped. */
 function checkDefined(data: Data, name: string, column: Column, reads: readonly string[]): void {
   const cells = reads.map((read) => readColumn(data, read));
   for (let row = findMissing(column); row >= 0; row = findMissing(column, row + 1)) {
-    if (cells.some((source) => isMissing(source, row))) continue;
+    if (cells.some((source) => isMissingAt(source, row))) continue;
     throw new CausalError(
       "invalid-value",
       `${name} is undefined in row ${row + 1}. Change the term, such as to log1p() for counts with zeros, or leave out such rows.`,

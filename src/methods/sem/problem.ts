@@ -9,9 +9,15 @@ import { makeTable, takeRows } from "../../data/table/build.ts";
 import { checkNotCopied } from "../../data/table/copies.ts";
 import { checkLimit } from "../../data/table/limits.ts";
 import { checkMeanRows } from "../../data/table/mean-rows.ts";
-import { checkHasRows, findMissing, keepComplete, refuseMissing } from "../../data/table/missing.ts";
+import {
+  checkHasRows,
+  findMissing,
+  isMissingAt,
+  keepComplete,
+  refuseMissing,
+} from "../../data/table/missing.ts";
 import { openSource, readColumn, readLabels, readNumbers } from "../../data/table/read.ts";
-import type { Column, Data, Table } from "../../data/table/types.ts";
+import type { Data, Table } from "../../data/table/types.ts";
 import { checkEdgeTypes, checkGraph, type Graph } from "../../graph/graph.ts";
 import { readClusters } from "../../model/covariance.ts";
 import { type Coding, codeColumns, learnCodings, refuseConstant, termsOfCodings } from "../../model/frame.ts";
@@ -114,9 +120,6 @@ function specifyGraph(input: Graph): Specification {
 
 const MAX_GROUPS = 100;
 
-const isMissing = (column: Column, row: number) =>
-  "codes" in column ? column.codes[row] < 0 : Number.isNaN(column.values[row]);
-
 function keepRows(table: Table, keeps: (row: number) => boolean, reason: string, notes: Note[]): Table {
   const kept = rowsWhere(table.rows, keeps);
   if (kept.length === table.rows) return table;
@@ -139,7 +142,7 @@ function applyMissingPolicy(table: Table, variables: number, { missing }: Settin
   }
   if (missing === "error") return table;
   const columns = table.columns.slice(0, variables);
-  const hasCell = (row: number) => columns.some((column) => !isMissing(column, row));
+  const hasCell = (row: number) => columns.some((column) => !isMissingAt(column, row));
   return keepRows(table, hasCell, "lacks all of the model's variables", notes);
 }
 

@@ -10,11 +10,9 @@ import { mapColumns, takeCells } from "../../../data/table/build.ts";
 import { checkNotCopied } from "../../../data/table/copies.ts";
 import {
   checkIntact,
+  checkNearMisses,
   FEWEST_TO_EXPECT_A_MATCH,
-  findNearMiss,
   matchesLittle,
-  quoteSpelling,
-  SPELLING,
 } from "../../../data/table/ids.ts";
 import { combineLabels, idsOf, keyColumns, keyName, recipientKey } from "../../../data/table/keys.ts";
 import { countLevels, labelsOf } from "../../../data/table/labels.ts";
@@ -78,13 +76,7 @@ function checkStrangers(
 ): void {
   checkIntact(strangers, name);
   const unused = rosterIds.filter((id) => !matched.has(id));
-  const near = findNearMiss(strangers, rosterIds, unused);
-  if (near) {
-    throw new CausalError(
-      "unmatched-ids",
-      `Column ${quote(name)} of the log has ${quoteSpelling(near[0])} where the roster has ${quoteSpelling(near[1])}. They ${SPELLING}: spell ids the same way in both.`,
-    );
-  }
+  checkNearMisses(strangers, rosterIds, unused, [`Column ${quote(name)} of the log`, "the roster"]);
   // Recipients may well be staff and forums, with few students among them.
   const matchesNobody = matched.size === 0 && rosterIds.length >= FEWEST_TO_EXPECT_A_MATCH;
   if (matchesNobody || (areAuthors && matchesLittle(matched.size, unused.length, strangers.length))) {
