@@ -1,13 +1,28 @@
-// Schemas of options and saved models, and the wording of what they find. The only file that imports Valibot.
+// Schemas of options and saved models, and the wording of what they find.
 //
 // A module defines its schemas in functions, never as constants: a bundler cannot drop a call at the top level.
 
-import * as v from "valibot";
 import { CausalError } from "./error.ts";
 import { recordOf, suggestName } from "./names.ts";
 import { quote, quoteAll } from "./wording.ts";
 
-export type Schema<T = unknown> = v.GenericSchema<unknown, T>;
+/** The first thing wrong with a value. */
+interface Issue {
+  /** The keys that lead to it. */
+  readonly path: (string | number)[];
+  /** Completes a sentence that starts with its name. */
+  readonly problem: string;
+  readonly isUnknownKey?: boolean;
+}
+
+export interface Schema<T = unknown> {
+  check(value: unknown): Issue | undefined;
+  /** Whether its key may be left out of an object. */
+  readonly isOptional?: boolean;
+  /** Never set: it carries the type of a value that passes. */
+  readonly output?: T;
+}
+
 export type Fields = Readonly<Record<string, Schema>>;
 /** A schema for each option of `T`, so that none can be forgotten. */
 export type FieldsOf<T> = { readonly [K in keyof Required<T>]: Schema };
@@ -17,18 +32,59 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 /** Any condition. `requirement` completes "... must be". */
-export function satisfying<T = unknown>(requirement: string, holds: (value: unknown) => boolean): Schema<T> {
-  return v.custom<T>(holds, requirement);
+export function satisfying<T = unknown>(
+  requirement: string | (() => string),
+  holds: (value: unknown) => boolean,
+): Schema<T> {
+  return {
+    check(value) {
+      if (holds(value)) return undefined;
+      const wanted = typeof requirement === "string" ? requirement : requirement();
+      return { path: [], problem: `must be ${wanted}, got ${quote(value)}.` };
+    },
+  };
+}
+
+/** The first issue that a part has, with that part's key at the head of its path. */
+function checkParts<Key extends string | number>(
+  keys: Iterable<Key>,
+  check: (key: Key) => Issue | undefined,
+): Issue | undefined {
+  for (const key of keys) {
+    const issue = check(key);
+    if (issue) return { ...issue, path: [key, ...issue.path] };
+  }
+  return undefined;
+}
+
+function eachItem<T>(item: Schema<T>, requirement: string): Schema<readonly T[]> {
+  const anArray = satisfying(requirement, Array.isArray);
+  return {
+    check: (value: unknown[]) =>
+      anArray.check(value) ?? checkParts(value.keys(), (index) => item.check(value[index])),
+  };
+}
+
+/** For a value that is known to be an object. */
+function eachField(fields: Fields): Schema {
+  return {
+    check: (value: Record<string, unknown>) =>
+      checkParts(Object.keys(fields), (key) =>
+        key in value || fields[key].isOptional
+          ? fields[key].check(value[key])
+          : { path: [], problem: "is required." },
+      ),
+  };
 }
 
 /** A schema chosen by the value itself: for alternatives, and for fields whose lengths must agree. */
 export function dependingOn<T = unknown>(choose: (value: unknown) => Schema): Schema<T> {
-  return v.lazy(choose) as Schema<T>;
+  return { check: (value) => choose(value).check(value) };
 }
 
 /** `first`, and once that holds, a schema that may rely on it. */
 export function andThen<T>(first: Schema, next: (value: T) => Schema): Schema<T> {
-  return dependingOn((value) => (v.is(first, value) ? next(value as T) : first));
+  return dependingOn((value) => (first.check(value) ? first : next(value as T)));
 }
 
 export interface NumberRange {
@@ -43,8 +99,7 @@ export interface NumberRange {
 export function aNumber(range: NumberRange = {}): Schema<number> {
   const { atLeast = -Infinity, above = -Infinity, atMost = Infinity, below = Infinity, whole } = range;
   const isInRange = (value: number) => value >= atLeast && value > above && value <= atMost && value < below;
-  return v.custom<number>(
-    (value) => typeof value === "number" && (!whole || Number.isInteger(value)) && isInRange(value),
+  return satisfying(
     () => {
       const limits = Object.entries({ "at least": atLeast, above, "at most": atMost, below })
         .filter(([, limit]) => Number.isFinite(limit))
@@ -52,29 +107,31 @@ export function aNumber(range: NumberRange = {}): Schema<number> {
       const noun = whole ? "a whole number" : "a finite number";
       return limits.length > 0 ? `${noun}, ${limits.join(" and ")}` : noun;
     },
+    (value) => typeof value === "number" && (!whole || Number.isInteger(value)) && isInRange(value),
   );
 }
 
 export const aCount = (atLeast = 0, atMost = Infinity) => aNumber({ atLeast, atMost, whole: true });
 export const aProbability = () => aNumber({ atLeast: 0, atMost: 1 });
-export const aText = (): Schema<string> => v.string("text");
-export const aFlag = (): Schema<boolean> => v.boolean("true or false");
+export const aText = (): Schema<string> => satisfying("text", (value) => typeof value === "string");
+export const aFlag = (): Schema<boolean> =>
+  satisfying("true or false", (value) => typeof value === "boolean");
 export const aFunction = () => satisfying("a function", (value) => typeof value === "function");
 export const anObject = () => satisfying("an object", isRecord);
 /** Data, a graph or a model, which has a reader of its own. */
 export const anInput = () => satisfying("given", (value) => value !== undefined && value !== null);
-export const aNameList = (): Schema<readonly string[]> => v.array(aText(), "an array of names");
+export const aNameList = (): Schema<readonly string[]> => eachItem(aText(), "an array of names");
 
 export function oneOf<const T>(...choices: readonly T[]): Schema<T> {
-  return v.custom<T>(
-    (value) => choices.includes(value as T),
+  return satisfying(
     () => `one of ${quoteAll(choices, 20)}`,
+    (value) => choices.includes(value as T),
   );
 }
 
 /** Any of several schemas, under one requirement. */
 export function either<T = unknown>(requirement: string, ...schemas: readonly Schema[]): Schema<T> {
-  return satisfying(requirement, (value) => schemas.some((schema) => v.is(schema, value)));
+  return satisfying(requirement, (value) => schemas.some((schema) => !schema.check(value)));
 }
 
 export interface Defaulted extends Schema {
@@ -84,17 +141,20 @@ export interface Defaulted extends Schema {
 /** May be left out. As one of a function's own options, it then takes the `fallback`. */
 export function optional<T>(schema: Schema<T>): Schema<T | undefined>;
 export function optional<T>(schema: Schema<T>, fallback: NoInfer<T> & {}): Defaulted;
-export function optional(schema: Schema, fallback?: NonNullable<unknown>): Schema {
-  return v.optional(schema, fallback);
+export function optional(schema: Schema, fallback?: NonNullable<unknown>): Schema & Partial<Defaulted> {
+  const check = (value: unknown = fallback) => (value === undefined ? undefined : schema.check(value));
+  return { check, isOptional: true, default: fallback };
 }
 
 /** May be null, but not left out. */
-export const orNull = <T>(schema: Schema<T>): Schema<T | null> => v.nullable(schema);
+export const orNull = <T>(schema: Schema<T>): Schema<T | null> => ({
+  check: (value) => (value === null ? undefined : schema.check(value)),
+});
 /** May be null, or left out. */
-export const orNothing = <T>(schema: Schema<T>): Schema<T | null | undefined> => v.nullish(schema);
+export const orNothing = <T>(schema: Schema<T>): Schema<T | null | undefined> => optional(orNull(schema));
 
 export function arrayOf<T>(item: Schema<T>, length?: number): Schema<readonly T[]> {
-  const array = v.array(item, "an array");
+  const array = eachItem(item, "an array");
   if (length === undefined) return array;
   const wrongLength = satisfying(`an array of length ${length}`, () => false);
   return dependingOn((value) => (Array.isArray(value) && value.length === length ? array : wrongLength));
@@ -102,44 +162,46 @@ export function arrayOf<T>(item: Schema<T>, length?: number): Schema<readonly T[
 
 /** An object with these fields, and perhaps others. */
 export function objectWith(fields: Fields): Schema {
-  const object = v.object(fields);
+  const object = eachField(fields);
   return dependingOn((value) => (isRecord(value) ? object : anObject()));
 }
 
-/** An object keyed by names. Valibot's own `record` would skip the names `__proto__` and `constructor`. */
+/** An object keyed by names. */
 export function keyedBy(item: Schema): Schema {
   return dependingOn((value) =>
     isRecord(value)
-      ? v.object(recordOf(Object.keys(value), () => item))
+      ? eachField(recordOf(Object.keys(value), () => item))
       : satisfying("an object keyed by name", isRecord),
   );
 }
 
 /** An object with these fields and no others. A misspelt key is reported before the field that it leaves missing. */
 export function optionsWith(fields: Fields): Schema {
-  const object = v.object(fields);
+  const object = eachField(fields);
   return dependingOn((value) => {
     if (!isRecord(value)) return satisfying("an object of options", isRecord);
     const unknown = Object.keys(value).find((key) => !Object.hasOwn(fields, key));
     return unknown === undefined
       ? object
-      : v.never(`has no option ${quote(unknown)}. ${suggestName(unknown, Object.keys(fields))}`);
+      : {
+          check: () => ({
+            path: [],
+            isUnknownKey: true,
+            problem: `has no option ${quote(unknown)}. ${suggestName(unknown, Object.keys(fields))}`,
+          }),
+        };
   });
 }
 
 /** The first thing wrong with a value. `whole` names the value itself, and `prefix` starts the names of its parts. */
 function findFault(schema: Schema, value: unknown, whole: string, prefix = whole) {
-  const issue = v.safeParse(schema, value, { abortEarly: true }).issues?.[0];
+  const issue = schema.check(value);
   if (!issue) return undefined;
-  const steps = (issue.path ?? []).map(({ key }) =>
+  const steps = issue.path.map((key) =>
     typeof key === "string" && /^[A-Za-z_]\w*$/.test(key) ? `.${key}` : `[${quote(key)}]`,
   );
   const name = steps.length > 0 ? (prefix + steps.join("")).replace(/^\./, "") : whole;
-  if (issue.type === "never") return { isUnknownKey: true, text: `${name} ${issue.message}` };
-  const isAbsent = issue.path?.at(-1)?.origin === "key";
-  return {
-    text: isAbsent ? `${name} is required.` : `${name} must be ${issue.message}, got ${quote(issue.input)}.`,
-  };
+  return { isUnknownKey: issue.isUnknownKey, text: `${name} ${issue.problem}` };
 }
 
 function refuseFault(fault: ReturnType<typeof findFault>): void {
