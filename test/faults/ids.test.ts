@@ -251,3 +251,20 @@ describe("keys of several columns", () => {
     expect(Math.max(...errors)).toBeLessThan(1);
   });
 });
+
+it("refuses a log that runs over more terms than its roster", () => {
+  const roster = Array.from({ length: 20 }, (_, i) => ({
+    student: `s${i}`,
+    term: "fall",
+    type: "full-time",
+  }));
+  const events = [...roster, { student: "s1", term: "spring" }].map(({ student, term }) => ({
+    student,
+    term,
+    type: "view",
+  }));
+  const count = (student) =>
+    column(constructVariables(events, { roster, student, variables: { n: "count()" } }), "n");
+  expectRefusal(() => count("student"), "ambiguous-data", '"term"', '"spring"');
+  expect(count(["term", "student"])).toEqual(Array(20).fill(1));
+});

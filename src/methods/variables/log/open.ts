@@ -1,6 +1,6 @@
 // Joins a log to its roster.
 
-import { CausalError } from "../../../core/error.ts";
+import { attempt, CausalError } from "../../../core/error.ts";
 import type { Note, NoteCode } from "../../../core/note.ts";
 import { once } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
@@ -168,6 +168,41 @@ export interface OpenLog extends Log {
   during(period: Period): Log;
 }
 
+/** Below this, two columns of one name are about different things. */
+const LEAST_AGREEING_SHARE = 0.5;
+
+/**
+ * Refuses a log that runs over more courses or terms than its roster. A column that both have shows it: most events
+ * agree with their student's row, and others hold a value that no row has.
+ */
+function checkSameCourse(
+  events: Store,
+  roster: Store,
+  { codes, rowOfCode }: Owners,
+  skipped: readonly string[],
+): void {
+  for (const name of roster.names()) {
+    const shared = events.find(name);
+    if (shared === undefined || skipped.some((other) => events.find(other) === shared)) continue;
+    const labels = attempt(() => [labelsOf(events.read(shared)), labelsOf(roster.read(name))]);
+    if (labels instanceof CausalError || labels[1].levels.length > roster.rows / 10) continue;
+    const [logged, listed] = labels;
+    const positions = logged.levels.map((level) => listed.levels.indexOf(level));
+    let [agreeing, foreign, example] = [0, 0, -1];
+    for (let event = 0; event < codes.length; event++) {
+      const [row, code] = [rowOfCode[codes[event]], logged.codes[event]];
+      if (!(row >= 0) || code < 0) continue;
+      if (positions[code] < 0) [foreign, example] = [foreign + 1, code];
+      else if (positions[code] === listed.codes[row]) agreeing++;
+    }
+    if (foreign === 0 || agreeing < (agreeing + foreign) * LEAST_AGREEING_SHARE) continue;
+    throw new CausalError(
+      "ambiguous-data",
+      `${counted(foreign, "event")} of these students have a ${quote(name)} that no row of the roster has, such as ${quote(logged.levels[example])}. Add ${quote(name)} to student, or filter the log too. If they do count, take that column out of the roster.`,
+    );
+  }
+}
+
 /** Joins a log to a roster, or to the list of its own students. The caller has checked for unknown options. */
 export function openLog(data: Data, rosterData: Data | undefined, options: KeyedLogOptions): OpenLog {
   checkLogOptions(options);
@@ -194,7 +229,9 @@ export function openLog(data: Data, rosterData: Data | undefined, options: Keyed
         ids: idsIn(events, ids[ids.length - 1]).codes,
         order: events.find(options.order ?? "order"),
       });
-    return match(student);
+    const owners = match(student);
+    checkSameCourse(events, roster, owners, [...ids, time]);
+    return owners;
   });
   const recipients = once(() => {
     if (events.open || options.recipient !== undefined || events.find(recipient) !== undefined)
