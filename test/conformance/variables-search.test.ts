@@ -3,7 +3,7 @@ import { createRandom } from "../../src/core/random.ts";
 import { parseCsv, toRows } from "../../src/data/index.ts";
 import { predictOutcome, searchVariables } from "../../src/methods/variable-search/index.ts";
 import { parseSearchOptions } from "../../src/methods/variable-search/options.ts";
-import { readSample } from "../../src/methods/variable-search/sample.ts";
+import { readSearchSample } from "../../src/methods/variable-search/sample.ts";
 import { createTraining } from "../../src/methods/variable-search/scorer.ts";
 import { selectVariables } from "../../src/methods/variable-search/select.ts";
 import { buildSpace } from "../../src/methods/variable-search/space/space.ts";
@@ -71,7 +71,7 @@ describeShared("searchVariables on the reference folds", 9, () => {
   it("with the outcome shuffled, at least 930 of 1,000 runs choose nothing", () => {
     const { events, options } = loadCase("programming-week11");
     const settings = parseSearchOptions(options);
-    const sample = readSample(settings);
+    const sample = readSearchSample(settings);
     const space = buildSpace(openLog(events, sample.roster, settings), settings, () => true, []);
     const background = sample.filled;
     const isEmpty = (run) => {

@@ -47,7 +47,8 @@ it.each(KINDS)("describes %s with names as text, and names no student", (kind) =
   ).toEqual([]);
   expect(named).not.toMatch(/<[^>]* (id|href|src)="|url\(|@import/);
   expect(named.match(/<\/svg>/g)?.length).toBe(named.match(/<svg /g)?.length);
-  if (kind !== "table" && !result.log && !result.map && !result.events)
+  // Tables are not plain JSON.
+  if (![result, ...Object.values(result)].some((part) => part?.kind === "table"))
     expect(summary(JSON.parse(JSON.stringify(result)))).toBe(text);
 });
 

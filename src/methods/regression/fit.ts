@@ -88,6 +88,9 @@ function correctSlopes(
   return addScaled(applyMatrix(fit.inverse, scores), fit.slopes, 1);
 }
 
+/** In standard errors. A bias this large takes a 95% interval's coverage down to 94%. */
+const HARMLESS_BIAS = 0.3;
+
 const CORRECTION_NOTE: Note = {
   code: "slopes-corrected",
   message:
@@ -131,7 +134,7 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
     weights: optional(aText()),
     cluster: optional(aText()),
     se: optional(oneOf(...STANDARD_ERROR_TYPES, "cr1", "cr2")),
-    biasCorrection: optional(aFlag(), true),
+    biasCorrection: optional(aFlag()),
     joint: optional(aNameList(), []),
     missing: optional(oneOf("error", "drop")),
   });
@@ -159,13 +162,11 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
   ];
 
   const kept = independentColumns(fit);
-  const isCorrected = options.biasCorrection && options.family === "binomial" && factors.length > 0;
-  const estimates = isCorrected ? correctSlopes(problem, model) : fit.slopes;
   const slopes = kept.map(
     (j): Quantity => ({
       term: names[j],
       of: formulaTermOf(terms[j]),
-      estimate: estimates[j],
+      estimate: fit.slopes[j],
       contrast: { bySlopes: unitVector(terms.length, j) },
     }),
   );
@@ -192,7 +193,20 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
     const error = attempt(() => errors.errorOf(contrast, "a coefficient"));
     return error instanceof CausalError ? undefined : error;
   };
-  const assessed = quantities.map((quantity) => ({ ...quantity, error: assess(quantity.contrast) }));
+  const fitted = quantities.map((quantity) => ({ ...quantity, error: assess(quantity.contrast) }));
+  // With absorbed factors there is no intercept, so the quantities are the slopes.
+  const isBiased = options.family === "binomial" && factors.length > 0 && options.biasCorrection !== false;
+  const unbiased = isBiased ? correctSlopes(problem, model) : fit.slopes;
+  const isCorrected =
+    isBiased &&
+    (options.biasCorrection ??
+      fitted.some(
+        ({ estimate, error }, at) =>
+          Math.abs(unbiased[kept[at]] - estimate) > HARMLESS_BIAS * (error?.se ?? Infinity),
+      ));
+  const assessed = isCorrected
+    ? fitted.map((slope, at) => ({ ...slope, estimate: unbiased[kept[at]] }))
+    : fitted;
   // With no slope left to report, the first one's refusal is the answer.
   if (slopes.length > 0 && assessed.slice(Number(hasLevel)).every(({ error }) => !error))
     errors.errorOf(slopes[0].contrast, quote(slopes[0].term));
@@ -234,7 +248,7 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
     weights: options.weights ?? null,
     clusters: problem.clusters?.count ?? null,
     dfResidual: residualDf,
-    jointTest: options.joint.length > 0 ? testTogether(options.joint, quantities, errors) : null,
+    jointTest: options.joint.length > 0 ? testTogether(options.joint, assessed, errors) : null,
     ...measureFit(posed, whole),
     equation: {
       ...saved,

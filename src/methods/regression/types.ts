@@ -22,7 +22,7 @@ export interface RegressionOptions {
    * the clusters.
    */
   readonly se?: RegressionErrorType;
-  /** Whether a logistic model's coefficients are corrected for the bias that `absorb` gives them. Default true. */
+  /** Whether a logistic model's coefficients are corrected for the bias that `absorb` gives them. Default: where it exceeds 0.3 standard errors. */
   readonly biasCorrection?: boolean;
   /** Coefficients, or whole terms such as a category, to test together for all being zero. */
   readonly joint?: readonly string[];
