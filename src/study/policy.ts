@@ -82,6 +82,8 @@ export const USUAL_SILENCE_SHARE = 0.99;
 export const FLOOR_GAP = { quantile: 0.05, share: 0.1 };
 /** A silence is leaving from the length on at which it is this much likelier among those who fail. */
 export const SILENCE_RATIO = 3;
+/** Where leavers go silent, so is any silence longer than this share of those who finished had. */
+export const FINISHERS_SILENCE_SHARE = 0.95;
 /** How many standard errors the excess of failures among the silent must reach. */
 export const SILENCE_Z = 4;
 
@@ -130,7 +132,7 @@ export const HANDFUL_SHARE = 0.04;
 export const PERIOD_DAYS = 14;
 /** A candidate curve is ln(offset + x), with the offset at these multiples of the mean; then a straight line. */
 export const CURVE_OFFSETS = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2];
-/** Such a curve is only a model, so the gain that it gives one student is uncertain by this share. */
-export const CURVE_MODEL_ERROR = 0.06;
+/** A graph and a curve are only models, so the gain that they give one student is uncertain by this share. */
+export const MODEL_ERROR = 0.06;
 /** The prior chance of a straight line: for a skewed amount of activity in a log, and for any other behavior. */
 export const LINE_PRIOR = { amount: 0.15, other: 0.9 };

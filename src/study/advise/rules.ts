@@ -18,7 +18,7 @@ import { measurePeriods } from "../measure/activity.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import type { Measured } from "../measure/variables.ts";
 import { daysRead } from "../measure/variables.ts";
-import { CURVE_MODEL_ERROR, SELECTION_ALLOWANCE } from "../policy.ts";
+import { MODEL_ERROR, SELECTION_ALLOWANCE } from "../policy.ts";
 import type { Spec } from "../spec.ts";
 
 export interface StudyLever {
@@ -62,16 +62,16 @@ export function goesAgainst({ direction }: AllowedAction, estimate: number): boo
 
 /**
  * Sampling errors are correlated as the students' influences on them are. Doubt about a trait's strength, and about
- * the shape of a curve that no marks show, is taken to be common to all effects.
+ * the form of a model between students, is taken to be common to all effects.
  */
 function covarianceOfGains(effects: readonly UsableEffect[]): number[][] {
-  const parts = effects.map(({ slope: { estimate, intervalSe, totalSe, influences }, curve, within }) => {
+  const parts = effects.map(({ slope: { estimate, intervalSe, totalSe, influences }, within }) => {
     const allowance = 1 + SELECTION_ALLOWANCE * (totalSe / estimate) ** 2;
     const scale = (intervalSe * allowance) / (Math.sqrt(dot(influences, influences)) || 1);
     return {
       sampling: influences.map((influence) => influence * scale),
       trait: allowance * Math.sqrt(Math.max(0, totalSe ** 2 - intervalSe ** 2)),
-      shape: curve && !within ? CURVE_MODEL_ERROR * estimate : 0,
+      shape: within ? 0 : MODEL_ERROR * estimate,
     };
   });
   return parts.map((a) =>

@@ -17,6 +17,7 @@ import { countBelow, extent, quantile } from "../../numeric/summary.ts";
 import {
   FEWEST_IN_BLOCK,
   FEWEST_VALUES,
+  FINISHERS_SILENCE_SHARE,
   FLOOR_GAP,
   LEAST_SILENT_DAYS,
   LEAST_SILENT_SHARE,
@@ -136,19 +137,14 @@ function findSilentLeavers(
         hasLeft: Uint8Array.from(silences, (_, row) => Number(isAtFloor(row))),
         wasThere: null,
       };
-    const usual = Math.max(
-      least,
-      quantile(
-        gather(
-          silences,
-          eligible.filter((row) => !isMarked(row)),
-        ).map((days) => Math.min(days, lastDay)),
-        0.5,
-      ),
+    const others = eligible.filter((row) => !isMarked(row));
+    const ofOthers = gather(silences, others).map((days) => Math.min(days, lastDay));
+    const [usual, longest] = [0.5, FINISHERS_SILENCE_SHARE].map((share) =>
+      Math.max(least, quantile(ofOthers, share)),
     );
     return {
       listed: null,
-      hasLeft: Uint8Array.from(silences, (days) => Number(days >= silence.days)),
+      hasLeft: Uint8Array.from(silences, (days) => Number(days >= silence.days || days > longest)),
       wasThere: Uint8Array.from(silences, (days) => Number(days <= usual)),
     };
   }
