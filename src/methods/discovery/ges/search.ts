@@ -276,8 +276,13 @@ export class GreedySearch {
     const { size, families } = graph;
     let best: Move | null = null;
     let threshold = 0;
-    for (let node = 0, at = kind * size; node < size; node++, at++) {
-      if (topGains[at] <= threshold) continue;
+    const [first, end] = [kind * size, (kind + 1) * size];
+    for (
+      let at = findAbove(topGains, threshold, first, end);
+      at < end;
+      at = findAbove(topGains, threshold, at + 1, end)
+    ) {
+      const node = at - first;
       if (families.isExhausted()) return null;
       if (topGains[at] === Infinity) this.refresh(kind, node);
       const moves = this.moves[at];
@@ -332,6 +337,13 @@ export class GreedySearch {
     this.surroundings[node] = null;
     for (let at = node; at < 3 * size; at += size) this.topGains[at] = Infinity;
   }
+}
+
+/** Most lists are passed over, and a loop with no calls in it does that fastest. */
+function findAbove(values: Float64Array, threshold: number, from: number, end: number): number {
+  let at = from;
+  while (at < end && values[at] <= threshold) at++;
+  return at;
 }
 
 /** Undoing a move relists its variable's moves, so a rejected one has to be known by its content. */

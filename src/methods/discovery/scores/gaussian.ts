@@ -151,9 +151,13 @@ export class GaussianScore implements IndexedScore {
       const span = starts[x + 1] - first;
       let logRatio = 0;
       if (span === 1) {
-        if (!(residuals[givenFamily + first] > RANK_TOLERANCE)) logRatio = Number.NaN;
-        else if (residuals[givenFamily + first] < breakEven * residuals[givenParents + first])
-          logRatio = Math.log(residuals[givenParents + first] / residuals[givenFamily + first]);
+        const left = residuals[givenFamily + first];
+        const before = residuals[givenParents + first];
+        if (left > RANK_TOLERANCE && left >= breakEven * before) {
+          gains[x] = -cost - edgePenalty;
+          continue;
+        }
+        logRatio = left > RANK_TOLERANCE ? Math.log(before / left) : Number.NaN;
       } else if (span <= room) {
         logRatio =
           this.logBlockResidual(first, span, count - own) - this.logBlockResidual(first, span, count);
