@@ -116,6 +116,8 @@ function pairAnswers(sequences: Sequences, { keys, durations, hasSkills }: Marks
     )
       otherSkill[Number(isTied)].add(answers, before, row);
   };
+  // With nothing but a student and a skill to go by, no two rows can be shown to be one answer.
+  if (!items && !keys && !durations) return { sameSkill, otherSkill };
   for (let student = 0; student + 1 < starts.length; student++) {
     for (let at = starts[student]; at < starts[student + 1]; at++) {
       const row = rows[at];

@@ -116,13 +116,14 @@ export class SkillSums {
   }
 
   private totalRuns(runs: number): void {
+    const { perRun } = this;
     let residual = 0;
     let weight = 0;
     let moment = 0;
     for (let run = 0; run < runs; run++) {
-      residual += this.perRun[3 * run];
-      weight += this.perRun[3 * run + 1];
-      moment += this.perRun[3 * run + 2];
+      residual += perRun[3 * run];
+      weight += perRun[3 * run + 1];
+      moment += perRun[3 * run + 2];
     }
     this.interceptGradient = residual;
     this.interceptCurvature = weight;
@@ -178,6 +179,19 @@ function storeSkill(
   }
 }
 
+function addToStudents(
+  { students }: Practice,
+  { perRun }: SkillSums,
+  gradient: Float64Array,
+  curvature: Float64Array,
+) {
+  for (let run = 0; run < students.length; run++) {
+    const student = students[run];
+    gradient[student] += perRun[3 * run];
+    curvature[student] += perRun[3 * run + 1];
+  }
+}
+
 /** For skills that share no answer. */
 export function runLikelihood(practices: readonly Practice[], studentCount: number): ArrowLikelihood {
   const layout = linkRuns(practices, studentCount);
@@ -185,16 +199,13 @@ export function runLikelihood(practices: readonly Practice[], studentCount: numb
   const sums = new SkillSums(studentCount);
   return arrowLikelihood(layout.arrow, (coefficients, gradient) => {
     sums.setAbilities(coefficients.subarray(columns));
+    const studentGradient = gradient.subarray(columns);
     let logLikelihood = 0;
     for (let skill = 0; skill < practices.length; skill++) {
-      const { students } = practices[skill];
       sums.sum(practices[skill], coefficients[2 * skill], coefficients[2 * skill + 1]);
       logLikelihood += sums.logLikelihood;
-      storeSkill(layout, skill, students.length, sums, gradient);
-      for (let run = 0; run < students.length; run++) {
-        gradient[columns + students[run]] += sums.perRun[3 * run];
-        groupDiagonal[students[run]] += sums.perRun[3 * run + 1];
-      }
+      storeSkill(layout, skill, practices[skill].students.length, sums, gradient);
+      addToStudents(practices[skill], sums, studentGradient, groupDiagonal);
     }
     return logLikelihood;
   });

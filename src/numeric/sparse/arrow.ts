@@ -85,7 +85,8 @@ function subtractOuterProduct(arrow: Arrow, from: number, to: number, scale: num
 
 /** Subtracts the outer products of these groups through the dense kernel, a panel of groups at a time. */
 function subtractDense(arrow: Arrow, dense: readonly number[], { matrix, groupInverse }: Reduced): void {
-  const { columns, links, linkValues } = arrow;
+  const { columns, linkValues } = arrow;
+  const { starts, columns: linked } = arrow.links;
   const padded = 4 * Math.ceil(columns / 4);
   const panel = padded * padded;
   const { functions, buffer } = productWorkspace(8 * (panel + padded * PANEL));
@@ -97,8 +98,8 @@ function subtractDense(arrow: Arrow, dense: readonly number[], { matrix, groupIn
     for (let term = 0; term < count; term++) {
       const group = dense[first + term];
       const scale = Math.sqrt(groupInverse[group]);
-      for (let i = links.starts[group]; i < links.starts[group + 1]; i++) {
-        heap[panel + links.columns[i] * depth + term] = scale * linkValues[i];
+      for (let i = starts[group], end = starts[group + 1]; i < end; i++) {
+        heap[panel + linked[i] * depth + term] = scale * linkValues[i];
       }
     }
     functions.addProduct(panel, panel, 0, padded, padded, depth, true);
@@ -159,22 +160,22 @@ function factorFree(
 
 /** Writes into the columns' part of `step` the right-hand side of the reduced system. */
 function reduceAscent(arrow: Arrow, groupInverse: Float64Array, ascent: Float64Array, step: Float64Array) {
-  const { columns, groups, links, linkValues } = arrow;
+  const { columns, groups, linkValues } = arrow;
+  const { starts, columns: linked } = arrow.links;
   step.set(ascent);
   for (let g = 0; g < groups; g++) {
     const share = ascent[columns + g] * groupInverse[g];
-    for (let i = links.starts[g]; i < links.starts[g + 1]; i++)
-      step[links.columns[i]] -= share * linkValues[i];
+    for (let i = starts[g], end = starts[g + 1]; i < end; i++) step[linked[i]] -= share * linkValues[i];
   }
 }
 
 /** Completes `step` with the groups' part, given the columns' part. */
 function stepGroups(arrow: Arrow, groupInverse: Float64Array, ascent: Float64Array, step: Float64Array) {
-  const { columns, groups, links, linkValues } = arrow;
+  const { columns, groups, linkValues } = arrow;
+  const { starts, columns: linked } = arrow.links;
   for (let g = 0; g < groups; g++) {
     let left = ascent[columns + g];
-    for (let i = links.starts[g]; i < links.starts[g + 1]; i++)
-      left -= linkValues[i] * step[links.columns[i]];
+    for (let i = starts[g], end = starts[g + 1]; i < end; i++) left -= linkValues[i] * step[linked[i]];
     step[columns + g] = left * groupInverse[g];
   }
 }
