@@ -36,6 +36,9 @@ export interface Study {
   /** The outcome's name: its column or its formula. */
   readonly outcome: string;
   readonly passFail: boolean;
+  readonly better: "higher" | "lower";
+  /** The plain words that were given, by name. */
+  readonly labels: Readonly<Record<string, string>>;
   readonly goal: number | null;
   /** The students behind the estimates, out of `rosterRows`. */
   readonly rows: number;
@@ -156,6 +159,8 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     kind: "study",
     outcome,
     passFail,
+    better: spec.better,
+    labels: spec.labels,
     goal,
     rows: cohort.rows,
     rosterRows: rowCount(students),

@@ -49,6 +49,10 @@ export type SearchLimits = Pick<SearchVariablesOptions, (typeof SEARCH_LIMITS)[n
 export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   /** A column, or a formula over columns such as `'oneOf(result, "Pass", "Distinction")'`. A 0/1 outcome is pass/fail. */
   readonly outcome: string;
+  /** Which way the outcome is good: `"lower"` for absences, or where 1 means dropping out. Default `"higher"`. */
+  readonly better?: "higher" | "lower";
+  /** Plain words for the outcome and the variables, by name, which reports and lists use. */
+  readonly labels?: Readonly<Record<string, string>>;
   /** What students brought with them. Adjusted for, never advised. A column listed nowhere is never used. */
   readonly background?: readonly string[];
   /** Columns of what students did. */
@@ -118,7 +122,16 @@ export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   readonly seed?: Seed;
 }
 
-type Defaulted = "background" | "behavior" | "marks" | "laterMarks" | "probability" | "replicates" | "seed";
+type Defaulted =
+  | "better"
+  | "labels"
+  | "background"
+  | "behavior"
+  | "marks"
+  | "laterMarks"
+  | "probability"
+  | "replicates"
+  | "seed";
 
 /** Checked options, with their defaults. */
 export interface Spec
@@ -158,6 +171,8 @@ export const analyzeFields = () => ({
   maxActions: planFields().maxActions,
   probability: optional(planFields().probability, 0.8),
   outcome: aText(),
+  better: optional(oneOf("higher", "lower"), "higher"),
+  labels: optional(keyedBy(aText()), {}),
   background: optional(aNameList(), []),
   behavior: optional(aNameList(), []),
   marks: optional(aNameList(), []),
