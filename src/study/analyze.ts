@@ -23,6 +23,7 @@ import { findEffects } from "./estimate/find.ts";
 import type { JointAssociation } from "./estimate/together.ts";
 import { buildModel } from "./forecast/build.ts";
 import type { StudyModel } from "./forecast/model.ts";
+import { labelVariables } from "./labels.ts";
 import { buildCohort, MOST_COLUMNS } from "./measure/cohort.ts";
 import { checkMarksDeclared } from "./measure/marks.ts";
 import { addSearchedVariables, measure } from "./measure/measure.ts";
@@ -30,6 +31,10 @@ import type { Measured, StudyVariable } from "./measure/variables.ts";
 import { FEWEST_PER_NODE_LEVEL } from "./policy.ts";
 import { type AnalyzeOptions, analyzeFields, resolveSpec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
+import { type Outcome, outcomeWords, plainName } from "./words/names.ts";
+
+/** `label` is the variable in plain words, as reports call it. */
+type Labeled<T> = T & { readonly label: string };
 
 export interface Study {
   readonly kind: "study";
@@ -37,7 +42,7 @@ export interface Study {
   readonly outcome: string;
   readonly passFail: boolean;
   readonly better: "higher" | "lower";
-  /** The plain words that were given, by name. */
+  /** Plain words by name: those given, and for every other variable its name spelled out or its description. */
   readonly labels: Readonly<Record<string, string>>;
   readonly goal: number | null;
   /** The students behind the estimates, out of `rosterRows`. */
@@ -48,7 +53,7 @@ export interface Study {
   /** The columns within whose levels students are compared, apart from those in the graph. */
   readonly groups: readonly string[];
   /** The variables studied, in time order. */
-  readonly variables: readonly StudyVariable[];
+  readonly variables: readonly Labeled<StudyVariable>[];
   readonly tiers: readonly (readonly string[])[];
   /** The class of graphs that fits best: `---` joins two variables where either direction would do. */
   readonly graph: Graph;
@@ -56,7 +61,7 @@ export interface Study {
   /** One member of the class, and its fit as a path model. */
   readonly dag: Graph;
   readonly fit: SemFit;
-  readonly effects: readonly StudyEffect[];
+  readonly effects: readonly Labeled<StudyEffect>[];
   /** Each hidden trait, such as general engagement, that the data show and the effects allow for: its measures. */
   readonly traits: readonly (readonly string[])[];
   readonly together: readonly JointAssociation[];
@@ -86,14 +91,18 @@ function findUpstream(
     .filter(({ actions }) => actions.length > 0);
 }
 
-function listVariables({ variables }: Measured, outcome: string): StudyVariable[] {
+function listVariables({ variables }: Measured, named: Outcome): Study["variables"] {
   const studied = variables.map(({ name, role, formula, description }) => ({
     name,
+    label: plainName(name, named.labels),
     role,
     formula,
     description,
   }));
-  return [...studied, { name: outcome, role: "outcome", formula: null, description: null }];
+  return [
+    ...studied,
+    { name: named.outcome, label: outcomeWords(named), role: "outcome", formula: null, description: null },
+  ];
 }
 
 /**
@@ -115,6 +124,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
   checkActionNames(initial.measured, spec);
   checkMarksDeclared(initial.measured.variables, spec);
   const { measured, choosing, notes: searchNotes } = addSearchedVariables(students, initial);
+  const labels = labelVariables(measured, spec);
   const isFresh = (row: number) => !choosing.has(row);
   const cohort = buildCohort(measured, initial.stayed.filter(isFresh), population, spec);
   const actionable = findActionable(cohort, spec);
@@ -122,7 +132,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     ...initial,
     measured,
   });
-  const effects = found.map(({ effect }) => effect);
+  const effects = found.map(({ effect }) => ({ ...effect, label: plainName(effect.variable, labels) }));
   const pathModel = fitPathModel(cohort, imputed, structure.dag);
 
   const isGroup = (name: string, most = Infinity) =>
@@ -160,7 +170,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     outcome,
     passFail,
     better: spec.better,
-    labels: spec.labels,
+    labels,
     goal,
     rows: cohort.rows,
     rosterRows: rowCount(students),
@@ -171,7 +181,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     groups: cohort.groups
       .map(({ name }) => name)
       .filter((name) => effects.some(({ adjustedFor }) => adjustedFor.includes(name))),
-    variables: listVariables(keep(), outcome),
+    variables: listVariables(keep(), { outcome, passFail, labels }),
     tiers,
     graph: structure.graph,
     edges: structure.edges,

@@ -4,6 +4,7 @@ import type { Note } from "../core/note.ts";
 import { formatInterval, formatNumber } from "../core/number-format.ts";
 import { listWords, quoteAll } from "../core/wording.ts";
 import type { Figure } from "./charts/figure.ts";
+import type { Audience } from "./privacy.ts";
 
 export type Block =
   | { readonly type: "heading" | "paragraph"; readonly text: string }
@@ -29,10 +30,7 @@ export interface Description {
   readonly summary?: () => string;
 }
 
-export interface Audience {
-  /** Whether students may be named and their own values shown. */
-  readonly individuals: boolean;
-}
+export type { Audience };
 
 /** Words place a figure by its name in the registry, so that text never imports the code that draws. */
 export interface Page<Name extends PropertyKey> extends Audience {

@@ -43,8 +43,8 @@ it("gives a share in steps of 10 points, and a pass/fail outcome in points of th
 
 it.each([
   ['oneOf(result, "Pass", "Distinction")', "the chance of passing"],
-  ['result == "Withdrawn"', 'the chance that result == "Withdrawn"'],
-  ['result != "Pass"', 'the chance that result != "Pass"'],
+  ['result == "Withdrawn"', 'the chance that result is "Withdrawn"'],
+  ['result != "Pass"', 'the chance that result is not "Pass"'],
   ["dropout", "the chance that dropout is 1"],
 ])("words the outcome %s as %s", (outcome, words) => {
   const text = read({ ...withEffect(), passFail: true, outcome });

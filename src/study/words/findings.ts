@@ -18,6 +18,7 @@ import type { Doubt, StudyEffect } from "../estimate/effects.ts";
 import type { JointAssociation } from "../estimate/together.ts";
 import { CLEAR_Z } from "../policy.ts";
 import type { WeeklyEffect, WeeklyStudy } from "../weeks/weeks.ts";
+import { meansPassing, outcomeWords } from "./names.ts";
 
 interface EffectStep {
   /** Turns an effect per unit into the outcome's change per step; for a pass/fail outcome, in percentage points. */
@@ -52,17 +53,7 @@ export const scaleInterval = ([low, high]: readonly [number, number], factor: nu
   high * factor,
 ];
 
-/** An outcome of 0 and 1 may as well be dropping out, so it is called passing only where it plainly says so. */
-export const meansPassing = (outcome: string): boolean =>
-  /^(pass(ed)?|\w+ *== *["']pass(ed)?["']|oneOf\(\w+(, *["'](pass|merit|distinction)["'])+\))$/i.test(
-    outcome,
-  );
-
-export function outcomeWords({ outcome, passFail }: { outcome: string; passFail: boolean }): string {
-  if (!passFail) return outcome;
-  if (meansPassing(outcome)) return "the chance of passing";
-  return `the chance that ${outcome}${/[=<>(]/.test(outcome) ? "" : " is 1"}`;
-}
+export { meansPassing, outcomeWords };
 
 /** Supported effects first, and the larger before the smaller. */
 export function rankEffects({ effects }: Study): StudyEffect[] {

@@ -173,7 +173,7 @@ function describeAssumptions(study: Study): Content {
 /** A whole study that was saved as JSON before these fields existed. */
 function withLaterFields(study: Study): Study {
   const effect = { evidence: "adjusted", doubt: null, nonlinearIn: [], formula: "not recorded" } as const;
-  const effects = study.effects.map((own): StudyEffect => Object.assign({}, effect, own));
+  const effects = study.effects.map((own) => Object.assign({}, effect, own));
   return Object.assign({ groups: [], traits: [], together: [] }, study, { effects });
 }
 
