@@ -191,7 +191,11 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     traits: regressions.traits,
     together,
     advice: wantsAdvice
-      ? advise({ rules, outcome, passFail, goal, threshold: model.threshold ?? goal }, below, spec)
+      ? advise(
+          { rules, outcome, passFail, better: spec.better, goal, threshold: model.threshold ?? goal },
+          below,
+          spec,
+        )
       : [],
     upstream: regressions.traits.length > 0 ? [] : findUpstream(structure, outcome, advisable, effects),
     model,

@@ -99,9 +99,9 @@ export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   readonly missingOutcome?: "drop" | number;
   /** Its tiers replace the default: background, marks, history, behavior, later marks, outcome. */
   readonly knowledge?: Knowledge;
-  /** The outcome that students should reach. It goes with `actions`. Default for a pass/fail outcome: passing. */
+  /** The outcome that students should reach or, if lower is better, not exceed. Default for 0 and 1: the good one. */
   readonly goal?: number;
-  /** The behaviors that may be advised, each with its direction. `{}` asks for risks without advice. */
+  /** The behaviors that may be advised, each with its direction. Default: none, which gives risks without advice. */
   readonly actions?: Readonly<Record<string, AllowedAction>>;
   /**
    * For variables that are not known beforehand: the kinds of event that may be advised, such as
@@ -202,10 +202,6 @@ export function resolveSpec(options: Parsed<AnalyzeOptions, ReturnType<typeof an
   const needsEvents = NEEDING_EVENTS.find((key) => options[key] !== undefined);
   if (needsEvents && options.events === undefined) refuse(`${needsEvents} needs a log. Pass it as events.`);
   if (options.search && options.variables !== "search") refuse('search goes with variables: "search".');
-  if (options.goal !== undefined && !options.actions && !options.eventActions)
-    refuse(
-      'goal and actions go together. Say what may be advised, as in actions: { posts: { direction: "up" } }.',
-    );
   const given = options.ordered ?? [];
   const ordered = new Map<string, readonly string[] | undefined>(
     Array.isArray(given) ? given.map((name) => [name, undefined]) : Object.entries(given),

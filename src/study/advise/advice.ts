@@ -11,6 +11,7 @@ import type { Cohort } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { studentIds } from "../measure/population.ts";
 import type { Spec } from "../spec.ts";
+import { type Better, missesGoal, signOf } from "./goal.ts";
 import type { Prospect, StudyPlan } from "./plans.ts";
 import { type Aim, findPlans, passingAim } from "./plans.ts";
 import type { PlanRules, UsableEffect } from "./rules.ts";
@@ -29,7 +30,7 @@ interface PastStudent {
   readonly outcome: number;
   /** Of each of the rules' limits, NaN where it is unknown. */
   readonly values: readonly number[];
-  /** For a pass/fail outcome, the log-odds of passing that the student had. */
+  /** For a pass/fail outcome, the log-odds of a 1 that the student had. */
   readonly logOdds: number;
   readonly periods: Prospect["periods"];
 }
@@ -38,6 +39,7 @@ interface AdviceInput {
   readonly rules: PlanRules;
   readonly outcome: string;
   readonly passFail: boolean;
+  readonly better: Better;
   readonly goal: number;
   /** The outcome, before rounding, that reaches the goal. */
   readonly threshold: number;
@@ -77,12 +79,12 @@ function listObstacles({ limits, levers }: PlanRules, { after }: StudyPlan): str
   ];
 }
 
-function explainFailure({ rules, outcome, passFail, goal }: AdviceInput, closest: StudyPlan): string {
+function explainFailure({ rules, outcome, passFail, goal, better }: AdviceInput, closest: StudyPlan): string {
   const limit = passFail ? undefined : rules.limits.at(-1);
-  const highest = limit?.bound[1] ?? Infinity;
-  if (goal > highest) {
+  const best = limit?.bound[better === "lower" ? 0 : 1] ?? goal;
+  if (missesGoal(best, goal, better)) {
     const source = limit?.strict ? "" : " among the students studied";
-    return `The goal is unreachable: ${quote(outcome)} is at most ${roundForText(highest, 6)}${source}.`;
+    return `The goal is unreachable: ${quote(outcome)} is at ${better === "lower" ? "least" : "most"} ${roundForText(best, 6)}${source}.`;
   }
   if (rules.levers.length === 0)
     return "No behavior that may be advised has a supported effect in its allowed direction.";
@@ -101,14 +103,17 @@ export function advise(
   students: readonly PastStudent[],
   progress: ProgressOptions,
 ): StudyAdvice[] {
-  const { rules, outcome, passFail, goal } = input;
+  const { rules, outcome, passFail, goal, better } = input;
+  const sign = signOf(better);
+  // A goal between 0 and 1 is a chance.
+  const asked = better === "lower" ? 1 - goal : goal;
   return students.map(({ student, values, periods, logOdds, outcome: reached }, done) => {
     if (done % 100 === 0) reportProgress(progress, "advice", done, students.length);
-    const chance = passFail && goal < 1 ? Math.max(goal, rules.probability) : rules.probability;
+    const chance = passFail && asked < 1 ? Math.max(asked, rules.probability) : rules.probability;
     const aim = passFail
-      ? failedAim(logOdds, chance)
-      : gapAim(goal - reached, Math.max(0, goal - input.threshold), chance);
-    const { plans, closest } = findPlans(rules, { outcome, passFail, aim, values, periods });
+      ? failedAim(sign * logOdds, chance)
+      : gapAim(sign * (goal - reached), Math.max(0, sign * (goal - input.threshold)), chance);
+    const { plans, closest } = findPlans(rules, { outcome, passFail, better, aim, values, periods });
     const plan = closest ?? plans[0];
     const known = rules.limits
       .map(({ variable }, index) => [variable, values[index]] as const)
@@ -161,13 +166,16 @@ export function listBelowGoal(
     return Float64Array.from(codes, (code) => (code < 0 ? Number.NaN : Number(levels[code] === yes)));
   });
   const ids = studentIds(table, spec.log.student);
-  return Array.from(stayed.filter((row) => population.outcome[row] < goal).sort(), (row) => ({
-    student: ids[row],
-    outcome: population.outcome[row],
-    values: columns.map((values) => values[row]),
-    logOdds: logOdds?.[row] ?? 0,
-    periods: positions.has(row)
-      ? usable.map(({ periodsOf }) => periodsOf(positions.get(row) ?? 0))
-      : undefined,
-  }));
+  return Array.from(
+    stayed.filter((row) => missesGoal(population.outcome[row], goal, spec.better)).sort(),
+    (row) => ({
+      student: ids[row],
+      outcome: population.outcome[row],
+      values: columns.map((values) => values[row]),
+      logOdds: logOdds?.[row] ?? 0,
+      periods: positions.has(row)
+        ? usable.map(({ periodsOf }) => periodsOf(positions.get(row) ?? 0))
+        : undefined,
+    }),
+  );
 }

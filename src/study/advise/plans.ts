@@ -21,11 +21,12 @@ import {
 } from "../../methods/counterfactual/plans/search.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
 import { clamp, dot, mean } from "../../numeric/summary.ts";
+import { type Better, signOf } from "./goal.ts";
 import type { PlanRules, StudyLever } from "./rules.ts";
 
 export interface StudyPlan {
   readonly changes: Readonly<Record<string, number>>;
-  /** The values that the plan leads to, for all that it may move; for a pass/fail outcome, the chance of passing. */
+  /** The values that the plan leads to, for all that it may move; for a pass/fail outcome, the chance of a 1. */
   readonly after: Readonly<Record<string, number>>;
   /** The chance that the plan reaches the goal. */
   readonly probability: number;
@@ -92,6 +93,7 @@ export interface Aim {
 export interface Prospect {
   readonly outcome: string;
   readonly passFail: boolean;
+  readonly better: Better;
   readonly aim: Aim;
   /** The student's value of each of the rules' limits, NaN where it is unknown. */
   readonly values: readonly number[];
@@ -126,7 +128,7 @@ export function passingAim(logOdds: number, chance: number, slope = 1): Aim {
   };
 }
 
-function problemOf(rules: PlanRules, { aim, values, openShares }: Prospect): PlanProblem {
+function problemOf(rules: PlanRules, { aim, values, openShares, better }: Prospect): PlanProblem {
   const limits = rules.limits.map(({ variable, response, bound, strict }, index) => {
     const given = readBound(variable, bound);
     const [min, max] = (strict ? given : rangeAround(values[index], given)).map((end) => end - values[index]);
@@ -146,7 +148,7 @@ function problemOf(rules: PlanRules, { aim, values, openShares }: Prospect): Pla
   return {
     levers,
     limits: limits.filter((_, index) => !Number.isNaN(values[index])),
-    gains: Float64Array.from(rules.levers, ({ gain }) => gain),
+    gains: Float64Array.from(rules.levers, ({ gain }) => signOf(better) * gain),
     gainCovariance: Float64Array.from(rules.gainCovariance.flat()),
     requiredGain: aim.requiredGain,
     norm: "l2",
@@ -160,7 +162,7 @@ function describePlan(
   changes: Float64Array,
 ): Omit<StudyPlan, "limitReached"> {
   const problem = problemOf(rules, prospect);
-  const { values, aim, outcome, passFail, openShares } = prospect;
+  const { values, aim, outcome, passFail, better, openShares } = prospect;
   const probability = aim.probability(dot(problem.gains, changes), gainSd(problem, changes));
   const after = rules.limits.flatMap(({ variable, response, bound }, index) => {
     const held = rangeAround(values[index], readBound(variable, bound));
@@ -171,7 +173,9 @@ function describePlan(
   const acted = [...changes.keys()].filter((j) => changes[j] !== 0);
   return {
     changes: Object.fromEntries(acted.map((j) => [rules.levers[j].variable, changes[j]])),
-    after: Object.fromEntries(passFail ? [...after, [outcome, probability]] : after),
+    after: Object.fromEntries(
+      passFail ? [...after, [outcome, better === "lower" ? 1 - probability : probability]] : after,
+    ),
     probability,
     steps: acted.map((j) => describeChange(rules.levers[j], values[j], changes[j], openShares?.[j])),
   };

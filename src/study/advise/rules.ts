@@ -20,6 +20,7 @@ import type { Measured } from "../measure/variables.ts";
 import { daysRead } from "../measure/variables.ts";
 import { MODEL_ERROR, SELECTION_ALLOWANCE } from "../policy.ts";
 import type { Spec } from "../spec.ts";
+import { type Better, signOf } from "./goal.ts";
 
 export interface StudyLever {
   readonly variable: string;
@@ -56,8 +57,14 @@ export interface PlanRules {
   readonly maxActions: number | null;
 }
 
-export function goesAgainst({ direction }: AllowedAction, estimate: number): boolean {
-  return direction === "up" ? estimate < 0 : direction === "down" && estimate > 0;
+/** Whether a change in the allowed direction would make the outcome worse. */
+export function goesAgainst(
+  { direction }: AllowedAction,
+  estimate: number,
+  better: Better = "higher",
+): boolean {
+  const gain = signOf(better) * estimate;
+  return direction === "up" ? gain < 0 : direction === "down" && gain > 0;
 }
 
 /**
@@ -134,12 +141,12 @@ export function listUsable(
     effects,
   }: { cohort: Cohort; measured: Measured; regressions: Regressions; effects: readonly FoundEffect[] },
   actionable: ReadonlyMap<number, AllowedAction>,
-  { decisionDay }: Spec,
+  { decisionDay, better }: Spec,
 ): UsableEffect[] {
   return effects.flatMap((found): UsableEffect[] => {
     const { variable, effect, within, question } = found;
     const action = actionable.get(variable);
-    if (!action || !effect.supported || goesAgainst(action, effect.estimate)) return [];
+    if (!action || !effect.supported || goesAgainst(action, effect.estimate, better)) return [];
     if (within)
       return [
         { ...found, action, curve: within.curve, periodsOf: (student: number) => within.periods[student] },

@@ -10,12 +10,13 @@ import { readBound } from "../../methods/counterfactual/plans/actions.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import { clamp } from "../../numeric/summary.ts";
+import { type Better, signOf } from "../advise/goal.ts";
 import type { StudyPlan } from "../advise/plans.ts";
 import { type Aim, findPlans, type Plans, passingAim } from "../advise/plans.ts";
 import { studentIds } from "../measure/population.ts";
 import { findShifts, noteDifferences, type UnseenLevels, type VariableShift } from "./features.ts";
 import { type Forecasts, forecast } from "./forecaster.ts";
-import { checkStudyModel, type StudyModel } from "./model.ts";
+import { openStudyModel, type StudyModel } from "./model.ts";
 import { errorDistribution, evaluateEquation } from "./ridge.ts";
 import { measureTerm, modelForDay, type TermOptions, termFields } from "./term.ts";
 
@@ -52,6 +53,8 @@ export interface StudyForecast {
   readonly kind: "studyForecast";
   readonly outcome: string;
   readonly passFail: boolean;
+  readonly better: Better;
+  readonly labels: Readonly<Record<string, string>>;
   readonly goal: number | null;
   /** Students whose risk is above 1 less this are offered plans. */
   readonly probability: number;
@@ -66,7 +69,7 @@ const MOST_DRIVERS = 3;
 const ALTERNATIVES = 2;
 
 function driversOf(
-  { features, equation, supported }: StudyModel,
+  { features, equation, supported, better }: StudyModel,
   { values }: Forecasts,
   row: number,
 ): RiskDriver[] {
@@ -77,23 +80,24 @@ function driversOf(
     supported: supported.includes(name),
   }));
   return drivers
-    .filter(({ amount }) => amount < 0)
-    .sort((a, b) => a.amount - b.amount)
+    .filter(({ amount }) => signOf(better) * amount < 0)
+    .sort((a, b) => Math.abs(b.amount) - Math.abs(a.amount))
     .slice(0, MOST_DRIVERS);
 }
 
 /** Looking ahead, the effects, the student's own result and whether they stay are all uncertain. */
 function aimOf(
-  { errors, threshold, rules, gainSlope }: StudyModel,
+  { errors, threshold, rules, gainSlope, better }: StudyModel,
   { scores, errorSds }: Forecasts,
   row: number,
   staying: number,
 ): Aim {
+  const sign = signOf(better);
   const needed = Math.min(rules.probability / staying, 1 - 1e-9);
   const ofStayers = ((): Aim => {
-    if (!errors) return passingAim(scores[row], needed, gainSlope);
-    const { quantile, cdf } = errorDistribution(errors);
-    const [gap, margin] = [(threshold ?? 0) - scores[row], -quantile(1 - needed)];
+    if (!errors) return passingAim(sign * scores[row], needed, gainSlope);
+    const { quantile, cdf } = errorDistribution(errors, sign);
+    const [gap, margin] = [sign * ((threshold ?? 0) - scores[row]), -quantile(1 - needed)];
     return {
       requiredGain: (sd) => gap + margin * Math.hypot(errorSds[row], sd),
       probability: (gain, sd) => 1 - cdf((gap - gain) / (Math.hypot(errorSds[row], sd) || Number.MIN_VALUE)),
@@ -133,7 +137,7 @@ function noteLimits({ rules, goal }: StudyModel, openShares: readonly number[]):
     {
       code: "no-goal",
       holds: goal === null,
-      message: "The study had no goal, so there are no risks or plans. Run it with goal and actions.",
+      message: "The study had no goal, so there are no risks or plans. Run it with the option goal.",
     },
     {
       code: "behavior-past",
@@ -156,10 +160,10 @@ export function applyStudy(
   students: Data,
   options: ApplyStudyOptions = {},
 ): StudyForecast {
-  checkStudyModel(saved);
+  const opened = openStudyModel(saved);
   parseOptions("applyStudy", options, { ...termFields(), ...progressFields() });
-  const model = modelForDay(saved, students, options);
-  const { outcome, passFail, goal, rules, features } = model;
+  const model = modelForDay(opened, students, options);
+  const { outcome, passFail, better, labels, goal, rules, features } = model;
   const rows = rowCount(students);
   checkHasRows(rows);
   const { table, today, hasLeft, notes } = measureTerm(model, students, options);
@@ -188,6 +192,7 @@ export function applyStudy(
     const prospect = {
       outcome,
       passFail,
+      better,
       openShares,
       aim: aimOf(ofStayers, ifStaying, row, staying?.[row] ?? 1),
       values: moved.map((values) => values[row]),
@@ -227,6 +232,8 @@ export function applyStudy(
     kind: "studyForecast",
     outcome,
     passFail,
+    better,
+    labels,
     goal,
     probability: rules.probability,
     students: entries,

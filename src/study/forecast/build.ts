@@ -77,6 +77,7 @@ function buildModelForDay(input: ModelInput, spec: Spec): StudyModel {
     kind: "studyModel",
     version: 1,
     ...forecaster,
+    labels: { ...spec.labels },
     rows: rows.length,
     eligible: spec.eligible ?? null,
     missingOutcome: spec.missingOutcome ?? null,

@@ -19,6 +19,7 @@ import type { Data } from "../../data/table/types.ts";
 import { openLog } from "../../methods/variables/log/open.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { checkActionNames } from "../advise/actionable.ts";
+import { goalOf } from "../advise/goal.ts";
 import { codeVariables } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { mapStudentFolds, measure, searchOnRows } from "../measure/measure.ts";
@@ -26,7 +27,7 @@ import { selectPopulation } from "../measure/population.ts";
 import { daysObserved, pickCells } from "../measure/variables.ts";
 import { type AnalyzeOptions, analyzeFields, populationFields, resolveSpec } from "../spec.ts";
 import { type Forecasts, fitForecaster, forecast } from "./forecaster.ts";
-import { checkStudyModel, type StudyModel } from "./model.ts";
+import { openStudyModel, type StudyModel } from "./model.ts";
 import { describeEvaluation, type ScoringOptions, type StudyEvaluation, scoringFields } from "./scores.ts";
 import { measureTerm, modelForDay, type TermOptions, termFields } from "./term.ts";
 
@@ -36,17 +37,16 @@ export interface EvaluateTermOptions
     ScoringOptions,
     Pick<AnalyzeOptions, "eligible" | "missingOutcome"> {}
 
-/** The options of `analyze`, except that a goal needs no actions. */
 export interface CrossValidateStudyOptions extends AnalyzeOptions, ScoringOptions {
   /** Default 5. */
   readonly folds?: number;
 }
 
 function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOptions): StudyEvaluation {
-  checkStudyModel(saved);
+  const opened = openStudyModel(saved);
   parseOptions("evaluateStudy", options, { ...termFields(), ...scoringFields(), ...populationFields() });
-  const model = modelForDay(saved, students, options);
-  const { outcome, goal, features } = model;
+  const model = modelForDay(opened, students, options);
+  const { outcome, better, labels, goal, features } = model;
   const { eligible = model.eligible ?? undefined, missingOutcome = model.missingOutcome ?? undefined } =
     options;
   const { table, wasEnrolled, notes } = measureTerm(model, students, options, model.log?.outcomes);
@@ -65,6 +65,8 @@ function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOp
     {
       method: "newTerm",
       outcome,
+      better,
+      labels,
       goal,
       table,
       population,
@@ -91,10 +93,7 @@ function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): S
     ...scoringFields(),
     folds: optional(aCount(2, 100), 5),
   });
-  const prepared = measure(
-    students,
-    resolveSpec(options.goal === undefined ? options : { actions: {}, ...options }),
-  );
+  const prepared = measure(students, resolveSpec(options));
   const { spec } = prepared;
   checkActionNames(prepared.measured, spec);
   const { population, measured: common } = prepared;
@@ -113,11 +112,13 @@ function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): S
   };
   mapStudentFolds(population.rows, common, options.folds, spec, forecastFold, spec);
   const notes = [...prepared.notes, ...common.notes, ...setAside];
-  const goal = options.goal ?? (population.passFail ? 1 : null);
+  const goal = goalOf(spec, population.passFail);
   return describeEvaluation(
     {
       method: "crossValidation",
       outcome: options.outcome,
+      better: spec.better,
+      labels: spec.labels,
       goal,
       table: common.table,
       population,

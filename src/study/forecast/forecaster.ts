@@ -7,6 +7,7 @@ import { type Bound, readBound } from "../../methods/counterfactual/plans/action
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { clamp, extent } from "../../numeric/summary.ts";
+import { goalOf, missesGoal, signOf } from "../advise/goal.ts";
 import type { Population } from "../measure/population.ts";
 import { type Measured, type MeasuredVariable, pickCells } from "../measure/variables.ts";
 import { FEWEST_AT_CEILING, REPEATING, SHARE_AT_CEILING } from "../policy.ts";
@@ -50,7 +51,7 @@ export interface Forecasts {
   readonly values: readonly FeatureValues[];
   /** The equation's value: log-odds for a pass/fail outcome. */
   readonly scores: Float64Array;
-  /** The outcome expected; for a pass/fail outcome, the chance of passing. */
+  /** The outcome expected; for a pass/fail outcome, the chance of a 1. */
   readonly predicted: Float64Array;
   /** The standard deviation of each numeric forecast's error. */
   readonly errorSds: Float64Array;
@@ -112,10 +113,12 @@ export function fitForecaster(
     passFail,
     optionalColumns(features),
   );
-  const goal = spec.goal ?? (passFail ? 1 : null);
+  const sign = signOf(spec.better);
+  const goal = goalOf(spec, passFail);
   return {
     outcome: spec.outcome,
     passFail,
+    better: spec.better,
     goal,
     student: spec.log.student ?? null,
     log: spec.events === undefined ? null : describeLog(spec, known, measured.lastDay),
@@ -124,7 +127,15 @@ export function fitForecaster(
     errors,
     outcomeRange: extent(outcomes),
     outcomeLimits: limitsOf(spec.outcome, outcomes, lookUp(spec.bounds, spec.outcome)),
-    threshold: goal === null ? null : thresholdOf(outcomes, goal),
+    threshold:
+      goal === null
+        ? null
+        : sign *
+            thresholdOf(
+              outcomes.map((value) => sign * value),
+              sign * goal,
+            ) +
+          0,
   };
 }
 
@@ -132,7 +143,7 @@ export function fitForecaster(
 const INTERVAL_TAIL = 0.05;
 
 export function forecast(
-  { features, equation, errors, outcome, outcomeLimits, threshold }: Forecaster,
+  { features, equation, errors, outcome, outcomeLimits, threshold, better }: Forecaster,
   table: Data,
   rows: number,
 ): Forecasts {
@@ -145,13 +156,21 @@ export function forecast(
   const errorSds = addedVariance(features, values, equation.slopes, rows).map((added) =>
     Math.sqrt(added + (errors?.sd ?? 0) ** 2),
   );
+  const riskOf = (below: number) => (better === "lower" ? 1 - below : below);
   if (!errors) {
     const predicted = scores.map(sigmoid);
     const intervalOf = (row: number): [number, number] => [
       Number(predicted[row] > 1 - INTERVAL_TAIL),
       Number(predicted[row] >= INTERVAL_TAIL),
     ];
-    return { values, scores, predicted, errorSds, risks: predicted.map((chance) => 1 - chance), intervalOf };
+    return {
+      values,
+      scores,
+      predicted,
+      errorSds,
+      risks: predicted.map((chance) => riskOf(1 - chance)),
+      intervalOf,
+    };
   }
   const { quantile, cdf } = errorDistribution(errors);
   const [low, high] = [quantile(INTERVAL_TAIL), quantile(1 - INTERVAL_TAIL)];
@@ -166,7 +185,9 @@ export function forecast(
       threshold === null
         ? null
         : scores.map((score, row) =>
-            errorSds[row] > 0 ? cdf((threshold - score) / errorSds[row]) : Number(score < threshold),
+            errorSds[row] > 0
+              ? riskOf(cdf((threshold - score) / errorSds[row]))
+              : Number(missesGoal(score, threshold, better)),
           ),
     intervalOf: (row) => [
       possible(scores[row] + low * errorSds[row]),

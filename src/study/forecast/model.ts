@@ -10,6 +10,7 @@ import {
   aText,
   checkSaved,
   either,
+  isRecord,
   keyedBy,
   objectWith,
   oneOf,
@@ -23,6 +24,7 @@ import type { Key } from "../../data/table/types.ts";
 import type { Bound } from "../../methods/counterfactual/plans/actions.ts";
 import { aCoding } from "../../model/frame.ts";
 import { sum } from "../../numeric/summary.ts";
+import type { Better } from "../advise/goal.ts";
 import type { PlanRules } from "../advise/rules.ts";
 import { type StudyFeature, widthOf } from "./features.ts";
 import { type ForecastErrors, LEVELS, type StudyEquation } from "./ridge.ts";
@@ -44,6 +46,7 @@ export interface StudyLog {
 export interface Forecaster {
   readonly outcome: string;
   readonly passFail: boolean;
+  readonly better: Better;
   readonly goal: number | null;
   readonly student: Key | null;
   readonly log: StudyLog | null;
@@ -72,6 +75,7 @@ export interface LeavingModel {
 export interface StudyModel extends Forecaster {
   readonly kind: "studyModel";
   readonly version: 1;
+  readonly labels: Readonly<Record<string, string>>;
   readonly rows: number;
   readonly eligible: string | null;
   readonly missingOutcome: "drop" | number | null;
@@ -148,6 +152,8 @@ function aStudyModel(): Schema {
   const frame = objectWith({
     outcome: aText(),
     passFail: aFlag(),
+    better: oneOf("higher", "lower"),
+    labels: keyedBy(aText()),
     goal: orNull(aNumber()),
     student: orNull(aKey()),
     log: orNull(aLog()),
@@ -180,12 +186,17 @@ function aStudyModel(): Schema {
   });
 }
 
-export function checkStudyModel(model: StudyModel): void {
+/** A saved model of any version, checked, with what its version lacks filled in. */
+export function openStudyModel(saved: StudyModel): StudyModel {
+  const model =
+    isRecord(saved) && saved.version === 1
+      ? { ...{ better: "higher" as const, labels: {} }, ...saved }
+      : saved;
   checkSaved(model, {
     kind: "studyModel",
     version: 1,
     madeBy: "analyze (its model field)",
     schema: aStudyModel,
   });
-  if (model.earlier) checkStudyModel(model.earlier);
+  return { ...model, earlier: model.earlier ? openStudyModel(model.earlier) : null };
 }

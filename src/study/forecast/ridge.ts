@@ -109,11 +109,15 @@ function interpolate(from: readonly number[], to: readonly number[], x: number):
   return to[right - 1] + share * (to[right] - to[right - 1]) + (x - inside);
 }
 
-/** The distribution of an error in units of its standard deviation. */
-export function errorDistribution({ quantiles }: ForecastErrors): {
+/** The distribution of an error, times `sign`, in units of its standard deviation. */
+export function errorDistribution(
+  errors: ForecastErrors,
+  sign = 1,
+): {
   quantile(p: number): number;
   cdf(x: number): number;
 } {
+  const quantiles = sign > 0 ? errors.quantiles : errors.quantiles?.map((error) => -error).reverse();
   if (!quantiles) return { quantile: normalQuantile, cdf: normalCdf };
   const scores = LEVELS.map(normalQuantile);
   return {

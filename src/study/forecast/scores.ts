@@ -13,6 +13,7 @@ import { hasTooManyFailures, resampleRows, runReplicates } from "../../model/res
 import { unitsByPosition } from "../../model/units.ts";
 import { Z_95 } from "../../numeric/distributions/tails.ts";
 import { mean, percentileInterval, sum } from "../../numeric/summary.ts";
+import { type Better, missesGoal } from "../advise/goal.ts";
 import type { Population } from "../measure/population.ts";
 import { FEWEST_FOR_CONCERN } from "../policy.ts";
 import type { Forecasts } from "./forecaster.ts";
@@ -143,6 +144,8 @@ export interface StudyEvaluation {
   readonly kind: "studyEvaluation";
   readonly method: "newTerm" | "crossValidation";
   readonly outcome: string;
+  readonly better: Better;
+  readonly labels: Readonly<Record<string, string>>;
   readonly passFail: boolean;
   readonly goal: number | null;
   readonly overall: ForecastScores;
@@ -153,6 +156,8 @@ export interface StudyEvaluation {
 interface Evaluated {
   readonly method: StudyEvaluation["method"];
   readonly outcome: string;
+  readonly better: Better;
+  readonly labels: Readonly<Record<string, string>>;
   readonly goal: number | null;
   readonly table: Data;
   readonly population: Population;
@@ -163,7 +168,7 @@ interface Evaluated {
 
 const MOST_GROUP_LEVELS = 50;
 
-function judge({ population, goal, forecastsOf }: Evaluated, contact: number): Verdict[] {
+function judge({ population, goal, better, forecastsOf }: Evaluated, contact: number): Verdict[] {
   const verdicts = Array.from(population.rows, (row) => {
     const { predicted, risks, intervalOf } = forecastsOf(row);
     const [low, high] = intervalOf(row);
@@ -173,7 +178,7 @@ function judge({ population, goal, forecastsOf }: Evaluated, contact: number): V
       predicted: predicted[row],
       isCovered: low <= outcome && outcome <= high,
       risk: risks?.[row] ?? null,
-      hasMissed: outcome < (goal ?? -Infinity),
+      hasMissed: goal !== null && missesGoal(outcome, goal, better),
     };
   });
   const contacted = new Set(verdicts.toSorted((a, b) => (b.risk ?? 0) - (a.risk ?? 0)).slice(0, contact));
@@ -215,7 +220,7 @@ export function describeEvaluation(
   evaluated: Evaluated,
   { groups: columns = [], contact, seed }: ScoringOptions,
 ): StudyEvaluation {
-  const { method, outcome, goal, population } = evaluated;
+  const { method, outcome, better, labels, goal, population } = evaluated;
   const { passFail, rows } = population;
   const verdicts = judge(evaluated, contact ?? Math.ceil(rows.length / 10));
   const overall = scoreForecasts(verdicts, passFail, seed);
@@ -240,6 +245,8 @@ export function describeEvaluation(
     method,
     outcome,
     passFail,
+    better,
+    labels,
     goal,
     overall,
     groups,
