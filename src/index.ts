@@ -10,6 +10,7 @@ export * from "./methods/afm/index.ts";
 export * from "./methods/bkt/index.ts";
 export * from "./methods/clustering/index.ts";
 export * from "./methods/counterfactual/index.ts";
+export * from "./methods/designs/index.ts";
 export * from "./methods/discovery/index.ts";
 export * from "./methods/effects/index.ts";
 export * from "./methods/independence/index.ts";

@@ -17,6 +17,7 @@ export type NoteCode =
   /* counterfactual */ | "heuristic-plan" | "values-drawn"
   /* data */ | "column-left-out" | "column-unusable" | "ids-without-match" | "missing-at-random" | "retries-skipped"
     | "rows-without-skill" | "shared-rows" | "title-skipped" | "totals-skipped" | "units-skipped"
+  /* designs */ | "assumed-value" | "blocks-left-out" | "covariates-pooled" | "several-arms" | "unequal-chances"
   /* discovery */ | "conflicts" | "dependent-noise" | "depth-reached" | "few-rows" | "gaussian-noise"
     | "nothing-implied" | "partial-run" | "untestable"
   /* effects */ | "classical-errors" | "contrast-chosen" | "extrapolation" | "imbalance" | "impossible-bound"

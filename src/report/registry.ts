@@ -13,6 +13,7 @@ import { plotItemMap, plotLoss, plotMixture } from "../methods/clustering/figure
 import * as clustering from "../methods/clustering/words.ts";
 import { drawScm, plotCounterfactual, plotShortfall } from "../methods/counterfactual/figures.ts";
 import * as counterfactual from "../methods/counterfactual/words.ts";
+import * as designs from "../methods/designs/words.ts";
 import { drawBootstrap } from "../methods/discovery/figures.ts";
 import * as discovery from "../methods/discovery/words.ts";
 import { drawEffects } from "../methods/effects/figures.ts";
@@ -32,6 +33,7 @@ import {
   plotCutoffs,
   plotForecast,
 } from "../study/figures.ts";
+import type { TrialPlan } from "../study/trial.ts";
 import { describeWeeks } from "../study/words/findings.ts";
 import * as forecasts from "../study/words/forecasts.ts";
 import * as study from "../study/words/study.ts";
@@ -47,6 +49,8 @@ export type Result =
   | sem.SemResult
   | effects.EffectResult
   | regression.RegressionResult
+  | designs.DesignResult
+  | TrialPlan
   | counterfactual.CounterfactualResult
   | variableSearch.VariableSearchResult
   | bkt.BktResult
@@ -160,6 +164,9 @@ export const WORDS: {
   effectReplicates: effects.describeReplicates,
   regression: regression.describeRegression,
   regressionEffect: regression.describeRegressionEffect,
+
+  trialPower: designs.describePlan,
+  trialPlan: designs.describePlan,
 
   scm: counterfactual.describeScm,
   recommendation: counterfactual.describeRecommendation,

@@ -31,6 +31,7 @@ import type { Measured, StudyVariable } from "./measure/variables.ts";
 import { FEWEST_PER_NODE_LEVEL } from "./policy.ts";
 import { type AnalyzeOptions, analyzeFields, resolveSpec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
+import { measureTrialBasis, type TrialBasis } from "./trial-basis.ts";
 import { type Outcome, outcomeWords, plainName } from "./words/names.ts";
 
 /** `label` is the variable in plain words, as reports call it. */
@@ -69,6 +70,8 @@ export interface Study {
   readonly advice: readonly StudyAdvice[];
   /** The causes of the outcome that cannot be advised, but that advisable behaviors affect. */
   readonly upstream: readonly { readonly cause: string; readonly actions: readonly string[] }[];
+  /** The variances and curves from which `planTrial` works. */
+  readonly trialBasis: TrialBasis;
   readonly model: StudyModel;
   readonly notes: readonly Note[];
 }
@@ -198,6 +201,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
         )
       : [],
     upstream: regressions.traits.length > 0 ? [] : findUpstream(structure, outcome, advisable, effects),
+    trialBasis: measureTrialBasis(initial, { cohort, measured, regressions, effects: found }, usable),
     model,
     notes: [
       ...initial.notes,

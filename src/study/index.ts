@@ -31,6 +31,8 @@ export type { TermOptions } from "./forecast/term.ts";
 export type { StudyRole, StudyVariable } from "./measure/variables.ts";
 export type { AnalyzeOptions, SearchLimits } from "./spec.ts";
 export type { StudyEdge } from "./stability.ts";
+export { type PlanTrialOptions, planTrial, type TrialPlan } from "./trial.ts";
+export type { BehaviorResponse, TrialBasis } from "./trial-basis.ts";
 export {
   type AnalyzeWeeksOptions,
   analyzeWeeks,

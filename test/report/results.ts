@@ -50,6 +50,8 @@ function studies(name) {
     causal.simulateCourse({ scenario: "dropout", students: 30 }),
     study,
     study.model,
+    causal.planTrial(study, { behavior: name("activeDays"), change: 5 }),
+    causal.trialPower({ design: "individual", effect: 0.25, units: 400 }),
     causal.applyStudy(study.model, students, { events, start, cutoff }),
     causal.evaluateStudy(study.model, students, { events, start, cutoff, groups: [name("group")] }),
     causal.compareCutoffs(students, { ...options, days: [21, 56] }),

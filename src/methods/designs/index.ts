@@ -1,0 +1,1 @@
+export { type TrialPower, type TrialPowerOptions, trialPower } from "./power/power.ts";
