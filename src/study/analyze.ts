@@ -129,7 +129,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
   const { measured, choosing, notes: searchNotes } = addSearchedVariables(students, initial);
   const labels = labelVariables(measured, spec);
   const isFresh = (row: number) => !choosing.has(row);
-  const cohort = buildCohort(measured, initial.stayed.filter(isFresh), population, spec);
+  const cohort = buildCohort({ ...initial, measured }, initial.stayed.filter(isFresh));
   const actionable = findActionable(cohort, spec);
   const { tiers, structure, regressions, found, together, within, imputed } = findEffects(cohort, {
     ...initial,
@@ -181,9 +181,9 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       students: population.eligible.filter((row) => leaving.hasLeft[row] === 1).length,
       source: leaving.listed ? "roster" : "silence",
     },
-    groups: cohort.groups
-      .map(({ name }) => name)
-      .filter((name) => effects.some(({ adjustedFor }) => adjustedFor.includes(name))),
+    groups: [...new Set(cohort.groups.flatMap(({ columns }) => columns))].filter((name) =>
+      effects.some(({ adjustedFor }) => adjustedFor.includes(name)),
+    ),
     variables: listVariables(keep(), { outcome, passFail, labels }),
     tiers,
     graph: structure.graph,

@@ -73,6 +73,8 @@ export const STRAY_SHARE = 0.05;
 export const UNCLEAR_SHARE = 0.25;
 /** The user is also asked if the active students drop at once to under this share, for good. */
 export const STEP_SHARE = 0.6;
+/** Courses whose starts or ends lie this many days apart each get their own. */
+export const CALENDAR_DAYS = 14;
 /** The shortest silence that counts as leaving: this many days or, in a short log, this share of it. */
 export const LEAST_SILENT_DAYS = 7;
 export const LEAST_SILENT_SHARE = 0.25;
@@ -89,6 +91,8 @@ export const SILENCE_Z = 4;
 
 // Groups.
 
+/** The other columns of a key name courses if those have this many students on average. */
+export const FEWEST_PER_COURSE = 5;
 /** A category with more levels than this, or than one per this many students, is absorbed and is no node of the graph. */
 export const MOST_NODE_LEVELS = 30;
 export const FEWEST_PER_NODE_LEVEL = 4;

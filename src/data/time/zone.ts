@@ -92,6 +92,11 @@ export function boundOnWallClock(zone: Zone, instant: number): number {
   return before % DAY === 0 ? Math.min(before, reading) : reading;
 }
 
+/** The midnight that opens an instant's day, or a later day. */
+export function midnightOf(zone: Zone, instant: number, daysLater = 0): number {
+  return zone.toInstant((Math.floor(zone.toWallClock(instant) / DAY) + daysLater) * DAY);
+}
+
 /** A column's instants, with wall-clock cells placed in `zone`. It may be the column's own array. */
 export function resolveTimes({ values, wallClock }: TimeColumn, zone: Zone): Float64Array {
   if (wallClock === null || zone.isUtc) return values;

@@ -203,8 +203,10 @@ function estimateBetween(
     unsettledWith: unsettledNeighbors(graph, variable).map(nameOf),
     resampledInterval: resampled.intervalOf(columns[index]),
     adjustedFor: [
-      ...orientation.adjustFor.map(nameOf),
-      ...regressions.groupsOf(variable).map((group) => group.name),
+      ...new Set([
+        ...orientation.adjustFor.map(nameOf),
+        ...regressions.groupsOf(variable).flatMap((group) => group.columns),
+      ]),
     ],
     nonlinearIn: orientation.adjustFor.filter((node) => regressions.nonlinear.includes(node)).map(nameOf),
     formula: regressions.formulaOf(question, orientation.isRuledOut),

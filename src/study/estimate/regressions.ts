@@ -9,7 +9,6 @@ import { spellColumn } from "../../methods/regression/formula.ts";
 import { dispersionOf } from "../../model/covariance.ts";
 import type { Transform } from "../../model/terms.ts";
 import { transformColumn } from "../../model/terms.ts";
-import { unitsByPosition } from "../../model/units.ts";
 import { correlationOf } from "../../numeric/covariance.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { observedValues } from "../../numeric/missing.ts";
@@ -359,7 +358,7 @@ export function createRegressions(
       const refit = (kept: Float64Array) => fitWithin(posed.comparison, posed.columnsIn(0), traits, kept);
       return weights
         ? zWithout(refit, weights, posed.position, Math.sign(slopeOf(question).estimate))
-        : zWithoutHandful(refit, fitted, posed.position, unitsByPosition(cohort.rows));
+        : zWithoutHandful(refit, fitted, posed.position, cohort.individuals);
     },
     formulaOf({ variable, adjustFor }, without = false) {
       const terms = [
@@ -368,7 +367,9 @@ export function createRegressions(
           spellTerms(variables[node], (nonlinear.includes(node) && transforms[node]) || undefined),
         ),
         ...otherKinds(variable).map((member) => `log1p(${spellColumn(measures[member].name)})`),
-        ...settingOf(variable).groups.map(({ name }) => `factor(${spellColumn(name)})`),
+        ...settingOf(variable).groups.map(({ columns }) =>
+          columns.map((name) => `factor(${spellColumn(name)})`).join(" * "),
+        ),
         ...traits.map((_, index) => `offset(trait${traits.length > 1 ? index + 1 : ""})`),
       ];
       const { name } = variables[cohort.outcome];

@@ -3,14 +3,15 @@
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
+import { codeOf } from "../../data/table/labels.ts";
 import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { FEWEST_CLUSTERS, readClusters } from "../../model/covariance.ts";
 import { codeColumns, learnCodings, refuseConstant } from "../../model/frame.ts";
 import { imputeColumns } from "../../model/impute.ts";
 import type { Units } from "../../model/units.ts";
-import { unitsByPosition } from "../../model/units.ts";
 import { gather } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { fillWithMean, hasMissing, observedValues } from "../../numeric/missing.ts";
@@ -24,6 +25,7 @@ import {
   SPARE_STUDENTS,
 } from "../policy.ts";
 import type { Spec } from "../spec.ts";
+import type { Courses } from "./courses.ts";
 import { type CodedVariable, removeDependent, removeDisguises, setAside } from "./dependent.ts";
 import type { Group } from "./groups.ts";
 import {
@@ -146,6 +148,8 @@ export interface Cohort {
   readonly isOutcomeColumn: boolean;
   /** NaN where a roster's cell is missing. An undefined value has no value to impute, and holds the column's mean. */
   readonly columns: readonly Float64Array[];
+  /** The students, with the copies of a record as one. */
+  readonly individuals: Units;
   /** What resamples draw: students, or their clusters. */
   readonly units: Units;
   readonly isClustered: boolean;
@@ -228,16 +232,27 @@ function variesInGroups(
   return false;
 }
 
+interface CohortInput {
+  readonly measured: Measured;
+  readonly population: Population;
+  readonly spec: Spec;
+  readonly courses: Courses | null;
+  readonly copies: Units | null;
+}
+
 export function buildCohort(
-  measured: Measured,
+  { measured, population, spec, courses, copies }: CohortInput,
   rows: Int32Array,
-  population: Population,
-  spec: Spec,
 ): Cohort {
   const { cluster } = spec;
   const outcome = { name: spec.outcome, values: population.outcome, passFail: population.passFail };
   checkEnoughStudents(rows.length);
-  const names = [...measured.variables.map(({ name }) => name), ...(cluster === undefined ? [] : [cluster])];
+  const courseColumns = courses?.columns ?? [];
+  const names = [
+    ...measured.variables.map(({ name }) => name),
+    ...(cluster === undefined ? [] : [cluster]),
+    ...courseColumns,
+  ];
   const outcomes = gather(outcome.values, rows);
   const [lowest, highest] = extent(outcomes);
   if (lowest === highest) refuseConstant(outcome.name);
@@ -247,6 +262,7 @@ export function buildCohort(
     measured.variables,
     outcomes,
     spec,
+    courseColumns,
   );
   const ungrouped = measured.variables.filter(({ name }) => groups.every((group) => group.name !== name));
   const coded = codeVariables(table, ungrouped, outcomes, notes).filter((variable) =>
@@ -278,6 +294,12 @@ export function buildCohort(
     );
   }
   const { variables, columns } = layOut(kept);
+  // Numbered as they first come, so that the roster's order changes no draw.
+  const sets = new Map<number, number>();
+  const unitOfRow = rows.map((row) => codeOf(sets, copies?.unitOfRow[row] ?? row));
+  const individuals = { count: sets.size, unitOfRow };
+  const copied = `${rows.length - individuals.count} of the students have exactly the same event times as another, so the ${rows.length} give only the evidence of ${individuals.count}.`;
+  checkEnoughStudents(individuals.count);
   return {
     rows: rows.length,
     rosterRows: rows,
@@ -286,10 +308,15 @@ export function buildCohort(
     outcome: variables.findIndex(({ role }) => role === "outcome"),
     isOutcomeColumn: hasColumn(measured.table, outcome.name),
     columns,
-    units: isClustered ? readClusters(table, cluster) : unitsByPosition(rows.length),
-    isClustered,
+    individuals,
+    units: isClustered ? readClusters(table, cluster) : individuals,
+    isClustered: isClustered || individuals.count < rows.length,
     passFail: outcome.passFail,
-    notes: [...notes, ...noteGaps(kept)],
+    notes: [
+      ...notes,
+      ...noteGaps(kept),
+      ...noteIf(individuals.count < rows.length, "copied-students", copied),
+    ],
   };
 }
 

@@ -4,6 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import { indexOfName } from "../../core/names.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
+import { combineLabels, keyName } from "../../data/table/keys.ts";
 import { readColumn, readLabels, readNumbers } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { spellColumn } from "../../methods/regression/formula.ts";
@@ -31,16 +32,19 @@ import type { MeasuredVariable } from "./variables.ts";
 
 export interface Group extends Units {
   readonly name: string;
+  /** The roster's columns whose combinations are its levels: `name` alone, but for the courses of a key. */
+  readonly columns: readonly string[];
   /** Whether it is background. Clusters that are not are set aside for a behavior that whole clusters share. */
   readonly isDeclared: boolean;
 }
 
 /** A missing cell is a group of its own. */
-function readGroup(table: Data, name: string, isDeclared = true): Group {
-  const { codes, levels } = readLabels(table, name);
+function readGroup(table: Data, columns: readonly string[], isDeclared = true): Group {
+  const { codes, levels } = combineLabels(columns.map((name) => readLabels(table, name)));
   const hasGaps = codes.includes(-1);
   return {
-    name,
+    name: keyName(columns),
+    columns,
     isDeclared,
     count: levels.length + Number(hasGaps),
     unitOfRow: codes.map((code) => (code < 0 ? levels.length : code)),
@@ -88,7 +92,7 @@ export interface Recoded {
   readonly table: Table;
   /** How a formula on the roster spells each such column. */
   readonly spellings: ReadonlyMap<string, string>;
-  /** The clusters, and the background of too many levels to be a node of the graph. */
+  /** The clusters, the background of too many levels to be a node of the graph, and the courses of the key. */
   readonly groups: readonly Group[];
 }
 
@@ -97,6 +101,7 @@ export function recodeGroups(
   variables: readonly MeasuredVariable[],
   outcomes: Float64Array,
   { cluster, ordered }: Spec,
+  courseColumns: readonly string[],
 ): Recoded {
   const columns = new Map(table.names.map((name, j) => [name, table.columns[j]]));
   const spellings = new Map<string, string>();
@@ -129,7 +134,7 @@ export function recodeGroups(
   const filled = numbers.map((name) => fillWithMean(readNumbers(table, name)).map((value) => value || 0));
   const groups = background.flatMap(({ name }) => {
     const position = numbers.indexOf(name);
-    const group = readGroup(table, name);
+    const group = readGroup(table, [name]);
     if (position >= 0 && areCodes(readNumbers(table, name), group, outcomes, filled.toSpliced(position, 1))) {
       const { codes, levels } = readLabels(table, name);
       columns.set(name, labelColumn(codes, levels));
@@ -151,14 +156,20 @@ export function recodeGroups(
       : [
           readGroup(
             table,
-            cluster,
+            [cluster],
             variables.some(({ name }) => name === cluster),
           ),
         ];
+  const declared = [...clusters, ...groups];
+  const courses = courseColumns.length > 0 ? [readGroup(table, courseColumns)] : [];
+  const isNew = (course: Group) =>
+    course.count > 1 &&
+    !declared.some((group) => group.count === course.count && isNested(group, course)) &&
+    !background.some(({ name }) => name === course.name && "codes" in readColumn(table, name));
   return {
     table: makeTable([...columns.keys()], [...columns.values()]),
     spellings,
-    groups: [...clusters, ...groups],
+    groups: [...declared, ...courses.filter(isNew)],
   };
 }
 

@@ -5,17 +5,19 @@ import type { Note } from "../../core/note.ts";
 import { noteIf } from "../../core/note.ts";
 import { counted, quote } from "../../core/wording.ts";
 import type { KeyedLogOptions } from "../../data/formula/options.ts";
+import type { Labels } from "../../data/table/labels.ts";
 import { readColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
 import { readTimes } from "../../methods/variables/log/clock.ts";
 import type { Log } from "../../methods/variables/log/open.ts";
 import { isZeroOne } from "../../model/frame.ts";
-import { gather } from "../../numeric/grouping.ts";
+import { gather, groupRows } from "../../numeric/grouping.ts";
 import { observedValues } from "../../numeric/missing.ts";
 import { countBelow, extent, quantile } from "../../numeric/summary.ts";
 import {
   FEWEST_IN_BLOCK,
+  FEWEST_STUDENTS,
   FEWEST_VALUES,
   FINISHERS_SILENCE_SHARE,
   FLOOR_GAP,
@@ -24,6 +26,7 @@ import {
   SILENCE_RATIO,
   SILENCE_Z,
 } from "../policy.ts";
+import type { Spec } from "../spec.ts";
 import type { Population } from "./population.ts";
 import type { Measured } from "./variables.ts";
 
@@ -113,13 +116,12 @@ function isFloorApart(outcomes: Float64Array): boolean {
   );
 }
 
-/** Leavers as a log shows them: a block of students who went silent, and then failed or have no outcome. */
+/** Leavers as a log shows them: a block of students who went silent, and then have the lowest of `recorded` or none. */
 function findSilentLeavers(
-  log: Log,
+  silences: Float64Array,
   lastDay: number,
-  { eligible, recorded, passFail }: Population,
+  { eligible, recorded, passFail }: Pick<Population, "eligible" | "recorded" | "passFail">,
 ): Leaving | null {
-  const silences = silentDays(log);
   const known = observedValues(gather(recorded, eligible));
   const [lowest] = extent(known);
   const hasFloor = known.filter((value) => value === lowest).length >= FEWEST_IN_BLOCK;
@@ -151,6 +153,30 @@ function findSilentLeavers(
   return null;
 }
 
+/** Each course has its own rhythm, and so its own telling silence. One too small to show it goes by that of all. */
+function findSilentByCourse(
+  find: (rows: Int32Array) => Leaving | null,
+  rows: Int32Array,
+  courses: Labels | null,
+): Leaving | null {
+  const pooled = find(rows);
+  if (!courses) return pooled;
+  const { codes, levels } = courses;
+  const grouped = groupRows(codes, levels.length, rows);
+  const found = levels.map((_, code) => {
+    const own = grouped.rows.subarray(grouped.starts[code], grouped.starts[code + 1]);
+    return (own.length >= FEWEST_STUDENTS && find(own)) || pooled;
+  });
+  if (found.every((leaving) => !leaving)) return null;
+  return {
+    listed: null,
+    hasLeft: Uint8Array.from(codes, (code, row) => found[code]?.hasLeft[row] ?? 0),
+    wasThere: found.some((leaving) => leaving?.wasThere)
+      ? Uint8Array.from(codes, (code, row) => found[code]?.wasThere?.[row] ?? 1)
+      : null,
+  };
+}
+
 /** Leavers as the roster gives them. Where staying settles the outcome, leaving is the outcome, and only those who had gone by the cutoff count. */
 function listLeavers(
   days: Float64Array,
@@ -178,14 +204,26 @@ export function findLeavers(
   population: Population,
   { log, lastDay }: Measured,
   days: Float64Array | undefined,
+  { better, courses }: Pick<Spec, "better"> & { readonly courses: Labels | null },
 ): Leaving | null {
-  const listed = days && listLeavers(days, lastDay, population);
+  const { eligible, recorded, outcome, passFail } = population;
+  const worstLowest = (values: Float64Array) => (better === "lower" ? values.map((value) => -value) : values);
+  const listed = days && listLeavers(days, lastDay, { ...population, outcome: worstLowest(outcome) });
   // A silence cannot be read from an outcome that is leaving itself.
   if (!log || lastDay === null || listed?.isOutcome) return listed ?? null;
-  const silent = findSilentLeavers(log, lastDay, {
-    ...population,
-    eligible: population.eligible.filter((row) => !listed?.hasLeft[row]),
-  });
+  const silences = silentDays(log);
+  // Where less is better, a leaver may have the worst value, or a zero since nothing more was counted.
+  const readings = better === "lower" ? [worstLowest(recorded), recorded] : [recorded];
+  const silent = findSilentByCourse(
+    (rows) =>
+      readings.reduce<Leaving | null>(
+        (found, values) =>
+          found ?? findSilentLeavers(silences, lastDay, { eligible: rows, recorded: values, passFail }),
+        null,
+      ),
+    eligible.filter((row) => !listed?.hasLeft[row]),
+    courses,
+  );
   if (!listed || !silent) return listed ?? silent;
   return {
     ...listed,
@@ -194,14 +232,20 @@ export function findLeavers(
   };
 }
 
-export function noteLeaving({ listed, hasLeft, wasThere }: Leaving, { eligible, rows }: Population): Note[] {
+export function noteLeaving(
+  { listed, hasLeft, wasThere }: Leaving,
+  { eligible, rows, recorded }: Population,
+): Note[] {
   const left = eligible.filter((row) => hasLeft[row] === 1).length;
   const said = eligible.filter((row) => listed?.[row] === 1).length;
   const silence = wasThere
     ? "went silent as leavers do, and are left out of the effects whatever their result"
-    : "have no result or the lowest, and are taken to have left, since many of them went silent";
+    : "have no result or one that stands apart from all others, and are taken to have left, since many of them went silent";
+  const areWithoutResult = eligible.every((row) => hasLeft[row] === Number(Number.isNaN(recorded[row])));
   const who = !listed
-    ? `${left} of ${counted(eligible.length, "student")} ${silence}`
+    ? areWithoutResult
+      ? "Many of those without a result went silent, so they are taken to have left"
+      : `${left} of ${counted(eligible.length, "student")} ${silence}`
     : `${said} of ${counted(eligible.length, "student")} left the course${left > said ? `, and ${left - said} more ${silence}` : ""}`;
   const forecasts = listed
     ? `the ${rows.length} with an outcome who were still enrolled on the day that they are made`

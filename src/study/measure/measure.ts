@@ -1,33 +1,39 @@
 // The steps that every study starts with: who is studied, and what is measured of them.
 
-import { CausalError } from "../../core/error.ts";
+import { attempt, CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
-import { parseVariables } from "../../data/formula/options.ts";
+import { MILLISECONDS_PER, optionOf, parseVariables } from "../../data/formula/options.ts";
 import { numberColumn, takeRows, withColumns } from "../../data/table/build.ts";
+import type { Labels } from "../../data/table/labels.ts";
 import { checkMeanRows } from "../../data/table/mean-rows.ts";
-import { columnNames, findColumn, hasColumn } from "../../data/table/read.ts";
+import { columnNames, findColumn, hasColumn, readLabels, rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
+import { timeColumn } from "../../data/time/iso.ts";
+import { findCopies } from "../../methods/variable-search/sample.ts";
 import { searchVariables } from "../../methods/variable-search/search.ts";
 import type { OpenLog } from "../../methods/variables/log/open.ts";
 import { openLog } from "../../methods/variables/log/open.ts";
 import { claimName } from "../../methods/variables/profile.ts";
 import { proposeStandard } from "../../methods/variables/standard.ts";
 import { dealFolds, mapFolds } from "../../model/folds.ts";
+import type { Units } from "../../model/units.ts";
 import { unitsById, unitsByPosition } from "../../model/units.ts";
-import { gather } from "../../numeric/grouping.ts";
+import { gather, rowNumbers } from "../../numeric/grouping.ts";
+import { extent } from "../../numeric/summary.ts";
 import { DECIDING_SEED } from "../policy.ts";
 import type { Spec } from "../spec.ts";
+import { type DatedCourse, findCalendar } from "./calendar.ts";
 import { checkEnoughStudents } from "./cohort.ts";
-import { findCourseEnd } from "./course-end.ts";
+import { type Courses, readCourses } from "./courses.ts";
 import type { Leaving } from "./leaving.ts";
 import { findLeavers, noteLeaving, readLeavingDays } from "./leaving.ts";
 import { findSearchedMarks } from "./marks.ts";
-import { type Population, selectPopulation } from "./population.ts";
+import { findEligible, type Population, selectPopulation } from "./population.ts";
 import { checkApartFromOutcome, type Measured, measureVariables, pickCells } from "./variables.ts";
 
 export interface Prepared {
-  /** With a cutoff, if one had to be found. */
+  /** With the start and the cutoff that had to be found. */
   readonly spec: Spec;
   readonly measured: Measured;
   /** Those from whom forecasts learn. */
@@ -35,6 +41,12 @@ export interface Prepared {
   readonly leaving: Leaving | null;
   /** Those of the population who stayed, from whom effects come. */
   readonly stayed: Int32Array;
+  /** Those that the key names, if it names several. */
+  readonly courses: Courses | null;
+  /** When each course or cluster ran, if at different times. */
+  readonly dated: readonly DatedCourse[];
+  /** For each roster row, the set of students whose events have the very same times. */
+  readonly copies: Units | null;
   readonly notes: readonly Note[];
 }
 
@@ -111,20 +123,49 @@ function checkGoal({ goal, actions, eventActions }: Spec, { passFail }: Populati
   );
 }
 
-/** The log up to the cutoff or, if none is given, to the end of the course. */
-function openCourse(students: Data, spec: Spec): { spec: Spec; log: OpenLog | null; notes: Note[] } {
-  if (spec.events === undefined) return { spec, log: null, notes: [] };
+/** The roster rows that may be studied, as far as the roster alone can tell. */
+function listCandidates(students: Data, spec: Spec): Int32Array {
+  const rows = attempt(() => findEligible(students, { ...spec, ...spec.log }, []));
+  return rows instanceof CausalError ? rowNumbers(rowCount(students)) : rows;
+}
+
+/** The log from the start of each course to its end, where the options do not give those. */
+function openCourses(students: Data, spec: Spec, courses: Labels | null) {
+  if (spec.events === undefined) return { spec, log: null, calendar: { courses: [], notes: [] } };
   const log = openLog(spec.events, students, spec.log);
-  const end = spec.log.cutoff === undefined && !spec.outcomes ? findCourseEnd(log, spec.log) : undefined;
-  if (!end) return { spec, log, notes: [] };
-  const options = { ...spec.log, cutoff: end.cutoff };
-  return { spec: { ...spec, log: options }, log: openLog(spec.events, students, options), notes: [end.note] };
+  const findsEnd = spec.log.cutoff === undefined && !spec.outcomes;
+  const calendar = findCalendar(log, spec.log, courses, listCandidates(students, spec), findsEnd);
+  const found = (["start", "cutoff"] as const).flatMap((bound) => {
+    const times = calendar[bound];
+    return times ? [{ bound, times }] : [];
+  });
+  if (found.length === 0) return { spec, log, calendar };
+  const { timeUnit } = spec.log;
+  const [options, taken] = [{ ...spec.log }, [...columnNames(students)]];
+  let roster = students;
+  for (const { bound, times } of found) {
+    const [earliest, latest] = extent(times);
+    if (earliest === latest) {
+      options[bound] = optionOf(latest, timeUnit);
+      continue;
+    }
+    const column = claimName(`course ${bound}`, taken);
+    const cells = timeUnit
+      ? numberColumn(times.map((time) => time / MILLISECONDS_PER[timeUnit]))
+      : timeColumn(times);
+    roster = withColumns(roster, [column], [cells]);
+    options[bound] = { column };
+  }
+  return { spec: { ...spec, log: options }, log: openLog(spec.events, roster, options), calendar };
 }
 
 /** Measures all but any searched variables. */
 export function measure(students: Data, given: Spec): Prepared {
   reportProgress(given, "variables", 0, 1);
-  const { spec, log, notes } = openCourse(students, given);
+  const courses = readCourses(students, given.log.student);
+  // Clusters, too, may be courses that ran at different times.
+  const classes = courses ?? (given.cluster === undefined ? null : readLabels(students, given.cluster));
+  const { spec, log, calendar } = openCourses(students, given, classes);
   const measured = measureVariables(students, spec, parseVariables("variables", formulasOf(log, spec)), log);
   const { lastDay } = measured;
   const leavingDays =
@@ -142,7 +183,10 @@ export function measure(students: Data, given: Spec): Prepared {
   checkEnoughStudents(population.rows.length);
   checkApartFromOutcome(measured, spec.outcome, population.reads);
   checkGoal(spec, population);
-  const leaving = findLeavers(population, measured, leavingDays);
+  const leaving = findLeavers(population, measured, leavingDays, {
+    better: spec.better,
+    courses: courses ?? (calendar.courses.length > 0 ? classes : null),
+  });
   const stayed = population.rows.filter((row) => !leaving?.hasLeft[row]);
   return {
     spec,
@@ -150,7 +194,10 @@ export function measure(students: Data, given: Spec): Prepared {
     population,
     leaving,
     stayed,
-    notes: [...notes, ...population.notes, ...(leaving ? noteLeaving(leaving, population) : [])],
+    courses,
+    dated: calendar.courses,
+    copies: log?.timed && spec.cluster === undefined ? findCopies({ ...log, notes: [] }) : null,
+    notes: [...calendar.notes, ...population.notes, ...(leaving ? noteLeaving(leaving, population) : [])],
   };
 }
 

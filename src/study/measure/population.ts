@@ -2,6 +2,7 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { counted, quote } from "../../core/wording.ts";
+import { printColumn } from "../../data/formula/print.ts";
 import { combineLabels, keyColumns, keyName } from "../../data/table/keys.ts";
 import type { Labels } from "../../data/table/labels.ts";
 import { checkHasRows, refuseMissing } from "../../data/table/missing.ts";
@@ -55,13 +56,17 @@ function readOutcome(students: Data, { outcome, zone }: PopulationOptions) {
   if (column.type === "category" && reads[0] === outcome && column.levels.length <= 12) {
     throw new CausalError(
       "wrong-type",
-      `The outcome ${quote(outcome)} has labels, not numbers. Say which of them count as passing, as in 'oneOf(${outcome}, ${JSON.stringify(column.levels[0])})'. Its labels are ${column.levels.map(quote).join(", ")}.`,
+      `The outcome ${quote(outcome)} has labels, not numbers. Its labels are ${column.levels.map(quote).join(", ")}. Say which of them are the good result, as in 'oneOf(${printColumn(outcome)}, "this one", "that one")'.`,
     );
   }
   return { recorded: numbersOf(column, outcome), reads };
 }
 
-function findEligible(students: Data, { eligible, zone }: PopulationOptions, notes: Note[]): Int32Array {
+export function findEligible(
+  students: Data,
+  { eligible, zone }: PopulationOptions,
+  notes: Note[],
+): Int32Array {
   const count = rowCount(students);
   if (eligible === undefined) return rowsWhere(count, () => true);
   const values = numbersOf(evaluateOnRoster(students, eligible, { zone }).column, eligible);

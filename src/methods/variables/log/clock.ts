@@ -23,7 +23,7 @@ import {
 import { refuseMissing } from "../../../data/table/missing.ts";
 import { DAY, formatIsoTime } from "../../../data/time/iso.ts";
 import { findBulk } from "../../../data/time/strays.ts";
-import { createZone, resolveTimes, type Zone } from "../../../data/time/zone.ts";
+import { createZone, midnightOf, resolveTimes, type Zone } from "../../../data/time/zone.ts";
 import { extent } from "../../../numeric/summary.ts";
 import type { Store } from "./store.ts";
 
@@ -167,15 +167,13 @@ export function readClock(events: Store, roster: Store, options: KeyedLogOptions
     const stated = quote(stateBound(example, timeUnit, zone));
     throw new CausalError("invalid-value", `${endsInStrays(time)} The first is ${stated}.`);
   };
-  const midnight = (instant: number, daysLater: number) =>
-    zone.toInstant((Math.floor(zone.toWallClock(instant) / DAY) + daysLater) * DAY);
-  const end = midnight(last, 1);
+  const end = midnightOf(zone, last, 1);
   const cutoffOption = options.cutoff ?? optionOf(end, timeUnit);
   const cutoff = readBound("cutoff", cutoffOption, roster, timeUnit, zone);
   const startOption =
     options.start ??
     optionOf(
-      timeUnit === "days" ? 0 : midnight(findOpening(times, first, Math.min(end, extent(cutoff)[1])), 0),
+      timeUnit === "days" ? 0 : midnightOf(zone, findOpening(times, first, Math.min(end, extent(cutoff)[1]))),
       timeUnit,
     );
   const start = readBound("start", startOption, roster, timeUnit, zone);
