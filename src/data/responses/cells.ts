@@ -9,7 +9,7 @@ import { LIST_SEPARATOR, refuseCell } from "../table/cells.ts";
 import { checkSpellings } from "../table/ids.ts";
 import { type Labels, recode } from "../table/labels.ts";
 import { readColumn, readLabels } from "../table/read.ts";
-import type { Data } from "../table/types.ts";
+import type { Column, Data } from "../table/types.ts";
 import { type AnswerCodes, anAnswerCoding, type Responses } from "./types.ts";
 
 export const NO_ANSWER = -1;
@@ -121,12 +121,16 @@ function listEntries(cells: Int32Array, lists: readonly number[][]): Pick<Respon
   return { skillStart, skill };
 }
 
-/** A column of numbers or ISO times as sort keys, NaN where missing. Text such as "10" counts as a number. */
+/** A column with any text read as times, or as numbers if it is text such as "10". */
+export function readKeyColumn(log: Data, name: string): Column {
+  const column = readColumn(log, name);
+  if (!("levels" in column)) return column;
+  return readColumn(log, name, Number.isNaN(Number(column.levels[0])) ? "time" : "number");
+}
+
+/** A column of numbers or ISO times as sort keys, NaN where missing. */
 export function readSortKeys(log: Data, name: string): Float64Array {
-  let column = readColumn(log, name);
-  if ("levels" in column) {
-    column = readColumn(log, name, Number.isNaN(Number(column.levels[0])) ? "time" : "number");
-  }
+  const column = readKeyColumn(log, name);
   if ("levels" in column || column.type === "boolean") {
     throw new CausalError("wrong-type", `Column ${quote(name)} must hold numbers or ISO times.`);
   }

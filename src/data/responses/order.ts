@@ -3,11 +3,13 @@
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import { quote } from "../../core/wording.ts";
+import { gather } from "../../numeric/grouping.ts";
 import type { Labels } from "../table/labels.ts";
 import { columnNames, findColumn, readColumn } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { DAY } from "../time/iso.ts";
-import { readSortKeys } from "./cells.ts";
+import { readKeyColumn, readSortKeys } from "./cells.ts";
+import type { AnswerTimes } from "./types.ts";
 
 /** A log's rows in use, grouped by student. All but `rows` and `starts` is by input row. */
 export interface Sequences {
@@ -166,6 +168,14 @@ export function readClock(
   if (!key || key.isClock || isNamed) return key;
   const { changes, falls } = measureTrend(sequences, key.values);
   return changes >= FEWEST_PAIRS && falls % changes === 0 ? key : undefined;
+}
+
+/** The times of sorted answers. Numbers that often fall from one answer to the next are durations, and no times. */
+export function readAnswerTimes(log: Data, name: string, sequences: Sequences): AnswerTimes | undefined {
+  const key = readIfSortable(log, name);
+  if (!key || measureTrend(sequences, key.values).falling > MOST_FALLING) return undefined;
+  const scale = readKeyColumn(log, name).type === "time" ? "dates" : "numbers";
+  return { values: gather(key.values, sequences.rows), scale };
 }
 
 /** Refuses answers, sorted by the column `order`, that often go back in time. */

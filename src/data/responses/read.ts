@@ -4,7 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { aText, checkValue, once } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
-import { groupRows } from "../../numeric/grouping.ts";
+import { gather, groupRows } from "../../numeric/grouping.ts";
 import { checkSpellings } from "../table/ids.ts";
 import { aKey, keyName, readIds } from "../table/keys.ts";
 import type { Labels } from "../table/labels.ts";
@@ -16,6 +16,7 @@ import {
   checkAgainstClock,
   checkRowOrder,
   checkTies,
+  readAnswerTimes,
   readClock,
   risesStrictly,
   type Sequences,
@@ -324,13 +325,14 @@ export function readResponses(log: Data, options: TutorLogOptions = {}, needs: L
     ...(cells ? gatherSkills(cells, rows) : noSkills()),
     items: items.levels,
     item: items.codes,
+    times: needs.times && names.time !== null ? readAnswerTimes(log, names.time, sequences) : undefined,
     notes: selection.notes,
   };
 }
 
 /** The answers of some students. Every code keeps its meaning, so the others remain, with no answers. */
 export function selectStudents(responses: Responses, isKept: (student: number) => boolean): Responses {
-  const { students, rows, correct, item, skill } = responses;
+  const { students, rows, correct, item, skill, times } = responses;
   const answers: number[] = [];
   const studentStart = new Int32Array(students.length + 1);
   for (let student = 0; student < students.length; student++) {
@@ -352,6 +354,7 @@ export function selectStudents(responses: Responses, isKept: (student: number) =
     rows: picked.map((answer) => rows[answer]),
     correct: new Uint8Array(picked.map((answer) => correct[answer])),
     item: item.length > 0 ? picked.map((answer) => item[answer]) : item,
+    times: times && { ...times, values: gather(times.values, picked) },
     studentStart,
     skillStart,
     skill: Int32Array.from(entries),

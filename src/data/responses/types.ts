@@ -63,10 +63,21 @@ export interface LogNeeds {
   readonly durations?: Float64Array;
   /** Default false. */
   readonly items?: boolean;
+  /** Whether to read each answer's time, if the log has any. Default false. */
+  readonly times?: boolean;
   /** True keeps retries; `attempt` then sequences a log that has no order or time. Default false. */
   readonly retries?: boolean;
   /** Further columns in which an answer needs a value, under the `missing` policy. */
   readonly complete?: readonly string[];
+}
+
+/** Dates become milliseconds since 1970. Numbers stay in the log's own unit, which is never guessed. */
+export type TimeScale = "dates" | "numbers";
+
+export interface AnswerTimes {
+  /** NaN where missing. Beside an order column, they may now and then go back. */
+  readonly values: Float64Array;
+  readonly scale: TimeScale;
 }
 
 /**
@@ -90,6 +101,8 @@ export interface Responses {
   /** Both empty unless items were asked for. */
   readonly items: readonly string[];
   readonly item: Int32Array;
+  /** Present only if times were asked for, and the log has them. */
+  readonly times?: AnswerTimes;
   readonly notes: readonly Note[];
 }
 
