@@ -20,6 +20,8 @@ import {
 import { fitPathModel, type Structure } from "./discover.ts";
 import type { StudyEffect } from "./estimate/effects.ts";
 import { findEffects } from "./estimate/find.ts";
+import type { EffectByGroup } from "./estimate/subgroups.ts";
+import { checkSubgroups } from "./estimate/subgroups.ts";
 import type { JointAssociation } from "./estimate/together.ts";
 import { buildModel } from "./forecast/build.ts";
 import type { StudyModel } from "./forecast/model.ts";
@@ -66,6 +68,8 @@ export interface Study {
   /** Each hidden trait, such as general engagement, that the data show and the effects allow for: its measures. */
   readonly traits: readonly (readonly string[])[];
   readonly together: readonly JointAssociation[];
+  /** Each supported effect within the levels of each column of `by`. */
+  readonly subgroups: readonly EffectByGroup[];
   /** One entry per student below the goal, in roster order. */
   readonly advice: readonly StudyAdvice[];
   /** The causes of the outcome that cannot be advised, but that advisable behaviors affect. */
@@ -125,13 +129,14 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
   const { outcome } = spec;
   const { passFail } = population;
   checkActionNames(initial.measured, spec);
+  checkSubgroups(initial);
   checkMarksDeclared(initial.measured.variables, spec);
   const { measured, choosing, notes: searchNotes } = addSearchedVariables(students, initial);
   const labels = labelVariables(measured, spec);
   const isFresh = (row: number) => !choosing.has(row);
   const cohort = buildCohort({ ...initial, measured }, initial.stayed.filter(isFresh));
   const actionable = findActionable(cohort, spec);
-  const { tiers, structure, regressions, found, together, within, imputed } = findEffects(cohort, {
+  const { tiers, structure, regressions, found, together, subgroups, within, imputed } = findEffects(cohort, {
     ...initial,
     measured,
   });
@@ -193,6 +198,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     effects,
     traits: regressions.traits,
     together,
+    subgroups,
     advice: wantsAdvice
       ? advise(
           { rules, outcome, passFail, better: spec.better, goal, threshold: model.threshold ?? goal },

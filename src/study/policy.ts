@@ -124,6 +124,8 @@ export const TOGETHER_CORRELATION = 0.4;
 
 export const FEWEST_UNITS = 3;
 export const MOST_UNITS = 60;
+/** An assessment that shares this much of the outcome's variance is the outcome, rounded or rescaled. */
+export const SAME_MARK = 0.99;
 /** The comparison within students is used unless its error is over this many times that between them. */
 export const MOST_WITHIN_ERROR_RATIO = 1.5;
 /** The z value at which something clearly goes with the outcome, or marks change what students do next or fail to carry over. */

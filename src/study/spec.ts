@@ -116,6 +116,8 @@ export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   readonly probability?: number;
   /** The column of classes, sections or courses. Students are compared within them, and errors are clustered by them. */
   readonly cluster?: string;
+  /** Columns of what students brought with them. Each supported effect is also estimated within their levels. */
+  readonly by?: readonly string[];
   /** Resamples on which the search and the estimates are repeated, from 20 to 10,000. Default 100. */
   readonly replicates?: number;
   /** For the resamples that show how stable the graph is. No claim depends on it. Default 0. */
@@ -125,6 +127,7 @@ export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
 type Defaulted =
   | "better"
   | "labels"
+  | "by"
   | "background"
   | "behavior"
   | "marks"
@@ -188,6 +191,7 @@ export const analyzeFields = () => ({
   eventActions: optional(keyedBy(anAction())),
   bounds: optional(keyedBy(aBound())),
   cluster: optional(aText()),
+  by: optional(aNameList(), []),
   left: optional(aText()),
   assessments: optional(anInput()),
   ordered: optional(dependingOn((value) => (Array.isArray(value) ? aNameList() : keyedBy(aNameList())))),

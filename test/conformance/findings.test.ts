@@ -17,10 +17,32 @@ const read = (name) => parseCsv(readShared(`data/lms/${name}.csv`));
 const PASSED = 'oneOf(result, "Pass", "Distinction")';
 const BACKGROUND = ["gender", "education", "deprivation", "age", "previousAttempts", "credits", "disability"];
 
-describeShared("findings on real courses", 14, () => {
+describeShared("findings on real courses", 16, () => {
   const students = toRows(read("oulad-ddd-students"));
   const oulad = { events: read("oulad-ddd-events"), timeUnit: "days", outcome: PASSED, replicates: 20 };
   const moodle = { roster: read("moodle-programming-students"), events: read("moodle-programming-events") };
+
+  it("come from within each of the courses that oulad-terms pools", () => {
+    const study = analyze(read("oulad-terms-students"), {
+      ...oulad,
+      events: read("oulad-terms-events"),
+      student: ["module", "term", "student"],
+    });
+    expect([study.groups, study.together]).toEqual([["module", "term"], []]);
+    expect(study.effects.filter(({ supported, estimate }) => supported && estimate < 0)).toEqual([]);
+    expect(claimsOf(study)).not.toContain("daysSinceLast");
+  });
+
+  it("do not rest on the copied students of moodle-analytics", () => {
+    const events = read("moodle-analytics-events");
+    const study = analyze(read("moodle-analytics-students"), {
+      events,
+      outcome: "finalGrade",
+      replicates: 20,
+    });
+    expect(claimsOf(study)).toEqual([]);
+    expect(noteOf(study, "copied-students")).toContain("evidence of 45");
+  });
 
   it("make no effect of leaving in oulad-ddd with no cutoff", () => {
     const study = analyze(students, { ...oulad, eventActions: { "*": up, onTime: up } });

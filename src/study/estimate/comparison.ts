@@ -2,7 +2,7 @@
 
 import { attempt, CausalError } from "../../core/error.ts";
 import type { ContrastError, ErrorEstimator } from "../../model/covariance.ts";
-import { createErrors, dispersionOf, rowLoadings } from "../../model/covariance.ts";
+import { createErrors, dispersionOf, FEWEST_CLUSTERS, rowLoadings } from "../../model/covariance.ts";
 import type { FittedModel } from "../../model/fitted.ts";
 import { fitModel } from "../../model/fitted.ts";
 import type { Family, GlmFit } from "../../model/glm.ts";
@@ -10,8 +10,9 @@ import type { Inference } from "../../model/inference.ts";
 import { infer, poolImputations } from "../../model/inference.ts";
 import { transformColumn } from "../../model/terms.ts";
 import type { Units } from "../../model/units.ts";
-import { unitSums } from "../../model/units.ts";
+import { unitSums, unitsByCode } from "../../model/units.ts";
 import { softmaxInPlace } from "../../numeric/distributions/logit.ts";
+import { gather } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled, unitVector } from "../../numeric/linalg/matrix.ts";
 import { dot, extent, mean, skewness, sum } from "../../numeric/summary.ts";
@@ -23,6 +24,7 @@ import {
   LINE_PRIOR,
   PLAUSIBLE_EXCESS,
   SKEWED,
+  SPARE_STUDENTS,
   TRAIT_MODEL_ERROR,
 } from "../policy.ts";
 
@@ -30,6 +32,7 @@ import {
 export interface Comparison {
   readonly outcome: Float64Array;
   readonly family: Family;
+  readonly groups: readonly Units[];
   /** A column less its groups' means. */
   within(values: Float64Array): Float64Array;
   /** The parameters that those means stand for. */
@@ -58,6 +61,7 @@ export function compareWithin(
   return {
     outcome,
     family,
+    groups,
     clusters,
     within: createWithin(groups),
     absorbed: countAbsorbed(groups),
@@ -154,16 +158,46 @@ export function inferSlope(
   };
 }
 
-/** Multiplies a slope, and all that is in its units, by a positive factor. */
+/** The same slope from some of the rows alone, with each trait as strong as it is among all. */
+export function inferSlopeAmong(
+  { groups, outcome, family, clusters }: Comparison,
+  rows: Int32Array,
+  copies: readonly { readonly columns: Columns; readonly traits: readonly TraitTerm[] }[],
+  position: number,
+  subject: string,
+): Slope {
+  const restrict = ({ unitOfRow }: Units) => unitsByCode(rows.map((row) => unitOfRow[row]));
+  const own = clusters && restrict(clusters);
+  const comparison = compareWithin(
+    groups.map(restrict),
+    gather(outcome, rows),
+    family,
+    // A course that is itself the cluster can only compare its students.
+    own && own.count >= FEWEST_CLUSTERS ? own : undefined,
+  );
+  const restricted = copies.map(({ columns, traits }) => ({
+    columns: columns.map((values) => gather(values, rows)),
+    traits: traits.map((trait) => ({ ...trait, score: gather(trait.score, rows) })),
+  }));
+  const fits = restricted.map(({ columns, traits }) => fitWithin(comparison, columns, traits));
+  const { fit, residualDf } = fits[0].model;
+  if (residualDf < SPARE_STUDENTS || fit.dependencies.some(({ column }) => column === position))
+    throw new CausalError("too-few-rows", `These students are too few, or too alike in ${subject}.`);
+  return inferSlope(fits, position, subject, restricted[0].traits);
+}
+
+/** Multiplies a slope, and all that is in its units, by a factor. */
 export function scaleSlope(slope: Slope, factor: number): Slope {
   const { estimate, se, intervalSe, totalSe, interval } = slope;
+  const size = Math.abs(factor);
   return {
     ...slope,
     estimate: estimate * factor,
-    se: se * factor,
-    intervalSe: intervalSe * factor,
-    totalSe: totalSe * factor,
-    interval: [interval[0] * factor, interval[1] * factor],
+    se: se * size,
+    intervalSe: intervalSe * size,
+    totalSe: totalSe * size,
+    interval: extent(interval.map((end) => end * factor)),
+    influences: factor < 0 ? slope.influences.map((influence) => -influence) : slope.influences,
   };
 }
 

@@ -8,6 +8,7 @@ import { type Cohort, completeColumns } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { collectResampledEffects, estimateEffects, type FoundEffect, withDoubt } from "./effects.ts";
 import { createRegressions, type Regressions } from "./regressions.ts";
+import { estimateSubgroups } from "./subgroups.ts";
 import { findJointAssociations } from "./together.ts";
 import { compareWithinStudents } from "./within-student.ts";
 
@@ -29,7 +30,8 @@ function groupUnsupported(
   return { found, together };
 }
 
-export function findEffects(cohort: Cohort, { measured, leaving, spec }: Prepared) {
+export function findEffects(cohort: Cohort, prepared: Prepared) {
+  const { measured, leaving, spec } = prepared;
   const { tiers, resolved: knowledge } = readKnowledge(spec.knowledge, measured, cohort);
   const { imputations, centered } = completeColumns(cohort);
   const resampled = collectResampledEffects(cohort, knowledge);
@@ -61,5 +63,7 @@ export function findEffects(cohort: Cohort, { measured, leaving, spec }: Prepare
   const position = ({ effect }: FoundEffect) =>
     measured.variables.findIndex(({ name }) => name === effect.variable);
   found.sort((a, b) => position(a) - position(b));
-  return { tiers, structure, regressions, found, together, within, imputed: imputations[0] };
+  const supported = found.filter(({ effect }) => effect.supported);
+  const subgroups = estimateSubgroups(cohort, regressions, supported, prepared);
+  return { tiers, structure, regressions, found, together, subgroups, within, imputed: imputations[0] };
 }

@@ -28,6 +28,7 @@ import {
   curveColumn,
   fitWithin,
   inferSlope,
+  inferSlopeAmong,
   meanSlopeOf,
   zWithout,
   zWithoutHandful,
@@ -47,6 +48,8 @@ export interface Regressions {
   readonly nonlinear: readonly number[];
   /** The slope of one of a variable's columns, adjusted for other variables; for a pass/fail outcome, in log-odds. */
   slopeOf(question: Question): Slope;
+  /** That slope among some of the students. */
+  slopeAmong(question: Question, rows: Int32Array): Slope;
   /** That slope without adjustment, groups or traits. */
   rawSlopeOf(question: Question): Slope;
   /** The same adjustment for another outcome, in a linear model. */
@@ -344,6 +347,11 @@ export function createRegressions(
         index,
         quote(variables[variable].name),
       ),
+    slopeAmong(question, rows) {
+      const { comparison: own, position, subject, columnsIn } = pose(question);
+      const copies = traitsIn.map((copy, index) => ({ columns: columnsIn(index), traits: copy }));
+      return inferSlopeAmong(own, rows, copies, position, subject);
+    },
     slopeOn(question, other) {
       const { comparison: own, position, subject, columnsIn } = pose(question);
       return inferSlope(

@@ -12,6 +12,7 @@ import { fitIv } from "../../model/instruments.ts";
 import { transformColumn } from "../../model/terms.ts";
 import { unitSums } from "../../model/units.ts";
 import { Z_95 } from "../../numeric/distributions/tails.ts";
+import { rowsWhere } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled, unitVector } from "../../numeric/linalg/matrix.ts";
 import { fillWithMean, hasMissing, observedValues } from "../../numeric/missing.ts";
@@ -33,6 +34,7 @@ import {
   curveColumn,
   fitWithin,
   inferSlope,
+  inferSlopeAmong,
   meanSlopeOf,
   scaleSlope,
   zWithoutHandful,
@@ -49,6 +51,8 @@ export interface WithinSlope {
   readonly periods: readonly (readonly number[])[];
   readonly formula: string;
   zWithoutHandful(): number;
+  /** The slope of that straight line among some of the students. */
+  slopeAmong(rows: Int32Array): Slope;
 }
 
 export interface WithinStudents {
@@ -127,7 +131,8 @@ export function compareWithinStudents(
     ...tested.map(({ expression }) => printFormula(expression)),
     ...kinds.map(({ formula }) => formula),
   ];
-  const panel = measured.log && measureUnits(measured.log, cohort.rosterRows, formulas, spec);
+  const panel =
+    measured.log && measureUnits(measured.log, cohort.rosterRows, between.outcome, formulas, spec);
   if (!panel) return null;
   const { students, assessments, order, marks } = panel;
   const comparison = compareWithin([students, assessments], marks, "gaussian", students);
@@ -152,7 +157,8 @@ export function compareWithinStudents(
   );
   const carryOver = attempt(() => fitCarryOver(panel, unexplained, between, background));
   if (carryOver instanceof CausalError) return null;
-  if (!(carryOver.estimate > CLEAR_Z * carryOver.se) || carryOver.students < FEWEST_STUDENTS) return null;
+  if (!(Math.abs(carryOver.estimate) > CLEAR_Z * carryOver.se) || carryOver.students < FEWEST_STUDENTS)
+    return null;
   const isAhead = panel.endDays.map((day) => Number(day > (spec.decisionDay ?? 0)));
   const aheadShare = mean(isAhead);
 
@@ -180,7 +186,8 @@ export function compareWithinStudents(
     const fitted = fitWith(column);
     const perUnit = meanSlopeOf(inferSlope([fitted], 0, quote(name), traits), curve);
     if (!(perUnit.se > 0)) return null;
-    const slope = scaleSlope(perUnit, carryOver.estimate * share * aheadShare);
+    const toOutcome = carryOver.estimate * share * aheadShare;
+    const slope = scaleSlope(perUnit, toOutcome);
     const doubt = Math.abs((slope.estimate * carryOver.se) / carryOver.estimate);
     const widening = Z_95 * (Math.hypot(slope.se, doubt) - slope.se);
     const periods = Array.from({ length: students.count }, (): number[] => []);
@@ -202,6 +209,7 @@ export function compareWithinStudents(
       unitSums(students, each).map((total, student) => total / unitCounts[student] || 0),
     );
     const line = fitGlm([own], curved, { weights: unitCounts }).slopes[0];
+    const lineFactor = curve && line > 0 ? line / curve.meanSlope : 1;
     return {
       slope: {
         ...slope,
@@ -209,10 +217,22 @@ export function compareWithinStudents(
         interval: [slope.interval[0] - widening, slope.interval[1] + widening],
       },
       curve: curve && { offset: curve.offset / share, meanSlope: curve.meanSlope * share },
-      lineFactor: curve && line > 0 ? line / curve.meanSlope : 1,
+      lineFactor,
       periods,
       formula: `mark ~ ${terms.join(" + ")} + previousMark + previousBehavior + factor(student) + factor(assessment)`,
       zWithoutHandful: () => zWithoutHandful((weights) => fitWith(column, weights), fitted, 0, students),
+      slopeAmong(rows) {
+        const chosen = new Set(rows);
+        const cells = rowsWhere(marks.length, (row) => chosen.has(students.unitOfRow[row]));
+        const among = inferSlopeAmong(
+          comparison,
+          cells,
+          [{ columns: [column, ...others], traits }],
+          0,
+          quote(name),
+        );
+        return scaleSlope(meanSlopeOf(among, curve), toOutcome * lineFactor);
+      },
     };
   };
 

@@ -1,6 +1,7 @@
 // What the rest of the log says of each student: how often they did each kind of thing, and what they did for each mark.
 
 import { compareText } from "../../core/names.ts";
+import type { Note } from "../../core/note.ts";
 import { eventKindsOf, restrictToDays } from "../../data/formula/inspect.ts";
 import type { KeyedLogOptions } from "../../data/formula/options.ts";
 import { printColumn, printFormula } from "../../data/formula/print.ts";
@@ -14,14 +15,24 @@ import { valuesOf } from "../../methods/variables/evaluate.ts";
 import { readTimes } from "../../methods/variables/log/clock.ts";
 import type { Log, OpenLog } from "../../methods/variables/log/open.ts";
 import { indexRoster, matchOwners } from "../../methods/variables/log/open.ts";
-import { openStore } from "../../methods/variables/log/store.ts";
+import type { Store } from "../../methods/variables/log/store.ts";
+import { openStore, remember } from "../../methods/variables/log/store.ts";
 import { profileLog } from "../../methods/variables/profile.ts";
 import { findKindColumn } from "../../methods/variables/standard.ts";
 import type { Units } from "../../model/units.ts";
 import { unitSums } from "../../model/units.ts";
+import { correlationOf, covarianceOf } from "../../numeric/covariance.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { extent, mean, quantile } from "../../numeric/summary.ts";
-import { FEWEST_UNITS, LEAST_USED_SHARE, MOST_KINDS, MOST_UNITS, PERIOD_DAYS } from "../policy.ts";
+import {
+  FEWEST_STUDENTS,
+  FEWEST_UNITS,
+  LEAST_USED_SHARE,
+  MOST_KINDS,
+  MOST_UNITS,
+  PERIOD_DAYS,
+  SAME_MARK,
+} from "../policy.ts";
 import type { Spec } from "../spec.ts";
 import { createWithin } from "./groups.ts";
 import type { Measured, MeasuredVariable } from "./variables.ts";
@@ -116,21 +127,27 @@ interface Mark {
   readonly assessment: string | null;
 }
 
+/** A table of marks may call its id column as the log does, or `student`. */
+function matchMarks(store: Store, log: Log, { student = "student" }: KeyedLogOptions) {
+  const key = typeof student === "string" ? (store.find(student) ?? "student") : student;
+  return matchOwners(store, key, indexRoster(log.roster, student));
+}
+
+export function noteUnmatchedMarks(log: Log | null, spec: Spec): Note[] {
+  const { notes = [] } =
+    log && spec.assessments ? matchMarks(openStore(spec.assessments), log, spec.log) : {};
+  return notes.map(({ code, message }) => ({
+    code,
+    message: message.replace("of the log", "of the assessments").replace(/event(s? left out)/, "mark$1"),
+  }));
+}
+
 /** Each roster row's marks, in order of time. Those of one moment count as one. */
-function readMarks(
-  data: Data,
-  column: string,
-  log: Log,
-  { student = "student", time = "time", timeUnit }: KeyedLogOptions,
-): Mark[][] {
+function readMarks(data: Data, column: string, log: Log, options: KeyedLogOptions): Mark[][] {
+  const { time = "time", timeUnit } = options;
   const store = openStore(data);
-  const nameOf = (name: string, usual: string) => store.find(name) ?? usual;
-  const { codes, rowOfCode } = matchOwners(
-    store,
-    typeof student === "string" ? nameOf(student, "student") : student,
-    indexRoster(log.roster, student),
-  );
-  const times = readTimes(store, nameOf(time, "time"), timeUnit, log.clock.zone);
+  const { codes, rowOfCode } = matchMarks(store, log, options);
+  const times = readTimes(store, store.find(time) ?? "time", timeUnit, log.clock.zone);
   const marks = readNumbers(data, column);
   const names = hasColumn(data, "assessment") ? readLabels(data, "assessment") : undefined;
   const byTime = Array.from({ length: log.roster.rows }, () => new Map<number, number[]>());
@@ -149,19 +166,41 @@ function readMarks(
   );
 }
 
+/** The marks without those of an assessment that is the outcome itself, on any scale: it would vouch for its own effect. */
+function withoutOutcome(all: Mark[][], rows: Int32Array, outcomes: Float64Array): Mark[][] {
+  const keyOf = ({ assessment }: Mark, order: number, own: readonly Mark[]) =>
+    assessment ?? (order === own.length - 1 ? "last" : "");
+  const pairs = new Map<string, [number[], number[]]>();
+  for (const [student, row] of rows.entries()) {
+    for (const [order, mark] of all[row].entries()) {
+      const [marks, results] = remember(pairs, keyOf(mark, order, all[row]), () => [[], []]);
+      marks.push(mark.mark);
+      results.push(outcomes[student]);
+    }
+  }
+  const isOutcome = (pair: number[][]) =>
+    pair[0].length >= FEWEST_STUDENTS &&
+    correlationOf(covarianceOf(pair.map((values) => Float64Array.from(values))).covariance, 2)[1] ** 2 >
+      SAME_MARK;
+  const same = [...pairs].filter(([, pair]) => isOutcome(pair)).map(([key]) => key);
+  return all.map((own) => own.filter((mark, order) => !same.includes(keyOf(mark, order, own))));
+}
+
 /** Null without marks, or with too few per student to compare. */
 export function measureUnits(
   log: OpenLog,
   rows: Int32Array,
+  outcomes: Float64Array,
   formulas: readonly string[],
   spec: Spec,
 ): UnitPanel | null {
   const [data, column] = spec.assessments ? [spec.assessments, "mark"] : [spec.events, spec.markColumns?.[0]];
   if (!data || column === undefined || !log.timed) return null;
   const { start, cutoff } = log.clock;
-  const all = readMarks(data, column, log, spec.log).map((own, row) =>
+  const inCourse = readMarks(data, column, log, spec.log).map((own, row) =>
     own.filter(({ time }) => time > start[row] && time <= cutoff[row]),
   );
+  const all = withoutOutcome(inCourse, rows, outcomes);
   const studied = Array.from(rows, (row) => all[row]);
   const typical = quantile(
     studied.map(({ length }) => length),

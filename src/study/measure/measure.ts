@@ -23,6 +23,7 @@ import { gather, rowNumbers } from "../../numeric/grouping.ts";
 import { extent } from "../../numeric/summary.ts";
 import { DECIDING_SEED } from "../policy.ts";
 import type { Spec } from "../spec.ts";
+import { noteUnmatchedMarks } from "./activity.ts";
 import { type DatedCourse, findCalendar } from "./calendar.ts";
 import { checkEnoughStudents } from "./cohort.ts";
 import { type Courses, readCourses } from "./courses.ts";
@@ -197,7 +198,12 @@ export function measure(students: Data, given: Spec): Prepared {
     courses,
     dated: calendar.courses,
     copies: log?.timed && spec.cluster === undefined ? findCopies({ ...log, notes: [] }) : null,
-    notes: [...calendar.notes, ...population.notes, ...(leaving ? noteLeaving(leaving, population) : [])],
+    notes: [
+      ...calendar.notes,
+      ...noteUnmatchedMarks(log, spec),
+      ...population.notes,
+      ...(leaving ? noteLeaving(leaving, population) : []),
+    ],
   };
 }
 

@@ -1,0 +1,228 @@
+import { describe, expect, it } from "vitest";
+import { createRandom } from "../../src/core/random.ts";
+import { analyze, constructVariables, fitRegression, simulateCourse, toRows } from "../../src/index.ts";
+import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
+import { claimsOf, covers, effectOf, noteOf } from "./support.ts";
+
+const DAY = 86_400_000;
+const TERMS = [
+  { term: "spring", opens: Date.UTC(2024, 0, 8), days: 56, marking: 12, rate: 0.9 },
+  { term: "summer", opens: Date.UTC(2024, 4, 6), days: 35, marking: 0, rate: 0.5 },
+  { term: "autumn", opens: Date.UTC(2024, 8, 2), days: 84, marking: -12, rate: 0.3 },
+];
+
+/** Terms of different dates, lengths and marking, in which the same ids recur. Some students leave. */
+function drawTerms(seed, effectIn = () => 0, size = 150) {
+  const { normal, uniform } = createRandom(seed);
+  const [students, events] = [[], []];
+  for (const { term, opens, days, marking, rate } of TERMS) {
+    for (let i = 0; i < size; i++) {
+      const [student, leaves, own] = [`s${i}`, i % 6 === 0, rate * (0.7 + 0.3 * uniform())];
+      const lastDay = leaves ? Math.floor(0.4 * days * uniform()) : days;
+      const active = Array.from({ length: lastDay }, (_, day) => day).filter(() => uniform() < own);
+      for (const day of active) events.push({ term, student, time: new Date(opens + (day + 0.5) * DAY) });
+      const exam = 60 + marking + effectIn(term) * (active.length - rate * days) + 4 * normal();
+      const [first, last] = [new Date(opens), new Date(opens + days * DAY)];
+      students.push({ term, student, first, last, exam: leaves ? 0 : exam });
+    }
+  }
+  return { students, events };
+}
+
+const variables = { activeDays: "distinct(date())", early: "share(day() < 14)", idle: "min(daysLeft())" };
+const study = ({ students, events }, options) =>
+  analyze(students, {
+    events,
+    variables,
+    outcome: "exam",
+    student: ["term", "student"],
+    replicates: 20,
+    ...options,
+  });
+const estimatesOf = ({ effects }) => effects.map(({ estimate }) => estimate);
+
+describe("terms that a key pools", () => {
+  const course = drawTerms(1, () => 0.8);
+  const found = study(course);
+
+  it("get no claim from how the terms differ", () => {
+    const plain = study(drawTerms(2));
+    expect([claimsOf(plain), plain.together, plain.groups]).toEqual([[], [], ["term"]]);
+  });
+
+  it("keep a true effect, and find each term's leavers", () => {
+    expect([claimsOf(found), covers(effectOf(found, "activeDays"), 0.8)]).toEqual([["activeDays"], true]);
+    expect(found.left).toEqual({ students: 75, source: "silence" });
+    expect(noteOf(found, "course-end")).toContain("3 courses ran at different times");
+  });
+
+  it("are each measured over their own dates", () => {
+    const told = study(course, { start: { column: "first" }, cutoff: { column: "last" } });
+    expectClose(estimatesOf(found), estimatesOf(told), 1e-9);
+  });
+
+  it("give the same answer whatever the order of the key, and as clusters", () => {
+    expectClose(estimatesOf(study(course, { student: ["student", "term"] })), estimatesOf(found), 1e-9);
+    const joined = (rows) => rows.map((row) => ({ ...row, student: `${row.term} ${row.student}` }));
+    const single = { students: joined(course.students), events: joined(course.events) };
+    const clustered = study(single, { student: "student", cluster: "term" });
+    expectClose(estimatesOf(clustered), estimatesOf(found), 1e-9);
+  });
+
+  it("are in the formula that gives the estimate", () => {
+    const table = constructVariables(course.events, {
+      roster: course.students.filter(({ exam }) => exam !== 0),
+      student: ["term", "student"],
+      variables,
+      start: { column: "first" },
+      cutoff: { column: "last" },
+    });
+    const { formula, estimate } = effectOf(found, "activeDays");
+    expectClose(estimate, fitRegression(table, formula).coefficients[1].estimate, 1e-8);
+  });
+
+  it("leave one term, picked by eligible, as it is alone", () => {
+    const only = (rows) => rows.filter(({ term }) => term === "summer");
+    const alone = study({ students: only(course.students), events: only(course.events) });
+    expectClose(estimatesOf(study(course, { eligible: 'term == "summer"' })), estimatesOf(alone), 1e-9);
+  });
+});
+
+describe("copies of one record", () => {
+  const course = simulateCourse({ scenario: "plain", seed: 2, students: 120 });
+  const copy = (table) =>
+    toRows(table).flatMap((row) => [0, 1, 2, 3].map((k) => ({ ...row, student: `${row.student}-${k}` })));
+  const options = { ...course.options, replicates: 20 };
+
+  it("add no evidence", () => {
+    const once = analyze(course.students, options);
+    const fourfold = analyze(
+      copy(course.students).map((row, i) => ({ ...row, exam: row.exam + (i % 4) / 2 })),
+      { ...options, events: copy(options.events) },
+    );
+    expect(noteOf(fourfold, "copied-students")).toContain("evidence of 120");
+    for (const { variable, se } of once.effects)
+      expect(effectOf(fourfold, variable).se / se).toBeGreaterThan(0.8);
+  });
+});
+
+describe("assessments", () => {
+  const course = simulateCourse({ scenario: "trait", seed: 3, students: 300 });
+  const marks = toRows(course.assessments);
+  const run = (assessments, options, students = course.students) =>
+    analyze(students, {
+      ...course.options,
+      goal: undefined,
+      actions: undefined,
+      assessments,
+      replicates: 20,
+      ...options,
+    });
+  const found = run(marks);
+
+  it("lose the outcome itself, on any scale", () => {
+    const time = new Date(Date.parse(course.options.cutoff) - 1000);
+    const exams = toRows(course.students).map(({ student, exam }) => ({
+      student,
+      assessment: "final",
+      time,
+      mark: exam / 5,
+    }));
+    expectClose(estimatesOf(run([...marks, ...exams])), estimatesOf(found), 1e-9);
+  });
+
+  it("say how many marks are of nobody on the roster", () => {
+    const strangers = marks.slice(0, 3).map((row) => ({ ...row, student: "visitor" }));
+    expect(noteOf(run([...marks, ...strangers]), "unmatched-ids")).toContain(
+      "assessments has 1 id not on the roster, with 3 marks",
+    );
+  });
+
+  it("carry over to an outcome of which less is better", () => {
+    const students = toRows(course.students).map((row) => ({ ...row, exam: 100 - row.exam }));
+    const lower = run(marks, { better: "lower" }, students);
+    expect(lower.effects.map(({ evidence }) => evidence)).toEqual(
+      found.effects.map(({ evidence }) => evidence),
+    );
+    expectClose(
+      estimatesOf(lower),
+      estimatesOf(found).map((estimate) => -estimate),
+      1e-6,
+    );
+  });
+});
+
+describe("an outcome of which less is better", () => {
+  it.each([100, 0])("shows leavers who got %d", (given) => {
+    const { students, events } = drawTerms(3);
+    const errors = students.map((row) => ({ ...row, exam: row.exam === 0 ? given : 100 - row.exam }));
+    const found = study({ students: errors, events }, { better: "lower" });
+    expect([found.left.students, claimsOf(found)]).toEqual([75, []]);
+  });
+});
+
+describe("by", () => {
+  const draw = (seed, effects) => {
+    const { normal } = createRandom(seed);
+    return Array.from({ length: 600 }, (_, i) => {
+      const [gpa, entry] = [normal(), i === 0 ? "rare" : i % 2 ? "school" : "work"];
+      const hours = 10 + gpa + 2 * normal();
+      const exam = 3 * gpa + (effects[entry] ?? 0) * hours + 4 * normal();
+      return { gpa, entry, hours, exam, section: `c${Math.floor(i / 30)}` };
+    });
+  };
+  const run = (rows, options) =>
+    analyze(rows, {
+      outcome: "exam",
+      background: ["gpa"],
+      behavior: ["hours"],
+      by: ["entry"],
+      replicates: 20,
+      ...options,
+    });
+
+  it("gives each group the regression of its own students", () => {
+    const rows = draw(1, { school: 1, work: 2 });
+    const found = run(rows, { background: ["gpa", "entry"] });
+    expectPlainData(found);
+    const [{ groups, pValue }] = found.subgroups;
+    expect([groups.map(({ group }) => group), pValue < 0.001]).toEqual([["school", "work"], true]);
+    for (const { group, estimate, se } of groups) {
+      const own = rows.filter(({ entry }) => entry === group);
+      const [, slope] = fitRegression(own, "exam ~ hours + gpa", { se: "hc3" }).coefficients;
+      expectClose([estimate, se], [slope.estimate, slope.se], 1e-8);
+    }
+  });
+
+  it.each([{}, { cluster: "section" }])("seldom finds a difference that is not there: %j", (options) => {
+    const pValues = Array.from(
+      { length: 30 },
+      (_, seed) => run(draw(seed, { school: 1, work: 1, rare: 1 }), options).subgroups[0].pValue,
+    );
+    expect(pValues.filter((p) => p < 0.05).length).toBeLessThanOrEqual(4);
+    expect(pValues.filter((p) => p < 0.5).length).toBeGreaterThanOrEqual(8);
+  });
+
+  it("compares students with themselves where the effect does", () => {
+    const course = simulateCourse({ scenario: "trait", seed: 3, students: 400 });
+    const students = toRows(course.students).map((row, i) => ({ ...row, half: i % 2 ? "a" : "b" }));
+    const found = analyze(students, {
+      ...course.options,
+      assessments: course.assessments,
+      by: ["half"],
+      replicates: 20,
+    });
+    expect(found.subgroups.map(({ variable }) => variable)).toEqual(claimsOf(found));
+    for (const { variable, groups } of found.subgroups)
+      expect((groups[0].estimate + groups[1].estimate) / 2 / effectOf(found, variable).estimate).toBeCloseTo(
+        1,
+        1,
+      );
+  });
+
+  it("refuses what behavior may change, and a column of too many values", () => {
+    const rows = draw(1, {});
+    expectRefusal(() => run(rows, { by: ["hours"] }), "invalid-option", "behavior may change");
+    expectRefusal(() => run(rows, { by: ["gpa"] }), "limit-exceeded", "at most 50");
+  });
+});
