@@ -37,8 +37,8 @@ export const FEWEST_CLUSTERS = 4;
 /** Below this share, the clusters' residuals show too little of the variance to restore it. */
 const LEAST_SHOWN_SHARE = 0.2;
 /** From here on, effective degrees of freedom hardly change a t quantile. */
-const AMPLE_DF = 30;
-const FULL_LEVERAGE = 1 - 1e-8;
+export const AMPLE_DF = 30;
+export const FULL_LEVERAGE = 1 - 1e-8;
 
 /** Refuses too few clusters in the column `name`. */
 export function checkClusters(clusters: Units, name: string): Units {

@@ -13,6 +13,10 @@ import { plotItemMap, plotLoss, plotMixture } from "../methods/clustering/figure
 import * as clustering from "../methods/clustering/words.ts";
 import { drawScm, plotCounterfactual, plotShortfall } from "../methods/counterfactual/figures.ts";
 import * as counterfactual from "../methods/counterfactual/words.ts";
+import type { TrialPower } from "../methods/designs/power/power.ts";
+import { drawArms, drawBalance } from "../methods/designs/trial/figures.ts";
+import type { TrialAnalysis } from "../methods/designs/trial/types.ts";
+import { describeTrial } from "../methods/designs/trial/words.ts";
 import * as designs from "../methods/designs/words.ts";
 import { drawBootstrap } from "../methods/discovery/figures.ts";
 import * as discovery from "../methods/discovery/words.ts";
@@ -49,7 +53,8 @@ export type Result =
   | sem.SemResult
   | effects.EffectResult
   | regression.RegressionResult
-  | designs.DesignResult
+  | TrialPower
+  | TrialAnalysis
   | TrialPlan
   | counterfactual.CounterfactualResult
   | variableSearch.VariableSearchResult
@@ -92,6 +97,8 @@ export const FIGURES = {
   effectChecks: { effects: drawEffects },
   regression: { coefficients: drawCoefficients },
   regressionEffect: { effect: drawRegressionEffect },
+
+  trial: { arms: drawArms, balance: drawBalance },
 
   scm: { graph: drawScm },
   recommendation: { changes: plotCounterfactual },
@@ -167,6 +174,7 @@ export const WORDS: {
 
   trialPower: designs.describePlan,
   trialPlan: designs.describePlan,
+  trial: describeTrial,
 
   scm: counterfactual.describeScm,
   recommendation: counterfactual.describeRecommendation,

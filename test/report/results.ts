@@ -106,6 +106,7 @@ function structures(name) {
     causal.findInstruments(graph, { treatment: b, outcome: c }),
     causal.estimateEffect(rows, { ...question, by: level }),
     regression,
+    causal.analyzeTrial(rows, { outcome: c, treatment: level, covariates: [a] }),
     causal.regressionEffect(regression, rows, { variable: question.treatment }),
     causal.estimateContrasts(rows, { treatment: level, outcome: c, adjustFor: [], from: name("x") }),
     causal.possibleEffects(data, { treatment: b, outcome: c, graph }),

@@ -1,0 +1,81 @@
+// What every design concludes with: an effect in words, and the checks that can change the conclusion.
+
+import { formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
+import type { Estimate } from "../../model/inference.ts";
+
+/** The outcome, as a reader knows it. */
+export interface OutcomeScale {
+  /** Its label, or else its name. */
+  readonly label: string;
+  /** A 0/1 outcome, whose effects are worded in percentage points. */
+  readonly passFail: boolean;
+  /** The standard deviation by which effects are standardized. */
+  readonly sd: number;
+}
+
+/** What the program did to the outcome. `untrusted`: a check failed, so the interval does not show it. */
+export type DesignVerdict = "raised" | "lowered" | "unclear" | "untrusted";
+
+export interface DesignCheck {
+  /** A stable code, such as `"attrition"`. */
+  readonly name: string;
+  readonly passed: boolean;
+  /** Whether its failure leaves no conclusion. Any other failure narrows the conclusion. */
+  readonly decisive: boolean;
+  /** What it found, and after a failure what follows from that. */
+  readonly finding: string;
+}
+
+export interface DesignConclusion {
+  readonly verdict: DesignVerdict;
+  /** Sentences for a teacher: the answer, each failed check, and for whom it holds. */
+  readonly conclusion: readonly string[];
+  readonly checks: readonly DesignCheck[];
+}
+
+type Interval = Estimate["interval"];
+type Effect = Pick<Estimate, "estimate" | "interval">;
+
+/** "2.1 to 5.3", or "2.1 to 5.3 percentage points". */
+export function wordRange([low, high]: Interval, { passFail }: OutcomeScale): string {
+  return passFail
+    ? `${formatInterval([100 * low, 100 * high], 2)} percentage points`
+    : formatInterval([low, high]);
+}
+
+/** "+3.7 (95% interval 2.1 to 5.3), or 0.25 standard deviations". */
+export function wordEffect({ estimate, interval }: Effect, scale: OutcomeScale): string {
+  const size = scale.passFail
+    ? `${formatSigned(100 * estimate)} percentage points`
+    : formatSigned(estimate, 3);
+  const range = scale.passFail
+    ? formatInterval([100 * interval[0], 100 * interval[1]], 2)
+    : formatInterval(interval);
+  const standardized =
+    scale.sd > 0 ? `, or ${formatNumber(Math.abs(estimate) / scale.sd, 2)} standard deviations` : "";
+  return `${size} (95% interval ${range})${standardized}`;
+}
+
+/** @param interval - The widest that the checks call for. */
+export function verdictOf([low, high]: Interval, checks: readonly DesignCheck[]): DesignVerdict {
+  if (checks.some(({ passed, decisive }) => decisive && !passed)) return "untrusted";
+  return low > 0 ? "raised" : high < 0 ? "lowered" : "unclear";
+}
+
+/** The answer. `program` is a noun, such as "the offer". */
+export function wordVerdict(
+  verdict: DesignVerdict,
+  program: string,
+  effect: Effect,
+  scale: OutcomeScale,
+): string {
+  const [{ label }, size] = [scale, wordEffect(effect, scale)];
+  if (verdict === "untrusted")
+    return `No conclusion can be drawn about ${program}, because a check failed. Taken at face value, the difference in ${label} is ${size}.`;
+  if (verdict === "unclear")
+    return `It is not clear whether ${program} changed ${label}. The best estimate is ${size}. That does not show that it did nothing.`;
+  return `On average, ${program} ${verdict} ${label}: ${size}.`;
+}
+
+export const wordFailures = (checks: readonly DesignCheck[]): string[] =>
+  checks.flatMap(({ passed, finding }) => (passed ? [] : finding));

@@ -1,0 +1,119 @@
+import { lookUp } from "../../../core/names.ts";
+import { noteIf } from "../../../core/note.ts";
+import {
+  aFlag,
+  aNameList,
+  aNumber,
+  aText,
+  either,
+  keyedBy,
+  oneOf,
+  optional,
+  parseOptions,
+} from "../../../core/schema.ts";
+import { quote } from "../../../core/wording.ts";
+import { countLevels } from "../../../data/table/labels.ts";
+import type { Data } from "../../../data/table/types.ts";
+import { isZeroOne } from "../../../model/frame.ts";
+import { unitSums } from "../../../model/units.ts";
+import { holmAdjust } from "../../../numeric/distributions/tails.ts";
+import { assessAttrition } from "./attrition.ts";
+import { concludeTrial } from "./conclude.ts";
+import { estimateTrial } from "./estimate.ts";
+import { measureBalance } from "./layout.ts";
+import { countUnits, readTrial, type TrialRows, type TrialSample } from "./sample.ts";
+import type { AnalyzeTrialOptions, TrialAnalysis, TrialArm } from "./types.ts";
+
+function describeArms({ assigned, analyzed }: TrialSample): TrialArm[] {
+  const { arms, clusters, outcome, taken } = analyzed;
+  const [before, after] = [assigned.arms, arms].map(({ unitOfRow }) => countLevels(unitOfRow, arms.count));
+  const [units, totals, uptakes] = [
+    countUnits(analyzed),
+    unitSums(arms, outcome),
+    taken && unitSums(arms, taken),
+  ];
+  return arms.levels.map((arm, a) => ({
+    arm,
+    assigned: before[a],
+    rows: after[a],
+    clusters: clusters ? units[a] : null,
+    attrition: 1 - after[a] / before[a],
+    mean: totals[a] / after[a],
+    uptake: uptakes ? uptakes[a] / after[a] : null,
+  }));
+}
+
+function pooledDeviation({ outcome, arms: { unitOfRow } }: TrialRows, arms: readonly TrialArm[]): number {
+  let squares = 0;
+  for (let row = 0; row < outcome.length; row++) squares += (outcome[row] - arms[unitOfRow[row]].mean) ** 2;
+  return Math.sqrt(squares / (outcome.length - arms.length));
+}
+
+/**
+ * What a randomized trial shows: each arm's effect against the control, and whether it can be trusted. Covariates are
+ * adjusted for as by Lin (2013), and errors are HC2 or, with clusters, CR2. With `assigned`, it also gives the effect
+ * of taking up the offer, by two-stage least squares. Pass everyone who was assigned, with or without an outcome.
+ *
+ * @throws CausalError `too-few-rows` for an arm of one student or cluster, and `invalid-value` if the arm varies
+ * within a cluster.
+ * @example
+ * const trial = analyzeTrial(term, { outcome: "exam", treatment: "arm", covariates: ["gpa"], cluster: "section" });
+ * trial.verdict; // "raised", "lowered", "unclear" or "untrusted"
+ */
+export function analyzeTrial(data: Data, options: AnalyzeTrialOptions): TrialAnalysis {
+  const settings = parseOptions("analyzeTrial", options, {
+    outcome: aText(),
+    treatment: aText(),
+    assigned: optional(aText()),
+    control: optional(either("a label, a number, true or false", aText(), aNumber(), aFlag())),
+    covariates: optional(aNameList()),
+    block: optional(aText()),
+    cluster: optional(aText()),
+    missing: optional(oneOf("drop", "impute", "error"), "drop"),
+    labels: optional(keyedBy(aText())),
+  });
+  const sample = readTrial(data, settings);
+  const { assigned, analyzed } = sample;
+  const { effects, residuals, uptake, adjustment, blockWeights, notes = [] } = estimateTrial(analyzed);
+  const arms = describeArms(sample);
+  const outcome = {
+    label: lookUp(settings.labels, settings.outcome) ?? settings.outcome,
+    passFail: isZeroOne(analyzed.outcome),
+    sd: pooledDeviation(analyzed, arms),
+  };
+  const standardize = (estimate: number) => (outcome.sd > 0 ? estimate / outcome.sd : null);
+  const corrected = holmAdjust(effects.map(({ pValue }) => pValue));
+  const contrasts = effects.map((effect, index) => ({
+    arm: arms[index + 1].arm,
+    ...effect,
+    standardized: standardize(effect.estimate),
+    adjustedPValue: corrected[index],
+    ...assessAttrition(sample, index + 1, effect, residuals),
+  }));
+  const balance = measureBalance(assigned.covariates, assigned);
+  const headline = uptake?.effect ?? effects[0];
+  return {
+    kind: "trial",
+    ...headline,
+    standardized: standardize(headline.estimate),
+    ...concludeTrial({ outcome, arms, contrasts, balance, uptake }, sample, settings),
+    outcome,
+    rows: analyzed.outcome.length,
+    arms,
+    intentToTreat: uptake ? effects[0] : null,
+    firstStage: uptake?.firstStage ?? null,
+    balance,
+    adjustment,
+    blockWeights,
+    errors: analyzed.clusters ? "cr2" : "hc2",
+    notes: [
+      ...sample.notes,
+      ...notes,
+      ...noteIf(
+        arms.length > 2,
+        "several-arms",
+        `The result's own estimate and verdict are those of ${quote(arms[1].arm)}; contrasts has every arm's. To compare two arms with each other, set control to one of them.`,
+      ),
+    ],
+  };
+}

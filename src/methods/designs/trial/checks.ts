@@ -1,0 +1,105 @@
+// The checks of a trial. bench/trial-coverage.mjs measures what their thresholds achieve.
+
+import { formatNumber, formatPercent } from "../../../core/number-format.ts";
+import { listWords } from "../../../core/wording.ts";
+import type { Estimate } from "../../../model/inference.ts";
+import { holmAdjust } from "../../../numeric/distributions/tails.ts";
+import { sum } from "../../../numeric/summary.ts";
+import { type DesignCheck, type OutcomeScale, wordRange } from "../conclusion.ts";
+import { largestImbalance } from "./layout.ts";
+import type { TrialArm, TrialBalance, TrialContrast } from "./types.ts";
+
+const FEWEST_PER_ARM = 5;
+const FEWEST_DF = 3.5;
+/** The passes, and the fails, that the smallest arm must expect. */
+const FEWEST_EXPECTED = 5;
+/** One sound trial in a hundred fails at this level, so the difference must also be of a size that matters. */
+const BALANCE_LEVEL = 0.01;
+const LEAST_IMBALANCE = 0.1;
+/** The shares without an outcome past which a result holds only for the rest, and past which it cannot be trusted. */
+const MUCH_LOST = 0.2;
+const MOST_LOST = 0.5;
+/** The customary rule for a first stage (Staiger and Stock 1997). */
+const WEAK_F = 10;
+
+function findTooFew(
+  arms: readonly TrialArm[],
+  { se, df }: Estimate,
+  { passFail, sd }: OutcomeScale,
+): string | null {
+  const fewest = Math.min(...arms.map(({ rows }) => rows));
+  const rate = sum(arms.map(({ rows, mean }) => rows * mean)) / sum(arms.map(({ rows }) => rows));
+  if (fewest < FEWEST_PER_ARM) return `An arm has fewer than ${FEWEST_PER_ARM} students`;
+  if (passFail && fewest * Math.min(rate, 1 - rate) < FEWEST_EXPECTED)
+    return `Too few students have the rarer outcome, ${rate > 0.5 ? 0 : 1}`;
+  if (!(sd > 0 && se > 1e-9 * sd))
+    return "The outcome shows no chance variation beyond the arms and covariates";
+  if (df !== null && df < FEWEST_DF)
+    return `The estimate rests on very few ${arms[0].clusters ? "clusters" : "students"} (${formatNumber(df, 2)} degrees of freedom)`;
+  return null;
+}
+
+/** @param arms - The control and the arm that is compared with it. */
+export function checkSize(arms: readonly TrialArm[], effect: Estimate, scale: OutcomeScale): DesignCheck {
+  const fault = findTooFew(arms, effect, scale);
+  return {
+    name: "size",
+    passed: fault === null,
+    decisive: true,
+    finding: fault
+      ? `${fault}, so the interval cannot be trusted.`
+      : `There are enough ${arms[0].clusters ? "clusters" : "students"} for the interval to hold.`,
+  };
+}
+
+export function checkBalance(balance: readonly TrialBalance[]): DesignCheck[] {
+  if (balance.length === 0) return [];
+  const corrected = holmAdjust(balance.map(({ pValue }) => pValue));
+  const unlikely = balance.filter(
+    ({ standardized }, j) => corrected[j] < BALANCE_LEVEL && Math.abs(standardized) > LEAST_IMBALANCE,
+  );
+  const passed = unlikely.length === 0;
+  const { term, standardized } = largestImbalance(passed ? balance : unlikely);
+  const gap = `${formatNumber(Math.abs(standardized), 2)} standard deviations in ${term}`;
+  const finding = passed
+    ? `The arms began with no gap that is both large and beyond chance. The largest is ${gap}.`
+    : `The arms differ by ${gap}, which chance hardly explains. Find out whether the assignment was random, whether its blocks and clusters are declared, and whether that was measured before it.`;
+  return [{ name: "balance", passed, decisive: true, finding }];
+}
+
+/** @param share - Of all who were assigned, those without an outcome. */
+export function checkFollowUp(share: number): DesignCheck[] {
+  if (share === 0) return [];
+  const [passed, decisive] = [share <= MUCH_LOST, share > MOST_LOST];
+  const consequence = decisive
+    ? " Those who remain may be other kinds of student in each arm, so chance no longer makes the arms alike."
+    : " The result holds only for the others, and only if each arm lost the same kinds of student.";
+  const finding = `Of the students assigned, ${formatPercent(share)} have no outcome.${passed ? "" : consequence}`;
+  return [{ name: "followUp", passed, decisive, finding }];
+}
+
+/** @param names - Of the control and the arm, in words. */
+export function checkAttrition(
+  arms: readonly TrialArm[],
+  names: readonly string[],
+  { attrition, bounds }: Pick<TrialContrast, "attrition" | "bounds">,
+  scale: OutcomeScale,
+): DesignCheck {
+  const losses = `The trial lost ${listWords(arms.map((arm, a) => `${formatPercent(arm.attrition)} of ${names[a]}`))}`;
+  const check = { name: "attrition", passed: bounds === null, decisive: false };
+  if (!bounds)
+    return { ...check, finding: attrition ? `${losses}, which is much alike.` : "No student was lost." };
+  const survives = bounds.interval[0] * bounds.interval[1] > 0;
+  return {
+    ...check,
+    finding: `${losses}, and such a gap can bias the estimate. Among students who would stay either way, the effect lies anywhere from ${wordRange(bounds.range, scale)} (95% interval ${wordRange(bounds.interval, scale)}), ${survives ? "so its direction stands, but its size is less sure" : "so it may be nothing"}.`,
+  };
+}
+
+export function checkUptake({ estimate, se }: Estimate): DesignCheck {
+  const passed = estimate ** 2 >= WEAK_F * se ** 2;
+  const finding = passed
+    ? "The offer clearly changed what students took up."
+    : `The offer changed too little of what students took up (first-stage F of ${formatNumber((estimate / se) ** 2, 2)}), so the effect of taking it up cannot be trusted. Read only that of the offer.`;
+  return { name: "uptake", passed, decisive: false, finding };
+}

@@ -1,0 +1,128 @@
+// From a trial's estimates and checks to what it shows.
+
+import { lookUp } from "../../../core/names.ts";
+import { formatNumber, formatPercent, formatSigned } from "../../../core/number-format.ts";
+import { listWords, quote } from "../../../core/wording.ts";
+import { isZeroOne } from "../../../model/frame.ts";
+import { mayShow } from "../../../view/privacy.ts";
+import {
+  type DesignCheck,
+  type DesignConclusion,
+  verdictOf,
+  wordEffect,
+  wordFailures,
+  wordVerdict,
+} from "../conclusion.ts";
+import { checkAttrition, checkBalance, checkFollowUp, checkSize, checkUptake } from "./checks.ts";
+import type { TrialFit } from "./estimate.ts";
+import type { TrialSample } from "./sample.ts";
+import type { AnalyzeTrialOptions, TrialAnalysis, TrialContrast } from "./types.ts";
+
+export interface Findings extends Pick<TrialAnalysis, "outcome" | "arms" | "balance"> {
+  readonly contrasts: readonly Omit<TrialContrast, "verdict">[];
+  readonly uptake: TrialFit["uptake"];
+}
+
+const LEVEL = 0.05;
+
+const labelOf = ({ labels }: AnalyzeTrialOptions, name: string) => lookUp(labels, name) ?? name;
+
+/** Each arm as a group of students, and as something done to them. */
+function nameArms({ arms }: Findings, options: AnalyzeTrialOptions) {
+  const column = labelOf(options, options.assigned ?? options.treatment);
+  const isSwitch = ["0,1", "false,true"].includes(arms.map(({ arm }) => arm).join());
+  const names = arms.map(({ arm }) =>
+    /^(?:true|false|yes|no|[-\d.]+)$/i.test(arm) ? `${column} = ${arm}` : quote(arm),
+  );
+  const programs = names.map((name) =>
+    options.assigned ? "the offer" : `assignment to ${isSwitch ? column : name}`,
+  );
+  return { groups: isSwitch ? ["the control", `those assigned to ${column}`] : names, programs };
+}
+
+function wordUptake(
+  { arms, outcome, uptake }: Findings,
+  taken: Float64Array,
+  options: AnalyzeTrialOptions,
+  isTrusted: boolean,
+): string[] {
+  if (!uptake || !arms.every(({ rows }) => mayShow(rows))) return [];
+  const [label, isSwitch] = [labelOf(options, options.treatment), isZeroOne(taken)];
+  const [without, offered] = arms.map((arm) => (isSwitch ? formatPercent : formatNumber)(arm.uptake ?? 0));
+  const moved = isSwitch
+    ? `Of those offered, ${offered} took up ${label}, against ${without} of the others.`
+    : `The offer changed ${label} by ${formatSigned(uptake.firstStage.estimate, 3)} on average, from ${without} without it.`;
+  if (!isTrusted) return [moved];
+  return [
+    `${moved} For the students whom the offer moved, the effect of ${isSwitch ? "taking it up" : "each further unit"} is estimated at ${wordEffect(uptake.effect, outcome)}. That holds only if the offer worked through ${label} alone, and put nobody off it.`,
+  ];
+}
+
+function wordPopulation({ analyzed }: TrialSample, control: string, options: AnalyzeTrialOptions): string {
+  const { outcome, blocks, clusters, covariates } = analyzed;
+  const count = (number: number, noun: string, name: string) =>
+    `${formatNumber(number)} ${noun} (${labelOf(options, name)})`;
+  const adjusted = [...new Set(covariates.sources)].map((name) => labelOf(options, name));
+  return [
+    `This compares ${formatNumber(outcome.length)} students, against ${control}`,
+    adjusted.length > 0 && `, adjusted for ${listWords(adjusted)}`,
+    `. It takes ${clusters ? count(clusters.count, "whole clusters", clusters.name) : "them"} to have been assigned at random`,
+    !clusters && ", one by one",
+    blocks && `, within ${count(blocks.count, "blocks", blocks.name)}`,
+    ". Other students, or another term, may respond differently.",
+  ]
+    .filter(Boolean)
+    .join("");
+}
+
+/** Of the checks that say the same thing, one; and none that passed for one arm and failed for another. */
+function mergeChecks(checks: readonly DesignCheck[]): DesignCheck[] {
+  const distinct = [...new Map(checks.map((check) => [check.finding, check])).values()];
+  return distinct.filter(
+    ({ name, passed }) => !passed || distinct.every((other) => other.name !== name || other.passed),
+  );
+}
+
+export function concludeTrial(
+  findings: Findings,
+  sample: TrialSample,
+  options: AnalyzeTrialOptions,
+): DesignConclusion & Pick<TrialAnalysis, "contrasts"> {
+  const { arms, outcome, balance, uptake } = findings;
+  const { groups, programs } = nameArms(findings, options);
+  const { outcome: recorded, taken } = sample.assigned;
+  const unmeasured = recorded.reduce(
+    (count, value, row) => count + Number(Number.isNaN(value + (taken?.[row] ?? 0))),
+    0,
+  );
+  const firstStage = uptake ? [checkUptake(uptake.firstStage)] : [];
+  const common = [...checkBalance(balance), ...checkFollowUp(unmeasured / recorded.length), ...firstStage];
+  const judged = findings.contrasts.map((contrast, index) => {
+    const pair = [arms[0], arms[index + 1]];
+    const checks = [
+      checkSize(pair, contrast, outcome),
+      checkAttrition(pair, [groups[0], groups[index + 1]], contrast, outcome),
+    ];
+    const alone = verdictOf((contrast.bounds ?? contrast).interval, [...checks, ...common]);
+    const isLuck = (alone === "raised" || alone === "lowered") && contrast.adjustedPValue >= LEVEL;
+    const verdict = isLuck ? "unclear" : alone;
+    const sentence = wordVerdict(verdict, programs[index + 1], contrast, outcome);
+    const luck = isLuck ? ` Among ${arms.length - 1} comparisons, one may look this clear by chance.` : "";
+    return { contrast: { ...contrast, verdict }, checks, sentence: sentence + luck };
+  });
+  const checks = mergeChecks([...judged.flatMap((own) => own.checks), ...common]);
+  const { verdict, bounds } = judged[0].contrast;
+  const isUptakeTrusted =
+    verdict !== "untrusted" && bounds === null && firstStage.every(({ passed }) => passed);
+  return {
+    verdict,
+    contrasts: judged.map(({ contrast }) => contrast),
+    conclusion: [
+      ...judged.map(({ sentence }) => sentence),
+      ...wordFailures(checks),
+      ...(sample.analyzed.taken ? wordUptake(findings, sample.analyzed.taken, options, isUptakeTrusted) : []),
+      wordPopulation(sample, groups[0], options),
+    ],
+    checks,
+  };
+}

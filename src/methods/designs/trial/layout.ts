@@ -1,0 +1,143 @@
+// How a trial's rows fall into arms, blocks and clusters, and how far chance lets the arms differ.
+
+import { CausalError } from "../../../core/error.ts";
+import { quote } from "../../../core/wording.ts";
+import { countLevels } from "../../../data/table/labels.ts";
+import { isZeroOne, type ModelMatrix } from "../../../model/frame.ts";
+import type { Units } from "../../../model/units.ts";
+import { twoSidedNormalTail } from "../../../numeric/distributions/tails.ts";
+import { observedValues } from "../../../numeric/missing.ts";
+import { standardDeviation, sum } from "../../../numeric/summary.ts";
+import { FEWEST_SHOWN } from "../../../view/privacy.ts";
+import type { TrialBalance } from "./types.ts";
+
+/** A column of labels without missing cells. */
+export interface Factor extends Units {
+  readonly name: string;
+  readonly levels: readonly string[];
+}
+
+export interface Layout {
+  /** The control is arm 0. */
+  readonly arms: Factor;
+  readonly blocks: Factor | undefined;
+  readonly clusters: Factor | undefined;
+}
+
+/** The factor in some rows, with only the levels that those have. */
+export function factorAt(
+  name: string,
+  codes: Int32Array,
+  levels: readonly string[],
+  rows: Int32Array,
+): Factor {
+  const unitOfRow = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) unitOfRow[i] = codes[rows[i]];
+  const ranks = countLevels(unitOfRow, levels.length);
+  const used: string[] = [];
+  for (let code = 0; code < levels.length; code++)
+    if (ranks[code] > 0) ranks[code] = used.push(levels[code]) - 1;
+  for (let i = 0; i < rows.length; i++) unitOfRow[i] = ranks[unitOfRow[i]];
+  return { name, levels: used, count: used.length, unitOfRow };
+}
+
+/** The level of `factor` that each unit has, in its last row. */
+export function levelOfUnits(units: Units, factor: Units | undefined): Int32Array {
+  const levels = new Int32Array(units.count);
+  if (factor)
+    for (let row = 0; row < units.unitOfRow.length; row++)
+      levels[units.unitOfRow[row]] = factor.unitOfRow[row];
+  return levels;
+}
+
+export function checkConstantWithin(clusters: Factor, factor: Factor, remedy: string): void {
+  const levels = levelOfUnits(clusters, factor);
+  let first = clusters.count;
+  for (let row = 0; row < factor.unitOfRow.length; row++) {
+    const cluster = clusters.unitOfRow[row];
+    if (levels[cluster] !== factor.unitOfRow[row]) first = Math.min(first, cluster);
+  }
+  if (first === clusters.count) return;
+  throw new CausalError(
+    "invalid-value",
+    `Column ${quote(factor.name)} varies within the cluster ${quote(clusters.levels[first])} of ${quote(clusters.name)}. ${remedy}`,
+  );
+}
+
+export function checkClustersInBlocks({ blocks, clusters }: Omit<Layout, "arms">): void {
+  if (blocks && clusters)
+    checkConstantWithin(
+      clusters,
+      blocks,
+      "Each cluster must lie in one block. If ids repeat across blocks, make them unique.",
+    );
+}
+
+/**
+ * An arm's mean less the control's, within blocks, and its standard error over all the assignments that could have
+ * been drawn. NaN is skipped.
+ * @see Hansen and Bowers (2008), "Covariate balance in simple, stratified and clustered comparative studies".
+ */
+export function compareArms(values: Float64Array, { arms, blocks, clusters }: Layout, arm: number) {
+  const unitCount = clusters?.count ?? values.length;
+  const [totals, sizes] = [new Float64Array(unitCount), new Float64Array(unitCount)];
+  for (let row = 0; row < values.length; row++) {
+    const own = arms.unitOfRow[row];
+    if ((own !== 0 && own !== arm) || Number.isNaN(values[row])) continue;
+    const unit = clusters ? clusters.unitOfRow[row] : row;
+    totals[unit] += values[row];
+    sizes[unit]++;
+  }
+  const armOf = clusters ? levelOfUnits(clusters, arms) : arms.unitOfRow;
+  const blockOf = clusters ? levelOfUnits(clusters, blocks) : blocks?.unitOfRow;
+  const tallies = Array.from({ length: blocks?.count ?? 1 }, () => ({
+    total: 0,
+    rows: 0,
+    armRows: 0,
+    units: 0,
+    armUnits: 0,
+  }));
+  for (let unit = 0; unit < unitCount; unit++) {
+    if (sizes[unit] === 0) continue;
+    const tally = tallies[blockOf?.[unit] ?? 0];
+    tally.total += totals[unit];
+    tally.rows += sizes[unit];
+    tally.units++;
+    if (armOf[unit] !== arm) continue;
+    tally.armRows += sizes[unit];
+    tally.armUnits++;
+  }
+  let [excess, variance] = [0, 0];
+  for (let unit = 0; unit < unitCount; unit++) {
+    const { total, rows, units, armUnits } = tallies[blockOf?.[unit] ?? 0];
+    if (sizes[unit] === 0 || armUnits === 0 || armUnits === units) continue;
+    const deviation = totals[unit] - (sizes[unit] * total) / rows;
+    if (armOf[unit] === arm) excess += deviation;
+    variance += (deviation ** 2 * armUnits * (units - armUnits)) / (units * (units - 1));
+  }
+  const information = sum(tallies.map(({ rows, armRows }) => (armRows * (rows - armRows)) / rows || 0));
+  const [difference, se] = [excess / information || 0, Math.sqrt(variance) / information || 0];
+  return { difference, se, pValue: se > 0 ? twoSidedNormalTail(difference / se) : 1 };
+}
+
+/** Less than this share of a standard deviation is rounding error. */
+const RESIDUE = 1e-9;
+
+/** A level that a handful of students have is left out: its test would not hold, and it would point to them. */
+export function measureBalance({ names, columns }: ModelMatrix, layout: Layout): TrialBalance[] {
+  return columns.flatMap((values, j) => {
+    const seen = observedValues(values);
+    const sd = standardDeviation(seen);
+    const isRare = isZeroOne(seen) && Math.min(sum(seen), seen.length - sum(seen)) < FEWEST_SHOWN;
+    if (isRare || seen.length < FEWEST_SHOWN || !(sd > 0)) return [];
+    return layout.arms.levels.slice(1).map((arm, index) => {
+      const compared = compareArms(values, layout, index + 1);
+      const { difference, pValue } =
+        Math.abs(compared.difference) > RESIDUE * sd ? compared : { difference: 0, pValue: 1 };
+      return { term: names[j], arm, difference, standardized: difference / sd, se: compared.se / sd, pValue };
+    });
+  });
+}
+
+export const largestImbalance = (balance: readonly TrialBalance[]): TrialBalance =>
+  balance.reduce((a, b) => (Math.abs(b.standardized) > Math.abs(a.standardized) ? b : a));
