@@ -1,7 +1,8 @@
 // A description as HTML: an article for a notebook, or a whole page.
 
+import { type Figure, LEAST_SCALE, PHONE_WIDTH, phoneVersion } from "./charts/figure.ts";
 import { type Block, blocksOf, type Description } from "./document.ts";
-import { element, escapeMarkup } from "./markup.ts";
+import { element, escapeMarkup, plainText } from "./markup.ts";
 
 /** Every rule is scoped, because a notebook puts the article on its own page. */
 const ARTICLE_STYLE = `
@@ -31,16 +32,66 @@ color:var(--ink);background:var(--paper);font:16px/1.55 system-ui,sans-serif;max
 const PAGE_STYLE =
   "body{margin:0;background:#fff}@media screen and (prefers-color-scheme:dark){:root{color-scheme:dark}body{background:#14171d}}";
 
-/** Below this share of its size a figure's text is too small, so it scrolls instead. */
-const LEAST_SCALE = 0.64;
+/** The most columns of a table whose rows a phone shows as cards. A wider one scrolls. */
+const MOST_STACKED = 16;
+
+function phoneStyle(): string {
+  const headings = Array.from(
+    { length: MOST_STACKED },
+    (_, column) => `.ilp-report .stacked td:nth-child(${column + 1})::before{content:var(--h${column})}`,
+  );
+  return `.ilp-report .phone{display:none}
+@media screen and (max-width:44rem){.ilp-report .phone{display:block}.ilp-report .desk,.ilp-report .stacked thead{display:none}
+.ilp-report h1{font-size:1.4em}.ilp-report th,.ilp-report td{padding:.35em .4em}
+.ilp-report .stacked,.ilp-report .stacked tbody,.ilp-report .stacked tr{display:block}
+.ilp-report .stacked tr{padding:.5em 0;border-bottom:1px solid var(--rule)}
+.ilp-report .stacked td,.ilp-report .stacked td.number{display:grid;grid-template-columns:38% minmax(0,1fr);gap:.6em;padding:.1em 0;border:0;max-width:none;text-align:left;white-space:normal}
+.ilp-report .stacked td:first-child{font-weight:600}.ilp-report .stacked td::before{color:var(--muted);font-weight:400}${headings.join("")}}`;
+}
 
 const textElement = (name: string, text: string) => element(name, {}, escapeMarkup(text));
 
-function renderTable({ header, rows, numeric }: Extract<Block, { type: "table" }>): string {
+type TableBlock = Extract<Block, { type: "table" }>;
+
+/** By the longest run of each column that cannot wrap, at about 8 pixels a letter. */
+function fitsPhone({ header, rows, numeric }: TableBlock): boolean {
+  const longest = (text: string) => text.split(" ").reduce((most, word) => Math.max(most, word.length), 0);
+  const letters = header.map((heading, column) =>
+    rows.reduce(
+      (most, { [column]: cell }) =>
+        Math.max(
+          most,
+          numeric[column] ? cell.length : Math.max(longest(cell), Math.min(14, cell.length / 3)),
+        ),
+      longest(heading),
+    ),
+  );
+  return letters.reduce((width, count) => width + 8.4 * count + 12, 0) < PHONE_WIDTH;
+}
+
+/** A CSS string, with all but letters and digits escaped. */
+const cssText = (text: string): string =>
+  `'${plainText(text).replace(/[^\p{L}\d]/gu, (sign) => `\\${sign.codePointAt(0)?.toString(16)} `)}'`;
+
+/** A figure that cannot shrink enough, and has no version for a phone, scrolls. */
+function renderFigure(figure: Figure): string {
+  const place = ({ svg, width }: Figure, name?: string) =>
+    element("div", { class: name, style: `min-width:${Math.round(LEAST_SCALE * width)}px` }, svg);
+  const phone = phoneVersion(figure);
+  return `<figure>${phone ? place(figure, "desk") + place(phone, "phone") : place(figure)}</figure>`;
+}
+
+function renderTable(table: TableBlock): string {
+  const { header, rows, numeric } = table;
+  const stacked = header.length <= MOST_STACKED &&
+    !fitsPhone(table) && {
+      class: "stacked",
+      style: header.map((heading, column) => `--h${column}:${cssText(heading)}`).join(";"),
+    };
   const row = (cells: readonly string[], tag: string) =>
     `<tr>${cells.map((cell, column) => element(tag, { class: numeric[column] ? "number" : undefined }, escapeMarkup(cell))).join("")}</tr>`;
   const body = rows.map((cells) => row(cells, "td")).join("\n");
-  return `<div class="scroll" tabindex="0"><table><thead>${row(header, "th")}</thead><tbody>${body}</tbody></table></div>`;
+  return `<div class="scroll" tabindex="0">${element("table", stacked || {}, `<thead>${row(header, "th")}</thead><tbody>${body}</tbody>`)}</div>`;
 }
 
 function renderBlock(block: Block): string {
@@ -53,11 +104,8 @@ function renderBlock(block: Block): string {
       return `<pre>${block.items.map(escapeMarkup).join("\n")}</pre>`;
     case "table":
       return renderTable(block);
-    case "figure": {
-      if (!block.figure) return "";
-      const { svg, width } = block.figure;
-      return `<figure>${element("div", { style: `min-width:${Math.round(LEAST_SCALE * width)}px` }, svg)}</figure>`;
-    }
+    case "figure":
+      return block.figure ? renderFigure(block.figure) : "";
     default:
       return element(
         "ul",
@@ -70,7 +118,7 @@ function renderBlock(block: Block): string {
 /** A fragment with its own styles. */
 export function renderArticle({ title, content }: Description): string {
   const blocks = [textElement("h1", title), ...blocksOf(content).map(renderBlock)];
-  return `<style>${ARTICLE_STYLE}</style>\n<article class="ilp-report">\n${blocks.join("\n")}\n</article>`;
+  return `<style>${ARTICLE_STYLE}\n${phoneStyle()}</style>\n<article class="ilp-report">\n${blocks.join("\n")}\n</article>`;
 }
 
 export function renderPage(description: Description): string {

@@ -7,6 +7,7 @@ import { isRecord } from "../../core/schema.ts";
 import { extent } from "../../numeric/summary.ts";
 import {
   createFigure,
+  drawAtWidths,
   drawFootnote,
   drawLegend,
   drawLevel,
@@ -62,9 +63,10 @@ function pairsOf({ before, after }: BeforeAndAfter, draws?: Distributions): Pair
 function drawBars(
   { actual, counterfactual, interval }: Pair,
   left: number,
-  right: number,
+  width: number,
   middle: number,
 ): string {
+  const right = width - (width < WIDTH ? 84 : 110);
   const [low, high] = extent([0, actual, counterfactual, ...(interval ?? [])]);
   const xOf = (value: number) => left + ((value - low) / (high - low || 1)) * (right - left);
   const bar = (value: number, y: number, fill: string) =>
@@ -76,7 +78,7 @@ function drawBars(
       fill,
       stroke: MUTED,
       "stroke-width": 0.5,
-    }) + drawLabel(oneLine(formatNumber(value)), WIDTH - MARGIN, y, "end");
+    }) + drawLabel(oneLine(formatNumber(value)), width - MARGIN, y, "end");
   const zero = drawLine(
     [-1, 1].map((side) => ({ x: xOf(0), y: middle + side * (ROW_HEIGHT + 1) })),
     INK,
@@ -117,24 +119,24 @@ function describePair({ variable, actual, counterfactual, interval }: Pair): str
   return `${variable} goes from ${formatNumber(actual)} to ${formatNumber(counterfactual)}${interval ? ` (${formatInterval(interval)})` : ""}.`;
 }
 
-function drawPairs(all: readonly Pair[], remarks: readonly string[]): Figure {
+function drawPairs(all: readonly Pair[], remarks: readonly string[], width: number): Figure {
   const isChanged = ({ actual, counterfactual }: Pair) =>
     Math.abs(counterfactual - actual) > 1e-9 * Math.abs(actual);
   const pairs = (all.some(isChanged) ? all.filter(isChanged) : all).slice(0, MOST_PAIRS);
-  const labels = pairs.map(({ variable }) => wrapLabel(variable, 200));
-  const labelEnd = MARGIN + Math.max(...labels.map(({ width }) => width));
+  const labels = pairs.map(({ variable }) => wrapLabel(variable, width / 3));
+  const labelEnd = MARGIN + Math.max(...labels.map((label) => label.width));
   let [body, top] = [drawLabel(oneLine(TITLE), MARGIN, MARGIN + 9), MARGIN + 26];
   for (const [index, pair] of pairs.entries()) {
     const height = Math.max(2 * ROW_HEIGHT, labels[index].height) + 12;
     body +=
       drawLabel(labels[index], labelEnd, top + height / 2, "end") +
-      drawBars(pair, labelEnd + 12, WIDTH - 110, top + height / 2);
+      drawBars(pair, labelEnd + 12, width, top + height / 2);
     top += height;
   }
   const legend = drawLegend(
     [swatchLegend("actual", 12, { fill: GRID }), swatchLegend("counterfactual", 12, { fill: BLUE })],
     top + 4,
-    WIDTH,
+    width,
   );
   const words = [
     "Each variable has its own scale, from the line at zero.",
@@ -148,12 +150,12 @@ function drawPairs(all: readonly Pair[], remarks: readonly string[]): Figure {
   ]
     .flat()
     .join(" ");
-  const footnote = drawFootnote(words, legend.bottom, WIDTH);
+  const footnote = drawFootnote(words, legend.bottom, width);
   const alt = [`${TITLE}.`, ...pairs.map(describePair), ...remarks].join(" ");
   return createFigure({
     body: body + legend.body + footnote.body,
     alt,
-    width: WIDTH,
+    width,
     height: footnote.bottom + MARGIN,
     vegaLite: specOf(pairs),
   });
@@ -196,7 +198,7 @@ export function plotCounterfactual(source: BeforeAndAfter | CounterfactualDistri
         "invalid-option",
         "plotCounterfactual needs a variable that is a number in both before and after.",
       );
-    return drawPairs(pairs, remarksOn(values));
+    return drawAtWidths(WIDTH, (width) => drawPairs(pairs, remarksOn(values), width));
   });
 }
 

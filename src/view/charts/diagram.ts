@@ -10,10 +10,12 @@ import { type Layout, type Link, layOut, type Size } from "./dagre.ts";
 import {
   across,
   createFigure,
+  drawAtWidths,
   drawFootnote,
   drawLegend,
   drawSymbol,
   type Figure,
+  LEAST_SCALE,
   type LegendEntry,
   MARGIN,
   type Point,
@@ -239,8 +241,8 @@ export const edgeLegend = (text: string, style: EdgeStyle): LegendEntry => ({
   sample: (at) => drawEdge(across(at), style),
 });
 
-function boxOf({ name, latent }: DiagramNode): Box {
-  const label = wrapLabel(name, 130);
+function boxOf({ name, latent }: DiagramNode, labelWidth = 130): Box {
+  const label = wrapLabel(name, labelWidth);
   // An ellipse through the corners of a rectangle is √2 times as large.
   const growth = latent ? Math.SQRT2 : 1;
   return {
@@ -319,7 +321,7 @@ function arrange({ nodes, edges }: Diagram) {
     width: labels[index] ? labels[index].width + 4 : 0,
     height: labels[index]?.height ?? 0,
   }));
-  const tight = nodes.map(boxOf);
+  const tight = nodes.map((node) => boxOf(node));
   const sideways = runsSideways(tight, ranks);
   const boxes = tight.map((box, index) => makeRoom(box, index, links, sideways));
   const layout =
@@ -347,20 +349,71 @@ function drawEdgeLabel(label: Label | null, { x, y }: Point): string {
   return element("rect", backing) + drawLabel(label, x, y, "middle");
 }
 
+const countParts = ({ nodes, edges }: Diagram): string =>
+  `${counted(nodes.length, "variable")} and ${counted(edges.length, "edge")}`;
+
+/** Adds the legend and the footnote below `bottom`. */
+function finish(diagram: Diagram, body: string, bottom: number, width: number): Figure {
+  const { title, edges } = diagram;
+  const legend = drawLegend(diagram.legend, bottom + PAD, width);
+  const footnote = drawFootnote(diagram.footnote, legend.bottom, width);
+  const list = edges.length > 0 ? `: ${edges.map(describeEdge).join("; ")}` : "";
+  const alt = `${title} with ${countParts(diagram)}${list}. ${diagram.footnote ?? ""}`.trim();
+  return createFigure({
+    body: body + legend.body + footnote.body,
+    alt,
+    width,
+    height: footnote.bottom + MARGIN,
+  });
+}
+
+/** Where there is no room for a layout: each variable, with the edges that end at it pointing up to it. */
+function drawListed(diagram: Diagram, width: number): Figure {
+  const nodes = diagram.nodes.toSorted((a, b) => (a.tier ?? 0) - (b.tier ?? 0));
+  let [body, top] = ["", MARGIN];
+  for (const node of nodes) {
+    const entering = diagram.edges.filter(({ to }) => to === node.name);
+    if (entering.length === 0 && diagram.edges.some(({ from }) => from === node.name)) continue;
+    const box = boxOf(node, (width - 6 * MARGIN) / Math.SQRT2);
+    body += drawNode(node, box, { x: MARGIN + box.width / 2, y: top + box.height / 2 });
+    top += box.height + 4;
+    for (const edge of entering) {
+      const label = wrapLabel(edge.from + (edge.label ? ` (${edge.label})` : ""), width - 2 * MARGIN - 56);
+      const y = top + label.height / 2;
+      body +=
+        drawEdge(
+          [48, 12].map((x) => ({ x: MARGIN + x, y })),
+          edge,
+        ) + drawLabel(label, MARGIN + 56, y);
+      top += label.height + 2;
+    }
+    top += PAD;
+  }
+  const footnote = `Under each variable are its links. ${diagram.footnote ?? ""}`.trim();
+  return finish({ ...diagram, footnote }, body, top - PAD, width);
+}
+
 export function drawDiagram(diagram: Diagram): Figure {
-  const { nodes, edges } = diagram;
-  const counts = `${counted(nodes.length, "variable")} and ${counted(edges.length, "edge")}`;
-  if (!fitsDiagram(nodes.length, edges.length)) {
+  if (!fitsDiagram(diagram.nodes.length, diagram.edges.length)) {
     throw new CausalError(
       "limit-exceeded",
-      `A figure holds at most ${MOST_NODES} variables and ${MOST_EDGES} edges, and this has ${counts}. Plot a part, such as neighborhood(graph, outcome).`,
+      `A figure holds at most ${MOST_NODES} variables and ${MOST_EDGES} edges, and this has ${countParts(diagram)}. Plot a part, such as neighborhood(graph, outcome).`,
     );
   }
-  const { boxes, labels, layout, paths, sideways } = arrange(diagram);
+  const arranged = arrange(diagram);
+  return drawAtWidths(LEAST_WIDTH, (width) => {
+    const figure = drawLaidOut(diagram, arranged, width);
+    return width < LEAST_WIDTH && LEAST_SCALE * figure.width > width ? drawListed(diagram, width) : figure;
+  });
+}
+
+function drawLaidOut(diagram: Diagram, arranged: ReturnType<typeof arrange>, leastWidth: number): Figure {
+  const { nodes, edges } = diagram;
+  const { boxes, labels, layout, paths, sideways } = arranged;
   const bands = findBands(diagram, boxes, layout, sideways);
   const gutter = Math.max(0, ...bands.map(({ label }) => (sideways ? label.height : label.width + PAD)));
   const [besides, above] = sideways ? [0, gutter] : [gutter, 0];
-  const width = Math.max(LEAST_WIDTH, besides + layout.width + 2 * (MARGIN + PAD));
+  const width = Math.max(leastWidth, besides + layout.width + 2 * (MARGIN + PAD));
   const [left, top] = [(width + besides - layout.width) / 2, MARGIN + PAD + above];
   const bottom = top + layout.height + PAD;
   const move = ({ x, y }: Point) => ({ x: x + left, y: y + top });
@@ -382,8 +435,6 @@ export function drawDiagram(diagram: Diagram): Figure {
           rx: 6,
           fill: BAND,
         }) + drawLabel(label, MARGIN + 8, top + (start + end) / 2, "start", MUTED);
-  const legend = drawLegend(diagram.legend, bottom + PAD, width);
-  const footnote = drawFootnote(diagram.footnote, legend.bottom, width);
   const body = [
     ...bands.map(drawBand),
     ...edges.map((edge, index) =>
@@ -391,10 +442,6 @@ export function drawDiagram(diagram: Diagram): Figure {
     ),
     ...labels.map((label, index) => drawEdgeLabel(label, move(layout.routes[index].label))),
     ...nodes.map((node, index) => drawNode(node, boxes[index], move(layout.centers[index]))),
-    legend.body,
-    footnote.body,
   ].join("");
-  const list = edges.length > 0 ? `: ${edges.map(describeEdge).join("; ")}` : "";
-  const alt = `${diagram.title} with ${counts}${list}. ${diagram.footnote ?? ""}`.trim();
-  return createFigure({ body, alt, width, height: footnote.bottom + MARGIN });
+  return finish(diagram, body, bottom, width);
 }

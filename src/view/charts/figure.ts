@@ -28,6 +28,21 @@ export function showInNotebooks<T extends object>(target: T, bundle: Readonly<Re
   return Object.defineProperty(target, Symbol.for("Jupyter.display"), { value: () => ({ ...bundle }) });
 }
 
+/** What a phone of 390 pixels has room for, within a page's margins. */
+export const PHONE_WIDTH = 360;
+
+/** Below this share of its size, a figure's text is under 11 pixels. */
+export const LEAST_SCALE = 0.85;
+
+type Redrawable = Figure & { readonly forPhone?: () => Figure };
+
+/** A figure that a page can have drawn again for a phone, where shrinking it would leave its text too small. */
+export function drawAtWidths(width: number, draw: (width: number) => Figure): Figure {
+  return Object.defineProperty(draw(width), "forPhone", { value: () => draw(PHONE_WIDTH) });
+}
+
+export const phoneVersion = ({ forPhone }: Redrawable): Figure | undefined => forPhone?.();
+
 interface Drawing {
   readonly body: string;
   readonly alt: string;

@@ -5,6 +5,7 @@ import {
   type Axis,
   createFigure,
   createScale,
+  drawAtWidths,
   drawFootnote,
   drawLegend,
   drawLevel,
@@ -123,16 +124,16 @@ function drawMarks(
   );
 }
 
-export function drawRowChart(chart: RowChart): Figure {
+function drawRows(chart: RowChart, width: number): Figure {
   const rows = chart.rows.slice(0, MOST_ROWS);
-  const labels = rows.map(({ label }) => wrapLabel(label, 190));
+  const labels = rows.map(({ label }) => wrapLabel(label, 0.36 * width, width < WIDTH ? 6 : 4));
   const numbers = rows.flatMap(({ value, interval, other }) => [value, other ?? value, ...(interval ?? [])]);
   const scale = createScale(numbers.concat(chart.reference ?? []), chart.axis, 5);
   const overhang = widestTick(scale) / 2;
-  const labelEnd = MARGIN + Math.max(overhang, ...labels.map(({ width }) => width));
-  const [left, right] = [labelEnd + 16, WIDTH - MARGIN - overhang];
+  const labelEnd = MARGIN + Math.max(overhang, ...labels.map((label) => label.width));
+  const [left, right] = [labelEnd + 16, width - MARGIN - overhang];
   const xOf = (value: number) => left + scale.share(value) * (right - left);
-  const title = wrapLabel(chart.title, WIDTH - 2 * MARGIN);
+  const title = wrapLabel(chart.title, width - 2 * MARGIN);
   const top = MARGIN + title.height + 8;
   let [marks, bottom] = ["", top];
   for (const [index, row] of rows.entries()) {
@@ -151,11 +152,11 @@ export function drawRowChart(chart: RowChart): Figure {
       [top, bottom].map((y) => ({ x: xOf(value), y })),
       color,
     );
-  const axisTitle = wrapLabel(chart.axis.title, right - left);
-  const legend = drawLegend(legendOf(chart), bottom + LINE_HEIGHT + axisTitle.height + 14, WIDTH);
+  const axisTitle = wrapLabel(chart.axis.title, right - left, 6);
+  const legend = drawLegend(legendOf(chart), bottom + LINE_HEIGHT + axisTitle.height + 14, width);
   const cut =
     chart.rows.length > MOST_ROWS ? `The first ${MOST_ROWS} of ${chart.rows.length} are shown. ` : "";
-  const footnote = drawFootnote(cut, legend.bottom, WIDTH);
+  const footnote = drawFootnote(cut, legend.bottom, width);
   const body = [
     drawLabel(title, MARGIN, MARGIN + title.height / 2),
     ...scale.ticks.map(({ value }) => upright(value, GRID)),
@@ -177,5 +178,8 @@ export function drawRowChart(chart: RowChart): Figure {
   const alt = [`${chart.title}.`, `${chart.axis.title}.`, ...rows.map((row) => describeRow(chart, row)), cut]
     .join(" ")
     .trim();
-  return createFigure({ body, alt, width: WIDTH, height: footnote.bottom + MARGIN, vegaLite: specOf(chart) });
+  return createFigure({ body, alt, width, height: footnote.bottom + MARGIN, vegaLite: specOf(chart) });
 }
+
+export const drawRowChart = (chart: RowChart): Figure =>
+  drawAtWidths(WIDTH, (width) => drawRows(chart, width));

@@ -6,6 +6,7 @@ import {
   across,
   createFigure,
   createScale,
+  drawAtWidths,
   drawFootnote,
   drawLegend,
   drawLevel,
@@ -253,7 +254,13 @@ function specOf({ title, panels, x, y, stacked }: XyChart, columns: number): Veg
 export function drawXyChart(chart: XyChart): Figure {
   const { panels, stacked } = chart;
   const columns = stacked || panels.length < 2 ? 1 : panels.length === 2 || panels.length === 4 ? 2 : 3;
-  const width = columns === 3 ? WIDE : WIDTH;
+  return drawAtWidths(columns === 3 ? WIDE : WIDTH, (width) =>
+    drawPanels(chart, width, width < WIDTH ? Math.min(columns, 2) : columns),
+  );
+}
+
+function drawPanels(chart: XyChart, width: number, columns: number): Figure {
+  const { panels, stacked } = chart;
   const panelWidth = (width - 2 * MARGIN - (columns - 1) * GAP) / columns;
   const title = wrapLabel(chart.title, width - 2 * MARGIN);
   let [body, top] = [drawLabel(title, MARGIN, MARGIN + title.height / 2), MARGIN + title.height + 6];
