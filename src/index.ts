@@ -13,6 +13,7 @@ export * from "./methods/counterfactual/index.ts";
 export * from "./methods/designs/index.ts";
 export * from "./methods/discovery/index.ts";
 export * from "./methods/effects/index.ts";
+export * from "./methods/groups/index.ts";
 export * from "./methods/independence/index.ts";
 export * from "./methods/regression/index.ts";
 export * from "./methods/sem/index.ts";

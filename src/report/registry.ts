@@ -22,6 +22,8 @@ import { drawBootstrap } from "../methods/discovery/figures.ts";
 import * as discovery from "../methods/discovery/words.ts";
 import { drawEffects } from "../methods/effects/figures.ts";
 import * as effects from "../methods/effects/words.ts";
+import { drawForest, drawGaps } from "../methods/groups/figures.ts";
+import * as groups from "../methods/groups/words.ts";
 import { drawCoefficients, drawRegressionEffect } from "../methods/regression/figures.ts";
 import * as regression from "../methods/regression/words.ts";
 import { plotPathDiagram } from "../methods/sem/figures.ts";
@@ -53,6 +55,7 @@ export type Result =
   | sem.SemResult
   | effects.EffectResult
   | regression.RegressionResult
+  | groups.GroupResult
   | TrialPower
   | TrialAnalysis
   | TrialPlan
@@ -97,6 +100,8 @@ export const FIGURES = {
   effectChecks: { effects: drawEffects },
   regression: { coefficients: drawCoefficients },
   regressionEffect: { effect: drawRegressionEffect },
+  groupGaps: { gaps: (gaps) => drawGaps(gaps) },
+  pooledEffect: { forest: drawForest },
 
   trial: { arms: drawArms, balance: drawBalance },
 
@@ -171,6 +176,8 @@ export const WORDS: {
   effectReplicates: effects.describeReplicates,
   regression: regression.describeRegression,
   regressionEffect: regression.describeRegressionEffect,
+  groupGaps: groups.describeGaps,
+  pooledEffect: groups.describePooled,
 
   trialPower: designs.describePlan,
   trialPlan: designs.describePlan,

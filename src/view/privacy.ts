@@ -73,3 +73,44 @@ export function shownRange(values: ArrayLike<number>): [number, number] | null {
 export const withheldWords = (shown: number, total: number, parts = "Groups"): string | false =>
   shown < total &&
   `${parts} of fewer than ${FEWEST_SHOWN} students are not shown, nor any from which theirs could be worked out.`;
+
+interface Cell {
+  /** Its level of each variable that is crossed. */
+  readonly labels: readonly string[];
+  readonly rows: number;
+}
+
+/** Whether subtracting from the table's margins, one after another, ends at fewer than five students. */
+function givesAway(withheld: readonly Cell[]): boolean {
+  for (const cell of withheld) {
+    for (const [side, label] of cell.labels.entries()) {
+      const line = withheld.filter(({ labels }) => labels[side] === label);
+      if (!mayShow(line.reduce((total, { rows }) => total + rows, 0))) return true;
+      if (line.length === 1) return givesAway(withheld.filter((other) => other !== cell));
+    }
+  }
+  return false;
+}
+
+/**
+ * The cells of a table that may be shown beside its margins. A two-way table withholds whole lines, the smallest first,
+ * until no small cell can be worked out. One of more ways has too many margins, and is shown whole or not at all.
+ */
+export function shownCells<T extends Cell>(cells: readonly T[]): T[] {
+  const ways = cells[0].labels.length;
+  const small = cells.filter(({ rows }) => !mayShow(rows));
+  if (ways === 1) return shownParts(cells, ({ rows }) => rows);
+  if (ways > 2) return small.length > 0 ? [] : [...cells];
+  const [byRows, byColumns] = [0, 1].map((side) => {
+    const without = (rest: readonly T[], { labels }: T) =>
+      rest.filter((cell) => cell.labels[side] !== labels[side]);
+    let shown = small.reduce(without, [...cells]);
+    while (shown.length > 0 && givesAway(cells.filter((cell) => !shown.includes(cell))))
+      shown = without(
+        shown,
+        shown.reduce((a, b) => (b.rows < a.rows ? b : a)),
+      );
+    return shown;
+  });
+  return byColumns.length > byRows.length ? byColumns : byRows;
+}

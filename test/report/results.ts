@@ -106,6 +106,11 @@ function structures(name) {
     causal.findInstruments(graph, { treatment: b, outcome: c }),
     causal.estimateEffect(rows, { ...question, by: level }),
     regression,
+    causal.compareGroups(rows, { outcome: c, groups: [level], adjustFor: [a] }),
+    causal.poolEffects(
+      rows.slice(0, 6).map((row) => ({ ...row, variance: 0.1 })),
+      { effect: c, variance: "variance", label: level },
+    ),
     causal.analyzeTrial(rows, { outcome: c, treatment: level, covariates: [a] }),
     causal.regressionEffect(regression, rows, { variable: question.treatment }),
     causal.estimateContrasts(rows, { treatment: level, outcome: c, adjustFor: [], from: name("x") }),
