@@ -18,9 +18,10 @@ import {
 import { quote, quoteAll } from "../core/wording.ts";
 import { chanceToDetect, leastUnits, type Precision } from "../methods/designs/power/engine.ts";
 import { logit, sigmoid } from "../numeric/distributions/logit.ts";
+import { normalCdf, normalDensity, normalQuantile } from "../numeric/distributions/tails.ts";
 import { clamp, mean } from "../numeric/summary.ts";
 import type { Study } from "./analyze.ts";
-import { MODEL_ERROR } from "./policy.ts";
+import { FAMILY_LEVEL, MODEL_ERROR } from "./policy.ts";
 import type { BehaviorResponse, TrialBasis } from "./trial-basis.ts";
 
 export interface PlanTrialOptions {
@@ -107,7 +108,7 @@ function effectiveChange({ level, offset, values, range }: BehaviorResponse, cha
 }
 
 /** What the change adds for a student who makes it, with its standard error. */
-function expectGain({ trialBasis, passFail }: Planned, { behavior, level, change }: Settings) {
+function expectGain({ trialBasis, passFail, effects }: Planned, { behavior, level, change }: Settings) {
   const response = trialBasis.responses.find(
     (own) => own.variable === behavior && own.level === (level ?? null),
   );
@@ -118,11 +119,12 @@ function expectGain({ trialBasis, passFail }: Planned, { behavior, level, change
   const [steps, rate] = [effectiveChange(response, change), trialBasis.stayed.mean];
   const gainAt = (slope: number) =>
     passFail ? sigmoid(logit(rate) + (slope * steps) / (rate * (1 - rate))) - rate : slope * steps;
-  const se = Math.hypot(response.se, MODEL_ERROR * response.slope);
-  return {
-    gain: gainAt(response.slope),
-    se: Math.abs(gainAt(response.slope + se) - gainAt(response.slope - se)) / 2,
-  };
+  // A finding that only just passed the study's test is probably too large, by the mean of a truncated normal.
+  const margin = Math.max(0, Math.abs(response.slope) / response.se + normalQuantile(FAMILY_LEVEL / 2 / effects.length));
+  const luck = Math.min(0.5, (response.se * normalDensity(margin)) / normalCdf(margin) / Math.abs(response.slope));
+  const slope = response.slope * (1 - luck);
+  const se = Math.hypot(response.se, MODEL_ERROR * slope);
+  return { gain: gainAt(slope), se: Math.abs(gainAt(slope + se) - gainAt(slope - se)) / 2 };
 }
 
 /** For arms of so many students or sections. `treatedRatio` is the variance with the offer over that without. */
@@ -193,9 +195,11 @@ export function planTrial(study: Planned, options: PlanTrialOptions): TrialPlan 
   const rate = basis.mean + effect;
   if (passFail && !(rate >= 0 && rate <= 1))
     refuse("gain takes the pass rate out of 0 to 1. Give it as a share, such as 0.05.");
+  // Only some gain, and only among those who stay, who were ahead already.
+  const widening = effect * (gain - effect + 2 * (basis.stayed.mean - basis.mean));
   const treatedRatio = passFail
     ? (rate * (1 - rate)) / sd ** 2
-    : 1 + (gain ** 2 * reached * (1 - reached)) / (sd ** 2 * (1 - basis.r2));
+    : Math.max(0.5, 1 + widening / (sd ** 2 * (1 - basis.r2)));
   const powerOf = (units: number, doubt = effectSe) => {
     const offered = clamp(Math.round(units * share), 2, units - 2);
     const precision = precisionOf(basis, settings, treatedRatio, [offered, units - offered]);

@@ -62,19 +62,27 @@ export function verdictOf([low, high]: Interval, checks: readonly DesignCheck[])
   return low > 0 ? "raised" : high < 0 ? "lowered" : "unclear";
 }
 
-/** The answer. `program` is a noun, such as "the offer". */
+/**
+ * The answer.
+ * @param program - A noun, such as "the offer".
+ * @param doubt - Completes "..., because", where the verdict is weaker than the effect's own interval.
+ */
 export function wordVerdict(
   verdict: DesignVerdict,
   program: string,
   effect: Effect,
   scale: OutcomeScale,
+  doubt = "a check failed",
 ): string {
   const [{ label }, size] = [scale, wordEffect(effect, scale)];
-  if (verdict === "untrusted")
-    return `No conclusion can be drawn about ${program}, because a check failed. Taken at face value, the difference in ${label} is ${size}.`;
-  if (verdict === "unclear")
-    return `It is not clear whether ${program} changed ${label}. The best estimate is ${size}. That does not show that it did nothing.`;
-  return `On average, ${program} ${verdict} ${label}: ${size}.`;
+  if (verdict === "raised" || verdict === "lowered")
+    return `On average, ${program} ${verdict} ${label}: ${size}.`;
+  const reason = `because ${doubt}. Taken at face value, the difference in ${label} is ${size}.`;
+  if (verdict === "untrusted") return `No conclusion can be drawn about ${program}, ${reason}`;
+  const opening = `It is not clear whether ${program} changed ${label}`;
+  return verdictOf(effect.interval, []) === "unclear"
+    ? `${opening}. The best estimate is ${size}. Any effect in that interval remains possible.`
+    : `${opening}, ${reason}`;
 }
 
 export const wordFailures = (checks: readonly DesignCheck[]): string[] =>

@@ -20,7 +20,7 @@ import { holmAdjust } from "../../../numeric/distributions/tails.ts";
 import { assessAttrition } from "./attrition.ts";
 import { concludeTrial } from "./conclude.ts";
 import { estimateTrial } from "./estimate.ts";
-import { measureBalance } from "./layout.ts";
+import { levelOfUnits, measureBalance } from "./layout.ts";
 import { countUnits, readTrial, type TrialRows, type TrialSample } from "./sample.ts";
 import type { AnalyzeTrialOptions, TrialAnalysis, TrialArm } from "./types.ts";
 
@@ -32,11 +32,17 @@ function describeArms({ assigned, analyzed }: TrialSample): TrialArm[] {
     unitSums(arms, outcome),
     taken && unitSums(arms, taken),
   ];
+  const largest = new Int32Array(arms.count);
+  if (clusters) {
+    const sizes = countLevels(clusters.unitOfRow, clusters.count);
+    for (const [cluster, arm] of levelOfUnits(clusters, arms).entries()) largest[arm] = Math.max(largest[arm], sizes[cluster]);
+  }
   return arms.levels.map((arm, a) => ({
     arm,
     assigned: before[a],
     rows: after[a],
     clusters: clusters ? units[a] : null,
+    largestCluster: clusters ? largest[a] / after[a] : null,
     attrition: 1 - after[a] / before[a],
     mean: totals[a] / after[a],
     uptake: uptakes ? uptakes[a] / after[a] : null,

@@ -11,6 +11,8 @@ import type { TrialArm, TrialBalance, TrialContrast } from "./types.ts";
 
 const FEWEST_PER_ARM = 5;
 const FEWEST_DF = 3.5;
+/** CR2's degrees of freedom understate how much a cluster sways the estimate once it is this share of its arm. */
+const LARGEST_CLUSTER = 0.5;
 /** The passes, and the fails, that the smallest arm must expect. */
 const FEWEST_EXPECTED = 5;
 /** One sound trial in a hundred fails at this level, so the difference must also be of a size that matters. */
@@ -36,6 +38,7 @@ function findTooFew(
     return "The outcome shows no chance variation beyond the arms and covariates";
   if (df !== null && df < FEWEST_DF)
     return `The estimate rests on very few ${arms[0].clusters ? "clusters" : "students"} (${formatNumber(df, 2)} degrees of freedom)`;
+  if (arms.some(({ largestCluster }) => (largestCluster ?? 0) > LARGEST_CLUSTER)) return "One cluster holds most of an arm's students";
   return null;
 }
 
@@ -47,7 +50,7 @@ export function checkSize(arms: readonly TrialArm[], effect: Estimate, scale: Ou
     passed: fault === null,
     decisive: true,
     finding: fault
-      ? `${fault}, so the interval cannot be trusted.`
+      ? `${fault}, so the interval cannot be trusted. It takes a larger trial${arms[0].clusters ? " with clusters of like size" : ""}, or fewer covariates and blocks.`
       : `There are enough ${arms[0].clusters ? "clusters" : "students"} for the interval to hold.`,
   };
 }

@@ -52,7 +52,8 @@ function wordUptake(
   const moved = isSwitch
     ? `Of those offered, ${offered} took up ${label}, against ${without} of the others.`
     : `The offer changed ${label} by ${formatSigned(uptake.firstStage.estimate, 3)} on average, from ${without} without it.`;
-  if (!isTrusted) return [moved];
+  if (!isTrusted)
+    return [`${moved} After the failed check, nothing can be said of the effect of taking it up.`];
   return [
     `${moved} For the students whom the offer moved, the effect of ${isSwitch ? "taking it up" : "each further unit"} is estimated at ${wordEffect(uptake.effect, outcome)}. That holds only if the offer worked through ${label} alone, and put nobody off it.`,
   ];
@@ -106,9 +107,9 @@ export function concludeTrial(
     const alone = verdictOf((contrast.bounds ?? contrast).interval, [...checks, ...common]);
     const isLuck = (alone === "raised" || alone === "lowered") && contrast.adjustedPValue >= LEVEL;
     const verdict = isLuck ? "unclear" : alone;
-    const sentence = wordVerdict(verdict, programs[index + 1], contrast, outcome);
-    const luck = isLuck ? ` Among ${arms.length - 1} comparisons, one may look this clear by chance.` : "";
-    return { contrast: { ...contrast, verdict }, checks, sentence: sentence + luck };
+    const doubt = isLuck ? `one of ${arms.length - 1} comparisons may look this clear by chance` : undefined;
+    const sentence = wordVerdict(verdict, programs[index + 1], contrast, outcome, doubt);
+    return { contrast: { ...contrast, verdict }, checks, sentence };
   });
   const checks = mergeChecks([...judged.flatMap((own) => own.checks), ...common]);
   const { verdict, bounds } = judged[0].contrast;

@@ -32,6 +32,8 @@ export interface TrialArm {
   readonly assigned: number;
   readonly rows: number;
   readonly clusters: number | null;
+  /** The share of `rows` in its largest cluster. */
+  readonly largestCluster: number | null;
   /** The share of those assigned who are not behind the estimate. */
   readonly attrition: number;
   /** The outcome's mean, unadjusted. */
