@@ -1,5 +1,14 @@
 // From a finding to a trial: study one term, plan and assign a trial of its advice, and read the next term's result.
-import { analyze, analyzeTrial, assignTrial, planTrial, simulateCourse, simulatePlan, summary, toRows } from "@ilp/causal";
+import {
+  analyze,
+  analyzeTrial,
+  assignTrial,
+  planTrial,
+  simulateCourse,
+  simulatePlan,
+  summary,
+  toRows,
+} from "@ilp/causal";
 import { uniform } from "./support/random.ts";
 
 const [LAST_TERM, CHANGE, UPTAKE] = [500, 24, 0.6];
@@ -7,7 +16,9 @@ const course = { scenario: "trait", seed: 3 } as const;
 
 const lastTerm = simulateCourse({ ...course, students: LAST_TERM });
 const study = analyze(lastTerm.students, lastTerm.options);
-const [finding] = study.effects.filter(({ supported }) => supported).sort((a, b) => b.standardized - a.standardized);
+const [finding] = study.effects
+  .filter(({ supported }) => supported)
+  .sort((a, b) => b.standardized - a.standardized);
 const behavior = finding.variable;
 
 // The offer is a weekly reminder. Six in ten are expected to follow it, with two more events a week.
@@ -22,7 +33,8 @@ const roster = toRows(nextTerm.students)
 const assigned = assignTrial(roster, { seed: "spring" });
 console.log(assigned.notes.map(({ message }) => message).join("\n"));
 
-const examOf = (student: unknown, change: number) => simulatePlan(nextTerm, String(student), { [behavior]: change });
+const examOf = (student: unknown, change: number) =>
+  simulatePlan(nextTerm, String(student), { [behavior]: change });
 const results = toRows(assigned).map((row) => {
   const followed = row.arm === "treatment" && uniform() < UPTAKE;
   return { ...row, followed, exam: examOf(row.student, followed ? CHANGE : 0) };

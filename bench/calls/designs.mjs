@@ -4,7 +4,11 @@ export const INPUTS = {
   trialSize: (scale) => ({ size: "40 schools", units: 40 * scale }),
   trial(scale) {
     const { students } = simulateCourse({ scenario: "sections", students: 300 * scale });
-    return { size: "300 students in 12 sections", students, term: assignTrial(students, { cluster: "section" }) };
+    return {
+      size: "300 students in 12 sections",
+      students,
+      term: assignTrial(students, { cluster: "section" }),
+    };
   },
   finding(scale) {
     const { students, options } = simulateCourse({ students: 200 * scale });
@@ -18,7 +22,8 @@ export const BY_INPUT = {
   },
   trial: {
     assignTrial: (run, { students }) => run(students, { block: "section" }),
-    analyzeTrial: (run, { term }) => run(term, { outcome: "exam", treatment: "arm", covariates: ["gpa"], cluster: "section" }),
+    analyzeTrial: (run, { term }) =>
+      run(term, { outcome: "exam", treatment: "arm", covariates: ["gpa"], cluster: "section" }),
   },
   finding: { planTrial: (run, { study }) => run(study, { behavior: "activeDays", change: 5 }) },
 };

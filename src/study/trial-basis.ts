@@ -1,5 +1,6 @@
 // What a study keeps of its course, so that a trial can be planned from it without the data.
 
+import { attempt } from "../core/error.ts";
 import { readLabels } from "../data/table/read.ts";
 import { fitModel } from "../model/fitted.ts";
 import { codeColumns, learnCodings } from "../model/frame.ts";
@@ -104,8 +105,10 @@ export function measureTrialBasis(
   const curved = [...usable, ...listUsable({ ...studied, effects: others }, anyWay, spec)];
   const { rows, eligible } = population;
   const outcome = gather(population.outcome, rows);
-  const covariates = cohort.variables.flatMap(({ role, name }) => (role === "background" ? name : []));
-  const table = pickCells(measured.table, covariates.concat(spec.cluster ?? []), rows);
+  const background = cohort.variables.flatMap(({ role, name }) => (role === "background" ? name : []));
+  const table = pickCells(measured.table, background.concat(spec.cluster ?? []), rows);
+  // A column that only the study's own options make readable is of no use to the trial's analysis.
+  const covariates = background.filter((name) => Array.isArray(attempt(() => learnCodings(table, [name]))));
   const { columns } = codeColumns(table, learnCodings(table, covariates));
   const { fit, residuals, residualDf } = fitModel(columns.map(fillWithMean), outcome);
   const sd = standardDeviation(outcome);

@@ -120,8 +120,14 @@ function expectGain({ trialBasis, passFail, effects }: Planned, { behavior, leve
   const gainAt = (slope: number) =>
     passFail ? sigmoid(logit(rate) + (slope * steps) / (rate * (1 - rate))) - rate : slope * steps;
   // A finding that only just passed the study's test is probably too large, by the mean of a truncated normal.
-  const margin = Math.max(0, Math.abs(response.slope) / response.se + normalQuantile(FAMILY_LEVEL / 2 / effects.length));
-  const luck = Math.min(0.5, (response.se * normalDensity(margin)) / normalCdf(margin) / Math.abs(response.slope));
+  const margin = Math.max(
+    0,
+    Math.abs(response.slope) / response.se + normalQuantile(FAMILY_LEVEL / 2 / effects.length),
+  );
+  const luck = Math.min(
+    0.5,
+    (response.se * normalDensity(margin)) / normalCdf(margin) / Math.abs(response.slope),
+  );
   const slope = response.slope * (1 - luck);
   const se = Math.hypot(response.se, MODEL_ERROR * slope);
   return { gain: gainAt(slope), se: Math.abs(gainAt(slope + se) - gainAt(slope - se)) / 2 };
@@ -240,7 +246,9 @@ export function planTrial(study: Planned, options: PlanTrialOptions): TrialPlan 
       `If ${formatPercent(uptake)} of those offered change ${label(behavior)} ${level ? `${change < 0 ? "from" : "to"} ${level}` : `by ${formatSigned(change, 3)}`}, the offer should change ${label(study.outcome)} by ${inUnits(effect)} on average (${formatNumber(Math.abs(effect) / sd, 2)} standard deviations). Half that uptake needs about four times the students.`,
       `${settings.units ? "With" : "With a term like this one,"} ${count(atHand)}, the chance is ${formatPercent(powerOf(atHand))}.`,
       ...(covariates.length > 0
-        ? [`Adjust the result for ${quoteAll(covariates, 20)}: the plan counts on it.`]
+        ? [
+            `Adjust the result for ${quoteAll(covariates, 20)}, imputing missing cells: the plan counts on it.`,
+          ]
         : []),
     ],
     notes: [

@@ -9,19 +9,27 @@ const roster = Array.from({ length: 203 }, (_, i) => ({
   school: `school ${(i % 29) % 6}`,
   gpa: 3 + 0.4 * random.normal(),
 }));
-const armsBy = (table, key = "student") => Object.fromEntries(toRows(table).map((row) => [row[key], row.arm]));
+const armsBy = (table, key = "student") =>
+  Object.fromEntries(toRows(table).map((row) => [row[key], row.arm]));
 const countIn = (rows, arm) => rows.filter((row) => row.arm === arm).length;
 
-it.each([{}, { block: "school" }, { cluster: "room", block: "school" }])("depends on the seed and on no order, with %j", (options) => {
-  const shuffled = random.shuffle(roster.map(({ gpa, ...rest }) => ({ extra: random.uniform(), gpa, ...rest })));
-  const arms = armsBy(assignTrial(roster, options));
-  expect(armsBy(assignTrial(shuffled, options))).toEqual(arms);
-  expect(armsBy(assignTrial(roster, { ...options, seed: 1 }))).not.toEqual(arms);
-});
+it.each([{}, { block: "school" }, { cluster: "room", block: "school" }])(
+  "depends on the seed and on no order, with %j",
+  (options) => {
+    const shuffled = random.shuffle(
+      roster.map(({ gpa, ...rest }) => ({ extra: random.uniform(), gpa, ...rest })),
+    );
+    const arms = armsBy(assignTrial(roster, options));
+    expect(armsBy(assignTrial(shuffled, options))).toEqual(arms);
+    expect(armsBy(assignTrial(roster, { ...options, seed: 1 }))).not.toEqual(arms);
+  },
+);
 
 it("goes by the cells of a roster without ids", () => {
   const plain = roster.map(({ gpa, room }) => ({ room, gpa }));
-  expect(armsBy(assignTrial(plain.map(({ room, gpa }) => ({ gpa, room })).reverse()), "gpa")).toEqual(armsBy(assignTrial(plain), "gpa"));
+  expect(armsBy(assignTrial(plain.map(({ room, gpa }) => ({ gpa, room })).reverse()), "gpa")).toEqual(
+    armsBy(assignTrial(plain), "gpa"),
+  );
 });
 
 it("keeps the shares in every block and in all", () => {
@@ -46,8 +54,12 @@ it("keeps clusters whole, and shows the balance", () => {
   const assigned = assignTrial(roster, { cluster: "room" });
   const rows = toRows(assigned);
   expect(new Set(rows.map(({ room, arm }) => room + arm)).size).toBe(29);
-  const meanOf = (arm) => rows.reduce((total, row) => total + (row.arm === arm ? row.gpa : 0), 0) / countIn(rows, arm);
-  expect(assigned.balance[0]).toMatchObject({ term: "gpa", difference: expect.closeTo(meanOf("treatment") - meanOf("control"), 10) });
+  const meanOf = (arm) =>
+    rows.reduce((total, row) => total + (row.arm === arm ? row.gpa : 0), 0) / countIn(rows, arm);
+  expect(assigned.balance[0]).toMatchObject({
+    term: "gpa",
+    difference: expect.closeTo(meanOf("treatment") - meanOf("control"), 10),
+  });
   expect(summary(assigned)).toMatch(/in 1[45] clusters.*in\s+gpa/s);
   expect(summary(assigned)).not.toContain("pupil-");
 });

@@ -11,7 +11,17 @@ const roster = Array.from({ length: 2000 }, (_, student) => {
   const [gpa, hours, idle] = [3 + 0.4 * normal(), Math.exp(1.8 + 0.7 * normal()), normal()];
   const [tutored, mode] = [Number(uniform() < 0.4), uniform() < 0.5 ? "alone" : "group"];
   const rest = 15 * gpa + 4 * tutored + (mode === "group" ? 3 : 0) + levels[student % 80] + 7 * normal();
-  return { student, section: `s${student % 80}`, gpa, hours, idle, tutored, mode, rest, exam: rest + curve(hours) };
+  return {
+    student,
+    section: `s${student % 80}`,
+    gpa,
+    hours,
+    idle,
+    tutored,
+    mode,
+    rest,
+    exam: rest + curve(hours),
+  };
 });
 const options = { background: ["gpa"], behavior: ["hours", "idle", "tutored", "mode"], replicates: 20 };
 const study = analyze(roster, { ...options, outcome: "exam", cluster: "section" });
@@ -37,8 +47,15 @@ it("expects diminishing returns, and no gain for those who do it already", () =>
 it("agrees with trialPower for a known gain", () => {
   const { sd, r2, clusters } = study.trialBasis;
   const planned = (design) => planTrial(study, { ...hours, gain: 2, design }).unitsNeeded;
-  expect(Math.abs(planned("individual") - trialPower({ design: "individual", effect: 2 / sd, r2 }).unitsNeeded)).toBeLessThan(3);
-  const bySection = { design: "cluster", effect: 2 / sd / Math.sqrt(1 - r2), size: 25, icc: clusters.residualIcc };
+  expect(
+    Math.abs(planned("individual") - trialPower({ design: "individual", effect: 2 / sd, r2 }).unitsNeeded),
+  ).toBeLessThan(3);
+  const bySection = {
+    design: "cluster",
+    effect: 2 / sd / Math.sqrt(1 - r2),
+    size: 25,
+    icc: clusters.residualIcc,
+  };
   expect(Math.abs(planned("cluster") - trialPower(bySection).unitsNeeded)).toBeLessThan(2);
 });
 
@@ -51,7 +68,9 @@ it("needs more for doubt, and four times as many at half the uptake", () => {
 
 it("plans for passing, in percentage points", () => {
   const passing = analyze(roster, { ...options, outcome: "exam > 62" });
-  const truth = mean(roster.map(({ rest, hours, exam }) => Number(rest + curve(hours + 6) > 62) - Number(exam > 62)));
+  const truth = mean(
+    roster.map(({ rest, hours, exam }) => Number(rest + curve(hours + 6) > 62) - Number(exam > 62)),
+  );
   const plan = planTrial(passing, hours);
   expect(Math.abs(plan.gain / truth - 1)).toBeLessThan(0.25);
   expect(summary(plan)).toMatch(/percentage\s+points/);

@@ -3,17 +3,25 @@ import { summary, trialPower } from "../../src/index.ts";
 import { noncentralTTail } from "../../src/numeric/distributions/noncentral-t.ts";
 import { normalCdf } from "../../src/numeric/distributions/tails.ts";
 
-it.each([-8, -2, 0, 0.5, 3, 20, 60])("has the closed form's noncentral t tail on 2 df, at a shift of %d", (shift) => {
-  for (const t of [0.5, 4.3, 40]) {
-    const ratio = t / Math.sqrt(2 + t * t);
-    const exact = normalCdf(shift) - ratio * Math.exp(-(shift ** 2) / (2 + t * t)) * normalCdf(shift * ratio);
-    expect(noncentralTTail(t, 2, shift)).toBeCloseTo(exact, 6);
-  }
-});
+it.each([-8, -2, 0, 0.5, 3, 20, 60])(
+  "has the closed form's noncentral t tail on 2 df, at a shift of %d",
+  (shift) => {
+    for (const t of [0.5, 4.3, 40]) {
+      const ratio = t / Math.sqrt(2 + t * t);
+      const exact =
+        normalCdf(shift) - ratio * Math.exp(-(shift ** 2) / (2 + t * t)) * normalCdf(shift * ratio);
+      expect(noncentralTTail(t, 2, shift)).toBeCloseTo(exact, 6);
+    }
+  },
+);
 
 it("needs Cohen's 64 students an arm for a medium effect, of either sign", () => {
   for (const effect of [0.5, -0.5])
-    expect(trialPower({ design: "individual", effect })).toMatchObject({ unitsNeeded: 128, power: null, detectableEffect: null });
+    expect(trialPower({ design: "individual", effect })).toMatchObject({
+      unitsNeeded: 128,
+      power: null,
+      detectableEffect: null,
+    });
 });
 
 it.each([
@@ -30,13 +38,20 @@ it.each([
 });
 
 it("answers at the extremes", () => {
-  expect(trialPower({ design: "individual", effect: 1e-4 }).unitsNeeded / ((4 * 2.8015852 ** 2) / 1e-8)).toBeCloseTo(1, 4);
-  expect(trialPower({ design: "individual", effect: 50, units: 1e5 })).toMatchObject({ unitsNeeded: 3, power: expect.closeTo(1, 5) });
+  expect(
+    trialPower({ design: "individual", effect: 1e-4 }).unitsNeeded / ((4 * 2.8015852 ** 2) / 1e-8),
+  ).toBeCloseTo(1, 4);
+  expect(trialPower({ design: "individual", effect: 50, units: 1e5 })).toMatchObject({
+    unitsNeeded: 3,
+    power: expect.closeTo(1, 5),
+  });
   expect(trialPower({ design: "individual", effect: 1e-3, units: 10 }).power).toBeCloseTo(0.05, 5);
 });
 
 it("says what it assumed", () => {
-  expect(summary(trialPower({ design: "multisite", effect: 0.2, size: 50 }))).toMatch(/sites \(\d+ students\).*effectVariance/s);
+  expect(summary(trialPower({ design: "multisite", effect: 0.2, size: 50 }))).toMatch(
+    /sites \(\d+\s+students\).*effectVariance/s,
+  );
 });
 
 it.each([

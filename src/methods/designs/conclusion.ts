@@ -36,24 +36,32 @@ export interface DesignConclusion {
 type Interval = Estimate["interval"];
 type Effect = Pick<Estimate, "estimate" | "interval">;
 
-/** "2.1 to 5.3", or "2.1 to 5.3 percentage points". */
-export function wordRange([low, high]: Interval, { passFail }: OutcomeScale): string {
-  return passFail
-    ? `${formatInterval([100 * low, 100 * high], 2)} percentage points`
-    : formatInterval([low, high]);
+/** Rounds to the decimal that the interval's width warrants, but never to zero, which would hide a sign. */
+function createRounding([low, high]: Interval, { passFail }: OutcomeScale): (value: number) => number {
+  const factor = passFail ? 100 : 1;
+  const step = 10 ** Math.floor(Math.log10((factor * (high - low)) / 20));
+  return (value) =>
+    Math.round((factor * value) / step) * step || Number((factor * value).toPrecision(step > 0 ? 1 : 3));
 }
+
+const DIGITS = 4;
+const unitOf = ({ passFail }: OutcomeScale) => (passFail ? " percentage points" : "");
+
+function wordEnds(interval: Interval, scale: OutcomeScale): string {
+  const round = createRounding(interval, scale);
+  return formatInterval([round(interval[0]), round(interval[1])], DIGITS);
+}
+
+/** "2.1 to 5.3", or "2.1 to 5.3 percentage points". */
+export const wordRange = (interval: Interval, scale: OutcomeScale): string =>
+  wordEnds(interval, scale) + unitOf(scale);
 
 /** "+3.7 (95% interval 2.1 to 5.3), or 0.25 standard deviations". */
 export function wordEffect({ estimate, interval }: Effect, scale: OutcomeScale): string {
-  const size = scale.passFail
-    ? `${formatSigned(100 * estimate)} percentage points`
-    : formatSigned(estimate, 3);
-  const range = scale.passFail
-    ? formatInterval([100 * interval[0], 100 * interval[1]], 2)
-    : formatInterval(interval);
+  const size = formatSigned(createRounding(interval, scale)(estimate), DIGITS) + unitOf(scale);
   const standardized =
     scale.sd > 0 ? `, or ${formatNumber(Math.abs(estimate) / scale.sd, 2)} standard deviations` : "";
-  return `${size} (95% interval ${range})${standardized}`;
+  return `${size} (95% interval ${wordEnds(interval, scale)})${standardized}`;
 }
 
 /** @param interval - The widest that the checks call for. */

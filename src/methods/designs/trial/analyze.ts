@@ -35,7 +35,8 @@ function describeArms({ assigned, analyzed }: TrialSample): TrialArm[] {
   const largest = new Int32Array(arms.count);
   if (clusters) {
     const sizes = countLevels(clusters.unitOfRow, clusters.count);
-    for (const [cluster, arm] of levelOfUnits(clusters, arms).entries()) largest[arm] = Math.max(largest[arm], sizes[cluster]);
+    for (const [cluster, arm] of levelOfUnits(clusters, arms).entries())
+      largest[arm] = Math.max(largest[arm], sizes[cluster]);
   }
   return arms.levels.map((arm, a) => ({
     arm,

@@ -38,7 +38,8 @@ function findTooFew(
     return "The outcome shows no chance variation beyond the arms and covariates";
   if (df !== null && df < FEWEST_DF)
     return `The estimate rests on very few ${arms[0].clusters ? "clusters" : "students"} (${formatNumber(df, 2)} degrees of freedom)`;
-  if (arms.some(({ largestCluster }) => (largestCluster ?? 0) > LARGEST_CLUSTER)) return "One cluster holds most of an arm's students";
+  if (arms.some(({ largestCluster }) => (largestCluster ?? 0) > LARGEST_CLUSTER))
+    return "One cluster holds most of an arm's students";
   return null;
 }
 
