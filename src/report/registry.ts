@@ -24,6 +24,13 @@ import { drawEffects } from "../methods/effects/figures.ts";
 import * as effects from "../methods/effects/words.ts";
 import { drawForest, drawGaps } from "../methods/groups/figures.ts";
 import * as groups from "../methods/groups/words.ts";
+import {
+  drawItemAnalysis,
+  plotInformation,
+  plotItemCurves,
+  plotPersonItemMap,
+} from "../methods/irt/figures.ts";
+import * as irt from "../methods/irt/words.ts";
 import { drawCoefficients, drawRegressionEffect } from "../methods/regression/figures.ts";
 import * as regression from "../methods/regression/words.ts";
 import { plotPathDiagram } from "../methods/sem/figures.ts";
@@ -64,6 +71,7 @@ export type Result =
   | bkt.BktResult
   | afm.AfmResult
   | tracing.TracingResult
+  | irt.IrtResult
   | clustering.ClusteringResult
   | formats.FormatResult
   | simulate.SimulationResult
@@ -122,6 +130,9 @@ export const FIGURES = {
   afm: { curves: drawLearningCurves },
   lfa: { search: plotLfaSearch, curves: ({ best }) => drawLearningCurves(best.model) },
   afmValidation: { calibration: drawCalibration },
+
+  irt: { map: plotPersonItemMap, curves: plotItemCurves, information: plotInformation },
+  itemAnalysis: { items: drawItemAnalysis },
 
   gmm: { mixture: plotMixture },
   autoencoder: { loss: plotLoss },
@@ -206,6 +217,9 @@ export const WORDS: {
   rasch: afm.describeRasch,
 
   logisticTracing: tracing.describeLogisticTracing,
+
+  irt: irt.describeIrt,
+  itemAnalysis: irt.describeItemAnalysis,
 
   silhouette: clustering.describeSilhouette,
   gmm: clustering.describeGmm,

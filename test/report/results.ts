@@ -183,6 +183,8 @@ function clusters(name) {
     causal.simulateAfm({ students: 5, skills: { [name("area")]: { intercept: 0, slope: 0.1 } } }),
     causal.compareWithMap(clustering, map, { levels: ["objective"] }),
     causal.itemVectors(log),
+    causal.fitIrt(log),
+    causal.analyzeItems(log),
     causal.fitAutoencoder(points, { epochs: 30, latent: 1 }),
     causal.silhouette(
       points,

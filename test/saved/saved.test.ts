@@ -21,6 +21,7 @@ const VITAL = {
   effectReplicates: "estimates",
   gmm: "means",
   graphBootstrap: "edges",
+  irt: "items",
   logisticTracing: "skills",
   rasch: "students",
   regression: "equation",

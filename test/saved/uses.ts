@@ -35,6 +35,10 @@ export const USES = {
       pick(causal.masteryBkt(tracer, causal.updateBkt(tracer, state, answer)), "known"),
   },
   afm: { predictAfm: (model, { log }) => cells(causal.predictAfm(model, log), "pCorrect"), studentAbilities },
+  irt: {
+    scoreIrt: (model, { log }) => cells(causal.scoreIrt(model, log), "ability", "se"),
+    irtInformation: (model) => cells(causal.irtInformation(model, { abilities: [-1, 1] }), "information"),
+  },
   rasch: { studentAbilities },
   regression: {
     predictRegression: (model, { rows }) =>

@@ -269,7 +269,7 @@ function arrangeAnswers(
       allowsRowPerSkill,
     );
   // A model of first attempts at items, with no skills, does not depend on their order.
-  if (needs.skills === false && !needs.retries) return;
+  if (needs.skills === false && !needs.retries && !needs.ordered) return;
   if (key && clock) checkAgainstClock(sequences, key.name, clock);
   if (key && !isPlain) checkTies(sequences, key, trustsRows, clock?.values);
   if (!key && options.time !== null && options.order !== null)
@@ -289,7 +289,7 @@ export function readResponses(log: Data, options: TutorLogOptions = {}, needs: L
   const allItems = needs.items ? readFilled(log, names.item, selection) : null;
   if (allItems) checkSpellings(allItems.levels, names.item);
   for (const name of needs.complete ?? []) readFilled(log, name, selection);
-  const answers = readAnswers(log, names.correct, options.answerCodes, selection.owner);
+  const answers = needs.answers ?? readAnswers(log, names.correct, options.answerCodes, selection.owner);
   requireCells(selection, names.correct, answers);
   const sortName = names.order ?? names.time ?? (needs.retries ? names.attempt : null);
   const key = sortName === null ? null : { name: sortName, values: readKeys(log, sortName, selection) };

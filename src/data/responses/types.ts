@@ -67,6 +67,10 @@ export interface LogNeeds {
   readonly times?: boolean;
   /** True keeps retries; `attempt` then sequences a log that has no order or time. Default false. */
   readonly retries?: boolean;
+  /** By input row, in place of the column of answers: codes from 0 up, or -1 for none. */
+  readonly answers?: Int8Array;
+  /** True checks the order of the answers even where there are no skills. */
+  readonly ordered?: boolean;
   /** Further columns in which an answer needs a value, under the `missing` policy. */
   readonly complete?: readonly string[];
 }

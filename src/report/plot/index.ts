@@ -43,6 +43,12 @@ export {
   plotCounterfactual,
   plotShortfall,
 } from "../../methods/counterfactual/figures.ts";
+export {
+  type PlotItemsOptions,
+  plotInformation,
+  plotItemCurves,
+  plotPersonItemMap,
+} from "../../methods/irt/figures.ts";
 export { type PlotPathDiagramOptions, plotPathDiagram } from "../../methods/sem/figures.ts";
 export { plotCutoffs, plotForecast } from "../../study/figures.ts";
 export type { Figure, VegaLiteSpec } from "../../view/charts/figure.ts";

@@ -156,6 +156,8 @@ export interface Axis {
   readonly percent?: boolean;
   /** Ticks only at whole numbers. */
   readonly whole?: boolean;
+  /** Ticks without their sign, for two amounts drawn back to back. */
+  readonly unsigned?: boolean;
 }
 
 interface Scale {
@@ -177,7 +179,12 @@ export function createScale(values: readonly number[], axis: Axis, count: number
   const ticks = Array.from({ length: last - first + 1 }, (_, index) => {
     const value = (first + index) * step;
     const digits = step >= 1 && Math.abs(value) < 1e9 ? 3 : 12;
-    return { value, label: oneLine(axis.percent ? `${100 * value}%` : formatNumber(value, digits)) };
+    return {
+      value,
+      label: oneLine(
+        axis.percent ? `${100 * value}%` : formatNumber(axis.unsigned ? Math.abs(value) : value, digits),
+      ),
+    };
   });
   const [low, high] = [first * step, last * step];
   return { domain: [low, high], ticks, share: (value) => (value - low) / (high - low) };

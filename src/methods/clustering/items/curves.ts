@@ -1,8 +1,8 @@
-// How an item's attempts depend on one ability: a logistic model of each try (Tutz 1990).
+// How an item's attempts depend on one ability: each try follows a 2PL curve, which earlier tries shift (Tutz 1990).
 
-import { logit, sigmoid } from "../../../numeric/distributions/logit.ts";
 import { denseLikelihood, type Likelihood, newtonStep } from "../../../numeric/optimize/maximize.ts";
 import { extent } from "../../../numeric/summary.ts";
+import { chanceAt, startIntercept } from "../../irt/curves.ts";
 
 /** A try succeeds with log odds of intercept + slope × ability + gain × earlier tries. */
 export type Curve = readonly [intercept: number, slope: number, gain: number];
@@ -35,7 +35,14 @@ export function readTries(needed: Float64Array): ItemTries {
 
 export function startCurve({ needed }: ItemTries): Curve {
   const count = (holds: (attempts: number) => boolean) => needed.filter(holds).length;
-  return [logit((count((d) => d === 1) + 0.5) / (count((d) => d > 0) + 1)), 1, 0];
+  return [
+    startIntercept(
+      count((d) => d === 1),
+      count((d) => d > 0),
+    ),
+    1,
+    0,
+  ];
 }
 
 /**
@@ -52,7 +59,7 @@ export function scoreTries(
   let chance = 1;
   for (let term = 0; term < 5; term++) terms[term] = 0;
   for (let earlier = 0; earlier < Math.min(needed[student], lastTry); earlier++) {
-    const success = sigmoid(curve[0] + curve[1] * ability + curve[2] * earlier);
+    const success = chanceAt(curve[1], curve[0] + curve[2] * earlier, ability);
     const right = earlier + 1 === needed[student] ? 1 : 0;
     const weight = success * (1 - success);
     chance *= right ? success : 1 - success;

@@ -1,0 +1,139 @@
+// One student's ability under a fitted model: the engine of `scoreIrt` and of adaptive tests.
+// A student's state is their first answers, and not a posterior, so that it holds under any refit of the model.
+
+import { CausalError } from "../../core/error.ts";
+import { checkSaved } from "../../core/schema.ts";
+import { quote } from "../../core/wording.ts";
+import { softmaxInPlace } from "../../numeric/distributions/logit.ts";
+import { dot } from "../../numeric/summary.ts";
+import { abilityGrid, type CurveTable, tabulateCurve } from "./curves.ts";
+import { savedIrt } from "./saved.ts";
+import type { IrtModel, ItemCurve } from "./types.ts";
+
+/** Plain JSON: the items that a student has answered, and the first score on each. */
+export interface FirstAnswers {
+  readonly items: readonly string[];
+  readonly scores: readonly number[];
+}
+
+interface ItemTable extends CurveTable {
+  readonly logs: readonly Float64Array[];
+}
+
+interface Grid {
+  readonly nodes: Float64Array;
+  readonly logPrior: Float64Array;
+  /** Filled as items are met. */
+  readonly tables: Map<ItemCurve, ItemTable>;
+}
+
+/** A checked model, with its tables. Open it once, and keep it for as long as the model. */
+export interface ItemBank {
+  readonly model: IrtModel;
+  readonly curves: ReadonlyMap<string, ItemCurve>;
+  /** The highest score of any item. */
+  readonly top: number;
+  /** Ever finer. */
+  readonly grids: Grid[];
+}
+
+export interface AbilityPosterior {
+  /** Its mean (EAP) and standard deviation. */
+  readonly ability: number;
+  readonly se: number;
+  readonly grid: Grid;
+  readonly weights: Float64Array;
+}
+
+/** A posterior narrower than this share of the grid's spacing is summed again on a finer one. */
+const NARROWEST = 0.75;
+const FINEST = 3;
+
+export function openBank(model: IrtModel): ItemBank {
+  checkSaved(model, savedIrt());
+  const top = model.items.reduce((most, { scores }) => Math.max(most, ...scores), 1);
+  return { model, curves: new Map(model.items.map((item) => [item.item, item])), top, grids: [] };
+}
+
+/** An item that the model has not seen gets the pooled curve. */
+export const curveOf = ({ curves, model }: ItemBank, item: string): ItemCurve =>
+  curves.get(item) ?? model.pooled;
+
+function gridAt({ model, grids }: ItemBank, depth: number): Grid {
+  if (!grids[depth]) {
+    const nodes = abilityGrid(model.abilityLimit, 2 * depth);
+    grids[depth] = {
+      nodes,
+      logPrior: nodes.map((node) => -(node * node) / (2 * model.variance)),
+      tables: new Map(),
+    };
+  }
+  return grids[depth];
+}
+
+function tableOf(bank: ItemBank, { nodes, tables }: Grid, curve: ItemCurve): ItemTable {
+  let table = tables.get(curve);
+  if (!table) {
+    const plain = tabulateCurve(bank.model.model, curve, nodes);
+    table = { ...plain, logs: plain.chances.map((row) => row.map((chance) => Math.log(chance + 1e-300))) };
+    tables.set(curve, table);
+  }
+  return table;
+}
+
+/** The level of a score. One that nobody got in the fit takes the nearest, or of two the lower. */
+function levelOf({ scores }: ItemCurve, score: number): number {
+  let level = 0;
+  while (level + 1 < scores.length && 2 * score > scores[level] + scores[level + 1]) level++;
+  return level;
+}
+
+/** The state after one more answer. A later answer to the same item changes nothing. */
+export function addAnswer(bank: ItemBank, state: FirstAnswers, item: string, score: number): FirstAnswers {
+  if (!Number.isInteger(score) || score < 0 || score > bank.top) {
+    const problem = `The score on item ${quote(item)} must be a whole number from 0 to ${bank.top}`;
+    throw new CausalError("invalid-value", `${problem}, got ${quote(score)}.`);
+  }
+  return state.items.includes(item)
+    ? state
+    : { items: [...state.items, item], scores: [...state.scores, score] };
+}
+
+export function posteriorOf(bank: ItemBank, { items, scores }: FirstAnswers): AbilityPosterior {
+  for (let depth = 0; ; depth++) {
+    const grid = gridAt(bank, depth);
+    const { nodes } = grid;
+    const weights = grid.logPrior.slice();
+    for (let answer = 0; answer < items.length; answer++) {
+      const curve = curveOf(bank, items[answer]);
+      const logs = tableOf(bank, grid, curve).logs[levelOf(curve, scores[answer])];
+      for (let node = 0; node < nodes.length; node++) weights[node] += logs[node];
+    }
+    softmaxInPlace(weights);
+    const ability = dot(weights, nodes);
+    let squares = 0;
+    for (let node = 0; node < nodes.length; node++) squares += weights[node] * (nodes[node] - ability) ** 2;
+    const se = Math.sqrt(squares);
+    if (se >= NARROWEST * (nodes[1] - nodes[0]) || depth === FINEST) return { ability, se, grid, weights };
+  }
+}
+
+/** The chance of a right answer; on an item of several levels, the expected share of its range of scores. */
+export function predictItem(bank: ItemBank, { grid, weights }: AbilityPosterior, item: string): number {
+  const curve = curveOf(bank, item);
+  const { chances } = tableOf(bank, grid, curve);
+  const { scores } = curve;
+  let expected = 0;
+  for (let level = 1; level < scores.length; level++)
+    expected += (scores[level] - scores[0]) * dot(weights, chances[level]);
+  return expected / (scores[scores.length - 1] - scores[0]);
+}
+
+/** An item's Fisher information, averaged over the posterior (van der Linden 1998). */
+export function expectedInformation(
+  bank: ItemBank,
+  { grid, weights }: AbilityPosterior,
+  item: string,
+): number {
+  return dot(weights, tableOf(bank, grid, curveOf(bank, item)).information);
+}

@@ -1,0 +1,109 @@
+import { CausalError } from "../../../core/error.ts";
+import { noteIf } from "../../../core/note.ts";
+import { progressFields, reportProgress } from "../../../core/progress.ts";
+import { aFlag, aNumber, aText, either, optional, parseOptions } from "../../../core/schema.ts";
+import { itemLogFields, readItemScores } from "../../../data/responses/scores.ts";
+import type { Data } from "../../../data/table/types.ts";
+import { extent } from "../../../numeric/summary.ts";
+import { FEWEST_ANSWERS, flagConstant, flagFewAnswers, listFlags } from "../flags.ts";
+import { arrangeByItem, measureReliability, type Test, varies } from "./classical.ts";
+import { findDif } from "./dif.ts";
+import { judgeItems } from "./keys.ts";
+import type { ItemAnalysis, ItemAnalysisOptions } from "./types.ts";
+
+const FEWEST_STUDENTS = 5;
+const AMPLE_STUDENTS = 100;
+const ANY_POINTS = { most: 1e6, isWhole: false, remedy: "Scores run from 0 up: leave a missing one empty" };
+
+function checkEnough({ students, columns }: Test): void {
+  if (students.length < FEWEST_STUDENTS) {
+    const problem = `An item analysis needs at least ${FEWEST_STUDENTS} students, got ${students.length}.`;
+    throw new CausalError("too-few-rows", `${problem} Check the student column, or wait for more.`);
+  }
+  const varying = columns.filter(varies).length;
+  if (varying < 2) {
+    const problem = `An item analysis needs 2 items on which students differ, got ${varying}.`;
+    throw new CausalError("too-few-rows", `${problem} Check the item and score columns, or add items.`);
+  }
+}
+
+/**
+ * Says which items of a test are broken: their difficulty and discrimination, the test's reliability, likely wrong
+ * keys, distractors, and items that work differently for a group. It fits no model, and names no student.
+ *
+ * @throws CausalError `too-few-rows` under 5 students, or under 2 items on which they differ.
+ * @example
+ * const { alpha, items } = analyzeItems(answers, { items: ["q1", "q2", "q3"], key: { q1: "B", q2: "A", q3: "D" } });
+ * items.filter(({ flags }) => flags.length > 0);
+ */
+export function analyzeItems(log: Data, options: ItemAnalysisOptions = {}): ItemAnalysis {
+  const { group, reference, purify } = parseOptions("analyzeItems", options, {
+    ...itemLogFields(),
+    ...progressFields(),
+    group: optional(aText()),
+    reference: optional(either("a group's name", aText(), aNumber(), aFlag())),
+    purify: optional(aFlag()),
+  });
+  if (group === undefined && (reference ?? purify) !== undefined)
+    throw new CausalError(
+      "invalid-option",
+      "reference and purify only act on groups. Name their column as group.",
+    );
+  const test = arrangeByItem(readItemScores(log, options, ANY_POINTS));
+  checkEnough(test);
+  reportProgress(options, "items", 0, 1);
+  const reliability = measureReliability(test);
+  const verdicts = judgeItems(test);
+  const groups = group === undefined ? undefined : findDif(log, test, group, options);
+  const [students, [, top]] = [test.students.length, extent(test.score)];
+  const items = test.columns.map((column, index) => {
+    const { flag, likelyKey = null, choices, itemRest } = verdicts[index];
+    const [pairwise, answers] = [reliability?.byItem.get(index), column.answers.length];
+    const { dif = [], flags = [] } = groups?.byItem[index] ?? {};
+    return {
+      item: test.items[index],
+      answers,
+      mean: column.mean,
+      itemRest: pairwise?.itemRest ?? itemRest,
+      alphaWithout: pairwise?.alphaWithout ?? null,
+      choices,
+      likelyKey,
+      dif,
+      ...listFlags(
+        flag,
+        !varies(column) && flagConstant(column.most, answers, top),
+        ...flags,
+        // In a small class that is true of every item, and a note says it once.
+        students >= FEWEST_ANSWERS && flagFewAnswers(answers),
+      ),
+    };
+  });
+  const power =
+    students < FEWEST_ANSWERS
+      ? `no item can be judged: that takes ${FEWEST_ANSWERS}`
+      : "a broken item can go unflagged";
+  return {
+    kind: "itemAnalysis",
+    students,
+    answers: test.count,
+    alpha: reliability?.alpha ?? null,
+    standardizedAlpha: reliability?.standardizedAlpha ?? null,
+    measurementError: reliability?.measurementError ?? null,
+    items,
+    comparisons: groups?.comparisons ?? [],
+    notes: [
+      ...test.notes,
+      ...noteIf(
+        students < AMPLE_STUDENTS,
+        "few-students",
+        `With ${students} students the correlations are rough, and ${power}.`,
+      ),
+      ...noteIf(
+        !reliability,
+        "never-observed-together",
+        "There is no alpha: it needs a total that varies, at most 1,000 items, and students in common for every pair. fitIrt gives a reliability for such logs.",
+      ),
+      ...(groups?.notes ?? []),
+    ],
+  };
+}

@@ -1,0 +1,195 @@
+// Item curves, information, the person-item map, and items by difficulty and discrimination.
+
+import { formatNumber } from "../../core/number-format.ts";
+import { aNameList, optional, parseOptions } from "../../core/schema.ts";
+import { counted, listWords } from "../../core/wording.ts";
+import { sum } from "../../numeric/summary.ts";
+import type { Figure } from "../../view/charts/figure.ts";
+import { BLUE, COLORS, RED } from "../../view/charts/labels.ts";
+import { drawXyChart, type NamedPoint, type Series } from "../../view/charts/xy-chart.ts";
+import { withKind } from "../../view/input.ts";
+import type { ItemAnalysis } from "./analysis/types.ts";
+import { pickItems, tabulateCurve, testInformation } from "./curves.ts";
+import type { Flagged } from "./flags.ts";
+import type { IrtModel } from "./types.ts";
+import { shownItems } from "./words.ts";
+
+export interface PlotItemsOptions {
+  /** Default: all, or for curves the first 12, flagged ones first. */
+  readonly items?: readonly string[];
+}
+
+const MOST_PANELS = 12;
+const ABILITY = { title: "Ability" };
+
+/** Three standard deviations each way, to the next whole number. */
+const reachOf = ({ variance }: IrtModel) => Math.max(3, Math.round(3 * Math.sqrt(variance)));
+
+const abilitiesOf = (model: IrtModel) =>
+  Array.from({ length: 49 }, (_, at) => reachOf(model) * (at / 24 - 1));
+
+function lineOf(name: string, color: string, xs: readonly number[], ys: ArrayLike<number>): Series {
+  return { name, color, line: "solid", points: xs.map((x, at) => ({ x, y: ys[at] })) };
+}
+
+function withModel(
+  caller: string,
+  model: IrtModel,
+  options: PlotItemsOptions,
+  draw: (items: IrtModel["items"]) => Figure,
+) {
+  const { items } = parseOptions(caller, options, { items: optional(aNameList()) });
+  return withKind(caller, model, ["irt"], "a model from fitIrt", () => draw(pickItems(model, items)));
+}
+
+/**
+ * Draws the chance of a right answer, or of each score, against ability, with a panel per item.
+ *
+ * @example
+ * plotItemCurves(model, { items: ["q3", "q7"] }).svg;
+ */
+export function plotItemCurves(model: IrtModel, options: PlotItemsOptions = {}): Figure {
+  return withModel("plotItemCurves", model, options, (items) => {
+    const isFlagged = ({ flagCodes }: Flagged) =>
+      Number(flagCodes.length > 0 && !flagCodes.includes("few-answers"));
+    const ranked = options.items ? items : shownItems(items).sort((a, b) => isFlagged(b) - isFlagged(a));
+    const shown = ranked.slice(0, MOST_PANELS);
+    const abilities = abilitiesOf(model);
+    const isBinary = shown.every(({ scores }) => scores.join() === "0,1");
+    const panels = shown.map((item) => {
+      const lines = tabulateCurve(model.model, item, abilities).chances.map((chances, level) => {
+        const score = item.scores[level];
+        return lineOf(
+          isBinary ? "right answer" : `score ${score}`,
+          isBinary ? BLUE : COLORS[score % COLORS.length],
+          abilities,
+          chances,
+        );
+      });
+      return {
+        title: isFlagged(item) ? `${item.item} (flagged)` : item.item,
+        series: isBinary ? lines.slice(1) : lines,
+      };
+    });
+    const facts = shown.map(
+      ({ item, a, difficulty }) =>
+        `${item} has difficulty ${formatNumber(difficulty, 2)} and slope ${formatNumber(a, 2)}`,
+    );
+    return drawXyChart({
+      title: "Item curves",
+      x: ABILITY,
+      y: { title: "Chance", percent: true },
+      panels,
+      description: `${listWords(facts, MOST_PANELS)}.`,
+      footnote:
+        shown.length < items.length ? `${shown.length} of ${items.length} items are shown.` : undefined,
+    });
+  });
+}
+
+/**
+ * Draws the information of the whole test, or of some items together and (up to six) one by one.
+ *
+ * @example
+ * plotInformation(model).svg;
+ */
+export function plotInformation(model: IrtModel, options: PlotItemsOptions = {}): Figure {
+  return withModel("plotInformation", model, options, (items) => {
+    const abilities = abilitiesOf(model);
+    const total = testInformation(model.model, items, abilities);
+    const each = items.length > 1 && items.length < COLORS.length ? items : [];
+    const series = [
+      lineOf(items.length === 1 ? items[0].item : `all ${items.length} items`, BLUE, abilities, total),
+      ...each.map((item, at) =>
+        lineOf(item.item, COLORS[at + 1], abilities, testInformation(model.model, [item], abilities)),
+      ),
+    ];
+    const peak = Math.max(...total);
+    return drawXyChart({
+      title: "Where the items measure best",
+      x: ABILITY,
+      y: { title: "Information" },
+      panels: [{ series }],
+      description: `Information peaks at ${formatNumber(peak, 2)}, at an ability of ${formatNumber(abilities[total.indexOf(peak)], 2)}.`,
+      footnote: "For a student who answers all of them, the standard error is about 1 / √information.",
+    });
+  });
+}
+
+function splitByFlags<T extends Flagged>(items: readonly T[], place: (item: T) => NamedPoint): Series[] {
+  const pointsOf = (isFlagged: boolean) =>
+    items.filter(({ flags }) => flags.length > 0 === isFlagged).map(place);
+  return [
+    { name: "item", color: BLUE, symbols: true, points: pointsOf(false) },
+    { name: "flagged item", color: RED, shape: 1, symbols: true, points: pointsOf(true) },
+  ];
+}
+
+/**
+ * Draws students and items on one scale (a Wright map): the students' distribution above, and below it the items,
+ * stacked by difficulty. It shows whether the test is pitched at the class.
+ *
+ * @example
+ * plotPersonItemMap(model).svg;
+ */
+export function plotPersonItemMap(model: IrtModel, options: PlotItemsOptions = {}): Figure {
+  return withModel("plotPersonItemMap", model, options, (items) => {
+    const reach = reachOf(model) + 1;
+    const { distribution } = model;
+    const spacing = distribution[1].ability - distribution[0].ability;
+    const band = reach / 8;
+    const shown = shownItems(items).filter(({ difficulty }) => Math.abs(difficulty) <= reach);
+    const stacks = new Map<number, number>();
+    const marks = splitByFlags(shown, ({ item, difficulty }) => {
+      const column = Math.round(difficulty / band);
+      stacks.set(column, (stacks.get(column) ?? 0) + 1);
+      return { x: difficulty, y: (-100 * (stacks.get(column) ?? 0)) / shown.length, name: item };
+    });
+    const points = distribution
+      .filter(({ ability }) => Math.abs(ability) <= reach + 1e-9)
+      .map(({ ability, share }) => ({ x: ability, y: (100 * share * band) / spacing }));
+    const middle = sum(shown.map(({ difficulty }) => difficulty)) / Math.max(1, shown.length);
+    const hidden = items.length - shown.length;
+    return drawXyChart({
+      title: "Students and items on one scale",
+      x: { title: "Ability of students, and difficulty of items" },
+      y: {
+        title: `% of students (up) and of items (down) per ${formatNumber(band, 2)} of the scale`,
+        unsigned: true,
+      },
+      panels: [{ series: [{ name: "students", color: COLORS[2], line: "solid", points }, ...marks] }],
+      stacked: true,
+      description: `The students' mean ability is 0, and the items' mean difficulty is ${formatNumber(middle, 2)}.`,
+      footnote:
+        hidden > 0
+          ? `Not shown: ${counted(hidden, "item")} off the scale, or with under 5 answers.`
+          : undefined,
+    });
+  });
+}
+
+export function drawItemAnalysis({ items }: ItemAnalysis): Figure {
+  const shown = shownItems(items).filter(({ itemRest }) => itemRest !== null);
+  const flagged = shown.filter(({ flags }) => flags.length > 0).map(({ item }) => item);
+  const hidden = items.length - shown.length;
+  return drawXyChart({
+    title: "Items by mean score and discrimination",
+    x: { title: "Mean score" },
+    y: { title: "Correlation with the other items" },
+    panels: [
+      {
+        series: splitByFlags(shown, ({ item, mean, itemRest }) => ({
+          x: mean,
+          y: itemRest ?? 0,
+          name: item,
+        })),
+      },
+    ],
+    stacked: true,
+    description: flagged.length > 0 ? `Flagged: ${listWords(flagged)}.` : "No item that is shown is flagged.",
+    footnote:
+      hidden > 0
+        ? `Not shown: ${counted(hidden, "item")} with one score for all, or with under 5 answers.`
+        : undefined,
+  });
+}

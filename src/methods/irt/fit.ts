@@ -1,0 +1,170 @@
+import { CausalError } from "../../core/error.ts";
+import { type Note, noteIf } from "../../core/note.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
+import {
+  aFlag,
+  dependingOn,
+  isRecord,
+  oneOf,
+  optional,
+  optionsWith,
+  parseOptions,
+  satisfying,
+} from "../../core/schema.ts";
+import { quoteAll } from "../../core/wording.ts";
+import { itemLogFields, readItemScores } from "../../data/responses/scores.ts";
+import type { Data } from "../../data/table/types.ts";
+import { dot, extent, sum, variance } from "../../numeric/summary.ts";
+import { addPriors } from "./blocks.ts";
+import { checkEnough, countScores, createDesign, findUnlinked, scoreRangeOf, startBlock } from "./design.ts";
+import { countParameters, finishFit } from "./errors.ts";
+import { estimateParameters } from "./estimate.ts";
+import { describeItem, type FittedItem, poolItems } from "./items.ts";
+import { countsOf, type Posteriors, parametersOf } from "./posteriors.ts";
+import { aModelName } from "./saved.ts";
+import type { IrtModel, IrtModelName, IrtOptions } from "./types.ts";
+
+/** Students below which a model's item parameters are rough, by the usual rules of thumb. */
+const AMPLE_STUDENTS = { rasch: 50, "2pl": 200, graded: 200, partialCredit: 200, "3pl": 500 };
+/** No real item is this steep: such a slope is on its way to infinity. */
+const RUNAWAY_SLOPE = 15;
+
+function somePriors() {
+  const pair = satisfying(
+    "[mean, sd], with sd above 0",
+    (value) => Array.isArray(value) && value.length === 2 && value.every(Number.isFinite) && value[1] > 0,
+  );
+  const normal = optionsWith({ normal: pair });
+  const slope = dependingOn((value) =>
+    isRecord(value) && "logNormal" in value ? optionsWith({ logNormal: pair }) : normal,
+  );
+  const each = optionsWith({ a: optional(slope), d: optional(normal), logitG: optional(normal) });
+  return dependingOn((value) => (isRecord(value) ? each : oneOf("none")));
+}
+
+function refuseIdlePrior(model: IrtModelName, priors: IrtOptions["priors"]): void {
+  if (typeof priors !== "object") return;
+  const idle = (model === "rasch" && priors.a && "a") || (model !== "3pl" && priors.logitG && "logitG");
+  if (idle)
+    throw new CausalError(
+      "invalid-option",
+      `A ${model} model does not estimate ${idle}. Leave out priors.${idle}.`,
+    );
+}
+
+function refuseRunaways(items: readonly FittedItem[]): void {
+  const names = items
+    .filter(({ parameters }) => Math.abs(parameters[0]) > RUNAWAY_SLOPE)
+    .map(({ name }) => name);
+  if (names.length === 0) return;
+  const problem = `Without priors, the slope of ${quoteAll(names)} has no finite estimate.`;
+  throw new CausalError("not-converged", `${problem} Keep the default priors, or leave out such items.`);
+}
+
+/** The students' posteriors together, on the 61 points of the plain grid. */
+function describeDistribution(posteriors: Posteriors): IrtModel["distribution"] {
+  const { nodes, blocks, students } = posteriors;
+  const counts = countsOf(posteriors, blocks[blocks.length - 1]);
+  const every = (nodes.length - 1) / 60;
+  const points = Array.from({ length: 61 }, (_, at) => ({ ability: nodes[at * every], share: 0 }));
+  for (const [node, count] of counts.entries()) points[Math.round(node / every)].share += count / students;
+  return points;
+}
+
+function noteFit({ model, students, converged, errors, items }: Omit<IrtModel, "notes">): Note[] {
+  const simpler = model === "rasch" ? "" : " A Rasch model asks less of the data.";
+  return [
+    ...noteIf(
+      students < AMPLE_STUDENTS[model],
+      "few-students",
+      `With ${students} students the items' parameters are rough: a ${model} model wants ${AMPLE_STUDENTS[model]} or more.${simpler}`,
+    ),
+    ...noteIf(!converged, "not-converged", `The fit had not settled when it stopped.${simpler}`),
+    ...noteIf(
+      items.some(({ se }) => !se),
+      "no-standard-errors",
+      "The data do not determine every parameter, so standard errors are missing. Use priors, or a simpler model.",
+    ),
+    ...noteIf(
+      errors === "byItem",
+      "limit-reached",
+      "With so many parameters, standard errors come from each item's own information, plus the uncertainty of the scale.",
+    ),
+  ];
+}
+
+/**
+ * Fits an item response model by marginal likelihood, with normal abilities. Students may each answer any of the
+ * items; of several answers to one item, the first counts. The model holds no student's id: see `scoreIrt`.
+ *
+ * @throws CausalError `too-few-rows` under 10 students or 3 items; `not-identified` for groups that no item links.
+ * @example
+ * const model = fitIrt(log, { model: "graded", score: "points" });
+ * model.items[0]; // { item, a, d, difficulty, se, flags, ... }
+ * @see Bock and Aitkin (1981), "Marginal maximum likelihood estimation of item parameters", Psychometrika 46.
+ */
+export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
+  const { model, priors, equivalentGroups } = parseOptions("fitIrt", options, {
+    ...itemLogFields(),
+    ...progressFields(),
+    model: optional(aModelName(), "2pl"),
+    priors: optional(somePriors()),
+    equivalentGroups: optional(aFlag(), false),
+  });
+  refuseIdlePrior(model, priors);
+  const scores = readItemScores(log, options, scoreRangeOf(model));
+  const levels = countScores(scores);
+  checkEnough(scores, levels, model, priors);
+  const unlinked = findUnlinked(scores, equivalentGroups);
+  const design = createDesign(scores, levels, model, priors);
+  const { blocks } = design;
+  const spread = blocks[levels.length];
+  const start = new Float64Array(spread.at + 2);
+  for (const [index, { counts }] of levels.entries())
+    start.set(startBlock(model, blocks[index], counts), blocks[index].at);
+
+  const { posteriors, parameters, converged } = estimateParameters(design, start, options);
+  reportProgress(options, "standard errors", 0, 1);
+  const { logLikelihood, means, sds, errors, covariances } = finishFit(posteriors, parameters);
+  const items = scores.items.map((name, index) => ({
+    name,
+    block: blocks[index],
+    levels: levels[index],
+    parameters: parametersOf(blocks[index], parameters),
+    covariance: covariances[index],
+    isUnlinked: unlinked[index],
+  }));
+  if (priors === "none") refuseRunaways(items);
+
+  const [students, count] = [means.length, countParameters(blocks)];
+  const [abilityVariance, errorVariance] = [Math.exp(2 * parameters[spread.at]), dot(sds, sds) / students];
+  const logSdVariance = covariances[levels.length]?.(spread.at, spread.at);
+  const [, top] = extent(levels.flatMap((own) => own.scores));
+  const { student = "student", item = "item", score = "correct" } = options;
+  const fit: Omit<IrtModel, "notes"> = {
+    kind: "irt",
+    version: 1,
+    model,
+    items: items.map((fitted) => describeItem(posteriors, fitted, top)),
+    pooled: poolItems(posteriors, items),
+    variance: abilityVariance,
+    varianceSe: logSdVariance ? 2 * abilityVariance * Math.sqrt(logSdVariance) : null,
+    abilityLimit: -posteriors.nodes[0],
+    logLikelihood,
+    logPrior: sum(
+      blocks.map((block) => addPriors(block, parametersOf(block, parameters), new Float64Array(block.size))),
+    ),
+    parameters: count,
+    aic: 2 * count - 2 * logLikelihood,
+    bic: count * Math.log(students) - 2 * logLikelihood,
+    students,
+    answers: scores.count,
+    reliability: variance(means) / (variance(means) + errorVariance),
+    typicalSe: Math.sqrt(errorVariance),
+    distribution: describeDistribution(posteriors),
+    errors,
+    converged,
+    columns: { student: typeof student === "string" ? student : [...student], item, score },
+  };
+  return { ...fit, notes: [...scores.notes, ...noteFit(fit)] };
+}

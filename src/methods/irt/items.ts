@@ -1,0 +1,170 @@
+// A fitted block as an item of the result: its parameters, errors, fit and flags.
+
+import { listWords } from "../../core/wording.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { addScaled } from "../../numeric/linalg/matrix.ts";
+import { denseLikelihood, maximize } from "../../numeric/optimize/maximize.ts";
+import { dot, mean, sum } from "../../numeric/summary.ts";
+import { addDerivatives, addPriors, type Block, layOutBlocks } from "./blocks.ts";
+import { hasSteps } from "./curves.ts";
+import { type ItemLevels, isConstant, startBlock } from "./design.ts";
+import type { Covariance } from "./errors.ts";
+import { FEWEST_ANSWERS, type Flag, flagConstant, flagFewAnswers, listFlags } from "./flags.ts";
+import { countsOf, type Posteriors } from "./posteriors.ts";
+import type { IrtItem, IrtModelName, ItemCurve } from "./types.ts";
+
+/** An item misfits if its RMSD is past the first, and answers × RMSD² is past the second, which chance seldom reaches. */
+const MOST_RMSD = 0.08;
+const MOST_SQUARES = 2;
+/** A slope below this says next to nothing (Baker 2001 calls it very low). */
+const LEAST_SLOPE = 0.35;
+
+function toCurve(model: IrtModelName, parameters: ArrayLike<number>, scores: readonly number[]): ItemCurve {
+  const d = scores.slice(1).map((_, step) => parameters[step + 1]);
+  return { a: parameters[0], d, ...(model === "3pl" && { logitG: parameters[2] }), scores };
+}
+
+/** The gap between an item's mean level at each node, by the posteriors, and its curve (as in PISA). */
+function measureMisfit(posteriors: Posteriors, block: Block, parameters: Float64Array): number {
+  const counts = countsOf(posteriors, block);
+  const { chances } = posteriors.tabulate(block, parameters);
+  const nodes = posteriors.nodes.length;
+  let squares = 0;
+  for (let node = 0; node < nodes; node++) {
+    let [answers, observed, expected] = [0, 0, 0];
+    for (let level = 0; level < block.levels; level++) {
+      answers += counts[level * nodes + node];
+      observed += level * counts[level * nodes + node];
+      expected += level * chances[level * nodes + node];
+    }
+    if (answers > 0) squares += answers * (observed / answers - expected) ** 2;
+  }
+  return Math.sqrt(squares / sum(counts)) / (block.levels - 1);
+}
+
+function errorsOf(
+  model: IrtModelName,
+  { at }: Block,
+  { a, d }: ItemCurve,
+  difficulty: number,
+  covariance: Covariance,
+) {
+  const errorAt = (i: number) => Math.sqrt(covariance(at + i, at + i));
+  // The delta method. The mean of the steps depends on the last intercept alone.
+  const gradient = [
+    difficulty,
+    ...d.map((_, step) => Number(!hasSteps(model) || step === d.length - 1) / d.length),
+  ];
+  const variance = sum(
+    gradient.flatMap((left, i) => gradient.map((right, j) => left * right * covariance(at + i, at + j))),
+  );
+  return {
+    a: model === "rasch" ? null : errorAt(0),
+    d: d.map((_, step) => errorAt(step + 1)),
+    ...(model === "3pl" && { logitG: errorAt(2) }),
+    difficulty: Math.sqrt(variance) / Math.abs(a),
+  };
+}
+
+function flagSlope(a: number, se: number | null | undefined): Flag | false {
+  if (!se) return false;
+  if (a + 1.645 * se < 0)
+    return ["wrong-key", "Stronger students score lower on it: its key may be wrong, or its scale reversed."];
+  return (
+    a + se < LEAST_SLOPE && [
+      "low-discrimination",
+      "It hardly tells strong students from weak ones, so its difficulty means little.",
+    ]
+  );
+}
+
+export interface FittedItem {
+  readonly name: string;
+  readonly block: Block;
+  readonly levels: ItemLevels;
+  readonly parameters: Float64Array;
+  readonly covariance: Covariance | null;
+  readonly isUnlinked: boolean;
+}
+
+/** @param top - The highest score on any item. */
+export function describeItem(posteriors: Posteriors, fitted: FittedItem, top: number): IrtItem {
+  const { model } = posteriors;
+  const { block, levels, parameters, covariance } = fitted;
+  const { scores, counts, answers, unused } = levels;
+  const curve = toCurve(model, parameters, scores);
+  const { a, d, logitG } = curve;
+  const thresholds = d.map(
+    (intercept, step) => ((hasSteps(model) && step > 0 ? d[step - 1] : 0) - intercept) / a,
+  );
+  const difficulty = mean(thresholds);
+  const se = covariance && errorsOf(model, block, curve, difficulty, covariance);
+  const rmsd = measureMisfit(posteriors, block, parameters);
+  const meanScore = dot(scores, counts) / answers;
+  const isJudged = answers >= FEWEST_ANSWERS && !isConstant(levels);
+  const flags = listFlags(
+    isJudged && flagSlope(a, se?.a),
+    isConstant(levels) && flagConstant(meanScore, answers, top),
+    isJudged &&
+      rmsd > MOST_RMSD &&
+      answers * rmsd ** 2 > MOST_SQUARES && ["misfit", "Its answers do not follow the model's curve."],
+    unused.length > 0 && [
+      "unused-scores",
+      `Nobody scored ${listWords(unused.map(String))}, so its levels are the scores ${listWords(scores.map(String))}.`,
+    ],
+    fitted.isUnlinked && [
+      "unlinked",
+      "No student links it to the other items, so its place on the scale is a guess.",
+    ],
+    flagFewAnswers(answers),
+  );
+  const guessing = logitG !== undefined && { guess: sigmoid(logitG) };
+  return {
+    item: fitted.name,
+    ...curve,
+    ...guessing,
+    difficulty,
+    thresholds,
+    se,
+    answers,
+    mean: meanScore,
+    rmsd,
+    ...flags,
+  };
+}
+
+/** One curve for the answers to all items with the commonest levels. Their differences in difficulty flatten it. */
+export function poolItems(posteriors: Posteriors, items: readonly FittedItem[]): ItemCurve {
+  const { model, nodes, tabulate } = posteriors;
+  const byScores = new Map<string, FittedItem[]>();
+  for (const item of items) {
+    const key = item.levels.scores.join();
+    const alike = byScores.get(key) ?? [];
+    byScores.set(key, alike);
+    alike.push(item);
+  }
+  const alike = [...byScores.values()].reduce((most, others) =>
+    others.length > most.length ? others : most,
+  );
+  const { scores, levels } = alike[0].levels;
+  const counts = new Float64Array(levels * nodes.length);
+  for (const { block } of alike) addScaled(counts, countsOf(posteriors, block), 1);
+  // Its slope is free even in a Rasch model.
+  const [block] = layOutBlocks(model === "rasch" ? "partialCredit" : model, undefined, [
+    { levels, answers: 0 },
+  ]);
+  const likelihood = denseLikelihood(block.size, (parameters, gradient, information) => {
+    const table = tabulate(block, parameters);
+    addDerivatives(block, table, counts, gradient, information);
+    const logs = table.chances.map((chance) => Math.log(chance + 1e-300));
+    return dot(counts, logs) + addPriors(block, parameters, gradient, information);
+  });
+  const totals = scores.map((_, level) =>
+    sum(counts.subarray(level * nodes.length, (level + 1) * nodes.length)),
+  );
+  return toCurve(
+    model,
+    maximize(likelihood, startBlock(model, block, totals), { maxStep: 1 }).coefficients,
+    scores,
+  );
+}

@@ -1,0 +1,158 @@
+// Uses of a fitted model: students' abilities, and the information of its items.
+
+import { CausalError } from "../../core/error.ts";
+import { noteIf } from "../../core/note.ts";
+import {
+  aNameList,
+  aNumber,
+  arrayOf,
+  aText,
+  checkSavedPart,
+  objectWith,
+  optional,
+  parseOptions,
+} from "../../core/schema.ts";
+import { counted, quoteAll } from "../../core/wording.ts";
+import {
+  type ItemLogOptions,
+  type ItemScores,
+  itemLogFields,
+  readItemScores,
+} from "../../data/responses/scores.ts";
+import { labelColumn, makeTable, numberColumn, takeCells } from "../../data/table/build.ts";
+import { aKey, keyColumns, readIds } from "../../data/table/keys.ts";
+import { firstRows } from "../../data/table/labels.ts";
+import { hasColumn, openSource, readFrom } from "../../data/table/read.ts";
+import type { Cell, Data, Key, Table } from "../../data/table/types.ts";
+import { rowNumbers } from "../../numeric/grouping.ts";
+import { curveOf, type ItemBank, openBank, posteriorOf } from "./ability.ts";
+import { pickItems, testInformation } from "./curves.ts";
+import type { IrtModel } from "./types.ts";
+
+/** The options, with the fit's own columns wherever the caller named none and the data have them. */
+function resolveOptions(
+  model: IrtModel,
+  log: Data,
+  options: ItemLogOptions,
+): ItemLogOptions & { student: Key } {
+  const { columns } = model;
+  checkSavedPart("model.columns", columns, objectWith({ student: aKey(), item: aText(), score: aText() }));
+  const ifPresent = <K extends Key>(key: K) =>
+    keyColumns(key).every((name) => hasColumn(log, name)) ? key : undefined;
+  const student = options.student ?? ifPresent(columns.student) ?? "student";
+  if (options.items) return { ...options, student };
+  const item = options.item ?? ifPresent(columns.item) ?? ifPresent("item");
+  if (item !== undefined)
+    return {
+      ...options,
+      student,
+      item,
+      score: options.score ?? (options.key ? undefined : ifPresent(columns.score)),
+    };
+  const source = openSource(log);
+  const items = model.items.map((known) => known.item).filter((name) => source.names().includes(name));
+  return { ...options, student, items: items.length > 0 ? items : undefined };
+}
+
+function noteUnseen(bank: ItemBank, { items, item, score }: ItemScores) {
+  const unseen = items.filter((name) => !bank.curves.has(name));
+  if (unseen.length === items.length) {
+    const known = quoteAll([...bank.curves.keys()], 3);
+    throw new CausalError(
+      "unknown-name",
+      `The model has none of the items ${quoteAll(unseen, 3)}: its own are ${known}.`,
+    );
+  }
+  const levels = items.map((name) => curveOf(bank, name).scores);
+  const odd = new Set<string>();
+  for (let answer = 0; answer < item.length; answer++)
+    if (!levels[item[answer]].includes(score[answer])) odd.add(items[item[answer]]);
+  return [
+    ...noteIf(
+      unseen.length > 0,
+      "items-not-in-map",
+      `The model has not seen ${counted(unseen.length, "item")}, each taken as a typical one: ${quoteAll(unseen)}. Refit to include them.`,
+    ),
+    ...noteIf(
+      odd.size > 0,
+      "unseen-levels",
+      `A score on ${quoteAll([...odd])} that nobody got in the fit counts as the nearest that somebody did.`,
+    ),
+  ];
+}
+
+/**
+ * Each student's ability: the mean of its posterior (EAP), with the standard deviation as `se`. The students need
+ * not be those of the fit, and one with no answer gets the population's mean and spread. The table also keeps the
+ * log's own columns of ids, so that it joins a roster.
+ *
+ * @example
+ * const roster = joinTables(students, scoreIrt(model, pretest), { on: "student" });
+ */
+export function scoreIrt(
+  model: IrtModel,
+  log: Data,
+  options: ItemLogOptions = {},
+): Table<{ student: string; ability: number; se: number } & Record<string, Cell>> {
+  const bank = openBank(model);
+  const resolved = resolveOptions(model, log, parseOptions("scoreIrt", options, itemLogFields()));
+  const remedy = `The model's scores are whole numbers from 0 to ${bank.top}: for other codes, pass answerCodes or key`;
+  const scores = readItemScores(log, resolved, { most: bank.top, isWhole: true, remedy });
+  const notes = [...scores.notes, ...noteUnseen(bank, scores)];
+  const { codes, levels } = readIds(log, resolved.student);
+  const [abilities, errors] = [new Float64Array(levels.length), new Float64Array(levels.length)];
+  for (let at = 0, next = 0; at < levels.length; at++) {
+    const state = { items: [] as string[], scores: [] as number[] };
+    if (scores.students[next] === levels[at]) {
+      for (let answer = scores.studentStart[next++]; answer < scores.studentStart[next]; answer++) {
+        state.items.push(scores.items[scores.item[answer]]);
+        state.scores.push(scores.score[answer]);
+      }
+    }
+    ({ ability: abilities[at], se: errors[at] } = posteriorOf(bank, state));
+  }
+  const names = ["student", "ability", "se"];
+  const keys = keyColumns(resolved.student);
+  const rows = firstRows(codes, levels.length);
+  const columns = new Map([
+    [names[0], { ...labelColumn(rowNumbers(levels.length), levels), type: "text" as const }],
+    [names[1], numberColumn(abilities)],
+    [names[2], numberColumn(errors)],
+    ...keys
+      .filter((name) => (name === "student" ? keys.length > 1 : !names.includes(name)))
+      .map((name) => [name, takeCells(readFrom(openSource(log), name, "ids"), rows)] as const),
+  ]);
+  return { ...makeTable([...columns.keys()], [...columns.values()]), notes };
+}
+
+export interface IrtInformationOptions {
+  /** Default: all of the model's. */
+  readonly items?: readonly string[];
+  /** Default: from -4 to 4 in steps of 0.25. */
+  readonly abilities?: readonly number[];
+}
+
+/**
+ * The Fisher information of one item, of a test made of some, or of the whole bank, at each ability.
+ * `se` is 1 / √information: the error of a score from those items alone, with no help from the population.
+ *
+ * @example
+ * toRows(irtInformation(model, { items: ["q1", "q2"], abilities: [0] })); // [{ ability: 0, information, se }]
+ */
+export function irtInformation(
+  model: IrtModel,
+  options: IrtInformationOptions = {},
+): Table<{ ability: number; information: number; se: number | null }> {
+  openBank(model);
+  const { items, abilities = Array.from({ length: 33 }, (_, at) => at / 4 - 4) } = parseOptions(
+    "irtInformation",
+    options,
+    {
+      items: optional(aNameList()),
+      abilities: optional(arrayOf(aNumber())),
+    },
+  );
+  const information = testInformation(model.model, pickItems(model, items), abilities);
+  const errors = information.map((value) => (value > 0 ? value ** -0.5 : Number.NaN));
+  return makeTable(["ability", "information", "se"], [abilities, information, errors].map(numberColumn));
+}
