@@ -38,8 +38,11 @@ import * as sem from "../methods/sem/words.ts";
 import * as tracing from "../methods/tracing/words.ts";
 import * as variableSearch from "../methods/variable-search/words.ts";
 import {
+  drawLeavers,
+  drawProfile,
   drawRiskCalibration,
   drawStudyEffects,
+  drawStudyGaps,
   drawStudyGraph,
   drawWeeklyEffects,
   drawWeeklyGraph,
@@ -141,7 +144,13 @@ export const FIGURES = {
 
   simulatedCourse: { graph: ({ truth }) => drawGraphOf(truth) },
 
-  study: { graph: drawStudyGraph, effects: drawStudyEffects },
+  study: {
+    graph: drawStudyGraph,
+    effects: drawStudyEffects,
+    leavers: drawLeavers,
+    gaps: drawStudyGaps,
+    profile: drawProfile,
+  },
   weeklyStudy: { graph: drawWeeklyGraph, effects: drawWeeklyEffects },
   studyForecast: { risks: plotForecast },
   studyEvaluation: { calibration: drawRiskCalibration },

@@ -30,6 +30,8 @@ import { buildCohort, MOST_COLUMNS } from "./measure/cohort.ts";
 import { checkMarksDeclared } from "./measure/marks.ts";
 import { addSearchedVariables, measure } from "./measure/measure.ts";
 import type { Measured, StudyVariable } from "./measure/variables.ts";
+import { buildOverview, type StudyOverview } from "./overview/overview.ts";
+import { createSteps, type EffectStep } from "./overview/steps.ts";
 import { FEWEST_PER_NODE_LEVEL } from "./policy.ts";
 import { type AnalyzeOptions, analyzeFields, resolveSpec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
@@ -64,7 +66,7 @@ export interface Study {
   /** One member of the class, and its fit as a path model. */
   readonly dag: Graph;
   readonly fit: SemFit;
-  readonly effects: readonly Labeled<StudyEffect>[];
+  readonly effects: readonly (Labeled<StudyEffect> & { readonly step: EffectStep })[];
   /** Each hidden trait, such as general engagement, that the data show and the effects allow for: its measures. */
   readonly traits: readonly (readonly string[])[];
   readonly together: readonly JointAssociation[];
@@ -76,6 +78,8 @@ export interface Study {
   readonly upstream: readonly { readonly cause: string; readonly actions: readonly string[] }[];
   /** The variances and curves from which `planTrial` works. */
   readonly trialBasis: TrialBasis;
+  /** The dates, counts, gaps and trial of which the report tells. */
+  readonly overview: StudyOverview;
   readonly model: StudyModel;
   readonly notes: readonly Note[];
 }
@@ -140,7 +144,12 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     ...initial,
     measured,
   });
-  const effects = found.map(({ effect }) => ({ ...effect, label: plainName(effect.variable, labels) }));
+  const { stepOf, bandsOf } = createSteps(cohort, imputed, found);
+  const effects = found.map((entry) => ({
+    ...entry.effect,
+    label: plainName(entry.effect.variable, labels),
+    step: stepOf(entry),
+  }));
   const pathModel = fitPathModel(cohort, imputed, structure.dag);
 
   const isGroup = (name: string, most = Infinity) =>
@@ -173,6 +182,8 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
   const wantsAdvice = goal !== null && (spec.actions ?? spec.eventActions) !== undefined;
   const below = wantsAdvice ? listBelowGoal(prepared, { cohort, rules, usable, goal, logOdds }) : [];
   const advisable = rules.levers.map(({ variable }) => variable);
+  const trialBasis = measureTrialBasis(initial, { cohort, measured, regressions, effects: found }, usable);
+  const finding = { outcome, passFail, better: spec.better, labels, effects, trialBasis };
   return {
     kind: "study",
     outcome,
@@ -207,7 +218,8 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
         )
       : [],
     upstream: regressions.traits.length > 0 ? [] : findUpstream(structure, outcome, advisable, effects),
-    trialBasis: measureTrialBasis(initial, { cohort, measured, regressions, effects: found }, usable),
+    trialBasis,
+    overview: buildOverview(initial, { cohort, found, actionable, bandsOf }, finding),
     model,
     notes: [
       ...initial.notes,

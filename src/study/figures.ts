@@ -1,15 +1,20 @@
 // A study's graph, its effects and its forecasts.
 
 import { formatNumber, formatPercent } from "../core/number-format.ts";
-import { counted, listWords } from "../core/wording.ts";
+import { counted } from "../core/wording.ts";
 import { rowOf } from "../methods/effects/figures.ts";
+import { drawGaps } from "../methods/groups/figures.ts";
+import { formatMean } from "../methods/groups/words.ts";
+import { sum } from "../numeric/summary.ts";
 import { type DiagramEdge, drawDiagram, edgeLegend } from "../view/charts/diagram.ts";
 import { createScale, type Figure, swatchLegend } from "../view/charts/figure.ts";
 import { FIRM } from "../view/charts/graph.ts";
-import { INK, MUTED, TINT, WARM_TINT } from "../view/charts/labels.ts";
+import { BLUE, INK, MUTED, RED, TINT, WARM_TINT } from "../view/charts/labels.ts";
 import { drawCalibration } from "../view/charts/predictions.ts";
 import { drawRowChart } from "../view/charts/row-chart.ts";
+import { drawXyChart } from "../view/charts/xy-chart.ts";
 import { withKind } from "../view/input.ts";
+import { joinSmallParts } from "../view/privacy.ts";
 import type { Study } from "./analyze.ts";
 import type { StudyForecast } from "./forecast/apply.ts";
 import type { CutoffComparison } from "./forecast/evaluate.ts";
@@ -17,8 +22,9 @@ import type { StudyEvaluation } from "./forecast/scores.ts";
 import type { StudyRole } from "./measure/variables.ts";
 import type { StudyEdge } from "./stability.ts";
 import type { WeeklyStudy } from "./weeks/weeks.ts";
-import { outcomeWords, rankEffects, scaleInterval, stepOf, weeklyWords } from "./words/findings.ts";
-import { linkedToOutcome } from "./words/study.ts";
+import { nameIn, namesIn, rankEffects, stepWords, weeklyWords } from "./words/findings.ts";
+import { outcomeWords } from "./words/names.ts";
+import { linkedToOutcome, withLaterFields } from "./words/study.ts";
 
 const ROLE_NAMES: Readonly<Record<StudyRole, string>> = {
   background: "Background",
@@ -71,6 +77,10 @@ function legendOf(edges: readonly DiagramEdge[], hasSupported: boolean) {
 export function drawStudyGraph(study: Study): Figure {
   const { variables, tiers, outcome } = study;
   const shown = chooseNodes(study);
+  const labels = variables.map(({ name, label }) => label ?? name);
+  // Boxes are known by their text.
+  const labelOf = (name: string) =>
+    new Set(labels).size < labels.length ? name : labels[variables.findIndex((own) => own.name === name)];
   const supported = new Set(
     study.effects.filter(({ supported }) => supported).map(({ variable }) => variable),
   );
@@ -79,7 +89,7 @@ export function drawStudyGraph(study: Study): Figure {
   const nodes = variables
     .filter(({ name }) => shown.has(name))
     .map(({ name, role }) => ({
-      name,
+      name: labelOf(name),
       role,
       tier: tierOf(name),
       fill: name === outcome ? WARM_TINT : supported.has(name) ? TINT : undefined,
@@ -90,14 +100,14 @@ export function drawStudyGraph(study: Study): Figure {
   });
   const edges = study.edges
     .filter(({ from, to }) => shown.has(from) && shown.has(to))
-    .map((edge) => styleEdge(edge, outcome));
+    .map((edge) => ({ ...styleEdge(edge, outcome), from: labelOf(edge.from), to: labelOf(edge.to) }));
   const hidden = variables.map(({ name }) => name).filter((name) => !shown.has(name));
   const footnote = [
     edges.some(({ label }) => label)
       ? "A percentage is how often resamples of the students give that link again."
       : "",
     hidden.length > 0
-      ? `${counted(hidden.length, "variable")} in the study but not drawn: ${listWords(hidden)}.`
+      ? `${counted(hidden.length, "variable")} in the study but not drawn: ${namesIn(study, hidden)}.`
       : "",
   ]
     .join(" ")
@@ -113,22 +123,98 @@ export function drawStudyGraph(study: Study): Figure {
 }
 
 export function drawStudyEffects(study: Study): Figure {
-  const rows = rankEffects(study).map((effect) => {
-    const { factor, text } = stepOf(study, effect);
-    return {
-      label: `${effect.variable} (${text})`,
-      value: effect.estimate * factor,
-      interval: scaleInterval(effect.interval, factor),
-      other: effect.unadjusted * factor,
-      weak: !effect.supported,
-    };
-  });
+  const scale = study.passFail ? 100 : 1;
+  const rows = rankEffects(withLaterFields(study)).map((effect) => ({
+    label: `${effect.label} (${stepWords(effect)})`,
+    value: scale * effect.step.estimate,
+    interval: [scale * effect.step.interval[0], scale * effect.step.interval[1]] as const,
+    other: scale * effect.step.unadjusted,
+    weak: !effect.supported,
+  }));
   return drawRowChart({
     title: "Effect of each behavior, with its 95% interval",
     axis: { title: `Change in ${outcomeWords(study)}${study.passFail ? ", in percentage points" : ""}` },
     rows,
     names: { value: "supported", weak: "not supported", other: "unadjusted slope" },
     reference: 0,
+  });
+}
+
+export function drawLeavers({ overview: { departures } }: Study): Figure {
+  const rows = (departures?.periods ?? []).map(({ from, to, students }) => ({
+    label:
+      from === null
+        ? to === 0
+          ? "never began"
+          : `before day ${to}`
+        : to === null
+          ? `day ${from} or later`
+          : `days ${from} to ${to - 1}`,
+    value: students,
+  }));
+  return drawRowChart({
+    title: "When students left, or were last seen",
+    axis: { title: "Students", whole: true },
+    rows,
+    names: { value: "students" },
+    bars: true,
+    reference: 0,
+  });
+}
+
+export const drawStudyGaps = (study: Study): Figure =>
+  drawGaps(
+    { comparisons: study.overview.gaps, passFail: study.passFail, outcome: outcomeWords(study) },
+    (name) => nameIn(study, name),
+  );
+
+/** The outcome against one behavior, in groups of students so that no point is one student's. */
+export function drawProfile(study: Study, { variable }: { readonly variable?: string } = {}): Figure {
+  const { passFail, effects, overview } = study;
+  const { bands } =
+    overview.profiles.find((profile) => profile.variable === variable) ?? overview.profiles[0];
+  const [{ label, step, supported }] = effects.filter((effect) => effect.variable === variable);
+  const outcome = outcomeWords(study);
+  const title = `How ${outcome} goes with ${label}`;
+  if (bands[0].level !== null) {
+    return drawRowChart({
+      title,
+      axis: { title: passFail ? `${outcome}, in percent` : `Mean ${outcome}` },
+      rows: bands.map((band) => ({
+        label: `${band.level} (${band.students} students)`,
+        value: (passFail ? 100 : 1) * band.outcome,
+      })),
+      names: { value: "mean" },
+      bars: true,
+      reference: 0,
+    });
+  }
+  const xOf = ({ behavior }: (typeof bands)[number]) => (step.unit === "share" ? 100 : 1) * behavior;
+  const observed = bands.map((band) => ({
+    x: xOf(band),
+    y: band.outcome,
+    name: `${band.students} students`,
+  }));
+  const expected = supported ? bands.map((band) => ({ x: xOf(band), y: band.expected ?? band.outcome })) : [];
+  return drawXyChart({
+    title,
+    x: { title: label + (step.unit === "share" ? ", in percent" : "") },
+    y: { title: outcome, percent: passFail },
+    panels: [
+      {
+        series: [
+          {
+            name: "what happened, in groups of students",
+            points: observed,
+            color: BLUE,
+            line: "solid",
+            symbols: true,
+          },
+          { name: "the estimated effect alone", points: expected, color: RED, line: "dashed" },
+        ],
+      },
+    ],
+    description: `${observed.map(({ x, y }) => `${formatMean(y, passFail)} at ${formatNumber(x)}`).join("; ")}.`,
   });
 }
 
@@ -188,9 +274,14 @@ export function plotForecast(forecast: StudyForecast): Figure {
     const { ticks, share } = createScale(values, { title: "", percent: isRisk || forecast.passFail }, 7);
     const bandOf = (value: number) =>
       Math.min(ticks.length - 2, Math.floor(share(value) * (ticks.length - 1)));
-    const rows = ticks.slice(1).map(({ label }, band) => ({
-      label: `${ticks[band].label.lines[0]} to ${label.lines[0]}`,
-      value: values.filter((value) => bandOf(value) === band).length,
+    const bands = ticks.slice(1).map(({ label }, band) => ({
+      from: ticks[band].label.lines[0],
+      to: label.lines[0],
+      students: values.filter((value) => bandOf(value) === band).length,
+    }));
+    const rows = joinSmallParts(bands, ({ students }) => students).map((run) => ({
+      label: `${run[0].from} to ${run[run.length - 1].to}`,
+      value: sum(run.map(({ students }) => students)),
     }));
     const title = isRisk
       ? "Students by risk of missing the goal"

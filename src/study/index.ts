@@ -30,6 +30,8 @@ export type {
 } from "./forecast/scores.ts";
 export type { TermOptions } from "./forecast/term.ts";
 export type { StudyRole, StudyVariable } from "./measure/variables.ts";
+export type { StudyOverview } from "./overview/overview.ts";
+export type { EffectStep } from "./overview/steps.ts";
 export type { AnalyzeOptions, SearchLimits } from "./spec.ts";
 export type { StudyEdge } from "./stability.ts";
 export { type PlanTrialOptions, planTrial, type TrialPlan } from "./trial.ts";

@@ -25,7 +25,7 @@ export interface CompareGroupsOptions {
   readonly adjustFor?: readonly string[];
   /** A column of ids, such as classes, within which rows are not independent. To compare within them, also adjust for it. */
   readonly cluster?: string;
-  /** By column, the level that the others are compared with. Default: the largest. */
+  /** By column, the level that the others are compared with, unless it is withheld. Default: the largest. */
   readonly reference?: Readonly<Record<string, string>>;
   /** Default `"error"`. */
   readonly missing?: "error" | "drop";
@@ -73,10 +73,10 @@ export function compareGrouping(
   );
   const labeled = levels.map((level, at) => ({ labels: labels[at], ...level }));
   const shown = shownCells(labeled);
-  // Any gap would give the reference's mean away.
+  // Any gap would give the mean of a withheld reference away, so the largest group that is shown takes its place.
   const isShown = (level: (typeof labeled)[number]) =>
     shown.includes(level) && shown.includes(labeled[reference]);
-  if (!isShown(labeled[reference]) && shown.length > 1 && wanted < 0) {
+  if (!isShown(labeled[reference]) && shown.length > 1) {
     const largest = shown.reduce((a, b) => (b.rows > a.rows ? b : a));
     const again = crossed.map((grouping, at) => ({ ...grouping, reference: largest.labels[at] }));
     return compareGrouping(problem, again, covariates);

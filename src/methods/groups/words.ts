@@ -47,6 +47,9 @@ export function formatChange(
     : `${own} (${low} to ${high})`;
 }
 
+/** A study's label for an empty cell. */
+export const UNRECORDED = "not recorded";
+
 type Gaps = Pick<GroupGaps, "comparisons" | "passFail">;
 
 /** The widest clear gap of each comparison. */
@@ -55,14 +58,15 @@ export function listGaps({ comparisons, passFail }: Gaps, nameOf = (name: string
     const clear = levels.filter(
       ({ raw, adjusted, withheld }) => !withheld && (raw?.clear || adjusted?.clear),
     );
-    const sizeOf = ({ raw }: GroupLevel) => Math.abs(raw?.estimate ?? 0);
+    const sizeOf = ({ raw, labels }: GroupLevel) =>
+      labels[0] === UNRECORDED ? 0 : Math.abs(raw?.estimate ?? 0);
     const [level] = clear.sort((a, b) => sizeOf(b) - sizeOf(a));
     if (!level?.raw) return [];
     const [own, other] = [level, levels[reference]].map(
       (one) => `${formatMean(one.mean, passFail)} for "${levelName(one, by.map(nameOf))}"`,
     );
     const adjusted = level.adjusted
-      ? ` Among students alike in ${adjustedFor.length > 3 ? "the rest of their background" : listWords(adjustedFor.map(nameOf))}, it is ${formatChange(level.adjusted, passFail)}.`
+      ? ` Among students alike in ${adjustedFor.length > 3 ? `${adjustedFor.length} other ways` : listWords(adjustedFor.map(nameOf))}, it is ${formatChange(level.adjusted, passFail)}.`
       : "";
     return `By ${listWords(by.map(nameOf))}: ${own} against ${other}, a gap of ${formatChange(level.raw, passFail, true)}.${adjusted}`;
   });

@@ -1,113 +1,113 @@
 // A study's advice: in aggregate, and student by student only when asked.
 
 import { lookUp } from "../../core/names.ts";
-import { formatNumber, formatPercent, formatSigned } from "../../core/number-format.ts";
-import { counted, listWords } from "../../core/wording.ts";
+import { formatPercent, formatSigned } from "../../core/number-format.ts";
 import { quantile } from "../../numeric/summary.ts";
 import { type Audience, type Content, list, paragraph, table } from "../../view/document.ts";
+import { countWords, mayShow } from "../../view/privacy.ts";
 import type { StudyPlan } from "../advise/plans.ts";
 import type { Study } from "../analyze.ts";
-import { meansPassing } from "./findings.ts";
+import { nameIn, namesIn } from "./findings.ts";
+import { type Outcome, outcomeWords, plainName } from "./names.ts";
+import { missWords, whoStayed } from "./overview.ts";
 
-/** The changes of fewer students than this would be those students' own values. */
-const FEWEST_TO_AVERAGE = 5;
-
-export function tabulatePlans(plans: readonly StudyPlan[]): Content {
+/** @param shares - The variables whose changes are given in percentage points. */
+export function tabulatePlans(
+  plans: readonly StudyPlan[],
+  labels?: Outcome["labels"],
+  shares: readonly string[] = [],
+): Content {
   const rows = [...new Set(plans.flatMap(({ changes }) => Object.keys(changes)))]
     .map((variable) => ({
       variable,
       sizes: plans.map(({ changes }) => lookUp(changes, variable) ?? 0).filter((size) => size !== 0),
     }))
-    .filter(({ sizes }) => sizes.length > 0)
+    .filter(({ sizes }) => mayShow(sizes.length))
     .sort((a, b) => b.sizes.length - a.sizes.length);
-  const at = (sizes: readonly number[], ...levels: number[]) =>
-    sizes.length < FEWEST_TO_AVERAGE
-      ? null
-      : levels.map((level) => formatSigned(quantile(sizes, level))).join(" to ");
+  const at = ({ variable, sizes }: (typeof rows)[number], ...levels: number[]) =>
+    levels
+      .map((level) => formatSigned((shares.includes(variable) ? 100 : 1) * quantile(sizes, level)))
+      .join(" to ");
   return table(rows, [
-    ["Behavior to change", ({ variable }) => variable],
+    [
+      "Behavior to change",
+      ({ variable }) =>
+        plainName(variable, labels) + (shares.includes(variable) ? ", in percentage points" : ""),
+    ],
     ["Students", ({ sizes }) => sizes.length],
-    ["Typical change", ({ sizes }) => at(sizes, 0.5)],
-    ["Middle half of changes", ({ sizes }) => at(sizes, 0.25, 0.75)],
+    ["Typical change", (row) => at(row, 0.5)],
+    ["Middle half of changes", (row) => at(row, 0.25, 0.75)],
   ]);
 }
 
-const whoStayed = ({ left }: Study): string => (left && left.students > 0 ? "who stayed" : "studied");
-
-function describeMiss({ passFail, goal, outcome }: Study): string {
-  if (!passFail) return `fell short of the goal of ${formatNumber(goal ?? 0, 6)} in ${outcome}`;
-  return meansPassing(outcome) ? "did not pass" : `had 0, or false, for ${outcome}`;
-}
-
-function describeReach(study: Study): Content {
-  const { advice, model, rows } = study;
-  const below = `Of the ${counted(rows, "student")} ${whoStayed(study)}, ${advice.length} ${describeMiss(study)}.`;
-  if (model.rules.levers.length === 0)
+function describePlans(study: Study, audience: Audience): Content {
+  const { advice, model, labels, effects } = study;
+  const levers = namesIn(
+    study,
+    model.rules.levers.map(({ variable }) => variable),
+  );
+  if (!levers)
     return paragraph(
-      below,
-      "No behavior that may be advised has a supported effect in its allowed direction, so the study gives no advice.",
+      "None of the behaviors that may be advised was found to help, so the study gives no advice.",
     );
-  const reached = advice.filter(({ feasible }) => feasible).length;
-  const sure = `with a probability of at least ${formatPercent(model.rules.probability)}`;
-  const levers = listWords(model.rules.levers.map(({ variable }) => variable));
-  if (reached === 0)
-    return paragraph(below, `No allowed change in ${levers} would have been enough for any of them ${sure}.`);
-  return paragraph(
-    below,
-    `For ${reached === advice.length ? "all" : reached} of them, an allowed change in ${levers} would have been enough, ${sure}, if the findings hold.`,
-  );
-}
-
-function describeClosest({ advice }: Study): Content {
+  const reached = advice.filter(({ feasible }) => feasible);
   const helped = advice.filter(({ feasible, steps }) => !feasible && steps.length > 0);
-  if (helped.length < FEWEST_TO_AVERAGE) return false;
-  const chance = formatPercent(
-    quantile(
-      helped.map(({ probability }) => probability),
-      0.5,
-    ),
-  );
+  if (!mayShow(advice.length, audience)) return false;
+  const shares = effects.flatMap(({ variable, step }) => (step.unit === "share" ? variable : []));
+  const count =
+    reached.length === advice.length
+      ? "all"
+      : reached.length === 0
+        ? "none"
+        : countWords(reached.length, advice.length, audience);
+  const isExact = !/few/.test(count);
   return [
     paragraph(
-      `For ${helped.length} students with no plan that sure, these are the closest plans. Their chance of being enough is typically ${chance}.`,
+      `If the findings hold, an allowed change in ${levers} would have been enough, with a probability of at least ${formatPercent(model.rules.probability)}, for ${count} of the ${advice.length} students ${study.left?.students ? "studied " : ""}who ${missWords(study)}.`,
     ),
-    tabulatePlans(helped),
+    isExact && tabulatePlans(reached, labels, shares),
+    isExact &&
+      mayShow(helped.length) && [
+        paragraph(
+          `For ${helped.length} students with no plan that sure, these are the closest plans. Their chance of being enough is typically ${formatPercent(
+            quantile(
+              helped.map(({ probability }) => probability),
+              0.5,
+            ),
+          )}.`,
+        ),
+        tabulatePlans(helped, labels, shares),
+      ],
   ];
 }
 
-function describeUpstream({ upstream }: Study): Content {
-  return list(
-    upstream.map(
-      ({ cause, actions }) => `${cause} cannot be advised itself, but it responds to ${listWords(actions)}.`,
-    ),
-  );
-}
-
-export function describeAdvice(study: Study, { individuals }: Audience): Content {
-  const { advice, goal, outcome, passFail } = study;
-  // A pass/fail study has a goal unasked, and its outcome varies, so some student missed it.
-  if (goal === null || (passFail && advice.length === 0))
+export function describeAdvice(study: Study, audience: Audience): Content {
+  const { advice, outcome, passFail, upstream } = study;
+  if (advice.length === 0) {
     return paragraph(
-      `The study gives no advice, as it was not told ${passFail ? "" : "the goal, or "}which behaviors may be advised (the option actions).`,
+      study.overview?.stayed.missed === 0
+        ? `Every student ${whoStayed(study)} reached the goal.`
+        : "The study gives no advice for students, as it was not told which behaviors may be advised.",
     );
-  if (advice.length === 0) return paragraph(`Every student ${whoStayed(study)} reached the goal.`);
+  }
   return [
-    describeReach(study),
-    tabulatePlans(advice.filter(({ feasible }) => feasible)),
-    describeClosest(study),
-    describeUpstream(study),
-    individuals
-      ? table(
-          advice,
-          [
-            ["Student", ({ student }) => student],
-            [outcome, ({ before }) => (passFail ? null : lookUp(before, outcome))],
-            ["Within reach", ({ feasible }) => feasible],
-            ["Advice", ({ reason }) => reason],
-          ],
-          Infinity,
-        )
-      : study.model.rules.levers.length > 0 &&
-        paragraph("Advice for individual students is left out, to protect their privacy."),
+    describePlans(study, audience),
+    list(
+      upstream.map(
+        ({ cause, actions }) =>
+          `No advice can change ${nameIn(study, cause)} itself, but it responds to ${namesIn(study, actions)}.`,
+      ),
+    ),
+    audience.individuals &&
+      table(
+        advice,
+        [
+          ["Student", ({ student }) => student],
+          [outcomeWords(study), ({ before }) => (passFail ? null : lookUp(before, outcome))],
+          ["Within reach", ({ feasible }) => feasible],
+          ["Advice", ({ reason }) => reason],
+        ],
+        Infinity,
+      ),
   ];
 }

@@ -1,7 +1,10 @@
 // The effects that a study finds, in sentences and in steps that a reader can picture.
 
-import { formatInterval, formatNumber, formatSigned, roundStep } from "../../core/number-format.ts";
+import { formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
+import { formatChange } from "../../methods/groups/words.ts";
+import type { Estimate } from "../../model/inference.ts";
+import { clamp } from "../../numeric/summary.ts";
 import {
   type Content,
   type Description,
@@ -16,98 +19,95 @@ import { ESTIMATE_COLUMNS, fitsDiagram } from "../../view/sections.ts";
 import type { Study } from "../analyze.ts";
 import type { Doubt, StudyEffect } from "../estimate/effects.ts";
 import type { JointAssociation } from "../estimate/together.ts";
+import type { EffectStep } from "../overview/steps.ts";
 import { CLEAR_Z } from "../policy.ts";
 import type { WeeklyEffect, WeeklyStudy } from "../weeks/weeks.ts";
-import { meansPassing, outcomeWords } from "./names.ts";
-
-interface EffectStep {
-  /** Turns an effect per unit into the outcome's change per step; for a pass/fail outcome, in percentage points. */
-  readonly factor: number;
-  /** Such as "+10 percentage points" or "yes instead of no". */
-  readonly text: string;
-}
-
-function sizeOfStep({ variables, model }: Study, { variable, sd }: StudyEffect): number | "share" {
-  const formula = variables.find(({ name }) => name === variable)?.formula ?? "";
-  const column = model.features.find(({ coding }) => coding.name === variable)?.columns[0];
-  const isWithinOne = !column || (column.range[0] >= 0 && column.range[1] <= 1);
-  if (formula.startsWith("share(") && isWithinOne) return "share";
-  // Only a variable of zeros and ones has a variance as large as mean × (1 - mean).
-  const isFlag = column && isWithinOne && column.sd ** 2 > 0.98 * column.mean * (1 - column.mean);
-  const isCount = /^(count|distinct|sessions|streak)\([^/]*\)$/.test(formula);
-  const isWhole = isCount || (column?.range.every(Number.isInteger) && !isWithinOne);
-  return isFlag || !(sd > 0) ? 1 : Math.max(isWhole ? 1 : 0, roundStep(sd));
-}
-
-/** A round step near one standard deviation: a difference that is common between two students. */
-export function stepOf(study: Study, effect: StudyEffect): EffectStep {
-  const scale = study.passFail ? 100 : 1;
-  if (effect.level !== null) return { factor: scale, text: `${effect.level} instead of ${effect.baseline}` };
-  const size = sizeOfStep(study, effect);
-  if (size === "share") return { factor: scale / 10, text: "+10 percentage points" };
-  return { factor: scale * size, text: `+${formatNumber(size)}` };
-}
-
-export const scaleInterval = ([low, high]: readonly [number, number], factor: number): [number, number] => [
-  low * factor,
-  high * factor,
-];
+import { meansPassing, outcomeWords, plainName } from "./names.ts";
 
 export { meansPassing, outcomeWords };
 
+type Effect = Study["effects"][number];
+
+export const nameIn = ({ labels }: Study, name: string): string => plainName(name, labels);
+
+export const namesIn = (study: Study, names: readonly string[]): string =>
+  listWords(
+    names.map((name) => nameIn(study, name)),
+    12,
+  );
+
+export const sizeWords = ({ size, unit }: Pick<EffectStep, "size" | "unit">): string =>
+  unit === "share" ? `${formatNumber(100 * size)} percentage points` : formatNumber(size);
+
+/** Such as "+10 percentage points" or "yes instead of no". */
+export const stepWords = ({ level, baseline, step }: Effect): string =>
+  step.unit === "flag"
+    ? "1 instead of 0"
+    : level === null
+      ? `+${sizeWords(step)}`
+      : `${level} instead of ${baseline}`;
+
+/** Changes in the outcome, one or a range. Those of a chance are in percentage points. */
+export const formatChanges = ({ passFail }: Study, ...changes: number[]): string =>
+  changes.map((change) => formatSigned(passFail ? 100 * change : change)).join(" to ");
+
+export const inUnits = (study: Study, ...changes: number[]): string =>
+  formatChanges(study, ...changes) + (study.passFail ? " percentage points" : "");
+
+/** A difference that was worked out along a straight line, held to what a chance can make. */
+function straightChange(
+  study: Study,
+  { estimate, interval }: Pick<Estimate, "estimate" | "interval">,
+  factor: number,
+  inSentence = false,
+) {
+  const [own, low, high] = [estimate, ...interval].map((value) =>
+    study.passFail ? clamp(factor * value, -1, 1) : factor * value,
+  );
+  return formatChange({ estimate: own, interval: [low, high] }, study.passFail, inSentence);
+}
+
 /** Supported effects first, and the larger before the smaller. */
-export function rankEffects({ effects }: Study): StudyEffect[] {
+export function rankEffects({ effects }: Study): Effect[] {
   return effects.toSorted(
     (a, b) =>
       Number(b.supported) - Number(a.supported) || Math.abs(b.standardized) - Math.abs(a.standardized),
   );
 }
 
-export function signedRange(interval: readonly [number, number], factor: number): string {
-  return scaleInterval(interval, factor)
-    .map((end) => formatSigned(end))
-    .join(" to ");
-}
+const effectName = ({ label, level }: Effect): string => (level === null ? label : `${label} being ${level}`);
 
-const effectName = ({ variable, level }: StudyEffect): string =>
-  level === null ? variable : `${variable} = ${level}`;
+const eachOf = (effects: readonly Effect[]): string =>
+  (effects.length > 1 ? "each of " : "") + listWords(effects.map(effectName), 12);
 
-function introduce({ variables }: Study, { variable }: StudyEffect): string {
-  const description = variables.find(({ name }) => name === variable)?.description;
-  return description ? `${variable} (${description})` : variable;
-}
+const describeStep = (effect: Effect): string =>
+  ["flag", "level"].includes(effect.step.unit)
+    ? `Having ${stepWords(effect)} for ${effect.label}`
+    : `An increase of ${sizeWords(effect.step)} in ${effect.label}`;
 
-function describeStep(study: Study, effect: StudyEffect): string {
-  const { text } = stepOf(study, effect);
-  return effect.level === null ? `An increase of ${text.slice(1)}` : `Having ${text}`;
-}
-
-function describeRange(study: Study, effect: StudyEffect): string | null {
-  if (!effect.range) return null;
+function describeRange(study: Study, { step: { range }, unsettledWith }: Effect): string | null {
   const link =
-    effect.unsettledWith.length > 0
-      ? `it is linked with ${listWords(effect.unsettledWith, 4)}`
-      : "some links run";
-  const range = signedRange(effect.range, stepOf(study, effect).factor);
-  return `The data do not settle which way ${link}, so the effect could be ${range}; the figure given is the most cautious.`;
+    unsettledWith.length > 0 ? `it is linked with ${namesIn(study, unsettledWith)}` : "some links run";
+  return (
+    range &&
+    `The data do not settle which way ${link}, so the effect could be ${inUnits(study, ...range)}; the figure given is the most cautious.`
+  );
 }
 
-function describePath(study: Study, effect: StudyEffect): string | null {
-  const { through, direct, estimate, variable } = effect;
+function describePath(study: Study, { through, direct, estimate, label, step }: Effect): string | null {
   if (through.length === 0 || direct / estimate >= 0.5) return null;
-  const [others, own] = [listWords(through, 4), formatSigned(direct * stepOf(study, effect).factor)];
-  return `Most of this passes through ${others}: with ${through.length > 1 ? "those" : "that"} held fixed, the effect is ${own}. A hidden common cause of ${variable} and ${others} could mimic such a path, so this claim is less sure.`;
+  return `Most of this passes through ${namesIn(study, through)}; the rest is ${inUnits(study, step.direct)}. A hidden cause shared with ${label} could mimic such a path, so this claim is less sure.`;
 }
 
 const EVIDENCE = {
   withinStudent:
-    "The same student gets better or worse marks as this changes, and the figure carries that over to the outcome. That rules out lasting differences between students, but not a temporary cause, such as a hard week, nor a marking rule, such as a penalty.",
-  beyondEngagement: "It holds after allowing for general engagement.",
+    "The evidence is fairly strong: the same student gets better or worse marks as this changes, and the figure carries that over to the outcome. That rules out lasting differences between students, but not a hard week, nor a marking rule such as a penalty.",
+  beyondEngagement: "The evidence is moderate: it holds after allowing for general engagement.",
   adjusted:
-    "It holds among students who are alike in what was measured; something unmeasured could still explain it.",
+    "The evidence is limited: it holds among students who are alike in what was measured, but something unmeasured could explain it.",
 } as const;
 
-/** Each completes "There is a link between the outcome and ..., but". */
+/** Each completes "The data link the outcome with ..., but". */
 const DOUBTS: Readonly<Record<Exclude<Doubt, "together">, string>> = {
   engagement:
     "general engagement explains it as well: students who do more of one thing do more of everything",
@@ -118,27 +118,24 @@ const DOUBTS: Readonly<Record<Exclude<Doubt, "together">, string>> = {
   fewStudents: "it rests on a handful of students, and is gone without them",
 };
 
-function describeTogether(
-  study: Study,
-  { variables, reversed, estimate, interval }: JointAssociation,
-): string {
-  const factor = study.passFail ? 100 : 1;
+function describeTogether(study: Study, joint: JointAssociation): string {
+  const { variables, reversed } = joint;
   const sides = [
     ["high", variables.filter((name) => !reversed.includes(name))],
     ["low", reversed],
   ] as const;
   const pattern = sides.flatMap(([side, names]) =>
-    names.length > 0 ? [`${side} ${listWords(names, 12)}`] : [],
+    names.length > 0 ? [`${side} ${namesIn(study, names)}`] : [],
   );
   // Holding these fixed can reverse the sign, so the sentence is false of students at large.
   const fixed = [
     ...(study.variables.some(({ role }) => role === "background") ? ["background"] : []),
-    ...study.variables.filter(({ role }) => role === "mark").map(({ name }) => name),
+    ...study.variables.filter(({ role }) => role === "mark" || role === "history").map(({ name }) => name),
     ...new Set(study.effects.filter(({ supported }) => supported).map(({ variable }) => variable)),
   ];
   return join(
-    `${fixed.length > 0 ? `Among students who are alike in ${listWords(fixed, 12)}, one` : "One"} pattern of behavior goes with ${outcomeWords(study)}: ${pattern.join(", with ")}.`,
-    `One standard deviation more of it goes with a difference of ${formatSigned(estimate * factor)}${study.passFail ? " percentage points" : ""} (95% interval ${signedRange(interval, factor)}).`,
+    `${fixed.length > 0 ? `Among students who are alike in ${namesIn(study, fixed)}, one` : "One"} pattern of behavior goes with ${outcomeWords(study)}: ${pattern.join(", with ")}.`,
+    `One standard deviation more of it goes with a difference of ${straightChange(study, joint, 1, true)}.`,
     `These measures move together too closely to tell which of them matters${study.traits.length > 0 ? ", and general engagement may explain it all" : ", if any does"}.`,
   );
 }
@@ -146,30 +143,37 @@ function describeTogether(
 function describeDoubts(study: Study): string[] {
   const joint = study.together.flatMap(({ variables }) => variables);
   const doubts = Object.entries(DOUBTS).flatMap(([doubt, reason]) => {
-    const names = study.effects
-      .filter((effect) => effect.doubt === doubt && !joint.includes(effect.variable))
-      .map(effectName);
-    return names.length > 0
-      ? [`There is a link between ${outcomeWords(study)} and ${listWords(names, 12)}, but ${reason}.`]
+    const doubted = study.effects.filter(
+      (effect) => effect.doubt === doubt && !joint.includes(effect.variable),
+    );
+    return doubted.length > 0
+      ? [`The data link ${outcomeWords(study)} with ${eachOf(doubted)}, but ${reason}.`]
       : [];
   });
   return [...study.together.map((entry) => describeTogether(study, entry)), ...doubts];
 }
 
-function describeCause(study: Study, effect: StudyEffect): string {
-  const { factor } = stepOf(study, effect);
-  const size = formatNumber(effect.estimate * factor, 2) + (study.passFail ? " percentage points" : "");
-  const verb = effect.estimate > 0 ? "raise" : "lower";
+function describeCause(study: Study, effect: Effect): string {
+  const { estimate, step, evidence } = effect;
   return join(
-    `${introduce(study, effect)} appears to ${verb} ${outcomeWords(study)}.`,
-    `${describeStep(study, effect)} ${effect.estimate > 0 ? "raises" : "changes"} it by about ${size} (95% interval ${signedRange(effect.interval, factor)}).`,
-    effect.evidence !== "association" && EVIDENCE[effect.evidence],
-    effect.unadjusted * effect.estimate < 0 &&
-      "Without adjustment the relation runs the other way, so this finding depends on what was adjusted for.",
-    effect.nonlinearIn.length > 0 && `The adjustment allows for a curve in ${listWords(effect.nonlinearIn)}.`,
+    `${describeStep(effect)} appears to ${estimate > 0 ? "raise" : "lower"} ${outcomeWords(study)}: the change is about ${formatChange(step, study.passFail, true)}.`,
+    study.better === "lower" && `That is for the ${estimate > 0 ? "worse" : "better"}.`,
+    evidence !== "association" && EVIDENCE[evidence],
+    effect.unadjusted * estimate < 0 &&
+      "With nothing held alike the trend runs the other way, so this finding depends on who is compared with whom.",
     describeRange(study, effect),
     describePath(study, effect),
   );
+}
+
+function describeSubgroups(study: Study): string[] {
+  return study.subgroups.flatMap(({ variable, level, by, groups, pValue }) => {
+    const effect = study.effects.find((own) => own.variable === variable && own.level === level);
+    if (!effect || pValue === null) return [];
+    const factor = effect.step.estimate / effect.estimate;
+    const parts = groups.map((own) => `${straightChange(study, own, factor)} for "${own.group}"`);
+    return `By ${nameIn(study, by)}, the effect of ${effectName(effect)} is ${listWords(parts, 12)}. ${pValue < 0.05 ? "That is more difference than chance explains" : "Chance could explain the difference"}.`;
+  });
 }
 
 function correlatesClearly({ rows }: Study, { unadjusted, standardized, estimate }: StudyEffect): boolean {
@@ -184,37 +188,35 @@ function isExplainedAway(effect: StudyEffect): boolean {
   return half < effect.interval[0] || half > effect.interval[1];
 }
 
-function describeCorrelate(study: Study, effect: StudyEffect): string {
-  const { factor } = stepOf(study, effect);
-  const raw = formatSigned(effect.unadjusted * factor) + (study.passFail ? " percentage points" : "");
-  return join(
-    `${introduce(study, effect)} only correlates with ${outcomeWords(study)}, as far as these data show.`,
-    `${describeStep(study, effect)} goes with ${raw}, but among otherwise similar students the difference is ${formatSigned(effect.estimate * factor)} (${signedRange(effect.interval, factor)}), which may be nothing.`,
-  );
+function describeCorrelate(study: Study, effect: Effect): string {
+  const { step } = effect;
+  return `${describeStep(effect)} only correlates with ${outcomeWords(study)}, as far as these data show. It goes with ${inUnits(study, step.unadjusted)}, but among otherwise similar students with ${formatChange(step, study.passFail)}, which may be nothing.`;
 }
 
-function describeUnsupported(study: Study, effects: readonly StudyEffect[]): Content {
-  const groupOf = (effect: StudyEffect) => {
+function describeUnsupported(study: Study, effects: readonly Effect[]): string[] {
+  const groupOf = (effect: Effect) => {
     if (!mayBeZero(effect)) return "hint";
     if (!correlatesClearly(study, effect)) return "weak";
     return isExplainedAway(effect) ? "correlate" : "open";
   };
-  const members = (group: string) => effects.filter((effect) => groupOf(effect) === group);
-  const [open, weak] = ["open", "weak"].map((group) => listWords(members(group).map(effectName), 12));
-  const hints = listWords(
-    members("hint").map((effect) => `${effectName(effect)} (${effect.estimate > 0 ? "upward" : "downward"})`),
-    12,
+  const [correlates, hints, open, weak] = ["correlate", "hint", "open", "weak"].map((group) =>
+    effects.filter((effect) => groupOf(effect) === group),
   );
-  return list([
+  const outcome = outcomeWords(study);
+  return [
     ...describeDoubts(study),
-    ...members("correlate").map((effect) => describeCorrelate(study, effect)),
-    hints &&
-      `There is a hint of an effect of ${hints}, but it falls short of the stricter test that a claim must pass.`,
-    open &&
-      `There is a correlation between ${outcomeWords(study)} and ${open}, but the data cannot tell how much of it, if any, is an effect.`,
-    weak &&
-      `The evidence is too weak to claim an effect of ${weak}. That does not show that there is none: see the intervals below.`,
-  ]);
+    ...correlates.map((effect) => describeCorrelate(study, effect)),
+    ...hints.map(
+      (effect) =>
+        `${describeStep(effect)} may ${effect.estimate > 0 ? "raise" : "lower"} ${outcome}, but this hint of an effect falls short of the test that a finding must pass.`,
+    ),
+    open.length > 0
+      ? `The data link ${outcome} with ${eachOf(open)}, but cannot tell how much of it, if any, is an effect.`
+      : "",
+    weak.length > 0
+      ? `The evidence is too weak to claim an effect of ${weak.map(effectName).join(", or of ")}. That does not show that there is none.`
+      : "",
+  ];
 }
 
 export function describeFindings(study: Study): Content {
@@ -225,15 +227,19 @@ export function describeFindings(study: Study): Content {
   const none = `The data do not show clearly that any of the behaviors studied changes ${outcomeWords(study)}.`;
   return [
     list(causes.length > 0 ? causes : [none], "findings"),
-    describeUnsupported(
-      study,
-      effects.filter(({ supported, doubt }) => !supported && doubt === null),
-    ),
+    list([
+      ...describeSubgroups(study),
+      ...describeUnsupported(
+        study,
+        effects.filter(({ supported, doubt }) => !supported && doubt === null),
+      ),
+    ]),
+    paragraph("All this rests on what students did, not on an experiment, so treat it as leads to try out."),
   ];
 }
 
 export const weeklyWords = ({ from, to, lag }: WeeklyEffect): string =>
-  `${from} on ${to}, ${lag === 0 ? "in the same week" : `${counted(lag, "week")} later`}`;
+  `${plainName(from)} on ${plainName(to)}, ${lag === 0 ? "in the same week" : `${counted(lag, "week")} later`}`;
 
 export function describeWeeks(study: WeeklyStudy, page: Page<"graph" | "effects">): Description {
   const { students, rows, effects, feedback, tiers, edges } = study;
@@ -257,7 +263,7 @@ export function describeWeeks(study: WeeklyStudy, page: Page<"graph" | "effects"
             : ["The data do not show clearly that any variable changes another."],
           "findings",
         ),
-        list(feedback.map(([a, b]) => `${a} and ${b} each affect the other.`)),
+        list(feedback.map(([a, b]) => `${plainName(a)} and ${plainName(b)} each affect the other.`)),
       ),
       section(
         "Effects",

@@ -1,12 +1,12 @@
 // The report of a study, for a course designer who is no statistician.
 
-import { formatPercent, formatSigned } from "../../core/number-format.ts";
+import type { NoteCode } from "../../core/note.ts";
+import { formatPercent } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import { describeFit } from "../../methods/sem/words.ts";
 import {
   type Content,
   type Description,
-  formatValue,
   list,
   type Page,
   paragraph,
@@ -15,40 +15,35 @@ import {
   wordNotes,
 } from "../../view/document.ts";
 import type { Study } from "../analyze.ts";
-import type { StudyEffect } from "../estimate/effects.ts";
 import type { StudyForecast } from "../forecast/apply.ts";
 import type { CutoffComparison } from "../forecast/evaluate.ts";
 import type { StudyModel } from "../forecast/model.ts";
 import type { StudyEvaluation } from "../forecast/scores.ts";
-import type { StudyRole } from "../measure/variables.ts";
 import type { WeeklyStudy } from "../weeks/weeks.ts";
 import { describeAdvice } from "./advice.ts";
+import { describeFindings, formatChanges, namesIn, rankEffects, stepWords } from "./findings.ts";
+import { outcomeWords, plainName } from "./names.ts";
 import {
-  describeFindings,
-  meansPassing,
-  outcomeWords,
-  rankEffects,
-  signedRange,
-  stepOf,
-} from "./findings.ts";
+  describeLeavers,
+  describeProfiles,
+  describeStudyGaps,
+  describeTrial,
+  describeWho,
+} from "./overview.ts";
 
 export type StudyResult =
   Study | WeeklyStudy | StudyModel | StudyForecast | StudyEvaluation | CutoffComparison;
 
-/** Notes that can change how the findings should be read. */
-const CAUTIONS = [
-  "block-of-rows",
-  "sign-against-direction",
-  "possible-leavers",
-  "students-left",
-  "course-end",
-  "assessments-unused",
-  "outcomes-dropped",
-  "measures-marks",
-  "near-outcome",
-  "curved-effect",
-  "limit-reached",
-];
+/** The notes that can change how the findings should be read, for a reader who has not seen the options. */
+const CAUTIONS: Partial<Record<NoteCode, string>> = {
+  "block-of-rows":
+    "Some students look like dropouts who were recorded as zeros, which may distort the findings.",
+  "measures-marks":
+    "One of the behaviors measures marks, so a finding about it says little about what students should do.",
+  "near-outcome": "One of the variables nearly repeats the outcome, and may hide what drives it.",
+  "copied-students":
+    "Some students' logs are copies of one another, so the data hold less than they seem to.",
+};
 
 const EVIDENCE_NAMES = {
   withinStudent: "within student",
@@ -57,32 +52,9 @@ const EVIDENCE_NAMES = {
   association: "association only",
 } as const;
 
-const namesIn = ({ variables }: Study, wanted: StudyRole) =>
-  variables.filter(({ role }) => role === wanted).map(({ name }) => name);
-
 const isWithinStudent = ({ effects }: Study) => effects.some(({ evidence }) => evidence === "withinStudent");
 
-function introduce(study: Study): Content {
-  const { rows, rosterRows, passFail, outcome, left } = study;
-  const students =
-    rows === rosterRows
-      ? `all ${formatValue(rows)} students`
-      : `${formatValue(rows)} of the ${formatValue(rosterRows)} students`;
-  return paragraph(
-    `This study looks at ${counted(new Set(study.effects.map(({ variable }) => variable)).size, "behavior")} of ${students} on the roster.`,
-    left && left.students > 0 && `It leaves out ${left.students} who left, or seem to have.`,
-    study.groups.length > 0 &&
-      `Students are compared only with others of the same ${listWords(study.groups)}.`,
-    passFail &&
-      (meansPassing(outcome)
-        ? `A student counts as passing if this is true, or 1: ${outcome}.`
-        : `Advice and risks take it to be the good result that this is true, or 1: ${outcome}.`),
-    "It rests on what students did, not on an experiment, so treat its findings as leads to try out.",
-  );
-}
-
 function describeEffects(study: Study, page: Page<"effects">): Content {
-  const factorOf = (effect: StudyEffect) => stepOf(study, effect).factor;
   if (study.effects.length === 0) return false;
   return [
     paragraph(
@@ -95,22 +67,16 @@ function describeEffects(study: Study, page: Page<"effects">): Content {
     table(
       rankEffects(study),
       [
-        ["Behavior", ({ variable }) => variable],
-        ["Step", (effect) => stepOf(study, effect).text.replace("percentage points", "points")],
-        ["Effect", (effect) => formatSigned(effect.estimate * factorOf(effect))],
-        ["95% interval", (effect) => signedRange(effect.interval, factorOf(effect))],
-        ["Unadjusted", (effect) => formatSigned(effect.unadjusted * factorOf(effect))],
-        ["Unsettled range", (effect) => effect.range && signedRange(effect.range, factorOf(effect))],
+        ["Behavior", ({ label }) => label],
+        ["Step", stepWords],
+        ["Effect", ({ step }) => formatChanges(study, step.estimate)],
+        ["95% interval", ({ step }) => formatChanges(study, ...step.interval)],
+        ["Unadjusted", ({ step }) => formatChanges(study, step.unadjusted)],
+        ["Unsettled range", ({ step }) => step.range && formatChanges(study, ...step.range)],
         ["Evidence", ({ evidence }) => EVIDENCE_NAMES[evidence]],
         ["Supported", ({ supported }) => supported],
       ],
       Infinity,
-    ),
-    paragraph("Each effect comes from its own regression:"),
-    list(
-      study.effects
-        .filter(({ variable }, at) => study.effects[at - 1]?.variable !== variable)
-        .map(({ variable, formula }) => `${variable}: ${formula}`),
     ),
     study.effects.some(({ range }) => range) &&
       paragraph(
@@ -130,7 +96,7 @@ function describeGraph(study: Study, page: Page<"graph">): Content {
     paragraph(
       `The search found ${counted(edges.length, "link")} among ${counted(study.variables.length, "variable")}${unsettled > 0 ? `, and could not settle the direction of ${unsettled}` : ""}.`,
       linked.length > 0
-        ? `Linked directly to the outcome: ${listWords(linked, 12)}.`
+        ? `Linked directly to the outcome: ${namesIn(study, linked)}.`
         : "Nothing is linked directly to the outcome.",
       study.traits.length > 0 &&
         "The graph does not show general engagement, so many of its links may be due to that alone.",
@@ -142,16 +108,19 @@ function describeGraph(study: Study, page: Page<"graph">): Content {
 
 function describeAssumptions(study: Study): Content {
   const [background, marks, laterMarks] = (["background", "mark", "laterMark"] as const).map((role) =>
-    listWords(namesIn(study, role), 12),
+    namesIn(
+      study,
+      study.variables.flatMap((variable) => (variable.role === role ? variable.name : [])),
+    ),
   );
   const strengths = rankEffects(study)
     .filter(({ supported }) => supported)
-    .map(({ variable, robustness }) => `${formatPercent(robustness)} for ${variable}`);
+    .map(({ label, robustness }) => `${formatPercent(robustness)} for ${label}`);
   const isWithin = isWithinStudent(study);
   return list([
     ...study.traits.map(
       (measures) =>
-        `${listWords(measures, 12)} rise and fall together, as if one trait such as general engagement drove them. The effects allow for it, on the assumption that fewer than half of these are causes. If most are, real effects go unclaimed.`,
+        `One trait, such as general engagement, seems to drive ${namesIn(study, measures)}, which rise and fall together. The effects allow for it, on the assumption that fewer than half of these are causes. If most are, real effects go unclaimed.`,
     ),
     isWithin &&
       "Effects within a student are effects on the marks of each unit. They are taken to change the outcome as much as a like difference in marks between students does.",
@@ -161,7 +130,7 @@ function describeAssumptions(study: Study): Content {
         : ""),
     background
       ? `Of the students' background, the study knows only ${background}.`
-      : `The study knows nothing of the students' background${study.groups.length > 0 ? ` but their ${listWords(study.groups)}` : ""}, so a difference in it, such as earlier attainment, could be such a cause.`,
+      : `The study knows nothing of the students' background${study.groups.length > 0 ? ` but their ${namesIn(study, study.groups)}` : ""}, so a difference in it, such as earlier attainment, could be such a cause.`,
     marks &&
       `Different students are compared at equal marks (${marks}), so such an effect leaves out whatever passed through those marks.`,
     laterMarks && `Later marks (${laterMarks}) are not held fixed, because a behavior may work through them.`,
@@ -170,50 +139,63 @@ function describeAssumptions(study: Study): Content {
   ]);
 }
 
-/** A whole study that was saved as JSON before these fields existed. */
-function withLaterFields(study: Study): Study {
-  const effect = { evidence: "adjusted", doubt: null, nonlinearIn: [], formula: "not recorded" } as const;
-  const effects = study.effects.map((own) => Object.assign({}, effect, own));
-  return Object.assign({ groups: [], traits: [], together: [] }, study, { effects });
+/** A whole study that was saved as JSON before these fields existed. It has no overview, and its steps are of one unit. */
+export function withLaterFields(study: Study): Study {
+  const effects = study.effects.map((own) =>
+    Object.assign(
+      { evidence: "adjusted", doubt: null, formula: "not recorded", label: plainName(own.variable) },
+      { step: { ...own, size: 1, unit: own.level === null ? "number" : "level" } },
+      own,
+    ),
+  );
+  return Object.assign({ groups: [], traits: [], together: [], subgroups: [] }, study, { effects });
 }
 
-export function describeStudy(given: Study, page: Page<"graph" | "effects">): Description {
+function describeFormulas(study: Study): Content {
+  const { variables, effects } = study;
+  return [
+    table(
+      variables,
+      [
+        ["Variable", ({ name }) => name],
+        ["Called", ({ label }) => label],
+        ["Meaning", ({ description }) => description],
+        ["Formula", ({ formula }) => formula],
+      ],
+      Infinity,
+    ),
+    effects.length > 0 && paragraph("Each effect comes from its own regression:"),
+    list([...new Set(effects.map(({ variable, formula }) => `${variable}: ${formula}`))]),
+  ];
+}
+
+export function describeStudy(
+  given: Study,
+  page: Page<"graph" | "effects" | "leavers" | "gaps" | "profile">,
+): Description {
   const study = withLaterFields(given);
-  const cautions = study.notes.filter(({ code }) => CAUTIONS.includes(code));
-  const constructed = study.variables.filter(({ formula }) => formula !== null);
+  const hasOverview = Boolean(study.overview);
+  const cautions = [...new Set(study.notes.map(({ code }) => CAUTIONS[code] ?? null))];
   return {
     hasNotes: true,
     title: `What drives ${outcomeWords(study)}`,
     content: [
-      introduce(study),
-      section("Read this first", list(wordNotes(cautions, page), "cautions")),
-      section("Findings", describeFindings(study)),
-      section("Effects", describeEffects(study, page)),
+      section(
+        "Who was studied",
+        hasOverview ? describeWho(study) : paragraph(`It rests on ${counted(study.rows, "student")}.`),
+      ),
+      section("What was found", list(cautions, "cautions"), describeFindings(study)),
+      section("What to do next", hasOverview && describeTrial(study), describeAdvice(study, page)),
+      hasOverview && [
+        section("Who left, and when", describeLeavers(study, page)),
+        section("Gaps between groups", describeStudyGaps(study, page)),
+        section("The outcome against behavior", describeProfiles(study, page)),
+      ],
+      section("For the analyst: every effect", describeEffects(study, page)),
+      section("What was assumed or left out", describeAssumptions(study), list(wordNotes(study.notes, page))),
       section("How the variables are linked", describeGraph(study, page)),
       section("How well the graph fits", describeFit(study.fit)),
-      section("Advice", describeAdvice(study, page)),
-      section(
-        "What was assumed or left out",
-        describeAssumptions(study),
-        list(
-          wordNotes(
-            study.notes.filter((note) => !cautions.includes(note)),
-            page,
-          ),
-        ),
-      ),
-      section(
-        "How the behaviors were measured",
-        table(
-          constructed,
-          [
-            ["Variable", ({ name }) => name],
-            ["Meaning", ({ description }) => description],
-            ["Formula", ({ formula }) => formula],
-          ],
-          Infinity,
-        ),
-      ),
+      section("Variables and formulas", describeFormulas(study)),
     ],
   };
 }

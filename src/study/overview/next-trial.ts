@@ -1,0 +1,48 @@
+// The trial that a study's report proposes.
+
+import { attempt, CausalError } from "../../core/error.ts";
+import { roundStep } from "../../core/number-format.ts";
+import { trialPower } from "../../methods/designs/power/power.ts";
+import type { Study } from "../analyze.ts";
+import { planTrial } from "../trial.ts";
+
+export interface NextTrial {
+  /** The position in `effects` of the finding to test, and the change to bring about. Null if there is none to test. */
+  readonly effect: number | null;
+  readonly change: number | null;
+  /** Without a finding: the small improvement of the outcome that the trial could show. */
+  readonly gain: number | null;
+  /** In both arms together, for a power of 80%, if every student who gets the offer takes it up. */
+  readonly students: number;
+}
+
+/** In standard deviations: small, but large for a change to a course (Kraft 2020). */
+const WORTHWHILE = 0.2;
+
+type Finding = Pick<Study, "outcome" | "passFail" | "better" | "labels" | "effects" | "trialBasis">;
+
+/** @param mayTry - Whether a behavior may be changed in the direction that helps. */
+export function proposeTrial(study: Finding, mayTry: (position: number) => boolean): NextTrial | null {
+  const { effects, trialBasis, passFail } = study;
+  const sign = study.better === "lower" ? -1 : 1;
+  const candidates = [...effects.keys()]
+    .filter((at) => effects[at].supported && mayTry(at))
+    .sort((a, b) => Math.abs(effects[b].standardized) - Math.abs(effects[a].standardized));
+  for (const effect of candidates) {
+    const { variable: behavior, level, estimate, step } = effects[effect];
+    const change = sign * Math.sign(estimate) * step.size;
+    const plan = attempt(() => planTrial(study, { behavior, level: level ?? undefined, change }));
+    if (!(plan instanceof CausalError)) return { effect, change, gain: null, students: plan.students };
+  }
+  const { mean, sd, r2, attrition } = trialBasis;
+  const room = !passFail ? Infinity : sign > 0 ? 1 - mean : mean;
+  const gain = roundStep(Math.min(WORTHWHILE * sd, room / 2));
+  const power = attempt(() => trialPower({ design: "individual", effect: gain / sd, r2 }));
+  if (power instanceof CausalError || power.unitsNeeded === null) return null;
+  return {
+    effect: null,
+    change: null,
+    gain: sign * gain,
+    students: Math.ceil(power.unitsNeeded / (1 - attrition)),
+  };
+}

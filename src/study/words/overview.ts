@@ -1,0 +1,175 @@
+// What a course leader asks first: who was studied, what to try, who left, and how groups and behaviors compare.
+
+import { formatNumber, formatPercent } from "../../core/number-format.ts";
+import { listWords } from "../../core/wording.ts";
+import { formatMean, hasGapToDraw, listGaps } from "../../methods/groups/words.ts";
+import { type Content, type Page, paragraph, table } from "../../view/document.ts";
+import { countWords, withheldWords } from "../../view/privacy.ts";
+import type { Study } from "../analyze.ts";
+import type { OutcomeTally } from "../overview/overview.ts";
+import type { Band, EffectStep } from "../overview/steps.ts";
+import { inUnits, nameIn, namesIn, sizeWords } from "./findings.ts";
+import { eventWords, meansPassing, outcomeWords } from "./names.ts";
+
+/** Completes "12 students ...". */
+export function missWords(study: Study): string {
+  const isLower = study.better === "lower";
+  if (study.passFail) return eventWords(study, isLower ? 1 : 0);
+  return `missed the goal of ${formatNumber(study.goal ?? 0, 6)} or ${isLower ? "less" : "more"}`;
+}
+
+export function whoStayed({ left, overview }: Study): string {
+  if (!left?.students) return "studied";
+  return overview?.departures?.later ? "not left out as leavers" : "who stayed";
+}
+
+function describeTally(study: Study, { students, mean, missed }: OutcomeTally, who: string): string {
+  const count = countWords(missed ?? 0, students);
+  const parts = [
+    !study.passFail && `${outcomeWords(study)} averaged ${formatNumber(mean)}`,
+    missed !== null &&
+      `${count}${/few/.test(count) ? "" : ` (${formatPercent(missed / students)})`} ${missWords(study)}`,
+  ];
+  return `Among the ${formatNumber(students)} students ${who}, ${parts.filter(Boolean).join(", and ")}.`;
+}
+
+function describePeriod({ overview: { period }, notes }: Study): Content {
+  if (!period) return false;
+  const [start, cutoff] = [period.start, period.cutoff].map((time) =>
+    typeof time === "number" ? `day ${formatNumber(time)}` : time,
+  );
+  return paragraph(
+    `It covers activity from ${start} until just before ${cutoff}.`,
+    period.varies && "Within that, not all students have the same dates.",
+    notes.some(({ code }) => code === "course-end") && "The end of the course was judged from the log.",
+    period.decisionDay !== null &&
+      `Findings are about what students did after the first ${period.decisionDay} days.`,
+  );
+}
+
+export function describeWho(study: Study): Content {
+  const { rows, rosterRows, left, groups } = study;
+  const { eligible, filled, stayed, everyone } = study.overview;
+  const leavers = left?.students ?? 0;
+  const reasons = Object.entries({
+    "did not meet the rule for who is studied": rosterRows - eligible,
+    "left or seem to have": leavers,
+    "had no result": eligible - leavers - stayed.students,
+    "served to choose the behaviors": stayed.students - rows,
+  }).flatMap(([reason, count]) => (count > 0 ? `${formatNumber(count)} who ${reason}` : []));
+  return [
+    paragraph(
+      `This study rests on ${rows === rosterRows ? "all" : `${formatNumber(rows)} of the`} ${formatNumber(rosterRows)} students on the roster.`,
+      reasons.length > 0 && `It leaves out ${listWords(reasons)}.`,
+      groups.length > 0 && `Students are compared only with others of the same ${namesIn(study, groups)}.`,
+    ),
+    describePeriod(study),
+    paragraph(
+      everyone.students > stayed.students &&
+        describeTally(study, everyone, "with a result, leavers included"),
+      describeTally(study, stayed, whoStayed(study)),
+      filled > 0 && `For ${formatNumber(filled)} without a result, ${study.model.missingOutcome} stands in.`,
+      (study.better === "lower" || !meansPassing(study.outcome)) &&
+        `${study.better === "lower" ? "Lowering" : "Raising"} ${outcomeWords(study)} is taken to be the aim.`,
+    ),
+  ];
+}
+
+export function describeTrial(study: Study): Content {
+  const { trial, eligible } = study.overview;
+  if (!trial) return false;
+  const effect = study.effects[trial.effect ?? -1];
+  const size = `about ${formatNumber(trial.students)} students, half of whom get it by lot, has an 80% chance of showing`;
+  const isUp = (trial.change ?? 0) > 0;
+  const aim = () =>
+    effect.step.unit === "level"
+      ? `change ${effect.label} to ${isUp ? effect.level : effect.baseline}`
+      : `${isUp ? "raise" : "lower"} ${effect.label} by ${sizeWords(effect.step)}`;
+  return paragraph(
+    effect
+      ? `Test the finding before relying on it: offer students help to ${aim()}. A trial with ${size} the effect if all take up the offer.`
+      : `Nothing here is firm enough to act on. To learn whether a change to the course works, try it: a trial with ${size} a change of ${inUnits(study, trial.gain ?? 0)} in ${outcomeWords(study)}.`,
+    trial.students > eligible && "That is more students than this study had, so plan on several terms.",
+    effect ? "If only half do, it takes about four times as many." : null,
+  );
+}
+
+export function describeLeavers(
+  { left, overview: { departures, eligible } }: Study,
+  page: Page<"leavers">,
+): Content {
+  if (!left?.students || !departures) return false;
+  const { listed, later, medianDay, periods } = departures;
+  const silent = left.students - listed;
+  return [
+    paragraph(
+      `Of ${formatNumber(eligible)} students, ${listWords([
+        ...(listed > 0 ? [`${formatNumber(listed)} left according to the roster`] : []),
+        ...(silent > 0
+          ? [`${formatNumber(silent)} seem to have left, judging by silences in the log and by results`]
+          : []),
+      ])}.`,
+      medianDay !== null &&
+        `At least half of them were gone ${medianDay > 0 ? `by day ${medianDay}` : "by the start"}.`,
+      "What they did not do after leaving caused nothing, so the findings leave them out.",
+      later > 0 && `They do cover ${formatNumber(later)} who left only after the days studied.`,
+    ),
+    periods.length > 1 && page.figure("leavers"),
+  ];
+}
+
+export function describeStudyGaps(study: Study, page: Page<"gaps">): Content {
+  const { gaps: comparisons, everyone } = study.overview;
+  const gaps = { comparisons, passFail: study.passFail };
+  const levels = comparisons.flatMap((comparison) => comparison.levels);
+  return (
+    comparisons.length > 0 && [
+      paragraph(
+        `This compares ${outcomeWords(study)} by ${namesIn(
+          study,
+          comparisons.flatMap(({ by }) => by),
+        )}, among ${formatNumber(everyone.students)} students.`,
+        withheldWords(levels.filter(({ withheld }) => !withheld).length, levels.length),
+      ),
+      hasGapToDraw(gaps) && [listGaps(gaps, (name) => nameIn(study, name)), page.figure("gaps")],
+    ]
+  );
+}
+
+function bandWords({ level, from, to, whole }: Band, unit: EffectStep["unit"]): string {
+  const spell = (value: number) =>
+    unit === "share" ? `${formatNumber(100 * value, 6)}%` : formatNumber(value, 12);
+  if (to === null) return level ?? `${spell(from ?? 0)} or more`;
+  if (from === null) return `under ${spell(to)}`;
+  return whole && to === from + 1 ? spell(from) : `${spell(from)} to under ${spell(to)}`;
+}
+
+export function describeProfiles(study: Study, page: Page<"profile">): Content {
+  const {
+    overview: { profiles },
+    effects,
+    groups,
+    passFail,
+  } = study;
+  return [
+    paragraph(
+      profiles.length > 0 &&
+        `This is what happened to the students studied${groups.length > 0 ? `, whatever their ${namesIn(study, groups)}` : ""}. ${
+          effects.some(({ supported }) => supported)
+            ? "Those who do more differ in other ways too, so the differences are not the size of the effect."
+            : "These are the closest links, and not findings."
+        }`,
+    ),
+    profiles.map(({ variable, bands }) => {
+      const [{ label, step }] = effects.filter((effect) => effect.variable === variable);
+      return [
+        page.figure("profile", { variable }),
+        table(bands, [
+          [label, (band) => bandWords(band, step.unit)],
+          ["Students", ({ students }) => students],
+          [outcomeWords(study), ({ outcome }) => formatMean(outcome, passFail)],
+        ]),
+      ];
+    }),
+  ];
+}
