@@ -1,8 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { fitBkt, parseCsv } from "@ilp/causal";
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { fitBkt, fitContextualBkt, parseCsv, practiceBkt, startBkt } from "@ilp/causal";
 import { readShared, sharedPath } from "../support/shared.mjs";
 
 const assistments = () => parseCsv(readShared("data/tutoring/assistments-2009-train.csv"));
+
+function assistments2017() {
+  const packed = readFileSync(sharedPath("data/tutoring/assistments-2017-train.csv.gz"));
+  return parseCsv(gunzipSync(packed).toString());
+}
 
 function simulated() {
   const generator = sharedPath("reference/tutoring/simulate-bkt.mjs");
@@ -21,7 +28,7 @@ export const workloads = [
   {
     name: "fitBkt, ASSISTments",
     prepare: assistments,
-    run: (log) => fitBkt(log),
+    run: (log) => fitBkt(log, { shrinkage: 0 }),
     check: reaches(-123_760),
     goal: 4,
     peer: { name: "pyBKT (C++), five starts", recordedSeconds: 1.265 },
@@ -29,7 +36,7 @@ export const workloads = [
   {
     name: "fitBkt, ASSISTments, one start",
     prepare: assistments,
-    run: (log) => fitBkt(log, { starts: 1 }),
+    run: (log) => fitBkt(log, { starts: 1, shrinkage: 0 }),
     check: reaches(-124_321),
     goal: 2,
     peer: { name: "hmm-scalable", recordedSeconds: 0.135 },
@@ -37,9 +44,23 @@ export const workloads = [
   {
     name: "fitBkt, 5M simulated answers",
     prepare: simulated,
-    run: (log) => fitBkt(log),
+    run: (log) => fitBkt(log, { shrinkage: 0 }),
     check: reaches(-2_380_760),
     goal: 2,
     peer: { name: "hmm-scalable", recordedSeconds: 2.82 },
+  },
+  {
+    name: "practiceBkt, the 93 skills of ASSISTments 2017",
+    prepare: () => fitBkt(assistments2017()),
+    run: (model) => practiceBkt(model, startBkt(model)),
+    goal: 100,
+    peer: { name: "release 0.1.0", recordedSeconds: 4.5 },
+  },
+  {
+    name: "fitContextualBkt, 737,000 answers",
+    prepare: assistments2017,
+    run: (log) => fitContextualBkt(log),
+    goal: 4,
+    peer: { name: "release 0.1.0", recordedSeconds: 10.5 },
   },
 ];

@@ -1,18 +1,9 @@
 /// <reference path="./seedrandom.d.ts" />
 import alea from "seedrandom/lib/alea.js";
-import { checkValue, optional, satisfying } from "./schema.ts";
+import { checkValue } from "./schema.ts";
+import { aSeed, type Seed } from "./seed.ts";
 
-/** Any finite number or text. `7` and `"7"` are the same seed. */
-export type Seed = number | string;
-
-export interface SeedOptions {
-  /** Default 0. */
-  readonly seed?: Seed;
-}
-
-const aSeed = () =>
-  satisfying<Seed>("a finite number or text", (seed) => typeof seed === "string" || Number.isFinite(seed));
-export const seedField = () => ({ seed: optional(aSeed(), 0) });
+export { type Seed, type SeedOptions, seedField } from "./seed.ts";
 
 export interface Random {
   /** Uniform on [0, 1). */

@@ -24,7 +24,8 @@ export interface PracticeRecord {
 
 /** Beck and Gong (2013) call it wheel-spinning when ten answers bring no three right in a row. */
 const WINDOW = 10;
-const WINDOW_BITS = 1023;
+/** The `recent` of ten right answers. */
+export const ALL_RIGHT = 1023;
 
 export const NO_PRACTICE: PracticeRecord = { answers: 0, recent: 0, earned: 0 };
 
@@ -34,7 +35,7 @@ export const masteryField = () => ({ mastery: optional(aNumber({ above: 0, below
 /** The schemas of a saved `PracticeRecord`. */
 export const practiceFields = () => ({
   answers: aCount(),
-  recent: aCount(0, WINDOW_BITS),
+  recent: aCount(0, ALL_RIGHT),
   earned: aProbability(),
 });
 
@@ -51,7 +52,7 @@ export function recordAnswer(
 ): PracticeRecord {
   return {
     answers: answers + 1,
-    recent: ((recent << 1) | Number(isRight)) & WINDOW_BITS,
+    recent: ((recent << 1) | Number(isRight)) & ALL_RIGHT,
     earned: isRight ? after : Math.min(earned, before, after),
   };
 }
@@ -65,9 +66,20 @@ export function isMastered({ earned }: PracticeRecord, known: number, threshold:
   return Math.min(earned, known) >= threshold;
 }
 
-/** Whether a skill was mastered when last practiced, and has since faded below the threshold. */
-export function isDue({ earned }: PracticeRecord, known: number, threshold: number): boolean {
-  return earned >= threshold && known < threshold;
+/** The option `review`: the share of its usual chance of a right answer below which a mastered skill is due. */
+export const reviewField = () => ({ review: optional(aNumber({ above: 0, below: 1 }), 0.9) });
+
+/**
+ * Whether a skill was mastered when last practiced, and has since faded below the threshold.
+ * @param isRusty - Whether time has cut the chance of a right answer to less than the share `review`.
+ */
+export function isDue(
+  { earned }: PracticeRecord,
+  known: number,
+  threshold: number,
+  isRusty = false,
+): boolean {
+  return earned >= threshold && (known < threshold || isRusty);
 }
 
 /** Practice without progress: mastery is not earned, and of the last ten answers at most five, never three running, were right. */

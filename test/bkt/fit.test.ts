@@ -99,7 +99,7 @@ describe("the likelihood", () => {
     const isBest = (students) => {
       const likelihood = (params) =>
         students.reduce((sum, answers) => sum + traceBkt(params, answers).logLikelihood, 0);
-      const [fit] = fitBkt(logOf(students.map((answers) => answers.join("")))).skills;
+      const [fit] = fitBkt(logOf(students.map((answers) => answers.join(""))), { shrinkage: 0 }).skills;
       expect(fit.flags).not.toContain("not-converged");
       expect(fit.logLikelihood).toBeGreaterThan(Math.max(...points.map(likelihood)) - 1e-3);
     };
@@ -140,8 +140,8 @@ describe("estimates", () => {
 
   it("shrinkage predicts better where skills have little data", () => {
     const { log } = simulateTutor({ students: 10, skills: 30, answers: 5 });
-    expect(crossValidateBkt(log, { shrinkage: 5 }).logLoss).toBeLessThan(
-      crossValidateBkt(log).logLoss - 0.02,
+    expect(crossValidateBkt(log).logLoss).toBeLessThan(
+      crossValidateBkt(log, { shrinkage: 0 }).logLoss - 0.02,
     );
   });
 
@@ -211,8 +211,13 @@ describe("work in parts", () => {
       const parts = halves.map((skills) => JSON.parse(JSON.stringify(fitBkt(rows, { ...options, skills }))));
       expect(mergeBkt(parts)).toEqual(fitBkt(rows, options));
     }
-    const parts = halves.map((skills) => fitBkt(rows.filter(({ skill }) => skills.includes(skill))));
-    expect(mergeBkt(parts)).toEqual(fitBkt(rows));
+    const parts = halves.map((skills) =>
+      fitBkt(
+        rows.filter(({ skill }) => skills.includes(skill)),
+        { shrinkage: 0 },
+      ),
+    );
+    expect(mergeBkt(parts)).toEqual(fitBkt(rows, { shrinkage: 0 }));
     expectRefusal(() => mergeBkt([parts[0], parts[0]]), "duplicate-name", "skill2");
   });
 

@@ -140,9 +140,9 @@ describe("Bayesian knowledge tracing", () => {
       ...logOf(["111", "11"], "easy"),
       ...logOf(["000", "00"], "hard"),
     ];
-    const model = fitBkt([...rows, ...thin.map((row) => ({ ...row, order: 1 }))]);
+    const model = fitBkt([...rows, ...thin.map((row) => ({ ...row, order: 1 }))], { shrinkage: 0 });
     const [easy, hard, once, ...others] = model.skills;
-    expect(others).toEqual(fitBkt(rows).skills);
+    expect(others).toEqual(fitBkt(rows, { shrinkage: 0 }).skills);
     expect(once).toMatchObject({
       answers: 10,
       flags: ["one-answer-each", "not-identified"],
@@ -221,17 +221,16 @@ describe("Bayesian knowledge tracing", () => {
     }
   });
 
-  it("Live use: a new student gets the prior, and an unknown skill is an error", () => {
+  it("Live use: a new student gets the prior, and an unknown skill can be refused or skipped", () => {
     const model = fitBkt(rows);
     expect(masteryBkt(model, startBkt(model)).map(({ known }) => known)).toEqual(
       model.skills.map(({ prior }) => prior),
     );
     expectRefusal(
-      () => updateBkt(model, startBkt(model), { skill: "skill9", correct: 1 }),
+      () => predictBkt(model, logOf(["1"], "skill9"), { unknownSkills: "error" }),
       "unknown-name",
       '"skill9"',
     );
-    expectRefusal(() => predictBkt(model, logOf(["1"], "skill9")), "unknown-name", '"skill9"');
     expect(column(predictBkt(model, logOf(["1"], "skill9"), { unknownSkills: "skip" }), "pCorrect")).toEqual([
       null,
     ]);

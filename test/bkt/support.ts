@@ -1,3 +1,4 @@
+import { createRandom } from "../../src/core/random.ts";
 import { toRows } from "../../src/data/index.ts";
 import { simulateTutor } from "../../src/io/simulate/tutor.ts";
 
@@ -31,4 +32,28 @@ export function sequencesOf(rows, skill) {
     byStudent.set(row.student, [...(byStudent.get(row.student) ?? []), row.correct]);
   }
   return [...byStudent.values()];
+}
+
+/** Sessions 1 to 30 days apart on three skills, which are forgotten with a half-life. `days` marks the gap before a session. */
+export function simulateSessions({ students, halfLife, seed }) {
+  const random = createRandom(seed);
+  const rows = [];
+  for (let student = 0; student < students; student++) {
+    const known = { a: false, b: false, c: false };
+    let time = Date.UTC(2026, 0, 5);
+    for (let session = 0; session < 4; session++) {
+      const days = session === 0 ? 0 : [1, 3, 10, 30][random.below(4)];
+      time += days * 86_400_000;
+      for (const skill of Object.keys(known)) {
+        known[skill] &&= random.uniform() < 0.5 ** ((days * 86_400_000) / halfLife);
+        for (let answer = 0; answer < 5; answer++) {
+          time += 20_000 + random.below(60_000);
+          const correct = Number(random.uniform() < (known[skill] ? 0.9 : 0.2));
+          rows.push({ student, skill, correct, time, days: answer === 0 ? days : 0 });
+          known[skill] ||= random.uniform() < 0.25;
+        }
+      }
+    }
+  }
+  return rows;
 }

@@ -90,7 +90,9 @@ describe("live tracing", () => {
     }
     expectRefusal(() => updateBkt(given, state, { skill: "a" }), "invalid-value", "correct");
     expectRefusal(() => updateBkt(given, state, { correct: 1 }), "missing-value", "skill");
-    expectRefusal(() => updateBkt(given, state, { ...answer, durtion: 3 }), "unknown-option", "duration");
+    expectRefusal(() => updateBkt(given, state, null), "invalid-option", "answer");
+    expectRefusal(() => updateBkt(given, state, { ...answer, skill: {} }), "invalid-option", "skill");
+    expectRefusal(() => updateBkt(contextual, state, { ...answer, hints: -1 }), "invalid-option", "hints");
   });
 
   it("expected practice equals that of simulated students", () => {
@@ -121,7 +123,9 @@ describe("live tracing", () => {
       skills: { a: { ...PARAMS, prior: 0.99 }, b: { ...PARAMS, learn: 0 }, c: { ...PARAMS, forget: 0.2 } },
     });
     expect(
-      practiceBkt(model, startBkt(model)).map(({ practice, reachable }) => [practice, reachable]),
+      practiceBkt(model, updateBkt(model, startBkt(model), { skill: "a", correct: 1 })).map(
+        ({ practice, reachable }) => [practice, reachable],
+      ),
     ).toEqual([
       [0, true],
       [null, false],
@@ -191,10 +195,10 @@ describe("discovery with the model", () => {
     ];
     const diagnosis = diagnoseBkt(fitBkt(log), log);
     expect(diagnosis.skills.map(({ verdict }) => verdict)).toEqual([
-      "fine",
-      "already-known",
-      "too-little-data",
-      "badly-taught",
+      "good",
+      "alreadyKnown",
+      "tooLittleData",
+      "badlyTaught",
     ]);
     expectPlainData(diagnosis);
   });
@@ -202,9 +206,24 @@ describe("discovery with the model", () => {
   it("seldom blames a sound skill that few students have met", () => {
     const skills = Object.fromEntries(Array.from({ length: 100 }, (_, skill) => [skill, PARAMS]));
     const log = simulateRows({ students: 12, skills, answers: 4 });
-    const verdicts = diagnoseBkt(fitBkt(log), log).skills.map(({ verdict }) => verdict);
+    const verdicts = diagnoseBkt(fitBkt(log, { shrinkage: 0 }), log).skills.map(({ verdict }) => verdict);
     expect(verdicts.filter((verdict) => verdict === "uncertain").length).toBeGreaterThan(10);
-    expect(verdicts.filter((verdict) => verdict === "badly-taught").length).toBeLessThan(5);
+    expect(verdicts.filter((verdict) => verdict === "badlyTaught").length).toBeLessThan(5);
+  });
+
+  it("does not call a skill good on a learning rate that it borrowed from the others", () => {
+    const quick = Object.fromEntries(["a", "b", "c"].map((skill) => [skill, { ...PARAMS, learn: 0.4 }]));
+    const flat = logOf(
+      ["10", "01", "00", "11"].flatMap((text) => [text, text, text]),
+      "flat",
+    );
+    const log = [
+      ...simulateRows({ students: 100, skills: quick }),
+      ...flat.map((row, order) => ({ ...row, order, item: order })),
+    ];
+    const { skills } = diagnoseBkt(fitBkt(log), log);
+    expect(skills[3].learn).toBeGreaterThan(0.05);
+    expect(skills.map(({ verdict }) => verdict)).toEqual(["good", "good", "good", "uncertain"]);
   });
 
   it("counts practice after mastery, and draws the learning curve", () => {

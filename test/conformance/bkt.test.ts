@@ -1,17 +1,27 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { expect, it } from "vitest";
-import { column, parseCsv } from "../../src/data/index.ts";
+import { column, parseCsv, toRows } from "../../src/data/index.ts";
 import {
   crossValidateBkt,
   fitBkt,
   labelGuessAndSlip,
+  masteryBkt,
   predictBkt,
+  startBkt,
   traceBkt,
+  updateBkt,
 } from "../../src/methods/bkt/index.ts";
 import { scorePredictions } from "../../src/model/index.ts";
 import { expectClose } from "../support/assertions.ts";
 import { describeShared, readShared, readSharedJson } from "../support/shared.ts";
 
 const readTable = (path, columns?) => parseCsv(readShared(path), { columns });
+
+function readPacked(name) {
+  const packed = readFileSync(new URL(`../../../shared/data/tutoring/${name}.csv.gz`, import.meta.url));
+  return parseCsv(gunzipSync(packed).toString());
+}
 
 function readLog(path, skill) {
   if (path.endsWith(".csv")) return readTable(path);
@@ -52,7 +62,7 @@ describeShared("bkt-fit.json", 14, () => {
     };
     for (const [regime, options] of Object.entries(regimes)) {
       it(`${name}, ${regime}: every skill is within 0.01 of the best peer, or above it`, () => {
-        const model = fitBkt(log, options);
+        const model = fitBkt(log, { ...options, shrinkage: 0 });
         expect(model.rows).toBe(trainRows);
         expect(model.skills.map(({ skill }) => skill).sort()).toEqual(Object.keys(skills).sort());
         for (const { skill, answers, logLikelihood } of model.skills) {
@@ -84,19 +94,51 @@ describeShared("the ASSISTments split", 3, () => {
   );
   const testAuc = (model) => scorePredictions(predictBkt(model, test)).auc;
 
-  it("the default fit beats unbounded pyBKT, and no skill is degenerate", () => {
-    const model = fitBkt(train);
+  it("the unshrunk fit beats unbounded pyBKT, and no skill is degenerate", () => {
+    const model = fitBkt(train, { shrinkage: 0 });
     expect(model.logLikelihood).toBeGreaterThan(-123_760);
     expect(testAuc(model)).toBeGreaterThan(0.715);
     expect(model.skills.filter(({ guess, slip }) => guess + slip >= 1)).toEqual([]);
   });
 
   it("one start beats hmm-scalable", () => {
-    expect(fitBkt(train, { starts: 1 }).logLikelihood).toBeGreaterThan(-124_321);
+    expect(fitBkt(train, { starts: 1, shrinkage: 0 }).logLikelihood).toBeGreaterThan(-124_321);
   });
 
   it("guess and slip per item reach an AUC of 0.74", () => {
     expect(testAuc(fitBkt(train, { guessSlipBy: "item" }))).toBeGreaterThan(0.74);
+  }, 30_000);
+});
+
+describeShared("a tutor's decisions on real logs", 2, () => {
+  it("Statics: wrong answers master nothing, and shrinkage costs at most 0.002 of AUC", () => {
+    const [train, test] = ["statics-train", "statics-test"].map(readPacked);
+    const models = [fitBkt(train), fitBkt(train, { shrinkage: 0 })];
+    const [shrunk, plain] = models.map((model) => scorePredictions(predictBkt(model, test)).auc);
+    expect(shrunk).toBeGreaterThan(plain - 0.002);
+    for (const model of models) {
+      const skill = model.skills.map((fit) => fit.skill);
+      let state = startBkt(model);
+      for (let answers = 0; answers < 20; answers++) {
+        expect(masteryBkt(model, state).filter(({ mastered }) => mastered)).toEqual([]);
+        state = updateBkt(model, state, { skill, correct: false });
+      }
+    }
+  }, 30_000);
+
+  it("Algebra: held-out answers a week after the last on their skill are predicted to within 3 points", () => {
+    const rows = toRows(readPacked("algebra-2005"));
+    const [train, test] = [0, 1].map((half) => rows.filter(({ student }) => student % 2 === half));
+    const last = new Map();
+    const late = toRows(predictBkt(fitBkt(train, { time: "seconds" }), test)).filter(
+      ({ student, skill, seconds }) => {
+        const gap = seconds - last.get(`${student} ${skill}`);
+        last.set(`${student} ${skill}`, seconds);
+        return gap >= 7 * 86_400;
+      },
+    );
+    const error = late.reduce((sum, { pCorrect, correct }) => sum + pCorrect - correct, 0) / late.length;
+    expect(Math.abs(error)).toBeLessThan(0.03);
   }, 30_000);
 });
 
@@ -126,9 +168,10 @@ describeShared("contextual.json", 4, () => {
   for (const { file, names, context, gain } of logs) {
     it(`context adds ${gain} AUC on ${file}, with folds by student`, () => {
       const log = readTable(`data/tutoring/${file}`, Object.values({ ...names, ...context }));
-      const [standard, contextual] = [names, { ...names, ...context }].map((options) =>
-        crossValidateBkt(log, options),
-      );
+      const [standard, contextual] = [
+        { ...names, shrinkage: 0 },
+        { ...names, ...context },
+      ].map((options) => crossValidateBkt(log, options));
       expect(contextual.rows).toBe(standard.rows);
       expect(contextual.auc - standard.auc).toBeGreaterThan(gain);
     }, 60_000);

@@ -25,7 +25,7 @@ describePeer("bkt", (cases) => {
   const named = (prefix) => Object.entries(cases).filter(([name]) => name.startsWith(prefix));
 
   it.each(named("fit"))("%s", (_, { skill, forget, logLikelihood, parameters }) => {
-    const found = fitBkt(tracing, { forget }).skills.find((fit) => fit.skill === skill);
+    const found = fitBkt(tracing, { forget, shrinkage: 0 }).skills.find((fit) => fit.skill === skill);
     expectClose(found.logLikelihood, logLikelihood, 1e-6);
     expectFields(found, parameters, 1e-4);
   });

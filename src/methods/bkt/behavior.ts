@@ -19,23 +19,27 @@ import { keyColumns, keyName, readIds } from "../../data/table/keys.ts";
 import { keepComplete } from "../../data/table/missing.ts";
 import { columnNames, readColumn } from "../../data/table/read.ts";
 import type { AnswerTable, Cell, Data, Key, Table } from "../../data/table/types.ts";
+import { isMastered, isStuck, masteryField } from "../../model/mastery.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { mean, quantile } from "../../numeric/summary.ts";
 import { type BktDetector, detectAnswers } from "./contextual/detector.ts";
 import { durationsBySkill } from "./contextual/fit.ts";
 import { walkWithHindsight } from "./contextual/hindsight.ts";
-import { aThreshold, masteryField } from "./options.ts";
+import { aThreshold } from "./options.ts";
 import {
   type ActionLog,
   type BktLogOptions,
   bktLogFields,
+  notePooled,
   predictAnswers,
   readForModel,
-  walk,
+  withNotes,
 } from "./predict.ts";
+import type { BktTrack } from "./tracer.ts";
 import type { AnyBktModel } from "./types.ts";
 
 export interface BktBehaviorOptions extends BktLogOptions {
-  /** An answer given with P(known) at least this is practice after mastery. Default 0.95. */
+  /** The P(known) from which a right answer earns mastery. Default 0.95. */
   readonly mastery?: number;
   /** A hint asked for with P(known) at least this was not needed. Default 0.8. */
   readonly confident?: number;
@@ -73,21 +77,19 @@ function usualDurations(actions: ActionLog): Float64Array {
 
 /** Each behavior as 1 or 0 per answer; NaN where it cannot be judged. Those that the log cannot show are left out. */
 function flagBehavior(actions: ActionLog, known: Float64Array, options: BehaviorSettings) {
-  const { rapidBelow, idleAbove, mastery, confident } = options;
+  const { rapidBelow, idleAbove, confident } = options;
   const { durations, hints } = actions;
   if (!durations && (rapidBelow ?? idleAbove) !== undefined) {
     const name = rapidBelow === undefined ? "idleAbove" : "rapidBelow";
     throw new CausalError("invalid-option", `${name} needs the option duration, a column of response times.`);
   }
   const { rows } = actions.responses;
-  const judge = (recorded: Float64Array | null, holds: (answer: number, row: number) => boolean) =>
+  const judge = (recorded: Float64Array, holds: (answer: number, row: number) => boolean) =>
     known.map((value, answer) => {
-      const isJudged = !Number.isNaN(value) && (recorded === null || recorded[rows[answer]] >= 0);
+      const isJudged = !Number.isNaN(value) && recorded[rows[answer]] >= 0;
       return isJudged ? Number(holds(answer, rows[answer])) : Number.NaN;
     });
-  const flags: Record<string, Float64Array> = {
-    afterMastery: judge(null, (answer) => known[answer] >= mastery),
-  };
+  const flags: Record<string, Float64Array> = {};
   if (hints) flags.needlessHelp = judge(hints, (answer, row) => hints[row] > 0 && known[answer] >= confident);
   if (!durations) return flags;
   const usual = usualDurations(actions);
@@ -100,6 +102,19 @@ function flagBehavior(actions: ActionLog, known: Float64Array, options: Behavior
     (answer, row) => durations[row] > (idleAbove ?? (IDLE_MULTIPLE * usual[answer] || Infinity)),
   );
   return flags;
+}
+
+/** The predictions; per answer, 1 if all of its skills were already mastered; and each student's last standing on each skill. */
+function traceMastery(model: AnyBktModel, actions: ActionLog, mastery: number) {
+  const afterMastery = new Float64Array(actions.responses.count).fill(Number.NaN);
+  const finals = actions.responses.students.map(() => new Map<string, BktTrack>());
+  const traced = predictAnswers(model, actions, ({ answer, student, before, step, track }) => {
+    afterMastery[answer] = Number(
+      afterMastery[answer] !== 0 && isMastered(before, step.knownBefore, mastery),
+    );
+    finals[student].set(track.skill, track);
+  });
+  return { traced, afterMastery, finals: finals.map((final) => [...final.values()]) };
 }
 
 /** In hindsight, per answer: P(some skill was unknown) if it was right, P(all were known) if it was wrong. */
@@ -118,9 +133,10 @@ function judgeLuck(model: AnyBktModel, actions: ActionLog) {
 /** Everything that the model says about each answer of a log. */
 function judgeAnswers(model: AnyBktModel, log: Data, options: BehaviorSettings) {
   const { actions, columns } = readForModel(model, log, options);
-  const traced = predictAnswers(model, actions);
-  const flags = flagBehavior(actions, traced.knownBefore, options);
-  return { actions, columns, traced, luck: judgeLuck(model, actions), flags };
+  const { traced, afterMastery, finals } = traceMastery(model, actions, options.mastery);
+  const flags = { afterMastery, ...flagBehavior(actions, traced.knownBefore, options) };
+  const notes = notePooled(model, actions);
+  return { actions, columns, traced, luck: judgeLuck(model, actions), flags, finals, notes };
 }
 
 type BehaviorColumn =
@@ -145,8 +161,8 @@ export function explainBkt<Log extends Data>(
   options: BktBehaviorOptions = {},
 ): AnswerTable<Log, BehaviorColumn> {
   const settings = parseOptions("explainBkt", options, behaviorFields());
-  const { actions, traced, luck, flags } = judgeAnswers(model, log, settings);
-  return withAnswerColumns(log, actions.responses, { ...traced, ...luck, ...flags });
+  const { actions, traced, luck, flags, notes } = judgeAnswers(model, log, settings);
+  return withNotes(withAnswerColumns(log, actions.responses, { ...traced, ...luck, ...flags }), notes);
 }
 
 export interface BktStudentsOptions extends BktBehaviorOptions {
@@ -168,26 +184,26 @@ function meanByStudent({ students, studentStart }: Responses, values: Float64Arr
   });
 }
 
-/** Over the skills that each student practiced: their number, the mean final P(known), and how many are mastered. */
-function finalKnowledge(model: AnyBktModel, actions: ActionLog, mastery: number) {
-  const finals = actions.responses.students.map(() => new Map<string, number>());
-  walk(model, actions, ({ student, skill, step }) => finals[student].set(skill.skill, step.knownAfter));
-  const known = finals.map((final) => [...final.values()]);
+/** Over the skills that each student practiced, as they stood at the last answer on each. */
+function finalKnowledge(finals: readonly BktTrack[][], mastery: number) {
+  const knownOn = ({ logOdds }: BktTrack) => sigmoid(logOdds);
+  const count = (holds: (track: BktTrack) => boolean) => finals.map((tracks) => tracks.filter(holds).length);
   return {
-    skillsPracticed: known.map((values) => values.length),
-    skillsMastered: known.map((values) => values.filter((value) => value >= mastery).length),
-    meanKnown: known.map((values) => (values.length > 0 ? mean(values) : Number.NaN)),
+    skillsPracticed: finals.map((tracks) => tracks.length),
+    skillsMastered: count((track) => isMastered(track, knownOn(track), mastery)),
+    skillsStuck: count((track) => isStuck(track, mastery)),
+    meanKnown: finals.map((tracks) => (tracks.length > 0 ? mean(tracks.map(knownOn)) : Number.NaN)),
   };
 }
 
 /** A row of `summarizeBktStudents`. The columns of a roster are there too. */
 export type BktStudentRow = { student?: Cell } & Record<
-  "answers" | "skillsPracticed" | "skillsMastered",
+  "answers" | "skillsPracticed" | "skillsMastered" | "skillsStuck",
   number
 > &
   Record<"shareCorrect" | "meanKnown" | `${string}Rate`, number | null>;
 
-const COUNT_COLUMNS = ["answers", "skillsPracticed", "skillsMastered"];
+const COUNT_COLUMNS = ["answers", "skillsPracticed", "skillsMastered", "skillsStuck"];
 
 /** The position in `ids` of each roster row's student, or -1. */
 function matchRoster(roster: Data, key: Key, ids: readonly string[], allowsStrangers: boolean): number[] {
@@ -207,8 +223,8 @@ function matchRoster(roster: Data, key: Key, ids: readonly string[], allowsStran
 }
 
 /**
- * One row per student, ready for `analyze`: `answers`, `shareCorrect`, `skillsPracticed`, `skillsMastered`, `meanKnown`,
- * `guessRate`, `slipRate`, and the share of answers with each flag of `explainBkt`, such as `rapidGuessRate`.
+ * One row per student, ready for `analyze`: `answers`, `shareCorrect`, `skillsPracticed`, `skillsMastered`, `skillsStuck`,
+ * `meanKnown`, `guessRate`, `slipRate`, and the share of answers with each flag of `explainBkt`, such as `rapidGuessRate`.
  * A student on the roster who has no answers gets counts of 0 and null for the rest.
  */
 export function summarizeBktStudents(
@@ -222,7 +238,7 @@ export function summarizeBktStudents(
     unknownStudents: optional(oneOf("error", "skip"), "error"),
     detectors: optional(satisfying("an array of models from fitBktDetector", Array.isArray), []),
   });
-  const { actions, columns, luck, flags } = judgeAnswers(model, log, settings);
+  const { actions, columns, luck, flags, finals, notes } = judgeAnswers(model, log, settings);
   const { responses } = actions;
   const { students, studentStart, rows } = responses;
   const rates = Object.entries({ guess: luck.pGuess, slip: luck.pSlip, ...flags });
@@ -230,7 +246,7 @@ export function summarizeBktStudents(
     ...Object.entries({
       answers: students.map((_, student) => studentStart[student + 1] - studentStart[student]),
       shareCorrect: meanByStudent(responses, responses.correct),
-      ...finalKnowledge(model, actions, settings.mastery),
+      ...finalKnowledge(finals, settings.mastery),
     }),
     ...rates.map(([name, values]) => [`${name}Rate`, meanByStudent(responses, values)] as const),
     ...settings.detectors.map((detector) => {
@@ -246,10 +262,11 @@ export function summarizeBktStudents(
   if (roster === undefined) {
     const firsts = students.map((_, student) => rows[studentStart[student]]);
     const ids = keyColumns(id).map((name) => takeCells(readColumn(log, name), firsts));
-    return makeTable(
+    const table = makeTable<BktStudentRow>(
       [...keyColumns(id), ...names],
       [...ids, ...summaries.map(([, values]) => numberColumn(values))],
     );
+    return withNotes(table, notes);
   }
   checkDistinct(
     [...columnNames(roster), ...names],
@@ -261,5 +278,5 @@ export function summarizeBktStudents(
       positions.map((student) => values[student] ?? (COUNT_COLUMNS.includes(name) ? 0 : Number.NaN)),
     ),
   );
-  return withColumns(roster, names, joined);
+  return withNotes(withColumns(roster, names, joined), notes);
 }

@@ -9,6 +9,7 @@ import { type BinaryScores, binaryScores } from "../../model/metrics.ts";
 import { unitsByPosition } from "../../model/units.ts";
 import { contextualFields, fitActions, prepareContext } from "./contextual/fit.ts";
 import { fitResponses } from "./fit.ts";
+import { wantsDecay } from "./options.ts";
 import { predictAnswers, readActions } from "./predict.ts";
 import type { ContextualBktOptions } from "./types.ts";
 
@@ -67,18 +68,18 @@ export function crossValidateBkt(log: Data, options: BktValidationOptions = {}):
     folds: optional(aCount(2), 5),
     contextual: optional(aFlag()),
   });
-  const { duration, hints, features, form, shrinkage = 0 } = options;
+  const { duration, hints, features, form } = options;
   const contextual = options.contextual ?? (duration ?? hints ?? features ?? form) !== undefined;
   const { codings, actions } = contextual
     ? prepareContext(log, options)
-    : { codings: [], actions: readActions(log, options) };
+    : { codings: [], actions: readActions(log, options, wantsDecay(options)) };
   const students = unitsByPosition(actions.responses.students.length);
   const predictFold = ({ weights }: Split) => {
     const train = selectStudents(actions.responses, (student) => weights[student] === 1);
     const test = selectStudents(actions.responses, (student) => weights[student] === 0);
     const model = contextual
       ? fitActions({ ...actions, responses: train }, log, codings, fitOptions)
-      : fitResponses(train, log, { ...fitOptions, shrinkage });
+      : fitResponses(train, log, fitOptions);
     const { pCorrect } = predictAnswers(model, { ...actions, responses: test });
     const isScored = (_value: number, answer: number) => !Number.isNaN(pCorrect[answer]);
     return { observed: [...test.correct.filter(isScored)], predicted: [...pCorrect.filter(isScored)] };

@@ -1,20 +1,28 @@
 // `diagnoseBkt`: a verdict on how each skill is taught.
 
+import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { createRandom } from "../../core/random.ts";
 import { optional, parseOptions } from "../../core/schema.ts";
 import type { LearningCurvePoint } from "../../data/responses/types.ts";
 import type { Data } from "../../data/table/types.ts";
+import { isMastered, isStuck, masteryField, type SkillVerdict } from "../../model/mastery.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { Z_95 } from "../../numeric/distributions/tails.ts";
+import { sum } from "../../numeric/summary.ts";
 import { NO_SHRINKAGE, type Problem } from "./fitting/likelihood.ts";
 import { createWorkspace, maximizeFromStarts } from "./fitting/newton.ts";
 import { forestOfLog, listSequences, type Sequences, tallySequences } from "./fitting/sequences.ts";
 import { flagThinData } from "./flags.ts";
-import { aThreshold, findBounds, fixedRates, LEARN, masteryField, PRIOR } from "./options.ts";
-import { type BktLogOptions, bktLogFields, readForModel, type Visit, walk } from "./predict.ts";
+import { aThreshold, findBounds, fixedRates, LEARN, PRIOR } from "./options.ts";
+import { type BktLogOptions, bktLogFields, notePooled, readForModel, type Visit, walk } from "./predict.ts";
+import type { BktTrack } from "./tracer.ts";
 import type { AnyBktModel, BktSkill } from "./types.ts";
 
-/** "uncertain": the estimate points to one of the two faults, but the log is also consistent with its absence. */
-export type BktVerdict = "already-known" | "badly-taught" | "uncertain" | "fine" | "too-little-data";
+/** "uncertain": the log is consistent both with one of the two faults and with its absence. */
+export type BktVerdict = Extract<
+  SkillVerdict,
+  "alreadyKnown" | "badlyTaught" | "uncertain" | "good" | "tooLittleData"
+>;
 
 /** Half of the 95% point of chi-square on one degree of freedom. */
 const CLEAR_LOSS = 1.92;
@@ -32,9 +40,23 @@ function rulesOut(sequences: Sequences, side: "lower" | "upper", param: number, 
     keepsOrder: true,
   };
   const narrowed = { ...free, [side]: free[side].map((bound, i) => (i === param ? limit : bound)) };
-  const maximum = (problem: Problem) =>
-    maximizeFromStarts(problem, undefined, createRandom(), createWorkspace()).value;
+  const maximum = (problem: Problem) => maximizeFromStarts(problem, undefined, 0, createWorkspace()).value;
   return maximum(free) - maximum(narrowed) > CLEAR_LOSS;
+}
+
+/** A sign test: whether students get clearly more right in the second half of their answers than in the first. */
+function risesClearly({ answers, starts, counts }: Sequences): boolean {
+  let [gain, variance] = [0, 0];
+  counts.forEach((count, sequence) => {
+    const [first, end] = [starts[sequence], starts[sequence + 1]];
+    const half = (end - first) >> 1;
+    const change = Math.sign(
+      sum(answers.subarray(end - half, end)) - sum(answers.subarray(first, first + half)),
+    );
+    gain += count * change;
+    variance += count * change ** 2;
+  });
+  return gain > Z_95 * Math.sqrt(variance);
 }
 
 /** The model's parameters raise a suspicion, and the skill's answers in the log must bear it out. */
@@ -45,15 +67,17 @@ function judgeSkill(
   lowLearn: number,
 ): BktVerdict {
   const flags = flagThinData(tallySequences(sequences));
-  if (flags.includes("few-students") || flags.includes("one-answer-each")) return "too-little-data";
+  if (flags.includes("few-students") || flags.includes("one-answer-each")) return "tooLittleData";
   if (prior >= highPrior)
-    return rulesOut(sequences, "upper", PRIOR, highPrior) ? "already-known" : "uncertain";
-  if (learn < lowLearn) return rulesOut(sequences, "lower", LEARN, lowLearn) ? "badly-taught" : "uncertain";
-  return "fine";
+    return rulesOut(sequences, "upper", PRIOR, highPrior) ? "alreadyKnown" : "uncertain";
+  const isSlow = learn < lowLearn;
+  // Shrinkage lends a skill the others' learning rate, so its own answers must show some learning too.
+  if (!isSlow && (risesClearly(sequences) || rulesOut(sequences, "upper", LEARN, lowLearn))) return "good";
+  return rulesOut(sequences, "lower", LEARN, lowLearn) ? "badlyTaught" : "uncertain";
 }
 
 export interface BktDiagnosisOptions extends BktLogOptions {
-  /** The P(known) from which a skill counts as mastered. Default 0.95. */
+  /** The P(known) from which a right answer earns mastery. Default 0.95. */
   readonly mastery?: number;
   /** A skill with a prior of at least this is already known. Default 0.85. */
   readonly highPrior?: number;
@@ -71,8 +95,9 @@ export interface BktSkillDiagnosis
   readonly verdict: BktVerdict;
   readonly students: number;
   readonly answers: number;
-  /** The students who end at or above mastery. */
+  /** The students who have mastered the skill at their last answer on it, and those who are stuck there. */
   readonly masteredStudents: number;
+  readonly stuckStudents: number;
   /** The answers given after mastery, and, where there is a `duration`, their total time. */
   readonly wastedAnswers: number;
   readonly wastedTime?: number;
@@ -81,25 +106,24 @@ export interface BktSkillDiagnosis
 
 export interface BktDiagnosis {
   readonly kind: "bktDiagnosis";
-  /** The skills of the log that the model has. */
+  /** The skills of the log. One that the model lacks has pooled rates, and too little data for a verdict. */
   readonly skills: readonly BktSkillDiagnosis[];
   readonly notes: readonly Note[];
 }
 
 function createTotals() {
   const curve: { answers: number; right: number; predicted: number; known: number }[] = [];
-  return { answers: 0, masteredStudents: 0, wastedAnswers: 0, wastedTime: 0, curve };
+  return { answers: 0, wastedAnswers: 0, wastedTime: 0, curve, lastTracks: new Map<number, BktTrack>() };
 }
 
 function addVisit(
   totals: ReturnType<typeof createTotals>,
-  { before, step, action }: Visit,
+  { student, before, step, action, track }: Visit,
   mastery: number,
 ): void {
-  const wasMastered = step.knownBefore >= mastery;
+  const wasMastered = isMastered(before, step.knownBefore, mastery);
   totals.answers++;
-  // Each student counts once, by the last of their answers.
-  totals.masteredStudents += Number(step.knownAfter >= mastery) - Number(wasMastered && before.answers > 0);
+  totals.lastTracks.set(student, track);
   if (wasMastered) totals.wastedAnswers++;
   if (wasMastered && action.duration > 0) totals.wastedTime += action.duration;
   totals.curve[before.answers] ??= { answers: 0, right: 0, predicted: 0, known: 0 };
@@ -119,21 +143,29 @@ export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosis
     lowLearn: optional(aThreshold(), 0.05),
   });
   const { actions } = readForModel(model, log, options);
-  const totalsOf = new Map<BktSkill, ReturnType<typeof createTotals>>(
-    model.skills.map((skill) => [skill, createTotals()]),
-  );
-  walk(model, actions, (visit) => addVisit(totalsOf.get(visit.skill) ?? createTotals(), visit, mastery));
+  const totalsOf = new Map<BktSkill, ReturnType<typeof createTotals>>();
+  walk(model, actions, (visit) => {
+    const totals = totalsOf.get(visit.skill) ?? createTotals();
+    totalsOf.set(visit.skill, totals);
+    addVisit(totals, visit, mastery);
+  });
   const sequences = listSequences(forestOfLog(actions.responses));
   const skills = [...totalsOf]
-    .filter(([, { answers }]) => answers > 0)
-    .map(([fitted, { curve, wastedTime, ...counts }]) => {
+    .sort(([a], [b]) => compareText(a.skill, b.skill))
+    .map(([fitted, { curve, wastedTime, lastTracks, ...counts }]) => {
       const { skill, prior, learn, guess, slip, se } = fitted;
+      const last = [...lastTracks.values()];
+      const own = sequences[actions.responses.skills.indexOf(skill)];
       return {
         skill,
-        verdict: judgeSkill(fitted, sequences[actions.responses.skills.indexOf(skill)], highPrior, lowLearn),
+        verdict: model.skills.some((known) => known === fitted)
+          ? judgeSkill(fitted, own, highPrior, lowLearn)
+          : "tooLittleData",
         ...{ prior, learn, guess, slip, se },
         students: curve[0].answers,
         ...counts,
+        masteredStudents: last.filter((track) => isMastered(track, sigmoid(track.logOdds), mastery)).length,
+        stuckStudents: last.filter((track) => isStuck(track, mastery)).length,
         ...(actions.durations && { wastedTime }),
         curve: curve.map(({ answers, right, predicted, known }, earlier) => ({
           opportunity: earlier + 1,
@@ -144,5 +176,5 @@ export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosis
         })),
       };
     });
-  return { kind: "bktDiagnosis", skills, notes: actions.responses.notes };
+  return { kind: "bktDiagnosis", skills, notes: [...actions.responses.notes, ...notePooled(model, actions)] };
 }

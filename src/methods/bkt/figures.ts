@@ -3,13 +3,13 @@
 import { formatPercent } from "../../core/number-format.ts";
 import { isRecord, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
+import { masteryField } from "../../model/mastery.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { BLUE, MUTED } from "../../view/charts/labels.ts";
 import { MOST_PANELS, skillsShown } from "../../view/charts/predictions.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
 import { drawXyChart, type Panel } from "../../view/charts/xy-chart.ts";
 import { kindOf, readingResult, refuseInput, withKind } from "../../view/input.ts";
-import { masteryField } from "./options.ts";
 import type { BktTrace } from "./trace.ts";
 import type { AnyBktModel } from "./types.ts";
 

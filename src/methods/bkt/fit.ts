@@ -4,17 +4,18 @@ import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { reportProgress } from "../../core/progress.ts";
-import { createRandom } from "../../core/random.ts";
 import { aNameList, aText, copyOptions, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
-import { readResponses } from "../../data/responses/read.ts";
+import { readSortKeys } from "../../data/responses/cells.ts";
+import { readResponses, resolveColumns } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { hasColumn } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { cholesky, choleskyInverse, submatrix } from "../../numeric/linalg/cholesky.ts";
 import { clamp } from "../../numeric/summary.ts";
+import { fitDecay } from "./fitting/decay.ts";
 import { maximizeWithForgetting } from "./fitting/forgetting.ts";
-import { fitLevels } from "./fitting/levels.ts";
+import { fitLevels, readLevelLabels } from "./fitting/levels.ts";
 import { type LocalMaximum, NO_SHRINKAGE, type Problem, type Shrinkage } from "./fitting/likelihood.ts";
 import { createWorkspace, maximizeFromStarts, type Workspace } from "./fitting/newton.ts";
 import {
@@ -42,6 +43,7 @@ import {
   PARAM_NAMES,
   type Settings,
   SLIP,
+  wantsDecay,
 } from "./options.ts";
 import { takeStep, toLogOdds } from "./trace.ts";
 import type { BktFlag, BktModel, BktOptions, BktParams, BktSkill } from "./types.ts";
@@ -50,6 +52,8 @@ import type { BktFlag, BktModel, BktOptions, BktParams, BktSkill } from "./types
 const RIDGE_TOLERANCE = 1e-5;
 /** A standard error wider than the whole range says nothing. */
 const WIDEST_ERROR = 1;
+/** The center of the shrinkage needs no more answers than this. */
+const AMPLE_POOL = 250_000;
 
 function poseProblem(
   skill: string | null,
@@ -73,17 +77,16 @@ function maximizeSkill(
   settings: Settings,
   workspace: Workspace,
 ): LocalMaximum {
-  const random = createRandom(settings.seed, "bkt", skill ?? 0);
-  const maximum = maximizeFromStarts(problem, settings.starts, random, workspace);
+  const maximum = maximizeFromStarts(problem, settings.starts, settings.seed, workspace);
   return fixedRates(settings, skill)[FORGET] === 0
     ? maximum
-    : maximizeWithForgetting(problem, maximum, settings.starts, random);
+    : maximizeWithForgetting(problem, maximum, settings.starts, settings.seed);
 }
 
 /** The center of the shrinkage: one fit to the sequences of all skills, kept off the edges. */
 function findShrinkage(sequences: readonly Sequences[], settings: Settings, workspace: Workspace): Shrinkage {
   if (settings.shrinkage === 0) return NO_SHRINKAGE;
-  const problem = poseProblem(null, poolSequences(sequences), settings, NO_SHRINKAGE);
+  const problem = poseProblem(null, poolSequences(sequences, AMPLE_POOL), settings, NO_SHRINKAGE);
   const { point } = maximizeSkill(null, problem, { ...settings, starts: 4 }, workspace);
   return {
     center: PARAM_NAMES.map((_, i) => clamp(point[i] ?? 0, 0.01, 0.99)),
@@ -187,13 +190,33 @@ function fitForest(forest: Forest, settings: Settings): BktSkill[] {
   return skills;
 }
 
+function refuseDecay(): never {
+  throw new CausalError(
+    "invalid-option",
+    "decay needs gaps of varying length between answers. Name their column as time.",
+  );
+}
+
 /** `fitBkt` for answers that have been read from `log`, whose other columns give any levels. */
 export function fitResponses(responses: Responses, log: Data, options: Settings): BktModel {
-  const bases = fitForest(forestOfLog(responses), options);
-  const columns = copyOptions(options, columnFields());
-  if (levelColumns(options).length === 0) return assembleModel(bases, columns, responses.notes);
-  const { skills, studentShifts } = fitLevels(bases, responses, log, options);
-  return assembleModel(skills, columns, [...responses.notes, LEVELS_NOTE], studentShifts);
+  const times = wantsDecay(options) && responses.times;
+  // The decay rests on all skills, and must be the same in every part of a fit.
+  const bases = fitForest(forestOfLog(responses), times ? { ...options, skills: undefined } : options);
+  const chosen = new Set(chooseSkills(responses.skills, options).map((skill) => responses.skills[skill]));
+  const hasLevels = levelColumns(options).length > 0;
+  const { skills, studentShifts } = hasLevels ? fitLevels(bases, responses, log, options) : { skills: bases };
+  const decay = times
+    ? fitDecay(skills, responses, times, readLevelLabels(log, options), options.decay === true)
+    : undefined;
+  if (options.decay && !decay) refuseDecay();
+  const { attempt } = resolveColumns(log, options);
+  const countsFromZero = attempt !== null && readSortKeys(log, attempt)[responses.rows[0]] === 0;
+  return assembleModel(
+    skills.filter(({ skill }) => chosen.has(skill)),
+    copyOptions(options, columnFields()),
+    hasLevels ? [...responses.notes, LEVELS_NOTE] : responses.notes,
+    { studentShifts, decay, firstAttempt: countsFromZero ? 0 : undefined },
+  );
 }
 
 function fitCounts(data: Data, options: Settings): BktModel {
@@ -203,13 +226,15 @@ function fitCounts(data: Data, options: Settings): BktModel {
       "priorBy, learnBy and guessSlipBy need a log of single answers, not sequences with counts.",
     );
   }
+  if (options.decay) refuseDecay();
   const { skill = "skill", answers = "answers", count = "count" } = options;
   const skills = fitForest(forestOfCounts(data, { skill, answers, count }), options);
   return assembleModel(skills, copyOptions(options, columnFields()), []);
 }
 
 /**
- * Fits Bayesian knowledge tracing to every skill of a log, by bounded maximum likelihood from several starts.
+ * Fits Bayesian knowledge tracing to every skill of a log, by bounded maximum likelihood from several starts,
+ * shrunk toward a fit of all skills. Where the log has times, it also fits forgetting by the gaps between answers.
  * An answer with several skills counts in full for each. A skill with unusable data is fitted and flagged.
  *
  * @param log - One row per answer; or one row per distinct sequence, with columns skill, answers and count.
@@ -227,6 +252,6 @@ export function fitBkt(log: Data, options: BktOptions = {}): BktModel {
     options.correct === undefined && !hasColumn(log, "correct") && hasColumn(log, "answers");
   if (looksCounted || options.answers !== undefined || options.count !== undefined)
     return fitCounts(log, settings);
-  const needs = { complete: levelColumns(options), allowsRowPerSkill: true };
+  const needs = { complete: levelColumns(options), allowsRowPerSkill: true, times: wantsDecay(options) };
   return fitResponses(readResponses(log, options, needs), log, settings);
 }

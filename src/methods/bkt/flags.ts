@@ -13,7 +13,7 @@ const MEANINGS: Readonly<Record<BktFlag, string>> = {
     "No student answered twice, so only the share of right answers is known, and the learning rate is not estimated",
   "all-right": "Every answer is right, so the parameters cannot be told apart",
   "all-wrong": "Every answer is wrong, so the parameters cannot be told apart",
-  "few-students": "Fewer than 10 students answered, so the estimates are rough; consider shrinkage",
+  "few-students": "Fewer than 10 students answered, so the estimates are rough",
   "not-identified": "Other values fit as well as those given, so there are no standard errors",
   "at-bound": "A parameter lies at the edge of its range, where it has no standard error",
   degenerate: "Guess and slip sum to 1 or more, so right answers do not raise mastery",
@@ -48,7 +48,7 @@ export function assembleModel(
   fitted: readonly BktSkill[],
   columns: BktColumns,
   notes: readonly Note[],
-  studentShifts?: Record<string, number>,
+  { studentShifts, decay, firstAttempt }: Pick<BktModel, "studentShifts" | "decay" | "firstAttempt"> = {},
 ): BktModel {
   const skills = [...fitted].sort((a, b) => compareText(a.skill, b.skill));
   const total = (field: "logLikelihood" | "answers" | "parameters") =>
@@ -57,7 +57,7 @@ export function assembleModel(
   const parameters = total("parameters") + Object.keys(studentShifts ?? {}).length;
   return {
     kind: "bkt",
-    version: 1,
+    version: decay ? 2 : 1,
     skills,
     logLikelihood,
     parameters,
@@ -66,6 +66,8 @@ export function assembleModel(
     rows,
     columns,
     ...(studentShifts && { studentShifts }),
+    ...(decay && { decay }),
+    ...(firstAttempt === 0 && { firstAttempt }),
     notes: [...notes, ...describeFlags(skills)],
   };
 }

@@ -24,21 +24,24 @@ export {
   diagnoseBkt,
 } from "./diagnose.ts";
 export { fitBkt } from "./fit.ts";
-export { type BktAnswer, type BktState, startBkt, updateBkt } from "./live.ts";
+export { startBkt, updateBkt } from "./live.ts";
 export {
-  type BktMastery,
   type BktMasteryOptions,
   type BktPractice,
   masteryBkt,
   practiceBkt,
 } from "./mastery.ts";
 export { createBkt, mergeBkt } from "./model.ts";
+export type { BktMastery } from "./outlook.ts";
 export { type BktLogOptions, predictBkt } from "./predict.ts";
+export type { BktAnswer, BktRow } from "./row.ts";
+export type { BktState } from "./state.ts";
 export { type BktTrace, type BktTraceParams, traceBkt } from "./trace.ts";
 export type {
   ActionColumns,
   AnyBktModel,
   BktColumns,
+  BktDecay,
   BktFlag,
   BktModel,
   BktOptions,

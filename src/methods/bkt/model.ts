@@ -12,11 +12,13 @@ import {
   aText,
   checkSaved,
   checkSavedPart,
+  dependingOn,
   type Fields,
   isRecord,
   keyedBy,
   objectWith,
   once,
+  oneOf,
   optional,
   optionsWith,
   orNothing,
@@ -30,7 +32,7 @@ import { aCoding, termsOfCodings } from "../../model/frame.ts";
 import { nameTerms } from "./contextual/history.ts";
 import { assembleModel, isFlagNote } from "./flags.ts";
 import { forEveryParam } from "./options.ts";
-import type { AnyBktModel, BktModel, BktParams, BktSkill, ContextualBktModel } from "./types.ts";
+import type { AnyBktModel, BktDecay, BktModel, BktParams, BktSkill, ContextualBktModel } from "./types.ts";
 
 export function someNumbers(length: number): Schema {
   const holds = (value: unknown) =>
@@ -90,6 +92,16 @@ function skillSchemas(traced: Fields) {
   };
 }
 
+const decayFields = () => ({
+  times: oneOf("dates", "numbers"),
+  grace: aNumber({ atLeast: 0 }),
+  scale: aNumber({ above: 0 }),
+  longest: aNumber({ above: 0 }),
+  forgetting: aNumber({ atLeast: 0 }),
+  warmth: aNumber({ atLeast: 0, atMost: 10 }),
+  rust: aNumber({ atLeast: 0 }),
+});
+
 const schemas = /* @__PURE__ */ once(() => {
   const rates = forEveryParam(aProbability());
   const time = objectWith({ mean: aNumber(), sd: aNumber() });
@@ -104,10 +116,19 @@ const schemas = /* @__PURE__ */ once(() => {
       return contexts[features];
     },
   );
+  const decaying = objectWith({ decay: objectWith(decayFields()) });
+  const withDecay = (schema: Schema) => {
+    const both = andThen(decaying, () => schema);
+    const either = dependingOn((model) => {
+      const { version, decay } = model as AnyBktModel;
+      return version === 1 && decay === undefined ? schema : both;
+    });
+    return () => either;
+  };
   return {
     forms: [
-      { kind: "bkt", version: 1, madeBy: "fitBkt", schema: () => standard },
-      { kind: "contextualBkt", version: 1, madeBy: "fitContextualBkt", schema: () => contextual },
+      { kind: "bkt", version: 2, madeBy: "fitBkt", schema: withDecay(standard) },
+      { kind: "contextualBkt", version: 2, madeBy: "fitContextualBkt", schema: withDecay(contextual) },
     ],
     bkt: skillSchemas(rates),
     contextualBkt: skillSchemas({ ...rates, answers: aCount(), rightAnswers: aCount(), time }),
@@ -172,10 +193,16 @@ function createSkill([skill, { prior, learn, guess, slip, forget = 0 }]: [string
  * @example
  * createBkt({ skills: { fractions: { prior: 0.3, learn: 0.1, guess: 0.2, slip: 0.1 } } });
  */
-export function createBkt(options: { readonly skills: Readonly<Record<string, BktParams>> }): BktModel {
+export function createBkt(options: {
+  readonly skills: Readonly<Record<string, BktParams>>;
+  readonly decay?: BktDecay;
+}): BktModel {
   const rates = optionsWith({ ...forEveryParam(aProbability()), forget: optional(aProbability()) });
-  const { skills } = parseOptions("createBkt", options, { skills: keyedBy(rates) });
-  return assembleModel(Object.entries(skills).map(createSkill), {}, []);
+  const { skills, decay } = parseOptions("createBkt", options, {
+    skills: keyedBy(rates),
+    decay: optional(optionsWith(decayFields())),
+  });
+  return assembleModel(Object.entries(skills).map(createSkill), {}, [], { decay: decay && { ...decay } });
 }
 
 /**
@@ -204,11 +231,20 @@ export function mergeBkt(parts: readonly BktModel[]): BktModel {
         "The parts read different columns. Fit them all with the same options.",
       );
     }
+    if (JSON.stringify(part.decay) !== JSON.stringify(models[0].decay)) {
+      throw new CausalError(
+        "invalid-option",
+        "The parts differ in their decay. Fit them all to one log, or pass { decay: false }.",
+      );
+    }
   }
   const skills = models.flatMap((part) => part.skills);
   checkDistinct(skillNames(skills), "the parts to merge");
   const notes = models.flatMap((part) => part.notes).filter((note) => !isFlagNote(note));
-  return assembleModel(skills, models[0].columns, [
-    ...new Map(notes.map((note) => [note.message, note])).values(),
-  ]);
+  return assembleModel(
+    skills,
+    models[0].columns,
+    [...new Map(notes.map((note) => [note.message, note])).values()],
+    models[0],
+  );
 }

@@ -3,7 +3,6 @@
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
 import { progressFields } from "../../core/progress.ts";
-import { seedField } from "../../core/random.ts";
 import {
   aCount,
   aFlag,
@@ -16,6 +15,7 @@ import {
   optionsWith,
   type Parsed,
 } from "../../core/schema.ts";
+import { seedField } from "../../core/seed.ts";
 import { quote } from "../../core/wording.ts";
 import { tutorLogFields } from "../../data/responses/types.ts";
 import { clamp } from "../../numeric/summary.ts";
@@ -43,8 +43,7 @@ export function byParam<T>(values: ArrayLike<T>): Record<BktParamName, T> {
 export const forEveryParam = <T>(value: T) => byParam(PARAM_NAMES.map(() => value));
 
 export const aThreshold = () => aNumber({ above: 0, below: 1 });
-export const aWeight = () => aNumber({ atLeast: 0, atMost: 1e9 });
-export const masteryField = () => ({ mastery: optional(aThreshold(), 0.95) });
+const aWeight = () => aNumber({ atLeast: 0, atMost: 1e9 });
 export const levelFields = () => ({
   priorBy: optional(aText()),
   learnBy: optional(aText()),
@@ -69,7 +68,8 @@ export function fitFields() {
     forget: optional(aFlag(), false),
     fixed: optional(someRates, {}),
     fixedBySkill: optional(keyedBy(someRates), {}),
-    shrinkage: optional(aWeight(), 0),
+    decay: optional(aFlag()),
+    shrinkage: optional(aWeight(), 5),
     levelShrinkage: optional(aWeight(), 5),
     starts: optional(aCount(1, 10_000)),
   };
@@ -87,6 +87,8 @@ export function levelColumns({ priorBy, learnBy, guessSlipBy, correct = "correct
     );
   });
 }
+
+export const wantsDecay = ({ decay, shrinkage }: BktOptions) => decay ?? shrinkage !== 0;
 
 export function hasStudentPriors({ priorBy, student = "student" }: BktColumns): boolean {
   return priorBy === String(student);

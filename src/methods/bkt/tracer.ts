@@ -2,6 +2,7 @@
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
 import { quote } from "../../core/wording.ts";
+import { NO_PRACTICE, type PracticeRecord, recordAnswer } from "../../model/mastery.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { clamp, dot } from "../../numeric/summary.ts";
 import {
@@ -13,10 +14,11 @@ import {
   NO_HISTORY,
   pastTerms,
 } from "./contextual/history.ts";
+import { type Fading, fadeLogOdds, fadeRates, fadingAt, lapseOf, NO_FADING } from "./decay.ts";
+import { rateAt } from "./rates.ts";
 import { type Rates, type Step, takeStep, toLogOdds } from "./trace.ts";
 import type {
   AnyBktModel,
-  BktParamName,
   BktRegression,
   BktSkill,
   ContextualBktModel,
@@ -27,39 +29,34 @@ import type {
 const LEAST_RATE = 1e-3;
 /** The most that an action's own terms can add to the log-odds of "known". */
 const MOST_EVIDENCE = 4;
+const NO_TERMS: readonly number[] = [];
 
 /** One student's standing on one skill. */
-export interface BktTrack {
+export interface BktTrack extends PracticeRecord {
   readonly skill: string;
-  readonly answers: number;
-  /** Of P(known). */
+  /** Of P(known), just after the last answer. */
   readonly logOdds: number;
+  /** Of the last answer, under a model with `decay`. */
+  readonly time?: number;
   /** Only under a contextual model. */
   readonly history?: History;
-}
-
-function rateAt(skill: BktSkill, name: BktParamName, level: string | undefined): number {
-  return (level === undefined ? undefined : lookUp(skill.levels?.[name], level)) ?? skill[name];
+  /** Marks a skill that the model lacked when it was traced: one that was added, not one that has been retired. */
+  readonly pooled?: true;
 }
 
 /** A student who has not yet met the skill. `group` is that student's level of `priorBy`. */
 export function beginTrack(model: AnyBktModel, skill: BktSkill, group: string | undefined): BktTrack {
   const shift = group === undefined || !model.studentShifts ? 0 : (lookUp(model.studentShifts, group) ?? 0);
-  return { skill: skill.skill, answers: 0, logOdds: toLogOdds(rateAt(skill, "prior", group)) + shift };
+  return { skill: skill.skill, ...NO_PRACTICE, logOdds: toLogOdds(rateAt(skill, "prior", group)) + shift };
 }
 
-/** P(known). Before any answer it is the prior itself, which a trip through log-odds would round. */
-export function knownAt(
-  model: AnyBktModel,
-  skill: BktSkill,
-  track: BktTrack,
-  group: string | undefined,
-): number {
-  return track.answers === 0 && !model.studentShifts ? rateAt(skill, "prior", group) : sigmoid(track.logOdds);
+/** What has become of a skill by `time`, which is NaN if unknown. */
+export function fadingOf({ decay }: AnyBktModel, track: BktTrack, time: number): Fading {
+  return decay && track.time !== undefined ? fadingAt(decay, lapseOf(decay, time - track.time)) : NO_FADING;
 }
 
 /** The skill's rates for an item and a resource, before any context. */
-export function standardRates(skill: BktSkill, { item, resource }: Pick<Action, "item" | "resource">): Rates {
+function standardRates(skill: BktSkill, { item, resource }: Pick<Action, "item" | "resource">): Rates {
   return {
     learn: rateAt(skill, "learn", resource),
     guess: rateAt(skill, "guess", item),
@@ -82,22 +79,27 @@ function contextualRates(model: ContextualBktModel, rates: Rates, terms: readonl
   return { learn: rates.learn, guess: scale * guess, slip: scale * slip, forget: rates.forget };
 }
 
-/** The rates for the next action, from what is known before it. */
+/** The rates for the next action before any fading, and the terms of a contextual model that gave them. */
 export function forecastRates(
   model: AnyBktModel,
   skill: BktSkill,
   track: BktTrack,
   habits: Habits,
   next: Pick<Action, "item" | "resource">,
-): Rates {
+): { rates: Rates; past: readonly number[] } {
   const rates = standardRates(skill, next);
-  if (model.kind === "bkt") return rates;
-  const terms = pastTerms(model, skill as ContextualBktSkill, rates, track.history ?? NO_HISTORY, habits);
-  return contextualRates(model, rates, terms);
+  if (model.kind === "bkt") return { rates, past: NO_TERMS };
+  const past = pastTerms(model, skill as ContextualBktSkill, rates, track.history ?? NO_HISTORY, habits);
+  return { rates: contextualRates(model, rates, past), past };
 }
 
 export interface Advance {
+  /** With `fading` applied, as it is to `step`. */
   readonly rates: Rates;
+  readonly fading: Fading;
+  /** What a contextual model knew before the action, and what the action itself showed. */
+  readonly past: readonly number[];
+  readonly own: readonly number[];
   readonly step: Step;
   readonly track: BktTrack;
 }
@@ -105,29 +107,38 @@ export interface Advance {
 export function advance(
   model: AnyBktModel,
   skill: BktSkill,
-  track: BktTrack,
+  before: BktTrack,
   habits: Habits,
   action: Action,
 ): Advance {
-  const rates = forecastRates(model, skill, track, habits, action);
+  const { isRight, time } = action;
+  const { rates: usual, past } = forecastRates(model, skill, before, habits, action);
+  const fading = fadingOf(model, before, time);
+  const rates = fadeRates(usual, fading);
+  let own = NO_TERMS;
   let evidence = 1;
-  let history: History | undefined;
   if (model.kind === "contextualBkt") {
-    const timed = skill as ContextualBktSkill;
-    const logRatio = evaluate(
-      action.isRight ? model.ifRight : model.ifWrong,
-      actionTerms(model, timed, action),
-    );
+    own = actionTerms(model, skill as ContextualBktSkill, action);
+    const logRatio = evaluate(isRight ? model.ifRight : model.ifWrong, own);
     evidence = Math.exp(clamp(logRatio, -MOST_EVIDENCE, MOST_EVIDENCE));
-    history = extendHistory(model, [timed], track.history ?? NO_HISTORY, action);
   }
-  const step = takeStep(track.logOdds, action.isRight, rates, evidence);
+  const step = takeStep(fadeLogOdds(before.logOdds, fading), isRight, rates, evidence);
   if (step.likelihood === 0) {
     throw new CausalError(
       "zero-likelihood",
-      `The model rules out a student's answer ${track.answers + 1} on skill ${quote(skill.skill)}. Keep its guess and slip off 0 and 1.`,
+      `The model rules out a student's answer ${before.answers + 1} on skill ${quote(skill.skill)}. Keep its guess and slip off 0 and 1.`,
     );
   }
-  const next = { skill: skill.skill, answers: track.answers + 1, logOdds: step.logOdds };
-  return { rates, step, track: history ? { ...next, history } : next };
+  const { answers, recent, earned } = recordAnswer(before, isRight, step.knownBefore, step.knownAfter);
+  const track: { -readonly [Key in keyof BktTrack]: BktTrack[Key] } = {
+    skill: skill.skill,
+    answers,
+    recent,
+    earned,
+    logOdds: step.logOdds,
+  };
+  if (model.decay && !Number.isNaN(time)) track.time = time;
+  if (model.kind === "contextualBkt")
+    track.history = extendHistory(model, [skill as ContextualBktSkill], before.history ?? NO_HISTORY, action);
+  return { rates, fading, past, own, step, track };
 }

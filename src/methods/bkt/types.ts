@@ -1,7 +1,7 @@
 import type { Note } from "../../core/note.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
-import type { TutorLogOptions } from "../../data/responses/types.ts";
+import type { TimeScale as LogTimeScale, TutorLogOptions } from "../../data/responses/types.ts";
 import type { Coding } from "../../model/frame.ts";
 
 export interface BktParams {
@@ -18,6 +18,24 @@ export interface BktParams {
 }
 
 export type BktParamName = keyof BktParams;
+
+/**
+ * What the time since a student's last answer on a skill does, in all skills alike. A gap's *lapse* is
+ * ln(1 + (gap - grace) / scale), or 0 within the grace, so that both effects follow a power law.
+ */
+export interface BktDecay {
+  /** "dates" count in milliseconds, and "numbers" in the unit of the log's own time column. */
+  readonly times: LogTimeScale;
+  readonly grace: number;
+  readonly scale: number;
+  /** A gap longer than this, about the longest that the fitted log had, counts as this long. */
+  readonly longest: number;
+  /** P(known) is multiplied by exp(-forgetting x lapse), and the loss lasts until the skill is learned again. */
+  readonly forgetting: number;
+  /** The log-odds of the next answer alone, whether the skill is known or not, move by warmth - rust x lapse. */
+  readonly warmth: number;
+  readonly rust: number;
+}
 
 /** The columns that a model reads. A fitted model remembers them for `predictBkt`. */
 export interface BktColumns extends TutorLogOptions {
@@ -39,17 +57,22 @@ export interface BktOptions extends BktColumns, ProgressOptions {
   readonly maxSlip?: number;
   /** Also fit a forgetting rate. Default false. */
   readonly forget?: boolean;
+  /**
+   * Whether to fit forgetting by the time between answers. By default it is fitted where the log has times and
+   * answers get clearly worse after longer gaps, but not with `shrinkage: 0`, which gives the textbook model.
+   */
+  readonly decay?: boolean;
   /** Parameters to hold at given values in every skill. */
   readonly fixed?: Partial<BktParams>;
   /** The same for single skills, by name; these outrank `fixed`. */
   readonly fixedBySkill?: Readonly<Record<string, Partial<BktParams>>>;
-  /** Shrinks each parameter toward a fit of all skills pooled, with the weight of this many observations. Default 0. */
+  /** Shrinks each parameter toward a fit of all skills pooled, with the weight of this many observations. Default 5. */
   readonly shrinkage?: number;
   /** The same, from each level of `guessSlipBy`, `learnBy` or `priorBy` toward its skill. Default 5. */
   readonly levelShrinkage?: number;
   /** Starting points per skill, at most 10,000. By default from 6 to 40: more where they reach different local maxima. */
   readonly starts?: number;
-  /** Default 0. Each skill draws its starts from its own stream. */
+  /** Default 0. It moves the starting points. */
   readonly seed?: Seed;
   /** Fit only these skills; `mergeBkt` joins such parts. Default all. */
   readonly skills?: readonly string[];
@@ -91,9 +114,14 @@ export interface BktSkill extends Required<BktParams> {
 
 /** What both kinds of model have. */
 interface BktModelBase {
-  readonly version: 1;
+  /** 2 for a model with `decay`, which a reader of version 1 would ignore. */
+  readonly version: 1 | 2;
   /** Sorted by name. */
   readonly skills: readonly BktSkill[];
+  /** Fitted after the skills, whose rates and log-likelihoods are those without it. */
+  readonly decay?: BktDecay;
+  /** Present where the fitted log counts its attempts from 0. */
+  readonly firstAttempt?: 0;
   readonly logLikelihood: number;
   /** The answers used; one with two skills counts twice. */
   readonly rows: number;
@@ -129,8 +157,6 @@ export interface ContextualBktOptions
    * "published": the labels of Baker, Corbett and Aleven, as 0 for the other outcome; it predicts worse.
    */
   readonly form?: "weighted" | "published";
-  /** As in `fitBkt`, but the default is 5, because the regressions read the skills' rates on the log-odds scale. */
-  readonly shrinkage?: number;
 }
 
 /** A linear function of some terms, in log-odds. */

@@ -21,7 +21,7 @@ import type { BktDetector } from "./contextual/detector.ts";
 import type { GuessSlipLabels } from "./contextual/hindsight.ts";
 import type { BktValidation } from "./cross-validate.ts";
 import type { BktDiagnosis } from "./diagnose.ts";
-import type { BktState } from "./live.ts";
+import type { BktState } from "./state.ts";
 import type { BktTrace } from "./trace.ts";
 import type { AnyBktModel, BktParams, ContextualBktModel } from "./types.ts";
 
@@ -60,6 +60,7 @@ export function describeBkt(model: AnyBktModel, page: Page<"rates">): Descriptio
       paragraph(
         `The model has ${counted(model.skills.length, "skill")}.`,
         "Prior is the chance of knowing a skill at the start, learn of learning it at an answer, guess of being right without it, and slip of being wrong with it.",
+        model.decay !== undefined && "Predictions also fall with the time since a skill was last practiced.",
       ),
       page.figure("rates"),
       longTable(model.skills, [
@@ -88,6 +89,7 @@ export function describeDiagnosis(diagnosis: BktDiagnosis, page: Page<"curves">)
         ...RATE_COLUMNS,
         ["Verdict", ({ verdict }) => spellOut(verdict)],
         ["Mastered by", ({ masteredStudents, students }) => `${masteredStudents} of ${students}`],
+        ["Stuck", ({ stuckStudents }) => stuckStudents],
         ["Answers after mastery", ({ wastedAnswers }) => wastedAnswers],
         ["Time after mastery", ({ wastedTime }) => wastedTime],
       ]),

@@ -26,7 +26,7 @@ import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
 import { poolFolds } from "../cross-validate.ts";
 import { aRegression, checkModelFrame } from "../model.ts";
-import { type ActionLog, type BktLogOptions, bktLogFields, readForModel, termsOf, walk } from "../predict.ts";
+import { type ActionLog, type BktLogOptions, bktLogFields, readForModel, walk } from "../predict.ts";
 import type { AnyBktModel, BktRegression, ContextualBktModel } from "../types.ts";
 import { withNeutralContext } from "./fit.ts";
 
@@ -66,7 +66,7 @@ function tabulateTerms(model: ContextualBktModel, actions: ActionLog) {
     const { answer } = visit;
     const known = visit.step.knownBefore;
     const right = Number(visit.action.isRight);
-    const { own, past } = termsOf(model, visit);
+    const { own, past } = visit;
     const [time, , help] = own;
     skills[answer]++;
     const values = [known, right, known * (1 - right), known * time, known * help, ...own, ...past];

@@ -6,7 +6,7 @@ import { type Note, noteIf } from "../../../core/note.ts";
 import { reportProgress } from "../../../core/progress.ts";
 import { copyOptions, oneOf, optional, type Parsed, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
-import { requiredColumn } from "../../../data/responses/read.ts";
+import { requiredColumn, selectStudents } from "../../../data/responses/read.ts";
 import { findColumn } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { type Coding, learnCodings, termsOfCodings } from "../../../model/frame.ts";
@@ -14,10 +14,10 @@ import { fitGlm } from "../../../model/glm.ts";
 import { termLabel } from "../../../model/terms.ts";
 import { logit } from "../../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
-import { clamp, dot, mean, quantile, sum } from "../../../numeric/summary.ts";
+import { clamp, dot, extent, mean, quantile, sum } from "../../../numeric/summary.ts";
 import { fitResponses } from "../fit.ts";
-import { actionFields, allowsDegenerate, aWeight, columnFields, fitFields } from "../options.ts";
-import { type ActionLog, readActions, termsOf, walk } from "../predict.ts";
+import { actionFields, allowsDegenerate, columnFields, fitFields, wantsDecay } from "../options.ts";
+import { type ActionLog, readActions, walk } from "../predict.ts";
 import type {
   BktModel,
   BktRegression,
@@ -77,7 +77,7 @@ export function withNeutralContext(
   const noEvidence = { intercept: 0, slopes: actionTerms.map(() => 0) };
   return {
     kind: "contextualBkt",
-    version: 1,
+    version: model.version,
     skills: model.skills.map((skill) => ({
       ...skill,
       time: findTimeScale(timesOf.get(skill.skill) ?? [], pooled, POOLED_ANSWERS),
@@ -88,6 +88,8 @@ export function withNeutralContext(
     columns: model.columns,
     form: "weighted",
     ...(model.studentShifts && { studentShifts: model.studentShifts }),
+    ...(model.decay && { decay: model.decay }),
+    ...(model.firstAttempt === 0 && { firstAttempt: 0 }),
     codings,
     featureMeans: actions.features.map((column) => mean(gather(column, actions.responses.rows))),
     timeOffset,
@@ -106,13 +108,14 @@ export const contextualFields = () => ({
   ...fitFields(),
   ...actionFields(),
   form: optional(oneOf("weighted", "published"), "weighted"),
-  shrinkage: optional(aWeight(), 5),
 });
 
 /** On standardized slopes: as if each had a normal prior with a standard deviation of about 0.14. */
 const RIDGE = 50;
 /** Of labeling and regressing. The second round labels with the first one's model; a third adds next to nothing. */
 const ROUNDS = 2;
+/** A long log is sampled by student down to about this many answers, and a third of that for a round that only labels. */
+const AMPLE_ANSWERS = 150_000;
 const LARGEST_SUM = 0.98;
 const FEWEST_LABELS = 30;
 
@@ -127,17 +130,19 @@ interface TrainingRows {
   readonly withoutOwn: Float64Array;
   /** The log-odds of "known" given the answer, without the action's own terms or any hindsight. */
   readonly belief: Float64Array;
+  /** What the gap before the step adds to the log-odds of a right answer. */
+  readonly shift: Float64Array;
 }
 
 function tabulateSteps(model: ContextualBktModel, actions: ActionLog): TrainingRows {
   const column = () => new Float64Array(actions.responses.skill.length);
   const [past, own] = [model.terms.map(column), model.actionTerms.map(column)];
-  const [right, labeled, withOwn, withoutOwn, belief] = [column(), column(), column(), column(), column()];
+  const [right, labeled, withOwn, withoutOwn, belief, shift] = Array.from({ length: 6 }, column);
   walkWithHindsight(model, actions, (visit, labels) => {
     const { entry, action, step, rates } = visit;
-    const terms = termsOf(model, visit);
-    for (let term = 0; term < past.length; term++) past[term][entry] = terms.past[term];
-    for (let term = 0; term < own.length; term++) own[term][entry] = terms.own[term];
+    shift[entry] = visit.fading.shift;
+    for (let term = 0; term < past.length; term++) past[term][entry] = visit.past[term];
+    for (let term = 0; term < own.length; term++) own[term][entry] = visit.own[term];
     right[entry] = Number(action.isRight);
     labeled[entry] = Number(labels.laterAnswers === 2);
     withOwn[entry] = labels.withOwn;
@@ -145,7 +150,13 @@ function tabulateSteps(model: ContextualBktModel, actions: ActionLog): TrainingR
     const ifKnown = step.knownBefore * (action.isRight ? 1 - rates.slip : rates.slip);
     belief[entry] = logit(clamp(ifKnown / step.likelihood, 1e-6, 1 - 1e-6));
   });
-  return { past, own, right, labeled, withOwn, withoutOwn, belief };
+  return { past, own, right, labeled, withOwn, withoutOwn, belief, shift };
+}
+
+function sampleStudents(actions: ActionLog, answers: number): ActionLog {
+  const stride = Math.floor(actions.responses.skill.length / answers);
+  if (stride < 2) return actions;
+  return { ...actions, responses: selectStudents(actions.responses, (student) => student % stride === 0) };
 }
 
 function checkEnoughLabels({ labeled }: TrainingRows): void {
@@ -157,38 +168,52 @@ function checkEnoughLabels({ labeled }: TrainingRows): void {
   );
 }
 
+function varies(column: Float64Array): boolean {
+  const [least, most] = extent(column);
+  return least < most;
+}
+
 /** A ridge logistic regression, or `fallback` where the weighted rows are too few or all alike. */
 function regress(
   columns: Float64Array[],
   outcome: Float64Array,
   weights: Float64Array,
   fallback: BktRegression,
+  offset?: Float64Array,
 ): BktRegression {
   const successes = dot(outcome, weights);
   const failures = sum(weights) - successes;
   if (Math.min(successes, failures) < 1) return fallback;
-  const { intercept, slopes } = fitGlm(columns, outcome, { family: "binomial", weights, ridge: RIDGE });
-  return { intercept, slopes: [...slopes] };
+  // A log without hints or durations leaves their terms at 0, and they would only cost time.
+  const varying = columns.filter(varies);
+  const { intercept, slopes } = fitGlm(varying, outcome, {
+    family: "binomial",
+    weights,
+    offset,
+    ridge: RIDGE,
+  });
+  return { intercept, slopes: columns.map((column) => slopes[varying.indexOf(column)] ?? 0) };
 }
 
 function fitGuessAndSlip(
   model: ContextualBktModel,
-  { past, right, labeled, withOwn, withoutOwn }: TrainingRows,
+  { past, right, labeled, withOwn, withoutOwn, shift }: TrainingRows,
 ) {
   const wrong = right.map((answer) => 1 - answer);
+  const [onRight, onWrong] = model.decay ? [shift, shift.map((value) => -value)] : [];
   if (model.form === "published") {
     const guesses = right.map((answer, at) => answer * (1 - withoutOwn[at]));
     const slips = wrong.map((answer, at) => answer * withoutOwn[at]);
     return {
-      guess: regress(past, guesses, labeled, model.guess),
-      slip: regress(past, slips, labeled, model.slip),
+      guess: regress(past, guesses, labeled, model.guess, onRight),
+      slip: regress(past, slips, labeled, model.slip, onWrong),
     };
   }
   // A sequence's last two answers count too: a tutor that stops at mastery makes them unlike the rest.
   const unknown = withOwn.map((known) => 1 - known);
   return {
-    guess: regress(past, right, unknown, model.guess),
-    slip: regress(past, wrong, withOwn, model.slip),
+    guess: regress(past, right, unknown, model.guess, onRight),
+    slip: regress(past, wrong, withOwn, model.slip, onWrong),
   };
 }
 
@@ -201,6 +226,7 @@ function fitEvidence(
   { own, past, right, labeled, withOwn, belief }: TrainingRows,
   outcome: 0 | 1,
 ) {
+  if (!own.some(varies)) return model.ifRight;
   const rows = rowsWhere(right.length, (at) => labeled[at] === 1 && right[at] === outcome);
   const columns = [...own, belief, ...past].map((column) => gather(column, rows));
   const fit = regress(columns, gather(withOwn, rows), gather(labeled, rows), model.ifRight);
@@ -238,8 +264,9 @@ export function fitActions(
   let model = neutral;
   for (let round = 0; round < rounds; round++) {
     reportProgress(options, "context", round, rounds);
-    const rows = tabulateSteps(model, actions);
-    checkEnoughLabels(rows);
+    const isLast = round === rounds - 1;
+    const rows = tabulateSteps(model, sampleStudents(actions, isLast ? AMPLE_ANSWERS : AMPLE_ANSWERS / 3));
+    if (isLast) checkEnoughLabels(rows);
     const [ifWrong, ifRight] = [fitEvidence(neutral, rows, 0), fitEvidence(neutral, rows, 1)];
     model = { ...neutral, ...fitGuessAndSlip(neutral, rows), ifRight, ifWrong };
   }
@@ -271,7 +298,7 @@ export function prepareContext(log: Data, options: ContextualBktOptions) {
     );
   }
   const codings = learnCodings(log, features);
-  return { codings, actions: readActions(log, options, codings) };
+  return { codings, actions: readActions(log, options, wantsDecay(options), codings) };
 }
 
 /**

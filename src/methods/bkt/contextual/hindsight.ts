@@ -2,6 +2,7 @@
 
 import type { Note } from "../../../core/note.ts";
 import { aNumber, checkValue } from "../../../core/schema.ts";
+import { type Fading, NO_FADING } from "../decay.ts";
 import { type ActionLog, type Visit, walk } from "../predict.ts";
 import { type Rates, traceBkt } from "../trace.ts";
 import type { AnyBktModel, BktParams } from "../types.ts";
@@ -9,6 +10,8 @@ import type { AnyBktModel, BktParams } from "../types.ts";
 interface Answered {
   readonly isRight: boolean;
   readonly rates: Rates;
+  /** Over the gap before the answer. */
+  readonly fading: Fading;
 }
 
 /** P(known at an action), given the belief `known` in it and the answers that followed on the same skill. */
@@ -16,10 +19,11 @@ function reviseByLater(known: number, own: Rates, later: readonly Answered[]): n
   let ifKnown = 1;
   let ifUnknown = 1;
   for (let at = later.length - 1; at >= 0; at--) {
-    const { isRight, rates } = later[at];
+    const { isRight, rates, fading } = later[at];
     const { learn, forget } = at === 0 ? own : later[at - 1].rates;
-    const viaKnown = ifKnown * (isRight ? 1 - rates.slip : rates.slip);
     const viaUnknown = ifUnknown * (isRight ? rates.guess : 1 - rates.guess);
+    const viaKnown =
+      fading.kept * ifKnown * (isRight ? 1 - rates.slip : rates.slip) + (1 - fading.kept) * viaUnknown;
     ifKnown = (1 - forget) * viaKnown + forget * viaUnknown;
     ifUnknown = learn * viaKnown + (1 - learn) * viaUnknown;
   }
@@ -46,7 +50,7 @@ export function labelGuessAndSlip(params: BktParams, answers: ArrayLike<number |
   const { knownBefore, knownGivenAnswer } = traceBkt(params, answers);
   const rate = (name: keyof Rates) => checkValue(name, params[name] ?? 0, aNumber());
   const rates = { learn: rate("learn"), guess: rate("guess"), slip: rate("slip"), forget: rate("forget") };
-  const answered = Array.from(answers, (answer) => ({ isRight: Boolean(answer), rates }));
+  const answered = Array.from(answers, (answer) => ({ isRight: Boolean(answer), rates, fading: NO_FADING }));
   const revise = (beliefs: number[]) =>
     beliefs.slice(0, -2).map((known, at) => reviseByLater(known, rates, answered.slice(at + 1, at + 3)));
   return {
@@ -73,9 +77,10 @@ export function walkWithHindsight(
   let visits: Visit[] = [];
   const review = () => {
     const upcoming = new Map<string, Answered[]>();
-    const labels = visits.reverse().map(({ skill, rates, step, action }) => {
+    const labels = visits.reverse().map(({ skill, rates, fading, step, action }) => {
       const later = upcoming.get(skill.skill) ?? [];
-      upcoming.set(skill.skill, [{ isRight: action.isRight, rates }, ...later.slice(0, 1)]);
+      const answered = { isRight: action.isRight, rates, fading };
+      upcoming.set(skill.skill, later.length > 0 ? [answered, later[0]] : [answered]);
       return {
         laterAnswers: later.length,
         withoutOwn: reviseByLater(step.knownBefore, rates, later),

@@ -11,6 +11,7 @@ export interface Action {
   readonly item?: string;
   readonly resource?: string;
   /** NaN if not recorded. */
+  readonly time: number;
   readonly duration: number;
   readonly hints: number;
   /** The values of the model's coded `features`. */

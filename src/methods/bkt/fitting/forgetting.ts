@@ -1,10 +1,10 @@
 // Maximizes one skill's likelihood with forgetting, by quasi-Newton steps.
 
-import type { Random } from "../../../core/random.ts";
+import type { Seed } from "../../../core/seed.ts";
 import { minimize, type Objective } from "../../../numeric/optimize/minimize.ts";
 import { FORGET, GUESS, LEARN, MARGIN, PARAM_NAMES, PRIOR, SLIP } from "../options.ts";
 import { type LocalMaximum, logPrior, type Problem } from "./likelihood.ts";
-import { chooseStart } from "./newton.ts";
+import { chooseStart, spreadStart } from "./newton.ts";
 import type { Sequences } from "./sequences.ts";
 
 const TOO_SMALL = 1e-150;
@@ -136,7 +136,7 @@ export function maximizeWithForgetting(
   problem: Problem,
   without: LocalMaximum,
   starts: number | undefined,
-  random: Random,
+  seed: Seed,
 ): LocalMaximum {
   const { lower, upper, tally, shrinkage } = problem;
   const objective = createObjective(problem);
@@ -153,7 +153,10 @@ export function maximizeWithForgetting(
     });
   let best = descend([...without.point, MARGIN]);
   for (let index = 1; index < (starts ?? DEFAULT_STARTS); index++) {
-    const found = descend([...chooseStart(problem, index - 1, random), 0.5 * random.uniform() ** 2]);
+    const found = descend([
+      ...chooseStart(problem, index - 1, seed),
+      0.5 * spreadStart(index, FORGET, seed) ** 2,
+    ]);
     if (found.value < best.value - 1e-4) best = found;
   }
   const point = usesShare ? fromShare(best.point) : best.point;

@@ -210,13 +210,15 @@ export interface LevelLabels {
   readonly item?: Labels;
 }
 
+export const levelAt = (labels: Labels | undefined, row: number) => labels?.levels[labels.codes[row]];
+
 export function readLevelLabels(log: Data, columns: BktColumns): LevelLabels {
   const read = (name: string | undefined) => (name === undefined ? undefined : readLabels(log, name));
   return { group: read(columns.priorBy), resource: read(columns.learnBy), item: read(columns.guessSlipBy) };
 }
 
-/** A function from a skill's number to its sequences, one per student, with the input row of every answer. */
-function sequencesBySkill(responses: Responses) {
+/** A function from a skill's number to its sequences, one per student, with the number and input row of every answer. */
+export function sequencesBySkill(responses: Responses) {
   const groups = groupRows(responses.skill, responses.skills.length);
   const studentOf = studentOfAnswers(responses);
   const answerOf = answerOfEntries(responses);
@@ -235,6 +237,7 @@ function sequencesBySkill(responses: Responses) {
     };
     return {
       sequences,
+      answers,
       rows,
       firstRows: firsts.map((at) => rows[at]),
       students: firsts.map((at) => studentOf[answers[at]]),

@@ -1,6 +1,6 @@
 // Maximizes one skill's likelihood without forgetting, from several starts. Kept apart from `maximize` for speed.
 
-import type { Random } from "../../../core/random.ts";
+import type { Seed } from "../../../core/seed.ts";
 import { choleskyInPlace, choleskySolve } from "../../../numeric/linalg/cholesky.ts";
 import { GUESS, SLIP } from "../options.ts";
 import {
@@ -173,12 +173,24 @@ const SET_STARTS = [
   [0.2, 0.05, 0.75, 0.85],
 ];
 
-/** Start number `index`: a set one, or else a draw within the bounds in which a parameter is small one time in four. */
-export function chooseStart({ upper }: Problem, index: number, random: Random): number[] {
-  const draw = () => (0.01 + 0.98 * random.uniform()) * (random.uniform() < 0.25 ? 0.1 : 1);
+/** The root of x⁶ = x + 1. Multiples of its inverse powers fill five dimensions evenly (a Kronecker sequence). */
+const SPREADING_BASE = 1.1347241384;
+
+/** Coordinate `i` of start number `index`, between 0 and 1. The seed chooses the stretch of the sequence. */
+export function spreadStart(index: number, i: number, seed: Seed): number {
+  const offset = [...String(seed)].reduce((hash, letter) => (31 * hash + letter.charCodeAt(0)) % 65_521, 0);
+  return ((index + MOST_STARTS * offset) / SPREADING_BASE ** (i + 1)) % 1;
+}
+
+/** Start number `index`: a set one, or else a point within the bounds at which a parameter is small one time in four. */
+export function chooseStart({ upper }: Problem, index: number, seed: Seed): number[] {
   const set = SET_STARTS[index];
-  const isUsable = set && (set[GUESS] + set[SLIP] < 1 || upper[GUESS] + upper[SLIP] > 1);
-  return isUsable ? set : [draw(), draw(), draw() * upper[GUESS], draw() * upper[SLIP]];
+  if (set && (set[GUESS] + set[SLIP] < 1 || upper[GUESS] + upper[SLIP] > 1)) return set;
+  return SET_STARTS[0].map((_, i) => {
+    const share = 4 * spreadStart(index, i, seed);
+    const rate = share < 1 ? 0.001 + 0.098 * share : 0.01 + (0.98 * (share - 1)) / 3;
+    return i < GUESS ? rate : rate * upper[i];
+  });
 }
 
 /**
@@ -188,14 +200,14 @@ export function chooseStart({ upper }: Problem, index: number, random: Random): 
 export function maximizeFromStarts(
   problem: Problem,
   starts: number | undefined,
-  random: Random,
+  seed: Seed,
   workspace: Workspace,
 ): LocalMaximum {
   const maxima: LocalMaximum[] = [];
   let [best, lowest] = [0, Infinity];
   for (let index = 0; index < (starts ?? MOST_STARTS); index++) {
     if (starts === undefined && index === FEWEST_STARTS && maxima[best].value - lowest < SAME_VALUE) break;
-    const maximum = ascend(problem, chooseStart(problem, index, random), maxima, workspace);
+    const maximum = ascend(problem, chooseStart(problem, index, seed), maxima, workspace);
     if (maxima.includes(maximum)) continue;
     maxima.push(maximum);
     // A later maximum must be really higher, so that rounding never chooses among the points of a ridge.

@@ -140,17 +140,26 @@ export function listSequences({
   });
 }
 
-/** The sequences of several skills as if they were of one. */
-export function poolSequences(parts: readonly Sequences[]): Sequences {
-  const answers = new Uint8Array(parts.reduce((sum, part) => sum + part.answers.length, 0));
+/** The sequences of several skills as if they were of one: of every nth student, if they hold over `most` answers. */
+export function poolSequences(parts: readonly Sequences[], most: number): Sequences {
+  const length = parts.reduce((sum, part) => sum + part.answers.length, 0);
+  const stride = Math.ceil(length / most);
+  const answers = new Uint8Array(length);
   const starts = [0];
+  const counts: number[] = [];
+  let waiting = stride - 1;
   for (const part of parts) {
-    const offset = starts[starts.length - 1];
-    answers.set(part.answers, offset);
-    for (const end of part.starts.subarray(1)) starts.push(offset + end);
+    part.counts.forEach((count, sequence) => {
+      const taken = Math.floor((waiting + count) / stride);
+      waiting = (waiting + count) % stride;
+      if (taken === 0) return;
+      const own = part.answers.subarray(part.starts[sequence], part.starts[sequence + 1]);
+      answers.set(own, starts[counts.length]);
+      starts.push(starts[counts.length] + own.length);
+      counts.push(taken);
+    });
   }
-  const counts = Float64Array.from(parts.flatMap((part) => [...part.counts]));
-  return { answers, starts: Int32Array.from(starts), counts };
+  return { answers, starts: Int32Array.from(starts), counts: Float64Array.from(counts) };
 }
 
 export interface Tally {
