@@ -1,77 +1,58 @@
-import { byId, setOptions } from "./dom.ts";
-import { runJob } from "./jobs.ts";
-import { form, readQuestion, showQuestion, showRoles } from "./question.ts";
-import { showWhatIf } from "./what-if.ts";
-import type { Upload } from "./worker.ts";
+import { createRunner } from "./runner.ts";
+import { createSession, type Desk } from "./session.ts";
+import type { Problem } from "./study/question.ts";
+import { byId, h, render } from "./view/dom.ts";
+import { showForm } from "./view/form.ts";
+import { showResult } from "./view/results.ts";
 
-type Slot = "roster" | "log";
-type LoadedFile = Upload & { names: readonly string[]; rows: number };
+const runner = createRunner(({ done, total }) => {
+  byId<HTMLProgressElement>("progress").value = done / Math.max(total, 1);
+});
+const session = createSession(runner, show);
+const shown: { desk?: Desk; result?: Desk["result"]; problem?: Problem } = {};
 
-const files: Partial<Record<Slot, LoadedFile>> = {};
+/** Takes the user to an element, opening whatever hides it. */
+function goTo(element: HTMLElement): void {
+  element.closest("details")?.setAttribute("open", "");
+  element.focus({ preventScroll: true });
+  element.scrollIntoView({
+    block: element.offsetHeight < innerHeight / 2 && element.id !== "results-title" ? "center" : "start",
+  });
+}
 
-/** Runs what the user asked for, in place of any earlier results, and shows what went wrong. */
-async function act(action: () => Promise<void>): Promise<void> {
-  byId("results").hidden = true;
-  byId("message").textContent = "";
-  try {
-    await action();
-  } catch (error) {
-    byId("message").textContent = (error as Error).message;
-    byId("message").scrollIntoView({ block: "nearest" });
+function show(): void {
+  const { desk, work, waiting, problem } = session.state;
+  render(byId("inputs"), showForm(session));
+  byId("inputs").dataset.waiting = String(waiting);
+  if (!work && document.activeElement === byId("cancel")) (byId("analyze") ?? byId("roster")).focus();
+  byId("working").hidden = !work;
+  if (byId("stage").textContent !== work) byId("progress").removeAttribute("value");
+  render(byId("stage"), work);
+
+  // A problem that has a field stands beside it, and is read out when the field gets the focus.
+  const standing = problem ?? desk.survey?.problem;
+  const field = standing?.field ? document.getElementById(standing.field) : null;
+  render(byId("message"), !field && standing?.message);
+  field?.closest("details")?.setAttribute("open", "");
+  if (field && problem && problem !== shown.problem) goTo(field);
+
+  if (desk.result !== shown.result) {
+    showResult(desk.result);
+    if (desk.result && desk === shown.desk) goTo(byId("results-title"));
   }
+  byId("stale").hidden = !session.isStale();
+  byId("simulated").hidden = !session.isDemo();
+  Object.assign(shown, { desk, problem, result: desk.result });
 }
 
-function setFile(slot: Slot, title: string, file?: LoadedFile): void {
-  files[slot] = file;
-  byId(`${slot}-status`).textContent = file ? `${title}: ${file.rows.toLocaleString("en")} rows` : title;
-  setOptions(byId(`${slot}-columns`), file?.names ?? []);
-  if (slot === "roster" && file) showRoles(file.names);
-  form.hidden = !files.roster;
-  byId<HTMLFieldSetElement>("log-fields").disabled = !files.log;
-  byId("remove-log").hidden = !files.log;
-}
-
-async function loadFile(slot: Slot, file: File): Promise<void> {
-  const upload = { file, encoding: byId<HTMLInputElement>("encoding").value.trim() || undefined };
-  setFile(slot, file.name, { ...upload, ...(await runJob("inspect", upload)) });
-}
-
-async function loadSimulatedCourse(): Promise<void> {
-  const { roster, log, question } = await runJob("simulate");
-  setFile("roster", "Simulated students", roster);
-  setFile("log", "Simulated forum", log);
-  showQuestion(question);
-}
-
-async function analyzeCourse(): Promise<void> {
-  const input = { roster: files.roster as Upload, log: files.log, question: readQuestion() };
-  const { report, whatIf } = await runJob("analyze", input);
-  const download = byId<HTMLAnchorElement>("download");
-  URL.revokeObjectURL(download.href);
-  download.href = URL.createObjectURL(new Blob([report], { type: "text/html" }));
-  byId<HTMLIFrameElement>("report").srcdoc = report;
-  showWhatIf(whatIf);
-  byId("results").hidden = false;
-  byId("results").scrollIntoView();
-}
-
-for (const slot of ["roster", "log"] as const) {
-  const picker = byId<HTMLInputElement>(slot);
-  const load = (file?: File) => file && act(() => loadFile(slot, file));
-  picker.onchange = () => {
-    load(picker.files?.[0]);
-    // Lets the same file be picked again after it is edited.
-    picker.value = "";
-  };
-  byId(`${slot}-drop`).ondragover = (event) => event.preventDefault();
-  byId(`${slot}-drop`).ondrop = (event) => {
-    event.preventDefault();
-    load(event.dataTransfer?.files[0]);
-  };
-}
-byId("simulate").onclick = () => act(loadSimulatedCourse);
-byId("remove-log").onclick = () => act(async () => setFile("log", "No file"));
-form.onsubmit = (event) => {
-  event.preventDefault();
-  act(analyzeCourse);
-};
+byId("cancel").onclick = session.cancel;
+byId("print").onclick = () => print();
+render(
+  byId("zones"),
+  ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => h("option", { value })),
+);
+// A file that is dropped beside its box would otherwise replace the page.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+// Nothing is stored, so leaving loses every answer.
+addEventListener("beforeunload", (event) => session.hasOwnWork() && event.preventDefault());
+show();

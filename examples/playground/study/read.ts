@@ -1,0 +1,125 @@
+// A user's file as a table, by the reader that its contents call for.
+import {
+  type CsvOptions,
+  createTable,
+  type MoodleOptions,
+  parseMoodleGradebook,
+  parseMoodleLog,
+  type Table,
+  toCsv,
+} from "@ilp/causal";
+import { createReader, type InputFile } from "../../support/files.ts";
+import { explain, reword } from "./explain.ts";
+import { Mistake, numberIn, type Slot, split, type Writing } from "./question.ts";
+import { columnOf, rangeOf, withColumn } from "./tables.ts";
+
+export interface Sheet {
+  readonly table: Table;
+  /** What it was recognized as, such as "Moodle log". */
+  readonly format?: string;
+  /** What was left out, in the page's words. */
+  readonly remarks: readonly string[];
+}
+
+/** `parseCsv`'s own, which any that the user lists would replace. */
+const USUALLY_MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null", ".", "-"];
+
+function readSpelling(writing: Writing) {
+  const missing = split(writing.missingValues, /[,;]/);
+  const skipped = split(writing.skipRows, /[,;\s]/);
+  return {
+    decimal: writing.decimal || undefined,
+    dateOrder: writing.dateOrder || undefined,
+    dateLocale: writing.dateLocale?.trim() || undefined,
+    percent: writing.percent || undefined,
+    missingValues: missing.length > 0 ? [...new Set([...USUALLY_MISSING, ...missing])] : undefined,
+    headerLine: numberIn(writing.headerLine),
+    skipRows: skipped.length > 0 ? skipped.filter((line) => !/^none$/i.test(line)).map(Number) : undefined,
+  } as CsvOptions;
+}
+
+/** Reads every column but those with a bad cell or a repeated name, which the study may well not need. */
+async function readUsableColumns(file: InputFile, spelling: CsvOptions) {
+  const faults = new Map<string, string>();
+  for (;;) {
+    try {
+      const table = (await createReader({}, spelling, [...faults.keys()]).events([file])) as Table;
+      return { table, faults };
+    } catch (error) {
+      const { code, message } = error as Error & { code?: string };
+      const fault = message.replace(`${file.name}: `, "");
+      const name = JSON.parse(/"(?:[^"\\]|\\.)*"/.exec(fault)?.[0] ?? "null");
+      if (!["invalid-value", "duplicate-name"].includes(code ?? "") || !name || faults.has(name)) throw error;
+      faults.set(name, fault);
+    }
+  }
+}
+
+const isCanvas = (names: readonly string[]) =>
+  /^(?:Student|LastName)$/.test(names[0]) &&
+  names.includes("ID") &&
+  names.some((name) => /\(\d+\)$/.test(name));
+
+/** Its headers are translated, but its descriptions never are. */
+const isMoodleLog = ({ names, columns }: Table) =>
+  ["User full name", "Event context"].every((name) => names.includes(name)) ||
+  ([9, 10].includes(names.length) &&
+    columns.some(
+      (column) =>
+        "codes" in column && column.levels.some((text) => /^The user with (?:the )?id '/.test(text)),
+    ));
+
+/** It starts with two columns of names, and ends with the time of the download in seconds. */
+function isMoodleGradebook({ names, columns }: Table): boolean {
+  const [first, last] = rangeOf(columns[columns.length - 1]) ?? [0, 0];
+  const hasNames = names.length > 3 && columns.slice(0, 2).every((column) => "codes" in column);
+  return hasNames && first >= 1e9 && last < 1e10 && last - first < 600;
+}
+
+async function readFormat(slot: Slot, file: InputFile, writing: Writing): Promise<Sheet> {
+  const spelling = readSpelling(writing);
+  const { table, faults } = await readUsableColumns(file, spelling);
+  const notes = table.notes?.map(({ message }) => message) ?? [];
+  const remarks = [...notes, ...[...faults.values()].map((fault) => `A column was left out. ${fault}`)];
+  if (slot === "log" && isMoodleLog(table)) {
+    const identifyBy = (writing.identifyBy || undefined) as MoodleOptions["identifyBy"];
+    if (faults.size > 0) throw new Error([...faults.values()][0]);
+    const { log, notes } = parseMoodleLog(toCsv(table), { identifyBy });
+    return {
+      table: log,
+      format: "Moodle log",
+      remarks: [...remarks, ...notes.map(({ message }) => message)],
+    };
+  }
+  if (slot !== "log" && isCanvas([...table.names, ...faults.keys()])) {
+    const { students } = await createReader({}, spelling).roster(file);
+    if (students.names.includes("name") || students.names.includes("student"))
+      return { table: students, format: "Canvas gradebook", remarks: notes };
+  }
+  if (slot !== "log" && isMoodleGradebook(table))
+    return { table: parseMoodleGradebook(toCsv(table)), format: "Moodle gradebook", remarks };
+  return { table, remarks };
+}
+
+/** Takes numbers that look like a total, or a code such as 999, to be real. */
+const trustNumbers = (table: Table) =>
+  table.names
+    .filter((name) => columnOf(table, name).type === "number" && columnOf(table, name).fault)
+    .map((name) => createTable(table, { columns: [name], types: { [name]: "number" } }))
+    .reduce((whole, { names, columns }) => withColumn(whole, names[0], columns[0]), table);
+
+export async function readSheet(slot: Slot, file: InputFile, writing: Writing): Promise<Sheet> {
+  const encoding = writing.encoding || undefined;
+  try {
+    const opened = { ...file, encoding, sheet: writing.sheet?.trim() || undefined };
+    const { table, format, remarks } = await readFormat(slot, opened, writing);
+    return {
+      table: writing.trustsNumbers ? trustNumbers(table) : table,
+      format,
+      remarks: remarks.map((remark) => reword(remark, slot).message),
+    };
+  } catch (error) {
+    const { field, message } = explain(error, slot, slot);
+    throw new Mistake(field, message);
+  }
+}
