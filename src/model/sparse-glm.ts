@@ -10,6 +10,7 @@ import {
   maximize,
 } from "../numeric/optimize/maximize.ts";
 import { type ArrowLikelihood, errorFrom, findAliased } from "../numeric/sparse/arrow.ts";
+import { groupsAsColumns, nestedLikelihood } from "../numeric/sparse/nested.ts";
 import {
   informationDiagonal,
   predictRows,
@@ -26,6 +27,8 @@ export interface SparseGlmOptions extends MaximizeOptions {
   readonly start?: Float64Array;
   /** Whether to solve each Newton step by conjugate gradients. By default, above 1,500 columns. */
   readonly isIterative?: boolean;
+  /** For groups within groups: each one's parent, which comes before it, or -1. Those with a parent need a ridge. */
+  readonly parents?: Int32Array;
 }
 
 /**
@@ -39,6 +42,13 @@ export function fitSparseGlm(
 ): Maximum {
   const { columns, groups, ceiling } = design;
   const { start = new Float64Array(columns + groups), isIterative = columns > MOST_DENSE_COLUMNS } = options;
+  const { parents, ridge } = options;
+  if (parents && ridge) {
+    const nested = isIterative
+      ? wideLikelihood(groupsAsColumns(design, parents), outcomes)
+      : nestedLikelihood(design, outcomes, parents, ridge);
+    return maximizeLogistic(nested, start, options);
+  }
   const likelihood =
     isIterative && !ceiling ? wideLikelihood(design, outcomes) : rowLikelihood(design, outcomes);
   return maximizeLogistic(likelihood, start, options);

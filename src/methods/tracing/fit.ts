@@ -1,151 +1,159 @@
-// Logistic knowledge tracing: its fit, and its predictions.
+// Fits logistic knowledge tracing.
 
-import { type Note, noteIf } from "../../core/note.ts";
+import { CausalError } from "../../core/error.ts";
+import { noteIf } from "../../core/note.ts";
 import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
-import {
-  aNumber,
-  andThen,
-  aProbability,
-  arrayOf,
-  aText,
-  aTotal,
-  checkSaved,
-  objectWith,
-  oneOf,
-  optional,
-  parseOptions,
-  type Schema,
-  satisfying,
-} from "../../core/schema.ts";
-import { withAnswerColumns } from "../../data/responses/per-answer.ts";
-import { requiredColumn } from "../../data/responses/read.ts";
+import { aFlag, aNumber, oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { readSortKeys } from "../../data/responses/cells.ts";
+import { requiredColumn, resolveColumns } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { hasColumn } from "../../data/table/read.ts";
-import type { AnswerTable, Data } from "../../data/table/types.ts";
+import type { Data } from "../../data/table/types.ts";
 import { fitSparseGlm } from "../../model/sparse-glm.ts";
-import { logit } from "../../numeric/distributions/logit.ts";
-import { predictRows, type SparseRows } from "../../numeric/sparse/rows.ts";
-import { mean } from "../../numeric/summary.ts";
-import {
-  aSavedReading,
-  matchSkills,
-  mergeReading,
-  readSkillResponses,
-  saveReading,
-  skillLogFields,
-} from "../afm/read.ts";
-import type { SavedReading, SkillLogOptions } from "../afm/types.ts";
-import {
-  expectAnswers,
-  SKILL_COLUMNS,
-  sharedTerms,
-  shareRightByItem,
-  shareRightBySkill,
-  type TracingPreset,
-  tracingDesign,
-} from "./design.ts";
+import { logit, softplus } from "../../numeric/distributions/logit.ts";
+import { sum } from "../../numeric/summary.ts";
+import { readSkillResponses, saveReading, skillLogFields } from "../afm/read.ts";
+import type { SkillLogOptions } from "../afm/types.ts";
+import { addContexts, type ItemTree, roundWeight, saveContexts, treeOfItems } from "./contexts.ts";
+import { type Columns, dropRareColumns, tracingDesign } from "./design.ts";
+import { createLayout, type Layout, type TracingPreset } from "./features.ts";
+import { chooseForgetting } from "./forgetting.ts";
+import { countWeights, type LogisticTracing } from "./model.ts";
+import { Scorer, scoreAnswers } from "./scorer.ts";
+import { measureAbilitySd, measureTypical } from "./typical.ts";
+
+export type { LogisticTracing, TracedItem, TracedSkill } from "./model.ts";
+export { predictLogisticTracing } from "./predict.ts";
 
 export interface LogisticTracingOptions extends SkillLogOptions, ProgressOptions {
   /**
    * "pfa" has an intercept and weights on earlier successes and failures per skill. "best" takes logs of
-   * those counts, and adds item intercepts and recency-weighted terms. Default "best".
+   * those counts, and adds terms for items, recent answers, retries and elapsed time. Default "best".
    */
   readonly preset?: TracingPreset;
-  /** Multiplies the ridge penalties, which are 0.01 on every weight of "pfa". Zero removes them. Default 1. */
+  /**
+   * Multiplies the ridge penalties, which are 0.01 on every weight of "pfa". Zero removes them, and with them
+   * the terms for an item's contexts, which only a penalty tells from the item. Default 1.
+   */
   readonly shrinkage?: number;
-}
-
-export interface TracedSkill {
-  readonly skill: string;
-  readonly intercept: number;
-  /** The weight on earlier successes; under "best", on log(1 + their number). */
-  readonly success: number;
-  readonly failure: number;
-  /** The smoothed share of right answers in the training log. */
-  readonly shareRight: number;
-}
-
-export interface TracedItem {
-  readonly item: string;
-  readonly intercept: number;
-  readonly shareRight: number;
-}
-
-/** A logistic model of the next answer, given the student's earlier ones. It holds nothing about any student. */
-export interface LogisticTracing {
-  readonly kind: "logisticTracing";
-  readonly version: 1;
-  readonly preset: TracingPreset;
-  readonly skills: readonly TracedSkill[];
-  /** Empty under "pfa", and for a log with no items. */
-  readonly items: readonly TracedItem[];
-  /** The weights that all skills share. Empty under "pfa". */
-  readonly terms: readonly { readonly term: string; readonly weight: number }[];
-  /** Without the penalty. */
-  readonly logLikelihood: number;
-  /** The number of weights. Models saved by early releases lack it. */
-  readonly parameters?: number;
-  readonly rows: number;
-  readonly reading: SavedReading;
-  readonly notes: readonly Note[];
+  /** Whether skills fade with elapsed time. By default they do under "best", if the log has times with breaks in them. */
+  readonly forgetting?: boolean;
 }
 
 /** Only enough to keep the weights finite on a skill that is always answered right. */
 const PFA_RIDGE = 0.01;
-/** A skill's own weights on counts are departures from the shared ones, and so are held tight. */
-const BEST_RIDGES = { skillIntercept: 1, skillCounts: 30, shared: 0.1, item: 1.25 } as const;
+/** A skill's own weights on counts are departures from the shared ones, and so are held tight, as are an item's contexts. */
+const BEST_RIDGES = {
+  skillIntercept: 2.5,
+  skillCounts: 60,
+  skillRetry: 4,
+  intercept: 0.1,
+  count: 8,
+  indicator: 20,
+  skillGap: 4,
+  // Where the log cannot tell a break from the tutor and a gap in a skill apart, the skill takes the loss.
+  overallGap: 60,
+  item: 1.75,
+  retry: 3,
+  context: 5,
+  outcome: 5,
+} as const;
+/** Below this shrinkage, rounding would decide how an item and its contexts share their effect. */
+const LEAST_CONTEXT_SHRINKAGE = 1e-3;
+/** In log-likelihood per answer. The step that gains less is still taken, and the next would change nothing that shows. */
+const BEST_TOLERANCE = 1e-4;
 
-function chooseRidges(
-  { columns, groups }: SparseRows,
-  skills: number,
-  preset: TracingPreset,
-  shrinkage: number,
-): Float64Array {
-  const ridge = new Float64Array(columns + groups);
-  if (preset === "pfa") ridge.fill(PFA_RIDGE);
-  else {
-    ridge
-      .fill(BEST_RIDGES.skillCounts)
-      .fill(BEST_RIDGES.shared, SKILL_COLUMNS * skills)
-      .fill(BEST_RIDGES.item, columns);
-    for (let skill = 0; skill < skills; skill++) ridge[SKILL_COLUMNS * skill] = BEST_RIDGES.skillIntercept;
-  }
-  return ridge.map((value) => value * shrinkage);
+type ColumnKind = keyof typeof BEST_RIDGES;
+
+function kindOfColumn({ skillColumns, terms }: Layout, skills: number, column: number): ColumnKind {
+  const ofSkill = ["skillIntercept", "skillCounts", "skillCounts", "skillRetry"] as const;
+  return column < skillColumns * skills
+    ? ofSkill[column % skillColumns]
+    : terms[column - skillColumns * skills].kind;
 }
 
-function fitWeights(
-  responses: Responses,
-  preset: TracingPreset,
-  shrinkage: number,
-  progress: ProgressOptions,
+/** The weights of all the layout's columns, and those of the tree's groups. */
+function solve(
+  all: Columns,
+  tree: ItemTree,
+  { correct, skills }: Responses,
+  layout: Layout,
+  { shrinkage, progress }: { shrinkage: number; progress: ProgressOptions },
 ) {
-  const skillShares = shareRightBySkill(responses);
-  const itemShares = shareRightByItem(responses, skillShares);
-  const design = tracingDesign(responses, preset, expectAnswers(responses, skillShares, itemShares));
-  const ridge = chooseRidges(design, skillShares.length, preset, shrinkage);
-  const start = new Float64Array(ridge.length);
-  const firstShared = SKILL_COLUMNS * skillShares.length;
-  if (preset === "best") start[firstShared] = logit(mean(skillShares));
-  const { coefficients, logLikelihood } = fitSparseGlm(design, responses.correct, {
-    start,
-    ridge,
+  const isBest = layout.preset === "best";
+  const kindOf = (column: number) => kindOfColumn(layout, skills.length, column);
+  const isGap = (kind: ColumnKind) => kind === "skillGap" || kind === "overallGap";
+  // A weight with fewer entries than its penalty would stay near zero.
+  const { rows, kept } = dropRareColumns(all, (column) =>
+    isBest ? Math.max(1, Math.min(1, shrinkage) * BEST_RIDGES[kindOf(column)]) : 0,
+  );
+  const kinds = [...Array.from(kept, kindOf), ...tree.levels];
+  const overall = logit((sum(correct) + 1) / (correct.length + 2));
+  const design = { ...rows, group: tree.group, groups: tree.parents.length };
+  const { coefficients } = fitSparseGlm(design, correct, {
+    start: Float64Array.from(kinds, (kind) => (kind === "intercept" ? overall : 0)),
+    ridge: Float64Array.from(kinds, (kind) => shrinkage * (isBest ? BEST_RIDGES[kind] : PFA_RIDGE)),
+    // No gap may raise a prediction, or there would be no time at which a skill falls due.
+    upper: Float64Array.from(kinds, (kind) => (isGap(kind) ? 0 : Infinity)),
+    parents: tree.parents.some((parent) => parent >= 0) ? Int32Array.from(tree.parents) : undefined,
+    ...(isBest && { tolerance: BEST_TOLERANCE * correct.length }),
     // The number of iterations is not known ahead, so the total stays one in front.
     onIteration: (done) => reportProgress(progress, "fit", done, done + 1),
   });
+  const ofColumns = new Float64Array(all.columns);
+  for (const [place, column] of kept.entries()) ofColumns[column] = coefficients[place];
+  return { ofColumns, ofGroups: coefficients.subarray(kept.length) };
+}
+
+function fitWeights(responses: Responses, layout: Layout, shrinkage: number, progress: ProgressOptions) {
+  const { skillColumns, terms, weighsRetries } = layout;
+  const { skillShares, itemShares, itemPlaces, expected } = measureTypical(responses);
+  const keptItems = Array.from(itemPlaces.keys()).filter((code) => itemPlaces[code] >= 0);
+  const { rows, contexts } = tracingDesign(responses, layout, expected, itemPlaces);
+  const items = contexts.map((_, answer) => (keptItems.length > 0 ? itemPlaces[responses.item[answer]] : -1));
+  const tree = treeOfItems(items, keptItems.length);
+  if (keptItems.length > 0 && shrinkage >= LEAST_CONTEXT_SHRINKAGE)
+    addContexts(tree, contexts, responses.correct);
+  const { ofColumns, ofGroups } = solve(rows, tree, responses, layout, { shrinkage, progress });
+  const firstShared = skillColumns * skillShares.length;
+  const shifts = saveContexts(tree, ofGroups, keptItems.length);
   return {
     skills: responses.skills.map((skill, k) => {
-      const [intercept, success, failure] = coefficients.subarray(SKILL_COLUMNS * k, SKILL_COLUMNS * (k + 1));
-      return { skill, intercept, success, failure, shareRight: skillShares[k] };
+      const [intercept, success, failure, retry] = ofColumns.subarray(skillColumns * k);
+      return {
+        skill,
+        intercept,
+        success,
+        failure,
+        ...(weighsRetries && { retry }),
+        shareRight: skillShares[k],
+      };
     }),
-    items: responses.items.map((item, i) => ({
-      item,
-      intercept: coefficients[design.columns + i],
-      shareRight: itemShares[i],
+    items: keptItems.map((code, place) => ({
+      item: responses.items[code],
+      intercept: roundWeight(ofGroups[place]),
+      shareRight: roundWeight(itemShares[code]),
+      ...shifts[place],
     })),
-    terms: sharedTerms(preset).map((term, t) => ({ term, weight: coefficients[firstShared + t] })),
-    logLikelihood,
-    parameters: coefficients.length,
+    terms: terms.map(({ term }, t) => ({ term, weight: ofColumns[firstShared + t] })),
+    abilitySd: measureAbilitySd(responses, expected),
   };
+}
+
+/** With fewer retries, the weights of a first try predict them better than their own would. */
+const FEWEST_RETRIES = 300;
+
+function countRetries({ studentStart, item }: Responses): number {
+  let retries = 0;
+  for (let student = 0; item.length > 0 && student + 1 < studentStart.length; student++) {
+    for (let answer = studentStart[student] + 1; answer < studentStart[student + 1]; answer++)
+      if (item[answer] === item[answer - 1]) retries++;
+  }
+  return retries;
+}
+
+function refuseForgetting(reason: string): never {
+  throw new CausalError("invalid-option", `forgetting is true, but ${reason}. Leave it out.`);
 }
 
 /**
@@ -163,79 +171,45 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
     ...progressFields(),
     preset: optional(oneOf("pfa", "best"), "best"),
     shrinkage: optional(aNumber({ atLeast: 0, atMost: 1e9 }), 1),
+    forgetting: optional(aFlag()),
   });
+  const isBest = preset === "best";
+  if (options.forgetting && !isBest) refuseForgetting('the preset "pfa" has no terms for time');
   const hasItems = options.item !== undefined || hasColumn(log, requiredColumn(options, "item"));
   const responses = readSkillResponses(log, options, {
-    items: preset === "best" && hasItems,
-    allowsRowPerSkill: preset === "pfa",
+    items: isBest && hasItems,
+    times: isBest && options.forgetting !== false,
+    allowsRowPerSkill: !isBest,
   });
+  const forgetting = chooseForgetting(responses);
+  if (options.forgetting && !forgetting) {
+    refuseForgetting(
+      responses.times
+        ? "the log has too few breaks to learn from"
+        : "the log has no times, which the option time would name",
+    );
+  }
+  const layout = createLayout(preset, 2, forgetting?.gaps ?? [], countRetries(responses) >= FEWEST_RETRIES);
+  const weights = {
+    kind: "logisticTracing",
+    version: 2,
+    preset,
+    ...fitWeights(responses, layout, shrinkage, options),
+    usesItems: isBest && hasItems,
+    forgetting,
+  } as const;
+  // The saved weights are pruned, so they are scored afresh.
+  const logits = scoreAnswers(new Scorer(weights), responses);
+  const { attempt } = resolveColumns(log, options);
+  const countsFromZero = attempt !== null && readSortKeys(log, attempt)[responses.rows[0]] === 0;
   const noItems = "The log has no item column, so the model has no item terms.";
   return {
-    kind: "logisticTracing",
-    version: 1,
-    preset,
-    ...fitWeights(responses, preset, shrinkage, options),
+    ...weights,
+    ...(countsFromZero && { firstAttempt: 0 }),
+    logLikelihood: -sum(logits.map((value, answer) => softplus(responses.correct[answer] ? -value : value))),
+    parameters: countWeights(weights, layout),
     rows: responses.count,
     reading: saveReading(log, options),
-    notes: [...responses.notes, ...noteIf(preset === "best" && !hasItems, "no-items", noItems)],
+    notes: [...responses.notes, ...noteIf(isBest && !hasItems, "no-items", noItems)],
   };
-}
-
-function aTracingModel(): Schema {
-  const weights = { intercept: aNumber(), shareRight: aProbability() };
-  const parts = objectWith({
-    preset: oneOf("pfa", "best"),
-    skills: arrayOf(objectWith({ skill: aText(), success: aNumber(), failure: aNumber(), ...weights })),
-    items: arrayOf(objectWith({ item: aText(), ...weights })),
-    terms: arrayOf(objectWith({ term: aText(), weight: aNumber() })),
-    reading: aSavedReading(),
-  });
-  return andThen<LogisticTracing>(parts, ({ preset, terms, skills, items }) => {
-    const weights = SKILL_COLUMNS * skills.length + terms.length + items.length;
-    const isInOrder = terms.map(({ term }) => term).join() === sharedTerms(preset).join();
-    return objectWith({
-      terms: satisfying(`the terms of the preset "${preset}", in order`, () => isInOrder),
-      parameters: optional(aTotal(weights, "the weights of its skills, items and terms")),
-    });
-  });
-}
-
-/**
- * The log's rows in order, with `pCorrect` from each student's earlier rows only. It is missing for retries
- * and for rows with no skill. A new item is taken as typical of its skills.
- *
- * @param options - Column names, where they differ from those of the fit.
- * @throws CausalError `unknown-name` for a skill that the model has not seen.
- */
-export function predictLogisticTracing<Log extends Data>(
-  model: LogisticTracing,
-  log: Log,
-  options: SkillLogOptions = {},
-): AnswerTable<Log, "pCorrect"> {
-  checkSaved(model, {
-    kind: "logisticTracing",
-    version: 1,
-    madeBy: "fitLogisticTracing",
-    schema: aTracingModel,
-  });
-  const reading = mergeReading("predictLogisticTracing", model.reading, options);
-  const responses = readSkillResponses(log, reading, {
-    items: model.items.length > 0,
-    allowsRowPerSkill: model.preset === "pfa",
-  });
-  const skills = matchSkills(model.skills, responses.skills);
-  const fittedItems = new Map(model.items.map((entry) => [entry.item, entry]));
-  const items = responses.items.map((item) => fittedItems.get(item));
-  const expected = expectAnswers(
-    responses,
-    Float64Array.from(skills, ({ shareRight }) => shareRight),
-    Float64Array.from(items, (item) => item?.shareRight ?? Number.NaN),
-  );
-  const coefficients = Float64Array.from([
-    ...skills.flatMap(({ intercept, success, failure }) => [intercept, success, failure]),
-    ...model.terms.map(({ weight }) => weight),
-    ...items.map((item) => item?.intercept ?? 0),
-  ]);
-  const pCorrect = predictRows(tracingDesign(responses, model.preset, expected), coefficients);
-  return withAnswerColumns(log, responses, { pCorrect });
 }

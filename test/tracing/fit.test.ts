@@ -8,8 +8,8 @@ import {
   predictLogisticTracing,
 } from "../../src/methods/afm/index.ts";
 import { areaUnderCurve } from "../../src/model/metrics.ts";
+import { FACTORS, logLikelihoodOf, messyRows, noteOf, SPLIT, simulateRows, skillOf } from "../afm/logs.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
-import { FACTORS, logLikelihoodOf, messyRows, noteOf, SPLIT, simulateRows, skillOf } from "./logs.ts";
 
 const predict = (model, rows) => column(predictLogisticTracing(model, rows), "pCorrect");
 
@@ -87,10 +87,9 @@ describe("logistic tracing", () => {
     expect(areaUnderCurve(column(wide, "correct"), predict(fitted, wide))).toBeGreaterThan(0.85);
   });
 
-  it("works with new items or none, but not with new skills or a damaged model", () => {
+  it("works with new items or none, but not with a damaged model", () => {
     expectClose(predict(model, [{ ...rows[0], item: "x" }]), predict(model, [{ ...rows[0], item: "y" }]));
     expect(noteOf(fitLogisticTracing(rows.map(({ item: _, ...row }) => row)), "no-items")).toBeDefined();
-    expectRefusal(() => predict(model, [{ ...rows[0], skill: "x" }]), "unknown-name", '"x"');
     expectRefusal(
       () => predict({ ...model, terms: model.terms.toReversed() }, rows),
       "invalid-model",

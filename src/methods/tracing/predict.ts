@@ -1,0 +1,66 @@
+// Predicts every answer of a log from the same student's earlier ones.
+
+import { noteIf } from "../../core/note.ts";
+import { counted, quoteAll } from "../../core/wording.ts";
+import { withAnswerColumns } from "../../data/responses/per-answer.ts";
+import { checkTimeScale } from "../../data/responses/time.ts";
+import type { Responses } from "../../data/responses/types.ts";
+import type { AnswerTable, Data } from "../../data/table/types.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { mergeReading, readSkillResponses } from "../afm/read.ts";
+import type { SkillLogOptions } from "../afm/types.ts";
+import { checkTracingModel, type LogisticTracing, usesItems } from "./model.ts";
+import { Scorer, scoreAnswers } from "./scorer.ts";
+
+/** Reads a log as the model's own was read, except where `options` say otherwise. */
+export function readForTracing(
+  caller: string,
+  model: LogisticTracing,
+  log: Data,
+  options: SkillLogOptions = {},
+): Responses {
+  const { forgetting } = model;
+  const responses = readSkillResponses(log, mergeReading(caller, model.reading, options), {
+    items: usesItems(model),
+    times: Boolean(forgetting),
+    allowsRowPerSkill: model.preset === "pfa",
+  });
+  if (forgetting && responses.times) checkTimeScale(responses.times.scale, forgetting.scale);
+  return responses;
+}
+
+/**
+ * The log's rows in order, with `pCorrect` from each student's earlier rows only. It is missing for rows with no
+ * skill, and for those that an `attempt` column marks as retries. A new item is taken as typical of its skills,
+ * and a new skill as typical of the others, with a note.
+ *
+ * @param options - Column names, where they differ from those of the fit.
+ * @example
+ * column(predictLogisticTracing(fitLogisticTracing(lastTerm), thisTerm), "pCorrect");
+ */
+export function predictLogisticTracing<Log extends Data>(
+  model: LogisticTracing,
+  log: Log,
+  options: SkillLogOptions = {},
+): AnswerTable<Log, "pCorrect"> {
+  checkTracingModel(model);
+  const responses = readForTracing("predictLogisticTracing", model, log, options);
+  const scorer = new Scorer(model);
+  const pCorrect = scoreAnswers(scorer, responses).map(sigmoid);
+  const table: AnswerTable<Log, "pCorrect"> = withAnswerColumns(log, responses, { pCorrect });
+  const unseen = responses.skills.filter((skill) => scorer.byName.skill(skill) === model.skills.length);
+  const notes = [
+    ...(table.notes ?? []),
+    ...noteIf(
+      unseen.length > 0,
+      "unseen-skills",
+      `Used pooled weights for ${counted(unseen.length, "skill")} that the model has not seen: ${quoteAll(unseen)}.`,
+    ),
+    ...noteIf(
+      Boolean(model.forgetting) && !responses.times,
+      "not-recorded",
+      "The log has no times, so the predictions allow for no forgetting between answers.",
+    ),
+  ];
+  return notes.length > 0 ? { ...table, notes } : table;
+}
