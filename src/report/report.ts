@@ -5,9 +5,10 @@ import { aFlag, optional, parseOptions } from "../core/schema.ts";
 import { createTable } from "../data/table/table.ts";
 import type { Graph } from "../graph/graph.ts";
 import { type Figure, showInNotebooks } from "../view/charts/figure.ts";
-import { type Audience, type Description, list, section, wordNotes } from "../view/document.ts";
+import { type Audience, type Description, list, paragraph, section, wordNotes } from "../view/document.ts";
 import { renderArticle, renderPage } from "../view/html.ts";
 import { kindOf, readingResult, refuseInput } from "../view/input.ts";
+import { mayShow, WITHHELD } from "../view/privacy.ts";
 import { renderText } from "../view/text.ts";
 import { FIGURES, type FigureTable, type Kind, type ResultOf, WORDS } from "./registry.ts";
 
@@ -39,6 +40,9 @@ function withholdIds(note: Note): Note {
   };
 }
 
+/** Results whose every figure is worked out from their `rows`. */
+const OVER_ROWS = ["moments", "predictionScores", "regression", "semFit", "scm", "effect", "groupGaps"];
+
 function describeKind<K extends Kind>(
   kind: K,
   result: ResultOf<K>,
@@ -60,6 +64,9 @@ function describe(caller: string, given: unknown, audience: Audience, figures?: 
   const kind = kindOf(result) ?? "";
   if (!Object.hasOwn(WORDS, kind))
     refuseInput(caller, "a result of this library, a graph, a table or an array of rows", result);
+  const { rows } = result as { rows?: unknown };
+  if (OVER_ROWS.includes(kind) && typeof rows === "number" && !mayShow(rows, audience))
+    return { title: "Too few students", content: paragraph(WITHHELD) };
   const description = describeKind(kind as Kind, result as ResultOf<Kind>, audience, figures);
   if (description.hasNotes) return description;
   const { notes = [] } = result as { notes?: readonly Note[] };

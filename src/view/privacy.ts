@@ -69,6 +69,14 @@ export function shownRange(values: ArrayLike<number>): [number, number] | null {
   return [meanOf(sorted.subarray(0, FEWEST_SHOWN)), meanOf(sorted.subarray(-FEWEST_SHOWN))];
 }
 
+/** Whether a share of so many students, or the rest of them, is a few. */
+export function isRareShare(share: number, students: number): boolean {
+  const fewer = Math.round(students * Math.min(share, 1 - share));
+  return fewer > 0 && !mayShow(fewer);
+}
+
+export const WITHHELD = `Figures that rest on fewer than ${FEWEST_SHOWN} students are not shown.`;
+
 /** What to say where `shownParts` left something out. */
 export const withheldWords = (shown: number, total: number, parts = "Groups"): string | false =>
   shown < total &&

@@ -23,6 +23,7 @@ import {
   spellOut,
   table,
 } from "./document.ts";
+import { mayShow } from "./privacy.ts";
 
 const SHOWN_ROWS = 20;
 const SHOWN_COLUMNS = 40;
@@ -138,7 +139,7 @@ export function describeScores(
       paragraph(introduction),
       facts({ Rows: rows, AUC: auc, RMSE: rmse, "Log loss": logLoss }),
       paragraph("An AUC of 0.5 is chance, and 1 is perfect. For RMSE and log loss, lower is better."),
-      calibration.some((bin) => bin.rows > 0) && page.figure("calibration"),
+      calibration.length > 0 && mayShow(rows) && page.figure("calibration"),
     ],
   };
 }

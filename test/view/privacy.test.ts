@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { countWords, joinSmallParts, shownParts, shownRange } from "../../src/view/privacy.ts";
+import { createRandom } from "../../src/core/random.ts";
+import { addToBasis } from "../../src/numeric/linalg/gram-schmidt.ts";
+import { countWords, joinSmallParts, shownCells, shownParts, shownRange } from "../../src/view/privacy.ts";
 
 const total = (sizes: readonly number[]) => sizes.reduce((a, b) => a + b, 0);
 const SIZES = [0, 1, 3, 4, 5, 20];
@@ -45,4 +47,30 @@ describe("the privacy rule", () => {
     expect(shownRange([0.1, 0.1, 0.1, 0.1, 0.1, 1, 2, 3, 4, 90, Number.NaN])).toEqual([0.1, 20]);
     expect(shownRange([1, 2, 3, 4])).toBeNull();
   });
+});
+
+test("no small cell of a two-way table follows from the cells and margins that are shown", () => {
+  const random = createRandom(1);
+  for (let run = 0; run < 500; run++) {
+    const cells = [..."abcd"]
+      .flatMap((row) =>
+        [..."xyz"].map((column) => ({
+          labels: [row, column],
+          rows: [0, 2, 6, 9, 20, 30, 50][random.below(7)],
+        })),
+      )
+      .filter(({ rows }) => rows > 0);
+    const shown = shownCells(cells);
+    if (!cells.some(({ rows }) => isFew(rows))) expect(shown).toEqual(cells);
+    if (shown.length === 0) continue;
+    // A cell follows if its indicator lies in the span of those of the shown cells and the margins.
+    const basis = [];
+    const margins = [..."abcdxyz"].map((label) =>
+      Float64Array.from(cells, ({ labels }) => Number(labels.includes(label))),
+    );
+    const indicator = (cell) => Float64Array.from(cells, (other) => Number(other === cell));
+    for (const known of [...margins, ...shown.map(indicator)]) addToBasis(basis, known, 1e-9);
+    for (const cell of cells.filter(({ rows }) => isFew(rows)))
+      expect(addToBasis([...basis], indicator(cell), 1e-9), JSON.stringify(cells)).toBe(true);
+  }
 });

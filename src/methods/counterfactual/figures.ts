@@ -25,7 +25,7 @@ import { element } from "../../view/markup.ts";
 import type { CounterfactualDistribution, Distributions } from "./counterfactual.ts";
 import type { Scm } from "./scm.ts";
 import type { Shortfall } from "./shortfall.ts";
-import { meansOf, namedContributions } from "./words.ts";
+import { meansOf, namedContributions, rareLevels } from "./words.ts";
 
 /** A recommendation, a study's advice for one student, or a row beside the result of `counterfactual`. */
 export interface BeforeAndAfter {
@@ -218,13 +218,16 @@ export function plotShortfall(shortfall: Shortfall): Figure {
 }
 
 /** An edge shows its coefficient only where that is the whole effect. */
-export function drawScm({ graph, equations }: Scm, options?: PlotGraphOptions): Figure {
+export function drawScm(scm: Scm, options?: PlotGraphOptions): Figure {
+  const { graph, equations } = scm;
   const coefficients = graph.edges.flatMap(({ from, to }) => {
     const equation = lookUp(equations, to);
     const isNonlinear =
       lookUp(equation?.curves, from) || equation?.products?.some(({ variables }) => variables.includes(from));
     const value = lookUp(equation?.coefficients, from);
-    return value === undefined || isNonlinear ? [] : [{ from, to, value }];
+    return value === undefined || isNonlinear || rareLevels(scm, from).length > 0
+      ? []
+      : [{ from, to, value }];
   });
   return drawGraph(graph, options, { coefficients });
 }

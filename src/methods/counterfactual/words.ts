@@ -4,6 +4,7 @@ import { lookUp } from "../../core/names.ts";
 import { formatNumber, formatPercent, formatSigned, withoutResidue } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import { type Description, list, type Page, paragraph, section, table } from "../../view/document.ts";
+import { isRareShare, WITHHELD } from "../../view/privacy.ts";
 import { placeGraph } from "../../view/sections.ts";
 import type { CounterfactualDistribution, Distributions } from "./counterfactual.ts";
 import type { ScmRow } from "./model.ts";
@@ -27,36 +28,53 @@ export const namedContributions = ({ outcome, contributions }: Shortfall) =>
     value: amount,
   }));
 
-function spellPredictor({
-  intercept,
-  coefficients,
-  levels = {},
-  curves = {},
-  products = [],
-}: Predictor): string {
+/** The levels of a category, or the values of a 0/1 variable, that only a few students have. */
+export function rareLevels({ variables, rows }: Scm, name: string): string[] {
+  const {
+    type,
+    mean = 0,
+    levels = ["0", "1"],
+    shares = type === "binary" ? [1 - mean, mean] : [],
+  } = lookUp(variables, name) ?? {};
+  return levels.filter((_, at) => shares[at] <= 0.5 && isRareShare(shares[at], rows ?? 0));
+}
+
+/** A rare level's coefficient is left out. If it is the baseline, so are its fellows and the intercept. */
+function spellPredictor(
+  { intercept, coefficients, levels = {}, curves = {}, products = [] }: Predictor,
+  rareIn: (name: string) => readonly string[],
+): string {
+  const isBaseRare = (name: string) =>
+    rareIn(name).some((level) => (lookUp(lookUp(levels, name), level) ?? Number(level)) === 0);
+  const isRare = (name: string, level = "1") => isBaseRare(name) || rareIn(name).includes(level);
   const term = (weight: number, name: string) =>
     `${weight < 0 ? "-" : "+"} ${formatNumber(Math.abs(weight))} × ${name}`;
   return [
-    formatNumber(intercept),
-    ...Object.entries(coefficients).map(([name, weight]) => term(weight, name)),
+    Object.keys({ ...coefficients, ...levels }).some(isBaseRare) ? "…" : formatNumber(intercept),
+    ...Object.entries(coefficients).flatMap(([name, weight]) => (isRare(name) ? [] : term(weight, name))),
     ...Object.entries(levels).flatMap(([name, shifts]) =>
       Object.entries(shifts).flatMap(([level, weight]) =>
-        weight === 0 ? [] : term(weight, `[${name} is ${level}]`),
+        weight === 0 || isRare(name, level) ? [] : term(weight, `[${name} is ${level}]`),
       ),
     ),
     ...Object.keys(curves).map((name) => `+ a curve in ${name}`),
-    ...products.map(({ variables, coefficient }) => term(coefficient, variables.join(" × "))),
+    ...products.flatMap(({ variables, coefficient }) =>
+      variables.some((name) => isRare(name)) ? [] : term(coefficient, variables.join(" × ")),
+    ),
   ].join(" ");
 }
 
 export function describeScm(scm: Scm, page: Page<"graph">): Description {
+  const rareIn = (name: string) => (page.individuals ? [] : rareLevels(scm, name));
   const numbers = Object.entries(scm.equations).map(
     ([name, equation]) =>
-      `${equation.link ? "log-odds of " : ""}${name} = ${spellPredictor({ ...equation, intercept: withoutResidue(equation.intercept, lookUp(scm.variables, name)?.sd ?? 0) })}`,
+      `${equation.link ? "log-odds of " : ""}${name} = ${spellPredictor({ ...equation, intercept: withoutResidue(equation.intercept, lookUp(scm.variables, name)?.sd ?? 0) }, rareIn)}`,
   );
   const categories = Object.entries(scm.categoryEquations).flatMap(([name, equation]) =>
-    Object.entries(equation.categories).map(
-      ([level, predictor]) => `score for ${name} being ${level} = ${spellPredictor(predictor)}`,
+    Object.entries(equation.categories).flatMap(([level, predictor]) =>
+      rareIn(name).includes(level)
+        ? []
+        : `score for ${name} being ${level} = ${spellPredictor(predictor, rareIn)}`,
     ),
   );
   return {
@@ -65,6 +83,7 @@ export function describeScm(scm: Scm, page: Page<"graph">): Description {
       paragraph(
         `It has ${counted(scm.graph.nodes.length, "variable")}.`,
         scm.rows === null ? "Its equations were supplied." : `It was fitted to ${counted(scm.rows, "row")}.`,
+        scm.graph.nodes.some((name) => rareIn(name).length > 0) && WITHHELD,
       ),
       placeGraph(scm.graph, page),
       section("Equations", list([...numbers, ...categories])),

@@ -4,7 +4,7 @@ import { listWords } from "../../core/wording.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { type ChartRow, drawRowChart, type RowChart } from "../../view/charts/row-chart.ts";
 import type { Effect, EffectReplicates } from "./types.ts";
-import { contrastWords, type EffectResult } from "./words.ts";
+import { contrastWords, type EffectResult, shownSubgroups } from "./words.ts";
 
 export type EstimatedEffect = Exclude<EffectResult, EffectReplicates>;
 
@@ -32,7 +32,7 @@ function chartFor(result: EstimatedEffect): RowChart {
     case "effect":
       return chartOf(result, [
         rowOf(contrastWords(result), result, result.unadjusted),
-        ...(result.subgroups ?? []).map((subgroup) => rowOf(`in subgroup ${subgroup.level}`, subgroup)),
+        ...shownSubgroups(result).map((subgroup) => rowOf(`in subgroup ${subgroup.level}`, subgroup)),
       ]);
     case "effectContrasts":
       return chartOf(

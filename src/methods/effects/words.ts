@@ -16,6 +16,7 @@ import {
   table,
   tableSection,
 } from "../../view/document.ts";
+import { type Audience, mayShow, WITHHELD } from "../../view/privacy.ts";
 import { describeBootstrapPart, ESTIMATE_COLUMNS } from "../../view/sections.ts";
 import type { EffectChecks } from "./diagnostics/checks.ts";
 import type { Sensitivity } from "./diagnostics/sensitivity.ts";
@@ -77,7 +78,11 @@ function describeDiagnostics({ overlap, balance = [], instrument }: Effect): Con
   ];
 }
 
+export const shownSubgroups = ({ subgroups = [] }: Effect, audience?: Audience) =>
+  subgroups.filter(({ rows }) => mayShow(rows, audience));
+
 export function describeEffect(effect: Effect, page: Page<"effects">): Description {
+  const shown = shownSubgroups(effect, page);
   return {
     title: `Effect of ${effect.treatment} on ${effect.outcome}`,
     content: [
@@ -96,11 +101,8 @@ export function describeEffect(effect: Effect, page: Page<"effects">): Descripti
       }),
       section(
         "Subgroups",
-        table(effect.subgroups ?? [], [
-          ["Level", ({ level }) => level],
-          ["Rows", ({ rows }) => rows],
-          ...ESTIMATE_COLUMNS,
-        ]),
+        table(shown, [["Level", ({ level }) => level], ["Rows", ({ rows }) => rows], ...ESTIMATE_COLUMNS]),
+        paragraph(shown.length < (effect.subgroups?.length ?? 0) && WITHHELD),
         effect.subgroupPValue !== undefined &&
           paragraph(`The p-value for one effect in all subgroups is ${formatP(effect.subgroupPValue)}.`),
       ),

@@ -26,6 +26,7 @@ import { parseModelFormula } from "./formula.ts";
 import { coefficientName, formulaTermOf } from "./frame.ts";
 import { measureFit } from "./measures.ts";
 import { poseRegression, refuseFewRows } from "./problem.ts";
+import { findRareTerms } from "./rare.ts";
 import { explainColumn, fitLimit, independentColumns } from "./separation.ts";
 import type { Regression, RegressionEquation, RegressionOptions } from "./types.ts";
 
@@ -244,6 +245,7 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
     withoutErrors,
     aliased,
     separated,
+    rare: findRareTerms(posed, terms, saved.codings),
     rows,
     weights: options.weights ?? null,
     clusters: problem.clusters?.count ?? null,

@@ -77,6 +77,8 @@ export interface Regression {
   readonly aliased: readonly string[];
   /** Those with no finite estimate, such as that of a level in which everyone passes. */
   readonly separated: readonly string[];
+  /** Those that rest on under five rows, such as that of a level of one. Words and figures withhold them. */
+  readonly rare: readonly string[];
   readonly rows: number;
   /** The column of weights. */
   readonly weights: string | null;

@@ -4,6 +4,7 @@ import { formatInterval, formatNumber, formatSigned } from "../../core/number-fo
 import { counted, listWords } from "../../core/wording.ts";
 import type { Description, Page } from "../../view/document.ts";
 import { facts, formatP, formatScore, MOST_ENTRIES, paragraph, section, table } from "../../view/document.ts";
+import { type Audience, WITHHELD } from "../../view/privacy.ts";
 import { ESTIMATE_COLUMNS } from "../../view/sections.ts";
 import { coefficientName } from "./frame.ts";
 import type { RegressionEffect } from "./predict.ts";
@@ -36,7 +37,18 @@ function nameBaselines({ equation: { codings, terms } }: Regression): string[] {
   return baselines.length > 0 ? [`The baseline is ${listWords(baselines)}.`] : [];
 }
 
-export function describeRegression(fit: Regression, page: Page<"coefficients">): Description {
+/** The fit without the coefficients that rest on a few students. */
+export function withoutRare(fit: Regression, audience?: Audience): Regression {
+  const isShown = ({ term }: { term: string }) => audience?.individuals || !fit.rare?.includes(term);
+  return {
+    ...fit,
+    coefficients: fit.coefficients.filter(isShown),
+    withoutErrors: fit.withoutErrors.filter(isShown),
+  };
+}
+
+export function describeRegression(whole: Regression, page: Page<"coefficients">): Description {
+  const fit = withoutRare(whole, page);
   const { family, outcome, jointTest: joint } = fit;
   const absorbed = fit.equation.absorbed.map(({ column }) => column);
   return {
@@ -46,6 +58,7 @@ export function describeRegression(fit: Regression, page: Page<"coefficients">):
         `${fit.formula}, fitted to ${counted(fit.rows, "row")}${absorbed.length > 0 ? ` within ${listWords(absorbed)}` : ""}${fit.weights ? `, weighted by ${fit.weights}` : ""}.`,
         `Coefficients are in ${SCALES[family]} ${outcome}, and their standard errors are ${nameErrors(fit)}.`,
         ...nameBaselines(fit),
+        !page.individuals && fit.rare?.length > 0 && WITHHELD,
       ),
       table(
         fit.coefficients,
@@ -61,7 +74,7 @@ export function describeRegression(fit: Regression, page: Page<"coefficients">):
           ],
           MOST_ENTRIES,
         ),
-      page.figure("coefficients"),
+      withoutRare(whole).coefficients.length > 0 && page.figure("coefficients"),
       joint &&
         paragraph(
           `The joint test gives F(${joint.df1}, ${joint.df2 === null ? "∞" : formatNumber(joint.df2)}) = ${formatNumber(joint.statistic)}, with a p-value of ${formatP(joint.pValue)}.`,

@@ -8,7 +8,7 @@ import type { Figure } from "../../view/charts/figure.ts";
 import { INK, MUTED, TINT } from "../../view/charts/labels.ts";
 import { withKind } from "../../view/input.ts";
 import type { SemFit, SemParameter } from "./types.ts";
-import { drawnParameters } from "./words.ts";
+import { drawnParameters, withoutRare } from "./words.ts";
 
 export interface PlotPathDiagramOptions {
   /** Whether to write standardized estimates, not those in the variables' units. Default true. */
@@ -39,9 +39,10 @@ export function plotPathDiagram(fit: SemFit, options: PlotPathDiagramOptions = {
     group: optional(aText()),
   });
   return withKind("plotPathDiagram", fit, ["semFit"], "the result of fitSem", () => {
-    const labels = fit.groups.flatMap(({ label }) => label ?? []);
+    const shown = withoutRare(fit);
+    const labels = shown.groups.flatMap(({ label }) => label ?? []);
     const group = labels[wanted === undefined ? 0 : indexOfName(wanted, labels, "group")];
-    const edges = drawnParameters(fit, group).map((parameter) => edgeOf(parameter, standardized));
+    const edges = drawnParameters(shown, group).map((parameter) => edgeOf(parameter, standardized));
     const names = new Set([...fit.latent, ...fit.observed, ...edges.flatMap(({ from, to }) => [from, to])]);
     return drawDiagram({
       title: "Path diagram",

@@ -13,6 +13,7 @@ import {
   section,
   table,
 } from "../../view/document.ts";
+import { isRareShare, mayShow, WITHHELD } from "../../view/privacy.ts";
 import { describeBootstrapPart, fitsDiagram } from "../../view/sections.ts";
 import type {
   SemBootstrapPart,
@@ -20,6 +21,7 @@ import type {
   SemEstimate,
   SemFit,
   SemGroup,
+  SemModificationIndex,
   SemOperator,
   SemParameter,
   SemTest,
@@ -210,8 +212,55 @@ function modificationRows({ modificationIndices }: SemFit): Cells[] {
     });
 }
 
+/** A group's 0/1 variables that only a few students have or lack, and whether a baseline is one such. */
+function findRare({ observed, codings }: SemFit, { rows, means, implied, residuals }: SemGroup) {
+  const families = codings.flatMap((coding) =>
+    coding.type === "category"
+      ? [coding.levels.slice(1).map((level) => observed.indexOf(`${coding.name}=${level}`))]
+      : [],
+  );
+  // Only zeros and ones have the variance mean x (1 - mean).
+  const flags = [...means.keys()].filter(
+    (j) =>
+      !families.flat().includes(j) &&
+      Math.abs(implied.covariance[j]?.[j] + residuals.covariance[j]?.[j] - means[j] * (1 - means[j])) < 1e-9,
+  );
+  const isRare = (share: number) => share <= 0.5 && isRareShare(share, rows);
+  const all = [...families, ...flags.map((j) => [j])];
+  const baseless = all.filter((family) => isRare(family.reduce((rest, j) => rest - means[j], 1))).flat();
+  const rare = all.flat().filter((j) => isRare(means[j]) || baseless.includes(j));
+  return { names: rare.map((j) => observed[j]), hasRareBaseline: baseless.length > 0 };
+}
+
+/** The fit without the groups and the estimates that rest on a few students. */
+export function withoutRare(fit: SemFit): SemFit {
+  const groups = fit.groups.filter(({ rows }) => mayShow(rows));
+  const rare = new Map(groups.map((group) => [group.label, findRare(fit, group)]));
+  const isShown = (group: string | null, op: string, ...names: string[]) => {
+    const own = rare.get(group);
+    return (
+      op === ":=" ||
+      (own && !(op === "~1" && own.hasRareBaseline) && !names.some((name) => own.names.includes(name)))
+    );
+  };
+  const keep = <T extends SemModificationIndex | SemParameter>(rows: readonly T[]) =>
+    rows.filter(({ group, op, lhs, rhs }) => isShown(group, op, lhs, rhs));
+  const parameters = keep(fit.parameters);
+  if (parameters.length === fit.parameters.length) return fit;
+  return {
+    ...fit,
+    groups,
+    parameters,
+    modificationIndices: fit.modificationIndices && keep(fit.modificationIndices),
+    effects: fit.effects?.filter(({ group, from, to }) => isShown(group, "~", from, to)) ?? null,
+    notes: [...fit.notes, { code: "few-students", message: WITHHELD }],
+  };
+}
+
 /** A structural equation model's fit and estimates as text, in the layout of lavaan's `summary`. */
-export function summarizeSem(fit: SemFit): string {
+export const summarizeSem = (fit: SemFit): string => layOutSem(withoutRare(fit));
+
+function layOutSem(fit: SemFit): string {
   const defined = fit.parameters.filter(({ op }) => op === ":=");
   const ending =
     fit.iterations === 0 ? "solved without iterating" : `converged after ${fit.iterations} iterations`;
@@ -262,7 +311,7 @@ export function describeFit({ fit: plain }: SemFit): Content {
 }
 
 /** Variances, means, covariances among observed predictors and paths fixed at zero are not drawn. */
-export function drawnParameters({ parameters, groups }: SemFit, group = groups[0].label): SemParameter[] {
+export function drawnParameters({ parameters, groups }: SemFit, group = groups[0]?.label): SemParameter[] {
   return parameters.filter(
     ({ op, lhs, rhs, exogenous, free, estimate, group: own }) =>
       own === group &&
@@ -275,6 +324,8 @@ export function drawnParameters({ parameters, groups }: SemFit, group = groups[0
 
 export function describeSem(fit: SemFit, page: Page<"paths">): Description {
   const isDrawable = fitsDiagram(fit.observed.length + fit.latent.length, drawnParameters(fit).length);
+  const forAll = withoutRare(fit);
+  const shown = page.individuals ? fit : forAll;
   return {
     title: "Structural equation model",
     summary: () => summarizeSem(fit),
@@ -283,9 +334,13 @@ export function describeSem(fit: SemFit, page: Page<"paths">): Description {
         [fit.improper && "The solution is improper: see the notes before using these estimates."],
         "cautions",
       ),
-      isDrawable && fit.groups.map(({ label }) => page.figure("paths", { group: label ?? undefined })),
+      isDrawable && forAll.groups.map(({ label }) => page.figure("paths", { group: label ?? undefined })),
       section("Fit", describeFit(fit)),
-      section("Estimates", { type: "verbatim", items: summarizeSem({ ...fit, notes: [] }).split("\n") }),
+      section(
+        "Estimates",
+        { type: "verbatim", items: layOutSem({ ...shown, notes: [] }).split("\n") },
+        paragraph(shown !== fit && WITHHELD),
+      ),
     ],
   };
 }

@@ -6,7 +6,9 @@ import { formatPercent } from "../../core/number-format.ts";
 import { aNameList, optional, parseOptions } from "../../core/schema.ts";
 import type { LearningCurvePoint } from "../../data/responses/types.ts";
 import type { CalibrationBin } from "../../model/metrics.ts";
+import { mean, sum } from "../../numeric/summary.ts";
 import { spellOut } from "../document.ts";
+import { FEWEST_SHOWN, joinSmallParts, mayShow } from "../privacy.ts";
 import type { Figure } from "./figure.ts";
 import { BLUE, MUTED, RED } from "./labels.ts";
 import { drawXyChart, type Panel } from "./xy-chart.ts";
@@ -15,10 +17,18 @@ export function drawCalibration(
   { calibration }: { readonly calibration: readonly CalibrationBin[] },
   { x = "Predicted", y = "Observed" }: { readonly x?: string; readonly y?: string } = {},
 ): Figure {
-  const points = calibration
-    .filter(({ rows }) => rows > 0)
-    .map(({ predicted, observed, rows }) => ({ x: predicted, y: observed, name: `${rows} in this bin` }));
-  if (points.length === 0)
+  const filled = calibration.filter(({ rows }) => rows > 0);
+  const points = joinSmallParts(filled, ({ rows }) => rows).map((bins) => {
+    const rows = bins.map((bin) => bin.rows);
+    const [x, y] = (["predicted", "observed"] as const).map((key) =>
+      mean(
+        bins.map((bin) => bin[key]),
+        rows,
+      ),
+    );
+    return { x, y, name: `${sum(rows)} in this bin` };
+  });
+  if (filled.length === 0)
     throw new CausalError(
       "invalid-option",
       "There is no calibration to plot. A study has one only with a goal.",
@@ -46,8 +56,6 @@ export interface PlotLearningCurvesOptions {
 
 const USUAL_PANELS = 24;
 export const MOST_PANELS = 60;
-/** A point of a learning curve with fewer answers is mostly noise. */
-const FEWEST_ANSWERS = 5;
 
 export const skillsShown = (shown: number, total: number) =>
   shown < total ? `${shown} of ${total} skills are shown.` : "";
@@ -59,10 +67,8 @@ interface SkillCurve {
   readonly curve: readonly LearningCurvePoint[];
 }
 
-function steadyPart({ curve }: SkillCurve): readonly LearningCurvePoint[] {
-  const steady = curve.filter(({ answers }) => answers >= FEWEST_ANSWERS);
-  return steady.length > 1 ? steady : curve;
-}
+/** Each answer at one opportunity is another student's. */
+const steadyPart = ({ curve }: SkillCurve) => curve.filter(({ answers }) => mayShow(answers));
 
 function curvePanel(skill: SkillCurve): Panel {
   const curve = steadyPart(skill);
@@ -80,7 +86,7 @@ function curvePanel(skill: SkillCurve): Panel {
 function describeCurve(skill: SkillCurve): string {
   const curve = steadyPart(skill);
   const [first, last] = [curve[0], curve.at(-1)];
-  if (!last) return `${skill.skill}: no answers.`;
+  if (!last) return `${skill.skill}: too few answers.`;
   return `${skill.skill}: ${formatPercent(first.observed)} right at first, and ${formatPercent(last.observed)} at opportunity ${last.opportunity}.`;
 }
 
@@ -101,6 +107,6 @@ export function drawLearningCurves(
     panels: skills.map(curvePanel),
     description: skills.map(describeCurve).join(" "),
     footnote:
-      `${isCut ? `Opportunities with fewer than ${FEWEST_ANSWERS} answers are left out. ` : ""}${skillsShown(skills.length, all.length)}`.trim(),
+      `${isCut ? `Opportunities with fewer than ${FEWEST_SHOWN} answers are left out. ` : ""}${skillsShown(skills.length, all.length)}`.trim(),
   });
 }
