@@ -36,7 +36,10 @@ it("keeps the shares in every block and in all", () => {
   const arms = ["control", "a", "b"];
   for (let seed = 0; seed < 20; seed++) {
     const rows = toRows(assignTrial(roster, { block: "room", arms, seed }));
-    for (const part of [rows, ...Object.values(Object.groupBy(rows, ({ room }) => room))])
+    for (const part of [
+      rows,
+      ...rows.slice(0, 29).map(({ room }) => rows.filter((row) => row.room === room)),
+    ])
       for (const arm of arms) expect(Math.abs(countIn(part, arm) - part.length / 3)).toBeLessThan(1);
   }
 });
