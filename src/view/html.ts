@@ -42,7 +42,7 @@ function phoneStyle(): string {
   );
   return `.ilp-report .phone{display:none}
 @media screen and (max-width:44rem){.ilp-report .phone{display:block}.ilp-report .desk,.ilp-report .stacked thead{display:none}
-.ilp-report h1{font-size:1.4em}.ilp-report th,.ilp-report td{padding:.35em .4em}
+.ilp-report h1{font-size:1.4em}.ilp-report pre{white-space:pre-wrap}.ilp-report th,.ilp-report td{padding:.35em .4em}
 .ilp-report .stacked,.ilp-report .stacked tbody,.ilp-report .stacked tr{display:block}
 .ilp-report .stacked tr{padding:.5em 0;border-bottom:1px solid var(--rule)}
 .ilp-report .stacked td,.ilp-report .stacked td.number{display:grid;grid-template-columns:38% minmax(0,1fr);gap:.6em;padding:.1em 0;border:0;max-width:none;text-align:left;white-space:normal}
@@ -66,7 +66,7 @@ function fitsPhone({ header, rows, numeric }: TableBlock): boolean {
       longest(heading),
     ),
   );
-  return letters.reduce((width, count) => width + 8.4 * count + 12, 0) < PHONE_WIDTH;
+  return letters.reduce((width, count) => width + 8.8 * count + 12, 0) < PHONE_WIDTH;
 }
 
 /** A CSS string, with all but letters and digits escaped. */

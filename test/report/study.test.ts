@@ -103,7 +103,7 @@ it("tells its parts in the order that a course leader asks, with no name from th
     "For the analyst: every effect",
   ]);
   const opening = text.slice(0, text.indexOf("For the analyst")).replace(/\s+/g, " ");
-  expect(opening).toContain(`from ${start} until just before ${cutoff}.`);
+  expect(opening).toContain("from 2024-01-08 until just before 2024-03-04.");
   expect(opening).toMatch(/^What drives the final exam.*days online/);
   expect(opening).not.toMatch(/[a-z][A-Z]|option/);
 });

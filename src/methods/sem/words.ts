@@ -8,6 +8,7 @@ import {
   facts,
   formatP,
   list,
+  longTable,
   type Page,
   paragraph,
   section,
@@ -336,6 +337,19 @@ export function describeSem(fit: SemFit, page: Page<"paths">): Description {
       ),
       isDrawable && forAll.groups.map(({ label }) => page.figure("paths", { group: label ?? undefined })),
       section("Fit", describeFit(fit)),
+      section(
+        "Paths",
+        longTable(
+          shown.groups.flatMap(({ label }) => drawnParameters(shown, label)),
+          [
+            ["Path", ({ lhs, op, rhs }) => `${lhs} ${op} ${rhs}`],
+            ["Group", ({ group }) => group],
+            ["Estimate", ({ estimate }) => estimate],
+            ["95% interval", ({ z, interval }) => (z === null ? null : interval)],
+            ["Standardized", ({ standardized }) => standardized],
+          ],
+        ),
+      ),
       section(
         "Estimates",
         { type: "verbatim", items: layOutSem({ ...shown, notes: [] }).split("\n") },
