@@ -64,9 +64,9 @@ export function aTracingLearner(): Schema {
   const isCount = (count: unknown) => Number.isInteger(count) && Number(count) >= 0;
   const isTime = (time: unknown) => time === null || Number.isFinite(time);
   const isTally = (tally: unknown) => {
-    if (!isList(tally, Number.isFinite, TALLY_SIZE)) return false;
-    const counts = tally as number[];
-    return counts[SUCCESSES] >= 0 && counts[SUCCESSES] <= counts[ATTEMPTS];
+    if (!Array.isArray(tally) || tally.length !== TALLY_SIZE) return false;
+    for (let slot = 0; slot < TALLY_SIZE; slot++) if (!Number.isFinite(tally[slot])) return false;
+    return tally[SUCCESSES] >= 0 && tally[SUCCESSES] <= tally[ATTEMPTS];
   };
   const names = satisfying("an array of names", (list) => isList(list, isName));
   const parts = objectWith({

@@ -21,6 +21,7 @@ export function describeLogisticTracing({
   terms,
   forgetting,
 }: LogisticTracing): Description {
+  const largest = terms.toSorted((a, b) => b.weight ** 2 - a.weight ** 2).slice(0, 10);
   const isDated = forgetting?.scale === "dates";
   const fadeBy = (scope: string) => (knot: number) =>
     terms
@@ -41,8 +42,9 @@ export function describeLogisticTracing({
         longTable(skills, [
           ["Skill", ({ skill }) => skill],
           ["Intercept", ({ intercept }) => intercept],
-          ["Earlier successes", ({ success }) => success],
-          ["Earlier failures", ({ failure }) => failure],
+          // Under "best" these are only departures from the shared weights, and would mislead.
+          ["Earlier successes", ({ success }) => (preset === "pfa" ? success : null)],
+          ["Earlier failures", ({ failure }) => (preset === "pfa" ? failure : null)],
         ]),
       ),
       tableSection("Forgetting, in logits", forgetting?.gaps.slice(1).map((_, ramp) => ramp + 1) ?? [], [
@@ -51,16 +53,10 @@ export function describeLogisticTracing({
         ["x recent success", fadeBy("skill gap x recent success")],
         ["Since any answer", fadeBy("overall gap")],
       ]),
-      section(
-        "Largest weights that all skills share",
-        longTable(
-          terms.filter(({ weight }) => weight).sort((a, b) => Math.abs(b.weight) - Math.abs(a.weight)),
-          [
-            ["Term", ({ term }) => term],
-            ["Weight", ({ weight }) => weight],
-          ],
-        ),
-      ),
+      tableSection("Largest shared weights, which overlap", largest, [
+        ["Term", ({ term }) => term],
+        ["Weight", ({ weight }) => weight],
+      ]),
     ],
   };
 }
