@@ -259,9 +259,10 @@ function arrangeAnswers(
   const trustsRows =
     key === null || isPlain || sortAnswers(sequences, key.values, key.name === time, clock?.values);
   if (
-    !isPlain ||
-    (hasColumn(log, item) &&
-      mayHoldCopies(sequences, readFrom(openSource(log), item, "ids"), allowsRowPerSkill))
+    !needs.allowsCopies &&
+    (!isPlain ||
+      (hasColumn(log, item) &&
+        mayHoldCopies(sequences, readFrom(openSource(log), item, "ids"), allowsRowPerSkill)))
   )
     refuseCopies(
       sequences,

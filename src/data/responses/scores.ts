@@ -238,7 +238,7 @@ function readLong(log: Data, options: ItemLogOptions, range: ScoreRange): ItemSc
   const choices = choice === undefined ? undefined : readChoices(log, choice, dictionary);
   const cells = key && choices ? Float64Array.from(choices) : readScoreCells(log, score, options, range);
   const roles = { ...options, correct: key ? choice : score };
-  const needs = { skills: false, items: true, answers: toAnswerCodes(cells) } as const;
+  const needs = { skills: false, items: true, allowsCopies: true, answers: toAnswerCodes(cells) } as const;
   const responses = readResponses(log, roles, needs);
   const firsts = keepFirstAnswers(responses);
   const repeats = responses.count - firsts.count;

@@ -69,6 +69,8 @@ export interface LogNeeds {
   readonly retries?: boolean;
   /** By input row, in place of the column of answers: codes from 0 up, or -1 for none. */
   readonly answers?: Int8Array;
+  /** True for a model that keeps one answer per student and item, which copies cannot mislead. */
+  readonly allowsCopies?: boolean;
   /** True checks the order of the answers even where there are no skills. */
   readonly ordered?: boolean;
   /** Further columns in which an answer needs a value, under the `missing` policy. */

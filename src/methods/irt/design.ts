@@ -4,6 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import type { ItemScores, ScoreRange } from "../../data/responses/scores.ts";
 import { countLevels } from "../../data/table/labels.ts";
+import { rowsWhere } from "../../numeric/grouping.ts";
 import { linkedSets } from "../../numeric/linked-sets.ts";
 import { extent, sum } from "../../numeric/summary.ts";
 import { type Block, layOutBlocks } from "./blocks.ts";
@@ -13,6 +14,8 @@ import type { IrtModelName, IrtOptions } from "./types.ts";
 
 const FEWEST_STUDENTS = 10;
 const MOST_SCORE = 100;
+/** Of a table of items by scores. */
+const WIDTH = 102;
 const MOST_LEVELS = 25;
 /** Fewer students apart from the rest are strays, whose items only get a flag. */
 const FEWEST_APART = 5;
@@ -35,13 +38,15 @@ export interface ItemLevels {
 }
 
 export function countScores({ items, item, score }: ItemScores): ItemLevels[] {
-  const [least, most] = extent(score);
-  const [lowest, width] = [most > 1 ? least : 0, most + 2];
-  const table = new Int32Array(items.length * width);
-  for (let answer = 0; answer < item.length; answer++) table[item[answer] * width + score[answer]]++;
-  const all = Array.from({ length: width }, (_, value) => value);
+  const table = new Int32Array(items.length * WIDTH);
+  for (let answer = 0; answer < item.length; answer++) table[item[answer] * WIDTH + (score[answer] | 0)]++;
+  const [least, most] = extent(
+    rowsWhere(table.length, (cell) => table[cell] > 0).map((cell) => cell % WIDTH),
+  );
+  const lowest = most > 1 ? least : 0;
+  const all = Array.from({ length: most + 1 }, (_, value) => value);
   return items.map((name, index) => {
-    const countOf = (value: number) => table[index * width + value];
+    const countOf = (value: number) => table[index * WIDTH + value];
     const used = all.filter(countOf);
     const top = used[used.length - 1];
     if (used.length > MOST_LEVELS) {
@@ -117,15 +122,14 @@ export function createDesign(
 ): Design {
   const { item, score, studentStart } = scores;
   const blocks = layOutBlocks(model, priors, levels);
-  const width = 1 + levels.reduce((most, own) => Math.max(most, ...own.scores), 0);
-  const rowOf = new Int32Array(levels.length * width);
+  const rowOf = new Int32Array(levels.length * WIDTH);
   levels.forEach((own, index) => {
     for (const [level, value] of own.scores.entries())
-      rowOf[index * width + value] = blocks[index].row + level;
+      rowOf[index * WIDTH + value] = blocks[index].row + level;
   });
   const rows = new Int32Array(item.length);
   for (let answer = 0; answer < rows.length; answer++)
-    rows[answer] = rowOf[item[answer] * width + score[answer]];
+    rows[answer] = rowOf[item[answer] * WIDTH + (score[answer] | 0)];
   return { model, blocks, studentStart, rows };
 }
 

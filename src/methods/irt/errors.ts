@@ -2,7 +2,7 @@
 // of the scores (Louis 1982). A score is smooth in ability, so that covariance is summed over the first few
 // polynomials that are orthonormal under the student's posterior, and not over every node.
 
-import { cholesky, choleskyInverse } from "../../numeric/linalg/cholesky.ts";
+import { invertPositiveDefinite } from "../../numeric/linalg/inverse.ts";
 import { addDerivatives, addPriors, type Block, placesOf } from "./blocks.ts";
 import { countsOf, type Design, expectCounts, type Posteriors, parametersOf } from "./posteriors.ts";
 import { scaleDirections } from "./scale.ts";
@@ -11,7 +11,10 @@ const MOST_PARAMETERS = 1500;
 /** In products of two answers of one student: above the first, no whole matrix; below the second, more polynomials. */
 const MOST_WORK = 4e9;
 const LITTLE_WORK = 1e7;
-const MOST_DEGREE = 8;
+const MOST_DEGREE = 24;
+/** Log odds across one posterior standard deviation that two more polynomials follow: with little work, and with much. */
+const FINE_SPAN = 0.2;
+const COARSE_SPAN = 1.2;
 const NUDGE = 1e-4;
 
 export const countParameters = (blocks: readonly Block[]) =>
@@ -139,6 +142,7 @@ function sumMissingInformation(posteriors: Posteriors, parameters: Float64Array)
   const polynomials = new Polynomials(posteriors);
   const [means, sds] = [new Float64Array(students), new Float64Array(students)];
   const spreadRow = blocks[blocks.length - 1].row;
+  const steepest = blocks.reduce((most, block) => Math.max(most, Math.abs(parameters[block.at])), 1);
   const logLikelihood = expectCounts(posteriors, parameters, (student) => {
     let count = 0;
     for (let answer = studentStart[student], end = studentStart[student + 1]; answer <= end; answer++) {
@@ -158,7 +162,7 @@ function sumMissingInformation(posteriors: Posteriors, parameters: Float64Array)
         means[student] = polynomials.center;
         sds[student] = polynomials.norm;
         // The narrower a posterior, the straighter the scores are across it.
-        if (!isLittle) most = sds[student] < 0.45 ? 2 : 4;
+        most = Math.min(most, (2 * steepest * sds[student]) / (isLittle ? FINE_SPAN : COARSE_SPAN));
       }
       polynomials.step(basis + 1);
       kernel.project(entries, count, at.spare + 2 * from[student], width[student], basis, sums);
@@ -212,9 +216,8 @@ function invertBlocks(
         information[(shift + i) * count + shift + j] += complete[i][j];
     shift += block.size;
   }
-  const factor = cholesky(information, count);
-  if (!factor) return null;
-  const inverse = choleskyInverse(factor, count);
+  const inverse = invertPositiveDefinite(information, count);
+  if (!inverse) return null;
   const indexOf = new Map(places.map((place, index) => [place, index]));
   return (i, j) => {
     const [row, column] = [indexOf.get(i), indexOf.get(j)];

@@ -151,7 +151,8 @@ export function estimateParameters(design: Design, start: Float64Array, progress
       spareForErrors(design, stride),
     );
     const objective = createObjective(posteriors, start.length, onPass);
-    const tolerance = 1e-7 + 1e-10 * rows.length;
+    // The last step is still taken, and on a large log it leaves about a hundredth of the gain that it predicts.
+    const tolerance = 1e-7 + Math.min(5e-3, (rows.length / 2e7) ** 2);
     const scored = maximize(objective, parameters, { tolerance, maxIterations: SCORING_STEPS });
     parameters = scored.coefficients;
     const sd = Math.exp(parameters[blocks[blocks.length - 1].at]);

@@ -22,8 +22,8 @@ export interface PlotItemsOptions {
 const MOST_PANELS = 12;
 const ABILITY = { title: "Ability" };
 
-/** Three standard deviations each way, to the next whole number. */
-const reachOf = ({ variance }: IrtModel) => Math.max(3, Math.round(3 * Math.sqrt(variance)));
+/** Four standard deviations each way, to an even number, where the axis ends. */
+const reachOf = ({ variance }: IrtModel) => 2 * Math.max(2, Math.round(2 * Math.sqrt(variance)));
 
 const abilitiesOf = (model: IrtModel) =>
   Array.from({ length: 49 }, (_, at) => reachOf(model) * (at / 24 - 1));
@@ -134,7 +134,7 @@ function splitByFlags<T extends Flagged>(items: readonly T[], place: (item: T) =
  */
 export function plotPersonItemMap(model: IrtModel, options: PlotItemsOptions = {}): Figure {
   return withModel("plotPersonItemMap", model, options, (items) => {
-    const reach = reachOf(model) + 1;
+    const reach = reachOf(model);
     const { distribution } = model;
     const spacing = distribution[1].ability - distribution[0].ability;
     const band = reach / 8;
@@ -159,6 +159,7 @@ export function plotPersonItemMap(model: IrtModel, options: PlotItemsOptions = {
       },
       panels: [{ series: [{ name: "students", color: COLORS[2], line: "solid", points }, ...marks] }],
       stacked: true,
+      named: true,
       description: `The students' mean ability is 0, and the items' mean difficulty is ${formatNumber(middle, 2)}.`,
       footnote:
         hidden > 0
@@ -186,6 +187,7 @@ export function drawItemAnalysis({ items }: ItemAnalysis): Figure {
       },
     ],
     stacked: true,
+    named: true,
     description: flagged.length > 0 ? `Flagged: ${listWords(flagged)}.` : "No item that is shown is flagged.",
     footnote:
       hidden > 0

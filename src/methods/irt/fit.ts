@@ -77,7 +77,7 @@ function noteFit({ model, students, converged, errors, items }: Omit<IrtModel, "
     ...noteIf(
       students < AMPLE_STUDENTS[model],
       "few-students",
-      `With ${students} students the items' parameters are rough: a ${model} model wants ${AMPLE_STUDENTS[model]} or more.${simpler}`,
+      `With ${students} students the items' parameters are rough, and the reliability may be too high: a ${model} model wants ${AMPLE_STUDENTS[model]} or more.${simpler}`,
     ),
     ...noteIf(!converged, "not-converged", `The fit had not settled when it stopped.${simpler}`),
     ...noteIf(

@@ -25,20 +25,24 @@ export interface Posteriors extends Design {
   readonly kernel: PosteriorKernel;
   readonly heap: Float64Array;
   readonly lists: Int32Array;
-  readonly at: Readonly<Record<"logs" | "counts" | "weights" | "answers" | "spare", number>>;
+  readonly at: Readonly<Record<"chances" | "counts" | "weights" | "answers" | "spare", number>>;
   /** Each student's first node, and number of nodes. */
   readonly from: Int32Array;
   readonly width: Int32Array;
-  /** Of the last pass: the students whose posterior sat on about one node. */
+  /** Of the last pass: the students whose posterior was too narrow for the grid. */
   unresolved: number;
 }
 
 /** The kernel takes nodes in eights. */
 const BATCH = 8;
-/** A window keeps the nodes within this log ratio of its peak, and widens if an edge is within `EDGE`. */
-const KEPT = -19;
-const EDGE = -14;
-const IMPOSSIBLE = -1e9;
+/** A window keeps the nodes that have this share of the posterior, and widens if an edge has `EDGE`. */
+const KEPT = 2e-9;
+const EDGE = 2e-7;
+/** So many chances are multiplied before the product is scaled back up. */
+const RUN = 64;
+const LEAST_CHANCE = 1e-30;
+/** A posterior that keeps no more nodes than this has a standard deviation under half of their spacing. */
+const FEWEST_NODES = 6;
 const MOST_DOUBLES = 2 ** 27;
 
 const roundUp = (count: number) => Math.ceil(count / BATCH) * BATCH;
@@ -65,7 +69,7 @@ export function createPosteriors(
   }
   const { functions, buffer } = posteriorWorkspace(8 * doubles);
   const [heap, lists] = [new Float64Array(buffer), new Int32Array(buffer)];
-  heap.fill(IMPOSSIBLE, 0, table);
+  heap.fill(0, 0, table);
   for (let student = 0, to = 2 * answers; student < students; student++) {
     for (let at = studentStart[student]; at < studentStart[student + 1]; at++)
       lists[to++] = rows[at] * stride;
@@ -80,87 +84,102 @@ export function createPosteriors(
     kernel: functions,
     heap,
     lists,
-    at: { logs: 0, counts: table, weights: 2 * table, answers: 2 * answers, spare },
-    from: new Int32Array(students),
-    width: new Int32Array(students).fill(stride),
+    at: { chances: 0, counts: table, weights: 2 * table, answers: 2 * answers, spare },
+    from: new Int32Array(students).fill(stride / 4 - 1),
+    width: new Int32Array(students).fill(roundUp(stride / 2)),
     unresolved: 0,
   };
 }
 
-/** Tabulates the log chances. Returns false if the parameters give some level a negative chance. */
-function writeLogs(
+/** Tabulates the chances. Returns false if the parameters give some level a negative chance. */
+function writeChances(
   { blocks, nodes, stride, tabulate, heap, at }: Posteriors,
   parameters: Float64Array,
 ): boolean {
   for (const block of blocks) {
     const { chances } = tabulate(block, parametersOf(block, parameters));
     for (let level = 0, cell = 0; level < block.levels; level++) {
-      const row = at.logs + (block.row + level) * stride;
+      const row = at.chances + (block.row + level) * stride;
       for (let node = 0; node < nodes.length; node++, cell++) {
         if (!(chances[cell] >= 0)) return false;
-        heap[row + node] = Math.log(chances[cell] + 1e-300);
+        heap[row + node] = chances[cell] + LEAST_CHANCE;
       }
     }
   }
   return true;
 }
 
-/** Writes a student's log posterior over a window that holds all of it, and returns its peak. */
-function sumLogs(posteriors: Posteriors, student: number, list: number, count: number): number {
-  const { kernel, heap, at, from, width, stride } = posteriors;
-  const { weights } = at;
-  for (;;) {
-    const first = from[student];
-    const size = width[student];
-    kernel.sumRows(list, count, at.logs + first, size, weights);
-    let peak = heap[weights];
-    for (let t = 1; t < size; t++) if (heap[weights + t] > peak) peak = heap[weights + t];
-    const start = heap[weights] - peak > EDGE ? Math.max(0, first - BATCH) : first;
-    const end =
-      heap[weights + size - 1] - peak > EDGE ? Math.min(stride, first + size + BATCH) : first + size;
-    if (end - start === size) return peak;
-    width[student] = roundUp(end - start);
-    from[student] = Math.min(start, stride - width[student]);
+/** Writes a student's posterior over their window, and returns the log of their marginal likelihood there. */
+function multiplyChances(
+  { kernel, heap, at, from, width }: Posteriors,
+  student: number,
+  list: number,
+  count: number,
+) {
+  const start = at.weights;
+  const end = start + width[student];
+  let logLikelihood = 0;
+  for (let node = start; node < end; node++) heap[node] = 1;
+  for (let done = 0; done < count; done += RUN) {
+    kernel.multiplyRows(
+      list + done,
+      Math.min(RUN, count - done),
+      at.chances + from[student],
+      end - start,
+      start,
+    );
+    let total = 0;
+    for (let node = start; node < end; node++) total += heap[node];
+    const share = 1 / total;
+    for (let node = start; node < end; node++) heap[node] *= share;
+    logLikelihood += Math.log(total);
   }
+  return logLikelihood;
 }
 
-/** Sees a student's posterior, which stands at `at.weights` and covers their window. */
-export type Visit = (student: number, list: number, count: number) => void;
-
-/** Adds a student's posterior to the expected counts, and returns the log of their marginal likelihood. */
-function addStudent(posteriors: Posteriors, student: number, visit?: Visit): number {
-  const { kernel, heap, at, from, width, stride, studentStart } = posteriors;
-  const { weights } = at;
-  const list = at.answers + studentStart[student] + student;
-  const count = studentStart[student + 1] - studentStart[student] + 1;
-  const peak = sumLogs(posteriors, student, list, count);
+/** Widens a student's window on each side where the posterior runs past it. Returns whether it did. */
+function widenWindow({ heap, at, from, width, stride }: Posteriors, student: number): boolean {
+  const first = from[student];
   const size = width[student];
-  let low = size;
-  let high = 0;
-  let total = 0;
-  for (let t = 0; t < size; t++) {
-    const gap = heap[weights + t] - peak;
-    heap[weights + t] = 0;
-    if (gap < KEPT) continue;
-    heap[weights + t] = Math.exp(gap);
-    total += heap[weights + t];
-    if (t < low) low = t;
-    high = t;
-  }
-  const share = 1 / total;
-  for (let t = low; t <= high; t++) heap[weights + t] *= share;
-  if (share > 0.75) posteriors.unresolved++;
-  kernel.addToRows(list, count, at.counts + from[student], size, weights);
-  visit?.(student, list, count);
+  const start = heap[at.weights] > EDGE ? Math.max(0, first - BATCH) : first;
+  const end = heap[at.weights + size - 1] > EDGE ? Math.min(stride, first + size + BATCH) : first + size;
+  width[student] = roundUp(end - start);
+  from[student] = Math.min(start, stride - width[student]);
+  return end - start > size;
+}
+
+function trimWindow(posteriors: Posteriors, student: number): void {
+  const { heap, at, from, width, stride } = posteriors;
+  let low = 0;
+  let high = width[student] - 1;
+  while (heap[at.weights + low] < KEPT) low++;
+  while (heap[at.weights + high] < KEPT) high--;
+  if (high - low < FEWEST_NODES) posteriors.unresolved++;
   width[student] = roundUp(high - low + 1);
   const centered = from[student] + ((low + high + 1 - width[student]) >> 1);
   from[student] = Math.max(0, Math.min(centered, stride - width[student]));
-  return peak + Math.log(total);
+}
+
+/** Sees a student's posterior, which stands at `at.weights` and covers their window. */
+export type Visit = (student: number) => void;
+
+/** Adds a student's posterior to the expected counts, and returns the log of their marginal likelihood. */
+function addStudent(posteriors: Posteriors, student: number, visit?: Visit): number {
+  const { kernel, at, from, width, studentStart } = posteriors;
+  const list = at.answers + studentStart[student] + student;
+  const count = studentStart[student + 1] - studentStart[student] + 1;
+  let logLikelihood: number;
+  do logLikelihood = multiplyChances(posteriors, student, list, count);
+  while (widenWindow(posteriors, student));
+  kernel.addToRows(list, count, at.counts + from[student], width[student], at.weights);
+  visit?.(student);
+  trimWindow(posteriors, student);
+  return logLikelihood;
 }
 
 /** One pass over the students. Returns the marginal log-likelihood, or NaN outside its domain. */
 export function expectCounts(posteriors: Posteriors, parameters: Float64Array, visit?: Visit): number {
-  if (!writeLogs(posteriors, parameters)) return Number.NaN;
+  if (!writeChances(posteriors, parameters)) return Number.NaN;
   posteriors.heap.fill(0, posteriors.at.counts, posteriors.at.weights);
   posteriors.unresolved = 0;
   let logLikelihood = 0;

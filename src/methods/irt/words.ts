@@ -1,11 +1,11 @@
 // Item response models and item analyses, in words.
 
-import { counted } from "../../core/wording.ts";
+import { counted, listWords } from "../../core/wording.ts";
 import type { Description, Page } from "../../view/document.ts";
 import { facts, formatScore, list, longTable, paragraph, section } from "../../view/document.ts";
 import { type Audience, mayShow, shownParts } from "../../view/privacy.ts";
 import type { ItemAnalysis } from "./analysis/types.ts";
-import type { IrtModel } from "./types.ts";
+import type { IrtItem, IrtModel } from "./types.ts";
 
 export type IrtResult = IrtModel | ItemAnalysis;
 
@@ -30,9 +30,10 @@ function introduce({ items, students }: IrtResult, reliability: string | false) 
   const judged = all.filter(({ flagCodes }) => !flagCodes.includes("few-answers"));
   const flagged = judged.filter(({ flags }) => flags.length > 0);
   const keysFirst = (item: Item) => Number(item.flagCodes[0] !== "wrong-key");
-  const lines = flagged
-    .sort((a, b) => keysFirst(a) - keysFirst(b))
-    .map(({ item, flags }) => `${item}: ${flags.join(" ")}`);
+  const byWords = new Map<string, string[]>();
+  for (const { item, flags } of flagged.sort((a, b) => keysFirst(a) - keysFirst(b)))
+    byWords.set(flags.join(" "), [...(byWords.get(flags.join(" ")) ?? []), item]);
+  const lines = [...byWords].map(([words, names]) => `${listWords(names, MOST_FLAGGED)}: ${words}`);
   return [
     paragraph(
       `${counted(all.length, "item")}, ${counted(students, "student")}.`,
@@ -40,7 +41,7 @@ function introduce({ items, students }: IrtResult, reliability: string | false) 
       judged.length < all.length &&
         `Too few answers to judge: ${counted(all.length - judged.length, "item")}.`,
     ),
-    section(`Items to check: ${lines.length}`, list(lines.slice(0, MOST_FLAGGED))),
+    section(`Items to check: ${flagged.length}`, list(lines.slice(0, MOST_FLAGGED))),
     lines.length > MOST_FLAGGED && paragraph("The table marks the others."),
     lines.length === 0 && judged.length > 0 && paragraph("No item is flagged."),
   ];
@@ -53,6 +54,9 @@ const FIRST_COLUMNS = [
 ] as const;
 
 const flagsOf = ({ flagCodes }: Item) => flagCodes.join(", ") || null;
+
+/** A flat curve, or an item that nearly all get right, has no place on the scale worth printing. */
+const placed = ({ se }: IrtItem, value?: number) => ((se?.difficulty ?? 0) > 3 ? null : fixed(value));
 
 export function describeIrt(fit: IrtModel, page: Page<"map" | "curves" | "information">): Description {
   return {
@@ -68,8 +72,8 @@ export function describeIrt(fit: IrtModel, page: Page<"map" | "curves" | "inform
         "Items",
         longTable(shownItems(fit.items, page), [
           ...FIRST_COLUMNS,
-          ["Difficulty", ({ difficulty }) => fixed(difficulty)],
-          ["SE", ({ se }) => fixed(se?.difficulty)],
+          ["Difficulty", (item) => placed(item, item.difficulty)],
+          ["SE", (item) => placed(item, item.se?.difficulty)],
           ["Slope", ({ a }) => (fit.model === "rasch" ? null : fixed(a))],
           ["SE", ({ se }) => fixed(se?.a)],
           ["Guess", ({ guess }) => fixed(guess)],

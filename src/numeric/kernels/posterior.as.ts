@@ -1,4 +1,4 @@
-// AssemblyScript. Sums over rows of tables that have a column per quadrature node. Its twin, in ./posterior.ts,
+// AssemblyScript. Products and sums over rows of tables that have a column per quadrature node. Its twin, in ./posterior.ts,
 // sums in the same order. Lists are of 32-bit integers, and their offsets count those; all other offsets count
 // doubles. `width` is a multiple of 8.
 
@@ -6,26 +6,26 @@ function entryAt(list: usize): usize {
   return load<u32>(list * 4);
 }
 
-/** Writes to `out` the sum of the `count` rows that start at `table` plus each entry of the list. */
-export function sumRows(list: usize, count: usize, table: usize, width: usize, out: usize): void {
+/** Multiplies the values at `out` by the `count` rows that start at `table` plus each entry of the list. */
+export function multiplyRows(list: usize, count: usize, table: usize, width: usize, out: usize): void {
   for (let t: usize = 0; t < width; t += 8) {
-    let s0 = f64x2.splat(0);
-    let s1 = s0;
-    let s2 = s0;
-    let s3 = s0;
+    const target = (out + t) * 8;
+    let p0 = v128.load(target);
+    let p1 = v128.load(target, 16);
+    let p2 = v128.load(target, 32);
+    let p3 = v128.load(target, 48);
     const first = table + t;
     for (let at = list; at < list + count; at++) {
       const row = (first + entryAt(at)) * 8;
-      s0 = f64x2.add(s0, v128.load(row));
-      s1 = f64x2.add(s1, v128.load(row, 16));
-      s2 = f64x2.add(s2, v128.load(row, 32));
-      s3 = f64x2.add(s3, v128.load(row, 48));
+      p0 = f64x2.mul(p0, v128.load(row));
+      p1 = f64x2.mul(p1, v128.load(row, 16));
+      p2 = f64x2.mul(p2, v128.load(row, 32));
+      p3 = f64x2.mul(p3, v128.load(row, 48));
     }
-    const target = (out + t) * 8;
-    v128.store(target, s0);
-    v128.store(target, s1, 16);
-    v128.store(target, s2, 32);
-    v128.store(target, s3, 48);
+    v128.store(target, p0);
+    v128.store(target, p1, 16);
+    v128.store(target, p2, 32);
+    v128.store(target, p3, 48);
   }
 }
 

@@ -4,7 +4,7 @@ import { KERNEL_BYTES } from "./posterior.generated.ts";
 
 /** See kernels/posterior.as.ts. */
 export interface PosteriorKernel {
-  sumRows(list: number, count: number, table: number, width: number, out: number): void;
+  multiplyRows(list: number, count: number, table: number, width: number, out: number): void;
   addToRows(list: number, count: number, table: number, width: number, weights: number): void;
   project(list: number, count: number, table: number, width: number, basis: number, out: number): void;
   addTiles(list: number, count: number, sums: number, tiles: number): void;
@@ -13,10 +13,9 @@ export interface PosteriorKernel {
 export function posteriorPlain(buffer: ArrayBuffer): PosteriorKernel {
   const [heap, lists] = [new Float64Array(buffer), new Int32Array(buffer)];
   return {
-    sumRows(list, count, table, width, out) {
-      heap.fill(0, out, out + width);
+    multiplyRows(list, count, table, width, out) {
       for (let at = list; at < list + count; at++)
-        for (let t = 0, row = table + lists[at]; t < width; t++) heap[out + t] += heap[row + t];
+        for (let t = 0, row = table + lists[at]; t < width; t++) heap[out + t] *= heap[row + t];
     },
     addToRows(list, count, table, width, weights) {
       for (let at = list; at < list + count; at++)

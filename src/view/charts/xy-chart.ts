@@ -47,6 +47,8 @@ interface PanelAxes {
   readonly y: Axis;
   /** A map: its coordinates mean nothing, so it has no ticks, and its points are named. */
   readonly map?: boolean;
+  /** Names the points of a chart that is no map. */
+  readonly named?: boolean;
 }
 
 interface Frame {
@@ -163,6 +165,12 @@ function drawPanel({ series }: Panel, axes: PanelAxes, frame: Frame): { body: st
     ),
     drawLabel(xTitle, (left + right) / 2, bottom + 26 + xTitle.height / 2, "middle", MUTED),
     marks,
+    axes.named
+      ? drawNames(
+          placed.flat().filter(({ name }) => name),
+          { left, top, width: right - left, height: frame.height },
+        )
+      : "",
   ].join("");
   return { body, bottom: bottom + 26 + xTitle.height };
 }

@@ -13,6 +13,7 @@ import type { ItemAnalysis, ItemAnalysisOptions } from "./types.ts";
 
 const FEWEST_STUDENTS = 5;
 const AMPLE_STUDENTS = 100;
+const MOSTLY_COMPLETE = 0.9;
 const ANY_POINTS = { most: 1e6, isWhole: false, remedy: "Scores run from 0 up: leave a missing one empty" };
 
 function checkEnough({ students, columns }: Test): void {
@@ -102,6 +103,11 @@ export function analyzeItems(log: Data, options: ItemAnalysisOptions = {}): Item
         !reliability,
         "never-observed-together",
         "There is no alpha: it needs a total that varies, at most 1,000 items, and students in common for every pair. fitIrt gives a reliability for such logs.",
+      ),
+      ...noteIf(
+        reliability !== null && test.count < MOSTLY_COMPLETE * students * items.length,
+        "missing-cells",
+        "Alpha is that of a total over all items, which many students were not given. fitIrt gives the reliability of what they answered.",
       ),
       ...(groups?.notes ?? []),
     ],

@@ -67,7 +67,7 @@ function judgeChoices(choices: readonly Choice[], keyZ: number, isSuspect: boole
     .sort((a, b) => b.z - a.z);
   if (!rival) return undefined;
   const chosen = `${quote(rival.choice)} (${formatPercent(rival.share)} of students)`;
-  const isRight = isSuspect ? rival.z > 1.645 : rival.z > 2.5 && rival.z > keyZ + 1;
+  const isRight = isSuspect ? rival.z > Math.max(1.28, keyZ + 1) : rival.z > 2.5 && rival.z > keyZ + 1;
   if (isRight) {
     const flag: Flag = [
       "wrong-key",
@@ -106,9 +106,12 @@ function judgeItem(
     return {
       flag: ["wrong-key", "Likely wrong key or reversed scale: stronger students score lower on it."],
     };
-  if (isSuspect && choices.length === 0)
+  if (isSuspect && (choices.length === 0 || z < 0))
     return {
-      flag: ["wrong-key", "Possibly a wrong key: it is hard, and stronger students do no better on it."],
+      flag: [
+        "wrong-key",
+        "Possibly a wrong key: it is on the hard side, and stronger students do no better on it.",
+      ],
     };
   const isWeak = zOf(correlation, Math.min(LEAST_CORRELATION, typical / 2) * kept) < -1 && isUnlikeOthers;
   return isWeak ? { flag: ["low-discrimination", "It hardly tells strong students from weak ones."] } : {};
