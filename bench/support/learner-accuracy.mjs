@@ -1,0 +1,122 @@
+// How well each learner model predicts held-out students, on every real tutor log in ../shared.
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import * as causal from "@ilp/causal";
+import { binaryScores } from "../../src/model/metrics.ts";
+import { readShared, sharedPath } from "./shared.mjs";
+
+const FOLDS = 3;
+const WEEK_SECONDS = 604_800;
+
+function readRows(name) {
+  const bytes = readFileSync(sharedPath(`data/${name}`));
+  return causal.toRows(causal.parseCsv((name.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString()));
+}
+
+const published = (name, ending) => [
+  ["train", "test"].map((part) => readRows(`tutoring/${name}-${part}${ending}`)),
+];
+
+function byStudent(rows) {
+  const students = [...new Set(rows.map(({ student }) => student))];
+  const folds = new Map(students.map((student, place) => [student, place % FOLDS]));
+  return Array.from({ length: FOLDS }, (_, fold) =>
+    [false, true].map((isHeldOut) =>
+      rows.filter(({ student }) => (folds.get(student) === fold) === isHeldOut),
+    ),
+  );
+}
+
+const dataShop = (name, skillModel) =>
+  byStudent(causal.toRows(causal.parseDataShop(readShared(`data/tutoring/${name}.txt`), { skillModel }).log));
+
+function readAlgebra() {
+  return readRows("tutoring/algebra-2005.csv.gz").map(({ seconds, ...row }) => ({ ...row, time: seconds }));
+}
+
+/** Every try counts, as in ASSISTments 2017. */
+function readChemistry() {
+  const skills = new Map(readRows("items/chemistry-items.csv").map(({ item, group }) => [item, group]));
+  return readRows("items/chemistry-attempts.csv").map(({ learner, item, correct }, order) => ({
+    student: learner,
+    item,
+    skill: skills.get(item),
+    correct,
+    order,
+  }));
+}
+
+/** Each gives pairs of training and test rows. */
+const LOGS = {
+  "ASSISTments 2017": () => published("assistments-2017", ".csv.gz"),
+  "ASSISTments 2009": () => published("assistments-2009", ".csv"),
+  Statics: () => published("statics", ".csv.gz"),
+  "Algebra 2005": () => byStudent(readAlgebra()),
+  "Algebra 2006": () => dataShop("algebra-2006-steps"),
+  Geometry: () => dataShop("geometry-steps", "Original"),
+  Language: () => dataShop("language-student-step", "Default"),
+  Chemistry: () => byStudent(readChemistry()),
+};
+
+const tracing = (options) => (train, test) =>
+  causal.predictLogisticTracing(causal.fitLogisticTracing(train, options), test);
+
+const MODELS = {
+  "Logistic tracing": tracing({}),
+  PFA: tracing({ preset: "pfa" }),
+  BKT: (train, test) => causal.predictBkt(causal.fitBkt(train), test),
+  "Contextual BKT": (train, test) => causal.predictBkt(causal.fitContextualBkt(train), test),
+  AFM: (train, test) => causal.predictAfm(causal.fitAfm(train), test),
+};
+
+const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
+
+function predictHeldOut(splits, predict) {
+  const rows = splits.flatMap(([train, test]) => causal.toRows(predict(train, test)));
+  return rows.filter(({ pCorrect }) => pCorrect !== null);
+}
+
+function aucOf(splits, predict) {
+  try {
+    const rows = predictHeldOut(splits, predict);
+    return binaryScores(
+      rows.map(({ correct }) => Number(correct)),
+      rows.map(({ pCorrect }) => pCorrect),
+    ).auc.toFixed(3);
+  } catch (error) {
+    if (error instanceof causal.CausalError) return `refused: ${error.code}`;
+    throw error;
+  }
+}
+
+function printAfterWeek() {
+  const splits = byStudent(readAlgebra());
+  console.log("\nAlgebra 2005, a week or more after the last answer on the skill\n");
+  for (const header of [["Model", "Answers", "Right", "Predicted"], Array(4).fill("---")]) printRow(header);
+  const models = { ...MODELS, "Logistic tracing, `forgetting: false`": tracing({ forgetting: false }) };
+  for (const [name, predict] of Object.entries(models).filter(([label]) => /tracing|^BKT/.test(label))) {
+    const lastTimes = new Map();
+    const late = predictHeldOut(splits, predict).filter(({ student, skill, time }) => {
+      const gap = time - lastTimes.get(`${student} ${skill}`);
+      lastTimes.set(`${student} ${skill}`, time);
+      return gap >= WEEK_SECONDS;
+    });
+    const share = (key) =>
+      `${((100 * late.reduce((total, row) => total + row[key], 0)) / late.length).toFixed(1)}%`;
+    printRow([name, late.length, share("correct"), share("pCorrect")]);
+  }
+}
+
+/** @param only - Parts of the names of the logs to score; all of them if there are none. */
+export function printLearnerAccuracy(only) {
+  const isWanted = (name) => only.length === 0 || only.some((part) => name.includes(part));
+  const header = ["Log", ...Object.keys(MODELS)];
+  console.log("\nAUC on held-out students\n");
+  printRow(header);
+  printRow(header.map(() => "---"));
+  for (const name of Object.keys(LOGS).filter(isWanted)) {
+    const splits = LOGS[name]();
+    printRow([name, ...Object.values(MODELS).map((predict) => aucOf(splits, predict))]);
+  }
+  if (isWanted("Algebra 2005")) printAfterWeek();
+}
