@@ -141,12 +141,19 @@ export function typicalAbility(
   return finite.length > 0 ? quantile(finite, 0.5) : 0;
 }
 
+/** The practice of the students in training, where each is wholly in or out. */
+export function practiceInTraining(answers: Answers, members: Int32Array, { used }: Training): Practice {
+  const kept = new Int32Array(members.length);
+  let size = 0;
+  for (let at = 0; at < members.length; at++) if (used[members[at]]) kept[size++] = members[at];
+  return createPractice(answers, kept.subarray(0, size));
+}
+
 function selectRuns(answers: Answers, practices: readonly Practice[], training?: Training) {
   if (!hasOneSkillEach(answers, practices)) return null;
   if (!training) return practices;
   if (!training.byStudent) return null;
-  const isUsed = (answer: number) => training.used[answer] === 1;
-  return practices.map((practice) => createPractice(answers, practice.answers.filter(isUsed)));
+  return practices.map((practice) => practiceInTraining(answers, practice.answers, training));
 }
 
 export function poseAfm(

@@ -23,11 +23,20 @@ export {
   type LfaOptions,
   type LfaRanked,
   lfa,
-  type SkillModelRow,
 } from "./lfa/lfa.ts";
 export type { LfaChange, LfaOperation, LfaOperator } from "./lfa/moves.ts";
 export type { LfaCriterion } from "./lfa/search.ts";
 export { predictAfm, studentAbilities } from "./predict.ts";
+export {
+  type ApplyProposalsOptions,
+  applyProposals,
+  type MapEdit,
+  type MapProposal,
+  type PresentMap,
+  type ProposedChanges,
+  type SkillCurve,
+  type SkillModelRow,
+} from "./proposals/proposal.ts";
 export { fitRasch, type Rasch, type RaschItem, type RaschOptions } from "./rasch.ts";
 export {
   type ApplySkillModelOptions,

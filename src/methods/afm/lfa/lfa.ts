@@ -1,8 +1,8 @@
 // `lfa`: its options, and the search's outcome as models and tables.
 
 import { CausalError } from "../../../core/error.ts";
-import { compareText, recordOf } from "../../../core/names.ts";
-import type { Note } from "../../../core/note.ts";
+import { compareText } from "../../../core/names.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
 import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
 import {
   aCount,
@@ -13,9 +13,6 @@ import {
   parseOptions,
   satisfying,
 } from "../../../core/schema.ts";
-import { requiredColumn } from "../../../data/responses/read.ts";
-import { firstRows, type Labels, numberCombinations, relabel } from "../../../data/table/labels.ts";
-import { findColumn, hasColumn, readLabels } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { clamp } from "../../../numeric/summary.ts";
 import {
@@ -29,19 +26,19 @@ import {
 import { countColumns } from "../design.ts";
 import { afmModelFields } from "../estimate.ts";
 import { fitSkillLog } from "../fit.ts";
-import { readSkillColumn, readSkillResponses, type SkillLog, saveReading, toSkillLog } from "../read.ts";
-import { findStepKeys, labelAt, START_SKILL, toSkillCell } from "../skill-model.ts";
-import type { Afm, AfmOptions, FitCriteria, SkillLogOptions } from "../types.ts";
+import { FEWEST_JUDGES } from "../proposals/judge.ts";
+import type { MapProposal, PresentMap, SkillModelRow } from "../proposals/proposal.ts";
+import { readSkillResponses, type SkillLog, saveReading, toSkillLog } from "../read.ts";
+import type { Afm, AfmOptions, FitCriteria } from "../types.ts";
 import { targetField } from "../verdict.ts";
-import { type Factor, readFactors } from "./factors.ts";
+import { readFactors } from "./factors.ts";
+import { searchHeldOut } from "./held-out.ts";
 import {
   AnswerSets,
   applyMove,
   describeChange,
-  type LfaChange,
   type LfaOperation,
   type LfaOperator,
-  replayChanges,
   type Skill,
 } from "./moves.ts";
 import {
@@ -53,13 +50,16 @@ import {
   type StopReason,
   searchModels,
 } from "./search.ts";
+import { joinMerges, listProposals, tabulateSkills } from "./tables.ts";
 
 export interface LfaOptions extends AfmOptions, FoldOptions, ProgressOptions {
   /** Columns of the log, or a table with one row per item whose other columns are the factors. */
   readonly factors: readonly string[] | Data;
   /** Default "bic". */
   readonly criterion?: LfaCriterion;
-  /** Default: all three. */
+  /** The most splits and merges to propose. Default 10. */
+  readonly maxChanges?: number;
+  /** This and the next three belong to the exhaustive search, and any of them asks for it. Default: all three. */
   readonly operators?: readonly LfaOperator[];
   /** The most models to score, the start included. Default 200 million / answers, within 500 to 20,000. */
   readonly maxModels?: number;
@@ -93,13 +93,15 @@ export interface LfaRanked extends FitCriteria {
   readonly operations: readonly LfaOperation[];
 }
 
-/** A step's skills, as "a~~b" if there are several, beside the columns that identify the step. */
-export type SkillModelRow = Readonly<Record<string, string | null>>;
-
 export interface Lfa {
   readonly kind: "lfa";
   readonly criterion: LfaCriterion;
+  /** The changes that predicted held-out students better, best first. Null for the exhaustive search. */
+  readonly proposals: readonly MapProposal[] | null;
+  /** What `applyProposals` edits. Null for the exhaustive search. */
+  readonly presentMap: PresentMap | null;
   readonly start: Afm;
+  /** The model with every proposal made, or the exhaustive search's best. */
   readonly best: {
     readonly id: number;
     readonly model: Afm;
@@ -110,7 +112,7 @@ export interface Lfa {
   };
   /** Best first. */
   readonly ranked: readonly LfaRanked[];
-  /** Every model scored, in that order. */
+  /** The start and the model after each proven change, or every model that the exhaustive search scored. */
   readonly tree: readonly LfaNode[];
   /** Both models on the same folds. */
   readonly crossValidation: readonly {
@@ -124,69 +126,6 @@ export interface Lfa {
   readonly notes: readonly Note[];
 }
 
-/** Every log row's skills after the changes, retries included. */
-function replayOnRows(start: Labels, factors: readonly Factor[], changes: readonly LfaChange[]): Labels {
-  const { keys, count } = numberCombinations([start, ...factors], start.codes.length);
-  const byName = new Map(factors.map((factor) => [factor.name, factor]));
-  const cells = Array.from(firstRows(keys, count), (row) => {
-    const valueFor = (name: string) => labelAt(byName.get(name) ?? start, row);
-    return toSkillCell(replayChanges(labelAt(start, row) ?? "", changes, valueFor));
-  });
-  return relabel({ codes: keys, levels: cells }, (cell) => cell || null);
-}
-
-/** Ever longer lists of the log's columns that might identify a step's skills. The last always does. */
-function listKeyChoices(log: Data, factors: readonly Factor[], options: SkillLogOptions): string[][] {
-  const item = requiredColumn(options, "item");
-  const skill = requiredColumn(options, "skill");
-  const { skillModel } = options;
-  const items = hasColumn(log, item) ? [item] : [];
-  const withFactors = [...items, ...factors.filter(({ isInLog }) => isInLog).map(({ name }) => name)];
-  const startKeys = skillModel
-    ? findStepKeys(log, skillModel, options).keys.map(({ inLog }) => inLog)
-    : [skill];
-  const spell = (names: string[]) => [...new Set(names.map((name) => findColumn(log, name) ?? name))];
-  return [...(items.length > 0 ? [items, withFactors] : []), [...withFactors, ...startKeys]].map(spell);
-}
-
-/** One row for each combination of the columns `names`, and whether all rows of one have the same skills. */
-function findSteps(log: Data, names: readonly string[], skills: Labels) {
-  const columns = names.map((name) => readLabels(log, name));
-  const { keys, count } = numberCombinations(columns, skills.codes.length);
-  const rows = firstRows(keys, count);
-  return {
-    columns,
-    rows,
-    isSettled: keys.every((key, row) => skills.codes[row] === skills.codes[rows[key]]),
-  };
-}
-
-/**
- * The step-to-skill table after some changes. A step is an item where that settles its skills; otherwise
- * it also has the factors that the changes use, and if need be the skill that it started with.
- */
-function tabulateSkills(
-  log: Data,
-  allFactors: readonly Factor[],
-  changes: readonly LfaChange[],
-  options: SkillLogOptions,
-): SkillModelRow[] {
-  const skill = requiredColumn(options, "skill");
-  const factors = allFactors.filter(({ name }) =>
-    changes.some((change) => change.op !== "merge" && change.factor === name),
-  );
-  const skills = replayOnRows(readSkillColumn(log, options), factors, changes);
-  const choices = listKeyChoices(log, factors, options);
-  const names =
-    choices.find((choice) => findSteps(log, choice, skills).isSettled) ?? choices[choices.length - 1];
-  const { columns, rows } = findSteps(log, names, skills);
-  const headers = [...names.map((name) => (name === findColumn(log, skill) ? START_SKILL : name)), skill];
-  const cells = [...columns, skills];
-  const byKey = (a: number, b: number) =>
-    columns.reduce((order, { codes }) => order || codes[a] - codes[b], 0);
-  return Array.from(rows.sort(byKey), (row) => recordOf(headers, (_, j) => labelAt(cells[j], row)));
-}
-
 const lfaFields = () => ({
   ...afmModelFields(),
   ...targetField(),
@@ -197,12 +136,23 @@ const lfaFields = () => ({
     (given) => typeof given === "object" && given !== null,
   ),
   criterion: optional(oneOf("bic", "aic"), "bic"),
+  maxChanges: optional(aCount(1, 100), 10),
   operators: optional(arrayOf(oneOf("split", "add", "merge")), ["split", "add", "merge"]),
   maxModels: optional(aCount(1, 200_000)),
   patience: optional(aCount(1)),
   breadth: optional(aCount(1)),
   keep: optional(aCount(1), 10),
 });
+
+/** The first option that asks for the exhaustive search, if any. */
+function findExhaustive(options: LfaOptions): string | undefined {
+  const asked = (["operators", "maxModels", "patience", "breadth"] as const).find(
+    (key) => options[key] !== undefined,
+  );
+  if (asked === undefined || options.maxChanges === undefined) return asked;
+  const message = `${asked} asks for the exhaustive search, which maxChanges does not limit. Leave one of them out.`;
+  throw new CausalError("invalid-option", message);
+}
 
 /** Fills in the limits that depend on the number of answers. */
 function planSearch(settings: Parsed<LfaOptions, ReturnType<typeof lfaFields>>, answers: number): SearchPlan {
@@ -258,44 +208,57 @@ function noteSearch(
     const message = `The search stopped at ${plan.maxModels} models. A higher maxModels may find a better one.`;
     notes.push({ code: "limit-reached", message });
   }
+  if (stoppedBy === "maxChanges") {
+    const message = "The list stopped at its limit. Apply it and search again, or raise maxChanges.";
+    notes.push({ code: "limit-reached", message });
+  }
   if (wasScreened) {
     const message = `Of each model's children, only the ${plan.breadth} most promising were scored. Raise breadth to score more.`;
     notes.push({ code: "children-screened", message });
   }
   if (isValidated) {
     const message =
-      "The search saw every answer, so cross-validation flatters the best model. Confirm it on new students.";
+      "The changes were chosen with every student's help, so crossValidation flatters the best model. Confirm it on new students.";
     notes.push({ code: "validated-after-search", message });
   }
   return notes;
 }
 
 /**
- * Learning factors analysis: a best-first search for the skill model with the lowest BIC or AIC. It splits
- * skills by factor values, adds factor values as skills, and merges skills, recounting opportunities each time.
+ * Learning factors analysis. Proposes splits of skills by factor values, and merges of skills, that predict
+ * held-out students better than the present map. Given `operators`, `maxModels`, `patience` or `breadth`, it
+ * searches instead for the model with the lowest BIC or AIC on all the students, and may also add skills.
  *
  * @example
- * const { best } = lfa(log, { factors: ["direction", "embedded"] });
- * best.operations.map(({ description }) => description);
+ * const { proposals } = lfa(log, { factors: ["direction", "embedded"] });
+ * proposals?.map(({ description, gain }) => [description, gain.interval]);
  * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
  */
 export function lfa(log: Data, options: LfaOptions): Lfa {
   const settings = parseOptions("lfa", options, lfaFields());
+  const isExhaustive = findExhaustive(options) !== undefined;
   const startLog = toSkillLog(readSkillResponses(log, options));
   const { answers } = startLog;
   const plan = planSearch(settings, answers.row.length);
   const { factors, notes } = readFactors(log, options.factors, options, answers.row);
   const validation = planFolds(log, answers, options);
 
-  const sets = new AnswerSets(answers, factors);
+  // Where factors divide a skill alike, the first names the split.
+  const sets = new AnswerSets(
+    answers,
+    isExhaustive ? factors : factors.toSorted((a, b) => compareText(a.name, b.name)),
+  );
   const scorer = new ModelScorer(startLog, sets, settings);
-  const outcome = searchModels(scorer, sets, plan);
+  const heldOut = isExhaustive ? null : searchHeldOut(startLog, sets, scorer, settings);
+  const outcome = heldOut ?? searchModels(scorer, sets, plan);
   const { criterion, keep } = settings;
   const leaders = [...outcome.nodes]
     .sort((a, b) => a.criteria[criterion] - b.criteria[criterion])
     .slice(0, keep);
 
-  const operations = operationsOf(leaders[0]);
+  const path = operationsOf(leaders[0]);
+  const proven = heldOut && joinMerges(path.map((change, step) => ({ change, gains: heldOut.gains[step] })));
+  const operations = proven?.map(({ change }) => describeChange(change)) ?? path;
   const skillModel = tabulateSkills(log, factors, operations, options);
   const bestLog = withSkills(startLog, skillsOf(leaders[0], scorer.start.skills), sets);
   const reading = saveReading(log, options);
@@ -313,17 +276,25 @@ export function lfa(log: Data, options: LfaOptions): Lfa {
   return {
     kind: "lfa",
     criterion,
+    ...(proven
+      ? listProposals(log, factors, proven, { start, best: model }, options)
+      : { proposals: null, presentMap: null }),
     start,
     best: { id: leaders[0].id, model, operations, skillModel },
     ranked: leaders.map((node) => toRanked(node, scorer.start.skills)),
     tree: outcome.nodes.map(toTreeNode),
     crossValidation,
-    modelsScored: outcome.nodes.length,
+    modelsScored: outcome.modelsScored,
     stoppedBy: outcome.stoppedBy,
     notes: [
       ...startLog.notes,
       ...notes,
       ...validation.notes,
+      ...noteIf(
+        !isExhaustive && answers.studentNames.length < FEWEST_JUDGES,
+        "too-few-students",
+        `No change was tried: it takes at least ${FEWEST_JUDGES} students to judge one.`,
+      ),
       ...noteSearch(outcome, plan, isChanged && crossValidation.length > 0),
     ],
   };

@@ -1,11 +1,11 @@
 // The changes that a search can make to a skill model.
 
 import { createRandom } from "../../../core/random.ts";
-import { quote } from "../../../core/wording.ts";
+import { quote, quoteAll } from "../../../core/wording.ts";
 import { splitSkills } from "../../../data/responses/cells.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
-import type { Maximum } from "../../../numeric/optimize/maximize.ts";
 import { type Answers, createPractice, type Practice } from "../design.ts";
+import { nameSkill } from "../proposals/proposal.ts";
 import type { Factor } from "./factors.ts";
 
 export type LfaOperator = "split" | "add" | "merge";
@@ -14,7 +14,7 @@ export type LfaOperator = "split" | "add" | "merge";
 export type LfaChange = { readonly into: string } & (
   | { readonly op: "split"; readonly skill: string; readonly factor: string; readonly value: string }
   | { readonly op: "add"; readonly factor: string; readonly value: string }
-  | { readonly op: "merge"; readonly skills: readonly [string, string] }
+  | { readonly op: "merge"; readonly skills: readonly [string, string, ...string[]] }
 );
 
 export type LfaOperation = LfaChange & {
@@ -50,8 +50,6 @@ export interface AnswerSet {
   readonly size: number;
   readonly list: () => Int32Array;
   practice?: Practice;
-  /** Its fit as a lone skill, given the starting model's abilities. */
-  alone?: Maximum;
   divisions?: readonly Division[];
   unions?: Map<AnswerSet, AnswerSet>;
 }
@@ -166,19 +164,7 @@ export interface Move {
   readonly created: readonly Skill[];
 }
 
-const LONGEST_NAME = 80;
-
-/** Turns a name that tells a skill's origin into one that is free and short, and that a cell can hold. */
 type Namer = (wanted: string) => string;
-
-function createNamer(skills: readonly Skill[], step: number): Namer {
-  const taken = new Set(skills.map(({ name }) => name));
-  return (wanted) => {
-    let name = wanted.length > LONGEST_NAME ? `new skill ${step}` : wanted.replace(/~(?=~|$)|^~/g, "-");
-    while (taken.has(name)) name += "'";
-    return name;
-  };
-}
 
 /** A split moves the answers of one skill that have a factor value to a new skill. */
 function listSplits(skills: readonly Skill[], sets: AnswerSets, nameFor: Namer): Move[] {
@@ -227,17 +213,14 @@ export function markUnproven(move: Move): Move {
   return { ...move, created: move.created.map((skill) => ({ ...skill, isUnproven: true })) };
 }
 
-/**
- * Every move from a model, except those that would give it two skills with the same answers.
- * @param step - The move's number on its path from the start.
- */
+/** Every move from a model, except those that would give it two skills with the same answers. */
 export function listMoves(
   skills: readonly Skill[],
   sets: AnswerSets,
   operators: readonly LfaOperator[],
-  step: number,
 ): Move[] {
-  const nameFor = createNamer(skills, step);
+  const taken = new Set(skills.map(({ name }) => name));
+  const nameFor = (wanted: string) => nameSkill(wanted, taken);
   const positionOf = new Map(skills.map(({ set }, position) => [set, position]));
   const makesTwin = ({ removed, created }: Move) =>
     created.some(({ set }) => {
@@ -286,8 +269,9 @@ export function replayChanges(
   return [...skills].sort();
 }
 
-function wordChange(change: LfaChange): string {
-  if (change.op === "merge") return `Merge ${quote(change.skills[0])} with ${quote(change.skills[1])}`;
+export function wordChange(change: LfaChange): string {
+  if (change.op === "merge")
+    return `Merge ${quote(change.skills[0])} with ${quoteAll(change.skills.slice(1))}`;
   const steps = `the steps where ${quote(change.factor)} is ${quote(change.value)}`;
   return change.op === "add" ? `Add a skill to ${steps}` : `Split off from ${quote(change.skill)} ${steps}`;
 }

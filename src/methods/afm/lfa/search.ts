@@ -3,8 +3,16 @@
 import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { maximizeLogistic } from "../../../model/sparse-glm.ts";
 import type { Maximum } from "../../../numeric/optimize/maximize.ts";
-import { type Answers, createPractice, predictChances } from "../design.ts";
-import { type AfmSettings, createSkillFitter, informationCriteria, poseAfm, solveAfm } from "../estimate.ts";
+import { type Answers, createPractice, type Practice, predictChances } from "../design.ts";
+import {
+  type AfmSettings,
+  createSkillFitter,
+  informationCriteria,
+  poseAfm,
+  practiceInTraining,
+  solveAfm,
+  type Training,
+} from "../estimate.ts";
 import type { SkillLog } from "../read.ts";
 import type { FitCriteria } from "../types.ts";
 import {
@@ -21,18 +29,18 @@ import {
 } from "./moves.ts";
 
 export type LfaCriterion = "bic" | "aic";
-export type StopReason = "exhausted" | "patience" | "maxModels";
+export type StopReason = "exhausted" | "patience" | "maxModels" | "maxChanges";
 
 /** The last step's gain is counted, so the error in a criterion is far below this. */
 const TOLERANCE = 1e-4;
 
-interface ScoredModel {
+export interface ScoredModel {
   readonly skills: readonly Skill[];
   readonly coefficients: Float64Array;
   readonly criteria: FitCriteria;
 }
 
-/** Fits the models of a search, each from its parent's estimates. */
+/** Fits the models of a search, each from its parent's estimates, to all the answers or to those of `training`. */
 export class ModelScorer {
   readonly start: ScoredModel;
   private readonly answers: Answers;
@@ -40,13 +48,22 @@ export class ModelScorer {
   private readonly settings: AfmSettings;
   private readonly fitSkill: ReturnType<typeof createSkillFitter>;
   private readonly startPredictions: Float64Array;
+  private readonly training?: Training;
+  /** Each set's fit as a lone skill, given the starting model's abilities. */
+  private readonly loneFits = new Map<AnswerSet, Maximum>();
 
-  constructor({ answers, skillNames, practices }: SkillLog, sets: AnswerSets, settings: AfmSettings) {
+  constructor(
+    { answers, skillNames, practices }: SkillLog,
+    sets: AnswerSets,
+    settings: AfmSettings,
+    training?: Training,
+  ) {
+    this.training = training;
     this.answers = answers;
     this.sets = sets;
     this.settings = settings;
     const skills = skillNames.map((name, k) => ({ name, set: sets.of(() => practices[k].answers) }));
-    const problem = poseAfm(answers, practices, settings);
+    const problem = poseAfm(answers, practices, settings, training);
     const fit = solveAfm(problem);
     const { coefficients } = fit;
     this.start = {
@@ -61,8 +78,14 @@ export class ModelScorer {
 
   /** Most sets that are only screened are never scored, so their answers are not kept. */
   private fitAlone(set: AnswerSet): Maximum {
-    set.alone ??= this.fitSkill(set.practice ?? createPractice(this.answers, set.list()));
-    return set.alone;
+    const fit = this.loneFits.get(set) ?? this.fitSkill(this.practiceInUse(set));
+    this.loneFits.set(set, fit);
+    return fit;
+  }
+
+  private practiceInUse({ practice, list }: AnswerSet): Practice {
+    if (this.training) return practiceInTraining(this.answers, practice?.answers ?? list(), this.training);
+    return practice ?? createPractice(this.answers, list());
   }
 
   /** The score test's gain from one more intercept on these answers, in the starting model. */
@@ -111,6 +134,7 @@ export class ModelScorer {
       this.answers,
       skills.map(({ set }) => this.sets.practiceOf(set)),
       this.settings,
+      this.training,
     );
     // With slipping the likelihood has several local maxima, and a model must score the same as `fitAfm` gives it.
     const fit = this.settings.slip
@@ -149,6 +173,7 @@ export interface SearchNode {
 
 export interface SearchOutcome {
   readonly nodes: readonly SearchNode[];
+  readonly modelsScored: number;
   readonly stoppedBy: StopReason;
   /** Whether some expansion had more children than `breadth`. */
   readonly wasScreened: boolean;
@@ -168,7 +193,7 @@ interface Search {
 }
 
 /** One move for each model that the moves lead to, by that model's key. */
-function findDistinctMoves(model: ScoredModel, moves: readonly Move[]): [number, Move][] {
+export function findDistinctMoves(model: ScoredModel, moves: readonly Move[]): [number, Move][] {
   const key = modelKey(model.skills);
   const found = new Map<number, Move>();
   for (const move of moves) {
@@ -222,7 +247,7 @@ function expand(search: Search, parent: SearchNode, operators: readonly LfaOpera
   const { maxModels, breadth } = plan;
   parent.isExpanded = true;
   const model = restoreModel(scorer, parent, plan.criterion);
-  const moves = findDistinctMoves(model, listMoves(model.skills, sets, operators, parent.depth + 1));
+  const moves = findDistinctMoves(model, listMoves(model.skills, sets, operators));
   const newMoves = moves.filter(([key]) => !nodeOfKey.has(key));
   search.wasScreened ||= newMoves.length > breadth;
   const promiseOf = (move: Move) => {
@@ -289,5 +314,10 @@ export function searchModels(scorer: ModelScorer, sets: AnswerSets, plan: Search
     operators.includes("add") && operators.length > 1
       ? exploreWithAndWithoutAdds(search, root)
       : explore(search, [root], operators, patience);
-  return { nodes: search.nodes, stoppedBy, wasScreened: search.wasScreened };
+  return {
+    nodes: search.nodes,
+    modelsScored: search.nodes.length,
+    stoppedBy,
+    wasScreened: search.wasScreened,
+  };
 }

@@ -45,7 +45,7 @@ import type { ItemVectorOptions } from "./vectors.ts";
 import { describeTried, type ItemScores, itemVectorFields, readItemScores, toVectors } from "./vectors.ts";
 
 export interface ClusterItemsOptions extends ItemVectorOptions, ProgressOptions, SeedOptions {
-  /** Default "auto", which gives 1 when the items measure one skill. */
+  /** Default "auto", which gives 1 when the answers show no groups. */
   readonly clusters?: number | "auto";
   /** The most clusters that "auto" tries. Default 30, and at most half the items. */
   readonly maxClusters?: number;

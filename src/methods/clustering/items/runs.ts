@@ -144,6 +144,17 @@ const RESAMPLE_STARTS = 8;
 /** The search stops after so many numbers of clusters in a row that are not distinct. */
 const PATIENCE = 4;
 
+function partitionScores(scores: Cloud, clusters: number, context: RunContext): Int32Array {
+  const points = gatherAnchors(toSphere(leadingColumns(scores, directionsFor(clusters))), context.blocks);
+  return partitionPoints(points, clusters, WHOLE_STARTS, createRandom(context.seed, "choose", clusters));
+}
+
+/** One spectral run. */
+export function partitionItems(centered: Cloud, clusters: number, context: RunContext): Int32Array {
+  if (clusters === 1) return new Int32Array(centered.count);
+  return partitionScores(scoreItems(centered, directionsFor(clusters)), clusters, context);
+}
+
 export function chooseClusters(
   centered: Cloud,
   residuals: ResidualCorrelations,
@@ -156,9 +167,7 @@ export function chooseClusters(
   let best = candidates[0];
   for (let clusters = 2, lastDistinct = 1; clusters <= Math.min(most, lastDistinct + PATIENCE); clusters++) {
     reportProgress(context, "clusters", clusters - 1, most);
-    const points = gatherAnchors(toSphere(leadingColumns(scores, directionsFor(clusters))), context.blocks);
-    const random = createRandom(context.seed, "choose", clusters);
-    const labels = partitionPoints(points, clusters, WHOLE_STARTS, random);
+    const labels = partitionScores(scores, clusters, context);
     const candidate = { clusters, ...weighPartition(residuals, labels, clusters) };
     candidates.push(candidate);
     if (candidate.distinct) lastDistinct = clusters;

@@ -2,7 +2,8 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, recordOf } from "../../../core/names.ts";
-import { type Note, noteIf } from "../../../core/note.ts";
+import { type Note, type NoteCode, noteIf } from "../../../core/note.ts";
+import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
 import { createRandom, type Seed, seedField } from "../../../core/random.ts";
 import {
   aNameList,
@@ -13,28 +14,33 @@ import {
   aText,
   checkSavedPart,
   objectWith,
+  once,
   optional,
   orNothing,
   parseOptions,
   type Schema,
   satisfying,
 } from "../../../core/schema.ts";
-import { quoteAll } from "../../../core/wording.ts";
+import { counted, quoteAll } from "../../../core/wording.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { mean, sum, variance } from "../../../numeric/summary.ts";
+import { FEWEST_JUDGES } from "../../afm/proposals/judge.ts";
+import { bestFirst, editMap, type MapProposal, type PresentMap } from "../../afm/proposals/proposal.ts";
 import { type ClusteredItem, type ItemClustering, listFactors } from "../items/cluster.ts";
 import { groupItems } from "../points.ts";
+import { type Finding, groupFindings, type ItemMap, listChanges, toItemMap } from "./edits.ts";
 import type { LevelAgreement, MapMerge, MapSplit, MisplacedItem } from "./findings.ts";
-import { type Findings, findDisagreements, type MapLevel, measureAgreement, readMap } from "./findings.ts";
+import { findDisagreements, type MapLevel, measureAgreement, readMap } from "./findings.ts";
+import { holdOut, proveFindings } from "./held-out.ts";
 
-export interface CompareWithMapOptions {
+export interface CompareWithMapOptions extends ProgressOptions {
   /** The map's column of item ids. Default "item". */
   readonly item?: string;
   /** The map's columns to compare with, such as objective, sub-objective and Bloom verb. */
   readonly levels: readonly string[];
   /** The level that `skillModel` revises. Default: the first. */
   readonly skillLevel?: string;
-  /** For the permutation test. Default 0. */
+  /** For the permutation test and the folds. Default 0. */
   readonly seed?: Seed;
 }
 
@@ -68,13 +74,20 @@ export interface MapProficiency {
 export interface MapComparison {
   readonly kind: "mapComparison";
   readonly levels: readonly LevelAgreement[];
+  /** The level that `proposals` and `skillModel` revise. */
+  readonly skillLevel: string;
+  /** The changes that predicted held-out students better, best first. */
+  readonly proposals: readonly MapProposal[];
+  /** What `applyProposals` edits. */
+  readonly presentMap: PresentMap;
+  /** These three hold the changes that passed the same test at any level, with what the clusters show. */
   readonly misplaced: readonly MisplacedItem[];
   readonly splits: readonly MapSplit[];
   readonly merges: readonly MapMerge[];
   readonly clusters: readonly MappedCluster[];
   readonly items: readonly MappedItem[];
   readonly proficiency: MapProficiency[];
-  /** The map's `skillLevel` with the moves, splits and merges made, for the `skillModel` of `fitAfm`. */
+  /** The map's `skillLevel` with every proposal made, for the `skillModel` of `fitAfm`. */
   readonly skillModel: { readonly item: string; readonly skill: string }[];
   /** The clusters as a table of items, for the `factors` of `lfa`. */
   readonly factors: { readonly item: string; readonly cluster: string }[];
@@ -128,30 +141,22 @@ function rollUpProficiency({ students }: ItemClustering, levels: readonly MapLev
   );
 }
 
-/** The level's labels after its findings. An item with no label takes its cluster's commonest. */
-function proposeSkills(
+const UNMAPPED = "unmapped";
+
+/** The level's labels. An item with none takes the commonest of its cluster, if that is among `guides`. */
+function fillMap(
   clustering: ItemClustering,
   { level, labelOf }: MapLevel,
-  findings: Findings,
-  clusters: readonly MappedCluster[],
-) {
-  const moves = new Map(findings.misplaced.map(({ item, suggested }) => [item, suggested]));
-  const rename = (label: string, cluster?: number) => {
-    const parts = findings.splits.find((split) => split.label === label)?.parts;
-    const part = parts?.findIndex((other) => other.cluster === cluster);
-    if (part !== undefined) return `${label} (${Math.max(0, part) + 1})`;
-    return findings.merges.find(({ labels }) => labels.includes(label))?.labels.join(" + ") ?? label;
-  };
-  const skills = new Map(Array.from(labelOf, ([item, label]) => [item, rename(label)]));
+  guides: readonly MappedCluster[],
+): ItemMap {
+  const skills = new Map(labelOf);
   for (const { item, cluster } of clustering.items) {
-    const commonest = clusters
-      .find((other) => other.cluster === cluster)
-      ?.labels.find((entry) => entry.level === level);
-    const label = moves.get(item) ?? labelOf.get(item) ?? commonest?.label ?? `cluster ${cluster}`;
-    skills.set(item, rename(label, cluster));
+    const guide = guides.find((other) => other.cluster === cluster);
+    const commonest = guide?.labels.find((entry) => entry.level === level)?.label;
+    skills.set(item, labelOf.get(item) ?? commonest ?? (guide ? `cluster ${cluster}` : UNMAPPED));
   }
-  for (const item of clustering.skippedItems ?? []) if (!skills.has(item)) skills.set(item, "unmapped");
-  return [...skills].sort(([a], [b]) => compareText(a, b)).map(([item, skill]) => ({ item, skill }));
+  for (const item of clustering.skippedItems ?? []) if (!skills.has(item)) skills.set(item, UNMAPPED);
+  return toItemMap(skills);
 }
 
 /** The parts of a clustering that are read. One built by hand may lack `students`. */
@@ -169,29 +174,62 @@ function aClustering(): Schema {
   });
 }
 
-const NO_FINDINGS: Findings = { misplaced: [], splits: [], merges: [] };
 /** Below this index, too many items differ from their label's cluster for any one to stand out. */
 const LEAST_ARI = 0.2;
 
 const followsClusters = ({ pValue, ari }: LevelAgreement) => pValue <= 0.05 && ari >= LEAST_ARI;
 
-function noteLimits(clustering: ItemClustering, agreements: readonly LevelAgreement[]): Note[] {
-  if (clustering.trustworthy === false) {
-    const message = "No change to the map is proposed, because the clusters cannot be trusted.";
-    return [{ code: "untrusted-clusters", message }, ...clustering.notes];
+/** Why a clustering can support no change at all, if so. */
+function noteBarred({ trustworthy, clusters, students, notes }: ItemClustering): Note[] {
+  const because = (code: NoteCode, reason: string) => [
+    { code, message: `No change to the map is proposed, because ${reason}.` },
+  ];
+  if (trustworthy === false)
+    return [...because("untrusted-clusters", "the clusters cannot be trusted"), ...notes];
+  if (clusters === 1) {
+    return because(
+      "no-evidence",
+      "the answers show no groups of items. That is no proof of one skill: skills that go closely together, or that have few items, look the same",
+    );
   }
+  if ((students?.length ?? 0) >= FEWEST_JUDGES) return [];
+  return because(
+    "not-validated",
+    "the clustering holds no students to test one on. Pass it as clusterItems gave it",
+  );
+}
+
+function noteLimits(agreements: readonly LevelAgreement[], rejected: number): Note[] {
   const unrelated = agreements.filter((agreement) => !followsClusters(agreement)).map(({ level }) => level);
-  const message = `The clusters hardly follow ${quoteAll(unrelated)}, so no item is called misplaced there.`;
-  return noteIf(unrelated.length > 0, "level-unrelated", message);
+  return [
+    ...noteIf(
+      unrelated.length > 0,
+      "level-unrelated",
+      `The clusters hardly follow ${quoteAll(unrelated)}, so no item is called misplaced there.`,
+    ),
+    ...noteIf(
+      rejected > 0,
+      "no-evidence",
+      `Left out ${counted(rejected, "change")} that the clusters suggest, but that did not clearly predict held-out students better.`,
+    ),
+  ];
+}
+
+function suggestChanges(level: MapLevel, agreement: LevelAgreement): Finding[] {
+  // With one label, agreement says nothing, yet a split is the very finding.
+  if (agreement.labels > 1 && agreement.pValue > 0.05) return [];
+  const { misplaced, splits, merges } = findDisagreements(level, followsClusters(agreement));
+  return [...misplaced, ...splits, ...merges];
 }
 
 /**
- * Compares item clusters with the course's knowledge map, and proposes a revised skill model.
+ * Compares item clusters with the course's knowledge map, and proposes the moves, splits and merges that
+ * predict held-out students better than that map does.
  *
  * @param map - One row per item, with a column for each level.
  * @throws CausalError `unmatched-ids` if the map lists none of the items.
  * @example
- * const { misplaced, skillModel } = compareWithMap(clusterItems(log), map, { levels: ["objective", "verb"] });
+ * const { proposals, skillModel } = compareWithMap(clusterItems(log), map, { levels: ["objective", "verb"] });
  * fitAfm(log, { skillModel });
  */
 export function compareWithMap(
@@ -199,12 +237,14 @@ export function compareWithMap(
   map: Data,
   options: CompareWithMapOptions,
 ): MapComparison {
-  const { item: itemColumn, levels: names } = parseOptions("compareWithMap", options, {
+  const settings = parseOptions("compareWithMap", options, {
     item: optional(aText(), "item"),
     levels: aNameList(),
     skillLevel: optional(aText()),
     ...seedField(),
+    ...progressFields(),
   });
+  const { item: itemColumn, levels: names } = settings;
   if (names.length === 0)
     throw new CausalError("invalid-option", "levels must name at least one column of the map.");
   checkDistinct(names, "levels");
@@ -212,28 +252,43 @@ export function compareWithMap(
   checkSavedPart("clustering", clustering, aClustering());
   const { levels, notes } = readMap(clustering.items, map, itemColumn, names);
   const agreements = levels.map((level) => measureAgreement(level, createRandom(options.seed, "map")));
-  const findings = levels.map((level, index) => {
-    const agreement = agreements[index];
-    // With one cluster or one label, agreement says nothing, yet a merge or a split is the very finding.
-    const isTrivial = agreement.labels === 1 || clustering.clusters === 1;
-    const isSupported = clustering.trustworthy !== false && (isTrivial || agreement.pValue <= 0.05);
-    return isSupported ? findDisagreements(level, followsClusters(agreement)) : NO_FINDINGS;
-  });
+  const barred = noteBarred(clustering);
+  const suggested = levels.map((level, index) =>
+    barred.length > 0 ? [] : suggestChanges(level, agreements[index]),
+  );
+  const heldOut = once(() => holdOut(clustering, settings));
+  const gains = new Map(
+    levels.flatMap((level, index) =>
+      suggested[index].length > 0 ? [...proveFindings(heldOut(), level, suggested[index], settings)] : [],
+    ),
+  );
+  const proven = suggested.map((findings) => findings.filter((finding) => gains.has(finding)));
   const clusters = mapClusters(clustering.items, levels);
+  const isGuide = barred.length === 0 && followsClusters(agreements[revised]);
+  const presentMap = fillMap(clustering, levels[revised], isGuide ? clusters : []);
+  const changes = listChanges(presentMap, groupFindings(proven[revised]), clustering.items);
+  const proposals = changes.flatMap(({ finding, ...change }) => {
+    const gain = gains.get(finding);
+    return gain ? { ...change, gain, curves: null } : [];
+  });
   return {
     kind: "mapComparison",
     levels: agreements,
-    misplaced: findings.flatMap(({ misplaced }) => misplaced),
-    splits: findings.flatMap(({ splits }) => splits),
-    merges: findings.flatMap(({ merges }) => merges),
+    skillLevel: names[revised],
+    proposals: bestFirst(proposals),
+    presentMap,
+    ...groupFindings(proven.flat()),
     clusters,
     items: clustering.items.map(({ item, cluster, stability, x, y }) => {
       const labels = recordOf(names, (_, index) => levels[index].labelOf.get(item) ?? null);
       return { item, cluster, stability, x, y, labels };
     }),
     proficiency: rollUpProficiency(clustering, levels),
-    skillModel: proposeSkills(clustering, levels[revised], findings[revised], clusters),
+    skillModel: editMap(presentMap, proposals) as MapComparison["skillModel"],
     factors: listFactors(clustering.items),
-    notes: [...noteLimits(clustering, agreements), ...notes],
+    notes: [
+      ...(barred.length > 0 ? barred : noteLimits(agreements, suggested.flat().length - gains.size)),
+      ...notes,
+    ],
   };
 }

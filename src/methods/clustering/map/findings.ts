@@ -208,6 +208,9 @@ function findMisplaced(level: string, homes: readonly Part[], strays: readonly P
 
 /** @param agrees - Whether the level follows the clusters at all. If not, no item can be called misplaced. */
 export function findDisagreements({ level, items }: MapLevel, agrees: boolean): Findings {
+  // To find no structure is no proof of one skill.
+  if (items.every(({ cluster }) => cluster === items[0].cluster))
+    return { misplaced: [], splits: [], merges: [] };
   const { homes, strays } = sortParts(items);
   const byLabel = groupItems(homes, ({ label }) => label);
   const splits = byLabel

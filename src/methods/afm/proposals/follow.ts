@@ -1,0 +1,113 @@
+// The model by which skill maps are judged. A student has a general ability and a departure from it on each
+// skill (a bifactor model), so a map is right when a student's answers on a skill foretell the others on it.
+// Both are learned answer by answer, by assumed-density filtering (Opper 1998).
+
+import { sigmoid } from "../../../numeric/distributions/logit.ts";
+
+/** Student s has the answers from `studentStart[s]` up to `studentStart[s + 1]`. */
+export interface StudentAnswers {
+  readonly studentStart: Int32Array;
+  readonly correct: Uint8Array;
+}
+
+/** A map as the judge takes it. Answer a has the skills from `skillStart[a]` up to `skillStart[a + 1]`. */
+export interface AnswerSkills {
+  readonly skillCount: number;
+  readonly skillStart: Int32Array;
+  readonly skill: Int32Array;
+}
+
+/** The variance of ability on a skill, in squared logits, and the share of it that is the skill's own. */
+export interface AbilityVariance {
+  readonly total: number;
+  readonly share: number;
+}
+
+export interface JudgeModel {
+  readonly skills: AnswerSkills;
+  /** Each answer's logit for a typical student. */
+  readonly logits: Float64Array;
+  readonly variance: AbilityVariance;
+}
+
+/**
+ * Each of these students' log-likelihood, with every answer predicted from the student's earlier ones.
+ * @param chances - Receives those predictions.
+ */
+export function followStudents(
+  { studentStart, correct }: StudentAnswers,
+  students: Int32Array,
+  { skills: { skillCount, skillStart, skill }, logits, variance }: JudgeModel,
+  chances?: Float64Array,
+): Float64Array {
+  // Given the general ability g, the departure on a skill is normal, with mean level + tilt × g.
+  const [levels, tilts, spreads] = [0, 1, 2].map(() => new Float64Array(skillCount));
+  return Float64Array.from(students, (student) => {
+    levels.fill(0);
+    tilts.fill(0);
+    spreads.fill(variance.total * variance.share);
+    let general = 0;
+    let generalVariance = variance.total * (1 - variance.share);
+    let logLikelihood = 0;
+    for (let answer = studentStart[student]; answer < studentStart[student + 1]; answer++) {
+      let level = logits[answer];
+      let loading = 1;
+      let spread = 0;
+      for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++) {
+        level += levels[skill[entry]];
+        loading += tilts[skill[entry]];
+        spread += spreads[skill[entry]];
+      }
+      const link = loading * generalVariance;
+      const uncertainty = loading * link + spread;
+      // MacKay's (1992) approximation to the mean of a logistic function of a normal.
+      const damping = 1 / Math.sqrt(1 + (Math.PI / 8) * uncertainty);
+      const chance = sigmoid(damping * (level + loading * general));
+      if (chances) chances[answer] = chance;
+      logLikelihood += Math.log(correct[answer] ? chance : 1 - chance);
+
+      const score = damping * (correct[answer] - chance);
+      const information = damping * damping * chance * (1 - chance);
+      for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++) {
+        const own = skill[entry];
+        const step = spreads[own] / (1 - loading * link * information);
+        levels[own] += step * (score + information * loading * general);
+        tilts[own] -= step * information * loading;
+        spreads[own] *= 1 - step * information;
+      }
+      general += link * score;
+      generalVariance -= link * link * information;
+    }
+    return logLikelihood;
+  });
+}
+
+const TOTALS = [0.25, 0.5, 1, 1.5, 2.5, 4];
+const SHARES = [0, 0.1, 0.2, 0.35, 0.5, 0.7];
+/** Two variances are well known from so many answers. */
+const ENOUGH_ANSWERS = 20_000;
+
+/** The variances under which these students' answers are likeliest, among those with at least `leastShare`. */
+export function fitAbilityVariance(
+  answers: StudentAnswers,
+  students: Int32Array,
+  model: Omit<JudgeModel, "variance">,
+  leastShare = 0,
+): AbilityVariance {
+  const stride = Math.min(
+    Math.ceil(answers.correct.length / ENOUGH_ANSWERS),
+    Math.ceil(students.length / 50),
+  );
+  const sample = students.filter((_, at) => at % stride === 0);
+  const likeliest = (trials: AbilityVariance[]) => {
+    const fits = trials.map((variance) =>
+      followStudents(answers, sample, { ...model, variance }).reduce((total, value) => total + value, 0),
+    );
+    return trials[fits.indexOf(Math.max(...fits))];
+  };
+  const { total } = likeliest(TOTALS.map((total) => ({ total, share: 0.2 })));
+  const { share } = likeliest(
+    SHARES.filter((share) => share >= leastShare).map((share) => ({ total, share })),
+  );
+  return likeliest(TOTALS.map((total) => ({ total, share })));
+}

@@ -1,0 +1,82 @@
+// The test that a change to a skill map must pass, whichever search found it.
+//
+// The students are dealt into folds, and the search is run without each fold in turn. A fold's students score a
+// change only if the search found it without them; otherwise it gains nothing on them.
+
+import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
+import type { Seed } from "../../../core/random.ts";
+import { dealFolds, mapFolds, type Split } from "../../../model/folds.ts";
+import { type Estimate, estimateOf } from "../../../model/inference.ts";
+import { unitsByPosition } from "../../../model/units.ts";
+import { mean, standardDeviation, sum } from "../../../numeric/summary.ts";
+
+/** Fewer students than this cannot vouch for a change. */
+export const FEWEST_JUDGES = 10;
+/** The held-out answers must be 20 times likelier, as in a split likelihood-ratio test at 5% (Wasserman et al. 2020). */
+const LEAST_TOTAL_GAIN = 3;
+
+/** Per fold, the students whom its search sees (`train`) and those who judge what it finds (`test`). */
+export function holdOutStudents(students: number, folds: number, seed: Seed): Split[] {
+  return mapFolds(dealFolds(unitsByPosition(students), folds, seed, "student"), (split) => split);
+}
+
+/** Each student's gain, from the scores of each fold's students before and after. Null is a fold that missed the change. */
+export function collectGains(
+  splits: readonly Split[],
+  scoresOf: (fold: number) => readonly [before: Float64Array, after: Float64Array] | null,
+): Float64Array {
+  const gains = new Float64Array(splits[0].weights.length);
+  for (const [fold, { test }] of splits.entries()) {
+    const [before, after] = scoresOf(fold) ?? [];
+    if (before && after) for (const [at, student] of test.entries()) gains[student] = after[at] - before[at];
+  }
+  return gains;
+}
+
+export function estimateGain(gains: Float64Array): Estimate {
+  return estimateOf(mean(gains), standardDeviation(gains) / Math.sqrt(gains.length), gains.length - 1);
+}
+
+/** A change as tried on some map. */
+export interface Trial<State> {
+  /** The map after it. */
+  readonly state: State;
+  /** Each student's gain in held-out log-likelihood. */
+  readonly gains: Float64Array;
+  /** Whether it is the pick of many ways to add parameters, some of which will look good by luck. */
+  readonly isOneOfMany?: boolean;
+}
+
+/** The gain must exceed its standard error, and that of one change among many must pass a one-sided test at 5%. */
+function isProven({ gains, isOneOfMany }: Trial<unknown>): boolean {
+  const { estimate, se } = estimateGain(gains);
+  return sum(gains) >= LEAST_TOTAL_GAIN && estimate > (isOneOfMany ? 1.645 : 1) * se;
+}
+
+/**
+ * The changes that earn their place, in the order made. Each must gain on `start` by itself, and be proven on
+ * top of the better ones, so that no two claim the same gain.
+ *
+ * @param attempt - Tries a change on a map. Null if it no longer applies, or is ruled out.
+ */
+export function proveChanges<State, Change>(
+  start: State,
+  changes: readonly Change[],
+  attempt: (state: State, change: Change) => Trial<State> | null,
+  progress: ProgressOptions,
+): (Trial<State> & { readonly change: Change })[] {
+  const tryOn = (state: State, change: Change, done: number) => {
+    reportProgress(progress, "held-out students", done, 2 * changes.length);
+    return attempt(state, change);
+  };
+  const promising = changes
+    .map((change, done) => ({ change, alone: sum(tryOn(start, change, done)?.gains ?? []) }))
+    .filter(({ alone }) => alone > 0)
+    .sort((a, b) => b.alone - a.alone);
+  const proven: (Trial<State> & { change: Change })[] = [];
+  for (const [done, { change }] of promising.entries()) {
+    const trial = tryOn(proven.at(-1)?.state ?? start, change, changes.length + done);
+    if (trial && isProven(trial)) proven.push({ ...trial, change });
+  }
+  return proven;
+}
