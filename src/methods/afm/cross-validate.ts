@@ -56,6 +56,7 @@ export interface AfmValidation extends BinaryScores {
   readonly kind: "afmValidation";
   readonly by: FoldUnit | "given";
   readonly folds: number;
+  readonly students: number;
   readonly notes: readonly Note[];
 }
 
@@ -125,6 +126,7 @@ export function validateSkillLog(
     kind: "afmValidation",
     by,
     folds: folds.count,
+    students: log.answers.studentNames.length,
     ...scores,
     notes: [...log.notes, ...noteIf(scores.auc === null, "one-outcome", noAuc)],
   };

@@ -1,14 +1,20 @@
-// The search over skill models.
+// The search over skill models, and the learning curves before and after a proposal.
 
-import { formatNumber } from "../../core/number-format.ts";
-import { counted } from "../../core/wording.ts";
+import { formatNumber, formatPercent } from "../../core/number-format.ts";
+import { counted, listWords, quote } from "../../core/wording.ts";
 import type { Figure } from "../../view/charts/figure.ts";
-import { BLUE, MUTED } from "../../view/charts/labels.ts";
-import { drawXyChart } from "../../view/charts/xy-chart.ts";
+import { BLUE, COLORS, MUTED } from "../../view/charts/labels.ts";
+import { drawXyChart, type Series } from "../../view/charts/xy-chart.ts";
 import { withKind } from "../../view/input.ts";
+import { CausalError } from "../../core/error.ts";
+import { indexOfName } from "../../core/names.ts";
+import { aText, optional, parseOptions } from "../../core/schema.ts";
+import { FEWEST_SHOWN, mayShow } from "../../view/privacy.ts";
+import type { SkillCurve } from "./proposals/proposal.ts";
 import type { Lfa, LfaNode } from "./lfa/lfa.ts";
 
 const MOST_MODELS = 1500;
+const MOST_LISTED = 6;
 
 /** Draws the models that `lfa` scored, by their number of changes and their score, with the path to the best. */
 export function plotLfaSearch(search: Lfa): Figure {
@@ -26,7 +32,7 @@ export function plotLfaSearch(search: Lfa): Figure {
     const stride = Math.ceil(tree.length / MOST_MODELS);
     const others = tree.filter((_, index) => index % stride === 0).map(pointOf);
     const name = criterion.toUpperCase();
-    const steps = best.operations.map(({ description }, index) => `(${index + 1}) ${description}`).join("; ");
+    const steps = listWords(best.operations.map(({ op, into }, index) => `(${index + 1}) ${op} ${into}`), MOST_LISTED);
     return drawXyChart({
       title: `Search over ${counted(search.modelsScored, "skill model")}`,
       x: { title: "Changes from the starting model", whole: true },
@@ -47,6 +53,53 @@ export function plotLfaSearch(search: Lfa): Figure {
       ],
       description: `${name} goes from ${formatNumber(search.start[criterion])} to ${formatNumber(best.model[criterion])}.`,
       footnote: steps ? `Changes: ${steps}` : "No change beats the starting model.",
+    });
+  });
+}
+
+export interface PlotProposalOptions {
+  /** The proposal to draw. Default: the best. */
+  readonly name?: string;
+}
+
+/** Draws the learning curves of the skills that a proposal of `lfa` touches, before it and after. */
+export function plotProposal(search: Lfa, options: PlotProposalOptions = {}): Figure {
+  return withKind("plotProposal", search, ["lfa"], "the result of lfa", () => {
+    const { name } = parseOptions("plotProposal", options, { name: optional(aText()) });
+    const proposals = search.proposals ?? [];
+    const names = proposals.map((proposal) => proposal.name);
+    const proposal = proposals[name === undefined ? 0 : indexOfName(name, names, "proposal")];
+    if (!proposal?.curves) {
+      const lack = proposal ? `No student practiced the skills of ${quote(proposal.name)} twice` : "The search made no proposal";
+      throw new CausalError("invalid-option", `${lack}, so there are no curves to draw.`);
+    }
+    const { before, after } = proposal.curves;
+    const skills = [...new Set([...before, ...after].map(({ skill }) => skill))];
+    const shownOf = ({ curve }: SkillCurve) => curve.filter(({ answers }) => mayShow(answers));
+    const seriesOf = (part: SkillCurve): Series[] => {
+      const index = skills.indexOf(part.skill);
+      const style = { name: part.skill, color: COLORS[index % COLORS.length], shape: index };
+      const points = (field: "observed" | "predicted") =>
+        shownOf(part).map((point) => ({ x: point.opportunity, y: point[field] }));
+      return [
+        { ...style, points: points("observed"), hollow: true, symbols: true },
+        { ...style, points: points("predicted"), line: "solid" },
+      ];
+    };
+    const describe = (part: SkillCurve) => {
+      const shares = shownOf(part).map(({ observed }) => formatPercent(observed));
+      return `${part.skill} goes from ${shares[0]} to ${shares.at(-1)}`;
+    };
+    return drawXyChart({
+      title: "Learning curves before and after",
+      x: { title: "Opportunity", whole: true },
+      y: { title: "Right answers", percent: true },
+      panels: [
+        { title: "Before", series: before.flatMap(seriesOf) },
+        { title: "After", series: after.flatMap(seriesOf) },
+      ],
+      description: `Before: ${listWords(before.map(describe))}. After: ${listWords(after.map(describe))}.`,
+      footnote: `Points are observed, and lines are the model's. Opportunities with fewer than ${FEWEST_SHOWN} students are left out.`,
     });
   });
 }

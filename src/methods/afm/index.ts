@@ -1,4 +1,5 @@
 export type { LearningCurvePoint } from "../../data/responses/types.ts";
+export type { SkillVerdict } from "../../model/mastery.ts";
 export type { TracingPreset } from "../tracing/design.ts";
 export {
   fitLogisticTracing,
@@ -26,7 +27,7 @@ export {
 } from "./lfa/lfa.ts";
 export type { LfaChange, LfaOperation, LfaOperator } from "./lfa/moves.ts";
 export type { LfaCriterion } from "./lfa/search.ts";
-export { predictAfm, studentAbilities } from "./predict.ts";
+export { predictAfm, predictRasch, studentAbilities } from "./predict.ts";
 export {
   type ApplyProposalsOptions,
   applyProposals,
@@ -51,6 +52,6 @@ export type {
   AfmPenalty,
   AfmSkill,
   SkillLogOptions,
-  SkillVerdict,
   StudentAbility,
 } from "./types.ts";
+export { withoutStudents } from "./without-students.ts";

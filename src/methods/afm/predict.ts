@@ -1,6 +1,7 @@
 // What a saved model gives: predictions for a log, and a table of abilities.
 
 import {
+  aCount,
   aNumber,
   andThen,
   aProbability,
@@ -10,22 +11,28 @@ import {
   checkSaved,
   type Fields,
   objectWith,
+  orNothing,
+  anObject,
+  parseOptions,
   orNull,
   type SavedForm,
   type Schema,
   satisfying,
 } from "../../core/schema.ts";
-import { withAnswerColumns } from "../../data/responses/per-answer.ts";
-import { requiredColumn } from "../../data/responses/read.ts";
+import { studentOfAnswers, withAnswerColumns } from "../../data/responses/per-answer.ts";
+import { readResponses, requiredColumn } from "../../data/responses/read.ts";
+import { tutorLogFields } from "../../data/responses/types.ts";
+import { CausalError } from "../../core/error.ts";
+import { quantile } from "../../numeric/summary.ts";
+import { assignSkills } from "./skill-model.ts";
 import { makeTable, numberColumn, withColumns } from "../../data/table/build.ts";
 import { hasColumn, rowCount } from "../../data/table/read.ts";
 import type { AnswerTable, Data, Table } from "../../data/table/types.ts";
-import { logit } from "../../numeric/distributions/logit.ts";
+import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
 import { countColumns, predictChances, TYPICAL_CEILING } from "./design.ts";
-import type { Rasch } from "./rasch.ts";
+import type { Rasch, RaschOptions } from "./rasch.ts";
 import {
   aSavedReading,
-  matchSkills,
   mergeReading,
   readSkillResponses,
   type SkillLog,
@@ -39,7 +46,9 @@ function withAbilities(parts: Fields): Schema {
     objectWith({ student: aText(), ability: aNumber(), se: orNull(aNumber()), answers: aNumber() }),
   );
   return andThen<Afm | Rasch>(objectWith({ students, ...parts }), (model) =>
-    objectWith({ rows: aTotal(countAnswers(model.students), "the answers of its students") }),
+    model.version === 1
+      ? objectWith({ rows: aTotal(countAnswers(model.students), "the answers of its students") })
+      : objectWith({ rows: aCount(), removedStudents: aCount() }),
   );
 }
 
@@ -64,11 +73,38 @@ function afmForm(): SavedForm {
     andThen<Afm>(withAbilities(parts), ({ skills, rows }) =>
       objectWith({ skills: satisfying("the skills of all its answers", () => countAnswers(skills) >= rows) }),
     );
-  return { kind: "afm", version: 1, madeBy: "fitAfm", schema };
+  return { kind: "afm", version: 2, madeBy: "fitAfm", schema };
+}
+
+function raschForm(): SavedForm {
+  const items = arrayOf(objectWith({ item: aText(), difficulty: aNumber(), se: orNull(aNumber()), answers: aNumber() }));
+  const schema = () =>
+    andThen<Rasch>(withAbilities({ items, newStudentAbility: orNothing(aNumber()), reading: orNothing(anObject()) }), (model) =>
+      objectWith({ rows: aTotal(countAnswers(model.items), "the answers on its items") }),
+    );
+  return { kind: "rasch", version: 2, madeBy: "fitRasch", schema };
+}
+
+/** The median of the estimates that are finite, failing which of all. */
+function pool<T>(parts: readonly T[], estimateOf: (part: T) => number | null, errorOf: (part: T) => number | null) {
+  const finite = parts.filter((part) => errorOf(part) !== null);
+  const values = (finite.length > 0 ? finite : parts).map((part) => estimateOf(part) ?? 0);
+  return values.length > 0 ? quantile(values, 0.5) : 0;
+}
+
+/** The estimates for each skill of a log. One added since the fit is taken as typical. */
+function findEstimates({ skills }: Afm, names: readonly string[]) {
+  const fitted = new Map(skills.map((skill) => [skill.skill, skill]));
+  const pooled = {
+    intercept: pool(skills, ({ intercept }) => intercept, ({ interceptSe }) => interceptSe),
+    slope: pool(skills, ({ slope }) => slope, ({ slopeSe }) => slopeSe),
+    slip: pool(skills, ({ slip }) => slip, ({ interceptSe }) => interceptSe),
+  };
+  return names.map((name) => fitted.get(name) ?? pooled);
 }
 
 function predictSkillLog(model: Afm, { answers, skillNames, practices }: SkillLog): Float64Array {
-  const skills = matchSkills(model.skills, skillNames);
+  const skills = findEstimates(model, skillNames);
   const canSlip = skills.some(({ slip }) => slip > 0);
   const columns = countColumns(skills.length, canSlip);
   const coefficients = new Float64Array(columns + answers.studentNames.length);
@@ -94,10 +130,10 @@ function withSomeAnswers(log: Data, reading: SkillLogOptions): [Data, SkillLogOp
 
 /**
  * The log's rows in order, with `pCorrect`; it is missing for retries and for rows with no skill.
- * Opportunities are counted within this log, and a new student gets `model.newStudentAbility`.
+ * Opportunities are counted within this log. A new student gets `model.newStudentAbility`, and a new skill
+ * the median curve. A step that the model's `skillModel` does not list keeps the log's skill, or else counts as new.
  *
  * @param options - Column names, where they differ from those of the fit.
- * @throws CausalError `unknown-name` for a skill that the model has not seen.
  */
 export function predictAfm<Log extends Data>(
   model: Afm,
@@ -106,8 +142,43 @@ export function predictAfm<Log extends Data>(
 ): AnswerTable<Log, "pCorrect"> {
   checkSaved(model, afmForm());
   const reading = mergeReading("predictAfm", model.reading, options);
-  const responses = readSkillResponses(...withSomeAnswers(log, reading));
+  const [answered, how] = withSomeAnswers(log, reading);
+  const { skillModel } = how;
+  const responses =
+    skillModel !== undefined && options.skillModel === undefined
+      ? readResponses(answered, how, { skills: assignSkills(answered, skillModel, how, true) })
+      : readSkillResponses(answered, how);
   return withAnswerColumns(log, responses, { pCorrect: predictSkillLog(model, toSkillLog(responses)) });
+}
+
+/**
+ * The log's rows in order, with `pCorrect`; it is missing for retries. A new student gets
+ * `model.newStudentAbility`, and a new item the median difficulty.
+ *
+ * @param options - Column names, where they differ from those of the fit.
+ * @example
+ * predictRasch(fitRasch(log), [{ student: "new", item: "q1" }]);
+ */
+export function predictRasch<Log extends Data>(
+  model: Rasch,
+  log: Log,
+  options: Omit<RaschOptions, "penalty"> = {},
+): AnswerTable<Log, "pCorrect"> {
+  checkSaved(model, raschForm());
+  const { skill: _skill, ...fields } = tutorLogFields();
+  parseOptions("predictRasch", options, fields);
+  const reading = mergeReading("predictRasch", model.reading ?? {}, options);
+  const responses = readResponses(...withSomeAnswers(log, reading), { skills: false, items: true });
+  const typicalItem = pool(model.items, ({ difficulty }) => difficulty, ({ se }) => se);
+  const typicalStudent = model.newStudentAbility ?? pool(model.students, ({ ability }) => ability, ({ se }) => se);
+  const difficultyOf = new Map(model.items.map(({ item, difficulty }) => [item, difficulty]));
+  const abilityOf = new Map(model.students.map(({ student, ability }) => [student, ability]));
+  const difficulties = responses.items.map((item) => difficultyOf.get(item) ?? typicalItem);
+  const abilities = responses.students.map((student) => abilityOf.get(student) ?? typicalStudent);
+  const pCorrect = Float64Array.from(studentOfAnswers(responses), (student, answer) =>
+    sigmoid(abilities[student] - difficulties[responses.item[answer]]),
+  );
+  return withAnswerColumns(log, responses, { pCorrect });
 }
 
 /**
@@ -115,8 +186,9 @@ export function predictAfm<Log extends Data>(
  * An ability with no finite estimate is missing.
  */
 export function studentAbilities(model: Afm | Rasch): Table<{ student: string; ability: number | null }> {
-  const schema = () => withAbilities({});
-  checkSaved(model, afmForm(), { kind: "rasch", version: 1, madeBy: "fitRasch", schema });
+  checkSaved(model, afmForm(), raschForm());
+  if (model.version === 2)
+    throw new CausalError("invalid-model", "This model was saved without its students. Use the model as fitted.");
   const { students } = model;
   const codes = Int32Array.from(students.keys());
   return makeTable(

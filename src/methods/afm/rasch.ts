@@ -1,6 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { copyOptions, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { readResponses } from "../../data/responses/read.ts";
 import { type Responses, type TutorLogOptions, tutorLogFields } from "../../data/responses/types.ts";
@@ -10,10 +10,10 @@ import { conditionalErrors, fitSparseGlm } from "../../model/sparse-glm.ts";
 import { createConstraints } from "../../numeric/optimize/maximize.ts";
 import type { SparseRows } from "../../numeric/sparse/rows.ts";
 import type { Answers } from "./design.ts";
-import { chooseReference, informationCriteria } from "./estimate.ts";
+import { chooseReference, informationCriteria, typicalAbility } from "./estimate.ts";
 import { listAbilities, nanToNull } from "./fit.ts";
 import { toAnswers } from "./read.ts";
-import type { FitCriteria, StudentAbility } from "./types.ts";
+import type { FitCriteria, StudentAbility, StudentsKept } from "./types.ts";
 import { noteOn, noteStudents } from "./verdict.ts";
 
 export interface RaschOptions extends Omit<TutorLogOptions, "skill"> {
@@ -31,15 +31,19 @@ export interface RaschItem {
   /** Given the abilities. Null where the difficulty has no finite estimate. */
   readonly se: number | null;
   readonly answers: number;
+  /** How many students gave them. Models saved by earlier releases lack it. */
+  readonly students?: number;
 }
 
-export interface Rasch extends FitCriteria {
+export interface Rasch extends FitCriteria, StudentsKept {
   readonly kind: "rasch";
-  readonly version: 1;
   /** Their standard errors take the difficulties as given. */
   readonly students: readonly StudentAbility[];
   readonly items: readonly RaschItem[];
   readonly rows: number;
+  /** The ability assumed for a new student, and how the log was read. Models saved by earlier releases lack both. */
+  readonly newStudentAbility?: number;
+  readonly reading?: TutorLogOptions;
   readonly notes: readonly Note[];
 }
 
@@ -79,6 +83,16 @@ function refuseUnlinked({ item, items }: Responses, { student, studentNames }: A
   );
 }
 
+/** How many students answered each item. */
+function countTakers({ item, items }: Responses, { student }: Answers): Int32Array {
+  const [counts, latest] = [new Int32Array(items.length), new Int32Array(items.length).fill(-1)];
+  for (let answer = 0; answer < item.length; answer++) {
+    if (latest[item[answer]] !== student[answer]) counts[item[answer]]++;
+    latest[item[answer]] = student[answer];
+  }
+  return counts;
+}
+
 /** @param reference - The student to fix at zero in place of any penalty, or -1. */
 function constrainRasch({ columns, groups }: SparseRows, reference: number) {
   const constraints = createConstraints(columns + groups);
@@ -116,11 +130,13 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
   // As Rasch programs report them.
   const errors = conditionalErrors(design, coefficients, constraints.ridge);
   const counts = countLevels(responses.item, columns - 1);
+  const takers = countTakers(responses, answers);
   const items = responses.items.map((item, i) => ({
     item,
     difficulty: -coefficients[i] - coefficients[columns - 1],
     se: nanToNull(errors[i]),
     answers: counts[i],
+    students: takers[i],
   }));
   const students = listAbilities(
     answers,
@@ -141,6 +157,8 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
     items,
     ...informationCriteria(fit, groups + items.length - (isPenalized ? 0 : 1), responses.count),
     rows: responses.count,
+    newStudentAbility: typicalAbility(answers, coefficients.subarray(columns), isPenalized ? "datashop" : "none"),
+    reading: copyOptions<TutorLogOptions>(options, tutorLogFields()),
     notes: [...responses.notes, ...noteStudents(students, reference), ...itemNotes],
   };
 }

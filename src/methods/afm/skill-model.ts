@@ -88,8 +88,22 @@ function refuseUnlisted(
   );
 }
 
-/** Each log row's skills under a skill model, as one cell. */
-export function assignSkills(log: Data, skillModel: Data, options: TutorLogOptions): Labels {
+/** The skill of a step that neither the model nor the log labels. */
+const UNLISTED = "(not in the skill model)";
+
+/** Gives the steps that the model does not list their cells in the log. */
+function fillUnlisted(log: Data, skillName: string, assigned: Labels, isListed: (row: number) => boolean): Labels {
+  const size = assigned.codes.length;
+  const own = hasColumn(log, skillName) ? readLabels(log, skillName) : { codes: new Int32Array(size), levels: [UNLISTED] };
+  const { codes, levels } = stackLabels(assigned, own);
+  return { codes: assigned.codes.map((_, row) => codes[isListed(row) ? row : size + row]), levels };
+}
+
+/**
+ * Each log row's skills under a skill model, as one cell.
+ * @param allowsNew - Whether a step that the model does not list keeps the log's skill, rather than being refused.
+ */
+export function assignSkills(log: Data, skillModel: Data, options: TutorLogOptions, allowsNew = false): Labels {
   const { skill, keys } = findStepKeys(log, skillModel, options);
   const listed = readLabels(skillModel, skill);
   const size = listed.codes.length;
@@ -104,12 +118,15 @@ export function assignSkills(log: Data, skillModel: Data, options: TutorLogOptio
     isListed[steps.keys[row]] = 1;
   }
   const codes = steps.keys.subarray(size);
-  if (options.missing !== "drop")
-    refuseUnlisted(log, requiredColumn(options, "skill"), keys, codes, isListed);
-  return relabel(
+  const assigned = relabel(
     { codes, levels: skillsOfStep.map(toSkillCell) },
     (cell) => toSkillCell(splitSkills(cell)) || null,
   );
+  if (options.missing === "drop") return assigned;
+  const skillName = requiredColumn(options, "skill");
+  if (allowsNew) return fillUnlisted(log, skillName, assigned, (row) => isListed[codes[row]] === 1);
+  refuseUnlisted(log, skillName, keys, codes, isListed);
+  return assigned;
 }
 
 export type ApplySkillModelOptions = Pick<TutorLogOptions, "item" | "skill" | "missing">;

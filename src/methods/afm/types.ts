@@ -1,6 +1,7 @@
 import type { Note } from "../../core/note.ts";
 import type { LearningCurvePoint, TutorLogOptions } from "../../data/responses/types.ts";
 import type { Cell, Data } from "../../data/table/types.ts";
+import type { SkillVerdict } from "../../model/mastery.ts";
 
 /** How to read a log whose skills may come from a separate table. */
 export interface SkillLogOptions extends TutorLogOptions {
@@ -27,8 +28,6 @@ export interface AfmOptions extends AfmModelOptions {
   /** The band in which a skill's final probability should lie, for the verdicts. Default [0.8, 0.9]. */
   readonly target?: readonly [enough: number, mastered: number];
 }
-
-export type SkillVerdict = "good" | "overPracticed" | "underPracticed" | "noLearning" | "tooLittleData";
 
 /** How much a skill was practiced, and how well students did by the model's predictions. */
 export interface SkillProgress {
@@ -93,10 +92,16 @@ export interface SavedReading extends TutorLogOptions {
   readonly skillModel?: readonly Readonly<Record<string, Cell>>[];
 }
 
+/** Format 2 is a model from `withoutStudents`, whose `students` is empty. */
+export interface StudentsKept {
+  readonly version: 1 | 2;
+  /** In format 2, how many students it was fitted to. */
+  readonly removedStudents?: number;
+}
+
 /** A fitted additive factors model. */
-export interface Afm extends FitCriteria {
+export interface Afm extends FitCriteria, StudentsKept {
   readonly kind: "afm";
-  readonly version: 1;
   readonly penalty: AfmPenalty;
   readonly students: readonly StudentAbility[];
   readonly skills: readonly AfmSkill[];

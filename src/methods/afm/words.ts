@@ -4,6 +4,7 @@ import { formatNumber, formatPercent } from "../../core/number-format.ts";
 import { counted } from "../../core/wording.ts";
 import {
   type Audience,
+  type Column,
   type Content,
   type Description,
   facts,
@@ -17,6 +18,8 @@ import {
   table,
   tableSection,
 } from "../../view/document.ts";
+import { mayShow, withheldWords } from "../../view/privacy.ts";
+import { describeProposals } from "./proposals/words.ts";
 import { criteriaOf, describeScores, listVerdicts } from "../../view/sections.ts";
 import type { SkillComparison } from "./compare.ts";
 import type { AfmValidation } from "./cross-validate.ts";
@@ -35,11 +38,23 @@ function describeAbilities(students: readonly StudentAbility[], audience: Audien
   ]);
 }
 
+const countStudents = (model: Afm | Rasch) => model.removedStudents ?? model.students.length;
+
+/** A table of skills or items, without those that too few students met. */
+function tableOfParts<T extends { readonly answers: number; readonly students?: number }>(
+  parts: readonly T[],
+  audience: Audience,
+  columns: readonly Column<T>[],
+): Content {
+  const shown = parts.filter(({ answers, students = answers }) => mayShow(students, audience));
+  return [longTable(shown, columns), paragraph(withheldWords(shown.length, parts.length, "Rows"))];
+}
+
 function describeSkills(model: Afm, page: Page<"curves">): Content {
   return [
     listVerdicts(model.skills),
     page.figure("curves"),
-    longTable(model.skills, [
+    tableOfParts(model.skills, page, [
       ["Skill", ({ skill }) => skill],
       ["Intercept", ({ intercept }) => intercept],
       ["Slope", ({ slope }) => slope],
@@ -58,67 +73,68 @@ export function describeAfm(model: Afm, page: Page<"curves">): Description {
     title: "Additive factors model",
     content: [
       paragraph(
-        `It was fitted to ${counted(model.rows, "answer")} by ${counted(model.students.length, "student")} on ${counted(model.skills.length, "skill")}.`,
+        `It was fitted to ${counted(model.rows, "answer")} by ${counted(countStudents(model), "student")} on ${counted(model.skills.length, "skill")}.`,
         "A skill's intercept is its ease at first, and its slope the gain per opportunity, both in logits.",
       ),
       describeSkills(model, page),
-      section("Fit", facts({ ...criteriaOf(model), "Mean absolute deviation": model.mad, RMSE: model.rmse })),
+      mayShow(countStudents(model), page) && section("Fit", facts({ ...criteriaOf(model), "Mean absolute deviation": model.mad, RMSE: model.rmse })),
       describeAbilities(model.students, page),
     ],
   };
 }
 
-export function describeLfa(search: Lfa, page: Page<"search" | "curves">): Description {
-  const { criterion, start, best, ranked, crossValidation, modelsScored } = search;
+function describeExhaustive({ criterion, start, best, ranked, modelsScored }: Lfa, page: Page<"search">): Content {
   const name = criterion.toUpperCase();
   const gain = `lowers ${name} by ${formatNumber(start[criterion] - best.model[criterion])}, from ${formatScore(start[criterion])} to ${formatScore(best.model[criterion])}`;
+  return [
+    paragraph(
+      best.operations.length > 0
+        ? `Of ${counted(modelsScored, "model")}, the best ${gain}. Its changes:`
+        : `Of ${counted(modelsScored, "model")}, none beats the starting one on ${name}.`,
+    ),
+    list(
+      best.operations.map(({ description }) => description),
+      "findings",
+    ),
+    page.figure("search"),
+    tableSection("The leading models", ranked.slice(0, 10), [
+      ["Changes", ({ operations }) => operations.length],
+      ["The last", ({ operations }) => operations.at(-1)?.into],
+      ["Skills", ({ skills }) => skills.length],
+      ["AIC", ({ aic }) => formatScore(aic)],
+      ["BIC", ({ bic }) => formatScore(bic)],
+    ]),
+  ];
+}
+
+export function describeLfa(search: Lfa, page: Page<"search" | "curves" | "proposal">): Description {
+  const { proposals, best, crossValidation } = search;
   return {
     title: "Search for a better skill model",
-    content: [
-      paragraph(
-        best.operations.length > 0
-          ? `Of ${counted(modelsScored, "model")}, the best ${gain}. Its changes:`
-          : `Of ${counted(modelsScored, "model")}, none beats the starting one on ${name}.`,
-      ),
-      list(
-        best.operations.map(({ description }) => description),
-        "findings",
-      ),
-      page.figure("search"),
-      tableSection("Cross-validated RMSE", crossValidation, [
-        ["Held out", ({ by }) => by],
-        ["Start", (scores) => scores.start.rmse.toFixed(4)],
-        ["Best", (scores) => scores.best.rmse.toFixed(4)],
-      ]),
-      section(
-        "The leading models",
-        table(
-          ranked,
-          [
-            [
-              "Changes",
-              ({ operations }) => operations.map(({ description }) => description).join("; ") || "none",
-            ],
-            ["Skills", ({ skills }) => skills.length],
-            ["AIC", ({ aic }) => formatScore(aic)],
-            ["BIC", ({ bic }) => formatScore(bic)],
-          ],
-          10,
-        ),
-      ),
-      section("Skills of the best model", describeSkills(best.model, page)),
-    ],
+    content: mayShow(countStudents(best.model), page)
+      ? [
+          proposals
+            ? describeProposals(proposals, ({ name, curves }) => curves && page.figure("proposal", { name }))
+            : describeExhaustive(search, page),
+          tableSection("Cross-validated RMSE", crossValidation, [
+            ["Held out", ({ by }) => by],
+            ["Start", (scores) => scores.start.rmse.toFixed(4)],
+            ["Best", (scores) => scores.best.rmse.toFixed(4)],
+          ]),
+          section("Skills of the best model", describeSkills(best.model, page)),
+        ]
+      : paragraph(withheldWords(0, 1, "Scores")),
   };
 }
 
-export function describeSkillComparison({ models, criterion, rows }: SkillComparison): Description {
+export function describeSkillComparison({ models, criterion, rows }: SkillComparison, audience: Audience): Description {
   return {
     title: "Comparison of skill models",
     content: [
       paragraph(
         `On ${counted(rows, "answer")}, the best by ${criterion.toUpperCase()} is ${models[0].name}. Lower is better in every score.`,
       ),
-      table(models, [
+      mayShow(countStudents(models[0].model), audience) && table(models, [
         ["Model", ({ name }) => name],
         ["Skills", ({ model }) => model.skills.length],
         ["AIC", ({ model }) => formatScore(model.aic)],
@@ -138,7 +154,9 @@ export function describeSkillComparison({ models, criterion, rows }: SkillCompar
 export function describeAfmValidation(validation: AfmValidation, page: Page<"calibration">): Description {
   const folds = `${counted(validation.folds, "fold")}${validation.by === "given" ? "" : `, split by ${validation.by}`}`;
   const introduction = `The scores pool the held-out answers of ${folds}.`;
-  return describeScores("Cross-validation of the additive factors model", validation, page, introduction);
+  const title = "Cross-validation of the additive factors model";
+  if (mayShow(validation.students ?? Infinity, page)) return describeScores(title, validation, page, introduction);
+  return { title, content: paragraph(withheldWords(0, 1, "Scores")) };
 }
 
 export function describeRasch(model: Rasch, audience: Audience): Description {
@@ -148,13 +166,13 @@ export function describeRasch(model: Rasch, audience: Audience): Description {
     content: [
       facts({
         Answers: model.rows,
-        Students: model.students.length,
+        Students: countStudents(model),
         Items: model.items.length,
-        ...criteriaOf(model),
+        ...(mayShow(countStudents(model), audience) && criteriaOf(model)),
       }),
       section(
         "Items, hardest first",
-        longTable(hardestFirst, [
+        tableOfParts(hardestFirst, audience, [
           ["Item", ({ item }) => item],
           ["Difficulty", ({ difficulty }) => difficulty],
           ["Standard error", ({ se }) => se],

@@ -10,6 +10,8 @@ import { COLORS, MUTED } from "../../view/charts/labels.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
 import { drawXyChart, type Panel, type Series } from "../../view/charts/xy-chart.ts";
 import { withKind } from "../../view/input.ts";
+import { shownParts } from "../../view/privacy.ts";
+import { sum } from "../../numeric/summary.ts";
 import type { Autoencoder } from "./autoencoder/fit.ts";
 import type { Gmm } from "./gmm/fit.ts";
 import type { ItemClustering } from "./items/cluster.ts";
@@ -128,7 +130,10 @@ export function plotMixture(model: Gmm): Figure {
   return withKind("plotMixture", model, ["gmm"], "the result of fitGmm", () => {
     const title = `Mixture of ${counted(model.components, "component")}`;
     if (model.candidates.length < 2) {
-      const rows = model.weights.map((value, index) => ({ label: `component ${index}`, value }));
+      const all = model.weights.map((value, index) => ({ label: `component ${index}`, value }));
+      const shown = shownParts(all, ({ value }) => Math.round(value * model.rows));
+      const rest = { label: "all others", value: 1 - sum(shown.map(({ value }) => value)) };
+      const rows = shown.length < all.length ? [...shown, rest] : all;
       return drawRowChart({
         title,
         axis: { title: "Share of rows", percent: true },

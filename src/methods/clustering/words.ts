@@ -4,6 +4,8 @@ import { formatNumber, formatPercent } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import { mean } from "../../numeric/summary.ts";
 import {
+  type Audience,
+  type Column,
   type Content,
   type Description,
   facts,
@@ -13,11 +15,12 @@ import {
   type Page,
   paragraph,
   section,
-  sideBySide,
   studentSection,
   table,
   tableSection,
 } from "../../view/document.ts";
+import { countWords, mayShow, shownParts, withheldWords } from "../../view/privacy.ts";
+import { describeProposals } from "../afm/proposals/words.ts";
 import { criteriaOf } from "../../view/sections.ts";
 import type { Autoencoder } from "./autoencoder/fit.ts";
 import type { Gmm, GmmPrediction } from "./gmm/fit.ts";
@@ -28,6 +31,15 @@ import type { Silhouette } from "./silhouette.ts";
 
 export type ClusteringResult =
   Gmm | GmmPrediction | Autoencoder | ItemVectors | ItemClustering | MapComparison | Silhouette;
+
+/** A table of a mixture's components, whose rows may be students. */
+function describeComponents(sizes: readonly number[], audience: Audience, columns: readonly Column<number>[]): Content {
+  const shown = shownParts([...sizes.keys()], (component) => sizes[component], audience);
+  return [
+    table(shown, [["Component", (component) => component], ...columns]),
+    paragraph(withheldWords(shown.length, sizes.length)),
+  ];
+}
 
 export function describeGmm(model: Gmm, page: Page<"mixture">): Description {
   const { components, weights, means, columns } = model;
@@ -40,30 +52,26 @@ export function describeGmm(model: Gmm, page: Page<"mixture">): Description {
       paragraph(
         `It has ${counted(components, "component")} with ${model.covariance} covariance, fitted to ${counted(model.rows, "row")}.`,
       ),
-      sideBySide({
-        Component: [...weights.keys()],
-        Weight: weights.map(formatPercent),
-        Mean: means.map(spellMean),
-      }),
+      describeComponents(weights.map((weight) => Math.round(weight * model.rows)), page, [
+        ["Weight", (component) => formatPercent(weights[component])],
+        ["Mean", (component) => spellMean(means[component])],
+      ]),
       page.figure("mixture"),
       facts(criteriaOf(model)),
     ],
   };
 }
 
-export function describeGmmPrediction({ labels, memberships }: GmmPrediction): Description {
+export function describeGmmPrediction({ labels, memberships }: GmmPrediction, audience: Audience): Description {
   const certainties = (memberships[0] ?? []).map((_, component) =>
     memberships.filter((_, row) => labels[row] === component).map((shares) => shares[component]),
   );
   return {
     title: "Rows assigned to a mixture",
-    content: sideBySide({
-      Component: [...certainties.keys()],
-      Rows: certainties.map((shares) => shares.length),
-      "Mean membership": certainties.map((shares) =>
-        shares.length > 0 ? formatPercent(mean(shares)) : null,
-      ),
-    }),
+    content: describeComponents(certainties.map(({ length }) => length), audience, [
+      ["Rows", (component) => certainties[component].length],
+      ["Mean membership", (component) => certainties[component].length > 0 ? formatPercent(mean(certainties[component])) : null],
+    ]),
   };
 }
 
@@ -106,13 +114,14 @@ export function describeItemClustering(result: ItemClustering, page: Page<"map" 
       paragraph(
         `The search put ${counted(items.length, "item")} into ${counted(clusters, "cluster")}.`,
         `On average, an item stayed with its cluster in ${formatPercent(stability)} of resampled runs.`,
+        clusters === 1 && "One cluster is no proof of one skill.",
         skippedItems.length > 0 && `Not clustered: ${listWords(skippedItems)}.`,
       ),
       page.figure("map"),
       table(groups, [
         ["Cluster", ({ cluster }) => cluster],
         ["Size", (group) => group.items.length],
-        ["Difficulty", ({ difficulty }) => difficulty],
+        ["Difficulty", ({ difficulty, students }) => (mayShow(students, page) ? difficulty : null)],
         ["Stability", (group) => formatPercent(group.stability)],
         ["Items", (group) => listWords(group.items, 30)],
       ]),
@@ -128,38 +137,28 @@ export function describeItemClustering(result: ItemClustering, page: Page<"map" 
   };
 }
 
-function describeCorrections({ misplaced, splits, merges }: MapComparison): Content {
-  return [
-    section(
-      "Items that may be misplaced",
-      longTable(misplaced, [
-        ["Item", ({ item }) => item],
-        ["Level", ({ level }) => level],
-        ["Mapped to", ({ mapped }) => mapped],
-        ["Behaves like", ({ suggested }) => suggested],
-        ["Stability", ({ stability }) => formatPercent(stability)],
-      ]),
-    ),
-    section(
-      "Labels to split or merge",
-      list([
-        ...splits.map(
-          ({ level, label, parts }) =>
-            `The ${level} ${label} falls into ${parts.length} clusters: ${parts.map(({ items }) => listWords(items, 4)).join("; ")}.`,
-        ),
-        ...merges.map(({ level, labels }) => `At the level ${level}, ${listWords(labels)} behave as one.`),
-      ]),
-    ),
+/** The proposals list those at the level that is revised. */
+function describeOtherLevels({ misplaced, splits, merges, skillLevel }: MapComparison): Content {
+  const changes = [
+    ...misplaced.map(({ level, item, mapped, suggested }) => [level, `move ${item} from ${mapped} to ${suggested}`]),
+    ...splits.map(({ level, label, parts }) => [level, `split ${label} in ${parts.length}`]),
+    ...merges.map(({ level, labels }) => [level, `merge ${listWords(labels)}`]),
   ];
+  return section(
+    "Changes at other levels",
+    list(changes.map(([level, change]) => level !== skillLevel && `${level}: ${change}.`)),
+  );
 }
 
 export function describeMapComparison(result: MapComparison, page: Page<"map">): Description {
   return {
     title: "Clusters against the course's map",
     content: [
-      paragraph(
-        "Agreement is the adjusted Rand index: 1 where clusters and labels are the same, and 0 by chance.",
-      ),
+      result.proposals && describeProposals(result.proposals),
+      describeOtherLevels(result),
+      section("Agreement", paragraph(
+        "It is the adjusted Rand index: 1 where clusters and labels are the same, and 0 by chance.",
+      )),
       table(result.levels, [
         ["Level", ({ level }) => level],
         ["Labels", ({ labels }) => labels],
@@ -168,11 +167,10 @@ export function describeMapComparison(result: MapComparison, page: Page<"map">):
         ["p", ({ pValue }) => formatP(pValue)],
       ]),
       page.figure("map"),
-      describeCorrections(result),
       tableSection("Clusters", result.clusters, [
         ["Cluster", ({ cluster }) => cluster],
         ["Items", ({ items }) => items],
-        ["Difficulty", ({ difficulty }) => difficulty],
+        ["Difficulty", ({ difficulty, students }) => (mayShow(students, page) ? difficulty : null)],
         ["Order", ({ order }) => order],
         [
           "Commonest labels",
@@ -190,13 +188,13 @@ export function describeMapComparison(result: MapComparison, page: Page<"map">):
   };
 }
 
-export function describeSilhouette({ values, mean }: Silhouette): Description {
+export function describeSilhouette({ values, mean }: Silhouette, audience: Audience): Description {
   const strays = values.filter((value) => value < 0).length;
   return {
     title: "Silhouette",
     content: paragraph(
       `The mean over ${counted(values.length, "point")} is ${formatNumber(mean, 2)}, where 1 is fully separate clusters and 0 is none.`,
-      `Points nearer to another cluster than to their own: ${strays}.`,
+      `Points nearer to another cluster than to their own: ${countWords(strays, values.length, audience)}.`,
     ),
   };
 }

@@ -218,7 +218,7 @@ function noteSearch(
   }
   if (isValidated) {
     const message =
-      "The changes were chosen with every student's help, so crossValidation flatters the best model. Confirm it on new students.";
+      "The changes were chosen on these same students, so cross-validation flatters the best model. Confirm it on new students.";
     notes.push({ code: "validated-after-search", message });
   }
   return notes;

@@ -1,6 +1,8 @@
 // A search's changes as tables of steps, and as proposals.
 
 import { compareText, recordOf } from "../../../core/names.ts";
+import { formatPercent } from "../../../core/number-format.ts";
+import { sum } from "../../../numeric/summary.ts";
 import { quoteAll } from "../../../core/wording.ts";
 import { splitSkills } from "../../../data/responses/cells.ts";
 import { requiredColumn } from "../../../data/responses/read.ts";
@@ -119,21 +121,29 @@ export function joinMerges(proven: readonly ProvenChange[]): ProvenChange[] {
   return joined;
 }
 
+type Curves = NonNullable<MapProposal["curves"]>;
+
 function findCurves(
   change: LfaChange,
   edits: readonly MapEdit[],
   start: Afm,
   best: Afm,
-): MapProposal["curves"] {
+): Curves {
   const pick = ({ skills }: Afm, names: readonly string[]) =>
     names
       .flatMap((name) => skills.filter(({ skill }) => skill === name))
       .map(({ skill, curve }) => ({ skill, curve }));
   const former = edits.map(({ from }) => from);
-  const before = pick(start, former);
-  return before.some(({ curve }) => curve.length > 1)
-    ? { before, after: pick(best, [...former, change.into]) }
-    : null;
+  return { before: pick(start, former), after: pick(best, [...former, change.into]) };
+}
+
+/** How students do on the steps that a split moves, beside the skill as it was. */
+function contrastParts({ before, after }: Curves, into: string): string {
+  const [whole, part] = [before[0], after.find(({ skill }) => skill === into)].map((found) => {
+    const curve = found?.curve ?? [];
+    return formatPercent(sum(curve.map(({ answers, observed }) => answers * observed)) / sum(curve.map(({ answers }) => answers)));
+  });
+  return ` Students get ${part} of them right, and ${whole} of the whole skill.`;
 }
 
 /** The proven changes as a list for a designer, with the map that they edit. */
@@ -172,13 +182,14 @@ export function listProposals(
       .filter((other) => other.op === "split" && edits.some(({ from }) => from === other.skill))
       .filter((other) => !isSplit || (other.op === "split" && other.factor !== change.factor))
       .map((other) => other.into);
+    const curves = findCurves(change, edits, models.start, models.best);
     return {
       name: into,
       op: isSplit ? "split" : "merge",
-      description: wordChange(change) + (rivals.length > 0 ? `, apart from ${quoteAll(rivals, 3)}` : ""),
+      description: `${wordChange(change)}${rivals.length > 0 ? `, apart from ${quoteAll(rivals, 3)}` : ""}.${isSplit ? contrastParts(curves, into) : ""}`,
       items: itemsOf(rowsWith(after, into)),
       gain: estimateGain(gains),
-      curves: findCurves(change, edits, models.start, models.best),
+      curves: curves.before.some(({ curve }) => curve.length > 1) ? curves : null,
       edits,
     };
   });

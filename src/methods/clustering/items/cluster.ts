@@ -81,6 +81,8 @@ export interface ClusteredItem {
 export interface ItemCluster {
   readonly cluster: number;
   readonly items: readonly string[];
+  /** How many tried its most tried item. */
+  readonly students: number;
   /** Means over its items. */
   readonly difficulty: number;
   readonly stability: number;
@@ -155,6 +157,7 @@ function describeClusters(items: readonly ClusteredItem[]): ItemCluster[] {
     .map((members) => ({
       cluster: members[0].cluster,
       items: members.map(({ item }) => item),
+      students: Math.max(...members.map(({ students }) => students)),
       difficulty: mean(members.map(({ difficulty }) => difficulty)),
       stability: mean(members.map(({ stability }) => stability)),
     }))

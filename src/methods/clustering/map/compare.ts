@@ -47,6 +47,8 @@ export interface CompareWithMapOptions extends ProgressOptions {
 export interface MappedCluster {
   readonly cluster: number;
   readonly items: number;
+  /** How many tried its most tried item. */
+  readonly students: number;
   readonly difficulty: number;
   /** "lower" or "higher" if its items are clearly easier or harder than the others. */
   readonly order: "lower" | "middle" | "higher";
@@ -116,7 +118,8 @@ function mapClusters(items: readonly ClusteredItem[], levels: readonly MapLevel[
       return commonest ? { level, label: commonest[0].label, share: commonest.length / inside.length } : [];
     });
     const difficulty = mean(members.map((item) => item.difficulty));
-    return { cluster, items: members.length, difficulty, order: findOrder(members, items), labels };
+    const students = Math.max(...members.map((item) => item.students ?? 0));
+    return { cluster, items: members.length, students, difficulty, order: findOrder(members, items), labels };
   };
   return groupItems(items, ({ cluster }) => cluster)
     .map(describe)

@@ -56,7 +56,7 @@ export function listChanges(
       finding,
       name: freeName(`${item} to ${into}`),
       op: "move",
-      description: `Move ${quote(item)} from ${quote(from)} to ${quote(into)}`,
+      description: `Move ${quote(item)} from ${quote(from)} to ${quote(into)}.`,
       items: [item],
       edits: [{ from, into, rows: rowsWhere((row) => row.item === item) }],
     };
@@ -73,7 +73,7 @@ export function listChanges(
       finding,
       name: freeName(`${from} by cluster`),
       op: "split",
-      description: `Split ${quote(from)} into ${counted(parts.length, "skill")}: ${groups.join("; ")}${parts.length > groups.length ? "; and others" : ""}`,
+      description: `Split ${quote(from)} into ${counted(parts.length, "skill")}: ${groups.join("; ")}${parts.length > groups.length ? "; and others" : ""}.`,
       items: itemsOf([from]),
       edits: parts.map((_, part) => ({
         from,
@@ -89,7 +89,7 @@ export function listChanges(
       finding,
       name: into,
       op: "merge",
-      description: `Merge ${quote(labels[0])} with ${quoteAll(labels.slice(1))}`,
+      description: `Merge ${quote(labels[0])} with ${quoteAll(labels.slice(1))}.`,
       items: itemsOf(labels),
       edits: labels.map((from) => ({ from, into, rows: rowsOf(from) })),
     };

@@ -1,0 +1,31 @@
+// A list of proposals, in words.
+
+import { counted, quote, quoteAll } from "../../../core/wording.ts";
+import { type Content, formatValue, list, paragraph } from "../../../view/document.ts";
+import type { MapProposal } from "./proposal.ts";
+
+/** @param figureOf - What to show under a proposal. */
+export function describeProposals(
+  proposals: readonly MapProposal[],
+  figureOf: (proposal: MapProposal) => Content = () => false,
+): Content {
+  if (proposals.length === 0) return paragraph("No change is proposed. That does not prove the map right.");
+  return [
+    paragraph(
+      `${counted(proposals.length, "change")} predicted held-out students better, best first.`,
+      "A gain is log-likelihood per student, with its 95% interval.",
+    ),
+    proposals.map((proposal, rank) => {
+      const { name, description, items, gain } = proposal;
+      return [
+        paragraph(`${rank + 1}. ${description}`),
+        list([
+          `Name: ${quote(name)}`,
+          items.length > 0 && `${counted(items.length, "item")}: ${quoteAll(items, 4)}`,
+          `Gain: ${formatValue(gain.estimate)} (${formatValue(gain.interval)})${gain.interval[0] > 0 ? "" : ", likely but not certain"}`,
+        ]),
+        figureOf(proposal),
+      ];
+    }),
+  ];
+}
