@@ -8,7 +8,9 @@ const { clusterItems, compareWithMap, lfa, simulateAfm, simulateItems } = await 
 );
 
 const FACTORS = { direction: ["forward", "backward"], figure: ["alone", "embedded"] };
-const backward = (intercept, slope) => [{ skill: "area", factor: "direction", value: "backward", intercept, slope }];
+const backward = (intercept, slope) => [
+  { skill: "area", factor: "direction", value: "backward", intercept, slope },
+];
 
 /** The planted changes and the proposed ones, as texts that can be compared. */
 const inTutor = (options) => (seed) => {
@@ -21,7 +23,10 @@ const inTutor = (options) => (seed) => {
 
 const inCourse = (options, relabel, changes) => (seed) => {
   const { log, map, truth } = simulateItems({ seed, ...options });
-  const given = map.map(({ item, objective }, index) => ({ item, unit: relabel?.(objective, index) ?? objective }));
+  const given = map.map(({ item, objective }, index) => ({
+    item,
+    unit: relabel?.(objective, index) ?? objective,
+  }));
   const { misplaced, splits, merges } = compareWithMap(clusterItems(log), given, { levels: ["unit"] });
   return [
     changes ?? truth.filter((item) => item.misplaced).map(({ item, objective }) => `${item} to ${objective}`),
@@ -44,7 +49,11 @@ const CASES = {
   "lfa, merge at slope 0.25": inTutor({ merges: [["perimeter", "volume"]] }),
   "lfa, merge at slope 0.2": inTutor({ merges: [["radius", "volume"]] }),
   "lfa, merge at slope 0.1": inTutor({ merges: [["area", "perimeter"]] }),
-  "lfa, split and merge": inTutor({ splits: backward(-1.8, 0.45), merges: [["radius", "volume"]], students: 150 }),
+  "lfa, split and merge": inTutor({
+    splits: backward(-1.8, 0.45),
+    merges: [["radius", "volume"]],
+    students: 150,
+  }),
   "clusters, right map": inCourse({ students: 300 }),
   "clusters, misplaced, 500 students": inCourse({ students: 500, misplaced: 0.1 }),
   "clusters, misplaced, 150 students": inCourse({ students: 150, misplaced: 0.1 }),

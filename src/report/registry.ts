@@ -5,7 +5,7 @@
 import type { Graph } from "../graph/graph.ts";
 import * as formats from "../io/formats/words.ts";
 import * as simulate from "../io/simulate/words.ts";
-import { plotLfaSearch } from "../methods/afm/figures.ts";
+import { plotLfaSearch, plotProposal } from "../methods/afm/figures.ts";
 import * as afm from "../methods/afm/words.ts";
 import { plotMastery, plotSkillRates } from "../methods/bkt/figures.ts";
 import * as bkt from "../methods/bkt/words.ts";
@@ -131,7 +131,11 @@ export const FIGURES = {
   bktDetector: { calibration: ({ validation }) => drawCalibration(validation) },
 
   afm: { curves: drawLearningCurves },
-  lfa: { search: plotLfaSearch, curves: ({ best }) => drawLearningCurves(best.model) },
+  lfa: {
+    search: plotLfaSearch,
+    curves: ({ best }) => drawLearningCurves(best.model),
+    proposal: plotProposal,
+  },
   afmValidation: { calibration: drawCalibration },
 
   irt: { map: plotPersonItemMap, curves: plotItemCurves, information: plotInformation },

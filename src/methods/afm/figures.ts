@@ -1,17 +1,17 @@
 // The search over skill models, and the learning curves before and after a proposal.
 
+import { CausalError } from "../../core/error.ts";
+import { indexOfName } from "../../core/names.ts";
 import { formatNumber, formatPercent } from "../../core/number-format.ts";
+import { aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, listWords, quote } from "../../core/wording.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { BLUE, COLORS, MUTED } from "../../view/charts/labels.ts";
 import { drawXyChart, type Series } from "../../view/charts/xy-chart.ts";
 import { withKind } from "../../view/input.ts";
-import { CausalError } from "../../core/error.ts";
-import { indexOfName } from "../../core/names.ts";
-import { aText, optional, parseOptions } from "../../core/schema.ts";
 import { FEWEST_SHOWN, mayShow } from "../../view/privacy.ts";
-import type { SkillCurve } from "./proposals/proposal.ts";
 import type { Lfa, LfaNode } from "./lfa/lfa.ts";
+import type { SkillCurve } from "./proposals/proposal.ts";
 
 const MOST_MODELS = 1500;
 const MOST_LISTED = 6;
@@ -32,7 +32,10 @@ export function plotLfaSearch(search: Lfa): Figure {
     const stride = Math.ceil(tree.length / MOST_MODELS);
     const others = tree.filter((_, index) => index % stride === 0).map(pointOf);
     const name = criterion.toUpperCase();
-    const steps = listWords(best.operations.map(({ op, into }, index) => `(${index + 1}) ${op} ${into}`), MOST_LISTED);
+    const steps = listWords(
+      best.operations.map(({ op, into }, index) => `(${index + 1}) ${op} ${into}`),
+      MOST_LISTED,
+    );
     return drawXyChart({
       title: `Search over ${counted(search.modelsScored, "skill model")}`,
       x: { title: "Changes from the starting model", whole: true },
@@ -70,7 +73,9 @@ export function plotProposal(search: Lfa, options: PlotProposalOptions = {}): Fi
     const names = proposals.map((proposal) => proposal.name);
     const proposal = proposals[name === undefined ? 0 : indexOfName(name, names, "proposal")];
     if (!proposal?.curves) {
-      const lack = proposal ? `No student practiced the skills of ${quote(proposal.name)} twice` : "The search made no proposal";
+      const lack = proposal
+        ? `No student practiced the skills of ${quote(proposal.name)} twice`
+        : "The search made no proposal";
       throw new CausalError("invalid-option", `${lack}, so there are no curves to draw.`);
     }
     const { before, after } = proposal.curves;

@@ -1,9 +1,11 @@
 // What a saved model gives: predictions for a log, and a table of abilities.
 
+import { CausalError } from "../../core/error.ts";
 import {
   aCount,
   aNumber,
   andThen,
+  anObject,
   aProbability,
   arrayOf,
   aText,
@@ -12,9 +14,8 @@ import {
   type Fields,
   objectWith,
   orNothing,
-  anObject,
-  parseOptions,
   orNull,
+  parseOptions,
   type SavedForm,
   type Schema,
   satisfying,
@@ -22,22 +23,15 @@ import {
 import { studentOfAnswers, withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { readResponses, requiredColumn } from "../../data/responses/read.ts";
 import { tutorLogFields } from "../../data/responses/types.ts";
-import { CausalError } from "../../core/error.ts";
-import { quantile } from "../../numeric/summary.ts";
-import { assignSkills } from "./skill-model.ts";
 import { makeTable, numberColumn, withColumns } from "../../data/table/build.ts";
 import { hasColumn, rowCount } from "../../data/table/read.ts";
 import type { AnswerTable, Data, Table } from "../../data/table/types.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
+import { quantile } from "../../numeric/summary.ts";
 import { countColumns, predictChances, TYPICAL_CEILING } from "./design.ts";
 import type { Rasch, RaschOptions } from "./rasch.ts";
-import {
-  aSavedReading,
-  mergeReading,
-  readSkillResponses,
-  type SkillLog,
-  toSkillLog,
-} from "./read.ts";
+import { aSavedReading, mergeReading, readSkillResponses, type SkillLog, toSkillLog } from "./read.ts";
+import { assignSkills } from "./skill-model.ts";
 import type { Afm, SkillLogOptions } from "./types.ts";
 
 /** `parts`, and the students, whose answers must add up: one who was lost would pass for a new student. */
@@ -77,16 +71,23 @@ function afmForm(): SavedForm {
 }
 
 function raschForm(): SavedForm {
-  const items = arrayOf(objectWith({ item: aText(), difficulty: aNumber(), se: orNull(aNumber()), answers: aNumber() }));
+  const items = arrayOf(
+    objectWith({ item: aText(), difficulty: aNumber(), se: orNull(aNumber()), answers: aNumber() }),
+  );
   const schema = () =>
-    andThen<Rasch>(withAbilities({ items, newStudentAbility: orNothing(aNumber()), reading: orNothing(anObject()) }), (model) =>
-      objectWith({ rows: aTotal(countAnswers(model.items), "the answers on its items") }),
+    andThen<Rasch>(
+      withAbilities({ items, newStudentAbility: orNothing(aNumber()), reading: orNothing(anObject()) }),
+      (model) => objectWith({ rows: aTotal(countAnswers(model.items), "the answers on its items") }),
     );
   return { kind: "rasch", version: 2, madeBy: "fitRasch", schema };
 }
 
 /** The median of the estimates that are finite, failing which of all. */
-function pool<T>(parts: readonly T[], estimateOf: (part: T) => number | null, errorOf: (part: T) => number | null) {
+function pool<T>(
+  parts: readonly T[],
+  estimateOf: (part: T) => number | null,
+  errorOf: (part: T) => number | null,
+) {
   const finite = parts.filter((part) => errorOf(part) !== null);
   const values = (finite.length > 0 ? finite : parts).map((part) => estimateOf(part) ?? 0);
   return values.length > 0 ? quantile(values, 0.5) : 0;
@@ -96,9 +97,21 @@ function pool<T>(parts: readonly T[], estimateOf: (part: T) => number | null, er
 function findEstimates({ skills }: Afm, names: readonly string[]) {
   const fitted = new Map(skills.map((skill) => [skill.skill, skill]));
   const pooled = {
-    intercept: pool(skills, ({ intercept }) => intercept, ({ interceptSe }) => interceptSe),
-    slope: pool(skills, ({ slope }) => slope, ({ slopeSe }) => slopeSe),
-    slip: pool(skills, ({ slip }) => slip, ({ interceptSe }) => interceptSe),
+    intercept: pool(
+      skills,
+      ({ intercept }) => intercept,
+      ({ interceptSe }) => interceptSe,
+    ),
+    slope: pool(
+      skills,
+      ({ slope }) => slope,
+      ({ slopeSe }) => slopeSe,
+    ),
+    slip: pool(
+      skills,
+      ({ slip }) => slip,
+      ({ interceptSe }) => interceptSe,
+    ),
   };
   return names.map((name) => fitted.get(name) ?? pooled);
 }
@@ -169,8 +182,18 @@ export function predictRasch<Log extends Data>(
   parseOptions("predictRasch", options, fields);
   const reading = mergeReading("predictRasch", model.reading ?? {}, options);
   const responses = readResponses(...withSomeAnswers(log, reading), { skills: false, items: true });
-  const typicalItem = pool(model.items, ({ difficulty }) => difficulty, ({ se }) => se);
-  const typicalStudent = model.newStudentAbility ?? pool(model.students, ({ ability }) => ability, ({ se }) => se);
+  const typicalItem = pool(
+    model.items,
+    ({ difficulty }) => difficulty,
+    ({ se }) => se,
+  );
+  const typicalStudent =
+    model.newStudentAbility ??
+    pool(
+      model.students,
+      ({ ability }) => ability,
+      ({ se }) => se,
+    );
   const difficultyOf = new Map(model.items.map(({ item, difficulty }) => [item, difficulty]));
   const abilityOf = new Map(model.students.map(({ student, ability }) => [student, ability]));
   const difficulties = responses.items.map((item) => difficultyOf.get(item) ?? typicalItem);
@@ -188,7 +211,10 @@ export function predictRasch<Log extends Data>(
 export function studentAbilities(model: Afm | Rasch): Table<{ student: string; ability: number | null }> {
   checkSaved(model, afmForm(), raschForm());
   if (model.version === 2)
-    throw new CausalError("invalid-model", "This model was saved without its students. Use the model as fitted.");
+    throw new CausalError(
+      "invalid-model",
+      "This model was saved without its students. Use the model as fitted.",
+    );
   const { students } = model;
   const codes = Int32Array.from(students.keys());
   return makeTable(

@@ -157,7 +157,11 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
     items,
     ...informationCriteria(fit, groups + items.length - (isPenalized ? 0 : 1), responses.count),
     rows: responses.count,
-    newStudentAbility: typicalAbility(answers, coefficients.subarray(columns), isPenalized ? "datashop" : "none"),
+    newStudentAbility: typicalAbility(
+      answers,
+      coefficients.subarray(columns),
+      isPenalized ? "datashop" : "none",
+    ),
     reading: copyOptions<TutorLogOptions>(options, tutorLogFields()),
     notes: [...responses.notes, ...noteStudents(students, reference), ...itemNotes],
   };

@@ -92,9 +92,16 @@ function refuseUnlisted(
 const UNLISTED = "(not in the skill model)";
 
 /** Gives the steps that the model does not list their cells in the log. */
-function fillUnlisted(log: Data, skillName: string, assigned: Labels, isListed: (row: number) => boolean): Labels {
+function fillUnlisted(
+  log: Data,
+  skillName: string,
+  assigned: Labels,
+  isListed: (row: number) => boolean,
+): Labels {
   const size = assigned.codes.length;
-  const own = hasColumn(log, skillName) ? readLabels(log, skillName) : { codes: new Int32Array(size), levels: [UNLISTED] };
+  const own = hasColumn(log, skillName)
+    ? readLabels(log, skillName)
+    : { codes: new Int32Array(size), levels: [UNLISTED] };
   const { codes, levels } = stackLabels(assigned, own);
   return { codes: assigned.codes.map((_, row) => codes[isListed(row) ? row : size + row]), levels };
 }
@@ -103,7 +110,12 @@ function fillUnlisted(log: Data, skillName: string, assigned: Labels, isListed: 
  * Each log row's skills under a skill model, as one cell.
  * @param allowsNew - Whether a step that the model does not list keeps the log's skill, rather than being refused.
  */
-export function assignSkills(log: Data, skillModel: Data, options: TutorLogOptions, allowsNew = false): Labels {
+export function assignSkills(
+  log: Data,
+  skillModel: Data,
+  options: TutorLogOptions,
+  allowsNew = false,
+): Labels {
   const { skill, keys } = findStepKeys(log, skillModel, options);
   const listed = readLabels(skillModel, skill);
   const size = listed.codes.length;

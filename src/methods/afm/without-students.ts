@@ -38,5 +38,8 @@ export function withoutStudents<Model extends { readonly kind: string }>(model: 
   const kind = isRecord(model) ? model.kind : undefined;
   if (typeof kind === "string" && [...HOLDERS, ...OTHERS].includes(kind)) return strip(model) as Model;
   const got = typeof kind === "string" ? `a result of kind ${quote(kind)}` : quote(model);
-  throw new CausalError("invalid-model", `withoutStudents takes a learner model, as from fitAfm or fitBkt, got ${got}.`);
+  throw new CausalError(
+    "invalid-model",
+    `withoutStudents takes a learner model, as from fitAfm or fitBkt, got ${got}.`,
+  );
 }

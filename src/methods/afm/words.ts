@@ -19,11 +19,11 @@ import {
   tableSection,
 } from "../../view/document.ts";
 import { mayShow, withheldWords } from "../../view/privacy.ts";
-import { describeProposals } from "./proposals/words.ts";
 import { criteriaOf, describeScores, listVerdicts } from "../../view/sections.ts";
 import type { SkillComparison } from "./compare.ts";
 import type { AfmValidation } from "./cross-validate.ts";
 import type { Lfa } from "./lfa/lfa.ts";
+import { describeProposals } from "./proposals/words.ts";
 import type { Rasch } from "./rasch.ts";
 import type { Afm, StudentAbility } from "./types.ts";
 
@@ -77,13 +77,20 @@ export function describeAfm(model: Afm, page: Page<"curves">): Description {
         "A skill's intercept is its ease at first, and its slope the gain per opportunity, both in logits.",
       ),
       describeSkills(model, page),
-      mayShow(countStudents(model), page) && section("Fit", facts({ ...criteriaOf(model), "Mean absolute deviation": model.mad, RMSE: model.rmse })),
+      mayShow(countStudents(model), page) &&
+        section(
+          "Fit",
+          facts({ ...criteriaOf(model), "Mean absolute deviation": model.mad, RMSE: model.rmse }),
+        ),
       describeAbilities(model.students, page),
     ],
   };
 }
 
-function describeExhaustive({ criterion, start, best, ranked, modelsScored }: Lfa, page: Page<"search">): Content {
+function describeExhaustive(
+  { criterion, start, best, ranked, modelsScored }: Lfa,
+  page: Page<"search">,
+): Content {
   const name = criterion.toUpperCase();
   const gain = `lowers ${name} by ${formatNumber(start[criterion] - best.model[criterion])}, from ${formatScore(start[criterion])} to ${formatScore(best.model[criterion])}`;
   return [
@@ -127,26 +134,30 @@ export function describeLfa(search: Lfa, page: Page<"search" | "curves" | "propo
   };
 }
 
-export function describeSkillComparison({ models, criterion, rows }: SkillComparison, audience: Audience): Description {
+export function describeSkillComparison(
+  { models, criterion, rows }: SkillComparison,
+  audience: Audience,
+): Description {
   return {
     title: "Comparison of skill models",
     content: [
       paragraph(
         `On ${counted(rows, "answer")}, the best by ${criterion.toUpperCase()} is ${models[0].name}. Lower is better in every score.`,
       ),
-      mayShow(countStudents(models[0].model), audience) && table(models, [
-        ["Model", ({ name }) => name],
-        ["Skills", ({ model }) => model.skills.length],
-        ["AIC", ({ model }) => formatScore(model.aic)],
-        ["BIC", ({ model }) => formatScore(model.bic)],
-        ...models[0].crossValidation.map(
-          ({ by }, index) =>
-            [
-              `RMSE by ${by}`,
-              (entry: (typeof models)[number]) => entry.crossValidation[index].rmse.toFixed(4),
-            ] as const,
-        ),
-      ]),
+      mayShow(countStudents(models[0].model), audience) &&
+        table(models, [
+          ["Model", ({ name }) => name],
+          ["Skills", ({ model }) => model.skills.length],
+          ["AIC", ({ model }) => formatScore(model.aic)],
+          ["BIC", ({ model }) => formatScore(model.bic)],
+          ...models[0].crossValidation.map(
+            ({ by }, index) =>
+              [
+                `RMSE by ${by}`,
+                (entry: (typeof models)[number]) => entry.crossValidation[index].rmse.toFixed(4),
+              ] as const,
+          ),
+        ]),
     ],
   };
 }
@@ -155,7 +166,8 @@ export function describeAfmValidation(validation: AfmValidation, page: Page<"cal
   const folds = `${counted(validation.folds, "fold")}${validation.by === "given" ? "" : `, split by ${validation.by}`}`;
   const introduction = `The scores pool the held-out answers of ${folds}.`;
   const title = "Cross-validation of the additive factors model";
-  if (mayShow(validation.students ?? Infinity, page)) return describeScores(title, validation, page, introduction);
+  if (mayShow(validation.students ?? Infinity, page))
+    return describeScores(title, validation, page, introduction);
   return { title, content: paragraph(withheldWords(0, 1, "Scores")) };
 }
 

@@ -11,7 +11,6 @@ import {
   facts,
   formatP,
   list,
-  longTable,
   type Page,
   paragraph,
   section,
@@ -20,8 +19,8 @@ import {
   tableSection,
 } from "../../view/document.ts";
 import { countWords, mayShow, shownParts, withheldWords } from "../../view/privacy.ts";
-import { describeProposals } from "../afm/proposals/words.ts";
 import { criteriaOf } from "../../view/sections.ts";
+import { describeProposals } from "../afm/proposals/words.ts";
 import type { Autoencoder } from "./autoencoder/fit.ts";
 import type { Gmm, GmmPrediction } from "./gmm/fit.ts";
 import type { ItemClustering } from "./items/cluster.ts";
@@ -33,7 +32,11 @@ export type ClusteringResult =
   Gmm | GmmPrediction | Autoencoder | ItemVectors | ItemClustering | MapComparison | Silhouette;
 
 /** A table of a mixture's components, whose rows may be students. */
-function describeComponents(sizes: readonly number[], audience: Audience, columns: readonly Column<number>[]): Content {
+function describeComponents(
+  sizes: readonly number[],
+  audience: Audience,
+  columns: readonly Column<number>[],
+): Content {
   const shown = shownParts([...sizes.keys()], (component) => sizes[component], audience);
   return [
     table(shown, [["Component", (component) => component], ...columns]),
@@ -52,26 +55,41 @@ export function describeGmm(model: Gmm, page: Page<"mixture">): Description {
       paragraph(
         `It has ${counted(components, "component")} with ${model.covariance} covariance, fitted to ${counted(model.rows, "row")}.`,
       ),
-      describeComponents(weights.map((weight) => Math.round(weight * model.rows)), page, [
-        ["Weight", (component) => formatPercent(weights[component])],
-        ["Mean", (component) => spellMean(means[component])],
-      ]),
+      describeComponents(
+        weights.map((weight) => Math.round(weight * model.rows)),
+        page,
+        [
+          ["Weight", (component) => formatPercent(weights[component])],
+          ["Mean", (component) => spellMean(means[component])],
+        ],
+      ),
       page.figure("mixture"),
       facts(criteriaOf(model)),
     ],
   };
 }
 
-export function describeGmmPrediction({ labels, memberships }: GmmPrediction, audience: Audience): Description {
+export function describeGmmPrediction(
+  { labels, memberships }: GmmPrediction,
+  audience: Audience,
+): Description {
   const certainties = (memberships[0] ?? []).map((_, component) =>
     memberships.filter((_, row) => labels[row] === component).map((shares) => shares[component]),
   );
   return {
     title: "Rows assigned to a mixture",
-    content: describeComponents(certainties.map(({ length }) => length), audience, [
-      ["Rows", (component) => certainties[component].length],
-      ["Mean membership", (component) => certainties[component].length > 0 ? formatPercent(mean(certainties[component])) : null],
-    ]),
+    content: describeComponents(
+      certainties.map(({ length }) => length),
+      audience,
+      [
+        ["Rows", (component) => certainties[component].length],
+        [
+          "Mean membership",
+          (component) =>
+            certainties[component].length > 0 ? formatPercent(mean(certainties[component])) : null,
+        ],
+      ],
+    ),
   };
 }
 
@@ -140,7 +158,10 @@ export function describeItemClustering(result: ItemClustering, page: Page<"map" 
 /** The proposals list those at the level that is revised. */
 function describeOtherLevels({ misplaced, splits, merges, skillLevel }: MapComparison): Content {
   const changes = [
-    ...misplaced.map(({ level, item, mapped, suggested }) => [level, `move ${item} from ${mapped} to ${suggested}`]),
+    ...misplaced.map(({ level, item, mapped, suggested }) => [
+      level,
+      `move ${item} from ${mapped} to ${suggested}`,
+    ]),
     ...splits.map(({ level, label, parts }) => [level, `split ${label} in ${parts.length}`]),
     ...merges.map(({ level, labels }) => [level, `merge ${listWords(labels)}`]),
   ];
@@ -156,9 +177,12 @@ export function describeMapComparison(result: MapComparison, page: Page<"map">):
     content: [
       result.proposals && describeProposals(result.proposals),
       describeOtherLevels(result),
-      section("Agreement", paragraph(
-        "It is the adjusted Rand index: 1 where clusters and labels are the same, and 0 by chance.",
-      )),
+      section(
+        "Agreement",
+        paragraph(
+          "It is the adjusted Rand index: 1 where clusters and labels are the same, and 0 by chance.",
+        ),
+      ),
       table(result.levels, [
         ["Level", ({ level }) => level],
         ["Labels", ({ labels }) => labels],

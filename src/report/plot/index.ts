@@ -30,7 +30,7 @@ import {
 import { kindOf, readingResult, refuseInput, withKind } from "../../view/input.ts";
 import { FIGURES, type FigureTable, type Kind, type ResultOf } from "../registry.ts";
 
-export { plotLfaSearch } from "../../methods/afm/figures.ts";
+export { type PlotProposalOptions, plotLfaSearch, plotProposal } from "../../methods/afm/figures.ts";
 export { type PlotMasteryOptions, plotMastery, plotSkillRates } from "../../methods/bkt/figures.ts";
 export {
   type PlotItemMapOptions,

@@ -250,7 +250,11 @@ class HeldOutSearch {
       criteria: model.criteria,
       isExpanded: true,
     };
-    return { state: { node, model, fits }, gains: gainsIn("followed"), isOneOfMany: move.change.op === "split" };
+    return {
+      state: { node, model, fits },
+      gains: gainsIn("followed"),
+      isOneOfMany: move.change.op === "split",
+    };
   }
 }
 

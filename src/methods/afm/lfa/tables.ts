@@ -2,13 +2,13 @@
 
 import { compareText, recordOf } from "../../../core/names.ts";
 import { formatPercent } from "../../../core/number-format.ts";
-import { sum } from "../../../numeric/summary.ts";
 import { quoteAll } from "../../../core/wording.ts";
 import { splitSkills } from "../../../data/responses/cells.ts";
 import { requiredColumn } from "../../../data/responses/read.ts";
 import { firstRows, type Labels, numberCombinations, relabel } from "../../../data/table/labels.ts";
 import { findColumn, hasColumn, readLabels } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
+import { sum } from "../../../numeric/summary.ts";
 import { estimateGain } from "../proposals/judge.ts";
 import {
   bestFirst,
@@ -123,12 +123,7 @@ export function joinMerges(proven: readonly ProvenChange[]): ProvenChange[] {
 
 type Curves = NonNullable<MapProposal["curves"]>;
 
-function findCurves(
-  change: LfaChange,
-  edits: readonly MapEdit[],
-  start: Afm,
-  best: Afm,
-): Curves {
+function findCurves(change: LfaChange, edits: readonly MapEdit[], start: Afm, best: Afm): Curves {
   const pick = ({ skills }: Afm, names: readonly string[]) =>
     names
       .flatMap((name) => skills.filter(({ skill }) => skill === name))
@@ -141,7 +136,10 @@ function findCurves(
 function contrastParts({ before, after }: Curves, into: string): string {
   const [whole, part] = [before[0], after.find(({ skill }) => skill === into)].map((found) => {
     const curve = found?.curve ?? [];
-    return formatPercent(sum(curve.map(({ answers, observed }) => answers * observed)) / sum(curve.map(({ answers }) => answers)));
+    return formatPercent(
+      sum(curve.map(({ answers, observed }) => answers * observed)) /
+        sum(curve.map(({ answers }) => answers)),
+    );
   });
   return ` Students get ${part} of them right, and ${whole} of the whole skill.`;
 }
