@@ -107,7 +107,9 @@ function check(method, { rows, factors }) {
   const counts = [];
   const pooled = Object.keys(JUDGES).map((judge) => ({ judge, before: [], after: [] }));
   for (let quarter = 0; quarter < (rows.length <= SMALL_LOG ? QUARTERS : 1); quarter++) {
-    const [train, test] = [false, true].map((isOut) => rows.filter(({ student }) => (quarterOf.get(student) === quarter) === isOut));
+    const [train, test] = [false, true].map((isOut) =>
+      rows.filter(({ student }) => (quarterOf.get(student) === quarter) === isOut),
+    );
     const { proposals, relabel } = METHODS[method](train, factors);
     counts.push(proposals.length);
     if (proposals.length === 0) continue;

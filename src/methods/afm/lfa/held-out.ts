@@ -50,6 +50,8 @@ const LEAST_CHANCE = 0.005;
 /** By chance alone, a parameter gains half a unit of log-likelihood. A split must gain four times that. */
 const CHANCE_GAIN = 0.5;
 const SPLIT_GAIN = 2;
+/** BIC has already charged a split for its parameters, so it needs only a one-sided test at 5%. A merge has paid nothing. */
+const SPLIT_RIVALS = 20;
 
 interface Fold {
   readonly split: Split;
@@ -209,6 +211,16 @@ class HeldOutSearch {
     return countColumns(1, this.plan.slip) * (change.op === "merge" ? -CHANCE_GAIN : SPLIT_GAIN);
   }
 
+  private countRivals(state: MapState, { change }: Move): number {
+    if (change.op !== "merge") return SPLIT_RIVALS;
+    const merges = [...this.movesFrom(state).values()].filter((move) => move.change.op === "merge").length;
+    // What a split leaves of a skill has been shaped by these same students.
+    const splits = listChanges(state.node).filter(
+      (made) => made.op === "split" && change.skills.includes(made.skill),
+    );
+    return merges * (splits.length > 0 ? SPLIT_RIVALS : 1);
+  }
+
   /** Per fold, the changes that look best without its students. */
   shortlist(state: MapState, tried: ReadonlySet<string>): Set<string>[] {
     const moves = [...this.movesFrom(state)].filter(([key]) => !tried.has(key));
@@ -253,7 +265,7 @@ class HeldOutSearch {
     return {
       state: { node, model, fits },
       gains: gainsIn("followed"),
-      isOneOfMany: move.change.op === "split",
+      rivals: this.countRivals(state, move),
     };
   }
 }

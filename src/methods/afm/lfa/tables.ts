@@ -157,8 +157,8 @@ export function listProposals(
   const before = readSkillColumn(log, options);
   const after = replayOnRows(before, factors, changes);
   const { rows, tabulate } = listSteps(log, factors, [before, after], options);
-  const rowsWith = (skills: Labels, skill: string) =>
-    [...rows.keys()].filter((step) => splitSkills(labelAt(skills, rows[step]) ?? "").includes(skill));
+  const rowsWith = (skills: Labels, skill: string, among = [...rows.keys()]) =>
+    among.filter((step) => splitSkills(labelAt(skills, rows[step]) ?? "").includes(skill));
   const item = requiredColumn(options, "item");
   const items = hasColumn(log, item) ? readLabels(log, item) : null;
   const itemsOf = (steps: readonly number[]) =>
@@ -167,13 +167,9 @@ export function listProposals(
   const proposals = proven.map(({ change, gains }, position): MapProposal => {
     const { into } = change;
     const isSplit = change.op === "split";
-    const edits = isSplit
-      ? [{ from: change.skill, into, rows: rowsWith(after, into) }]
-      : (change.op === "merge" ? change.skills : []).map((from) => ({
-          from,
-          into,
-          rows: rowsWith(before, from),
-        }));
+    const moved = rowsWith(after, into);
+    const former = change.op === "merge" ? change.skills : change.op === "split" ? [change.skill] : [];
+    const edits = former.map((from) => ({ from, into, rows: rowsWith(before, from, moved) }));
     // Steps that an earlier split took stay with it.
     const rivals = changes
       .slice(0, position)
@@ -185,7 +181,7 @@ export function listProposals(
       name: into,
       op: isSplit ? "split" : "merge",
       description: `${wordChange(change)}${rivals.length > 0 ? `, apart from ${quoteAll(rivals, 3)}` : ""}.${isSplit ? contrastParts(curves, into) : ""}`,
-      items: itemsOf(rowsWith(after, into)),
+      items: itemsOf(moved),
       gain: estimateGain(gains),
       curves: curves.before.some(({ curve }) => curve.length > 1) ? curves : null,
       edits,

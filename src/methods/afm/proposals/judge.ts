@@ -8,12 +8,13 @@ import type { Seed } from "../../../core/random.ts";
 import { dealFolds, mapFolds, type Split } from "../../../model/folds.ts";
 import { type Estimate, estimateOf } from "../../../model/inference.ts";
 import { unitsByPosition } from "../../../model/units.ts";
+import { normalQuantile } from "../../../numeric/distributions/tails.ts";
 import { mean, standardDeviation, sum } from "../../../numeric/summary.ts";
 
 /** Fewer students than this cannot vouch for a change. */
 export const FEWEST_JUDGES = 10;
-/** The held-out answers must be 20 times likelier, as in a split likelihood-ratio test at 5% (Wasserman et al. 2020). */
-const LEAST_TOTAL_GAIN = 3;
+/** However few the candidates, the gain must be about one standard error, and the answers 18 times likelier. */
+const FEWEST_RIVALS = 6;
 
 /** Per fold, the students whom its search sees (`train`) and those who judge what it finds (`test`). */
 export function holdOutStudents(students: number, folds: number, seed: Seed): Split[] {
@@ -43,14 +44,18 @@ export interface Trial<State> {
   readonly state: State;
   /** Each student's gain in held-out log-likelihood. */
   readonly gains: Float64Array;
-  /** Whether it is the pick of many ways to add parameters, some of which will look good by luck. */
-  readonly isOneOfMany?: boolean;
+  /** Among how many candidates it stood out. The more, the likelier that one looks good by luck. */
+  readonly rivals?: number;
 }
 
-/** The gain must exceed its standard error, and that of one change among many must pass a one-sided test at 5%. */
-function isProven({ gains, isOneOfMany }: Trial<unknown>): boolean {
+/**
+ * Luck should carry at most one of the rivals so many standard errors above zero. The total must also pass a split
+ * likelihood-ratio test (Wasserman, Ramdas and Balakrishnan 2020), which a steady but trifling gain does not.
+ */
+function isProven({ gains, rivals = 0 }: Trial<unknown>): boolean {
+  const count = Math.max(rivals, FEWEST_RIVALS);
   const { estimate, se } = estimateGain(gains);
-  return sum(gains) >= LEAST_TOTAL_GAIN && estimate > (isOneOfMany ? 1.645 : 1) * se;
+  return sum(gains) >= Math.log(3 * count) && estimate > normalQuantile(1 - 1 / count) * se;
 }
 
 /**
