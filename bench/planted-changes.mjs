@@ -11,6 +11,9 @@ const FACTORS = { direction: ["forward", "backward"], figure: ["alone", "embedde
 const backward = (intercept, slope) => [
   { skill: "area", factor: "direction", value: "backward", intercept, slope },
 ];
+const TWELVE = Object.fromEntries(
+  Array.from({ length: 12 }, (_, at) => [`skill ${at}`, { intercept: -2 + 0.3 * at, slope: 0.2 }]),
+);
 
 /** The planted changes and the proposed ones, as texts that can be compared. */
 const inTutor = (options) => (seed) => {
@@ -54,6 +57,7 @@ const CASES = {
     merges: [["radius", "volume"]],
     students: 150,
   }),
+  "lfa, merge among 12 skills": inTutor({ skills: TWELVE, merges: [["skill 3", "skill 8"]] }),
   "clusters, right map": inCourse({ students: 300 }),
   "clusters, misplaced, 500 students": inCourse({ students: 500, misplaced: 0.1 }),
   "clusters, misplaced, 150 students": inCourse({ students: 150, misplaced: 0.1 }),

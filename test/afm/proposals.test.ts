@@ -52,7 +52,10 @@ describe("lfa's proposals", () => {
     );
     const lengths = (curves) => curves.map(({ skill, curve }) => [skill, curve.length]);
     expect([lengths(merge.curves.before), lengths(merge.curves.after)]).toEqual([
-      [["radius", 12], ["volume", 12]],
+      [
+        ["radius", 12],
+        ["volume", 12],
+      ],
       [["radius+volume", 24]],
     ]);
     expect(found.best.model.bic).toBeLessThan(found.start.bic);
@@ -63,15 +66,30 @@ describe("lfa's proposals", () => {
     expect(applyProposals(found)).toEqual(found.best.skillModel);
     expect(skillsOf(applyProposals(found, { only: [] }))).toEqual(["area", "perimeter", "radius", "volume"]);
     const saved = JSON.parse(JSON.stringify(found));
-    expect(skillsOf(applyProposals(saved, { only: ["radius+volume"] }))).toEqual(["area", "perimeter", "radius+volume"]);
+    expect(skillsOf(applyProposals(saved, { only: ["radius+volume"] }))).toEqual([
+      "area",
+      "perimeter",
+      "radius+volume",
+    ]);
     expectRefusal(() => applyProposals(found, { only: ["radius+volum"] }), "unknown-name", "radius+volume");
-    expectRefusal(() => applyProposals(lfa(log, { ...quick, maxModels: 2 })), "invalid-model", "best.skillModel");
-    expectRefusal(() => applyProposals({ ...found, presentMap: { rows: [], skill: "skill" } }), "invalid-model");
+    expectRefusal(
+      () => applyProposals(lfa(log, { ...quick, maxModels: 2 })),
+      "invalid-model",
+      "best.skillModel",
+    );
+    expectRefusal(
+      () => applyProposals({ ...found, presentMap: { rows: [], skill: "skill" } }),
+      "invalid-model",
+    );
   });
 
   it("are worded and drawn", () => {
-    expect(summary(found)).toMatch(/2 changes predicted held-out students better[^]*1\. Split off from "area"[^]*2\. Merge/);
-    expect(plotProposal(found, { name: "radius+volume" }).alt).toMatch(/Before: radius.*volume.*After: radius\+volume/);
+    expect(summary(found)).toMatch(
+      /2 changes predicted held-out students better.*1\. Split off from "area".*2\. Merge/s,
+    );
+    expect(plotProposal(found, { name: "radius+volume" }).alt).toMatch(
+      /Before: radius.*volume.*After: radius\+volume/,
+    );
     expectRefusal(() => plotProposal({ ...found, proposals: [] }), "invalid-option", "no proposal");
   });
 
@@ -84,7 +102,11 @@ describe("lfa's proposals", () => {
   it("stop at maxChanges, which the exhaustive search refuses", () => {
     const one = lfa(log, { ...quick, maxChanges: 1 });
     expect([namesOf(one), one.stoppedBy]).toEqual([[SPLIT_NAME], "maxChanges"]);
-    expectRefusal(() => lfa(log, { ...quick, maxChanges: 1, operators: ["split"] }), "invalid-option", "operators");
+    expectRefusal(
+      () => lfa(log, { ...quick, maxChanges: 1, operators: ["split"] }),
+      "invalid-option",
+      "operators",
+    );
   });
 
   it.each([1, 2, 3])("are none where nothing was planted (seed %i)", (seed) => {
@@ -103,7 +125,9 @@ describe("lfa's proposals", () => {
   it("make one change of three labels that are one skill", () => {
     const { log } = simulateAfm({ merges: [["radius", "volume", "perimeter"]], students: 150 });
     const result = lfa(log, { factors: [], crossValidate: [] });
-    expect(result.best.operations.map(({ skills }) => skills.toSorted())).toEqual([["perimeter", "radius", "volume"]]);
+    expect(result.best.operations.map(({ skills }) => skills.toSorted())).toEqual([
+      ["perimeter", "radius", "volume"],
+    ]);
     expect(skillsOf(applyProposals(result))).toHaveLength(2);
   });
 

@@ -41,7 +41,9 @@ function median(values) {
 describe("what was added since the fit", () => {
   it("a skill gets the median curve", () => {
     const model = fitAfm(rows);
-    const [intercept, slope] = ["intercept", "slope"].map((key) => median(model.skills.map((skill) => skill[key])));
+    const [intercept, slope] = ["intercept", "slope"].map((key) =>
+      median(model.skills.map((skill) => skill[key])),
+    );
     const steps = [1, 2].map((order) => ({ student: "new", skill: "angles", order }));
     expectClose(chancesOf(predictAfm(model, steps)), [sigmoid(intercept), sigmoid(intercept + slope)]);
   });
@@ -51,15 +53,27 @@ describe("what was added since the fit", () => {
     const { intercept } = model.skills.find(({ skill }) => skill === "volume");
     const step = { student: "new", item: "q999" };
     expectClose(chancesOf(predictAfm(model, [{ ...step, skill: "volume" }])), [sigmoid(intercept)]);
-    expectClose(chancesOf(predictAfm(model, [step])), [sigmoid(median(model.skills.map((skill) => skill.intercept)))]);
+    expectClose(chancesOf(predictAfm(model, [step])), [
+      sigmoid(median(model.skills.map((skill) => skill.intercept))),
+    ]);
   });
 
   it("an item gets the median Rasch difficulty, under the fit's column names", () => {
-    const model = fitRasch(rows.map(({ item, ...row }) => ({ ...row, step: item })), { item: "step" });
+    const model = fitRasch(
+      rows.map(({ item, ...row }) => ({ ...row, step: item })),
+      { item: "step" },
+    );
     const [{ student, ability }, { item, difficulty }] = [model.students[3], model.items[5]];
-    const steps = [{ student, step: item }, { student, step: "q999" }, { student: "new", step: item }];
+    const steps = [
+      { student, step: item },
+      { student, step: "q999" },
+      { student: "new", step: item },
+    ];
     const typical = median(model.items.map((entry) => entry.difficulty));
-    expectClose(chancesOf(predictRasch(model, steps)), [ability - difficulty, ability - typical, -difficulty].map(sigmoid));
+    expectClose(
+      chancesOf(predictRasch(model, steps)),
+      [ability - difficulty, ability - typical, -difficulty].map(sigmoid),
+    );
   });
 });
 
@@ -93,12 +107,22 @@ describe("withoutStudents", () => {
 
   it("refuses what is no learner model, and then has no abilities to give", () => {
     expectRefusal(() => withoutStudents(rows), "invalid-model", "learner model");
-    expectRefusal(() => studentAbilities(withoutStudents(fitAfm(rows))), "invalid-model", "without its students");
+    expectRefusal(
+      () => studentAbilities(withoutStudents(fitAfm(rows))),
+      "invalid-model",
+      "without its students",
+    );
   });
 });
 
 describe("figures that rest on fewer than five students", () => {
-  const rare = [1, 0, 1, 1, 0, 1].map((correct, at) => ({ ...rows[0], item: "rare", skill: "seldom", order: 100 + at, correct }));
+  const rare = [1, 0, 1, 1, 0, 1].map((correct, at) => ({
+    ...rows[0],
+    item: "rare",
+    skill: "seldom",
+    order: 100 + at,
+    correct,
+  }));
   const cellOf = (name) => new RegExp(`<t[dh][^>]*>${name}</t[dh]>`);
 
   it.each([
@@ -118,8 +142,15 @@ describe("figures that rest on fewer than five students", () => {
 
   it("are not given for a log of three students", () => {
     const three = rows.filter(({ student }) => /s[123]$/.test(student));
-    for (const result of [fitAfm(three), fitRasch(three), crossValidateAfm(three), lfa(three, { factors: [] })])
-      expect(renderReport(result).replace(/<(style|svg)[^]*?<\/\1>/g, "")).not.toMatch(/RMSE|Log-likelihood|\d%</);
+    for (const result of [
+      fitAfm(three),
+      fitRasch(three),
+      crossValidateAfm(three),
+      lfa(three, { factors: [] }),
+    ])
+      expect(renderReport(result).replace(/<(style|svg).*?<\/\1>/gs, "")).not.toMatch(
+        /RMSE|Log-likelihood|\d%</,
+      );
   });
 
   it("are not given for a small component of a mixture", () => {

@@ -24,27 +24,39 @@ describe("compareWithMap's proposals", () => {
 
   it("restore the skills, best first", () => {
     const gains = comparison.proposals.map(({ gain }) => gain.estimate);
-    expect(comparison.proposals.map(({ name }) => name).sort()).toEqual(["both by cluster", "early + late", `${stray} to both`]);
+    expect(comparison.proposals.map(({ name }) => name).sort()).toEqual([
+      "both by cluster",
+      "early + late",
+      `${stray} to both`,
+    ]);
     expect(gains).toEqual(gains.toSorted((a, b) => b - a));
     expect(ari(objectives, skillsOf(comparison.skillModel))).toBe(1);
     expect(applyProposals(comparison)).toEqual(comparison.skillModel);
-    expect(summary(comparison)).toMatch(/3 changes predicted[^]*1\. Split "both" into 2 skills/);
+    expect(summary(comparison)).toMatch(/3 changes predicted.*1\. Split "both" into 2 skills/s);
   });
 
   it("can each be applied alone", () => {
     for (const { name, items } of comparison.proposals) {
       const revised = applyProposals(comparison, { only: [name] });
-      expect(revised.filter(({ skill }, at) => skill !== map[at].unit).map(({ item }) => item)).toEqual(items);
+      expect(revised.filter(({ skill }, at) => skill !== map[at].unit).map(({ item }) => item)).toEqual(
+        items,
+      );
     }
   });
 
   it("split a map of one label", () => {
-    const { skillModel } = compareWithMap(clustering, truth.map(({ item }) => ({ item, unit: "all" })), { levels });
+    const { skillModel } = compareWithMap(
+      clustering,
+      truth.map(({ item }) => ({ item, unit: "all" })),
+      { levels },
+    );
     expect(ari(objectives, skillsOf(skillModel))).toBe(1);
   });
 
   it("leave out what the clusters show but the students' answers do not", () => {
-    const items = clustering.items.map((item) => (item.item === stray ? { ...item, cluster: (item.cluster + 1) % 4 } : item));
+    const items = clustering.items.map((item) =>
+      item.item === stray ? { ...item, cluster: (item.cluster + 1) % 4 } : item,
+    );
     const right = truth.map(({ item, objective }) => ({ item, unit: objective }));
     const result = compareWithMap({ ...clustering, items }, right, { levels });
     expect([result.proposals, result.misplaced, codesOf(result)]).toEqual([[], [], ["no-evidence"]]);
@@ -56,7 +68,7 @@ describe("compareWithMap's proposals", () => {
     const result = compareWithMap(one, close.map, { levels: ["objective"] });
     expect([one.clusters, result.merges, result.proposals]).toEqual([1, [], []]);
     expect(skillsOf(result.skillModel)).toEqual(close.map.map(({ objective }) => objective));
-    expect(summary(result)).toMatch("no proof of one skill");
+    expect(summary(result)).toMatch(/no proof of\s+one skill/);
   });
 
   it("need the clustering's students, and can be aborted", () => {

@@ -7,7 +7,7 @@ import { describeShared, readShared, readSharedJson } from "../support/shared.ts
 
 const readItems = (name) => parseCsv(readShared(`data/items/${name}.csv`));
 
-describeShared("item clusters", 13, () => {
+describeShared("item clusters", 15, () => {
   const courses = Object.entries(readSharedJson("reference/clustering/workloads.json").courses).map(
     ([name, { learners, groups, ...options }]) => ({
       name,
@@ -50,6 +50,15 @@ describeShared("item clusters", 13, () => {
       levels: ["group"],
     });
     expect(levels[0].ari).toBeGreaterThanOrEqual(least);
+  });
+
+  it.each(["ecpe", "timss07"])("proposes nothing on %s, where it finds one cluster", (name) => {
+    const clustering = clusterItems(readItems(`${name}-responses`), {
+      matrix: "correct",
+      student: "learner",
+    });
+    const found = compareWithMap(clustering, readItems(`${name}-items`), { levels: ["group"] });
+    expect([clustering.clusters, found.proposals, found.merges]).toEqual([1, [], []]);
   });
 
   it("says that 14 learners are too few", () => {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { fitAfm, lfa, mergeSkills } from "../../src/methods/afm/index.ts";
+import { summary } from "../../src/report/index.ts";
 import { describeShared, readSharedJson } from "../support/shared.ts";
 import { expectCriteria, expectWithin, readCaseLog } from "./afm-logs.ts";
 
@@ -13,7 +14,7 @@ function readStart(reference) {
 
 const splitOf = ({ skill, factor, value }) => [skill, factor, value];
 
-describeShared("lfa.json", 17, () => {
+describeShared("lfa.json", 18, () => {
   const { cases } = readSharedJson("reference/tutoring/lfa.json");
 
   describe.each(cases)("$name", (reference) => {
@@ -86,9 +87,28 @@ describeShared("lfa.json", 17, () => {
     ]);
   }, 60_000);
 
+  it("proposes by default a short list on geometry, in which no change touches what another made", () => {
+    const found = lfa(readCaseLog(cases[0]), { factors: cases[0].factors });
+    const given = found.start.skills.map(({ skill }) => skill);
+    expect(found.proposals[0].edits[0].from).toBe("ALT:COMPOSE-BY-MULTIPLICATION");
+    expect(found.proposals.length).toBeLessThanOrEqual(5);
+    expect(given).toEqual(
+      expect.arrayContaining(found.proposals.flatMap(({ edits }) => edits.map(({ from }) => from))),
+    );
+    expect(
+      Math.max(
+        ...summary(found)
+          .split("\n")
+          .map(({ length }) => length),
+      ),
+    ).toBeLessThan(400);
+  });
+
   it("does no worse on geometry for being allowed to add skills", () => {
     const log = readCaseLog(cases[0]);
     const search = (operators) => lfa(log, { factors: cases[0].factors, operators, crossValidate: [] });
-    expect(search(undefined).best.model.bic).toBeLessThanOrEqual(search(["split", "merge"]).best.model.bic);
+    expect(search(["split", "add", "merge"]).best.model.bic).toBeLessThanOrEqual(
+      search(["split", "merge"]).best.model.bic,
+    );
   }, 60_000);
 });

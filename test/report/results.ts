@@ -154,6 +154,7 @@ function learners(name) {
     causal.scorePredictions(causal.predictBkt(model, log)),
     causal.fitAfm(practice, { penalty: "none" }),
     causal.lfa(practice, { factors: ["direction"], maxModels: 40 }),
+    causal.lfa(practice, { factors: ["direction"] }),
     causal.compareSkillModels(practice, { models: { [name("labels")]: "skill", direction: "direction" } }),
     causal.crossValidateAfm(practice),
     causal.fitRasch(practice, { penalty: "none" }),

@@ -39,7 +39,10 @@ export const USES = {
     scoreIrt: (model, { log }) => cells(causal.scoreIrt(model, log), "ability", "se"),
     irtInformation: (model) => cells(causal.irtInformation(model, { abilities: [-1, 1] }), "information"),
   },
-  rasch: { studentAbilities },
+  rasch: {
+    predictRasch: (model, { log }) => cells(causal.predictRasch(model, log), "pCorrect"),
+    studentAbilities,
+  },
   regression: {
     predictRegression: (model, { rows }) =>
       cells(causal.predictRegression(model, rows), "predicted", "lower"),
