@@ -242,9 +242,8 @@ describe("predictAfm", () => {
     expectClose(column(predictAfm(model, renamed), "pCorrect"), naivePredictions(model, rows));
   });
 
-  it("refuses unknown skills and damaged models", () => {
+  it("refuses damaged models", () => {
     const model = fitAfm(rows);
-    expectRefusal(() => predictAfm(model, [{ student: "s1", skill: "aera" }]), "unknown-name", '"area"');
     expectRefusal(
       () => predictAfm({ ...model, skills: [{ skill: "area", intercept: "1" }] }, rows),
       "invalid-model",

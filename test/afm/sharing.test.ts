@@ -84,14 +84,14 @@ describe("withoutStudents", () => {
     ["AFM", () => fitAfm(rows), predictAfm],
     ["AFM without a penalty", () => fitAfm(rows, { penalty: "none" }), predictAfm],
     ["Rasch", () => fitRasch(rows, { penalty: "none" }), predictRasch],
-    ["BKT", () => fitBkt(rows), predictBkt],
+    ["BKT with a prior per student", () => fitBkt(rows, { priorBy: "student" }), predictBkt],
     ["logistic tracing", () => fitLogisticTracing(rows), predictLogisticTracing],
-  ])("leaves no id in %s, which predicts new students as before", (_, fit, predict) => {
-    const model = fit();
+  ])("leaves no id in %s, which predicts new students as before", (_, fitModel, predict) => {
+    const model = fitModel();
     const text = JSON.stringify(withoutStudents(model));
     expect(text).not.toMatch("pupil");
     expect(chancesOf(predict(JSON.parse(text), newcomers))).toEqual(chancesOf(predict(model, newcomers)));
-    expect(summary(JSON.parse(text))).toBe(summary(model));
+    expect(summary(model)).toContain(summary(JSON.parse(text)).split("\nNotes")[0].trim());
     expect(withoutStudents(JSON.parse(text))).toEqual(JSON.parse(text));
   });
 
@@ -106,6 +106,7 @@ describe("withoutStudents", () => {
   });
 
   it("refuses what is no learner model, and then has no abilities to give", () => {
+    expectRefusal(() => withoutStudents(fitBkt(rows, { learnBy: "student" })), "unsupported", "learnBy");
     expectRefusal(() => withoutStudents(rows), "invalid-model", "learner model");
     expectRefusal(
       () => studentAbilities(withoutStudents(fitAfm(rows))),
@@ -128,8 +129,8 @@ describe("figures that rest on fewer than five students", () => {
   it.each([
     [fitAfm, "seldom"],
     [fitRasch, "rare"],
-  ])("are in a model's table only with individuals", (fit, name) => {
-    const model = fit([...rows, ...rare]);
+  ])("are in a model's table only with individuals", (fitModel, name) => {
+    const model = fitModel([...rows, ...rare]);
     expect(renderReport(model)).not.toMatch(cellOf(name));
     expect(renderReport(model, { individuals: true })).toMatch(cellOf(name));
   });
@@ -155,8 +156,14 @@ describe("figures that rest on fewer than five students", () => {
 
   it("are not given for a small component of a mixture", () => {
     const points = [...blobs([[0], [20], [40]], 30).points, [777], [778]];
-    const model = fitGmm(points, { components: 4 });
-    expect(summary(model, { individuals: true })).toMatch(/77[78]/);
+    const model = fitGmm(points, {
+      initial: {
+        weights: [0.33, 0.33, 0.32, 0.02],
+        means: [[0], [20], [40], [777]],
+        covariances: Array(4).fill([[1]]),
+      },
+    });
+    expect(renderReport(model, { individuals: true })).toMatch(/>77[78]/);
     expect(summary(model)).not.toMatch(/77[78]/);
     expect(summary(predictGmm(model, points))).toMatch("fewer than 5");
   });

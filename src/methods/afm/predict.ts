@@ -42,7 +42,11 @@ function withAbilities(parts: Fields): Schema {
   return andThen<Afm | Rasch>(objectWith({ students, ...parts }), (model) =>
     model.version === 1
       ? objectWith({ rows: aTotal(countAnswers(model.students), "the answers of its students") })
-      : objectWith({ rows: aCount(), removedStudents: aCount() }),
+      : objectWith({
+          students: satisfying("empty in format version 2", () => model.students.length === 0),
+          rows: aCount(),
+          removedStudents: aCount(),
+        }),
   );
 }
 

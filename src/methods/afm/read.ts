@@ -1,7 +1,7 @@
 // Reads a log whose skills may come from a skill model, and keeps in a fitted model how it was read.
 
 import { CausalError } from "../../core/error.ts";
-import { indexOfName, recordOf } from "../../core/names.ts";
+import { recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import {
   andThen,
@@ -112,13 +112,4 @@ export function mergeReading(
   parseOptions(caller, options, skillLogFields());
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   return { ...reading, ...Object.fromEntries(given) };
-}
-
-/** The model's entry for each skill of a log. A skill that it has not seen is an error. */
-export function matchSkills<T extends { readonly skill: string }>(
-  fitted: readonly T[],
-  names: readonly string[],
-): T[] {
-  const known = fitted.map(({ skill }) => skill);
-  return names.map((name) => fitted[indexOfName(name, known, "fitted skill")]);
 }

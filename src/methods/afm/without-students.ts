@@ -5,24 +5,55 @@ import { isRecord } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { mayShow } from "../../view/privacy.ts";
 
-/** Results that hold their students, or hold models that do. */
-const HOLDERS = ["afm", "rasch", "lfa", "skillComparison", "itemClustering", "mapComparison"];
-/** Models with no term for any student. Only their notes can name one. */
-const OTHERS = ["bkt", "contextualBkt", "logisticTracing", "irt"];
+const KINDS = [
+  ...["afm", "rasch", "bkt", "contextualBkt", "logisticTracing", "irt"],
+  ...["lfa", "skillComparison", "itemClustering", "mapComparison"],
+];
+/** These are about students alone, and in early models name them in their messages. */
+const NOTES_ON_STUDENTS = ["reference-student", "students-separated"];
+
+/** The copy of one model, without the terms that it has for each student. */
+function dropStudents(model: Record<string, unknown>): Record<string, unknown> {
+  const { kind, version, students, studentShifts, parameters } = model;
+  if (kind === "mapComparison") return { ...model, proficiency: [] };
+  if (kind === "itemClustering") return { ...model, students: [] };
+  if (isRecord(studentShifts)) {
+    const left = typeof parameters === "number" && {
+      parameters: parameters - Object.keys(studentShifts).length,
+    };
+    return { ...model, ...left, studentShifts: {} };
+  }
+  if (!Array.isArray(students) || version !== 1) return model;
+  const removed = { ...model, students: [], removedStudents: students.length };
+  if (kind === "afm") return { ...removed, kind: "afm", version: 2 };
+  return kind === "rasch" ? { ...removed, kind: "rasch", version: 2 } : model;
+}
 
 function strip(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(strip);
   if (!isRecord(value)) return value;
-  const { kind, students, notes, curve } = value;
+  const { notes, curve } = value;
   const copy = Object.fromEntries(Object.entries(value).map(([key, part]) => [key, strip(part)]));
   if (Array.isArray(curve)) copy.curve = curve.filter(({ answers }) => mayShow(answers));
-  if (Array.isArray(notes)) copy.notes = notes.map(({ code, message }) => ({ code, message }));
-  if (kind === "mapComparison") return { ...copy, proficiency: [] };
-  if (kind === "itemClustering") return { ...copy, students: [] };
-  if (!Array.isArray(students) || value.version !== 1) return copy;
-  const removed = { students: [], removedStudents: students.length };
-  if (kind === "afm") return { ...copy, ...removed, kind: "afm", version: 2 };
-  return kind === "rasch" ? { ...copy, ...removed, kind: "rasch", version: 2 } : copy;
+  if (Array.isArray(notes)) {
+    const kept = notes.filter(({ code }) => !NOTES_ON_STUDENTS.includes(code));
+    copy.notes = kept.map(({ code, message }) => ({ code, message }));
+  }
+  return dropStudents(copy);
+}
+
+/** A BKT model whose levels or features are the students would not be the same model without them. */
+function refuseStudentLevels({ columns }: Record<string, unknown>): void {
+  if (!isRecord(columns)) return;
+  const ids = [columns.student ?? "student"].flat();
+  const option = ["guessSlipBy", "learnBy", "features"].find((key) =>
+    ids.every((id) => [columns[key]].flat().includes(id)),
+  );
+  if (option)
+    throw new CausalError(
+      "unsupported",
+      `The model's ${option} is the student column, so it cannot go without its students. Fit it without that.`,
+    );
 }
 
 /**
@@ -36,7 +67,10 @@ function strip(value: unknown): unknown {
  */
 export function withoutStudents<Model extends { readonly kind: string }>(model: Model): Model {
   const kind = isRecord(model) ? model.kind : undefined;
-  if (typeof kind === "string" && [...HOLDERS, ...OTHERS].includes(kind)) return strip(model) as Model;
+  if (typeof kind === "string" && KINDS.includes(kind)) {
+    refuseStudentLevels(model);
+    return strip(model) as Model;
+  }
   const got = typeof kind === "string" ? `a result of kind ${quote(kind)}` : quote(model);
   throw new CausalError(
     "invalid-model",

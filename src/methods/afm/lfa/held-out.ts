@@ -191,9 +191,9 @@ class HeldOutSearch {
         countShared(first, second) >= FEWEST_JUDGES
       );
     };
-    // Of two ways to name one split, the first is kept: that which moves the smaller part.
+    // Of two ways to name one split, the first is kept, so one that moves most of the skill goes last.
     const movesMost = ({ created }: Move) =>
-      Number(created.length > 1 && created[1].set.size > created[0].set.size);
+      Number(created.length > 1 && created[1].set.size > 2 * created[0].set.size);
     const moves = listMoves(skills, this.sets, ["split", "merge"])
       .filter(isOpen)
       .sort((a, b) => movesMost(a) - movesMost(b));

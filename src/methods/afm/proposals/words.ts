@@ -1,7 +1,7 @@
 // A list of proposals, in words.
 
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
-import { type Content, formatValue, list, paragraph } from "../../../view/document.ts";
+import { type Content, list, paragraph } from "../../../view/document.ts";
 import type { MapProposal } from "./proposal.ts";
 
 /** @param figureOf - What to show under a proposal. */
@@ -16,13 +16,14 @@ export function describeProposals(
       "A gain is log-likelihood per student, with its 95% interval.",
     ),
     proposals.map((proposal, rank) => {
-      const { name, description, items, gain } = proposal;
+      const { name, op, description, items, gain } = proposal;
+      const [estimate, low, high] = [gain.estimate, ...gain.interval].map((value) => value.toFixed(3));
       return [
         paragraph(`${rank + 1}. ${description}`),
         list([
           `Name: ${quote(name)}`,
-          items.length > 0 && `${counted(items.length, "item")}: ${quoteAll(items, 4)}`,
-          `Gain: ${formatValue(gain.estimate)} (${formatValue(gain.interval)})${gain.interval[0] > 0 ? "" : ", likely but not certain"}`,
+          op !== "move" && items.length > 0 && `${counted(items.length, "item")}: ${quoteAll(items, 4)}`,
+          `Gain: ${estimate} (${low} to ${high})${gain.interval[0] > 0 ? "" : ", likely but not certain"}`,
         ]),
         figureOf(proposal),
       ];
