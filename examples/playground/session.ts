@@ -15,7 +15,7 @@ export interface Runner {
 export interface Desk {
   readonly files: Partial<Record<Slot, Upload & Output<"read">>>;
   /** Files that were refused. Each is tried again when the user says how it is written. */
-  readonly refused: Partial<Record<Slot, Omit<Upload, "id">>>;
+  readonly refused: Partial<Record<Slot, Omit<Upload, "id"> & { readonly reason?: string }>>;
   readonly question: Question;
   survey?: Survey;
   result?: Output<"analyze"> & { readonly inputs: string };
@@ -82,8 +82,13 @@ export function createSession(runner: Runner, show: () => void) {
   async function read(desk: Desk, slot: Slot, file: File, writing: Writing): Promise<void> {
     const upload = { id: ++lastId, file, writing };
     desk.refused[slot] = upload;
-    desk.files[slot] = { ...upload, ...(await runner.run("read", { slot, upload })) };
-    delete desk.refused[slot];
+    try {
+      desk.files[slot] = { ...upload, ...(await runner.run("read", { slot, upload })) };
+      delete desk.refused[slot];
+    } catch (error) {
+      desk.refused[slot] = { ...upload, reason: (error as Problem).message };
+      throw error;
+    }
   }
 
   function load(desk: Desk, slot: Slot, file: File, writing: Writing): Promise<void> {

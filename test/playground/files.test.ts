@@ -212,6 +212,22 @@ describe("a file that cannot be read as it is", () => {
     expect(page.survey().columns.at(-1)).toMatchObject({ name: "exam", kind: "numbers", missing: 1 });
   });
 
+  it("is refused if the bad cell is among a log's times, where another column could pass for them", async () => {
+    const log = csv("student,time,due", (n) => `s${n},2024-02-${n === 5 ? 31 : 10},2024-03-01`);
+    const page = await open({ roster: ROSTER, log });
+    expect(page.state.desk.refused.log.reason).toMatch(/"time".*2024-02-31/);
+  });
+
+  it("speaks of no formula where a kind of event has two spellings", async () => {
+    const log = csv("student,time,type", (n) => [
+      `s${n},${n},post`,
+      `s${n},${n + 1},${n % 2 ? "view" : "VIEW"}`,
+    ]);
+    const { message } = (await open({ roster: ROSTER, log })).survey().problem;
+    expect(message).toMatch(/Spell them alike/);
+    expect(message).not.toMatch(/formula/);
+  });
+
   it("asks about a code such as 999 once its column is used", async () => {
     const page = await open({
       roster: csv("student,hours,exam", (n) => `s${n},${n === 5 ? 999 : n},${40 + ((n * 7) % 31)}`),

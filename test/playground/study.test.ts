@@ -5,6 +5,7 @@ import {
   findCounterfactual,
 } from "../../examples/playground/study/counterfactual.ts";
 import { NOBODY } from "../../examples/playground/study/question.ts";
+import { looksLikeResult, setAdvice } from "../../examples/playground/study/roles.ts";
 import {
   analyze,
   column,
@@ -145,6 +146,20 @@ describe("a study with no formula", () => {
       passFail: true,
       model: { missingOutcome: 0 },
     });
+  });
+
+  it("sets advice for many behaviors at once, and knows the columns that look like results", async () => {
+    const page = await askAboutPassing();
+    await page.answer({ left: NOBODY });
+    expect(
+      page
+        .variables()
+        .filter(looksLikeResult)
+        .map(({ name }) => name),
+    ).toEqual(["unregistered", "exam"]);
+    const unfit = setAdvice(page.state.desk.question, page.variables(), "up");
+    expect(unfit).toEqual(page.variables().flatMap(({ name, facts }) => (facts ? name : [])));
+    expect((await page.study()).advice.length).toBeGreaterThan(0);
   });
 
   it("puts marks in the order that was given", async () => {

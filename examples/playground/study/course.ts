@@ -65,7 +65,11 @@ export interface Survey {
     /** The kinds of event that a behavior could count. */
     readonly kinds: readonly { readonly column: string; readonly value: string; readonly formula: string }[];
   };
-  readonly gradebook?: { readonly columns: readonly string[]; readonly isLong: boolean };
+  readonly gradebook?: {
+    readonly columns: readonly string[];
+    readonly isLong: boolean;
+    readonly strangers?: number;
+  };
   /** What stands in the way of any study of these files. */
   readonly problem?: Problem;
 }
@@ -288,7 +292,11 @@ export function assembleCourse(tables: Tables, question: Question): Course {
     timedMarks: [...markTimes.keys()],
     behaviors: [...behaviors, ...own],
     log: log && describeLog(log, events ?? log, layout),
-    gradebook: gradebook && { columns: gradebook.names, isLong: isLong(gradebook, layout) },
+    gradebook: gradebook && {
+      columns: gradebook.names,
+      isLong: isLong(gradebook, layout),
+      strangers: marked?.strangers,
+    },
     problem,
   };
   return { survey, students, markTimes, reading };

@@ -108,6 +108,10 @@ const REMEDIES: readonly (readonly [RegExp, string, Field?])[] = [
   [/Take it out of the list of \w+ variables\./, `Set it to “${ROLES.unused}”.`, "roles"],
   [/Add students\./, `Check ${named("filters")} and ${named("left")}.`, "filters"],
   [/or for variables give a cutoff/, "or give a cutoff"],
+  [
+    /has ("[^"]*") where the formula has ("[^"]*")\. They differ only by (.*?)\..*/,
+    "has $1, which differs from $2 only by $3. Spell them alike in the file.",
+  ],
   [/^The cutoff .* comes before the start/, "$&", "cutoff"],
   [/^In the formula for /, "$&", "formulas"],
   [/^There is no variable /, "$&", "tiers"],

@@ -21,6 +21,8 @@ export interface Marked {
   readonly students: Table;
   /** By column: the time of each student's mark, where the gradebook gives it. */
   readonly markTimes: ReadonlyMap<string, readonly Cell[]>;
+  /** The gradebook's ids that match none of the students. */
+  readonly strangers?: number;
 }
 
 const timeName = (name: string) => `time of ${name}`;
@@ -43,6 +45,8 @@ function widen(book: Table, key: readonly string[], { assessment, mark, markTime
       (row) => marks[row] !== null && workAt(row) && !key.some((name) => isBlank(columnOf(book, name), row)),
     )
     .sort((a, b) => instantAt(a) - instantAt(b) || Number(marks[a]) - Number(marks[b]));
+  if (rows.length === 0)
+    throw new Mistake("mark", `No row of the gradebook has a student, a "${assessment}" and a "${mark}".`);
   const anyRowOf = new Map(rows.map((row) => [keyAt(row), row]));
   const lastRows = new Map<string, Map<string, number>>();
   for (const row of rows)
@@ -112,6 +116,7 @@ export function addGradebook(
       joined,
       timed.map((work) => rename(timeName(work))),
     ),
+    strangers: joined.notes?.find(({ code }) => code === "unmatched-ids")?.students?.length,
     markTimes: new Map(timed.map((work) => [rename(work), column(joined, rename(timeName(work)))])),
   };
 }

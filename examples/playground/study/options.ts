@@ -50,6 +50,8 @@ function describePopulation({ survey }: Course, { filters }: Question): Note[] {
     const ticked = tickedIn(facts, values);
     if (ticked.length > 0) return `${facts.name} is ${either.format(ticked).replace(BLANK, "blank")}`;
     if (survey.layout.courses.includes(facts.name) && isTicked(facts)) {
+      const present = facts.values?.filter(([, rows]) => rows > 0) ?? [];
+      if (present.length === 1) return `${facts.name} is ${present[0][0]}`;
       const field = fieldOf("filter", facts.name);
       throw new Mistake(field, `The roster holds more than one "${facts.name}". Tick those to study.`);
     }

@@ -55,12 +55,12 @@ export const FIELDS = {
 export const ROLES = {
   unused: "Not used",
   background: "Background",
-  ordered: "Background, in ordered bands",
-  code: "Background, a code",
+  ordered: "Background: bands",
+  code: "Background: a code",
   cluster: "Class or section",
   marks: "Earlier mark",
   behavior: "Behavior",
-  assumed: "Behavior, if it is no mark",
+  assumed: "Behavior, if no mark",
   dated: "Dated mark",
   laterMarks: "Later mark",
 } as const;

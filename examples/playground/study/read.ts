@@ -24,6 +24,8 @@ export interface Sheet {
 /** `parseCsv`'s own, which any that the user lists would replace. */
 const USUALLY_MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null", ".", "-"];
 
+const NEEDED_NAME = /^(?:time|date|day|time ?stamp|time ?created|mark|score|grade|points)$/i;
+
 function readSpelling(writing: Writing) {
   const missing = split(writing.missingValues, /[,;]/);
   const skipped = split(writing.skipRows, /[,;\s]/);
@@ -81,6 +83,9 @@ async function readFormat(slot: Slot, file: InputFile, writing: Writing): Promis
   const { table, faults } = await readUsableColumns(file, spelling);
   const notes = table.notes?.map(({ message }) => message) ?? [];
   const remarks = [...notes, ...[...faults.values()].map((fault) => `A column was left out. ${fault}`)];
+  // Without its own column of times or marks, a file would be read by the next best.
+  const needed = [...faults].find(([name]) => slot !== "roster" && NEEDED_NAME.test(name));
+  if (needed) throw new Error(`${file.name}: ${needed[1]}`);
   if (slot === "log" && isMoodleLog(table)) {
     const identifyBy = (writing.identifyBy || undefined) as MoodleOptions["identifyBy"];
     if (faults.size > 0) throw new Error([...faults.values()][0]);

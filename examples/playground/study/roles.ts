@@ -1,6 +1,6 @@
 // Which questions the files leave open, and which answers each allows. The form and the study both go by these.
 import type { Behavior, Survey } from "./course.ts";
-import { BY_FORMULA, choiceOf, choose, type Question, type Role } from "./question.ts";
+import { BY_FORMULA, type ColumnChoice, choiceOf, choose, type Question, type Role } from "./question.ts";
 import type { ColumnFacts } from "./tables.ts";
 
 const LEAVING = /withdr|unregist|dropp|drop.?out|\bleft\b|leav|unenrol/i;
@@ -97,6 +97,12 @@ export function listVariables(survey: Survey, question: Question): Variable[] {
   return [...columns, ...behaviors];
 }
 
+/** Whether a column seems to come after the course began, and so to be no background. Only a warning rests on this. */
+export const looksLikeResult = ({ facts }: Variable) =>
+  facts !== undefined &&
+  !/prior|prev|entr|pre[_\s-]?test|school/i.test(facts.name) &&
+  [FINAL_NAME, LEAVING, /result|outcome|passed/i].some((pattern) => pattern.test(facts.name));
+
 export const isBehavior = ({ role }: Variable) => role === "behavior" || role === "assumed";
 
 /** Labels have no more and less, unless they are yes and no. */
@@ -125,6 +131,16 @@ export function setRoles(question: Question, variables: readonly Variable[], rol
   for (const { name } of variables.filter((variable) => !unfit.includes(variable)))
     choose(question, name, { role });
   return unfit.map(({ name }) => name);
+}
+
+/** The same for advice. */
+export function setAdvice(
+  question: Question,
+  variables: readonly Variable[],
+  advise: ColumnChoice["advise"],
+): string[] {
+  for (const { name } of variables.filter(mayBeAdvised)) choose(question, name, { advise });
+  return variables.filter((variable) => !mayBeAdvised(variable)).map(({ name }) => name);
 }
 
 /** Whether the outcome is studied as a number, which may have a goal. */

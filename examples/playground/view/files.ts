@@ -95,6 +95,7 @@ function showFile(session: Session, controls: Controls, slot: Slot) {
     target.value = "";
   };
   const ondrop = ({ dataTransfer }: DragEvent) => void load(dataTransfer?.files[0]);
+  const reason = refused[slot]?.reason;
   const isSettled = last && !session.isDemo() && !session.state.work.startsWith("Reading");
   const remove = () => {
     document.getElementById(slot)?.focus();
@@ -106,8 +107,10 @@ function showFile(session: Session, controls: Controls, slot: Slot) {
     h("label", { for: slot }, FIELDS[slot]),
     controls.remarks(field),
     h("input", { ...controls.described(field), type: "file", accept: ".csv,.tsv,.txt,.xlsx", onchange }),
-    isSettled && refused[slot] && h("small", { key: "refused" }, `${last.file.name} was not read.`),
-    used?.remarks.map((remark) => h("small", { key: "remark" }, remark)),
+    reason &&
+      reason !== session.state.problem?.message &&
+      h("p", { class: "notice" }, `${last?.file.name} is not in use. ${reason}`),
+    used?.remarks.map((remark) => h("small", { class: "notice", key: "remark" }, remark)),
     isSettled &&
       controls.button(refused[slot] ? `Discard ${last.file.name}` : `Remove the ${slot}`, remove, {
         id: `remove-${slot}`,
@@ -132,6 +135,7 @@ function summarizeLayout({ layout, log, gradebook }: Survey): string {
       `The gradebook has a row per ${gradebook?.isLong ? "mark" : "student"}, by ${quoted([gradebookStudent])}`,
     assessment && mark && `, with ${quoted([assessment, mark, markTime].filter(Boolean))}`,
     gradebookStudent && ".",
+    gradebook?.strangers && ` It has ${count(gradebook.strangers)} ids that are of no student studied.`,
   ]
     .filter(Boolean)
     .join("");

@@ -1,12 +1,23 @@
 // The list in which each column and behavior gets its role.
-import { type ColumnChoice, choiceOf, choose, fieldOf, ROLES, type Role, split } from "../study/question.ts";
+import {
+  type ColumnChoice,
+  choiceOf,
+  choose,
+  fieldOf,
+  type Question,
+  ROLES,
+  type Role,
+  split,
+} from "../study/question.ts";
 import {
   bandsOf,
   inTimeOrder,
   isNumericOutcome,
   listVariables,
+  looksLikeResult,
   mayBeAdvised,
   mayBeCompared,
+  setAdvice,
   setRoles,
   type Variable,
 } from "../study/roles.ts";
@@ -38,7 +49,13 @@ const ADVICE: Option[] = [
 ];
 
 /** The rows that are ticked for one role, and what came of the last such change. They are no part of the question. */
-const selection = { names: new Set<string>(), last: "", outcome: "" };
+const selections = new WeakMap<Question, { names: Set<string>; last: string; outcome: string }>();
+
+function selectionOf(question: Question) {
+  const selection = selections.get(question) ?? { names: new Set<string>(), last: "", outcome: "" };
+  selections.set(question, selection);
+  return selection;
+}
 
 function describe({ kind, range, values, distinct, missing }: ColumnFacts): string {
   const labels = values?.map(([value]) => value) ?? [];
@@ -108,6 +125,7 @@ function showDetail(form: Form, variable: Variable, variables: readonly Variable
 function showRow(form: Form, variable: Variable, variables: readonly Variable[]) {
   const { controls, question } = form;
   const { name, role, roles, facts, behavior } = variable;
+  const selection = selectionOf(question);
   const names = variables.map((other) => other.name);
   // With Shift, every row since the one that was last ticked.
   const onclick = ({ shiftKey, target }: MouseEvent) => {
@@ -147,41 +165,64 @@ function showRow(form: Form, variable: Variable, variables: readonly Variable[])
         (label) => choose(question, name, { label }),
       ),
     showDetail(form, variable, variables),
+    !["unused", "laterMarks", "dated"].includes(role) &&
+      looksLikeResult(variable) &&
+      h(
+        "p",
+        { class: "notice" },
+        "This looks like a result. If it came after the behavior, this role makes the effects wrong.",
+      ),
   );
 }
 
 function showBulk({ controls, question }: Form, variables: readonly Variable[]) {
+  const selection = selectionOf(question);
   const ticked = variables.filter(({ name }) => selection.names.has(name));
   const roles = Object.entries(ROLES).filter(
     ([role]) => role !== "assumed" && variables.some(({ roles }) => roles.includes(role as Role)),
   );
-  const tick = (rows: readonly Variable[]) => () =>
-    Object.assign(selection, { names: new Set(rows.map(({ name }) => name)), outcome: "" });
-  const apply = (role: string) => {
-    const unfit = setRoles(question, ticked, role as Role);
-    const done = `${ticked.length - unfit.length} set to “${ROLES[role as Role]}”.${unfit.length > 0 ? ` That role does not suit ${unfit.join(", ")}.` : ""}`;
-    Object.assign(selection, {
-      names: new Set(),
-      outcome: ticked.length > 0 ? done : "Tick some rows first.",
-    });
+  const settings = new Map([
+    ...roles.slice(1),
+    roles[0],
+    ["up", "Advise more of it"],
+    ["down", "Advise less of it"],
+  ]);
+  const tick = (rows: readonly Variable[], outcome = "") =>
+    Object.assign(selection, { names: new Set(rows.map(({ name }) => name)), outcome });
+  const apply = (setting: string) => {
+    const isAdvice = setting === "up" || setting === "down";
+    const unfit = isAdvice
+      ? setAdvice(question, ticked, setting)
+      : setRoles(question, ticked, setting as Role);
+    const done = `${ticked.length - unfit.length} set to “${settings.get(setting)}”.`;
+    const skipped = unfit.length > 0 ? ` That does not suit ${unfit.join(", ")}.` : "";
+    tick([], ticked.length > 0 ? done + skipped : "Tick some rows below first.");
+  };
+  const tickUnused = () => {
+    const unused = variables.filter(({ role, facts }) => role === "unused" && facts);
+    const results = unused.filter(looksLikeResult).map(({ name }) => name);
+    const outcome =
+      results.length > 0 ? `Not ticked, since they look like results: ${results.join(", ")}.` : "";
+    tick(
+      unused.filter(({ name }) => !results.includes(name)),
+      outcome,
+    );
   };
   return h(
     "div",
     { class: "bulk" },
     controls.adder(
-      { id: "bulk", label: `Set the ${ticked.length || ""} ticked to` },
-      [...roles.slice(1), roles[0]],
+      { id: "bulk", label: `For all ticked rows (${ticked.length})` },
+      [...settings],
       "Set",
       apply,
     ),
     h(
       "div",
       {},
-      controls.button("Tick all unused", tick(variables.filter(({ role }) => role === "unused")), {
-        id: "tick-unused",
-      }),
+      controls.button("Tick all unused", tickUnused, { id: "tick-unused" }),
       " ",
-      controls.button("Untick all", tick([]), { id: "untick" }),
+      controls.button("Untick all", () => tick([]), { id: "untick" }),
     ),
     h("small", { role: "status" }, selection.outcome),
   );
