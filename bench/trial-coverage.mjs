@@ -11,6 +11,7 @@ import {
   toRows,
   trialPower,
 } from "../src/index.ts";
+import { mean } from "../src/numeric/summary.ts";
 import { drawStudents, PRETEST_R2, simulateTrial } from "./support/trials.mjs";
 
 const [pattern = "", simulations = 2000, seed = "report"] = process.argv.slice(2);
@@ -96,14 +97,12 @@ for (const [name, design] of select(COVERAGE)) {
   if (trusted > simulations / 2 && Math.abs(both / trusted - 0.95) > 0.02) process.exitCode = 1;
 }
 
-/** The share of trials of the size that `trialPower` asks for that find the effect. */
+/** Trials of the size that `trialPower` asks for. In whole units, their power is a little over the target. */
 const fromAssumptions = (assumed, designOf) => (random) => {
-  const design = {
-    ...designOf(trialPower({ ...assumed, r2: PRETEST_R2 }).unitsNeeded),
-    effect: assumed.effect,
-    options: pretest,
-  };
-  return Array.from({ length: simulations / 2 }, () => runTrial(design, random).verdict === "raised");
+  const { unitsNeeded: units } = trialPower({ ...assumed, r2: PRETEST_R2 });
+  const { power } = trialPower({ ...assumed, r2: PRETEST_R2, units });
+  const design = { ...designOf(units), effect: assumed.effect, options: pretest };
+  return Array.from({ length: simulations / 2 }, () => ({ power, ...runTrial(design, random) }));
 };
 
 const TRIALS_PER_STUDY = 10;
@@ -123,10 +122,10 @@ function followPlans({ study, question, enroll }, random) {
       row.exam = students[row.student].examWith(
         row.arm === "treatment" && random.uniform() < UPTAKE ? question.change : 0,
       );
-    return (
-      analyzeTrial(term, { outcome: "exam", treatment: "arm", covariates: plan.covariates, cluster })
-        .verdict === "raised"
-    );
+    return {
+      power: plan.power,
+      ...analyzeTrial(term, { outcome: "exam", treatment: "arm", covariates: plan.covariates, cluster }),
+    };
   });
 }
 
@@ -197,10 +196,11 @@ const POWER = {
   "planTrial, a log with leavers": fromStudies(logStudy("dropout")),
 };
 
-console.log("\n| Planned for 80% | Trials | Found the effect |\n|---|---|---|");
+console.log("\n| Plan | Trials | Planned power | Found the effect |\n|---|---|---|---|");
 for (const [name, run] of select(POWER)) {
-  const found = run(createRandom(seed, name));
-  const power = found.filter(Boolean).length / found.length;
-  console.log(`| ${name} | ${found.length} | ${percent(power)} |`);
-  if (!(Math.abs(power - 0.8) <= 0.05)) process.exitCode = 1;
+  const trials = run(createRandom(seed, name));
+  const planned = mean(trials.map(({ power }) => power));
+  const found = mean(trials.map(({ verdict }) => Number(verdict === "raised")));
+  console.log(`| ${name} | ${trials.length} | ${percent(planned)} | ${percent(found)} |`);
+  if (!(Math.abs(found - planned) <= 0.05)) process.exitCode = 1;
 }

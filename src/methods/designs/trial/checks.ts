@@ -11,8 +11,8 @@ import type { TrialArm, TrialBalance, TrialContrast } from "./types.ts";
 
 const FEWEST_PER_ARM = 5;
 const FEWEST_DF = 3.5;
-/** CR2's degrees of freedom understate how much a cluster sways the estimate once it is this share of its arm. */
-const LARGEST_CLUSTER = 0.5;
+/** Coverage falls under 93% once one cluster is this share of its arm, and this many times the arm's mean size. */
+const DOMINANT_CLUSTER = { share: 0.4, ratio: 3 };
 /** The passes, and the fails, that the smallest arm must expect. */
 const FEWEST_EXPECTED = 5;
 /** One sound trial in a hundred fails at this level, so the difference must also be of a size that matters. */
@@ -23,6 +23,10 @@ const MUCH_LOST = 0.2;
 const MOST_LOST = 0.5;
 /** The customary rule for a first stage (Staiger and Stock 1997). */
 const WEAK_F = 10;
+
+function isDominated({ clusters, largestCluster: share }: TrialArm): boolean {
+  return share !== null && share > DOMINANT_CLUSTER.share && share * (clusters ?? 0) > DOMINANT_CLUSTER.ratio;
+}
 
 function findTooFew(
   arms: readonly TrialArm[],
@@ -38,8 +42,7 @@ function findTooFew(
     return "The outcome shows no chance variation beyond the arms and covariates";
   if (df !== null && df < FEWEST_DF)
     return `The estimate rests on very few ${arms[0].clusters ? "clusters" : "students"} (${formatNumber(df, 2)} degrees of freedom)`;
-  if (arms.some(({ largestCluster }) => (largestCluster ?? 0) > LARGEST_CLUSTER))
-    return "One cluster holds most of an arm's students";
+  if (arms.some(isDominated)) return "One cluster is far larger than the rest of its arm";
   return null;
 }
 

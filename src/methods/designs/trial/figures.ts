@@ -25,7 +25,7 @@ export function drawArms({ arms, contrasts, outcome }: TrialAnalysis): Figure {
   });
   const isTrusted = contrasts.every(({ verdict }) => verdict !== "untrusted");
   return drawRowChart({
-    title: `${outcome.label} in each arm`,
+    title: `The mean of ${outcome.label} in each arm`,
     axis: {
       title: `${showsMeans ? "The control's mean, plus the effect" : "The effect"}${outcome.passFail ? " (%)" : ""}`,
     },

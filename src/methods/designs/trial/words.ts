@@ -10,6 +10,7 @@ export function describeTrial(trial: TrialAnalysis, page: Page<"arms" | "balance
   const { arms, contrasts, balance } = trial;
   // With the estimate, one arm's mean gives away another's.
   const showsMeans = arms.every(({ rows }) => mayShow(rows, page));
+  const sound = contrasts.filter(({ bounds, verdict }) => !bounds && verdict !== "untrusted");
   return {
     title: "The result of a trial",
     content: [
@@ -23,7 +24,7 @@ export function describeTrial(trial: TrialAnalysis, page: Page<"arms" | "balance
           ["Lost", ({ attrition }) => formatPercent(attrition)],
           ["Clusters", ({ clusters }) => clusters],
           ["Unadjusted mean", ({ mean }) => (showsMeans ? mean : null)],
-          ["p", ({ arm }) => formatP(contrasts.find((own) => own.arm === arm)?.adjustedPValue ?? null)],
+          ["p", ({ arm }) => formatP(sound.find((own) => own.arm === arm)?.adjustedPValue ?? null)],
         ]),
       ),
       listChecks(trial, balance.length > 0 && page.figure("balance")),
