@@ -2,8 +2,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
+import { compileFormat, monthNames } from "./formats.ts";
 import { DAY, formatIsoTime, parseIsoTime } from "./iso.ts";
-import { compileFormat, monthNames } from "./zone.ts";
 
 /** The order of day, month and year in dates such as 03/04/24. */
 export type DateOrder = "dmy" | "mdy" | "ymd";

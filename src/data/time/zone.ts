@@ -1,6 +1,5 @@
-// Time zones and named date formats. The only file that imports luxon.
+// Time zones, by the platform's own rules. Luxon reads the same ones, but a bundle cannot take only that part of it.
 
-import { DateTime, IANAZone, Info } from "luxon";
 import { CausalError } from "../../core/error.ts";
 import { aText, checkValue } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
@@ -30,8 +29,27 @@ interface Span {
   readonly after: number;
 }
 
-function findSpan(zone: IANAZone, index: number): Span {
-  const offsetAt = (instant: number) => Math.round(zone.offset(instant) * MINUTE);
+/** The offset in milliseconds, from a name such as "GMT-04:56:02"; NaN for an instant that no date can hold. */
+function readOffset(zone: Intl.DateTimeFormat, instant: number): number {
+  if (Number.isNaN(new Date(instant).getTime())) return Number.NaN;
+  const [, sign, hours = 0, minutes = 0, seconds = 0] =
+    /GMT(\D)(\d+):?(\d+)?:?(\d+)?/.exec(zone.format(instant)) ?? [];
+  return (
+    (sign === "+" ? 1 : -1) * ((60 * Number(hours) + Number(minutes)) * MINUTE + 1000 * Number(seconds)) + 0
+  );
+}
+
+function openZone(timeZone: string): Intl.DateTimeFormat {
+  try {
+    return new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+  } catch {
+    const message = `zone must be the IANA name of a time zone, such as "Europe/Berlin", got ${quote(timeZone)}.`;
+    throw new CausalError("invalid-option", message);
+  }
+}
+
+function findSpan(zone: Intl.DateTimeFormat, index: number): Span {
+  const offsetAt = (instant: number) => readOffset(zone, instant);
   let [low, high] = [index * SPAN, (index + 1) * SPAN];
   const [before, after] = [offsetAt(low), offsetAt(high)];
   while (before !== after && high - low > 1000) {
@@ -43,7 +61,7 @@ function findSpan(zone: IANAZone, index: number): Span {
 }
 
 /** Asking the zone takes microseconds, so each span of time is looked up once. */
-function cacheOffsets(zone: IANAZone): (instant: number) => number {
+function cacheOffsets(zone: Intl.DateTimeFormat): (instant: number) => number {
   const spans = new Map<number, Span>();
   // Neighboring events mostly share a span.
   let index = 0;
@@ -66,12 +84,7 @@ export function createZone(name = "UTC"): Zone {
   if (checkValue("zone", name, aText()).toUpperCase() === "UTC") {
     return { name, isUtc: true, toWallClock: (instant) => instant, toInstant: (wallClock) => wallClock };
   }
-  const zone = IANAZone.create(name);
-  if (!zone.isValid) {
-    const message = `zone must be the IANA name of a time zone, such as "Europe/Berlin", got ${quote(name)}.`;
-    throw new CausalError("invalid-option", message);
-  }
-  const offsetAt = cacheOffsets(zone);
+  const offsetAt = cacheOffsets(openZone(name));
   return {
     name,
     isUtc: false,
@@ -105,54 +118,4 @@ export function resolveTimes({ values, wallClock }: TimeColumn, zone: Zone): Flo
     if (wallClock[row] === 1) instants[row] = zone.toInstant(values[row]);
   }
   return instants;
-}
-
-/** The names of the months in a language, January first: in full and short, as they stand in dates and alone. */
-export function monthNames(locale: string): string[][] {
-  const options = { locale, outputCalendar: "gregory" } as const;
-  return (["long", "short"] as const).flatMap((length) => [
-    Info.monthsFormat(length, options),
-    Info.months(length, options),
-  ]);
-}
-
-/** A time whose parts differ from each other, and from those that a parser would fill in. */
-const PROBE = { year: 2003, month: 11, day: 23, hour: 9, minute: 48, second: 36 };
-
-/** Whether a format reads each unit once, and with it all the larger ones. Luxon would take those from the clock, or as 1. */
-function isWholeFormat(format: string, locale: string): boolean {
-  const tokens = format.replace(/'[^']*'/g, " ");
-  if (/Y|M[^M]+M|m[^m]+m/.test(tokens)) return false;
-  const options = { locale, zone: "utc" };
-  const read = DateTime.fromFormat(DateTime.fromObject(PROBE, options).toFormat(format), format, options);
-  if (!read.isValid) return true;
-  const isRead = (Object.keys(PROBE) as (keyof typeof PROBE)[]).map((unit) => read[unit] === PROBE[unit]);
-  return isRead[0] && isRead.every((has, index) => !has || index === 0 || isRead[index - 1]);
-}
-
-/** A reader for a luxon format, such as "dd.MM.yyyy HH.mm". It gives ISO text, or null for a text that does not fit. */
-export function compileFormat(format: string, locale: string): (text: string) => string | null {
-  const refuse = (problem: string): never => {
-    const message = `dateFormat ${quote(format)} with dateLocale ${quote(locale)} cannot be used: ${problem}`;
-    throw new CausalError("invalid-option", message);
-  };
-  const attempt = <T>(work: () => T): T => {
-    try {
-      return work();
-    } catch (error) {
-      return refuse(String(error));
-    }
-  };
-  const parser = attempt(() => DateTime.buildFormatParser(format, { locale }));
-  if (!attempt(() => isWholeFormat(format, locale))) {
-    refuse(
-      "it must read the year, and every unit down to its smallest, once. Write yyyy for the year, MM for the month, dd for the day, HH for hours and mm for minutes. If the dates have no year, add it to them.",
-    );
-  }
-  // A text with no offset of its own takes this zone, and so can be told apart.
-  const options = { locale, zone: "Etc/UTC", setZone: true };
-  return (text) => {
-    const time = attempt(() => DateTime.fromFormatParser(text, parser, options));
-    return time.toISO({ includeOffset: time.zoneName !== options.zone });
-  };
 }
