@@ -58,6 +58,7 @@ export interface Clock {
 }
 
 export function readTimes(store: Store, name: string, timeUnit: TimeUnit | undefined, zone: Zone): Times {
+  if (timeUnit === "days") store.holdsDays(name);
   const given = store.read(name);
   if (given.type !== "number" || store.typeOf(name) === "null") {
     const column = given.type === "time" ? given : store.read(name, "time");

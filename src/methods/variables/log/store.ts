@@ -1,11 +1,13 @@
 // Columns that are converted once.
 
+import { attempt, CausalError } from "../../../core/error.ts";
 import { once } from "../../../core/schema.ts";
 import type { Columns } from "../../../data/formula/check.ts";
 import type { ValueType } from "../../../data/formula/tree.ts";
 import { findLookalikes } from "../../../data/table/labels.ts";
 import { findMissing } from "../../../data/table/missing.ts";
-import { findName, openSource, readFrom } from "../../../data/table/read.ts";
+import { findName, openSource, readFrom, requireName } from "../../../data/table/read.ts";
+import { vouchFor } from "../../../data/table/suspects.ts";
 import type { Column, ColumnType, Data } from "../../../data/table/types.ts";
 
 /** The columns of a log or roster, each converted once and only when it is asked for. */
@@ -13,6 +15,8 @@ export interface Store extends Columns {
   readonly data: Data;
   readonly rows: number;
   read(name: string, type?: ColumnType): Column;
+  /** Says that a column holds course days, among which -1 is the day before the start and no code for a missing cell. */
+  holdsDays(name: string): void;
   /** Whether a column has no missing cell. */
   isComplete(name: string): boolean;
   hasLookalikes(name: string): boolean;
@@ -48,6 +52,12 @@ export function openStore(data: Data): Store {
     // Listing the keys of every row is slow, and the first row usually settles it.
     find: (name) => (first && Object.hasOwn(first, name) ? name : findName(name, names())),
     read,
+    holdsDays(name) {
+      if (!(attempt(() => read(name)) instanceof CausalError)) return;
+      const { fault } = source.read(source.find(name) ?? requireName(name, names()));
+      if (fault?.code === "ambiguous-data" && Math.abs(Number(fault.value)) < 10)
+        columns.set(`undefined ${name}`, vouchFor(readFrom(source, name, undefined, true)));
+    },
     isComplete: (name) => remember(completeness, name, () => findMissing(read(name)) < 0),
     hasLookalikes: (name) => remember(lookalikes, name, () => findLookalikes(read(name)) !== undefined),
     typeOf: (name) => remember(types, name, () => (source.rows === 0 ? "null" : typeOfColumn(read(name)))),
