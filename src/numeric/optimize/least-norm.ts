@@ -10,33 +10,55 @@ export interface HalfSpace {
   readonly least: number;
 }
 
+/** The least and greatest value of each unknown; either may be infinite. */
+export interface Box {
+  readonly min: readonly number[];
+  readonly max: readonly number[];
+}
+
 /** How far a solution may lie outside a half-space. Callers scale their unknowns to be near 1. */
 export const FEASIBILITY_TOLERANCE = 1e-10;
 const ZERO = 1e-11;
 
-/** Scales coefficients · x >= least to unit length. All-zero coefficients stay as they are. */
+/** Scales coefficients · x >= least to unit length, in place. All-zero coefficients stay as they are. */
 export function halfSpace(coefficients: Float64Array, least: number): HalfSpace {
   const length = Math.sqrt(dot(coefficients, coefficients)) || 1;
-  return { normal: coefficients.map((value) => value / length), least: least / length };
+  for (let j = 0; j < coefficients.length; j++) coefficients[j] /= length;
+  return { normal: coefficients, least: least / length };
 }
 
-function mostViolated(constraints: readonly HalfSpace[], x: Float64Array): HalfSpace | undefined {
+function sideOf({ min, max }: Box, j: number, sign: number): HalfSpace {
+  const normal = new Float64Array(min.length);
+  normal[j] = sign;
+  return { normal, least: sign > 0 ? min[j] : -max[j] };
+}
+
+function mostViolated(constraints: readonly HalfSpace[], x: Float64Array, box?: Box): HalfSpace | undefined {
   let worst: HalfSpace | undefined;
   let largest = FEASIBILITY_TOLERANCE * Math.max(1, Math.sqrt(dot(x, x)));
   for (const constraint of constraints) {
     const violation = constraint.least - dot(constraint.normal, x);
-    if (violation > largest) [worst, largest] = [constraint, violation];
+    if (violation <= largest) continue;
+    worst = constraint;
+    largest = violation;
   }
-  return worst;
+  if (!box) return worst;
+  let outside = -1;
+  for (let j = 0; j < x.length; j++) {
+    const violation = Math.max(box.min[j] - x[j], x[j] - box.max[j]);
+    if (violation <= largest) continue;
+    outside = j;
+    largest = violation;
+  }
+  return outside < 0 ? worst : sideOf(box, outside, x[outside] < box.min[outside] ? 1 : -1);
 }
 
-/** Splits `vector` into Σ weights x normals, and a rest orthogonal to them. */
+/** Splits `vector` into Σ weights x normals, and a rest orthogonal to them. `basis` is their Gram-Schmidt basis. */
 function project(
   vector: Float64Array,
   normals: readonly Float64Array[],
+  basis: readonly Float64Array[],
 ): { weights: number[]; rest: Float64Array } {
-  const basis: Float64Array[] = [];
-  for (const normal of normals) addToBasis(basis, normal.slice(), 0);
   const rest = vector.slice();
   const weights = orthogonalize(rest, basis);
   // Back substitution, from coordinates in the basis to weights on the normals.
@@ -51,33 +73,38 @@ function project(
  * Minimizes Σx², or returns null if no point meets the constraints.
  * @see Goldfarb and Idnani (1983), "A numerically stable dual method for solving strictly convex quadratic programs".
  */
-export function leastL2(constraints: readonly HalfSpace[], size: number): Float64Array | null {
+export function leastL2(constraints: readonly HalfSpace[], size: number, box?: Box): Float64Array | null {
   const x = new Float64Array(size);
   const normals: Float64Array[] = [];
+  const basis: Float64Array[] = [];
   const multipliers: number[] = [];
-  let entering = mostViolated(constraints, x);
+  let entering = mostViolated(constraints, x, box);
   let multiplier = 0;
-  for (let pivots = 0; entering && pivots < 50 * (size + constraints.length); pivots++) {
-    const { weights, rest } = project(entering.normal, normals);
+  for (let pivots = 0; entering && pivots < 50 * (3 * size + constraints.length); pivots++) {
+    const { weights, rest } = project(entering.normal, normals, basis);
     const squaredRest = dot(rest, rest);
     let step =
       squaredRest > ZERO * ZERO ? (entering.least - dot(entering.normal, x)) / squaredRest : Infinity;
     let leaving = -1;
-    for (const [i, weight] of weights.entries()) {
-      if (weight > ZERO && multipliers[i] / weight < step) [step, leaving] = [multipliers[i] / weight, i];
+    for (let i = 0; i < weights.length; i++) {
+      if (weights[i] > ZERO && multipliers[i] / weights[i] < step)
+        [step, leaving] = [multipliers[i] / weights[i], i];
     }
     if (step === Infinity) return null;
     addScaled(x, rest, step);
-    for (const [i, weight] of weights.entries()) multipliers[i] -= step * weight;
+    for (let i = 0; i < weights.length; i++) multipliers[i] -= step * weights[i];
     multiplier += step;
     if (leaving >= 0) {
       normals.splice(leaving, 1);
       multipliers.splice(leaving, 1);
+      basis.length = leaving;
+      for (const normal of normals.slice(leaving)) addToBasis(basis, normal.slice(), 0);
       continue;
     }
     normals.push(entering.normal);
+    addToBasis(basis, rest, 0);
     multipliers.push(multiplier);
-    [entering, multiplier] = [mostViolated(constraints, x), 0];
+    [entering, multiplier] = [mostViolated(constraints, x, box), 0];
   }
   return entering ? null : x;
 }
@@ -99,8 +126,17 @@ function pivot(tableau: readonly Float64Array[], row: Float64Array, column: numb
  * Minimizes Σ price x |x|, or returns null if no point meets the constraints. It splits x into positive and
  * negative parts; their prices are positive, so the dual simplex method can start from x = 0.
  */
-export function leastL1(constraints: readonly HalfSpace[], prices: ArrayLike<number>): Float64Array | null {
+export function leastL1(
+  given: readonly HalfSpace[],
+  prices: ArrayLike<number>,
+  box?: Box,
+): Float64Array | null {
   const size = prices.length;
+  const constraints = [...given];
+  for (let j = 0; box && j < size; j++) {
+    if (box.min[j] > -Infinity) constraints.push(sideOf(box, j, 1));
+    if (box.max[j] < Infinity) constraints.push(sideOf(box, j, -1));
+  }
   const width = 2 * size;
   const rowOf = (values: ArrayLike<number>, sign: number, constant: number) => {
     const row = new Float64Array(width + 1);

@@ -3,6 +3,7 @@
 
 import { applyMatrix } from "../../../numeric/linalg/matrix.ts";
 import {
+  type Box,
   FEASIBILITY_TOLERANCE,
   type HalfSpace,
   halfSpace,
@@ -10,6 +11,7 @@ import {
   leastL2,
 } from "../../../numeric/optimize/least-norm.ts";
 import { dot } from "../../../numeric/summary.ts";
+import { type Requirement, searchWholeSteps } from "./whole-steps.ts";
 
 export type CostNorm = "l1" | "l2";
 
@@ -54,6 +56,10 @@ const SHORTFALL_PRICE = 1e6;
 const MOST_CUTS = 40;
 /** Older cuts belong to distant branches, and would only slow each solution. */
 const KEPT_CUTS = 3;
+/** Cuts go on until a relaxed plan misses the goal by less than this share, before whole steps are sought near it. */
+const NEAR_ENOUGH = 1e-3;
+/** Trying this many whole steps takes as long as one subproblem. */
+const STEPS_PER_SUBPROBLEM = 20;
 const NEGLIGIBLE = 10 * FEASIBILITY_TOLERANCE;
 
 export function costOf(levers: readonly Lever[], changes: ArrayLike<number>, norm: CostNorm): number {
@@ -65,7 +71,65 @@ export function gainSd(
   { gainCovariance }: Pick<PlanProblem, "gainCovariance">,
   changes: Float64Array,
 ): number {
-  return gainCovariance ? Math.sqrt(Math.max(0, dot(changes, applyMatrix(gainCovariance, changes)))) : 0;
+  if (!gainCovariance) return 0;
+  const size = changes.length;
+  let variance = 0;
+  for (let i = 0; i < size; i++) {
+    if (changes[i] === 0) continue;
+    for (let j = 0; j < size; j++) variance += changes[i] * gainCovariance[i * size + j] * changes[j];
+  }
+  return Math.sqrt(Math.max(0, variance));
+}
+
+/** The tangent to the goal at `changes`, which no plan that reaches the goal violates. */
+function tangentAt(problem: PlanProblem, changes: Float64Array): Requirement {
+  const { gains, gainCovariance, requiredGain } = problem;
+  const sd = gainSd(problem, changes);
+  if (!gainCovariance || sd === 0) return { coefficients: gains, least: requiredGain(0) };
+  const slope = (requiredGain(sd * 1.000001) - requiredGain(sd * 0.999999)) / (sd * 2e-6);
+  const coefficients = applyMatrix(gainCovariance, changes);
+  for (let j = 0; j < gains.length; j++) coefficients[j] = gains[j] - (slope * coefficients[j]) / sd;
+  return { coefficients, least: requiredGain(sd) - slope * sd };
+}
+
+/**
+ * The same problem with less to solve: a limit that one lever alone moves becomes that lever's ends, ends move in to
+ * whole steps, and a limit that no change can break goes. Null if some lever has no value left.
+ */
+function presolve(problem: PlanProblem): PlanProblem | null {
+  const levers = problem.levers.map(({ weight, min, max, step }) => ({ weight, min, max, step }));
+  const coupled = problem.limits.filter(({ response, min, max }) => {
+    let only = -1;
+    for (let j = 0; j < levers.length; j++) {
+      if (response[j] === 0 || (levers[j].min === 0 && levers[j].max === 0)) continue;
+      if (only >= 0) return true;
+      only = j;
+    }
+    if (only < 0) return true;
+    const [a, b] = [min / response[only], max / response[only]];
+    levers[only].min = Math.max(levers[only].min, Math.min(a, b));
+    levers[only].max = Math.min(levers[only].max, Math.max(a, b));
+    return false;
+  });
+  for (const lever of levers) {
+    const { step } = lever;
+    if (step > 0) {
+      lever.min = Math.ceil(lever.min / step - NEGLIGIBLE) * step + 0;
+      lever.max = Math.floor(lever.max / step + NEGLIGIBLE) * step + 0;
+    }
+    if (lever.min > lever.max + NEGLIGIBLE * Math.abs(lever.max)) return null;
+  }
+  const limits = coupled.flatMap(({ response, min, max }) => {
+    let [least, most] = [0, 0];
+    for (let j = 0; j < levers.length; j++) {
+      if (response[j] === 0) continue;
+      least += Math.min(response[j] * levers[j].min, response[j] * levers[j].max);
+      most += Math.max(response[j] * levers[j].min, response[j] * levers[j].max);
+    }
+    const limit = { response, min: least >= min ? -Infinity : min, max: most <= max ? Infinity : max };
+    return limit.min > -Infinity || limit.max < Infinity ? [limit] : [];
+  });
+  return { ...problem, levers, limits };
 }
 
 /** The changes that one branch allows. `chosen` levers count as actions, whether they move or not. */
@@ -87,73 +151,57 @@ interface Relaxed {
  * unconstrained optimum has norm 1; with `allowsShortfall` a last unknown is the part of the goal that is missed.
  */
 function relaxer(problem: PlanProblem, allowsShortfall: boolean) {
-  const { levers, limits, gains, gainCovariance, requiredGain } = problem;
+  const { levers, limits, gains, requiredGain } = problem;
   const certainGain = requiredGain(0);
   const gap = Math.abs(certainGain) || 1;
   const steepness = Math.hypot(...levers.map(({ weight }, j) => gains[j] / weight)) || 1;
-  const units = Float64Array.from(levers, ({ weight }) => gap / steepness / weight);
+  const units = levers.map(({ weight }) => gap / steepness / weight);
   const size = levers.length + (allowsShortfall ? 1 : 0);
-  const prices = Float64Array.from({ length: size }, (_, j) => (j < levers.length ? 1 : SHORTFALL_PRICE));
-  const atLeast = (coefficient: (j: number) => number, least: number, shortfall = 0) =>
-    halfSpace(
-      prices.map((_, j) => (j < levers.length ? coefficient(j) * units[j] : shortfall)),
-      least,
-    );
-  const between = (coefficient: (j: number) => number, min: number, max: number) => [
-    ...(min > -Infinity ? [atLeast(coefficient, min)] : []),
-    ...(max < Infinity ? [atLeast((j) => -coefficient(j), -max)] : []),
-  ];
+  const prices = Array.from({ length: size }, (_, j) => (j < levers.length ? 1 : SHORTFALL_PRICE));
+  function atLeast(coefficients: ArrayLike<number>, least: number, shortfall = 0, sign = 1): HalfSpace {
+    const normal = new Float64Array(size).fill(shortfall);
+    for (let j = 0; j < levers.length; j++) normal[j] = sign * coefficients[j] * units[j];
+    return halfSpace(normal, sign * least);
+  }
   // The margin lies inside the solver's tolerance, so it lifts a smooth plan over rounding but costs no whole step.
-  const shared: HalfSpace[] = [
-    atLeast((j) => gains[j], certainGain + 1e-11 * gap, gap),
-    ...limits.flatMap(({ response, min, max }) => between((j) => response[j], min, max)),
-  ];
-
-  /** The tangent to the requirement at `changes`, which no plan that meets the requirement violates. */
-  function cutAt(changes: Float64Array, sd: number, margin: number): HalfSpace {
-    const slope = (requiredGain(sd * 1.000001) - requiredGain(sd * 0.999999)) / (sd * 2e-6);
-    const covariances = applyMatrix(gainCovariance as Float64Array, changes);
-    return atLeast(
-      (j) => gains[j] - (slope * covariances[j]) / sd,
-      requiredGain(sd) - slope * sd + margin,
-      gap,
-    );
+  const shared = [atLeast(gains, certainGain + 1e-11 * gap, gap)];
+  for (const { response, min, max } of limits) {
+    if (min > -Infinity) shared.push(atLeast(response, min));
+    if (max < Infinity) shared.push(atLeast(response, max, 0, -1));
   }
 
-  const axes = levers.map((_, lever) =>
-    [1, -1].map((sign) => atLeast((j) => (j === lever ? sign : 0), 0).normal),
-  );
-  function boxOf({ min, max }: Branch): HalfSpace[] {
-    const box: HalfSpace[] = [];
-    for (const [j, [rising, falling]] of axes.entries()) {
-      if (min[j] > -Infinity) box.push({ normal: rising, least: min[j] / units[j] });
-      if (max[j] < Infinity) box.push({ normal: falling, least: -max[j] / units[j] });
-    }
-    return box;
-  }
+  const boxOf = ({ min, max }: Branch): Box => ({
+    min: prices.map((_, j) => (j < levers.length ? min[j] / units[j] : -Infinity)),
+    max: prices.map((_, j) => (j < levers.length ? max[j] / units[j] : Infinity)),
+  });
 
   const isL2 = problem.norm === "l2" && !allowsShortfall;
   let recentCuts: HalfSpace[] = [];
   /** Null if the branch has no plan that costs less than `ceiling`. */
-  return function solve(branch: Branch, ceiling: number): Relaxed | null {
-    const fixed = [...shared, ...boxOf(branch)];
+  return function solve(branch: Branch, ceiling: number, tolerance = Infinity): Relaxed | null {
+    const box = boxOf(branch);
     recentCuts = recentCuts.slice(-KEPT_CUTS);
     for (let cuts = 0; cuts < MOST_CUTS; cuts++) {
-      const constraints = [...fixed, ...recentCuts];
-      const x = isL2 ? leastL2(constraints, size) : leastL1(constraints, prices);
+      const constraints = [...shared, ...recentCuts];
+      const x = isL2 ? leastL2(constraints, size, box) : leastL1(constraints, prices, box);
       if (!x) return null;
-      const objective = isL2 ? Math.sqrt(dot(x, x)) : dot(prices, x.map(Math.abs));
+      const objective = isL2
+        ? Math.sqrt(dot(x, x))
+        : prices.reduce((total, price, j) => total + price * Math.abs(x[j]), 0);
       if (objective >= ceiling) return null;
-      const changes = units.map((unit, j) => (Math.abs(x[j]) < NEGLIGIBLE ? 0 : x[j] * unit));
+      const changes = new Float64Array(levers.length);
+      for (let j = 0; j < levers.length; j++) if (Math.abs(x[j]) >= NEGLIGIBLE) changes[j] = x[j] * units[j];
       const sd = gainSd(problem, changes);
       const gain = dot(gains, changes) + (allowsShortfall ? gap * x[levers.length] : 0);
       const needed = requiredGain(sd);
       const isMet = needed === certainGain || gain >= needed;
       // A plan that must be split anyway only bounds the cost, for which one cut is enough.
-      const branches = isMet || cuts > 0 ? split(branch, changes, problem) : [];
+      const branches =
+        isMet || (cuts > 0 && needed - gain <= tolerance * gap) ? split(branch, changes, problem) : [];
       if (isMet || branches.length > 0) return { changes, objective, branches };
       // A growing margin ends the zigzag of cuts along a curved boundary.
-      recentCuts.push(cutAt(changes, sd, gap * 1e-8 * 1.5 ** cuts));
+      const { coefficients, least } = tangentAt(problem, changes);
+      recentCuts.push(atLeast(coefficients, least + gap * 1e-8 * 1.5 ** cuts, gap));
     }
     return null;
   };
@@ -188,15 +236,51 @@ function split(branch: Branch, changes: Float64Array, { levers, maxActions }: Pl
   return [];
 }
 
+/** Whether every lever moves in whole steps, with no limit on how many do, under the cost that `searchWholeSteps` takes. */
+function isLattice({ levers, norm, maxActions }: PlanProblem): boolean {
+  return (
+    norm === "l2" &&
+    maxActions >= levers.length &&
+    levers.every(({ step, min, max }) => step > 0 || (min === 0 && max === 0))
+  );
+}
+
+function roundToSteps(problem: PlanProblem, relaxed: Float64Array, budget: WorkBudget): Float64Array | null {
+  const { levers, limits, gains, requiredGain } = problem;
+  // No plan lies nearer than the relaxed one along its direction, which sums up all the limits that bind it.
+  const along = levers.map(({ weight }, j) => weight * weight * relaxed[j]);
+  const requirements = [
+    tangentAt(problem, relaxed),
+    { coefficients: along, least: (1 - 1e-6) * dot(along, relaxed) },
+  ];
+  for (const { response, min, max } of limits) {
+    if (min > -Infinity) requirements.push({ coefficients: response, least: min });
+    if (max < Infinity) requirements.push({ coefficients: response.map((value) => -value), least: -max });
+  }
+  const margin = FEASIBILITY_TOLERANCE * Math.abs(requiredGain(0));
+  const isMet = (changes: Float64Array) =>
+    dot(gains, changes) >= requiredGain(gainSd(problem, changes)) - margin;
+  const steps = { left: budget.left * STEPS_PER_SUBPROBLEM };
+  const changes = searchWholeSteps(levers, requirements, relaxed, isMet, steps);
+  budget.left = Math.floor(steps.left / STEPS_PER_SUBPROBLEM);
+  return changes;
+}
+
 function branchAndBound(
-  problem: PlanProblem,
+  given: PlanProblem,
   allowsShortfall: boolean,
   budget: WorkBudget,
 ): Float64Array | null {
+  const problem = presolve(given);
+  if (!problem) return null;
   const { levers } = problem;
   const solve = relaxer(problem, allowsShortfall);
   const whole = { min: levers.map(({ min }) => min), max: levers.map(({ max }) => max), chosen: [] };
   const open = [choose(whole, problem.counted ?? [], problem.maxActions)];
+  if (!allowsShortfall && isLattice(problem) && budget.left-- > 0) {
+    const root = solve(open[0], Infinity, NEAR_ENOUGH);
+    return root && roundToSteps(problem, root.changes, budget);
+  }
   let best: Relaxed | null = null;
   for (let branch = open.pop(); branch && budget.left-- > 0; branch = open.pop()) {
     const relaxed = solve(branch, (best?.objective ?? Infinity) * (1 - 1e-9));

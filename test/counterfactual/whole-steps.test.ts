@@ -1,0 +1,62 @@
+import { expect, it } from "vitest";
+import { createRandom } from "../../src/core/random.ts";
+import { cheapestChanges, costOf, gainSd } from "../../src/methods/counterfactual/plans/search.ts";
+import { dot } from "../../src/numeric/summary.ts";
+import { expectClose } from "../support/assertions.ts";
+
+function drawProblem(seed) {
+  const { uniform, below, normal } = createRandom(seed);
+  const size = 2 + below(3);
+  const draw = (value) => Float64Array.from({ length: size }, value);
+  const levers = Array.from({ length: size }, () => ({
+    weight: 0.3 + uniform(),
+    min: below(3) === 0 ? -2.2 : 0,
+    max: below(8) === 0 ? 0 : 1 + 3 * uniform(),
+    step: below(2) === 0 ? 0.5 : 1,
+  }));
+  const [shared, gap] = [draw(() => 0.2 * normal()), 6 * uniform() - 0.5];
+  return {
+    levers,
+    limits: Array.from({ length: below(3) }, () => ({
+      response: draw(() => below(2) * normal()),
+      min: -3 * uniform() + 0.3,
+      max: 0.3 + 3 * uniform(),
+    })),
+    gains: draw(() => 0.7 + normal()),
+    gainCovariance: Float64Array.from({ length: size * size }, (_, at) => {
+      const [i, j] = [Math.floor(at / size), at % size];
+      return shared[i] * shared[j] + (i === j ? 0.05 : 0);
+    }),
+    requiredGain: (sd) => gap + 0.84 * Math.hypot(0.3, sd),
+    norm: "l2",
+    maxActions: size,
+  };
+}
+
+function tryEveryPlan(problem, chosen = []) {
+  const { levers, limits, gains, requiredGain } = problem;
+  if (chosen.length === levers.length) {
+    const isWithin = limits.every(
+      ({ response, min, max }) => min <= dot(response, chosen) && dot(response, chosen) <= max,
+    );
+    const isMet = dot(gains, chosen) >= requiredGain(gainSd(problem, chosen));
+    return isWithin && isMet ? costOf(levers, chosen, "l2") : Infinity;
+  }
+  const { min, max, step } = levers[chosen.length];
+  let least = Infinity;
+  for (let steps = Math.ceil(min / step); steps * step <= max; steps++)
+    least = Math.min(least, tryEveryPlan(problem, [...chosen, steps * step]));
+  return least;
+}
+
+it("finds the plan in whole steps that trying every one finds", () => {
+  let feasible = 0;
+  for (let seed = 0; seed < 1500; seed++) {
+    const problem = drawProblem(seed);
+    const [changes, least] = [cheapestChanges(problem, { left: 10_000 }), tryEveryPlan(problem)];
+    expect(changes === null, `seed ${seed}`).toBe(least === Infinity);
+    if (changes) expectClose(costOf(problem.levers, changes, "l2"), least, 1e-8, `seed ${seed}`);
+    feasible += Number(changes !== null);
+  }
+  expect(feasible).toBeGreaterThan(400);
+});
