@@ -127,7 +127,7 @@ const BY_INPUT = {
   },
   courseResults: {
     ...onField("study", "summary renderReport display plot plotEffects"),
-    ...onField("forecast", "plotForecast"),
+    ...onField("forecast", "plotForecast adviserList"),
     ...onField("cutoffs", "plotCutoffs"),
   },
   formulas: {

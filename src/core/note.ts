@@ -39,7 +39,7 @@ export type NoteCode =
     | "students-without-events" | "undefined-values"
   /* study */ | "action-unsupported" | "behavior-past" | "block-of-rows" | "cells-imputed" | "curved-effect"
     | "distribution-shift" | "fit-imputed" | "group-concern" | "levels-merged" | "measures-marks"
-    | "near-outcome" | "no-goal" | "not-eligible" | "outcomes-dropped" | "outcomes-filled"
+    | "impossible-value" | "near-outcome" | "no-goal" | "not-eligible" | "outcomes-dropped" | "outcomes-filled"
     | "possible-leavers" | "sign-against-direction" | "similar-levels" | "students-split" | "unseen-levels"
     | "values-undefined" | "variable-set-aside" | "assessments-unused" | "course-end" | "students-left";
 

@@ -175,6 +175,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     rows: population.rows.filter(isFresh),
     cohort,
     effects,
+    labels,
     rules,
     logOdds: logOdds && gather(logOdds, cohort.rosterRows),
   });
@@ -212,7 +213,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     subgroups,
     advice: wantsAdvice
       ? advise(
-          { rules, outcome, passFail, better: spec.better, goal, threshold: model.threshold ?? goal },
+          { rules, outcome, passFail, better: spec.better, labels, goal, threshold: model.threshold ?? goal },
           below,
           spec,
         )

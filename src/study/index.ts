@@ -10,7 +10,9 @@ export {
   type RiskDriver,
   type StudentForecast,
   type StudyForecast,
+  type UnlistedStudent,
 } from "./forecast/apply.ts";
+export type { UnseenLevels, VariableShift } from "./forecast/drift.ts";
 export {
   type CompareCutoffsOptions,
   type CrossValidateStudyOptions,
@@ -19,7 +21,7 @@ export {
   type EvaluateTermOptions,
   evaluateStudy,
 } from "./forecast/evaluate.ts";
-export type { UnseenLevels, VariableShift } from "./forecast/features.ts";
+export { adviserList } from "./forecast/list.ts";
 export type { StudyModel } from "./forecast/model.ts";
 export type {
   ForecastScores,

@@ -59,6 +59,23 @@ export const LEAST_SHIFT_Z = 3.5;
 /** Or if a standard deviation changed by this factor, among this many students. */
 export const LEAST_SD_RATIO = 1.6;
 export const FEWEST_FOR_SD = 100;
+/** In standard deviations: how far the most extreme of some hundred values lies beyond the mean of the five most extreme. */
+export const RANGE_MARGIN = 0.5;
+/** A value is impossible if it is further from the mean than both multiples; a column, if over this share are. */
+export const IMPOSSIBLE = { reaches: 5, sds: 8, share: 0.5 };
+/**
+ * A log is incomplete if a last stretch of days has under `share` of the active students that the study's quietest had,
+ * where that would be `expected` or more. It is another term's if it ends `staleDays` before the cutoff.
+ */
+export const MISSING_LOG = {
+  stretches: [2, 4, 7, 14, 28],
+  daysBack: 21,
+  share: 0.1,
+  expected: 10,
+  staleDays: 90,
+};
+/** Work is set if this share of the students pile up at one count, and under `beyond` times as many exceed it. */
+export const FULL_SET = { share: 0.2, beyond: 0.5 };
 /** The smallest group of which an evaluation says that it is served worse. */
 export const FEWEST_FOR_CONCERN = 20;
 

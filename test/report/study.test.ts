@@ -131,13 +131,15 @@ it("says what a joint association holds fixed", () => {
 it("keeps those who have left out of a forecast's risks", () => {
   const { events, start, cutoff } = course.options;
   const forecast = applyStudy(study.model, course.students, { events, start, cutoff });
-  const students = [0.9, 0.4, 0.1].map((risk, row) => ({
-    ...forecast.students[row],
-    risk,
-    hasLeft: row === 0,
-  }));
+  const students = [0.9, 0.4, 0.1]
+    .flatMap((risk) => Array(5).fill(risk))
+    .map((risk, row) => ({
+      ...forecast.students[row],
+      risk,
+      hasLeft: row < 5,
+    }));
   expect(summary({ ...forecast, students }).replace(/\s+/g, " ")).toMatch(
-    /1 left already.* Among the other 2, the risk .* is 25% on average, and above 20% for 1\./,
+    /5 who went silent.* The risk .* is 25% on average for the others, and above 20% for 5\./,
   );
 });
 

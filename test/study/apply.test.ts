@@ -127,7 +127,7 @@ describe("applyStudy", () => {
       "invalid-model",
       "slopes",
     );
-    expectRefusal(() => applyStudy({ ...model, version: 2 }, roster, term), "invalid-model", "version 2");
+    expectRefusal(() => applyStudy({ ...model, version: 3 }, roster, term), "invalid-model", "version 3");
     const dated = { ...model, log: { ...model.log, variables: { early: 'count(time < "2024-01-20")' } } };
     expectRefusal(() => applyStudy(dated, roster, term), "unsupported", "2024-01-20");
   });

@@ -115,8 +115,8 @@ describe("leavers", () => {
       start: course.options.start,
       cutoff,
     });
-    expect(students.map(({ hasLeft }) => hasLeft)).toEqual(
-      nextRoster.map(({ left }) => left !== null && left < cutoff),
+    expect(students.map(({ student }) => student)).toEqual(
+      nextRoster.filter(({ left }) => left === null || left >= cutoff).map(({ student }) => student),
     );
     expect(
       students.filter(({ hasLeft, plans, closest }) => hasLeft && (plans.length > 0 || closest)),

@@ -122,7 +122,16 @@ it("plans with ten actions in whole steps", () => {
   const actions = Object.fromEntries(behavior.map((name) => [name, up]));
   const { advice } = analyze(rows, { outcome: "exam", behavior, actions, goal: 48, replicates: 20 });
   expect(advice.length).toBeGreaterThan(10);
-  expect(advice.some(({ limitReached }) => limitReached)).toBe(true);
+  expect(advice.some(({ limitReached }) => limitReached)).toBe(false);
+  const capped = analyze(rows, {
+    outcome: "exam",
+    behavior,
+    actions,
+    goal: 48,
+    maxActions: 5,
+    replicates: 20,
+  });
+  expect(capped.advice.some(({ limitReached }) => limitReached)).toBe(true);
   const withOne = analyze(rows, { outcome: "exam", behavior, actions: { j: up }, goal: 48, replicates: 20 });
   expect(withOne.advice.some(({ limitReached }) => limitReached)).toBe(false);
   for (const { feasible, after, changes, probability } of advice) {

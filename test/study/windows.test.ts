@@ -45,7 +45,7 @@ describe("windows written by hand", () => {
     const plans = plansOf(applyOn(found, 14));
     expect(plans.length).toBeGreaterThan(50);
     expect(Math.max(...plans.map(({ after }) => after.late))).toBeLessThanOrEqual(14);
-    expect(plans[0].steps[0]).toMatch(/^be active on .* from day 14$/);
+    expect(plans[0].steps[0]).toMatch(/^be active on .* between day 14 and day 28$/);
     expect(plansOf(applyOn(found, 28))).toEqual([]);
     expectRefusal(() => applyOn(found, 7), "invalid-option", "decision day, 14");
   });

@@ -13,8 +13,9 @@ import { studentIds } from "../measure/population.ts";
 import type { Spec } from "../spec.ts";
 import { type Better, missesGoal, signOf } from "./goal.ts";
 import type { Prospect, StudyPlan } from "./plans.ts";
-import { type Aim, findPlans, passingAim } from "./plans.ts";
+import { type Aim, createPlanner, passingAim } from "./plans.ts";
 import type { PlanRules, UsableEffect } from "./rules.ts";
+import { countRemaining, readCourseLevels } from "./set-work.ts";
 
 /** What would have brought one student to the goal or, if `feasible` is false, closest to it. */
 export interface StudyAdvice extends StudyPlan {
@@ -33,6 +34,7 @@ interface PastStudent {
   /** For a pass/fail outcome, the log-odds of a 1 that the student had. */
   readonly logOdds: number;
   readonly periods: Prospect["periods"];
+  readonly openings: Prospect["openings"];
 }
 
 interface AdviceInput {
@@ -40,6 +42,7 @@ interface AdviceInput {
   readonly outcome: string;
   readonly passFail: boolean;
   readonly better: Better;
+  readonly labels: Readonly<Record<string, string>>;
   readonly goal: number;
   /** The outcome, before rounding, that reaches the goal. */
   readonly threshold: number;
@@ -107,13 +110,14 @@ export function advise(
   const sign = signOf(better);
   // A goal between 0 and 1 is a chance.
   const asked = better === "lower" ? 1 - goal : goal;
-  return students.map(({ student, values, periods, logOdds, outcome: reached }, done) => {
+  const findPlans = createPlanner(rules, input);
+  return students.map(({ student, values, periods, openings, logOdds, outcome: reached }, done) => {
     if (done % 100 === 0) reportProgress(progress, "advice", done, students.length);
     const chance = passFail && asked < 1 ? Math.max(asked, rules.probability) : rules.probability;
     const aim = passFail
       ? failedAim(sign * logOdds, chance)
       : gapAim(sign * (goal - reached), Math.max(0, sign * (goal - input.threshold)), chance);
-    const { plans, closest } = findPlans(rules, { outcome, passFail, better, aim, values, periods });
+    const { plans, closest } = findPlans({ aim, values, periods, openings });
     const plan = closest ?? plans[0];
     const known = rules.limits
       .map(({ variable }, index) => [variable, values[index]] as const)
@@ -165,6 +169,10 @@ export function listBelowGoal(
     const { codes, levels } = readLabels(table, variable);
     return Float64Array.from(codes, (code) => (code < 0 ? Number.NaN : Number(levels[code] === yes)));
   });
+  const courseOf = readCourseLevels(
+    table,
+    rules.levers.find(({ setWork }) => setWork)?.setWork?.columns ?? [],
+  );
   const ids = studentIds(table, spec.log.student);
   return Array.from(
     stayed.filter((row) => missesGoal(population.outcome[row], goal, spec.better)).sort(),
@@ -173,6 +181,10 @@ export function listBelowGoal(
       outcome: population.outcome[row],
       values: columns.map((values) => values[row]),
       logOdds: logOdds?.[row] ?? 0,
+      openings: rules.levers.map(({ setWork }) => ({
+        share: 1,
+        most: setWork ? countRemaining(setWork, courseOf(row)) : Infinity,
+      })),
       periods: positions.has(row)
         ? usable.map(({ periodsOf }) => periodsOf(positions.get(row) ?? 0))
         : undefined,

@@ -1,26 +1,32 @@
 // What plans are made of: the supported, actionable effects, and the limits on what they move.
 import { lookUp } from "../../core/names.ts";
 import { formulaRange } from "../../data/formula/inspect.ts";
+import { parseFormula } from "../../data/formula/parse.ts";
 import { printFormula } from "../../data/formula/print.ts";
-import type { Expression } from "../../data/formula/tree.ts";
+import { call, type Expression } from "../../data/formula/tree.ts";
+import { readNumbers } from "../../data/table/read.ts";
 import {
   type AllowedAction,
   type Bound,
   leverOf,
   readBound,
 } from "../../methods/counterfactual/plans/actions.ts";
+import { valuesOf } from "../../methods/variables/evaluate.ts";
+import { gather } from "../../numeric/grouping.ts";
 import { observedValues } from "../../numeric/missing.ts";
-import { clamp, dot, extent } from "../../numeric/summary.ts";
+import { clamp, dot, extent, quantile } from "../../numeric/summary.ts";
 import type { Curve } from "../estimate/comparison.ts";
 import { type FoundEffect, linearSlopes } from "../estimate/effects.ts";
 import type { Regressions } from "../estimate/regressions.ts";
 import { measurePeriods } from "../measure/activity.ts";
 import type { Cohort } from "../measure/cohort.ts";
+import { type Courses, readCourses } from "../measure/courses.ts";
 import type { Measured } from "../measure/variables.ts";
-import { daysRead } from "../measure/variables.ts";
+import { daysRead, isAmount } from "../measure/variables.ts";
 import { MODEL_ERROR, SELECTION_ALLOWANCE } from "../policy.ts";
 import type { Spec } from "../spec.ts";
 import { type Better, signOf } from "./goal.ts";
+import { measureSetWork, type SetWork } from "./set-work.ts";
 
 export interface StudyLever {
   readonly variable: string;
@@ -36,6 +42,12 @@ export interface StudyLever {
   readonly days: number | null;
   /** The day, from the start, on which those days end. */
   readonly endDay: number | null;
+  /** Whether the user gave it words of their own, which plans then use. */
+  readonly labeled?: boolean;
+  /** For a share: a plan states it as so many in this number, the events of a typical student, up to ten. */
+  readonly parts?: number | null;
+  /** For a count of set pieces of work. */
+  readonly setWork?: SetWork | null;
 }
 
 /** A variable that plans move, directly or as a knock-on effect. */
@@ -129,8 +141,34 @@ export interface RulesInput {
 export interface UsableEffect extends FoundEffect {
   readonly action: AllowedAction;
   readonly curve: Curve | null;
+  readonly pieces: Pick<StudyLever, "parts" | "setWork">;
   /** For each student studied, what the behavior would total if every stretch of the course were like each of theirs. */
   periodsOf(student: number): readonly number[] | undefined;
+}
+
+const MOST_PARTS = 10;
+
+/** The whole pieces in which a behavior comes, if it is a share or counts set work. */
+function measurePieces(
+  { log, lastDay, table }: Measured,
+  { variables, rosterRows }: Cohort,
+  node: number,
+  decisionDay: number | undefined,
+  courses: Courses | null,
+): UsableEffect["pieces"] {
+  const { name, formula, expression } = variables[node];
+  if (!log || formula === null || expression === null) return {};
+  const { unit, whole } = formulaRange(formula);
+  if (unit === "share") {
+    const share = parseFormula(formula);
+    if (share.node !== "call" || share.name !== "share") return { parts: MOST_PARTS };
+    const [events] = valuesOf(log, [{ formula: printFormula(call("count", ...share.args.slice(1))) }]);
+    return { parts: clamp(Math.round(quantile(gather(events, rosterRows), 0.5)), 2, MOST_PARTS) };
+  }
+  const { days, endDay } = daysOf(expression, decisionDay ?? 0, lastDay);
+  if (!isAmount(expression) || !whole || unit === "days" || days === null || endDay === null) return {};
+  const counted = { formula, from: endDay - days, to: endDay, counts: readNumbers(table, name) };
+  return { setWork: measureSetWork(log, counted, rosterRows, courses) };
 }
 
 export function listUsable(
@@ -141,15 +179,28 @@ export function listUsable(
     effects,
   }: { cohort: Cohort; measured: Measured; regressions: Regressions; effects: readonly FoundEffect[] },
   actionable: ReadonlyMap<number, AllowedAction>,
-  { decisionDay, better }: Spec,
+  { decisionDay, better, log }: Spec,
 ): UsableEffect[] {
   return effects.flatMap((found): UsableEffect[] => {
     const { variable, effect, within, question } = found;
     const action = actionable.get(variable);
     if (!action || !effect.supported || goesAgainst(action, effect.estimate, better)) return [];
+    const pieces = measurePieces(
+      measured,
+      cohort,
+      variable,
+      decisionDay,
+      readCourses(measured.table, log.student),
+    );
     if (within)
       return [
-        { ...found, action, curve: within.curve, periodsOf: (student: number) => within.periods[student] },
+        {
+          ...found,
+          action,
+          pieces,
+          curve: within.curve,
+          periodsOf: (student: number) => within.periods[student],
+        },
       ];
     const periods = measurePeriods(
       measured,
@@ -161,6 +212,7 @@ export function listUsable(
       {
         ...found,
         action,
+        pieces,
         ...regressions.curveOf(question, periods),
         periodsOf: (student: number) => periods?.map((values) => values[student]),
       },
@@ -169,7 +221,7 @@ export function listUsable(
 }
 
 export function buildRules({ cohort, covariance, usable, lastDay }: RulesInput, spec: Spec): PlanRules {
-  const levers = usable.map(({ variable, action, effect, slope, curve }): StudyLever => {
+  const levers = usable.map(({ variable, action, effect, slope, curve, pieces }): StudyLever => {
     const { name, expression, values } = cohort.variables[variable];
     const { weight, step } = leverOf(action, {
       sd: effect.sd,
@@ -184,6 +236,8 @@ export function buildRules({ cohort, covariance, usable, lastDay }: RulesInput, 
       curve,
       formula: expression && printFormula(expression),
       ...daysOf(expression, spec.decisionDay ?? 0, lastDay),
+      labeled: lookUp(spec.labels, name) !== undefined,
+      ...pieces,
     };
   });
   const isKnockOn = (node: number) => {

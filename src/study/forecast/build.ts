@@ -1,9 +1,11 @@
+import { readNumbers } from "../../data/table/read.ts";
 import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
-import { fillWithMean } from "../../numeric/missing.ts";
+import { fillWithMean, observedValues } from "../../numeric/missing.ts";
 import { quantile, variance } from "../../numeric/summary.ts";
 import { flattening } from "../advise/plans.ts";
 import type { PlanRules } from "../advise/rules.ts";
+import { countRemaining, readCourseLevels } from "../advise/set-work.ts";
 import type { StudyEffect } from "../estimate/effects.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import { leastSilence, silentDays } from "../measure/leaving.ts";
@@ -11,7 +13,8 @@ import type { Prepared } from "../measure/measure.ts";
 import { findImpliedDecision, pickCells } from "../measure/variables.ts";
 import { FEWEST_IN_BLOCK, USUAL_SILENCE_SHARE } from "../policy.ts";
 import type { Spec } from "../spec.ts";
-import { optionalColumns, readFeature } from "./features.ts";
+import { measureLeastActive } from "./coverage.ts";
+import { optionalColumns, readFeature, savedRange } from "./features.ts";
 import { fitForecaster, fitOutcome, isAhead } from "./forecaster.ts";
 import type { Forecaster, LeavingModel, StudyModel } from "./model.ts";
 import { evaluateEquation, fitForecast } from "./ridge.ts";
@@ -21,6 +24,7 @@ export interface ModelInput extends Prepared {
   readonly rows: Int32Array;
   readonly cohort: Cohort;
   readonly effects: readonly StudyEffect[];
+  readonly labels: StudyModel["labels"];
   readonly rules: PlanRules;
   /** For a pass/fail outcome, each of the cohort's log-odds given all of its behavior. */
   readonly logOdds: Float64Array | null;
@@ -41,7 +45,7 @@ function describeLeaving(
     ? gather(silentDays(measured.log, day), stayed).map((days) => Math.min(days, day))
     : undefined;
   const usual = silences ? Math.max(quantile(silences, USUAL_SILENCE_SHARE), leastSilence(day)) : Infinity;
-  const told = { column: spec.left ?? null, silentDays: usual < day ? usual : null };
+  const told = { column: spec.left ?? null, silentDays: usual < day ? Math.ceil(usual) : null };
   if (rows.length - stayers.length < FEWEST_IN_BLOCK) return { ...told, staying: null, stayers: null };
   const optional = optionalColumns(forecaster.features);
   const own = columns.map((values) => gather(values, stayers));
@@ -52,9 +56,37 @@ function describeLeaving(
   };
 }
 
+/** The rules with limits that are no one student's values. */
+function withoutExtremes(rules: PlanRules, { variables }: Cohort): PlanRules {
+  const limits = rules.limits.map((limit) => {
+    const values = variables.find(({ name }) => name === limit.variable)?.values[0];
+    return limit.strict || !values ? limit : { ...limit, bound: savedRange(observedValues(values), 0) };
+  });
+  return { ...rules, limits };
+}
+
+/** @param columns - The features of the cohort. */
+function forecastUndone(
+  { measured: { table }, cohort, rules }: ModelInput,
+  columns: Columns,
+): StudyModel["undone"] {
+  const entries = rules.levers.flatMap(({ variable, setWork }) => {
+    if (!setWork) return [];
+    const [counts, courseOf] = [readNumbers(table, variable), readCourseLevels(table, setWork.columns)];
+    const undone = Float64Array.from(cohort.rosterRows, (row) =>
+      Math.max(0, countRemaining(setWork, courseOf(row)) - counts[row]),
+    );
+    const known = rowsWhere(undone.length, (position) => undone[position] < Infinity);
+    const own = columns.map((values) => gather(values, known));
+    return [[variable, fitForecast(own, gather(undone, known), false).equation]];
+  });
+  return Object.fromEntries(entries);
+}
+
 function buildModelForDay(input: ModelInput, spec: Spec): StudyModel {
   const { measured, population, rows, cohort, effects, rules, logOdds } = input;
   const forecaster = fitForecaster(measured, population, rows, spec);
+  const { log } = forecaster;
   const columnsAt = (some: Int32Array) => {
     const table = pickCells(
       measured.table,
@@ -75,15 +107,20 @@ function buildModelForDay(input: ModelInput, spec: Spec): StudyModel {
   const unforeseen = logOdds ? variance(logOdds.map((value, row) => value - scores[row])) : 0;
   return {
     kind: "studyModel",
-    version: 1,
+    version: 2,
     ...forecaster,
-    labels: { ...spec.labels },
+    log: log && {
+      ...log,
+      leastActive: measured.log?.timed ? measureLeastActive(measured.log, rows, log.decisionDay ?? 0) : [],
+    },
+    labels: { ...input.labels },
     rows: rows.length,
     eligible: spec.eligible ?? null,
     missingOutcome: spec.missingOutcome ?? null,
     supported: [...new Set(effects.filter(({ supported }) => supported).map(({ variable }) => variable))],
-    rules,
+    rules: withoutExtremes(rules, cohort),
     ahead: Object.fromEntries(ahead),
+    undone: forecastUndone(input, columns),
     gainSlope: 1 / flattening(unforeseen),
     leaving,
     earlier: null,

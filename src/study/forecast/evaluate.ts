@@ -18,24 +18,26 @@ import { rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { openLog } from "../../methods/variables/log/open.ts";
 import { gather } from "../../numeric/grouping.ts";
+import { FEWEST_SHOWN, mayShow } from "../../view/privacy.ts";
 import { checkActionNames } from "../advise/actionable.ts";
 import { goalOf } from "../advise/goal.ts";
 import { codeVariables } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { mapStudentFolds, measure, searchOnRows } from "../measure/measure.ts";
-import { selectPopulation } from "../measure/population.ts";
+import { selectPopulation, studentIds } from "../measure/population.ts";
 import { daysObserved, pickCells } from "../measure/variables.ts";
 import { type AnalyzeOptions, analyzeFields, populationFields, resolveSpec } from "../spec.ts";
+import { findImpossible } from "./drift.ts";
 import { type Forecasts, fitForecaster, forecast } from "./forecaster.ts";
 import { openStudyModel, type StudyModel } from "./model.ts";
 import { describeEvaluation, type ScoringOptions, type StudyEvaluation, scoringFields } from "./scores.ts";
-import { measureTerm, modelForDay, type TermOptions, termFields } from "./term.ts";
+import { measureTerm, modelForTerm, type TermOptions, termFields } from "./term.ts";
 
-/** `eligible` and `missingOutcome` default to the study's own. */
+/** `missingOutcome` defaults to the study's own. */
 export interface EvaluateTermOptions
   extends TermOptions,
     ScoringOptions,
-    Pick<AnalyzeOptions, "eligible" | "missingOutcome"> {}
+    Pick<AnalyzeOptions, "missingOutcome"> {}
 
 export interface CrossValidateStudyOptions extends AnalyzeOptions, ScoringOptions {
   /** Default 5. */
@@ -45,21 +47,29 @@ export interface CrossValidateStudyOptions extends AnalyzeOptions, ScoringOption
 function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOptions): StudyEvaluation {
   const opened = openStudyModel(saved);
   parseOptions("evaluateStudy", options, { ...termFields(), ...scoringFields(), ...populationFields() });
-  const model = modelForDay(opened, students, options);
+  const model = modelForTerm(opened, students, options);
   const { outcome, better, labels, goal, features } = model;
-  const { eligible = model.eligible ?? undefined, missingOutcome = model.missingOutcome ?? undefined } =
-    options;
-  const { table, wasEnrolled, notes } = measureTerm(model, students, options, model.log?.outcomes);
-  const names = features.map(({ coding }) => coding.name);
+  const { missingOutcome = model.missingOutcome ?? undefined } = options;
+  const { table, eligible, wasEnrolled, notes } = measureTerm(model, students, options, model.log?.outcomes);
+  const student = model.student ?? undefined;
+  const forecasts = forecast(model, table, rowCount(table));
+  const impossible = findImpossible(
+    model,
+    forecasts.values,
+    eligible.rows.filter(wasEnrolled),
+    studentIds(table, student),
+  );
   const found = selectPopulation(
     table,
-    { outcome, eligible, missingOutcome, student: model.student ?? undefined, zone: model.log?.options.zone },
-    names,
-    wasEnrolled,
+    { outcome, eligible: eligible.formula, missingOutcome, student, zone: model.log?.options.zone },
+    features.filter(({ role }) => role !== "course").map(({ coding }) => coding.name),
+    (row) => wasEnrolled(row) && !impossible.variables.has(row),
   );
-  if (found.rows.length === 0)
-    throw new CausalError("too-few-rows", "No eligible student has an outcome yet.");
-  const forecasts = forecast(model, table, rowCount(table));
+  if (!mayShow(found.rows.length))
+    throw new CausalError(
+      "too-few-rows",
+      `Fewer than ${FEWEST_SHOWN} eligible students have an outcome yet.`,
+    );
   const population = { ...found, passFail: model.passFail };
   return describeEvaluation(
     {
@@ -71,7 +81,7 @@ function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOp
       table,
       population,
       forecastsOf: () => forecasts,
-      notes: [...found.notes, ...notes],
+      notes: [...found.notes, ...impossible.notes, ...notes],
     },
     options,
   );

@@ -1,23 +1,14 @@
 // How a forecast reads its variables: the same way next term as this one, whatever is missing or new.
 
-import type { Note } from "../../core/note.ts";
-import { noteIf } from "../../core/note.ts";
-import { listWords, quote, quoteAll, roundForText } from "../../core/wording.ts";
-import { readLabels } from "../../data/table/read.ts";
+import { countLevels } from "../../data/table/labels.ts";
+import { hasColumn, readLabels, rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { type Coding, centerWithin, codeColumns, learnCodings } from "../../model/frame.ts";
 import { transformColumn } from "../../model/terms.ts";
-import type { Columns } from "../../numeric/least-squares.ts";
 import { hasMissing, observedValues } from "../../numeric/missing.ts";
-import { extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
-import {
-  FEWEST_FLAGGED,
-  FEWEST_FOR_SD,
-  FEWEST_PER_SIDE,
-  LEAST_SD_RATIO,
-  LEAST_SHIFT,
-  LEAST_SHIFT_Z,
-} from "../policy.ts";
+import { clamp, extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
+import { mayShow, shownRange } from "../../view/privacy.ts";
+import { FEWEST_FLAGGED, FEWEST_PER_SIDE, MOST_NODE_LEVELS, RANGE_MARGIN } from "../policy.ts";
 
 /** A column as it was in the study. */
 interface FeatureColumn {
@@ -28,6 +19,8 @@ interface FeatureColumn {
 
 export interface StudyFeature {
   readonly coding: Coding;
+  /** A course, such as a module or a term, counts as average where it is new or not given. */
+  readonly role?: "background" | "course" | null;
   /** One for a number, and one per level for a category. */
   readonly columns: readonly FeatureColumn[];
   readonly missingShare: number;
@@ -45,8 +38,41 @@ export interface FeatureValues {
   readonly unseenLevels: string[];
 }
 
-const readRaw = (data: Data, coding: Coding) =>
-  codeColumns(data, [coding], { everyLevel: true, unseen: "missing" }).columns;
+function readRaw(data: Data, coding: Coding, role: StudyFeature["role"]): Float64Array[] {
+  if (role === "course" && coding.type === "category" && !hasColumn(data, coding.name))
+    return coding.levels.map(() => new Float64Array(rowCount(data)).fill(Number.NaN));
+  return codeColumns(data, [coding], { everyLevel: true, unseen: "missing" }).columns;
+}
+
+/**
+ * A range that a saved model may hold. An end that five students share is exact. Any other is the mean of the five
+ * outermost values, moved out by `margin` standard deviations, though not past 0 or past 1 if no value is.
+ */
+export function savedRange(values: Float64Array, margin = RANGE_MARGIN): [number, number] {
+  const exact = extent(values);
+  const [floor, ceiling] = [exact[0] >= 0 ? 0 : -Infinity, exact[0] >= 0 && exact[1] <= 1 ? 1 : Infinity];
+  const isWhole = values.every(Number.isInteger);
+  const shown = shownRange(values) ?? [mean(values), mean(values)];
+  const [low, high] = shown.map((end, side) => {
+    if (end === exact[side]) return end;
+    const moved = clamp(end + (2 * side - 1) * margin * standardDeviation(values), floor, ceiling);
+    return isWhole ? Math.round(moved) + 0 : moved;
+  });
+  return [low, high];
+}
+
+/** The levels that enough students have. The others count as missing, so that a model names none of them. */
+function commonLevels(data: Data, name: string): Coding {
+  const { codes, levels } = readLabels(data, name);
+  const counts = countLevels(codes, levels.length);
+  return { name, type: "category", levels: levels.filter((_, code) => mayShow(counts[code])) };
+}
+
+/** Whether enough students differ from the rest for a column's figures not to be theirs. */
+function variesEnough(values: Float64Array): boolean {
+  const middle = quantile(values, 0.5);
+  return mayShow(values.filter((value) => value !== middle).length);
+}
 
 function learnHinge(values: Float64Array): StudyFeature["bend"] {
   const knot = quantile(values, 0.5);
@@ -58,24 +84,35 @@ function learnHinge(values: Float64Array): StudyFeature["bend"] {
     : { knot, mean: mean(transformColumn(values, { name: "hinge", knot })) };
 }
 
-/** The features of those of the named columns that have two values or more. */
-export function learnFeatures(data: Data, names: readonly string[]): StudyFeature[] {
-  return learnCodings(data, names).flatMap((coding) => {
-    const raw = readRaw(data, coding);
+/** The features of those of the named columns in which enough students differ. */
+export function learnFeatures(
+  data: Data,
+  names: readonly string[],
+  roleOf: (name: string) => StudyFeature["role"],
+): StudyFeature[] {
+  return names.flatMap((name) => {
+    const role = roleOf(name);
+    const learned = role === "course" ? undefined : learnCodings(data, [name])[0];
+    const coding = learned?.type === "number" ? learned : commonLevels(data, name);
+    const raw = readRaw(data, coding, role);
     const seen = raw.map(observedValues);
-    if (!(seen[0]?.length > 1)) return [];
+    if (!mayShow(seen[0]?.length) || (role === "course" && raw.length > 2 * MOST_NODE_LEVELS)) return [];
     const lacking = raw[0].length - seen[0].length;
+    const flagsMissing = role !== "course" && lacking >= FEWEST_FLAGGED;
+    const isConstant = seen.every((values) => standardDeviation(values) === 0);
+    if (isConstant ? !flagsMissing : !seen.some(variesEnough)) return [];
     const columns = seen.map((values) => ({
       mean: mean(values),
       sd: standardDeviation(values),
-      range: extent(values),
+      range: savedRange(values),
     }));
     return [
       {
         coding,
+        role,
         columns,
-        missingShare: lacking / raw[0].length,
-        flagsMissing: lacking >= FEWEST_FLAGGED,
+        missingShare: flagsMissing ? lacking / raw[0].length : 0,
+        flagsMissing,
         bend: coding.type === "number" ? learnHinge(seen[0]) : null,
       },
     ];
@@ -84,15 +121,15 @@ export function learnFeatures(data: Data, names: readonly string[]): StudyFeatur
 
 export function readFeature(
   data: Data,
-  { coding, columns, missingShare, flagsMissing, bend }: StudyFeature,
+  { coding, role, columns, missingShare, flagsMissing, bend }: StudyFeature,
 ): FeatureValues {
-  const raw = readRaw(data, coding);
+  const raw = readRaw(data, coding, role);
   const coded = columns.map(({ mean: center, range }, j) => centerWithin(raw[j], center, range));
   if (bend) coded.push(centerWithin(raw[0], bend.knot + bend.mean, [bend.knot, columns[0].range[1]]));
   if (flagsMissing)
     coded.push(centerWithin(transformColumn(raw[0], { name: "missing" }), missingShare, [0, 1]));
   const unseenLevels =
-    coding.type === "category"
+    coding.type === "category" && role !== "course"
       ? readLabels(data, coding.name).levels.filter((level) => !coding.levels.includes(level))
       : [];
   return { raw, coded, unseenLevels };
@@ -134,73 +171,4 @@ export function addedVariance(
     for (let row = 0; row < rows; row++) if (Number.isNaN(raw[row])) added[row] += variance;
   }
   return added;
-}
-
-// How this term's students differ from those that a model was fitted to.
-
-export interface VariableShift {
-  readonly variable: string;
-  /** What moved: the mean, the standard deviation, the share of one `level`, or the share with no value. */
-  readonly measure: "mean" | "sd" | "level" | "missing";
-  readonly level: string | null;
-  readonly before: number;
-  readonly now: number;
-}
-
-export interface UnseenLevels {
-  readonly variable: string;
-  readonly levels: readonly string[];
-}
-
-export function findShifts(
-  { coding, columns, missingShare }: StudyFeature,
-  raw: Columns,
-  rowsBefore: number,
-): VariableShift[] {
-  const hasMoved = (before: number, now: number, sd: number, rows: number) =>
-    Math.abs(now - before) > sd * Math.max(LEAST_SHIFT, LEAST_SHIFT_Z * Math.sqrt(1 / rows + 1 / rowsBefore));
-  const shareSd = (a: number, b: number) => Math.sqrt(((a + b) / 2) * (1 - (a + b) / 2));
-  const variable = coding.name;
-  const seen = raw.map(observedValues);
-  const rows = seen[0].length;
-  const shifts = columns.flatMap((before, j): VariableShift[] => {
-    if (rows === 0) return [];
-    const now = mean(seen[j]);
-    if (coding.type === "category") {
-      const isShift = hasMoved(before.mean, now, shareSd(before.mean, now), rows);
-      return isShift
-        ? [{ variable, measure: "level", level: coding.levels[j], before: before.mean, now }]
-        : [];
-    }
-    if (hasMoved(before.mean, now, before.sd, rows))
-      return [{ variable, measure: "mean", level: null, before: before.mean, now }];
-    const sd = standardDeviation(seen[j]);
-    const isShift = rows >= FEWEST_FOR_SD && Math.abs(Math.log(sd / before.sd)) > Math.log(LEAST_SD_RATIO);
-    return isShift ? [{ variable, measure: "sd", level: null, before: before.sd, now: sd }] : [];
-  });
-  const lacking = 1 - rows / raw[0].length;
-  const lacksMore = hasMoved(missingShare, lacking, shareSd(missingShare, lacking), raw[0].length);
-  return lacksMore
-    ? [...shifts, { variable, measure: "missing", level: null, before: missingShare, now: lacking }]
-    : shifts;
-}
-
-export function noteDifferences(shifts: readonly VariableShift[], unseen: readonly UnseenLevels[]): Note[] {
-  const described = shifts.map(({ variable, measure, level, before, now }) => {
-    const what = {
-      mean: "mean",
-      sd: "standard deviation",
-      level: `share of ${quote(level)}`,
-      missing: "share with no value",
-    }[measure];
-    return `${quote(variable)} (${what} ${roundForText(before, 3)} then, ${roundForText(now, 3)} now)`;
-  });
-  const message = `This term differs from the study, so forecasts may be off. Shifted: ${listWords(described, 20)}.`;
-  return [
-    ...noteIf(shifts.length > 0, "distribution-shift", message),
-    ...unseen.map(({ variable, levels }) => ({
-      code: "unseen-levels" as const,
-      message: `The study has not seen ${quoteAll(levels)} in ${quote(variable)}, so those students are forecast as if it were missing.`,
-    })),
-  ];
 }

@@ -8,6 +8,7 @@ import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { clamp, extent } from "../../numeric/summary.ts";
 import { goalOf, missesGoal, signOf } from "../advise/goal.ts";
+import { readCourses } from "../measure/courses.ts";
 import type { Population } from "../measure/population.ts";
 import { type Measured, type MeasuredVariable, pickCells } from "../measure/variables.ts";
 import { FEWEST_AT_CEILING, REPEATING, SHARE_AT_CEILING } from "../policy.ts";
@@ -18,6 +19,7 @@ import {
   learnFeatures,
   optionalColumns,
   readFeature,
+  savedRange,
 } from "./features.ts";
 import type { Forecaster, StudyLog } from "./model.ts";
 import { describeErrors, errorDistribution, evaluateEquation, fitForecast } from "./ridge.ts";
@@ -73,6 +75,7 @@ function describeLog(spec: Spec, known: readonly MeasuredVariable[], lastDay: nu
     start: start === undefined ? null : isCourseDay ? Number(start) : "dated",
     decisionDay: spec.decisionDay ?? lastDay,
     lastDay,
+    leastActive: [],
     variables: Object.fromEntries(
       known.flatMap(({ name, formula }) => (formula === null ? [] : [[name, formula]])),
     ),
@@ -100,12 +103,11 @@ export function fitForecaster(
 ): Forecaster {
   const { passFail } = population;
   const known = measured.variables.filter((variable) => !isAhead(variable, spec));
-  const table = pickCells(
-    measured.table,
-    known.map(({ name }) => name),
-    rows,
+  const courses = readCourses(measured.table, spec.log.student)?.columns ?? [];
+  const table = pickCells(measured.table, [...known.map(({ name }) => name), ...courses], rows);
+  const features = learnFeatures(table, table.names.toSorted(), (name) =>
+    courses.includes(name) ? "course" : spec.background.includes(name) ? "background" : null,
   );
-  const features = learnFeatures(table, table.names.toSorted());
   const outcomes = gather(population.outcome, rows);
   const { equation, errors } = fitOutcome(
     features.flatMap((feature) => readFeature(table, feature).coded),
@@ -125,7 +127,7 @@ export function fitForecaster(
     features,
     equation,
     errors,
-    outcomeRange: extent(outcomes),
+    outcomeRange: savedRange(outcomes),
     outcomeLimits: limitsOf(spec.outcome, outcomes, lookUp(spec.bounds, spec.outcome)),
     threshold:
       goal === null

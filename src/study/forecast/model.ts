@@ -2,6 +2,7 @@
 
 import type { Schema } from "../../core/schema.ts";
 import {
+  aCount,
   aFlag,
   aNumber,
   andThen,
@@ -26,6 +27,7 @@ import { aCoding } from "../../model/frame.ts";
 import { sum } from "../../numeric/summary.ts";
 import type { Better } from "../advise/goal.ts";
 import type { PlanRules } from "../advise/rules.ts";
+import type { SetWork } from "../advise/set-work.ts";
 import { type StudyFeature, widthOf } from "./features.ts";
 import { type ForecastErrors, LEVELS, type StudyEquation } from "./ridge.ts";
 
@@ -37,6 +39,8 @@ export interface StudyLog {
   /** The days, from the start, up to which forecasts read the log and up to which the study measured behavior. */
   readonly decisionDay: number | null;
   readonly lastDay: number | null;
+  /** The least share of the students who were active in any stretch of so many days, near the decision day. */
+  readonly leastActive: readonly { readonly days: number; readonly share: number }[];
   /** The formulas that forecasts read, and those of constructed outcomes. */
   readonly variables: Readonly<Record<string, string>>;
   readonly outcomes: Readonly<Record<string, string>>;
@@ -71,10 +75,10 @@ export interface LeavingModel {
   readonly stayers: Pick<Forecaster, "equation" | "errors"> | null;
 }
 
-/** Formulas, codings and equations, as plain JSON. It holds no student's row. */
+/** Formulas, codings and equations, as plain JSON. It holds no student's row, no exact extreme and no level of under five students. */
 export interface StudyModel extends Forecaster {
   readonly kind: "studyModel";
-  readonly version: 1;
+  readonly version: 2;
   readonly labels: Readonly<Record<string, string>>;
   readonly rows: number;
   readonly eligible: string | null;
@@ -84,6 +88,8 @@ export interface StudyModel extends Forecaster {
   readonly rules: PlanRules;
   /** Forecasts of the behaviors that plans move and that come after the decision day. */
   readonly ahead: Readonly<Record<string, StudyEquation>>;
+  /** For those that count set work: forecasts of how many pieces go undone, which carry over to a term that sets more. */
+  readonly undone: Readonly<Record<string, StudyEquation>>;
   /** For a pass/fail outcome, what a unit of gain adds to a forecast's log-odds: below 1, as it knows less. */
   readonly gainSlope: number;
   /** If students left. */
@@ -99,7 +105,13 @@ function aFeature(): Schema {
   const column = objectWith({ mean: aNumber(), sd: aNumber(), range: aRange() });
   const hinge = orNull(objectWith({ knot: aNumber(), mean: aNumber() }));
   return andThen<StudyFeature>(
-    objectWith({ coding: aCoding(), missingShare: aProbability(), flagsMissing: aFlag(), bend: hinge }),
+    objectWith({
+      coding: aCoding(),
+      role: orNothing(oneOf("background", "course")),
+      missingShare: aProbability(),
+      flagsMissing: aFlag(),
+      bend: hinge,
+    }),
     ({ coding }) =>
       objectWith({ columns: arrayOf(column, coding.type === "category" ? coding.levels.length : 1) }),
   );
@@ -111,9 +123,25 @@ function aLog(): Schema {
     start: orNull(either('"dated" or a number', oneOf("dated"), aNumber())),
     decisionDay: orNull(aNumber()),
     lastDay: orNull(aNumber()),
+    leastActive: arrayOf(objectWith({ days: aNumber(), share: aProbability() })),
     variables: keyedBy(aText()),
     outcomes: keyedBy(aText()),
   });
+}
+
+function aSetWork(): Schema {
+  return andThen<SetWork>(
+    objectWith({ days: arrayOf(aNumber()), columns: arrayOf(aText()) }),
+    ({ days, columns }) =>
+      objectWith({
+        courses: arrayOf(
+          objectWith({
+            levels: arrayOf(aText(), columns.length),
+            remaining: orNull(arrayOf(aCount(), days.length)),
+          }),
+        ),
+      }),
+  );
 }
 
 function aRuleSet(): Schema {
@@ -127,6 +155,8 @@ function aRuleSet(): Schema {
     formula: orNull(aText()),
     days: orNull(aNumber()),
     endDay: orNull(aNumber()),
+    parts: orNothing(aCount(1)),
+    setWork: orNothing(aSetWork()),
   });
   return andThen<PlanRules>(
     objectWith({ levers: arrayOf(lever), probability: aProbability(), maxActions: orNull(aNumber()) }),
@@ -173,6 +203,7 @@ function aStudyModel(): Schema {
       threshold: goal === null ? orNull(aNumber()) : aNumber(),
       equation,
       ahead: keyedBy(equation),
+      undone: keyedBy(equation),
       errors: passFail ? orNull(errors) : errors,
       leaving: orNothing(
         objectWith({
@@ -186,15 +217,27 @@ function aStudyModel(): Schema {
   });
 }
 
-/** A saved model of any version, checked, with what its version lacks filled in. */
+/** Version 1 knew only outcomes of which more is better, and nothing of how busy its log was. */
+function upgrade(model: StudyModel): StudyModel {
+  const { log } = model;
+  // Half of the days without any event is taken to be too quiet for a class.
+  const leastActive = [{ days: Math.max(7, (log?.decisionDay ?? 0) / 2), share: 0.5 }];
+  return {
+    ...model,
+    version: 2,
+    better: "higher",
+    labels: {},
+    undone: {},
+    log: isRecord(log) ? { ...log, leastActive } : log,
+  };
+}
+
+/** A saved model of any version, checked, in the form of the newest. */
 export function openStudyModel(saved: StudyModel): StudyModel {
-  const model =
-    isRecord(saved) && saved.version === 1
-      ? { ...{ better: "higher" as const, labels: {} }, ...saved }
-      : saved;
+  const model = isRecord(saved) && Number(saved.version) === 1 ? upgrade(saved) : saved;
   checkSaved(model, {
     kind: "studyModel",
-    version: 1,
+    version: 2,
     madeBy: "analyze (its model field)",
     schema: aStudyModel,
   });

@@ -11,8 +11,11 @@ import type { Data } from "../../data/table/types.ts";
 import { areaUnderCurve, type CalibrationBin, calibration, rSquared } from "../../model/metrics.ts";
 import { hasTooManyFailures, resampleRows, runReplicates } from "../../model/resample.ts";
 import { unitsByPosition } from "../../model/units.ts";
+import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
 import { Z_95 } from "../../numeric/distributions/tails.ts";
-import { mean, percentileInterval, sum } from "../../numeric/summary.ts";
+import { findRoot } from "../../numeric/optimize/find-root.ts";
+import { clamp, mean, percentileInterval, sum } from "../../numeric/summary.ts";
+import { joinSmallParts, mayShow } from "../../view/privacy.ts";
 import { type Better, missesGoal } from "../advise/goal.ts";
 import type { Population } from "../measure/population.ts";
 import { FEWEST_FOR_CONCERN } from "../policy.ts";
@@ -26,7 +29,7 @@ export interface Measure {
   readonly interval: readonly [number, number];
 }
 
-/** A figure is null where it does not apply, or the students at hand leave it undefined. */
+/** A figure is null where it does not apply, is undefined, or would rest on fewer than five students. */
 export interface ForecastScores {
   readonly rows: number;
   /** For a numeric outcome: R², and the share of outcomes inside their 90% interval. */
@@ -58,11 +61,12 @@ interface Verdict {
 }
 
 const RESAMPLES = 400;
+const COVERAGE = 0.9;
 
 /** Wilson's (1927) interval. */
 function shareOf(flags: readonly boolean[]): Measure | null {
   const count = flags.length;
-  if (count === 0) return null;
+  if (!mayShow(count)) return null;
   const estimate = sum(flags.map(Number)) / count;
   const shrinkage = Z_95 ** 2 / count;
   const margin = Math.sqrt(shrinkage * (estimate * (1 - estimate) + shrinkage / 4));
@@ -91,10 +95,19 @@ function bootstrapped(
   return { estimate, interval: percentileInterval(defined) };
 }
 
+function joinBins(bins: readonly CalibrationBin[]): CalibrationBin {
+  const rows = sum(bins.map((bin) => bin.rows));
+  const [predicted, observed] = (["predicted", "observed"] as const).map(
+    (key) => sum(bins.map((bin) => bin.rows * bin[key])) / rows,
+  );
+  return { from: bins[0].from, to: bins[bins.length - 1].to, rows, predicted, observed };
+}
+
 function scoreForecasts(verdicts: readonly Verdict[], passFail: boolean, seed: Seed = 0): ForecastScores {
   const judged = verdicts.filter(({ risk }) => risk !== null);
   const risks = judged.map(({ risk }) => risk ?? 0);
   const misses = judged.map(({ hasMissed }) => Number(hasMissed));
+  const missing = sum(misses);
   const contacted = judged.filter(({ isContacted }) => isContacted);
   return {
     rows: verdicts.length,
@@ -107,10 +120,12 @@ function scoreForecasts(verdicts: readonly Verdict[], passFail: boolean, seed: S
           seed,
         ),
     coverage: passFail ? null : shareOf(verdicts.map(({ isCovered }) => isCovered)),
-    auc: bootstrapped(areaUnderCurve, misses, risks, seed),
+    auc: mayShow(Math.min(missing, misses.length - missing))
+      ? bootstrapped(areaUnderCurve, misses, risks, seed)
+      : null,
     meanRisk: risks.length > 0 ? mean(risks) : null,
     missed: shareOf(judged.map(({ hasMissed }) => hasMissed)),
-    calibration: calibration(misses, risks),
+    calibration: joinSmallParts(calibration(misses, risks), ({ rows }) => rows).map(joinBins),
     contacted: contacted.length,
     precision: shareOf(contacted.map(({ hasMissed }) => hasMissed)),
     recall: shareOf(judged.filter(({ hasMissed }) => hasMissed).map(({ isContacted }) => isContacted)),
@@ -136,7 +151,7 @@ export interface GroupScores extends ForecastScores {
   readonly variable: string;
   /** Null for the students who have no value. */
   readonly level: string | null;
-  /** The ways in which the forecasts clearly serve this group worse, in words. */
+  /** The ways in which the forecasts clearly serve this group worse than the rest, in words. */
   readonly concerns: readonly string[];
 }
 
@@ -149,6 +164,9 @@ export interface StudyEvaluation {
   readonly passFail: boolean;
   readonly goal: number | null;
   readonly overall: ForecastScores;
+  /** The ways in which the forecasts are clearly off for the students as a whole, in words. */
+  readonly concerns: readonly string[];
+  /** The levels that have five students or more. */
   readonly groups: readonly GroupScores[];
   readonly notes: readonly Note[];
 }
@@ -185,18 +203,37 @@ function judge({ population, goal, better, forecastsOf }: Evaluated, contact: nu
   return verdicts.map((verdict) => ({ ...verdict, isContacted: contacted.has(verdict) }));
 }
 
-function findConcerns(group: ForecastScores, overall: ForecastScores): string[] {
+const isBelow = (own: Measure | null, standard: number | null | undefined) =>
+  own !== null && own.interval[1] < (standard ?? -Infinity);
+
+/** What is clearly off, both from what was forecast and from what an error that all students share would give. */
+function findErrors(
+  { missed, meanRisk, coverage }: ForecastScores,
+  shared = { risk: meanRisk, coverage: 1 },
+) {
+  const risks = [meanRisk ?? 0, shared.risk ?? 0];
+  return [
+    missed !== null && missed.interval[0] > Math.max(...risks) && "risk is understated",
+    isBelow(missed, Math.min(...risks)) && "risk is overstated",
+    isBelow(coverage, Math.min(COVERAGE, shared.coverage)) && "intervals are too narrow",
+  ].filter((text) => text !== false);
+}
+
+/** The mean risk of any students, once all log-odds are moved alike so that the risk of the whole is right. */
+function recalibrate(verdicts: readonly Verdict[], missed: number): (members: readonly Verdict[]) => number {
+  const meanRisk = (members: readonly Verdict[], shift: number) =>
+    mean(members.map(({ risk }) => sigmoid(logit(clamp(risk ?? 0, 1e-9, 1 - 1e-9)) + shift)));
+  const shift = findRoot((tried) => meanRisk(verdicts, tried) - clamp(missed, 1e-6, 1 - 1e-6), -50, 50);
+  return (members) => meanRisk(members, shift);
+}
+
+function findConcerns(group: ForecastScores, overall: ForecastScores, risk: number): string[] {
   if (group.rows < FEWEST_FOR_CONCERN) return [];
-  const isBelow = (own: Measure | null, standard: number | null | undefined) =>
-    own !== null && own.interval[1] < (standard ?? -Infinity);
-  const concerns: [boolean, string][] = [
-    [group.missed !== null && group.missed.interval[0] > (group.meanRisk ?? 1), "risk is understated"],
-    [isBelow(group.missed, group.meanRisk), "risk is overstated"],
-    [isBelow(group.auc, overall.auc?.estimate), "students are ranked less well"],
-    [isBelow(group.recall, overall.recall?.estimate), "fewer of those who miss the goal are contacted"],
-    [isBelow(group.coverage, 0.9), "intervals are too narrow"],
-  ];
-  return concerns.filter(([holds]) => holds).map(([, text]) => text);
+  return [
+    ...findErrors(group, { risk, coverage: overall.coverage?.estimate ?? 1 }),
+    isBelow(group.auc, overall.auc?.estimate) && "students are ranked less well",
+    isBelow(group.recall, overall.recall?.estimate) && "fewer of those who miss the goal are contacted",
+  ].filter((text) => text !== false);
 }
 
 function splitByLevel({ table, population }: Evaluated, verdicts: readonly Verdict[], variable: string) {
@@ -213,7 +250,7 @@ function splitByLevel({ table, population }: Evaluated, verdicts: readonly Verdi
       level: levels[code] ?? null,
       members: verdicts.filter((_, i) => codes[population.rows[i]] === code),
     }))
-    .filter(({ members }) => members.length > 0);
+    .filter(({ members }) => mayShow(members.length));
 }
 
 export function describeEvaluation(
@@ -224,11 +261,12 @@ export function describeEvaluation(
   const { passFail, rows } = population;
   const verdicts = judge(evaluated, contact ?? Math.ceil(rows.length / 10));
   const overall = scoreForecasts(verdicts, passFail, seed);
+  const riskOf = recalibrate(verdicts, overall.missed?.estimate ?? 0);
   const groups = columns
     .flatMap((variable) => splitByLevel(evaluated, verdicts, variable))
     .map(({ variable, level, members }) => {
       const scores = scoreForecasts(members, passFail, seed);
-      return { variable, level, ...scores, concerns: findConcerns(scores, overall) };
+      return { variable, level, ...scores, concerns: findConcerns(scores, overall, riskOf(members)) };
     });
   const notes: Note[] = groups
     .filter(({ concerns }) => concerns.length > 0)
@@ -249,6 +287,7 @@ export function describeEvaluation(
     labels,
     goal,
     overall,
+    concerns: findErrors(overall),
     groups,
     notes: [...notes, ...(goal === null ? [noGoal] : []), ...evaluated.notes],
   };

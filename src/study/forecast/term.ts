@@ -1,39 +1,57 @@
 // Measuring another term's students as a saved study measured its own.
 import { CausalError } from "../../core/error.ts";
-import type { Note } from "../../core/note.ts";
-import { anInput, optional } from "../../core/schema.ts";
+import { type Note, noteIf } from "../../core/note.ts";
+import { anInput, aText, optional } from "../../core/schema.ts";
 import { quote, roundForText } from "../../core/wording.ts";
 import { restrictToDays } from "../../data/formula/inspect.ts";
-import type { KeyedLogOptions, LogOptions } from "../../data/formula/options.ts";
+import type { LogOptions } from "../../data/formula/options.ts";
 import { logFields } from "../../data/formula/options.ts";
 import { parseFormula } from "../../data/formula/parse.ts";
 import { nodesOf } from "../../data/formula/tree.ts";
+import { aKey } from "../../data/table/keys.ts";
 import { hasColumn } from "../../data/table/read.ts";
 import type { Data, Key } from "../../data/table/types.ts";
-import { parseIsoTime } from "../../data/time/iso.ts";
+import { formatIsoTime, parseIsoTime } from "../../data/time/iso.ts";
 import { constructOnLog } from "../../methods/variables/construct.ts";
-import type { Log } from "../../methods/variables/log/open.ts";
 import { openLog } from "../../methods/variables/log/open.ts";
 import { readLeavingDays, silentDays } from "../measure/leaving.ts";
 import { daysObserved } from "../measure/variables.ts";
+import type { AnalyzeOptions } from "../spec.ts";
+import { checkCoverage } from "./coverage.ts";
+import { type Eligible, findEligibleNow } from "./enrolled.ts";
 import type { StudyLog, StudyModel } from "./model.ts";
 
-export interface TermOptions extends Pick<LogOptions, "start" | "cutoff"> {
+/** `student`, `eligible` and `left` default to the study's own. */
+export interface TermOptions
+  extends Pick<LogOptions, "start" | "cutoff">,
+    Pick<AnalyzeOptions, "student" | "eligible" | "left"> {
   /** This term's log so far. Required if the study had one. */
   readonly events?: Data;
 }
 
 export function termFields() {
   const { start, cutoff } = logFields();
-  return { events: optional(anInput()), start, cutoff };
+  return {
+    events: optional(anInput()),
+    start,
+    cutoff,
+    student: optional(aKey()),
+    eligible: optional(aText()),
+    left: optional(aText()),
+  };
 }
 
 export interface MeasuredTerm {
   readonly table: Data;
   /** Days from this term's start to its cutoff. */
   readonly today: number | null;
-  /** Whether a roster row had left by then. */
+  /** Its start, if that is one date. */
+  readonly start: string | null;
+  readonly eligible: Eligible;
+  /** Whether the roster says that a row had left by today. */
   hasLeft(row: number): boolean;
+  /** Whether it has been silent for longer than nearly all who stayed in the study. */
+  isSilent(row: number): boolean;
   /** Whether it was still enrolled on the decision day, as were those from whom the forecasts learned. */
   wasEnrolled(row: number): boolean;
   readonly notes: readonly Note[];
@@ -84,12 +102,19 @@ function hasReached(day: number, today: number | null, hasCutoff: boolean): bool
   return today !== null && today >= day - (hasCutoff ? CLOCK_SLACK : QUIET_SLACK);
 }
 
-/** The model itself or, before its decision day, any earlier one that it holds. */
-export function modelForDay(model: StudyModel, students: Data, term: TermOptions): StudyModel {
-  const { earlier, log, student } = model;
-  if (!earlier || !log) return model;
-  const { today } = openTerm(log, student, students, term);
-  return hasReached(log.decisionDay ?? 0, today, term.cutoff !== undefined) ? model : earlier;
+/** The model itself or, before its decision day, any earlier one that it holds, under this term's key. */
+export function modelForTerm(model: StudyModel, students: Data, term: TermOptions): StudyModel {
+  const { earlier, log } = model;
+  const student = term.student ?? model.student;
+  const isEarly =
+    earlier &&
+    log &&
+    !hasReached(
+      log.decisionDay ?? 0,
+      openTerm(log, student, students, term).today,
+      term.cutoff !== undefined,
+    );
+  return { ...(isEarly ? earlier : model), student };
 }
 
 /** Outcomes are built from the events after the cutoff, so another cutoff would give another outcome. */
@@ -111,53 +136,92 @@ function checkReached({ decisionDay }: StudyLog, today: number | null, hasCutoff
   );
 }
 
+/** Leavers as the roster gives them. */
 function findLeavers(
   { leaving, log: studied }: StudyModel,
   students: Data,
-  log: Log | null,
-  options: KeyedLogOptions,
-  today: number | null,
-): Pick<MeasuredTerm, "hasLeft" | "wasEnrolled"> {
-  if (leaving?.column && hasColumn(students, leaving.column)) {
-    const days = readLeavingDays(students, leaving.column, log, options);
+  { left }: TermOptions,
+  term?: ReturnType<typeof openTerm>,
+): Pick<MeasuredTerm, "hasLeft" | "wasEnrolled" | "notes"> {
+  const column = left ?? leaving?.column ?? undefined;
+  if (column === undefined || (left === undefined && !hasColumn(students, column))) {
+    const message = `The roster has no column ${quote(column)}, so those who have left are not left out. Add it, or name another with the option left.`;
     return {
-      hasLeft: (row) => days[row] !== Infinity && !(days[row] >= (today ?? Infinity)),
-      wasEnrolled: (row) => !(days[row] < (studied?.decisionDay ?? -Infinity)),
+      hasLeft: () => false,
+      wasEnrolled: () => true,
+      notes: noteIf(column !== undefined, "possible-leavers", message),
     };
   }
-  const most = leaving?.silentDays ?? Infinity;
-  const silences = log && most < Infinity ? silentDays(log) : undefined;
-  return { hasLeft: (row) => silences !== undefined && silences[row] > most, wasEnrolled: () => true };
+  const days = readLeavingDays(students, column, term?.opened ?? null, term?.options ?? {});
+  return {
+    hasLeft: (row) => days[row] !== Infinity && !(days[row] >= (term?.today ?? Infinity)),
+    wasEnrolled: (row) => !(days[row] < (studied?.decisionDay ?? -Infinity)),
+    notes: [],
+  };
+}
+
+function buildVariables(
+  { variables, decisionDay: to }: StudyLog,
+  { options, opened, today }: ReturnType<typeof openTerm>,
+  outcomes: StudyLog["outcomes"],
+) {
+  const isOnTheDay = to === null || today === null || Math.abs(today - to) <= CLOCK_SLACK;
+  const entries = Object.entries(variables).map(([name, formula]) => [
+    name,
+    isOnTheDay ? formula : restrictToDays(formula, { to }),
+  ]);
+  return constructOnLog(opened, { ...options, variables: Object.fromEntries(entries), outcomes });
 }
 
 /** @param outcomes - Formulas to build from the events after the cutoff, once the term is over. */
 export function measureTerm(
   model: StudyModel,
   students: Data,
-  term: TermOptions,
+  given: TermOptions,
   outcomes: StudyLog["outcomes"] = {},
 ): MeasuredTerm {
-  const { log, student } = model;
+  const { log, student, leaving } = model;
   const readsLog = Object.keys({ ...log?.variables, ...outcomes }).length > 0;
-  if (!log || (!readsLog && term.events === undefined))
+  if (!log || (!readsLog && given.events === undefined)) {
+    const eligible = findEligibleNow(model, students, given.eligible);
     return {
       table: students,
       today: null,
-      ...findLeavers(model, students, null, {}, null),
-      notes: [],
+      start: null,
+      eligible,
+      isSilent: () => false,
+      ...findLeavers(model, students, given),
     };
+  }
   checkUndated(log.variables);
-  const { options, opened, today } = openTerm(log, student, students, term);
-  const leavers = findLeavers(model, students, opened, options, today);
-  checkReached(log, today, term.cutoff !== undefined);
+  const term = openTerm(log, student, students, given);
+  const { opened, today } = term;
+  const leavers = findLeavers(model, students, given, term);
+  checkReached(log, today, given.cutoff !== undefined);
   if (Object.keys(outcomes).length > 0) checkSameCutoff(log, today);
-  if (!readsLog) return { table: students, today, ...leavers, notes: [] };
-  const { decisionDay: to } = log;
-  const isOnTheDay = to === null || today === null || Math.abs(today - to) <= CLOCK_SLACK;
-  const entries = Object.entries(log.variables).map(([name, formula]) => [
-    name,
-    isOnTheDay ? formula : restrictToDays(formula, { to }),
-  ]);
-  const table = constructOnLog(opened, { ...options, variables: Object.fromEntries(entries), outcomes });
-  return { table, today, ...leavers, notes: table.notes };
+  const built = readsLog ? buildVariables(log, term, outcomes) : undefined;
+  const table = built ?? students;
+  const eligible = findEligibleNow(model, table, given.eligible);
+  const enrolled = eligible.rows.filter(leavers.wasEnrolled);
+  const silences =
+    today === null ? undefined : silentDays(opened, checkCoverage(log, opened, enrolled, today));
+  const { start } = opened.clock.stated;
+  return {
+    table,
+    today,
+    start:
+      typeof start === "string"
+        ? formatIsoTime(opened.clock.zone.toWallClock(opened.clock.start[0])).slice(0, 10)
+        : null,
+    eligible,
+    ...leavers,
+    isSilent: (row) => silences !== undefined && silences[row] > (leaving?.silentDays ?? Infinity),
+    // Notes that count the whole roster would count those who have left.
+    notes: [
+      ...leavers.notes,
+      ...(built?.notes ?? []).filter(
+        ({ code }) => code !== "undefined-values" && code !== "students-without-events",
+      ),
+    ],
+  };
 }

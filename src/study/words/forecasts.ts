@@ -1,9 +1,11 @@
 // A saved study, its forecasts for a new term, and how good those are, in words.
 
+import { compareText, lookUp } from "../../core/names.ts";
 import { formatInterval, formatNumber, formatPercent } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
-import { mean } from "../../numeric/summary.ts";
+import { mean, sum } from "../../numeric/summary.ts";
 import {
+  type Audience,
   type Column,
   type Content,
   type Description,
@@ -14,24 +16,28 @@ import {
   paragraph,
   section,
   table,
+  wholeTable,
 } from "../../view/document.ts";
+import { countWords, mayShow, shownParts, withheldWords } from "../../view/privacy.ts";
+import type { StudyPlan } from "../advise/plans.ts";
 import type { StudentForecast, StudyForecast } from "../forecast/apply.ts";
 import type { CutoffComparison } from "../forecast/evaluate.ts";
 import type { StudyModel } from "../forecast/model.ts";
 import type { ForecastScores, Measure, StudyEvaluation } from "../forecast/scores.ts";
 import { tabulatePlans } from "./advice.ts";
-import { meansPassing, outcomeWords } from "./findings.ts";
+import { meansPassing, outcomeWords, plainName } from "./names.ts";
 
 export function describeStudyModel(model: StudyModel): Description {
-  const { rows, features, supported, rules, goal, log } = model;
+  const { rows, features, supported, rules, goal, log, labels } = model;
+  const named = (names: readonly string[]) => namesOrNone(names.map((name) => plainName(name, labels)));
   return {
     title: `Saved model of ${outcomeWords(model)}`,
     content: [
       list([
         `It was fitted to ${counted(rows, "student")}, and holds no student's row.`,
-        `Forecasts read ${namesOrNone(features.map(({ coding }) => coding.name))}.`,
-        `Supported as causes: ${namesOrNone(supported)}.`,
-        `Plans may change ${namesOrNone(rules.levers.map(({ variable }) => variable))}.`,
+        `Forecasts read ${named(features.map(({ coding }) => coding.name))}.`,
+        `Supported as causes: ${named(supported)}.`,
+        `Plans may change ${named(rules.levers.map(({ variable }) => variable))}.`,
       ]),
       facts({ Goal: goal, "Decision day": log?.decisionDay, "Last day": log?.lastDay }),
       table(Object.entries(log?.variables ?? {}), [
@@ -42,47 +48,97 @@ export function describeStudyModel(model: StudyModel): Description {
   };
 }
 
-function spellPlan({ plans: [plan], closest, hasLeft }: StudentForecast): string | null {
-  if (hasLeft) return "None: has left, or seems to have";
-  if (plan) return listWords(plan.steps);
-  return (
-    closest &&
-    `No plan is sure enough. The closest (${formatPercent(closest.probability)}): ${listWords(closest.steps)}`
-  );
+/** Highest risk first or, without a goal, worst forecast first. */
+export function arrangeStudents({ students, probability, better }: StudyForecast) {
+  const urgency = ({ risk, predicted }: StudentForecast) =>
+    risk ?? (better === "lower" ? predicted : -predicted);
+  const ranked = students.toSorted((a, b) => urgency(b) - urgency(a) || compareText(a.student, b.student));
+  const active = ranked.filter(({ hasLeft }) => !hasLeft);
+  const count = active.filter(({ risk }) => (risk ?? 0) > 1 - probability).length;
+  return {
+    atRisk: active.slice(0, count),
+    onCourse: active.slice(count),
+    silent: ranked.filter(({ hasLeft }) => hasLeft),
+  };
 }
 
-function tabulateStudents({ students, passFail }: StudyForecast): Content {
-  return table(
-    students.toSorted((a, b) => Number(a.hasLeft) - Number(b.hasLeft) || (b.risk ?? 0) - (a.risk ?? 0)),
-    [
-      ["Student", ({ student }) => student],
-      ["Forecast", ({ predicted }) => (passFail ? formatPercent(predicted) : predicted)],
-      ["90% interval", ({ interval }) => (passFail ? null : interval)],
-      ["Risk", ({ risk }) => (risk === null ? null : formatPercent(risk))],
-      [
-        "Lowered by",
-        ({ drivers }) =>
-          listWords(
-            drivers.map(({ variable, supported }) => variable + (supported ? "" : " (only predicts)")),
-          ) || null,
-      ],
-      ["Plan", spellPlan],
-    ],
-    Infinity,
+export const bestPlan = ({ plans, closest }: StudentForecast): StudyPlan | null => plans[0] ?? closest;
+
+/** A period that the steps share is said once. */
+export const spellSteps = (plan: StudyPlan | null): string | null =>
+  plan &&
+  listWords(plan.steps, Infinity).replace(
+    /( (?:between day \S+ and day|by) [\w .]+?)(?=(?:,| and) .*\1$)/g,
+    "",
   );
+
+/** A slight driver is left out, and so is which part of a student's background it is. */
+export function spellDrivers({ drivers }: StudentForecast, labels: StudyForecast["labels"]): string | null {
+  const names = drivers
+    .filter(({ amount }) => amount / drivers[0].amount >= 0.25)
+    .map(({ variable, background }) => (background ? "background" : plainName(variable, labels)));
+  return [...new Set(names)].join(", ") || null;
+}
+
+function riskWords(result: StudyForecast): string {
+  const { outcome, passFail, better, goal, labels } = result;
+  const words = outcomeWords(result);
+  if (!passFail)
+    return `that ${words} ends ${better === "lower" ? "above" : "below"} ${formatNumber(goal ?? 0, 6)}`;
+  if (better === "lower") return words.replace("the chance ", "");
+  return (lookUp(labels, outcome) ?? meansPassing(outcome))
+    ? words.replace("the chance of", "of not")
+    : "of missing this result";
+}
+
+function listStudents(forecast: StudyForecast): Content {
+  const { passFail, labels, goal } = forecast;
+  const { atRisk, onCourse, silent } = arrangeStudents(forecast);
+  const spellRisk = (risk: number | null) => (risk === null ? null : formatPercent(risk));
+  const riskWith = (plan: StudyPlan | null) => spellRisk(plan && 1 - plan.probability);
+  const columns: Column<StudentForecast>[] = [
+    ["Student", ({ student }) => student],
+    ["Risk", ({ risk }) => spellRisk(risk)],
+    [
+      "Forecast (90% range)",
+      ({ predicted, interval }) =>
+        passFail ? null : `${formatNumber(predicted, 2)} (${formatInterval(interval, 2)})`,
+    ],
+  ];
+  return [
+    section(
+      "At risk, highest first",
+      atRisk.length > 0 &&
+        paragraph(
+          "Signs are what worsens a forecast most. They need not be causes. A student with no plan still needs a word.",
+        ),
+      wholeTable(atRisk, [
+        ...columns,
+        ["Signs", (student) => spellDrivers(student, labels)],
+        ["Plan", (student) => spellSteps(bestPlan(student))],
+        ["Risk with plan", (student) => riskWith(bestPlan(student))],
+      ]),
+    ),
+    section("Silent: ask whether they have left", wholeTable(silent, columns)),
+    section(goal === null ? "Students" : "On course", wholeTable(onCourse, columns)),
+  ];
 }
 
 export function describeForecast(forecast: StudyForecast, page: Page<"risks">): Description {
-  const { students, goal, outcome, passFail, probability } = forecast;
-  const enrolled = students.filter(({ hasLeft }) => !hasLeft);
-  const left = students.length - enrolled.length;
-  const atRisk = enrolled.filter(({ risk }) => (risk ?? 0) > 1 - probability);
+  const { students, goal, probability, period, unlisted } = forecast;
+  const { atRisk, onCourse, silent } = arrangeStudents(forecast);
+  const active = [...atRisk, ...onCourse];
   const plans = atRisk.flatMap((student) => student.plans.slice(0, 1));
-  const missing = passFail
-    ? meansPassing(outcome)
-      ? "not passing"
-      : `0, or false, for ${outcome}`
-    : `missing the goal of ${formatNumber(goal ?? 0, 6)}`;
+  const count = (some: number, total?: number) => countWords(some, total, page);
+  const absent = Object.entries({
+    left: "who left",
+    notEligible: "not eligible",
+    impossibleValue: "with an impossible value",
+  }).flatMap(([code, words]) => {
+    const { length } = unlisted.filter(({ reason }) => reason === code);
+    return length > 0 ? [`${count(length)} ${words}`] : [];
+  });
+  const limit = formatPercent(1 - probability);
   return {
     title: `Forecast of ${outcomeWords(forecast)}`,
     content: [
@@ -94,21 +150,46 @@ export function describeForecast(forecast: StudyForecast, page: Page<"risks">): 
         "cautions",
       ),
       paragraph(
-        `There is a forecast for ${counted(students.length, "student")}.`,
-        left > 0 && `Of them, ${left} left already, or seem to have, and get no plan.`,
-        goal !== null &&
-          enrolled.length > 0 &&
-          `${left > 0 ? `Among the other ${enrolled.length}, the` : "The"} risk of ${missing} is ${formatPercent(mean(enrolled.map(({ risk }) => risk ?? 0)))} on average, and above ${formatPercent(1 - probability)} for ${atRisk.length}.`,
-        atRisk.length > 0 &&
-          `For ${plans.length || "none"} of those, a plan reaches the goal with a probability of at least ${formatPercent(probability)}, if the study's findings hold.`,
+        `There is a forecast for ${counted(students.length, "student")}${period ? `, from the log up to day ${formatNumber(period.decisionDay)}` : ""}${period?.start ? ` of the course that began on ${period.start}` : ""}.`,
+        absent.length > 0 && `Not listed: ${listWords(absent)}.`,
+        silent.length > 0 &&
+          `Listed apart, with no plan: ${count(silent.length, students.length)} who went silent and may have left.`,
       ),
-      page.figure("risks"),
-      section("Plans", tabulatePlans(plans)),
+      goal !== null &&
+        active.length > 0 &&
+        mayShow(active.length, page) &&
+        paragraph(
+          `The risk ${riskWords(forecast)} is ${formatPercent(mean(active.map(({ risk }) => risk ?? 0)))} on average${silent.length > 0 ? " for the others" : ""}, and above ${limit} for ${count(atRisk.length, active.length)}.`,
+          atRisk.some(bestPlan) &&
+            `For ${plans.length > 0 ? count(plans.length, atRisk.length) : "none"} of those, a plan brings it down to ${limit}, if the study's findings hold.`,
+          atRisk.some(({ closest }) => closest) && "Where none does, the one that helps most is given.",
+        ),
+      mayShow(active.length) && page.figure("risks"),
+      section("Plans that are enough", tabulatePlans(plans)),
       page.individuals
-        ? section("Students, highest risk first", tabulateStudents(forecast))
+        ? listStudents(forecast)
         : paragraph("Individual students are left out, to protect their privacy."),
     ],
   };
+}
+
+/** The students of levels too small to score are a part too, which the others must not give away. */
+function tabulateGroups({ overall, groups, labels }: StudyEvaluation, audience: Audience): Content {
+  const rowsOf = (some: readonly ForecastScores[]) => sum(some.map(({ rows }) => rows));
+  const names = [...new Set(groups.map(({ variable }) => variable))];
+  const shown = names.flatMap((name) => {
+    const own = groups.filter(({ variable }) => variable === name);
+    const rest = { ...own[0], rows: overall.rows - rowsOf(own) };
+    return shownParts([...own, rest], ({ rows }) => rows, audience).filter((part) => part !== rest);
+  });
+  return [
+    wholeTable(shown, [
+      ["Group", ({ variable, level }) => `${plainName(variable, labels)}: ${level ?? "missing"}`],
+      ...SCORE_COLUMNS,
+      ["Concerns", ({ concerns }) => listWords(concerns) || null],
+    ]),
+    paragraph(withheldWords(rowsOf(shown), overall.rows * names.length)),
+  ];
 }
 
 const spellScore = (measure: Measure | null) =>
@@ -126,8 +207,8 @@ const SCORE_COLUMNS: readonly Column<ForecastScores>[] = [
 ];
 
 export function describeEvaluation(evaluation: StudyEvaluation, page: Page<"calibration">): Description {
-  const { overall, groups, method } = evaluation;
-  const { r2, coverage, auc, precision, recall, contacted } = overall;
+  const { overall, method, concerns } = evaluation;
+  const { r2, coverage, auc, precision, recall, contacted, missed, meanRisk } = overall;
   return {
     title: `How well ${outcomeWords(evaluation)} is forecast`,
     content: [
@@ -135,8 +216,11 @@ export function describeEvaluation(evaluation: StudyEvaluation, page: Page<"cali
         `Forecasts for ${counted(overall.rows, "student")} were compared with what happened, ${method === "newTerm" ? "in a new term" : "by cross-validation"}.`,
         "The ranges are 95% intervals.",
       ),
+      list([concerns.length > 0 && `For the students as a whole, ${listWords(concerns)}.`], "cautions"),
       list(
         [
+          missed &&
+            `The mean risk was ${formatPercent(meanRisk ?? 0)}, and ${spellShare(missed)} missed the goal.`,
           r2 &&
             `R², the share of the differences between students that the forecasts explain, is ${spellScore(r2)}.`,
           coverage && `The 90% intervals held ${spellShare(coverage)} of the outcomes.`,
@@ -149,18 +233,7 @@ export function describeEvaluation(evaluation: StudyEvaluation, page: Page<"cali
         "findings",
       ),
       overall.calibration.some(({ rows }) => rows > 0) && page.figure("calibration"),
-      section(
-        "By group",
-        table(
-          groups,
-          [
-            ["Group", ({ variable, level }) => `${variable}: ${level ?? "missing"}`],
-            ...SCORE_COLUMNS,
-            ["Concerns", ({ concerns }) => listWords(concerns) || null],
-          ],
-          Infinity,
-        ),
-      ),
+      section("By group", tabulateGroups(evaluation, page)),
     ],
   };
 }

@@ -1,0 +1,54 @@
+import { createTable } from "../../data/table/table.ts";
+import type { Table } from "../../data/table/types.ts";
+import { withKind } from "../../view/input.ts";
+import { arrangeStudents, bestPlan, spellDrivers, spellSteps } from "../words/forecasts.ts";
+import { plainName } from "../words/names.ts";
+import type { StudyForecast } from "./apply.ts";
+
+const percent = (share: number | null | undefined) =>
+  typeof share === "number" ? Math.round(100 * share) : null;
+
+/**
+ * A forecast as a table for advisers, highest risk first. `status` is "at risk", "on course", "silent" (ask whether
+ * they have left) or "check data"; "forecast" where the study had no goal. It names students.
+ *
+ * @example
+ * writeFileSync("list.csv", toCsv(adviserList(applyStudy(model, roster, term))));
+ */
+export function adviserList(forecast: StudyForecast): Table {
+  return withKind("adviserList", forecast, ["studyForecast"], "the result of applyStudy", () => {
+    const { passFail, goal, labels, unlisted } = forecast;
+    const { atRisk, onCourse, silent } = arrangeStudents(forecast);
+    const parts = { "at risk": atRisk, silent, [goal === null ? "forecast" : "on course"]: onCourse };
+    const round = (value: number) => Number(value.toPrecision(3));
+    const rows = Object.entries(parts).flatMap(([status, students]) =>
+      students.map((entry) => {
+        const { student, risk, predicted, interval } = entry;
+        const plan = bestPlan(entry);
+        return {
+          student,
+          status,
+          riskPercent: percent(risk),
+          ...(!passFail && { forecast: round(predicted), low: round(interval[0]), high: round(interval[1]) }),
+          signs: status === "on course" ? null : spellDrivers(entry, labels),
+          plan: spellSteps(plan),
+          riskWithPlanPercent: percent(plan && 1 - plan.probability),
+        };
+      }),
+    );
+    const blank = Object.fromEntries(Object.keys(rows[0] ?? {}).map((name) => [name, null]));
+    const doubtful = unlisted.flatMap(({ student, variable }) =>
+      variable === null
+        ? []
+        : [
+            {
+              ...blank,
+              student,
+              status: "check data",
+              signs: `${plainName(variable, labels)} cannot be right`,
+            },
+          ],
+    );
+    return createTable([...rows, ...doubtful], { types: { student: "text" } });
+  });
+}
