@@ -1,6 +1,7 @@
 // From two terms' CSV files to a list for advisers: study last term, then apply it on day 28 of this one.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import {
+  adviserList,
   analyze,
   applyStudy,
   evaluateStudy,
@@ -33,6 +34,7 @@ const options = {
   outcome: "exam",
   background: ["gpa", "age", "program"],
   variables: { activeDays: "distinct(date())", wordsPerPost: 'mean(wordCount(content), type == "post")' },
+  labels: { exam: "the final exam" },
   goal: 55,
   actions: { activeDays: { direction: "up" }, wordsPerPost: { direction: "up" } },
 } as const;
@@ -50,19 +52,6 @@ const forecast = applyStudy(model, read("this-students"), {
   start: "2025-01-06",
   cutoff: "2025-02-03",
 });
-const list = forecast.students
-  .toSorted((a, b) => (b.risk ?? 0) - (a.risk ?? 0))
-  .slice(0, 40)
-  .map(({ student, predicted, risk, drivers, plans, closest }) => {
-    const plan = plans[0] ?? closest;
-    return {
-      student,
-      predictedExam: Math.round(predicted),
-      riskPercent: Math.round(100 * (risk ?? 0)),
-      mainly: drivers.map(({ variable }) => variable).join(", "),
-      advice: plan?.steps.join("; ") ?? null,
-      chanceIfFollowedPercent: plan ? Math.round(100 * plan.probability) : null,
-    };
-  });
-write("list.csv", toCsv(list));
-console.log(list.slice(0, 3), `\nThe whole list is in ${folder}/list.csv`);
+write("list.csv", toCsv(adviserList(forecast)));
+write("list.html", renderReport(forecast, { individuals: true }));
+console.log(summary(forecast), `\n\nThe whole list is in ${folder}/list.csv and list.html`);

@@ -1,9 +1,21 @@
-// `npm start`: analyzes a course from its files, or a simulated one, and writes the report.
-import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
+// `npm start`: analyzes a course from its files, or a simulated one, and writes the report; or applies or
+// evaluates a saved model on another term.
+import { closeSync, mkdirSync, openSync, readFileSync, readSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { analyze, type Progress, renderReport, simulateCourse, summary } from "@ilp/causal";
+import {
+  adviserList,
+  analyze,
+  applyStudy,
+  evaluateStudy,
+  type Progress,
+  renderReport,
+  simulateCourse,
+  summary,
+  toCsv,
+} from "@ilp/causal";
 import { createReader, type InputFile } from "./support/files.ts";
-import { HELP, readFlags } from "./support/flags.ts";
+import { HELP, nameFlags, readFlags } from "./support/flags.ts";
+import { describeModel, readModel } from "./support/saved-model.ts";
 import { UsageError } from "./support/usage.ts";
 
 const CHUNK_BYTES = 1 << 16;
@@ -50,7 +62,9 @@ function openFile(given: string, encoding?: string): InputFile {
 
 let reader: ReturnType<typeof createReader> | undefined;
 
-async function readCourse(roster: string, flags: ReturnType<typeof readFlags>) {
+type Flags = ReturnType<typeof readFlags>;
+
+async function readCourse(roster: string, flags: Flags) {
   const { files } = flags;
   const open = (path: string) => openFile(path, files.encoding);
   reader = createReader(flags.options, flags.spelling, flags.ignored);
@@ -62,10 +76,46 @@ async function readCourse(roster: string, flags: ReturnType<typeof readFlags>) {
   return { students, options: { events, assessments, outcome: "" } };
 }
 
+/** Refuses to write over a file that is read, or that is written twice. */
+function checkOutputs({ task, files }: Flags): void {
+  const outputs = [files.report, files.model, task === "apply" && files.list];
+  const inputs = [files.students, files.assessments, files.saved, ...files.events];
+  const taken = new Set(inputs.flatMap((path) => (path ? locate(path) : [])));
+  for (const path of outputs) {
+    if (!path) continue;
+    if (taken.has(locate(path))) throw new UsageError(`${path} would be written over. Give another name.`);
+    taken.add(locate(path));
+  }
+}
+
+async function useModel(saved: string, roster: string, flags: Flags): Promise<void> {
+  const { files, options, spelling } = flags;
+  const model = readModel(saved, readFileSync(locate(saved)));
+  const { question, categories } = describeModel(model, flags.task === "evaluate");
+  const { students, options: course } = await readCourse(roster, {
+    ...flags,
+    options: { ...question, ...options },
+    roster: { ...flags.roster, categories: [...categories, ...flags.roster.categories] },
+  });
+  const term = { ...options, events: course.events };
+  if (flags.task === "evaluate") {
+    const evaluation = evaluateStudy(model, students, term);
+    console.log(summary(evaluation));
+    return write(files.report, renderReport(evaluation));
+  }
+  const forecast = applyStudy(model, students, { ...term, onProgress: showProgress });
+  console.log(summary(forecast));
+  // Without the mark at its start, Excel reads a file in the machine's own encoding.
+  write(files.list, `\uFEFF${toCsv(adviserList(forecast), { decimal: spelling.decimal })}`);
+  write(files.report, renderReport(forecast, { individuals: true }));
+}
+
 async function main(): Promise<void> {
   const flags = readFlags(process.argv.slice(2));
   const { files, options } = flags;
   if (flags.help) return console.log(HELP);
+  checkOutputs(flags);
+  if (files.saved && files.students) return useModel(files.saved, files.students, flags);
   const course = files.students
     ? await readCourse(files.students, flags)
     : simulateCourse({ seed: options.seed });
@@ -80,8 +130,9 @@ try {
 } catch (error) {
   const isExpected = error instanceof UsageError || (error instanceof Error && "code" in error);
   if (!isExpected) throw error;
+  const message = reader?.explain(error) ?? error.message;
   console.error(
-    `\n${reader?.explain(error) ?? error.message}\nOptions are flags here, as in --missing-outcome. To list them: npm start -- --help`,
+    `\n${error.name === "CausalError" ? nameFlags(message) : message}\nTo list the flags: npm start -- --help`,
   );
   process.exitCode = 1;
 }

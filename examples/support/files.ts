@@ -97,6 +97,7 @@ const personOf = (question: Partial<AnalyzeOptions>) => keyOf(question).at(-1) ?
 
 export interface RosterOptions extends Pick<CanvasOptions, "times" | "identifyBy"> {
   readonly categories?: readonly string[];
+  readonly numbers?: readonly string[];
 }
 
 /** Several logs as one, under the names that they had. A file may be just a month, so which file is no kind of event. */
@@ -170,9 +171,12 @@ export function createReader(
   }
 
   return {
-    async roster(file: InputFile, { categories = [], times, identifyBy }: RosterOptions = {}) {
+    async roster(file: InputFile, { categories = [], numbers = [], times, identifyBy }: RosterOptions = {}) {
       const text = await openText(file, spelling);
-      const types = Object.fromEntries(categories.map((name) => [name, "category" as const]));
+      const types = Object.fromEntries([
+        ...categories.map((name) => [name, "category" as const]),
+        ...numbers.map((name) => [name, "number" as const]),
+      ]);
       if (isCanvasGradebook(text)) {
         const student = personOf(question);
         const { students, assessments, notes } = parseCanvasGradebook([...text()].join(""), {

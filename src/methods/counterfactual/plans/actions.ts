@@ -20,7 +20,8 @@ import {
 import { quote } from "../../../core/wording.ts";
 import type { Action } from "../intervention.ts";
 import { findNumeric, type Model, upstreamOf } from "../model.ts";
-import { type Changes, type CostNorm, costOf, type Lever } from "./search.ts";
+import { type Changes, type CostNorm, costOf } from "./search.ts";
+import type { Lever } from "./whole-steps.ts";
 
 export interface AllowedAction {
   /** There is no default: the data alone cannot say that more absences are bad advice. */

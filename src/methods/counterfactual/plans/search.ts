@@ -11,19 +11,9 @@ import {
   leastL2,
 } from "../../../numeric/optimize/least-norm.ts";
 import { dot } from "../../../numeric/summary.ts";
-import { type Requirement, searchWholeSteps } from "./whole-steps.ts";
+import { type Lever, type Requirement, searchWholeSteps } from "./whole-steps.ts";
 
 export type CostNorm = "l1" | "l2";
-
-/** One thing that can be changed. */
-export interface Lever {
-  readonly weight: number;
-  /** The least and greatest change. */
-  readonly min: number;
-  readonly max: number;
-  /** Changes are multiples of this; 0 allows any. */
-  readonly step: number;
-}
 
 /** How far one variable may move, and how it responds to a unit of each lever. */
 interface Limit {

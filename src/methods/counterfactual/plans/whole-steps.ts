@@ -2,7 +2,15 @@
 // after another, nearest values first, as Schnorr and Euchner (1994) search a lattice. What the other levers must
 // still give bounds their cost in closed form, so no branch needs a solver.
 
-import type { Lever } from "./search.ts";
+/** One thing that can be changed. */
+export interface Lever {
+  readonly weight: number;
+  /** The least and greatest change. */
+  readonly min: number;
+  readonly max: number;
+  /** Changes are multiples of this; 0 allows any. */
+  readonly step: number;
+}
 
 /** coefficients · changes >= least, which every plan meets. */
 export interface Requirement {
