@@ -37,7 +37,9 @@ function twelveActions() {
 
 function checkPlans({ students }) {
   const plans = students.flatMap((student) => student.plans.slice(0, 1));
-  const ok = plans.every(({ changes, probability }) => probability > 0.799 && Object.values(changes).every(Number.isInteger));
+  const ok = plans.every(
+    ({ changes, probability }) => probability > 0.799 && Object.values(changes).every(Number.isInteger),
+  );
   return { ok: ok && plans.length > 200, text: `${plans.length} students with a plan` };
 }
 

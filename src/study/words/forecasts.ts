@@ -160,7 +160,9 @@ export function describeForecast(forecast: StudyForecast, page: Page<"risks">): 
         mayShow(active.length, page) &&
         paragraph(
           `The risk ${riskWords(forecast)} is ${formatPercent(mean(active.map(({ risk }) => risk ?? 0)))} on average${silent.length > 0 ? " for the others" : ""}, and above ${limit} for ${count(atRisk.length, active.length)}.`,
-          atRisk.some(bestPlan) ? `For ${plans.length > 0 ? count(plans.length, atRisk.length) : "none"} of those, a plan brings it down to ${limit}, if the study's findings hold.` : atRisk.length > 0 && "The study supports no plan for them.",
+          atRisk.some(bestPlan)
+            ? `For ${plans.length > 0 ? count(plans.length, atRisk.length) : "none"} of those, a plan brings it down to ${limit}, if the study's findings hold.`
+            : atRisk.length > 0 && "The study supports no plan for them.",
           atRisk.some(({ closest }) => closest) && "Where none does, the one that helps most is given.",
         ),
       mayShow(active.length) && page.figure("risks"),
