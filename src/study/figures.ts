@@ -24,7 +24,7 @@ import type { StudyEdge } from "./stability.ts";
 import type { WeeklyStudy } from "./weeks/weeks.ts";
 import { nameIn, namesIn, rankEffects, stepWords, weeklyWords } from "./words/findings.ts";
 import { outcomeWords } from "./words/names.ts";
-import { linkedToOutcome, withLaterFields } from "./words/study.ts";
+import { linkedToOutcome, shownStudy } from "./words/study.ts";
 
 const ROLE_NAMES: Readonly<Record<StudyRole, string>> = {
   background: "Background",
@@ -124,7 +124,7 @@ export function drawStudyGraph(study: Study): Figure {
 
 export function drawStudyEffects(study: Study): Figure {
   const scale = study.passFail ? 100 : 1;
-  const rows = rankEffects(withLaterFields(study)).map((effect) => ({
+  const rows = rankEffects(shownStudy(study)).map((effect) => ({
     label: `${effect.label} (${stepWords(effect)})`,
     value: scale * effect.step.estimate,
     interval: [scale * effect.step.interval[0], scale * effect.step.interval[1]] as const,
@@ -145,7 +145,7 @@ export function drawLeavers({ overview: { departures } }: Study): Figure {
     label:
       from === null
         ? to === 0
-          ? "never began"
+          ? "before the start, or never seen"
           : `before day ${to}`
         : to === null
           ? `day ${from} or later`
@@ -198,7 +198,10 @@ export function drawProfile(study: Study, { variable }: { readonly variable?: st
   const expected = supported ? bands.map((band) => ({ x: xOf(band), y: band.expected ?? band.outcome })) : [];
   return drawXyChart({
     title,
-    x: { title: label + (step.unit === "share" ? ", in percent" : "") },
+    x: {
+      title: label + (step.unit === "share" ? ", in percent" : ""),
+      whole: bands[0].whole && step.unit !== "share",
+    },
     y: { title: outcome, percent: passFail },
     panels: [
       {

@@ -3,8 +3,10 @@
 import { CausalError } from "../core/error.ts";
 import { lookUp, recordOf, suggestName } from "../core/names.ts";
 import { quote } from "../core/wording.ts";
+import { describeFormula } from "../data/formula/describe.ts";
+import { printFormula } from "../data/formula/print.ts";
 import { columnNames } from "../data/table/read.ts";
-import type { Measured, StudyVariable } from "./measure/variables.ts";
+import type { Measured, MeasuredVariable } from "./measure/variables.ts";
 import type { Spec } from "./spec.ts";
 import { plainName } from "./words/names.ts";
 
@@ -28,17 +30,13 @@ export function labelVariables(
       `labels has ${quote(unknown)}, which is neither the outcome, a variable nor a column. ${suggestName(unknown, known)}`,
     );
   }
-  const labelOf = ({ name, role, description }: StudyVariable): string => {
+  const labelOf = ({ name, role, expression }: MeasuredVariable): string => {
     const later = role === "history" && variables.find((other) => `${other.name}Before` === name);
     if (lookUp(labels, name) !== undefined) return labels[name];
     if (later) return `earlier ${labelOf(later)}`;
-    if (!description || !TERSE.test(name)) return plainName(name);
-    // The days are those of every behavior, and are said once.
-    const hasHistory = names.includes(`${name}Before`);
-    return description.replace(
-      hasHistory ? /^the |( over events)? from day \S+ until day \S+/g : /^the /,
-      "",
-    );
+    if (!expression || !TERSE.test(name)) return plainName(name);
+    // As it was before the decision day cut it: those days are the same for every behavior, and are said once.
+    return describeFormula(printFormula(expression)).replace(/^the /, "");
   };
   const found = variables.map(labelOf);
   const isShared = (label: string) => found.indexOf(label) !== found.lastIndexOf(label);

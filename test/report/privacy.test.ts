@@ -83,6 +83,16 @@ it("withholds a group of four from a model in groups, and from subgroups", () =>
   expect(causal.summary(effect) + causal.plot(effect).alt).not.toMatch(/^ {2}z |subgroup z/m);
 });
 
+it.each(["track", "rare"])("withholds a study's effect of %s, which four students have", (behavior) => {
+  const study = causal.analyze(withLoner("z", 4), {
+    outcome: "exam",
+    behavior: ["hours", behavior],
+    replicates: 20,
+  });
+  expect(causal.summary(study) + textOf(causal.renderReport(study))).not.toMatch(SHOWS_LONER);
+  expect(textOf(causal.renderReport(study, { individuals: true }))).toMatch(SHOWS_LONER);
+});
+
 it("withholds all of a result that rests on four students", () => {
   const rows = withLoner("z", 4)
     .slice(-4)

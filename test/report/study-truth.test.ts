@@ -213,5 +213,5 @@ it("says when students left, in stretches that hold five or more", () => {
   expect(page).toContain(
     "Of 80 students, 17 left according to the roster. At least half of them were gone by day 10.",
   );
-  expect(page).toContain("never began: 5. days 0 to 13: 5. day 14 or later: 7.");
+  expect(page).toContain("before the start, or never seen: 5. days 0 to 13: 5. day 14 or later: 7.");
 });

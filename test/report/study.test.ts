@@ -108,6 +108,23 @@ it("tells its parts in the order that a course leader asks, with no name from th
   expect(opening).not.toMatch(/[a-z][A-Z]|option/);
 });
 
+it("calls each variable by plain words, on either side of a decision day", () => {
+  const { events, start, cutoff } = course.options;
+  const options = {
+    outcome: "exam",
+    events,
+    start,
+    cutoff,
+    decisionDay: 21,
+    labels: { activeDays: "days online" },
+  };
+  expect(analyze(course.students, { ...options, replicates: 20 }).labels).toMatchObject({
+    activeDaysBefore: "earlier days online",
+    daysSinceLast: "days since the last event",
+    eventsPerSession: "events per session",
+  });
+});
+
 it("refuses a label that names nothing", () => {
   expect(() => analyze(course.students, { ...course.options, labels: { activeDay: "days" } })).toThrow(
     /Did you mean "activeDays"/,

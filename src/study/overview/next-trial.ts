@@ -7,8 +7,9 @@ import type { Study } from "../analyze.ts";
 import { planTrial } from "../trial.ts";
 
 export interface NextTrial {
-  /** The position in `effects` of the finding to test, and the change to bring about. Null if there is none to test. */
-  readonly effect: number | null;
+  /** The finding to test, as `planTrial` takes it, and the change to bring about. Null if there is none to test. */
+  readonly behavior: string | null;
+  readonly level: string | null;
   readonly change: number | null;
   /** Without a finding: the small improvement of the outcome that the trial could show. */
   readonly gain: number | null;
@@ -26,13 +27,14 @@ export function proposeTrial(study: Finding, mayTry: (position: number) => boole
   const { effects, trialBasis, passFail } = study;
   const sign = study.better === "lower" ? -1 : 1;
   const candidates = [...effects.keys()]
-    .filter((at) => effects[at].supported && mayTry(at))
+    .filter((at) => effects[at].supported && !effects[at].step.rare && mayTry(at))
     .sort((a, b) => Math.abs(effects[b].standardized) - Math.abs(effects[a].standardized));
   for (const effect of candidates) {
     const { variable: behavior, level, estimate, step } = effects[effect];
     const change = sign * Math.sign(estimate) * step.size;
     const plan = attempt(() => planTrial(study, { behavior, level: level ?? undefined, change }));
-    if (!(plan instanceof CausalError)) return { effect, change, gain: null, students: plan.students };
+    if (!(plan instanceof CausalError))
+      return { behavior, level, change, gain: null, students: plan.students };
   }
   const { mean, sd, r2, attrition } = trialBasis;
   const room = !passFail ? Infinity : sign > 0 ? 1 - mean : mean;
@@ -40,7 +42,8 @@ export function proposeTrial(study: Finding, mayTry: (position: number) => boole
   const power = attempt(() => trialPower({ design: "individual", effect: gain / sd, r2 }));
   if (power instanceof CausalError || power.unitsNeeded === null) return null;
   return {
-    effect: null,
+    behavior: null,
+    level: null,
     change: null,
     gain: sign * gain,
     students: Math.ceil(power.unitsNeeded / (1 - attrition)),

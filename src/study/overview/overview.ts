@@ -94,7 +94,7 @@ export function buildOverview(
     everyone: tally(prepared, everyone),
     departures: findDepartures(prepared),
     gaps: findGaps(prepared, cohort, everyone),
-    profiles: chooseProfiled(found)
+    profiles: chooseProfiled(found.filter((_, at) => !study.effects[at].step.rare))
       .map((entry) => ({ variable: entry.effect.variable, bands: bandsOf(entry) }))
       .filter(({ bands }) => bands.length > 1),
     trial: proposeTrial(study, mayTry),

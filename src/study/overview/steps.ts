@@ -9,8 +9,8 @@ import { unitSums } from "../../model/units.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { fillWithMean, observedValues } from "../../numeric/missing.ts";
-import { clamp, countBelow, mean } from "../../numeric/summary.ts";
-import { joinSmallParts, mayShow, shownParts } from "../../view/privacy.ts";
+import { clamp, countBelow, mean, sum } from "../../numeric/summary.ts";
+import { FEWEST_SHOWN, joinSmallParts, mayShow, shownParts } from "../../view/privacy.ts";
 import type { FoundEffect } from "../estimate/effects.ts";
 import type { Cohort, CohortVariable } from "../measure/cohort.ts";
 
@@ -22,6 +22,8 @@ export interface EffectStep {
   readonly size: number;
   /** A `"flag"` is 0 or 1. */
   readonly unit: "number" | "share" | "flag" | "level";
+  /** Whether under five students have the level or its baseline, or differ from the rest. Words and figures withhold it. */
+  readonly rare: boolean;
   /** As in the `StudyEffect`, but for the whole step. */
   readonly estimate: number;
   readonly interval: readonly [number, number];
@@ -60,6 +62,16 @@ function chooseStep(
   return { size: Math.max(seen.every(Number.isInteger) ? 1 : 0, roundStep(sd)), unit: "number" };
 }
 
+function isRare({ levels, values }: CohortVariable, index: number): boolean {
+  const seen = observedValues(values[index]);
+  const counts = values.map((column) => sum(observedValues(column)));
+  if (levels) return !mayShow(Math.min(counts[index], seen.length - sum(counts)));
+  // A value that all but four have is among the first five.
+  return seen
+    .subarray(0, FEWEST_SHOWN)
+    .some((usual) => !mayShow(seen.reduce((others, value) => others + Number(value !== usual), 0)));
+}
+
 function fitLogOdds(columns: Columns, outcome: Float64Array) {
   const fit = fitGlm(columns, outcome, { family: "binomial", shrinkIfSeparated: true });
   return { slopes: fit.slopes, logOdds: linearPredictors(fit, columns, outcome.length) };
@@ -80,6 +92,8 @@ function meanChance(logOdds: Float64Array): (shift: number) => number {
 function findCuts(values: Float64Array, sd: number, whole: boolean): number[] {
   const sorted = observedValues(values).slice().sort();
   const unit = Math.max(Number(whole), 10 ** Math.floor(Math.log10(sd / 4)));
+  const distinct = [...new Set(sorted)];
+  if (whole && distinct.length <= BANDS + 2) return distinct.slice(1);
   const cuts = Array.from({ length: BANDS - 1 }, (_, band) => {
     const last = sorted[Math.floor(((band + 1) * sorted.length) / BANDS)];
     return last === sorted[0] ? (sorted.find((value) => value > last) ?? last) : last;
@@ -139,7 +153,7 @@ function bandNumbers(
   );
   return runs.map((run, at) => {
     const [students, behavior, total] = (["students", "behavior", "outcome"] as const).map((key) =>
-      run.reduce((sum, part) => sum + part[key], 0),
+      sum(run.map((part) => part[key])),
     );
     return {
       level: null,
@@ -190,6 +204,7 @@ export function createSteps(cohort: Cohort, imputed: Columns, found: readonly Fo
     return {
       size,
       unit,
+      rare: isRare(variables[variable], question.index),
       estimate: over(effect.estimate),
       interval: [over(effect.interval[0]), over(effect.interval[1])],
       unadjusted: passFail ? overRaw() : size * effect.unadjusted,

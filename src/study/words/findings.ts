@@ -221,8 +221,7 @@ function describeUnsupported(study: Study, effects: readonly Effect[]): string[]
 
 export function describeFindings(study: Study): Content {
   const effects = rankEffects(study);
-  if (effects.length === 0)
-    return paragraph("No behavior was left to study, so there are no effects to report.");
+  if (effects.length === 0) return paragraph("There is no behavior whose effect can be reported.");
   const causes = effects.filter(({ supported }) => supported).map((effect) => describeCause(study, effect));
   const none = `The data do not show clearly that any of the behaviors studied changes ${outcomeWords(study)}.`;
   return [

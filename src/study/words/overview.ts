@@ -78,17 +78,19 @@ export function describeWho(study: Study): Content {
 export function describeTrial(study: Study): Content {
   const { trial, eligible } = study.overview;
   if (!trial) return false;
-  const effect = study.effects[trial.effect ?? -1];
-  const size = `about ${formatNumber(trial.students)} students, half of whom get it by lot, has an 80% chance of showing`;
+  const effect = study.effects.find(
+    ({ variable, level }) => variable === trial.behavior && level === trial.level,
+  );
+  const size = `about ${formatNumber(trial.students)} students, half of whom get it at random, has an 80% chance of showing`;
   const isUp = (trial.change ?? 0) > 0;
-  const aim = () =>
-    effect.step.unit === "level"
+  const aim =
+    effect?.step.unit === "level"
       ? `change ${effect.label} to ${isUp ? effect.level : effect.baseline}`
-      : `${isUp ? "raise" : "lower"} ${effect.label} by ${sizeWords(effect.step)}`;
+      : effect && `${isUp ? "raise" : "lower"} ${effect.label} by ${sizeWords(effect.step)}`;
   return paragraph(
     effect
-      ? `Test the finding before relying on it: offer students help to ${aim()}. A trial with ${size} the effect if all take up the offer.`
-      : `Nothing here is firm enough to act on. To learn whether a change to the course works, try it: a trial with ${size} a change of ${inUnits(study, trial.gain ?? 0)} in ${outcomeWords(study)}.`,
+      ? `Test the finding before relying on it: offer students help to ${aim}. A trial with ${size} the effect if all take up the offer.`
+      : `No finding points to a change that is worth testing first. To learn whether a change to the course works, try it: a trial with ${size} a change of ${inUnits(study, trial.gain ?? 0)} in ${outcomeWords(study)}.`,
     trial.students > eligible && "That is more students than this study had, so plan on several terms.",
     effect ? "If only half do, it takes about four times as many." : null,
   );

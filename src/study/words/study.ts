@@ -14,6 +14,7 @@ import {
   table,
   wordNotes,
 } from "../../view/document.ts";
+import { type Audience, WITHHELD } from "../../view/privacy.ts";
 import type { Study } from "../analyze.ts";
 import type { StudyForecast } from "../forecast/apply.ts";
 import type { CutoffComparison } from "../forecast/evaluate.ts";
@@ -63,7 +64,7 @@ function describeEffects(study: Study, page: Page<"effects">): Content {
       "The unadjusted slope compares all the students studied, and so mixes the effect with everything else that differs between them.",
       '"Evidence" names the kind of comparison; only "Supported" says whether an effect was found.',
     ),
-    page.figure("effects"),
+    study.effects.some(({ step }) => !step.rare) && page.figure("effects"),
     table(
       rankEffects(study),
       [
@@ -139,8 +140,11 @@ function describeAssumptions(study: Study): Content {
   ]);
 }
 
-/** A whole study that was saved as JSON before these fields existed. It has no overview, and its steps are of one unit. */
-export function withLaterFields(study: Study): Study {
+/**
+ * The study without the effects that rest on a few students. One that was saved as JSON by an earlier release gets the
+ * fields that it lacks: it has no overview, and its steps are of one unit.
+ */
+export function shownStudy(study: Study, audience?: Audience): Study {
   const effects = study.effects.map((own) =>
     Object.assign(
       { evidence: "adjusted", doubt: null, formula: "not recorded", label: plainName(own.variable) },
@@ -148,14 +152,16 @@ export function withLaterFields(study: Study): Study {
       own,
     ),
   );
-  return Object.assign({ groups: [], traits: [], together: [], subgroups: [] }, study, { effects });
+  return Object.assign({ groups: [], traits: [], together: [], subgroups: [] }, study, {
+    effects: effects.filter(({ step }) => audience?.individuals || !step.rare),
+  });
 }
 
 function describeFormulas(study: Study): Content {
   const { variables, effects } = study;
   return [
     table(
-      variables,
+      variables.filter(({ name, label, formula }) => formula !== null || label !== plainName(name)),
       [
         ["Variable", ({ name }) => name],
         ["Called", ({ label }) => label],
@@ -173,7 +179,7 @@ export function describeStudy(
   given: Study,
   page: Page<"graph" | "effects" | "leavers" | "gaps" | "profile">,
 ): Description {
-  const study = withLaterFields(given);
+  const study = shownStudy(given, page);
   const hasOverview = Boolean(study.overview);
   const cautions = [...new Set(study.notes.map(({ code }) => CAUTIONS[code] ?? null))];
   return {
@@ -184,7 +190,12 @@ export function describeStudy(
         "Who was studied",
         hasOverview ? describeWho(study) : paragraph(`It rests on ${counted(study.rows, "student")}.`),
       ),
-      section("What was found", list(cautions, "cautions"), describeFindings(study)),
+      section(
+        "What was found",
+        list(cautions, "cautions"),
+        describeFindings(study),
+        paragraph(study.effects.length < given.effects.length && WITHHELD),
+      ),
       section("What to do next", hasOverview && describeTrial(study), describeAdvice(study, page)),
       hasOverview && [
         section("Who left, and when", describeLeavers(study, page)),
