@@ -269,11 +269,13 @@ export function plotCutoffs(comparison: CutoffComparison): Figure {
   });
 }
 
-/** Draws how many students fall in each band of risk or, without a goal, of the predicted outcome. It names nobody. */
+/** Draws how many enrolled students fall in each band of risk or, without a goal, of the predicted outcome. It names nobody. */
 export function plotForecast(forecast: StudyForecast): Figure {
   return withKind("plotForecast", forecast, ["studyForecast"], "the result of applyStudy", () => {
     const isRisk = forecast.goal !== null;
-    const values = forecast.students.map(({ risk, predicted }) => risk ?? predicted);
+    const values = forecast.students.flatMap(({ risk, predicted, hasLeft }) =>
+      hasLeft ? [] : (risk ?? predicted),
+    );
     const { ticks, share } = createScale(values, { title: "", percent: isRisk || forecast.passFail }, 7);
     const bandOf = (value: number) =>
       Math.min(ticks.length - 2, Math.floor(share(value) * (ticks.length - 1)));

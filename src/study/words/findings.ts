@@ -22,9 +22,7 @@ import type { JointAssociation } from "../estimate/together.ts";
 import type { EffectStep } from "../overview/steps.ts";
 import { CLEAR_Z } from "../policy.ts";
 import type { WeeklyEffect, WeeklyStudy } from "../weeks/weeks.ts";
-import { meansPassing, outcomeWords, plainName } from "./names.ts";
-
-export { meansPassing, outcomeWords };
+import { outcomeWords, plainName } from "./names.ts";
 
 type Effect = Study["effects"][number];
 
