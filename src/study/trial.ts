@@ -20,7 +20,7 @@ import { chanceToDetect, leastUnits, type Precision } from "../methods/designs/p
 import { logit, sigmoid } from "../numeric/distributions/logit.ts";
 import { normalCdf, normalDensity, normalQuantile } from "../numeric/distributions/tails.ts";
 import { clamp, mean } from "../numeric/summary.ts";
-import type { Study } from "./analyze.ts";
+import type { StudyEffect } from "./estimate/effects.ts";
 import { FAMILY_LEVEL, MODEL_ERROR } from "./policy.ts";
 import type { BehaviorResponse, TrialBasis } from "./trial-basis.ts";
 
@@ -84,7 +84,15 @@ const planFields = () => ({
 });
 
 type Settings = Parsed<PlanTrialOptions, ReturnType<typeof planFields>>;
-type Planned = Pick<Study, "outcome" | "passFail" | "labels" | "effects" | "trialBasis">;
+
+/** What a plan reads of a `Study`. It is spelled out, since `analyze` itself plans a trial. */
+interface Planned {
+  readonly outcome: string;
+  readonly passFail: boolean;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly effects: readonly StudyEffect[];
+  readonly trialBasis: TrialBasis;
+}
 
 const TAIL = 0.025;
 /** Smaller arms leave the standard error itself too unsteady. */

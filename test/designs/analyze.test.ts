@@ -187,11 +187,7 @@ describe("checks", () => {
     ["balance", large.map((row) => ({ ...row, arm: Number(row.base > 0) })), { covariates: ["x"] }],
     ["followUp", large.map((row, i) => ({ ...row, y: i % 7 < 4 ? null : row.y })), {}],
     ["size", simulate({ rooms: 4 }), byRoom],
-    [
-      "size",
-      rows.map((row) => ({ ...row, room: row.roomArm === 1 && row.room < 10 ? 1 : row.room })),
-      byRoom,
-    ],
+    ["size", rows.flatMap((row) => new Array(row.room === 1 ? 10 : 1).fill(row)), byRoom],
     ["size", rows.map((row, i) => ({ ...row, y: Number(i > 5) })), {}],
     ["size", rows.map((row) => ({ ...row, y: row.arm })), {}],
   ])("leave no conclusion when %s fails (%#)", (name, data, options) => {
