@@ -1,13 +1,15 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
+import { column } from "../../src/data/index.ts";
 import { readItemScores } from "../../src/data/responses/scores.ts";
 import { countScores, createDesign, scoreRangeOf } from "../../src/methods/irt/design.ts";
 import { finishFit } from "../../src/methods/irt/errors.ts";
 import { estimateParameters } from "../../src/methods/irt/estimate.ts";
-import { fitIrt } from "../../src/methods/irt/index.ts";
+import { fitIrt, scoreIrt } from "../../src/methods/irt/index.ts";
 import { posteriorPlain, posteriorWorkspace } from "../../src/numeric/kernels/posterior.ts";
 import { cholesky, choleskyInverse } from "../../src/numeric/linalg/cholesky.ts";
 import { invertPositiveDefinite } from "../../src/numeric/linalg/inverse.ts";
+import { mean, standardDeviation } from "../../src/numeric/summary.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { chancesOf, simulateTest } from "./simulate.ts";
 
@@ -114,11 +116,14 @@ describe("against the truth", () => {
   });
 
   it("refines the grid for a very long test, whose errors go item by item", () => {
-    const { log: rows, truth } = simulateTest({ students: 120, items: 800 });
+    const { log: rows } = simulateTest({ students: 120, items: 800 });
     const fit = fitIrt(rows);
-    const expected = rootMeanSquare(truth.map(({ a }) => a)) * Math.sqrt(800 * 0.17);
     expect([fit.converged, fit.errors]).toEqual([true, "byItem"]);
-    expect(fit.typicalSe * expected).toBeGreaterThan(0.9);
+    // The many priors must not set the unit of the scale, nor sharp posteriors pass for misfit.
+    const scores = column(scoreIrt(fit, rows), "ability");
+    expectClose([mean(scores), standardDeviation(scores)], [0, 1], 0.03);
+    expectClose(fit.typicalSe, 1 / Math.sqrt(800 * 0.2), 0.02);
+    expect(Object.keys(codesOf(fit)).length).toBeLessThan(16);
     expect(fit.items.every(({ se }) => se.a > 0)).toBe(true);
   });
 

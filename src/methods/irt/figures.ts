@@ -120,8 +120,9 @@ function splitByFlags<T extends Flagged>(items: readonly T[], place: (item: T) =
   const pointsOf = (isFlagged: boolean) =>
     items.filter(({ flags }) => flags.length > 0 === isFlagged).map(place);
   return [
-    { name: "item", color: BLUE, symbols: true, points: pointsOf(false) },
+    // First, so that their names get the room.
     { name: "flagged item", color: RED, shape: 1, symbols: true, points: pointsOf(true) },
+    { name: "item", color: BLUE, symbols: true, points: pointsOf(false) },
   ];
 }
 

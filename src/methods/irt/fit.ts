@@ -22,6 +22,7 @@ import { estimateParameters } from "./estimate.ts";
 import { describeItem, type FittedItem, poolItems } from "./items.ts";
 import { countsOf, type Posteriors, parametersOf } from "./posteriors.ts";
 import { aModelName } from "./saved.ts";
+import { restoreScale } from "./scale.ts";
 import type { IrtModel, IrtModelName, IrtOptions } from "./types.ts";
 
 /** Students below which a model's item parameters are rough, by the usual rules of thumb. */
@@ -124,6 +125,7 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
     start.set(startBlock(model, blocks[index], counts), blocks[index].at);
 
   const { posteriors, parameters, converged } = estimateParameters(design, start, options);
+  if (priors === undefined) restoreScale(posteriors, parameters);
   reportProgress(options, "standard errors", 0, 1);
   const { logLikelihood, means, sds, errors, covariances } = finishFit(posteriors, parameters);
   const items = scores.items.map((name, index) => ({
@@ -145,7 +147,7 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
     kind: "irt",
     version: 1,
     model,
-    items: items.map((fitted) => describeItem(posteriors, fitted, top)),
+    items: items.map((fitted) => describeItem(posteriors, fitted, top, Math.sqrt(abilityVariance))),
     pooled: poolItems(posteriors, items),
     variance: abilityVariance,
     varianceSe: logSdVariance ? 2 * abilityVariance * Math.sqrt(logSdVariance) : null,

@@ -4,7 +4,7 @@ import { listWords } from "../../core/wording.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { denseLikelihood, maximize } from "../../numeric/optimize/maximize.ts";
-import { dot, mean, sum } from "../../numeric/summary.ts";
+import { clamp, dot, mean, sum } from "../../numeric/summary.ts";
 import { addDerivatives, addPriors, type Block, layOutBlocks } from "./blocks.ts";
 import { hasSteps } from "./curves.ts";
 import { type ItemLevels, isConstant, startBlock } from "./design.ts";
@@ -13,9 +13,11 @@ import { FEWEST_ANSWERS, type Flag, flagConstant, flagFewAnswers, listFlags } fr
 import { countsOf, type Posteriors } from "./posteriors.ts";
 import type { IrtItem, IrtModelName, ItemCurve } from "./types.ts";
 
-/** An item misfits if its RMSD is past the first, and answers × RMSD² is past the second, which chance seldom reaches. */
+/** An item misfits past both this RMSD and this chi-square over the bands, which chance reaches once in 1,000. */
 const MOST_RMSD = 0.08;
-const MOST_SQUARES = 2;
+const MOST_CHISQ = 24;
+/** Bands of ability on each side of the middle one, each half a standard deviation wide. */
+const BANDS = 4;
 /** A slope below this says next to nothing (Baker 2001 calls it very low). */
 const LEAST_SLOPE = 0.35;
 
@@ -24,22 +26,30 @@ function toCurve(model: IrtModelName, parameters: ArrayLike<number>, scores: rea
   return { a: parameters[0], d, ...(model === "3pl" && { logitG: parameters[2] }), scores };
 }
 
-/** The gap between an item's mean level at each node, by the posteriors, and its curve (as in PISA). */
-function measureMisfit(posteriors: Posteriors, block: Block, parameters: Float64Array): number {
+/** The gap between an item's mean level, by the posteriors, and its curve, in bands of ability. */
+function measureMisfit(posteriors: Posteriors, block: Block, parameters: Float64Array, sd: number) {
+  const { nodes } = posteriors;
   const counts = countsOf(posteriors, block);
   const { chances } = posteriors.tabulate(block, parameters);
-  const nodes = posteriors.nodes.length;
-  let squares = 0;
-  for (let node = 0; node < nodes; node++) {
-    let [answers, observed, expected] = [0, 0, 0];
-    for (let level = 0; level < block.levels; level++) {
-      answers += counts[level * nodes + node];
-      observed += level * counts[level * nodes + node];
-      expected += level * chances[level * nodes + node];
+  const bands = Array.from({ length: 2 * BANDS + 1 }, () => ({ answers: 0, surplus: 0, variance: 0 }));
+  for (let node = 0; node < nodes.length; node++) {
+    let [answers, observed, expected, squares] = [0, 0, 0, 0];
+    for (let level = 0, cell = node; level < block.levels; level++, cell += nodes.length) {
+      answers += counts[cell];
+      observed += level * counts[cell];
+      expected += level * chances[cell];
+      squares += level * level * chances[cell];
     }
-    if (answers > 0) squares += answers * (observed / answers - expected) ** 2;
+    const band = bands[BANDS + clamp(Math.round((2 * nodes[node]) / sd), -BANDS, BANDS)];
+    band.answers += answers;
+    band.surplus += observed - answers * expected;
+    band.variance += answers * (squares - expected ** 2);
   }
-  return Math.sqrt(squares / sum(counts)) / (block.levels - 1);
+  const gaps = sum(bands.map(({ answers, surplus }) => (answers > 0 ? surplus ** 2 / answers : 0)));
+  // The added half keeps one surprise in a thin band from deciding.
+  const chisq = sum(bands.map(({ surplus, variance }) => surplus ** 2 / (variance + 0.5)));
+  const rmsd = Math.sqrt(gaps / sum(counts)) / (block.levels - 1);
+  return { rmsd, misfits: rmsd > MOST_RMSD && chisq > MOST_CHISQ };
 }
 
 function errorsOf(
@@ -87,8 +97,8 @@ export interface FittedItem {
   readonly isUnlinked: boolean;
 }
 
-/** @param top - The highest score on any item. */
-export function describeItem(posteriors: Posteriors, fitted: FittedItem, top: number): IrtItem {
+/** @param top - The highest score on any item. `sd` is that of ability. */
+export function describeItem(posteriors: Posteriors, fitted: FittedItem, top: number, sd: number): IrtItem {
   const { model } = posteriors;
   const { block, levels, parameters, covariance } = fitted;
   const { scores, counts, answers, unused } = levels;
@@ -99,15 +109,13 @@ export function describeItem(posteriors: Posteriors, fitted: FittedItem, top: nu
   );
   const difficulty = mean(thresholds);
   const se = covariance && errorsOf(model, block, curve, difficulty, covariance);
-  const rmsd = measureMisfit(posteriors, block, parameters);
+  const { rmsd, misfits } = measureMisfit(posteriors, block, parameters, sd);
   const meanScore = dot(scores, counts) / answers;
   const isJudged = answers >= FEWEST_ANSWERS && !isConstant(levels);
   const flags = listFlags(
     isJudged && flagSlope(a, se?.a),
     isConstant(levels) && flagConstant(meanScore, answers, top),
-    isJudged &&
-      rmsd > MOST_RMSD &&
-      answers * rmsd ** 2 > MOST_SQUARES && ["misfit", "Its answers do not follow the model's curve."],
+    isJudged && misfits && ["misfit", "Its answers do not follow the model's curve."],
     unused.length > 0 && [
       "unused-scores",
       `Nobody scored ${listWords(unused.map(String))}, so its levels are the scores ${listWords(scores.map(String))}.`,

@@ -1,8 +1,9 @@
 // The two ways in which all items move together: a shift of the scale's origin, and a change of its unit.
 
+import { mean } from "../../numeric/summary.ts";
 import { precisionOf } from "./blocks.ts";
 import { hasSteps } from "./curves.ts";
-import type { Posteriors } from "./posteriors.ts";
+import { countsOf, expectCounts, type Posteriors } from "./posteriors.ts";
 
 /**
  * Each as the change of the parameters by one standard error. Only the distribution of ability and the priors hold
@@ -26,4 +27,32 @@ export function scaleDirections(
   }
   const shift = origin.map((value) => value / Math.sqrt(originPrecision));
   return model === "rasch" ? [shift] : [shift, unit.map((value) => value / Math.sqrt(unitPrecision))];
+}
+
+/** In standard deviations of ability. */
+const NEGLIGIBLE_DRIFT = 0.02;
+const MOST_ROUNDS = 10;
+
+/**
+ * Where items are many for the students, their priors together outweigh the distribution of ability, and drag the
+ * scale with them. This moves it back, in place, until the posteriors have that distribution's mean and spread.
+ */
+export function restoreScale(posteriors: Posteriors, parameters: Float64Array): void {
+  const { model, blocks, nodes } = posteriors;
+  const spread = blocks[blocks.length - 1];
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    const counts = countsOf(posteriors, spread);
+    const center = mean(nodes, counts);
+    const squares = nodes.map((node) => (node - center) ** 2);
+    const stretch = model === "rasch" ? 1 : Math.sqrt(mean(squares, counts));
+    const shift = center / Math.exp(parameters[spread.at]);
+    if (Math.max(Math.abs(shift), Math.abs(stretch - 1)) < NEGLIGIBLE_DRIFT) return;
+    for (const { at, levels } of blocks.slice(0, -1)) {
+      for (let level = 1; level < levels; level++)
+        parameters[at + level] += (hasSteps(model) ? level : 1) * parameters[at] * center;
+      parameters[at] *= stretch;
+    }
+    if (model === "rasch") parameters[spread.at] = Math.log(mean(squares, counts)) / 2;
+    expectCounts(posteriors, parameters);
+  }
 }

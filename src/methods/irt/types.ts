@@ -29,7 +29,8 @@ export interface IrtOptions extends ItemLogOptions, ProgressOptions {
   readonly model?: IrtModelName;
   /**
    * By default a ~ N(1, 1²) and d ~ N(0, 3²), with their variances growing in proportion to an item's answers past
-   * 200; logit g ~ N(-1.4, 0.7²); and in a Rasch model ln SD(θ) ~ N(0, 1). "none" gives maximum likelihood.
+   * 200; logit g ~ N(-1.4, 0.7²); and in a Rasch model ln SD(θ) ~ N(0, 1). They leave the scale's origin and unit
+   * to the students. "none" gives maximum likelihood.
    */
   readonly priors?: "none" | IrtPriors;
   /** Declares that groups with no item in common were formed at random, so that they are equally able. Default false. */
