@@ -3,8 +3,9 @@
 import { attempt, CausalError } from "../../core/error.ts";
 import { roundStep } from "../../core/number-format.ts";
 import { trialPower } from "../../methods/designs/power/power.ts";
-import type { Study } from "../analyze.ts";
+import type { StudyEffect } from "../estimate/effects.ts";
 import { planTrial } from "../trial.ts";
+import type { EffectStep } from "./steps.ts";
 
 export interface NextTrial {
   /** The finding to test, as `planTrial` takes it, and the change to bring about. Null if there is none to test. */
@@ -20,7 +21,10 @@ export interface NextTrial {
 /** In standard deviations: small, but large for a change to a course (Kraft 2020). */
 const WORTHWHILE = 0.2;
 
-type Finding = Pick<Study, "outcome" | "passFail" | "better" | "labels" | "effects" | "trialBasis">;
+type Finding = Omit<Parameters<typeof planTrial>[0], "effects"> & {
+  readonly better: "higher" | "lower";
+  readonly effects: readonly (StudyEffect & { readonly step: EffectStep })[];
+};
 
 /** @param mayTry - Whether a behavior may be changed in the direction that helps. */
 export function proposeTrial(study: Finding, mayTry: (position: number) => boolean): NextTrial | null {
