@@ -20,7 +20,7 @@ import {
 import { fitPathModel, type Structure } from "./discover.ts";
 import type { StudyEffect } from "./estimate/effects.ts";
 import { findEffects } from "./estimate/find.ts";
-import type { EffectByGroup } from "./estimate/subgroups.ts";
+import type { EffectAcrossCourses, EffectByGroup } from "./estimate/subgroups.ts";
 import { checkSubgroups } from "./estimate/subgroups.ts";
 import type { JointAssociation } from "./estimate/together.ts";
 import { buildModel } from "./forecast/build.ts";
@@ -72,6 +72,8 @@ export interface Study {
   readonly together: readonly JointAssociation[];
   /** Each supported effect within the levels of each column of `by`. */
   readonly subgroups: readonly EffectByGroup[];
+  /** Each supported effect in each course or term, where the study pools several. */
+  readonly acrossCourses: readonly EffectAcrossCourses[];
   /** One entry per student below the goal, in roster order. */
   readonly advice: readonly StudyAdvice[];
   /** The causes of the outcome that cannot be advised, but that advisable behaviors affect. */
@@ -140,10 +142,11 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
   const isFresh = (row: number) => !choosing.has(row);
   const cohort = buildCohort({ ...initial, measured }, initial.stayed.filter(isFresh));
   const actionable = findActionable(cohort, spec);
-  const { tiers, structure, regressions, found, together, subgroups, within, imputed } = findEffects(cohort, {
-    ...initial,
-    measured,
-  });
+  const { tiers, structure, regressions, found, together, subgroups, acrossCourses, within, imputed } =
+    findEffects(cohort, {
+      ...initial,
+      measured,
+    });
   const { stepOf, bandsOf } = createSteps(cohort, imputed, found);
   const effects = found.map((entry) => ({
     ...entry.effect,
@@ -211,6 +214,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     traits: regressions.traits,
     together,
     subgroups,
+    acrossCourses,
     advice: wantsAdvice
       ? advise(
           { rules, outcome, passFail, better: spec.better, labels, goal, threshold: model.threshold ?? goal },

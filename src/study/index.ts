@@ -2,7 +2,7 @@ export type { StudyAdvice } from "./advise/advice.ts";
 export type { StudyPlan } from "./advise/plans.ts";
 export { analyze, type Study } from "./analyze.ts";
 export type { Doubt, Evidence, StudyEffect } from "./estimate/effects.ts";
-export type { EffectByGroup } from "./estimate/subgroups.ts";
+export type { EffectAcrossCourses, EffectByGroup } from "./estimate/subgroups.ts";
 export type { JointAssociation } from "./estimate/together.ts";
 export {
   type ApplyStudyOptions,

@@ -110,6 +110,8 @@ export const SILENCE_Z = 4;
 
 /** The other columns of a key name courses if those have this many students on average. */
 export const FEWEST_PER_COURSE = 5;
+/** Clusters of this many students on average each get an estimate of their own, as the courses of a key do. */
+export const FEWEST_IN_COURSE = 100;
 /** A category with more levels than this, or than one per this many students, is absorbed and is no node of the graph. */
 export const MOST_NODE_LEVELS = 30;
 export const FEWEST_PER_NODE_LEVEL = 4;

@@ -1,6 +1,13 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { analyze, constructVariables, fitRegression, simulateCourse, toRows } from "../../src/index.ts";
+import {
+  analyze,
+  constructVariables,
+  fitRegression,
+  poolEffects,
+  simulateCourse,
+  toRows,
+} from "../../src/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { claimsOf, covers, effectOf, noteOf } from "./support.ts";
 
@@ -54,6 +61,18 @@ describe("terms that a key pools", () => {
     expect([claimsOf(found), covers(effectOf(found, "activeDays"), 0.8)]).toEqual([["activeDays"], true]);
     expect(found.left).toEqual({ students: 75, source: "silence" });
     expect(noteOf(found, "course-end")).toContain("3 courses ran at different times");
+  });
+
+  it("each get their own effect, and a range for a new term that is wide where they differ", () => {
+    const truths = { autumn: 0.4, spring: 0.8, summer: 1.6 };
+    const [same] = found.acrossCourses;
+    const [varied] = study(drawTerms(4, (term) => truths[term], 300)).acrossCourses;
+    expect([same.by, same.pValue > 0.05, varied.pValue < 1e-6]).toEqual(["term", true, true]);
+    for (const { group, estimate, se } of varied.groups)
+      expect(Math.abs(estimate - truths[group])).toBeLessThan(3 * se);
+    const rows = varied.groups.map(({ estimate, se }) => ({ estimate, variance: se ** 2 }));
+    expect(poolEffects(rows, { effect: "estimate", variance: "variance" })).toMatchObject(varied.pooled);
+    expect([same.pooled.prediction[0] > 0, varied.pooled.prediction[0] < 0.4]).toEqual([true, true]);
   });
 
   it("are each measured over their own dates", () => {

@@ -8,7 +8,7 @@ import { type Cohort, completeColumns } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { collectResampledEffects, estimateEffects, type FoundEffect, withDoubt } from "./effects.ts";
 import { createRegressions, type Regressions } from "./regressions.ts";
-import { estimateSubgroups } from "./subgroups.ts";
+import { compareCourses, estimateSubgroups } from "./subgroups.ts";
 import { findJointAssociations } from "./together.ts";
 import { compareWithinStudents } from "./within-student.ts";
 
@@ -65,5 +65,16 @@ export function findEffects(cohort: Cohort, prepared: Prepared) {
   found.sort((a, b) => position(a) - position(b));
   const supported = found.filter(({ effect }) => effect.supported);
   const subgroups = estimateSubgroups(cohort, regressions, supported, prepared);
-  return { tiers, structure, regressions, found, together, subgroups, within, imputed: imputations[0] };
+  const acrossCourses = compareCourses(cohort, regressions, supported, prepared);
+  return {
+    tiers,
+    structure,
+    regressions,
+    found,
+    together,
+    subgroups,
+    acrossCourses,
+    within,
+    imputed: imputations[0],
+  };
 }

@@ -2,8 +2,11 @@
 
 import { attempt, CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
+import { combineLabels, keyName } from "../../data/table/keys.ts";
 import type { Labels } from "../../data/table/labels.ts";
 import { findColumn, readLabels } from "../../data/table/read.ts";
+import type { PooledEffect } from "../../methods/groups/pool.ts";
+import { poolEstimates } from "../../methods/groups/pool.ts";
 import { FEWEST_CLUSTERS } from "../../model/covariance.ts";
 import { MOST_SUBGROUPS, testEqualEstimates } from "../../model/heterogeneity.ts";
 import { type Estimate, estimateOf } from "../../model/inference.ts";
@@ -11,7 +14,7 @@ import { groupRows } from "../../numeric/grouping.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { pickCells } from "../measure/variables.ts";
-import { FEWEST_STUDENTS } from "../policy.ts";
+import { FEWEST_IN_COURSE, FEWEST_STUDENTS } from "../policy.ts";
 import { scaleSlope } from "./comparison.ts";
 import type { FoundEffect } from "./effects.ts";
 import type { Regressions } from "./regressions.ts";
@@ -27,6 +30,12 @@ export interface EffectByGroup {
   readonly groups: readonly (Estimate & { readonly group: string; readonly rows: number })[];
   /** For the hypothesis that the effect is the same in all. Null with one group, or too few clusters. */
   readonly pValue: number | null;
+}
+
+/** Whether a finding holds across courses or terms, which are its `groups`. */
+export interface EffectAcrossCourses extends EffectByGroup {
+  /** The mean of the courses' effects, with the variance between them and the range to expect in a new course. */
+  readonly pooled: Estimate & Pick<PooledEffect, "tau2" | "prediction">;
 }
 
 /** Refuses a column of `by` that has too many levels, or that the behavior may have changed. */
@@ -52,7 +61,7 @@ export function checkSubgroups({ measured, population, spec }: Prepared): void {
 }
 
 /** @param labels - For the cohort's students. */
-export function estimateByGroup(
+function estimateByGroup(
   cohort: Cohort,
   regressions: Regressions,
   { effect, question, within }: FoundEffect,
@@ -93,4 +102,32 @@ export function estimateSubgroups(
   return supported.flatMap((found) =>
     spec.by.map((by) => estimateByGroup(cohort, regressions, found, by, readLabels(table, by))),
   );
+}
+
+/** The courses of the key, or else clusters as large as courses. */
+function nameCourses({ groups, rows }: Cohort, { courses, spec }: Prepared): readonly string[] {
+  if (courses) return courses.columns;
+  const clusters = groups.find(({ name }) => name === spec.cluster);
+  return clusters && clusters.count * FEWEST_IN_COURSE <= rows ? clusters.columns : [];
+}
+
+export function compareCourses(
+  cohort: Cohort,
+  regressions: Regressions,
+  supported: readonly FoundEffect[],
+  prepared: Prepared,
+): EffectAcrossCourses[] {
+  const columns = nameCourses(cohort, prepared);
+  if (columns.length === 0) return [];
+  const table = pickCells(prepared.measured.table, columns, cohort.rosterRows);
+  const labels = combineLabels(columns.map((name) => readLabels(table, name)));
+  return supported.flatMap((found) => {
+    const byCourse = estimateByGroup(cohort, regressions, found, keyName(columns), labels);
+    if (byCourse.groups.length < 2) return [];
+    const { estimate, se, df, interval, pValue, tau2, prediction } = poolEstimates({
+      effects: Float64Array.from(byCourse.groups, (course) => course.estimate),
+      variances: Float64Array.from(byCourse.groups, (course) => course.se ** 2),
+    });
+    return [{ ...byCourse, pooled: { estimate, se, df, interval, pValue, tau2, prediction } }];
+  });
 }
