@@ -19,6 +19,6 @@ export const workloads = [
       const { estimate } = comparisons[1].levels[4].adjusted;
       return { ok: Math.abs(estimate - 4) < 0.3, text: `a gap of ${estimate.toFixed(2)}, for a true 4` };
     },
-    limitSeconds: 2,
+    limitSeconds: 1,
   },
 ];

@@ -91,8 +91,8 @@ export function describeTrial(study: Study): Content {
     effect
       ? `Test the finding before relying on it: offer students help to ${aim}. A trial with ${size} the effect if all take up the offer.`
       : `No finding points to a change that is worth testing first. To learn whether a change to the course works, try it: a trial with ${size} a change of ${inUnits(study, trial.gain ?? 0)} in ${outcomeWords(study)}.`,
-    trial.students > eligible && "That is more students than this study had, so plan on several terms.",
     effect ? "If only half do, it takes about four times as many." : null,
+    trial.students > eligible && "This study had fewer students, so plan on several terms.",
   );
 }
 
