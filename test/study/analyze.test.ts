@@ -36,7 +36,9 @@ describe("the simulated course", () => {
     expectPlainData(study);
     const stable = study.edges.filter(({ stability }) => stability > 0.9);
     expect(stable.map(formatEdge).sort()).toEqual(truth.graph.edges.map(formatEdge).sort());
-    expect(study.advice.flatMap(({ steps }) => steps)).toContain("be active on about 2 more days a week");
+    expect(study.advice.flatMap(({ steps }) => steps)).toContain(
+      "be active on about 2 more days a week by day 56",
+    );
     expect(study.advice.some(({ changes }) => "views" in changes)).toBe(false);
   });
 

@@ -3,12 +3,14 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, expect, it } from "vitest";
+import { afterAll, expect, it, vi } from "vitest";
 import { nameFlags, readFlags } from "../../examples/support/flags.ts";
 import { readModel } from "../../examples/support/saved-model.ts";
 import { parseCsv, toCsv, toRows } from "../../src/data/index.ts";
 import { analyze, applyStudy } from "../../src/study/index.ts";
 import { drawRoster, ROSTER_OPTIONS, up } from "./support.ts";
+
+vi.mock("@ilp/causal", () => import("../../src/index.ts"));
 
 const folder = mkdtempSync(join(tmpdir(), "causal-"));
 afterAll(() => rmSync(folder, { recursive: true }));

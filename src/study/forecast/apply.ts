@@ -71,6 +71,8 @@ export interface StudyForecast {
   readonly goal: number | null;
   /** Students whose risk is above 1 less this are offered plans. */
   readonly probability: number;
+  /** The behaviors in plans that are shares, from 0 to 1. */
+  readonly shares: readonly string[];
   /** This term's start, if it is one date, and days from it: those read, the one reached, and the one on which plans end. */
   readonly period: {
     readonly start: string | null;
@@ -217,6 +219,7 @@ export function applyStudy(
     labels,
     goal,
     probability: rules.probability,
+    shares: rules.levers.filter(({ parts }) => parts).map(({ variable }) => variable),
     period: periodOf(model, term),
     students: entries,
     unlisted,

@@ -80,7 +80,7 @@ export function spellDrivers({ drivers }: StudentForecast, labels: StudyForecast
   return [...new Set(names)].join(", ") || null;
 }
 
-function riskWords(result: StudyForecast): string {
+function riskWords(result: StudyForecast | StudyEvaluation): string {
   const { outcome, passFail, better, goal, labels } = result;
   const words = outcomeWords(result);
   if (!passFail)
@@ -110,7 +110,7 @@ function listStudents(forecast: StudyForecast): Content {
       "At risk, highest first",
       atRisk.length > 0 &&
         paragraph(
-          "Signs are what worsens a forecast most. They need not be causes. A student with no plan still needs a word.",
+          "Signs are what worsens a forecast most. They need not be causes. Talk to those with no plan too.",
         ),
       wholeTable(atRisk, [
         ...columns,
@@ -166,7 +166,7 @@ export function describeForecast(forecast: StudyForecast, page: Page<"risks">): 
           atRisk.some(({ closest }) => closest) && "Where none does, the one that helps most is given.",
         ),
       mayShow(active.length) && page.figure("risks"),
-      section("Plans that are enough", tabulatePlans(plans)),
+      section("Plans that are enough", tabulatePlans(plans, forecast.labels, forecast.shares)),
       page.individuals
         ? listStudents(forecast)
         : paragraph("Individual students are left out, to protect their privacy."),
@@ -221,7 +221,7 @@ export function describeEvaluation(evaluation: StudyEvaluation, page: Page<"cali
       list(
         [
           missed &&
-            `The mean risk was ${formatPercent(meanRisk ?? 0)}, and ${spellShare(missed)} missed the goal.`,
+            `The risk ${riskWords(evaluation)} was put at ${formatPercent(meanRisk ?? 0)} on average, and ${spellShare(missed)} missed the goal.`,
           r2 &&
             `R², the share of the differences between students that the forecasts explain, is ${spellScore(r2)}.`,
           coverage && `The 90% intervals held ${spellShare(coverage)} of the outcomes.`,
