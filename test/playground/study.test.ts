@@ -77,7 +77,8 @@ describe("a study with no formula", () => {
     const alone = await askAboutPassing({ roster: cut(files.roster), log: cut(files.log) });
     const study = await page.study();
     expect(estimates(study)).toEqual(estimates(await alone.study()));
-    expect(study.notes[0].message).toMatch(/200 students, out of 400 .* term is 2014J/);
+    for (const html of [page.state.desk.result.page, page.state.desk.result.article])
+      expect(html).toMatch(/200 students, out of 400 .* term is 2014J.* result is Distinction or Pass/);
     expect(study.notes.map(({ code }) => code)).not.toContain("unmatched-ids");
   });
 

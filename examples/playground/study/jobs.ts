@@ -25,6 +25,12 @@ interface Input {
   readonly question: Question;
 }
 
+/** The study never saw the students of other courses, so its report cannot say which course it is of. */
+function withPreface(html: string, sentences: readonly string[]): string {
+  const text = sentences.join(" ").replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  return text ? html.replace("</h1>", (end) => `${end}\n<p>${text}</p>`) : html;
+}
+
 export function createJobs(open: (file: File) => InputFile, onProgress?: (progress: Progress) => void) {
   const sheets = new Map<number, Sheet>();
 
@@ -59,12 +65,12 @@ export function createJobs(open: (file: File) => InputFile, onProgress?: (progre
         () => analyze(call.students, { ...call.options, onProgress }),
       );
       const notes = found.notes.map((note) => ({ ...note, message: reword(note.message).message }));
-      const study: Study = { ...found, notes: [...call.notes, ...notes] };
+      const study: Study = { ...found, notes };
       const audience = { individuals: input.question.individuals === true };
       return {
         study,
-        page: renderReport(study, audience),
-        article: display(study, audience).html,
+        page: withPreface(renderReport(study, audience), call.preface),
+        article: withPreface(display(study, audience).html, call.preface),
         whatIf: prepareWhatIf(call, study),
       };
     },

@@ -1,5 +1,5 @@
 // From the form's answers to the call of `analyze`.
-import { type AnalyzeOptions, column, createTable, deriveColumns, type Note, type Table } from "@ilp/causal";
+import { type AnalyzeOptions, column, createTable, deriveColumns, type Table } from "@ilp/causal";
 import { BLANK, type Course, fromSerialDates, isTicked, readTime } from "./course.ts";
 import { atField, named } from "./explain.ts";
 import {
@@ -36,15 +36,15 @@ import { columnOf, flagColumn, freeName, keyReader, labelsOf, spellColumn, withC
 export interface Call {
   readonly students: Table;
   readonly options: AnalyzeOptions;
-  /** What was settled before the call, and a reader of the report must know. */
-  readonly notes: readonly Note[];
+  /** Sentences on what was settled before the call, which a reader of the report must know. */
+  readonly preface: readonly string[];
 }
 
 const either = new Intl.ListFormat("en-GB", { type: "disjunction" });
 const both = new Intl.ListFormat("en-GB");
 const count = (rows: number) => rows.toLocaleString("en");
 
-function describePopulation({ survey }: Course, { filters }: Question): Note[] {
+function describePopulation({ survey }: Course, { filters }: Question): string[] {
   const conditions = survey.filters.flatMap((facts) => {
     const { values, least, most } = filters.get(facts.name) ?? {};
     const ticked = tickedIn(facts, values);
@@ -59,7 +59,17 @@ function describePopulation({ survey }: Course, { filters }: Question): Note[] {
     return bounds.length > 0 ? `${facts.name} is ${bounds.join(" and ")}` : [];
   });
   const message = `The study is of the ${count(survey.rows)} students, out of ${count(survey.rosterRows)} in the file, whose ${both.format(conditions)}.`;
-  return survey.rows < survey.rosterRows ? [{ code: "not-eligible", message }] : [];
+  return survey.rows < survey.rosterRows ? [message] : [];
+}
+
+function describePassing({ survey }: Course, question: Question): string[] {
+  const facts = findColumn(survey, question.outcome);
+  if (!facts || isNumericOutcome(survey, question)) return [];
+  const { passing, better, passMark, label } = choiceOf(question, facts.name);
+  const values = isCategorical(facts)
+    ? either.format(tickedIn(facts, passing))
+    : `at ${better === "lower" ? "most" : "least"} ${passMark}`;
+  return [`“${label?.trim() || "Passing"}” means that ${facts.name} is ${values}.`];
 }
 
 /** The outcome as a column or a formula, in which 1 is passing if it is pass/fail. */
@@ -198,7 +208,7 @@ function readAdvice({ survey }: Course, variables: readonly Variable[], question
 /** @throws Mistake for the first answer that is missing or cannot hold, in the order of the form. */
 export function prepareCall(course: Course, question: Question): Call {
   const { survey, reading } = course;
-  const notes = describePopulation(course, question);
+  const population = describePopulation(course, question);
   if (survey.problem) throw new Mistake(survey.problem.field, survey.problem.message);
   const { outcome, better } = readMeasure(course, question);
   const missingOutcome = readMissingOutcome(course, question);
@@ -255,7 +265,7 @@ export function prepareCall(course: Course, question: Question): Call {
     knowledge: tiers.length > 0 ? { tiers } : undefined,
     ...readAdvice(course, variables, question),
   };
-  return { students, options, notes };
+  return { students, options, preface: [...population, ...describePassing(course, question)] };
 }
 
 /** The field of the first column that a message quotes, for a refusal that names no option. */

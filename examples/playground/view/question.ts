@@ -135,6 +135,8 @@ export function showOutcome({ controls, survey, question }: Form) {
     passed.length > 0
       ? `${count(passed.reduce((total, [, rows]) => total + rows, 0))} of ${count(survey.rows)} passed.`
       : "Tick each good result.";
+  const doubtful = passed.find(([value]) => /fail|withdr|drop|absent/i.test(value));
+  const hint = doubtful ? [passes, h("strong", {}, ` Is “${doubtful[0]}” really a good result?`)] : passes;
   const missing: Option[] = [
     ["", "Leave them out, if they are few"],
     ["drop", "Leave them out"],
@@ -155,7 +157,7 @@ export function showOutcome({ controls, survey, question }: Form) {
         Object.assign(question, { formula }),
       ),
     facts && isCategorical(facts)
-      ? controls.ticks({ id: "passing", hint: passes }, withCounts(facts), choice.passing, set("passing"))
+      ? controls.ticks({ id: "passing", hint }, withCounts(facts), choice.passing, set("passing"))
       : isChosen &&
           controls.radios(
             { id: "better" },
