@@ -106,11 +106,7 @@ const REMEDIES: readonly (readonly [RegExp, string, Field?])[] = [
   ],
   [/List fewer( variables)?\./, `Set some to “${ROLES.unused}”.`, "roles"],
   [/Take it out of the list of \w+ variables\./, `Set it to “${ROLES.unused}”.`, "roles"],
-  [
-    /Add clusters, .*/,
-    `Check the column that is set to “${ROLES.cluster}”, or study fewer behaviors.`,
-    "roles",
-  ],
+  [/Add clusters, .*/, `Set some behaviors to “${ROLES.unused}”, and check any “${ROLES.cluster}”.`, "roles"],
   [/Add students\./, `Check ${named("filters")} and ${named("left")}.`, "filters"],
   [/or for variables give a cutoff/, "or give a cutoff"],
   [
