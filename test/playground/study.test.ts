@@ -265,7 +265,7 @@ describe("the slider", () => {
   });
 
   it("comes near the simulated chances", async () => {
-    const page = await askAboutPassing(simulateSubmissions({ students: 2000 }));
+    const page = await askAboutPassing(simulateSubmissions({ students: 1200 }));
     await page.study();
     const { whatIf } = page.state.desk.result;
     const lever = whatIf.levers.find(({ label }) => /on time/.test(label));

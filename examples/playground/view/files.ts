@@ -107,9 +107,7 @@ function showFile(session: Session, controls: Controls, slot: Slot) {
     h("label", { for: slot }, FIELDS[slot]),
     controls.remarks(field),
     h("input", { ...controls.described(field), type: "file", accept: ".csv,.tsv,.txt,.xlsx", onchange }),
-    reason &&
-      reason !== session.state.problem?.message &&
-      h("p", { class: "notice" }, `${last?.file.name} is not in use. ${reason}`),
+    reason && reason !== session.state.problem?.message && h("p", { class: "notice" }, `Not read. ${reason}`),
     used?.remarks.map((remark) => h("small", { class: "notice", key: "remark" }, remark)),
     isSettled &&
       controls.button(refused[slot] ? `Discard ${last.file.name}` : `Remove the ${slot}`, remove, {

@@ -43,7 +43,7 @@ function showWhatIf(whatIf: WhatIf, position: Position): void {
     h(
       "div",
       { class: "fields" },
-      menu("student", "Student", ["The average student who stayed", ...whatIf.students]),
+      menu("student", "Student", ["The average student", ...whatIf.students]),
       menu(
         "lever",
         "Behavior",
@@ -73,7 +73,11 @@ function showWhatIf(whatIf: WhatIf, position: Position): void {
         { class: "problem" },
         "Doubt this one: simply comparing students with more and with less of it points the other way. It shows only with their other behaviors and background held the same.",
       ),
-    h("small", {}, "This takes the study's effect at its word. The larger the step, the less sure it is."),
+    h(
+      "small",
+      {},
+      "This holds for students who stayed, and takes the study's effect at its word. The larger the step, the less sure it is.",
+    ),
   ]);
 }
 
