@@ -39,8 +39,6 @@ export interface HeldOutPlan extends AfmSettings, ProgressOptions {
   readonly seed: Seed;
 }
 
-/** More folds leave less to the deal, and a small log can afford them. */
-const countFolds = (answers: number) => (answers <= 30_000 ? 10 : 5);
 /** How many changes each fold's search puts forward in a round. */
 const SHORTLIST = 12;
 /** The search ends after so many rounds in a row that prove nothing. */
@@ -127,7 +125,7 @@ class HeldOutSearch {
     this.plan = plan;
     this.answers = { studentStart: groupRows(student, studentNames.length).starts, correct };
     const skills = this.skillsOf(scorer.start);
-    const splits = holdOutStudents(studentNames.length, countFolds(correct.length), plan.seed);
+    const splits = holdOutStudents(studentNames.length, correct.length, plan.seed);
     this.folds = splits.map((split, done) => {
       reportProgress(plan, "folds", done, splits.length);
       const training = { used: Uint8Array.from(student, (s) => split.weights[s]), byStudent: true };

@@ -17,7 +17,9 @@ export const FEWEST_JUDGES = 10;
 const FEWEST_RIVALS = 6;
 
 /** Per fold, the students whom its search sees (`train`) and those who judge what it finds (`test`). */
-export function holdOutStudents(students: number, folds: number, seed: Seed): Split[] {
+export function holdOutStudents(students: number, answers: number, seed: Seed): Split[] {
+  // With more folds each search sees more students, and a small log can afford them.
+  const folds = answers <= 30_000 ? 10 : 5;
   return mapFolds(dealFolds(unitsByPosition(students), folds, seed, "student"), (split) => split);
 }
 

@@ -4,6 +4,8 @@ import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { type Content, list, paragraph } from "../../../view/document.ts";
 import type { MapProposal } from "./proposal.ts";
 
+const MOST_SHOWN = 20;
+
 /** @param figureOf - What to show under a proposal. */
 export function describeProposals(
   proposals: readonly MapProposal[],
@@ -14,8 +16,9 @@ export function describeProposals(
     paragraph(
       `${counted(proposals.length, "change")} predicted held-out students better, best first.`,
       "A gain is log-likelihood per student, with its 95% interval.",
+      proposals.length > MOST_SHOWN && `The first ${MOST_SHOWN} are shown.`,
     ),
-    proposals.map((proposal, rank) => {
+    proposals.slice(0, MOST_SHOWN).map((proposal, rank) => {
       const { name, op, description, items, gain } = proposal;
       const [estimate, low, high] = [gain.estimate, ...gain.interval].map((value) => value.toFixed(3));
       return [

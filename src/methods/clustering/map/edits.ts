@@ -68,7 +68,7 @@ export function listChanges(
         0,
         parts.findIndex(({ cluster }) => cluster === clusterOf.get(rows[row].item)),
       );
-    const groups = parts.slice(0, 4).map(({ items }) => quoteAll(items, 3));
+    const groups = parts.slice(0, 4).map(({ items }) => quoteAll(items, 6));
     return {
       finding,
       name: freeName(`${from} by cluster`),

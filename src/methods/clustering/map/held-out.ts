@@ -23,7 +23,6 @@ import { centerPoints } from "../principal.ts";
 import { type Finding, groupFindings, listChanges, toItemMap } from "./edits.ts";
 import { type Findings, findDisagreements, type MapLevel } from "./findings.ts";
 
-const FOLDS = 5;
 /** Later tries are too rare to tell much. */
 const MOST_TRIES = 4;
 /** A sample of students with so many answers settles any change that matters. */
@@ -119,9 +118,9 @@ export function holdOut(
   const answers = all.reduce((total, row) => total + row.filter((needed) => needed > 0).length, 0);
   const attempts = all.slice(0, Math.max(ENOUGH_STUDENTS, (all.length * ENOUGH_ANSWERS) / answers));
   const spare = all.slice(attempts.length);
-  const splits = holdOutStudents(attempts.length, FOLDS, settings.seed);
+  const splits = holdOutStudents(attempts.length, answers, settings.seed);
   const clusters = splits.map(({ train }, fold) => {
-    reportProgress(settings, "folds", fold, FOLDS);
+    reportProgress(settings, "folds", fold, splits.length);
     return clusterAgain(
       clustering,
       [...Array.from(train, (student) => attempts[student]), ...spare],
