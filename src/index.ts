@@ -16,6 +16,7 @@ export * from "./methods/effects/index.ts";
 export * from "./methods/groups/index.ts";
 export * from "./methods/independence/index.ts";
 export * from "./methods/irt/index.ts";
+export * from "./methods/mixed/index.ts";
 export * from "./methods/regression/index.ts";
 export * from "./methods/sem/index.ts";
 export * from "./methods/variable-search/index.ts";

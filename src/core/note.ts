@@ -27,6 +27,7 @@ export type NoteCode =
     | "weak-instrument"
   /* graph */ | "different-nodes" | "undefined-share"
   /* io */ | "no-skill" | "pages-remain" | "rows-merged" | "time-left-out"
+  /* mixed */ | "overdispersion" | "refitted" | "singular-fit"
   /* model */ | "replicates-failed"
   /* regression */ | "aliased-terms" | "no-standard-error" | "separation" | "slopes-corrected"
   /* sem */ | "dummy-coded" | "group-order" | "improper-fit" | "jackknife-failures" | "negative-variance"

@@ -124,6 +124,8 @@ const passPoisson: RowPass = (linear, outcome, weights, working) => {
   return total;
 };
 
+export const ROW_PASSES = { binomial: passBinomial, poisson: passPoisson };
+
 /** Columns rid of the intercepts, whether those are one, none, or one per level of the absorbed factors. */
 interface Partialled {
   readonly scatter: Float64Array;

@@ -31,6 +31,8 @@ import {
   plotPersonItemMap,
 } from "../methods/irt/figures.ts";
 import * as irt from "../methods/irt/words.ts";
+import { drawShares, plotGroupEffects } from "../methods/mixed/figures.ts";
+import * as mixed from "../methods/mixed/words.ts";
 import { drawCoefficients, drawRegressionEffect } from "../methods/regression/figures.ts";
 import * as regression from "../methods/regression/words.ts";
 import { plotPathDiagram } from "../methods/sem/figures.ts";
@@ -65,6 +67,7 @@ export type Result =
   | sem.SemResult
   | effects.EffectResult
   | regression.RegressionResult
+  | mixed.MixedResult
   | groups.GroupResult
   | TrialPower
   | TrialAnalysis
@@ -111,6 +114,7 @@ export const FIGURES = {
   effectChecks: { effects: drawEffects },
   regression: { coefficients: drawCoefficients },
   regressionEffect: { effect: drawRegressionEffect },
+  mixed: { groups: plotGroupEffects, shares: drawShares, coefficients: drawCoefficients },
   groupGaps: { gaps: (gaps) => drawGaps(gaps) },
   pooledEffect: { forest: drawForest },
 
@@ -200,6 +204,8 @@ export const WORDS: {
   effectReplicates: effects.describeReplicates,
   regression: regression.describeRegression,
   regressionEffect: regression.describeRegressionEffect,
+  mixed: mixed.describeMixed,
+  mixedComparison: mixed.describeMixedComparison,
   groupGaps: groups.describeGaps,
   pooledEffect: groups.describePooled,
 

@@ -82,6 +82,9 @@ function structures(name) {
   const student = causal.toRows(data)[0];
   const [outcome, treatment] = [question.outcome, question.treatment].map(spellColumn);
   const regression = causal.fitRegression(rows, `${outcome} ~ ${treatment}`, { joint: [treatment] });
+  const mixed = ["1", treatment].map((fixed) =>
+    causal.fitMixed(rows, `${outcome} ~ ${fixed} + (1 | student)`),
+  );
   return [
     graph,
     random,
@@ -106,6 +109,8 @@ function structures(name) {
     causal.findInstruments(graph, { treatment: b, outcome: c }),
     causal.estimateEffect(rows, { ...question, by: level }),
     regression,
+    mixed[1],
+    causal.compareMixed(mixed, { data: rows }),
     causal.compareGroups(rows, { outcome: c, groups: [level], adjustFor: [a] }),
     causal.poolEffects(
       rows.slice(0, 6).map((row) => ({ ...row, variance: 0.1 })),

@@ -27,7 +27,7 @@ export const keyColumns = (key: Key): readonly string[] => (typeof key === "stri
 export const keyName = (key: Key): string => keyColumns(key).join("|");
 
 /** One label per row, such as `2013J|11391`, sorted by each part in turn. It is missing where any part is. */
-export function combineLabels(parts: readonly Labels[]): Labels {
+export function combineLabels(parts: readonly Labels[], separator = "|"): Labels {
   if (parts.length === 1) return parts[0];
   const { keys, count } = numberCombinations(parts, parts[0].codes.length);
   const rows = Array.from(firstRows(keys, count)).filter((row) =>
@@ -36,10 +36,12 @@ export function combineLabels(parts: readonly Labels[]): Labels {
   rows.sort((a, b) => parts.reduce((order, { codes }) => order || codes[a] - codes[b], 0));
   const ranks = new Int32Array(count).fill(-1);
   for (const [rank, row] of rows.entries()) ranks[keys[row]] = rank;
-  const escaped = parts.map(({ levels }) => levels.map((level) => level.replace(/[|\\]/g, "\\$&")));
+  const escaped = parts.map(({ levels }) =>
+    levels.map((level) => level.replaceAll("\\", "\\\\").replaceAll(separator, `\\${separator}`)),
+  );
   return {
     codes: keys.map((key) => ranks[key]),
-    levels: rows.map((row) => parts.map(({ codes }, part) => escaped[part][codes[row]]).join("|")),
+    levels: rows.map((row) => parts.map(({ codes }, part) => escaped[part][codes[row]]).join(separator)),
   };
 }
 

@@ -5,8 +5,7 @@ import type { Figure } from "../../view/charts/figure.ts";
 import type { ChartRow } from "../../view/charts/row-chart.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
 import type { RegressionEffect } from "./predict.ts";
-import type { Regression } from "./types.ts";
-import { comparisonWords, SCALES, withoutRare } from "./words.ts";
+import { comparisonWords, SCALES, type WithCoefficients, withoutRare } from "./words.ts";
 
 const NAMES = { value: "estimate and 95% interval", weak: "interval includes 0" };
 
@@ -14,7 +13,7 @@ function rowOf(label: string, { estimate, interval }: Estimate): ChartRow {
   return { label, value: estimate, interval, weak: interval[0] <= 0 && interval[1] >= 0 };
 }
 
-export function drawCoefficients(fit: Regression): Figure {
+export function drawCoefficients(fit: WithCoefficients): Figure {
   const { coefficients, family, outcome } = withoutRare(fit);
   // The intercept is on another scale, and would squeeze the others.
   const slopes = coefficients.filter(({ term }) => term !== "(Intercept)" || coefficients.length === 1);

@@ -38,10 +38,18 @@ interface Quantity {
   readonly contrast: Contrast;
 }
 
-function testTogether(names: readonly string[], quantities: readonly Quantity[], errors: RegressionErrors) {
+/** The coefficients that are named, alone or by their term. */
+export function chooseJoint<T extends Pick<Quantity, "term" | "of">>(
+  names: readonly string[],
+  quantities: readonly T[],
+) {
   const known = [...new Set(quantities.flatMap(({ term, of }) => [term, of]))];
   for (const name of names) indexOfName(name, known, "coefficient or term");
-  const tested = quantities.filter(({ term, of }) => names.includes(term) || names.includes(of));
+  return quantities.filter(({ term, of }) => names.includes(term) || names.includes(of));
+}
+
+function testTogether(names: readonly string[], quantities: readonly Quantity[], errors: RegressionErrors) {
+  const tested = chooseJoint(names, quantities);
   const test = errors.testJointly(
     Float64Array.from(tested, ({ estimate }) => estimate),
     tested.map(({ contrast }) => contrast),
@@ -54,7 +62,7 @@ function testTogether(names: readonly string[], quantities: readonly Quantity[],
 }
 
 /** How each term that was left out follows from the others, by which new rows can be told to lie outside the model. */
-function listAliases(
+export function listAliases(
   problem: RegressionProblem,
   terms: readonly Term[],
   kept: readonly number[],
@@ -103,7 +111,7 @@ function noteSeparation(separated: readonly string[], rows: number): Note {
   return { code: "separation", message };
 }
 
-function noteOmissions(
+export function noteOmissions(
   aliased: readonly string[],
   withoutErrors: readonly string[],
   isClustered: boolean,
@@ -142,6 +150,12 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
   checkErrorType(options.se, options.cluster);
   checkDistinct(options.absorb, "absorb");
   const parsed = parseModelFormula(formula);
+  if (parsed.random.length > 0) {
+    throw new CausalError(
+      "unsupported",
+      "A regression has no terms like (1 | group). Use fitMixed, or pass the group as cluster or in absorb.",
+    );
+  }
   const { problem: posed, terms, factors, saved, notes } = poseRegression(data, parsed, options);
   const whole = fitModel(posed.columns, posed.outcome, posed);
   const { rows, residualDf } = whole;

@@ -18,6 +18,14 @@ export interface ModelVariable {
   readonly baseline?: string;
 }
 
+/** A term such as `(x | g)`, in lme4's notation. */
+export interface RandomFormula extends Pick<ModelFormula, "terms" | "intercept"> {
+  /** The columns that together name a group. */
+  readonly group: readonly string[];
+  /** False for `||`. */
+  readonly isCorrelated: boolean;
+}
+
 export interface ModelFormula {
   readonly response: ModelVariable;
   /** Those of the right side, in order of appearance. */
@@ -26,6 +34,7 @@ export interface ModelFormula {
   readonly terms: readonly (readonly number[])[];
   readonly intercept: boolean;
   readonly offsets: readonly ModelVariable[];
+  readonly random: readonly RandomFormula[];
 }
 
 type Terms = readonly (readonly number[])[];
@@ -151,6 +160,29 @@ const interact = (left: Terms, right: Terms) =>
   distinct(left.flatMap((a) => right.map((b) => union(...a, ...b))));
 const cross = (left: Terms, right: Terms) => distinct([...left, ...right, ...interact(left, right)]);
 
+/** The position of a `|` or `||` directly inside the bracket at `open`, or -1. */
+function barOf(tokens: readonly string[], open: number): number {
+  for (let at = open + 1, end = closingOf(tokens, open); at < end; at++) {
+    if (tokens[at] === "|" || tokens[at] === "||") return at;
+    if (tokens[at] === "(") at = closingOf(tokens, at);
+  }
+  return -1;
+}
+
+/** The groupings right of a bar. As in lme4, `a / b` is `a` and `b:a`. */
+function parseGroups(tokens: readonly string[], refuse: (problem: string) => never): string[][] {
+  const right = tokens.includes("|") || tokens.includes("||") ? undefined : parseRightSide(tokens, refuse);
+  if (
+    !right?.terms.length ||
+    right.offsets.length > 0 ||
+    right.variables.some(({ column }) => column === null)
+  )
+    return refuse("needs columns after its |, as in (1 | school) or (1 | school / class)");
+  return right.terms.map((term) =>
+    (tokens.includes("/") ? term.toReversed() : term).map((at) => right.variables[at].column ?? ""),
+  );
+}
+
 /** Reads a right side by recursive descent: sums of products of interactions of powers. */
 function parseRightSide(
   tokens: readonly string[],
@@ -158,23 +190,41 @@ function parseRightSide(
 ): Omit<ModelFormula, "response"> {
   const variables: ModelVariable[] = [];
   const offsets: ModelVariable[] = [];
+  const random: RandomFormula[] = [];
   let [at, depth, intercept] = [0, 0, true];
   const take = (token: string) => tokens[at] === token && ++at > 0;
 
   function refuseToken(): never {
     const token = tokens[at];
-    if (token === "|" || token === "||")
-      throw new CausalError(
-        "unsupported",
-        "A regression has no terms like (1 | group). Pass the group as cluster, or in absorb.",
-      );
+    if (token === "|" || token === "||") refuse("has a | outside a term of its own, such as + (1 | school)");
     if (token === undefined) refuse("ends too soon");
     return refuse(
       `has ${quote(token)} where it has no meaning. Put arithmetic inside I(), and a name with spaces or signs in backticks`,
     );
   }
 
+  const isAddedAlone = (end: number) =>
+    depth === 0 &&
+    [undefined, "+"].includes(tokens[at - 1]) &&
+    [undefined, "+", "-"].includes(tokens[end + 1]);
+
+  function readRandom(bar: number): Terms {
+    const end = closingOf(tokens, at);
+    if (!isAddedAlone(end)) refuse("may only add a term such as (1 | school)");
+    const hasFixedIntercept = intercept;
+    [at, depth, intercept] = [at + 1, 1, true];
+    const terms = readSum().toSorted((a, b) => a.length - b.length);
+    if (at !== bar) refuseToken();
+    if (terms.length === 0 && !intercept) refuse("has no term before a |");
+    for (const group of parseGroups(tokens.slice(bar + 1, end), refuse))
+      random.push({ terms, intercept, group, isCorrelated: tokens[bar] === "|" });
+    [at, depth, intercept] = [end + 1, 0, hasFixedIntercept];
+    return [];
+  }
+
   function readAtom(): Terms {
+    const bar = tokens[at] === "(" ? barOf(tokens, at) : -1;
+    if (bar >= 0) return readRandom(bar);
     if (take("(")) {
       if (++depth > MOST_DEPTH) refuse(`nests over ${MOST_DEPTH} brackets`);
       const terms = readSum();
@@ -188,12 +238,7 @@ function parseRightSide(
     const own = tokens.slice(at, end + 1);
     const variable = variableOf(own);
     if (isCallOf(own, "offset")) {
-      if (
-        ![undefined, "+"].includes(tokens[at - 1]) ||
-        ![undefined, "+", "-"].includes(tokens[end + 1]) ||
-        depth > 0
-      )
-        refuse("may only add an offset");
+      if (!isAddedAlone(end)) refuse("may only add an offset");
       offsets.push(variable);
     }
     at = end + 1;
@@ -250,7 +295,13 @@ function parseRightSide(
 
   const terms = readSum().toSorted((a, b) => a.length - b.length);
   if (at < tokens.length) refuseToken();
-  return { variables, terms, intercept, offsets };
+  return { variables, terms, intercept, offsets, random };
+}
+
+/** The variables that some term uses, fixed or random. */
+export function predictorsOf({ variables, terms, random }: Omit<ModelFormula, "response">): ModelVariable[] {
+  const used = [...terms, ...random.flatMap((own) => own.terms)].flat();
+  return variables.filter((_, index) => used.includes(index));
 }
 
 export function parseModelFormula(text: string): ModelFormula {
@@ -267,7 +318,7 @@ export function parseModelFormula(text: string): ModelFormula {
   if (tilde < 1) refuse('needs an outcome, a ~ and predictors, as in "exam ~ hours + track"');
   const response = variableOf(tokens.slice(0, tilde));
   const right = parseRightSide(tokens.slice(tilde + 1), refuse);
-  if (right.terms.flat().some((variable) => right.variables[variable].name === response.name))
+  if (predictorsOf(right).some(({ name }) => name === response.name))
     refuse("has its outcome among the predictors");
   return { response, ...right };
 }

@@ -71,7 +71,7 @@ export interface RegressionEffect extends Estimate {
   readonly notes: readonly Note[];
 }
 
-function aRegression() {
+export function anEquation() {
   const variables = arrayOf(
     objectWith({ name: aText(), column: orNull(aText()), formula: orNull(aText()), isFactor: aFlag() }),
   );
@@ -79,34 +79,35 @@ function aRegression() {
     objectWith({ column: aText(), levels: arrayOf(aText()) }),
     ({ levels }) => objectWith({ effects: arrayOf(aNumber(), levels.length) }),
   );
-  const equation = andThen<RegressionEquation>(
-    objectWith({ terms: arrayOf(aTerm()) }),
-    ({ terms: { length } }) =>
-      objectWith({
-        variables,
-        offsets: variables,
-        codings: arrayOf(aCoding()),
-        centers: arrayOf(aNumber(), length),
-        slopes: arrayOf(aNumber(), length),
-        level: aNumber(),
-        covariance: arrayOf(arrayOf(aNumber(), length + 1), length + 1),
-        aliases: arrayOf(
-          objectWith({
-            term: aTerm(),
-            combination: arrayOf(aNumber(), length + 1),
-            separates: optional(aFlag()),
-          }),
-        ),
-        absorbed: arrayOf(factor),
-      }),
+  return andThen<RegressionEquation>(objectWith({ terms: arrayOf(aTerm()) }), ({ terms: { length } }) =>
+    objectWith({
+      variables,
+      offsets: variables,
+      codings: arrayOf(aCoding()),
+      centers: arrayOf(aNumber(), length),
+      slopes: arrayOf(aNumber(), length),
+      level: aNumber(),
+      covariance: arrayOf(arrayOf(aNumber(), length + 1), length + 1),
+      aliases: arrayOf(
+        objectWith({
+          term: aTerm(),
+          combination: arrayOf(aNumber(), length + 1),
+          separates: optional(aFlag()),
+        }),
+      ),
+      absorbed: arrayOf(factor),
+    }),
   );
+}
+
+function aRegression() {
   return objectWith({
     outcome: aText(),
     family: oneOf("gaussian", "binomial", "poisson"),
     coefficients: arrayOf(objectWith({ term: aText(), df: orNull(aNumber({ above: 0 })) })),
     withoutErrors: arrayOf(objectWith({ term: aText() })),
     aliased: arrayOf(aText()),
-    equation,
+    equation: anEquation(),
   });
 }
 
@@ -120,7 +121,7 @@ const columnsOf = ({ column, formula }: ModelVariable) =>
  * The rows' model columns and linear predictors, which are NaN where they have no finite estimate.
  * A row for which the model cannot tell its terms apart is refused.
  */
-function evaluateRows({ equation }: Regression, data: Data) {
+export function evaluateRows({ equation }: Pick<Regression, "equation">, data: Data) {
   const rows = rowCount(data);
   const source = termSource(evaluatePredictors(data, equation.variables).table, equation.codings);
   const { columns } = modelMatrix(equation.terms, source);
@@ -159,16 +160,19 @@ function evaluateRows({ equation }: Regression, data: Data) {
     unitOfRow: codeLevels(data, column, levels),
   }));
   for (const [f, factor] of factors.entries()) addEffects([factor], equation.absorbed[f].effects, linear);
-  return { columns, linear, factors };
+  return { columns, linear, factors, source };
 }
 
 /** The error of a contrast of the slopes and then the level. */
-function errorAlong(covariance: Float64Array, contrast: ArrayLike<number>): number {
+export function errorAlong(covariance: Float64Array, contrast: ArrayLike<number>): number {
   return Math.sqrt(Math.max(0, dot(contrast, applyMatrix(covariance, contrast))));
 }
 
 /** The fewest degrees of freedom among some coefficients or, if none of them is reported, among all. */
-function leastDf({ coefficients }: Regression, among: readonly string[] = []): number {
+export function leastDf(
+  { coefficients }: Pick<Regression, "coefficients">,
+  among: readonly string[] = [],
+): number {
   const own = coefficients.filter(({ term }) => among.includes(term));
   return Math.min(...(own.length > 0 ? own : coefficients).map(({ df }) => df ?? Infinity));
 }

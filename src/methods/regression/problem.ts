@@ -6,6 +6,7 @@ import type { Note } from "../../core/note.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { labelColumn, makeTable, numberColumn, takeCells, takeRows } from "../../data/table/build.ts";
 import { checkNotCopied } from "../../data/table/copies.ts";
+import { readIds } from "../../data/table/keys.ts";
 import { labelsOf } from "../../data/table/labels.ts";
 import {
   checkHasRows,
@@ -24,7 +25,7 @@ import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import type { RegressionProblem } from "./errors.ts";
 import type { ModelVariable } from "./formula.ts";
-import { type ModelFormula, spellColumn } from "./formula.ts";
+import { type ModelFormula, predictorsOf, spellColumn } from "./formula.ts";
 import { evaluatePredictors, evaluateVariable, expandTerms } from "./frame.ts";
 import type { RegressionOptions } from "./types.ts";
 
@@ -106,25 +107,27 @@ function checkRowsPerLevel({ family, absorb, outcome }: RegressionProblem, names
   );
 }
 
-/** The rows in use, as the columns of a fit. */
+/**
+ * The rows in use, as the columns of a fit.
+ * @param ids - More columns that must be complete, which `labelsIn` then reads.
+ */
 export function poseRegression(
   data: Data,
   formula: ModelFormula,
   options: RegressionOptions & { family: Family },
+  ids: readonly string[] = [],
 ) {
   const { family, absorb = [], cluster } = options;
   const allRows = rowCount(data);
   checkHasRows(allRows);
-  const variables = formula.variables.filter((_, index) =>
-    formula.terms.some((term) => term.includes(index)),
-  );
+  const variables = predictorsOf(formula);
   const predictors = evaluatePredictors(data, variables);
-  if (cluster === undefined) checkNotCopied(data, predictors.table.columns);
   const offsets = formula.offsets.map((offset) => evaluateVariable(data, offset));
   const response = readOutcome(data, formula, family, options.weights !== undefined);
+  if (cluster === undefined) checkNotCopied(data, [numberColumn(response), ...predictors.table.columns]);
   const weights = options.weights === undefined ? undefined : readWeights(data, options.weights);
-  const groupings = [...new Set(cluster === undefined ? absorb : [...absorb, cluster])];
-  const groups = groupings.map((name) => readLabels(data, name));
+  const groupings = [...new Set([...absorb, ...(cluster === undefined ? [] : [cluster]), ...ids])];
+  const groups = groupings.map((name) => (ids.includes(name) ? readIds : readLabels)(data, name));
 
   // Names are spelled as in a formula, so that one name is one column, whose gaps are the same in all of its roles.
   const { names } = predictors.table;
@@ -157,10 +160,11 @@ export function poseRegression(
     return checkClusters({ count: levels.length, unitOfRow: codes }, name);
   };
   const terms = expandTerms({ ...formula, intercept }, codings);
-  const problem: RegressionProblem = {
+  const source = termSource(table, codings);
+  const problem: RegressionProblem & { readonly intercept: boolean } = {
     family,
     outcome,
-    columns: modelMatrix(terms, termSource(table, codings)).columns,
+    columns: modelMatrix(terms, source).columns,
     intercept,
     weights: weights && take(weights),
     offset:
@@ -175,5 +179,5 @@ export function poseRegression(
   };
   checkRowsPerLevel(problem, absorb);
   const saved = { variables: predictors.settled, offsets: offsets.map(({ settled }) => settled), codings };
-  return { problem, terms, factors, saved, notes };
+  return { problem, terms, factors, saved, notes, source, labelsIn };
 }

@@ -7,18 +7,27 @@ import { mayShow } from "../../view/privacy.ts";
 import type { RegressionProblem } from "./errors.ts";
 import { coefficientName } from "./frame.ts";
 
-/** Those of a level that few have and, if it is the baseline, the intercept and all that is measured from it. */
+/**
+ * Those of a level that few have and, if it is the baseline, the intercept and all that is measured from it.
+ * @param studentOf - By row. Without it, each row is a student.
+ */
 export function findRareTerms(
   { columns, outcome, weights, family }: RegressionProblem,
   terms: readonly Term[],
   codings: readonly Coding[],
+  studentOf?: Int32Array,
 ): string[] {
   // A row of a weighted binomial outcome stands for that many students.
   const sizes = family === "binomial" ? weights : undefined;
   const isFew = (holds: (row: number) => boolean) => {
     let students = 0;
-    for (let row = 0; row < outcome.length && !mayShow(students); row++)
-      if (holds(row)) students += sizes?.[row] ?? 1;
+    const seen = new Set<number>();
+    for (let row = 0; row < outcome.length && !mayShow(students); row++) {
+      const student = studentOf?.[row] ?? row;
+      if (!holds(row) || seen.has(student)) continue;
+      seen.add(student);
+      students += sizes?.[row] ?? 1;
+    }
     return students > 0 && !mayShow(students);
   };
   const rareBaselines = codings.flatMap(({ name, type }) => {

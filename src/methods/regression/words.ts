@@ -2,7 +2,7 @@
 
 import { formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
-import type { Description, Page } from "../../view/document.ts";
+import type { Content, Description, Page } from "../../view/document.ts";
 import { facts, formatP, formatScore, MOST_ENTRIES, paragraph, section, table } from "../../view/document.ts";
 import { type Audience, WITHHELD } from "../../view/privacy.ts";
 import { ESTIMATE_COLUMNS } from "../../view/sections.ts";
@@ -12,7 +12,14 @@ import type { Regression } from "./types.ts";
 
 export type RegressionResult = Regression | RegressionEffect;
 
-const MODELS = { gaussian: "Linear", binomial: "Logistic", poisson: "Poisson" } as const;
+/** What a mixed model shares with a regression. */
+export type WithCoefficients = Pick<
+  Regression,
+  "family" | "outcome" | "coefficients" | "rare" | "jointTest" | "equation"
+> &
+  Partial<Pick<Regression, "withoutErrors">>;
+
+export const MODELS = { gaussian: "Linear", binomial: "Logistic", poisson: "Poisson" } as const;
 
 export const SCALES = {
   gaussian: "the units of",
@@ -25,7 +32,7 @@ function nameErrors({ se, clusters }: Regression): string {
   return `${clusters === null ? "robust" : `clustered in ${clusters} groups`} (${se.toUpperCase()})`;
 }
 
-function nameBaselines({ equation: { codings, terms } }: Regression): string[] {
+function nameBaselines({ equation: { codings, terms } }: WithCoefficients): string[] {
   const names = terms.map(coefficientName);
   const baselines = codings.flatMap((coding) =>
     coding.type === "category" &&
@@ -38,47 +45,60 @@ function nameBaselines({ equation: { codings, terms } }: Regression): string[] {
 }
 
 /** The fit without the coefficients that rest on a few students. */
-export function withoutRare(fit: Regression, audience?: Audience): Regression {
+export function withoutRare(fit: WithCoefficients, audience?: Audience): Required<WithCoefficients> {
   const isShown = ({ term }: { term: string }) => audience?.individuals || !fit.rare?.includes(term);
   return {
     ...fit,
     coefficients: fit.coefficients.filter(isShown),
-    withoutErrors: fit.withoutErrors.filter(isShown),
+    withoutErrors: fit.withoutErrors?.filter(isShown) ?? [],
   };
 }
 
-export function describeRegression(whole: Regression, page: Page<"coefficients">): Description {
+/** `errors` completes the sentence about their units. */
+export function describeCoefficients(
+  whole: WithCoefficients,
+  page: Page<"coefficients">,
+  errors = "",
+): Content {
   const fit = withoutRare(whole, page);
-  const { family, outcome, jointTest: joint } = fit;
+  const { jointTest: joint } = fit;
+  return [
+    paragraph(
+      `Coefficients are in ${SCALES[fit.family]} ${fit.outcome}${errors}.`,
+      ...nameBaselines(fit),
+      !page.individuals && fit.rare?.length > 0 && WITHHELD,
+    ),
+    table(
+      fit.coefficients,
+      [["Term", ({ term }) => term], ...ESTIMATE_COLUMNS, ["Standard error", ({ se }) => se]],
+      MOST_ENTRIES,
+    ),
+    fit.withoutErrors.length > 0 &&
+      table(
+        fit.withoutErrors,
+        [
+          ["Term without a standard error", ({ term }) => term],
+          ["Estimate", ({ estimate }) => estimate],
+        ],
+        MOST_ENTRIES,
+      ),
+    withoutRare(whole).coefficients.length > 0 && page.figure("coefficients"),
+    joint &&
+      paragraph(
+        `The joint test gives F(${joint.df1}, ${joint.df2 === null ? "∞" : formatNumber(joint.df2)}) = ${formatNumber(joint.statistic)}, with a p-value of ${formatP(joint.pValue)}.`,
+      ),
+  ];
+}
+
+export function describeRegression(fit: Regression, page: Page<"coefficients">): Description {
   const absorbed = fit.equation.absorbed.map(({ column }) => column);
   return {
-    title: `${MODELS[family]} regression`,
+    title: `${MODELS[fit.family]} regression`,
     content: [
       paragraph(
         `${fit.formula}, fitted to ${counted(fit.rows, "row")}${absorbed.length > 0 ? ` within ${listWords(absorbed)}` : ""}${fit.weights ? `, weighted by ${fit.weights}` : ""}.`,
-        `Coefficients are in ${SCALES[family]} ${outcome}, and their standard errors are ${nameErrors(fit)}.`,
-        ...nameBaselines(fit),
-        !page.individuals && fit.rare?.length > 0 && WITHHELD,
       ),
-      table(
-        fit.coefficients,
-        [["Term", ({ term }) => term], ...ESTIMATE_COLUMNS, ["Standard error", ({ se }) => se]],
-        MOST_ENTRIES,
-      ),
-      fit.withoutErrors.length > 0 &&
-        table(
-          fit.withoutErrors,
-          [
-            ["Term without a standard error", ({ term }) => term],
-            ["Estimate", ({ estimate }) => estimate],
-          ],
-          MOST_ENTRIES,
-        ),
-      withoutRare(whole).coefficients.length > 0 && page.figure("coefficients"),
-      joint &&
-        paragraph(
-          `The joint test gives F(${joint.df1}, ${joint.df2 === null ? "∞" : formatNumber(joint.df2)}) = ${formatNumber(joint.statistic)}, with a p-value of ${formatP(joint.pValue)}.`,
-        ),
+      describeCoefficients(fit, page, `, and their standard errors are ${nameErrors(fit)}`),
       section(
         "Fit",
         facts({

@@ -49,6 +49,7 @@ export {
   plotItemCurves,
   plotPersonItemMap,
 } from "../../methods/irt/figures.ts";
+export { type PlotGroupEffectsOptions, plotGroupEffects } from "../../methods/mixed/figures.ts";
 export { type PlotPathDiagramOptions, plotPathDiagram } from "../../methods/sem/figures.ts";
 export { plotCutoffs, plotForecast } from "../../study/figures.ts";
 export type { Figure, VegaLiteSpec } from "../../view/charts/figure.ts";

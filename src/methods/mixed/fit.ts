@@ -1,0 +1,94 @@
+import { CausalError } from "../../core/error.ts";
+import { progressFields } from "../../core/progress.ts";
+import { aNameList, aText, either, oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { quote } from "../../core/wording.ts";
+import type { Data } from "../../data/table/types.ts";
+import { mean, variance } from "../../numeric/summary.ts";
+import { noteOmissions } from "../regression/fit.ts";
+import { parseModelFormula } from "../regression/formula.ts";
+import { coefficientName } from "../regression/frame.ts";
+import { findRareTerms } from "../regression/rare.ts";
+import { checkIdentified } from "./checks.ts";
+import { estimateMixed } from "./estimate.ts";
+import { noteCautions, wordFindings } from "./findings.ts";
+import { describeBrackets, describeGrouping, writeFixedEquation, writeGroupEquation } from "./groups.ts";
+import { divideVariance, inferCoefficients, testLikelihoodRatio } from "./inference.ts";
+import { poseMixed } from "./problem.ts";
+import type { MixedModel, MixedOptions } from "./types.ts";
+
+/**
+ * Fits a linear, logistic or Poisson model with random intercepts and slopes, nested or crossed, from a formula in
+ * lme4's notation. The result is plain JSON, which `predictMixed`, `groupEffects` and `compareMixed` take.
+ * A fit with a variance of 0 or a correlation of ±1 is returned, with `singular` set and a note.
+ *
+ * @throws CausalError `too-few-rows` for one group or one row per group, `not-identified` for variances that the data
+ * cannot tell apart, and `not-converged` under separation or if the search does not settle.
+ * @example
+ * fitMixed(students, "math ~ 1 + (1 | school)").icc; // the share of the variance that lies between schools
+ * @see Bates, Mächler, Bolker and Walker (2015), Journal of Statistical Software 67(1).
+ */
+export function fitMixed(data: Data, formula: string, given: MixedOptions = {}): MixedModel {
+  const options = parseOptions("fitMixed", given, {
+    family: optional(oneOf("gaussian", "binomial", "poisson"), "gaussian"),
+    method: optional(oneOf("reml", "ml")),
+    joint: optional(aNameList(), []),
+    student: optional(either("a column name, or true", aText(), oneOf(true))),
+    missing: optional(oneOf("error", "drop")),
+    ...progressFields(),
+  });
+  const { family, method = family === "gaussian" ? "reml" : "ml" } = options;
+  const isRestricted = method === "reml";
+  if (isRestricted && family !== "gaussian")
+    throw new CausalError(
+      "invalid-option",
+      `REML is for linear models. With family ${quote(family)}, leave out method.`,
+    );
+  const posed = poseMixed(data, parseModelFormula(formula), options);
+  checkIdentified(posed);
+  const solution = estimateMixed(posed, isRestricted, options);
+
+  const { problem, terms, groupings, fixed, students } = posed;
+  const { logLikelihood, theta } = solution;
+  const rows = problem.outcome.length;
+  const { shares, icc, r2 } = divideVariance(posed, solution);
+  const random = describeBrackets(posed, solution);
+  const parameters = fixed.columns.length + theta.length + Number(family === "gaussian");
+  const ids = students === true ? undefined : students;
+  const fit: Omit<MixedModel, "findings" | "notes"> = {
+    kind: "mixed",
+    version: 1,
+    formula,
+    outcome: posed.formula.response.name,
+    family,
+    method,
+    ...inferCoefficients(posed, solution, isRestricted, options.joint),
+    aliased: fixed.dependencies.map(({ column }) => coefficientName(terms[column])),
+    rare: findRareTerms(problem, terms, posed.saved.codings, ids?.codes),
+    random,
+    groups: groupings.map((grouping, g) => ({
+      ...describeGrouping(posed, solution, grouping),
+      ...shares[g],
+    })),
+    residualVariance: family === "gaussian" ? solution.dispersion : null,
+    icc,
+    r2,
+    groupTest: testLikelihoodRatio(logLikelihood - solution.flatLogLikelihood, theta.length, true),
+    singular: random.some(({ singular }) => singular),
+    rows,
+    students: students === true ? rows : (ids?.levels.length ?? null),
+    logLikelihood,
+    parameters,
+    aic: 2 * (parameters - logLikelihood),
+    bic: parameters * Math.log(rows) - 2 * logLikelihood,
+    moments: [mean(problem.outcome), variance(problem.outcome)],
+    equation: {
+      ...writeFixedEquation(posed, solution),
+      groups: groupings.map((grouping) => writeGroupEquation(posed, solution, grouping)),
+    },
+  };
+  return {
+    ...fit,
+    findings: wordFindings(posed, solution, fit),
+    notes: [...posed.notes, ...noteOmissions(fit.aliased, [], false), ...noteCautions(posed, solution, fit)],
+  };
+}

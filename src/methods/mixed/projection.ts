@@ -1,0 +1,104 @@
+// What the linear and the Laplace likelihood share: columns with the random effects taken out, and the average
+// information. V is W⁻¹ + ZΛΛᵀZᵀ, the covariance of the rows.
+
+import type { Columns } from "../../numeric/least-squares.ts";
+import { choleskyInPlace, mirrorLower } from "../../numeric/linalg/cholesky.ts";
+import { addScaled } from "../../numeric/linalg/matrix.ts";
+import { crossProducts } from "../../numeric/linalg/product.ts";
+import { solveSparseLower, solveSparseUpper } from "../../numeric/sparse/cholesky.ts";
+import {
+  addProducts,
+  applyLambda,
+  conditionalCovariance,
+  partOf,
+  type RandomEffects,
+} from "../../numeric/sparse/random-effects.ts";
+import { dot } from "../../numeric/summary.ts";
+
+/** A fit at one θ, on the orthonormal columns. */
+export interface Posterior {
+  readonly coefficients: Float64Array;
+  /** Of the coefficients, for known θ. */
+  readonly covariance: Float64Array;
+  /** σ², which is 1 unless the model is linear. */
+  readonly dispersion: number;
+  /** The conditional modes. */
+  readonly effects: Float64Array;
+  /** How far the modes fall as each coefficient rises. */
+  readonly shifts: Columns;
+  /** ΛA⁻¹Λᵀ by level, between a component and each one whose factor is its own or holds its own; else undefined. */
+  readonly conditional: readonly (readonly (Float64Array | undefined)[])[];
+}
+
+export const createVectors = ({ size }: RandomEffects, count: number) =>
+  Array.from({ length: count }, () => new Float64Array(size));
+
+/** Whether each level of the first component lies in one level of the second, as in its own. */
+export const isNested = ({ blocks, components }: RandomEffects, inner: number, outer: number) =>
+  blocks[inner][outer].ofRow === components[inner].factor.codes;
+
+export function conditionalBlocks(design: RandomEffects, theta: Float64Array): Posterior["conditional"] {
+  return design.blocks.map((line, a) =>
+    line.map((_, b) => (isNested(design, a, b) ? conditionalCovariance(design, theta, a, b) : undefined)),
+  );
+}
+
+/**
+ * Returns the Cholesky factor of YᵀV⁻¹Y, at the A last factored, and writes A⁻¹ΛᵀZᵀWY to `modes`.
+ * @param products - YᵀWY.
+ * @param sums - ZᵀWY.
+ */
+export function projectColumns(
+  design: RandomEffects,
+  theta: Float64Array,
+  products: Float64Array,
+  sums: Columns,
+  modes: Columns,
+): Float64Array | null {
+  const { pattern, factor } = design;
+  for (const [j, mode] of modes.entries())
+    solveSparseLower(pattern, factor, applyLambda(design, theta, sums[j], mode, true));
+  const rest = addScaled(products.slice(), crossProducts(modes), -1);
+  for (const mode of modes) solveSparseUpper(pattern, factor, mode);
+  return choleskyInPlace(rest, modes.length) ? rest : null;
+}
+
+/**
+ * The average of the observed and the expected information about θ, which needs solves and no traces. It is
+ * proportional to wᵢᵀV⁻¹wⱼ, where wᵢ = (∂V/∂θᵢ)V⁻¹r, less the parts along the `removed` columns.
+ *
+ * @returns A function of θ, the gradient there, ZᵀV⁻¹r, and ZᵀV⁻¹ times each column removed.
+ * @see Gilmour, Thompson and Cullis (1995), "Average information REML", Biometrics 51.
+ */
+export function createAverageInformation(design: RandomEffects, scale: number) {
+  const { places } = design;
+  const size = places.length;
+  const [directions, solved] = [createVectors(design, size), createVectors(design, size)];
+  const [modes, product] = createVectors(design, 2);
+  return (
+    theta: Float64Array,
+    gradient: Float64Array,
+    sums: Float64Array,
+    removed: Columns,
+  ): Float64Array => {
+    const information = new Float64Array(size * size);
+    const along: number[][] = [];
+    applyLambda(design, theta, sums, modes, true);
+    for (const [i, { row, column }] of places.entries()) {
+      const direction = directions[i].fill(0);
+      partOf(design, direction, row).set(partOf(design, modes, column));
+      for (const [j, other] of places.entries())
+        if (other.column === column)
+          addScaled(partOf(design, direction, other.row), partOf(design, sums, row), theta[j]);
+      addProducts(design, direction, 1, product.fill(0));
+      solveSparseLower(design.pattern, design.factor, applyLambda(design, theta, product, solved[i], true));
+      along.push(removed.map((vector) => dot(vector, direction)));
+      for (let j = 0; j <= i; j++)
+        information[i * size + j] =
+          scale * (dot(product, directions[j]) - dot(solved[i], solved[j]) - dot(along[i], along[j]));
+      // As a variance tends to zero, so does the above, and the curvature of θ² is all that is left.
+      if (row === column) information[i * (size + 1)] += Math.max(0, -gradient[i] / theta[i] || 0);
+    }
+    return mirrorLower(information, size);
+  };
+}
