@@ -23,6 +23,7 @@ const VITAL = {
   graphBootstrap: "edges",
   irt: "items",
   logisticTracing: "skills",
+  mixed: "groups",
   rasch: "students",
   regression: "equation",
   scm: "equations",

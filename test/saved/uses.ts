@@ -48,6 +48,10 @@ export const USES = {
       cells(causal.predictRegression(model, rows), "predicted", "lower"),
     regressionEffect: (model, { rows }) => causal.regressionEffect(model, rows, { variable: "gpa" }).interval,
   },
+  mixed: {
+    predictMixed: (model, { rows }) => cells(causal.predictMixed(model, rows), "predicted", "lower"),
+    groupEffects: (model) => cells(causal.groupEffects(model), "level", "estimate", "se", "conditionalSd"),
+  },
   logisticTracing: {
     predictLogisticTracing: (model, { log }) => cells(causal.predictLogisticTracing(model, log), "pCorrect"),
   },
