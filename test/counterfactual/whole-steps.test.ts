@@ -1,7 +1,13 @@
 import { expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
-import { cheapestChanges, costOf, gainSd } from "../../src/methods/counterfactual/plans/search.ts";
-import { dot } from "../../src/numeric/summary.ts";
+import {
+  cheapestChanges,
+  closestChanges,
+  costOf,
+  gainSd,
+  nearlyClosestChanges,
+} from "../../src/methods/counterfactual/plans/search.ts";
+import { dot, mean } from "../../src/numeric/summary.ts";
 import { expectClose } from "../support/assertions.ts";
 
 function drawProblem(seed) {
@@ -59,4 +65,25 @@ it("finds the plan in whole steps that trying every one finds", () => {
     feasible += Number(changes !== null);
   }
   expect(feasible).toBeGreaterThan(400);
+});
+
+it("comes nearly as close to a goal out of reach by rounding as by searching, within the limits", () => {
+  const shares = Array.from({ length: 30 }, (_, seed) => {
+    const { uniform } = createRandom(seed);
+    const draw = (value) => Float64Array.from({ length: 6 }, value);
+    const problem = {
+      levers: Array.from({ length: 6 }, () => ({ weight: 1, min: 0, max: 3 + 6 * uniform(), step: 1 })),
+      limits: [0, 1].map(() => ({ response: draw(uniform), min: -Infinity, max: 6 + 6 * uniform() })),
+      gains: draw(() => 0.3 + uniform()),
+      requiredGain: () => 1000,
+      norm: "l2",
+      maxActions: 6,
+    };
+    const [near, best] = [nearlyClosestChanges, closestChanges].map((find) => find(problem, { left: 5000 }));
+    expect(near.every(Number.isInteger)).toBe(true);
+    for (const { response, max } of problem.limits) expect(dot(response, near)).toBeLessThanOrEqual(max);
+    return dot(problem.gains, near) / dot(problem.gains, best);
+  });
+  expect(Math.min(...shares)).toBeGreaterThan(0.9);
+  expect(mean(shares)).toBeGreaterThan(0.98);
 });

@@ -4,10 +4,10 @@ import { withoutResidue } from "../../core/number-format.ts";
 import { type Bound, leverOf, rangeAround } from "../../methods/counterfactual/plans/actions.ts";
 import {
   cheapestChanges,
-  closestChanges,
   costOf,
   findAlternatives,
   gainSd,
+  nearlyClosestChanges,
   type PlanProblem,
 } from "../../methods/counterfactual/plans/search.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
@@ -279,7 +279,7 @@ export function createPlanner(
       return { plans: found.map((changes) => describePlan(prospect, changes, limitReached)), closest: null };
     }
     const closestUnder = (some: Chords) =>
-      planAlongChords(rules, some, (problem) => closestChanges(problem, { left: CLOSEST_WORK_LIMIT }));
+      planAlongChords(rules, some, (problem) => nearlyClosestChanges(problem, { left: CLOSEST_WORK_LIMIT }));
     // A bound that the student already breaks, and cannot mend, should not hide the changes that would help.
     const closest = closestUnder(chords) ?? closestUnder(chordsOf(prospect, true)) ?? none;
     return { plans: [], closest: describePlan(prospect, closest, limitReached) };

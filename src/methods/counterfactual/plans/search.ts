@@ -50,6 +50,7 @@ const KEPT_CUTS = 3;
 const NEAR_ENOUGH = 1e-3;
 /** Trying this many whole steps takes as long as one subproblem. */
 const STEPS_PER_SUBPROBLEM = 20;
+const MOST_SEARCHED_LEVERS = 4;
 const NEGLIGIBLE = 10 * FEASIBILITY_TOLERANCE;
 
 export function costOf(levers: readonly Lever[], changes: ArrayLike<number>, norm: CostNorm): number {
@@ -203,6 +204,11 @@ function choose({ min, max }: Branch, chosen: readonly number[], maxActions: num
   return { min: min.map(narrow), max: max.map(narrow), chosen };
 }
 
+function wholeBranch({ levers, counted = [], maxActions }: PlanProblem): Branch {
+  const whole = { min: levers.map(({ min }) => min), max: levers.map(({ max }) => max), chosen: [] };
+  return choose(whole, counted, maxActions);
+}
+
 /** The branches that rule out a relaxed plan's fault, the likelier one last; none if it has no fault. */
 function split(branch: Branch, changes: Float64Array, { levers, maxActions }: PlanProblem): Branch[] {
   const { min, max, chosen } = branch;
@@ -265,8 +271,7 @@ function branchAndBound(
   if (!problem) return null;
   const { levers } = problem;
   const solve = relaxer(problem, allowsShortfall);
-  const whole = { min: levers.map(({ min }) => min), max: levers.map(({ max }) => max), chosen: [] };
-  const open = [choose(whole, problem.counted ?? [], problem.maxActions)];
+  const open = [wholeBranch(problem)];
   if (!allowsShortfall && isLattice(problem) && budget.left-- > 0) {
     const root = solve(open[0], Infinity, NEAR_ENOUGH);
     return root && roundToSteps(problem, root.changes, budget);
@@ -290,6 +295,65 @@ export function cheapestChanges(problem: PlanProblem, budget: WorkBudget): Float
 /** The changes that come closest to the goal, or null if even the limits cannot be met. */
 export function closestChanges(problem: PlanProblem, budget: WorkBudget): Float64Array | null {
   return branchAndBound(problem, true, budget);
+}
+
+/** Makes the best exchange of steps, one lever's for up to two of another's, until none lessens the shortfall. */
+function exchangeSteps(problem: PlanProblem, start: Float64Array): Float64Array | null {
+  const { levers, limits, gains, requiredGain } = problem;
+  const changes = start.slice();
+  const isWithin = (value: number, { min, max }: { min: number; max: number }) =>
+    value >= min - NEGLIGIBLE && value <= max + NEGLIGIBLE;
+  const shortfallOf = () =>
+    levers.every((lever, j) => isWithin(changes[j], lever)) &&
+    limits.every((limit) => isWithin(dot(limit.response, changes), limit))
+      ? Math.max(0, requiredGain(gainSd(problem, changes)) - dot(gains, changes))
+      : Infinity;
+  let least = shortfallOf();
+  if (least === Infinity) return null;
+  // A step of each lever in the direction that helps.
+  const steps = levers.map(({ step }, j) => step * Math.sign(gains[j]));
+  for (let isBetter = true; isBetter; ) {
+    let best: Float64Array | undefined;
+    for (let up = 0; up < levers.length; up++) {
+      for (let down = 0; down < levers.length; down++) {
+        for (let count = 1; count <= 2; count++) {
+          const [raised, lowered] = [changes[up], changes[down]];
+          changes[down] = lowered - steps[down];
+          changes[up] = raised + count * steps[up];
+          const shortfall = shortfallOf();
+          if (shortfall < least * (1 - 1e-9)) [best, least] = [changes.slice(), shortfall];
+          changes[down] = lowered;
+          changes[up] = raised;
+        }
+      }
+    }
+    isBetter = best !== undefined;
+    if (best) changes.set(best);
+  }
+  return changes;
+}
+
+/**
+ * Like `closestChanges`, for when hundreds are wanted. Many levers in whole steps that share limits make a hard search,
+ * so there the relaxed changes are rounded and then improved.
+ */
+export function nearlyClosestChanges(given: PlanProblem, budget: WorkBudget): Float64Array | null {
+  const problem = presolve(given);
+  if (!problem) return null;
+  const { levers, limits } = problem;
+  if (levers.length > MOST_SEARCHED_LEVERS && limits.length > 0 && isLattice(problem)) {
+    const root = relaxer(problem, true)(wholeBranch(problem), Infinity);
+    const towardZero = (change: number, { step }: Lever) =>
+      step && Math.trunc(change / step + Math.sign(change) * 1e-6) * step + 0;
+    const found =
+      root &&
+      exchangeSteps(
+        problem,
+        root.changes.map((change, j) => towardZero(change, levers[j])),
+      );
+    if (found) return found;
+  }
+  return closestChanges(problem, budget);
 }
 
 /** The change of each variable acted on, by its index. A change of 0 holds a variable still, where it is set. */
