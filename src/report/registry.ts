@@ -40,6 +40,7 @@ import * as sem from "../methods/sem/words.ts";
 import * as tracing from "../methods/tracing/words.ts";
 import * as variableSearch from "../methods/variable-search/words.ts";
 import {
+  drawCourses,
   drawLeavers,
   drawProfile,
   drawRiskCalibration,
@@ -158,6 +159,7 @@ export const FIGURES = {
     leavers: drawLeavers,
     gaps: drawStudyGaps,
     profile: drawProfile,
+    courses: drawCourses,
   },
   weeklyStudy: { graph: drawWeeklyGraph, effects: drawWeeklyEffects },
   studyForecast: { risks: plotForecast },

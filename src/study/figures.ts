@@ -3,9 +3,10 @@
 import { formatNumber, formatPercent } from "../core/number-format.ts";
 import { counted } from "../core/wording.ts";
 import { rowOf } from "../methods/effects/figures.ts";
-import { drawGaps } from "../methods/groups/figures.ts";
+import { drawForest, drawGaps } from "../methods/groups/figures.ts";
 import { formatMean } from "../methods/groups/words.ts";
-import { sum } from "../numeric/summary.ts";
+import type { Estimate } from "../model/inference.ts";
+import { clamp, sum } from "../numeric/summary.ts";
 import { type DiagramEdge, drawDiagram, edgeLegend } from "../view/charts/diagram.ts";
 import { createScale, type Figure, swatchLegend } from "../view/charts/figure.ts";
 import { FIRM } from "../view/charts/graph.ts";
@@ -22,7 +23,14 @@ import type { StudyEvaluation } from "./forecast/scores.ts";
 import type { StudyRole } from "./measure/variables.ts";
 import type { StudyEdge } from "./stability.ts";
 import type { WeeklyStudy } from "./weeks/weeks.ts";
-import { nameIn, namesIn, rankEffects, stepWords, weeklyWords } from "./words/findings.ts";
+import {
+  findingsAcrossCourses,
+  nameIn,
+  namesIn,
+  rankEffects,
+  stepWords,
+  weeklyWords,
+} from "./words/findings.ts";
 import { outcomeWords } from "./words/names.ts";
 import { linkedToOutcome, shownStudy } from "./words/study.ts";
 
@@ -169,6 +177,30 @@ export const drawStudyGaps = (study: Study): Figure =>
   );
 
 /** The outcome against one behavior, in groups of students so that no point is one student's. */
+export function drawCourses(study: Study, { finding = 0 }: { readonly finding?: number } = {}): Figure {
+  const { courses, effect, factor } = findingsAcrossCourses(study)[finding];
+  const inStep = (value: number) => (study.passFail ? 100 * clamp(factor * value, -1, 1) : factor * value);
+  const scale = ([low, high]: readonly [number, number]) => [inStep(low), inStep(high)] as const;
+  const inSteps = ({ estimate, interval }: Estimate) => ({
+    estimate: inStep(estimate),
+    interval: scale(interval),
+  });
+  return drawForest(
+    {
+      ...inSteps(courses.pooled),
+      prediction: scale(courses.pooled.prediction),
+      effects: courses.groups.map((course) => ({
+        label: course.group.replaceAll("|", " "),
+        ...inSteps(course),
+      })),
+    },
+    {
+      title: `The effect of ${effect.label} (${stepWords(effect)}) in each course, with 95% intervals`,
+      axis: `Change in ${outcomeWords(study)}${study.passFail ? ", in percentage points" : ""}`,
+    },
+  );
+}
+
 export function drawProfile(study: Study, { variable }: { readonly variable?: string } = {}): Figure {
   const { passFail, effects, overview } = study;
   const { bands } =

@@ -5,7 +5,9 @@ import {
   constructVariables,
   fitRegression,
   poolEffects,
+  renderReport,
   simulateCourse,
+  summary,
   toRows,
 } from "../../src/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
@@ -73,6 +75,13 @@ describe("terms that a key pools", () => {
     const rows = varied.groups.map(({ estimate, se }) => ({ estimate, variance: se ** 2 }));
     expect(poolEffects(rows, { effect: "estimate", variance: "variance" })).toMatchObject(varied.pooled);
     expect([same.pooled.prediction[0] > 0, varied.pooled.prediction[0] < 0.4]).toEqual([true, true]);
+  });
+
+  it("are reported one by one, and pictured without the differences between them", () => {
+    expect(summary(found).replace(/\s+/g, " ")).toContain("In the 3 courses taken one by one");
+    expect(renderReport(found)).toContain("In a new course");
+    const [{ bands }] = found.overview.profiles;
+    for (const { outcome, expected } of bands) expect(Math.abs(outcome - expected)).toBeLessThan(4);
   });
 
   it("are each measured over their own dates", () => {

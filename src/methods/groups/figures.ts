@@ -36,11 +36,21 @@ export function drawGaps(
   });
 }
 
-export function drawForest({ effects, estimate, interval, prediction }: PooledEffect): Figure {
+export function drawForest(
+  {
+    effects,
+    estimate,
+    interval,
+    prediction,
+  }: Pick<PooledEffect, "effects" | "estimate" | "interval" | "prediction">,
+  { title, axis = "Effect" }: { readonly title?: string; readonly axis?: string } = {},
+): Figure {
   const shown = effects.slice(0, MOST_EFFECTS);
   return drawRowChart({
-    title: `${shown.length < effects.length ? `The first ${shown.length} of ` : ""}${effects.length} effects and their mean, with 95% intervals`,
-    axis: { title: "Effect" },
+    title:
+      title ??
+      `${shown.length < effects.length ? `The first ${shown.length} of ` : ""}${effects.length} effects and their mean, with 95% intervals`,
+    axis: { title: axis },
     rows: [
       ...shown.map((effect) => ({
         label: effect.label,

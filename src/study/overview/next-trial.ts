@@ -12,7 +12,7 @@ export interface NextTrial {
   readonly behavior: string | null;
   readonly level: string | null;
   readonly change: number | null;
-  /** Without a finding: the small improvement of the outcome that the trial could show. */
+  /** The mean change of the outcome that the trial could show: the finding's or, without one, a small improvement. */
   readonly gain: number | null;
   /** In both arms together, for a power of 80%, if every student who gets the offer takes it up. */
   readonly students: number;
@@ -38,7 +38,7 @@ export function proposeTrial(study: Finding, mayTry: (position: number) => boole
     const change = sign * Math.sign(estimate) * step.size;
     const plan = attempt(() => planTrial(study, { behavior, level: level ?? undefined, change }));
     if (!(plan instanceof CausalError))
-      return { behavior, level, change, gain: null, students: plan.students };
+      return { behavior, level, change, gain: plan.gain, students: plan.students };
   }
   const { mean, sd, r2, attrition } = trialBasis;
   const room = !passFail ? Infinity : sign > 0 ? 1 - mean : mean;

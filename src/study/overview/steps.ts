@@ -5,7 +5,9 @@ import { isCall } from "../../data/formula/tree.ts";
 import { countLevels } from "../../data/table/labels.ts";
 import { isZeroOne } from "../../model/frame.ts";
 import { fitGlm, linearPredictors } from "../../model/glm.ts";
+import type { Units } from "../../model/units.ts";
 import { unitSums } from "../../model/units.ts";
+import { gather } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { fillWithMean, observedValues } from "../../numeric/missing.ts";
@@ -13,6 +15,7 @@ import { clamp, countBelow, mean, sum } from "../../numeric/summary.ts";
 import { FEWEST_SHOWN, joinSmallParts, mayShow, shownParts } from "../../view/privacy.ts";
 import type { FoundEffect } from "../estimate/effects.ts";
 import type { Cohort, CohortVariable } from "../measure/cohort.ts";
+import { createWithin } from "../measure/groups.ts";
 
 /**
  * An effect over a round step near one standard deviation, or from one level to another. For a pass/fail outcome it is
@@ -40,7 +43,7 @@ export interface Band {
   /** Whether the behavior comes in whole numbers. */
   readonly whole: boolean;
   readonly students: number;
-  /** Their mean behavior and outcome. */
+  /** Their mean behavior and outcome. Where students are compared within groups, so are the bands. */
   readonly behavior: number;
   readonly outcome: number;
   /** For a number, the mean outcome that the estimate implies if all students did that much. */
@@ -113,11 +116,29 @@ function sumByCode(codes: Int32Array, count: number, columns: Columns) {
   }));
 }
 
-function bandLevels({ levels, values }: CohortVariable, outcome: Float64Array): Band[] {
+/** Each student's outcome, given their band. */
+type Outcomes = (codes: Int32Array, count: number) => Float64Array;
+
+/** The mean outcome that each band would have if all were spread alike over the groups: pooled means can run the other way. */
+function adjustForGroups(outcome: Float64Array, groups: readonly Units[], passFail: boolean): Outcomes {
+  if (groups.length === 0) return () => outcome;
+  const within = createWithin(groups);
+  return (codes, count) => {
+    const bands = Array.from({ length: count }, (_, band) =>
+      within(Float64Array.from(codes, (code) => Number(code === band))),
+    );
+    const gaps = gather(fitGlm(bands, within(outcome)).slopes, codes);
+    const shift = mean(outcome) - mean(gaps);
+    return gaps.map((gap) => (passFail ? clamp(gap + shift, 0, 1) : gap + shift));
+  };
+}
+
+function bandLevels({ levels, values }: CohortVariable, outcomesBy: Outcomes): Band[] {
   const names = levels ?? ["0", "1"];
-  const codes = Int32Array.from(outcome, (_, row) =>
+  const codes = Int32Array.from(values[0], (_, row) =>
     Number.isNaN(values[0][row]) ? names.length : values.findIndex((column) => column[row] === 1) + 1,
   );
+  const outcome = outcomesBy(codes, names.length + 1);
   return shownParts(sumByCode(codes, names.length + 1, [outcome, outcome]), ({ students }) => students)
     .filter(({ code }) => code < names.length)
     .map(({ code, students, outcome: total }) => ({
@@ -135,7 +156,7 @@ function bandLevels({ levels, values }: CohortVariable, outcome: Float64Array): 
 function bandNumbers(
   own: Float64Array,
   sd: number,
-  outcome: Float64Array,
+  outcomesBy: Outcomes,
   expect: (value: number) => number,
 ): Band[] {
   // The outcomes of a few students without a value would follow by subtraction, so they count as average.
@@ -146,7 +167,7 @@ function bandNumbers(
     const below = countBelow(cuts, value);
     return Number.isNaN(value) ? cuts.length + 1 : below + Number(cuts[below] === value);
   });
-  const parts = sumByCode(codes, cuts.length + 2, [values, outcome]).slice(0, -1);
+  const parts = sumByCode(codes, cuts.length + 2, [values, outcomesBy(codes, cuts.length + 2)]).slice(0, -1);
   const runs = joinSmallParts(
     parts.filter(({ students }) => students > 0),
     ({ students }) => students,
@@ -215,12 +236,14 @@ export function createSteps(cohort: Cohort, imputed: Columns, found: readonly Fo
 
   function bandsOf({ effect, variable, slope }: FoundEffect): Band[] {
     const own = variables[variable];
-    if (own.levels || chooseStep(own, effect.sd).unit === "flag") return bandLevels(own, outcome);
+    const groups = cohort.groups.filter(({ columns }) => effect.adjustedFor.includes(columns[0]));
+    const outcomesBy = adjustForGroups(outcome, groups, passFail);
+    if (own.levels || chooseStep(own, effect.sd).unit === "flag") return bandLevels(own, outcomesBy);
     const [center, average] = [mean(columnsOf(own)[0]), mean(outcome)];
     const shift = (value: number) => (effect.estimate / slope.scale) * value;
     // Log-odds are counted from the mean, since a variable may lie far from 0.
     const fromCenter = logOdds && meanChance(without(logOdds, variable).map((rest) => rest + shift(center)));
-    return bandNumbers(own.values[0], effect.sd, outcome, (value) =>
+    return bandNumbers(own.values[0], effect.sd, outcomesBy, (value) =>
       fromCenter ? fromCenter(shift(value - center)) : average + effect.estimate * (value - center),
     );
   }

@@ -4,7 +4,7 @@ import { formatInterval, formatNumber, formatSigned } from "../../core/number-fo
 import { counted, listWords } from "../../core/wording.ts";
 import { formatChange } from "../../methods/groups/words.ts";
 import type { Estimate } from "../../model/inference.ts";
-import { clamp } from "../../numeric/summary.ts";
+import { clamp, extent } from "../../numeric/summary.ts";
 import {
   type Content,
   type Description,
@@ -174,6 +174,28 @@ function describeSubgroups(study: Study): string[] {
   });
 }
 
+/** Each finding that has an estimate in several courses, with the factor that turns those into its step. */
+export function findingsAcrossCourses({ acrossCourses, effects }: Study) {
+  return acrossCourses.flatMap((courses) => {
+    const effect = effects.find(
+      ({ variable, level }) => variable === courses.variable && level === courses.level,
+    );
+    return effect ? [{ courses, effect, factor: effect.step.estimate / effect.estimate }] : [];
+  });
+}
+
+function describeCourses(study: Study): string[] {
+  return findingsAcrossCourses(study).map(({ courses: { groups, pValue, pooled }, effect, factor }) => {
+    const range = (ends: readonly number[]) =>
+      inUnits(study, ...ends.map((end) => (study.passFail ? clamp(factor * end, -1, 1) : factor * end)));
+    const [low, high] = pooled.prediction;
+    return join(
+      `In the ${groups.length} courses taken one by one, the effect of ${effectName(effect)} runs from ${range(extent(groups.map(({ estimate }) => estimate)))}${pValue === null ? "" : pValue < 0.05 ? ", which is more difference than chance explains" : ", which chance could explain"}.`,
+      `In a new course, expect ${range(pooled.prediction)}${low * high > 0 ? "" : ", so it may not hold there"}.`,
+    );
+  });
+}
+
 function correlatesClearly({ rows }: Study, { unadjusted, standardized, estimate }: StudyEffect): boolean {
   return Math.abs((unadjusted * standardized) / estimate) * Math.sqrt(rows) > CLEAR_Z;
 }
@@ -225,6 +247,7 @@ export function describeFindings(study: Study): Content {
   return [
     list(causes.length > 0 ? causes : [none], "findings"),
     list([
+      ...describeCourses(study),
       ...describeSubgroups(study),
       ...describeUnsupported(
         study,

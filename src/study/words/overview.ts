@@ -75,6 +75,9 @@ export function describeWho(study: Study): Content {
   ];
 }
 
+/** A trial's gain is worth a sentence below this share of the finding's. */
+const SAME_GAIN = 0.75;
+
 export function describeTrial(study: Study): Content {
   const { trial, eligible } = study.overview;
   if (!trial) return false;
@@ -92,6 +95,9 @@ export function describeTrial(study: Study): Content {
       ? `Test the finding before relying on it: offer students help to ${aim}. A trial with ${size} the effect if all take up the offer.`
       : `No finding points to a change that is worth testing first. To learn whether a change to the course works, try it: a trial with ${size} a change of ${inUnits(study, trial.gain ?? 0)} in ${outcomeWords(study)}.`,
     effect ? "If only half do, it takes about four times as many." : null,
+    effect && Math.abs((trial.gain ?? 0) / effect.step.estimate) < SAME_GAIN
+      ? `It is planned for an average change of only ${inUnits(study, trial.gain ?? 0)}, since returns diminish and some students have little room to change.`
+      : null,
     trial.students > eligible && "This study had fewer students, so plan on several terms.",
   );
 }
@@ -112,7 +118,7 @@ export function describeLeavers(
           : []),
       ])}.`,
       medianDay !== null &&
-        `At least half of them were gone ${medianDay > 0 ? `by day ${medianDay}` : "by the start"}.`,
+        `At least half of them ${silent > 0 ? "had fallen silent" : "were gone"} ${medianDay > 0 ? `by day ${medianDay}` : "by the start"}.`,
       "What they did not do after leaving caused nothing, so the findings leave them out.",
       later > 0 && `They do cover ${formatNumber(later)} who left only after the days studied.`,
     ),
@@ -156,7 +162,7 @@ export function describeProfiles(study: Study, page: Page<"profile">): Content {
   return [
     paragraph(
       profiles.length > 0 &&
-        `This is what happened to the students studied${groups.length > 0 ? `, whatever their ${namesIn(study, groups)}` : ""}. ${
+        `This is what happened to the students studied${groups.length > 0 ? `, with the differences between each ${namesIn(study, groups)} taken out` : ""}. ${
           effects.some(({ supported }) => supported)
             ? "Those who do more differ in other ways too, so the differences are not the size of the effect."
             : "These are the closest links, and not findings."

@@ -22,7 +22,14 @@ import type { StudyModel } from "../forecast/model.ts";
 import type { StudyEvaluation } from "../forecast/scores.ts";
 import type { WeeklyStudy } from "../weeks/weeks.ts";
 import { describeAdvice } from "./advice.ts";
-import { describeFindings, formatChanges, namesIn, rankEffects, stepWords } from "./findings.ts";
+import {
+  describeFindings,
+  findingsAcrossCourses,
+  formatChanges,
+  namesIn,
+  rankEffects,
+  stepWords,
+} from "./findings.ts";
 import { outcomeWords, plainName } from "./names.ts";
 import {
   describeLeavers,
@@ -152,7 +159,7 @@ export function shownStudy(study: Study, audience?: Audience): Study {
       own,
     ),
   );
-  return Object.assign({ groups: [], traits: [], together: [], subgroups: [] }, study, {
+  return Object.assign({ groups: [], traits: [], together: [], subgroups: [], acrossCourses: [] }, study, {
     effects: effects.filter(({ step }) => audience?.individuals || !step.rare),
   });
 }
@@ -177,7 +184,7 @@ function describeFormulas(study: Study): Content {
 
 export function describeStudy(
   given: Study,
-  page: Page<"graph" | "effects" | "leavers" | "gaps" | "profile">,
+  page: Page<"graph" | "effects" | "leavers" | "gaps" | "profile" | "courses">,
 ): Description {
   const study = shownStudy(given, page);
   const hasOverview = Boolean(study.overview);
@@ -202,6 +209,10 @@ export function describeStudy(
         section("Gaps between groups", describeStudyGaps(study, page)),
         section("The outcome against behavior", describeProfiles(study, page)),
       ],
+      section(
+        "Course by course",
+        findingsAcrossCourses(study).map((_, finding) => page.figure("courses", { finding })),
+      ),
       section("For the analyst: every effect", describeEffects(study, page)),
       section("What was assumed or left out", describeAssumptions(study), list(wordNotes(study.notes, page))),
       section("How the variables are linked", describeGraph(study, page)),
