@@ -52,6 +52,9 @@ describe("what was added since the fit", () => {
     const { model } = lfa(rows, { factors: ["direction"] }).best;
     const { intercept } = model.skills.find(({ skill }) => skill === "volume");
     const step = { student: "new", item: "q999" };
+    expect(chancesOf(predictAfm(model, [...rows, { ...rows[0], ...step }])).slice(0, -1)).toEqual(
+      chancesOf(predictAfm(model, rows, { skillModel: model.reading.skillModel })),
+    );
     expectClose(chancesOf(predictAfm(model, [{ ...step, skill: "volume" }])), [sigmoid(intercept)]);
     expectClose(chancesOf(predictAfm(model, [step])), [
       sigmoid(median(model.skills.map((skill) => skill.intercept))),

@@ -102,8 +102,11 @@ function fillUnlisted(
   const own = hasColumn(log, skillName)
     ? readLabels(log, skillName)
     : { codes: new Int32Array(size), levels: [UNLISTED] };
-  const { codes, levels } = stackLabels(assigned, own);
-  return { codes: assigned.codes.map((_, row) => codes[isListed(row) ? row : size + row]), levels };
+  const ownCode = (row: number) => (own.codes[row] < 0 ? -1 : assigned.levels.length + own.codes[row]);
+  return {
+    codes: assigned.codes.map((code, row) => (isListed(row) ? code : ownCode(row))),
+    levels: [...assigned.levels, ...own.levels],
+  };
 }
 
 /**

@@ -127,7 +127,7 @@ class HeldOutSearch {
     const skills = this.skillsOf(scorer.start);
     const splits = holdOutStudents(studentNames.length, correct.length, plan.seed);
     this.folds = splits.map((split, done) => {
-      reportProgress(plan, "folds", done, splits.length);
+      reportProgress(plan, "search folds", done, splits.length);
       const training = { used: Uint8Array.from(student, (s) => split.weights[s]), byStudent: true };
       const own = new ModelScorer(log, sets, plan, training);
       const logits = this.predictLogits(own.start, training);
