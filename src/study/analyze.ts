@@ -237,7 +237,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       ...noteCurves(found, regressions.nonlinear),
       ...noteUnusedMarks(within, spec),
       ...noteMarkFormulas(cohort, spec),
-      ...noteUnusedActions(found, actionable),
+      ...noteUnusedActions(found, actionable, spec),
     ],
   };
 }

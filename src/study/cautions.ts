@@ -30,13 +30,14 @@ export function noteMarkFormulas({ variables }: Cohort, spec: Spec): Note[] {
 export function noteUnusedActions(
   effects: readonly FoundEffect[],
   actionable: ReadonlyMap<number, AllowedAction>,
+  { better }: Spec,
 ): Note[] {
   return effects.flatMap(({ variable, effect }): Note[] => {
     const action = actionable.get(variable);
     const name = quote(effect.variable);
     // With stronger evidence, the sign of an estimate that may be nothing is not worth a warning.
     const hasSign = effect.evidence === "adjusted" || effect.interval[0] * effect.interval[1] > 0;
-    if (action && hasSign && goesAgainst(action, effect.estimate)) {
+    if (action && hasSign && goesAgainst(action, effect.estimate, better)) {
       const sign = effect.estimate > 0 ? "positive" : "negative";
       const message = `${name} may only go ${action.direction}, but the sign of its estimate (${sign}, ${roundForText(effect.estimate)}) goes against that direction, so it is not advised.`;
       return [{ code: "sign-against-direction", message }];

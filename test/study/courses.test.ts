@@ -116,6 +116,49 @@ describe("terms that a key pools", () => {
   });
 });
 
+describe("measures of the same events", () => {
+  /** Four assignments, which the able hand in earlier. */
+  function drawDeadlines(seed) {
+    const { normal, uniform } = createRandom(seed);
+    const students = Array.from({ length: 500 }, (_, i) => ({ student: `s${i}`, ability: normal() }));
+    const events = students.flatMap(({ student, ability }) =>
+      [10, 20, 30, 40].map((due) => ({ student, time: due - 4 - ability + uniform() })),
+    );
+    return {
+      students: students.map((row) => ({ ...row, exam: 60 + 6 * row.ability + 5 * normal() })),
+      events,
+    };
+  }
+
+  it("never say that a longer silence helps", () => {
+    const { students, events } = drawDeadlines(1);
+    const options = { events, outcome: "exam", timeUnit: "days", cutoff: 42, replicates: 20 };
+    const [effect] = analyze(students, { ...options, variables: { idle: "min(daysLeft())" } }).effects;
+    expect([effect.estimate > 0, effect.supported, effect.doubt]).toEqual([true, false, "silence"]);
+  });
+
+  it("make no claim of a sign that only holding their total fixed gives", () => {
+    const { normal, uniform } = createRandom(2);
+    const counts = Array.from({ length: 600 }, () => [0, 1].map(() => 1 + Math.floor(12 * uniform())));
+    const students = counts.map(([views, posts], i) => ({
+      student: `s${i}`,
+      exam: views + 3 * posts + 4 * normal(),
+    }));
+    const events = counts.flatMap((own, i) =>
+      ["view", "post"].flatMap((type, k) =>
+        Array.from({ length: own[k] }, () => ({ student: `s${i}`, type })),
+      ),
+    );
+    const variables = { events: "count()", views: 'count(type == "view")' };
+    const knowledge = { tiers: [["events"], ["views"], ["exam"]] };
+    const views = effectOf(
+      analyze(students, { events, variables, knowledge, outcome: "exam", replicates: 20 }),
+      "views",
+    );
+    expect([views.estimate < 0, views.supported, views.doubt]).toEqual([true, false, "overlap"]);
+  });
+});
+
 describe("copies of one record", () => {
   const course = simulateCourse({ scenario: "plain", seed: 2, students: 120 });
   const copy = (table) =>

@@ -1,6 +1,7 @@
 // Each behavior's effect on the outcome, under every orientation of the graph.
 
 import { attempt, CausalError } from "../../core/error.ts";
+import { printFormula } from "../../data/formula/print.ts";
 import type { ResolvedKnowledge } from "../../graph/knowledge.ts";
 import type { MarkedGraph, Pair } from "../../graph/marks.ts";
 import { adjacentPairs, copyMarks, removeEdges } from "../../graph/marks.ts";
@@ -10,6 +11,7 @@ import { slopesFrom } from "../../numeric/least-squares.ts";
 import { fillWithMean, observedValues } from "../../numeric/missing.ts";
 import { extent, quantile, standardDeviation } from "../../numeric/summary.ts";
 import type { Replicate, Structure } from "../discover.ts";
+import { mayOverlap } from "../measure/activity.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import { CLEAR_Z, FAMILY_LEVEL, MOST_WITHIN_ERROR_RATIO, ROBUST_Z } from "../policy.ts";
 import { type Orientation, orientationsAt, unsettledNeighbors } from "./adjustment.ts";
@@ -28,10 +30,19 @@ import type { WithinSlope, WithinStudents } from "./within-student.ts";
 export type Evidence = "withinStudent" | "beyondEngagement" | "adjusted" | "association";
 
 /**
- * Why a relation is not claimed: a hidden trait, leaving, or behaviors that move together explain it as well; marks
- * change what students do next; it does not hold within students; or it rests on a handful of them.
+ * Why a relation is not claimed: a hidden trait, leaving, or behaviors that move together explain it as well; its sign
+ * hangs on other measures of the same events; it says that a longer silence helps; marks change what students do next; it does not hold within students; or
+ * it rests on a handful of them.
  */
-export type Doubt = "engagement" | "leaving" | "together" | "feedback" | "notWithinStudent" | "fewStudents";
+export type Doubt =
+  | "engagement"
+  | "leaving"
+  | "together"
+  | "overlap"
+  | "silence"
+  | "feedback"
+  | "notWithinStudent"
+  | "fewStudents";
 
 /** What one more unit of a behavior does to the outcome; for a pass/fail outcome, to the chance of passing. */
 export interface StudyEffect {
@@ -147,6 +158,7 @@ export interface EffectInput {
   readonly regressions: Regressions;
   readonly resampled: ReturnType<typeof collectResampledEffects>;
   readonly within: WithinStudents | null;
+  readonly better: "higher" | "lower";
   /** Where leaving was inferred: 1 for the students who were surely there to the end. */
   readonly wasThere: Float64Array | null;
 }
@@ -277,11 +289,32 @@ function preferWithin({ cohort, regressions, within }: EffectInput, found: Found
   };
 }
 
+/**
+ * Whether a slope turns round once other measures of the same events are let go. Nobody can change one such measure
+ * alone: at equal submissions, more days since the last one only means that it came early.
+ */
+function hangsOnOverlap(
+  { cohort: { variables }, regressions }: EffectInput,
+  { question, slope }: FoundEffect,
+): boolean {
+  const { expression } = variables[question.variable];
+  const adjustFor = question.adjustFor.filter((node) => {
+    const other = variables[node];
+    return !(
+      expression &&
+      other.role === "behavior" &&
+      other.expression &&
+      mayOverlap(expression, other.expression)
+    );
+  });
+  if (adjustFor.length === question.adjustFor.length) return false;
+  return regressions.slopeOf({ ...question, adjustFor }).estimate * slope.estimate <= 0;
+}
+
 /** What else explains an effect that has passed its test. */
-function findWeakness(
-  { regressions, wasThere }: EffectInput,
-  { question, within }: FoundEffect,
-): Doubt | null {
+function findWeakness(input: EffectInput, found: FoundEffect): Doubt | null {
+  const [{ regressions, wasThere }, { question, within }] = [input, found];
+  if (!within && hangsOnOverlap(input, found)) return "overlap";
   if (!within && wasThere && regressions.zAmong(question, wasThere) < Z_95) return "leaving";
   return (within ? within.zWithoutHandful() : regressions.zAmong(question)) < ROBUST_Z ? "fewStudents" : null;
 }
@@ -294,6 +327,13 @@ function goesWithOutcome({ cohort, regressions }: EffectInput, { variable, quest
     inferSlope([fitWithin(regressions.comparison, [column, ...regressions.earlier])], 0, "a behavior"),
   );
   return !(slope instanceof CausalError) && slope.pValue < 2 * FAMILY_LEVEL;
+}
+
+/** A longer time since the last event is nothing that a student does. Where it seems to help, it stands for finishing early. */
+function favorsSilence({ cohort, better }: EffectInput, { variable, effect }: FoundEffect): boolean {
+  const { expression } = cohort.variables[variable];
+  const isSilence = expression !== null && printFormula(expression) === "min(daysLeft())";
+  return isSilence && (better === "lower" ? effect.interval[1] < 0 : effect.interval[0] > 0);
 }
 
 export function withDoubt(found: FoundEffect, doubt: Doubt | null): FoundEffect {
@@ -314,11 +354,13 @@ export function estimateEffects(input: EffectInput): FoundEffect[] {
   return found.map((entry, i) => {
     const supported = corrected[i] < FAMILY_LEVEL;
     const mayBeNothing = entry.effect.interval[0] * entry.effect.interval[1] <= 0;
-    const doubt = supported
-      ? (entry.effect.doubt ?? findWeakness(input, entry))
-      : mayBeNothing && goesWithOutcome(input, entry)
-        ? "engagement"
-        : entry.effect.doubt;
+    const doubt = favorsSilence(input, entry)
+      ? "silence"
+      : supported
+        ? (entry.effect.doubt ?? findWeakness(input, entry))
+        : mayBeNothing && goesWithOutcome(input, entry)
+          ? "engagement"
+          : entry.effect.doubt;
     return withDoubt({ ...entry, effect: { ...entry.effect, pValue: corrected[i], supported } }, doubt);
   });
 }

@@ -1,5 +1,6 @@
 // The order of a study's steps, from the cohort's columns to its graph and effects.
 
+import { attempt, CausalError } from "../../core/error.ts";
 import { reportProgress } from "../../core/progress.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { findStructure, readKnowledge } from "../discover.ts";
@@ -30,7 +31,7 @@ function groupUnsupported(
   return { found, together };
 }
 
-export function findEffects(cohort: Cohort, prepared: Prepared) {
+function findAll(cohort: Cohort, prepared: Prepared) {
   const { measured, leaving, spec } = prepared;
   const { tiers, resolved: knowledge } = readKnowledge(spec.knowledge, measured, cohort);
   const { imputations, centered } = completeColumns(cohort);
@@ -58,6 +59,7 @@ export function findEffects(cohort: Cohort, prepared: Prepared) {
     resampled,
     within,
     wasThere,
+    better: spec.better,
   });
   const { found, together } = groupUnsupported(cohort, imputations[0], regressions, estimated);
   const position = ({ effect }: FoundEffect) =>
@@ -77,4 +79,17 @@ export function findEffects(cohort: Cohort, prepared: Prepared) {
     within,
     imputed: imputations[0],
   };
+}
+
+export function findEffects(cohort: Cohort, prepared: Prepared): ReturnType<typeof findAll> {
+  const { rows, individuals } = cohort;
+  if (individuals.count === rows) return findAll(cohort, prepared);
+  const found = attempt(() => findAll(cohort, prepared));
+  if (!(found instanceof CausalError)) return found;
+  if (found.code !== "too-few-rows") throw found;
+  // The engine speaks of clusters, which here are sets of copies that the user never named.
+  throw new CausalError(
+    "too-few-rows",
+    `The logs of the ${rows} students are copies of only ${individuals.count}, which are too few for this outcome and so many variables. Give fewer variables.`,
+  );
 }

@@ -36,7 +36,7 @@ import {
 import type { Spec } from "../spec.ts";
 import { createWithin } from "./groups.ts";
 import type { Measured, MeasuredVariable } from "./variables.ts";
-import { isAmount } from "./variables.ts";
+import { daysRead, isAmount } from "./variables.ts";
 
 export interface EventKind {
   readonly column: string;
@@ -87,10 +87,20 @@ function listKinds(log: Log, variables: readonly MeasuredVariable[], options: Ke
 }
 
 /** Whether a formula may count events of this kind. */
-export function mayCount(formula: Expression | null, { column, value }: EventKind): boolean {
+export function mayCount(formula: Expression | null, { column, value }: Omit<EventKind, "formula">): boolean {
   const own =
     formula && eventKindsOf(formula).find((kind) => kind.column.toLowerCase() === column.toLowerCase());
   return formula !== null && (own?.values.includes(value) ?? true);
+}
+
+/** Whether two formulas may read the very same events: neither their kinds nor their days keep them apart. */
+export function mayOverlap(a: Expression, b: Expression): boolean {
+  const [first, second] = [daysRead(a), daysRead(b)];
+  return (
+    first.from < second.to &&
+    second.from < first.to &&
+    eventKindsOf(a).every(({ column, values }) => values.some((value) => mayCount(b, { column, value })))
+  );
 }
 
 const measureAll = (log: Log, formulas: readonly string[]): Float64Array[] =>

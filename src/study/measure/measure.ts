@@ -110,11 +110,15 @@ function formulasOf(log: OpenLog | null, spec: Spec): Readonly<Record<string, st
   return variables ?? proposeStandard(log, spec.log);
 }
 
-function checkGoal({ goal, actions, eventActions }: Spec, { passFail }: Population): void {
-  if (passFail && goal !== undefined && !(goal > 0 && goal <= 1)) {
+function checkGoal({ goal, actions, eventActions, better }: Spec, { passFail }: Population): void {
+  if (
+    passFail &&
+    goal !== undefined &&
+    !(better === "lower" ? goal >= 0 && goal < 1 : goal > 0 && goal <= 1)
+  ) {
     throw new CausalError(
       "invalid-option",
-      `The outcome is pass/fail, so goal must be 1, for passing; got ${goal}.`,
+      `The outcome is pass/fail, so goal must be ${better === "lower" ? 0 : 1}, the better result; got ${goal}.`,
     );
   }
   if (passFail || goal !== undefined || !(actions ?? eventActions)) return;

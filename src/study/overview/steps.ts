@@ -7,7 +7,6 @@ import { isZeroOne } from "../../model/frame.ts";
 import { fitGlm, linearPredictors } from "../../model/glm.ts";
 import type { Units } from "../../model/units.ts";
 import { unitSums } from "../../model/units.ts";
-import { gather } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { fillWithMean, observedValues } from "../../numeric/missing.ts";
@@ -116,29 +115,25 @@ function sumByCode(codes: Int32Array, count: number, columns: Columns) {
   }));
 }
 
-/** Each student's outcome, given their band. */
-type Outcomes = (codes: Int32Array, count: number) => Float64Array;
-
-/** The mean outcome that each band would have if all were spread alike over the groups: pooled means can run the other way. */
-function adjustForGroups(outcome: Float64Array, groups: readonly Units[], passFail: boolean): Outcomes {
-  if (groups.length === 0) return () => outcome;
+/** The outcome without the differences between groups at equal behavior, since pooled means can run against a finding. */
+function adjustForGroups(outcome: Float64Array, behavior: Columns, groups: readonly Units[]): Float64Array {
+  if (groups.length === 0) return outcome;
   const within = createWithin(groups);
-  return (codes, count) => {
-    const bands = Array.from({ length: count }, (_, band) =>
-      within(Float64Array.from(codes, (code) => Number(code === band))),
-    );
-    const gaps = gather(fitGlm(bands, within(outcome)).slopes, codes);
-    const shift = mean(outcome) - mean(gaps);
-    return gaps.map((gap) => (passFail ? clamp(gap + shift, 0, 1) : gap + shift));
-  };
+  const { slopes } = fitGlm(behavior.map(within), within(outcome));
+  const adjusted = within(outcome).slice();
+  for (const [j, values] of behavior.entries()) {
+    addScaled(adjusted, values, slopes[j]);
+    addScaled(adjusted, within(values), -slopes[j]);
+  }
+  const shift = mean(outcome) - mean(adjusted);
+  return adjusted.map((value) => value + shift);
 }
 
-function bandLevels({ levels, values }: CohortVariable, outcomesBy: Outcomes): Band[] {
+function bandLevels({ levels, values }: CohortVariable, outcome: Float64Array): Band[] {
   const names = levels ?? ["0", "1"];
-  const codes = Int32Array.from(values[0], (_, row) =>
+  const codes = Int32Array.from(outcome, (_, row) =>
     Number.isNaN(values[0][row]) ? names.length : values.findIndex((column) => column[row] === 1) + 1,
   );
-  const outcome = outcomesBy(codes, names.length + 1);
   return shownParts(sumByCode(codes, names.length + 1, [outcome, outcome]), ({ students }) => students)
     .filter(({ code }) => code < names.length)
     .map(({ code, students, outcome: total }) => ({
@@ -156,7 +151,7 @@ function bandLevels({ levels, values }: CohortVariable, outcomesBy: Outcomes): B
 function bandNumbers(
   own: Float64Array,
   sd: number,
-  outcomesBy: Outcomes,
+  outcome: Float64Array,
   expect: (value: number) => number,
 ): Band[] {
   // The outcomes of a few students without a value would follow by subtraction, so they count as average.
@@ -167,7 +162,7 @@ function bandNumbers(
     const below = countBelow(cuts, value);
     return Number.isNaN(value) ? cuts.length + 1 : below + Number(cuts[below] === value);
   });
-  const parts = sumByCode(codes, cuts.length + 2, [values, outcomesBy(codes, cuts.length + 2)]).slice(0, -1);
+  const parts = sumByCode(codes, cuts.length + 2, [values, outcome]).slice(0, -1);
   const runs = joinSmallParts(
     parts.filter(({ students }) => students > 0),
     ({ students }) => students,
@@ -237,14 +232,18 @@ export function createSteps(cohort: Cohort, imputed: Columns, found: readonly Fo
   function bandsOf({ effect, variable, slope }: FoundEffect): Band[] {
     const own = variables[variable];
     const groups = cohort.groups.filter(({ columns }) => effect.adjustedFor.includes(columns[0]));
-    const outcomesBy = adjustForGroups(outcome, groups, passFail);
-    if (own.levels || chooseStep(own, effect.sd).unit === "flag") return bandLevels(own, outcomesBy);
+    const adjusted = adjustForGroups(outcome, columnsOf(own), groups);
+    const asChances = (bands: Band[]) =>
+      passFail ? bands.map((band) => ({ ...band, outcome: clamp(band.outcome, 0, 1) })) : bands;
+    if (own.levels || chooseStep(own, effect.sd).unit === "flag") return asChances(bandLevels(own, adjusted));
     const [center, average] = [mean(columnsOf(own)[0]), mean(outcome)];
     const shift = (value: number) => (effect.estimate / slope.scale) * value;
     // Log-odds are counted from the mean, since a variable may lie far from 0.
     const fromCenter = logOdds && meanChance(without(logOdds, variable).map((rest) => rest + shift(center)));
-    return bandNumbers(own.values[0], effect.sd, outcomesBy, (value) =>
-      fromCenter ? fromCenter(shift(value - center)) : average + effect.estimate * (value - center),
+    return asChances(
+      bandNumbers(own.values[0], effect.sd, adjusted, (value) =>
+        fromCenter ? fromCenter(shift(value - center)) : average + effect.estimate * (value - center),
+      ),
     );
   }
   return { stepOf, bandsOf };

@@ -111,6 +111,9 @@ const DOUBTS: Readonly<Record<Exclude<Doubt, "together">, string>> = {
     "general engagement explains it as well: students who do more of one thing do more of everything",
   leaving:
     "it is not clear among those who were active to the end, so students leaving could explain it as well",
+  overlap:
+    "the direction turns round with which other measures of the same events are held alike, so it is no guide",
+  silence: "a longer silence is nothing that a student does, and may only mean finishing early",
   feedback: "marks change what students do next in this course, so the cause may run the other way",
   notWithinStudent: "the same student's marks do not bear it out, so it may only reflect who does it",
   fewStudents: "it rests on a handful of students, and is gone without them",
