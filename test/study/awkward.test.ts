@@ -24,7 +24,7 @@ const expectSameEffects = (found, expected) =>
   expect(found.effects.map(({ estimate }) => estimate)).toEqual(estimatesOf(expected));
 
 describe("a key of several columns", () => {
-  it("does what one id does with the term as a group, in a study, its forecasts and their evaluation", () => {
+  it("does what one id does with the term as background, in a study, its forecasts and their evaluation", () => {
     const course = draw("feedback");
     const ids = course.roster.map(({ student }) => student).sort();
     const split = (rows) =>
@@ -33,15 +33,16 @@ describe("a key of several columns", () => {
         return { ...row, term: at < 100 ? "fall" : "spring", student: `u${100 + (at % 100)}` };
       });
     const [roster, events, assessments] = [course.roster, course.events, course.assessments].map(split);
+    const background = ["gpa", "term"];
     const withTerms = course.roster.map((row, at) => ({ ...row, term: roster[at].term }));
     const single = studyOf(
       course,
-      { assessments: course.assessments, decisionDay: 28, cluster: "term" },
+      { assessments: course.assessments, decisionDay: 28, background },
       withTerms,
     );
     const keyed = studyOf(
       course,
-      { student: ["term", "student"], events, assessments, decisionDay: 28 },
+      { student: ["term", "student"], events, assessments, decisionDay: 28, background },
       roster,
     );
     expectSameEffects(keyed, single);
@@ -54,7 +55,7 @@ describe("a key of several columns", () => {
       roster.map(({ term, student }) => `${term}|${student}`),
     );
     expect(evaluateStudy(model, roster, { events, start })).toEqual(
-      evaluateStudy(single.model, course.roster, { events: course.events, start }),
+      evaluateStudy(single.model, withTerms, { events: course.events, start }),
     );
   });
 });
