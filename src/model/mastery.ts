@@ -29,8 +29,11 @@ export const ALL_RIGHT = 1023;
 
 export const NO_PRACTICE: PracticeRecord = { answers: 0, recent: 0, earned: 0 };
 
+/** Corbett and Anderson's (1995) threshold on P(known). */
+export const USUAL_MASTERY = 0.95;
+
 /** The option `mastery`: the estimate of knowledge from which a skill can count as mastered. */
-export const masteryField = () => ({ mastery: optional(aNumber({ above: 0, below: 1 }), 0.95) });
+export const masteryField = () => ({ mastery: optional(aNumber({ above: 0, below: 1 }), USUAL_MASTERY) });
 
 /** The schemas of a saved `PracticeRecord`. */
 export const practiceFields = () => ({
@@ -64,6 +67,11 @@ export function recordAnswer(
  */
 export function isMastered({ earned }: PracticeRecord, known: number, threshold: number): boolean {
   return Math.min(earned, known) >= threshold;
+}
+
+/** Whether ten right answers running have not earned mastery, so that the threshold may be beyond the model's reach. */
+export function isOutOfReach({ recent, earned }: PracticeRecord, threshold: number): boolean {
+  return recent === ALL_RIGHT && earned < threshold;
 }
 
 /** The option `review`: the share of its usual chance of a right answer below which a mastered skill is due. */

@@ -38,6 +38,8 @@ import * as regression from "../methods/regression/words.ts";
 import { plotPathDiagram } from "../methods/sem/figures.ts";
 import * as sem from "../methods/sem/words.ts";
 import * as tracing from "../methods/tracing/words.ts";
+import { plotSkillTable } from "../methods/tutor/figures.ts";
+import * as tutor from "../methods/tutor/words.ts";
 import * as variableSearch from "../methods/variable-search/words.ts";
 import {
   drawCourses,
@@ -79,6 +81,7 @@ export type Result =
   | afm.AfmResult
   | tracing.TracingResult
   | irt.IrtResult
+  | tutor.TutorResult
   | clustering.ClusteringResult
   | formats.FormatResult
   | simulate.SimulationResult
@@ -145,6 +148,8 @@ export const FIGURES = {
 
   irt: { map: plotPersonItemMap, curves: plotItemCurves, information: plotInformation },
   itemAnalysis: { items: drawItemAnalysis },
+
+  skillTable: { heatMap: plotSkillTable },
 
   gmm: { mixture: plotMixture },
   autoencoder: { loss: plotLoss },
@@ -241,6 +246,11 @@ export const WORDS: {
 
   irt: irt.describeIrt,
   itemAnalysis: irt.describeItemAnalysis,
+
+  learner: tutor.describeLearner,
+  learnerStanding: tutor.describeStanding,
+  nextChoice: tutor.describeChoice,
+  skillTable: tutor.describeSkillTable,
 
   silhouette: clustering.describeSilhouette,
   gmm: clustering.describeGmm,

@@ -19,7 +19,7 @@ import {
   updateBkt,
 } from "../../src/methods/bkt/index.ts";
 import { placeSkill } from "../../src/methods/bkt/live.ts";
-import { predictCandidate } from "../../src/methods/bkt/outlook.ts";
+import { predictNext } from "../../src/methods/tutor/index.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { logOf, PARAMS, simulateRows, simulateSessions } from "./support.ts";
 
@@ -181,7 +181,7 @@ describe("a row of the log", () => {
     const batch = column(predictBkt(model, own), "pCorrect");
     let state = startBkt(model);
     for (const [at, row] of own.entries()) {
-      if (batch[at] !== null) expectClose(predictCandidate(model, deepFreeze(state), row), batch[at], 1e-12);
+      if (batch[at] !== null) expectClose(predictNext(model, deepFreeze(state), [row])[0], batch[at], 1e-12);
       state = JSON.parse(JSON.stringify(updateBkt(model, state, row)));
     }
     expect(state.skills.map(({ skill }) => skill).sort()).toEqual(["a", "b", "new"]);

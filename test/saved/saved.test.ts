@@ -22,6 +22,7 @@ const VITAL = {
   gmm: "means",
   graphBootstrap: "edges",
   irt: "items",
+  learner: "memory",
   logisticTracing: "skills",
   mixed: "groups",
   rasch: "students",

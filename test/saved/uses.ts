@@ -34,6 +34,16 @@ export const USES = {
     updateBkt: (state, { tracer, answer }) =>
       pick(causal.masteryBkt(tracer, causal.updateBkt(tracer, state, answer)), "known"),
   },
+  learner: {
+    predictNext: (state, { tracer, answer }) => causal.predictNext(tracer, state, [answer]),
+    updateLearner: (state, { tracer, answer }) =>
+      pick(
+        causal.assessLearner(tracer, causal.updateLearner(tracer, state, answer)).skills,
+        "skill",
+        "known",
+        "mastered",
+      ),
+  },
   afm: { predictAfm: (model, { log }) => cells(causal.predictAfm(model, log), "pCorrect"), studentAbilities },
   irt: {
     scoreIrt: (model, { log }) => cells(causal.scoreIrt(model, log), "ability", "se"),

@@ -8,11 +8,11 @@ import {
   dueTime,
   freshChance,
   predictTracing,
-  replayTracing,
   startTracing,
+  updateTracing,
 } from "../../src/methods/tracing/live.ts";
-import { readForTracing } from "../../src/methods/tracing/predict.ts";
-import { readTracingAnswer, readTracingStep, updateTracingByRow } from "../../src/methods/tracing/row.ts";
+import { readTracingAnswer, readTracingStep } from "../../src/methods/tracing/row.ts";
+import { rebuildLearners } from "../../src/methods/tutor/index.ts";
 import { messyRows } from "../afm/logs.ts";
 import { deepFreeze, expectClose, expectRefusal } from "../support/assertions.ts";
 import { DAY, tutorRows, withDates } from "./logs.ts";
@@ -20,6 +20,10 @@ import { DAY, tutorRows, withDates } from "./logs.ts";
 const rows = tutorRows();
 const model = deepFreeze(fitLogisticTracing(rows));
 const later = tutorRows({ seed: 1, students: 3 });
+function updateTracingByRow(fitted, learner, row) {
+  const answer = readTracingAnswer(fitted, row);
+  return answer ? updateTracing(fitted, learner, answer.step, answer.isRight) : learner;
+}
 const learn = (fitted, log, from = startTracing()) =>
   log.reduce((learner, row) => updateTracingByRow(fitted, learner, row), from);
 const own = later.filter(({ student }) => student === "s0");
@@ -34,10 +38,12 @@ function expectAsInBatch(fitted, log) {
     return answer && predictTracing(fitted, learner, answer.step);
   });
   expect(live).toEqual(column(predictLogisticTracing(fitted, log), "pCorrect"));
-  const responses = readForTracing("test", fitted, log);
-  const replayed = replayTracing(fitted, responses);
-  expect(replayed).toEqual(responses.students.map((student) => learners.get(student)));
-  expect(replayed.map((learner) => aTracingLearner().check(learner)).filter(Boolean)).toEqual([]);
+  const rebuilt = Object.entries(rebuildLearners(fitted, log)).map(([student, { memory }]) => [
+    student,
+    memory.history,
+  ]);
+  for (const [student, learner] of rebuilt) expect(learner).toEqual(learners.get(student));
+  expect(rebuilt.map(([, learner]) => aTracingLearner().check(learner)).filter(Boolean)).toEqual([]);
 }
 
 describe("live predictions equal those of a whole log", () => {

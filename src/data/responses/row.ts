@@ -30,7 +30,7 @@ export function numberOfCell(
   throw new CausalError("invalid-option", `${role} must be ${wanted}, got ${quote(cell)}.`);
 }
 
-const isId = (id: unknown) => typeof id === "string" || typeof id === "bigint" || Number.isFinite(id);
+export const isId = (id: unknown) => typeof id === "string" || typeof id === "bigint" || Number.isFinite(id);
 
 /** An id as text, or null if the cell is empty. */
 export function idOfCell(role: string, cell: unknown): string | null {
@@ -59,3 +59,17 @@ export function outcomeOfCell(cell: unknown, codes: AnswerCodes | undefined): bo
   const others = codes ? "one of the model's answerCodes" : "0 or 1";
   throw new CausalError("invalid-value", `correct must be true, false or ${others}, got ${quote(cell)}.`);
 }
+
+/** As `skillsOfCell`, for a row that must have the column. */
+export function skillsOfRow(row: object, name: string | undefined): string[] {
+  const cell = cellOfRow(row, "skill", name);
+  if (cell !== undefined) return skillsOfCell(cell);
+  throw new CausalError("missing-value", "The row has no skill. Name one, or skip the row.");
+}
+
+export const timeCellOfRow = (row: object, name: string | null | undefined) =>
+  cellOfRow(row, "time", name ?? undefined) ?? cellOfRow(row, "timestamp");
+
+/** Whether the column that counts attempts, if the model reads one, marks the row as a retry. */
+export const isLaterTry = (row: object, name: string | null | undefined, firstAttempt = 1) =>
+  name !== null && numberOfCell("attempt", cellOfRow(row, "attempt", name)) > firstAttempt;

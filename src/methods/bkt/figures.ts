@@ -1,7 +1,7 @@
 // Each skill's rates, and one student's mastery over time.
 
 import { formatPercent } from "../../core/number-format.ts";
-import { isRecord, parseOptions } from "../../core/schema.ts";
+import { aFlag, isRecord, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { masteryField } from "../../model/mastery.ts";
 import type { Figure } from "../../view/charts/figure.ts";
@@ -12,20 +12,28 @@ import { drawXyChart, type Panel } from "../../view/charts/xy-chart.ts";
 import { kindOf, readingResult, refuseInput, withKind } from "../../view/input.ts";
 import type { BktTrace } from "./trace.ts";
 import type { AnyBktModel } from "./types.ts";
+import { shownSkills } from "./words.ts";
 
 export interface PlotMasteryOptions {
   /** The P(known) at which a line is drawn. Default 0.95. */
   readonly mastery?: number;
 }
+
+export interface PlotSkillRatesOptions {
+  /** Whether to draw the skills of fewer than 5 students too. Default false. */
+  readonly individuals?: boolean;
+}
+
 const MOST_SYMBOLS = 40;
 
 /** Draws each skill's learning rate in a knowledge-tracing model, slowest first, beside how many know it at the start. */
-export function plotSkillRates(model: AnyBktModel): Figure {
+export function plotSkillRates(model: AnyBktModel, options: PlotSkillRatesOptions = {}): Figure {
+  const audience = parseOptions("plotSkillRates", options, { individuals: optional(aFlag(), false) });
   return withKind("plotSkillRates", model, ["bkt", "contextualBkt"], "a knowledge-tracing model", () =>
     drawRowChart({
       title: "What students know at first, and how fast they learn",
       axis: { title: "Probability", percent: true },
-      rows: [...model.skills]
+      rows: shownSkills(model.skills, audience)
         .sort((a, b) => a.learn - b.learn)
         .map(({ skill, learn, prior }) => ({ label: skill, value: learn, other: prior })),
       names: { value: "learned per answer", other: "known at the start" },

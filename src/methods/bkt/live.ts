@@ -58,7 +58,7 @@ export function updateBkt(model: AnyBktModel, state: BktState, answer: BktAnswer
     const { track, rates } = advance(
       model,
       skill,
-      tracks[index] ?? beginTrack(model, skill, group),
+      tracks[index] ?? beginTrack(model, skill, group, opened.placement),
       habits,
       action,
     );

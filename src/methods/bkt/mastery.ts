@@ -1,12 +1,12 @@
 // Where a live state stands on each skill, and the practice that it still needs.
 
-import { once, optional, parseOptions, satisfying } from "../../core/schema.ts";
+import { once, parseOptions } from "../../core/schema.ts";
 import { masteryField, reviewField } from "../../model/mastery.ts";
 import { checkModel } from "./model.ts";
 import { type BktMastery, judgeOutlook, lookAhead } from "./outlook.ts";
 import { expectPractice } from "./practice/expect.ts";
 import { poolSkills } from "./rates.ts";
-import { anId, idText, readModelTime } from "./row.ts";
+import { aMoment, anId, idText, readModelTime } from "./row.ts";
 import { type BktState, openState } from "./state.ts";
 import type { AnyBktModel, BktSkill } from "./types.ts";
 
@@ -32,12 +32,10 @@ export interface BktPractice extends BktMastery {
 /** A call has time to follow every answer on this many skills. */
 const MOST_FOLLOWED_SKILLS = 8;
 
-const isTime = (time: unknown) => typeof time === "string" || Number.isFinite(time) || time instanceof Date;
-
 const masteryFields = /* @__PURE__ */ once(() => ({
   ...masteryField(),
   ...reviewField(),
-  time: optional(satisfying("a number, a Date or an ISO time", isTime)),
+  time: aMoment(),
   item: anId(),
   resource: anId(),
 }));

@@ -8,8 +8,7 @@ import { findRoot } from "../../numeric/optimize/find-root.ts";
 import { type Action, NO_HABITS } from "./contextual/history.ts";
 import { type Fading, fadeLogOdds, fadeRates, fadingAt, lapseOf, NO_FADING } from "./decay.ts";
 import { rateAt } from "./rates.ts";
-import { type BktCandidate, type BktRow, readLevel, readQuestion, readSkillNames } from "./row.ts";
-import { type BktState, findSkill } from "./state.ts";
+import type { BktState } from "./state.ts";
 import { type Rates, toLogOdds } from "./trace.ts";
 import { type BktTrack, beginTrack, fadingOf, forecastRates } from "./tracer.ts";
 import type { AnyBktModel, BktDecay, BktSkill } from "./types.ts";
@@ -39,7 +38,8 @@ export function lookAhead(
   question: Pick<Action, "item" | "resource" | "time">,
   group = state.group,
 ): Outlook {
-  const track = state.skills.find((own) => own.skill === skill.skill) ?? beginTrack(model, skill, group);
+  const track =
+    state.skills.find((own) => own.skill === skill.skill) ?? beginTrack(model, skill, group, state.placement);
   const { rates } = forecastRates(model, skill, track, state.habits ?? NO_HABITS, question);
   const fading = fadingOf(model, track, question.time);
   const prior = rateAt(skill, "prior", group);
@@ -47,31 +47,6 @@ export function lookAhead(
   const isPrior = track.answers === 0 && track.logOdds === toLogOdds(prior);
   const known = isPrior ? prior : sigmoid(fadeLogOdds(track.logOdds, fading));
   return { track, rates, fading, known, pCorrect: chanceAfter(track.logOdds, rates, fading) };
-}
-
-/** One outlook for each skill of a candidate. */
-export function lookAtCandidate(
-  model: AnyBktModel,
-  state: BktState,
-  candidate: BktCandidate | BktRow,
-): Outlook[] {
-  const question = readQuestion(model, candidate);
-  const group = readLevel(candidate, "group", model.columns.priorBy);
-  return readSkillNames(model, candidate).map((name) =>
-    lookAhead(model, state, findSkill(model, name), question, group),
-  );
-}
-
-/** P(right) if the candidate came next, as `predictBkt` gives it: the mean over its skills, or null if it has none. */
-export function predictCandidate(
-  model: AnyBktModel,
-  state: BktState,
-  candidate: BktCandidate | BktRow,
-): number | null {
-  const outlooks = lookAtCandidate(model, state, candidate);
-  return outlooks.length > 0
-    ? outlooks.reduce((sum, { pCorrect }) => sum + pCorrect, 0) / outlooks.length
-    : null;
 }
 
 export interface BktMastery {

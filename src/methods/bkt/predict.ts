@@ -21,7 +21,7 @@ import { readValid } from "../../data/table/missing.ts";
 import { readNumbers } from "../../data/table/read.ts";
 import type { AnswerTable, Data, Table } from "../../data/table/types.ts";
 import { type Coding, codeColumns } from "../../model/frame.ts";
-import { type Action, extendHabits, NO_HABITS } from "./contextual/history.ts";
+import { type Action, extendHabits, type Habits, NO_HABITS } from "./contextual/history.ts";
 import { type LevelLabels, levelAt, readLevelLabels } from "./fitting/levels.ts";
 import { checkModel, skillNames } from "./model.ts";
 import { actionFields, columnFields, levelColumns, levelFields } from "./options.ts";
@@ -115,8 +115,13 @@ export function withNotes<Row>(table: Table<Row>, notes: readonly Note[]): Table
   return notes.length > 0 ? { ...table, notes: [...(table.notes ?? []), ...notes] } : table;
 }
 
-/** Traces every student of a log, and shows `visit` each step in order. */
-export function walk(model: AnyBktModel, actions: ActionLog, visit: (step: Visit) => void): void {
+/** Traces every student of a log, shows `visit` each step in order, and calls `finish` after each student's last. */
+export function walk(
+  model: AnyBktModel,
+  actions: ActionLog,
+  visit: (step: Visit) => void,
+  finish?: (student: number, habits: Habits) => void,
+): void {
   const { studentStart, skillStart, skill: skillOfEntry, rows } = actions.responses;
   const skills = matchSkills(model, actions);
   // The latest track on each skill, and whose it is.
@@ -145,6 +150,7 @@ export function walk(model: AnyBktModel, actions: ActionLog, visit: (step: Visit
         habits = extendHabits(model, used as ContextualBktSkill[], habits, action);
       }
     }
+    finish?.(student, habits);
   }
 }
 

@@ -3,10 +3,18 @@
 import { CausalError } from "../../core/error.ts";
 import { anObject, checkValue, optional, satisfying } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
-import { answerDecoder, splitSkills } from "../../data/responses/cells.ts";
-import { cellOfRow, isBlankCell, numberOfCell } from "../../data/responses/row.ts";
+import {
+  cellOfRow,
+  idOfCell,
+  isBlankCell,
+  isId,
+  isLaterTry,
+  numberOfCell,
+  outcomeOfCell,
+  skillsOfRow,
+  timeCellOfRow,
+} from "../../data/responses/row.ts";
 import { readTime } from "../../data/responses/time.ts";
-import { LIST_SEPARATOR } from "../../data/table/cells.ts";
 import type { Cell } from "../../data/table/types.ts";
 import { codeCell } from "../../model/frame.ts";
 import type { Action } from "./contextual/history.ts";
@@ -39,35 +47,21 @@ export interface BktAnswer extends BktCandidate {
 /** A row of the log, under the column names that the model was fitted with. */
 export type BktRow = Readonly<Record<string, unknown>>;
 
-const isId = (id: unknown) => typeof id === "string" || typeof id === "bigint" || Number.isFinite(id);
 export const anId = () => optional(satisfying("text or a number", isId));
+const isTime = (time: unknown) => typeof time === "string" || Number.isFinite(time) || time instanceof Date;
+export const aMoment = () => optional(satisfying("a number, a Date or an ISO time", isTime));
 export const idText = (id: Id | undefined) => (id === undefined ? undefined : String(id));
 
 /** The row's level of a column such as `guessSlipBy`, if the model has that column. */
 export function readLevel(row: object, role: string, column: string | undefined): string | undefined {
-  const cell = column === undefined ? undefined : cellOfRow(row, role, column);
-  if (isBlankCell(cell)) return undefined;
-  if (typeof cell === "object") checkValue(`answer.${role}`, cell, anId());
-  return String(cell);
+  return column === undefined ? undefined : (idOfCell(role, cellOfRow(row, role, column)) ?? undefined);
 }
 
 /** No names for a row whose cell is empty, as for the steps of a log that have no skill. */
-export function readSkillNames(model: AnyBktModel, row: object): string[] {
-  const cell = cellOfRow(row, "skill", model.columns.skill);
-  if (cell === undefined)
-    throw new CausalError("missing-value", "The answer has no skill. Name one, or skip the update.");
-  const ids = Array.isArray(cell) ? cell : isBlankCell(cell) ? [] : [cell];
-  if (ids.every(isId)) return splitSkills(ids.join(LIST_SEPARATOR));
-  throw new CausalError(
-    "invalid-option",
-    `answer.skill must be text, a number or an array of them, got ${quote(cell)}.`,
-  );
-}
+export const readSkillNames = (model: AnyBktModel, row: object) => skillsOfRow(row, model.columns.skill);
 
-export function isRetry({ columns, firstAttempt }: AnyBktModel, row: object): boolean {
-  if (columns.attempt === null) return false;
-  return numberOfCell("answer.attempt", cellOfRow(row, "attempt", columns.attempt)) > (firstAttempt ?? 1);
-}
+export const isRetry = ({ columns, firstAttempt }: AnyBktModel, row: object) =>
+  isLaterTry(row, columns.attempt, firstAttempt);
 
 /** A time on the model's scale; NaN if there is none, or the model has no use for it. */
 export function readModelTime({ decay }: AnyBktModel, cell: unknown): number {
@@ -77,22 +71,12 @@ export function readModelTime({ decay }: AnyBktModel, cell: unknown): number {
 /** What is known of a row before it is answered. */
 export function readQuestion(model: AnyBktModel, row: object): Pick<Action, "item" | "resource" | "time"> {
   const { guessSlipBy, learnBy, time } = model.columns;
-  const timeCell = model.decay && (cellOfRow(row, "time", time ?? undefined) ?? cellOfRow(row, "timestamp"));
+  const timeCell = model.decay && timeCellOfRow(row, time);
   return {
     item: readLevel(row, "item", guessSlipBy),
     resource: readLevel(row, "resource", learnBy),
     time: readModelTime(model, timeCell),
   };
-}
-
-function readOutcome(model: AnyBktModel, correct: unknown): boolean {
-  if (typeof correct === "boolean") return correct;
-  const { answerCodes } = model.columns;
-  const outcome =
-    !answerCodes && (correct === 0 || correct === 1) ? correct : answerDecoder(answerCodes)(String(correct));
-  if (outcome >= 0) return outcome === 1;
-  const codes = answerCodes ? "one of the model's answerCodes" : "0 or 1";
-  throw new CausalError("invalid-value", `correct must be true, false or ${codes}, got ${quote(correct)}.`);
 }
 
 function readFeatures({ codings, featureMeans }: ContextualBktModel, row: BktRow): readonly number[] {
@@ -111,7 +95,7 @@ function readFeatures({ codings, featureMeans }: ContextualBktModel, row: BktRow
 
 export function readAction(model: AnyBktModel, row: object): Action {
   const { item, resource, time } = readQuestion(model, row);
-  const isRight = readOutcome(model, cellOfRow(row, "correct", model.columns.correct));
+  const isRight = outcomeOfCell(cellOfRow(row, "correct", model.columns.correct), model.columns.answerCodes);
   if (model.kind === "bkt")
     return { isRight, item, resource, time, duration: Number.NaN, hints: Number.NaN, features: [] };
   // As in a whole log, a column that the fit was not told of is not read.

@@ -32,6 +32,8 @@ export interface BktState {
   readonly version: 1 | 2;
   /** The student's level of the model's `priorBy`. */
   readonly group?: string;
+  /** From a placement test: what is added to the log-odds of every prior. */
+  readonly placement?: number;
   readonly skills: readonly BktTrack[];
   /** Only under a contextual model. */
   readonly habits?: Habits;
@@ -45,6 +47,7 @@ const schemas = /* @__PURE__ */ once(() => {
   const track = objectWith({ ...first, ...practiceFields(), time: optional(aNumber()) });
   const frame = objectWith({
     group: orNothing(aText()),
+    placement: optional(aNumber()),
     skills: satisfying("an array", Array.isArray),
     habits: orNothing(objectWith({ history: aHistory, features: aRecordOf("numbers", Number.isFinite) })),
   });
@@ -74,9 +77,6 @@ export function startPooled(model: AnyBktModel, name: string): BktSkill {
   return pooled;
 }
 
-export const findSkill = (model: AnyBktModel, name: string) =>
-  findFitted(model, name) ?? startPooled(model, name);
-
 /** The position of a skill's track, or -1 if the student has not met it. */
 export function findTrack(tracks: readonly BktTrack[], name: string): number {
   const index = tracks.findIndex((track) => track?.skill === name);
@@ -91,13 +91,13 @@ const LEAST_CREDIT = 0.5;
 
 /** Version 1 kept no outcomes. A skill keeps its standing if that is clearly above what wrong answers alone give. */
 function upgradeTrack(model: AnyBktModel, track: BktTrack, group: string | undefined): BktTrack {
-  const skill = findSkill(model, track.skill);
+  const skill = findFitted(model, track.skill) ?? startPooled(model, track.skill);
   let unearned = beginTrack(model, skill, group).logOdds;
   for (let answer = 0; answer < Math.min(track.answers, MOST_REPLAYED); answer++)
     unearned = takeStep(unearned, false, skill).logOdds;
   const earned = track.logOdds > unearned + LEAST_CREDIT ? sigmoid(track.logOdds) : 0;
-  // The unknown outcomes count as right, so that nobody is called stuck on no evidence.
-  return { ...track, recent: ALL_RIGHT, earned };
+  // The unknown outcomes count as right but for the last, so that neither a run of misses nor a perfect one is made up.
+  return { ...track, recent: ALL_RIGHT - 1, earned };
 }
 
 /** A state in the present format. Its tracks are checked only if `isWhole`, or else as `findTrack` reaches them. */

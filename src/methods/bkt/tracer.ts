@@ -44,9 +44,17 @@ export interface BktTrack extends PracticeRecord {
   readonly pooled?: true;
 }
 
-/** A student who has not yet met the skill. `group` is that student's level of `priorBy`. */
-export function beginTrack(model: AnyBktModel, skill: BktSkill, group: string | undefined): BktTrack {
-  const shift = group === undefined || !model.studentShifts ? 0 : (lookUp(model.studentShifts, group) ?? 0);
+/**
+ * A student who has not yet met the skill. `group` is that student's level of `priorBy`.
+ * @param placement - Stands in for the student's own shift, where the model has none.
+ */
+export function beginTrack(
+  model: AnyBktModel,
+  skill: BktSkill,
+  group: string | undefined,
+  placement = 0,
+): BktTrack {
+  const shift = (group === undefined ? undefined : lookUp(model.studentShifts, group)) ?? placement;
   return { skill: skill.skill, ...NO_PRACTICE, logOdds: toLogOdds(rateAt(skill, "prior", group)) + shift };
 }
 

@@ -16,11 +16,12 @@ import {
   sideBySide,
   spellOut,
 } from "../../view/document.ts";
+import { type Audience, countWords, mayShow, WITHHELD } from "../../view/privacy.ts";
 import { describeScores, listVerdicts } from "../../view/sections.ts";
 import type { BktDetector } from "./contextual/detector.ts";
 import type { GuessSlipLabels } from "./contextual/hindsight.ts";
 import type { BktValidation } from "./cross-validate.ts";
-import type { BktDiagnosis } from "./diagnose.ts";
+import type { BktDiagnosis, BktSkillDiagnosis } from "./diagnose.ts";
 import type { BktState } from "./state.ts";
 import type { BktTrace } from "./trace.ts";
 import type { AnyBktModel, BktParams, ContextualBktModel } from "./types.ts";
@@ -37,6 +38,12 @@ export const RATE_COLUMNS: readonly Column<BktParams & { readonly skill: string 
   ["Forget", ({ forget }) => forget || null],
 ];
 
+/** A skill without a count of students was written by hand, or saved before they were counted. */
+export const shownSkills = <Skill extends { readonly students?: number }>(
+  skills: readonly Skill[],
+  audience: Audience,
+) => skills.filter(({ students }) => !students || mayShow(students, audience));
+
 function describeContext({ terms, guess, slip, actionTerms, ifRight, ifWrong }: ContextualBktModel): Content {
   return section(
     "What context adds, in log-odds",
@@ -51,6 +58,7 @@ function describeContext({ terms, guess, slip, actionTerms, ifRight, ifWrong }: 
 
 export function describeBkt(model: AnyBktModel, page: Page<"rates">): Description {
   const isPlain = model.kind === "bkt";
+  const skills = shownSkills(model.skills, page);
   const measures = isPlain
     ? { AIC: formatScore(model.aic), BIC: formatScore(model.bic) }
     : { "Without context": formatScore(model.standardLogLikelihood) };
@@ -61,37 +69,46 @@ export function describeBkt(model: AnyBktModel, page: Page<"rates">): Descriptio
         `The model has ${counted(model.skills.length, "skill")}.`,
         "Prior is the chance of knowing a skill at the start, learn of learning it at an answer, guess of being right without it, and slip of being wrong with it.",
         model.decay !== undefined && "Predictions also fall with the time since a skill was last practiced.",
+        skills.length < model.skills.length && WITHHELD,
       ),
-      page.figure("rates"),
-      longTable(model.skills, [
+      skills.length > 0 && page.figure("rates", { individuals: page.individuals }),
+      longTable(skills, [
         ...RATE_COLUMNS,
         ["Students", ({ students }) => students || null],
         ["Answers", ({ answers }) => answers || null],
         ["Flags", ({ flags }) => flags.map(spellOut).join(", ") || null],
       ]),
       model.rows > 0 &&
+        skills.length > 0 &&
         section(
           "Fit",
           facts({ Answers: model.rows, "Log-likelihood": formatScore(model.logLikelihood), ...measures }),
         ),
-      !isPlain && describeContext(model),
+      !isPlain && skills.length > 0 && describeContext(model),
     ],
   };
 }
 
 export function describeDiagnosis(diagnosis: BktDiagnosis, page: Page<"curves">): Description {
+  const skills = shownSkills(diagnosis.skills, page);
+  const hasFewMasters = ({ masteredStudents }: BktSkillDiagnosis) => !mayShow(masteredStudents, page);
   return {
     title: "How each skill is taught",
     content: [
-      listVerdicts(diagnosis.skills),
-      page.figure("curves"),
-      longTable(diagnosis.skills, [
+      listVerdicts(skills),
+      paragraph(skills.length < diagnosis.skills.length && WITHHELD),
+      skills.length > 0 && page.figure("curves"),
+      longTable(skills, [
         ...RATE_COLUMNS,
         ["Verdict", ({ verdict }) => spellOut(verdict)],
-        ["Mastered by", ({ masteredStudents, students }) => `${masteredStudents} of ${students}`],
-        ["Stuck", ({ stuckStudents }) => stuckStudents],
-        ["Answers after mastery", ({ wastedAnswers }) => wastedAnswers],
-        ["Time after mastery", ({ wastedTime }) => wastedTime],
+        [
+          "Mastered by",
+          ({ masteredStudents, students }) =>
+            `${countWords(masteredStudents, students, page)} of ${students}`,
+        ],
+        ["Stuck", ({ stuckStudents, students }) => countWords(stuckStudents, students, page)],
+        ["Answers after mastery", (skill) => (hasFewMasters(skill) ? null : skill.wastedAnswers)],
+        ["Time after mastery", (skill) => (hasFewMasters(skill) ? null : skill.wastedTime)],
       ]),
     ],
   };

@@ -14,6 +14,8 @@ import type { IrtModel, ItemCurve } from "./types.ts";
 export interface FirstAnswers {
   readonly items: readonly string[];
   readonly scores: readonly number[];
+  /** A normal prior of the student's own, as from a placement test, in place of the population's. */
+  readonly prior?: { readonly ability: number; readonly se: number };
 }
 
 interface ItemTable extends CurveTable {
@@ -99,11 +101,13 @@ export function addAnswer(bank: ItemBank, state: FirstAnswers, item: string, sco
     : { items: [...state.items, item], scores: [...state.scores, score] };
 }
 
-export function posteriorOf(bank: ItemBank, { items, scores }: FirstAnswers): AbilityPosterior {
+export function posteriorOf(bank: ItemBank, { items, scores, prior }: FirstAnswers): AbilityPosterior {
   for (let depth = 0; ; depth++) {
     const grid = gridAt(bank, depth);
     const { nodes } = grid;
-    const weights = grid.logPrior.slice();
+    const weights = prior
+      ? nodes.map((node) => -0.5 * ((node - prior.ability) / prior.se) ** 2)
+      : grid.logPrior.slice();
     for (let answer = 0; answer < items.length; answer++) {
       const curve = curveOf(bank, items[answer]);
       const logs = tableOf(bank, grid, curve).logs[levelOf(curve, scores[answer])];

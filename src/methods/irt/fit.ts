@@ -3,6 +3,7 @@ import { type Note, noteIf } from "../../core/note.ts";
 import { progressFields, reportProgress } from "../../core/progress.ts";
 import {
   aFlag,
+  copyOptions,
   dependingOn,
   isRecord,
   oneOf,
@@ -13,6 +14,7 @@ import {
 } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { itemLogFields, readItemScores } from "../../data/responses/scores.ts";
+import { anAnswerCoding } from "../../data/responses/types.ts";
 import type { Data } from "../../data/table/types.ts";
 import { dot, extent, sum, variance } from "../../numeric/summary.ts";
 import { addPriors } from "./blocks.ts";
@@ -166,7 +168,12 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
     distribution: describeDistribution(posteriors),
     errors,
     converged,
-    columns: { student: typeof student === "string" ? student : [...student], item, score },
+    columns: {
+      student: typeof student === "string" ? student : [...student],
+      item,
+      score,
+      ...copyOptions({ answerCodes: options.answerCodes }, { answerCodes: anAnswerCoding() }),
+    },
   };
   return { ...fit, notes: [...scores.notes, ...noteFit(fit)] };
 }

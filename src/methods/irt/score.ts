@@ -81,6 +81,17 @@ function noteUnseen(bank: ItemBank, { items, item, score }: ItemScores) {
   ];
 }
 
+/** Reads answers as the model's own were read, except where `options` say otherwise. */
+export function readForBank(bank: ItemBank, log: Data, options: ItemLogOptions) {
+  const named = resolveOptions(bank.model, log, options);
+  const resolved = options.key
+    ? named
+    : { ...named, answerCodes: options.answerCodes ?? bank.model.columns.answerCodes };
+  const remedy = `The model's scores are whole numbers from 0 to ${bank.top}: for other codes, pass answerCodes or key`;
+  const scores = readItemScores(log, resolved, { most: bank.top, isWhole: true, remedy });
+  return { resolved, scores, notes: [...scores.notes, ...noteUnseen(bank, scores)] };
+}
+
 /**
  * Each student's ability: the mean of its posterior (EAP), with the standard deviation as `se`. The students need
  * not be those of the fit, and one with no answer gets the population's mean and spread. The table also keeps the
@@ -95,10 +106,11 @@ export function scoreIrt(
   options: ItemLogOptions = {},
 ): Table<{ student: string; ability: number; se: number } & Record<string, Cell>> {
   const bank = openBank(model);
-  const resolved = resolveOptions(model, log, parseOptions("scoreIrt", options, itemLogFields()));
-  const remedy = `The model's scores are whole numbers from 0 to ${bank.top}: for other codes, pass answerCodes or key`;
-  const scores = readItemScores(log, resolved, { most: bank.top, isWhole: true, remedy });
-  const notes = [...scores.notes, ...noteUnseen(bank, scores)];
+  const { resolved, scores, notes } = readForBank(
+    bank,
+    log,
+    parseOptions("scoreIrt", options, itemLogFields()),
+  );
   const { codes, levels } = readIds(log, resolved.student);
   const [abilities, errors] = [new Float64Array(levels.length), new Float64Array(levels.length)];
   for (let at = 0, next = 0; at < levels.length; at++) {

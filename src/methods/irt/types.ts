@@ -3,6 +3,7 @@
 import type { Note } from "../../core/note.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import type { ItemLogOptions } from "../../data/responses/scores.ts";
+import type { AnswerCodes } from "../../data/responses/types.ts";
 import type { Key } from "../../data/table/types.ts";
 import type { Flagged } from "./flags.ts";
 
@@ -104,6 +105,11 @@ export interface IrtModel {
   readonly errors: "full" | "byItem" | null;
   readonly converged: boolean;
   /** The columns that `scoreIrt` looks for first. */
-  readonly columns: { readonly student: Key; readonly item: string; readonly score: string };
+  readonly columns: {
+    readonly student: Key;
+    readonly item: string;
+    readonly score: string;
+    readonly answerCodes?: AnswerCodes;
+  };
   readonly notes: readonly Note[];
 }

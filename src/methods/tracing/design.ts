@@ -9,28 +9,29 @@ import { emptyHistory, type History, recordStep, type Step } from "./history.ts"
 
 export type { TracingPreset } from "./features.ts";
 
+export function stepAt({ skillStart, skill, item, times }: Responses, answer: number): Step<number> {
+  const skills = [skill[skillStart[answer]]];
+  for (let entry = skillStart[answer] + 1; entry < skillStart[answer + 1]; entry++) skills.push(skill[entry]);
+  const time = times === undefined || Number.isNaN(times.values[answer]) ? null : times.values[answer];
+  return { skills, item: item.length > 0 ? item[answer] : null, time };
+}
+
 /**
  * Shows `visit` each answer's step with the student's history before it. Keys are the codes of `responses`.
  * @param visit - Returns the chance that a typical student gets the step right.
- * @param finish - Is given each student's whole history.
  */
 export function forEachStep(
-  { studentStart, skillStart, skill, item, correct, times }: Responses,
+  responses: Responses,
   { itemMemory }: Layout,
   visit: (history: History<number>, step: Step<number>, answer: number) => number,
-  finish?: (history: History<number>) => void,
 ): void {
+  const { studentStart, correct } = responses;
   for (let student = 0; student + 1 < studentStart.length; student++) {
     const history = emptyHistory<number>();
     for (let answer = studentStart[student]; answer < studentStart[student + 1]; answer++) {
-      const skills = [skill[skillStart[answer]]];
-      for (let entry = skillStart[answer] + 1; entry < skillStart[answer + 1]; entry++)
-        skills.push(skill[entry]);
-      const time = times === undefined || Number.isNaN(times.values[answer]) ? null : times.values[answer];
-      const step = { skills, item: item.length > 0 ? item[answer] : null, time };
+      const step = stepAt(responses, answer);
       recordStep(history, step, correct[answer], visit(history, step, answer), itemMemory);
     }
-    finish?.(history);
   }
 }
 

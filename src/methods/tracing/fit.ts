@@ -20,7 +20,7 @@ import { createLayout, type Layout, type TracingPreset } from "./features.ts";
 import { chooseForgetting } from "./forgetting.ts";
 import { countWeights, type LogisticTracing } from "./model.ts";
 import { Scorer, scoreAnswers } from "./scorer.ts";
-import { measureAbilitySd, measureTypical } from "./typical.ts";
+import { countStudentsBySkill, measureAbilitySd, measureTypical } from "./typical.ts";
 
 export type { LogisticTracing, TracedItem, TracedSkill } from "./model.ts";
 export { predictLogisticTracing } from "./predict.ts";
@@ -115,6 +115,7 @@ function fitWeights(responses: Responses, layout: Layout, shrinkage: number, pro
   if (keptItems.length > 0 && shrinkage >= LEAST_CONTEXT_SHRINKAGE)
     addContexts(tree, contexts, responses.correct);
   const { ofColumns, ofGroups } = solve(rows, tree, responses, layout, { shrinkage, progress });
+  const students = countStudentsBySkill(responses);
   const firstShared = skillColumns * skillShares.length;
   const shifts = saveContexts(tree, ofGroups, keptItems.length);
   return {
@@ -127,6 +128,7 @@ function fitWeights(responses: Responses, layout: Layout, shrinkage: number, pro
         failure,
         ...(weighsRetries && { retry }),
         shareRight: skillShares[k],
+        students: students[k],
       };
     }),
     items: keptItems.map((code, place) => ({

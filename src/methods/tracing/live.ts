@@ -10,10 +10,8 @@ import {
   type Schema,
   satisfying,
 } from "../../core/schema.ts";
-import type { Responses } from "../../data/responses/types.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { findRoot } from "../../numeric/optimize/find-root.ts";
-import { forEachStep } from "./design.ts";
 import {
   ATTEMPTS,
   copyForStep,
@@ -26,7 +24,7 @@ import {
   TALLY_SIZE,
 } from "./history.ts";
 import { checkTracingModel, type LogisticTracing } from "./model.ts";
-import { placesOfCodes, Scorer } from "./scorer.ts";
+import { Scorer } from "./scorer.ts";
 import { USUAL_ABILITY_SD } from "./typical.ts";
 
 /** One student's past, as plain JSON. It names skills and items and holds no weight, so it outlasts a refit. */
@@ -152,25 +150,4 @@ export function dueTime(
   const knot = gaps.findIndex((gap) => shortfall(gap) > 0);
   if (knot < 0) return null;
   return knot === 0 ? since : since + findRoot(shortfall, gaps[knot - 1], gaps[knot]);
-}
-
-/** Each student's learner at the end of a log, in the order of `responses.students`. */
-export function replayTracing(model: LogisticTracing, responses: Responses): TracingLearner[] {
-  const scorer = openTracing(model);
-  const places = placesOfCodes(scorer, responses);
-  const histories: History<number>[] = [];
-  forEachStep(
-    responses,
-    scorer.layout,
-    (_, step) => scorer.expect(step, places),
-    (history) => histories.push(history),
-  );
-  const nameSkill = (code: number) => responses.skills[code];
-  return histories.map((history) => ({
-    ...history,
-    skills: history.skills.map(nameSkill),
-    items: history.items.map((code) => responses.items[code]),
-    lastSkills: history.lastSkills.map(nameSkill),
-    lastItem: history.lastItem === null ? null : responses.items[history.lastItem],
-  }));
 }

@@ -34,6 +34,8 @@ export interface TracedSkill {
   readonly retry?: number;
   /** The smoothed share of right answers in the training log. */
   readonly shareRight: number;
+  /** How many answered it. Not in version 1. */
+  readonly students?: number;
 }
 
 export interface TracedItem extends ItemContexts {

@@ -1,6 +1,6 @@
 // Predicts every answer of a log from the same student's earlier ones.
 
-import { noteIf } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { counted, quoteAll } from "../../core/wording.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { checkTimeScale } from "../../data/responses/time.ts";
@@ -29,6 +29,24 @@ export function readForTracing(
   return responses;
 }
 
+/** What a log has that the model lacks, or the reverse. */
+export function noteTracingLog(model: LogisticTracing, responses: Responses): Note[] {
+  const fitted = new Set(model.skills.map(({ skill }) => skill));
+  const unseen = responses.skills.filter((skill) => !fitted.has(skill));
+  return [
+    ...noteIf(
+      unseen.length > 0,
+      "unseen-skills",
+      `Used pooled weights for ${counted(unseen.length, "skill")} that the model has not seen: ${quoteAll(unseen)}.`,
+    ),
+    ...noteIf(
+      Boolean(model.forgetting) && !responses.times,
+      "not-recorded",
+      "The log has no times, so the predictions allow for no forgetting between answers.",
+    ),
+  ];
+}
+
 /**
  * The log's rows in order, with `pCorrect` from each student's earlier rows only. It is missing for rows with no
  * skill, and for those that an `attempt` column marks as retries. A new item is taken as typical of its skills,
@@ -45,22 +63,8 @@ export function predictLogisticTracing<Log extends Data>(
 ): AnswerTable<Log, "pCorrect"> {
   checkTracingModel(model);
   const responses = readForTracing("predictLogisticTracing", model, log, options);
-  const scorer = new Scorer(model);
-  const pCorrect = scoreAnswers(scorer, responses).map(sigmoid);
+  const pCorrect = scoreAnswers(new Scorer(model), responses).map(sigmoid);
   const table: AnswerTable<Log, "pCorrect"> = withAnswerColumns(log, responses, { pCorrect });
-  const unseen = responses.skills.filter((skill) => scorer.byName.skill(skill) === model.skills.length);
-  const notes = [
-    ...(table.notes ?? []),
-    ...noteIf(
-      unseen.length > 0,
-      "unseen-skills",
-      `Used pooled weights for ${counted(unseen.length, "skill")} that the model has not seen: ${quoteAll(unseen)}.`,
-    ),
-    ...noteIf(
-      Boolean(model.forgetting) && !responses.times,
-      "not-recorded",
-      "The log has no times, so the predictions allow for no forgetting between answers.",
-    ),
-  ];
+  const notes = [...(table.notes ?? []), ...noteTracingLog(model, responses)];
   return notes.length > 0 ? { ...table, notes } : table;
 }

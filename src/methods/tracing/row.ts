@@ -1,20 +1,20 @@
 // Reads a live answer or question: a row of the log, under the fitted names of its columns or those of their roles.
 
-import { CausalError } from "../../core/error.ts";
 import {
   cellOfRow,
   idOfCell,
   isBlankCell,
-  numberOfCell,
+  isLaterTry,
   outcomeOfCell,
   skillsOfCell,
+  skillsOfRow,
+  timeCellOfRow,
 } from "../../data/responses/row.ts";
 import { readTime } from "../../data/responses/time.ts";
 import { findName } from "../../data/table/read.ts";
 import { START_SKILL } from "../afm/skill-model.ts";
 import type { SavedReading } from "../afm/types.ts";
 import type { Step } from "./history.ts";
-import { openTracing, type TracingLearner, updateTracing } from "./live.ts";
 import { type LogisticTracing, usesItems } from "./model.ts";
 
 type SkillLookup = (row: object) => string[] | undefined;
@@ -48,10 +48,7 @@ function readSkills(reading: SavedReading, row: object): string[] {
     const listed = lookUp(row);
     if (listed) return listed;
   }
-  const cell = cellOfRow(row, "skill", reading.skill);
-  if (cell === undefined)
-    throw new CausalError("missing-value", "The row has no skill. Name one, or skip the row.");
-  return skillsOfCell(cell);
+  return skillsOfRow(row, reading.skill);
 }
 
 /** A cell as a time for `freshChance`; null if it is empty, or the model takes no account of time. */
@@ -59,18 +56,13 @@ export function readTracingTime({ forgetting }: LogisticTracing, cell: unknown):
   return forgetting && !isBlankCell(cell) ? readTime(cell, forgetting.scale) : null;
 }
 
-/** What is known of a row before it is answered. Null for one whose skill is empty, which a log's reader skips too. */
-export function readTracingStep(model: LogisticTracing, row: object): Step<string> | null {
-  openTracing(model);
+/** What is known of a row before it is answered. It has no skills if their cell is empty. */
+export function readTracingStep(model: LogisticTracing, row: object): Step<string> {
   const { reading, forgetting } = model;
-  const skills = readSkills(reading, row);
-  if (skills.length === 0) return null;
-  const time =
-    forgetting && (cellOfRow(row, "time", reading.time ?? undefined) ?? cellOfRow(row, "timestamp"));
   return {
-    skills,
+    skills: readSkills(reading, row),
     item: usesItems(model) ? idOfCell("item", cellOfRow(row, "item", reading.item)) : null,
-    time: readTracingTime(model, time),
+    time: readTracingTime(model, forgetting && timeCellOfRow(row, reading.time)),
   };
 }
 
@@ -81,17 +73,6 @@ export function readTracingAnswer(
 ): { step: Step<string>; isRight: boolean } | null {
   const step = readTracingStep(model, row);
   const { attempt, correct, answerCodes } = model.reading;
-  const tries = attempt === null ? Number.NaN : numberOfCell("attempt", cellOfRow(row, "attempt", attempt));
-  if (!step || tries > (model.firstAttempt ?? 1)) return null;
+  if (step.skills.length === 0 || isLaterTry(row, attempt, model.firstAttempt)) return null;
   return { step, isRight: outcomeOfCell(cellOfRow(row, "correct", correct), answerCodes) };
-}
-
-/** The learner after a row of the log, as it is. Fields that the model does not use are ignored. */
-export function updateTracingByRow(
-  model: LogisticTracing,
-  learner: TracingLearner,
-  row: object,
-): TracingLearner {
-  const answer = readTracingAnswer(model, row);
-  return answer ? updateTracing(model, learner, answer.step, answer.isRight) : learner;
 }

@@ -27,6 +27,15 @@ function meanOverSkills({ skill, skillStart }: Responses, answer: number, skillS
   return total / (skillStart[answer + 1] - skillStart[answer]);
 }
 
+export function countStudentsBySkill({ skills, skill, skillStart, studentStart }: Responses): Int32Array {
+  const students = new Int32Array(skills.length);
+  for (let student = 0; student + 1 < studentStart.length; student++) {
+    const entries = skill.subarray(skillStart[studentStart[student]], skillStart[studentStart[student + 1]]);
+    for (const own of new Set(entries)) students[own]++;
+  }
+  return students;
+}
+
 /** Each item's place among those that enough students have met, or -1. */
 function placeItems({ items, item, studentStart }: Responses): Int32Array {
   const students = new Int32Array(items.length);

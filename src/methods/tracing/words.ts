@@ -5,22 +5,23 @@ import {
   facts,
   formatScore,
   longTable,
+  paragraph,
   section,
   tableSection,
 } from "../../view/document.ts";
+import { type Audience, WITHHELD } from "../../view/privacy.ts";
+import { shownSkills } from "../bkt/words.ts";
 import type { LogisticTracing } from "./model.ts";
 
 export type TracingResult = LogisticTracing;
 
-export function describeLogisticTracing({
-  preset,
-  rows,
-  items,
-  logLikelihood,
-  skills,
-  terms,
-  forgetting,
-}: LogisticTracing): Description {
+export function describeLogisticTracing(
+  { preset, rows, items, logLikelihood, skills, terms, forgetting }: LogisticTracing,
+  audience: Audience,
+): Description {
+  const title = "Logistic knowledge tracing";
+  const shown = shownSkills(skills, audience);
+  if (shown.length === 0) return { title, content: paragraph(WITHHELD) };
   const largest = terms.toSorted((a, b) => b.weight ** 2 - a.weight ** 2).slice(0, 10);
   const isDated = forgetting?.scale === "dates";
   const fadeBy = (scope: string) => (knot: number) =>
@@ -29,7 +30,7 @@ export function describeLogisticTracing({
       .slice(0, knot)
       .reduce((total, { weight }) => total + weight, 0);
   return {
-    title: "Logistic knowledge tracing",
+    title,
     content: [
       facts({
         Preset: preset,
@@ -39,7 +40,8 @@ export function describeLogisticTracing({
       }),
       section(
         "Skills, in logits",
-        longTable(skills, [
+        paragraph(shown.length < skills.length && WITHHELD),
+        longTable(shown, [
           ["Skill", ({ skill }) => skill],
           ["Intercept", ({ intercept }) => intercept],
           // Under "best" these are only departures from the shared weights, and would mislead.

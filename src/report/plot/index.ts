@@ -31,7 +31,12 @@ import { kindOf, readingResult, refuseInput, withKind } from "../../view/input.t
 import { FIGURES, type FigureTable, type Kind, type ResultOf } from "../registry.ts";
 
 export { type PlotProposalOptions, plotLfaSearch, plotProposal } from "../../methods/afm/figures.ts";
-export { type PlotMasteryOptions, plotMastery, plotSkillRates } from "../../methods/bkt/figures.ts";
+export {
+  type PlotMasteryOptions,
+  type PlotSkillRatesOptions,
+  plotMastery,
+  plotSkillRates,
+} from "../../methods/bkt/figures.ts";
 export {
   type PlotItemMapOptions,
   plotItemMap,
@@ -51,6 +56,7 @@ export {
 } from "../../methods/irt/figures.ts";
 export { type PlotGroupEffectsOptions, plotGroupEffects } from "../../methods/mixed/figures.ts";
 export { type PlotPathDiagramOptions, plotPathDiagram } from "../../methods/sem/figures.ts";
+export { type PlotSkillTableOptions, plotSkillTable } from "../../methods/tutor/figures.ts";
 export { plotCutoffs, plotForecast } from "../../study/figures.ts";
 export type { Figure, VegaLiteSpec } from "../../view/charts/figure.ts";
 export type { EdgeValue, PlotGraphOptions } from "../../view/charts/graph.ts";

@@ -1,0 +1,157 @@
+// Prints the tables of docs/tutor.md on what chooseNext saves, in practice and in an adaptive test.
+// Usage: npx tsx bench/tutor.mjs [practice | test] [FIRST SEED] [COURSES]. The defaults were chosen on seeds below 100.
+import * as causal from "@ilp/causal";
+import { createRandom } from "../src/core/random.ts";
+import { createStudent, drawCourse, SKILLS, simulateTerm, WORLDS } from "./support/learners.mjs";
+
+const [part, first = 100, courses = 8] = process.argv.slice(2);
+const SEEDS = Array.from({ length: Number(courses) }, (_, at) => Number(first) + at);
+const STUDENTS = 50;
+
+const KNOWN = [0.6, 0.8, 0.9, 0.98, 0.995];
+const CHANCES = [0.6, 0.7, 0.75, 0.8, 0.85, 0.9];
+/** Each with the values of `mastery` that are tried besides the default. */
+const MODELS = {
+  BKT: [causal.fitBkt, KNOWN],
+  "Contextual BKT": [causal.fitContextualBkt, KNOWN],
+  "Logistic tracing": [causal.fitLogisticTracing, CHANCES],
+  IRT: [(log) => causal.fitIrt(log, { model: "rasch" }), CHANCES],
+};
+
+const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
+const printHeader = (cells) => [cells, cells.map(() => "---")].forEach(printRow);
+const mean = (values) => values.reduce((total, value) => total + value, 0) / values.length;
+
+const inARow = (wanted) => (student) => {
+  for (let k = 0; k < SKILLS; k++) {
+    for (let run = 0; run < wanted && student.offer(k, 1).length > 0; )
+      run = student.answer(student.offer(k, 1)[0]).correct ? run + 1 : 0;
+  }
+};
+
+const byModel = (model, options) => (student) => {
+  let state = causal.startLearner(model);
+  for (;;) {
+    const candidates = Array.from({ length: SKILLS }, (_, k) => student.offer(k, 2)).flat();
+    const { choice } = causal.chooseNext(model, state, candidates, { ...options, time: student.now() });
+    if (!choice) return;
+    state = causal.updateLearner(model, state, student.answer(choice));
+  }
+};
+
+/** The mean answers, and share of skills truly mastered at the end. `policyFor` takes a course's place in `SEEDS`. */
+function teach(world, policyFor) {
+  const outcomes = SEEDS.flatMap((seed, at) => {
+    const course = drawCourse(seed);
+    return Array.from({ length: STUDENTS }, (_, id) => {
+      const student = createStudent(world, course, seed, `new ${id}`);
+      policyFor(at)(student);
+      return student.outcome();
+    });
+  });
+  return {
+    answers: mean(outcomes.map(({ answers }) => answers)),
+    share: mean(outcomes.map(({ share }) => share)),
+  };
+}
+
+/** The answers at which a policy's settings, from the most lenient up, first reach a share. NaN if none does. */
+function answersAt(points, share) {
+  const sorted = points.toSorted((a, b) => a.answers - b.answers);
+  const at = sorted.findIndex((point) => point.share >= share);
+  if (at <= 0) return sorted[at]?.answers ?? Number.NaN;
+  const [low, high] = [sorted[at - 1], sorted[at]];
+  return low.answers + ((high.answers - low.answers) * (share - low.share)) / (high.share - low.share);
+}
+
+const describe = ({ answers, share }) => `${answers.toFixed(1)}, ${(100 * share).toFixed(1)}%`;
+
+function printPractice() {
+  printHeader(["Students", "Three in a row", "Model", "Default", "At the same share", "Saved"]);
+  for (const [name, world] of Object.entries(WORLDS)) {
+    const logs = SEEDS.map((seed) => simulateTerm(world, drawCourse(seed), seed, 200));
+    const three = teach(world, () => inARow(3));
+    for (const [kind, [fitTo, thresholds]] of Object.entries(MODELS)) {
+      const models = logs.map((log) => fitTo(log));
+      const points = [undefined, ...thresholds].map((mastery) =>
+        teach(world, (at) => byModel(models[at], { mastery })),
+      );
+      const needed = answersAt(points, three.share);
+      const matched =
+        needed > 0
+          ? [needed.toFixed(1), `${Math.round(100 * (1 - needed / three.answers))}%`]
+          : ["not reached", ""];
+      printRow([
+        ...(kind === "BKT" ? [name, describe(three)] : ["", ""]),
+        kind,
+        describe(points[0]),
+        ...matched,
+      ]);
+    }
+  }
+}
+
+const BANK = 200;
+const FIXED_LENGTH = 40;
+
+/** Fits a 2PL bank to 1,000 past students, and tests 250 new ones in each way. Gives each way's errors and lengths. */
+function sitTests(seed) {
+  const random = createRandom(seed, "test");
+  const bank = Array.from({ length: BANK }, (_, at) => ({
+    item: `q${at}`,
+    a: Math.exp(0.1 + 0.3 * random.normal()),
+    b: random.normal(),
+  }));
+  const sit = (student, ability) =>
+    bank.map(({ item, a, b }) => ({
+      student,
+      item,
+      correct: Number(random.uniform() < 1 / (1 + Math.exp(a * (b - ability)))),
+    }));
+  const past = Array.from({ length: 1000 }, (_, student) =>
+    random.shuffle(sit(student, random.normal())).slice(0, 60),
+  );
+  const model = causal.fitIrt(past.flat());
+  const start = causal.startLearner(model);
+  const best = causal.chooseNext(model, start, bank, { aim: "measure" }).ranking.map(({ index }) => index);
+  const fixed = (places) => (rows) =>
+    places.slice(0, FIXED_LENGTH).reduce((state, at) => causal.updateLearner(model, state, rows[at]), start);
+  const adaptive = (options) => (rows) => {
+    for (let state = start; ; ) {
+      const { choice } = causal.chooseNext(model, state, rows, { aim: "measure", ...options });
+      if (!choice) return state;
+      state = causal.updateLearner(model, state, choice);
+    }
+  };
+  const ways = {
+    [`Fixed: ${FIXED_LENGTH} items of the bank, at random`]: fixed([...bank.keys()]),
+    [`Adaptive, \`maxAnswers: ${FIXED_LENGTH / 2}\`, \`se: 0.1\``]: adaptive({
+      maxAnswers: FIXED_LENGTH / 2,
+      se: 0.1,
+    }),
+    "Adaptive, default (`se: 0.3`)": adaptive({}),
+    [`Fixed: the ${FIXED_LENGTH} most informative`]: fixed(best),
+  };
+  return Array.from({ length: 250 }, () => random.normal()).flatMap((truth) => {
+    const rows = sit("new", truth);
+    return Object.entries(ways).map(([way, test]) => {
+      const state = test(rows);
+      const { ability, se } = causal.assessLearner(model, state);
+      return { way, items: state.answers, se, error: ability - truth };
+    });
+  });
+}
+
+function printTest() {
+  const results = SEEDS.flatMap(sitTests);
+  printHeader(["Test", "Mean items", "Stated error", "True error"]);
+  for (const way of new Set(results.map((result) => result.way))) {
+    const own = results.filter((result) => result.way === way);
+    const rms = (key) => Math.sqrt(mean(own.map((result) => result[key] ** 2))).toFixed(3);
+    printRow([way, mean(own.map(({ items }) => items)).toFixed(1), rms("se"), rms("error")]);
+  }
+}
+
+if (![undefined, "practice", "test"].includes(part)) throw new Error('The parts are "practice" and "test".');
+if (part !== "test") printPractice();
+if (part !== "practice") printTest();

@@ -1,0 +1,84 @@
+// Standard and contextual BKT in a tutor.
+
+import { once } from "../../../core/schema.ts";
+import { USUAL_MASTERY } from "../../../model/mastery.ts";
+import { placeSkill, startBkt, updateBkt } from "../../bkt/live.ts";
+import { checkModel, skillNames } from "../../bkt/model.ts";
+import { judgeOutlook, lookAhead, type Outlook } from "../../bkt/outlook.ts";
+import { poolSkills } from "../../bkt/rates.ts";
+import { readLevel, readModelTime, readQuestion, readSkillNames } from "../../bkt/row.ts";
+import { type BktState, openState } from "../../bkt/state.ts";
+import type { AnyBktModel, BktSkill } from "../../bkt/types.ts";
+import { type Engine, NO_SKILL, type View } from "./engine.ts";
+
+const orNull = (time: number) => (Number.isNaN(time) ? null : time);
+
+/** The share of the uncertainty about the skill that the answer would remove: their squared correlation. */
+function informationOf({ known, pCorrect, rates }: Outlook): number {
+  return (known * (1 - known) * (1 - rates.guess - rates.slip) ** 2) / (pCorrect * (1 - pCorrect)) || 0;
+}
+
+function viewBkt(model: AnyBktModel, state: BktState, fitted: ReadonlyMap<string, BktSkill>): View {
+  const pooled = once(() => poolSkills(model, ""));
+  const ratesOf = (skill: string) => fitted.get(skill) ?? { ...pooled(), skill };
+  // Each skill is shown only its own track, so that a candidate costs the same however many have been practiced.
+  const alone = new Map(state.skills.map((track) => [track.skill, { ...state, skills: [track] }]));
+  const unpracticed = { ...state, skills: [] };
+  const look = (skill: string, question: Parameters<typeof lookAhead>[3], group?: string) =>
+    lookAhead(model, alone.get(skill) ?? unpracticed, ratesOf(skill), question, group);
+  return {
+    // A track that is not marked as pooled, and that the model lacks, is of a skill that has been retired.
+    skills: state.skills.filter((track) => track.pooled || fitted.has(track.skill)).map(({ skill }) => skill),
+    forecast(row, now) {
+      const skills = readSkillNames(model, row);
+      const { item, resource, time: own } = readQuestion(model, row);
+      const time = orNull(own) ?? now;
+      const group = readLevel(row, "group", model.columns.priorBy);
+      const looked = skills.length > 0 ? skills : NO_SKILL;
+      let pCorrect = 0;
+      let information = 0;
+      for (const skill of looked) {
+        const outlook = look(skill, { item, resource, time: time ?? Number.NaN }, group);
+        pCorrect += outlook.pCorrect / looked.length;
+        information += informationOf(outlook) / looked.length;
+      }
+      return { skills, time, pCorrect, information };
+    },
+    judge(skill, { time, mastery = USUAL_MASTERY, review }) {
+      const outlook = look(skill, { time: time ?? Number.NaN });
+      return {
+        standing: { ...judgeOutlook(model, outlook, { mastery, review }), threshold: mastery },
+        record: outlook.track,
+        gain: (1 - outlook.known) * outlook.rates.learn,
+      };
+    },
+  };
+}
+
+export function openBktEngine(model: AnyBktModel): Engine<BktState> {
+  checkModel(model);
+  const fitted = new Map<string, BktSkill>(model.skills.map((skill) => [skill.skill, skill]));
+  return {
+    family: "bkt",
+    skills: skillNames(model.skills),
+    itemColumn: model.columns.item,
+    forgets: model.decay !== undefined,
+    readTime: (cell) => orNull(readModelTime(model, cell)),
+    start({ group, placement, known = {} }) {
+      // A student's fitted shift has a standard normal prior, so one standard deviation is one logit.
+      const state = {
+        ...startBkt(model, { group }),
+        ...(placement?.ability && { placement: placement.ability }),
+      };
+      return Object.entries(known).reduce<BktState>(
+        (placed, [skill, chance]) => placeSkill(model, placed, skill, chance),
+        state,
+      );
+    },
+    update(state, row) {
+      const next = updateBkt(model, state, row as Record<string, unknown>);
+      return next === state ? null : next;
+    },
+    view: (state) => viewBkt(model, openState(model, state, true), fitted),
+  };
+}

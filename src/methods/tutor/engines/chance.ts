@@ -1,0 +1,76 @@
+// The shared rule of mastery, for the models that have no "known" state. They are judged by the chance of getting a
+// typical new item right, which seldom reaches 0.95, and which a model of many terms may move the wrong way.
+
+import { arrayOf, aText, objectWith } from "../../../core/schema.ts";
+import {
+  isDue,
+  isMastered,
+  isStuck,
+  NO_PRACTICE,
+  type PracticeRecord,
+  practiceFields,
+  recordAnswer,
+} from "../../../model/mastery.ts";
+import { clamp } from "../../../numeric/summary.ts";
+import type { Verdict } from "./engine.ts";
+
+export interface SkillRecord extends PracticeRecord {
+  readonly skill: string;
+}
+
+/**
+ * BKT's 0.95 amounts to a chance of about 0.85 at usual rates of guess and slip. On a skill where even able students
+ * slip often that is never reached, so the default asks no more than a new student shows by `PROOF` right answers.
+ */
+const THRESHOLD = { least: 0.6, most: 0.85 } as const;
+export const PROOF = 4;
+
+export const defaultThreshold = (chanceAfterProof: number) =>
+  clamp(chanceAfterProof, THRESHOLD.least, THRESHOLD.most);
+
+export const someSkillRecords = () => arrayOf(objectWith({ skill: aText(), ...practiceFields() }));
+
+export const recordOfSkill = (records: readonly SkillRecord[], skill: string): SkillRecord =>
+  records.find((record) => record.skill === skill) ?? { skill, ...NO_PRACTICE };
+
+/** The records after an answer. A right one never lowers the estimate, and a wrong one never raises it. */
+export function recordChances(
+  records: readonly SkillRecord[],
+  skills: readonly string[],
+  isRight: boolean,
+  chanceAfter: (skill: string) => number,
+): SkillRecord[] {
+  const next = records.slice();
+  for (const skill of skills) {
+    const before = recordOfSkill(records, skill);
+    const chance = Math.max(chanceAfter(skill), isRight ? before.earned : 0);
+    const at = records.indexOf(before);
+    next[at < 0 ? next.length : at] = { skill, ...recordAnswer(before, isRight, chance, chance) };
+  }
+  return next;
+}
+
+/** What time has done to a skill. */
+interface Fade {
+  readonly isRusty: boolean;
+  readonly dueAt: number | null;
+}
+
+/** Work on other skills moves `pCorrect`, but neither awards mastery nor takes it away. */
+export function judgeChance(
+  record: SkillRecord,
+  pCorrect: number,
+  threshold: number,
+  findFade?: () => Fade,
+): Verdict {
+  const { skill, answers, earned } = record;
+  const known = earned > 0 ? earned : pCorrect;
+  const mastered = isMastered(record, known, threshold);
+  const { isRusty = false, dueAt = null } = (mastered && findFade?.()) || {};
+  const [stuck, due] = [isStuck(record, threshold), isDue(record, known, threshold, isRusty)];
+  return {
+    standing: { skill, answers, known, threshold, pCorrect, mastered, stuck, due, dueAt },
+    record,
+    gain: Math.max(0, 1 - known / threshold),
+  };
+}

@@ -1,0 +1,167 @@
+// An item response model in a tutor. It knows no skills, so a skill that the rows name is scored as a test of its own.
+
+import { CausalError } from "../../../core/error.ts";
+import {
+  aNameList,
+  aNumber,
+  andThen,
+  arrayOf,
+  aText,
+  checkSavedPart,
+  objectWith,
+  once,
+  optional,
+  satisfying,
+} from "../../../core/schema.ts";
+import { cellOfRow, idOfCell, outcomeOfCell, skillsOfCell } from "../../../data/responses/row.ts";
+import {
+  addAnswer,
+  curveOf,
+  expectedInformation,
+  type FirstAnswers,
+  type ItemBank,
+  openBank,
+  posteriorOf,
+  predictItem,
+} from "../../irt/ability.ts";
+import type { IrtModel } from "../../irt/types.ts";
+import {
+  defaultThreshold,
+  judgeChance,
+  PROOF,
+  recordChances,
+  recordOfSkill,
+  type SkillRecord,
+  someSkillRecords,
+} from "./chance.ts";
+import { type Engine, refuseBktOptions, type View } from "./engine.ts";
+
+export interface IrtMemory extends FirstAnswers {
+  /** Of each of `items`. */
+  readonly itemSkills: readonly (readonly string[])[];
+  readonly skills: readonly SkillRecord[];
+}
+
+export const NO_IRT_ANSWERS: IrtMemory = { items: [], scores: [], itemSkills: [], skills: [] };
+
+/** No real item has this name, so it gets the pooled curve. */
+const TYPICAL_ITEM = "";
+
+const aMemory = /* @__PURE__ */ once(() => {
+  const parts = objectWith({
+    items: aNameList(),
+    scores: arrayOf(aNumber()),
+    itemSkills: arrayOf(aNameList()),
+    skills: someSkillRecords(),
+    prior: optional(objectWith({ ability: aNumber(), se: aNumber({ above: 0 }) })),
+  });
+  const matched = satisfying("a score and skills for each item", (memory) => {
+    const { items, scores, itemSkills } = memory as IrtMemory;
+    return scores.length === items.length && itemSkills.length === items.length;
+  });
+  return andThen(parts, () => matched);
+});
+
+const chanceOf = (bank: ItemBank, answers: FirstAnswers) =>
+  predictItem(bank, posteriorOf(bank, answers), TYPICAL_ITEM);
+
+function chanceOnSkill(
+  bank: ItemBank,
+  { items, scores, itemSkills, prior }: IrtMemory,
+  skill: string,
+): number {
+  const isOwn = (_: unknown, at: number) => itemSkills[at].includes(skill);
+  return chanceOf(bank, { items: items.filter(isOwn), scores: scores.filter(isOwn), prior });
+}
+
+/** Null for a later answer to the same item. On an item of several levels, only full marks count as right. */
+export function addIrtAnswer(
+  bank: ItemBank,
+  memory: IrtMemory,
+  item: string,
+  score: number,
+  skills: readonly string[],
+): IrtMemory | null {
+  const answers = addAnswer(bank, memory, item, score);
+  if (answers === memory) return null;
+  const next = { ...memory, ...answers, itemSkills: [...memory.itemSkills, skills] };
+  const isRight = score >= Math.max(...curveOf(bank, item).scores);
+  return {
+    ...next,
+    skills: recordChances(memory.skills, skills, isRight, (skill) => chanceOnSkill(bank, next, skill)),
+  };
+}
+
+function readItem({ columns }: IrtModel, row: object): string {
+  const item = idOfCell("item", cellOfRow(row, "item", columns.item));
+  if (item !== null) return item;
+  throw new CausalError(
+    "missing-value",
+    "The row has no item, which an IRT model needs. Name one, or skip the row.",
+  );
+}
+
+function readScore({ columns }: IrtModel, row: object): number {
+  const cell = cellOfRow(row, "correct", columns.score) ?? cellOfRow(row, "score");
+  const isPoints = typeof cell === "number" || (typeof cell === "string" && /^\d+(?:\.0*)?$/.test(cell));
+  return Number(isPoints && !columns.answerCodes ? cell : outcomeOfCell(cell, columns.answerCodes));
+}
+
+const readSkills = (row: object) => skillsOfCell((row as { skill?: unknown }).skill);
+
+function viewIrt(bank: ItemBank, memory: IrtMemory, usualThreshold: () => number): View {
+  const posterior = posteriorOf(bank, memory);
+  return {
+    skills: memory.skills.map(({ skill }) => skill),
+    trait: {
+      ability: posterior.ability,
+      se: posterior.se,
+      sd: Math.sqrt(bank.model.variance),
+      asked: memory.items,
+    },
+    forecast(row) {
+      const item = readItem(bank.model, row);
+      const pCorrect = predictItem(bank, posterior, item);
+      return {
+        skills: readSkills(row),
+        time: null,
+        pCorrect,
+        information: expectedInformation(bank, posterior, item),
+      };
+    },
+    judge: (skill, { mastery = usualThreshold() }) =>
+      judgeChance(recordOfSkill(memory.skills, skill), chanceOnSkill(bank, memory, skill), mastery),
+  };
+}
+
+export function openIrtEngine(model: IrtModel): Engine<IrtMemory> {
+  const bank = openBank(model);
+  checkSavedPart("model.columns", model.columns, objectWith({ item: aText(), score: aText() }));
+  const usualThreshold = once(() => {
+    const [items, scores] = [TYPICAL_ITEM, bank.top].map((value) => Array(PROOF).fill(value));
+    return defaultThreshold(chanceOf(bank, { items, scores }));
+  });
+  return {
+    family: "irt",
+    skills: [],
+    itemColumn: model.columns.item,
+    forgets: false,
+    readTime: () => null,
+    start(options) {
+      refuseBktOptions(options);
+      const { ability = null, se } = options.placement ?? {};
+      return {
+        ...NO_IRT_ANSWERS,
+        ...(ability !== null && { prior: { ability, se: se ?? Math.sqrt(model.variance) } }),
+      };
+    },
+    update(memory, row) {
+      checkSavedPart("state.memory", memory, aMemory());
+      return addIrtAnswer(bank, memory, readItem(model, row), readScore(model, row), readSkills(row));
+    },
+    view(memory) {
+      checkSavedPart("state.memory", memory, aMemory());
+      return viewIrt(bank, memory, usualThreshold);
+    },
+  };
+}

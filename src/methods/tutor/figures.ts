@@ -1,0 +1,127 @@
+// The teacher's heat map: students by skills, or without `individuals` the skills by the share of students in each status.
+
+import { indexOfName } from "../../core/names.ts";
+import { formatPercent } from "../../core/number-format.ts";
+import { aFlag, aNameList, optional, parseOptions } from "../../core/schema.ts";
+import { counted } from "../../core/wording.ts";
+import type { Figure } from "../../view/charts/figure.ts";
+import { drawHeatMap, type HeatCell, type HeatKind } from "../../view/charts/heat-map.ts";
+import { BAND, BLUE, COLORS, MUTED, RED } from "../../view/charts/labels.ts";
+import { skillsShown } from "../../view/charts/predictions.ts";
+import { spellOut } from "../../view/document.ts";
+import { withKind } from "../../view/input.ts";
+import { WITHHELD } from "../../view/privacy.ts";
+import type { SkillCell, SkillTable } from "./skill-table.ts";
+import { STATUSES, shownCounts } from "./words.ts";
+
+export interface PlotSkillTableOptions {
+  /** Whether to name students and show their own cells. Default false. */
+  readonly individuals?: boolean;
+  /** The skills to draw, in order, up to 60. Default: the 40 that most students have practiced. */
+  readonly skills?: readonly string[];
+}
+
+type Skills = SkillTable["skills"];
+
+const USUAL_SKILLS = 40;
+const MOST_SHOWN = 60;
+
+const KINDS = {
+  mastered: { name: "mastered", color: BLUE, shape: 0 },
+  due: { name: "due for review", color: COLORS[4], shape: 1 },
+  learning: { name: "learning (stronger color: nearer mastery)", color: COLORS[2], strength: 0.45 },
+  stuck: { name: "stuck", color: RED, shape: 4 },
+  notStarted: { name: "not started", color: BAND },
+} as const satisfies Record<string, HeatKind>;
+
+function pickSkills({ skills }: SkillTable, wanted: readonly string[] | undefined): Skills {
+  const names = skills.map(({ skill }) => skill);
+  if (wanted) return wanted.slice(0, MOST_SHOWN).map((name) => skills[indexOfName(name, names, "skill")]);
+  const common = new Set(skills.toSorted((a, b) => a.notStarted - b.notStarted).slice(0, USUAL_SKILLS));
+  return skills.filter((skill) => common.has(skill));
+}
+
+function drawStatuses(table: SkillTable, skills: Skills): Figure {
+  const counts = skills.map((skill) => shownCounts(skill, { individuals: false }));
+  const cellOf = (count: number | null, at: number): HeatCell => {
+    if (count === null)
+      return { kind: { name: "withheld", color: BAND }, strength: 1, text: "–", detail: "withheld" };
+    const kind = {
+      name: spellOut(STATUSES[at]),
+      color: STATUSES[at] === "notStarted" ? MUTED : KINDS[STATUSES[at]].color,
+    };
+    // Pale enough for the count to be read on it.
+    return {
+      kind,
+      strength: 0.03 + (0.57 * count) / table.students.length,
+      text: String(count),
+      detail: counted(count, "student"),
+    };
+  };
+  return drawHeatMap({
+    title: `Where ${counted(table.students.length, "student")} ${table.students.length === 1 ? "stands" : "stand"} on each skill`,
+    rows: skills.map(({ skill }) => skill),
+    columns: STATUSES.map(spellOut),
+    cells: counts.map((row) => row.map(cellOf)),
+    legend: [],
+    description: skills
+      .map(({ skill }, row) => `${skill}: mastered by ${counts[row][0] ?? "a number that is withheld"}.`)
+      .join(" "),
+    footnote: `${counts.flat().includes(null) ? `– ${WITHHELD} ` : ""}${skillsShown(skills.length, table.skills.length)}`,
+  });
+}
+
+function drawCell(cell: SkillCell | undefined): HeatCell {
+  if (!cell) return { kind: KINDS.notStarted, strength: 1, detail: "not started" };
+  const { status, known, threshold, answers } = cell;
+  return {
+    kind: KINDS[status],
+    strength: status === "learning" ? 0.15 + 0.5 * Math.min(1, known / threshold) : 1,
+    detail: `${status}, at ${formatPercent(known)} after ${counted(answers, "answer")}`,
+  };
+}
+
+function drawStudents(table: SkillTable, skills: Skills): Figure {
+  const cells = new Map(table.students.map((student) => [student, new Map<string, SkillCell>()]));
+  for (const cell of table.cells) cells.get(cell.student)?.set(cell.skill, cell);
+  const rows = [...cells]
+    .map(([student, bySkill]) => {
+      const own = skills.map(({ skill }) => bySkill.get(skill));
+      const [stuck, mastered] = ["stuck", "mastered"].map(
+        (status) => own.filter((cell) => cell?.status === status).length,
+      );
+      return { student, own, stuck, mastered };
+    })
+    .sort((a, b) => b.stuck - a.stuck || a.mastered - b.mastered)
+    .slice(0, MOST_SHOWN);
+  const cut =
+    rows.length < cells.size ? `The first ${rows.length} of ${cells.size} students are shown. ` : "";
+  return drawHeatMap({
+    title: "Each student on each skill, those who most need help first",
+    rows: rows.map(({ student }) => student),
+    columns: skills.map(({ skill }) => skill),
+    cells: rows.map(({ own }) => own.map(drawCell)),
+    legend: Object.values(KINDS),
+    description: rows
+      .map(({ student, stuck, mastered }) => `${student}: ${mastered} mastered, stuck on ${stuck}.`)
+      .join(" "),
+    footnote: cut + skillsShown(skills.length, table.skills.length),
+  });
+}
+
+/**
+ * Draws a table from `tabulateSkills` as a heat map. With `individuals` it has a row for each student, up to 60, and a
+ * column for each skill. Without, it counts each skill's students by status.
+ *
+ * @example
+ * plotSkillTable(tabulateSkills(model, log), { individuals: true }).svg;
+ */
+export function plotSkillTable(table: SkillTable, options: PlotSkillTableOptions = {}): Figure {
+  const { individuals, skills } = parseOptions("plotSkillTable", options, {
+    individuals: optional(aFlag(), false),
+    skills: optional(aNameList()),
+  });
+  return withKind("plotSkillTable", table, ["skillTable"], "a table from tabulateSkills", () =>
+    (individuals ? drawStudents : drawStatuses)(table, pickSkills(table, skills)),
+  );
+}

@@ -1,0 +1,20 @@
+export type { StopCode } from "./aims.ts";
+export { type ChooseNextOptions, chooseNext, type NextChoice } from "./choose.ts";
+export { assessLearner, type LearnerStanding, predictNext, startLearner, updateLearner } from "./live.ts";
+export { type RebuildOptions, rebuildLearners } from "./rebuild.ts";
+export {
+  type SkillCell,
+  type SkillStatus,
+  type SkillTable,
+  type SkillTableOptions,
+  tabulateSkills,
+} from "./skill-table.ts";
+export type {
+  LearnerAnswer,
+  LearnerCandidate,
+  LearnerModel,
+  LearnerState,
+  SkillStanding,
+  StandingOptions,
+  StartLearnerOptions,
+} from "./types.ts";
