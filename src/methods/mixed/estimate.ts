@@ -15,7 +15,8 @@ import {
   type Summit,
   type Surface,
 } from "../../numeric/optimize/scoring.ts";
-import { dot, sum, variance } from "../../numeric/summary.ts";
+import { addToRows } from "../../numeric/sparse/random-effects.ts";
+import { dot, mean, sum, variance } from "../../numeric/summary.ts";
 import { coefficientName } from "../regression/frame.ts";
 import { combine } from "./basis.ts";
 import { laplaceLikelihood } from "./laplace.ts";
@@ -32,6 +33,8 @@ export interface Solution extends Posterior {
   readonly logLikelihood: number;
   /** With no random effect. */
   readonly flatLogLikelihood: number;
+  /** How many times as much as a Poisson model allows the counts vary. It is 1 unless they clearly do. */
+  readonly overdispersion: number;
 }
 
 /** lme4's limit for a singular fit, here on columns whose scale cannot matter. */
@@ -42,6 +45,9 @@ const NEGLIGIBLE_LOSS = 1e-6;
 const LARGEST_THETA = { gaussian: 1e5, binomial: 10, poisson: 50 };
 /** From this work per factorization on, a last step of a thousandth of a standard error is not worth taking. */
 const COSTLY_WORK = 5e6;
+
+/** Pearson's statistic per row, at which the errors are a tenth too small. */
+const OVERDISPERSED = 1.25;
 
 interface Likelihood {
   readonly surface: Surface<Posterior>;
@@ -96,6 +102,20 @@ function findZeros(
   const diagonalOf = (i: number) =>
     places.findIndex(({ row, column }) => row === column && column === places[i].column);
   return Uint8Array.from(point, (_, i) => Number(i < places.length && isTiny(i) && isTiny(diagonalOf(i))));
+}
+
+function measureOverdispersion(
+  { design, fixed, problem }: MixedProblem,
+  { effects, coefficients }: Posterior,
+): number {
+  const { outcome, offset } = problem;
+  const linear = addToRows(design, effects, combine(fixed.columns, coefficients));
+  const rates = (offset ? addScaled(linear, offset, 1) : linear).map(Math.exp);
+  const terms = rates.map((rate, row) => (outcome[row] - rate) ** 2 / rate);
+  const ratio = mean(terms);
+  // Where rates are low the terms are noisy: each has the variance 2 + 1 / rate.
+  const noise = Math.sqrt(sum(rates.map((rate) => 2 + 1 / rate))) / rates.length;
+  return ratio > Math.max(OVERDISPERSED, 1 + 3 * noise) ? ratio : 1;
 }
 
 function refuseUnsettled({ formula, family }: MixedProblem, isRunaway: boolean): never {
@@ -156,5 +176,6 @@ export function estimateMixed(
     derivatives: summit.derivatives,
     logLikelihood: summit.logLikelihood + constant,
     flatLogLikelihood: flatLogLikelihood + constant,
+    overdispersion: family === "poisson" ? measureOverdispersion(posed, detail) : 1,
   };
 }

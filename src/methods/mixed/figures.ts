@@ -30,7 +30,10 @@ export function drawShares({ groups, rows, icc, outcome, students, equation }: M
     axis: { title: "Percent of the variance" },
     rows: [
       ...between.map((own) => ({ label: `Between groups of ${own.group}`, value: 100 * own.icc })),
-      { label: students === rows ? "Between students within them" : "Within groups", value: 100 * (1 - icc) },
+      {
+        label: students === rows ? "Between students within the groups" : "Within the groups",
+        value: 100 * (1 - icc),
+      },
     ],
     names: { value: "share" },
     reference: 0,

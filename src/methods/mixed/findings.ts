@@ -1,172 +1,144 @@
-// What a fit says of its groups, and what to beware of, in sentences that name no group.
+// What a fit says of its groups, in sentences that name none.
 
-import { type Note, noteIf } from "../../core/note.ts";
 import { formatInterval, formatNumber, formatPercent, formatSigned } from "../../core/number-format.ts";
-import { listWords, quote, quoteAll } from "../../core/wording.ts";
-import { termColumn } from "../../model/terms.ts";
+import { listWords } from "../../core/wording.ts";
+import { termColumn, variablesOf } from "../../model/terms.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { Z_95 } from "../../numeric/distributions/tails.ts";
-import { addScaled, applyMatrix } from "../../numeric/linalg/matrix.ts";
-import { addToRows } from "../../numeric/sparse/random-effects.ts";
-import { dot, mean, sum } from "../../numeric/summary.ts";
+import { applyMatrix } from "../../numeric/linalg/matrix.ts";
+import { dot, mean } from "../../numeric/summary.ts";
 import { formatP } from "../../view/document.ts";
 import { countWords } from "../../view/privacy.ts";
 import { combine } from "./basis.ts";
 import type { Solution } from "./estimate.ts";
-import type { MixedProblem } from "./problem.ts";
-import type { MixedGroup, MixedModel, RandomTerm } from "./types.ts";
+import { varies } from "./inference.ts";
+import { effectsOf, type MixedProblem } from "./problem.ts";
+import type { MixedModel } from "./types.ts";
 
-type Fit = Omit<MixedModel, "findings" | "notes">;
+export type Fit = Omit<MixedModel, "findings" | "notes">;
 
-/** With fewer groups a variance is hardly known; with fewer than the second, Wald's normal intervals are too narrow. */
-const FEWEST_GROUPS = { gaussian: 6, binomial: 20, poisson: 20 };
-/** With fewer rows per group, Laplace's approximation understates a logistic model's variance (Joe 2008). */
-const FEWEST_LAPLACE_ROWS = 5;
-/** Pearson's statistic per row, at which the errors are a tenth too small. */
-const OVERDISPERSED = 1.25;
+interface Subject {
+  readonly posed: MixedProblem;
+  readonly solution: Solution;
+  readonly fit: Fit;
+}
 
-const isRowLevel = ({ rows }: Fit, { levels }: MixedGroup) => levels.length === rows;
+const isRowLevel = ({ rows, groups }: Fit, g: number) => groups[g].levels.length === rows;
+
+const isStudents = ({ students, groups }: Fit, g: number) =>
+  groups[g].levels.length === students && groups[g].students?.every((count) => count === 1) === true;
+
+/** "groups of class in the same school". */
+function nameGroups(fit: Fit, g: number): string {
+  const outer = fit.equation.groups[g].within.flatMap(({ group }) =>
+    group === g ? [] : fit.groups[group].group,
+  );
+  const noun = isStudents(fit, g) ? "students" : `groups of ${fit.groups[g].group}`;
+  return outer.length > 0 && !isRowLevel(fit, g) ? `${noun} in the same ${listWords(outer)}` : noun;
+}
+
+const wordRatios = (margin: number) =>
+  `${formatInterval([Math.exp(-margin), Math.exp(margin)], 2)} times the usual one`;
 
 function wordShares(fit: Fit): string[] {
   const { outcome, family, equation, icc, r2 } = fit;
   const parts = fit.groups.flatMap((own, g) => {
-    if (isRowLevel(fit, own)) return [];
-    const outer = equation.groups[g].within.flatMap(({ group }) =>
-      group === g ? [] : fit.groups[group].group,
-    );
+    if (isRowLevel(fit, g)) return [];
     const interval = own.iccInterval
       ? ` (95% interval ${own.iccInterval.map(formatPercent).join(" to ")})`
       : "";
-    const nesting = outer.length > 0 ? ` in the same ${listWords(outer)}` : "";
-    return `${formatPercent(own.icc)} lies between the ${formatNumber(own.levels.length)} groups of ${own.group}${nesting}${interval}`;
+    return `${formatPercent(own.icc)}${interval} lies between the ${formatNumber(own.levels.length)} ${nameGroups(fit, g)}`;
   });
-  const scale = { gaussian: "", binomial: "the tendency to ", poisson: "the log of " }[family];
-  const hasPredictors = equation.terms.length > 0;
+  const scale = { gaussian: "", binomial: "the tendency to ", poisson: "the log rate of " }[family];
   const subject = `the variation in ${scale}${outcome}`;
-  const rest = fit.students === fit.rows ? "between students within them" : "within them";
+  const rest = fit.groups.some((_, g) => isStudents(fit, g))
+    ? "between one student's own rows"
+    : `between ${fit.students === fit.rows ? "students" : "rows"} within the groups`;
+  const hasPredictors = equation.terms.length > 0;
+  const shares = `Of ${hasPredictors ? "what they leave" : subject}, ${parts.join(", ")}, and ${formatPercent(1 - icc)} ${rest}.`;
   return [
     ...(hasPredictors ? [`The predictors explain ${formatPercent(r2)} of ${subject}.`] : []),
-    ...(parts.length > 0
-      ? [
-          `Of ${hasPredictors ? "what they leave" : subject}, ${parts.join(", ")}, and ${formatPercent(1 - icc)} ${rest}.`,
-        ]
-      : []),
+    ...(parts.length > 0 ? [shares] : []),
   ];
 }
 
+function wordClearGroups(fit: Fit, g: number): string {
+  const { levels, effects } = fit.groups[g];
+  const { estimates, se } = effects[0];
+  const [above, below] = [1, -1].map((side) => {
+    let count = 0;
+    for (let at = 0; at < se.length; at++) if (side * estimates[at] > Z_95 * se[at]) count++;
+    if (count === 0) return "none";
+    // Unless each row is a student, the groups may be.
+    return fit.students === fit.rows ? formatNumber(count) : countWords(count, levels.length);
+  });
+  return `The 95% interval lies wholly above the average for ${above} of them, and below it for ${below}.`;
+}
+
 /** How far groups lie apart for an average row, in the outcome's own units. */
-function wordSpread(
-  { source, problem, fixed }: MixedProblem,
-  solution: Solution,
-  fit: Fit,
-  g: number,
-): string[] {
+function wordSpread({ posed, solution, fit }: Subject, g: number): string[] {
+  const { source, problem, fixed } = posed;
   const { outcome, family, equation } = fit;
-  const { group, levels, effects } = fit.groups[g];
   const { terms, covariance } = equation.groups[g];
   const average = terms.map((term) => (term ? mean(termColumn(term, source)) : 1));
   const margin = Z_95 * Math.sqrt(dot(average, applyMatrix(Float64Array.from(covariance.flat()), average)));
   if (!terms.includes(null) || !(margin > 0)) return [];
-  const ends = [-margin, margin];
-  if (isRowLevel(fit, fit.groups[g]))
-    return [
-      `Beyond chance, the rate of a single row is ${wordRatios(ends)} times the usual one in 19 rows of 20.`,
-    ];
-  const level = () =>
-    mean(combine(fixed.columns, solution.coefficients)) + (problem.offset ? mean(problem.offset) : 0);
-  const range = {
-    gaussian: () => `${outcome} is within ${formatNumber(margin, 2)} of the average`,
-    binomial: () =>
-      `the chance of ${outcome} is ${ends.map((end) => formatPercent(sigmoid(level() + end))).join(" to ")}`,
-    poisson: () => `the rate of ${outcome} is ${wordRatios(ends)} times the usual one`,
-  }[family]();
-  const { estimates, se } = effects[0];
-  const clear = (side: number) => {
-    let count = 0;
-    for (let at = 0; at < se.length; at++) if (side * estimates[at] > Z_95 * se[at]) count++;
-    // The groups may be students.
-    return count === 0
-      ? "none"
-      : fit.students === fit.rows
-        ? formatNumber(count)
-        : countWords(count, levels.length);
+  if (isRowLevel(fit, g)) return [`Beyond chance, the rate of 19 rows in 20 is ${wordRatios(margin)}.`];
+  if (!fit.groups[g].iccInterval?.[0]) return [`The ${nameGroups(fit, g)} may not differ at all.`];
+  const chances = () => {
+    const level =
+      mean(combine(fixed.columns, solution.coefficients)) + (problem.offset ? mean(problem.offset) : 0);
+    return [level - margin, level + margin].map((end) => formatPercent(sigmoid(end))).join(" to ");
   };
-  const counts =
-    terms.length === 1 ? ` Clearly above the average: ${clear(1)}; clearly below: ${clear(-1)}.` : "";
-  return [
-    `In 19 of 20 groups of ${group}, ${range}${equation.terms.length > 0 ? ", at average predictors" : ""}.${counts}`,
-  ];
+  const range =
+    family === "gaussian"
+      ? `the expected ${outcome} is within ${formatNumber(margin, 2)} of the average`
+      : family === "binomial"
+        ? `the chance of ${outcome} is ${chances()}`
+        : `the rate of ${outcome} is ${wordRatios(margin)}`;
+  const spread = `For 19 in 20 ${nameGroups(fit, g)}, ${range}${equation.terms.length > 0 ? ", at average predictors" : ""}.`;
+  return [terms.length === 1 ? `${spread} ${wordClearGroups(fit, g)}` : spread];
 }
 
-const wordRatios = ([low, high]: readonly number[]) => formatInterval([Math.exp(low), Math.exp(high)], 2);
-
-function wordSlopes({ coefficients, rare }: Fit, { group, terms, covariance }: RandomTerm): string[] {
-  return terms.flatMap((term, j) => {
-    const margin = Z_95 * Math.sqrt(covariance[j][j]);
-    if (term === "(Intercept)" || margin === 0 || rare.includes(term)) return [];
-    const estimate = coefficients.find((fixed) => fixed.term === term)?.estimate ?? 0;
-    return `The slope of ${term} is ${formatSigned(estimate)} on average, and ${formatSigned(estimate - margin)} to ${formatSigned(estimate + margin)} in 19 of 20 groups of ${group}.`;
+function wordSlopes({ posed, solution, fit }: Subject, g: number): string[] {
+  return effectsOf(posed, posed.groupings[g]).flatMap((a, j) => {
+    const { term, name } = posed.effects[a];
+    if (!term) return [];
+    if (!varies(posed, solution, a))
+      return `The slope of ${name} may not differ between ${nameGroups(fit, g)}.`;
+    const margin = Z_95 * Math.sqrt(fit.equation.groups[g].covariance[j][j]);
+    // In an interaction, the coefficient is not the average slope.
+    const interacts = fit.equation.terms.some(
+      (fixed) =>
+        fixed.type === "product" && variablesOf(term).every((one) => variablesOf(fixed).includes(one)),
+    );
+    const average = fit.coefficients.find((coefficient) => coefficient.term === name)?.estimate;
+    const range =
+      average === undefined || interacts || fit.rare.includes(name)
+        ? `within ${formatNumber(margin, 2)} of what the coefficients give`
+        : `${formatSigned(average - margin)} to ${formatSigned(average + margin)}`;
+    return `For 19 in 20 ${nameGroups(fit, g)}, the slope of ${name} is ${range}.`;
   });
 }
 
-export function wordFindings(posed: MixedProblem, solution: Solution, fit: Fit): string[] {
+export function wordFindings(subject: Subject): string[] {
+  const { fit } = subject;
   const { pValue } = fit.groupTest;
+  if (subject.solution.overdispersion > 1)
+    return [
+      "These counts vary more than the model allows, so do not rely on its groups or intervals: see the notes.",
+    ];
+  if (pValue >= 0.05)
+    return [
+      ...wordShares(fit),
+      `Chance alone could give such differences between groups (p = ${formatP(pValue)}).`,
+    ];
+  const hasMembers = fit.groups.some((_, g) => !isStudents(fit, g) && !isRowLevel(fit, g));
   return [
     ...wordShares(fit),
-    ...(pValue < 0.05
-      ? [
-          ...fit.groups.flatMap((_, g) => wordSpread(posed, solution, fit, g)),
-          ...fit.random.flatMap((term) => wordSlopes(fit, term)),
-        ]
-      : [`Chance alone could give such differences between groups (p = ${formatP(pValue)}).`]),
-    ...(pValue < 0.05 && fit.icc > 0
-      ? ["A difference between groups also reflects who is in them, so it is no measure of their quality."]
+    ...fit.groups.flatMap((_, g) => [...wordSpread(subject, g), ...wordSlopes(subject, g)]),
+    ...(hasMembers
+      ? ["A difference between groups also reflects who is in them, so it is not the group's effect."]
       : []),
-  ];
-}
-
-function noteSingular({ group, terms, covariance, singular }: RandomTerm): Note[] {
-  const zero = terms.filter((_, j) => covariance[j][j] === 0);
-  return noteIf(
-    singular,
-    "singular-fit",
-    zero.length > 0
-      ? `The fit is singular: the variance of ${quoteAll(zero)} between groups of ${quote(group)} is estimated as 0, and so is each group's effect. The data show no such differences, which does not prove that there are none.`
-      : `The fit is singular: between groups of ${quote(group)}, ${quoteAll(terms)} are perfectly correlated. The data cannot tell their variances apart, so do not read that correlation; a model with fewer random slopes may do as well.`,
-  );
-}
-
-/** Pearson's statistic per row, of a Poisson fit. The groups' effects take a little of it. */
-function pearsonRatio({ design, fixed, problem }: MixedProblem, solution: Solution): number {
-  const { outcome, offset } = problem;
-  const linear = addToRows(design, solution.effects, combine(fixed.columns, solution.coefficients));
-  const rates = (offset ? addScaled(linear, offset, 1) : linear).map(Math.exp);
-  return sum(rates.map((rate, row) => (outcome[row] - rate) ** 2 / rate)) / outcome.length;
-}
-
-export function noteCautions(posed: MixedProblem, solution: Solution, fit: Fit): Note[] {
-  const { family, rows } = fit;
-  const named = (holds: (groups: number) => boolean) =>
-    quoteAll(fit.groups.filter(({ levels }) => holds(levels.length)).map(({ group }) => group));
-  const few = named((groups) => groups < FEWEST_GROUPS[family]);
-  const thin = named((groups) => family === "binomial" && rows < FEWEST_LAPLACE_ROWS * groups);
-  const ratio = family === "poisson" ? pearsonRatio(posed, solution) : 0;
-  return [
-    ...fit.random.flatMap(noteSingular),
-    ...noteIf(
-      few !== "",
-      "few-clusters",
-      `With under ${FEWEST_GROUPS[family]} groups of ${few}, their variance is poorly known, and intervals for what differs only between them may be too narrow.`,
-    ),
-    ...noteIf(
-      thin !== "",
-      "few-rows",
-      `With under ${FEWEST_LAPLACE_ROWS} rows per group of ${thin}, Laplace's approximation can misjudge their variance, most often as too small.`,
-    ),
-    ...noteIf(
-      ratio > OVERDISPERSED + 3 * Math.sqrt(2 / rows),
-      "overdispersion",
-      `The counts vary ${formatNumber(ratio, 2)} times as much as a Poisson model allows, so the intervals are too narrow. Add a column that numbers the rows, and a term (1 | row).`,
-    ),
   ];
 }

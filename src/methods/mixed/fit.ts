@@ -8,9 +8,10 @@ import { noteOmissions } from "../regression/fit.ts";
 import { parseModelFormula } from "../regression/formula.ts";
 import { coefficientName } from "../regression/frame.ts";
 import { findRareTerms } from "../regression/rare.ts";
+import { noteCautions } from "./cautions.ts";
 import { checkIdentified } from "./checks.ts";
 import { estimateMixed } from "./estimate.ts";
-import { noteCautions, wordFindings } from "./findings.ts";
+import { type Fit, wordFindings } from "./findings.ts";
 import { describeBrackets, describeGrouping, writeFixedEquation, writeGroupEquation } from "./groups.ts";
 import { divideVariance, inferCoefficients, testLikelihoodRatio } from "./inference.ts";
 import { poseMixed } from "./problem.ts";
@@ -54,7 +55,7 @@ export function fitMixed(data: Data, formula: string, given: MixedOptions = {}):
   const random = describeBrackets(posed, solution);
   const parameters = fixed.columns.length + theta.length + Number(family === "gaussian");
   const ids = students === true ? undefined : students;
-  const fit: Omit<MixedModel, "findings" | "notes"> = {
+  const fit: Fit = {
     kind: "mixed",
     version: 1,
     formula,
@@ -88,7 +89,7 @@ export function fitMixed(data: Data, formula: string, given: MixedOptions = {}):
   };
   return {
     ...fit,
-    findings: wordFindings(posed, solution, fit),
-    notes: [...posed.notes, ...noteOmissions(fit.aliased, [], false), ...noteCautions(posed, solution, fit)],
+    findings: wordFindings({ posed, solution, fit }),
+    notes: [...posed.notes, ...noteOmissions(fit.aliased, [], false), ...noteCautions(fit, solution)],
   };
 }

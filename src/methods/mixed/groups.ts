@@ -8,7 +8,7 @@ import { listAliases } from "../regression/fit.ts";
 import type { RegressionEquation } from "../regression/types.ts";
 import { combine, type Rows } from "./basis.ts";
 import type { Solution } from "./estimate.ts";
-import { covariancesOf } from "./inference.ts";
+import { covariancesOf, relativeRoot } from "./inference.ts";
 import { effectsOf, type Grouping, type MixedProblem } from "./problem.ts";
 import { isNested } from "./projection.ts";
 import type { GroupEquation, MixedGroup, RandomTerm } from "./types.ts";
@@ -17,12 +17,7 @@ const toList = (values: ArrayLike<number>) => toArrays(values, 1, values.length)
 
 /** σ²TTᵀ, among some of the effects. */
 function covarianceAmong({ design, effects }: MixedProblem, solution: Solution, among: readonly number[]) {
-  const roots = among.map((a) => {
-    const root = new Float64Array(effects.length);
-    for (const [i, { row, column }] of design.places.entries())
-      root[column] += effects[a].weights[row] * solution.theta[i];
-    return root;
-  });
+  const roots = among.map((a) => relativeRoot(design.places, solution.theta, effects[a].weights));
   return roots.map((one) => roots.map((other) => solution.dispersion * dot(one, other)));
 }
 

@@ -6,6 +6,7 @@ import { estimateOf, type JointTest, waldTest } from "../../model/inference.ts";
 import { chiSquareCritical, chiSquareTail } from "../../numeric/distributions/tails.ts";
 import { symmetricEigen } from "../../numeric/linalg/eigen.ts";
 import { applyMatrix } from "../../numeric/linalg/matrix.ts";
+import type { Place } from "../../numeric/sparse/random-effects.ts";
 import { dot, mean, sum } from "../../numeric/summary.ts";
 import { chooseJoint } from "../regression/fit.ts";
 import { coefficientName, formulaTermOf } from "../regression/frame.ts";
@@ -15,6 +16,17 @@ import type { Grouping, MixedProblem } from "./problem.ts";
 import type { LikelihoodRatioTest } from "./types.ts";
 
 const quadratic = (matrix: Float64Array, vector: Float64Array) => dot(vector, applyMatrix(matrix, vector));
+
+/** Tᵀw, whose square is the variance of that combination of the components, over σ². */
+export function relativeRoot(
+  places: readonly Place[],
+  theta: Float64Array,
+  weights: Float64Array,
+): Float64Array {
+  const root = new Float64Array(weights.length);
+  for (const [i, { row, column }] of places.entries()) root[column] += weights[row] * theta[i];
+  return root;
+}
 
 /** The covariances of some contrasts. */
 export function covariancesOf(contrasts: Rows, covariance: Float64Array): number[][] {
@@ -94,10 +106,22 @@ export function testLikelihoodRatio(gain: number, df: number, addsVariance: bool
   return { statistic, df, pValue };
 }
 
+/** Whether an effect's standard deviation is clearly above zero: three of its errors, since Wald's test is liberal here. */
+export function varies(
+  { design: { places }, effects }: MixedProblem,
+  solution: Solution,
+  a: number,
+): boolean {
+  const { weights } = effects[a];
+  const root = relativeRoot(places, solution.theta, weights);
+  const gradient = Float64Array.from(places, ({ row, column }) => root[column] * weights[row]);
+  return dot(root, root) > 3 * Math.sqrt(quadratic(solution.thetaCovariance, gradient));
+}
+
 /** A row's own variance on the scale of the link, over σ² (Nakagawa, Johnson and Schielzeth 2017). */
-function rowVariance({ family, problem }: MixedProblem): number {
+function rowVariance({ family, problem }: MixedProblem, { overdispersion }: Solution): number {
   if (family === "gaussian") return 1;
-  return family === "binomial" ? Math.PI ** 2 / 3 : Math.log1p(1 / mean(problem.outcome));
+  return family === "binomial" ? Math.PI ** 2 / 3 : Math.log1p(overdispersion / mean(problem.outcome));
 }
 
 /**
@@ -117,7 +141,7 @@ function shareInterval(odds: number, se: number, groups: number): [number, numbe
 export function divideVariance(posed: MixedProblem, solution: Solution) {
   const { design, effects, groupings, fixed, problem } = posed;
   const { theta, thetaCovariance, coefficients, dispersion } = solution;
-  const total = dot(theta, theta) + rowVariance(posed);
+  const total = dot(theta, theta) + rowVariance(posed, solution);
   const shareOf = (grouping: Grouping) => {
     const own = theta.map((value, i) =>
       effects[design.places[i].row].bracket.grouping === grouping ? value : 0,

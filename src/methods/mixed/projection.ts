@@ -2,16 +2,16 @@
 // information. V is W⁻¹ + ZΛΛᵀZᵀ, the covariance of the rows.
 
 import type { Columns } from "../../numeric/least-squares.ts";
-import { choleskyInPlace, mirrorLower } from "../../numeric/linalg/cholesky.ts";
+import { choleskyInPlace } from "../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { solveSparseLower, solveSparseUpper } from "../../numeric/sparse/cholesky.ts";
 import {
-  addProducts,
   applyLambda,
   conditionalCovariance,
   partOf,
   type RandomEffects,
+  solveLambda,
 } from "../../numeric/sparse/random-effects.ts";
 import { dot } from "../../numeric/summary.ts";
 
@@ -63,18 +63,22 @@ export function projectColumns(
   return choleskyInPlace(rest, modes.length) ? rest : null;
 }
 
+/** Whether Λ is so far from singular that dividing by it keeps most digits. */
+export const isInvertible = ({ places }: RandomEffects, theta: Float64Array) =>
+  places.every(({ row, column }, i) => row !== column || Math.abs(theta[i]) > 1e-3);
+
 /**
  * The average of the observed and the expected information about θ, which needs solves and no traces. It is
- * proportional to wᵢᵀV⁻¹wⱼ, where wᵢ = (∂V/∂θᵢ)V⁻¹r, less the parts along the `removed` columns.
+ * proportional to wᵢᵀV⁻¹wⱼ, where wᵢ = (∂V/∂θᵢ)V⁻¹r, less the parts along some columns. Each wᵢ is ZΛ times a
+ * direction, and ΛᵀZᵀV⁻¹ZΛ is I - A⁻¹.
  *
- * @returns A function of θ, the gradient there, ZᵀV⁻¹r, and ZᵀV⁻¹ times each column removed.
+ * @returns A function of θ, the gradient there, ZᵀV⁻¹r, and the modes of those columns. Near a singular Λ it gives NaN.
  * @see Gilmour, Thompson and Cullis (1995), "Average information REML", Biometrics 51.
  */
 export function createAverageInformation(design: RandomEffects, scale: number) {
   const { places } = design;
   const size = places.length;
-  const [directions, solved] = [createVectors(design, size), createVectors(design, size)];
-  const [modes, product] = createVectors(design, 2);
+  const [modes, ...directions] = createVectors(design, size + 1);
   return (
     theta: Float64Array,
     gradient: Float64Array,
@@ -82,23 +86,26 @@ export function createAverageInformation(design: RandomEffects, scale: number) {
     removed: Columns,
   ): Float64Array => {
     const information = new Float64Array(size * size);
-    const along: number[][] = [];
+    if (!isInvertible(design, theta)) return information.fill(Number.NaN);
     applyLambda(design, theta, sums, modes, true);
     for (const [i, { row, column }] of places.entries()) {
-      const direction = directions[i].fill(0);
-      partOf(design, direction, row).set(partOf(design, modes, column));
-      for (const [j, other] of places.entries())
-        if (other.column === column)
-          addScaled(partOf(design, direction, other.row), partOf(design, sums, row), theta[j]);
-      addProducts(design, direction, 1, product.fill(0));
-      solveSparseLower(design.pattern, design.factor, applyLambda(design, theta, product, solved[i], true));
-      along.push(removed.map((vector) => dot(vector, direction)));
-      for (let j = 0; j <= i; j++)
-        information[i * size + j] =
-          scale * (dot(product, directions[j]) - dot(solved[i], solved[j]) - dot(along[i], along[j]));
-      // As a variance tends to zero, so does the above, and the curvature of θ² is all that is left.
-      if (row === column) information[i * (size + 1)] += Math.max(0, -gradient[i] / theta[i] || 0);
+      partOf(design, directions[i].fill(0), row).set(partOf(design, modes, column));
+      solveLambda(design, theta, directions[i]);
+      addScaled(partOf(design, directions[i], column), partOf(design, sums, row), 1);
     }
-    return mirrorLower(information, size);
+    const width = size + removed.length;
+    const products = crossProducts([...directions, ...removed]);
+    const solved = crossProducts(
+      directions.map((one) => solveSparseLower(design.pattern, design.factor, one)),
+    );
+    const along = (i: number) => products.subarray(i * width + size, (i + 1) * width);
+    for (const [i, { row, column }] of places.entries()) {
+      for (let j = 0; j < size; j++)
+        information[i * size + j] =
+          scale * (products[i * width + j] - solved[i * size + j] - dot(along(i), along(j)));
+      // As a variance tends to zero, so does the above, and the curvature of θ² is all that is left.
+      if (row === column) information[i * (size + 1)] += Math.max(0, -gradient[i] / theta[i]);
+    }
+    return information;
   };
 }

@@ -28,7 +28,9 @@ export function describeMixed(
     title: `${MODELS[fit.family]} mixed model`,
     content: mayShow(fit.students ?? fit.rows, page)
       ? [
-          paragraph(`${fit.formula}, fitted to ${counted(fit.rows, "row")} by ${fit.method.toUpperCase()}.`),
+          paragraph(
+            `${fit.formula}, fitted to ${counted(fit.rows, "row")} by ${fit.method.toUpperCase()}${fit.family === "gaussian" ? "" : " (Laplace)"}.`,
+          ),
           list(fit.findings, "findings"),
           page.figure("shares"),
           section("Coefficients", describeCoefficients(fit, page)),

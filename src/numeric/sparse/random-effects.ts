@@ -6,7 +6,6 @@
 
 import { groupRows, rowNumbers } from "../grouping.ts";
 import { addScaled } from "../linalg/matrix.ts";
-import { dot } from "../summary.ts";
 import { factorSparse, invertSparse } from "./cholesky.ts";
 import { analyzePattern, type Pattern } from "./pattern.ts";
 
@@ -43,6 +42,7 @@ export interface Block extends Cells {
 export interface RandomEffects {
   readonly size: number;
   readonly components: readonly Component[];
+  /** Row by row. */
   readonly places: readonly Place[];
   /** Where each component starts in a vector, and where the last one ends. */
   readonly offsets: readonly number[];
@@ -182,6 +182,10 @@ export function addToRows(design: RandomEffects, effects: Float64Array, out: Flo
   return out;
 }
 
+function scaleInto(values: Float64Array, weight: number, out: Float64Array): void {
+  for (let i = 0; i < out.length; i++) out[i] = weight * values[i];
+}
+
 /** Writes Λv, or Λᵀv, to `out`. */
 export function applyLambda(
   design: RandomEffects,
@@ -190,25 +194,40 @@ export function applyLambda(
   out: Float64Array,
   isTransposed = false,
 ): Float64Array {
-  out.fill(0);
+  const isStarted = new Uint8Array(design.components.length);
   for (const [i, { row, column }] of design.places.entries()) {
     const [to, from] = isTransposed ? [column, row] : [row, column];
-    addScaled(partOf(design, out, to), partOf(design, vector, from), theta[i]);
+    if (isStarted[to]++) addScaled(partOf(design, out, to), partOf(design, vector, from), theta[i]);
+    else scaleInto(partOf(design, vector, from), theta[i], partOf(design, out, to));
   }
   return out;
 }
 
-function addBlock({ left, right, products }: Block, vector: Float64Array, sign: number, out: Float64Array) {
-  for (let cell = 0; cell < left.length; cell++)
-    out[left[cell]] += sign * products[cell] * vector[right[cell]];
+/** Overwrites v with Λ⁻¹v, or Λ⁻ᵀv. No diagonal entry of T may be zero. */
+export function solveLambda(
+  design: RandomEffects,
+  theta: Float64Array,
+  vector: Float64Array,
+  isTransposed = false,
+) {
+  const entries = [...design.places.entries()];
+  for (const [i, { row, column }] of isTransposed ? entries.reverse() : entries) {
+    const [to, from] = isTransposed ? [column, row] : [row, column];
+    const part = partOf(design, vector, to);
+    if (row === column) scaleInto(part, 1 / theta[i], part);
+    else addScaled(part, partOf(design, vector, from), -theta[i]);
+  }
+  return vector;
 }
 
-/** Adds `sign` times ZᵀWZv to `out`. */
-export function addProducts(design: RandomEffects, vector: Float64Array, sign: number, out: Float64Array) {
-  for (const [a, line] of design.blocks.entries())
-    for (const [b, block] of line.entries())
-      addBlock(block, partOf(design, vector, b), sign, partOf(design, out, a));
-  return out;
+/** Subtracts ZᵀWZv from `out`. */
+export function subtractProducts(design: RandomEffects, vector: Float64Array, out: Float64Array): void {
+  for (const [a, line] of design.blocks.entries()) {
+    for (const [b, { left, right, products }] of line.entries()) {
+      const [from, to] = [partOf(design, vector, b), partOf(design, out, a)];
+      for (let cell = 0; cell < left.length; cell++) to[left[cell]] -= products[cell] * from[right[cell]];
+    }
+  }
 }
 
 function addAtSlots(out: Float64Array, slots: Int32Array, values: Float64Array, weight: number): void {
@@ -270,6 +289,17 @@ export function conditionalCovariance(design: RandomEffects, theta: Float64Array
   return covariances;
 }
 
+/** Two sums, so that each addition need not wait for the one before. */
+export function dotLong(a: Float64Array, b: Float64Array): number {
+  let even = a.length % 2 === 1 ? a[0] * b[0] : 0;
+  let odd = 0;
+  for (let i = a.length % 2; i < a.length; i += 2) {
+    even += a[i] * b[i];
+    odd += a[i + 1] * b[i + 1];
+  }
+  return even + odd;
+}
+
 /** Adds `weight` times the gradient of aᵀΛu in θ. */
 export function addLambdaGradient(
   design: RandomEffects,
@@ -279,5 +309,5 @@ export function addLambdaGradient(
   gradient: Float64Array,
 ): void {
   for (const [i, { row, column }] of design.places.entries())
-    gradient[i] += weight * dot(partOf(design, a, row), partOf(design, u, column));
+    gradient[i] += weight * dotLong(partOf(design, a, row), partOf(design, u, column));
 }
