@@ -5,7 +5,7 @@ import { fitMixed, groupEffects, toRows } from "../../src/index.ts";
 import { deepFreeze, expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { denseLaplace, denseLinear, differentiate, movesOf, simulateSchools } from "./support.ts";
 
-const rows = deepFreeze(simulateSchools(1, { size: 3, room: 0.9, school: 1.2 }));
+const rows = deepFreeze(simulateSchools(6, { size: 3, room: 0.9, school: 1.2, slope: 0.8 }));
 const many = deepFreeze(simulateSchools(2, { schools: 20 }));
 const codes = ({ notes }) => notes.map(({ code }) => code);
 const pick = (items, key) => items.map((item) => item[key]);
@@ -41,6 +41,14 @@ describe("a linear mixed model, against dense algebra", () => {
     for (const [j, { se, df }] of fit.coefficients.entries()) {
       const gradient = Matrix.columnVector(changes.map((change) => change.get(j, j)));
       expectClose(df, (2 * se ** 4) / gradient.transpose().mmul(covariance).mmul(gradient).get(0, 0), 2e-3);
+    }
+  });
+
+  it("reports the coefficients at the variances that it reports, however the search ends", () => {
+    for (let seed = 0; seed < 30; seed++) {
+      const data = simulateSchools(seed, { size: 2, room: 0.9, school: 1.2 });
+      const fit = fitMixed(data, "y ~ x + funding + (1 | school)");
+      expectClose(pick(fit.coefficients, "estimate"), denseLinear(data, fit).estimates);
     }
   });
 

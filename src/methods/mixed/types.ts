@@ -15,7 +15,7 @@ export interface MixedOptions extends ProgressOptions {
   /** Coefficients, or whole terms such as a category, to test together for all being zero. */
   readonly joint?: readonly string[];
   /**
-   * The column of students' ids, or `true` if each row is a different student. It changes no estimate. Without it any
+   * The column of students' ids, or `true` if each row is a different student. It must be complete. Without it any
    * group may be one student, so words and figures name none.
    */
   readonly student?: string | true;

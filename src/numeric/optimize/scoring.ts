@@ -104,6 +104,7 @@ function climb<Detail>(surface: Surface<Detail>, start: Float64Array, options: S
   let [point, logLikelihood] = [start, Number.NaN];
   let [steps, gain, isScoring] = [0, Infinity, !options.isNear];
   let summit: Summit<Detail> | undefined;
+  let solvedAt: Float64Array | undefined;
   const likelihood: Likelihood = {
     gradient,
     evaluate(at) {
@@ -112,6 +113,9 @@ function climb<Detail>(surface: Surface<Detail>, start: Float64Array, options: S
       return logLikelihood;
     },
     solve(_ridge, held, ascent, step) {
+      // `maximize` may ask twice at one point, by when the differences have moved the surface. The step stands.
+      if (solvedAt === point) return;
+      solvedAt = point;
       const previous = gain;
       if (isScoring) {
         gain = stepUphill(surface.approximate(), ascent, held, step);
