@@ -19,6 +19,7 @@ export * from "./methods/irt/index.ts";
 export * from "./methods/mixed/index.ts";
 export * from "./methods/regression/index.ts";
 export * from "./methods/sem/index.ts";
+export * from "./methods/survival/index.ts";
 export * from "./methods/tutor/index.ts";
 export * from "./methods/variable-search/index.ts";
 export * from "./methods/variables/index.ts";

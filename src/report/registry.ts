@@ -37,6 +37,8 @@ import { drawCoefficients, drawRegressionEffect } from "../methods/regression/fi
 import * as regression from "../methods/regression/words.ts";
 import { plotPathDiagram } from "../methods/sem/figures.ts";
 import * as sem from "../methods/sem/words.ts";
+import { drawCurves, drawDropoutCalibration, drawRatios } from "../methods/survival/figures.ts";
+import * as survival from "../methods/survival/words.ts";
 import * as tracing from "../methods/tracing/words.ts";
 import { plotSkillTable } from "../methods/tutor/figures.ts";
 import * as tutor from "../methods/tutor/words.ts";
@@ -71,6 +73,7 @@ export type Result =
   | effects.EffectResult
   | regression.RegressionResult
   | mixed.MixedResult
+  | survival.SurvivalResult
   | groups.GroupResult
   | TrialPower
   | TrialAnalysis
@@ -119,6 +122,10 @@ export const FIGURES = {
   regression: { coefficients: drawCoefficients },
   regressionEffect: { effect: drawRegressionEffect },
   mixed: { groups: plotGroupEffects, shares: drawShares, coefficients: drawCoefficients },
+  survivalCurves: { curves: drawCurves },
+  cox: { ratios: drawRatios },
+  dropoutModel: { ratios: drawRatios },
+  dropoutEvaluation: { calibration: drawDropoutCalibration },
   groupGaps: { gaps: (gaps) => drawGaps(gaps) },
   pooledEffect: { forest: drawForest },
 
@@ -213,6 +220,10 @@ export const WORDS: {
   regressionEffect: regression.describeRegressionEffect,
   mixed: mixed.describeMixed,
   mixedComparison: mixed.describeMixedComparison,
+  survivalCurves: survival.describeCurves,
+  cox: survival.describeCox,
+  dropoutModel: survival.describeCox,
+  dropoutEvaluation: survival.describeDropoutEvaluation,
   groupGaps: groups.describeGaps,
   pooledEffect: groups.describePooled,
 

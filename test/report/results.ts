@@ -1,6 +1,7 @@
 // One real result of every kind, from simulated data whose names come from `name`.
 import * as causal from "../../src/index.ts";
 import { spellColumn } from "../../src/methods/regression/formula.ts";
+import { simulateLeaving } from "../survival/course.ts";
 
 export const LONG = "the mean number of words in each post to the public forum before the first assignment";
 export const MARKUP = `</text></svg><b id="x">&amp; 'a' **b**`;
@@ -56,6 +57,22 @@ function studies(name) {
     causal.evaluateStudy(study.model, students, { events, start, cutoff, groups: [name("group")] }),
     causal.compareCutoffs(students, { ...options, days: [21, 56] }),
     causal.searchVariables(events, { roster: students, outcome: "exam", start, cutoff }),
+  ];
+}
+
+function leavers(name) {
+  const course = simulateLeaving(200);
+  const [gpa, track] = ["gpa", "track"].map(name);
+  const roster = course.roster.map((row) => ({ ...row, [gpa]: row.gpa, [track]: name(row.track) }));
+  const options = { ...course.options, roster };
+  const formula = `~ ${spellColumn(gpa)} + ${spellColumn(track)} + idle`;
+  const spells = causal.constructSpells(course.events, options);
+  const model = causal.fitDropout(course.events, formula, options);
+  return [
+    causal.survivalCurves(spells, { ...spells.roles, by: track }),
+    causal.fitCox(spells, formula, spells.roles),
+    model,
+    causal.evaluateDropout(model, course.events, { roster }),
   ];
 }
 
@@ -237,7 +254,7 @@ function files(name) {
 
 /** By kind. */
 export function buildResults(name) {
-  const results = [studies, structures, learners, clusters, files].flatMap((build) => build(name));
+  const results = [studies, structures, leavers, learners, clusters, files].flatMap((build) => build(name));
   return new Map(
     results
       .map((result) => [result.kind ?? (result.edges ? "graph" : "none"), result])

@@ -18,6 +18,8 @@ const VITAL = {
   bktDetector: "slopes",
   bktState: "skills",
   contextualBkt: "skills",
+  cox: "baselines",
+  dropoutModel: "equation",
   effectReplicates: "estimates",
   gmm: "means",
   graphBootstrap: "edges",

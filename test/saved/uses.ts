@@ -62,6 +62,13 @@ export const USES = {
     predictMixed: (model, { rows }) => cells(causal.predictMixed(model, rows), "predicted", "lower"),
     groupEffects: (model) => cells(causal.groupEffects(model), "level", "estimate", "se", "conditionalSd"),
   },
+  cox: {
+    predictCox: (model, { rows }) => cells(causal.predictCox(model, rows, { from: 2, to: 6 }), "chance"),
+  },
+  dropoutModel: {
+    predictDropout: (model, { events, roster }) =>
+      cells(causal.predictDropout(model, events, { roster, cutoff: 21 }), "student", "throughWeek", "chance"),
+  },
   logisticTracing: {
     predictLogisticTracing: (model, { log }) => cells(causal.predictLogisticTracing(model, log), "pCorrect"),
   },

@@ -304,7 +304,7 @@ export function predictorsOf({ variables, terms, random }: Omit<ModelFormula, "r
   return variables.filter((_, index) => used.includes(index));
 }
 
-export function parseModelFormula(text: string): ModelFormula {
+function readTokens(text: string) {
   if (checkValue("The formula", text, aText()).length > MOST_CHARACTERS)
     throw new CausalError(
       "limit-exceeded",
@@ -314,6 +314,18 @@ export function parseModelFormula(text: string): ModelFormula {
     throw new CausalError("syntax", `The formula ${quote(text)} ${problem}.`);
   };
   const tokens: string[] = text.match(TOKEN) ?? [];
+  return { tokens, refuse };
+}
+
+/** A formula with no left side, for a model whose outcome is named by its options. */
+export function parsePredictors(text: string): Omit<ModelFormula, "response"> {
+  const { tokens, refuse } = readTokens(text);
+  if (tokens[0] !== "~") refuse('must start with ~, as in "~ gpa + track". The options name the outcome');
+  return parseRightSide(tokens.slice(1), refuse);
+}
+
+export function parseModelFormula(text: string): ModelFormula {
+  const { tokens, refuse } = readTokens(text);
   const tilde = tokens.indexOf("~");
   if (tilde < 1) refuse('needs an outcome, a ~ and predictors, as in "exam ~ hours + track"');
   const response = variableOf(tokens.slice(0, tilde));

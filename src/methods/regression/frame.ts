@@ -1,7 +1,11 @@
 // From a model formula and data to the columns that R's `model.matrix` gives, under the same names.
 
 import { CausalError } from "../../core/error.ts";
+import { indexOfName } from "../../core/names.ts";
+import { aFlag, aText, objectWith, orNull } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
+import { columnsRead } from "../../data/formula/inspect.ts";
+import { parseFormula } from "../../data/formula/parse.ts";
 import { printFormula } from "../../data/formula/print.ts";
 import { labelColumn, makeTable } from "../../data/table/build.ts";
 import { labelsByValue } from "../../data/table/labels.ts";
@@ -9,12 +13,18 @@ import { checkMeanRows } from "../../data/table/mean-rows.ts";
 import { findMissing, isMissingAt } from "../../data/table/missing.ts";
 import { readColumn } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
-import type { Coding } from "../../model/frame.ts";
+import { type Coding, learnCodings, refuseConstant } from "../../model/frame.ts";
 import { mainTerms, type Term, variablesOf } from "../../model/terms.ts";
 import { evaluateOnRoster } from "../variables/evaluate.ts";
 import type { ModelFormula, ModelVariable } from "./formula.ts";
 
 export const MOST_COEFFICIENTS = 1000;
+
+export const aModelVariable = () =>
+  objectWith({ name: aText(), column: orNull(aText()), formula: orNull(aText()), isFactor: aFlag() });
+
+export const columnsOf = ({ column, formula }: ModelVariable) =>
+  formula === null ? [column ?? ""] : columnsRead(parseFormula(formula));
 
 /** A value that is undefined although its cells are there, such as log(0), is no missing cell to be dropped. */
 function checkDefined(data: Data, name: string, column: Column, reads: readonly string[]): void {
@@ -66,13 +76,27 @@ export function evaluatePredictors(
   };
 }
 
+function withBaseline(coding: Coding, { baseline }: ModelVariable): Coding {
+  if (baseline === undefined || coding.type !== "category") return coding;
+  const first = indexOfName(baseline, coding.levels, "level");
+  return { ...coding, levels: [baseline, ...coding.levels.toSpliced(first, 1)] };
+}
+
+/** How each variable is coded, learned from the rows in use of `evaluatePredictors`' table. */
+export function codeVariables(table: Table, variables: readonly ModelVariable[]): Coding[] {
+  const codings = learnCodings(table, table.names).map((coding, j) => withBaseline(coding, variables[j]));
+  for (const coding of codings)
+    if (coding.type === "category" && coding.levels.length < 2) refuseConstant(coding.name);
+  return codings;
+}
+
 /**
  * One term per column. A category in an interaction drops its baseline only if the rest of that interaction is in an
  * earlier term; with no intercept, the first category keeps it too.
  * @see Chambers and Hastie (1992), Statistical Models in S, section 2.4.1.
  */
 export function expandTerms(
-  { variables, terms, intercept }: ModelFormula,
+  { variables, terms, intercept }: Pick<ModelFormula, "variables" | "terms" | "intercept">,
   codings: readonly Coding[],
 ): Term[] {
   const levelsOf = (name: string) => {

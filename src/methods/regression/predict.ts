@@ -18,8 +18,6 @@ import {
   parseOptions,
 } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
-import { columnsRead } from "../../data/formula/inspect.ts";
-import { parseFormula } from "../../data/formula/parse.ts";
 import { labelColumn, makeTable, numberColumn, takeRows, withColumns } from "../../data/table/build.ts";
 import { checkHasRows, keepComplete } from "../../data/table/missing.ts";
 import { numbersOf, readColumn, readLabels, rowCount } from "../../data/table/read.ts";
@@ -34,8 +32,7 @@ import { rowsWhere } from "../../numeric/grouping.ts";
 import { predictInto } from "../../numeric/least-squares.ts";
 import { addScaled, applyMatrix } from "../../numeric/linalg/matrix.ts";
 import { centeredDot, dot, mean, sum } from "../../numeric/summary.ts";
-import type { ModelVariable } from "./formula.ts";
-import { coefficientName, evaluatePredictors, evaluateVariable } from "./frame.ts";
+import { aModelVariable, coefficientName, columnsOf, evaluatePredictors, evaluateVariable } from "./frame.ts";
 import { departsFrom } from "./separation.ts";
 import type { Regression, RegressionEquation } from "./types.ts";
 
@@ -72,9 +69,7 @@ export interface RegressionEffect extends Estimate {
 }
 
 export function anEquation() {
-  const variables = arrayOf(
-    objectWith({ name: aText(), column: orNull(aText()), formula: orNull(aText()), isFactor: aFlag() }),
-  );
+  const variables = arrayOf(aModelVariable());
   const factor = andThen<{ levels: string[] }>(
     objectWith({ column: aText(), levels: arrayOf(aText()) }),
     ({ levels }) => objectWith({ effects: arrayOf(aNumber(), levels.length) }),
@@ -113,9 +108,6 @@ function aRegression() {
 
 const checkRegression = (model: Regression) =>
   checkSaved(model, { kind: "regression", version: 1, madeBy: "fitRegression", schema: aRegression });
-
-const columnsOf = ({ column, formula }: ModelVariable) =>
-  formula === null ? [column ?? ""] : columnsRead(parseFormula(formula));
 
 /**
  * The rows' model columns and linear predictors, which are NaN where they have no finite estimate.

@@ -1,7 +1,6 @@
 // From the user's data and options to the rows and columns of a fit.
 
 import { CausalError } from "../../core/error.ts";
-import { indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { labelColumn, makeTable, numberColumn, takeCells, takeRows } from "../../data/table/build.ts";
@@ -18,15 +17,13 @@ import {
 import { numbersOf, readLabels, readNumbers, rowCount } from "../../data/table/read.ts";
 import type { Column, Data } from "../../data/table/types.ts";
 import { checkClusters } from "../../model/covariance.ts";
-import type { Coding } from "../../model/frame.ts";
-import { checkVaries, learnCodings, modelMatrix, refuseConstant, termSource } from "../../model/frame.ts";
+import { checkVaries, modelMatrix, termSource } from "../../model/frame.ts";
 import type { Family } from "../../model/glm.ts";
 import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import type { RegressionProblem } from "./errors.ts";
-import type { ModelVariable } from "./formula.ts";
 import { type ModelFormula, predictorsOf, spellColumn } from "./formula.ts";
-import { evaluatePredictors, evaluateVariable, expandTerms } from "./frame.ts";
+import { codeVariables, evaluatePredictors, evaluateVariable, expandTerms } from "./frame.ts";
 import type { RegressionOptions } from "./types.ts";
 
 /** With fewer rows per absorbed level, logistic slopes are inflated by over a tenth (Greene 2004). */
@@ -92,12 +89,6 @@ export function refuseFewRows(rows: number, need: string, notes: readonly Note[]
   );
 }
 
-function withBaseline(coding: Coding, { baseline }: ModelVariable): Coding {
-  if (baseline === undefined || coding.type !== "category") return coding;
-  const first = indexOfName(baseline, coding.levels, "level");
-  return { ...coding, levels: [baseline, ...coding.levels.toSpliced(first, 1)] };
-}
-
 function checkRowsPerLevel({ family, absorb, outcome }: RegressionProblem, names: readonly string[]): void {
   const thin = absorb.findIndex(({ count }) => outcome.length < FEWEST_LOGISTIC_ROWS_PER_LEVEL * count);
   if (family !== "binomial" || thin < 0) return;
@@ -151,9 +142,7 @@ export function poseRegression(
   const outcome = take(response);
   checkVaries(outcome, formula.response.name);
   const table = rows === allRows ? predictors.table : takeRows(predictors.table, kept);
-  const codings = learnCodings(table, names).map((coding, j) => withBaseline(coding, variables[j]));
-  for (const coding of codings)
-    if (coding.type === "category" && coding.levels.length < 2) refuseConstant(coding.name);
+  const codings = codeVariables(table, variables);
   const factors = absorb.map((column) => ({ column, ...labelsIn(column) }));
   const clustersIn = (name: string) => {
     const { codes, levels } = labelsIn(name);

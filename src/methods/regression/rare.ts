@@ -12,7 +12,12 @@ import { coefficientName } from "./frame.ts";
  * @param studentOf - By row. Without it, each row is a student.
  */
 export function findRareTerms(
-  { columns, outcome, weights, family }: RegressionProblem,
+  {
+    columns,
+    outcome,
+    weights,
+    family,
+  }: Pick<RegressionProblem, "columns" | "outcome" | "weights" | "family">,
   terms: readonly Term[],
   codings: readonly Coding[],
   studentOf?: Int32Array,

@@ -1,0 +1,22 @@
+export { fitCox } from "./cox.ts";
+export { survivalCurves } from "./curves.ts";
+export { type DropoutModel, type DropoutOptions, fitDropout } from "./dropout.ts";
+export {
+  type DropoutEvaluation,
+  type DropoutTermOptions,
+  evaluateDropout,
+  predictDropout,
+} from "./forecast.ts";
+export { type PredictCoxOptions, predictCox } from "./predict.ts";
+export { constructSpells, type SpellOptions, type SpellTable } from "./spells.ts";
+export type {
+  Cox,
+  CoxCoefficient,
+  CoxOptions,
+  HazardRatio,
+  LogRank,
+  SpellColumns,
+  SurvivalCurve,
+  SurvivalCurves,
+  SurvivalOptions,
+} from "./types.ts";

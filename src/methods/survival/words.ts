@@ -1,0 +1,77 @@
+// Time to dropout, in words. The sentences come with the results.
+
+import { formatNumber, formatPercent } from "../../core/number-format.ts";
+import {
+  type Column,
+  type Content,
+  type Description,
+  list,
+  longTable,
+  type Page,
+  paragraph,
+} from "../../view/document.ts";
+import { countWords } from "../../view/privacy.ts";
+import type { DropoutModel } from "./dropout.ts";
+import type { DropoutEvaluation } from "./forecast.ts";
+import type { Cox, ShownCurve, SurvivalCurves, Worded } from "./types.ts";
+
+export type SurvivalResult = SurvivalCurves | Cox | DropoutModel | DropoutEvaluation;
+
+const describe = (title: string, { findings, cautions }: Worded, ...details: Content[]): Description => ({
+  title,
+  content: [list(findings, "findings"), list(cautions, "cautions"), details],
+});
+
+export function describeCurves(result: SurvivalCurves, page: Page<"curves">): Description {
+  const { unit, times, curves } = result.shown;
+  const readings = times.map(
+    (time): Column<ShownCurve> => [
+      `By ${unit} ${formatNumber(time, 4)}`,
+      ({ steps }) => {
+        const step = steps.findLast((point) => point.time === time);
+        return step && formatPercent(step.share);
+      },
+    ],
+  );
+  return describe(
+    "When students leave",
+    result,
+    curves.length > 0 && page.figure("curves"),
+    longTable(curves, [
+      [result.by ?? "", ({ group }) => result.by && group],
+      ["Event", ({ state }) => state],
+      ["Students", ({ students }) => students],
+      ...readings,
+    ]),
+  );
+}
+
+export function describeCox(fit: Cox | DropoutModel, page: Page<"ratios">): Description {
+  const ratios = fit.ratios.filter(({ withheld }) => page.individuals || !withheld);
+  return describe(
+    fit.kind === "cox" ? "Who leaves sooner" : `Who leaves within ${fit.weeks} weeks`,
+    fit,
+    fit.ratios.some(({ withheld }) => !withheld) && page.figure("ratios"),
+    longTable(ratios, [
+      ["Comparison", ({ label }) => label],
+      ["Hazard ratio", ({ ratio }) => ratio],
+      ["95% interval", ({ interval }) => interval],
+    ]),
+    paragraph(`Cox regression on ${fit.formula}, from ${countWords(fit.events)} students who left.`),
+  );
+}
+
+export const describeDropoutEvaluation = (
+  result: DropoutEvaluation,
+  page: Page<"calibration">,
+): Description =>
+  describe(
+    "How the chances of leaving fared",
+    result,
+    page.figure("calibration"),
+    longTable(result.calibration, [
+      ["Forecasts", ({ rows }) => rows],
+      ["Predicted, %", ({ predicted }) => (100 * predicted).toFixed(1)],
+      ["Left, %", ({ observed }) => (100 * observed).toFixed(1)],
+    ]),
+  );
