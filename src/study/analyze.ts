@@ -233,7 +233,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       ...cohort.notes,
       ...structure.notes,
       ...pathModel.notes,
-      ...noteFloorBlocks(cohort, imputed, found),
+      ...noteFloorBlocks(cohort, imputed, found, spec),
       ...noteCurves(found, regressions.nonlinear),
       ...noteUnusedMarks(within, spec),
       ...noteMarkFormulas(cohort, spec),

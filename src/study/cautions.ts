@@ -53,15 +53,31 @@ export function noteUnusedActions(
   });
 }
 
-/** Students at the lowest outcome who all share one value of a behavior: often dropouts, recorded as zeros. */
-export function noteFloorBlocks(cohort: Cohort, columns: Columns, effects: readonly FoundEffect[]): Note[] {
+/** Students at one end of the outcome who all share one value of a behavior: often dropouts, recorded as zeros or as the worst result. */
+export function noteFloorBlocks(
+  cohort: Cohort,
+  columns: Columns,
+  effects: readonly FoundEffect[],
+  { better }: Spec,
+): Note[] {
+  const ends = extent(cohort.variables[cohort.outcome].values[0]);
+  return ends
+    .slice(0, better === "lower" ? 2 : 1)
+    .flatMap((end) => noteBlocksAt(cohort, columns, effects, end));
+}
+
+function noteBlocksAt(
+  cohort: Cohort,
+  columns: Columns,
+  effects: readonly FoundEffect[],
+  end: number,
+): Note[] {
   const {
     name: outcome,
     values: [outcomes],
   } = cohort.variables[cohort.outcome];
-  const [lowest] = extent(outcomes);
-  const floor = rowsWhere(cohort.rows, (row) => outcomes[row] === lowest);
-  const rest = rowsWhere(cohort.rows, (row) => outcomes[row] !== lowest);
+  const floor = rowsWhere(cohort.rows, (row) => outcomes[row] === end);
+  const rest = rowsWhere(cohort.rows, (row) => outcomes[row] !== end);
   if (cohort.passFail || !isBlock(floor.length, cohort.rows) || rest.length < columns.length + 2) return [];
   const { covariance } = covarianceOf(columns.map((values) => gather(values, rest)));
   return effects.flatMap(({ variable, orientation, effect }) => {
@@ -74,7 +90,7 @@ export function noteFloorBlocks(cohort: Cohort, columns: Columns, effects: reado
       countIn(rest) < 0.6 * rest.length;
     if (effect.level !== null || !isTelling) return [];
     const [without] = linearSlopes(cohort, covariance, variable, orientation, cohort.outcome);
-    const message = `A block of ${counted(countIn(floor), "student")} has both ${quote(outcome)} = ${lowest} and ${quote(effect.variable)} = ${shared}. That looks like dropouts recorded as zeros, not like real values. The estimate for ${quote(effect.variable)} is ${roundForText(effect.estimate)} with these rows and ${roundForText(without)} without them. If they had left, say so (the option left), or leave them out (eligible).`;
+    const message = `A block of ${counted(countIn(floor), "student")} has both ${quote(outcome)} = ${end} and ${quote(effect.variable)} = ${shared}. That looks like dropouts recorded as zeros, not like real values. The estimate for ${quote(effect.variable)} is ${roundForText(effect.estimate)} with these rows and ${roundForText(without)} without them. If they had left, say so (the option left), or leave them out (eligible).`;
     return [{ code: "block-of-rows", message }];
   });
 }

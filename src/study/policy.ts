@@ -92,6 +92,8 @@ export const UNCLEAR_SHARE = 0.25;
 export const STEP_SHARE = 0.6;
 /** Courses whose starts or ends lie this many days apart each get their own. */
 export const CALENDAR_DAYS = 14;
+/** Where their lengths differ by this many days, a plan ends with the student's own course. */
+export const LENGTH_DAYS = 7;
 /** The shortest silence that counts as leaving: this many days or, in a short log, this share of it. */
 export const LEAST_SILENT_DAYS = 7;
 export const LEAST_SILENT_SHARE = 0.25;

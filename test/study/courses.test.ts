@@ -2,7 +2,10 @@ import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import {
   analyze,
+  applyStudy,
+  compareCutoffs,
   constructVariables,
+  evaluateStudy,
   fitRegression,
   poolEffects,
   renderReport,
@@ -11,7 +14,7 @@ import {
   toRows,
 } from "../../src/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
-import { claimsOf, covers, effectOf, noteOf } from "./support.ts";
+import { claimsOf, covers, effectOf, noteOf, up } from "./support.ts";
 
 const DAY = 86_400_000;
 const TERMS = [
@@ -21,10 +24,10 @@ const TERMS = [
 ];
 
 /** Terms of different dates, lengths and marking, in which the same ids recur. Some students leave. */
-function drawTerms(seed, effectIn = () => 0, size = 150) {
+function drawTerms(seed, effectIn = () => 0, size = 150, terms = TERMS) {
   const { normal, uniform } = createRandom(seed);
   const [students, events] = [[], []];
-  for (const { term, opens, days, marking, rate } of TERMS) {
+  for (const { term, opens, days, marking, rate } of terms) {
     for (let i = 0; i < size; i++) {
       const [student, leaves, own] = [`s${i}`, i % 6 === 0, rate * (0.7 + 0.3 * uniform())];
       const lastDay = leaves ? Math.floor(0.4 * days * uniform()) : days;
@@ -113,6 +116,104 @@ describe("terms that a key pools", () => {
     const only = (rows) => rows.filter(({ term }) => term === "summer");
     const alone = study({ students: only(course.students), events: only(course.events) });
     expectClose(estimatesOf(study(course, { eligible: 'term == "summer"' })), estimatesOf(alone), 1e-9);
+  });
+});
+
+describe("a model of terms that were dated from their log", () => {
+  const past = drawTerms(1, () => 0.8);
+  const options = { variables: { activeDays: variables.activeDays }, goal: 58, actions: { activeDays: up } };
+  const save = (found) => JSON.parse(JSON.stringify(found.model));
+  const model = save(study(past, { ...options, decisionDay: 21 }));
+  const [spring, summer] = TERMS;
+  const again = (term, opens) => ({ ...term, opens: Date.parse(opens) });
+  const drawNext = (...terms) => drawTerms(5, () => 0.8, 150, terms);
+  const stepsOf = (students) =>
+    students.flatMap(({ plans, closest }) => [...plans, closest ?? []].flat()).flatMap(({ steps }) => steps);
+  const endsOf = (students) => [...new Set(stepsOf(students).map((step) => step.replace(/.* between /, "")))];
+
+  it("asks for no start, and finds that of each new course", () => {
+    const { students, events } = drawNext(again(spring, "2025-01-06"), again(summer, "2025-01-20"));
+    const term = { events, cutoff: "2025-02-10" };
+    const found = applyStudy(model, students, term);
+    expect(found).toEqual(applyStudy(model, students, { ...term, start: { column: "first" } }));
+    const endsIn = (name) => endsOf(found.students.filter(({ student }) => student.startsWith(name)));
+    expect([endsIn("spring"), endsIn("summer")]).toEqual([["day 35 and day 56"], ["day 21 and day 35"]]);
+  });
+
+  it("asks for no more active days than a short course has left", () => {
+    const { students, events } = drawNext(again(summer, "2025-05-05"));
+    const found = applyStudy(model, students, { events, cutoff: "2025-05-26" });
+    const totals = found.students.flatMap(
+      ({ plans, closest }) => (plans[0] ?? closest)?.after.activeDays ?? [],
+    );
+    expect([totals.length > 20, Math.max(...totals) <= 14, found.period.lastDay]).toEqual([true, true, 35]);
+  });
+
+  it("ends the plans of an unknown term with the shortest, and says so", () => {
+    const { students, events } = drawNext({ ...again(spring, "2025-01-06"), term: "winter" });
+    const found = applyStudy(model, students, { events, cutoff: "2025-01-27" });
+    expect(endsOf(found.students)).toEqual(["day 21 and day 35"]);
+    expect(noteOf(found, "course-end")).toContain("35 and 84 days");
+  });
+
+  it("gives no forecast in a course that has not reached the decision day", () => {
+    const { students, events } = drawNext(again(spring, "2025-01-06"), again(summer, "2025-01-20"));
+    const term = { events, cutoff: "2025-01-27", start: { column: "first" } };
+    const { unlisted } = applyStudy(model, students, term);
+    expect(unlisted.map(({ student, reason }) => `${student.split("|")[0]} ${reason}`)).toEqual(
+      Array(150).fill("summer tooEarly"),
+    );
+    expect(evaluateStudy(model, students, term).overall.rows).toBe(150);
+  });
+
+  it("scores a short term at its end, where there is no decision day", () => {
+    const { students, events } = drawNext(again(summer, "2025-05-05"));
+    const { overall } = evaluateStudy(save(study(past, options)), students, { events });
+    expect(overall.r2.estimate).toBeGreaterThan(0.6);
+  });
+
+  it("is compared on days that count from each term's start", () => {
+    const compare = (days) =>
+      compareCutoffs(past.students, {
+        ...options,
+        events: past.events,
+        outcome: "exam",
+        student: ["term", "student"],
+        days,
+      });
+    const [early, last] = compare([7, 84]).cutoffs.map(({ evaluation }) => evaluation.overall.r2.estimate);
+    expect(last).toBeGreaterThan(early);
+    expectRefusal(() => compare([85]), "invalid-option", "days");
+  });
+});
+
+describe("the calendar", () => {
+  const { students, events } = drawTerms(1, () => 0.8, 60, TERMS.slice(0, 1));
+  const single = { student: "student", variables: { activeDays: variables.activeDays } };
+
+  it("takes no small cluster for a term of its own", () => {
+    const [early, late] = [0, 40].map((day) => ({
+      student: `once ${day}`,
+      time: new Date(TERMS[0].opens + day * DAY),
+    }));
+    const roster = [...students, ...[early, late].map(({ student }) => ({ student, exam: 0 }))].map(
+      ({ student, exam }, row) => ({ student, exam, team: row < 60 ? `t${Math.floor(row / 6)}` : student }),
+    );
+    const log = [...events.map(({ student, time }) => ({ student, time })), early, late];
+    const found = study({ students: roster, events: log }, { ...single, cluster: "team" });
+    expect([found.overview.period.varies, noteOf(found, "course-end")]).toEqual([false, ""]);
+  });
+
+  it("ends a course at a local midnight, across a change of clocks", () => {
+    // Auckland is 13 hours ahead until 7 April 2024, and the course runs from 4 March to 28 April.
+    const local = events.map((event) => ({
+      ...event,
+      time: new Date(+event.time + 56 * DAY).toISOString().slice(0, 16),
+    }));
+    const resit = { ...local[0], time: "2024-06-20T12:00" };
+    const found = study({ students, events: [...local, resit] }, { ...single, zone: "Pacific/Auckland" });
+    expect([found.overview.period.cutoff, found.model.log.lastDay]).toEqual(["2024-04-29", 56]);
+    expect(noteOf(found, "course-end")).toContain("ends by 2024-04-29");
   });
 });
 

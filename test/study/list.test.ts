@@ -193,6 +193,19 @@ describe("privacy and fairness", () => {
     expectClose(Math.sqrt(mean(errors)), 5, 0.25);
   });
 
+  it("let no rare level hide that a column has gone blank", () => {
+    const { model } = analyze(drawRoster(1), { ...ROSTER_OPTIONS, replicates: 20 });
+    const next = drawRoster(2).map((row, index) => ({
+      ...row,
+      track: index === 0 ? "z" : index % 2 ? null : row.track,
+    }));
+    const { shifts, unseenLevels } = applyStudy(model, next);
+    expect([shifts.map(({ variable, measure }) => `${variable} ${measure}`), unseenLevels]).toEqual([
+      ["track missing"],
+      [{ variable: "track", levels: ["z"] }],
+    ]);
+  });
+
   it("show nothing of a group of one", () => {
     const evaluation = evaluateStudy(model, drawRoster(2, 400, mark), { groups: ["track"], contact: 3 });
     expect(JSON.stringify(evaluation)).not.toContain("unique");

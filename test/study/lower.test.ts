@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { analyze, applyStudy, evaluateStudy } from "../../src/study/index.ts";
 import { expectClose, expectPlainData } from "../support/assertions.ts";
-import { drawRoster, ROSTER_OPTIONS, up } from "./support.ts";
+import { drawRoster, noteOf, ROSTER_OPTIONS, up } from "./support.ts";
 
 // Turning an outcome round, and saying so, must change no risk and no plan.
 const draw = (seed) =>
@@ -66,4 +66,10 @@ it("forecasts risks from a goal alone", () => {
   });
   const { students } = applyStudy(model, next);
   expect([advice, students.every(({ risk, plans }) => risk > 0 && plans.length === 0)]).toEqual([[], true]);
+});
+
+it("warns of a block at the worst end, which is the highest", () => {
+  const rows = past.map((row, index) => (index < 40 ? { ...row, hours: 0, lost: 100 } : row));
+  const found = analyze(rows, { ...ROSTER_OPTIONS, replicates: 20, outcome: "lost", better: "lower" });
+  expect(noteOf(found, "block-of-rows")).toContain('"lost" = 100');
 });

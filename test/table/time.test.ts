@@ -52,6 +52,18 @@ describe("zones", () => {
     },
   );
 
+  it.each(["America/New_York", "Europe/Amsterdam", "Africa/Monrovia", "Pacific/Apia", "Europe/London"])(
+    "agrees with luxon on old dates and odd offsets in %s",
+    (name) => {
+      const zone = createZone(name);
+      for (let year = 1600; year < 2100; year += 7) {
+        const instant = Date.UTC(year, year % 12, 15);
+        const { offset } = DateTime.fromMillis(instant, { zone: name });
+        expect(zone.toWallClock(instant) - instant).toBe(Math.round(offset * 60_000));
+      }
+    },
+  );
+
   it("changes its offset at the very millisecond", () => {
     const change = Date.UTC(2024, 2, 10, 7);
     const zone = createZone("America/New_York");

@@ -8,6 +8,7 @@ import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { normalCdf, normalQuantile } from "../../numeric/distributions/tails.ts";
 import { fitForecaster, forecast } from "../forecast/forecaster.ts";
 import type { Cohort } from "../measure/cohort.ts";
+import { readCourseLevels } from "../measure/courses.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { studentIds } from "../measure/population.ts";
 import type { Spec } from "../spec.ts";
@@ -15,7 +16,7 @@ import { type Better, missesGoal, signOf } from "./goal.ts";
 import type { Prospect, StudyPlan } from "./plans.ts";
 import { type Aim, createPlanner, passingAim } from "./plans.ts";
 import type { PlanRules, UsableEffect } from "./rules.ts";
-import { countRemaining, readCourseLevels } from "./set-work.ts";
+import { countRemaining } from "./set-work.ts";
 
 /** What would have brought one student to the goal or, if `feasible` is false, closest to it. */
 export interface StudyAdvice extends StudyPlan {

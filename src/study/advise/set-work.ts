@@ -1,14 +1,12 @@
 // Behavior that counts set pieces of work, such as assignments, of which nobody can do more than there are.
 
 import { restrictToDays } from "../../data/formula/inspect.ts";
-import { readLabels } from "../../data/table/read.ts";
-import type { Data } from "../../data/table/types.ts";
 import { valuesOf } from "../../methods/variables/evaluate.ts";
 import type { Log } from "../../methods/variables/log/open.ts";
 import { gather, groupRows } from "../../numeric/grouping.ts";
 import { quantile } from "../../numeric/summary.ts";
 import { mayShow } from "../../view/privacy.ts";
-import type { Courses } from "../measure/courses.ts";
+import { type Courses, findAlike, readCourseLevels } from "../measure/courses.ts";
 import { FULL_SET } from "../policy.ts";
 
 /** How many pieces remained on each of some days. */
@@ -39,12 +37,6 @@ function findFullSet(counts: Float64Array): number | undefined {
     beyond += students;
   }
   return undefined;
-}
-
-/** Each roster row's values in the columns that name its course. */
-export function readCourseLevels(table: Data, columns: readonly string[]): (row: number) => string[] {
-  const labels = columns.map((name) => readLabels(table, name));
-  return (row) => labels.map(({ codes, levels }) => levels[codes[row]]);
 }
 
 /** Null unless the formula, which gave `counts` for the roster's rows, shows a full set in some course. */
@@ -91,8 +83,6 @@ export function countRemaining(
   levels: readonly string[],
   day = -Infinity,
 ): number {
-  const likeness = courses.map((course) => course.levels.filter((level, j) => level === levels[j]).length);
-  const [best, next] = [Math.max(...likeness), days.findIndex((later) => later >= day)];
-  const alike = courses.filter((_, at) => likeness[at] === best);
+  const [alike, next] = [findAlike(courses, levels), days.findIndex((later) => later >= day)];
   return Math.min(...alike.map(({ remaining }) => (remaining ? (remaining[next] ?? 0) : Infinity)));
 }

@@ -6,19 +6,20 @@ import { quoteAll } from "../../core/wording.ts";
 import { checkHasRows } from "../../data/table/missing.ts";
 import { rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { gather, rowsWhere } from "../../numeric/grouping.ts";
-import { mayShow } from "../../view/privacy.ts";
+import { rowsWhere } from "../../numeric/grouping.ts";
+import { extent } from "../../numeric/summary.ts";
 import { type Better, signOf } from "../advise/goal.ts";
 import type { Plans, StudyPlan } from "../advise/plans.ts";
 import { studentIds } from "../measure/population.ts";
 import {
+  compareWithStudy,
   findImpossible,
-  findShifts,
   noteDifferences,
   type UnseenLevels,
   type VariableShift,
 } from "./drift.ts";
 import { type Forecasts, forecast } from "./forecaster.ts";
+import { noteUnknownEnd } from "./lengths.ts";
 import { openStudyModel, type StudyModel } from "./model.ts";
 import { openSharesOf, planAhead } from "./prospects.ts";
 import { type MeasuredTerm, measureTerm, modelForTerm, type TermOptions, termFields } from "./term.ts";
@@ -57,7 +58,8 @@ export interface StudentForecast {
 /** A student of the roster who has no forecast. */
 export interface UnlistedStudent {
   readonly student: string;
-  readonly reason: "left" | "notEligible" | "impossibleValue";
+  /** `"tooEarly"`: their course began later, and has not reached the decision day. */
+  readonly reason: "left" | "notEligible" | "tooEarly" | "impossibleValue";
   /** The variable whose value is impossible. */
   readonly variable: string | null;
 }
@@ -126,24 +128,6 @@ function noteLimits({ rules, goal }: StudyModel, openShares: readonly number[]):
   ];
 }
 
-/** How the listed students differ from the study's. A course's label is expected to be new. */
-function compareWithStudy(model: StudyModel, { values }: Forecasts, rows: Int32Array) {
-  const compared = model.features
-    .map((feature, index) => ({ feature, ...values[index] }))
-    .filter(({ feature }) => feature.role !== "course");
-  const shifts = compared.flatMap(({ feature, raw, unseenLevels }) =>
-    findShifts(
-      feature,
-      raw.map((own) => gather(own, rows)),
-      model.rows,
-    ).filter(({ measure }) => mayShow(rows.length) && (measure !== "missing" || unseenLevels.length === 0)),
-  );
-  const unseenLevels = compared
-    .map(({ feature, unseenLevels: levels }) => ({ variable: feature.coding.name, levels }))
-    .filter(({ levels }) => levels.length > 0);
-  return { shifts, unseenLevels };
-}
-
 function periodOf({ log }: StudyModel, { start, today }: MeasuredTerm): StudyForecast["period"] {
   if (!log || today === null) return null;
   return { start, decisionDay: log.decisionDay ?? today, today, lastDay: log.lastDay ?? today };
@@ -169,16 +153,20 @@ export function applyStudy(
   const model = modelForTerm(opened, students, options);
   const { outcome, passFail, better, labels, goal, rules } = model;
   const term = measureTerm(model, students, options);
-  const { table, today, hasLeft, isSilent } = term;
+  const { table, hasLeft, isSilent, isTooEarly } = term;
   const ids = studentIds(students, model.student ?? undefined);
   const forecasts = forecast(model, table, rows);
-  const enrolled = term.eligible.rows.filter((row) => !hasLeft(row));
+  const enrolled = term.eligible.rows.filter((row) => !hasLeft(row) && !isTooEarly(row));
   if (enrolled.length === 0)
-    throw new CausalError("too-few-rows", "Every eligible student has left. Check left and cutoff.");
+    throw new CausalError(
+      "too-few-rows",
+      "Every eligible student has left, or began too lately. Check left, start and cutoff.",
+    );
   const impossible = findImpossible(model, forecasts.values, enrolled, ids);
   const listed = enrolled.filter((row) => !impossible.variables.has(row));
-  const openShares = openSharesOf(model, today);
-  const plansOf = openShares.some((share) => share > 0) && planAhead(model, table, forecasts, today);
+  const [earliest] = extent(Float64Array.from(listed, (row) => term.dayOf(row) ?? Infinity));
+  const openShares = openSharesOf(model, term.today === null ? null : earliest);
+  const plansOf = openShares.some((share) => share > 0) && planAhead(model, term, forecasts);
 
   const plansFor = (row: number, risk: number | null): Plans => {
     if (!plansOf || isSilent(row) || risk === null || risk <= 1 - rules.probability)
@@ -202,15 +190,19 @@ export function applyStudy(
     };
   });
   const [isListed, isEligible] = [new Set(listed), new Set(term.eligible.rows)];
+  const reasonFor = (row: number): UnlistedStudent["reason"] => {
+    if (!isEligible.has(row)) return "notEligible";
+    return hasLeft(row) ? "left" : isTooEarly(row) ? "tooEarly" : "impossibleValue";
+  };
   const unlisted = Array.from(
     rowsWhere(rows, (row) => !isListed.has(row)),
     (row): UnlistedStudent => ({
       student: ids[row],
-      reason: !isEligible.has(row) ? "notEligible" : hasLeft(row) ? "left" : "impossibleValue",
+      reason: reasonFor(row),
       variable: impossible.variables.get(row) ?? null,
     }),
   );
-  const { shifts, unseenLevels } = compareWithStudy(model, forecasts, listed);
+  const { shifts, unseenLevels } = compareWithStudy(model, table, forecasts.values, listed);
   return {
     kind: "studyForecast",
     outcome,
@@ -230,6 +222,7 @@ export function applyStudy(
       ...term.notes,
       ...noteDifferences(shifts, unseenLevels, labels),
       ...noteLimits(model, openShares),
+      ...(plansOf ? noteUnknownEnd(model.log, table, listed) : []),
     ],
   };
 }

@@ -5,9 +5,10 @@ import { fillWithMean, observedValues } from "../../numeric/missing.ts";
 import { quantile, variance } from "../../numeric/summary.ts";
 import { flattening } from "../advise/plans.ts";
 import type { PlanRules } from "../advise/rules.ts";
-import { countRemaining, readCourseLevels } from "../advise/set-work.ts";
+import { countRemaining } from "../advise/set-work.ts";
 import type { StudyEffect } from "../estimate/effects.ts";
 import type { Cohort } from "../measure/cohort.ts";
+import { readCourseLevels } from "../measure/courses.ts";
 import { leastSilence, silentDays } from "../measure/leaving.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { findImpliedDecision, pickCells } from "../measure/variables.ts";
@@ -16,7 +17,8 @@ import type { Spec } from "../spec.ts";
 import { measureLeastActive } from "./coverage.ts";
 import { optionalColumns, readFeature, savedRange } from "./features.ts";
 import { fitForecaster, fitOutcome, isAhead } from "./forecaster.ts";
-import type { Forecaster, LeavingModel, StudyModel } from "./model.ts";
+import { measureLengths } from "./lengths.ts";
+import type { Forecaster, LeavingModel, StudyLog, StudyModel } from "./model.ts";
 import { evaluateEquation, fitForecast } from "./ridge.ts";
 
 export interface ModelInput extends Prepared {
@@ -53,6 +55,17 @@ function describeLeaving(
     ...told,
     staying: fitForecast(columns, stays, true, optional).equation,
     stayers: fitOutcome(own, gather(population.outcome, stayed), population.passFail, optional),
+  };
+}
+
+/** What another term's log is read and checked by. */
+function describeCourses({ measured, rows, classes, hasGivenStart }: ModelInput, log: StudyLog): StudyLog {
+  if (!measured.log?.timed) return log;
+  return {
+    ...log,
+    start: hasGivenStart ? log.start : null,
+    ...(classes && { courseColumns: classes.columns, lengths: measureLengths(measured.log, classes, rows) }),
+    leastActive: measureLeastActive(measured.log, rows, log.decisionDay ?? 0),
   };
 }
 
@@ -109,10 +122,7 @@ function buildModelForDay(input: ModelInput, spec: Spec): StudyModel {
     kind: "studyModel",
     version: 2,
     ...forecaster,
-    log: log && {
-      ...log,
-      leastActive: measured.log?.timed ? measureLeastActive(measured.log, rows, log.decisionDay ?? 0) : [],
-    },
+    log: log && describeCourses(input, log),
     labels: { ...input.labels },
     rows: rows.length,
     eligible: spec.eligible ?? null,

@@ -5,6 +5,9 @@ import { lookUp } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
 import { listWords, quote, quoteAll, roundForText } from "../../core/wording.ts";
 import { formulaRange } from "../../data/formula/inspect.ts";
+import { readLabels } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { gather } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { observedValues } from "../../numeric/missing.ts";
 import { mean, standardDeviation } from "../../numeric/summary.ts";
@@ -28,7 +31,7 @@ export interface UnseenLevels {
   readonly levels: readonly string[];
 }
 
-export function findShifts(
+function findShifts(
   { coding, columns, missingShare }: StudyFeature,
   raw: Columns,
   rowsBefore: number,
@@ -59,6 +62,40 @@ export function findShifts(
   return lacksMore
     ? [...shifts, { variable, measure: "missing", level: null, before: missingShare, now: lacking }]
     : shifts;
+}
+
+/** How the students of `rows` differ from the study's. A course's label is expected to be new. */
+export function compareWithStudy(
+  model: StudyModel,
+  table: Data,
+  values: readonly FeatureValues[],
+  rows: Int32Array,
+) {
+  const compared = model.features.flatMap((feature, index) => {
+    const { coding, role } = feature;
+    if (role === "course") return [];
+    const labels = coding.type === "category" ? readLabels(table, coding.name) : null;
+    const { raw } = values[index];
+    // A new level is reported as such, and not as a gap.
+    const isUnseen = (row: number) => labels !== null && labels.codes[row] >= 0 && Number.isNaN(raw[0][row]);
+    const [unseen, rest] = [rows.filter(isUnseen), rows.filter((row) => !isUnseen(row))];
+    const codes = new Set(unseen.map((row) => labels?.codes[row] ?? -1));
+    return {
+      variable: coding.name,
+      levels: labels?.levels.filter((_, code) => codes.has(code)) ?? [],
+      shifts: mayShow(rest.length)
+        ? findShifts(
+            feature,
+            raw.map((own) => gather(own, rest)),
+            model.rows,
+          )
+        : [],
+    };
+  });
+  return {
+    shifts: compared.flatMap(({ shifts }) => shifts),
+    unseenLevels: compared.flatMap(({ variable, levels }) => (levels.length > 0 ? { variable, levels } : [])),
+  };
 }
 
 export function noteDifferences(

@@ -13,17 +13,15 @@ import {
   optionsWith,
   parseOptions,
 } from "../../core/schema.ts";
-import { pickLogOptions } from "../../data/formula/options.ts";
 import { rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { openLog } from "../../methods/variables/log/open.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { FEWEST_SHOWN, mayShow } from "../../view/privacy.ts";
 import { checkActionNames } from "../advise/actionable.ts";
 import { goalOf } from "../advise/goal.ts";
 import { codeVariables } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
-import { mapStudentFolds, measure, searchOnRows } from "../measure/measure.ts";
+import { mapStudentFolds, measure, openStudyLog, searchOnRows } from "../measure/measure.ts";
 import { selectPopulation, studentIds } from "../measure/population.ts";
 import { daysObserved, pickCells } from "../measure/variables.ts";
 import { type AnalyzeOptions, analyzeFields, populationFields, resolveSpec } from "../spec.ts";
@@ -50,7 +48,9 @@ function evaluateTerm(saved: StudyModel, students: Data, options: EvaluateTermOp
   const model = modelForTerm(opened, students, options);
   const { outcome, better, labels, goal, features } = model;
   const { missingOutcome = model.missingOutcome ?? undefined } = options;
-  const { table, eligible, wasEnrolled, notes } = measureTerm(model, students, options, model.log?.outcomes);
+  const term = measureTerm(model, students, options, model.log?.outcomes);
+  const { table, eligible, notes } = term;
+  const wasEnrolled = (row: number) => term.wasEnrolled(row) && !term.isTooEarly(row);
   const student = model.student ?? undefined;
   const forecasts = forecast(model, table, rowCount(table));
   const impossible = findImpossible(
@@ -97,12 +97,14 @@ function findUnusable(
   return names.filter((name) => !usable.some((variable) => variable.name === name));
 }
 
+const crossValidationFields = () => ({
+  ...analyzeFields(),
+  ...scoringFields(),
+  folds: optional(aCount(2, 100), 5),
+});
+
 function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): StudyEvaluation {
-  const options = parseOptions("evaluateStudy", given, {
-    ...analyzeFields(),
-    ...scoringFields(),
-    folds: optional(aCount(2, 100), 5),
-  });
+  const options = parseOptions("evaluateStudy", given, crossValidationFields());
   const prepared = measure(students, resolveSpec(options));
   const { spec } = prepared;
   checkActionNames(prepared.measured, spec);
@@ -188,7 +190,11 @@ export function compareCutoffs(students: Data, given: CompareCutoffsOptions): Cu
   if (!Array.isArray(days) || days.length === 0 || options.events === undefined) {
     throw new CausalError("invalid-option", "compareCutoffs needs events, and days such as [14, 28, 56].");
   }
-  const lastDay = daysObserved(openLog(options.events, students, pickLogOptions(options))) ?? 0;
+  const { log } = openStudyLog(
+    students,
+    resolveSpec(parseOptions("compareCutoffs", options, crossValidationFields())),
+  );
+  const lastDay = (log && daysObserved(log)) ?? 0;
   const entries = days.map((entry) => (typeof entry === "object" ? entry : { day: entry }));
   checkValue(
     "days",

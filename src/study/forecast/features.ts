@@ -35,7 +35,6 @@ export interface FeatureValues {
   readonly raw: Float64Array[];
   /** Centered, with gaps at the mean and values held to the study's range; then any hinge, and any flag for a gap. */
   readonly coded: Float64Array[];
-  readonly unseenLevels: string[];
 }
 
 function readRaw(data: Data, coding: Coding, role: StudyFeature["role"]): Float64Array[] {
@@ -128,11 +127,7 @@ export function readFeature(
   if (bend) coded.push(centerWithin(raw[0], bend.knot + bend.mean, [bend.knot, columns[0].range[1]]));
   if (flagsMissing)
     coded.push(centerWithin(transformColumn(raw[0], { name: "missing" }), missingShare, [0, 1]));
-  const unseenLevels =
-    coding.type === "category" && role !== "course"
-      ? readLabels(data, coding.name).levels.filter((level) => !coding.levels.includes(level))
-      : [];
-  return { raw, coded, unseenLevels };
+  return { raw, coded };
 }
 
 export const widthOf = ({ columns, flagsMissing, bend }: StudyFeature): number =>

@@ -15,6 +15,7 @@ import {
   keyedBy,
   objectWith,
   oneOf,
+  optional,
   orNothing,
   orNull,
   satisfying,
@@ -34,11 +35,14 @@ import { type ForecastErrors, LEVELS, type StudyEquation } from "./ridge.ts";
 /** How a study read its log. It holds no date. */
 export interface StudyLog {
   readonly options: Omit<LogOptions, "student" | "start" | "cutoff">;
-  /** `"dated"` if the study was given a date, which the next term must replace; a number is a course day. */
+  /** `"dated"` if the study was given a date, which the next term must replace; a number is a course day. Null if the log showed it. */
   readonly start: "dated" | number | null;
   /** The days, from the start, up to which forecasts read the log and up to which the study measured behavior. */
   readonly decisionDay: number | null;
   readonly lastDay: number | null;
+  /** The roster's columns that name a course, and the days that each ran, if those differ. */
+  readonly courseColumns?: readonly string[];
+  readonly lengths?: readonly { readonly levels: readonly string[]; readonly days: number }[];
   /** The least share of the students who were active in any stretch of so many days, near the decision day. */
   readonly leastActive: readonly { readonly days: number; readonly share: number }[];
   /** The formulas that forecasts read, and those of constructed outcomes. */
@@ -123,6 +127,8 @@ function aLog(): Schema {
     start: orNull(either('"dated" or a number', oneOf("dated"), aNumber())),
     decisionDay: orNull(aNumber()),
     lastDay: orNull(aNumber()),
+    courseColumns: optional(arrayOf(aText())),
+    lengths: optional(arrayOf(objectWith({ levels: arrayOf(aText()), days: aNumber() }))),
     leastActive: arrayOf(objectWith({ days: aNumber(), share: aProbability() })),
     variables: keyedBy(aText()),
     outcomes: keyedBy(aText()),

@@ -1,17 +1,21 @@
 // Plans that look ahead: where each student is headed, and what is still open to them.
 
 import { lookUp } from "../../core/names.ts";
-import { hasColumn } from "../../data/table/read.ts";
+import { formulaRange } from "../../data/formula/inspect.ts";
 import type { Data } from "../../data/table/types.ts";
+import { remember } from "../../methods/variables/log/store.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
-import { clamp } from "../../numeric/summary.ts";
+import { clamp, extent, mean } from "../../numeric/summary.ts";
 import { signOf } from "../advise/goal.ts";
 import { type Aim, createPlanner, endsOf, type Opening, type Plans, passingAim } from "../advise/plans.ts";
-import type { StudyLever } from "../advise/rules.ts";
-import { countRemaining, readCourseLevels } from "../advise/set-work.ts";
+import type { StudyLever, StudyLimit } from "../advise/rules.ts";
+import { countRemaining } from "../advise/set-work.ts";
+import { readCourseLevels } from "../measure/courses.ts";
 import { type Forecasts, forecast } from "./forecaster.ts";
+import { readLengths } from "./lengths.ts";
 import type { StudyModel } from "./model.ts";
 import { errorDistribution, evaluateEquation } from "./ridge.ts";
+import type { MeasuredTerm } from "./term.ts";
 
 const ALTERNATIVES = 2;
 /** A forecast this many steps short of a limit leaves a step to take. */
@@ -76,8 +80,8 @@ function startOnStep({ step, direction }: StudyLever, expected: number, [least, 
   return { value, worth: Math.min(1, room / (sign * (end - value)) || 1) };
 }
 
-/** The plans of any row of a term's table, on the day that the term has reached. */
-export function planAhead(
+/** The plans of any row of a term's table, if its course has reached this day. */
+function planFrom(
   model: StudyModel,
   table: Data,
   forecasts: Forecasts,
@@ -100,11 +104,7 @@ export function planAhead(
   );
   const rules = { ...model.rules, levers };
   const findPlans = createPlanner(rules, { outcome, passFail, better, labels, today });
-  const courseReaders = levers.map(({ setWork }) =>
-    setWork?.columns.every((name) => hasColumn(table, name))
-      ? readCourseLevels(table, setWork.columns)
-      : () => [],
-  );
+  const courseReaders = levers.map(({ setWork }) => readCourseLevels(table, setWork?.columns ?? []));
   const undone = levers.map(({ variable }) => {
     const equation = lookUp(model.undone, variable);
     return equation && evaluateEquation(equation, columns, rows);
@@ -129,5 +129,39 @@ export function planAhead(
       return { share, most, worth: parts || most < Infinity ? start.worth : 1 };
     });
     return findPlans({ aim: aimOf(row, staying?.[row] ?? 1), values, openings }, ALTERNATIVES);
+  };
+}
+
+/** The model for a course like some that ran for these days. Behavior is forecast over their mean, and a plan ends with the shortest. */
+function fitToLengths(model: StudyModel, lengths: readonly number[]): StudyModel {
+  const [shortest] = extent(lengths);
+  const levers = model.rules.levers.map((lever) => {
+    const { days, endDay } = lever;
+    if (days === null || endDay === null || endDay <= shortest) return lever;
+    const from = endDay - days;
+    return { ...lever, days: from < shortest ? Math.min(endDay, mean(lengths)) - from : 0, endDay: shortest };
+  });
+  const limits = model.rules.limits.map((limit, j): StudyLimit => {
+    const { formula, days } = levers[j] ?? {};
+    if (levers[j] === model.rules.levers[j] || !formula || !days) return limit;
+    const most = Math.min(formulaRange(formula, { days }).max, limit.bound[1] ?? Infinity);
+    return most < Infinity ? { ...limit, bound: [Math.min(limit.bound[0] ?? 0, most), most] } : limit;
+  });
+  return { ...model, rules: { ...model.rules, levers, limits } };
+}
+
+/** The plans of any row of a term, over the days that remain of its own course. */
+export function planAhead(
+  model: StudyModel,
+  term: MeasuredTerm,
+  forecasts: Forecasts,
+): (row: number) => Plans {
+  const lengthsOf = readLengths(model.log, term.table);
+  const planners = new Map<string, (row: number) => Plans>();
+  return (row) => {
+    const [today, lengths] = [term.dayOf(row), lengthsOf(row)];
+    return remember(planners, `${today} ${lengths}`, () =>
+      planFrom(fitToLengths(model, lengths), term.table, forecasts, today),
+    )(row);
   };
 }

@@ -1,5 +1,5 @@
 // Measuring another term's students as a saved study measured its own.
-import { CausalError } from "../../core/error.ts";
+import { attempt, CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
 import { anInput, aText, optional } from "../../core/schema.ts";
 import { quote, roundForText } from "../../core/wording.ts";
@@ -9,16 +9,20 @@ import { logFields } from "../../data/formula/options.ts";
 import { parseFormula } from "../../data/formula/parse.ts";
 import { nodesOf } from "../../data/formula/tree.ts";
 import { aKey } from "../../data/table/keys.ts";
-import { hasColumn } from "../../data/table/read.ts";
-import type { Data, Key } from "../../data/table/types.ts";
+import { hasColumn, readLabels, rowCount } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
 import { formatIsoTime, parseIsoTime } from "../../data/time/iso.ts";
 import { constructOnLog } from "../../methods/variables/construct.ts";
-import { openLog } from "../../methods/variables/log/open.ts";
+import { rowNumbers } from "../../numeric/grouping.ts";
+import { extent } from "../../numeric/summary.ts";
+import { openCourses } from "../measure/calendar.ts";
+import { readCourses } from "../measure/courses.ts";
 import { readLeavingDays, silentDays } from "../measure/leaving.ts";
-import { daysObserved } from "../measure/variables.ts";
+import { daysBetween, daysObserved } from "../measure/variables.ts";
 import type { AnalyzeOptions } from "../spec.ts";
 import { checkCoverage } from "./coverage.ts";
 import { type Eligible, findEligibleNow } from "./enrolled.ts";
+import { readLengths } from "./lengths.ts";
 import type { StudyLog, StudyModel } from "./model.ts";
 
 /** `student`, `eligible` and `left` default to the study's own. */
@@ -45,6 +49,10 @@ export interface MeasuredTerm {
   readonly table: Data;
   /** Days from this term's start to its cutoff. */
   readonly today: number | null;
+  /** The day that a row's own course has reached, which is earlier if it began later. */
+  dayOf(row: number): number | null;
+  /** Whether that is clearly before the decision day, so that the student would look inactive. */
+  isTooEarly(row: number): boolean;
   /** Its start, if that is one date. */
   readonly start: string | null;
   readonly eligible: Eligible;
@@ -85,16 +93,23 @@ function readStart({ start }: StudyLog, given: TermOptions["start"]): TermOption
     : start;
 }
 
-/** How to read this term's log, and the day that it has reached. */
+/** How to read this term's log, and the day that it has reached. A start that is not given is found as the study's was. */
 function openTerm(
+  model: StudyModel,
   log: StudyLog,
-  student: Key | null,
   students: Data,
-  { events, start, cutoff }: TermOptions,
+  { events, start, cutoff, eligible }: TermOptions,
 ) {
   if (events === undefined) refuse("The model's variables are built from a log. Pass this term's as events.");
-  const options = { ...log.options, student: student ?? undefined, start: readStart(log, start), cutoff };
-  const opened = openLog(events, students, options);
+  const given = { ...log.options, student: model.student ?? undefined, start: readStart(log, start), cutoff };
+  const [cluster, ...others] = log.courseColumns ?? [];
+  const isClustered = cluster !== undefined && others.length === 0 && hasColumn(students, cluster);
+  const candidates = attempt(() => findEligibleNow(model, students, eligible).rows);
+  const { options, log: opened } = openCourses(events, students, given, {
+    courses: readCourses(students, given.student) ?? (isClustered ? readLabels(students, cluster) : null),
+    studied: candidates instanceof CausalError ? rowNumbers(rowCount(students)) : candidates,
+    findsEnd: false,
+  });
   return { options, opened, today: daysObserved(opened) };
 }
 
@@ -102,19 +117,22 @@ function hasReached(day: number, today: number | null, hasCutoff: boolean): bool
   return today !== null && today >= day - (hasCutoff ? CLOCK_SLACK : QUIET_SLACK);
 }
 
-/** The model itself or, before its decision day, any earlier one that it holds, under this term's key. */
-export function modelForTerm(model: StudyModel, students: Data, term: TermOptions): StudyModel {
+/** The model with its days held to the longest course studied that is like one of these. */
+function fitToCourses(model: StudyModel, students: Data): StudyModel {
+  const { log } = model;
+  if (!log?.lengths?.length) return model;
+  const [, lastDay] = extent(Array.from(rowNumbers(rowCount(students)), readLengths(log, students)).flat());
+  return { ...model, log: { ...log, lastDay, decisionDay: Math.min(log.decisionDay ?? lastDay, lastDay) } };
+}
+
+/** The model itself or, before its decision day, any earlier one that it holds, for this term's key and courses. */
+export function modelForTerm(saved: StudyModel, students: Data, term: TermOptions): StudyModel {
+  const adapt = (own: StudyModel) => fitToCourses({ ...own, student: term.student ?? own.student }, students);
+  const model = adapt(saved);
   const { earlier, log } = model;
-  const student = term.student ?? model.student;
-  const isEarly =
-    earlier &&
-    log &&
-    !hasReached(
-      log.decisionDay ?? 0,
-      openTerm(log, student, students, term).today,
-      term.cutoff !== undefined,
-    );
-  return { ...(isEarly ? earlier : model), student };
+  if (!earlier || !log) return model;
+  const { today } = openTerm(model, log, students, term);
+  return hasReached(log.decisionDay ?? 0, today, term.cutoff !== undefined) ? model : adapt(earlier);
 }
 
 /** Outcomes are built from the events after the cutoff, so another cutoff would give another outcome. */
@@ -160,6 +178,18 @@ function findLeavers(
   };
 }
 
+function readProgress(
+  { decisionDay, lastDay }: StudyLog,
+  { opened: { clock }, today }: ReturnType<typeof openTerm>,
+): Pick<MeasuredTerm, "dayOf" | "isTooEarly"> {
+  const [, now] = extent(clock.cutoff);
+  const dayOf = (row: number) =>
+    today && Math.min(today, Math.ceil(daysBetween(clock.zone, clock.start[row], now)));
+  // Where the cutoff is the decision day, the study's own late starters had fewer days too.
+  const needed = decisionDay !== null && decisionDay < (lastDay ?? 0) ? decisionDay : null;
+  return { dayOf, isTooEarly: (row) => needed !== null && !hasReached(needed, dayOf(row), false) };
+}
+
 function buildVariables(
   { variables, decisionDay: to }: StudyLog,
   { options, opened, today }: ReturnType<typeof openTerm>,
@@ -180,13 +210,15 @@ export function measureTerm(
   given: TermOptions,
   outcomes: StudyLog["outcomes"] = {},
 ): MeasuredTerm {
-  const { log, student, leaving } = model;
+  const { log, leaving } = model;
   const readsLog = Object.keys({ ...log?.variables, ...outcomes }).length > 0;
   if (!log || (!readsLog && given.events === undefined)) {
     const eligible = findEligibleNow(model, students, given.eligible);
     return {
       table: students,
       today: null,
+      dayOf: () => null,
+      isTooEarly: () => false,
       start: null,
       eligible,
       isSilent: () => false,
@@ -194,7 +226,7 @@ export function measureTerm(
     };
   }
   checkUndated(log.variables);
-  const term = openTerm(log, student, students, given);
+  const term = openTerm(model, log, students, given);
   const { opened, today } = term;
   const leavers = findLeavers(model, students, given, term);
   checkReached(log, today, given.cutoff !== undefined);
@@ -202,7 +234,8 @@ export function measureTerm(
   const built = readsLog ? buildVariables(log, term, outcomes) : undefined;
   const table = built ?? students;
   const eligible = findEligibleNow(model, table, given.eligible);
-  const enrolled = eligible.rows.filter(leavers.wasEnrolled);
+  const progress = readProgress(log, term);
+  const enrolled = eligible.rows.filter((row) => leavers.wasEnrolled(row) && !progress.isTooEarly(row));
   const silences =
     today === null ? undefined : silentDays(opened, checkCoverage(log, opened, enrolled, today));
   const { start } = opened.clock.stated;
@@ -214,6 +247,7 @@ export function measureTerm(
         ? formatIsoTime(opened.clock.zone.toWallClock(opened.clock.start[0])).slice(0, 10)
         : null,
     eligible,
+    ...progress,
     ...leavers,
     isSilent: (row) => silences !== undefined && silences[row] > (leaving?.silentDays ?? Infinity),
     // Notes that count the whole roster would count those who have left.

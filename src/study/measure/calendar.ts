@@ -4,17 +4,22 @@ import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { formatPercent } from "../../core/number-format.ts";
 import { counted, quote } from "../../core/wording.ts";
-import type { KeyedLogOptions } from "../../data/formula/options.ts";
+import { type KeyedLogOptions, MILLISECONDS_PER, optionOf } from "../../data/formula/options.ts";
+import { numberColumn, withColumns } from "../../data/table/build.ts";
 import type { Labels } from "../../data/table/labels.ts";
-import { DAY, formatIsoTime } from "../../data/time/iso.ts";
+import { columnNames } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
+import { DAY, formatIsoTime, timeColumn } from "../../data/time/iso.ts";
 import { findBulk } from "../../data/time/strays.ts";
 import { midnightOf } from "../../data/time/zone.ts";
-import type { Log } from "../../methods/variables/log/open.ts";
+import { type Log, openLog } from "../../methods/variables/log/open.ts";
 import type { Timeline } from "../../methods/variables/log/timeline.ts";
+import { claimName } from "../../methods/variables/profile.ts";
 import { gather, groupRows, rowNumbers } from "../../numeric/grouping.ts";
 import { clamp, extent, mean, quantile, sum } from "../../numeric/summary.ts";
 import {
   CALENDAR_DAYS,
+  FEWEST_PER_COURSE,
   FEWEST_STUDENTS,
   QUIET_SHARE,
   QUIET_WEEKS,
@@ -33,17 +38,20 @@ interface CoursePeriod {
   readonly doubt: string | undefined;
 }
 
-/** A course among several, and when it ran. */
-export interface DatedCourse extends Pick<CoursePeriod, "start" | "end"> {
-  readonly label: string;
+interface CalendarQuestion {
+  readonly courses: Labels | null;
+  /** The roster rows that may be studied. Courses without any have no say. */
+  readonly studied: Int32Array;
+  /** Whether the cutoff is open. */
+  readonly findsEnd: boolean;
 }
 
-export interface Calendar {
+interface Calendar {
   /** The bounds that were found, for each roster row. */
   readonly start?: Float64Array;
   readonly cutoff?: Float64Array;
-  /** The courses studied, if they ran at different times. */
-  readonly courses: readonly DatedCourse[];
+  /** Whether the courses studied ran at different times. */
+  readonly isStaggered: boolean;
   readonly notes: readonly Note[];
 }
 
@@ -147,9 +155,14 @@ function findPeriod(log: Log, rows: Int32Array, findsStart: boolean): CoursePeri
   const daily = countByStretch(timeline, rows, start, 1, days);
   const isBusy = isBusyIn(daily.students, QUIET_SHARE / 2);
   const end = Math.max(7 * week, daily.students.subarray(0, 7 * week + 7).findLastIndex(isBusy)) + 1;
-  return days - end < 7
-    ? { ...whole, doubt }
-    : { start, end: start + end * DAY, unread: sum(daily.events.subarray(end)), doubt };
+  if (days - end < 7) return { ...whole, doubt };
+  const { toInstant, toWallClock } = log.clock.zone;
+  return {
+    start,
+    end: toInstant(toWallClock(start) + end * DAY),
+    unread: sum(daily.events.subarray(end)),
+    doubt,
+  };
 }
 
 function checkClear({ doubt }: CoursePeriod, subject: string, remedy = ""): void {
@@ -159,9 +172,6 @@ function checkClear({ doubt }: CoursePeriod, subject: string, remedy = ""): void
     `${subject} ${doubt}. If those came after the outcome they are not its causes. Set cutoff to a time just before the outcome${remedy}.`,
   );
 }
-
-const wordTime = (time: number, { timeUnit }: KeyedLogOptions) =>
-  timeUnit === "days" ? `day ${time / DAY}` : formatIsoTime(time + DAY / 2).slice(0, 10);
 
 const spread = (values: readonly number[]) => Math.max(...values) - Math.min(...values);
 
@@ -194,9 +204,10 @@ function dateCourses(log: Log, courses: ReturnType<typeof listCourses>, findsSta
     const period = nearest ? { ...nearest, unread: 0 } : findPeriod(log, course.rows, findsStart);
     return { ...course, period };
   });
-  // With no large course to go by, only terms that do not even overlap are told apart.
+  // One student who came once is no term. With no large course to go by, only terms that do not even overlap are told apart.
+  const telling = dated.filter(({ rows }) => rows.length >= FEWEST_PER_COURSE);
   const [openings, ends] = (["start", "end"] as const).map((bound) =>
-    dated.map(({ period }) => period[bound]),
+    telling.map(({ period }) => period[bound]),
   );
   const differ =
     large.length > 0
@@ -205,25 +216,23 @@ function dateCourses(log: Log, courses: ReturnType<typeof listCourses>, findsSta
   return differ ? dated : undefined;
 }
 
-/**
- * The start and the cutoff that the options leave open: of each course, or else of the class as a whole.
- * @param studied - The roster rows that may be studied. Courses without any have no say.
- * @param findsEnd - Whether the cutoff is open.
- */
-export function findCalendar(
+/** The start and the cutoff that the options leave open: of each course, or else of the class as a whole. */
+function findCalendar(
   log: Log,
   options: KeyedLogOptions,
-  courses: Labels | null,
-  studied: Int32Array,
-  findsEnd: boolean,
+  { courses, studied, findsEnd }: CalendarQuestion,
 ): Calendar {
   const findsStart = courses !== null && options.start === undefined && options.timeUnit !== "days";
-  const given = { courses: [], notes: [] };
+  const given = { isStaggered: false, notes: [] };
   if (!log.timed || !(findsStart || findsEnd)) return given;
   const labels = courses ?? { codes: new Int32Array(log.roster.rows), levels: [""] };
   const listed = listCourses(log, labels, studied);
   if (listed.length === 0) return given;
   const dated = dateCourses(log, listed, findsStart);
+  const wordTime = (time: number) =>
+    options.timeUnit === "days"
+      ? `day ${time / DAY}`
+      : formatIsoTime(log.clock.zone.toWallClock(time)).slice(0, 10);
   const unread = (count: number) =>
     `${counted(count, "later event")} went unread. If the outcome came earlier, set cutoff.`;
   if (dated) {
@@ -236,12 +245,12 @@ export function findCalendar(
       Float64Array.from(labels.codes, (code) => (periodOf.get(code) ?? dated[0].period)[bound]);
     const [first, last] = extent(dated.map(({ period }) => period.end));
     const message = findsEnd
-      ? `The ${dated.length} courses ran at different times, so each is measured up to the end of its own activity, from ${wordTime(first, options)} to ${wordTime(last, options)}, and ${unread(sum(dated.map(({ period }) => period.unread)))}`
+      ? `The ${dated.length} courses ran at different times, so each is measured up to the end of its own activity, from ${wordTime(first)} to ${wordTime(last)}, and ${unread(sum(dated.map(({ period }) => period.unread)))}`
       : `The ${dated.length} courses ran at different times, so the days of each count from its own first event.`;
     return {
       ...(findsStart && { start: boundOf("start") }),
       ...(findsEnd && { cutoff: boundOf("end") }),
-      courses: dated.map(({ code, period: { start, end } }) => ({ label: labels.levels[code], start, end })),
+      isStaggered: true,
       notes: [{ code: "course-end", message }],
     };
   }
@@ -254,12 +263,43 @@ export function findCalendar(
   );
   if (findsEnd) checkClear(period, "The log");
   const isCut = findsEnd && period.unread > 0;
-  const message = `The class's activity ends by ${wordTime(period.end, options)}, so that is taken as the end of the course, and ${unread(period.unread)}`;
+  const message = `The class's activity ends by ${wordTime(period.end)}, so that is taken as the end of the course, and ${unread(period.unread)}`;
   const forAll = (time: number) => new Float64Array(log.roster.rows).fill(time);
   return {
     ...(findsStart && isPart && { start: forAll(period.start) }),
     ...((isCut || (findsEnd && log.clock.end - period.end >= 7 * DAY)) && { cutoff: forAll(period.end) }),
-    courses: [],
+    isStaggered: false,
     notes: isCut ? [{ code: "course-end", message }] : [],
   };
+}
+
+/** The log from the start of each course to its end, with the options that say so. Those that differ become columns of its roster. */
+export function openCourses(
+  events: Data,
+  students: Data,
+  given: KeyedLogOptions,
+  question: CalendarQuestion,
+) {
+  const log = openLog(events, students, given);
+  const { isStaggered, notes, ...bounds } = findCalendar(log, given, question);
+  const { timeUnit } = given;
+  const [options, taken] = [{ ...given }, [...columnNames(students)]];
+  let roster = students;
+  for (const bound of ["start", "cutoff"] as const) {
+    const times = bounds[bound];
+    if (!times) continue;
+    const [earliest, latest] = extent(times);
+    if (earliest === latest) {
+      options[bound] = optionOf(latest, timeUnit);
+      continue;
+    }
+    const column = claimName(`course ${bound}`, taken);
+    const cells = timeUnit
+      ? numberColumn(times.map((time) => time / MILLISECONDS_PER[timeUnit]))
+      : timeColumn(times);
+    roster = withColumns(roster, [column], [cells]);
+    options[bound] = { column };
+  }
+  const isFound = bounds.start ?? bounds.cutoff;
+  return { options, log: isFound ? openLog(events, roster, options) : log, isStaggered, notes };
 }

@@ -2,7 +2,7 @@
 
 import { combineLabels, keyColumns } from "../../data/table/keys.ts";
 import type { Labels } from "../../data/table/labels.ts";
-import { readLabels, rowCount } from "../../data/table/read.ts";
+import { hasColumn, readLabels, rowCount } from "../../data/table/read.ts";
 import type { Data, Key } from "../../data/table/types.ts";
 import { FEWEST_PER_COURSE } from "../policy.ts";
 
@@ -25,4 +25,20 @@ export function readCourses(students: Data, key: Key | undefined): Courses | nul
   return labels.levels.length * FEWEST_PER_COURSE > rowCount(students)
     ? null
     : { ...labels, columns: others.map(({ name }) => name) };
+}
+
+/** Each roster row's values in the columns that name its course. A column that the roster lacks gives "". */
+export function readCourseLevels(table: Data, columns: readonly string[]): (row: number) => string[] {
+  const labels = columns.map((name) => (hasColumn(table, name) ? readLabels(table, name) : null));
+  return (row) => labels.map((own) => own?.levels[own.codes[row]] ?? "");
+}
+
+/** The courses that share most values with one, such as its earlier terms. */
+export function findAlike<T extends { readonly levels: readonly string[] }>(
+  courses: readonly T[],
+  levels: readonly string[],
+): T[] {
+  const likeness = courses.map((course) => course.levels.filter((level, j) => level === levels[j]).length);
+  const best = Math.max(...likeness);
+  return courses.filter((_, at) => likeness[at] === best);
 }

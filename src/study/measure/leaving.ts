@@ -28,7 +28,7 @@ import {
 } from "../policy.ts";
 import type { Spec } from "../spec.ts";
 import type { Population } from "./population.ts";
-import type { Measured } from "./variables.ts";
+import { daysBetween, type Measured } from "./variables.ts";
 
 export interface Leaving {
   /** 1 for each leaver whom the roster lists; null if it has no such column. */
@@ -62,7 +62,7 @@ export function readLeavingDays(
   const { values, scale } = readTimes(log.roster, name, timeUnit, log.clock.zone);
   return log.clock.start.map((start, row) => {
     const time = values[row] * scale;
-    return Number.isNaN(time) ? Infinity : (time - start) / DAY;
+    return Number.isNaN(time) ? Infinity : daysBetween(log.clock.zone, start, time);
   });
 }
 

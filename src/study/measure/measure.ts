@@ -3,28 +3,24 @@
 import { attempt, CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
-import { MILLISECONDS_PER, optionOf, parseVariables } from "../../data/formula/options.ts";
+import { parseVariables } from "../../data/formula/options.ts";
 import { numberColumn, takeRows, withColumns } from "../../data/table/build.ts";
-import type { Labels } from "../../data/table/labels.ts";
 import { checkMeanRows } from "../../data/table/mean-rows.ts";
 import { columnNames, findColumn, hasColumn, readLabels, rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { timeColumn } from "../../data/time/iso.ts";
 import { findCopies } from "../../methods/variable-search/sample.ts";
 import { searchVariables } from "../../methods/variable-search/search.ts";
 import type { OpenLog } from "../../methods/variables/log/open.ts";
-import { openLog } from "../../methods/variables/log/open.ts";
 import { claimName } from "../../methods/variables/profile.ts";
 import { proposeStandard } from "../../methods/variables/standard.ts";
 import { dealFolds, mapFolds } from "../../model/folds.ts";
 import type { Units } from "../../model/units.ts";
 import { unitsById, unitsByPosition } from "../../model/units.ts";
 import { gather, rowNumbers } from "../../numeric/grouping.ts";
-import { extent } from "../../numeric/summary.ts";
 import { DECIDING_SEED } from "../policy.ts";
 import type { Spec } from "../spec.ts";
 import { noteUnmatchedMarks } from "./activity.ts";
-import { type DatedCourse, findCalendar } from "./calendar.ts";
+import { openCourses } from "./calendar.ts";
 import { checkEnoughStudents } from "./cohort.ts";
 import { type Courses, readCourses } from "./courses.ts";
 import type { Leaving } from "./leaving.ts";
@@ -44,8 +40,9 @@ export interface Prepared {
   readonly stayed: Int32Array;
   /** Those that the key names, if it names several. */
   readonly courses: Courses | null;
-  /** When each course or cluster ran, if at different times. */
-  readonly dated: readonly DatedCourse[];
+  /** Those, or else clusters that ran at different times. */
+  readonly classes: Courses | null;
+  readonly hasGivenStart: boolean;
   /** For each roster row, the set of students whose events have the very same times. */
   readonly copies: Units | null;
   readonly notes: readonly Note[];
@@ -134,43 +131,26 @@ function listCandidates(students: Data, spec: Spec): Int32Array {
   return rows instanceof CausalError ? rowNumbers(rowCount(students)) : rows;
 }
 
-/** The log from the start of each course to its end, where the options do not give those. */
-function openCourses(students: Data, spec: Spec, courses: Labels | null) {
-  if (spec.events === undefined) return { spec, log: null, calendar: { courses: [], notes: [] } };
-  const log = openLog(spec.events, students, spec.log);
-  const findsEnd = spec.log.cutoff === undefined && !spec.outcomes;
-  const calendar = findCalendar(log, spec.log, courses, listCandidates(students, spec), findsEnd);
-  const found = (["start", "cutoff"] as const).flatMap((bound) => {
-    const times = calendar[bound];
-    return times ? [{ bound, times }] : [];
+/** The log over the days of each course, and the spec with the start and the cutoff that had to be found. */
+export function openStudyLog(students: Data, given: Spec) {
+  const { events, cluster } = given;
+  const courses = readCourses(students, given.log.student);
+  if (events === undefined) return { spec: given, log: null, courses, classes: courses, notes: [] };
+  // Clusters, too, may be courses that ran at different times.
+  const classes =
+    courses ?? (cluster === undefined ? null : { ...readLabels(students, cluster), columns: [cluster] });
+  const { options, log, isStaggered, notes } = openCourses(events, students, given.log, {
+    courses: classes,
+    studied: listCandidates(students, given),
+    findsEnd: given.log.cutoff === undefined && !given.outcomes,
   });
-  if (found.length === 0) return { spec, log, calendar };
-  const { timeUnit } = spec.log;
-  const [options, taken] = [{ ...spec.log }, [...columnNames(students)]];
-  let roster = students;
-  for (const { bound, times } of found) {
-    const [earliest, latest] = extent(times);
-    if (earliest === latest) {
-      options[bound] = optionOf(latest, timeUnit);
-      continue;
-    }
-    const column = claimName(`course ${bound}`, taken);
-    const cells = timeUnit
-      ? numberColumn(times.map((time) => time / MILLISECONDS_PER[timeUnit]))
-      : timeColumn(times);
-    roster = withColumns(roster, [column], [cells]);
-    options[bound] = { column };
-  }
-  return { spec: { ...spec, log: options }, log: openLog(spec.events, roster, options), calendar };
+  return { spec: { ...given, log: options }, log, courses, classes: isStaggered ? classes : courses, notes };
 }
 
 /** Measures all but any searched variables. */
 export function measure(students: Data, given: Spec): Prepared {
   reportProgress(given, "variables", 0, 1);
-  const courses = readCourses(students, given.log.student);
-  // Clusters, too, may be courses that ran at different times.
-  const classes = courses ?? (given.cluster === undefined ? null : readLabels(students, given.cluster));
-  const { spec, log, calendar } = openCourses(students, given, classes);
+  const { spec, log, courses, classes, notes } = openStudyLog(students, given);
   const measured = measureVariables(students, spec, parseVariables("variables", formulasOf(log, spec)), log);
   const { lastDay } = measured;
   const leavingDays =
@@ -190,7 +170,7 @@ export function measure(students: Data, given: Spec): Prepared {
   checkGoal(spec, population);
   const leaving = findLeavers(population, measured, leavingDays, {
     better: spec.better,
-    courses: courses ?? (calendar.courses.length > 0 ? classes : null),
+    courses: classes,
   });
   const stayed = population.rows.filter((row) => !leaving?.hasLeft[row]);
   return {
@@ -200,10 +180,11 @@ export function measure(students: Data, given: Spec): Prepared {
     leaving,
     stayed,
     courses,
-    dated: calendar.courses,
+    classes,
+    hasGivenStart: given.log.start !== undefined,
     copies: log?.timed && spec.cluster === undefined ? findCopies({ ...log, notes: [] }) : null,
     notes: [
-      ...calendar.notes,
+      ...notes,
       ...noteUnmatchedMarks(log, spec),
       ...population.notes,
       ...(leaving ? noteLeaving(leaving, population) : []),

@@ -15,10 +15,11 @@ import { makeTable, takeCells } from "../../data/table/build.ts";
 import { columnNames, findColumn, readColumn } from "../../data/table/read.ts";
 import type { Data, Table } from "../../data/table/types.ts";
 import { DAY } from "../../data/time/iso.ts";
-import { boundOnWallClock } from "../../data/time/zone.ts";
+import { boundOnWallClock, type Zone } from "../../data/time/zone.ts";
 import { constructOnLog } from "../../methods/variables/construct.ts";
 import type { Log, OpenLog } from "../../methods/variables/log/open.ts";
 import { claimName } from "../../methods/variables/profile.ts";
+import { rowNumbers } from "../../numeric/grouping.ts";
 import { extent } from "../../numeric/summary.ts";
 import type { Spec } from "../spec.ts";
 
@@ -108,12 +109,15 @@ const TIME_ORDER: readonly StudyRole[] = [
   "outcome",
 ];
 
+/** The days from one instant to another by the calendar, as `day()` counts them. */
+export const daysBetween = (zone: Zone, from: number, to: number): number =>
+  (zone.isUtc ? to - from : boundOnWallClock(zone, to) - boundOnWallClock(zone, from)) / DAY;
+
 /** The longest stretch from a student's start to their cutoff, in days. */
-export function daysObserved({ clock, timed }: Log): number | null {
-  // By the calendar, as `day()` counts them.
-  const reading = (instant: number) => (clock.zone.isUtc ? instant : boundOnWallClock(clock.zone, instant));
+export function daysObserved({ clock, timed }: Log, rows = rowNumbers(clock.start.length)): number | null {
+  const { zone, start, cutoff } = clock;
   return timed
-    ? extent(clock.cutoff.map((cutoff, student) => reading(cutoff) - reading(clock.start[student])))[1] / DAY
+    ? extent(Float64Array.from(rows, (row) => daysBetween(zone, start[row], cutoff[row])))[1]
     : null;
 }
 

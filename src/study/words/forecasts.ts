@@ -133,6 +133,7 @@ export function describeForecast(forecast: StudyForecast, page: Page<"risks">): 
   const absent = Object.entries({
     left: "who left",
     notEligible: "not eligible",
+    tooEarly: "whose course began too lately",
     impossibleValue: "with an impossible value",
   }).flatMap(([code, words]) => {
     const { length } = unlisted.filter(({ reason }) => reason === code);
