@@ -187,7 +187,7 @@ describe("bad input", () => {
   it("flags a reversed item, and one that a Rasch model does not fit", () => {
     const rows = change("q3", ({ correct }) => 1 - correct);
     expect(codesOf(fitIrt(rows))).toEqual({ q3: ["wrong-key"] });
-    expect(codesOf(fitIrt(rows, { model: "rasch" })).q3).toEqual(["misfit"]);
+    expect(codesOf(fitIrt(rows, { model: "rasch" })).q3).toEqual(["wrong-key", "misfit"]);
   });
 
   it("closes up unused scores, and says so", () => {
@@ -224,11 +224,11 @@ describe("bad input", () => {
     [
       () =>
         fitIrt(
-          change("q3", () => 0.5),
+          change("q3", () => 101),
           { model: "graded" },
         ),
       "invalid-value",
-      "half marks",
+      "0 to 100",
     ],
     [() => fitIrt(change("q3", () => null)), "missing-value", "drop"],
     [() => fitIrt(log.map((row) => ({ ...row, correct: "AB"[row.correct] }))), "invalid-value", "key"],

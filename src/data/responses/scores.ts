@@ -3,7 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText, lookUp } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
-import { aNameList, aNumber, aText, either, keyedBy, optional } from "../../core/schema.ts";
+import { aNameList, aNumber, arrayOf, aText, either, keyedBy, oneOf, optional } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { gather, groupRows, rowNumbers } from "../../numeric/grouping.ts";
 import { refuseCell } from "../table/cells.ts";
@@ -21,18 +21,25 @@ import { type Responses, type TutorLogOptions, tutorLogFields } from "./types.ts
 export interface ItemLogOptions extends Omit<TutorLogOptions, "skill" | "correct"> {
   /** The column of scores: 0 and 1, false and true, or points from 0 up. Default "correct". */
   readonly score?: string;
-  /** For a table with a row per student: its items' columns. An empty cell is an item that was not given. */
+  /** For a table with a row per student: its items' columns. Default with a `key`: the key's items. */
   readonly items?: readonly string[];
+  /**
+   * What an empty score or choice means. By default a table's is an item that was not given, and a log's is
+   * `missing`. "wrong" scores it 0, except in a table's row that is all empty, whose student was absent.
+   */
+  readonly blanks?: "wrong";
   /** The column of a log that holds the option chosen, such as "B". */
   readonly choice?: string;
-  /** Each item's right option. It scores the `choice` column, or the cells of `items`. */
-  readonly key?: Readonly<Record<string, string | number>>;
+  /** Each item's right option, or several. It scores the `choice` column, or the cells of `items`. */
+  readonly key?: Readonly<Record<string, string | number | readonly (string | number)[]>>;
 }
 
 export function itemLogFields() {
   const { skill: _skill, correct: score, ...fields } = tutorLogFields();
-  const key = optional(keyedBy(either("text or a number", aText(), aNumber())));
-  return { ...fields, score, items: optional(aNameList()), choice: optional(aText()), key };
+  const option = either("text or a number", aText(), aNumber());
+  const key = optional(keyedBy(either("an option, or an array of options", option, arrayOf(option))));
+  const blanks = optional(oneOf("wrong"));
+  return { ...fields, score, items: optional(aNameList()), choice: optional(aText()), key, blanks };
 }
 
 /** Answers by student, and within a student by item. Items are sorted as people would: q2 before q10. */
@@ -84,6 +91,9 @@ function findCode(
 /** Options are compared without their case and stray spaces. */
 export const foldChoice = (choice: string | number): string => String(choice).trim().toUpperCase();
 
+/** The choice of one who skipped an item that counts. No folded option has its lower case. */
+export const BLANK = "(blank)";
+
 function readChoices(data: Data, name: string, dictionary: Map<string, number>): Int32Array {
   const { codes, levels } = readLabels(data, name);
   return recode(
@@ -97,14 +107,14 @@ function scoreChoices({ items, item, choices }: ItemScores, key: NonNullable<Ite
   const { codes, levels } = choices as Labels;
   const right = items.map((name) => {
     const option = lookUp(key, name);
-    if (option !== undefined) return levels.indexOf(foldChoice(option));
+    if (option !== undefined) return [option].flat().map((own) => levels.indexOf(foldChoice(own)));
     throw new CausalError("invalid-option", `key has no right option for item ${quote(name)}. Add it.`);
   });
-  if (right.every((code) => code < 0)) {
+  if (right.flat().every((code) => code < 0)) {
     const problem = `Nobody chose any option that key names: the answers are ${quoteAll(levels)}.`;
     throw new CausalError("invalid-option", `${problem} If they are scores already, leave out key.`);
   }
-  return Float64Array.from(codes, (code, answer) => Number(code === right[item[answer]]));
+  return Float64Array.from(codes, (code, answer) => Number(right[item[answer]].includes(code)));
 }
 
 function sortNaturally(names: readonly string[]): string[] {
@@ -125,8 +135,17 @@ function readRoster(data: Data, { student }: ItemLogOptions): Labels {
   const row = codes.findLastIndex((code) => counts[code] > 1);
   throw new CausalError(
     "duplicate-name",
-    `Row ${row + 1} repeats the ${quote(keyName(key))} of row ${codes.indexOf(codes[row]) + 1}. Keep each student's first sitting.`,
+    `Row ${row + 1} repeats the ${quote(keyName(key))} of row ${codes.indexOf(codes[row]) + 1}. Keep each student's first sitting; if two students share a name, pass more columns as student.`,
   );
+}
+
+/** Fills the empty cells of every row that has an answer. */
+function fillBlanks(columns: readonly { cells: Float64Array }[], value: number): void {
+  const isPresent = Array.from(columns[0].cells, (_, row) =>
+    columns.some(({ cells }) => !Number.isNaN(cells[row])),
+  );
+  for (const column of columns)
+    column.cells = column.cells.map((cell, row) => (Number.isNaN(cell) && isPresent[row] ? value : cell));
 }
 
 function readWide(
@@ -146,6 +165,7 @@ function readWide(
       ? Float64Array.from(readChoices(data, name, dictionary), (code) => (code < 0 ? Number.NaN : code))
       : readScoreCells(data, name, options, range);
   const columns = sortNaturally(names).map((name) => ({ name, cells: readCells(name) }));
+  if (options.blanks) fillBlanks(columns, options.key ? codeOf(dictionary, BLANK) : 0);
   const used = columns.filter(({ cells }) => !cells.every(Number.isNaN));
   if (used.length === 0) throw new CausalError("too-few-rows", "The columns under items hold no answer.");
   const roster = readRoster(data, options);
@@ -180,7 +200,9 @@ function readWide(
       ...noteIf(
         count < most,
         "missing-cells",
-        `${counted(most - count, "empty cell")} counted as not given. If a skipped item is wrong, score it so.`,
+        options.blanks
+          ? `Left out ${counted(roster.codes.length - students.length, "row")} with no answer.`
+          : `${counted(most - count, "empty cell")} counted as not given. If a skipped item is wrong, pass blanks: "wrong".`,
       ),
     ],
   };
@@ -235,8 +257,10 @@ function toAnswerCodes(cells: Float64Array | Int32Array): Int8Array {
 function readLong(log: Data, options: ItemLogOptions, range: ScoreRange): ItemScores {
   const { key, choice = key && "choice", score = "correct" } = options;
   const dictionary = new Map<string, number>();
-  const choices = choice === undefined ? undefined : readChoices(log, choice, dictionary);
-  const cells = key && choices ? Float64Array.from(choices) : readScoreCells(log, score, options, range);
+  let choices = choice === undefined ? undefined : readChoices(log, choice, dictionary);
+  if (options.blanks) choices = choices?.map((code) => (code < 0 ? codeOf(dictionary, BLANK) : code));
+  let cells = key && choices ? Float64Array.from(choices) : readScoreCells(log, score, options, range);
+  if (options.blanks) cells = cells.map((cell) => cell || 0);
   const roles = { ...options, correct: key ? choice : score };
   const needs = { skills: false, items: true, allowsCopies: true, answers: toAnswerCodes(cells) } as const;
   const responses = readResponses(log, roles, needs);
@@ -261,8 +285,16 @@ function refuseIdle(options: ItemLogOptions, cause: "items" | "key", idle: (keyo
     throw new CausalError("invalid-option", `With ${cause}, the option ${name} has no use. Leave one out.`);
 }
 
+/** A key whose items are columns of the data says by itself that there is a row per student. */
+function withItemsOfKey(data: Data, options: ItemLogOptions): ItemLogOptions {
+  if (options.items || options.item !== undefined || hasColumn(data, "item")) return options;
+  const items = Object.keys(options.key ?? {});
+  return items.some((name) => hasColumn(data, name)) ? { ...options, items } : options;
+}
+
 /** Reads a test's answers. The caller parses the options (`itemLogFields`). */
-export function readItemScores(data: Data, options: ItemLogOptions, range: ScoreRange): ItemScores {
+export function readItemScores(data: Data, given: ItemLogOptions, range: ScoreRange): ItemScores {
+  const options = withItemsOfKey(data, given);
   refuseIdle(options, "items", ["item", "score", "choice", "order", "time", "attempt"]);
   refuseIdle(options, "key", ["score", "answerCodes"]);
   checkHasRows(rowCount(data));

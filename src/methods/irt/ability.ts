@@ -35,6 +35,8 @@ export interface ItemBank {
   readonly curves: ReadonlyMap<string, ItemCurve>;
   /** The highest score of any item. */
   readonly top: number;
+  /** False if the fit had half marks or other fractions. */
+  readonly isWhole: boolean;
   /** Ever finer. */
   readonly grids: Grid[];
 }
@@ -54,7 +56,8 @@ const FINEST = 3;
 export function openBank(model: IrtModel): ItemBank {
   checkSaved(model, savedIrt());
   const top = model.items.reduce((most, { scores }) => Math.max(most, ...scores), 1);
-  return { model, curves: new Map(model.items.map((item) => [item.item, item])), top, grids: [] };
+  const isWhole = model.items.every(({ scores }) => scores.every(Number.isInteger));
+  return { model, curves: new Map(model.items.map((item) => [item.item, item])), top, isWhole, grids: [] };
 }
 
 /** An item that the model has not seen gets the pooled curve. */
@@ -92,8 +95,8 @@ function levelOf({ scores }: ItemCurve, score: number): number {
 
 /** The state after one more answer. A later answer to the same item changes nothing. */
 export function addAnswer(bank: ItemBank, state: FirstAnswers, item: string, score: number): FirstAnswers {
-  if (!Number.isInteger(score) || score < 0 || score > bank.top) {
-    const problem = `The score on item ${quote(item)} must be a whole number from 0 to ${bank.top}`;
+  if (!(score >= 0 && score <= bank.top) || (bank.isWhole && !Number.isInteger(score))) {
+    const problem = `The score on item ${quote(item)} must be a ${bank.isWhole ? "whole " : ""}number from 0 to ${bank.top}`;
     throw new CausalError("invalid-value", `${problem}, got ${quote(score)}.`);
   }
   return state.items.includes(item)

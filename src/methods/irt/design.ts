@@ -4,27 +4,25 @@ import { CausalError } from "../../core/error.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import type { ItemScores, ScoreRange } from "../../data/responses/scores.ts";
 import { countLevels } from "../../data/table/labels.ts";
-import { rowsWhere } from "../../numeric/grouping.ts";
 import { linkedSets } from "../../numeric/linked-sets.ts";
 import { extent, sum } from "../../numeric/summary.ts";
 import { type Block, layOutBlocks } from "./blocks.ts";
+import { refuseFewItems } from "./checks.ts";
 import { hasSteps, startIntercept } from "./curves.ts";
 import type { Design } from "./posteriors.ts";
 import type { IrtModelName, IrtOptions } from "./types.ts";
 
 const FEWEST_STUDENTS = 10;
 const MOST_SCORE = 100;
-/** Of a table of items by scores. */
-const WIDTH = 102;
 const MOST_LEVELS = 25;
 /** Fewer students apart from the rest are strays, whose items only get a flag. */
 const FEWEST_APART = 5;
 
 export function scoreRangeOf(model: IrtModelName): ScoreRange {
   const binary = `A ${model} model takes 0 and 1: for points, fit model "graded" or "partialCredit"; for other codes, pass answerCodes or key`;
-  const whole = `Scores are whole numbers from 0 to ${MOST_SCORE}: double any half marks, and leave a missing one empty`;
+  const points = `Scores run from 0 to ${MOST_SCORE}: leave a missing one empty`;
   const isBinary = model === "2pl" || model === "3pl";
-  return { most: isBinary ? 1 : MOST_SCORE, isWhole: true, remedy: isBinary ? binary : whole };
+  return { most: isBinary ? 1 : MOST_SCORE, isWhole: isBinary, remedy: isBinary ? binary : points };
 }
 
 export interface ItemLevels {
@@ -33,21 +31,34 @@ export interface ItemLevels {
   readonly counts: readonly number[];
   readonly levels: number;
   readonly answers: number;
-  /** The scores under its highest that nobody got. */
+  /** The whole scores under its highest that nobody got. */
   readonly unused: readonly number[];
 }
 
+/** The scale of marks, and each answer's place on it: the whole numbers up to the top, and any fractions that occur. */
+function placeScores(score: Float64Array) {
+  const fractions = new Set<number>();
+  for (let at = 0; at < score.length; at++) if (!Number.isInteger(score[at])) fractions.add(score[at]);
+  if (fractions.size > MOST_SCORE) {
+    const problem = `The scores have ${fractions.size} different fractions, and a model takes ${MOST_SCORE}.`;
+    throw new CausalError("limit-exceeded", `${problem} Round them, or use analyzeItems.`);
+  }
+  const [least, most] = extent(score);
+  const wholes = Array.from({ length: Math.floor(most) + 2 }, (_, value) => value);
+  const marks = [...wholes, ...fractions].sort((a, b) => a - b);
+  const placeOf = new Map(marks.map((mark, place) => [mark, place]));
+  const places = fractions.size > 0 ? score.map((mark) => placeOf.get(mark) ?? 0) : score;
+  return { marks, places, lowest: most > 1 ? least : 0 };
+}
+
 export function countScores({ items, item, score }: ItemScores): ItemLevels[] {
-  const table = new Int32Array(items.length * WIDTH);
-  for (let answer = 0; answer < item.length; answer++) table[item[answer] * WIDTH + (score[answer] | 0)]++;
-  const [least, most] = extent(
-    rowsWhere(table.length, (cell) => table[cell] > 0).map((cell) => cell % WIDTH),
-  );
-  const lowest = most > 1 ? least : 0;
-  const all = Array.from({ length: most + 1 }, (_, value) => value);
+  const { marks, places, lowest } = placeScores(score);
+  const table = new Int32Array(items.length * marks.length);
+  for (let answer = 0; answer < item.length; answer++)
+    table[item[answer] * marks.length + (places[answer] | 0)]++;
   return items.map((name, index) => {
-    const countOf = (value: number) => table[index * WIDTH + value];
-    const used = all.filter(countOf);
+    const countOf = (mark: number) => table[index * marks.length + marks.indexOf(mark)];
+    const used = marks.filter(countOf);
     const top = used[used.length - 1];
     if (used.length > MOST_LEVELS) {
       const problem = `Item ${quote(name)} has ${used.length} different scores, and a model takes ${MOST_LEVELS}.`;
@@ -56,9 +67,11 @@ export function countScores({ items, item, score }: ItemScores): ItemLevels[] {
         `${problem} Group them into bands; if it is a total, leave it out.`,
       );
     }
-    const scores = used.length > 1 ? used : [lowest, Math.max(top, lowest + 1)];
+    const scores = used.length > 1 ? used : [lowest, top > lowest ? top : Math.floor(lowest) + 1];
     const counts = scores.map(countOf);
-    const unused = used.length > 1 ? all.slice(lowest, top).filter((value) => countOf(value) === 0) : [];
+    // A half mark that nobody got is no gap in the rubric.
+    const wholes = marks.filter((mark) => Number.isInteger(mark) && mark >= lowest && mark < top);
+    const unused = used.length > 1 ? wholes.filter((mark) => countOf(mark) === 0) : [];
     return { scores, counts, levels: scores.length, answers: sum(counts), unused };
   });
 }
@@ -77,11 +90,7 @@ export function checkEnough(
     throw new CausalError("too-few-rows", `${problem} Wait for more, or use analyzeItems.`);
   }
   const constant = items.filter((_, index) => isConstant(levels[index]));
-  const [varying, fewest] = [items.length - constant.length, model === "rasch" ? 2 : 3];
-  if (varying < fewest) {
-    const problem = `A ${model} model needs ${fewest} items on which students differ, got ${varying}.`;
-    throw new CausalError("too-few-rows", `${problem} Check the item and score columns, or add items.`);
-  }
+  refuseFewItems(`A ${model} model`, model === "rasch" ? 2 : 3, items.length - constant.length);
   if (count === students.length) {
     const problem = "No student answered two items, so ability cannot be told from chance.";
     throw new CausalError("not-identified", `${problem} Check the student column.`);
@@ -122,14 +131,15 @@ export function createDesign(
 ): Design {
   const { item, score, studentStart } = scores;
   const blocks = layOutBlocks(model, priors, levels);
-  const rowOf = new Int32Array(levels.length * WIDTH);
+  const { marks, places } = placeScores(score);
+  const rowOf = new Int32Array(levels.length * marks.length);
   levels.forEach((own, index) => {
     for (const [level, value] of own.scores.entries())
-      rowOf[index * WIDTH + value] = blocks[index].row + level;
+      rowOf[index * marks.length + marks.indexOf(value)] = blocks[index].row + level;
   });
   const rows = new Int32Array(item.length);
   for (let answer = 0; answer < rows.length; answer++)
-    rows[answer] = rowOf[item[answer] * WIDTH + (score[answer] | 0)];
+    rows[answer] = rowOf[item[answer] * marks.length + (places[answer] | 0)];
   return { model, blocks, studentStart, rows };
 }
 

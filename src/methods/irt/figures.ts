@@ -1,18 +1,20 @@
 // Item curves, information, the person-item map, and items by difficulty and discrimination.
 
+import { CausalError } from "../../core/error.ts";
 import { formatNumber } from "../../core/number-format.ts";
 import { aNameList, optional, parseOptions } from "../../core/schema.ts";
-import { counted, listWords } from "../../core/wording.ts";
+import { counted, listWords, quoteAll } from "../../core/wording.ts";
 import { sum } from "../../numeric/summary.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { BLUE, COLORS, RED } from "../../view/charts/labels.ts";
 import { drawXyChart, type NamedPoint, type Series } from "../../view/charts/xy-chart.ts";
 import { withKind } from "../../view/input.ts";
+import { FEWEST_SHOWN, mayShow } from "../../view/privacy.ts";
 import type { ItemAnalysis } from "./analysis/types.ts";
 import { pickItems, tabulateCurve, testInformation } from "./curves.ts";
 import type { Flagged } from "./flags.ts";
 import type { IrtModel } from "./types.ts";
-import { shownItems } from "./words.ts";
+import { isPlaced, shownItems, varies } from "./words.ts";
 
 export interface PlotItemsOptions {
   /** Default: all, or for curves the first 12, flagged ones first. */
@@ -39,7 +41,13 @@ function withModel(
   draw: (items: IrtModel["items"]) => Figure,
 ) {
   const { items } = parseOptions(caller, options, { items: optional(aNameList()) });
-  return withKind(caller, model, ["irt"], "a model from fitIrt", () => draw(pickItems(model, items)));
+  return withKind(caller, model, ["irt"], "a model from fitIrt", () => {
+    const picked = pickItems(model, items);
+    const rare = items ? picked.filter(({ answers }) => !mayShow(answers)).map(({ item }) => item) : [];
+    if (rare.length === 0) return draw(picked);
+    const problem = `A figure of ${quoteAll(rare)} would rest on under ${FEWEST_SHOWN} students.`;
+    throw new CausalError("too-few-rows", `${problem} Leave such items out.`);
+  });
 }
 
 /**
@@ -52,16 +60,21 @@ export function plotItemCurves(model: IrtModel, options: PlotItemsOptions = {}):
   return withModel("plotItemCurves", model, options, (items) => {
     const isFlagged = ({ flagCodes }: Flagged) =>
       Number(flagCodes.length > 0 && !flagCodes.includes("few-answers"));
-    const ranked = options.items ? items : shownItems(items).sort((a, b) => isFlagged(b) - isFlagged(a));
+    const ranked = options.items
+      ? items
+      : shownItems(items)
+          .filter(varies)
+          .sort((a, b) => isFlagged(b) - isFlagged(a));
     const shown = ranked.slice(0, MOST_PANELS);
     const abilities = abilitiesOf(model);
     const isBinary = shown.every(({ scores }) => scores.join() === "0,1");
+    const marks = [...new Set(shown.flatMap(({ scores }) => scores))].sort((a, b) => a - b);
     const panels = shown.map((item) => {
       const lines = tabulateCurve(model.model, item, abilities).chances.map((chances, level) => {
         const score = item.scores[level];
         return lineOf(
           isBinary ? "right answer" : `score ${score}`,
-          isBinary ? BLUE : COLORS[score % COLORS.length],
+          isBinary ? BLUE : COLORS[marks.indexOf(score) % COLORS.length],
           abilities,
           chances,
         );
@@ -97,7 +110,7 @@ export function plotInformation(model: IrtModel, options: PlotItemsOptions = {})
   return withModel("plotInformation", model, options, (items) => {
     const abilities = abilitiesOf(model);
     const total = testInformation(model.model, items, abilities);
-    const each = items.length > 1 && items.length < COLORS.length ? items : [];
+    const each = items.length > 1 && items.length < COLORS.length ? shownItems(items) : [];
     const series = [
       lineOf(items.length === 1 ? items[0].item : `all ${items.length} items`, BLUE, abilities, total),
       ...each.map((item, at) =>
@@ -139,7 +152,7 @@ export function plotPersonItemMap(model: IrtModel, options: PlotItemsOptions = {
     const { distribution } = model;
     const spacing = distribution[1].ability - distribution[0].ability;
     const band = reach / 8;
-    const shown = shownItems(items).filter(({ difficulty }) => Math.abs(difficulty) <= reach);
+    const shown = shownItems(items).filter((item) => isPlaced(item) && Math.abs(item.difficulty) <= reach);
     const stacks = new Map<number, number>();
     const marks = splitByFlags(shown, ({ item, difficulty }) => {
       const column = Math.round(difficulty / band);
@@ -164,7 +177,7 @@ export function plotPersonItemMap(model: IrtModel, options: PlotItemsOptions = {
       description: `The students' mean ability is 0, and the items' mean difficulty is ${formatNumber(middle, 2)}.`,
       footnote:
         hidden > 0
-          ? `Not shown: ${counted(hidden, "item")} off the scale, or with under 5 answers.`
+          ? `Not shown: ${counted(hidden, "item")} with no clear place on the scale, or with under 5 answers.`
           : undefined,
     });
   });

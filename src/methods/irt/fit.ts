@@ -13,12 +13,23 @@ import {
   satisfying,
 } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
-import { itemLogFields, readItemScores } from "../../data/responses/scores.ts";
+import { type ItemScores, itemLogFields, readItemScores } from "../../data/responses/scores.ts";
 import { anAnswerCoding } from "../../data/responses/types.ts";
 import type { Data } from "../../data/table/types.ts";
 import { dot, extent, sum, variance } from "../../numeric/summary.ts";
+import { arrangeByItem } from "./analysis/classical.ts";
+import { judgeItems } from "./analysis/keys.ts";
 import { addPriors } from "./blocks.ts";
-import { checkEnough, countScores, createDesign, findUnlinked, scoreRangeOf, startBlock } from "./design.ts";
+import { agreementOf, refuseTotal } from "./checks.ts";
+import {
+  checkEnough,
+  countScores,
+  createDesign,
+  findUnlinked,
+  type ItemLevels,
+  scoreRangeOf,
+  startBlock,
+} from "./design.ts";
 import { countParameters, finishFit } from "./errors.ts";
 import { estimateParameters } from "./estimate.ts";
 import { describeItem, type FittedItem, poolItems } from "./items.ts";
@@ -74,6 +85,22 @@ function describeDistribution(posteriors: Posteriors): IrtModel["distribution"] 
   return points;
 }
 
+/** Free slopes find a trait in any answers. Reversed items hide a real one from the first test, but not the second. */
+function noteNoise(fit: Omit<IrtModel, "notes">, scores: ItemScores, levels: readonly ItemLevels[]): Note[] {
+  const unrelated = sum(
+    levels.map(({ counts, answers }) =>
+      sum(counts.map((count) => count && count * Math.log(count / answers))),
+    ),
+  );
+  const slopes = fit.model === "rasch" ? 1 : levels.length;
+  const means = fit.items.map(({ mean }) => mean);
+  return noteIf(
+    fit.logLikelihood - unrelated < 2 * slopes && agreementOf(scores, means) < 3,
+    "no-evidence",
+    "The answers agree little more than those to unrelated items would, so the abilities and their reliability may be noise. Do not rank students by them.",
+  );
+}
+
 function noteFit({ model, students, converged, errors, items }: Omit<IrtModel, "notes">): Note[] {
   const simpler = model === "rasch" ? "" : " A Rasch model asks less of the data.";
   return [
@@ -116,6 +143,7 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
   });
   refuseIdlePrior(model, priors);
   const scores = readItemScores(log, options, scoreRangeOf(model));
+  refuseTotal(scores);
   const levels = countScores(scores);
   checkEnough(scores, levels, model, priors);
   const unlinked = findUnlinked(scores, equivalentGroups);
@@ -130,6 +158,9 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
   if (priors === undefined) restoreScale(posteriors, parameters);
   reportProgress(options, "standard errors", 0, 1);
   const { logLikelihood, means, sds, errors, covariances } = finishFit(posteriors, parameters);
+  // A Rasch model has no slope to turn negative, guessing can absorb a flat one, and no slope names an option.
+  const verdicts =
+    model === "rasch" || model === "3pl" || scores.choices ? judgeItems(arrangeByItem(scores)) : [];
   const items = scores.items.map((name, index) => ({
     name,
     block: blocks[index],
@@ -137,6 +168,7 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
     parameters: parametersOf(blocks[index], parameters),
     covariance: covariances[index],
     isUnlinked: unlinked[index],
+    verdict: verdicts.at(index),
   }));
   if (priors === "none") refuseRunaways(items);
 
@@ -173,7 +205,8 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
       item,
       score,
       ...copyOptions({ answerCodes: options.answerCodes }, { answerCodes: anAnswerCoding() }),
+      ...(options.blanks && { blanks: options.blanks }),
     },
   };
-  return { ...fit, notes: [...scores.notes, ...noteFit(fit)] };
+  return { ...fit, notes: [...scores.notes, ...noteNoise(fit, scores, levels), ...noteFit(fit)] };
 }

@@ -5,6 +5,7 @@ import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { denseLikelihood, maximize } from "../../numeric/optimize/maximize.ts";
 import { clamp, dot, mean, sum } from "../../numeric/summary.ts";
+import type { Verdict } from "./analysis/keys.ts";
 import { addDerivatives, addPriors, type Block, layOutBlocks } from "./blocks.ts";
 import { hasSteps } from "./curves.ts";
 import { type ItemLevels, isConstant, startBlock } from "./design.ts";
@@ -49,7 +50,8 @@ function measureMisfit(posteriors: Posteriors, block: Block, parameters: Float64
   // The added half keeps one surprise in a thin band from deciding.
   const chisq = sum(bands.map(({ surplus, variance }) => surplus ** 2 / (variance + 0.5)));
   const rmsd = Math.sqrt(gaps / sum(counts)) / (block.levels - 1);
-  return { rmsd, misfits: rmsd > MOST_RMSD && chisq > MOST_CHISQ };
+  const tilt = sum(bands.map(({ surplus }, band) => surplus * (band - BANDS)));
+  return { rmsd, misfits: rmsd > MOST_RMSD && chisq > MOST_CHISQ, isSteeper: tilt > 0 };
 }
 
 function errorsOf(
@@ -88,6 +90,11 @@ function flagSlope(a: number, se: number | null | undefined): Flag | false {
   );
 }
 
+function flagMisfit(model: IrtModelName, isSteeper: boolean): Flag {
+  const how = `It tells strong students from weak ones ${isSteeper ? "more" : "less"} sharply than a Rasch model assumes.`;
+  return ["misfit", model === "rasch" ? how : "Its answers do not follow the model's curve."];
+}
+
 export interface FittedItem {
   readonly name: string;
   readonly block: Block;
@@ -95,6 +102,8 @@ export interface FittedItem {
   readonly parameters: Float64Array;
   readonly covariance: Covariance | null;
   readonly isUnlinked: boolean;
+  /** Of the classical analysis, where the slope cannot say as much. */
+  readonly verdict?: Verdict;
 }
 
 /** @param top - The highest score on any item. `sd` is that of ability. */
@@ -109,13 +118,15 @@ export function describeItem(posteriors: Posteriors, fitted: FittedItem, top: nu
   );
   const difficulty = mean(thresholds);
   const se = covariance && errorsOf(model, block, curve, difficulty, covariance);
-  const { rmsd, misfits } = measureMisfit(posteriors, block, parameters, sd);
+  const { rmsd, misfits, isSteeper } = measureMisfit(posteriors, block, parameters, sd);
   const meanScore = dot(scores, counts) / answers;
   const isJudged = answers >= FEWEST_ANSWERS && !isConstant(levels);
+  const classical = fitted.verdict?.flag;
+  const bySlope = isJudged && flagSlope(a, se?.a);
   const flags = listFlags(
-    isJudged && flagSlope(a, se?.a),
+    classical?.[0] === "wrong-key" ? classical : bySlope || classical,
     isConstant(levels) && flagConstant(meanScore, answers, top),
-    isJudged && misfits && ["misfit", "Its answers do not follow the model's curve."],
+    isJudged && misfits && flagMisfit(model, isSteeper),
     unused.length > 0 && [
       "unused-scores",
       `Nobody scored ${listWords(unused.map(String))}, so its levels are the scores ${listWords(scores.map(String))}.`,

@@ -22,7 +22,7 @@ import {
 import { labelColumn, makeTable, numberColumn, takeCells } from "../../data/table/build.ts";
 import { aKey, keyColumns, readIds } from "../../data/table/keys.ts";
 import { firstRows } from "../../data/table/labels.ts";
-import { hasColumn, openSource, readFrom } from "../../data/table/read.ts";
+import { columnNames, hasColumn, openSource, readFrom } from "../../data/table/read.ts";
 import type { Cell, Data, Key, Table } from "../../data/table/types.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
 import { curveOf, type ItemBank, openBank, posteriorOf } from "./ability.ts";
@@ -84,11 +84,14 @@ function noteUnseen(bank: ItemBank, { items, item, score }: ItemScores) {
 /** Reads answers as the model's own were read, except where `options` say otherwise. */
 export function readForBank(bank: ItemBank, log: Data, options: ItemLogOptions) {
   const named = resolveOptions(bank.model, log, options);
-  const resolved = options.key
-    ? named
-    : { ...named, answerCodes: options.answerCodes ?? bank.model.columns.answerCodes };
-  const remedy = `The model's scores are whole numbers from 0 to ${bank.top}: for other codes, pass answerCodes or key`;
-  const scores = readItemScores(log, resolved, { most: bank.top, isWhole: true, remedy });
+  const { answerCodes, blanks } = bank.model.columns;
+  const resolved = {
+    ...named,
+    blanks: options.blanks ?? blanks,
+    answerCodes: options.answerCodes ?? (options.key ? undefined : answerCodes),
+  };
+  const remedy = `The model's scores are ${bank.isWhole ? "whole " : ""}numbers from 0 to ${bank.top}: for other codes, pass answerCodes or key`;
+  const scores = readItemScores(log, resolved, { most: bank.top, isWhole: bank.isWhole, remedy });
   return { resolved, scores, notes: [...scores.notes, ...noteUnseen(bank, scores)] };
 }
 
@@ -106,13 +109,20 @@ export function scoreIrt(
   options: ItemLogOptions = {},
 ): Table<{ student: string; ability: number; se: number } & Record<string, Cell>> {
   const bank = openBank(model);
-  const { resolved, scores, notes } = readForBank(
-    bank,
-    log,
-    parseOptions("scoreIrt", options, itemLogFields()),
-  );
+  const given = parseOptions("scoreIrt", options, itemLogFields());
+  const { student } = resolveOptions(model, log, given);
+  // Row numbers, as a fit takes them, would join a roster's numeric ids wrongly.
+  if (given.student === undefined && student === "student" && !hasColumn(log, student)) {
+    const problem = `There is no column "student" among ${quoteAll(columnNames(log), 6)}.`;
+    throw new CausalError(
+      "unknown-column",
+      `${problem} Name the column that says whose each row is as student.`,
+    );
+  }
+  const { resolved, scores, notes } = readForBank(bank, log, given);
   const { codes, levels } = readIds(log, resolved.student);
   const [abilities, errors] = [new Float64Array(levels.length), new Float64Array(levels.length)];
+  const absent: string[] = [];
   for (let at = 0, next = 0; at < levels.length; at++) {
     const state = { items: [] as string[], scores: [] as number[] };
     if (scores.students[next] === levels[at]) {
@@ -120,8 +130,12 @@ export function scoreIrt(
         state.items.push(scores.items[scores.item[answer]]);
         state.scores.push(scores.score[answer]);
       }
-    }
+    } else absent.push(levels[at]);
     ({ ability: abilities[at], se: errors[at] } = posteriorOf(bank, state));
+  }
+  if (absent.length > 0) {
+    const message = `The ability of ${counted(absent.length, "student")} with no answer is only the mean of the fit. Leave them out before using abilities as data.`;
+    notes.push({ code: "no-evidence", message, students: absent });
   }
   const names = ["student", "ability", "se"];
   const keys = keyColumns(resolved.student);

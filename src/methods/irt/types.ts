@@ -110,6 +110,7 @@ export interface IrtModel {
     readonly item: string;
     readonly score: string;
     readonly answerCodes?: AnswerCodes;
+    readonly blanks?: "wrong";
   };
   readonly notes: readonly Note[];
 }

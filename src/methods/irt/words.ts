@@ -3,7 +3,7 @@
 import { counted, listWords } from "../../core/wording.ts";
 import type { Description, Page } from "../../view/document.ts";
 import { facts, formatScore, list, longTable, paragraph, section } from "../../view/document.ts";
-import { type Audience, mayShow, shownParts } from "../../view/privacy.ts";
+import { type Audience, mayShow, shownParts, WITHHELD } from "../../view/privacy.ts";
 import type { ItemAnalysis } from "./analysis/types.ts";
 import type { IrtItem, IrtModel } from "./types.ts";
 
@@ -18,22 +18,31 @@ const MODELS = {
   graded: "Graded",
   partialCredit: "Partial credit",
 };
-const MOST_FLAGGED = 40;
+const MOST_NAMED = 40;
 
-const fixed = (value?: number | null) => value?.toFixed(2);
+const fixed = (value?: number | null) => value?.toFixed(2).replace("-0.00", "0.00");
 
+const withError = (value: number, se?: number | null) => `${fixed(value)} (${fixed(se) ?? "–"})`;
+
+const isThin = ({ flagCodes }: Item) => flagCodes.includes("few-answers");
+
+/** Those that could be judged come first, since a long table is cut. */
 export const shownItems = <T extends Item>(items: readonly T[], audience?: Audience) =>
-  items.filter(({ answers }) => mayShow(answers, audience));
+  items.filter(({ answers }) => mayShow(answers, audience)).sort((a, b) => +isThin(a) - +isThin(b));
 
-function introduce({ items, students }: IrtResult, reliability: string | false) {
-  const all: readonly Item[] = items;
-  const judged = all.filter(({ flagCodes }) => !flagCodes.includes("few-answers"));
+function introduce(
+  { items: all, students }: { items: readonly Item[]; students: number },
+  reliability: string | false,
+) {
+  const judged = all.filter((item) => !isThin(item));
   const flagged = judged.filter(({ flags }) => flags.length > 0);
   const keysFirst = (item: Item) => Number(item.flagCodes[0] !== "wrong-key");
   const byWords = new Map<string, string[]>();
-  for (const { item, flags } of flagged.sort((a, b) => keysFirst(a) - keysFirst(b)))
-    byWords.set(flags.join(" "), [...(byWords.get(flags.join(" ")) ?? []), item]);
-  const lines = [...byWords].map(([words, names]) => `${listWords(names, MOST_FLAGGED)}: ${words}`);
+  for (const { item, flags } of flagged.sort((a, b) => keysFirst(a) - keysFirst(b))) {
+    const words = flags.join(" ");
+    byWords.set(words, [...(byWords.get(words) ?? []), item]);
+  }
+  const lines = [...byWords].map(([words, names]) => `${listWords(names, MOST_NAMED)}: ${words}`);
   return [
     paragraph(
       `${counted(all.length, "item")}, ${counted(students, "student")}.`,
@@ -41,8 +50,7 @@ function introduce({ items, students }: IrtResult, reliability: string | false) 
       judged.length < all.length &&
         `Too few answers to judge: ${counted(all.length - judged.length, "item")}.`,
     ),
-    section(`Items to check: ${flagged.length}`, list(lines.slice(0, MOST_FLAGGED))),
-    lines.length > MOST_FLAGGED && paragraph("The table marks the others."),
+    section(`Items to check: ${flagged.length}`, list(lines)),
     lines.length === 0 && judged.length > 0 && paragraph("No item is flagged."),
   ];
 }
@@ -55,8 +63,11 @@ const FIRST_COLUMNS = [
 
 const flagsOf = ({ flagCodes }: Item) => flagCodes.join(", ") || null;
 
-/** A flat curve, or an item that nearly all get right, has no place on the scale worth printing. */
-const placed = ({ se }: IrtItem, value?: number) => ((se?.difficulty ?? 0) > 3 ? null : fixed(value));
+/** Where everybody has one score, the parameters are the priors'. */
+export const varies = ({ flagCodes }: Item) => !flagCodes.includes("no-variation");
+
+/** A flat curve, or an item that nearly all get right, has no place on the scale worth showing. */
+export const isPlaced = (item: IrtItem) => varies(item) && (item.se?.difficulty ?? 0) <= 3;
 
 export function describeIrt(fit: IrtModel, page: Page<"map" | "curves" | "information">): Description {
   return {
@@ -64,7 +75,7 @@ export function describeIrt(fit: IrtModel, page: Page<"map" | "curves" | "inform
     content: [
       introduce(
         fit,
-        `Abilities have mean 0 and standard deviation ${fixed(Math.sqrt(fit.variance))}, a typical error of ${fixed(fit.typicalSe)}, and reliability ${fixed(fit.reliability)}.`,
+        `Abilities have mean 0, SD ${fixed(Math.sqrt(fit.variance))}, typical error ${fixed(fit.typicalSe)} and reliability ${fixed(fit.reliability)}.`,
       ),
       page.figure("map"),
       page.figure("information"),
@@ -72,10 +83,14 @@ export function describeIrt(fit: IrtModel, page: Page<"map" | "curves" | "inform
         "Items",
         longTable(shownItems(fit.items, page), [
           ...FIRST_COLUMNS,
-          ["Difficulty", (item) => placed(item, item.difficulty)],
-          ["SE", (item) => placed(item, item.se?.difficulty)],
-          ["Slope", ({ a }) => (fit.model === "rasch" ? null : fixed(a))],
-          ["SE", ({ se }) => fixed(se?.a)],
+          [
+            "Difficulty (SE)",
+            (item) => (isPlaced(item) ? withError(item.difficulty, item.se?.difficulty) : null),
+          ],
+          [
+            "Slope (SE)",
+            (item) => (fit.model !== "rasch" && varies(item) ? withError(item.a, item.se?.a) : null),
+          ],
           ["Guess", ({ guess }) => fixed(guess)],
           ["Flags", flagsOf],
         ]),
@@ -87,12 +102,10 @@ export function describeIrt(fit: IrtModel, page: Page<"map" | "curves" | "inform
 }
 
 export function describeItemAnalysis(analysis: ItemAnalysis, page: Page<"items">): Description {
-  const { alpha, measurementError: error, items, comparisons } = analysis;
-  const choices = items
-    .filter(({ flags }) => flags.length > 0)
-    .flatMap(({ item, choices: own }) =>
-      shownParts(own, ({ students }) => students, page).map((choice) => ({ item, ...choice })),
-    );
+  const { alpha, measurementError: error, items } = analysis;
+  const choices = items.flatMap(({ item, choices: own }) =>
+    shownParts(own, ({ students }) => students, page).map((choice) => ({ item, ...choice })),
+  );
   return {
     title: "Item analysis",
     content: [
@@ -101,19 +114,7 @@ export function describeItemAnalysis(analysis: ItemAnalysis, page: Page<"items">
         alpha !== null &&
           `Reliability (alpha) is ${fixed(alpha)}${error === null ? "" : `, and a total's standard error is ${error.toFixed(1)} points`}.`,
       ),
-      paragraph(
-        ...comparisons.map(({ group, reference }) => `Group "${group}" was compared with "${reference}".`),
-      ),
       page.figure("items"),
-      section(
-        "Options of the flagged items",
-        longTable(choices, [
-          ["Item", ({ item }) => item],
-          ["Option", ({ choice, isKey }) => (isKey ? `${choice} (key)` : choice)],
-          ["Share", ({ share }) => fixed(share)],
-          ["Discrimination", ({ itemRest }) => fixed(itemRest)],
-        ]),
-      ),
       section(
         "Items",
         longTable(shownItems(items, page), [
@@ -122,6 +123,16 @@ export function describeItemAnalysis(analysis: ItemAnalysis, page: Page<"items">
           ["Alpha without", ({ alphaWithout }) => fixed(alphaWithout)],
           ["Flags", flagsOf],
         ]),
+      ),
+      section(
+        "Options",
+        longTable(choices, [
+          ["Item", ({ item }) => item],
+          ["Option", ({ choice, isKey }) => (isKey ? `${choice} (key)` : choice)],
+          ["Share", ({ share }) => fixed(share)],
+          ["Discrimination", ({ itemRest }) => fixed(itemRest)],
+        ]),
+        choices.length < items.flatMap((own) => own.choices).length && paragraph(WITHHELD),
       ),
     ],
   };

@@ -1,31 +1,50 @@
 import { CausalError } from "../../../core/error.ts";
-import { noteIf } from "../../../core/note.ts";
+import { type Note, noteIf } from "../../../core/note.ts";
 import { progressFields, reportProgress } from "../../../core/progress.ts";
 import { aFlag, aNumber, aText, either, optional, parseOptions } from "../../../core/schema.ts";
+import { quoteAll } from "../../../core/wording.ts";
 import { itemLogFields, readItemScores } from "../../../data/responses/scores.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { extent } from "../../../numeric/summary.ts";
+import { refuseFewItems, refuseTotal } from "../checks.ts";
 import { FEWEST_ANSWERS, flagConstant, flagFewAnswers, listFlags } from "../flags.ts";
 import { arrangeByItem, measureReliability, type Test, varies } from "./classical.ts";
 import { findDif } from "./dif.ts";
 import { judgeItems } from "./keys.ts";
-import type { ItemAnalysis, ItemAnalysisOptions } from "./types.ts";
+import type { ItemAnalysis, ItemAnalysisOptions, ItemStatistics } from "./types.ts";
 
 const FEWEST_STUDENTS = 5;
 const AMPLE_STUDENTS = 100;
+const LOW_ALPHA = 0.5;
 const MOSTLY_COMPLETE = 0.9;
-const ANY_POINTS = { most: 1e6, isWhole: false, remedy: "Scores run from 0 up: leave a missing one empty" };
+const ANY_POINTS = {
+  most: 1e6,
+  isWhole: false,
+  remedy:
+    "Scores run from 0 up: leave a missing one empty, and list marks taken off for a wrong answer in answerCodes",
+};
 
 function checkEnough({ students, columns }: Test): void {
   if (students.length < FEWEST_STUDENTS) {
     const problem = `An item analysis needs at least ${FEWEST_STUDENTS} students, got ${students.length}.`;
     throw new CausalError("too-few-rows", `${problem} Check the student column, or wait for more.`);
   }
-  const varying = columns.filter(varies).length;
-  if (varying < 2) {
-    const problem = `An item analysis needs 2 items on which students differ, got ${varying}.`;
-    throw new CausalError("too-few-rows", `${problem} Check the item and score columns, or add items.`);
-  }
+  refuseFewItems("An item analysis", 2, columns.filter(varies).length);
+}
+
+function noteFewStudents(students: number, items: readonly ItemStatistics[]): Note[] {
+  const doubtful = items
+    .filter(({ flags, itemRest }) => flags.length === 0 && itemRest !== null && itemRest < 0)
+    .sort((a, b) => (a.itemRest ?? 0) - (b.itemRest ?? 0))
+    .map(({ item }) => item);
+  const advice =
+    doubtful.length > 0 ? ` Discrimination is below zero for ${quoteAll(doubtful)}: start there.` : "";
+  const power =
+    students < FEWEST_ANSWERS
+      ? `no item can be judged: that takes ${FEWEST_ANSWERS}.`
+      : `a broken item can go unflagged.${advice}`;
+  const message = `With ${students} students the correlations are rough, and ${power}`;
+  return noteIf(students < AMPLE_STUDENTS, "few-students", message);
 }
 
 /**
@@ -52,6 +71,7 @@ export function analyzeItems(log: Data, options: ItemAnalysisOptions = {}): Item
     );
   const test = arrangeByItem(readItemScores(log, options, ANY_POINTS));
   checkEnough(test);
+  refuseTotal(test);
   reportProgress(options, "items", 0, 1);
   const reliability = measureReliability(test);
   const verdicts = judgeItems(test);
@@ -79,10 +99,6 @@ export function analyzeItems(log: Data, options: ItemAnalysisOptions = {}): Item
       ),
     };
   });
-  const power =
-    students < FEWEST_ANSWERS
-      ? `no item can be judged: that takes ${FEWEST_ANSWERS}`
-      : "a broken item can go unflagged";
   return {
     kind: "itemAnalysis",
     students,
@@ -94,15 +110,16 @@ export function analyzeItems(log: Data, options: ItemAnalysisOptions = {}): Item
     comparisons: groups?.comparisons ?? [],
     notes: [
       ...test.notes,
+      ...noteFewStudents(students, items),
       ...noteIf(
-        students < AMPLE_STUDENTS,
-        "few-students",
-        `With ${students} students the correlations are rough, and ${power}.`,
+        reliability !== null && reliability.alpha < LOW_ALPHA,
+        "no-evidence",
+        "With alpha this low, totals are mostly noise: do not rank students by them. Mend any wrong keys, and then add items.",
       ),
       ...noteIf(
         !reliability,
         "never-observed-together",
-        "There is no alpha: it needs a total that varies, at most 1,000 items, and students in common for every pair. fitIrt gives a reliability for such logs.",
+        "There is no alpha: it needs a total that varies, at most 1,000 items, and students in common for every pair. Mean scores compare only between items that the same students took; fitIrt compares any that students link, and gives a reliability.",
       ),
       ...noteIf(
         reliability !== null && test.count < MOSTLY_COMPLETE * students * items.length,

@@ -143,7 +143,10 @@ function flagFindings(findings: readonly Finding[], column: string, reference: s
     const size = Math.abs(test.delta ?? Infinity);
     if (uniform[at] < LEVEL && size >= MODERATE_DELTA) {
       const odds = test.oddsRatio ? `, with ${roundForText(1 / test.oddsRatio)} times the odds` : "";
-      const degree = size < LARGE_DELTA ? "moderate" : "large";
+      // Category C is also significantly above a delta of 1. Without an error of its own, the test implies one.
+      const se = test.seLogOdds === null ? size / Math.sqrt(test.chisq) : 2.35 * test.seLogOdds;
+      const isLarge = size >= LARGE_DELTA && (test.delta === null || size - 1.645 * se > MODERATE_DELTA);
+      const degree = isLarge ? "large" : "moderate";
       return [
         "dif",
         `Among equally able students it is ${isHarder ? "harder" : "easier"} ${groups}${odds} (${degree} DIF).`,
@@ -178,6 +181,11 @@ export function findDif(log: Data, test: Test, column: string, options: ItemAnal
         leftOutOfAnchor: test.items.filter((_, item) => !anchor[item]),
       });
     notes.push(
+      ...noteIf(
+        tested.length > 0,
+        "contrast-chosen",
+        `Students whose ${column} is ${quote(group)} were compared with those of ${quote(reference)} who have the same total, so a bias that all items share cannot show.`,
+      ),
       ...noteIf(
         untested.length > 0,
         "untestable",

@@ -3,6 +3,7 @@
 import { compareText } from "../../../core/names.ts";
 import { formatPercent } from "../../../core/number-format.ts";
 import { quote } from "../../../core/wording.ts";
+import { BLANK } from "../../../data/responses/scores.ts";
 import { normalDensity, normalQuantile } from "../../../numeric/distributions/tails.ts";
 import { quantile, sum } from "../../../numeric/summary.ts";
 import { FEWEST_ANSWERS, type Flag } from "../flags.ts";
@@ -55,16 +56,31 @@ function describeChoices({ choices }: Test, { answers, scores }: ItemColumn, res
     });
 }
 
-interface Verdict {
+export interface Verdict {
   readonly flag?: Flag;
   readonly likelyKey?: string;
 }
 
+const rivalsOf = (choices: readonly Choice[]) =>
+  choices.filter(({ choice, isKey, students }) => !isKey && choice !== BLANK && students >= FEWEST_CHOOSERS);
+
+/**
+ * In one class, correlations alone seldom prove a key wrong. An option that is clearly more popular than the key does
+ * raise the doubt, unless it draws the weaker students, as a common misconception does.
+ */
+function judgeFavorite(choices: readonly Choice[], keyZ: number): Verdict | undefined {
+  const [favorite] = rivalsOf(choices).sort((a, b) => b.students - a.students);
+  if (!favorite) return undefined;
+  const keyed = sum(choices.map(({ isKey, students }) => (isKey ? students : 0)));
+  const lead = (favorite.students - keyed) / Math.sqrt(favorite.students + keyed);
+  if (lead < 1.28 || favorite.z < Math.max(0, keyZ + 0.5)) return undefined;
+  const words = `Possibly a wrong key: more students chose ${quote(favorite.choice)} (${formatPercent(favorite.share)}) than the key, and they did better on the other items.`;
+  return { flag: ["wrong-key", words], likelyKey: favorite.choice };
+}
+
 /** Looks for an option that is scored as wrong, and yet goes with doing well on the other items. */
 function judgeChoices(choices: readonly Choice[], keyZ: number, isSuspect: boolean): Verdict | undefined {
-  const [rival] = choices
-    .filter(({ isKey, students }) => !isKey && students >= FEWEST_CHOOSERS)
-    .sort((a, b) => b.z - a.z);
+  const [rival] = rivalsOf(choices).sort((a, b) => b.z - a.z);
   if (!rival) return undefined;
   const chosen = `${quote(rival.choice)} (${formatPercent(rival.share)} of students)`;
   const isRight = isSuspect ? rival.z > Math.max(1.28, keyZ + 1) : rival.z > 2.5 && rival.z > keyZ + 1;
@@ -100,7 +116,7 @@ function judgeItem(
   // A wrong key makes an item look hard, so an easy one needs more evidence.
   const isSuspect =
     z < -3 || (isUnlikeOthers && z < (shareOf(column) < 0.35 ? 1.28 : shareOf(column) < 0.5 ? 0 : -2));
-  const byChoices = judgeChoices(choices, z, isSuspect);
+  const byChoices = judgeChoices(choices, z, isSuspect) ?? judgeFavorite(choices, z);
   if (byChoices) return byChoices;
   if (isSuspect && z < -2)
     return {
