@@ -61,7 +61,7 @@ async function readSheet(file: InputFile): Promise<Row[]> {
 }
 
 /** A workbook's sheet becomes text too, so that its titles, totals and ids meet the rules of `parseCsv`. */
-async function openText(file: InputFile, { decimal }: Spelling = {}): Promise<Text> {
+export async function openText(file: InputFile, { decimal }: Spelling = {}): Promise<Text> {
   if (!/\.xls[xm]?$/i.test(file.name)) return () => decode(file);
   const lines = (await readSheet(file)).map(
     (row) => `${row.map((cell) => `"${spellCell(cell, decimal).replaceAll('"', '""')}"`).join(",")}\n`,
@@ -220,24 +220,11 @@ export function createReader(
   };
 }
 
-function isCanvasGradebook(text: Text): boolean {
+export function isCanvasGradebook(text: Text): boolean {
   let start = "";
   for (const piece of text()) {
     start += piece;
     if (start.length > 50_000) break;
   }
   return CANVAS_START.test(start);
-}
-
-/** The names of a file's columns and the number of its rows, without storing any cell. */
-export async function inspectFile(file: InputFile) {
-  const text = await openText(file);
-  let names: readonly string[] = [];
-  const { rows } = parseCsv(text, {
-    columns(found) {
-      names = found;
-      return [];
-    },
-  });
-  return { names, rows };
 }

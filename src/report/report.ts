@@ -1,7 +1,7 @@
 // Any result as text, as a page, or as a notebook's output.
 
 import type { Note } from "../core/note.ts";
-import { aFlag, optional, parseOptions } from "../core/schema.ts";
+import { aFlag, aText, optional, parseOptions } from "../core/schema.ts";
 import { createTable } from "../data/table/table.ts";
 import type { Graph } from "../graph/graph.ts";
 import { type Figure, showInNotebooks } from "../view/charts/figure.ts";
@@ -18,6 +18,8 @@ export type Reportable = { readonly kind: string } | Graph | readonly object[];
 export interface ReportOptions {
   /** Whether to name students and show their own values, a table's cells included. Default false. */
   readonly individuals?: boolean;
+  /** A paragraph of your own under the title, such as which course this is. */
+  readonly preface?: string;
 }
 
 /** As the last value of a cell in a Deno notebook, it shows itself. */
@@ -27,8 +29,11 @@ export interface Display {
   readonly text: string;
 }
 
-function readAudience(caller: string, options: ReportOptions, byDefault = false): Audience {
-  return parseOptions(caller, options, { individuals: optional(aFlag(), byDefault) });
+function readOptions(caller: string, options: ReportOptions, individuals = false) {
+  return parseOptions(caller, options, {
+    individuals: optional(aFlag(), individuals),
+    preface: optional(aText()),
+  });
 }
 
 /** A model saved before notes had `students` holds ids in the messages of these two. */
@@ -77,6 +82,15 @@ function describe(caller: string, given: unknown, audience: Audience, figures?: 
   };
 }
 
+function describePage(
+  caller: string,
+  result: unknown,
+  { preface, ...audience }: ReturnType<typeof readOptions>,
+): Description {
+  const description = describe(caller, result, audience, FIGURES);
+  return { ...description, content: [paragraph(preface ?? false), description.content] };
+}
+
 /**
  * Describes a result as plain text. It never names a student. A fitted SEM is laid out as lavaan does it.
  *
@@ -92,9 +106,9 @@ export function summary(result: Reportable): string {
 
 /** Describes a result as one self-contained HTML page with its figures. The page has no script and makes no request. */
 export function renderReport(result: Reportable, options: ReportOptions = {}): string {
-  const audience = readAudience("renderReport", options);
+  const settings = readOptions("renderReport", options);
   return readingResult("renderReport", result, () =>
-    renderPage(describe("renderReport", result, audience, FIGURES)),
+    renderPage(describePage("renderReport", result, settings)),
   );
 }
 
@@ -108,10 +122,10 @@ const isFigure = (value: unknown): value is Figure =>
 export function display(result: Figure): Figure;
 export function display(result: Reportable, options?: ReportOptions): Display;
 export function display(result: Reportable | Figure, options: ReportOptions = {}): Display | Figure {
-  const audience = readAudience("display", options, Array.isArray(result) || kindOf(result) === "table");
+  const settings = readOptions("display", options, Array.isArray(result) || kindOf(result) === "table");
   if (isFigure(result)) return result;
   return readingResult("display", result, () => {
-    const description = describe("display", result, audience, FIGURES);
+    const description = describePage("display", result, settings);
     const [html, text] = [renderArticle(description), renderText(description)];
     return showInNotebooks({ html, text }, { "text/html": html, "text/plain": text });
   });

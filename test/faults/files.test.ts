@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
-import { createReader, inspectFile } from "../../examples/support/files.ts";
+import { createReader } from "../../examples/support/files.ts";
 import { readFlags } from "../../examples/support/flags.ts";
 import { column, parseCanvasGradebook, toRows } from "../../src/index.ts";
 import { makeWorkbook } from "../package/workbook.mjs";
@@ -135,7 +135,7 @@ describe("the files of the command line and the playground", () => {
       ["008", new Date("2024-03-02T08:00:00Z"), null],
     ];
     const book = makeWorkbook({ Notes: [["none"]], Log: rows });
-    await expect(inspectFile(file("b.xlsx", book))).rejects.toThrow(/sheets "Notes", "Log"/);
+    await expect(createReader({}).events([file("b.xlsx", book)])).rejects.toThrow(/sheets "Notes", "Log"/);
     const events = await createReader({}, { decimal: "," }).events([file("b.xlsx", book, { sheet: "Log" })]);
     expect(toRows(events ?? [])).toEqual([
       { student: "007", time: "2024-03-01T07:00:00.000", score: 1.234 },

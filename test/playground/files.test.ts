@@ -1,5 +1,6 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it, vi } from "vitest";
-import { reword } from "../../examples/playground/study/explain.ts";
+import { REMEDIES, reword } from "../../examples/playground/study/explain.ts";
 import { simulateCourse, toCsv, toRows } from "../../src/index.ts";
 import { simulateSubmissions } from "../package/twin.mjs";
 import { makeWorkbook } from "../package/workbook.mjs";
@@ -248,4 +249,18 @@ it("leaves plain words and the user's own names in a message as they are", () =>
   const message =
     '12 students left the course before the start, and "timeUnit" has no time for that outcome.';
   expect(reword(message)).toEqual({ message, field: undefined });
+});
+
+it("rewords only remedies that the library and the readers still give", () => {
+  const source = ["src", "examples/support"]
+    .flatMap((folder) =>
+      readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => `${folder}/${name}`),
+    )
+    .filter((path) => path.endsWith(".ts"))
+    .map((path) => readFileSync(path, "utf8"))
+    .join("\n");
+  const openingOf = ({ source: pattern }: RegExp) => /[A-Za-z][\w ,':"]{9,}/.exec(pattern)?.[0] ?? "";
+  const unseen = REMEDIES.map(([pattern]) => openingOf(pattern)).filter((words) => !source.includes(words));
+  // The library puts this one together from parts.
+  expect(unseen).toEqual(["There is no variable "]);
 });

@@ -139,6 +139,8 @@ describe("a study with no formula", () => {
     expect((await page.problem()).field).toBe("goal");
     page.choose("exam", { goal: "40" });
     expect(await page.study()).toMatchObject({ better: "lower", goal: 40, labels: { exam: "errors" } });
+    page.choose("onTimeEvents", { advise: "" });
+    expect(await page.study()).toMatchObject({ goal: 40, advice: [] });
     page.choose("exam", { passMark: "500" });
     expect((await page.problem()).field).toBe("passMark");
     page.choose("exam", { passMark: "45", missing: "fill" });
@@ -273,6 +275,30 @@ describe("the slider", () => {
       const truth = 1 / (1 + Math.exp(2.2 - 0.8 * onTime - 0.3 * 1.5));
       expect(Math.abs(findCounterfactual(whatIf, lever, 0, onTime).estimate - truth)).toBeLessThan(0.1);
     }
+  });
+
+  it("spans what students did in their own term, where terms have dates of their own", async () => {
+    const terms = ["2024-01-08", "2024-09-02"].map((start, seed) => ({
+      start,
+      ...simulateCourse({ seed, start, students: 250 }),
+    }));
+    const [roster, log] = ["students", "events"].map((part) =>
+      toCsv(
+        terms.flatMap((course) => toRows(course[part]).map((row) => ({ ...row, term: `T${course.start}` }))),
+      ),
+    );
+    const page = openPlayground();
+    await page.load({ roster, log });
+    await page.filter("term", { values: terms.map(({ start }) => `T${start}`) });
+    await page.answer({
+      outcome: "exam",
+      formulas: "days = distinct(date(), day() < 56)",
+      skipsStandard: true,
+    });
+    page.choose("exam", { better: "higher" });
+    await page.study();
+    const [{ range, values }] = page.state.desk.result.whatIf.levers;
+    expect([range[0] > 0, range[0] < values[0], values[0] < range[1]]).toEqual([true, true, true]);
   });
 
   it("starts from a student's own behavior and mark, and adds about the true effect", async () => {

@@ -92,6 +92,12 @@ it("displays a table's cells as text, and leaves the table plain", () => {
   expect(display([{ year: 2024, note: "two\nlines" }]).text).toContain("2024  two lines");
 });
 
+it("puts a preface under the title, as text", () => {
+  const [rows, preface] = [[{ mark: 1 }], "Maths <1> & more"];
+  for (const html of [renderReport(rows, { preface }), display(rows, { preface }).html])
+    expect(html).toMatch(/<\/h1>\n<p>Maths &lt;1&gt; &amp; more<\/p>/);
+});
+
 it("refuses what is no result, and unknown options", () => {
   for (const input of [null, "text", {}, { kind: "constructor" }])
     expect(() => summary(input)).toThrow(refusal("invalid-option"));

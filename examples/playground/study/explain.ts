@@ -48,7 +48,7 @@ const ROLE_OPTIONS: Readonly<Record<string, Role>> = {
 export const named = (field: Field) => `“${FIELDS[field]}”`;
 
 /** Remedies that the page offers in another form than the library, and the fields that they lead to. */
-const REMEDIES: readonly (readonly [RegExp, string, Field?])[] = [
+export const REMEDIES: readonly (readonly [RegExp, string, Field?])[] = [
   [/Set the encoding.*/, `Choose its ${named("encoding")}.`, "encoding"],
   [/Save one in a file of its own.*/, `Type the name of one under ${named("sheet")}.`, "sheet"],
   [/Set the option (dateOrder|decimal|percent|identifyBy) to .*/, "Choose it under the option $1."],

@@ -25,12 +25,6 @@ interface Input {
   readonly question: Question;
 }
 
-/** The study never saw the students of other courses, so its report cannot say which course it is of. */
-function withPreface(html: string, sentences: readonly string[]): string {
-  const text = sentences.join(" ").replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  return text ? html.replace("</h1>", (end) => `${end}\n<p>${text}</p>`) : html;
-}
-
 export function createJobs(open: (file: File) => InputFile, onProgress?: (progress: Progress) => void) {
   const sheets = new Map<number, Sheet>();
 
@@ -66,11 +60,15 @@ export function createJobs(open: (file: File) => InputFile, onProgress?: (progre
       );
       const notes = found.notes.map((note) => ({ ...note, message: reword(note.message).message }));
       const study: Study = { ...found, notes };
-      const audience = { individuals: input.question.individuals === true };
+      // The study never saw the students of other courses, so its report cannot say which course it is of.
+      const options = {
+        individuals: input.question.individuals === true,
+        preface: call.preface.join(" ") || undefined,
+      };
       return {
         study,
-        page: withPreface(renderReport(study, audience), call.preface),
-        article: withPreface(display(study, audience).html, call.preface),
+        page: renderReport(study, options),
+        article: display(study, options).html,
         whatIf: prepareWhatIf(call, study),
       };
     },

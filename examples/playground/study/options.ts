@@ -201,7 +201,7 @@ function readAdvice({ survey }: Course, variables: readonly Variable[], question
     throw new Mistake("goal", "Advice needs a goal: the outcome that students should reach.");
   return {
     goal,
-    actions: actions.length > 0 || goal !== undefined ? Object.fromEntries(actions) : undefined,
+    actions: actions.length > 0 ? Object.fromEntries(actions) : undefined,
   };
 }
 

@@ -1,17 +1,20 @@
 // A user's file as a table, by the reader that its contents call for.
 import {
+  CausalError,
   type CsvOptions,
   createTable,
   type MoodleOptions,
+  parseCanvasGradebook,
+  parseCsv,
   parseMoodleGradebook,
   parseMoodleLog,
   type Table,
   toCsv,
 } from "@ilp/causal";
-import { createReader, type InputFile } from "../../support/files.ts";
+import { type InputFile, isCanvasGradebook, openText } from "../../support/files.ts";
 import { explain, reword } from "./explain.ts";
 import { Mistake, numberIn, type Slot, split, type Writing } from "./question.ts";
-import { columnOf, rangeOf, withColumn } from "./tables.ts";
+import { columnOf, rangeOf, withColumn, withoutColumns } from "./tables.ts";
 
 export interface Sheet {
   readonly table: Table;
@@ -40,27 +43,28 @@ function readSpelling(writing: Writing) {
   } as CsvOptions;
 }
 
-/** Reads every column but those with a bad cell or a repeated name, which the study may well not need. */
-async function readUsableColumns(file: InputFile, spelling: CsvOptions) {
-  const faults = new Map<string, string>();
-  for (;;) {
-    try {
-      const table = (await createReader({}, spelling, [...faults.keys()]).events([file])) as Table;
-      return { table, faults };
-    } catch (error) {
-      const { code, message } = error as Error & { code?: string };
-      const fault = message.replace(`${file.name}: `, "");
-      const name = JSON.parse(/"(?:[^"\\]|\\.)*"/.exec(fault)?.[0] ?? "null");
-      if (!["invalid-value", "duplicate-name"].includes(code ?? "") || !name || faults.has(name)) throw error;
-      faults.set(name, fault);
-    }
+/** Every column but those with a bad cell or a repeated name, which the study may well not need. */
+function parseUsableColumns(name: string, text: () => Iterable<string>, spelling: CsvOptions) {
+  try {
+    const whole = parseCsv(text, spelling);
+    const faults = whole.columns.flatMap((column, at) =>
+      "codes" in column && column.fault ? { name: whole.names[at], message: column.fault.message } : [],
+    );
+    const notes = whole.notes?.filter(({ code }) => code !== "column-unusable");
+    return {
+      table: {
+        ...withoutColumns(
+          whole,
+          faults.map((fault) => fault.name),
+        ),
+        notes,
+      },
+      faults,
+    };
+  } catch (error) {
+    throw error instanceof CausalError ? new Error(`${name}: ${error.message}`) : error;
   }
 }
-
-const isCanvas = (names: readonly string[]) =>
-  /^(?:Student|LastName)$/.test(names[0]) &&
-  names.includes("ID") &&
-  names.some((name) => /\(\d+\)$/.test(name));
 
 /** Its headers are translated, but its descriptions never are. */
 const isMoodleLog = ({ names, columns }: Table) =>
@@ -78,28 +82,29 @@ function isMoodleGradebook({ names, columns }: Table): boolean {
   return hasNames && first >= 1e9 && last < 1e10 && last - first < 600;
 }
 
+const messagesOf = (notes: readonly { readonly message: string }[] = []) =>
+  notes.map(({ message }) => message);
+
 async function readFormat(slot: Slot, file: InputFile, writing: Writing): Promise<Sheet> {
   const spelling = readSpelling(writing);
-  const { table, faults } = await readUsableColumns(file, spelling);
-  const notes = table.notes?.map(({ message }) => message) ?? [];
-  const remarks = [...notes, ...[...faults.values()].map((fault) => `A column was left out. ${fault}`)];
+  const text = await openText(file, spelling);
+  if (slot !== "log" && isCanvasGradebook(text)) {
+    const { students, notes } = parseCanvasGradebook([...text()].join(""), { decimal: spelling.decimal });
+    return { table: students, format: "Canvas gradebook", remarks: messagesOf(notes) };
+  }
+  const { table, faults } = parseUsableColumns(file.name, text, spelling);
+  const remarks = [
+    ...messagesOf(table.notes),
+    ...faults.map(({ message }) => `A column was left out. ${message}`),
+  ];
   // Without its own column of times or marks, a file would be read by the next best.
-  const needed = [...faults].find(([name]) => slot !== "roster" && NEEDED_NAME.test(name));
-  if (needed) throw new Error(`${file.name}: ${needed[1]}`);
+  const needed = faults.find(({ name }) => slot !== "roster" && NEEDED_NAME.test(name));
+  if (needed) throw new Error(`${file.name}: ${needed.message}`);
   if (slot === "log" && isMoodleLog(table)) {
     const identifyBy = (writing.identifyBy || undefined) as MoodleOptions["identifyBy"];
-    if (faults.size > 0) throw new Error([...faults.values()][0]);
+    if (faults.length > 0) throw new Error(faults[0].message);
     const { log, notes } = parseMoodleLog(toCsv(table), { identifyBy });
-    return {
-      table: log,
-      format: "Moodle log",
-      remarks: [...remarks, ...notes.map(({ message }) => message)],
-    };
-  }
-  if (slot !== "log" && isCanvas([...table.names, ...faults.keys()])) {
-    const { students } = await createReader({}, spelling).roster(file);
-    if (students.names.includes("name") || students.names.includes("student"))
-      return { table: students, format: "Canvas gradebook", remarks: notes };
+    return { table: log, format: "Moodle log", remarks: [...remarks, ...messagesOf(notes)] };
   }
   if (slot !== "log" && isMoodleGradebook(table))
     return { table: parseMoodleGradebook(toCsv(table)), format: "Moodle gradebook", remarks };

@@ -39,7 +39,7 @@ function numbersIn(table: Table, name: string): number[] {
 }
 
 /** The students with their behaviors, over the days that the study read. */
-function measureBehaviors({ students, options }: Call, study: Study, isPooled: boolean): Table {
+function measureBehaviors({ students, options }: Call, study: Study): Table {
   const { events, student, time, timeUnit, start, zone, missing } = options;
   const formulas = study.variables.flatMap(({ name, formula }) => (formula ? [[name, formula]] : []));
   if (!events || formulas.length === 0) return students;
@@ -47,7 +47,7 @@ function measureBehaviors({ students, options }: Call, study: Study, isPooled: b
   const measure = (cutoff = options.cutoff) =>
     constructVariables(events, { ...reading, cutoff, variables: Object.fromEntries(formulas) });
   const [table, lastDay] = [measure(), study.model.log?.lastDay];
-  if (options.cutoff !== undefined || isPooled || !lastDay) return table;
+  if (options.cutoff !== undefined || study.overview.period?.varies || !lastDay) return table;
   const unit = { days: DAY, seconds: 1000, milliseconds: 1 }[timeUnit ?? "milliseconds"];
   const first = table.start;
   return measure(
@@ -58,12 +58,11 @@ function measureBehaviors({ students, options }: Call, study: Study, isPooled: b
 }
 
 export function prepareWhatIf(call: Call, study: Study): WhatIf {
-  const { student, cluster, cutoff, left, outcome } = call.options;
+  const { student, left, outcome } = call.options;
   const key = [student ?? []].flat();
   const courseAt = keyReader(call.students, key.slice(0, -1));
   const courses = new Set(Array.from({ length: call.students.rows }, (_, row) => courseAt(row)));
-  const isPooled = courses.size > 1 || cluster !== undefined;
-  const table = measureBehaviors(call, study, isPooled);
+  const table = measureBehaviors(call, study);
   const name = table.names.includes(outcome) ? outcome : freeName("outcome", table);
   const outcomes = numbersIn(name === outcome ? table : deriveColumns(table, { [name]: outcome }), name);
 
@@ -77,26 +76,26 @@ export function prepareWhatIf(call: Call, study: Study): WhatIf {
     (leaving[row] ?? false) !== false ||
     (!study.passFail && (study.left?.students ?? 0) > 0 && outcomes[row] === worst);
   const stayers = known.filter((row) => !mayHaveLeft(row));
-  // One student's pass or fail is no chance, and pooled courses were each read over days of their own.
-  const isMeasuredAlike = !isPooled || cutoff !== undefined || !call.options.events;
+  // One student's pass or fail is no chance, and courses of different dates were each read over days of their own.
+  const isMeasuredAlike = !study.overview.period?.varies;
   const listed = study.passFail || !isMeasuredAlike ? [] : stayers;
 
   const levers = study.effects.flatMap(
-    ({ variable, label, level, supported, estimate, interval, unadjusted }) => {
+    ({ variable, label, level, supported, estimate, interval, unadjusted, step }) => {
       const response = study.trialBasis.responses.find((other) => other.variable === variable);
       if (!supported || level !== null || !response) return [];
       const values = numbersIn(table, variable);
-      const sorted = stayers
-        .map((row) => values[row])
-        .filter(Number.isFinite)
-        .sort((a, b) => a - b);
+      const own = stayers.map((row) => values[row]).filter(Number.isFinite);
+      const isWhole = own.every(Number.isInteger) && step.unit !== "share";
+      const sorted = isMeasuredAlike
+        ? own.sort((a, b) => a - b)
+        : response.values.map((value) => (isWhole ? Math.round(value) : value));
       if (sorted.length === 0) return [];
       const { offset } = response;
       const slope =
         response.slope / (offset === null ? 1 : mean(response.values.map((value) => 1 / (offset + value))));
       const tail = Math.floor(TAIL * sorted.length);
       const end = sorted[tail] < sorted[sorted.length - 1 - tail] ? tail : 0;
-      const isWhole = sorted.every(Number.isInteger);
       const average = mean(offset === null ? response.values : sorted);
       const lever: Lever = {
         label,
