@@ -1,14 +1,9 @@
 export type { LearningCurvePoint } from "../../data/responses/types.ts";
 export type { SkillVerdict } from "../../model/mastery.ts";
-export type { TracingPreset } from "../tracing/design.ts";
-export {
-  fitLogisticTracing,
-  type LogisticTracing,
-  type LogisticTracingOptions,
-  predictLogisticTracing,
-  type TracedItem,
-  type TracedSkill,
-} from "../tracing/fit.ts";
+export type { TracingPreset } from "../tracing/features.ts";
+export { fitLogisticTracing, type LogisticTracingOptions } from "../tracing/fit.ts";
+export type { LogisticTracing, TracedItem, TracedSkill } from "../tracing/model.ts";
+export { predictLogisticTracing } from "../tracing/predict.ts";
 export { compareSkillModels, type SkillComparison, type SkillComparisonOptions } from "./compare.ts";
 export {
   type AfmValidation,

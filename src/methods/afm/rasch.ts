@@ -7,6 +7,7 @@ import { type Responses, type TutorLogOptions, tutorLogFields } from "../../data
 import { countLevels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
 import { conditionalErrors, fitSparseGlm } from "../../model/sparse-glm.ts";
+import { linkedSets } from "../../numeric/linked-sets.ts";
 import { createConstraints } from "../../numeric/optimize/maximize.ts";
 import type { SparseRows } from "../../numeric/sparse/rows.ts";
 import type { Answers } from "./design.ts";
@@ -65,21 +66,13 @@ function raschDesign({ item, items, count }: Responses, { student, studentNames 
 }
 
 /** Without a penalty, two students are on one scale only if a chain of shared items joins them. */
-function refuseUnlinked({ item, items }: Responses, { student, studentNames }: Answers): void {
-  const parent = new Int32Array(studentNames.length + items.length).map((_, node) => node);
-  const rootOf = (start: number) => {
-    let node = start;
-    for (; parent[node] !== node; node = parent[node]) parent[node] = parent[parent[node]];
-    return node;
-  };
-  for (let answer = 0; answer < item.length; answer++) {
-    parent[rootOf(student[answer])] = rootOf(studentNames.length + item[answer]);
-  }
-  const apart = studentNames.find((_, other) => rootOf(other) !== rootOf(0));
+function refuseUnlinked({ students, studentStart, item, items }: Responses): void {
+  const setOfItem = linkedSets(studentStart, item, items.length);
+  const apart = students.find((_, student) => setOfItem[item[studentStart[student]]] !== setOfItem[item[0]]);
   if (apart === undefined) return;
   throw new CausalError(
     "not-identified",
-    `No chain of shared items links students ${quote(studentNames[0])} and ${quote(apart)}, so their abilities cannot be compared. Use the default penalty, or fit each set apart.`,
+    `No chain of shared items links students ${quote(students[0])} and ${quote(apart)}, so their abilities cannot be compared. Use the default penalty, or fit each set apart.`,
   );
 }
 
@@ -120,7 +113,7 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
   const isPenalized = parseOptions("fitRasch", options, fields).penalty === "ridge";
   const responses = readResponses(log, options, { skills: false, items: true });
   const answers = toAnswers(responses);
-  if (!isPenalized) refuseUnlinked(responses, answers);
+  if (!isPenalized) refuseUnlinked(responses);
   const design = raschDesign(responses, answers);
   const { columns, groups } = design;
   const reference = isPenalized ? -1 : chooseReference(answers);

@@ -7,8 +7,6 @@ import { contextOf } from "./contexts.ts";
 import { describeStep, type FeatureSink, type Layout, mostSharedFeatures } from "./features.ts";
 import { emptyHistory, type History, recordStep, type Step } from "./history.ts";
 
-export type { TracingPreset } from "./features.ts";
-
 export function stepAt({ skillStart, skill, item, times }: Responses, answer: number): Step<number> {
   const skills = [skill[skillStart[answer]]];
   for (let entry = skillStart[answer] + 1; entry < skillStart[answer + 1]; entry++) skills.push(skill[entry]);

@@ -22,9 +22,6 @@ import { countWeights, type LogisticTracing } from "./model.ts";
 import { Scorer, scoreAnswers } from "./scorer.ts";
 import { countStudentsBySkill, measureAbilitySd, measureTypical } from "./typical.ts";
 
-export type { LogisticTracing, TracedItem, TracedSkill } from "./model.ts";
-export { predictLogisticTracing } from "./predict.ts";
-
 export interface LogisticTracingOptions extends SkillLogOptions, ProgressOptions {
   /**
    * "pfa" has an intercept and weights on earlier successes and failures per skill. "best" takes logs of
