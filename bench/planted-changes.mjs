@@ -11,6 +11,7 @@ const FACTORS = { direction: ["forward", "backward"], figure: ["alone", "embedde
 const backward = (intercept, slope) => [
   { skill: "area", factor: "direction", value: "backward", intercept, slope },
 ];
+const twins = (slope) => ({ a: { intercept: -0.5, slope }, b: { intercept: -0.5, slope } });
 const TWELVE = Object.fromEntries(
   Array.from({ length: 12 }, (_, at) => [`skill ${at}`, { intercept: -2 + 0.3 * at, slope: 0.2 }]),
 );
@@ -45,6 +46,8 @@ const confuse = (objective, index) =>
 
 const CASES = {
   "lfa, nothing planted": inTutor({}),
+  "lfa, nothing planted, two flat curves alike": inTutor({ skills: twins(0) }),
+  "lfa, nothing planted, two rising curves alike": inTutor({ skills: twins(0.2) }),
   "lfa, split of 2.6 logits": inTutor({ splits: backward(-1.8, 0.45) }),
   "lfa, split of 2.6 logits, 30 students": inTutor({ splits: backward(-1.8, 0.45), students: 30 }),
   "lfa, split of 1 logit": inTutor({ splits: backward(-0.2, 0.2) }),

@@ -122,6 +122,27 @@ describe("lfa's proposals", () => {
     expect(lfa(alike, { factors: [] }).proposals).toEqual([]);
   });
 
+  it("do not merge skills with one rising curve, if practice on one does nothing for the other", () => {
+    const curve = { intercept: -0.5, slope: 0.2 };
+    const merges = [1, 2, 3, 4].flatMap(
+      (seed) =>
+        lfa(simulateAfm({ seed, skills: { a: curve, b: curve } }).log, { factors: [], crossValidate: [] })
+          .proposals,
+    );
+    expect(merges).toEqual([]);
+  });
+
+  it("find a merge at a faint slope, where no other curves look alike", () => {
+    const { log } = simulateAfm({ seed: 6, factors: FACTORS, merges: [["area", "perimeter"]] });
+    expect(namesOf(lfa(log, quick))).toEqual(["area+perimeter"]);
+  });
+
+  it.each(["area", "perimeter"])("merge what a split leaves of %s, wherever it is listed", (skill) => {
+    const merges = [["perimeter", "area"]];
+    const { log } = simulateAfm({ factors: FACTORS, splits: [{ ...SPLIT, skill }], merges, students: 200 });
+    expect(lfa(log, quick).best.operations).toMatchObject([{ op: "split", skill }, { op: "merge" }]);
+  });
+
   it("make one change of three labels that are one skill", () => {
     const { log } = simulateAfm({ merges: [["radius", "volume", "perimeter"]], students: 150 });
     const result = lfa(log, { factors: [], crossValidate: [] });

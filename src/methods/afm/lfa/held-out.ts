@@ -4,8 +4,9 @@ import { type ProgressOptions, reportProgress } from "../../../core/progress.ts"
 import type { Seed } from "../../../core/random.ts";
 import type { Split } from "../../../model/folds.ts";
 import { logit } from "../../../numeric/distributions/logit.ts";
+import { normalQuantile } from "../../../numeric/distributions/tails.ts";
 import { groupRows } from "../../../numeric/grouping.ts";
-import { clamp, sum } from "../../../numeric/summary.ts";
+import { clamp, mean, standardDeviation, sum } from "../../../numeric/summary.ts";
 import { countColumns, type Practice, predictChances } from "../design.ts";
 import { type AfmSettings, type Training, typicalAbility } from "../estimate.ts";
 import {
@@ -19,11 +20,20 @@ import {
   collectGains,
   FEWEST_JUDGES,
   holdOutStudents,
+  isClearGain,
+  isLikelyGain,
   proveChanges,
   type Trial,
 } from "../proposals/judge.ts";
 import type { SkillLog } from "../read.ts";
-import { type AnswerSet, type AnswerSets, type LfaChange, listMoves, type Move } from "./moves.ts";
+import {
+  type AnswerSet,
+  type AnswerSets,
+  type LfaChange,
+  type LfaOperator,
+  listMoves,
+  type Move,
+} from "./moves.ts";
 import {
   findDistinctMoves,
   type LfaCriterion,
@@ -39,17 +49,16 @@ export interface HeldOutPlan extends AfmSettings, ProgressOptions {
   readonly seed: Seed;
 }
 
-/** How many changes each fold's search puts forward in a round. */
+/** How many splits, and how many merges, each fold's search puts forward in a round. */
 const SHORTLIST = 12;
 /** The search ends after so many rounds in a row that prove nothing. */
 const PATIENCE = 2;
 /** A curve with no finite optimum must not decide the matter by one student's answer. */
 const LEAST_CHANCE = 0.005;
-/** By chance alone, a parameter gains half a unit of log-likelihood. A split must gain four times that. */
-const CHANCE_GAIN = 0.5;
-const SPLIT_GAIN = 2;
-/** BIC has already charged a split for its parameters, so it needs only a one-sided test at 5%. A merge has paid nothing. */
-const SPLIT_RIVALS = 20;
+/** By chance alone, a parameter gains half a unit of log-likelihood. A fold's search charges four times that. */
+const PARAMETER_COST = 2;
+/** BIC has already charged a split for its parameters, so it never needs more than a one-sided test at 5%. */
+const MOST_SPLIT_RIVALS = 20;
 
 interface Fold {
   readonly split: Split;
@@ -98,11 +107,22 @@ function countShared({ students: a }: Practice, { students: b }: Practice): numb
   return shared;
 }
 
-/** The same for a change whatever else has been changed. */
-const keyOf = (change: LfaChange) => JSON.stringify({ ...change, into: null });
+/** The same for a change whatever else has been changed, which may list a merge's skills the other way round. */
+const keyOf = (change: LfaChange) =>
+  JSON.stringify(change.op === "merge" ? change.skills.toSorted() : { ...change, into: null });
 
 function listChanges({ origin }: SearchNode): LfaChange[] {
   return origin ? [...listChanges(origin.parent), origin.move.change] : [];
+}
+
+/**
+ * Whether practice on either skill of a merge counts for the other, at the 5% level. Curves that only look alike gain
+ * on held-out students too, by the parameters saved. But the log of their likelihood ratio is then about normal, with
+ * a mean of minus half its variance, which the students' gains estimate.
+ */
+function showsTransfer(before: ScoredModel, after: ScoredModel, gains: Float64Array): boolean {
+  const se = standardDeviation(gains) * Math.sqrt(gains.length);
+  return after.criteria.objective - before.criteria.objective + se ** 2 / 2 > normalQuantile(0.95) * se;
 }
 
 class HeldOutSearch {
@@ -201,27 +221,30 @@ class HeldOutSearch {
     return state.moves;
   }
 
-  /**
-   * The log-likelihood that a move must gain on the students whom a search sees. Two curves that merely look alike
-   * do not carry a merge past the judge, since it then gains too little.
-   */
-  private barOf({ change }: Move): number {
-    return countColumns(1, this.plan.slip) * (change.op === "merge" ? -CHANCE_GAIN : SPLIT_GAIN);
+  /** The log-likelihood that a move must gain on the students whom a search sees. A merge may lose some. */
+  private barOf({ removed, created }: Move): number {
+    return PARAMETER_COST * countColumns(created.length - removed.length, this.plan.slip);
   }
 
-  private countRivals(state: MapState, { change }: Move): number {
-    if (change.op !== "merge") return SPLIT_RIVALS;
-    const merges = [...this.movesFrom(state).values()].filter((move) => move.change.op === "merge").length;
+  private beatsLuck(state: MapState, { change }: Move, gains: Float64Array): boolean {
+    const rivals = [...this.movesFrom(state).values()].filter((move) => move.change.op === change.op);
+    if (change.op !== "merge") return isClearGain(gains, Math.min(rivals.length, MOST_SPLIT_RIVALS));
     // What a split leaves of a skill has been shaped by these same students.
-    const splits = listChanges(state.node).filter(
-      (made) => made.op === "split" && change.skills.includes(made.skill),
+    if (listChanges(state.node).some((made) => made.op === "split" && change.skills.includes(made.skill)))
+      return isClearGain(gains, rivals.length * MOST_SPLIT_RIVALS);
+    if (isClearGain(gains, rivals.length)) return true;
+    const lookAlike = this.folds.map(
+      ({ scorer }, fold) =>
+        rivals.filter((move) => scorer.estimateGain(state.fits[fold].model, move) > this.barOf(move)).length,
     );
-    return merges * (splits.length > 0 ? SPLIT_RIVALS : 1);
+    return Math.round(mean(lookAlike)) <= 1 && isLikelyGain(gains);
   }
 
   /** Per fold, the changes that look best without its students. */
-  shortlist(state: MapState, tried: ReadonlySet<string>): Set<string>[] {
-    const moves = [...this.movesFrom(state)].filter(([key]) => !tried.has(key));
+  shortlist(state: MapState, op: LfaOperator, tried: ReadonlySet<string>): Set<string>[] {
+    const moves = [...this.movesFrom(state)].filter(
+      ([key, { change }]) => change.op === op && !tried.has(key),
+    );
     for (const [key] of moves) this.screened.add(key);
     return this.folds.map(({ scorer }, fold) => {
       const promises = moves.map(([key, move], done) => {
@@ -260,11 +283,9 @@ class HeldOutSearch {
       criteria: model.criteria,
       isExpanded: true,
     };
-    return {
-      state: { node, model, fits },
-      gains: gainsIn("followed"),
-      rivals: this.countRivals(state, move),
-    };
+    const gains = gainsIn("followed");
+    const isSound = move.change.op !== "merge" || showsTransfer(state.model, model, gains);
+    return { state: { node, model, fits }, gains, isProven: isSound && this.beatsLuck(state, move, gains) };
   }
 }
 
@@ -293,16 +314,21 @@ export function searchHeldOut(
   const search = new HeldOutSearch(log, sets, scorer, root, plan);
   const proven: Trial<MapState>[] = [];
   const tried = new Set<string>();
+  const latest = () => proven.at(-1)?.state ?? search.start;
   for (let fruitless = 0; fruitless < PATIENCE && proven.length < plan.maxChanges; ) {
-    const state = proven.at(-1)?.state ?? search.start;
-    const shortlists = search.shortlist(state, tried);
-    const isCommon = (key: string) =>
-      2 * shortlists.filter((keys) => keys.has(key)).length >= shortlists.length;
-    const keys = [...new Set(shortlists.flatMap((some) => [...some]))].filter(isCommon);
-    const found = proveChanges(state, keys, (from, key) => search.attempt(from, key, shortlists), plan);
-    for (const key of keys) tried.add(key);
-    proven.push(...found);
-    fruitless = found.length > 0 ? 0 : fruitless + 1;
+    const provenBefore = proven.length;
+    // Splits go first: what one leaves can still be merged, but a merged skill is never split.
+    for (const op of ["split", "merge"] as const) {
+      const shortlists = search.shortlist(latest(), op, tried);
+      const isCommon = (key: string) =>
+        2 * shortlists.filter((keys) => keys.has(key)).length >= shortlists.length;
+      const keys = [...new Set(shortlists.flatMap((some) => [...some]))].filter(isCommon);
+      proven.push(
+        ...proveChanges(latest(), keys, (from, key) => search.attempt(from, key, shortlists), plan),
+      );
+      for (const key of keys) tried.add(key);
+    }
+    fruitless = proven.length > provenBefore ? 0 : fruitless + 1;
   }
   return {
     ...untried,

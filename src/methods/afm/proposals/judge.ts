@@ -46,18 +46,26 @@ export interface Trial<State> {
   readonly state: State;
   /** Each student's gain in held-out log-likelihood. */
   readonly gains: Float64Array;
-  /** Among how many candidates it stood out. The more, the likelier that one looks good by luck. */
-  readonly rivals?: number;
+  /** Whether that is more than luck gives. */
+  readonly isProven: boolean;
 }
 
 /**
  * Luck should carry at most one of the rivals so many standard errors above zero. The total must also pass a split
  * likelihood-ratio test (Wasserman, Ramdas and Balakrishnan 2020), which a steady but trifling gain does not.
+ *
+ * @param rivals - Among how many candidates the change was picked.
  */
-function isProven({ gains, rivals = 0 }: Trial<unknown>): boolean {
+export function isClearGain(gains: Float64Array, rivals = FEWEST_RIVALS): boolean {
   const count = Math.max(rivals, FEWEST_RIVALS);
   const { estimate, se } = estimateGain(gains);
   return sum(gains) >= Math.log(3 * count) && estimate > normalQuantile(1 - 1 / count) * se;
+}
+
+/** For a change that had no rival, odds of two to one are enough. */
+export function isLikelyGain(gains: Float64Array): boolean {
+  const { estimate, se } = estimateGain(gains);
+  return estimate > normalQuantile(2 / 3) * se;
 }
 
 /**
@@ -83,7 +91,7 @@ export function proveChanges<State, Change>(
   const proven: (Trial<State> & { change: Change })[] = [];
   for (const [done, { change }] of promising.entries()) {
     const trial = tryOn(proven.at(-1)?.state ?? start, change, changes.length + done);
-    if (trial && isProven(trial)) proven.push({ ...trial, change });
+    if (trial?.isProven) proven.push({ ...trial, change });
   }
   return proven;
 }

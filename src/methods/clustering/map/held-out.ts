@@ -13,7 +13,13 @@ import {
   type JudgeModel,
   type StudentAnswers,
 } from "../../afm/proposals/follow.ts";
-import { collectGains, estimateGain, holdOutStudents, proveChanges } from "../../afm/proposals/judge.ts";
+import {
+  collectGains,
+  estimateGain,
+  holdOutStudents,
+  isClearGain,
+  proveChanges,
+} from "../../afm/proposals/judge.ts";
 import { editMap, type SkillModelRow } from "../../afm/proposals/proposal.ts";
 import type { ItemClustering } from "../items/cluster.ts";
 import { correlateResiduals } from "../items/evidence.ts";
@@ -188,7 +194,8 @@ export function proveFindings(
       const made = alike && [...before[fold].made, alike];
       return made ? { made, scores: score(made) } : before[fold];
     });
-    return { state, gains: collectGains(splits, (fold) => [before[fold].scores, state[fold].scores]) };
+    const gains = collectGains(splits, (fold) => [before[fold].scores, state[fold].scores]);
+    return { state, gains, isProven: isClearGain(gains) };
   };
   return new Map(
     proveChanges(start, findings, attempt, progress).map(({ change, gains }) => [
