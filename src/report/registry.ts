@@ -161,7 +161,7 @@ export const FIGURES = {
   gmm: { mixture: plotMixture },
   autoencoder: { loss: plotLoss },
   itemClustering: { map: plotItemMap, loss: plotLoss },
-  mapComparison: { map: plotItemMap },
+  mapComparison: { map: plotItemMap, proposal: plotProposal },
 
   simulatedCourse: { graph: ({ truth }) => drawGraphOf(truth) },
 

@@ -1,9 +1,12 @@
 import { describe, expect, it } from "vitest";
+import { createRandom } from "../../src/core/random.ts";
+import { toRows } from "../../src/data/index.ts";
 import { simulateItems } from "../../src/io/simulate/items.ts";
-import { applyProposals, withoutStudents } from "../../src/methods/afm/index.ts";
+import { plotProposal } from "../../src/methods/afm/figures.ts";
+import { applyProposals, fitAfm, withoutStudents } from "../../src/methods/afm/index.ts";
 import { clusterItems, compareWithMap } from "../../src/methods/clustering/index.ts";
-import { summary } from "../../src/report/index.ts";
-import { expectRefusal } from "../support/assertions.ts";
+import { renderReport, summary } from "../../src/report/index.ts";
+import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 import { ari, codesOf } from "./support.ts";
 
 const levels = ["unit"];
@@ -42,6 +45,56 @@ describe("compareWithMap's proposals", () => {
         items,
       );
     }
+  });
+
+  describe("have learning curves", () => {
+    // Each student starts at another item, so that the order of the items is not that of their names.
+    const rows = toRows(log).map((row) => ({
+      ...row,
+      order: 100 * ((Number(row.item.slice(4)) + Number(row.student.slice(1))) % 40) + row.attempt,
+    }));
+    const ordered = clusterItems(rows);
+    const found = compareWithMap(ordered, map, { levels });
+
+    it("that are AFM's on the skills touched, with each change made alone", () => {
+      expect(found.proposals).toHaveLength(3);
+      for (const { name, curves } of found.proposals) {
+        for (const [only, parts] of [
+          [[], curves.before],
+          [[name], curves.after],
+        ]) {
+          const names = parts.map(({ skill }) => skill);
+          const skillModel = applyProposals(found, { only }).filter(({ skill }) => names.includes(skill));
+          const { skills } = fitAfm(rows, { skillModel, missing: "drop" });
+          for (const { skill, curve } of parts)
+            expectClose(curve, skills.find((other) => other.skill === skill).curve, 1e-6);
+        }
+      }
+      const { curves } = found.proposals.find(({ op }) => op === "merge");
+      expect([skillsOf(curves.before), skillsOf(curves.after)]).toEqual([
+        ["early", "late"],
+        ["early + late"],
+      ]);
+      expectPlainData(found);
+    });
+
+    it("that are drawn", () => {
+      expect(plotProposal(found).alt).toMatch(/Before: both.*After: both \(1\).*both \(2\)/);
+      expect(renderReport(found)).toMatch("Learning curves before and after");
+    });
+
+    it("whatever the order of the rows, unless the caller vouches for it", () => {
+      expect(clusterItems(createRandom(1).shuffle([...rows]))).toEqual(ordered);
+      const inOrder = rows.toSorted((a, b) => a.order - b.order).map(({ order: _, ...row }) => row);
+      expect(clusterItems(inOrder, { order: null }).students).toEqual(ordered.students);
+    });
+
+    it("only where the log gives an order", () => {
+      expect(comparison.proposals.map(({ curves }) => curves)).toEqual([null, null, null]);
+      expectRefusal(() => plotProposal(comparison), "invalid-option", "order or time column");
+      const tied = rows.map((row) => ({ ...row, order: row.attempt }));
+      expect(clusterItems(tied).students).toEqual(clustering.students);
+    });
   });
 
   it("split a map of one label", () => {

@@ -11,7 +11,7 @@ import { drawXyChart, type Series } from "../../view/charts/xy-chart.ts";
 import { withKind } from "../../view/input.ts";
 import { FEWEST_SHOWN, mayShow } from "../../view/privacy.ts";
 import type { Lfa, LfaNode } from "./lfa/lfa.ts";
-import type { SkillCurve } from "./proposals/proposal.ts";
+import type { ProposedChanges, SkillCurve } from "./proposals/proposal.ts";
 
 const MOST_MODELS = 1500;
 const MOST_LISTED = 6;
@@ -65,22 +65,32 @@ export interface PlotProposalOptions {
   readonly name?: string;
 }
 
-/** Draws the learning curves of the skills that a proposal of `lfa` touches, before it and after. */
-export function plotProposal(search: Lfa, options: PlotProposalOptions = {}): Figure {
-  return withKind("plotProposal", search, ["lfa"], "the result of lfa", () => {
+/** Draws the learning curves of the skills that a proposal of `lfa` or `compareWithMap` touches, before it and after. */
+export function plotProposal(
+  search: ProposedChanges & { readonly kind: "lfa" | "mapComparison" },
+  options: PlotProposalOptions = {},
+): Figure {
+  const wanted = "the result of lfa or compareWithMap";
+  return withKind("plotProposal", search, ["lfa", "mapComparison"], wanted, () => {
     const { name } = parseOptions("plotProposal", options, { name: optional(aText()) });
     const proposals = search.proposals ?? [];
     const names = proposals.map((proposal) => proposal.name);
     const proposal = proposals[name === undefined ? 0 : indexOfName(name, names, "proposal")];
     if (!proposal?.curves) {
       const lack = proposal
-        ? `No student practiced the skills of ${quote(proposal.name)} twice`
+        ? `No student practiced the skills of ${quote(proposal.name)} twice in a known order`
         : "The search made no proposal";
-      throw new CausalError("invalid-option", `${lack}, so there are no curves to draw.`);
+      const remedy =
+        proposal && search.kind === "mapComparison"
+          ? " Give clusterItems a log with an order or time column, or pass it { order: null } if the rows are in order."
+          : "";
+      throw new CausalError("invalid-option", `${lack}, so there are no curves to draw.${remedy}`);
     }
-    const { before, after } = proposal.curves;
-    const skills = [...new Set([...before, ...after].map(({ skill }) => skill))];
     const shownOf = ({ curve }: SkillCurve) => curve.filter(({ answers }) => mayShow(answers));
+    const [before, after] = [proposal.curves.before, proposal.curves.after].map((parts) =>
+      parts.filter((part) => shownOf(part).length > 0),
+    );
+    const skills = [...new Set([...before, ...after].map(({ skill }) => skill))];
     const seriesOf = (part: SkillCurve): Series[] => {
       const index = skills.indexOf(part.skill);
       const style = { name: part.skill, color: COLORS[index % COLORS.length], shape: index };

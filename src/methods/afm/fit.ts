@@ -30,7 +30,11 @@ import type {
 import { judgeSkill, noteSkills, noteStudents, type Target, targetField } from "./verdict.ts";
 
 /** Observed and predicted success on one skill, by opportunity and overall. */
-function traceProgress(practice: Practice, correct: Uint8Array, predicted: Float64Array): SkillProgress {
+export function traceProgress(
+  practice: Practice,
+  correct: Uint8Array,
+  predicted: Float64Array,
+): SkillProgress {
   const { answers, lengths } = practice;
   let longest = 0;
   for (let run = 0; run < lengths.length; run++) longest = Math.max(longest, lengths[run]);

@@ -120,9 +120,7 @@ export function describeLfa(search: Lfa, page: Page<"search" | "curves" | "propo
     title: "Search for a better skill model",
     content: mayShow(countStudents(best.model), page)
       ? [
-          proposals
-            ? describeProposals(proposals, ({ name, curves }) => curves && page.figure("proposal", { name }))
-            : describeExhaustive(search, page),
+          proposals ? describeProposals(proposals, page) : describeExhaustive(search, page),
           tableSection("Cross-validated RMSE", crossValidation, [
             ["Held out", ({ by }) => by],
             ["Start", (scores) => scores.start.rmse.toFixed(4)],

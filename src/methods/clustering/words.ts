@@ -171,11 +171,11 @@ function describeOtherLevels({ misplaced, splits, merges, skillLevel }: MapCompa
   );
 }
 
-export function describeMapComparison(result: MapComparison, page: Page<"map">): Description {
+export function describeMapComparison(result: MapComparison, page: Page<"map" | "proposal">): Description {
   return {
     title: "Clusters against the course's map",
     content: [
-      result.proposals && describeProposals(result.proposals),
+      result.proposals && describeProposals(result.proposals, page),
       describeOtherLevels(result),
       section(
         "Agreement",

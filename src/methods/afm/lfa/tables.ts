@@ -9,6 +9,7 @@ import { firstRows, type Labels, numberCombinations, relabel } from "../../../da
 import { findColumn, hasColumn, readLabels } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { sum } from "../../../numeric/summary.ts";
+import { ifPracticed } from "../proposals/curves.ts";
 import { estimateGain } from "../proposals/judge.ts";
 import {
   bestFirst,
@@ -183,7 +184,7 @@ export function listProposals(
       description: `${wordChange(change)}${rivals.length > 0 ? `, apart from ${quoteAll(rivals, 3)}` : ""}.${isSplit ? contrastParts(curves, into) : ""}`,
       items: itemsOf(moved),
       gain: estimateGain(gains),
-      curves: curves.before.some(({ curve }) => curve.length > 1) ? curves : null,
+      curves: ifPracticed(curves),
       edits,
     };
   });

@@ -47,7 +47,7 @@ export interface MapProposal {
   readonly items: readonly string[];
   /** The log-likelihood gained per held-out student, with a 95% interval. */
   readonly gain: Estimate;
-  /** The learning curves of the skills that it touches. Null where there is no practice to draw. */
+  /** The learning curves of the skills that it touches. Null where there is no practice, or its order is unknown. */
   readonly curves: { readonly before: readonly SkillCurve[]; readonly after: readonly SkillCurve[] } | null;
   readonly edits: readonly MapEdit[];
 }

@@ -128,8 +128,13 @@ export interface ItemClustering {
   readonly factors: { readonly item: string; readonly cluster: string }[];
   /** Items that could not be clustered: too few tried them, or all did equally well. */
   readonly skippedItems: readonly string[];
-  /** The attempts that each student needed, in the order of `items`; 0 for a skip. */
-  readonly students: readonly { readonly student: string; readonly attempts: readonly number[] }[];
+  readonly students: readonly {
+    readonly student: string;
+    /** The attempts needed, in the order of `items`; 0 for a skip. */
+    readonly attempts: readonly number[];
+    /** Positions in `items`, in the order first tried. Only if the log gives that order. */
+    readonly sequence?: readonly number[];
+  }[];
   readonly notes: readonly Note[];
 }
 
@@ -168,10 +173,12 @@ export function listFactors(items: readonly { item: string; cluster: number }[])
   return items.map(({ item, cluster }) => ({ item, cluster: `cluster ${cluster}` }));
 }
 
-function listStudents({ students, items, needed }: ItemScores) {
+function listStudents({ students, items, needed, sequencesOf }: ItemScores) {
+  const sequences = sequencesOf(items);
   return students.map((student, column) => ({
     student,
     attempts: items.map((_, row) => needed[row * students.length + column]),
+    ...(sequences && { sequence: sequences[column] }),
   }));
 }
 

@@ -14,6 +14,7 @@ import { columnNames, findColumn, readNumbers, rowCount } from "../../../data/ta
 import type { Data, Key } from "../../../data/table/types.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { type Cloud, orderByValue, rowsOf, takePoints } from "../points.ts";
+import { listSequences } from "./sequences.ts";
 
 export interface ItemVectorOptions extends Omit<TutorLogOptions, "skill"> {
   /**
@@ -41,6 +42,8 @@ interface Attempts {
   readonly students: readonly string[];
   /** Items × students; 0 for a skip. */
   readonly needed: Float64Array;
+  /** Per student, positions in `among` in the order first tried. Null where that order is unknown. */
+  readonly sequencesOf: (among: readonly string[]) => number[][] | null;
   readonly notes: Note[];
 }
 
@@ -116,7 +119,8 @@ function readLog(log: Data, options: ItemVectorOptions): Attempts {
       isSolved[cell] = correct[at];
     }
   }
-  return { items, students, needed, notes: [...responses.notes] };
+  const sequencesOf = (among: readonly string[]) => listSequences(log, options, responses, among);
+  return { items, students, needed, sequencesOf, notes: [...responses.notes] };
 }
 
 /** Students and their rows, in an order that does not depend on the rows'. Without ids, they are row numbers. */
@@ -175,7 +179,7 @@ function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
   const needed = cells.map((_, at) => cells[rows[at % count] * items.length + Math.floor(at / count)]);
   const message = `There is no student column, so the ${counted(count, "student")} are named by row number.`;
   const notes = noteIf(student === undefined, "students-numbered", message);
-  return { items, students, needed, notes };
+  return { items, students, needed, sequencesOf: () => null, notes };
 }
 
 export function readAttempts(data: Data, options: ItemVectorOptions): Attempts {
@@ -249,7 +253,7 @@ export function toVectors(scores: Cloud, input: "residual" | "raw"): Cloud {
 
 /** Reads the scores, and sets aside items that tell nothing about who is good at them. */
 export function readItemScores(data: Data, options: ItemVectorOptions, keepsAll = false): ItemScores {
-  const { items, students, needed, notes } = readAttempts(data, options);
+  const { items, students, needed, sequencesOf, notes } = readAttempts(data, options);
   const values = needed.map((d) => (d > 0 ? 1 - 1 / d : Number.NaN));
   const all = { values, count: items.length, size: students.length };
   const isUsable = rowsOf(all)
@@ -271,6 +275,7 @@ export function readItemScores(data: Data, options: ItemVectorOptions, keepsAll 
     students,
     needed: takePoints({ ...all, values: needed }, kept).values,
     scores: takePoints(all, kept),
+    sequencesOf,
     skippedItems,
     notes,
   };

@@ -3,7 +3,7 @@
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, recordOf } from "../../../core/names.ts";
 import { type Note, type NoteCode, noteIf } from "../../../core/note.ts";
-import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../../core/progress.ts";
 import { createRandom, type Seed, seedField } from "../../../core/random.ts";
 import {
   aNameList,
@@ -28,6 +28,7 @@ import { FEWEST_JUDGES } from "../../afm/proposals/judge.ts";
 import { bestFirst, editMap, type MapProposal, type PresentMap } from "../../afm/proposals/proposal.ts";
 import { type ClusteredItem, type ItemClustering, listFactors } from "../items/cluster.ts";
 import { groupItems } from "../points.ts";
+import { traceChange } from "./curves.ts";
 import { type Finding, groupFindings, type ItemMap, listChanges, toItemMap } from "./edits.ts";
 import type { LevelAgreement, MapMerge, MapSplit, MisplacedItem } from "./findings.ts";
 import { findDisagreements, type MapLevel, measureAgreement, readMap } from "./findings.ts";
@@ -173,7 +174,12 @@ function aClustering(): Schema {
       `${length} counts`,
       (row) => Array.isArray(row) && row.length === length && row.every(isCount),
     );
-    return objectWith({ students: orNothing(arrayOf(objectWith({ student: aText(), attempts }))) });
+    const sequence = satisfying(
+      `positions among ${length} items`,
+      (row) => Array.isArray(row) && row.every((position) => isCount(position) && position < length),
+    );
+    const student = objectWith({ student: aText(), attempts, sequence: orNothing(sequence) });
+    return objectWith({ students: orNothing(arrayOf(student)) });
   });
 }
 
@@ -270,9 +276,10 @@ export function compareWithMap(
   const isGuide = barred.length === 0 && followsClusters(agreements[revised]);
   const presentMap = fillMap(clustering, levels[revised], isGuide ? clusters : []);
   const changes = listChanges(presentMap, groupFindings(proven[revised]), clustering.items);
-  const proposals = changes.flatMap(({ finding, ...change }) => {
+  const proposals = changes.flatMap(({ finding, ...change }, done) => {
+    reportProgress(settings, "learning curves", done, changes.length);
     const gain = gains.get(finding);
-    return gain ? { ...change, gain, curves: null } : [];
+    return gain ? { ...change, gain, curves: traceChange(clustering, presentMap, change) } : [];
   });
   return {
     kind: "mapComparison",
