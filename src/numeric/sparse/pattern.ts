@@ -55,7 +55,12 @@ function orderByDegree(entries: Entries, leading: number): Int32Array {
   const { starts, neighbors } = listNeighbors(entries);
   const degrees = new Int32Array(size);
   const seenBy = new Int32Array(size).fill(-1);
-  for (let i = 0; i < leading; i++) degrees[i] = starts[i + 1] - starts[i];
+  // Rows that share their last neighbor are read together, so they lie together in the factor.
+  const lasts = new Int32Array(size);
+  for (let i = 0; i < leading; i++) {
+    degrees[i] = starts[i + 1] - starts[i];
+    if (degrees[i] > 0) lasts[i] = Math.max(0, neighbors[starts[i + 1] - 1] - leading);
+  }
   for (let i = leading; i < size; i++) {
     let degree = 0;
     for (let at = starts[i]; at < starts[i + 1]; at++) {
@@ -70,7 +75,7 @@ function orderByDegree(entries: Entries, leading: number): Int32Array {
     }
     degrees[i] = size + degree;
   }
-  return groupRows(degrees, 2 * size + 1).rows;
+  return groupRows(degrees, 2 * size + 1, groupRows(lasts, size - leading + 1).rows).rows;
 }
 
 /**
