@@ -13,7 +13,10 @@ import { plotItemMap, plotLoss, plotMixture } from "../methods/clustering/figure
 import * as clustering from "../methods/clustering/words.ts";
 import { drawScm, plotCounterfactual, plotShortfall } from "../methods/counterfactual/figures.ts";
 import * as counterfactual from "../methods/counterfactual/words.ts";
+import { drawBandwidths, drawBunching, drawJump } from "../methods/designs/cutoff/figures.ts";
+import { drawMatchBalance } from "../methods/designs/match/figures.ts";
 import type { TrialPower } from "../methods/designs/power/power.ts";
+import { drawTimeSince } from "../methods/designs/rollout/figures.ts";
 import { drawArms, drawBalance } from "../methods/designs/trial/figures.ts";
 import type { TrialAnalysis } from "../methods/designs/trial/types.ts";
 import { describeTrial } from "../methods/designs/trial/words.ts";
@@ -78,6 +81,7 @@ export type Result =
   | TrialPower
   | TrialAnalysis
   | TrialPlan
+  | designs.DesignResult
   | counterfactual.CounterfactualResult
   | variableSearch.VariableSearchResult
   | bkt.BktResult
@@ -130,6 +134,9 @@ export const FIGURES = {
   pooledEffect: { forest: drawForest },
 
   trial: { arms: drawArms, balance: drawBalance },
+  differenceInDifferences: { timeSince: drawTimeSince },
+  discontinuity: { jump: drawJump, bunching: drawBunching, bandwidths: drawBandwidths },
+  matchedRows: { balance: drawMatchBalance },
 
   scm: { graph: drawScm },
   recommendation: { changes: plotCounterfactual },
@@ -230,6 +237,9 @@ export const WORDS: {
   trialPower: designs.describePlan,
   trialPlan: designs.describePlan,
   trial: describeTrial,
+  differenceInDifferences: designs.describeRollout,
+  discontinuity: designs.describeCutoff,
+  matchedRows: designs.describeMatch,
 
   scm: counterfactual.describeScm,
   recommendation: counterfactual.describeRecommendation,

@@ -134,6 +134,15 @@ function structures(name) {
       { effect: c, variance: "variance", label: level },
     ),
     causal.analyzeTrial(rows, { outcome: c, treatment: level, covariates: [a] }),
+    causal.differenceInDifferences(
+      rows.map((row, at) => ({ ...row, start: [4, 7, 20][at % 3] })),
+      { outcome: c, unit: "student", time: "week", cohort: "start" },
+    ),
+    causal.regressionDiscontinuity(rows, { outcome: c, running: a, cutoff: 0, covariates: [d] }),
+    causal.matchRows(
+      rows.map((row, at) => ({ ...row, [b]: at % 4 === 0 })),
+      { treatment: b, outcome: c, covariates: [a, level] },
+    ),
     causal.regressionEffect(regression, rows, { variable: question.treatment }),
     causal.estimateContrasts(rows, { treatment: level, outcome: c, adjustFor: [], from: name("x") }),
     causal.possibleEffects(data, { treatment: b, outcome: c, graph }),

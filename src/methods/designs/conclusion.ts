@@ -1,7 +1,9 @@
 // What every design concludes with: an effect in words, and the checks that can change the conclusion.
 
+import { lookUp } from "../../core/names.ts";
 import { formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
 import type { Estimate } from "../../model/inference.ts";
+import { WITHHELD } from "../../view/privacy.ts";
 
 /** The outcome, as a reader knows it. */
 export interface OutcomeScale {
@@ -33,6 +35,11 @@ export interface DesignConclusion {
   readonly checks: readonly DesignCheck[];
 }
 
+export const labelOf = (
+  { labels }: { readonly labels?: Readonly<Record<string, string>> },
+  name: string,
+): string => lookUp(labels, name) ?? name;
+
 type Interval = Estimate["interval"];
 type Effect = Pick<Estimate, "estimate" | "interval">;
 
@@ -47,6 +54,11 @@ function createRounding([low, high]: Interval, { passFail }: OutcomeScale): (val
 const DIGITS = 4;
 const unitOf = ({ passFail }: OutcomeScale) => (passFail ? " percentage points" : "");
 
+/** For figures: a value of a 0/1 outcome as a percentage, and what an axis of its differences says of that. */
+export const inReadersUnits = (value: number, { passFail }: OutcomeScale): number =>
+  passFail ? 100 * value : value;
+export const unitSuffix = ({ passFail }: OutcomeScale): string => (passFail ? " (percentage points)" : "");
+
 function wordEnds(interval: Interval, scale: OutcomeScale): string {
   const round = createRounding(interval, scale);
   return formatInterval([round(interval[0]), round(interval[1])], DIGITS);
@@ -56,9 +68,13 @@ function wordEnds(interval: Interval, scale: OutcomeScale): string {
 export const wordRange = (interval: Interval, scale: OutcomeScale): string =>
   wordEnds(interval, scale) + unitOf(scale);
 
+/** "+3.7", or "+3.7 percentage points", as precisely as the interval warrants. */
+export const wordSize = (value: number, interval: Interval, scale: OutcomeScale): string =>
+  formatSigned(createRounding(interval, scale)(value), DIGITS) + unitOf(scale);
+
 /** "+3.7 (95% interval 2.1 to 5.3), or 0.25 standard deviations". */
 export function wordEffect({ estimate, interval }: Effect, scale: OutcomeScale): string {
-  const size = formatSigned(createRounding(interval, scale)(estimate), DIGITS) + unitOf(scale);
+  const size = wordSize(estimate, interval, scale);
   const standardized =
     scale.sd > 0 ? `, or ${formatNumber(Math.abs(estimate) / scale.sd, 2)} standard deviations` : "";
   return `${size} (95% interval ${wordEnds(interval, scale)})${standardized}`;
@@ -70,27 +86,63 @@ export function verdictOf([low, high]: Interval, checks: readonly DesignCheck[])
   return low > 0 ? "raised" : high < 0 ? "lowered" : "unclear";
 }
 
+interface Hedges {
+  /** Completes "..., because", where the verdict is weaker than the effect's own interval. */
+  readonly doubt?: string;
+  /** Opens a clear verdict. */
+  readonly premise?: string;
+}
+
 /**
  * The answer.
  * @param program - A noun, such as "the offer".
- * @param doubt - Completes "..., because", where the verdict is weaker than the effect's own interval.
+ * @param effect - Null if it rests on too few students to be shown.
  */
 export function wordVerdict(
   verdict: DesignVerdict,
   program: string,
-  effect: Effect,
+  effect: Effect | null,
   scale: OutcomeScale,
-  doubt = "a check failed",
+  { doubt = "a check failed", premise = "On average" }: Hedges = {},
 ): string {
-  const [{ label }, size] = [scale, wordEffect(effect, scale)];
-  if (verdict === "raised" || verdict === "lowered")
-    return `On average, ${program} ${verdict} ${label}: ${size}.`;
-  const reason = `because ${doubt}. Taken at face value, the difference in ${label} is ${size}.`;
-  if (verdict === "untrusted") return `No conclusion can be drawn about ${program}, ${reason}`;
-  const opening = `It is not clear whether ${program} changed ${label}`;
-  return verdictOf(effect.interval, []) === "unclear"
+  const { label } = scale;
+  const opening =
+    verdict === "untrusted"
+      ? `No conclusion can be drawn about ${program}`
+      : verdict === "unclear"
+        ? `It is not clear whether ${program} changed ${label}`
+        : `${premise}, ${program} ${verdict} ${label}`;
+  if (!effect) return `${opening}. ${WITHHELD}`;
+  const size = wordEffect(effect, scale);
+  if (verdict === "raised" || verdict === "lowered") return `${opening}: ${size}.`;
+  return verdict === "unclear" && verdictOf(effect.interval, []) === "unclear"
     ? `${opening}. The best estimate is ${size}. Any effect in that interval remains possible.`
-    : `${opening}, ${reason}`;
+    : `${opening}, because ${doubt}. Taken at face value, the difference in ${label} is ${size}.`;
+}
+
+const FEWEST_DF = 3.5;
+/** The customary rule for a first stage (Staiger and Stock 1997). */
+export const WEAK_F = 10;
+
+/** Why an estimate's own error is no guide, if it is not. `units` is a plural noun. */
+export function findUnsteady({ se, df }: Estimate, { sd }: OutcomeScale, units: string): string | null {
+  if (!(sd > 0 && se > 1e-9 * sd))
+    return "The outcome shows no chance variation beyond the groups and covariates";
+  return df !== null && df < FEWEST_DF
+    ? `The estimate rests on very few ${units} (${formatNumber(df, 2)} degrees of freedom)`
+    : null;
+}
+
+/** @param fault - What there is too little of, if anything, as the start of a sentence. */
+export function checkEnough(
+  fault: string | null | false,
+  units: string,
+  remedy = `It takes more ${units}.`,
+): DesignCheck {
+  const finding = fault
+    ? `${fault}, so the interval cannot be trusted. ${remedy}`
+    : `There are enough ${units} for the interval to hold.`;
+  return { name: "size", passed: !fault, decisive: true, finding };
 }
 
 export const wordFailures = (checks: readonly DesignCheck[]): string[] =>

@@ -28,6 +28,8 @@ import { drawLabel, GRID, LINE_HEIGHT, MUTED, wrapLabel } from "./labels.ts";
 
 export interface NamedPoint extends Point {
   readonly name?: string;
+  /** An upright bar through the point. */
+  readonly interval?: readonly [number, number];
 }
 
 export interface Series extends SymbolStyle {
@@ -49,6 +51,8 @@ interface PanelAxes {
   readonly map?: boolean;
   /** Names the points of a chart that is no map. */
   readonly named?: boolean;
+  /** Where an upright line stands, and a level one. */
+  readonly rules?: Partial<Point>;
 }
 
 interface Frame {
@@ -121,12 +125,12 @@ function drawNames(points: readonly NamedPoint[], plot: Frame): string {
 function drawPanel({ series }: Panel, axes: PanelAxes, frame: Frame): { body: string; bottom: number } {
   const points = series.flatMap((one) => one.points);
   const xScale = createScale(
-    points.map(({ x }) => x),
+    points.map(({ x }) => x).concat(axes.rules?.x ?? []),
     axes.x,
     axes.map ? 12 : frame.width > 400 ? 7 : 4,
   );
   const yScale = createScale(
-    points.map(({ y }) => y),
+    points.flatMap(({ y, interval = [] }) => [y, ...interval]).concat(axes.rules?.y ?? []),
     axes.y,
     axes.map ? 12 : 4,
   );
@@ -153,6 +157,12 @@ function drawPanel({ series }: Panel, axes: PanelAxes, frame: Frame): { body: st
     });
     return { body: border + marks + drawNames(placed.flat(), plot), bottom: bottom + 18 };
   }
+  const upright = (x: number, ends: readonly number[]) => ends.map((y) => ({ x: xOf(x), y }));
+  const bars = series.flatMap(({ points: own, color }) =>
+    own.map(({ x, interval }) =>
+      drawLine(upright(x, interval?.map(yOf) ?? []), color, { "stroke-width": 2 }),
+    ),
+  );
   const xTitle = wrapLabel(axes.x.title, right - left);
   const body = [
     drawLabel(yTitle, frame.left, frame.top + yTitle.height / 2, "start", MUTED),
@@ -164,6 +174,9 @@ function drawPanel({ series }: Panel, axes: PanelAxes, frame: Frame): { body: st
       drawLabel(label, xOf(value), bottom + LINE_HEIGHT - 2, "middle", MUTED),
     ),
     drawLabel(xTitle, (left + right) / 2, bottom + 26 + xTitle.height / 2, "middle", MUTED),
+    axes.rules?.x === undefined ? "" : drawLine(upright(axes.rules.x, [top, bottom]), MUTED),
+    axes.rules?.y === undefined ? "" : drawLevel([left, right], yOf(axes.rules.y), MUTED),
+    bars.join(""),
     marks,
     axes.named
       ? drawNames(
@@ -206,7 +219,7 @@ function legendOf(panels: readonly Panel[], top: number, width: number) {
 }
 
 /** Users' names are only ever values: Vega-Lite reads field names and expressions as code. */
-function specOf({ title, panels, x, y, stacked }: XyChart, columns: number): VegaLiteSpec {
+function specOf({ title, panels, x, y, stacked, rules = {} }: XyChart, columns: number): VegaLiteSpec {
   const values = panels.flatMap((panel) =>
     panel.series.flatMap(({ name, points, line, symbols }) =>
       points.map((point) => ({
@@ -215,6 +228,7 @@ function specOf({ title, panels, x, y, stacked }: XyChart, columns: number): Veg
         x: point.x,
         y: point.y,
         name: point.name ?? null,
+        ...(point.interval && { low: point.interval[0], high: point.interval[1] }),
         line: Boolean(line),
         symbol: Boolean(symbols),
       })),
@@ -239,7 +253,13 @@ function specOf({ title, panels, x, y, stacked }: XyChart, columns: number): Veg
     color: bySeries(series.map(({ color }) => color)),
   };
   const shape = bySeries(series.map(({ shape = 0 }) => SHAPES[shape % SHAPES.length]));
+  const bars = { mark: "rule", encoding: { ...encoding, y: position("low", y), y2: { field: "high" } } };
   const layer = [
+    ...Object.entries(rules).map(([axis, datum]) => ({
+      mark: { type: "rule", color: MUTED },
+      encoding: { [axis]: { datum, type: "quantitative" } },
+    })),
+    ...(values.some((value) => "low" in value) ? [bars] : []),
     { transform: [{ filter: { field: "line", equal: true } }], mark: "line", encoding },
     {
       transform: [{ filter: { field: "symbol", equal: true } }],

@@ -5,12 +5,19 @@ import { listWords } from "../../../core/wording.ts";
 import type { Estimate } from "../../../model/inference.ts";
 import { holmAdjust } from "../../../numeric/distributions/tails.ts";
 import { sum } from "../../../numeric/summary.ts";
-import { type DesignCheck, type OutcomeScale, wordRange } from "../conclusion.ts";
+import { mayShow } from "../../../view/privacy.ts";
+import {
+  checkEnough,
+  type DesignCheck,
+  findUnsteady,
+  type OutcomeScale,
+  WEAK_F,
+  wordRange,
+} from "../conclusion.ts";
 import { largestImbalance } from "./layout.ts";
 import type { TrialArm, TrialBalance, TrialContrast } from "./types.ts";
 
 const FEWEST_PER_ARM = 5;
-const FEWEST_DF = 3.5;
 /** Coverage falls under 93% once one cluster is this share of its arm, and this many times the arm's mean size. */
 const DOMINANT_CLUSTER = { share: 0.4, ratio: 3 };
 /** The passes, and the fails, that the smallest arm must expect. */
@@ -21,42 +28,29 @@ const LEAST_IMBALANCE = 0.1;
 /** The shares without an outcome past which a result holds only for the rest, and past which it cannot be trusted. */
 const MUCH_LOST = 0.2;
 const MOST_LOST = 0.5;
-/** The customary rule for a first stage (Staiger and Stock 1997). */
-const WEAK_F = 10;
 
 function isDominated({ clusters, largestCluster: share }: TrialArm): boolean {
   return share !== null && share > DOMINANT_CLUSTER.share && share * (clusters ?? 0) > DOMINANT_CLUSTER.ratio;
 }
 
-function findTooFew(
-  arms: readonly TrialArm[],
-  { se, df }: Estimate,
-  { passFail, sd }: OutcomeScale,
-): string | null {
+function findTooFew(arms: readonly TrialArm[], effect: Estimate, scale: OutcomeScale): string | null {
   const fewest = Math.min(...arms.map(({ rows }) => rows));
   const rate = sum(arms.map(({ rows, mean }) => rows * mean)) / sum(arms.map(({ rows }) => rows));
   if (fewest < FEWEST_PER_ARM) return `An arm has fewer than ${FEWEST_PER_ARM} students`;
-  if (passFail && fewest * Math.min(rate, 1 - rate) < FEWEST_EXPECTED)
+  if (scale.passFail && fewest * Math.min(rate, 1 - rate) < FEWEST_EXPECTED)
     return `Too few students have the rarer outcome, ${rate > 0.5 ? 0 : 1}`;
-  if (!(sd > 0 && se > 1e-9 * sd))
-    return "The outcome shows no chance variation beyond the arms and covariates";
-  if (df !== null && df < FEWEST_DF)
-    return `The estimate rests on very few ${arms[0].clusters ? "clusters" : "students"} (${formatNumber(df, 2)} degrees of freedom)`;
-  if (arms.some(isDominated)) return "One cluster is far larger than the rest of its arm";
-  return null;
+  const unsteady = findUnsteady(effect, scale, arms[0].clusters ? "clusters" : "students");
+  return unsteady ?? (arms.some(isDominated) ? "One cluster is far larger than the rest of its arm" : null);
 }
 
 /** @param arms - The control and the arm that is compared with it. */
 export function checkSize(arms: readonly TrialArm[], effect: Estimate, scale: OutcomeScale): DesignCheck {
-  const fault = findTooFew(arms, effect, scale);
-  return {
-    name: "size",
-    passed: fault === null,
-    decisive: true,
-    finding: fault
-      ? `${fault}, so the interval cannot be trusted. It takes a larger trial${arms[0].clusters ? " with clusters of like size" : ""}, or fewer covariates and blocks.`
-      : `There are enough ${arms[0].clusters ? "clusters" : "students"} for the interval to hold.`,
-  };
+  const { clusters } = arms[0];
+  return checkEnough(
+    findTooFew(arms, effect, scale),
+    clusters ? "clusters" : "students",
+    `It takes a larger trial${clusters ? " with clusters of like size" : ""}, or fewer covariates and blocks.`,
+  );
 }
 
 export function checkBalance(balance: readonly TrialBalance[]): DesignCheck[] {
@@ -96,6 +90,8 @@ export function checkAttrition(
   const check = { name: "attrition", passed: bounds === null, decisive: false };
   if (!bounds)
     return { ...check, finding: attrition ? `${losses}, which is much alike.` : "No student was lost." };
+  if (!arms.every(({ rows }) => mayShow(rows)))
+    return { ...check, finding: `${losses}, and such a gap can bias the estimate.` };
   const survives = bounds.interval[0] * bounds.interval[1] > 0;
   return {
     ...check,

@@ -1,13 +1,13 @@
 // From a trial's estimates and checks to what it shows.
 
-import { lookUp } from "../../../core/names.ts";
 import { formatNumber, formatPercent, formatSigned } from "../../../core/number-format.ts";
 import { listWords, quote } from "../../../core/wording.ts";
 import { isZeroOne } from "../../../model/frame.ts";
-import { mayShow } from "../../../view/privacy.ts";
+import { countWords, isRareShare, mayShow } from "../../../view/privacy.ts";
 import {
   type DesignCheck,
   type DesignConclusion,
+  labelOf,
   verdictOf,
   wordEffect,
   wordFailures,
@@ -24,8 +24,6 @@ export interface Findings extends Pick<TrialAnalysis, "outcome" | "arms" | "bala
 }
 
 const LEVEL = 0.05;
-
-const labelOf = ({ labels }: AnalyzeTrialOptions, name: string) => lookUp(labels, name) ?? name;
 
 /** Each arm as a group of students, and as something done to them. */
 function nameArms({ arms }: Findings, options: AnalyzeTrialOptions) {
@@ -48,7 +46,12 @@ function wordUptake(
 ): string[] {
   if (!uptake || !arms.every(({ rows }) => mayShow(rows))) return [];
   const [label, isSwitch] = [labelOf(options, options.treatment), isZeroOne(taken)];
-  const [without, offered] = arms.map((arm) => (isSwitch ? formatPercent : formatNumber)(arm.uptake ?? 0));
+  const [without, offered] = arms.map(({ uptake: share, rows }) => {
+    if (!isSwitch) return formatNumber(share ?? 0);
+    return isRareShare(share ?? 0, rows)
+      ? countWords(Math.round((share ?? 0) * rows), rows)
+      : formatPercent(share ?? 0);
+  });
   const moved = isSwitch
     ? `Of those offered, ${offered} took up ${label}, against ${without} of the others.`
     : `The offer changed ${label} by ${formatSigned(uptake.firstStage.estimate, 3)} on average, from ${without} without it.`;
@@ -108,7 +111,8 @@ export function concludeTrial(
     const isLuck = (alone === "raised" || alone === "lowered") && contrast.adjustedPValue >= LEVEL;
     const verdict = isLuck ? "unclear" : alone;
     const doubt = isLuck ? `one of ${arms.length - 1} comparisons may look this clear by chance` : undefined;
-    const sentence = wordVerdict(verdict, programs[index + 1], contrast, outcome, doubt);
+    const shown = pair.every(({ rows }) => mayShow(rows)) ? contrast : null;
+    const sentence = wordVerdict(verdict, programs[index + 1], shown, outcome, { doubt });
     return { contrast: { ...contrast, verdict }, checks, sentence };
   });
   const checks = mergeChecks([...judged.flatMap((own) => own.checks), ...common]);

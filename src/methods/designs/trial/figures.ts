@@ -11,7 +11,8 @@ export function drawArms({ arms, contrasts, outcome }: TrialAnalysis): Figure {
   const showsMeans = arms.every(({ rows }) => mayShow(rows));
   const factor = outcome.passFail ? 100 : 1;
   const at = (effect: number) => factor * (effect + (showsMeans ? arms[0].mean : 0));
-  const compared = contrasts.flatMap(({ arm, estimate, interval, bounds, verdict }): ChartRow[] => {
+  const shown = contrasts.filter((_, index) => mayShow(Math.min(arms[0].rows, arms[index + 1].rows)));
+  const compared = shown.flatMap(({ arm, estimate, interval, bounds, verdict }): ChartRow[] => {
     const row = (label: string, [low, high]: readonly [number, number]): ChartRow => ({
       label,
       value: at(estimate),

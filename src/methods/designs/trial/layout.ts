@@ -4,7 +4,7 @@ import { CausalError } from "../../../core/error.ts";
 import { quote } from "../../../core/wording.ts";
 import { countLevels } from "../../../data/table/labels.ts";
 import { isZeroOne, type ModelMatrix } from "../../../model/frame.ts";
-import type { Units } from "../../../model/units.ts";
+import { type Units, unitSums } from "../../../model/units.ts";
 import { twoSidedNormalTail } from "../../../numeric/distributions/tails.ts";
 import { observedValues } from "../../../numeric/missing.ts";
 import { standardDeviation, sum } from "../../../numeric/summary.ts";
@@ -123,14 +123,19 @@ export function compareArms(values: Float64Array, { arms, blocks, clusters }: La
 /** Less than this share of a standard deviation is rounding error. */
 const RESIDUE = 1e-9;
 
-/** A level that a handful of students have is left out: its test would not hold, and it would point to them. */
+/** A level or an arm of a handful of students is left out: its test would not hold, and it would point to them. */
 export function measureBalance({ names, columns }: ModelMatrix, layout: Layout): TrialBalance[] {
   return columns.flatMap((values, j) => {
     const seen = observedValues(values);
     const sd = standardDeviation(seen);
     const isRare = isZeroOne(seen) && Math.min(sum(seen), seen.length - sum(seen)) < FEWEST_SHOWN;
     if (isRare || seen.length < FEWEST_SHOWN || !(sd > 0)) return [];
-    return layout.arms.levels.slice(1).map((arm, index) => {
+    const sizes = unitSums(
+      layout.arms,
+      values.map((value) => Number(!Number.isNaN(value))),
+    );
+    return layout.arms.levels.slice(1).flatMap((arm, index) => {
+      if (Math.min(sizes[0], sizes[index + 1]) < FEWEST_SHOWN) return [];
       const compared = compareArms(values, layout, index + 1);
       const { difference, pValue } =
         Math.abs(compared.difference) > RESIDUE * sd ? compared : { difference: 0, pValue: 1 };

@@ -1,14 +1,14 @@
 // A trial's columns: all who were assigned, and those of them who can be analyzed.
 
 import { CausalError } from "../../../core/error.ts";
-import { checkDistinct, compareText } from "../../../core/names.ts";
+import { compareText } from "../../../core/names.ts";
 import { type Note, noteIf } from "../../../core/note.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { mapColumns } from "../../../data/table/build.ts";
 import { countLevels, recode } from "../../../data/table/labels.ts";
 import { checkMeanRows } from "../../../data/table/mean-rows.ts";
 import { checkHasRows, listCompleteRows, refuseMissing } from "../../../data/table/missing.ts";
-import { findColumn, readColumn, readLabels, readNumbers, rowCount } from "../../../data/table/read.ts";
+import { readColumn, readLabels, readNumbers, rowCount } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import {
   checkVaries,
@@ -17,10 +17,10 @@ import {
   learnCodings,
   type ModelMatrix,
 } from "../../../model/frame.ts";
-import { indicatorOf } from "../../../model/terms.ts";
 import { gather } from "../../../numeric/grouping.ts";
 import { fillWithMean, hasMissing } from "../../../numeric/missing.ts";
 import { findLevel, MOST_NUMBERED_LEVELS, readLevels } from "../../effects/treatment.ts";
+import { checkRoles, readTreatment, UNTREATED } from "../columns.ts";
 import {
   checkClustersInBlocks,
   checkConstantWithin,
@@ -46,8 +46,6 @@ export interface TrialSample {
   readonly lost: Float64Array;
   readonly notes: readonly Note[];
 }
-
-const UNTREATED = /^(?:control|comparison|untreated|usual|placebo|none|no)$/i;
 
 /** A column's levels with the control first, and a note if that was a guess. */
 function readArms(data: Data, name: string, control: AnalyzeTrialOptions["control"]) {
@@ -83,18 +81,6 @@ function readArms(data: Data, name: string, control: AnalyzeTrialOptions["contro
       `In ${quote(name)}, ${quote(labels[0])} is taken to be the control. If it is not, set control.`,
     ),
   };
-}
-
-/** Labels of what was taken up count as 0 for the control's own, or for one such as "no", and else as 1. */
-function readTaken(data: Data, name: string, control: string): Float64Array {
-  if (!("codes" in readColumn(data, name))) return readNumbers(data, name);
-  const { codes, levels } = readLabels(data, name);
-  const none = levels.findIndex((level) => level === control || UNTREATED.test(level));
-  if (levels.length === 2 && none >= 0) return indicatorOf(codes, 1 - none);
-  throw new CausalError(
-    "wrong-type",
-    `With assigned, ${quote(name)} must say who took up the offer, but it has the labels ${quoteAll(levels)}. Code it as 0 and 1.`,
-  );
 }
 
 function pickRows(trial: TrialRows, rows: Int32Array): TrialRows {
@@ -133,13 +119,7 @@ export function readTrial(data: Data, options: AnalyzeTrialOptions): TrialSample
   const covariates = (options.covariates ?? []).toSorted(compareText);
   const rows = rowCount(data);
   checkHasRows(rows);
-  const names = [outcome, treatment, offer, block, cluster, ...covariates].filter(
-    (name) => name !== undefined,
-  );
-  checkDistinct(
-    names.map((name) => findColumn(data, name) ?? name),
-    "the options. Give each column one role",
-  );
+  checkRoles(data, [outcome, treatment, offer, block, cluster, ...covariates]);
   checkMeanRows(data, [outcome, treatment, ...covariates]);
   const { notes, ...arms } = readArms(data, offer ?? treatment, options.control);
   if (offer !== undefined && arms.levels.length > 2) {
@@ -159,7 +139,7 @@ export function readTrial(data: Data, options: AnalyzeTrialOptions): TrialSample
     blocks: block === undefined ? undefined : factorOf(block),
     clusters: cluster === undefined ? undefined : factorOf(cluster),
     outcome: readNumbers(data, outcome),
-    taken: offer === undefined ? undefined : readTaken(data, treatment, arms.levels[0]),
+    taken: offer === undefined ? undefined : readTreatment(data, treatment, arms.levels[0]),
     covariates: codeColumns(data, learnCodings(data, covariates)),
   };
   const factors = [all.arms, all.blocks ?? [], all.clusters ?? []].flat();

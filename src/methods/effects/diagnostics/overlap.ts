@@ -18,6 +18,9 @@ const MOST_UNMATCHED_SHARE = 0.05;
 const ADVISED_TRIM = 0.1;
 const LARGE_IMBALANCE = 0.25;
 
+export const isUnmatchable = (chance: number, average: number): boolean =>
+  chance < UNMATCHED_CHANCE * average;
+
 function describeArm(members: Int32Array, { from, to }: Propensity, weights: Float64Array): ArmOverlap {
   const histogram = new Int32Array(BINS);
   let total = 0;
@@ -39,8 +42,8 @@ export function describeOverlap(
 ): Overlap {
   const [from, to] = members.map((rows) => describeArm(rows, propensity, weights));
   const isForTreated = target === "treated";
-  const leastFrom = (UNMATCHED_CHANCE * from.rows) / codes.length;
-  const leastTo = isForTreated ? 0 : (UNMATCHED_CHANCE * to.rows) / codes.length;
+  const usualFrom = from.rows / codes.length;
+  const usualTo = isForTreated ? 0 : to.rows / codes.length;
   let lowest = 1;
   let highest = 0;
   let unmatched = 0;
@@ -48,7 +51,8 @@ export function describeOverlap(
     const chance = propensity.to[row] / (propensity.from[row] + propensity.to[row]);
     if (chance < lowest) lowest = chance;
     if (chance > highest) highest = chance;
-    const isRare = propensity.from[row] < leastFrom || propensity.to[row] < leastTo;
+    const isRare =
+      isUnmatchable(propensity.from[row], usualFrom) || isUnmatchable(propensity.to[row], usualTo);
     if (isRare && (!isForTreated || codes[row] === TO)) unmatched++;
   }
   const unmatchedShare = unmatched / (isForTreated ? to.rows : codes.length);

@@ -2,10 +2,11 @@
 
 import { leveragesOf } from "../../../model/covariance.ts";
 import { fitGlm } from "../../../model/glm.ts";
+import { createPool, spreadOverSites } from "../../../model/matching.ts";
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
 import { gather } from "../../../numeric/grouping.ts";
 import { residualsOf } from "../../../numeric/least-squares.ts";
-import { clamp, countBelow, dot, extent, mean } from "../../../numeric/summary.ts";
+import { clamp, dot, extent, mean } from "../../../numeric/summary.ts";
 import { FROM, TO } from "../treatment.ts";
 import {
   type ArmSample,
@@ -28,45 +29,36 @@ interface Matches {
   readonly squaredShares: number;
 }
 
-function runningSums(values: Float64Array): Float64Array {
-  const sums = new Float64Array(values.length + 1);
-  for (let i = 0; i < values.length; i++) sums[i + 1] = sums[i] + values[i];
-  return sums;
-}
-
-/** A treated row's matches are a run of the sorted controls, so any number of ties costs the same. */
 function findMatches({ outcome, treatment, rows }: ArmSample, scores: Float64Array): Matches {
   const treated = treatment.members[TO];
-  const controls = treatment.members[FROM].slice().sort((a, b) => scores[a] - scores[b]);
-  const sorted = gather(scores, controls);
+  const pool = createPool([scores], treatment.members[FROM], { tie: TIE });
   const origin = mean(outcome);
-  const values = gather(outcome, controls).map((value) => value - origin);
-  const [sums, squares] = [runningSums(values), runningSums(values.map((value) => value * value))];
-  const shareSteps = new Float64Array(controls.length + 1);
+  const [sums, squares, uses] = [0, 0, 0].map(() => new Float64Array(pool.starts.length - 1));
+  for (let site = 0; site < sums.length; site++) {
+    for (let at = pool.starts[site]; at < pool.starts[site + 1]; at++) {
+      const value = outcome[pool.rows[at]] - origin;
+      sums[site] += value;
+      squares[site] += value * value;
+    }
+  }
   const [gaps, variances] = [new Float64Array(treated.length), new Float64Array(treated.length)];
   const weights = new Float64Array(rows);
   let squaredShares = 0;
   for (let i = 0; i < treated.length; i++) {
-    const score = scores[treated[i]];
-    const above = Math.min(countBelow(sorted, score), sorted.length - 1);
-    const distance = Math.min(
-      Math.abs(sorted[above] - score),
-      Math.abs(score - sorted[Math.max(0, above - 1)]),
-    );
-    const reach = distance + TIE + 4 * Number.EPSILON * (distance + Math.abs(score));
-    const first = countBelow(sorted, score - reach);
-    const end = countBelow(sorted, score + reach);
-    const share = 1 / (end - first);
-    const matched = (sums[end] - sums[first]) * share;
+    const matches = pool.share(treated[i], 1);
+    let matched = 0;
+    let matchedSquare = 0;
+    for (const { site, share } of matches) {
+      matched += share * sums[site];
+      matchedSquare += share * squares[site];
+      uses[site] += share;
+    }
     gaps[i] = outcome[treated[i]] - origin - matched;
-    variances[i] = Math.max(0, (squares[end] - squares[first]) * share - matched * matched);
-    shareSteps[first] += share;
-    shareSteps[end] -= share;
-    squaredShares += share;
+    variances[i] = Math.max(0, matchedSquare - matched * matched);
+    squaredShares += matches[0].share;
     weights[treated[i]] = 1;
   }
-  const shares = runningSums(shareSteps);
-  for (let i = 0; i < controls.length; i++) weights[controls[i]] = Math.max(0, shares[i + 1]);
+  spreadOverSites(pool, uses, weights);
   return { gaps, variances, weights, squaredShares };
 }
 

@@ -23,6 +23,9 @@ export interface ArmSample extends EffectSample {
   readonly treatment: Arms;
 }
 
+/** What the propensity is fitted on. */
+type Assignment = Pick<ArmSample, "covariates" | "treatment" | "rows">;
+
 /**
  * One logistic fit for each level against `FROM`, which together make a multinomial model (Begg and Gray 1984).
  * Entry 0 of each list is for `TO`. An effect on the treated needs no other.
@@ -36,7 +39,7 @@ export interface Propensity {
 }
 
 /** @param training - 1 for the rows to fit on. All by default. */
-function fitLevel(sample: ArmSample, level: number, training?: Float64Array, start?: GlmFit): GlmFit {
+function fitLevel(sample: Assignment, level: number, training?: Float64Array, start?: GlmFit): GlmFit {
   const { codes, levels } = sample.treatment;
   const isAtLevel = indicatorOf(codes, level);
   const inPair = (row: number) => (codes[row] === FROM || codes[row] === level ? (training?.[row] ?? 1) : 0);
@@ -62,7 +65,7 @@ function propensityOf(fits: readonly GlmFit[], logOdds: readonly Float64Array[])
   return { fits, logOdds, from, to };
 }
 
-export function fitPropensity(sample: ArmSample, plan: Plan): Propensity {
+export function fitPropensity(sample: Assignment, plan: Pick<Plan, "treatment" | "target">): Propensity {
   const { covariates, treatment, rows } = sample;
   residualDegrees(rows, covariates.columns.length);
   const levels = plan.target === "treated" ? [TO] : [...treatment.levels.keys()].slice(TO);

@@ -1,0 +1,112 @@
+// The checks of a discontinuity. bench/design-coverage.mjs measures what their thresholds achieve.
+
+import { formatNumber } from "../../../core/number-format.ts";
+import { holmAdjust } from "../../../numeric/distributions/tails.ts";
+import { mean } from "../../../numeric/summary.ts";
+import { formatP } from "../../../view/document.ts";
+import { checkEnough, type DesignCheck, findUnsteady, WEAK_F } from "../conclusion.ts";
+import type { Bunching } from "./bunching.ts";
+import type { Side } from "./local.ts";
+import type { CutoffSample } from "./sample.ts";
+import type { Discontinuity, Jump } from "./types.ts";
+
+export type Findings = Omit<Discontinuity, "kind" | "verdict" | "conclusion" | "checks" | "notes">;
+
+const FEWEST_INSIDE = 15;
+/** The passes, and the fails, within the bandwidth on both sides together. */
+const FEWEST_RARER = 10;
+/** With fewer on a side, the curve that corrects the line can hardly be checked against the data. */
+const FEWEST_SCORES = 5;
+/** One sound design in a hundred fails at this level, so a jump must also be of a size that matters. */
+const LEVEL = 0.01;
+const LEAST_IMBALANCE = 0.1;
+const LEAST_ATTRITION = 0.05;
+/** Past this share of neighbors from a row's own cluster, their differences hide the clusters' luck. */
+const MOST_SHARED = 0.5;
+
+function hasOwnNeighbors({ clusters }: Side, inside: number): boolean {
+  const shared = clusters?.subarray(1, inside).filter((cluster, i) => cluster === clusters[i]);
+  return shared !== undefined && shared.length > MOST_SHARED * inside;
+}
+
+export function checkSize(findings: Findings, { sides, isByCluster }: CutoffSample): DesignCheck {
+  const units = isByCluster ? "clusters" : "students";
+  const inside = findings.sides.map((side) => side.inside);
+  const count = (value: (rate: number) => number) =>
+    sides.reduce(
+      (total, { outcome }, s) => total + inside[s] * value(mean(outcome.subarray(0, inside[s]))),
+      0,
+    );
+  if (sides.some((side, s) => hasOwnNeighbors(side, inside[s])))
+    return checkEnough(
+      "Students with like scores are mostly of one cluster",
+      units,
+      "Give each cluster one score.",
+    );
+  const fault =
+    (Math.min(...inside) < FEWEST_INSIDE &&
+      `One side has fewer than ${FEWEST_INSIDE} ${units} near the cutoff`) ||
+    (findings.outcome.passFail &&
+      !isByCluster &&
+      count((rate) => Math.min(rate, 1 - rate)) < FEWEST_RARER &&
+      "Too few students near the cutoff have the rarer outcome") ||
+    findUnsteady(findings, findings.outcome, sides[0].clusters ? "clusters" : units);
+  return checkEnough(fault, `${units} near the cutoff`);
+}
+
+export function checkScores(sides: readonly Side[], running: string): DesignCheck[] {
+  const fewest = Math.min(...sides.map(({ distinct }) => distinct.length));
+  if (fewest >= FEWEST_SCORES) return [];
+  const finding = `On one side, ${running} has only ${fewest} values, so a jump cannot be told from a bend in the trend. It takes a finer score.`;
+  return [{ name: "scores", passed: false, decisive: true, finding }];
+}
+
+export function checkBunching(bunching: Bunching | null): DesignCheck {
+  const name = "bunching";
+  if (!bunching)
+    return {
+      name,
+      passed: false,
+      decisive: false,
+      finding:
+        "There are too few scores to test for bunching, so the result holds only if nobody could choose their side of the cutoff.",
+    };
+  const { z, pValue } = bunching;
+  const passed = pValue >= LEVEL;
+  const finding = passed
+    ? `Scores do not clearly crowd on either side of the cutoff (p: ${formatP(pValue)}).`
+    : `Scores bunch just ${z > 0 ? "above" : "below"} the cutoff (p: ${formatP(pValue)}), as they do after retakes or kind marking. The students on its two sides may then differ in more than the program. Use the first, unadjusted scores.`;
+  return { name, passed, decisive: true, finding };
+}
+
+export function checkBalance(balance: Findings["balance"]): DesignCheck[] {
+  if (balance.length === 0) return [];
+  const corrected = holmAdjust(balance.map(({ pValue }) => pValue));
+  const unlikely = balance.find(
+    ({ standardized }, j) => corrected[j] < LEVEL && Math.abs(standardized) > LEAST_IMBALANCE,
+  );
+  const finding = unlikely
+    ? `At the cutoff, ${unlikely.term} jumps too, by ${formatNumber(Math.abs(unlikely.standardized), 2)} standard deviations. Either it was measured after the placement, or the students on the two sides differ in more than the program.`
+    : "No covariate has a jump at the cutoff that is both large and beyond chance.";
+  return [{ name: "balance", passed: !unlikely, decisive: true, finding }];
+}
+
+/** @param lost - The upward jump in the share of rows that were dropped. */
+export function checkAttrition(lost: Jump | undefined): DesignCheck[] {
+  if (!lost) return [];
+  const passed = lost.pValue >= LEVEL || Math.abs(lost.estimate) <= LEAST_ATTRITION;
+  const finding = passed
+    ? "The share of students with missing data has no clear jump at the cutoff."
+    : `Just ${lost.estimate > 0 ? "above" : "below"} the cutoff, the share of students with missing data is ${formatNumber(100 * Math.abs(lost.estimate), 2)} percentage points higher, so those who remain are no longer alike. Study who stayed as an outcome of its own.`;
+  return [{ name: "attrition", passed, decisive: true, finding }];
+}
+
+export function checkUptake(firstStage: Jump | null): DesignCheck[] {
+  if (!firstStage) return [];
+  const { estimate, se } = firstStage;
+  const passed = estimate ** 2 >= WEAK_F * se ** 2;
+  const finding = passed
+    ? "The cutoff clearly changed who took part."
+    : `The cutoff changed too little of who took part (first-stage F of ${formatNumber((estimate / se) ** 2, 2)}). Leave out treatment, for the effect of the rule itself.`;
+  return [{ name: "uptake", passed, decisive: true, finding }];
+}

@@ -1,0 +1,78 @@
+// From a discontinuity's estimates and checks to what it shows.
+
+import { formatNumber } from "../../../core/number-format.ts";
+import { listWords } from "../../../core/wording.ts";
+import { spellOut } from "../../../view/document.ts";
+import { countWords, mayShow } from "../../../view/privacy.ts";
+import {
+  type DesignCheck,
+  type DesignConclusion,
+  labelOf,
+  verdictOf,
+  wordFailures,
+  wordSize,
+  wordVerdict,
+} from "../conclusion.ts";
+import type { Findings } from "./checks.ts";
+import type { CutoffSample } from "./sample.ts";
+import type { DiscontinuityOptions } from "./types.ts";
+
+export const directionOf = ({ treated }: DiscontinuityOptions): number =>
+  treated === "below" || treated === "atOrBelow" ? -1 : 1;
+
+function nameProgram({ isSwitch }: CutoffSample, options: DiscontinuityOptions): string {
+  const { treatment, treated, cutoff } = options;
+  if (treatment !== undefined)
+    return `${isSwitch ? "" : "each further unit of "}${labelOf(options, treatment)}`;
+  const rule = `${labelOf(options, options.running)} ${spellOut(treated ?? "atOrAbove")} ${cutoff}`;
+  return treated ? `the program for those with ${rule}` : `having ${rule}`;
+}
+
+/** Which way the program runs: known from the treatment, declared, or left to the reader. */
+function wordRule(
+  { estimate, interval, firstStage, outcome }: Findings,
+  { isSwitch }: CutoffSample,
+  options: DiscontinuityOptions,
+): string[] {
+  if (!firstStage) {
+    if (options.treated) return [];
+    return [
+      `That is the side above the cutoff less the side below. If the program went to those below, its effect is the reverse, ${wordSize(-estimate, interval, outcome)}. Say which with treated: "below" or "atOrAbove".`,
+    ];
+  }
+  const [label, size] = [labelOf(options, options.treatment ?? ""), Math.abs(firstStage.estimate)];
+  const [more, fewer] =
+    firstStage.estimate * directionOf(options) > 0 ? ["above", "below"] : ["below", "above"];
+  const gap = isSwitch
+    ? `the share with ${label} is ${formatNumber(Math.min(100, 100 * size), 2)} percentage points`
+    : `${label} is ${formatNumber(size)}`;
+  return [
+    `Just ${more} the cutoff, ${gap} higher than just ${fewer}. The effect is that on the students whom the cutoff moved, if it worked through ${label} alone.`,
+  ];
+}
+
+export function concludeCutoff(
+  findings: Findings,
+  checks: readonly DesignCheck[],
+  sample: CutoffSample,
+  options: DiscontinuityOptions,
+): DesignConclusion {
+  const { sides, bandwidth, outcome, running, cutoff } = findings;
+  const verdict = verdictOf(findings.interval, checks);
+  const isShown = sides.every(({ inside }) => mayShow(inside));
+  const [below, above] = sides.map(({ inside }) => countWords(inside));
+  const covariates = (options.covariates ?? []).map((name) => labelOf(options, name));
+  const adjusted = covariates.length > 0 ? `, adjusted for ${listWords(covariates)}` : "";
+  return {
+    verdict,
+    conclusion: [
+      wordVerdict(verdict, nameProgram(sample, options), isShown ? findings : null, outcome, {
+        premise: "At the cutoff",
+      }),
+      ...wordFailures(checks),
+      ...(isShown ? wordRule(findings, sample, options) : []),
+      `This compares ${below} ${sample.isByCluster ? "clusters" : "students"} just below the cutoff with ${above} just above it, all with ${running} within ${formatNumber(bandwidth.h, 2)} of ${cutoff}${adjusted}. It says nothing of students far from the cutoff, and holds only if nothing else changes there.`,
+    ],
+    checks,
+  };
+}

@@ -1,0 +1,113 @@
+// The checks of a matching, and what it shows. bench/design-coverage.mjs measures what the thresholds achieve.
+
+import { formatNumber, formatPercent } from "../../../core/number-format.ts";
+import { listWords } from "../../../core/wording.ts";
+import { countWords, mayShow } from "../../../view/privacy.ts";
+import {
+  checkEnough,
+  type DesignCheck,
+  findUnsteady,
+  labelOf,
+  verdictOf,
+  wordFailures,
+  wordSize,
+  wordVerdict,
+} from "../conclusion.ts";
+import { balanceRows } from "../words.ts";
+import type { MatchedRows, MatchRowsOptions } from "./types.ts";
+
+type Findings = Omit<MatchedRows, "kind" | "verdict" | "conclusion" | "checks" | "notes">;
+
+/** What the checks need of the matched rows themselves. */
+export interface MatchFacts {
+  /** The share of the matched treated to whom next to no control is comparable. */
+  readonly stranded: number;
+  /** For a 0/1 outcome: the rarer outcome's share. */
+  readonly rarer: number | null;
+}
+
+/** Past this many standard deviations, no adjustment is trusted to close a gap (What Works Clearinghouse). */
+const MOST_IMBALANCE = 0.25;
+const MOST_UNMATCHED = 0.1;
+const MOST_STRANDED = 0.05;
+const FEWEST_MATCHED = 10;
+const FEWEST_EXPECTED = 5;
+
+function checkSize(
+  { matchedTreated, effectiveControls, adjusted, outcome }: Findings,
+  { rarer }: MatchFacts,
+): DesignCheck {
+  const fewest = Math.min(matchedTreated, effectiveControls);
+  const fault =
+    (fewest < FEWEST_MATCHED &&
+      `The matched ${fewest < matchedTreated ? "controls" : "treated"} count as fewer than ${FEWEST_MATCHED} students`) ||
+    (rarer !== null &&
+      fewest * rarer < FEWEST_EXPECTED &&
+      "Too few matched students have the rarer outcome") ||
+    (adjusted && outcome && findUnsteady(adjusted, outcome, "students or clusters"));
+  return checkEnough(fault, "matches");
+}
+
+function checkBalance(findings: Findings, options: MatchRowsOptions): DesignCheck[] {
+  const terms = balanceRows(findings);
+  if (terms.length === 0) return [];
+  const worst = terms.reduce((a, b) => (Math.abs(b.value) > Math.abs(a.value) ? b : a));
+  const passed = Math.abs(worst.value) <= MOST_IMBALANCE;
+  const gap = `${formatNumber(Math.abs(worst.value), 2)} standard deviations in ${labelOf(options, worst.label)}`;
+  const remedy = options.caliper === undefined ? "Set a caliper, such as 0.2" : "Narrow the caliper";
+  const finding = passed
+    ? `The largest gap between the matched groups is ${gap}. Before matching, the largest was ${formatNumber(Math.max(...terms.map(({ other }) => Math.abs(other))), 2)}.`
+    : `The matched groups still differ by ${gap}, so they are not alike. ${remedy}${options.replace ? "" : ", let controls serve again with replace"}, or match exactly on what differs.`;
+  return [{ name: "balance", passed, decisive: true, finding }];
+}
+
+function checkMatched({ treated, matchedTreated }: Findings): DesignCheck {
+  const unmatched = treated - matchedTreated;
+  const passed = unmatched <= MOST_UNMATCHED * treated;
+  const finding =
+    unmatched === 0
+      ? "Every treated student has a match."
+      : `Of the treated, ${countWords(unmatched, treated)} found no match.${passed ? "" : " The result holds only for the others, on whom the program may work differently."}`;
+  return { name: "matches", passed, decisive: false, finding };
+}
+
+function checkOverlap({ stranded }: MatchFacts): DesignCheck {
+  const passed = stranded <= MOST_STRANDED;
+  const finding = passed
+    ? "Students like the matched treated also went without the program."
+    : `Over ${formatPercent(MOST_STRANDED)} of the matched treated are of a kind that nearly always got the program, so nobody shows how they would have done without it. Leave them out with a caliper.`;
+  return { name: "overlap", passed, decisive: true, finding };
+}
+
+export function concludeMatch(
+  findings: Findings,
+  facts: MatchFacts,
+  options: MatchRowsOptions,
+): Pick<MatchedRows, "verdict" | "conclusion" | "checks"> {
+  const { matchedTreated, matchedControls, adjusted, outcome, estimate } = findings;
+  const isShown = mayShow(Math.min(matchedTreated, matchedControls));
+  const checks = [
+    checkSize(findings, facts),
+    ...checkBalance(findings, options),
+    checkOverlap(facts),
+    checkMatched(findings),
+  ];
+  const program = labelOf(options, options.treatment);
+  const named = (names: readonly string[]) => listWords(names.map((name) => labelOf(options, name)));
+  const exactly = options.exact?.length ? `, and exactly on ${named(options.exact)}` : "";
+  const compared = `This compares ${countWords(matchedTreated)} students who had ${program} with ${countWords(matchedControls)} who did not, matched on ${named(options.covariates)}${exactly}.`;
+  if (!adjusted || !outcome || estimate === null)
+    return { verdict: null, conclusion: [compared, ...wordFailures(checks)], checks };
+  const verdict = verdictOf(adjusted.interval, checks);
+  const premise = "If nothing unmeasured set the groups apart";
+  return {
+    verdict,
+    conclusion: [
+      wordVerdict(verdict, program, isShown ? adjusted : null, outcome, { premise }),
+      ...wordFailures(checks),
+      `${compared} It speaks only of students like those who had it.${isShown ? ` The plain difference between the groups is ${wordSize(estimate, adjusted.interval, outcome)}; the figure above also adjusts for the gaps that matching left.` : ""}`,
+      "Matching cannot even out what was not measured, such as motivation. If that decided who took part, it is counted as an effect of the program.",
+    ],
+    checks,
+  };
+}

@@ -1,0 +1,152 @@
+// Averages of cells, in which each treated unit counts once for each of its cells, and their errors.
+
+import { type Inference, infer } from "../../../model/inference.ts";
+import { unitSums } from "../../../model/units.ts";
+import { addScaled } from "../../../numeric/linalg/matrix.ts";
+import { dot, sum } from "../../../numeric/summary.ts";
+import type { Cell } from "./cells.ts";
+import type { Panel } from "./panel.ts";
+
+/** Sums over cells, each weighted by its treated units. The arrays are by unit. */
+export interface Tally {
+  weight: number;
+  estimate: number;
+  /** Periods from the base. */
+  elapsed: number;
+  spread: number;
+  /** A unit's weight as one of the treated, and as a control. */
+  readonly asTreated: Float64Array;
+  readonly asControl: Float64Array;
+  /** Its own effect, as one of the treated. */
+  readonly effects: Float64Array;
+  /** Its share of the error as a control, before and after the correction. */
+  readonly influences: Float64Array;
+  readonly widened: Float64Array;
+}
+
+/** An estimate, with what its error is made of. The arrays are by cluster. */
+export interface Average {
+  readonly estimate: number;
+  readonly influences: Float64Array;
+  readonly widened: Float64Array;
+  readonly asTreated: Float64Array;
+  readonly asControl: Float64Array;
+}
+
+const TOTALS = ["weight", "estimate", "elapsed", "spread"] as const;
+const BY_UNIT = ["asTreated", "asControl", "effects", "influences", "widened"] as const;
+const BY_CLUSTER = ["influences", "widened", "asTreated", "asControl"] as const;
+const WHOLE_SHARE = 1 - 1e-9;
+
+export function createTally({ starts }: Panel): Tally {
+  const [asTreated, asControl, effects, influences, widened] = BY_UNIT.map(
+    () => new Float64Array(starts.length),
+  );
+  return {
+    weight: 0,
+    estimate: 0,
+    elapsed: 0,
+    spread: 0,
+    asTreated,
+    asControl,
+    effects,
+    influences,
+    widened,
+  };
+}
+
+export function addCell(
+  tally: Tally,
+  { comparison, estimate, influences, widened, spread }: Cell,
+  elapsed: number,
+): void {
+  const { members, size, weights } = comparison;
+  tally.weight += size;
+  tally.estimate += size * estimate;
+  tally.elapsed += size * elapsed;
+  tally.spread += size * spread;
+  for (let i = 0; i < size; i++) {
+    tally.asTreated[members[i]]++;
+    tally.effects[members[i]] += estimate + size * influences[i];
+  }
+  for (let i = size; i < members.length; i++) {
+    const unit = members[i];
+    tally.asControl[unit] += size * weights[i - size];
+    tally.influences[unit] += size * influences[i];
+    tally.widened[unit] += size * widened[i];
+  }
+}
+
+export function mergeTallies(
+  panel: Panel,
+  tallies: readonly Tally[],
+  factorOf = (_index: number) => 1,
+): Tally {
+  const merged = createTally(panel);
+  for (const [index, tally] of tallies.entries()) {
+    for (const name of TOTALS) merged[name] += factorOf(index) * tally[name];
+    for (const name of BY_UNIT) addScaled(merged[name], tally[name], factorOf(index));
+  }
+  return merged;
+}
+
+export const sumByCluster = ({ clusterOf, clusters }: Panel, values: Float64Array): Float64Array =>
+  clusterOf ? unitSums({ count: clusters, unitOfRow: clusterOf }, values) : values;
+
+/**
+ * A treated unit's influence is its own effect about the average, which also allows for the cohorts' sizes being
+ * estimated. It loses the unit's share of that average, and is widened for that as in HC2.
+ */
+export function averageOf(panel: Panel, tally: Tally): Average {
+  const estimate = tally.estimate / tally.weight;
+  const [asTreated, asControl, effects, influences, widened] = BY_UNIT.map((name) =>
+    addScaled(new Float64Array(panel.clusters), sumByCluster(panel, tally[name]), 1 / tally.weight),
+  );
+  for (let g = 0; g < effects.length; g++) {
+    const share = asTreated[g];
+    if (share === 0) continue;
+    const own = effects[g] - share * estimate;
+    influences[g] += own;
+    widened[g] += share < WHOLE_SHARE ? own / Math.sqrt(1 - share) : tally.spread / tally.weight;
+  }
+  return { estimate, influences, widened, asTreated, asControl };
+}
+
+/** The plain mean. */
+export function meanOfAverages(averages: readonly Average[]): Average {
+  const share = 1 / averages.length;
+  const [influences, widened, asTreated, asControl] = BY_CLUSTER.map((name) =>
+    averages.reduce<Float64Array>(
+      (total, own) => addScaled(total, own[name], share),
+      new Float64Array(averages[0][name].length),
+    ),
+  );
+  return {
+    estimate: share * sum(averages.map(({ estimate }) => estimate)),
+    influences,
+    widened,
+    asTreated,
+    asControl,
+  };
+}
+
+/** One side's part of the variance if all clusters are equally noisy, and as how many equal clusters it is carried. */
+function assessSide(weights: Float64Array) {
+  let variance = 0;
+  let fourths = 0;
+  for (let g = 0; g < weights.length; g++) {
+    const square = weights[g] * weights[g];
+    variance += square;
+    fourths += square * square;
+  }
+  return { variance, clusters: variance ** 2 / fourths };
+}
+
+/** The degrees of freedom are Satterthwaite's under that working model, as Bell and McCaffrey (2002) propose. */
+export function inferAverage({ estimate, influences, widened, asTreated, asControl }: Average): Inference {
+  const sides = [asTreated, asControl].map(assessSide);
+  const shares = sides.map(({ variance, clusters }) => variance ** 2 / Math.max(1, clusters - 1));
+  const df = Math.max(1, sum(sides.map(({ variance }) => variance)) ** 2 / sum(shares));
+  const se = Math.sqrt(dot(influences, influences));
+  return infer(estimate, { se, intervalSe: Math.max(se, Math.sqrt(dot(widened, widened))), df });
+}

@@ -1,0 +1,171 @@
+// One cohort's change between two periods, less that of its controls, with each unit's share of the error.
+//
+// Callaway and Sant'Anna (2021), "Difference-in-differences with multiple time periods", Journal of Econometrics 225;
+// with covariates, Sant'Anna and Zhao (2020), "Doubly robust difference-in-differences estimators", the same, 219.
+
+import { countLevels } from "../../../data/table/labels.ts";
+import { leveragesOf, rowLoadings } from "../../../model/covariance.ts";
+import type { Design } from "../../../model/fitted.ts";
+import { fitGlm, fittedMeans, type GlmFit } from "../../../model/glm.ts";
+import { unitSums, unitsByCode, unitsByPosition } from "../../../model/units.ts";
+import { invertScatter, scatterOf } from "../../../numeric/covariance.ts";
+import { gather } from "../../../numeric/grouping.ts";
+import { type Columns, residualsOf } from "../../../numeric/least-squares.ts";
+import { addScaled, applyMatrix } from "../../../numeric/linalg/matrix.ts";
+import { gatherCodes } from "../../../numeric/order.ts";
+import { centeredDot, dot, mean, standardDeviation, sum } from "../../../numeric/summary.ts";
+import type { Panel } from "./panel.ts";
+
+/** Who is compared, and all that does not depend on the outcome. Cells of one cohort often share it. */
+export interface Comparison {
+  /** The `size` treated units, and then the controls. */
+  readonly members: Int32Array;
+  readonly size: number;
+  /** The covariates as the panel has them, and in the members. */
+  readonly source: Columns;
+  readonly columns: Columns;
+  /** The controls' regression on the covariates. */
+  readonly controls: Design;
+  /** Of the controls: their weights, which sum to 1; and what the regression adds to those. */
+  readonly weights: Float64Array;
+  readonly extrapolation: Float64Array;
+  /** Of the controls: what restores the variance that their residuals lost to the fit. None if they are many. */
+  readonly inflation: Float64Array | undefined;
+  readonly propensity: { readonly fit: GlmFit; readonly chances: Float64Array } | undefined;
+  /** The treated to whom next to no control is comparable. */
+  readonly stranded: number;
+  /** Whether the treated, and the controls, are a single cluster. */
+  readonly isLone: readonly boolean[];
+}
+
+export interface Cell {
+  readonly comparison: Comparison;
+  readonly estimate: number;
+  /** Each member's share of the error. */
+  readonly influences: Float64Array;
+  /** The same, corrected for few controls. */
+  readonly widened: Float64Array;
+  /** Where one side is a single cluster: the spread of all clusters' changes, which must stand in for its own. */
+  readonly spread: number;
+}
+
+/** Among more controls than this, a residual loses nothing that matters. */
+const AMPLE_UNITS = 500;
+const MOST_LEVERAGE = 0.9;
+/** Where the estimator's authors trim. */
+const MOST_CHANCE = 0.995;
+
+const clustersOf = ({ clusterOf }: Panel, units: Int32Array) =>
+  clusterOf ? unitsByCode(gatherCodes(clusterOf, units)) : unitsByPosition(units.length);
+
+/** As in HC2, at the level of the clusters. */
+function inflationOf(panel: Panel, units: Int32Array, { columns, fit }: Design, weights: Float64Array) {
+  if (!panel.clusterOf && units.length > AMPLE_UNITS) return undefined;
+  const clusters = clustersOf(panel, units);
+  const sizes = countLevels(clusters.unitOfRow, clusters.count);
+  const centers = columns.map((values) => unitSums(clusters, values).map((total, g) => total / sizes[g]));
+  const shares = unitSums(clusters, weights);
+  const factors = leveragesOf({ columns: centers, fit, rows: clusters.count }).map(
+    (leverage, g) => 1 / Math.sqrt(1 - Math.min(MOST_LEVERAGE, Math.max(leverage * sizes[g], shares[g]))),
+  );
+  return gather(factors, clusters.unitOfRow);
+}
+
+function fitChances(columns: Columns, size: number, start?: GlmFit) {
+  const rows = columns[0].length;
+  const fit = fitGlm(columns, new Float64Array(rows).fill(1, 0, size), { family: "binomial", start });
+  return { fit, chances: fittedMeans(fit, columns, rows) };
+}
+
+/** @param start - The propensity of a like comparison. */
+export function createComparison(
+  panel: Panel,
+  members: Int32Array,
+  size: number,
+  source: Columns,
+  isWeighted: boolean,
+  start?: GlmFit,
+): Comparison {
+  const columns = source.map((values) => gather(values, members));
+  const units = members.subarray(size);
+  const own = columns.map((values) => values.subarray(size));
+  const { scatter, means } =
+    own.length > 0 ? scatterOf(own) : { scatter: new Float64Array(0), means: new Float64Array(0) };
+  const fit = { means, inverse: invertScatter(scatter, own.length).inverse, totalWeight: units.length };
+  const controls = { columns: own, fit, rows: units.length };
+  const fitted = columns.length > 0 ? fitChances(columns, size, start) : undefined;
+  // Where the covariates tell the groups apart there are no weights, and the regression stands alone.
+  const propensity = isWeighted && fitted?.fit.converged && !fitted.fit.separated ? fitted : undefined;
+  const weights = new Float64Array(units.length).fill(1);
+  if (propensity) {
+    const { chances } = propensity;
+    for (let i = 0; i < weights.length; i++)
+      weights[i] = chances[size + i] / (1 - chances[size + i] + Number.EPSILON);
+  }
+  const total = sum(weights);
+  for (let i = 0; i < weights.length; i++) weights[i] /= total;
+  const gaps = columns.map(
+    (values, j) => mean(values.subarray(0, size)) - means[j] - centeredDot(own[j], means[j], weights),
+  );
+  const isOne = (side: Int32Array) =>
+    side.every((unit) => (panel.clusterOf?.[unit] ?? unit) === (panel.clusterOf?.[side[0]] ?? side[0]));
+  return {
+    members,
+    size,
+    source,
+    columns,
+    controls,
+    weights,
+    extrapolation: rowLoadings(controls, { bySlopes: gaps }),
+    inflation: inflationOf(panel, units, controls, weights),
+    propensity,
+    stranded: fitted?.chances.subarray(0, size).filter((chance) => chance > MOST_CHANCE).length ?? 0,
+    isLone: [members.subarray(0, size), units].map(isOne),
+  };
+}
+
+/** Adds what each member does to the estimate through the fit of the propensity. */
+function addPropensityShares(
+  influences: Float64Array,
+  { propensity, columns, size }: Comparison,
+  slopes: Float64Array,
+): void {
+  if (!propensity) return;
+  const { fit, chances } = propensity;
+  const bySlopes = columns.map((values, j) => centeredDot(values.subarray(size), fit.means[j], slopes));
+  const loadings = rowLoadings({ columns, fit, rows: chances.length }, { bySlopes });
+  for (let i = 0; i < chances.length; i++) influences[i] += loadings[i] * ((i < size ? 1 : 0) - chances[i]);
+}
+
+function spreadOfClusters(panel: Panel, members: Int32Array, residuals: Float64Array): number {
+  const clusters = clustersOf(panel, members);
+  const sizes = countLevels(clusters.unitOfRow, clusters.count);
+  return standardDeviation(unitSums(clusters, residuals).map((total, g) => total / sizes[g])) || 0;
+}
+
+export function estimateCell(panel: Panel, comparison: Comparison, time: number, base: number): Cell {
+  const { members, size, columns, controls, weights, extrapolation, inflation, isLone } = comparison;
+  const [after, before] = [panel.outcomes[time], panel.outcomes[base]];
+  const changes = new Float64Array(members.length);
+  for (let i = 0; i < members.length; i++) changes[i] = after[members[i]] - before[members[i]];
+  const { means, inverse } = controls.fit;
+  const own = changes.subarray(size);
+  const slopes = applyMatrix(
+    inverse,
+    controls.columns.map((values, j) => centeredDot(values, means[j], own)),
+  );
+  const residuals = residualsOf({ slopes, means, level: mean(own) }, columns, changes);
+  const [ofTreated, ofControls] = [residuals.subarray(0, size), residuals.subarray(size)];
+  const [treatedMean, controlMean] = [mean(ofTreated), dot(weights, ofControls)];
+  const influences = new Float64Array(members.length);
+  for (let i = 0; i < size; i++) influences[i] = (ofTreated[i] - treatedMean) / size;
+  for (let i = 0; i < weights.length; i++) influences[size + i] = -weights[i] * (ofControls[i] - controlMean);
+  addPropensityShares(influences, comparison, influences.subarray(size));
+  for (let i = 0; i < weights.length; i++) influences[size + i] -= extrapolation[i] * ofControls[i];
+
+  const spread = isLone.includes(true) ? spreadOfClusters(panel, members, residuals) : 0;
+  const widened = inflation ? influences.slice() : influences;
+  if (inflation) for (let i = 0; i < weights.length; i++) widened[size + i] *= inflation[i];
+  if (isLone[1]) addScaled(widened.subarray(size), weights, spread);
+  return { comparison, estimate: treatedMean - controlMean, influences, widened, spread };
+}
