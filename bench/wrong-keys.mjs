@@ -1,10 +1,10 @@
-// Usage: node bench/wrong-keys.mjs [tests] [first seed]. How often analyzeItems finds a planted wrong key, and how
-// often it flags a sound item, on simulated tests of 200 students and 30 items with four options.
+// Usage: node bench/wrong-keys.mjs [tests] [first seed] [students] [items]. How often analyzeItems finds a planted
+// wrong key, and how often it flags a sound item, on simulated tests with four options.
 import { analyzeItems } from "@ilp/causal";
 import seedrandom from "seedrandom";
 
-const [tests = 1000, firstSeed = 0] = process.argv.slice(2).map(Number);
-const [STUDENTS, ITEMS, OPTIONS] = [200, 30, ["A", "B", "C", "D"]];
+const [tests = 1000, firstSeed = 0, STUDENTS = 200, ITEMS = 30] = process.argv.slice(2).map(Number);
+const OPTIONS = ["A", "B", "C", "D"];
 const items = Array.from({ length: ITEMS }, (_, index) => `q${index + 1}`);
 
 /** A row per student. "A" is always right; those who neither know nor guess it pick among the others. */

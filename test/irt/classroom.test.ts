@@ -111,6 +111,11 @@ it.each(["rasch", "graded", "partialCredit"])("fits half marks as their doubles:
   expectPlainData(fit);
 });
 
+it("draws the expected score where scores outnumber colors", () => {
+  const fit = fitIrt(simulateTest({ model: "graded", levels: 9, items: 4 }).log, { model: "graded" });
+  expect(plotItemCurves(fit).svg).toContain("expected score");
+});
+
 it("refuses a total among the items", () => {
   const rows = widen(log).map((row) => ({
     ...row,
@@ -130,6 +135,15 @@ it("says when answers share no ability, but not of a scale with half its items r
     expect(codesOf(method(log))).toEqual([]);
   }
   expect(codesOf(fitIrt(mixed))).toEqual([]);
+});
+
+it("seldom calls one class's abilities noise for one reversed item, and clears no item of a tiny class", () => {
+  const warned = Array.from({ length: 30 }, (_, seed) => {
+    const rows = simulateTest({ students: 30, items: 10, seed }).log;
+    return fitIrt(rows.map((row) => (row.item === "q5" ? { ...row, correct: 1 - row.correct } : row)));
+  }).filter((fit) => fit.items[4].flagCodes[0] === "wrong-key" && codesOf(fit).includes("no-evidence"));
+  expect(warned.length).toBeLessThan(6);
+  expect(summary(analyzeItems(log.slice(0, 190)))).not.toContain("No item is flagged");
 });
 
 it("calls DIF large only where it is clearly more than moderate", () => {

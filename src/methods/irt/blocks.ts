@@ -91,6 +91,24 @@ function tabulateSpread(nodes: Float64Array, logSd: number, { chances, scores }:
   for (let node = 0; node < nodes.length; node++) scores[node] -= expected;
 }
 
+/** A right-or-wrong item without guessing. A log of thousands of items spends most of its time here. */
+function tabulateLogistic(nodes: Float64Array, item: Parameters, { chances, scores }: BlockTable): void {
+  const [count, slope, intercept] = [nodes.length, item[0], item[1]];
+  for (let node = 0; node < count; node++) {
+    const logOdds = intercept + slope * nodes[node];
+    const odds = Math.exp(-Math.abs(logOdds));
+    const likelier = 1 / (1 + odds);
+    const right = logOdds < 0 ? odds * likelier : likelier;
+    const wrong = logOdds < 0 ? likelier : odds * likelier;
+    chances[node] = wrong;
+    chances[count + node] = right;
+    scores[node] = -right * nodes[node];
+    scores[count + node] = -right;
+    scores[2 * count + node] = wrong * nodes[node];
+    scores[3 * count + node] = wrong;
+  }
+}
+
 /** The table that it returns is valid until its next call. */
 export function createTabulate(model: IrtModelName, nodes: Float64Array): Tabulate {
   const byLevels: (BlockTable & { point: CurvePoint })[] = [];
@@ -104,7 +122,8 @@ export function createTabulate(model: IrtModelName, nodes: Float64Array): Tabula
     const table = byLevels[levels];
     const { chances, scores, point } = table;
     if (levels === 1) tabulateSpread(nodes, parameters[0], table);
-    for (let node = 0; levels > 1 && node < count; node++) {
+    if (size === 2) tabulateLogistic(nodes, parameters, table);
+    for (let node = 0; size > 2 && node < count; node++) {
       evaluateCurve(model, parameters, nodes[node], point);
       for (let level = 0; level < levels; level++) {
         const first = level * size;

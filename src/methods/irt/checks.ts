@@ -36,14 +36,17 @@ export function refuseTotal({ items, item, score, studentStart }: ItemScores): v
 
 /**
  * By how many standard errors a student's answers agree more than those to unrelated items would: the score test of a
- * variance of ability, from the products of each student's residuals.
+ * variance of ability, from the products of each student's residuals. An item whose mean is null is left out.
  */
-export function agreementOf({ item, score, studentStart }: ItemScores, means: readonly number[]): number {
+export function agreementOf(
+  { item, score, studentStart }: ItemScores,
+  means: readonly (number | null)[],
+): number {
   let [products, variance] = [0, 0];
   for (let student = 1; student < studentStart.length; student++) {
     let [total, squares] = [0, 0];
     for (let at = studentStart[student - 1]; at < studentStart[student]; at++) {
-      const residual = score[at] - means[item[at]];
+      const residual = score[at] - (means[item[at]] ?? score[at]);
       products += residual * total;
       variance += residual ** 2 * squares;
       total += residual;

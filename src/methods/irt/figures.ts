@@ -51,7 +51,8 @@ function withModel(
 }
 
 /**
- * Draws the chance of a right answer, or of each score, against ability, with a panel per item.
+ * Draws the chance of a right answer, or of each score, against ability, with a panel per item. Past seven
+ * scores, it draws the expected score.
  *
  * @example
  * plotItemCurves(model, { items: ["q3", "q7"] }).svg;
@@ -69,20 +70,26 @@ export function plotItemCurves(model: IrtModel, options: PlotItemsOptions = {}):
     const abilities = abilitiesOf(model);
     const isBinary = shown.every(({ scores }) => scores.join() === "0,1");
     const marks = [...new Set(shown.flatMap(({ scores }) => scores))].sort((a, b) => a - b);
+    const isCrowded = marks.length > COLORS.length;
     const panels = shown.map((item) => {
-      const lines = tabulateCurve(model.model, item, abilities).chances.map((chances, level) => {
+      const title = isFlagged(item) ? `${item.item} (flagged)` : item.item;
+      const byLevel = tabulateCurve(model.model, item, abilities).chances;
+      if (isCrowded) {
+        const expected = abilities.map((_, at) =>
+          sum(byLevel.map((chances, level) => chances[at] * item.scores[level])),
+        );
+        return { title, series: [lineOf("expected score", BLUE, abilities, expected)] };
+      }
+      const lines = byLevel.map((chances, level) => {
         const score = item.scores[level];
         return lineOf(
           isBinary ? "right answer" : `score ${score}`,
-          isBinary ? BLUE : COLORS[marks.indexOf(score) % COLORS.length],
+          isBinary ? BLUE : COLORS[marks.indexOf(score)],
           abilities,
           chances,
         );
       });
-      return {
-        title: isFlagged(item) ? `${item.item} (flagged)` : item.item,
-        series: isBinary ? lines.slice(1) : lines,
-      };
+      return { title, series: isBinary ? lines.slice(1) : lines };
     });
     const facts = shown.map(
       ({ item, a, difficulty }) =>
@@ -91,7 +98,7 @@ export function plotItemCurves(model: IrtModel, options: PlotItemsOptions = {}):
     return drawXyChart({
       title: "Item curves",
       x: ABILITY,
-      y: { title: "Chance", percent: true },
+      y: isCrowded ? { title: "Score" } : { title: "Chance", percent: true },
       panels,
       description: `${listWords(facts, MOST_PANELS)}.`,
       footnote:

@@ -93,7 +93,7 @@ function noteNoise(fit: Omit<IrtModel, "notes">, scores: ItemScores, levels: rea
     ),
   );
   const slopes = fit.model === "rasch" ? 1 : levels.length;
-  const means = fit.items.map(({ mean }) => mean);
+  const means = fit.items.map(({ mean, flagCodes }) => (flagCodes.includes("wrong-key") ? null : mean));
   return noteIf(
     fit.logLikelihood - unrelated < 2 * slopes && agreementOf(scores, means) < 3,
     "no-evidence",
@@ -107,7 +107,7 @@ function noteFit({ model, students, converged, errors, items }: Omit<IrtModel, "
     ...noteIf(
       students < AMPLE_STUDENTS[model],
       "few-students",
-      `With ${students} students the items' parameters are rough, and the reliability may be too high: a ${model} model wants ${AMPLE_STUDENTS[model]} or more.${simpler}`,
+      `With ${students} students the items' parameters are rough, and the reliability may be too high: this model wants ${AMPLE_STUDENTS[model]} or more.${simpler}`,
     ),
     ...noteIf(!converged, "not-converged", `The fit had not settled when it stopped.${simpler}`),
     ...noteIf(

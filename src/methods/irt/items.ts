@@ -91,7 +91,7 @@ function flagSlope(a: number, se: number | null | undefined): Flag | false {
 }
 
 function flagMisfit(model: IrtModelName, isSteeper: boolean): Flag {
-  const how = `It tells strong students from weak ones ${isSteeper ? "more" : "less"} sharply than a Rasch model assumes.`;
+  const how = `Its curve is ${isSteeper ? "steeper" : "flatter"} than a Rasch model assumes.`;
   return ["misfit", model === "rasch" ? how : "Its answers do not follow the model's curve."];
 }
 
@@ -129,7 +129,7 @@ export function describeItem(posteriors: Posteriors, fitted: FittedItem, top: nu
     isJudged && misfits && flagMisfit(model, isSteeper),
     unused.length > 0 && [
       "unused-scores",
-      `Nobody scored ${listWords(unused.map(String))}, so its levels are the scores ${listWords(scores.map(String))}.`,
+      `Nobody scored ${listWords(unused.map(String))}, so the model has no level for that.`,
     ],
     fitted.isUnlinked && [
       "unlinked",

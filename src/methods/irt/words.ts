@@ -5,6 +5,7 @@ import type { Description, Page } from "../../view/document.ts";
 import { facts, formatScore, list, longTable, paragraph, section } from "../../view/document.ts";
 import { type Audience, mayShow, shownParts, WITHHELD } from "../../view/privacy.ts";
 import type { ItemAnalysis } from "./analysis/types.ts";
+import { FEWEST_ANSWERS } from "./flags.ts";
 import type { IrtItem, IrtModel } from "./types.ts";
 
 export type IrtResult = IrtModel | ItemAnalysis;
@@ -51,7 +52,10 @@ function introduce(
         `Too few answers to judge: ${counted(all.length - judged.length, "item")}.`,
     ),
     section(`Items to check: ${flagged.length}`, list(lines)),
-    lines.length === 0 && judged.length > 0 && paragraph("No item is flagged."),
+    flagged.length === 0 &&
+      students >= FEWEST_ANSWERS &&
+      judged.length > 0 &&
+      paragraph("No item is flagged."),
   ];
 }
 

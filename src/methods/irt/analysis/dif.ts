@@ -184,7 +184,7 @@ export function findDif(log: Data, test: Test, column: string, options: ItemAnal
       ...noteIf(
         tested.length > 0,
         "contrast-chosen",
-        `Students whose ${column} is ${quote(group)} were compared with those of ${quote(reference)} who have the same total, so a bias that all items share cannot show.`,
+        `Groups ${pair} of ${quote(column)} were compared among students with the same total, so a bias that all items share cannot show.`,
       ),
       ...noteIf(
         untested.length > 0,
