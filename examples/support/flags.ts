@@ -141,8 +141,15 @@ export function nameFlags(message: string): string {
       return `${names[option]} ${quoted(parts.join(/ctions$|^bounds$/.test(option) ? ":" : ","))}`;
     },
   );
-  // No flag sets these.
-  return renamed.replace(/, set parseCsv's option missingValues,/, ",");
+  return (
+    renamed
+      // No flag sets these.
+      .replace(/, set parseCsv's option missingValues,/, ",")
+      // A flag takes a list with commas.
+      .replace(/(?<=--\w[^.]*such as )\[("[^\]]*")\]/, (_, list) =>
+        quoted(list.replace(/", "/g, ",").slice(1, -1)),
+      )
+  );
 }
 
 function readOrdered(texts: readonly string[]): AnalyzeOptions["ordered"] {

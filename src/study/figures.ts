@@ -31,6 +31,7 @@ import {
   stepWords,
   weeklyWords,
 } from "./words/findings.ts";
+import { riskWords } from "./words/forecasts.ts";
 import { outcomeWords } from "./words/names.ts";
 import { linkedToOutcome, shownStudy } from "./words/study.ts";
 
@@ -106,8 +107,13 @@ export function drawStudyGraph(study: Study): Figure {
     const roles = [...new Set(nodes.filter((node) => node.tier === tier).map(({ role }) => role))];
     return tier === tiers.length ? "No tier" : roles.length === 1 ? ROLE_NAMES[roles[0]] : `Tier ${tier + 1}`;
   });
+  // Nothing that a student brought with them is shown to cause another such thing, as "gender causes age" would.
+  const isAmongBackground = ({ from, to }: StudyEdge) =>
+    tierOf(from) === tierOf(to) &&
+    variables.every(({ name, role }) => role === "background" || (name !== from && name !== to));
   const edges = study.edges
     .filter(({ from, to }) => shown.has(from) && shown.has(to))
+    .map((edge) => (isAmongBackground(edge) ? { ...edge, settled: false } : edge))
     .map((edge) => ({ ...styleEdge(edge, outcome), from: labelOf(edge.from), to: labelOf(edge.to) }));
   const hidden = variables.map(({ name }) => name).filter((name) => !shown.has(name));
   const footnote = [
@@ -239,7 +245,7 @@ export function drawProfile(study: Study, { variable }: { readonly variable?: st
       {
         series: [
           {
-            name: "what happened, in groups of students",
+            name: `${bands[0].observed === null ? "what happened" : "adjusted"}, in groups of students`,
             points: observed,
             color: BLUE,
             line: "solid",
@@ -321,7 +327,7 @@ export function plotForecast(forecast: StudyForecast): Figure {
       value: sum(run.map(({ students }) => students)),
     }));
     const title = isRisk
-      ? "Students by risk of missing the goal"
+      ? `Students by the risk ${riskWords(forecast)}`
       : `Students by forecast of ${outcomeWords(forecast)}`;
     return drawRowChart({
       title,

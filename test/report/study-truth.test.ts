@@ -139,10 +139,12 @@ function checkGapsAndBands(text, lines, compared, studied) {
   for (const line of lines) {
     behavior = line.match(/^ +(hours|tutored) +Students/)?.[1] ?? behavior;
     const [, band, students, mean] =
-      line.match(/^ +(under \d+|\d+ to under \d+|\d+ or more|\d+) {2,}(\d+) {2,}(\S+)$/) ?? [];
+      line.match(/^ +(under \d+|\d+ to \d+|\d+ or more|\d+) {2,}(\d+) {2,}(\S+)$/) ?? [];
     if (!band) continue;
     const from = Number(band.match(/^\d+/)?.[0] ?? -Infinity);
-    const to = band.endsWith("more") ? Infinity : Number(band.match(/under (\d+)/)?.[1] ?? from + 1);
+    const to = band.endsWith("more")
+      ? Infinity
+      : Number(band.match(/\d+$/)[0]) + Number(!band.startsWith("under"));
     const rows = studied.filter((row) => row[behavior] >= from && row[behavior] < to);
     expect([Number(students), rows.length >= 5]).toEqual([rows.length, true]);
     expectShown(mean, meanOf(rows, "result"));

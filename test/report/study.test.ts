@@ -201,7 +201,8 @@ it("says what was assumed", () => {
 
 it.each([
   [{ cfi: 0.99, rmsea: 0.02 }, "data closely"],
-  [{ cfi: 0.99, rmsea: 0.12 }, "poorly"],
+  [{ cfi: 0.99, rmsea: 0.12, pValue: 0.001 }, "poorly"],
+  [{ cfi: 0.85, rmsea: 0.12, pValue: 0.2 }, "The fit is unclear"],
   [{ testable: false }, "cannot be tested"],
 ])("reads the fit %o", (indices, words) => {
   expect(read({ fit: { fit: { ...study.fit.fit, ...indices, scaled: null } } })).toContain(words);

@@ -287,17 +287,20 @@ export function describeFit({ fit: plain }: SemFit): Content {
     return paragraph(
       "The model has no degrees of freedom, so it would match any data and its fit cannot be tested.",
     );
+  const isMisfit = (pValue ?? 1) < 0.05;
   const verdict =
     cfi >= 0.95 && rmsea <= 0.06
       ? "The model reproduces the patterns in the data closely."
       : cfi >= 0.9 && rmsea <= 0.08
         ? "The model reproduces the patterns in the data fairly well, but not closely."
-        : "The model reproduces the patterns in the data poorly: links are probably missing, so read it with care.";
+        : isMisfit
+          ? "The model reproduces the patterns in the data poorly: links are probably missing, so read it with care."
+          : "The fit is unclear: the indices are poor, but chance could explain that.";
   const rows = [
     [
       "Chi-square",
       `${formatNumber(chiSquare)} on ${df} df, p ${formatP(pValue).replace(/^\d/, "= $&")}`,
-      (pValue ?? 1) < 0.05 ? "More misfit than chance explains" : "No more misfit than chance explains",
+      isMisfit ? "More misfit than chance explains" : "No more misfit than chance explains",
     ],
     ["CFI", cfi.toFixed(3), "0.95 or more is close; 0.90 is fair"],
     ["RMSEA", rmsea.toFixed(3), "0.06 or less is close; 0.08 is fair"],

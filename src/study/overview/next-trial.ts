@@ -20,26 +20,16 @@ export interface NextTrial {
 
 /** In standard deviations: small, but large for a change to a course (Kraft 2020). */
 const WORTHWHILE = 0.2;
+/** Nobody runs a trial that takes more than this many times the students at hand, or than a small improvement would. */
+const MOST_TERMS = 10;
 
 type Finding = Omit<Parameters<typeof planTrial>[0], "effects"> & {
   readonly better: "higher" | "lower";
   readonly effects: readonly (StudyEffect & { readonly step: EffectStep })[];
 };
 
-/** @param mayTry - Whether a behavior may be changed in the direction that helps. */
-export function proposeTrial(study: Finding, mayTry: (position: number) => boolean): NextTrial | null {
-  const { effects, trialBasis, passFail } = study;
-  const sign = study.better === "lower" ? -1 : 1;
-  const candidates = [...effects.keys()]
-    .filter((at) => effects[at].supported && !effects[at].step.rare && mayTry(at))
-    .sort((a, b) => Math.abs(effects[b].standardized) - Math.abs(effects[a].standardized));
-  for (const effect of candidates) {
-    const { variable: behavior, level, estimate, step } = effects[effect];
-    const change = sign * Math.sign(estimate) * step.size;
-    const plan = attempt(() => planTrial(study, { behavior, level: level ?? undefined, change }));
-    if (!(plan instanceof CausalError))
-      return { behavior, level, change, gain: plan.gain, students: plan.students };
-  }
+/** A trial of any change to the course that is worth making. */
+function planOpenTrial({ trialBasis, passFail }: Finding, sign: number): NextTrial | null {
   const { mean, sd, r2, attrition } = trialBasis;
   const room = !passFail ? Infinity : sign > 0 ? 1 - mean : mean;
   const gain = roundStep(Math.min(WORTHWHILE * sd, room / 2));
@@ -52,4 +42,23 @@ export function proposeTrial(study: Finding, mayTry: (position: number) => boole
     gain: sign * gain,
     students: Math.ceil(power.unitsNeeded / (1 - attrition)),
   };
+}
+
+/** @param mayTry - Whether a behavior may be changed in the direction that helps. */
+export function proposeTrial(study: Finding, mayTry: (position: number) => boolean): NextTrial | null {
+  const { effects, trialBasis } = study;
+  const sign = study.better === "lower" ? -1 : 1;
+  const open = planOpenTrial(study, sign);
+  const most = Math.max(MOST_TERMS * trialBasis.students, open?.students ?? 0);
+  const candidates = [...effects.keys()]
+    .filter((at) => effects[at].supported && !effects[at].step.rare && mayTry(at))
+    .sort((a, b) => Math.abs(effects[b].standardized) - Math.abs(effects[a].standardized));
+  for (const effect of candidates) {
+    const { variable: behavior, level, estimate, step } = effects[effect];
+    const change = sign * Math.sign(estimate) * step.size;
+    const plan = attempt(() => planTrial(study, { behavior, level: level ?? undefined, change }));
+    if (!(plan instanceof CausalError) && plan.students <= most)
+      return { behavior, level, change, gain: plan.gain, students: plan.students };
+  }
+  return open;
 }

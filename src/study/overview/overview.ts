@@ -1,5 +1,6 @@
 // What a study's report says beside the effects, worked out here because words hold no data and compute nothing.
 
+import { keyColumns } from "../../data/table/keys.ts";
 import type { AllowedAction } from "../../methods/counterfactual/plans/actions.ts";
 import type { GroupComparison } from "../../methods/groups/gaps.ts";
 import { gather } from "../../numeric/grouping.ts";
@@ -28,11 +29,15 @@ export interface StudyOverview {
   /** The students who meet `eligible`, and those of them who got `missingOutcome` for their outcome. */
   readonly eligible: number;
   readonly filled: number;
+  /** The formula of `eligible`; null if there is none, or if it may hold ids. */
+  readonly rule: string | null;
   /** Those who stayed and have an outcome. */
   readonly stayed: OutcomeTally;
   /** With the leavers who have one, unless those are under five. */
   readonly everyone: OutcomeTally;
   readonly departures: Departures | null;
+  /** Where a silence was taken for leaving: the leavers who reached the goal all the same. Null for under five. */
+  readonly succeeded: number | null;
   /** Among `everyone`. */
   readonly gaps: readonly GroupComparison[];
   /** The outcome across each supported behavior or, if there is none, across the two most closely linked. */
@@ -50,6 +55,11 @@ function tally({ population: { outcome, passFail }, spec }: Prepared, rows: Int3
       ? null
       : values.filter((value) => (spec.better === "lower" ? value > goal : value < goal)).length;
   return { students: rows.length, mean: mean(values), missed };
+}
+
+function shownRule({ spec: { eligible, log }, courses }: Prepared): string | null {
+  const ids = keyColumns(log.student ?? "student").filter((name) => !courses?.columns.includes(name));
+  return eligible && !ids.some((id) => eligible.toLowerCase().includes(id.toLowerCase())) ? eligible : null;
 }
 
 function chooseProfiled(found: readonly FoundEffect[]): FoundEffect[] {
@@ -86,13 +96,19 @@ export function buildOverview(
     if (action) return !goesAgainst(action, effect.estimate, spec.better);
     return actionable.size === 0 && !measuresMarks(cohort.variables[variable], spec);
   };
+  const { missed } = tally(prepared, others);
+  // Where less is better, a leaver does well by no longer being counted.
+  const isInferred = spec.better === "higher" && others.some((row) => !prepared.leaving?.listed?.[row]);
+  const succeeded = isInferred && missed !== null ? others.length - missed : 0;
   return {
     period: findPeriod(prepared),
     eligible: eligible.length,
     filled: everyone.filter((row) => Number.isNaN(recorded[row])).length,
+    rule: shownRule(prepared),
     stayed: tally(prepared, stayed),
     everyone: tally(prepared, everyone),
     departures: findDepartures(prepared),
+    succeeded: mayShow(succeeded) ? succeeded : null,
     gaps: findGaps(prepared, cohort, everyone),
     profiles: chooseProfiled(found.filter((_, at) => !study.effects[at].step.rare))
       .map((entry) => ({ variable: entry.effect.variable, bands: bandsOf(entry) }))

@@ -1,12 +1,11 @@
 // Each effect over a step that a reader can picture, and the outcome across the range of the behavior.
 
-import { roundStep } from "../../core/number-format.ts";
+import { formatNumber, roundStep } from "../../core/number-format.ts";
 import { isCall } from "../../data/formula/tree.ts";
 import { countLevels } from "../../data/table/labels.ts";
 import { isZeroOne } from "../../model/frame.ts";
 import { fitGlm, linearPredictors } from "../../model/glm.ts";
-import type { Units } from "../../model/units.ts";
-import { unitSums } from "../../model/units.ts";
+import { type Units, unitSums } from "../../model/units.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { fillWithMean, observedValues } from "../../numeric/missing.ts";
@@ -14,7 +13,7 @@ import { clamp, countBelow, mean, sum } from "../../numeric/summary.ts";
 import { FEWEST_SHOWN, joinSmallParts, mayShow, shownParts } from "../../view/privacy.ts";
 import type { FoundEffect } from "../estimate/effects.ts";
 import type { Cohort, CohortVariable } from "../measure/cohort.ts";
-import { createWithin } from "../measure/groups.ts";
+import { evenChances, evenMeans } from "./even-groups.ts";
 
 /**
  * An effect over a round step near one standard deviation, or from one level to another. For a pass/fail outcome it is
@@ -36,6 +35,8 @@ export interface EffectStep {
 
 /** The students at one level of a behavior, or from `from` to just under `to`; null leaves a side open. */
 export interface Band {
+  /** Such as "under 20", "20 to 25" or "6". */
+  readonly label: string;
   readonly level: string | null;
   readonly from: number | null;
   readonly to: number | null;
@@ -45,6 +46,8 @@ export interface Band {
   /** Their mean behavior and outcome. Where students are compared within groups, so are the bands. */
   readonly behavior: number;
   readonly outcome: number;
+  /** The outcome as it was, where `outcome` takes out the differences between groups. */
+  readonly observed: number | null;
   /** For a number, the mean outcome that the estimate implies if all students did that much. */
   readonly expected: number | null;
 }
@@ -115,43 +118,51 @@ function sumByCode(codes: Int32Array, count: number, columns: Columns) {
   }));
 }
 
-/** The outcome without the differences between groups at equal behavior, since pooled means can run against a finding. */
-function adjustForGroups(outcome: Float64Array, behavior: Columns, groups: readonly Units[]): Float64Array {
-  if (groups.length === 0) return outcome;
-  const within = createWithin(groups);
-  const { slopes } = fitGlm(behavior.map(within), within(outcome));
-  const adjusted = within(outcome).slice();
-  for (const [j, values] of behavior.entries()) {
-    addScaled(adjusted, values, slopes[j]);
-    addScaled(adjusted, within(values), -slopes[j]);
-  }
-  const shift = mean(outcome) - mean(adjusted);
-  return adjusted.map((value) => value + shift);
+/** The outcome in each band without the differences between groups; null where there are none. */
+type EvenOut = (bands: Units) => Float64Array | null;
+
+const outcomesOf = (observed: number, even?: number) =>
+  even === undefined ? { outcome: observed, observed: null } : { outcome: even, observed };
+
+function labelBand(
+  { from, to, whole, behavior }: Pick<Band, "from" | "to" | "whole" | "behavior">,
+  isShare: boolean,
+): string {
+  const spell = (value: number) => (isShare ? `${formatNumber(100 * value, 6)}%` : formatNumber(value, 12));
+  const last = whole && to !== null ? to - 1 : null;
+  // A mean at either end shows that all have that value.
+  if (whole && (behavior === from || behavior === last)) return spell(behavior);
+  if (to === null) return `${spell(from ?? 0)} or more`;
+  if (from === null) return `under ${spell(to)}`;
+  return `${spell(from)} to ${last === null ? `under ${spell(to)}` : spell(last)}`;
 }
 
-function bandLevels({ levels, values }: CohortVariable, outcome: Float64Array): Band[] {
+function bandLevels({ levels, values }: CohortVariable, outcome: Float64Array, evenOut: EvenOut): Band[] {
   const names = levels ?? ["0", "1"];
   const codes = Int32Array.from(outcome, (_, row) =>
     Number.isNaN(values[0][row]) ? names.length : values.findIndex((column) => column[row] === 1) + 1,
   );
+  const even = evenOut({ count: names.length + 1, unitOfRow: codes });
   return shownParts(sumByCode(codes, names.length + 1, [outcome, outcome]), ({ students }) => students)
     .filter(({ code }) => code < names.length)
     .map(({ code, students, outcome: total }) => ({
+      label: names[code],
       level: names[code],
       from: null,
       to: null,
       whole: true,
       students,
       behavior: code,
-      outcome: total / students,
+      ...outcomesOf(total / students, even?.[code]),
       expected: null,
     }));
 }
 
 function bandNumbers(
   own: Float64Array,
-  sd: number,
+  { sd, isShare }: { readonly sd: number; readonly isShare: boolean },
   outcome: Float64Array,
+  evenOut: EvenOut,
   expect: (value: number) => number,
 ): Band[] {
   // The outcomes of a few students without a value would follow by subtraction, so they count as average.
@@ -167,19 +178,29 @@ function bandNumbers(
     parts.filter(({ students }) => students > 0),
     ({ students }) => students,
   );
+  // Those without a value are one more band, which is not shown.
+  const runOfCode = new Map(runs.flatMap((run, at) => run.map(({ code }) => [code, at] as const)));
+  const even = evenOut({
+    count: runs.length + 1,
+    unitOfRow: codes.map((code) => runOfCode.get(code) ?? runs.length),
+  });
   return runs.map((run, at) => {
     const [students, behavior, total] = (["students", "behavior", "outcome"] as const).map((key) =>
       sum(run.map((part) => part[key])),
     );
-    return {
-      level: null,
+    const span = {
       from: at > 0 ? cuts[run[0].code - 1] : null,
       to: at + 1 < runs.length ? cuts[runs[at + 1][0].code - 1] : null,
       whole,
-      students,
       behavior: behavior / students,
-      outcome: total / students,
-      expected: expect(behavior / students),
+    };
+    return {
+      label: labelBand(span, isShare),
+      level: null,
+      ...span,
+      students,
+      ...outcomesOf(total / students, even?.[at]),
+      expected: expect(span.behavior),
     };
   });
 }
@@ -232,18 +253,25 @@ export function createSteps(cohort: Cohort, imputed: Columns, found: readonly Fo
   function bandsOf({ effect, variable, slope }: FoundEffect): Band[] {
     const own = variables[variable];
     const groups = cohort.groups.filter(({ columns }) => effect.adjustedFor.includes(columns[0]));
-    const adjusted = adjustForGroups(outcome, columnsOf(own), groups);
-    const asChances = (bands: Band[]) =>
-      passFail ? bands.map((band) => ({ ...band, outcome: clamp(band.outcome, 0, 1) })) : bands;
-    if (own.levels || chooseStep(own, effect.sd).unit === "flag") return asChances(bandLevels(own, adjusted));
+    const evenOut: EvenOut = (bands) => {
+      if (groups.length === 0) return null;
+      return passFail
+        ? evenChances(outcome, bands, groups)
+        : evenMeans(outcome, bands, groups, columnsOf(own));
+    };
+    const { unit } = chooseStep(own, effect.sd);
+    if (unit === "level" || unit === "flag") return bandLevels(own, outcome, evenOut);
     const [center, average] = [mean(columnsOf(own)[0]), mean(outcome)];
     const shift = (value: number) => (effect.estimate / slope.scale) * value;
     // Log-odds are counted from the mean, since a variable may lie far from 0.
     const fromCenter = logOdds && meanChance(without(logOdds, variable).map((rest) => rest + shift(center)));
-    return asChances(
-      bandNumbers(own.values[0], effect.sd, adjusted, (value) =>
+    return bandNumbers(
+      own.values[0],
+      { sd: effect.sd, isShare: unit === "share" },
+      outcome,
+      evenOut,
+      (value) =>
         fromCenter ? fromCenter(shift(value - center)) : average + effect.estimate * (value - center),
-      ),
     );
   }
   return { stepOf, bandsOf };

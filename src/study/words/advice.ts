@@ -8,8 +8,8 @@ import { countWords, mayShow } from "../../view/privacy.ts";
 import type { StudyPlan } from "../advise/plans.ts";
 import type { Study } from "../analyze.ts";
 import { nameIn, namesIn } from "./findings.ts";
-import { type Outcome, outcomeWords, plainName } from "./names.ts";
-import { missWords, whoStayed } from "./overview.ts";
+import { missWords, type Outcome, outcomeWords, plainName, studentCount } from "./names.ts";
+import { whoStayed } from "./overview.ts";
 
 /** @param shares - The variables whose changes are given in percentage points. */
 export function tabulatePlans(
@@ -63,13 +63,13 @@ function describePlans(study: Study, audience: Audience): Content {
   const isExact = !/few/.test(count);
   return [
     paragraph(
-      `If the findings hold, an allowed change in ${levers} would have been enough, with a probability of at least ${formatPercent(model.rules.probability)}, for ${count} of the ${advice.length} students ${study.left?.students ? "studied " : ""}who ${missWords(study)}.`,
+      `If the findings hold, an allowed change in ${levers} would have been enough, with a probability of at least ${formatPercent(model.rules.probability)}, for ${count} of the ${studentCount(advice.length)} ${study.left?.students ? "studied " : ""}who ${missWords(study)}.`,
     ),
     isExact && tabulatePlans(reached, labels, shares),
     isExact &&
       mayShow(helped.length) && [
         paragraph(
-          `For ${helped.length} students with no plan that sure, these are the closest plans. Their chance of being enough is typically ${formatPercent(
+          `For ${studentCount(helped.length)} with no plan that sure, these are the closest plans. Their chance of being enough is typically ${formatPercent(
             quantile(
               helped.map(({ probability }) => probability),
               0.5,

@@ -22,7 +22,7 @@ import type { JointAssociation } from "../estimate/together.ts";
 import type { EffectStep } from "../overview/steps.ts";
 import { CLEAR_Z } from "../policy.ts";
 import type { WeeklyEffect, WeeklyStudy } from "../weeks/weeks.ts";
-import { outcomeWords, plainName } from "./names.ts";
+import { outcomeWords, plainName, studentCount } from "./names.ts";
 
 type Effect = Study["effects"][number];
 
@@ -99,7 +99,7 @@ function describePath(study: Study, { through, direct, estimate, label, step }: 
 
 const EVIDENCE = {
   withinStudent:
-    "The evidence is fairly strong: the same student gets better or worse marks as this changes, and the figure carries that over to the outcome. That rules out lasting differences between students, but not a hard week, nor a marking rule such as a penalty.",
+    "The evidence is fairly strong: the same student's marks move with it, and that is carried over to the outcome. That rules out lasting differences between students, but not a hard week, nor a penalty for lateness.",
   beyondEngagement: "The evidence is moderate: it holds after allowing for general engagement.",
   adjusted:
     "The evidence is limited: it holds among students who are alike in what was measured, but something unmeasured could explain it.",
@@ -111,8 +111,7 @@ const DOUBTS: Readonly<Record<Exclude<Doubt, "together">, string>> = {
     "general engagement explains it as well: students who do more of one thing do more of everything",
   leaving:
     "it is not clear among those who were active to the end, so students leaving could explain it as well",
-  overlap:
-    "the direction turns round with which other measures of the same events are held alike, so it is no guide",
+  overlap: "its direction depends on which other measures of the same events are held alike",
   silence: "a longer silence is nothing that a student does, and may only mean finishing early",
   feedback: "marks change what students do next in this course, so the cause may run the other way",
   notWithinStudent: "the same student's marks do not bear it out, so it may only reflect who does it",
@@ -161,7 +160,7 @@ function describeCause(study: Study, effect: Effect): string {
     study.better === "lower" && `That is for the ${estimate > 0 ? "worse" : "better"}.`,
     evidence !== "association" && EVIDENCE[evidence],
     effect.unadjusted * estimate < 0 &&
-      "With nothing held alike the trend runs the other way, so this finding depends on who is compared with whom.",
+      "With nothing held alike the trend runs the other way, so this depends on who is compared.",
     describeRange(study, effect),
     describePath(study, effect),
   );
@@ -231,7 +230,7 @@ function describeUnsupported(study: Study, effects: readonly Effect[]): string[]
     ...correlates.map((effect) => describeCorrelate(study, effect)),
     ...hints.map(
       (effect) =>
-        `${describeStep(effect)} may ${effect.estimate > 0 ? "raise" : "lower"} ${outcome}, but this hint of an effect falls short of the test that a finding must pass.`,
+        `${describeStep(effect)} may ${effect.estimate > 0 ? "raise" : "lower"} ${outcome}, but that is only a hint, and may be chance.`,
     ),
     open.length > 0
       ? `The data link ${outcome} with ${eachOf(open)}, but cannot tell how much of it, if any, is an effect.`
@@ -276,7 +275,7 @@ export function describeWeeks(study: WeeklyStudy, page: Page<"graph" | "effects"
     title: "What drives what, week by week",
     content: [
       paragraph(
-        `This study follows ${counted(students, "student")} over ${counted(rows, "student week")}, and compares each student with their own other weeks.`,
+        `This study follows ${studentCount(students)} over ${counted(rows, "student week")}, and compares each student with their own other weeks.`,
       ),
       section(
         "Findings",

@@ -2,7 +2,7 @@
 
 import { compareText, lookUp } from "../../core/names.ts";
 import { formatInterval, formatNumber, formatPercent } from "../../core/number-format.ts";
-import { counted, listWords } from "../../core/wording.ts";
+import { listWords } from "../../core/wording.ts";
 import { mean, sum } from "../../numeric/summary.ts";
 import {
   type Audience,
@@ -18,14 +18,14 @@ import {
   table,
   wholeTable,
 } from "../../view/document.ts";
-import { countWords, mayShow, shownParts, withheldWords } from "../../view/privacy.ts";
+import { countWords, isRareShare, mayShow, shownParts, withheldWords } from "../../view/privacy.ts";
 import type { StudyPlan } from "../advise/plans.ts";
 import type { StudentForecast, StudyForecast } from "../forecast/apply.ts";
 import type { CutoffComparison } from "../forecast/evaluate.ts";
 import type { StudyModel } from "../forecast/model.ts";
 import type { ForecastScores, Measure, StudyEvaluation } from "../forecast/scores.ts";
 import { tabulatePlans } from "./advice.ts";
-import { meansPassing, outcomeWords, plainName } from "./names.ts";
+import { meansPassing, missWords, outcomeWords, plainName, studentCount } from "./names.ts";
 
 export function describeStudyModel(model: StudyModel): Description {
   const { rows, features, supported, rules, goal, log, labels } = model;
@@ -34,7 +34,7 @@ export function describeStudyModel(model: StudyModel): Description {
     title: `Saved model of ${outcomeWords(model)}`,
     content: [
       list([
-        `It was fitted to ${counted(rows, "student")}, and holds no student's row.`,
+        `It was fitted to ${studentCount(rows)}, and holds no student's row.`,
         `Forecasts read ${named(features.map(({ coding }) => coding.name))}.`,
         `Supported as causes: ${named(supported)}.`,
         `Plans may change ${named(rules.levers.map(({ variable }) => variable))}.`,
@@ -80,7 +80,7 @@ export function spellDrivers({ drivers }: StudentForecast, labels: StudyForecast
   return [...new Set(names)].join(", ") || null;
 }
 
-function riskWords(result: StudyForecast | StudyEvaluation): string {
+export function riskWords(result: StudyForecast | StudyEvaluation): string {
   const { outcome, passFail, better, goal, labels } = result;
   const words = outcomeWords(result);
   if (!passFail)
@@ -110,7 +110,8 @@ function listStudents(forecast: StudyForecast): Content {
       "At risk, highest first",
       atRisk.length > 0 &&
         paragraph(
-          "Signs are what worsens a forecast most. They need not be causes. Talk to those with no plan too.",
+          "Signs are what worsens a forecast most. They need not be causes.",
+          atRisk.some(bestPlan) && "Talk to those with no plan too.",
         ),
       wholeTable(atRisk, [
         ...columns,
@@ -146,12 +147,12 @@ export function describeForecast(forecast: StudyForecast, page: Page<"risks">): 
       list(
         [
           forecast.shifts.length > 0 &&
-            "These students differ from those that the model was fitted to, so its forecasts may be off: see the notes.",
+            "These students differ from those studied, so forecasts may be off: see the notes.",
         ],
         "cautions",
       ),
       paragraph(
-        `There is a forecast for ${counted(students.length, "student")}${period ? `, from the log up to day ${formatNumber(period.decisionDay)}` : ""}${period?.start ? ` of the course that began on ${period.start}` : ""}.`,
+        `There is a forecast for ${studentCount(students.length)}${period ? `, from the log up to day ${formatNumber(period.decisionDay)}` : ""}${period?.start ? ` of the course that began on ${period.start}` : ""}.`,
         absent.length > 0 && `Not listed: ${listWords(absent)}.`,
         silent.length > 0 &&
           `Listed apart, with no plan: ${count(silent.length, students.length)} who went silent and may have left.`,
@@ -163,7 +164,10 @@ export function describeForecast(forecast: StudyForecast, page: Page<"risks">): 
           `The risk ${riskWords(forecast)} is ${formatPercent(mean(active.map(({ risk }) => risk ?? 0)))} on average${silent.length > 0 ? " for the others" : ""}, and above ${limit} for ${count(atRisk.length, active.length)}.`,
           atRisk.some(bestPlan)
             ? `For ${plans.length > 0 ? count(plans.length, atRisk.length) : "none"} of those, a plan brings it down to ${limit}, if the study's findings hold.`
-            : atRisk.length > 0 && "The study supports no plan for them.",
+            : atRisk.length > 0 &&
+                (forecast.notes.some(({ code }) => code === "behavior-past")
+                  ? "No days remain for a plan."
+                  : "The study supports no plan for them."),
           atRisk.some(({ closest }) => closest) && "Where none does, the one that helps most is given.",
         ),
       mayShow(active.length) && page.figure("risks"),
@@ -204,33 +208,37 @@ const SCORE_COLUMNS: readonly Column<ForecastScores>[] = [
   ["R²", ({ r2 }) => spellScore(r2)],
   ["AUC", ({ auc }) => spellScore(auc)],
   ["Mean risk", ({ meanRisk }) => (meanRisk === null ? null : formatPercent(meanRisk))],
-  ["Missed the goal", ({ missed }) => spellShare(missed)],
-  ["Of those, contacted", ({ recall }) => spellShare(recall)],
+  [
+    "Missed the goal",
+    ({ missed, rows }) => (missed && isRareShare(missed.estimate, rows) ? null : spellShare(missed)),
+  ],
+  ["Of those, ranked highest", ({ recall }) => spellShare(recall)],
 ];
 
 export function describeEvaluation(evaluation: StudyEvaluation, page: Page<"calibration">): Description {
   const { overall, method, concerns } = evaluation;
   const { r2, coverage, auc, precision, recall, contacted, missed, meanRisk } = overall;
+  const failed = evaluation.passFail ? missWords(evaluation) : "missed the goal";
   return {
     title: `How well ${outcomeWords(evaluation)} is forecast`,
     content: [
       paragraph(
-        `Forecasts for ${counted(overall.rows, "student")} were compared with what happened, ${method === "newTerm" ? "in a new term" : "by cross-validation"}.`,
+        `Forecasts for ${studentCount(overall.rows)} were compared with what happened, ${method === "newTerm" ? "in a new term" : "by cross-validation"}.`,
         "The ranges are 95% intervals.",
       ),
       list([concerns.length > 0 && `For the students as a whole, ${listWords(concerns)}.`], "cautions"),
       list(
         [
           missed &&
-            `The risk ${riskWords(evaluation)} was put at ${formatPercent(meanRisk ?? 0)} on average, and ${spellShare(missed)} missed the goal.`,
+            `The risk ${riskWords(evaluation)} was put at ${formatPercent(meanRisk ?? 0)} on average, and ${spellShare(missed)} ${failed}.`,
           r2 &&
             `R², the share of the differences between students that the forecasts explain, is ${spellScore(r2)}.`,
           coverage && `The 90% intervals held ${spellShare(coverage)} of the outcomes.`,
           auc &&
-            `A student who missed the goal had a higher risk than one who did not in ${spellShare(auc)} of pairs; chance gives 50%.`,
+            `A student who ${failed} had a higher risk than one of the rest in ${spellShare(auc)} of pairs; chance gives 50%.`,
           precision &&
             recall &&
-            `Of the ${counted(contacted, "student")} at the highest risk, ${spellShare(precision)} missed the goal. They are ${spellShare(recall)} of all who did.`,
+            `Of the ${studentCount(contacted)} at the highest risk, ${spellShare(precision)} ${failed}. They are ${spellShare(recall)} of all such students.`,
         ],
         "findings",
       ),

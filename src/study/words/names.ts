@@ -1,6 +1,7 @@
 // What a study's variables and its outcome are called in front of a reader.
 
 import { lookUp } from "../../core/names.ts";
+import { formatNumber } from "../../core/number-format.ts";
 
 type Labels = Readonly<Record<string, string>>;
 
@@ -46,10 +47,23 @@ export function outcomeWords({ outcome, passFail, labels }: Outcome): string {
 }
 
 /** Completes "12 students ..." for those whose 0/1 outcome is `value`: "passed", or `did not count as "dropping out"`. */
-export function eventWords({ outcome, labels }: Outcome, value: 0 | 1): string {
+function eventWords({ outcome, labels }: Outcome, value: 0 | 1): string {
   const label = lookUp(labels, outcome);
   if (label === undefined ? meansPassing(outcome) : label === "passing")
     return value ? "passed" : "did not pass";
   if (label !== undefined) return `${value ? "counted" : "did not count"} as "${label}"`;
   return `${value ? "met" : "did not meet"} the condition that ${conditionOf(outcome)}`;
 }
+
+/** Completes "12 students ..." for those with the worse result. */
+export function missWords(
+  result: Outcome & { readonly better: string; readonly goal: number | null },
+): string {
+  const isLower = result.better === "lower";
+  if (result.passFail) return eventWords(result, isLower ? 1 : 0);
+  return `missed the goal of ${formatNumber(result.goal ?? 0, 6)} or ${isLower ? "less" : "more"}`;
+}
+
+/** "1,410 students". */
+export const studentCount = (count: number): string =>
+  `${formatNumber(count)} student${count === 1 ? "" : "s"}`;

@@ -7,16 +7,8 @@ import { type Content, type Page, paragraph, table } from "../../view/document.t
 import { countWords, withheldWords } from "../../view/privacy.ts";
 import type { Study } from "../analyze.ts";
 import type { OutcomeTally } from "../overview/overview.ts";
-import type { Band, EffectStep } from "../overview/steps.ts";
 import { inUnits, nameIn, namesIn, sizeWords } from "./findings.ts";
-import { eventWords, meansPassing, outcomeWords } from "./names.ts";
-
-/** Completes "12 students ...". */
-export function missWords(study: Study): string {
-  const isLower = study.better === "lower";
-  if (study.passFail) return eventWords(study, isLower ? 1 : 0);
-  return `missed the goal of ${formatNumber(study.goal ?? 0, 6)} or ${isLower ? "less" : "more"}`;
-}
+import { meansPassing, missWords, outcomeWords, studentCount } from "./names.ts";
 
 export function whoStayed({ left, overview }: Study): string {
   if (!left?.students) return "studied";
@@ -30,7 +22,7 @@ function describeTally(study: Study, { students, mean, missed }: OutcomeTally, w
     missed !== null &&
       `${count}${/few/.test(count) ? "" : ` (${formatPercent(missed / students)})`} ${missWords(study)}`,
   ];
-  return `Among the ${formatNumber(students)} students ${who}, ${parts.filter(Boolean).join(", and ")}.`;
+  return `Among the ${studentCount(students)} ${who}, ${parts.filter(Boolean).join(", and ")}.`;
 }
 
 function describePeriod({ overview: { period }, notes }: Study): Content {
@@ -40,7 +32,7 @@ function describePeriod({ overview: { period }, notes }: Study): Content {
   );
   return paragraph(
     `It covers activity from ${start} until just before ${cutoff}.`,
-    period.varies && "Within that, not all students have the same dates.",
+    period.varies && "Not all students have the same dates.",
     notes.some(({ code }) => code === "course-end") && "The end of the course was judged from the log.",
     period.decisionDay !== null &&
       `Findings are about what students did after the first ${period.decisionDay} days.`,
@@ -49,11 +41,11 @@ function describePeriod({ overview: { period }, notes }: Study): Content {
 
 export function describeWho(study: Study): Content {
   const { rows, rosterRows, left, groups } = study;
-  const { eligible, filled, stayed, everyone } = study.overview;
+  const { eligible, rule, filled, stayed, everyone, departures } = study.overview;
   const leavers = left?.students ?? 0;
   const reasons = Object.entries({
-    "did not meet the rule for who is studied": rosterRows - eligible,
-    "left or seem to have": leavers,
+    [`did not meet the rule ${rule ?? "for who is studied"}`]: rosterRows - eligible,
+    [departures?.listed === leavers ? "left" : "left or seem to have"]: leavers,
     "had no result": eligible - leavers - stayed.students,
     "served to choose the behaviors": stayed.students - rows,
   }).flatMap(([reason, count]) => (count > 0 ? `${formatNumber(count)} who ${reason}` : []));
@@ -84,7 +76,7 @@ export function describeTrial(study: Study): Content {
   const effect = study.effects.find(
     ({ variable, level }) => variable === trial.behavior && level === trial.level,
   );
-  const size = `about ${formatNumber(trial.students)} students, half of whom get it at random, has an 80% chance of showing`;
+  const size = `about ${studentCount(trial.students)}, half of whom get it at random, has an 80% chance of showing`;
   const isUp = (trial.change ?? 0) > 0;
   const aim =
     effect?.step.unit === "level"
@@ -93,41 +85,40 @@ export function describeTrial(study: Study): Content {
   return paragraph(
     effect
       ? `Test the finding before relying on it: offer students help to ${aim}. A trial with ${size} the effect if all take up the offer.`
-      : `No finding points to a change that is worth testing first. To learn whether a change to the course works, try it: a trial with ${size} a change of ${inUnits(study, trial.gain ?? 0)} in ${outcomeWords(study)}.`,
+      : `No finding points to a change that is large enough to test and may be advised. If you change the course, test it: a trial with ${size} a change of ${inUnits(study, trial.gain ?? 0)} in ${outcomeWords(study)}.`,
     effect ? "If only half do, it takes about four times as many." : null,
     effect && Math.abs((trial.gain ?? 0) / effect.step.estimate) < SAME_GAIN
-      ? `It is planned for an average change of only ${inUnits(study, trial.gain ?? 0)}, since returns diminish and some students have little room to change.`
+      ? `It is planned for an average change of only ${inUnits(study, trial.gain ?? 0)}, since returns diminish.`
       : null,
     trial.students > eligible && "This study had fewer students, so plan on several terms.",
   );
 }
 
-export function describeLeavers(
-  { left, overview: { departures, eligible } }: Study,
-  page: Page<"leavers">,
-): Content {
+export function describeLeavers(study: Study, page: Page<"leavers">): Content {
+  const { left } = study;
+  const { departures, eligible, succeeded } = study.overview;
   if (!left?.students || !departures) return false;
   const { listed, later, medianDay, periods } = departures;
   const silent = left.students - listed;
   return [
     paragraph(
-      `Of ${formatNumber(eligible)} students, ${listWords([
+      `Of ${studentCount(eligible)}, ${listWords([
         ...(listed > 0 ? [`${formatNumber(listed)} left according to the roster`] : []),
-        ...(silent > 0
-          ? [`${formatNumber(silent)} seem to have left, judging by silences in the log and by results`]
-          : []),
+        ...(silent > 0 ? [`${formatNumber(silent)} seem to have left, by their silence and results`] : []),
       ])}.`,
       medianDay !== null &&
         `At least half of them ${silent > 0 ? "had fallen silent" : "were gone"} ${medianDay > 0 ? `by day ${medianDay}` : "by the start"}.`,
-      "What they did not do after leaving caused nothing, so the findings leave them out.",
-      later > 0 && `They do cover ${formatNumber(later)} who left only after the days studied.`,
+      "Inactivity after leaving is no cause, so the findings leave them out.",
+      succeeded !== null &&
+        `Yet ${formatNumber(succeeded)} of them ${meansPassing(study.outcome) ? "passed" : "reached the goal"}, so not all had left.`,
+      later > 0 && `The findings do cover ${countWords(later)} who left only after the days studied.`,
     ),
     periods.length > 1 && page.figure("leavers"),
   ];
 }
 
 export function describeStudyGaps(study: Study, page: Page<"gaps">): Content {
-  const { gaps: comparisons, everyone } = study.overview;
+  const { gaps: comparisons, everyone, stayed } = study.overview;
   const gaps = { comparisons, passFail: study.passFail };
   const levels = comparisons.flatMap((comparison) => comparison.levels);
   return (
@@ -136,20 +127,12 @@ export function describeStudyGaps(study: Study, page: Page<"gaps">): Content {
         `This compares ${outcomeWords(study)} by ${namesIn(
           study,
           comparisons.flatMap(({ by }) => by),
-        )}, among ${formatNumber(everyone.students)} students.`,
+        )}, among ${studentCount(everyone.students)}${everyone.students > stayed.students ? ", leavers included" : ""}.`,
         withheldWords(levels.filter(({ withheld }) => !withheld).length, levels.length),
       ),
       hasGapToDraw(gaps) && [listGaps(gaps, (name) => nameIn(study, name)), page.figure("gaps")],
     ]
   );
-}
-
-function bandWords({ level, from, to, whole }: Band, unit: EffectStep["unit"]): string {
-  const spell = (value: number) =>
-    unit === "share" ? `${formatNumber(100 * value, 6)}%` : formatNumber(value, 12);
-  if (to === null) return level ?? `${spell(from ?? 0)} or more`;
-  if (from === null) return `under ${spell(to)}`;
-  return whole && to === from + 1 ? spell(from) : `${spell(from)} to under ${spell(to)}`;
 }
 
 export function describeProfiles(study: Study, page: Page<"profile">): Content {
@@ -162,20 +145,20 @@ export function describeProfiles(study: Study, page: Page<"profile">): Content {
   return [
     paragraph(
       profiles.length > 0 &&
-        `This is what happened to the students studied${groups.length > 0 ? `, with the differences between each ${namesIn(study, groups)} taken out` : ""}. ${
+        `This is what happened to the students studied. ${profiles.some(({ bands }) => bands[0].observed !== null) ? `Figures and adjusted values take out the differences between each ${namesIn(study, groups)}. ` : ""}${
           effects.some(({ supported }) => supported)
             ? "Those who do more differ in other ways too, so the differences are not the size of the effect."
             : "These are the closest links, and not findings."
         }`,
     ),
     profiles.map(({ variable, bands }) => {
-      const [{ label, step }] = effects.filter((effect) => effect.variable === variable);
       return [
         page.figure("profile", { variable }),
         table(bands, [
-          [label, (band) => bandWords(band, step.unit)],
+          [nameIn(study, variable), ({ label }) => label],
           ["Students", ({ students }) => students],
-          [outcomeWords(study), ({ outcome }) => formatMean(outcome, passFail)],
+          [outcomeWords(study), ({ observed, outcome }) => formatMean(observed ?? outcome, passFail)],
+          ["Adjusted", ({ observed, outcome }) => (observed === null ? null : formatMean(outcome, passFail))],
         ]),
       ];
     }),

@@ -1,7 +1,8 @@
 // The report of a study, for a course designer who is no statistician.
 
+import { lookUp } from "../../core/names.ts";
 import type { NoteCode } from "../../core/note.ts";
-import { formatPercent } from "../../core/number-format.ts";
+import { formatNumber, formatPercent } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import { describeFit } from "../../methods/sem/words.ts";
 import {
@@ -14,7 +15,7 @@ import {
   table,
   wordNotes,
 } from "../../view/document.ts";
-import { type Audience, WITHHELD } from "../../view/privacy.ts";
+import { type Audience, isRareShare, WITHHELD } from "../../view/privacy.ts";
 import type { Study } from "../analyze.ts";
 import type { StudyForecast } from "../forecast/apply.ts";
 import type { CutoffComparison } from "../forecast/evaluate.ts";
@@ -30,7 +31,7 @@ import {
   rankEffects,
   stepWords,
 } from "./findings.ts";
-import { outcomeWords, plainName } from "./names.ts";
+import { outcomeWords, plainName, studentCount } from "./names.ts";
 import {
   describeLeavers,
   describeProfiles,
@@ -44,13 +45,10 @@ export type StudyResult =
 
 /** The notes that can change how the findings should be read, for a reader who has not seen the options. */
 const CAUTIONS: Partial<Record<NoteCode, string>> = {
-  "block-of-rows":
-    "Some students look like dropouts who were recorded as zeros, which may distort the findings.",
-  "measures-marks":
-    "One of the behaviors measures marks, so a finding about it says little about what students should do.",
+  "block-of-rows": "Some students look like dropouts recorded as zeros, which may distort the findings.",
+  "measures-marks": "One of the behaviors measures marks, so it is no guide to what students should do.",
   "near-outcome": "One of the variables nearly repeats the outcome, and may hide what drives it.",
-  "copied-students":
-    "Some students' logs are copies of one another, so the data hold less than they seem to.",
+  "copied-students": "Some students' logs are copies, so the data hold less than they seem to.",
 };
 
 const EVIDENCE_NAMES = {
@@ -68,7 +66,7 @@ function describeEffects(study: Study, page: Page<"effects">): Content {
     paragraph(
       `Each effect is the change in ${outcomeWords(study)}${study.passFail ? ", in percentage points," : ""} for the step shown.`,
       `It compares students who are alike in what was measured${isWithinStudent(study) ? ', or, where it says "within student", each student with themselves' : ""}.`,
-      "The unadjusted slope compares all the students studied, and so mixes the effect with everything else that differs between them.",
+      "The unadjusted slope mixes the effect with everything else that differs between students.",
       '"Evidence" names the kind of comparison; only "Supported" says whether an effect was found.',
     ),
     study.effects.some(({ step }) => !step.rare) && page.figure("effects"),
@@ -80,16 +78,12 @@ function describeEffects(study: Study, page: Page<"effects">): Content {
         ["Effect", ({ step }) => formatChanges(study, step.estimate)],
         ["95% interval", ({ step }) => formatChanges(study, ...step.interval)],
         ["Unadjusted", ({ step }) => formatChanges(study, step.unadjusted)],
-        ["Unsettled range", ({ step }) => step.range && formatChanges(study, ...step.range)],
+        ["Range over unsettled links", ({ step }) => step.range && formatChanges(study, ...step.range)],
         ["Evidence", ({ evidence }) => EVIDENCE_NAMES[evidence]],
         ["Supported", ({ supported }) => supported],
       ],
       Infinity,
     ),
-    study.effects.some(({ range }) => range) &&
-      paragraph(
-        "An unsettled range is given where the answer depends on a link whose direction the data leave open.",
-      ),
   ];
 }
 
@@ -106,9 +100,8 @@ function describeGraph(study: Study, page: Page<"graph">): Content {
       linked.length > 0
         ? `Linked directly to the outcome: ${namesIn(study, linked)}.`
         : "Nothing is linked directly to the outcome.",
-      study.traits.length > 0 &&
-        "The graph does not show general engagement, so many of its links may be due to that alone.",
-      "A link is not a finding, and the search can miss a weak one, so every behavior has an estimate, linked or not.",
+      study.traits.length > 0 && "General engagement is not shown, and may explain many links.",
+      "A link is not a finding, and the search can miss a weak one.",
     ),
     page.figure("graph"),
   ];
@@ -128,22 +121,22 @@ function describeAssumptions(study: Study): Content {
   return list([
     ...study.traits.map(
       (measures) =>
-        `One trait, such as general engagement, seems to drive ${namesIn(study, measures)}, which rise and fall together. The effects allow for it, on the assumption that fewer than half of these are causes. If most are, real effects go unclaimed.`,
+        `One trait, such as general engagement, seems to drive ${namesIn(study, measures)}. The effects allow for it, on the assumption that fewer than half of these are causes. If most are, real effects go unclaimed.`,
     ),
     isWithin &&
-      "Effects within a student are effects on the marks of each unit. They are taken to change the outcome as much as a like difference in marks between students does.",
-    `The data cannot rule out ${study.traits.length > 0 || isWithin ? "another" : "a"} hidden common cause: something unmeasured, such as free time or an interest, that drives both a behavior and the outcome.` +
+      "Effects within a student are on marks, and are taken to change the outcome as much as a like difference in marks between students does.",
+    `The data cannot rule out ${study.traits.length > 0 || isWithin ? "another" : "a"} hidden common cause: something unmeasured, such as free time, that drives both a behavior and the outcome.` +
       (strengths.length > 0
         ? ` To explain a finding away, it would have to account for this share of what is left unexplained in both: ${listWords(strengths)}. The smaller the share, the more fragile the finding.`
         : ""),
     background
       ? `Of the students' background, the study knows only ${background}.`
-      : `The study knows nothing of the students' background${study.groups.length > 0 ? ` but their ${namesIn(study, study.groups)}` : ""}, so a difference in it, such as earlier attainment, could be such a cause.`,
+      : `The study knows nothing of the students' background${study.groups.length > 0 ? ` but their ${namesIn(study, study.groups)}` : ""}, which could be such a cause.`,
     marks &&
-      `Different students are compared at equal marks (${marks}), so such an effect leaves out whatever passed through those marks.`,
-    laterMarks && `Later marks (${laterMarks}) are not held fixed, because a behavior may work through them.`,
-    '"Not supported" is not "no effect". It means that these data are too few or too ambiguous to claim one, given how many behaviors were tested.',
-    "Causes are taken to run forward through the tiers of the graph. An effect is an average over the students studied, and may differ for one student or in another course.",
+      `Different students are compared at equal marks (${marks}), so an effect leaves out whatever passed through those marks.`,
+    laterMarks && `Later marks (${laterMarks}) are not held fixed, as a behavior may work through them.`,
+    '"Not supported" is not "no effect": these data may be too few to show one.',
+    "An effect is an average over the students studied, and may differ for one student or in another course.",
   ]);
 }
 
@@ -164,6 +157,18 @@ export function shownStudy(study: Study, audience?: Audience): Study {
   });
 }
 
+/** In the report's own names and style of counts. The opening gives the rule for who is studied, unless it holds ids. */
+function describeNotes({ notes, labels }: Study, audience: Audience): Content {
+  const shown = notes.filter(({ code }) => audience.individuals || code !== "not-eligible");
+  return list(
+    wordNotes(shown, audience).map((text) =>
+      text.replace(/"(.*?)"|(?<![\w.-])\d{4,}(?= (?:of|more|with|later|students|events)\b)/g, (own, name) =>
+        name === undefined ? formatNumber(Number(own)) : `"${lookUp(labels, name) ?? name}"`,
+      ),
+    ),
+  );
+}
+
 function describeFormulas(study: Study): Content {
   const { variables, effects } = study;
   return [
@@ -177,7 +182,7 @@ function describeFormulas(study: Study): Content {
       ],
       Infinity,
     ),
-    effects.length > 0 && paragraph("Each effect comes from its own regression:"),
+    effects.length > 0 && paragraph("The regressions:"),
     list([...new Set(effects.map(({ variable, formula }) => `${variable}: ${formula}`))]),
   ];
 }
@@ -189,13 +194,19 @@ export function describeStudy(
   const study = shownStudy(given, page);
   const hasOverview = Boolean(study.overview);
   const cautions = [...new Set(study.notes.map(({ code }) => CAUTIONS[code] ?? null))];
+  if (
+    hasOverview &&
+    study.passFail &&
+    isRareShare(study.overview.stayed.mean, study.overview.stayed.students)
+  )
+    cautions.push("Nearly all the students studied had the same result, so this is no guide to it.");
   return {
     hasNotes: true,
     title: `What drives ${outcomeWords(study)}`,
     content: [
       section(
         "Who was studied",
-        hasOverview ? describeWho(study) : paragraph(`It rests on ${counted(study.rows, "student")}.`),
+        hasOverview ? describeWho(study) : paragraph(`It rests on ${studentCount(study.rows)}.`),
       ),
       section(
         "What was found",
@@ -214,7 +225,7 @@ export function describeStudy(
         findingsAcrossCourses(study).map((_, finding) => page.figure("courses", { finding })),
       ),
       section("For the analyst: every effect", describeEffects(study, page)),
-      section("What was assumed or left out", describeAssumptions(study), list(wordNotes(study.notes, page))),
+      section("What was assumed or left out", describeAssumptions(study), describeNotes(study, page)),
       section("How the variables are linked", describeGraph(study, page)),
       section("How well the graph fits", describeFit(study.fit)),
       section("Variables and formulas", describeFormulas(study)),
