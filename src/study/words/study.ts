@@ -101,7 +101,7 @@ function describeGraph(study: Study, page: Page<"graph">): Content {
         ? `Linked directly to the outcome: ${namesIn(study, linked)}.`
         : "Nothing is linked directly to the outcome.",
       study.traits.length > 0 && "General engagement is not shown, and may explain many links.",
-      "A link is not a finding, and the search can miss a weak one.",
+      "A link is not a finding, and a weak one can be missed.",
     ),
     page.figure("graph"),
   ];
@@ -131,12 +131,12 @@ function describeAssumptions(study: Study): Content {
         : ""),
     background
       ? `Of the students' background, the study knows only ${background}.`
-      : `The study knows nothing of the students' background${study.groups.length > 0 ? ` but their ${namesIn(study, study.groups)}` : ""}, which could be such a cause.`,
+      : `The study knows nothing of the students' background${study.groups.length > 0 ? ` but their ${namesIn(study, study.groups)}` : ""}, so a difference in it could be such a cause.`,
     marks &&
       `Different students are compared at equal marks (${marks}), so an effect leaves out whatever passed through those marks.`,
     laterMarks && `Later marks (${laterMarks}) are not held fixed, as a behavior may work through them.`,
     '"Not supported" is not "no effect": these data may be too few to show one.',
-    "An effect is an average over the students studied, and may differ for one student or in another course.",
+    "An effect is an average over the students studied, and may differ in another course.",
   ]);
 }
 
