@@ -76,6 +76,23 @@ describe("a pass/fail study of two modules", () => {
   });
 });
 
+it("gives the true change in the chance of passing where schools differ widely", () => {
+  const { normal } = createRandom(6);
+  const schools = Array.from({ length: 40 }, () => normal());
+  const roster = draw(2000, 7, ({ normal, uniform }, row) => {
+    const hours = Math.round(10 + 3 * schools[row % 40] + 2 * normal());
+    const logOdds = 3.5 * schools[row % 40] + 0.5 * (hours - 10);
+    return { school: `school ${row % 40}`, hours, logOdds, passed: Number(uniform() < sigmoid(logOdds)) };
+  });
+  const [{ step }] = study(roster, {
+    outcome: "passed",
+    background: ["school"],
+    behavior: ["hours"],
+  }).effects;
+  const truth = mean(roster.map(({ logOdds }) => sigmoid(logOdds + 0.5 * step.size) - sigmoid(logOdds)));
+  expect(Math.abs(step.estimate / truth - 1)).toBeLessThan(0.2);
+});
+
 it("proposes no trial that the course could never fill", () => {
   // The zeros of leavers swamp a small effect among those who stay.
   const roster = draw(400, 2, ({ below, normal }, row) => {

@@ -6,6 +6,7 @@ import { countLevels } from "../../data/table/labels.ts";
 import { isZeroOne } from "../../model/frame.ts";
 import { fitGlm, linearPredictors } from "../../model/glm.ts";
 import { type Units, unitSums } from "../../model/units.ts";
+import { sigmoid } from "../../numeric/distributions/logit.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { fillWithMean, observedValues } from "../../numeric/missing.ts";
@@ -213,13 +214,19 @@ export function createSteps(cohort: Cohort, imputed: Columns, found: readonly Fo
   const causes = variables.filter(({ role }) => role !== "outcome" && role !== "laterMark");
   const logOdds = passFail ? fitLogOdds(causes.flatMap(columnsOf), outcome).logOdds : null;
 
+  // These log-odds know nothing of groups, so they are more or less sure than those behind a slope within groups. Only
+  // their own mean of p(1 - p) makes a small step agree with the estimate.
+  const ownScale =
+    logOdds && cohort.groups.length > 0 && mean(logOdds.map((own) => sigmoid(own) * sigmoid(-own)));
+  const scaleOf = ({ scale }: FoundEffect["slope"]) => ownScale || scale;
+
   /** The log-odds that the students would have with a variable at 0, or at its baseline. */
   const without = (own: Float64Array, variable: number) =>
     found
       .filter((entry) => entry.variable === variable)
       .reduce(
         (total, { effect, slope, question }) =>
-          addScaled(total, columnsOf(variables[variable])[question.index], -effect.estimate / slope.scale),
+          addScaled(total, columnsOf(variables[variable])[question.index], -effect.estimate / scaleOf(slope)),
         own.slice() as Float64Array,
       );
 
@@ -229,7 +236,7 @@ export function createSteps(cohort: Cohort, imputed: Columns, found: readonly Fo
     const chanceAt = logOdds && meanChance(isSwitch ? without(logOdds, variable) : logOdds);
     const before = chanceAt?.(0) ?? 0;
     const over = (perUnit: number) =>
-      chanceAt ? chanceAt((size * perUnit) / slope.scale) - before : size * perUnit;
+      chanceAt ? chanceAt((size * perUnit) / scaleOf(slope)) - before : size * perUnit;
     const overRaw = () => {
       const columns = columnsOf(variables[variable]);
       const raw = fitLogOdds(columns, outcome);
@@ -262,7 +269,7 @@ export function createSteps(cohort: Cohort, imputed: Columns, found: readonly Fo
     const { unit } = chooseStep(own, effect.sd);
     if (unit === "level" || unit === "flag") return bandLevels(own, outcome, evenOut);
     const [center, average] = [mean(columnsOf(own)[0]), mean(outcome)];
-    const shift = (value: number) => (effect.estimate / slope.scale) * value;
+    const shift = (value: number) => (effect.estimate / scaleOf(slope)) * value;
     // Log-odds are counted from the mean, since a variable may lie far from 0.
     const fromCenter = logOdds && meanChance(without(logOdds, variable).map((rest) => rest + shift(center)));
     return bandNumbers(
