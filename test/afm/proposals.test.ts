@@ -5,7 +5,7 @@ import { toRows } from "../../src/data/index.ts";
 import { simulateAfm } from "../../src/io/simulate/afm.ts";
 import { plotProposal } from "../../src/methods/afm/figures.ts";
 import { applyProposals, fitAfm, lfa } from "../../src/methods/afm/index.ts";
-import { followStudents } from "../../src/methods/afm/proposals/follow.ts";
+import { predictSequentially } from "../../src/methods/afm/proposals/bifactor.ts";
 import { nameSkill } from "../../src/methods/afm/proposals/proposal.ts";
 import { summary } from "../../src/report/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
@@ -31,7 +31,11 @@ describe("the judge's model", () => {
     });
     const skills = { skillCount: 2, skillStart: Int32Array.from({ length: 9 }, (_, at) => at), skill };
     const model = { skills, logits, variance: { total: 2, share: 0.5 } };
-    const [found] = followStudents({ studentStart: Int32Array.of(0, 8), correct }, Int32Array.of(0), model);
+    const [found] = predictSequentially(
+      { studentStart: Int32Array.of(0, 8), correct },
+      Int32Array.of(0),
+      model,
+    );
     expect(Math.abs(found - Math.log(draws.reduce((a, b) => a + b) / draws.length))).toBeLessThan(0.05);
   });
 });
@@ -162,6 +166,16 @@ describe("lfa's proposals", () => {
     });
     expect(lfa([...rows, ...extra], { ...quick, operators: ["split"] }).best.operations).not.toEqual([]);
     expect(lfa([...rows, ...extra], quick).proposals).toEqual([]);
+  });
+
+  it("are not the luckiest of many factors that mean nothing", () => {
+    const random = createRandom(1);
+    const factors = Array.from({ length: 60 }, (_, at) => `noise ${at}`);
+    const rows = toRows(simulateAfm({ students: 40 }).log).map((row) => ({
+      ...row,
+      ...Object.fromEntries(factors.map((name) => [name, "ab"[random.below(2)]])),
+    }));
+    expect(lfa(rows, { factors, criterion: "aic", crossValidate: [] }).proposals).toEqual([]);
   });
 
   it("are not tried on fewer than ten students", () => {

@@ -115,6 +115,21 @@ describe("compareWithMap's proposals", () => {
     expect([result.proposals, result.misplaced, codesOf(result)]).toEqual([[], [], ["no-evidence"]]);
   });
 
+  it("are not vouched for by the students from whose noise the clusters came", () => {
+    const { log, map } = simulateItems({ students: 30, items: 100, objectives: 1 });
+    const forced = { ...clusterItems(log, { clusters: 3, runs: 2 }), trustworthy: true };
+    const items = forced.items.map((item) => ({ ...item, stability: 1 }));
+    const result = compareWithMap({ ...forced, items }, map, { levels: ["objective"] });
+    expect([result.proposals, codesOf(result).includes("no-evidence")]).toEqual([[], true]);
+  });
+
+  it("need only a clustering's items and students", () => {
+    const { items, students, notes } = clustering;
+    expect(compareWithMap({ items, students, notes }, map, { levels }).skillModel).toEqual(
+      comparison.skillModel,
+    );
+  });
+
   it("do not take one cluster for one skill", () => {
     const close = simulateItems({ students: 300, items: 20, skillCorrelation: 0.9 });
     const one = clusterItems(close.log);

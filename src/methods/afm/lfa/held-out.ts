@@ -13,9 +13,9 @@ import {
   type AbilityVariance,
   type AnswerSkills,
   fitAbilityVariance,
-  followStudents,
+  predictSequentially,
   type StudentAnswers,
-} from "../proposals/follow.ts";
+} from "../proposals/bifactor.ts";
 import {
   collectGains,
   FEWEST_JUDGES,
@@ -70,10 +70,10 @@ interface Fold {
 /** A fold's fit, and the log-likelihood of its held-out students. */
 interface FoldFit {
   readonly model: ScoredModel;
-  /** With each student followed from answer to answer. */
-  readonly followed: Float64Array;
+  /** With each answer predicted from the student's earlier ones. */
+  readonly sequential: Float64Array;
   /** By the learning curves alone, as in `crossValidateAfm`. */
-  readonly unfollowed: Float64Array;
+  readonly byCurves: Float64Array;
 }
 
 interface MapState {
@@ -180,9 +180,9 @@ class HeldOutSearch {
 
   private scoreFold({ split, training, variance }: Fold, model: ScoredModel, skills: AnswerSkills): FoldFit {
     const logits = this.predictLogits(model, training);
-    const follow = (total: number) =>
-      followStudents(this.answers, split.test, { skills, logits, variance: { ...variance, total } });
-    return { model, followed: follow(variance.total), unfollowed: follow(0) };
+    const score = (total: number) =>
+      predictSequentially(this.answers, split.test, { skills, logits, variance: { ...variance, total } });
+    return { model, sequential: score(variance.total), byCurves: score(0) };
   }
 
   private countStudents(set: AnswerSet): number {
@@ -270,9 +270,9 @@ class HeldOutSearch {
       shortlists[fold].has(key) &&
       fits[fold].model.criteria.objective - state.fits[fold].model.criteria.objective > this.barOf(move);
     const splits = this.folds.map(({ split }) => split);
-    const gainsIn = (score: "followed" | "unfollowed") =>
+    const gainsIn = (score: "sequential" | "byCurves") =>
       collectGains(splits, (fold) => (isFound(fold) ? [state.fits[fold][score], fits[fold][score]] : null));
-    if (sum(gainsIn("unfollowed")) <= 0) return null;
+    if (sum(gainsIn("byCurves")) <= 0) return null;
     const depth = state.node.depth + 1;
     const origin = { parent: state.node, model: state.model, move };
     const node = {
@@ -283,7 +283,7 @@ class HeldOutSearch {
       criteria: model.criteria,
       isExpanded: true,
     };
-    const gains = gainsIn("followed");
+    const gains = gainsIn("sequential");
     const isSound = move.change.op !== "merge" || showsTransfer(state.model, model, gains);
     return { state: { node, model, fits }, gains, isProven: isSound && this.beatsLuck(state, move, gains) };
   }

@@ -42,7 +42,13 @@ import {
   runEmbedder,
 } from "./runs.ts";
 import type { ItemVectorOptions } from "./vectors.ts";
-import { describeTried, type ItemScores, itemVectorFields, readItemScores, toVectors } from "./vectors.ts";
+import {
+  type AttemptScores,
+  describeTried,
+  itemVectorFields,
+  readAttemptScores,
+  toVectors,
+} from "./vectors.ts";
 
 export interface ClusterItemsOptions extends ItemVectorOptions, ProgressOptions, SeedOptions {
   /** Default "auto", which gives 1 when the answers show no groups. */
@@ -144,7 +150,7 @@ const LEAST_STABILITY = 0.7;
 
 /** Places the items on the two leading directions of `map`. */
 function describeItems(
-  { items, scores }: ItemScores,
+  { items, scores }: AttemptScores,
   labels: Int32Array,
   stability: Float64Array,
   map: Cloud,
@@ -173,7 +179,7 @@ export function listFactors(items: readonly { item: string; cluster: number }[])
   return items.map(({ item, cluster }) => ({ item, cluster: `cluster ${cluster}` }));
 }
 
-function listStudents({ students, items, needed, sequencesOf }: ItemScores) {
+function listStudents({ students, items, needed, sequencesOf }: AttemptScores) {
   const sequences = sequencesOf(items);
   return students.map((student, column) => ({
     student,
@@ -268,7 +274,7 @@ function settleLabels(
   chosen: readonly EmbedderRuns[],
   clusters: number,
   shared: readonly number[][],
-  read: ItemScores | null,
+  read: AttemptScores | null,
   context: RunContext,
 ): Int32Array {
   const labels = agreeOn(chosen, clusters);
@@ -305,7 +311,7 @@ function describeRuns(
 }
 
 function prepareItems(data: Data, settings: Settings) {
-  const read = readItemScores(data, settings);
+  const read = readAttemptScores(data, settings);
   if (read.items.length > LARGEST_SPAN) {
     throw new CausalError(
       "limit-exceeded",

@@ -187,7 +187,7 @@ export function readAttempts(data: Data, options: ItemVectorOptions): Attempts {
   return options.matrix === undefined ? readLog(data, options) : readMatrix(data, options);
 }
 
-export interface ItemScores extends Attempts {
+export interface AttemptScores extends Attempts {
   /** Items × students: 1 - 1/d, and NaN for a skip. */
   readonly scores: Cloud;
   readonly skippedItems: readonly string[];
@@ -252,7 +252,7 @@ export function toVectors(scores: Cloud, input: "residual" | "raw"): Cloud {
 }
 
 /** Reads the scores, and sets aside items that tell nothing about who is good at them. */
-export function readItemScores(data: Data, options: ItemVectorOptions, keepsAll = false): ItemScores {
+export function readAttemptScores(data: Data, options: ItemVectorOptions, keepsAll = false): AttemptScores {
   const { items, students, needed, sequencesOf, notes } = readAttempts(data, options);
   const values = needed.map((d) => (d > 0 ? 1 - 1 / d : Number.NaN));
   const all = { values, count: items.length, size: students.length };
@@ -290,7 +290,7 @@ export function readItemScores(data: Data, options: ItemVectorOptions, keepsAll 
  */
 export function itemVectors(data: Data, options: ItemVectorOptions = {}): ItemVectors {
   const { input } = parseOptions("itemVectors", options, itemVectorFields());
-  const { items, students, scores, notes } = readItemScores(data, options, input === "raw");
+  const { items, students, scores, notes } = readAttemptScores(data, options, input === "raw");
   const { values, count, size } = toVectors(scores, input);
   return { kind: "itemVectors", items, students, vectors: toArrays(values, count, size), notes };
 }

@@ -9,10 +9,10 @@ import { rowNumbers } from "../../../numeric/grouping.ts";
 import {
   type AnswerSkills,
   fitAbilityVariance,
-  followStudents,
   type JudgeModel,
+  predictSequentially,
   type StudentAnswers,
-} from "../../afm/proposals/follow.ts";
+} from "../../afm/proposals/bifactor.ts";
 import {
   collectGains,
   estimateGain,
@@ -72,7 +72,7 @@ function fitJudge(tries: Tries, students: Int32Array, skills: AnswerSkills, item
   const cellLogits = new Float64Array(items * MOST_TRIES);
   const [logits, chances] = [new Float64Array(cell.length), new Float64Array(cell.length)];
   const improve = (variance: JudgeModel["variance"]) => {
-    followStudents(tries, students, { skills, logits, variance }, chances);
+    predictSequentially(tries, students, { skills, logits, variance }, chances);
     const scores = cellLogits.map((value) => -value / 4);
     const information = cellLogits.map(() => 1 / 4);
     for (const student of students) {
@@ -100,9 +100,12 @@ function clusterAgain(clustering: ItemClustering, attempts: Attempts, seed: Seed
   const scores = { values, count, size };
   const { centered } = centerPoints(toVectors(scores, clustering.input));
   const context = { seed, blocks: clustering.items.map((_, item) => [item]), students: size };
-  const tried = clustering.candidates.length;
-  const { clusters } =
-    tried > 0 ? chooseClusters(centered, correlateResiduals(scores), tried, context) : clustering;
+  // A clustering built by hand may hold only its items and students.
+  const tried = clustering.candidates?.length ?? 0;
+  const clusters =
+    tried > 0
+      ? chooseClusters(centered, correlateResiduals(scores), tried, context).clusters
+      : new Set(clustering.items.map(({ cluster }) => cluster)).size;
   return partitionItems(centered, clusters, context);
 }
 
@@ -183,7 +186,7 @@ export function proveFindings(
     const model = fitJudge(tries, train, present, items.length);
     const score = (made: readonly Finding[]) => {
       const changes = listChanges(map, groupFindings(made), clustered);
-      return followStudents(tries, test, { ...model, skills: skillsUnder(editMap(map, changes)) });
+      return predictSequentially(tries, test, { ...model, skills: skillsUnder(editMap(map, changes)) });
     };
     return { own, score };
   });

@@ -34,35 +34,35 @@ export interface JudgeModel {
  * Each of these students' log-likelihood, with every answer predicted from the student's earlier ones.
  * @param chances - Receives those predictions.
  */
-export function followStudents(
+export function predictSequentially(
   { studentStart, correct }: StudentAnswers,
   students: Int32Array,
   { skills: { skillCount, skillStart, skill }, logits, variance }: JudgeModel,
   chances?: Float64Array,
 ): Float64Array {
-  // Given the general ability g, the departure on a skill is normal, with mean level + tilt × g.
-  const [levels, tilts, spreads] = [0, 1, 2].map(() => new Float64Array(skillCount));
+  // Given the general ability g, the departure on a skill is normal, with mean `means` + `slopes` × g.
+  const [means, slopes, variances] = [0, 1, 2].map(() => new Float64Array(skillCount));
   return Float64Array.from(students, (student) => {
-    levels.fill(0);
-    tilts.fill(0);
-    spreads.fill(variance.total * variance.share);
+    means.fill(0);
+    slopes.fill(0);
+    variances.fill(variance.total * variance.share);
     let general = 0;
     let generalVariance = variance.total * (1 - variance.share);
     let logLikelihood = 0;
     for (let answer = studentStart[student]; answer < studentStart[student + 1]; answer++) {
-      let level = logits[answer];
+      let offset = logits[answer];
       let loading = 1;
-      let spread = 0;
+      let ownVariance = 0;
       for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++) {
-        level += levels[skill[entry]];
-        loading += tilts[skill[entry]];
-        spread += spreads[skill[entry]];
+        offset += means[skill[entry]];
+        loading += slopes[skill[entry]];
+        ownVariance += variances[skill[entry]];
       }
-      const link = loading * generalVariance;
-      const uncertainty = loading * link + spread;
+      const covariance = loading * generalVariance;
+      const logitVariance = loading * covariance + ownVariance;
       // MacKay's (1992) approximation to the mean of a logistic function of a normal.
-      const damping = 1 / Math.sqrt(1 + (Math.PI / 8) * uncertainty);
-      const chance = sigmoid(damping * (level + loading * general));
+      const damping = 1 / Math.sqrt(1 + (Math.PI / 8) * logitVariance);
+      const chance = sigmoid(damping * (offset + loading * general));
       if (chances) chances[answer] = chance;
       logLikelihood += Math.log(correct[answer] ? chance : 1 - chance);
 
@@ -70,13 +70,13 @@ export function followStudents(
       const information = damping * damping * chance * (1 - chance);
       for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++) {
         const own = skill[entry];
-        const step = spreads[own] / (1 - loading * link * information);
-        levels[own] += step * (score + information * loading * general);
-        tilts[own] -= step * information * loading;
-        spreads[own] *= 1 - step * information;
+        const step = variances[own] / (1 - loading * covariance * information);
+        means[own] += step * (score + information * loading * general);
+        slopes[own] -= step * information * loading;
+        variances[own] *= 1 - step * information;
       }
-      general += link * score;
-      generalVariance -= link * link * information;
+      general += covariance * score;
+      generalVariance -= covariance * covariance * information;
     }
     return logLikelihood;
   });
@@ -101,7 +101,7 @@ export function fitAbilityVariance(
   const sample = students.filter((_, at) => at % stride === 0);
   const likeliest = (trials: AbilityVariance[]) => {
     const fits = trials.map((variance) =>
-      followStudents(answers, sample, { ...model, variance }).reduce((total, value) => total + value, 0),
+      predictSequentially(answers, sample, { ...model, variance }).reduce((total, value) => total + value, 0),
     );
     return trials[fits.indexOf(Math.max(...fits))];
   };
