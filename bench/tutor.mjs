@@ -6,21 +6,21 @@ import { createStudent, drawCourse, SKILLS, simulateTerm, WORLDS } from "./suppo
 
 const [part, first = 100, courses = 8] = process.argv.slice(2);
 const SEEDS = Array.from({ length: Number(courses) }, (_, at) => Number(first) + at);
-const STUDENTS = 50;
+const STUDENTS = 40;
 
-const KNOWN = [0.6, 0.8, 0.9, 0.98, 0.995];
-const CHANCES = [0.6, 0.7, 0.75, 0.8, 0.85, 0.9];
-/** Each with the values of `mastery` that are tried besides the default. */
 const MODELS = {
-  BKT: [causal.fitBkt, KNOWN],
-  "Contextual BKT": [causal.fitContextualBkt, KNOWN],
-  "Logistic tracing": [causal.fitLogisticTracing, CHANCES],
-  IRT: [(log) => causal.fitIrt(log, { model: "rasch" }), CHANCES],
+  BKT: causal.fitBkt,
+  "Contextual BKT": causal.fitContextualBkt,
+  "Logistic tracing": causal.fitLogisticTracing,
+  IRT: (log) => causal.fitIrt(log, { model: "rasch" }),
 };
+const RUNS = [1, 2, 3, 4, 5, 6, 8, 10];
 
 const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 const printHeader = (cells) => [cells, cells.map(() => "---")].forEach(printRow);
 const mean = (values) => values.reduce((total, value) => total + value, 0) / values.length;
+
+const percentChange = (ratio) => `${ratio > 1 ? "+" : "-"}${Math.round(100 * Math.abs(ratio - 1))}%`;
 
 const inARow = (wanted) => (student) => {
   for (let k = 0; k < SKILLS; k++) {
@@ -29,11 +29,11 @@ const inARow = (wanted) => (student) => {
   }
 };
 
-const byModel = (model, options) => (student) => {
+const byModel = (model) => (student) => {
   let state = causal.startLearner(model);
   for (;;) {
     const candidates = Array.from({ length: SKILLS }, (_, k) => student.offer(k, 2)).flat();
-    const { choice } = causal.chooseNext(model, state, candidates, { ...options, time: student.now() });
+    const { choice } = causal.chooseNext(model, state, candidates, { time: student.now() });
     if (!choice) return;
     state = causal.updateLearner(model, state, student.answer(choice));
   }
@@ -49,44 +49,46 @@ function teach(world, policyFor) {
       return student.outcome();
     });
   });
-  return {
-    answers: mean(outcomes.map(({ answers }) => answers)),
-    share: mean(outcomes.map(({ share }) => share)),
-  };
+  const [answers, needed, share] = ["answers", "needed", "share"].map((key) =>
+    mean(outcomes.map((own) => own[key])),
+  );
+  return { answers, needed, share };
 }
 
-/** The answers at which a policy's settings, from the most lenient up, first reach a share. NaN if none does. */
-function answersAt(points, share) {
-  const sorted = points.toSorted((a, b) => a.answers - b.answers);
-  const at = sorted.findIndex((point) => point.share >= share);
-  if (at <= 0) return sorted[at]?.answers ?? Number.NaN;
-  const [low, high] = [sorted[at - 1], sorted[at]];
-  return low.answers + ((high.answers - low.answers) * (share - low.share)) / (high.share - low.share);
+/** What "n right in a row" takes to reach a share, where a mixture of two neighboring n gives that share exactly. */
+function matchShare(runs, share) {
+  const at = runs.findIndex((run) => run.share >= share);
+  if (at <= 0) return undefined;
+  const [low, high] = [runs[at - 1], runs[at]];
+  const between = (key) =>
+    low[key] + ((high[key] - low[key]) * (share - low.share)) / (high.share - low.share);
+  return { answers: between("answers"), needed: between("needed") };
 }
-
-const describe = ({ answers, share }) => `${answers.toFixed(1)}, ${(100 * share).toFixed(1)}%`;
 
 function printPractice() {
-  printHeader(["Students", "Three in a row", "Model", "Default", "At the same share", "Saved"]);
+  printHeader([
+    "Students",
+    "Policy",
+    "Truly mastered",
+    "Answers until true mastery",
+    "Answers until the tutor stops",
+  ]);
   for (const [name, world] of Object.entries(WORLDS)) {
     const logs = SEEDS.map((seed) => simulateTerm(world, drawCourse(seed), seed, 200));
-    const three = teach(world, () => inARow(3));
-    for (const [kind, [fitTo, thresholds]] of Object.entries(MODELS)) {
-      const models = logs.map((log) => fitTo(log));
-      const points = [undefined, ...thresholds].map((mastery) =>
-        teach(world, (at) => byModel(models[at], { mastery })),
-      );
-      const needed = answersAt(points, three.share);
-      const matched =
-        needed > 0
-          ? [needed.toFixed(1), `${Math.round(100 * (1 - needed / three.answers))}%`]
-          : ["not reached", ""];
+    const runs = RUNS.map((wanted) => teach(world, () => inARow(wanted)));
+    const print = (names, result, rival) => {
+      const saving = (key) => (rival ? ` (${percentChange(result[key] / rival[key])})` : "");
       printRow([
-        ...(kind === "BKT" ? [name, describe(three)] : ["", ""]),
-        kind,
-        describe(points[0]),
-        ...matched,
+        ...names,
+        `${(100 * result.share).toFixed(1)}%`,
+        ...["needed", "answers"].map((key) => result[key].toFixed(1) + saving(key)),
       ]);
+    };
+    print([name, "Three in a row"], runs[RUNS.indexOf(3)]);
+    for (const [kind, fitTo] of Object.entries(MODELS)) {
+      const models = logs.map((log) => fitTo(log));
+      const result = teach(world, (at) => byModel(models[at]));
+      print(["", kind], result, matchShare(runs, result.share));
     }
   }
 }

@@ -72,11 +72,25 @@ function predictByAfm(train, test) {
   return causal.predictAfm(model, test.filter(isKnown));
 }
 
+/** IRT has no batch prediction, so each answer is predicted live. It is scored on the same rows as the others. */
+function predictByIrt(train, test) {
+  const model = causal.fitIrt(train, { model: "rasch" });
+  const states = new Map();
+  const when = ({ order, time }) => order ?? new Date(time).getTime();
+  const rows = test.filter(({ skill }) => skill !== null).sort((a, b) => when(a) - when(b));
+  return rows.map(({ student, item, correct }) => {
+    const state = states.get(student) ?? causal.startLearner(model);
+    states.set(student, causal.updateLearner(model, state, { item, correct }));
+    return { correct, pCorrect: causal.predictNext(model, state, [{ item }])[0] };
+  });
+}
+
 const MODELS = {
   "Logistic tracing": tracing({}),
   PFA: tracing({ preset: "pfa" }),
   BKT: (train, test) => causal.predictBkt(causal.fitBkt(train), test),
   "Contextual BKT": (train, test) => causal.predictBkt(causal.fitContextualBkt(train), test),
+  "IRT (Rasch)": predictByIrt,
   AFM: predictByAfm,
 };
 
@@ -114,16 +128,22 @@ function printAfterWeek() {
   }
 }
 
-/** @param only - Parts of the names of the logs to score; all of them if there are none. */
+/** The names that contain one of the parts; all of them if none does. */
+function pick(names, parts) {
+  const picked = names.filter((name) => parts.some((part) => name.includes(part)));
+  return picked.length > 0 ? picked : names;
+}
+
+/** @param only - Parts of the names of the logs, and of the models, to score. */
 export function printLearnerAccuracy(only) {
-  const isWanted = (name) => only.length === 0 || only.some((part) => name.includes(part));
-  const header = ["Log", ...Object.keys(MODELS)];
+  const [logs, models] = [LOGS, MODELS].map((all) => pick(Object.keys(all), only));
+  const header = ["Log", ...models];
   console.log("\nAUC on held-out students\n");
   printRow(header);
   printRow(header.map(() => "---"));
-  for (const name of Object.keys(LOGS).filter(isWanted)) {
+  for (const name of logs) {
     const splits = LOGS[name]();
-    printRow([name, ...Object.values(MODELS).map((predict) => aucOf(splits, predict))]);
+    printRow([name, ...models.map((model) => aucOf(splits, MODELS[model]))]);
   }
-  if (isWanted("Algebra 2005")) printAfterWeek();
+  if (logs.includes("Algebra 2005") && models.includes("Logistic tracing")) printAfterWeek();
 }

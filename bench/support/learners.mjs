@@ -80,6 +80,8 @@ export function createStudent(world, course, seed, student) {
     };
   });
   let answers = 0;
+  let needed = 0;
+  const share = () => skills.filter(({ mind }) => mind.isMastered()).length / SKILLS;
   const now = () => Math.floor(answers / ANSWERS_PER_DAY) + (answers % ANSWERS_PER_DAY) / 1440;
   return {
     now,
@@ -91,11 +93,13 @@ export function createStudent(world, course, seed, student) {
         left.findIndex((own) => own.item === item),
         1,
       );
+      if (needed === answers && share() < 1) needed++;
       const row = { student, item, skill, correct: Number(mind.answer(ease)), time: now() };
       if (++answers % ANSWERS_PER_DAY === 0) for (const own of skills) own.mind.sleep();
       return row;
     },
-    outcome: () => ({ answers, share: skills.filter(({ mind }) => mind.isMastered()).length / SKILLS }),
+    /** `needed` counts the answers until every skill was truly mastered, or all of them if that never came. */
+    outcome: () => ({ answers, needed, share: share() }),
   };
 }
 

@@ -29,7 +29,7 @@ const MOST_SHOWN = 60;
 const KINDS = {
   mastered: { name: "mastered", color: BLUE, shape: 0 },
   due: { name: "due for review", color: COLORS[4], shape: 1 },
-  learning: { name: "learning (stronger color: nearer mastery)", color: COLORS[2], strength: 0.45 },
+  learning: { name: "learning (bluer: nearer mastery)", color: BLUE, strength: 0.35 },
   stuck: { name: "stuck", color: RED, shape: 4 },
   notStarted: { name: "not started", color: BAND },
 } as const satisfies Record<string, HeatKind>;
@@ -76,7 +76,7 @@ function drawCell(cell: SkillCell | undefined): HeatCell {
   const { status, known, threshold, answers } = cell;
   return {
     kind: KINDS[status],
-    strength: status === "learning" ? 0.15 + 0.5 * Math.min(1, known / threshold) : 1,
+    strength: status === "learning" ? 0.15 + 0.4 * Math.min(1, known / threshold) ** 2 : 1,
     detail: `${status}, at ${formatPercent(known)} after ${counted(answers, "answer")}`,
   };
 }

@@ -20,7 +20,7 @@ import { stepAt } from "../tracing/design.ts";
 import type { LogisticTracing } from "../tracing/model.ts";
 import { noteTracingLog, readForTracing } from "../tracing/predict.ts";
 import { addIrtAnswer, NO_IRT_ANSWERS } from "./engines/irt.ts";
-import { addTracingAnswer, startTracingMemory } from "./engines/tracing.ts";
+import { addTracingAnswer, startTracingMemory, tabulateProofs } from "./engines/tracing.ts";
 import { createState, engineOf, withLastItem } from "./state.ts";
 import type { LearnerModel, LearnerState } from "./types.ts";
 
@@ -75,6 +75,7 @@ function replayBkt(model: AnyBktModel, log: Data, columns: TutorLogOptions, keep
 function replayTracing(model: LogisticTracing, log: Data, columns: TutorLogOptions, keep: Keep): Note[] {
   const responses = readForTracing("rebuildLearners", model, log, columns);
   const { students, studentStart, skills, items, correct } = responses;
+  const proven = tabulateProofs(model);
   for (const [student, id] of students.entries()) {
     let memory = startTracingMemory();
     for (let answer = studentStart[student]; answer < studentStart[student + 1]; answer++) {
@@ -84,7 +85,7 @@ function replayTracing(model: LogisticTracing, log: Data, columns: TutorLogOptio
         item: item === null ? null : items[item],
         time,
       };
-      memory = addTracingAnswer(model, memory, step, correct[answer] === 1);
+      memory = addTracingAnswer(model, memory, { step, isRight: correct[answer] === 1 }, proven);
     }
     keep(id, memory, rowsOf(responses, student), students.length);
   }

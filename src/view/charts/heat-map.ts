@@ -139,6 +139,12 @@ function drawGrid(map: HeatMap, width: number): Figure {
   const parts = [drawLabel(title, MARGIN, MARGIN + title.height / 2), legend.body];
   let bottom = legend.bottom;
   for (const band of bands) {
+    bottom += PAD;
+    for (const column of isNamed ? [] : band) {
+      const name = wrapLabel(`${column + 1}. ${map.columns[column]}`, width - 2 * MARGIN, 2);
+      parts.push(drawLabel(name, MARGIN, bottom + name.height / 2, "start", MUTED));
+      bottom += name.height;
+    }
     const middles = band.map((column, at) =>
       band.slice(0, at).reduce((x, before) => x + widths[before], left + widths[column] / 2),
     );
@@ -157,12 +163,6 @@ function drawGrid(map: HeatMap, width: number): Figure {
         parts.push(withTooltip(`${map.rows[row]}, ${map.columns[column]}: ${cell.detail}`, marks));
       }
       bottom += height;
-    }
-    bottom += PAD;
-    for (const column of isNamed ? [] : band) {
-      const name = wrapLabel(`${column + 1}. ${map.columns[column]}`, width - 2 * MARGIN, 2);
-      parts.push(drawLabel(name, MARGIN, bottom + name.height / 2, "start", MUTED));
-      bottom += name.height;
     }
   }
   const footnote = drawFootnote(map.footnote.trim(), bottom, width);

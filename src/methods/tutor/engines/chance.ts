@@ -21,6 +21,7 @@ export interface SkillRecord extends PracticeRecord {
 /**
  * BKT's 0.95 amounts to a chance of about 0.85 at usual rates of guess and slip. On a skill where even able students
  * slip often that is never reached, so the default asks no more than a new student shows by `PROOF` right answers.
+ * With four, real students go on to do about as well after mastery as they do after BKT's; with three, worse.
  */
 const THRESHOLD = { least: 0.6, most: 0.85 } as const;
 export const PROOF = 4;
@@ -33,17 +34,30 @@ export const someSkillRecords = () => arrayOf(objectWith({ skill: aText(), ...pr
 export const recordOfSkill = (records: readonly SkillRecord[], skill: string): SkillRecord =>
   records.find((record) => record.skill === skill) ?? { skill, ...NO_PRACTICE };
 
-/** The records after an answer. A right one never lowers the estimate, and a wrong one never raises it. */
+/** The chances that a skill is judged by. */
+export interface SkillChances {
+  /** This student's, with all their answers. */
+  readonly own: (skill: string) => number;
+  /** A new student's, after `PROOF` right answers. */
+  readonly proven: (skill: string) => number;
+}
+
+/**
+ * The records after an answer. A right one never lowers the estimate, and a wrong one never raises it. These models
+ * are slow to forget a bad start, so `PROOF` right answers running count for no less than they would have without one.
+ */
 export function recordChances(
   records: readonly SkillRecord[],
   skills: readonly string[],
   isRight: boolean,
-  chanceAfter: (skill: string) => number,
+  { own, proven }: SkillChances,
 ): SkillRecord[] {
   const next = records.slice();
+  const allButLast = 2 ** (PROOF - 1) - 1;
   for (const skill of skills) {
     const before = recordOfSkill(records, skill);
-    const chance = Math.max(chanceAfter(skill), isRight ? before.earned : 0);
+    const isProven = (before.recent & allButLast) === allButLast;
+    const chance = Math.max(own(skill), isRight ? Math.max(before.earned, isProven ? proven(skill) : 0) : 0);
     const at = records.indexOf(before);
     next[at < 0 ? next.length : at] = { skill, ...recordAnswer(before, isRight, chance, chance) };
   }

@@ -74,6 +74,10 @@ function chanceOnSkill(
   return chanceOf(bank, { items: items.filter(isOwn), scores: scores.filter(isOwn), prior });
 }
 
+function chanceAfterProof(bank: ItemBank): number {
+  return chanceOf(bank, { items: Array(PROOF).fill(TYPICAL_ITEM), scores: Array(PROOF).fill(bank.top) });
+}
+
 /** Null for a later answer to the same item. On an item of several levels, only full marks count as right. */
 export function addIrtAnswer(
   bank: ItemBank,
@@ -88,7 +92,10 @@ export function addIrtAnswer(
   const isRight = score >= Math.max(...curveOf(bank, item).scores);
   return {
     ...next,
-    skills: recordChances(memory.skills, skills, isRight, (skill) => chanceOnSkill(bank, next, skill)),
+    skills: recordChances(memory.skills, skills, isRight, {
+      own: (skill) => chanceOnSkill(bank, next, skill),
+      proven: () => chanceAfterProof(bank),
+    }),
   };
 }
 
@@ -109,7 +116,7 @@ function readScore({ columns }: IrtModel, row: object): number {
 
 const readSkills = (row: object) => skillsOfCell((row as { skill?: unknown }).skill);
 
-function viewIrt(bank: ItemBank, memory: IrtMemory, usualThreshold: () => number): View {
+function viewIrt(bank: ItemBank, memory: IrtMemory, threshold: number): View {
   const posterior = posteriorOf(bank, memory);
   return {
     skills: memory.skills.map(({ skill }) => skill),
@@ -129,7 +136,7 @@ function viewIrt(bank: ItemBank, memory: IrtMemory, usualThreshold: () => number
         information: expectedInformation(bank, posterior, item),
       };
     },
-    judge: (skill, { mastery = usualThreshold() }) =>
+    judge: (skill, { mastery = threshold }) =>
       judgeChance(recordOfSkill(memory.skills, skill), chanceOnSkill(bank, memory, skill), mastery),
   };
 }
@@ -137,10 +144,7 @@ function viewIrt(bank: ItemBank, memory: IrtMemory, usualThreshold: () => number
 export function openIrtEngine(model: IrtModel): Engine<IrtMemory> {
   const bank = openBank(model);
   checkSavedPart("model.columns", model.columns, objectWith({ item: aText(), score: aText() }));
-  const usualThreshold = once(() => {
-    const [items, scores] = [TYPICAL_ITEM, bank.top].map((value) => Array(PROOF).fill(value));
-    return defaultThreshold(chanceOf(bank, { items, scores }));
-  });
+  const threshold = defaultThreshold(chanceAfterProof(bank));
   return {
     family: "irt",
     skills: [],
@@ -161,7 +165,7 @@ export function openIrtEngine(model: IrtModel): Engine<IrtMemory> {
     },
     view(memory) {
       checkSavedPart("state.memory", memory, aMemory());
-      return viewIrt(bank, memory, usualThreshold);
+      return viewIrt(bank, memory, threshold);
     },
   };
 }

@@ -20,6 +20,7 @@ import {
   PROOF,
   recordChances,
   recordOfSkill,
+  type SkillChances,
   type SkillRecord,
   someSkillRecords,
 } from "./chance.ts";
@@ -39,30 +40,39 @@ export const startTracingMemory = (ability?: number): TracingMemory => ({
   skills: [],
 });
 
-export function addTracingAnswer(
-  model: LogisticTracing,
-  memory: TracingMemory,
-  step: Step<string>,
-  isRight: boolean,
-): TracingMemory {
-  const history = updateTracing(model, memory.history, step, isRight);
-  return {
-    history,
-    skills: recordChances(memory.skills, step.skills, isRight, (skill) => freshChance(model, history, skill)),
-  };
-}
-
-function findThreshold(model: LogisticTracing, skill: string): number {
+function chanceAfterProof(model: LogisticTracing, skill: string): number {
   let history = startTracing();
   for (let answer = 0; answer < PROOF; answer++)
     history = updateTracing(model, history, { skills: [skill], item: null, time: null }, true);
-  return defaultThreshold(freshChance(model, history, skill));
+  return freshChance(model, history, skill);
+}
+
+/** Keeps each skill's `chanceAfterProof` by its place in the model, which all new skills share. */
+export function tabulateProofs(model: LogisticTracing): SkillChances["proven"] {
+  const { byName } = openTracing(model);
+  const chances: number[] = [];
+  return (skill) => {
+    const place = byName.skill(skill);
+    chances[place] ??= chanceAfterProof(model, skill);
+    return chances[place];
+  };
+}
+
+export function addTracingAnswer(
+  model: LogisticTracing,
+  memory: TracingMemory,
+  { step, isRight }: { step: Step<string>; isRight: boolean },
+  proven: SkillChances["proven"],
+): TracingMemory {
+  const history = updateTracing(model, memory.history, step, isRight);
+  const own = (skill: string) => freshChance(model, history, skill);
+  return { history, skills: recordChances(memory.skills, step.skills, isRight, { own, proven }) };
 }
 
 function viewTracing(
   model: LogisticTracing,
   { history, skills }: TracingMemory,
-  thresholdOf: (skill: string) => number,
+  proven: SkillChances["proven"],
 ): View {
   return {
     skills: history.skills,
@@ -76,7 +86,7 @@ function viewTracing(
       });
       return { skills: own, time, pCorrect, information: pCorrect * (1 - pCorrect) };
     },
-    judge(skill, { time, mastery = thresholdOf(skill), review }) {
+    judge(skill, { time, mastery = defaultThreshold(proven(skill)), review }) {
       const since = history.skillTimes[history.skills.indexOf(skill)] ?? null;
       const pCorrect = freshChance(model, history, skill, time ?? since);
       return judgeChance(recordOfSkill(skills, skill), pCorrect, mastery, () => {
@@ -88,14 +98,7 @@ function viewTracing(
 }
 
 export function openTracingEngine(model: LogisticTracing): Engine<TracingMemory> {
-  const { byName } = openTracing(model);
-  // By the skill's place in the model, which all new skills share.
-  const thresholds: number[] = [];
-  const thresholdOf = (skill: string) => {
-    const place = byName.skill(skill);
-    thresholds[place] ??= findThreshold(model, skill);
-    return thresholds[place];
-  };
+  const proven = tabulateProofs(model);
   return {
     family: "logisticTracing",
     skills: model.skills.map(({ skill }) => skill),
@@ -109,11 +112,11 @@ export function openTracingEngine(model: LogisticTracing): Engine<TracingMemory>
     update(memory, row) {
       checkSavedPart("state.memory", memory, aMemory());
       const answer = readTracingAnswer(model, row);
-      return answer && addTracingAnswer(model, memory, answer.step, answer.isRight);
+      return answer && addTracingAnswer(model, memory, answer, proven);
     },
     view(memory) {
       checkSavedPart("state.memory", memory, aMemory());
-      return viewTracing(model, memory, thresholdOf);
+      return viewTracing(model, memory, proven);
     },
   };
 }
