@@ -1,10 +1,10 @@
 // Prints the tables of docs/tutor.md on what chooseNext saves, in practice and in an adaptive test.
-// Usage: npx tsx bench/tutor.mjs [practice | test] [FIRST SEED] [COURSES]. The defaults were chosen on seeds below 100.
+// Usage: npx tsx bench/tutor.mjs [practice | test] [FIRST SEED] [COURSES]. The defaults were chosen on seeds below 200.
 import * as causal from "@ilp/causal";
 import { createRandom } from "../src/core/random.ts";
 import { createStudent, drawCourse, SKILLS, simulateTerm, WORLDS } from "./support/learners.mjs";
 
-const [part, first = 100, courses = 8] = process.argv.slice(2);
+const [part, first = 200, courses = 8] = process.argv.slice(2);
 const SEEDS = Array.from({ length: Number(courses) }, (_, at) => Number(first) + at);
 const STUDENTS = 40;
 

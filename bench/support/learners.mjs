@@ -31,12 +31,13 @@ export function drawCourse(seed) {
 
 /** Knows the skill or does not. `spread` is that of ability, and `forgetting` the chance of losing the skill in a day. */
 const allOrNone =
-  ({ spread = 0, forgetting = 0 }) =>
+  ({ spread = 0, forgetting = 0, moreSlips = 0 }) =>
   ({ prior, learn, guess, slip }, ability, random) => {
     let known = random.uniform() < shift(prior, spread * ability);
     return {
       answer(ease) {
-        const correct = random.uniform() < shift(known ? 1 - slip : guess, ease + 0.4 * spread * ability);
+        const correct =
+          random.uniform() < shift(known ? 1 - slip - moreSlips : guess, ease + 0.4 * spread * ability);
         known = random.uniform() < shift(learn, 0.5 * spread * ability) || known;
         return correct;
       },
@@ -63,6 +64,8 @@ function gradual({ intercept, slope }, ability, random) {
 
 export const WORLDS = {
   "All or none": allOrNone({}),
+  // On the real logs, a fifth or more of the answers that follow mastery are wrong.
+  "Frequent slips": allOrNone({ moreSlips: 0.12 }),
   "Differing abilities": allOrNone({ spread: 1 }),
   Forgetting: allOrNone({ forgetting: 0.03 }),
   Gradual: gradual,

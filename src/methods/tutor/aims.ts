@@ -92,7 +92,7 @@ const isBeyondReach = ({ record, standing }: Verdict) => isOutOfReach(record, st
 function wordPractice({ standing }: Verdict): string {
   const { skill, answers, known, threshold, stuck, due } = standing;
   if (stuck)
-    return `The student is stuck on ${quote(skill)} after ${answers} answers, and no other skill is left. Offer help before this question.`;
+    return `The student is stuck on ${quote(skill)} after ${answers} answers, and there is nothing else to ask. Offer help before this question.`;
   if (answers === 0) return `${quote(skill)} has not been practiced yet.`;
   if (due) return `${quote(skill)} was mastered, and has faded.`;
   const shortfall =

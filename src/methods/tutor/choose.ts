@@ -16,7 +16,7 @@ export interface ChooseNextOptions extends StandingOptions, SeedOptions {
   readonly aim?: "practice" | "review" | "measure";
   /** In practice and review, the chance of a right answer that is preferred among a skill's items. Default 0.7. */
   readonly target?: number;
-  /** In practice, a stuck skill comes last, and is not offered at all once it has had this many answers. Default 25. */
+  /** In practice, a stuck skill comes last, and is not offered at all once it has had this many answers. Default 30. */
   readonly patience?: number;
   /**
    * In measuring, the standard error at which to stop. Under IRT it is that of ability, by default 0.3 of the students'
@@ -43,7 +43,7 @@ export interface NextChoice<Candidate = LearnerCandidate> {
   readonly notes: readonly Note[];
 }
 
-const DEFAULTS = { target: 0.7, patience: 25 } as const;
+const DEFAULTS = { target: 0.7, patience: 30 } as const;
 
 const choiceFields = /* @__PURE__ */ once(() => ({
   ...standingFields(),

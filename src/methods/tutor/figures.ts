@@ -97,7 +97,7 @@ function drawStudents(table: SkillTable, skills: Skills): Figure {
   const cut =
     rows.length < cells.size ? `The first ${rows.length} of ${cells.size} students are shown. ` : "";
   return drawHeatMap({
-    title: "Each student on each skill, those who most need help first",
+    title: "Each student on each skill, the stuck first",
     rows: rows.map(({ student }) => student),
     columns: skills.map(({ skill }) => skill),
     cells: rows.map(({ own }) => own.map(drawCell)),
