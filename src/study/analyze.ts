@@ -24,15 +24,15 @@ import type { EffectAcrossCourses, EffectByGroup } from "./estimate/subgroups.ts
 import { checkSubgroups } from "./estimate/subgroups.ts";
 import type { JointAssociation } from "./estimate/together.ts";
 import { buildModel } from "./forecast/build.ts";
+import { mostForecastLevels } from "./forecast/features.ts";
 import type { StudyModel } from "./forecast/model.ts";
 import { labelVariables } from "./labels.ts";
-import { buildCohort, MOST_COLUMNS } from "./measure/cohort.ts";
+import { buildCohort } from "./measure/cohort.ts";
 import { checkMarksDeclared } from "./measure/marks.ts";
 import { addSearchedVariables, measure } from "./measure/measure.ts";
 import type { Measured, StudyVariable } from "./measure/variables.ts";
 import { buildOverview, type StudyOverview } from "./overview/overview.ts";
 import { createSteps, type EffectStep } from "./overview/steps.ts";
-import { FEWEST_PER_NODE_LEVEL } from "./policy.ts";
 import { type AnalyzeOptions, analyzeFields, resolveSpec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
 import { measureTrialBasis, type TrialBasis } from "./trial-basis.ts";
@@ -163,10 +163,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       ({ name }) => structure.graph.nodes.includes(name) || isGroup(name, mostLevels),
     ),
   });
-  const prepared = {
-    ...initial,
-    measured: keep(Math.min(MOST_COLUMNS, cohort.rows / FEWEST_PER_NODE_LEVEL)),
-  };
+  const prepared = { ...initial, measured: keep(mostForecastLevels(cohort)) };
   const usable = listUsable({ cohort, measured, regressions, effects: found }, actionable, spec);
   const rules = buildRules(
     { cohort, covariance: structure.covariance, usable, lastDay: measured.lastDay },

@@ -33,7 +33,7 @@ export function labelVariables(
   const labelOf = ({ name, role, expression }: MeasuredVariable): string => {
     const later = role === "history" && variables.find((other) => `${other.name}Before` === name);
     if (lookUp(labels, name) !== undefined) return labels[name];
-    if (later) return `earlier ${labelOf(later)}`;
+    if (later) return `${labelOf(later)} so far`;
     if (!expression || !TERSE.test(name)) return plainName(name);
     // As it was before the decision day cut it: those days are the same for every behavior, and are said once.
     return describeFormula(printFormula(expression)).replace(/^the /, "");

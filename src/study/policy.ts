@@ -40,6 +40,8 @@ export const SELECTION_ALLOWANCE = 4.5;
 
 // Forecasts. Leave-one-out error decides what it can; the rest are judgments.
 
+/** A group's levels are predictors up to this many or, beyond it, while students x levels² x steps of the fit stay within the work. */
+export const FORECAST_LEVELS = { always: 60, work: 1e8, logisticSteps: 8 };
 export const RIDGES = [0.1, 1, 3, 10, 30, 100, 300];
 /** The left-out log-likelihood that a change of slope must add, and the students that it needs on each side. */
 export const LEAST_HINGE_GAIN = 1;
@@ -94,6 +96,8 @@ export const STEP_SHARE = 0.6;
 export const CALENDAR_DAYS = 14;
 /** Where their lengths differ by this many days, a plan ends with the student's own course. */
 export const LENGTH_DAYS = 7;
+/** Leaving is the outcome if all but this share of those with another result than the stayers' are listed as leavers. */
+export const UNDATED_SHARE = 0.05;
 /** The shortest silence that counts as leaving: this many days or, in a short log, this share of it. */
 export const LEAST_SILENT_DAYS = 7;
 export const LEAST_SILENT_SHARE = 0.25;

@@ -119,7 +119,7 @@ it("calls each variable by plain words, on either side of a decision day", () =>
     labels: { activeDays: "days online" },
   };
   expect(analyze(course.students, { ...options, replicates: 20 }).labels).toMatchObject({
-    activeDaysBefore: "earlier days online",
+    activeDaysBefore: "days online so far",
     daysSinceLast: "days since the last event",
     eventsPerSession: "events per session",
   });

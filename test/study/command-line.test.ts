@@ -30,7 +30,7 @@ it("writes a saved model's list as CSV, in which an id stays text, and as a page
   expect(text).not.toMatch(/^"?=/m);
   expect(toRows(parseCsv(text))[0]).toMatchObject({
     student: worst.student,
-    riskPercent: Math.round(100 * worst.risk),
+    riskPercent: Math.min(99, Math.round(100 * worst.risk)),
   });
   expect(readFileSync(join(folder, "output/list.html"), "utf8")).toContain(worst.student);
 }, 120_000);

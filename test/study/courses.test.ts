@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import {
+  adviserList,
   analyze,
   applyStudy,
   compareCutoffs,
@@ -85,6 +86,28 @@ describe("terms that a key pools", () => {
     expect(renderReport(found)).toContain("In a new course");
     const [{ bands }] = found.overview.profiles;
     for (const { outcome, expected } of bands) expect(Math.abs(outcome - expected)).toBeLessThan(4);
+  });
+
+  it("give a list whose ids join the roster, and whose signs have a direction", () => {
+    const rename = (rows) => rows.map((row) => ({ ...row, student: `${row.student}|a\\` }));
+    const [students, events] = [course.students, course.events].map(rename);
+    const { model } = study({ students, events }, { goal: 50, decisionDay: 21 });
+    const list = toRows(adviserList(applyStudy(model, students, { events })));
+    const keys = (rows) => rows.map(({ term, student }) => `${term} ${student}`).sort();
+    expect(keys(list)).toEqual(keys(students));
+    expect(list.filter(({ riskPercent }) => riskPercent > 99 || riskPercent < 1)).toEqual([]);
+    expect(list.map(({ signs }) => signs).join()).toContain("active days so far (low)");
+  });
+
+  it("count only the eligible as inactive, and spell out no id of the rule", () => {
+    const idle = course.students.slice(0, 3).map((row, i) => ({ ...row, student: `idle${i}` }));
+    const eligible = 'student != "idle0"';
+    const { notes } = study({ ...course, students: [...course.students, ...idle] }, { eligible });
+    const inactive = course.students.filter(
+      (row) => !course.events.some(({ term, student }) => term === row.term && student === row.student),
+    );
+    expect(noteOf({ notes }, "students-without-events")).toContain(`${inactive.length + 2} of 452`);
+    expect(JSON.stringify(notes)).not.toContain("idle0");
   });
 
   it("are each measured over their own dates", () => {
@@ -325,6 +348,24 @@ describe("assessments", () => {
 });
 
 describe("an outcome of which less is better", () => {
+  it("may be leaving itself, though the roster lacks a few dates", () => {
+    const { uniform } = createRandom(1);
+    const students = Array.from({ length: 400 }, (_, i) => {
+      const hours = 10 * uniform();
+      const dropped = Number(uniform() < 0.6 - 0.05 * hours);
+      return { hours, dropped, left: dropped === 1 && i > 5 };
+    });
+    const found = analyze(students, {
+      outcome: "dropped",
+      behavior: ["hours"],
+      left: "left",
+      better: "lower",
+      replicates: 20,
+    });
+    expect(students.some(({ dropped, left }) => dropped && !left)).toBe(true);
+    expect([found.rows, claimsOf(found)]).toEqual([400, ["hours"]]);
+  });
+
   it.each([100, 0])("shows leavers who got %d", (given) => {
     const { students, events } = drawTerms(3);
     const errors = students.map((row) => ({ ...row, exam: row.exam === 0 ? given : 100 - row.exam }));

@@ -45,6 +45,10 @@ export function combineLabels(parts: readonly Labels[], separator = "|"): Labels
   };
 }
 
+/** The parts of a label that `combineLabels` made. */
+export const splitKey = (label: string): string[] =>
+  (label.match(/(?:\\.|[^|\\])+/gs) ?? []).map((part) => part.replace(/\\(.)/gs, "$1"));
+
 /**
  * A column as sorted ids, refused if they are damaged or one is spelled in two ways.
  * @param check - `checkIntact` lets both spellings stand, where another table says which ids there are.

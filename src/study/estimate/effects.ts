@@ -311,11 +311,11 @@ function hangsOnOverlap(
   return regressions.slopeOf({ ...question, adjustFor }).estimate * slope.estimate <= 0;
 }
 
-/** What else explains an effect that has passed its test. */
-function findWeakness(input: EffectInput, found: FoundEffect): Doubt | null {
+/** What else explains an effect whose interval excludes zero. */
+function findWeakness(input: EffectInput, found: FoundEffect, isSignificant: boolean): Doubt | null {
   const [{ regressions, wasThere }, { question, within }] = [input, found];
   if (!within && hangsOnOverlap(input, found)) return "overlap";
-  if (!within && wasThere && regressions.zAmong(question, wasThere) < Z_95) return "leaving";
+  if (isSignificant && !within && wasThere && regressions.zAmong(question, wasThere) < Z_95) return "leaving";
   return (within ? within.zWithoutHandful() : regressions.zAmong(question)) < ROBUST_Z ? "fewStudents" : null;
 }
 
@@ -336,6 +336,15 @@ function favorsSilence({ cohort, better }: EffectInput, { variable, effect }: Fo
   return isSilence && (better === "lower" ? effect.interval[1] < 0 : effect.interval[0] > 0);
 }
 
+function findDoubt(input: EffectInput, found: FoundEffect, isSignificant: boolean): Doubt | null {
+  const { doubt, interval } = found.effect;
+  if (favorsSilence(input, found)) return "silence";
+  if (interval[0] * interval[1] <= 0 && !isSignificant)
+    return goesWithOutcome(input, found) ? "engagement" : doubt;
+  // A hint is reported too, so it must not rest on a handful either.
+  return doubt ?? findWeakness(input, found, isSignificant);
+}
+
 export function withDoubt(found: FoundEffect, doubt: Doubt | null): FoundEffect {
   if (doubt === null) return found;
   const evidence = doubt === "fewStudents" ? found.effect.evidence : "association";
@@ -353,14 +362,7 @@ export function estimateEffects(input: EffectInput): FoundEffect[] {
   const corrected = holmAdjust(found.map(({ effect }) => effect.pValue));
   return found.map((entry, i) => {
     const supported = corrected[i] < FAMILY_LEVEL;
-    const mayBeNothing = entry.effect.interval[0] * entry.effect.interval[1] <= 0;
-    const doubt = favorsSilence(input, entry)
-      ? "silence"
-      : supported
-        ? (entry.effect.doubt ?? findWeakness(input, entry))
-        : mayBeNothing && goesWithOutcome(input, entry)
-          ? "engagement"
-          : entry.effect.doubt;
+    const doubt = findDoubt(input, entry, supported);
     return withDoubt({ ...entry, effect: { ...entry.effect, pValue: corrected[i], supported } }, doubt);
   });
 }

@@ -7,6 +7,7 @@ import { findStructure, readKnowledge } from "../discover.ts";
 import { countActivity } from "../measure/activity.ts";
 import { type Cohort, completeColumns } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
+import { FAMILY_LEVEL } from "../policy.ts";
 import { collectResampledEffects, estimateEffects, type FoundEffect, withDoubt } from "./effects.ts";
 import { createRegressions, type Regressions } from "./regressions.ts";
 import { compareCourses, estimateSubgroups } from "./subgroups.ts";
@@ -25,9 +26,11 @@ function groupUnsupported(
     .map(({ variable }) => variable);
   const together = findJointAssociations(cohort, columns, regressions, [...new Set(open)]);
   const grouped = together.flatMap(({ variables }) => variables);
-  const found = estimated.map((entry) =>
-    withDoubt(entry, entry.effect.doubt ?? (grouped.includes(entry.effect.variable) ? "together" : null)),
-  );
+  const found = estimated.map((entry) => {
+    const { variable, doubt, pValue } = entry.effect;
+    const isOpen = doubt === null || (doubt === "fewStudents" && pValue >= FAMILY_LEVEL);
+    return withDoubt(entry, isOpen && grouped.includes(variable) ? "together" : doubt);
+  });
   return { found, together };
 }
 

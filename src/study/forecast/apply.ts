@@ -11,6 +11,7 @@ import { extent } from "../../numeric/summary.ts";
 import { type Better, signOf } from "../advise/goal.ts";
 import type { Plans, StudyPlan } from "../advise/plans.ts";
 import { studentIds } from "../measure/population.ts";
+import { plainName } from "../words/names.ts";
 import {
   compareWithStudy,
   findImpossible,
@@ -31,6 +32,8 @@ export interface RiskDriver {
   readonly variable: string;
   /** What it adds to the forecast; for a pass/fail outcome, to the log-odds of a 1. */
   readonly amount: number;
+  /** How the student's value differs from the study's average; null for a category. */
+  readonly side: "low" | "high" | "missing" | null;
   /** Whether the study supports it as a cause. Otherwise it only predicts. */
   readonly supported: boolean;
   /** Whether it is background, which a list does not name beside a student. */
@@ -82,6 +85,8 @@ export interface StudyForecast {
     readonly today: number;
     readonly lastDay: number;
   } | null;
+  /** The roster's columns that make up each `student`, if there are several. */
+  readonly key: readonly string[] | null;
   /** Those who are enrolled and eligible, in roster order. */
   readonly students: readonly StudentForecast[];
   readonly unlisted: readonly UnlistedStudent[];
@@ -100,20 +105,27 @@ function driversOf(
   row: number,
 ): RiskDriver[] {
   let column = 0;
-  const drivers = features.map(({ coding: { name }, role }, index) => ({
-    variable: name,
-    amount: values[index].coded.reduce((sum, coded) => sum + equation.slopes[column++] * coded[row], 0),
-    supported: supported.includes(name),
-    background: role === "background",
-  }));
+  const sideOf = (value: number, average: number) =>
+    Number.isNaN(value) ? "missing" : value < average ? "low" : "high";
+  const drivers = features.map(
+    ({ coding: { name, type }, role, columns }, index): RiskDriver => ({
+      variable: name,
+      side: type === "number" ? sideOf(values[index].raw[0][row], columns[0].mean) : null,
+      amount: values[index].coded.reduce((sum, coded) => sum + equation.slopes[column++] * coded[row], 0),
+      supported: supported.includes(name),
+      background: role === "background",
+    }),
+  );
   return drivers
     .filter(({ amount }, index) => signOf(better) * amount < 0 && features[index].role !== "course")
     .sort((a, b) => Math.abs(b.amount) - Math.abs(a.amount))
     .slice(0, MOST_DRIVERS);
 }
 
-function noteLimits({ rules, goal }: StudyModel, openShares: readonly number[]): Note[] {
-  const past = rules.levers.filter((_, j) => openShares[j] === 0).map(({ variable }) => variable);
+function noteLimits({ rules, goal, labels }: StudyModel, openShares: readonly number[]): Note[] {
+  const past = rules.levers
+    .filter((_, j) => openShares[j] === 0)
+    .map(({ variable }) => plainName(variable, labels));
   return [
     ...noteIf(
       goal === null,
@@ -213,6 +225,7 @@ export function applyStudy(
     probability: rules.probability,
     shares: rules.levers.filter(({ parts }) => parts).map(({ variable }) => variable),
     period: periodOf(model, term),
+    key: Array.isArray(model.student) && model.student.length > 1 ? model.student : null,
     students: entries,
     unlisted,
     shifts,

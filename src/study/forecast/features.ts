@@ -8,7 +8,14 @@ import { transformColumn } from "../../model/terms.ts";
 import { hasMissing, observedValues } from "../../numeric/missing.ts";
 import { clamp, extent, mean, quantile, standardDeviation } from "../../numeric/summary.ts";
 import { mayShow, shownRange } from "../../view/privacy.ts";
-import { FEWEST_FLAGGED, FEWEST_PER_SIDE, MOST_NODE_LEVELS, RANGE_MARGIN } from "../policy.ts";
+import {
+  FEWEST_FLAGGED,
+  FEWEST_PER_NODE_LEVEL,
+  FEWEST_PER_SIDE,
+  FORECAST_LEVELS,
+  MOST_NODE_LEVELS,
+  RANGE_MARGIN,
+} from "../policy.ts";
 
 /** A column as it was in the study. */
 interface FeatureColumn {
@@ -166,4 +173,11 @@ export function addedVariance(
     for (let row = 0; row < rows; row++) if (Number.isNaN(raw[row])) added[row] += variance;
   }
   return added;
+}
+
+/** The most levels with which a group is a predictor. */
+export function mostForecastLevels({ rows, passFail }: { rows: number; passFail: boolean }): number {
+  const { always, work, logisticSteps } = FORECAST_LEVELS;
+  const affordable = Math.sqrt(work / rows / (passFail ? logisticSteps : 1));
+  return Math.min(rows / FEWEST_PER_NODE_LEVEL, Math.max(always, affordable));
 }

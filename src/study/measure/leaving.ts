@@ -25,6 +25,7 @@ import {
   LEAST_SILENT_SHARE,
   SILENCE_RATIO,
   SILENCE_Z,
+  UNDATED_SHARE,
 } from "../policy.ts";
 import type { Spec } from "../spec.ts";
 import type { Population } from "./population.ts";
@@ -183,11 +184,12 @@ function listLeavers(
   lastDay: number | null,
   { rows, outcome, passFail }: Population,
 ): Leaving & { isOutcome: boolean } {
-  const stayers = gather(
-    outcome,
-    rows.filter((row) => days[row] === Infinity),
+  const stayers = rows.filter((row) => days[row] === Infinity);
+  const usual = quantile(gather(outcome, stayers), 0.5);
+  const [unusualStayers, unusual] = [stayers, rows].map(
+    (some) => some.filter((row) => outcome[row] !== usual).length,
   );
-  const isOutcome = stayers.every((value) => value === stayers[0]);
+  const isOutcome = unusualStayers <= UNDATED_SHARE * unusual;
   const [lowest] = extent(gather(outcome, rows));
   const hasLeft = Uint8Array.from(days, (day, row) => {
     if (day < (lastDay ?? -Infinity)) return 1;

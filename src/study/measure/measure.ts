@@ -2,7 +2,9 @@
 
 import { attempt, CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { noteIf } from "../../core/note.ts";
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { counted } from "../../core/wording.ts";
 import { parseVariables } from "../../data/formula/options.ts";
 import { numberColumn, takeRows, withColumns } from "../../data/table/build.ts";
 import { checkMeanRows } from "../../data/table/mean-rows.ts";
@@ -147,6 +149,13 @@ export function openStudyLog(students: Data, given: Spec) {
   return { spec: { ...given, log: options }, log, courses, classes: isStaggered ? classes : courses, notes };
 }
 
+function noteInactive(log: OpenLog | null, rows: Int32Array): Note[] {
+  const starts = log?.own().starts;
+  const inactive = starts ? rows.filter((row) => starts[row] === starts[row + 1]).length : 0;
+  const message = `${inactive} of ${counted(rows.length, "student")} had no events before the cutoff.`;
+  return noteIf(inactive > 0, "students-without-events", message);
+}
+
 /** Measures all but any searched variables. */
 export function measure(students: Data, given: Spec): Prepared {
   reportProgress(given, "variables", 0, 1);
@@ -187,6 +196,7 @@ export function measure(students: Data, given: Spec): Prepared {
       ...notes,
       ...noteUnmatchedMarks(log, spec),
       ...population.notes,
+      ...noteInactive(log, population.eligible),
       ...(leaving ? noteLeaving(leaving, population) : []),
     ],
   };

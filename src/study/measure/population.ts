@@ -12,7 +12,7 @@ import { evaluateOnRoster } from "../../methods/variables/evaluate.ts";
 import { isZeroOne } from "../../model/frame.ts";
 import { readUnits } from "../../model/units.ts";
 import { gather, groupRows, rowsWhere } from "../../numeric/grouping.ts";
-import { MOST_MISSING_OUTCOMES } from "../policy.ts";
+import { FEWEST_PER_COURSE, MOST_MISSING_OUTCOMES } from "../policy.ts";
 import type { AnalyzeOptions } from "../spec.ts";
 
 export interface Population {
@@ -64,12 +64,13 @@ function readOutcome(students: Data, { outcome, zone }: PopulationOptions) {
 
 export function findEligible(
   students: Data,
-  { eligible, zone }: PopulationOptions,
+  { eligible, zone, student = "student" }: PopulationOptions,
   notes: Note[],
 ): Int32Array {
   const count = rowCount(students);
   if (eligible === undefined) return rowsWhere(count, () => true);
-  const values = numbersOf(evaluateOnRoster(students, eligible, { zone }).column, eligible);
+  const { column, reads } = evaluateOnRoster(students, eligible, { zone });
+  const values = numbersOf(column, eligible);
   const unknown = values.findIndex((value) => value !== 0 && value !== 1);
   if (unknown >= 0) {
     throw new CausalError(
@@ -78,9 +79,13 @@ export function findEligible(
     );
   }
   const rows = rowsWhere(count, (row) => values[row] === 1);
+  // A rule that reads the id may spell out students' ids.
+  const isId = (name: string) =>
+    keyColumns(student).some((part) => findColumn(students, part) === name) &&
+    readLabels(students, name).levels.length > count / FEWEST_PER_COURSE;
   notes.push({
     code: "not-eligible",
-    message: `${count - rows.length} of ${counted(count, "student")} are left out because they do not meet ${eligible}.`,
+    message: `${count - rows.length} of ${counted(count, "student")} are left out because they do not meet ${reads.some(isId) ? "the rule in eligible" : eligible}.`,
   });
   return rows;
 }

@@ -208,7 +208,10 @@ export function measureVariables(
     variables: described.sort((a, b) => TIME_ORDER.indexOf(a.role) - TIME_ORDER.indexOf(b.role)),
     lastDay,
     log,
-    notes: table.notes.filter(({ code }) => code !== "undefined-values"),
+    // These two count the whole roster. The study says them of its own students.
+    notes: table.notes.filter(
+      ({ code }) => code !== "undefined-values" && code !== "students-without-events",
+    ),
   };
 }
 

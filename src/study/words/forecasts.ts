@@ -76,7 +76,11 @@ export const spellSteps = (plan: StudyPlan | null): string | null =>
 export function spellDrivers({ drivers }: StudentForecast, labels: StudyForecast["labels"]): string | null {
   const names = drivers
     .filter(({ amount }) => amount / drivers[0].amount >= 0.25)
-    .map(({ variable, background }) => (background ? "background" : plainName(variable, labels)));
+    .map(({ variable, side, background }) =>
+      background
+        ? "background"
+        : plainName(variable, labels) + (side ? ` (${side === "missing" ? "none" : side})` : ""),
+    );
   return [...new Set(names)].join(", ") || null;
 }
 
