@@ -17,6 +17,12 @@ function countAt(tree: Int32Array, slot: number): number {
   return count;
 }
 
+function reorder(slots: Int32Array, rows: Int32Array): Int32Array {
+  const ordered = new Int32Array(rows.length);
+  for (let at = 0; at < rows.length; at++) ordered[at] = slots[rows[at]];
+  return ordered;
+}
+
 /** Of the pairs in which one row has an event while the other stays, the share in which it has the higher risk. Ties count half. */
 export function findConcordance(
   sets: RiskSets,
@@ -25,14 +31,14 @@ export function findConcordance(
 ): number | null {
   const pairs = dot(leaving, atRisk) - dot(leaving, leaving);
   if (pairs === 0) return null;
-  const { entry, ending } = sets;
+
   const [sorted, rows] = [risks.slice(), rowNumbers(risks.length)];
   createRunSorter(rows.length)(sorted, rows, 0, rows.length);
+  const [entry, ending] = [sets.entry, sets.ending].map((slots) => reorder(slots, rows));
   const tree = new Int32Array(leaving.length + 1);
   const countOutlasting = (from: number, to: number) => {
     let count = 0;
-    for (let at = from; at < to; at++)
-      if (ending[rows[at]] & 1) count += countAt(tree, ending[rows[at]] >> 1);
+    for (let at = from; at < to; at++) if (ending[at] & 1) count += countAt(tree, ending[at] >> 1);
     return count;
   };
   let concordant = 0;
@@ -40,9 +46,8 @@ export function findConcordance(
     while (to < rows.length && sorted[to] === sorted[from]) to++;
     const below = countOutlasting(from, to);
     for (let at = from; at < to; at++) {
-      const row = rows[at];
-      addFrom(tree, entry[row] + 1, 1);
-      addFrom(tree, (ending[row] >> 1) + 1 - (ending[row] & 1), -1);
+      addFrom(tree, entry[at] + 1, 1);
+      addFrom(tree, (ending[at] >> 1) + 1 - (ending[at] & 1), -1);
     }
     concordant += to - from > 1 ? (below + countOutlasting(from, to)) / 2 : below;
   }

@@ -1,23 +1,27 @@
 // A Cox model's hazard ratios and sentences. These are worked out here to keep `summary` small.
 
+import { lookUp } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
 import { formatInterval, formatNumber, formatPercent, roundStep } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import { isZeroOne } from "../../model/frame.ts";
 import { variablesOf } from "../../model/terms.ts";
-import { holmAdjust } from "../../numeric/distributions/tails.ts";
+import { holmAdjust, Z_95 } from "../../numeric/distributions/tails.ts";
 import { standardDeviation } from "../../numeric/summary.ts";
 import { mayShow, WITHHELD } from "../../view/privacy.ts";
 import type { CoxProblem } from "./cox-problem.ts";
-import type { Cox, CoxCoefficient, HazardRatio, Worded } from "./types.ts";
+import type { Cox, CoxCoefficient, CoxOptions, HazardRatio, Worded } from "./types.ts";
 
 /** With fewer, estimates and intervals are unsteady (Peduzzi et al. 1995). */
 const EVENTS_PER_COEFFICIENT = 10;
 /** Logs of ratios are held within this, so that the end of a hopeless interval stays a number. */
 const LARGEST_LOG = 700;
 
+type Labels = CoxOptions["labels"];
+
 /** What a coefficient compares. */
 interface Comparison {
+  readonly name: string;
   readonly label: string;
   /** The difference in the term for which the ratio is given. */
   readonly step: number;
@@ -25,34 +29,51 @@ interface Comparison {
   readonly sides: readonly [string, string] | null;
 }
 
-function compare({ equation: { terms, codings }, likelihood, names }: CoxProblem, j: number): Comparison {
+function compare(
+  { equation: { terms, codings }, likelihood, names }: CoxProblem,
+  j: number,
+  labels: Labels,
+): Comparison {
   const [term, values] = [terms[j], likelihood.columns[j]];
   const isFlag = isZeroOne(values);
   const rough = isFlag ? 1 : roundStep(standardDeviation(values));
   const step = rough < 1 && values.every(Number.isInteger) ? 1 : rough;
-  const per = `${formatNumber(step)} more`;
+  const size = formatNumber(step);
   if (term.type === "product")
-    return { label: isFlag ? names[j] : `${names[j]}, per ${per}`, step, sides: null };
+    return { name: names[j], label: isFlag ? names[j] : `${names[j]}, per ${size} more`, step, sides: null };
   const { variable } = term;
   const interacts = terms.some((other) => other.type === "product" && variablesOf(other).includes(variable));
+  const worded = (name: string, label: string, ...sides: [string, string]) => ({
+    name,
+    label,
+    step,
+    sides: interacts ? null : sides,
+  });
+  const plain = lookUp(labels, variable) ?? variable;
   const coding = codings.find(({ name }) => name === variable);
   const baseline = coding?.type === "category" ? coding.levels[0] : "";
-  const [label, ...sides] =
-    term.type === "level" && baseline !== "FALSE"
-      ? [
-          `${variable}: ${term.level}, against ${baseline}`,
-          `whose ${variable} is "${term.level}"`,
-          `with "${baseline}"`,
-        ]
-      : isFlag
-        ? [`${variable}: yes, against no`, `with ${variable}`, "without"]
-        : [
-            `${variable}, per ${per}`,
-            `whose ${variable} is higher by ${formatNumber(step)}`,
-            "otherwise alike",
-          ];
-  return { label, step, sides: interacts ? null : [sides[0], sides[1]] };
+  if (term.type === "level" && baseline !== "FALSE") {
+    const label = `${plain}: ${term.level}, against ${baseline}`;
+    return worded(
+      `${plain} "${term.level}"`,
+      label,
+      `whose ${plain} is "${term.level}"`,
+      `with "${baseline}"`,
+    );
+  }
+  if (isFlag)
+    return worded(
+      plain,
+      `${plain}: yes, against no`,
+      `with ${plain === variable ? `"${plain}"` : plain}`,
+      "without",
+    );
+  return worded(plain, `${plain}, per ${size} more`, `who are ${size} higher in ${plain}`, "otherwise alike");
 }
+
+/** A test of a trend can fail for a change that the two halves do not show. Two equal ratios would then only puzzle. */
+const differClearly = (early: CoxCoefficient, late: CoxCoefficient) =>
+  Math.abs(early.estimate - late.estimate) > Z_95 * Math.hypot(early.intervalSe, late.intervalSe);
 
 function ratioOf(
   { term, estimate, interval }: CoxCoefficient,
@@ -95,11 +116,12 @@ interface Evidence {
   readonly leavers: number;
   readonly rare: readonly string[];
   readonly unit: string;
+  readonly labels: Labels;
 }
 
 export function wordRatios(
   problem: CoxProblem,
-  { coefficients, proportionalHazards: check, leavers, rare, unit }: Evidence,
+  { coefficients, proportionalHazards: check, leavers, rare, unit, labels }: Evidence,
 ): Omit<Worded, "notes"> & { readonly ratios: HazardRatio[] } {
   const adjusted = holmAdjust(coefficients.map(({ pValue }) => pValue));
   const split = `${unit} ${formatNumber(check?.splitAt ?? 0, 4)}`;
@@ -107,11 +129,11 @@ export function wordRatios(
   const findings: string[] = [];
   const [unclear, changing]: string[][] = [[], []];
   for (const [j, coefficient] of coefficients.entries()) {
-    const { label, step, sides } = compare(problem, j);
+    const { name, label, step, sides } = compare(problem, j, labels);
     const withheld = rare.includes(coefficient.term) || !mayShow(leavers);
     const { holds = true, early = null, late = null } = check?.terms[j] ?? {};
     const own =
-      early && late
+      early && late && differClearly(early, late)
         ? [
             ratioOf(early, step, `${label}, up to ${split}`, withheld),
             ratioOf(late, step, `${label}, later`, withheld),
@@ -119,13 +141,13 @@ export function wordRatios(
         : [ratioOf(coefficient, step, holds ? label : `${label}, on average`, withheld)];
     ratios.push(...own);
     if (withheld) continue;
-    if (!holds) changing.push(coefficient.term);
+    if (!holds) changing.push(name);
     if (!sides) continue;
     const [ratio, interval] = times(own[0], findings.length === 0 ? "95% interval " : "");
     const claim = `Students ${sides[0]} leave at ${ratio} the rate of those ${sides[1]} ${interval}`;
     if (own.length > 1) findings.push(`${claim} up to ${split}, and at ${times(own[1]).join(" ")} after it.`);
     else if (adjusted[j] < 0.05) findings.push(`${claim}${holds ? "" : ", on average over time"}.`);
-    else unclear.push(coefficient.term);
+    else if (holds) unclear.push(name);
   }
   if (unclear.length > 0) {
     const allowing =

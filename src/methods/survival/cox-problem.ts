@@ -1,6 +1,7 @@
 // From a formula and the user's data to the rows and columns of a Cox model.
 
 import { CausalError } from "../../core/error.ts";
+import { indexOfName } from "../../core/names.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { takeRows } from "../../data/table/build.ts";
 import { checkNotCopied } from "../../data/table/copies.ts";
@@ -53,6 +54,8 @@ export function poseCox(data: Data, text: string, options: CoxOptions) {
   const formula = readFormula(text);
   checkHasRows(rowCount(data));
   const variables = predictorsOf(formula);
+  const known = variables.map(({ name }) => name);
+  for (const name of Object.keys(options.labels ?? {})) indexOfName(name, known, "variable to label");
   const predictors = evaluatePredictors(data, variables);
   const { strata: strataKey, cluster, ties = "efron" } = options;
   const spells = readSpells(data, options, [strataKey, cluster], predictors.table);

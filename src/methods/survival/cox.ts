@@ -1,5 +1,5 @@
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
-import { aNumber, arrayOf, oneOf, optional, parseOptions } from "../../core/schema.ts";
+import { aNumber, arrayOf, aText, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { aKey } from "../../data/table/keys.ts";
 import type { Data } from "../../data/table/types.ts";
 import { applyMatrix } from "../../numeric/linalg/matrix.ts";
@@ -66,6 +66,7 @@ export function fitCox(data: Data, formula: string, given: CoxOptions & Progress
     cluster: optional(aKey()),
     ties: optional(oneOf("efron", "breslow"), "efron"),
     times: optional(arrayOf(aNumber())),
+    labels: optional(keyedBy(aText())),
     ...progressFields(),
   });
   const problem = poseCox(data, formula, options);
@@ -82,6 +83,7 @@ export function fitCox(data: Data, formula: string, given: CoxOptions & Progress
     leavers: events,
     rare: problem.rareAmong(spells.event),
     unit: unitOfTime(options.time),
+    labels: options.labels,
   });
   const holds = proportionalHazards?.terms.every((term) => term.holds);
   const checks = [...wordConcordance(concordance), ...(holds ? ["No ratio clearly changes over time."] : [])];

@@ -3,8 +3,8 @@
 import { formatNumber, formatPercent, roundStep } from "../../core/number-format.ts";
 import { listWords, quote } from "../../core/wording.ts";
 import { keyColumns } from "../../data/table/keys.ts";
-import { sum } from "../../numeric/summary.ts";
-import { formatP } from "../../view/document.ts";
+import { countBelow, sum } from "../../numeric/summary.ts";
+import { formatP, spellOut } from "../../view/document.ts";
 import { FEWEST_SHOWN, joinSmallParts, mayShow, shownParts, WITHHELD } from "../../view/privacy.ts";
 import type { LifeTable } from "./kaplan-meier.ts";
 import { countUpTo } from "./risk-sets.ts";
@@ -24,7 +24,7 @@ const MOST_STEPS = 200;
 
 /** What to call a time: "day" for a column `days`, and "time" where the name gives no unit. */
 export const unitOfTime = (column: string): string =>
-  /^(day|week|month|term|semester|year)s?$/i.exec(column)?.[1].toLowerCase() ?? "time";
+  /(?:^|[ _])(day|week|month|term|semester|year)s?(?:$|[ _])/.exec(spellOut(column))?.[1] ?? "time";
 
 function chooseTimes([origin, followed]: Interval, asked: readonly number[] = []): number[] {
   const distinct = [...new Set(asked)].sort((a, b) => a - b);
@@ -48,7 +48,10 @@ function findShownTimes(table: LifeTable, events: Float64Array, times: readonly 
     const slots = Array.from({ length: countUpTo(table.times, until) - first }, (_, step) => first + step);
     return { until, slots: slots.filter((slot) => events[slot] > 0) };
   });
-  const runs = joinSmallParts(periods, ({ slots }) => sum(slots.map((slot) => events[slot])));
+  // No total is shown, so a few who leave after the table's last time need not be joined to it.
+  const runs = [periods.slice(0, -1), periods.slice(-1)].flatMap((parts) =>
+    joinSmallParts(parts, ({ slots }) => sum(slots.map((slot) => events[slot]))),
+  );
   const stride = Math.ceil(table.times.length / MOST_STEPS / FEWEST_SHOWN);
   const shown = runs.flatMap((run) => {
     const steps = joinSmallParts(
@@ -73,14 +76,16 @@ export function showCurves(
   asked?: readonly number[],
 ): Omit<SurvivalCurves["shown"], "unit"> {
   const times = chooseTimes(span, asked);
-  const origin: ShownPoint = { time: span[0], share: 0, interval: [0, 0] };
+  const origin: ShownPoint = { time: span[0], share: 0, interval: [0, 0], isJump: true };
   const curves = shownParts(cohorts, ({ fewestStudents }) => fewestStudents).flatMap(
     ({ group, table, students }) =>
       (states.length > 0 ? states : [null]).map((state, at): ShownCurve => {
         const { events, pointAt } = table.incidenceOf(at + 1);
-        const steps = findShownTimes(table, events, times).map((time) => {
+        const steps = findShownTimes(table, events, times).map((time, step, all) => {
           const { probability, interval } = pointAt(time);
-          return { time, share: probability, interval };
+          const justBefore = pointAt(table.times[countBelow(table.times, time) - 1]).probability;
+          const isJump = justBefore === pointAt(all[step - 1] ?? -Infinity).probability;
+          return { time, share: probability, interval, isJump };
         });
         const later = steps.filter(({ time }) => time >= origin.time);
         return { group, state, students, steps: later.length > 0 ? [origin, ...later] : [] };
@@ -111,12 +116,12 @@ function wordState({ by, shown }: Computed, state: string | null): string[] {
   if (readings.length === 0) return [];
   const [highest, lowest] = [readings[0], readings[readings.length - 1]];
   const when = (time: number) => `${shown.unit} ${formatNumber(time, 4)}`;
-  const lead = `By ${when(highest.time)}, ${state === null ? "the share who had left" : `the share for whom ${quote(state)} had come first`}`;
+  const lead = `By ${when(highest.time)}, ${state === null ? "the share who had left" : `the share who had reached ${quote(state)} first`}`;
   if (by === null) {
     const half = highest.steps.find(({ share }) => share >= highest.share / 2);
     const isTelling = half && highest.steps.filter(({ time }) => time < highest.time).length > 4;
     const timing =
-      isTelling && highest.share > 0 ? ` About half of that had come by ${when(half.time)}.` : "";
+      isTelling && highest.share > 0 ? ` About half of them had done so by ${when(half.time)}.` : "";
     return [`${lead} was ${withInterval(highest)}.${timing}`];
   }
   const inGroup = (reading: typeof highest) =>
@@ -130,7 +135,7 @@ function wordLengthOfStay({ curves: [curve], shown }: Computed): string[] {
   const median = curve.quantiles[1].time;
   const units = shown.unit === "time" ? "" : ` ${shown.unit}s`;
   return [
-    `Of the ${formatNumber(to - from)}${units} up to ${shown.unit} ${formatNumber(to, 4)}, a student stayed for ${formatNumber(estimate)} on average.`,
+    `From ${shown.unit} ${formatNumber(from, 4)} to ${shown.unit} ${formatNumber(to, 4)}, a student stayed for ${formatNumber(estimate)}${units} on average.`,
     ...(median === null
       ? []
       : [`Half of all students had left by ${shown.unit} ${formatNumber(median, 4)}.`]),

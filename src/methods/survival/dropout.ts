@@ -5,7 +5,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { aCount, copyOptions, optional, parseOptions } from "../../core/schema.ts";
+import { aCount, aText, copyOptions, keyedBy, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { isPerStudent } from "../../data/formula/options.ts";
 import { numberColumn, withColumns } from "../../data/table/build.ts";
@@ -18,9 +18,9 @@ import { noteFewEvents, wordConcordance, wordRatios } from "./cox-findings.ts";
 import { createCoefficients, fitPartial } from "./cox-fit.ts";
 import { type CoxProblem, poseCox } from "./cox-problem.ts";
 import { buildSpells, readEnrollment, type SpellOptions, spellOptionFields, weekOf } from "./spells.ts";
-import type { CoxCoefficient, CoxEquation, HazardRatio, Interval, Worded } from "./types.ts";
+import type { CoxCoefficient, CoxEquation, CoxOptions, HazardRatio, Interval, Worded } from "./types.ts";
 
-export interface DropoutOptions extends SpellOptions {
+export interface DropoutOptions extends SpellOptions, Pick<CoxOptions, "labels"> {
   /** How many weeks to look ahead. Default 4. */
   readonly weeks?: number;
   /** Roster columns, such as the course, whose levels each have their own rate of leaving in each week. */
@@ -121,8 +121,9 @@ export function fitDropout(events: Data, formula: string, given: DropoutOptions)
     ...spellOptionFields(),
     weeks: optional(aCount(1), 4),
     strata: optional(aKey()),
+    labels: optional(keyedBy(aText())),
   });
-  const { weeks: ahead, strata, student = "student", missing } = options;
+  const { weeks: ahead, strata, student = "student", missing, labels } = options;
   const enrollment = readEnrollment(events, options);
   const { table, studentOf, weeks, notes } = buildSpells(enrollment, options);
   const leavingWeeks = Float64Array.from(studentOf, (row) => weekOf(enrollment.left[row]));
@@ -137,6 +138,7 @@ export function fitDropout(events: Data, formula: string, given: DropoutOptions)
     strata: [...keyColumns(strata ?? []), "fromWeek"],
     cluster: student,
     missing,
+    labels,
   });
   const { likelihood, names, spells } = problem;
   // A student who leaves is an event at several landmarks, and is counted at the last.
@@ -158,8 +160,9 @@ export function fitDropout(events: Data, formula: string, given: DropoutOptions)
     leavers,
     rare,
     unit: "week",
+    labels,
   });
-  const labels =
+  const groups =
     strata === undefined ? { codes: new Int32Array(table.rows), levels: ["all"] } : readIds(table, strata);
   const servesAgain = options.timeUnit === "days" || isPerStudent(options.start);
   return {
@@ -176,7 +179,7 @@ export function fitDropout(events: Data, formula: string, given: DropoutOptions)
     equation: { ...problem.equation, slopes: Array.from(fit.slopes) },
     ranges: likelihood.columns.map((column) => extent(column)),
     strata: typeof strata === "object" ? [...strata] : (strata ?? null),
-    baselines: fitBaselines(problem, fit.state.linear, labels),
+    baselines: fitBaselines(problem, fit.state.linear, groups),
     findings: [...worded.findings, ...wordConcordance(concordance, "two students in the same week")],
     cautions: [
       ...worded.cautions,

@@ -8,16 +8,20 @@ import { BLUE, COLORS, MUTED } from "../../view/charts/labels.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
 import { drawXyChart, type Panel, type Series } from "../../view/charts/xy-chart.ts";
 import { FEWEST_SHOWN, WITHHELD } from "../../view/privacy.ts";
-import type { DropoutEvaluation } from "./forecast.ts";
+import type { DropoutEvaluation } from "./evaluate.ts";
 import type { Cox, ShownCurve, ShownPoint, SurvivalCurves } from "./types.ts";
 
 function checkShown(parts: readonly unknown[]): void {
   if (parts.length === 0) throw new CausalError("too-few-rows", `There is nothing to draw. ${WITHHELD}`);
 }
 
+/** Joined steps are a slope: held level until the last of them, the line would say that nobody had left. */
 function stairs(steps: readonly ShownPoint[], heightOf: (step: ShownPoint) => number): Point[] {
   return steps.flatMap((step, at) =>
-    [steps[Math.max(0, at - 1)], step].map((level) => ({ x: step.time, y: heightOf(level) })),
+    (step.isJump && at > 0 ? [steps[at - 1], step] : [step]).map((level) => ({
+      x: step.time,
+      y: heightOf(level),
+    })),
   );
 }
 
@@ -65,7 +69,7 @@ export function drawCurves({ by, shown: { curves, unit } }: SurvivalCurves): Fig
     y: { title: `${states[0] === null ? "Have left" : "Had this first"}${percent ? "" : ", %"}`, percent },
     panels,
     description: curves.map(endOf).join(" "),
-    footnote: `Steps are joined until each holds at least ${FEWEST_SHOWN} students.`,
+    footnote: `Steps of fewer than ${FEWEST_SHOWN} students are joined, and drawn as slopes.`,
   });
 }
 

@@ -7,7 +7,7 @@ import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { dot, sum } from "../../numeric/summary.ts";
-import { countAtRisk, type RiskSets, type SlotSums, sumAtRisk, sumOverSpells } from "./risk-sets.ts";
+import { countAtRisk, type RiskSets, type SlotSums, sumAtRisk, sumColumnsAtRisk, sumOverSpells } from "./risk-sets.ts";
 
 export interface PartialProblem {
   readonly columns: Columns;
@@ -110,19 +110,20 @@ export function createPartialLikelihood(problem: PartialProblem): PartialLikelih
   const size = columns.length;
   const counts = countAtRisk(sets);
   const [linear, risks, expected] = [0, 1, 2].map(() => new Float64Array(sets.exit.length));
-  const sumColumns = () => columns.map((column, j) => sumAtRisk(sets, risks, column, centers[j]));
   fillRisks(sets, linear, risks);
-  const unweighted = sumColumns();
+  const unweighted = sumColumnsAtRisk(sets, risks, columns, centers);
+  let hasMoved = false;
   const totals = unweighted.map(({ leaving }) => sum(leaving));
   return {
     ...problem,
     counts,
     evaluate(slopes) {
-      predictInto({ slopes, means: centers, level: 0 }, columns, linear);
-      fillRisks(sets, linear, risks);
+      // A fit starts at zero, for which the sums are already there.
+      hasMoved ||= slopes.some((slope) => slope !== 0);
+      if (hasMoved) fillRisks(sets, predictInto({ slopes, means: centers, level: 0 }, columns, linear), risks);
       const tieSums = sumTies(sumAtRisk(sets, risks), counts.leaving, ties === "efron");
       const value = dot(slopes, totals) - tieSums.logTotals;
-      const sums = slopes.some((slope) => slope !== 0) ? sumColumns() : unweighted;
+      const sums = hasMoved ? sumColumnsAtRisk(sets, risks, columns, centers) : unweighted;
       return { ...tieSums, logLikelihood: Number.isFinite(value) ? value : Number.NaN, linear, risks, sums };
     },
     scores(state, factors) {

@@ -2,6 +2,7 @@
 
 import type { Units } from "../../model/units.ts";
 import { groupRows, rowNumbers } from "../../numeric/grouping.ts";
+import type { Columns } from "../../numeric/least-squares.ts";
 
 /** A row is at risk on (start, time]. */
 export interface Spells {
@@ -78,34 +79,62 @@ export function findRiskSets(spells: Spells, strata?: Units): RiskSets {
   return { times: Float64Array.from(times), firsts, entry, exit, ending, hasStarts: start !== undefined };
 }
 
-/** Σ weight x (value - center) in each slot; without `values`, Σ weight. */
-export function sumAtRisk(
-  sets: RiskSets,
-  weights: Float64Array,
-  values?: Float64Array,
-  center = 0,
-): SlotSums {
-  const { firsts, entry, ending, times } = sets;
-  const ends = new Float64Array(2 * times.length);
-  if (sets.hasStarts) {
-    for (let row = 0; row < ending.length; row++) {
-      const term = values ? weights[row] * (values[row] - center) : weights[row];
-      ends[ending[row]] += term;
-      ends[2 * entry[row]] -= term;
-    }
-  } else if (values) {
-    for (let row = 0; row < ending.length; row++) ends[ending[row]] += weights[row] * (values[row] - center);
-  } else for (let row = 0; row < ending.length; row++) ends[ending[row]] += weights[row];
+/** From totals by `ending`, each `stride` apart from `offset` on, to the sums over those still at risk. */
+function sumBackward({ firsts, times }: RiskSets, ends: Float64Array, stride = 1, offset = 0): SlotSums {
   const atRisk = new Float64Array(times.length);
   const leaving = new Float64Array(times.length);
   for (let stratum = 0; stratum + 1 < firsts.length; stratum++) {
     for (let slot = firsts[stratum + 1] - 1, total = 0; slot > firsts[stratum]; slot--) {
-      leaving[slot] = ends[2 * slot + 1];
-      total += ends[2 * slot] + leaving[slot];
+      leaving[slot] = ends[(2 * slot + 1) * stride + offset];
+      total += ends[2 * slot * stride + offset] + leaving[slot];
       atRisk[slot] = total;
     }
   }
   return { atRisk, leaving };
+}
+
+/** The total weight in each slot. */
+export function sumAtRisk(sets: RiskSets, weights: Float64Array): SlotSums {
+  const { entry, ending } = sets;
+  const ends = new Float64Array(2 * sets.times.length);
+  for (let row = 0; row < ending.length; row++) ends[ending[row]] += weights[row];
+  if (sets.hasStarts) for (let row = 0; row < entry.length; row++) ends[2 * entry[row]] -= weights[row];
+  return sumBackward(sets, ends);
+}
+
+const LANES = 4;
+
+/** Adds four columns in one pass, each row at `stride` times its place. Past the last column, the lanes repeat the first. */
+function addFourColumns(ends: Float64Array, places: Int32Array, stride: number, weights: Float64Array, columns: Columns, centers: Float64Array): void {
+  const [a, b = a, c = a, d = a] = columns;
+  const lanes = new Float64Array(LANES);
+  lanes.set(centers);
+  const centerA = lanes[0];
+  const centerB = lanes[1];
+  const centerC = lanes[2];
+  const centerD = lanes[3];
+  for (let row = 0; row < places.length; row++) {
+    const at = stride * places[row];
+    const weight = weights[row];
+    ends[at] += weight * (a[row] - centerA);
+    ends[at + 1] += weight * (b[row] - centerB);
+    ends[at + 2] += weight * (c[row] - centerC);
+    ends[at + 3] += weight * (d[row] - centerD);
+  }
+}
+
+/** For each column, Σ weight x (value - center) in each slot. */
+export function sumColumnsAtRisk(sets: RiskSets, weights: Float64Array, columns: Columns, centers: Float64Array): SlotSums[] {
+  const ends = new Float64Array(2 * LANES * sets.times.length);
+  const negated = sets.hasStarts && weights.map((weight) => -weight);
+  const sums: SlotSums[] = [];
+  for (let first = 0; first < columns.length; first += LANES) {
+    const [own, ownCenters] = [columns.slice(first, first + LANES), centers.subarray(first, first + LANES)];
+    addFourColumns(ends.fill(0), sets.ending, LANES, weights, own, ownCenters);
+    if (negated) addFourColumns(ends, sets.entry, 2 * LANES, negated, own, ownCenters);
+    for (const lane of own.keys()) sums.push(sumBackward(sets, ends, LANES, lane));
+  }
+  return sums;
 }
 
 /** The number of rows in each slot. */

@@ -9,12 +9,13 @@ import { labelColumn, makeTable, numberColumn, takeCells } from "../../data/tabl
 import { aKey, keyName, readIds } from "../../data/table/keys.ts";
 import { type Labels, labelsOf } from "../../data/table/labels.ts";
 import { checkHasRows, keepComplete, refuseValue } from "../../data/table/missing.ts";
-import { readNumbers, rowCount } from "../../data/table/read.ts";
+import { numbersOf, rowCount } from "../../data/table/read.ts";
 import type { Column, Data, Key, Table } from "../../data/table/types.ts";
 import type { Units } from "../../model/units.ts";
 import { gather, groupRows } from "../../numeric/grouping.ts";
 import { spellColumn } from "../regression/formula.ts";
 import { evaluateOnRoster } from "../variables/evaluate.ts";
+import { openStore } from "../variables/log/store.ts";
 import type { Spells } from "./risk-sets.ts";
 import type { SpellColumns } from "./types.ts";
 
@@ -110,12 +111,18 @@ export function readSpells(
   data: Data,
   options: SpellColumns & { readonly censored?: string | number },
   keys: readonly (Key | undefined)[],
-  predictors?: Table,
+  predictors: Pick<Table, "names" | "columns"> = { names: [], columns: [] },
 ): SpellRows {
   const allRows = rowCount(data);
   checkHasRows(allRows);
-  const time = readNumbers(data, options.time);
-  const start = options.start === undefined ? undefined : readNumbers(data, options.start);
+  const store = openStore(data);
+  const readTimes = (name: string) => {
+    // Where rows have starts of their own, -1 is a time like any other, and no code for a missing cell.
+    if (options.start !== undefined) store.holdsDays(name);
+    return numbersOf(store.read(name), name);
+  };
+  const time = readTimes(options.time);
+  const start = options.start === undefined ? undefined : readTimes(options.start);
   checkOrder(time, start, options);
   const { column, reads } = evaluateOnRoster(data, options.event);
   const { states, values } =
@@ -134,8 +141,7 @@ export function readSpells(
     labels.set(keyName(key), ids);
     used.set(spellColumn(keyName(key)), labelColumn(ids.codes, ids.levels));
   }
-  for (const [j, name] of predictors?.names.entries() ?? [])
-    if (predictors) used.set(name, predictors.columns[j]);
+  for (const [j, name] of predictors.names.entries()) used.set(name, predictors.columns[j]);
   const all = makeTable([...used.keys()], [...used.values()]);
   const { kept, notes } = keepComplete(all, all.names, options.missing ?? "error");
   const take = (cells: Float64Array) => (kept.length === allRows ? cells : gather(cells, kept));

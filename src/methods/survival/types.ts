@@ -103,6 +103,8 @@ export interface ShownPoint {
   readonly time: number;
   readonly share: number;
   readonly interval: Interval | null;
+  /** Whether all who left since the point before did so at this very time. Otherwise several steps were joined. */
+  readonly isJump: boolean;
 }
 
 /** A curve as anyone may see it: between any two of its points, no student left or at least five did. */
@@ -134,6 +136,8 @@ export interface CoxOptions extends SpellColumns {
   readonly strata?: Key;
   /** Ids, such as classes, within which rows are not independent. Errors are then robust. */
   readonly cluster?: Key;
+  /** Plain words for the formula's variables, such as `{ idle: "a week without a post" }`. */
+  readonly labels?: Readonly<Record<string, string>>;
   /** Default `"efron"`. */
   readonly ties?: "efron" | "breslow";
   /** When to read the baseline hazard. Default: at each event. */

@@ -12,7 +12,7 @@ import {
 } from "../../view/document.ts";
 import { countWords } from "../../view/privacy.ts";
 import type { DropoutModel } from "./dropout.ts";
-import type { DropoutEvaluation } from "./forecast.ts";
+import type { DropoutEvaluation } from "./evaluate.ts";
 import type { Cox, ShownCurve, SurvivalCurves, Worded } from "./types.ts";
 
 export type SurvivalResult = SurvivalCurves | Cox | DropoutModel | DropoutEvaluation;
