@@ -26,14 +26,25 @@ function simulate() {
       const leniency = 4 * normal();
       for (let count = 0; count < 250; count++) {
         const key = { module, term, student: `u${students.length}` };
-        const [gender, disability, credits] = [uniform() < 0.5 ? "F" : "M", Number(uniform() < 0.12), uniform() < 0.7 ? 60 : 120];
+        const [gender, disability, credits] = [
+          uniform() < 0.5 ? "F" : "M",
+          Number(uniform() < 0.12),
+          uniform() < 0.7 ? 60 : 120,
+        ];
         const [ability, punctuality] = [normal(), 0.3 + 0.7 * uniform()];
         let unregistered: number | null = uniform() < 0.05 ? -Math.ceil(40 * uniform()) : null;
         let [mark, onTime, today] = [70, 0, 0];
         for (const due of DUE) {
-          const wait = (-1500 * Math.log(uniform())) / Math.exp(0.4 * disability + (credits - 60) / 120 + (70 - mark) / 20);
+          const wait =
+            (-1500 * Math.log(uniform())) /
+            Math.exp(0.4 * disability + (credits - 60) / 120 + (70 - mark) / 20);
           if (today + wait < due) unregistered ??= Math.floor(today + wait);
           if (unregistered !== null) break;
+          if (uniform() < 0.12) {
+            // A missed assignment bodes as ill as a poor mark.
+            [mark, today] = [45, due];
+            continue;
+          }
           const type = uniform() < punctuality ? "onTime" : "late";
           mark = Math.min(100, Math.round(70 + leniency + 9 * ability + 8 * normal()));
           today = due + (type === "late" ? 3 : -1);
@@ -50,9 +61,15 @@ function simulate() {
 }
 
 const files = process.argv.slice(2);
-const [students, events] = files.length > 0 ? files.map((path) => parseCsv(readFileSync(path, "utf8"))) : simulate();
+const [students, events] =
+  files.length > 0 ? files.map((path) => parseCsv(readFileSync(path, "utf8"))) : simulate();
 const passed = 'oneOf(result, "Pass", "Distinction")';
-const course = { student: ["module", "term", "student"], timeUnit: "days", left: "unregistered", cutoff: 238 } as const;
+const course = {
+  student: ["module", "term", "student"],
+  timeUnit: "days",
+  left: "unregistered",
+  cutoff: 238,
+} as const;
 
 // 1. How much of a mark is the course, and how much the student?
 console.log(summary(fitMixed(events, "value ~ 1 + (1 | module:term) + (1 | student)", { missing: "drop" })));
@@ -64,7 +81,7 @@ console.log(summary(survivalCurves(spells, { ...spells.roles, by: "module" })));
 const model = fitDropout(events, "~ credits + disability + submitted + mark", {
   ...course,
   roster: filterRows(students, 'term != "2014J"'),
-  soFar: { submitted: "count()", mark: "coalesce(mean(value), 0)" },
+  soFar: { submitted: "count()", mark: "coalesce(mean(value), 70)" },
   strata: "module",
   labels: { disability: "a disability", submitted: "assignments handed in", mark: "their mean mark so far" },
 });
@@ -72,10 +89,20 @@ const roster = filterRows(students, 'term == "2014J"');
 console.log(summary(model));
 console.log(summary(evaluateDropout(model, events, { roster, cutoff: course.cutoff })));
 const onDay70 = predictDropout(model, events, { roster, cutoff: 70 });
-console.log(`On day 70, ${filterRows(onDay70, "chance > 0.05").rows} of ${onDay70.rows} students had over a 5% chance of leaving.\n`);
+console.log(
+  `On day 70, ${filterRows(onDay70, "chance > 0.05").rows} of ${onDay70.rows} students had over a 5% chance of leaving.\n`,
+);
 
 // 3. How large are the gaps between groups?
-console.log(summary(compareGroups(students, { outcome: passed, groups: ["gender", "disability"], adjustFor: ["module", "credits"] })));
+console.log(
+  summary(
+    compareGroups(students, {
+      outcome: passed,
+      groups: ["gender", "disability"],
+      adjustFor: ["module", "credits"],
+    }),
+  ),
+);
 
 // 4. Does a finding hold across our courses, and for whom?
 const study = analyze(students, {
@@ -88,7 +115,12 @@ const study = analyze(students, {
   by: ["gender"],
 });
 console.log(summary(study));
+// The same answers as numbers.
 console.log(
-  study.acrossCourses.map(({ variable, pooled }) => ({ variable, mean: pooled.estimate, inNewCourse: pooled.prediction })),
+  study.acrossCourses.map(({ variable, pooled }) => ({
+    variable,
+    mean: pooled.estimate,
+    inNewCourse: pooled.prediction,
+  })),
   study.subgroups.map(({ variable, by, pValue }) => ({ variable, by, pValue })),
 );

@@ -123,7 +123,7 @@ describeShared("chances of leaving, in a term of the Open University that the mo
       left: "unregistered",
       timeUnit: "days",
       cutoff: 238,
-      soFar: { submitted: "count()", mark: "coalesce(mean(value), 0)" },
+      soFar: { submitted: "count()", mark: "coalesce(mean(value), 70)" },
       strata: "module",
     });
     const roster = filterRows(students, 'term == "2014J"');

@@ -153,6 +153,16 @@ it("withholds a level in which fewer than five left, unless asked", () => {
   expect(renderReport(fit, { individuals: true })).toContain("tiny");
 });
 
+it("tells one extreme value from separation, however rare the level", () => {
+  const rows = exponentialRows(6, 3000);
+  const stays = rows.findIndex(({ event }) => event === 0);
+  const others = fitCox(rows.toSpliced(stays, 1), "~ a", COLUMNS);
+  const extreme = fitCox(rows.with(stays, { ...rows[stays], a: -73_519.5 }), "~ a", COLUMNS);
+  expectClose(pick(extreme, "estimate"), pick(others, "estimate"), 1e-6);
+  const alone = rows.map((row, at) => ({ ...row, alone: Number(at === stays) }));
+  expectRefusal(() => fitCox(alone, "~ a + alone", COLUMNS), "not-converged", '"alone"');
+});
+
 it("names terms as R does, and takes the event as a formula", () => {
   const rows = exponentialRows(4, 200).map((row) => ({
     ...row,

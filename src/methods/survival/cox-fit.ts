@@ -9,7 +9,7 @@ import { infer, type StandardError } from "../../model/inference.ts";
 import type { Units } from "../../model/units.ts";
 import { findDependencies } from "../../numeric/linalg/cholesky.ts";
 import { invertPositiveDefinite } from "../../numeric/linalg/inverse.ts";
-import { unitVector } from "../../numeric/linalg/matrix.ts";
+import { applyMatrix, unitVector } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { denseLikelihood, type MaximizeOptions, maximize } from "../../numeric/optimize/maximize.ts";
 import { extent, sum } from "../../numeric/summary.ts";
@@ -37,6 +37,8 @@ const TOLERANCE = 5e-15;
 const RUNAWAY_INFLATION = 1e5;
 /** Over a column's range, in logs: no finite estimate makes one student 20,000 times as likely to leave as another. */
 const RUNAWAY_REACH = 10;
+/** On the same scale. One extreme value inflates a variance too, but only a runaway's steps never get short. */
+const RUNAWAY_STEP = 0.05;
 
 export function evaluateAt(likelihood: PartialLikelihood, slopes: Float64Array): Evaluation {
   const state = likelihood.evaluate(slopes);
@@ -92,17 +94,21 @@ export function fitPartial(
   });
   const { covariance, slopes } = fit;
   const before = invertPositiveDefinite(atZero.information, size);
+  const lastStep = covariance && applyMatrix(covariance, fit.scores);
   const runaway = names.filter((_, j) => {
     const diagonal = j * (size + 1);
     if (covariance && before && covariance[diagonal] < RUNAWAY_INFLATION * before[diagonal]) return false;
     const [least, most] = extent(likelihood.columns[j]);
-    return Math.abs(slopes[j]) * (most - least) > RUNAWAY_REACH;
+    const [reach, step] = [slopes[j], lastStep?.[j] ?? Infinity].map(
+      (value) => Math.abs(value) * (most - least),
+    );
+    return reach > RUNAWAY_REACH && step > RUNAWAY_STEP;
   });
   if (covariance && runaway.length === 0) return { ...fit, covariance, atZero };
   throw new CausalError(
     "not-converged",
     runaway.length > 0
-      ? `There is no finite estimate for ${quoteAll(runaway)}: it separates those who leave from those who stay perfectly, as when nobody in a level leaves. Merge rare levels, or leave it out.`
+      ? `There is no finite estimate for ${quoteAll(runaway)}: it separates those who leave from those who stay perfectly, as when nobody in a level leaves. Merge rare levels, correct any extreme value, or leave it out.`
       : `The Cox model did not converge. Look for extreme values in ${quoteAll(names)}.`,
   );
 }

@@ -68,9 +68,9 @@ function splitByWeek(observed: Float64Array, chances: Float64Array, weeks: Int32
 
 /** A week that went far from its forecast, which the average over a term would hide. */
 function wordWorstWeek(byWeek: readonly WeekOfForecasts[]): string[] {
-  // Square roots steady a count's variance. It is doubled, since the model's own rate for the week was a count too.
+  // Anscombe's root steadies a count's variance. That is doubled, since the model's rate for the week was a count too.
   const gaps = byWeek.map(
-    ({ left, expected }) => Math.SQRT2 * Math.abs(Math.sqrt(left) - Math.sqrt(expected)),
+    ({ left, expected }) => Math.SQRT2 * Math.abs(Math.sqrt(left + 3 / 8) - Math.sqrt(expected + 3 / 8)),
   );
   const worst = gaps.indexOf(Math.max(...gaps));
   if (twoSidedNormalTail(gaps[worst]) * gaps.length >= 0.05) return [];

@@ -7,7 +7,14 @@ import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { dot, sum } from "../../numeric/summary.ts";
-import { countAtRisk, type RiskSets, type SlotSums, sumAtRisk, sumColumnsAtRisk, sumOverSpells } from "./risk-sets.ts";
+import {
+  countAtRisk,
+  type RiskSets,
+  type SlotSums,
+  sumAtRisk,
+  sumColumnsAtRisk,
+  sumOverSpells,
+} from "./risk-sets.ts";
 
 export interface PartialProblem {
   readonly columns: Columns;
@@ -120,7 +127,8 @@ export function createPartialLikelihood(problem: PartialProblem): PartialLikelih
     evaluate(slopes) {
       // A fit starts at zero, for which the sums are already there.
       hasMoved ||= slopes.some((slope) => slope !== 0);
-      if (hasMoved) fillRisks(sets, predictInto({ slopes, means: centers, level: 0 }, columns, linear), risks);
+      if (hasMoved)
+        fillRisks(sets, predictInto({ slopes, means: centers, level: 0 }, columns, linear), risks);
       const tieSums = sumTies(sumAtRisk(sets, risks), counts.leaving, ties === "efron");
       const value = dot(slopes, totals) - tieSums.logTotals;
       const sums = hasMoved ? sumColumnsAtRisk(sets, risks, columns, centers) : unweighted;

@@ -105,7 +105,14 @@ export function sumAtRisk(sets: RiskSets, weights: Float64Array): SlotSums {
 const LANES = 4;
 
 /** Adds four columns in one pass, each row at `stride` times its place. Past the last column, the lanes repeat the first. */
-function addFourColumns(ends: Float64Array, places: Int32Array, stride: number, weights: Float64Array, columns: Columns, centers: Float64Array): void {
+function addFourColumns(
+  ends: Float64Array,
+  places: Int32Array,
+  stride: number,
+  weights: Float64Array,
+  columns: Columns,
+  centers: Float64Array,
+): void {
   const [a, b = a, c = a, d = a] = columns;
   const lanes = new Float64Array(LANES);
   lanes.set(centers);
@@ -124,7 +131,12 @@ function addFourColumns(ends: Float64Array, places: Int32Array, stride: number, 
 }
 
 /** For each column, Σ weight x (value - center) in each slot. */
-export function sumColumnsAtRisk(sets: RiskSets, weights: Float64Array, columns: Columns, centers: Float64Array): SlotSums[] {
+export function sumColumnsAtRisk(
+  sets: RiskSets,
+  weights: Float64Array,
+  columns: Columns,
+  centers: Float64Array,
+): SlotSums[] {
   const ends = new Float64Array(2 * LANES * sets.times.length);
   const negated = sets.hasStarts && weights.map((weight) => -weight);
   const sums: SlotSums[] = [];

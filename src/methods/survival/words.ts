@@ -1,6 +1,7 @@
 // Time to dropout, in words. The sentences come with the results.
 
 import { formatNumber, formatPercent } from "../../core/number-format.ts";
+import { counted } from "../../core/wording.ts";
 import {
   type Column,
   type Content,
@@ -49,7 +50,7 @@ export function describeCurves(result: SurvivalCurves, page: Page<"curves">): De
 export function describeCox(fit: Cox | DropoutModel, page: Page<"ratios">): Description {
   const ratios = fit.ratios.filter(({ withheld }) => page.individuals || !withheld);
   return describe(
-    fit.kind === "cox" ? "Who leaves sooner" : `Who leaves within ${fit.weeks} weeks`,
+    fit.kind === "cox" ? "Who leaves sooner" : `Who leaves within ${counted(fit.weeks, "week")}`,
     fit,
     fit.ratios.some(({ withheld }) => !withheld) && page.figure("ratios"),
     longTable(ratios, [
