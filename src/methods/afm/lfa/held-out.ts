@@ -57,7 +57,7 @@ const PATIENCE = 2;
 const LEAST_CHANCE = 0.005;
 /** By chance alone, a parameter gains half a unit of log-likelihood. A fold's search charges four times that. */
 const PARAMETER_COST = 2;
-/** BIC has already charged a split for its parameters, so it never needs more than a one-sided test at 5%. */
+/** BIC, unlike AIC, stops nearly every lucky split, so one that it passes needs at most a one-sided test at 5%. */
 const MOST_SPLIT_RIVALS = 20;
 
 interface Fold {
@@ -228,7 +228,8 @@ class HeldOutSearch {
 
   private beatsLuck(state: MapState, { change }: Move, gains: Float64Array): boolean {
     const rivals = [...this.movesFrom(state).values()].filter((move) => move.change.op === change.op);
-    if (change.op !== "merge") return isClearGain(gains, Math.min(rivals.length, MOST_SPLIT_RIVALS));
+    const most = this.plan.criterion === "bic" ? MOST_SPLIT_RIVALS : Infinity;
+    if (change.op !== "merge") return isClearGain(gains, Math.min(rivals.length, most));
     // What a split leaves of a skill has been shaped by these same students.
     if (listChanges(state.node).some((made) => made.op === "split" && change.skills.includes(made.skill)))
       return isClearGain(gains, rivals.length * MOST_SPLIT_RIVALS);
