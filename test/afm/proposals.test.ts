@@ -181,7 +181,9 @@ describe("lfa's proposals", () => {
   it.each([1, 7])("are not the noise that a fit to the judges themselves would pass (seed %i)", (seed) => {
     const factors = Object.fromEntries([..."abcde"].map((name) => [name, ["x", "y"]]));
     const { log } = simulateAfm({ seed, students: 30, factors });
-    expect(lfa(log, { factors: Object.keys(factors), criterion: "aic", crossValidate: [] }).proposals).toEqual([]);
+    expect(
+      lfa(log, { factors: Object.keys(factors), criterion: "aic", crossValidate: [] }).proposals,
+    ).toEqual([]);
   });
 
   it("are not tried on fewer than ten students", () => {
