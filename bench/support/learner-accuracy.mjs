@@ -72,16 +72,28 @@ function predictByAfm(train, test) {
   return causal.predictAfm(model, test.filter(isKnown));
 }
 
-/** IRT has no batch prediction, so each answer is predicted live. It is scored on the same rows as the others. */
+/**
+ * IRT has no batch prediction, so answers are predicted live, on the same rows as for the others. Only an item that is
+ * new to the student changes the state, so the rows up to each such item are predicted in one call.
+ */
 function predictByIrt(train, test) {
   const model = causal.fitIrt(train, { model: "rasch" });
-  const states = new Map();
   const when = ({ order, time }) => order ?? new Date(time).getTime();
-  const rows = test.filter(({ skill }) => skill !== null).sort((a, b) => when(a) - when(b));
-  return rows.map(({ student, item, correct }) => {
-    const state = states.get(student) ?? causal.startLearner(model);
-    states.set(student, causal.updateLearner(model, state, { item, correct }));
-    return { correct, pCorrect: causal.predictNext(model, state, [{ item }])[0] };
+  const byId = new Map(test.map(({ student }) => [student, []]));
+  for (const { student, item, correct } of test
+    .filter(({ skill }) => skill !== null)
+    .sort((a, b) => when(a) - when(b)))
+    byId.get(student).push({ item, correct });
+  return [...byId.values()].flatMap((rows) => {
+    const [seen, chances] = [new Set(), []];
+    let state = causal.startLearner(model);
+    for (const [at, row] of rows.entries()) {
+      if (seen.has(row.item) && at + 1 < rows.length) continue;
+      chances.push(...causal.predictNext(model, state, rows.slice(chances.length, at + 1)));
+      state = causal.updateLearner(model, state, row);
+      seen.add(row.item);
+    }
+    return rows.map(({ correct }, at) => ({ correct, pCorrect: chances[at] }));
   });
 }
 

@@ -2,10 +2,8 @@
 
 import { CausalError } from "../../../core/error.ts";
 import {
-  aNameList,
   aNumber,
   andThen,
-  arrayOf,
   aText,
   checkSavedPart,
   objectWith,
@@ -47,11 +45,17 @@ export const NO_IRT_ANSWERS: IrtMemory = { items: [], scores: [], itemSkills: []
 /** No real item has this name, so it gets the pooled curve. */
 const TYPICAL_ITEM = "";
 
+const isNames = (list: unknown) => Array.isArray(list) && list.every((name) => typeof name === "string");
+
 const aMemory = /* @__PURE__ */ once(() => {
   const parts = objectWith({
-    items: aNameList(),
-    scores: arrayOf(aNumber()),
-    itemSkills: arrayOf(aNameList()),
+    // These grow with every answer, and `arrayOf` would take most of an update's time.
+    items: satisfying("an array of names", isNames),
+    scores: satisfying("an array of numbers", (list) => Array.isArray(list) && list.every(Number.isFinite)),
+    itemSkills: satisfying(
+      "an array of arrays of names",
+      (list) => Array.isArray(list) && list.every(isNames),
+    ),
     skills: someSkillRecords(),
     prior: optional(objectWith({ ability: aNumber(), se: aNumber({ above: 0 }) })),
   });
