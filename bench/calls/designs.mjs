@@ -1,6 +1,12 @@
 import { analyze, assignTrial, simulateCourse } from "@ilp/causal";
-import { createRandom } from "../../src/core/random.ts";
+import seedrandom from "seedrandom";
 import { simulatePlacement, simulateRollout, simulateTutoring } from "../support/designs.mjs";
+
+function createRandom() {
+  const uniform = seedrandom.alea("designs");
+  const normal = () => Math.sqrt(-2 * Math.log(1 - uniform())) * Math.cos(2 * Math.PI * uniform());
+  return { uniform, normal };
+}
 
 export const INPUTS = {
   trialSize: (scale) => ({ size: "40 schools", units: 40 * scale }),

@@ -1,6 +1,8 @@
 // Simulated programs that were not randomized, with known effects.
-import { sigmoid } from "../../src/numeric/distributions/logit.ts";
-import { normalCdf } from "../../src/numeric/distributions/tails.ts";
+// Plain Node runs this file, so it imports nothing from src.
+import jStat from "jstat";
+
+const sigmoid = (x) => 1 / (1 + Math.exp(-x));
 
 /**
  * Schools over some years, with lasting differences and shocks that linger. `cohorts` gives each school's first year,
@@ -81,7 +83,7 @@ export function simulatePlacement(design, { normal, uniform }) {
       exam: passMark === undefined ? exam : Number(exam > passMark),
     };
   });
-  const passing = (gain) => normalCdf((60 + gain - passMark) / 8);
+  const passing = (gain) => jStat.normal.cdf(60 + gain, passMark, 8);
   return { rows, truth: passMark === undefined ? effect : passing(effect) - passing(0) };
 }
 

@@ -60,7 +60,12 @@ const BY_INPUT = {
     factorScores: (run, { fit, data }) => run(fit, data),
   },
   weeks: onField("data", "analyzeWeeks", { variables: ["x", "m", "y"], replicates: 20 }),
-  roster: { joinTables: (run, { data, other }) => run(data, other), ...onField("data", "column", "gpa") },
+  roster: {
+    joinTables: (run, { data, other }) => run(data, other),
+    ...onField("data", "column", "gpa"),
+    ...onField("data", "filterRows", "gpa > 0"),
+    ...onField("data", "deriveColumns", { scaled: "2 * gpa + 1" }),
+  },
   covariances: {
     createMoments: (run, { moments: { names, covariance, rows } }) => run({ names, covariance, rows }),
     mergeMoments: (run, { moments }) => run([moments, moments]),
