@@ -26,6 +26,7 @@ export type NoteCode =
     | "placebo-effect" | "poor-overlap" | "rows-trimmed" | "subgroups-untested" | "subgroup-left-out" | "thin-overlap"
     | "weak-instrument"
   /* graph */ | "different-nodes" | "undefined-share"
+  /* groups */ | "narrow-interval"
   /* io */ | "no-skill" | "pages-remain" | "rows-merged" | "time-left-out"
   /* mixed */ | "overdispersion" | "refitted" | "singular-fit"
   /* model */ | "replicates-failed"

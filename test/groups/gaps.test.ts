@@ -94,6 +94,21 @@ it("takes a reference, ignores the order of rows, and has no adjusted gap where 
   expect(notes.map(({ code }) => code)).toEqual(["no-standard-error"]);
 });
 
+it("adjusts for a cluster or a group by its levels, though they be numbers", () => {
+  const lettered = simulate(2, 400, 5).map((row, at) => ({ ...row, band: "xyz"[at % 3] }));
+  const numbered = lettered.map((row, at) => ({ ...row, section: at % 20, band: at % 3 }));
+  const within = { outcome: "exam", groups: ["group", "band"], adjustFor: ["section", "band"] };
+  const { estimate } = fitRegression(lettered, "exam ~ group + section + band").coefficients[1];
+  const { comparisons } = compareGroups(numbered, { ...within, cluster: "section" });
+  expect(comparisons[0].levels[1].adjusted.estimate).toBeCloseTo(estimate, 9);
+});
+
+it("keeps a reference in the intersections, though only one column has one", () => {
+  const { levels, reference } = compareGroups(students, { ...options, reference: { group: "b" } })
+    .comparisons[2];
+  expect(levels[reference].labels).toEqual(["b", "f"]);
+});
+
 it("words a gap as no effect, and shows no group of one", () => {
   const gaps = compareGroups([...students, { ...students[0], group: "solo", exam: 12.3 }], options);
   expect(summary(gaps) + renderReport(gaps)).not.toMatch(/solo|12\.3/);

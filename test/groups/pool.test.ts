@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { poolEffects } from "../../src/methods/groups/index.ts";
+import { poolConservatively } from "../../src/methods/groups/pool.ts";
 import { fitRegression } from "../../src/methods/regression/index.ts";
 
 const refusal = (code) => expect.objectContaining({ name: "CausalError", code });
@@ -64,7 +65,39 @@ it("gives identical effects their sampling error", () => {
   expect(pooled).toMatchObject({ tau2: 0, tau2Interval: [0, 0], se: expect.closeTo(0.05, 12) });
 });
 
+it("does not take effects that agree by luck for a precise one", () => {
+  const [effects, variances] = [Float64Array.of(0.3, 0.301, 0.302), Float64Array.of(0.03, 0.03, 0.03)];
+  const { notes } = poolEffects({ effect: effects, variance: variances }, columns);
+  expect(notes.map(({ code }) => code)).toContain("narrow-interval");
+  expect(poolEffects(equal, columns).notes).toEqual([]);
+  const { interval, prediction } = poolConservatively({ effects, variances });
+  for (const ends of [interval, prediction]) expect(ends[1]).toBeCloseTo(0.301 + 0.196, 4);
+});
+
+it("tests a moderator of whole clusters as a regression of their means does", () => {
+  const [sizes, shifts] = [
+    [1, 2, 4, 3],
+    [0, 3, -2, 1],
+  ];
+  const rows = equal.map((row, at) => ({
+    ...row,
+    size: sizes[at >> 1],
+    effect: row.effect + shifts[at >> 1],
+  }));
+  const means = sizes.map((size, at) => ({
+    size,
+    mean: (rows[2 * at].effect + rows[2 * at + 1].effect) / 2,
+  }));
+  const { pValue } = fitRegression(means, "mean ~ size", { se: "classical" }).coefficients[1];
+  const pooled = poolEffects(rows, { ...columns, cluster: "module", moderators: ["size"] });
+  expect(pooled.coefficients[1].pValue).toBeCloseTo(pValue, 5);
+});
+
+const many = Array.from({ length: 20 }, (_, at) => ({ effect: Math.sin(at), variance: 0.1 }));
+
 it.each([
+  [[...many, ...many], {}, "duplicate-name"],
+  [equal, { cluster: "module", moderators: ["module"] }, "not-identified"],
   [equal.slice(0, 1), {}, "too-few-rows"],
   [equal.with(2, { ...equal[2], variance: 0 }), {}, "invalid-value"],
   [equal.with(2, { ...equal[2], effect: null }), {}, "missing-value"],

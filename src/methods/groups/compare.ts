@@ -3,13 +3,21 @@ import { checkDistinct, compareText, indexOfName, lookUp } from "../../core/name
 import { type Note, noteIf } from "../../core/note.ts";
 import { aNameList, aText, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { listWords, quote } from "../../core/wording.ts";
-import { numberColumn, withColumns } from "../../data/table/build.ts";
+import { labelColumn, makeTable, numberColumn, withColumns } from "../../data/table/build.ts";
+import { checkNotCopied } from "../../data/table/copies.ts";
 import { combineLabels } from "../../data/table/keys.ts";
-import { firstRows, type Labels } from "../../data/table/labels.ts";
+import { countLevels, firstRows, type Labels } from "../../data/table/labels.ts";
 import { hasColumn, numbersOf, readLabels, readNumbers } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { readClusters } from "../../model/covariance.ts";
-import { checkVaries, isZeroOne, modelFrame, refuseConstant } from "../../model/frame.ts";
+import {
+  checkVaries,
+  codeColumns,
+  isZeroOne,
+  learnCodings,
+  modelFrame,
+  refuseConstant,
+} from "../../model/frame.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { mean } from "../../numeric/summary.ts";
 import { shownCells } from "../../view/privacy.ts";
@@ -52,6 +60,13 @@ export interface Grouping extends Labels {
   readonly reference?: string;
 }
 
+/** The largest of the cells that have the most of the references asked for. */
+function chooseReference(crossed: readonly Grouping[], cells: Labels, labels: readonly string[][]): number {
+  const counts = countLevels(cells.codes, cells.levels.length);
+  const matches = labels.map((own) => own.filter((label, at) => label === crossed[at].reference).length);
+  return [...labels.keys()].sort((a, b) => matches[b] - matches[a] || counts[b] - counts[a])[0];
+}
+
 /** The gaps of one grouping, or of several crossed. `covariates` are by the name of their variable. */
 export function compareGrouping(
   problem: GapProblem,
@@ -64,12 +79,12 @@ export function compareGrouping(
     crossed.map(({ codes, levels }) => levels[codes[row]]),
   );
   const adjustedFor = [...covariates.keys()].filter((name) => !by.includes(name));
-  const wanted = labels.findIndex((own) => own.every((label, at) => label === crossed[at].reference));
-  const { reference, levels } = compareLevels(
+  const reference = chooseReference(crossed, cells, labels);
+  const levels = compareLevels(
     problem,
     cells,
     adjustedFor.toSorted(compareText).flatMap((name) => covariates.get(name) ?? []),
-    wanted < 0 ? undefined : wanted,
+    reference,
   );
   const labeled = levels.map((level, at) => ({ labels: labels[at], ...level }));
   const shown = shownCells(labeled);
@@ -100,6 +115,13 @@ function readGrouping(table: Data, name: string, reference: string | undefined):
   }
   if (reference !== undefined) indexOfName(reference, labels.levels, `${name} level`, "unknown-level");
   return { name, reference, ...labels };
+}
+
+/** An indicator for each level but the first, even where the levels are written as numbers. */
+function codeAsLevels(table: Data, name: string): Columns {
+  const { codes, levels } = readLabels(table, name);
+  const labeled = makeTable([name], [labelColumn(codes, levels)]);
+  return codeColumns(labeled, learnCodings(labeled, [name])).columns;
 }
 
 /** The data with the outcome as a column, and the columns that it is made of. */
@@ -148,14 +170,20 @@ export function compareGroups(given: Data, options: CompareGroupsOptions): Group
   });
   const { data, reads } = addOutcome(given, outcome);
   checkRoles(options, reads);
-  const others = [outcome, ...groups, ...(cluster === undefined ? [] : [cluster])];
-  const { table, notes, matrixOf } = modelFrame(data, adjustFor, { others, missing });
+  const ids = cluster === undefined ? groups : [...groups, cluster];
+  const { table, notes, matrixOf } = modelFrame(data, adjustFor, { others: [outcome, ...ids], missing });
+  if (cluster === undefined) checkNotCopied(given, table.columns, { takesCluster: true });
   const values = readNumbers(table, outcome);
   checkVaries(values, outcome);
   const clusters = cluster === undefined ? undefined : readClusters(table, cluster);
   const problem = { outcome: values, passFail: isZeroOne(values), clusters };
-  const covariates = new Map(adjustFor.map((name) => [name, matrixOf([name]).columns]));
   const groupings = groups.map((name) => readGrouping(table, name, lookUp(reference, name)));
+  const covariates = new Map(
+    adjustFor.map((name) => [
+      name,
+      ids.includes(name) ? codeAsLevels(table, name) : matrixOf([name]).columns,
+    ]),
+  );
   const crossings = [
     ...groupings.map((grouping) => [grouping]),
     ...groupings.flatMap((first, at) => groupings.slice(at + 1).map((second) => [first, second])),

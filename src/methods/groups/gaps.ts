@@ -113,17 +113,16 @@ function findSpread({ codes, levels }: Labels, clusters: Units | undefined): boo
   return isSpread;
 }
 
-/** Every level must have a row. The reference is by default the largest. */
+/** Every level must have a row. */
 export function compareLevels(
   problem: GapProblem,
   groups: Labels,
   covariates: Columns,
-  wanted?: number,
-): { reference: number; levels: Omit<GroupLevel, "labels" | "withheld">[] } {
+  reference: number,
+): Omit<GroupLevel, "labels" | "withheld">[] {
   const { codes, levels } = groups;
   const counts = countLevels(codes, levels.length);
   const totals = unitSums({ count: levels.length, unitOfRow: codes }, problem.outcome);
-  const reference = wanted ?? counts.indexOf(Math.max(...counts));
   // Where passes or fails are rare, intervals add one of each to both groups (Agresti and Caffo 2000).
   const smooth = (level: number) => {
     const isRare = (at: number) => Math.min(totals[at], counts[at] - totals[at]) < FEWEST_EVENTS;
@@ -137,18 +136,15 @@ export function compareLevels(
   const isSpread = findSpread(groups, problem.clusters);
   const raw = estimateGaps(problem, groups, reference, [], smooth);
   const adjusted = covariates.length > 0 ? estimateGaps(problem, groups, reference, covariates, smooth) : [];
-  return {
-    reference,
-    levels: levels.map((_, level) => {
-      const isKnown = isSpread[level] && isSpread[reference];
-      return {
-        rows: counts[level],
-        mean: totals[level] / counts[level],
-        raw: isKnown ? raw[level] : null,
-        adjusted: isKnown ? (adjusted[level] ?? null) : null,
-      };
-    }),
-  };
+  return levels.map((_, level) => {
+    const isKnown = isSpread[level] && isSpread[reference];
+    return {
+      rows: counts[level],
+      mean: totals[level] / counts[level],
+      raw: isKnown ? raw[level] : null,
+      adjusted: isKnown ? (adjusted[level] ?? null) : null,
+    };
+  });
 }
 
 /** Sets `clear`, so that a long list of groups does not by itself yield a gap. */

@@ -1,6 +1,7 @@
 // The variance between true effects, and the weighted fit that it implies.
 
 import { CausalError } from "../../core/error.ts";
+import { firstRows } from "../../data/table/labels.ts";
 import { type Units, unitSums } from "../../model/units.ts";
 import { chiSquareCritical } from "../../numeric/distributions/tails.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
@@ -65,6 +66,17 @@ export function weighEffects(
 }
 
 const residualDf = ({ effects, moderators = [] }: MetaProblem) => effects.length - moderators.length - 1;
+
+/** The clusters, less the intercept and the moderators that never vary within one. */
+export function dfBetweenClusters({ moderators = [], clusters }: MetaProblem): number {
+  if (!clusters) return Infinity;
+  const { count, unitOfRow } = clusters;
+  const firsts = firstRows(unitOfRow, count);
+  const between = moderators.filter((column) =>
+    column.every((value, row) => value === column[firsts[unitOfRow[row]]]),
+  );
+  return count - 1 - between.length;
+}
 
 /** The sampling variance of a typical effect (Higgins and Thompson 2002). */
 export function typicalVariance(problem: MetaProblem): number {

@@ -5,6 +5,7 @@ import { checkDistinct } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
 import { aNameList, aText, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
+import { checkNotCopied } from "../../data/table/copies.ts";
 import { readValid } from "../../data/table/missing.ts";
 import { readLabels, readNumbers } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -16,6 +17,7 @@ import { chiSquareTail, Z_95 } from "../../numeric/distributions/tails.ts";
 import { applyMatrix, unitVector } from "../../numeric/linalg/matrix.ts";
 import { dot, mean } from "../../numeric/summary.ts";
 import {
+  dfBetweenClusters,
   estimateHeterogeneity,
   type MetaProblem,
   profileInterval,
@@ -83,7 +85,7 @@ export function poolEstimates(
   const { coefficients, covariance, squares } = weighEffects(problem, tau2, tau2Cluster);
   // Identical effects would otherwise get an interval of no width.
   const scale = test === "z" || squares < 1e-10 ? 1 : squares / residualDf;
-  const df = test === "z" ? Infinity : Math.min(residualDf, (clusters?.count ?? Infinity) - 1);
+  const df = test === "z" ? Infinity : Math.min(residualDf, dfBetweenClusters(problem));
   const combine = (weights: Float64Array, offset = 0) =>
     estimateOf(
       offset + dot(weights, coefficients),
@@ -106,15 +108,34 @@ export function poolEstimates(
       { term: "(Intercept)", ...intercept },
       ...terms.map((term, j) => ({ term, ...combine(unitVector(size, j + 1)) })),
     ],
-    notes: noteIf(
-      (clusters?.count ?? effects.length) < FEW_EFFECTS,
-      "few-rows",
-      `With under ${FEW_EFFECTS} ${clusters ? "clusters" : "effects"}, how much they differ is very uncertain, and so is the range for a new course.`,
-    ),
+    notes: [
+      ...noteIf(
+        pooled.interval[1] - pooled.estimate < Z_95 * Math.sqrt(covariance[0]) && test !== "z",
+        "narrow-interval",
+        `The effects agree more closely than their errors lead one to expect, so Knapp and Hartung's intervals are narrower than sampling error alone allows. Report the wider ones of test: "z".`,
+      ),
+      ...noteIf(
+        (clusters?.count ?? effects.length) < FEW_EFFECTS,
+        "few-rows",
+        `With under ${FEW_EFFECTS} ${clusters ? "clusters" : "effects"}, how much they differ is very uncertain, and so is the range for a new course.`,
+      ),
+    ],
   };
 }
 
-function checkSize({ effects: { length }, moderators = [], clusters }: MetaProblem, cluster?: string): void {
+/** Knapp and Hartung's result, unless effects that agree by luck make it narrower than the normal one. */
+export function poolConservatively(problem: MetaProblem): ReturnType<typeof poolEstimates> {
+  const pooled = poolEstimates(problem);
+  const isNarrow = pooled.notes.some(({ code }) => code === "narrow-interval");
+  return isNarrow ? poolEstimates(problem, { test: "z" }) : pooled;
+}
+
+function checkSize(problem: MetaProblem, cluster?: string): void {
+  const {
+    effects: { length },
+    moderators = [],
+    clusters,
+  } = problem;
   const least = moderators.length + 2;
   if (length < least || length > MOST_EFFECTS) {
     throw new CausalError(
@@ -128,6 +149,11 @@ function checkSize({ effects: { length }, moderators = [], clusters }: MetaProbl
       `Column ${quote(cluster)} has ${counted(clusters.count, "cluster")} for ${length} effects, so their variance cannot be told apart. Leave out cluster.`,
     );
   }
+  if (dfBetweenClusters(problem) > 0) return;
+  throw new CausalError(
+    "not-identified",
+    `The moderators already give each cluster of ${quote(cluster)} its own effect, which leaves no variance between clusters. Leave out cluster, or those moderators.`,
+  );
 }
 
 /**
@@ -156,6 +182,7 @@ export function poolEffects(data: Data, given: PoolEffectsOptions): PooledEffect
     throw new CausalError("invalid-option", 'method: "dl" has no variance between clusters. Use "reml".');
   const others = [effect, variance, label, cluster].filter((name) => name !== undefined);
   const { table, kept, notes, matrixOf, codings } = modelFrame(data, moderators, { others, missing });
+  if (cluster === undefined) checkNotCopied(data, table.columns, { takesCluster: true });
   const { columns, sources } = matrixOf();
   const problem = {
     effects: readNumbers(table, effect),

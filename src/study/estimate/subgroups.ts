@@ -5,8 +5,7 @@ import { quote } from "../../core/wording.ts";
 import { combineLabels, keyName } from "../../data/table/keys.ts";
 import type { Labels } from "../../data/table/labels.ts";
 import { findColumn, readLabels } from "../../data/table/read.ts";
-import type { PooledEffect } from "../../methods/groups/pool.ts";
-import { poolEstimates } from "../../methods/groups/pool.ts";
+import { type PooledEffect, poolConservatively } from "../../methods/groups/pool.ts";
 import { FEWEST_CLUSTERS } from "../../model/covariance.ts";
 import { MOST_SUBGROUPS, testEqualEstimates } from "../../model/heterogeneity.ts";
 import { type Estimate, estimateOf } from "../../model/inference.ts";
@@ -124,7 +123,7 @@ export function compareCourses(
   return supported.flatMap((found) => {
     const byCourse = estimateByGroup(cohort, regressions, found, keyName(columns), labels);
     if (byCourse.groups.length < 2) return [];
-    const { estimate, se, df, interval, pValue, tau2, prediction } = poolEstimates({
+    const { estimate, se, df, interval, pValue, tau2, prediction } = poolConservatively({
       effects: Float64Array.from(byCourse.groups, (course) => course.estimate),
       variances: Float64Array.from(byCourse.groups, (course) => course.se ** 2),
     });
