@@ -4,12 +4,14 @@ import { withSingleKey } from "../../src/data/table/keys.ts";
 import {
   bootstrapGraph,
   column,
+  compareGroups,
   constructVariables,
   createGraph,
   createTable,
   deriveColumns,
   estimateEffect,
   filterRows,
+  fitMixed,
   fitRegression,
   fitScm,
   fitSem,
@@ -153,6 +155,7 @@ describe("copied rows", () => {
       estimateEffect(data, { treatment: "x", outcome: "y", adjustFor: [], ...options }),
     fitRegression: (data, options?) => fitRegression(data, "y ~ x", options),
     fitSem: (data, options?) => fitSem(data, "y ~ x", options),
+    compareGroups: (data) => compareGroups(data, { outcome: "y", groups: ["x"] }),
     fitScm: (data) => fitScm(data, createGraph({ edges: [["x", "y"]] })),
     moments: (data) => moments(data, { columns: ["x", "y"] }),
     pc: (data) => pc(data, { columns: ["x", "y"] }),
@@ -163,6 +166,12 @@ describe("copied rows", () => {
     for (const data of [twice, parseCsv(toCsv(twice)), numbered, [...twice, ...roster]])
       expectRefusal(() => run(data), "duplicate-name", "pasted twice");
     expect(run(twice.map(({ x, y }) => ({ x, y })))).toBeDefined();
+  });
+
+  it("suggests cluster only where there is such an option", () => {
+    expectRefusal(() => methods.fitRegression(twice), "duplicate-name", "meant, set cluster");
+    expectRefusal(() => methods.pc(twice), "duplicate-name", "meant, add a column");
+    expectRefusal(() => fitMixed(twice, "y ~ 1 + (1 | x)"), "duplicate-name", "meant, add a column");
   });
 
   it("takes copies with cluster, and resamples", () => {

@@ -7,6 +7,13 @@ import type { Column, Data } from "./types.ts";
 
 type CellAt = (row: number) => unknown;
 
+interface Caller {
+  /** For events: the code of each one's student, and a column that a reader may have numbered them in. */
+  readonly log?: { readonly ids: Int32Array; readonly order?: string };
+  /** Whether it has the option `cluster`, which is then a remedy. */
+  readonly takesCluster?: boolean;
+}
+
 const PROBES = 64;
 /** Fewer distinct rows may all have even counts by chance. With exceptions among them, it takes `MANY`. */
 const FEWEST = 12;
@@ -35,12 +42,11 @@ const isSame = (a: unknown, b: unknown) =>
  * Refuses data in which nearly every row stands twice or three times. Chance, discrete data and resampling all
  * give rows a mix of odd and even counts, so a few rows usually settle it.
  * @param inUse - Columns that the caller has read already.
- * @param log - For events: the code of each one's student, and a column that a reader may have numbered them in.
  */
 export function checkNotCopied(
   data: Data,
   inUse: readonly Column[] = [],
-  log?: { readonly ids: Int32Array; readonly order?: string },
+  { log, takesCluster }: Caller = {},
 ): void {
   const source = openSource(data);
   const { rows } = source;
@@ -90,6 +96,6 @@ export function checkNotCopied(
   if (seen.size < (odd > 0 && notTriple > 0 ? MANY : FEWEST)) return;
   throw new CausalError(
     "duplicate-name",
-    `Nearly every row has an exact copy, such as rows ${example[0] + 1} and ${example[1] + 1}, as when ${log ? "a log is exported" : "a table is pasted"} twice. Remove the copies. If they are meant, ${log ? "" : "set cluster or "}add a column that tells them apart.`,
+    `Nearly every row has an exact copy, such as rows ${example[0] + 1} and ${example[1] + 1}, as when ${log ? "a log is exported" : "a table is pasted"} twice. Remove the copies. If they are meant, ${takesCluster ? "set cluster or " : ""}add a column that tells them apart.`,
   );
 }

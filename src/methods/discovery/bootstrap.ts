@@ -254,7 +254,7 @@ function readResampled(data: Data, cluster: string | undefined): { table: Table;
   const source = openSource(data);
   checkHasRows(source.rows);
   const id = cluster === undefined ? undefined : requireName(cluster, source.names());
-  if (id === undefined) checkNotCopied(data);
+  if (id === undefined) checkNotCopied(data, [], { takesCluster: true });
   const names = source.names().filter((name) => name !== id);
   const table = mapColumns(names, (name) => readFrom(source, name));
   const units = id === undefined ? readUnits(table, names) : readUnits(data, names, id);

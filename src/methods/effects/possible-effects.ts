@@ -87,7 +87,7 @@ export function possibleEffects(data: Data | Moments, options: PossibleEffectsOp
   const { table, notes } = isMoments(data) ? { table: data, notes: [] } : keepComplete(data, names, missing);
   if (!isMoments(data)) {
     checkMeanRows(data, names);
-    if (cluster === undefined) checkNotCopied(data);
+    if (cluster === undefined) checkNotCopied(data, [], { takesCluster: true });
   }
   const unlinked = { nodes: [treatment, outcome], edges: [], latent: [] };
   const effects = parentSets.map((parents, index) => {

@@ -103,7 +103,7 @@ export function prepareSample(data: Data, plan: Plan, extra: readonly string[] =
     others: [...columnsInUse(plan), ...extra],
     missing: plan.missing,
   });
-  if (plan.cluster === undefined) checkNotCopied(data, table.columns);
+  if (plan.cluster === undefined) checkNotCopied(data, table.columns, { takesCluster: true });
   const treatment = readTreatment(table, plan);
   const outcome = readNumbers(table, plan.outcome);
   checkVaries(outcome, plan.outcome);

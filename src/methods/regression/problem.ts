@@ -115,7 +115,8 @@ export function poseRegression(
   const predictors = evaluatePredictors(data, variables);
   const offsets = formula.offsets.map((offset) => evaluateVariable(data, offset));
   const response = readOutcome(data, formula, family, options.weights !== undefined);
-  if (cluster === undefined) checkNotCopied(data, [numberColumn(response), ...predictors.table.columns]);
+  const inUse = [numberColumn(response), ...predictors.table.columns];
+  if (cluster === undefined) checkNotCopied(data, inUse, { takesCluster: formula.random.length === 0 });
   const weights = options.weights === undefined ? undefined : readWeights(data, options.weights);
   const groupings = [...new Set([...absorb, ...(cluster === undefined ? [] : [cluster]), ...ids])];
   const groups = groupings.map((name) => (ids.includes(name) ? readIds : readLabels)(data, name));

@@ -162,7 +162,7 @@ function selectRows(data: Data, variables: readonly string[], settings: Settings
   const columns = names.map((name, index) =>
     readColumn(data, name, index < variables.length ? undefined : "text"),
   );
-  if (cluster === undefined) checkNotCopied(data, columns);
+  if (cluster === undefined) checkNotCopied(data, columns, { takesCluster: true });
   const whole = makeTable(names, columns);
   checkHasRows(whole.rows);
   const table = applyMissingPolicy(whole, variables.length, settings, notes);

@@ -60,7 +60,7 @@ export function poseCox(data: Data, text: string, options: CoxOptions) {
   const { strata: strataKey, cluster, ties = "efron" } = options;
   const spells = readSpells(data, options, [strataKey, cluster], predictors.table);
   checkNoOutcome(data, variables.flatMap(columnsOf), [options.time, ...spells.eventColumns]);
-  if (cluster === undefined) checkNotCopied(data, predictors.table.columns);
+  if (cluster === undefined) checkNotCopied(data, predictors.table.columns, { takesCluster: true });
   const isWhole = spells.kept.length === predictors.table.rows;
   const table = isWhole ? predictors.table : takeRows(predictors.table, spells.kept);
   const codings = codeVariables(table, variables);

@@ -226,8 +226,7 @@ export function openLog(data: Data, rosterData: Data | undefined, options: Keyed
     // With no times, equal events are too common to tell a copy by.
     if (clock.times && ids.length > 0)
       checkNotCopied(data, [], {
-        ids: idsIn(events, ids[ids.length - 1]).codes,
-        order: events.find(options.order ?? "order"),
+        log: { ids: idsIn(events, ids[ids.length - 1]).codes, order: events.find(options.order ?? "order") },
       });
     const owners = match(student);
     checkSameCourse(events, roster, owners, [...ids, time]);
