@@ -65,7 +65,7 @@ export function simulatePlacement(design, { normal, uniform }) {
   } = design;
   const teaching = Array.from({ length: schools }, () => (schools > 1 ? 3 * normal() : 0));
   const rows = Array.from({ length: students }, (_, student) => {
-    const [raw, gpa, grit] = [50 + 10 * normal(), normal(), normal()];
+    const [raw, gpa, grit] = [Math.max(0, 50 + 10 * normal()), normal(), normal()];
     const earned = step > 0 ? step * Math.round(raw / step) : raw;
     const mark =
       earned < 45 && earned >= 42 && uniform() < lifted ? 45 + (step > 0 ? 0 : 2 * uniform()) : earned;

@@ -1,9 +1,10 @@
 // Nearest-neighbor matching, by Euclidean distance in one coordinate or many.
 //
-// Controls at one point form a site, so any number of ties costs the same. Sites are sorted along the first coordinate,
-// and a search walks out from the treated row until that coordinate alone is too far (Friedman, Baskett and Shustek 1975).
+// Controls at one point form a site, so any number of ties costs the same. On a line, a search walks out from the treated
+// row along the sorted sites; in more coordinates it goes through a tree.
 
-import { gather } from "../numeric/grouping.ts";
+import { gather, rowNumbers } from "../numeric/grouping.ts";
+import { createKdTree, type KdTree } from "../numeric/kd-tree.ts";
 import type { Columns } from "../numeric/least-squares.ts";
 import { gatherCodes, sortedOrder } from "../numeric/order.ts";
 import { countBelow } from "../numeric/summary.ts";
@@ -20,7 +21,7 @@ export interface PoolOptions {
 }
 
 /** Each row of the site makes up `share` of a treated row's match. */
-export interface SiteShare {
+interface SiteShare {
   readonly site: number;
   readonly share: number;
 }
@@ -34,9 +35,6 @@ export interface Pool {
   /** Without: the nearest control, which leaves the pool; or -1. */
   take(treated: number): number;
 }
-
-/** A distance is summed this many coordinates at a time, and given up once it is too long. */
-const STRIDE = 4;
 
 function groupSites([key, ...others]: Columns, controls: Int32Array, { tie, compareTied }: PoolOptions) {
   const rows = gatherCodes(controls, sortedOrder(gather(key, controls)));
@@ -68,24 +66,41 @@ function follow(links: Int32Array, from: number): number {
   return at;
 }
 
+/** The tree's twin for points in rising order on a line. */
+function createLine(keys: Float64Array): KdTree {
+  // Links over removed points. Point i has place i + 1, between two ends that stay.
+  const upward = rowNumbers(keys.length + 2);
+  const downward = upward.slice();
+  return {
+    search(query, within, visit) {
+      const below = countBelow(keys, query[0]);
+      let bound = within;
+      for (let step = 1; step >= -1; step -= 2) {
+        const links = step > 0 ? upward : downward;
+        let place = follow(links, step > 0 ? below + 1 : below);
+        for (; place > 0 && place <= keys.length; place = follow(links, place + step)) {
+          const distance = Math.abs(keys[place - 1] - query[0]);
+          if (distance > bound) break;
+          bound = visit(place - 1, distance);
+        }
+      }
+    },
+    remove(point) {
+      upward[point + 1] = point + 2;
+      downward[point + 1] = point;
+    },
+  };
+}
+
 export function createPool(coordinates: Columns, controls: Int32Array, options: PoolOptions): Pool {
   const { tie, reach = Infinity, admits } = options;
-  const [key, ...others] = coordinates;
   const { rows, starts, count } = groupSites(coordinates, controls, options);
-  const width = STRIDE * Math.ceil(others.length / STRIDE);
-  const [keys, points, point] = [count, count * width, width].map((size) => new Float64Array(size));
+  const firstRows = gatherCodes(rows, starts.subarray(0, count));
+  const points = coordinates.map((values) => gather(values, firstRows));
+  const index = points.length > 1 ? createKdTree(points) : createLine(points[0]);
+  const query = new Float64Array(points.length);
   const left = new Int32Array(count);
-  // Links over emptied sites. Site s has place s + 1, between two ends that never empty.
-  const upward = new Int32Array(count + 2);
-  for (let site = 0; site < count; site++) {
-    const row = rows[starts[site]];
-    keys[site] = key[row];
-    for (let j = 0; j < others.length; j++) points[site * width + j] = others[j][row];
-    left[site] = starts[site + 1] - starts[site];
-    upward[site + 1] = site + 1;
-  }
-  upward[count + 1] = count + 1;
-  const downward = upward.slice();
+  for (let site = 0; site < count; site++) left[site] = starts[site + 1] - starts[site];
   /** The first `size` entries are the nearest sites so far, in order. */
   const [found, distances] = [new Int32Array(count), new Float64Array(count)];
   let size = 0;
@@ -109,34 +124,14 @@ export function createPool(coordinates: Columns, controls: Int32Array, options: 
     return reach;
   }
 
-  /** Walks one way from a place, and returns the new bound. */
-  function walk(treated: number, wanted: number, from: number, step: number, within: number): number {
-    const links = step > 0 ? upward : downward;
-    const own = key[treated];
-    let bound = within;
-    for (let place = follow(links, from); place > 0 && place <= count; place = follow(links, place + step)) {
-      const site = place - 1;
-      const most = bound * bound;
-      let squares = (keys[site] - own) * (keys[site] - own);
-      if (squares > most) break;
-      for (let j = 0, at = site * width; j < width && squares <= most; j += STRIDE, at += STRIDE) {
-        const a = points[at] - point[j];
-        const b = points[at + 1] - point[j + 1];
-        const c = points[at + 2] - point[j + 2];
-        const d = points[at + 3] - point[j + 3];
-        squares += a * a + b * b + (c * c + d * d);
-      }
-      if (squares <= most && (!admits || admits(treated, rows[starts[site]])))
-        bound = keep(site, Math.min(bound, Math.sqrt(squares)), wanted);
-    }
-    return bound;
-  }
-
   function search(treated: number, wanted: number): void {
-    for (let j = 0; j < others.length; j++) point[j] = others[j][treated];
+    for (let j = 0; j < query.length; j++) query[j] = coordinates[j][treated];
     size = 0;
-    const below = countBelow(keys, key[treated]);
-    walk(treated, wanted, below, -1, walk(treated, wanted, below + 1, 1, reach));
+    let bound = reach;
+    index.search(query, bound, (site, distance) => {
+      if (!admits || admits(treated, firstRows[site])) bound = keep(site, Math.min(bound, distance), wanted);
+      return bound;
+    });
   }
 
   return {
@@ -163,10 +158,7 @@ export function createPool(coordinates: Columns, controls: Int32Array, options: 
       for (let at = 1; at < size; at++) site = Math.min(site, found[at]);
       const row = rows[starts[site + 1] - left[site]];
       left[site]--;
-      if (left[site] === 0) {
-        upward[site + 1] = site + 2;
-        downward[site + 1] = site;
-      }
+      if (left[site] === 0) index.remove(site);
       return row;
     },
   };

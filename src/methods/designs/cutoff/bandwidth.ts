@@ -24,7 +24,7 @@ export const rangeOf = ({ distances }: Side): number => distances[distances.leng
 
 const isHeaped = ({ distinct, distances }: Side) => 1 - distinct.length / distances.length >= HEAPED_SHARE;
 
-export const leastPilot = ({ distinct }: Side): number =>
+const leastPilot = ({ distinct }: Side): number =>
   distinct[Math.min(FEWEST_PILOT_SCORES, distinct.length) - 1] * (1 + 1e-8);
 
 /** A normal-reference bandwidth for so many points. */

@@ -3,12 +3,14 @@
 import { twoSidedTTail } from "../../../numeric/distributions/jstat.ts";
 import { twoSidedNormalTail } from "../../../numeric/distributions/tails.ts";
 import { countBelow, mean, sum } from "../../../numeric/summary.ts";
-import { leastPilot, rangeOf, referenceBandwidth } from "./bandwidth.ts";
+import { rangeOf, referenceBandwidth } from "./bandwidth.ts";
 import { coefficientWeights, type Side } from "./local.ts";
 import type { DensityTest } from "./types.ts";
 
 /** Counts at single scores are compared if those by the cutoff average this many students. */
 const FEWEST_PER_SCORE = 5;
+/** The distinct scores that a density rests on at least. More of a coarse score would bend more than a cubic can. */
+const FEWEST_FITTED = 5;
 const COUNTED_SCORES = 15;
 /** The scores' own unevenness is judged as if so many more runs of four had shown none. */
 const PRIOR_RUNS = 4;
@@ -37,7 +39,10 @@ export function testDensity(
   const rows = sum(sides.map(({ distances }) => distances.length));
   const usual = 2 * referenceBandwidth(sides, rows, "triangular");
   const [left, right] =
-    bandwidths ?? sides.map((side) => Math.max(leastPilot(side), Math.min(usual, rangeOf(side))));
+    bandwidths ??
+    sides.map((side) =>
+      Math.min(rangeOf(side), Math.max(usual, side.distinct.at(FEWEST_FITTED) ?? Infinity)),
+    );
   const [below, above] = [densityOf(sides[0], left, rows), densityOf(sides[1], right, rows)];
   if (!below || !above) return null;
   const z = (above.density - below.density) / Math.sqrt(below.variance + above.variance);
@@ -47,6 +52,14 @@ export function testDensity(
 /** A step between the middle two of four root counts, less their trend, in standard errors of Poisson counts. */
 const stepAt = (roots: readonly number[], at: number) =>
   (roots[at + 2] - roots[at + 1] - (roots[at + 3] - roots[at]) / 3) / Math.sqrt(5 / 9);
+
+/** A side with its distinct scores one apart, so that gaps from rounding, as in 47, 50, 53, 57, do not pass for a density. */
+function spaceEvenly(side: Side): Side {
+  const distances = new Float64Array(side.distances.length).fill(0.5);
+  for (let i = 1; i < distances.length; i++)
+    distances[i] = distances[i - 1] + Number(side.distances[i] > side.distances[i - 1]);
+  return { ...side, distances, distinct: side.distinct.map((_, rank) => rank + 0.5) };
+}
 
 export interface Bunching {
   /** Positive if the crowd is above the cutoff. */
@@ -75,7 +88,9 @@ export function assessBunching(sides: readonly Side[], density: DensityTest | nu
     roots.slice(5).map((_, at) => stepAt(roots, at + 1) ** 2),
   );
   const dispersion = Math.max(1, (sum(elsewhere) + PRIOR_RUNS) / (elsewhere.length + PRIOR_RUNS));
-  const scores = [stepAt(nearest, 0), ...(density ? [density.z] : [])];
+  const reach = (index: number) => countBelow(sides[index].distinct, density?.h[index] ?? 0) + 0.5;
+  const smooth = density && testDensity(sides.map(spaceEvenly), [reach(0), reach(1)]);
+  const scores = [stepAt(nearest, 0), ...(smooth ? [smooth.z] : [])];
   const z = scores.reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a)) / Math.sqrt(dispersion);
   const df = dispersion > 2 ? Math.max(PRIOR_RUNS, elsewhere.length / 2) : Infinity;
   return { z, pValue: Math.min(1, scores.length * twoSidedTTail(z, df)) };

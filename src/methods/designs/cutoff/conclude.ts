@@ -35,9 +35,10 @@ function wordRule(
   options: DiscontinuityOptions,
 ): string[] {
   if (!firstStage) {
-    if (options.treated) return [];
+    if (options.treated)
+      return ["If some did not keep to the rule, this is the effect of the rule, and not of taking part."];
     return [
-      `That is the side above the cutoff less the side below. If the program went to those below, its effect is the reverse, ${wordSize(-estimate, interval, outcome)}. Say which with treated: "below" or "atOrAbove".`,
+      `The figure given is the side above the cutoff less the side below. If the program went to those below, its effect is the reverse, ${wordSize(-estimate, interval, outcome)}. Say which with treated: "below" or "atOrAbove".`,
     ];
   }
   const [label, size] = [labelOf(options, options.treatment ?? ""), Math.abs(firstStage.estimate)];

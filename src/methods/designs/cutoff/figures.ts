@@ -23,7 +23,7 @@ function binSeries({ sides }: Discontinuity, heightOf: (bin: ScoreBin) => number
 }
 
 export function drawJump(result: Discontinuity): Figure {
-  const { sides, outcome, running, cutoff, balance } = result;
+  const { sides, outcome, running, cutoff, balance, firstStage } = result;
   const lines = STYLES.map(
     ({ side, color }, index): Series => ({
       name: `line ${side}`,
@@ -44,7 +44,7 @@ export function drawJump(result: Discontinuity): Figure {
     panels: [{ series: [...binSeries(result, (bin) => inReadersUnits(bin.outcome, outcome)), ...lines] }],
     rules: { x: cutoff },
     description: limits.join(" "),
-    footnote: "Each point is the mean of students with like scores. The lines span the bandwidth.",
+    footnote: `Each point is the mean of students with like scores. The lines span the bandwidth.${firstStage ? " The effect is this jump, divided by that in taking part." : ""}`,
   });
 }
 

@@ -44,10 +44,11 @@ function limitOf(side: Side, { h, b }: Bandwidth, kernel: Kernel): Limit | null 
 function effectiveDf(sides: readonly Side[], limits: readonly Limit[]): number {
   const squares = limits.map(({ corrected }) => corrected.map((weight) => weight * weight));
   const byRows = sum(squares.map(sum)) ** 2 / sum(squares.map((own) => dot(own, own)));
-  const clusters = new Set(
-    sides.flatMap((side, index) => [...(side.clusters?.subarray(0, limits[index].plain.length) ?? [])]),
+  // Each side's variance is estimated from its own clusters.
+  const byClusters = sides.map(({ clusters }, index) =>
+    clusters ? new Set(clusters.subarray(0, limits[index].plain.length)).size - 1 : Infinity,
   );
-  const df = Math.min(byRows, clusters.size > 0 ? Math.max(1, clusters.size - 1) : Infinity);
+  const df = Math.min(byRows, Math.min(...byClusters) > 0 ? sum(byClusters) : 1);
   return df < AMPLE_DF ? df : Infinity;
 }
 

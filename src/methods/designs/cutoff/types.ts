@@ -94,7 +94,7 @@ export interface Discontinuity extends Jump, DesignConclusion {
   readonly byBandwidth: readonly (Jump & { readonly h: number })[];
   /** Each covariate's own jump. */
   readonly balance: readonly (Jump & { readonly term: string; readonly standardized: number })[];
-  /** Null if the score has too few values. */
+  /** Null if the score has too few values. Where many share each score it misleads: read the check of bunching. */
   readonly densityTest: DensityTest | null;
   readonly notes: readonly Note[];
 }

@@ -1,9 +1,10 @@
 // How alike the treated and the controls are, before and after matching.
 
 import { isZeroOne } from "../../../model/frame.ts";
-import { gather } from "../../../numeric/grouping.ts";
-import { sortedOrder } from "../../../numeric/order.ts";
-import { sum } from "../../../numeric/summary.ts";
+import { gather, rowsWhere } from "../../../numeric/grouping.ts";
+import { addScaled } from "../../../numeric/linalg/matrix.ts";
+import { gatherCodes, sortedOrder } from "../../../numeric/order.ts";
+import { extent, sum } from "../../../numeric/summary.ts";
 import { mayShow } from "../../../view/privacy.ts";
 import { FROM, TO } from "../../effects/treatment.ts";
 import type { MatchSample } from "./pairs.ts";
@@ -16,10 +17,14 @@ interface Group {
 }
 
 function groupOf(members: Int32Array, weights?: Float64Array): Group {
-  const rows = weights ? members.filter((row) => weights[row] > 0) : members;
+  const rows = weights
+    ? gatherCodes(
+        members,
+        rowsWhere(members.length, (i) => weights[members[i]] > 0),
+      )
+    : members;
   const own = weights ? gather(weights, rows) : new Float64Array(rows.length).fill(1);
-  const total = sum(own);
-  return { rows, shares: own.map((weight) => weight / total) };
+  return { rows, shares: addScaled(new Float64Array(rows.length), own, 1 / sum(own)) };
 }
 
 function summarize(values: Float64Array, { rows, shares }: Group) {
@@ -37,22 +42,53 @@ function summarize(values: Float64Array, { rows, shares }: Group) {
   return { mean: origin + shift, spread, variance: spread > 0 ? spread / (1 - concentration) : 0 };
 }
 
-/** Kolmogorov's distance before and after. `steps` holds each row's two steps in the gap between the distributions. */
-function largestGaps(values: Float64Array, steps: Float64Array): number[] {
-  const order = sortedOrder(values);
-  let before = 0;
-  let after = 0;
-  let mostBefore = 0;
-  let mostAfter = 0;
-  for (let i = 1; i < order.length; i++) {
-    const row = order[i - 1];
-    before += steps[2 * row];
-    after += steps[2 * row + 1];
-    if (values[order[i]] === values[row]) continue;
-    if (Math.abs(before) > mostBefore) mostBefore = Math.abs(before);
-    if (Math.abs(after) > mostAfter) mostAfter = Math.abs(after);
+const BUCKETS = 4096;
+
+function bucketsOf(values: Float64Array): Uint16Array {
+  const [min, max] = extent(values);
+  const scale = max > min ? (BUCKETS - 1) / (max - min) : 0;
+  const buckets = new Uint16Array(values.length);
+  for (let row = 0; row < values.length; row++) buckets[row] = ((values[row] - min) * scale) | 0;
+  return buckets;
+}
+
+/**
+ * Kolmogorov's distance. The gap between the distributions is first found at the buckets' edges, so that only the
+ * buckets in which it could be larger need sorting.
+ */
+function largestGap(values: Float64Array, buckets: Uint16Array, groups: readonly Group[]): number {
+  // What the controls, and the treated, have in each bucket.
+  const [falls, rises] = groups.map(({ rows, shares }) => {
+    const totals = new Float64Array(BUCKETS);
+    for (let i = 0; i < rows.length; i++) totals[buckets[rows[i]]] += shares[i];
+    return totals;
+  });
+  const gaps = new Float64Array(BUCKETS + 1);
+  let largest = 0;
+  for (let at = 0; at < BUCKETS; at++) {
+    gaps[at + 1] = gaps[at] + rises[at] - falls[at];
+    if (Math.abs(gaps[at + 1]) > largest) largest = Math.abs(gaps[at + 1]);
   }
-  return [mostBefore, mostAfter];
+  const isOpen = new Uint8Array(BUCKETS);
+  for (let at = 0; at < BUCKETS; at++)
+    if (gaps[at] + rises[at] > largest || falls[at] - gaps[at] > largest) isOpen[at] = 1;
+  const [open, steps]: number[][] = [[], []];
+  for (const arm of [FROM, TO]) {
+    const { rows, shares } = groups[arm];
+    for (let i = 0; i < rows.length; i++) {
+      if (isOpen[buckets[rows[i]]] === 0) continue;
+      open.push(rows[i]);
+      steps.push(arm === TO ? shares[i] : -shares[i]);
+    }
+  }
+  const own = gather(values, open);
+  const order = sortedOrder(own);
+  for (let at = 0; at + 1 < order.length; at++) {
+    const bucket = buckets[open[order[at]]];
+    gaps[bucket] += steps[order[at]];
+    if (own[order[at + 1]] !== own[order[at]]) largest = Math.max(largest, Math.abs(gaps[bucket]));
+  }
+  return largest;
 }
 
 export interface Term {
@@ -67,11 +103,6 @@ export function measureMatch(
   weights: Float64Array,
 ): MatchBalance {
   const stages = [undefined, weights].map((own) => treatment.members.map((members) => groupOf(members, own)));
-  const steps = new Float64Array(2 * rows);
-  for (const [stage, groups] of stages.entries())
-    for (const [arm, { rows: members, shares }] of groups.entries())
-      for (let i = 0; i < members.length; i++)
-        steps[2 * members[i] + stage] = arm === TO ? shares[i] : -shares[i];
   const measured = terms.flatMap(({ name, values }) => {
     const isLevel = isZeroOne(values);
     if (isLevel && !mayShow(Math.min(sum(values), rows - sum(values)))) return [];
@@ -80,7 +111,7 @@ export function measureMatch(
       (arm) => summaries[0][arm][isLevel ? "spread" : "variance"],
     );
     const sd = Math.sqrt(fromTreated || fromControls) || 1;
-    const gaps = isLevel ? null : largestGaps(values, steps);
+    const buckets = bucketsOf(values);
     const [before, after] = summaries.map(([control, treated], stage): TermBalance => {
       const difference = treated.mean - control.mean;
       return {
@@ -88,7 +119,7 @@ export function measureMatch(
         control: control.mean,
         smd: Math.abs(difference) > 1e-12 * sd ? difference / sd : 0,
         varianceRatio: isLevel || control.variance === 0 ? null : treated.variance / control.variance,
-        ks: gaps?.[stage] ?? Math.abs(difference),
+        ks: isLevel ? Math.abs(difference) : largestGap(values, buckets, stages[stage]),
       };
     });
     return { name, before, after };

@@ -42,7 +42,7 @@ const TIES = { propensity: 1e-13, mahalanobis: 1e-10 };
 const MOST_DISTANCES = 1e10;
 const ROWS_PER_REPORT = 500;
 
-/** Coordinates in which Mahalanobis's distance is Euclid's. The first mixes all columns, so it has the fewest ties. */
+/** Coordinates in which Mahalanobis's distance is Euclid's. */
 function whiten({ covariates: { columns, sources }, treatment, rows }: MatchSample): Columns {
   const size = columns.length;
   const within = columns.map((values) => {
@@ -58,7 +58,7 @@ function whiten({ covariates: { columns, sources }, treatment, rows }: MatchSamp
   }
   const means = Float64Array.from(columns, (values) => mean(values));
   return columns.map((_, j) => {
-    const slopes = solveUpper(factor, size, unitVector(size, size - 1 - j));
+    const slopes = solveUpper(factor, size, unitVector(size, j));
     return predictInto({ slopes, means, level: 0 }, columns, new Float64Array(rows));
   });
 }

@@ -60,7 +60,7 @@ export function addCell(
   { comparison, estimate, influences, widened, spread }: Cell,
   elapsed: number,
 ): void {
-  const { members, size, weights } = comparison;
+  const { members, size, weights, extrapolation } = comparison;
   tally.weight += size;
   tally.estimate += size * estimate;
   tally.elapsed += size * elapsed;
@@ -71,7 +71,7 @@ export function addCell(
   }
   for (let i = size; i < members.length; i++) {
     const unit = members[i];
-    tally.asControl[unit] += size * weights[i - size];
+    tally.asControl[unit] += size * Math.abs(weights[i - size] + extrapolation[i - size]);
     tally.influences[unit] += size * influences[i];
     tally.widened[unit] += size * widened[i];
   }
@@ -90,7 +90,7 @@ export function mergeTallies(
   return merged;
 }
 
-export const sumByCluster = ({ clusterOf, clusters }: Panel, values: Float64Array): Float64Array =>
+const sumByCluster = ({ clusterOf, clusters }: Panel, values: Float64Array): Float64Array =>
   clusterOf ? unitSums({ count: clusters, unitOfRow: clusterOf }, values) : values;
 
 /**

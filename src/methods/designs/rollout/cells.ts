@@ -9,7 +9,8 @@ import type { Design } from "../../../model/fitted.ts";
 import { fitGlm, fittedMeans, type GlmFit } from "../../../model/glm.ts";
 import { unitSums, unitsByCode, unitsByPosition } from "../../../model/units.ts";
 import { invertScatter, scatterOf } from "../../../numeric/covariance.ts";
-import { gather } from "../../../numeric/grouping.ts";
+import { logit } from "../../../numeric/distributions/logit.ts";
+import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { type Columns, residualsOf } from "../../../numeric/least-squares.ts";
 import { addScaled, applyMatrix } from "../../../numeric/linalg/matrix.ts";
 import { gatherCodes } from "../../../numeric/order.ts";
@@ -51,6 +52,8 @@ export interface Cell {
 
 /** Among more controls than this, a residual loses nothing that matters. */
 const AMPLE_UNITS = 500;
+/** With fewer, weights would rest on one or two controls. */
+const CONTROLS_PER_SLOPE = 5;
 const MOST_LEVERAGE = 0.9;
 /** Where the estimator's authors trim. */
 const MOST_CHANCE = 0.995;
@@ -71,20 +74,25 @@ function inflationOf(panel: Panel, units: Int32Array, { columns, fit }: Design, 
   return gather(factors, clusters.unitOfRow);
 }
 
-function fitChances(columns: Columns, size: number, start?: GlmFit) {
+/** Starts from a like comparison's fit, moved to this one's odds of treatment. */
+function fitChances(columns: Columns, size: number, like?: Comparison) {
   const rows = columns[0].length;
+  const known = like?.propensity?.fit;
+  const start = known && {
+    ...known,
+    level: known.level + logit(size / rows) - logit(like.size / like.members.length),
+  };
   const fit = fitGlm(columns, new Float64Array(rows).fill(1, 0, size), { family: "binomial", start });
   return { fit, chances: fittedMeans(fit, columns, rows) };
 }
 
-/** @param start - The propensity of a like comparison. */
 export function createComparison(
   panel: Panel,
   members: Int32Array,
   size: number,
   source: Columns,
   isWeighted: boolean,
-  start?: GlmFit,
+  like?: Comparison,
 ): Comparison {
   const columns = source.map((values) => gather(values, members));
   const units = members.subarray(size);
@@ -93,9 +101,11 @@ export function createComparison(
     own.length > 0 ? scatterOf(own) : { scatter: new Float64Array(0), means: new Float64Array(0) };
   const fit = { means, inverse: invertScatter(scatter, own.length).inverse, totalWeight: units.length };
   const controls = { columns: own, fit, rows: units.length };
-  const fitted = columns.length > 0 ? fitChances(columns, size, start) : undefined;
-  // Where the covariates tell the groups apart there are no weights, and the regression stands alone.
-  const propensity = isWeighted && fitted?.fit.converged && !fitted.fit.separated ? fitted : undefined;
+  const fitted = columns.length > 0 ? fitChances(columns, size, like) : undefined;
+  // Where the controls are few, or the covariates tell the groups apart, the regression stands alone.
+  const hasRoom = units.length >= CONTROLS_PER_SLOPE * (columns.length + 1);
+  const propensity =
+    isWeighted && hasRoom && fitted?.fit.converged && !fitted.fit.separated ? fitted : undefined;
   const weights = new Float64Array(units.length).fill(1);
   if (propensity) {
     const { chances } = propensity;
@@ -119,22 +129,29 @@ export function createComparison(
     extrapolation: rowLoadings(controls, { bySlopes: gaps }),
     inflation: inflationOf(panel, units, controls, weights),
     propensity,
-    stranded: fitted?.chances.subarray(0, size).filter((chance) => chance > MOST_CHANCE).length ?? 0,
+    stranded: fitted ? rowsWhere(size, (i) => fitted.chances[i] > MOST_CHANCE).length : 0,
     isLone: [members.subarray(0, size), units].map(isOne),
   };
 }
 
-/** Adds what each member does to the estimate through the fit of the propensity. */
-function addPropensityShares(
-  influences: Float64Array,
-  { propensity, columns, size }: Comparison,
-  slopes: Float64Array,
-): void {
-  if (!propensity) return;
+/** What each member does to the estimate through the fit of the propensity, given the controls' residuals. */
+function propensityShares(
+  { propensity, columns, size, weights, members }: Comparison,
+  residuals: Float64Array,
+  center: number,
+): Float64Array {
+  if (!propensity) return new Float64Array(members.length);
   const { fit, chances } = propensity;
-  const bySlopes = columns.map((values, j) => centeredDot(values.subarray(size), fit.means[j], slopes));
-  const loadings = rowLoadings({ columns, fit, rows: chances.length }, { bySlopes });
-  for (let i = 0; i < chances.length; i++) influences[i] += loadings[i] * ((i < size ? 1 : 0) - chances[i]);
+  const bySlopes = columns.map((values, j) => {
+    const origin = fit.means[j];
+    let total = 0;
+    for (let i = 0; i < weights.length; i++)
+      total -= weights[i] * (residuals[i] - center) * (values[size + i] - origin);
+    return total;
+  });
+  const shares = rowLoadings({ columns, fit, rows: chances.length }, { bySlopes });
+  for (let i = 0; i < shares.length; i++) shares[i] *= (i < size ? 1 : 0) - chances[i];
+  return shares;
 }
 
 function spreadOfClusters(panel: Panel, members: Int32Array, residuals: Float64Array): number {
@@ -155,15 +172,13 @@ export function estimateCell(panel: Panel, comparison: Comparison, time: number,
     controls.columns.map((values, j) => centeredDot(values, means[j], own)),
   );
   const residuals = residualsOf({ slopes, means, level: mean(own) }, columns, changes);
-  const [ofTreated, ofControls] = [residuals.subarray(0, size), residuals.subarray(size)];
-  const [treatedMean, controlMean] = [mean(ofTreated), dot(weights, ofControls)];
-  const influences = new Float64Array(members.length);
-  for (let i = 0; i < size; i++) influences[i] = (ofTreated[i] - treatedMean) / size;
-  for (let i = 0; i < weights.length; i++) influences[size + i] = -weights[i] * (ofControls[i] - controlMean);
-  addPropensityShares(influences, comparison, influences.subarray(size));
-  for (let i = 0; i < weights.length; i++) influences[size + i] -= extrapolation[i] * ofControls[i];
-
+  const ofControls = residuals.subarray(size);
   const spread = isLone.includes(true) ? spreadOfClusters(panel, members, residuals) : 0;
+  const [treatedMean, controlMean] = [mean(residuals.subarray(0, size)), dot(weights, ofControls)];
+  const influences = propensityShares(comparison, ofControls, controlMean);
+  for (let i = 0; i < size; i++) influences[i] += (residuals[i] - treatedMean) / size;
+  for (let i = 0; i < weights.length; i++)
+    influences[size + i] -= weights[i] * (ofControls[i] - controlMean) + extrapolation[i] * ofControls[i];
   const widened = inflation ? influences.slice() : influences;
   if (inflation) for (let i = 0; i < weights.length; i++) widened[size + i] *= inflation[i];
   if (isLone[1]) addScaled(widened.subarray(size), weights, spread);

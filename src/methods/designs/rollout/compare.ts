@@ -2,11 +2,13 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { reportProgress } from "../../../core/progress.ts";
-import { countLevels } from "../../../data/table/labels.ts";
 import { waldTest } from "../../../model/inference.ts";
+import { unitSums } from "../../../model/units.ts";
+import { groupRows } from "../../../numeric/grouping.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
+import { gatherCodes } from "../../../numeric/order.ts";
 import { dot } from "../../../numeric/summary.ts";
-import { addCell, createTally, sumByCluster, type Tally } from "./average.ts";
+import { addCell, createTally, type Tally } from "./average.ts";
 import { type Comparison, createComparison, estimateCell } from "./cells.ts";
 import type { Panel } from "./panel.ts";
 import type {
@@ -24,7 +26,8 @@ export interface Tallies {
 
 export interface Compared extends Pick<DifferenceInDifferences, "cells" | "preTest"> {
   readonly tallies: Tallies;
-  /** Of the treated units' periods with the program: those that had controls, and those that had too few. */
+  /** Of the treated units' periods with the program: those with a known change, with controls, and with too few. */
+  readonly followed: number;
   readonly possible: number;
   readonly uncontrolled: number;
   /** Of those in the estimate: with no comparable control, and in cells that could not be weighted. */
@@ -37,23 +40,16 @@ const MOST_TESTED_CELLS = 100;
 /** Cells times units. */
 const MOST_WORK = 500_000_000;
 
-/** The cohort's units and then its controls, of those seen in both periods. */
-function listMembers(
-  { starts, outcomes }: Panel,
-  cohort: number,
-  time: number,
-  base: number,
-  firstControl: number,
-) {
+/** Of some runs of units, those seen in both periods, and how many of those are in the first run. */
+function listMembers({ starts, outcomes }: Panel, runs: readonly Int32Array[], time: number, base: number) {
   const [after, before] = [outcomes[time], outcomes[base]];
   const members = new Int32Array(starts.length);
   let count = 0;
-  for (let unit = 0; unit < starts.length; unit++)
-    if (starts[unit] === cohort && !Number.isNaN(after[unit] + before[unit])) members[count++] = unit;
-  const size = count;
-  for (let unit = 0; unit < starts.length; unit++) {
-    const isControl = starts[unit] >= firstControl && starts[unit] !== cohort;
-    if (isControl && !Number.isNaN(after[unit] + before[unit])) members[count++] = unit;
+  let size = 0;
+  for (const units of runs) {
+    for (let i = 0; i < units.length; i++)
+      if (!Number.isNaN(after[units[i]] + before[units[i]])) members[count++] = units[i];
+    if (units === runs[0]) size = count;
   }
   return { members: members.subarray(0, count), size };
 }
@@ -62,6 +58,17 @@ function isSame(a: ArrayLike<unknown>, b: ArrayLike<unknown>): boolean {
   if (a.length !== b.length) return false;
   for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
   return true;
+}
+
+function byCluster(
+  { clusterOf, clusters }: Panel,
+  members: Int32Array,
+  influences: Float64Array,
+): Float64Array {
+  return unitSums(
+    { count: clusters, unitOfRow: clusterOf ? gatherCodes(clusterOf, members) : members },
+    influences,
+  );
 }
 
 function testCells(estimates: readonly number[], influences: readonly Float64Array[]): Compared["preTest"] {
@@ -73,8 +80,11 @@ function testCells(estimates: readonly number[], influences: readonly Float64Arr
 export function compareCohorts(panel: Panel, options: Options): Compared {
   const { periods, starts, covariates } = panel;
   const never = periods.length;
-  const sizes = countLevels(starts, never + 1);
-  const cohorts = [...periods.keys()].filter((start) => start > 0 && sizes[start] > 0);
+  const grouped = groupRows(starts, never + 1);
+  const units = [...periods.keys(), never].map((start) =>
+    grouped.rows.subarray(grouped.starts[start], grouped.starts[start + 1]),
+  );
+  const cohorts = [...periods.keys()].filter((start) => start > 0 && units[start].length > 0);
   if (cohorts.length * never * starts.length > MOST_WORK)
     throw new CausalError(
       "limit-exceeded",
@@ -86,7 +96,7 @@ export function compareCohorts(panel: Panel, options: Options): Compared {
     tallies[by].set(key, tally);
     return tally;
   };
-  const counts = { possible: 0, uncontrolled: 0, stranded: 0, unweighted: 0 };
+  const counts = { followed: 0, possible: 0, uncontrolled: 0, stranded: 0, unweighted: 0 };
   const cells: RolloutCell[] = [];
   const earlier = { estimates: [] as number[], influences: [] as Float64Array[] };
   const isWeighted = covariates[0].length > 0 && options.method !== "regression";
@@ -101,19 +111,21 @@ export function compareCohorts(panel: Panel, options: Options): Compared {
   ): Comparison | undefined {
     const isAfter = time >= cohort;
     const firstControl = options.controls === "never" ? never : Math.max(time, base) + 1;
-    const { members, size } = listMembers(panel, cohort, time, base, firstControl);
+    const controls = units.filter((_, start) => start >= firstControl && start !== cohort);
+    const { members, size } = listMembers(panel, [units[cohort], ...controls], time, base);
     const hasControls = members.length - size >= fewestControls;
-    if (isAfter) counts[hasControls ? "possible" : "uncontrolled"] += sizes[cohort];
+    if (isAfter) counts[hasControls ? "possible" : "uncontrolled"] += units[cohort].length;
+    if (isAfter) counts.followed += size;
     if (size === 0 || !hasControls) return last;
     const source = covariates[Math.min(time, base)];
     const comparison =
       last && isSame(last.members, members) && isSame(last.source, source)
         ? last
-        : createComparison(panel, members, size, source, isWeighted, last?.propensity?.fit);
+        : createComparison(panel, members, size, source, isWeighted, last);
     const cell = estimateCell(panel, comparison, time, base);
-    const byUnit = new Float64Array(starts.length);
-    for (let i = 0; i < members.length; i++) byUnit[members[i]] = cell.influences[i];
-    const influences = sumByCluster(panel, byUnit);
+    const isTested = !isAfter && earlier.influences.length < MOST_TESTED_CELLS;
+    const influences =
+      isTested || panel.clusterOf ? byCluster(panel, members, cell.influences) : cell.influences;
     const [estimate, se] = [cell.estimate, Math.sqrt(dot(influences, influences))];
     cells.push({
       cohort: periods[cohort],
@@ -129,13 +141,15 @@ export function compareCohorts(panel: Panel, options: Options): Compared {
       addCell(tallyOf("period", time), cell, time - base);
       counts.stranded += comparison.stranded;
       if (isWeighted && !comparison.propensity) counts.unweighted += size;
-    } else if (earlier.estimates.push(estimate) <= MOST_TESTED_CELLS) earlier.influences.push(influences);
+    } else earlier.estimates.push(estimate);
+    if (isTested) earlier.influences.push(influences);
     return comparison;
   }
 
   for (const [done, cohort] of cohorts.entries()) {
     let last: Comparison | undefined;
-    for (let time = cohort; time < never; time++) {
+    // Going back in time, the controls change little from one cell to the next.
+    for (let time = never - 1; time >= cohort; time--) {
       reportProgress(options, "cohorts", done, cohorts.length);
       last = addComparison(cohort, time, cohort - 1, last);
     }

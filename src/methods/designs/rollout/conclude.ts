@@ -104,10 +104,10 @@ function wordPopulation(
   const adjusted = covariates.length > 0 ? `, adjusted for ${listWords(covariates)}` : "";
   const sharing =
     options.cluster === undefined
-      ? "It takes each unit to have started on its own: if whole schools or classes did, pass them as cluster."
+      ? "It takes the units to be independent: if they lie in larger groups that started together, pass those as cluster."
       : `Units that share a ${labelOf(options, options.cluster)} are taken to share their luck.`;
   return [
-    `This is the mean effect on the ${count(units.treated)} units (${unit}) that started in ${labelOf(options, options.time)} ${span(byCohort)}, over their time with the program${byPeriod.by.length > 1 ? ` up to ${byPeriod.by.at(-1)?.at}` : ""}. It compares their change with that of ${count(units.controls)} that ${options.controls === "never" ? "never started" : "had not started"}${adjusted}, and holds only if both would otherwise have changed alike.`,
+    `This is the mean effect on the ${count(units.treated)} units (${unit}) that started in ${labelOf(options, options.time)} ${span(byCohort)}, over their time with the program${byPeriod.by.length > 1 ? ` up to ${byPeriod.by.at(-1)?.at}` : ""}. It compares their change with that of ${count(units.controls)} that ${options.controls === "never" ? "never started" : "started later or never"}${adjusted}.`,
     `${sharing}${options.repeats === "mean" ? "" : " Standard deviations are those between units, so for whole schools or classes they make an effect look larger than it is for a student."}`,
   ];
 }
@@ -131,7 +131,9 @@ export function concludeRollout(findings: Findings, facts: RolloutFacts, options
   return {
     verdict,
     conclusion: [
-      wordVerdict(verdict, program, facts.isShown ? findings : null, outcome),
+      wordVerdict(verdict, program, facts.isShown ? findings : null, outcome, {
+        premise: "If both groups would otherwise have changed alike",
+      }),
       ...wordFailures(checks),
       ...(verdict === "raised" || verdict === "lowered" ? wordPower(findings, facts) : []),
       ...wordPopulation(findings, facts, options),

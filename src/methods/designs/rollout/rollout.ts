@@ -57,7 +57,7 @@ function readOptions(options: Options) {
 /** Σ `sizes`, or else the number, of those that have a weight. */
 function countWeighted(weights: Float64Array, sizes?: Float64Array): number {
   let count = 0;
-  for (let i = 0; i < weights.length; i++) if (weights[i] > 0) count += sizes ? sizes[i] : 1;
+  for (let i = 0; i < weights.length; i++) count += Number(weights[i] > 0) * (sizes ? sizes[i] : 1);
   return count;
 }
 
@@ -88,9 +88,9 @@ function describeParts(panel: Panel, parts: readonly Part[]): RolloutEffect[] {
   }));
 }
 
-function checkCompared({ tallies, possible }: Compared, { controls, covariates }: Options): void {
+function checkCompared({ tallies, followed }: Compared, { controls, covariates }: Options): void {
   if (tallies.period.size > 0) return;
-  if (possible > 0) {
+  if (followed === 0) {
     throw new CausalError(
       "not-identified",
       'No treated unit has an outcome both in the untreated period just before its start and in one with the program. Include those rows. If the students change each period, follow their class or school as the unit, with repeats: "mean".',
@@ -215,7 +215,7 @@ export function differenceInDifferences(
       ...noteIf(
         compared.unweighted > 0,
         "separation",
-        `In ${formatPercent(compared.unweighted / later.weight)} of the estimate, the covariates tell some treated and controls apart exactly. There, the controls are adjusted by regression but not weighted.`,
+        `In ${formatPercent(compared.unweighted / later.weight)} of the estimate, the controls are few, or the covariates tell them from the treated exactly. There, they are adjusted by regression but not weighted.`,
       ),
     ],
   };

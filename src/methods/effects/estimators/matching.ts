@@ -6,6 +6,7 @@ import { createPool, spreadOverSites } from "../../../model/matching.ts";
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
 import { gather } from "../../../numeric/grouping.ts";
 import { residualsOf } from "../../../numeric/least-squares.ts";
+import { gatherCodes, sortedOrder } from "../../../numeric/order.ts";
 import { clamp, dot, extent, mean } from "../../../numeric/summary.ts";
 import { FROM, TO } from "../treatment.ts";
 import {
@@ -30,7 +31,8 @@ interface Matches {
 }
 
 function findMatches({ outcome, treatment, rows }: ArmSample, scores: Float64Array): Matches {
-  const treated = treatment.members[TO];
+  // In the order of their scores, each search is next to the last in memory.
+  const treated = gatherCodes(treatment.members[TO], sortedOrder(gather(scores, treatment.members[TO])));
   const pool = createPool([scores], treatment.members[FROM], { tie: TIE });
   const origin = mean(outcome);
   const [sums, squares, uses] = [0, 0, 0].map(() => new Float64Array(pool.starts.length - 1));
