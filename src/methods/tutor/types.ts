@@ -1,12 +1,13 @@
 // What a tutor passes to any learner model, and the state that it stores.
 
+import type { PracticeRecord } from "../../model/mastery.ts";
 import type { BktAnswer, BktCandidate } from "../bkt/row.ts";
 import type { BktState } from "../bkt/state.ts";
 import type { AnyBktModel } from "../bkt/types.ts";
+import type { FirstAnswers } from "../irt/ability.ts";
 import type { IrtModel } from "../irt/types.ts";
+import type { TracingLearner } from "../tracing/live.ts";
 import type { LogisticTracing } from "../tracing/model.ts";
-import type { IrtMemory } from "./engines/irt.ts";
-import type { TracingMemory } from "./engines/tracing.ts";
 
 /** A model from `fitBkt`, `createBkt`, `fitContextualBkt`, `fitLogisticTracing` or `fitIrt`. */
 export type LearnerModel = AnyBktModel | LogisticTracing | IrtModel;
@@ -19,6 +20,21 @@ export type LearnerCandidate = Partial<BktCandidate> | LogRow;
 
 /** One answer. Under an IRT model, `correct` may be a score. What the model does not use is ignored. */
 export type LearnerAnswer = (Partial<BktAnswer> & Pick<BktAnswer, "correct">) | LogRow;
+
+export interface SkillRecord extends PracticeRecord {
+  readonly skill: string;
+}
+
+export interface TracingMemory {
+  readonly history: TracingLearner;
+  readonly skills: readonly SkillRecord[];
+}
+
+export interface IrtMemory extends FirstAnswers {
+  /** Of each of `items`. */
+  readonly itemSkills: readonly (readonly string[])[];
+  readonly skills: readonly SkillRecord[];
+}
 
 /** One student's past, as plain JSON. It names skills and items and holds no parameter, so it outlasts a refit. */
 export interface LearnerState {

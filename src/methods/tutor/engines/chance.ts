@@ -7,16 +7,12 @@ import {
   isMastered,
   isStuck,
   NO_PRACTICE,
-  type PracticeRecord,
   practiceFields,
   recordAnswer,
 } from "../../../model/mastery.ts";
 import { clamp } from "../../../numeric/summary.ts";
+import type { SkillRecord } from "../types.ts";
 import type { Verdict } from "./engine.ts";
-
-export interface SkillRecord extends PracticeRecord {
-  readonly skill: string;
-}
 
 /**
  * BKT's 0.95 amounts to a chance of about 0.85 at usual rates of guess and slip. On a skill where even able students

@@ -23,22 +23,16 @@ import {
   predictItem,
 } from "../../irt/ability.ts";
 import type { IrtModel } from "../../irt/types.ts";
+import type { IrtMemory } from "../types.ts";
 import {
   defaultThreshold,
   judgeChance,
   PROOF,
   recordChances,
   recordOfSkill,
-  type SkillRecord,
   someSkillRecords,
 } from "./chance.ts";
 import { type Engine, refuseBktOptions, type View } from "./engine.ts";
-
-export interface IrtMemory extends FirstAnswers {
-  /** Of each of `items`. */
-  readonly itemSkills: readonly (readonly string[])[];
-  readonly skills: readonly SkillRecord[];
-}
 
 export const NO_IRT_ANSWERS: IrtMemory = { items: [], scores: [], itemSkills: [], skills: [] };
 

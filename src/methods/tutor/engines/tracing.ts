@@ -9,11 +9,11 @@ import {
   openTracing,
   predictTracing,
   startTracing,
-  type TracingLearner,
   updateTracing,
 } from "../../tracing/live.ts";
 import type { LogisticTracing } from "../../tracing/model.ts";
 import { readTracingAnswer, readTracingStep, readTracingTime } from "../../tracing/row.ts";
+import type { TracingMemory } from "../types.ts";
 import {
   defaultThreshold,
   judgeChance,
@@ -21,15 +21,9 @@ import {
   recordChances,
   recordOfSkill,
   type SkillChances,
-  type SkillRecord,
   someSkillRecords,
 } from "./chance.ts";
 import { type Engine, NO_SKILL, refuseBktOptions, type View } from "./engine.ts";
-
-export interface TracingMemory {
-  readonly history: TracingLearner;
-  readonly skills: readonly SkillRecord[];
-}
 
 const aMemory = /* @__PURE__ */ once(() =>
   objectWith({ history: aTracingLearner(), skills: someSkillRecords() }),
