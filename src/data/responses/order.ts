@@ -110,14 +110,15 @@ export function sortAnswers(
   return isNewestFirst ? rows.some((row) => keys[row] % DAY !== 0) : falling <= MOST_FALLING;
 }
 
+/** A name that sorts as people would sort it: q2 before q10. */
+export const padDigits = (name: string) => name.replace(/\d+/g, (run) => run.padStart(20, "0"));
+
 /** Whether tied answers follow their items' names, and the other answers do not show that to be the course's order. */
 function isSortedByItem(sequences: Sequences, isTied: (before: number, row: number) => boolean): boolean {
   const items = sequences.items();
   if (!items) return false;
   // Some programs sort q2 before q10, and some after.
-  const padded = items.levels.map((name) =>
-    name.toLowerCase().replace(/\d+/g, (run) => run.padStart(20, "0")),
-  );
+  const padded = items.levels.map((name) => padDigits(name.toLowerCase()));
   const ranks = new Map(padded.toSorted(compareText).map((name, rank) => [name, rank]));
   return [items.codes, items.codes.map((code) => ranks.get(padded[code]) ?? -1)].some((places) => {
     const tied = measureTrend(sequences, places, isTied);
@@ -136,8 +137,8 @@ export function checkTies(sequences: Sequences, key: SortKey, trustsRows: boolea
   if (trustsRows && !isSortedByItem(sequences, isTied)) return;
   throw new CausalError(
     "ambiguous-data",
-    `Column ${quote(key.name)} is the same for many of a student's answers${example && `, as ${example}`}, and the rows are ${trustsRows ? "sorted by item" : "not oldest first"}, so the order of those answers is unknown. ` +
-      "Pass a finer column as order or time; or, if the rows are in the order of the answers, { order: null, time: null }.",
+    `Column ${quote(key.name)} is the same for many of a student's answers${example && `, as ${example}`}, and the rows are ${trustsRows ? "sorted by item" : "not oldest first"}, so their order is unknown. ` +
+      "Pass a finer column as order or time; or, if the rows are in order, { order: null, time: null }.",
   );
 }
 

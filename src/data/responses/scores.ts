@@ -13,6 +13,7 @@ import { checkHasRows, refuseMissing } from "../table/missing.ts";
 import { columnNames, hasColumn, readColumn, readLabels, requireName, rowCount } from "../table/read.ts";
 import type { Data } from "../table/types.ts";
 import { answerDecoder, NO_ANSWER, readAnswers } from "./cells.ts";
+import { padDigits } from "./order.ts";
 import { studentOfAnswers } from "./per-answer.ts";
 import { readResponses } from "./read.ts";
 import { type Responses, type TutorLogOptions, tutorLogFields } from "./types.ts";
@@ -55,6 +56,8 @@ export interface ScoreRange {
   readonly most: number;
   readonly isWhole: boolean;
   readonly remedy: string;
+  /** The key has served a fit, so answers that all miss it are simply wrong. */
+  readonly isKeyProven?: boolean;
 }
 
 /** Each row's score, or NaN. */
@@ -103,14 +106,22 @@ function readChoices(data: Data, name: string, dictionary: Map<string, number>):
   );
 }
 
-function scoreChoices({ items, item, choices }: ItemScores, key: NonNullable<ItemLogOptions["key"]>) {
+export type AnswerKey = NonNullable<ItemLogOptions["key"]>;
+
+/** An item's right options, folded; undefined if the key lacks the item. */
+export function rightOptions(key: AnswerKey | undefined, item: string): string[] | undefined {
+  const option = lookUp(key, item);
+  return option === undefined ? undefined : [option].flat().map(foldChoice);
+}
+
+function scoreChoices({ items, item, choices }: ItemScores, key: AnswerKey, { isKeyProven }: ScoreRange) {
   const { codes, levels } = choices as Labels;
   const right = items.map((name) => {
-    const option = lookUp(key, name);
-    if (option !== undefined) return [option].flat().map((own) => levels.indexOf(foldChoice(own)));
+    const options = rightOptions(key, name);
+    if (options) return options.map((option) => levels.indexOf(option));
     throw new CausalError("invalid-option", `key has no right option for item ${quote(name)}. Add it.`);
   });
-  if (right.flat().every((code) => code < 0)) {
+  if (!isKeyProven && right.flat().every((code) => code < 0)) {
     const problem = `Nobody chose any option that key names: the answers are ${quoteAll(levels)}.`;
     throw new CausalError("invalid-option", `${problem} If they are scores already, leave out key.`);
   }
@@ -118,7 +129,7 @@ function scoreChoices({ items, item, choices }: ItemScores, key: NonNullable<Ite
 }
 
 function sortNaturally(names: readonly string[]): string[] {
-  const padded = new Map(names.map((name) => [name, name.replace(/\d+/g, (run) => run.padStart(20, "0"))]));
+  const padded = new Map(names.map((name) => [name, padDigits(name)]));
   return names.toSorted((a, b) => compareText(padded.get(a) ?? a, padded.get(b) ?? b) || compareText(a, b));
 }
 
@@ -307,5 +318,5 @@ export function readItemScores(data: Data, given: ItemLogOptions, range: ScoreRa
   const scores = options.items
     ? readWide(data, options.items, options, range)
     : readLong(data, options, range);
-  return options.key ? { ...scores, score: scoreChoices(scores, options.key) } : scores;
+  return options.key ? { ...scores, score: scoreChoices(scores, options.key, range) } : scores;
 }
