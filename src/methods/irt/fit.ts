@@ -14,7 +14,6 @@ import {
 } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { type ItemScores, itemLogFields, readItemScores } from "../../data/responses/scores.ts";
-import { anAnswerCoding } from "../../data/responses/types.ts";
 import type { Data } from "../../data/table/types.ts";
 import { dot, extent, sum, variance } from "../../numeric/summary.ts";
 import { arrangeByItem } from "./analysis/classical.ts";
@@ -34,6 +33,7 @@ import { countParameters, finishFit } from "./errors.ts";
 import { estimateParameters } from "./estimate.ts";
 import { describeItem, type FittedItem, poolItems } from "./items.ts";
 import { countsOf, type Posteriors, parametersOf } from "./posteriors.ts";
+import { keptFields } from "./reading.ts";
 import { aModelName } from "./saved.ts";
 import { restoreScale } from "./scale.ts";
 import type { IrtModel, IrtModelName, IrtOptions } from "./types.ts";
@@ -204,8 +204,7 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
       student: typeof student === "string" ? student : [...student],
       item,
       score,
-      ...copyOptions({ answerCodes: options.answerCodes }, { answerCodes: anAnswerCoding() }),
-      ...(options.blanks && { blanks: options.blanks }),
+      ...copyOptions(options, keptFields()),
     },
   };
   return { ...fit, notes: [...scores.notes, ...noteNoise(fit, scores, levels), ...noteFit(fit)] };

@@ -2,16 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { noteIf } from "../../core/note.ts";
-import {
-  aNameList,
-  aNumber,
-  arrayOf,
-  aText,
-  checkSavedPart,
-  objectWith,
-  optional,
-  parseOptions,
-} from "../../core/schema.ts";
+import { aNameList, aNumber, arrayOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quoteAll } from "../../core/wording.ts";
 import {
   type ItemLogOptions,
@@ -20,39 +11,15 @@ import {
   readItemScores,
 } from "../../data/responses/scores.ts";
 import { labelColumn, makeTable, numberColumn, takeCells } from "../../data/table/build.ts";
-import { aKey, keyColumns, readIds } from "../../data/table/keys.ts";
+import { keyColumns, readIds } from "../../data/table/keys.ts";
 import { firstRows } from "../../data/table/labels.ts";
 import { columnNames, hasColumn, openSource, readFrom } from "../../data/table/read.ts";
-import type { Cell, Data, Key, Table } from "../../data/table/types.ts";
+import type { Cell, Data, Table } from "../../data/table/types.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
 import { curveOf, type ItemBank, openBank, posteriorOf } from "./ability.ts";
 import { pickItems, testInformation } from "./curves.ts";
+import { refuseScored, resolveOptions } from "./reading.ts";
 import type { IrtModel } from "./types.ts";
-
-/** The options, with the fit's own columns wherever the caller named none and the data have them. */
-function resolveOptions(
-  model: IrtModel,
-  log: Data,
-  options: ItemLogOptions,
-): ItemLogOptions & { student: Key } {
-  const { columns } = model;
-  checkSavedPart("model.columns", columns, objectWith({ student: aKey(), item: aText(), score: aText() }));
-  const ifPresent = <K extends Key>(key: K) =>
-    keyColumns(key).every((name) => hasColumn(log, name)) ? key : undefined;
-  const student = options.student ?? ifPresent(columns.student) ?? "student";
-  if (options.items) return { ...options, student };
-  const item = options.item ?? ifPresent(columns.item) ?? ifPresent("item");
-  if (item !== undefined)
-    return {
-      ...options,
-      student,
-      item,
-      score: options.score ?? (options.key ? undefined : ifPresent(columns.score)),
-    };
-  const source = openSource(log);
-  const items = model.items.map((known) => known.item).filter((name) => source.names().includes(name));
-  return { ...options, student, items: items.length > 0 ? items : undefined };
-}
 
 function noteUnseen(bank: ItemBank, { items, item, score }: ItemScores) {
   const unseen = items.filter((name) => !bank.curves.has(name));
@@ -83,22 +50,29 @@ function noteUnseen(bank: ItemBank, { items, item, score }: ItemScores) {
 
 /** Reads answers as the model's own were read, except where `options` say otherwise. */
 export function readForBank(bank: ItemBank, log: Data, options: ItemLogOptions) {
-  const named = resolveOptions(bank.model, log, options);
-  const { answerCodes, blanks } = bank.model.columns;
-  const resolved = {
-    ...named,
-    blanks: options.blanks ?? blanks,
-    answerCodes: options.answerCodes ?? (options.key ? undefined : answerCodes),
-  };
+  const resolved = resolveOptions(bank.model, log, options);
+  const isKeyProven = Boolean(bank.model.columns.key && resolved.key);
   const remedy = `The model's scores are ${bank.isWhole ? "whole " : ""}numbers from 0 to ${bank.top}: for other codes, pass answerCodes or key`;
-  const scores = readItemScores(log, resolved, { most: bank.top, isWhole: bank.isWhole, remedy });
-  return { resolved, scores, notes: [...scores.notes, ...noteUnseen(bank, scores)] };
+  const scores = readItemScores(log, resolved, {
+    most: bank.top,
+    isWhole: bank.isWhole,
+    remedy,
+    isKeyProven,
+  });
+  if (isKeyProven) refuseScored(scores, resolved.key);
+  const unkeyed = noteIf(
+    Boolean(bank.model.columns.key) && !(resolved.key ?? options.score ?? options.answerCodes),
+    "not-validated",
+    "The model was fitted with a key, but the log has no column of choices, so its own scores were used. If they come from another key, name the column as choice.",
+  );
+  return { resolved, scores, notes: [...scores.notes, ...unkeyed, ...noteUnseen(bank, scores)] };
 }
 
 /**
  * Each student's ability: the mean of its posterior (EAP), with the standard deviation as `se`. The students need
  * not be those of the fit, and one with no answer gets the population's mean and spread. The table also keeps the
- * log's own columns of ids, so that it joins a roster.
+ * log's own columns of ids, so that it joins a roster. Answers are read as in the fit, with its `key`: pass `score` or
+ * `answerCodes` to read ready scores instead.
  *
  * @example
  * const roster = joinTables(students, scoreIrt(model, pretest), { on: "student" });

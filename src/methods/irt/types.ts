@@ -3,7 +3,6 @@
 import type { Note } from "../../core/note.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import type { ItemLogOptions } from "../../data/responses/scores.ts";
-import type { AnswerCodes } from "../../data/responses/types.ts";
 import type { Key } from "../../data/table/types.ts";
 import type { Flagged } from "./flags.ts";
 
@@ -104,13 +103,14 @@ export interface IrtModel {
    */
   readonly errors: "full" | "byItem" | null;
   readonly converged: boolean;
-  /** The columns that `scoreIrt` looks for first. */
-  readonly columns: {
+  /** How the fit read its answers, which `scoreIrt` and a tutor repeat. */
+  readonly columns: Pick<
+    ItemLogOptions,
+    "answerCodes" | "blanks" | "key" | "choice" | "order" | "time" | "attempt"
+  > & {
     readonly student: Key;
     readonly item: string;
     readonly score: string;
-    readonly answerCodes?: AnswerCodes;
-    readonly blanks?: "wrong";
   };
   readonly notes: readonly Note[];
 }

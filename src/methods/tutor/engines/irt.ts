@@ -4,14 +4,20 @@ import { CausalError } from "../../../core/error.ts";
 import {
   aNumber,
   andThen,
-  aText,
   checkSavedPart,
   objectWith,
   once,
   optional,
   satisfying,
 } from "../../../core/schema.ts";
-import { cellOfRow, idOfCell, outcomeOfCell, skillsOfCell } from "../../../data/responses/row.ts";
+import {
+  cellOfRow,
+  idOfCell,
+  isBlankCell,
+  outcomeOfCell,
+  skillsOfCell,
+} from "../../../data/responses/row.ts";
+import { foldChoice, rightOptions } from "../../../data/responses/scores.ts";
 import {
   addAnswer,
   curveOf,
@@ -22,6 +28,7 @@ import {
   posteriorOf,
   predictItem,
 } from "../../irt/ability.ts";
+import { checkColumns } from "../../irt/reading.ts";
 import type { IrtModel } from "../../irt/types.ts";
 import type { IrtMemory } from "../types.ts";
 import {
@@ -106,8 +113,18 @@ function readItem({ columns }: IrtModel, row: object): string {
   );
 }
 
-function readScore({ columns }: IrtModel, row: object): number {
-  const cell = cellOfRow(row, "correct", columns.score) ?? cellOfRow(row, "score");
+/** As in the fit, the model's key outranks the row's own score. */
+function readScore({ columns }: IrtModel, row: object, item: string): number {
+  const right = rightOptions(columns.key, item);
+  const choice = cellOfRow(row, "choice", columns.choice);
+  if (right && choice !== undefined) {
+    if (!isBlankCell(choice)) return Number(right.includes(foldChoice(String(choice))));
+    if (columns.blanks) return 0;
+    throw new CausalError("missing-value", "The row's choice is empty. Name one, or skip the row.");
+  }
+  const own = cellOfRow(row, "correct", columns.score);
+  const cell = own ?? cellOfRow(row, "score");
+  if (columns.blanks && isBlankCell(cell) && (own !== undefined || cell !== undefined)) return 0;
   const isPoints = typeof cell === "number" || (typeof cell === "string" && /^\d+(?:\.0*)?$/.test(cell));
   return Number(isPoints && !columns.answerCodes ? cell : outcomeOfCell(cell, columns.answerCodes));
 }
@@ -141,7 +158,7 @@ function viewIrt(bank: ItemBank, memory: IrtMemory, threshold: number): View {
 
 export function openIrtEngine(model: IrtModel): Engine<IrtMemory> {
   const bank = openBank(model);
-  checkSavedPart("model.columns", model.columns, objectWith({ item: aText(), score: aText() }));
+  checkColumns(model);
   const threshold = defaultThreshold(chanceAfterProof(bank));
   return {
     family: "irt",
@@ -159,7 +176,8 @@ export function openIrtEngine(model: IrtModel): Engine<IrtMemory> {
     },
     update(memory, row) {
       checkSavedPart("state.memory", memory, aMemory());
-      return addIrtAnswer(bank, memory, readItem(model, row), readScore(model, row), readSkills(row));
+      const item = readItem(model, row);
+      return addIrtAnswer(bank, memory, item, readScore(model, row, item), readSkills(row));
     },
     view(memory) {
       checkSavedPart("state.memory", memory, aMemory());
