@@ -17,7 +17,7 @@ import {
 import { afmModelFields } from "./estimate.ts";
 import { fitSkillLog } from "./fit.ts";
 import type { LfaCriterion } from "./lfa/search.ts";
-import { readSkillColumn, saveReading, toSkillLog } from "./read.ts";
+import { itemsOnDemand, readSkillColumn, saveReading, toSkillLog } from "./read.ts";
 import type { Afm, AfmOptions } from "./types.ts";
 import { targetField } from "./verdict.ts";
 
@@ -74,7 +74,7 @@ export function compareSkillModels(log: Data, options: SkillComparisonOptions): 
     models: keyedBy(anInput()),
     criterion: optional(oneOf("bic", "aic"), "bic"),
   };
-  const settings = parseOptions("compareSkillModels", options, fields);
+  const settings = parseOptions("compareSkillModels", options ?? {}, fields);
   const { criterion } = settings;
   const given = Object.entries(settings.models);
   if (given.length === 0) throw new CausalError("invalid-option", "models needs at least one skill model.");
@@ -89,7 +89,7 @@ export function compareSkillModels(log: Data, options: SkillComparisonOptions): 
     reportProgress(options, "skill models", m, logs.length);
     return {
       name: given[m][0],
-      model: fitSkillLog(skillLog, settings, saveReading(log, sources[m])),
+      model: fitSkillLog(skillLog, settings, saveReading(log, sources[m]), itemsOnDemand(log, options)),
       crossValidation: foldings.map((folding) => validateSkillLog(skillLog, settings, folding)),
     };
   });

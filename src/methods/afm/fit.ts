@@ -18,7 +18,8 @@ import {
   solveAfm,
   typicalAbility,
 } from "./estimate.ts";
-import { readSkillResponses, type SkillLog, saveReading, toSkillLog } from "./read.ts";
+import { slopeErrorFromItems } from "./item-order.ts";
+import { itemsOnDemand, readSkillResponses, type SkillLog, saveReading, toSkillLog } from "./read.ts";
 import type {
   Afm,
   AfmOptions,
@@ -120,6 +121,7 @@ export function fitSkillLog(
   log: SkillLog,
   settings: AfmSettings & { target: Target },
   reading: SavedReading,
+  itemOfRow: () => Int32Array | undefined,
 ): Afm {
   const { answers, practices } = log;
   const { penalty, slip, target } = settings;
@@ -135,7 +137,9 @@ export function fitSkillLog(
     return {
       skill: log.skillNames[k],
       ...estimates,
-      ...judgeSkill(estimates, progress, target),
+      ...judgeSkill(estimates, progress, target, (slope) =>
+        slopeErrorFromItems(practices[k], answers, predicted, slope, itemOfRow()),
+      ),
       ...progress,
     };
   });
@@ -169,5 +173,10 @@ export function fitSkillLog(
  */
 export function fitAfm(log: Data, options: AfmOptions = {}): Afm {
   const settings = parseOptions("fitAfm", options, { ...afmModelFields(), ...targetField() });
-  return fitSkillLog(toSkillLog(readSkillResponses(log, options)), settings, saveReading(log, options));
+  return fitSkillLog(
+    toSkillLog(readSkillResponses(log, options)),
+    settings,
+    saveReading(log, options),
+    itemsOnDemand(log, options),
+  );
 }

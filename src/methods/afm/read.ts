@@ -11,6 +11,7 @@ import {
   aText,
   copyOptions,
   objectWith,
+  once,
   optional,
   orNothing,
   orNull,
@@ -26,7 +27,7 @@ import {
   tutorLogFields,
 } from "../../data/responses/types.ts";
 import type { Labels } from "../../data/table/labels.ts";
-import { readLabels } from "../../data/table/read.ts";
+import { hasColumn, readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { groupRows } from "../../numeric/grouping.ts";
 import { type Answers, createPractice, type Practice } from "./design.ts";
@@ -55,6 +56,12 @@ export function readSkillResponses(log: Data, options: SkillLogOptions, needs?: 
 export function readSkillColumn(log: Data, options: SkillLogOptions): Labels {
   if (options.skillModel !== undefined) return assignSkills(log, options.skillModel, options);
   return readLabels(log, requiredColumn(options, "skill"));
+}
+
+/** Each log row's item, if the log has any. Only a flat learning curve needs them. */
+export function itemsOnDemand(log: Data, options: TutorLogOptions): () => Int32Array | undefined {
+  const item = requiredColumn(options, "item");
+  return once(() => (hasColumn(log, item) ? readLabels(log, item).codes : undefined));
 }
 
 export function toAnswers(responses: Responses): Answers {

@@ -203,7 +203,7 @@ export function mergeSkills(
   log: Data,
   options: MergeSkillsOptions,
 ): { readonly log: Table; readonly factors: string[] } {
-  const { into, skill, factor } = parseOptions("mergeSkills", options, {
+  const { into, skill, factor } = parseOptions("mergeSkills", options ?? {}, {
     into: keyedBy(aNameList()),
     skill: optional(aText(), "skill"),
     factor: optional(aText(), "formerSkill"),

@@ -24,7 +24,7 @@ const FEWEST_STUDENTS = 10;
 const FEWEST_OPPORTUNITIES = 3;
 /** Over the practice that students get, "no learning" means a gain in logits below the first, and surely below the second. */
 const SLIGHT_GAIN = 0.25;
-const NOTABLE_GAIN = 1;
+const NOTABLE_GAIN = 0.5;
 
 export function targetField() {
   const aBand = andThen<Target>(arrayOf(aNumber({ above: 0, below: 1 }), 2), ([enough, mastered]) =>
@@ -44,8 +44,17 @@ function weighPractice(final: number, slope: number, spare: number, [enough, mas
     : { verdict: "good", practiceChange: 0 };
 }
 
-/** Whether a skill gets too much practice or too little (Cen, Koedinger and Junker 2006). */
-export function judgeSkill(estimates: SkillEstimates, progress: SkillProgress, target: Target): SkillAdvice {
+/**
+ * Whether a skill gets too much practice or too little (Cen, Koedinger and Junker 2006).
+ *
+ * @param errorFromItems - What the order of the items adds to the standard error of a slope.
+ */
+export function judgeSkill(
+  estimates: SkillEstimates,
+  progress: SkillProgress,
+  target: Target,
+  errorFromItems: (slope: number) => number,
+): SkillAdvice {
   const { slope, slopeSe, slip } = estimates;
   const unreadable: SkillAdvice = { verdict: "tooLittleData", practiceChange: null };
   if ((progress.curve[FEWEST_OPPORTUNITIES - 1]?.answers ?? 0) < FEWEST_STUDENTS) return unreadable;
@@ -61,7 +70,9 @@ export function judgeSkill(estimates: SkillEstimates, progress: SkillProgress, t
   if (slope === null || slopeSe === null) return unreadable;
   if (slope > Z_95 * slopeSe) return weighPractice(final, slope, spare, target);
   const repeats = progress.meanOpportunities - 1;
-  const isFlat = slope * repeats < SLIGHT_GAIN && (slope + Z_95 * slopeSe) * repeats < NOTABLE_GAIN;
+  const rulesOutGain = (error: number) => (Math.max(0, slope) + Z_95 * error) * repeats < NOTABLE_GAIN;
+  if (slope * repeats >= SLIGHT_GAIN || !rulesOutGain(slopeSe)) return unreadable;
+  const isFlat = rulesOutGain(Math.hypot(slopeSe, errorFromItems(slope)));
   return isFlat ? { verdict: "noLearning", practiceChange: null } : unreadable;
 }
 

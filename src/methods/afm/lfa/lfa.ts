@@ -28,7 +28,7 @@ import { afmModelFields } from "../estimate.ts";
 import { fitSkillLog } from "../fit.ts";
 import { FEWEST_JUDGES } from "../proposals/judge.ts";
 import type { MapProposal, PresentMap, SkillModelRow } from "../proposals/proposal.ts";
-import { readSkillResponses, type SkillLog, saveReading, toSkillLog } from "../read.ts";
+import { itemsOnDemand, readSkillResponses, type SkillLog, saveReading, toSkillLog } from "../read.ts";
 import type { Afm, AfmOptions, FitCriteria } from "../types.ts";
 import { targetField } from "../verdict.ts";
 import { readFactors } from "./factors.ts";
@@ -235,7 +235,7 @@ function noteSearch(
  * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
  */
 export function lfa(log: Data, options: LfaOptions): Lfa {
-  const settings = parseOptions("lfa", options, lfaFields());
+  const settings = parseOptions("lfa", options ?? { factors: undefined }, lfaFields());
   const isExhaustive = findExhaustive(options) !== undefined;
   const startLog = toSkillLog(readSkillResponses(log, options));
   const { answers } = startLog;
@@ -262,9 +262,10 @@ export function lfa(log: Data, options: LfaOptions): Lfa {
   const skillModel = tabulateSkills(log, factors, operations, options);
   const bestLog = withSkills(startLog, skillsOf(leaders[0], scorer.start.skills), sets);
   const reading = saveReading(log, options);
-  const start = fitSkillLog(startLog, settings, reading);
+  const items = itemsOnDemand(log, options);
+  const start = fitSkillLog(startLog, settings, reading, items);
   const isChanged = operations.length > 0;
-  const model = isChanged ? fitSkillLog(bestLog, settings, { ...reading, skillModel }) : start;
+  const model = isChanged ? fitSkillLog(bestLog, settings, { ...reading, skillModel }, items) : start;
   const crossValidation = validation.foldings.map((folding) => {
     const before = validateSkillLog(startLog, settings, folding);
     return {
