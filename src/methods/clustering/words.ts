@@ -123,6 +123,11 @@ export function describeItemVectors({ items, students }: ItemVectors): Descripti
   };
 }
 
+const errorColumn = (audience: Audience): Column<{ errorRate: number | null; students: number }> => [
+  "Wrong at first",
+  ({ errorRate, students }) => (errorRate && mayShow(students, audience) ? formatPercent(errorRate) : null),
+];
+
 export function describeItemClustering(result: ItemClustering, page: Page<"map" | "loss">): Description {
   const { items, clusters, groups, stability, trustworthy, skippedItems, lossCurves } = result;
   return {
@@ -131,23 +136,22 @@ export function describeItemClustering(result: ItemClustering, page: Page<"map" 
       list([!trustworthy && "These clusters are not trustworthy: the notes say why."], "cautions"),
       paragraph(
         `The search put ${counted(items.length, "item")} into ${counted(clusters, "cluster")}.`,
-        `On average, an item stayed with its cluster in ${formatPercent(stability)} of resampled runs.`,
-        clusters === 1 && "One cluster is no proof of one skill.",
+        clusters > 1 && `An item kept its cluster in ${formatPercent(stability)} of resamples.`,
         skippedItems.length > 0 && `Not clustered: ${listWords(skippedItems)}.`,
       ),
       page.figure("map"),
       table(groups, [
         ["Cluster", ({ cluster }) => cluster],
         ["Size", (group) => group.items.length],
-        ["Difficulty", ({ difficulty, students }) => (mayShow(students, page) ? difficulty : null)],
-        ["Stability", (group) => formatPercent(group.stability)],
+        errorColumn(page),
+        ["Stability", (group) => (clusters > 1 ? formatPercent(group.stability) : null)],
         ["Items", (group) => listWords(group.items, 30)],
       ]),
       lossCurves.length > 0 &&
         section(
           "Training",
           paragraph(
-            `The consensus draws on ${counted(lossCurves.length, "network")} trained on all the students, each for ${counted(lossCurves[0].losses.length, "epoch")}.`,
+            `The consensus draws on ${counted(lossCurves.length, "network")}, each trained for ${counted(lossCurves[0].losses.length, "epoch")}.`,
           ),
           page.figure("loss"),
         ),
@@ -194,8 +198,8 @@ export function describeMapComparison(result: MapComparison, page: Page<"map" | 
       tableSection("Clusters", result.clusters, [
         ["Cluster", ({ cluster }) => cluster],
         ["Items", ({ items }) => items],
-        ["Difficulty", ({ difficulty, students }) => (mayShow(students, page) ? difficulty : null)],
-        ["Order", ({ order }) => order],
+        errorColumn(page),
+        ["Difficulty", ({ order }) => order],
         [
           "Commonest labels",
           ({ labels }) => labels.map(({ label, share }) => `${label} (${formatPercent(share)})`).join(", "),

@@ -24,6 +24,7 @@ import { aCountOrAuto, type Cloud, groupByKey, groupsOf, numberBySize, rowsOf } 
 import { centerPoints } from "../principal.ts";
 import { findSharedGroups, measureStability } from "./consensus.ts";
 import { correlateResiduals, weighPartition } from "./evidence.ts";
+import { noteUnlinked } from "./linked.ts";
 import { refineLabels } from "./refine.ts";
 import {
   agreeOn,
@@ -77,6 +78,8 @@ export interface ClusteredItem {
   readonly stability: number;
   /** The mean of 1 - 1/d over the students who tried it. */
   readonly difficulty: number;
+  /** The share of them who were wrong at the first attempt. */
+  readonly errorRate: number;
   /** How many students tried it. */
   readonly students: number;
   /** Its place on a two-dimensional map of the items. */
@@ -91,6 +94,7 @@ export interface ItemCluster {
   readonly students: number;
   /** Means over its items. */
   readonly difficulty: number;
+  readonly errorRate: number;
   readonly stability: number;
 }
 
@@ -112,9 +116,9 @@ export interface ItemClustering {
   readonly groups: readonly ItemCluster[];
   /** Groups of two or more items that every run put together, largest first. Usable as `anchors`. */
   readonly sharedGroups: string[][];
-  /** The mean stability of the items. */
+  /** The mean stability of the items. With one cluster it is 1, and says nothing. */
   readonly stability: number;
-  /** False with too few students, unstable clusters or no evidence for them; the notes say which. */
+  /** False with too few students, unlinked items, one cluster, or unstable or unproven ones; the notes say which. */
   readonly trustworthy: boolean;
   /** The share of anchored pairs that runs put together unaided; null without anchors. */
   readonly anchorAgreement: number | null;
@@ -159,7 +163,17 @@ function describeItems(
   return rowsOf(scores).map((row, at) => {
     const { tried: students, mean: difficulty } = describeTried(row);
     const [x = 0, y = 0] = places[at];
-    return { item: items[at], cluster: labels[at], stability: stability[at], difficulty, students, x, y };
+    const errorRate = row.reduce((wrong, score) => wrong + Number(score > 0), 0) / students;
+    return {
+      item: items[at],
+      cluster: labels[at],
+      stability: stability[at],
+      difficulty,
+      errorRate,
+      students,
+      x,
+      y,
+    };
   });
 }
 
@@ -170,6 +184,7 @@ function describeClusters(items: readonly ClusteredItem[]): ItemCluster[] {
       items: members.map(({ item }) => item),
       students: Math.max(...members.map(({ students }) => students)),
       difficulty: mean(members.map(({ difficulty }) => difficulty)),
+      errorRate: mean(members.map(({ errorRate }) => errorRate)),
       stability: mean(members.map(({ stability }) => stability)),
     }))
     .sort((a, b) => a.cluster - b.cluster);
@@ -212,6 +227,11 @@ function findDoubts(
       "unstable-clusters",
       `when students are resampled, items keep their cluster only ${roundForText(100 * stability)}% of the time. Ask for fewer clusters, or give anchors`,
     );
+  }
+  if (clusters === 1) {
+    const message =
+      "One cluster is no proof of one skill: skills that go closely together, or that have few items, look the same.";
+    doubts.push({ code: "no-evidence", message });
   }
   if (clusters > 1 && evidence <= 0) add("no-evidence", "a single skill explains the answers as well");
   if (clusters === mostTried) {
@@ -355,7 +375,7 @@ export function clusterItems(data: Data, options: ClusterItemsOptions = {}): Ite
   const stability = measureStability(resampled, labels);
   const items = describeItems(read, labels, stability, leadingColumns(samples.whole, 2));
   const { evidence } = weighPartition(residuals, labels, clusters);
-  const doubts = findDoubts(items, clusters, evidence, candidates.length);
+  const doubts = [...noteUnlinked(read), ...findDoubts(items, clusters, evidence, candidates.length)];
   return {
     kind: "itemClustering",
     items,

@@ -10,7 +10,7 @@ import { readResponses, resolveColumns } from "../../../data/responses/read.ts";
 import { type Responses, type TutorLogOptions, tutorLogFields } from "../../../data/responses/types.ts";
 import { keyColumns, keyName, readIds } from "../../../data/table/keys.ts";
 import { checkHasRows, refuseMissing, refuseValue } from "../../../data/table/missing.ts";
-import { columnNames, findColumn, readNumbers, rowCount } from "../../../data/table/read.ts";
+import { columnNames, findColumn, hasColumn, readNumbers, rowCount } from "../../../data/table/read.ts";
 import type { Data, Key } from "../../../data/table/types.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
 import { type Cloud, orderByValue, rowsOf, takePoints } from "../points.ts";
@@ -182,9 +182,24 @@ function readMatrix(data: Data, options: ItemVectorOptions): Attempts {
   return { items, students, needed, sequencesOf: () => null, notes };
 }
 
+/** Without this, a table with a column per item would be told to pass one of them as `item`. */
+function refuseWide(data: Data, { item, items }: ItemVectorOptions): void {
+  if (item !== undefined || hasColumn(data, "item")) return;
+  const isWide = items
+    ? items.some((name) => hasColumn(data, name))
+    : !hasColumn(data, "correct") && columnNames(data).filter((name) => /\d$/.test(name)).length > 2;
+  if (!isWide) return;
+  throw new CausalError(
+    "unknown-column",
+    'There is no column "item". For a row per student and a column per item, pass { matrix: "correct" } if the cells are 0 or 1, or { matrix: "attempts" }. For a log, name its column as item.',
+  );
+}
+
 export function readAttempts(data: Data, options: ItemVectorOptions): Attempts {
   checkDistinct(options.items ?? [], "items");
-  return options.matrix === undefined ? readLog(data, options) : readMatrix(data, options);
+  if (options.matrix !== undefined) return readMatrix(data, options);
+  refuseWide(data, options);
+  return readLog(data, options);
 }
 
 export interface AttemptScores extends Attempts {

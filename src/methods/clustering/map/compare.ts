@@ -50,14 +50,17 @@ export interface MappedCluster {
   readonly items: number;
   /** How many tried its most tried item. */
   readonly students: number;
+  /** The mean of 1 - 1/d. */
   readonly difficulty: number;
+  /** The share of first attempts that were wrong; null if the clustering does not give it. */
+  readonly errorRate: number | null;
   /** "lower" or "higher" if its items are clearly easier or harder than the others. */
   readonly order: "lower" | "middle" | "higher";
   /** Its commonest label at each level, with that label's share of its labeled items. */
   readonly labels: readonly { readonly level: string; readonly label: string; readonly share: number }[];
 }
 
-export interface MappedItem extends Omit<ClusteredItem, "difficulty" | "students"> {
+export interface MappedItem extends Omit<ClusteredItem, "difficulty" | "errorRate" | "students"> {
   /** By level; null where the map gives none. */
   readonly labels: Readonly<Record<string, string | null>>;
 }
@@ -120,7 +123,17 @@ function mapClusters(items: readonly ClusteredItem[], levels: readonly MapLevel[
     });
     const difficulty = mean(members.map((item) => item.difficulty));
     const students = Math.max(...members.map((item) => item.students ?? 0));
-    return { cluster, items: members.length, students, difficulty, order: findOrder(members, items), labels };
+    const rates = members.map((item) => item.errorRate);
+    const errorRate = rates.every(Number.isFinite) ? mean(rates) : null;
+    return {
+      cluster,
+      items: members.length,
+      students,
+      difficulty,
+      errorRate,
+      order: findOrder(members, items),
+      labels,
+    };
   };
   return groupItems(items, ({ cluster }) => cluster)
     .map(describe)
@@ -193,14 +206,13 @@ function noteBarred({ trustworthy, clusters, students, notes }: ItemClustering):
   const because = (code: NoteCode, reason: string) => [
     { code, message: `No change to the map is proposed, because ${reason}.` },
   ];
+  if (clusters === 1) {
+    const reason =
+      "the answers show no groups of items. That is no proof of one skill: skills that go closely together, or that have few items, look the same";
+    return [...because("no-evidence", reason), ...notes.filter(({ code }) => code !== "no-evidence")];
+  }
   if (trustworthy === false)
     return [...because("untrusted-clusters", "the clusters cannot be trusted"), ...notes];
-  if (clusters === 1) {
-    return because(
-      "no-evidence",
-      "the answers show no groups of items. That is no proof of one skill: skills that go closely together, or that have few items, look the same",
-    );
-  }
   if ((students?.length ?? 0) >= FEWEST_JUDGES) return [];
   return because(
     "not-validated",
@@ -246,7 +258,7 @@ export function compareWithMap(
   map: Data,
   options: CompareWithMapOptions,
 ): MapComparison {
-  const settings = parseOptions("compareWithMap", options, {
+  const settings = parseOptions("compareWithMap", options ?? {}, {
     item: optional(aText(), "item"),
     levels: aNameList(),
     skillLevel: optional(aText()),
