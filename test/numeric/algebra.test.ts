@@ -38,11 +38,13 @@ describe("dense products", () => {
   it("give the same bits in WebAssembly and in plain loops", () => {
     const input = draws(createRandom(1), 8 * 30 + 6 * 30 + 8 * 6);
     const plain = input.slice();
-    addProductPlain(plain.buffer).addProduct(0, 240, 420, 8, 6, 30, false);
     const { functions, buffer } = productWorkspace(input.byteLength);
     expect(functions.memory).toBeInstanceOf(WebAssembly.Memory);
     new Float64Array(buffer).set(input);
-    functions.addProduct(0, 240, 420, 8, 6, 30, false);
+    for (const kernel of [addProductPlain(plain.buffer), functions]) {
+      kernel.centerAndScale(30, 240, 30, 0.3);
+      kernel.addProduct(0, 240, 420, 8, 6, 30, false);
+    }
     expect(new Float64Array(buffer, 0, input.length)).toEqual(plain);
   });
 

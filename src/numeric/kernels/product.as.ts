@@ -8,6 +8,15 @@ function addPair(target: usize, left: v128, right: v128): void {
   v128.store(target, f64x2.add(v128.load(target), sums));
 }
 
+/** x = (x - center) × factor, for an even count of values, at offsets counted in doubles. */
+export function centerAndScale(values: usize, factors: usize, count: usize, center: f64): void {
+  const centers = f64x2.splat(center);
+  for (let t: usize = 0; t < count; t += 2) {
+    const at = (values + t) * 8;
+    v128.store(at, f64x2.mul(f64x2.sub(v128.load(at), centers), v128.load((factors + t) * 8)));
+  }
+}
+
 /**
  * C += ABᵀ in tiles of 4 × 2, where A is m × k and B is n × k, at offsets counted in doubles.
  * m is a multiple of 4, and n and k of 2. With `lowerOnly`, tiles wholly above the diagonal are skipped.

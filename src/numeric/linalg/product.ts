@@ -7,6 +7,7 @@ import { mirrorLower } from "./cholesky.ts";
 export interface ProductKernel {
   /** See kernels/product.as.ts. */
   addProduct(a: number, b: number, c: number, m: number, n: number, k: number, lowerOnly: boolean): void;
+  centerAndScale(values: number, factors: number, count: number, center: number): void;
 }
 
 /** Sums even and odd terms apart, as the two SIMD lanes do, so both forms agree to the last bit. */
@@ -25,6 +26,9 @@ export function addProductPlain(buffer: ArrayBuffer): ProductKernel {
           heap[c + i * n + j] += even + odd;
         }
       }
+    },
+    centerAndScale(values, factors, count, center) {
+      for (let t = 0; t < count; t++) heap[values + t] = (heap[values + t] - center) * heap[factors + t];
     },
   };
 }
@@ -120,18 +124,16 @@ export function crossProducts(
   const rootWeights = panel + padded * PANEL;
   const { functions, buffer } = productWorkspace(8 * (rootWeights + PANEL));
   const heap = new Float64Array(buffer).fill(0, 0, rootWeights);
+  if (!weights) heap.fill(1, rootWeights, rootWeights + Math.min(PANEL, rows));
   for (let first = 0; first < rows; first += PANEL) {
     const count = Math.min(PANEL, rows - first);
     const depth = roundUp(count, 2);
     if (weights) for (let t = 0; t < count; t++) heap[rootWeights + t] = Math.sqrt(weights[first + t]);
     for (let j = 0; j < size; j++) {
-      const values = columns[j];
-      const center = centers ? centers[j] : 0;
       const at = panel + j * depth;
-      heap[at + depth - 1] = 0;
-      if (weights)
-        for (let t = 0; t < count; t++) heap[at + t] = (values[first + t] - center) * heap[rootWeights + t];
-      else for (let t = 0; t < count; t++) heap[at + t] = values[first + t] - center;
+      heap.set(columns[j].subarray(first, first + count), at);
+      functions.centerAndScale(at, rootWeights, depth, centers ? centers[j] : 0);
+      if (count < depth) heap[at + count] = 0;
     }
     functions.addProduct(panel, panel, 0, padded, padded, depth, true);
   }
