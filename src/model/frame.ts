@@ -51,7 +51,8 @@ export function checkVaries(values: Float64Array, name: string): void {
 }
 
 export function isZeroOne(values: Float64Array): boolean {
-  for (let row = 0; row < values.length; row++) if (values[row] !== 0 && values[row] !== 1) return false;
+  // One test of a product, because a test for 0 would be mispredicted half of the time.
+  for (let row = 0; row < values.length; row++) if (values[row] * (1 - values[row]) !== 0) return false;
   return true;
 }
 

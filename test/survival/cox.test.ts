@@ -84,6 +84,11 @@ describe.each([
     expectClose(fit.proportionalHazards.global.statistic, u * u * uu + 2 * u * v * uv + v * v * vv, 1e-3);
   });
 
+  it("finds the same risk sets for whole times, which it looks up, as for others", () => {
+    const scaled = rows.map((row) => ({ ...row, start: row.start / 7, time: row.time / 7 }));
+    expect(fitCox(scaled, "~ a + b", options).coefficients).toEqual(fit.coefficients);
+  });
+
   it("is unchanged by order, units and cutting a spell in two", () => {
     const moved = rows.toReversed().flatMap((row) => {
       const whole = { ...row, a: 1e9 + 1e3 * row.a };
@@ -97,6 +102,12 @@ describe.each([
     expectClose(other.concordance, fit.concordance);
     expectPlainData(other);
   });
+});
+
+it("has the naive concordance where all enter together", () => {
+  const rows = tiedRows(3).map((row) => ({ ...row, start: 0, stratum: 0 }));
+  const fit = fitCox(rows, "~ a + b", COLUMNS);
+  expectClose(fit.concordance, naiveConcordance(rows, pick(fit, "estimate")));
 });
 
 it("recovers a simulated truth, and predicts its chances after a trip through JSON", () => {

@@ -102,7 +102,7 @@ export function laplaceLikelihood(
   const size = columns.length;
   const { search, solve, modes, effects, sums, residuals, weights } = createModeSearch(design, response);
   const [fixed, scores, moves] = [0, 1, 2].map(() => new Float64Array(outcome.length));
-  const [pull, spare] = createVectors(design, 2);
+  const [adjoint, spare] = createVectors(design, 2);
   const columnModes = createVectors(design, size);
   const averageInformation = createAverageInformation(design, 1 / 2);
   const none: Float64Array = new Float64Array(0);
@@ -117,11 +117,11 @@ export function laplaceLikelihood(
       const skew = isLogistic ? 1 - 2 * (outcome[row] - residuals[row] * weights[row]) : 1;
       scores[row] *= (-weights[row] * skew) / 2;
     }
-    solve(applyLambda(design, theta, sumByLevel(design, scores, undefined, spare), pull, true));
-    addToRows(design, applyLambda(design, theta, pull, spare), moves.fill(0));
+    solve(applyLambda(design, theta, sumByLevel(design, scores, undefined, spare), adjoint, true));
+    addToRows(design, applyLambda(design, theta, adjoint, spare), moves.fill(0));
     for (let row = 0; row < scores.length; row++) scores[row] += weights[row] * (residuals[row] - moves[row]);
     addLambdaGradient(design, sumByLevel(design, scores, undefined, spare), modes, 1, gradient);
-    addLambdaGradient(design, sums, pull, 1, gradient);
+    addLambdaGradient(design, sums, adjoint, 1, gradient);
     for (const [j, column] of columns.entries()) gradient[count + j] = dot(column, scores);
   }
 

@@ -1,26 +1,28 @@
 // Harrell's concordance, in one sort and one pass.
 
-import { rowNumbers } from "../../numeric/grouping.ts";
+import { gather } from "../../numeric/grouping.ts";
+import { gatherCodes, sortedOrder } from "../../numeric/order.ts";
 import { dot } from "../../numeric/summary.ts";
-import { createRunSorter } from "../variables/log/timeline.ts";
 import type { RiskSets, SlotSums } from "./risk-sets.ts";
 
-// A Fenwick tree over the slots, in which a slot's prefix sum is the number of rows that outlast its events.
+// A binary tree of counts, whose leaves are the last half of its array. Every walk is as long as any other and has no
+// branch, which makes it quicker than a Fenwick tree.
 
-function addFrom(tree: Int32Array, slot: number, change: number): void {
-  for (let at = slot; at < tree.length; at += at & -at) tree[at] += change;
+function add(tree: Int32Array, leaf: number, change: number): void {
+  for (let node = (tree.length >> 1) + leaf; node > 1; node >>= 1) tree[node] += change;
 }
 
-function countAt(tree: Int32Array, slot: number): number {
+/** The total of the leaves after this one. */
+function countAfter(tree: Int32Array, leaf: number): number {
   let count = 0;
-  for (let at = slot; at > 0; at -= at & -at) count += tree[at];
+  for (let node = (tree.length >> 1) + leaf; node > 1; node >>= 1) count += tree[node ^ 1] & ((node & 1) - 1);
   return count;
 }
 
-function reorder(slots: Int32Array, rows: Int32Array): Int32Array {
-  const ordered = new Int32Array(rows.length);
-  for (let at = 0; at < rows.length; at++) ordered[at] = slots[rows[at]];
-  return ordered;
+function countOutlasting(tree: Int32Array, ending: Int32Array, from: number, to: number): number {
+  let count = 0;
+  for (let at = from; at < to; at++) if (ending[at] & 1) count += countAfter(tree, ending[at] >> 1);
+  return count;
 }
 
 /** Of the pairs in which one row has an event while the other stays, the share in which it has the higher risk. Ties count half. */
@@ -32,24 +34,21 @@ export function findConcordance(
   const pairs = dot(leaving, atRisk) - dot(leaving, leaving);
   if (pairs === 0) return null;
 
-  const [sorted, rows] = [risks.slice(), rowNumbers(risks.length)];
-  createRunSorter(rows.length)(sorted, rows, 0, rows.length);
-  const [entry, ending] = [sets.entry, sets.ending].map((slots) => reorder(slots, rows));
-  const tree = new Int32Array(leaving.length + 1);
-  const countOutlasting = (from: number, to: number) => {
-    let count = 0;
-    for (let at = from; at < to; at++) if (ending[at] & 1) count += countAt(tree, ending[at] >> 1);
-    return count;
-  };
+  const rows = sortedOrder(risks);
+  const sorted = gather(risks, rows);
+  const ending = gatherCodes(sets.ending, rows);
+  const entry = sets.hasStarts || sets.firsts.length > 2 ? gatherCodes(sets.entry, rows) : undefined;
+  // A row's leaf is the first slot whose events it does not outlast. It counts as -1 in the first slot after its entry.
+  const tree = new Int32Array(2 << (32 - Math.clz32(leaving.length)));
   let concordant = 0;
   for (let from = 0, to = 1; from < rows.length; from = to++) {
     while (to < rows.length && sorted[to] === sorted[from]) to++;
-    const below = countOutlasting(from, to);
+    const below = countOutlasting(tree, ending, from, to);
     for (let at = from; at < to; at++) {
-      addFrom(tree, entry[at] + 1, 1);
-      addFrom(tree, (ending[at] >> 1) + 1 - (ending[at] & 1), -1);
+      add(tree, (ending[at] >> 1) + 1 - (ending[at] & 1), 1);
+      if (entry) add(tree, entry[at] + 1, -1);
     }
-    concordant += to - from > 1 ? (below + countOutlasting(from, to)) / 2 : below;
+    concordant += to - from > 1 ? (below + countOutlasting(tree, ending, from, to)) / 2 : below;
   }
   return concordant / pairs;
 }

@@ -7,14 +7,7 @@ import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { dot, sum } from "../../numeric/summary.ts";
-import {
-  countAtRisk,
-  type RiskSets,
-  type SlotSums,
-  sumAtRisk,
-  sumColumnsAtRisk,
-  sumOverSpells,
-} from "./risk-sets.ts";
+import { type RiskSets, type SlotSums, sumAtRisk, sumColumnsAtRisk, sumOverSpells } from "./risk-sets.ts";
 
 export interface PartialProblem {
   readonly columns: Columns;
@@ -89,6 +82,10 @@ function sumTies({ atRisk, leaving }: SlotSums, events: Float64Array, isEfron: b
   return { hazard, spared, squares, logTotals };
 }
 
+function markAtRisk({ entry, exit }: RiskSets, risks: Float64Array): void {
+  for (let row = 0; row < risks.length; row++) risks[row] = entry[row] < exit[row] ? 1 : 0;
+}
+
 function fillRisks({ entry, exit }: RiskSets, linear: Float64Array, risks: Float64Array): void {
   for (let row = 0; row < risks.length; row++)
     risks[row] = entry[row] < exit[row] ? Math.exp(linear[row]) : 0;
@@ -115,9 +112,9 @@ function productsOfMeans({ sums, squares: [plain, mixed, tied] }: PartialState, 
 export function createPartialLikelihood(problem: PartialProblem): PartialLikelihood {
   const { columns, centers, sets, ties } = problem;
   const size = columns.length;
-  const counts = countAtRisk(sets);
   const [linear, risks, expected] = [0, 1, 2].map(() => new Float64Array(sets.exit.length));
-  fillRisks(sets, linear, risks);
+  markAtRisk(sets, risks);
+  const counts = sumAtRisk(sets, risks);
   const unweighted = sumColumnsAtRisk(sets, risks, columns, centers);
   let hasMoved = false;
   const totals = unweighted.map(({ leaving }) => sum(leaving));
@@ -129,7 +126,7 @@ export function createPartialLikelihood(problem: PartialProblem): PartialLikelih
       hasMoved ||= slopes.some((slope) => slope !== 0);
       if (hasMoved)
         fillRisks(sets, predictInto({ slopes, means: centers, level: 0 }, columns, linear), risks);
-      const tieSums = sumTies(sumAtRisk(sets, risks), counts.leaving, ties === "efron");
+      const tieSums = sumTies(hasMoved ? sumAtRisk(sets, risks) : counts, counts.leaving, ties === "efron");
       const value = dot(slopes, totals) - tieSums.logTotals;
       const sums = hasMoved ? sumColumnsAtRisk(sets, risks, columns, centers) : unweighted;
       return { ...tieSums, logLikelihood: Number.isFinite(value) ? value : Number.NaN, linear, risks, sums };

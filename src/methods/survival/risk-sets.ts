@@ -3,6 +3,7 @@
 import type { Units } from "../../model/units.ts";
 import { groupRows, rowNumbers } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
+import { clamp } from "../../numeric/summary.ts";
 
 /** A row is at risk on (start, time]. */
 export interface Spells {
@@ -54,7 +55,15 @@ function placeRows(
   first: number,
   slots: Int32Array,
 ) {
-  for (let at = 0; at < rows.length; at++) slots[rows[at]] = first + countUpTo(times, values[rows[at]]);
+  const [origin, span] = [times[0] - 1, times[times.length - 1] - times[0] + 1];
+  if (!(span < rows.length && times.every(Number.isSafeInteger))) {
+    for (let at = 0; at < rows.length; at++) slots[rows[at]] = first + countUpTo(times, values[rows[at]]);
+    return;
+  }
+  // Events fall on whole days or weeks, which are fewer than the rows, so each is searched for only once.
+  const slotOfDay = new Int32Array(span + 1).map((_, day) => first + countUpTo(times, origin + day));
+  for (let at = 0; at < rows.length; at++)
+    slots[rows[at]] = slotOfDay[clamp(Math.floor(values[rows[at]]) - origin, 0, span)];
 }
 
 export function findRiskSets(spells: Spells, strata?: Units): RiskSets {
@@ -104,11 +113,11 @@ export function sumAtRisk(sets: RiskSets, weights: Float64Array): SlotSums {
 
 const LANES = 4;
 
-/** Adds four columns in one pass, each row at `stride` times its place. Past the last column, the lanes repeat the first. */
+/** Adds four columns in one pass, each row at its place times 2 ** `shift`. Past the last column, the lanes repeat the first. */
 function addFourColumns(
   ends: Float64Array,
   places: Int32Array,
-  stride: number,
+  shift: number,
   weights: Float64Array,
   columns: Columns,
   centers: Float64Array,
@@ -121,12 +130,17 @@ function addFourColumns(
   const centerC = lanes[2];
   const centerD = lanes[3];
   for (let row = 0; row < places.length; row++) {
-    const at = stride * places[row];
+    // Bitwise indices need no check for overflow, and loads before stores need not wait for them.
+    const at = places[row] << shift;
     const weight = weights[row];
-    ends[at] += weight * (a[row] - centerA);
-    ends[at + 1] += weight * (b[row] - centerB);
-    ends[at + 2] += weight * (c[row] - centerC);
-    ends[at + 3] += weight * (d[row] - centerD);
+    const termA = weight * (a[row] - centerA);
+    const termB = weight * (b[row] - centerB);
+    const termC = weight * (c[row] - centerC);
+    const termD = weight * (d[row] - centerD);
+    ends[at] += termA;
+    ends[at | 1] += termB;
+    ends[at | 2] += termC;
+    ends[at | 3] += termD;
   }
 }
 
@@ -142,8 +156,8 @@ export function sumColumnsAtRisk(
   const sums: SlotSums[] = [];
   for (let first = 0; first < columns.length; first += LANES) {
     const [own, ownCenters] = [columns.slice(first, first + LANES), centers.subarray(first, first + LANES)];
-    addFourColumns(ends.fill(0), sets.ending, LANES, weights, own, ownCenters);
-    if (negated) addFourColumns(ends, sets.entry, 2 * LANES, negated, own, ownCenters);
+    addFourColumns(ends.fill(0), sets.ending, 2, weights, own, ownCenters);
+    if (negated) addFourColumns(ends, sets.entry, 3, negated, own, ownCenters);
     for (const lane of own.keys()) sums.push(sumBackward(sets, ends, LANES, lane));
   }
   return sums;
@@ -178,7 +192,9 @@ export function sumOverSpells(
     ends[2 * slot] = totals[slot];
     ends[2 * slot + 1] = totals[slot] - spared[slot];
   }
-  for (let row = 0; row < out.length; row++)
-    out[row] = weights[row] * (ends[ending[row]] - totals[entry[row]]);
+  if (sets.hasStarts)
+    for (let row = 0; row < out.length; row++)
+      out[row] = weights[row] * (ends[ending[row]] - totals[entry[row]]);
+  else for (let row = 0; row < out.length; row++) out[row] = weights[row] * ends[ending[row]];
   return out;
 }
