@@ -72,23 +72,28 @@ const course = {
 } as const;
 
 // 1. How much of a mark is the course, and how much the student?
-console.log(summary(fitMixed(events, "value ~ 1 + (1 | module:term) + (1 | student)", { missing: "drop" })));
+const marks = fitMixed(events, "value ~ 1 + (1 | module:term) + (1 | student)", {
+  student: "student",
+  missing: "drop",
+});
+console.log(summary(marks));
 
 // 2. When do students leave, and who is at risk? Learn from the earlier terms, and check on the last.
 const spells = constructSpells(events, { ...course, roster: students });
 console.log(summary(survivalCurves(spells, { ...spells.roles, by: "module" })));
 
-const model = fitDropout(events, "~ credits + disability + submitted + mark", {
+const [earlier, latest] = ['term != "2014J"', 'term == "2014J"'];
+const model = fitDropout(filterRows(events, earlier), "~ credits + disability + submitted + mark", {
   ...course,
-  roster: filterRows(students, 'term != "2014J"'),
+  roster: filterRows(students, earlier),
   soFar: { submitted: "count()", mark: "coalesce(mean(value), 70)" },
   strata: "module",
-  labels: { disability: "a disability", submitted: "assignments handed in", mark: "their mean mark so far" },
+  labels: { disability: "a disability", submitted: "assignments handed in", mark: "mean mark so far" },
 });
-const roster = filterRows(students, 'term == "2014J"');
+const [roster, log] = [students, events].map((table) => filterRows(table, latest));
 console.log(summary(model));
-console.log(summary(evaluateDropout(model, events, { roster, cutoff: course.cutoff })));
-const onDay70 = predictDropout(model, events, { roster, cutoff: 70 });
+console.log(summary(evaluateDropout(model, log, { roster, cutoff: course.cutoff })));
+const onDay70 = predictDropout(model, log, { roster, cutoff: 70 });
 console.log(
   `On day 70, ${filterRows(onDay70, "chance > 0.05").rows} of ${onDay70.rows} students had over a 5% chance of leaving.\n`,
 );
@@ -111,7 +116,7 @@ const study = analyze(students, {
   cutoff: 140,
   outcome: passed,
   background: ["gender", "credits", "disability"],
-  variables: { onTime: 'count(type == "onTime")' },
+  variables: { punctualAssignments: 'count(type == "onTime")' },
   by: ["gender"],
 });
 console.log(summary(study));

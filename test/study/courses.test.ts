@@ -83,6 +83,7 @@ describe("terms that a key pools", () => {
 
   it("are reported one by one, and pictured without the differences between them", () => {
     expect(summary(found).replace(/\s+/g, " ")).toContain("In the 3 courses taken one by one");
+    expect(summary(found)).toMatch(/Course by course\n-+\n\n.*\n(.*95% interval.*\n){3}\n/);
     expect(renderReport(found)).toContain("In a new course");
     const [{ bands }] = found.overview.profiles;
     for (const { outcome, expected } of bands) expect(Math.abs(outcome - expected)).toBeLessThan(4);

@@ -7,7 +7,7 @@ import { labelColumn, makeTable, numberColumn, withColumns } from "../../data/ta
 import { checkNotCopied } from "../../data/table/copies.ts";
 import { combineLabels } from "../../data/table/keys.ts";
 import { countLevels, firstRows, type Labels } from "../../data/table/labels.ts";
-import { hasColumn, numbersOf, readLabels, readNumbers } from "../../data/table/read.ts";
+import { hasColumn, numbersOf, readColumn, readLabels, readNumbers } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { readClusters } from "../../model/covariance.ts";
 import {
@@ -124,9 +124,23 @@ function codeAsLevels(table: Data, name: string): Columns {
   return codeColumns(labeled, learnCodings(labeled, [name])).columns;
 }
 
+/** A column of numbers with a stray word is left to the error that names its row. */
+function checkNotLabels(data: Data, outcome: string): void {
+  const column = readColumn(data, outcome);
+  if (!("codes" in column) || column.levels.length === 0) return;
+  if (column.levels.some((level) => Number.isFinite(Number(level)))) return;
+  throw new CausalError(
+    "wrong-type",
+    `The outcome ${quote(outcome)} has labels. Say which counts, as in '${outcome} == ${quote(column.levels[0])}'.`,
+  );
+}
+
 /** The data with the outcome as a column, and the columns that it is made of. */
 function addOutcome(data: Data, outcome: string): { data: Data; reads: readonly string[] } {
-  if (hasColumn(data, outcome)) return { data, reads: [outcome] };
+  if (hasColumn(data, outcome)) {
+    checkNotLabels(data, outcome);
+    return { data, reads: [outcome] };
+  }
   const { column, reads } = evaluateOnRoster(data, outcome, {});
   return { data: withColumns(data, [outcome], [numberColumn(numbersOf(column, outcome))]), reads };
 }

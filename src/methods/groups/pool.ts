@@ -24,6 +24,7 @@ import {
   typicalVariance,
   weighEffects,
 } from "./heterogeneity.ts";
+import { wordPooled } from "./pool-findings.ts";
 
 export interface PoolEffectsOptions {
   /** The columns of each course's or study's estimate, and of its squared standard error. */
@@ -65,6 +66,7 @@ export interface PooledEffect extends Estimate {
     readonly estimate: number;
     readonly interval: readonly [number, number];
   }[];
+  readonly findings: readonly string[];
   readonly notes: readonly Note[];
 }
 
@@ -77,7 +79,7 @@ export function poolEstimates(
   problem: MetaProblem,
   { method = "reml", test = "knappHartung" }: Pick<PoolEffectsOptions, "method" | "test"> = {},
   terms: readonly string[] = [],
-): Omit<PooledEffect, "kind" | "effects"> {
+): Omit<PooledEffect, "kind" | "effects" | "findings"> {
   const { effects, moderators = [], clusters } = problem;
   const size = moderators.length + 1;
   const residualDf = effects.length - size;
@@ -202,5 +204,11 @@ export function poolEffects(data: Data, given: PoolEffectsOptions): PooledEffect
     const interval = [estimate - margin, estimate + margin] as const;
     return { label: labels ? labels.levels[labels.codes[row]] : `row ${kept[row] + 1}`, estimate, interval };
   });
-  return { kind: "pooledEffect", ...pooled, effects, notes: [...notes, ...pooled.notes] };
+  return {
+    kind: "pooledEffect",
+    ...pooled,
+    effects,
+    findings: wordPooled(pooled, effects.length),
+    notes: [...notes, ...pooled.notes],
+  };
 }

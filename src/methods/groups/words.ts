@@ -8,6 +8,7 @@ import {
   type Description,
   facts,
   formatP,
+  join,
   list,
   longTable,
   type Page,
@@ -23,10 +24,10 @@ import type { PooledEffect } from "./pool.ts";
 
 export type GroupResult = GroupGaps | PooledEffect;
 
-/** A label such as "1" or "yes" means nothing without its column. */
+/** A label such as "1", "F" or "yes" means nothing without its column. */
 export const levelName = ({ labels }: GroupLevel, by: readonly string[]): string =>
   labels
-    .map((label, at) => (/^(\d+|true|false|yes|no|y|n)$/i.test(label) ? `${by[at]} ${label}` : label))
+    .map((label, at) => (/^(\d+|true|false|yes|no|.)$/i.test(label) ? `${by[at]} ${label}` : label))
     .join(", ");
 
 /** A share in percent, or a mean. */
@@ -52,30 +53,31 @@ export const UNRECORDED = "not recorded";
 
 type Gaps = Pick<GroupGaps, "comparisons" | "passFail">;
 
-/** The widest clear gap of each comparison. */
+/** The widest clear gap of each comparison, on either side of its reference. */
 export function listGaps({ comparisons, passFail }: Gaps, nameOf = (name: string) => name): Content {
   const sentences = comparisons.flatMap(({ by, levels, reference, adjustedFor }) => {
     const clear = levels.filter(
       ({ raw, adjusted, withheld }) => !withheld && (raw?.clear || adjusted?.clear),
     );
-    const sizeOf = ({ raw, labels }: GroupLevel) =>
-      labels[0] === UNRECORDED ? 0 : Math.abs(raw?.estimate ?? 0);
-    const [level] = clear.sort((a, b) => sizeOf(b) - sizeOf(a));
-    if (!level?.raw) return [];
-    const [own, other] = [level, levels[reference]].map(
-      (one) => `${formatMean(one.mean, passFail)} for "${levelName(one, by.map(nameOf))}"`,
-    );
-    const adjusted = level.adjusted
-      ? ` Among students alike in ${adjustedFor.length > 3 ? `${adjustedFor.length} other ways` : listWords(adjustedFor.map(nameOf))}, it is ${formatChange(level.adjusted, passFail)}.`
-      : "";
-    return `By ${listWords(by.map(nameOf))}: ${own} against ${other}, a gap of ${formatChange(level.raw, passFail, true)}.${adjusted}`;
+    const sizeOf = ({ raw, labels }: GroupLevel) => (labels[0] === UNRECORDED ? 0 : (raw?.estimate ?? 0));
+    const names = by.map(nameOf);
+    const meanOf = (one: GroupLevel) => `${formatMean(one.mean, passFail)} for "${levelName(one, names)}"`;
+    return clear
+      .sort((a, b) => sizeOf(a) - sizeOf(b))
+      .filter((level, at) => !clear[sizeOf(level) < 0 ? at - 1 : at + 1])
+      .map(
+        (level) =>
+          level.raw &&
+          join(
+            `By ${listWords(names)}: ${meanOf(level)} against ${meanOf(levels[reference])}, a gap of ${formatChange(level.raw, passFail, true)}.`,
+            level.adjusted &&
+              `Among students alike in ${adjustedFor.length > 3 ? `${adjustedFor.length} other ways` : listWords(adjustedFor.map(nameOf))}, it is ${formatChange(level.adjusted, passFail)}.`,
+          ),
+      );
   });
   return [
-    list(
-      sentences.length > 0
-        ? sentences
-        : ["No gap shown is larger than chance can explain, which does not show that there is none."],
-    ),
+    list(sentences) ||
+      list(["No gap shown is larger than chance can explain, which does not show that there is none."]),
     paragraph("A gap says how groups differ, not why: it is no effect of belonging to one."),
   ];
 }
@@ -110,35 +112,28 @@ export function describeGaps(gaps: GroupGaps, page: Page<"gaps">): Description {
     title: `Gaps between groups in ${outcome}`,
     content: [
       paragraph(
-        `These are ${passFail ? "the shares for whom it is true, or 1," : "means"} among ${counted(rows, "student")}.`,
+        `These are ${passFail ? "shares" : "means"} among ${counted(rows, "student")}.`,
         `Gaps are against the reference group${passFail ? ", in percentage points" : ""}, with 95% intervals.`,
         adjustedFor.length > 0 && `Adjusted gaps compare students alike in ${listWords(adjustedFor, 20)}.`,
       ),
-      listGaps(gaps),
-      hasGapToDraw(gaps) && page.figure("gaps"),
+      hasGapToDraw(gaps) && [listGaps(gaps), page.figure("gaps")],
       comparisons.map((comparison) => tabulateGaps(comparison, passFail, page)),
     ],
   };
 }
 
 export function describePooled(pooled: PooledEffect, page: Page<"forest">): Description {
-  const { effects, prediction, q, coefficients } = pooled;
+  const { findings, q, coefficients } = pooled;
   return {
     title: "Pooled effect",
     content: [
-      list(
-        [
-          `The mean of ${effects.length} effects is ${formatChange(pooled, false, true)}.`,
-          `${q.pValue < 0.05 ? "They differ by more than chance explains" : "Chance could explain how they differ"}. In a new course${coefficients.length > 1 ? " with average moderators" : ""}, expect ${prediction.map((end) => formatSigned(end)).join(" to ")}.`,
-        ],
-        "findings",
-      ),
+      list(findings, "findings"),
       page.figure("forest"),
       coefficients.length > 1 && table(coefficients, [["Term", ({ term }) => term], ...ESTIMATE_COLUMNS]),
       facts({
         "τ², the variance of true effects": pooled.tau2,
         "Its 95% interval": pooled.tau2Interval,
-        "τ² between clusters": pooled.tau2Cluster,
+        "Plus, between clusters": pooled.tau2Cluster,
         "I²": formatPercent(pooled.i2),
         [`Q on ${q.df} df`]: q.statistic,
         p: formatP(q.pValue),

@@ -44,6 +44,8 @@ export function drawShares({ groups, rows, icc, outcome, students, equation }: M
 /** The ranks from `first` up to `end`, cut into even runs of five or more. */
 function bandsOf(first: number, end: number): [number, number][] {
   const count = Math.min(MOST_BANDS, Math.floor((end - first) / FEWEST_SHOWN));
+  // One run of all the groups lies at the average, and would say that they do not differ.
+  if (count === 1 && first === 0) return [];
   const edge = (band: number) => first + Math.floor((band * (end - first)) / count);
   return Array.from({ length: count }, (_, band) => [edge(band), edge(band + 1)]);
 }
@@ -93,6 +95,9 @@ function drawCaterpillar(model: MixedModel, options: PlotGroupEffectsOptions): F
     runs.length < count && runs.length > 0 && "A run of ranks shows its mean estimate and interval",
     (count < all.length || runs.length === 0) &&
       `Groups that may have under ${FEWEST_SHOWN} students are left out`,
+    !isNamed &&
+      students === null &&
+      "If the groups are not students, fit with the option student to name them",
   ];
   return drawRowChart({
     title: remarks.filter(Boolean).join(". "),

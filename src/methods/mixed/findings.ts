@@ -8,7 +8,7 @@ import { Z_95 } from "../../numeric/distributions/tails.ts";
 import { applyMatrix } from "../../numeric/linalg/matrix.ts";
 import { dot, mean } from "../../numeric/summary.ts";
 import { formatP } from "../../view/document.ts";
-import { countWords } from "../../view/privacy.ts";
+import { mayShow } from "../../view/privacy.ts";
 import { combine } from "./basis.ts";
 import type { Solution } from "./estimate.ts";
 import { varies } from "./inference.ts";
@@ -49,7 +49,7 @@ function wordShares(fit: Fit): string[] {
       : "";
     return `${formatPercent(own.icc)}${interval} lies between the ${formatNumber(own.levels.length)} ${nameGroups(fit, g)}`;
   });
-  const scale = { gaussian: "", binomial: "the tendency to ", poisson: "the log rate of " }[family];
+  const scale = { gaussian: "", binomial: "the tendency behind ", poisson: "the log rate of " }[family];
   const subject = `the variation in ${scale}${outcome}`;
   const rest = fit.groups.some((_, g) => isStudents(fit, g))
     ? "between one student's own rows"
@@ -63,14 +63,17 @@ function wordShares(fit: Fit): string[] {
 }
 
 function wordClearGroups(fit: Fit, g: number): string {
-  const { levels, effects } = fit.groups[g];
+  const { students, effects } = fit.groups[g];
   const { estimates, se } = effects[0];
+  // Unless the students were declared, each group may be one. Groups may share students, so theirs are not added up.
+  const isFew = (part: readonly number[]) =>
+    part.length > 0 && !mayShow(part.length) && !part.some((at) => mayShow(students?.[at] ?? 1));
   const [above, below] = [1, -1].map((side) => {
-    let count = 0;
-    for (let at = 0; at < se.length; at++) if (side * estimates[at] > Z_95 * se[at]) count++;
-    if (count === 0) return "none";
-    // Unless each row is a student, the groups may be.
-    return fit.students === fit.rows ? formatNumber(count) : countWords(count, levels.length);
+    const isClear = (at: number) => side * estimates[at] > Z_95 * se[at];
+    const clear = [...se.keys()].filter(isClear);
+    if (clear.length === 0) return "none";
+    const isHidden = isFew(clear) || isFew([...se.keys()].filter((at) => !isClear(at)));
+    return isHidden ? "some" : formatNumber(clear.length);
   });
   return `The 95% interval lies wholly above the average for ${above} of them, and below it for ${below}.`;
 }
@@ -131,7 +134,7 @@ export function wordFindings(subject: Subject): string[] {
   if (pValue >= 0.05)
     return [
       ...wordShares(fit),
-      `Chance alone could give such differences between groups (p = ${formatP(pValue)}).`,
+      `The groups differ no more than chance could explain (p = ${formatP(pValue)}), which does not show that they are alike.`,
     ];
   const hasMembers = fit.groups.some((_, g) => !isStudents(fit, g) && !isRowLevel(fit, g));
   return [

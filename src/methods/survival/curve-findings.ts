@@ -110,7 +110,7 @@ function readTogether(curves: readonly ShownCurve[], times: readonly number[]) {
   return readings.reduce((best, reading) => (reading.length >= best.length ? reading : best));
 }
 
-function wordState({ by, shown }: Computed, state: string | null): string[] {
+function wordState({ by, curves, shown }: Computed, state: string | null): string[] {
   const own = shown.curves.filter((curve) => curve.state === state);
   const readings = readTogether(own, shown.times).sort((a, b) => b.share - a.share);
   if (readings.length === 0) return [];
@@ -126,8 +126,13 @@ function wordState({ by, shown }: Computed, state: string | null): string[] {
   }
   const inGroup = (reading: typeof highest) =>
     `${withInterval(reading)} where ${by} is ${quote(reading.group)}`;
-  if (readings.length > 2) return [`${lead} ran from ${inGroup(lowest)} to ${inGroup(highest)}.`];
-  return [`${lead} was ${readings.map(inGroup).join(", against ")}.`];
+  // A group that is withheld may lie outside the range.
+  const rest =
+    readings.length < curves.length
+      ? ` That leaves out ${curves.length - readings.length} of the ${curves.length} groups, with too few students to show.`
+      : "";
+  if (readings.length > 2) return [`${lead} ran from ${inGroup(lowest)} to ${inGroup(highest)}.${rest}`];
+  return [`${lead} was ${readings.map(inGroup).join(", against ")}.${rest}`];
 }
 
 function wordLengthOfStay({ curves: [curve], shown }: Computed): string[] {
@@ -147,7 +152,8 @@ function wordLogRank({ logRank }: Computed, { strata, censored }: SurvivalOption
   const within = strata === undefined ? "" : `, among students of the same ${listWords(keyColumns(strata))},`;
   const subject = censored === undefined ? "how soon students leave" : "how soon any of these comes";
   const verdict = logRank.pValue < 0.05 ? "is more than" : "is no more than";
-  return `The difference between the groups in ${subject}${within} ${verdict} chance would explain (log-rank test, p ${formatP(logRank.pValue).replace(/^\d/, "= $&")}).`;
+  const limit = censored === undefined ? "" : " That is no test of which comes first.";
+  return `The difference between the groups in ${subject}${within} ${verdict} chance would explain (log-rank test, p ${formatP(logRank.pValue).replace(/^\d/, "= $&")}).${limit}`;
 }
 
 export function wordCurves(result: Computed, options: SurvivalOptions): Omit<Worded, "notes"> {

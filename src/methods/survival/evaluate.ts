@@ -1,7 +1,7 @@
 // How a model's chances of leaving fared in a finished term.
 
 import { CausalError } from "../../core/error.ts";
-import { formatInterval, formatNumber } from "../../core/number-format.ts";
+import { formatInterval, formatNumber, formatPercent } from "../../core/number-format.ts";
 import { counted } from "../../core/wording.ts";
 import type { Data } from "../../data/table/types.ts";
 import { estimateOf } from "../../model/inference.ts";
@@ -11,7 +11,6 @@ import { twoSidedNormalTail } from "../../numeric/distributions/tails.ts";
 import { gather, groupRows, rowsWhere } from "../../numeric/grouping.ts";
 import { clamp, countBelow, dot, extent, mean, sum } from "../../numeric/summary.ts";
 import { countWords, joinSmallParts, mayShow } from "../../view/privacy.ts";
-import { wordConcordance } from "./cox-findings.ts";
 import type { DropoutModel } from "./dropout.ts";
 import { type DropoutTermOptions, forecast, noteUnknown, readTerm } from "./forecast.ts";
 import { buildSpells, readEnrollment, weekOf } from "./spells.ts";
@@ -66,8 +65,27 @@ function splitByWeek(observed: Float64Array, chances: Float64Array, weeks: Int32
   return { byWeek, auc: pairs > 0 ? concordant / pairs : null };
 }
 
-/** A week that went far from its forecast, which the average over a term would hide. */
-function wordWorstWeek(byWeek: readonly WeekOfForecasts[]): string[] {
+/** The day on which most students left, of their times in weeks. */
+function findBusiestDay(times: Iterable<number>): { week: number; students: number } {
+  const days = new Map<number, number>();
+  for (const time of times) {
+    // A whole day, divided by 7 and multiplied again, can fall just short of itself.
+    const day = Math.floor(7 * time + 1e-9);
+    days.set(day, (days.get(day) ?? 0) + 1);
+  }
+  const [[day, students]] = [...days].sort((a, b) => b[1] - a[1] || a[0] - b[0]);
+  return { week: weekOf(day / 7), students };
+}
+
+/**
+ * A week that went far from its forecast, which the average over a term would hide.
+ *
+ * @param leavingTimes - Of those who left in the weeks that one week's forecasts covered.
+ */
+function wordWorstWeek(
+  byWeek: readonly WeekOfForecasts[],
+  leavingTimes: (week: number) => Iterable<number>,
+): string[] {
   // Anscombe's root steadies a count's variance. That is doubled, since the model's rate for the week was a count too.
   const gaps = byWeek.map(
     ({ left, expected }) => Math.SQRT2 * Math.abs(Math.sqrt(left + 3 / 8) - Math.sqrt(expected + 3 / 8)),
@@ -75,8 +93,13 @@ function wordWorstWeek(byWeek: readonly WeekOfForecasts[]): string[] {
   const worst = gaps.indexOf(Math.max(...gaps));
   if (twoSidedNormalTail(gaps[worst]) * gaps.length >= 0.05) return [];
   const { week, left, expected, students } = byWeek[worst];
+  const peak = left > expected ? findBusiestDay(leavingTimes(week)) : null;
+  const rush =
+    peak && mayShow(peak.students) && peak.students > left / 2
+      ? ` Of them, ${countWords(peak.students, left)} left on a single day of week ${peak.week}.`
+      : "";
   return [
-    `The chances were furthest off at the start of week ${week}: ${formatNumber(expected, 2)} students were expected to leave, and ${countWords(left, students)} did. Dates such as a deadline for refunds can move between terms.`,
+    `The chances were furthest off at the start of week ${week}: ${formatNumber(expected, 2)} students were expected to leave, and ${countWords(left, students)} did.${rush} Dates such as a deadline for refunds can move between terms.`,
   ];
 }
 
@@ -108,7 +131,10 @@ function calibrate(
 
 const percent = (share: number) => `${formatNumber(100 * share, 2)}%`;
 
-function wordEvaluation(result: Omit<DropoutEvaluation, keyof Worded | "kind">): Omit<Worded, "notes"> {
+function wordEvaluation(
+  result: Omit<DropoutEvaluation, keyof Worded | "kind">,
+  leavingTimes: (week: number) => Iterable<number>,
+): Omit<Worded, "notes"> {
   const { weeks, predicted, observed, ratio, auc, calibration, byWeek } = result;
   const top = calibration.length > 1 ? calibration[calibration.length - 1] : undefined;
   const side = ratio.interval[0] > 1 ? "low" : ratio.interval[1] < 1 && "high";
@@ -120,7 +146,11 @@ function wordEvaluation(result: Omit<DropoutEvaluation, keyof Worded | "kind">):
             `In the group with the highest chances, it was put at ${percent(top.predicted)}, and ${percent(top.observed)} did leave.`,
           ]
         : []),
-      ...wordConcordance(auc, "two students in the same week"),
+      ...(auc === null
+        ? []
+        : [
+            `Of two students in the same week, one of whom then left and one stayed, the one who left had the higher chance ${formatPercent(auc)} of the time; guessing gives 50%.`,
+          ]),
     ],
     cautions: [
       ...(side
@@ -128,7 +158,7 @@ function wordEvaluation(result: Omit<DropoutEvaluation, keyof Worded | "kind">):
             `On the whole, the chances ran ${side} for this term. Add it to the terms that the model learns from.`,
           ]
         : []),
-      ...wordWorstWeek(byWeek),
+      ...wordWorstWeek(byWeek, leavingTimes),
     ],
   };
 }
@@ -184,10 +214,15 @@ export function evaluateDropout(
     ),
     calibration: calibrate(left, chances, model.weeks),
   };
+  const leavingTimes = (week: number) =>
+    gather(
+      enrollment.left,
+      students.unitOfRow.filter((_, at) => left[at] === 1 && spells.weeks[rows[at]] === week),
+    );
   return {
     kind: "dropoutEvaluation",
     ...result,
-    ...wordEvaluation(result),
+    ...wordEvaluation(result, leavingTimes),
     notes: [...spells.notes, ...unknown],
   };
 }

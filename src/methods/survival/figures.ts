@@ -29,15 +29,14 @@ export function drawCurves({ by, shown: { curves, unit } }: SurvivalCurves): Fig
   checkShown(curves);
   const groups = [...new Set(curves.map(({ group }) => group))];
   const states = [...new Set(curves.map(({ state }) => state))];
-  // Groups share a panel while their colors can be told apart. Panels share a scale only if it runs to 100%.
+  // Groups share a panel while their colors can be told apart.
   const linesAreGroups = by !== null && groups.length <= COLORS.length;
-  const percent = linesAreGroups ? states.length > 1 : groups.length > 1;
-  const scale = percent ? 1 : 100;
+  const ends = curves.map(({ steps }) => steps[steps.length - 1]);
   const lineOf = ({ group, state, steps }: ShownCurve): Series => {
     const at = linesAreGroups ? groups.indexOf(group) : states.indexOf(state);
     return {
       name: linesAreGroups ? group : (state ?? "share who have left"),
-      points: stairs(steps, ({ share }) => scale * share),
+      points: stairs(steps, ({ share }) => 100 * share),
       color: COLORS[at % COLORS.length],
       line: at < COLORS.length ? "solid" : "dashed",
     };
@@ -45,7 +44,7 @@ export function drawCurves({ by, shown: { curves, unit } }: SurvivalCurves): Fig
   const limits = (curves.length === 1 ? ["lower", "upper"] : []).map(
     (end, side): Series => ({
       name: `${end} 95% limit`,
-      points: stairs(curves[0].steps, ({ share, interval }) => scale * (interval?.[side] ?? share)),
+      points: stairs(curves[0].steps, ({ share, interval }) => 100 * (interval?.[side] ?? share)),
       color: MUTED,
       line: "dashed",
     }),
@@ -65,8 +64,11 @@ export function drawCurves({ by, shown: { curves, unit } }: SurvivalCurves): Fig
   };
   return drawXyChart({
     title: by === null ? "When students leave" : `When students leave, by ${by}`,
-    x: { title: unit[0].toUpperCase() + unit.slice(1) },
-    y: { title: `${states[0] === null ? "Have left" : "Had this first"}${percent ? "" : ", %"}`, percent },
+    x: { title: unit[0].toUpperCase() + unit.slice(1), spans: ends.map(({ time }) => time) },
+    y: {
+      title: `${states[0] === null ? "Have left" : "Had this first"}, %`,
+      spans: ends.map(({ share }) => 100 * share),
+    },
     panels,
     description: curves.map(endOf).join(" "),
     footnote: `Steps of fewer than ${FEWEST_SHOWN} students are joined, and drawn as slopes.`,
@@ -78,7 +80,7 @@ export function drawRatios({ ratios }: Pick<Cox, "ratios">): Figure {
   checkShown(shown);
   return drawRowChart({
     title: "Who leaves sooner",
-    axis: { title: "Times the rate of leaving (hazard ratio)" },
+    axis: { title: "Times the rate of leaving (hazard ratio)", log: true },
     rows: shown.map(({ label, ratio, interval }) => ({
       label,
       value: ratio,

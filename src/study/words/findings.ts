@@ -53,7 +53,7 @@ export const inUnits = (study: Study, ...changes: number[]): string =>
   formatChanges(study, ...changes) + (study.passFail ? " percentage points" : "");
 
 /** A difference that was worked out along a straight line, held to what a chance can make. */
-function straightChange(
+export function straightChange(
   study: Study,
   { estimate, interval }: Pick<Estimate, "estimate" | "interval">,
   factor: number,
@@ -73,7 +73,8 @@ export function rankEffects({ effects }: Study): Effect[] {
   );
 }
 
-const effectName = ({ label, level }: Effect): string => (level === null ? label : `${label} being ${level}`);
+export const effectName = ({ label, level }: Effect): string =>
+  level === null ? label : `${label} being ${level}`;
 
 const eachOf = (effects: readonly Effect[]): string =>
   (effects.length > 1 ? "each of " : "") + listWords(effects.map(effectName), 12);

@@ -25,11 +25,13 @@ import type { WeeklyStudy } from "../weeks/weeks.ts";
 import { describeAdvice } from "./advice.ts";
 import {
   describeFindings,
+  effectName,
   findingsAcrossCourses,
   formatChanges,
   namesIn,
   rankEffects,
   stepWords,
+  straightChange,
 } from "./findings.ts";
 import { outcomeWords, plainName, studentCount } from "./names.ts";
 import {
@@ -222,7 +224,13 @@ export function describeStudy(
       ],
       section(
         "Course by course",
-        findingsAcrossCourses(study).map((_, finding) => page.figure("courses", { finding })),
+        findingsAcrossCourses(study).map(({ courses, effect, factor }, finding) => [
+          page.figure("courses", { finding }),
+          table(courses.groups, [
+            ["Course", ({ group }) => group.replaceAll("|", " ")],
+            [`The effect of ${effectName(effect)}`, (course) => straightChange(study, course, factor, true)],
+          ]),
+        ]),
       ),
       section("For the analyst: every effect", describeEffects(study, page)),
       section("What was assumed or left out", describeAssumptions(study), describeNotes(study, page)),

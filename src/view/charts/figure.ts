@@ -1,7 +1,7 @@
 // What every figure is made of: its frame, symbols, lines, scales and legend.
 
 import { formatNumber, roundStep } from "../../core/number-format.ts";
-import { extent } from "../../numeric/summary.ts";
+import { clamp, extent } from "../../numeric/summary.ts";
 import { type Attributes, element, pixels, plainText, tooltip } from "../markup.ts";
 import { darkStyle, drawLabel, FONT_SIZE, type Label, MUTED, oneLine, PAPER, wrapLabel } from "./labels.ts";
 
@@ -158,6 +158,10 @@ export interface Axis {
   readonly whole?: boolean;
   /** Ticks without their sign, for two amounts drawn back to back. */
   readonly unsigned?: boolean;
+  /** For ratios: a half lies as far from 1 as a double. */
+  readonly log?: boolean;
+  /** Values to make room for, so that panels share a scale. */
+  readonly spans?: readonly number[];
 }
 
 interface Scale {
@@ -167,9 +171,23 @@ interface Scale {
   readonly share: (value: number) => number;
 }
 
+/** Ratios beyond this many doublings are drawn at the edge. */
+const MOST_DOUBLINGS = 10;
+
+function createLogScale(values: readonly number[], title: string, count: number): Scale {
+  const doublings = (value: number) => clamp(Math.log2(value), -MOST_DOUBLINGS, MOST_DOUBLINGS);
+  const { domain, ticks, share } = createScale(values.map(doublings), { title, whole: true }, count);
+  return {
+    domain: [2 ** domain[0], 2 ** domain[1]],
+    ticks: ticks.map(({ value }) => ({ value: 2 ** value, label: oneLine(formatNumber(2 ** value)) })),
+    share: (value) => share(doublings(value)),
+  };
+}
+
 /** Round ticks that span the values, about `count` steps apart. */
 export function createScale(values: readonly number[], axis: Axis, count: number): Scale {
-  let [least, most] = axis.percent || values.length === 0 ? [0, 1] : extent(values);
+  if (axis.log) return createLogScale(values, axis.title, count);
+  let [least, most] = axis.percent || values.length === 0 ? [0, 1] : extent(values.concat(axis.spans ?? []));
   if (most - least <= 1e-9 * Math.abs(most)) {
     const pad = axis.whole ? 1 : Math.abs(most) / 10 || 1;
     [least, most] = [least - pad, most + pad];

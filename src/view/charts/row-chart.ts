@@ -82,7 +82,7 @@ function specOf({ title, axis, rows, names, reference, bars }: RowChart): VegaLi
     field,
     type: "quantitative",
     title: axis.title,
-    scale: { zero: bars === true },
+    scale: axis.log ? { type: "log" } : { zero: bars === true },
   });
   const color = {
     field: "series",
