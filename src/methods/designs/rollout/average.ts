@@ -3,7 +3,7 @@
 import { type Inference, infer } from "../../../model/inference.ts";
 import { unitSums } from "../../../model/units.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
-import { dot, sum } from "../../../numeric/summary.ts";
+import { dot, mean, sum } from "../../../numeric/summary.ts";
 import type { Cell } from "./cells.ts";
 import type { Panel } from "./panel.ts";
 
@@ -24,8 +24,9 @@ export interface Tally {
   readonly widened: Float64Array;
 }
 
-/** An estimate, with what its error is made of. The arrays are by cluster. */
+/** An estimate, with what its error is made of. The arrays are by cluster, and still to be divided by `weight`. */
 export interface Average {
+  readonly weight: number;
   readonly estimate: number;
   readonly influences: Float64Array;
   readonly widened: Float64Array;
@@ -98,36 +99,32 @@ const sumByCluster = ({ clusterOf, clusters }: Panel, values: Float64Array): Flo
  * estimated. It loses the unit's share of that average, and is widened for that as in HC2.
  */
 export function averageOf(panel: Panel, tally: Tally): Average {
-  const estimate = tally.estimate / tally.weight;
-  const [asTreated, asControl, effects, influences, widened] = BY_UNIT.map((name) =>
-    addScaled(new Float64Array(panel.clusters), sumByCluster(panel, tally[name]), 1 / tally.weight),
+  const { weight } = tally;
+  const estimate = tally.estimate / weight;
+  const [asTreated, asControl, effects, ...ofControls] = BY_UNIT.map((name) =>
+    sumByCluster(panel, tally[name]),
   );
+  const [influences, widened] = ofControls.map((values) => values.slice());
   for (let g = 0; g < effects.length; g++) {
-    const share = asTreated[g];
-    if (share === 0) continue;
-    const own = effects[g] - share * estimate;
+    if (asTreated[g] === 0) continue;
+    const share = asTreated[g] / weight;
+    const own = effects[g] - asTreated[g] * estimate;
     influences[g] += own;
-    widened[g] += share < WHOLE_SHARE ? own / Math.sqrt(1 - share) : tally.spread / tally.weight;
+    widened[g] += share < WHOLE_SHARE ? own / Math.sqrt(1 - share) : tally.spread;
   }
-  return { estimate, influences, widened, asTreated, asControl };
+  return { weight, estimate, influences, widened, asTreated, asControl };
 }
 
 /** The plain mean. */
 export function meanOfAverages(averages: readonly Average[]): Average {
-  const share = 1 / averages.length;
   const [influences, widened, asTreated, asControl] = BY_CLUSTER.map((name) =>
     averages.reduce<Float64Array>(
-      (total, own) => addScaled(total, own[name], share),
+      (total, own) => addScaled(total, own[name], 1 / own.weight),
       new Float64Array(averages[0][name].length),
     ),
   );
-  return {
-    estimate: share * sum(averages.map(({ estimate }) => estimate)),
-    influences,
-    widened,
-    asTreated,
-    asControl,
-  };
+  const estimate = mean(averages.map((own) => own.estimate));
+  return { weight: averages.length, estimate, influences, widened, asTreated, asControl };
 }
 
 /** One side's part of the variance if all clusters are equally noisy, and as how many equal clusters it is carried. */
@@ -143,10 +140,17 @@ function assessSide(weights: Float64Array) {
 }
 
 /** The degrees of freedom are Satterthwaite's under that working model, as Bell and McCaffrey (2002) propose. */
-export function inferAverage({ estimate, influences, widened, asTreated, asControl }: Average): Inference {
+export function inferAverage({
+  weight,
+  estimate,
+  influences,
+  widened,
+  asTreated,
+  asControl,
+}: Average): Inference {
   const sides = [asTreated, asControl].map(assessSide);
   const shares = sides.map(({ variance, clusters }) => variance ** 2 / Math.max(1, clusters - 1));
   const df = Math.max(1, sum(sides.map(({ variance }) => variance)) ** 2 / sum(shares));
-  const se = Math.sqrt(dot(influences, influences));
-  return infer(estimate, { se, intervalSe: Math.max(se, Math.sqrt(dot(widened, widened))), df });
+  const se = Math.sqrt(dot(influences, influences)) / weight;
+  return infer(estimate, { se, intervalSe: Math.max(se, Math.sqrt(dot(widened, widened)) / weight), df });
 }

@@ -11,7 +11,7 @@ import { unitSums, unitsByCode, unitsByPosition } from "../../../model/units.ts"
 import { invertScatter, scatterOf } from "../../../numeric/covariance.ts";
 import { logit } from "../../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
-import { type Columns, residualsOf } from "../../../numeric/least-squares.ts";
+import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
 import { addScaled, applyMatrix } from "../../../numeric/linalg/matrix.ts";
 import { gatherCodes } from "../../../numeric/order.ts";
 import { centeredDot, dot, mean, standardDeviation, sum } from "../../../numeric/summary.ts";
@@ -134,24 +134,20 @@ export function createComparison(
   };
 }
 
-/** What each member does to the estimate through the fit of the propensity, given the controls' residuals. */
-function propensityShares(
-  { propensity, columns, size, weights, members }: Comparison,
+/** The estimate's derivatives by the propensity's slopes, given the controls' residuals. */
+function propensityGradient(
+  { columns, size, weights }: Comparison,
+  means: Float64Array,
   residuals: Float64Array,
   center: number,
-): Float64Array {
-  if (!propensity) return new Float64Array(members.length);
-  const { fit, chances } = propensity;
-  const bySlopes = columns.map((values, j) => {
-    const origin = fit.means[j];
+): number[] {
+  return columns.map((values, j) => {
+    const origin = means[j];
     let total = 0;
     for (let i = 0; i < weights.length; i++)
       total -= weights[i] * (residuals[i] - center) * (values[size + i] - origin);
     return total;
   });
-  const shares = rowLoadings({ columns, fit, rows: chances.length }, { bySlopes });
-  for (let i = 0; i < shares.length; i++) shares[i] *= (i < size ? 1 : 0) - chances[i];
-  return shares;
 }
 
 function spreadOfClusters(panel: Panel, members: Int32Array, residuals: Float64Array): number {
@@ -160,22 +156,38 @@ function spreadOfClusters(panel: Panel, members: Int32Array, residuals: Float64A
   return standardDeviation(unitSums(clusters, residuals).map((total, g) => total / sizes[g])) || 0;
 }
 
-export function estimateCell(panel: Panel, comparison: Comparison, time: number, base: number): Cell {
-  const { members, size, columns, controls, weights, extrapolation, inflation, isLone } = comparison;
+/** @param scratch - Two arrays with a place for every unit. The cell lives in them, until the next is estimated. */
+export function estimateCell(
+  panel: Panel,
+  comparison: Comparison,
+  time: number,
+  base: number,
+  scratch: Columns,
+): Cell {
+  const { members, size, columns, controls, weights, extrapolation, inflation, isLone, propensity } =
+    comparison;
   const [after, before] = [panel.outcomes[time], panel.outcomes[base]];
-  const changes = new Float64Array(members.length);
-  for (let i = 0; i < members.length; i++) changes[i] = after[members[i]] - before[members[i]];
+  const [residuals, influences] = scratch.map((values) => values.subarray(0, members.length));
+  for (let i = 0; i < members.length; i++) residuals[i] = after[members[i]] - before[members[i]];
   const { means, inverse } = controls.fit;
-  const own = changes.subarray(size);
+  const ofControls = residuals.subarray(size);
   const slopes = applyMatrix(
     inverse,
-    controls.columns.map((values, j) => centeredDot(values, means[j], own)),
+    controls.columns.map((values, j) => centeredDot(values, means[j], ofControls)),
   );
-  const residuals = residualsOf({ slopes, means, level: mean(own) }, columns, changes);
-  const ofControls = residuals.subarray(size);
+  addScaled(residuals, predictInto({ slopes, means, level: mean(ofControls) }, columns, influences), -1);
   const spread = isLone.includes(true) ? spreadOfClusters(panel, members, residuals) : 0;
   const [treatedMean, controlMean] = [mean(residuals.subarray(0, size)), dot(weights, ofControls)];
-  const influences = propensityShares(comparison, ofControls, controlMean);
+  if (propensity) {
+    // What each member does to the estimate through the fit of the propensity.
+    const { fit, chances } = propensity;
+    const loadings = applyMatrix(
+      fit.inverse,
+      propensityGradient(comparison, fit.means, ofControls, controlMean),
+    );
+    predictInto({ slopes: loadings, means: fit.means, level: 0 }, columns, influences);
+    for (let i = 0; i < chances.length; i++) influences[i] *= (i < size ? 1 : 0) - chances[i];
+  } else influences.fill(0);
   for (let i = 0; i < size; i++) influences[i] += (residuals[i] - treatedMean) / size;
   for (let i = 0; i < weights.length; i++)
     influences[size + i] -= weights[i] * (ofControls[i] - controlMean) + extrapolation[i] * ofControls[i];

@@ -97,6 +97,7 @@ export function compareCohorts(panel: Panel, options: Options): Compared {
     return tally;
   };
   const counts = { followed: 0, possible: 0, uncontrolled: 0, stranded: 0, unweighted: 0 };
+  const scratch = [new Float64Array(starts.length), new Float64Array(starts.length)];
   const cells: RolloutCell[] = [];
   const earlier = { estimates: [] as number[], influences: [] as Float64Array[] };
   const isWeighted = covariates[0].length > 0 && options.method !== "regression";
@@ -122,7 +123,7 @@ export function compareCohorts(panel: Panel, options: Options): Compared {
       last && isSame(last.members, members) && isSame(last.source, source)
         ? last
         : createComparison(panel, members, size, source, isWeighted, last);
-    const cell = estimateCell(panel, comparison, time, base);
+    const cell = estimateCell(panel, comparison, time, base, scratch);
     const isTested = !isAfter && earlier.influences.length < MOST_TESTED_CELLS;
     const influences =
       isTested || panel.clusterOf ? byCluster(panel, members, cell.influences) : cell.influences;
