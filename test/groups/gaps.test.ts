@@ -109,6 +109,14 @@ it("keeps a reference in the intersections, though only one column has one", () 
   expect(levels[reference].labels).toEqual(["b", "f"]);
 });
 
+it("does not extrapolate to a group whose covariate lies wholly beyond the reference's", () => {
+  const apart = students.map((row) => ({ ...row, gpa: row.gpa + (row.group === "b" ? 10 : 0) }));
+  const { comparisons, notes } = compareGroups(apart, options);
+  expect(comparisons[0].levels[1]).toMatchObject({ raw: { clear: true }, adjusted: null });
+  expect(comparisons[1].levels[1].adjusted).not.toBeNull();
+  expect(notes.map(({ code }) => code)).toEqual(["no-standard-error"]);
+});
+
 it("words a gap as no effect, and shows no group of one", () => {
   const gaps = compareGroups([...students, { ...students[0], group: "solo", exam: 12.3 }], options);
   expect(summary(gaps) + renderReport(gaps)).not.toMatch(/solo|12\.3/);

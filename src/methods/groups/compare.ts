@@ -233,7 +233,7 @@ export function compareGroups(given: Data, options: CompareGroupsOptions): Group
       ...noteIf(
         lacksGap,
         "no-standard-error",
-        "A gap is left blank where a group lies in about one cluster, or follows from what is adjusted for.",
+        "A gap is left blank where a group lies in about one cluster, or has no students like the reference's in what is adjusted for.",
       ),
     ],
   };

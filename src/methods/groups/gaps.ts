@@ -69,6 +69,21 @@ function standardize({ fit, columns }: FittedModel<GlmFit>, linear: Float64Array
   return { estimate, contrast: { bySlopes, byLevel } satisfies Contrast };
 }
 
+/** Whether each level's range meets the reference's in every covariate. If not, no students of the two are alike. */
+function findOverlap({ codes, levels }: Labels, reference: number, covariates: Columns): boolean[] {
+  const meets = levels.map(() => true);
+  for (const column of covariates) {
+    const [least, most] = [Infinity, -Infinity].map((end) => new Float64Array(levels.length).fill(end));
+    for (let row = 0; row < codes.length; row++) {
+      least[codes[row]] = Math.min(least[codes[row]], column[row]);
+      most[codes[row]] = Math.max(most[codes[row]], column[row]);
+    }
+    for (const level of levels.keys())
+      meets[level] &&= least[level] <= most[reference] && least[reference] <= most[level];
+  }
+  return meets;
+}
+
 /** One for each level. Without covariates they are differences of means, with Welch's errors. */
 function estimateGaps(
   { outcome, passFail, clusters }: GapProblem,
@@ -134,6 +149,7 @@ export function compareLevels(
     return { shift: own.shift - other.shift, se: Math.sqrt(own.variance + other.variance) };
   };
   const isSpread = findSpread(groups, problem.clusters);
+  const overlaps = findOverlap(groups, reference, covariates);
   const raw = estimateGaps(problem, groups, reference, [], smooth);
   const adjusted = covariates.length > 0 ? estimateGaps(problem, groups, reference, covariates, smooth) : [];
   return levels.map((_, level) => {
@@ -142,7 +158,7 @@ export function compareLevels(
       rows: counts[level],
       mean: totals[level] / counts[level],
       raw: isKnown ? raw[level] : null,
-      adjusted: isKnown ? (adjusted[level] ?? null) : null,
+      adjusted: isKnown && overlaps[level] ? (adjusted[level] ?? null) : null,
     };
   });
 }
