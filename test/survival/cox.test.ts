@@ -110,6 +110,23 @@ it("has the naive concordance where all enter together", () => {
   expectClose(fit.concordance, naiveConcordance(rows, pick(fit, "estimate")));
 });
 
+it("is unchanged by a drift that all students share, however far it moves the hazards", () => {
+  const spells = exponentialRows(7, 300).flatMap((row) =>
+    Array.from({ length: Math.ceil(15 * row.time) }, (_, start) => ({
+      ...row,
+      start,
+      time: start + 1,
+      event: start + 1 >= 15 * row.time ? row.event : 0,
+    })),
+  );
+  const [level, ...drifting] = [0, 2, 8, -8].map((drift) => {
+    const rows = spells.map((row) => ({ ...row, a: row.a + drift * row.start }));
+    return fitCox(rows, "~ a + b", { ...COLUMNS, start: "start" });
+  });
+  for (const fit of drifting)
+    for (const key of ["estimate", "se"]) expectClose(pick(fit, key), pick(level, key), 1e-8);
+});
+
 it("recovers a simulated truth, and predicts its chances after a trip through JSON", () => {
   const fit = fitCox(exponentialRows(1, 4000), "~ a + b", { ...COLUMNS, times: [1] });
   for (const [j, truth] of [0.5, -0.7].entries())

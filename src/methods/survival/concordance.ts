@@ -37,7 +37,7 @@ export function findConcordance(
   const rows = sortedOrder(risks);
   const sorted = gather(risks, rows);
   const ending = gatherCodes(sets.ending, rows);
-  const entry = sets.hasStarts || sets.firsts.length > 2 ? gatherCodes(sets.entry, rows) : undefined;
+  const entry = sets.spans || sets.firsts.length > 2 ? gatherCodes(sets.entry, rows) : undefined;
   // A row's leaf is the first slot whose events it does not outlast. It counts as -1 in the first slot after its entry.
   const tree = new Int32Array(2 << (32 - Math.clz32(leaving.length)));
   let concordant = 0;

@@ -4,6 +4,7 @@ import type { Units } from "../../model/units.ts";
 import { groupRows, rowNumbers } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { clamp } from "../../numeric/summary.ts";
+import { findSpans, type Spans, sumByRow, sumBySlot } from "./spans.ts";
 
 /** A row is at risk on (start, time]. */
 export interface Spells {
@@ -24,7 +25,8 @@ export interface RiskSets {
   readonly exit: Int32Array;
   /** Twice `exit`, plus 1 for a row that ends in an event. */
   readonly ending: Int32Array;
-  readonly hasStarts: boolean;
+  /** Only where rows have starts of their own. */
+  readonly spans: Spans | undefined;
 }
 
 export interface SlotSums {
@@ -85,7 +87,8 @@ export function findRiskSets(spells: Spells, strata?: Units): RiskSets {
     else if (first > 0) for (const row of own) entry[row] = first;
   }
   for (let row = 0; row < time.length; row++) ending[row] = 2 * exit[row] + Number(event[row] > 0);
-  return { times: Float64Array.from(times), firsts, entry, exit, ending, hasStarts: start !== undefined };
+  const spans = start && findSpans(entry, exit, times.length);
+  return { times: Float64Array.from(times), firsts, entry, exit, ending, spans };
 }
 
 /** From totals by `ending`, each `stride` apart from `offset` on, to the sums over those still at risk. */
@@ -104,20 +107,19 @@ function sumBackward({ firsts, times }: RiskSets, ends: Float64Array, stride = 1
 
 /** The total weight in each slot. */
 export function sumAtRisk(sets: RiskSets, weights: Float64Array): SlotSums {
-  const { entry, ending } = sets;
+  const { ending, spans } = sets;
   const ends = new Float64Array(2 * sets.times.length);
   for (let row = 0; row < ending.length; row++) ends[ending[row]] += weights[row];
-  if (sets.hasStarts) for (let row = 0; row < entry.length; row++) ends[2 * entry[row]] -= weights[row];
-  return sumBackward(sets, ends);
+  const sums = sumBackward(sets, ends);
+  return spans ? { atRisk: sumBySlot(spans, weights), leaving: sums.leaving } : sums;
 }
 
 const LANES = 4;
 
-/** Adds four columns in one pass, each row at its place times 2 ** `shift`. Past the last column, the lanes repeat the first. */
+/** Adds four columns in one pass, each row at four times its place. Past the last column, the lanes repeat the first. */
 function addFourColumns(
   ends: Float64Array,
   places: Int32Array,
-  shift: number,
   weights: Float64Array,
   columns: Columns,
   centers: Float64Array,
@@ -131,7 +133,7 @@ function addFourColumns(
   const centerD = lanes[3];
   for (let row = 0; row < places.length; row++) {
     // Bitwise indices need no check for overflow, and loads before stores need not wait for them.
-    const at = places[row] << shift;
+    const at = places[row] << 2;
     const weight = weights[row];
     const termA = weight * (a[row] - centerA);
     const termB = weight * (b[row] - centerB);
@@ -151,13 +153,19 @@ export function sumColumnsAtRisk(
   columns: Columns,
   centers: Float64Array,
 ): SlotSums[] {
+  if (sets.spans) {
+    const terms = new Float64Array(weights.length);
+    return columns.map((column, j) => {
+      const center = centers[j];
+      for (let row = 0; row < terms.length; row++) terms[row] = weights[row] * (column[row] - center);
+      return sumAtRisk(sets, terms);
+    });
+  }
   const ends = new Float64Array(2 * LANES * sets.times.length);
-  const negated = sets.hasStarts && weights.map((weight) => -weight);
   const sums: SlotSums[] = [];
   for (let first = 0; first < columns.length; first += LANES) {
     const [own, ownCenters] = [columns.slice(first, first + LANES), centers.subarray(first, first + LANES)];
-    addFourColumns(ends.fill(0), sets.ending, 2, weights, own, ownCenters);
-    if (negated) addFourColumns(ends, sets.entry, 3, negated, own, ownCenters);
+    addFourColumns(ends.fill(0), sets.ending, weights, own, ownCenters);
     for (const lane of own.keys()) sums.push(sumBackward(sets, ends, LANES, lane));
   }
   return sums;
@@ -185,16 +193,19 @@ export function sumOverSpells(
   spared: Float64Array,
   out: Float64Array = new Float64Array(weights.length),
 ): Float64Array {
-  const { entry, ending } = sets;
+  const { ending, spans } = sets;
+  if (spans) {
+    sumByRow(spans, values, out);
+    for (let row = 0; row < out.length; row++)
+      out[row] = weights[row] * (out[row] - (ending[row] & 1) * spared[ending[row] >> 1]);
+    return out;
+  }
   const totals = accumulate(sets, values);
   const ends = new Float64Array(2 * totals.length);
   for (let slot = 0; slot < totals.length; slot++) {
     ends[2 * slot] = totals[slot];
     ends[2 * slot + 1] = totals[slot] - spared[slot];
   }
-  if (sets.hasStarts)
-    for (let row = 0; row < out.length; row++)
-      out[row] = weights[row] * (ends[ending[row]] - totals[entry[row]]);
-  else for (let row = 0; row < out.length; row++) out[row] = weights[row] * ends[ending[row]];
+  for (let row = 0; row < out.length; row++) out[row] = weights[row] * ends[ending[row]];
   return out;
 }
