@@ -85,6 +85,16 @@ describe("leaving", () => {
     expect(createScale([0, 90], axis, 4).domain).toEqual(createScale([0, 400], axis, 4).domain);
   });
 
+  it("names the user's own column when nobody left", () => {
+    const { events, roster, options } = simulateLeaving(50);
+    const stayed = roster.map((row) => ({ ...row, left: 500 }));
+    expectRefusal(
+      () => fitDropout(events, "~ gpa", { ...options, roster: stayed }),
+      "too-few-rows",
+      'by "left"',
+    );
+  });
+
   it("names the one day that put a week's forecasts off", () => {
     const [last, next] = [1, 2].map((seed) => simulateLeaving(1000, seed));
     const model = fitDropout(last.events, "~ gpa + idle", last.options);

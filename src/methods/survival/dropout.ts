@@ -6,7 +6,7 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { aCount, aText, copyOptions, keyedBy, optional, parseOptions } from "../../core/schema.ts";
-import { counted } from "../../core/wording.ts";
+import { counted, quote } from "../../core/wording.ts";
 import { isPerStudent } from "../../data/formula/options.ts";
 import { numberColumn, withColumns } from "../../data/table/build.ts";
 import { aKey, keyColumns, readIds } from "../../data/table/keys.ts";
@@ -131,6 +131,12 @@ export function fitDropout(events: Data, formula: string, given: DropoutOptions)
     Math.min(week, weeks[row] + ahead - 1, enrollment.lastWeek[studentOf[row]]),
   );
   const leaves = ends.map((week, row) => Number(week === leavingWeeks[row]));
+  if (!leaves.includes(1)) {
+    throw new CausalError(
+      "too-few-rows",
+      `There are no events: by ${quote(options.left)}, nobody left between the start and the cutoff. Check those three, or add terms.`,
+    );
+  }
   const problem = poseCox(withColumns(table, ["week", "leaves"], [ends, leaves].map(numberColumn)), formula, {
     start: "fromWeek",
     time: "week",
