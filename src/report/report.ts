@@ -74,7 +74,7 @@ function describe(caller: string, given: unknown, audience: Audience, figures?: 
     return { title: "Too few students", content: paragraph(WITHHELD) };
   const description = describeKind(kind as Kind, result as ResultOf<Kind>, audience, figures);
   if (description.hasNotes) return description;
-  const { notes = [] } = result as { notes?: readonly Note[] };
+  const notes = description.notes ?? (result as { notes?: readonly Note[] }).notes ?? [];
   const shown = audience.individuals ? notes : notes.map(withholdIds);
   return {
     ...description,

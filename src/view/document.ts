@@ -26,6 +26,8 @@ export interface Description {
   readonly content: Content;
   /** Whether `content` holds the result's notes. Otherwise they are added at its end. */
   readonly hasNotes?: boolean;
+  /** Those to add, where some of the result's would tell of a few students. */
+  readonly notes?: readonly Note[];
   /** What `summary` gives instead, for a result whose field has a customary layout. */
   readonly summary?: () => string;
 }

@@ -143,7 +143,7 @@ export function checkTies(sequences: Sequences, key: SortKey, trustsRows: boolea
 }
 
 /** A column that has no role yet, if it can be sorted by. */
-function readIfSortable(log: Data, name: string): (SortKey & { isClock: boolean }) | undefined {
+export function readIfSortable(log: Data, name: string): (SortKey & { isClock: boolean }) | undefined {
   try {
     const column = readColumn(log, name);
     const isTime = column.type === "time";

@@ -44,32 +44,45 @@ export const shownSkills = <Skill extends { readonly students?: number }>(
   audience: Audience,
 ) => skills.filter(({ students }) => !students || mayShow(students, audience));
 
+/** A term that the log lacks, such as hints, has no weight and is left out. */
 function describeContext({ terms, guess, slip, actionTerms, ifRight, ifWrong }: ContextualBktModel): Content {
+  const weights = (names: readonly string[], fits: Record<string, { slopes: readonly number[] }>) =>
+    longTable(
+      [...names.keys()].filter((at) => Object.values(fits).some(({ slopes }) => slopes[at])),
+      [
+        ["Term", (at) => names[at]],
+        ...Object.entries(fits).map(([heading, { slopes }]): Column<number> => [heading, (at) => slopes[at]]),
+      ],
+    );
   return section(
     "What context adds, in log-odds",
-    sideBySide({ "Known before the answer": terms, Guess: guess.slopes, Slip: slip.slopes }),
-    sideBySide({
-      "Known after it": actionTerms,
-      "Known, if right": ifRight.slopes,
-      "Known, if wrong": ifWrong.slopes,
-    }),
+    weights(terms, { Guess: guess, Slip: slip }),
+    weights(actionTerms, { "Known, if right": ifRight, "Known, if wrong": ifWrong }),
   );
 }
+
+export const wordForgetting = (forgets: unknown): string =>
+  forgets
+    ? "Predictions fall with the time since a skill was last practiced."
+    : "It has no forgetting by elapsed time, which needs a column of times (the option time).";
 
 export function describeBkt(model: AnyBktModel, page: Page<"rates">): Description {
   const isPlain = model.kind === "bkt";
   const skills = shownSkills(model.skills, page);
+  const isCut = skills.length < model.skills.length;
   const measures = isPlain
     ? { AIC: formatScore(model.aic), BIC: formatScore(model.bic) }
     : { "Without context": formatScore(model.standardLogLikelihood) };
   return {
     title: isPlain ? "Knowledge tracing" : "Contextual knowledge tracing",
+    // The notes "all-right" and "all-wrong" would give the answers of a withheld skill. The table flags the others.
+    notes: model.notes.filter(({ code }) => !(isCut && code.startsWith("all-"))),
     content: [
       paragraph(
         `The model has ${counted(model.skills.length, "skill")}.`,
+        wordForgetting(model.decay),
         "Prior is the chance of knowing a skill at the start, learn of learning it at an answer, guess of being right without it, and slip of being wrong with it.",
-        model.decay !== undefined && "Predictions also fall with the time since a skill was last practiced.",
-        skills.length < model.skills.length && WITHHELD,
+        isCut && WITHHELD,
       ),
       skills.length > 0 && page.figure("rates", { individuals: page.individuals }),
       longTable(skills, [

@@ -7,6 +7,7 @@ import { aFlag, aNumber, oneOf, optional, parseOptions } from "../../core/schema
 import { readSortKeys } from "../../data/responses/cells.ts";
 import { requiredColumn, resolveColumns } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
+import { noteUnnamedTimes } from "../../data/responses/unnamed-times.ts";
 import { hasColumn } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { fitSparseGlm } from "../../model/sparse-glm.ts";
@@ -209,6 +210,10 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
     parameters: countWeights(weights, layout),
     rows: responses.count,
     reading: saveReading(log, options),
-    notes: [...responses.notes, ...noteIf(isBest && !hasItems, "no-items", noItems)],
+    notes: [
+      ...responses.notes,
+      ...(isBest && options.forgetting !== false ? noteUnnamedTimes(log, options, responses) : []),
+      ...noteIf(isBest && !hasItems, "no-items", noItems),
+    ],
   };
 }

@@ -1,5 +1,6 @@
 // Logistic knowledge tracing in words.
 
+import { counted } from "../../core/wording.ts";
 import {
   type Description,
   facts,
@@ -10,7 +11,7 @@ import {
   tableSection,
 } from "../../view/document.ts";
 import { type Audience, WITHHELD } from "../../view/privacy.ts";
-import { shownSkills } from "../bkt/words.ts";
+import { shownSkills, wordForgetting } from "../bkt/words.ts";
 import type { LogisticTracing } from "./model.ts";
 
 export type TracingResult = LogisticTracing;
@@ -22,7 +23,6 @@ export function describeLogisticTracing(
   const title = "Logistic knowledge tracing";
   const shown = shownSkills(skills, audience);
   if (shown.length === 0) return { title, content: paragraph(WITHHELD) };
-  const largest = terms.toSorted((a, b) => b.weight ** 2 - a.weight ** 2).slice(0, 10);
   const isDated = forgetting?.scale === "dates";
   const fadeBy = (scope: string) => (knot: number) =>
     terms
@@ -32,6 +32,7 @@ export function describeLogisticTracing(
   return {
     title,
     content: [
+      paragraph(`The model has ${counted(skills.length, "skill")}.`, wordForgetting(forgetting)),
       facts({
         Preset: preset,
         Answers: rows,
@@ -54,10 +55,6 @@ export function describeLogisticTracing(
         ["Since the skill", fadeBy("skill gap")],
         ["x recent success", fadeBy("skill gap x recent success")],
         ["Since any answer", fadeBy("overall gap")],
-      ]),
-      tableSection("Largest shared weights, which overlap", largest, [
-        ["Term", ({ term }) => term],
-        ["Weight", ({ weight }) => weight],
       ]),
     ],
   };

@@ -30,6 +30,8 @@ interface Situation {
   readonly verdicts: ReadonlyMap<string, Verdict>;
   readonly trait: View["trait"];
   readonly forgets: boolean;
+  /** Whether `known` is the chance that a skill is known, as under BKT, or that of getting a typical item right. */
+  readonly hasKnownState: boolean;
   readonly answers: number;
 }
 
@@ -54,10 +56,16 @@ export interface Aim {
 
 const USUAL_ABILITY_SE = 0.3;
 const USUAL_SKILL_SE = 0.2;
-const NOTHING_LEFT: Stop = { stop: "exhausted", reason: "No candidate is left that would count." };
+const nothingLeft = ({ trait }: Situation): Stop => ({
+  stop: "exhausted",
+  reason: trait?.asked.length
+    ? "No new item is left, and IRT counts only the first answer to each."
+    : "There is no candidate with a skill to choose from.",
+});
 
 const worth = (value: number, isLastResort = false): Worth => ({ value, isLastResort });
-const wordChance = ({ pCorrect }: Forecast) => `The chance of a right answer is ${formatPercent(pCorrect)}.`;
+const wordChance = ({ pCorrect }: Forecast) =>
+  `The chance of getting this question right is ${formatPercent(pCorrect)}.`;
 
 /** Weighs each skill once. A step of several skills is worth as much as the best of them, its `lead`. */
 function weighSkills({ verdicts }: Situation, weigh: (verdict: Verdict) => Worth | undefined) {
@@ -89,15 +97,17 @@ const skillsWhere = ({ verdicts }: Situation, holds: (verdict: Verdict) => boole
 
 const isBeyondReach = ({ record, standing }: Verdict) => isOutOfReach(record, standing.threshold);
 
-function wordPractice({ standing }: Verdict): string {
+function wordPractice({ standing }: Verdict, { hasKnownState }: Situation): string {
   const { skill, answers, known, threshold, stuck, due } = standing;
   if (stuck)
     return `The student is stuck on ${quote(skill)} after ${answers} answers, and there is nothing else to ask. Offer help before this question.`;
   if (answers === 0) return `${quote(skill)} has not been practiced yet.`;
   if (due) return `${quote(skill)} was mastered, and has faded.`;
+  const [has, needs] = [known, threshold].map(formatPercent);
+  const measure = hasKnownState ? "that it is known" : "on a typical new question";
   const shortfall =
     known < threshold
-      ? `it stands at ${formatPercent(known)}, and needs ${formatPercent(threshold)}`
+      ? `the chance ${measure} is ${has === needs ? "just" : `${has},`} short of ${needs}`
       : "it needs a right answer";
   return `${quote(skill)} is not mastered: after ${counted(answers, "answer")} ${shortfall}.`;
 }
@@ -136,9 +146,9 @@ function aimToPractice(situation: Situation, { target, patience }: AimSettings):
     misfit: ({ pCorrect }) => Math.abs(pCorrect - target),
     explain(forecast) {
       const verdict = lead(forecast);
-      return `${verdict ? wordPractice(verdict) : "Of the items left, this one suits the student's ability best."} ${wordChance(forecast)}`;
+      return `${verdict ? wordPractice(verdict, situation) : "Of the items left, this one suits the student's ability best."} ${wordChance(forecast)}`;
     },
-    stop: () => (open.size > 0 || verdicts.size === 0 ? NOTHING_LEFT : stopPractice(situation)),
+    stop: () => (open.size > 0 || verdicts.size === 0 ? nothingLeft(situation) : stopPractice(situation)),
   };
 }
 
@@ -155,7 +165,7 @@ function aimToReview(situation: Situation, { target }: AimSettings): Aim {
       stop: "nothingDue",
       reason: situation.forgets
         ? "No mastered skill is due for review."
-        : "The model has no forgetting by elapsed time, so nothing falls due.",
+        : "The model has no forgetting by elapsed time, so nothing falls due. BKT and logistic tracing can learn it from a column of times, named by the fit's option time.",
     }),
   };
 }
@@ -195,14 +205,16 @@ function aimToMeasureSkills(situation: Situation, goal = USUAL_SKILL_SE, isCut =
     misfit: ({ information }) => -information,
     explain(forecast) {
       const { skill, answers = 0 } = lead(forecast)?.standing ?? {};
-      return `The student's standing on ${quote(skill)} is the least sure, after ${counted(answers, "answer")}. ${wordChance(forecast)}`;
+      const doubt =
+        answers === 0 ? "has not been tested yet" : `is still in doubt after ${counted(answers, "answer")}`;
+      return `${quote(skill)} ${doubt}. ${wordChance(forecast)}`;
     },
     stop() {
-      if (situation.verdicts.size === 0) return NOTHING_LEFT;
+      if (situation.verdicts.size === 0) return nothingLeft(situation);
       return open.size === 0
         ? {
             stop: "measured",
-            reason: `Every skill is measured to a standard error of ${formatNumber(goal)}.`,
+            reason: `Every skill is measured to a rough standard error of ${formatNumber(goal)}.`,
           }
         : {
             stop: "exhausted",

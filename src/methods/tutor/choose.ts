@@ -163,7 +163,13 @@ export function chooseNext<Candidate extends LearnerCandidate>(
   for (const { skills } of forecasts)
     for (const skill of skills) if (!verdicts.has(skill)) verdicts.set(skill, view.judge(skill, judging));
   const { target = DEFAULTS.target, patience = DEFAULTS.patience } = settings;
-  const situation = { verdicts, trait: view.trait, forgets: engine.forgets, answers: opened.answers };
+  const situation = {
+    verdicts,
+    trait: view.trait,
+    forgets: engine.forgets,
+    hasKnownState: engine.family === "bkt",
+    answers: opened.answers,
+  };
   const aim = createAim(situation, { ...settings, target, patience });
   const entries = rank(engine, opened, candidates, forecasts, aim, settings.seed);
   const standings = Array.from(verdicts.values(), ({ standing }) => standing);

@@ -10,14 +10,14 @@ import { BAND, BLUE, COLORS, MUTED, RED } from "../../view/charts/labels.ts";
 import { skillsShown } from "../../view/charts/predictions.ts";
 import { spellOut } from "../../view/document.ts";
 import { withKind } from "../../view/input.ts";
-import { WITHHELD } from "../../view/privacy.ts";
+import { withheldWords } from "../../view/privacy.ts";
 import type { SkillCell, SkillTable } from "./skill-table.ts";
-import { STATUSES, shownCounts } from "./words.ts";
+import { shownCounts, statusesIn } from "./words.ts";
 
 export interface PlotSkillTableOptions {
   /** Whether to name students and show their own cells. Default false. */
   readonly individuals?: boolean;
-  /** The skills to draw, in order, up to 60. Default: the 40 that most students have practiced. */
+  /** The skills to draw, in order, up to 60. Default: 40, first where students are stuck, then the most practiced. */
   readonly skills?: readonly string[];
 }
 
@@ -30,25 +30,34 @@ const KINDS = {
   mastered: { name: "mastered", color: BLUE, shape: 0 },
   due: { name: "due for review", color: COLORS[4], shape: 1 },
   learning: { name: "learning (bluer: nearer mastery)", color: BLUE, strength: 0.35 },
-  stuck: { name: "stuck", color: RED, shape: 4 },
+  stuck: { name: "stuck", color: RED, shape: 5 },
   notStarted: { name: "not started", color: BAND },
 } as const satisfies Record<string, HeatKind>;
 
-function pickSkills({ skills }: SkillTable, wanted: readonly string[] | undefined): Skills {
+function pickSkills(
+  { skills }: SkillTable,
+  { skills: wanted, individuals = false }: PlotSkillTableOptions,
+): Skills {
   const names = skills.map(({ skill }) => skill);
   if (wanted) return wanted.slice(0, MOST_SHOWN).map((name) => skills[indexOfName(name, names, "skill")]);
-  const common = new Set(skills.toSorted((a, b) => a.notStarted - b.notStarted).slice(0, USUAL_SKILLS));
-  return skills.filter((skill) => common.has(skill));
+  // A withheld count must not show through the choice.
+  const stuckOn = (skill: Skills[number]) => shownCounts(skill, { individuals }).stuck ?? 0;
+  const ranked = skills.toSorted((a, b) => stuckOn(b) - stuckOn(a) || a.notStarted - b.notStarted);
+  const chosen = new Set(ranked.slice(0, USUAL_SKILLS));
+  return skills.filter((skill) => chosen.has(skill));
 }
 
 function drawStatuses(table: SkillTable, skills: Skills): Figure {
-  const counts = skills.map((skill) => shownCounts(skill, { individuals: false }));
+  const statuses = statusesIn(table);
+  const counts = skills
+    .map((skill) => shownCounts(skill, { individuals: false }))
+    .map((shown) => statuses.map((status) => shown[status]));
   const cellOf = (count: number | null, at: number): HeatCell => {
     if (count === null)
       return { kind: { name: "withheld", color: BAND }, strength: 1, text: "–", detail: "withheld" };
     const kind = {
-      name: spellOut(STATUSES[at]),
-      color: STATUSES[at] === "notStarted" ? MUTED : KINDS[STATUSES[at]].color,
+      name: spellOut(statuses[at]),
+      color: statuses[at] === "notStarted" ? MUTED : KINDS[statuses[at]].color,
     };
     // Pale enough for the count to be read on it.
     return {
@@ -61,13 +70,13 @@ function drawStatuses(table: SkillTable, skills: Skills): Figure {
   return drawHeatMap({
     title: `Where ${counted(table.students.length, "student")} ${table.students.length === 1 ? "stands" : "stand"} on each skill`,
     rows: skills.map(({ skill }) => skill),
-    columns: STATUSES.map(spellOut),
+    columns: statuses.map(spellOut),
     cells: counts.map((row) => row.map(cellOf)),
     legend: [],
     description: skills
       .map(({ skill }, row) => `${skill}: mastered by ${counts[row][0] ?? "a number that is withheld"}.`)
       .join(" "),
-    footnote: `${counts.flat().includes(null) ? `– ${WITHHELD} ` : ""}${skillsShown(skills.length, table.skills.length)}`,
+    footnote: `${counts.flat().includes(null) ? `– Withheld. ${withheldWords(0, 1)} ` : ""}${skillsShown(skills.length, table.skills.length)}`,
   });
 }
 
@@ -101,7 +110,7 @@ function drawStudents(table: SkillTable, skills: Skills): Figure {
     rows: rows.map(({ student }) => student),
     columns: skills.map(({ skill }) => skill),
     cells: rows.map(({ own }) => own.map(drawCell)),
-    legend: Object.values(KINDS),
+    legend: statusesIn(table).map((status) => KINDS[status]),
     description: rows
       .map(({ student, stuck, mastered }) => `${student}: ${mastered} mastered, stuck on ${stuck}.`)
       .join(" "),
@@ -122,6 +131,6 @@ export function plotSkillTable(table: SkillTable, options: PlotSkillTableOptions
     skills: optional(aNameList()),
   });
   return withKind("plotSkillTable", table, ["skillTable"], "a table from tabulateSkills", () =>
-    (individuals ? drawStudents : drawStatuses)(table, pickSkills(table, skills)),
+    (individuals ? drawStudents : drawStatuses)(table, pickSkills(table, { skills, individuals })),
   );
 }

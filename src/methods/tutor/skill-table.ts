@@ -12,6 +12,7 @@ import { readJudging, standingFields } from "./live.ts";
 import { type RebuildOptions, rebuildFields, replayLog } from "./rebuild.ts";
 import { engineOf, openLearner } from "./state.ts";
 import type { LearnerModel, LearnerState, SkillStanding, StandingOptions } from "./types.ts";
+import { statusOf } from "./words.ts";
 
 /** Each practiced skill has one of these. A mastered skill that is due counts as due. */
 export type SkillStatus = "mastered" | "due" | "learning" | "stuck";
@@ -38,12 +39,16 @@ export interface SkillTable {
 export interface SkillTableOptions extends StandingOptions, Omit<RebuildOptions, "time"> {}
 
 type States = Readonly<Record<string, LearnerState | BktState>>;
+type Source = Data | States | ReadonlyMap<string, LearnerState | BktState>;
 
-/** Data has arrays or plain values under its keys, never objects with a `kind`. */
+/** Data has arrays or plain values under its keys, never objects with a `kind`. `{}` is a class with nobody in it yet. */
 const isStates = (source: unknown): source is States =>
-  isRecord(source) && Object.values(source).some((value) => isRecord(value) && "kind" in value);
+  isRecord(source) &&
+  (Object.values(source).some((value) => isRecord(value) && "kind" in value) ||
+    (Object.getPrototypeOf(source) === Object.prototype && Object.keys(source).length === 0));
 
-function readStates(model: LearnerModel, source: Data | States, options: RebuildOptions) {
+function readStates(model: LearnerModel, given: Source, options: RebuildOptions) {
+  const source = given instanceof Map ? Object.fromEntries(given) : given;
   if (!isStates(source)) return replayLog(model, source, options);
   const idle = Object.keys(tutorLogFields()).find(
     (name) => options[name as keyof RebuildOptions] !== undefined,
@@ -56,8 +61,12 @@ function readStates(model: LearnerModel, source: Data | States, options: Rebuild
   return { states: new Map(Object.entries(source)), notes: [] };
 }
 
-const statusOf = ({ stuck, due, mastered }: SkillStanding): SkillStatus =>
-  stuck ? "stuck" : due ? "due" : mastered ? "mastered" : "learning";
+/** Puts "unit 2" before "unit 10". */
+function sortNames(names: Iterable<string>): string[] {
+  return Array.from(names, (name) => ({ name, key: name.replace(/\d+/g, (run) => run.padStart(20, "0")) }))
+    .sort((a, b) => compareText(a.key, b.key) || compareText(a.name, b.name))
+    .map(({ name }) => name);
+}
 
 function countStatuses(cells: readonly SkillCell[], students: number): SkillTable["skills"] {
   const counts = new Map<string, { skill: string } & Record<SkillStatus | "notStarted", number>>();
@@ -74,21 +83,21 @@ function countStatuses(cells: readonly SkillCell[], students: number): SkillTabl
     own.notStarted--;
     counts.set(skill, own);
   }
-  return [...counts.values()].sort((a, b) => compareText(a.skill, b.skill));
+  return sortNames(counts.keys()).flatMap((skill) => counts.get(skill) ?? []);
 }
 
 /**
  * Each student's standing on each skill that they have practiced, by the rules of `assessLearner`.
  * `plotSkillTable` draws it.
  *
- * @param source - A log, or states by student id.
+ * @param source - A log, or states by student id in an object or a Map.
  * @example
  * const { cells } = tabulateSkills(model, log, { time: new Date() });
  * cells.filter(({ stuck }) => stuck); // who needs help, and with what
  */
 export function tabulateSkills(
   model: LearnerModel,
-  source: Data | States,
+  source: Source,
   options: SkillTableOptions = {},
 ): SkillTable {
   const engine = engineOf(model);
@@ -115,11 +124,17 @@ export function tabulateSkills(
     );
   const asOfLastAnswers =
     "Each skill is shown as it was at its last answer. Give the present as time to see what is due for review.";
+  const neverDue =
+    "The model has no forgetting by elapsed time, so time changes nothing and no skill is due.";
   return {
     kind: "skillTable",
     students: sorted.map(([student]) => student),
     skills: countStatuses(cells, sorted.length),
     cells,
-    notes: [...notes, ...noteIf(engine.forgets && judging.time === null, "not-recorded", asOfLastAnswers)],
+    notes: [
+      ...notes,
+      ...noteIf(engine.forgets && judging.time === null, "not-recorded", asOfLastAnswers),
+      ...noteIf(!engine.forgets && options.time !== undefined, "not-recorded", neverDue),
+    ],
   };
 }

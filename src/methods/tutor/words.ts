@@ -1,36 +1,47 @@
 // A tutor's results in words.
 
-import { counted, listWords } from "../../core/wording.ts";
+import { formatPercent } from "../../core/number-format.ts";
+import { counted } from "../../core/wording.ts";
 import {
   type Column,
   type Description,
   facts,
   longTable,
+  namesOrNone,
   type Page,
   paragraph,
   spellOut,
   studentSection,
 } from "../../view/document.ts";
-import { type Audience, shownParts, WITHHELD } from "../../view/privacy.ts";
+import { type Audience, shownParts, withheldWords } from "../../view/privacy.ts";
 import type { NextChoice } from "./choose.ts";
 import type { LearnerStanding } from "./live.ts";
-import type { SkillTable } from "./skill-table.ts";
-import type { LearnerState } from "./types.ts";
+import type { SkillStatus, SkillTable } from "./skill-table.ts";
+import type { LearnerState, SkillStanding } from "./types.ts";
 
 export type TutorResult = LearnerState | LearnerStanding | NextChoice | SkillTable;
 
-export const STATUSES = ["mastered", "due", "learning", "stuck", "notStarted"] as const;
+const STATUSES = ["mastered", "due", "learning", "stuck", "notStarted"] as const;
+
+export type Status = (typeof STATUSES)[number];
+type ShownCounts = { readonly skill: string } & Record<Status, number | null>;
+
+export const statusOf = ({ stuck, due, mastered }: SkillStanding): SkillStatus =>
+  stuck ? "stuck" : due ? "due" : mastered ? "mastered" : "learning";
+
+/** Without forgetting or a present, nothing can be due, and a column of zeros would say that nothing has faded. */
+export const statusesIn = ({ skills }: SkillTable): Status[] =>
+  STATUSES.filter((status) => status !== "due" || skills.some(({ due }) => due));
 
 /** A skill's students by status; null where the count is withheld. */
-export function shownCounts(skill: SkillTable["skills"][number], audience: Audience): (number | null)[] {
-  const shown = shownParts(
-    STATUSES.filter((status) => skill[status]),
-    (status) => skill[status],
-    audience,
-  );
+export function shownCounts(skill: SkillTable["skills"][number], audience: Audience): ShownCounts {
+  const held = STATUSES.filter((status) => skill[status]);
+  const shown = shownParts(held, (status) => skill[status], audience);
+  const counts: ShownCounts = { ...skill };
   // Beside a withheld count, zeros would tell which status its few students have.
-  const isWhole = STATUSES.every((status) => !skill[status] || shown.includes(status));
-  return STATUSES.map((status) => (isWhole || shown.includes(status) ? skill[status] : null));
+  for (const status of STATUSES)
+    if (shown.length < held.length && !shown.includes(status)) counts[status] = null;
+  return counts;
 }
 
 export const describeLearner = ({ answers }: LearnerState): Description => ({
@@ -43,60 +54,56 @@ export const describeChoice = ({ reason }: NextChoice): Description => ({
   content: paragraph(reason),
 });
 
+/** Skills not yet practiced are left out: their figures are the model's, and may rest on a few other students. */
 export function describeStanding({ skills, ability, se }: LearnerStanding): Description {
+  const practiced = skills.filter(({ answers }) => answers);
   return {
     title: "What one student knows",
     content: [
+      paragraph(`The student practiced ${counted(practiced.length, "skill")}.`),
       facts({ Ability: ability, "Standard error": se }),
-      longTable(skills, [
+      longTable(practiced, [
         ["Skill", ({ skill }) => skill],
         ["Answers", ({ answers }) => answers],
-        ["Known", ({ known }) => known],
-        ["Mastered", ({ mastered }) => mastered],
-        ["Stuck", ({ stuck }) => stuck],
-        ["Due", ({ due }) => due],
+        ["Known", ({ known }) => formatPercent(known)],
+        ["Status", statusOf],
       ]),
     ],
   };
 }
 
-export function describeSkillTable(
-  { students, skills, cells }: SkillTable,
-  page: Page<"heatMap">,
-): Description {
-  const rows = skills.map((skill) => ({ ...skill, counts: shownCounts(skill, page) }));
+export function describeSkillTable(table: SkillTable, page: Page<"heatMap">): Description {
+  const { students, skills, cells } = table;
+  const rows = skills.map((skill) => shownCounts(skill, page));
   const stuck = cells.filter((cell) => cell.stuck);
+  const stuckOn = (id: string) => stuck.filter(({ student }) => student === id).map(({ skill }) => skill);
   return {
     title: "Who has mastered what",
     content: [
       paragraph(
         `${counted(students.length, "student")} practiced ${counted(skills.length, "skill")}.`,
-        "A student is stuck if at most five of the last ten answers were right, and needs help.",
-        rows.some(({ counts }) => counts.includes(null)) && WITHHELD,
+        "A student is stuck, and needs help, if at most five of the last ten answers were right, never three running.",
+        rows.some((row) => Object.values(row).includes(null)) && withheldWords(0, 1),
       ),
-      page.figure("heatMap", { individuals: page.individuals }),
-      longTable(rows, [
-        ["Skill", ({ skill }) => skill],
-        ...STATUSES.map(
-          (status, at): Column<(typeof rows)[number]> => [
-            status[0].toUpperCase() + spellOut(status).slice(1),
-            ({ counts }) => counts[at],
-          ],
-        ),
-      ]),
+      skills.length > 0 && page.figure("heatMap", { individuals: page.individuals }),
+      longTable(
+        rows.sort((a, b) => Number(b.stuck) - Number(a.stuck)),
+        [
+          ["Skill", ({ skill }) => skill],
+          ...statusesIn(table).map(
+            (status): Column<ShownCounts> => [
+              status[0].toUpperCase() + spellOut(status).slice(1),
+              (row) => row[status],
+            ],
+          ),
+        ],
+      ),
       studentSection(
         page,
         [...new Set(stuck.map(({ student }) => student))],
         [
           ["Student", (id) => id],
-          [
-            "Stuck on",
-            (id) =>
-              listWords(
-                stuck.filter(({ student }) => student === id).map(({ skill }) => skill),
-                20,
-              ),
-          ],
+          ["Stuck on", (id) => namesOrNone(stuckOn(id))],
         ],
       ),
     ],

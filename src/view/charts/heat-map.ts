@@ -1,5 +1,6 @@
-// A grid of colored cells. Columns whose names do not fit above them are numbered, and those that do not fit across go on below.
+// A grid of colored cells. Columns whose long names do not fit above them are numbered, and those that do not fit across go on below.
 
+import { sum } from "../../numeric/summary.ts";
 import { element } from "../markup.ts";
 import {
   createFigure,
@@ -48,6 +49,8 @@ const WIDTH = 720;
 const CELL = 22;
 const GAP = 2;
 const PAD = 6;
+/** A name this narrow, such as a numeric id, is its own best heading. */
+const SHORT_NAME = 2 * CELL;
 
 function drawCell(
   { kind, strength, text }: Omit<HeatCell, "detail">,
@@ -76,7 +79,7 @@ function layOutColumns({ columns, cells }: HeatMap, room: number) {
     );
   const named = columns.map((name, column) => widthOf(name.split(" "), column));
   const isNamed =
-    named.reduce((total, width) => total + width, 0) <= room &&
+    (sum(named) <= room || named.every((width) => width <= SHORT_NAME)) &&
     columns.every((name) => name.split(" ").length <= 3);
   const headings = isNamed ? columns : columns.map((_, column) => String(column + 1));
   const widths = isNamed ? named : headings.map((heading, column) => widthOf([heading], column));
@@ -126,10 +129,20 @@ function specOf({ title, rows, columns, cells }: HeatMap): VegaLiteSpec {
   return { title, data: { values }, mark: "rect", encoding };
 }
 
-function drawGrid(map: HeatMap, width: number): Figure {
+/** Rows' names stand beside their cells, or above them if only that lets a grid of counts keep its headings. */
+function layOut(map: HeatMap, width: number) {
   const labels = map.rows.map((row) => wrapLabel(row, 0.33 * width, 2));
   const left = MARGIN + Math.max(0, ...labels.map((label) => label.width)) + PAD;
-  const { isNamed, widths, bands, headings } = layOutColumns(map, width - MARGIN - left);
+  const beside = { ...layOutColumns(map, width - MARGIN - left), labels, left, isStacked: false };
+  if (beside.isNamed || map.cells[0]?.[0]?.text === undefined) return beside;
+  const room = width - 2 * MARGIN;
+  const above = layOutColumns(map, room);
+  if (!above.isNamed) return beside;
+  return { ...above, labels: map.rows.map((row) => wrapLabel(row, room, 2)), left: MARGIN, isStacked: true };
+}
+
+function drawGrid(map: HeatMap, width: number): Figure {
+  const { isNamed, widths, bands, headings, labels, left, isStacked } = layOut(map, width);
   const title = wrapLabel(map.title, width - 2 * MARGIN);
   const samples = map.legend.map((kind) => ({
     text: kind.name,
@@ -154,9 +167,14 @@ function drawGrid(map: HeatMap, width: number): Figure {
         drawLabel(headings[column], middles[at], bottom - headings[column].height / 2, "middle", MUTED),
       );
     for (const [row, label] of labels.entries()) {
-      const height = Math.max(CELL, label.height + GAP);
+      if (isStacked) bottom += label.height + GAP;
+      const height = isStacked ? CELL : Math.max(CELL, label.height + GAP);
       const y = bottom + height / 2;
-      parts.push(drawLabel(label, left - PAD, y, "end"));
+      parts.push(
+        isStacked
+          ? drawLabel(label, left, bottom - label.height / 2)
+          : drawLabel(label, left - PAD, y, "end"),
+      );
       for (const [at, column] of band.entries()) {
         const cell = map.cells[row][column];
         const marks = drawCell(cell, { x: middles[at], y }, widths[column] - GAP, height - GAP);
