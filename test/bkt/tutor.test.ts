@@ -189,6 +189,21 @@ describe("a row of the log", () => {
 });
 
 describe("forgetting by time", () => {
+  it("does not take the time that wrong answers need for forgetting", () => {
+    const random = createRandom(1);
+    const stamp = (breaks) => {
+      let time = Date.UTC(2024, 0);
+      return simulateRows({ students: 200, skills: 2 }).map(({ student, skill, correct }) => {
+        if (random.uniform() < breaks) time += 5 * 86_400_000 * random.uniform();
+        time += Math.round(1000 * Math.exp((correct ? 3 : 3.7) + 0.6 * random.normal()));
+        return { student, skill, correct, time: new Date(time).toISOString() };
+      });
+    };
+    const withBreaks = stamp(0.1);
+    const inSeconds = withBreaks.map((row) => ({ ...row, time: Date.parse(row.time) / 1000 }));
+    for (const log of [stamp(0), withBreaks, inSeconds]) expect(fitBkt(log).decay).toBeUndefined();
+  });
+
   it("predicts new students after long gaps, where the model without it is far too hopeful", () => {
     const fresh = simulateSessions({ students: 400, halfLife: 20 * DAY, seed: 2 });
     const errorOf = (model) => {

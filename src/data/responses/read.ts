@@ -61,6 +61,12 @@ export function resolveColumns(log: Data, options: TutorLogOptions) {
   };
 }
 
+/** Whether the log numbers first attempts 0. A live row cannot show this, so a model saves it. */
+export function countsFromZero(log: Data, options: TutorLogOptions, { rows }: Responses): boolean {
+  const { attempt } = resolveColumns(log, options);
+  return attempt !== null && readSortKeys(log, attempt)[rows[0]] === 0;
+}
+
 /** Applies the `missing` policy to the rows in use whose cell is -1 (codes) or NaN (numbers). */
 function requireCells(
   selection: Selection,

@@ -6,8 +6,7 @@ import type { Note } from "../../core/note.ts";
 import { reportProgress } from "../../core/progress.ts";
 import { aNameList, aText, copyOptions, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
-import { readSortKeys } from "../../data/responses/cells.ts";
-import { readResponses, resolveColumns } from "../../data/responses/read.ts";
+import { countsFromZero, readResponses } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { hasColumn } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -45,7 +44,6 @@ import {
   SLIP,
   wantsDecay,
 } from "./options.ts";
-import { takeStep, toLogOdds } from "./trace.ts";
 import type { BktFlag, BktModel, BktOptions, BktParams, BktSkill } from "./types.ts";
 
 /** The search converges only this precisely along a ridge, so a smaller pivot of the information counts as zero. */
@@ -105,12 +103,16 @@ function findErrors({ point, information }: LocalMaximum, inner: readonly number
 
 /** Only parameters fixed at 0 or 1 can rule an answer out. */
 function checkPossible(skill: string, params: Required<BktParams>, { answers, starts }: Sequences): void {
+  const { prior, learn, guess, slip, forget } = params;
   for (let sequence = 0; sequence + 1 < starts.length; sequence++) {
-    let logOdds = toLogOdds(params.prior);
+    let mayKnow = prior > 0;
+    let mayLack = prior < 1;
     for (let at = starts[sequence]; at < starts[sequence + 1]; at++) {
-      const step = takeStep(logOdds, answers[at] === 1, params);
-      logOdds = step.logOdds;
-      if (step.likelihood > 0) continue;
+      const viaKnown: boolean = mayKnow && slip !== answers[at];
+      const viaUnknown: boolean = mayLack && guess !== 1 - answers[at];
+      mayKnow = (viaKnown && forget < 1) || (viaUnknown && learn > 0);
+      mayLack = (viaKnown && forget > 0) || (viaUnknown && learn < 1);
+      if (viaKnown || viaUnknown) continue;
       throw new CausalError(
         "zero-likelihood",
         `The fixed parameters make some answers on skill ${quote(skill)} impossible. Keep guess and slip off 0 and 1.`,
@@ -193,7 +195,7 @@ function fitForest(forest: Forest, settings: Settings): BktSkill[] {
 function refuseDecay(): never {
   throw new CausalError(
     "invalid-option",
-    "decay needs gaps of varying length between answers. Name their column as time.",
+    "decay needs breaks of varying length between answers. Name their column as time.",
   );
 }
 
@@ -209,13 +211,11 @@ export function fitResponses(responses: Responses, log: Data, options: Settings)
     ? fitDecay(skills, responses, times, readLevelLabels(log, options), options.decay === true)
     : undefined;
   if (options.decay && !decay) refuseDecay();
-  const { attempt } = resolveColumns(log, options);
-  const countsFromZero = attempt !== null && readSortKeys(log, attempt)[responses.rows[0]] === 0;
   return assembleModel(
     skills.filter(({ skill }) => chosen.has(skill)),
     copyOptions(options, columnFields()),
     hasLevels ? [...responses.notes, LEVELS_NOTE] : responses.notes,
-    { studentShifts, decay, firstAttempt: countsFromZero ? 0 : undefined },
+    { studentShifts, decay, firstAttempt: countsFromZero(log, options, responses) ? 0 : undefined },
   );
 }
 

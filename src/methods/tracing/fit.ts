@@ -4,8 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import { noteIf } from "../../core/note.ts";
 import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { aFlag, aNumber, oneOf, optional, parseOptions } from "../../core/schema.ts";
-import { readSortKeys } from "../../data/responses/cells.ts";
-import { requiredColumn, resolveColumns } from "../../data/responses/read.ts";
+import { countsFromZero, requiredColumn } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { noteUnnamedTimes } from "../../data/responses/unnamed-times.ts";
 import { hasColumn } from "../../data/table/read.ts";
@@ -200,12 +199,10 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
   } as const;
   // The saved weights are pruned, so they are scored afresh.
   const logits = scoreAnswers(new Scorer(weights), responses);
-  const { attempt } = resolveColumns(log, options);
-  const countsFromZero = attempt !== null && readSortKeys(log, attempt)[responses.rows[0]] === 0;
   const noItems = "The log has no item column, so the model has no item terms.";
   return {
     ...weights,
-    ...(countsFromZero && { firstAttempt: 0 }),
+    ...(countsFromZero(log, options, responses) && { firstAttempt: 0 }),
     logLikelihood: -sum(logits.map((value, answer) => softplus(responses.correct[answer] ? -value : value))),
     parameters: countWeights(weights, layout),
     rows: responses.count,

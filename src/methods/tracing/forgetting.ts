@@ -1,7 +1,7 @@
 // Forgetting as a falling curve in the logarithm of elapsed time, straight between knots that the log sets.
 
+import { shortestBreak } from "../../data/responses/breaks.ts";
 import type { AnswerTimes, Responses, TimeScale } from "../../data/responses/types.ts";
-import { MINUTE } from "../../data/time/iso.ts";
 import { quantileOfSorted } from "../../numeric/summary.ts";
 
 export interface Forgetting {
@@ -11,12 +11,6 @@ export interface Forgetting {
   readonly gaps: readonly number[];
 }
 
-/** A shorter gap is mostly the time taken to answer, which would give the answer away. */
-const SHORTEST_BREAK_MINUTES = 10;
-/** The same in a log whose unit is unknown, in typical gaps between answers. */
-const SHORTEST_BREAK_GAPS = 32;
-/** Where most answers are a sitting of their own, the curve must start this far below the long gaps. */
-const LEAST_RANGE = 16;
 const KNOT_RATIO = 4;
 const MOST_RAMPS = 10;
 /** The curve ends where only this many gaps are longer. */
@@ -49,10 +43,7 @@ export function chooseForgetting(responses: Responses): Forgetting | null {
   const { overall, bySkill } = listGaps(responses, times);
   if (Math.min(overall.length, bySkill.length) < FEWEST_GAPS) return null;
   const longest = bySkill[bySkill.length - FEWEST_GAPS];
-  const shortest =
-    times.scale === "dates"
-      ? SHORTEST_BREAK_MINUTES * MINUTE
-      : Math.min(SHORTEST_BREAK_GAPS * quantileOfSorted(overall, 0.5), longest / LEAST_RANGE);
+  const shortest = shortestBreak(times.scale, quantileOfSorted(overall, 0.5), longest);
   if (longest <= shortest) return null;
   // The allowance keeps a range that is an exact power of the ratio from hanging on rounding.
   const ramps =

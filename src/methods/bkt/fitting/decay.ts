@@ -1,5 +1,6 @@
 // Fits the effect of the time between answers by maximum likelihood, with the skills' rates held.
 
+import { shortestBreak } from "../../../data/responses/breaks.ts";
 import type { AnswerTimes, Responses } from "../../../data/responses/types.ts";
 import { minimize, type Objective } from "../../../numeric/optimize/minimize.ts";
 import { lapseOf, scaleOdds } from "../decay.ts";
@@ -9,8 +10,6 @@ import { type LevelLabels, levelAt, sequencesBySkill } from "./levels.ts";
 
 /** Four numbers need no more answers than this. */
 const AMPLE_ANSWERS = 100_000;
-/** The shortest quarter of the gaps count as none. */
-const GRACE_SHARE = 0.25;
 /** The curve ends where this many gaps are left, or a hundredth of them: it says nothing of longer ones. */
 const FEWEST_LONG_GAPS = 30;
 /** Gaps are rounded to this many steps of their logarithm, so that a pass takes no logarithms or powers. */
@@ -89,7 +88,7 @@ function lossOf(
   return loss - Math.log(product);
 }
 
-/** Undefined if the gaps never vary or, unless `isForced`, if answers are not clearly worse after the longer ones. */
+/** Undefined if the log has no breaks or, unless `isForced`, if answers are not clearly worse after the longer ones. */
 export function fitDecay(
   skills: readonly BktSkill[],
   responses: Responses,
@@ -100,13 +99,13 @@ export function fitDecay(
   const sample = sampleAnswers(skills, responses, times.values, labels);
   const timed = sample.filter(({ gap }) => gap >= 0);
   const gaps = Float64Array.from(timed, ({ gap }) => gap).sort();
-  const grace = gaps[Math.floor(GRACE_SHARE * gaps.length)];
-  // The least scale: the grace itself, unless that is 0, as where a log has only dates.
-  const unit = grace || (gaps.find((gap) => gap > 0) ?? 0) / 10;
   const longest = gaps[Math.max(gaps.length - FEWEST_LONG_GAPS, Math.floor(0.99 * gaps.length))];
+  const grace = shortestBreak(times.scale, gaps[gaps.length >> 1], longest);
+  // The least scale: the grace itself, unless that is 0, as where times are whole days.
+  const unit = grace || (gaps.find((gap) => gap > 0) ?? 0) / 10;
   const finest = { grace, scale: unit, longest };
   const range = lapseOf(finest, longest);
-  if (!(range > 0)) return undefined;
+  if (!(range > 0 && gaps[0] < longest)) return undefined;
   let meanBin = 0;
   for (const answer of sample) {
     answer.bin = 1 + Math.round((BINS * lapseOf(finest, answer.gap)) / range) || 0;
