@@ -7,6 +7,9 @@ const ANSWERS_PER_DAY = 12;
 /** A gradual learner has mastered a skill at this chance on a typical item. */
 const GRADUAL_MASTERY = 0.8;
 
+/** On an open question, and on one of multiple choice. Their mean is that of the skills' own guesses. */
+const GUESSES = [0.05, 0.4];
+
 const sigmoid = (x) => 1 / (1 + Math.exp(-x));
 const shift = (chance, logits) => sigmoid(Math.log(chance / (1 - chance)) + logits);
 
@@ -25,19 +28,21 @@ export function drawCourse(seed) {
     items: Array.from({ length: ITEMS_PER_SKILL }, (_, at) => ({
       item: `k${k}-${at}`,
       ease: 0.5 * random.normal(),
+      isChoice: at % 2 === 0,
     })),
   }));
 }
 
 /** Knows the skill or does not. `spread` is that of ability, and `forgetting` the chance of losing the skill in a day. */
 const allOrNone =
-  ({ spread = 0, forgetting = 0, moreSlips = 0 }) =>
+  ({ spread = 0, forgetting = 0, moreSlips = 0, hasFormats = false }) =>
   ({ prior, learn, guess, slip }, ability, random) => {
     let known = random.uniform() < shift(prior, spread * ability);
     return {
-      answer(ease) {
+      answer({ ease, isChoice }) {
+        const luck = hasFormats ? GUESSES[Number(isChoice)] : guess;
         const correct =
-          random.uniform() < shift(known ? 1 - slip - moreSlips : guess, ease + 0.4 * spread * ability);
+          random.uniform() < shift(known ? 1 - slip - moreSlips : luck, ease + 0.4 * spread * ability);
         known = random.uniform() < shift(learn, 0.5 * spread * ability) || known;
         return correct;
       },
@@ -52,7 +57,7 @@ const allOrNone =
 function gradual({ intercept, slope }, ability, random) {
   let logit = intercept + 0.8 * ability;
   return {
-    answer(ease) {
+    answer({ ease }) {
       const correct = random.uniform() < sigmoid(logit + ease);
       logit += slope;
       return correct;
@@ -67,6 +72,7 @@ export const WORLDS = {
   // On the real logs, a fifth or more of the answers that follow mastery are wrong.
   "Frequent slips": allOrNone({ moreSlips: 0.12 }),
   "Differing abilities": allOrNone({ spread: 1 }),
+  "Mixed formats": allOrNone({ hasFormats: true }),
   Forgetting: allOrNone({ forgetting: 0.03 }),
   Gradual: gradual,
 };
@@ -92,12 +98,12 @@ export function createStudent(world, course, seed, student) {
     offer: (k, count) => skills[k].left.slice(0, count).map(({ item }) => ({ item, skill: skills[k].name })),
     answer({ item, skill }) {
       const { left, mind } = skills.find(({ name }) => name === skill);
-      const [{ ease }] = left.splice(
+      const [asked] = left.splice(
         left.findIndex((own) => own.item === item),
         1,
       );
       if (needed === answers && share() < 1) needed++;
-      const row = { student, item, skill, correct: Number(mind.answer(ease)), time: now() };
+      const row = { student, item, skill, correct: Number(mind.answer(asked)), time: now() };
       if (++answers % ANSWERS_PER_DAY === 0) for (const own of skills) own.mind.sleep();
       return row;
     },

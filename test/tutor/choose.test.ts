@@ -126,6 +126,20 @@ it("practices the skill with the most to gain, also within a step of several", (
   );
 });
 
+it("prefers the item that proves or teaches the most, unless given a target", () => {
+  const base = causal.createBkt({ skills: { a: { prior: 0.3, learn: 0.1, guess: 0.2, slip: 0.1 } } });
+  const levels = { guess: { choice: 0.5, open: 0.05 }, learn: { drill: 0.05, example: 0.4 } };
+  const columns = { guessSlipBy: "item", learnBy: "resource" };
+  const model = { ...base, columns, skills: [{ ...base.skills[0], levels }] };
+  const pick = (key, names, options?) => {
+    const candidates = names.map((name) => ({ skill: "a", [key]: name }));
+    return chooseNext(model, startLearner(model), candidates, options).choice[key];
+  };
+  expect(pick("item", ["choice", "open"])).toBe("open");
+  expect(pick("item", ["open", "choice"], { target: 0.7 })).toBe("choice");
+  expect(pick("resource", ["drill", "example"])).toBe("example");
+});
+
 it("refuses an option that the aim has no use for", () => {
   const choose = (options) => () => chooseNext(modelOf.bkt, startLearner(modelOf.bkt), ITEMS, options);
   expectRefusal(choose({ se: 0.3 }), "invalid-option", "se", "practice");

@@ -19,8 +19,8 @@ export type StopCode =
 
 export interface AimSettings {
   readonly aim: "practice" | "review" | "measure";
-  readonly target: number;
-  readonly patience: number;
+  readonly target?: number;
+  readonly patience?: number;
   readonly se?: number;
   readonly maxAnswers?: number;
 }
@@ -54,6 +54,8 @@ export interface Aim {
   stop(): Stop;
 }
 
+const USUAL_TARGET = 0.7;
+const USUAL_PATIENCE = 30;
 const USUAL_ABILITY_SE = 0.3;
 const USUAL_SKILL_SE = 0.2;
 const nothingLeft = ({ trait }: Situation): Stop => ({
@@ -66,6 +68,14 @@ const nothingLeft = ({ trait }: Situation): Stop => ({
 const worth = (value: number, isLastResort = false): Worth => ({ value, isLastResort });
 const wordChance = ({ pCorrect }: Forecast) =>
   `The chance of getting this question right is ${formatPercent(pCorrect)}.`;
+
+/** Under BKT the items nearest a target are those most easily guessed or slipped on, which prove the least. */
+const misfitTo =
+  (target: number | undefined) =>
+  ({ pCorrect, progress }: Forecast) =>
+    target === undefined && progress !== undefined
+      ? -progress
+      : Math.abs(pCorrect - (target ?? USUAL_TARGET));
 
 /** Weighs each skill once. A step of several skills is worth as much as the best of them, its `lead`. */
 function weighSkills({ verdicts }: Situation, weigh: (verdict: Verdict) => Worth | undefined) {
@@ -129,7 +139,7 @@ function stopPractice(situation: Situation): Stop {
   };
 }
 
-function aimToPractice(situation: Situation, { target, patience }: AimSettings): Aim {
+function aimToPractice(situation: Situation, { target, patience = USUAL_PATIENCE }: AimSettings): Aim {
   const { trait, verdicts } = situation;
   const asked = new Set(trait?.asked);
   const { open, lead } = weighSkills(situation, (verdict) => {
@@ -143,7 +153,7 @@ function aimToPractice(situation: Situation, { target, patience }: AimSettings):
   return {
     weigh: (forecast, item) =>
       asked.has(item) ? undefined : forecast.skills.length > 0 ? lead(forecast) : withoutSkill,
-    misfit: ({ pCorrect }) => Math.abs(pCorrect - target),
+    misfit: misfitTo(target),
     explain(forecast) {
       const verdict = lead(forecast);
       return `${verdict ? wordPractice(verdict, situation) : "Of the items left, this one suits the student's ability best."} ${wordChance(forecast)}`;
@@ -158,7 +168,7 @@ function aimToReview(situation: Situation, { target }: AimSettings): Aim {
   );
   return {
     weigh: lead,
-    misfit: ({ pCorrect }) => Math.abs(pCorrect - target),
+    misfit: misfitTo(target),
     explain: (forecast) =>
       `${quote(lead(forecast)?.standing.skill)} was mastered, and has faded: ${counted(open.size, "skill is", "skills are")} due for review. ${wordChance(forecast)}`,
     stop: () => ({

@@ -14,7 +14,10 @@ import type { LearnerCandidate, LearnerModel, LearnerState, StandingOptions } fr
 export interface ChooseNextOptions extends StandingOptions, SeedOptions {
   /** To reach mastery, to refresh what has faded, or to learn where the student stands. Default "practice". */
   readonly aim?: "practice" | "review" | "measure";
-  /** In practice and review, the chance of a right answer that is preferred among a skill's items. Default 0.7. */
+  /**
+   * In practice and review, the chance of a right answer that is preferred among a skill's items. By default BKT takes
+   * the item that teaches and proves the most, by its rates under `learnBy` and `guessSlipBy`, and other models aim at 0.7.
+   */
   readonly target?: number;
   /** In practice, a stuck skill comes last, and is not offered at all once it has had this many answers. Default 30. */
   readonly patience?: number;
@@ -42,8 +45,6 @@ export interface NextChoice<Candidate = LearnerCandidate> {
   readonly dueAt: number | null;
   readonly notes: readonly Note[];
 }
-
-const DEFAULTS = { target: 0.7, patience: 30 } as const;
 
 const choiceFields = /* @__PURE__ */ once(() => ({
   ...standingFields(),
@@ -162,7 +163,6 @@ export function chooseNext<Candidate extends LearnerCandidate>(
   const verdicts = new Map<string, Verdict>();
   for (const { skills } of forecasts)
     for (const skill of skills) if (!verdicts.has(skill)) verdicts.set(skill, view.judge(skill, judging));
-  const { target = DEFAULTS.target, patience = DEFAULTS.patience } = settings;
   const situation = {
     verdicts,
     trait: view.trait,
@@ -170,7 +170,7 @@ export function chooseNext<Candidate extends LearnerCandidate>(
     hasKnownState: engine.family === "bkt",
     answers: opened.answers,
   };
-  const aim = createAim(situation, { ...settings, target, patience });
+  const aim = createAim(situation, settings);
   const entries = rank(engine, opened, candidates, forecasts, aim, settings.seed);
   const standings = Array.from(verdicts.values(), ({ standing }) => standing);
   const dueAt = standings.reduce((first, standing) => Math.min(first, standing.dueAt ?? first), Infinity);

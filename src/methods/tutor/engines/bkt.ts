@@ -18,6 +18,13 @@ function informationOf({ known, pCorrect, rates }: Outlook): number {
   return (known * (1 - known) * (1 - rates.guess - rates.slip) ** 2) / (pCorrect * (1 - pCorrect)) || 0;
 }
 
+/** The expected rise in the square of P(known), which grows both by learning and by evidence. */
+function progressOf(outlook: Outlook): number {
+  const { known, rates } = outlook;
+  const variance = (1 - rates.learn) ** 2 * known * (1 - known) * informationOf(outlook);
+  return (known + (1 - known) * rates.learn) ** 2 + variance - known ** 2;
+}
+
 function viewBkt(model: AnyBktModel, state: BktState, fitted: ReadonlyMap<string, BktSkill>): View {
   const pooled = once(() => poolSkills(model, ""));
   const ratesOf = (skill: string) => fitted.get(skill) ?? { ...pooled(), skill };
@@ -37,12 +44,14 @@ function viewBkt(model: AnyBktModel, state: BktState, fitted: ReadonlyMap<string
       const looked = skills.length > 0 ? skills : NO_SKILL;
       let pCorrect = 0;
       let information = 0;
+      let progress = 0;
       for (const skill of looked) {
         const outlook = look(skill, { item, resource, time: time ?? Number.NaN }, group);
         pCorrect += outlook.pCorrect / looked.length;
         information += informationOf(outlook) / looked.length;
+        progress += progressOf(outlook) / looked.length;
       }
-      return { skills, time, pCorrect, information };
+      return { skills, time, pCorrect, information, progress };
     },
     judge(skill, { time, mastery = USUAL_MASTERY, review }) {
       const outlook = look(skill, { time: time ?? Number.NaN });

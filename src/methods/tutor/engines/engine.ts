@@ -26,6 +26,8 @@ export interface Forecast {
   readonly pCorrect: number;
   /** What its answer would tell of the student, on a scale of the model's own. */
   readonly information: number;
+  /** How far it would take the student toward proven mastery, under a model that can tell. */
+  readonly progress?: number;
 }
 
 /** One student through one model. It lives for one call, and may keep what it works out. */
