@@ -114,3 +114,27 @@ describe("the skill table", () => {
     expect(causal.renderReport(tabulateSkills(bkt, {}))).toContain("0 students");
   });
 });
+
+it("takes more than one right answer after a run of wrong ones, however easily context excuses them", () => {
+  const flat = (fit) => ({ ...fit, intercept: 0, slopes: fit.slopes.map(() => 0) });
+  const skills = contextualBkt.skills.map((skill) => ({ ...skill, learn: 0.4 }));
+  const model = {
+    ...contextualBkt,
+    skills,
+    guess: flat(contextualBkt.guess),
+    slip: flat(contextualBkt.slip),
+  };
+  const after = (outcomes) => standingOn(model, learn(model, answersOn("k0", outcomes)), "k0");
+  expect(after("0000000001").known).toBeGreaterThan(0.95);
+  expect(after("0000000001")).toMatchObject({ mastered: false, stuck: true });
+  expect(after("00000000011").mastered).toBe(true);
+});
+
+it("sums up the fitted forgetting as one loss for each gap", () => {
+  const gapTerms = logisticTracing.terms.filter(({ term }) => term.includes("gap"));
+  const whole = gapTerms.reduce((total, { weight }) => total - weight, 0);
+  const rows = summary(logisticTracing).split("Most lost\n")[1].split("\n\n")[0].trim().split("\n");
+  const losses = rows.map((row) => Number(row.split(" ").at(-1)));
+  expect(losses[0]).toBe(0);
+  expect(losses.at(-1)).toBeCloseTo(whole, 1);
+});

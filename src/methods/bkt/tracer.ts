@@ -101,6 +101,9 @@ export function forecastRates(
   return { rates: contextualRates(model, rates, past), past };
 }
 
+/** Whether the last three answers were wrong. */
+const endsInWrongRun = ({ answers, recent }: PracticeRecord) => answers >= 3 && (recent & 0b111) === 0;
+
 export interface Advance {
   /** With `fading` applied, as it is to `step`. */
   readonly rates: Rates;
@@ -137,7 +140,11 @@ export function advance(
       `The model rules out a student's answer ${before.answers + 1} on skill ${quote(skill.skill)}. Keep its guess and slip off 0 and 1.`,
     );
   }
-  const { answers, recent, earned } = recordAnswer(before, isRight, step.knownBefore, step.knownAfter);
+  // Context can raise a weak student's slip until wrong answers are no evidence, and P(known) climbs through them.
+  // So one right answer that ends a run of wrong ones earns nothing new.
+  const isUnproven = model.kind === "contextualBkt" && endsInWrongRun(before);
+  const proven = isUnproven ? Math.min(before.earned, step.knownAfter) : step.knownAfter;
+  const { answers, recent, earned } = recordAnswer(before, isRight, step.knownBefore, proven);
   const track: { -readonly [Key in keyof BktTrack]: BktTrack[Key] } = {
     skill: skill.skill,
     answers,

@@ -2,7 +2,6 @@
 
 import { counted } from "../../core/wording.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
-import { sum } from "../../numeric/summary.ts";
 import {
   type Column,
   type Content,
@@ -46,25 +45,23 @@ export const shownSkills = <Skill extends { readonly students?: number }>(
 
 /** A term that the log lacks, such as hints, has no weight and is left out. */
 function describeContext({ terms, guess, slip, actionTerms, ifRight, ifWrong }: ContextualBktModel): Content {
-  const weights = (names: readonly string[], fits: Record<string, { slopes: readonly number[] }>) =>
-    longTable(
-      [...names.keys()].filter((at) => Object.values(fits).some(({ slopes }) => slopes[at])),
-      [
-        ["Term", (at) => names[at]],
-        ...Object.entries(fits).map(([heading, { slopes }]): Column<number> => [heading, (at) => slopes[at]]),
-      ],
-    );
+  const isUsed = (_: unknown, at: number) => guess.slopes[at] || slip.slopes[at];
   return section(
     "What context adds, in log-odds",
-    weights(terms, { Guess: guess, Slip: slip }),
-    weights(actionTerms, { "Known, if right": ifRight, "Known, if wrong": ifWrong }),
+    sideBySide({
+      Term: terms.filter(isUsed),
+      Guess: guess.slopes.filter(isUsed),
+      Slip: slip.slopes.filter(isUsed),
+    }),
+    ifRight.slopes.some(Boolean) &&
+      sideBySide({ Term: actionTerms, "Known, if right": ifRight.slopes, "Known, if wrong": ifWrong.slopes }),
   );
 }
 
 export const wordForgetting = (forgets: unknown): string =>
   forgets
-    ? "Predictions fall with the time since a skill was last practiced."
-    : "It has no forgetting by elapsed time, which needs a column of times (the option time).";
+    ? "Skills fade with time."
+    : "It has no forgetting, which needs the option time and worse answers after a gap.";
 
 export function describeBkt(model: AnyBktModel, page: Page<"rates">): Description {
   const isPlain = model.kind === "bkt";
@@ -132,12 +129,11 @@ export function describeTrace(trace: BktTrace, page: Page<"mastery">): Descripti
   return {
     title: "Mastery of one skill",
     content: [
-      paragraph(`The trace follows ${counted(knownAfter.length, "answer")}.`),
       page.figure("mastery"),
       sideBySide({
         Answer: knownAfter.map((_, at) => at + 1),
         "Known before": knownBefore,
-        "Chance of being right": pCorrect,
+        Predicted: pCorrect,
         "Known after": knownAfter,
       }),
     ],
@@ -148,7 +144,7 @@ export function describeBktState({ skills }: BktState): Description {
   return {
     title: "What one student knows",
     content: [
-      paragraph(`The state holds ${counted(sum(skills.map(({ answers }) => answers)), "answer")}.`),
+      paragraph(`The student practiced ${counted(skills.length, "skill")}.`),
       longTable(skills, [
         ["Skill", ({ skill }) => skill],
         ["Answers", ({ answers }) => answers],
@@ -160,7 +156,7 @@ export function describeBktState({ skills }: BktState): Description {
 
 export function describeLabels({ knownGivenNextTwo, knownGivenOwnAndNextTwo }: GuessSlipLabels): Description {
   return {
-    title: "The chance that the skill was known, in hindsight",
+    title: "Known, in hindsight",
     content: sideBySide({
       Answer: knownGivenNextTwo.map((_, at) => at + 1),
       "Given the next two": knownGivenNextTwo,

@@ -1,6 +1,5 @@
 // Logistic knowledge tracing in words.
 
-import { counted } from "../../core/wording.ts";
 import {
   type Description,
   facts,
@@ -24,15 +23,15 @@ export function describeLogisticTracing(
   const shown = shownSkills(skills, audience);
   if (shown.length === 0) return { title, content: paragraph(WITHHELD) };
   const isDated = forgetting?.scale === "dates";
-  const fadeBy = (scope: string) => (knot: number) =>
+  // A term for a gap ends in the number of its ramp. Recent success is taken as 1, where the most is lost.
+  const lossAt = (knot: number) =>
     terms
-      .filter(({ term }) => term.startsWith(scope))
-      .slice(0, knot)
-      .reduce((total, { weight }) => total + weight, 0);
+      .filter(({ term }) => Number(term.match(/gap.* (\d+)/)?.[1]) <= knot)
+      .reduce((total, { weight }) => total - weight, 0);
   return {
     title,
     content: [
-      paragraph(`The model has ${counted(skills.length, "skill")}.`, wordForgetting(forgetting)),
+      paragraph(wordForgetting(forgetting)),
       facts({
         Preset: preset,
         Answers: rows,
@@ -50,12 +49,14 @@ export function describeLogisticTracing(
           ["Earlier failures", ({ failure }) => (preset === "pfa" ? failure : null)],
         ]),
       ),
-      tableSection("Forgetting, in logits", forgetting?.gaps.slice(1).map((_, ramp) => ramp + 1) ?? [], [
-        [isDated ? "Days" : "Time", (knot) => Number(forgetting?.gaps[knot]) / (isDated ? 864e5 : 1)],
-        ["Since the skill", fadeBy("skill gap")],
-        ["x recent success", fadeBy("skill gap x recent success")],
-        ["Since any answer", fadeBy("overall gap")],
-      ]),
+      tableSection(
+        "Forgetting, in logits",
+        [...(forgetting?.gaps.keys() ?? [])],
+        [
+          [isDated ? "Days" : "Time", (knot) => Number(forgetting?.gaps[knot]) / (isDated ? 864e5 : 1)],
+          ["Most lost", lossAt],
+        ],
+      ),
     ],
   };
 }

@@ -175,7 +175,7 @@ function aimToReview(situation: Situation, { target }: AimSettings): Aim {
       stop: "nothingDue",
       reason: situation.forgets
         ? "No mastered skill is due for review."
-        : "The model has no forgetting by elapsed time, so nothing falls due. BKT and logistic tracing can learn it from a column of times, named by the fit's option time.",
+        : "The model has no forgetting by elapsed time, so nothing falls due. BKT and logistic tracing fit it where a column of times is named (the option time) and answers get worse after breaks.",
     }),
   };
 }

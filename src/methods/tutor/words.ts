@@ -7,7 +7,6 @@ import {
   type Description,
   facts,
   longTable,
-  namesOrNone,
   type Page,
   paragraph,
   spellOut,
@@ -46,7 +45,7 @@ export function shownCounts(skill: SkillTable["skills"][number], audience: Audie
 
 export const describeLearner = ({ answers }: LearnerState): Description => ({
   title: "One student's state",
-  content: paragraph(`The state holds ${counted(answers, "answer")}.`),
+  content: paragraph(`The student gave ${counted(answers, "answer")}.`),
 });
 
 export const describeChoice = ({ reason }: NextChoice): Description => ({
@@ -75,14 +74,12 @@ export function describeStanding({ skills, ability, se }: LearnerStanding): Desc
 export function describeSkillTable(table: SkillTable, page: Page<"heatMap">): Description {
   const { students, skills, cells } = table;
   const rows = skills.map((skill) => shownCounts(skill, page));
-  const stuck = cells.filter((cell) => cell.stuck);
-  const stuckOn = (id: string) => stuck.filter(({ student }) => student === id).map(({ skill }) => skill);
   return {
     title: "Who has mastered what",
     content: [
       paragraph(
         `${counted(students.length, "student")} practiced ${counted(skills.length, "skill")}.`,
-        "A student is stuck, and needs help, if at most five of the last ten answers were right, never three running.",
+        "A student is stuck if at most five of the last ten answers were right, never three running.",
         rows.some((row) => Object.values(row).includes(null)) && withheldWords(0, 1),
       ),
       skills.length > 0 && page.figure("heatMap", { individuals: page.individuals }),
@@ -100,10 +97,10 @@ export function describeSkillTable(table: SkillTable, page: Page<"heatMap">): De
       ),
       studentSection(
         page,
-        [...new Set(stuck.map(({ student }) => student))],
+        cells.filter(({ stuck }) => stuck),
         [
-          ["Student", (id) => id],
-          ["Stuck on", (id) => namesOrNone(stuckOn(id))],
+          ["Student", ({ student }) => student],
+          ["Stuck on", ({ skill }) => skill],
         ],
       ),
     ],
