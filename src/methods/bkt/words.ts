@@ -127,7 +127,7 @@ export function describeDiagnosis(diagnosis: BktDiagnosis, page: Page<"curves">)
 export function describeTrace(trace: BktTrace, page: Page<"mastery">): Description {
   const { knownBefore, pCorrect, knownAfter } = trace;
   return {
-    title: "Mastery of one skill",
+    title: "Knowledge tracing",
     content: [
       page.figure("mastery"),
       sideBySide({
@@ -167,7 +167,7 @@ export function describeLabels({ knownGivenNextTwo, knownGivenOwnAndNextTwo }: G
 
 export function describeBktValidation(validation: BktValidation, page: Page<"calibration">): Description {
   const title = `Cross-validation of ${validation.contextual ? "contextual " : ""}knowledge tracing`;
-  const introduction = `The scores pool the held-out answers of ${counted(validation.folds.length, "fold")}.`;
+  const introduction = `The scores are for held-out students, in ${counted(validation.folds.length, "fold")}.`;
   return describeScores(title, validation, page, introduction);
 }
 
