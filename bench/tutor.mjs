@@ -4,12 +4,15 @@ import * as causal from "@ilp/causal";
 import { createRandom } from "../src/core/random.ts";
 import { createStudent, drawCourse, SKILLS, simulateTerm, WORLDS } from "./support/learners.mjs";
 
-const [part, first = 200, courses = 8] = process.argv.slice(2);
+const [part, first = 300, courses = 6] = process.argv.slice(2);
 const SEEDS = Array.from({ length: Number(courses) }, (_, at) => Number(first) + at);
 const STUDENTS = 40;
+/** The items of each skill among which a model chooses. */
+const CHOICES = 4;
 
 const MODELS = {
   BKT: causal.fitBkt,
+  "BKT by item": (log) => causal.fitBkt(log, { guessSlipBy: "item" }),
   "Contextual BKT": causal.fitContextualBkt,
   "Logistic tracing": causal.fitLogisticTracing,
   IRT: (log) => causal.fitIrt(log, { model: "rasch" }),
@@ -32,7 +35,7 @@ const inARow = (wanted) => (student) => {
 const byModel = (model) => (student) => {
   let state = causal.startLearner(model);
   for (;;) {
-    const candidates = Array.from({ length: SKILLS }, (_, k) => student.offer(k, 2)).flat();
+    const candidates = Array.from({ length: SKILLS }, (_, k) => student.offer(k, CHOICES)).flat();
     const { choice } = causal.chooseNext(model, state, candidates, { time: student.now() });
     if (!choice) return;
     state = causal.updateLearner(model, state, student.answer(choice));
