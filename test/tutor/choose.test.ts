@@ -140,6 +140,14 @@ it("prefers the item that proves or teaches the most, unless given a target", ()
   expect(pick("resource", ["drill", "example"])).toBe("example");
 });
 
+it("does not let a weak student earn mastery on the easiest items", () => {
+  const items = [-2, 0, 2].map((d) => ({ item: `d${d}`, skill: "a", a: 1, d: [d], scores: [0, 1] }));
+  const model = { ...modelOf.irt, items };
+  const pick = (outcomes, options?) =>
+    chooseNext(model, learn(model, answersOn("a", outcomes)), items, options).choice.item;
+  expect([pick("0"), pick("0", { target: 0.7 }), pick("0100100100")]).toEqual(["d0", "d2", "d2"]);
+});
+
 it("refuses an option that the aim has no use for", () => {
   const choose = (options) => () => chooseNext(modelOf.bkt, startLearner(modelOf.bkt), ITEMS, options);
   expectRefusal(choose({ se: 0.3 }), "invalid-option", "se", "practice");

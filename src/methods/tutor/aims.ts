@@ -69,13 +69,15 @@ const worth = (value: number, isLastResort = false): Worth => ({ value, isLastRe
 const wordChance = ({ pCorrect }: Forecast) =>
   `The chance of getting this question right is ${formatPercent(pCorrect)}.`;
 
-/** Under BKT the items nearest a target are those most easily guessed or slipped on, which prove the least. */
-const misfitTo =
-  (target: number | undefined) =>
-  ({ pCorrect, progress }: Forecast) =>
-    target === undefined && progress !== undefined
-      ? -progress
-      : Math.abs(pCorrect - (target ?? USUAL_TARGET));
+/**
+ * Right answers to easy items prove little, and would earn mastery too soon. So unless a target is given, BKT goes by
+ * `progress`, and the other models ask nothing easier than the skill's typical item, except of a student who is stuck.
+ */
+function misfitOf({ pCorrect, progress }: Forecast, lead: Verdict | undefined, target?: number): number {
+  if (target === undefined && progress !== undefined) return -progress;
+  const typical = lead && !lead.standing.stuck ? lead.standing.pCorrect : 1;
+  return Math.abs(pCorrect - (target ?? Math.min(USUAL_TARGET, typical)));
+}
 
 /** Weighs each skill once. A step of several skills is worth as much as the best of them, its `lead`. */
 function weighSkills({ verdicts }: Situation, weigh: (verdict: Verdict) => Worth | undefined) {
@@ -153,7 +155,7 @@ function aimToPractice(situation: Situation, { target, patience = USUAL_PATIENCE
   return {
     weigh: (forecast, item) =>
       asked.has(item) ? undefined : forecast.skills.length > 0 ? lead(forecast) : withoutSkill,
-    misfit: misfitTo(target),
+    misfit: (forecast) => misfitOf(forecast, lead(forecast), target),
     explain(forecast) {
       const verdict = lead(forecast);
       return `${verdict ? wordPractice(verdict, situation) : "Of the items left, this one suits the student's ability best."} ${wordChance(forecast)}`;
@@ -168,7 +170,7 @@ function aimToReview(situation: Situation, { target }: AimSettings): Aim {
   );
   return {
     weigh: lead,
-    misfit: misfitTo(target),
+    misfit: (forecast) => misfitOf(forecast, lead(forecast), target),
     explain: (forecast) =>
       `${quote(lead(forecast)?.standing.skill)} was mastered, and has faded: ${counted(open.size, "skill is", "skills are")} due for review. ${wordChance(forecast)}`,
     stop: () => ({

@@ -16,7 +16,8 @@ export interface ChooseNextOptions extends StandingOptions, SeedOptions {
   readonly aim?: "practice" | "review" | "measure";
   /**
    * In practice and review, the chance of a right answer that is preferred among a skill's items. By default BKT takes
-   * the item that teaches and proves the most, by its rates under `learnBy` and `guessSlipBy`, and other models aim at 0.7.
+   * the item that teaches and proves the most, by its rates under `learnBy` and `guessSlipBy`, and other models aim at 0.7,
+   * or at the chance on a typical item if that is lower and the student is not stuck.
    */
   readonly target?: number;
   /** In practice, a stuck skill comes last, and is not offered at all once it has had this many answers. Default 30. */
