@@ -83,7 +83,9 @@ describe("a program given below the cutoff", () => {
   it("is not called harmful when nobody said which side got it", () => {
     const found = run(draw({}));
     expect(found.conclusion[0]).toContain("having mark at or above 45 lowered exam");
-    expect(found.conclusion[1]).toMatch(/If the program went to those below, its effect is the reverse, \+/);
+    expect(found.conclusion[1]).toMatch(
+      /If the program went to those below, it did the reverse, and raised exam: \+/,
+    );
   });
 
   it("may include the cutoff itself", () => {

@@ -1,7 +1,7 @@
 // What every design concludes with: an effect in words, and the checks that can change the conclusion.
 
 import { lookUp } from "../../core/names.ts";
-import { formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
+import { formatInterval, formatNumber, formatSigned, withoutResidue } from "../../core/number-format.ts";
 import type { Estimate } from "../../model/inference.ts";
 import { WITHHELD } from "../../view/privacy.ts";
 
@@ -48,7 +48,8 @@ function createRounding([low, high]: Interval, { passFail }: OutcomeScale): (val
   const factor = passFail ? 100 : 1;
   const step = 10 ** Math.floor(Math.log10((factor * (high - low)) / 20));
   return (value) =>
-    Math.round((factor * value) / step) * step || Number((factor * value).toPrecision(step > 0 ? 1 : 3));
+    Math.round((factor * value) / step) * step ||
+    Number((factor * withoutResidue(value, high - low)).toPrecision(step > 0 ? 1 : 3));
 }
 
 const DIGITS = 4;
@@ -59,24 +60,28 @@ export const inReadersUnits = (value: number, { passFail }: OutcomeScale): numbe
   passFail ? 100 * value : value;
 export const unitSuffix = ({ passFail }: OutcomeScale): string => (passFail ? " (percentage points)" : "");
 
-function wordEnds(interval: Interval, scale: OutcomeScale): string {
+/** "2.1 to 5.3", as precisely as `interval` warrants. */
+export function wordEnds(ends: Interval, scale: OutcomeScale, interval = ends): string {
   const round = createRounding(interval, scale);
-  return formatInterval([round(interval[0]), round(interval[1])], DIGITS);
+  return formatInterval([round(ends[0]), round(ends[1])], DIGITS);
 }
 
 /** "2.1 to 5.3", or "2.1 to 5.3 percentage points". */
-export const wordRange = (interval: Interval, scale: OutcomeScale): string =>
-  wordEnds(interval, scale) + unitOf(scale);
+export const wordRange = (ends: Interval, scale: OutcomeScale, interval = ends): string =>
+  wordEnds(ends, scale, interval) + unitOf(scale);
 
 /** "+3.7", or "+3.7 percentage points", as precisely as the interval warrants. */
 export const wordSize = (value: number, interval: Interval, scale: OutcomeScale): string =>
   formatSigned(createRounding(interval, scale)(value), DIGITS) + unitOf(scale);
 
+function wordDeviations(value: number): string {
+  return `${Math.abs(value) < 0.01 ? "under 0.01" : formatNumber(Number(value.toFixed(2)))} standard deviations`;
+}
+
 /** "+3.7 (95% interval 2.1 to 5.3), or 0.25 standard deviations". */
 export function wordEffect({ estimate, interval }: Effect, scale: OutcomeScale): string {
   const size = wordSize(estimate, interval, scale);
-  const standardized =
-    scale.sd > 0 ? `, or ${formatNumber(Math.abs(estimate) / scale.sd, 2)} standard deviations` : "";
+  const standardized = scale.sd > 0 ? `, or ${wordDeviations(estimate / scale.sd)}` : "";
   return `${size} (95% interval ${wordEnds(interval, scale)})${standardized}`;
 }
 

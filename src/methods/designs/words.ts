@@ -44,6 +44,7 @@ function describeDesign(
 
 export function describeRollout(rollout: DifferenceInDifferences, page: Page<"timeSince">): Description {
   const shown = rollout.byTimeSince.by.filter((effect) => effect.shown);
+  const factor = rollout.outcome.passFail ? 100 : 1;
   return describeDesign(
     "Before and after, against controls",
     rollout,
@@ -52,8 +53,8 @@ export function describeRollout(rollout: DifferenceInDifferences, page: Page<"ti
       tableSection("By time since the start", shown, [
         ["Time", ({ at }) => at],
         ["Treated", ({ units }) => units],
-        ["Difference", ({ estimate }) => estimate],
-        ["95% interval", ({ interval }) => interval],
+        [factor > 1 ? "Percentage points" : "Difference", ({ estimate }) => factor * estimate],
+        ["95% interval", ({ interval: [low, high] }) => [factor * low, factor * high]],
       ]),
     ],
   );

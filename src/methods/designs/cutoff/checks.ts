@@ -107,6 +107,6 @@ export function checkUptake(firstStage: Jump | null): DesignCheck[] {
   const passed = estimate ** 2 >= WEAK_F * se ** 2;
   const finding = passed
     ? "The cutoff clearly changed who took part."
-    : `The cutoff changed too little of who took part (first-stage F of ${formatNumber((estimate / se) ** 2, 2)}). Leave out treatment, for the effect of the rule itself.`;
+    : `The cutoff changed too little of who took part (first-stage F of ${formatNumber((estimate / se) ** 2, 2)}). See that the cutoff is the one that was used, or leave out treatment, for the effect of the rule itself.`;
   return [{ name: "uptake", passed, decisive: true, finding }];
 }

@@ -7,8 +7,10 @@ import { countWords, mayShow } from "../../../view/privacy.ts";
 import {
   type DesignCheck,
   type DesignConclusion,
+  type DesignVerdict,
   labelOf,
   verdictOf,
+  wordEffect,
   wordFailures,
   wordSize,
   wordVerdict,
@@ -31,14 +33,22 @@ function nameProgram({ isSwitch }: CutoffSample, options: DiscontinuityOptions):
 /** Which way the program runs: known from the treatment, declared, or left to the reader. */
 function wordRule(
   { estimate, interval, firstStage, outcome }: Findings,
+  verdict: DesignVerdict,
   { isSwitch }: CutoffSample,
   options: DiscontinuityOptions,
 ): string[] {
   if (!firstStage) {
-    if (options.treated)
-      return ["If some did not keep to the rule, this is the effect of the rule, and not of taking part."];
+    const ruleOnly =
+      "If some did not keep to the rule, this is the effect of the rule, and not of taking part.";
+    if (options.treated) return [ruleOnly];
+    const reversed = wordEffect({ estimate: -estimate, interval: [-interval[1], -interval[0]] }, outcome);
+    const ifBelow =
+      verdict === "raised" || verdict === "lowered"
+        ? `it did the reverse, and ${verdict === "raised" ? "lowered" : "raised"} ${outcome.label}: ${reversed}`
+        : "reverse the signs";
     return [
-      `The figure given is the side above the cutoff less the side below. If the program went to those below, its effect is the reverse, ${wordSize(-estimate, interval, outcome)}. Say which with treated: "below" or "atOrAbove".`,
+      `The figure given is the side above the cutoff less the side below. If the program went to those below, ${ifBelow}. Say which with treated: "below" or "atOrAbove".`,
+      ruleOnly,
     ];
   }
   const [label, size] = [labelOf(options, options.treatment ?? ""), Math.abs(firstStage.estimate)];
@@ -47,8 +57,20 @@ function wordRule(
   const gap = isSwitch
     ? `the share with ${label} is ${formatNumber(Math.min(100, 100 * size), 2)} percentage points`
     : `${label} is ${formatNumber(size)}`;
+  const moved = `Just ${more} the cutoff, ${gap} higher than just ${fewer}.`;
+  if (verdict === "untrusted") return [moved];
   return [
-    `Just ${more} the cutoff, ${gap} higher than just ${fewer}. The effect is that on the students whom the cutoff moved, if it worked through ${label} alone.`,
+    `${moved} The effect is that on the students whom the cutoff moved, if it worked through ${label} alone.`,
+  ];
+}
+
+/** The interval is centered on the corrected estimate, so the plain one can lie near its end, or outside it. */
+function wordBend({ estimate, interval, outcome }: Findings): string[] {
+  const [low, high] = interval;
+  const middle = (low + high) / 2;
+  if (Math.abs(estimate - middle) <= (high - low) / 4) return [];
+  return [
+    `The estimate comes from straight lines, but the trend bends near the cutoff. The interval allows for that, and its middle, ${wordSize(middle, interval, outcome)}, is the safer figure.`,
   ];
 }
 
@@ -71,7 +93,8 @@ export function concludeCutoff(
         premise: "At the cutoff",
       }),
       ...wordFailures(checks),
-      ...(isShown ? wordRule(findings, sample, options) : []),
+      ...(isShown ? wordRule(findings, verdict, sample, options) : []),
+      ...(isShown && verdict !== "untrusted" ? wordBend(findings) : []),
       `This compares ${below} ${sample.isByCluster ? "clusters" : "students"} just below the cutoff with ${above} just above it, all with ${running} within ${formatNumber(bandwidth.h, 2)} of ${cutoff}${adjusted}. It says nothing of students far from the cutoff, and holds only if nothing else changes there.`,
     ],
     checks,

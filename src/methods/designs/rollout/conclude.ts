@@ -102,12 +102,13 @@ function wordPopulation(
   const count = (number: number) => (isShown ? formatNumber(number) : countWords(number));
   const covariates = (options.covariates ?? []).map((name) => labelOf(options, name));
   const adjusted = covariates.length > 0 ? `, adjusted for ${listWords(covariates)}` : "";
+  const countsTwice = options.controls !== "never" && byCohort.by.length > 1;
   const sharing =
     options.cluster === undefined
       ? "It takes the units to be independent: if they lie in larger groups that started together, pass those as cluster."
       : `Units that share a ${labelOf(options, options.cluster)} are taken to share their luck.`;
   return [
-    `This is the mean effect on the ${count(units.treated)} units (${unit}) that started in ${labelOf(options, options.time)} ${span(byCohort)}, over their time with the program${byPeriod.by.length > 1 ? ` up to ${byPeriod.by.at(-1)?.at}` : ""}. It compares their change with that of ${count(units.controls)} that ${options.controls === "never" ? "never started" : "started later or never"}${adjusted}.`,
+    `The estimate is a mean for the ${count(units.treated)} units (${unit}) that started in ${labelOf(options, options.time)} ${span(byCohort)}, over their time with the program${byPeriod.by.length > 1 ? ` up to ${byPeriod.by.at(-1)?.at}` : ""}. It compares their change with that of ${count(units.controls)} that ${options.controls === "never" ? "never started" : "did not have it at the time"}${adjusted}.${countsTwice ? " A unit that started late can count on both sides." : ""}`,
     `${sharing}${options.repeats === "mean" ? "" : " Standard deviations are those between units, so for whole schools or classes they make an effect look larger than it is for a student."}`,
   ];
 }

@@ -5,16 +5,18 @@ import { listWords } from "../../../core/wording.ts";
 import type { Estimate } from "../../../model/inference.ts";
 import { holmAdjust } from "../../../numeric/distributions/tails.ts";
 import { sum } from "../../../numeric/summary.ts";
-import { mayShow } from "../../../view/privacy.ts";
+import { countWords, mayShow } from "../../../view/privacy.ts";
 import {
   checkEnough,
   type DesignCheck,
   findUnsteady,
   type OutcomeScale,
   WEAK_F,
+  wordEnds,
   wordRange,
 } from "../conclusion.ts";
 import { largestImbalance } from "./layout.ts";
+import { hasRareLoss } from "./privacy.ts";
 import type { TrialArm, TrialBalance, TrialContrast } from "./types.ts";
 
 const FEWEST_PER_ARM = 5;
@@ -53,7 +55,10 @@ export function checkSize(arms: readonly TrialArm[], effect: Estimate, scale: Ou
   );
 }
 
-export function checkBalance(balance: readonly TrialBalance[]): DesignCheck[] {
+export function checkBalance(
+  balance: readonly TrialBalance[],
+  label: (name: string) => string,
+): DesignCheck[] {
   if (balance.length === 0) return [];
   const corrected = holmAdjust(balance.map(({ pValue }) => pValue));
   const unlikely = balance.filter(
@@ -61,41 +66,54 @@ export function checkBalance(balance: readonly TrialBalance[]): DesignCheck[] {
   );
   const passed = unlikely.length === 0;
   const { term, standardized } = largestImbalance(passed ? balance : unlikely);
-  const gap = `${formatNumber(Math.abs(standardized), 2)} standard deviations in ${term}`;
+  const gap = `${formatNumber(Math.abs(standardized), 2)} standard deviations in ${label(term)}`;
   const finding = passed
     ? `The arms began with no gap that is both large and beyond chance. The largest is ${gap}.`
     : `The arms differ by ${gap}, which chance hardly explains. Find out whether the assignment was random, whether its blocks and clusters are declared, and whether that was measured before it.`;
   return [{ name: "balance", passed, decisive: true, finding }];
 }
 
-/** @param share - Of all who were assigned, those without an outcome. */
-export function checkFollowUp(share: number): DesignCheck[] {
+/**
+ * @param share - Of all who were assigned, those without an outcome.
+ * @param isRare - Whether that share would give away a count of a few students.
+ */
+export function checkFollowUp(share: number, isRare: boolean): DesignCheck[] {
   if (share === 0) return [];
   const [passed, decisive] = [share <= MUCH_LOST, share > MOST_LOST];
   const consequence = decisive
     ? " Those who remain may be other kinds of student in each arm, so chance no longer makes the arms alike."
     : " The result holds only for the others, and only if each arm lost the same kinds of student.";
-  const finding = `Of the students assigned, ${formatPercent(share)} have no outcome.${passed ? "" : consequence}`;
+  const band = `${passed ? "at most" : "over"} ${formatPercent(decisive ? MOST_LOST : MUCH_LOST)}`;
+  const finding = `Of the students assigned, ${isRare ? band : formatPercent(share)} have no outcome.${passed ? "" : consequence}`;
   return [{ name: "followUp", passed, decisive, finding }];
 }
 
-/** @param names - Of the control and the arm, in words. */
+function wordLoss(arm: TrialArm): string {
+  if (arm.attrition === 0) return "none";
+  return hasRareLoss(arm) ? countWords(arm.assigned - arm.rows, arm.assigned) : formatPercent(arm.attrition);
+}
+
+/**
+ * @param names - Of the control and the arm, in words.
+ * @param isTrusted - Whether the other checks leave an effect to be bounded.
+ */
 export function checkAttrition(
   arms: readonly TrialArm[],
   names: readonly string[],
   { attrition, bounds }: Pick<TrialContrast, "attrition" | "bounds">,
   scale: OutcomeScale,
+  isTrusted: boolean,
 ): DesignCheck {
-  const losses = `The trial lost ${listWords(arms.map((arm, a) => `${formatPercent(arm.attrition)} of ${names[a]}`))}`;
+  const losses = `The trial lost ${listWords(arms.map((arm, a) => `${wordLoss(arm)} of ${names[a]}`))}`;
   const check = { name: "attrition", passed: bounds === null, decisive: false };
   if (!bounds)
-    return { ...check, finding: attrition ? `${losses}, which is much alike.` : "No student was lost." };
-  if (!arms.every(({ rows }) => mayShow(rows)))
+    return { ...check, finding: attrition ? `${losses}, which is no clear gap.` : "No student was lost." };
+  if (!isTrusted || !arms.every(({ rows }) => mayShow(rows)))
     return { ...check, finding: `${losses}, and such a gap can bias the estimate.` };
   const survives = bounds.interval[0] * bounds.interval[1] > 0;
   return {
     ...check,
-    finding: `${losses}, and such a gap can bias the estimate. Among students who would stay either way, the effect lies anywhere from ${wordRange(bounds.range, scale)} (95% interval ${wordRange(bounds.interval, scale)}), ${survives ? "so its direction stands, but its size is less sure" : "so it may be nothing"}.`,
+    finding: `${losses}, and such a gap can bias the estimate. Among students who would stay either way, the effect lies anywhere from ${wordRange(bounds.range, scale, bounds.interval)} (95% interval ${wordEnds(bounds.interval, scale)}), ${survives ? "so its direction stands, but its size is less sure" : "so it may be nothing"}.`,
   };
 }
 

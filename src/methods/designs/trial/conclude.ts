@@ -15,8 +15,9 @@ import {
 } from "../conclusion.ts";
 import { checkAttrition, checkBalance, checkFollowUp, checkSize, checkUptake } from "./checks.ts";
 import type { TrialFit } from "./estimate.ts";
+import { hasRareLoss } from "./privacy.ts";
 import type { TrialSample } from "./sample.ts";
-import type { AnalyzeTrialOptions, TrialAnalysis, TrialContrast } from "./types.ts";
+import type { AnalyzeTrialOptions, TrialAnalysis, TrialArm, TrialContrast } from "./types.ts";
 
 export interface Findings extends Pick<TrialAnalysis, "outcome" | "arms" | "balance"> {
   readonly contrasts: readonly Omit<TrialContrast, "verdict">[];
@@ -25,7 +26,7 @@ export interface Findings extends Pick<TrialAnalysis, "outcome" | "arms" | "bala
 
 const LEVEL = 0.05;
 
-/** Each arm as a group of students, and as something done to them. */
+/** Each arm as a group of students, as where they were put, and as something done to them. */
 function nameArms({ arms }: Findings, options: AnalyzeTrialOptions) {
   const column = labelOf(options, options.assigned ?? options.treatment);
   const isSwitch = ["0,1", "false,true"].includes(arms.map(({ arm }) => arm).join());
@@ -35,7 +36,13 @@ function nameArms({ arms }: Findings, options: AnalyzeTrialOptions) {
   const programs = names.map((name) =>
     options.assigned ? "the offer" : `assignment to ${isSwitch ? column : name}`,
   );
-  return { groups: isSwitch ? ["the control", `those assigned to ${column}`] : names, programs };
+  return {
+    groups: isSwitch ? ["the control", `those assigned to ${column}`] : names,
+    places: isSwitch
+      ? ["in the control", `assigned to ${column}`]
+      : names.map((name) => `assigned to ${name}`),
+    programs,
+  };
 }
 
 function wordUptake(
@@ -62,13 +69,25 @@ function wordUptake(
   ];
 }
 
-function wordPopulation({ analyzed }: TrialSample, control: string, options: AnalyzeTrialOptions): string {
-  const { outcome, blocks, clusters, covariates } = analyzed;
+function wordPopulation(
+  { analyzed }: TrialSample,
+  arms: readonly TrialArm[],
+  places: readonly string[],
+  options: AnalyzeTrialOptions,
+): string {
+  const { blocks, clusters, covariates } = analyzed;
+  // Those assigned less those compared would count the few who were lost.
+  const hidesLosses = arms.some(hasRareLoss);
+  const [control, ...others] = arms.map(
+    ({ assigned, rows }, a) =>
+      `${countWords(hidesLosses ? assigned : rows)}${a === 1 ? " students" : ""} ${places[a]}`,
+  );
   const count = (number: number, noun: string, name: string) =>
     `${formatNumber(number)} ${noun} (${labelOf(options, name)})`;
   const adjusted = [...new Set(covariates.sources)].map((name) => labelOf(options, name));
   return [
-    `This compares ${formatNumber(outcome.length)} students, against ${control}`,
+    `This compares ${listWords(others)} with ${control}`,
+    hidesLosses && ", less those who were lost",
     adjusted.length > 0 && `, adjusted for ${listWords(adjusted)}`,
     `. It takes ${clusters ? count(clusters.count, "whole clusters", clusters.name) : "them"} to have been assigned at random`,
     !clusters && ", one by one",
@@ -93,20 +112,24 @@ export function concludeTrial(
   options: AnalyzeTrialOptions,
 ): DesignConclusion & Pick<TrialAnalysis, "contrasts"> {
   const { arms, outcome, balance, uptake } = findings;
-  const { groups, programs } = nameArms(findings, options);
+  const { groups, places, programs } = nameArms(findings, options);
   const { outcome: recorded, taken } = sample.assigned;
   const unmeasured = recorded.reduce(
     (count, value, row) => count + Number(Number.isNaN(value + (taken?.[row] ?? 0))),
     0,
   );
+  const share = unmeasured / recorded.length;
   const firstStage = uptake ? [checkUptake(uptake.firstStage)] : [];
-  const common = [...checkBalance(balance), ...checkFollowUp(unmeasured / recorded.length), ...firstStage];
+  const common = [
+    ...checkBalance(balance, (term) => labelOf(options, term)),
+    ...checkFollowUp(share, arms.some(hasRareLoss) || isRareShare(share, recorded.length)),
+    ...firstStage,
+  ];
   const judged = findings.contrasts.map((contrast, index) => {
     const pair = [arms[0], arms[index + 1]];
-    const checks = [
-      checkSize(pair, contrast, outcome),
-      checkAttrition(pair, [groups[0], groups[index + 1]], contrast, outcome),
-    ];
+    const size = checkSize(pair, contrast, outcome);
+    const isTrusted = verdictOf(contrast.interval, [size, ...common]) !== "untrusted";
+    const checks = [size, checkAttrition(pair, [groups[0], groups[index + 1]], contrast, outcome, isTrusted)];
     const alone = verdictOf((contrast.bounds ?? contrast).interval, [...checks, ...common]);
     const isLuck = (alone === "raised" || alone === "lowered") && contrast.adjustedPValue >= LEVEL;
     const verdict = isLuck ? "unclear" : alone;
@@ -126,7 +149,7 @@ export function concludeTrial(
       ...judged.map(({ sentence }) => sentence),
       ...wordFailures(checks),
       ...(sample.analyzed.taken ? wordUptake(findings, sample.analyzed.taken, options, isUptakeTrusted) : []),
-      wordPopulation(sample, groups[0], options),
+      wordPopulation(sample, arms, places, options),
     ],
     checks,
   };

@@ -4,11 +4,14 @@ import { Z_95 } from "../../../numeric/distributions/tails.ts";
 import type { Figure } from "../../../view/charts/figure.ts";
 import { type ChartRow, drawRowChart } from "../../../view/charts/row-chart.ts";
 import { mayShow } from "../../../view/privacy.ts";
+import { unitSuffix } from "../conclusion.ts";
+import { mayShowMeans } from "./privacy.ts";
 import type { TrialAnalysis } from "./types.ts";
 
 /** Each arm stands at the control's mean plus its effect, so its interval is that of the comparison. */
-export function drawArms({ arms, contrasts, outcome }: TrialAnalysis): Figure {
-  const showsMeans = arms.every(({ rows }) => mayShow(rows));
+export function drawArms(trial: TrialAnalysis): Figure {
+  const { arms, contrasts, outcome } = trial;
+  const showsMeans = mayShowMeans(trial);
   const factor = outcome.passFail ? 100 : 1;
   const at = (effect: number) => factor * (effect + (showsMeans ? arms[0].mean : 0));
   const shown = contrasts.filter((_, index) => mayShow(Math.min(arms[0].rows, arms[index + 1].rows)));
@@ -26,13 +29,20 @@ export function drawArms({ arms, contrasts, outcome }: TrialAnalysis): Figure {
   });
   const isTrusted = contrasts.every(({ verdict }) => verdict !== "untrusted");
   return drawRowChart({
-    title: `The mean of ${outcome.label} in each arm`,
+    title: showsMeans
+      ? `The mean of ${outcome.label} in each arm`
+      : `Each arm against the control, in ${outcome.label}`,
     axis: {
-      title: `${showsMeans ? "The control's mean, plus the effect" : "The effect"}${outcome.passFail ? " (%)" : ""}`,
+      title: showsMeans
+        ? `The control's mean, plus the difference${outcome.passFail ? " (%)" : ""}`
+        : `Difference${unitSuffix(outcome)}`,
     },
-    rows: [{ label: `Arm ${arms[0].arm}`, value: at(0) }, ...compared],
+    rows: [
+      { label: `Arm ${arms[0].arm}${/control/i.test(arms[0].arm) ? "" : " (control)"}`, value: at(0) },
+      ...compared,
+    ],
     names: {
-      value: "mean, with the effect's 95% interval",
+      value: showsMeans ? "mean, with the difference's 95% interval" : "difference and 95% interval",
       weak: isTrusted ? "no clear effect" : "no conclusion",
     },
     reference: at(0),

@@ -19,6 +19,7 @@ import {
 } from "../../../model/frame.ts";
 import { gather } from "../../../numeric/grouping.ts";
 import { fillWithMean, hasMissing } from "../../../numeric/missing.ts";
+import { countWords } from "../../../view/privacy.ts";
 import { findLevel, MOST_NUMBERED_LEVELS, readLevels } from "../../effects/treatment.ts";
 import { checkRoles, readTreatment, UNTREATED } from "../columns.ts";
 import {
@@ -194,7 +195,7 @@ export function readTrial(data: Data, options: AnalyzeTrialOptions): TrialSample
       ...noteIf(
         forCovariates > 0,
         "rows-dropped",
-        `Left out for missing cells in ${patchy}: ${counted(forCovariates, "student")} with an outcome. Keep them with missing: "impute".`,
+        `Left out for missing cells in ${patchy}: ${countWords(forCovariates)} students with an outcome. Keep them with missing: "impute".`,
       ),
       ...noteIf(
         missing === "impute" && patchy !== "",

@@ -1,15 +1,23 @@
 // A trial's result, in words.
 
 import { formatPercent } from "../../../core/number-format.ts";
-import { type Description, formatP, list, type Page, section, table } from "../../../view/document.ts";
-import { mayShow } from "../../../view/privacy.ts";
+import {
+  type Description,
+  formatP,
+  list,
+  type Page,
+  paragraph,
+  section,
+  table,
+} from "../../../view/document.ts";
+import { countWords, WITHHELD } from "../../../view/privacy.ts";
 import { listChecks } from "../words.ts";
+import { hasRareLoss, mayShowMeans } from "./privacy.ts";
 import type { TrialAnalysis } from "./types.ts";
 
 export function describeTrial(trial: TrialAnalysis, page: Page<"arms" | "balance">): Description {
-  const { arms, contrasts, balance } = trial;
-  // With the estimate, one arm's mean gives away another's.
-  const showsMeans = arms.every(({ rows }) => mayShow(rows, page));
+  const { arms, contrasts, balance, outcome } = trial;
+  const showsMeans = mayShowMeans(trial, page);
   const sound = contrasts.filter(({ bounds, verdict }) => !bounds && verdict !== "untrusted");
   return {
     title: "The result of a trial",
@@ -21,11 +29,21 @@ export function describeTrial(trial: TrialAnalysis, page: Page<"arms" | "balance
         table(arms, [
           ["Arm", ({ arm }) => arm],
           ["Assigned", ({ assigned }) => assigned],
-          ["Lost", ({ attrition }) => formatPercent(attrition)],
+          [
+            "Lost",
+            (arm) =>
+              hasRareLoss(arm) && !page.individuals
+                ? countWords(arm.assigned - arm.rows, arm.assigned)
+                : formatPercent(arm.attrition),
+          ],
           ["Clusters", ({ clusters }) => clusters],
-          ["Unadjusted mean", ({ mean }) => (showsMeans ? mean : null)],
+          [
+            "Unadjusted mean",
+            ({ mean }) => (showsMeans ? (outcome.passFail ? formatPercent(mean) : mean) : null),
+          ],
           ["p", ({ arm }) => formatP(sound.find((own) => own.arm === arm)?.adjustedPValue ?? null)],
         ]),
+        !showsMeans && paragraph(WITHHELD),
       ),
       listChecks(trial, balance.length > 0 && page.figure("balance")),
     ],
