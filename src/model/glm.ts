@@ -40,6 +40,8 @@ export interface GlmOptions {
   readonly shrinkIfSeparated?: boolean;
   /** A nearby fit on the same columns, such as that of all rows for a resample. */
   readonly start?: LinearPredictor;
+  /** The gain in log-likelihood below which one last step ends the fit. */
+  readonly tolerance?: number;
 }
 
 export interface GlmFit extends CenteredFit {
@@ -368,7 +370,7 @@ function fitByNewton(columns: Columns, outcome: Float64Array, options: GlmOption
   start.fill(from.level, size, size + (absorb[0]?.count ?? 1)).set(from.slopes);
   ridge.set(penaltiesOf(columns, weights, options));
   const rows = sum(weights);
-  const tolerance = SETTLED_GAIN * (rows > AMPLE_ROWS ? 2 * rows : Math.min(1, rows));
+  const tolerance = options.tolerance ?? SETTLED_GAIN * (rows > AMPLE_ROWS ? 2 * rows : Math.min(1, rows));
   const { coefficients, logLikelihood, iterations, status } = maximize(likelihood, start, {
     ridge,
     tolerance,

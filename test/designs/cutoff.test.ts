@@ -41,6 +41,20 @@ describe("the estimate", () => {
     expectClose(run(moved, { ...options, cutoff: 1360 }).interval, run(rows, options).interval, 1e-7);
   });
 
+  it("judges tied scores alike in rows sorted by school, or by who took part", () => {
+    const rows = draw({ step: 1, schools: 20, followed: 0.6 });
+    for (const [key, sign] of [
+      ["school", 1],
+      ["course", 1],
+      ["course", -1],
+    ]) {
+      const sorted = rows.toSorted((a, b) => sign * (a[key] - b[key]));
+      expect(failed(run(sorted, { treatment: "course", cluster: "school" }))).toEqual([]);
+    }
+    const tracked = rows.map((row) => ({ ...row, school: Math.floor(row.mark / 2) }));
+    expect(run(tracked, { cluster: "school" }).checks[0].finding).toContain("mostly of one cluster");
+  });
+
   it("covers the truth with 300 students", () => {
     const hits = Array.from({ length: 300 }, (_, seed) =>
       covers(run(draw({ students: 300 }, seed), { treated: "below" }), 6),

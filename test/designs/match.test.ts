@@ -71,6 +71,20 @@ describe.each(["propensity", "mahalanobis"])("matching by %s", (distance) => {
     expectPlainData(found);
   });
 
+  it("settles ties alike whatever the columns are called, and in whatever order they are given", () => {
+    const [first, second] = ["a", "z"].map((name) =>
+      run(
+        rows.map((row) => ({ ...row, [name]: Math.round(row.pretest), gpa: Math.round(row.gpa) })),
+        {
+          distance,
+          covariates: [name, "gpa"],
+          exact: name === "a" ? ["school", "works"] : ["works", "school"],
+        },
+      ),
+    );
+    expect(second.pairs).toEqual(first.pairs);
+  });
+
   it.each([{ order: "propensity" }, { replace: true, ratio: 2 }])(
     "does not depend on the rows' order under ties, with %o",
     (options) => {
@@ -111,6 +125,16 @@ it("draws no conclusion from poor matches, and a narrower one after a caliper", 
   expect(loose.interval[1]).toBeGreaterThan(loose.adjusted.estimate);
   expect(failed(tight)).toEqual(["matches"]);
   expect(summary(tight)).toContain("holds only for the others");
+});
+
+it("refuses a program in one class, and distrusts one in two, however many classes the controls are from", () => {
+  const inClasses = (count) => () =>
+    run(
+      draw({}).map((row) => ({ ...row, room: row.tutored ? 100 + (row.student % count) : row.student % 30 })),
+      { cluster: "room" },
+    );
+  expectRefusal(inClasses(1), "too-few-rows", "treated are one cluster");
+  expect([2, 8].map((count) => failed(inClasses(count)()))).toEqual([["size"], []]);
 });
 
 it("shows nothing of four treated students, as a trial does not", () => {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { simulateRollout } from "../../bench/support/designs.mjs";
 import { createRandom } from "../../src/core/random.ts";
-import { differenceInDifferences, plot, summary } from "../../src/index.ts";
+import { differenceInDifferences, fitRegression, plot, summary } from "../../src/index.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
 
 const ROLES = { outcome: "score", unit: "unit", time: "year", cohort: "cohort" };
@@ -84,6 +84,43 @@ describe("the estimate", () => {
     const whole = draw({}).rows.map((row) => ({ ...row, on: row.cohort > 0 && row.year >= row.cohort }));
     expectClose([run(recoded).interval, run(recoded).byTimeSince.by.at(-1).at], [expected.interval, 6]);
     expect(run(whole, { cohort: undefined, treatment: "on" }).interval).toEqual(run(whole).interval);
+  });
+
+  it("takes a unit's start from a row that lacks its outcome", () => {
+    const rows = draw({}).rows.map((row) => ({
+      ...row,
+      on: row.cohort > 0 && row.year >= row.cohort,
+      score: row.year === row.cohort && row.school % 3 ? null : row.score,
+    }));
+    expect(run(rows, { cohort: undefined, treatment: "on" }).cells).toEqual(run(rows).cells);
+  });
+
+  it("weights many controls by their odds in a plain logistic fit, with a skewed covariate", () => {
+    const rows = draw({ cohorts: cohortsOf(1600, [0, 0, 2, 3]), years: 3, slope: 0.4 }).rows.map((row) => ({
+      ...row,
+      cost: Math.exp(row.poverty),
+    }));
+    const { cells } = run(rows, { covariates: ["cost"] });
+    const units = rows.flatMap((row, at) =>
+      row.year === 2
+        ? { cost: row.cost, on: Number(row.cohort === 2), change: row.score - rows[at - 1].score }
+        : [],
+    );
+    const [treated, controls] = [1, 0].map((on) => units.filter((unit) => unit.on === on));
+    const lineOf =
+      ({ coefficients: [level, slope] }) =>
+      ({ cost }) =>
+        level.estimate + slope.estimate * cost;
+    const trend = lineOf(fitRegression(controls, "change ~ cost"));
+    const odds = controls
+      .map(lineOf(fitRegression(units, "on ~ cost", { family: "binomial" })))
+      .map(Math.exp);
+    const residual = (unit) => unit.change - trend(unit);
+    expectClose(
+      cells[0].estimate,
+      average(treated.map(residual)) -
+        average(controls.map((unit, at) => odds[at] * residual(unit))) / average(odds),
+    );
   });
 
   it("is no surer for copies of each unit, clustered or averaged", () => {

@@ -9,6 +9,8 @@ import { findColumn, readColumn, readLabels, readNumbers } from "../../data/tabl
 import type { Data } from "../../data/table/types.ts";
 import { isZeroOne, type ModelFrame, modelFrame } from "../../model/frame.ts";
 import { indicatorOf } from "../../model/terms.ts";
+import { sum } from "../../numeric/summary.ts";
+import { mayShow } from "../../view/privacy.ts";
 
 export const UNTREATED = /^(?:control|comparison|untreated|usual|placebo|none|no)$/i;
 
@@ -35,14 +37,20 @@ export function readTreatment(data: Data, name: string, control?: string): Float
   );
 }
 
-/** A treatment that is on or off, in complete rows. */
+/** A treatment that is on or off. A missing cell is NaN. */
 export function readSwitch(data: Data, name: string): Float64Array {
   const values = readTreatment(data, name);
-  if (isZeroOne(values)) return values;
+  const other = isZeroOne(values) ? undefined : values.find((value) => Math.abs(value * (1 - value)) > 0);
+  if (other === undefined) return values;
   throw new CausalError(
     "wrong-type",
-    `Column ${quote(name)} must say who got the program, but it has ${values.find((value) => value !== 0 && value !== 1)}. Code it as 0 and 1.`,
+    `Column ${quote(name)} must say who got the program, but it has ${other}. Code it as 0 and 1.`,
   );
+}
+
+/** Whether a column marks a level that under five students have, or lack. Its balance would point to them. */
+export function isRareLevel(values: Float64Array): boolean {
+  return isZeroOne(values) && !mayShow(Math.min(sum(values), values.length - sum(values)));
 }
 
 interface Roles {

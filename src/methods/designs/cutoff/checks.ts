@@ -6,7 +6,7 @@ import { mean } from "../../../numeric/summary.ts";
 import { formatP } from "../../../view/document.ts";
 import { checkEnough, type DesignCheck, findUnsteady, WEAK_F } from "../conclusion.ts";
 import type { Bunching } from "./bunching.ts";
-import type { Side } from "./local.ts";
+import { ownClusterShare, type Side } from "./local.ts";
 import type { CutoffSample } from "./sample.ts";
 import type { Discontinuity, Jump } from "./types.ts";
 
@@ -24,11 +24,6 @@ const LEAST_ATTRITION = 0.05;
 /** Past this share of neighbors from a row's own cluster, their differences hide the clusters' luck. */
 const MOST_SHARED = 0.5;
 
-function hasOwnNeighbors({ clusters }: Side, inside: number): boolean {
-  const shared = clusters?.subarray(1, inside).filter((cluster, i) => cluster === clusters[i]);
-  return shared !== undefined && shared.length > MOST_SHARED * inside;
-}
-
 export function checkSize(findings: Findings, { sides, isByCluster }: CutoffSample): DesignCheck {
   const units = isByCluster ? "clusters" : "students";
   const inside = findings.sides.map((side) => side.inside);
@@ -37,7 +32,7 @@ export function checkSize(findings: Findings, { sides, isByCluster }: CutoffSamp
       (total, { outcome }, s) => total + inside[s] * value(mean(outcome.subarray(0, inside[s]))),
       0,
     );
-  if (sides.some((side, s) => hasOwnNeighbors(side, inside[s])))
+  if (sides.some((side, s) => ownClusterShare(side, inside[s]) > MOST_SHARED))
     return checkEnough(
       "Students with like scores are mostly of one cluster",
       units,

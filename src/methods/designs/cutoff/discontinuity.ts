@@ -15,9 +15,9 @@ import {
 } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import type { Data } from "../../../data/table/types.ts";
-import { isZeroOne } from "../../../model/frame.ts";
-import { extent, mean, standardDeviation } from "../../../numeric/summary.ts";
+import { extent, standardDeviation } from "../../../numeric/summary.ts";
 import { mayShow } from "../../../view/privacy.ts";
+import { isRareLevel } from "../columns.ts";
 import { labelOf, WEAK_F } from "../conclusion.ts";
 import { chooseBandwidth } from "./bandwidth.ts";
 import { assessBunching, testDensity } from "./bunching.ts";
@@ -109,8 +109,7 @@ function measureBalance(
     const columns = sides.map(({ covariates }) => covariates[j]);
     const near = Float64Array.from(columns.flatMap((values, s) => [...values.subarray(0, inside[s])]));
     const sd = standardDeviation(near);
-    const isRare = isZeroOne(near) && !mayShow(near.length * Math.min(mean(near), 1 - mean(near)) + 1e-9);
-    if (isRare || !(sd > 0)) return [];
+    if (isRareLevel(near) || !(sd > 0)) return [];
     const jump = jumps.of(columns);
     return { term, ...jump, standardized: jump.estimate / sd };
   });

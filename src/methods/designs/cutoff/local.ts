@@ -122,6 +122,21 @@ export function neighborResiduals(
   return residuals;
 }
 
+/** Of the first `count` rows' neighbors, the share in the row's own cluster: those that tie with it, or else precede it. */
+export function ownClusterShare({ distances, clusters }: Side, count: number): number {
+  if (!clusters) return 0;
+  let shared = 0;
+  for (let previous = 0, first = 0, end = 0; first < count; previous = first, first = end) {
+    while (end < count && distances[end] === distances[first]) end++;
+    const from = end - first > 1 ? first : previous;
+    const sizes = new Map<number, number>();
+    for (let i = from; i < end; i++) sizes.set(clusters[i], (sizes.get(clusters[i]) ?? 0) + 1);
+    for (let i = first; i < end; i++)
+      shared += ((sizes.get(clusters[i]) ?? 1) - 1) / Math.max(1, end - from - 1);
+  }
+  return shared / count;
+}
+
 /** The variance of a weighted sum. With clusters it has the customary factor for a fit of so many `coefficients`. */
 export function varianceOf(
   { clusters }: Side,

@@ -3,19 +3,19 @@
 import { CausalError } from "../../../core/error.ts";
 import { type Note, noteIf } from "../../../core/note.ts";
 import { counted, quote } from "../../../core/wording.ts";
-import { countLevels } from "../../../data/table/labels.ts";
 import { readNumbers, rowCount } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { readClusters } from "../../../model/covariance.ts";
 import { checkVaries, isZeroOne } from "../../../model/frame.ts";
-import { type Units, unitSums } from "../../../model/units.ts";
+import type { Units } from "../../../model/units.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import type { Columns } from "../../../numeric/least-squares.ts";
 import { gatherCodes, sortedOrder } from "../../../numeric/order.ts";
 import { countBelow, mean, standardDeviation, variance } from "../../../numeric/summary.ts";
 import { designFrame, readTreatment } from "../columns.ts";
 import { labelOf, type OutcomeScale } from "../conclusion.ts";
-import type { Side } from "./local.ts";
+import { meansWithin } from "../factor.ts";
+import { countInside, type Side } from "./local.ts";
 import type { DiscontinuityOptions } from "./types.ts";
 
 interface Rows {
@@ -96,14 +96,17 @@ function checkRowsAtCutoff(
 ): void {
   if (!below.taken || !above.taken || above.distinct[0] !== 0) return;
   const count = countBelow(above.distances, above.distinct[1]);
+  // As many rows on each hand, and all that tie with the last of those.
+  const through = ({ distances }: Side, rows: number) =>
+    countInside(distances, distances[Math.min(rows, distances.length) - 1], "uniform");
   const [under, at, over] = [
-    below.taken.subarray(0, count),
+    below.taken.subarray(0, through(below, count)),
     above.taken.subarray(0, count),
-    above.taken.subarray(count, 2 * count),
+    above.taken.subarray(count, through(above, 2 * count)),
   ];
-  if (Math.min(under.length, over.length) < FEWEST_AT_CUTOFF) return;
+  if (Math.min(under.length, count, over.length) < FEWEST_AT_CUTOFF) return;
   const [fromUnder, fromOver] = [under, over].map((others) => Math.abs(mean(at) - mean(others)));
-  if (fromOver - fromUnder <= 3 * Math.sqrt((variance(at) + variance(over)) / over.length)) return;
+  if (fromOver - fromUnder <= 3 * Math.sqrt(variance(at) / count + variance(over) / over.length)) return;
   throw new CausalError(
     "ambiguous-data",
     `By ${quote(treatment)}, the rows at exactly ${cutoff} belong with those below the cutoff. Say so with treated: ${mean(under) > mean(over) ? '"atOrBelow"' : '"above"'}.`,
@@ -116,9 +119,7 @@ function averageClusters({ scores, outcome, taken, covariates, clusters }: Rows)
   const own = new Float64Array(clusters.count);
   for (let row = 0; row < scores.length; row++) own[clusters.unitOfRow[row]] = scores[row];
   if (scores.some((score, row) => score !== own[clusters.unitOfRow[row]])) return undefined;
-  const sizes = countLevels(clusters.unitOfRow, clusters.count);
-  const average = (values: Float64Array) =>
-    unitSums(clusters, values).map((total, cluster) => total / sizes[cluster]);
+  const average = (values: Float64Array) => meansWithin(clusters, values);
   return {
     scores: own,
     outcome: average(outcome),

@@ -5,8 +5,8 @@ import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { gatherCodes, sortedOrder } from "../../../numeric/order.ts";
 import { extent, sum } from "../../../numeric/summary.ts";
-import { mayShow } from "../../../view/privacy.ts";
 import { FROM, TO } from "../../effects/treatment.ts";
+import { isRareLevel } from "../columns.ts";
 import type { MatchSample } from "./pairs.ts";
 import type { MatchBalance, TermBalance } from "./types.ts";
 
@@ -99,13 +99,13 @@ export interface Term {
 /** A level that a handful of students have is left out: its balance means little, and it would point to them. */
 export function measureMatch(
   terms: readonly Term[],
-  { treatment, rows }: MatchSample,
+  { treatment }: MatchSample,
   weights: Float64Array,
 ): MatchBalance {
   const stages = [undefined, weights].map((own) => treatment.members.map((members) => groupOf(members, own)));
   const measured = terms.flatMap(({ name, values }) => {
+    if (isRareLevel(values)) return [];
     const isLevel = isZeroOne(values);
-    if (isLevel && !mayShow(Math.min(sum(values), rows - sum(values)))) return [];
     const summaries = stages.map((groups) => groups.map((group) => summarize(values, group)));
     const [fromTreated, fromControls] = [TO, FROM].map(
       (arm) => summaries[0][arm][isLevel ? "spread" : "variance"],

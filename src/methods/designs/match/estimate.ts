@@ -5,7 +5,7 @@ import { createErrors } from "../../../model/covariance.ts";
 import { fitModel } from "../../../model/fitted.ts";
 import { type Estimate, estimateOf } from "../../../model/inference.ts";
 import { indicatorOf } from "../../../model/terms.ts";
-import { type Units, unitsByCode } from "../../../model/units.ts";
+import { type Units, unitSums, unitsByCode } from "../../../model/units.ts";
 import { twoSidedTTail } from "../../../numeric/distributions/jstat.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import type { Columns } from "../../../numeric/least-squares.ts";
@@ -13,6 +13,7 @@ import { unitVector } from "../../../numeric/linalg/matrix.ts";
 import { findRoot } from "../../../numeric/optimize/find-root.ts";
 import { gatherCodes } from "../../../numeric/order.ts";
 import { TO } from "../../effects/treatment.ts";
+import { checkSides, differenceDf } from "../sides.ts";
 import type { Matching, MatchSample } from "./pairs.ts";
 
 export interface MatchEffects {
@@ -61,6 +62,18 @@ function unitsOfSets(sets: Matching["sets"], matched: Int32Array, rows: number):
   return { count: sets.length, unitOfRow: gatherCodes(setOfRow, matched) };
 }
 
+/**
+ * The treated often fill a few classes, while their controls come from many. Those few then carry the error, which
+ * degrees of freedom for independent rows do not show.
+ */
+function clusterDf(clusters: Units, isTreated: Float64Array, weights: Float64Array): number {
+  const sides = [isTreated, isTreated.map((value) => 1 - value)].map((side) =>
+    unitSums(clusters, weights, side),
+  );
+  checkSides(sides, "cluster");
+  return differenceDf(sides);
+}
+
 /** Weighted regressions in the matched rows, with errors clustered by matched set (Abadie and Spiess 2022). */
 export function estimateMatched(
   sample: MatchSample,
@@ -79,12 +92,16 @@ export function estimateMatched(
   const [values, weights] = [outcome, matching.weights].map((column) => gather(column, matched));
   const isTreated = indicatorOf(gatherCodes(sample.treatment.codes, matched), TO);
   const declared = sample.clusters && unitsByCode(gatherCodes(sample.clusters.unitOfRow, matched));
+  const mostDf = declared ? clusterDf(declared, isTreated, weights) : Infinity;
   const clusters = declared ?? (replace ? undefined : unitsOfSets(sets, matched, sample.rows));
   const compare = (columns: Columns) => {
     const model = fitModel([isTreated, ...columns], values, { weights });
     const errorOf = createErrors(model, { se: "hc3", clusters, ampleDf: clusters && clusters.count - 1 });
     const error = errorOf({ bySlopes: unitVector(columns.length + 1, 0) }, "the treatment");
-    return { se: error.se, effect: estimateOf(model.fit.slopes[0], error.intervalSe, error.df) };
+    return {
+      se: error.se,
+      effect: estimateOf(model.fit.slopes[0], error.intervalSe, Math.min(error.df, mostDf)),
+    };
   };
   // A level that one matched row has would fit that row exactly, and leave it no residual.
   const columns = sample.covariates.columns.map((column) => gather(column, matched)).filter(hasTwoDepartures);

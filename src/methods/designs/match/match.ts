@@ -20,16 +20,17 @@ import { readClusters } from "../../../model/covariance.ts";
 import { checkVaries, isZeroOne } from "../../../model/frame.ts";
 import { type Units, unitsByCode } from "../../../model/units.ts";
 import { gather } from "../../../numeric/grouping.ts";
-import { dot, mean, sum, variance } from "../../../numeric/summary.ts";
+import { dot, mean, sum } from "../../../numeric/summary.ts";
 import { isUnmatchable } from "../../effects/diagnostics/overlap.ts";
 import { fitPropensity } from "../../effects/estimators/propensity.ts";
 import { type Arms, createArms, FROM, TO } from "../../effects/treatment.ts";
 import { designFrame, readSwitch } from "../columns.ts";
 import { labelOf } from "../conclusion.ts";
+import { pooledDeviation } from "../factor.ts";
 import { measureMatch } from "./balance.ts";
 import { concludeMatch } from "./conclude.ts";
 import { estimateMatched } from "./estimate.ts";
-import { choosesInRowOrder, findPairs, type MatchSample } from "./pairs.ts";
+import { choosesInRowOrder, findPairs, type MatchSample, orderByValues } from "./pairs.ts";
 import type { MatchedRows, MatchRowsOptions } from "./types.ts";
 
 const MOST_RATIO = 100;
@@ -55,14 +56,11 @@ function readArms(table: Data, name: string): Arms {
 }
 
 /** Numbered by their labels, so that the order of the rows does not count. */
-function readStrata(table: Data, names: readonly string[]): Units {
+function readStrata(table: Data, names: readonly string[], arms: Arms): Units {
   let strata: Units = { count: 1, unitOfRow: new Int32Array(rowCount(table)) };
-  for (const name of names) {
-    const { codes, levels } = readLabels(table, name);
-    strata = unitsByCode(
-      Float64Array.from(strata.unitOfRow, (stratum, row) => stratum * levels.length + codes[row]),
-    );
-  }
+  const columns = names.map((name) => Float64Array.from(readLabels(table, name).codes));
+  for (const codes of orderByValues(columns, arms))
+    strata = unitsByCode(codes.map((code, row) => code * strata.count + strata.unitOfRow[row]));
   return strata;
 }
 
@@ -89,16 +87,11 @@ function readSample(data: Data, options: MatchRowsOptions) {
     ...known,
     outcome: outcome === undefined ? undefined : readNumbers(table, outcome),
     clusters: cluster === undefined ? undefined : readClusters(table, cluster),
-    strata: readStrata(table, exact),
+    strata: readStrata(table, exact, known.treatment),
     chances: to,
   };
   if (sample.outcome) checkVaries(sample.outcome, outcome ?? "");
   return { sample, frame, isStranded };
-}
-
-function pooledDeviation(outcome: Float64Array, { members }: Arms): number {
-  const squares = members.map((rows) => variance(gather(outcome, rows)) * (rows.length - 1));
-  return Math.sqrt(sum(squares) / (outcome.length - members.length));
 }
 
 /**
@@ -146,7 +139,7 @@ export function matchRows(data: Data, options: MatchRowsOptions): MatchedRows {
   const scale = outcome && {
     label: labelOf(settings, settings.outcome ?? ""),
     passFail: isZeroOne(outcome),
-    sd: pooledDeviation(outcome, treatment),
+    sd: pooledDeviation(outcome, { count: 2, unitOfRow: treatment.codes }),
   };
   const uses = gather(matching.weights, treatment.members[FROM]);
   const weights = new Array<number>(rowCount(data)).fill(0);

@@ -14,7 +14,7 @@ import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
 import { cholesky, solveUpper } from "../../../numeric/linalg/cholesky.ts";
 import { unitVector } from "../../../numeric/linalg/matrix.ts";
 import { gatherCodes, sortedOrder } from "../../../numeric/order.ts";
-import { mean, standardDeviation } from "../../../numeric/summary.ts";
+import { mean, standardDeviation, sum } from "../../../numeric/summary.ts";
 import { type Arms, FROM, TO } from "../../effects/treatment.ts";
 import type { MatchRowsOptions } from "./types.ts";
 
@@ -42,8 +42,17 @@ const TIES = { propensity: 1e-13, mahalanobis: 1e-10 };
 const MOST_DISTANCES = 1e10;
 const ROWS_PER_REPORT = 500;
 
+/** Ties are settled column by column, so the columns go by their means in each arm, and never by their names. */
+export function orderByValues(columns: Columns, { members }: Arms): Columns {
+  return columns
+    .map((values) => ({ values, totals: members.map((rows) => sum(gather(values, rows))) }))
+    .sort((a, b) => a.totals[TO] - b.totals[TO] || a.totals[FROM] - b.totals[FROM])
+    .map(({ values }) => values);
+}
+
 /** Coordinates in which Mahalanobis's distance is Euclid's. */
-function whiten({ covariates: { columns, sources }, treatment, rows }: MatchSample): Columns {
+function whiten({ covariates, treatment, rows }: MatchSample): Columns {
+  const columns = orderByValues(covariates.columns, treatment);
   const size = columns.length;
   const within = columns.map((values) => {
     const centers = treatment.members.map((members) => mean(gather(values, members)));
@@ -53,7 +62,7 @@ function whiten({ covariates: { columns, sources }, treatment, rows }: MatchSamp
   if (!factor) {
     throw new CausalError(
       "poor-overlap",
-      `The treatment follows exactly from ${quoteAll([...new Set(sources)])}, so no rows are alike. Use only covariates measured before it.`,
+      `The treatment follows exactly from ${quoteAll([...new Set(covariates.sources)])}, so no rows are alike. Use only covariates measured before it.`,
     );
   }
   const means = Float64Array.from(columns, (values) => mean(values));
@@ -70,7 +79,7 @@ function createLottery(
 ) {
   const tickets = once(() => {
     const { unitOfRow } = unitsByValues([
-      ...covariates.columns,
+      ...orderByValues(covariates.columns, treatment),
       treatment.codes,
       strata.unitOfRow,
       ...(outcome ? [outcome] : []),

@@ -3,7 +3,8 @@
 import { type Inference, infer } from "../../../model/inference.ts";
 import { unitSums } from "../../../model/units.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
-import { dot, mean, sum } from "../../../numeric/summary.ts";
+import { dot, mean } from "../../../numeric/summary.ts";
+import { differenceDf } from "../sides.ts";
 import type { Cell } from "./cells.ts";
 import type { Panel } from "./panel.ts";
 
@@ -19,9 +20,9 @@ export interface Tally {
   readonly asControl: Float64Array;
   /** Its own effect, as one of the treated. */
   readonly effects: Float64Array;
-  /** Its share of the error as a control, before and after the correction. */
+  /** Its share of the error as a control, and what the correction for few controls adds to that. */
   readonly influences: Float64Array;
-  readonly widened: Float64Array;
+  readonly widening: Float64Array;
 }
 
 /** An estimate, with what its error is made of. The arrays are by cluster, and still to be divided by `weight`. */
@@ -35,12 +36,12 @@ export interface Average {
 }
 
 const TOTALS = ["weight", "estimate", "elapsed", "spread"] as const;
-const BY_UNIT = ["asTreated", "asControl", "effects", "influences", "widened"] as const;
+const BY_UNIT = ["asTreated", "asControl", "effects", "influences", "widening"] as const;
 const BY_CLUSTER = ["influences", "widened", "asTreated", "asControl"] as const;
 const WHOLE_SHARE = 1 - 1e-9;
 
 export function createTally({ starts }: Panel): Tally {
-  const [asTreated, asControl, effects, influences, widened] = BY_UNIT.map(
+  const [asTreated, asControl, effects, influences, widening] = BY_UNIT.map(
     () => new Float64Array(starts.length),
   );
   return {
@@ -52,13 +53,13 @@ export function createTally({ starts }: Panel): Tally {
     asControl,
     effects,
     influences,
-    widened,
+    widening,
   };
 }
 
 export function addCell(
   tally: Tally,
-  { comparison, estimate, influences, widened, spread }: Cell,
+  { comparison, estimate, influences, widening, spread }: Cell,
   elapsed: number,
 ): void {
   const { members, size, weights, extrapolation } = comparison;
@@ -66,16 +67,18 @@ export function addCell(
   tally.estimate += size * estimate;
   tally.elapsed += size * elapsed;
   tally.spread += size * spread;
+  const { asTreated, asControl, effects, influences: ofControls } = tally;
   for (let i = 0; i < size; i++) {
-    tally.asTreated[members[i]]++;
-    tally.effects[members[i]] += estimate + size * influences[i];
+    asTreated[members[i]]++;
+    effects[members[i]] += estimate + size * influences[i];
   }
-  for (let i = size; i < members.length; i++) {
-    const unit = members[i];
-    tally.asControl[unit] += size * Math.abs(weights[i - size] + extrapolation[i - size]);
-    tally.influences[unit] += size * influences[i];
-    tally.widened[unit] += size * widened[i];
+  for (let i = 0; i < weights.length; i++) {
+    const unit = members[size + i];
+    asControl[unit] += size * Math.abs(weights[i] + extrapolation[i]);
+    ofControls[unit] += size * influences[size + i];
   }
+  if (widening)
+    for (let i = 0; i < widening.length; i++) tally.widening[members[size + i]] += size * widening[i];
 }
 
 export function mergeTallies(
@@ -104,7 +107,8 @@ export function averageOf(panel: Panel, tally: Tally): Average {
   const [asTreated, asControl, effects, ...ofControls] = BY_UNIT.map((name) =>
     sumByCluster(panel, tally[name]),
   );
-  const [influences, widened] = ofControls.map((values) => values.slice());
+  const influences = ofControls[0].slice();
+  const widened = addScaled(ofControls[1].slice(), influences, 1);
   for (let g = 0; g < effects.length; g++) {
     if (asTreated[g] === 0) continue;
     const share = asTreated[g] / weight;
@@ -127,19 +131,6 @@ export function meanOfAverages(averages: readonly Average[]): Average {
   return { weight: averages.length, estimate, influences, widened, asTreated, asControl };
 }
 
-/** One side's part of the variance if all clusters are equally noisy, and as how many equal clusters it is carried. */
-function assessSide(weights: Float64Array) {
-  let variance = 0;
-  let fourths = 0;
-  for (let g = 0; g < weights.length; g++) {
-    const square = weights[g] * weights[g];
-    variance += square;
-    fourths += square * square;
-  }
-  return { variance, clusters: variance ** 2 / fourths };
-}
-
-/** The degrees of freedom are Satterthwaite's under that working model, as Bell and McCaffrey (2002) propose. */
 export function inferAverage({
   weight,
   estimate,
@@ -148,9 +139,7 @@ export function inferAverage({
   asTreated,
   asControl,
 }: Average): Inference {
-  const sides = [asTreated, asControl].map(assessSide);
-  const shares = sides.map(({ variance, clusters }) => variance ** 2 / Math.max(1, clusters - 1));
-  const df = Math.max(1, sum(sides.map(({ variance }) => variance)) ** 2 / sum(shares));
   const se = Math.sqrt(dot(influences, influences)) / weight;
-  return infer(estimate, { se, intervalSe: Math.max(se, Math.sqrt(dot(widened, widened)) / weight), df });
+  const intervalSe = Math.max(se, Math.sqrt(dot(widened, widened)) / weight);
+  return infer(estimate, { se, intervalSe, df: differenceDf([asTreated, asControl]) });
 }

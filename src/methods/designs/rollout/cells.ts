@@ -9,13 +9,19 @@ import type { Design } from "../../../model/fitted.ts";
 import { fitGlm, fittedMeans, type GlmFit } from "../../../model/glm.ts";
 import { unitSums, unitsByCode, unitsByPosition } from "../../../model/units.ts";
 import { invertScatter, scatterOf } from "../../../numeric/covariance.ts";
-import { logit } from "../../../numeric/distributions/logit.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
-import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
+import { type Columns, type LinearPredictor, predictInto } from "../../../numeric/least-squares.ts";
 import { addScaled, applyMatrix } from "../../../numeric/linalg/matrix.ts";
 import { gatherCodes } from "../../../numeric/order.ts";
 import { centeredDot, dot, mean, standardDeviation, sum } from "../../../numeric/summary.ts";
+import { meansWithin } from "../factor.ts";
 import type { Panel } from "./panel.ts";
+
+interface Propensity {
+  readonly fit: GlmFit;
+  readonly guess: LinearPredictor;
+  readonly chances: Float64Array;
+}
 
 /** Who is compared, and all that does not depend on the outcome. Cells of one cohort often share it. */
 export interface Comparison {
@@ -32,7 +38,7 @@ export interface Comparison {
   readonly extrapolation: Float64Array;
   /** Of the controls: what restores the variance that their residuals lost to the fit. None if they are many. */
   readonly inflation: Float64Array | undefined;
-  readonly propensity: { readonly fit: GlmFit; readonly chances: Float64Array } | undefined;
+  readonly propensity: Propensity | undefined;
   /** The treated to whom next to no control is comparable. */
   readonly stranded: number;
   /** Whether the treated, and the controls, are a single cluster. */
@@ -44,8 +50,8 @@ export interface Cell {
   readonly estimate: number;
   /** Each member's share of the error. */
   readonly influences: Float64Array;
-  /** The same, corrected for few controls. */
-  readonly widened: Float64Array;
+  /** What the correction for few controls adds to theirs. */
+  readonly widening: Float64Array | undefined;
   /** Where one side is a single cluster: the spread of all clusters' changes, which must stand in for its own. */
   readonly spread: number;
 }
@@ -55,6 +61,8 @@ const AMPLE_UNITS = 500;
 /** With fewer, weights would rest on one or two controls. */
 const CONTROLS_PER_SLOPE = 5;
 const MOST_LEVERAGE = 0.9;
+/** Per treated unit, the gain in log-likelihood after which one last step leaves the slopes right to ten digits. */
+const SETTLED_GAIN_PER_UNIT = 1e-10;
 /** Where the estimator's authors trim. */
 const MOST_CHANCE = 0.995;
 
@@ -66,7 +74,7 @@ function inflationOf(panel: Panel, units: Int32Array, { columns, fit }: Design, 
   if (!panel.clusterOf && units.length > AMPLE_UNITS) return undefined;
   const clusters = clustersOf(panel, units);
   const sizes = countLevels(clusters.unitOfRow, clusters.count);
-  const centers = columns.map((values) => unitSums(clusters, values).map((total, g) => total / sizes[g]));
+  const centers = columns.map((values) => meansWithin(clusters, values));
   const shares = unitSums(clusters, weights);
   const factors = leveragesOf({ columns: centers, fit, rows: clusters.count }).map(
     (leverage, g) => 1 / Math.sqrt(1 - Math.min(MOST_LEVERAGE, Math.max(leverage * sizes[g], shares[g]))),
@@ -74,16 +82,49 @@ function inflationOf(panel: Panel, units: Int32Array, { columns, fit }: Design, 
   return gather(factors, clusters.unitOfRow);
 }
 
-/** Starts from a like comparison's fit, moved to this one's odds of treatment. */
-function fitChances(columns: Columns, size: number, like?: Comparison) {
-  const rows = columns[0].length;
-  const known = like?.propensity?.fit;
-  const start = known && {
-    ...known,
-    level: known.level + logit(size / rows) - logit(like.size / like.members.length),
+/** Linear discriminant analysis, which comes near the logistic fit (Efron 1975) and takes no pass over the rows. */
+function discriminate(
+  { fit: { means, inverse }, rows }: Design,
+  treatedMeans: readonly number[],
+  size: number,
+): LinearPredictor {
+  const gaps = means.map((center, j) => treatedMeans[j] - center);
+  const slopes = applyMatrix(inverse, gaps).map((slope) => slope * rows);
+  return { slopes, means, level: Math.log(size / rows) - dot(slopes, gaps) / 2 };
+}
+
+/** A guess, moved by as much as that of a like comparison missed its fit. */
+function correctGuess(guess: LinearPredictor, like: Propensity | undefined): LinearPredictor {
+  if (!like) return guess;
+  const levelOf = ({ level, slopes, means }: LinearPredictor) =>
+    level + dot(slopes, guess.means) - dot(slopes, means);
+  return {
+    slopes: guess.slopes.map((slope, j) => slope + like.fit.slopes[j] - like.guess.slopes[j]),
+    means: guess.means,
+    level: guess.level + levelOf(like.fit) - levelOf(like.guess),
   };
-  const fit = fitGlm(columns, new Float64Array(rows).fill(1, 0, size), { family: "binomial", start });
-  return { fit, chances: fittedMeans(fit, columns, rows) };
+}
+
+const hasSettled = ({ converged, separated }: GlmFit) => converged && !separated;
+
+/** Among many controls the guess is good, and halves the passes over the rows. */
+function fitPropensity(
+  columns: Columns,
+  size: number,
+  guess: LinearPredictor,
+  like?: Propensity,
+): Propensity {
+  const rows = columns[0].length;
+  const isTreated = new Float64Array(rows).fill(1, 0, size);
+  const quick =
+    rows - size > AMPLE_UNITS &&
+    fitGlm(columns, isTreated, {
+      family: "binomial",
+      start: correctGuess(guess, like),
+      tolerance: SETTLED_GAIN_PER_UNIT * size,
+    });
+  const fit = quick && hasSettled(quick) ? quick : fitGlm(columns, isTreated, { family: "binomial" });
+  return { fit, guess, chances: fittedMeans(fit, columns, rows) };
 }
 
 export function createComparison(
@@ -101,22 +142,23 @@ export function createComparison(
     own.length > 0 ? scatterOf(own) : { scatter: new Float64Array(0), means: new Float64Array(0) };
   const fit = { means, inverse: invertScatter(scatter, own.length).inverse, totalWeight: units.length };
   const controls = { columns: own, fit, rows: units.length };
-  const fitted = columns.length > 0 ? fitChances(columns, size, like) : undefined;
+  const treatedMeans = columns.map((values) => mean(values.subarray(0, size)));
+  const fitted =
+    columns.length > 0
+      ? fitPropensity(columns, size, discriminate(controls, treatedMeans, size), like?.propensity)
+      : undefined;
   // Where the controls are few, or the covariates tell the groups apart, the regression stands alone.
   const hasRoom = units.length >= CONTROLS_PER_SLOPE * (columns.length + 1);
-  const propensity =
-    isWeighted && hasRoom && fitted?.fit.converged && !fitted.fit.separated ? fitted : undefined;
+  const propensity = isWeighted && hasRoom && fitted && hasSettled(fitted.fit) ? fitted : undefined;
   const weights = new Float64Array(units.length).fill(1);
   if (propensity) {
     const { chances } = propensity;
     for (let i = 0; i < weights.length; i++)
       weights[i] = chances[size + i] / (1 - chances[size + i] + Number.EPSILON);
   }
-  const total = sum(weights);
-  for (let i = 0; i < weights.length; i++) weights[i] /= total;
-  const gaps = columns.map(
-    (values, j) => mean(values.subarray(0, size)) - means[j] - centeredDot(own[j], means[j], weights),
-  );
+  const scale = 1 / sum(weights);
+  for (let i = 0; i < weights.length; i++) weights[i] *= scale;
+  const gaps = own.map((values, j) => treatedMeans[j] - means[j] - centeredDot(values, means[j], weights));
   const isOne = (side: Int32Array) =>
     side.every((unit) => (panel.clusterOf?.[unit] ?? unit) === (panel.clusterOf?.[side[0]] ?? side[0]));
   return {
@@ -151,9 +193,7 @@ function propensityGradient(
 }
 
 function spreadOfClusters(panel: Panel, members: Int32Array, residuals: Float64Array): number {
-  const clusters = clustersOf(panel, members);
-  const sizes = countLevels(clusters.unitOfRow, clusters.count);
-  return standardDeviation(unitSums(clusters, residuals).map((total, g) => total / sizes[g])) || 0;
+  return standardDeviation(meansWithin(clustersOf(panel, members), residuals)) || 0;
 }
 
 /** @param scratch - Two arrays with a place for every unit. The cell lives in them, until the next is estimated. */
@@ -191,8 +231,8 @@ export function estimateCell(
   for (let i = 0; i < size; i++) influences[i] += (residuals[i] - treatedMean) / size;
   for (let i = 0; i < weights.length; i++)
     influences[size + i] -= weights[i] * (ofControls[i] - controlMean) + extrapolation[i] * ofControls[i];
-  const widened = inflation ? influences.slice() : influences;
-  if (inflation) for (let i = 0; i < weights.length; i++) widened[size + i] *= inflation[i];
-  if (isLone[1]) addScaled(widened.subarray(size), weights, spread);
-  return { comparison, estimate: treatedMean - controlMean, influences, widened, spread };
+  const widening = inflation?.map(
+    (factor, i) => (factor - 1) * influences[size + i] + (isLone[1] ? weights[i] * spread : 0),
+  );
+  return { comparison, estimate: treatedMean - controlMean, influences, widening, spread };
 }

@@ -9,11 +9,12 @@ import { checkClusters } from "../../../model/covariance.ts";
 import { checkVaries, isZeroOne } from "../../../model/frame.ts";
 import { gather } from "../../../numeric/grouping.ts";
 import type { Columns } from "../../../numeric/least-squares.ts";
+import { gatherCodes } from "../../../numeric/order.ts";
 import { countBelow } from "../../../numeric/summary.ts";
 import { FEWEST_SHOWN } from "../../../view/privacy.ts";
 import { checkRoles, designFrame, readSwitch } from "../columns.ts";
 import { labelOf, type OutcomeScale } from "../conclusion.ts";
-import { checkConstantWithin, type Factor, levelOfUnits } from "../trial/layout.ts";
+import { checkConstantWithin, type Factor, levelOfUnits, pooledDeviation, readFactor } from "../factor.ts";
 import type { DifferenceInDifferencesOptions as Options } from "./types.ts";
 
 export interface Panel {
@@ -45,11 +46,6 @@ interface Grid {
   readonly units: Factor;
   readonly periods: readonly number[];
   readonly periodOfRow: Int32Array;
-}
-
-function readFactor(table: Data, name: string): Factor {
-  const { codes, levels } = readLabels(table, name);
-  return { name, levels, count: levels.length, unitOfRow: codes };
 }
 
 function readGrid(table: Data, { unit, time }: Options): Grid {
@@ -96,21 +92,31 @@ function startsFromCohorts(cohorts: Float64Array, { units, periods }: Grid, name
   return new Int32Array(own.map((cohort) => countBelow(periods, cohort)));
 }
 
+/** Rows that were dropped count too: one that lacks its outcome still says when the unit started. */
 function startsFromSwitch(
-  isOn: Float64Array,
-  { units, periods, periodOfRow }: Grid,
+  data: Data,
+  kept: Int32Array,
+  { units, periods }: Grid,
   name: string,
+  time: string,
 ): Int32Array {
-  const starts = new Int32Array(units.count).fill(periods.length);
-  const { unitOfRow } = units;
+  const [isOn, times] = [readSwitch(data, name), readNumbers(data, time)];
+  const { codes, levels } = readLabels(data, units.name);
+  const firsts = new Float64Array(levels.length).fill(Infinity);
   for (let row = 0; row < isOn.length; row++)
-    if (isOn[row] === 1) starts[unitOfRow[row]] = Math.min(starts[unitOfRow[row]], periodOfRow[row]);
-  const off = isOn.findIndex((value, row) => value === 0 && periodOfRow[row] >= starts[unitOfRow[row]]);
-  if (off < 0) return starts;
-  throw new CausalError(
-    "invalid-value",
-    `The treatment in ${quote(name)} switches off: the unit ${quote(units.levels[unitOfRow[off]])} has it in ${periods[starts[unitOfRow[off]]]}, and lacks it in ${periods[periodOfRow[off]]}. Keep it at 1 for the effect of ever starting, or drop that unit's later rows.`,
+    if (isOn[row] === 1 && codes[row] >= 0 && times[row] < firsts[codes[row]])
+      firsts[codes[row]] = times[row];
+  const off = isOn.findIndex(
+    (value, row) => value === 0 && codes[row] >= 0 && times[row] >= firsts[codes[row]],
   );
+  if (off >= 0) {
+    throw new CausalError(
+      "invalid-value",
+      `The treatment in ${quote(name)} switches off: the unit ${quote(levels[codes[off]])} has it in ${firsts[codes[off]]}, and lacks it in ${times[off]}. Keep it at 1 for the effect of ever starting, or drop that unit's later rows.`,
+    );
+  }
+  const codeOfUnit = levelOfUnits(units, { count: levels.length, unitOfRow: gatherCodes(codes, kept) });
+  return codeOfUnit.map((code) => countBelow(periods, firsts[code]));
 }
 
 function checkStarts(starts: Int32Array, { periods }: Grid, name: string): Note[] {
@@ -170,27 +176,16 @@ function untreatedDeviation(
   { units, periods, periodOfRow }: Grid,
   starts: Int32Array,
 ): number {
-  const [counts, sums] = [new Float64Array(periods.length), new Float64Array(periods.length)];
-  let squares = 0;
-  for (let row = 0; row < outcome.length; row++) {
-    const period = periodOfRow[row];
-    if (period >= starts[units.unitOfRow[row]]) continue;
-    counts[period]++;
-    sums[period] += outcome[row] - outcome[0];
-    squares += (outcome[row] - outcome[0]) ** 2;
-  }
-  let df = 0;
-  for (const [period, count] of counts.entries()) {
-    if (count > 0) squares -= sums[period] ** 2 / count;
-    df += Math.max(0, count - 1);
-  }
-  return Math.sqrt(Math.max(0, squares) / df) || 0;
+  const groups = periodOfRow.slice();
+  for (let row = 0; row < groups.length; row++)
+    if (groups[row] >= starts[units.unitOfRow[row]]) groups[row] = -1;
+  return pooledDeviation(outcome, { count: periods.length, unitOfRow: groups });
 }
 
 function readClustersOfUnits(table: Data, units: Factor, name: string | undefined) {
   if (name === undefined) return { clusterOf: undefined, clusters: units.count };
   const clusters = readFactor(table, name);
-  checkConstantWithin(units, clusters, "Give each unit the one in which it began.");
+  checkConstantWithin(units, clusters, "Give each unit the one in which it began.", "unit");
   return { clusterOf: levelOfUnits(units, clusters), clusters: checkClusters(clusters, name).count };
 }
 
@@ -211,7 +206,7 @@ export function readPanel(data: Data, options: Options): Panel {
   const timing = cohort ?? treatment ?? "";
   const starts =
     cohort === undefined
-      ? startsFromSwitch(readSwitch(table, timing), grid, timing)
+      ? startsFromSwitch(data, kept, grid, timing, time)
       : startsFromCohorts(gather(readNumbers(data, cohort), kept), grid, cohort);
   const notes = checkStarts(starts, grid, timing);
   const outcome = readNumbers(table, name);
@@ -221,8 +216,9 @@ export function readPanel(data: Data, options: Options): Panel {
     return constant ? periods.map(() => constant) : spread(values, grid, counts);
   });
   const students = new Float64Array(units.count).fill(Infinity);
-  for (let cell = 0; cell < counts.length; cell++)
-    if (counts[cell] > 0) students[cell % units.count] = Math.min(students[cell % units.count], counts[cell]);
+  for (let cell = 0; cell < counts.length; )
+    for (let own = 0; own < units.count; own++, cell++)
+      if (counts[cell] > 0 && counts[cell] < students[own]) students[own] = counts[cell];
   const step = periods[1] - periods[0];
   const isEven = periods.every((period, at) => Math.abs(period - periods[0] - at * step) < 1e-9 * step);
   return {

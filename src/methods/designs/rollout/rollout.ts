@@ -7,6 +7,7 @@ import { counted } from "../../../core/wording.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { type Inference, infer } from "../../../model/inference.ts";
 import { mayShow, shownParts } from "../../../view/privacy.ts";
+import { checkSides } from "../sides.ts";
 import {
   type Average,
   averageOf,
@@ -106,16 +107,6 @@ function checkCompared({ tallies, followed }: Compared, { controls, covariates }
   );
 }
 
-function checkSides({ asTreated, asControl }: Average, { cluster }: Options): void {
-  const lone = [asTreated, asControl].findIndex((weights) => countWeighted(weights) < 2);
-  if (lone < 0) return;
-  const noun = cluster === undefined ? "unit" : "cluster";
-  throw new CausalError(
-    "too-few-rows",
-    `The ${lone === 0 ? "treated" : "controls"} are one ${noun}, so the effect cannot be told from that ${noun}'s own ups and downs. Each side needs at least two.`,
-  );
-}
-
 /** The cells before the start, per period that they span. */
 function trendOf(panel: Panel, earlier: Tally): Inference {
   const { estimate, se, intervalSe, df } = inferAverage(averageOf(panel, earlier));
@@ -181,7 +172,7 @@ export function differenceInDifferences(
     ),
   );
   const overall = averageOf(panel, later);
-  checkSides(overall, settings);
+  checkSides([overall.asTreated, overall.asControl], settings.cluster === undefined ? "unit" : "cluster");
   const findings: Findings = {
     ...inferAverage(overall),
     outcome: panel.scale,

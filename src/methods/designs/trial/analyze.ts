@@ -1,4 +1,3 @@
-import { lookUp } from "../../../core/names.ts";
 import { noteIf } from "../../../core/note.ts";
 import {
   aFlag,
@@ -17,11 +16,13 @@ import type { Data } from "../../../data/table/types.ts";
 import { isZeroOne } from "../../../model/frame.ts";
 import { unitSums } from "../../../model/units.ts";
 import { holmAdjust } from "../../../numeric/distributions/tails.ts";
+import { labelOf } from "../conclusion.ts";
+import { levelOfUnits, pooledDeviation } from "../factor.ts";
 import { assessAttrition } from "./attrition.ts";
 import { concludeTrial } from "./conclude.ts";
 import { estimateTrial } from "./estimate.ts";
-import { levelOfUnits, measureBalance } from "./layout.ts";
-import { countUnits, readTrial, type TrialRows, type TrialSample } from "./sample.ts";
+import { measureBalance } from "./layout.ts";
+import { countUnits, readTrial, type TrialSample } from "./sample.ts";
 import type { AnalyzeTrialOptions, TrialAnalysis, TrialArm } from "./types.ts";
 
 function describeArms({ assigned, analyzed }: TrialSample): TrialArm[] {
@@ -48,12 +49,6 @@ function describeArms({ assigned, analyzed }: TrialSample): TrialArm[] {
     mean: totals[a] / after[a],
     uptake: uptakes ? uptakes[a] / after[a] : null,
   }));
-}
-
-function pooledDeviation({ outcome, arms: { unitOfRow } }: TrialRows, arms: readonly TrialArm[]): number {
-  let squares = 0;
-  for (let row = 0; row < outcome.length; row++) squares += (outcome[row] - arms[unitOfRow[row]].mean) ** 2;
-  return Math.sqrt(squares / (outcome.length - arms.length));
 }
 
 /**
@@ -84,9 +79,9 @@ export function analyzeTrial(data: Data, options: AnalyzeTrialOptions): TrialAna
   const { effects, residuals, uptake, adjustment, blockWeights, notes = [] } = estimateTrial(analyzed);
   const arms = describeArms(sample);
   const outcome = {
-    label: lookUp(settings.labels, settings.outcome) ?? settings.outcome,
+    label: labelOf(settings, settings.outcome),
     passFail: isZeroOne(analyzed.outcome),
-    sd: pooledDeviation(analyzed, arms),
+    sd: pooledDeviation(analyzed.outcome, analyzed.arms),
   };
   const standardize = (estimate: number) => (outcome.sd > 0 ? estimate / outcome.sd : null);
   const corrected = holmAdjust(effects.map(({ pValue }) => pValue));

@@ -24,7 +24,8 @@ import { codeColumns, learnCodings } from "../../../model/frame.ts";
 import { type Units, unitsByValues } from "../../../model/units.ts";
 import { groupRows, rowNumbers } from "../../../numeric/grouping.ts";
 import { sum } from "../../../numeric/summary.ts";
-import { checkClustersInBlocks, type Factor, type Layout, levelOfUnits, measureBalance } from "./layout.ts";
+import { type Factor, levelOfUnits } from "../factor.ts";
+import { checkClustersInBlocks, type Layout, measureBalance } from "./layout.ts";
 import type { TrialBalance } from "./types.ts";
 
 export interface AssignTrialOptions extends SeedOptions {

@@ -1,67 +1,20 @@
 // How a trial's rows fall into arms, blocks and clusters, and how far chance lets the arms differ.
 
-import { CausalError } from "../../../core/error.ts";
-import { quote } from "../../../core/wording.ts";
-import { countLevels } from "../../../data/table/labels.ts";
-import { isZeroOne, type ModelMatrix } from "../../../model/frame.ts";
-import { type Units, unitSums } from "../../../model/units.ts";
+import type { ModelMatrix } from "../../../model/frame.ts";
+import { unitSums } from "../../../model/units.ts";
 import { twoSidedNormalTail } from "../../../numeric/distributions/tails.ts";
 import { observedValues } from "../../../numeric/missing.ts";
 import { standardDeviation, sum } from "../../../numeric/summary.ts";
 import { FEWEST_SHOWN } from "../../../view/privacy.ts";
+import { isRareLevel } from "../columns.ts";
+import { checkConstantWithin, type Factor, levelOfUnits } from "../factor.ts";
 import type { TrialBalance } from "./types.ts";
-
-/** A column of labels without missing cells. */
-export interface Factor extends Units {
-  readonly name: string;
-  readonly levels: readonly string[];
-}
 
 export interface Layout {
   /** The control is arm 0. */
   readonly arms: Factor;
   readonly blocks: Factor | undefined;
   readonly clusters: Factor | undefined;
-}
-
-/** The factor in some rows, with only the levels that those have. */
-export function factorAt(
-  name: string,
-  codes: Int32Array,
-  levels: readonly string[],
-  rows: Int32Array,
-): Factor {
-  const unitOfRow = new Int32Array(rows.length);
-  for (let i = 0; i < rows.length; i++) unitOfRow[i] = codes[rows[i]];
-  const ranks = countLevels(unitOfRow, levels.length);
-  const used: string[] = [];
-  for (let code = 0; code < levels.length; code++)
-    if (ranks[code] > 0) ranks[code] = used.push(levels[code]) - 1;
-  for (let i = 0; i < rows.length; i++) unitOfRow[i] = ranks[unitOfRow[i]];
-  return { name, levels: used, count: used.length, unitOfRow };
-}
-
-/** The level of `factor` that each unit has, in its last row. */
-export function levelOfUnits(units: Units, factor: Units | undefined): Int32Array {
-  const levels = new Int32Array(units.count);
-  if (factor)
-    for (let row = 0; row < units.unitOfRow.length; row++)
-      levels[units.unitOfRow[row]] = factor.unitOfRow[row];
-  return levels;
-}
-
-export function checkConstantWithin(clusters: Factor, factor: Factor, remedy: string): void {
-  const levels = levelOfUnits(clusters, factor);
-  let first = clusters.count;
-  for (let row = 0; row < factor.unitOfRow.length; row++) {
-    const cluster = clusters.unitOfRow[row];
-    if (levels[cluster] !== factor.unitOfRow[row]) first = Math.min(first, cluster);
-  }
-  if (first === clusters.count) return;
-  throw new CausalError(
-    "invalid-value",
-    `Column ${quote(factor.name)} varies within the cluster ${quote(clusters.levels[first])} of ${quote(clusters.name)}. ${remedy}`,
-  );
 }
 
 export function checkClustersInBlocks({ blocks, clusters }: Omit<Layout, "arms">): void {
@@ -128,8 +81,7 @@ export function measureBalance({ names, columns }: ModelMatrix, layout: Layout):
   return columns.flatMap((values, j) => {
     const seen = observedValues(values);
     const sd = standardDeviation(seen);
-    const isRare = isZeroOne(seen) && Math.min(sum(seen), seen.length - sum(seen)) < FEWEST_SHOWN;
-    if (isRare || seen.length < FEWEST_SHOWN || !(sd > 0)) return [];
+    if (isRareLevel(seen) || seen.length < FEWEST_SHOWN || !(sd > 0)) return [];
     const sizes = unitSums(
       layout.arms,
       values.map((value) => Number(!Number.isNaN(value))),

@@ -8,7 +8,7 @@ import { mapColumns } from "../../../data/table/build.ts";
 import { countLevels, recode } from "../../../data/table/labels.ts";
 import { checkMeanRows } from "../../../data/table/mean-rows.ts";
 import { checkHasRows, listCompleteRows, refuseMissing } from "../../../data/table/missing.ts";
-import { readColumn, readLabels, readNumbers, rowCount } from "../../../data/table/read.ts";
+import { readColumn, readNumbers, rowCount } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import {
   checkVaries,
@@ -22,14 +22,8 @@ import { fillWithMean, hasMissing } from "../../../numeric/missing.ts";
 import { countWords } from "../../../view/privacy.ts";
 import { findLevel, MOST_NUMBERED_LEVELS, readLevels } from "../../effects/treatment.ts";
 import { checkRoles, readTreatment, UNTREATED } from "../columns.ts";
-import {
-  checkClustersInBlocks,
-  checkConstantWithin,
-  type Factor,
-  factorAt,
-  type Layout,
-  levelOfUnits,
-} from "./layout.ts";
+import { checkConstantWithin, type Factor, factorAt, levelOfUnits, readFactor } from "../factor.ts";
+import { checkClustersInBlocks, type Layout } from "./layout.ts";
 import type { AnalyzeTrialOptions } from "./types.ts";
 
 export interface TrialRows extends Layout {
@@ -129,16 +123,10 @@ export function readTrial(data: Data, options: AnalyzeTrialOptions): TrialSample
       `The effect of taking up an offer needs two arms, and ${quote(offer)} has ${arms.levels.length}. Keep the control's rows and one arm's, or pass the arms as treatment.`,
     );
   }
-  const factorOf = (name: string, { codes, levels } = readLabels(data, name)): Factor => ({
-    name,
-    levels,
-    count: levels.length,
-    unitOfRow: codes,
-  });
   const all: TrialRows = {
-    arms: factorOf(offer ?? treatment, arms),
-    blocks: block === undefined ? undefined : factorOf(block),
-    clusters: cluster === undefined ? undefined : factorOf(cluster),
+    arms: readFactor(data, offer ?? treatment, arms),
+    blocks: block === undefined ? undefined : readFactor(data, block),
+    clusters: cluster === undefined ? undefined : readFactor(data, cluster),
     outcome: readNumbers(data, outcome),
     taken: offer === undefined ? undefined : readTreatment(data, treatment, arms.levels[0]),
     covariates: codeColumns(data, learnCodings(data, covariates)),

@@ -1,0 +1,36 @@
+// How many independent clusters carry each side of a difference between the treated and their controls.
+
+import { CausalError } from "../../core/error.ts";
+import { sum } from "../../numeric/summary.ts";
+
+/** Each cluster's weight among the treated, and among the controls. */
+type SideWeights = readonly Float64Array[];
+
+/** One side's part of the variance if all clusters are equally noisy, and as how many equal clusters it is carried. */
+function assessSide(weights: Float64Array) {
+  let variance = 0;
+  let fourths = 0;
+  for (let g = 0; g < weights.length; g++) {
+    const square = weights[g] * weights[g];
+    variance += square;
+    fourths += square * square;
+  }
+  return { variance, clusters: variance ** 2 / fourths };
+}
+
+/** Satterthwaite's degrees of freedom under that working model, as Bell and McCaffrey (2002) propose. */
+export function differenceDf(weights: SideWeights): number {
+  const sides = weights.map(assessSide);
+  const shares = sides.map(({ variance, clusters }) => variance ** 2 / Math.max(1, clusters - 1));
+  return Math.max(1, sum(sides.map(({ variance }) => variance)) ** 2 / sum(shares));
+}
+
+export function checkSides(weights: SideWeights, noun: string): void {
+  const counts = (weight: number) => weight > 0;
+  const lone = weights.findIndex((own) => own.findIndex(counts) === own.findLastIndex(counts));
+  if (lone < 0) return;
+  throw new CausalError(
+    "too-few-rows",
+    `The ${lone === 0 ? "treated" : "controls"} are one ${noun}, so the effect cannot be told from that ${noun}'s own ups and downs. Each side needs at least two.`,
+  );
+}
