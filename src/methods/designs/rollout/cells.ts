@@ -127,6 +127,14 @@ function fitPropensity(
   return { fit, guess, chances: fittedMeans(fit, columns, rows) };
 }
 
+function sharesOfOdds(chances: Float64Array): Float64Array {
+  const odds = new Float64Array(chances.length);
+  for (let i = 0; i < odds.length; i++) odds[i] = chances[i] / (1 - chances[i] + Number.EPSILON);
+  const scale = 1 / sum(odds);
+  for (let i = 0; i < odds.length; i++) odds[i] *= scale;
+  return odds;
+}
+
 export function createComparison(
   panel: Panel,
   members: Int32Array,
@@ -150,14 +158,9 @@ export function createComparison(
   // Where the controls are few, or the covariates tell the groups apart, the regression stands alone.
   const hasRoom = units.length >= CONTROLS_PER_SLOPE * (columns.length + 1);
   const propensity = isWeighted && hasRoom && fitted && hasSettled(fitted.fit) ? fitted : undefined;
-  const weights = new Float64Array(units.length).fill(1);
-  if (propensity) {
-    const { chances } = propensity;
-    for (let i = 0; i < weights.length; i++)
-      weights[i] = chances[size + i] / (1 - chances[size + i] + Number.EPSILON);
-  }
-  const scale = 1 / sum(weights);
-  for (let i = 0; i < weights.length; i++) weights[i] *= scale;
+  const weights = propensity
+    ? sharesOfOdds(propensity.chances.subarray(size))
+    : new Float64Array(units.length).fill(1 / units.length);
   const gaps = own.map((values, j) => treatedMeans[j] - means[j] - centeredDot(values, means[j], weights));
   const isOne = (side: Int32Array) =>
     side.every((unit) => (panel.clusterOf?.[unit] ?? unit) === (panel.clusterOf?.[side[0]] ?? side[0]));
@@ -178,22 +181,45 @@ export function createComparison(
 
 /** The estimate's derivatives by the propensity's slopes, given the controls' residuals. */
 function propensityGradient(
-  { columns, size, weights }: Comparison,
+  { controls, weights }: Comparison,
   means: Float64Array,
   residuals: Float64Array,
   center: number,
+  scratch: Float64Array,
 ): number[] {
-  return columns.map((values, j) => {
-    const origin = means[j];
-    let total = 0;
-    for (let i = 0; i < weights.length; i++)
-      total -= weights[i] * (residuals[i] - center) * (values[size + i] - origin);
-    return total;
-  });
+  for (let i = 0; i < weights.length; i++) scratch[i] = weights[i] * (center - residuals[i]);
+  return controls.columns.map((values, j) => centeredDot(values, means[j], scratch));
 }
 
 function spreadOfClusters(panel: Panel, members: Int32Array, residuals: Float64Array): number {
   return standardDeviation(meansWithin(clustersOf(panel, members), residuals)) || 0;
+}
+
+function writeChanges(
+  { outcomes }: Panel,
+  members: Int32Array,
+  time: number,
+  base: number,
+  out: Float64Array,
+): void {
+  const [after, before] = [outcomes[time], outcomes[base]];
+  for (let i = 0; i < members.length; i++) out[i] = after[members[i]] - before[members[i]];
+}
+
+/** Each member's influence through the two means and the two fits. `out` comes with its loading on the propensity's. */
+function writeInfluences(
+  { size, weights, extrapolation, propensity }: Comparison,
+  residuals: Float64Array,
+  [treatedMean, controlMean]: readonly number[],
+  out: Float64Array,
+): void {
+  const chances = propensity?.chances ?? new Float64Array(out.length);
+  for (let i = 0; i < size; i++) out[i] = out[i] * (1 - chances[i]) + (residuals[i] - treatedMean) / size;
+  for (let i = size; i < out.length; i++)
+    out[i] =
+      -out[i] * chances[i] -
+      weights[i - size] * (residuals[i] - controlMean) -
+      extrapolation[i - size] * residuals[i];
 }
 
 /** @param scratch - Two arrays with a place for every unit. The cell lives in them, until the next is estimated. */
@@ -204,11 +230,9 @@ export function estimateCell(
   base: number,
   scratch: Columns,
 ): Cell {
-  const { members, size, columns, controls, weights, extrapolation, inflation, isLone, propensity } =
-    comparison;
-  const [after, before] = [panel.outcomes[time], panel.outcomes[base]];
+  const { members, size, columns, controls, weights, inflation, isLone, propensity } = comparison;
   const [residuals, influences] = scratch.map((values) => values.subarray(0, members.length));
-  for (let i = 0; i < members.length; i++) residuals[i] = after[members[i]] - before[members[i]];
+  writeChanges(panel, members, time, base, residuals);
   const { means, inverse } = controls.fit;
   const ofControls = residuals.subarray(size);
   const slopes = applyMatrix(
@@ -219,18 +243,14 @@ export function estimateCell(
   const spread = isLone.includes(true) ? spreadOfClusters(panel, members, residuals) : 0;
   const [treatedMean, controlMean] = [mean(residuals.subarray(0, size)), dot(weights, ofControls)];
   if (propensity) {
-    // What each member does to the estimate through the fit of the propensity.
-    const { fit, chances } = propensity;
+    const { fit } = propensity;
     const loadings = applyMatrix(
       fit.inverse,
-      propensityGradient(comparison, fit.means, ofControls, controlMean),
+      propensityGradient(comparison, fit.means, ofControls, controlMean, influences.subarray(size)),
     );
     predictInto({ slopes: loadings, means: fit.means, level: 0 }, columns, influences);
-    for (let i = 0; i < chances.length; i++) influences[i] *= (i < size ? 1 : 0) - chances[i];
   } else influences.fill(0);
-  for (let i = 0; i < size; i++) influences[i] += (residuals[i] - treatedMean) / size;
-  for (let i = 0; i < weights.length; i++)
-    influences[size + i] -= weights[i] * (ofControls[i] - controlMean) + extrapolation[i] * ofControls[i];
+  writeInfluences(comparison, residuals, [treatedMean, controlMean], influences);
   const widening = inflation?.map(
     (factor, i) => (factor - 1) * influences[size + i] + (isLone[1] ? weights[i] * spread : 0),
   );

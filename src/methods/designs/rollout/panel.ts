@@ -7,7 +7,7 @@ import { readLabels, readNumbers } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import { checkClusters } from "../../../model/covariance.ts";
 import { checkVaries, isZeroOne } from "../../../model/frame.ts";
-import { gather } from "../../../numeric/grouping.ts";
+import { gather, groupRows } from "../../../numeric/grouping.ts";
 import type { Columns } from "../../../numeric/least-squares.ts";
 import { gatherCodes } from "../../../numeric/order.ts";
 import { countBelow } from "../../../numeric/summary.ts";
@@ -50,7 +50,10 @@ interface Grid {
 
 function readGrid(table: Data, { unit, time }: Options): Grid {
   const [units, times] = [readFactor(table, unit), readNumbers(table, time)];
-  const periods = [...new Set(times)].sort((a, b) => a - b);
+  const labels = readFactor(table, time);
+  const values = new Float64Array(labels.count);
+  for (let row = 0; row < times.length; row++) values[labels.unitOfRow[row]] = times[row];
+  const periods = [...new Set(values)].sort((a, b) => a - b);
   if (periods.length < 2)
     throw new CausalError(
       "too-few-rows",
@@ -62,8 +65,10 @@ function readGrid(table: Data, { unit, time }: Options): Grid {
       `There are ${counted(units.count, "unit")} and ${periods.length} periods; the limits are ${MOST_PERIODS} periods, and ${MOST_CELLS} of both multiplied. Use longer periods, with repeats: "mean".`,
     );
   }
-  const periodOfRow = new Int32Array(times.length);
-  for (let row = 0; row < times.length; row++) periodOfRow[row] = countBelow(periods, times[row]);
+  const periodOfRow = gatherCodes(
+    Int32Array.from(values, (value) => countBelow(periods, value)),
+    labels.unitOfRow,
+  );
   return { units, periods, periodOfRow };
 }
 
@@ -119,6 +124,20 @@ function startsFromSwitch(
   return codeOfUnit.map((code) => countBelow(periods, firsts[code]));
 }
 
+/** Numbers the units cohort by cohort, so that a comparison reads them in runs. */
+function groupByStart(grid: Grid, starts: Int32Array): Grid & Pick<Panel, "starts"> {
+  const { units, periods } = grid;
+  const { rows: order } = groupRows(starts, periods.length + 1);
+  const ranks = new Int32Array(order.length);
+  for (let rank = 0; rank < order.length; rank++) ranks[order[rank]] = rank;
+  const levels = Array.from(order, (unit) => units.levels[unit]);
+  return {
+    ...grid,
+    units: { ...units, levels, unitOfRow: gatherCodes(ranks, units.unitOfRow) },
+    starts: gatherCodes(starts, order),
+  };
+}
+
 function checkStarts(starts: Int32Array, { periods }: Grid, name: string): Note[] {
   const always = starts.filter((start) => start === 0).length;
   if (starts.some((start) => start > 0 && start < periods.length)) {
@@ -148,6 +167,14 @@ function countRows({ units, periods, periodOfRow }: Grid, { repeats, time }: Opt
     );
   }
   return counts;
+}
+
+function fewestRows(counts: Int32Array, units: Factor): Float64Array {
+  const fewest = new Float64Array(units.count).fill(Infinity);
+  for (let cell = 0; cell < counts.length; )
+    for (let own = 0; own < units.count; own++, cell++)
+      if (counts[cell] > 0 && counts[cell] < fewest[own]) fewest[own] = counts[cell];
+  return fewest;
 }
 
 function spread(
@@ -200,14 +227,16 @@ export function readPanel(data: Data, options: Options): Panel {
     missing,
   });
   const { table, kept } = frame;
-  const grid = readGrid(table, options);
+  const given = readGrid(table, options);
+  const timing = cohort ?? treatment ?? "";
+  const { starts, ...grid } = groupByStart(
+    given,
+    cohort === undefined
+      ? startsFromSwitch(data, kept, given, timing, time)
+      : startsFromCohorts(gather(readNumbers(data, cohort), kept), given, cohort),
+  );
   const { units, periods } = grid;
   const counts = countRows(grid, options);
-  const timing = cohort ?? treatment ?? "";
-  const starts =
-    cohort === undefined
-      ? startsFromSwitch(data, kept, grid, timing, time)
-      : startsFromCohorts(gather(readNumbers(data, cohort), kept), grid, cohort);
   const notes = checkStarts(starts, grid, timing);
   const outcome = readNumbers(table, name);
   checkVaries(outcome, name);
@@ -215,10 +244,7 @@ export function readPanel(data: Data, options: Options): Panel {
     const constant = constantByUnit(values, units);
     return constant ? periods.map(() => constant) : spread(values, grid, counts);
   });
-  const students = new Float64Array(units.count).fill(Infinity);
-  for (let cell = 0; cell < counts.length; )
-    for (let own = 0; own < units.count; own++, cell++)
-      if (counts[cell] > 0 && counts[cell] < students[own]) students[own] = counts[cell];
+  const students = fewestRows(counts, units);
   const step = periods[1] - periods[0];
   const isEven = periods.every((period, at) => Math.abs(period - periods[0] - at * step) < 1e-9 * step);
   return {

@@ -58,7 +58,7 @@ function readOptions(options: Options) {
 /** Σ `sizes`, or else the number, of those that have a weight. */
 function countWeighted(weights: Float64Array, sizes?: Float64Array): number {
   let count = 0;
-  for (let i = 0; i < weights.length; i++) count += Number(weights[i] > 0) * (sizes ? sizes[i] : 1);
+  for (let i = 0; i < weights.length; i++) if (weights[i] > 0) count += sizes ? sizes[i] : 1;
   return count;
 }
 
