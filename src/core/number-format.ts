@@ -33,3 +33,17 @@ export function roundStep(size: number): number {
 export function withoutResidue(value: number, scale: number): number {
   return Math.abs(value) < 1e-11 * Math.abs(scale) ? 0 : value;
 }
+
+/** "+3.1 (+1 to +5.2)"; a difference of shares is in percentage points, which a sentence says. */
+export function formatChange(
+  { estimate, interval }: { readonly estimate: number; readonly interval: readonly [number, number] },
+  passFail: boolean,
+  inSentence = false,
+): string {
+  const [own, low, high] = [estimate, ...interval].map((value) =>
+    formatSigned(passFail ? 100 * value : value),
+  );
+  return inSentence
+    ? `${own}${passFail ? " percentage points" : ""} (95% interval ${low} to ${high})`
+    : `${own} (${low} to ${high})`;
+}

@@ -156,7 +156,7 @@ describe("lfa", () => {
   });
 
   it("refuses bad factors and options", () => {
-    expectRefusal(() => lfa(log), "invalid-option", "options");
+    expectRefusal(() => lfa(log), "invalid-option", "factors");
     expectRefusal(() => lfa(log, {}), "invalid-option", "factors");
     expectRefusal(() => lfa(log, { factors: ["directon"] }), "unknown-column", '"direction"');
     expectRefusal(() => lfa(log, { factors: ["correct"] }), "invalid-option", "answers");

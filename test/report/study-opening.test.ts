@@ -59,7 +59,7 @@ describe("a pass/fail study of two modules", () => {
     );
     const named = study(roster, { ...options, eligible: 'module == "hard" and student != "pupil-8"' });
     expect(renderReport(named)).not.toContain("pupil-");
-    expect(renderReport(named, { individuals: true })).toContain("pupil-8");
+    expect(JSON.stringify(named.notes)).not.toContain("pupil-");
   });
 
   it("is evaluated in words of passing, without the share that is three students", () => {

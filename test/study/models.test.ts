@@ -42,7 +42,7 @@ describe("each effect's formula", () => {
     expect(estimateEffect(rows, { treatment: "x", outcome: "y", adjustFor: ["g"] }).estimate).toBeGreaterThan(
       2.5,
     );
-    expect(summary(study)).toContain("a curve in g");
+    expect(summary(study)).toContain("y ~ x + g + I(g^2)");
   });
 });
 

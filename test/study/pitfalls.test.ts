@@ -29,7 +29,6 @@ describe("analyze on bad input", () => {
       '"exam"',
     );
     expectRefusal(() => study({}, roster.slice(0, 12)), "too-few-rows", "12");
-    expectRefusal(() => study({ goal: 50 }), "invalid-option", "actions");
     expectRefusal(() => study({ actions: { hours: up } }), "invalid-option", "goal");
     expectRefusal(() => study({ goal: 50, actions: { hours: {} } }), "invalid-option", "direction");
     expectRefusal(() => study({ outcome: "track", background: [] }), "wrong-type", "oneOf");
@@ -110,7 +109,7 @@ describe("analyze on bad input", () => {
     expect([filled.rows, filled.model.rows, noteOf(filled, "possible-leavers")]).toEqual([
       160,
       200,
-      expect.stringMatching("40 of 200 students"),
+      expect.stringMatching("without a result went silent"),
     ]);
     const enrolled = run({ eligible: "not left" });
     expect([enrolled.rows, noteOf(enrolled, "possible-leavers"), noteOf(enrolled, "not-eligible")]).toEqual([

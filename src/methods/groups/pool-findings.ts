@@ -1,15 +1,18 @@
 // A pooled effect's sentences. These are worked out here to keep `summary` small.
 
-import { formatSigned } from "../../core/number-format.ts";
-import type { PooledEffect } from "./pool.ts";
-import { formatChange } from "./words.ts";
+import { formatChange, formatSigned } from "../../core/number-format.ts";
+import type { Estimate } from "../../model/inference.ts";
+
+interface Pooled extends Estimate {
+  readonly prediction: readonly [number, number];
+  readonly i2: number;
+  readonly q: { readonly pValue: number };
+  readonly coefficients: readonly (Estimate & { readonly term: string })[];
+}
 
 const holdsZero = ([low, high]: readonly [number, number]) => low <= 0 && high >= 0;
 
-export function wordPooled(
-  pooled: Omit<PooledEffect, "kind" | "effects" | "findings">,
-  count: number,
-): string[] {
+export function wordPooled(pooled: Pooled, count: number): string[] {
   const { interval, prediction, q, coefficients } = pooled;
   const isModerated = coefficients.length > 1;
   const doubt = !holdsZero(interval) && holdsZero(prediction) ? ", so it may not hold there" : "";

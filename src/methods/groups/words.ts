@@ -1,6 +1,6 @@
 // Gaps between groups, and pooled effects, in words.
 
-import { formatNumber, formatPercent, formatSigned } from "../../core/number-format.ts";
+import { formatChange, formatNumber, formatPercent } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import {
   type Audience,
@@ -33,20 +33,6 @@ export const levelName = ({ labels }: GroupLevel, by: readonly string[]): string
 /** A share in percent, or a mean. */
 export const formatMean = (mean: number, passFail: boolean): string =>
   passFail ? formatPercent(mean) : formatNumber(mean);
-
-/** "+3.1 (+1 to +5.2)"; a difference of shares is in percentage points, which a sentence says. */
-export function formatChange(
-  { estimate, interval }: Pick<Gap, "estimate" | "interval">,
-  passFail: boolean,
-  inSentence = false,
-): string {
-  const [own, low, high] = [estimate, ...interval].map((value) =>
-    formatSigned(passFail ? 100 * value : value),
-  );
-  return inSentence
-    ? `${own}${passFail ? " percentage points" : ""} (95% interval ${low} to ${high})`
-    : `${own} (${low} to ${high})`;
-}
 
 /** A study's label for an empty cell. */
 export const UNRECORDED = "not recorded";

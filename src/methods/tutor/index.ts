@@ -4,7 +4,6 @@ export { assessLearner, type LearnerStanding, predictNext, startLearner, updateL
 export { type RebuildOptions, rebuildLearners } from "./rebuild.ts";
 export {
   type SkillCell,
-  type SkillStatus,
   type SkillTable,
   type SkillTableOptions,
   tabulateSkills,
@@ -15,6 +14,7 @@ export type {
   LearnerModel,
   LearnerState,
   SkillStanding,
+  SkillStatus,
   StandingOptions,
   StartLearnerOptions,
 } from "./types.ts";

@@ -11,11 +11,8 @@ import type { BktState } from "../bkt/state.ts";
 import { readJudging, standingFields } from "./live.ts";
 import { type RebuildOptions, rebuildFields, replayLog } from "./rebuild.ts";
 import { engineOf, openLearner } from "./state.ts";
-import type { LearnerModel, LearnerState, SkillStanding, StandingOptions } from "./types.ts";
-import { statusOf } from "./words.ts";
-
-/** Each practiced skill has one of these. A mastered skill that is due counts as due. */
-export type SkillStatus = "mastered" | "due" | "learning" | "stuck";
+import type { LearnerModel, LearnerState, SkillStanding, SkillStatus, StandingOptions } from "./types.ts";
+import { statusOf } from "./types.ts";
 
 export interface SkillCell extends SkillStanding {
   readonly student: string;

@@ -92,3 +92,9 @@ export interface SkillStanding {
   /** When it falls due, in the log's unit or in milliseconds since 1970. Null if it is not mastered, or outlasts the fitted gaps. */
   readonly dueAt: number | null;
 }
+
+/** Each practiced skill has one of these. A mastered skill that is due counts as due. */
+export type SkillStatus = "mastered" | "due" | "learning" | "stuck";
+
+export const statusOf = ({ stuck, due, mastered }: SkillStanding): SkillStatus =>
+  stuck ? "stuck" : due ? "due" : mastered ? "mastered" : "learning";

@@ -15,8 +15,9 @@ import {
 import { type Audience, shownParts, withheldWords } from "../../view/privacy.ts";
 import type { NextChoice } from "./choose.ts";
 import type { LearnerStanding } from "./live.ts";
-import type { SkillStatus, SkillTable } from "./skill-table.ts";
-import type { LearnerState, SkillStanding } from "./types.ts";
+import type { SkillTable } from "./skill-table.ts";
+import type { LearnerState } from "./types.ts";
+import { statusOf } from "./types.ts";
 
 export type TutorResult = LearnerState | LearnerStanding | NextChoice | SkillTable;
 
@@ -24,9 +25,6 @@ const STATUSES = ["mastered", "due", "learning", "stuck", "notStarted"] as const
 
 export type Status = (typeof STATUSES)[number];
 type ShownCounts = { readonly skill: string } & Record<Status, number | null>;
-
-export const statusOf = ({ stuck, due, mastered }: SkillStanding): SkillStatus =>
-  stuck ? "stuck" : due ? "due" : mastered ? "mastered" : "learning";
 
 /** Without forgetting or a present, nothing can be due, and a column of zeros would say that nothing has faded. */
 export const statusesIn = ({ skills }: SkillTable): Status[] =>

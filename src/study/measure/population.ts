@@ -12,8 +12,9 @@ import { evaluateOnRoster } from "../../methods/variables/evaluate.ts";
 import { isZeroOne } from "../../model/frame.ts";
 import { readUnits } from "../../model/units.ts";
 import { gather, groupRows, rowsWhere } from "../../numeric/grouping.ts";
-import { FEWEST_PER_COURSE, MOST_MISSING_OUTCOMES } from "../policy.ts";
+import { MOST_MISSING_OUTCOMES } from "../policy.ts";
 import type { AnalyzeOptions } from "../spec.ts";
+import { readCourses } from "./courses.ts";
 
 export interface Population {
   /** The roster rows that meet `eligible`. */
@@ -62,15 +63,25 @@ function readOutcome(students: Data, { outcome, zone }: PopulationOptions) {
   return { recorded: numbersOf(column, outcome), reads };
 }
 
+/** The rule for who is studied, unless it reads the id and so may spell out students' ids. */
+export function shownRule(
+  students: Data,
+  { eligible, student = "student" }: Pick<PopulationOptions, "eligible" | "student">,
+): string | null {
+  const key = keyColumns(student);
+  const courses = key.length > 1 ? readCourses(students, student)?.columns : undefined;
+  const ids = key.filter((name) => !courses?.includes(name));
+  return eligible && !ids.some((id) => eligible.toLowerCase().includes(id.toLowerCase())) ? eligible : null;
+}
+
 export function findEligible(
   students: Data,
-  { eligible, zone, student = "student" }: PopulationOptions,
+  { eligible, zone, student }: PopulationOptions,
   notes: Note[],
 ): Int32Array {
   const count = rowCount(students);
   if (eligible === undefined) return rowsWhere(count, () => true);
-  const { column, reads } = evaluateOnRoster(students, eligible, { zone });
-  const values = numbersOf(column, eligible);
+  const values = numbersOf(evaluateOnRoster(students, eligible, { zone }).column, eligible);
   const unknown = values.findIndex((value) => value !== 0 && value !== 1);
   if (unknown >= 0) {
     throw new CausalError(
@@ -79,13 +90,9 @@ export function findEligible(
     );
   }
   const rows = rowsWhere(count, (row) => values[row] === 1);
-  // A rule that reads the id may spell out students' ids.
-  const isId = (name: string) =>
-    keyColumns(student).some((part) => findColumn(students, part) === name) &&
-    readLabels(students, name).levels.length > count / FEWEST_PER_COURSE;
   notes.push({
     code: "not-eligible",
-    message: `${count - rows.length} of ${counted(count, "student")} are left out because they do not meet ${reads.some(isId) ? "the rule in eligible" : eligible}.`,
+    message: `${count - rows.length} of ${counted(count, "student")} are left out because they do not meet ${shownRule(students, { eligible, student }) ?? "the rule in eligible"}.`,
   });
   return rows;
 }

@@ -1,6 +1,5 @@
 // What a study's report says beside the effects, worked out here because words hold no data and compute nothing.
 
-import { keyColumns } from "../../data/table/keys.ts";
 import type { AllowedAction } from "../../methods/counterfactual/plans/actions.ts";
 import type { GroupComparison } from "../../methods/groups/gaps.ts";
 import { gather } from "../../numeric/grouping.ts";
@@ -11,6 +10,7 @@ import type { FoundEffect } from "../estimate/effects.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import { measuresMarks } from "../measure/marks.ts";
 import type { Prepared } from "../measure/measure.ts";
+import { shownRule } from "../measure/population.ts";
 import { type Departures, findDepartures, findPeriod, type StudyPeriod } from "./calendar.ts";
 import { findGaps } from "./gaps.ts";
 import { type NextTrial, proposeTrial } from "./next-trial.ts";
@@ -57,11 +57,6 @@ function tally({ population: { outcome, passFail }, spec }: Prepared, rows: Int3
   return { students: rows.length, mean: mean(values), missed };
 }
 
-function shownRule({ spec: { eligible, log }, courses }: Prepared): string | null {
-  const ids = keyColumns(log.student ?? "student").filter((name) => !courses?.columns.includes(name));
-  return eligible && !ids.some((id) => eligible.toLowerCase().includes(id.toLowerCase())) ? eligible : null;
-}
-
 function chooseProfiled(found: readonly FoundEffect[]): FoundEffect[] {
   const linkOf = ({ effect }: FoundEffect) => Math.abs(effect.unadjusted * effect.sd);
   const ranked = found
@@ -104,7 +99,7 @@ export function buildOverview(
     period: findPeriod(prepared),
     eligible: eligible.length,
     filled: everyone.filter((row) => Number.isNaN(recorded[row])).length,
-    rule: shownRule(prepared),
+    rule: shownRule(prepared.measured.table, { ...spec, ...spec.log }),
     stayed: tally(prepared, stayed),
     everyone: tally(prepared, everyone),
     departures: findDepartures(prepared),

@@ -1,8 +1,7 @@
 // The effects that a study finds, in sentences and in steps that a reader can picture.
 
-import { formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
+import { formatChange, formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
-import { formatChange } from "../../methods/groups/words.ts";
 import type { Estimate } from "../../model/inference.ts";
 import { clamp, extent } from "../../numeric/summary.ts";
 import {
