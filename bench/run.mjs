@@ -18,21 +18,28 @@ const RECORDED_YARDSTICK = 0.04;
 const round = (value) => Number(value.toPrecision(3));
 const workloadsOf = async (area) => (await import(`./areas/${area}.mjs`)).workloads;
 
-async function timePeer(peer, input) {
+async function measureYardstick() {
+  const { yardstick } = await import(pathToFileURL(sharedPath("reference/yardstick.mjs")).href);
+  return yardstick();
+}
+
+async function timePeer(peer, input, yardstickBefore) {
   const seconds = await peer.time?.(input);
   if (seconds !== undefined) return { seconds, mark: "" };
-  const { yardstick } = await import(pathToFileURL(sharedPath("reference/yardstick.mjs")).href);
-  return { seconds: (peer.recordedSeconds * yardstick()) / RECORDED_YARDSTICK, mark: " (est.)" };
+  // A full heap slows the yardstick, which would flatter us, so the quicker reading counts.
+  const yardstick = Math.min(yardstickBefore, await measureYardstick());
+  return { seconds: (peer.recordedSeconds * yardstick) / RECORDED_YARDSTICK, mark: " (est.)" };
 }
 
 async function measure({ name, prepare, run, check, goal, limitSeconds, peer }) {
+  const yardstick = peer && (await measureYardstick());
   const input = await prepare();
   const { first, best, result } = await timeCalls(() => run(input));
   const quality = (await check?.(result, input)) ?? { ok: true, text: "" };
   let comparison = ["", "", "", `${limitSeconds} s`];
   let isFastEnough = best <= limitSeconds;
   if (peer) {
-    const { seconds, mark } = await timePeer(peer, input);
+    const { seconds, mark } = await timePeer(peer, input, yardstick);
     comparison = [peer.name, `${round(seconds)}${mark}`, `${round(seconds / best)}x`, `${goal}x`];
     isFastEnough = seconds / best >= goal;
   }

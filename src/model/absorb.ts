@@ -5,7 +5,7 @@
 
 import { CausalError } from "../core/error.ts";
 import { groupRows } from "../numeric/grouping.ts";
-import { addScaled } from "../numeric/linalg/matrix.ts";
+import { absorbWorkspace } from "../numeric/kernels/absorb.ts";
 import { mean } from "../numeric/summary.ts";
 import { type Units, unitSums } from "./units.ts";
 
@@ -49,7 +49,8 @@ export function addEffects(
 interface Links {
   /** How many other factors there are, and so entries per row. */
   readonly width: number;
-  /** Where each level of the largest factor starts among the entries, and its weight. */
+  /** The rows, by level of the largest factor; where each level starts among them, and its weight. */
+  readonly rows: Int32Array;
   readonly starts: Int32Array;
   readonly totals: Float64Array;
   /** Each entry's level and weight. */
@@ -74,51 +75,40 @@ function linkLevels(largest: Units, others: readonly Units[], rowWeights: Float6
   }
   const diagonal = unitSums({ count: offsets[width], unitOfRow: levels }, weights);
   const totals = unitSums(largest, rowWeights);
-  return { width, starts: starts.map((start) => start * width), totals, levels, weights, diagonal };
+  return { width, rows, starts, totals, levels, weights, diagonal };
 }
 
 /** Multiplies four vectors by the other factors' cross products, less the part that the largest factor explains. */
-function multiplyLanes(
-  { width, starts, totals, levels, weights, diagonal }: Links,
-  x: Float64Array,
-  out: Float64Array,
-): void {
-  for (let at = 0; at < out.length; at++) out[at] = diagonal[at >> 2] * x[at];
-  for (let first = 0; width > 1 && first < levels.length; first += width) {
-    for (let i = first; i < first + width; i++) {
-      for (let j = first; j < i; j++) {
-        for (let lane = 0; lane < LANES; lane++) {
-          out[levels[i] * LANES + lane] += weights[i] * x[levels[j] * LANES + lane];
-          out[levels[j] * LANES + lane] += weights[i] * x[levels[i] * LANES + lane];
+function createProduct({ width, starts, totals, levels, weights, diagonal }: Links) {
+  const cells = diagonal.length * LANES;
+  const [weightsAt, totalsAt] = [2 * cells, 2 * cells + weights.length];
+  const startsAt = 2 * (totalsAt + totals.length);
+  const levelsAt = startsAt + starts.length;
+  const { functions, buffer } = absorbWorkspace(4 * (levelsAt + levels.length));
+  const [heap, lists] = [new Float64Array(buffer), new Int32Array(buffer)];
+  heap.set(weights, weightsAt);
+  heap.set(totals, totalsAt);
+  lists.set(
+    starts.map((start) => start * width),
+    startsAt,
+  );
+  lists.set(levels, levelsAt);
+  const [x, out] = [heap.subarray(0, cells).fill(0), heap.subarray(cells, 2 * cells)];
+  function multiply(): void {
+    for (let at = 0; at < cells; at++) out[at] = diagonal[at >> 2] * x[at];
+    for (let first = 0; width > 1 && first < levels.length; first += width) {
+      for (let i = first; i < first + width; i++) {
+        for (let j = first; j < i; j++) {
+          for (let lane = 0; lane < LANES; lane++) {
+            out[levels[i] * LANES + lane] += weights[i] * x[levels[j] * LANES + lane];
+            out[levels[j] * LANES + lane] += weights[i] * x[levels[i] * LANES + lane];
+          }
         }
       }
     }
+    functions.subtractGroupMeans(totals.length, startsAt, levelsAt, weightsAt, totalsAt, 0, cells);
   }
-  for (let group = 0; group < totals.length; group++) {
-    if (!(totals[group] > 0)) continue;
-    const end = starts[group + 1];
-    let a = 0;
-    let b = 0;
-    let c = 0;
-    let d = 0;
-    for (let at = starts[group]; at < end; at++) {
-      const cell = levels[at] << 2;
-      const weight = weights[at];
-      a += weight * x[cell];
-      b += weight * x[cell + 1];
-      c += weight * x[cell + 2];
-      d += weight * x[cell + 3];
-    }
-    const scale = 1 / totals[group];
-    for (let at = starts[group]; at < end; at++) {
-      const cell = levels[at] << 2;
-      const share = weights[at] * scale;
-      out[cell] -= share * a;
-      out[cell + 1] -= share * b;
-      out[cell + 2] -= share * c;
-      out[cell + 3] -= share * d;
-    }
-  }
+  return { directions: x, products: out, multiply };
 }
 
 /** The other factors' effects for up to four columns, from their scores, which are overwritten. */
@@ -129,7 +119,8 @@ function solveLanes(
   const scales = links.diagonal.map((total) => (total > 0 ? 1 / total : 0));
   const size = scales.length;
   const effects = columns.map(() => new Float64Array(size));
-  const [directions, products] = [new Float64Array(size * LANES), new Float64Array(size * LANES)];
+  if (size === 0) return effects;
+  const { directions, products, multiply } = createProduct(links);
   const left = columns.map(() => Infinity);
   let active = [...columns.keys()];
   for (let steps = 0; steps <= MOST_STEPS; steps++) {
@@ -144,7 +135,7 @@ function solveLanes(
       return now > TOLERANCE * totalSquares;
     });
     if (active.length === 0) return effects;
-    multiplyLanes(links, directions, products);
+    multiply();
     for (const lane of active) {
       let curvature = 0;
       for (let at = lane; at < products.length; at += LANES) curvature += directions[at] * products[at];
@@ -161,29 +152,58 @@ function solveLanes(
   );
 }
 
-/** Takes each level's mean off `values`, and returns the means. */
-function removeLevelMeans(
-  factor: Units,
-  totals: Float64Array,
-  weights: Float64Array,
+/** A column less its means in the largest factor, with the other factors' scores on what is left. */
+function removeLargest(
+  { width, rows, starts, totals, levels, diagonal }: Links,
+  rowWeights: Float64Array | undefined,
   values: Float64Array,
-): Float64Array {
-  const means = unitSums(factor, weights, values);
-  for (let level = 0; level < means.length; level++)
-    means[level] = totals[level] > 0 ? means[level] / totals[level] : 0;
-  addEffects([factor], means, values, -1);
-  return means;
+) {
+  const center = mean(values, rowWeights);
+  const residuals = new Float64Array(values.length);
+  const [means, scores] = [new Float64Array(totals.length), new Float64Array(diagonal.length)];
+  let totalSquares = 0;
+  for (let group = 0; group < totals.length; group++) {
+    const end = starts[group + 1];
+    let total = 0;
+    for (let at = starts[group]; at < end; at++) {
+      const deviation = values[rows[at]] - center;
+      const weighted = rowWeights ? rowWeights[rows[at]] * deviation : deviation;
+      total += weighted;
+      totalSquares += weighted * deviation;
+    }
+    const own = totals[group] > 0 ? total / totals[group] : 0;
+    means[group] = center + own;
+    for (let at = starts[group]; at < end; at++) {
+      const row = rows[at];
+      const residual = values[row] - center - own;
+      const weighted = rowWeights ? rowWeights[row] * residual : residual;
+      residuals[row] = residual;
+      for (let entry = at * width; entry < (at + 1) * width; entry++) scores[levels[entry]] += weighted;
+    }
+  }
+  return { residuals, totalSquares, means, scores };
 }
 
-/** Writes `values` less `center` to `out`, and returns their weighted sum of squares. */
-function centerInto(values: Float64Array, center: number, weights: Float64Array, out: Float64Array): number {
-  let squares = 0;
-  for (let row = 0; row < values.length; row++) {
-    const deviation = values[row] - center;
-    out[row] = deviation;
-    squares += weights[row] * deviation * deviation;
+/** Takes the other factors' effects off `residuals`, but for the part that goes into the largest factor's `means`. */
+function removeOthers(
+  { width, rows, starts, totals, levels, weights }: Links,
+  effects: Float64Array,
+  residuals: Float64Array,
+  means: Float64Array,
+): void {
+  for (let group = 0; group < totals.length; group++) {
+    const end = starts[group + 1];
+    let total = 0;
+    for (let entry = starts[group] * width; entry < end * width; entry++)
+      total += weights[entry] * effects[levels[entry]];
+    const shared = totals[group] > 0 ? total / totals[group] : 0;
+    means[group] -= shared;
+    for (let at = starts[group]; at < end; at++) {
+      let effect = -shared;
+      for (let entry = at * width; entry < (at + 1) * width; entry++) effect += effects[levels[entry]];
+      residuals[rows[at]] -= effect;
+    }
   }
-  return squares;
 }
 
 /** Regresses each column on the factors. */
@@ -195,27 +215,14 @@ export function absorbColumns(
   const offsets = levelOffsets(factors);
   const largest = factors.reduce((best, { count }, f) => (count > factors[best].count ? f : best), 0);
   const others = factors.toSpliced(largest, 1);
-  const otherOffsets = levelOffsets(others);
   const rowWeights = weights ?? new Float64Array(factors[largest].unitOfRow.length).fill(1);
   const links = linkLevels(factors[largest], others, rowWeights);
-  const started = columns.map((values) => {
-    const center = mean(values, weights);
-    const residuals = new Float64Array(values.length);
-    const totalSquares = centerInto(values, center, rowWeights, residuals);
-    const means = removeLevelMeans(factors[largest], links.totals, rowWeights, residuals);
-    const scores = new Float64Array(links.diagonal.length);
-    for (const [f, factor] of others.entries())
-      scores.set(unitSums(factor, rowWeights, residuals), otherOffsets[f]);
-    return { center, residuals, totalSquares, means, scores };
-  });
+  const started = columns.map((values) => removeLargest(links, weights, values));
   const solved = started.flatMap((_, j) =>
     j % LANES === 0 ? solveLanes(links, started.slice(j, j + LANES)) : [],
   );
-  return started.map(({ center, residuals, totalSquares, means }, j) => {
-    addEffects(others, solved[j], residuals, -1);
-    if (others.length > 0)
-      addScaled(means, removeLevelMeans(factors[largest], links.totals, rowWeights, residuals), 1);
-    for (let level = 0; level < means.length; level++) means[level] += center;
+  return started.map(({ residuals, totalSquares, means }, j) => {
+    if (others.length > 0) removeOthers(links, solved[j], residuals, means);
     const effects = new Float64Array(offsets[factors.length]);
     effects.set(solved[j].subarray(0, offsets[largest]));
     effects.set(means, offsets[largest]);

@@ -3,6 +3,7 @@ import { determinant, inverse, Matrix } from "ml-matrix";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { covarianceOf } from "../../src/numeric/covariance.ts";
+import { absorbPlain, absorbWorkspace } from "../../src/numeric/kernels/absorb.ts";
 import {
   cholesky,
   choleskyInverse,
@@ -46,6 +47,19 @@ describe("dense products", () => {
       kernel.addProduct(0, 240, 420, 8, 6, 30, false);
     }
     expect(new Float64Array(buffer, 0, input.length)).toEqual(plain);
+  });
+
+  it("absorb to the same bits in WebAssembly and in plain loops", () => {
+    // Values of 3 levels and their products, 5 weights and 2 totals; then the lists.
+    const input = draws(createRandom(2), 36).map(Math.abs);
+    new Int32Array(input.buffer).set([0, 2, 5, 0, 2, 1, 1, 2], 62);
+    const plain = input.slice();
+    const { functions, buffer } = absorbWorkspace(input.byteLength);
+    new Uint8Array(buffer).set(new Uint8Array(input.buffer));
+    for (const kernel of [absorbPlain(plain.buffer), functions])
+      kernel.subtractGroupMeans(2, 62, 65, 24, 29, 0, 12);
+    expect(new Float64Array(buffer, 0, 24)).toEqual(plain.subarray(0, 24));
+    expect(plain.subarray(12, 24).every((value, at) => value < input[12 + at])).toBe(true);
   });
 
   it("carry nothing over from an earlier call", () => {
