@@ -1,23 +1,25 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { fitIrt, parseCsv } from "@ilp/causal";
-import { generatedWorkloads } from "../support/shared.mjs";
+import { rPeer } from "../support/peers.mjs";
+import { workloadFile } from "../support/shared.mjs";
 
-/** mirt was timed at a yardstick of 0.0315, and run.mjs scales from 0.04. */
-const TO_USUAL_YARDSTICK = 0.04 / 0.0315;
+const WIDEN =
+  "with(rows, replace(matrix(NA, max(learner) + 1, max(item) + 1, dimnames = list(NULL, paste0('i', 0:max(item)))), cbind(learner, item) + 1, score))";
 
-const workload = (name, size, goal, seconds, logLikelihood) => ({
-  name: `fitIrt, 2PL, ${size}`,
-  prepare: () =>
-    parseCsv(readFileSync(join(generatedWorkloads("irt", "irt/make-workloads.mjs"), `${name}.csv`), "utf8")),
-  run: (log) => fitIrt(log, { student: "learner", score: "score" }),
-  check: (fit) => ({
-    ok: fit.logLikelihood >= logLikelihood - 0.01 && fit.errors === "full",
-    text: `log-likelihood ${fit.logLikelihood.toFixed(3)}, with standard errors`,
-  }),
-  goal,
-  peer: { name: "mirt", recordedSeconds: seconds * TO_USUAL_YARDSTICK },
-});
+function workload(name, size, goal, seconds, logLikelihood) {
+  const pathOf = workloadFile("irt", name);
+  return {
+    name: `fitIrt, 2PL, ${size}`,
+    prepare: () => parseCsv(readFileSync(pathOf(), "utf8")),
+    run: (log) => fitIrt(log, { student: "learner", score: "score" }),
+    check: (fit) => ({
+      ok: fit.logLikelihood >= logLikelihood - 0.01 && fit.errors === "full",
+      text: `log-likelihood ${fit.logLikelihood.toFixed(3)}, with standard errors`,
+    }),
+    goal,
+    peer: rPeer("mirt", seconds, pathOf, "mirt(rows, 1, '2PL', verbose = FALSE)", WIDEN),
+  };
+}
 
 export const workloads = [
   workload("dense", "20,000 students and 60 items", 10, 3.659, -648262.8965),

@@ -1,25 +1,30 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { fitMixed, parseCsv } from "@ilp/causal";
 import seedrandom from "seedrandom";
-import { generatedWorkloads, readShared } from "../support/shared.mjs";
+import { rPeer } from "../support/peers.mjs";
+import { sharedPath, workloadFile } from "../support/shared.mjs";
 
-/** lme4's times go with a yardstick of 0.0315, and recorded times with one of 0.04. */
-const lme4 = (seconds) => ({ name: "lme4", recordedSeconds: (seconds * 0.04) / 0.0315 });
+const [threeLevel, logistic] = ["three-level", "logistic"].map((name) => workloadFile("multilevel", name));
+const instEval = () => sharedPath("data/multilevel/insteval.csv");
 
-const generated = (name) => () =>
-  parseCsv(
-    readFileSync(
-      join(generatedWorkloads("multilevel", "multilevel/make-workloads.mjs"), `${name}.csv`),
-      "utf8",
-    ),
-  );
-
-/** lme4 stops a little short by default, so a higher likelihood is fine. */
-const matches = (logLikelihood, slope) => (fit) => ({
-  ok: fit.logLikelihood > logLikelihood - 0.01 && Math.abs(fit.coefficients[1].estimate - slope) < 1e-3,
-  text: `log-likelihood ${fit.logLikelihood.toFixed(2)} (lme4: ${logLikelihood.toFixed(2)})`,
-});
+/** lme4 runs without its check of derivatives, and stops a little short, so a higher likelihood is fine. */
+function besideLme4(name, pathOf, formula, { seconds, logLikelihood, slope, goal }) {
+  const isLogistic = pathOf === logistic;
+  const call = isLogistic
+    ? `glmer(${formula}, rows, binomial, control = glmerControl(calc.derivs = FALSE))`
+    : `lmer(${formula}, rows, control = lmerControl(calc.derivs = FALSE))`;
+  return {
+    name: `fitMixed, ${name}`,
+    prepare: () => parseCsv(readFileSync(pathOf(), "utf8")),
+    run: (data) => fitMixed(data, formula, { family: isLogistic ? "binomial" : "gaussian" }),
+    check: (fit) => ({
+      ok: fit.logLikelihood > logLikelihood - 0.01 && Math.abs(fit.coefficients[1].estimate - slope) < 1e-3,
+      text: `log-likelihood ${fit.logLikelihood.toFixed(2)} (lme4: ${logLikelihood.toFixed(2)})`,
+    }),
+    goal,
+    peer: rPeer("lme4", seconds, pathOf, call),
+  };
+}
 
 /** Ten marks for each pupil, from the 20 teachers of a school of 400. */
 function simulateMarks(rows) {
@@ -53,46 +58,36 @@ const growing = (rows) => ({
 });
 
 export const workloads = [
-  {
-    name: "fitMixed, 200,000 rows in three levels: intercepts",
-    prepare: generated("three-level"),
-    run: (data) => fitMixed(data, "y ~ year + ses + (1 | pupil) + (1 | school)"),
-    check: matches(-239668.4884, 0.6984587457),
-    goal: 20,
-    peer: lme4(1.708),
-  },
-  {
-    name: "fitMixed, 200,000 rows in three levels: slopes",
-    prepare: generated("three-level"),
-    run: (data) => fitMixed(data, "y ~ year + ses + (year | pupil) + (year | school)"),
-    check: matches(-228533.9266, 0.6982502912),
-    goal: 20,
-    peer: lme4(11.413),
-  },
-  {
-    name: "fitMixed, InstEval (crossed)",
-    prepare: () => parseCsv(readShared("data/multilevel/insteval.csv")),
-    run: (data) => fitMixed(data, "y ~ service + (1 | student) + (1 | lecturer) + (1 | dept)"),
-    check: matches(-118866.9171, -0.09264171482),
+  besideLme4(
+    "200,000 rows in three levels: intercepts",
+    threeLevel,
+    "y ~ year + ses + (1 | pupil) + (1 | school)",
+    { seconds: 1.708, logLikelihood: -239668.4884, slope: 0.6984587457, goal: 20 },
+  ),
+  besideLme4(
+    "200,000 rows in three levels: slopes",
+    threeLevel,
+    "y ~ year + ses + (year | pupil) + (year | school)",
+    { seconds: 11.413, logLikelihood: -228533.9266, slope: 0.6982502912, goal: 20 },
+  ),
+  besideLme4("InstEval (crossed)", instEval, "y ~ service + (1 | student) + (1 | lecturer) + (1 | dept)", {
+    seconds: 2.899,
+    logLikelihood: -118866.9171,
+    slope: -0.09264171482,
     goal: 4,
-    peer: lme4(2.899),
-  },
-  {
-    name: "fitMixed, logistic, 50,000 rows: nested",
-    prepare: generated("logistic"),
-    run: (data) => fitMixed(data, "y ~ prior + hint + (1 | learner)", { family: "binomial" }),
-    check: matches(-31739.08997, 0.4008957831),
+  }),
+  besideLme4("logistic, 50,000 rows: nested", logistic, "y ~ prior + hint + (1 | learner)", {
+    seconds: 2.584,
+    logLikelihood: -31739.08997,
+    slope: 0.4008957831,
     goal: 10,
-    peer: lme4(2.584),
-  },
-  {
-    name: "fitMixed, logistic, 50,000 rows: crossed",
-    prepare: generated("logistic"),
-    run: (data) => fitMixed(data, "y ~ prior + hint + (1 | learner) + (1 | item)", { family: "binomial" }),
-    check: matches(-28449.15975, 0.4688704848),
+  }),
+  besideLme4("logistic, 50,000 rows: crossed", logistic, "y ~ prior + hint + (1 | learner) + (1 | item)", {
+    seconds: 5.505,
+    logLikelihood: -28449.15975,
+    slope: 0.4688704848,
     goal: 5,
-    peer: lme4(5.505),
-  },
+  }),
   growing(500_000),
   growing(2_000_000),
 ];

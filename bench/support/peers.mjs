@@ -25,3 +25,14 @@ export function timePeerScript(script, ...args) {
   });
   return status === 0 ? Number(stdout.trim().split("\n").at(-1)) : undefined;
 }
+
+/**
+ * An R package as a peer, timed on one call.
+ * @param recordedSeconds - Its time where the yardstick read 0.0315, for where it is not installed.
+ * @param pathOf - Gives the CSV file, which the call knows as `rows`.
+ */
+export const rPeer = (name, recordedSeconds, pathOf, ...expressions) => ({
+  name,
+  recordedSeconds: (recordedSeconds * 0.04) / 0.0315,
+  time: () => timePeerScript("call.R", name, pathOf(), ...expressions),
+});

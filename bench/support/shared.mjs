@@ -25,3 +25,7 @@ export function generatedWorkloads(name, script, argumentsFor = (folder) => [fol
     execFileSync(process.execPath, [sharedPath(`reference/${script}`), ...argumentsFor(folder)]),
   );
 }
+
+/** Gives the path of one generated file of a reference area, when it is needed. */
+export const workloadFile = (area, name) => () =>
+  join(generatedWorkloads(area, `${area}/make-workloads.mjs`), `${name}.csv`);
