@@ -172,7 +172,7 @@ function describeSubgroups(study: Study): string[] {
     if (!effect || pValue === null) return [];
     const factor = effect.step.estimate / effect.estimate;
     const parts = groups.map((own) => `${straightChange(study, own, factor)} for "${own.group}"`);
-    return `By ${nameIn(study, by)}, the effect of ${effectName(effect)} is ${listWords(parts, 12)}. ${pValue < 0.05 ? "That is more difference than chance explains" : "Chance could explain the difference"}.`;
+    return `By ${nameIn(study, by)}, the effect of ${effectName(effect)} is${study.passFail ? ", in percentage points," : ""} ${listWords(parts, 12)}. ${pValue < 0.05 ? "That is more difference than chance explains" : "Chance could explain the difference"}.`;
   });
 }
 
