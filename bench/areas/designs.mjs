@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { differenceInDifferences, matchRows, parseCsv, regressionDiscontinuity } from "@ilp/causal";
-import { generatedWorkloads } from "../support/shared.mjs";
+import { rPeer } from "../support/peers.mjs";
+import { generatedWorkloads, workloadFile } from "../support/shared.mjs";
 
 function readWorkload(name, rows = Infinity) {
   const folder = generatedWorkloads("designs", "designs/make-workloads.mjs");
@@ -36,6 +37,15 @@ const COVARIATES = Array.from({ length: 10 }, (_, j) => `z${j}`);
 const matchBy = (distance) => (rows) =>
   matchRows(rows, { treatment: "a", outcome: "y", covariates: COVARIATES, distance });
 
+const matchIt = (seconds, distance, rows) =>
+  rPeer(
+    "MatchIt",
+    seconds,
+    workloadFile("designs", "matching"),
+    `matchit(a ~ ${COVARIATES.join(" + ")}, rows, distance = '${distance}')`,
+    `head(rows, ${rows})`,
+  );
+
 export const workloads = [
   {
     name: "differenceInDifferences, 10,000 schools over 10 years, doubly robust",
@@ -60,7 +70,7 @@ export const workloads = [
     run: matchBy("propensity"),
     check: agreesWith({ estimate: 1.016772868 }),
     goal: 2,
-    peer: peer("MatchIt", 0.226, 0.0319),
+    peer: matchIt(0.226, "glm", 100_000),
   },
   {
     name: "matchRows, 20,000 rows, Mahalanobis",
@@ -68,6 +78,6 @@ export const workloads = [
     run: matchBy("mahalanobis"),
     check: agreesWith({ estimate: 1.263138648 }),
     goal: 20,
-    peer: peer("MatchIt", 6.543, 0.0318),
+    peer: matchIt(6.543, "mahalanobis", 20_000),
   },
 ];
