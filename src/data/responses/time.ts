@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import { parseIsoTime } from "../time/iso.ts";
+import { isBlankCell } from "./row.ts";
 import type { TimeScale } from "./types.ts";
 
 /** Milliseconds since 1970 have been above this since 1973, and seconds will not be for three thousand years. */
@@ -21,7 +22,7 @@ function valueOfTime(cell: unknown, scale: TimeScale): number {
 
 /** A cell as `Responses.times` would hold it, or null if it is missing. */
 export function readTime(cell: unknown, scale: TimeScale): number | null {
-  if (cell === undefined || cell === null || cell === "") return null;
+  if (isBlankCell(cell)) return null;
   const value = valueOfTime(cell, scale);
   if (Number.isFinite(value)) return value;
   throw new CausalError("wrong-type", `A time must be ${WANTED[scale]}, got ${quote(cell)}.`);

@@ -6,7 +6,6 @@ import { quote } from "../../core/wording.ts";
 import {
   cellOfRow,
   idOfCell,
-  isBlankCell,
   isId,
   isLaterTry,
   numberOfCell,
@@ -65,7 +64,7 @@ export const isRetry = ({ columns, firstAttempt }: AnyBktModel, row: object) =>
 
 /** A time on the model's scale; NaN if there is none, or the model has no use for it. */
 export function readModelTime({ decay }: AnyBktModel, cell: unknown): number {
-  return (decay && !isBlankCell(cell) ? readTime(cell, decay.times) : null) ?? Number.NaN;
+  return (decay ? readTime(cell, decay.times) : null) ?? Number.NaN;
 }
 
 /** What is known of a row before it is answered. */

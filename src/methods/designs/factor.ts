@@ -6,6 +6,7 @@ import { countLevels, type Labels } from "../../data/table/labels.ts";
 import { readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { type Units, unitSums } from "../../model/units.ts";
+import { gatherCodes } from "../../numeric/order.ts";
 import { sum } from "../../numeric/summary.ts";
 
 /** A column of labels without missing cells. */
@@ -29,8 +30,7 @@ export function factorAt(
   levels: readonly string[],
   rows: Int32Array,
 ): Factor {
-  const unitOfRow = new Int32Array(rows.length);
-  for (let i = 0; i < rows.length; i++) unitOfRow[i] = codes[rows[i]];
+  const unitOfRow = gatherCodes(codes, rows);
   const ranks = countLevels(unitOfRow, levels.length);
   const used: string[] = [];
   for (let code = 0; code < levels.length; code++)

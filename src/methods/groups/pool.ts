@@ -200,8 +200,7 @@ export function poolEffects(data: Data, given: PoolEffectsOptions): PooledEffect
   const pooled = poolEstimates(problem, options, terms);
   const labels = label === undefined ? undefined : readLabels(table, label);
   const effects = Array.from(problem.effects, (estimate, row) => {
-    const margin = Z_95 * Math.sqrt(problem.variances[row]);
-    const interval = [estimate - margin, estimate + margin] as const;
+    const { interval } = estimateOf(estimate, Math.sqrt(problem.variances[row]), Infinity);
     return { label: labels ? labels.levels[labels.codes[row]] : `row ${kept[row] + 1}`, estimate, interval };
   });
   return {

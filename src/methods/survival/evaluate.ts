@@ -9,6 +9,7 @@ import { areaUnderCurve } from "../../model/metrics.ts";
 import { unitSums } from "../../model/units.ts";
 import { twoSidedNormalTail } from "../../numeric/distributions/tails.ts";
 import { gather, groupRows, rowsWhere } from "../../numeric/grouping.ts";
+import { gatherCodes } from "../../numeric/order.ts";
 import { clamp, countBelow, dot, extent, mean, sum } from "../../numeric/summary.ts";
 import { countWords, joinSmallParts, mayShow } from "../../view/privacy.ts";
 import type { DropoutModel } from "./dropout.ts";
@@ -182,7 +183,7 @@ export function evaluateDropout(
   const unknown = noteUnknown(all, "weeks of a student");
   // Counting an unfinished stretch only where the student left would overstate leaving.
   const rows = rowsWhere(all.length, (row) => through[row] <= enrollment.lastWeek[spells.studentOf[row]]);
-  const students = { count: enrollment.left.length, unitOfRow: rows.map((row) => spells.studentOf[row]) };
+  const students = { count: enrollment.left.length, unitOfRow: gatherCodes(spells.studentOf, rows) };
   const chances = gather(all, rows);
   const left = Float64Array.from(rows, (row, at) =>
     Number(weekOf(enrollment.left[students.unitOfRow[at]]) <= through[row]),
@@ -207,11 +208,7 @@ export function evaluateDropout(
     predicted: mean(chances),
     observed: mean(left),
     ratio: { estimate: ratio, interval: [Math.exp(interval[0]), Math.exp(interval[1])] as const },
-    ...splitByWeek(
-      left,
-      chances,
-      rows.map((row) => spells.weeks[row]),
-    ),
+    ...splitByWeek(left, chances, gatherCodes(spells.weeks, rows)),
     calibration: calibrate(left, chances, model.weeks),
   };
   const leavingTimes = (week: number) =>

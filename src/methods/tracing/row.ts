@@ -53,7 +53,7 @@ function readSkills(reading: SavedReading, row: object): string[] {
 
 /** A cell as a time for `freshChance`; null if it is empty, or the model takes no account of time. */
 export function readTracingTime({ forgetting }: LogisticTracing, cell: unknown): number | null {
-  return forgetting && !isBlankCell(cell) ? readTime(cell, forgetting.scale) : null;
+  return forgetting ? readTime(cell, forgetting.scale) : null;
 }
 
 /** What is known of a row before it is answered. It has no skills if their cell is empty. */

@@ -15,6 +15,7 @@ import { softmaxInPlace } from "../../numeric/distributions/logit.ts";
 import { gather } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled, unitVector } from "../../numeric/linalg/matrix.ts";
+import { gatherCodes } from "../../numeric/order.ts";
 import { dot, extent, mean, skewness, sum } from "../../numeric/summary.ts";
 import { countAbsorbed, createWithin } from "../measure/groups.ts";
 import {
@@ -166,7 +167,7 @@ export function inferSlopeAmong(
   position: number,
   subject: string,
 ): Slope {
-  const restrict = ({ unitOfRow }: Units) => unitsByCode(rows.map((row) => unitOfRow[row]));
+  const restrict = ({ unitOfRow }: Units) => unitsByCode(gatherCodes(unitOfRow, rows));
   const own = clusters && restrict(clusters);
   const comparison = compareWithin(
     groups.map(restrict),

@@ -1,13 +1,14 @@
 // The outcome in each band of a behavior, as if every band had the same mix of courses or sections. Pooled means can
 // run against a finding.
 
+import { levelOffsets } from "../../model/absorb.ts";
 import { fitGlm } from "../../model/glm.ts";
 import { fitSparseGlm } from "../../model/sparse-glm.ts";
 import { type Units, unitSums } from "../../model/units.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
-import { mean, sum } from "../../numeric/summary.ts";
+import { mean } from "../../numeric/summary.ts";
 import { createWithin } from "../measure/groups.ts";
 
 /** Keeps the log-odds of a band or group in which all pass finite, and barely moves any other. */
@@ -40,8 +41,8 @@ export function evenChances(outcome: Float64Array, bands: Units, groups: readonl
   // The factor of most levels is the one that the sparse fit takes for free.
   const [largest, ...others] = groups.toSorted((a, b) => b.count - a.count);
   const factors = [bands, ...others];
-  const firsts = factors.map((_, at) => sum(factors.slice(0, at).map(({ count }) => count)));
-  const [rows, width, columns] = [outcome.length, factors.length, sum(factors.map(({ count }) => count))];
+  const firsts = levelOffsets(factors);
+  const [rows, width, columns] = [outcome.length, factors.length, firsts[factors.length]];
   const entryColumns = Int32Array.from(
     { length: rows * width },
     (_, at) => firsts[at % width] + factors[at % width].unitOfRow[Math.floor(at / width)],

@@ -3,6 +3,7 @@
 import { attempt, CausalError } from "../../core/error.ts";
 import { roundStep } from "../../core/number-format.ts";
 import { trialPower } from "../../methods/designs/power/power.ts";
+import { signOf } from "../advise/goal.ts";
 import type { StudyEffect } from "../estimate/effects.ts";
 import { planTrial } from "../trial.ts";
 import type { EffectStep } from "./steps.ts";
@@ -47,7 +48,7 @@ function planOpenTrial({ trialBasis, passFail }: Finding, sign: number): NextTri
 /** @param mayTry - Whether a behavior may be changed in the direction that helps. */
 export function proposeTrial(study: Finding, mayTry: (position: number) => boolean): NextTrial | null {
   const { effects, trialBasis } = study;
-  const sign = study.better === "lower" ? -1 : 1;
+  const sign = signOf(study.better);
   const open = planOpenTrial(study, sign);
   const most = Math.max(MOST_TERMS * trialBasis.students, open?.students ?? 0);
   const candidates = [...effects.keys()]

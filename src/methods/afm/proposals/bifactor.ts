@@ -3,6 +3,7 @@
 // Both are learned answer by answer, by assumed-density filtering (Opper 1998).
 
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
+import { sum } from "../../../numeric/summary.ts";
 
 /** Student s has the answers from `studentStart[s]` up to `studentStart[s + 1]`. */
 export interface StudentAnswers {
@@ -100,9 +101,7 @@ export function fitAbilityVariance(
   );
   const sample = students.filter((_, at) => at % stride === 0);
   const likeliest = (trials: AbilityVariance[]) => {
-    const fits = trials.map((variance) =>
-      predictSequentially(answers, sample, { ...model, variance }).reduce((total, value) => total + value, 0),
-    );
+    const fits = trials.map((variance) => sum(predictSequentially(answers, sample, { ...model, variance })));
     return trials[fits.indexOf(Math.max(...fits))];
   };
   const { total } = likeliest(TOTALS.map((total) => ({ total, share: 0.2 })));

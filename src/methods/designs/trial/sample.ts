@@ -19,6 +19,7 @@ import {
 } from "../../../model/frame.ts";
 import { gather } from "../../../numeric/grouping.ts";
 import { fillWithMean, hasMissing } from "../../../numeric/missing.ts";
+import { gatherCodes } from "../../../numeric/order.ts";
 import { countWords } from "../../../view/privacy.ts";
 import { findLevel, MOST_NUMBERED_LEVELS, readLevels } from "../../effects/treatment.ts";
 import { checkRoles, readTreatment, UNTREATED } from "../columns.ts";
@@ -84,7 +85,7 @@ function pickRows(trial: TrialRows, rows: Int32Array): TrialRows {
   const { arms, blocks, clusters, outcome, taken, covariates } = trial;
   return {
     // An arm that lost everyone keeps its place, to be refused by name.
-    arms: { ...arms, unitOfRow: rows.map((row) => arms.unitOfRow[row]) },
+    arms: { ...arms, unitOfRow: gatherCodes(arms.unitOfRow, rows) },
     blocks: blocks && pick(blocks),
     clusters: clusters && pick(clusters),
     outcome: gather(outcome, rows),
