@@ -6,7 +6,7 @@ import { rowOf } from "../methods/effects/figures.ts";
 import { drawForest, drawGaps } from "../methods/groups/figures.ts";
 import { formatMean } from "../methods/groups/words.ts";
 import type { Estimate } from "../model/inference.ts";
-import { clamp, sum } from "../numeric/summary.ts";
+import { sum } from "../numeric/summary.ts";
 import { type DiagramEdge, drawDiagram, edgeLegend } from "../view/charts/diagram.ts";
 import { createScale, type Figure, swatchLegend } from "../view/charts/figure.ts";
 import { FIRM } from "../view/charts/graph.ts";
@@ -184,8 +184,8 @@ export const drawStudyGaps = (study: Study): Figure =>
 
 /** The outcome against one behavior, in groups of students so that no point is one student's. */
 export function drawCourses(study: Study, { finding = 0 }: { readonly finding?: number } = {}): Figure {
-  const { courses, effect, factor } = findingsAcrossCourses(study)[finding];
-  const inStep = (value: number) => (study.passFail ? 100 * clamp(factor * value, -1, 1) : factor * value);
+  const { courses, effect } = findingsAcrossCourses(study)[finding];
+  const inStep = (value: number) => (study.passFail ? 100 : 1) * value;
   const scale = ([low, high]: readonly [number, number]) => [inStep(low), inStep(high)] as const;
   const inSteps = ({ estimate, interval }: Estimate) => ({
     estimate: inStep(estimate),

@@ -111,6 +111,23 @@ describe("terms that a key pools", () => {
     expect(JSON.stringify(notes)).not.toContain("idle0");
   });
 
+  it("each change their chance of passing by no more than it can change", () => {
+    const passing = study(
+      drawTerms(1, () => 0.8, 400),
+      { outcome: "exam >= 50" },
+    );
+    const [{ groups }] = passing.acrossCourses;
+    const text = summary(passing).split("Course by course")[1];
+    expect(groups.length).toBeGreaterThan(1);
+    for (const { group, mean } of groups) {
+      const changes = RegExp(`${group} +(\\S+) percentage points \\(95% interval (\\S+) to (\\S+)\\)`)
+        .exec(text)
+        .slice(1);
+      // The report rounds to two digits.
+      for (const change of changes) expect(Math.abs(mean + change / 100 - 0.5)).toBeLessThanOrEqual(0.505);
+    }
+  });
+
   it("are each measured over their own dates", () => {
     const told = study(course, { start: { column: "first" }, cutoff: { column: "last" } });
     expectClose(estimatesOf(found), estimatesOf(told), 1e-9);

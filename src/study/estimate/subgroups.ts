@@ -9,7 +9,8 @@ import { type PooledEffect, poolConservatively } from "../../methods/groups/pool
 import { FEWEST_CLUSTERS } from "../../model/covariance.ts";
 import { MOST_SUBGROUPS, testEqualEstimates } from "../../model/heterogeneity.ts";
 import { type Estimate, estimateOf } from "../../model/inference.ts";
-import { groupRows } from "../../numeric/grouping.ts";
+import { gather, groupRows } from "../../numeric/grouping.ts";
+import { mean } from "../../numeric/summary.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { pickCells } from "../measure/variables.ts";
@@ -26,7 +27,12 @@ export interface EffectByGroup {
   /** The column whose levels are compared. */
   readonly by: string;
   /** A group is left out if it has under 20 students, or the behavior does not vary in it. */
-  readonly groups: readonly (Estimate & { readonly group: string; readonly rows: number })[];
+  readonly groups: readonly (Estimate & {
+    readonly group: string;
+    readonly rows: number;
+    /** Their mean outcome. */
+    readonly mean: number;
+  })[];
   /** For the hypothesis that the effect is the same in all. Null with one group, or too few clusters. */
   readonly pValue: number | null;
 }
@@ -74,7 +80,15 @@ function estimateByGroup(
     const slope = attempt(() => (within ? within.slopeAmong(own) : regressions.slopeAmong(question, own)));
     if (slope instanceof CausalError || !(slope.intervalSe > 0)) return [];
     const ids = [...new Set(own.map((row) => cohort.units.unitOfRow[row]))].sort((a, b) => a - b);
-    return [{ group, rows: own.length, ids, ...scaleSlope(slope, slope.scale) }];
+    return [
+      {
+        group,
+        rows: own.length,
+        average: mean(gather(regressions.comparison.outcome, own)),
+        ids,
+        ...scaleSlope(slope, slope.scale),
+      },
+    ];
   });
   const sharesClusters =
     cohort.isClustered && !within && parts.every(({ ids }) => ids.length >= FEWEST_CLUSTERS);
@@ -82,9 +96,10 @@ function estimateByGroup(
     variable: effect.variable,
     level: effect.level,
     by,
-    groups: parts.map(({ group, rows: count, estimate, totalSe, df }) => ({
+    groups: parts.map(({ group, rows: count, average, estimate, totalSe, df }) => ({
       group,
       rows: count,
+      mean: average,
       ...estimateOf(estimate, totalSe, df),
     })),
     pValue: testEqualEstimates(parts, sharesClusters ? cohort.units.count : undefined) ?? null,

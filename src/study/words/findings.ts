@@ -3,6 +3,7 @@
 import { formatChange, formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import type { Estimate } from "../../model/inference.ts";
+import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
 import { clamp, extent } from "../../numeric/summary.ts";
 import {
   type Content,
@@ -52,7 +53,7 @@ export const inUnits = (study: Study, ...changes: number[]): string =>
   formatChanges(study, ...changes) + (study.passFail ? " percentage points" : "");
 
 /** A difference that was worked out along a straight line, held to what a chance can make. */
-export function straightChange(
+function straightChange(
   study: Study,
   { estimate, interval }: Pick<Estimate, "estimate" | "interval">,
   factor: number,
@@ -166,30 +167,50 @@ function describeCause(study: Study, effect: Effect): string {
   );
 }
 
+/** A slope over the effect's step, among students of this mean outcome. A chance moves in log-odds, so it stays a chance. */
+function overStep({ passFail }: Study, { step }: Effect, average: number, slope: number): number {
+  const change = step.size * slope;
+  if (!passFail) return change;
+  const variance = average * (1 - average);
+  return variance > 0 ? sigmoid(logit(average) + change / variance) - average : 0;
+}
+
+function inSteps<T extends Estimate>(study: Study, effect: Effect, average: number, own: T): T {
+  const [estimate, low, high] = [own.estimate, ...own.interval].map((slope) =>
+    overStep(study, effect, average, slope),
+  );
+  return { ...own, estimate, interval: [low, high] };
+}
+
 function describeSubgroups(study: Study): string[] {
   return study.subgroups.flatMap(({ variable, level, by, groups, pValue }) => {
     const effect = study.effects.find((own) => own.variable === variable && own.level === level);
     if (!effect || pValue === null) return [];
-    const factor = effect.step.estimate / effect.estimate;
-    const parts = groups.map((own) => `${straightChange(study, own, factor)} for "${own.group}"`);
+    const parts = groups.map(
+      (own) => `${formatChange(inSteps(study, effect, own.mean, own), study.passFail)} for "${own.group}"`,
+    );
     return `By ${nameIn(study, by)}, the effect of ${effectName(effect)} is${study.passFail ? ", in percentage points," : ""} ${listWords(parts, 12)}. ${pValue < 0.05 ? "That is more difference than chance explains" : "Chance could explain the difference"}.`;
   });
 }
 
-/** Each finding that has an estimate in several courses, with the factor that turns those into its step. */
-export function findingsAcrossCourses({ acrossCourses, effects }: Study) {
-  return acrossCourses.flatMap((courses) => {
-    const effect = effects.find(
+/** Each finding that has an estimate in several courses, with those estimates over its step. */
+export function findingsAcrossCourses(study: Study) {
+  return study.acrossCourses.flatMap((courses) => {
+    const effect = study.effects.find(
       ({ variable, level }) => variable === courses.variable && level === courses.level,
     );
-    return effect ? [{ courses, effect, factor: effect.step.estimate / effect.estimate }] : [];
+    if (!effect) return [];
+    const average = study.overview.stayed.mean;
+    const [low, high] = courses.pooled.prediction.map((slope) => overStep(study, effect, average, slope));
+    const pooled = { ...inSteps(study, effect, average, courses.pooled), prediction: [low, high] as const };
+    const groups = courses.groups.map((own) => inSteps(study, effect, own.mean, own));
+    return [{ courses: { ...courses, groups, pooled }, effect }];
   });
 }
 
 function describeCourses(study: Study): string[] {
-  return findingsAcrossCourses(study).map(({ courses: { groups, pValue, pooled }, effect, factor }) => {
-    const range = (ends: readonly number[]) =>
-      inUnits(study, ...ends.map((end) => (study.passFail ? clamp(factor * end, -1, 1) : factor * end)));
+  return findingsAcrossCourses(study).map(({ courses: { groups, pValue, pooled }, effect }) => {
+    const range = (ends: readonly number[]) => inUnits(study, ...ends);
     const [low, high] = pooled.prediction;
     return join(
       `In the ${groups.length} courses taken one by one, the effect of ${effectName(effect)} runs from ${range(extent(groups.map(({ estimate }) => estimate)))}${pValue === null ? "" : pValue < 0.05 ? ", which is more difference than chance explains" : ", which chance could explain"}.`,

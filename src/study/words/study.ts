@@ -2,7 +2,7 @@
 
 import { lookUp } from "../../core/names.ts";
 import type { NoteCode } from "../../core/note.ts";
-import { formatNumber, formatPercent } from "../../core/number-format.ts";
+import { formatChange, formatNumber, formatPercent } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import { describeFit } from "../../methods/sem/words.ts";
 import {
@@ -31,7 +31,6 @@ import {
   namesIn,
   rankEffects,
   stepWords,
-  straightChange,
 } from "./findings.ts";
 import { outcomeWords, plainName, studentCount } from "./names.ts";
 import {
@@ -224,11 +223,11 @@ export function describeStudy(
       ],
       section(
         "Course by course",
-        findingsAcrossCourses(study).map(({ courses, effect, factor }, finding) => [
+        findingsAcrossCourses(study).map(({ courses, effect }, finding) => [
           page.figure("courses", { finding }),
           table(courses.groups, [
             ["Course", ({ group }) => group.replaceAll("|", " ")],
-            [`The effect of ${effectName(effect)}`, (course) => straightChange(study, course, factor, true)],
+            [`The effect of ${effectName(effect)}`, (course) => formatChange(course, study.passFail, true)],
           ]),
         ]),
       ),
