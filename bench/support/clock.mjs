@@ -1,8 +1,8 @@
 /** Seconds taken by the first call and by the best of several, with the last result. */
-export async function timeCalls(call, budgetSeconds = 2) {
+export async function timeCalls(call, budgetSeconds = 2, leastCalls = 3) {
   const seconds = [];
   let result;
-  for (let spent = 0; seconds.length < 3 || (spent < budgetSeconds && seconds.length < 2000); ) {
+  for (let spent = 0; seconds.length < leastCalls || (spent < budgetSeconds && seconds.length < 2000); ) {
     const before = performance.now();
     result = await call();
     seconds.push((performance.now() - before) / 1000);

@@ -1,6 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import * as current from "@ilp/causal";
+import { timeCalls } from "./clock.mjs";
 
+const PATIENCE_SECONDS = 120;
 const ONE_THREAD = {
   OMP_NUM_THREADS: "1",
   OPENBLAS_NUM_THREADS: "1",
@@ -35,4 +38,24 @@ export const rPeer = (name, recordedSeconds, pathOf, ...expressions) => ({
   name,
   recordedSeconds: (recordedSeconds * 0.04) / 0.0315,
   time: () => timePeerScript("call.R", name, pathOf(), ...expressions),
+});
+
+/**
+ * Release 0.1.0 as the peer of a workload whose `prepare(causal)` and `run(input, causal)` take the library.
+ * `$RELEASE` names its built `dist/index.js`. A slow call is made once, and one of minutes is only estimated.
+ */
+export const againstRelease = ({ recordedSeconds, prepare, run, ...workload }) => ({
+  ...workload,
+  prepare: () => prepare(current),
+  run: (input) => run(input, current),
+  peer: {
+    name: "release 0.1.0",
+    recordedSeconds,
+    async time() {
+      if (!process.env.RELEASE || recordedSeconds > PATIENCE_SECONDS) return undefined;
+      const release = await import(pathToFileURL(process.env.RELEASE).href);
+      const input = await prepare(release);
+      return (await timeCalls(() => run(input, release), 2, recordedSeconds > 2 ? 1 : 3)).best;
+    },
+  },
 });
