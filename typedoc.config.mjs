@@ -11,7 +11,7 @@ function nameBySubpath(app) {
 
 export default {
   entryPoints: subpaths.map(({ source }) => source),
-  projectDocuments: ["docs/*.md"],
+  projectDocuments: ["docs/**/*.md"],
   plugin: ["typedoc-plugin-missing-exports", nameBySubpath],
   out: "site",
   excludeExternals: true,

@@ -1,4 +1,4 @@
-// Prints the accuracy tables of docs/search.md, and of the learner models on real logs, which need ../shared.
+// Prints the accuracy tables of docs/causes/search.md, and of the learner models on real logs, which need ../shared.
 // Usage: npx tsx bench/accuracy.mjs [search | learners [LOG or MODEL...]]
 import { existsSync } from "node:fs";
 import { printLearnerAccuracy } from "./support/learner-accuracy.mjs";

@@ -1,4 +1,4 @@
-// Usage: npx tsx bench/coverage.mjs [pattern]. Prints the tables in docs/effects.md; fails if coverage is off.
+// Usage: npx tsx bench/coverage.mjs [pattern]. Prints the tables in docs/causes/effects.md; fails if coverage is off.
 import { coverageStudies, runStudy, wrongModelStudies } from "./support/coverage-studies.mjs";
 
 const SIMULATIONS = 2000;

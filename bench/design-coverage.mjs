@@ -1,4 +1,4 @@
-// Usage: npx tsx bench/design-coverage.mjs [pattern] [simulations] [seed]. Prints the tables in docs/designs.md.
+// Usage: npx tsx bench/design-coverage.mjs [pattern] [simulations] [seed]. Prints the tables in docs/programs/designs.md.
 // It fails if, in a sound design that is mostly trusted, the trusted intervals cover outside 93 to 97%.
 import { createRandom } from "../src/core/random.ts";
 import { differenceInDifferences, matchRows, regressionDiscontinuity } from "../src/methods/designs/index.ts";

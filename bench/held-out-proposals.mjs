@@ -1,5 +1,5 @@
 // Checks on real logs that following the default proposals of lfa and compareWithMap does not worsen prediction, for
-// docs/skill-maps.md. The call sees three quarters of the students; AFM and BKT, fitted to those under the present
+// docs/learning/skill-maps.md. The call sees three quarters of the students; AFM and BKT, fitted to those under the present
 // map and under the revised one, predict the rest. Small logs hold out each quarter in turn.
 // Usage: npx tsx bench/held-out-proposals.mjs [pattern of cases]
 import { readFileSync } from "node:fs";

@@ -1,4 +1,4 @@
-// How often lfa and compareWithMap find planted changes, and how many others they propose, for docs/skill-maps.md.
+// How often lfa and compareWithMap find planted changes, and how many others they propose, for docs/learning/skill-maps.md.
 // Usage: npx tsx bench/planted-changes.mjs [first seed] [seeds] [pattern of cases] [another build's dist/index.js]
 import { pathToFileURL } from "node:url";
 

@@ -1,4 +1,4 @@
-// Usage: npx tsx bench/trial-coverage.mjs [pattern] [simulations] [seed]. Prints the tables in docs/trials.md.
+// Usage: npx tsx bench/trial-coverage.mjs [pattern] [simulations] [seed]. Prints the tables in docs/programs/trials.md.
 // It fails if a coverage is outside 93 to 97%, or a planned power is missed by over 5 points.
 import { createRandom } from "../src/core/random.ts";
 import {

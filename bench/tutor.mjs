@@ -1,4 +1,4 @@
-// Prints the tables of docs/tutor.md on what chooseNext saves, in practice and in an adaptive test.
+// Prints the tables of docs/learning/tutor.md on what chooseNext saves, in practice and in an adaptive test.
 // Usage: npx tsx bench/tutor.mjs [practice | test] [FIRST SEED] [COURSES]. The defaults were chosen on seeds below 200.
 import * as causal from "@ilp/causal";
 import { createRandom } from "../src/core/random.ts";

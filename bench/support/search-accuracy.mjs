@@ -1,4 +1,4 @@
-// Prints the accuracy tables of docs/search.md when it is imported.
+// Prints the accuracy tables of docs/causes/search.md when it is imported.
 import {
   boss,
   compareGraphs,

@@ -26,7 +26,7 @@ function assertClose(actual, wanted, path = "result") {
 
 const assertSameResults = (json) => assertClose(JSON.parse(json), JSON.parse(expected));
 
-/** The one file for a page, made as docs/browser.md says. Our own tsconfig.json would lead to the source instead. */
+/** The one file for a page, made as docs/apps/browser.md says. Our own tsconfig.json would lead to the source instead. */
 function bundleForPage() {
   const settings = { bundle: true, minify: true, format: "esm", write: false, tsconfigRaw: {} };
   return buildSync({ entryPoints: ["@ilp/causal"], ...settings }).outputFiles[0].text;
