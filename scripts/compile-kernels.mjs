@@ -2,7 +2,15 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 
-const OPTIONS = { optimizeLevel: 3, shrinkLevel: 0, runtime: "stub", enable: ["simd"], noAssert: true };
+const OPTIONS = {
+  optimizeLevel: 3,
+  shrinkLevel: 0,
+  runtime: "stub",
+  enable: ["simd"],
+  noAssert: true,
+  importMemory: true,
+  noExportMemory: true,
+};
 
 for (const file of readdirSync("src/numeric/kernels").filter((name) => name.endsWith(".as.ts"))) {
   const source = readFileSync(`src/numeric/kernels/${file}`, "utf8");

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { determinant, inverse, Matrix } from "ml-matrix";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { covarianceOf } from "../../src/numeric/covariance.ts";
 import { absorbPlain, absorbWorkspace } from "../../src/numeric/kernels/absorb.ts";
@@ -40,13 +40,20 @@ describe("dense products", () => {
     const input = draws(createRandom(1), 8 * 30 + 6 * 30 + 8 * 6);
     const plain = input.slice();
     const { functions, buffer } = productWorkspace(input.byteLength);
-    expect(functions.memory).toBeInstanceOf(WebAssembly.Memory);
+    expect(String(functions.addProduct)).toContain("[native code]");
     new Float64Array(buffer).set(input);
     for (const kernel of [addProductPlain(plain.buffer), functions]) {
       kernel.centerAndScale(30, 240, 30, 0.3);
       kernel.addProduct(0, 240, 420, 8, 6, 30, false);
     }
     expect(new Float64Array(buffer, 0, input.length)).toEqual(plain);
+  });
+
+  it("never grow a memory, which would slow every typed array in the process", () => {
+    const grow = vi.spyOn(WebAssembly.Memory.prototype, "grow");
+    expect(productWorkspace(2 ** 26).buffer.byteLength).toBe(2 ** 26);
+    expect(grow).not.toHaveBeenCalled();
+    grow.mockRestore();
   });
 
   it("absorb to the same bits in WebAssembly and in plain loops", () => {

@@ -1,8 +1,7 @@
 declare const WebAssembly: {
   Module: new (bytes: Uint8Array) => object;
-  Instance: new (
-    module: object,
-  ) => { exports: { memory: { buffer: ArrayBuffer; grow(pages: number): void } } };
+  Memory: new (pages: { initial: number }) => { buffer: ArrayBuffer };
+  Instance: new (module: object, imports: object) => { exports: unknown };
 };
 
 /** A kernel's functions, with the memory that they work on. The memory holds whatever its last user left. */
@@ -42,9 +41,10 @@ export function defineKernel<Functions>(
       const buffer = new ArrayBuffer(pages * PAGE_BYTES);
       return { functions: plainTwin(buffer), buffer };
     }
-    const { exports } = new WebAssembly.Instance(module);
-    exports.memory.grow(pages);
-    return { functions: exports as Functions, buffer: exports.memory.buffer };
+    // Never grown: that detaches a buffer, after which V8 checks every access to any typed array in the process.
+    const memory = new WebAssembly.Memory({ initial: pages });
+    const { exports } = new WebAssembly.Instance(module, { env: { memory } });
+    return { functions: exports as Functions, buffer: memory.buffer };
   }
 
   return (byteLength) => {
