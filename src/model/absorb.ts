@@ -1,13 +1,14 @@
 // Least squares on factors of many levels, without their dummies (Frisch and Waugh 1933; Lovell 1963).
 //
 // The factor with the most levels is removed exactly, by its means. What is left of the normal equations of the
-// others is solved by conjugate gradients, each step of which is one pass over the rows for four columns at once.
+// others is solved by conjugate gradients, each step of which is one pass over the links between their levels.
+// Every pass serves four columns at once.
 
 import { CausalError } from "../core/error.ts";
 import { groupRows } from "../numeric/grouping.ts";
 import { absorbWorkspace } from "../numeric/kernels/absorb.ts";
-import { mean } from "../numeric/summary.ts";
-import { type Units, unitSums } from "./units.ts";
+import { extent, sum } from "../numeric/summary.ts";
+import type { Units } from "./units.ts";
 
 export interface Absorbed {
   readonly residuals: Float64Array;
@@ -49,8 +50,7 @@ export function addEffects(
 interface Links {
   /** How many other factors there are, and so entries per row. */
   readonly width: number;
-  /** The rows, by level of the largest factor; where each level starts among them, and its weight. */
-  readonly rows: Int32Array;
+  /** Where the entries of each level of the largest factor start, and its weight. */
   readonly starts: Int32Array;
   readonly totals: Float64Array;
   /** Each entry's level and weight. */
@@ -60,22 +60,32 @@ interface Links {
   readonly diagonal: Float64Array;
 }
 
-function linkLevels(largest: Units, others: readonly Units[], rowWeights: Float64Array): Links {
+/** With one other factor, the rows that share both levels are one entry. */
+function linkLevels(largest: Units, others: readonly Units[], rowWeights?: Float64Array): Links {
   const width = others.length;
   const offsets = levelOffsets(others);
   const { starts, rows } = groupRows(largest.unitOfRow, largest.count);
-  const levels = new Int32Array(rows.length * width);
-  const weights = new Float64Array(levels.length);
-  for (let f = 0; f < width; f++) {
-    const { unitOfRow } = others[f];
-    for (let at = 0; at < rows.length; at++) {
-      levels[at * width + f] = offsets[f] + unitOfRow[rows[at]];
-      weights[at * width + f] = rowWeights[rows[at]];
+  const [levels, weights] = [new Int32Array(rows.length * width), new Float64Array(rows.length * width)];
+  const [totals, diagonal] = [new Float64Array(largest.count), new Float64Array(offsets[width])];
+  const latest = new Int32Array(diagonal.length).fill(-1);
+  let entries = 0;
+  for (let group = 0, at = 0; group < largest.count; group++) {
+    starts[group] = entries;
+    for (; at < starts[group + 1]; at++) {
+      const weight = rowWeights ? rowWeights[rows[at]] : 1;
+      totals[group] += weight;
+      for (let f = 0; f < width; f++) {
+        const level = offsets[f] + others[f].unitOfRow[rows[at]];
+        if (width > 1 || latest[level] < starts[group]) latest[level] = entries++;
+        levels[latest[level]] = level;
+        weights[latest[level]] += weight;
+        diagonal[level] += weight;
+      }
     }
   }
-  const diagonal = unitSums({ count: offsets[width], unitOfRow: levels }, weights);
-  const totals = unitSums(largest, rowWeights);
-  return { width, rows, starts, totals, levels, weights, diagonal };
+  starts[largest.count] = entries;
+  const [usedLevels, usedWeights] = [levels.subarray(0, entries), weights.subarray(0, entries)];
+  return { width, starts, totals, levels: usedLevels, weights: usedWeights, diagonal };
 }
 
 /** Multiplies four vectors by the other factors' cross products, less the part that the largest factor explains. */
@@ -88,10 +98,7 @@ function createProduct({ width, starts, totals, levels, weights, diagonal }: Lin
   const [heap, lists] = [new Float64Array(buffer), new Int32Array(buffer)];
   heap.set(weights, weightsAt);
   heap.set(totals, totalsAt);
-  lists.set(
-    starts.map((start) => start * width),
-    startsAt,
-  );
+  lists.set(starts, startsAt);
   lists.set(levels, levelsAt);
   const [x, out] = [heap.subarray(0, cells).fill(0), heap.subarray(cells, 2 * cells)];
   function multiply(): void {
@@ -111,38 +118,33 @@ function createProduct({ width, starts, totals, levels, weights, diagonal }: Lin
   return { directions: x, products: out, multiply };
 }
 
-/** The other factors' effects for up to four columns, from their scores, which are overwritten. */
-function solveLanes(
-  links: Links,
-  columns: readonly { scores: Float64Array; totalSquares: number }[],
-): Float64Array[] {
+/** The other factors' effects, from their scores, which are overwritten. */
+function solveLanes(links: Links, scores: Float64Array, totalSquares: readonly number[]): Float64Array {
+  const effects = new Float64Array(scores.length);
+  if (scores.length === 0) return effects;
   const scales = links.diagonal.map((total) => (total > 0 ? 1 / total : 0));
-  const size = scales.length;
-  const effects = columns.map(() => new Float64Array(size));
-  if (size === 0) return effects;
   const { directions, products, multiply } = createProduct(links);
-  const left = columns.map(() => Infinity);
-  let active = [...columns.keys()];
+  const left = totalSquares.map(() => Infinity);
+  let active = [...totalSquares.keys()];
   for (let steps = 0; steps <= MOST_STEPS; steps++) {
-    active = active.filter((lane) => {
-      const { scores, totalSquares } = columns[lane];
+    for (const lane of active) {
       let now = 0;
-      for (let level = 0; level < size; level++) now += scales[level] * scores[level] ** 2;
+      for (let at = lane; at < scores.length; at += LANES) now += scales[at >> 2] * scores[at] * scores[at];
       const carried = now / left[lane];
-      for (let level = 0, at = lane; level < size; level++, at += LANES)
-        directions[at] = scales[level] * scores[level] + carried * directions[at];
+      for (let at = lane; at < scores.length; at += LANES)
+        directions[at] = scales[at >> 2] * scores[at] + carried * directions[at];
       left[lane] = now;
-      return now > TOLERANCE * totalSquares;
-    });
+    }
+    active = active.filter((lane) => left[lane] > TOLERANCE * totalSquares[lane]);
     if (active.length === 0) return effects;
     multiply();
     for (const lane of active) {
       let curvature = 0;
       for (let at = lane; at < products.length; at += LANES) curvature += directions[at] * products[at];
       const length = left[lane] / curvature;
-      for (let level = 0, at = lane; level < size; level++, at += LANES) {
-        effects[lane][level] += length * directions[at];
-        columns[lane].scores[level] -= length * products[at];
+      for (let at = lane; at < products.length; at += LANES) {
+        effects[at] += length * directions[at];
+        scores[at] -= length * products[at];
       }
     }
   }
@@ -152,58 +154,140 @@ function solveLanes(
   );
 }
 
-/** A column less its means in the largest factor, with the other factors' scores on what is left. */
-function removeLargest(
-  { width, rows, starts, totals, levels, diagonal }: Links,
-  rowWeights: Float64Array | undefined,
-  values: Float64Array,
-) {
-  const center = mean(values, rowWeights);
-  const residuals = new Float64Array(values.length);
-  const [means, scores] = [new Float64Array(totals.length), new Float64Array(diagonal.length)];
-  let totalSquares = 0;
-  for (let group = 0; group < totals.length; group++) {
-    const end = starts[group + 1];
-    let total = 0;
-    for (let at = starts[group]; at < end; at++) {
-      const deviation = values[rows[at]] - center;
-      const weighted = rowWeights ? rowWeights[rows[at]] * deviation : deviation;
-      total += weighted;
-      totalSquares += weighted * deviation;
-    }
-    const own = totals[group] > 0 ? total / totals[group] : 0;
-    means[group] = center + own;
-    for (let at = starts[group]; at < end; at++) {
-      const row = rows[at];
-      const residual = values[row] - center - own;
-      const weighted = rowWeights ? rowWeights[row] * residual : residual;
-      residuals[row] = residual;
-      for (let entry = at * width; entry < (at + 1) * width; entry++) scores[levels[entry]] += weighted;
-    }
-  }
-  return { residuals, totalSquares, means, scores };
+/** Four columns, of which the last may be repeated, with a value of each near which its sums lose no digits. */
+interface Lanes {
+  readonly columns: readonly Float64Array[];
+  readonly centers: readonly number[];
+  readonly weights: Float64Array | undefined;
 }
 
-/** Takes the other factors' effects off `residuals`, but for the part that goes into the largest factor's `means`. */
-function removeOthers(
-  { width, rows, starts, totals, levels, weights }: Links,
+/** The lanes' weighted means in each level, and their sums of squares, both about the centers. */
+function averageLanes({ columns, centers, weights }: Lanes, { unitOfRow }: Units, totals: Float64Array) {
+  const [[x0, x1, x2, x3], [c0, c1, c2, c3]] = [columns, centers];
+  const [means, squares] = [new Float64Array(totals.length * LANES), new Float64Array(LANES)];
+  for (let row = 0; row < unitOfRow.length; row++) {
+    const weight = weights ? weights[row] : 1;
+    const at = unitOfRow[row] * LANES;
+    const d0 = x0[row] - c0;
+    const d1 = x1[row] - c1;
+    const d2 = x2[row] - c2;
+    const d3 = x3[row] - c3;
+    means[at] += weight * d0;
+    means[at + 1] += weight * d1;
+    means[at + 2] += weight * d2;
+    means[at + 3] += weight * d3;
+    squares[0] += weight * d0 * d0;
+    squares[1] += weight * d1 * d1;
+    squares[2] += weight * d2 * d2;
+    squares[3] += weight * d3 * d3;
+  }
+  const sums = new Float64Array(LANES);
+  for (let at = 0; at < means.length; at++) {
+    sums[at % LANES] += means[at];
+    if (totals[at >> 2] > 0) means[at] /= totals[at >> 2];
+  }
+  const totalWeight = sum(totals);
+  return { means, totalSquares: Array.from(sums, (total, lane) => squares[lane] - total ** 2 / totalWeight) };
+}
+
+/** Adds to `scores`, by level of `other`, what the largest factor's `means` leave of the lanes. */
+function scoreLanes(lanes: Lanes, largest: Units, means: Float64Array, other: Units, scores: Float64Array) {
+  const [[x0, x1, x2, x3], [c0, c1, c2, c3], weights] = [lanes.columns, lanes.centers, lanes.weights];
+  const [groups, levels] = [largest.unitOfRow, other.unitOfRow];
+  for (let row = 0; row < groups.length; row++) {
+    const weight = weights ? weights[row] : 1;
+    const own = groups[row] * LANES;
+    const at = levels[row] * LANES;
+    scores[at] += weight * (x0[row] - c0 - means[own]);
+    scores[at + 1] += weight * (x1[row] - c1 - means[own + 1]);
+    scores[at + 2] += weight * (x2[row] - c2 - means[own + 2]);
+    scores[at + 3] += weight * (x3[row] - c3 - means[own + 3]);
+  }
+}
+
+/** Takes off the largest factor's `means` the part that the other factors' effects explain. */
+function shareEffects(
+  { starts, totals, levels, weights }: Links,
   effects: Float64Array,
-  residuals: Float64Array,
   means: Float64Array,
-): void {
+) {
   for (let group = 0; group < totals.length; group++) {
-    const end = starts[group + 1];
-    let total = 0;
-    for (let entry = starts[group] * width; entry < end * width; entry++)
-      total += weights[entry] * effects[levels[entry]];
-    const shared = totals[group] > 0 ? total / totals[group] : 0;
-    means[group] -= shared;
-    for (let at = starts[group]; at < end; at++) {
-      let effect = -shared;
-      for (let entry = at * width; entry < (at + 1) * width; entry++) effect += effects[levels[entry]];
-      residuals[rows[at]] -= effect;
+    const scale = totals[group] > 0 ? 1 / totals[group] : 0;
+    const own = group * LANES;
+    for (let entry = starts[group]; entry < starts[group + 1]; entry++) {
+      const share = scale * weights[entry];
+      const at = levels[entry] * LANES;
+      means[own] -= share * effects[at];
+      means[own + 1] -= share * effects[at + 1];
+      means[own + 2] -= share * effects[at + 2];
+      means[own + 3] -= share * effects[at + 3];
     }
   }
+}
+
+/** Writes the lanes less their centers and one factor's effects to `out`, which may be their own columns. */
+function subtractLanes(
+  { columns, centers }: Pick<Lanes, "columns" | "centers">,
+  { unitOfRow }: Units,
+  effects: Float64Array,
+  out: readonly Float64Array[],
+): void {
+  const [[x0, x1, x2, x3], [c0, c1, c2, c3], [y0, y1, y2, y3]] = [columns, centers, out];
+  for (let row = 0; row < unitOfRow.length; row++) {
+    const at = unitOfRow[row] * LANES;
+    // All are read before any is written, since a repeated lane shares its array.
+    const r0 = x0[row] - c0 - effects[at];
+    const r1 = x1[row] - c1 - effects[at + 1];
+    const r2 = x2[row] - c2 - effects[at + 2];
+    y3[row] = x3[row] - c3 - effects[at + 3];
+    y2[row] = r2;
+    y1[row] = r1;
+    y0[row] = r0;
+  }
+}
+
+const fillLanes = <T>(items: readonly T[]) =>
+  Array.from({ length: LANES }, (_, lane) => items[Math.min(lane, items.length - 1)]);
+
+/** Prepares to regress any columns on the factors. */
+function linkFactors(
+  factors: readonly Units[],
+  weights?: Float64Array,
+): (columns: readonly Float64Array[]) => Absorbed[] {
+  const place = factors.reduce((best, { count }, f) => (count > factors[best].count ? f : best), 0);
+  const [largest, others] = [factors[place], factors.toSpliced(place, 1)];
+  const [offsets, otherOffsets] = [levelOffsets(factors), levelOffsets(others)];
+  const links = linkLevels(largest, others, weights);
+  // No row that counts can lie far from the heaviest one, in units of the sum of squares.
+  const heaviest = weights ? weights.indexOf(extent(weights)[1]) : 0;
+
+  function absorbLanes(columns: readonly Float64Array[]): Absorbed[] {
+    const centers = fillLanes(columns.map((values) => values[heaviest]));
+    const lanes = { columns: fillLanes(columns), centers, weights };
+    const { means, totalSquares } = averageLanes(lanes, largest, links.totals);
+    const scores = new Float64Array(links.diagonal.length * LANES);
+    for (const [f, other] of others.entries())
+      scoreLanes(lanes, largest, means, other, scores.subarray(otherOffsets[f] * LANES));
+    const solved = solveLanes(links, scores, totalSquares.slice(0, columns.length));
+    shareEffects(links, solved, means);
+
+    const out = fillLanes(columns.map(({ length }) => new Float64Array(length)));
+    subtractLanes(lanes, largest, means, out);
+    const left = { columns: out, centers: centers.map(() => 0) };
+    for (const [f, other] of others.entries())
+      subtractLanes(left, other, solved.subarray(otherOffsets[f] * LANES), out);
+    return columns.map((_, lane) => {
+      const effects = new Float64Array(offsets[factors.length]);
+      const first = offsets[place];
+      for (let level = 0; level < largest.count; level++)
+        effects[first + level] = centers[lane] + means[level * LANES + lane];
+      for (let level = 0; level < links.diagonal.length; level++)
+        effects[level < first ? level : level + largest.count] = solved[level * LANES + lane];
+      return { effects, residuals: out[lane], totalSquares: totalSquares[lane] };
+    });
+  }
+  return (columns) =>
+    columns.flatMap((_, j) => (j % LANES === 0 ? absorbLanes(columns.slice(j, j + LANES)) : []));
 }
 
 /** Regresses each column on the factors. */
@@ -212,23 +296,7 @@ export function absorbColumns(
   columns: readonly Float64Array[],
   weights?: Float64Array,
 ): Absorbed[] {
-  const offsets = levelOffsets(factors);
-  const largest = factors.reduce((best, { count }, f) => (count > factors[best].count ? f : best), 0);
-  const others = factors.toSpliced(largest, 1);
-  const rowWeights = weights ?? new Float64Array(factors[largest].unitOfRow.length).fill(1);
-  const links = linkLevels(factors[largest], others, rowWeights);
-  const started = columns.map((values) => removeLargest(links, weights, values));
-  const solved = started.flatMap((_, j) =>
-    j % LANES === 0 ? solveLanes(links, started.slice(j, j + LANES)) : [],
-  );
-  return started.map(({ residuals, totalSquares, means }, j) => {
-    if (others.length > 0) removeOthers(links, solved[j], residuals, means);
-    const effects = new Float64Array(offsets[factors.length]);
-    effects.set(solved[j].subarray(0, offsets[largest]));
-    effects.set(means, offsets[largest]);
-    effects.set(solved[j].subarray(offsets[largest]), offsets[largest + 1]);
-    return { effects, residuals, totalSquares };
-  });
+  return linkFactors(factors, weights)(columns);
 }
 
 /** `absorbColumns`, for one column at a time. */
@@ -236,5 +304,6 @@ export function createAbsorber(
   factors: readonly Units[],
   weights?: Float64Array,
 ): (values: Float64Array) => Absorbed {
-  return (values) => absorbColumns(factors, [values], weights)[0];
+  const absorb = linkFactors(factors, weights);
+  return (values) => absorb([values])[0];
 }

@@ -4,14 +4,13 @@ import { CausalError } from "../core/error.ts";
 import { counted, quote } from "../core/wording.ts";
 import { readLabels } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
-import { rowNumbers } from "../numeric/grouping.ts";
 import { predictInto } from "../numeric/least-squares.ts";
 import { applyMatrix } from "../numeric/linalg/matrix.ts";
 import { crossProducts, multiply, transpose } from "../numeric/linalg/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
 import type { Design, FittedModel } from "./fitted.ts";
 import type { StandardError } from "./inference.ts";
-import { type Units, unitSums } from "./units.ts";
+import { type Units, unitSums, unitsByPosition } from "./units.ts";
 
 /** `classical` assumes equal error variances; the others do not (MacKinnon and White 1985). */
 export type StandardErrorType = "classical" | "hc1" | "hc2" | "hc3";
@@ -59,13 +58,14 @@ export function readClusters(data: Data, name: string): Units {
 export function rowLoadings(
   { columns, fit, rows }: Design,
   { bySlopes, byLevel = 0 }: Contrast,
+  out: Float64Array = new Float64Array(rows),
 ): Float64Array {
   const predictor = {
     slopes: applyMatrix(fit.inverse, bySlopes),
     means: fit.means,
     level: byLevel / fit.totalWeight,
   };
-  return predictInto(predictor, columns, new Float64Array(rows));
+  return predictInto(predictor, columns, out);
 }
 
 /** The diagonal of the hat matrix. */
@@ -170,7 +170,7 @@ function isWidelyCarried({ columns }: Design, variances: Float64Array): boolean 
 function robustDf(design: Design, loadings: Float64Array, ample: number): number {
   const squares = loadings.map((loading, row) => loading * loading * (design.workingWeights?.[row] ?? 1));
   if (isWidelyCarried(design, squares)) return ample;
-  const { df } = sandwichBias(design, loadings, { count: design.rows, unitOfRow: rowNumbers(design.rows) });
+  const { df } = sandwichBias(design, loadings, unitsByPosition(design.rows));
   return df < AMPLE_DF ? Math.min(df, ample) : ample;
 }
 
@@ -242,24 +242,32 @@ function robustErrors(
   };
 }
 
+/** Each cluster's share of a contrast's error, and of its variance were the errors equal and independent. */
+function sumClusters(
+  { residuals, workingWeights }: FittedModel,
+  loadings: Float64Array,
+  { count, unitOfRow }: Units,
+) {
+  const [influences, variances] = [new Float64Array(count), new Float64Array(count)];
+  for (let row = 0; row < loadings.length; row++) {
+    const loading = loadings[row];
+    influences[unitOfRow[row]] += loading * residuals[row];
+    variances[unitOfRow[row]] += (workingWeights ? loading * workingWeights[row] : loading) * loading;
+  }
+  return { influences, variances };
+}
+
 export function createErrors(model: FittedModel, options: ErrorOptions): ErrorEstimator {
   const { se, clusters, ampleDf = model.residualDf } = options;
   if (!clusters)
     return se === "classical" ? classicalErrors(model, ampleDf) : robustErrors(model, options, ampleDf);
+  const [loadings, each] = [new Float64Array(model.rows), unitsByPosition(clusters.count)];
   return (contrast, subject) => {
-    const loadings = rowLoadings(model, contrast);
-    const { rows, residuals, workingWeights: weights } = model;
-    const variances = () =>
-      unitSums(
-        clusters,
-        weights ? loadings.map((loading, row) => loading * weights[row]) : loadings,
-        loadings,
-      );
+    const { influences, variances } = sumClusters(model, rowLoadings(model, contrast, loadings), clusters);
     const bias =
-      options.ampleDf !== undefined && isWidelyCarried(model, variances())
+      options.ampleDf !== undefined && isWidelyCarried(model, variances)
         ? { share: 1, df: ampleDf }
         : sandwichBias(model, loadings, clusters);
-    for (let row = 0; row < rows; row++) loadings[row] *= residuals[row];
-    return clusteredError(loadings, clusters, bias, subject, (rows - 1) / model.residualDf);
+    return clusteredError(influences, each, bias, subject, (model.rows - 1) / model.residualDf);
   };
 }

@@ -42,19 +42,22 @@ export function fitModel(
   const { weights, absorb = [], intercept = true } = options;
   const rows = outcome.length;
   const fit = fitGlm(columns, outcome, options);
-  const residuals = fittedMeans(fit, columns, rows, options);
+  const within = fit.absorbed?.outcome;
+  const design = fit.absorbed?.columns ?? columns;
+  const residuals = within ? fittedMeans(fit, design, rows) : fittedMeans(fit, columns, rows, options);
+  const observed = within ?? outcome;
   const { variance } = FAMILIES[fit.family];
   const workingWeights =
     fit.family === "gaussian"
       ? weights
       : residuals.map((mean, row) => variance(mean) * (weights?.[row] ?? 1));
-  for (let row = 0; row < rows; row++) residuals[row] = outcome[row] - residuals[row];
+  for (let row = 0; row < rows; row++) residuals[row] = observed[row] - residuals[row];
   if (weights) for (let row = 0; row < rows; row++) residuals[row] *= weights[row];
   // As if rows linked all levels of the factors; if they do not, the errors are a little too large.
   const intercepts =
     absorb.length > 0 ? 1 + levelOffsets(absorb)[absorb.length] - absorb.length : Number(intercept);
   const residualDf = rows - columns.length + fit.dependencies.length - intercepts;
-  return { columns: fit.absorbed?.columns ?? columns, fit, rows, workingWeights, residuals, residualDf };
+  return { columns: design, fit, rows, workingWeights, residuals, residualDf };
 }
 
 /** Refuses the first dependent column. `sources` names the column of the data behind each. */

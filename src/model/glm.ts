@@ -54,8 +54,12 @@ export interface GlmFit extends CenteredFit {
   readonly separated: boolean;
   /** The columns whose slopes have no finite estimate, and must never be reported. */
   readonly runaway: readonly number[];
-  /** With absorbed factors: their levels' effects, and the columns less what the factors explain. */
-  readonly absorbed?: { readonly effects: Float64Array; readonly columns: Columns };
+  /** With absorbed factors: their levels' effects, and the columns and a linear outcome less what the factors explain. */
+  readonly absorbed?: {
+    readonly effects: Float64Array;
+    readonly columns: Columns;
+    readonly outcome?: Float64Array;
+  };
 }
 
 /** A normal prior, 4 log-odds wide per standard deviation of a column. */
@@ -205,6 +209,7 @@ function fitLinear(columns: Columns, outcome: Float64Array, options: GlmOptions)
     absorbed: partialled?.within && {
       effects: interceptsAt(fit.slopes, partialled),
       columns: partialled.within.slice(0, -1),
+      outcome: partialled.within[columns.length],
     },
   };
 }
