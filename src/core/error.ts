@@ -62,6 +62,16 @@ export type ErrorCode =
 /**
  * The only error that the library throws on purpose.
  * The ESM and CommonJS builds hold different classes, so test `name` and `code`, not `instanceof`.
+ *
+ * @example
+ * ```ts
+ * try {
+ *   parseCsv(text);
+ * } catch (error) {
+ *   if ((error as CausalError).code === "ambiguous-data") parseCsv(text, { dateOrder: "dmy" });
+ *   else throw error;
+ * }
+ * ```
  */
 export class CausalError extends Error {
   override readonly name = "CausalError";

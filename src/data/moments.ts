@@ -181,8 +181,13 @@ function unpackMoments(packed: PackedMoments): Moments {
 }
 
 /**
- * Moments from a published or stored covariance matrix.
+ * Makes moments from a published or stored covariance matrix, so that it can be searched or fitted.
+ *
  * @throws CausalError `malformed-data` if the matrix is asymmetric or indefinite.
+ * @example
+ * ```ts
+ * createMoments({ names: ["posts", "exam"], covariance: [[1, 0.4], [0.4, 1]], rows: 815 });
+ * ```
  */
 export function createMoments(input: MomentsInput): Moments {
   parseOptions("createMoments", input, {
@@ -233,7 +238,14 @@ export function readMoments(
   return { names: wanted, hasMeans: true, notes, ...covarianceOf(columns) };
 }
 
-/** Means and covariances of numeric columns. Every Gaussian method takes them in place of the rows. */
+/**
+ * Computes the means and covariances of numeric columns. Every Gaussian method takes them in place of the rows.
+ *
+ * @example
+ * ```ts
+ * const graph = pc(moments(data, { columns: ["gpa", "posts", "exam"], missing: "drop" })).graph;
+ * ```
+ */
 export function moments(data: Data, options: MomentsOptions = {}): Moments {
   const { columns, missing } = parseOptions("moments", options, {
     columns: optional(aNameList()),
@@ -291,10 +303,15 @@ function poolMeans(parts: readonly PackedMoments[], rows: number): Float64Array 
 }
 
 /**
- * The moments of all the rows of several partitions or sites, from the moments of each.
- * The columns may come in any order; the result has the first part's.
+ * Pools the moments of several partitions or sites into those of all their rows, including the spread between their
+ * means. The columns may come in any order; the result has the first part's. Parts estimated with `missing: "ml"` are
+ * pooled as if they were complete.
  *
  * @throws CausalError `unknown-column` if the parts have different columns, `malformed-data` if one has no means.
+ * @example
+ * ```ts
+ * const pooled = mergeMoments([moments(students), moments(data)]);
+ * ```
  */
 export function mergeMoments(parts: readonly Moments[]): Moments {
   if (!Array.isArray(parts as unknown) || parts.length === 0 || !Array.from(parts).every(isMoments))

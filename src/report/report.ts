@@ -94,8 +94,25 @@ function describePage(
 /**
  * Describes a result as plain text. It never names a student. A fitted SEM is laid out as lavaan does it.
  *
+ * @remarks
+ * Without `individuals: true`, which only `renderReport`, `display` and some figures take, words and figures show no
+ * id and no number that rests on fewer than 5 students:
+ *
+ * | Where under 5 students are | What is shown |
+ * |---|---|
+ * | A group, or a mixture's component | Nothing of it, nor of the next smallest while the total would give it away by subtraction |
+ * | A level in a regression, a SEM, a causal model or a study | No coefficient for it. If it is the baseline, none for its variable, and no intercept |
+ * | A mixed model's group, or one that may be a student | No name. It is left out, or averaged with its neighbors in rank |
+ * | A bar of a histogram, or a bin of a calibration | It is joined to its neighbor |
+ * | Those who failed, or who passed | "fewer than 5" |
+ *
+ * The rule does not cover head counts of who was studied or left out. A result about one student, such as a
+ * recommendation, holds no id and is shown whole.
+ *
  * @example
- * console.log(summary(analyze(students, options)));
+ * ```ts
+ * console.log(summary(fitRegression(students, "exam ~ gpa + posts")));
+ * ```
  */
 export function summary(result: Reportable): string {
   return readingResult("summary", result, () => {
@@ -104,7 +121,18 @@ export function summary(result: Reportable): string {
   });
 }
 
-/** Describes a result as one self-contained HTML page with its figures. The page has no script and makes no request. */
+/**
+ * Describes a result as one self-contained HTML page with its figures. The page has no script and makes no request.
+ *
+ * @remarks
+ * On a phone the page draws its figures again at that width, lists a large graph by variable, and stacks a wide
+ * table's rows. `summary` documents what is withheld without `individuals`.
+ *
+ * @example
+ * ```ts
+ * const page = renderReport(study, { preface: "Biology, spring term" }); // save it as an .html file
+ * ```
+ */
 export function renderReport(result: Reportable, options: ReportOptions = {}): string {
   const settings = readOptions("renderReport", options);
   return readingResult("renderReport", result, () =>
@@ -118,6 +146,12 @@ const isFigure = (value: unknown): value is Figure =>
 /**
  * Shows a result in a Deno notebook, as its report. A table or an array of rows shows its first 20 rows, unless
  * `individuals` is false. A figure needs no `display`, and is passed through.
+ *
+ * @example
+ * ```ts
+ * display(study, { individuals: true }); // as a cell's last value
+ * const { html } = display(study); // a fragment for a page of your own
+ * ```
  */
 export function display(result: Figure): Figure;
 export function display(result: Reportable, options?: ReportOptions): Display;

@@ -287,7 +287,14 @@ export function drawWeeklyEffects({ effects }: WeeklyStudy): Figure {
 export const drawRiskCalibration = ({ overall }: StudyEvaluation): Figure =>
   drawCalibration(overall, { x: "Forecast risk", y: "Missed the goal" });
 
-/** Draws how well forecasts do on each decision day: the AUC or, without a goal, R². */
+/**
+ * Draws how well forecasts do on each decision day: the AUC or, without a goal, R².
+ *
+ * @example
+ * ```ts
+ * plotCutoffs(compareCutoffs(students, { events, outcome: "exam", goal: 55, cutoffs: [14, 28, 42] })).svg;
+ * ```
+ */
 export function plotCutoffs(comparison: CutoffComparison): Figure {
   return withKind("plotCutoffs", comparison, ["cutoffComparison"], "the result of compareCutoffs", () => {
     const hasAuc = comparison.cutoffs.some(({ evaluation }) => evaluation.overall.auc);
@@ -307,7 +314,14 @@ export function plotCutoffs(comparison: CutoffComparison): Figure {
   });
 }
 
-/** Draws how many enrolled students fall in each band of risk or, without a goal, of the predicted outcome. It names nobody. */
+/**
+ * Draws how many enrolled students fall in each band of risk or, without a goal, of the predicted outcome. It names nobody.
+ *
+ * @example
+ * ```ts
+ * plotForecast(applyStudy(study.model, students, { events })).svg;
+ * ```
+ */
 export function plotForecast(forecast: StudyForecast): Figure {
   return withKind("plotForecast", forecast, ["studyForecast"], "the result of applyStudy", () => {
     const isRisk = forecast.goal !== null;

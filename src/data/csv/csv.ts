@@ -91,13 +91,62 @@ export function resolveSpelling(options: SpellingOptions): SheetSettings {
 /**
  * Reads delimited text with a header, as a spreadsheet or a person saves it.
  *
+ * @remarks
+ * It needs no option for:
+ *
+ * | What | Examples |
+ * |---|---|
+ * | Delimiters | Comma, semicolon, tab, bar; Excel's `sep=;` line |
+ * | Layout | A byte-order mark, any line ends, blank rows, trailing delimiters, spaces around cells, titles above the header (up to 28 lines) |
+ * | Numbers | `1,234.5`, `1.234,5`, `1 234,5`, `1'234.5`, `2.5e3`, `85%`, `$12` |
+ * | Dates | ISO, `15/03/2024 9:05`, `3/15/24, 9:05 PM`, `15.03.2024`, `2024/03/15`, `15-Mar-24`, `March 15, 2024` |
+ *
+ * Types are inferred as in `createTable`. Cells are trimmed, and accented letters normalized (NFC). An unnamed third
+ * column is called `column3`. Line numbers count a quoted cell with line breaks as one line. A bad cell or a repeated
+ * header bars only its own column, with a note, unless fewer than two other columns are left.
+ *
+ * **Rows that are no data** are skipped, and named in `notes`:
+ *
+ * - Under the header: units, question texts and import ids (as from Qualtrics), and points possible.
+ * - At either end: a row, in any language, whose numbers are sums or means of the others and whose label is unlike
+ *   their ids. Among people's names, the label must be a common word for it, such as Total or Moyenne.
+ * - At the end: further statistics after such a row, and remarks such as "Exported on 3 May 2024".
+ * - In a Canvas gradebook: posting policies, points possible and the test student.
+ *
+ * A last student who sits at the mean stays. A row that may be either, such as a Total that does not add up, is
+ * refused until `skipRows` settles it.
+ *
+ * **Cells that read two ways:**
+ *
+ * - `1.234` and `1,234` follow the other cells of their column, and then the other columns. Failing that, a
+ *   comma-delimited file has decimal points, and so has `1.234` between tabs or bars. Anything else needs `decimal`,
+ *   as does `1.234` in a comma-delimited file that also has decimal commas.
+ * - `85%` beside a bare `0.9` needs `percent`.
+ * - A lone cell right above lines such as `a;b` is a title if the next line reads as a header, and the name of the
+ *   only column if that line reads as a row. Otherwise it is a title if it has three words, a year, `:` or `#`, and
+ *   else needs `headerLine`.
+ * - `03/04/2024` follows a cell of its column with a day above 12. Dates with dots have the day first. Anything else
+ *   needs `dateOrder`, as do dates such as `24/11/15` that lie closer together with the year first.
+ * - Names of months are read in English and about 30 other languages. One that differs between them, such as
+ *   `listopada`, needs `dateLocale`.
+ * - Two-digit years run from 1969 to 2068. A number is never taken for a time unasked: serial dates, which count days
+ *   since 30 December 1899, need `dateFormat: "serial"`, and epoch seconds a `timeUnit`.
+ * - A `dateFormat` must read the year and every unit down to its smallest, so `dd/mm/yyyy`, where `mm` is minutes, is
+ *   refused. Declare a column of bare numbers as `"time"` too.
+ *
+ * **A file in pieces.** Decode bytes with one `TextDecoder` and `{ stream: true }`, so that no character is cut in
+ * two. An iterable's text is held while it is read. Columns that `columns` leaves out are never stored.
+ *
  * @param text - The whole text, or its pieces in order, which may break anywhere. Given a function that returns
  * the pieces from the start at each call, it reads them several times and holds none.
  * @throws CausalError `ambiguous-data` where a number, date or row can be read in two ways, `malformed-data` for
  * ragged rows, an open quote, no rows or a wrong decoding. A word among numbers, an impossible date (`invalid-value`)
  * and a repeated header (`duplicate-name`) are refused when their column is used, or named in an option.
  * @example
+ * ```ts
+ * const roster = parseCsv(text, { types: { track: "category" }, missingValues: ["NA", "-99"] });
  * toRows(parseCsv("student;exam\n007;71,5")); // [{ student: "007", exam: 71.5 }]
+ * ```
  */
 export function parseCsv(text: FileText, options: CsvOptions = {}): Table {
   const { delimiter, headerLine, skipRows } = parseOptions("parseCsv", options, {
@@ -172,6 +221,14 @@ export function spellNumber(value: number): string {
 /**
  * Writes data as delimited text with a header. Missing cells are empty and times are ISO text. Text that starts
  * with `=`, `+`, `-` or `@` gets an apostrophe, so that no spreadsheet runs it; `parseCsv` takes that off again.
+ *
+ * @remarks
+ * Numbers keep every digit. CSV holds no types: to get back labels such as `1` or `NA`, pass `types` when reading.
+ *
+ * @example
+ * ```ts
+ * const file = toCsv(students, { columns: ["student", "exam"], decimal: "," }); // student;exam, then 007;71,5
+ * ```
  */
 export function toCsv(data: Data, options: ToCsvOptions = {}): string {
   const { decimal, delimiter = decimal === "," ? ";" : "," } = parseOptions("toCsv", options, {

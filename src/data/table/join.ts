@@ -53,8 +53,23 @@ function checkMatches(
  * Adds the columns of `other`, which has one row per id, to each row of `data` with that id. The result has the
  * rows of `data`, in order; where `other` lacks the id, the new cells are missing. Ids are compared as text.
  *
+ * @remarks
+ * `notes` count the ids on one side only, and list them in `students`. An id that repeats in `other`, and a column
+ * name in both tables, are errors. Joins and logs also refuse:
+ *
+ * - An unmatched id that is another spelling of a listed one, by letter case, leading zeros, a wrong decoding or a
+ *   zero-width space. With no roster, two such spellings in a log. Ids that differ by case stay apart if the roster
+ *   lists both.
+ * - Ids rounded as numbers: `1.23457E+11`, or long ids that all end in zeros.
+ * - Ids that lost letters in decoding.
+ * - Most ids on each side without a match, for a roster of ten or more. A roster may still be a small part of its
+ *   log, or hold many students with no events.
+ *
  * @example
+ * ```ts
  * joinTables(roster, fitAfm(log).students); // the roster, with each student's ability
+ * joinTables(students, data, { on: ["term", "student"], otherOn: ["term", "id"], prefix: "survey_" });
+ * ```
  */
 export function joinTables(data: Data, other: Data, options: JoinOptions = {}): Table {
   const {

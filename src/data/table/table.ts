@@ -62,10 +62,54 @@ function labelTypesOf(source: Source, names: readonly string[]): Map<string, Col
  * Converts rows, columns, or an Arrow or Arquero table to typed columns. Every function takes those forms
  * too, so convert only to declare types or to use the same data many times.
  *
+ * @remarks
+ * These rules hold wherever a function takes data.
+ *
+ * | Type | Inferred when |
+ * |---|---|
+ * | `number` | Every cell is a number, or text for one |
+ * | boolean | Every cell is true or false, in any letter case |
+ * | `time` | Every cell is a `Date` or a date |
+ * | `category` | Anything else, and codes with a leading zero or too long for a double |
+ * | `text` | Labels with over 100 distinct values, and more than one for every two rows |
+ *
+ * - **Missing cells** are `null`, `undefined`, NaN and blank text. Among numbers, times and booleans, so are `NA`,
+ *   `N/A`, `NaN`, `NULL`, `.`, `-`, `?` and `*`. In a column declared as `text`, only empty cells are.
+ * - **Use decides between number and label.** Numbers and dates that came as text keep that text. As a student,
+ *   skill, item or cluster, `1.1` and `1.10` are two labels; as a quantity they are one number. A column that has
+ *   both must be declared to be a predictor. Whole numbers exported as `7.0` have the label `7`.
+ * - **A name never changes how numbers are read.** A column named `student`, `learner`, `user`, `item`, `skill`,
+ *   `problem`, `step` or `id`, or ending in `_id` or `Id`, may mix words and numbers, and is then a category.
+ * - **A word among numbers** is an error of entry when such words have few spellings (3, or one for every 20 distinct
+ *   numbers), fill at most half the cells, and either are rare (one cell, or 5%) or stand among over 4 distinct
+ *   numbers. For words that may be levels of a scale (`4+`, or `K` among school years) it takes over 12. Otherwise
+ *   the column is a category, and is refused wherever numbers are needed.
+ * - **An array** in a cell, such as several skills, is read as `a~~b`.
+ * - **A time** with an offset, or a `Date`, is an instant. One without is a wall-clock reading until a `zone` places
+ *   it. A reading that occurs twice is the earlier instant, and one that clocks skip moves forward by the gap.
+ * - **Arrow.** A timestamp with no zone is a wall-clock reading, and 64-bit integers too large for a double become
+ *   text. Decimals are numbers, and durations and times of day are seconds. An Arquero table is read with its filter
+ *   and order. Neither package is a dependency.
+ *
+ * A method refuses a column that holds one of these, though `toRows`, `column` and `toCsv` still show it. If a
+ * suspected code, total or mean is real, declare its column a `"number"`.
+ *
+ * - A code for a missing cell: an extreme such as 99, 999, 998, -99 or -9, well apart from at least 10 other values.
+ * - A total: the first row, or one of the last four, is the sum of the others.
+ * - A mean: one of the last three rows is the mean of those above, and has no id where the first rows have ids such
+ *   as `s1`. Regression, effects, SEM, causal models, clustering, studies, `moments` and `createTable` check this.
+ * - A cell above 1e60, or a whole column below 1e-60.
+ *
+ * Variables, effects, regressions, survival models, gaps, pooled effects, SEM, moments and graph searches also refuse
+ * 24 rows or more of which nearly every one stands two or three times, across all columns. Some identical events are
+ * fine, as are discrete data with many equal rows.
+ *
  * @throws CausalError `invalid-value` for Infinity or a word among numbers, `malformed-data` for no rows or
  * columns of unequal length.
  * @example
- * createTable([{ student: "007", track: 2 }], { types: { track: "category" } });
+ * ```ts
+ * const table = createTable([{ student: "007", track: 2 }], { types: { track: "category" } });
+ * ```
  */
 export function createTable(data: Data, options: CreateTableOptions = {}): Table {
   const { typesFrom } = parseOptions("createTable", options, {
@@ -107,7 +151,14 @@ export function cellsOf(typed: Column, name = ""): Cell[] {
   });
 }
 
-/** One column as an array. Missing is null, and a time is ISO text, with no `Z` if it came without an offset. */
+/**
+ * Reads one column as an array. Missing is null, and a time is ISO text, with no `Z` if it came without an offset.
+ *
+ * @example
+ * ```ts
+ * column(students, "exam"); // [71.5, null, 48]
+ * ```
+ */
 export function column<Row, Name extends keyof Row & string>(table: Table<Row>, name: Name): Row[Name][];
 export function column(table: Data, name: string): Cell[];
 export function column(table: Data, name: string): Cell[] {
@@ -119,8 +170,24 @@ const looksTyped = (typed: Column) =>
   "codes" in typed && typed.levels.slice(0, 20).some((level) => /^(?:\P{L}|true$|false$)/iu.test(level));
 
 /**
- * One object per row, with cells as in `column`. The objects remember which columns are labels, but copies of them
- * do not: give those to `createTable` with `typesFrom`.
+ * Turns a table into one plain object per row, with cells as in `column`.
+ *
+ * @remarks
+ * Cells keep their written text where the column's name suggests ids, or where two of them, such as `1.1` and `1.10`,
+ * would become one number.
+ *
+ * The objects remember which columns are labels, also after `filter` or `sort`. Copies of them, and JSON, do not. A
+ * model then refuses a predictor whose recurring whole numbers are text beside columns of real numbers, until
+ * `typesFrom` or `types` in `createTable` says which it is.
+ *
+ * Tables from `predictBkt` and its like tell TypeScript their columns, so a misspelled field does not compile. In a
+ * row that is no answer, such as a retry, a predicted cell is null all the same. To read a column that the compiler
+ * cannot know, use `column`, or assign the result to a plain `Table`.
+ *
+ * @example
+ * ```ts
+ * const [first] = toRows(parseCsv("student,exam\n007,71.5")); // { student: "007", exam: 71.5 }
+ * ```
  */
 export function toRows<Row = Record<string, Cell>>(table: Table<Row>): Row[];
 export function toRows(table: Data): Record<string, Cell>[];

@@ -76,6 +76,15 @@ function readCorrect(file: ExportFile): Float64Array {
 /**
  * Reads an ASSISTments export (the layouts of 2009, 2012 and 2015) as a log for `fitBkt`, `fitAfm` or `lfa`.
  * An answer that is repeated for each of its skills becomes one row, with the skills joined by `~~`.
+ *
+ * @remarks
+ * The file needs `user_id`, `correct`, one of `order_id`, `problem_log_id` and `log_id`, and one of `skill_name`,
+ * `skill`, `skill_id` and `sequence_id`. Partial credit counts as wrong, and a negative response time is missing.
+ *
+ * @example
+ * ```ts
+ * const model = fitBkt(parseAssistments(text, { scaffolding: "drop" }).log);
+ * ```
  */
 export function parseAssistments(text: string, options: AssistmentsOptions = {}): AssistmentsLog {
   const { scaffolding } = parseOptions("parseAssistments", options, {

@@ -155,9 +155,15 @@ function listMarks(
  * Reads the CSV that Canvas's gradebook exports, as a roster and `assessments` for `analyze`. Work that is excused,
  * not assigned or not yet graded has no mark.
  *
+ * @remarks
+ * Canvas's test student is left out. A bare date in `times` is the start of that day; add a time to count that day's
+ * activity toward the mark.
+ *
  * @throws CausalError `malformed-data` if the file has no row of points possible.
  * @example
+ * ```ts
  * const { students, assessments } = parseCanvasGradebook(text, { times: { "Quiz 1": "2024-01-22" } });
+ * ```
  */
 export function parseCanvasGradebook(text: string, options: CanvasOptions = {}): CanvasGradebook {
   const { times, identifyBy, student, decimal } = parseOptions("parseCanvasGradebook", options, {

@@ -153,9 +153,18 @@ function readStatement(state: ParserState, depth: number): string[] {
 }
 
 /**
- * Reads dagitty's syntax, such as `dag { u [latent] u -> {x y} x -> y }`. Positions are not kept.
+ * Reads a graph in dagitty's syntax, such as `dag { u [latent] u -> {x y} x -> y }`.
+ *
+ * @remarks
+ * It reads chains, groups in braces (up to 100 deep) and latent nodes. Positions, styles and coefficients are not
+ * kept, and any other attribute is refused. A `mag` or `pag` without circles gets `pag: true`, so that it is not
+ * taken for a DAG. Selection is `[selected]`, `--` in such a graph, or an edge with a circle and a tail.
  *
  * @throws CausalError `syntax`, naming the line, or `unsupported` for selection.
+ * @example
+ * ```ts
+ * const graph = parseDagitty("dag { gpa -> { posts exam } posts -> exam }");
+ * ```
  */
 export function parseDagitty(text: string): DagittyGraph {
   const source = checkFileText("parseDagitty", text);
@@ -208,7 +217,17 @@ function quoteName(name: string): string {
   return /^[\w.]+$/.test(name) ? name : `"${name.replaceAll('"', '\\"')}"`;
 }
 
-/** Writes a graph in dagitty's syntax, as a `dag`, a `pdag` or a `pag`, whichever its edges call for. */
+/**
+ * Writes a graph in dagitty's syntax, as a `dag`, a `pdag` or a `pag`, whichever its edges call for.
+ *
+ * @remarks
+ * dagitty cannot hold a name with a control character or a final backslash, or the name `graph`.
+ *
+ * @example
+ * ```ts
+ * toDagitty(graph, { treatment: "posts", outcome: "exam", adjustFor: ["gpa"] });
+ * ```
+ */
 export function toDagitty(graph: Graph, options: ToDagittyOptions = {}): string {
   const { treatment, outcome, adjustFor } = parseOptions("toDagitty", options, {
     treatment: optional(aText()),

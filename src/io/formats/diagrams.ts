@@ -17,7 +17,14 @@ function quoteForDot(name: string): string {
   return `"${escaped.replace(/&(?=#?\w+;)/g, "&amp;")}"`;
 }
 
-/** Writes a graph in Graphviz's DOT language. Observed nodes are boxes and latent ones ellipses. */
+/**
+ * Writes a graph in Graphviz's DOT language. Observed nodes are boxes and latent ones ellipses.
+ *
+ * @example
+ * ```ts
+ * const dot = toDot(pc(data).graph);
+ * ```
+ */
 export function toDot(graph: Graph): string {
   const { nodes, edges, latent } = checkGraph(graph, "toDot");
   const hidden = new Set(latent);
@@ -38,7 +45,17 @@ function quoteForMermaid(name: string): string {
   return `"${name.replace(/[^\p{L}\p{M}\p{N} ]/gu, (character) => `#${character.codePointAt(0)};`) || " "}"`;
 }
 
-/** Writes a graph as a Mermaid flowchart. Observed nodes are boxes and latent ones rounded. */
+/**
+ * Writes a graph as a Mermaid flowchart. Observed nodes are boxes and latent ones rounded.
+ *
+ * @remarks
+ * Mermaid has no link for `o->`, which is drawn dotted and labeled.
+ *
+ * @example
+ * ```ts
+ * const flowchart = toMermaid(pc(data).graph);
+ * ```
+ */
 export function toMermaid(graph: Graph): string {
   const { nodes, edges, latent } = checkGraph(graph, "toMermaid");
   const hidden = new Set(latent);

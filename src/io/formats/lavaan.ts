@@ -72,6 +72,15 @@ function spellTerms(terms: readonly Term[], spell: (name: string) => string): st
  * Writes a graph of `-->` and `<->` edges as lavaan text for the model that `fitSem` makes of the graph: the
  * covariances that `sem()` would add are fixed at zero. lavaan itself takes no backticks, so for a name such as
  * "time on task", pass `names: "plain"`.
+ *
+ * @remarks
+ * It writes out the covariances of up to 1,000 roots or final outcomes. Two names that would become one plain name
+ * are an error.
+ *
+ * @example
+ * ```ts
+ * toLavaan(graph, { names: "plain" }); // exam ~ gpa + time.on.task
+ * ```
  */
 export function toLavaan(graph: Graph, options: NamingOptions = {}): string {
   const checked = checkGraph(graph, "toLavaan");

@@ -133,7 +133,16 @@ function orderEvents(rows: number[], times: Float64Array): number[] {
 /**
  * Reads the CSV that Moodle's Logs report downloads, as events for `constructVariables` or `analyze`.
  *
+ * @remarks
+ * Headers may be in any language. Events with no user, and those of someone logged in as another user, are left out.
+ * `identifyBy: "id"` tells apart users who share a name, but the log then cannot be joined to `parseMoodleGradebook`,
+ * which has only names.
+ *
  * @throws CausalError `ambiguous-data` if two users share a name, or no date shows whether the day comes first.
+ * @example
+ * ```ts
+ * const { log: events, notes } = parseMoodleLog(text, { dateOrder: "dmy" });
+ * ```
  */
 export function parseMoodleLog(text: string, options: MoodleOptions = {}): MoodleLog {
   const { identifyBy } = parseOptions("parseMoodleLog", options, {
@@ -192,6 +201,10 @@ function findNames(file: ExportFile): number[] {
  * the time of the download are left out.
  *
  * @throws CausalError `ambiguous-data` if two students share a name.
+ * @example
+ * ```ts
+ * analyze(parseMoodleGradebook(text), { events, outcome: "Course total (Real)" });
+ * ```
  */
 export function parseMoodleGradebook(text: string, options: MoodleGradebookOptions = {}): Table {
   const { nameOrder } = parseOptions("parseMoodleGradebook", options, {

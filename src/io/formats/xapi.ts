@@ -298,8 +298,26 @@ function tabulateEvents(events: readonly Statement[]): Table {
 }
 
 /**
- * Reads xAPI statements: an array, a record store's `{ statements }` pages, their JSON, or one on each line.
- * A student is the actor's account name, or else their email address, its hash or their OpenID.
+ * Reads xAPI statements as a log of answers and a log of events. It takes an array, a record store's `{ statements }`
+ * pages, their JSON, or one statement on each line.
+ *
+ * @remarks
+ * - An answer has one of the `answerVerbs`. It reports `success`, or a score of which only full marks are correct;
+ *   one with neither is left out of `log` and counted in `notes`. A total that is sent together with the answers to
+ *   its parts is left out.
+ * - `student` is the account name, or else the email address, its hash or the OpenID. A name that several systems use
+ *   gets its home page before it.
+ * - `skill` comes from the parent activities. Attempts never count. Courses, sections and parents that hold every
+ *   answer count only where there is no narrower parent.
+ * - `attempt` counts a student's answers to one activity, so learner models use the first.
+ * - Tied times are ordered by `stored`. `score` is the scaled score. `duration` is in seconds, with a month as 30
+ *   days and a year as 365.
+ * - Voided and repeated statements are left out. If the last page has a `more` link, the note `pages-remain` says so.
+ *
+ * @example
+ * ```ts
+ * const { log, events, notes } = parseXapi(text, { skill: "category" });
+ * ```
  */
 export function parseXapi(statements: string | object, options: XapiOptions = {}): XapiLog {
   const { skill: source, answerVerbs } = parseOptions("parseXapi", options, {

@@ -109,13 +109,24 @@ function drawStudent(student: string, start: number, random: Random, events: Eve
 }
 
 /**
- * A course that goes wrong as real ones do: a roster, a log of six kinds of event, a mark for each unit, and the
- * truth. Effects have diminishing returns. Try a plan on it with `simulatePlan`.
+ * Simulates a course that goes wrong as real ones do. It gives a roster, a log of six kinds of event, a mark for each
+ * unit, and the truth. Effects have diminishing returns. Try a plan on it with `simulatePlan`.
+ *
+ * @example
+ * ```ts
+ * const { students, events, assessments, truth } = simulateCourse({ scenario: "trait", students: 800 });
+ * ```
  */
 export function simulateCourse(options: SimulateScenarioOptions): SimulatedScenario;
 /**
- * A roster and a forum log with a known causal graph. Being active on more days and writing longer posts raise the
- * exam. Views only correlate with it: abler and more regular students view more.
+ * Simulates a roster and a forum log with a known causal graph. Being active on more days and writing longer posts
+ * raise the exam. Views only correlate with it: abler and more regular students view more.
+ *
+ * @example
+ * ```ts
+ * const { students, options, truth } = simulateCourse({ seed: 1 });
+ * const study = analyze(students, options);
+ * ```
  */
 export function simulateCourse(options?: SimulateCourseOptions): SimulatedCourse;
 export function simulateCourse(

@@ -226,12 +226,14 @@ function drawEdges(order: readonly string[], count: number, random: Random): Edg
 }
 
 /**
- * A random DAG in which every pair of variables is equally likely to be joined.
- * The order of `nodes` says nothing about the causal order.
+ * Draws a random directed acyclic graph (DAG), in which every pair of variables is equally likely to be joined. The
+ * order of `nodes` says nothing about the causal order.
  *
  * @param variables - Their names, or a count for X1, X2 and so on. At most 20,000, with at most a million edges.
  * @example
- * randomDag(20, { degree: 3, hidden: 2, seed: 1 });
+ * ```ts
+ * const dag = randomDag(20, { degree: 3, hidden: 2, seed: 1 });
+ * ```
  */
 export function randomDag(variables: number | readonly string[], options: RandomDagOptions = {}): Graph {
   const count = Array.isArray(variables) ? variables.length : variables;

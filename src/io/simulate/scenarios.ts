@@ -285,12 +285,15 @@ export function drawScenario(
 }
 
 /**
- * The exam that a student of a simulated scenario would have had with more or fewer events, spread evenly over the
- * term. All else stays as it was: the student's luck, their other activity, and whether they left, with an exam of 0.
+ * Gives the exam that a student of a simulated scenario would have had with more or fewer events, spread evenly over
+ * the term. All else stays as it was: the student's luck, their other activity, and whether they left, with an exam
+ * of 0.
  *
  * @param changes - Further events by kind. No unit's count goes below 0.
  * @example
+ * ```ts
  * simulatePlan(simulateCourse({ scenario: "trait" }), "s001", { practice: 12 });
+ * ```
  */
 export function simulatePlan(
   course: Pick<SimulatedScenario, "truth">,

@@ -44,6 +44,10 @@ export function checkColumnList(columns: readonly string[]): void {
  * Writes the query for means and covariances, with one row per column. Give its result to `momentsFromSql`.
  * It sums products of deviations from the means, and corrects for the rounding of those means.
  *
+ * @example
+ * ```ts
+ * const query = momentsSql({ columns: ["gpa", "posts", "exam"] }, { dialect: "postgres", table: "students" });
+ * ```
  * @see Chan, Golub and LeVeque (1983), "Algorithms for computing the sample variance", The American Statistician 37.
  */
 export function momentsSql(options: MomentsSqlOptions, target: SqlTableTarget): string {
@@ -100,7 +104,14 @@ export function momentsSql(options: MomentsSqlOptions, target: SqlTableTarget): 
   );
 }
 
-/** The moments in the result of a `momentsSql` query, whose rows may come in any order. */
+/**
+ * Reads the result of a `momentsSql` query as moments. Its rows may come in any order.
+ *
+ * @example
+ * ```ts
+ * const { graph } = pc(momentsFromSql(rows)); // the rows that your driver returned
+ * ```
+ */
 export function momentsFromSql(result: Data): Moments {
   const rows = rowCount(result) === 0 ? 0 : readNumbers(result, "used")[0];
   if (rows < 2)
@@ -143,7 +154,14 @@ const countField = () => ({ count: optional(aText(), "count") });
 
 const MOST_CELLS = 200_000_000;
 
-/** Writes the query for the distinct rows of some columns, and how often each occurs. A missing cell stays null. */
+/**
+ * Writes the query for the distinct rows of some columns, and how often each occurs. A missing cell stays null.
+ *
+ * @example
+ * ```ts
+ * const query = countsSql({ columns: ["mode", "passed"] }, { dialect: "spark", table: ["lms", "students"] });
+ * ```
+ */
 export function countsSql(options: CountsSqlOptions, target: SqlTableTarget): string {
   const { columns, count } = parseOptions("countsSql", options, { columns: aNameList(), ...countField() });
   const { dialect, from } = openTarget("countsSql", target);
@@ -166,6 +184,10 @@ export function countsSql(options: CountsSqlOptions, target: SqlTableTarget): st
  * the original rows. Rows may repeat, so the counts of several sites can simply be stacked.
  *
  * @throws CausalError `limit-exceeded` above 200 million cells.
+ * @example
+ * ```ts
+ * gSquare(expandCounts(rows)).run("mode", "passed").pValue; // the rows of a countsSql query
+ * ```
  */
 export function expandCounts(counts: Data, options: CountColumnOption = {}): Table {
   const parsed = parseOptions("expandCounts", options, countField());
@@ -204,6 +226,11 @@ const HASH_DIGITS = 12;
 /**
  * Writes the query for all the rows of a sample of students. A hash of the seed and the id decides, so the log and the
  * roster give the same students, on every engine, and a larger share holds all of a smaller one.
+ *
+ * @example
+ * ```ts
+ * const query = sampleSql({ share: 0.1, seed: 1 }, { dialect: "duckdb", table: "clicks" });
+ * ```
  */
 export function sampleSql(options: SampleSqlOptions, target: SqlTableTarget): string {
   const { share, student, seed } = parseOptions("sampleSql", options, {

@@ -127,6 +127,15 @@ function readRows(rows: Stage, options: SequencesSqlOptions) {
 /**
  * Writes the query for each skill's distinct sequences of answers, as rows of `skill`, `answers` and `count`.
  * `fitBkt` takes those rows, and gives the model that it would from the log.
+ *
+ * @remarks
+ * A right and a wrong answer that tie in `order` stop the query. Unlike `fitBkt`, it cannot find a column of attempts
+ * by itself. To join sites, stack their rows.
+ *
+ * @example
+ * ```ts
+ * const query = sequencesSql({ order: "time", attempt: "attempt" }, { dialect: "duckdb", table: "answers" });
+ * ```
  */
 export function sequencesSql(options: SequencesSqlOptions, target: SqlTableTarget): string {
   const column = optional(aText());

@@ -218,13 +218,52 @@ ORDER BY ${id}${dialect.binary}${week ? `, ${outputs[0]}` : ""}`,
  * Writes the query that builds variables from a log, as `constructVariables` does in memory.
  * Its result has the roster's columns and then one per formula, and is sorted by id as text.
  *
+ * @remarks
+ * All formulas share one scan of the log, and another lists its distinct ids. `received`, `outcomes`, and a default
+ * `start` or `cutoff` each add one.
+ *
+ * **Types** follow from use: `mean(x)` reads numbers, `x == "post"` text, and `x < "2024-02-01"` times. A column that
+ * is only counted or passed through keeps its stored type. Ids are compared as text, in which 7.0 is `"7"`. Times may
+ * be timestamps with or without a zone, dates, ISO text, or numbers with `timeUnit`; the session's zone plays no
+ * part. Null, NaN and blank text are missing, and words such as `NA` among numbers are an error, also on Spark with
+ * ANSI mode off. State a type in `types` for:
+ *
+ * - times that nothing shows to be times, as in `max(due)`;
+ * - text that is compared with a number, as in `section == 7` where some sections are letters;
+ * - a name inside an aggregate that both tables have, under the table to read it from;
+ * - booleans in `min` or `max`, whose result is otherwise 0 or 1.
+ *
+ * **Differences from `constructVariables`:**
+ *
+ * - A column named `order` breaks ties by default only if `types.events` lists it. With no `order`, ties sort by the
+ *   columns that the formula reads, in order of appearance, with text by code point and nulls last.
+ * - `first`, `last`, `previous` and `next` need a time column.
+ * - The query stops at a missing id or time, a repeated student, a variable named as a roster column, ids that nearly
+ *   or never match, an infinity, or a condition beyond 0 and 1. PostgreSQL words that as a failed cast to boolean. It
+ *   does not check for copied rows.
+ * - Column names must be spelled as the engine has them.
+ * - Engines add in any order, so the last digits can differ. On PostgreSQL, a sum, product or quotient beyond the
+ *   range of a double is an error, not null.
+ *
+ * | Dialect | Refused before any SQL is returned |
+ * |---|---|
+ * | All | Empty names; names that start with `ilp_`; the null character; a zone other than UTC that is not of the form `Area/City` |
+ * | DuckDB | Variables whose names differ only by case; over 100 nested steps |
+ * | PostgreSQL | Names over 63 bytes; over 1,600 values in one step; over 100 nested steps |
+ * | Spark | Variables whose names differ only by case; `${` in a name; over 38 nested steps |
+ *
+ * A step is one layer of the query, and a typical set of formulas takes 15 to 30. Nesting such a query in another can
+ * pass Spark's own limit; it then asks you to raise `spark.sql.analyzer.maxIterations`.
+ *
  * @throws CausalError `syntax`, `invalid-formula` or `wrong-type` for a bad formula, and `unsupported` or
  * `limit-exceeded` for what the dialect cannot express.
  * @example
- * toSql(
+ * ```ts
+ * const query = toSql(
  *   { variables: { posts: 'count(type == "post")' }, cutoff: "2024-03-04" },
  *   { dialect: "postgres", events: "clicks", roster: "students" },
  * );
+ * ```
  */
 export function toSql(options: ToSqlOptions, target: SqlTarget): string {
   parseOptions("toSql", options, formulaFields());

@@ -16,7 +16,14 @@ import type { ProposedChanges, SkillCurve } from "./proposals/proposal.ts";
 const MOST_MODELS = 1500;
 const MOST_LISTED = 6;
 
-/** Draws the models that `lfa` scored, by their number of changes and their score, with the path to the best. */
+/**
+ * Draws the models that `lfa` scored, by their number of changes and their score, with the path to the best.
+ *
+ * @example
+ * ```ts
+ * plotLfaSearch(lfa(log, { factors: ["direction"] })).svg;
+ * ```
+ */
 export function plotLfaSearch(search: Lfa): Figure {
   return withKind("plotLfaSearch", search, ["lfa"], "the result of lfa", () => {
     const { tree, criterion, best } = search;
@@ -65,7 +72,14 @@ export interface PlotProposalOptions {
   readonly name?: string;
 }
 
-/** Draws the learning curves of the skills that a proposal of `lfa` or `compareWithMap` touches, before it and after. */
+/**
+ * Draws the learning curves of the skills that a proposal of `lfa` or `compareWithMap` touches, before it and after.
+ *
+ * @example
+ * ```ts
+ * plotProposal(lfa(log, { factors: ["direction"] })).svg; // the best proposal
+ * ```
+ */
 export function plotProposal(
   search: ProposedChanges & { readonly kind: "lfa" | "mapComparison" },
   options: PlotProposalOptions = {},

@@ -26,7 +26,14 @@ export interface PlotSkillRatesOptions {
 
 const MOST_SYMBOLS = 40;
 
-/** Draws each skill's learning rate in a knowledge-tracing model, slowest first, beside how many know it at the start. */
+/**
+ * Draws each skill's learning rate in a knowledge-tracing model, slowest first, beside how many know it at the start.
+ *
+ * @example
+ * ```ts
+ * plotSkillRates(fitBkt(log)).svg;
+ * ```
+ */
 export function plotSkillRates(model: AnyBktModel, options: PlotSkillRatesOptions = {}): Figure {
   const audience = parseOptions("plotSkillRates", options, { individuals: optional(aFlag(), false) });
   return withKind("plotSkillRates", model, ["bkt", "contextualBkt"], "a knowledge-tracing model", () =>
@@ -67,6 +74,11 @@ function masteryPanel(
 /**
  * Draws one student's P(known) after each answer: for a trace from `traceBkt`, or a panel per skill for a record
  * of traces, or of arrays such as the `knownAfter` of `predictBkt`.
+ *
+ * @example
+ * ```ts
+ * plotMastery(traceBkt({ prior: 0.3, learn: 0.1, guess: 0.2, slip: 0.1 }, [0, 1, 1, 1])).svg;
+ * ```
  */
 export function plotMastery(
   source: BktTrace | Readonly<Record<string, BktTrace | readonly number[]>>,

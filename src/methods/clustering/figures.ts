@@ -53,7 +53,14 @@ function levelPanel({ items, levels }: MapComparison, wanted: string | undefined
   return mapPanel(`By ${level}`, items, ({ labels }) => lookUp(labels, level) ?? "not in the map");
 }
 
-/** Draws the items by cluster and, for the result of `compareWithMap`, again by the course's own labels. */
+/**
+ * Draws the items by cluster and, for the result of `compareWithMap`, again by the course's own labels.
+ *
+ * @example
+ * ```ts
+ * plotItemMap(clusterItems(log)).svg;
+ * ```
+ */
 export function plotItemMap(
   result: ItemClustering | MapComparison,
   options: PlotItemMapOptions = {},
@@ -91,7 +98,14 @@ function lossesOf(result: Autoencoder | ItemClustering): (readonly [string, read
   return result.validationLosses ? [training, ["held out", result.validationLosses]] : [training];
 }
 
-/** Draws the loss per epoch of an autoencoder, or of the networks behind a clustering of items. */
+/**
+ * Draws the loss per epoch of an autoencoder, or of the networks behind a clustering of items.
+ *
+ * @example
+ * ```ts
+ * plotLoss(clusterItems(log, { embedding: "ae" })).svg;
+ * ```
+ */
 export function plotLoss(result: Autoencoder | ItemClustering): Figure {
   const wanted = "the result of fitAutoencoder or clusterItems";
   return withKind("plotLoss", result, ["autoencoder", "itemClustering"], wanted, () => {
@@ -125,7 +139,14 @@ export function plotLoss(result: Autoencoder | ItemClustering): Figure {
   });
 }
 
-/** Draws the BIC of each number of components that was tried or, if only one was, the weights. */
+/**
+ * Draws the BIC of each number of components that was tried or, if only one was, the weights.
+ *
+ * @example
+ * ```ts
+ * plotMixture(fitGmm(data)).svg;
+ * ```
+ */
 export function plotMixture(model: Gmm): Figure {
   return withKind("plotMixture", model, ["gmm"], "the result of fitGmm", () => {
     const title = `Mixture of ${counted(model.components, "component")}`;

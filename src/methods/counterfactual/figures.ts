@@ -202,7 +202,14 @@ export function plotCounterfactual(source: BeforeAndAfter | CounterfactualDistri
   });
 }
 
-/** Draws what each cause adds to the gap between one student's outcome and the typical one. */
+/**
+ * Draws what each cause adds to the gap between one student's outcome and the typical one.
+ *
+ * @example
+ * ```ts
+ * plotShortfall(explainShortfall(scm, student, { outcome: "exam" })).svg;
+ * ```
+ */
 export function plotShortfall(shortfall: Shortfall): Figure {
   return withKind("plotShortfall", shortfall, ["shortfall"], "a student's shortfall", () => {
     const { outcome, observed, typical } = shortfall;

@@ -32,7 +32,14 @@ function edgeOf(parameter: SemParameter, isStandardized: boolean): DiagramEdge {
   };
 }
 
-/** Draws a fitted structural equation model, with latent variables as ellipses and the estimates on the paths. */
+/**
+ * Draws a fitted structural equation model, with latent variables as ellipses and the estimates on the paths.
+ *
+ * @example
+ * ```ts
+ * plotPathDiagram(fitSem(data, "exam ~ posts + gpa; posts ~ gpa"), { standardized: false }).svg;
+ * ```
+ */
 export function plotPathDiagram(fit: SemFit, options: PlotPathDiagramOptions = {}): Figure {
   const { standardized, group: wanted } = parseOptions("plotPathDiagram", options, {
     standardized: optional(aFlag(), true),

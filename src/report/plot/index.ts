@@ -79,9 +79,19 @@ function drawFirst<K extends Kind>(figures: FigureTable, kind: K, result: Result
  * Draws the figure that suits a result: for a study or a search its graph, for a fitted SEM its path diagram, and so on.
  * Each figure also has its own function, which takes options and keeps the others out of a bundle.
  *
+ * @remarks
+ * For `compareGroups` it draws the gaps, for `poolEffects` the forest plot, for a simulated course its true graph,
+ * and for a detector its calibration.
+ *
+ * A figure paints its own background, and turns dark with the screen. Colors come from Okabe and Ito's palette for
+ * color-blind readers, and shapes or dashes repeat them. Names are always text: escaped in SVG, and only ever data
+ * values in Vega-Lite. Their widths are estimated by character class, for Arial and the usual fallback fonts.
+ *
  * @throws CausalError `invalid-option` for a result that has no figure; `summary` describes every result.
  * @example
- * const { svg, alt } = plot(analyze(students, options));
+ * ```ts
+ * const { svg, alt } = plot(study);
+ * ```
  */
 export function plot(result: Plottable): Figure {
   return readingResult("plot", result, () => {
@@ -101,7 +111,9 @@ export function plot(result: Plottable): Figure {
  *
  * @throws CausalError `limit-exceeded` above 150 nodes or 300 edges.
  * @example
- * plotGraph(pc(data, { knowledge }), { tiers: knowledge.tiers, highlight: ["exam"] }).svg;
+ * ```ts
+ * plotGraph(graph, { tiers: [["gpa"], ["posts"], ["exam"]], highlight: ["exam"] }).svg;
+ * ```
  */
 export function plotGraph(source: GraphSource, options: PlotGraphOptions = {}): Figure {
   const kind = kindOf(source);
@@ -127,7 +139,15 @@ const EFFECT_KINDS = [
   "effectChecks",
 ];
 
-/** Draws effects with their intervals, beside the unadjusted slope where the result has one. */
+/**
+ * Draws effects with their intervals, beside the unadjusted slope where the result has one. It takes a study, an
+ * effect, contrasts, possible effects, a sensitivity analysis or checks.
+ *
+ * @example
+ * ```ts
+ * plotEffects(estimateEffect(data, { treatment: "posts", outcome: "exam", adjustFor: ["gpa"] })).svg;
+ * ```
+ */
 export function plotEffects(result: EffectSource): Figure {
   return withKind("plotEffects", result, EFFECT_KINDS, "a study or an estimated effect", () => {
     if (result.kind === "study") return drawStudyEffects(result);
@@ -135,7 +155,14 @@ export function plotEffects(result: EffectSource): Figure {
   });
 }
 
-/** Draws how often an event happened against how often it was predicted, for a cross-validation or an evaluation. */
+/**
+ * Draws how often an event happened against how often it was predicted, for a cross-validation or an evaluation.
+ *
+ * @example
+ * ```ts
+ * plotCalibration(crossValidateBkt(log)).svg;
+ * ```
+ */
 export function plotCalibration(
   result: { readonly calibration: readonly CalibrationBin[] } | StudyEvaluation,
 ): Figure {
@@ -148,7 +175,14 @@ export function plotCalibration(
   });
 }
 
-/** Draws each skill's share of right answers by opportunity, observed and as the model predicts it. */
+/**
+ * Draws each skill's share of right answers by opportunity, observed and as the model predicts it.
+ *
+ * @example
+ * ```ts
+ * plotLearningCurves(fitAfm(log), { skills: ["area", "perimeter"] }).svg;
+ * ```
+ */
 export function plotLearningCurves(
   result: Afm | BktDiagnosis,
   options: PlotLearningCurvesOptions = {},

@@ -292,7 +292,26 @@ function noteGaps(file: ExportFile, { rows, used }: Steps, skill: Labels | undef
  * Reads a DataShop transaction export, a student-step export or a KDD Cup file as a log of first attempts,
  * ready for `fitBkt`, `fitAfm` or `lfa`. A hint counts as wrong.
  *
+ * @remarks
+ * - `skill` joins several skills by `~~`. It is missing where the step has none, and models of skills leave those
+ *   rows out.
+ * - `item` joins `hierarchy`, `problem` and `step` by `/`. A level named `UNIT` or `unit` is written `Unit`.
+ * - `order` is the step's place among the student's: by `Row` in a file of steps, as DataShop counts opportunities,
+ *   and by time in transactions.
+ * - `duration`, like the counts, covers the whole step, so it is missing if any transaction's is.
+ *
+ * In transactions, a step starts at `Attempt At Step` 1, or else at the student's first transaction on it in one view
+ * of the problem. Rows with no step, study trials, and retries whose first attempt is not in the file are left out
+ * and counted in `notes`. A unit or condition that is spelled in two ways is refused, as is a retry that spells its
+ * student or step in another way than its first attempt. If no date shows whether the day comes first, transactions
+ * need `dateOrder`; a file of steps is read without `time` until you give it.
+ *
  * @throws CausalError `ambiguous-data`, listing the skill models, if there are several and none is chosen.
+ * @example
+ * ```ts
+ * const { log, factors } = parseDataShop(text, { skillModel: "Original" });
+ * const search = lfa(log, { factors });
+ * ```
  */
 export function parseDataShop(text: string, options: DataShopOptions = {}): DataShopLog {
   parseOptions("parseDataShop", options, { skillModel: optional(aText()), ...dateFields() });

@@ -58,6 +58,10 @@ function openSkillModel(caller: string, text: string): ExportFile {
  * Reads a DataShop skill-model (KC model) export as a map from items to skills.
  *
  * @param options.skillModel - The model to read. Default: the file's only one.
+ * @example
+ * ```ts
+ * const { map } = parseSkillModel(text, { skillModel: "Original" });
+ * ```
  */
 export function parseSkillModel(
   text: string,
@@ -108,6 +112,14 @@ function collectSkills(map: Data, itemName: string, skillName: string): Map<stri
 /**
  * Writes a map from items to skills as a file that DataShop imports as a new skill model. Steps that the map
  * does not have get no skill. Text that a spreadsheet would run as a formula gets an apostrophe, as in `toCsv`.
+ *
+ * @remarks
+ * A log serves as the map if each item keeps its skills. `parseSkillModel` takes the apostrophes off again.
+ *
+ * @example
+ * ```ts
+ * const file = toSkillModel(log, { name: "Revised", template: text });
+ * ```
  */
 export function toSkillModel(map: Data, options: ToSkillModelOptions): string {
   const parsed = parseOptions("toSkillModel", options, {
@@ -185,7 +197,14 @@ function readSection(lines: readonly string[][], decimal: DecimalMark, firstHead
   }));
 }
 
-/** Reads the "model values" report that DataShop exports for a skill model, to compare it with `fitAfm`. */
+/**
+ * Reads the "model values" report that DataShop exports for a skill model, to compare it with `fitAfm`.
+ *
+ * @example
+ * ```ts
+ * const { aic, skills } = parseDataShopValues(text);
+ * ```
+ */
 export function parseDataShopValues(text: string): DataShopValues {
   const blocks = readBlocks("parseDataShopValues", text);
   // The tables differ in width, so only a header shows the delimiter.

@@ -45,7 +45,14 @@ function hasFewWholeValues(column: Column, limit: number): boolean {
   return isWhole && labelsOf(column).levels.length <= limit;
 }
 
-/** Reads a Tetrad data file: delimited by tabs, commas or spaces, with `*` for missing and `//` comments. */
+/**
+ * Reads a Tetrad data file: delimited by tabs, commas or spaces, with `*` for missing and `//` comments.
+ *
+ * @example
+ * ```ts
+ * const table = parseTetradData(text, { maxCategories: 3 });
+ * ```
+ */
 export function parseTetradData(text: string, options: TetradDataOptions = {}): Table {
   const { maxCategories, ...tableOptions } = parseOptions("parseTetradData", options, {
     ...tableFields(),
@@ -67,7 +74,14 @@ function spellCell(cell: Cell): string {
   return typeof cell === "number" ? spellNumber(cell) : quoteWord(String(cell));
 }
 
-/** Writes data as a tab-separated Tetrad data file, with `*` for missing. */
+/**
+ * Writes data as a tab-separated Tetrad data file, with `*` for missing.
+ *
+ * @example
+ * ```ts
+ * const file = toTetradData(data, { names: "plain" });
+ * ```
+ */
 export function toTetradData(data: Data, options: NamingOptions = {}): string {
   const source = openSource(data);
   checkHasRows(source.rows);
@@ -87,7 +101,14 @@ function readRow(line: Line, length: number): number[] {
   return refuseLine(line, `expected ${counted(length, "number")} with decimal points, got ${values.length}`);
 }
 
-/** Reads a Tetrad covariance file: the sample size, the names, and the lower triangle or the whole matrix. */
+/**
+ * Reads a Tetrad covariance file: the sample size, the names, and the lower triangle or the whole matrix.
+ *
+ * @example
+ * ```ts
+ * const { graph } = ges(parseTetradCovariance(text));
+ * ```
+ */
 export function parseTetradCovariance(text: string): Moments {
   const lines = readLines("parseTetradCovariance", text).filter((line) => !/^\/covariance$/i.test(line.text));
   if (lines.length < 3) {
@@ -115,7 +136,14 @@ export function parseTetradCovariance(text: string): Moments {
   });
 }
 
-/** Writes moments, or those of complete numeric data, as a Tetrad covariance file. It holds no means. */
+/**
+ * Writes moments, or those of complete numeric data, as a Tetrad covariance file. It holds no means.
+ *
+ * @example
+ * ```ts
+ * const file = toTetradCovariance(moments(data, { missing: "drop" }));
+ * ```
+ */
 export function toTetradCovariance(data: Moments | Data, options: NamingOptions = {}): string {
   const { names, rows, covariance } = readMoments(data);
   const spell = createSpeller("toTetradCovariance", options, names, quoteWord);

@@ -50,7 +50,18 @@ function readEdge(line: Line): Edge {
   return edgeOf(words[at - 1].text, words[at].text, words[at + 1].text);
 }
 
-/** Reads a graph that Tetrad or causal-learn saved as text. Sections after the edges are skipped. */
+/**
+ * Reads a graph that Tetrad or causal-learn saved as text. Sections after the edges are skipped.
+ *
+ * @remarks
+ * Latent nodes are in parentheses. Marks after an edge and bootstrap shares are skipped. Selection (`[name]`, or an
+ * edge with a circle and a tail) is refused.
+ *
+ * @example
+ * ```ts
+ * const graph = parseTetradGraph(text);
+ * ```
+ */
 export function parseTetradGraph(text: string): Graph {
   const lines = readLines("parseTetradGraph", text);
   const [nodesAt, edgesAt] = [/^Graph Nodes:/i, /^Graph Edges:/i].map((title) =>
@@ -76,7 +87,14 @@ export function parseTetradGraph(text: string): Graph {
   });
 }
 
-/** Writes a graph as Tetrad's text. Tetrad itself splits names at spaces: for such names, pass `names: "plain"`. */
+/**
+ * Writes a graph as Tetrad's text. Tetrad itself splits names at spaces: for such names, pass `names: "plain"`.
+ *
+ * @example
+ * ```ts
+ * const file = toTetradGraph(pc(data).graph, { names: "plain" });
+ * ```
+ */
 export function toTetradGraph(graph: Graph, options: NamingOptions = {}): string {
   const { nodes, edges, latent } = checkGraph(graph, "toTetradGraph");
   const spell = createSpeller("toTetradGraph", options, nodes, (name) =>
@@ -171,7 +189,15 @@ function checkKnowledge(knowledge: Knowledge): string[] {
   return names;
 }
 
-/** Reads a Tetrad knowledge file. Groups, and the tier marks `*` and `-`, become lists of edges. */
+/**
+ * Reads a Tetrad knowledge file. Groups, and the tier marks `*` (no edges within) and `-` (only into the next tier),
+ * become lists of edges. Wildcards are refused.
+ *
+ * @example
+ * ```ts
+ * const { graph } = pc(data, { knowledge: parseTetradKnowledge(text) });
+ * ```
+ */
 export function parseTetradKnowledge(text: string): Required<Knowledge> {
   const section = splitSections(readLines("parseTetradKnowledge", text));
   const tiers = readTiers(section("addtemporal"));
@@ -187,7 +213,14 @@ export function parseTetradKnowledge(text: string): Required<Knowledge> {
   return knowledge;
 }
 
-/** Writes knowledge as a Tetrad knowledge file. */
+/**
+ * Writes knowledge as a Tetrad knowledge file.
+ *
+ * @example
+ * ```ts
+ * const file = toTetradKnowledge({ tiers: [["gpa"], ["posts"], ["exam"]] });
+ * ```
+ */
 export function toTetradKnowledge(knowledge: Knowledge, options: NamingOptions = {}): string {
   const spell = createSpeller("toTetradKnowledge", options, checkKnowledge(knowledge), quoteWord);
   const spellAll = (names: readonly string[]) => names.map(spell).join(" ");
