@@ -23,6 +23,7 @@ import { clamp, mean } from "../numeric/summary.ts";
 import type { StudyEffect } from "./estimate/effects.ts";
 import { FAMILY_LEVEL, MODEL_ERROR } from "./policy.ts";
 import type { BehaviorResponse, TrialBasis } from "./trial-basis.ts";
+import { outcomeWords } from "./words/names.ts";
 
 export interface PlanTrialOptions {
   /** The behavior that the trial's offer is to change, and for a category, the level to which students move. */
@@ -251,7 +252,7 @@ export function planTrial(study: Planned, options: PlanTrialOptions): TrialPlan 
     covariates,
     conclusion: [
       `Enroll ${count(unitsNeeded)}, and make the offer to ${formatPercent(share)} of them, chosen at random. That shows the effect ${formatPercent(powerOf(unitsNeeded))} of the time.`,
-      `If ${formatPercent(uptake)} of those offered change ${label(behavior)} ${level ? `${change < 0 ? "from" : "to"} ${level}` : `by ${formatSigned(change, 3)}`}, the offer should change ${label(study.outcome)} by ${inUnits(effect)} on average (${formatNumber(Math.abs(effect) / sd, 2)} standard deviations). Half that uptake needs about four times the students.`,
+      `If ${formatPercent(uptake)} of those offered change ${label(behavior)} ${level ? `${change < 0 ? "from" : "to"} ${level}` : `by ${formatSigned(change, 3)}`}, the offer should change ${outcomeWords(study)} by ${inUnits(effect)} on average (${formatNumber(Math.abs(effect) / sd, 2)} standard deviations). Half that uptake needs about four times the students.`,
       `${settings.units ? "With" : "With a term like this one,"} ${count(atHand)}, the chance is ${formatPercent(powerOf(atHand))}.`,
       ...(covariates.length > 0
         ? [
