@@ -55,7 +55,12 @@ export interface Study {
   readonly rosterRows: number;
   /** The students who left, of whom effects and advice say nothing, and whether the roster or a silent log showed it. */
   readonly left: { readonly students: number; readonly source: "roster" | "silence" } | null;
-  /** The columns within whose levels students are compared, apart from those in the graph. */
+  /**
+   * The columns within whose levels students are compared, apart from those in the graph. They are each course or term
+   * of a key (all its columns but the one of most levels, which is the id), the `cluster`, and each background category
+   * of over 30 levels. Whole numbers under `background` count as labels where a mean for each fits the outcome clearly
+   * better than a parabola, as with school codes.
+   */
   readonly groups: readonly string[];
   /** The variables studied, in time order. */
   readonly variables: readonly Labeled<StudyVariable>[];
@@ -67,20 +72,50 @@ export interface Study {
   readonly dag: Graph;
   readonly fit: SemFit;
   readonly effects: readonly (Labeled<StudyEffect> & { readonly step: EffectStep })[];
-  /** Each hidden trait, such as general engagement, that the data show and the effects allow for: its measures. */
+  /**
+   * Each hidden trait, such as general engagement, that the data show and the effects allow for: its measures. These
+   * are three or more that load on one factor that fits, among counts of the log's commonest kinds of event, roster
+   * behaviors and means of recorded values. The kinds come from the column that the formulas single out, or else the
+   * one that `standardVariables` uses. The trait's strength is the one that leaves the fewest measures with an effect
+   * of their own (Miao, Hu, Ogburn and Zhou 2023), and an effect's `formula` takes it off as `offset(trait)`. An
+   * interval covers every plausible strength, and a claim must hold at each and at none. The graph allows for no trait.
+   */
   readonly traits: readonly (readonly string[])[];
+  /**
+   * Behaviors correlated by 0.4 or more, of which none is supported but whose mean goes with the outcome among students
+   * alike in background, marks and the supported behaviors. Its sign can differ from the raw correlation's.
+   */
   readonly together: readonly JointAssociation[];
   /** Each supported effect within the levels of each column of `by`. */
   readonly subgroups: readonly EffectByGroup[];
-  /** Each supported effect in each course or term, where the study pools several. */
+  /**
+   * Each supported effect in each course or term, where the study pools several. Clusters count as courses if they have
+   * 100 students on average.
+   */
   readonly acrossCourses: readonly EffectAcrossCourses[];
-  /** One entry per student below the goal, in roster order. */
+  /**
+   * One entry per student who stayed and missed the goal, in roster order: the cheapest change that would have reached
+   * it with `probability`, all else about that student kept.
+   *
+   * @remarks
+   * - The chance allows for the uncertainty of the effects, widened for those that only just passed the test.
+   * - Only behaviors in `actions` change, in their direction, and only if their effect is supported and points that
+   *   way.
+   * - The outcome follows ln(offset + x) or a straight line, whichever is the median of their posterior. An amount of
+   *   activity diminishes within each unit of work, or else each fortnight, so a plan is to be spread evenly.
+   * - Costs are in standard deviations unless an action has a `weight`, and whole-number variables move in whole steps.
+   */
   readonly advice: readonly StudyAdvice[];
   /** The causes of the outcome that cannot be advised, but that advisable behaviors affect. */
   readonly upstream: readonly { readonly cause: string; readonly actions: readonly string[] }[];
   /** The variances and curves from which `planTrial` works. */
   readonly trialBasis: TrialBasis;
-  /** The dates, counts, gaps and trial of which the report tells. */
+  /**
+   * The dates, counts, gaps and trial of which the report tells. The trial is of the largest finding that may be
+   * advised and takes at most ten times the students at hand or, with none, of about 0.2 standard deviations. Gaps are
+   * by `by`, and by each background column of two values or up to 12 labels; leavers with a result count in them. A
+   * profile has about five groups of students, adjusted to the same mix of courses or clusters.
+   */
   readonly overview: StudyOverview;
   readonly model: StudyModel;
   readonly notes: readonly Note[];
@@ -119,15 +154,60 @@ function listVariables({ variables }: Measured, named: Outcome): Study["variable
 }
 
 /**
- * From a roster, and perhaps a log, to causes, effects and advice. It builds variables, searches for the graph under
- * the time order, fits it as a path model, estimates each behavior's effect, and finds for each student below the
- * goal the smallest allowed change that would have reached it. It uses the strongest evidence that the
- * data allow, and each effect says which: leavers are left out, groups and students are compared with themselves, and a
- * hidden trait behind all activity is allowed for. Other hidden causes remain possible.
+ * Finds what drives an outcome in a finished course, by how much, and what each student who missed the goal could have
+ * changed. It takes a roster and perhaps a log, and uses the strongest evidence that they allow; each effect says
+ * which. Hidden causes remain possible.
+ *
+ * @remarks
+ * **Who is studied.** No student is dropped without a note. A study needs 20 students, and 10 more than it has
+ * variables and category levels, of which it takes at most 400.
+ * - A student with a missing roster cell is kept, by 20 imputations pooled with Rubin's rules. One for whom a formula
+ *   is undefined is kept, with a term for having no value.
+ * - A variable is set aside if it is constant, a copy, exactly dependent on others, has under 10 values, or is a
+ *   behavior with more labels than a quarter of the students. Of two that determine each other, the one listed later
+ *   goes.
+ * - So is one that follows from the outcome and the others, up to the rounding of its own digits. A nearly exact one
+ *   stays, with a note if it shares over 94% of the outcome's variance.
+ * - A behavior's level that under 3 students have counts as its baseline. Labels are taken as written, with a note
+ *   where two differ only by case or a final period.
+ *
+ * **The end of the course.** With no `cutoff`, it is the last busy week, and a note counts the later events. The study
+ * asks for `cutoff` if the log resumes after three quiet weeks with 5 to 25% of its events, or if most of the class
+ * stops at once while the rest go on. Courses of a key, or clusters, whose starts or ends lie two weeks or more apart
+ * get their own dates and leavers; one of under 20 students takes those of the nearest larger one. To give the dates
+ * yourself, pass `start` and `cutoff` as roster columns.
+ *
+ * **How effects are found.**
+ * 1. The graph comes from BOSS under the tiers, on ranks where those are more linear than the values. The search is
+ *    repeated on resamples, and an arrow is `settled` if, in the first 60% of them, 60% of those that have the edge
+ *    agree on its direction.
+ * 2. One DAG of the class is fitted as a path model.
+ * 3. Each behavior is adjusted for every variable that it cannot have changed, since a missed edge is no proof of
+ *    independence. The graph decides only which other behaviors it does change. The regression is linear, or logistic
+ *    for pass/fail, with HC3 errors. For a numeric outcome and roster columns with no missing cell, `fitRegression` on
+ *    the effect's `formula` gives the same estimate. A behavior that `knowledge` leaves no path to the outcome gets 0.
+ * 4. An effect is `supported` if every effect that the unsettled edges allow has one sign and is significant at 2.5%
+ *    after Holm's correction, and there is no `doubt`. It must survive without the five students (one in 25 of a small
+ *    class) who favor it most, and without the five most extreme.
+ * 5. A formula's effect must keep its sign without the other formulas that read the same events, since nobody can
+ *    change one while holding the others fixed. A longer time since the last event is never claimed to help: it stands
+ *    for finishing early.
+ *
+ * **The report's wording.**
+ * - "Appears to raise": supported. "May raise": not supported, but the interval excludes zero.
+ * - "Only correlates": the raw correlation is over 3 standard errors from zero, and the interval holds zero but
+ *   excludes half the unadjusted slope. "Cannot tell how much": the same, with an interval too wide for that.
+ * - "Could mimic such a path": over half of a supported effect passes through other behaviors.
+ * - The fit is close with a CFI of at least 0.95 and an RMSEA of at most 0.06, and fair with 0.90 and 0.08. Otherwise
+ *   it is poor, or unclear if the chi-square test passes.
+ * - With more than 12 variables, the graph shows the outcome, its neighbors and the behaviors, up to 24 in all, and
+ *   lists the rest. An edge within a tier of background has no arrowhead.
  *
  * @example
- * const study = analyze(students, { events, outcome: "exam", background: ["gpa"] });
+ * ```ts
+ * const study = analyze(students, { events, cutoff: "2024-03-04", outcome: "exam", background: ["gpa"] });
  * study.effects.filter((effect) => effect.supported);
+ * ```
  */
 export function analyze(students: Data, options: AnalyzeOptions): Study {
   const initial = measure(students, resolveSpec(parseOptions("analyze", options, analyzeFields())));

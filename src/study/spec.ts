@@ -49,9 +49,16 @@ export type SearchLimits = Pick<SearchVariablesOptions, (typeof SEARCH_LIMITS)[n
 export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   /** A column, or a formula over columns such as `'oneOf(result, "Pass", "Distinction")'`. A 0/1 outcome is pass/fail. */
   readonly outcome: string;
-  /** Which way the outcome is good: `"lower"` for absences, or where 1 means dropping out. Default `"higher"`. */
+  /**
+   * Which way the outcome is good: `"lower"` for absences, or where 1 means dropping out. Default `"higher"`. Effects
+   * keep the outcome's own sign.
+   */
   readonly better?: "higher" | "lower";
-  /** Plain words for the outcome and the variables, by name, which reports and lists use. */
+  /**
+   * Plain words for the outcome and the variables, by name, which reports and lists use. Other names are spelled out,
+   * and a label that names nothing is refused. Write a pass/fail outcome's to follow "the chance of", as in
+   * `"dropping out"`; without one, a 1 is called passing only if the outcome says so.
+   */
   readonly labels?: Readonly<Record<string, string>>;
   /** What students brought with them. Adjusted for, never advised. A column listed nowhere is never used. */
   readonly background?: readonly string[];
@@ -70,15 +77,20 @@ export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   /** Limits on `variables: "search"`, as in `searchVariables`. */
   readonly search?: SearchLimits;
   /**
-   * The columns of `events` that hold marks. A searched variable that reads one is a mark, and a given one is never advised.
-   * Without it, a formula with no listed role is refused if it reads a column named like a mark.
+   * The columns of `events` that hold marks. A searched variable that reads one is a mark, and a given one is never
+   * advised. Without it, a formula with no listed role is refused if it reads a column named like a mark. Those names
+   * are mark, score, grade and correct; an average with such a name under `actions` is refused too. A declared role
+   * always decides.
    */
   readonly markColumns?: readonly string[];
   /** Formulas over the events after the cutoff, which `outcome` may name. */
   readonly outcomes?: Readonly<Record<string, string>>;
   /**
    * The day, counted from the start, on which next term's students will be advised. Each variable is then measured
-   * twice: before it as history, named like `postsBefore`, and from it to the cutoff as behavior. Default: none.
+   * twice: before it as history, named like `postsBefore`, and from it to the cutoff as behavior. Default: none. A
+   * formula whose own window lies on one side of the day is measured once. With none, the cutoff is the decision day,
+   * and next term only roster behaviors can be advised; but if every formula is windowed by hand on one side of a day,
+   * as `count(day() < 28)` and `count(day() >= 28)` are, the model also applies from that day.
    */
   readonly decisionDay?: number;
   /** A formula for who is studied, such as those still enrolled at the cutoff. Default: everyone. */
@@ -86,18 +98,47 @@ export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   /**
    * A roster column: when each student left, in the log's time; missing if never. Default: leavers are found from a log
    * that goes silent.
+   *
+   * @remarks
+   * A column of true and false serves too. Someone who left after the cutoff with a result better than the worst had
+   * finished. Effects and advice are about those who stayed, while forecasts learn from everyone enrolled on the
+   * decision day. Where leaving is itself the outcome, those enrolled at the cutoff are studied.
+   *
+   * With or without this column, the log shows leavers as a block who went silent for a week or more, and mostly ended
+   * with no result or the worst. Everyone silent for as long, or for longer than 95% of those who finished, is left out
+   * whatever their result, and a claim must also hold among those active to the very end. Where the lowest mark stands
+   * apart, as the zeros of an exam not sat do, just those students are left out.
    */
   readonly left?: string;
   /**
    * A row per student and marked piece of work: `student`, `assessment`, `time` and `mark`. Each student is then
    * compared with their own other units, which is the strongest evidence. Default: the marks in `markColumns`, if any.
+   *
+   * @remarks
+   * It has all the columns of a key of several. Of `markColumns`, the first is used. Most students need 3 to 60 marks
+   * before the cutoff, and an assessment that is the outcome itself, on any scale, is left out.
+   *
+   * Each formula is measured between one mark and the next, and the mark is regressed on it within student and
+   * assessment. The mark before is held fixed, and good and bad spells are allowed for as a trait. The effect is
+   * carried over to the outcome at the rate at which students' marks go with it.
+   *
+   * The comparison between students stands instead for a roster column, for a formula that names days of the course,
+   * where it is much the more precise, and where the outcome falls short of what the marks imply. A formula's effect is
+   * then an `association` if the two comparisons disagree, or if marks clearly change what students do next and show no
+   * effect of it. A roster column is not checked in this way.
    */
   readonly assessments?: Data;
-  /** Categories whose levels have an order: each with its levels, lowest first, or just names if the labels hold numbers. */
+  /**
+   * Categories whose levels have an order: each with its levels, lowest first, or just names if the labels hold
+   * numbers. They then count by their rank.
+   */
   readonly ordered?: readonly string[] | Readonly<Record<string, readonly string[]>>;
   /** Leaves out the students who lack the outcome, or gives them this value. Required when over 10% lack it. */
   readonly missingOutcome?: "drop" | number;
-  /** Its tiers replace the default: background, marks, history, behavior, later marks, outcome. */
+  /**
+   * Its tiers replace the default: background, marks, history, behavior, later marks, outcome. Background that they
+   * leave out goes first. By default, activity in a later window never causes that in an earlier one.
+   */
   readonly knowledge?: Knowledge;
   /** The outcome that students should reach or, if lower is better, not exceed. Default for 0 and 1: the good one. */
   readonly goal?: number;
@@ -105,18 +146,31 @@ export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   readonly actions?: Readonly<Record<string, AllowedAction>>;
   /**
    * For variables that are not known beforehand: the kinds of event that may be advised, such as
-   * `{ post: { direction: "up" } }`. The key `"*"` stands for activity of any kind.
+   * `{ post: { direction: "up" } }`. The key `"*"` stands for activity of any kind. It covers formulas that rise with
+   * activity: counts, days, sessions, sizes and shares of a kind.
    */
   readonly eventActions?: Readonly<Record<string, AllowedAction>>;
-  /** Limits on final values. Default: the observed range, within what the formula allows. */
+  /**
+   * Limits on final values. Default: the observed range, within what the formula allows. Knock-on effects count. A
+   * student who starts outside them gets a feasible plan only if it brings them inside; otherwise the closest plan
+   * moves them no further out.
+   */
   readonly bounds?: Readonly<Record<string, Bound>>;
   /** The most behaviors that one plan may change. Default: no limit. */
   readonly maxActions?: number;
   /** A plan must reach the goal with this probability, from 0.5 to below 1. Default 0.8. */
   readonly probability?: number;
-  /** The column of classes, sections or courses. Students are compared within them, and errors are clustered by them. */
+  /**
+   * The column of classes, sections or courses. Students are compared within them, and errors are clustered by them.
+   * Resamples draw whole clusters. With under four clusters, errors and resamples ignore them. A behavior that whole
+   * clusters share is compared between them. Default: students whose events have the very same times, as copied records
+   * and teams do, are one cluster for errors.
+   */
   readonly cluster?: string;
-  /** Columns of what students brought with them. Each supported effect is also estimated within their levels. */
+  /**
+   * Columns of what students brought with them. Each supported effect is also estimated within their levels. Each level
+   * of 20 students or more gets the study's model fitted to its own students.
+   */
   readonly by?: readonly string[];
   /** Resamples on which the search and the estimates are repeated, from 20 to 10,000. Default 100. */
   readonly replicates?: number;

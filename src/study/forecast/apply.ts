@@ -42,7 +42,10 @@ export interface RiskDriver {
 
 export interface StudentForecast {
   readonly student: string;
-  /** Whether they seem to have left, by a silence that hardly any stayer had. They get no plan, and are listed apart. */
+  /**
+   * Whether they seem to have left, by a longer silence than 99% of last term's stayers had. They get no plan, and are
+   * listed apart.
+   */
   readonly hasLeft: boolean;
   /** For a pass/fail outcome, the chance of a 1. */
   readonly predicted: number;
@@ -90,6 +93,10 @@ export interface StudyForecast {
   /** Those who are enrolled and eligible, in roster order. */
   readonly students: readonly StudentForecast[];
   readonly unlisted: readonly UnlistedStudent[];
+  /**
+   * Means, level shares and shares of missing cells that moved by over 0.25 standard deviations and 3.5 standard
+   * errors, and spreads that changed 1.6-fold.
+   */
   readonly shifts: readonly VariableShift[];
   readonly unseenLevels: readonly UnseenLevels[];
   readonly notes: readonly Note[];
@@ -149,9 +156,37 @@ function periodOf({ log }: StudyModel, { start, today }: MeasuredTerm): StudyFor
  * Forecasts this term's enrolled students from a saved study, and offers plans to those at risk. Only the log before
  * the model's decision day is read; behavior after it is forecast, and only that can be advised.
  *
+ * @remarks
+ * **The term.** A `cutoff` before the decision day is refused; after it, plans shrink to the days that remain, and with
+ * no `cutoff` a finished term's log leaves none. Quiet days at the end of the log are judged by the study's own
+ * quietest. `start` is required if the study was given a date; if the study took each course's start from the log, so
+ * does this.
+ *
+ * **Several terms.** A module that recurs in the key keeps its own level, length and number of assignments. A new label
+ * counts as average, and its plans end with the shortest course studied. A part of `eligible` that only chose the terms
+ * studied, such as `term == "2013J"`, is dropped.
+ *
+ * **Forecasts** come from a ridge regression, linear or logistic. Leave-one-out error chooses the ridge, which
+ * categories to use and whether a number's slope changes at its median, and gives the interval. They stay within the
+ * outcome's `bounds`, or else above 0 if it was never negative and below a top mark at which students pile up. For
+ * marks in steps, `risk` is the chance of a step short of the goal; with `better: "lower"`, of ending above it.
+ *
+ * **Odd values.** A missing value, or a new or rare level, counts as average and widens the interval. A value outside
+ * the study's range counts as its nearest end. It is impossible if it is over 8 standard deviations from the mean and 5
+ * times as far as that end, or clearly negative where none was; counts of events never are. If most students have an
+ * impossible value, the column is refused.
+ *
+ * **Plans** are on top of what the student is expected to do anyway. Counts move in whole steps, and a share in steps
+ * such as "3 in 4". Where most students pile up at one count, as with assignments, a plan asks for no more than
+ * remained on that day in the study. Where students left last term, its probability is the chance of staying times that
+ * of then reaching the goal.
+ *
  * @throws CausalError `malformed-data` for a log that ends early, or is another term's.
  * @example
- * const { students } = applyStudy(JSON.parse(saved), roster, { events, start: "2025-01-06", cutoff: "2025-02-03" });
+ * ```ts
+ * const forecast = applyStudy(model, students, { events, start: "2025-01-06", cutoff: "2025-02-03" });
+ * forecast.students.map(({ student, risk, plans }) => [student, risk, plans[0]?.steps]);
+ * ```
  */
 export function applyStudy(
   saved: StudyModel,

@@ -144,15 +144,30 @@ function crossValidateStudy(students: Data, given: CrossValidateStudyOptions): S
 /**
  * Scores a saved study's forecasts against the outcomes of another term, overall and by group.
  *
+ * @remarks
+ * Everyone who was enrolled on the decision day is scored. Intervals are Wilson's for shares, and else the bootstrap's.
+ * The result's own `concerns` say what is off for everyone, and a group's where it is clearly served worse than that;
+ * they are not corrected for the number of groups. A level of under five students is left out, and a report also leaves
+ * out a group's share who missed the goal where they, or the rest, are under five.
+ *
  * @example
- * evaluateStudy(model, roster, { events, start: "2025-01-06", groups: ["gender"], contact: 50 });
+ * ```ts
+ * evaluateStudy(model, students, { events, start: "2025-01-06", groups: ["gender"], contact: 50 }).overall.auc;
+ * ```
  */
 export function evaluateStudy(
   model: StudyModel,
   students: Data,
   options?: EvaluateTermOptions,
 ): StudyEvaluation;
-/** Scores the forecasts that `analyze` would make with these options, by cross-validation within one term. */
+/**
+ * Scores the forecasts that `analyze` would make with these options, by cross-validation within one term.
+ *
+ * @example
+ * ```ts
+ * evaluateStudy(students, { events, outcome: "exam", goal: 55, decisionDay: 28 }).overall.auc;
+ * ```
+ */
 export function evaluateStudy(students: Data, options: CrossValidateStudyOptions): StudyEvaluation;
 export function evaluateStudy(
   first: StudyModel | Data,
@@ -183,6 +198,12 @@ export interface CutoffComparison {
 /**
  * Cross-validates a study's forecasts as they would have been on each of several days, to show how early a useful
  * warning is possible. Roster columns count as known on every day, so list only marks that were in by the first.
+ *
+ * @example
+ * ```ts
+ * const { cutoffs } = compareCutoffs(students, { events, outcome: "exam", goal: 55, days: [14, 28, 42] });
+ * cutoffs.map(({ day, evaluation }) => [day, evaluation.overall.auc?.estimate]);
+ * ```
  */
 export function compareCutoffs(students: Data, given: CompareCutoffsOptions): CutoffComparison {
   checkValue("The options of compareCutoffs", given, anObject());

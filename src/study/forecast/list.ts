@@ -13,12 +13,15 @@ const percent = (share: number | null | undefined) =>
   typeof share === "number" ? clamp(Math.round(100 * share), 1, 99) : null;
 
 /**
- * A forecast as a table for advisers, highest risk first. `status` is "at risk", "on course", "silent" (ask whether
+ * Turns a forecast into a table for advisers, highest risk first. `status` is "at risk", "on course", "silent" (ask whether
  * they have left) or "check data"; "forecast" where the study had no goal. It names students,
  * by the columns of the key where it has several.
  *
  * @example
- * writeFileSync("list.csv", toCsv(adviserList(applyStudy(model, roster, term))));
+ * ```ts
+ * const forecast = applyStudy(model, students, { events, start: "2025-01-06", cutoff: "2025-02-03" });
+ * const csv = toCsv(adviserList(forecast));
+ * ```
  */
 export function adviserList(forecast: StudyForecast): Table {
   return withKind("adviserList", forecast, ["studyForecast"], "the result of applyStudy", () => {

@@ -94,9 +94,16 @@ function findFeedback(effects: readonly WeeklyEffect[], variables: readonly stri
  * Searches a row per student and week for what leads to what, so that feedback between effort and results can be
  * seen. Each student is compared only with their own other weeks, so no stable trait can pass for an effect.
  *
+ * @remarks
+ * Earlier weeks are earlier tiers, and each week's mean is removed. Lags are instrumented by the student's earlier
+ * weeks, which avoids the bias of demeaning a short history. Errors and resamples are clustered by student. A student
+ * needs `lags + 3` weeks to count.
+ *
  * @example
+ * ```ts
  * const weekly = constructVariables(events, { per: "week", variables: { posts: "count()", quiz: "mean(score)" } });
  * analyzeWeeks(weekly, { variables: ["posts", "quiz"], missing: "drop" }).feedback;
+ * ```
  */
 export function analyzeWeeks(data: Data, given: AnalyzeWeeksOptions): WeeklyStudy {
   const options = parseOptions("analyzeWeeks", given, {
