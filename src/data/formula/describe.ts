@@ -145,7 +145,9 @@ function describe(node: Expression): string {
  *
  * @throws CausalError `syntax` or `invalid-formula` for text that is no formula.
  * @example
+ * ```ts
  * describeFormula("share(0 <= day() < 14)"); // "the share of events in the first 14 days"
+ * ```
  */
 export function describeFormula(formula: string): string {
   return describe(parseFormula(formula));

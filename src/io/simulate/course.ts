@@ -109,12 +109,19 @@ function drawStudent(student: string, start: number, random: Random, events: Eve
 }
 
 /**
- * Simulates a course that goes wrong as real ones do. It gives a roster, a log of six kinds of event, a mark for each
- * unit, and the truth. Effects have diminishing returns. Try a plan on it with `simulatePlan`.
+ * Simulates a course that goes wrong as real ones do, so that a study can be checked against the truth. It has a
+ * roster, a log of six kinds of event, a mark for each of six units of two weeks, and an exam. Try a plan on it with
+ * `simulatePlan`.
+ *
+ * @remarks
+ * Each cause adds 7 × log(1 + its count in a unit) to that unit's mark, and the mean of that to the exam. In
+ * `twoTraits` the traits are correlated 0.4, and in `lasting` 30% of a unit's effect reaches every later mark.
  *
  * @example
  * ```ts
- * const { students, events, assessments, truth } = simulateCourse({ scenario: "trait", students: 800 });
+ * const course = simulateCourse({ scenario: "trait", students: 400, seed: 1 });
+ * analyze(course.students, { ...course.options, assessments: course.assessments });
+ * course.truth.causes; // what that study should find
  * ```
  */
 export function simulateCourse(options: SimulateScenarioOptions): SimulatedScenario;
@@ -124,8 +131,8 @@ export function simulateCourse(options: SimulateScenarioOptions): SimulatedScena
  *
  * @example
  * ```ts
- * const { students, options, truth } = simulateCourse({ seed: 1 });
- * const study = analyze(students, options);
+ * const course = simulateCourse({ seed: 1 });
+ * analyze(course.students, course.options);
  * ```
  */
 export function simulateCourse(options?: SimulateCourseOptions): SimulatedCourse;

@@ -30,7 +30,23 @@ export interface VariableTrial {
   readonly outcome: ArrayLike<number>;
 }
 
-/** Scores a set of variables; higher is better. It must charge for each variable, or the search never stops early. */
+/**
+ * Scores a set of variables; higher is better. It must charge for each variable, or the search never stops early.
+ *
+ * @remarks
+ * The search adds formulas while the score rises, and tries the 50 simplest and the 50 best linear candidates at each
+ * step. There is no test against shuffled outcomes.
+ *
+ * @example
+ * ```ts
+ * const objective: VariableObjective = ({ variables, outcome }) =>
+ *   Object.values(variables).reduce((score, values) => {
+ *     const gap = Array.from(values).reduce((total, value, row) => total + value * outcome[row], 0);
+ *     return score + Math.abs(gap) / outcome.length - 0.05;
+ *   }, 0);
+ * searchVariables(events, { roster: students, outcome: "exam > 75", maxVariables: 1, objective });
+ * ```
+ */
 export type VariableObjective = (trial: VariableTrial) => number;
 
 export type Combination = "transform" | "ratio" | "scale";

@@ -280,8 +280,21 @@ function checkSameTerm(log: Log, { start, cutoff }: KeyedLogOptions): void {
  * Predicts the outcome for each row of a roster, in order: a value, or the probability of passing.
  * An unknown variable counts as average, and one beyond the range seen in the search is held to that range.
  *
+ * @remarks
+ * - Given only `start`, the cutoff follows at the same distance as in the search. A period that differs from the
+ *   search's by over 10% and a day is refused.
+ * - Given only a `cutoff` that lies in another term (before the old start, or at least 120 days and one period after
+ *   the old cutoff), the start follows likewise.
+ * - Given neither date, it uses the search's own. A log with no event in the period is refused, unless dates are given
+ *   for fewer than ten students.
+ *
  * @throws CausalError `invalid-model` for anything but a result of `searchVariables`, `unknown-level` for a
  * background level that the search did not see, and `invalid-option` for dates that do not suit the model.
+ * @example
+ * ```ts
+ * const found = searchVariables(events, { roster: students, outcome: "exam", start: "2024-01-08", cutoff: "2024-03-04" });
+ * predictOutcome(found, log, data, { start: "2024-09-02" }); // the next term's log and roster
+ * ```
  */
 export function predictOutcome(
   found: VariableSearch<number | null>,

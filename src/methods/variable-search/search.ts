@@ -173,11 +173,52 @@ function addClosingNotes({ log, settings }: Search, found: number, isNoBetter: b
  * Searches formulas over a log for a few that explain an outcome beyond the background.
  * It returns none unless the best formula beats the best found on shuffled outcomes.
  *
+ * @remarks
+ * **What is tried.**
+ * - Filters: all events, the 40 commonest values of each category, 0/1 flags, questions in free text, and pairs of
+ *   kinds.
+ * - Volume: counts, their logarithms, shares, whether there is any, and ratios of two kinds.
+ * - Amounts: the mean, sum, median, extremes, spread, first and last of numeric columns, of word counts, and of the
+ *   time before a deadline.
+ * - Rhythm: active days and weeks, streaks, sessions, gaps, trend, first and latest activity, and time of day and week.
+ * - Variety and order: distinct values and entropy of categories, and one kind of event followed by another.
+ * - With a `recipient` column: counts, shares, senders, means and sums of the events addressed to a student.
+ * - Windows: counts, shares, active days, means and sums over every run of weeks; of days in a period under three
+ *   weeks, and of longer steps past twelve weeks.
+ * - Variants of the best: window ends moved day by day, logarithms, roots, squares, ratios, and sums of two correlated,
+ *   standardized variables.
+ *
+ * Numbers are amounts unless their column is declared a category. Two defaults follow names. Whole numbers are labels
+ * in an id column, or in `type`, `action`, `resource`, `forum`, `activity`, `component`, `event`, `chapter`, `module`
+ * or `page`. With numeric times, a column whose name starts with `due` or `deadline` is a deadline.
+ *
+ * Up to 12 columns of each type are used, and the 5,000 simplest formulas, or fewer above 5,000 students; a note says
+ * when some were left untried. It skips a log column with the outcome's name, one in which most events have a value of
+ * their own, and formulas that are known for under a fifth of the students or on which fewer than five differ.
+ *
+ * **How it chooses.**
+ * 1. Each formula has a prior weight, smaller for each filter, window and transform in it. Its evidence is the p-value
+ *    of its partial correlation with the outcome, divided by that weight: a weighted Bonferroni correction.
+ * 2. The best formula must beat the best found on shuffled outcomes, at the 4% level with 199 shuffles. The shuffles
+ *    are skipped when the evidence is hopeless, or overwhelming and spread over many students.
+ * 3. Formulas are added, swapped and dropped until no single change helps. Each needs a corrected p-value, given the
+ *    others, below 0.2 for `"prediction"` and 0.05 for `"causal"`. A proxy is dropped once the variable that it stands
+ *    in for is present.
+ * 4. For `"causal"`, one formula replaces two where it fits as well, and a sum of two kinds of event gives way to its
+ *    parts unless it clearly fits better. Then PC runs with the tiers background, variables and outcome, and only
+ *    variables adjacent to the outcome stay.
+ * 5. The model is a linear or logistic ridge regression, whose penalties are estimated from the training students.
+ *
+ * Missing cells of the background count as average, with a note. Students with exactly the same event times, as copied
+ * records have, count once as evidence and share a dealt fold.
+ *
  * @throws CausalError `too-few-rows` below 20 students plus one per background column, `missing-value` for a
  * missing outcome under `missing: "error"`, and whatever `constructVariables` throws.
  * @example
- * const found = searchVariables(events, { roster, outcome: "exam", background: ["gpa"], cutoff: "2024-03-04" });
- * found.variables; // { meanPostWords: 'mean(wordCount(content), type == "post")', ... }
+ * ```ts
+ * const found = searchVariables(events, { roster: students, outcome: "exam", background: ["gpa"], cutoff: "2024-03-04" });
+ * found.variables; // { activeDays: "distinct(date())", ... }
+ * ```
  */
 export function searchVariables(
   events: Data,

@@ -136,14 +136,60 @@ function noteUnknowns(variables: readonly Variable[]): Note[] {
 /**
  * Builds one row per student from formulas over a log.
  *
+ * @remarks
+ * The guide "Variables from a log" lists the functions of the formula language. These are its finer rules.
+ *
+ * **Aggregates.** A filter keeps the events for which it is true. `share` is of the events where its condition is
+ * known. `sd` divides by n - 1, and is null for one value. `median` and `quantile` interpolate linearly (R's type 7).
+ * `sessions` is 1 plus the number of longer pauses between the events seen. `weeklyTrend` is the least-squares slope
+ * over the whole weeks from start to cutoff, and null with under two.
+ *
+ * **Time.** Events before `start` still count. Days and weeks are those of the calendar in `zone`, so a change of
+ * clocks moves no event to another. Course days ignore `zone`, and day 0 counts as a Thursday. `date()` is in days
+ * since 1970. `gapMinutes`, `previous` and `next` are null where there is no neighbor, and cross neither students nor
+ * the cutoff. Without `order`, tied times keep their file order, reversed if the events before the cutoff run newest
+ * first.
+ *
+ * **Unknown values.** Any operator or function of null is null, `null ? a : b` included, except that `false and null`
+ * is false, `true or null` is true, and `isMissing` and `coalesce` test for it.
+ *
+ * **Types.** A formula gives numbers, booleans, categories or times.
+ * - A condition counts as 0 or 1 in arithmetic, and a numeric column of only 0 and 1 can be a condition.
+ * - A constant takes the type of what it is compared with, so `section == 7` and `section == "7"` agree.
+ * - Text has only `==` and `!=`. They and `oneOf` refuse a cell that differs from their text only by case, spaces or
+ *   invisible characters. `oneOf` and `contains` take values that are written out.
+ * - In a column that has both 1.1 and 1.10, they differ for `distinct`, `entropy` and `item == "1.10"`, and are equal
+ *   for arithmetic and `item == 1.1`.
+ * - Columns of times compare with each other and with ISO text, and their difference is in calendar days. A numeric
+ *   time column stays in its own unit.
+ * - A bin of `cut` includes its upper edge. Tied edges of `bin` merge, with a note.
+ *
+ * **Stray times.** Events at either end of a log are strays if they are at most 5% of it, and an empty gap parts them
+ * from the rest that is longer than both 28 days and the span of the middle 90%. Beyond a gap of ten years, any
+ * minority is. Strays still count as events. The default `start` passes over early ones. Late ones are an error for
+ * what measures up to the default `cutoff`: `daysLeft()`, `weeklyTrend()`, `per: "week"`, and the standard and searched
+ * variables.
+ *
+ * **Students.** Ids are compared as text, and repeated rows count separately. Notes count the log's ids that are not on
+ * the roster, and the students with no events.
+ *
+ * **Periods.** In `outcomes`, `daysLeft()` runs to the midnight after the log's last event. With `per: "week"`, weeks
+ * are numbered from 1 in a column `week`, and each row sees only its week's events, with that week's ends as its start
+ * and cutoff.
+ *
+ * **Limits.** A formula may have 10,000 characters, 40 nested brackets, and 5,000 parts up to 200 deep. A weekly table
+ * may have 10 million rows.
+ *
  * @throws CausalError `syntax`, `invalid-formula`, `unknown-column` or `wrong-type` for a bad formula,
  * `ambiguous-data` for numeric times with no `timeUnit`, and `unmatched-ids` for ids that miss the roster.
  * @example
+ * ```ts
  * constructVariables(events, {
- *   roster,
+ *   roster: students,
  *   cutoff: "2024-03-04",
  *   variables: { posts: 'count(type == "post")', activeDays: "distinct(date())" },
  * });
+ * ```
  */
 export function constructVariables(events: Data, options: ConstructVariablesOptions): VariableTable {
   const fields = { ...formulaFields(), roster: optional(anInput()) };

@@ -106,6 +106,15 @@ function addsInformation(values: Float64Array, basis: Float64Array[]): boolean {
  * the share of early activity, days since the last event, events per session, counts of the commonest kinds of
  * event, and resources used. It reads no numeric column, since that may hold marks, and leaves out any behavior
  * that hardly varies or nearly repeats earlier ones.
+ *
+ * @remarks
+ * It counts up to four kinds of event. A behavior nearly repeats earlier ones if they explain over 90% of its variance.
+ *
+ * @example
+ * ```ts
+ * const variables = standardVariables(events, { roster: students });
+ * constructVariables(events, { roster: students, variables });
+ * ```
  */
 export function standardVariables(
   events: Data,

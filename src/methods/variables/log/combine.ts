@@ -119,8 +119,11 @@ function stackColumn(name: string, pieces: readonly Piece[], rows: number): Colu
  * A column that a log lacks is missing for its events. A log that runs newest first is reversed.
  *
  * @example
- * const events = combineLogs({ forum, clicks: { events: clicks, student: "user", time: "at", timeUnit: "seconds" } });
- * constructVariables(events, { variables: { clicks: 'count(source == "clicks")' } });
+ * ```ts
+ * const clicks = { user: ["s1", "s2"], at: [1704790000, 1704880000] };
+ * const both = combineLogs({ forum: events, clicks: { events: clicks, student: "user", time: "at", timeUnit: "seconds" } });
+ * constructVariables(both, { variables: { clicks: 'count(source == "clicks")' } });
+ * ```
  */
 export function combineLogs(logs: Readonly<Record<string, Data | LogSource>>): Table {
   checkValue("logs", logs, anObject());
