@@ -88,7 +88,7 @@ export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
   /**
    * The day, counted from the start, on which next term's students will be advised. Each variable is then measured
    * twice: before it as history, named like `postsBefore`, and from it to the cutoff as behavior. Default: none. A
-   * formula whose own window lies on one side of the day is measured once. With none, the cutoff is the decision day,
+   * formula whose own window lies on one side of the day is measured once. Without it, the cutoff is the decision day,
    * and next term only roster behaviors can be advised; but if every formula is windowed by hand on one side of a day,
    * as `count(day() < 28)` and `count(day() >= 28)` are, the model also applies from that day.
    */
@@ -115,7 +115,7 @@ export interface AnalyzeOptions extends KeyedLogOptions, ProgressOptions {
    * compared with their own other units, which is the strongest evidence. Default: the marks in `markColumns`, if any.
    *
    * @remarks
-   * It has all the columns of a key of several. Of `markColumns`, the first is used. Most students need 3 to 60 marks
+   * A key of several columns is needed whole. Of `markColumns`, the first is used. Most students need 3 to 60 marks
    * before the cutoff, and an assessment that is the outcome itself, on any scale, is left out.
    *
    * Each formula is measured between one mark and the next, and the mark is regressed on it within student and

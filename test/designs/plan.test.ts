@@ -73,7 +73,9 @@ it("plans for passing, in percentage points", () => {
   );
   const plan = planTrial(passing, hours);
   expect(Math.abs(plan.gain / truth - 1)).toBeLessThan(0.25);
-  expect(plan.conclusion[1]).toMatch(/change the chance that exam is above 62 by \S+ percentage points/);
+  expect(summary(plan).replace(/\s+/g, " ")).toMatch(
+    /change the chance that exam is above 62 by \S+ percentage points/,
+  );
   expect(() => planTrial(passing, { ...hours, gain: 5 })).toThrow(/as a share/);
   expect(() => planTrial(passing, { ...hours, design: "cluster" })).toThrow(/no sections/);
 });

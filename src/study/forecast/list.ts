@@ -13,9 +13,9 @@ const percent = (share: number | null | undefined) =>
   typeof share === "number" ? clamp(Math.round(100 * share), 1, 99) : null;
 
 /**
- * Turns a forecast into a table for advisers, highest risk first. `status` is "at risk", "on course", "silent" (ask whether
- * they have left) or "check data"; "forecast" where the study had no goal. It names students,
- * by the columns of the key where it has several.
+ * Turns a forecast into a table for advisers, highest risk first. `status` is "at risk", "on course", "silent" (ask
+ * whether they have left) or "check data"; "forecast" where the study had no goal. It names students, by the columns of
+ * the key where it has several.
  *
  * @example
  * ```ts
