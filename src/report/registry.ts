@@ -192,7 +192,10 @@ type FigureName<K extends Kind> = K extends keyof typeof FIGURES ? keyof (typeof
 export const WORDS: {
   readonly [K in Kind]: (result: ResultOf<K>, page: Page<FigureName<K>>) => Description;
 } = {
-  table: basic.describeTable,
+  table: (data, page) =>
+    survival.isDropoutForecast(data)
+      ? survival.describeDropoutForecast(data, page)
+      : basic.describeTable(data, page),
   moments: basic.describeMoments,
   graph: basic.describeGraph,
   graphComparison: basic.describeGraphComparison,

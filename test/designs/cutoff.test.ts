@@ -139,6 +139,18 @@ it("shows nothing of a side of four students", () => {
   expect(summary(found) + renderReport(found).match(/aria-label="[^"]*"/g)).not.toMatch(/\b(6[56]\d|720)\b/);
 });
 
+it("does not take a row for a student, since it may be a school or an election", () => {
+  const rows = draw({ students: 600, followed: 0.8 }).map((row, at) => ({
+    ...row,
+    exam: at % 20 ? row.exam : null,
+  }));
+  const results = [
+    run(rows, { treatment: "course", missing: "drop" }),
+    run(rows.slice(0, 60), { missing: "drop" }),
+  ];
+  for (const found of results) expect(summary(found) + renderReport(found)).not.toMatch(/student/i);
+});
+
 it("refuses bad input by name", () => {
   const rows = draw({ students: 500 });
   expectRefusal(() => run(rows, { cutoff: 0 }), "too-few-rows", "no rows below");

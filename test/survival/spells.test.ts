@@ -6,6 +6,7 @@ import {
   fitCox,
   fitDropout,
   predictDropout,
+  renderReport,
   summary,
   survivalCurves,
   toRows,
@@ -187,6 +188,24 @@ describe("a simulated course", () => {
     const past = next.events.filter(({ time }) => time < 14);
     const roster = enrolled.map(({ left: _, ...row }) => row);
     expect(toRows(predictDropout(model, past, { roster, cutoff: 17 }))).toEqual(list);
+  });
+
+  it("says how many may leave, and names nobody", () => {
+    const predict = (roster) => predictDropout(model, next.events, { roster, cutoff: 17 });
+    const forecast = predict(next.roster);
+    const chances = toRows(forecast).map(({ chance }) => chance);
+    const highest = chances.toSorted((a, b) => b - a).slice(0, Math.floor(chances.length / 10));
+    const total = (values) => Math.round(values.reduce((a, b) => a + b));
+    expect(forecast.findings[0]).toContain(`about ${total(chances)} to leave in weeks 3 to 6`);
+    expect(forecast.findings[1]).toMatch(RegExp(`The ${highest.length} .* about ${total(highest)} of`));
+    expect(summary(forecast)).toContain("enrolled students, expect");
+    const [{ student }] = toRows(forecast);
+    expect(renderReport(forecast)).not.toContain(student);
+    expect(renderReport(forecast, { individuals: true })).toContain(student);
+    // The highest tenth of 49 is four students, and four are too few for any figure.
+    const staying = next.roster.filter(({ left }) => left === null);
+    expect(predict(staying.slice(0, 49)).findings).toHaveLength(1);
+    expect(summary(predict(staying.slice(0, 4)))).not.toContain("%");
   });
 
   it("stops at the weeks that the model has seen", () => {

@@ -13,7 +13,7 @@ import { gatherCodes } from "../../numeric/order.ts";
 import { clamp, countBelow, dot, extent, mean, sum } from "../../numeric/summary.ts";
 import { countWords, joinSmallParts, mayShow } from "../../view/privacy.ts";
 import type { DropoutModel } from "./dropout.ts";
-import { type DropoutTermOptions, forecast, noteUnknown, readTerm } from "./forecast.ts";
+import { type DropoutTermOptions, forecast, noteUnknown, percent, readTerm } from "./forecast.ts";
 import { buildSpells, readEnrollment, weekOf } from "./spells.ts";
 import type { Interval, Worded } from "./types.ts";
 
@@ -129,8 +129,6 @@ function calibrate(
     };
   });
 }
-
-const percent = (share: number) => `${formatNumber(100 * share, 2)}%`;
 
 function wordEvaluation(
   result: Omit<DropoutEvaluation, keyof Worded | "kind">,

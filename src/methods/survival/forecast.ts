@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { formatNumber } from "../../core/number-format.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import {
   aCount,
@@ -21,14 +22,23 @@ import { makeTable, numberColumn } from "../../data/table/build.ts";
 import { aKey, keyColumns } from "../../data/table/keys.ts";
 import { hasColumn, readColumn } from "../../data/table/read.ts";
 import type { Cell, Data, Table } from "../../data/table/types.ts";
-import { countWords } from "../../view/privacy.ts";
+import { extent, mean, sum } from "../../numeric/summary.ts";
+import { countWords, mayShow, WITHHELD } from "../../view/privacy.ts";
 import { type DropoutModel, recipeFields } from "./dropout.ts";
 import { aCoxEquation, baselinesOf, logHazardsOf } from "./predict.ts";
 import { buildWeeks, readEnrollment, type SpellOptions, type Weeks } from "./spells.ts";
+import type { Worded } from "./types.ts";
 
 /** The term to which a model is applied. */
 export interface DropoutTermOptions extends Pick<LogOptions, "start" | "cutoff">, ProgressOptions {
   readonly roster: Data;
+}
+
+/** A row for each enrolled student, with what their chances say of the class. */
+export interface DropoutForecast
+  extends Table<Record<string, Cell> & { week: number; throughWeek: number | null; chance: number | null }>,
+    Worded {
+  readonly notes: readonly Note[];
 }
 
 function aDropoutModel() {
@@ -84,6 +94,34 @@ export function noteUnknown(chances: Float64Array, noun: string): Note[] {
   );
 }
 
+export const percent = (share: number) => `${formatNumber(100 * share, 2)}%`;
+
+/** The weeks that the chances cover, where those are the same for everyone. */
+function wordPeriod(weeks: Int32Array, through: Float64Array, ahead: number): string {
+  const [[first, latest], [earliest, last]] = [extent(weeks), extent(through)];
+  if (first !== latest || earliest !== last) return `within ${counted(ahead, "week")}`;
+  return first === last ? `in week ${first}` : `in weeks ${first} to ${last}`;
+}
+
+function wordChances(chances: Float64Array, period: string): Omit<Worded, "notes"> {
+  if (!mayShow(chances.length)) return { findings: [WITHHELD], cautions: [] };
+  const expected = (part: Float64Array) => formatNumber(Math.round(sum(part)));
+  const highest = chances.toSorted().subarray(chances.length - Math.floor(chances.length / 10));
+  return {
+    findings: [
+      `Of ${counted(chances.length, "enrolled student")}, expect about ${expected(chances)} to leave ${period}: a mean chance of ${percent(mean(chances))}.`,
+      ...(mayShow(highest.length)
+        ? [
+            `The ${formatNumber(highest.length)} with the highest chances average ${percent(mean(highest))}, so expect about ${expected(highest)} of the leavers among them.`,
+          ]
+        : []),
+    ],
+    cautions: [
+      "The chances hold if this term goes as those that the model learned from. They say who may leave, and not what would keep them.",
+    ],
+  };
+}
+
 /**
  * A row for each student who is enrolled at the `cutoff`, in the roster's order: their ids, and their `chance` of
  * leaving from the start of the present `week` to the end of `throughWeek`. It uses only the whole weeks before the cutoff.
@@ -95,7 +133,7 @@ export function predictDropout(
   model: DropoutModel,
   events: Data,
   given: DropoutTermOptions & Required<Pick<LogOptions, "cutoff">>,
-): Table<Record<string, Cell> & { week: number; throughWeek: number | null; chance: number | null }> {
+): DropoutForecast {
   const options = readTerm("predictDropout", model, given);
   if (options.cutoff === undefined)
     throw new CausalError(
@@ -131,5 +169,7 @@ export function predictDropout(
       `The model's terms ended within the next ${counted(model.weeks, "week")}, so chances cover only the weeks up to throughWeek.`,
     ),
   ];
-  return { ...table, notes };
+  const isKnown = (_: number, row: number) => !Number.isNaN(chances[row]);
+  const period = wordPeriod(rows.weeks.filter(isKnown), through.filter(isKnown), model.weeks);
+  return { ...table, ...wordChances(chances.filter(isKnown), period), notes };
 }

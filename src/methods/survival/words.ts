@@ -2,7 +2,9 @@
 
 import { formatNumber, formatPercent } from "../../core/number-format.ts";
 import { counted } from "../../core/wording.ts";
+import type { Table } from "../../data/table/types.ts";
 import {
+  type Audience,
   type Column,
   type Content,
   type Description,
@@ -12,8 +14,10 @@ import {
   paragraph,
 } from "../../view/document.ts";
 import { countWords } from "../../view/privacy.ts";
+import { outline } from "../../view/sections.ts";
 import type { DropoutModel } from "./dropout.ts";
 import type { DropoutEvaluation } from "./evaluate.ts";
+import type { DropoutForecast } from "./forecast.ts";
 import type { Cox, ShownCurve, SurvivalCurves, Worded } from "./types.ts";
 
 export type SurvivalResult = SurvivalCurves | Cox | DropoutModel | DropoutEvaluation;
@@ -61,6 +65,19 @@ export function describeCox(fit: Cox | DropoutModel, page: Page<"ratios">): Desc
     paragraph(`Cox regression on ${fit.formula}, from ${countWords(fit.events)} students who left.`),
   );
 }
+
+/** A forecast is a table, so its kind does not tell it from any other. */
+export const isDropoutForecast = (data: Table): data is DropoutForecast =>
+  "findings" in data && data.names.includes("throughWeek");
+
+export const describeDropoutForecast = (forecast: DropoutForecast, audience: Audience): Description =>
+  describe(
+    "Who may leave soon",
+    forecast,
+    audience.individuals
+      ? outline(forecast, audience)
+      : paragraph("The result is a table with each student's chance, which toRows reads."),
+  );
 
 export const describeDropoutEvaluation = (
   result: DropoutEvaluation,

@@ -25,7 +25,7 @@ const LEAST_ATTRITION = 0.05;
 const MOST_SHARED = 0.5;
 
 export function checkSize(findings: Findings, { sides, isByCluster }: CutoffSample): DesignCheck {
-  const units = isByCluster ? "clusters" : "students";
+  const units = isByCluster ? "clusters" : "rows";
   const inside = findings.sides.map((side) => side.inside);
   const count = (value: (rate: number) => number) =>
     sides.reduce(
@@ -34,7 +34,7 @@ export function checkSize(findings: Findings, { sides, isByCluster }: CutoffSamp
     );
   if (sides.some((side, s) => ownClusterShare(side, inside[s]) > MOST_SHARED))
     return checkEnough(
-      "Students with like scores are mostly of one cluster",
+      "Rows with like scores are mostly of one cluster",
       units,
       "Give each cluster one score.",
     );
@@ -44,7 +44,7 @@ export function checkSize(findings: Findings, { sides, isByCluster }: CutoffSamp
     (findings.outcome.passFail &&
       !isByCluster &&
       count((rate) => Math.min(rate, 1 - rate)) < FEWEST_RARER &&
-      "Too few students near the cutoff have the rarer outcome") ||
+      "Too few rows near the cutoff have the rarer outcome") ||
     findUnsteady(findings, findings.outcome, sides[0].clusters ? "clusters" : units);
   return checkEnough(fault, `${units} near the cutoff`);
 }
@@ -70,7 +70,7 @@ export function checkBunching(bunching: Bunching | null): DesignCheck {
   const passed = pValue >= LEVEL;
   const finding = passed
     ? `Scores do not clearly crowd on either side of the cutoff (p: ${formatP(pValue)}).`
-    : `Scores bunch just ${z > 0 ? "above" : "below"} the cutoff (p: ${formatP(pValue)}), as they do after retakes or kind marking. The students on its two sides may then differ in more than the program. Use the first, unadjusted scores.`;
+    : `Scores bunch just ${z > 0 ? "above" : "below"} the cutoff (p: ${formatP(pValue)}), as they do after retakes or kind marking. Those on its two sides may then differ in more than the program. Use the first, unadjusted scores.`;
   return { name, passed, decisive: true, finding };
 }
 
@@ -81,7 +81,7 @@ export function checkBalance(balance: Findings["balance"]): DesignCheck[] {
     ({ standardized }, j) => corrected[j] < LEVEL && Math.abs(standardized) > LEAST_IMBALANCE,
   );
   const finding = unlikely
-    ? `At the cutoff, ${unlikely.term} jumps too, by ${formatNumber(Math.abs(unlikely.standardized), 2)} standard deviations. Either it was measured after the placement, or the students on the two sides differ in more than the program.`
+    ? `At the cutoff, ${unlikely.term} jumps too, by ${formatNumber(Math.abs(unlikely.standardized), 2)} standard deviations. Either it was measured after the placement, or those on the two sides differ in more than the program.`
     : "No covariate has a jump at the cutoff that is both large and beyond chance.";
   return [{ name: "balance", passed: !unlikely, decisive: true, finding }];
 }
@@ -91,8 +91,8 @@ export function checkAttrition(lost: Jump | undefined): DesignCheck[] {
   if (!lost) return [];
   const passed = lost.pValue >= LEVEL || Math.abs(lost.estimate) <= LEAST_ATTRITION;
   const finding = passed
-    ? "The share of students with missing data has no clear jump at the cutoff."
-    : `Just ${lost.estimate > 0 ? "above" : "below"} the cutoff, the share of students with missing data is ${formatNumber(100 * Math.abs(lost.estimate), 2)} percentage points higher, so those who remain are no longer alike. Study who stayed as an outcome of its own.`;
+    ? "The share of rows with missing data has no clear jump at the cutoff."
+    : `Just ${lost.estimate > 0 ? "above" : "below"} the cutoff, the share of rows with missing data is ${formatNumber(100 * Math.abs(lost.estimate), 2)} percentage points higher, so those who remain are no longer alike. Study who stayed as an outcome of its own.`;
   return [{ name: "attrition", passed, decisive: true, finding }];
 }
 

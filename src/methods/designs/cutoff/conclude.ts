@@ -59,9 +59,7 @@ function wordRule(
     : `${label} is ${formatNumber(size)}`;
   const moved = `Just ${more} the cutoff, ${gap} higher than just ${fewer}.`;
   if (verdict === "untrusted") return [moved];
-  return [
-    `${moved} The effect is that on the students whom the cutoff moved, if it worked through ${label} alone.`,
-  ];
+  return [`${moved} The effect is that on those whom the cutoff moved, if it worked through ${label} alone.`];
 }
 
 /** The interval is centered on the corrected estimate, so the plain one can lie near its end, or outside it. */
@@ -95,7 +93,7 @@ export function concludeCutoff(
       ...wordFailures(checks),
       ...(isShown ? wordRule(findings, verdict, sample, options) : []),
       ...(isShown && verdict !== "untrusted" ? wordBend(findings) : []),
-      `This compares ${below} ${sample.isByCluster ? "clusters" : "students"} just below the cutoff with ${above} just above it, all with ${running} within ${formatNumber(bandwidth.h, 2)} of ${cutoff}${adjusted}. It says nothing of students far from the cutoff, and holds only if nothing else changes there.`,
+      `This compares ${below} ${sample.isByCluster ? "clusters" : "rows"} just below the cutoff with ${above} just above it, all with ${running} within ${formatNumber(bandwidth.h, 2)} of ${cutoff}${adjusted}. It says nothing of those far from the cutoff, and holds only if nothing else changes there.`,
     ],
     checks,
   };

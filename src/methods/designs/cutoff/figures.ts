@@ -1,4 +1,4 @@
-// A discontinuity: the outcome by score, the number of students by score, and the estimate by bandwidth.
+// A discontinuity: the outcome by score, the number of rows by score, and the estimate by bandwidth.
 
 import { formatNumber } from "../../../core/number-format.ts";
 import type { Figure } from "../../../view/charts/figure.ts";
@@ -44,7 +44,7 @@ export function drawJump(result: Discontinuity): Figure {
     panels: [{ series: [...binSeries(result, (bin) => inReadersUnits(bin.outcome, outcome)), ...lines] }],
     rules: { x: cutoff },
     description: limits.join(" "),
-    footnote: `Each point is the mean of students with like scores. The lines span the bandwidth.${firstStage ? " The effect is this jump, divided by that in taking part." : ""}`,
+    footnote: `Each point is the mean of rows with like scores. The lines span the bandwidth.${firstStage ? " The effect is this jump, divided by that in taking part." : ""}`,
   });
 }
 
@@ -54,9 +54,9 @@ export function drawBunching(result: Discontinuity): Figure {
     points.slice(0, 1).map(({ y }) => `Just ${name}: ${formatNumber(y)}.`),
   );
   return drawXyChart({
-    title: "How many students have each score",
+    title: "How many rows have each score",
     x: { title: result.running },
-    y: { title: `Students per unit of ${result.running}` },
+    y: { title: `Rows per unit of ${result.running}` },
     panels: [{ series }],
     rules: { x: result.cutoff, y: 0 },
     description: nearest.join(" "),

@@ -84,7 +84,7 @@ function checkSides(sides: readonly Side[], { running, cutoff }: DiscontinuityOp
   throw new CausalError(
     "too-few-rows",
     side.distinct.length === 0
-      ? `Column ${quote(running)} has no rows ${where}. Give the cutoff in that column's own units, and include the students on both sides.`
+      ? `Column ${quote(running)} has no rows ${where}. Give the cutoff in that column's own units, and include the rows on both sides.`
       : `Column ${quote(running)} has ${counted(side.distinct.length, "distinct value")} ${where}, and it takes ${FEWEST_SCORES} to tell a jump from a trend. Use a finer score.`,
   );
 }
