@@ -9,6 +9,7 @@ import {
   silhouette,
 } from "../../src/methods/clustering/index.ts";
 import { comparePartitions } from "../../src/model/index.ts";
+import { summary } from "../../src/report/index.ts";
 import { expectClose, expectRefusal } from "../support/assertions.ts";
 import { blobs } from "./support.ts";
 
@@ -28,6 +29,17 @@ function density([x, y], [mx, my], [[a, b], [, d]]) {
 }
 
 describe("fitGmm", () => {
+  it("words the mean of a group that has only zeros as 0, and keeps a mean in small units", () => {
+    const random = createRandom(0, "zeros");
+    const rows = Array.from({ length: 200 }, (_, row) => ({
+      small: 1e-9 * (5 + random.normal()),
+      rate: row % 4 ? 0 : 0.1 + 0.03 * random.normal(),
+    }));
+    const mixture = fitGmm(rows, { components: 2 });
+    expect(mixture.means[0][1]).not.toBe(0);
+    expect(summary(mixture)).toMatch(/75% +small [\d.]+e-9 and rate 0\n/);
+  });
+
   const families = fc.constantFrom("full", "tied", "diag", "spherical");
 
   it("reports the likelihood of its parameters, which EM never lowers", () => {

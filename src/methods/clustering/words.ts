@@ -45,9 +45,15 @@ function describeComponents(
 }
 
 export function describeGmm(model: Gmm, page: Page<"mixture">): Description {
-  const { components, weights, means, columns } = model;
-  const spellMean = (center: readonly number[]) =>
-    listWords(center.map((value, axis) => `${columns ? `${columns[axis]} ` : ""}${formatNumber(value)}`));
+  const { components, weights, means, covariances, columns } = model;
+  const spellMean = (component: number) =>
+    listWords(
+      means[component].map((value, axis) => {
+        // Every row has some membership of every component, so a mean of zeros comes out as 1e-132.
+        const isZero = Math.abs(value) < 1e-6 * Math.sqrt(covariances[component][axis][axis]);
+        return `${columns ? `${columns[axis]} ` : ""}${formatNumber(isZero ? 0 : value)}`;
+      }),
+    );
   return {
     title: "Gaussian mixture",
     content: [
@@ -60,7 +66,7 @@ export function describeGmm(model: Gmm, page: Page<"mixture">): Description {
         page,
         [
           ["Weight", (component) => formatPercent(weights[component])],
-          ["Mean", (component) => spellMean(means[component])],
+          ["Mean", spellMean],
         ],
       ),
       page.figure("mixture"),
