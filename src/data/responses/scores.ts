@@ -18,7 +18,14 @@ import { studentOfAnswers } from "./per-answer.ts";
 import { readResponses } from "./read.ts";
 import { type Responses, type TutorLogOptions, tutorLogFields } from "./types.ts";
 
-/** How to read the answers to a test. Only a student's first answer to an item counts. */
+/**
+ * How to read the answers to a test. Only a student's first answer to an item counts.
+ *
+ * @remarks
+ * `attempt`, `order` or `time` says which answer was first, and failing those the rows do. To count a second sitting
+ * as another student, pass `student: ["student", "sitting"]`. A log that has scores needs no `key` for its `choice`
+ * column. A total among the items is refused.
+ */
 export interface ItemLogOptions extends Omit<TutorLogOptions, "skill" | "correct"> {
   /** The column of scores: 0 and 1, false and true, or points from 0 up. Default "correct". */
   readonly score?: string;

@@ -13,7 +13,27 @@ export interface AnswerCodes {
   readonly wrong: readonly Exclude<Cell, null>[];
 }
 
-/** How to read a tutor log. `order`, `time` and `attempt` are used if present; null ignores such a column. */
+/**
+ * How to read a tutor log. `order`, `time` and `attempt` are used if present; null ignores such a column.
+ *
+ * @remarks
+ * - Ids are compared as text. Two spellings of one student or skill, such as `s1` and `S1`, are refused.
+ * - Tied times are reversed when the rows run newest first.
+ * - `attempt` is refused when over a fifth of student-item pairs have no first attempt or, without an item column,
+ *   when it has retries and under 1.5 first attempts per student and skill.
+ *
+ * Every learner model refuses these logs:
+ *
+ * | Log | Sign | Remedy |
+ * |---|---|---|
+ * | `order` contradicts `time` | Time goes back at over a fifth of a student's successive answers on a skill | Set the wrong one to `null` |
+ * | Neither is there, and the rows are out of order | The same, in another column of times or a counter such as `order_id` | Name that column, or pass `time: null` |
+ * | Only dates, in rows that are out of order or sorted by item | At least 10 answers, and 3% of all, differ from the one before and tie with it | Give a finer column |
+ * | Exported twice, or with over 1% of rows copied | Rows that share student, item and order, or follow one another on one item, nearly always share the answer | Remove the copies |
+ * | A step written once per skill | The same, under different skills | Give each step one row. Standard BKT and PFA take each skill by itself, and accept this |
+ *
+ * Copies cannot be told from answers in a log with no items, order or times, unless the whole log repeats.
+ */
 export interface TutorLogOptions {
   /** The column of student ids, or several that identify a student together. Default "student". */
   readonly student?: Key;

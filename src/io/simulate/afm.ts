@@ -186,10 +186,12 @@ function itemColumn(items: readonly Item[], itemOfRow: Int32Array, cellOf: (item
  * A tutor log drawn from the additive factors model, whose skill labels may be wrong in known ways.
  *
  * @example
+ * ```ts
  * const { log } = simulateAfm({
  *   factors: { direction: ["forward", "backward"] },
  *   splits: [{ skill: "area", factor: "direction", value: "backward", intercept: -1.5, slope: 0.3 }],
  * });
+ * ```
  */
 export function simulateAfm(options: SimulateAfmOptions = {}): SimulatedAfm {
   const settings = parseAfmOptions(options);

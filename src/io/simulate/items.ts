@@ -103,10 +103,13 @@ function drawLog(
 }
 
 /**
- * A course in which each item needs one skill and students retry until they are right, with a knowledge map.
+ * Simulates a course in which each item needs one skill and students retry until they are right, with a knowledge
+ * map that may be wrong.
  *
  * @example
+ * ```ts
  * const { log, map, truth } = simulateItems({ misplaced: 0.1 });
+ * ```
  */
 export function simulateItems(options: SimulateItemsOptions = {}): SimulatedItems {
   const settings = resolveSettings(options);

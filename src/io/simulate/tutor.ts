@@ -140,8 +140,13 @@ function simulateStudent(course: Course, student: number, random: Random, column
  * Simulates a tutor's log from Bayesian knowledge tracing with known parameters.
  * Students who know a skill answer faster and ask for less help.
  *
+ * @remarks
+ * A log holds at most 20 million answers and a million items.
+ *
  * @example
+ * ```ts
  * const { log, skills } = simulateTutor({ students: 500, skills: 3, seed: 1 });
+ * ```
  */
 export function simulateTutor(options: TutorOptions = {}): SimulatedTutor {
   const course = planCourse(parseTutorOptions(options));

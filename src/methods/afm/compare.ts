@@ -63,7 +63,10 @@ function keepCommonRows(columns: readonly Labels[]): { common: Labels[]; notes: 
  * Fits several skill models to the rows that all of them cover, and ranks them.
  *
  * @example
- * compareSkillModels(log, { models: { textbook: "skill", clusters: proposal } }).models[0].name;
+ * ```ts
+ * const skillModel = lfa(log, { factors: ["direction"] }).best.skillModel;
+ * compareSkillModels(log, { models: { present: "skill", revised: skillModel } }).models[0].name;
+ * ```
  */
 export function compareSkillModels(log: Data, options: SkillComparisonOptions): SkillComparison {
   const { skillModel: _skillModel, ...fields } = {

@@ -137,6 +137,10 @@ export function validateSkillLog(
  * absent from the training folds is taken as typical, and such a skill adds nothing to the logit.
  *
  * @throws CausalError `too-few-rows` if there are fewer students, items or rows than folds.
+ * @example
+ * ```ts
+ * crossValidateAfm(log, { by: "item" }).rmse;
+ * ```
  */
 export function crossValidateAfm(log: Data, options: AfmValidationOptions = {}): AfmValidation {
   const settings = parseOptions("crossValidateAfm", options, {

@@ -163,12 +163,49 @@ export function fitSkillLog(
 }
 
 /**
- * Fits the additive factors model: logit P(right) = ability + the sum over the step's skills of
- * (intercept + slope x the student's earlier first attempts on that skill).
+ * Measures how hard each skill is and how fast it is learned, by the additive factors model (AFM): logit P(right) =
+ * ability + the sum over the step's skills of (intercept + slope x the student's earlier first attempts on that
+ * skill).
+ *
+ * @remarks
+ * | | `penalty: "datashop"` | `penalty: "none"` |
+ * |---|---|---|
+ * | `objective` | Log-likelihood − Σ ability² / 2 | Log-likelihood |
+ * | Zero ability | The penalty's center | The first student, by id, with both right and wrong answers |
+ * | A new student gets | Zero | The median ability |
+ * | `parameters` | Students + 2 × skills | The rank of the design |
+ * | Collinear skills, whose errors are null | Share the total | The later ones are null, and count as zero |
+ * | A student who is always right or wrong | A finite ability | `se` is null |
+ *
+ * AIC and BIC come from `objective`. Standard errors come from the penalized information, and ignore the bound on
+ * slopes. Without a penalty, no student is fixed if that would change the fit, which can happen when steps differ in
+ * their number of skills. A skill that nobody meets twice has a null `slope`. One that is always right or always
+ * wrong has null errors, and large, arbitrary coefficients. Time grows with the cube of the number of skills.
+ *
+ * With `slip`, the ceiling's logit has a normal prior with mean 3 and standard deviation 2, otherwise unpenalized
+ * coefficients get one with standard deviation 10, and `target` applies to the probability apart from slips.
+ *
+ * `initialProbability`, `meanProbability` and `finalProbability` average the predictions at students' first, all and
+ * last opportunities. The first rule that applies gives the verdict:
+ *
+ * | Rule | `verdict` | `practiceChange` |
+ * |---|---|---|
+ * | Fewer than 10 students reach a third opportunity | `tooLittleData` | null |
+ * | Students start and end above the band of `target` | `overPracticed` | Cuts all but about one opportunity |
+ * | The slope is significant (z > 1.96), and students end below the band | `underPracticed` | Opportunities to add to reach it |
+ * | The slope is significant, and students pass the band with opportunities to spare | `overPracticed` | Negative: opportunities to cut |
+ * | The slope is significant | `good` | 0 |
+ * | Over the mean practice, the gain is under 0.25 logits and its 95% interval ends below 0.5 | `noLearning` | null |
+ * | Otherwise | `tooLittleData` | null |
+ *
+ * Where all students meet the items in one order, harder late items can hide learning, so that interval also allows
+ * for the spread of the items' difficulties. Without an `item` column, each opportunity counts as one item.
  *
  * @throws CausalError `limit-exceeded` above 2,000 skills.
  * @example
+ * ```ts
  * fitAfm(log).skills.filter(({ verdict }) => verdict === "overPracticed");
+ * ```
  * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
  */
 export function fitAfm(log: Data, options: AfmOptions = {}): Afm {

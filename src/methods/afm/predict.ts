@@ -146,11 +146,16 @@ function withSomeAnswers(log: Data, reading: SkillLogOptions): [Data, SkillLogOp
 }
 
 /**
- * The log's rows in order, with `pCorrect`; it is missing for retries and for rows with no skill.
- * Opportunities are counted within this log. A new student gets `model.newStudentAbility`, and a new skill
- * the median curve. A step that the model's `skillModel` does not list keeps the log's skill, or else counts as new.
+ * Predicts every answer of a log from an additive factors model: its rows in order, with `pCorrect`; it is
+ * missing for retries and for rows with no skill. Opportunities are counted within this log. A new student gets
+ * `model.newStudentAbility`, and a new skill the median curve. A step that the model's `skillModel` does not list
+ * keeps the log's skill, or else counts as new.
  *
  * @param options - Column names, where they differ from those of the fit.
+ * @example
+ * ```ts
+ * column(predictAfm(fitAfm(log), log), "pCorrect");
+ * ```
  */
 export function predictAfm<Log extends Data>(
   model: Afm,
@@ -169,12 +174,14 @@ export function predictAfm<Log extends Data>(
 }
 
 /**
- * The log's rows in order, with `pCorrect`; it is missing for retries. A new student gets
- * `model.newStudentAbility`, and a new item the median difficulty.
+ * Predicts every answer of a log from a Rasch model: its rows in order, with `pCorrect`; it is missing for
+ * retries. A new student gets `model.newStudentAbility`, and a new item the median difficulty.
  *
  * @param options - Column names, where they differ from those of the fit.
  * @example
+ * ```ts
  * predictRasch(fitRasch(log), [{ student: "new", item: "q1" }]);
+ * ```
  */
 export function predictRasch<Log extends Data>(
   model: Rasch,
@@ -209,8 +216,13 @@ export function predictRasch<Log extends Data>(
 }
 
 /**
- * One row per student, with `student` and `ability`: a roster for `analyze` or `constructVariables`.
- * An ability with no finite estimate is missing.
+ * Lists the students' fitted abilities, a row each, with `student` and `ability`: a roster for `analyze` or
+ * `constructVariables`. An ability with no finite estimate is missing.
+ *
+ * @example
+ * ```ts
+ * joinTables(students, studentAbilities(fitAfm(log)), { on: "student" });
+ * ```
  */
 export function studentAbilities(model: Afm | Rasch): Table<{ student: string; ability: number | null }> {
   checkSaved(model, afmForm(), raschForm());

@@ -103,7 +103,15 @@ function constrainRasch({ columns, groups }: SparseRows, reference: number) {
  * Fits the Rasch model, logit P(right) = ability - difficulty, by joint maximum likelihood.
  * It has no skills and no learning, which makes it the baseline for a skill model.
  *
+ * @remarks
+ * It reads `student`, `item` and `correct`, for any number of items. For marginal likelihood and other item models,
+ * see `fitIrt`.
+ *
  * @throws CausalError `not-identified` without a penalty, if some students share no chain of items.
+ * @example
+ * ```ts
+ * fitRasch(log).items; // [{ item, difficulty, se, ... }]
+ * ```
  */
 export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
   const { skill: _skill, ...fields } = {

@@ -152,7 +152,9 @@ export type ApplySkillModelOptions = Pick<TutorLogOptions, "item" | "skill" | "m
  * @param skillModel - A table with `item` and `skill` columns, such as `lfa(...).best.skillModel`.
  * @throws CausalError `unknown-name` for an item that the model does not list, unless `missing` is "drop".
  * @example
+ * ```ts
  * fitBkt(applySkillModel(log, lfa(log, { factors: ["direction"] }).best.skillModel));
+ * ```
  */
 export function applySkillModel(log: Data, skillModel: Data, options: ApplySkillModelOptions = {}): Table {
   const { skill } = parseOptions("applySkillModel", options, {
@@ -196,8 +198,10 @@ function mapOldToNew(into: MergeSkillsOptions["into"], known: readonly string[])
  * them the answers support. The factor holds the skill that a row had before.
  *
  * @example
- * const merged = mergeSkills(log, { into: { circle: ["circle-area", "circle-radius"] } });
+ * ```ts
+ * const merged = mergeSkills(log, { into: { solid: ["radius", "volume"] } });
  * lfa(merged.log, { factors: merged.factors, operators: ["split"] });
+ * ```
  */
 export function mergeSkills(
   log: Data,

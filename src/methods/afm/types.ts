@@ -3,7 +3,15 @@ import type { LearningCurvePoint, TutorLogOptions } from "../../data/responses/t
 import type { Cell, Data } from "../../data/table/types.ts";
 import type { SkillVerdict } from "../../model/mastery.ts";
 
-/** How to read a log whose skills may come from a separate table. */
+/**
+ * How to read a log whose skills may come from a separate table.
+ *
+ * @remarks
+ * An item that `skillModel` leaves out is an error, unless `missing` is "drop" or the log gives it no skill either.
+ * Where items repeat or are absent, the table's other columns are matched with the log's columns of the same name,
+ * and `startSkill` with its skill column. The `best.skillModel` of `lfa` uses these when a factor or skill varies
+ * within an item.
+ */
 export interface SkillLogOptions extends TutorLogOptions {
   /**
    * A table with `item` and `skill` columns, used in place of the log's skill column. An item may have

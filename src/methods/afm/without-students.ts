@@ -61,9 +61,16 @@ function refuseStudentLevels({ columns }: Record<string, unknown>): void {
  * than five. It predicts as before, but takes every student as new. It also takes the results of `lfa`,
  * `compareSkillModels`, `clusterItems` and `compareWithMap`.
  *
+ * @remarks
+ * Ids are held by the results of `fitAfm`, `fitRasch`, those four searches, and BKT with a prior per student. The
+ * copy keeps the estimates of every skill and item, however few students met it. Summaries and reports leave out
+ * those with fewer than 5, unless a report is given `individuals: true`.
+ *
  * @throws CausalError `invalid-model` for anything else.
  * @example
+ * ```ts
  * const text = JSON.stringify(withoutStudents(fitAfm(log)));
+ * ```
  */
 export function withoutStudents<Model extends { readonly kind: string }>(model: Model): Model {
   const kind = isRecord(model) ? model.kind : undefined;

@@ -151,9 +151,25 @@ type BehaviorColumn =
   | "idle";
 
 /**
- * Looks back on a log: the columns of `predictBkt`, then `pGuess` and `pSlip`, the probability that the action was
- * a guess or a slip. These two use its own answer and up to two later ones, so they are no predictions.
- * Then come flags of 0 or 1: `afterMastery`; with `hints`, `needlessHelp`; with `duration`, `rapidGuess` and `idle`.
+ * Marks the likely guesses, slips and wasted actions of a log. It gives the columns of `predictBkt`,
+ * then `pGuess` and `pSlip`, the probability that the action was a guess or a slip. These two use its own answer and
+ * up to two later ones, so they are no predictions. Then come flags of 0 or 1: `afterMastery`; with `hints`,
+ * `needlessHelp`; with `duration`, `rapidGuess` and `idle`.
+ *
+ * @remarks
+ * A flag is null where the time or the count of hints is missing.
+ *
+ * | Flag | Rule |
+ * |---|---|
+ * | `afterMastery` | Every skill of the step was already mastered |
+ * | `needlessHelp` | A hint, with `knownBefore` at least `confident` |
+ * | `rapidGuess` | No hint, `knownBefore` below 0.5, and a time below `rapidBelow` |
+ * | `idle` | A time above `idleAbove` |
+ *
+ * @example
+ * ```ts
+ * toRows(explainBkt(fitBkt(log), log, { duration: "duration" })).filter(({ rapidGuess }) => rapidGuess);
+ * ```
  */
 export function explainBkt<Log extends Data>(
   model: AnyBktModel,
@@ -223,9 +239,15 @@ function matchRoster(roster: Data, key: Key, ids: readonly string[], allowsStran
 }
 
 /**
- * One row per student, ready for `analyze`: `answers`, `shareCorrect`, `skillsPracticed`, `skillsMastered`, `skillsStuck`,
- * `meanKnown`, `guessRate`, `slipRate`, and the share of answers with each flag of `explainBkt`, such as `rapidGuessRate`.
- * A student on the roster who has no answers gets counts of 0 and null for the rest.
+ * Sums up each student's knowledge and habits in one row, ready for `analyze`: `answers`, `shareCorrect`,
+ * `skillsPracticed`, `skillsMastered`, `skillsStuck`, `meanKnown`, `guessRate`, `slipRate`, and the share of answers
+ * with each flag of `explainBkt`, such as `rapidGuessRate`. A student on the roster who has no answers gets counts
+ * of 0 and null for the rest.
+ *
+ * @example
+ * ```ts
+ * const roster = summarizeBktStudents(fitBkt(log), log, { roster: students, duration: "duration" });
+ * ```
  */
 export function summarizeBktStudents(
   model: AnyBktModel,

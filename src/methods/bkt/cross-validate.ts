@@ -55,8 +55,15 @@ export function poolFolds(folds: readonly { observed: number[]; predicted: numbe
  * Cross-validates knowledge tracing with each student's answers in one fold, fitting everything anew on the
  * other folds. The folds depend only on the students and the seed, so two settings can be compared directly.
  *
+ * @remarks
+ * Answers on a skill that no other fold has are left out, and counted in a note.
+ *
  * @example
- * crossValidateBkt(log, { duration: "seconds" }).auc - crossValidateBkt(log).auc; // what context adds
+ * ```ts
+ * const plain = crossValidateBkt(log);
+ * const byItem = crossValidateBkt(log, { guessSlipBy: "item" });
+ * console.log(plain.auc, byItem.auc);
+ * ```
  */
 export function crossValidateBkt(log: Data, options: BktValidationOptions = {}): BktValidation {
   const {

@@ -134,7 +134,23 @@ function addVisit(
   point.known += step.knownBefore;
 }
 
-/** For the course designer: the skills that students already know or fail to learn, and the practice wasted on each. */
+/**
+ * Finds the skills that students already know or fail to learn, and the practice that is wasted on each.
+ *
+ * @remarks
+ * | Verdict | Rule |
+ * |---|---|
+ * | `tooLittleData` | Fewer than 10 students, one answer each, or a skill that the model lacks |
+ * | `alreadyKnown` | `prior` is at least `highPrior` |
+ * | `badlyTaught` | Otherwise, `learn` is below `lowLearn` |
+ * | `good` | Neither holds, and the skill's own answers show learning |
+ * | `uncertain` | A likelihood-ratio test of the unshrunk four-parameter model on this log (5% level) does not bear out the verdict that the rates suggest |
+ *
+ * @example
+ * ```ts
+ * diagnoseBkt(fitBkt(log), log).skills.filter(({ verdict }) => verdict === "badlyTaught");
+ * ```
+ */
 export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosisOptions = {}): BktDiagnosis {
   const { mastery, highPrior, lowLearn } = parseOptions("diagnoseBkt", options, {
     ...bktLogFields(),

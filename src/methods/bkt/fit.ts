@@ -233,13 +233,34 @@ function fitCounts(data: Data, options: Settings): BktModel {
 }
 
 /**
- * Fits Bayesian knowledge tracing to every skill of a log, by bounded maximum likelihood from several starts,
- * shrunk toward a fit of all skills. Where the log has times, it also fits forgetting by the gaps between answers.
- * An answer with several skills counts in full for each. A skill with unusable data is fitted and flagged.
+ * Fits Bayesian knowledge tracing (BKT), which estimates from right and wrong answers whether a student knows a
+ * skill.
+ *
+ * @remarks
+ * Each skill is fitted by bounded maximum likelihood, shrunk toward a fit of all skills, with Newton steps from
+ * several starts. A skill whose first 6 starts disagree gets 40, and with `forget` 8 more follow by default.
+ * Estimates stay 1e-6 inside their bounds, and `se` includes the shrinkage. An answer with several skills counts in
+ * full for each. A skill with unusable data is still fitted, and has `flags`.
+ *
+ * With `forget`, learn + forget is at most 1. Values by level are found by expectation maximization from the plain
+ * fit, with forgetting held, and have no standard errors. An answer's level of `learnBy` governs the learning that
+ * follows it. `studentShifts` have a standard normal penalty.
+ *
+ * Where the log has times, a score test decides on a `decay` (chi-square above 10). One decay serves all skills. It
+ * is fitted after them, so their rates, `logLikelihood`, `aic` and `bic` are those without it.
+ *
+ * A fit without levels or decay needs only each skill's distinct sequences and their counts, as from `sequencesSql`,
+ * and gives the same model from them.
  *
  * @param log - One row per answer; or one row per distinct sequence, with columns skill, answers and count.
  * @example
- * fitBkt(log, { student: "user_id", order: "order_id" }).skills; // [{ skill, prior, learn, guess, slip, ... }]
+ * ```ts
+ * const { skills } = fitBkt(log); // [{ skill, prior, learn, guess, slip, se, flags, ... }]
+ * fitBkt([
+ *   { skill: "fractions", answers: "0111", count: 40 },
+ *   { skill: "fractions", answers: "1101", count: 25 },
+ * ]);
+ * ```
  */
 export function fitBkt(log: Data, options: BktOptions = {}): BktModel {
   const settings = parseOptions("fitBkt", options, {

@@ -22,7 +22,16 @@ import type { AnyBktModel, ContextualBktSkill } from "./types.ts";
 
 /**
  * The state of a student who has answered nothing yet.
+ *
+ * @remarks
+ * `startLearner`, `updateLearner` and `assessLearner` serve every learner model. BKT's own calls make a smaller
+ * bundle.
+ *
  * @param options.group - The student's level of the model's `priorBy`: a class, say, or the student's id.
+ * @example
+ * ```ts
+ * const stored = JSON.stringify(startBkt(fitBkt(log)));
+ * ```
  */
 export function startBkt(model: AnyBktModel, options: { readonly group?: Id } = {}): BktState {
   checkModel(model);
@@ -37,9 +46,20 @@ const isSound = (rate: number) => rate >= 0 && rate <= 1;
  * retry or a row with an empty skill changes nothing, and a skill that the model lacks starts from pooled values.
  * Only the parts of the model and state that the answer touches are checked, so a call stays cheap.
  *
+ * @remarks
+ * - A misspelt field is ignored like any other. With levels, give the fitted columns, or `item` and `resource` with
+ *   each answer and `group` to `startBkt`.
+ * - Pooled values are the mean of the fitted skills, weighted by their students.
+ * - After a refit, skills may be added, removed or reordered. Knowledge traced so far is kept, not recomputed, and
+ *   skills not yet practiced take the new prior.
+ * - Give `time` as in the fit: numbers in the same unit, or dates. With no time, the usual gap is assumed.
+ *
  * @param answer - Or a row of the log as it is: fields that the model does not use are ignored.
  * @example
- * updateBkt(model, startBkt(model), { skill: "fractions", correct: true, time: "2026-03-02T09:30:00Z" });
+ * ```ts
+ * const model = fitBkt(log);
+ * const state = updateBkt(model, startBkt(model), { skill: "fractions", correct: true });
+ * ```
  */
 export function updateBkt(model: AnyBktModel, state: BktState, answer: BktAnswer | BktRow): BktState {
   checkModelFrame(model);

@@ -67,7 +67,11 @@ function assessSkills(caller: string, model: AnyBktModel, state: BktState, optio
  * A skill not yet practiced has its prior, and is never mastered.
  *
  * @example
- * masteryBkt(model, state, { time: new Date() }).filter(({ due }) => due); // the skills to review today
+ * ```ts
+ * const model = fitBkt(log);
+ * const state = updateBkt(model, startBkt(model), { skill: "fractions", correct: true });
+ * masteryBkt(model, state).filter(({ mastered }) => !mastered);
+ * ```
  */
 export function masteryBkt(
   model: AnyBktModel,
@@ -84,7 +88,10 @@ export function masteryBkt(
  * With more than 8 skills the answers after the first six are solved for on a grid, typically to within 1%.
  *
  * @example
- * practiceBkt(model, state)[0].practice; // 6.3 more answers
+ * ```ts
+ * const model = fitBkt(log);
+ * practiceBkt(model, startBkt(model))[0].practice; // the answers that a new student will need
+ * ```
  */
 export function practiceBkt(
   model: AnyBktModel,

@@ -191,7 +191,9 @@ function createSkill([skill, { prior, learn, guess, slip, forget = 0 }]: [string
  * A model from given parameters, for a tutor that has no data yet or that fits elsewhere.
  *
  * @example
+ * ```ts
  * createBkt({ skills: { fractions: { prior: 0.3, learn: 0.1, guess: 0.2, slip: 0.1 } } });
+ * ```
  */
 export function createBkt(options: {
   readonly skills: Readonly<Record<string, BktParams>>;
@@ -208,6 +210,16 @@ export function createBkt(options: {
 /**
  * Joins fits of different skills. Parts that `fitBkt` made from one log with the same options, apart from
  * `skills`, give exactly the model of a single call, in whatever order they come.
+ *
+ * @remarks
+ * A decay rests on all skills, so with times every part fits them all, unless it is given `decay: false`. Contextual
+ * models cannot be merged.
+ *
+ * @example
+ * ```ts
+ * const parts = ["area", "volume"].map((skill) => fitBkt(log, { skills: [skill] }));
+ * const model = mergeBkt(parts);
+ * ```
  */
 export function mergeBkt(parts: readonly BktModel[]): BktModel {
   if (!Array.isArray(parts) || parts.length === 0) {

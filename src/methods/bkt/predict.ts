@@ -199,9 +199,18 @@ export function readForModel(model: AnyBktModel, log: Data, options: BktLogOptio
 }
 
 /**
- * The log's rows, in their order, with `pCorrect` and `knownBefore` (from earlier answers only) and `knownAfter`.
- * A step with several skills gets the mean of their `pCorrect` and the least of their P(known).
- * Retries and rows with no skill get null.
+ * Traces every student of a log. It gives the log's rows, in their order, with `pCorrect` and `knownBefore` (from
+ * earlier answers only) and `knownAfter`. A step with several skills gets the mean of their `pCorrect` and the least
+ * of their P(known). Retries and rows with no skill get null.
+ *
+ * @remarks
+ * Other columns are passed along, as text if their cells are of mixed kinds. A column of objects is left out, and
+ * named in the table's `notes`, as are the skills that the model lacks.
+ *
+ * @example
+ * ```ts
+ * scorePredictions(predictBkt(fitBkt(log), log)).auc;
+ * ```
  */
 export function predictBkt<Log extends Data>(
   model: AnyBktModel,

@@ -118,7 +118,9 @@ function isRight(answer: unknown, position: number): boolean {
  *
  * @throws CausalError `zero-likelihood` if the parameters rule out one of the answers.
  * @example
+ * ```ts
  * traceBkt({ prior: 0.3, learn: 0.1, guess: 0.2, slip: 0.1 }, [1]).knownAfter; // [0.6927]
+ * ```
  */
 export function traceBkt(params: BktTraceParams, answers: ArrayLike<number | boolean>): BktTrace {
   let logOdds = toLogOdds(checkProbability("prior", params?.prior));

@@ -85,7 +85,18 @@ export interface BktOptions extends BktColumns, ProgressOptions {
   readonly count?: string;
 }
 
-/** Why a skill's parameters should not be taken at face value. Each flag in use has a note. */
+/**
+ * Why a skill's parameters should not be taken at face value. Each flag in use has a note.
+ *
+ * @remarks
+ * - `"one-answer-each"`: no student answered twice. Without shrinkage, `learn` is set to its lower bound.
+ * - `"all-right"`, `"all-wrong"`: the answers never vary.
+ * - `"few-students"`: fewer than 10.
+ * - `"not-identified"`: other values fit as well.
+ * - `"at-bound"`: a parameter is at the edge of its range.
+ * - `"degenerate"`: guess + slip is 1 or more.
+ * - `"not-converged"`: the search ran out of steps.
+ */
 export type BktFlag =
   | "one-answer-each"
   | "all-right"

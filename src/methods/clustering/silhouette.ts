@@ -19,6 +19,10 @@ const MOST_POINTS = 20_000;
  * How much nearer each point is to its own cluster than to the next, by Euclidean distance.
  *
  * @throws CausalError `too-few-rows` with one cluster; `limit-exceeded` above 20,000 points.
+ * @example
+ * ```ts
+ * silhouette([[0], [1], [9], [10]], [0, 0, 1, 1]).mean; // 0.89
+ * ```
  * @see Rousseeuw (1987), "Silhouettes", Journal of Computational and Applied Mathematics 20, 53–65.
  */
 export function silhouette(points: PointData, labels: PartitionLabels): Silhouette {

@@ -55,7 +55,9 @@ function withModel(
  * scores, it draws the expected score.
  *
  * @example
- * plotItemCurves(model, { items: ["q3", "q7"] }).svg;
+ * ```ts
+ * plotItemCurves(fitIrt(log)).svg;
+ * ```
  */
 export function plotItemCurves(model: IrtModel, options: PlotItemsOptions = {}): Figure {
   return withModel("plotItemCurves", model, options, (items) => {
@@ -111,7 +113,9 @@ export function plotItemCurves(model: IrtModel, options: PlotItemsOptions = {}):
  * Draws the information of the whole test, or of some items together and (up to six) one by one.
  *
  * @example
- * plotInformation(model).svg;
+ * ```ts
+ * plotInformation(fitIrt(log)).svg;
+ * ```
  */
 export function plotInformation(model: IrtModel, options: PlotItemsOptions = {}): Figure {
   return withModel("plotInformation", model, options, (items) => {
@@ -151,7 +155,9 @@ function splitByFlags<T extends Flagged>(items: readonly T[], place: (item: T) =
  * stacked by difficulty. It shows whether the test is pitched at the class.
  *
  * @example
- * plotPersonItemMap(model).svg;
+ * ```ts
+ * plotPersonItemMap(fitIrt(log)).svg;
+ * ```
  */
 export function plotPersonItemMap(model: IrtModel, options: PlotItemsOptions = {}): Figure {
   return withModel("plotPersonItemMap", model, options, (items) => {

@@ -124,13 +124,25 @@ function noteFit({ model, students, converged, errors, items }: Omit<IrtModel, "
 }
 
 /**
- * Fits an item response model by marginal likelihood, with normal abilities. Students may each answer any of the
- * items; of several answers to one item, the first counts. The model holds no student's id: see `scoreIrt`.
+ * Puts items and students on one scale, by item response theory (IRT). The fit is by marginal likelihood, with
+ * normal abilities. Students may each answer any of the items; of several answers to one item, the first counts. The
+ * model holds no student's id: see `scoreIrt`.
+ *
+ * @remarks
+ * An item's levels are the scores that occur on it, up to 25, so half marks and ratings from 1 need no recoding.
+ * Compare models of the same answers by `bic`. The summary and the map leave out a difficulty whose standard error
+ * is over 3.
+ *
+ * A note warns where the model does little better than unrelated items. Free slopes give even random answers a
+ * `reliability`, which can reach 0.5. Errors `"byItem"` are within 3% of the full ones where items are well linked,
+ * and too small where a few items tie booklets together.
  *
  * @throws CausalError `too-few-rows` under 10 students or 3 items; `not-identified` for groups that no item links.
  * @example
- * const model = fitIrt(log, { model: "graded", score: "points" });
+ * ```ts
+ * const model = fitIrt(log, { model: "2pl" });
  * model.items[0]; // { item, a, d, difficulty, se, flags, ... }
+ * ```
  * @see Bock and Aitkin (1981), "Marginal maximum likelihood estimation of item parameters", Psychometrika 46.
  */
 export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {

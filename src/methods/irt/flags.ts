@@ -3,7 +3,25 @@
 import { counted } from "../../core/wording.ts";
 import { mayShow } from "../../view/privacy.ts";
 
-/** Codes are stable; the words are not. */
+/**
+ * Why an item should be looked at. Codes are stable; the words are not.
+ *
+ * @remarks
+ * | Flag | `analyzeItems` | `fitIrt` |
+ * |---|---|---|
+ * | `wrong-key` | Discrimination is 3 standard errors below zero; or that far below the test's typical one, and negative or, on a hard item, about zero; or another option clearly outdoes the key; or it is more popular (one-sided 10%) and draws stronger students | The slope is negative (one-sided 5%) |
+ * | `strong-distractor` | A wrong option's discrimination is 3 standard errors above zero | |
+ * | `low-discrimination` | Clearly under 0.15, or less for an easy or hard item | The slope is clearly under 0.35 |
+ * | `dif` | Holm's p < 0.05, and an ETS delta of 1 or more; for non-uniform DIF, a gain in R² of 0.035 | |
+ * | `misfit` | | `rmsd` is over 0.08, and beyond chance |
+ *
+ * `fitIrt` also takes the first three from `analyzeItems` for a Rasch or 3PL model, and wherever choices are given.
+ *
+ * - `no-variation`: everybody has the same score. The priors keep the item's estimates finite.
+ * - `unused-scores`: nobody has some score, such as 1 of 2. The levels close up, and `scores` lists them.
+ * - `unlinked`: only a few stray students, under 5, answered it, and no item links them to the rest.
+ * - `few-answers`: an item with under 20 answers is not judged.
+ */
 export type ItemFlagCode =
   | "wrong-key"
   | "strong-distractor"

@@ -74,8 +74,15 @@ export function readForBank(bank: ItemBank, log: Data, options: ItemLogOptions) 
  * log's own columns of ids, so that it joins a roster. Answers are read as in the fit, with its `key`: pass `score` or
  * `answerCodes` to read ready scores instead.
  *
+ * @remarks
+ * `se` takes the items' parameters as known. A note's `students` lists those with no answer. A new item gets the
+ * model's `pooled` curve, with a note. Where a row has a choice, the key outranks its `correct`, and a `key` given
+ * here adds to the model's. A log with no column of choices is read by its scores, with a note.
+ *
  * @example
- * const roster = joinTables(students, scoreIrt(model, pretest), { on: "student" });
+ * ```ts
+ * const roster = joinTables(students, scoreIrt(fitIrt(log), log), { on: "student" });
+ * ```
  */
 export function scoreIrt(
   model: IrtModel,
@@ -137,7 +144,9 @@ export interface IrtInformationOptions {
  * `se` is 1 / √information: the error of a score from those items alone, with no help from the population.
  *
  * @example
- * toRows(irtInformation(model, { items: ["q1", "q2"], abilities: [0] })); // [{ ability: 0, information, se }]
+ * ```ts
+ * toRows(irtInformation(fitIrt(log), { abilities: [0] })); // [{ ability: 0, information, se }]
+ * ```
  */
 export function irtInformation(
   model: IrtModel,

@@ -156,11 +156,38 @@ function refuseForgetting(reason: string): never {
 }
 
 /**
- * Fits a logistic model that predicts each answer from the same student's earlier answers.
- * It has no student term, so it serves new students as well as known ones.
+ * Fits the most accurate learner model here: a logistic model that predicts each answer from the same student's
+ * earlier answers. It has no student term, so it serves new students as well as known ones.
+ *
+ * @remarks
+ * The preset `"pfa"` is performance factors analysis. `"best"` has these terms:
+ *
+ * | Terms | Ridge |
+ * |---|---|
+ * | An intercept for each skill, and each item | 2.5, 1.75 |
+ * | log(1 + count) of earlier attempts and successes on the item, on the skill and overall. On the last two also failures, streaks, and rates of success and of surprise (the answer less the item's share right) that decay by 0.5, 0.8 and 0.95 per answer | 8 |
+ * | Each skill's departure from the weights on its successes and failures | 60 |
+ * | The last three outcomes, with whether each was a retry: another try at the item just answered | 20 |
+ * | With 300 retries or more, a second set of the shared weights for them, and the run of tries by the last outcome. Each skill's shift on a retry | As above; 4 |
+ * | Each item's shift on a retry; by the run of tries or else the previous item; and by that and the last outcome | 3; 5; 5 |
+ * | Time since the skill, alone and times recent success on it; time since any answer | 4; 60 |
+ *
+ * A shift needs five answers, a weight as many as its penalty, and shifts under 0.05 logits are not saved. Counts
+ * are kept for a student's latest 100 items. The terms overlap, so a weight may have a surprising sign. `"best"`
+ * refuses a log that repeats a step once per skill: write `"a~~b"`.
+ *
+ * With times, predictions fall with the time since the skill was last practiced, and never rise. The curve is
+ * straight in log time between knots about four times apart, and flat past the longest gaps. It starts at ten
+ * minutes, since a shorter gap is mostly the time taken to answer. Where times are numbers, it starts at 32 times
+ * the median gap between answers, or sooner if the longest gaps are short beside that. `summary` shows the curve at
+ * its steepest: for a student with only right answers on the skill, away from the whole tutor. `forgetting: true`
+ * refuses a log that cannot show any, and a note points out a likely column of times that was left unnamed.
  *
  * @example
- * predictLogisticTracing(fitLogisticTracing(lastTerm), thisTerm);
+ * ```ts
+ * const model = fitLogisticTracing(log);
+ * scorePredictions(predictLogisticTracing(model, log)).auc;
+ * ```
  * @see Pavlik, Cen and Koedinger (2009) for performance factors analysis; Gervet, Koedinger, Schneider and
  * Mitchell (2020), "When is deep learning the best approach to knowledge tracing?", JEDM 12(3).
  */

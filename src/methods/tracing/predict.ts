@@ -48,13 +48,20 @@ export function noteTracingLog(model: LogisticTracing, responses: Responses): No
 }
 
 /**
- * The log's rows in order, with `pCorrect` from each student's earlier rows only. It is missing for rows with no
- * skill, and for those that an `attempt` column marks as retries. A new item is taken as typical of its skills,
- * and a new skill as typical of the others, with a note.
+ * Predicts every answer of a log: its rows in order, with `pCorrect` from each student's earlier rows only. It
+ * is missing for rows with no skill, and for those that an `attempt` column marks as retries. A new item is taken as
+ * typical of its skills, and a new skill as typical of the others, with a note.
+ *
+ * @remarks
+ * An item that only one student met in the fit counts as new. Times must be of the fit's kind: dates, or numbers in
+ * the same unit. Without them no time is taken to pass, and a note says so. A row's own answer is never used, so a
+ * step that is still to come may be appended with any answer; `predictNext` does this from a state.
  *
  * @param options - Column names, where they differ from those of the fit.
  * @example
- * column(predictLogisticTracing(fitLogisticTracing(lastTerm), thisTerm), "pCorrect");
+ * ```ts
+ * column(predictLogisticTracing(fitLogisticTracing(log), log), "pCorrect");
+ * ```
  */
 export function predictLogisticTracing<Log extends Data>(
   model: LogisticTracing,

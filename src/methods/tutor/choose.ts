@@ -141,8 +141,17 @@ function latestTime(forecasts: readonly Forecast[]): number | null {
  *
  * Within a skill it takes an item not seen lately, and never the one just answered if another will do.
  *
+ * @remarks
+ * `seed` breaks ties. To offer a stuck skill again after help, raise `patience`. Practice also gives up on a skill
+ * that ten right answers running have not mastered. IRT never offers an item twice. Outside IRT, "measure" by
+ * default stops after six answers on a skill at most.
+ *
  * @example
- * const { choice, reason } = chooseNext(model, state, items, { aim: "measure", se: 0.3 });
+ * ```ts
+ * const model = fitBkt(log);
+ * const questions = [{ item: "q8", skill: "fractions" }, { item: "q9", skill: "area" }];
+ * const { choice, reason } = chooseNext(model, startLearner(model), questions);
+ * ```
  */
 export function chooseNext<Candidate extends LearnerCandidate>(
   model: LearnerModel,

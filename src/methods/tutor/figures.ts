@@ -123,7 +123,9 @@ function drawStudents(table: SkillTable, skills: Skills): Figure {
  * column for each skill. Without, it counts each skill's students by status.
  *
  * @example
- * plotSkillTable(tabulateSkills(model, log), { individuals: true }).svg;
+ * ```ts
+ * plotSkillTable(tabulateSkills(fitBkt(log), log), { individuals: true }).svg;
+ * ```
  */
 export function plotSkillTable(table: SkillTable, options: PlotSkillTableOptions = {}): Figure {
   const { individuals, skills } = parseOptions("plotSkillTable", options, {

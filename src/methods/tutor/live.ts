@@ -41,8 +41,15 @@ const aPlacement = () =>
 /**
  * The state of a student who has answered nothing yet. A placement moves the predictions, but awards no mastery.
  *
+ * @remarks
+ * A model is checked and indexed at its first use, so parse it once, keep the object and never change it. A state
+ * passes between the two kinds of BKT, and one from `startBkt` is taken as it is. These calls bundle every model's
+ * engine: `startBkt` and `updateBkt` are smaller.
+ *
  * @example
- * startLearner(model, { placement: { ability: 0.8, se: 0.4 } });
+ * ```ts
+ * const state = startLearner(fitBkt(log), { placement: { ability: 0.8, se: 0.4 } });
+ * ```
  */
 export function startLearner(model: LearnerModel, options: StartLearnerOptions = {}): LearnerState {
   const engine = engineOf(model);
@@ -58,10 +65,17 @@ export function startLearner(model: LearnerModel, options: StartLearnerOptions =
  * The state after one more answer; the old state is left as it was. A row that the model's fit would skip changes
  * nothing: a retry, a row with an empty skill, or under IRT a later answer to the same item.
  *
+ * @remarks
+ * A row has the fitted column names, or `item`, `skill`, `correct` and `time`. Times must be of the fit's kind:
+ * dates, or numbers in its unit.
+ *
  * @param answer - Or a row of the log as it is: fields that the model does not use are ignored.
  * @throws CausalError `invalid-model` for a state that was made under another family of models.
  * @example
- * updateLearner(model, state, { item: "q7", skill: "fractions", correct: true, time: new Date() });
+ * ```ts
+ * const model = fitBkt(log);
+ * const state = updateLearner(model, startLearner(model), { item: "q7", skill: "fractions", correct: true });
+ * ```
  */
 export function updateLearner(
   model: LearnerModel,
@@ -92,7 +106,10 @@ export function checkCandidates(candidates: readonly LearnerCandidate[]): void {
  * share of the range of scores.
  *
  * @example
- * predictNext(model, state, [{ item: "q8", skill: "fractions" }, { item: "q9", skill: "area" }]); // [0.81, 0.44]
+ * ```ts
+ * const model = fitLogisticTracing(log);
+ * predictNext(model, startLearner(model), [{ item: "q8", skill: "fractions" }, { item: "q9", skill: "area" }]);
+ * ```
  */
 export function predictNext(
   model: LearnerModel,
@@ -130,8 +147,22 @@ export interface LearnerStanding {
 /**
  * Where one student stands: on each skill, and under IRT in ability. A skill not yet answered rightly is never mastered.
  *
+ * @remarks
+ * No prior, placement or wrong answer awards mastery. Contextual BKT can put a weak student's wrong answers down to
+ * slips, so that `known` rises through them; there, one right answer after three wrong ones awards none.
+ *
+ * Outside BKT, `mastery` is by default what a new student reaches by four right answers, kept between 0.6 and 0.85.
+ * Four right answers running count for that much, whatever came before.
+ *
+ * IRT knows no skills: each that the rows name as `skill` is scored as a test of its own. Two right answers can then
+ * master a skill, and a refit rescores every answer, so prefer BKT for mastery.
+ *
  * @example
- * assessLearner(model, state, { time: new Date() }).skills.filter(({ due }) => due); // to review today
+ * ```ts
+ * const model = fitBkt(log);
+ * const state = updateLearner(model, startLearner(model), { skill: "fractions", correct: true });
+ * assessLearner(model, state).skills.filter(({ mastered }) => mastered);
+ * ```
  */
 export function assessLearner(
   model: LearnerModel,

@@ -161,8 +161,10 @@ export function replayLog(model: LearnerModel, log: Data, options: RebuildOption
  * Use it to bring in a past term, or to change to another family of models.
  *
  * @example
- * const states = rebuildLearners(model, log);
- * chooseNext(model, states.ada ?? startLearner(model), candidates);
+ * ```ts
+ * const model = fitBkt(log);
+ * const state = rebuildLearners(model, log).ada ?? startLearner(model);
+ * ```
  */
 export function rebuildLearners(
   model: LearnerModel,

@@ -87,10 +87,17 @@ function countStatuses(cells: readonly SkillCell[], students: number): SkillTabl
  * Each student's standing on each skill that they have practiced, by the rules of `assessLearner`.
  * `plotSkillTable` draws it.
  *
+ * @remarks
+ * Pass the present as `time` to see what is due: the summary has that column only if something is. A dash there is a
+ * withheld count, which may be a large one that would give a small one away. `renderReport` with `individuals: true`
+ * also lists who is stuck on what.
+ *
  * @param source - A log, or states by student id in an object or a Map.
  * @example
- * const { cells } = tabulateSkills(model, log, { time: new Date() });
+ * ```ts
+ * const { cells } = tabulateSkills(fitBkt(log), log);
  * cells.filter(({ stuck }) => stuck); // who needs help, and with what
+ * ```
  */
 export function tabulateSkills(
   model: LearnerModel,

@@ -225,13 +225,34 @@ function noteSearch(
 }
 
 /**
- * Learning factors analysis. Proposes splits of skills by factor values, and merges of skills, that predict
- * held-out students better than the present map. Given `operators`, `maxModels`, `patience` or `breadth`, it
- * searches instead for the model with the lowest BIC or AIC on all the students, and may also add skills.
+ * Proposes splits and merges of skills that predict held-out students better than the present map, by learning
+ * factors analysis (LFA). Given `operators`, `maxModels`, `patience` or `breadth`, it searches instead for the model
+ * with the lowest BIC or AIC on all the students, and may also add skills.
+ *
+ * @remarks
+ * `MapProposal` says how a change is judged. In a table of `factors`, columns with fractions are left out. AIC
+ * accepts weaker distinctions than BIC. `crossValidation` flatters the best model, which was chosen on the same
+ * students.
+ *
+ * The exhaustive search scores the children of the best model not yet expanded, and repeats. It recounts
+ * opportunities for every model, and scores each grouping of the rows once.
+ *
+ * - `"split"`: the steps of one skill that have a factor value become a new skill. Steps with no value stay.
+ * - `"add"`: all steps that have a factor value get one more skill. An early add can bar the way to better splits
+ *   and merges, so a search that has followed one starts over without adds, and then goes on from the best of both.
+ *   Adds make models slower to fit: leave them out for a quick search.
+ * - `"merge"`: two skills become one. Skills from a split or add that worsened the criterion are not merged, since
+ *   that would move steps between skills at no cost and fit noise.
+ *
+ * `maxModels` is at most 200,000. Where a model has more children than `breadth`, only those whose changed skills
+ * fit best alone are scored. No change is tested on held-out students, and a merge shows only that the log cannot
+ * tell two curves apart: check that the skills belong together before changing a course.
  *
  * @example
- * const { proposals } = lfa(log, { factors: ["direction", "embedded"] });
+ * ```ts
+ * const { proposals } = lfa(log, { factors: ["direction"] });
  * proposals?.map(({ description, gain }) => [description, gain.interval]);
+ * ```
  * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
  */
 export function lfa(log: Data, options: LfaOptions): Lfa {

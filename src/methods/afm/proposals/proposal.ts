@@ -37,7 +37,34 @@ export interface MapEdit {
   readonly rows: readonly number[];
 }
 
-/** A change that predicted held-out students better. Any choice of a result's proposals can be applied together. */
+/**
+ * A change that predicted held-out students better. Any choice of a result's proposals can be applied together.
+ *
+ * @remarks
+ * The students are dealt into 10 folds, or 5 above 30,000 answers. The search runs without each fold in turn, and
+ * for `compareWithMap` that includes clustering the items again. A fold's students score a change only if the search
+ * found it without them. A `gain` is beyond that of the changes proven before it, and where its interval reaches
+ * zero the summary says "likely but not certain".
+ *
+ * Held-out answers are predicted one by one, each from the student's earlier ones, by a model with a general ability
+ * and a departure from it on each skill. So merging two skills that different students are good at loses, however
+ * alike their curves. `lfa` takes each answer's difficulty from AFM, and `compareWithMap` fits one per item and try.
+ *
+ * | Change | The gain must exceed | The total gain must reach |
+ * |---|---|---|
+ * | From `compareWithMap` | 0.97 standard errors | 2.9 |
+ * | A split by `lfa`, among m splits (at least 6; under BIC, at most 20) | The normal quantile of 1 − 1/m | ln 3m |
+ * | A merge by `lfa`, among m pairs (at least 6) | The same | The same |
+ * | A merge by `lfa` of the only two curves that look alike | 0.43 standard errors | – |
+ *
+ * A change by `lfa` must also lower the `criterion` on all the students, and gain under AFM's curves alone. A merge
+ * must show, at the 5% level, that practice on one skill counts for the other. Splits are tried before merges. Each
+ * part of a split needs 10 students, and a merge 10 who met both skills. What a change has made is never split, nor
+ * is a split-off part merged. A merge with the rest of a split skill counts 20 times the pairs.
+ *
+ * `compareWithMap` gives `curves` if `clusterItems` got a log with an order or time column, or `{ order: null }` for
+ * rows that are in order.
+ */
 export interface MapProposal {
   /** Unique within its result. */
   readonly name: string;
@@ -119,11 +146,17 @@ function aProposedChanges() {
  * The skill map with the chosen proposals made: a table for `skillModel`, `applySkillModel`, `toCsv` or
  * `toSkillModel`.
  *
+ * @remarks
+ * DataShop's import gives an item the same skills every time, so `toSkillModel` refuses a split by a factor that
+ * varies within an item.
+ *
  * @param result - From `lfa` or `compareWithMap`.
  * @throws CausalError `unknown-name` for a name that no proposal has.
  * @example
+ * ```ts
  * const found = lfa(log, { factors: ["direction"] });
  * toCsv(applyProposals(found, { only: ["area*direction=backward"] }));
+ * ```
  */
 export function applyProposals(
   result: ProposedChanges,

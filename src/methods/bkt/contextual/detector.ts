@@ -93,8 +93,14 @@ function train(label: string, columns: Float64Array[], marks: Float64Array, weig
  * Trains a detector of a behavior, such as gaming the tutor, from actions that people have labeled,
  * and cross-validates it by student. A standard model takes `duration` and `hints` here.
  *
+ * @remarks
+ * It is a logistic regression on P(known), the answer and the terms of contextual knowledge tracing.
+ *
  * @example
- * const detector = fitBktDetector(model, log, { label: "gaming", duration: "seconds", hints: "hints" });
+ * ```ts
+ * const detector = fitBktDetector(fitBkt(log), log, { label: "gaming", duration: "duration", hints: "hints" });
+ * detector.validation.auc; // on held-out students
+ * ```
  */
 export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetectorOptions): BktDetector {
   const { label, folds, seed } = parseOptions("fitBktDetector", options, {
@@ -160,7 +166,16 @@ export function detectAnswers(detector: BktDetector, log: Data, options: BktLogO
   return { responses: actions.responses, chances };
 }
 
-/** The log's rows, in their order, with `pDetected`: the probability that the action shows the detector's behavior. */
+/**
+ * Applies a detector to a log: its rows, in their order, with `pDetected`: the probability that the action
+ * shows the detector's behavior.
+ *
+ * @example
+ * ```ts
+ * const detector = fitBktDetector(fitBkt(log), log, { label: "gaming", duration: "duration" });
+ * column(predictBktDetector(detector, log), "pDetected");
+ * ```
+ */
 export function predictBktDetector<Log extends Data>(
   detector: BktDetector,
   log: Log,

@@ -305,9 +305,33 @@ export function prepareContext(log: Data, options: ContextualBktOptions) {
  * Fits knowledge tracing whose guess and slip vary from action to action with the student's history.
  * An action's own time, hints and features update P(known) after it, and never enter its prediction.
  *
+ * @remarks
+ * It follows the idea of Baker, Corbett and Aleven (2008), but is no reproduction of their paper. The model works
+ * wherever a standard one does, except in `mergeBkt`.
+ *
+ * 1. A standard model is fitted, with any decay.
+ * 2. Each action is labeled with P(known), given the answers up to it and the next two on the skill.
+ * 3. Two ridge logistic regressions, shared by all skills, give guess and slip: right answers weighted by
+ *   P(unknown), and wrong answers weighted by P(known). Their `terms` are the skill's own rates, the student's
+ *   earlier practice, success, help and time, on the skill and overall, and recent `features`.
+ * 4. Two more, for right and wrong answers, learn what the action's own time, hints and features add to the
+ *   evidence. Steps 2 to 4 then run once more, with the new model's labels. From 300,000 answers up, they use a
+ *   sample of students.
+ *
+ * The last two actions of a sequence are judged from the later answers that exist, and are left out of step 4.
+ * `form: "published"` leaves them out altogether. It predicts worse, because a label is P(known | wrong) where the
+ * model needs P(wrong | known).
+ *
+ * An action's guess and slip sum to at most 0.98, and obey `maxGuess` and `maxSlip` where those are given, before
+ * any rust. A missing or negative duration counts as an ordinary one, and a missing count of hints as no hint.
+ * Categorical features must use levels that the fit has seen. A log that repeats a step once per skill is refused,
+ * since the first copy would give away the answer to the second.
+ *
  * @throws CausalError `too-few-rows` unless 30 answers have two more after them on the same skill.
  * @example
- * fitContextualBkt(log, { duration: "seconds", hints: "hints", features: ["kind"] });
+ * ```ts
+ * fitContextualBkt(log, { duration: "duration", hints: "hints" });
+ * ```
  */
 export function fitContextualBkt(log: Data, options: ContextualBktOptions = {}): ContextualBktModel {
   const settings = parseOptions("fitContextualBkt", options, contextualFields());

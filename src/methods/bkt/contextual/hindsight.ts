@@ -45,6 +45,11 @@ export interface GuessSlipLabels {
  * The labels of contextual guess and slip (after Baker, Corbett and Aleven 2008) for one sequence.
  * A wrong answer's slip label is P(known), and a right answer's guess label is 1 - P(known).
  * They look two answers ahead, so they must never enter a prediction.
+ *
+ * @example
+ * ```ts
+ * labelGuessAndSlip({ prior: 0.3, learn: 0.1, guess: 0.2, slip: 0.1 }, [1, 0, 1, 1]).knownGivenNextTwo;
+ * ```
  */
 export function labelGuessAndSlip(params: BktParams, answers: ArrayLike<number | boolean>): GuessSlipLabels {
   const { knownBefore, knownGivenAnswer } = traceBkt(params, answers);

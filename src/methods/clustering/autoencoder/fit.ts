@@ -156,11 +156,26 @@ function noteTraining({ idleCodes: idle, codes, report }: TrainedNetwork): Note[
 }
 
 /**
- * Trains an autoencoder with one hidden layer on each side, starting from the principal components.
+ * Compresses rows of numbers to short codes, by training an autoencoder with one hidden layer on each side, starting
+ * from the principal components.
+ *
+ * @remarks
+ * The hidden layers are rectified, and the output is linear. Columns are centered and share one scale, so
+ * standardize those that have different units. Training is by full-batch Adam, whose rate rises over 10 epochs and
+ * falls over the last third, and keeps the epoch with the lowest loss. With few rows the network can memorize them,
+ * which `validation` guards against.
+ *
+ * `"vae"` adds a Kullback-Leibler divergence, by default weighted by a fifth of the variance per column that the
+ * principal components leave. `"wae"` adds a maximum mean discrepancy with an inverse multiquadric kernel, weighted
+ * by a tenth of the total variance. `losses` are squared errors in the input's units, summed over columns and
+ * averaged over rows, plus that penalty. Single idle dimensions get a note. Either the rows or the columns must
+ * number 2,000 or fewer.
  *
  * @throws CausalError `not-converged` if the loss diverges or all codes are alike.
  * @example
+ * ```ts
  * fitAutoencoder(itemVectors(log).vectors, { variant: "vae", latent: 3 }).codes;
+ * ```
  */
 export function fitAutoencoder(data: PointData, options: AutoencoderOptions = {}): Autoencoder {
   const settings = parseOptions("fitAutoencoder", options, autoencoderFields());
@@ -227,6 +242,11 @@ function applyLayer({ weights, biases }: AutoencoderLayer, input: Float64Array, 
  * The codes of new rows, centered and scaled as the training rows were.
  *
  * @throws CausalError `invalid-model` for a damaged model.
+ * @example
+ * ```ts
+ * const { vectors } = itemVectors(log);
+ * encodePoints(fitAutoencoder(vectors, { latent: 3 }), vectors.slice(0, 1));
+ * ```
  */
 export function encodePoints(model: Autoencoder, points: PointData): number[][] {
   checkSaved(model, { kind: "autoencoder", version: 1, madeBy: "fitAutoencoder", schema: aSavedAutoencoder });

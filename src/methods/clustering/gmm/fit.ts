@@ -146,6 +146,11 @@ function assignRows(parameters: GmmParameters, points: Cloud): Omit<GmmPredictio
  *
  * @param points - Arrays in the order of the fitted columns, or data that has those columns.
  * @throws CausalError `invalid-model` for a damaged model.
+ * @example
+ * ```ts
+ * const mixture = fitGmm(students, { columns: ["minutes", "quiz"] });
+ * predictGmm(mixture, [{ minutes: 40, quiz: 7 }]).memberships;
+ * ```
  */
 export function predictGmm(model: Gmm, points: PointData): GmmPrediction {
   checkSaved(model, { kind: "gmm", version: 1, madeBy: "fitGmm", schema: aSavedGmm });
@@ -229,11 +234,25 @@ function noteFit(job: MixtureJob, run: MixtureRun, candidates: readonly GmmCandi
 }
 
 /**
- * Fits a Gaussian mixture by EM from several starts.
+ * Finds groups among rows of numbers, such as kinds of students, by fitting a Gaussian mixture with expectation
+ * maximization (EM) from several starts.
+ *
+ * @remarks
+ * - `"auto"` stops after three numbers of components that do no better. With small counts or ratings it also wants a
+ *   valley between every two components, so that one skewed population stays one.
+ * - Starts are short runs from k-means in scaled, whitened and original units. The best go on, and then try
+ *   dissolving one component to cut another. Above 4,000 rows, starts are compared on a sample.
+ * - Variances stay above a millionth of each column's squared robust scale. Where values repeat, the floor rises
+ *   with the step between them. `regularization` replaces it, as scikit-learn's `reg_covar`.
+ * - A fit with a component of very few, or few and nearly flat, points loses to any fit without one, unless those
+ *   points are far outliers.
+ * - Components are numbered by weight. The limits are 200 columns and 200 components.
  *
  * @throws CausalError `too-few-rows` with fewer distinct points than components; `constant-column`.
  * @example
+ * ```ts
  * fitGmm(students, { columns: ["minutes", "quiz"] }).labels;
+ * ```
  * @see Fraley and Raftery (2002), "Model-based clustering, discriminant analysis, and density estimation", JASA 97, 611–631.
  */
 export function fitGmm(data: PointData, options: GmmOptions = {}): Gmm {

@@ -347,10 +347,35 @@ function prepareItems(data: Data, settings: Settings) {
 /**
  * Groups items that the same students find hard, which suggests that they need the same skill.
  *
+ * @remarks
+ * It clusters the vectors of `itemVectors`. For k clusters, a run reduces the embedding to k - 1 directions (at
+ * least 2) and scales each item to unit length. Networks see the items' 60 leading principal components, and longer
+ * training on few items learns their noise. The run then finds the likeliest labels under a Gaussian mixture with
+ * equal weights and one variance, which is k-means. Five runs use all the students, and `runs` use resamples. The
+ * result is their average-linkage consensus, with two thirds of the votes going to the five. Among networks,
+ * `"auto"` keeps the highest stability plus anchor agreement.
+ *
+ * If the log has retries, the items that the runs disagree on are then placed by likelihood. Each cluster is one
+ * ability, the abilities are correlated normals, and each of an item's first six tries succeeds with log odds linear
+ * in ability and in the number of earlier tries. An item goes to the cluster whose other items predict its tries
+ * best. Anchored items and `sharedGroups` stay where they are. This step is skipped under `input: "raw"`, and when
+ * students × items × clusters is over a million.
+ *
+ * `clusters: "auto"` removes from each item a quadratic in ability, and scores each number of clusters by the
+ * likelihood that its contrasts gain in the remaining correlations, less a cost for the labels and variances. It
+ * takes the best number at which even the weakest contrast is clear.
+ *
+ * `trustworthy` is false if the median item has under 100 students, mean stability is under 0.7, there is one
+ * cluster, one skill fits as well, no student links some items to the rest, or `"auto"` ended at its limit. Without
+ * retries, a `difficulty` is half the `errorRate`. The limits are 2,000 items, 100 clusters and 30 million
+ * student-item cells.
+ *
  * @param data - An attempt log, retries included, or with `matrix` one row per student.
  * @throws CausalError `too-few-rows` with fewer distinct items than clusters.
  * @example
+ * ```ts
  * const { items, clusters, trustworthy } = clusterItems(log);
+ * ```
  */
 export function clusterItems(data: Data, options: ClusterItemsOptions = {}): ItemClustering {
   const settings = parseOptions("clusterItems", options, clusterItemsFields());

@@ -300,8 +300,18 @@ export function readAttemptScores(data: Data, options: ItemVectorOptions, keepsA
  * Each item as a vector over the students, from 1 - 1/d, where d is the attempts needed.
  * An item never solved counts as one more attempt than were made.
  *
+ * @remarks
+ * Answers are sequenced by `order`, else `time`, else `attempt`, else as the rows come. Those after the first right
+ * one are ignored, and a single wrong answer scores 0.5. An item with fewer than 3 students, or on which all have
+ * one result, is left out.
+ *
+ * `"residual"` standardizes each item, subtracts each student's mean and standardizes again, and a skip then counts
+ * as 0. `"raw"` mostly sorts items by difficulty.
+ *
  * @example
+ * ```ts
  * itemVectors(log, { input: "raw" }).vectors; // as published by Zhao and Rivers
+ * ```
  */
 export function itemVectors(data: Data, options: ItemVectorOptions = {}): ItemVectors {
   const { input } = parseOptions("itemVectors", options, itemVectorFields());

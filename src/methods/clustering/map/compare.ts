@@ -247,11 +247,32 @@ function suggestChanges(level: MapLevel, agreement: LevelAgreement): Finding[] {
  * Compares item clusters with the course's knowledge map, and proposes the moves, splits and merges that
  * predict held-out students better than that map does.
  *
+ * @remarks
+ * Agreement is tested against 999 shuffles of the map. A label is at home in the cluster with most of its items. It
+ * is also at home where it has 3 stable items (above 0.5), and either over a third of its own items or over half of
+ * the cluster's.
+ *
+ * - `misplaced`: items in a cluster where their label is not at home and another is.
+ * - `splits`: labels at home in several clusters.
+ * - `merges`: labels that have one home, share it, and keep most of their items there.
+ *
+ * These hold only changes that pass the test that `MapProposal` describes. Its folds cluster the items spectrally
+ * and without anchors, so a change that only an anchor or a network shows does not pass. Nothing is proposed from
+ * one cluster, from an untrustworthy clustering, or at a level that agrees no better than chance. Misplaced items
+ * also need an adjusted Rand index of 0.2.
+ *
+ * A cluster's `order` is `"lower"` or `"higher"` when it is two standard errors easier or harder than the other
+ * items. In `skillModel`, an item with no label takes its cluster's commonest if the clusters follow the level, and
+ * else `"unmapped"`.
+ *
  * @param map - One row per item, with a column for each level.
  * @throws CausalError `unmatched-ids` if the map lists none of the items.
  * @example
+ * ```ts
+ * const { log, map } = simulateItems({ students: 500, misplaced: 0.1 });
  * const { proposals, skillModel } = compareWithMap(clusterItems(log), map, { levels: ["objective", "verb"] });
  * fitAfm(log, { skillModel });
+ * ```
  */
 export function compareWithMap(
   clustering: ItemClustering,

@@ -51,10 +51,23 @@ function noteFewStudents(students: number, items: readonly ItemStatistics[]): No
  * Says which items of a test are broken: their difficulty and discrimination, the test's reliability, likely wrong
  * keys, distractors, and items that work differently for a group. It fits no model, and names no student.
  *
+ * @remarks
+ * `ItemFlagCode` gives the rules of the flags. A note lists the items without a flag whose discrimination is below
+ * zero, and another warns of an alpha under 0.5. Alpha leaves out an item on which everybody has the same score. If
+ * some pair of items shares under 10 students, there is no alpha, and `itemRest` uses each student's other answers:
+ * read the `reliability` of `fitIrt`.
+ *
+ * With `group`, each item's `dif` holds the Mantel-Haenszel and logistic tests against the `reference` group. An
+ * item of several levels gets Mantel's test alone. Students are matched on a total from which items with p < 0.05
+ * are taken until it settles, and each group needs 20 answers. DIF is "large" in ETS's category C: a delta of 1.5 or
+ * more that is significantly over 1.
+ *
  * @throws CausalError `too-few-rows` under 5 students, or under 2 items on which they differ.
  * @example
- * const { alpha, items } = analyzeItems(answers, { items: ["q1", "q2", "q3"], key: { q1: "B", q2: "A", q3: "D" } });
+ * ```ts
+ * const { alpha, items } = analyzeItems(log);
  * items.filter(({ flags }) => flags.length > 0);
+ * ```
  */
 export function analyzeItems(log: Data, options: ItemAnalysisOptions = {}): ItemAnalysis {
   const { group, reference, purify } = parseOptions("analyzeItems", options, {
