@@ -1,11 +1,13 @@
 // Type-checks and runs every example, and the ```ts blocks of each page as one module, against the built package.
 // A page must show what its blocks print, and its figures must be the ones that they draw.
-// Usage: npm run check:examples [-- [--write] part of a path]. With --write, outputs and figures are brought up to date.
+// Usage: npm run check:examples [-- [--write] part of a path]. With --write, outputs and figures are brought up to date,
+// those of the notebooks too.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { FIGURES, findExamples, findExcerpt, findFigures, listPages, refreshOutput } from "./manual.mjs";
+import { checkOutputsOfNotebook, listNotebooks } from "./notebooks.mjs";
 import { attempt, inTemporaryFolder, run } from "./support.mjs";
 
 const SNIPPETS = "output/snippets";
@@ -99,10 +101,12 @@ const pages = listPages()
 const programs = readdirSync("examples")
   .map((file) => `examples/${file}`)
   .filter((path) => path.endsWith(".ts") && isChosen(path) && !flags.write);
-if (pages.length + programs.length === 0)
+const notebooks = flags.write ? listNotebooks().filter(isChosen) : [];
+if (pages.length + programs.length + notebooks.length === 0)
   throw new Error(`No example or page has "${positionals[0]}" in its path.`);
 
 if (!flags.write)
   attempt("types of the examples and pages", () => run("node_modules/.bin/tsc", ["--project", CONFIG]));
 for (const program of programs) attempt(program, () => runProgram(program));
 for (const page of pages) attempt(page.page, () => checkPage(page));
+for (const notebook of notebooks) attempt(notebook, () => checkOutputsOfNotebook(notebook, flags));

@@ -1,15 +1,13 @@
-// Executes each notebook in Deno's kernel, against the built package. It needs `jupyter nbconvert` on the PATH.
-// The executed copies go to output/notebooks.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+// Checks that each notebook's saved outputs are current, and that it runs and displays in Jupyter, with Deno's kernel.
+// It needs `jupyter nbconvert` on the PATH, and no registered kernel.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { checkOutputsOfNotebook, DENO, listNotebooks } from "./notebooks.mjs";
 import { attempt, inTemporaryFolder, run } from "./support.mjs";
-
-const NOTEBOOKS = "examples/notebooks";
-const EXECUTED = "output/notebooks";
 
 /** Registers the kernel in `folder`, which leaves the developer's own Jupyter settings alone. */
 function writeKernel(folder) {
-  const argv = [resolve("node_modules/.bin/deno"), "jupyter", "--kernel", "--conn", "{connection_file}"];
+  const argv = [DENO, "jupyter", "--kernel", "--conn", "{connection_file}"];
   mkdirSync(join(folder, "kernels/deno"), { recursive: true });
   writeFileSync(
     join(folder, "kernels/deno/kernel.json"),
@@ -18,10 +16,9 @@ function writeKernel(folder) {
 }
 
 function execute(notebook, env) {
-  const options = ["--to=notebook", "--execute", "--log-level=WARN", `--output-dir=${EXECUTED}`];
+  const options = ["--to=notebook", "--execute", "--log-level=WARN", "--stdout"];
   const patience = "--ExecutePreprocessor.startup_timeout=600";
-  run("jupyter", ["nbconvert", ...options, patience, join(NOTEBOOKS, notebook)], { env });
-  const { cells } = JSON.parse(readFileSync(join(EXECUTED, notebook), "utf8"));
+  const { cells } = JSON.parse(run("jupyter", ["nbconvert", ...options, patience, notebook], { env }));
   const outputs = cells.flatMap((cell) => cell.outputs ?? []);
   const failure = outputs.find((output) => output.output_type === "error");
   if (failure) throw new Error(`${failure.ename}: ${failure.evalue}`);
@@ -33,6 +30,8 @@ function execute(notebook, env) {
 inTemporaryFolder((folder) => {
   writeKernel(folder);
   const env = { ...process.env, JUPYTER_PATH: folder, DENO_NO_UPDATE_CHECK: "1" };
-  for (const notebook of readdirSync(NOTEBOOKS).filter((file) => file.endsWith(".ipynb")))
-    attempt(notebook, () => execute(notebook, env));
+  for (const notebook of listNotebooks()) {
+    attempt(`${notebook} shows its current outputs`, () => checkOutputsOfNotebook(notebook));
+    attempt(`${notebook} runs in Jupyter`, () => execute(notebook, env));
+  }
 });

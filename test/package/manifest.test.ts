@@ -62,9 +62,4 @@ describe("the package", () => {
     const documented = read("docs/errors.md").match(/(?<=^\| `)[a-z-]+(?=`)/gm);
     expect(documented.sort()).toEqual(declared.sort());
   });
-
-  it.each(readdirSync("examples/notebooks"))("keeps %s without outputs", (notebook) => {
-    const { cells } = JSON.parse(read(`examples/notebooks/${notebook}`));
-    expect(cells.flatMap((cell) => cell.outputs ?? [])).toEqual([]);
-  });
 });
