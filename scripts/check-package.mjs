@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "nod
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { entries } from "./manifest.mjs";
+import { findBrokenLinks, listPages } from "./manual.mjs";
 import { attempt, inTemporaryFolder, run } from "./support.mjs";
 
 const tool = (name) => resolve("node_modules/.bin", name);
@@ -28,6 +29,12 @@ function checkSourceMap(type, load, cwd) {
   assert.match(readFileSync(join(cwd, path), "utf8").split("\n")[line - 1], /new CausalError/);
 }
 
+/** Every page must be installed, with all that it shows or links to. */
+function checkManual(installed) {
+  const pages = [...listPages(), "CHANGELOG.md"].map((page) => join(installed, page));
+  assert.deepEqual(pages.flatMap(findBrokenLinks), []);
+}
+
 function installAndUse(source, cwd) {
   mkdirSync(cwd);
   writeFileSync(join(cwd, "package.json"), '{ "private": true }');
@@ -47,7 +54,7 @@ function installAndUse(source, cwd) {
   });
   checkSourceMap("module", "await import", cwd);
   checkSourceMap("commonjs", "require", cwd);
-  assert.deepEqual(readdirSync(join(cwd, "node_modules/@ilp/causal/docs")), readdirSync("docs"));
+  checkManual(join(cwd, "node_modules/@ilp/causal"));
 }
 
 inTemporaryFolder((folder) => {

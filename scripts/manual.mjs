@@ -1,5 +1,5 @@
-// Reads a page of the manual: its code, the outputs that it shows, and its figures.
-import { readdirSync } from "node:fs";
+// Reads a page of the manual: its links, its code, the outputs that it shows, and its figures.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 export const FIGURES = "docs/figures";
@@ -13,6 +13,28 @@ export const listPages = () => [
     .map((file) => join("docs", file))
     .sort(),
 ];
+
+const proseOf = (page) => readFileSync(page, "utf8").replace(/^```.*?^```/gms, "");
+
+const anchorsOf = (page) =>
+  (proseOf(page).match(/(?<=^#+ ).*/gm) ?? []).map((title) =>
+    title
+      .toLowerCase()
+      .replace(/[^\p{L}\d -]/gu, "")
+      .replaceAll(" ", "-"),
+  );
+
+export const linksOf = (page) =>
+  [...proseOf(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].map(([, file, anchor]) => ({
+    path: file ? join(dirname(page), file) : page,
+    anchor,
+  }));
+
+/** The links and images of a page that lead to no file, or to no heading in it. */
+export const findBrokenLinks = (page) =>
+  linksOf(page).filter(
+    ({ path, anchor }) => !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor)),
+  );
 
 /** The ```ts blocks, each with the ```text block that directly follows it. Places are the lines of the fences. */
 export function findExamples(lines) {

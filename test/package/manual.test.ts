@@ -1,37 +1,26 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import {
   FIGURES,
+  findBrokenLinks,
   findExamples,
   findExcerpt,
   findFigures,
+  linksOf,
   listPages,
   refreshOutput,
 } from "../../scripts/manual.mjs";
 
 const read = (path) => readFileSync(path, "utf8");
-const proseOf = (page) => read(page).replace(/^```.*?^```/gms, "");
-
-const anchorsOf = (page) =>
-  (proseOf(page).match(/(?<=^#+ ).*/gm) ?? []).map((title) =>
-    title
-      .toLowerCase()
-      .replace(/[^\p{L}\d -]/gu, "")
-      .replaceAll(" ", "-"),
-  );
-
-const linksOf = (page) =>
-  [...proseOf(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].map(([, file, anchor]) => ({
-    path: file ? join(dirname(page), file) : page,
-    anchor,
-  }));
 
 describe("the manual", () => {
-  it.each([...listPages(), "CHANGELOG.md", "CONTRIBUTING.md"])("has no broken link in %s", (page) => {
-    const isBroken = ({ path, anchor }) => !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor));
-    expect(linksOf(page).filter(isBroken)).toEqual([]);
-  });
+  it.each([...listPages(), "CHANGELOG.md", "CONTRIBUTING.md", "examples/playground/README.md"])(
+    "has no broken link in %s",
+    (page) => {
+      expect(findBrokenLinks(page)).toEqual([]);
+    },
+  );
 
   it("leads to every page from the README, or from a page that it names", () => {
     const named = linksOf("README.md").map(({ path }) => path);
