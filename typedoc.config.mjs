@@ -1,19 +1,18 @@
-import { Converter, ReflectionKind } from "typedoc";
-import { modules, subpaths } from "./scripts/manifest.mjs";
-
-/** Typedoc names a module after its folder, but users know it by its subpath. */
-function nameBySubpath(app) {
-  app.converter.on(Converter.EVENT_RESOLVE_BEGIN, ({ project }) => {
-    for (const page of project.getChildrenByKind(ReflectionKind.Module))
-      page.name = modules.find(({ folder }) => folder === page.name)?.subpath ?? page.name;
-  });
-}
+import { load as manual } from "./scripts/site/plugin.mjs";
 
 export default {
-  entryPoints: subpaths.map(({ source }) => source),
-  projectDocuments: ["docs/**/*.md"],
-  plugin: ["typedoc-plugin-missing-exports", nameBySubpath],
+  entryPoints: ["src/index.ts"],
+  plugin: ["typedoc-plugin-missing-exports", manual],
+  placeInternalsInOwningModule: true,
+  theme: "manual",
+  router: "manual",
+  customCss: "scripts/site/style.css",
   out: "site",
+  headings: { readme: false },
+  visibilityFilters: {},
+  includeHierarchySummary: false,
+  useFirstParagraphOfCommentAsSummary: true,
+  hideGenerator: true,
   excludeExternals: true,
   disableSources: true,
   skipErrorChecking: true,
