@@ -1,9 +1,9 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { formulaRange, restrictToDays } from "../../src/data/formula/inspect.ts";
 import { column } from "../../src/data/index.ts";
 import { constructVariables } from "../../src/methods/variables/index.ts";
-import { createRunSorter, selectRank } from "../../src/methods/variables/log/timeline.ts";
+import { createRunSorter } from "../../src/numeric/sort.ts";
 import { expectClose } from "../support/assertions.ts";
 
 // Random formulas are built as pairs of text and a naive function, which shares nothing with the library.
@@ -210,7 +210,7 @@ it("restricting a formula to days equals giving it only those days", () => {
     expectClose(column(restricted, `${index}`), column(direct, `${index}`), 1e-9, formula);
 });
 
-it("sorts stably and selects ranks on clumped, tied and exponential keys", () => {
+it("sorts stably on clumped, tied and exponential keys", () => {
   const random = createRandom(5);
   const shapes = [
     () => random.uniform(),
@@ -219,14 +219,85 @@ it("sorts stably and selects ranks on clumped, tied and exponential keys", () =>
     () => (random.uniform() < 0.01 ? 1e12 : random.below(500)),
   ];
   for (const shape of shapes) {
-    for (const size of [1, 2, 25, 26, 3000]) {
+    for (const size of [1, 2, 8, 9, 16, 17, 33, 100, 257, 1500, 2048, 2049, 9000]) {
       const original = Float64Array.from({ length: size }, shape);
       const [keys, rows] = [original.slice(), Int32Array.from(original.keys())];
       createRunSorter(size)(keys, rows, 0, size);
       expect([...rows]).toEqual([...original.keys()].sort((a, b) => original[a] - original[b]));
-      const rank = random.below(size);
-      selectRank(original, size, rank);
-      expect(original[rank]).toBe(keys[rank]);
     }
+  }
+});
+
+const ALL_REDUCERS = Object.fromEntries(
+  [
+    ...Object.keys(REDUCERS).flatMap((name) => [`${name}(value / 3)`, `${name}(gapMinutes(), type == "a")`]),
+    "quantile(day(), 0.9)",
+    'count(value > 0 and type != "b")',
+    "share(2 >= value and daysLeft() < 9)",
+    "distinct(date())",
+    "sessions(30)",
+    "weeklyTrend()",
+    "count()",
+  ].map((formula, index) => [`v${index}`, formula]),
+);
+
+it("gives the same bits without WebAssembly", async () => {
+  const { events, options } = randomLog(createRandom(6));
+  const settings = [{}, { per: "week" }].map((more) => ({ ...options, ...more, variables: ALL_REDUCERS }));
+  const expected = settings.map((setting) => constructVariables(events, setting));
+  try {
+    vi.resetModules();
+    vi.stubGlobal("WebAssembly", undefined);
+    const plain = await import("../../src/methods/variables/index.ts");
+    expect(settings.map((setting) => plain.constructVariables(events, setting))).toEqual(expected);
+  } finally {
+    vi.unstubAllGlobals();
+    vi.resetModules();
+  }
+});
+
+it("keeps apart more formulas than fit one sweep, and more students than fit one block", () => {
+  const size = 5000;
+  const events = { student: Array.from({ length: size }, (_, i) => `s${i}`), value: [...Array(size).keys()] };
+  const roster = { student: Array.from({ length: 2 * size }, (_, i) => `s${i}`) };
+  const variables = Object.fromEntries(
+    Array.from({ length: 800 }, (_, k) => [`v${k}`, `count(value * 2 > ${k})`]),
+  );
+  const table = constructVariables(events, { roster, variables });
+  for (let k = 0; k < 800; k += 37) {
+    const expected = roster.student.map((_, i) => Number(i < size && i * 2 > k));
+    expect(column(table, `v${k}`)).toEqual(expected);
+  }
+});
+
+it("reports every stage, stops at any, and lets a listener build variables of its own", () => {
+  const { events, options } = randomLog(createRandom(7));
+  const settings = { ...options, variables: ALL_REDUCERS };
+  const other = () =>
+    constructVariables(events, { ...options, variables: { x: 'sum(value * 7, note != "a")' } });
+  const stages = new Set();
+  const heard = constructVariables(events, {
+    ...settings,
+    onProgress({ stage, done, total }) {
+      expect(done >= 0 && done <= total).toBe(true);
+      stages.add(stage);
+      other();
+    },
+  });
+  expect(heard).toEqual(constructVariables(events, settings));
+  expect([...stages]).toEqual([
+    "reading",
+    "checking",
+    "grouping",
+    "sorting",
+    "grouping columns",
+    "aggregates",
+  ]);
+  for (const last of stages) {
+    const signal = { aborted: false };
+    const onProgress = ({ stage }) => Object.assign(signal, { aborted: stage === last });
+    expect(() => constructVariables(events, { ...settings, onProgress, signal })).toThrow(
+      `Aborted during "${last}"`,
+    );
   }
 });

@@ -1,80 +1,26 @@
 // Reduces each student's events to one value per aggregate.
 
+import { reportProgress } from "../../core/progress.ts";
 import { splitFilter } from "../../data/formula/functions.ts";
 import { WEEK } from "../../data/formula/options.ts";
 import { type Checked, type CheckedCall, isCall, numberIn } from "../../data/formula/tree.ts";
 import { MINUTE } from "../../data/time/iso.ts";
-import { pickKnown, pickPassing } from "./kernels.ts";
+import { REDUCTIONS, type Reduction } from "../../numeric/kernels/vectors.ts";
+import { compile, filled, keyOf, type Vector } from "./compile.ts";
 import type { Log } from "./log/open.ts";
 import { remember } from "./log/store.ts";
-import { selectRank, type Timeline, wholeWeeks } from "./log/timeline.ts";
+import { type Timeline, wholeWeeks } from "./log/timeline.ts";
 import {
-  compile,
+  asIntegers,
+  compileElapsed,
   compileInstants,
-  compileWallClocks,
   createEventProgram,
   type EventProgram,
-  keyOf,
-  type Vector,
+  loadPerStudent,
 } from "./program.ts";
 
-// Each reducer turns the known values of one student, `values[from..to)` in time order, into one number.
-
+/** Turns the known values of one student, `values[from..to)` in time order, into one number. */
 type Reducer = (values: Float64Array, from: number, to: number, student: number) => number;
-
-function sumOf(values: Float64Array, from: number, to: number): number {
-  let total = 0;
-  let i = from;
-  for (; i + 3 < to; i += 4) total += values[i] + values[i + 1] + (values[i + 2] + values[i + 3]);
-  for (; i < to; i++) total += values[i];
-  return total;
-}
-
-const firstOf: Reducer = (values, from, to) => (from < to ? values[from] : Number.NaN);
-const lastOf: Reducer = (values, from, to) => (from < to ? values[to - 1] : Number.NaN);
-
-/** Equal values give that value exactly, which a rounded sum may not. */
-function meanOf(values: Float64Array, from: number, to: number): number {
-  let varies = from + 1;
-  while (varies < to && values[varies] === values[from]) varies++;
-  return varies === to ? values[from] : sumOf(values, from, to) / (to - from);
-}
-
-function sdOf(values: Float64Array, from: number, to: number): number {
-  if (to - from < 2) return Number.NaN;
-  const center = meanOf(values, from, to);
-  let squares = 0;
-  for (let i = from; i < to; i++) squares += (values[i] - center) * (values[i] - center);
-  return Math.sqrt(squares / (to - from - 1));
-}
-
-function minOf(values: Float64Array, from: number, to: number): number {
-  let least = Infinity;
-  for (let i = from; i < to; i++) if (values[i] < least) least = values[i];
-  return least;
-}
-
-function maxOf(values: Float64Array, from: number, to: number): number {
-  let greatest = -Infinity;
-  for (let i = from; i < to; i++) if (values[i] > greatest) greatest = values[i];
-  return greatest;
-}
-
-/** Interpolates linearly between order statistics (R's type 7). */
-function createQuantile(probability: number, capacity: number): Reducer {
-  const spare = new Float64Array(capacity);
-  return (values, from, to) => {
-    const size = to - from;
-    if (size === 0) return Number.NaN;
-    for (let i = 0; i < size; i++) spare[i] = values[from + i];
-    const position = probability * (size - 1);
-    const below = Math.floor(position);
-    selectRank(spare, size, below);
-    return below === position
-      ? spare[below]
-      : spare[below] + (position - below) * (minOf(spare, below + 1, size) - spare[below]);
-  };
-}
 
 /** Writes how often each distinct value occurs into `counts`, and returns how many there are. */
 type Tally = (values: Float64Array, from: number, to: number, counts: Int32Array) => number;
@@ -117,25 +63,33 @@ function createCodeCounter(levels: number): Reducer {
   return (codes, from, to, student) => countNewCodes(codes, from, to, student, lastStudent);
 }
 
-/** Tallies runs of equal values; -1 if the values do not ascend. */
-function tallyRuns(values: Float64Array, from: number, to: number, counts: Int32Array): number {
-  if (from === to) return 0;
-  let group = 0;
-  let runStart = from;
-  for (let i = from + 1; i < to; i++) {
-    if (values[i] < values[i - 1]) return -1;
-    const isNew = +(values[i] > values[i - 1]);
-    counts[group] = i - runStart;
-    group += isNew;
-    runStart += isNew * (i - runStart);
-  }
-  counts[group] = to - runStart;
-  return group + 1;
-}
-
-function tallyNumbers(values: Float64Array, from: number, to: number, counts: Int32Array): number {
-  const groups = tallyRuns(values, from, to, counts);
-  return groups >= 0 ? groups : tallyRuns(values.slice(from, to).sort(), 0, to - from, counts);
+/** Tallies by hashing. An entry of the table is in use if it bears the number of the present call. */
+function createNumberTally(capacity: number): Tally {
+  const length = 4 << (31 - Math.clz32(capacity));
+  const [calls, groupAt, firstOf] = [length, length, capacity].map((size) => new Int32Array(size));
+  const number = new Float64Array(1);
+  const halves = new Int32Array(number.buffer);
+  let call = 0;
+  return (values, from, to, counts) => {
+    const shift = Math.clz32(to - from) - 1;
+    let groups = 0;
+    call++;
+    for (let i = from; i < to; i++) {
+      // Adding 0 makes one value of 0 and -0.
+      number[0] = values[i] + 0;
+      let at =
+        Math.imul(halves[0] ^ Math.imul(halves[1] ^ (halves[1] >>> 15), 0x85ebca6b), 0x9e3779b1) >>> shift;
+      while (calls[at] === call && values[firstOf[groupAt[at]]] !== values[i]) at = (at + 1) & (length - 1);
+      if (calls[at] !== call) {
+        calls[at] = call;
+        groupAt[at] = groups;
+        firstOf[groups] = i;
+        counts[groups++] = 0;
+      }
+      counts[groupAt[at]]++;
+    }
+    return groups;
+  };
 }
 
 /** Shannon entropy in bits. */
@@ -144,12 +98,6 @@ function entropyOf(counts: Int32Array, groups: number, total: number): number {
   for (let group = 0; group < groups; group++)
     bits += (counts[group] / total) * Math.log2(total / counts[group]);
   return total === 0 ? Number.NaN : bits;
-}
-
-function countSessions(times: Float64Array, from: number, to: number, pause: number): number {
-  let sessions = to > from ? 1 : 0;
-  for (let i = from + 1; i < to; i++) sessions += +(times[i] - times[i - 1] > pause);
-  return sessions;
 }
 
 function longestStreak(dates: Float64Array, from: number, to: number): number {
@@ -165,97 +113,111 @@ function longestStreak(dates: Float64Array, from: number, to: number): number {
   return longest;
 }
 
-/** The least-squares slope of weekly counts is the sum of each event's centered week, over the weeks' sum of squares. */
-function trendOf(times: Float64Array, from: number, to: number, start: number, cutoff: number): number {
-  const weeks = wholeWeeks(start, cutoff);
-  let leverage = 0;
-  for (let i = from; i < to; i++) {
-    const week = Math.floor((times[i] - start) / WEEK);
-    if (week >= 0 && week < weeks) leverage += week - (weeks - 1) / 2;
-  }
-  return leverage / ((weeks * (weeks * weeks - 1)) / 12);
-}
-
-/** The aggregates that read the same values under the same filter, and so share one pass to pick them out. */
-interface Selection {
+/** The known values of the block's students that pass a filter, and where each student's start. */
+interface Runs {
   readonly values: Float64Array;
-  readonly filter: Float64Array | undefined;
-  /** Whether no value can be unknown. */
-  readonly isComplete: boolean;
-  readonly reducers: Reducer[];
-  readonly results: Float64Array[];
+  readonly starts: Int32Array;
 }
 
-function reduceBlock({ block, timeline }: EventProgram, selection: Selection, picked: Float64Array): void {
-  const { values, filter, reducers, results } = selection;
-  const takesAll = selection.isComplete && filter === undefined;
-  for (let student = block.first; student < block.last; student++) {
-    const from = timeline.starts[student] - block.offset;
-    const to = timeline.starts[student + 1] - block.offset;
-    const size = takesAll
-      ? 0
-      : filter
-        ? pickPassing(picked, values, filter, from, to)
-        : pickKnown(picked, values, from, to);
-    for (let r = 0; r < reducers.length; r++) {
-      const result = takesAll
-        ? reducers[r](values, from, to, student)
-        : reducers[r](picked, 0, size, student);
-      results[r][student] = result + (result - result);
-    }
-  }
+/** Writes the value of each student of the block to `results`. */
+type BlockReducer = (runs: Runs, results: Float64Array) => void;
+
+/** A program, with the vectors that all its reducers share. */
+interface Sweep {
+  readonly program: EventProgram;
+  readonly picked: Runs;
+  readonly lows: number;
+  readonly highs: number;
+  /** The aggregates that read the same values under the same filter, and so share one pass to pick them out. */
+  readonly selections: Map<Vector, Map<Vector | undefined, ((runs: Runs) => void)[]>>;
 }
 
-function createTallyReducer(node: CheckedCall, operand: Vector, capacity: number): Reducer {
-  if (node.name === "distinct" && operand.levels) return createCodeCounter(operand.levels.length);
-  const tally = operand.levels ? createCodeTally(operand.levels.length) : tallyNumbers;
+function openSweep(log: Log, timeline: Timeline, aggregates: readonly CheckedCall[]): Sweep {
+  const program = createEventProgram(log, timeline, aggregates);
+  const [values, starts, lows, highs] = Array.from({ length: 4 }, program.allocate);
+  const picked = { values, starts: asIntegers(starts) };
+  return { program, picked, lows: lows.byteOffset, highs: highs.byteOffset, selections: new Map() };
+}
+
+function inKernel(
+  { program, lows, highs }: Sweep,
+  reduction: Reduction,
+  setting?: number | Float64Array,
+): BlockReducer {
+  const { kernel, block, perStudent } = program;
+  const kind = REDUCTIONS.indexOf(reduction);
+  return ({ values, starts }, results) => {
+    const { first, last } = block;
+    if (typeof setting === "number") perStudent.fill(setting, 0, last - first);
+    else if (setting) loadPerStudent(program, setting);
+    kernel.reduce(
+      perStudent.byteOffset,
+      starts.byteOffset,
+      last - first,
+      values.byteOffset,
+      kind,
+      lows,
+      highs,
+    );
+    for (let s = first; s < last; s++) results[s] = perStudent[s - first];
+  };
+}
+
+function byStudent({ program: { block } }: Sweep, reduce: Reducer): BlockReducer {
+  return ({ values, starts }, results) => {
+    for (let s = block.first, run = 0; s < block.last; s++, run++)
+      results[s] = reduce(values, starts[run], starts[run + 1], s);
+  };
+}
+
+function createTallyReducer(sweep: Sweep, node: CheckedCall, { levels }: Vector): BlockReducer {
+  const { capacity, block } = sweep.program;
+  if (node.name === "distinct" && levels) return byStudent(sweep, createCodeCounter(levels.length));
+  const tally = levels ? createCodeTally(levels.length) : createNumberTally(capacity);
   const counts = new Int32Array(capacity + 1);
-  if (node.name === "distinct") return (values, from, to) => tally(values, from, to, counts);
-  return (values, from, to) => entropyOf(counts, tally(values, from, to, counts), to - from);
+  if (node.name === "entropy")
+    return byStudent(sweep, (values, from, to) =>
+      entropyOf(counts, tally(values, from, to, counts), to - from),
+    );
+  // Values that ascend, as dates do, are counted by their rises.
+  const countRises = inKernel(sweep, "bursts", 0);
+  return (runs, results) => {
+    countRises(runs, results);
+    for (let s = block.first, run = 0; s < block.last; s++, run++)
+      if (results[s] < 0) results[s] = tally(runs.values, runs.starts[run], runs.starts[run + 1], counts);
+  };
 }
 
-function createReducer(
-  node: CheckedCall,
-  operand: Vector,
-  { capacity, timeline, zone }: EventProgram,
-): Reducer {
-  // Events are in time order, so the extremes of a clock that never goes back are its ends.
-  const isClock = isCall(node.args[0], "day", "daysLeft") && isCall(node, "min", "max") && zone.isUtc;
-  if (isClock) return isCall(node.args[0], "day") === (node.name === "min") ? firstOf : lastOf;
+function createReducer(sweep: Sweep, node: CheckedCall, operand: Vector): BlockReducer {
   switch (node.name) {
     case "count":
-      return node.args.length > 0 ? sumOf : (_, from, to) => to - from;
-    case "sum":
-      return sumOf;
+      return inKernel(sweep, node.args.length > 0 ? "sum" : "size");
     case "share":
+      return inKernel(sweep, "mean");
+    case "sum":
     case "mean":
-      return meanOf;
     case "sd":
-      return sdOf;
     case "min":
-      return minOf;
     case "max":
-      return maxOf;
-    case "median":
-      return createQuantile(0.5, capacity);
-    case "quantile":
-      return createQuantile(numberIn(node.args[1]) ?? 0.5, capacity);
     case "first":
-      return firstOf;
     case "last":
-      return lastOf;
-    case "sessions": {
-      const pause = (numberIn(node.args[0]) ?? 0) * MINUTE;
-      return (times, from, to) => countSessions(times, from, to, pause);
-    }
+      return inKernel(sweep, node.name);
+    case "median":
+      return inKernel(sweep, "quantile", 0.5);
+    case "quantile":
+      return inKernel(sweep, "quantile", numberIn(node.args[1]) ?? 0.5);
+    case "sessions":
+      return inKernel(sweep, "bursts", (numberIn(node.args[0]) ?? 0) * MINUTE);
     case "streak":
-      return longestStreak;
+      return byStudent(sweep, longestStreak);
     case "weeklyTrend": {
-      const [start, cutoff] = [timeline.calendar.start(), timeline.calendar.cutoff()];
-      return (times, from, to, student) => trendOf(times, from, to, start[student], cutoff[student]);
+      const { calendar } = sweep.program.timeline;
+      const cutoff = calendar.cutoff();
+      const weeks = calendar.start().map((start, student) => wholeWeeks(start, cutoff[student]));
+      return inKernel(sweep, "trend", weeks);
     }
     default:
-      return createTallyReducer(node, operand, capacity);
+      return createTallyReducer(sweep, node, operand);
   }
 }
 
@@ -270,17 +232,23 @@ function isAlwaysKnown(node: Checked, log: Log): boolean {
 }
 
 /** The values that an aggregate reduces, and the filter that picks them. */
-function compileInputs(
-  program: EventProgram,
-  node: CheckedCall,
-  log: Log,
-): { operand: Vector; filter?: Vector; isComplete: boolean } {
+interface Inputs {
+  readonly operand: Vector;
+  readonly filter?: Vector;
+  /** Whether no value can be unknown. */
+  readonly isComplete: boolean;
+}
+
+function compileInputs(program: EventProgram, node: CheckedCall, log: Log): Inputs {
   const condition = splitFilter(node).filter;
   const filter = condition && compile(program, condition);
   // A filtered count is the sum of its filter, which spares picking anything out.
   if (node.name === "count" && condition && filter)
     return { operand: filter, isComplete: isAlwaysKnown(condition, log) };
-  if (node.name === "weeklyTrend") return { operand: compileWallClocks(program), filter, isComplete: true };
+  if (node.name === "weeklyTrend") {
+    const inWeeks = () => compileElapsed(program, program.timeline.calendar.start(), WEEK);
+    return { operand: remember(program.vectors, "weeks", inWeeks), filter, isComplete: true };
+  }
   if (isCall(node, "count", "sessions"))
     return { operand: compileInstants(program), filter, isComplete: true };
   const argument =
@@ -290,40 +258,53 @@ function compileInputs(
   return { operand: compile(program, argument), filter, isComplete: isAlwaysKnown(argument, log) };
 }
 
-/** Computes aggregates for every student in one sweep of the timeline. The result is keyed by `keyOf`. */
+/** A step that hands the block's known values that pass a filter to each of a list of reducers, which it returns. */
+function addSelection({ program, picked }: Sweep, { operand, filter, isComplete }: Inputs) {
+  const { kernel, block } = program;
+  const reducers: ((runs: Runs) => void)[] = [];
+  const passes =
+    filter ?? (isComplete ? undefined : remember(program.vectors, "all", () => filled(program, 1)));
+  const runs = passes ? picked : { values: operand.values, starts: block.starts };
+  const [out, starts, values, newStarts] = [picked.values, block.starts, operand.values, picked.starts].map(
+    (vector) => vector.byteOffset,
+  );
+  program.addStep(() => {
+    if (passes)
+      kernel.pick(out, starts, block.last - block.first, values, passes.values.byteOffset, newStarts);
+    for (const reduce of reducers) reduce(runs);
+  });
+  return reducers;
+}
+
+function addAggregate(sweep: Sweep, node: CheckedCall, log: Log): Vector {
+  const inputs = compileInputs(sweep.program, node, log);
+  const { operand, filter } = inputs;
+  const byFilter = remember(sweep.selections, operand, () => new Map());
+  const values = new Float64Array(sweep.program.timeline.start.length);
+  const reduce = createReducer(sweep, node, operand);
+  remember(byFilter, filter, () => addSelection(sweep, inputs)).push((runs: Runs) => reduce(runs, values));
+  return { values, levels: node.type === "text" ? operand.levels : undefined };
+}
+
+/** Computes aggregates for every student, some hundreds to a sweep of the timeline. The result is keyed by `keyOf`. */
 export function evaluateAggregates(
   log: Log,
   timeline: Timeline,
   aggregates: readonly CheckedCall[],
 ): Map<string, Vector> {
-  const program = createEventProgram(log, timeline);
-  const picked = new Float64Array(program.capacity + 1);
-  const selections = new Map<Vector, Map<Vector | undefined, Selection>>();
+  const distinct = new Map(aggregates.map((node) => [keyOf(node), node]));
+  const [keys, nodes] = [[...distinct.keys()], [...distinct.values()]];
   const vectors = new Map<string, Vector>();
-  for (const node of aggregates) {
-    remember(vectors, keyOf(node), () => {
-      const { operand, filter, isComplete } = compileInputs(program, node, log);
-      const selection = remember(
-        remember(selections, operand, () => new Map()),
-        filter,
-        (): Selection => {
-          const created = {
-            values: operand.values,
-            filter: filter?.values,
-            isComplete,
-            reducers: [],
-            results: [],
-          };
-          program.addStep(() => reduceBlock(program, created, picked));
-          return created;
-        },
-      );
-      const values = new Float64Array(timeline.start.length);
-      selection.reducers.push(createReducer(node, operand, program));
-      selection.results.push(values);
-      return { values, levels: node.type === "text" ? operand.levels : undefined };
+  const students = timeline.start.length;
+  while (vectors.size < nodes.length) {
+    const first = vectors.size;
+    const sweep = openSweep(log, timeline, nodes.slice(first));
+    do vectors.set(keys[vectors.size], addAggregate(sweep, nodes[vectors.size], log));
+    while (vectors.size < nodes.length && sweep.program.hasRoomFor(nodes[vectors.size]));
+    sweep.program.run((share) => {
+      const done = Math.floor((first + share * (vectors.size - first)) * students);
+      reportProgress(log.progress, "aggregates", done, nodes.length * students);
     });
   }
-  program.run();
   return vectors;
 }

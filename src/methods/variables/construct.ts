@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import { anInput, once, optional, parseOptions } from "../../core/schema.ts";
 import { listWords, quote } from "../../core/wording.ts";
 import { checkFormula } from "../../data/formula/check.ts";
@@ -76,7 +77,7 @@ function logByWeek(log: Log): Log {
   };
 }
 
-export interface ConstructVariablesOptions extends FormulaOptions {
+export interface ConstructVariablesOptions extends FormulaOptions, ProgressOptions {
   /** The result has its rows, in order, and keeps its columns. Default: everyone in the log, sorted by id. */
   readonly roster?: Data;
 }
@@ -192,9 +193,9 @@ function noteUnknowns(variables: readonly Variable[]): Note[] {
  * ```
  */
 export function constructVariables(events: Data, options: ConstructVariablesOptions): VariableTable {
-  const fields = { ...formulaFields(), roster: optional(anInput()) };
+  const fields = { ...formulaFields(), roster: optional(anInput()), ...progressFields() };
   parseOptions("constructVariables", options, fields);
-  return constructOnLog(openLog(events, options.roster, options), options);
+  return constructOnLog(openLog(events, options.roster, options, options), options);
 }
 
 /** `constructVariables` on a log that was opened with these options, so that it is sorted only once. */

@@ -24,9 +24,9 @@ import { timeColumn } from "../../data/time/iso.ts";
 import { createZone, type Zone } from "../../data/time/zone.ts";
 import { countBelow, mean, quantileOfSorted, standardDeviation } from "../../numeric/summary.ts";
 import { evaluateAggregates } from "./aggregates.ts";
+import { addVector, compile, compileCut, keyOf, type Program, readCells, type Vector } from "./compile.ts";
 import { addNote, type Log } from "./log/open.ts";
 import { openStore, type Store } from "./log/store.ts";
-import { addVector, compile, compileCut, keyOf, type Program, readCells, type Vector } from "./program.ts";
 
 /** Quantile edges, less those that would leave a bin empty. A bin includes its upper edge. */
 function learnEdges(sorted: Float64Array, bins: number): number[] {
@@ -119,7 +119,9 @@ function evaluateStudents(
     zone,
     notes,
     vectors,
+    allocate: () => new Float64Array(roster.rows),
     addStep: (step) => step(roster.rows),
+    addSetUp: (step) => step(),
     compileSpecial: (node) =>
       node.node === "column" ? compileRosterColumn(roster, node, zone) : compileScale(node),
   };

@@ -1,5 +1,6 @@
 // The standard set of behaviors for a log.
 
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import { anInput, optional, parseOptions } from "../../core/schema.ts";
 import { type KeyedLogOptions, keyedLogFields } from "../../data/formula/options.ts";
 import { printColumn } from "../../data/formula/print.ts";
@@ -11,7 +12,7 @@ import { type Log, openLog } from "./log/open.ts";
 import { hasTimesOfDay, medianDays } from "./log/timeline.ts";
 import { type Category, camelCase, claimName, type Profile, profileLog } from "./profile.ts";
 
-export interface StandardVariablesOptions extends KeyedLogOptions {
+export interface StandardVariablesOptions extends KeyedLogOptions, ProgressOptions {
   /** The students to judge by. Names of its columns are avoided. */
   readonly roster?: Data;
 }
@@ -120,8 +121,12 @@ export function standardVariables(
   events: Data,
   options: StandardVariablesOptions = {},
 ): Record<string, string> {
-  parseOptions("standardVariables", options, { roster: optional(anInput()), ...keyedLogFields() });
-  return proposeStandard(openLog(events, options.roster, options), options);
+  parseOptions("standardVariables", options, {
+    roster: optional(anInput()),
+    ...keyedLogFields(),
+    ...progressFields(),
+  });
+  return proposeStandard(openLog(events, options.roster, options, options), options);
 }
 
 /** `standardVariables` on a log that was opened with these options. */

@@ -13,6 +13,8 @@ export interface Workspace<Functions> {
 const PAGE_BYTES = 65_536;
 /** WebAssembly memory never shrinks, so a larger workspace is not kept for the next call. */
 const KEPT_BYTES = 1 << 25;
+/** Some engines give WebAssembly no more than 2 GB. */
+const MOST_PAGES = 32_767;
 
 /**
  * Wraps a compiled kernel, which starts on first use. Where WebAssembly is absent or refused, as under a
@@ -37,7 +39,7 @@ export function defineKernel<Functions>(
   function start(byteLength: number): Workspace<Functions> {
     if (module === undefined) module = compile();
     const pages = Math.ceil(byteLength / PAGE_BYTES);
-    if (module === null) {
+    if (module === null || pages > MOST_PAGES) {
       const buffer = new ArrayBuffer(pages * PAGE_BYTES);
       return { functions: plainTwin(buffer), buffer };
     }

@@ -2,6 +2,7 @@
 
 import { attempt, CausalError } from "../../../core/error.ts";
 import type { Note, NoteCode } from "../../../core/note.ts";
+import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { once } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import type { FormulaSources } from "../../../data/formula/check.ts";
@@ -116,6 +117,8 @@ export interface Log extends FormulaSources {
   readonly clock: Clock;
   /** Grows as the log is used. */
   readonly notes: Note[];
+  /** Hears of all work on the log. */
+  readonly progress: ProgressOptions;
   /** The events that students made. */
   own(): Timeline;
   /** The events of which they were the recipient. */
@@ -204,10 +207,15 @@ function checkSameCourse(
 }
 
 /** Joins a log to a roster, or to the list of its own students. The caller has checked for unknown options. */
-export function openLog(data: Data, rosterData: Data | undefined, options: KeyedLogOptions): OpenLog {
+export function openLog(
+  data: Data,
+  rosterData: Data | undefined,
+  options: KeyedLogOptions,
+  progress: ProgressOptions = {},
+): OpenLog {
   checkLogOptions(options);
   const { student = "student", time = "time", recipient = "recipient" } = options;
-  const events = openStore(data);
+  const events = openStore(data, progress);
   const roster = openStore(rosterData === undefined ? rosterFromLog(events, student) : rosterData);
   const rowOfId = indexRoster(roster, student);
   const clock = readClock(events, roster, options);
@@ -223,11 +231,13 @@ export function openLog(data: Data, rosterData: Data | undefined, options: Keyed
   const authors = once(() => {
     const ids = events.rows > 0 ? keyColumns(student) : [];
     for (const name of ids) checkComplete(name, events.read(name, "text"), options, notes);
+    reportProgress(progress, "checking", 0, 2);
     // With no times, equal events are too common to tell a copy by.
     if (clock.times && ids.length > 0)
       checkNotCopied(data, [], {
         log: { ids: idsIn(events, ids[ids.length - 1]).codes, order: events.find(options.order ?? "order") },
       });
+    reportProgress(progress, "checking", 1, 2);
     const owners = match(student);
     checkSameCourse(events, roster, owners, [...ids, time]);
     return owners;
@@ -246,12 +256,13 @@ export function openLog(data: Data, rosterData: Data | undefined, options: Keyed
     timed: clock.times !== undefined,
     clock,
     notes,
+    progress,
     own: once(() => {
-      const timeline = buildTimeline(authors(), times, period, order(), clock);
+      const timeline = buildTimeline(authors(), times, period, order(), clock, progress);
       if (period === clock) noteCoverage(timeline, notes);
       return timeline;
     }),
-    received: once(() => buildTimeline(recipients(), times, period, order(), clock)),
+    received: once(() => buildTimeline(recipients(), times, period, order(), clock, progress)),
   });
   return { ...during(clock), during };
 }

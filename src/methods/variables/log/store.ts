@@ -1,6 +1,7 @@
 // Columns that are converted once.
 
 import { attempt, CausalError } from "../../../core/error.ts";
+import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { once } from "../../../core/schema.ts";
 import type { Columns } from "../../../data/formula/check.ts";
 import type { ValueType } from "../../../data/formula/tree.ts";
@@ -34,7 +35,7 @@ function typeOfColumn(column: Column): ValueType {
   return column.values.every(Number.isNaN) ? "null" : column.type;
 }
 
-export function openStore(data: Data): Store {
+export function openStore(data: Data, progress: ProgressOptions = {}): Store {
   const source = openSource(data);
   const names = once(() => source.names());
   const columns = new Map<string, Column>();
@@ -42,7 +43,10 @@ export function openStore(data: Data): Store {
   const lookalikes = new Map<string, boolean>();
   const types = new Map<string, ValueType>();
   const read = (name: string, type?: ColumnType) =>
-    remember(columns, `${type} ${name}`, () => readFrom(source, name, type));
+    remember(columns, `${type} ${name}`, () => {
+      reportProgress(progress, "reading", columns.size, columns.size + 1);
+      return readFrom(source, name, type);
+    });
   const first: unknown = Array.isArray(data) ? data[0] : undefined;
   return {
     data,

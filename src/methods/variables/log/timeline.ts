@@ -1,185 +1,15 @@
 // Sorts each student's events by time.
 
+import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { once } from "../../../core/schema.ts";
 import { WEEK } from "../../../data/formula/options.ts";
 import { DAY } from "../../../data/time/iso.ts";
 import { boundOnWallClock, type Zone } from "../../../data/time/zone.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
+import { createRunSorter, type SortRun } from "../../../numeric/sort.ts";
 import { extent, quantile } from "../../../numeric/summary.ts";
 import type { Clock, Times } from "./clock.ts";
 import { remember } from "./store.ts";
-
-/** Runs of at most this length are left to insertion sort. */
-const SHORT_RUN = 24;
-
-/** Sorts `keys` from `from` up to `to`, moving `slots` along with them. Ties keep their order. */
-type SortRun = (keys: Float64Array, slots: Int32Array, from: number, to: number) => void;
-
-function insertionSort(keys: Float64Array, slots: Int32Array, from: number, to: number): void {
-  for (let i = from + 1; i < to; i++) {
-    const key = keys[i];
-    if (keys[i - 1] <= key) continue;
-    const slot = slots[i];
-    let j = i;
-    for (; j > from && keys[j - 1] > key; j--) {
-      keys[j] = keys[j - 1];
-      slots[j] = slots[j - 1];
-    }
-    keys[j] = key;
-    slots[j] = slot;
-  }
-}
-
-function isAscending(keys: Float64Array, from: number, to: number): boolean {
-  for (let i = from + 1; i < to; i++) if (keys[i - 1] > keys[i]) return false;
-  return true;
-}
-
-/** The most bits in one digit of the radix sort: its counters should stay in the first-level cache. */
-const MOST_DIGIT_BITS = 11;
-
-interface Scratch {
-  readonly keys: Float64Array;
-  readonly slots: Int32Array;
-  /** Each key's point on the grid, and the keys in the order of its low digit. */
-  readonly points: Int32Array;
-  readonly byLowDigit: Int32Array;
-  /** A counter for each low digit, then one for each high digit. */
-  readonly places: Int32Array;
-  /** The ranges that still need a grid of their own. */
-  readonly crowded: number[];
-}
-
-/** Turns the counts of each digit into the place at which its keys start. */
-function accumulate(places: Int32Array, digits: number): void {
-  for (let digit = 0, low = 0, high = 0; digit < digits; digit++) {
-    const lowCount = places[digit];
-    const highCount = places[digits + digit];
-    places[digit] = low;
-    places[digits + digit] = high;
-    low += lowCount;
-    high += highCount;
-  }
-}
-
-/** A point with over twice `SHORT_RUN` keys holds two that are `SHORT_RUN` apart, so few need a look. */
-function findCrowded(
-  keys: Float64Array,
-  from: number,
-  to: number,
-  low: number,
-  scale: number,
-  crowded: number[],
-): void {
-  for (let place = from; place + SHORT_RUN < to; place += SHORT_RUN) {
-    const point = ((keys[place] - low) * scale) | 0;
-    if ((((keys[place + SHORT_RUN] - low) * scale) | 0) !== point) continue;
-    let start = place;
-    while (start > from && (((keys[start - 1] - low) * scale) | 0) === point) start--;
-    while (place < to && (((keys[place] - low) * scale) | 0) === point) place++;
-    crowded.push(start, place);
-    place -= SHORT_RUN;
-  }
-}
-
-function distribute(keys: Float64Array, slots: Int32Array, from: number, to: number, scratch: Scratch): void {
-  const { keys: spareKeys, slots: spareSlots, points, byLowDigit, places } = scratch;
-  const size = to - from;
-  let low = keys[from];
-  let high = low;
-  for (let i = 0; i < size; i++) {
-    const key = keys[from + i];
-    spareKeys[i] = key;
-    spareSlots[i] = slots[from + i];
-    if (key < low) low = key;
-    if (key > high) high = key;
-  }
-  const bits = Math.min(MOST_DIGIT_BITS, 32 - Math.clz32(size));
-  const digits = 1 << bits;
-  const scale = (digits * digits - 1) / (high - low);
-  // Keys too close or too far apart to divide are left to the insertion sort.
-  if (!(scale > 0 && scale < Infinity)) return;
-  places.fill(0, 0, 2 * digits);
-  for (let i = 0; i < size; i++) {
-    const point = ((spareKeys[i] - low) * scale) | 0;
-    points[i] = point;
-    places[point & (digits - 1)]++;
-    places[digits + (point >> bits)]++;
-  }
-  accumulate(places, digits);
-  for (let i = 0; i < size; i++) byLowDigit[places[points[i] & (digits - 1)]++] = i;
-  for (let rank = 0; rank < size; rank++) {
-    const i = byLowDigit[rank];
-    const place = from + places[digits + (points[i] >> bits)]++;
-    keys[place] = spareKeys[i];
-    slots[place] = spareSlots[i];
-  }
-  findCrowded(keys, from, to, low, scale, scratch.crowded);
-}
-
-/**
- * A sort for runs of up to `longest` finite keys. Keys are rounded to a grid of about size² points and radix-sorted
- * in two digits, crowded points get a finer grid of their own, and one insertion sort finishes. Events come in bursts,
- * so a coarser grid would leave that last sort many comparisons that the processor cannot predict.
- */
-export function createRunSorter(longest: number): SortRun {
-  const crowded: number[] = [];
-  const scratch: Scratch = {
-    keys: new Float64Array(longest),
-    slots: new Int32Array(longest),
-    points: new Int32Array(longest),
-    byLowDigit: new Int32Array(longest),
-    places: new Int32Array(2 << MOST_DIGIT_BITS),
-    crowded,
-  };
-  return (keys, slots, from, to) => {
-    if (isAscending(keys, from, to)) return;
-    if (to - from > SHORT_RUN) crowded.push(from, to);
-    while (crowded.length > 0) {
-      const end = crowded.pop() ?? 0;
-      distribute(keys, slots, crowded.pop() ?? 0, end, scratch);
-    }
-    insertionSort(keys, slots, from, to);
-  };
-}
-
-/** Moves the values of `values[from..to)` that are below `pivot` (or equal, if `inclusive`) to the front, without branching. */
-function partition(
-  values: Float64Array,
-  from: number,
-  to: number,
-  pivot: number,
-  inclusive: boolean,
-): number {
-  let front = from;
-  for (let i = from; i < to; i++) {
-    const value = values[i];
-    values[i] = values[front];
-    values[front] = value;
-    front += inclusive ? +(value <= pivot) : +(value < pivot);
-  }
-  return front;
-}
-
-/** Reorders the first `size` values so that position `rank` holds what a sort would put there (quickselect). */
-export function selectRank(values: Float64Array, size: number, rank: number): void {
-  let from = 0;
-  let to = size;
-  for (let round = 0; to - from > 1; round++) {
-    // So many rounds mean unlucky pivots, and sorting bounds the work.
-    if (round === 64) return void values.subarray(from, to).sort();
-    const a = values[from];
-    const b = values[(from + to) >>> 1];
-    const pivot = Math.max(Math.min(a, b), Math.min(Math.max(a, b), values[to - 1]));
-    let split = partition(values, from, to, pivot, false);
-    if (split === from) {
-      split = partition(values, from, to, pivot, true);
-      if (rank < split) return;
-    }
-    if (rank < split) to = split;
-    else from = split;
-  }
-}
 
 /** Whose each event is: roster row `rowOfCode[codes[event]]`, which is -1 for a stranger. Code -1 is a missing id. */
 export interface Owners {
@@ -314,23 +144,45 @@ function placeCodes(codes: Int32Array, slotOf: Int32Array, size: number): Int32A
   return placed;
 }
 
-function createArranger(slotOf: Int32Array, size: number): Timeline["arrange"] {
+function createArranger(slotOf: Int32Array, size: number, progress: ProgressOptions): Timeline["arrange"] {
   const arranged = new Map<Float64Array | Int32Array, Float64Array | Int32Array>();
-  const place = (cells: Float64Array | Int32Array) =>
-    cells instanceof Int32Array ? placeCodes(cells, slotOf, size) : placeValues(cells, slotOf, size);
+  const place = (cells: Float64Array | Int32Array) => {
+    reportProgress(progress, "grouping columns", arranged.size, arranged.size + 1);
+    return cells instanceof Int32Array ? placeCodes(cells, slotOf, size) : placeValues(cells, slotOf, size);
+  };
   return (cells) => remember(arranged, cells, () => place(cells)) as typeof cells;
 }
 
-function breakTies({ starts, slots, times }: Timeline, order: Float64Array, sortRun: SortRun): void {
-  const keys = new Float64Array(slots.length);
-  for (let student = 0; student + 1 < starts.length; student++) {
-    const end = starts[student + 1];
-    for (let from = starts[student], to = from + 1; from < end; from = to++) {
-      while (to < end && times[to] === times[from]) to++;
-      if (to - from === 1) continue;
-      for (let i = from; i < to; i++) keys[i] = order[slots[i]];
-      sortRun(keys, slots, from, to);
+/** Sorts each of a student's runs of equal times by `order`. `keys` is spare room for as many as there are events. */
+function breakTies(
+  { starts, slots, times }: Timeline,
+  student: number,
+  order: Float64Array,
+  keys: Float64Array,
+  sortRun: SortRun,
+): void {
+  const end = starts[student + 1];
+  for (let from = starts[student], to = from + 1; from < end; from = to++) {
+    while (to < end && times[to] === times[from]) to++;
+    if (to - from === 1) continue;
+    for (let i = from; i < to; i++) keys[i] = order[slots[i]];
+    sortRun(keys, slots, from, to);
+  }
+}
+
+const EVENTS_PER_REPORT = 1 << 19;
+
+function sortEvents(timeline: Timeline, order: Float64Array | undefined, progress: ProgressOptions): void {
+  const { starts, slots, times } = timeline;
+  const sortRun = createRunSorter(longestRun(starts));
+  const keys = new Float64Array(order ? slots.length : 0);
+  for (let student = 0, due = 0; student + 1 < starts.length; student++) {
+    if (starts[student] >= due) {
+      reportProgress(progress, "sorting", starts[student], slots.length);
+      due = starts[student] + EVENTS_PER_REPORT;
     }
+    sortRun(times, slots, starts[student], starts[student + 1]);
+    if (order) breakTies(timeline, student, order, keys, sortRun);
   }
 }
 
@@ -341,11 +193,14 @@ export function buildTimeline(
   period: Period,
   order: Float64Array | undefined,
   clock: Clock,
+  progress: ProgressOptions,
 ): Timeline {
   const { start, cutoff } = period;
   const starts = new Int32Array(cutoff.length + 1);
+  reportProgress(progress, "grouping", 0, 2);
   const slotOf = assignEvents(owners, times, period, starts);
   for (let student = 0; student < cutoff.length; student++) starts[student + 1] += starts[student];
+  reportProgress(progress, "grouping", 1, 2);
   const reversed = order === undefined && runsNewestFirst(times, extent(cutoff)[1]);
   const placed = placeEvents(slotOf, times, reversed, starts);
   const slots = rowNumbers(placed.length);
@@ -356,12 +211,9 @@ export function buildTimeline(
     start,
     cutoff,
     calendar: calendarOf(period, clock),
-    arrange: createArranger(slotOf, placed.length),
+    arrange: createArranger(slotOf, placed.length, progress),
   };
-  const sortRun = createRunSorter(longestRun(starts));
-  for (let student = 0; student < cutoff.length; student++)
-    sortRun(placed, slots, starts[student], starts[student + 1]);
-  if (order) breakTies(timeline, timeline.arrange(order), sortRun);
+  sortEvents(timeline, order && timeline.arrange(order), progress);
   return timeline;
 }
 
