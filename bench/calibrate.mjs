@@ -1,5 +1,11 @@
 // Runs analyze with its defaults on simulated courses whose truth is known, and prints the table of docs/trust.md.
 // Usage: npm run calibrate [-- courses per cell [first seed [pattern]]]. Exits with 1 if a target is missed.
+//
+// With given variables, a course has three background columns (one a category), a mark, and 4 to 8 behaviors, half of
+// them skewed counts. Cells are missing more often for students with a low outcome. With searched variables, the exam
+// depends on the counts of two of five kinds of event, one of them in an early window, and a cause counts as found if
+// a supported formula correlates with it above 0.8. A course's students share its errors, so the advice's figure is
+// good to about 7 points in one row, and to about 4 over all courses.
 
 import { analyze, column, constructVariables, estimateEffect } from "@ilp/causal";
 import { logCourse, rosterCourse } from "./support/courses.mjs";

@@ -65,10 +65,19 @@ function checkOutputs({ page, lines, examples }, texts) {
   if (flags.write) writeFileSync(page, fresh.join("\n"));
 }
 
+/** The README's picture shares a screen with its example, so it is low, with the first figure beside the opening. */
+const BANNER = {
+  size: "1400,378",
+  style: `<style>article.ilp-report{width:46rem;margin:0;padding:0 1.5rem}
+article.ilp-report h2{margin:.7em 0 .4em}article.ilp-report p{margin:.3em 0}
+article.ilp-report figure:first-of-type{position:fixed;top:50%;left:49rem;right:1rem;margin:0;translate:0 -50%}</style>`,
+};
+
 function photograph(html, path) {
+  const { size, style } = path.startsWith(`${FIGURES}/readme-`) ? BANNER : { size: "1000,760", style: "" };
   inTemporaryFolder((folder) => {
-    writeFileSync(`${folder}/page.html`, html);
-    const options = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1000,760"];
+    writeFileSync(`${folder}/page.html`, html + style);
+    const options = ["--headless", "--no-sandbox", "--hide-scrollbars", `--window-size=${size}`];
     const places = [`--user-data-dir=${folder}/profile`, `--screenshot=${resolve(path)}`];
     run("chromium", [...options, ...places, `${folder}/page.html`], { stdio: "ignore" });
   });
