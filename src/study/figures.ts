@@ -292,7 +292,7 @@ export const drawRiskCalibration = ({ overall }: StudyEvaluation): Figure =>
  *
  * @example
  * ```ts
- * plotCutoffs(compareCutoffs(students, { events, outcome: "exam", goal: 55, cutoffs: [14, 28, 42] })).svg;
+ * plotCutoffs(compareCutoffs(students, { events, outcome: "exam", goal: 55, days: [14, 28, 42] })).svg;
  * ```
  */
 export function plotCutoffs(comparison: CutoffComparison): Figure {
