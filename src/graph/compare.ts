@@ -54,6 +54,14 @@ function noteUnsharedNodes(found: Graph, truth: Graph): Note[] {
 /**
  * Scores a graph against the truth, edge by edge as written. A search returns a class, so compare it with
  * `toCpdag(dag)` or `toPag(dag)`, not with the DAG.
+ *
+ * @remarks
+ * Precision and recall are given for adjacencies and for arrowheads. A share of nothing is `null`.
+ *
+ * @example
+ * ```ts
+ * const { shd, extra, missing } = compareGraphs(pc(data).graph, toCpdag(dag));
+ * ```
  */
 export function compareGraphs(found: Graph, truth: Graph): GraphComparison {
   const graphs = [checkGraph(found, "compareGraphs"), checkGraph(truth, "compareGraphs")];

@@ -56,7 +56,14 @@ export const EDGE_TYPES: readonly EdgeType[] = ["-->", "---", "<->", "o->", "o-o
 
 export const isSymmetric = (type: EdgeType): boolean => type !== "-->" && type !== "o->";
 
-/** An edge as text, such as `A --> B`, which `createGraph` reads back. */
+/**
+ * Writes an edge as text, such as `A --> B`, which `createGraph` reads back.
+ *
+ * @example
+ * ```ts
+ * console.log(graph.edges.map(formatEdge));
+ * ```
+ */
 export function formatEdge({ from, to, type }: Edge): string {
   return `${from} ${type} ${to}`;
 }
@@ -134,11 +141,13 @@ function distinctEdges(edges: readonly Edge[], nodes: readonly string[]): Edge[]
 }
 
 /**
- * Builds a graph. It may have directed cycles, and `-->` beside `<->` on one pair; functions that need a DAG
- * refuse those.
+ * Builds a causal graph from its edges, given as text, `[cause, effect]` pairs or objects. It may have directed
+ * cycles, and `-->` beside `<->` on one pair; functions that need a directed acyclic graph (DAG) refuse those.
  *
  * @example
+ * ```ts
  * createGraph({ edges: ["prior --> posts", ["posts", "exam"], { from: "prior", to: "exam", type: "<->" }] });
+ * ```
  */
 export function createGraph(input: GraphInput): Graph {
   const { unsettled } = parseOptions("createGraph", input, {

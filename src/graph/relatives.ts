@@ -6,8 +6,13 @@ import { linkGraph, nameList, reachFrom, readAcyclic } from "./links.ts";
 import { toMag } from "./orient/pag.ts";
 
 /**
- * The nodes, causes before their effects. `<->` edges do not affect the order.
+ * Orders the nodes so that causes come before their effects. `<->` edges do not affect the order.
+ *
  * @throws CausalError `cyclic-graph`, spelling out one cycle.
+ * @example
+ * ```ts
+ * topologicalOrder(createGraph({ edges: ["posts --> exam", "prior --> posts"] })); // ["prior", "posts", "exam"]
+ * ```
  */
 export function topologicalOrder(dag: Graph): string[] {
   const { graph, order } = readAcyclic(dag, "topologicalOrder", ["-->", "<->"]);
@@ -26,19 +31,41 @@ function follow(
   return graph.nodes.filter((_, node) => reached[node]);
 }
 
-/** The nodes from which a path of one or more `-->` edges leads to any of `nodes`, in the graph's order. */
+/**
+ * Lists direct and indirect causes: the nodes from which a path of one or more `-->` edges leads to any of `nodes`, in
+ * the graph's order.
+ *
+ * @example
+ * ```ts
+ * ancestors(createGraph({ edges: ["prior --> posts", "posts --> exam"] }), "exam"); // ["prior", "posts"]
+ * ```
+ */
 export function ancestors(graph: Graph, nodes: string | readonly string[]): string[] {
   return follow(graph, nodes, "parents", "ancestors");
 }
 
-/** The nodes to which a path of one or more `-->` edges leads from any of `nodes`, in the graph's order. */
+/**
+ * Lists direct and indirect effects: the nodes to which a path of one or more `-->` edges leads from any of `nodes`,
+ * in the graph's order.
+ *
+ * @example
+ * ```ts
+ * descendants(createGraph({ edges: ["prior --> posts", "posts --> exam"] }), "prior"); // ["posts", "exam"]
+ * ```
+ */
 export function descendants(graph: Graph, nodes: string | readonly string[]): string[] {
   return follow(graph, nodes, "children", "descendants");
 }
 
 /**
- * The nodes that make `node` independent of all others: in a DAG or its class, its parents, its children
- * and their other parents. With hidden causes, every measured node that a path of colliders joins to it.
+ * Lists all that is needed to predict a node: the nodes that make it independent of all others. In a DAG or its class,
+ * they are its parents, its children and their other parents. With hidden causes, they are every measured node that a
+ * path of colliders joins to it.
+ *
+ * @example
+ * ```ts
+ * markovBlanket(graph, "exam");
+ * ```
  */
 export function markovBlanket(input: Graph, node: string): string[] {
   const checked = checkGraph(input, "markovBlanket");
@@ -69,7 +96,14 @@ export interface NeighborhoodOptions {
   readonly distance?: number;
 }
 
-/** The part of a graph around one node, with every edge among the nodes that are kept. */
+/**
+ * Cuts out the part of a graph around one node, with every edge among the nodes that are kept.
+ *
+ * @example
+ * ```ts
+ * plot(neighborhood(graph, "exam", { distance: 2 }));
+ * ```
+ */
 export function neighborhood(input: Graph, node: string, options: NeighborhoodOptions = {}): Graph {
   const { distance } = parseOptions("neighborhood", options, { distance: optional(aCount(), 1) });
   const { nodes, edges, latent } = checkGraph(input, "neighborhood");

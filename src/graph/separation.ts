@@ -52,8 +52,14 @@ export function areSeparated(
 }
 
 /**
- * Whether `given` blocks every path between `x` and `y`, so that the graph implies their independence.
- * A `<->` edge counts as a hidden common cause (m-separation).
+ * Checks whether `given` blocks every path between `x` and `y`, so that the graph implies their independence. A `<->`
+ * edge counts as a hidden common cause (m-separation).
+ *
+ * @example
+ * ```ts
+ * const dag = createGraph({ edges: ["prior --> logins", "prior --> exam"] });
+ * isDSeparated(dag, "logins", "exam", ["prior"]); // true
+ * ```
  */
 export function isDSeparated(
   dag: Graph,
@@ -130,8 +136,14 @@ function separatorAmongAncestors(
 }
 
 /**
- * One independence for each pair of measured nodes that the graph can separate, sorted by name. In a DAG the pair is
- * given the parents of both (Shipley 2000). A CPDAG or PAG is read through one member of its class.
+ * Lists the claims of a graph that data could refute: one independence for each pair of measured nodes that it can
+ * separate, sorted by name. In a DAG the pair is given the parents of both (Shipley 2000). A CPDAG or PAG is read
+ * through one member of its class.
+ *
+ * @example
+ * ```ts
+ * impliedIndependences(createGraph({ edges: ["prior --> posts", "posts --> exam"] })); // exam and prior, given posts
+ * ```
  */
 export function impliedIndependences(input: Graph): Independence[] {
   const links = readAcyclic(memberOf(checkGraph(input, "impliedIndependences")), "A list of independences", [

@@ -194,9 +194,16 @@ function readSettings(study: Planned, options: PlanTrialOptions): Settings {
  * mean over all the effects that the study leaves possible, so a vague finding needs a larger trial. Returns diminish
  * as the study found, and students who leave gain nothing.
  *
+ * @remarks
+ * The variances are in the study's `trialBasis`, so a study read back from JSON will do. The plan expects less than
+ * slope × change: no value leaves the range that the course showed, and a finding that only just passed its test is
+ * probably too large. Where the study cannot tell which way a behavior works, give the least `gain` that would matter.
+ *
  * @throws CausalError `invalid-option` if the finding's interval includes zero, and no `gain` is given.
  * @example
+ * ```ts
  * planTrial(study, { behavior: "activeDays", change: 5, uptake: 0.6 }).unitsNeeded;
+ * ```
  */
 export function planTrial(study: Planned, options: PlanTrialOptions): TrialPlan {
   const settings = readSettings(study, options);

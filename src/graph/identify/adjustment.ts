@@ -51,13 +51,25 @@ export function optimalSetOf(problem: AdjustmentProblem): string[] | null {
 }
 
 /**
- * Every minimal set of measured variables that removes all bias from an effect, smallest first.
- * `[]` means that no set does, and `[[]]` that none is needed.
- * The graph is a DAG (with latent nodes or `<->` edges), a CPDAG, a partly directed graph or a PAG.
+ * Lists what to adjust for: every minimal set of measured variables that removes all bias from an effect, smallest
+ * first. `[]` means that no set does, and `[[]]` that none is needed.
+ *
+ * @remarks
+ * This function, `isAdjustmentSet`, `optimalAdjustmentSet`, `canonicalAdjustmentSet` and `identifyEffect` read these
+ * graphs:
+ *
+ * | Graph | Rule |
+ * |---|---|
+ * | DAG | Latent nodes are never adjusted for, and `<->` is a hidden common cause |
+ * | CPDAG, with or without knowledge | A set is valid if it is valid in every DAG of the class |
+ * | PAG | Likewise. An arrow out of the treatment counts only if the graph rules out a hidden cause behind it. A graph with a circle is read as a PAG; pass `pag: true` for one without |
+ * | Marks that describe no class, as conflicting tests can leave | Every orientation counts as possible. The sets returned are valid, but some valid sets may be missed. The same holds for direct effects in a PAG, or with an undirected edge at the outcome |
  *
  * @example
+ * ```ts
  * const graph = createGraph({ edges: ["prior --> posts", "prior --> exam", "posts --> exam"] });
  * adjustmentSets(graph, { treatment: "posts", outcome: "exam" }); // [["prior"]]
+ * ```
  */
 export function adjustmentSets(graph: Graph, options: AdjustmentSetsOptions): string[][] {
   const { limit } = parseOptions("adjustmentSets", options, {
@@ -75,7 +87,15 @@ export function adjustmentSets(graph: Graph, options: AdjustmentSetsOptions): st
   return sets.map((set) => sortedNames(problem, set)).sort(compareSets);
 }
 
-/** Whether adjusting for `adjustFor` gives the effect without bias, in every DAG that the graph stands for. */
+/**
+ * Checks whether adjusting for `adjustFor` gives the effect without bias, in every DAG that the graph stands for.
+ *
+ * @example
+ * ```ts
+ * const graph = createGraph({ edges: ["tutored --> practice", "practice --> exam"] });
+ * isAdjustmentSet(graph, { treatment: "tutored", outcome: "exam", adjustFor: ["practice"] }); // false: a mediator
+ * ```
+ */
 export function isAdjustmentSet(graph: Graph, options: AdjustmentCheckOptions): boolean {
   parseOptions("isAdjustmentSet", options, { ...effectQueryFields(), adjustFor: aNameList() });
   const problem = poseAdjustment(graph, options, "isAdjustmentSet");
@@ -83,8 +103,13 @@ export function isAdjustmentSet(graph: Graph, options: AdjustmentCheckOptions): 
 }
 
 /**
- * Every measured, possible ancestor of the treatment or outcome that the effect does not reach.
- * It is valid whenever any set is; otherwise the result is null.
+ * Gives a set to adjust for that is valid whenever any set is, and otherwise null. It holds every measured, possible
+ * ancestor of the treatment or outcome that the effect does not reach.
+ *
+ * @example
+ * ```ts
+ * canonicalAdjustmentSet(graph, { treatment: "tutored", outcome: "exam" });
+ * ```
  */
 export function canonicalAdjustmentSet(graph: Graph, options: EffectQuery): string[] | null {
   parseOptions("canonicalAdjustmentSet", options, effectQueryFields());
@@ -94,9 +119,15 @@ export function canonicalAdjustmentSet(graph: Graph, options: EffectQuery): stri
 }
 
 /**
- * The valid set that gives the narrowest intervals, or null if no set is valid. Without latent variables, it is
- * the parents of the outcome and of the mediators. With them, it is the best among the ancestors of the
- * treatment and outcome.
+ * Chooses what to adjust for: the valid set that gives the narrowest intervals, or null if no set is valid. Without
+ * latent variables, it is the parents of the outcome and of the mediators. With them, it is the best among the
+ * ancestors of the treatment and outcome.
+ *
+ * @example
+ * ```ts
+ * const graph = createGraph({ edges: ["tutored --> exam", "sleep --> exam"] });
+ * optimalAdjustmentSet(graph, { treatment: "tutored", outcome: "exam" }); // ["sleep"]
+ * ```
  * @see Henckel, Perković and Maathuis (2022); Smucler, Sapienza and Rotnitzky (2022).
  */
 export function optimalAdjustmentSet(graph: Graph, options: EffectQuery): string[] | null {
@@ -137,8 +168,13 @@ export function explainInvalidSet(
 const MOST_PARENT_SETS = 10_000;
 
 /**
- * Each set of parents that a node has in some DAG of a CPDAG or partly directed graph, smallest first.
+ * Lists each set of parents that a node has in some DAG of a CPDAG or partly directed graph, smallest first.
  * Undirected neighbors may become parents if they are all adjacent and no cycle results. In a DAG there is one set.
+ *
+ * @example
+ * ```ts
+ * possibleParentSets(createGraph({ edges: ["prior --- tutored"] }), "tutored"); // [[], ["prior"]]
+ * ```
  * @see Maathuis, Kalisch and Bühlmann (2009); Fang and He (2020), "IDA with background knowledge".
  */
 export function possibleParentSets(graph: Graph, node: string): string[][] {

@@ -105,7 +105,16 @@ export function searchFrontDoor(
   return null;
 }
 
-/** Mediators that identify a total effect in a DAG although treatment and outcome share a hidden cause, or null. */
+/**
+ * Finds mediators that identify a total effect in a DAG although treatment and outcome share a hidden cause, or null.
+ * They must carry the whole effect, and be unconfounded.
+ *
+ * @example
+ * ```ts
+ * const graph = createGraph({ edges: ["tutored --> practice", "practice --> exam", "tutored <-> exam"] });
+ * findFrontDoor(graph, { treatment: "tutored", outcome: "exam" })?.mediators; // ["practice"]
+ * ```
+ */
 export function findFrontDoor(
   graph: Graph,
   options: Pick<EffectQuery, "treatment" | "outcome">,
@@ -199,7 +208,15 @@ export function identify(problem: AdjustmentProblem): Identification {
   return { kind: "identification", status, reason, ...found };
 }
 
-/** Whether, and how, a graph lets an effect be estimated: by adjustment, the front door or an instrument. */
+/**
+ * Says whether, and how, a graph lets an effect be estimated: by adjustment, the front door or an instrument. It needs
+ * no data.
+ *
+ * @example
+ * ```ts
+ * const { status, reason, adjustFor } = identifyEffect(graph, { treatment: "tutored", outcome: "exam" });
+ * ```
+ */
 export function identifyEffect(graph: Graph, options: EffectQuery): Identification {
   parseOptions("identifyEffect", options, effectQueryFields());
   return identify(poseAdjustment(graph, options, "identifyEffect"));

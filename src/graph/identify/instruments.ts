@@ -129,8 +129,15 @@ export function searchInstruments(problem: AdjustmentProblem): InstrumentSearch 
 }
 
 /**
- * Every measured variable that is an instrument for the total effect in a DAG, with what it must be adjusted for.
- * Neither the instruments nor those sets hold an effect of the treatment.
+ * Finds the instruments in a DAG: measured variables that move the treatment, and reach the outcome only through it.
+ * Each comes with the minimal sets that it must be adjusted for. Neither the instruments nor those sets hold an effect
+ * of the treatment. In a large graph the search can stop early, with `complete: false`.
+ *
+ * @example
+ * ```ts
+ * const graph = createGraph({ edges: ["invited --> tutored", "tutored --> exam", "tutored <-> exam"] });
+ * findInstruments(graph, { treatment: "tutored", outcome: "exam" }).instruments;
+ * ```
  */
 export function findInstruments(
   graph: Graph,

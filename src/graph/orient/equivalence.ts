@@ -50,7 +50,15 @@ export interface CpdagOptions {
   readonly knowledge?: Knowledge;
 }
 
-/** The equivalence class of a DAG: an edge stays directed only if every DAG with the same independences has it. */
+/**
+ * Shows which directions of a DAG data could settle. The result is its equivalence class (CPDAG), in which an edge
+ * stays directed only if every DAG with the same independences has it.
+ *
+ * @example
+ * ```ts
+ * toCpdag(dag, { knowledge: { tiers: [["prior"], ["posts"], ["exam"]] } }).edges.map(formatEdge);
+ * ```
+ */
 export function toCpdag(dag: Graph, options: CpdagOptions = {}): Graph {
   parseOptions("toCpdag", options, wholeKnowledgeField());
   const { graph, find } = readAcyclic(dag, "toCpdag");
@@ -130,8 +138,13 @@ export interface DagOptions {
 }
 
 /**
- * One DAG of a class: it keeps every arrow, and adds no cycle and no collider. Names break ties.
- * Where a search left colliders unsettled and no DAG can do without one, it adds as few as it can.
+ * Picks one DAG of a class: it keeps every arrow, and adds no cycle and no collider. Names break ties. Where a search
+ * left colliders unsettled and no DAG can do without one, it adds as few as a greedy choice can.
+ *
+ * @example
+ * ```ts
+ * const fit = fitSem(data, toDag(boss(data).graph));
+ * ```
  */
 export function toDag(input: Graph, options: DagOptions = {}): Graph {
   parseOptions("toDag", options, { addColliders: optional(aFlag()) });
@@ -186,7 +199,14 @@ export interface ListDagsOptions {
   readonly limit?: number;
 }
 
-/** The DAGs of a class, each once. For an `unsettled` graph, they have the colliders that `toDag` gives it. */
+/**
+ * Lists the DAGs of a class, each once. For an `unsettled` graph, they have the colliders that `toDag` gives it.
+ *
+ * @example
+ * ```ts
+ * listDags(createGraph({ edges: ["prior --- posts", "posts --- exam"] })).length; // 3
+ * ```
+ */
 export function listDags(input: Graph, options: ListDagsOptions = {}): Graph[] {
   const { limit } = parseOptions("listDags", options, { limit: optional(aCount(1), MOST_LISTED_DAGS + 1) });
   const { graph } = readAcyclic(input, "listDags", ["-->", "---"]);

@@ -332,15 +332,29 @@ function magOf(dag: Graph, caller: string): { mag: MarkedGraph; names: string[] 
 }
 
 /**
- * The maximal ancestral graph of the measured nodes: it has their independences and ancestry, without the
- * latent nodes. A `<->` edge in the input counts as a hidden common cause.
+ * Takes the latent nodes out of a DAG. The result is the maximal ancestral graph (MAG) of the measured nodes, which
+ * has their independences and ancestry. A `<->` edge in the input counts as a hidden common cause.
+ *
+ * @example
+ * ```ts
+ * const dag = createGraph({ edges: ["drive --> posts", "drive --> exam"], latent: ["drive"] });
+ * toMag(dag).edges; // one edge, of type "<->"
+ * ```
  */
 export function toMag(dag: Graph): Graph {
   const { mag, names } = magOf(dag, "toMag");
   return fromMarks(mag, names);
 }
 
-/** The partial ancestral graph of a DAG or MAG: what `fci` finds from perfect tests of its measured nodes. */
+/**
+ * Shows what data could settle when causes may be hidden. The result is the partial ancestral graph (PAG) of a DAG or
+ * MAG: what `fci` finds from perfect tests of its measured nodes.
+ *
+ * @example
+ * ```ts
+ * compareGraphs(fci(data).graph, toPag(dag)).shd;
+ * ```
+ */
 export function toPag(dag: Graph): Graph {
   const { mag, names } = magOf(dag, "toPag");
   const pag = copyMarks(mag);

@@ -35,8 +35,14 @@ import {
 import type { Scm } from "./scm.ts";
 
 /**
- * The noise of each numeric equation for one student: the observed value less what the parents predict.
- * A row does not settle the noise of a 0/1 variable or a category, so those are not listed.
+ * Shows what is particular to one student: the noise of each numeric equation, which is the observed value less what
+ * the parents predict. A row does not settle the noise of a 0/1 variable or a category, so those are not listed.
+ *
+ * @example
+ * ```ts
+ * const scm = createScm({ equations: { exam: { intercept: 40, coefficients: { practice: 2 } } } });
+ * abduct(scm, { practice: 3, exam: 48 }); // { exam: 2 }
+ * ```
  */
 export function abduct(scm: Scm, row: ScmRow): Record<string, number> {
   const model = openModel(scm, "abduct");
@@ -68,8 +74,14 @@ export function expectedAfter(model: Model, student: Float64Array, action: Actio
  * Where it passes through a 0/1 variable or a category, the values are expected ones: a 0/1 variable gives
  * its probability, and a category its likeliest level. `counterfactualDistribution` gives the whole distribution.
  *
+ * @remarks
+ * A number that was never negative in the data, such as minutes, is not moved below 0, and its effects follow from the
+ * held value. Setting it below 0 is refused. `keepInRange` changes that.
+ *
  * @example
+ * ```ts
  * counterfactual(scm, { prior: 52, practice: 3, exam: 48 }, { shift: { practice: 2 } }).exam;
+ * ```
  * @see Pearl (2009), "Causality", section 7.1: abduction, action, prediction.
  */
 export function counterfactual<Row extends ScmRow>(
@@ -92,7 +104,14 @@ function expectedRows(model: Model, columns: NodeColumns, action: Action): NodeC
   return after;
 }
 
-/** `counterfactual` for every row of a cohort, as a table of the model's variables in the same row order. */
+/**
+ * Gives the `counterfactual` of every row of a cohort, as a table of the model's variables in the same row order.
+ *
+ * @example
+ * ```ts
+ * toRows(counterfactualCohort(scm, students, { shift: { practice: 2 } }));
+ * ```
+ */
 export function counterfactualCohort(scm: Scm, data: Data, intervention: Intervention): Table {
   parseOptions("counterfactualCohort", intervention, interventionFields());
   const model = openModel(scm, "counterfactualCohort");
@@ -182,6 +201,17 @@ function distributionOf(
 /**
  * One student's counterfactual as a distribution, for when the row lacks values (absent or null), or the
  * intervention passes through a 0/1 variable or a category. It takes the coefficients as known.
+ *
+ * @remarks
+ * Unknown values are drawn by likelihood weighting, with Gaussian noise for numbers and independent roots. A drawn
+ * value may start below 0. For supplied equations, give each root's `mean` and `sd` and each equation's `noiseSd` in
+ * the `variables` of `createScm`.
+ *
+ * @example
+ * ```ts
+ * const student = { prior: 52, practice: null, exam: 48 };
+ * counterfactualDistribution(scm, student, { set: { practice: 5 } }).after.numbers.exam.interval;
+ * ```
  */
 export function counterfactualDistribution(
   scm: Scm,
@@ -192,8 +222,13 @@ export function counterfactualDistribution(
 }
 
 /**
- * The population that the model describes, before and after an intervention. Roots are independent, and numbers
- * have Gaussian noise; `counterfactualCohort` uses real students instead.
+ * Simulates the population that the model describes, before and after an intervention. Roots are independent, and
+ * numbers have Gaussian noise; `counterfactualCohort` uses real students instead.
+ *
+ * @example
+ * ```ts
+ * simulateIntervention(scm, { shift: { practice: 2 } }).changes.exam.mean;
+ * ```
  */
 export function simulateIntervention(scm: Scm, options: DistributionOptions): CounterfactualDistribution {
   return distributionOf(scm, {}, options, "simulateIntervention");

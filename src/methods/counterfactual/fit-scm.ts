@@ -204,8 +204,20 @@ function addMoments({ moments, variables }: FitData): ScmVariable[] {
 }
 
 /**
- * Fits each variable of a DAG on its parents: a number by least squares, a 0/1 variable by logistic regression,
- * and a category by a multinomial logit. From moments, every variable is a number.
+ * Fits a structural causal model, for counterfactuals and recommendations: an equation for each variable of a DAG, on
+ * its parents. The result is plain JSON. From moments, every variable is a number.
+ *
+ * @remarks
+ * | Variable | Equation | Fitted by |
+ * |---|---|---|
+ * | Number | `intercept` plus `coefficients`, `levels` (of categorical parents), `curves` (straight lines between knots) and `products`, plus noise | Least squares. With `nonlinear`, BIC adds curves and products |
+ * | 0/1 | The same with `link: "logit"` | Logistic regression, with a weak ridge where a parent predicts it perfectly |
+ * | Category | `{ categories: { level: equation } }`, a multinomial logit with Gumbel noise | One logistic regression per level against the commonest |
+ *
+ * @example
+ * ```ts
+ * const scm = fitScm(students, createGraph({ edges: ["prior --> practice", "prior --> exam", "practice --> exam"] }));
+ * ```
  */
 export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions = {}): Scm {
   const { nonlinear, missing } = parseOptions("fitScm", options, {

@@ -293,10 +293,13 @@ function checkKnown(name: string, { type, levels, range, noiseSd }: ScmVariable,
 }
 
 /**
- * A structural causal model from equations that you supply.
+ * Builds a structural causal model from equations that you supply. They take the forms that `fitScm` lists, and the
+ * result is plain JSON.
  *
  * @example
+ * ```ts
  * createScm({ equations: { exam: { intercept: 40, coefficients: { practice: 2, prior: 0.3 } } } });
+ * ```
  */
 export function createScm(input: CreateScmInput): Scm {
   const { ofNumber, ofCategory } = equationSchemas();

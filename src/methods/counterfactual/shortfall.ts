@@ -42,6 +42,10 @@ function runForward(model: Model, causes: readonly number[], noise: readonly Noi
  * Splits the gap between one student's outcome and the typical one among its causes, by Shapley values: each
  * cause's noise changes from a stranger's to the student's, in many random orders. Exact for linear models.
  *
+ * @example
+ * ```ts
+ * explainShortfall(scm, { prior: 52, practice: 3, exam: 48 }, { outcome: "exam" }).contributions;
+ * ```
  * @see Budhathoki et al. (2022), "Causal structure-based root cause analysis of outliers".
  */
 export function explainShortfall(scm: Scm, row: ScmRow, options: ShortfallOptions): Shortfall {

@@ -275,12 +275,23 @@ function graphOf(result: unknown): Graph {
 }
 
 /**
- * Repeats a search on resamples, and gives each edge's share by type and a consensus graph. Each replicate has
- * its own random stream, so a run can be split into parts and merged. A resample that cannot be searched, say
- * because a rare column is constant in it, is counted and left out; if over a fifth cannot, that is an error.
+ * Shows how stable a graph is, by repeating any search on resamples. Each replicate has its own random stream, so a
+ * run can be split into parts and merged. A resample that cannot be searched, say because a rare column is constant in
+ * it, is listed in `failures` and left out; if over a fifth cannot, that is an error.
+ *
+ * @remarks
+ * `edges` gives each edge's share by type and direction, and `adjacencies` each pair's share in any form. A share says
+ * how often the search repeats itself, not how likely the edge is to be true: resampling repeats rows, which adds weak
+ * edges.
+ *
+ * The consensus `graph` joins the pairs whose share is above `threshold` (default 0.5), each in the form that most of
+ * those replicates gave it. An edge stays open if no form has a majority, or if it would close a cycle.
  *
  * @example
+ * ```ts
+ * const knowledge = { tiers: [["prior"], ["posts", "views"], ["exam"]] };
  * bootstrapGraph(students, (resample) => boss(resample, { knowledge }), { cluster: "section" }).edges;
+ * ```
  */
 export function bootstrapGraph(
   data: Data,
@@ -353,6 +364,12 @@ function checkSamePlan(parts: readonly GraphBootstrap[]): void {
 /**
  * Joins parts of one `bootstrapGraph` run, in any order, and after JSON if need be.
  * All the parts together give exactly the result of the undivided run.
+ *
+ * @example
+ * ```ts
+ * const parts = [0, 1].map((part) => bootstrapGraph(data, (resample) => boss(resample), { part, parts: 2 }));
+ * mergeBootstraps(parts).graph;
+ * ```
  */
 export function mergeBootstraps(parts: readonly GraphBootstrap[]): GraphBootstrap {
   if (!Array.isArray(parts as unknown) || parts.length === 0)

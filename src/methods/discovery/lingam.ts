@@ -230,9 +230,18 @@ function rulesAlong(
 }
 
 /**
- * DirectLiNGAM: directs the edges that other searches leave open, if effects are linear, noise is not Gaussian
- * and no common cause is hidden. It orders the variables by their noise, and picks parents along that order by BIC.
+ * Directs the edges that other searches leave open, if effects are linear, noise is not Gaussian and no common cause
+ * is hidden. DirectLiNGAM orders the variables by their noise, and picks parents along that order by BIC.
  *
+ * @remarks
+ * An edge between two variables whose noise looks Gaussian is directed only as `ges` would. A note names variables
+ * whose noise depends on their parents. It takes a category or boolean only in a tier before every number column, and
+ * rows × columns³ up to 2 × 10¹⁰.
+ *
+ * @example
+ * ```ts
+ * directLingam(students, { columns: ["minutes", "posts", "exam"] }).graph;
+ * ```
  * @see Shimizu et al. (2011), "DirectLiNGAM: a direct method for learning a linear non-Gaussian structural
  * equation model", JMLR 12, 1225–1248.
  */

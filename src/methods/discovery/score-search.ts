@@ -110,11 +110,29 @@ export interface GesResult extends ScoreSearchResult {
 }
 
 /**
- * Greedy equivalence search, which assumes no hidden common cause. The extended form prefers deletions and
- * reversals to insertions, and then escapes local optima by forcing edges out and climbing again.
+ * Searches for the causal graph that fits best, among up to thousands of variables, assuming no hidden common cause.
+ * This is greedy equivalence search. The extended form prefers deletions to reversals to insertions, and then escapes
+ * local optima by forcing each edge out and climbing again. When that gains nothing, each variable with four or more
+ * edges loses them all at once.
+ *
+ * @remarks
+ * It takes data, moments or a score, of at most 5,000 columns. No result depends on the order of rows or columns, and
+ * every graph that it visits obeys `knowledge`.
+ *
+ * By default a search uses the BIC with penalty 1. Above 10 variables each edge costs a further 2 ln(variables / 10).
+ * That keeps chance edges rare among a thousand variables, and still finds weak effects among a dozen.
+ *
+ * Data with no number column is searched twice, with BDeu (sample size 1) and with the BIC, and `scoreMethod` says
+ * whose graph and `score` were kept. The two graphs are compared with each variable in the better of two forms: a full
+ * table by BDeu, or additive logistic regressions by BIC. BDeu runs alone above 20,000 rows or 500 levels in all.
+ *
+ * At `maxSteps` the search returns its best graph so far, sets `limitReached` and adds a note. At most 1,024 ways of
+ * directing the undirected edges at one variable are tried; more also sets `limitReached`.
  *
  * @example
+ * ```ts
  * ges(students, { knowledge: { tiers: [["prior"], ["posts", "views"], ["exam"]] } }).graph;
+ * ```
  * @see Chickering (2002), "Optimal structure identification with greedy search", JMLR 3, 507–554.
  * @see Nazaret and Blei (2024), "Extremely greedy equivalence search", UAI.
  */
@@ -133,11 +151,17 @@ export interface BossResult extends ScoreSearchResult {
 }
 
 /**
- * Best order score search, which assumes no hidden common cause. It searches over causal orders, and so stays
- * accurate on dense graphs, where searches over edges get stuck.
+ * Searches for the causal graph that fits best, assuming no hidden common cause. Best order score search moves each
+ * variable to its best place in a causal order, and then runs a backward phase. So it stays accurate on dense graphs,
+ * where searches over edges get stuck.
+ *
+ * @remarks
+ * It takes data, moments or a score. The default score and the limits are those of `ges`.
  *
  * @example
+ * ```ts
  * boss(students, { knowledge: { tiers: [["prior"], ["posts", "views"], ["exam"]] } }).graph;
+ * ```
  * @see Andrews, Ramsey, Sanchez-Romero, Camchong and Kummerfeld (2023), "Fast scalable and accurate discovery of
  * DAGs using the best order score search and grow-shrink trees", NeurIPS.
  */

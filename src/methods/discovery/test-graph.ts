@@ -48,7 +48,15 @@ function noteUntested(implied: number, untestable: number): Note[] {
  * Checks a graph against data: tests the independences that `impliedIndependences` lists, and returns those that
  * fail. A graph that was searched for on the same data passes more easily than it deserves.
  *
+ * @remarks
+ * P-values get Holm's correction. It reads DAGs, graphs with latent nodes or `<->` edges, and CPDAGs and PAGs through
+ * one member.
+ *
  * @param input - Data, moments or a test, as in `pc`. Only the graph's measured nodes are read.
+ * @example
+ * ```ts
+ * testGraph(students, createGraph({ edges: ["prior --> posts", "posts --> exam"] })).failures;
+ * ```
  */
 export function testGraph(input: TestInput, graph: Graph, options: GraphTestOptions = {}): GraphTest {
   const { alpha, missing } = parseOptions("testGraph", options, {

@@ -50,6 +50,13 @@ function drawReplicates({ sample, table }: Prepared, plan: Plan, range: Replicat
 /**
  * Draws one part of a bootstrap, for example in a worker. Pass all the parts, in any order, as the `bootstrap`
  * of `estimateEffect` with otherwise the same options: the result is identical to that of a serial run.
+ *
+ * @example
+ * ```ts
+ * const question = { treatment: "tutored", outcome: "exam", adjustFor: ["prior"] };
+ * const parts = [0, 1].map((part) => drawEffectReplicates(data, { ...question, bootstrap: 1000, part, parts: 2 }));
+ * estimateEffect(data, { ...question, bootstrap: parts }).interval;
+ * ```
  */
 export function drawEffectReplicates(data: Data, options: EffectReplicatesOptions): EffectReplicates {
   const fields = { ...effectFields(), bootstrap: aReplicateCount(), part: aCount(), parts: aCount(1) };

@@ -60,8 +60,13 @@ function createPathCheck({ graph: input, treatment, outcome }: PossibleEffectsOp
 }
 
 /**
- * The effects that a class of DAGs allows, one for each way to direct the edges at the treatment (IDA).
- * All are estimated on the same rows.
+ * Estimates each effect that a class of DAGs allows, one for each way to direct the edges at the treatment (IDA), up
+ * to 10,000. All are estimated on the same rows. `range` spans the estimates, and `interval` their intervals.
+ *
+ * @example
+ * ```ts
+ * possibleEffects(data, { graph: boss(data).graph, treatment: "posts", outcome: "exam" }).range;
+ * ```
  * @see Maathuis, Kalisch and Bühlmann (2009), "Estimating high-dimensional intervention effects from observational data".
  */
 export function possibleEffects(data: Data | Moments, options: PossibleEffectsOptions): PossibleEffects {

@@ -169,9 +169,24 @@ function checkRoles(
  * who are alike in `adjustFor`. A gap describes; it is no effect of belonging to the group. Errors are robust, or
  * clustered. A 0/1 outcome is adjusted by logistic regression, averaged over each group's own students.
  *
+ * @remarks
+ * `comparisons` has each of `groups`, then each pair crossed, then all of them crossed. A column may have 100 labels,
+ * and intersections of more groups are left out, with a note. Listing the groups in `adjustFor` adjusts each for the
+ * others. To keep rows with an empty cell, give those cells a label.
+ *
+ * The `raw` gap is a group's mean less that of the reference group. It is null for a group of one row or in one
+ * cluster, and the `adjusted` gap also where `adjustFor` determines the group. Intervals are not corrected for their
+ * number, but `clear` is (Holm, 5%), and the words name only the widest clear gap on either side of the reference.
+ * Words give gaps between shares in percentage points.
+ *
+ * Raw gaps have Welch's errors, and adjusted gaps HC3; clustered errors are corrected for few clusters. With under 5
+ * ones or zeros in a group, the interval is Agresti and Caffo's.
+ *
  * @example
+ * ```ts
  * const gaps = compareGroups(students, { outcome: "exam", groups: ["gender", "firstGeneration"], adjustFor: ["gpa"] });
  * gaps.comparisons[0].levels.map(({ labels, raw, adjusted }) => [labels, raw?.estimate, adjusted?.estimate]);
+ * ```
  */
 export function compareGroups(given: Data, options: CompareGroupsOptions): GroupGaps {
   const { outcome, groups, adjustFor, cluster, reference, missing } = parseOptions("compareGroups", options, {

@@ -161,9 +161,17 @@ function checkSize(problem: MetaProblem, cluster?: string): void {
 /**
  * Pools the effects that several courses, terms or studies found, allowing for true differences between them.
  *
+ * @remarks
+ * `interval` is for the mean effect, and `prediction` for the effect in a new course. `tau2` is the variance of the
+ * true effects, `i2` its share of all the variance (from 0 to 1), and `q` Cochran's test. With `moderators`,
+ * `estimate` is at their means, and `cluster` adds `tau2Cluster`. `test: "z"` is too sure with few effects. It takes 2
+ * to 10,000 effects; with under 5, `tau2` and `prediction` are rough, and a note says so.
+ *
  * @throws CausalError `too-few-rows` for a single effect.
  * @example
+ * ```ts
  * const { estimate, interval, prediction } = poolEffects(courses, { effect: "estimate", variance: "variance" });
+ * ```
  * @see Viechtbauer (2010), "Conducting meta-analyses in R with the metafor package", Journal of Statistical Software 36(3).
  */
 export function poolEffects(data: Data, given: PoolEffectsOptions): PooledEffect {

@@ -492,14 +492,31 @@ function discreteTest(method: Method, data: Data, options: TestOptions): Indepen
 }
 
 /**
- * The likelihood-ratio test for categories. Numbers are read as codes. Degrees of freedom count only the levels
- * seen in each stratum, and with none left the result is untestable.
+ * Tests whether categories are independent, by the likelihood ratio. Numbers are read as codes. Degrees of freedom
+ * count only the levels seen in each stratum, and with none left the result is untestable.
+ *
+ * @remarks
+ * A column may have 100 labels or whole numbers, or 12 fractions. It suits categories whose causes interact. Where
+ * they add up, as with grades or survey scales, use `mixedTest`.
+ *
+ * @example
+ * ```ts
+ * gSquare(students, { columns: ["track", "passed", "school"] }).run("track", "passed", ["school"]).pValue;
+ * ```
  */
 export function gSquare(data: Data, options: TestOptions = {}): IndependenceTest {
   return discreteTest("gSquare", data, options);
 }
 
-/** Pearson's test for categories, without a continuity correction, and otherwise as `gSquare`. */
+/**
+ * Tests whether categories are independent, by Pearson's statistic without a continuity correction. It is otherwise as
+ * `gSquare`.
+ *
+ * @example
+ * ```ts
+ * chiSquare(students, { columns: ["track", "passed", "school"] }).run("track", "passed", ["school"]).pValue;
+ * ```
+ */
 export function chiSquare(data: Data, options: TestOptions = {}): IndependenceTest {
   return discreteTest("chiSquare", data, options);
 }

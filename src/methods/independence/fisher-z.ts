@@ -262,8 +262,15 @@ export function momentsEngine(moments: Moments, options: TestOptions): TestEngin
  * Tests whether a partial correlation is zero, for numbers that are related linearly.
  * The statistic is atanh(r) √(rows - given - 3), with its sign; the p-value is two-sided.
  *
+ * @remarks
+ * A constant column is an error. So is a column that is a copy or a linear function of others, such as a total beside
+ * its parts. On `moments(data, { missing: "ml" })`, tests and scores count only its `sharedRows`: the fewest rows that
+ * any two columns share.
+ *
  * @example
+ * ```ts
  * fisherZ(students).run("posts", "exam", ["prior"]).pValue;
+ * ```
  * @see Fisher (1924), "The distribution of the partial correlation coefficient", Metron 3, 329–332.
  */
 export function fisherZ(data: Data | Moments, options: TestOptions = {}): IndependenceTest {
@@ -273,9 +280,14 @@ export function fisherZ(data: Data | Moments, options: TestOptions = {}): Indepe
 }
 
 /**
- * Fisher's z on normal scores, for skewed counts and outliers. No increasing change of a column's scale,
- * such as a logarithm, alters it.
+ * Tests independence among skewed counts, or numbers with outliers. It is Fisher's z on normal scores, so no
+ * increasing change of a column's scale, such as a logarithm, alters it. A condition with few distinct values adjusts
+ * only partly.
  *
+ * @example
+ * ```ts
+ * pc(rankTest(students, { columns: ["prior", "posts", "views", "exam"] })).graph;
+ * ```
  * @see Liu, Lafferty and Wasserman (2009), "The nonparanormal".
  */
 export function rankTest(data: Data, options: TestOptions = {}): IndependenceTest {

@@ -53,9 +53,13 @@ export function mixedEngine(sample: TestSample): TestEngine {
 }
 
 /**
- * The degenerate Gaussian likelihood-ratio test, for numbers and categories together. A category becomes dummies,
- * and the statistic is rows × ln(|Sx| |Sy| / |Sxy|) on the residual covariances of x, y and both.
+ * Tests independence among numbers and categories together, by the degenerate Gaussian likelihood ratio. A category
+ * becomes dummies, and the statistic is rows × ln(|Sx| |Sy| / |Sxy|) on the residual covariances of x, y and both.
  *
+ * @example
+ * ```ts
+ * mixedTest(students, { columns: ["track", "exam", "prior"] }).run("track", "exam", ["prior"]).pValue;
+ * ```
  * @see Andrews, Ramsey and Cooper (2019), "Learning high-dimensional directed acyclic graphs with mixed data-types".
  */
 export function mixedTest(data: Data | Moments, options: TestOptions = {}): IndependenceTest {

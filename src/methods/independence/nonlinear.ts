@@ -218,6 +218,14 @@ function nonlinearEngine(sample: TestSample): TestEngine {
  * It regresses polynomials of x's and y's ranks on smooth functions of the given variables, and tests whether what
  * is left is correlated. It draws no random numbers, and its time grows as rows × ln(rows).
  *
+ * @remarks
+ * The polynomials have degree up to 4, and the smooth functions are of the conditions and their pairs. On linear
+ * effects it has less power than `fisherZ`.
+ *
+ * @example
+ * ```ts
+ * pc(nonlinearTest(students, { columns: ["prior", "sleep", "exam"] })).graph;
+ * ```
  * @see Shah and Peters (2020), "The hardness of conditional independence testing and the generalised covariance
  * measure"; Strobl, Zhang and Visweswaran (2019), "Approximate kernel-based conditional independence tests".
  */

@@ -231,8 +231,13 @@ export function engineOf(test: CustomTest): TestEngine {
 
 /**
  * Makes a test from your own function, with checks of its arguments and answers.
+ *
  * @example
- * pc(customTest({ names, run: (x, y, given) => myPValue(x, y, given) }));
+ * ```ts
+ * const gaussian = fisherZ(data);
+ * const own = customTest({ names: gaussian.names, run: (x, y, given) => gaussian.run(x, y, given).pValue });
+ * pc(own).graph;
+ * ```
  */
 export function customTest(test: CustomTest): IndependenceTest {
   return testOf(engineOf(test));
@@ -241,6 +246,11 @@ export function customTest(test: CustomTest): IndependenceTest {
 /**
  * A perfect test, read off a DAG: the p-value is 1 where d-separation holds and 0 elsewhere. It knows only the
  * measured nodes, and takes `<->` as a hidden common cause. Use it to see what a search could find at best.
+ *
+ * @example
+ * ```ts
+ * pc(dSeparationOracle(dag)).graph; // the same as toCpdag(dag), if nothing is hidden
+ * ```
  */
 export function dSeparationOracle(dag: Graph): IndependenceTest {
   const links = readAcyclic(dag, "dSeparationOracle", ["-->", "<->"]);

@@ -109,10 +109,15 @@ function refit(model: MixedModel, { data, ...progress }: MixedComparisonOptions)
  * Compares mixed models of the same rows by AIC, BIC and, where one is a special case of the next, a likelihood-ratio test.
  * A test that adds a variance allows for its bound at zero, so its p-value is below that of lme4's `anova`.
  *
+ * @remarks
+ * Each model is tested against the one before it, if it extends that one.
+ *
  * @throws CausalError `invalid-option` for fits to different rows, and without `data` for REML fits whose coefficients differ.
  * @example
+ * ```ts
  * const formulas = ["math ~ 1 + (1 | school)", "math ~ ses + (1 | school)"];
  * compareMixed(formulas.map((formula) => fitMixed(students, formula)), { data: students }).best;
+ * ```
  */
 export function compareMixed(
   models: readonly MixedModel[],

@@ -36,7 +36,9 @@ export function findEffect({ groups }: MixedModel, { group, term }: GroupEffectO
  * bound its 95% interval. `se` allows for the error in the average itself; `conditionalSd`, which lme4 reports, does not.
  *
  * @example
+ * ```ts
  * toRows(groupEffects(fitMixed(students, "math ~ ses + (ses | school)"), { term: "ses" }));
+ * ```
  */
 export function groupEffects(model: MixedModel, options: GroupEffectOptions = {}): Table<GroupEffect> {
   checkMixed(model);

@@ -101,8 +101,14 @@ function sumEffects(model: MixedModel, placed: readonly Placed[], row: number, c
  * the shrunken effects of its groups. Where a group is new or missing, `known` is false, the prediction is the mean over
  * such groups, and the interval also spans how much they differ. A row with a missing predictor gets none.
  *
+ * @remarks
+ * In a logistic or Poisson model, the mean over new groups is not lme4's prediction at an effect of 0. `groups: []`
+ * takes every group for new.
+ *
  * @example
+ * ```ts
  * predictMixed(fitMixed(lastYear, "math ~ ses + (1 | school)"), thisYear, { interval: "outcome" });
+ * ```
  */
 export function predictMixed(
   model: MixedModel,

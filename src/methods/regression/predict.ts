@@ -170,13 +170,16 @@ export function leastDf(
 }
 
 /**
- * Each row's expected outcome, in the outcome's own units: `predicted`, and `lower` and `upper` for the 95% interval
- * of that mean. A row with a missing cell, or in a level that separates the outcomes, gets none. There is no interval if columns were absorbed, or if a
- * coefficient has no error.
+ * Predicts each row's expected outcome, in the outcome's own units: `predicted`, and `lower` and `upper` for the 95%
+ * interval of that mean. A row with a missing cell, or in a level that separates the outcomes, gets none. There is no
+ * interval if columns were absorbed, or if a coefficient has no error. A combination of levels that the fit has not
+ * seen is refused.
  *
  * @throws CausalError `unknown-level` for a level that the fit has not seen.
  * @example
+ * ```ts
  * predictRegression(fitRegression(lastTerm, "passed ~ gpa", { family: "binomial" }), thisTerm);
+ * ```
  */
 export function predictRegression(
   model: Regression,
@@ -260,9 +263,14 @@ function settle(model: Regression, table: Table, { variable, from, to, change }:
  * it is: in points, in the chance of success or in counts, through every interaction and transform. Its error is by
  * the delta method. It is a cause's effect only if the formula adjusts for all that confounds it.
  *
+ * @remarks
+ * The rows are taken as fixed. Those in a `separated` level are left out, with a note.
+ *
  * @example
+ * ```ts
  * const fit = fitRegression(students, "passed ~ tutored * gpa", { family: "binomial" });
  * regressionEffect(fit, students, { variable: "tutored" }).estimate; // 0.12 is twelve points of chance
+ * ```
  */
 export function regressionEffect(
   model: Regression,

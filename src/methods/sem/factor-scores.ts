@@ -191,10 +191,16 @@ function readGroups({ group, groups }: SemFit, data: Data): Int32Array {
 }
 
 /**
- * Each row's most probable value of each factor, as `lavPredict` gives by default: regression scores, or posterior
- * modes with ordered indicators. The rows may be new. A row that has none of the model's variables gets missing cells.
+ * Scores each row on a model's factors, by their most probable values given its observed variables. As in
+ * `lavPredict`, those are regression scores, or posterior modes with ordered indicators. The rows may be new, and the
+ * fit may have been through JSON. A row that has none of the model's variables gets missing cells.
  *
  * @returns One column per factor, with the data's rows in order.
+ * @example
+ * ```ts
+ * const fit = fitSem(students, "interest =~ q1 + q2 + q3");
+ * toRows(factorScores(fit, students))[0].interest;
+ * ```
  */
 export function factorScores(
   fit: SemFit,

@@ -91,9 +91,20 @@ function noteLimits(cohorts: readonly Cohort[], latest: number): Note[] {
  * When do students leave? Kaplan-Meier curves with quantiles and restricted means, and a log-rank test between groups.
  * With `censored`, `event` names competing kinds of event, and each gets its cumulative incidence.
  *
+ * @remarks
+ * Each of `curves` has `at` (survival, its log-log interval and the cumulative hazard), `quantiles` and a
+ * `restrictedMean`. `plot` draws the share who have left. Words and figures join a curve's steps until each holds 5
+ * students, and the result holds them all.
+ *
+ * For competing risks, `event` holds labels such as "withdrew" and "transferred", and `censored` names the one that
+ * means neither. Each curve's `states` then give the chance that each came first (Aalen-Johansen), and `logRank` tests
+ * how soon any comes, not which. With late entry, their errors are the delta method's.
+ *
  * @throws CausalError `invalid-value` for an end before a start, and `too-few-rows` if there is no event.
  * @example
+ * ```ts
  * survivalCurves(students, { time: "days", event: "withdrew", by: "program", times: [30, 90] }).curves;
+ * ```
  */
 export function survivalCurves(data: Data, given: SurvivalOptions): SurvivalCurves {
   const options = parseOptions("survivalCurves", given, {

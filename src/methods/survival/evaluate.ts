@@ -166,8 +166,13 @@ function wordEvaluation(
  * Checks a model on a finished term that it has not seen: every student's chance at the start of every week, against
  * whether they left in the weeks that it covered.
  *
+ * @remarks
+ * It names a week whose forecasts were clearly off, and says so where one day holds most of that week's leavers.
+ *
  * @example
+ * ```ts
  * summary(evaluateDropout(model, events, { roster, start: "2025-01-06", cutoff: "2025-04-28" }));
+ * ```
  */
 export function evaluateDropout(
   model: DropoutModel,

@@ -123,11 +123,17 @@ function wordChances(chances: Float64Array, period: string): Omit<Worded, "notes
 }
 
 /**
- * A row for each student who is enrolled at the `cutoff`, in the roster's order: their ids, and their `chance` of
- * leaving from the start of the present `week` to the end of `throughWeek`. It uses only the whole weeks before the cutoff.
+ * Says who may leave in the next weeks. It gives a row for each student who is enrolled at the `cutoff`, in the
+ * roster's order: their ids, and their `chance` of leaving from the start of the present `week` to the end of
+ * `throughWeek`. It uses only the whole weeks before the cutoff.
+ *
+ * @remarks
+ * Where the log has dates, give this term's `start`. `summary` says how many are expected to leave, and names nobody.
  *
  * @example
+ * ```ts
  * toRows(predictDropout(model, events, { roster, start: "2025-01-06", cutoff: "2025-02-03" }));
+ * ```
  */
 export function predictDropout(
   model: DropoutModel,

@@ -81,7 +81,9 @@ export function baselinesOf<Baseline extends { readonly stratum: string }>(
  *
  * @throws CausalError `invalid-option` for a time to which no student of the fit was followed.
  * @example
+ * ```ts
  * predictCox(fitCox(lastTerm, "~ gpa", { time: "days", event: "withdrew" }), thisTerm, { from: 28, to: 56 });
+ * ```
  */
 export function predictCox(
   model: Cox,

@@ -96,8 +96,24 @@ function explainFailure(
  * The cheapest allowed changes that bring one student's outcome to a goal, keeping that student's own noise.
  * Exact where the actions work through linear equations; otherwise a heuristic, which a note points out.
  *
+ * @remarks
+ * It trusts every edge of the model's graph. Every plan states its `probability` of reaching the goal, given the
+ * uncertainty of the coefficients. If `feasible` is false, `changes` and `after` are the best reachable result, and
+ * `reason` says why. With `mode: "set"`, a change of 0 holds a variable still and counts as an action.
+ *
+ * **Linear models** get the exactly cheapest plan: branch and bound over whole steps and the choice of actions, with
+ * cutting planes for `probability` (by the delta method). After 200,000 subproblems it stops, with the note
+ * `work-limit`.
+ *
+ * **Other models** get a heuristic, with the note `heuristic-plan`. It tries each action alone, all together and
+ * random mixes, finds the least effort along each by bisection, and refines the best. Its plans reach the goal, but a
+ * cheaper one may exist.
+ *
  * @example
+ * ```ts
+ * const student = { prior: 52, practice: 3, exam: 48 };
  * recommend(scm, student, { outcome: "exam", atLeast: 50, actions: { practice: { direction: "up" } } }).changes;
+ * ```
  */
 export function recommend<Row extends ScmRow>(
   scm: Scm,

@@ -120,11 +120,31 @@ function measureBalance(
  * the bandwidth of least mean squared error, and the interval is robust to their bias. Say which side got the program
  * with `treated`; or, if the rule was not always followed, who got it with `treatment`.
  *
+ * @remarks
+ * `treated` is `"below"`, `"atOrBelow"`, `"above"` or `"atOrAbove"`. With neither it nor `treatment`, the estimate is
+ * the jump from below the cutoff to at or above it, and the conclusion also gives the reverse.
+ *
+ * The interval is robust and bias-corrected, so its middle is `biasCorrected`, and not `estimate`; the conclusion says
+ * so where the two lie far apart. Under 30 effective degrees of freedom it uses Student's t. Whole marks will do: a
+ * side needs three distinct scores, and five to be trusted.
+ *
+ * If any of these checks fails, the verdict is `"untrusted"`:
+ *
+ * | Check | Fails when |
+ * |---|---|
+ * | `size` | There are under 3.5 degrees of freedom, under 15 rows in a side's bandwidth, or few of the rarer outcome |
+ * | `scores` | A side has under five distinct scores |
+ * | `bunching` | The density, or the count at the nearest scores, jumps with p < 0.01. With too few scores to test, it only narrows the conclusion |
+ * | `balance`, `attrition` | A covariate jumps by 0.1 standard deviations, or missing data by 5 points, with p < 0.01 |
+ * | `uptake` | The first stage's F is under 10 |
+ *
  * @throws CausalError `too-few-rows` unless each side has three distinct scores, and `not-identified` if `treatment`
  * does not jump.
  * @example
+ * ```ts
  * const remedial = regressionDiscontinuity(term, { outcome: "exam", running: "placement", cutoff: 40, treated: "below" });
  * remedial.verdict; // "raised", "lowered", "unclear" or "untrusted"
+ * ```
  * @see Cattaneo, Idrobo and Titiunik (2020), "A Practical Introduction to Regression Discontinuity Designs".
  */
 export function regressionDiscontinuity(data: Data, options: DiscontinuityOptions): Discontinuity {

@@ -98,10 +98,29 @@ function readSample(data: Data, options: MatchRowsOptions) {
  * Matches each treated row with the nearest untreated ones, checks their balance and, given an outcome, estimates the
  * effect on the treated. It holds only if the covariates capture all that set the groups apart.
  *
+ * @remarks
+ * Each treated row takes its nearest control, the hardest to match first. With replacement, tied controls count alike.
+ * `pairs` lists the matches by position, the matched rows are those whose `weights` are above 0, and `balance`
+ * compares the groups before and after, which `plot` draws.
+ *
+ * `estimate` is the plain difference between the matched groups, and its interval allows for the gaps that remain.
+ * `adjusted` removes those by regression, and the conclusion rests on it. A clear result says how much hidden bias
+ * would make it unclear, which is the interval's nearer end.
+ *
+ * | Check | Fails when | The conclusion then |
+ * |---|---|---|
+ * | `size` | There are under 3.5 degrees of freedom, under 10 matches, or few of the rarer outcome | Is `"untrusted"` |
+ * | `balance` | A gap of over 0.25 standard deviations remains | Is `"untrusted"` |
+ * | `overlap` | Over 5% of the matched treated have next to no chance of being untreated | Is `"untrusted"` |
+ * | `matches` | Over 10% of the treated have no match | Holds only for the rest |
+ * | `followUp` | Over 20% of the rows lack a cell | Holds only for the rest |
+ *
  * @throws CausalError `poor-overlap` if the covariates decide the treatment, or nobody finds a match.
  * @example
+ * ```ts
  * const matched = matchRows(term, { treatment: "tutored", covariates: ["pretest", "gpa"], outcome: "exam", caliper: 0.2 });
  * matched.pairs[0]; // [3, 117]: a treated row and its control
+ * ```
  * @see Stuart (2010), "Matching methods for causal inference", Statistical Science 25.
  */
 export function matchRows(data: Data, options: MatchRowsOptions): MatchedRows {

@@ -150,9 +150,15 @@ function conclude(
 /**
  * How large a two-arm trial must be, and what one of a given size can show. Powers are exact, from the noncentral t.
  *
+ * @remarks
+ * A multisite plan is for the effect at sites in general. `analyzeTrial` estimates it at the sites of the trial, which
+ * takes slightly fewer.
+ *
  * @example
+ * ```ts
  * trialPower({ design: "individual", effect: 0.25 }).unitsNeeded; // 505
  * trialPower({ design: "cluster", units: 40, size: 60, icc: 0.2 }).detectableEffect; // 0.42
+ * ```
  * @see Dong and Maynard (2013), "PowerUp!", Journal of Research on Educational Effectiveness 6, 24-67.
  */
 export function trialPower(options: TrialPowerOptions): TrialPower {

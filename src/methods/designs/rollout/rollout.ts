@@ -148,11 +148,28 @@ function summarize(
  * had not started. Each cohort is compared in each period and the results are averaged, so that no treated unit serves
  * as a control. It holds if both groups would otherwise have changed alike, which the earlier periods test.
  *
+ * @remarks
+ * `estimate` averages over all treated units and periods. `byTimeSince` is the event study, which `plot` draws, and
+ * `byCohort`, `byPeriod` and `cells` give the other breakdowns. A unit may miss periods: each comparison uses those
+ * seen at both of its ends. `se` is the customary one; the interval widens it for few units (`intervalSe`, `df`).
+ *
+ * If units may react before they start, give an earlier `cohort`, or `controls: "never"`. For two-way fixed effects,
+ * use `fitRegression` with `absorb`.
+ *
+ * | Check | Fails when | The conclusion then |
+ * |---|---|---|
+ * | `size` | There are under 3.5 degrees of freedom | Is `"untrusted"` |
+ * | `earlierTrends` | A steady drift, or a single earlier period, has p < 0.05 after correction | Is `"untrusted"`. With one earlier period, says that nothing was checked |
+ * | `followUp` | Over 20% of the treated periods have no change to compare | Holds only for the rest; past 50%, is `"untrusted"` |
+ * | `overlap` | Over 5% of the treated have a propensity above 0.995 | Rests on a straight line |
+ *
  * @throws CausalError `invalid-value` if the treatment switches off, and `not-identified` without an untreated period
  * or untreated units.
  * @example
+ * ```ts
  * const rollout = differenceInDifferences(years, { outcome: "math", unit: "school", time: "year", cohort: "adopted" });
  * rollout.byTimeSince.by; // the event study
+ * ```
  * @see Callaway and Sant'Anna (2021), "Difference-in-differences with multiple time periods".
  */
 export function differenceInDifferences(

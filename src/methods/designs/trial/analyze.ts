@@ -56,11 +56,38 @@ function describeArms({ assigned, analyzed }: TrialSample): TrialArm[] {
  * adjusted for as by Lin (2013), and errors are HC2 or, with clusters, CR2. With `assigned`, it also gives the effect
  * of taking up the offer, by two-stage least squares. Pass everyone who was assigned, with or without an outcome.
  *
+ * @remarks
+ * No check changes the numbers, so read `verdict` first. `conclusion` holds the sentences that `summary` prints.
+ *
+ * | Check | Fails when | The conclusion then |
+ * |---|---|---|
+ * | `size` | An arm has under 5 students, or expects under 5 passes or fails; there are under 3.5 degrees of freedom; or a cluster is over 40% of its arm and 3 times its mean size | Is `"untrusted"` |
+ * | `balance` | A covariate differs by over 0.1 standard deviations, with p < 0.01 after Holm's correction | Is `"untrusted"` |
+ * | `attrition` | The arms' losses differ by over 5 points, or with p < 0.05 | Rests on Lee's bounds, which assume that the arm moves staying only one way |
+ * | `followUp` | Over 20% have no outcome | Holds only for the rest; past 50%, is `"untrusted"` |
+ * | `uptake` | The first stage's F is under 10 | Speaks only of the offer |
+ *
+ * | Assigned | Estimate | Error |
+ * |---|---|---|
+ * | Students | The difference in means, with each arm's own slopes on the covariates (Lin) | HC2; Welch's without covariates |
+ * | Students, in blocks of two or more an arm | The same within blocks, weighted by their sizes | HC2 |
+ * | Clusters | Lin's, with every student counting equally | CR2, on its own degrees of freedom |
+ * | Smaller blocks, or blocks of clusters | A fixed effect for each block, and common slopes | HC2 or CR2. Blocks serve as the clusters from 501 blocks on, or from 30 if blocks × rows exceeds 5 million |
+ * | An offer, with `assigned` | Two-stage least squares, with common slopes and any blocks' fixed effects | HC2 or CR2 |
+ *
+ * Arms also share their slopes where one has too few students or levels for its own. Standard deviations are pooled
+ * within the arms, and a 0/1 outcome is worded in percentage points. Words and figures give no effect or balance for
+ * an arm of under five students. A loss of one to four students reads "fewer than 5", and the arms' pass rates are
+ * withheld if so few passed or failed in one; with `individuals`, the table of `renderReport` has both. Rows that lack
+ * a covariate are dropped and count as lost, unless `missing` is `"impute"`.
+ *
  * @throws CausalError `too-few-rows` for an arm of one student or cluster, and `invalid-value` if the arm varies
  * within a cluster.
  * @example
+ * ```ts
  * const trial = analyzeTrial(term, { outcome: "exam", treatment: "arm", covariates: ["gpa"], cluster: "section" });
  * trial.verdict; // "raised", "lowered", "unclear" or "untrusted"
+ * ```
  */
 export function analyzeTrial(data: Data, options: AnalyzeTrialOptions): TrialAnalysis {
   const settings = parseOptions("analyzeTrial", options, {

@@ -163,8 +163,10 @@ function describeAssignment(
  *
  * @throws CausalError `too-few-rows` unless every arm can get two students or clusters.
  * @example
+ * ```ts
  * const assigned = assignTrial(roster, { block: "school", cluster: "class", seed: 2025 });
  * summary(assigned); // the arms' sizes and balance
+ * ```
  */
 export function assignTrial(roster: Data, options: AssignTrialOptions = {}): TrialAssignment {
   const settings = parseOptions("assignTrial", options, {

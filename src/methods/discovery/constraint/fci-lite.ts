@@ -188,6 +188,14 @@ function chooseScoreAndTest(data: Data | Moments, options: FciLiteOptions): [Pre
  * thinned where a test shows that an edge only stands in for a hidden common cause; Zhang's rules R0-R4 and
  * R8-R10 then set the marks. It assumes no selection bias.
  *
+ * @remarks
+ * It runs `ges`, then tests the edges in triangles, leaving out up to two parents that may be false. `separations`
+ * lists the removed edges.
+ *
+ * @example
+ * ```ts
+ * fciLite(data, { ranks: true }).graph.edges.filter(({ type }) => type === "<->");
+ * ```
  * @see Ogarrio, Spirtes and Ramsey (2016), "A hybrid causal search algorithm for latent variable models", PGM.
  */
 export function fciLite(data: Data | Moments, options: FciLiteOptions = {}): FciLiteResult {

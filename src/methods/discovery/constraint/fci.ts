@@ -209,7 +209,17 @@ function orientSkeleton(search: ConstraintSearch, skeleton: Skeleton, rule: Coll
  * Finds a partial ancestral graph, which allows for hidden common causes. It runs the adjacency search of `pc`,
  * the Possible-D-Sep step, and Zhang's rules R0-R4 and R8-R10; it assumes no selection bias.
  *
+ * @remarks
+ * The rules are complete when there is no selection bias. A Possible-D-Sep set of over ten nodes is first cut down to
+ * possible ancestors, which loses nothing when the tests are right. A forbidden cause gets an arrowhead at its end, so
+ * tiers give `o->`, not `-->`. The limits, and the rules for colliders, are those of `pc`. `colliders: "majority"` is
+ * more accurate than the default, and `fciLite` more accurate still.
+ *
  * @param input - Data, moments or a test, as in `pc`.
+ * @example
+ * ```ts
+ * fci(data, { alpha: 0.01, colliders: "majority" }).graph.edges.map(formatEdge);
+ * ```
  * @see Zhang (2008), "On the completeness of orientation rules for causal discovery in the presence of latent
  * confounders and selection bias".
  */

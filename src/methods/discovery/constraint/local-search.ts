@@ -163,7 +163,15 @@ function sortNeighbors({ edges }: Graph, outcome: string) {
  * Finds one outcome's neighborhood without searching the rest, in time and memory linear in the number of
  * variables. It assumes what `pc` does, and leaves an edge undirected where only far-off colliders would settle it.
  *
+ * @remarks
+ * Each variable that it explores gets a fiftieth of `maxTests`, and one left with over 60 possible neighbors is an
+ * error.
+ *
  * @param input - Data, moments or a test, as in `pc`.
+ * @example
+ * ```ts
+ * const { causes, effects, undirected, markovBlanket } = localSearch(data, { outcome: "exam" });
+ * ```
  * @see Bühlmann, Kalisch and Maathuis (2010), "Variable selection in high-dimensional linear models: partially
  * faithful distributions and the PC-simple algorithm".
  */

@@ -113,9 +113,36 @@ export interface PcResult extends ConstraintResult {
  * Finds the class of DAGs that fits the data's independences, assuming no hidden common causes.
  * The result does not depend on the order of rows or columns, and never has a directed cycle.
  *
+ * @remarks
+ * Booleans count as categories. A search takes at most 5,000 variables, counting dummies, and a million unshielded
+ * triples. If `depth` or `maxTests` left larger conditioning sets untried, `limitReached` is true and a note says so.
+ *
+ * **Colliders.** In a triple a - b - c:
+ *
+ * | Rule | b is a collider when | Undecided when |
+ * |---|---|---|
+ * | `"sepset"` | It is not in the set that removed a - c. Of several sets of that size, the one with the largest p-value counts | The best sets tie and disagree |
+ * | `"conservative"` | It is in no subset of a's or c's neighbors that separates them | It is in some |
+ * | `"majority"` | It is in under half of those subsets | It is in exactly half |
+ * | `"maxP"` | It is not in the one with the largest p-value | The best sets tie and disagree |
+ *
+ * Undecided triples are listed in `ambiguous`, and nothing is inferred from them.
+ *
+ * **Conflicts.** Colliders are drawn from the best supported down. One that contradicts knowledge, a better supported
+ * collider or an equally supported one is not drawn. Where the orientation rules disagree or would close a cycle, the
+ * edge stays undecided. `conflicts` lists each case. A graph with conflicts or ambiguous triples has
+ * `unsettled: true`. With a few hundred rows, it often stands for no DAG exactly; `toDag` and `listDags` then keep
+ * every arrow and add few colliders.
+ *
+ * **Knowledge.** Contradictory knowledge is refused before any test is run. A test never conditions on a tier later
+ * than both of its ends. Forbidding both directions removes an edge, in `fci` too. An edge whose only permitted
+ * direction would close a cycle is removed, and listed in `conflicts`.
+ *
  * @param input - Data, moments or a test. Data gets Fisher's z for numbers, G² for categories, or else the mixed test.
  * @example
+ * ```ts
  * pc(students, { knowledge: { tiers: [["prior"], ["posts", "logins"], ["exam"]] } }).graph;
+ * ```
  * @see Spirtes, Glymour and Scheines (2000), "Causation, prediction, and search", section 5.4.2.
  */
 export function pc(input: TestInput, options: PcOptions = {}): PcResult {

@@ -180,8 +180,11 @@ function checkApart(result: ConstraintResult, x: string, y: string): void {
 
 /**
  * Says why a result of `pc` or `fci` has no edge between two variables. It also reads a result parsed from JSON.
+ *
  * @example
+ * ```ts
  * whyAbsent(pc(students), "logins", "exam"); // { given: ["prior"], pValue: 0.62, ... }
+ * ```
  */
 export function whyAbsent(result: ConstraintResult, x: string, y: string): Absence {
   if (!isRecord(result) || !Array.isArray(result.separations) || !Array.isArray(result.marginalPValues)) {

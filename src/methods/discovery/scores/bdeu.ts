@@ -172,9 +172,17 @@ export function prepareBdeu(sample: TestSample, sampleSize: number, edgePenalty:
 }
 
 /**
- * The BDeu score: the log marginal likelihood of a network of categories under a uniform Dirichlet prior.
- * Every column is read as categories, with the levels that occur: at most 100, and at most half the rows.
+ * Scores graphs of categories, for `ges` and `boss`. BDeu is the log marginal likelihood under a uniform Dirichlet
+ * prior. Every column is read as categories, with the levels that occur: at most 100, and at most half the rows.
  *
+ * @remarks
+ * It needs 6 rows, and refuses a constant column. Unlike `bicScore` it fits causes that interact, and needs more rows
+ * for that.
+ *
+ * @example
+ * ```ts
+ * ges(bdeuScore(students, { columns: ["track", "tutored", "passed"], sampleSize: 10 })).graph;
+ * ```
  * @see Heckerman, Geiger and Chickering (1995), "Learning Bayesian networks", Machine Learning 20, 197–243.
  */
 export function bdeuScore(data: Data, options: BdeuScoreOptions = {}): DataScore {

@@ -198,11 +198,19 @@ export function prepareBic(
 export const aPenalty = () => aNumber({ above: 0, atMost: 1e6 });
 
 /**
- * The BIC of a linear Gaussian model: log-likelihood - penalty × slopes × ln(rows) / 2. A category becomes
- * dummies, less one, that are scored together. A variable and its parents may have half as many columns as rows.
+ * Scores graphs of numbers and categories, for `ges` and `boss`. This is the BIC of a linear Gaussian model:
+ * log-likelihood - penalty × slopes × ln(rows) / 2. A category becomes dummies, less one, that are scored together. A
+ * variable and its parents may have half as many columns as rows.
+ *
+ * @remarks
+ * It needs 6 rows. It refuses a constant column, a column that others determine, and a category with over 100 levels
+ * or more than half the rows. It overrates a chance meeting of two rare levels. So a search that is given data and no
+ * `penalty` raises the variance of each rare level to that of a level with √(rows / ln rows) members.
  *
  * @example
+ * ```ts
  * bicScore(students).local("exam", ["prior", "posts"]);
+ * ```
  * @see Andrews, Ramsey and Cooper (2019), "Learning high-dimensional directed acyclic graphs with mixed data-types".
  */
 export function bicScore(data: Data | Moments, options: BicScoreOptions = {}): DataScore {

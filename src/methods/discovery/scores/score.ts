@@ -104,8 +104,20 @@ export function prepareScore(score: Score): PreparedScore {
 }
 
 /**
- * The score of a DAG, or of any member of a class such as a search returns.
- * Variables of the score that the graph lacks count as having no parents.
+ * Totals a score over a DAG, or over any member of a class such as a search returns. Higher is better. Variables of
+ * the score that the graph lacks count as having no parents.
+ *
+ * @remarks
+ * Any object with `names` and `local` is a score, here and in `ges` and `boss`. It should give equivalent DAGs the
+ * same total, and may return `-Infinity` to rule out a set of parents.
+ *
+ * @example
+ * ```ts
+ * const bic = bicScore(data, { penalty: 1 });
+ * const local = (variable: string, parents: readonly string[]) =>
+ *   parents.length > 2 ? -Infinity : bic.local(variable, parents);
+ * scoreGraph(bic, boss({ names: bic.names, local }).graph); // of the best graph with two parents at most
+ * ```
  */
 export function scoreGraph(score: Score, graph: Graph): number {
   if (!isScore(score)) {

@@ -157,7 +157,28 @@ function checkPlaceboOutcome(
   return { outcome, ...inference, passed: inference.pValue >= alpha };
 }
 
-/** Estimates an effect, then reruns it with a shuffled treatment, on random subsets, and on placebo outcomes. */
+/**
+ * Looks for signs that an effect is wrong, by estimating it again with a shuffled treatment, on random subsets, and on
+ * placebo outcomes.
+ *
+ * @remarks
+ * | Check | Rerun | Passes if |
+ * |---|---|---|
+ * | `placebo` | The treatment is shuffled among the rows, or from whole cluster to whole cluster, `replicates` (100) times | The central 95% of the estimates hold zero |
+ * | `subset` | On random `subsetShare` (0.8) of the rows or clusters, as often | Their mean lies in the effect's interval. `sameSign` is the share that keep its sign |
+ * | `placeboOutcomes` | On columns that the treatment cannot have changed | None is significant, with 5% shared among them |
+ *
+ * Reruns that cannot be estimated are left out. As in the bootstrap, the call is refused if over a fifth of them fail.
+ *
+ * The first two test the estimator and its stability. Only a placebo outcome can reveal a confounder, and passing does
+ * not rule one out.
+ *
+ * @example
+ * ```ts
+ * const question = { treatment: "tutored", outcome: "exam", adjustFor: ["prior"] };
+ * checkEffect(students, { ...question, placeboOutcomes: ["entryTest"] }).passed;
+ * ```
+ */
 export function checkEffect(data: Data, options: EffectCheckOptions): EffectChecks {
   const { replicates, subsetShare, ...parsed } = parseOptions("checkEffect", options, {
     ...estimatorFields(),

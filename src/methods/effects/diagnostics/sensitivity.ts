@@ -169,8 +169,22 @@ function readSummary(data: Data | Moments, plan: Plan): { summary: LinearSummary
 }
 
 /**
- * How strong a hidden confounder would have to be to overturn a regression estimate, and what one as strong as
- * each measured covariate could do to it.
+ * Says how strong a hidden confounder would have to be to overturn a regression estimate, and what one as strong as
+ * each measured covariate could do to it. It uses classical errors.
+ *
+ * @remarks
+ * | Field | Meaning |
+ * |---|---|
+ * | `robustnessValue` | The share of the leftover variance of both treatment and outcome that a hidden confounder must explain to erase the effect, or the share `reduction` of it |
+ * | `robustnessValueAlpha` | The same, to make it insignificant at `alpha` (0.05) |
+ * | `partialR2` | The share of the treatment's that it must explain, even if it explains all of the outcome's |
+ * | `bounds` | The estimate and interval under the worst confounder that is each of `multiples` (1) times as strong as each `benchmark` (every covariate). If `r2Outcome` reaches 1, the interval uses the largest error that `r2Treatment` allows |
+ *
+ * @example
+ * ```ts
+ * const question = { treatment: "tutored", outcome: "exam", adjustFor: ["prior"] };
+ * const { robustnessValue, bounds } = effectSensitivity(students, { ...question, multiples: [1, 2] });
+ * ```
  * @see Cinelli and Hazlett (2020), "Making sense of sensitivity: extending omitted variable bias".
  */
 export function effectSensitivity(data: Data | Moments, options: SensitivityOptions): Sensitivity {

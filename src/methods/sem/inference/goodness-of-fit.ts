@@ -152,7 +152,16 @@ function expectedChiSquare({ fit, estimator, clusters }: SemFit): number {
  * Tests a model against a freer one in which it is nested, fitted to the same rows. The order does not matter.
  * Robust, clustered and ordered fits get the scaled difference of Satorra and Bentler (2001).
  *
+ * @remarks
+ * It refuses fits that are plainly not nested, but cannot prove that two are.
+ *
  * @throws CausalError `invalid-option` if the fits differ in their data or estimator, or are plainly not nested.
+ * @example
+ * ```ts
+ * const scale = "interest =~ q1 + q2 + q3";
+ * const freer = fitSem(students, scale, { group: "school" });
+ * compareSem(freer, fitSem(students, scale, { group: "school", groupEqual: ["loadings"] })).pValue;
+ * ```
  */
 export function compareSem(first: SemFit, second: SemFit): SemComparison {
   checkSavedFit(first);
