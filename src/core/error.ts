@@ -83,12 +83,12 @@ export class CausalError extends Error {
   }
 }
 
-/** The result of `work`, or the refusal that it met. */
+/** The result of `work`, or the refusal that it met. An abort is no refusal, and goes on up. */
 export function attempt<T>(work: () => T): T | CausalError {
   try {
     return work();
   } catch (error) {
-    if (error instanceof CausalError) return error;
+    if (error instanceof CausalError && error.code !== "aborted") return error;
     throw error;
   }
 }

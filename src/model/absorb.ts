@@ -5,6 +5,7 @@
 // Every pass serves four columns at once.
 
 import { CausalError } from "../core/error.ts";
+import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { groupRows } from "../numeric/grouping.ts";
 import { absorbWorkspace } from "../numeric/kernels/absorb.ts";
 import { extent, sum } from "../numeric/summary.ts";
@@ -119,7 +120,12 @@ function createProduct({ width, starts, totals, levels, weights, diagonal }: Lin
 }
 
 /** The other factors' effects, from their scores, which are overwritten. */
-function solveLanes(links: Links, scores: Float64Array, totalSquares: readonly number[]): Float64Array {
+function solveLanes(
+  links: Links,
+  scores: Float64Array,
+  totalSquares: readonly number[],
+  onStep: () => void,
+): Float64Array {
   const effects = new Float64Array(scores.length);
   if (scores.length === 0) return effects;
   const scales = links.diagonal.map((total) => (total > 0 ? 1 / total : 0));
@@ -137,6 +143,7 @@ function solveLanes(links: Links, scores: Float64Array, totalSquares: readonly n
     }
     active = active.filter((lane) => left[lane] > TOLERANCE * totalSquares[lane]);
     if (active.length === 0) return effects;
+    onStep();
     multiply();
     for (const lane of active) {
       let curvature = 0;
@@ -253,6 +260,7 @@ const fillLanes = <T>(items: readonly T[]) =>
 function linkFactors(
   factors: readonly Units[],
   weights?: Float64Array,
+  progress: ProgressOptions = {},
 ): (columns: readonly Float64Array[]) => Absorbed[] {
   const place = factors.reduce((best, { count }, f) => (count > factors[best].count ? f : best), 0);
   const [largest, others] = [factors[place], factors.toSpliced(place, 1)];
@@ -261,14 +269,15 @@ function linkFactors(
   // No row that counts can lie far from the heaviest one, in units of the sum of squares.
   const heaviest = weights ? weights.indexOf(extent(weights)[1]) : 0;
 
-  function absorbLanes(columns: readonly Float64Array[]): Absorbed[] {
+  function absorbLanes(columns: readonly Float64Array[], onStep: () => void): Absorbed[] {
+    onStep();
     const centers = fillLanes(columns.map((values) => values[heaviest]));
     const lanes = { columns: fillLanes(columns), centers, weights };
     const { means, totalSquares } = averageLanes(lanes, largest, links.totals);
     const scores = new Float64Array(links.diagonal.length * LANES);
     for (const [f, other] of others.entries())
       scoreLanes(lanes, largest, means, other, scores.subarray(otherOffsets[f] * LANES));
-    const solved = solveLanes(links, scores, totalSquares.slice(0, columns.length));
+    const solved = solveLanes(links, scores, totalSquares.slice(0, columns.length), onStep);
     shareEffects(links, solved, means);
 
     const out = fillLanes(columns.map(({ length }) => new Float64Array(length)));
@@ -287,7 +296,13 @@ function linkFactors(
     });
   }
   return (columns) =>
-    columns.flatMap((_, j) => (j % LANES === 0 ? absorbLanes(columns.slice(j, j + LANES)) : []));
+    columns.flatMap((_, j) =>
+      j % LANES === 0
+        ? absorbLanes(columns.slice(j, j + LANES), () =>
+            reportProgress(progress, "absorbing", j, columns.length),
+          )
+        : [],
+    );
 }
 
 /** Regresses each column on the factors. */
@@ -295,8 +310,9 @@ export function absorbColumns(
   factors: readonly Units[],
   columns: readonly Float64Array[],
   weights?: Float64Array,
+  progress?: ProgressOptions,
 ): Absorbed[] {
-  return linkFactors(factors, weights)(columns);
+  return linkFactors(factors, weights, progress)(columns);
 }
 
 /** `absorbColumns`, for one column at a time. */

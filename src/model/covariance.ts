@@ -1,13 +1,15 @@
 // Standard errors of any linear function of a fit's coefficients: classical, robust or clustered.
 
 import { CausalError } from "../core/error.ts";
+import { reportProgress } from "../core/progress.ts";
 import { counted, quote } from "../core/wording.ts";
 import { readLabels } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
-import { predictInto } from "../numeric/least-squares.ts";
+import { rowNumbers, rowsWhere } from "../numeric/grouping.ts";
+import { type Columns, predictInto } from "../numeric/least-squares.ts";
 import { applyMatrix } from "../numeric/linalg/matrix.ts";
-import { crossProducts, multiply, transpose } from "../numeric/linalg/product.ts";
-import { dot, sum } from "../numeric/summary.ts";
+import { crossProducts, multiply, multiplyTransposed, transpose } from "../numeric/linalg/product.ts";
+import { dot, extent, sum } from "../numeric/summary.ts";
 import type { Design, FittedModel } from "./fitted.ts";
 import type { StandardError } from "./inference.ts";
 import { type Units, unitSums, unitsByPosition } from "./units.ts";
@@ -68,10 +70,46 @@ export function rowLoadings(
   return predictInto(predictor, columns, out);
 }
 
+/** Some rows about the means, row-major. */
+export function centerRows({ columns, fit }: Design, rows: Int32Array): Float64Array {
+  const width = columns.length;
+  const centered = new Float64Array(rows.length * width);
+  for (const [j, column] of columns.entries())
+    for (let at = 0; at < rows.length; at++) centered[at * width + j] = column[rows[at]] - fit.means[j];
+  return centered;
+}
+
+/** Some rows about the means, and the same times the inverse information. */
+function solveRows(design: Design, rows: Int32Array) {
+  const [centered, size] = [centerRows(design, rows), design.columns.length];
+  return { centered, solved: multiplyTransposed(centered, design.fit.inverse, rows.length, size, size) };
+}
+
+/** With fewer columns, packing rows for the SIMD product costs more than it saves. */
+const FEWEST_PACKED_COLUMNS = 16;
+const PACKED_ROWS = 256;
+
+function leveragesOfWide(design: Design): Float64Array {
+  const { columns, fit, rows, workingWeights } = design;
+  const [size, all, leverages] = [columns.length, rowNumbers(rows), new Float64Array(rows)];
+  for (let first = 0; first < rows; first += PACKED_ROWS) {
+    reportProgress(design.progress ?? {}, "leverages", first, rows);
+    const { centered, solved } = solveRows(design, all.subarray(first, first + PACKED_ROWS));
+    for (let row = first, at = 0; at < centered.length; row++) {
+      let leverage = 1 / fit.totalWeight;
+      for (const end = at + size; at < end; at++) leverage += centered[at] * solved[at];
+      leverages[row] = workingWeights ? leverage * workingWeights[row] : leverage;
+    }
+  }
+  return leverages;
+}
+
 /** The diagonal of the hat matrix. */
-export function leveragesOf({ columns, fit, rows, workingWeights }: Design): Float64Array {
+export function leveragesOf(design: Design): Float64Array {
+  const { columns, fit, rows, workingWeights } = design;
   const { means, inverse } = fit;
   const size = columns.length;
+  if (size >= FEWEST_PACKED_COLUMNS) return leveragesOfWide(design);
   const leverages = new Float64Array(rows);
   const centered = new Float64Array(size);
   for (let row = 0; row < rows; row++) {
@@ -103,6 +141,27 @@ interface SandwichBias {
   readonly df: number;
 }
 
+/** Columns that are already centered, under a fit's inverse information. */
+const aboutZero = (fit: Design["fit"], columns: Columns, rows: number): Design => ({
+  columns,
+  fit: { inverse: fit.inverse, means: new Float64Array(columns.length), totalWeight: Infinity },
+  rows,
+});
+
+/** Over all pairs of clusters, the squared product of what the fit absorbs of each: a trace, by its smaller matrix. */
+function sumSquaredLosses(fit: Design["fit"], absorbed: Columns, levels: Float64Array): number {
+  const [count, size] = [levels.length, absorbed.length + 1];
+  if (count >= size) {
+    const product = multiply(fullInverse(fit), crossProducts([...absorbed, levels]), size, size, size);
+    return dot(product, transpose(product, size, size));
+  }
+  const { centered, solved } = solveRows(aboutZero(fit, absorbed, count), rowNumbers(count));
+  const losses = multiplyTransposed(solved, centered, count, count, size - 1).map(
+    (loss, at) => loss + (levels[at % count] * levels[Math.floor(at / count)]) / fit.totalWeight,
+  );
+  return dot(losses, losses);
+}
+
 /**
  * The bias and degrees of freedom of a clustered sandwich variance, exact under equal, independent errors.
  * @see Young (2016), "Improved, nearly exact, statistical inference with robust and clustered covariance
@@ -110,14 +169,12 @@ interface SandwichBias {
  */
 export function sandwichBias(design: Design, loadings: Float64Array, clusters: Units): SandwichBias {
   const { columns, fit, workingWeights } = design;
-  const size = columns.length + 1;
   const weighted = workingWeights ? loadings.map((loading, row) => loading * workingWeights[row]) : loadings;
   const variances = unitSums(clusters, weighted, loadings);
   // Per cluster, the part of its loadings that the fit absorbs; the intercept comes last.
   const absorbed = columns.map((column, j) => unitSums(clusters, weighted, column, fit.means[j]));
   const levels = unitSums(clusters, weighted);
-  const centered = { ...fit, means: new Float64Array(size - 1), totalWeight: Infinity };
-  const losses = leveragesOf({ columns: absorbed, fit: centered, rows: clusters.count });
+  const losses = leveragesOf(aboutZero(fit, absorbed, clusters.count));
   let [total, shown, squares] = [0, 0, 0];
   for (let g = 0; g < clusters.count; g++) {
     const loss = losses[g] + levels[g] ** 2 / fit.totalWeight;
@@ -125,8 +182,7 @@ export function sandwichBias(design: Design, loadings: Float64Array, clusters: U
     shown += variances[g] - loss;
     squares += variances[g] * (variances[g] - 2 * loss);
   }
-  const product = multiply(fullInverse(fit), crossProducts([...absorbed, levels]), size, size, size);
-  squares += dot(product, transpose(product, size, size));
+  squares += sumSquaredLosses(fit, absorbed, levels);
   return { share: shown / total, df: Math.max(1, Math.min(clusters.count - 1, shown ** 2 / squares)) };
 }
 
@@ -166,11 +222,31 @@ function isWidelyCarried({ columns }: Design, variances: Float64Array): boolean 
   return sum(variances) ** 2 / dot(variances, variances) > 4 * (AMPLE_DF + columns.length);
 }
 
-/** `ample`, unless so few rows carry the estimate that a robust error is itself unsteady. */
-function robustDf(design: Design, loadings: Float64Array, ample: number): number {
-  const squares = loadings.map((loading, row) => loading * loading * (design.workingWeights?.[row] ?? 1));
-  if (isWidelyCarried(design, squares)) return ample;
-  const { df } = sandwichBias(design, loadings, unitsByPosition(design.rows));
+/** A row that carries less than this share of what the heaviest does adds nothing visible to a sum of squares. */
+const LEAST_CARRIED_SHARE = 1e-4;
+
+/** `ample`, unless so few rows carry the estimate that a robust error is itself unsteady: `sandwichBias` for single rows. */
+function robustDf(design: Design, leverages: Float64Array, loadings: Float64Array, ample: number): number {
+  const { rows, workingWeights: weights } = design;
+  const variances = new Float64Array(rows);
+  let [shown, squares, mostLost] = [0, 0, 0];
+  for (let row = 0; row < rows; row++) {
+    const variance = loadings[row] * loadings[row] * (weights ? weights[row] : 1);
+    variances[row] = variance;
+    shown += variance * (1 - leverages[row]);
+    squares += variance * variance * (1 - 2 * leverages[row]);
+    mostLost += variance * variance * leverages[row];
+  }
+  // The term in the whole hat matrix is at most `mostLost`, since a row of that matrix has the square length of its leverage.
+  if (shown ** 2 / (squares + mostLost) >= AMPLE_DF) return ample;
+  const least = LEAST_CARRIED_SHARE * extent(variances)[1];
+  const carriers = rowsWhere(rows, (row) => variances[row] > least);
+  const levels = Float64Array.from(carriers, (row) => loadings[row] * (weights ? weights[row] : 1));
+  const absorbed = design.columns.map((column, j) =>
+    levels.map((level, at) => level * (column[carriers[at]] - design.fit.means[j])),
+  );
+  const lost = sumSquaredLosses(design.fit, absorbed, levels);
+  const df = Math.max(1, Math.min(rows - 1, shown ** 2 / (squares + lost)));
   return df < AMPLE_DF ? Math.min(df, ample) : ample;
 }
 
@@ -210,7 +286,8 @@ function robustErrors(
   ampleDf: number,
 ): ErrorEstimator {
   const { rows, residuals, residualDf, workingWeights } = model;
-  const leverages = leveragesOf(model);
+  const ownLeverages = leveragesOf(model);
+  const leverages = absorbed ? ownLeverages.slice() : ownLeverages;
   if (absorbed) {
     const weights = workingWeights ?? new Float64Array(rows).fill(1);
     const totals = unitSums(absorbed, weights);
@@ -238,7 +315,7 @@ function robustErrors(
       }
     }
     const se = Math.sqrt(dot(influences, influences));
-    return { se, intervalSe: se, df: robustDf(model, loadings, ampleDf), influences };
+    return { se, intervalSe: se, df: robustDf(model, ownLeverages, loadings, ampleDf), influences };
   };
 }
 

@@ -4,23 +4,23 @@
 // With the columns whitened to Z, a cluster's adjustment (I - ZZ')^(-1/2) only scales the eigenvectors of its Z'Z.
 // So no matrix is larger than the smaller of its rows and the coefficients.
 
+import { reportProgress } from "../core/progress.ts";
 import { invertScatter } from "../numeric/covariance.ts";
 import { gather, groupRows } from "../numeric/grouping.ts";
-import { predictInto } from "../numeric/least-squares.ts";
 import { symmetricEigen } from "../numeric/linalg/eigen.ts";
 import { addScaled } from "../numeric/linalg/matrix.ts";
-import { crossProducts, multiply, multiplyTransposed, transpose } from "../numeric/linalg/product.ts";
+import { multiply, multiplyTransposed, transpose } from "../numeric/linalg/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
-import { type Contrast, type ErrorEstimator, refuseOneCluster } from "./covariance.ts";
+import { type Contrast, centerRows, type ErrorEstimator, refuseOneCluster } from "./covariance.ts";
 import type { FittedModel } from "./fitted.ts";
 import type { Units } from "./units.ts";
 
-/** An eigenvector of one cluster's Z'Z. */
-interface Direction {
-  readonly vector: Float64Array;
-  /** The eigenvalue: the cluster's share of the information in this direction. */
-  readonly leverage: number;
-  readonly score: number;
+/** The eigenvectors of one cluster's Z'Z, row by row. */
+interface Directions {
+  readonly vectors: Float64Array;
+  /** The eigenvalues: the cluster's share of the information in each direction. */
+  readonly leverages: Float64Array;
+  readonly scores: Float64Array;
 }
 
 /** A contrast's adjusted loadings in one cluster, along its directions, and the part of them that the fit absorbs. */
@@ -53,39 +53,70 @@ function squareRoot(matrix: Float64Array, size: number): Float64Array[] {
     .map((vector, k) => vector.map((entry, i) => entry * scales[i] * Math.sqrt(Math.max(0, values[k]))));
 }
 
+/** @param whitened - A row of `size` cells for each residual. */
 function directionsOf(
-  whitened: readonly Float64Array[],
+  whitened: Float64Array,
   residuals: Float64Array,
+  size: number,
   rounding: number,
-): Direction[] {
-  const [size, rows] = [whitened.length, residuals.length];
-  const scores = whitened.map((column) => dot(column, residuals));
-  const byRow = () =>
-    Float64Array.from({ length: rows * size }, (_, at) => whitened[at % size][Math.floor(at / size)]);
-  const matrix = rows < size ? byRow() : undefined;
-  const { values, vectors } = matrix
-    ? symmetricEigen(multiplyTransposed(matrix, matrix, rows, rows, size), rows)
-    : symmetricEigen(crossProducts(whitened), size);
-  return rowsOf(matrix ? multiply(vectors, matrix, rows, size, rows) : vectors, values.length).flatMap(
-    (along, k) => {
-      // A direction that only this cluster informs has no residual to adjust.
-      if (values[k] < LEAST_LEVERAGE || values[k] > 1 - rounding) return [];
-      const vector = matrix ? along.map((entry) => entry / Math.sqrt(values[k])) : along;
-      return [{ vector, leverage: values[k], score: dot(vector, scores) }];
-    },
+): Directions {
+  const rows = residuals.length;
+  const byColumn = transpose(whitened, rows, size);
+  const { values, vectors } =
+    rows < size
+      ? symmetricEigen(multiplyTransposed(whitened, whitened, rows, rows, size), rows)
+      : symmetricEigen(multiplyTransposed(byColumn, byColumn, size, size, rows), size);
+  const all = rowsOf(
+    rows < size ? multiplyTransposed(vectors, byColumn, rows, size, rows) : vectors,
+    values.length,
   );
+  // A direction that only this cluster informs has no residual to adjust.
+  const kept = [...values.keys()].filter((k) => values[k] >= LEAST_LEVERAGE && values[k] <= 1 - rounding);
+  const units = kept.map((k) =>
+    rows < size ? addScaled(new Float64Array(size), all[k], 1 / Math.sqrt(values[k])) : all[k],
+  );
+  const totals = rowsOf(byColumn, size).map((column) => dot(column, residuals));
+  return {
+    vectors: concatenate(units, size),
+    leverages: gather(values, kept),
+    scores: Float64Array.from(units, (vector) => dot(vector, totals)),
+  };
 }
 
-function adjust(directions: readonly Direction[], contrast: Float64Array): Adjusted {
-  const absorbed = new Float64Array(contrast.length);
+function adjust({ vectors, leverages, scores }: Directions, contrast: Float64Array): Adjusted {
+  const size = contrast.length;
+  const [absorbed, loadings] = [new Float64Array(size), new Float64Array(leverages.length)];
   let influence = 0;
-  const loadings = Float64Array.from(directions, ({ vector, leverage, score }) => {
-    const along = dot(vector, contrast) / Math.sqrt(1 - leverage);
-    addScaled(absorbed, vector, leverage * along);
-    influence += along * score;
-    return Math.sqrt(leverage) * along;
-  });
+  for (let k = 0, first = 0; k < leverages.length; k++, first += size) {
+    let along = 0;
+    for (let j = 0; j < size; j++) along += vectors[first + j] * contrast[j];
+    along /= Math.sqrt(1 - leverages[k]);
+    const lost = leverages[k] * along;
+    for (let j = 0; j < size; j++) absorbed[j] += lost * vectors[first + j];
+    influence += along * scores[k];
+    loadings[k] = Math.sqrt(leverages[k]) * along;
+  }
   return { loadings, absorbed, influence };
+}
+
+function concatenate(vectors: readonly Float64Array[], size: number): Float64Array {
+  const matrix = new Float64Array(vectors.length * size);
+  for (const [row, vector] of vectors.entries()) matrix.set(vector, row * size);
+  return matrix;
+}
+
+/** Σ (aᵢ·aⱼ)(bᵢ·bⱼ) + (aᵢ·bⱼ)(aⱼ·bᵢ) over all pairs of rows, through whichever products are the smaller. */
+function sumOverPairs(a: Float64Array, b: Float64Array, rows: number, size: number): number {
+  if (rows < size) {
+    const [aa, bb, ab] = [
+      [a, a],
+      [b, b],
+      [a, b],
+    ].map(([x, y]) => multiplyTransposed(x, y, rows, rows, size));
+    return dot(aa, bb) + dot(ab, transpose(ab, rows, rows));
+  }
+  const outer = multiply(transpose(a, rows, size), b, size, size, rows);
+  return dot(outer, outer) + dot(outer, transpose(outer, size, size));
 }
 
 /** The mean and variance of the estimated covariance of two contrasts, under independent errors of variance 1. */
@@ -94,7 +125,6 @@ function momentsOf(
   second: readonly Adjusted[],
 ): { mean: number; variance: number } {
   const size = first[0].absorbed.length;
-  const outer = new Float64Array(size * size);
   let [mean, variance] = [0, 0];
   for (const [g, a] of first.entries()) {
     const b = second[g];
@@ -107,10 +137,14 @@ function momentsOf(
     mean += ab - lost;
     variance +=
       ab * (ab - 2 * lost) + aa * bb - aa * dot(b.absorbed, b.absorbed) - bb * dot(a.absorbed, a.absorbed);
-    for (let i = 0; i < size; i++)
-      for (let j = 0; j < size; j++) outer[i * size + j] += a.absorbed[i] * b.absorbed[j];
   }
-  return { mean, variance: variance + dot(outer, outer) + dot(outer, transpose(outer, size, size)) };
+  const [a, b] = [first, second].map((adjusted) =>
+    concatenate(
+      adjusted.map(({ absorbed }) => absorbed),
+      size,
+    ),
+  );
+  return { mean, variance: variance + sumOverPairs(a, b, first.length, size) };
 }
 
 export interface Cr2 {
@@ -120,28 +154,30 @@ export interface Cr2 {
 }
 
 /** Any factor that the fit absorbed must be nested in the clusters. */
-export function createCr2(
-  { columns, fit, rows, residuals, workingWeights }: FittedModel,
-  clusters: Units,
-): Cr2 {
+export function createCr2(model: FittedModel, clusters: Units): Cr2 {
+  const { columns, fit, residuals, workingWeights, progress = {} } = model;
   const roots = columns.length > 0 ? squareRoot(fit.inverse, columns.length) : [];
   const level = 1 / Math.sqrt(fit.totalWeight);
-  const rootWeights = workingWeights?.map(Math.sqrt);
-  const whitened = [
-    ...roots.map((slopes) =>
-      predictInto({ slopes, means: fit.means, level: 0 }, columns, new Float64Array(rows)),
-    ),
-    new Float64Array(rows).fill(level),
-  ].map((column) => (rootWeights ? column.map((value, row) => value * rootWeights[row]) : column));
-  const standardized = rootWeights
-    ? residuals.map((residual, row) => residual / rootWeights[row] || 0)
-    : residuals;
+  const size = roots.length + 1;
+  // The last cell of a whitened row is left for the level.
+  const whitening = concatenate([...roots, new Float64Array(columns.length)], columns.length);
   const grouped = groupRows(clusters.unitOfRow, clusters.count);
   const directions = Array.from({ length: clusters.count }, (_, g) => {
+    reportProgress(progress, "clusters", g, clusters.count);
     const own = grouped.rows.subarray(grouped.starts[g], grouped.starts[g + 1]);
+    const whitened = multiplyTransposed(centerRows(model, own), whitening, own.length, size, columns.length);
+    const standardized = gather(residuals, own);
+    for (let at = 0; at < own.length; at++) {
+      whitened[at * size + size - 1] = level;
+      if (!workingWeights) continue;
+      const root = Math.sqrt(workingWeights[own[at]]);
+      for (let cell = at * size; cell < (at + 1) * size; cell++) whitened[cell] *= root;
+      standardized[at] = standardized[at] / root || 0;
+    }
     return directionsOf(
-      whitened.map((column) => gather(column, own)),
-      gather(standardized, own),
+      whitened,
+      standardized,
+      size,
       fit.family === "gaussian" ? LINEAR_ROUNDING : ITERATED_ROUNDING,
     );
   });
@@ -169,7 +205,7 @@ export function createCr2(
       const combined = squareRoot(invertScatter(expected, count).inverse, count).map((weights) =>
         weights.reduce<Float64Array>(
           (total, weight, s) => addScaled(total, contrasts[s], weight),
-          new Float64Array(whitened.length),
+          new Float64Array(size),
         ),
       );
       return (count * (count + 1)) / sum(pairs(combined.map(adjustAll)).map(({ variance }) => variance));

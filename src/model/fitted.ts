@@ -1,6 +1,7 @@
 // A fit with what its standard errors need, and refusals, by name, of what cannot be estimated.
 
 import { CausalError } from "../core/error.ts";
+import type { ProgressOptions } from "../core/progress.ts";
 import { counted, quote, quoteAll } from "../core/wording.ts";
 import type { CenteredFit, Columns, LeastSquaresFit } from "../numeric/least-squares.ts";
 import type { Dependency } from "../numeric/linalg/cholesky.ts";
@@ -15,6 +16,7 @@ export interface Design {
   readonly rows: number;
   /** Each row's weight in the information, such as p(1 - p) in a logistic fit. Ones by default. */
   readonly workingWeights?: Float64Array;
+  readonly progress?: ProgressOptions;
 }
 
 export interface FittedModel<Fit = CenteredFit & { readonly family: Family }> extends Design {
@@ -39,7 +41,7 @@ export function fitModel(
   outcome: Float64Array,
   options: GlmOptions = {},
 ): FittedModel<GlmFit> {
-  const { weights, absorb = [], intercept = true } = options;
+  const { weights, absorb = [], intercept = true, progress } = options;
   const rows = outcome.length;
   const fit = fitGlm(columns, outcome, options);
   const within = fit.absorbed?.outcome;
@@ -57,7 +59,7 @@ export function fitModel(
   const intercepts =
     absorb.length > 0 ? 1 + levelOffsets(absorb)[absorb.length] - absorb.length : Number(intercept);
   const residualDf = rows - columns.length + fit.dependencies.length - intercepts;
-  return { columns: design, fit, rows, workingWeights, residuals, residualDf };
+  return { columns: design, fit, rows, workingWeights, residuals, residualDf, progress };
 }
 
 /** Refuses the first dependent column. `sources` names the column of the data behind each. */

@@ -1,5 +1,6 @@
 // Linear, logistic and Poisson regression on numeric columns (Nelder and Wedderburn 1972).
 
+import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { invertScatter, scatterOf } from "../numeric/covariance.ts";
 import { sigmoid } from "../numeric/distributions/logit.ts";
 import { gather, rowNumbers } from "../numeric/grouping.ts";
@@ -42,6 +43,7 @@ export interface GlmOptions {
   readonly start?: LinearPredictor;
   /** The gain in log-likelihood below which one last step ends the fit. */
   readonly tolerance?: number;
+  readonly progress?: ProgressOptions;
 }
 
 export interface GlmFit extends CenteredFit {
@@ -141,10 +143,23 @@ interface Partialled {
   readonly within?: Columns;
 }
 
-function absorbFactors(columns: Columns, factors: readonly Units[], weights?: Float64Array): Partialled {
-  const absorbed = absorbColumns(factors, columns, weights);
+/** Reports the rows that a long cross product has passed. */
+export const rowReporter = (progress: ProgressOptions | undefined, stage: string, rows: number) =>
+  progress && ((done: number) => reportProgress(progress, stage, done, rows));
+
+function absorbFactors(
+  columns: Columns,
+  { absorb = [], progress }: GlmOptions,
+  weights?: Float64Array,
+): Partialled {
+  const absorbed = absorbColumns(absorb, columns, weights, progress);
   const within = absorbed.map(({ residuals }) => residuals);
-  const scatter = crossProducts(within, undefined, weights);
+  const scatter = crossProducts(
+    within,
+    undefined,
+    weights,
+    rowReporter(progress, "fitting", within[0].length),
+  );
   // What is left of a column that the factors determine is rounding error, and would get a slope.
   const determined = within.filter(
     (_, j) => !(scatter[j * (within.length + 1)] > RANK_TOLERANCE * absorbed[j].totalSquares),
@@ -163,9 +178,10 @@ function removeMeans(
   centers: Float64Array,
   ones: Float64Array,
   weights: Float64Array,
+  onRows?: (done: number) => void,
 ): Partialled {
   const size = columns.length;
-  const products = crossProducts([...columns, ones], [...centers, 0, 0], weights);
+  const products = crossProducts([...columns, ones], [...centers, 0, 0], weights, onRows);
   const sums = products.subarray(size * (size + 1));
   const scatter = new Float64Array(size * size);
   for (let i = 0; i < size; i++)
@@ -185,12 +201,13 @@ function interceptsAt(slopes: Float64Array, { effects }: Partialled): Float64Arr
 function fitLinear(columns: Columns, outcome: Float64Array, options: GlmOptions): GlmFit & LeastSquaresFit {
   const { weights, offset, absorb = [], intercept = true, ridge = 0 } = options;
   const all = [...columns, offset ? addScaled(outcome.slice(), offset, -1) : outcome];
-  const partialled = absorb.length > 0 ? absorbFactors(all, absorb, weights) : undefined;
+  const onRows = rowReporter(options.progress, "fitting", outcome.length);
+  const partialled = absorb.length > 0 ? absorbFactors(all, options, weights) : undefined;
   const { scatter, means, totalWeight } =
     intercept && !partialled
-      ? scatterOf(all, weights)
+      ? scatterOf(all, weights, onRows)
       : {
-          scatter: partialled?.scatter ?? crossProducts(all, undefined, weights),
+          scatter: partialled?.scatter ?? crossProducts(all, undefined, weights, onRows),
           means: new Float64Array(all.length),
           totalWeight: Infinity,
         };
@@ -230,6 +247,7 @@ function glmLikelihood(
   const ones = new Float64Array(outcome.length).fill(1);
   const [residuals, working] = [ones.slice(), ones.slice()];
   const all = [...columns, residuals];
+  const onRows = rowReporter(options.progress, "fitting", outcome.length);
   const gradient = new Float64Array(
     size + (absorb.length > 0 ? levelOffsets(absorb)[absorb.length] : Number(intercept)),
   );
@@ -254,12 +272,15 @@ function glmLikelihood(
       const scores = residuals.map((residual, row) => residual * working[row]);
       for (const [f, first] of levelOffsets(absorb).slice(0, -1).entries())
         gradient.set(unitSums(absorb[f], scores), size + first);
-      return absorbFactors(all, absorb, working);
+      return absorbFactors(all, options, working);
     }
     if (!intercept)
-      return { scatter: crossProducts(all, undefined, working), effects: all.map(() => new Float64Array(0)) };
+      return {
+        scatter: crossProducts(all, undefined, working, onRows),
+        effects: all.map(() => new Float64Array(0)),
+      };
     gradient[size] = dot(residuals, working);
-    return removeMeans(all, centers, ones, working);
+    return removeMeans(all, centers, ones, working, onRows);
   }
 
   const likelihood: Likelihood = {

@@ -51,10 +51,14 @@ interface Scatter {
 }
 
 /** Unlike a covariance, this suits weights that are not counts and may sum to 1 or less. */
-export function scatterOf(columns: readonly Float64Array[], weights?: Float64Array): Scatter {
+export function scatterOf(
+  columns: readonly Float64Array[],
+  weights?: Float64Array,
+  onRows?: (done: number) => void,
+): Scatter {
   const means = Float64Array.from(columns, (values) => mean(values, weights));
   const totalWeight = weights ? sum(weights) : columns[0].length;
-  return { scatter: crossProducts(columns, means, weights), means, totalWeight };
+  return { scatter: crossProducts(columns, means, weights, onRows), means, totalWeight };
 }
 
 /** The inverse among the independent columns. Dependent ones are listed, and their rows and columns are 0. */

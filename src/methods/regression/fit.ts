@@ -1,6 +1,7 @@
 import { attempt, CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { aFlag, aNameList, aText, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, listWords, quote, quoteAll } from "../../core/wording.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -9,7 +10,7 @@ import { type Contrast, type ContrastError, STANDARD_ERROR_TYPES } from "../../m
 import type { FittedModel } from "../../model/fitted.ts";
 import { checkFinite, fitModel } from "../../model/fitted.ts";
 import type { GlmFit } from "../../model/glm.ts";
-import { fittedMeans } from "../../model/glm.ts";
+import { fittedMeans, rowReporter } from "../../model/glm.ts";
 import { estimateOf } from "../../model/inference.ts";
 import type { Term } from "../../model/terms.ts";
 import { unitSums } from "../../model/units.ts";
@@ -146,6 +147,7 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
     biasCorrection: optional(aFlag()),
     joint: optional(aNameList(), []),
     missing: optional(oneOf("error", "drop")),
+    ...progressFields(),
   });
   checkErrorType(options.se, options.cluster);
   checkDistinct(options.absorb, "absorb");
@@ -208,7 +210,10 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
     const error = attempt(() => errors.errorOf(contrast, "a coefficient"));
     return error instanceof CausalError ? undefined : error;
   };
-  const fitted = quantities.map((quantity) => ({ ...quantity, error: assess(quantity.contrast) }));
+  const fitted = quantities.map((quantity, at) => {
+    reportProgress(options, "errors", at, quantities.length);
+    return { ...quantity, error: assess(quantity.contrast) };
+  });
   // With absorbed factors there is no intercept, so the quantities are the slopes.
   const isBiased = options.family === "binomial" && factors.length > 0 && options.biasCorrection !== false;
   const unbiased = isBiased ? correctSlopes(problem, model) : fit.slopes;
@@ -243,6 +248,12 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
   const influences = [...assessed.slice(Number(hasLevel)).map(({ error }) => error), levelError].map(
     (error) => error?.influences ?? none,
   );
+  const covariance = crossProducts(
+    influences,
+    undefined,
+    undefined,
+    rowReporter(options, "covariance", none.length),
+  );
   const withoutErrors = reported.flatMap(({ term, estimate, error }) => (error ? [] : [{ term, estimate }]));
   const aliased = names.filter((_, j) => !kept.includes(j) && !limit?.infinite.includes(j));
   const firsts = levelOffsets(problem.absorb);
@@ -272,7 +283,7 @@ export function fitRegression(data: Data, formula: string, given: RegressionOpti
       centers: kept.map((j) => fit.means[j]),
       slopes: kept.map((j) => fit.slopes[j]),
       level: fit.level,
-      covariance: toArrays(crossProducts(influences), influences.length, influences.length),
+      covariance: toArrays(covariance, influences.length, influences.length),
       aliases: listAliases(problem, terms, kept, limit?.infinite),
       absorbed: factors.map(({ column, levels }, f) => ({
         column,

@@ -153,6 +153,7 @@ export function poseRegression(
   const source = termSource(table, codings);
   const problem: RegressionProblem & { readonly intercept: boolean } = {
     family,
+    progress: options,
     outcome,
     columns: modelMatrix(terms, source).columns,
     intercept,

@@ -1,4 +1,5 @@
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
 import type { StandardErrorType } from "../../model/covariance.ts";
 import type { Coding } from "../../model/frame.ts";
 import type { Family } from "../../model/glm.ts";
@@ -8,7 +9,7 @@ import type { ModelVariable } from "./formula.ts";
 
 export type RegressionErrorType = StandardErrorType | "cr1" | "cr2";
 
-export interface RegressionOptions {
+export interface RegressionOptions extends ProgressOptions {
   /** `"binomial"` is logistic regression, and `"poisson"` is for counts. Default `"gaussian"`. */
   readonly family?: Family;
   /** Columns, such as student or school, whose levels each get an intercept that is not reported. */

@@ -1,7 +1,7 @@
 // Maximizing the partial likelihood, and the errors of its coefficients.
 
 import { CausalError } from "../../core/error.ts";
-import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { clusteredError, rowLoadings, sandwichBias } from "../../model/covariance.ts";
 import { checkIndependent } from "../../model/fitted.ts";
@@ -84,13 +84,12 @@ function checkIdentified(information: Float64Array, names: readonly string[]): v
 export function fitPartial(
   likelihood: PartialLikelihood,
   names: readonly string[],
-  progress: ProgressOptions,
 ): CoxFit & { readonly atZero: Evaluation } {
   const size = names.length;
   const atZero = evaluateAt(likelihood, new Float64Array(size));
   checkIdentified(atZero.information, names);
   const fit = climb(likelihood, new Float64Array(size), atZero, {
-    onIteration: (done) => reportProgress(progress, "Cox regression", done, MOST_ITERATIONS),
+    onIteration: (done) => reportProgress(likelihood.progress ?? {}, "Cox regression", done, MOST_ITERATIONS),
   });
   const { covariance, slopes } = fit;
   const before = invertPositiveDefinite(atZero.information, size);
@@ -156,6 +155,7 @@ function createClusteredErrors(fit: CoxFit, clusters: Units): (j: number, name: 
     invertPositiveDefinite(crossProducts(deviations, undefined, expected), size) ?? fit.covariance;
   const design = { columns: deviations, fit: withInverse(inverse), rows, workingWeights: expected };
   return (j, name) => {
+    reportProgress(fit.likelihood.progress ?? {}, "errors", j, size);
     const contrast = { bySlopes: unitVector(size, j) };
     const influences = rowLoadings({ columns: residuals, fit: withInverse(fit.covariance), rows }, contrast);
     const bias = sandwichBias(design, rowLoadings(design, contrast), clusters);

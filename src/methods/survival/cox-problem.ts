@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { indexOfName } from "../../core/names.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { takeRows } from "../../data/table/build.ts";
 import { checkNotCopied } from "../../data/table/copies.ts";
@@ -50,7 +51,7 @@ function checkNoOutcome(data: Data, read: readonly string[], outcomes: readonly 
   );
 }
 
-export function poseCox(data: Data, text: string, options: CoxOptions) {
+export function poseCox(data: Data, text: string, options: CoxOptions & ProgressOptions) {
   const formula = readFormula(text);
   checkHasRows(rowCount(data));
   const variables = predictorsOf(formula);
@@ -85,7 +86,13 @@ export function poseCox(data: Data, text: string, options: CoxOptions) {
       cluster === undefined ? undefined : checkClusters(unitsOf(spells.labelsIn(cluster)), keyName(cluster)),
     names: terms.map(coefficientName),
     equation: { variables: predictors.settled, codings, terms, centers: Array.from(centers) },
-    likelihood: createPartialLikelihood({ columns, centers, sets: findRiskSets(spells, strata), ties }),
+    likelihood: createPartialLikelihood({
+      columns,
+      centers,
+      sets: findRiskSets(spells, strata),
+      ties,
+      progress: options,
+    }),
     /** The coefficients that rest on fewer than five of these events. */
     rareAmong: (event: Float64Array) =>
       findRareTerms({ columns, outcome: event, weights: event, family: "binomial" }, terms, codings),

@@ -71,7 +71,7 @@ export function fitCox(data: Data, formula: string, given: CoxOptions & Progress
   });
   const problem = poseCox(data, formula, options);
   const { likelihood, names, events, spells } = problem;
-  const fit = fitPartial(likelihood, names, options);
+  const fit = fitPartial(likelihood, names);
   const { slopes, state, atZero } = fit;
   const coefficients = names.map(createCoefficients(fit, problem.clusters));
   const concordance = findConcordance(likelihood.sets, likelihood.counts, state.linear);

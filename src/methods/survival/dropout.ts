@@ -145,6 +145,8 @@ export function fitDropout(events: Data, formula: string, given: DropoutOptions)
     cluster: student,
     missing,
     labels,
+    onProgress: options.onProgress,
+    signal: options.signal,
   });
   const { likelihood, names, spells } = problem;
   // A student who leaves is an event at several landmarks, and is counted at the last.
@@ -156,7 +158,7 @@ export function fitDropout(events: Data, formula: string, given: DropoutOptions)
       `Too few students left to learn ${counted(names.length, "coefficient")} from. Add terms or courses, or use fewer variables.`,
     );
   }
-  const fit = fitPartial(likelihood, names, options);
+  const fit = fitPartial(likelihood, names);
   const coefficients = names.map(createCoefficients(fit, problem.clusters));
   const concordance = findConcordance(likelihood.sets, likelihood.counts, fit.state.linear);
   const rare = problem.rareAmong(lastRows);

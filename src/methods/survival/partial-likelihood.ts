@@ -3,6 +3,8 @@
 // The information is Σ expected x x' over the rows, less the products of the risk sets' means. Both are weighted
 // cross-products, so no matrix is kept per time, and the rows are never sorted.
 
+import type { ProgressOptions } from "../../core/progress.ts";
+import { rowReporter } from "../../model/glm.ts";
 import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
@@ -14,6 +16,7 @@ export interface PartialProblem {
   readonly centers: Float64Array;
   readonly sets: RiskSets;
   readonly ties: "efron" | "breslow";
+  readonly progress?: ProgressOptions;
 }
 
 /**
@@ -141,7 +144,12 @@ export function createPartialLikelihood(problem: PartialProblem): PartialLikelih
     },
     information(state, factors) {
       sumOverSpells(sets, risks, weigh(state.hazard, factors), weigh(state.spared, factors), expected);
-      const spread = crossProducts(columns, centers, expected);
+      const spread = crossProducts(
+        columns,
+        centers,
+        expected,
+        rowReporter(problem.progress, "Cox information", expected.length),
+      );
       const information = addScaled(spread.slice(), productsOfMeans(state, factors), -1);
       for (let j = 0; j < size; j++) {
         if (!(information[j * (size + 1)] <= LEAST_SPREAD * spread[j * (size + 1)])) continue;

@@ -111,11 +111,13 @@ export function multiply(a: Float64Array, b: Float64Array, m: number, n: number,
  * The p × p sums of w (xᵢ - cᵢ)(xⱼ - cⱼ) over the rows of p columns.
  * @param centers - One per column; zeros by default.
  * @param weights - One per row, none negative; ones by default.
+ * @param onRows - Told the rows done, every few hundred million products.
  */
 export function crossProducts(
   columns: readonly Float64Array[],
   centers?: ArrayLike<number>,
   weights?: ArrayLike<number>,
+  onRows?: (done: number) => void,
 ): Float64Array {
   const size = columns.length;
   const rows = columns[0]?.length ?? 0;
@@ -126,6 +128,7 @@ export function crossProducts(
   const heap = new Float64Array(buffer).fill(0, 0, rootWeights);
   if (!weights) heap.fill(1, rootWeights, rootWeights + Math.min(PANEL, rows));
   for (let first = 0; first < rows; first += PANEL) {
+    if (onRows && first % (PANEL * Math.ceil(1e6 / panel)) === 0) onRows(first);
     const count = Math.min(PANEL, rows - first);
     const depth = roundUp(count, 2);
     if (weights) for (let t = 0; t < count; t++) heap[rootWeights + t] = Math.sqrt(weights[first + t]);
