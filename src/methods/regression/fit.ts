@@ -133,9 +133,56 @@ export function noteOmissions(
  * Fits a linear, logistic or Poisson regression from a formula in R's notation. Errors are robust by default.
  * The result is plain JSON, which `predictRegression` and `regressionEffect` take.
  *
+ * @remarks
+ * **Formulas.**
+ *
+ * | Write | For |
+ * |---|---|
+ * | `a + b`, `- b` | Terms, and their removal |
+ * | `a:b`, `a * b`, `(a + b + c)^2`, `a / b` | An interaction; with its main effects; all pairs; `b` within `a` |
+ * | `0 +` or `- 1` | No intercept |
+ * | `factor(x)` | Numbers as levels. Text, and true and false, are levels already; the first in sorted order is the baseline |
+ * | `relevel(track, "general")` | Another baseline |
+ * | `I(x^2)`, `log1p(x)`, `oneOf(result, "Pass")` | Arithmetic and the functions of `constructVariables`, on either side. `cut` and `bin` give numbers, so wrap them in `factor` |
+ * | `offset(log(days))` | A term whose slope is 1, such as the exposure of a count |
+ * | `` `time on task` `` | A name with spaces or signs |
+ *
+ * Coefficients are named as in R: `(Intercept)`, `sexM`, `ses:sexM`. A column that earlier ones determine is left out
+ * and listed in `aliased`. A bare `x^2`, which R reads as `x`, is refused; so is `log(0)`. A model takes 1,000
+ * coefficients, and a category 500 levels.
+ *
+ * In a logistic or Poisson model, a level in which everyone passes, or every count is 0, has no finite coefficient. It
+ * is listed in `separated`, and the other coefficients come from the other rows. If that level is the baseline, the
+ * intercept and the whole category are listed: choose another with `relevel`. The fit is refused if no slope is
+ * finite.
+ *
+ * Rows of weight 0 are left out, and `cluster` needs at least 4 groups.
+ *
+ * **Absorbed columns** may have any number of levels, and rows are compared within them. Levels with one row are kept,
+ * and the result holds the levels' names. A logistic model needs 10 rows per level, since fewer inflate its slopes
+ * beyond correction. The inflation is about 14% at 10 rows per level, and is corrected (Fernández-Val and Weidner
+ * 2016) where it moves a coefficient by more than 0.3 standard errors. `biasCorrection: true` always corrects, and
+ * `false` gives the coefficients of `glm` and fixest. Predictions, effects and the likelihood are always those of the
+ * uncorrected fit.
+ *
+ * **Standard errors.**
+ *
+ * | `se` | Default | Test |
+ * |---|---|---|
+ * | `"hc3"` | Without `cluster` or `absorb` | t on the residual degrees of freedom, or normal outside linear models; on fewer where few rows carry the estimate |
+ * | `"hc1"` | With `absorb` | The same. With a few rows per level and very unequal variances, intervals cover 92% to 93%: pass that column as `cluster` too |
+ * | `"hc2"`, `"classical"` | | The same |
+ * | `"cr2"` | With `cluster` | Satterthwaite's t, and Hotelling's joint test (Pustejovsky and Tipton 2018). Weights count as inverse variances; clubSandwich and estimatr take them as sampling weights by default, and differ a little |
+ * | `"cr1"` | With `cluster`, if the absorbed levels that cross clusters are over 500, or their number times the rows is over 20 million | t on the clusters less one. As a default, where few clusters carry the estimate, the error and its degrees of freedom take Young's (2016) correction; even so, with 12 clusters or fewer crossed by levels of 3 rows, intervals covered 87% to 92% in simulation |
+ *
+ * A coefficient that rests on about one row or one cluster has no robust error. It is listed under `withoutErrors`
+ * with its estimate; if every slope is such, the fit is refused.
+ *
  * @throws CausalError `not-converged` if the predictors separate the outcomes, so that no slope is finite.
  * @example
+ * ```ts
  * fitRegression(students, "exam ~ hours * track + log1p(posts)", { cluster: "school" }).coefficients;
+ * ```
  */
 export function fitRegression(data: Data, formula: string, given: RegressionOptions = {}): Regression {
   const options = parseOptions("fitRegression", given, {

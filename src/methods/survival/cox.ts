@@ -54,10 +54,25 @@ function readBaselines(
  * hazards are proportional. For covariates that change over time, give a row per spell and its `start`, as
  * `constructSpells` does. The result is plain JSON, which `predictCox` takes.
  *
+ * @remarks
+ * A hazard ratio of 2 means twice the rate of leaving, among students who are still enrolled. `coefficients` are its
+ * logs, per unit, and `ratios` are for a difference of a size that occurs. Words and figures withhold a ratio that
+ * rests on fewer than 5 who left. A level that nobody leaves has no finite ratio, and is refused: merge it with
+ * another.
+ *
+ * Each ratio is tested for a trend over time (`proportionalHazards`). Where that fails, the report says so, and gives
+ * one ratio for the first half of the events and one for the rest if those clearly differ.
+ *
+ * That test is R's `cox.zph` with `transform = "identity"`. With `cluster`, `se` is R's robust error, and intervals
+ * are widened where clusters are few; `tests` and `proportionalHazards` ignore it. A student's own spells need no
+ * cluster.
+ *
  * @throws CausalError `invalid-value` for an end before a start, `too-few-rows` if there is no event, and
  * `not-converged` if a term separates those who leave from those who stay.
  * @example
+ * ```ts
  * fitCox(students, "~ gpa + program", { time: "days", event: "withdrew", strata: "course" }).coefficients;
+ * ```
  */
 export function fitCox(data: Data, formula: string, given: CoxOptions & ProgressOptions): Cox {
   const options = parseOptions("fitCox", given, {

@@ -113,8 +113,16 @@ function fitBaselines(
  * formula may use the roster's columns, `variables` and `soFar`, as in `constructSpells`. The model is plain JSON,
  * which `predictDropout` and `evaluateDropout` take.
  *
+ * @remarks
+ * It relates what was known at the start of each week to all the weeks ahead (landmarking), so it need not assume that
+ * behavior stays as it is. Each week has its own rate, drawn toward the term's where few left; with `strata`, so has
+ * each course.
+ *
  * @example
- * fitDropout(events, "~ gpa + silence", { roster, left: "withdrewOn", soFar: { silence: "coalesce(min(daysLeft()), 0)" } });
+ * ```ts
+ * const soFar = { silence: "coalesce(min(daysLeft()), 0)" };
+ * const model = fitDropout(events, "~ gpa + silence", { roster, left: "withdrewOn", soFar, weeks: 4 });
+ * ```
  */
 export function fitDropout(events: Data, formula: string, given: DropoutOptions): DropoutModel {
   const options = parseOptions("fitDropout", given, {

@@ -295,10 +295,17 @@ export function buildSpells(enrollment: Enrollment, options: SpellOptions): Week
  * up to the one in which they left, where `leaves` is 1. A row's variables see no event of its own week or later.
  * It takes the options of `constructVariables`.
  *
+ * @remarks
+ * Week 1 sees the seven days before `start`. Those who left before `start` get no row, and a note. `cutoff` is the end
+ * of the course; where courses end on different days, name a roster column. Formulas that read `left`, or that learn a
+ * scale from all weeks, are refused.
+ *
  * @throws CausalError `invalid-formula` for a variable that could know the future.
  * @example
+ * ```ts
  * const spells = constructSpells(events, { roster, left: "withdrewOn", variables: { posts: 'count(type == "post")' } });
  * fitCox(spells, "~ posts + gpa", spells.roles);
+ * ```
  */
 export function constructSpells(events: Data, options: SpellOptions): SpellTable {
   parseOptions("constructSpells", options, spellOptionFields());
