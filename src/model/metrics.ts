@@ -184,7 +184,9 @@ export function agreementOfCodes(truth: Int32Array, found: Int32Array): Partitio
  * How far two labelings of the same rows agree, whatever their labels are called.
  *
  * @example
+ * ```ts
  * comparePartitions(["a", "a", "b"], [1, 1, 0]).ari; // 1
+ * ```
  * @see Hubert and Arabie (1985), "Comparing partitions", Journal of Classification 2, 193–218.
  */
 export function comparePartitions(truth: PartitionLabels, found: PartitionLabels): PartitionAgreement {

@@ -26,7 +26,9 @@ export interface PredictionScores extends BinaryScores {
  * Rows that a model left without a prediction, such as retries, are skipped and counted in a note.
  *
  * @example
- * scorePredictions(predictBkt(model, newLog)).auc;
+ * ```ts
+ * scorePredictions(predictBkt(fitBkt(log), log)).auc;
+ * ```
  */
 export function scorePredictions(data: Data, options: ScorePredictionsOptions = {}): PredictionScores {
   const { observed, predicted, bins } = parseOptions("scorePredictions", options, {
