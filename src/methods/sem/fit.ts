@@ -262,7 +262,7 @@ export function fitGraph(data: Data, graph: Graph, options: Pick<SemOptions, "mi
  * ```ts
  * const model = "effort ~ a*interest; exam ~ b*effort + interest; indirect := a*b";
  * const parts = [0, 1].map((part) => bootstrapSemPart(data, model, { bootstrap: 1000, part, parts: 2 }));
- * fitSem(data, model, { bootstrapParts: parts });
+ * fitSem(data, model, { bootstrap: 1000, bootstrapParts: parts });
  * ```
  */
 export function bootstrapSemPart(
