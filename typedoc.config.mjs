@@ -7,6 +7,7 @@ export default {
   theme: "manual",
   router: "manual",
   customCss: "scripts/site/style.css",
+  customJs: "scripts/site/search.js",
   out: "site",
   headings: { readme: false },
   visibilityFilters: {},
