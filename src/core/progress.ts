@@ -16,6 +16,21 @@ export interface ProgressOptions {
 
 export const progressFields = () => ({ onProgress: optional(aFunction()), signal: optional(anObject()) });
 
+/** Adds `onPass`, which repeats the latest report. An engine calls it during a step that may be long. */
+export function withPasses<Options extends ProgressOptions>(
+  options: Options,
+): Options & { onPass: () => void } {
+  let latest: Progress | undefined;
+  const onProgress = (progress: Progress) => {
+    latest = progress;
+    options.onProgress?.(progress);
+  };
+  const onPass = () => {
+    if (latest) reportProgress(options, latest.stage, latest.done, latest.total);
+  };
+  return { ...options, onProgress, onPass };
+}
+
 /** Reports one step, then stops the work if the caller has aborted it. */
 export function reportProgress(options: ProgressOptions, stage: string, done: number, total: number): void {
   options.onProgress?.({ stage, done, total });

@@ -9,7 +9,7 @@ import {
   type Maximum,
   maximize,
 } from "../numeric/optimize/maximize.ts";
-import { type ArrowLikelihood, errorFrom, findAliased } from "../numeric/sparse/arrow.ts";
+import { type ArrowLikelihood, errorFrom } from "../numeric/sparse/arrow.ts";
 import { groupsAsColumns, nestedLikelihood } from "../numeric/sparse/nested.ts";
 import {
   informationDiagonal,
@@ -29,6 +29,8 @@ export interface SparseGlmOptions extends MaximizeOptions {
   readonly isIterative?: boolean;
   /** For groups within groups: each one's parent, which comes before it, or -1. Those with a parent need a ridge. */
   readonly parents?: Int32Array;
+  /** Called at each iteration, and at each pass of conjugate gradients, as for progress. */
+  readonly onPass?: () => void;
 }
 
 /**
@@ -42,16 +44,17 @@ export function fitSparseGlm(
 ): Maximum {
   const { columns, groups, ceiling } = design;
   const { start = new Float64Array(columns + groups), isIterative = columns > MOST_DENSE_COLUMNS } = options;
-  const { parents, ridge } = options;
-  if (parents && ridge) {
-    const nested = isIterative
-      ? wideLikelihood(groupsAsColumns(design, parents), outcomes)
+  const { parents, ridge, onPass } = options;
+  const choose = () => {
+    if (!parents || !ridge)
+      return isIterative && !ceiling
+        ? wideLikelihood(design, outcomes, onPass)
+        : rowLikelihood(design, outcomes);
+    return isIterative
+      ? wideLikelihood(groupsAsColumns(design, parents), outcomes, onPass)
       : nestedLikelihood(design, outcomes, parents, ridge);
-    return maximizeLogistic(nested, start, options);
-  }
-  const likelihood =
-    isIterative && !ceiling ? wideLikelihood(design, outcomes) : rowLikelihood(design, outcomes);
-  return maximizeLogistic(likelihood, start, options);
+  };
+  return maximizeLogistic(choose(), start, { onIteration: onPass, ...options });
 }
 
 /** `fitSparseGlm` for a model that has a quicker way to its likelihood than through a design matrix. */
@@ -81,9 +84,9 @@ export function pinUnidentified(
   surelyShifts: boolean,
 ) {
   const position = likelihood.arrow.columns + group;
-  const withoutReference = surelyShifts ? null : findAliased(likelihood, constraints);
+  const withoutReference = surelyShifts ? null : likelihood.findAliased(constraints);
   constraints.pinned[position] = 1;
-  const aliased = findAliased(likelihood, constraints);
+  const aliased = likelihood.findAliased(constraints);
   const shifts = withoutReference === null || aliased.length < withoutReference.length;
   constraints.pinned[position] = shifts ? 1 : 0;
   for (const { column } of aliased) constraints.pinned[column] = 1;

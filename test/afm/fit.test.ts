@@ -12,8 +12,9 @@ import {
   predictAfm,
   studentAbilities,
 } from "../../src/methods/afm/index.ts";
-import { overlapLikelihood, runLikelihood } from "../../src/methods/afm/likelihood.ts";
+import { sumOverlaps, sumRuns } from "../../src/methods/afm/likelihood.ts";
 import { readSkillResponses, toSkillLog } from "../../src/methods/afm/read.ts";
+import { arrowLikelihood } from "../../src/numeric/sparse/arrow.ts";
 import { rowLikelihood } from "../../src/numeric/sparse/rows.ts";
 import { mean } from "../../src/numeric/summary.ts";
 import { expectClose, expectPlainData, expectRefusal } from "../support/assertions.ts";
@@ -81,9 +82,10 @@ describe("fitAfm", () => {
       const random = createRandom(seed);
       const at = plain.gradient.map(() => random.normal() * (seed % 3 ? 0.5 : 200));
       const expected = plain.evaluate(at);
-      const quick = [overlapLikelihood(answers, practices)];
-      if (seed % 2 === 0) quick.push(runLikelihood(practices, answers.studentNames.length));
-      for (const likelihood of quick) {
+      const quick = [sumOverlaps(answers, practices)];
+      if (seed % 2 === 0) quick.push(sumRuns(practices, answers.studentNames.length));
+      for (const { arrow, accumulate } of quick) {
+        const likelihood = arrowLikelihood(arrow, accumulate);
         expectClose(likelihood.evaluate(at), expected);
         expectClose(likelihood.gradient, plain.gradient);
         for (const part of ["block", "groupDiagonal", "linkValues"])
@@ -176,8 +178,6 @@ describe("fitAfm", () => {
     expectRefusal(() => fitAfm(rows, { penalty: "ridge" }), "invalid-option", "penalty");
     expectRefusal(() => fitAfm(rows, { penality: "none" }), "unknown-option", '"penalty"');
     expectRefusal(() => fitAfm(rows, { target: [0.9, 0.8] }), "invalid-option", "target");
-    const wide = Array.from({ length: 2001 }, (_, skill) => ({ student: 1, skill, correct: 1 }));
-    expectRefusal(() => fitAfm(wide), "limit-exceeded", "2001");
   });
 });
 

@@ -4,7 +4,6 @@ import { createRandom } from "../../src/core/random.ts";
 import { conditionalErrors, fitSparseGlm, maximizeLogistic } from "../../src/model/sparse-glm.ts";
 import { cholesky, choleskyInverse } from "../../src/numeric/linalg/cholesky.ts";
 import { createConstraints } from "../../src/numeric/optimize/maximize.ts";
-import { findAliased, standardErrors } from "../../src/numeric/sparse/arrow.ts";
 import { predictRows, rowLikelihood } from "../../src/numeric/sparse/rows.ts";
 import { expectClose } from "../support/assertions.ts";
 
@@ -104,7 +103,7 @@ describe("the sparse logistic engine", () => {
     });
     const covariance = choleskyInverse(cholesky(information, size), size);
     const expected = Array.from({ length: size }, (_, j) => Math.sqrt(covariance[j * (size + 1)]));
-    expectClose(standardErrors(likelihood, constraints), expected, 1e-4);
+    expectClose(likelihood.standardErrors(constraints).errors, expected, 1e-4);
     const conditional = expected.map((_, j) => information[j * (size + 1)] ** -0.5);
     expectClose(conditionalErrors(design, coefficients, constraints.ridge), conditional, 1e-8);
   });
@@ -112,7 +111,7 @@ describe("the sparse logistic engine", () => {
   it("finds columns that the groups or earlier columns determine", () => {
     const matrix = [1, 2, 4, 3, 7, 5].map((x, row) => [x, row < 3 ? 0.1 : 0.7, 2 * x, x * x, 0]);
     const likelihood = rowLikelihood(toDesign(matrix, [0, 0, 0, 1, 1, 1], 2), new Uint8Array(6));
-    expect(findAliased(likelihood, createConstraints(7))).toEqual([
+    expect(likelihood.findAliased(createConstraints(7))).toEqual([
       { column: 1, on: [] },
       { column: 2, on: [0] },
       { column: 4, on: [] },

@@ -1,6 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
+import { progressFields, reportProgress, withPasses } from "../../core/progress.ts";
 import { anInput, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { splitSkills } from "../../data/responses/cells.ts";
@@ -21,7 +21,7 @@ import { itemsOnDemand, readSkillColumn, saveReading, toSkillLog } from "./read.
 import type { Afm, AfmOptions } from "./types.ts";
 import { targetField } from "./verdict.ts";
 
-export interface SkillComparisonOptions extends Omit<AfmOptions, "skillModel">, FoldOptions, ProgressOptions {
+export interface SkillComparisonOptions extends Omit<AfmOptions, "skillModel">, FoldOptions {
   /** The skill models by name. Each is a column of the log, or a table with `item` and `skill` columns. */
   readonly models: Readonly<Record<string, string | Data>>;
   /** Default "bic". */
@@ -77,7 +77,7 @@ export function compareSkillModels(log: Data, options: SkillComparisonOptions): 
     models: keyedBy(anInput()),
     criterion: optional(oneOf("bic", "aic"), "bic"),
   };
-  const settings = parseOptions("compareSkillModels", options ?? {}, fields);
+  const settings = withPasses(parseOptions("compareSkillModels", options ?? {}, fields));
   const { criterion } = settings;
   const given = Object.entries(settings.models);
   if (given.length === 0) throw new CausalError("invalid-option", "models needs at least one skill model.");
@@ -86,10 +86,13 @@ export function compareSkillModels(log: Data, options: SkillComparisonOptions): 
     ...(typeof model === "string" ? { skill: model } : { skillModel: model }),
   }));
   const { common, notes } = keepCommonRows(sources.map((source) => readSkillColumn(log, source)));
-  const logs = common.map((skills, m) => toSkillLog(readResponses(log, sources[m], { skills })));
+  const logs = common.map((skills, m) => {
+    reportProgress(settings, "reading", m, common.length);
+    return toSkillLog(readResponses(log, sources[m], { skills }));
+  });
   const { foldings, notes: foldNotes } = planFolds(log, logs[0].answers, options);
   const models = logs.map((skillLog, m) => {
-    reportProgress(options, "skill models", m, logs.length);
+    reportProgress(settings, "skill models", m, logs.length);
     return {
       name: given[m][0],
       model: fitSkillLog(skillLog, settings, saveReading(log, sources[m]), itemsOnDemand(log, options)),

@@ -1,6 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
-import { type ProgressOptions, progressFields } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, withPasses } from "../../core/progress.ts";
 import { type Seed, type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, arrayOf, either, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
@@ -172,5 +172,8 @@ export function crossValidateAfm(log: Data, options: AfmValidationOptions = {}):
     rows: responses.rows,
     inputRows: responses.inputRows,
   });
-  return validateSkillLog(skillLog, settings, { by: Array.isArray(folds) ? "given" : by, folds: dealt });
+  return validateSkillLog(skillLog, withPasses(settings), {
+    by: Array.isArray(folds) ? "given" : by,
+    folds: dealt,
+  });
 }

@@ -1,6 +1,6 @@
 // Sets up the additive factors model as a penalized likelihood, and maximizes it.
 
-import { aFlag, oneOf, optional } from "../../core/schema.ts";
+import { aFlag, once, oneOf, optional } from "../../core/schema.ts";
 import { maximizeLogistic, pinUnidentified } from "../../model/sparse-glm.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
 import type { Dependency } from "../../numeric/linalg/cholesky.ts";
@@ -10,11 +10,19 @@ import {
   type Likelihood,
   type Maximum,
 } from "../../numeric/optimize/maximize.ts";
-import { type ArrowLikelihood, findAliased } from "../../numeric/sparse/arrow.ts";
-import { rowLikelihood } from "../../numeric/sparse/rows.ts";
+import type { ArrowLikelihood } from "../../numeric/sparse/arrow.ts";
+import { anyArrowLikelihood, listCells } from "../../numeric/sparse/large/likelihood.ts";
+import { sumRows } from "../../numeric/sparse/rows.ts";
 import { quantile, sum } from "../../numeric/summary.ts";
-import { type Answers, afmDesign, createPractice, hasOneSkillEach, type Practice } from "./design.ts";
-import { overlapLikelihood, runLikelihood, SkillSums } from "./likelihood.ts";
+import {
+  type Answers,
+  afmDesign,
+  countColumns,
+  createPractice,
+  hasOneSkillEach,
+  type Practice,
+} from "./design.ts";
+import { type ArrowSums, listLoneCells, SkillSums, sumOverlaps, sumRuns } from "./likelihood.ts";
 import { skillLogFields } from "./read.ts";
 import type { AfmModelOptions, AfmPenalty, FitCriteria } from "./types.ts";
 
@@ -82,7 +90,10 @@ const CEILING_RIDGE = 0.25;
 /** One of 10 logits for the rest: once any error can pass for a slip, coefficients readily run off. */
 const SLIPPING_RIDGE = 0.01;
 
-export type AfmSettings = Required<Pick<AfmModelOptions, "penalty" | "slip">>;
+export interface AfmSettings extends Required<Pick<AfmModelOptions, "penalty" | "slip">> {
+  /** Called after every pass or so over the answers, for progress. */
+  readonly onPass?: () => void;
+}
 
 export const afmModelFields = () => ({
   ...skillLogFields(),
@@ -156,18 +167,39 @@ function selectRuns(answers: Answers, practices: readonly Practice[], training?:
   return practices.map((practice) => practiceInTraining(answers, practice.answers, training));
 }
 
+/** With more, Newton steps are quicker by iteration than by factoring. */
+const MOST_DENSE_COLUMNS = 400;
+/** A smaller fit is over too soon to report on its passes. */
+const MOST_QUIET_ANSWERS = 20_000;
+
+function sumAnswers(
+  answers: Answers,
+  practices: readonly Practice[],
+  runs: readonly Practice[] | null,
+  slip: boolean,
+  used?: Uint8Array,
+): ArrowSums {
+  const isLarge = countColumns(practices.length, slip) > MOST_DENSE_COLUMNS;
+  if (runs)
+    return sumRuns(runs, answers.studentNames.length, isLarge ? listLoneCells(runs.length) : undefined);
+  const design = once(() => afmDesign(answers, practices, slip));
+  const cells = isLarge ? listCells(design()) : undefined;
+  return slip
+    ? sumRows(design(), answers.correct, used, cells)
+    : sumOverlaps(answers, practices, used, cells);
+}
+
 export function poseAfm(
   answers: Answers,
   practices: readonly Practice[],
-  { penalty, slip }: AfmSettings,
+  { penalty, slip, onPass }: AfmSettings,
   training?: Training,
 ): AfmProblem {
   const runs = slip ? null : selectRuns(answers, practices, training);
-  let likelihood: ArrowLikelihood;
-  if (slip) likelihood = rowLikelihood(afmDesign(answers, practices, slip), answers.correct, training?.used);
-  else if (runs) likelihood = runLikelihood(runs, answers.studentNames.length);
-  else likelihood = overlapLikelihood(answers, practices, training?.used);
-  const { columns, groups } = likelihood.arrow;
+  const { arrow, accumulate } = sumAnswers(answers, practices, runs, slip, training?.used);
+  const isLong = arrow.cells !== undefined || answers.row.length > MOST_QUIET_ANSWERS;
+  const likelihood = anyArrowLikelihood(arrow, accumulate, isLong ? onPass : undefined);
+  const { columns, groups } = arrow;
   const constraints = createConstraints(columns + groups);
   const { ridge, lower } = constraints;
   ridge.fill(CEILING_RIDGE, 2 * practices.length, columns);
@@ -190,6 +222,22 @@ export function poseAfm(
   return { likelihood, constraints, runs, reference, aliased, parameters };
 }
 
+/** Whether each skill is some answer's only one at two different opportunities, which determines both its columns. */
+function findSelfEvident(answers: Answers, practices: readonly Practice[]): boolean[] {
+  const skillCounts = new Int32Array(answers.row.length);
+  for (const practice of practices) for (const answer of practice.answers) skillCounts[answer]++;
+  return practices.map(({ answers: own, lengths }) => {
+    for (let run = 0, at = 0, seen = -1; run < lengths.length; run++) {
+      for (let opportunity = 0; opportunity < lengths[run]; opportunity++) {
+        if (skillCounts[own[at++]] > 1) continue;
+        if (seen >= 0 && seen !== opportunity) return true;
+        seen = opportunity;
+      }
+    }
+    return false;
+  });
+}
+
 /** The collinear columns. DataShop's convention pins and discounts none, so only a report needs them found. */
 export function listAliased(
   problem: AfmProblem,
@@ -199,10 +247,11 @@ export function listAliased(
 ) {
   if (penalty === "none" || hasOneSkillEach(answers, practices)) return problem.aliased;
   const { likelihood, constraints } = problem;
-  return findAliased(likelihood, {
-    ...constraints,
-    ridge: constraints.ridge.slice().fill(0, 0, 2 * practices.length),
-  });
+  const isEvident = findSelfEvident(answers, practices);
+  if (!isEvident.includes(false)) return [];
+  // A ridge takes a column out of the search.
+  const ridge = constraints.ridge.map((value, j) => Number(isEvident[j >> 1] ?? value));
+  return likelihood.findAliased({ ...constraints, ridge });
 }
 
 function startFromRuns({ likelihood, constraints, reference }: AfmProblem, runs: readonly Practice[]) {

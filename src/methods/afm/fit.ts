@@ -1,12 +1,12 @@
 // `fitAfm`: from the estimates to the model that users read and save.
 
+import { type ProgressOptions, progressFields, reportProgress, withPasses } from "../../core/progress.ts";
 import { parseOptions } from "../../core/schema.ts";
 import type { LearningCurvePoint } from "../../data/responses/types.ts";
 import { countLevels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
 import { meanAbsoluteError, rootMeanSquaredError } from "../../model/metrics.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
-import { standardErrors } from "../../numeric/sparse/arrow.ts";
 import { type Answers, isRepeated, type Practice, predictChances, TYPICAL_CEILING } from "./design.ts";
 import {
   type AfmProblem,
@@ -28,7 +28,14 @@ import type {
   SkillProgress,
   StudentAbility,
 } from "./types.ts";
-import { judgeSkill, noteSkills, noteStudents, type Target, targetField } from "./verdict.ts";
+import {
+  judgeSkill,
+  noteEstimatedErrors,
+  noteSkills,
+  noteStudents,
+  type Target,
+  targetField,
+} from "./verdict.ts";
 
 /** Observed and predicted success on one skill, by opportunity and overall. */
 export function traceProgress(
@@ -96,6 +103,9 @@ export function listAbilities(
   );
 }
 
+/** An exactly flat curve must not rise or fall by rounding error. */
+const clearRounding = (slope: number) => (Math.abs(slope) < 1e-10 ? 0 : slope);
+
 /** @param errors - NaN where a coefficient is not identified. */
 function readEstimates(
   problem: AfmProblem,
@@ -108,7 +118,7 @@ function readEstimates(
   return practices.map(
     (practice, k): SkillEstimates => ({
       intercept: pinned[2 * k] ? null : coefficients[2 * k],
-      slope: pinned[2 * k + 1] || !isRepeated(practice) ? null : coefficients[2 * k + 1],
+      slope: pinned[2 * k + 1] || !isRepeated(practice) ? null : clearRounding(coefficients[2 * k + 1]),
       interceptSe: nanToNull(errors[2 * k]),
       slopeSe: isRepeated(practice) ? nanToNull(errors[2 * k + 1]) : null,
       slip: canSlip ? sigmoid(-TYPICAL_CEILING - coefficients[2 * practices.length + k]) : 0,
@@ -116,23 +126,28 @@ function readEstimates(
   );
 }
 
+const SKILLS_PER_REPORT = 16;
+
 /** Fits a log that has been read, and describes the result. */
 export function fitSkillLog(
   log: SkillLog,
-  settings: AfmSettings & { target: Target },
+  settings: AfmSettings & ProgressOptions & { target: Target },
   reading: SavedReading,
   itemOfRow: () => Int32Array | undefined,
 ): Afm {
   const { answers, practices } = log;
   const { penalty, slip, target } = settings;
+  reportProgress(settings, "fitting", 0, 1);
   const problem = poseAfm(answers, practices, settings);
   const { likelihood, constraints, reference } = problem;
   const aliased = listAliased(problem, answers, practices, penalty);
   const fit = solveAfm(problem);
-  const errors = standardErrors(likelihood, constraints);
+  reportProgress(settings, "standard errors", 0, 1);
+  const { errors, uncertainty } = likelihood.standardErrors(constraints);
   for (const { column, on } of aliased) for (const member of [column, ...on]) errors[member] = Number.NaN;
   const predicted = predictChances(answers, practices, fit.coefficients, slip);
   const skills = readEstimates(problem, fit.coefficients, errors, practices).map((estimates, k) => {
+    if (k % SKILLS_PER_REPORT === 0) reportProgress(settings, "skills", k, practices.length);
     const progress = traceProgress(practices[k], answers.correct, predicted);
     return {
       skill: log.skillNames[k],
@@ -143,6 +158,7 @@ export function fitSkillLog(
       ...progress,
     };
   });
+  reportProgress(settings, "skills", practices.length, practices.length);
   const abilities = fit.coefficients.subarray(likelihood.arrow.columns);
   const students = listAbilities(answers, abilities, errors.subarray(likelihood.arrow.columns), reference);
   return {
@@ -158,7 +174,12 @@ export function fitSkillLog(
     rows: predicted.length,
     target: [...target],
     reading,
-    notes: [...log.notes, ...noteSkills(log, skills, aliased, penalty), ...noteStudents(students, reference)],
+    notes: [
+      ...log.notes,
+      ...noteSkills(log, skills, aliased, penalty),
+      ...noteStudents(students, reference),
+      ...noteEstimatedErrors(uncertainty),
+    ],
   };
 }
 
@@ -201,7 +222,9 @@ export function fitSkillLog(
  * Where all students meet the items in one order, harder late items can hide learning, so that interval also allows
  * for the spread of the items' difficulties. Without an `item` column, each opportunity counts as one item.
  *
- * @throws CausalError `limit-exceeded` above 2,000 skills.
+ * Time grows about with the rows, however many the skills. With hundreds of skills and of students, the standard
+ * errors may be estimated, usually to within 1%; a `work-limit` note then gives their accuracy.
+ *
  * @example
  * ```ts
  * fitAfm(log).skills.filter(({ verdict }) => verdict === "overPracticed");
@@ -209,7 +232,10 @@ export function fitSkillLog(
  * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
  */
 export function fitAfm(log: Data, options: AfmOptions = {}): Afm {
-  const settings = parseOptions("fitAfm", options, { ...afmModelFields(), ...targetField() });
+  const settings = withPasses(
+    parseOptions("fitAfm", options, { ...afmModelFields(), ...targetField(), ...progressFields() }),
+  );
+  reportProgress(settings, "reading", 0, 1);
   return fitSkillLog(
     toSkillLog(readSkillResponses(log, options)),
     settings,

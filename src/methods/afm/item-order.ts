@@ -1,5 +1,6 @@
 // How far the order of items can pass for learning, or hide it.
 
+import { gather } from "../../numeric/grouping.ts";
 import { dot, sum } from "../../numeric/summary.ts";
 import type { Answers, Practice } from "./design.ts";
 
@@ -20,7 +21,7 @@ export function slopeErrorFromItems(
   const earlier = new Float64Array(answers.length);
   for (let run = 0, at = 0; run < lengths.length; run++)
     for (let count = 0; count < lengths[run]; count++) earlier[at++] = count;
-  const weights = Float64Array.from(answers, (answer) => predicted[answer] * (1 - predicted[answer]));
+  const weights = gather(predicted, answers).map((chance) => chance * (1 - chance));
   const total = sum(weights);
   const center = dot(weights, earlier) / total;
   const items = new Map<number, { weight: number; residual: number; lateness: number }>();

@@ -1,13 +1,14 @@
 // Two quick ways to the likelihood of `afmDesign` without slipping. Both go skill by skill and build no matrix.
 
 import { softplus } from "../../numeric/distributions/logit.ts";
-import {
-  type Arrow,
-  type ArrowLikelihood,
-  arrowLikelihood,
-  createArrow,
-} from "../../numeric/sparse/arrow.ts";
+import { type Accumulate, type Arrow, cellOf, createArrow, type Links } from "../../numeric/sparse/arrow.ts";
 import { type Answers, type Practice, sumLogits } from "./design.ts";
+
+/** An arrow, and what fills it. */
+export interface ArrowSums {
+  readonly arrow: Arrow;
+  readonly accumulate: Accumulate;
+}
 
 // When every answer has one skill, a student's answers on it form a run whose odds grow by a constant
 // ratio. A run's sums then need no exponential or logarithm per answer, and no design matrix.
@@ -132,7 +133,7 @@ export class SkillSums {
 }
 
 /** An empty arrow for these skills, and for each skill the link slots of its runs. */
-function linkRuns(practices: readonly Practice[], studentCount: number) {
+function linkRuns(practices: readonly Practice[], studentCount: number, cells?: Links) {
   const starts = new Int32Array(studentCount + 1);
   for (const { students } of practices) {
     for (let run = 0; run < students.length; run++) starts[students[run] + 1] += 2;
@@ -153,7 +154,7 @@ function linkRuns(practices: readonly Practice[], studentCount: number) {
       columns[slot + 1] = 2 * skill + 1;
     }
   }
-  return { arrow: createArrow(2 * practices.length, { starts, columns }), slots, firstRun };
+  return { arrow: createArrow(2 * practices.length, { starts, columns }, cells), slots, firstRun };
 }
 
 /** Stores one skill's sums: its own derivatives, and its links with the students. */
@@ -164,15 +165,15 @@ function storeSkill(
   sums: SkillSums,
   gradient: Float64Array,
 ) {
-  const { columns, block, linkValues } = layout.arrow;
-  const { slots } = layout;
+  const { arrow, slots } = layout;
+  const { block, linkValues } = arrow;
   const { perRun } = sums;
   const column = 2 * skill;
   gradient[column] = sums.interceptGradient;
   gradient[column + 1] = sums.slopeGradient;
-  block[column * columns + column] = sums.interceptCurvature;
-  block[(column + 1) * columns + column] = sums.crossCurvature;
-  block[(column + 1) * columns + column + 1] = sums.slopeCurvature;
+  block[cellOf(arrow, column, column)] = sums.interceptCurvature;
+  block[cellOf(arrow, column + 1, column)] = sums.crossCurvature;
+  block[cellOf(arrow, column + 1, column + 1)] = sums.slopeCurvature;
   for (let run = 0, at = layout.firstRun[skill]; run < runs; run++, at++) {
     linkValues[slots[at]] = perRun[3 * run + 1];
     linkValues[slots[at] + 1] = perRun[3 * run + 2];
@@ -192,12 +193,20 @@ function addToStudents(
   }
 }
 
+/** The cells of a sparse block for skills that share no answer: three each. */
+export function listLoneCells(skills: number): Links {
+  return {
+    starts: new Int32Array(2 * skills + 1).map((_, row) => row + (row >> 1)),
+    columns: new Int32Array(3 * skills).map((_, cell) => 2 * Math.floor(cell / 3) + Number(cell % 3 === 2)),
+  };
+}
+
 /** For skills that share no answer. */
-export function runLikelihood(practices: readonly Practice[], studentCount: number): ArrowLikelihood {
-  const layout = linkRuns(practices, studentCount);
+export function sumRuns(practices: readonly Practice[], studentCount: number, cells?: Links): ArrowSums {
+  const layout = linkRuns(practices, studentCount, cells);
   const { columns, groupDiagonal } = layout.arrow;
   const sums = new SkillSums(studentCount);
-  return arrowLikelihood(layout.arrow, (coefficients, gradient) => {
+  const accumulate: Accumulate = (coefficients, gradient) => {
     sums.setAbilities(coefficients.subarray(columns));
     const studentGradient = gradient.subarray(columns);
     let logLikelihood = 0;
@@ -208,7 +217,8 @@ export function runLikelihood(practices: readonly Practice[], studentCount: numb
       addToStudents(practices[skill], sums, studentGradient, groupDiagonal);
     }
     return logLikelihood;
-  });
+  };
+  return { arrow: layout.arrow, accumulate };
 }
 
 /** The fields of an entry: one skill of one answer. */
@@ -242,23 +252,45 @@ function chainEntries(practices: readonly Practice[], answerCount: number) {
   return { entries, shared };
 }
 
+/** The two cells, in the later skill's two rows, at which each pair of entries starts, in the order of `addOverlaps`. */
+function locateOverlaps({ entries, shared }: ReturnType<typeof chainEntries>, arrow: Arrow): Int32Array {
+  let count = 0;
+  for (let at = 0; at < shared.length; at++)
+    for (let other = entries[shared[at] + PREVIOUS]; other > 0; other = entries[other + PREVIOUS]) count += 2;
+  const cells = new Int32Array(count);
+  const starts = arrow.cells?.starts;
+  for (let at = 0, pair = 0; at < shared.length; at++) {
+    const row = entries[shared[at] + COLUMN];
+    // A skill's two rows start alike.
+    const stride = starts ? starts[row + 1] - starts[row] : arrow.columns;
+    for (
+      let other = entries[shared[at] + PREVIOUS];
+      other > 0;
+      other = entries[other + PREVIOUS], pair += 2
+    ) {
+      cells[pair] = cellOf(arrow, row, entries[other + COLUMN]);
+      cells[pair + 1] = cells[pair] + stride;
+    }
+  }
+  return cells;
+}
+
 /** Adds the curvature between the skills that share an answer. */
 function addOverlaps(
   { entries, shared }: ReturnType<typeof chainEntries>,
+  cells: Int32Array,
   weights: Float64Array,
-  { block, columns }: Arrow,
+  block: Float64Array,
 ) {
-  for (let at = 0; at < shared.length; at++) {
+  for (let at = 0, pair = 0; at < shared.length; at++) {
     const entry = shared[at];
     const weight = weights[entries[entry + ANSWER]];
     const moment = weight * entries[entry + OPPORTUNITY];
-    const row = entries[entry + COLUMN] * columns;
-    for (let other = entries[entry + PREVIOUS]; other > 0; other = entries[other + PREVIOUS]) {
-      const cell = row + entries[other + COLUMN];
-      block[cell] += weight;
-      block[cell + 1] += weight * entries[other + OPPORTUNITY];
-      block[cell + columns] += moment;
-      block[cell + columns + 1] += moment * entries[other + OPPORTUNITY];
+    for (let other = entries[entry + PREVIOUS]; other > 0; other = entries[other + PREVIOUS], pair += 2) {
+      block[cells[pair]] += weight;
+      block[cells[pair] + 1] += weight * entries[other + OPPORTUNITY];
+      block[cells[pair + 1]] += moment;
+      block[cells[pair + 1] + 1] += moment * entries[other + OPPORTUNITY];
     }
   }
 }
@@ -302,19 +334,21 @@ function sumByStudent(student: Int32Array, values: Float64Array, totals: Float64
 }
 
 /** For any skills that cover all the answers, over those where `used` is 1 (all by default). */
-export function overlapLikelihood(
+export function sumOverlaps(
   answers: Answers,
   practices: readonly Practice[],
   used?: Uint8Array,
-): ArrowLikelihood {
+  cells?: Links,
+): ArrowSums {
   const { student, correct, studentNames } = answers;
-  const layout = linkRuns(practices, studentNames.length);
+  const layout = linkRuns(practices, studentNames.length, cells);
   const { columns, groupDiagonal } = layout.arrow;
   const chains = chainEntries(practices, student.length);
+  const overlaps = locateOverlaps(chains, layout.arrow);
   const sums = new SkillSums(studentNames.length);
   const residuals = new Float64Array(student.length);
   const weights = new Float64Array(student.length);
-  return arrowLikelihood(layout.arrow, (coefficients, gradient) => {
+  const accumulate: Accumulate = (coefficients, gradient) => {
     sumLogits(student, practices, coefficients, columns, residuals);
     const logLikelihood = weighAnswers(correct, used, residuals, weights);
     sumByStudent(student, residuals, gradient.subarray(columns));
@@ -323,7 +357,8 @@ export function overlapLikelihood(
       sums.gather(practices[skill], residuals, weights);
       storeSkill(layout, skill, practices[skill].students.length, sums, gradient);
     }
-    addOverlaps(chains, weights, layout.arrow);
+    addOverlaps(chains, overlaps, weights, layout.arrow.block);
     return logLikelihood;
-  });
+  };
+  return { arrow: layout.arrow, accumulate };
 }

@@ -22,14 +22,14 @@ import {
 } from "../../core/schema.ts";
 import { studentOfAnswers, withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { readResponses, requiredColumn } from "../../data/responses/read.ts";
-import { tutorLogFields } from "../../data/responses/types.ts";
+import { type TutorLogOptions, tutorLogFields } from "../../data/responses/types.ts";
 import { makeTable, numberColumn, withColumns } from "../../data/table/build.ts";
 import { hasColumn, rowCount } from "../../data/table/read.ts";
 import type { AnswerTable, Data, Table } from "../../data/table/types.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
 import { quantile } from "../../numeric/summary.ts";
 import { countColumns, predictChances, TYPICAL_CEILING } from "./design.ts";
-import type { Rasch, RaschOptions } from "./rasch.ts";
+import type { Rasch } from "./rasch.ts";
 import { aSavedReading, mergeReading, readSkillResponses, type SkillLog, toSkillLog } from "./read.ts";
 import { assignSkills } from "./skill-model.ts";
 import type { Afm, SkillLogOptions } from "./types.ts";
@@ -186,7 +186,7 @@ export function predictAfm<Log extends Data>(
 export function predictRasch<Log extends Data>(
   model: Rasch,
   log: Log,
-  options: Omit<RaschOptions, "penalty"> = {},
+  options: Omit<TutorLogOptions, "skill"> = {},
 ): AnswerTable<Log, "pCorrect"> {
   checkSaved(model, raschForm());
   const { skill: _skill, ...fields } = tutorLogFields();

@@ -1,5 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { copyOptions, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { readResponses } from "../../data/responses/read.ts";
@@ -17,7 +18,7 @@ import { toAnswers } from "./read.ts";
 import type { FitCriteria, StudentAbility, StudentsKept } from "./types.ts";
 import { noteOn, noteStudents } from "./verdict.ts";
 
-export interface RaschOptions extends Omit<TutorLogOptions, "skill"> {
+export interface RaschOptions extends Omit<TutorLogOptions, "skill">, ProgressOptions {
   /**
    * "ridge" gives abilities a standard normal prior, and difficulties one with a standard deviation of 2
    * about their common level. "none" fixes one student at zero instead. Default "ridge".
@@ -116,9 +117,11 @@ function constrainRasch({ columns, groups }: SparseRows, reference: number) {
 export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
   const { skill: _skill, ...fields } = {
     ...tutorLogFields(),
+    ...progressFields(),
     penalty: optional(oneOf("ridge", "none"), "ridge"),
   };
   const isPenalized = parseOptions("fitRasch", options, fields).penalty === "ridge";
+  reportProgress(options, "reading", 0, 1);
   const responses = readResponses(log, options, { skills: false, items: true });
   const answers = toAnswers(responses);
   if (!isPenalized) refuseUnlinked(responses);
@@ -126,7 +129,9 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
   const { columns, groups } = design;
   const reference = isPenalized ? -1 : chooseReference(answers);
   const constraints = constrainRasch(design, reference);
-  const fit = fitSparseGlm(design, answers.correct, { ...constraints, isIterative: true });
+  const onPass = () => reportProgress(options, "fitting", 0, 1);
+  const fit = fitSparseGlm(design, answers.correct, { ...constraints, isIterative: true, onPass });
+  reportProgress(options, "fitting", 1, 1);
   const { coefficients } = fit;
   // As Rasch programs report them.
   const errors = conditionalErrors(design, coefficients, constraints.ridge);

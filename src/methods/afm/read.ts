@@ -1,6 +1,5 @@
 // Reads a log whose skills may come from a skill model, and keeps in a fitted model how it was read.
 
-import { CausalError } from "../../core/error.ts";
 import { recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import {
@@ -36,9 +35,6 @@ import type { SavedReading, SkillLogOptions } from "./types.ts";
 
 export const skillLogFields = () => ({ ...tutorLogFields(), skillModel: optional(anInput()) });
 
-/** The fit solves a dense system with two columns per skill. */
-const MAX_SKILLS = 2000;
-
 /** Answers with one assignment of skills. */
 export interface SkillLog {
   readonly answers: Answers;
@@ -71,12 +67,6 @@ export function toAnswers(responses: Responses): Answers {
 
 export function toSkillLog(responses: Responses): SkillLog {
   const { skills, count, notes } = responses;
-  if (skills.length > MAX_SKILLS) {
-    throw new CausalError(
-      "limit-exceeded",
-      `The log has ${skills.length} skills, above the limit of ${MAX_SKILLS}. Fit one unit at a time; for an intercept per item, use fitRasch.`,
-    );
-  }
   const answers = toAnswers(responses);
   const { starts, rows: entries } = groupRows(responses.skill, skills.length);
   if (entries.length > count) {

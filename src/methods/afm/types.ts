@@ -1,4 +1,5 @@
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
 import type { LearningCurvePoint, TutorLogOptions } from "../../data/responses/types.ts";
 import type { Cell, Data } from "../../data/table/types.ts";
 import type { SkillVerdict } from "../../model/mastery.ts";
@@ -32,7 +33,7 @@ export interface AfmModelOptions extends SkillLogOptions {
   readonly slip?: boolean;
 }
 
-export interface AfmOptions extends AfmModelOptions {
+export interface AfmOptions extends AfmModelOptions, ProgressOptions {
   /** The band in which a skill's final probability should lie, for the verdicts. Default [0.8, 0.9]. */
   readonly target?: readonly [enough: number, mastered: number];
 }

@@ -1,6 +1,6 @@
 // What a fit says of each skill and student: verdicts on practice, and notes.
 
-import type { Note, NoteCode } from "../../core/note.ts";
+import { type Note, type NoteCode, noteIf } from "../../core/note.ts";
 import { aNumber, andThen, arrayOf, optional, satisfying } from "../../core/schema.ts";
 import { counted, quoteAll } from "../../core/wording.ts";
 import { logit } from "../../numeric/distributions/logit.ts";
@@ -141,6 +141,12 @@ export function noteSkills(
           : "The slope is reported as fitted."),
     ),
   ];
+}
+
+/** @param uncertainty - The largest standard deviation of any standard error, as a share of itself. */
+export function noteEstimatedErrors(uncertainty: number): Note[] {
+  const message = `With so many skills and students the standard errors are estimated, each to within ${Math.ceil(300 * uncertainty)}% of its exact value. The coefficients are exact.`;
+  return noteIf(uncertainty > 0, "work-limit", message);
 }
 
 export function noteStudents(students: readonly StudentAbility[], reference: number): Note[] {

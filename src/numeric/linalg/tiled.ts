@@ -76,11 +76,12 @@ function invertTile({ width, view, clear }: Tiles, from: number, to: number): vo
 }
 
 /** Overwrites A with L, where A = LLᵀ. Returns false if A is not positive definite. */
-export function tiledCholesky(packed: Float64Array, n: number): boolean {
+export function tiledCholesky(packed: Float64Array, n: number, onStep?: () => void): boolean {
   const tiles = loadTiles(packed, n);
   const { count, at, addProduct } = tiles;
   const [inverse, negated] = [tiles.spare(0), tiles.spare(1)];
   for (let k = 0; k < count; k++) {
+    onStep?.();
     if (!choleskyInPlace(tiles.view(at(k, k)), tiles.width)) return false;
     invertTile(tiles, at(k, k), negated);
     transposeTile(tiles, negated, inverse);
@@ -97,11 +98,12 @@ export function tiledCholesky(packed: Float64Array, n: number): boolean {
 }
 
 /** Writes A⁻¹ to `out`, given A's factor. It grows from the last tile back, by Takahashi's equations. */
-export function tiledInverse(factor: Float64Array, n: number, out: Float64Array): void {
+export function tiledInverse(factor: Float64Array, n: number, out: Float64Array, onStep?: () => void): void {
   const tiles = loadTiles(factor, n);
   const { count, at, spare, clear, addProduct } = tiles;
   const [inverse, negated] = [spare(count), spare(count + 1)];
   for (let k = count - 1; k >= 0; k--) {
+    onStep?.();
     invertTile(tiles, at(k, k), inverse);
     negateTile(tiles, inverse, negated);
     for (let i = k + 1; i < count; i++) {

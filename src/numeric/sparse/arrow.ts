@@ -26,29 +26,62 @@ export interface Links {
 export interface Arrow {
   readonly columns: number;
   readonly groups: number;
-  /** Columns by columns; only the lower triangle is used. */
+  /** Columns by columns, of which only the lower triangle is used; or a value for each of `cells`. */
   readonly block: Float64Array;
+  /** For a sparse block, the columns of each row up to the diagonal. See ./large. */
+  readonly cells?: Links;
   readonly groupDiagonal: Float64Array;
   readonly links: Links;
   readonly linkValues: Float64Array;
 }
 
 /** Keeps a coefficient that no row touches from dividing by zero. */
-const LEAST_CURVATURE = 1e-14;
+export const LEAST_CURVATURE = 1e-14;
 /** From this share of the columns on, a group costs less in the dense kernel than in a sparse loop. */
 const DENSE_SHARE = 0.2;
 const PANEL = 120;
 
-export function createArrow(columns: number, links: Links): Arrow {
+export function createArrow(columns: number, links: Links, cells?: Links): Arrow {
   const groups = links.starts.length - 1;
   return {
     columns,
     groups,
-    block: new Float64Array(columns * columns),
+    block: new Float64Array(cells ? cells.columns.length : columns * columns),
+    cells,
     groupDiagonal: new Float64Array(groups),
     links,
     linkValues: new Float64Array(links.columns.length),
   };
+}
+
+export function clearArrow({ block, groupDiagonal, linkValues }: Arrow): void {
+  block.fill(0);
+  groupDiagonal.fill(0);
+  linkValues.fill(0);
+}
+
+/** Where the block keeps an entry of its lower triangle. */
+export function cellOf({ columns, cells }: Arrow, row: number, column: number): number {
+  if (!cells) return row * columns + column;
+  let low = cells.starts[row];
+  for (let high = cells.starts[row + 1] - 1; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (cells.columns[middle] < column) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** One over each group's curvature; zero for a held group. */
+export function invertGroups(
+  { columns, groups, groupDiagonal }: Arrow,
+  ridge: Float64Array,
+  held: Uint8Array,
+  into: Float64Array = new Float64Array(groups),
+): Float64Array {
+  for (let g = 0; g < groups; g++)
+    into[g] = held[columns + g] ? 0 : 1 / (groupDiagonal[g] + ridge[columns + g] + LEAST_CURVATURE);
+  return into;
 }
 
 /** The system over the columns alone. */
@@ -109,29 +142,47 @@ function subtractDense(arrow: Arrow, dense: readonly number[], { matrix, groupIn
 }
 
 function eliminateGroups(arrow: Arrow, ridge: Float64Array, held: Uint8Array, into: Reduced): void {
-  const { columns, groups, groupDiagonal } = arrow;
+  const { columns, groups } = arrow;
   const { starts } = arrow.links;
   const { matrix, groupInverse } = into;
+  invertGroups(arrow, ridge, held, groupInverse);
   matrix.set(arrow.block);
   for (let j = 0; j < columns; j++) matrix[j * (columns + 1)] += ridge[j];
   const dense: number[] = [];
   for (let g = 0; g < groups; g++) {
-    groupInverse[g] = held[columns + g] ? 0 : 1 / (groupDiagonal[g] + ridge[columns + g] + LEAST_CURVATURE);
     if (starts[g + 1] - starts[g] >= DENSE_SHARE * columns) dense.push(g);
     else subtractOuterProduct(arrow, starts[g], starts[g + 1], groupInverse[g], matrix);
   }
   if (dense.length > 0) subtractDense(arrow, dense, into);
 }
 
+export interface StandardErrors {
+  /** NaN marks a pinned group, and a coefficient that is collinear with others or has no finite optimum. */
+  readonly errors: Float64Array;
+  /** Zero if they are exact. Otherwise the largest standard deviation of any, as a share of itself. */
+  readonly uncertainty: number;
+}
+
+/** Adds the gradient and the arrow, both zeroed, and returns the log-likelihood. */
+export type Accumulate = (coefficients: Float64Array, gradient: Float64Array) => number;
+
 /** Coefficients are laid out as the ordinary columns, then one intercept per group. */
 export interface ArrowLikelihood extends Likelihood {
   readonly arrow: Arrow;
-  /** The reduced system at the last evaluation. It is made once, so the ridge and the held groups must not change. */
-  reduce(ridge: Float64Array, held: Uint8Array): Reduced;
+  /**
+   * The columns that the groups and the earlier columns determine. It evaluates the likelihood at zero,
+   * where all rows weigh the same, so that the answer is a fact about the design and not about the outcomes.
+   */
+  findAliased(constraints: Constraints): Dependency[];
+  /**
+   * From the penalized information last evaluated, ignoring bounds and pinned columns:
+   * pinning one of a collinear set would pass the others off as identified.
+   */
+  standardErrors(constraints: Constraints): StandardErrors;
 }
 
 /** Keeps the steps defined where columns are collinear. It changes the path, never the optimum. */
-const DAMPING = 1e-10;
+export const DAMPING = 1e-10;
 
 /** Lists the columns that are not held in `free`, and returns their number. */
 function listFree(held: Uint8Array, free: Int32Array): number {
@@ -153,13 +204,20 @@ function factorFree(
     for (let j = 0; j <= i; j++) factor[i * count + j] = matrix[row + free[j]];
     factor[i * count + i] += DAMPING * block[row + free[i]] + LEAST_CURVATURE;
   }
-  if (!choleskyInPlace(factor, count)) {
-    throw new CausalError("not-converged", "The logistic fit lost its precision. Use the default penalty.");
-  }
+  if (!choleskyInPlace(factor, count)) losePrecision();
+}
+
+export function losePrecision(): never {
+  throw new CausalError("not-converged", "The logistic fit lost its precision. Use the default penalty.");
 }
 
 /** Writes into the columns' part of `step` the right-hand side of the reduced system. */
-function reduceAscent(arrow: Arrow, groupInverse: Float64Array, ascent: Float64Array, step: Float64Array) {
+export function reduceAscent(
+  arrow: Arrow,
+  groupInverse: Float64Array,
+  ascent: Float64Array,
+  step: Float64Array,
+) {
   const { columns, groups, linkValues } = arrow;
   const { starts, columns: linked } = arrow.links;
   step.set(ascent);
@@ -170,7 +228,12 @@ function reduceAscent(arrow: Arrow, groupInverse: Float64Array, ascent: Float64A
 }
 
 /** Completes `step` with the groups' part, given the columns' part. */
-function stepGroups(arrow: Arrow, groupInverse: Float64Array, ascent: Float64Array, step: Float64Array) {
+export function stepGroups(
+  arrow: Arrow,
+  groupInverse: Float64Array,
+  ascent: Float64Array,
+  step: Float64Array,
+) {
   const { columns, groups, linkValues } = arrow;
   const { starts, columns: linked } = arrow.links;
   for (let g = 0; g < groups; g++) {
@@ -180,14 +243,8 @@ function stepGroups(arrow: Arrow, groupInverse: Float64Array, ascent: Float64Arr
   }
 }
 
-/**
- * A likelihood whose Newton steps go through the Schur complement of its groups.
- * @param accumulate - Adds the gradient and the arrow, both zeroed, and returns the log-likelihood.
- */
-export function arrowLikelihood(
-  arrow: Arrow,
-  accumulate: (coefficients: Float64Array, gradient: Float64Array) => number,
-): ArrowLikelihood {
+/** A likelihood whose Newton steps go through the Schur complement of its groups, for a dense block. */
+export function arrowLikelihood(arrow: Arrow, accumulate: Accumulate): ArrowLikelihood {
   const { columns, groups } = arrow;
   const gradient = new Float64Array(columns + groups);
   const reduced = { matrix: new Float64Array(columns * columns), groupInverse: new Float64Array(groups) };
@@ -197,23 +254,29 @@ export function arrowLikelihood(
   const factoredWith = new Uint8Array(columns);
   let count = 0;
   let isReduced = false;
+  // Made once per evaluation, so the ridge and the held groups must not change in between.
   const reduce = (ridge: Float64Array, held: Uint8Array) => {
     if (!isReduced) eliminateGroups(arrow, ridge, held, reduced);
     isReduced = true;
     return reduced;
   };
+  const evaluate = (coefficients: Float64Array) => {
+    isReduced = false;
+    clearArrow(arrow);
+    return accumulate(coefficients, gradient.fill(0));
+  };
   return {
     arrow,
-    reduce,
     gradient,
-    evaluate(coefficients) {
-      isReduced = false;
-      gradient.fill(0);
-      arrow.block.fill(0);
-      arrow.groupDiagonal.fill(0);
-      arrow.linkValues.fill(0);
-      return accumulate(coefficients, gradient);
+    evaluate,
+    findAliased({ ridge, pinned }) {
+      evaluate(new Float64Array(ridge.length));
+      return findAliased(arrow, reduce(ridge, pinned));
     },
+    standardErrors: ({ ridge, pinned }) => ({
+      errors: findErrors(arrow, reduce(ridge, pinned), pinned),
+      uncertainty: 0,
+    }),
     solve(ridge, held, ascent, step, isNear = false) {
       if (!isNear || factoredWith.some((wasHeld, j) => wasHeld !== held[j])) {
         count = listFree(held, free);
@@ -235,14 +298,8 @@ const LARGEST_ERROR = 100;
 /** A variance this many times what the column would have alone marks an exact collinearity. */
 const LARGEST_INFLATION = 1e7;
 
-/**
- * The columns that the groups and the earlier columns determine. It evaluates the likelihood at zero,
- * where all rows weigh the same, so that the answer is a fact about the design and not about the outcomes.
- */
-export function findAliased(likelihood: ArrowLikelihood, { ridge, pinned }: Constraints): Dependency[] {
-  const { arrow } = likelihood;
-  likelihood.evaluate(new Float64Array(ridge.length));
-  const matrix = likelihood.reduce(ridge, pinned).matrix.slice();
+function findAliased(arrow: Arrow, reduced: Reduced): Dependency[] {
+  const matrix = reduced.matrix.slice();
   for (let j = 0; j < arrow.columns; j++) {
     const diagonal = j * (arrow.columns + 1);
     // What the groups leave of such a column is rounding error.
@@ -276,15 +333,8 @@ export function errorFrom(variance: number, ownCurvature: number): number {
   return isDetermined ? Math.sqrt(variance) : Number.NaN;
 }
 
-/**
- * Standard errors from the penalized information last evaluated, ignoring bounds and pinned columns:
- * pinning one of a collinear set would pass the others off as identified.
- * NaN marks a pinned group, and a coefficient that is collinear with others or has no finite optimum.
- */
-export function standardErrors(likelihood: ArrowLikelihood, { ridge, pinned }: Constraints): Float64Array {
-  const { arrow } = likelihood;
+function findErrors(arrow: Arrow, reduced: Reduced, pinned: Uint8Array): Float64Array {
   const { columns, groups, block } = arrow;
-  const reduced = likelihood.reduce(ridge, pinned);
   const factor = new Float64Array(columns * columns);
   factorFree(arrow, reduced, rowNumbers(columns), columns, factor);
   const covariance = choleskyInverse(factor, columns);

@@ -4,6 +4,8 @@
 import { tiledCholesky, tiledInverse } from "../linalg/tiled.ts";
 import type { Pattern } from "./pattern.ts";
 
+const STEPS_PER_REPORT = 64;
+
 /** Adds to `sums`, by row, what the earlier head columns take from the column of one step. */
 function sumUpdates(
   { rows, updates }: Pattern,
@@ -19,10 +21,11 @@ function sumUpdates(
 }
 
 /** Overwrites the matrix in `values` with its factor, and returns ln |A|: NaN if A is not positive definite. */
-export function factorSparse(pattern: Pattern, values: Float64Array): number {
+export function factorSparse(pattern: Pattern, values: Float64Array, onStep?: () => void): number {
   const { size, head, starts, rows, updates } = pattern;
   const sums = new Float64Array(size);
   for (let step = 0; step < size; step++) {
+    if (step % STEPS_PER_REPORT === 0) onStep?.();
     const first = starts[step];
     const end = starts[step + 1];
     if (updates.starts[step] < updates.starts[step + 1]) {
@@ -37,7 +40,7 @@ export function factorSparse(pattern: Pattern, values: Float64Array): number {
     values[first] = pivot;
     for (let at = first + 1; at < end; at++) values[at] /= pivot;
   }
-  if (!tiledCholesky(values.subarray(starts[head]), size - head)) return Number.NaN;
+  if (!tiledCholesky(values.subarray(starts[head]), size - head, onStep)) return Number.NaN;
   // Many pivots share one logarithm.
   let [total, product] = [0, 1];
   for (let step = 0; step < size; step++) {
@@ -97,12 +100,18 @@ function passBack(
  * Writes the entries of A⁻¹ that lie in the pattern, at twice the cost of the factor.
  * @see Takahashi, Fagan and Chin (1973), "Formation of a sparse bus impedance matrix".
  */
-export function invertSparse(pattern: Pattern, factor: Float64Array, inverse: Float64Array): void {
+export function invertSparse(
+  pattern: Pattern,
+  factor: Float64Array,
+  inverse: Float64Array,
+  onStep?: () => void,
+): void {
   const { size, head, starts, rows, updates } = pattern;
   inverse.fill(0, 0, starts[head]);
-  tiledInverse(factor.subarray(starts[head]), size - head, inverse.subarray(starts[head]));
+  tiledInverse(factor.subarray(starts[head]), size - head, inverse.subarray(starts[head]), onStep);
   const column = new Float64Array(size);
   for (let step = size - 1; step >= 0; step--) {
+    if (step % STEPS_PER_REPORT === 0) onStep?.();
     const first = starts[step];
     const end = starts[step + 1];
     if (step < head) {

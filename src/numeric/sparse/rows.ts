@@ -2,7 +2,16 @@
 
 import { groupRows } from "../grouping.ts";
 import type { Likelihood } from "../optimize/maximize.ts";
-import { type Arrow, type ArrowLikelihood, arrowLikelihood, createArrow, type Links } from "./arrow.ts";
+import {
+  type Accumulate,
+  type Arrow,
+  type ArrowLikelihood,
+  arrowLikelihood,
+  cellOf,
+  createArrow,
+  type Links,
+} from "./arrow.ts";
+import { type LinearMap, NEWTON_ACCURACY, solveIteratively } from "./conjugate-gradients.ts";
 
 /** A design matrix by rows. Each row also has the intercept of its one group. */
 export interface SparseRows {
@@ -122,7 +131,7 @@ function addRowGradient(pass: RowPass, row: number, at: Float64Array, gradient: 
 
 function addRowInformation(pass: RowPass, row: number, slots: Int32Array, arrow: Arrow): void {
   const { design, slopes } = pass;
-  const { entryColumns, columns } = design;
+  const { entryColumns } = design;
   const { block, linkValues } = arrow;
   const from = design.starts[row];
   const count = design.starts[row + 1] - from;
@@ -130,8 +139,8 @@ function addRowInformation(pass: RowPass, row: number, slots: Int32Array, arrow:
   const group = design.group[row];
   for (let i = 0; i < count; i++) {
     const weighted = weight * slopes[i];
-    const blockRow = entryColumns[from + i] * columns;
-    for (let j = 0; j <= i; j++) block[blockRow + entryColumns[from + j]] += weighted * slopes[j];
+    const column = entryColumns[from + i];
+    for (let j = 0; j <= i; j++) block[cellOf(arrow, column, entryColumns[from + j])] += weighted * slopes[j];
     if (group >= 0) linkValues[slots[from + i]] += weighted * slopes[count];
   }
   if (group >= 0) arrow.groupDiagonal[group] += weight * slopes[count] * slopes[count];
@@ -166,12 +175,12 @@ function linkGroups(design: SparseRows): { links: Links; slots: Int32Array } {
   return { links: { starts: linkStarts, columns: linkColumns.slice(0, end) }, slots };
 }
 
-/** The likelihood of 0/1 outcomes, over the rows where `used` is 1 (all of them by default). */
-export function rowLikelihood(design: SparseRows, outcomes: Uint8Array, used?: Uint8Array): ArrowLikelihood {
+/** The arrow of 0/1 outcomes over the rows where `used` is 1 (all of them by default), and what fills it. */
+export function sumRows(design: SparseRows, outcomes: Uint8Array, used?: Uint8Array, cells?: Links) {
   const { links, slots } = linkGroups(design);
-  const arrow = createArrow(design.columns, links);
+  const arrow = createArrow(design.columns, links, cells);
   const pass = createRowPass(design, outcomes);
-  return arrowLikelihood(arrow, (coefficients, gradient) => {
+  const accumulate: Accumulate = (coefficients, gradient) => {
     let logLikelihood = 0;
     for (let row = 0; row < outcomes.length; row++) {
       if (used && !used[row]) continue;
@@ -179,12 +188,15 @@ export function rowLikelihood(design: SparseRows, outcomes: Uint8Array, used?: U
       addRowInformation(pass, row, slots, arrow);
     }
     return logLikelihood;
-  });
+  };
+  return { arrow, accumulate };
 }
 
-const MAX_ITERATIONS = 500;
-/** How far the squared residual of a Newton system must fall. */
-const REDUCTION = 1e-5;
+export function rowLikelihood(design: SparseRows, outcomes: Uint8Array, used?: Uint8Array): ArrowLikelihood {
+  const { arrow, accumulate } = sumRows(design, outcomes, used);
+  return arrowLikelihood(arrow, accumulate);
+}
+
 const LEAST_CURVATURE = 1e-12;
 
 /** Writes Xᵀ W X times `vector`. */
@@ -217,41 +229,11 @@ export function informationDiagonal(design: SparseRows, weights: Float64Array, r
   return diagonal;
 }
 
-/** Conjugate gradients with Jacobi's preconditioner. */
-function solveIteratively(
-  multiply: (vector: Float64Array, out: Float64Array) => void,
-  scales: Float64Array,
-  ascent: Float64Array,
-  step: Float64Array,
-): void {
-  const size = step.length;
-  const residual = ascent.slice();
-  const direction = residual.map((value, j) => value * scales[j]);
-  const image = new Float64Array(size);
-  let norm = residual.reduce((sum, value, j) => sum + value * direction[j], 0);
-  const goal = REDUCTION * norm;
-  step.fill(0);
-  for (let iteration = 0; iteration < MAX_ITERATIONS && norm > goal; iteration++) {
-    multiply(direction, image);
-    let curvature = 0;
-    for (let j = 0; j < size; j++) curvature += direction[j] * image[j];
-    const length = norm / curvature;
-    const previous = norm;
-    norm = 0;
-    for (let j = 0; j < size; j++) {
-      step[j] += length * direction[j];
-      residual[j] -= length * image[j];
-      norm += residual[j] * residual[j] * scales[j];
-    }
-    for (let j = 0; j < size; j++) direction[j] = residual[j] * scales[j] + (norm / previous) * direction[j];
-  }
-}
-
 /**
  * The same likelihood as `rowLikelihood` for a design with no ceiling, solved without forming any matrix.
  * Time and memory grow with the entries alone, so it suits thousands of columns.
  */
-export function wideLikelihood(design: SparseRows, outcomes: Uint8Array): Likelihood {
+export function wideLikelihood(design: SparseRows, outcomes: Uint8Array, onPass?: () => void): Likelihood {
   const gradient = new Float64Array(design.columns + design.groups);
   const weights = new Float64Array(outcomes.length);
   const pass = createRowPass(design, outcomes);
@@ -268,12 +250,17 @@ export function wideLikelihood(design: SparseRows, outcomes: Uint8Array): Likeli
     },
     solve(ridge, held, ascent, step) {
       const multiply = (vector: Float64Array, out: Float64Array) => {
+        onPass?.();
         multiplyInformation(design, weights, vector, out);
         for (let j = 0; j < out.length; j++) out[j] += (ridge[j] + LEAST_CURVATURE) * vector[j];
       };
       // A scale of zero keeps the iterations off a held coefficient.
       const invert = (value: number, j: number) => (held[j] ? 0 : 1 / (value + LEAST_CURVATURE));
-      solveIteratively(multiply, informationDiagonal(design, weights, ridge).map(invert), ascent, step);
+      const scales = informationDiagonal(design, weights, ridge).map(invert);
+      const precondition: LinearMap = (vector, out) => {
+        for (let j = 0; j < out.length; j++) out[j] = scales[j] * vector[j];
+      };
+      solveIteratively({ multiply, precondition, ...NEWTON_ACCURACY }, ascent, step);
     },
   };
 }

@@ -3,7 +3,7 @@
 import { CausalError } from "../../../core/error.ts";
 import { compareText } from "../../../core/names.ts";
 import { type Note, noteIf } from "../../../core/note.ts";
-import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
+import { progressFields, reportProgress, withPasses } from "../../../core/progress.ts";
 import {
   aCount,
   arrayOf,
@@ -52,7 +52,7 @@ import {
 } from "./search.ts";
 import { joinMerges, listProposals, tabulateSkills } from "./tables.ts";
 
-export interface LfaOptions extends AfmOptions, FoldOptions, ProgressOptions {
+export interface LfaOptions extends AfmOptions, FoldOptions {
   /** Columns of the log, or a table with one row per item whose other columns are the factors. */
   readonly factors: readonly string[] | Data;
   /** Default "bic". */
@@ -256,7 +256,7 @@ function noteSearch(
  * @see Cen, Koedinger and Junker (2006), "Learning factors analysis", Intelligent Tutoring Systems, 164–175.
  */
 export function lfa(log: Data, options: LfaOptions): Lfa {
-  const settings = parseOptions("lfa", options ?? { factors: undefined }, lfaFields());
+  const settings = withPasses(parseOptions("lfa", options ?? { factors: undefined }, lfaFields()));
   const isExhaustive = findExhaustive(options) !== undefined;
   const startLog = toSkillLog(readSkillResponses(log, options));
   const { answers } = startLog;
@@ -269,6 +269,7 @@ export function lfa(log: Data, options: LfaOptions): Lfa {
     answers,
     isExhaustive ? factors : factors.toSorted((a, b) => compareText(a.name, b.name)),
   );
+  reportProgress(settings, "fitting", 0, 1);
   const scorer = new ModelScorer(startLog, sets, settings);
   const heldOut = isExhaustive ? null : searchHeldOut(startLog, sets, scorer, settings);
   const outcome = heldOut ?? searchModels(scorer, sets, plan);
