@@ -1,108 +1,107 @@
-// Times every public function on simulated input: at a base size, and at ten times that size in each form of data.
-// Usage: npm run build && node bench/every-function.mjs [pattern] [--smoke]
-// --smoke makes each call once per form at the base size, and times nothing.
-import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { deserialize, serialize } from "node:v8";
+// The sweep: times every public function at a base size, with each dimension of its input ten times as large in turn,
+// and on real files where ../shared is there. Tells of each gap as it is found, and at the end prints them all, worst first.
+// Usage: npm run build && node bench/every-function.mjs [pattern] [--all] [--limit=SECONDS] [--smoke]
+//   pattern  matches "function input dimension", as in "fitMixed", " graph " or "levels$"
+//   --all    also prints every time
+//   --smoke  makes each call once per form of data at the base size, and times nothing
+import { parseArgs } from "node:util";
 import * as causal from "@ilp/causal";
-import { timeCalls } from "./support/clock.mjs";
 import { CALLS, CONSTANT_TIME } from "./support/every-call.mjs";
-import { buildInput } from "./support/every-input.mjs";
+import { failureOf, listGaps, printFindings } from "./support/every-finding.mjs";
+import { buildInput, casesOf, formsOf, inForm } from "./support/every-input.mjs";
+import { startThread } from "./support/every-thread.mjs";
 
-const PUBLIC = { ...causal };
-const LARGE = 10;
-const MOST_GROWTH = 15;
-const MOST_TIMES_TABLE = 3;
-/** A form that costs less than this over the table is not worth a flag. */
-const LEAST_GAP_SECONDS = 0.005;
-const BUDGET_SECONDS = 0.08;
-
-const FORMS = {
-  table: (table) => table,
-  columns: (table) => Object.fromEntries(table.names.map((name) => [name, causal.column(table, name)])),
-  rows: (table) => causal.toRows(table),
-};
-
-const isTable = (value) => value?.kind === "table";
-const formsOf = (input) => (Object.values(input).some(isTable) ? Object.keys(FORMS) : ["table"]);
-const inForm = (input, form) =>
-  Object.fromEntries(
-    Object.entries(input).map(([key, value]) => [key, isTable(value) ? FORMS[form](value) : value]),
-  );
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { all: { type: "boolean" }, smoke: { type: "boolean" }, limit: { type: "string", default: "5" } },
+});
+const pattern = RegExp(positionals[0] ?? "");
+const limit = Number(flags.limit);
+/** An input may hold several fitted models. */
+const BUILD_LIMIT = 3 * limit;
+/** A slower call spends its time on the work, whatever the form of its data. */
+const MOST_SECONDS_FOR_FORMS = 0.1;
 
 function checkCoverage() {
-  const listed = [...Object.keys(CALLS), ...CONSTANT_TIME];
-  const uncovered = Object.keys(PUBLIC).filter((name) => !listed.includes(name));
+  const listed = [...CALLS.map(({ name }) => name), ...CONSTANT_TIME];
+  const uncovered = Object.keys(causal).filter((name) => !listed.includes(name));
   if (uncovered.length > 0) throw new Error(`Add to a file of bench/calls: ${uncovered.join(", ")}.`);
-  const gone = listed.filter((name) => !(name in PUBLIC));
+  const gone = listed.filter((name) => !(name in causal));
   if (gone.length > 0) throw new Error(`No longer public: ${gone.join(", ")}.`);
 }
 
-function flagsOf(growth, large) {
-  const isSlow = (form) =>
-    large[form] > MOST_TIMES_TABLE * large.table && large[form] - large.table > LEAST_GAP_SECONDS;
-  const slow = Object.keys(large).filter(isSlow);
-  return [
-    ...(growth > MOST_GROWTH ? ["GROWTH"] : []),
-    ...slow.map((form) => `${form} ${Math.round(large[form] / large.table)}x`),
-  ];
+/** The base case and the cases that match the pattern, or none. */
+function chosenCases({ label, input }) {
+  const [base, ...others] = casesOf(input);
+  const chosen = others.filter(({ dimension }) => pattern.test(`${label} ${input} ${dimension}`));
+  return chosen.length > 0 ? [base, ...chosen] : [];
 }
 
-async function measure(name, [baseInput, largeInput]) {
-  const time = (input) => timeCalls(() => CALLS[name].call(PUBLIC[name], input), BUDGET_SECONDS);
-  const { first, best } = await time(baseInput);
-  const large = {};
-  for (const form of formsOf(largeInput)) large[form] = (await time(inForm(largeInput, form))).best;
-  const growth = large.table / best;
-  const times = [first, best, large.table, large.columns, large.rows].map((seconds) =>
-    seconds === undefined ? "" : Number((1000 * seconds).toPrecision(2)),
-  );
-  const cells = [name, baseInput.size, ...times, `${growth.toFixed(1)}x`, flagsOf(growth, large).join(", ")];
-  console.log(`| ${cells.join(" | ")} |`);
+/** Has a thread of its own, so that nothing is warm before its first call. */
+async function sweepCall(entry, inputOf) {
+  const thread = startThread();
+  const call = CALLS.indexOf(entry);
+  const measured = [];
+  let progress;
+  for (const [place, own] of chosenCases(entry).entries()) {
+    const { bytes, ...unbuilt } = await inputOf(own);
+    const row = { ...entry, ...own, base: measured[0] };
+    measured.push(row);
+    if (!bytes) {
+      row.unbuilt = unbuilt;
+      if (place === 0) break;
+      continue;
+    }
+    row.time = await thread.ask("time", { call, bytes, progress, isFirst: place === 0 }, limit);
+    if (place === 0 && row.time.best === undefined) break;
+    if (place === 0) ({ progress } = await thread.ask("probe", { call }, BUILD_LIMIT));
+    row.progress = progress;
+    if (place === 0 || row.time.best === undefined) continue;
+    row.report = await thread.ask("report", {}, limit);
+    if (row.time.best < MOST_SECONDS_FOR_FORMS && (place === 1 || own.dimension === "columns"))
+      ({ forms: row.forms } = await thread.ask("forms", { call, bytes }, limit));
+  }
+  await thread.end();
+  return measured;
 }
 
-/** The inputs are built here and sent over, so that nothing in the child is warm before its first call. */
-function measureInFreshProcess(name) {
-  const input = serialize([1, LARGE].map((scale) => buildInput(CALLS[name].input, scale)));
-  const args = [...process.execArgv, fileURLToPath(import.meta.url), "--one", name];
-  const { status } = spawnSync(process.execPath, args, { input, stdio: ["pipe", "inherit", "inherit"] });
-  if (status !== 0) throw new Error(`its process ended with status ${status}`);
+async function sweep(calls) {
+  const builder = startThread();
+  const measured = [];
+  for (const input of new Set(calls.map((entry) => entry.input))) {
+    const built = new Map();
+    const inputOf = ({ dimension, size }) => {
+      if (!built.has(dimension)) built.set(dimension, builder.ask("build", { input, size }, BUILD_LIMIT));
+      return built.get(dimension);
+    };
+    for (const entry of calls.filter((own) => own.input === input)) {
+      const rows = await sweepCall(entry, inputOf);
+      for (const cells of listGaps(rows, limit)) console.error(cells.join(" | "));
+      measured.push(...rows);
+    }
+  }
+  await builder.end();
+  printFindings(measured, { limit, all: flags.all });
+  return measured.filter(failureOf).length;
 }
 
-function smoke(name) {
-  const input = deserialize(serialize(buildInput(CALLS[name].input, 1)));
-  for (const form of formsOf(input)) CALLS[name].call(PUBLIC[name], inForm(input, form));
-}
-
-function runAll(pattern, run) {
-  const names = Object.keys(CALLS).filter((name) => pattern.test(name));
-  if (names.length === 0) throw new Error(`No public function matches ${pattern}.`);
+function smoke(calls) {
   let failed = 0;
-  for (const name of names) {
+  for (const { label, run, input, call } of calls) {
     try {
-      run(name);
+      const built = buildInput(input, casesOf(input)[0].size);
+      for (const form of formsOf(built)) call(run, inForm(built, form));
     } catch (error) {
-      console.error(`${name} failed: ${error.message}`);
+      console.error(`${label} failed on ${input}: ${error.message}`);
       failed++;
     }
   }
-  console.log(`\n${names.length - failed} ran, ${failed} failed`);
-  if (failed > 0) process.exitCode = 1;
+  return failed;
 }
 
-const words = process.argv.slice(2);
-if (words[0] === "--one") {
-  await measure(words[1], deserialize(readFileSync(0)));
-} else {
-  checkCoverage();
-  const isSmoke = words.includes("--smoke");
-  if (!isSmoke) {
-    console.log(
-      "Milliseconds. First and Best are at the base size, on tables where a function takes data.\n",
-    );
-    console.log("| Function | Base size | First | Best | 10x | 10x, columns | 10x, rows | Growth | Flags |");
-    console.log(`${"|---".repeat(9)}|`);
-  }
-  runAll(RegExp(words.find((word) => word !== "--smoke") ?? ""), isSmoke ? smoke : measureInFreshProcess);
-}
+checkCoverage();
+const calls = CALLS.filter((entry) => chosenCases(entry).length > 0);
+if (calls.length === 0) throw new Error(`No call matches ${pattern}.`);
+const failed = flags.smoke ? smoke(calls) : await sweep(calls);
+console.log(`\n${calls.length} calls, ${failed} failed`);
+if (failed > 0) process.exitCode = 1;

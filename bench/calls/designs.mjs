@@ -1,61 +1,73 @@
-import { analyze, assignTrial, simulateCourse } from "@ilp/causal";
-import seedrandom from "seedrandom";
-import { simulatePlacement, simulateRollout, simulateTutoring } from "../support/designs.mjs";
+import { analyze, assignTrial, createTable, simulateCourse } from "@ilp/causal";
+import { simulateRollout } from "../support/designs.mjs";
+import { createRandom, drawRoster, onRosters, readTable, series } from "../support/every-draw.mjs";
 
-function createRandom() {
-  const uniform = seedrandom.alea("designs");
-  const normal = () => Math.sqrt(-2 * Math.log(1 - uniform())) * Math.cos(2 * Math.PI * uniform());
-  return { uniform, normal };
-}
+const DROP = { missing: "drop" };
 
 export const INPUTS = {
-  trialSize: (scale) => ({ size: "40 schools", units: 40 * scale }),
-  trial(scale) {
-    const { students } = simulateCourse({ scenario: "sections", students: 300 * scale });
-    return {
-      size: "300 students in 12 sections",
-      students,
-      term: assignTrial(students, { cluster: "section" }),
-    };
+  trialSize: { dimensions: { clusters: 1000 }, build: (size) => size },
+  trial: {
+    dimensions: { rows: 20_000, clusters: 1000, columns: 3 },
+    files: ["designs/star.csv"],
+    build(size) {
+      if (size.file) {
+        const term = readTable(size.file, { arm: "small", exam: "read" });
+        return { term, cluster: "class", covariates: ["female", "freeLunch", "experience"] };
+      }
+      const { data, covariates } = drawRoster(size);
+      return { term: assignTrial(data, { cluster: "school" }), cluster: "school", covariates };
+    },
   },
-  rollout(scale) {
-    const cohorts = Array.from({ length: 60 * scale }, (_, school) => [0, 3, 4, 5][school % 4]);
-    return { size: "60 schools over 6 years", ...simulateRollout({ cohorts, years: 6 }, createRandom()) };
+  rollout: {
+    dimensions: { clusters: 1000, years: 6, cohorts: 3 },
+    files: ["designs/minimum-wage.csv"],
+    build({ clusters, years, cohorts: count, file }) {
+      if (file) return { data: readTable(file, { school: "county", score: "lemp" }) };
+      const cohorts = series(clusters, (school) => school % (count + 1)).map((own) => own && own + 2);
+      const { rows } = simulateRollout({ cohorts, years: Math.max(years, count + 3) }, createRandom());
+      return { data: createTable(rows) };
+    },
   },
-  placement: (scale) => ({
-    size: "1,000 students",
-    ...simulatePlacement({ students: 1000 * scale }, createRandom()),
-  }),
-  tutoring: (scale) => ({
-    size: "1,000 students",
-    ...simulateTutoring({ students: 1000 * scale }, createRandom()),
-  }),
-  finding(scale) {
-    const { students, options } = simulateCourse({ students: 200 * scale });
-    return { size: "a study of 200 students", study: analyze(students, options) };
+  finding: {
+    dimensions: { students: 200 },
+    build(size) {
+      const { students, options } = simulateCourse(size);
+      return { study: analyze(students, options) };
+    },
   },
 };
 
 export const BY_INPUT = {
   trialSize: {
-    trialPower: (run, { units }) => run({ design: "cluster", effect: 0.25, units, size: 60, icc: 0.2 }),
+    trialPower: (run, { clusters }) =>
+      run({ design: "cluster", effect: 0.05, units: clusters, size: 60, icc: 0.2 }),
   },
   trial: {
-    assignTrial: (run, { students }) => run(students, { block: "section" }),
-    analyzeTrial: (run, { term }) =>
-      run(term, { outcome: "exam", treatment: "arm", covariates: ["gpa"], cluster: "section" }),
+    analyzeTrial: (run, { term, cluster, covariates }) =>
+      run(term, { outcome: "exam", treatment: "arm", covariates, cluster, ...DROP }),
   },
+  ...onRosters({
+    assignTrial: (run, { data }) => run(data, { block: "school" }),
+    analyzeTrial: (run, { data, covariates }) =>
+      run(data, { outcome: "exam", treatment: "offer", covariates, ...DROP }),
+    "analyzeTrial/blocks": (run, { data, numbers }) =>
+      run(data, { outcome: "exam", treatment: "offer", covariates: numbers, block: "school", ...DROP }),
+    regressionDiscontinuity: (run, { data, covariates }) =>
+      run(data, {
+        outcome: "exam",
+        running: "dose",
+        cutoff: 1,
+        treated: "above",
+        covariates,
+        cluster: "school",
+        ...DROP,
+      }),
+    matchRows: (run, { data, covariates }) =>
+      run(data, { treatment: "tutored", outcome: "exam", covariates, ...DROP }),
+  }),
   rollout: {
-    differenceInDifferences: (run, { rows }) =>
-      run(rows, { outcome: "score", unit: "school", time: "year", cohort: "cohort" }),
-  },
-  placement: {
-    regressionDiscontinuity: (run, { rows }) =>
-      run(rows, { outcome: "exam", running: "mark", cutoff: 45, treated: "below" }),
-  },
-  tutoring: {
-    matchRows: (run, { rows }) =>
-      run(rows, { treatment: "tutored", outcome: "exam", covariates: ["pretest", "gpa"] }),
+    differenceInDifferences: (run, { data }) =>
+      run(data, { outcome: "score", unit: "school", time: "year", cohort: "cohort" }),
   },
   finding: { planTrial: (run, { study }) => run(study, { behavior: "activeDays", change: 5 }) },
 };

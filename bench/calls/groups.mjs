@@ -1,22 +1,24 @@
 // A method's inputs and calls for every-function.mjs, which finds each file of this folder.
+import { createTable } from "@ilp/causal";
+import { onRosters, series } from "../support/every-draw.mjs";
 
 export const INPUTS = {
-  groups(scale) {
-    const rows = Array.from({ length: 2000 * scale }, (_, row) => ({
-      sex: "fm"[row % 2],
-      band: "abcde"[row % 5],
-      gpa: Math.sin(row),
-      exam: 60 + 5 * Math.sin(row) + (row % 5) + 8 * Math.cos(row * row),
-    }));
-    const courses = rows.slice(0, 50 * scale).map(({ exam, gpa }) => ({ effect: exam, variance: 2 + gpa }));
-    return { size: "2,000 students, or 50 courses", rows, courses };
+  courseEffects: {
+    dimensions: { rows: 500 },
+    build: ({ rows }) => ({
+      courses: createTable(
+        series(rows, (row) => ({ effect: 8 * Math.cos(row * row), variance: 2 + Math.sin(row) })),
+      ),
+    }),
   },
 };
 
 export const BY_INPUT = {
-  groups: {
-    compareGroups: (run, { rows }) =>
-      run(rows, { outcome: "exam", groups: ["sex", "band"], adjustFor: ["gpa"] }),
+  ...onRosters({
+    compareGroups: (run, { data, numbers }) =>
+      run(data, { outcome: "exam", groups: ["track", "offer"], adjustFor: numbers, missing: "drop" }),
+  }),
+  courseEffects: {
     poolEffects: (run, { courses }) => run(courses, { effect: "effect", variance: "variance" }),
   },
 };

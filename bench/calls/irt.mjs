@@ -1,20 +1,14 @@
 // Item response models and item analysis, for every-function.mjs.
-import { fitIrt, simulateItems } from "@ilp/causal";
+import { fitIrt } from "@ilp/causal";
 
-export const INPUTS = {
-  itemTest(scale) {
-    const { log } = simulateItems({ students: 100 * scale });
-    return { size: "100 students", log, model: fitIrt(log) };
-  },
-};
+export const INPUTS = { itemTest: { from: "items", build: ({ log }) => ({ log, model: fitIrt(log) }) } };
 
 const forLog = (run, { log }) => run(log);
 const forModel = (run, { model }) => run(model);
 
 export const BY_INPUT = {
+  items: { fitIrt: forLog, analyzeItems: forLog },
   itemTest: {
-    fitIrt: forLog,
-    analyzeItems: forLog,
     scoreIrt: (run, { model, log }) => run(model, log),
     irtInformation: forModel,
     plotItemCurves: forModel,

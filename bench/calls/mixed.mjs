@@ -1,26 +1,37 @@
 import { fitMixed } from "@ilp/causal";
+import { drawRoster, onRosters, readTable } from "../support/every-draw.mjs";
 
-const FORMULA = "exam ~ gpa + (gpa | school)";
+const FORMULAS = ["exam ~ dose + (1 | school)", "exam ~ dose + (dose | school)"];
 
 export const INPUTS = {
-  mixed(scale) {
-    const rows = Array.from({ length: 2000 * scale }, (_, row) => {
-      const [school, gpa] = [Math.floor(row / 40), Math.sin(row)];
-      const exam =
-        60 + (5 + Math.cos(3 * school)) * gpa + 3 * Math.sin(school * school) + 8 * Math.cos(row * row);
-      return { school, gpa, exam };
-    });
-    const models = ["exam ~ gpa + (1 | school)", FORMULA].map((formula) => fitMixed(rows, formula));
-    return { size: "2,000 students in 50 schools", rows, models };
+  schools: {
+    dimensions: { rows: 20_000, clusters: 1000, levels: 100 },
+    files: ["multilevel/insteval.csv"],
+    build: (size) =>
+      size.file
+        ? { data: readTable(size.file, { exam: "y", dose: "service", school: "student", track: "lecturer" }) }
+        : drawRoster(size),
+  },
+  mixedModels: {
+    from: "schools",
+    build: ({ data }) => ({ data, models: FORMULAS.map((formula) => fitMixed(data, formula)) }),
   },
 };
 
 const forModel = (run, { models }) => run(models[1]);
+const fitOf =
+  (outcome, options) =>
+  (run, { data, covariates }) =>
+    run(data, `${outcome} ~ ${covariates.join("+")} + (1 | school)`, { missing: "drop", ...options });
 
 export const BY_INPUT = {
-  mixed: {
-    fitMixed: (run, { rows }) => run(rows, FORMULA),
-    predictMixed: (run, { rows, models }) => run(models[1], rows),
+  ...onRosters({ fitMixed: fitOf("exam"), "fitMixed/logistic": fitOf("passed", { family: "binomial" }) }),
+  schools: {
+    "fitMixed/slopes": (run, { data }) => run(data, FORMULAS[1]),
+    "fitMixed/crossed": (run, { data }) => run(data, "exam ~ dose + (1 | school) + (1 | track)"),
+  },
+  mixedModels: {
+    predictMixed: (run, { data, models }) => run(models[1], data),
     compareMixed: (run, { models }) => run(models),
     groupEffects: forModel,
     plotGroupEffects: forModel,

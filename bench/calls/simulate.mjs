@@ -3,11 +3,11 @@
 import { simulateCourse } from "@ilp/causal";
 
 export const INPUTS = {
-  scenario: (scale) => ({
-    size: "100 students",
-    course: simulateCourse({ scenario: "trait", students: 100 * scale }),
-  }),
-  count: (scale) => ({ size: "100 students or nodes", count: 100 * scale }),
+  scenario: {
+    dimensions: { students: 100 },
+    build: ({ students }) => ({ course: simulateCourse({ scenario: "trait", students }) }),
+  },
+  count: { dimensions: { count: 500 }, build: (size) => size },
 };
 
 const forStudents = (run, { count }) => run({ students: count });
@@ -22,6 +22,8 @@ export const BY_INPUT = {
     simulateTutor: forStudents,
     simulateAfm: forStudents,
     simulateItems: forStudents,
+    "simulateTutor/skills": (run, { count }) => run({ students: 5, skills: count }),
+    "simulateItems/items": (run, { count }) => run({ students: 20, items: count }),
     randomDag: (run, { count }) => run(count),
   },
 };

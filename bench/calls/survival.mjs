@@ -12,26 +12,29 @@ const SPELLS = {
 const FORMULA = "~ gpa + posts + total";
 
 export const INPUTS = {
-  leavers(scale) {
-    const students = Array.from({ length: 500 * scale }, (_, row) => {
-      const days = Math.min(56, 1 + Math.floor(90 * Math.abs(Math.sin(row * row))));
-      const left = days < 56 ? days : null;
-      return {
-        student: `s${row}`,
-        gpa: Math.sin(row),
-        track: "abc"[row % 3],
-        days,
-        withdrew: days < 56,
-        left,
-      };
-    });
-    const posts = students.flatMap(({ student, days }, row) =>
-      Array.from({ length: 1 + (row % 7) }, (_, post) => ({ student, time: (row + 11 * post) % days })),
-    );
-    const [roster, events] = [students, posts].map((rows) => createTable(rows));
-    const cox = fitCox(roster, "~ gpa + track", STAYS);
-    const model = fitDropout(events, FORMULA, { ...SPELLS, roster });
-    return { size: "500 students, 8 weeks", roster, events, cox, model };
+  leavers: {
+    dimensions: { students: 1000, levels: 10 },
+    build(size) {
+      const students = Array.from({ length: size.students }, (_, row) => {
+        const days = Math.min(56, 1 + Math.floor(90 * Math.abs(Math.sin(row * row))));
+        const left = days < 56 ? days : null;
+        return {
+          student: `s${row}`,
+          gpa: Math.sin(row),
+          track: `track ${row % size.levels}`,
+          days,
+          withdrew: days < 56,
+          left,
+        };
+      });
+      const posts = students.flatMap(({ student, days }, row) =>
+        Array.from({ length: 1 + (row % 7) }, (_, post) => ({ student, time: (row + 11 * post) % days })),
+      );
+      const [roster, events] = [students, posts].map((rows) => createTable(rows));
+      const cox = fitCox(roster, "~ gpa + track", STAYS);
+      const model = fitDropout(events, FORMULA, { ...SPELLS, roster });
+      return { roster, events, cox, model };
+    },
   },
 };
 

@@ -1,7 +1,11 @@
 // One call of each public function, for every-function.mjs, under the name of its input in every-input.mjs.
-// A call gets the function itself first, so that it cannot time another by mistake.
-import { bicScore, ges } from "@ilp/causal";
+// A call gets the function itself first, so that it cannot time another by mistake. A second call of
+// one function on one input is named like "fitSem/ordered".
+import * as causal from "@ilp/causal";
+import { onRosters } from "./every-draw.mjs";
 import { METHODS } from "./method-calls.mjs";
+
+const PUBLIC = { ...causal };
 
 /** Their work grows with no data, text or graph. */
 export const CONSTANT_TIME = [
@@ -14,57 +18,130 @@ export const CONSTANT_TIME = [
   "sequencesSql",
 ];
 
+const square = (names, ...dimensions) =>
+  names.split(" ").map((name) => [name, Object.fromEntries(dimensions.map((dimension) => [dimension, 2]))]);
+
+/** Where the job itself grows faster than a dimension, the power at which it does. */
+export const POWERS = Object.fromEntries([
+  // Each pair of columns has a covariance, a test or a score.
+  ...square(
+    "moments createMoments mergeMoments momentsFromSql toTetradCovariance parseTetradCovariance",
+    "columns",
+  ),
+  ...square("fisherZ rankTest bicScore scoreGraph testGraph bootstrapGraph mergeBootstraps", "columns"),
+  ...square("pc fci fciLite ges boss localSearch analyzeWeeks fitGmm predictGmm", "columns"),
+  // A regression has a product for each pair of columns, and a level is a column.
+  ...square(
+    "fitRegression estimateEffect estimateContrasts effectSensitivity checkEffect",
+    "columns",
+    "levels",
+  ),
+  ...square(
+    "drawEffectReplicates analyze analyzeTrial matchRows regressionDiscontinuity",
+    "columns",
+    "levels",
+  ),
+  ...square("fitMixed fitCox compareGroups", "columns", "levels"),
+  ...square("differenceInDifferences", "columns", "years"),
+  // Each pair of nodes, items or points is looked at.
+  ...square("toMag toPag impliedIndependences toLavaan", "nodes"),
+  ...square("clusterItems itemVectors", "items"),
+  ...square("silhouette", "rows"),
+  // Each step compares all pairs, or inverts a matrix of all columns.
+  ...["directLingam", "fitSem", "bootstrapSemPart", "compareSem"].map((name) => [name, { columns: 3 }]),
+]);
+
 const PAIR = { treatment: "x", outcome: "y" };
-const QUESTION = { ...PAIR, adjustFor: ["a", "b"] };
 const PART = { bootstrap: 40, part: 0, parts: 2 };
 const SHIFT = { shift: { x: 1 } };
-const CONTEXT = { duration: "duration", hints: "hints" };
+const DROP = { missing: "drop" };
 
 const each = (names, call) => Object.fromEntries(names.split(" ").map((name) => [name, call]));
 const onField = (field, names, ...rest) => each(names, (run, input) => run(input[field], ...rest));
 const onTest = (names) => each(names, (run, { data }) => run(data).run("x", "y", ["a", "m"]));
 const onScore = (names) => each(names, (run, { data }) => run(data).local("y", ["a", "m"]));
 
+const SEARCHES = "pc fci fciLite ges boss";
+const onGraph = (names, ...rest) => onField("graph", names, ...rest);
+
+const effectWith =
+  (options) =>
+  (run, { data, covariates }) =>
+    run(data, { treatment: "tutored", outcome: "exam", adjustFor: covariates, ...DROP, ...options });
+const regressionOn =
+  (outcome, options) =>
+  (run, { data, covariates }) =>
+    run(data, `${outcome} ~ dose + ${covariates.join("+")}`, { ...DROP, ...options });
+
+const GRAPH_CALLS = {
+  ...onGraph("createGraph topologicalOrder toCpdag toDot toMermaid toDagitty toTetradGraph"),
+  ...onGraph("ancestors markovBlanket neighborhood", "y"),
+  ...onGraph("descendants", "z"),
+  ...onGraph("isDSeparated", "z", "y", ["m"]),
+  ...onGraph("adjustmentSets canonicalAdjustmentSet optimalAdjustmentSet identifyEffect", PAIR),
+  ...onGraph("findFrontDoor findInstruments", PAIR),
+  ...onGraph("isAdjustmentSet", { ...PAIR, adjustFor: ["z"] }),
+  ...onGraph("randomData", { rows: 100 }),
+  dSeparationOracle: (run, { graph }) => run(graph).run("z", "y", ["m"]),
+};
+
+const CLASS_CALLS = {
+  ...onField("cpdag", "toDag"),
+  ...onField("cpdag", "listDags", { limit: 5 }),
+  ...onField("cpdag", "possibleParentSets", "x"),
+  compareGraphs: (run, { graph, cpdag }) => run(cpdag, graph),
+};
+
 const BY_INPUT = {
   numbers: {
-    ...onField("data", "moments toTetradData toTetradCovariance pc fci fciLite ges boss directLingam"),
+    ...onField("data", `moments toTetradData toTetradCovariance directLingam ${SEARCHES}`),
     ...onField("data", "localSearch", { outcome: "y" }),
     ...onTest("fisherZ rankTest nonlinearTest"),
     ...onScore("bicScore"),
-    ...each("testGraph fitSem fitScm", (run, { data, graph }) => run(data, graph)),
-    scoreGraph: (run, { data, graph }) => run(bicScore(data), graph),
+    ...each("testGraph fitScm", (run, { data, graph }) => run(data, graph)),
+    scoreGraph: (run, { data, graph }) => run(causal.bicScore(data, { columns: graph.nodes }), graph),
     possibleEffects: (run, { data, graph }) => run(data, { ...PAIR, graph }),
-    ...onField("data", "effectSensitivity", QUESTION),
   },
   fewNumbers: {
-    bootstrapGraph: (run, { data }) => run(data, (resample) => ges(resample), { replicates: 20 }),
+    bootstrapGraph: (run, { data }) => run(data, (resample) => causal.ges(resample), { replicates: 20 }),
     bootstrapSemPart: (run, { data, graph }) => run(data, graph, PART),
-    ...onField("data", "drawEffectReplicates", { ...QUESTION, ...PART }),
-    ...onField("data", "checkEffect", QUESTION),
   },
+  holes: onField("data", "pc", { missing: "perTest" }),
   categories: {
+    ...onField("data", "pc ges boss"),
     ...onTest("gSquare chiSquare"),
     ...onScore("bdeuScore"),
   },
-  mixed: {
-    ...onTest("mixedTest"),
-    ...onField("data", "fitRegression", "y ~ x * b + a"),
-    ...onField("data", "estimateContrasts", { treatment: "b", outcome: "y", adjustFor: ["a"] }),
-    ...onField("data", "estimateEffect", { ...QUESTION, method: "doublyRobust" }),
-  },
+  mixedTypes: { ...onField("data", "pc ges"), ...onTest("mixedTest") },
   counts: onField("data", "expandCounts"),
-  fits: {
-    counterfactualCohort: (run, { scm, data }) => run(scm, data, SHIFT),
-    predictRegression: (run, { regression, data }) => run(regression, data),
-    regressionEffect: (run, { regression, data }) => run(regression, data, { variable: "x" }),
-    factorScores: (run, { fit, data }) => run(fit, data),
+  scm: { counterfactualCohort: (run, { scm, data }) => run(scm, data, SHIFT) },
+  weeks: { analyzeWeeks: (run, { data, variables }) => run(data, { variables, replicates: 20 }) },
+  ...onRosters({
+    fitRegression: regressionOn("exam", { cluster: "school" }),
+    "fitRegression/logistic": regressionOn("passed", { family: "binomial" }),
+    estimateEffect: effectWith({ cluster: "school" }),
+    "estimateEffect/doublyRobust": effectWith({ method: "doublyRobust" }),
+    "estimateEffect/matching": effectWith({ method: "matching" }),
+    "estimateEffect/instrument": effectWith({ method: "instrument", instruments: ["offer"] }),
+    ...each("effectSensitivity checkEffect", effectWith({ treatment: "dose" })),
+    drawEffectReplicates: effectWith(PART),
+    analyze: (run, { data, numbers }) =>
+      run(data, { outcome: "exam", background: ["track"], behavior: ["dose", ...numbers] }),
+  }),
+  rosterArms: {
+    estimateContrasts: (run, { data, numbers }) =>
+      run(data, { treatment: "track", outcome: "exam", adjustFor: numbers }),
   },
-  weeks: onField("data", "analyzeWeeks", { variables: ["x", "m", "y"], replicates: 20 }),
-  roster: {
+  regression: {
+    predictRegression: (run, { model, data }) => run(model, data, DROP),
+    regressionEffect: (run, { model, data }) => run(model, data, { variable: "dose", ...DROP }),
+  },
+  twoTables: {
     joinTables: (run, { data, other }) => run(data, other),
-    ...onField("data", "column", "gpa"),
-    ...onField("data", "filterRows", "gpa > 0"),
-    ...onField("data", "deriveColumns", { scaled: "2 * gpa + 1" }),
+    ...onField("data", "createTable toRows toCsv"),
+    ...onField("data", "column", "exam"),
+    ...onField("data", "filterRows", "exam > 60"),
+    ...onField("data", "deriveColumns", { scaled: "2 * exam + 1" }),
   },
   covariances: {
     createMoments: (run, { moments: { names, covariance, rows } }) => run({ names, covariance, rows }),
@@ -73,47 +150,29 @@ const BY_INPUT = {
   },
   momentRows: onField("data", "momentsFromSql"),
 
-  graph: {
-    ...onField("graph", "createGraph topologicalOrder toCpdag toDot toMermaid toDagitty toTetradGraph"),
-    ...onField("graph", "ancestors markovBlanket neighborhood", "y"),
-    ...onField("graph", "descendants", "z"),
-    ...onField("graph", "isDSeparated", "z", "y", ["m"]),
-    ...onField("graph", "adjustmentSets canonicalAdjustmentSet optimalAdjustmentSet identifyEffect", PAIR),
-    ...onField("graph", "findFrontDoor findInstruments", PAIR),
-    ...onField("graph", "randomData", { rows: 100 }),
-    ...onField("cpdag", "toDag"),
-    ...onField("cpdag", "listDags", { limit: 5 }),
-    ...onField("cpdag", "possibleParentSets", "x"),
-    isAdjustmentSet: (run, { graph, confounder }) => run(graph, { ...PAIR, adjustFor: [confounder] }),
-    compareGraphs: (run, { graph, cpdag }) => run(cpdag, graph),
-    dSeparationOracle: (run, { graph }) => run(graph).run("z", "y", ["m"]),
-  },
-  smallGraph: onField("graph", "toMag toPag plotGraph"),
-  pairGraph: onField("graph", "impliedIndependences toLavaan"),
+  graph: GRAPH_CALLS,
+  cpdag: CLASS_CALLS,
+  chain: { ...GRAPH_CALLS, ...CLASS_CALLS },
+  smallGraph: onGraph("toMag toPag plotGraph impliedIndependences toLavaan"),
   graphTexts: {
     ...onField("dagitty", "parseDagitty"),
     ...onField("tetrad", "parseTetradGraph"),
     ...onField("knowledge", "toTetradKnowledge"),
     ...onField("knowledgeText", "parseTetradKnowledge"),
   },
-  graphModels: {
+  equations: {
     createScm: (run, { scm }) => run({ equations: scm.equations }),
     abduct: (run, { scm, row }) => run(scm, row),
     ...each("counterfactual counterfactualDistribution", (run, { scm, row }) => run(scm, row, SHIFT)),
     ...onField("scm", "simulateIntervention", SHIFT),
     explainShortfall: (run, { scm, row }) => run(scm, row, { outcome: "y" }),
-    recommend: (run, { scm, row }) =>
-      run(scm, row, { outcome: "y", atLeast: row.y + 0.2, actions: { x: { direction: "any" } } }),
-    ...onField("search", "whyAbsent", "z", "y"),
-    ...onField("parts", "mergeBootstraps"),
-    compareSem: (run, { fits }) => run(...fits),
-    plotPathDiagram: (run, { fits }) => run(fits[0]),
+    recommend: (run, { scm, row, actions }) => run(scm, row, { outcome: "y", atLeast: row.y + 0.5, actions }),
     ...onField("shortfall", "plotShortfall"),
     ...onField("distribution", "plotCounterfactual"),
   },
+  searches: { ...onField("search", "whyAbsent", "z", "y"), ...onField("parts", "mergeBootstraps") },
 
   course: {
-    ...onField("events", "createTable toRows toCsv"),
     combineLogs: (run, { events }) => run({ forum: events, clicks: events }),
     standardVariables: (run, { events, students, term }) => run(events, { roster: students, ...term }),
     constructVariables: (run, { events, students, term, settings }) =>
@@ -125,8 +184,8 @@ const BY_INPUT = {
       run(students, { ...settings, events, days: [21, 56] }),
   },
   courseModels: {
-    ...each("applyStudy evaluateStudy", (run, { model, students, events, term }) =>
-      run(model, students, { events, ...term }),
+    ...each("applyStudy evaluateStudy", (run, { study, students, events, term }) =>
+      run(study.model, students, { events, ...term }),
     ),
     predictOutcome: (run, { found, events, students }) => run(found, events, students),
   },
@@ -141,9 +200,14 @@ const BY_INPUT = {
       run({ variables, start: "2024-01-08" }, { dialect: "duckdb", events: "log" }),
   },
 
-  tutor: { ...onField("log", "fitBkt crossValidateBkt"), ...onField("log", "fitContextualBkt", CONTEXT) },
-  tutorModels: {
-    ...each("predictBkt diagnoseBkt summarizeBktStudents", (run, { model, log }) => run(model, log)),
+  answerLog: {
+    ...onField("log", "fitBkt crossValidateBkt fitAfm crossValidateAfm fitRasch fitLogisticTracing"),
+    ...onField("log", "fitContextualBkt", { duration: "duration" }),
+    ...onField("log", "lfa", { factors: ["direction"], maxModels: 20 }),
+    ...onField("log", "mergeSkills", { into: { joined: ["k0", "k1"] } }),
+  },
+  bkt: each("predictBkt diagnoseBkt summarizeBktStudents", (run, { model, log }) => run(model, log)),
+  contextualBkt: {
     explainBkt: (run, { contextual, log }) => run(contextual, log),
     fitBktDetector: (run, { contextual, log }) => run(contextual, log, { label: "gaming" }),
     predictBktDetector: (run, { detector, log }) => run(detector, log),
@@ -158,25 +222,19 @@ const BY_INPUT = {
     createBkt: (run, { skills }) => run({ skills }),
     ...onField("parts", "mergeBkt"),
     ...onField("model", "startBkt plotSkillRates"),
-    updateBkt: (run, { model, state }) => run(model, state, { skill: "skill7", correct: false }),
+    updateBkt: (run, { model, state }) => run(model, state, { skill: "k0", correct: false }),
     ...each("masteryBkt practiceBkt", (run, { model, state }) => run(model, state)),
   },
 
-  practice: {
-    ...onField("log", "fitAfm crossValidateAfm fitRasch fitLogisticTracing"),
-    ...onField("log", "lfa", { factors: ["direction"], maxModels: 20 }),
-    ...onField("log", "mergeSkills", { into: { solid: ["radius", "volume"] } }),
+  skillLabels: {
     applySkillModel: (run, { log, skillModel }) => run(log, skillModel),
     compareSkillModels: (run, { log, skillModel }) => run(log, { models: { labels: "skill", skillModel } }),
   },
-  practiceModels: {
+  afm: {
     predictAfm: (run, { afm, log }) => run(afm, log),
-    predictLogisticTracing: (run, { tracing, log }) => run(tracing, log),
-  },
-  practiceResults: {
     ...onField("afm", "studentAbilities plotLearningCurves"),
-    ...onField("search", "plotLfaSearch"),
   },
+  tracing: { predictLogisticTracing: (run, { model, log }) => run(model, log) },
 
   items: onField("log", "clusterItems itemVectors"),
   itemMap: {
@@ -184,15 +242,16 @@ const BY_INPUT = {
     ...onField("clustering", "plotItemMap"),
   },
   points: {
-    ...onField("data", "fitGmm", { components: 3 }),
+    fitGmm: (run, { data, clusters }) => run(data, { components: clusters }),
     ...onField("data", "fitAutoencoder", { epochs: 20, latent: 2 }),
     silhouette: (run, { data, labels }) => run(data, labels),
   },
   pointModels: {
     predictGmm: (run, { mixture, data }) => run(mixture, data),
     encodePoints: (run, { network, data }) => run(network, data),
+    ...onField("mixture", "plotMixture"),
+    ...onField("network", "plotLoss"),
   },
-  pointResults: { ...onField("mixture", "plotMixture"), ...onField("network", "plotLoss") },
   labels: { comparePartitions: (run, { labels, others }) => run(labels, others) },
 
   csv: onField("text", "parseCsv"),
@@ -207,8 +266,11 @@ const BY_INPUT = {
   xapi: onField("text", "parseXapi"),
 };
 
-export const CALLS = Object.fromEntries(
-  [BY_INPUT, ...METHODS.map((method) => method.BY_INPUT)]
-    .flatMap(Object.entries)
-    .flatMap(([input, calls]) => Object.entries(calls).map(([name, call]) => [name, { input, call }])),
-);
+export const CALLS = [BY_INPUT, ...METHODS.map((method) => method.BY_INPUT)]
+  .flatMap(Object.entries)
+  .flatMap(([input, calls]) =>
+    Object.entries(calls).map(([label, call]) => {
+      const [name] = label.split("/");
+      return { label, name, input, call, run: PUBLIC[name] };
+    }),
+  );
