@@ -1,4 +1,5 @@
 // Type-checks and runs every example, and the ```ts blocks of each page as one module, against the built package.
+// Also type-checks the examples in the TSDoc of src.
 // A page must show what its blocks print, and its figures must be the ones that they draw.
 // Usage: npm run check:examples [-- [--write] part of a path]. With --write, outputs and figures are brought up to date,
 // those of the notebooks too.
@@ -9,6 +10,7 @@ import { parseArgs } from "node:util";
 import { FIGURES, findExamples, findExcerpt, findFigures, listPages, refreshOutput } from "./manual.mjs";
 import { checkOutputsOfNotebook, listNotebooks } from "./notebooks.mjs";
 import { attempt, inTemporaryFolder, run } from "./support.mjs";
+import { checkTsdocExamples } from "./tsdoc-examples.mjs";
 
 const SNIPPETS = "output/snippets";
 const CONFIG = resolve("tsconfig.examples.json");
@@ -111,10 +113,12 @@ const programs = readdirSync("examples")
   .map((file) => `examples/${file}`)
   .filter((path) => path.endsWith(".ts") && isChosen(path) && !flags.write);
 const notebooks = flags.write ? listNotebooks().filter(isChosen) : [];
-if (pages.length + programs.length + notebooks.length === 0)
+const checksTsdoc = isChosen("src") && !flags.write;
+if (pages.length + programs.length + notebooks.length === 0 && !checksTsdoc)
   throw new Error(`No example or page has "${positionals[0]}" in its path.`);
 
-if (!flags.write)
+if (checksTsdoc) attempt("types of the examples in TSDoc", checkTsdocExamples);
+if (!flags.write && pages.length + programs.length > 0)
   attempt("types of the examples and pages", () => run("node_modules/.bin/tsc", ["--project", CONFIG]));
 for (const program of programs) attempt(program, () => runProgram(program));
 for (const page of pages) attempt(page.page, () => checkPage(page));

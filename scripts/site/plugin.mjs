@@ -9,7 +9,7 @@ import {
   ReflectionKind,
   RendererEvent,
 } from "typedoc";
-import { addIndex, expandOptions, leadWithExamples, listTasks } from "./functions.mjs";
+import { addIndex, expandOptions, findGaps, leadWithExamples, listTasks } from "./functions.mjs";
 import { addPages } from "./pages.mjs";
 import { writeSearchIndex } from "./search-index.mjs";
 
@@ -25,6 +25,7 @@ function arrange(app, { project, programs }) {
   const pages = guides.flatMap(({ pages }) => pages);
   const tasks = listTasks(project, programs[0], pages);
   const members = [...new Set(tasks.flatMap(({ members }) => members))];
+  for (const gap of findGaps(members)) app.logger.error(gap);
   const index = addIndex(project, tasks);
   leadWithExamples(members, tasks, pages);
   expandOptions(project);
