@@ -319,7 +319,7 @@ export function plotCutoffs(comparison: CutoffComparison): Figure {
  *
  * @example
  * ```ts
- * plotForecast(applyStudy(study.model, students, { events })).svg;
+ * plotForecast(applyStudy(study.model, students, { events, start: "2025-01-06" })).svg;
  * ```
  */
 export function plotForecast(forecast: StudyForecast): Figure {

@@ -20,7 +20,7 @@ export interface ReshapeOptions {
 const reshapeFields = () => ({ zone: optional(aText()) });
 
 /**
- * The rows for which a formula is true, in order, with every column in its type. A row for which it is unknown is
+ * Keeps the rows for which a formula is true, in order, with every column in its type. A row for which it is unknown is
  * left out, and a note counts those.
  *
  * @throws CausalError `wrong-type` if the formula is no condition.
@@ -54,7 +54,7 @@ export function filterRows<D extends Data>(
 }
 
 /**
- * The data with one more column per formula; the others keep their types. A formula may use the columns before it,
+ * Adds one column per formula, while the others keep their types. A formula may use the columns before it,
  * and one with the name of an old column takes its place.
  *
  * @example
