@@ -2,7 +2,6 @@
 // skill (a bifactor model), so a map is right when a student's answers on a skill foretell the others on it.
 // Both are learned answer by answer, by assumed-density filtering (Opper 1998).
 
-import { sigmoid } from "../../../numeric/distributions/logit.ts";
 import { sum } from "../../../numeric/summary.ts";
 
 /** Student s has the answers from `studentStart[s]` up to `studentStart[s + 1]`. */
@@ -50,6 +49,8 @@ export function predictSequentially(
     let general = 0;
     let generalVariance = variance.total * (1 - variance.share);
     let logLikelihood = 0;
+    // Many answers share one logarithm.
+    let likelihood = 1;
     for (let answer = studentStart[student]; answer < studentStart[student + 1]; answer++) {
       let offset = logits[answer];
       let loading = 1;
@@ -63,9 +64,14 @@ export function predictSequentially(
       const logitVariance = loading * covariance + ownVariance;
       // MacKay's (1992) approximation to the mean of a logistic function of a normal.
       const damping = 1 / Math.sqrt(1 + (Math.PI / 8) * logitVariance);
-      const chance = sigmoid(damping * (offset + loading * general));
+      const chance = 1 / (1 + Math.exp(-damping * (offset + loading * general)));
       if (chances) chances[answer] = chance;
-      logLikelihood += Math.log(correct[answer] ? chance : 1 - chance);
+      // Without a branch, which answers would mispredict.
+      likelihood *= correct[answer] * chance + (1 - correct[answer]) * (1 - chance);
+      if (likelihood < 1e-200) {
+        logLikelihood += Math.log(likelihood);
+        likelihood = 1;
+      }
 
       const score = damping * (correct[answer] - chance);
       const information = damping * damping * chance * (1 - chance);
@@ -79,7 +85,7 @@ export function predictSequentially(
       general += covariance * score;
       generalVariance -= covariance * covariance * information;
     }
-    return logLikelihood;
+    return logLikelihood + Math.log(likelihood);
   });
 }
 

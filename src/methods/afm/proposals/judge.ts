@@ -84,13 +84,17 @@ export function proveChanges<State, Change>(
     reportProgress(progress, "held-out students", done, 2 * changes.length);
     return attempt(state, change);
   };
-  const promising = changes
-    .map((change, done) => ({ change, alone: sum(tryOn(start, change, done)?.gains ?? []) }))
-    .filter(({ alone }) => alone > 0)
-    .sort((a, b) => b.alone - a.alone);
+  const firstPass = changes.map((change, done) => {
+    const trial = tryOn(start, change, done);
+    const alone = sum(trial?.gains ?? []);
+    return { change, alone, proven: trial?.isProven ? trial : null };
+  });
+  const promising = firstPass.filter(({ alone }) => alone > 0).sort((a, b) => b.alone - a.alone);
   const proven: (Trial<State> & { change: Change })[] = [];
-  for (const [done, { change }] of promising.entries()) {
-    const trial = tryOn(proven.at(-1)?.state ?? start, change, changes.length + done);
+  for (const [done, { change, proven: first }] of promising.entries()) {
+    // Until one is proven, the map is still that of the first pass.
+    const trial =
+      proven.length === 0 ? first : tryOn(proven[proven.length - 1].state, change, changes.length + done);
     if (trial?.isProven) proven.push({ ...trial, change });
   }
   return proven;

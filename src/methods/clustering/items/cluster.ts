@@ -3,7 +3,7 @@
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct } from "../../../core/names.ts";
 import type { Note, NoteCode } from "../../../core/note.ts";
-import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../../core/progress.ts";
 import { type SeedOptions, seedField } from "../../../core/random.ts";
 import {
   aCount,
@@ -21,7 +21,7 @@ import { extent, mean, quantile } from "../../../numeric/summary.ts";
 import { LARGEST_SPAN, MOST_EPOCHS, MOST_UNITS } from "../autoencoder/fit.ts";
 import { type AutoencoderVariant, VARIANTS } from "../autoencoder/train.ts";
 import { aCountOrAuto, type Cloud, groupByKey, groupsOf, numberBySize, rowsOf } from "../points.ts";
-import { centerPoints } from "../principal.ts";
+import { centerPoints, createScorer } from "../principal.ts";
 import { findSharedGroups, measureStability } from "./consensus.ts";
 import { correlateResiduals, weighPartition } from "./evidence.ts";
 import { noteUnlinked } from "./linked.ts";
@@ -331,7 +331,9 @@ function describeRuns(
 }
 
 function prepareItems(data: Data, settings: Settings) {
+  reportProgress(settings, "reading", 0, 3);
   const read = readAttemptScores(data, settings);
+  reportProgress(settings, "reading", 1, 3);
   if (read.items.length > LARGEST_SPAN) {
     throw new CausalError(
       "limit-exceeded",
@@ -341,7 +343,9 @@ function prepareItems(data: Data, settings: Settings) {
   const blocks = resolveAnchors(settings.anchors, read.items, read.skippedItems);
   const context = { ...settings, blocks, students: read.students.length };
   const { centered } = centerPoints(toVectors(read.scores, settings.input));
-  return { read, context, centered, residuals: correlateResiduals(read.scores) };
+  const scoreItems = createScorer(centered);
+  reportProgress(settings, "reading", 2, 3);
+  return { read, context, scoreItems, residuals: correlateResiduals(read.scores) };
 }
 
 /**
@@ -381,15 +385,20 @@ export function clusterItems(data: Data, options: ClusterItemsOptions = {}): Ite
   const settings = parseOptions("clusterItems", options, clusterItemsFields());
   const { input } = settings;
   const embeddings = resolveEmbeddings(settings);
-  const { read, context, centered, residuals } = prepareItems(data, settings);
+  const { read, context, scoreItems, residuals } = prepareItems(data, settings);
   const { clusters, candidates } =
     settings.clusters === "auto"
-      ? chooseClusters(centered, residuals, settings.maxClusters, context)
+      ? chooseClusters(scoreItems, residuals, settings.maxClusters, context)
       : { clusters: settings.clusters, candidates: [] };
   if (clusters > context.blocks.length) refuseClusters(clusters, context.blocks.length);
   const embedders = embeddings.map((embedding) => listEmbedders(embedding, clusters, settings));
   const inputs = embeddings.every((name) => name === "spectral") ? 0 : NETWORK_INPUTS;
-  const samples = drawResamples(centered, Math.max(directionsFor(clusters), inputs), settings.runs, context);
+  const samples = drawResamples(
+    scoreItems,
+    Math.max(directionsFor(clusters), inputs),
+    settings.runs,
+    context,
+  );
   const trials = embedders.map((sizes) =>
     sizes.map((embedder) => runEmbedder(samples, clusters, embedder, context)),
   );

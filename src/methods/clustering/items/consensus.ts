@@ -24,14 +24,19 @@ export function findConsensus(runs: readonly Int32Array[], clusters: number): In
   const count = groups.length;
   const links = shareTogether(runs.map((labels) => Int32Array.from(groups, (group) => labels[group[0]])));
   const open = [...groups.keys()];
-  while (open.length > clusters) {
-    let [kept, gone, strongest] = [0, 0, -1];
-    for (let a = 0; a < open.length; a++) {
-      for (let b = a + 1; b < open.length; b++) {
-        if (links[open[a] * count + open[b]] > strongest)
-          [kept, gone, strongest] = [open[a], open[b], links[open[a] * count + open[b]]];
-      }
+  // Each group's strongest link to a later one, and which that is: the first of equals.
+  const [partners, strengths] = [new Int32Array(count), new Float64Array(count)];
+  const findPartner = (group: number) => {
+    strengths[group] = -1;
+    for (const other of open) {
+      if (other > group && links[group * count + other] > strengths[group])
+        [partners[group], strengths[group]] = [other, links[group * count + other]];
     }
+  };
+  open.forEach(findPartner);
+  while (open.length > clusters) {
+    const kept = open.reduce((best, group) => (strengths[group] > strengths[best] ? group : best));
+    const gone = partners[kept];
     const share = groups[kept].length / (groups[kept].length + groups[gone].length);
     for (const other of open) {
       links[kept * count + other] =
@@ -40,6 +45,10 @@ export function findConsensus(runs: readonly Int32Array[], clusters: number): In
     }
     groups[kept] = groups[kept].concat(groups[gone]);
     open.splice(open.indexOf(gone), 1);
+    for (const group of open) {
+      const isStale = partners[group] === kept || partners[group] === gone;
+      if (isStale || (group < kept && links[group * count + kept] >= strengths[group])) findPartner(group);
+    }
   }
   return numberBySize(
     open.map((index) => groups[index]),

@@ -1,15 +1,17 @@
-import { countLevels } from "../../../data/table/labels.ts";
 // How strongly the answers favor a partition of the items over a single skill.
+
+import { countLevels } from "../../../data/table/labels.ts";
 import { choleskyInPlace, choleskySolve } from "../../../numeric/linalg/cholesky.ts";
 import { symmetricEigen } from "../../../numeric/linalg/eigen.ts";
+import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
 import { type Cloud, rowsOf } from "../points.ts";
 import { measureAbility, zeroSkips } from "./vectors.ts";
 
 export interface ResidualCorrelations {
-  /** Correlations between items, once ability is removed. */
-  readonly correlations: Float64Array;
+  /** A vector over the students for each item. Their inner products are the correlations, once ability is removed. */
+  readonly rows: readonly Float64Array[];
   /** As many students as would give those correlations their noise, if all had tried everything. */
   readonly students: number;
 }
@@ -44,9 +46,12 @@ function removeCurve(row: Float64Array, ability: Float64Array): void {
 function effectiveStudents({ values, count, size }: Cloud): number {
   const totals = new Float64Array(size);
   let own = 0;
-  for (let at = 0; at < values.length; at++) {
-    totals[at % size] += values[at] ** 2;
-    own += values[at] ** 4;
+  for (let row = 0; row < values.length; row += size) {
+    for (let i = 0; i < size; i++) {
+      const square = values[row + i] * values[row + i];
+      totals[i] += square;
+      own += square * square;
+    }
   }
   const shared = dot(totals, totals) - own;
   return shared > 0 ? Math.min(size - TERMS, (count * (count - 1)) / shared) : 0;
@@ -65,7 +70,7 @@ export function correlateResiduals(scores: Cloud): ResidualCorrelations {
     const length = Math.sqrt(dot(row, row));
     for (let i = 0; i < row.length; i++) row[i] = length > 1e-4 ? row[i] / length : 0;
   }
-  return { correlations: crossProducts(rows), students: effectiveStudents(residuals) };
+  return { rows, students: effectiveStudents(residuals) };
 }
 
 /**
@@ -74,19 +79,15 @@ export function correlateResiduals(scores: Cloud): ResidualCorrelations {
  * The clusters are `distinct` if even the weakest contrast pays for a bit per item of a cluster.
  */
 export function weighPartition(
-  { correlations, students }: ResidualCorrelations,
+  { rows, students }: ResidualCorrelations,
   labels: Int32Array,
   clusters: number,
 ): { evidence: number; distinct: boolean } {
   const count = labels.length;
   const sizes = Float64Array.from(countLevels(labels, clusters));
-  const blocks = new Float64Array(clusters * clusters);
-  for (let i = 0; i < count; i++) {
-    for (let j = 0; j < count; j++) {
-      blocks[labels[i] * clusters + labels[j]] +=
-        correlations[i * count + j] / Math.sqrt(sizes[labels[i]] * sizes[labels[j]]);
-    }
-  }
+  const totals = Array.from(sizes, () => new Float64Array(rows[0].length));
+  for (let i = 0; i < count; i++) addScaled(totals[labels[i]], rows[i], 1 / Math.sqrt(sizes[labels[i]]));
+  const blocks = crossProducts(totals);
   // Removing ability took one of the dimensions, so the rest share all the variance.
   const variances = symmetricEigen(blocks, clusters)
     .values.subarray(0, clusters - 1)

@@ -5,12 +5,12 @@ import { type ProgressOptions, reportProgress } from "../../../core/progress.ts"
 import { createRandom, type Random, type Seed } from "../../../core/random.ts";
 import { drawUnits, keepSuccesses, runReplicates } from "../../../model/resample.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
-import { crossProducts, multiply, transpose } from "../../../numeric/linalg/product.ts";
+import { multiply, transpose } from "../../../numeric/linalg/product.ts";
 import { dot, mean } from "../../../numeric/summary.ts";
 import { type AutoencoderVariant, trainNetwork } from "../autoencoder/train.ts";
 import { partitionPoints } from "../kmeans.ts";
 import { type Cloud, groupsOf, rowsOf } from "../points.ts";
-import { centerPoints, columnSquares, principalScores, scoresOfProducts } from "../principal.ts";
+import { centerPoints, columnSquares, principalScores, type Scorer } from "../principal.ts";
 import { findConsensus, measureStability } from "./consensus.ts";
 import { type ResidualCorrelations, weighPartition } from "./evidence.ts";
 
@@ -32,11 +32,6 @@ const LEARNING_RATE = 0.001;
 
 /** k groups span k - 1 directions. */
 export const directionsFor = (clusters: number) => Math.max(clusters - 1, 2);
-
-/** @param weights - How often each student counts. */
-function scoreItems(centered: Cloud, wanted: number, weights?: Float64Array): Cloud {
-  return scoresOfProducts(crossProducts(rowsOf(centered), undefined, weights), centered.count, wanted);
-}
 
 export function leadingColumns({ values, count, size }: Cloud, wanted: number): Cloud {
   const kept = Math.min(wanted, size);
@@ -150,19 +145,19 @@ function partitionScores(scores: Cloud, clusters: number, context: RunContext): 
 }
 
 /** One spectral run. */
-export function partitionItems(centered: Cloud, clusters: number, context: RunContext): Int32Array {
-  if (clusters === 1) return new Int32Array(centered.count);
-  return partitionScores(scoreItems(centered, directionsFor(clusters)), clusters, context);
+export function partitionItems(scoreItems: Scorer, clusters: number, context: RunContext): Int32Array {
+  return partitionScores(scoreItems(directionsFor(clusters)), clusters, context);
 }
 
 export function chooseClusters(
-  centered: Cloud,
+  scoreItems: Scorer,
   residuals: ResidualCorrelations,
   limit: number,
   context: RunContext,
 ) {
-  const most = Math.min(limit, Math.floor(centered.count / 2), context.blocks.length);
-  const scores = scoreItems(centered, directionsFor(most));
+  const most = Math.min(limit, Math.floor(residuals.rows.length / 2), context.blocks.length);
+  reportProgress(context, "clusters", 0, most);
+  const scores = scoreItems(directionsFor(most));
   const candidates = [{ clusters: 1, evidence: 0, distinct: true }];
   let best = candidates[0];
   for (let clusters = 2, lastDistinct = 1; clusters <= Math.min(most, lastDistinct + PATIENCE); clusters++) {
@@ -177,15 +172,15 @@ export function chooseClusters(
 }
 
 export function drawResamples(
-  centered: Cloud,
+  scoreItems: Scorer,
   wanted: number,
   runs: number,
   context: RunContext,
 ): ItemResamples {
   const score = (run: number) =>
-    scoreItems(centered, wanted, Float64Array.from(drawUnits(centered.size, context.seed, run)));
+    scoreItems(wanted, Float64Array.from(drawUnits(context.students, context.seed, run)));
   const { draws } = runReplicates(runs, score, context, "resamples");
-  return { whole: scoreItems(centered, wanted), resampled: keepSuccesses(draws, "Add students.").draws };
+  return { whole: scoreItems(wanted), resampled: keepSuccesses(draws, "Add students.").draws };
 }
 
 export function runEmbedder(

@@ -149,11 +149,22 @@ function rollUpProficiency({ students }: ItemClustering, levels: readonly MapLev
   );
   return (students ?? []).flatMap(({ student, attempts }) =>
     groups.flatMap(({ level, label, members }) => {
-      const tried = members.filter(({ index }) => attempts[index] > 0);
-      if (tried.length === 0) return [];
-      const proficiency = mean(tried.map(({ index }) => 1 / attempts[index]));
-      const relative = proficiency - mean(tried.map(({ difficulty }) => 1 - difficulty));
-      return { student, level, label, items: tried.length, proficiency, relative };
+      let [items, total, expected] = [0, 0, 0];
+      for (const { index, difficulty } of members) {
+        if (attempts[index] === 0) continue;
+        items++;
+        total += 1 / attempts[index];
+        expected += 1 - difficulty;
+      }
+      if (items === 0) return [];
+      return {
+        student,
+        level,
+        label,
+        items,
+        proficiency: total / items,
+        relative: (total - expected) / items,
+      };
     }),
   );
 }

@@ -6,6 +6,7 @@ import { createRandom, type Seed } from "../../../core/random.ts";
 import type { Split } from "../../../model/folds.ts";
 import type { Estimate } from "../../../model/inference.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
+import { extent } from "../../../numeric/summary.ts";
 import {
   type AnswerSkills,
   fitAbilityVariance,
@@ -25,7 +26,7 @@ import type { ItemClustering } from "../items/cluster.ts";
 import { correlateResiduals } from "../items/evidence.ts";
 import { chooseClusters, partitionItems } from "../items/runs.ts";
 import { toVectors } from "../items/vectors.ts";
-import { centerPoints } from "../principal.ts";
+import { centerPoints, createScorer } from "../principal.ts";
 import { type Finding, groupFindings, listChanges, toItemMap } from "./edits.ts";
 import { type Findings, findDisagreements, type MapLevel } from "./findings.ts";
 
@@ -93,20 +94,20 @@ function fitJudge(tries: Tries, students: Int32Array, skills: AnswerSkills, item
 /** The items' clusters by these students alone. Their number is chosen again if it was chosen at first. */
 function clusterAgain(clustering: ItemClustering, attempts: Attempts, seed: Seed): Int32Array {
   const [count, size] = [clustering.items.length, attempts.length];
-  const values = new Float64Array(count * size).map((_, at) => {
-    const needed = attempts[at % size][Math.floor(at / size)];
-    return needed > 0 ? 1 - 1 / needed : Number.NaN;
-  });
+  const values = new Float64Array(count * size);
+  for (const [student, row] of attempts.entries())
+    for (let item = 0; item < count; item++)
+      values[item * size + student] = row[item] > 0 ? 1 - 1 / row[item] : Number.NaN;
   const scores = { values, count, size };
-  const { centered } = centerPoints(toVectors(scores, clustering.input));
+  const scoreItems = createScorer(centerPoints(toVectors(scores, clustering.input)).centered);
   const context = { seed, blocks: clustering.items.map((_, item) => [item]), students: size };
   // A clustering built by hand may hold only its items and students.
   const tried = clustering.candidates?.length ?? 0;
   const clusters =
     tried > 0
-      ? chooseClusters(centered, correlateResiduals(scores), tried, context).clusters
+      ? chooseClusters(scoreItems, correlateResiduals(scores), tried, context).clusters
       : new Set(clustering.items.map(({ cluster }) => cluster)).size;
-  return partitionItems(centered, clusters, context);
+  return partitionItems(scoreItems, clusters, context);
 }
 
 export interface HeldOutStudents {
@@ -165,16 +166,19 @@ export function proveFindings(
 ): Map<Finding, Estimate> {
   const map = toItemMap(level.labelOf);
   const skillStart = rowNumbers(tries.item.length + 1);
-  const skillsUnder = (rows: readonly SkillModelRow[]): AnswerSkills => {
-    const labelOf = new Map(rows.map(({ item, skill }) => [item, skill]));
-    const labels = [...new Set(labelOf.values())];
+  const skill = new Int32Array(tries.item.length);
+  /** Right for these students only, and until the next call. */
+  const skillsUnder = (rows: readonly SkillModelRow[], students: Int32Array): AnswerSkills => {
+    const labels = new Map([...new Set(rows.map((row) => row.skill))].map((label, code) => [label, code]));
+    const codeOf = new Map(rows.map((row) => [row.item, labels.get(row.skill)]));
     // An item that the map lacks shares a skill with no other.
-    const codes = items.map((item, at) =>
-      labelOf.has(item) ? labels.indexOf(labelOf.get(item) ?? null) : labels.length + at,
-    );
-    return { skillCount: Math.max(...codes) + 1, skillStart, skill: tries.item.map((item) => codes[item]) };
+    const codes = Int32Array.from(items, (item, at) => codeOf.get(item) ?? labels.size + at);
+    for (const student of students) {
+      for (let at = tries.studentStart[student]; at < tries.studentStart[student + 1]; at++)
+        skill[at] = codes[tries.item[at]];
+    }
+    return { skillCount: extent(codes)[1] + 1, skillStart, skill };
   };
-  const present = skillsUnder(map.rows);
   const folds = splits.map(({ train, test }, fold) => {
     reportProgress(progress, "folds", fold, splits.length);
     const clustered = level.items.map((item) => ({
@@ -183,10 +187,10 @@ export function proveFindings(
       stability: 1,
     }));
     const own = findDisagreements({ ...level, items: clustered }, true);
-    const model = fitJudge(tries, train, present, items.length);
+    const model = fitJudge(tries, train, skillsUnder(map.rows, train), items.length);
     const score = (made: readonly Finding[]) => {
       const changes = listChanges(map, groupFindings(made), clustered);
-      return predictSequentially(tries, test, { ...model, skills: skillsUnder(editMap(map, changes)) });
+      return predictSequentially(tries, test, { ...model, skills: skillsUnder(editMap(map, changes), test) });
     };
     return { own, score };
   });
