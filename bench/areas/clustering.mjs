@@ -29,7 +29,7 @@ const mixture = (name, cloud, mode, recordedSeconds, optionsFor, isGood) => ({
     ok: isGood(logLikelihood),
     text: `log-likelihood ${logLikelihood.toFixed(3)}`,
   }),
-  goal: 3,
+  goal: mode === "default" ? 4 : 3,
   peer: {
     name: "scikit-learn",
     recordedSeconds,

@@ -39,8 +39,8 @@ const GAUSSIAN = [
 ];
 
 const DISCRETE = [
-  { name: "alarm", seconds: 0.9, shd: 13 },
-  { name: "hepar2", seconds: 4.3, shd: 110 },
+  { name: "alarm", seconds: 0.9, goal: 10, shd: 13 },
+  { name: "hepar2", seconds: 4.3, goal: 15, shd: 110 },
 ];
 
 function gaussianWorkloads({ name, alpha, seconds, goal, edges, wrong, shd }) {
@@ -58,12 +58,12 @@ function gaussianWorkloads({ name, alpha, seconds, goal, edges, wrong, shd }) {
 
 export const workloads = [
   ...GAUSSIAN.flatMap(gaussianWorkloads),
-  ...DISCRETE.map(({ name, seconds, shd }) => ({
+  ...DISCRETE.map(({ name, seconds, goal, shd }) => ({
     name: `pc, G², ${name}`,
     prepare: () => load(name, true),
     run: ({ data }) => pc(data, { alpha: 0.01 }),
     check: shdAtMost(shd),
-    goal: 10,
+    goal,
     peer: {
       name: "bnlearn",
       recordedSeconds: seconds,

@@ -61,7 +61,7 @@ function construction(size, readEvents, recordedSeconds) {
     }),
     run: ({ events, roster }) => constructVariables(events, { ...TWENTY_VARIABLES, roster }),
     check: (table) => checkSums(table, size),
-    goal: 2,
+    goal: 3,
     peer: {
       name: "Polars",
       recordedSeconds,

@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import {
   chiSquare,
   fisherZ,
@@ -97,6 +97,41 @@ describe("tests of categories", () => {
         countNaively(data, given),
         1e-8,
       );
+      const [ratio, pearson] = tests.map((test) => test.run("x", "y", given));
+      const complete = data.x.filter((_, row) =>
+        ["x", "y", ...given].every((name) => data[name][row] !== null),
+      );
+      expect([ratio.df, ratio.rows, pearson.rows]).toEqual([pearson.df, complete.length, complete.length]);
+    }
+  });
+
+  it("keep apart two samples that are tested in turn, and give the same bits without WebAssembly", async () => {
+    const others = [..."abcdefghij"];
+    const samples = [700, 1201].map((rows) =>
+      drawColumns(rows, rows, ({ below }) =>
+        Object.fromEntries(["x", "y", ...others].map((name, i) => [name, below(1 + below(3 + (i % 3)))])),
+      ),
+    );
+    const sets = others.map((_, size) => others.slice(0, size));
+    const runAll = (make) => {
+      const tests = samples.map((data) => make(data));
+      return sets.flatMap((given) => tests.map((test) => test.run("x", "y", given)));
+    };
+    const results = runAll(gSquare);
+    const expected = sets.flatMap((given) => samples.map((data) => countNaively(data, given)[0]));
+    expectClose(
+      results.map(({ statistic }) => statistic),
+      expected,
+      1e-8,
+    );
+    expect(results.map(({ df }) => df)).toEqual(runAll(chiSquare).map(({ df }) => df));
+    try {
+      vi.resetModules();
+      vi.stubGlobal("WebAssembly", undefined);
+      expect(runAll((await import("../../src/methods/independence/index.ts")).gSquare)).toEqual(results);
+    } finally {
+      vi.unstubAllGlobals();
+      vi.resetModules();
     }
   });
 });
