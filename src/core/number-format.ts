@@ -1,15 +1,23 @@
 // Numbers as a reader wants them, the same in every locale.
 
+/** "4,075". Years, ids and row numbers are no counts, and are written as they are. */
+export const formatCount = (count: number): string =>
+  String(count).replace(/\B(?<!\.\d*)(?=(\d{3})+$)/g, ",");
+
 /** So many significant digits, but never fewer than the whole part has. */
 export function formatNumber(value: number, digits = 3): string {
   const size = Math.abs(value);
   if (size !== 0 && (size < 1e-4 || size >= 1e9)) return Number(value.toPrecision(digits)).toExponential();
   if (size < 10 ** digits) return String(Number(value.toPrecision(digits)));
-  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+  return formatCount(Math.round(value));
 }
 
 export const formatSigned = (value: number, digits = 2): string =>
   (value > 0 ? "+" : "") + formatNumber(value, digits);
+
+/** So many decimals, and no sign on what rounds to zero. */
+export const formatFixed = (value: number, decimals = 2): string =>
+  value.toFixed(decimals).replace(/^-(?=[0.]+$)/, "");
 
 /** Rounding never turns "nearly all" into all, or "a few" into none. */
 export function formatPercent(share: number): string {

@@ -1,3 +1,5 @@
+import { formatCount } from "./number-format.ts";
+
 /** A user's value as it should appear in a message: text is quoted, and cut when long. */
 export function quote(value: unknown): string {
   if (typeof value === "string")
@@ -9,7 +11,8 @@ export function quote(value: unknown): string {
 
 /** `a, b and c`, with at most `limit` items spelled out. */
 export function listWords(words: readonly string[], limit = 8): string {
-  const shown = words.length > limit ? [...words.slice(0, limit), `${words.length - limit} more`] : words;
+  const shown =
+    words.length > limit ? [...words.slice(0, limit), `${formatCount(words.length - limit)} more`] : words;
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
 }
 
@@ -23,7 +26,7 @@ export function roundForText(value: number, digits = 2): string {
   return String(Math.abs(value) >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
 }
 
-/** `1 row`, `2 rows`. */
+/** `1 row`, `4,075 rows`. */
 export function counted(count: number, singular: string, plural = `${singular}s`): string {
-  return `${count} ${count === 1 ? singular : plural}`;
+  return `${formatCount(count)} ${count === 1 ? singular : plural}`;
 }

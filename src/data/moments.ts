@@ -3,6 +3,7 @@
 import { CausalError } from "../core/error.ts";
 import { checkDistinct, indexOfName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
+import { formatCount } from "../core/number-format.ts";
 import {
   aNameList,
   aNumber,
@@ -110,7 +111,7 @@ export function fullInformationMomentsOf(
       `Cannot estimate the covariances: ${cause}. Leave out some of ${quoteAll(gapped)}.`,
     );
   }
-  const message = `Cells of ${quoteAll(gapped)} are taken to be missing at random; ${rows} of ${columns[0].length} rows have a value.`;
+  const message = `Cells of ${quoteAll(gapped)} are taken to be missing at random; ${formatCount(rows)} of ${formatCount(columns[0].length)} rows have a value.`;
   return {
     rows,
     means,
@@ -269,7 +270,7 @@ export function readCountedMoments(given: Moments, names: readonly string[]): Pa
   const moments = selectMoments(given, names);
   if (moments.sharedRows === undefined) return moments;
   const rows = countedRows(moments);
-  const message = `Errors and tests count ${rows} of the ${moments.rows} rows: the fewest that any two columns of the moments share. Pass the rows to use more.`;
+  const message = `Errors and tests count ${formatCount(rows)} of the ${formatCount(moments.rows)} rows: the fewest that any two columns of the moments share. Pass the rows to use more.`;
   return { ...moments, rows, notes: [...moments.notes, { code: "shared-rows", message }] };
 }
 

@@ -2,6 +2,7 @@
 
 import { CausalError, type ErrorCode } from "../core/error.ts";
 import { type Note, noteIf } from "../core/note.ts";
+import { formatCount } from "../core/number-format.ts";
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { createRandom, type Seed } from "../core/random.ts";
 import { aCount, checkValue, isRecord } from "../core/schema.ts";
@@ -114,7 +115,7 @@ export function checkFailures(
   code: ErrorCode = "too-few-rows",
   cause = "",
 ): Note[] {
-  const problem = `${failed} of ${counted(replicates, "resample")} failed`;
+  const problem = `${formatCount(failed)} of ${counted(replicates, "resample")} failed`;
   if (hasTooManyFailures(failed, replicates))
     throw new CausalError(code, `${problem}, so the rest would mislead. ${remedy} ${cause}`.trim());
   const message = `${problem}, and ${failed === 1 ? "was" : "were"} left out. ${cause}`.trim();

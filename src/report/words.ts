@@ -1,6 +1,6 @@
 // The results of data/, graph/ and model/ in words. Those folders lie below view/, so they cannot hold their own.
 
-import { withoutResidue } from "../core/number-format.ts";
+import { formatFixed, withoutResidue } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
 import type { Moments } from "../data/moments.ts";
 import type { Table } from "../data/table/types.ts";
@@ -41,7 +41,7 @@ export function describeMoments({ names, means, covariance, rows }: Moments): De
       : names.map((name, other) => {
           const read = (index: number) =>
             sds[index] * sds[other] > 0
-              ? (covariance[index][other] / sds[index] / sds[other]).toFixed(2)
+              ? formatFixed(covariance[index][other] / sds[index] / sds[other])
               : null;
           return [name, read] as const;
         });

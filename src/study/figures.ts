@@ -1,6 +1,6 @@
 // A study's graph, its effects and its forecasts.
 
-import { formatNumber, formatPercent } from "../core/number-format.ts";
+import { formatCount, formatNumber, formatPercent } from "../core/number-format.ts";
 import { counted } from "../core/wording.ts";
 import { rowOf } from "../methods/effects/figures.ts";
 import { drawForest, drawGaps } from "../methods/groups/figures.ts";
@@ -219,7 +219,7 @@ export function drawProfile(study: Study, { variable }: { readonly variable?: st
       title,
       axis: { title: passFail ? `${outcome}, in percent` : `Mean ${outcome}` },
       rows: bands.map((band) => ({
-        label: `${band.level} (${band.students} students)`,
+        label: `${band.level} (${formatCount(band.students)} students)`,
         value: (passFail ? 100 : 1) * band.outcome,
       })),
       names: { value: "mean" },
@@ -231,7 +231,7 @@ export function drawProfile(study: Study, { variable }: { readonly variable?: st
   const observed = bands.map((band) => ({
     x: xOf(band),
     y: band.outcome,
-    name: `${band.students} students`,
+    name: `${formatCount(band.students)} students`,
   }));
   const expected = supported ? bands.map((band) => ({ x: xOf(band), y: band.expected ?? band.outcome })) : [];
   return drawXyChart({

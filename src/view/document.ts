@@ -77,10 +77,11 @@ export function section(text: string, ...content: Content[]): Content {
   return blocksOf(content).length > 0 && [{ type: "heading", text }, content];
 }
 
+/** A number is a quantity. Give a year or a code as text. */
 export function formatValue(value: Value): string {
   if (value === null || value === undefined) return "–";
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value === "number") return formatNumber(value, Number.isInteger(value) ? 4 : 3);
+  if (typeof value === "number") return formatNumber(value);
   return typeof value === "string" ? value : formatInterval(value);
 }
 

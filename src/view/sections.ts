@@ -1,5 +1,6 @@
 // Parts of a description that several methods share: a table's outline, a graph, scores, verdicts.
 
+import { formatCount } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
 import { takeRows } from "../data/table/build.ts";
 import { cellsOf } from "../data/table/table.ts";
@@ -174,7 +175,7 @@ export function describeBootstrapPart(first: number, draws: readonly unknown[]):
   return {
     title: "Part of a bootstrap",
     content: paragraph(
-      `It holds ${counted(draws.length, "replicate")} from number ${first} on, of which ${failed} failed. Combine it with the other parts to get intervals.`,
+      `It holds ${counted(draws.length, "replicate")} from number ${first} on, of which ${formatCount(failed)} failed. Combine it with the other parts to get intervals.`,
     ),
   };
 }

@@ -27,7 +27,7 @@ describeShared("studies of real courses", 5, () => {
     expectRefusal(
       () => analyze(students, { ...oulad, cutoff: 126, outcome: "exam" }),
       "missing-value",
-      "970 of 1938",
+      "970 of 1,938",
     );
     const study = analyze(students, {
       ...oulad,

@@ -92,7 +92,7 @@ describe("bicScore", () => {
     );
     const score = bicScore(gapped, { missing: "ml" });
     expect(score.rows).toBeLessThan(3000 * 0.65 ** 2);
-    expect(score.notes[0].message).toMatch(`${score.rows} of the 3000 rows`);
+    expect(score.notes[0].message).toMatch(`${score.rows.toLocaleString("en")} of the 3,000 rows`);
     expect(edgesOf(ges(score))).toEqual(edgesOf({ graph: toCpdag(dag) }));
   });
 

@@ -41,6 +41,7 @@ it.each(KINDS)("describes %s with names as text, and names no student", (kind) =
     renderReport(result, { individuals: true }),
   ];
   expect(text + page).not.toContain(PUPIL);
+  expect(text).not.toMatch(/(?<![\w.,])\d{4,} (of|[a-z]+s)\b|-0\.0+\b/);
   expect(text + named).not.toMatch(/NaN|Infinity|\[object|undefined(?! for)/);
   expect(
     [...named.matchAll(/<\/?(\w+)/g)].map((match) => match[1]).filter((tag) => !TAGS.includes(tag)),

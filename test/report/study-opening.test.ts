@@ -47,7 +47,7 @@ describe("a pass/fail study of two modules", () => {
   });
 
   it("words its notes as the rest of the report", () => {
-    const message = '1200 of 4000 students lack "workDone" in "2013 of old", since 2013.';
+    const message = '1,200 of 4,000 students lack "workDone" in "2013 of old", since 2013.';
     expect(read({ ...found, notes: [{ code: "rows-dropped", message }] })).toContain(
       '1,200 of 4,000 students lack "work done" in "2013 of old", since 2013.',
     );

@@ -187,7 +187,7 @@ describe("events after the outcome", () => {
     expect(found.effects.map(({ estimate }) => estimate)).toEqual(
       study(course).effects.map(({ estimate }) => estimate),
     );
-    expect(noteOf(found, "course-end")).toContain("1200 later events");
+    expect(noteOf(found, "course-end")).toContain("1,200 later events");
   });
 
   it.each([

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { checkValue, oneOf, optional } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
@@ -93,7 +94,7 @@ export function dropIncomplete({ names, columns, rows }: Table, gapped: readonly
     const message = `No row is complete: there are missing cells in ${quoteAll(gapped)}. Use fewer columns.`;
     throw new CausalError("too-few-rows", message);
   }
-  const message = `Dropped ${rows - kept.length} of ${counted(rows, "row")} for missing cells in ${quoteAll(gapped)}.`;
+  const message = `Dropped ${formatCount(rows - kept.length)} of ${counted(rows, "row")} for missing cells in ${quoteAll(gapped)}.`;
   const keptColumns = columns.map((column) => takeCells(column, kept));
   return { table: makeTable(names, keptColumns), kept, notes: [{ code: "rows-dropped", message }] };
 }

@@ -1,5 +1,6 @@
 // Simulated data beside its truth, in words.
 
+import { formatCount } from "../../core/number-format.ts";
 import { createTable } from "../../data/table/table.ts";
 import { RATE_COLUMNS } from "../../methods/bkt/words.ts";
 import {
@@ -55,7 +56,11 @@ export function describeScenario(course: SimulatedScenario, audience: Audience):
       section("Students", outline(course.students, audience)),
       section("Events", outline(course.events, audience)),
       section("Assessments", outline(course.assessments, audience)),
-      section("The truth", kinds, paragraph(`Students who left: ${Object.keys(leftOn).length}.`)),
+      section(
+        "The truth",
+        kinds,
+        paragraph(`Students who left: ${formatCount(Object.keys(leftOn).length)}.`),
+      ),
     ],
   };
 }

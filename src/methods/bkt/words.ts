@@ -1,5 +1,6 @@
 // Knowledge tracing in words.
 
+import { formatCount } from "../../core/number-format.ts";
 import { counted } from "../../core/wording.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import {
@@ -114,7 +115,7 @@ export function describeDiagnosis(diagnosis: BktDiagnosis, page: Page<"curves">)
         [
           "Mastered by",
           ({ masteredStudents, students }) =>
-            `${countWords(masteredStudents, students, page)} of ${students}`,
+            `${countWords(masteredStudents, students, page)} of ${formatCount(students)}`,
         ],
         ["Stuck", ({ stuckStudents, students }) => countWords(stuckStudents, students, page)],
         ["Answers after mastery", (skill) => (hasFewMasters(skill) ? null : skill.wastedAnswers)],

@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { aCount, aNameList, either, oneOf, optional } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkMeanRows } from "../../data/table/mean-rows.ts";
@@ -74,7 +75,7 @@ function readArrays(rows: readonly unknown[], size: number, missing: "error" | "
     else droppedRows.push(row);
   }
   checkHasRows(count);
-  const message = `Dropped ${rows.length - count} of ${counted(rows.length, "row")} for missing cells.`;
+  const message = `Dropped ${formatCount(rows.length - count)} of ${counted(rows.length, "row")} for missing cells.`;
   const notes = noteIf(count < rows.length, "rows-dropped", message);
   return { values: values.subarray(0, count * size), count, size, names: null, droppedRows, notes };
 }

@@ -1,5 +1,6 @@
 // What the reports of all designs share. Their sentences are in the results, which keeps `summary` small.
 
+import { formatFixed } from "../../core/number-format.ts";
 import {
   type Content,
   type Description,
@@ -91,8 +92,8 @@ export function describeMatch(matched: MatchedRows, page: Page<"balance">): Desc
       page.figure("balance"),
       tableSection("Gaps, in standard deviations", rows, [
         ["In", ({ label }) => label],
-        ["Before", ({ other }) => other.toFixed(2)],
-        ["After", ({ value }) => value.toFixed(2)],
+        ["Before", ({ other }) => formatFixed(other)],
+        ["After", ({ value }) => formatFixed(value)],
       ]),
     ],
   );

@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note, NoteCode } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import { type SeedOptions, seedField } from "../../core/random.ts";
 import {
@@ -194,7 +195,7 @@ function noteRun({ plan, failures, limited }: Run, attempted: number): Note[] {
   if (attempted < plan.replicates)
     add(
       "partial-run",
-      `This is ${attempted} of ${plan.replicates} replicates. Join the parts with mergeBootstraps.`,
+      `This is ${formatCount(attempted)} of ${formatCount(plan.replicates)} replicates. Join the parts with mergeBootstraps.`,
     );
   if (failures.length > 0) {
     const [{ code, message }] = failures;
@@ -202,7 +203,10 @@ function noteRun({ plan, failures, limited }: Run, attempted: number): Note[] {
     notes.push(...checkFailures(failures.length, plan.replicates, remedy, code, `The first: ${message}`));
   }
   if (limited > 0)
-    add("limit-reached", `The search reached its work limit in ${limited} of ${attempted} resamples.`);
+    add(
+      "limit-reached",
+      `The search reached its work limit in ${formatCount(limited)} of ${formatCount(attempted)} resamples.`,
+    );
   if (plan.clusters !== null && plan.clusters < 20)
     add("few-clusters", `With only ${plan.clusters} clusters to draw from, the shares are rough.`);
   return notes;

@@ -1,6 +1,6 @@
 // Searches for a graph, their tests and scores, and the checks on what they find, in words.
 
-import { formatPercent } from "../../core/number-format.ts";
+import { formatCount, formatPercent } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import { formatEdge } from "../../graph/graph.ts";
 import {
@@ -134,7 +134,7 @@ export function describeBootstrap(bootstrap: GraphBootstrap, page: Page<"graph">
     title: "Stability of the graph",
     content: [
       paragraph(
-        `The search was repeated on ${counted(replicates, "resample")}${failures.length > 0 ? `; ${failures.length} more failed` : ""}.`,
+        `The search was repeated on ${counted(replicates, "resample")}${failures.length > 0 ? `; ${formatCount(failures.length)} more failed` : ""}.`,
         `At a threshold of ${formatPercent(plan.threshold)}, the consensus has ${counted(graph.edges.length, "edge")}.`,
       ),
       placeGraph(graph, page),
@@ -157,11 +157,11 @@ export function describeGraphTest({ failures, tested, untestable, test, alpha }:
       paragraph(
         tested.length === 0
           ? "The graph implies no independence that could be tested."
-          : `The data reject ${failures.length} of the ${counted(tested.length, "independence")} tested (${test}, alpha ${alpha}, with Holm's correction).`,
+          : `The data reject ${formatCount(failures.length)} of the ${counted(tested.length, "independence")} tested (${test}, alpha ${alpha}, with Holm's correction).`,
         failures.length > 0
           ? "Each points to a missing edge or a wrong direction."
           : "That does not prove the graph.",
-        untestable.length > 0 && `There were too few rows to test ${untestable.length} more.`,
+        untestable.length > 0 && `There were too few rows to test ${formatCount(untestable.length)} more.`,
       ),
       table(failures, [
         ["Variables", ({ x, y }) => `${x} and ${y}`],

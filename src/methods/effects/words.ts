@@ -101,7 +101,11 @@ export function describeEffect(effect: Effect, page: Page<"effects">): Descripti
       }),
       section(
         "Subgroups",
-        table(shown, [["Level", ({ level }) => level], ["Rows", ({ rows }) => rows], ...ESTIMATE_COLUMNS]),
+        table(shown, [
+          ["Level", ({ level }) => String(level)],
+          ["Rows", ({ rows }) => rows],
+          ...ESTIMATE_COLUMNS,
+        ]),
         paragraph(shown.length < (effect.subgroups?.length ?? 0) && WITHHELD),
         effect.subgroupPValue !== undefined &&
           paragraph(`The p-value for one effect in all subgroups is ${formatP(effect.subgroupPValue)}.`),
@@ -123,7 +127,7 @@ export function describeContrasts(result: EffectContrasts, page: Page<"effects">
       ),
       page.figure("effects"),
       table(result.contrasts, [
-        ["Level", ({ to }) => to],
+        ["Level", ({ to }) => String(to)],
         ...ESTIMATE_COLUMNS,
         ["Unadjusted", ({ unadjusted }) => unadjusted],
       ]),

@@ -1,5 +1,6 @@
 // Gaps between groups, and the forest plot of pooled effects.
 
+import { formatCount } from "../../core/number-format.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { drawRowChart } from "../../view/charts/row-chart.ts";
 import type { GroupGaps } from "./compare.ts";
@@ -49,7 +50,7 @@ export function drawForest(
   return drawRowChart({
     title:
       title ??
-      `${shown.length < effects.length ? `The first ${shown.length} of ` : ""}${effects.length} effects and their mean, with 95% intervals`,
+      `${shown.length < effects.length ? `The first ${shown.length} of ` : ""}${formatCount(effects.length)} effects and their mean, with 95% intervals`,
     axis: { title: axis },
     rows: [
       ...shown.map((effect) => ({

@@ -1,7 +1,7 @@
 // Item curves, information, the person-item map, and items by difficulty and discrimination.
 
 import { CausalError } from "../../core/error.ts";
-import { formatNumber } from "../../core/number-format.ts";
+import { formatCount, formatNumber } from "../../core/number-format.ts";
 import { aNameList, optional, parseOptions } from "../../core/schema.ts";
 import { counted, listWords, quoteAll } from "../../core/wording.ts";
 import { sum } from "../../numeric/summary.ts";
@@ -104,7 +104,9 @@ export function plotItemCurves(model: IrtModel, options: PlotItemsOptions = {}):
       panels,
       description: `${listWords(facts, MOST_PANELS)}.`,
       footnote:
-        shown.length < items.length ? `${shown.length} of ${items.length} items are shown.` : undefined,
+        shown.length < items.length
+          ? `${shown.length} of ${formatCount(items.length)} items are shown.`
+          : undefined,
     });
   });
 }
@@ -123,7 +125,12 @@ export function plotInformation(model: IrtModel, options: PlotItemsOptions = {})
     const total = testInformation(model.model, items, abilities);
     const each = items.length > 1 && items.length < COLORS.length ? shownItems(items) : [];
     const series = [
-      lineOf(items.length === 1 ? items[0].item : `all ${items.length} items`, BLUE, abilities, total),
+      lineOf(
+        items.length === 1 ? items[0].item : `all ${formatCount(items.length)} items`,
+        BLUE,
+        abilities,
+        total,
+      ),
       ...each.map((item, at) =>
         lineOf(item.item, COLORS[at + 1], abilities, testInformation(model.model, [item], abilities)),
       ),

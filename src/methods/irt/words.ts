@@ -1,5 +1,6 @@
 // Item response models and item analyses, in words.
 
+import { formatFixed } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import type { Description, Page } from "../../view/document.ts";
 import { facts, formatScore, list, longTable, paragraph, section } from "../../view/document.ts";
@@ -21,7 +22,7 @@ const MODELS = {
 };
 const MOST_NAMED = 40;
 
-const fixed = (value?: number | null) => value?.toFixed(2).replace("-0.00", "0.00");
+const fixed = (value?: number | null) => (typeof value === "number" ? formatFixed(value) : undefined);
 
 const withError = (value: number, se?: number | null) => `${fixed(value)} (${fixed(se) ?? "–"})`;
 

@@ -1,5 +1,6 @@
 // Mixed models, in words. Their sentences about the groups come with the result.
 
+import { formatFixed } from "../../core/number-format.ts";
 import { counted } from "../../core/wording.ts";
 import type { Description, Page } from "../../view/document.ts";
 import { facts, formatP, formatScore, list, paragraph, section, table } from "../../view/document.ts";
@@ -42,7 +43,7 @@ export function describeMixed(
               ["Standard deviation", ({ deviation }) => deviation],
               [
                 "Correlations",
-                ({ correlations }) => correlations.map((value) => value.toFixed(2)).join(", ") || null,
+                ({ correlations }) => correlations.map((value) => formatFixed(value)).join(", ") || null,
               ],
             ]),
             variances.map(

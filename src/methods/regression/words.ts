@@ -1,6 +1,6 @@
 // Regressions, in words.
 
-import { formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
+import { formatCount, formatInterval, formatNumber, formatSigned } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import type { Content, Description, Page } from "../../view/document.ts";
 import { facts, formatP, formatScore, MOST_ENTRIES, paragraph, section, table } from "../../view/document.ts";
@@ -29,7 +29,7 @@ export const SCALES = {
 
 function nameErrors({ se, clusters }: Regression): string {
   if (se === "classical") return "classical";
-  return `${clusters === null ? "robust" : `clustered in ${clusters} groups`} (${se.toUpperCase()})`;
+  return `${clusters === null ? "robust" : `clustered in ${formatCount(clusters)} groups`} (${se.toUpperCase()})`;
 }
 
 function nameBaselines({ equation: { codings, terms } }: WithCoefficients): string[] {

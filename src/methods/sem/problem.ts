@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { isMoments, type Moments, readCountedMoments } from "../../data/moments.ts";
 import { makeTable, takeRows } from "../../data/table/build.ts";
@@ -124,7 +125,7 @@ function keepRows(table: Table, keeps: (row: number) => boolean, reason: string,
   const kept = rowsWhere(table.rows, keeps);
   if (kept.length === table.rows) return table;
   if (kept.length === 0) throw new CausalError("too-few-rows", `Every row ${reason}.`);
-  const message = `Dropped ${table.rows - kept.length} of ${counted(table.rows, "row")}: each ${reason}.`;
+  const message = `Dropped ${formatCount(table.rows - kept.length)} of ${counted(table.rows, "row")}: each ${reason}.`;
   notes.push({ code: "rows-dropped", message });
   return takeRows(table, kept);
 }

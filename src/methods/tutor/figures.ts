@@ -1,7 +1,7 @@
 // The teacher's heat map: students by skills, or without `individuals` the skills by the share of students in each status.
 
 import { indexOfName } from "../../core/names.ts";
-import { formatPercent } from "../../core/number-format.ts";
+import { formatCount, formatPercent } from "../../core/number-format.ts";
 import { aFlag, aNameList, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import type { Figure } from "../../view/charts/figure.ts";
@@ -104,7 +104,9 @@ function drawStudents(table: SkillTable, skills: Skills): Figure {
     .sort((a, b) => b.stuck - a.stuck || a.mastered - b.mastered)
     .slice(0, MOST_SHOWN);
   const cut =
-    rows.length < cells.size ? `The first ${rows.length} of ${cells.size} students are shown. ` : "";
+    rows.length < cells.size
+      ? `The first ${rows.length} of ${formatCount(cells.size)} students are shown. `
+      : "";
   return drawHeatMap({
     title: "Each student on each skill, the stuck first",
     rows: rows.map(({ student }) => student),
@@ -112,7 +114,10 @@ function drawStudents(table: SkillTable, skills: Skills): Figure {
     cells: rows.map(({ own }) => own.map(drawCell)),
     legend: statusesIn(table).map((status) => KINDS[status]),
     description: rows
-      .map(({ student, stuck, mastered }) => `${student}: ${mastered} mastered, stuck on ${stuck}.`)
+      .map(
+        ({ student, stuck, mastered }) =>
+          `${student}: ${formatCount(mastered)} mastered, stuck on ${formatCount(stuck)}.`,
+      )
       .join(" "),
     footnote: cut + skillsShown(skills.length, table.skills.length),
   });

@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { takeRows } from "../../data/table/build.ts";
 import { checkIntact } from "../../data/table/ids.ts";
@@ -70,7 +71,7 @@ function checkEnough(outcome: Float64Array, name: string, backgroundColumns: num
 function noteUnknown(unknown: number, students: number): Note {
   return {
     code: "rows-dropped",
-    message: `Left out ${unknown} of ${counted(students, "student")} for having no outcome, so the result describes only the rest. If they failed or withdrew, count them with an outcome such as coalesce(exam, 0).`,
+    message: `Left out ${formatCount(unknown)} of ${counted(students, "student")} for having no outcome, so the result describes only the rest. If they failed or withdrew, count them with an outcome such as coalesce(exam, 0).`,
   };
 }
 
@@ -145,7 +146,7 @@ export function findCopies(log: Log): Units {
   addNote(
     log.notes,
     "copied-students",
-    `${log.roster.rows - units.count} of the students have exactly the same event times as another. Only one of each set counts as evidence for a variable.`,
+    `${formatCount(log.roster.rows - units.count)} of the students have exactly the same event times as another. Only one of each set counts as evidence for a variable.`,
   );
   return units;
 }

@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import { anInput, once, optional, parseOptions } from "../../core/schema.ts";
 import { listWords, quote } from "../../core/wording.ts";
@@ -65,7 +66,7 @@ function logByWeek(log: Log): Log {
     addNote(
       log.notes,
       "partial-week",
-      `Only whole weeks get a row, so the days after the last one are left out.${without > 0 ? ` ${without} of the students have no whole week.` : ""}`,
+      `Only whole weeks get a row, so the days after the last one are left out.${without > 0 ? ` ${formatCount(without)} of the students have no whole week.` : ""}`,
     );
   }
   const weekNumbers = numberColumn(Float64Array.from(weekOf, (week) => week + 1));
@@ -129,7 +130,7 @@ function checkNewNames(names: readonly string[], log: Log): void {
 function noteUnknowns(variables: readonly Variable[]): Note[] {
   const counts = variables
     .filter(({ unknown }) => unknown > 0)
-    .map(({ name, unknown }) => `${quote(name)} (${unknown})`);
+    .map(({ name, unknown }) => `${quote(name)} (${formatCount(unknown)})`);
   const message = `Some rows are null, where there was nothing to measure or the arithmetic is undefined: ${listWords(counts, 30)}.`;
   return noteIf(counts.length > 0, "undefined-values", message);
 }

@@ -2,7 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
-import { formatPercent } from "../../core/number-format.ts";
+import { formatCount, formatPercent } from "../../core/number-format.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { type KeyedLogOptions, MILLISECONDS_PER, optionOf } from "../../data/formula/options.ts";
 import { numberColumn, withColumns } from "../../data/table/build.ts";
@@ -99,7 +99,7 @@ function findStep({ students, events }: Counts, last: number): string | undefine
     const share = sum(events.subarray(week + 1, last + 1)) / sum(events);
     if (before >= FEWEST_STUDENTS && after < STEP_SHARE * before && share >= STRAY_SHARE)
       return wordDoubt(
-        `drops from ${before} active students to ${after} or fewer after week ${week + 1}`,
+        `drops from ${formatCount(before)} active students to ${formatCount(after)} or fewer after week ${week + 1}`,
         share,
       );
   }

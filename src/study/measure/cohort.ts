@@ -4,6 +4,7 @@ import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { noteIf } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { codeOf } from "../../data/table/labels.ts";
 import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
@@ -180,7 +181,10 @@ function noteGaps(variables: readonly CodedVariable[]): Note[] {
   const gapped = (isBuilt: boolean) =>
     variables
       .filter(({ formula, values }) => (formula !== null) === isBuilt && hasMissing(values[0]))
-      .map(({ name, values }) => `${quote(name)} (${values[0].length - observedValues(values[0]).length})`);
+      .map(
+        ({ name, values }) =>
+          `${quote(name)} (${formatCount(values[0].length - observedValues(values[0]).length)})`,
+      );
   const [cells, formulas] = [gapped(false), gapped(true)];
   const notes = [
     {
@@ -298,7 +302,7 @@ export function buildCohort(
   const sets = new Map<number, number>();
   const unitOfRow = rows.map((row) => codeOf(sets, copies?.unitOfRow[row] ?? row));
   const individuals = { count: sets.size, unitOfRow };
-  const copied = `${rows.length - individuals.count} of the students have exactly the same event times as another, so the ${rows.length} give only the evidence of ${individuals.count}.`;
+  const copied = `${formatCount(rows.length - individuals.count)} of the students have exactly the same event times as another, so the ${formatCount(rows.length)} give only the evidence of ${formatCount(individuals.count)}.`;
   checkEnoughStudents(individuals.count);
   return {
     rows: rows.length,

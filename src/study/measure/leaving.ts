@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { noteIf } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { counted, quote } from "../../core/wording.ts";
 import type { KeyedLogOptions } from "../../data/formula/options.ts";
 import type { Labels } from "../../data/table/labels.ts";
@@ -247,11 +248,11 @@ export function noteLeaving(
   const who = !listed
     ? areWithoutResult
       ? "Many of those without a result went silent, so they are taken to have left"
-      : `${left} of ${counted(eligible.length, "student")} ${silence}`
-    : `${said} of ${counted(eligible.length, "student")} left the course${left > said ? `, and ${left - said} more ${silence}` : ""}`;
+      : `${formatCount(left)} of ${counted(eligible.length, "student")} ${silence}`
+    : `${formatCount(said)} of ${counted(eligible.length, "student")} left the course${left > said ? `, and ${formatCount(left - said)} more ${silence}` : ""}`;
   const forecasts = listed
-    ? `the ${rows.length} with an outcome who were still enrolled on the day that they are made`
-    : `all ${rows.length} with an outcome, since the roster does not say who left when (the option left)`;
+    ? `the ${formatCount(rows.length)} with an outcome who were still enrolled on the day that they are made`
+    : `all ${formatCount(rows.length)} with an outcome, since the roster does not say who left when (the option left)`;
   const message = `${who}. Inactivity after leaving is no cause, so effects and advice are about those who stayed. Forecasts learn from ${forecasts}.`;
   return noteIf(left > 0, listed ? "students-left" : "possible-leavers", message);
 }

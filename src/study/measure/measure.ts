@@ -3,6 +3,7 @@
 import { attempt, CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { noteIf } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { counted } from "../../core/wording.ts";
 import { parseVariables } from "../../data/formula/options.ts";
@@ -152,7 +153,7 @@ export function openStudyLog(students: Data, given: Spec) {
 function noteInactive(log: OpenLog | null, rows: Int32Array): Note[] {
   const starts = log?.own().starts;
   const inactive = starts ? rows.filter((row) => starts[row] === starts[row + 1]).length : 0;
-  const message = `${inactive} of ${counted(rows.length, "student")} had no events before the cutoff.`;
+  const message = `${formatCount(inactive)} of ${counted(rows.length, "student")} had no events before the cutoff.`;
   return noteIf(inactive > 0, "students-without-events", message);
 }
 
@@ -215,6 +216,6 @@ export function addSearchedVariables(
   checkEnoughStudents(Math.min(choosing.length, rows.length));
   const measured = searchOnRows(students, prepared, choosing, fixed);
   const found = measured.variables.length > prepared.measured.variables.length;
-  const message = `${found ? "The variables were chosen" : "The search found no variable"} on ${choosing.length} students. So that the choice cannot flatter the estimates, those come from the other ${rows.length}.`;
+  const message = `${found ? "The variables were chosen" : "The search found no variable"} on ${formatCount(choosing.length)} students. So that the choice cannot flatter the estimates, those come from the other ${formatCount(rows.length)}.`;
   return { measured, choosing: new Set(halves[0]), notes: [{ code: "students-split", message }] };
 }

@@ -1,6 +1,7 @@
 // Who is studied, and what their outcome is.
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { formatCount } from "../../core/number-format.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { printColumn } from "../../data/formula/print.ts";
 import { combineLabels, keyColumns, keyName } from "../../data/table/keys.ts";
@@ -92,7 +93,7 @@ export function findEligible(
   const rows = rowsWhere(count, (row) => values[row] === 1);
   notes.push({
     code: "not-eligible",
-    message: `${count - rows.length} of ${counted(count, "student")} are left out because they do not meet ${shownRule(students, { eligible, student }) ?? "the rule in eligible"}.`,
+    message: `${formatCount(count - rows.length)} of ${counted(count, "student")} are left out because they do not meet ${shownRule(students, { eligible, student }) ?? "the rule in eligible"}.`,
   });
   return rows;
 }
@@ -102,7 +103,7 @@ function noteMissingOutcomes(
   total: number,
   { outcome, missingOutcome }: PopulationOptions,
 ): Note {
-  const counts = `${lacking} of ${counted(total, "student")} have no value for ${quote(outcome)}`;
+  const counts = `${formatCount(lacking)} of ${counted(total, "student")} have no value for ${quote(outcome)}`;
   if (missingOutcome === undefined && lacking > MOST_MISSING_OUTCOMES * total) {
     throw new CausalError(
       "missing-value",

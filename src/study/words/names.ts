@@ -2,6 +2,7 @@
 
 import { lookUp } from "../../core/names.ts";
 import { formatNumber } from "../../core/number-format.ts";
+import { counted } from "../../core/wording.ts";
 
 type Labels = Readonly<Record<string, string>>;
 
@@ -65,5 +66,4 @@ export function missWords(
 }
 
 /** "1,410 students". */
-export const studentCount = (count: number): string =>
-  `${formatNumber(count)} student${count === 1 ? "" : "s"}`;
+export const studentCount = (count: number): string => counted(count, "student");

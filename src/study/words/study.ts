@@ -2,7 +2,7 @@
 
 import { lookUp } from "../../core/names.ts";
 import type { NoteCode } from "../../core/note.ts";
-import { formatChange, formatNumber, formatPercent } from "../../core/number-format.ts";
+import { formatChange, formatPercent } from "../../core/number-format.ts";
 import { counted, listWords } from "../../core/wording.ts";
 import { describeFit } from "../../methods/sem/words.ts";
 import {
@@ -158,14 +158,12 @@ export function shownStudy(study: Study, audience?: Audience): Study {
   });
 }
 
-/** In the report's own names and style of counts. The opening gives the rule for who is studied, unless it holds ids. */
+/** In the report's own names. The opening gives the rule for who is studied, unless it holds ids. */
 function describeNotes({ notes, labels }: Study, audience: Audience): Content {
   const shown = notes.filter(({ code }) => audience.individuals || code !== "not-eligible");
   return list(
     wordNotes(shown, audience).map((text) =>
-      text.replace(/"(.*?)"|(?<![\w.-])\d{4,}(?= (?:of|more|with|later|students|events)\b)/g, (own, name) =>
-        name === undefined ? formatNumber(Number(own)) : `"${lookUp(labels, name) ?? name}"`,
-      ),
+      text.replace(/"(.*?)"/g, (_, name) => `"${lookUp(labels, name) ?? name}"`),
     ),
   );
 }

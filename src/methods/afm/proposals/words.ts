@@ -1,5 +1,6 @@
 // A list of proposals, in words.
 
+import { formatFixed } from "../../../core/number-format.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { type Content, list, type Page, paragraph } from "../../../view/document.ts";
 import type { MapProposal } from "./proposal.ts";
@@ -15,7 +16,7 @@ export function describeProposals(proposals: readonly MapProposal[], page: Page<
       proposals.length > MOST_SHOWN && `The first ${MOST_SHOWN} are shown.`,
     ),
     proposals.slice(0, MOST_SHOWN).map(({ name, op, description, items, gain, curves }, rank) => {
-      const [estimate, low, high] = [gain.estimate, ...gain.interval].map((value) => value.toFixed(3));
+      const [estimate, low, high] = [gain.estimate, ...gain.interval].map((value) => formatFixed(value, 3));
       return [
         paragraph(`${rank + 1}. ${description}`),
         list([

@@ -1,4 +1,5 @@
 import { CausalError } from "../../../core/error.ts";
+import { formatCount } from "../../../core/number-format.ts";
 import { aNumber, optional, parseOptions } from "../../../core/schema.ts";
 import {
   countedRows,
@@ -157,7 +158,7 @@ function withCountedRows(
   if (moments.sharedRows === undefined) return { rows: all, covariance, notes };
   const rows = countedRows(moments);
   checkRowCount(rows, "rows that have both of any two columns");
-  const message = `Covariances come from every cell by maximum likelihood. The score counts ${rows} of the ${all} rows: the fewest that any two columns share.`;
+  const message = `Covariances come from every cell by maximum likelihood. The score counts ${formatCount(rows)} of the ${formatCount(all)} rows: the fewest that any two columns share.`;
   const scale = ((all - 1) / all) * (rows / (rows - 1));
   return {
     rows,

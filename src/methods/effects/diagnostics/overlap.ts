@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { type Note, noteIf } from "../../../core/note.ts";
+import { formatCount } from "../../../core/number-format.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { type ArmSample, inverseWeights, type Propensity } from "../estimators/propensity.ts";
@@ -115,7 +116,7 @@ export function findOverlapFault(
 ): string | undefined {
   for (const [arm, { rows, effectiveRows }] of [overlap.from, overlap.to].entries()) {
     if (effectiveRows >= Math.min(fewestRows, rows / 2)) continue;
-    return `after weighting, the ${rows} rows with ${quote(name)} at ${quote(levels[arm])} count as only ${Math.min(effectiveRows, fewestRows - 0.1).toFixed(1)}`;
+    return `after weighting, the ${formatCount(rows)} rows with ${quote(name)} at ${quote(levels[arm])} count as only ${Math.min(effectiveRows, fewestRows - 0.1).toFixed(1)}`;
   }
   if (overlap.unmatchedShare <= mostUnmatched) return undefined;
   return `${percent(overlap.unmatchedShare)} of the target have next to no comparable rows at the other level of ${quote(name)}`;

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { type Note, noteIf } from "../../../core/note.ts";
+import { formatCount } from "../../../core/number-format.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { clusteredError, FEWEST_CLUSTERS, rowLoadings, sandwichBias } from "../../../model/covariance.ts";
 import { fitGlm } from "../../../model/glm.ts";
@@ -71,7 +72,7 @@ function trimSample(sample: ArmSample, plan: Plan): ArmSample {
 }
 
 function noteTrimming(trimmed: number, { rows }: ArmSample, plan: Plan): Note[] {
-  const message = `Trimmed ${counted(trimmed, "row")} whose chance of a level was under ${plan.trim}. The effect is for the ${rows} that remain, whose means are in balance.`;
+  const message = `Trimmed ${counted(trimmed, "row")} whose chance of a level was under ${plan.trim}. The effect is for the ${formatCount(rows)} that remain, whose means are in balance.`;
   return noteIf(trimmed > 0, "rows-trimmed", message);
 }
 

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
+import { formatCount } from "../../../core/number-format.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { nameOrder } from "../../../graph/graph.ts";
 import { FEWEST_CLUSTERS } from "../../../model/covariance.ts";
@@ -181,7 +182,7 @@ function noteFewClusters(clusters: number, failed: number): Note[] {
     notes.push({ code: "few-clusters", message });
   }
   if (failed > 0) {
-    const message = `The model cannot be fitted without ${failed} of the ${counted(clusters, "cluster")}, so intervals may be too narrow.`;
+    const message = `The model cannot be fitted without ${formatCount(failed)} of the ${counted(clusters, "cluster")}, so intervals may be too narrow.`;
     notes.push({ code: "jackknife-failures", message });
   }
   return notes;

@@ -1,6 +1,7 @@
 // Evaluates the formulas that a search may try.
 
 import { compareText } from "../../../core/names.ts";
+import { formatCount } from "../../../core/number-format.ts";
 import { quote } from "../../../core/wording.ts";
 import { checkFormula } from "../../../data/formula/check.ts";
 import { signatureOf } from "../../../data/formula/functions.ts";
@@ -119,7 +120,7 @@ export function buildSpace(
     addNote(
       log.notes,
       "work-limit",
-      `Of ${allowed.length} formulas, the ${limit} simplest were tried. Use columns or functions to search fewer things more fully.`,
+      `Of ${formatCount(allowed.length)} formulas, the ${formatCount(limit)} simplest were tried. Use columns or functions to search fewer things more fully.`,
     );
   const proposals: typeof generated = [
     ...proposeGiven(log, settings, outcomeColumns),

@@ -2,6 +2,7 @@
 
 import { attempt, CausalError } from "../../../core/error.ts";
 import type { Note, NoteCode } from "../../../core/note.ts";
+import { formatCount } from "../../../core/number-format.ts";
 import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { once } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
@@ -157,7 +158,7 @@ function noteCoverage({ starts, times, start }: Timeline, notes: Note[]): void {
     addNote(
       notes,
       "students-without-events",
-      `${silent} of ${counted(students, "student")} had no events before the cutoff.`,
+      `${formatCount(silent)} of ${counted(students, "student")} had no events before the cutoff.`,
     );
   const isAllEarly = start.every(
     (instant, student) => starts[student] === starts[student + 1] || times[starts[student + 1] - 1] < instant,
