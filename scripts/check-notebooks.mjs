@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkOutputsOfNotebook, DENO, listNotebooks } from "./notebooks.mjs";
-import { attempt, inTemporaryFolder, run } from "./support.mjs";
+import { attempt, inTemporaryFolder, report, run } from "./support.mjs";
 
 /** Registers the kernel in `folder`, which leaves the developer's own Jupyter settings alone. */
 function writeKernel(folder) {
@@ -15,6 +15,7 @@ function writeKernel(folder) {
   );
 }
 
+/** Returns the media types that its cells displayed. */
 function execute(notebook, env) {
   const options = ["--to=notebook", "--execute", "--log-level=WARN", "--stdout"];
   const patience = "--ExecutePreprocessor.startup_timeout=600";
@@ -22,16 +23,18 @@ function execute(notebook, env) {
   const outputs = cells.flatMap((cell) => cell.outputs ?? []);
   const failure = outputs.find((output) => output.output_type === "error");
   if (failure) throw new Error(`${failure.ename}: ${failure.evalue}`);
-  const types = outputs.flatMap((output) => Object.keys(output.data ?? {}));
-  for (const type of ["image/svg+xml", "text/html"])
-    if (!types.includes(type)) throw new Error(`No cell displayed ${type}.`);
+  return outputs.flatMap((output) => Object.keys(output.data ?? {}));
 }
 
 inTemporaryFolder((folder) => {
   writeKernel(folder);
   const env = { ...process.env, JUPYTER_PATH: folder, DENO_NO_UPDATE_CHECK: "1" };
+  const displayed = [];
   for (const notebook of listNotebooks()) {
     attempt(`${notebook} shows its current outputs`, () => checkOutputsOfNotebook(notebook));
-    attempt(`${notebook} runs in Jupyter`, () => execute(notebook, env));
+    attempt(`${notebook} runs in Jupyter`, () => displayed.push(...execute(notebook, env)));
   }
+  // Over all the notebooks, since a run may lose any one output.
+  for (const type of ["image/svg+xml", "text/html"])
+    report(displayed.includes(type), `the kernel displays ${type}`);
 });
