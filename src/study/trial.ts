@@ -3,7 +3,7 @@
 import { CausalError } from "../core/error.ts";
 import { indexOfName, lookUp } from "../core/names.ts";
 import { type Note, noteIf } from "../core/note.ts";
-import { formatNumber, formatPercent, formatSigned } from "../core/number-format.ts";
+import { formatCount, formatNumber, formatPercent, formatSigned } from "../core/number-format.ts";
 import type { Parsed } from "../core/schema.ts";
 import {
   aCount,
@@ -23,17 +23,17 @@ import { clamp, mean } from "../numeric/summary.ts";
 import type { StudyEffect } from "./estimate/effects.ts";
 import { FAMILY_LEVEL, MODEL_ERROR } from "./policy.ts";
 import type { BehaviorResponse, TrialBasis } from "./trial-basis.ts";
-import { outcomeWords } from "./words/names.ts";
+import { outcomeWords, SAME_GAIN, WHY_LESS } from "./words/names.ts";
 
 export interface PlanTrialOptions {
-  /** The behavior that the trial's offer is to change, and for a category, the level to which students move. */
-  readonly behavior: string;
+  /** The behavior that the trial's offer is to change, and for a category, the level to which students move. With `gain`, it and `change` may be left out. */
+  readonly behavior?: string;
   readonly level?: string;
   /** By how much it changes for a student who takes up the offer, over the whole term. For a category, 1. */
-  readonly change: number;
+  readonly change?: number;
   /** The share of those offered who take it up. Default 1. */
   readonly uptake?: number;
-  /** What that change adds to the outcome, such as the least that would matter. Default: what the study found. */
+  /** What taking up the offer adds to the outcome, such as the least that would matter. Default: what the study found. */
   readonly gain?: number;
   /** Whether students are randomized, or whole sections. Default `"individual"`. */
   readonly design?: "individual" | "cluster";
@@ -71,9 +71,9 @@ export interface TrialPlan {
 }
 
 const planFields = () => ({
-  behavior: aText(),
+  behavior: optional(aText()),
   level: optional(aText()),
-  change: aNumber(),
+  change: optional(aNumber()),
   uptake: optional(aNumber({ above: 0, atMost: 1 }), 1),
   gain: optional(aNumber()),
   design: optional(oneOf("individual", "cluster"), "individual"),
@@ -90,6 +90,7 @@ type Settings = Parsed<PlanTrialOptions, ReturnType<typeof planFields>>;
 interface Planned {
   readonly outcome: string;
   readonly passFail: boolean;
+  readonly better: "higher" | "lower";
   readonly labels: Readonly<Record<string, string>>;
   readonly effects: readonly StudyEffect[];
   readonly trialBasis: TrialBasis;
@@ -100,6 +101,8 @@ const TAIL = 0.025;
 const FEWEST_PER_ARM = { individual: 10, cluster: 4 };
 /** An intraclass correlation from fewer clusters is rough. */
 const FEW_CLUSTERS = 20;
+/** Nobody runs a trial that takes more than this many times the students at hand. */
+export const MOST_TERMS = 10;
 
 function refuse(message: string): never {
   throw new CausalError("invalid-option", message);
@@ -118,6 +121,8 @@ function effectiveChange({ level, offset, values, range }: BehaviorResponse, cha
 
 /** What the change adds for a student who makes it, with its standard error. */
 function expectGain({ trialBasis, passFail, effects }: Planned, { behavior, level, change }: Settings) {
+  if (behavior === undefined || change === undefined)
+    refuse("Give the behavior and its change or, to test any other idea, the least gain that would matter.");
   const response = trialBasis.responses.find(
     (own) => own.variable === behavior && own.level === (level ?? null),
   );
@@ -164,6 +169,13 @@ function precisionOf(basis: TrialBasis, settings: Settings, treatedRatio: number
   };
 }
 
+function checkBehavior(effects: Planned["effects"], behavior: string, level: string | null): void {
+  indexOfName(behavior, [...new Set(effects.map(({ variable }) => variable))], "behavior");
+  const levels = effects.filter(({ variable }) => variable === behavior).map((effect) => effect.level);
+  if (!levels.includes(level))
+    refuse(`For ${quote(behavior)}, level must be ${levels[0] ? `among ${quoteAll(levels)}` : "left out"}.`);
+}
+
 function readSettings(study: Planned, options: PlanTrialOptions): Settings {
   checkValue(
     "study",
@@ -173,11 +185,10 @@ function readSettings(study: Planned, options: PlanTrialOptions): Settings {
   const settings = parseOptions("planTrial", options, planFields());
   const { behavior, level = null, change, gain, design, icc } = settings;
   const { effects, trialBasis } = study;
-  indexOfName(behavior, [...new Set(effects.map(({ variable }) => variable))], "behavior");
-  const levels = effects.filter(({ variable }) => variable === behavior).map((effect) => effect.level);
-  if (!levels.includes(level))
-    refuse(`For ${quote(behavior)}, level must be ${levels[0] ? `among ${quoteAll(levels)}` : "left out"}.`);
-  if (level !== null) checkValue("change", change, oneOf(1, -1));
+  if (behavior !== undefined) checkBehavior(effects, behavior, level);
+  else if (level !== null || change !== undefined)
+    refuse("level and change go with a behavior. Name it, or give only gain.");
+  if (level !== null && change !== undefined) checkValue("change", change, oneOf(1, -1));
   if (change === 0 || gain === 0) refuse("No trial can show a change or gain of 0.");
   if (design === "individual") {
     if ((settings.size ?? icc) !== undefined) refuse('size and icc go with design: "cluster".');
@@ -197,12 +208,13 @@ function readSettings(study: Planned, options: PlanTrialOptions): Settings {
  * @remarks
  * The variances are in the study's `trialBasis`, so a study read back from JSON will do. The plan expects less than
  * slope × change: no value leaves the range that the course showed, and a finding that only just passed its test is
- * probably too large. Where the study cannot tell which way a behavior works, give the least `gain` that would matter.
+ * probably too large. Where the study cannot tell which way a behavior works, or to test another idea, give the least `gain` that would matter.
  *
  * @throws CausalError `invalid-option` if the finding's interval includes zero, and no `gain` is given.
  * @example
  * ```ts
  * planTrial(study, { behavior: "activeDays", change: 5, uptake: 0.6 }).unitsNeeded;
+ * planTrial(study, { gain: 3 }).unitsNeeded;
  * ```
  */
 export function planTrial(study: Planned, options: PlanTrialOptions): TrialPlan {
@@ -242,9 +254,13 @@ export function planTrial(study: Planned, options: PlanTrialOptions): TrialPlan 
   const count = (units: number) =>
     `${formatNumber(units)} ${design === "cluster" ? `sections of ${Math.round(size)}` : "students"}`;
   const atHand = settings.units ?? Math.max(4, Math.round(basis.students / size));
-  const isSupported = study.effects.some(
-    (own) => own.variable === behavior && own.level === (level ?? null) && own.supported,
-  );
+  const terms = Math.ceil(unitsNeeded / atHand);
+  const finding = study.effects.find((own) => own.variable === behavior && own.level === (level ?? null));
+  const atFaceValue = se > 0 ? (finding?.estimate ?? 0) * (change ?? 0) * uptake : 0;
+  const takeUp =
+    behavior === undefined || change === undefined
+      ? "take it up"
+      : `change ${label(behavior)} ${level ? `${change < 0 ? "from" : "to"} ${level}` : `by ${formatSigned(change, 3)}`}`;
   return {
     kind: "trialPlan",
     design,
@@ -259,17 +275,19 @@ export function planTrial(study: Planned, options: PlanTrialOptions): TrialPlan 
     covariates,
     conclusion: [
       `Enroll ${count(unitsNeeded)}, and make the offer to ${formatPercent(share)} of them, chosen at random. That shows the effect ${formatPercent(powerOf(unitsNeeded))} of the time.`,
-      `If ${formatPercent(uptake)} of those offered change ${label(behavior)} ${level ? `${change < 0 ? "from" : "to"} ${level}` : `by ${formatSigned(change, 3)}`}, the offer should change ${outcomeWords(study)} by ${inUnits(effect)} on average (${formatNumber(Math.abs(effect) / sd, 2)} standard deviations). Half that uptake needs about four times the students.`,
+      `If ${formatPercent(uptake)} of those offered ${takeUp}, the offer should change ${outcomeWords(study)} by ${inUnits(effect)} on average (${formatNumber(Math.abs(effect) / sd, 2)} standard deviations). Half that uptake needs about four times the students.`,
+      effect > 0 === (study.better === "lower") && "That is a change for the worse, so check its sign.",
+      Math.abs(effect) < SAME_GAIN * Math.abs(atFaceValue) &&
+        `The plan expects less than the finding implies, since ${WHY_LESS}.`,
       `${settings.units ? "With" : "With a term like this one,"} ${count(atHand)}, the chance is ${formatPercent(powerOf(atHand))}.`,
-      ...(covariates.length > 0
-        ? [
-            `Adjust the result for ${quoteAll(covariates, 20)}, imputing missing cells: the plan counts on it.`,
-          ]
-        : []),
-    ],
+      terms > MOST_TERMS &&
+        `The trial takes ${formatCount(terms)} times that many. Aim at a larger gain or uptake, or join with other courses.`,
+      covariates.length > 0 &&
+        `Adjust the result for ${quoteAll(covariates, 20)}, imputing missing cells: the plan counts on it.`,
+    ].filter((sentence) => sentence !== false),
     notes: [
       ...noteIf(
-        !isSupported && se > 0,
+        !finding?.supported && se > 0,
         "action-unsupported",
         "The study does not support this effect. The plan takes the association at face value, so the true effect may be smaller, or nothing.",
       ),

@@ -44,6 +44,26 @@ it("expects diminishing returns, and no gain for those who do it already", () =>
   expect(planTrial(study, { behavior: "mode", level: "group", change: 1 }).gain).toBeCloseTo(3, 0);
 });
 
+it("sizes a trial of any idea from its gain alone", () => {
+  const plan = planTrial(study, { gain: 2, uptake: 0.5 });
+  expect(plan.unitsNeeded).toBe(planTrial(study, { ...hours, gain: 2, uptake: 0.5 }).unitsNeeded);
+  expect(plan.conclusion[1]).toContain(
+    "If 50% of those offered take it up, the offer should change exam by +1 ",
+  );
+  expect(planTrial(study, { behavior: "idle", gain: 2, uptake: 0.5 })).toEqual(plan);
+  expect(() => planTrial(study, { behavior: "hours" })).toThrow("Give the behavior and its change");
+  expect(() => planTrial(study, { gain: 2, change: 6 })).toThrow("go with a behavior");
+});
+
+it("says when the change is for the worse", () => {
+  const warns = (own, change) => summary(planTrial(own, { ...hours, change })).includes("for the worse");
+  expect([warns(study, 2), warns(study, -2), warns({ ...study, better: "lower" }, -2)]).toEqual([
+    false,
+    true,
+    false,
+  ]);
+});
+
 it("agrees with trialPower for a known gain", () => {
   const { sd, r2, clusters } = study.trialBasis;
   const planned = (design) => planTrial(study, { ...hours, gain: 2, design }).unitsNeeded;

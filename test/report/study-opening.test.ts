@@ -102,10 +102,45 @@ it("proposes no trial that the course could never fill", () => {
   const found = study(roster, { outcome: "exam", behavior: ["hours"], left: "gone" });
   const [{ supported, step }] = found.effects;
   expect(supported).toBe(true);
-  expect(planTrial(found, { behavior: "hours", change: step.size }).students).toBeGreaterThan(4000);
+  const plan = planTrial(found, { behavior: "hours", change: step.size });
+  expect(plan.students).toBeGreaterThan(4000);
   expect(found.overview.trial.behavior).toBeNull();
-  expect(read(found)).toContain("No finding points to a change that is large enough to test");
+  expect(read(found)).toContain(
+    `The gain from changing hours is too small or unsure to test: that would take about ${plan.students.toLocaleString("en")} students.`,
+  );
+  expect(read(plan)).toContain(`The trial takes ${Math.ceil(plan.students / 400)} times that many.`);
+  expect(read(plan)).toContain("The plan expects less than the finding implies");
   expect(read(found)).toContain("It leaves out 134 who left. ");
+});
+
+describe("help that goes to students who are struggling", () => {
+  // It does nothing, and neither does anything but practice.
+  const roster = draw(600, 8, ({ normal, uniform }) => {
+    const [first, practice] = [60 + 10 * normal(), Number(uniform() < 0.5)];
+    const helped = Number(first + 8 * normal() < 55);
+    const exam = first + 3 * practice + 4 * normal();
+    return { first, practice, helped, help: helped ? "extra" : "none", exam, lost: 100 - exam };
+  });
+  const CAUTION = "which would make even extra help look harmful";
+
+  it.each([
+    [{ outcome: "exam", behavior: ["helped"] }, "have more of it", "change helped to 0"],
+    [{ outcome: "lost", better: "lower", behavior: ["helped"] }, "have more of it", "change helped to 0"],
+    [{ outcome: "exam", behavior: ["help"] }, "be the ones with extra for help", "change help to none"],
+  ])("is not called harm without a caution: %j", (options, who, aim) => {
+    const text = read(study(roster, options));
+    expect(text).toContain(`already struggling may simply ${who}, ${CAUTION}`);
+    expect(text).toContain(`offer students help to ${aim}.`);
+    expect(text).toContain("If that means less help for anyone, first repeat the study");
+  });
+
+  it("is no finding at equal marks, and a benefit needs no such caution", () => {
+    const checked = read(study(roster, { outcome: "exam", behavior: ["helped"], marks: ["first"] }));
+    expect(checked).toContain("There is no finding to test.");
+    const benefit = read(study(roster, { outcome: "exam", behavior: ["practice"] }));
+    expect(benefit).toContain("appears to raise");
+    expect(checked + benefit).not.toMatch(/struggling|less help/);
+  });
 });
 
 describe("a course in which some who went silent passed", () => {

@@ -165,7 +165,7 @@ it("gives the range of an unsettled edge, and doubts a claim that rests on a pat
     read(withEffect({ range: [0.4, 0.9], unsettledWith: ["views"] }, { range: [0.04, 0.09] })),
   ).toContain("linked with views, so the effect could be +0.04 to +0.09");
   expect(read(withEffect({ through: ["views"], direct: 0.05 }))).toContain(
-    "passes through views; the rest is +0.005. A hidden cause shared with public share could mimic",
+    "also alike in views, it is +0.005. The rest may pass that way, but a hidden cause shared with public share could mimic",
   );
   expect(read(withEffect({ through: ["views"], direct: 0.35 }))).not.toContain("could mimic");
 });

@@ -14,11 +14,11 @@ import {
   section,
   spellOut,
   table,
-  tableSection,
 } from "../../view/document.ts";
 import { type Audience, mayShow, WITHHELD } from "../../view/privacy.ts";
 import { describeBootstrapPart, ESTIMATE_COLUMNS } from "../../view/sections.ts";
 import type { EffectChecks } from "./diagnostics/checks.ts";
+import { LARGE_IMBALANCE } from "./diagnostics/overlap.ts";
 import type { Sensitivity } from "./diagnostics/sensitivity.ts";
 import type { EffectContrasts } from "./estimate.ts";
 import type { PossibleEffects } from "./possible-effects.ts";
@@ -42,29 +42,48 @@ function stateEffect(effect: Effect): string {
 }
 
 function stateAssumption({ instrument, mediators, treatment, outcome, adjustedFor }: Effect): string {
+  const beyond = adjustedFor.length > 0 ? " beyond what was adjusted for" : "";
   if (instrument)
-    return `This assumes that the only way from ${listWords(instrument.names)} to ${outcome} is through ${treatment}.`;
-  if (mediators) return `This assumes that the whole effect passes through ${listWords(mediators)}.`;
-  return `This assumes that ${treatment} and ${outcome} have no common cause${adjustedFor.length > 0 ? " beyond what was adjusted for" : ""}, which the data cannot show.`;
+    return `This assumes that the only way from ${listWords(instrument.names)} to ${outcome} is through ${treatment}, and that they have no common cause${beyond}. The data cannot show either. Where the effect varies, this is the effect on those whose ${treatment} depends on ${listWords(instrument.names)}.`;
+  if (mediators)
+    return `This assumes that the whole effect passes through ${listWords(mediators)}, which must share no unmeasured cause with ${treatment} or ${outcome}.`;
+  return `This assumes that ${treatment} and ${outcome} have no common cause${beyond}, which the data cannot show.`;
 }
 
-function describeDiagnostics({ overlap, balance = [], instrument }: Effect): Content {
+function describeBalance({ balance = [], method }: Effect): Content {
+  const isWeighted = method !== "regression" && method !== "standardization";
+  const apart = balance.filter(({ after }) => Math.abs(after) > LARGE_IMBALANCE).map(({ name }) => name);
+  // Methods without a model of the outcome have a note instead.
+  const isModeled = !isWeighted || method === "doublyRobust";
+  return section(
+    "Balance, in standard deviations",
+    table(balance, [
+      ["Covariate", ({ name }) => name],
+      ["Before", ({ before }) => before],
+      [isWeighted ? "After" : "If weighted", ({ after }) => after],
+    ]),
+    paragraph(
+      isModeled &&
+        apart.length > 0 &&
+        `Even weighted, the groups are over ${LARGE_IMBALANCE} standard deviations apart in ${listWords(apart)}, so the estimate leans on the model of the outcome. See whether method "matching" with target "treated" agrees.`,
+    ),
+  );
+}
+
+function describeDiagnostics(effect: Effect): Content {
+  const { overlap, instrument, treatment, from, to } = effect;
   return [
     overlap !== undefined &&
       section(
         "Overlap",
         facts({
           "Range of propensities": overlap.propensityRange,
-          "Effective rows, from": overlap.from.effectiveRows,
-          "Effective rows, to": overlap.to.effectiveRows,
+          [`Effective rows, ${treatment} at ${from}`]: overlap.from.effectiveRows,
+          [`Effective rows, ${treatment} at ${to}`]: overlap.to.effectiveRows,
           "Rows trimmed": overlap.trimmed,
         }),
       ),
-    tableSection("Balance, in standard deviations", balance, [
-      ["Covariate", ({ name }) => name],
-      ["Before", ({ before }) => before],
-      ["After", ({ after }) => after],
-    ]),
+    describeBalance(effect),
     instrument !== undefined &&
       section(
         "Instruments",

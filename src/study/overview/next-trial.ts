@@ -5,7 +5,7 @@ import { roundStep } from "../../core/number-format.ts";
 import { trialPower } from "../../methods/designs/power/power.ts";
 import { signOf } from "../advise/goal.ts";
 import type { StudyEffect } from "../estimate/effects.ts";
-import { planTrial } from "../trial.ts";
+import { MOST_TERMS, planTrial } from "../trial.ts";
 import type { EffectStep } from "./steps.ts";
 
 export interface NextTrial {
@@ -17,15 +17,14 @@ export interface NextTrial {
   readonly gain: number | null;
   /** In both arms together, for a power of 80%, if every student who gets the offer takes it up. */
   readonly students: number;
+  /** Where no finding is tested because each needs too many students: the one that needs fewest. */
+  readonly tooLarge: { readonly behavior: string; readonly students: number } | null;
 }
 
 /** In standard deviations: small, but large for a change to a course (Kraft 2020). */
 const WORTHWHILE = 0.2;
-/** Nobody runs a trial that takes more than this many times the students at hand, or than a small improvement would. */
-const MOST_TERMS = 10;
 
 type Finding = Omit<Parameters<typeof planTrial>[0], "effects"> & {
-  readonly better: "higher" | "lower";
   readonly effects: readonly (StudyEffect & { readonly step: EffectStep })[];
 };
 
@@ -42,6 +41,7 @@ function planOpenTrial({ trialBasis, passFail }: Finding, sign: number): NextTri
     change: null,
     gain: sign * gain,
     students: Math.ceil(power.unitsNeeded / (1 - attrition)),
+    tooLarge: null,
   };
 }
 
@@ -54,12 +54,15 @@ export function proposeTrial(study: Finding, mayTry: (position: number) => boole
   const candidates = [...effects.keys()]
     .filter((at) => effects[at].supported && !effects[at].step.rare && mayTry(at))
     .sort((a, b) => Math.abs(effects[b].standardized) - Math.abs(effects[a].standardized));
+  let tooLarge: NextTrial["tooLarge"] = null;
   for (const effect of candidates) {
     const { variable: behavior, level, estimate, step } = effects[effect];
     const change = sign * Math.sign(estimate) * step.size;
     const plan = attempt(() => planTrial(study, { behavior, level: level ?? undefined, change }));
-    if (!(plan instanceof CausalError) && plan.students <= most)
-      return { behavior, level, change, gain: plan.gain, students: plan.students };
+    if (plan instanceof CausalError) continue;
+    const { gain, students } = plan;
+    if (students <= most) return { behavior, level, change, gain, students, tooLarge: null };
+    if (!tooLarge || students < tooLarge.students) tooLarge = { behavior, students };
   }
-  return open;
+  return open && { ...open, tooLarge };
 }

@@ -95,7 +95,23 @@ function describeRange(study: Study, { step: { range }, unsettledWith }: Effect)
 
 function describePath(study: Study, { through, direct, estimate, label, step }: Effect): string | null {
   if (through.length === 0 || direct / estimate >= 0.5) return null;
-  return `Most of this passes through ${namesIn(study, through)}; the rest is ${inUnits(study, step.direct)}. A hidden cause shared with ${label} could mimic such a path, so this claim is less sure.`;
+  return `Among students who are also alike in ${namesIn(study, through)}, it is ${inUnits(study, step.direct)}. The rest may pass that way, but a hidden cause shared with ${label} could mimic such a path, so this claim is less sure.`;
+}
+
+/**
+ * Whether help that goes to weak students would look just like this finding, with no marks to show it. Either side of
+ * a category may be the help.
+ */
+export function mayBeHelp({ better, variables }: Study, { estimate, evidence, level }: Effect): boolean {
+  const isChecked = evidence === "withinStudent" || variables.some(({ role }) => role === "mark");
+  return !isChecked && (level !== null || estimate > 0 === (better === "lower"));
+}
+
+function describeNeed(study: Study, effect: Effect): string | null {
+  if (!mayBeHelp(study, effect)) return null;
+  const { estimate, level, baseline, label } = effect;
+  const worse = estimate > 0 === (study.better === "lower") ? level : baseline;
+  return `Students who were already struggling may simply ${level === null ? "have more of it" : `be the ones with ${worse} for ${label}`}, which would make even extra help look harmful. Their earlier marks could show that.`;
 }
 
 const EVIDENCE = {
@@ -116,7 +132,7 @@ const DOUBTS: Readonly<Record<Exclude<Doubt, "together">, string>> = {
   silence: "a longer silence is nothing that a student does, and may only mean finishing early",
   feedback: "marks change what students do next in this course, so the cause may run the other way",
   notWithinStudent: "the same student's marks do not bear it out, so it may only reflect who does it",
-  fewStudents: "it rests on a handful of students, and is gone without them",
+  fewStudents: "it is no longer clear without the handful of students who favor it most",
 };
 
 function describeTogether(study: Study, joint: JointAssociation): string {
@@ -160,6 +176,7 @@ function describeCause(study: Study, effect: Effect): string {
     `${describeStep(effect)} appears to ${estimate > 0 ? "raise" : "lower"} ${outcomeWords(study)}: the change is about ${formatChange(step, study.passFail, true)}.`,
     study.better === "lower" && `That is for the ${estimate > 0 ? "worse" : "better"}.`,
     evidence !== "association" && EVIDENCE[evidence],
+    describeNeed(study, effect),
     effect.unadjusted * estimate < 0 &&
       "With nothing held alike the trend runs the other way, so this depends on who is compared.",
     describeRange(study, effect),

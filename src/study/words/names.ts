@@ -67,3 +67,7 @@ export function missWords(
 
 /** "1,410 students". */
 export const studentCount = (count: number): string => counted(count, "student");
+
+/** A trial's gain is worth a sentence below this share of the finding's. */
+export const SAME_GAIN = 0.75;
+export const WHY_LESS = "not every student can gain that much, and a finding tends to overstate its effect";

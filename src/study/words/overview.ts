@@ -6,9 +6,10 @@ import { formatMean, hasGapToDraw, listGaps } from "../../methods/groups/words.t
 import { type Content, type Page, paragraph, table } from "../../view/document.ts";
 import { countWords, withheldWords } from "../../view/privacy.ts";
 import type { Study } from "../analyze.ts";
+import type { NextTrial } from "../overview/next-trial.ts";
 import type { OutcomeTally } from "../overview/overview.ts";
-import { inUnits, nameIn, namesIn, sizeWords } from "./findings.ts";
-import { meansPassing, missWords, outcomeWords, studentCount } from "./names.ts";
+import { inUnits, mayBeHelp, nameIn, namesIn, sizeWords } from "./findings.ts";
+import { meansPassing, missWords, outcomeWords, SAME_GAIN, studentCount, WHY_LESS } from "./names.ts";
 
 export function whoStayed({ left, overview }: Study): string {
   if (!left?.students) return "studied";
@@ -67,8 +68,19 @@ export function describeWho(study: Study): Content {
   ];
 }
 
-/** A trial's gain is worth a sentence below this share of the finding's. */
-const SAME_GAIN = 0.75;
+function explainNoTrial(study: Study, { tooLarge }: NextTrial): string {
+  if (tooLarge)
+    return `The gain from changing ${nameIn(study, tooLarge.behavior)} is too small or unsure to test: that would take about ${studentCount(tooLarge.students)}.`;
+  return study.effects.some(({ supported }) => supported)
+    ? "No finding points to a change that may be advised and could be tested."
+    : "There is no finding to test.";
+}
+
+function describeAim({ label, level, baseline, step }: Study["effects"][number], isUp: boolean): string {
+  if (step.unit === "level") return `change ${label} to ${isUp ? level : baseline}`;
+  if (step.unit === "flag") return `change ${label} to ${isUp ? 1 : 0}`;
+  return `${isUp ? "raise" : "lower"} ${label} by ${sizeWords(step)}`;
+}
 
 export function describeTrial(study: Study): Content {
   const { trial, eligible } = study.overview;
@@ -77,20 +89,18 @@ export function describeTrial(study: Study): Content {
     ({ variable, level }) => variable === trial.behavior && level === trial.level,
   );
   const size = `about ${studentCount(trial.students)}, half of whom get it at random, has an 80% chance of showing`;
-  const isUp = (trial.change ?? 0) > 0;
-  const aim =
-    effect?.step.unit === "level"
-      ? `change ${effect.label} to ${isUp ? effect.level : effect.baseline}`
-      : effect && `${isUp ? "raise" : "lower"} ${effect.label} by ${sizeWords(effect.step)}`;
   return paragraph(
     effect
-      ? `Test the finding before relying on it: offer students help to ${aim}. A trial with ${size} the effect if all take up the offer.`
-      : `No finding points to a change that is large enough to test and may be advised. If you change the course, test it: a trial with ${size} a change of ${inUnits(study, trial.gain ?? 0)} in ${outcomeWords(study)}.`,
+      ? `Test the finding before relying on it: offer students help to ${describeAim(effect, (trial.change ?? 0) > 0)}. A trial with ${size} the effect if all take up the offer.`
+      : `${explainNoTrial(study, trial)} If you change the course, test it: a trial with ${size} a change of ${inUnits(study, trial.gain ?? 0)} in ${outcomeWords(study)}.`,
     effect ? "If only half do, it takes about four times as many." : null,
     effect && Math.abs((trial.gain ?? 0) / effect.step.estimate) < SAME_GAIN
-      ? `It is planned for an average change of only ${inUnits(study, trial.gain ?? 0)}, since returns diminish.`
+      ? `It is planned for an average change of only ${inUnits(study, trial.gain ?? 0)}, since ${WHY_LESS}.`
       : null,
     trial.students > eligible && "This study had fewer students, so plan on several terms.",
+    effect !== undefined &&
+      mayBeHelp(study, effect) &&
+      "If that means less help for anyone, first repeat the study with the students' earlier marks.",
   );
 }
 

@@ -69,6 +69,10 @@ function describeEffects(study: Study, page: Page<"effects">): Content {
       `It compares students who are alike in what was measured${isWithinStudent(study) ? ', or, where it says "within student", each student with themselves' : ""}.`,
       "The unadjusted slope mixes the effect with everything else that differs between students.",
       '"Evidence" names the kind of comparison; only "Supported" says whether an effect was found.',
+      study.effects.some(({ supported, interval: [low, high] }) => !supported && low * high > 0) &&
+        "That takes more than an interval that excludes zero, which one of several may do by chance.",
+      study.effects.some(({ unsettledWith }) => unsettledWith.length > 0) &&
+        "Where a link could run either way, the effect is the most cautious one and the interval covers them all, so it may be lopsided.",
     ),
     study.effects.some(({ step }) => !step.rare) && page.figure("effects"),
     table(
@@ -121,8 +125,8 @@ function describeAssumptions(study: Study): Content {
   const isWithin = isWithinStudent(study);
   return list([
     ...study.traits.map(
-      (measures) =>
-        `One trait, such as general engagement, seems to drive ${namesIn(study, measures)}. The effects allow for it, on the assumption that fewer than half of these are causes. If most are, real effects go unclaimed.`,
+      (measures, trait) =>
+        `${trait === 0 ? "One" : "Another"} trait, such as general engagement, seems to drive ${namesIn(study, measures)}. The effects allow for it, on the assumption that fewer than half of these are causes. If most are, real effects go unclaimed.`,
     ),
     isWithin &&
       "Effects within a student are on marks, and are taken to change the outcome as much as a like difference in marks between students does.",
@@ -181,7 +185,12 @@ function describeFormulas(study: Study): Content {
       ],
       Infinity,
     ),
-    effects.length > 0 && paragraph("The regressions:"),
+    effects.length > 0 &&
+      paragraph(
+        effects.some(({ formula }) => formula.includes("offset(trait"))
+          ? 'The regressions, in which a "trait" is no column but what the study allows for general engagement:'
+          : "The regressions:",
+      ),
     list([...new Set(effects.map(({ variable, formula }) => `${variable}: ${formula}`))]),
   ];
 }

@@ -41,7 +41,10 @@ export function describeTrial(trial: TrialAnalysis, page: Page<"arms" | "balance
             "Unadjusted mean",
             ({ mean }) => (showsMeans ? (outcome.passFail ? formatPercent(mean) : mean) : null),
           ],
-          ["p", ({ arm }) => formatP(sound.find((own) => own.arm === arm)?.adjustedPValue ?? null)],
+          [
+            "p of its effect",
+            ({ arm }) => formatP(sound.find((own) => own.arm === arm)?.adjustedPValue ?? null),
+          ],
         ]),
         !showsMeans && paragraph(WITHHELD),
       ),

@@ -17,7 +17,7 @@ const AMPLE_EFFECTIVE_ROWS = 20;
 const UNMATCHED_CHANCE = 0.01;
 const MOST_UNMATCHED_SHARE = 0.05;
 const ADVISED_TRIM = 0.1;
-const LARGE_IMBALANCE = 0.25;
+export const LARGE_IMBALANCE = 0.25;
 
 export const isUnmatchable = (chance: number, average: number): boolean =>
   chance < UNMATCHED_CHANCE * average;
