@@ -11,6 +11,7 @@ import { checkHasRows, keepComplete, missingField, refuseMissing } from "../../d
 import { columnNames, numbersOf, rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
+import { createRunSorter } from "../../numeric/sort.ts";
 
 /** One array of numbers per point, or any data whose columns are numbers. */
 export type PointData = readonly ArrayLike<number>[] | Data;
@@ -144,7 +145,13 @@ export function orderByValue({ values, count, size }: Cloud): Int32Array {
     while (j < size - 1 && values[a * size + j] === values[b * size + j]) j++;
     return values[a * size + j] - values[b * size + j];
   };
-  return rowNumbers(count).sort((a, b) => keys[a] - keys[b] || breakTie(a, b));
+  const rows = rowNumbers(count);
+  createRunSorter(count)(keys, rows, 0, count);
+  for (let from = 0, to = 1; from < count; from = to++) {
+    while (to < count && keys[to] === keys[from]) to++;
+    if (to - from > 1) rows.subarray(from, to).sort(breakTie);
+  }
+  return rows;
 }
 
 export function squaredDistance(

@@ -8,21 +8,12 @@ function splatAt(offset: usize): v128 {
   return v128.load_splat<f64>(offset * 8);
 }
 
-/** Writes the points, less the mean of the component at `record`, to `gaps`. */
-export function center(points: usize, count: usize, size: usize, record: usize, gaps: usize): void {
-  for (let j: usize = 0; j < size; j++) {
-    const mean = splatAt(record + 1 + j);
-    const from = points * 8 + j * ROW;
-    const to = gaps * 8 + j * ROW;
-    for (let t: usize = 0; t < count * 8; t += 32) {
-      v128.store(to + t, f64x2.sub(v128.load(from + t), mean));
-      v128.store(to + t, f64x2.sub(v128.load(from + t, 16), mean), 16);
-    }
-  }
-}
-
-/** The record's constant less the squared length of W × gap, where W is its lower triangular matrix. */
+/**
+ * The record's constant less the squared length of W × gap, where W is its lower triangular matrix and a gap is a
+ * point less its mean. `gaps` is spare room.
+ */
 export function logDensities(
+  points: usize,
   gaps: usize,
   count: usize,
   size: usize,
@@ -35,19 +26,35 @@ export function logDensities(
     let s1 = s0;
     let s2 = s0;
     let s3 = s0;
-    for (let i: usize = 0; i < size; i++) {
+    let row = (record + 1 + size) * 8;
+    for (let i: usize = 0; i < size; i++, row += size * 8) {
       let y0 = f64x2.splat(0);
       let y1 = y0;
       let y2 = y0;
       let y3 = y0;
-      for (let j: usize = diagonal ? i : 0; j <= i; j++) {
-        const weight = splatAt(record + 1 + size + i * size + j);
-        const at = gaps * 8 + j * ROW + t;
+      const own = gaps * 8 + i * 64;
+      for (let at = diagonal ? own : gaps * 8, cell = row; at < own; at += 64, cell += 8) {
+        const weight = v128.load_splat<f64>(cell);
         y0 = f64x2.add(y0, f64x2.mul(weight, v128.load(at)));
         y1 = f64x2.add(y1, f64x2.mul(weight, v128.load(at, 16)));
         y2 = f64x2.add(y2, f64x2.mul(weight, v128.load(at, 32)));
         y3 = f64x2.add(y3, f64x2.mul(weight, v128.load(at, 48)));
       }
+      const mean = splatAt(record + 1 + i);
+      const from = points * 8 + i * ROW + t;
+      const g0 = f64x2.sub(v128.load(from), mean);
+      const g1 = f64x2.sub(v128.load(from, 16), mean);
+      const g2 = f64x2.sub(v128.load(from, 32), mean);
+      const g3 = f64x2.sub(v128.load(from, 48), mean);
+      v128.store(own, g0);
+      v128.store(own, g1, 16);
+      v128.store(own, g2, 32);
+      v128.store(own, g3, 48);
+      const last = v128.load_splat<f64>(row + i * 8);
+      y0 = f64x2.add(y0, f64x2.mul(last, g0));
+      y1 = f64x2.add(y1, f64x2.mul(last, g1));
+      y2 = f64x2.add(y2, f64x2.mul(last, g2));
+      y3 = f64x2.add(y3, f64x2.mul(last, g3));
       s0 = f64x2.sub(s0, f64x2.mul(y0, y0));
       s1 = f64x2.sub(s1, f64x2.mul(y1, y1));
       s2 = f64x2.sub(s2, f64x2.mul(y2, y2));
@@ -97,6 +104,11 @@ export function normalize(logs: usize, count: usize, components: usize, peaks: u
   }
 }
 
+function addLanes(target: usize, s0: v128, s1: v128, s2: v128, s3: v128): void {
+  const sums = f64x2.add(f64x2.add(s0, s1), f64x2.add(s2, s3));
+  store<f64>(target * 8, load<f64>(target * 8) + (f64x2.extract_lane(sums, 0) + f64x2.extract_lane(sums, 1)));
+}
+
 function addDot(target: usize, a: usize, b: usize, end: usize): void {
   let s0 = f64x2.splat(0);
   let s1 = s0;
@@ -108,15 +120,55 @@ function addDot(target: usize, a: usize, b: usize, end: usize): void {
     s2 = f64x2.add(s2, f64x2.mul(v128.load(a + t, 32), v128.load(b + t, 32)));
     s3 = f64x2.add(s3, f64x2.mul(v128.load(a + t, 48), v128.load(b + t, 48)));
   }
-  const sums = f64x2.add(f64x2.add(s0, s1), f64x2.add(s2, s3));
-  store<f64>(target * 8, load<f64>(target * 8) + (f64x2.extract_lane(sums, 0) + f64x2.extract_lane(sums, 1)));
+  addLanes(target, s0, s1, s2, s3);
 }
 
-/** Adds the weights' total, and the weighted sums and products of the gaps, to the record at `sums`. */
+/** Writes a coordinate's gaps to `row` and their weighted values to `spare`, and adds the sum of those to `target`. */
+function weighGaps(
+  target: usize,
+  from: usize,
+  mean: v128,
+  weights: usize,
+  row: usize,
+  spare: usize,
+  end: usize,
+): void {
+  let s0 = f64x2.splat(0);
+  let s1 = s0;
+  let s2 = s0;
+  let s3 = s0;
+  for (let t: usize = 0; t < end; t += 64) {
+    const g0 = f64x2.sub(v128.load(from + t), mean);
+    const g1 = f64x2.sub(v128.load(from + t, 16), mean);
+    const g2 = f64x2.sub(v128.load(from + t, 32), mean);
+    const g3 = f64x2.sub(v128.load(from + t, 48), mean);
+    const w0 = f64x2.mul(v128.load(weights + t), g0);
+    const w1 = f64x2.mul(v128.load(weights + t, 16), g1);
+    const w2 = f64x2.mul(v128.load(weights + t, 32), g2);
+    const w3 = f64x2.mul(v128.load(weights + t, 48), g3);
+    v128.store(row + t, g0);
+    v128.store(row + t, g1, 16);
+    v128.store(row + t, g2, 32);
+    v128.store(row + t, g3, 48);
+    v128.store(spare + t, w0);
+    v128.store(spare + t, w1, 16);
+    v128.store(spare + t, w2, 32);
+    v128.store(spare + t, w3, 48);
+    s0 = f64x2.add(s0, w0);
+    s1 = f64x2.add(s1, w1);
+    s2 = f64x2.add(s2, w2);
+    s3 = f64x2.add(s3, w3);
+  }
+  addLanes(target, s0, s1, s2, s3);
+}
+
+/** Adds the weights' total, and the weighted sums and products of the gaps from the record's mean, to that at `sums`. */
 export function addMoments(
+  points: usize,
   gaps: usize,
   count: usize,
   size: usize,
+  record: usize,
   weights: usize,
   diagonal: bool,
   sums: usize,
@@ -126,12 +178,8 @@ export function addMoments(
   const end = count * 8;
   addDot(sums, weights * 8, ones * 8, end);
   for (let i: usize = 0; i < size; i++) {
-    const row = gaps * 8 + i * ROW;
-    for (let t: usize = 0; t < end; t += 32) {
-      v128.store(spare * 8 + t, f64x2.mul(v128.load(weights * 8 + t), v128.load(row + t)));
-      v128.store(spare * 8 + t, f64x2.mul(v128.load(weights * 8 + t, 16), v128.load(row + t, 16)), 16);
-    }
-    addDot(sums + 1 + i, weights * 8, row, end);
+    const mean = splatAt(record + 1 + i);
+    weighGaps(sums + 1 + i, points * 8 + i * ROW, mean, weights * 8, gaps * 8 + i * ROW, spare * 8, end);
     for (let j: usize = diagonal ? i : 0; j <= i; j++) {
       addDot(sums + 1 + size + i * size + j, spare * 8, gaps * 8 + j * ROW, end);
     }

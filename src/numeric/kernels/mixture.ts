@@ -7,8 +7,8 @@ export const BLOCK = 128;
 
 /** See kernels/mixture.as.ts. */
 export interface MixtureKernel {
-  center(points: number, count: number, size: number, record: number, gaps: number): void;
   logDensities(
+    points: number,
     gaps: number,
     count: number,
     size: number,
@@ -18,9 +18,11 @@ export interface MixtureKernel {
   ): void;
   normalize(logs: number, count: number, components: number, peaks: number, totals: number): void;
   addMoments(
+    points: number,
     gaps: number,
     count: number,
     size: number,
+    record: number,
     weights: number,
     diagonal: boolean,
     sums: number,
@@ -53,14 +55,15 @@ function addDot(heap: Float64Array, target: number, a: number, b: number, count:
 
 function mixturePlain(buffer: ArrayBuffer): MixtureKernel {
   const heap = new Float64Array(buffer);
+  const center = (points: number, count: number, size: number, record: number, gaps: number) => {
+    for (let j = 0; j < size; j++) {
+      for (let t = j * BLOCK; t < j * BLOCK + count; t++)
+        heap[gaps + t] = heap[points + t] - heap[record + 1 + j];
+    }
+  };
   return {
-    center(points, count, size, record, gaps) {
-      for (let j = 0; j < size; j++) {
-        for (let t = j * BLOCK; t < j * BLOCK + count; t++)
-          heap[gaps + t] = heap[points + t] - heap[record + 1 + j];
-      }
-    },
-    logDensities(gaps, count, size, record, diagonal, out) {
+    logDensities(points, gaps, count, size, record, diagonal, out) {
+      center(points, count, size, record, gaps);
       heap.fill(heap[record], out, out + count);
       for (let t = 0; t < count; t++) {
         for (let i = 0, row = record + 1 + size; i < size; i++, row += size) {
@@ -85,7 +88,8 @@ function mixturePlain(buffer: ArrayBuffer): MixtureKernel {
         heap[totals + t] = total;
       }
     },
-    addMoments(gaps, count, size, weights, diagonal, sums, ones, spare) {
+    addMoments(points, gaps, count, size, record, weights, diagonal, sums, ones, spare) {
+      center(points, count, size, record, gaps);
       addDot(heap, sums, weights, ones, count);
       for (let i = 0, row = gaps; i < size; i++, row += BLOCK) {
         for (let t = 0; t < count; t++) heap[spare + t] = heap[weights + t] * heap[row + t];

@@ -17,6 +17,7 @@ import {
   type Mixture,
   type MixtureProblem,
   type MixtureRun,
+  type Pulse,
   poolCovariances,
   runEm,
 } from "./em.ts";
@@ -189,9 +190,13 @@ function improveByMoves(problem: MixtureProblem, start: RankedRun, moves: number
   let best = start;
   let memberships: Float64Array | undefined;
   for (let move = 0; move < moves && best.logLikelihood > -Infinity; move++) {
-    memberships ??= assignPoints(problem.cloud, best.mixture).memberships;
+    memberships ??= assignPoints(problem.cloud, best.mixture, problem.pulse).memberships;
     const labels = moveComponent(problem.cloud, memberships, components, random);
-    const run = runAndRank(problem, mixtureOfLabels(problem, labels, components), 2 * SHORT_STEPS);
+    const run = runAndRank(
+      problem,
+      mixtureOfLabels(problem, labels, components),
+      problem.leaps ? SHORT_STEPS : 2 * SHORT_STEPS,
+    );
     if (byLikelihood(run, best) >= 0) continue;
     const finished = runAndRank(problem, run.mixture, LONG_STEPS);
     if (byLikelihood(finished, best) < 0) [best, memberships] = [finished, undefined];
@@ -199,8 +204,26 @@ function improveByMoves(problem: MixtureProblem, start: RankedRun, moves: number
   return best;
 }
 
-export interface MixtureJob extends ProgressOptions {
+/** Reports each stage as it begins, and again with each beat of the work in it. */
+export interface Reporter extends Pulse {
+  /** Returns the count of what is done, for the caller to raise. */
+  begin(stage: string, total: number, done?: number): { done: number };
+}
+
+export function createReporter(options: ProgressOptions): Reporter {
+  let current = { stage: "", done: 0, total: 0 };
+  const beat = () => reportProgress(options, current.stage, current.done, current.total);
+  const begin = (stage: string, total: number, done = 0) => {
+    current = { stage, done, total };
+    beat();
+    return current;
+  };
+  return { work: 0, beat, begin };
+}
+
+export interface MixtureJob {
   readonly problem: MixtureProblem;
+  readonly reporter: Reporter;
   readonly scaling: Scaling;
   readonly starts: number;
   readonly maxIterations: number;
@@ -210,7 +233,6 @@ export interface MixtureJob extends ProgressOptions {
 
 /** Starts are compared on a sample of about this many points; the last run uses them all. */
 const SEARCH_POINTS = 4000;
-const STEPS_PER_REPORT = 50;
 const MOVES_PER_COMPONENT = 3;
 /** "auto" stops after so many numbers in a row that do not lower BIC. */
 const PATIENCE = 3;
@@ -243,18 +265,13 @@ export function scoreRun({ problem, scaling }: MixtureJob, run: MixtureRun) {
 
 /** EM on all the points, from `mixture`. */
 export function finishRun(job: MixtureJob, mixture: Mixture, tolerance = job.tolerance): MixtureRun {
-  for (let done = 0; ; ) {
-    reportProgress(job, "iterations", done, job.maxIterations);
-    const run = runEm(job.problem, mixture, Math.min(STEPS_PER_REPORT, job.maxIterations - done), tolerance);
-    if (run.logLikelihood === -Infinity) {
-      throw new CausalError(
-        "not-converged",
-        "A covariance became singular. Remove far outliers, or pass regularization.",
-      );
-    }
-    done += run.iterations;
-    if (run.converged || done >= job.maxIterations) return { ...run, iterations: done };
-  }
+  const tally = job.reporter.begin("iterations", job.maxIterations);
+  const run = runEm(job.problem, mixture, job.maxIterations, tolerance, tally);
+  if (run.logLikelihood > -Infinity) return run;
+  throw new CausalError(
+    "not-converged",
+    "A covariance became singular. Remove far outliers, or pass regularization.",
+  );
 }
 
 /** Evenly spaced rows of the sorted points, and each column's extremes, so that no far group goes unseen. */
@@ -288,6 +305,7 @@ export function findStart(job: MixtureJob, components: number): Mixture {
   // The same points in several units, for k-means to work in.
   const views = starts > 1 ? [cloud, whiten(problem), { ...cloud, values: unscaled }] : [cloud];
   const runs = Array.from({ length: starts }, (_, start) => {
+    job.reporter.begin("starts", starts, start);
     const isRough = Math.floor(start / views.length) % 2 === 1;
     const labels = drawLabels(views[start % views.length], components, isRough ? 0 : LLOYD_STEPS, random);
     return runAndRank(problem, mixtureOfLabels(problem, labels, components), SHORT_STEPS);
@@ -316,7 +334,7 @@ export function chooseComponents(job: MixtureJob, most: number) {
   const candidates: GmmCandidate[] = [];
   const tolerance = Math.max(job.tolerance, 0.01 / job.problem.cloud.count);
   const tryComponents = (components: number) => {
-    reportProgress(job, "components", components - 1, most);
+    job.reporter.begin("components", most, components - 1);
     const run = finishRun(job, findStart(job, components), tolerance);
     const { logLikelihood, bic } = scoreRun(job, run);
     const rejected = findRejection(job, run.mixture);

@@ -33,27 +33,75 @@ interface Sweep {
   /** Four rows: maxima, totals, ones and a spare. */
   readonly rows: number;
   readonly factor: Float64Array;
+  /** To be called before each block: now and then, it lets the listener hear that the work goes on. */
+  readonly pause: () => void;
 }
+
+/** Hears of long work, about ten times a second. */
+export interface Pulse {
+  /** The arithmetic steps since it last did. */
+  work: number;
+  beat(): void;
+}
+
+const WORK_PER_BEAT = 1 << 28;
 
 export function covarianceAt({ covariances }: Mixture, component: number, size: number): Float64Array {
   return covariances.subarray(component * size * size, (component + 1) * size * size);
 }
 
-function loadSweep({ values, count, size }: Cloud, components: number, diagonal: boolean): Sweep {
+function loadPoints(heap: Float64Array, { values, count, size }: Cloud): void {
+  const end = Math.ceil(count / BLOCK) * BLOCK * size;
+  heap.fill(0, end - size * BLOCK, end);
+  for (let i = 0; i < count; i++) {
+    const at = (i - (i % BLOCK)) * size + (i % BLOCK);
+    for (let j = 0; j < size; j++) heap[at + j * BLOCK] = values[i * size + j];
+  }
+}
+
+function loadSweep(cloud: Cloud, components: number, diagonal: boolean, pulse?: Pulse): Sweep {
+  const { count, size } = cloud;
   const stride = 1 + size + size * size;
   const gaps = Math.ceil(count / BLOCK) * BLOCK * size;
   const logs = gaps + size * BLOCK;
   const rows = logs + components * BLOCK;
   const model = rows + 4 * BLOCK;
   const sums = model + components * stride;
-  const { functions: kernel, buffer } = mixtureWorkspace(8 * (sums + components * stride));
-  const heap = new Float64Array(buffer).fill(0, gaps - size * BLOCK, gaps).fill(1, rows, model);
-  for (let i = 0; i < count; i++) {
-    const at = (i - (i % BLOCK)) * size + (i % BLOCK);
-    for (let j = 0; j < size; j++) heap[at + j * BLOCK] = values[i * size + j];
-  }
+  const end = sums + components * stride;
+  const { functions: kernel, buffer } = mixtureWorkspace(8 * (end + 1));
+  const heap = new Float64Array(buffer).fill(1, rows, model);
+  loadPoints(heap, cloud);
+  // The listener may fit a mixture of its own in this memory. Each sweep takes the next turn in its last cell.
+  let turn = ++heap[heap.length - 1];
+  const pause = () => {
+    if (!pulse) return;
+    pulse.work += BLOCK * components * (20 + (diagonal ? 4 * size : stride));
+    if (pulse.work < WORK_PER_BEAT) return;
+    pulse.work = 0;
+    const state = heap.slice(rows, end);
+    pulse.beat();
+    if (heap[heap.length - 1] === turn) return;
+    turn = ++heap[heap.length - 1];
+    loadPoints(heap, cloud);
+    heap.set(state, rows);
+  };
   const factor = new Float64Array(size * size);
-  return { kernel, heap, count, size, components, diagonal, stride, model, sums, gaps, logs, rows, factor };
+  return {
+    kernel,
+    heap,
+    count,
+    size,
+    components,
+    diagonal,
+    stride,
+    model,
+    sums,
+    gaps,
+    logs,
+    rows,
+    factor,
+    pause,
+  };
 }
 
 /** Writes each component's log constant, mean and L⁻¹/√2. False if a covariance has no factor L. */
@@ -80,9 +128,17 @@ function writeModel(sweep: Sweep, { weights, means, covariances }: Mixture): boo
 /** Leaves the memberships of the block from point `first` in `logs`, and returns its log-likelihood. */
 function expectBlock(sweep: Sweep, first: number, used: number, padded: number): number {
   const { kernel, heap, size, components, model, stride, gaps, logs, rows } = sweep;
+  sweep.pause();
   for (let c = 0; c < components; c++) {
-    kernel.center(first * size, padded, size, model + c * stride, gaps);
-    kernel.logDensities(gaps, padded, size, model + c * stride, sweep.diagonal, logs + c * BLOCK);
+    kernel.logDensities(
+      first * size,
+      gaps,
+      padded,
+      size,
+      model + c * stride,
+      sweep.diagonal,
+      logs + c * BLOCK,
+    );
   }
   kernel.normalize(logs, padded, components, rows, rows + BLOCK);
   let logLikelihood = 0;
@@ -109,11 +165,12 @@ function gatherMoments(sweep: Sweep): number {
     logLikelihood += expectBlock(sweep, first, used, padded);
     for (let c = 0, weights = logs; c < components; c++, weights += BLOCK) {
       for (let t = used; t < padded; t++) heap[weights + t] = 0;
-      kernel.center(first * size, padded, size, model + c * stride, gaps);
       kernel.addMoments(
+        first * size,
         gaps,
         padded,
         size,
+        model + c * stride,
         weights,
         diagonal,
         sums + c * stride,
@@ -126,9 +183,9 @@ function gatherMoments(sweep: Sweep): number {
 }
 
 /** Each point's memberships and likeliest component. The mixture's covariances must be positive definite. */
-export function assignPoints(cloud: Cloud, mixture: Mixture) {
+export function assignPoints(cloud: Cloud, mixture: Mixture, pulse?: Pulse) {
   const components = mixture.weights.length;
-  const sweep = loadSweep(cloud, components, false);
+  const sweep = loadSweep(cloud, components, false, pulse);
   writeModel(sweep, mixture);
   const memberships = new Float64Array(cloud.count * components);
   const labels = new Int32Array(cloud.count);
@@ -151,6 +208,9 @@ export interface MixtureProblem {
   /** Per column: the least variance, and what is added to each variance. */
   readonly floors: Float64Array;
   readonly ridges: Float64Array;
+  readonly pulse: Pulse;
+  /** Whether to speed up the climb by leaps, each of which stands for a step. */
+  readonly leaps: boolean;
 }
 
 export interface MixtureRun {
@@ -245,23 +305,106 @@ function maximize(
   }
 }
 
-/** Improves `mixture` in place until a step gains less than `tolerance` per point. */
+const PARTS = ["weights", "means", "covariances"] as const;
+
+const copyMixture = ({ weights, means, covariances }: Mixture): Mixture => ({
+  weights: weights.slice(),
+  means: means.slice(),
+  covariances: covariances.slice(),
+});
+
+/** The length, in steps, of a leap along three successive mixtures: their first difference over their second. */
+function measureLeap([first, second, third]: readonly Mixture[]): number {
+  let [slopes, bends] = [0, 0];
+  for (const part of PARTS) {
+    const [a, b, c] = [first[part], second[part], third[part]];
+    for (let at = 0; at < a.length; at++) {
+      slopes += (b[at] - a[at]) ** 2;
+      bends += (c[at] - 2 * b[at] + a[at]) ** 2;
+    }
+  }
+  return Math.sqrt(slopes / bends);
+}
+
+/** Writes where three successive mixtures lead; a length of 1 gives the third. */
+function extrapolate([first, second, third]: readonly Mixture[], length: number, target: Mixture): void {
+  for (const part of PARTS) {
+    const [a, b, c] = [first[part], second[part], third[part]];
+    for (let at = 0; at < a.length; at++)
+      target[part][at] = a[at] + 2 * length * (b[at] - a[at]) + length ** 2 * (c[at] - 2 * b[at] + a[at]);
+  }
+}
+
+/** The longest leap that is allowed grows by this factor when one of that length succeeds, and shrinks when one fails. */
+const LEAP_GROWTH = 4;
+
+/**
+ * After every two steps of EM, leaps ahead along their path. A leap that lowers the likelihood is taken back.
+ * @see Varadhan and Roland (2008), "Simple and globally convergent methods for accelerating the convergence of any EM
+ * algorithm", Scandinavian Journal of Statistics 35, 335–353.
+ */
+function createLeaper(problem: MixtureProblem, mixture: Mixture, spare: Float64Array) {
+  const unridged = { ...problem, ridges: problem.ridges.map(() => 0) };
+  const isProper = () =>
+    mixture.weights.every(
+      (weight, c) =>
+        weight > 0 && clearsFloors(mixture.covariances, c * spare.length, unridged.ridges, spare),
+    );
+  let path: Mixture[] = [];
+  let start = mixture;
+  let longest = LEAP_GROWTH;
+  const takeBack = () => {
+    for (const part of PARTS) mixture[part].set(start[part]);
+    longest = Math.max(LEAP_GROWTH, longest / LEAP_GROWTH ** 2);
+  };
+  /** To be called after each M step. Returns whether the mixture has leapt. */
+  const tryLeap = () => {
+    if (path.push(copyMixture(mixture)) < 3) return false;
+    const steps = path;
+    [start, path] = [steps[2], []];
+    const length = Math.min(longest, measureLeap(steps));
+    if (!(length > 1)) return false;
+    if (length === longest) longest *= LEAP_GROWTH;
+    extrapolate(steps, length, mixture);
+    const isKept = isProper();
+    if (isKept) constrain(unridged, mixture, spare);
+    else takeBack();
+    return isKept;
+  };
+  return { tryLeap, takeBack };
+}
+
+/** Improves `mixture` in place until a step of EM gains less than `tolerance` per point. `tally` counts the steps. */
 export function runEm(
   problem: MixtureProblem,
   mixture: Mixture,
   steps: number,
   tolerance: number,
+  tally = { done: 0 },
 ): MixtureRun {
-  const sweep = loadSweep(problem.cloud, mixture.weights.length, isDiagonal(problem.covariance));
+  const sweep = loadSweep(
+    problem.cloud,
+    mixture.weights.length,
+    isDiagonal(problem.covariance),
+    problem.pulse,
+  );
+  const leaper = problem.leaps ? createLeaper(problem, mixture, sweep.factor) : undefined;
   let previous = -Infinity;
-  for (let iterations = 0; ; iterations++) {
-    const logLikelihood = writeModel(sweep, mixture) ? gatherMoments(sweep) : Number.NaN;
+  for (let iterations = 0, hasLeapt = false; ; iterations++) {
+    tally.done = iterations;
+    const evaluate = () => (writeModel(sweep, mixture) ? gatherMoments(sweep) : Number.NaN);
+    let logLikelihood = evaluate();
+    if (hasLeapt && !(logLikelihood >= previous)) {
+      leaper?.takeBack();
+      logLikelihood = evaluate();
+    }
     if (!Number.isFinite(logLikelihood))
       return { mixture, logLikelihood: -Infinity, iterations, converged: false };
-    const converged = Math.abs(logLikelihood - previous) < tolerance * sweep.count;
+    const converged = !hasLeapt && Math.abs(logLikelihood - previous) < tolerance * sweep.count;
     if (converged || iterations >= steps) return { mixture, logLikelihood, iterations, converged };
     previous = logLikelihood;
     maximize(sweep, mixture);
     constrain(problem, mixture, sweep.factor);
+    hasLeapt = leaper?.tryLeap() ?? false;
   }
 }

@@ -38,8 +38,16 @@ import {
   takePoints,
 } from "../points.ts";
 import type { GmmCandidate } from "./choose.ts";
-import { chooseComponents, findStart, finishRun, hasCollapsed, type MixtureJob, scoreRun } from "./choose.ts";
-import { assignPoints, type GmmCovariance, type MixtureRun } from "./em.ts";
+import {
+  chooseComponents,
+  createReporter,
+  findStart,
+  finishRun,
+  hasCollapsed,
+  type MixtureJob,
+  scoreRun,
+} from "./choose.ts";
+import { assignPoints, type GmmCovariance, type MixtureRun, type Pulse } from "./em.ts";
 import type { GmmParameters } from "./scaling.ts";
 import { findFloors, measureScaling, scaleMixture, scalePoints, unscaleMixture } from "./scaling.ts";
 
@@ -54,7 +62,7 @@ export interface GmmOptions extends PointOptions, ProgressOptions, SeedOptions {
   readonly starts?: number;
   /** Runs EM from these parameters alone, and keeps their numbering. An earlier fit will do. */
   readonly initial?: GmmParameters;
-  /** The most EM steps of the final run. Default 2,000. */
+  /** The most EM steps of the final run. Default 2,000. Without `initial` or `regularization`, up to one in three is extrapolated. */
   readonly maxIterations?: number;
   /** EM stops once a step gains less log-likelihood than this per row. Default 1e-8; 0 takes every step. */
   readonly tolerance?: number;
@@ -120,7 +128,11 @@ function aSavedGmm(): Schema {
   return andThen<Gmm>(outline, ({ means }) => aMixture(means[0]?.length ?? 0));
 }
 
-function assignRows(parameters: GmmParameters, points: Cloud): Omit<GmmPrediction, "kind" | "notes"> {
+function assignRows(
+  parameters: GmmParameters,
+  points: Cloud,
+  pulse?: Pulse,
+): Omit<GmmPrediction, "kind" | "notes"> {
   const scaling = {
     centers: Float64Array.from(parameters.means[0]),
     scales: Float64Array.from(parameters.covariances[0], (row, j) => Math.sqrt(row[j])),
@@ -129,6 +141,7 @@ function assignRows(parameters: GmmParameters, points: Cloud): Omit<GmmPredictio
   const { labels, memberships } = assignPoints(
     scalePoints(points, scaling),
     scaleMixture(parameters, scaling),
+    pulse,
   );
   const lost = memberships.findIndex(Number.isNaN);
   if (lost >= 0) {
@@ -258,17 +271,25 @@ function noteFit(job: MixtureJob, run: MixtureRun, candidates: readonly GmmCandi
 export function fitGmm(data: PointData, options: GmmOptions = {}): Gmm {
   const settings = parseOptions("fitGmm", options, gmmFields());
   const { initial, covariance } = settings;
+  const reporter = createReporter(settings);
+  reporter.begin("reading", 1);
   const points = readPoints(data, settings);
   const wanted = resolveComponents(settings, points);
   if (points.size > MOST_COLUMNS) {
     const message = `A mixture takes at most ${MOST_COLUMNS} columns, got ${points.size}. Reduce them first, as fitAutoencoder does.`;
     throw new CausalError("limit-exceeded", message);
   }
-  const scaling = measureScaling(points, covariance);
+  const scaling = measureScaling(points, covariance, (column) =>
+    reporter.begin("scaling", points.size, column),
+  );
   const scaled = scalePoints(points, scaling);
+  reporter.begin("scaling", points.size, points.size);
   const cloud = initial ? scaled : takePoints(scaled, orderByValue(scaled));
   const floors = findFloors(scaling, covariance, wanted === "auto", settings.regularization);
-  const job = { ...settings, problem: { cloud, covariance, ...floors }, scaling };
+  // From given parameters, each step is the textbook's. With a ridge, EM does not climb the likelihood that judges a leap.
+  const leaps = !initial && !settings.regularization;
+  const problem = { cloud, covariance, ...floors, leaps, pulse: reporter };
+  const job = { ...settings, problem, scaling, reporter };
   const { mixture, candidates } =
     wanted === "auto"
       ? chooseComponents(job, countDistinct(points, settings.maxComponents))
@@ -280,6 +301,7 @@ export function fitGmm(data: PointData, options: GmmOptions = {}): Gmm {
       "A component lost all its points. Ask for fewer components, or start nearer to the points.",
     );
   }
+  reporter.begin("assigning", 1);
   const unscaled = unscaleMixture(mixture, scaling);
   const parameters = initial ? unscaled : sortComponents(unscaled);
   return {
@@ -288,7 +310,7 @@ export function fitGmm(data: PointData, options: GmmOptions = {}): Gmm {
     covariance,
     columns: points.names,
     ...parameters,
-    ...assignRows(parameters, points),
+    ...assignRows(parameters, points, reporter),
     ...scoreRun(job, run),
     iterations: run.iterations,
     converged: run.converged,

@@ -2,6 +2,7 @@
 
 import { refuseConstant } from "../../../model/frame.ts";
 import { toArrays } from "../../../numeric/linalg/matrix.ts";
+import { createRunSorter } from "../../../numeric/sort.ts";
 import { extent, quantileOfSorted, standardDeviation } from "../../../numeric/summary.ts";
 import type { Cloud, Points } from "../points.ts";
 import type { GmmCovariance, Mixture, MixtureProblem } from "./em.ts";
@@ -38,12 +39,19 @@ function describeColumn(sorted: Float64Array) {
   return { center: sorted[sorted.length >> 1], scale: distinct > 1 ? scale : 0, step: repeats ? step : 0 };
 }
 
-export function measureScaling({ values, count, size, names }: Points, covariance: GmmCovariance): Scaling {
+export function measureScaling(
+  { values, count, size, names }: Points,
+  covariance: GmmCovariance,
+  onColumn: (column: number) => void,
+): Scaling {
   const [centers, scales, steps] = Array.from({ length: 3 }, () => new Float64Array(size));
   const column = new Float64Array(count);
+  const [sortRun, unused] = [createRunSorter(count), new Int32Array(count)];
   for (let j = 0; j < size; j++) {
+    onColumn(j);
     for (let i = 0; i < count; i++) column[i] = values[i * size + j];
-    ({ center: centers[j], scale: scales[j], step: steps[j] } = describeColumn(column.sort()));
+    sortRun(column, unused, 0, count);
+    ({ center: centers[j], scale: scales[j], step: steps[j] } = describeColumn(column));
     if (!(scales[j] > 1e-100)) refuseConstant(names?.[j] ?? String(j + 1));
   }
   if (covariance === "spherical") scales.fill(extent(scales)[1]);
