@@ -27,7 +27,11 @@
       (word) => 4 * title.includes(word) + page.includes(word) + Math.log(text.split(word).length),
     );
     if (counts.length === 0 || counts.includes(0)) return 0;
-    const whole = 20 * (title === phrase) + 3 * title.includes(phrase) + 4 * text.includes(phrase);
+    const whole =
+      20 * (title === phrase) +
+      3 * words.includes(title) +
+      3 * title.includes(phrase) +
+      4 * text.includes(phrase);
     return entry.weight * (whole + counts.reduce((sum, count) => sum + count) / counts.length);
   }
 
