@@ -43,7 +43,8 @@ export type NoteCode =
     | "distribution-shift" | "fit-imputed" | "group-concern" | "levels-merged" | "measures-marks"
     | "impossible-value" | "near-outcome" | "no-goal" | "not-eligible" | "outcomes-dropped" | "outcomes-filled"
     | "possible-leavers" | "sign-against-direction" | "similar-levels" | "students-split" | "unseen-levels"
-    | "values-undefined" | "variable-set-aside" | "assessments-unused" | "course-end" | "students-left";
+    | "values-undefined" | "variable-set-aside" | "assessments-unused" | "course-end" | "students-left"
+    | "background-only" | "known-throughout" | "outcome-direction" | "stale-risks" | "weak-ranking";
 
 /** A caveat that leaves the result right. */
 export interface Note {

@@ -7,12 +7,12 @@ export type { JointAssociation } from "./estimate/together.ts";
 export {
   type ApplyStudyOptions,
   applyStudy,
-  type RiskDriver,
   type StudentForecast,
   type StudyForecast,
   type UnlistedStudent,
 } from "./forecast/apply.ts";
 export type { UnseenLevels, VariableShift } from "./forecast/drift.ts";
+export type { RiskDriver } from "./forecast/drivers.ts";
 export {
   type CompareCutoffsOptions,
   type CrossValidateStudyOptions,

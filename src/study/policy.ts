@@ -78,6 +78,14 @@ export const MISSING_LOG = {
 };
 /** Work is set if this share of the students pile up at one count, and under `beyond` times as many exceed it. */
 export const FULL_SET = { share: 0.2, beyond: 0.5 };
+/** Under this AUC, risks hardly tell students apart. */
+export const USEFUL_AUC = 0.65;
+/** A list rests on background if all else varies the forecasts by under this share of what background does. */
+export const LEAST_OWN_VARIANCE = 0.1;
+/** A value is no sign of risk within this many standard deviations of the average, nor a gap that over this share had. */
+export const ORDINARY = { sds: 0.25, missingShare: 0.5 };
+/** A plan that is not enough is still offered if it lowers the risk by this much. */
+export const LEAST_HELP = 0.05;
 /** The smallest group of which an evaluation says that it is served worse. */
 export const FEWEST_FOR_CONCERN = 20;
 
@@ -103,6 +111,8 @@ export const LEAST_SILENT_DAYS = 7;
 export const LEAST_SILENT_SHARE = 0.25;
 /** Next term, a student has left after a silence longer than this share of the stayers had. */
 export const USUAL_SILENCE_SHARE = 0.99;
+/** It must also outlast this quantile of the class's own silences, by this share of that length. */
+export const CLASS_SILENCE = { quantile: 0.25, share: 0.5 };
 /** The lowest outcome stands apart if this quantile of the others lies above it by this share of the range. */
 export const FLOOR_GAP = { quantile: 0.05, share: 0.1 };
 /** A silence is leaving from the length on at which it is this much likelier among those who fail. */

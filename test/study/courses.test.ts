@@ -97,7 +97,7 @@ describe("terms that a key pools", () => {
     const keys = (rows) => rows.map(({ term, student }) => `${term} ${student}`).sort();
     expect(keys(list)).toEqual(keys(students));
     expect(list.filter(({ riskPercent }) => riskPercent > 99 || riskPercent < 1)).toEqual([]);
-    expect(list.map(({ signs }) => signs).join()).toContain("active days so far (low)");
+    expect(list.map(({ signs }) => signs).join()).toContain("active days so far (low: ");
   });
 
   it("count only the eligible as inactive, and spell out no id of the rule", () => {

@@ -4,14 +4,16 @@ import { type ProgressOptions, progressFields, reportProgress } from "../../core
 import { parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { checkHasRows } from "../../data/table/missing.ts";
-import { rowCount } from "../../data/table/read.ts";
+import { hasColumn, rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { rowsWhere } from "../../numeric/grouping.ts";
 import { extent } from "../../numeric/summary.ts";
-import { type Better, signOf } from "../advise/goal.ts";
+import type { Better } from "../advise/goal.ts";
 import type { Plans, StudyPlan } from "../advise/plans.ts";
 import { studentIds } from "../measure/population.ts";
+import { LEAST_HELP } from "../policy.ts";
 import { plainName } from "../words/names.ts";
+import { noteBackgroundOnly, noteDirection, noteLateUse, noteWeakRanking } from "./cautions.ts";
 import {
   compareWithStudy,
   findImpossible,
@@ -19,7 +21,8 @@ import {
   type UnseenLevels,
   type VariableShift,
 } from "./drift.ts";
-import { type Forecasts, forecast } from "./forecaster.ts";
+import { driversOf, type RiskDriver, splitForecasts } from "./drivers.ts";
+import { forecast } from "./forecaster.ts";
 import { noteUnknownEnd } from "./lengths.ts";
 import { openStudyModel, type StudyModel } from "./model.ts";
 import { openSharesOf, planAhead } from "./prospects.ts";
@@ -27,24 +30,11 @@ import { type MeasuredTerm, measureTerm, modelForTerm, type TermOptions, termFie
 
 export interface ApplyStudyOptions extends TermOptions, ProgressOptions {}
 
-/** A variable that worsens one student's forecast, compared with the study's average student. */
-export interface RiskDriver {
-  readonly variable: string;
-  /** What it adds to the forecast; for a pass/fail outcome, to the log-odds of a 1. */
-  readonly amount: number;
-  /** How the student's value differs from the study's average; null for a category. */
-  readonly side: "low" | "high" | "missing" | null;
-  /** Whether the study supports it as a cause. Otherwise it only predicts. */
-  readonly supported: boolean;
-  /** Whether it is background, which a list does not name beside a student. */
-  readonly background: boolean;
-}
-
 export interface StudentForecast {
   readonly student: string;
   /**
-   * Whether they seem to have left, by a longer silence than 99% of last term's stayers had. They get no plan, and are
-   * listed apart.
+   * Whether they seem to have left, by a longer silence than 99% of last term's stayers had, and a clearly longer one
+   * than their classmates'. They get no plan.
    */
   readonly hasLeft: boolean;
   /** For a pass/fail outcome, the chance of a 1. */
@@ -53,11 +43,11 @@ export interface StudentForecast {
   readonly interval: readonly [number, number];
   /** The chance of missing the goal; null if the study had none. */
   readonly risk: number | null;
-  /** At most three, worst first. */
+  /** At most three, worst first. A value near the study's average is none, nor is a gap that most students had. */
   readonly drivers: readonly RiskDriver[];
   /** Ways to reach the goal with the study's probability, cheapest first. Empty for a student who is on course. */
   readonly plans: readonly StudyPlan[];
-  /** Where the student is at risk and no plan is that sure, the one that helps most. */
+  /** Where the student is at risk and no plan is that sure, the one that helps most, if it lowers the risk by 5 points. */
   readonly closest: StudyPlan | null;
 }
 
@@ -102,33 +92,6 @@ export interface StudyForecast {
   readonly notes: readonly Note[];
 }
 
-const MOST_DRIVERS = 3;
-/** A plan that lowers a risk by less is not worth asking for. */
-const LEAST_HELP = 0.005;
-
-function driversOf(
-  { features, equation, supported, better }: StudyModel,
-  { values }: Forecasts,
-  row: number,
-): RiskDriver[] {
-  let column = 0;
-  const sideOf = (value: number, average: number) =>
-    Number.isNaN(value) ? "missing" : value < average ? "low" : "high";
-  const drivers = features.map(
-    ({ coding: { name, type }, role, columns }, index): RiskDriver => ({
-      variable: name,
-      side: type === "number" ? sideOf(values[index].raw[0][row], columns[0].mean) : null,
-      amount: values[index].coded.reduce((sum, coded) => sum + equation.slopes[column++] * coded[row], 0),
-      supported: supported.includes(name),
-      background: role === "background",
-    }),
-  );
-  return drivers
-    .filter(({ amount }, index) => signOf(better) * amount < 0 && features[index].role !== "course")
-    .sort((a, b) => Math.abs(b.amount) - Math.abs(a.amount))
-    .slice(0, MOST_DRIVERS);
-}
-
 function noteLimits({ rules, goal, labels }: StudyModel, openShares: readonly number[]): Note[] {
   const past = rules.levers
     .filter((_, j) => openShares[j] === 0)
@@ -161,6 +124,11 @@ function periodOf({ log }: StudyModel, { start, today }: MeasuredTerm): StudyFor
  * no `cutoff` a finished term's log leaves none. Quiet days at the end of the log are judged by the study's own
  * quietest. `start` is required if the study was given a date; if the study took each course's start from the log, so
  * does this.
+ *
+ * **Cautions** are notes that open the summary and the page, and stand in each row of `adviserList`. `stale-risks`: a
+ * day or more of the log is unread. `weak-ranking`: even if every risk is right, their AUC will be under 0.65.
+ * `background-only`: marks and behavior vary the forecasts by under a tenth of what background does.
+ * `outcome-direction`: an outcome named like a bad result was studied without `better: "lower"`.
  *
  * **Several terms.** A module that recurs in the key keeps its own level, length and number of assignments. A new label
  * counts as average, and its plans end with the shortest course studied. A part of `eligible` that only chose the terms
@@ -223,6 +191,7 @@ export function applyStudy(
       steps.length > 0 && probability > Math.min(1 - risk + LEAST_HELP, rules.probability - 1e-9);
     return { plans: plans.filter(helps), closest: closest && helps(closest) ? closest : null };
   };
+  const parts = splitForecasts(model, forecasts);
   const entries = Array.from(listed, (row, done): StudentForecast => {
     if (done % 100 === 0) reportProgress(options, "plans", done, listed.length);
     const risk = forecasts.risks?.[row] ?? null;
@@ -232,7 +201,7 @@ export function applyStudy(
       predicted: forecasts.predicted[row],
       interval: forecasts.intervalOf(row),
       risk,
-      drivers: driversOf(model, forecasts, row),
+      drivers: driversOf(model, forecasts, parts, row),
       ...plansFor(row, risk),
     };
   });
@@ -266,6 +235,15 @@ export function applyStudy(
     shifts,
     unseenLevels,
     notes: [
+      ...noteDirection(model),
+      ...noteLateUse(model, term.today),
+      ...noteWeakRanking(forecasts.risks, listed),
+      ...noteBackgroundOnly(model, parts, listed),
+      ...noteIf(
+        model.student === null && !hasColumn(students, "student"),
+        "students-numbered",
+        'The roster has no column "student", so students are numbered by their row, from 1. Name the column of ids with the option student.',
+      ),
       ...impossible.notes,
       ...term.notes,
       ...noteDifferences(shifts, unseenLevels, labels),

@@ -1,5 +1,5 @@
 import { CausalError } from "../../core/error.ts";
-import type { Note } from "../../core/note.ts";
+import { type Note, noteIf } from "../../core/note.ts";
 import { reportProgress } from "../../core/progress.ts";
 import {
   aCount,
@@ -13,7 +13,8 @@ import {
   optionsWith,
   parseOptions,
 } from "../../core/schema.ts";
-import { rowCount } from "../../data/table/read.ts";
+import { quoteAll } from "../../core/wording.ts";
+import { hasColumn, rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { gather } from "../../numeric/grouping.ts";
 import { FEWEST_SHOWN, mayShow } from "../../view/privacy.ts";
@@ -25,6 +26,7 @@ import { mapStudentFolds, measure, openStudyLog, searchOnRows } from "../measure
 import { selectPopulation, studentIds } from "../measure/population.ts";
 import { daysObserved, pickCells } from "../measure/variables.ts";
 import { type AnalyzeOptions, analyzeFields, populationFields, resolveSpec } from "../spec.ts";
+import { noteDirection } from "./cautions.ts";
 import { findImpossible } from "./drift.ts";
 import { type Forecasts, fitForecaster, forecast } from "./forecaster.ts";
 import { openStudyModel, type StudyModel } from "./model.ts";
@@ -238,5 +240,14 @@ export function compareCutoffs(students: Data, given: CompareCutoffsOptions): Cu
         }),
       };
     });
-  return { kind: "cutoffComparison", cutoffs, notes: [] };
+  const undated = [...(options.marks ?? []), ...(options.behavior ?? [])].filter((name) =>
+    hasColumn(students, name),
+  );
+  const message = `The roster does not say when ${quoteAll(undated)} became known, so every row uses the final values. A row for a day before then looks better than a warning on that day could be.`;
+  const direction = noteDirection(cutoffs[0].evaluation);
+  return {
+    kind: "cutoffComparison",
+    cutoffs,
+    notes: [...direction, ...noteIf(undated.length > 0, "known-throughout", message)],
+  };
 }

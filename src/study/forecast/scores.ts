@@ -19,6 +19,7 @@ import { joinSmallParts, mayShow } from "../../view/privacy.ts";
 import { type Better, missesGoal } from "../advise/goal.ts";
 import type { Population } from "../measure/population.ts";
 import { FEWEST_FOR_CONCERN } from "../policy.ts";
+import { noteDirection } from "./cautions.ts";
 import type { Forecasts } from "./forecaster.ts";
 
 // How well forecasts matched outcomes, in one set of students.
@@ -71,7 +72,7 @@ function shareOf(flags: readonly boolean[]): Measure | null {
   const shrinkage = Z_95 ** 2 / count;
   const margin = Math.sqrt(shrinkage * (estimate * (1 - estimate) + shrinkage / 4));
   const [low, high] = [-margin, margin].map((side) => (estimate + shrinkage / 2 + side) / (1 + shrinkage));
-  return { estimate, interval: [Math.max(0, low), Math.min(1, high)] };
+  return { estimate, interval: [estimate === 0 ? 0 : low, estimate === 1 ? 1 : high] };
 }
 
 function bootstrapped(
@@ -289,6 +290,6 @@ export function describeEvaluation(
     overall,
     concerns: findErrors(overall),
     groups,
-    notes: [...notes, ...(goal === null ? [noGoal] : []), ...evaluated.notes],
+    notes: [...noteDirection(evaluated), ...notes, ...(goal === null ? [noGoal] : []), ...evaluated.notes],
   };
 }

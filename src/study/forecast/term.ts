@@ -13,12 +13,13 @@ import { hasColumn, readLabels, rowCount } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { formatIsoTime, parseIsoTime } from "../../data/time/iso.ts";
 import { constructOnLog } from "../../methods/variables/construct.ts";
-import { rowNumbers } from "../../numeric/grouping.ts";
-import { extent } from "../../numeric/summary.ts";
+import { gather, rowNumbers } from "../../numeric/grouping.ts";
+import { extent, quantile } from "../../numeric/summary.ts";
 import { openCourses } from "../measure/calendar.ts";
 import { readCourses } from "../measure/courses.ts";
 import { readLeavingDays, silentDays } from "../measure/leaving.ts";
 import { daysBetween, daysObserved } from "../measure/variables.ts";
+import { CLASS_SILENCE, FEWEST_STUDENTS } from "../policy.ts";
 import type { AnalyzeOptions } from "../spec.ts";
 import { checkCoverage } from "./coverage.ts";
 import { type Eligible, findEligibleNow } from "./enrolled.ts";
@@ -203,6 +204,15 @@ function buildVariables(
   return constructOnLog(opened, { ...options, variables: Object.fromEntries(entries), outcomes });
 }
 
+/** The longest silence that is no sign of leaving. A whole class rests between deadlines, which move from term to term. */
+function longestRest({ leaving }: StudyModel, silences: Float64Array): number {
+  const studied = leaving?.silentDays ?? Infinity;
+  const seen = silences.filter(Number.isFinite);
+  // A few students may all have left.
+  if (seen.length < FEWEST_STUDENTS) return studied;
+  return Math.max(studied, quantile(seen, CLASS_SILENCE.quantile) + CLASS_SILENCE.share * studied);
+}
+
 /** @param outcomes - Formulas to build from the events after the cutoff, once the term is over. */
 export function measureTerm(
   model: StudyModel,
@@ -210,7 +220,7 @@ export function measureTerm(
   given: TermOptions,
   outcomes: StudyLog["outcomes"] = {},
 ): MeasuredTerm {
-  const { log, leaving } = model;
+  const { log } = model;
   const readsLog = Object.keys({ ...log?.variables, ...outcomes }).length > 0;
   if (!log || (!readsLog && given.events === undefined)) {
     const eligible = findEligibleNow(model, students, given.eligible);
@@ -238,6 +248,7 @@ export function measureTerm(
   const enrolled = eligible.rows.filter((row) => leavers.wasEnrolled(row) && !progress.isTooEarly(row));
   const silences =
     today === null ? undefined : silentDays(opened, checkCoverage(log, opened, enrolled, today));
+  const rest = silences ? longestRest(model, gather(silences, enrolled)) : Infinity;
   const { start } = opened.clock.stated;
   return {
     table,
@@ -249,7 +260,7 @@ export function measureTerm(
     eligible,
     ...progress,
     ...leavers,
-    isSilent: (row) => silences !== undefined && silences[row] > (leaving?.silentDays ?? Infinity),
+    isSilent: (row) => silences !== undefined && silences[row] > rest,
     // Notes that count the whole roster would count those who have left.
     notes: [
       ...leavers.notes,
