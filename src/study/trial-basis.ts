@@ -27,6 +27,8 @@ export interface BehaviorResponse {
   /** The behavior's mean in each twentieth of the students, or of their stretches of time, and its extremes. */
   readonly values: readonly number[];
   readonly range: readonly [number, number];
+  /** For a category, the share of students at its baseline; otherwise null. */
+  readonly atBaseline: number | null;
 }
 
 /** Of all students who have an outcome, leavers included, as a trial would count them. */
@@ -75,7 +77,8 @@ function intraclassCorrelation(values: Float64Array, clusters: Units, sizes: Flo
 
 function responseOf(cohort: Cohort, found: FoundEffect, curved?: UsableEffect): BehaviorResponse {
   const { variable, level, estimate, interval } = found.effect;
-  const own = cohort.variables[found.variable].values[found.question.index];
+  const { values } = cohort.variables[found.variable];
+  const own = values[found.question.index];
   const offset = curved?.curve?.offset ?? null;
   const stretches = offset ? [...own].flatMap((value, row) => curved?.periodsOf(row) ?? value) : own;
   const sorted = observedValues(Float64Array.from(stretches)).sort();
@@ -90,6 +93,7 @@ function responseOf(cohort: Cohort, found: FoundEffect, curved?: UsableEffect): 
       mean(sorted.subarray(edge(bin), Math.max(edge(bin) + 1, edge(bin + 1)))),
     ),
     range: [sorted[0], sorted[sorted.length - 1]],
+    atBaseline: level === null ? null : values.reduce((rest, dummy) => rest - mean(observedValues(dummy)), 1),
   };
 }
 

@@ -29,7 +29,7 @@ export interface PlanTrialOptions {
   /** The behavior that the trial's offer is to change, and for a category, the level to which students move. With `gain`, it and `change` may be left out. */
   readonly behavior?: string;
   readonly level?: string;
-  /** By how much it changes for a student who takes up the offer, over the whole term. For a category, 1. */
+  /** By how much it changes for a student who takes up the offer, over the whole term. For a category, 1 from the baseline to `level`, or -1 back; other students gain nothing. */
   readonly change?: number;
   /** The share of those offered who take it up. Default 1. */
   readonly uptake?: number;
@@ -109,8 +109,9 @@ function refuse(message: string): never {
 }
 
 /** The change that counts, in units of the first small step: returns diminish, and no value leaves the range seen. */
-function effectiveChange({ level, offset, values, range }: BehaviorResponse, change: number): number {
-  if (level !== null) return change;
+function effectiveChange({ atBaseline, offset, values, range }: BehaviorResponse, change: number): number {
+  // Only those at the baseline can move from it to the level, and only those at the level back.
+  if (atBaseline !== null) return change > 0 ? atBaseline : -mean(values);
   const moved = (value: number) => clamp(value + change, ...range) - value;
   if (offset === null) return mean(values.map(moved));
   const bases = values.map((value) => offset + Math.max(0, value));

@@ -41,7 +41,16 @@ it("expects diminishing returns, and no gain for those who do it already", () =>
     expect(Math.abs(planTrial(study, { ...hours, change }).gain / truth - 1)).toBeLessThan(0.15);
   }
   expect(planTrial(study, { behavior: "tutored", change: 1 }).gain).toBeCloseTo(0.6 * 4, 0);
-  expect(planTrial(study, { behavior: "mode", level: "group", change: 1 }).gain).toBeCloseTo(3, 0);
+  expect(planTrial(study, { behavior: "mode", level: "group", change: 1 }).gain).toBeCloseTo(0.5 * 3, 0);
+});
+
+it("plans alike for a behavior in words and in 0 and 1", () => {
+  const worded = roster.map((row) => ({ ...row, tutored: row.tutored ? "yes" : "no" }));
+  const other = analyze(worded, { ...options, outcome: "exam", cluster: "section" });
+  for (const change of [1, -1]) {
+    const { gain } = planTrial(other, { behavior: "tutored", level: "yes", change });
+    expect(gain / planTrial(study, { behavior: "tutored", change }).gain).toBeCloseTo(1, 2);
+  }
 });
 
 it("sizes a trial of any idea from its gain alone", () => {

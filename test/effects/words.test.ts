@@ -29,6 +29,8 @@ it("states both assumptions of an instrument, and whom its estimate is about", (
     instruments: ["invited"],
     adjustFor: ["prior"],
   });
-  expect(text).toContain("through attended, and that they have no common cause beyond what was adjusted for");
+  expect(text).toContain(
+    "through attended, and that exam shares no cause with invited beyond what was adjusted for",
+  );
   expect(text).toContain("those whose attended depends on invited");
 });

@@ -44,7 +44,7 @@ function stateEffect(effect: Effect): string {
 function stateAssumption({ instrument, mediators, treatment, outcome, adjustedFor }: Effect): string {
   const beyond = adjustedFor.length > 0 ? " beyond what was adjusted for" : "";
   if (instrument)
-    return `This assumes that the only way from ${listWords(instrument.names)} to ${outcome} is through ${treatment}, and that they have no common cause${beyond}. The data cannot show either. Where the effect varies, this is the effect on those whose ${treatment} depends on ${listWords(instrument.names)}.`;
+    return `This assumes that the only way from ${listWords(instrument.names)} to ${outcome} is through ${treatment}, and that ${outcome} shares no cause with ${listWords(instrument.names)}${beyond}. The data cannot show either. Where the effect varies, this is the effect on those whose ${treatment} depends on ${listWords(instrument.names)}.`;
   if (mediators)
     return `This assumes that the whole effect passes through ${listWords(mediators)}, which must share no unmeasured cause with ${treatment} or ${outcome}.`;
   return `This assumes that ${treatment} and ${outcome} have no common cause${beyond}, which the data cannot show.`;
