@@ -36,3 +36,10 @@ export function reportProgress(options: ProgressOptions, stage: string, done: nu
   options.onProgress?.({ stage, done, total });
   if (options.signal?.aborted) throw new CausalError("aborted", `Aborted during "${stage}".`);
 }
+
+const ANSWERS_PER_REPORT = 1 << 16;
+
+/** Reports now and then on a pass that takes the answers of a log one by one. */
+export function reportAnswer(options: ProgressOptions | undefined, done: number, total: number): void {
+  if (options && done % ANSWERS_PER_REPORT === 0) reportProgress(options, "answers", done, total);
+}

@@ -11,13 +11,8 @@ import {
 } from "../numeric/optimize/maximize.ts";
 import { type ArrowLikelihood, errorFrom } from "../numeric/sparse/arrow.ts";
 import { groupsAsColumns, nestedLikelihood } from "../numeric/sparse/nested.ts";
-import {
-  informationDiagonal,
-  predictRows,
-  rowLikelihood,
-  type SparseRows,
-  wideLikelihood,
-} from "../numeric/sparse/rows.ts";
+import { predictRows, rowLikelihood, type SparseRows } from "../numeric/sparse/rows.ts";
+import { informationDiagonal, wideLikelihood } from "../numeric/sparse/wide.ts";
 
 /** Past this many columns, iterating beats factoring a dense system. */
 const MOST_DENSE_COLUMNS = 1500;
@@ -29,7 +24,7 @@ export interface SparseGlmOptions extends MaximizeOptions {
   readonly isIterative?: boolean;
   /** For groups within groups: each one's parent, which comes before it, or -1. Those with a parent need a ridge. */
   readonly parents?: Int32Array;
-  /** Called at each iteration, and at each pass of conjugate gradients, as for progress. */
+  /** Called at each iteration, and now and then within a long one, as for progress. */
   readonly onPass?: () => void;
 }
 
@@ -52,7 +47,7 @@ export function fitSparseGlm(
         : rowLikelihood(design, outcomes);
     return isIterative
       ? wideLikelihood(groupsAsColumns(design, parents), outcomes, onPass)
-      : nestedLikelihood(design, outcomes, parents, ridge);
+      : nestedLikelihood(design, outcomes, parents, ridge, onPass);
   };
   return maximizeLogistic(choose(), start, { onIteration: onPass, ...options });
 }

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { column } from "../../src/data/index.ts";
 import { readItemScores } from "../../src/data/responses/scores.ts";
-import { countScores, createDesign, scoreRangeOf } from "../../src/methods/irt/design.ts";
+import { countScores, createDesign, placeScores, scoreRangeOf } from "../../src/methods/irt/design.ts";
 import { finishFit } from "../../src/methods/irt/errors.ts";
 import { estimateParameters } from "../../src/methods/irt/estimate.ts";
 import { fitIrt, scoreIrt } from "../../src/methods/irt/index.ts";
@@ -129,7 +129,8 @@ describe("against the truth", () => {
 
   it.each(["2pl", "rasch"])("%s errors item by item are near the whole matrix's", (model) => {
     const rows = simulateTest({ model, students: 1000, items: 60, share: 0.4 }).log;
-    const scores = readItemScores(rows, {}, scoreRangeOf(model));
+    const read = readItemScores(rows, {}, scoreRangeOf(model));
+    const scores = { ...read, ...placeScores(read.score) };
     const design = createDesign(scores, countScores(scores), model, undefined);
     const start = Float64Array.from({ length: 122 }, (_, at) => Number(at % 2 === 0 && at < 120));
     const { posteriors, parameters } = estimateParameters(design, start, {});
@@ -234,7 +235,7 @@ describe("bad input", () => {
     [() => fitIrt(log.map((row) => ({ ...row, correct: "AB"[row.correct] }))), "invalid-value", "key"],
     [() => fitIrt(log, { priors: { a: { normal: [1, 0] } } }), "invalid-option", "sd above 0"],
     [() => fitIrt(log, { priors: { logitG: { normal: [0, 1] } } }), "invalid-option", "logitG"],
-    [() => fitIrt(log, { signal: { aborted: true } }), "aborted", "fitting"],
+    [() => fitIrt(log, { signal: { aborted: true } }), "aborted", "reading"],
   ])("refusal %#", (call, code, mention) => expectRefusal(call, code, mention));
 });
 

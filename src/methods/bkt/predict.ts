@@ -2,6 +2,7 @@
 
 import { indexOfName } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields, reportAnswer } from "../../core/progress.ts";
 import {
   aText,
   checkSavedPart,
@@ -37,6 +38,8 @@ export interface ActionLog extends LevelLabels {
   readonly features: readonly Float64Array[];
   /** What becomes of a skill that the model lacks. By default it is passed over. */
   readonly unknownSkills?: BktLogOptions["unknownSkills"];
+  /** Hears how far a walk has come. */
+  readonly progress?: ProgressOptions;
 }
 
 const readHints = (log: Data, name: string) =>
@@ -130,6 +133,7 @@ export function walk(
   for (let student = 0; student + 1 < studentStart.length; student++) {
     let habits = NO_HABITS;
     for (let answer = studentStart[student]; answer < studentStart[student + 1]; answer++) {
+      reportAnswer(actions.progress, answer, rows.length);
       const action = actionAt(actions, answer);
       const used: BktSkill[] = [];
       for (let entry = skillStart[answer]; entry < skillStart[answer + 1]; entry++) {
@@ -176,7 +180,10 @@ export function predictAnswers(model: AnyBktModel, actions: ActionLog, alsoVisit
 }
 
 /** How to read a log for a fitted model. Every column defaults to the one that the model was fitted with. */
-export interface BktLogOptions extends BktColumns, Pick<ActionColumns, "duration" | "hints"> {
+export interface BktLogOptions
+  extends BktColumns,
+    Pick<ActionColumns, "duration" | "hints">,
+    ProgressOptions {
   /** A skill that the model lacks starts from the mean of its skills by default; "skip" passes over it. */
   readonly unknownSkills?: "pool" | "error" | "skip";
 }
@@ -184,6 +191,7 @@ export interface BktLogOptions extends BktColumns, Pick<ActionColumns, "duration
 const readFields = () => ({ ...columnFields(), duration: optional(aText()), hints: optional(aText()) });
 export const bktLogFields = () => ({
   ...readFields(),
+  ...progressFields(),
   unknownSkills: optional(oneOf("pool", "error", "skip")),
 });
 
@@ -195,7 +203,10 @@ export function readForModel(model: AnyBktModel, log: Data, options: BktLogOptio
   const { decay } = model;
   const actions = readActions(log, columns, Boolean(decay), model.kind === "bkt" ? undefined : model.codings);
   if (decay && actions.responses.times) checkTimeScale(actions.responses.times.scale, decay.times);
-  return { columns, actions: { ...actions, unknownSkills: options.unknownSkills ?? "pool" } };
+  return {
+    columns,
+    actions: { ...actions, unknownSkills: options.unknownSkills ?? "pool", progress: options },
+  };
 }
 
 /**

@@ -4,7 +4,7 @@ import { lookUp } from "../../core/names.ts";
 import { quote } from "../../core/wording.ts";
 import { NO_PRACTICE, type PracticeRecord, recordAnswer } from "../../model/mastery.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
-import { clamp, dot } from "../../numeric/summary.ts";
+import { clamp } from "../../numeric/summary.ts";
 import {
   type Action,
   actionTerms,
@@ -65,6 +65,8 @@ export function fadingOf({ decay }: AnyBktModel, track: BktTrack, time: number):
 
 /** The skill's rates for an item and a resource, before any context. */
 function standardRates(skill: BktSkill, { item, resource }: Pick<Action, "item" | "resource">): Rates {
+  if (!skill.levels)
+    return { learn: skill.learn, guess: skill.guess, slip: skill.slip, forget: skill.forget };
   return {
     learn: rateAt(skill, "learn", resource),
     guess: rateAt(skill, "guess", item),
@@ -74,15 +76,19 @@ function standardRates(skill: BktSkill, { item, resource }: Pick<Action, "item" 
 }
 
 function evaluate({ intercept, slopes }: BktRegression, terms: readonly number[]): number {
-  return intercept + dot(slopes, terms);
+  // `dot` sees every kind of array, and is slow for it.
+  let total = 0;
+  for (let term = 0; term < slopes.length; term++) total += slopes[term] * terms[term];
+  return intercept + total;
 }
+
+const rateFrom = (regression: BktRegression, terms: readonly number[]) =>
+  clamp(sigmoid(evaluate(regression, terms)), LEAST_RATE, 1 - LEAST_RATE);
 
 function contextualRates(model: ContextualBktModel, rates: Rates, terms: readonly number[]): Rates {
   const { limits } = model;
-  const rate = (name: "guess" | "slip") =>
-    Math.min(clamp(sigmoid(evaluate(model[name], terms)), LEAST_RATE, 1 - LEAST_RATE), limits[name]);
-  const guess = rate("guess");
-  const slip = rate("slip");
+  const guess = Math.min(rateFrom(model.guess, terms), limits.guess);
+  const slip = Math.min(rateFrom(model.slip, terms), limits.slip);
   const scale = Math.min(1, limits.sum / (guess + slip));
   return { learn: rates.learn, guess: scale * guess, slip: scale * slip, forget: rates.forget };
 }
@@ -131,7 +137,7 @@ export function advance(
   if (model.kind === "contextualBkt") {
     own = actionTerms(model, skill as ContextualBktSkill, action);
     const logRatio = evaluate(isRight ? model.ifRight : model.ifWrong, own);
-    evidence = Math.exp(clamp(logRatio, -MOST_EVIDENCE, MOST_EVIDENCE));
+    if (logRatio !== 0) evidence = Math.exp(clamp(logRatio, -MOST_EVIDENCE, MOST_EVIDENCE));
   }
   const step = takeStep(fadeLogOdds(before.logOdds, fading), isRight, rates, evidence);
   if (step.likelihood === 0) {

@@ -5,6 +5,7 @@ import { CausalError } from "../../core/error.ts";
 import { checkSaved } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { softmaxInPlace } from "../../numeric/distributions/logit.ts";
+import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { dot } from "../../numeric/summary.ts";
 import { abilityGrid, type CurveTable, tabulateCurve } from "./curves.ts";
 import { savedIrt } from "./saved.ts";
@@ -52,6 +53,8 @@ export interface AbilityPosterior {
 /** A posterior narrower than this share of the grid's spacing is summed again on a finer one. */
 const NARROWEST = 0.75;
 const FINEST = 3;
+/** A node whose log weight is this far below the largest adds nothing to any sum. */
+const NEGLIGIBLE_LOG = -40;
 
 export function openBank(model: IrtModel): ItemBank {
   checkSaved(model, savedIrt());
@@ -104,19 +107,41 @@ export function addAnswer(bank: ItemBank, state: FirstAnswers, item: string, sco
     : { items: [...state.items, item], scores: [...state.scores, score] };
 }
 
-export function posteriorOf(bank: ItemBank, { items, scores, prior }: FirstAnswers): AbilityPosterior {
+/** Gives the posterior of answers whose lists may grow between calls. Each call adds only those that are new. */
+export function followPosterior(
+  bank: ItemBank,
+  { items, scores, prior }: FirstAnswers,
+): () => AbilityPosterior {
+  const sums: { readonly logs: Float64Array; answers: number }[] = [];
+  const sumLogs = (depth: number, grid: Grid) => {
+    sums[depth] ??= {
+      logs: prior
+        ? grid.nodes.map((node) => -0.5 * ((node - prior.ability) / prior.se) ** 2)
+        : grid.logPrior.slice(),
+      answers: 0,
+    };
+    const sum = sums[depth];
+    for (; sum.answers < items.length; sum.answers++) {
+      const curve = curveOf(bank, items[sum.answers]);
+      addScaled(sum.logs, tableOf(bank, grid, curve).logs[levelOf(curve, scores[sum.answers])], 1);
+    }
+    return sum.logs.slice();
+  };
+  return () => refinePosterior(bank, sumLogs);
+}
+
+export const posteriorOf = (bank: ItemBank, answers: FirstAnswers) => followPosterior(bank, answers)();
+
+/** The posterior on the first grid that resolves it. */
+function refinePosterior(
+  bank: ItemBank,
+  sumLogs: (depth: number, grid: Grid) => Float64Array,
+): AbilityPosterior {
   for (let depth = 0; ; depth++) {
     const grid = gridAt(bank, depth);
     const { nodes } = grid;
-    const weights = prior
-      ? nodes.map((node) => -0.5 * ((node - prior.ability) / prior.se) ** 2)
-      : grid.logPrior.slice();
-    for (let answer = 0; answer < items.length; answer++) {
-      const curve = curveOf(bank, items[answer]);
-      const logs = tableOf(bank, grid, curve).logs[levelOf(curve, scores[answer])];
-      for (let node = 0; node < nodes.length; node++) weights[node] += logs[node];
-    }
-    softmaxInPlace(weights);
+    const weights = sumLogs(depth, grid);
+    softmaxInPlace(weights, NEGLIGIBLE_LOG);
     const ability = dot(weights, nodes);
     let squares = 0;
     for (let node = 0; node < nodes.length; node++) squares += weights[node] * (nodes[node] - ability) ** 2;

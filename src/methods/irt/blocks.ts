@@ -25,6 +25,9 @@ export interface Block {
   readonly priors: readonly (Prior | null)[];
 }
 
+/** Whether it is a right-or-wrong item without guessing. */
+export const isLogistic = ({ size }: Block) => size === 2;
+
 export const placesOf = ({ size }: Pick<Block, "size">) => size + (size % 2);
 
 /** Past this many answers the default priors fade, so that a large bank comes out as by maximum likelihood. */
@@ -91,17 +94,39 @@ function tabulateSpread(nodes: Float64Array, logSd: number, { chances, scores }:
   for (let node = 0; node < nodes.length; node++) scores[node] -= expected;
 }
 
-/** A right-or-wrong item without guessing. A log of thousands of items spends most of its time here. */
+/** Odds within these log odds stay finite, and so do their products. */
+const MOST_LOG_ODDS = 300;
+
+/**
+ * Writes the chances of a right-or-wrong item without guessing, each plus `lift`. A log of thousands of items spends most
+ * of its time here. The nodes are evenly spaced, so the odds grow by a constant ratio.
+ */
+export function writeLogistic(
+  nodes: Float64Array,
+  slope: number,
+  intercept: number,
+  out: Float64Array,
+  wrongAt: number,
+  rightAt: number,
+  lift = 0,
+): void {
+  const isSafe = Math.abs(intercept) + Math.abs(slope * nodes[0]) < MOST_LOG_ODDS;
+  const ratio = Math.exp((-2 * slope * nodes[0]) / (nodes.length - 1));
+  for (let node = 0, odds = 0; node < nodes.length; node++) {
+    odds =
+      isSafe && node > 0 ? odds * ratio : Math.exp(Math.min(intercept + slope * nodes[node], MOST_LOG_ODDS));
+    const wrong = 1 / (1 + odds);
+    out[wrongAt + node] = wrong + lift;
+    out[rightAt + node] = odds * wrong + lift;
+  }
+}
+
 function tabulateLogistic(nodes: Float64Array, item: Parameters, { chances, scores }: BlockTable): void {
-  const [count, slope, intercept] = [nodes.length, item[0], item[1]];
+  const count = nodes.length;
+  writeLogistic(nodes, item[0], item[1], chances, 0, count);
   for (let node = 0; node < count; node++) {
-    const logOdds = intercept + slope * nodes[node];
-    const odds = Math.exp(-Math.abs(logOdds));
-    const likelier = 1 / (1 + odds);
-    const right = logOdds < 0 ? odds * likelier : likelier;
-    const wrong = logOdds < 0 ? likelier : odds * likelier;
-    chances[node] = wrong;
-    chances[count + node] = right;
+    const wrong = chances[node];
+    const right = chances[count + node];
     scores[node] = -right * nodes[node];
     scores[count + node] = -right;
     scores[2 * count + node] = wrong * nodes[node];
@@ -168,7 +193,7 @@ export function addDerivatives(
 
 /** A prior's curvature, or for a log-normal one a positive stand-in. */
 export const precisionOf = (prior: Prior | null | undefined, value: number): number =>
-  prior ? (prior.sd * (prior.isLogNormal ? value : 1)) ** -2 : 0;
+  prior ? 1 / (prior.sd * (prior.isLogNormal ? value : 1)) ** 2 : 0;
 
 /** Returns the log density of a block's priors, and adds their derivatives. */
 export function addPriors(

@@ -36,7 +36,7 @@ export interface ItemLevels {
 }
 
 /** The scale of marks, and each answer's place on it: the whole numbers up to the top, and any fractions that occur. */
-function placeScores(score: Float64Array) {
+export function placeScores(score: Float64Array) {
   const fractions = new Set<number>();
   for (let at = 0; at < score.length; at++) if (!Number.isInteger(score[at])) fractions.add(score[at]);
   if (fractions.size > MOST_SCORE) {
@@ -51,8 +51,9 @@ function placeScores(score: Float64Array) {
   return { marks, places, lowest: most > 1 ? least : 0 };
 }
 
-export function countScores({ items, item, score }: ItemScores): ItemLevels[] {
-  const { marks, places, lowest } = placeScores(score);
+type PlacedScores = ItemScores & ReturnType<typeof placeScores>;
+
+export function countScores({ items, item, marks, places, lowest }: PlacedScores): ItemLevels[] {
   const table = new Int32Array(items.length * marks.length);
   for (let answer = 0; answer < item.length; answer++)
     table[item[answer] * marks.length + (places[answer] | 0)]++;
@@ -124,14 +125,12 @@ export function findUnlinked({ studentStart, item, items }: ItemScores, areEquiv
 }
 
 export function createDesign(
-  scores: ItemScores,
+  { item, studentStart, marks, places }: PlacedScores,
   levels: readonly ItemLevels[],
   model: IrtModelName,
   priors: IrtOptions["priors"],
 ): Design {
-  const { item, score, studentStart } = scores;
   const blocks = layOutBlocks(model, priors, levels);
-  const { marks, places } = placeScores(score);
   const rowOf = new Int32Array(levels.length * marks.length);
   levels.forEach((own, index) => {
     for (const [level, value] of own.scores.entries())

@@ -2,9 +2,17 @@
 // of the scores (Louis 1982). A score is smooth in ability, so that covariance is summed over the first few
 // polynomials that are orthonormal under the student's posterior, and not over every node.
 
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { invertPositiveDefinite } from "../../numeric/linalg/inverse.ts";
-import { addDerivatives, addPriors, type Block, placesOf } from "./blocks.ts";
-import { countsOf, type Design, expectCounts, type Posteriors, parametersOf } from "./posteriors.ts";
+import { addDerivatives, addPriors, type Block, isLogistic, placesOf } from "./blocks.ts";
+import {
+  countsOf,
+  type Design,
+  differentiateBlock,
+  expectCounts,
+  type Posteriors,
+  parametersOf,
+} from "./posteriors.ts";
 import { scaleDirections } from "./scale.ts";
 
 const MOST_PARAMETERS = 1500;
@@ -16,6 +24,8 @@ const MOST_DEGREE = 24;
 const FINE_SPAN = 0.2;
 const COARSE_SPAN = 1.2;
 const NUDGE = 1e-4;
+/** Students or items between two reports of progress. */
+export const PER_REPORT = 500;
 
 export const countParameters = (blocks: readonly Block[]) =>
   blocks.reduce((total, { size, firstFree }) => total + size - firstFree, 0);
@@ -131,7 +141,7 @@ class Polynomials {
 }
 
 /** A last pass, which also sums the missing information and keeps each student's mean and standard deviation. */
-function sumMissingInformation(posteriors: Posteriors, parameters: Float64Array) {
+function sumMissingInformation(posteriors: Posteriors, parameters: Float64Array, progress: ProgressOptions) {
   const { kernel, heap, lists, at, stride, from, width, students, studentStart, rows, blocks } = posteriors;
   const { pairs, isFull, isLittle, tileRow, tileColumn, tiles, scorePairs } = planTiles(posteriors);
   const basis = at.spare + 2 * stride * scorePairs;
@@ -144,6 +154,7 @@ function sumMissingInformation(posteriors: Posteriors, parameters: Float64Array)
   const spreadRow = blocks[blocks.length - 1].row;
   const steepest = blocks.reduce((most, block) => Math.max(most, Math.abs(parameters[block.at])), 1);
   const logLikelihood = expectCounts(posteriors, parameters, (student) => {
+    if (student % PER_REPORT === 0) reportProgress(progress, "standard errors", student, students);
     let count = 0;
     for (let answer = studentStart[student], end = studentStart[student + 1]; answer <= end; answer++) {
       const row = answer < end ? rows[answer] : spreadRow;
@@ -176,6 +187,17 @@ function sumMissingInformation(posteriors: Posteriors, parameters: Float64Array)
 
 /** A block's observed information with complete data and its priors, by central differences of the gradient. */
 function completeInformation(posteriors: Posteriors, block: Block, parameters: Float64Array): Float64Array[] {
+  if (isLogistic(block) && !block.priors[0]?.isLogNormal) {
+    // Here it equals the expected information.
+    const [own, gradient, information] = [
+      parametersOf(block, parameters),
+      new Float64Array(2),
+      new Float64Array(4),
+    ];
+    differentiateBlock(posteriors, block, own, gradient, information);
+    addPriors(block, own, gradient, information);
+    return [information.slice(0, 2), information.slice(2)];
+  }
   const counts = countsOf(posteriors, block);
   const gradientAt = (i: number, change: number) => {
     const [moved, gradient] = [parametersOf(block, parameters).slice(), new Float64Array(block.size)];
@@ -226,15 +248,21 @@ function invertBlocks(
 }
 
 /** The fit at its final parameters, with a covariance for each block. `byItem` forces the approximation. */
-export function finishFit(posteriors: Posteriors, parameters: Float64Array, byItem = false) {
+export function finishFit(
+  posteriors: Posteriors,
+  parameters: Float64Array,
+  byItem = false,
+  progress: ProgressOptions = {},
+) {
   const { blocks } = posteriors;
-  const { missing, isFull, ...fit } = sumMissingInformation(posteriors, parameters);
+  const { missing, isFull, ...fit } = sumMissingInformation(posteriors, parameters, progress);
   if (isFull && !byItem) {
     const whole = invertBlocks(posteriors, blocks, parameters, missing);
     return { ...fit, errors: whole && ("full" as const), covariances: blocks.map(() => whole) };
   }
   const directions = scaleDirections(posteriors, parameters);
-  const covariances = blocks.map((block): Covariance | null => {
+  const covariances = blocks.map((block, index): Covariance | null => {
+    if (index % PER_REPORT === 0) reportProgress(progress, "items' errors", index, blocks.length);
     const own = invertBlocks(posteriors, [block], parameters, missing);
     return own && ((i, j) => directions.reduce((total, along) => total + along[i] * along[j], own(i, j)));
   });

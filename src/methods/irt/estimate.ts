@@ -3,18 +3,18 @@
 // on a short one it preconditions a quasi-Newton search.
 
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
-import { choleskyInPlace, solveLower, solveUpper, submatrix } from "../../numeric/linalg/cholesky.ts";
+import { choleskyInPlace, solveLower, solveUpper } from "../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { type Likelihood, maximize } from "../../numeric/optimize/maximize.ts";
 import { minimize } from "../../numeric/optimize/minimize.ts";
 import { dot } from "../../numeric/summary.ts";
-import { addDerivatives, addPriors, type Block } from "./blocks.ts";
+import { addPriors, type Block } from "./blocks.ts";
 import { abilityGrid } from "./curves.ts";
 import { spareForErrors } from "./errors.ts";
 import {
-  countsOf,
   createPosteriors,
   type Design,
+  differentiateBlock,
   expectCounts,
   type Posteriors,
   parametersOf,
@@ -39,15 +39,20 @@ interface Metric {
 }
 
 interface Objective extends Likelihood {
+  /** Valid until its next call. */
   metric(): Metric;
 }
 
-function factorBlock({ size, firstFree }: Block, information: Float64Array): Float64Array {
-  const free = Array.from({ length: size - firstFree }, (_, i) => firstFree + i);
+/** Writes to `factor` that of a block's free parameters. */
+function factorBlock({ size, firstFree }: Block, information: Float64Array, factor: Float64Array): void {
+  const count = size - firstFree;
   for (let lift = 1e-8; ; lift *= 100) {
-    const factor = submatrix(information, size, free);
-    for (let i = 0; i < free.length; i++) factor[i * free.length + i] += lift;
-    if (choleskyInPlace(factor, free.length) || lift > 1e8) return factor;
+    for (let i = 0; i < count; i++) {
+      for (let j = 0; j <= i; j++)
+        factor[i * count + j] = information[(firstFree + i) * size + firstFree + j];
+      factor[i * count + i] += lift;
+    }
+    if (choleskyInPlace(factor, count) || lift > 1e8) return;
   }
 }
 
@@ -58,30 +63,40 @@ function solveBlocks(
   vector: Float64Array,
   solve: typeof solveLower,
 ) {
-  blocks.forEach(({ at, size, firstFree }, index) => {
-    vector.fill(0, at, at + firstFree);
-    solve(factors[index], size - firstFree, vector.subarray(at + firstFree, at + size));
-  });
+  const own = new Float64Array(blocks.reduce((most, { size }) => Math.max(most, size), 0));
+  for (let index = 0; index < blocks.length; index++) {
+    const { at, size, firstFree } = blocks[index];
+    for (let i = firstFree; i < size; i++) own[i - firstFree] = vector[at + i];
+    solve(factors[index], size - firstFree, own);
+    for (let i = 0; i < size; i++) vector[at + i] = i < firstFree ? 0 : own[i - firstFree];
+  }
   return vector;
 }
 
 /** Shortens the step of each block that would jump, and leaves the others alone. */
 function limitSteps(blocks: readonly Block[], step: Float64Array): void {
-  for (const block of blocks) {
-    const own = parametersOf(block, step);
-    const longest = own.reduce((most, value) => Math.max(most, Math.abs(value)), MOST_STEP);
-    for (let i = 0; i < own.length; i++) own[i] *= MOST_STEP / longest;
+  for (const { at, size } of blocks) {
+    let longest = MOST_STEP;
+    for (let i = at; i < at + size; i++) longest = Math.max(longest, Math.abs(step[i]));
+    for (let i = at; i < at + size; i++) step[i] *= MOST_STEP / longest;
   }
 }
 
 function createObjective(posteriors: Posteriors, places: number, onPass: () => void): Objective {
-  const { blocks, tabulate } = posteriors;
+  const { blocks } = posteriors;
   const [gradient, last] = [new Float64Array(places), new Float64Array(places)];
-  const informations = blocks.map(({ size }) => new Float64Array(size * size));
-  const metric = () => ({
-    factors: blocks.map((block, index) => factorBlock(block, informations[index])),
-    directions: scaleDirections(posteriors, last),
-  });
+  const parts = blocks.map((block) => ({
+    block,
+    own: parametersOf(block, last),
+    slopes: parametersOf(block, gradient),
+    information: new Float64Array(block.size ** 2),
+  }));
+  const factors = blocks.map(({ size }) => new Float64Array(size * size));
+  const metric = () => {
+    for (const [index, { block, information }] of parts.entries())
+      factorBlock(block, information, factors[index]);
+    return { factors, directions: scaleDirections(posteriors, last) };
+  };
   return {
     gradient,
     metric,
@@ -90,13 +105,10 @@ function createObjective(posteriors: Posteriors, places: number, onPass: () => v
       let value = expectCounts(posteriors, parameters);
       if (Number.isNaN(value)) return value;
       last.set(parameters);
-      gradient.fill(0);
-      blocks.forEach((block, index) => {
-        const [own, slopes] = [parametersOf(block, last), parametersOf(block, gradient)];
-        const information = informations[index].fill(0);
-        addDerivatives(block, tabulate(block, own), countsOf(posteriors, block), slopes, information);
+      for (const { block, own, slopes, information } of parts) {
+        differentiateBlock(posteriors, block, own, slopes, information);
         value += addPriors(block, own, slopes, information);
-      });
+      }
       return value;
     },
     solve(_ridge, _held, ascent, step) {

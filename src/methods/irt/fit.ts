@@ -26,10 +26,11 @@ import {
   createDesign,
   findUnlinked,
   type ItemLevels,
+  placeScores,
   scoreRangeOf,
   startBlock,
 } from "./design.ts";
-import { countParameters, finishFit } from "./errors.ts";
+import { countParameters, finishFit, PER_REPORT } from "./errors.ts";
 import { estimateParameters } from "./estimate.ts";
 import { describeItem, type FittedItem, poolItems } from "./items.ts";
 import { countsOf, type Posteriors, parametersOf } from "./posteriors.ts";
@@ -154,8 +155,11 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
     equivalentGroups: optional(aFlag(), false),
   });
   refuseIdlePrior(model, priors);
-  const scores = readItemScores(log, options, scoreRangeOf(model));
-  refuseTotal(scores);
+  reportProgress(options, "reading", 0, 2);
+  const read = readItemScores(log, options, scoreRangeOf(model));
+  reportProgress(options, "reading", 1, 2);
+  refuseTotal(read);
+  const scores = { ...read, ...placeScores(read.score) };
   const levels = countScores(scores);
   checkEnough(scores, levels, model, priors);
   const unlinked = findUnlinked(scores, equivalentGroups);
@@ -168,8 +172,12 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
 
   const { posteriors, parameters, converged } = estimateParameters(design, start, options);
   if (priors === undefined) restoreScale(posteriors, parameters);
-  reportProgress(options, "standard errors", 0, 1);
-  const { logLikelihood, means, sds, errors, covariances } = finishFit(posteriors, parameters);
+  const { logLikelihood, means, sds, errors, covariances } = finishFit(
+    posteriors,
+    parameters,
+    false,
+    options,
+  );
   // A Rasch model has no slope to turn negative, guessing can absorb a flat one, and no slope names an option.
   const verdicts =
     model === "rasch" || model === "3pl" || scores.choices ? judgeItems(arrangeByItem(scores)) : [];
@@ -193,7 +201,10 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
     kind: "irt",
     version: 1,
     model,
-    items: items.map((fitted) => describeItem(posteriors, fitted, top, Math.sqrt(abilityVariance))),
+    items: items.map((fitted, index) => {
+      if (index % PER_REPORT === 0) reportProgress(options, "items", index, items.length);
+      return describeItem(posteriors, fitted, top, Math.sqrt(abilityVariance));
+    }),
     pooled: poolItems(posteriors, items),
     variance: abilityVariance,
     varianceSe: logSdVariance ? 2 * abilityVariance * Math.sqrt(logSdVariance) : null,

@@ -34,13 +34,17 @@ function measureMisfit(posteriors: Posteriors, block: Block, parameters: Float64
   const { chances } = posteriors.tabulate(block, parameters);
   const bands = Array.from({ length: 2 * BANDS + 1 }, () => ({ answers: 0, surplus: 0, variance: 0 }));
   for (let node = 0; node < nodes.length; node++) {
-    let [answers, observed, expected, squares] = [0, 0, 0, 0];
+    let answers = 0;
+    let observed = 0;
+    let expected = 0;
+    let squares = 0;
     for (let level = 0, cell = node; level < block.levels; level++, cell += nodes.length) {
       answers += counts[cell];
       observed += level * counts[cell];
       expected += level * chances[cell];
       squares += level * level * chances[cell];
     }
+    if (answers === 0) continue;
     const band = bands[BANDS + clamp(Math.round((2 * nodes[node]) / sd), -BANDS, BANDS)];
     band.answers += answers;
     band.surplus += observed - answers * expected;

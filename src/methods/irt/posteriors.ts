@@ -3,7 +3,15 @@
 
 import { CausalError } from "../../core/error.ts";
 import { type PosteriorKernel, posteriorWorkspace } from "../../numeric/kernels/posterior.ts";
-import { type Block, createTabulate, placesOf, type Tabulate } from "./blocks.ts";
+import {
+  addDerivatives,
+  type Block,
+  createTabulate,
+  isLogistic,
+  placesOf,
+  type Tabulate,
+  writeLogistic,
+} from "./blocks.ts";
 import type { IrtModelName } from "./types.ts";
 
 /** The answers and the model's shape. */
@@ -97,6 +105,20 @@ function writeChances(
   parameters: Float64Array,
 ): boolean {
   for (const block of blocks) {
+    if (isLogistic(block)) {
+      const row = at.chances + block.row * stride;
+      writeLogistic(
+        nodes,
+        parameters[block.at],
+        parameters[block.at + 1],
+        heap,
+        row,
+        row + stride,
+        LEAST_CHANCE,
+      );
+      if (Number.isNaN(heap[row])) return false;
+      continue;
+    }
     const { chances } = tabulate(block, parametersOf(block, parameters));
     for (let level = 0, cell = 0; level < block.levels; level++) {
       const row = at.chances + (block.row + level) * stride;
@@ -196,4 +218,46 @@ export function countsOf({ heap, at, nodes, stride }: Posteriors, { levels, row 
     counts.set(heap.subarray(first, first + nodes.length), level * nodes.length);
   }
   return counts;
+}
+
+/** Writes a block's gradient and the lower triangle of its expected information, at the parameters of the last pass. */
+export function differentiateBlock(
+  posteriors: Posteriors,
+  block: Block,
+  parameters: Float64Array,
+  gradient: Float64Array,
+  information: Float64Array,
+): void {
+  const { heap, at, nodes, stride, tabulate } = posteriors;
+  if (!isLogistic(block)) {
+    const table = tabulate(block, parameters);
+    addDerivatives(block, table, countsOf(posteriors, block), gradient.fill(0), information.fill(0));
+    return;
+  }
+  const chances = at.chances + block.row * stride;
+  const counts = at.counts + block.row * stride;
+  let residual = 0;
+  let tilt = 0;
+  let weight = 0;
+  let moment = 0;
+  let spread = 0;
+  for (let node = 0; node < nodes.length; node++) {
+    const wrongs = heap[counts + node];
+    const rights = heap[counts + stride + node];
+    if (wrongs + rights === 0) continue;
+    const wrong = heap[chances + node];
+    const right = heap[chances + stride + node];
+    const surplus = rights * wrong - wrongs * right;
+    const variance = (wrongs + rights) * wrong * right;
+    residual += surplus;
+    tilt += surplus * nodes[node];
+    weight += variance;
+    moment += variance * nodes[node];
+    spread += variance * nodes[node] * nodes[node];
+  }
+  gradient[0] = tilt;
+  gradient[1] = residual;
+  information[0] = spread;
+  information[2] = moment;
+  information[3] = weight;
 }

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { aNameList, aNumber, arrayOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quoteAll } from "../../core/wording.ts";
 import {
@@ -87,10 +88,10 @@ export function readForBank(bank: ItemBank, log: Data, options: ItemLogOptions) 
 export function scoreIrt(
   model: IrtModel,
   log: Data,
-  options: ItemLogOptions = {},
+  options: ItemLogOptions & ProgressOptions = {},
 ): Table<{ student: string; ability: number; se: number } & Record<string, Cell>> {
   const bank = openBank(model);
-  const given = parseOptions("scoreIrt", options, itemLogFields());
+  const given = parseOptions("scoreIrt", options, { ...itemLogFields(), ...progressFields() });
   const { student } = resolveOptions(model, log, given);
   // Row numbers, as a fit takes them, would join a roster's numeric ids wrongly.
   if (given.student === undefined && student === "student" && !hasColumn(log, student)) {
@@ -105,6 +106,7 @@ export function scoreIrt(
   const [abilities, errors] = [new Float64Array(levels.length), new Float64Array(levels.length)];
   const absent: string[] = [];
   for (let at = 0, next = 0; at < levels.length; at++) {
+    reportProgress(given, "students", at, levels.length);
     const state = { items: [] as string[], scores: [] as number[] };
     if (scores.students[next] === levels[at]) {
       for (let answer = scores.studentStart[next++]; answer < scores.studentStart[next]; answer++) {

@@ -1,5 +1,6 @@
 // Steps through a log, student by student, and writes the design matrix of a fit.
 
+import { type ProgressOptions, reportAnswer } from "../../core/progress.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { rowsWhere } from "../../numeric/grouping.ts";
 import type { SparseRows } from "../../numeric/sparse/rows.ts";
@@ -22,11 +23,13 @@ export function forEachStep(
   responses: Responses,
   { itemMemory }: Layout,
   visit: (history: History<number>, step: Step<number>, answer: number) => number,
+  progress?: ProgressOptions,
 ): void {
   const { studentStart, correct } = responses;
   for (let student = 0; student + 1 < studentStart.length; student++) {
     const history = emptyHistory<number>();
     for (let answer = studentStart[student]; answer < studentStart[student + 1]; answer++) {
+      reportAnswer(progress, answer, correct.length);
       const step = stepAt(responses, answer);
       recordStep(history, step, correct[answer], visit(history, step, answer), itemMemory);
     }
@@ -95,6 +98,7 @@ export function tracingDesign(
   layout: Layout,
   expected: Float64Array,
   itemPlaces: Int32Array,
+  progress?: ProgressOptions,
 ) {
   const { count, skill, skills } = responses;
   const entries = new Entries(
@@ -104,12 +108,17 @@ export function tracingDesign(
   const starts = new Int32Array(count + 1);
   const contexts = new Int32Array(count);
   const placeOfItem = (item: number) => itemPlaces[item];
-  forEachStep(responses, layout, (history, step, answer) => {
-    describeStep(layout, history, step, step.skills, entries);
-    starts[answer + 1] = entries.end;
-    contexts[answer] = contextOf(history, step, placeOfItem);
-    return expected[answer];
-  });
+  forEachStep(
+    responses,
+    layout,
+    (history, step, answer) => {
+      describeStep(layout, history, step, step.skills, entries);
+      starts[answer + 1] = entries.end;
+      contexts[answer] = contextOf(history, step, placeOfItem);
+      return expected[answer];
+    },
+    progress,
+  );
   const rows: Columns = {
     columns: layout.skillColumns * skills.length + layout.terms.length,
     starts,

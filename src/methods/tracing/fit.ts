@@ -2,7 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { noteIf } from "../../core/note.ts";
-import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress, withPasses } from "../../core/progress.ts";
 import { aFlag, aNumber, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { countsFromZero, requiredColumn } from "../../data/responses/read.ts";
 import type { Responses } from "../../data/responses/types.ts";
@@ -87,6 +87,8 @@ function solve(
   const kinds = [...Array.from(kept, kindOf), ...tree.levels];
   const overall = logit((sum(correct) + 1) / (correct.length + 2));
   const design = { ...rows, group: tree.group, groups: tree.parents.length };
+  const passes = withPasses(progress);
+  reportProgress(passes, "fit", 0, 1);
   const { coefficients } = fitSparseGlm(design, correct, {
     start: Float64Array.from(kinds, (kind) => (kind === "intercept" ? overall : 0)),
     ridge: Float64Array.from(kinds, (kind) => shrinkage * (isBest ? BEST_RIDGES[kind] : PFA_RIDGE)),
@@ -95,7 +97,8 @@ function solve(
     parents: tree.parents.some((parent) => parent >= 0) ? Int32Array.from(tree.parents) : undefined,
     ...(isBest && { tolerance: BEST_TOLERANCE * correct.length }),
     // The number of iterations is not known ahead, so the total stays one in front.
-    onIteration: (done) => reportProgress(progress, "fit", done, done + 1),
+    onIteration: (done) => reportProgress(passes, "fit", done, done + 1),
+    onPass: passes.onPass,
   });
   const ofColumns = new Float64Array(all.columns);
   for (const [place, column] of kept.entries()) ofColumns[column] = coefficients[place];
@@ -106,7 +109,7 @@ function fitWeights(responses: Responses, layout: Layout, shrinkage: number, pro
   const { skillColumns, terms, weighsRetries } = layout;
   const { skillShares, itemShares, itemPlaces, expected } = measureTypical(responses);
   const keptItems = Array.from(itemPlaces.keys()).filter((code) => itemPlaces[code] >= 0);
-  const { rows, contexts } = tracingDesign(responses, layout, expected, itemPlaces);
+  const { rows, contexts } = tracingDesign(responses, layout, expected, itemPlaces, progress);
   const items = contexts.map((_, answer) => (keptItems.length > 0 ? itemPlaces[responses.item[answer]] : -1));
   const tree = treeOfItems(items, keptItems.length);
   if (keptItems.length > 0 && shrinkage >= LEAST_CONTEXT_SHRINKAGE)
@@ -225,7 +228,7 @@ export function fitLogisticTracing(log: Data, options: LogisticTracingOptions = 
     forgetting,
   } as const;
   // The saved weights are pruned, so they are scored afresh.
-  const logits = scoreAnswers(new Scorer(weights), responses);
+  const logits = scoreAnswers(new Scorer(weights), responses, options);
   const noItems = "The log has no item column, so the model has no item terms.";
   return {
     ...weights,

@@ -87,6 +87,17 @@ export function aTracingLearner(): Schema {
   );
 }
 
+/** Adds an answer to a history, in place. */
+export function recordTracing(
+  model: LogisticTracing,
+  history: History<string>,
+  step: Step<string>,
+  isRight: boolean,
+) {
+  const scorer = openTracing(model);
+  recordStep(history, step, Number(isRight), scorer.expect(step, scorer.byName), scorer.layout.itemMemory);
+}
+
 /** The learner after one more answer. The one given is not changed. */
 export function updateTracing(
   model: LogisticTracing,
@@ -94,9 +105,8 @@ export function updateTracing(
   step: Step<string>,
   isRight: boolean,
 ): TracingLearner {
-  const scorer = openTracing(model);
   const next = copyForStep(learner, step);
-  recordStep(next, step, Number(isRight), scorer.expect(step, scorer.byName), scorer.layout.itemMemory);
+  recordTracing(model, next, step, isRight);
   return next;
 }
 

@@ -1,14 +1,17 @@
 // Predicts every answer of a log from the same student's earlier ones.
 
 import { type Note, noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
+import { parseOptions } from "../../core/schema.ts";
 import { counted, quoteAll } from "../../core/wording.ts";
 import { withAnswerColumns } from "../../data/responses/per-answer.ts";
 import { checkTimeScale } from "../../data/responses/time.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import type { AnswerTable, Data } from "../../data/table/types.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
-import { mergeReading, readSkillResponses } from "../afm/read.ts";
+import { mergeReading, readSkillResponses, skillLogFields } from "../afm/read.ts";
 import type { SkillLogOptions } from "../afm/types.ts";
+import { withNotes } from "../bkt/predict.ts";
 import { checkTracingModel, type LogisticTracing, usesItems } from "./model.ts";
 import { Scorer, scoreAnswers } from "./scorer.ts";
 
@@ -66,12 +69,12 @@ export function noteTracingLog(model: LogisticTracing, responses: Responses): No
 export function predictLogisticTracing<Log extends Data>(
   model: LogisticTracing,
   log: Log,
-  options: SkillLogOptions = {},
+  options: SkillLogOptions & ProgressOptions = {},
 ): AnswerTable<Log, "pCorrect"> {
   checkTracingModel(model);
-  const responses = readForTracing("predictLogisticTracing", model, log, options);
-  const pCorrect = scoreAnswers(new Scorer(model), responses).map(sigmoid);
-  const table: AnswerTable<Log, "pCorrect"> = withAnswerColumns(log, responses, { pCorrect });
-  const notes = [...(table.notes ?? []), ...noteTracingLog(model, responses)];
-  return notes.length > 0 ? { ...table, notes } : table;
+  parseOptions("predictLogisticTracing", options, { ...skillLogFields(), ...progressFields() });
+  const { onProgress: _listener, signal: _signal, ...columns } = options;
+  const responses = readForTracing("predictLogisticTracing", model, log, columns);
+  const pCorrect = scoreAnswers(new Scorer(model), responses, options).map(sigmoid);
+  return withNotes(withAnswerColumns(log, responses, { pCorrect }), noteTracingLog(model, responses));
 }

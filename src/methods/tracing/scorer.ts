@@ -1,5 +1,6 @@
 // Applies a model's weights to the features of a step. Batch and live predictions both come from here.
 
+import type { ProgressOptions } from "../../core/progress.ts";
 import type { Responses } from "../../data/responses/types.ts";
 import { quantile } from "../../numeric/summary.ts";
 import { type ContextShift, contextOf, indexContexts, isRetryContext } from "./contexts.ts";
@@ -106,12 +107,17 @@ export function placesOfCodes({ byName }: Scorer, responses: Responses): Places<
 }
 
 /** The log odds of each answer, from the same student's earlier ones. */
-export function scoreAnswers(scorer: Scorer, responses: Responses): Float64Array {
+export function scoreAnswers(scorer: Scorer, responses: Responses, progress?: ProgressOptions): Float64Array {
   const places = placesOfCodes(scorer, responses);
   const logits = new Float64Array(responses.count);
-  forEachStep(responses, scorer.layout, (history, step, answer) => {
-    logits[answer] = scorer.logit(history, step, places);
-    return scorer.expect(step, places);
-  });
+  forEachStep(
+    responses,
+    scorer.layout,
+    (history, step, answer) => {
+      logits[answer] = scorer.logit(history, step, places);
+      return scorer.expect(step, places);
+    },
+    progress,
+  );
   return logits;
 }

@@ -2,8 +2,9 @@
 
 import { indexOfName } from "../../core/names.ts";
 import { formatCount, formatPercent } from "../../core/number-format.ts";
-import { aFlag, aNameList, optional, parseOptions } from "../../core/schema.ts";
+import { aFlag, arrayOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
+import { isId } from "../../data/responses/row.ts";
 import type { Figure } from "../../view/charts/figure.ts";
 import { drawHeatMap, type HeatCell, type HeatKind } from "../../view/charts/heat-map.ts";
 import { BAND, BLUE, COLORS, MUTED, RED } from "../../view/charts/labels.ts";
@@ -18,7 +19,7 @@ export interface PlotSkillTableOptions {
   /** Whether to name students and show their own cells. Default false. */
   readonly individuals?: boolean;
   /** The skills to draw, in order, up to 60. Default: 40, first where students are stuck, then the most practiced. */
-  readonly skills?: readonly string[];
+  readonly skills?: readonly (string | number)[];
 }
 
 type Skills = SkillTable["skills"];
@@ -39,7 +40,8 @@ function pickSkills(
   { skills: wanted, individuals = false }: PlotSkillTableOptions,
 ): Skills {
   const names = skills.map(({ skill }) => skill);
-  if (wanted) return wanted.slice(0, MOST_SHOWN).map((name) => skills[indexOfName(name, names, "skill")]);
+  if (wanted)
+    return wanted.slice(0, MOST_SHOWN).map((name) => skills[indexOfName(String(name), names, "skill")]);
   // A withheld count must not show through the choice.
   const stuckOn = (skill: Skills[number]) => shownCounts(skill, { individuals }).stuck ?? 0;
   const ranked = skills.toSorted((a, b) => stuckOn(b) - stuckOn(a) || a.notStarted - b.notStarted);
@@ -135,7 +137,7 @@ function drawStudents(table: SkillTable, skills: Skills): Figure {
 export function plotSkillTable(table: SkillTable, options: PlotSkillTableOptions = {}): Figure {
   const { individuals, skills } = parseOptions("plotSkillTable", options, {
     individuals: optional(aFlag(), false),
-    skills: optional(aNameList()),
+    skills: optional(arrayOf(satisfying("text or a number", isId))),
   });
   return withKind("plotSkillTable", table, ["skillTable"], "a table from tabulateSkills", () =>
     (individuals ? drawStudents : drawStatuses)(table, pickSkills(table, { skills, individuals })),

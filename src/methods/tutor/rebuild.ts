@@ -19,9 +19,9 @@ import type { IrtModel } from "../irt/types.ts";
 import { stepAt } from "../tracing/design.ts";
 import type { LogisticTracing } from "../tracing/model.ts";
 import { noteTracingLog, readForTracing } from "../tracing/predict.ts";
-import { addIrtAnswer, NO_IRT_ANSWERS } from "./engines/irt.ts";
-import { addTracingAnswer, startTracingMemory, tabulateProofs } from "./engines/tracing.ts";
-import { createState, engineOf, withLastItem } from "./state.ts";
+import { rebuildIrtMemory } from "./engines/irt.ts";
+import { rebuildTracingMemory, tabulateProofs } from "./engines/tracing.ts";
+import { createState, engineOf, listLastItems } from "./state.ts";
 import type { LearnerModel, LearnerState } from "./types.ts";
 
 /** Column names, where they differ from those of the fit. */
@@ -77,7 +77,7 @@ function replayTracing(model: LogisticTracing, log: Data, columns: TutorLogOptio
   const { students, studentStart, skills, items, correct } = responses;
   const proven = tabulateProofs(model);
   for (const [student, id] of students.entries()) {
-    let memory = startTracingMemory();
+    const answers = [];
     for (let answer = studentStart[student]; answer < studentStart[student + 1]; answer++) {
       const { skills: codes, item, time } = stepAt(responses, answer);
       const step = {
@@ -85,9 +85,9 @@ function replayTracing(model: LogisticTracing, log: Data, columns: TutorLogOptio
         item: item === null ? null : items[item],
         time,
       };
-      memory = addTracingAnswer(model, memory, { step, isRight: correct[answer] === 1 }, proven);
+      answers.push({ step, isRight: correct[answer] === 1 });
     }
-    keep(id, memory, rowsOf(responses, student), students.length);
+    keep(id, rebuildTracingMemory(model, answers, proven), rowsOf(responses, student), students.length);
   }
   return [...responses.notes, ...noteTracingLog(model, responses)];
 }
@@ -119,11 +119,11 @@ function replayIrt(
     const first = studentStart[student];
     const answers = Array.from({ length: studentStart[student + 1] - first }, (_, at) => first + at);
     if (isLong) answers.sort((a, b) => ranks[rows[a]] - ranks[rows[b]]);
-    let memory = NO_IRT_ANSWERS;
-    for (const answer of answers) {
-      const skills = splitSkills(skillAt(rows[answer]) ?? "");
-      memory = addIrtAnswer(bank, memory, items[item[answer]], score[answer], skills) ?? memory;
-    }
+    const memory = rebuildIrtMemory(bank, {
+      items: answers.map((answer) => items[item[answer]]),
+      scores: answers.map((answer) => score[answer]),
+      itemSkills: answers.map((answer) => splitSkills(skillAt(rows[answer]) ?? "")),
+    });
     keep(
       id,
       memory,
@@ -143,7 +143,7 @@ export function replayLog(model: LearnerModel, log: Data, options: RebuildOption
   const itemAt = readCells(log, columns.item, itemColumn ?? "item");
   const states = new Map<string, LearnerState>();
   const keep: Keep = (student, memory, rows, students) => {
-    const lastItems = Array.from(rows, (row) => itemAt(row) ?? null).reduce(withLastItem, []);
+    const lastItems = listLastItems(rows, itemAt);
     states.set(student, createState(family, memory, rows.length, lastItems));
     reportProgress(options, "students", states.size, students);
   };

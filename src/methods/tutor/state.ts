@@ -92,3 +92,16 @@ export const itemOfRow = ({ itemColumn }: Engine, row: object) =>
 export function withLastItem(items: readonly string[], item: string | null): readonly string[] {
   return item === null ? items : [item, ...items.filter((other) => other !== item).slice(0, ITEMS_KEPT - 1)];
 }
+
+/** What `withLastItem` makes of the items of all these rows in turn. */
+export function listLastItems(
+  rows: ArrayLike<number>,
+  itemAt: (row: number) => string | undefined,
+): string[] {
+  const items = new Set<string>();
+  for (let at = rows.length - 1; at >= 0 && items.size < ITEMS_KEPT; at--) {
+    const item = itemAt(rows[at]);
+    if (item !== undefined) items.add(item);
+  }
+  return [...items];
+}

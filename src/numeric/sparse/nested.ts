@@ -84,9 +84,10 @@ export function nestedLikelihood(
   outcomes: Uint8Array,
   parents: Int32Array,
   ridge: Float64Array,
+  onPass?: () => void,
 ): Likelihood {
   const { columns, groups } = design;
-  const flat = panelLikelihood(design, outcomes);
+  const flat = panelLikelihood(design, outcomes, onPass);
   const arrow = createArrow(columns, inheritLinks(flat.arrow, parents));
   // d / (d + λ): how much of a move in the groups above it each group takes back.
   const absorbed = new Float64Array(groups);

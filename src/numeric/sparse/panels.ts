@@ -11,6 +11,7 @@ const PANEL_ROWS = 120;
 const FEWEST_ROWS = 4;
 /** Nor does one whose panel is mostly zeros: this many lines per entry of a row. */
 const MOST_LINES = 3;
+const ROWS_PER_REPORT = 100_000;
 
 interface PanelPass {
   readonly design: SparseRows;
@@ -86,7 +87,7 @@ function addGroup(pass: PanelPass, group: number, rows: Int32Array, coefficients
 }
 
 /** The log-likelihood, gradient and arrow that `rowLikelihood` gives, for a design with no ceiling. */
-export function panelLikelihood(design: SparseRows, outcomes: Uint8Array) {
+export function panelLikelihood(design: SparseRows, outcomes: Uint8Array, onPass?: () => void) {
   const isSingle = new Uint8Array(outcomes.length).fill(1);
   const singles = rowLikelihood(design, outcomes, isSingle);
   const { arrow, gradient } = singles;
@@ -103,7 +104,13 @@ export function panelLikelihood(design: SparseRows, outcomes: Uint8Array) {
   const pass = { design, outcomes, arrow, gradient, lineOf: new Int32Array(design.columns) };
   const evaluate = (coefficients: Float64Array) => {
     let logLikelihood = singles.evaluate(coefficients);
-    for (const panel of panels) logLikelihood += addGroup(pass, panel.group, panel.rows, coefficients);
+    for (let at = 0, unreported = 0; at < panels.length; at++) {
+      logLikelihood += addGroup(pass, panels[at].group, panels[at].rows, coefficients);
+      unreported += panels[at].rows.length;
+      if (unreported < ROWS_PER_REPORT) continue;
+      onPass?.();
+      unreported = 0;
+    }
     return logLikelihood;
   };
   return { arrow, gradient, evaluate };

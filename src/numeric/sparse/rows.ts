@@ -1,7 +1,6 @@
 // Sparse design matrices, and the likelihood of 0/1 outcomes on them.
 
-import { groupRows } from "../grouping.ts";
-import type { Likelihood } from "../optimize/maximize.ts";
+import { groupRows, rowsWhere } from "../grouping.ts";
 import {
   type Accumulate,
   type Arrow,
@@ -11,7 +10,6 @@ import {
   createArrow,
   type Links,
 } from "./arrow.ts";
-import { type LinearMap, NEWTON_ACCURACY, solveIteratively } from "./conjugate-gradients.ts";
 
 /** A design matrix by rows. Each row also has the intercept of its one group. */
 export interface SparseRows {
@@ -33,7 +31,7 @@ export interface SparseRows {
 /** The slots of a row's terms: the outcome's log-probability, its derivative and its information. */
 const LOG_PROBABILITY = 0;
 const RESIDUAL = 1;
-const WEIGHT = 2;
+export const WEIGHT = 2;
 
 function logitOf(design: SparseRows, row: number, coefficients: Float64Array, end: number): number {
   const { entryColumns, entryValues } = design;
@@ -80,7 +78,7 @@ interface RowPass {
   readonly slopes: Float64Array;
 }
 
-function createRowPass(design: SparseRows, outcomes: Uint8Array): RowPass {
+export function createRowPass(design: SparseRows, outcomes: Uint8Array): RowPass {
   return { design, outcomes, terms: new Float64Array(3), slopes: new Float64Array(design.columns + 1) };
 }
 
@@ -117,7 +115,7 @@ function differentiateCapped({ design, outcomes, terms, slopes }: RowPass, row: 
 }
 
 /** Adds one row to the gradient and returns its log-probability. `pass` then holds its information. */
-function addRowGradient(pass: RowPass, row: number, at: Float64Array, gradient: Float64Array): number {
+export function addRowGradient(pass: RowPass, row: number, at: Float64Array, gradient: Float64Array): number {
   const { design, terms, slopes } = pass;
   if (design.ceiling) differentiateCapped(pass, row, at);
   else differentiatePlain(pass, row, at);
@@ -146,41 +144,53 @@ function addRowInformation(pass: RowPass, row: number, slots: Int32Array, arrow:
   if (group >= 0) arrow.groupDiagonal[group] += weight * slopes[count] * slopes[count];
 }
 
-/** Finds the columns that each group touches, and for each entry its slot among them. */
-function linkGroups(design: SparseRows): { links: Links; slots: Int32Array } {
-  const { groups, starts, entryColumns } = design;
-  const byGroup = groupRows(design.group, groups);
+/** The columns that each group touches. */
+function linkGroups({ columns, groups, group, starts, entryColumns }: SparseRows): Links {
+  const byGroup = groupRows(group, groups);
   const linkStarts = new Int32Array(groups + 1);
   const linkColumns = new Int32Array(entryColumns.length);
-  const slots = new Int32Array(entryColumns.length);
-  const slotOf = new Int32Array(design.columns).fill(-1);
-  let end = 0;
-  for (let g = 0; g < groups; g++) {
-    const first = end;
+  const seenBy = new Int32Array(columns).fill(-1);
+  for (let g = 0, end = 0; g < groups; g++) {
     for (let k = byGroup.starts[g]; k < byGroup.starts[g + 1]; k++) {
-      for (let i = starts[byGroup.rows[k]]; i < starts[byGroup.rows[k] + 1]; i++) {
-        if (slotOf[entryColumns[i]] >= first) continue;
-        slotOf[entryColumns[i]] = end;
+      for (let i = starts[byGroup.rows[k]], last = starts[byGroup.rows[k] + 1]; i < last; i++) {
+        if (seenBy[entryColumns[i]] === g) continue;
+        seenBy[entryColumns[i]] = g;
         linkColumns[end++] = entryColumns[i];
       }
     }
-    linkColumns.subarray(first, end).sort();
-    for (let slot = first; slot < end; slot++) slotOf[linkColumns[slot]] = slot;
-    for (let k = byGroup.starts[g]; k < byGroup.starts[g + 1]; k++) {
-      for (let i = starts[byGroup.rows[k]]; i < starts[byGroup.rows[k] + 1]; i++)
-        slots[i] = slotOf[entryColumns[i]];
-    }
+    linkColumns.subarray(linkStarts[g], end).sort();
     linkStarts[g + 1] = end;
   }
-  return { links: { starts: linkStarts, columns: linkColumns.slice(0, end) }, slots };
+  return { starts: linkStarts, columns: linkColumns.slice(0, linkStarts[groups]) };
+}
+
+/** For each entry of the rows in use, its slot among its group's links. */
+function findSlots(
+  { columns, groups, group, starts, entryColumns }: SparseRows,
+  links: Links,
+  used?: Uint8Array,
+) {
+  const byGroup = groupRows(group, groups, used && rowsWhere(used.length, (row) => used[row] === 1));
+  const slots = new Int32Array(entryColumns.length);
+  const slotOf = new Int32Array(columns);
+  for (let g = 0; g < groups; g++) {
+    for (let slot = links.starts[g]; slot < links.starts[g + 1]; slot++) slotOf[links.columns[slot]] = slot;
+    for (let k = byGroup.starts[g]; k < byGroup.starts[g + 1]; k++)
+      for (let i = starts[byGroup.rows[k]]; i < starts[byGroup.rows[k] + 1]; i++)
+        slots[i] = slotOf[entryColumns[i]];
+  }
+  return slots;
 }
 
 /** The arrow of 0/1 outcomes over the rows where `used` is 1 (all of them by default), and what fills it. */
 export function sumRows(design: SparseRows, outcomes: Uint8Array, used?: Uint8Array, cells?: Links) {
-  const { links, slots } = linkGroups(design);
+  const links = linkGroups(design);
+  // Found at the first pass, since a caller may narrow `used` once it has seen the links.
+  let slots: Int32Array | undefined;
   const arrow = createArrow(design.columns, links, cells);
   const pass = createRowPass(design, outcomes);
   const accumulate: Accumulate = (coefficients, gradient) => {
+    slots ??= findSlots(design, links, used);
     let logLikelihood = 0;
     for (let row = 0; row < outcomes.length; row++) {
       if (used && !used[row]) continue;
@@ -195,72 +205,4 @@ export function sumRows(design: SparseRows, outcomes: Uint8Array, used?: Uint8Ar
 export function rowLikelihood(design: SparseRows, outcomes: Uint8Array, used?: Uint8Array): ArrowLikelihood {
   const { arrow, accumulate } = sumRows(design, outcomes, used);
   return arrowLikelihood(arrow, accumulate);
-}
-
-const LEAST_CURVATURE = 1e-12;
-
-/** Writes Xᵀ W X times `vector`. */
-function multiplyInformation(
-  design: SparseRows,
-  weights: Float64Array,
-  vector: Float64Array,
-  out: Float64Array,
-) {
-  const { columns, group, starts, entryColumns, entryValues } = design;
-  out.fill(0);
-  for (let row = 0; row < weights.length; row++) {
-    let along = group[row] < 0 ? 0 : vector[columns + group[row]];
-    for (let i = starts[row]; i < starts[row + 1]; i++) along += entryValues[i] * vector[entryColumns[i]];
-    along *= weights[row];
-    for (let i = starts[row]; i < starts[row + 1]; i++) out[entryColumns[i]] += along * entryValues[i];
-    if (group[row] >= 0) out[columns + group[row]] += along;
-  }
-}
-
-/** The diagonal of Xᵀ W X, plus the ridge. */
-export function informationDiagonal(design: SparseRows, weights: Float64Array, ridge: Float64Array) {
-  const { columns, group, starts, entryColumns, entryValues } = design;
-  const diagonal = ridge.slice();
-  for (let row = 0; row < weights.length; row++) {
-    for (let i = starts[row]; i < starts[row + 1]; i++)
-      diagonal[entryColumns[i]] += weights[row] * entryValues[i] ** 2;
-    if (group[row] >= 0) diagonal[columns + group[row]] += weights[row];
-  }
-  return diagonal;
-}
-
-/**
- * The same likelihood as `rowLikelihood` for a design with no ceiling, solved without forming any matrix.
- * Time and memory grow with the entries alone, so it suits thousands of columns.
- */
-export function wideLikelihood(design: SparseRows, outcomes: Uint8Array, onPass?: () => void): Likelihood {
-  const gradient = new Float64Array(design.columns + design.groups);
-  const weights = new Float64Array(outcomes.length);
-  const pass = createRowPass(design, outcomes);
-  return {
-    gradient,
-    evaluate(coefficients) {
-      gradient.fill(0);
-      let logLikelihood = 0;
-      for (let row = 0; row < outcomes.length; row++) {
-        logLikelihood += addRowGradient(pass, row, coefficients, gradient);
-        weights[row] = pass.terms[WEIGHT];
-      }
-      return logLikelihood;
-    },
-    solve(ridge, held, ascent, step) {
-      const multiply = (vector: Float64Array, out: Float64Array) => {
-        onPass?.();
-        multiplyInformation(design, weights, vector, out);
-        for (let j = 0; j < out.length; j++) out[j] += (ridge[j] + LEAST_CURVATURE) * vector[j];
-      };
-      // A scale of zero keeps the iterations off a held coefficient.
-      const invert = (value: number, j: number) => (held[j] ? 0 : 1 / (value + LEAST_CURVATURE));
-      const scales = informationDiagonal(design, weights, ridge).map(invert);
-      const precondition: LinearMap = (vector, out) => {
-        for (let j = 0; j < out.length; j++) out[j] = scales[j] * vector[j];
-      };
-      solveIteratively({ multiply, precondition, ...NEWTON_ACCURACY }, ascent, step);
-    },
-  };
 }

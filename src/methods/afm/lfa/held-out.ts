@@ -96,17 +96,6 @@ function listSkillsOfAnswers(practices: readonly Practice[], answerCount: number
   return { skillCount: practices.length, skillStart: starts, skill: rows.map((entry) => skillOf[entry]) };
 }
 
-function countShared({ students: a }: Practice, { students: b }: Practice): number {
-  let shared = 0;
-  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
-    const least = Math.min(a[i], b[j]);
-    if (a[i] === b[j]) shared++;
-    if (a[i] === least) i++;
-    if (b[j] === least) j++;
-  }
-  return shared;
-}
-
 /** The same for a change whatever else has been changed, which may list a merge's skills the other way round. */
 const keyOf = (change: LfaChange) =>
   JSON.stringify(change.op === "merge" ? change.skills.toSorted() : { ...change, into: null });
@@ -203,16 +192,12 @@ class HeldOutSearch {
           !made.has(skills[removed[0]].name) &&
           created.every(({ set }) => this.countStudents(set) >= FEWEST_JUDGES)
         );
-      const [first, second] = removed.map((position) => this.sets.practiceOf(skills[position].set));
-      return (
-        change.skills.every((name) => made.get(name) !== "split") &&
-        countShared(first, second) >= FEWEST_JUDGES
-      );
+      return change.skills.every((name) => made.get(name) !== "split");
     };
     // Of two ways to name one split, the first is kept, so one that moves most of the skill goes last.
     const movesMost = ({ created }: Move) =>
       Number(created.length > 1 && created[1].set.size > 2 * created[0].set.size);
-    const moves = listMoves(skills, this.sets, ["split", "merge"])
+    const moves = listMoves(skills, this.sets, ["split", "merge"], FEWEST_JUDGES)
       .filter(isOpen)
       .sort((a, b) => movesMost(a) - movesMost(b));
     state.moves = new Map(

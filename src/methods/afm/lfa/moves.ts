@@ -192,15 +192,37 @@ function listAdds(sets: AnswerSets, nameFor: Namer): Move[] {
   });
 }
 
+/** For each skill, the earlier ones that at least so many of its students have met. */
+function findPartners(practices: readonly Practice[], leastShared: number): number[][] {
+  if (leastShared === 0) return practices.map((_, skill) => [...rowNumbers(skill)]);
+  const met: number[][] = [];
+  const shared = new Int32Array(practices.length);
+  return practices.map(({ students }, skill) => {
+    const partners: number[] = [];
+    shared.fill(0, 0, skill);
+    for (const student of students) {
+      met[student] ??= [];
+      for (const other of met[student]) if (++shared[other] === leastShared) partners.push(other);
+      met[student].push(skill);
+    }
+    return partners.sort((a, b) => a - b);
+  });
+}
+
 /**
  * A merge makes one skill of two, so that practice on either counts for both. Unproven skills stay apart:
  * merging would refund their parameters, and the search could then shuffle steps between skills for free
  * until chance made some arrangement look better.
  */
-function listMerges(skills: readonly Skill[], sets: AnswerSets, nameFor: Namer): Move[] {
+function listMerges(skills: readonly Skill[], sets: AnswerSets, nameFor: Namer, leastShared: number): Move[] {
   const proven = [...skills.entries()].filter(([, { isUnproven }]) => !isUnproven);
-  return proven.flatMap(([j, second], count) =>
-    proven.slice(0, count).map(([i, first]): Move => {
+  const partners = findPartners(
+    proven.map(([, { set }]) => sets.practiceOf(set)),
+    leastShared,
+  );
+  return proven.flatMap(([j, second], place) =>
+    partners[place].map((partner): Move => {
+      const [i, first] = proven[partner];
       const into = nameFor(`${first.name}+${second.name}`);
       const created = [{ name: into, set: sets.union(first.set, second.set) }];
       return { change: { op: "merge", skills: [first.name, second.name], into }, removed: [i, j], created };
@@ -213,11 +235,15 @@ export function markUnproven(move: Move): Move {
   return { ...move, created: move.created.map((skill) => ({ ...skill, isUnproven: true })) };
 }
 
-/** Every move from a model, except those that would give it two skills with the same answers. */
+/**
+ * Every move from a model, except those that would give it two skills with the same answers.
+ * @param leastShared - How many students must have met both skills of a merge.
+ */
 export function listMoves(
   skills: readonly Skill[],
   sets: AnswerSets,
   operators: readonly LfaOperator[],
+  leastShared = 0,
 ): Move[] {
   const taken = new Set(skills.map(({ name }) => name));
   const nameFor = (wanted: string) => nameSkill(wanted, taken);
@@ -229,7 +255,7 @@ export function listMoves(
     });
   return [
     ...(operators.includes("split") ? listSplits(skills, sets, nameFor) : []),
-    ...(operators.includes("merge") ? listMerges(skills, sets, nameFor) : []),
+    ...(operators.includes("merge") ? listMerges(skills, sets, nameFor, leastShared) : []),
     ...(operators.includes("add") ? listAdds(sets, nameFor) : []),
   ].filter((move) => !makesTwin(move));
 }

@@ -43,9 +43,13 @@ export function predictSequentially(
   // Given the general ability g, the departure on a skill is normal, with mean `means` + `slopes` × g.
   const [means, slopes, variances] = [0, 1, 2].map(() => new Float64Array(skillCount));
   return Float64Array.from(students, (student) => {
-    means.fill(0);
-    slopes.fill(0);
-    variances.fill(variance.total * variance.share);
+    const [first, end] = [skillStart[studentStart[student]], skillStart[studentStart[student + 1]]];
+    for (let at = 0, isFew = end - first < skillCount; at < Math.min(end - first, skillCount); at++) {
+      const own = isFew ? skill[first + at] : at;
+      means[own] = 0;
+      slopes[own] = 0;
+      variances[own] = variance.total * variance.share;
+    }
     let general = 0;
     let generalVariance = variance.total * (1 - variance.share);
     let logLikelihood = 0;

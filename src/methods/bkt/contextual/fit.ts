@@ -271,10 +271,10 @@ export function fitActions(
     model = { ...neutral, ...fitGuessAndSlip(neutral, rows), ifRight, ifWrong };
   }
   let logLikelihood = 0;
-  walk(model, actions, ({ step }) => {
+  reportProgress(options, "context", rounds, rounds);
+  walk(model, { ...actions, progress: options }, ({ step }) => {
     logLikelihood += Math.log(step.likelihood);
   });
-  reportProgress(options, "context", rounds, rounds);
   return { ...model, logLikelihood, notes: [...standard.notes, ...noteUnrecorded(actions)] };
 }
 

@@ -109,11 +109,7 @@ export function extendHabits(
   return { history, features };
 }
 
-function addHistoryTerms(terms: number[], history: History): void {
-  const weight = history[1] + NEUTRAL_ACTIONS;
-  terms.push(Math.log1p(history[0]), history[2], history[3] / weight);
-  terms.push(history[4], history[5] / weight, history[6], history[7] / weight);
-}
+const logOddsOf = (rate: number) => logit(clamp(rate, 0.01, 0.99));
 
 /** The terms that are known before an action. */
 export function pastTerms(
@@ -123,18 +119,24 @@ export function pastTerms(
   history: History,
   habits: Habits,
 ): number[] {
-  const logOdds = (rate: number) => logit(clamp(rate, 0.01, 0.99));
-  const terms = [logOdds(rates.guess), logOdds(rates.slip), logit(usualSuccess(skill))];
-  addHistoryTerms(terms, history);
-  addHistoryTerms(terms, habits.history);
-  model.featureMeans.forEach((mean, index) => {
-    terms.push(lookUp(habits.features, model.actionTerms[OWN_TERMS.length + index]) ?? mean);
-  });
+  const overall = habits.history;
+  const [own, all] = [history[1] + NEUTRAL_ACTIONS, overall[1] + NEUTRAL_ACTIONS];
+  // biome-ignore format: a row for the skill, and one for each history
+  const terms = [
+    logOddsOf(rates.guess), logOddsOf(rates.slip), logit(usualSuccess(skill)),
+    Math.log(1 + history[0]), history[2], history[3] / own, history[4], history[5] / own, history[6], history[7] / own,
+    Math.log(1 + overall[0]), overall[2], overall[3] / all, overall[4], overall[5] / all, overall[6], overall[7] / all,
+  ];
+  for (let index = 0; index < model.featureMeans.length; index++)
+    terms.push(
+      lookUp(habits.features, model.actionTerms[OWN_TERMS.length + index]) ?? model.featureMeans[index],
+    );
   return terms;
 }
 
 /** The terms of the action itself. */
 export function actionTerms(model: ContextualBktModel, skill: ContextualBktSkill, action: Action): number[] {
   const time = standardTime(model, skill, action);
-  return [time, time * time, action.hints > 0 ? 1 : 0, ...action.features];
+  const terms = [time, time * time, action.hints > 0 ? 1 : 0];
+  return action.features.length > 0 ? [...terms, ...action.features] : terms;
 }

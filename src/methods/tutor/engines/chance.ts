@@ -39,25 +39,41 @@ export interface SkillChances {
 }
 
 /**
- * The records after an answer. A right one never lowers the estimate, and a wrong one never raises it. These models
+ * A record after an answer. A right one never lowers the estimate, and a wrong one never raises it. These models
  * are slow to forget a bad start, so `PROOF` right answers running count for no less than they would have without one.
  */
+function recordChance(before: SkillRecord, isRight: boolean, { own, proven }: SkillChances): SkillRecord {
+  const { skill, recent, earned } = before;
+  const allButLast = 2 ** (PROOF - 1) - 1;
+  const isProven = (recent & allButLast) === allButLast;
+  const chance = Math.max(own(skill), isRight ? Math.max(earned, isProven ? proven(skill) : 0) : 0);
+  return { skill, ...recordAnswer(before, isRight, chance, chance) };
+}
+
 export function recordChances(
   records: readonly SkillRecord[],
   skills: readonly string[],
   isRight: boolean,
-  { own, proven }: SkillChances,
+  chances: SkillChances,
 ): SkillRecord[] {
   const next = records.slice();
-  const allButLast = 2 ** (PROOF - 1) - 1;
   for (const skill of skills) {
     const before = recordOfSkill(records, skill);
-    const isProven = (before.recent & allButLast) === allButLast;
-    const chance = Math.max(own(skill), isRight ? Math.max(before.earned, isProven ? proven(skill) : 0) : 0);
     const at = records.indexOf(before);
-    next[at < 0 ? next.length : at] = { skill, ...recordAnswer(before, isRight, chance, chance) };
+    next[at < 0 ? next.length : at] = recordChance(before, isRight, chances);
   }
   return next;
+}
+
+/** The same in place, for a whole log. */
+export function keepChances(
+  records: Map<string, SkillRecord>,
+  skills: readonly string[],
+  isRight: boolean,
+  chances: SkillChances,
+): void {
+  for (const skill of skills)
+    records.set(skill, recordChance(records.get(skill) ?? { skill, ...NO_PRACTICE }, isRight, chances));
 }
 
 /** What time has done to a skill. */

@@ -19,10 +19,12 @@ import {
 } from "../../../data/responses/row.ts";
 import { foldChoice, rightOptions } from "../../../data/responses/scores.ts";
 import {
+  type AbilityPosterior,
   addAnswer,
   curveOf,
   expectedInformation,
   type FirstAnswers,
+  followPosterior,
   type ItemBank,
   openBank,
   posteriorOf,
@@ -30,10 +32,11 @@ import {
 } from "../../irt/ability.ts";
 import { checkColumns } from "../../irt/reading.ts";
 import type { IrtModel } from "../../irt/types.ts";
-import type { IrtMemory } from "../types.ts";
+import type { IrtMemory, SkillRecord } from "../types.ts";
 import {
   defaultThreshold,
   judgeChance,
+  keepChances,
   PROOF,
   recordChances,
   recordOfSkill,
@@ -41,7 +44,7 @@ import {
 } from "./chance.ts";
 import { type Engine, refuseBktOptions, type View } from "./engine.ts";
 
-export const NO_IRT_ANSWERS: IrtMemory = { items: [], scores: [], itemSkills: [], skills: [] };
+const NO_IRT_ANSWERS: IrtMemory = { items: [], scores: [], itemSkills: [], skills: [] };
 
 /** No real item has this name, so it gets the pooled curve. */
 const TYPICAL_ITEM = "";
@@ -70,21 +73,34 @@ const aMemory = /* @__PURE__ */ once(() => {
 const chanceOf = (bank: ItemBank, answers: FirstAnswers) =>
   predictItem(bank, posteriorOf(bank, answers), TYPICAL_ITEM);
 
-function chanceOnSkill(
+/** Gives each skill's chance, from the answers on it alone. */
+function chancesBySkill(
   bank: ItemBank,
   { items, scores, itemSkills, prior }: IrtMemory,
-  skill: string,
-): number {
-  const isOwn = (_: unknown, at: number) => itemSkills[at].includes(skill);
-  return chanceOf(bank, { items: items.filter(isOwn), scores: scores.filter(isOwn), prior });
+): (skill: string) => number {
+  const answersOf = new Map<string, number[]>();
+  for (let at = 0; at < items.length; at++) {
+    for (const skill of itemSkills[at]) {
+      if (!answersOf.has(skill)) answersOf.set(skill, []);
+      answersOf.get(skill)?.push(at);
+    }
+  }
+  return (skill) => {
+    const own = answersOf.get(skill) ?? [];
+    return chanceOf(bank, { items: own.map((at) => items[at]), scores: own.map((at) => scores[at]), prior });
+  };
 }
 
 function chanceAfterProof(bank: ItemBank): number {
   return chanceOf(bank, { items: Array(PROOF).fill(TYPICAL_ITEM), scores: Array(PROOF).fill(bank.top) });
 }
 
-/** Null for a later answer to the same item. On an item of several levels, only full marks count as right. */
-export function addIrtAnswer(
+/** On an item of several levels, only full marks count as right. */
+const isFullMarks = (bank: ItemBank, item: string, score: number) =>
+  score >= Math.max(...curveOf(bank, item).scores);
+
+/** Null for a later answer to the same item. */
+function addIrtAnswer(
   bank: ItemBank,
   memory: IrtMemory,
   item: string,
@@ -94,14 +110,41 @@ export function addIrtAnswer(
   const answers = addAnswer(bank, memory, item, score);
   if (answers === memory) return null;
   const next = { ...memory, ...answers, itemSkills: [...memory.itemSkills, skills] };
-  const isRight = score >= Math.max(...curveOf(bank, item).scores);
   return {
     ...next,
-    skills: recordChances(memory.skills, skills, isRight, {
-      own: (skill) => chanceOnSkill(bank, next, skill),
+    skills: recordChances(memory.skills, skills, isFullMarks(bank, item, score), {
+      own: chancesBySkill(bank, next),
       proven: () => chanceAfterProof(bank),
     }),
   };
+}
+
+/** What `addIrtAnswer` makes of a new student's first answers, in time that grows with their number alone. */
+export function rebuildIrtMemory(bank: ItemBank, answers: Omit<IrtMemory, "skills" | "prior">): IrtMemory {
+  const records = new Map<string, SkillRecord>();
+  const tests = new Map<string, { items: string[]; scores: number[]; posterior: () => AbilityPosterior }>();
+  const testOf = (skill: string) => {
+    let test = tests.get(skill);
+    if (!test) {
+      const own = { items: [], scores: [] };
+      test = { ...own, posterior: followPosterior(bank, own) };
+      tests.set(skill, test);
+    }
+    return test;
+  };
+  const chances = {
+    own: (skill: string) => predictItem(bank, testOf(skill).posterior(), TYPICAL_ITEM),
+    proven: once(() => chanceAfterProof(bank)),
+  };
+  for (const [at, item] of answers.items.entries()) {
+    const [score, skills] = [answers.scores[at], answers.itemSkills[at]];
+    for (const test of skills.map(testOf)) {
+      test.items.push(item);
+      test.scores.push(score);
+    }
+    keepChances(records, skills, isFullMarks(bank, item, score), chances);
+  }
+  return { ...answers, skills: [...records.values()] };
 }
 
 function readItem({ columns }: IrtModel, row: object): string {
@@ -133,6 +176,7 @@ const readSkills = (row: object) => skillsOfCell((row as { skill?: unknown }).sk
 
 function viewIrt(bank: ItemBank, memory: IrtMemory, threshold: number): View {
   const posterior = posteriorOf(bank, memory);
+  const chanceOn = once(() => chancesBySkill(bank, memory));
   return {
     skills: memory.skills.map(({ skill }) => skill),
     trait: {
@@ -152,7 +196,7 @@ function viewIrt(bank: ItemBank, memory: IrtMemory, threshold: number): View {
       };
     },
     judge: (skill, { mastery = threshold }) =>
-      judgeChance(recordOfSkill(memory.skills, skill), chanceOnSkill(bank, memory, skill), mastery),
+      judgeChance(recordOfSkill(memory.skills, skill), chanceOn()(skill), mastery),
   };
 }
 

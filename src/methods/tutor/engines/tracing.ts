@@ -1,22 +1,24 @@
 // Logistic tracing in a tutor.
 
 import { checkSavedPart, objectWith, once } from "../../../core/schema.ts";
-import type { Step } from "../../tracing/history.ts";
+import { emptyHistory, type Step } from "../../tracing/history.ts";
 import {
   aTracingLearner,
   dueTime,
   freshChance,
   openTracing,
   predictTracing,
+  recordTracing,
   startTracing,
   updateTracing,
 } from "../../tracing/live.ts";
 import type { LogisticTracing } from "../../tracing/model.ts";
 import { readTracingAnswer, readTracingStep, readTracingTime } from "../../tracing/row.ts";
-import type { TracingMemory } from "../types.ts";
+import type { SkillRecord, TracingMemory } from "../types.ts";
 import {
   defaultThreshold,
   judgeChance,
+  keepChances,
   PROOF,
   recordChances,
   recordOfSkill,
@@ -29,7 +31,7 @@ const aMemory = /* @__PURE__ */ once(() =>
   objectWith({ history: aTracingLearner(), skills: someSkillRecords() }),
 );
 
-export const startTracingMemory = (ability?: number): TracingMemory => ({
+const startTracingMemory = (ability?: number): TracingMemory => ({
   history: startTracing(ability),
   skills: [],
 });
@@ -52,15 +54,36 @@ export function tabulateProofs(model: LogisticTracing): SkillChances["proven"] {
   };
 }
 
-export function addTracingAnswer(
+interface TracingAnswer {
+  readonly step: Step<string>;
+  readonly isRight: boolean;
+}
+
+function addTracingAnswer(
   model: LogisticTracing,
   memory: TracingMemory,
-  { step, isRight }: { step: Step<string>; isRight: boolean },
+  { step, isRight }: TracingAnswer,
   proven: SkillChances["proven"],
 ): TracingMemory {
   const history = updateTracing(model, memory.history, step, isRight);
   const own = (skill: string) => freshChance(model, history, skill);
   return { history, skills: recordChances(memory.skills, step.skills, isRight, { own, proven }) };
+}
+
+/** What `addTracingAnswer` makes of a new student's answers, without a copy of the history for each. */
+export function rebuildTracingMemory(
+  model: LogisticTracing,
+  answers: readonly TracingAnswer[],
+  proven: SkillChances["proven"],
+): TracingMemory {
+  const history = emptyHistory<string>();
+  const records = new Map<string, SkillRecord>();
+  const chances = { own: (skill: string) => freshChance(model, history, skill), proven };
+  for (const { step, isRight } of answers) {
+    recordTracing(model, history, step, isRight);
+    keepChances(records, step.skills, isRight, chances);
+  }
+  return { history, skills: [...records.values()] };
 }
 
 function viewTracing(
