@@ -5,7 +5,7 @@ const FORMULAS = ["exam ~ dose + (1 | school)", "exam ~ dose + (dose | school)"]
 
 export const INPUTS = {
   schools: {
-    dimensions: { rows: 20_000, clusters: 1000, levels: 100 },
+    dimensions: { rows: 30_000, clusters: 1000, levels: 100 },
     files: ["multilevel/insteval.csv"],
     build: (size) =>
       size.file

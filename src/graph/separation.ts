@@ -1,6 +1,9 @@
 // d-separation, and the independences that a graph implies.
 
 import { CausalError } from "../core/error.ts";
+import type { ProgressOptions } from "../core/progress.ts";
+import { progressFields, reportProgress } from "../core/progress.ts";
+import { parseOptions } from "../core/schema.ts";
 import { quote } from "../core/wording.ts";
 import { checkGraph, type Edge, formatEdge, type Graph, nameOrder } from "./graph.ts";
 import { type AcyclicGraph, type Links, nameList, reachFrom, readAcyclic } from "./links.ts";
@@ -9,6 +12,8 @@ import { extendToDag, toDag } from "./orient/equivalence.ts";
 
 const BY_TAIL = 1;
 const BY_ARROW = 2;
+/** Their pairs are two million. */
+const MOST_PAIRED_NODES = 2000;
 
 /**
  * Flags (nonzero) every node that an open path joins to one of `sources`, in time linear in the graph.
@@ -140,27 +145,36 @@ function separatorAmongAncestors(
  * separate, sorted by name. In a DAG the pair is given the parents of both (Shipley 2000). A CPDAG or PAG is read
  * through one member of its class.
  *
+ * @throws CausalError `limit-exceeded` for over 2,000 measured nodes.
  * @example
  * ```ts
  * impliedIndependences(createGraph({ edges: ["prior --> posts", "posts --> exam"] })); // exam and prior, given posts
  * ```
  */
-export function impliedIndependences(input: Graph): Independence[] {
+export function impliedIndependences(input: Graph, options: ProgressOptions = {}): Independence[] {
+  parseOptions("impliedIndependences", options, progressFields());
   const links = readAcyclic(memberOf(checkGraph(input, "impliedIndependences")), "A list of independences", [
     "-->",
     "<->",
   ]);
   const { nodes, latent, edges } = links.graph;
   const measured = nameOrder(nodes).filter((node) => !latent.includes(nodes[node]));
+  if (measured.length > MOST_PAIRED_NODES) {
+    throw new CausalError(
+      "limit-exceeded",
+      `Independences are listed for at most ${MOST_PAIRED_NODES} measured nodes, and the graph has ${measured.length}. Ask isDSeparated about the pairs that matter.`,
+    );
+  }
   const isPlain = latent.length === 0 && edges.every(({ type }) => type === "-->");
   const parentsOfBoth = (x: number, y: number) => {
     const parents = new Set([...links.parents[x], ...links.parents[y]]);
     return parents.has(x) || parents.has(y) ? null : [...parents];
   };
-  return measured.flatMap((x, position) =>
-    measured.slice(position + 1).flatMap((y) => {
+  return measured.flatMap((x, position) => {
+    reportProgress(options, "listing independences", position, measured.length);
+    return measured.slice(position + 1).flatMap((y) => {
       const given = isPlain ? parentsOfBoth(x, y) : separatorAmongAncestors(links, measured, x, y);
       return given ? [{ x: nodes[x], y: nodes[y], given: given.map((node) => nodes[node]).sort() }] : [];
-    }),
-  );
+    });
+  });
 }

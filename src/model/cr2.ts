@@ -6,8 +6,10 @@
 
 import { reportProgress } from "../core/progress.ts";
 import { invertScatter } from "../numeric/covariance.ts";
-import { gather, groupRows } from "../numeric/grouping.ts";
+import { gather, groupRows, rowsWhere } from "../numeric/grouping.ts";
+import { semidefiniteCholesky, submatrix } from "../numeric/linalg/cholesky.ts";
 import { symmetricEigen } from "../numeric/linalg/eigen.ts";
+import { factorPositiveDefinite } from "../numeric/linalg/inverse.ts";
 import { addScaled } from "../numeric/linalg/matrix.ts";
 import { multiply, multiplyTransposed, transpose } from "../numeric/linalg/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
@@ -42,15 +44,17 @@ const rowsOf = (matrix: Float64Array, rows: number) =>
     matrix.subarray((row * matrix.length) / rows, ((row + 1) * matrix.length) / rows),
   );
 
-/** Vectors whose outer products sum to a semidefinite matrix. It is scaled first, as columns have any units. */
+/** Vectors whose outer products sum to an inverse from `invertScatter`: the columns of its factor. */
 function squareRoot(matrix: Float64Array, size: number): Float64Array[] {
-  const scales = Float64Array.from({ length: size }, (_, i) => Math.sqrt(matrix[i * size + i]));
-  const scaled = matrix.map((entry, at) => entry / (scales[at % size] * scales[Math.floor(at / size)]) || 0);
-  const { values, vectors } = symmetricEigen(scaled, size);
-  const rank = scales.filter((scale) => scale > 0).length;
-  return rowsOf(vectors, size)
-    .slice(0, rank)
-    .map((vector, k) => vector.map((entry, i) => entry * scales[i] * Math.sqrt(Math.max(0, values[k]))));
+  const kept = rowsWhere(size, (i) => matrix[i * (size + 1)] > 0);
+  const block = submatrix(matrix, size, kept);
+  const factor =
+    factorPositiveDefinite(block, kept.length, 0) ?? semidefiniteCholesky(block, kept.length) ?? block;
+  return Array.from(kept, (_, k) => {
+    const vector = new Float64Array(size);
+    for (let i = k; i < kept.length; i++) vector[kept[i]] = factor[i * kept.length + k];
+    return vector;
+  });
 }
 
 /** @param whitened - A row of `size` cells for each residual. */

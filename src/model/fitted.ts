@@ -88,7 +88,11 @@ export function residualDegrees(rows: number, slopes: number): number {
 }
 
 /** `fitModel`, refusing too few rows and dependent columns. */
-export function fitFullRank(matrix: Omit<ModelMatrix, "names">, outcome: Float64Array): LinearModel;
+export function fitFullRank(
+  matrix: Omit<ModelMatrix, "names">,
+  outcome: Float64Array,
+  options?: GlmOptions & { family?: "gaussian" },
+): LinearModel;
 export function fitFullRank(
   matrix: Omit<ModelMatrix, "names">,
   outcome: Float64Array,

@@ -13,6 +13,7 @@ import {
   solveLeastSquares,
 } from "../numeric/least-squares.ts";
 import { type Dependency, RANK_TOLERANCE, submatrix } from "../numeric/linalg/cholesky.ts";
+import { designProducts } from "../numeric/linalg/design-products.ts";
 import { addScaled, applyMatrix } from "../numeric/linalg/matrix.ts";
 import { crossProducts } from "../numeric/linalg/product.ts";
 import { type Likelihood, maximize } from "../numeric/optimize/maximize.ts";
@@ -181,7 +182,7 @@ function removeMeans(
   onRows?: (done: number) => void,
 ): Partialled {
   const size = columns.length;
-  const products = crossProducts([...columns, ones], [...centers, 0, 0], weights, onRows);
+  const products = designProducts([...columns, ones], [...centers, 0, 0], weights, onRows);
   const sums = products.subarray(size * (size + 1));
   const scatter = new Float64Array(size * size);
   for (let i = 0; i < size; i++)
@@ -207,7 +208,7 @@ function fitLinear(columns: Columns, outcome: Float64Array, options: GlmOptions)
     intercept && !partialled
       ? scatterOf(all, weights, onRows)
       : {
-          scatter: partialled?.scatter ?? crossProducts(all, undefined, weights, onRows),
+          scatter: partialled?.scatter ?? designProducts(all, undefined, weights, onRows),
           means: new Float64Array(all.length),
           totalWeight: Infinity,
         };
@@ -276,7 +277,7 @@ function glmLikelihood(
     }
     if (!intercept)
       return {
-        scatter: crossProducts(all, undefined, working, onRows),
+        scatter: designProducts(all, undefined, working, onRows),
         effects: all.map(() => new Float64Array(0)),
       };
     gradient[size] = dot(residuals, working);

@@ -1,5 +1,6 @@
 // Whether an estimate is the same in several subgroups.
 
+import { scatterOf } from "../numeric/covariance.ts";
 import { chiSquareTail } from "../numeric/distributions/tails.ts";
 import { dot, mean, sum } from "../numeric/summary.ts";
 import { waldTest } from "./inference.ts";
@@ -44,13 +45,11 @@ function testClustered(subgroups: readonly SubgroupEstimate[], clusters: number)
   return waldTest(gaps, covariance, df - count + 1, (df - count + 1) / df)?.pValue;
 }
 
-/** Cochran's Q. */
+/** Cochran's Q: the scatter of the estimates, weighted by their precisions. */
 function testIndependent(subgroups: readonly SubgroupEstimate[]): number {
-  const precisions = subgroups.map(({ intervalSe }) => intervalSe ** -2);
-  const estimates = subgroups.map(({ estimate }) => estimate);
-  const pooled = mean(estimates, precisions);
-  const q = subgroups.reduce((total, { estimate }, g) => total + precisions[g] * (estimate - pooled) ** 2, 0);
-  return chiSquareTail(q, subgroups.length - 1);
+  const precisions = Float64Array.from(subgroups, ({ intervalSe }) => intervalSe ** -2);
+  const { scatter } = scatterOf([Float64Array.from(subgroups, ({ estimate }) => estimate)], precisions);
+  return chiSquareTail(scatter[0], subgroups.length - 1);
 }
 
 /** The p-value for equal estimates. Undefined for one subgroup, or if `clusters` are too few. */

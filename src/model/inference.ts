@@ -3,7 +3,7 @@
 import { fTail, tQuantile, twoSidedTTail } from "../numeric/distributions/jstat.ts";
 import { chiSquareTail, Z_95 } from "../numeric/distributions/tails.ts";
 import { cholesky, solveLower } from "../numeric/linalg/cholesky.ts";
-import { dot, mean, variance } from "../numeric/summary.ts";
+import { dot, mean, sum, variance } from "../numeric/summary.ts";
 
 export interface StandardError {
   readonly se: number;
@@ -58,13 +58,20 @@ export function estimateOf(estimate: number, se: number, df: number): Estimate {
   return { estimate, se, df: df === Infinity ? null : df, interval, pValue };
 }
 
-/** The error of a sum of two uncorrelated estimates, with Satterthwaite's degrees of freedom. */
+/** Satterthwaite's degrees of freedom of a sum of independent variances. */
+export function combineDf(variances: ArrayLike<number>, dfs: ArrayLike<number>): number {
+  const total = sum(variances);
+  let inverse = 0;
+  for (let i = 0; i < variances.length; i++)
+    if (variances[i] > 0) inverse += (variances[i] / total) ** 2 / dfs[i];
+  return total > 0 ? 1 / inverse : Number.NaN;
+}
+
+/** The error of a sum of two uncorrelated estimates. */
 export function addErrors(a: StandardError, b: StandardError): StandardError {
   const intervalSe = Math.hypot(a.intervalSe, b.intervalSe);
-  const df =
-    intervalSe > 0
-      ? 1 / ((a.intervalSe / intervalSe) ** 4 / a.df + (b.intervalSe / intervalSe) ** 4 / b.df)
-      : a.df;
+  const shares = [a, b].map((own) => (own.intervalSe / intervalSe) ** 2);
+  const df = intervalSe > 0 ? combineDf(shares, [a.df, b.df]) : a.df;
   return { se: Math.hypot(a.se, b.se), intervalSe, df: Math.min(df, Math.max(a.df, b.df)) };
 }
 

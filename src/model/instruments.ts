@@ -2,8 +2,9 @@
 
 import { invertScatter, scatterOf } from "../numeric/covariance.ts";
 import { type CenteredFit, type Columns, predictInto, residualsOf } from "../numeric/least-squares.ts";
+import { designProducts } from "../numeric/linalg/design-products.ts";
 import { applyMatrix } from "../numeric/linalg/matrix.ts";
-import { crossProducts, multiply, multiplyTransposed } from "../numeric/linalg/product.ts";
+import { multiply, multiplyTransposed } from "../numeric/linalg/product.ts";
 import { dot } from "../numeric/summary.ts";
 import type { FittedModel } from "./fitted.ts";
 import type { GlmOptions } from "./glm.ts";
@@ -33,7 +34,7 @@ export function fitIv(
   const { scatter, means, totalWeight } = intercept
     ? scatterOf(all, weights)
     : {
-        scatter: crossProducts(all, undefined, weights),
+        scatter: designProducts(all, undefined, weights),
         means: new Float64Array(all.length),
         totalWeight: Infinity,
       };

@@ -1,11 +1,7 @@
 import { rowsWhere } from "./grouping.ts";
-import {
-  cholesky,
-  choleskyInverse,
-  type Dependency,
-  findDependencies,
-  submatrix,
-} from "./linalg/cholesky.ts";
+import { type Dependency, findDependencies, submatrix } from "./linalg/cholesky.ts";
+import { designProducts } from "./linalg/design-products.ts";
+import { invertPositiveDefinite } from "./linalg/inverse.ts";
 import { crossProducts } from "./linalg/product.ts";
 import { mean, sum } from "./summary.ts";
 
@@ -58,7 +54,7 @@ export function scatterOf(
 ): Scatter {
   const means = Float64Array.from(columns, (values) => mean(values, weights));
   const totalWeight = weights ? sum(weights) : columns[0].length;
-  return { scatter: crossProducts(columns, means, weights, onRows), means, totalWeight };
+  return { scatter: designProducts(columns, means, weights, onRows), means, totalWeight };
 }
 
 /** The inverse among the independent columns. Dependent ones are listed, and their rows and columns are 0. */
@@ -66,15 +62,14 @@ export function invertScatter(
   scatter: Float64Array,
   size: number,
 ): { inverse: Float64Array; dependencies: Dependency[] } {
-  const factor = cholesky(scatter, size);
-  if (factor) return { inverse: choleskyInverse(factor, size), dependencies: [] };
+  const whole = invertPositiveDefinite(scatter, size);
+  if (whole) return { inverse: whole, dependencies: [] };
   const dependencies = findDependencies(scatter, size);
   const dependent = new Set(dependencies.map(({ column }) => column));
   const kept = rowsWhere(size, (j) => !dependent.has(j));
-  const reduced = cholesky(submatrix(scatter, size, kept), kept.length, 0);
+  const block = invertPositiveDefinite(submatrix(scatter, size, kept), kept.length, 0);
   const inverse = new Float64Array(size * size);
-  if (!reduced) return { inverse, dependencies };
-  const block = choleskyInverse(reduced, kept.length);
+  if (!block) return { inverse, dependencies };
   for (let i = 0; i < kept.length; i++) {
     for (let j = 0; j < kept.length; j++) inverse[kept[i] * size + kept[j]] = block[i * kept.length + j];
   }

@@ -1,3 +1,5 @@
+import type { ProgressOptions } from "../core/progress.ts";
+import { reportProgress } from "../core/progress.ts";
 import { groupRows, rowsWhere } from "./grouping.ts";
 import {
   cholesky,
@@ -153,7 +155,7 @@ function largestChange(before: Float64Array, after: Float64Array): number {
 }
 
 /** @param columns - NaN where missing. Each must have two different values. */
-export function emMoments(columns: readonly Float64Array[]): EmMoments {
+export function emMoments(columns: readonly Float64Array[], progress: ProgressOptions = {}): EmMoments {
   const size = columns.length;
   const kept = rowsWhere(columns[0].length, (row) => columns.some((values) => !Number.isNaN(values[row])));
   const seen = columns.map(observedValues);
@@ -168,6 +170,7 @@ export function emMoments(columns: readonly Float64Array[]): EmMoments {
   let covariance = identityMatrix(size);
   let status: EmMoments["status"] = "out-of-iterations";
   for (let iteration = 0; iteration < MAX_ITERATIONS && status === "out-of-iterations"; iteration++) {
+    reportProgress(progress, "missing cells", iteration, MAX_ITERATIONS);
     const imputation = imputeInPlace(standard, patterns, means, covariance);
     if (!imputation) {
       status = "singular";

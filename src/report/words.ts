@@ -1,5 +1,6 @@
 // The results of data/, graph/ and model/ in words. Those folders lie below view/, so they cannot hold their own.
 
+import type { Note } from "../core/note.ts";
 import { formatFixed, withoutResidue } from "../core/number-format.ts";
 import { counted, listWords } from "../core/wording.ts";
 import type { Moments } from "../data/moments.ts";
@@ -20,6 +21,7 @@ import {
   paragraph,
   section,
   table,
+  wordNotes,
 } from "../view/document.ts";
 import { describeEdges, describeScores, outline } from "../view/sections.ts";
 
@@ -28,10 +30,22 @@ export type BasicResult =
 
 const MOST_CORRELATED = 12;
 
-export const describeTable = (data: Table, audience: Audience): Description => ({
-  title: "Table",
-  content: outline(data, audience),
-});
+/** What `assignTrial` returns is a table too, whose notes are its findings. */
+export function describeTable(
+  data: Table & { readonly notes?: readonly Note[] },
+  audience: Audience,
+): Description {
+  if (!data.notes?.some(({ code }) => code === "arms-drawn"))
+    return { title: "Table", content: outline(data, audience) };
+  return {
+    title: "The arms of a trial",
+    content: [
+      list(wordNotes(data.notes, audience), "findings"),
+      section("The roster", outline(data, audience)),
+    ],
+    hasNotes: true,
+  };
+}
 
 export function describeMoments({ names, means, covariance, rows }: Moments): Description {
   const sds = names.map((_, index) => Math.sqrt(covariance[index][index]));

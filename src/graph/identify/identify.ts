@@ -1,9 +1,12 @@
 // Whether a graph identifies an effect: by adjustment, or else by the front door or an instrument.
 
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields } from "../../core/progress.ts";
 import { aText, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { formatEdge, type Graph } from "../graph.ts";
+import type { Links } from "../links.ts";
 import { reachFrom } from "../links.ts";
 import { connectedNodes } from "../separation.ts";
 import { isValidSet, optimalSetOf } from "./adjustment.ts";
@@ -28,6 +31,11 @@ export interface FrontDoor {
   readonly adjustFor: readonly string[];
 }
 
+function cutFrom(links: Links, nodes: readonly number[]): Links {
+  const sources = new Set(nodes);
+  return cutArrows(links, (from) => sources.has(from));
+}
+
 /** The most of `mediators` that have no open back door from the treatment, nor to the outcome. */
 function keepUnconfounded(
   problem: AdjustmentProblem,
@@ -43,7 +51,7 @@ function keepUnconfounded(
   let kept = mediators.filter((node) => !confounded[node]);
   for (let before = Infinity; kept.length < before; ) {
     before = kept.length;
-    const cut = cutArrows(links, (from) => kept.includes(from));
+    const cut = cutFrom(links, kept);
     const open = connectedNodes(cut, [outcome], [treatment, ...given]);
     kept = kept.filter((node) => !open[node]);
   }
@@ -54,7 +62,7 @@ function interceptsEffect(
   { links, treatment, outcome }: AdjustmentProblem,
   mediators: readonly number[],
 ): boolean {
-  return !reachFrom(cutArrows(links, (from) => mediators.includes(from)).children, [treatment])[outcome];
+  return !reachFrom(cutFrom(links, mediators).children, [treatment])[outcome];
 }
 
 export function isFrontDoor(
@@ -77,14 +85,17 @@ function findMediators(problem: AdjustmentProblem, given: readonly number[]): nu
   const candidates = sortedNames(problem, problem.causalNodes.filter(isMeasured)).map(find);
   let mediators = keepUnconfounded(problem, candidates, given);
   if (mediators.length === 0 || !isFrontDoor(problem, mediators, given)) return undefined;
-  for (const node of candidates) {
-    const fewer = keepUnconfounded(
-      problem,
-      mediators.filter((other) => other !== node),
-      given,
-    );
+  // Each is dropped in turn if the rest will do. Where a whole run can go, one check shows it.
+  const drop = (run: readonly number[]) => {
+    const dropped = new Set(run);
+    const rest = mediators.filter((node) => !dropped.has(node));
+    if (rest.length === mediators.length) return;
+    const fewer = keepUnconfounded(problem, rest, given);
     if (interceptsEffect(problem, fewer)) mediators = fewer;
-  }
+    else if (run.length > 1)
+      for (const half of [run.slice(0, run.length >> 1), run.slice(run.length >> 1)]) drop(half);
+  };
+  drop(candidates);
   return mediators;
 }
 
@@ -192,11 +203,11 @@ function judge(
   return ["instrument", `${noSet}, but ${names} can serve as an instrument. Use method: "instrument".`];
 }
 
-export function identify(problem: AdjustmentProblem): Identification {
+export function identify(problem: AdjustmentProblem, progress: ProgressOptions = {}): Identification {
   const adjustFor = optimalSetOf(problem);
   const needsOtherMethod = !adjustFor && problem.isSingleGraph && problem.effect === "total";
   const { instruments, notes } = needsOtherMethod
-    ? searchInstruments(problem)
+    ? searchInstruments(problem, progress)
     : { instruments: [], notes: [] };
   const found = {
     adjustFor,
@@ -217,7 +228,7 @@ export function identify(problem: AdjustmentProblem): Identification {
  * const { status, reason, adjustFor } = identifyEffect(graph, { treatment: "tutored", outcome: "exam" });
  * ```
  */
-export function identifyEffect(graph: Graph, options: EffectQuery): Identification {
-  parseOptions("identifyEffect", options, effectQueryFields());
-  return identify(poseAdjustment(graph, options, "identifyEffect"));
+export function identifyEffect(graph: Graph, options: EffectQuery & ProgressOptions): Identification {
+  parseOptions("identifyEffect", options, { ...effectQueryFields(), ...progressFields() });
+  return identify(poseAdjustment(graph, options, "identifyEffect"), options);
 }

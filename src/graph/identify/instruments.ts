@@ -3,6 +3,8 @@
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { aText, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import type { Graph } from "../graph.ts";
@@ -105,13 +107,16 @@ function findConditions(
   return { sets, isComplete: left > 0 };
 }
 
-export function searchInstruments(problem: AdjustmentProblem): InstrumentSearch {
+export function searchInstruments(problem: AdjustmentProblem, progress: ProgressOptions): InstrumentSearch {
   const { nodes } = problem.linked.graph;
   const unaffected = unaffectedNodes(problem);
   const tries = Math.max(FEWEST_TRIES, Math.floor(WORK / nodes.length ** 2));
   const candidates = problem.causalNodes.length > 0 ? flagged(unaffected) : [];
   const searches = candidates
-    .map((node) => ({ name: nodes[node], ...findConditions(problem, unaffected, node, tries) }))
+    .map((node, done) => {
+      reportProgress(progress, "instruments", done, candidates.length);
+      return { name: nodes[node], ...findConditions(problem, unaffected, node, tries) };
+    })
     .sort((a, b) => compareText(a.name, b.name));
   const unfinished = searches.filter(({ isComplete }) => !isComplete).map(({ name }) => name);
   const message = `The search for conditioning sets stopped early for ${quoteAll(unfinished)}, so there may be more instruments, and smaller sets.`;
@@ -141,10 +146,10 @@ export function searchInstruments(problem: AdjustmentProblem): InstrumentSearch 
  */
 export function findInstruments(
   graph: Graph,
-  options: Pick<EffectQuery, "treatment" | "outcome">,
+  options: Pick<EffectQuery, "treatment" | "outcome"> & ProgressOptions,
 ): InstrumentSearch {
-  parseOptions("findInstruments", options, { treatment: aText(), outcome: aText() });
+  parseOptions("findInstruments", options, { treatment: aText(), outcome: aText(), ...progressFields() });
   const problem = poseAdjustment(graph, options, "findInstruments");
   checkSingleGraph(problem, "findInstruments");
-  return searchInstruments(problem);
+  return searchInstruments(problem, options);
 }

@@ -234,7 +234,9 @@ export function cutArrows(links: Links, isCut: (from: number, to: number) => boo
 
 /** The nodes that are flagged. */
 export function flagged(flags: Uint8Array): number[] {
-  return [...flags.keys()].filter((node) => flags[node]);
+  const nodes: number[] = [];
+  for (let node = 0; node < flags.length; node++) if (flags[node]) nodes.push(node);
+  return nodes;
 }
 
 function findCausalNodes(

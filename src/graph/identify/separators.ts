@@ -35,7 +35,8 @@ function makeClique(adjacent: readonly Bits[], clique: Bits): void {
 /** Joins each set of `<->`-connected ancestors, and all their parents, into a clique. */
 function marry({ parents, spouses }: Links, isAncestor: Uint8Array): Bits[] {
   const words = (parents.length + 31) >> 5;
-  const adjacent = parents.map(() => new Int32Array(words));
+  const none = new Int32Array(words);
+  const adjacent = parents.map((_, node) => (isAncestor[node] ? new Int32Array(words) : none));
   const isDone = new Uint8Array(parents.length);
   for (let start = 0; start < parents.length; start++) {
     if (!isAncestor[start] || isDone[start]) continue;
@@ -104,8 +105,11 @@ function shrinkSide(
     }
     side[word] |= open & -open;
     const around = adjacent[32 * word + 31 - Math.clz32(open & -open)];
-    for (let w = 0; w < words; w++) border[w] |= around[w];
-    word = 0;
+    for (let w = words - 1; w >= 0; w--) {
+      if (around[w] === 0) continue;
+      border[w] |= around[w];
+      if (w < word) word = w;
+    }
   }
   for (let word = 0; word < words; word++) border[word] &= ~side[word];
   return { side, border };
@@ -119,17 +123,14 @@ function shrinkSide(
 export function listSeparators(moral: MoralGraph, limit: number): number[][] {
   const { adjacent, source, target } = moral;
   const cuts: number[][] = [];
+  // A stack of its own, since cuts may nest as deep as a path is long.
+  const open: { side: Bits; keep: Bits; cut: number[]; next: number }[] = [];
   const visit = (region: Bits, moved: number, kept: Bits) => {
     const { side, border } = shrinkSide(moral, region, moved);
     for (let word = 0; word < kept.length; word++) if (kept[word] & ~border[word]) return;
     const cut = membersOf(border);
     cuts.push(cut);
-    const keep = kept.slice();
-    for (const node of cut) {
-      if (cuts.length >= limit) return;
-      if (!has(keep, node) && !has(adjacent[target], node)) visit(side, node, keep);
-      add(keep, node);
-    }
+    open.push({ side, keep: kept.slice(), cut, next: 0 });
   };
   const none = new Int32Array(adjacent[target].length);
   if (!has(adjacent[target], source))
@@ -138,5 +139,15 @@ export function listSeparators(moral: MoralGraph, limit: number): number[][] {
       source,
       none,
     );
+  while (open.length > 0 && cuts.length < limit) {
+    const top = open[open.length - 1];
+    if (top.next === top.cut.length) {
+      open.pop();
+      continue;
+    }
+    const node = top.cut[top.next++];
+    if (!has(top.keep, node) && !has(adjacent[target], node)) visit(top.side, node, top.keep);
+    add(top.keep, node);
+  }
   return cuts;
 }

@@ -1,6 +1,10 @@
 // Markov equivalence: from a DAG to its class, and from a class to its DAGs.
 
+import { linkedSets } from "../../numeric/linked-sets.ts";
+import { rowNumbers } from "../../numeric/grouping.ts";
 import { CausalError } from "../../core/error.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { formatEdge, type Graph, nameOrder } from "../graph.ts";
@@ -156,6 +160,14 @@ export function toDag(input: Graph, options: DagOptions = {}): Graph {
   return fromMarks(marks, graph.nodes, graph.latent);
 }
 
+/** For each node, the edges of its connected part. Directing an undirected edge affects no other part of those. */
+function edgesByPart(size: number, edges: readonly Pair[]): Pair[][] {
+  const sets = linkedSets(rowNumbers(edges.length + 1).map((at) => 2 * at), Int32Array.from(edges.flat()), size);
+  const parts = Array.from(sets, (): Pair[] => []);
+  for (const edge of edges) parts[sets[edge[0]]].push(edge);
+  return Array.from(sets, (set) => parts[set]);
+}
+
 /**
  * Visits each DAG of a class that has one, until `visit` returns false. The graph is edited in place.
  * Under Meek's rules every undirected edge can go either way, so no branch is a dead end.
@@ -165,11 +177,13 @@ function visitDags(graph: MarkedGraph, order: readonly number[], visit: () => bo
   const rank = new Int32Array(graph.size);
   for (const [position, node] of order.entries()) rank[node] = position;
   const edges = adjacentPairs(graph)
+    .filter(([a, b]) => isUndirected(graph, a, b))
     .map(([a, b]): Pair => (rank[a] < rank[b] ? [a, b] : [b, a]))
     .sort((e, f) => rank[e[0]] - rank[f[0]] || rank[e[1]] - rank[f[1]]);
+  const partOf = edgesByPart(graph.size, edges);
   const choose = (from: number, to: number): Pair[] => {
     orient(graph, from, to);
-    return [[from, to], ...applyMeekRules(graph).oriented];
+    return [[from, to], ...applyMeekRules(graph, { edges: partOf[from] }).oriented];
   };
   const choices: { arrows: Pair[]; isSecond: boolean }[] = [];
   for (;;) {
@@ -194,7 +208,7 @@ function copyArrows(source: MarkedGraph, target: MarkedGraph): void {
     for (const to of neighbors) if (isDirected(source, from, to)) orient(target, from, to);
 }
 
-export interface ListDagsOptions {
+export interface ListDagsOptions extends ProgressOptions {
   /** Returns at most this many. Default: all, and a class of over 10,000 is refused. */
   readonly limit?: number;
 }
@@ -208,7 +222,10 @@ export interface ListDagsOptions {
  * ```
  */
 export function listDags(input: Graph, options: ListDagsOptions = {}): Graph[] {
-  const { limit } = parseOptions("listDags", options, { limit: optional(aCount(1), MOST_LISTED_DAGS + 1) });
+  const { limit } = parseOptions("listDags", options, {
+    limit: optional(aCount(1), MOST_LISTED_DAGS + 1),
+    ...progressFields(),
+  });
   const { graph } = readAcyclic(input, "listDags", ["-->", "---"]);
   const marks = toMarks(graph);
   const order = nameOrder(graph.nodes);
@@ -219,7 +236,10 @@ export function listDags(input: Graph, options: ListDagsOptions = {}): Graph[] {
   if (options.limit === undefined) {
     // Counting first keeps a refusal from filling memory.
     let count = 0;
-    visitDags(copyMarks(marks), order, () => ++count < limit);
+    visitDags(copyMarks(marks), order, () => {
+      reportProgress(options, "counting", count, limit);
+      return ++count < limit;
+    });
     if (count === limit) {
       throw new CausalError(
         "limit-exceeded",
@@ -228,6 +248,9 @@ export function listDags(input: Graph, options: ListDagsOptions = {}): Graph[] {
     }
   }
   const dags: Graph[] = [];
-  visitDags(marks, order, () => dags.push(fromMarks(marks, graph.nodes, graph.latent)) < limit);
+  visitDags(marks, order, () => {
+    reportProgress(options, "listing", dags.length, limit);
+    return dags.push(fromMarks(marks, graph.nodes, graph.latent)) < limit;
+  });
   return dags;
 }

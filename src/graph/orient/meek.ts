@@ -105,6 +105,8 @@ interface MeekOptions {
   readonly knowledge?: ResolvedKnowledge;
   /** Triples from which nothing may be concluded. */
   readonly isAmbiguous?: TripleCheck;
+  /** The only edges that the rules could direct. Default: all. */
+  readonly edges?: readonly Pair[];
 }
 
 /**
@@ -116,7 +118,7 @@ export function applyMeekRules(graph: MarkedGraph, options: MeekOptions = {}): O
   const result = knowledge ? orientByKnowledge(graph, knowledge) : { oriented: [], conflicts: [] };
   const isOpen = ([a, b]: Pair) =>
     isUndirected(graph, a, b) && !knowledge?.isForbidden(a, b) && !knowledge?.isForbidden(b, a);
-  let open = adjacentPairs(graph).filter(isOpen);
+  let open = (options.edges ?? adjacentPairs(graph)).filter(isOpen);
   // A rule can newly apply only within one edge of a new arrow.
   const isNearChange = new Uint8Array(graph.size).fill(1);
   for (;;) {

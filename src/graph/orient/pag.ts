@@ -285,15 +285,15 @@ export function orientPag(
 }
 
 /**
- * Whether an inducing path joins x and y, so that no set of measured nodes separates them: a path on which every
- * measured node is a collider, and every collider is an ancestor of x or y (Richardson and Spirtes 2002).
+ * Where inducing paths lead from x. No set of measured nodes separates the ends of one: on it, every
+ * measured node is a collider, and every collider is an ancestor of an end (Richardson and Spirtes 2002).
  */
-function hasInducingPath(
+function inducingStates(
   { parents, children, spouses }: AcyclicGraph,
-  [x, y]: readonly [number, number],
+  x: number,
   isAncestor: (node: number) => boolean,
   isLatent: Uint8Array,
-): boolean {
+): Set<number> {
   // A state is a node, doubled, plus one if it was entered through an arrowhead.
   const states = new Set([2 * x]);
   const enter = (nodes: readonly number[], byArrow: number) => {
@@ -301,7 +301,6 @@ function hasInducingPath(
   };
   for (const state of states) {
     const node = state >> 1;
-    if (node === y) return true;
     const isOpen = node === x || isLatent[node] === 1;
     if (isOpen) enter(children[node], 1);
     if (isOpen || state & 1) {
@@ -309,7 +308,7 @@ function hasInducingPath(
       enter(spouses[node], 1);
     }
   }
-  return false;
+  return states;
 }
 
 function magOf(dag: Graph, caller: string): { mag: MarkedGraph; names: string[] } {
@@ -318,14 +317,22 @@ function magOf(dag: Graph, caller: string): { mag: MarkedGraph; names: string[] 
   const isLatent = new Uint8Array(nodes.length);
   for (const name of latent) isLatent[links.find(name)] = 1;
   const measured = [...nodes.keys()].filter((node) => !isLatent[node]);
-  const ancestry = measured.map((node) => reachFrom(links.parents, [node]));
   const mag = emptyMarks(measured.length);
+  const ancestry = measured.map((node) => reachFrom(links.parents, [node]));
+  const places = new Map(measured.map((node, place) => [node, place]));
   for (const [i, x] of measured.entries()) {
-    for (let j = 0; j < i; j++) {
+    // One walk through any nodes at all shows the few that could be joined to x.
+    const near = new Set(
+      Array.from(
+        inducingStates(links, x, () => true, isLatent),
+        (state) => places.get(state >> 1) ?? i,
+      ),
+    );
+    for (const j of [...near].filter((place) => place < i).sort((a, b) => a - b)) {
       const y = measured[j];
-      const isAncestor = (node: number) => ancestry[i][node] + ancestry[j][node] > 0;
-      if (!hasInducingPath(links, [x, y], isAncestor, isLatent)) continue;
-      setEdge(mag, i, j, ancestry[j][x] ? TAIL : ARROW, ancestry[i][y] ? TAIL : ARROW);
+      const states = inducingStates(links, x, (node) => ancestry[i][node] + ancestry[j][node] > 0, isLatent);
+      if (states.has(2 * y) || states.has(2 * y + 1))
+        setEdge(mag, i, j, ancestry[j][x] ? TAIL : ARROW, ancestry[i][y] ? TAIL : ARROW);
     }
   }
   return { mag, names: measured.map((node) => nodes[node]) };

@@ -2,6 +2,7 @@
 
 import { lookUp } from "../../core/names.ts";
 import { formatInterval, formatNumber, formatSigned, withoutResidue } from "../../core/number-format.ts";
+import type { ModelMatrix } from "../../model/frame.ts";
 import type { Estimate } from "../../model/inference.ts";
 import { WITHHELD } from "../../view/privacy.ts";
 
@@ -39,6 +40,12 @@ export const labelOf = (
   { labels }: { readonly labels?: Readonly<Record<string, string>> },
   name: string,
 ): string => lookUp(labels, name) ?? name;
+
+/** Each column's label, with its level if it has one, as in `Study program=part-time`. */
+export const labelColumns = (
+  options: Parameters<typeof labelOf>[0],
+  { names, sources }: ModelMatrix,
+): string[] => names.map((name, j) => labelOf(options, sources[j]) + name.slice(sources[j].length));
 
 type Interval = Estimate["interval"];
 type Effect = Pick<Estimate, "estimate" | "interval">;

@@ -1,7 +1,7 @@
 // How many independent clusters carry each side of a difference between the treated and their controls.
 
 import { CausalError } from "../../core/error.ts";
-import { sum } from "../../numeric/summary.ts";
+import { combineDf } from "../../model/inference.ts";
 
 /** Each cluster's weight among the treated, and among the controls. */
 type SideWeights = readonly Float64Array[];
@@ -21,8 +21,14 @@ function assessSide(weights: Float64Array) {
 /** Satterthwaite's degrees of freedom under that working model, as Bell and McCaffrey (2002) propose. */
 export function differenceDf(weights: SideWeights): number {
   const sides = weights.map(assessSide);
-  const shares = sides.map(({ variance, clusters }) => variance ** 2 / Math.max(1, clusters - 1));
-  return Math.max(1, sum(sides.map(({ variance }) => variance)) ** 2 / sum(shares));
+  const dfs = sides.map(({ clusters }) => Math.max(1, clusters - 1));
+  return Math.max(
+    1,
+    combineDf(
+      sides.map(({ variance }) => variance),
+      dfs,
+    ),
+  );
 }
 
 export function checkSides(weights: SideWeights, noun: string): void {

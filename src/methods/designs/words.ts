@@ -72,12 +72,11 @@ export function describeCutoff(
 /** Each term's standardized difference after matching, and before; none if a matched group is a handful. */
 export function balanceRows({
   balance,
-  distance,
   matchedTreated,
   matchedControls,
-}: Pick<MatchedRows, "balance" | "distance" | "matchedTreated" | "matchedControls">) {
-  return (mayShow(Math.min(matchedTreated, matchedControls)) ? balance.terms : []).map((term, j) => ({
-    label: j === 0 && distance === "propensity" ? "the chance of treatment" : term,
+}: Pick<MatchedRows, "balance" | "matchedTreated" | "matchedControls">) {
+  return (mayShow(Math.min(matchedTreated, matchedControls)) ? balance.labels : []).map((label, j) => ({
+    label,
     value: balance.after[j].smd,
     other: balance.before[j].smd,
   }));

@@ -66,10 +66,15 @@ function residualNegentropy(y: Float64Array, x: Float64Array, correlation: numbe
 }
 
 /** The candidate with the least evidence of being caused by any other candidate. */
-function mostExogenous(columns: readonly Float64Array[], candidates: readonly number[]): number {
+function mostExogenous(
+  columns: readonly Float64Array[],
+  candidates: readonly number[],
+  onCandidate: () => void,
+): number {
   const own = candidates.map((node) => residualNegentropy(columns[node], columns[node], 0));
   const evidence = candidates.map(() => 0);
   for (let i = 0; i < candidates.length; i++) {
+    onCandidate();
     for (let j = 0; j < i; j++) {
       const [x, y] = [columns[candidates[i]], columns[candidates[j]]];
       const correlation = dot(x, y) / x.length;
@@ -93,9 +98,9 @@ function orderByNoise(
 ): number[] {
   const order: number[] = [];
   for (let remaining = [...nodes]; remaining.length > 0; ) {
-    reportProgress(progress, "order", order.length, nodes.length);
+    const report = () => reportProgress(progress, "order", order.length, nodes.length);
     const candidates = remaining.filter((node) => !remaining.some((other) => mustPrecede(other, node)));
-    const next = mostExogenous(columns, candidates);
+    const next = mostExogenous(columns, candidates, report);
     order.push(next);
     remaining = remaining.filter((node) => node !== next);
     for (const node of remaining) regressOut(columns[node], columns[next]);

@@ -59,7 +59,7 @@ function noteUntested(implied: number, untestable: number): Note[] {
  * ```
  */
 export function testGraph(input: TestInput, graph: Graph, options: GraphTestOptions = {}): GraphTest {
-  const { alpha, missing } = parseOptions("testGraph", options, {
+  const { alpha, missing, onProgress, signal } = parseOptions("testGraph", options, {
     alpha: optional(aSignificanceLevel(), 0.05),
     missing: testFields().missing,
     ...progressFields(),
@@ -69,7 +69,7 @@ export function testGraph(input: TestInput, graph: Graph, options: GraphTestOpti
   const engine = chooseEngine(input, { missing, columns: isTest(input) ? undefined : columns });
   const find = nodeFinder(engine.names, "variable", "unknown-column");
   for (const name of columns) find(name);
-  const implied = impliedIndependences(graph);
+  const implied = impliedIndependences(graph, { onProgress, signal });
   const untestable: Independence[] = [];
   const results = implied.flatMap((claim, position) => {
     reportProgress(options, "implied independences", position, implied.length);

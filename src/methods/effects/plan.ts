@@ -60,8 +60,9 @@ function withSubgroups(
   return [...new Set(by === undefined ? nodes : [...nodes, problem.linked.find(by)])];
 }
 
-function adjustmentRoles(problem: AdjustmentProblem, { adjustFor, by }: EffectOptions): Roles {
-  const { status, reason, adjustFor: valid } = identify(problem);
+function adjustmentRoles(problem: AdjustmentProblem, options: EffectOptions): Roles {
+  const { adjustFor, by } = options;
+  const { status, reason, adjustFor: valid } = identify(problem, options);
   if (!valid) throw new CausalError("not-identified", reason);
   const chosen = adjustFor ?? valid;
   const nodes = findNodes(problem, "adjustFor", chosen);
@@ -80,8 +81,9 @@ function adjustmentRoles(problem: AdjustmentProblem, { adjustFor, by }: EffectOp
   return { ...NO_ROLES, adjustFor: chosen, notes };
 }
 
-function instrumentRoles(problem: AdjustmentProblem, { adjustFor, instruments, by }: EffectOptions): Roles {
-  const found = adjustFor && instruments ? [] : searchInstruments(problem).instruments;
+function instrumentRoles(problem: AdjustmentProblem, options: EffectOptions): Roles {
+  const { adjustFor, instruments, by } = options;
+  const found = adjustFor && instruments ? [] : searchInstruments(problem, options).instruments;
   const candidates = instruments ?? found.map(({ instrument }) => instrument);
   const givens = found
     .filter(({ instrument }) => candidates.includes(instrument))

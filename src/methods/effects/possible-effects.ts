@@ -96,11 +96,11 @@ export function possibleEffects(data: Data | Moments, options: PossibleEffectsOp
   }
   const unlinked = { nodes: [treatment, outcome], edges: [], latent: [] };
   const effects = parentSets.map((parents, index) => {
-    const effect = estimateEffect(
-      table,
-      mayCause(parents) ? { ...shared, adjustFor: parents } : { ...shared, graph: unlinked },
-    );
-    reportProgress({ onProgress, signal }, "possible effects", index + 1, parentSets.length);
+    const report = (done: number) =>
+      reportProgress({ onProgress, signal }, "possible effects", done, parentSets.length);
+    const roles = mayCause(parents) ? { adjustFor: parents } : { graph: unlinked };
+    const effect = estimateEffect(table, { ...shared, ...roles, onProgress: () => report(index) });
+    report(index + 1);
     return { ...effect, parents };
   });
   const range = extent(effects.map(({ estimate }) => estimate));

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { aCount, checkValue } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkNotCopied } from "../../data/table/copies.ts";
@@ -104,6 +105,7 @@ export function prepareSample(data: Data, plan: Plan, extra: readonly string[] =
     missing: plan.missing,
   });
   if (plan.cluster === undefined) checkNotCopied(data, table.columns, { takesCluster: true });
+  reportProgress(plan, "estimate", 0, 1);
   const treatment = readTreatment(table, plan);
   const outcome = readNumbers(table, plan.outcome);
   checkVaries(outcome, plan.outcome);

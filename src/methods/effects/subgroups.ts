@@ -48,8 +48,13 @@ export function estimateSubgroups(
   const found: Subgroup[] = [];
   const notes: Note[] = [];
   for (const [g, level] of levels.entries()) {
+    const onProgress = () => reportProgress(plan, "subgroups", g, levels.length);
     const result = attempt(() =>
-      estimateSubgroup(takeSample(sample, rows.subarray(starts[g], starts[g + 1])), plan, level),
+      estimateSubgroup(
+        takeSample(sample, rows.subarray(starts[g], starts[g + 1])),
+        { ...plan, onProgress },
+        level,
+      ),
     );
     const isRefused = result instanceof CausalError;
     if (!isRefused) found.push(result);

@@ -1,16 +1,17 @@
 // Columns made uncorrelated, with a mean square of 1. The fit works on these, so no unit or origin can trouble it.
 
+import type { ProgressOptions } from "../../core/progress.ts";
+import { rowReporter } from "../../model/glm.ts";
+import { combineColumns, whiteningRows } from "../../numeric/combine.ts";
 import { rowsWhere } from "../../numeric/grouping.ts";
 import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import {
   choleskyInPlace,
   type Dependency,
   findDependencies,
-  solveLower,
   submatrix,
 } from "../../numeric/linalg/cholesky.ts";
-import { unitVector } from "../../numeric/linalg/matrix.ts";
-import { crossProducts } from "../../numeric/linalg/product.ts";
+import { designProducts } from "../../numeric/linalg/design-products.ts";
 import { dot, mean } from "../../numeric/summary.ts";
 
 /** A matrix as its rows. */
@@ -44,22 +45,27 @@ export function lowerRows(factor: Float64Array, size: number): Float64Array[] {
   return Array.from({ length: size }, (_, i) => factor.slice(i * size, (i + 1) * size).fill(0, i + 1));
 }
 
-export function orthonormalize(given: Columns, ones: Float64Array, hasIntercept: boolean): Basis {
+export function orthonormalize(
+  given: Columns,
+  ones: Float64Array,
+  hasIntercept: boolean,
+  progress?: ProgressOptions,
+): Basis {
+  const onRows = rowReporter(progress, "preparing", ones.length);
   const means = given.map((column) => (hasIntercept ? mean(column) : 0));
-  const products = crossProducts(given, means).map((total) => total / ones.length);
+  const products = designProducts(given, means, undefined, onRows).map((total) => total / ones.length);
   const dependencies = findDependencies(products, given.length);
   const kept = Array.from(rowsWhere(given.length, (j) => dependencies.every(({ column }) => column !== j)));
   const factor = submatrix(products, given.length, kept);
   choleskyInPlace(factor, kept.length);
   const centers = Float64Array.from(kept, (j) => means[j]);
-  const inverse = kept.map((_, j) => solveLower(factor, kept.length, unitVector(kept.length, j)));
-  const weightsOf = (j: number) => Float64Array.from(inverse, (column) => column[j]);
-  const columns = kept.map((_, j) =>
-    predictInto(
-      { slopes: weightsOf(j), means: centers, level: 0 },
-      kept.slice(0, j + 1).map((at) => given[at]),
-      new Float64Array(ones.length),
-    ),
+  const whitening = whiteningRows(factor, kept.length);
+  const inverse = kept.map((_, j) => Float64Array.from(whitening, (row) => (j < row.length ? row[j] : 0)));
+  const columns = combineColumns(
+    kept.map((at) => given[at]),
+    centers,
+    whitening,
+    onRows,
   );
   const loadings = lowerRows(factor, kept.length);
   const shared = { kept, centers, dependencies };
@@ -75,7 +81,7 @@ export function orthonormalize(given: Columns, ones: Float64Array, hasIntercept:
     centered: widen(inverse),
     original: widen(
       inverse,
-      kept.map((_, j) => -dot(weightsOf(j), centers)),
+      whitening.map((row) => -dot(row, centers)),
     ),
   };
 }

@@ -3,18 +3,27 @@
 import { CausalError } from "../../core/error.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { refuseValue } from "../../data/table/missing.ts";
+import { numbersOf } from "../../data/table/read.ts";
+import type { Data } from "../../data/table/types.ts";
 import { findDependencies } from "../../numeric/linalg/cholesky.ts";
 import { partOf, sumByLevel } from "../../numeric/sparse/random-effects.ts";
 import { dot, sum } from "../../numeric/summary.ts";
+import { evaluateVariable } from "../regression/frame.ts";
 import type { Grouping, MixedProblem } from "./problem.ts";
 
 function refuse(message: string): never {
   throw new CausalError("not-identified", message);
 }
 
-function checkCounts({ family, formula, problem: { outcome } }: MixedProblem): void {
-  const row = family === "poisson" ? outcome.findIndex((value) => !Number.isInteger(value)) : -1;
-  if (row >= 0) refuseValue(formula.response.name, row, outcome[row], "whole counts");
+function checkCounts(
+  { family, formula: { response }, problem: { outcome } }: MixedProblem,
+  data: Data,
+): void {
+  const wrong = family === "poisson" ? outcome.find((value) => !Number.isInteger(value)) : undefined;
+  if (wrong === undefined) return;
+  // Rows may have been dropped, so its place is found in the data.
+  const row = numbersOf(evaluateVariable(data, response).column, response.name).indexOf(wrong);
+  refuseValue(response.name, row, wrong, "whole counts");
 }
 
 /** A count's own variance is known, so in a Poisson model an effect for each row measures overdispersion. */
@@ -89,8 +98,8 @@ function checkNotFixed({ design, effects, fixed, problem }: MixedProblem): void 
   }
 }
 
-export function checkIdentified(problem: MixedProblem): void {
-  checkCounts(problem);
+export function checkIdentified(problem: MixedProblem, data: Data): void {
+  checkCounts(problem, data);
   checkRowsPerGroup(problem);
   checkOutcomeVaries(problem);
   checkSeparable(problem);

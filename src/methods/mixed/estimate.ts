@@ -76,10 +76,17 @@ export function poseLinear(posed: MixedProblem, isRestricted: boolean): Likeliho
   return { ...linearLikelihood(design, fixed.columns, residuals, isRestricted), base, constant };
 }
 
-export function poseLaplace(posed: MixedProblem, family: "binomial" | "poisson"): Likelihood {
+export function poseLaplace(
+  posed: MixedProblem,
+  family: "binomial" | "poisson",
+  progress: ProgressOptions = {},
+): Likelihood {
   const { fixed, design, problem, effects } = posed;
   const { columns, outcome, offset } = problem;
-  const flat = fitGlm(columns, outcome, problem);
+  const flat = fitGlm(columns, outcome, {
+    ...problem,
+    progress,
+  });
   checkFinite(flat, posed.formula.response.name, posed.terms.map(coefficientName));
   const theta = design.places.map(({ row, column }) => (row !== column ? 0 : effects[row].term ? 0.3 : 0.7));
   return {
@@ -135,7 +142,7 @@ export function estimateMixed(
 ): Solution {
   const { family, design } = posed;
   const { surface, start, flatLogLikelihood, base, constant } =
-    family === "gaussian" ? poseLinear(posed, isRestricted) : poseLaplace(posed, family);
+    family === "gaussian" ? poseLinear(posed, isRestricted) : poseLaplace(posed, family, progress);
   const count = design.places.length;
   let [done, largest] = [0, 0];
   // No search knows its length, so the total is what a usual one takes, and grows if need be.

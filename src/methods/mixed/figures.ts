@@ -92,6 +92,7 @@ function drawCaterpillar(model: MixedModel, options: PlotGroupEffectsOptions): F
     term === "(Intercept)" ? `Each group of ${group}` : `The slope of ${term} in each group of ${group}`;
   const remarks = [
     `${subject} against the average${term === "(Intercept)" && slopes.length > 0 ? `, at 0 in ${slopes.join(" and ")}` : ""}`,
+    runs.length === 0 && "Only the spread that the model gives to all such groups is shown",
     runs.length < count && runs.length > 0 && "A run of ranks shows its mean estimate and interval",
     (count < all.length || runs.length === 0) &&
       `Groups that may have under ${FEWEST_SHOWN} students are left out`,
@@ -99,11 +100,16 @@ function drawCaterpillar(model: MixedModel, options: PlotGroupEffectsOptions): F
       students === null &&
       "If the groups are not students, fit with the option student to name them",
   ];
+  const reach = Z_95 * Math.sqrt(model.equation.groups[g].covariance[a][a]);
+  const spread: ChartRow = { label: "Where 95% of such groups lie", value: 0, interval: [-reach, reach] };
   return drawRowChart({
     title: remarks.filter(Boolean).join(". "),
     axis: { title: `In ${SCALES[model.family]} ${model.outcome}` },
-    rows: runs.map(rowOf),
-    names: { value: "shrunken estimate and 95% interval", weak: "interval includes the average" },
+    rows: runs.length > 0 ? runs.map(rowOf) : [spread],
+    names:
+      runs.length > 0
+        ? { value: "shrunken estimate and 95% interval", weak: "interval includes the average" }
+        : { value: "the average, and the range" },
     reference: 0,
   });
 }

@@ -85,7 +85,7 @@ export function fitMixed(data: Data, formula: string, given: MixedOptions = {}):
       `REML is for linear models. With family ${quote(family)}, leave out method.`,
     );
   const posed = poseMixed(data, parseModelFormula(formula), options);
-  checkIdentified(posed);
+  checkIdentified(posed, data);
   const solution = estimateMixed(posed, isRestricted, options);
 
   const { problem, terms, groupings, fixed, students } = posed;

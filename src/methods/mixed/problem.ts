@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { combineLabels } from "../../data/table/keys.ts";
 import type { Labels } from "../../data/table/labels.ts";
@@ -134,7 +135,7 @@ export function poseMixed(data: Data, formula: ModelFormula, options: MixedOptio
   const posed = poseRegression(data, formula, { family, missing }, ids);
   const { columns, outcome, intercept } = posed.problem;
   const ones = new Float64Array(outcome.length).fill(1);
-  const fixed = orthonormalize(columns, ones, intercept);
+  const fixed = orthonormalize(columns, ones, intercept, options);
   if (fixed.columns.length === 0)
     throw new CausalError("not-identified", "There is no coefficient to estimate. Keep the intercept.");
   if (outcome.length <= fixed.columns.length + 1)
@@ -150,6 +151,7 @@ export function poseMixed(data: Data, formula: ModelFormula, options: MixedOptio
     );
   }
   weighRows(design);
+  reportProgress(options, "preparing", outcome.length, outcome.length);
   const students = typeof student === "string" ? posed.labelsIn(student) : student;
   return { ...posed, formula, family, fixed, brackets, groupings, effects, design, students };
 }

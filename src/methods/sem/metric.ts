@@ -3,14 +3,9 @@
 
 import { CausalError } from "../../core/error.ts";
 import { listWords } from "../../core/wording.ts";
-import {
-  cholesky,
-  choleskyInverse,
-  choleskySolve,
-  findDependencies,
-  RANK_TOLERANCE,
-} from "../../numeric/linalg/cholesky.ts";
+import { choleskySolve, findDependencies, RANK_TOLERANCE } from "../../numeric/linalg/cholesky.ts";
 import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
+import { factorPositiveDefinite, invertFactor } from "../../numeric/linalg/inverse.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { dot } from "../../numeric/summary.ts";
 import { constraintGradients } from "./formulas.ts";
@@ -51,7 +46,7 @@ export function createMetric(
   tolerance = RANK_TOLERANCE,
 ): Metric | null {
   const count = Math.sqrt(information.length);
-  const factor = cholesky(withConstraints(information, gradients), count, tolerance);
+  const factor = factorPositiveDefinite(withConstraints(information, gradients), count, tolerance);
   if (!factor) return null;
   // Each vector holds a gradient, K⁻¹ times it and its mix, so that one elimination carries all three along.
   const inner = (a: Float64Array, b: Float64Array) => dot(a.subarray(0, count), b.subarray(count));
@@ -94,7 +89,7 @@ export function restoringStep({ count, duals, mixes }: Metric, violations: reado
 
 /** V itself. A parameter that the constraints pin down gets exactly zero. */
 export function invertMetric({ count, factor, duals }: Metric): Float64Array {
-  const inverse = choleskyInverse(factor, count);
+  const inverse = invertFactor(factor, count);
   for (let i = 0; i < (duals.length > 0 ? count : 0); i++) {
     const row = inverse.subarray(i * count, (i + 1) * count);
     const unconstrained = row[i];

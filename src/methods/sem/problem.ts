@@ -237,7 +237,7 @@ function readFromRows(data: Data, written: Specification, writtenRoles: Roles, s
   const columns = roles.observed.map((name) => coded.columns[coded.names.indexOf(name)]);
   const clusters = settings.cluster === undefined ? null : readClusters(table, settings.cluster);
   const groups = splitGroups(table, columns, clusters?.unitOfRow ?? null, settings);
-  const samples = groups.map((group) => summarizeRows(group, roles.observed));
+  const samples = groups.map((group) => summarizeRows(group, roles.observed, settings));
   return { specification, roles, samples, codings, categories, clusters: clusters?.count ?? null, notes };
 }
 

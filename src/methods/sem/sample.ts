@@ -1,6 +1,7 @@
 // Each group's rows, and their moments.
 
 import { CausalError } from "../../core/error.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkIndependent } from "../../model/fitted.ts";
 import { refuseConstant } from "../../model/frame.ts";
@@ -62,13 +63,17 @@ export function checkMoments(moments: ColumnMoments, names: readonly string[], l
 }
 
 /** The moments of the saturated model, with cells missing at random. */
-function momentsWithGaps({ columns, label }: GroupRows, names: readonly string[]): ColumnMoments {
+function momentsWithGaps(
+  { columns, label }: GroupRows,
+  names: readonly string[],
+  progress?: ProgressOptions,
+): ColumnMoments {
   checkEnoughRows(columns[0].length, names, label);
   for (const [index, values] of columns.entries()) {
     const [least, greatest] = extent(values);
     if (!(least < greatest)) refuseConstant(names[index], inGroup(label));
   }
-  const moments = emMoments(columns);
+  const moments = emMoments(columns, progress);
   if (moments.status === "converged") return moments;
   const counts = columns.map((values) => observedValues(values).length);
   const fewest = Math.min(...counts);
@@ -84,10 +89,16 @@ function momentsWithGaps({ columns, label }: GroupRows, names: readonly string[]
   throw new CausalError("not-converged", message);
 }
 
-export function summarizeRows(group: GroupRows, names: readonly string[]): GroupSample {
+export function summarizeRows(
+  group: GroupRows,
+  names: readonly string[],
+  progress?: ProgressOptions,
+): GroupSample {
   const { label, columns, clusters } = group;
   const hasGaps = columns.some(hasMissing);
-  const moments = hasGaps ? momentsWithGaps(group, names) : toLikelihoodMoments(covarianceOf(columns));
+  const moments = hasGaps
+    ? momentsWithGaps(group, names, progress)
+    : toLikelihoodMoments(covarianceOf(columns));
   checkMoments(moments, names, label);
   const { rows, means, covariance } = moments;
   return { label, columns, clusters, hasGaps, rows, means, covariance };
@@ -101,6 +112,7 @@ export function marginalSample(
   sample: GroupSample,
   variables: readonly number[],
   names: readonly string[],
+  progress: ProgressOptions,
 ): GroupSample {
   const { label, rows, hasGaps, clusters } = sample;
   const columns = sample.columns.length > 0 ? variables.map((j) => sample.columns[j]) : [];
@@ -118,7 +130,7 @@ export function marginalSample(
   }
   const kept = rowsWhere(rows, (row) => columns.some((values) => !Number.isNaN(values[row])));
   const ownNames = variables.map((j) => names[j]);
-  return summarizeRows(pickRows({ label, columns, clusters }, kept), ownNames);
+  return summarizeRows(pickRows({ label, columns, clusters }, kept), ownNames, progress);
 }
 
 /** The pairs of variables that no row has together, whose covariance the data says nothing about. */

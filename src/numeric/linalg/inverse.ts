@@ -1,40 +1,58 @@
-// The inverse of a large positive definite matrix, by halves, so that the product kernel does nearly all the work.
+// Factors and inverses of matrices of any size: small ones entry by entry, and large ones in tiles.
 
-import { cholesky, choleskyInverse, mirrorLower } from "./cholesky.ts";
-import { addScaled } from "./matrix.ts";
-import { multiplyTransposed, transpose } from "./product.ts";
+import { cholesky, choleskyInverse, RANK_TOLERANCE } from "./cholesky.ts";
+import { tiledCholesky, tiledInverse } from "./tiled.ts";
 
-const SMALLEST_SPLIT = 48;
+const SMALLEST_TILED = 96;
+/** Tiles round a little worse, so a pivot below this share of its diagonal is judged without them. */
+const CLEAR_PIVOT = 1e-6;
 
-function cutBlock(a: Float64Array, n: number, top: number, left: number, rows: number, columns: number) {
-  const block = new Float64Array(rows * columns);
-  for (let i = 0, from = top * n + left; i < rows; i++, from += n)
-    block.set(a.subarray(from, from + columns), i * columns);
-  return block;
+function packLower(a: Float64Array, n: number): Float64Array {
+  const packed = new Float64Array((n * (n + 1)) / 2);
+  for (let j = 0, at = 0; j < n; j++) for (let i = j; i < n; i++) packed[at++] = a[i * n + j];
+  return packed;
 }
 
-/** The whole of A⁻¹ from A's lower triangle, through Schur complements. Null unless A is positive definite. */
-export function invertPositiveDefinite(a: Float64Array, n: number): Float64Array | null {
-  if (n < SMALLEST_SPLIT) {
-    const factor = cholesky(a, n);
-    return factor && choleskyInverse(factor, n);
+function unpackSymmetric(packed: Float64Array, n: number): Float64Array {
+  const a = new Float64Array(n * n);
+  for (let j = 0, at = 0; j < n; j++) {
+    for (let i = j; i < n; i++, at++) {
+      a[i * n + j] = packed[at];
+      a[j * n + i] = packed[at];
+    }
   }
-  const [p, q] = [n >> 1, n - (n >> 1)];
-  const first = invertPositiveDefinite(cutBlock(a, n, 0, 0, p, p), p);
-  if (!first) return null;
-  const links = cutBlock(a, n, p, 0, q, p);
-  const slopes = multiplyTransposed(links, first, q, p, p);
-  const complement = addScaled(cutBlock(a, n, p, p, q, q), multiplyTransposed(slopes, links, q, q, p), -1);
-  const second = invertPositiveDefinite(complement, q);
-  if (!second) return null;
-  const turned = transpose(slopes, q, p);
-  const corner = multiplyTransposed(turned, second, p, q, q);
-  addScaled(first, multiplyTransposed(corner, turned, p, p, q), 1);
-  const inverse = new Float64Array(n * n);
-  for (let i = 0; i < p; i++) inverse.set(first.subarray(i * p, (i + 1) * p), i * n);
-  for (let i = 0; i < q; i++) {
-    for (let j = 0; j < p; j++) inverse[(p + i) * n + j] = -corner[j * q + i];
-    inverse.set(second.subarray(i * q, (i + 1) * q), (p + i) * n + p);
-  }
-  return mirrorLower(inverse, n);
+  return a;
+}
+
+/** As `cholesky`. */
+export function factorPositiveDefinite(
+  a: Float64Array,
+  n: number,
+  tolerance = RANK_TOLERANCE,
+): Float64Array | null {
+  if (n < SMALLEST_TILED) return cholesky(a, n, tolerance);
+  const packed = packLower(a, n);
+  const factor = tiledCholesky(packed, n) ? unpackSymmetric(packed, n) : null;
+  const least = Math.max(tolerance, CLEAR_PIVOT);
+  for (let at = 0; at < n * n; at += n + 1)
+    if (!(factor && factor[at] ** 2 > least * a[at])) return cholesky(a, n, tolerance);
+  return factor;
+}
+
+/** The whole of A⁻¹, given A's factor. */
+export function invertFactor(factor: Float64Array, n: number): Float64Array {
+  if (n < SMALLEST_TILED) return choleskyInverse(factor, n);
+  const packed = packLower(factor, n);
+  tiledInverse(packed, n, packed);
+  return unpackSymmetric(packed, n);
+}
+
+/** The whole of A⁻¹ from A's lower triangle. Null unless A is positive definite. */
+export function invertPositiveDefinite(
+  a: Float64Array,
+  n: number,
+  tolerance = RANK_TOLERANCE,
+): Float64Array | null {
+  const factor = factorPositiveDefinite(a, n, tolerance);
+  return factor && invertFactor(factor, n);
 }

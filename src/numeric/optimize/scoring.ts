@@ -1,8 +1,12 @@
 // Maximizing a costly likelihood of few parameters that need not be concave: scoring steps while they gain quickly,
 // then Newton steps on the observed information, which comes from differences of the gradient.
 
+import { invertScatter } from "../covariance.ts";
+import { rowsWhere } from "../grouping.ts";
+import { submatrix } from "../linalg/cholesky.ts";
 import { symmetricEigen } from "../linalg/eigen.ts";
-import { addScaled } from "../linalg/matrix.ts";
+import { factorPositiveDefinite } from "../linalg/inverse.ts";
+import { addScaled, applyMatrix } from "../linalg/matrix.ts";
 import { dot } from "../summary.ts";
 import { type Likelihood, type MaximizeOptions, maximize } from "./maximize.ts";
 
@@ -40,11 +44,33 @@ const SLIGHT_GAIN = 2e-6;
 const FLAT = 1e-7;
 const MOST_RESTARTS = 8;
 
-/** The eigenvalues of a matrix scaled to a unit diagonal, with their directions in its own units. */
-function principalAxes(matrix: Float64Array): { value: number; direction: Float64Array }[] {
+function toUnitDiagonal(matrix: Float64Array) {
   const size = Math.round(Math.sqrt(matrix.length));
   const scales = Array.from({ length: size }, (_, i) => Math.sqrt(Math.abs(matrix[i * (size + 1)]) + 1e-6));
   const scaled = matrix.map((value, at) => value / (scales[Math.floor(at / size)] * scales[at % size]));
+  return { size, scales, scaled };
+}
+
+/**
+ * The inverse over the parameters that have any information, if no direction among those is flat or curved the wrong
+ * way. That is the usual case, and with many parameters it is far quicker to show than the eigenvalues are to find.
+ */
+function invertIfCurved(information: Float64Array): Float64Array | undefined {
+  const { size, scaled } = toUnitDiagonal(information);
+  const isInformed = (i: number) =>
+    information.subarray(i * size, (i + 1) * size).some((value) => value !== 0);
+  const kept = rowsWhere(size, isInformed);
+  const lowered = submatrix(scaled, size, kept).map((value, at) =>
+    at % (kept.length + 1) ? value : value - FLAT,
+  );
+  return factorPositiveDefinite(lowered, kept.length, 0)
+    ? invertScatter(information, size).inverse
+    : undefined;
+}
+
+/** The eigenvalues of a matrix scaled to a unit diagonal, with their directions in its own units. */
+function principalAxes(matrix: Float64Array): { value: number; direction: Float64Array }[] {
+  const { size, scales, scaled } = toUnitDiagonal(matrix);
   const { values, vectors } = symmetricEigen(scaled, size);
   return Array.from(values, (value, k) => ({
     value,
@@ -54,6 +80,8 @@ function principalAxes(matrix: Float64Array): { value: number; direction: Float6
 
 /** The inverse of an information matrix, leaving out the directions in which it is flat. */
 export function invertInformation(information: Float64Array): Float64Array {
+  const regular = invertIfCurved(information);
+  if (regular) return regular;
   const inverse = new Float64Array(information.length);
   for (const { value, direction } of principalAxes(information)) {
     if (value <= FLAT) continue;
@@ -68,7 +96,10 @@ function stepUphill(information: Float64Array, ascent: Float64Array, held: Uint8
   step.fill(0);
   if (!information.every(Number.isFinite)) return step.fill(Number.NaN)[0];
   const free = ascent.map((value, j) => (held[j] ? 0 : value));
-  for (const { value, direction } of principalAxes(information))
+  const isPlain = free.every((value, j) => value === 0 || information[j * (free.length + 1)] > 0);
+  const inverse = isPlain && invertIfCurved(information);
+  if (inverse) step.set(applyMatrix(inverse, free));
+  for (const { value, direction } of inverse ? [] : principalAxes(information))
     addScaled(step, direction, dot(direction, free) / Math.max(Math.abs(value), FLAT));
   for (const j of held.keys()) if (held[j]) step[j] = 0;
   return dot(step, free) / 2;
@@ -138,6 +169,7 @@ function climb<Detail>(surface: Surface<Detail>, start: Float64Array, options: S
 
 /** A higher point beside a saddle, where the gradient alone shows no way on. */
 function leaveSaddle(surface: Surface<unknown>, { point, logLikelihood, information }: Summit<unknown>) {
+  if (invertIfCurved(information)) return undefined;
   const { value, direction } = principalAxes(information)[point.length - 1];
   if (value > -1e-4) return undefined;
   const longest = Math.max(1, ...direction.map(Math.abs));

@@ -1,6 +1,8 @@
 // The bandwidths with the least mean squared error, by the three steps of Calonico, Cattaneo and Titiunik (2014),
 // "Robust nonparametric confidence intervals for regression-discontinuity designs", Econometrica 82.
 
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { dot, extent, mean, sum } from "../../../numeric/summary.ts";
 import {
   adjustSides,
@@ -72,12 +74,13 @@ function assessSide(own: Side, { order, power, wide }: Step, pilot: number, kern
 }
 
 /** Null where the scores are too few for the pilot fits. */
-function optimize(sides: readonly Side[], kernel: Kernel): Bandwidth | null {
+function optimize(sides: readonly Side[], kernel: Kernel, progress: ProgressOptions): Bandwidth | null {
   const widest = Math.max(...sides.map(rangeOf));
   const least = sides.some(isHeaped) ? Math.max(...sides.map(leastPilot)) : 0;
   const points = sum(sides.map(({ distinct }) => distinct.length));
   const pilot = Math.max(least, Math.min(widest, referenceBandwidth(sides, points, kernel)));
   const solve = (step: Step) => {
+    reportProgress(progress, "bandwidth", 3 - step.order, 3);
     const [below, above] = sides.map((side) => assessSide(side, step, pilot, kernel));
     const squaredBias = (above.bias - below.bias) ** 2 + below.doubt + above.doubt;
     const ratio = (below.variance + above.variance) / (2 * (step.order + 1 - step.power) * squaredBias);
@@ -101,13 +104,18 @@ function widen(sides: readonly Side[], bandwidth: number, order: number, kernel:
 const beyond = (distinct: Float64Array) => 2 * distinct[distinct.length - 1] - distinct[distinct.length - 2];
 
 /** @returns The bandwidths, and whether they just take in the ten nearest distinct scores a side, for want of more. */
-export function chooseBandwidth(sides: readonly Side[], kernel: Kernel): Bandwidth & { isFallback: boolean } {
+export function chooseBandwidth(
+  sides: readonly Side[],
+  kernel: Kernel,
+  progress: ProgressOptions,
+): Bandwidth & { isFallback: boolean } {
   const isFuzzy = sides.every(({ taken }) => taken && extent(taken)[0] < mean(taken));
   const chosen =
-    (isFuzzy ? optimize(sides, kernel) : null) ??
+    (isFuzzy ? optimize(sides, kernel, progress) : null) ??
     optimize(
       sides.map((side) => ({ ...side, taken: undefined })),
       kernel,
+      progress,
     );
   if (chosen) return { ...chosen, isFallback: false };
   const whole = Math.max(

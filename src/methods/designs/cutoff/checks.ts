@@ -1,10 +1,10 @@
 // The checks of a discontinuity. bench/design-coverage.mjs measures what their thresholds achieve.
 
 import { formatNumber } from "../../../core/number-format.ts";
-import { holmAdjust } from "../../../numeric/distributions/tails.ts";
 import { mean } from "../../../numeric/summary.ts";
 import { formatP } from "../../../view/document.ts";
-import { checkEnough, type DesignCheck, findUnsteady, WEAK_F } from "../conclusion.ts";
+import { CHECK_LEVEL, checkFirstStage, checkGaps } from "../checks.ts";
+import { checkEnough, type DesignCheck, findUnsteady } from "../conclusion.ts";
 import type { Bunching } from "./bunching.ts";
 import { ownClusterShare, type Side } from "./local.ts";
 import type { CutoffSample } from "./sample.ts";
@@ -17,9 +17,6 @@ const FEWEST_INSIDE = 15;
 const FEWEST_RARER = 10;
 /** With fewer on a side, the curve that corrects the line can hardly be checked against the data. */
 const FEWEST_SCORES = 5;
-/** One sound design in a hundred fails at this level, so a jump must also be of a size that matters. */
-const LEVEL = 0.01;
-const LEAST_IMBALANCE = 0.1;
 const LEAST_ATTRITION = 0.05;
 /** Past this share of neighbors from a row's own cluster, their differences hide the clusters' luck. */
 const MOST_SHARED = 0.5;
@@ -67,41 +64,35 @@ export function checkBunching(bunching: Bunching | null): DesignCheck {
         "There are too few scores to test for bunching, so the result holds only if nobody could choose their side of the cutoff.",
     };
   const { z, pValue } = bunching;
-  const passed = pValue >= LEVEL;
+  const passed = pValue >= CHECK_LEVEL;
   const finding = passed
     ? `Scores do not clearly crowd on either side of the cutoff (p: ${formatP(pValue)}).`
     : `Scores bunch just ${z > 0 ? "above" : "below"} the cutoff (p: ${formatP(pValue)}), as they do after retakes or kind marking. Those on its two sides may then differ in more than the program. Use the first, unadjusted scores.`;
   return { name, passed, decisive: true, finding };
 }
 
-export function checkBalance(balance: Findings["balance"]): DesignCheck[] {
-  if (balance.length === 0) return [];
-  const corrected = holmAdjust(balance.map(({ pValue }) => pValue));
-  const unlikely = balance.find(
-    ({ standardized }, j) => corrected[j] < LEVEL && Math.abs(standardized) > LEAST_IMBALANCE,
+export const checkBalance = (balance: Findings["balance"]): DesignCheck[] =>
+  checkGaps(balance, (passed, size, label) =>
+    passed
+      ? "No covariate has a jump at the cutoff that is both large and beyond chance."
+      : `At the cutoff, ${label} jumps too, by ${size}. Either it was measured after the placement, or those on the two sides differ in more than the program.`,
   );
-  const finding = unlikely
-    ? `At the cutoff, ${unlikely.term} jumps too, by ${formatNumber(Math.abs(unlikely.standardized), 2)} standard deviations. Either it was measured after the placement, or those on the two sides differ in more than the program.`
-    : "No covariate has a jump at the cutoff that is both large and beyond chance.";
-  return [{ name: "balance", passed: !unlikely, decisive: true, finding }];
-}
 
 /** @param lost - The upward jump in the share of rows that were dropped. */
 export function checkAttrition(lost: Jump | undefined): DesignCheck[] {
   if (!lost) return [];
-  const passed = lost.pValue >= LEVEL || Math.abs(lost.estimate) <= LEAST_ATTRITION;
+  const passed = lost.pValue >= CHECK_LEVEL || Math.abs(lost.estimate) <= LEAST_ATTRITION;
   const finding = passed
     ? "The share of rows with missing data has no clear jump at the cutoff."
     : `Just ${lost.estimate > 0 ? "above" : "below"} the cutoff, the share of rows with missing data is ${formatNumber(100 * Math.abs(lost.estimate), 2)} percentage points higher, so those who remain are no longer alike. Study who stayed as an outcome of its own.`;
   return [{ name: "attrition", passed, decisive: true, finding }];
 }
 
-export function checkUptake(firstStage: Jump | null): DesignCheck[] {
-  if (!firstStage) return [];
-  const { estimate, se } = firstStage;
-  const passed = estimate ** 2 >= WEAK_F * se ** 2;
-  const finding = passed
-    ? "The cutoff clearly changed who took part."
-    : `The cutoff changed too little of who took part (first-stage F of ${formatNumber((estimate / se) ** 2, 2)}). See that the cutoff is the one that was used, or leave out treatment, for the effect of the rule itself.`;
-  return [{ name: "uptake", passed, decisive: true, finding }];
-}
+export const checkUptake = (firstStage: Jump): DesignCheck =>
+  checkFirstStage(firstStage, {
+    cause: "The cutoff",
+    uptake: "who took part",
+    after:
+      ". See that the cutoff is the one that was used, or leave out treatment, for the effect of the rule itself.",
+    decisive: true,
+  });

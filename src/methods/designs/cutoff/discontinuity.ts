@@ -1,5 +1,7 @@
 import { CausalError } from "../../../core/error.ts";
 import { noteIf } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { progressFields, reportProgress } from "../../../core/progress.ts";
 import {
   aNameList,
   aNumber,
@@ -59,10 +61,12 @@ function readOptions(options: DiscontinuityOptions): Settings {
     densityBandwidth: optional(arrayOf(aWidth, 2)),
     missing: optional(oneOf("drop", "error"), "error"),
     labels: optional(keyedBy(aText())),
+    ...progressFields(),
   });
 }
 
 function estimateAt(sides: readonly Side[], bandwidth: Bandwidth, settings: Settings) {
+  reportProgress(settings, "estimate", 0, 1);
   const jumps = createJumps(sides, bandwidth, settings.kernel, directionOf(settings));
   if (!jumps) return null;
   const adjusted = adjustSides(sides, 1, bandwidth.h, settings.kernel);
@@ -100,18 +104,21 @@ function checkFirstStage(
 
 /** A level that a handful of students near the cutoff have is left out: its test would not hold. */
 function measureBalance(
-  { sides, terms }: CutoffSample,
+  { sides, terms, labels }: CutoffSample,
   jumps: JumpEstimator,
   inside: readonly number[],
+  progress: ProgressOptions,
 ): Findings["balance"] {
   if (!inside.every((rows) => mayShow(rows))) return [];
   return terms.flatMap((term, j) => {
     const columns = sides.map(({ covariates }) => covariates[j]);
-    const near = Float64Array.from(columns.flatMap((values, s) => [...values.subarray(0, inside[s])]));
+    reportProgress(progress, "balance", j, terms.length);
+    const near = new Float64Array(inside[0] + inside[1]);
+    for (const [s, values] of columns.entries()) near.set(values.subarray(0, inside[s]), s * inside[0]);
     const sd = standardDeviation(near);
     if (isRareLevel(near) || !(sd > 0)) return [];
     const jump = jumps.of(columns);
-    return { term, ...jump, standardized: jump.estimate / sd };
+    return { term, label: labels[j], ...jump, standardized: jump.estimate / sd };
   });
 }
 
@@ -154,7 +161,7 @@ export function regressionDiscontinuity(data: Data, options: DiscontinuityOption
   const { sides, scored, scale } = sample;
   const { isFallback, ...bandwidth } =
     given === undefined
-      ? chooseBandwidth(sides, kernel)
+      ? chooseBandwidth(sides, kernel, settings)
       : { isFallback: false, ...(typeof given === "number" ? { h: given, b: given } : given) };
   const fit = estimateAt(sides, bandwidth, settings);
   if (!fit) {
@@ -180,7 +187,7 @@ export function regressionDiscontinuity(data: Data, options: DiscontinuityOption
     intentToTreat: firstStage && jumps.of(adjusted.map(({ outcome }) => outcome)),
     firstStage,
     byBandwidth: varyBandwidth(sides, bandwidth, effect, settings),
-    balance: measureBalance(sample, jumps, [below.inside, above.inside]),
+    balance: measureBalance(sample, jumps, [below.inside, above.inside], settings),
     densityTest: testDensity(scored ?? sides, settings.densityBandwidth),
   };
   const checks = [
@@ -191,7 +198,7 @@ export function regressionDiscontinuity(data: Data, options: DiscontinuityOption
     ...checkAttrition(
       scored && createJumps(scored, bandwidth, kernel, 1)?.of(scored.map(({ outcome }) => outcome)),
     ),
-    ...checkUptake(firstStage),
+    ...(firstStage ? [checkUptake(firstStage)] : []),
   ];
   return {
     kind: "discontinuity",

@@ -13,7 +13,7 @@ import type { Columns } from "../../../numeric/least-squares.ts";
 import { gatherCodes, sortedOrder } from "../../../numeric/order.ts";
 import { countBelow, mean, standardDeviation, variance } from "../../../numeric/summary.ts";
 import { designFrame, readTreatment } from "../columns.ts";
-import { labelOf, type OutcomeScale } from "../conclusion.ts";
+import { labelColumns, labelOf, type OutcomeScale } from "../conclusion.ts";
 import { meansWithin } from "../factor.ts";
 import { countInside, type Side } from "./local.ts";
 import type { DiscontinuityOptions } from "./types.ts";
@@ -31,6 +31,7 @@ export interface CutoffSample {
   /** If rows were dropped: all that have a score, with an outcome of 1 for those dropped. */
   readonly scored: readonly Side[] | undefined;
   readonly terms: readonly string[];
+  readonly labels: readonly string[];
   readonly scale: OutcomeScale;
   /** Whether `treatment` is 0 and 1. */
   readonly isSwitch: boolean;
@@ -145,12 +146,12 @@ export function readCutoff(data: Data, options: DiscontinuityOptions): CutoffSam
     missing,
   });
   const { table } = frame;
-  const { names, columns } = frame.matrixOf();
+  const matrix = frame.matrixOf();
   const rows: Rows = {
     scores: readNumbers(table, running),
     outcome: readNumbers(table, outcome),
     taken: treatment === undefined ? undefined : readTreatment(table, treatment),
-    covariates: columns,
+    covariates: matrix.columns,
     clusters: cluster === undefined ? undefined : readClusters(table, cluster),
   };
   const averaged = averageClusters(rows);
@@ -165,7 +166,8 @@ export function readCutoff(data: Data, options: DiscontinuityOptions): CutoffSam
   return {
     sides,
     scored: scored && splitRows(scored, options),
-    terms: names,
+    terms: matrix.names,
+    labels: labelColumns(options, matrix),
     scale: {
       label: labelOf(options, outcome),
       passFail: isZeroOne(rows.outcome),

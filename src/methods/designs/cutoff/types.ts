@@ -1,4 +1,5 @@
 import type { Note } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
 import type { Estimate } from "../../../model/inference.ts";
 import type { DesignConclusion, OutcomeScale } from "../conclusion.ts";
 
@@ -11,7 +12,7 @@ export interface Bandwidth {
   readonly b: number;
 }
 
-export interface DiscontinuityOptions {
+export interface DiscontinuityOptions extends ProgressOptions {
   /** A column of numbers, or of 0 and 1. */
   readonly outcome: string;
   /** The score that decided, such as a placement test's. */
@@ -93,7 +94,11 @@ export interface Discontinuity extends Jump, DesignConclusion {
   /** The estimate at half, once and twice the bandwidths, where the rows allow. */
   readonly byBandwidth: readonly (Jump & { readonly h: number })[];
   /** Each covariate's own jump. */
-  readonly balance: readonly (Jump & { readonly term: string; readonly standardized: number })[];
+  readonly balance: readonly (Jump & {
+    readonly term: string;
+    readonly label: string;
+    readonly standardized: number;
+  })[];
   /** Null if the score has too few values. Where many share each score it misleads: read the check of bunching. */
   readonly densityTest: DensityTest | null;
   readonly notes: readonly Note[];

@@ -1,5 +1,7 @@
 // How alike the treated and the controls are, before and after matching.
 
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { isZeroOne } from "../../../model/frame.ts";
 import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
@@ -93,6 +95,7 @@ function largestGap(values: Float64Array, buckets: Uint16Array, groups: readonly
 
 export interface Term {
   readonly name: string;
+  readonly label: string;
   readonly values: Float64Array;
 }
 
@@ -101,9 +104,11 @@ export function measureMatch(
   terms: readonly Term[],
   { treatment }: MatchSample,
   weights: Float64Array,
+  progress: ProgressOptions,
 ): MatchBalance {
   const stages = [undefined, weights].map((own) => treatment.members.map((members) => groupOf(members, own)));
-  const measured = terms.flatMap(({ name, values }) => {
+  const measured = terms.flatMap(({ name, label, values }, j) => {
+    reportProgress(progress, "balance", j, terms.length);
     if (isRareLevel(values)) return [];
     const isLevel = isZeroOne(values);
     const summaries = stages.map((groups) => groups.map((group) => summarize(values, group)));
@@ -122,10 +127,11 @@ export function measureMatch(
         ks: isLevel ? Math.abs(difference) : largestGap(values, buckets, stages[stage]),
       };
     });
-    return { name, before, after };
+    return { name, label, before, after };
   });
   return {
     terms: measured.map(({ name }) => name),
+    labels: measured.map(({ label }) => label),
     before: measured.map(({ before }) => before),
     after: measured.map(({ after }) => after),
   };

@@ -63,7 +63,7 @@ function checkBalance(findings: Findings, options: MatchRowsOptions): DesignChec
   if (terms.length === 0) return [];
   const worst = terms.reduce((a, b) => (Math.abs(b.value) > Math.abs(a.value) ? b : a));
   const passed = Math.abs(worst.value) <= MOST_IMBALANCE;
-  const gap = `${formatNumber(Math.abs(worst.value), 2)} standard deviations in ${labelOf(options, worst.label)}`;
+  const gap = `${formatNumber(Math.abs(worst.value), 2)} standard deviations in ${worst.label}`;
   const finding = passed
     ? `The largest gap between the matched groups is ${gap}. Before matching, the largest was ${formatNumber(Math.max(...terms.map(({ other }) => Math.abs(other))), 2)}.`
     : `The matched groups still differ by ${gap}, so they are not alike. ${wordRemedy(findings, options)}`;

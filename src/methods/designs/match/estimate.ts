@@ -1,6 +1,7 @@
 // The effect on the matched treated.
 
 import { CausalError } from "../../../core/error.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
 import { createErrors } from "../../../model/covariance.ts";
 import { fitModel } from "../../../model/fitted.ts";
 import { type Estimate, estimateOf } from "../../../model/inference.ts";
@@ -15,6 +16,7 @@ import { gatherCodes } from "../../../numeric/order.ts";
 import { TO } from "../../effects/treatment.ts";
 import { checkSides, differenceDf } from "../sides.ts";
 import type { Matching, MatchSample } from "./pairs.ts";
+import type { MatchRowsOptions } from "./types.ts";
 
 export interface MatchEffects {
   readonly plain: Estimate;
@@ -79,7 +81,7 @@ export function estimateMatched(
   sample: MatchSample,
   outcome: Float64Array,
   matching: Matching,
-  replace: boolean,
+  { replace, ...progress }: Pick<MatchRowsOptions, "replace" | keyof ProgressOptions>,
 ): MatchEffects {
   const { sets } = matching;
   const matched = rowsWhere(sample.rows, (row) => matching.weights[row] > 0);
@@ -95,7 +97,7 @@ export function estimateMatched(
   const mostDf = declared ? clusterDf(declared, isTreated, weights) : Infinity;
   const clusters = declared ?? (replace ? undefined : unitsOfSets(sets, matched, sample.rows));
   const compare = (columns: Columns) => {
-    const model = fitModel([isTreated, ...columns], values, { weights });
+    const model = fitModel([isTreated, ...columns], values, { weights, progress });
     const errorOf = createErrors(model, { se: "hc3", clusters, ampleDf: clusters && clusters.count - 1 });
     const error = errorOf({ bySlopes: unitVector(columns.length + 1, 0) }, "the treatment");
     return {

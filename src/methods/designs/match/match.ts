@@ -25,7 +25,7 @@ import { isUnmatchable } from "../../effects/diagnostics/overlap.ts";
 import { fitPropensity } from "../../effects/estimators/propensity.ts";
 import { type Arms, createArms, FROM, TO } from "../../effects/treatment.ts";
 import { designFrame, readSwitch } from "../columns.ts";
-import { labelOf } from "../conclusion.ts";
+import { labelColumns, labelOf } from "../conclusion.ts";
 import { pooledDeviation } from "../factor.ts";
 import { measureMatch } from "./balance.ts";
 import { concludeMatch } from "./conclude.ts";
@@ -74,7 +74,7 @@ function readSample(data: Data, options: MatchRowsOptions) {
     treatment: readArms(table, options.treatment),
     covariates: frame.matrixOf(),
   };
-  const { fits, from, to } = fitPropensity(known, { treatment: options.treatment, target: "treated" });
+  const { fits, from, to } = fitPropensity(known, { ...options, target: "treated" });
   const [controls, treated] = known.treatment.members;
   const isStranded = (row: number) => isUnmatchable(from[row], controls.length / kept.length);
   if (fits[0].separated && treated.filter(isStranded).length > treated.length / 2) {
@@ -151,10 +151,12 @@ export function matchRows(data: Data, options: MatchRowsOptions): MatchedRows {
       "No treated row has a match. Widen the caliper, or match exactly on less.",
     );
 
-  const { names, columns } = frame.matrixOf(settings.covariates);
-  const terms = columns.map((values, j) => ({ name: names[j], values }));
-  if (settings.distance === "propensity") terms.unshift({ name: "distance", values: sample.chances });
-  const effects = outcome && estimateMatched(sample, outcome, matching, settings.replace);
+  const matrix = frame.matrixOf(settings.covariates);
+  const labels = labelColumns(settings, matrix);
+  const terms = matrix.columns.map((values, j) => ({ name: matrix.names[j], label: labels[j], values }));
+  if (settings.distance === "propensity")
+    terms.unshift({ name: "distance", label: "the chance of treatment", values: sample.chances });
+  const effects = outcome && estimateMatched(sample, outcome, matching, settings);
   const scale = outcome && {
     label: labelOf(settings, settings.outcome ?? ""),
     passFail: isZeroOne(outcome),
@@ -171,7 +173,7 @@ export function matchRows(data: Data, options: MatchRowsOptions): MatchedRows {
     distance: settings.distance,
     pairs: weights.length === rows ? sets : sets.map((set) => set.map((row) => frame.kept[row])),
     weights,
-    balance: measureMatch(terms, sample, matching.weights),
+    balance: measureMatch(terms, sample, matching.weights, settings),
     rows,
     treated: treatment.members[TO].length,
     matchedTreated: sets.length,

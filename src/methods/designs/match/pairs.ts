@@ -8,11 +8,11 @@ import { quoteAll } from "../../../core/wording.ts";
 import type { ModelMatrix } from "../../../model/frame.ts";
 import { createPool, type Pool, type PoolOptions, spreadOverSites } from "../../../model/matching.ts";
 import { type Units, unitsByValues } from "../../../model/units.ts";
+import { combineColumns, whiteningRows } from "../../../numeric/combine.ts";
 import { covarianceOf } from "../../../numeric/covariance.ts";
 import { gather, groupRows } from "../../../numeric/grouping.ts";
-import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
-import { cholesky, solveUpper } from "../../../numeric/linalg/cholesky.ts";
-import { unitVector } from "../../../numeric/linalg/matrix.ts";
+import type { Columns } from "../../../numeric/least-squares.ts";
+import { cholesky } from "../../../numeric/linalg/cholesky.ts";
 import { gatherCodes, sortedOrder } from "../../../numeric/order.ts";
 import { mean, standardDeviation, sum } from "../../../numeric/summary.ts";
 import { type Arms, FROM, TO } from "../../effects/treatment.ts";
@@ -51,7 +51,7 @@ export function orderByValues(columns: Columns, { members }: Arms): Columns {
 }
 
 /** Coordinates in which Mahalanobis's distance is Euclid's. */
-function whiten({ covariates, treatment, rows }: MatchSample): Columns {
+function whiten({ covariates, treatment }: MatchSample): Columns {
   const columns = orderByValues(covariates.columns, treatment);
   const size = columns.length;
   const within = columns.map((values) => {
@@ -66,10 +66,7 @@ function whiten({ covariates, treatment, rows }: MatchSample): Columns {
     );
   }
   const means = Float64Array.from(columns, (values) => mean(values));
-  return columns.map((_, j) => {
-    const slopes = solveUpper(factor, size, unitVector(size, j));
-    return predictInto({ slopes, means, level: 0 }, columns, new Float64Array(rows));
-  });
+  return combineColumns(columns, means, whiteningRows(factor, size));
 }
 
 /** A random order that the order of the rows does not change. Most data have no ties, so it is drawn on demand. */

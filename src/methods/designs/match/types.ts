@@ -50,6 +50,8 @@ export interface TermBalance {
 export interface MatchBalance {
   /** The propensity, as `"distance"`, and the covariates. A level of under five students is left out. */
   readonly terms: readonly string[];
+  /** The same, in the words of `labels`. */
+  readonly labels: readonly string[];
   readonly before: readonly TermBalance[];
   readonly after: readonly TermBalance[];
 }

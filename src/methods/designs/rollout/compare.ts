@@ -157,6 +157,7 @@ export function compareCohorts(panel: Panel, options: Options): Compared {
     // A cohort that only serves as a control has no trend of its own to check.
     if (!last) continue;
     for (let time = cohort - 1; time > 0; time--) {
+      reportProgress(options, "cohorts", done, cohorts.length);
       const [own, base] = options.basePeriod === "universal" ? [time - 1, cohort - 1] : [time, time - 1];
       last = addComparison(cohort, own, base, last);
     }

@@ -1,4 +1,5 @@
 import { noteIf } from "../../../core/note.ts";
+import { progressFields, reportProgress } from "../../../core/progress.ts";
 import {
   aFlag,
   aNameList,
@@ -16,7 +17,7 @@ import type { Data } from "../../../data/table/types.ts";
 import { isZeroOne } from "../../../model/frame.ts";
 import { unitSums } from "../../../model/units.ts";
 import { holmAdjust } from "../../../numeric/distributions/tails.ts";
-import { labelOf } from "../conclusion.ts";
+import { labelColumns, labelOf } from "../conclusion.ts";
 import { levelOfUnits, pooledDeviation } from "../factor.ts";
 import { assessAttrition } from "./attrition.ts";
 import { concludeTrial } from "./conclude.ts";
@@ -100,10 +101,21 @@ export function analyzeTrial(data: Data, options: AnalyzeTrialOptions): TrialAna
     cluster: optional(aText()),
     missing: optional(oneOf("drop", "impute", "error"), "drop"),
     labels: optional(keyedBy(aText())),
+    ...progressFields(),
   });
+  const report = (done: number) => reportProgress(settings, "trial", done, 2);
+  report(0);
   const sample = readTrial(data, settings);
   const { assigned, analyzed } = sample;
-  const { effects, residuals, uptake, adjustment, blockWeights, notes = [] } = estimateTrial(analyzed);
+  const {
+    effects,
+    residuals,
+    uptake,
+    adjustment,
+    blockWeights,
+    notes = [],
+  } = estimateTrial(analyzed, settings);
+  report(1);
   const arms = describeArms(sample);
   const outcome = {
     label: labelOf(settings, settings.outcome),
@@ -119,7 +131,8 @@ export function analyzeTrial(data: Data, options: AnalyzeTrialOptions): TrialAna
     adjustedPValue: corrected[index],
     ...assessAttrition(sample, index + 1, effect, residuals),
   }));
-  const balance = measureBalance(assigned.covariates, assigned);
+  const balance = measureBalance(assigned.covariates, assigned, labelColumns(settings, assigned.covariates));
+  report(2);
   const headline = uptake?.effect ?? effects[0];
   return {
     kind: "trial",

@@ -1,21 +1,19 @@
 // The checks of a trial. bench/trial-coverage.mjs measures what their thresholds achieve.
 
-import { formatNumber, formatPercent } from "../../../core/number-format.ts";
+import { formatPercent } from "../../../core/number-format.ts";
 import { listWords } from "../../../core/wording.ts";
 import type { Estimate } from "../../../model/inference.ts";
-import { holmAdjust } from "../../../numeric/distributions/tails.ts";
 import { sum } from "../../../numeric/summary.ts";
 import { countWords, mayShow } from "../../../view/privacy.ts";
+import { checkFirstStage, checkGaps } from "../checks.ts";
 import {
   checkEnough,
   type DesignCheck,
   findUnsteady,
   type OutcomeScale,
-  WEAK_F,
   wordEnds,
   wordRange,
 } from "../conclusion.ts";
-import { largestImbalance } from "./layout.ts";
 import { hasRareLoss } from "./privacy.ts";
 import type { TrialArm, TrialBalance, TrialContrast } from "./types.ts";
 
@@ -24,9 +22,6 @@ const FEWEST_PER_ARM = 5;
 const DOMINANT_CLUSTER = { share: 0.4, ratio: 3 };
 /** The passes, and the fails, that the smallest arm must expect. */
 const FEWEST_EXPECTED = 5;
-/** One sound trial in a hundred fails at this level, so the difference must also be of a size that matters. */
-const BALANCE_LEVEL = 0.01;
-const LEAST_IMBALANCE = 0.1;
 /** The shares without an outcome past which a result holds only for the rest, and past which it cannot be trusted. */
 const MUCH_LOST = 0.2;
 const MOST_LOST = 0.5;
@@ -55,23 +50,12 @@ export function checkSize(arms: readonly TrialArm[], effect: Estimate, scale: Ou
   );
 }
 
-export function checkBalance(
-  balance: readonly TrialBalance[],
-  label: (name: string) => string,
-): DesignCheck[] {
-  if (balance.length === 0) return [];
-  const corrected = holmAdjust(balance.map(({ pValue }) => pValue));
-  const unlikely = balance.filter(
-    ({ standardized }, j) => corrected[j] < BALANCE_LEVEL && Math.abs(standardized) > LEAST_IMBALANCE,
+export const checkBalance = (balance: readonly TrialBalance[]): DesignCheck[] =>
+  checkGaps(balance, (passed, size, label) =>
+    passed
+      ? `The arms began with no gap that is both large and beyond chance. The largest is ${size} in ${label}.`
+      : `The arms differ by ${size} in ${label}, which chance hardly explains. Find out whether the assignment was random, whether its blocks and clusters are declared, and whether that was measured before it.`,
   );
-  const passed = unlikely.length === 0;
-  const { term, standardized } = largestImbalance(passed ? balance : unlikely);
-  const gap = `${formatNumber(Math.abs(standardized), 2)} standard deviations in ${label(term)}`;
-  const finding = passed
-    ? `The arms began with no gap that is both large and beyond chance. The largest is ${gap}.`
-    : `The arms differ by ${gap}, which chance hardly explains. Find out whether the assignment was random, whether its blocks and clusters are declared, and whether that was measured before it.`;
-  return [{ name: "balance", passed, decisive: true, finding }];
-}
 
 /**
  * @param share - Of all who were assigned, those without an outcome.
@@ -117,10 +101,10 @@ export function checkAttrition(
   };
 }
 
-export function checkUptake({ estimate, se }: Estimate): DesignCheck {
-  const passed = estimate ** 2 >= WEAK_F * se ** 2;
-  const finding = passed
-    ? "The offer clearly changed what students took up."
-    : `The offer changed too little of what students took up (first-stage F of ${formatNumber((estimate / se) ** 2, 2)}), so the effect of taking it up cannot be trusted. Read only that of the offer.`;
-  return { name: "uptake", passed, decisive: false, finding };
-}
+export const checkUptake = (firstStage: Estimate): DesignCheck =>
+  checkFirstStage(firstStage, {
+    cause: "The offer",
+    uptake: "what students took up",
+    after: ", so the effect of taking it up cannot be trusted. Read only that of the offer.",
+    decisive: false,
+  });

@@ -121,7 +121,7 @@ export function concludeTrial(
   const share = unmeasured / recorded.length;
   const firstStage = uptake ? [checkUptake(uptake.firstStage)] : [];
   const common = [
-    ...checkBalance(balance, (term) => labelOf(options, term)),
+    ...checkBalance(balance),
     ...checkFollowUp(share, arms.some(hasRareLoss) || isRareShare(share, recorded.length)),
     ...firstStage,
   ];

@@ -2,6 +2,7 @@
 
 import { attempt, CausalError } from "../../../core/error.ts";
 import { type Note, noteIf } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { countLevels } from "../../../data/table/labels.ts";
 import { absorbColumns } from "../../../model/absorb.ts";
@@ -15,7 +16,7 @@ import {
 import { createCr2 } from "../../../model/cr2.ts";
 import { type FittedModel, fitModel } from "../../../model/fitted.ts";
 import { MOST_LEVELS } from "../../../model/frame.ts";
-import { type Estimate, estimateOf } from "../../../model/inference.ts";
+import { combineDf, type Estimate, estimateOf } from "../../../model/inference.ts";
 import { fitIv } from "../../../model/instruments.ts";
 import { dummyColumns } from "../../../model/terms.ts";
 import { type Units, unitSums } from "../../../model/units.ts";
@@ -62,24 +63,20 @@ function columnsByArm(covariates: Columns, { count, unitOfRow }: Units): Float64
   });
 }
 
-/** Satterthwaite's degrees of freedom of a sum of the cells' variances. */
-function combineDf(variances: Float64Array, dfs: Float64Array): number {
-  return (
-    sum(variances) ** 2 /
-    sum(variances.map((variance, cell) => (variance > 0 ? variance ** 2 / dfs[cell] : 0)))
-  );
-}
-
 /**
  * For students assigned one by one: each block's difference in means, adjusted along `columns` and weighted by the
  * block's size, with the HC2 error. Null if the slopes are not determined, or rest on single rows.
  */
-function compareCells(trial: TrialRows, columns: Columns): Pick<TrialFit, "effects" | "residuals"> | null {
+function compareCells(
+  trial: TrialRows,
+  columns: Columns,
+  progress: ProgressOptions,
+): Pick<TrialFit, "effects" | "residuals"> | null {
   const { arms, blocks, outcome } = trial;
   const [cells, rows] = [cellsOf(trial), outcome.length];
   const sizes = countLevels(cells.unitOfRow, cells.count);
   const blockSizes = blocks ? countLevels(blocks.unitOfRow, blocks.count) : [rows];
-  const model = fitModel(columns, outcome, { absorb: [cells] });
+  const model = fitModel(columns, outcome, { absorb: [cells], progress });
   if (model.fit.dependencies.length > 0 || model.residualDf < 1) return null;
   const freedoms = leveragesOf(model).map((leverage, row) => 1 - leverage - 1 / sizes[cells.unitOfRow[row]]);
   const cellDfs = unitSums(cells, freedoms);
@@ -112,7 +109,7 @@ function compareCells(trial: TrialRows, columns: Columns): Pick<TrialFit, "effec
 }
 
 /** Regressions with an intercept for each block. The slopes that are reported come first. */
-function createRegression({ arms, blocks, clusters, outcome }: TrialRows) {
+function createRegression({ arms, blocks, clusters, outcome }: TrialRows, progress: ProgressOptions) {
   // CR2 needs the blocks' dummies. Where those are too many, the blocks themselves serve as clusters.
   const fitsDummies = (count: number) =>
     count <= MOST_LEVELS && (count < AMPLE_DF || count * outcome.length <= MOST_DUMMY_CELLS);
@@ -120,10 +117,10 @@ function createRegression({ arms, blocks, clusters, outcome }: TrialRows) {
   const dummies = blocks && !absorbed ? dummyColumns(blocks.unitOfRow, blocks.count) : [];
   const within = (columns: Columns) =>
     absorbed ? absorbColumns([absorbed], columns).map(({ residuals }) => residuals) : columns;
-  const options = { intercept: !absorbed };
+  const options = { intercept: !absorbed, progress };
 
   function inferSlopes(fitted: FittedModel, positions: readonly number[]): Estimate[] {
-    const model = { ...fitted, residualDf: fitted.residualDf - (absorbed?.count ?? 0) };
+    const model = { ...fitted, progress, residualDf: fitted.residualDf - (absorbed?.count ?? 0) };
     if (model.residualDf < 1) refuseCrowded();
     const errorOf = clusters
       ? createCr2(model, absorbed ?? clusters).errorOf
@@ -170,14 +167,20 @@ function refuseUnmoved(): never {
 }
 
 /** The covariates that add something to the blocks and to each other. None may give away the arm. */
-function screenCovariates({ arms, blocks, outcome, covariates }: TrialRows): {
+function screenCovariates(
+  { arms, blocks, outcome, covariates }: TrialRows,
+  progress: ProgressOptions,
+): {
   columns: Columns;
   notes: Note[];
 } {
   const { columns, names, sources } = covariates;
   if (!blocks && columns.length === 0) return { columns, notes: [] };
   const offers = dummyColumns(arms.unitOfRow, arms.count);
-  const { dependencies } = fitModel([...columns, ...offers], outcome, { absorb: blocks ? [blocks] : [] }).fit;
+  const { dependencies } = fitModel([...columns, ...offers], outcome, {
+    absorb: blocks ? [blocks] : [],
+    progress,
+  }).fit;
   const confounded = dependencies.find(({ column }) => column >= columns.length);
   if (confounded) {
     const culprits = [...new Set(confounded.on.flatMap((j) => sources[j] ?? []))];
@@ -227,15 +230,15 @@ function noteBlocks({ arms, blocks }: Layout, sizes: Int32Array): Note[] {
  * Fixed effects for blocks, and an instrument, go with slopes that the arms share.
  * @see Lin (2013), "Agnostic notes on regression adjustments to experimental data", Annals of Applied Statistics 7.
  */
-export function estimateTrial(trial: TrialRows): TrialFit {
+export function estimateTrial(trial: TrialRows, progress: ProgressOptions): TrialFit {
   const { arms, blocks, clusters, outcome, taken } = trial;
-  const { columns, notes } = screenCovariates(trial);
+  const { columns, notes } = screenCovariates(trial, progress);
   const cells = cellsOf(trial);
   const sizes = countLevels(cells.unitOfRow, cells.count);
   const isByCell = !clusters && !taken && sizes.every((size) => size >= 2);
-  const regression = isByCell ? undefined : createRegression(trial);
+  const regression = isByCell ? undefined : createRegression(trial, progress);
   const fitWith = (adjusted: Columns) =>
-    regression ? regression.ofArms(outcome, adjusted) : compareCells(trial, adjusted);
+    regression ? regression.ofArms(outcome, adjusted) : compareCells(trial, adjusted, progress);
 
   const wantsLin = columns.length > 0 && !taken && (isByCell || !blocks);
   const hasRoom = countLevels(arms.unitOfRow, arms.count).every(

@@ -53,8 +53,8 @@ export function drawBalance({ balance, arms }: TrialAnalysis): Figure {
   return drawRowChart({
     title: "How the arms differed at the start",
     axis: { title: "Difference from the control, in standard deviations" },
-    rows: balance.map(({ term, arm, standardized, se }) => ({
-      label: arms.length > 2 ? `${term}, arm ${arm}` : term,
+    rows: balance.map(({ label, arm, standardized, se }) => ({
+      label: arms.length > 2 ? `${label}, arm ${arm}` : label,
       value: standardized,
       interval: [standardized - Z_95 * se, standardized + Z_95 * se],
     })),

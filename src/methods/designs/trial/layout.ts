@@ -77,7 +77,11 @@ export function compareArms(values: Float64Array, { arms, blocks, clusters }: La
 const RESIDUE = 1e-9;
 
 /** A level or an arm of a handful of students is left out: its test would not hold, and it would point to them. */
-export function measureBalance({ names, columns }: ModelMatrix, layout: Layout): TrialBalance[] {
+export function measureBalance(
+  { names, columns }: ModelMatrix,
+  layout: Layout,
+  labels = names,
+): TrialBalance[] {
   return columns.flatMap((values, j) => {
     const seen = observedValues(values);
     const sd = standardDeviation(seen);
@@ -91,10 +95,15 @@ export function measureBalance({ names, columns }: ModelMatrix, layout: Layout):
       const compared = compareArms(values, layout, index + 1);
       const { difference, pValue } =
         Math.abs(compared.difference) > RESIDUE * sd ? compared : { difference: 0, pValue: 1 };
-      return { term: names[j], arm, difference, standardized: difference / sd, se: compared.se / sd, pValue };
+      return {
+        term: names[j],
+        label: labels[j],
+        arm,
+        difference,
+        standardized: difference / sd,
+        se: compared.se / sd,
+        pValue,
+      };
     });
   });
 }
-
-export const largestImbalance = (balance: readonly TrialBalance[]): TrialBalance =>
-  balance.reduce((a, b) => (Math.abs(b.standardized) > Math.abs(a.standardized) ? b : a));

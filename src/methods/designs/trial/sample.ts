@@ -4,10 +4,10 @@ import { CausalError } from "../../../core/error.ts";
 import { compareText } from "../../../core/names.ts";
 import { type Note, noteIf } from "../../../core/note.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
-import { mapColumns } from "../../../data/table/build.ts";
+import { labelColumn, makeTable, mapColumns } from "../../../data/table/build.ts";
 import { countLevels, recode } from "../../../data/table/labels.ts";
 import { checkMeanRows } from "../../../data/table/mean-rows.ts";
-import { checkHasRows, listCompleteRows, refuseMissing } from "../../../data/table/missing.ts";
+import { checkHasRows, keepComplete } from "../../../data/table/missing.ts";
 import { readColumn, readNumbers, rowCount } from "../../../data/table/read.ts";
 import type { Data } from "../../../data/table/types.ts";
 import {
@@ -133,23 +133,13 @@ export function readTrial(data: Data, options: AnalyzeTrialOptions): TrialSample
     covariates: codeColumns(data, learnCodings(data, covariates)),
   };
   const factors = [all.arms, all.blocks ?? [], all.clusters ?? []].flat();
-  const unplaced = factors.filter(({ unitOfRow }) => unitOfRow.includes(-1));
-  const measured: [string, Float64Array][] = [[outcome, all.outcome]];
-  if (all.taken) measured.push([treatment, all.taken]);
-  const background = all.covariates.columns.map((values, j): [string, Float64Array] => [
-    all.covariates.sources[j],
-    values,
-  ]);
-  const gapped = [...measured, ...background].filter(([, values]) => hasMissing(values));
-  if (missing === "error") {
-    for (const { name, unitOfRow } of unplaced) refuseMissing(name, unitOfRow.indexOf(-1));
-    for (const [name, values] of gapped) refuseMissing(name, values.findIndex(Number.isNaN));
-  }
-
-  const placed = listCompleteRows(
-    unplaced.map(({ unitOfRow, levels }) => ({ type: "category", codes: unitOfRow, levels })),
-    rows,
+  const layout = makeTable(
+    factors.map(({ name }) => name),
+    factors.map(({ unitOfRow, levels }) => labelColumn(unitOfRow, levels)),
   );
+  const unplaced = factors.filter(({ unitOfRow }) => unitOfRow.includes(-1));
+  const placed = keepComplete(layout, layout.names, missing === "error" ? "error" : "drop").kept;
+  if (missing === "error") keepComplete(data, [outcome, treatment, ...covariates], "error");
   const assigned = pickRows(all, placed);
   checkClustersInBlocks(assigned);
   if (assigned.clusters) {
@@ -167,7 +157,7 @@ export function readTrial(data: Data, options: AnalyzeTrialOptions): TrialSample
   for (let i = 0; i < kept.length; i++) lost[kept[i]] = 0;
 
   const patchy = quoteAll([
-    ...new Set(gapped.map(([name]) => name).filter((name) => covariates.includes(name))),
+    ...new Set(all.covariates.sources.filter((_, j) => hasMissing(all.covariates.columns[j]))),
   ]);
   const forCovariates = patchy ? completeRows(measures).length - kept.length : 0;
   return {

@@ -1,8 +1,9 @@
 import type { Note } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
 import type { Estimate } from "../../../model/inference.ts";
 import type { DesignConclusion, DesignVerdict, OutcomeScale } from "../conclusion.ts";
 
-export interface AnalyzeTrialOptions {
+export interface AnalyzeTrialOptions extends ProgressOptions {
   /** A column of numbers, or of 0 and 1. Keep the students who lack it: they are the attrition. */
   readonly outcome: string;
   /** The column of arms. With `assigned`: what each student took up, as 0 and 1 or as an amount. */
@@ -46,6 +47,8 @@ export interface TrialArm {
 export interface TrialBalance {
   /** A covariate, or one of its levels, as in `program=part-time`. */
   readonly term: string;
+  /** The same, in the words of `labels`. */
+  readonly label: string;
   readonly arm: string;
   /** Within blocks, in the covariate's units and in its standard deviations. */
   readonly difference: number;

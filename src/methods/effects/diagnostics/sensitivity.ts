@@ -3,6 +3,8 @@
 import { CausalError } from "../../../core/error.ts";
 import { indexOfName } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { progressFields } from "../../../core/progress.ts";
 import { aNameList, aNumber, arrayOf, aText, either, optional, parseOptions } from "../../../core/schema.ts";
 import { quote } from "../../../core/wording.ts";
 import { isMoments, type Moments } from "../../../data/moments.ts";
@@ -11,9 +13,11 @@ import { residualDegrees } from "../../../model/fitted.ts";
 import { infer } from "../../../model/inference.ts";
 import { tQuantile } from "../../../numeric/distributions/jstat.ts";
 import { RANK_TOLERANCE } from "../../../numeric/linalg/cholesky.ts";
+import type { Leftover } from "../estimators/linear-summary.ts";
 import {
   type LinearSummary,
   leftoverGiven,
+  regressOn,
   regressSummary,
   residualSquares,
   summarizeMoments,
@@ -74,7 +78,7 @@ export function adjustForConfounder(
   };
 }
 
-export interface SensitivityOptions extends EffectQuestion {
+export interface SensitivityOptions extends EffectQuestion, ProgressOptions {
   /** The covariates to compare a hidden confounder with. Default: each one that is adjusted for. */
   readonly benchmark?: string | readonly string[];
   /** How many times as strong as a benchmark the confounder is. Default `[1]`. */
@@ -115,10 +119,7 @@ export interface Sensitivity {
   readonly notes: readonly Note[];
 }
 
-/** The dummies of a category count together. */
-function strengthOf(summary: LinearSummary, name: string): ConfounderStrength {
-  const others = summary.covariates.filter((j) => summary.sources[j] !== name);
-  const [having, lacking] = [summary.covariates, others].map((given) => leftoverGiven(summary, given));
+function strengthOf(having: Leftover, lacking: Leftover): ConfounderStrength {
   return {
     r2Treatment: Math.max(0, 1 - having.tt / lacking.tt),
     r2Outcome: Math.max(0, 1 - residualSquares(having) / residualSquares(lacking)),
@@ -127,10 +128,14 @@ function strengthOf(summary: LinearSummary, name: string): ConfounderStrength {
 
 function findBounds(summary: LinearSummary, benchmarks: readonly string[], multiples: readonly number[]) {
   const fitted = regressSummary(summary);
+  const { covariates, sources } = summary;
+  const leftWithout = regressOn(summary, covariates);
   const bounds: SensitivityBound[] = [];
   const notes: Note[] = [];
   for (const benchmark of benchmarks) {
-    const observed = strengthOf(summary, benchmark);
+    // The dummies of a category count together.
+    const own = [...covariates.keys()].filter((at) => sources[covariates[at]] === benchmark);
+    const observed = strengthOf(leftWithout(), leftWithout(own));
     for (const multiple of multiples) {
       const strength = boundStrength(observed, multiple);
       if (strength) {
@@ -190,6 +195,7 @@ function readSummary(data: Data | Moments, plan: Plan): { summary: LinearSummary
 export function effectSensitivity(data: Data | Moments, options: SensitivityOptions): Sensitivity {
   const { reduction, alpha, benchmark, ...parsed } = parseOptions("effectSensitivity", options, {
     ...questionFields(),
+    ...progressFields(),
     benchmark: optional(either("a name or an array of names", aText(), aNameList())),
     multiples: optional(arrayOf(aNumber({ above: 0 })), [1]),
     reduction: optional(aNumber({ above: 0 }), 1),

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
 import { quote, quoteAll } from "../../../core/wording.ts";
 import { createErrors } from "../../../model/covariance.ts";
 import { fitModel } from "../../../model/fitted.ts";
@@ -92,8 +93,14 @@ function andersonRubinInterval(
 }
 
 /** The slopes of `outcome` on the columns `added`, with each cluster's share of their corrected errors. */
-function clusteredSlopes(given: Columns, added: Columns, outcome: Float64Array, clusters: Units) {
-  const model = fitModel([...given, ...added], outcome);
+function clusteredSlopes(
+  given: Columns,
+  added: Columns,
+  outcome: Float64Array,
+  clusters: Units,
+  progress: ProgressOptions,
+) {
+  const model = fitModel([...given, ...added], outcome, { progress });
   const errorOf = createErrors(model, { se: "hc1", clusters });
   return added.map((_, j) => {
     const at = given.length + j;
@@ -104,19 +111,29 @@ function clusteredSlopes(given: Columns, added: Columns, outcome: Float64Array, 
 }
 
 /** Rows of one cluster repeat each other, so the classical tests would take a weak instrument for a strong one. */
-function clusteredDiagnostics(sample: EffectSample, clusters: Units): Omit<InstrumentDiagnostics, "names"> {
+function clusteredDiagnostics(
+  sample: EffectSample,
+  clusters: Units,
+  plan: Plan,
+): Omit<InstrumentDiagnostics, "names"> {
   const { covariates, auxiliaries, outcome } = sample;
   const [treatment] = treatmentColumns(sample.treatment);
-  const first = clusteredSlopes(covariates.columns, auxiliaries.columns, treatment, clusters);
+  const first = clusteredSlopes(covariates.columns, auxiliaries.columns, treatment, clusters, plan);
   const covariance = Float64Array.from(first.flatMap((a) => first.map((b) => dot(a.shares, b.shares))));
   const slopes = Float64Array.from(first, ({ slope }) => slope);
   const firstStageF = waldTest(slopes, covariance, Infinity)?.statistic ?? 0;
   const [t] = first;
-  const [control] = clusteredSlopes([...covariates.columns, treatment], [t.residuals], outcome, clusters);
+  const [control] = clusteredSlopes(
+    [...covariates.columns, treatment],
+    [t.residuals],
+    outcome,
+    clusters,
+    plan,
+  );
   const { pValue, intervalSe } = infer(control.slope, control.error);
   const wuHausman = { statistic: (control.slope / intervalSe) ** 2, pValue };
   if (first.length > 1) return { firstStageF, wuHausman, sargan: null, andersonRubin: null };
-  const [y] = clusteredSlopes(covariates.columns, auxiliaries.columns, outcome, clusters);
+  const [y] = clusteredSlopes(covariates.columns, auxiliaries.columns, outcome, clusters, plan);
   const critical = tQuantile(0.975, t.error.df) ** 2;
   const termOf = (a: typeof t, b: typeof t) => a.slope * b.slope - critical * dot(a.shares, b.shares);
   const quadratic = [termOf(t, t), termOf(t, y), termOf(y, y)];
@@ -167,11 +184,14 @@ export function estimateByInstrument(sample: EffectSample, plan: Plan): Estimati
     const exogenous = sample.covariates.columns;
     const endogenous = treatmentColumns(sample.treatment);
     const fit = fitIv({ exogenous, endogenous, instruments: sample.auxiliaries.columns }, [sample.outcome]);
-    const error = contrastError(fit.modelOf(0), sample, plan);
+    const error = contrastError({ ...fit.modelOf(0), progress: plan }, sample, plan);
     const plain = classical.finish();
     // A stage that fits perfectly has no errors to cluster.
     if (!sample.clusters || !plain.details?.instrument?.wuHausman) return { ...plain, error };
-    const instrument = { names: [...plan.instruments], ...clusteredDiagnostics(sample, sample.clusters) };
+    const instrument = {
+      names: [...plan.instruments],
+      ...clusteredDiagnostics(sample, sample.clusters, plan),
+    };
     return { error, details: { instrument }, notes: noteInstruments(instrument) };
   };
   return { estimate: classical.estimate, finish };

@@ -4,7 +4,9 @@ import type { Note } from "../../../core/note.ts";
 import { type Moments, readCountedMoments } from "../../../data/moments.ts";
 import { checkIndependent, residualDegrees } from "../../../model/fitted.ts";
 import { refuseConstant } from "../../../model/frame.ts";
+import { rowReporter } from "../../../model/glm.ts";
 import { invertScatter, scatterOf } from "../../../numeric/covariance.ts";
+import { gather } from "../../../numeric/grouping.ts";
 import { findDependencies, submatrix } from "../../../numeric/linalg/cholesky.ts";
 import { applyMatrix } from "../../../numeric/linalg/matrix.ts";
 import { dot } from "../../../numeric/summary.ts";
@@ -56,7 +58,11 @@ export function summarizeSample(sample: EffectSample, plan: Plan): LinearSummary
   const [contrast, ...others] = treatmentColumns(treatment);
   const controls = [...covariates.columns, ...others, ...auxiliaries.columns];
   const names = [...covariates.sources, ...others.map(() => plan.treatment), ...auxiliaries.sources];
-  const { scatter } = scatterOf([...controls, contrast, outcome]);
+  const { scatter } = scatterOf(
+    [...controls, contrast, outcome],
+    undefined,
+    rowReporter(plan, "fitting", rows),
+  );
   const sources = [...names, plan.treatment, plan.outcome];
   return checkedSummary(scatter, sources, rows, auxiliaries.columns.length, contrastScale(treatment));
 }
@@ -71,16 +77,26 @@ export function summarizeMoments(moments: Moments, plan: Plan): { summary: Linea
   return { summary, notes: [...plan.notes, ...notes] };
 }
 
-/** What is left after regressing on the columns `given`. */
-export function leftoverGiven({ scatter, sources }: LinearSummary, given: readonly number[]): Leftover {
+/** Regresses on the columns `given`. The function returned tells what is left, were those at `omitted` places left out. */
+export function regressOn({ scatter, sources }: LinearSummary, given: readonly number[]) {
   const size = sources.length;
   const { inverse } = invertScatter(submatrix(scatter, size, given), given.length);
-  const crossesOf = (column: number) => given.map((j) => scatter[column * size + j]);
-  const left = (a: number, b: number) =>
-    scatter[a * size + b] - dot(crossesOf(a), applyMatrix(inverse, crossesOf(b)));
-  const [t, y] = [size - 2, size - 1];
-  return { tt: Math.max(0, left(t, t)), ty: left(t, y), yy: Math.max(0, left(y, y)) };
+  const crosses = [size - 2, size - 1].map((column) => given.map((j) => scatter[column * size + j]));
+  const slopes = crosses.map((own) => applyMatrix(inverse, own));
+  return (omitted: readonly number[] = []): Leftover => {
+    const precision = invertScatter(submatrix(inverse, given.length, omitted), omitted.length).inverse;
+    const lost = slopes.map((own) => gather(own, omitted));
+    const left = (a: number, b: number) =>
+      scatter[(size - 2 + a) * size + size - 2 + b] -
+      dot(crosses[a], slopes[b]) +
+      dot(lost[a], applyMatrix(precision, lost[b]));
+    return { tt: Math.max(0, left(0, 0)), ty: left(0, 1), yy: Math.max(0, left(1, 1)) };
+  };
 }
+
+/** What is left after regressing on the columns `given`. */
+export const leftoverGiven = (summary: LinearSummary, given: readonly number[]): Leftover =>
+  regressOn(summary, given)();
 
 /** The sum of squares of y - slope x t. */
 export function squaresAt({ tt, ty, yy }: Leftover, slope: number): number {

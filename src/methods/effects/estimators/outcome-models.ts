@@ -111,7 +111,7 @@ function notePerfectFit({ fit }: LinearModel, outcome: string): Note[] {
 /** Least squares on the treatment and the covariates, which takes the effect to be the same for all. */
 export function estimateByRegression(sample: EffectSample, plan: Plan): Estimation {
   const design = designOf(sample, plan.treatment);
-  const model = fitFullRank(design, sample.outcome);
+  const model = fitFullRank(design, sample.outcome, { progress: plan });
   const finish = () => {
     const error = contrastError(model, sample, plan);
     const { details, notes } = diagnoseOutcomeModel(sample, plan);
@@ -178,7 +178,7 @@ function fitWithInteractions(sample: EffectSample, plan: Plan): OutcomeModel {
   ];
   const columns = columnsFor(main.slice(contrast));
   residualDegrees(rows, main.length);
-  const model = fitModel(columns, outcome);
+  const model = fitModel(columns, outcome, { progress: plan });
   // A category that one group lacks has no interaction, and keeps its main effect.
   const mainDependencies = model.fit.dependencies.filter(({ column }) => column < main.length);
   checkIndependent(mainDependencies, sources);
@@ -188,7 +188,10 @@ function fitWithInteractions(sample: EffectSample, plan: Plan): OutcomeModel {
 
 function fitRisks(sample: EffectSample, plan: Plan): OutcomeModel {
   const design = designOf(sample, plan.treatment);
-  const model = fitFullRank(design, sample.outcome, { family: "binomial" });
+  const model = fitFullRank(design, sample.outcome, {
+    family: "binomial",
+    progress: plan,
+  });
   checkFinite(model.fit, plan.outcome, design.sources, [design.contrast]);
   return { model, columnsFor: (own) => [...sample.covariates.columns, ...own] };
 }

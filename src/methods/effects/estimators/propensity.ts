@@ -1,6 +1,7 @@
 // Each row's chance of each treatment level, and the estimators that weight by it.
 
 import { CausalError } from "../../../core/error.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
 import { quote } from "../../../core/wording.ts";
 import { rowLoadings } from "../../../model/covariance.ts";
 import { checkIndependent, residualDegrees } from "../../../model/fitted.ts";
@@ -8,7 +9,7 @@ import { predictHeldOut } from "../../../model/folds.ts";
 import { fitGlm, type GlmFit, linearPredictors } from "../../../model/glm.ts";
 import { indicatorOf } from "../../../model/terms.ts";
 import { sigmoid } from "../../../numeric/distributions/logit.ts";
-import { gather } from "../../../numeric/grouping.ts";
+import { gather, rowsWhere } from "../../../numeric/grouping.ts";
 import { type Columns, predictInto } from "../../../numeric/least-squares.ts";
 import { centeredDot, clamp, sum } from "../../../numeric/summary.ts";
 import type { Plan } from "../plan.ts";
@@ -39,12 +40,25 @@ export interface Propensity {
 }
 
 /** @param training - 1 for the rows to fit on. All by default. */
-function fitLevel(sample: Assignment, level: number, training?: Float64Array, start?: GlmFit): GlmFit {
+function fitLevel(
+  sample: Assignment,
+  level: number,
+  progress: ProgressOptions,
+  training?: Float64Array,
+  start?: GlmFit,
+): GlmFit {
   const { codes, levels } = sample.treatment;
+  const { columns } = sample.covariates;
   const isAtLevel = indicatorOf(codes, level);
-  const inPair = (row: number) => (codes[row] === FROM || codes[row] === level ? (training?.[row] ?? 1) : 0);
-  const weights = levels.length > 2 ? isAtLevel.map((_, row) => inPair(row)) : training;
-  return fitGlm(sample.covariates.columns, isAtLevel, { family: "binomial", weights, start });
+  const options = { family: "binomial", start, progress } as const;
+  if (levels.length === 2) return fitGlm(columns, isAtLevel, { ...options, weights: training });
+  const pair = rowsWhere(codes.length, (row) => codes[row] === FROM || codes[row] === level);
+  const weights = training && gather(training, pair);
+  return fitGlm(
+    columns.map((values) => gather(values, pair)),
+    gather(isAtLevel, pair),
+    { ...options, weights },
+  );
 }
 
 function propensityOf(fits: readonly GlmFit[], logOdds: readonly Float64Array[]): Propensity {
@@ -65,11 +79,14 @@ function propensityOf(fits: readonly GlmFit[], logOdds: readonly Float64Array[])
   return { fits, logOdds, from, to };
 }
 
-export function fitPropensity(sample: Assignment, plan: Pick<Plan, "treatment" | "target">): Propensity {
+export function fitPropensity(
+  sample: Assignment,
+  plan: Pick<Plan, "treatment" | "target" | keyof ProgressOptions>,
+): Propensity {
   const { covariates, treatment, rows } = sample;
   residualDegrees(rows, covariates.columns.length);
   const levels = plan.target === "treated" ? [TO] : [...treatment.levels.keys()].slice(TO);
-  const fits = levels.map((level) => fitLevel(sample, level));
+  const fits = levels.map((level) => fitLevel(sample, level, plan));
   if (treatment.levels.length === 2) checkIndependent(fits[0].dependencies, covariates.sources);
   if (fits.some(({ converged, separated }) => !converged && !separated)) {
     throw new CausalError(
@@ -178,11 +195,11 @@ function predictOutOfFold(
   return folds ? predictHeldOut(folds, ({ weights }) => predict(weights)) : predict();
 }
 
-function crossFitPropensity(sample: ArmSample, whole: Propensity): Propensity {
+function crossFitPropensity(sample: ArmSample, whole: Propensity, plan: Plan): Propensity {
   if (!sample.folds) return whole;
   const logOdds = whole.fits.map((fit, index) =>
     predictOutOfFold(sample, (training) => {
-      const part = fitLevel(sample, TO + index, training, fit.separated ? undefined : fit);
+      const part = fitLevel(sample, TO + index, plan, training, fit.separated ? undefined : fit);
       // A rare level can be separated in one fold alone, which would give its held-out rows infinite weight.
       // `shrinkIfSeparated` would leave that weight huge: its ridge is weakest on a rare level's indicator.
       return part.separated || !part.converged ? fit : part;
@@ -199,7 +216,7 @@ function predictArm(sample: ArmSample, arm: number, plan: Plan): Float64Array {
   return predictOutOfFold(sample, (training) => {
     const weights = training && gather(training, members);
     const rows = weights ? sum(weights) : members.length;
-    if (rows > columns.length + 1) return fitGlm(columns, outcome, { weights });
+    if (rows > columns.length + 1) return fitGlm(columns, outcome, { weights, progress: plan });
     throw new CausalError(
       "too-few-rows",
       `The outcome model for ${quote(plan.treatment)} at ${quote(levels[arm])} has ${columns.length + 1} coefficients, but only ${rows} rows to fit them on. Adjust for less, or use method "regression".`,
@@ -210,7 +227,7 @@ function predictArm(sample: ArmSample, arm: number, plan: Plan): Float64Array {
 /** Augmented weighting (Robins, Rotnitzky and Zhao 1994), cross-fitted (Chernozhukov et al. 2018). */
 export function compareDoublyRobustly(sample: ArmSample, whole: Propensity, plan: Plan): Comparison {
   const { treatment, rows, outcome } = sample;
-  const propensity = crossFitPropensity(sample, whole);
+  const propensity = crossFitPropensity(sample, whole, plan);
   const weights = inverseWeights(treatment, propensity, plan.target);
   const inTarget = targetIndicator(sample, plan);
   const size = sum(inTarget);

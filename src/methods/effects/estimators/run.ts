@@ -3,10 +3,12 @@
 import { CausalError } from "../../../core/error.ts";
 import { type Note, noteIf } from "../../../core/note.ts";
 import { formatCount } from "../../../core/number-format.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { clusteredError, FEWEST_CLUSTERS, rowLoadings, sandwichBias } from "../../../model/covariance.ts";
 import { fitGlm } from "../../../model/glm.ts";
 import type { StandardError } from "../../../model/inference.ts";
+import { combineDf } from "../../../model/inference.ts";
 import { type ReplicateRange, runReplicates } from "../../../model/resample.ts";
 import { unitVector } from "../../../numeric/linalg/matrix.ts";
 import { dot } from "../../../numeric/summary.ts";
@@ -37,7 +39,7 @@ const FEWEST_ROWS_PER_ARM = 5;
 /** Welch's degrees of freedom, from the effective size of each group. */
 function welchDf({ from, to }: Overlap): number {
   const [a, b] = [from, to].map(({ effectiveRows }) => Math.max(2, effectiveRows));
-  return (1 / a + 1 / b) ** 2 / (1 / (a * a * (a - 1)) + 1 / (b * b * (b - 1)));
+  return combineDf([1 / a, 1 / b], [a - 1, b - 1]);
 }
 
 function comparisonError(
@@ -133,8 +135,9 @@ export function reestimate(
   plan: Plan,
   stage: string,
 ) {
-  const lenient: Plan = { ...plan, overlap: "allow" };
   const estimateOn = (replicate: number) => {
+    const onProgress = () => reportProgress(plan, stage, replicate - range[0], range[1] - range[0]);
+    const lenient: Plan = { ...plan, overlap: "allow", onProgress };
     const { estimate } = runEstimator(alter(replicate), lenient);
     return Number.isFinite(estimate) ? estimate : null;
   };

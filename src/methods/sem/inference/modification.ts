@@ -1,6 +1,10 @@
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { checkLimit } from "../../../data/table/limits.ts";
-import { dot } from "../../../numeric/summary.ts";
-import { applyMetric, type Metric } from "../metric.ts";
+import { whiteningRows } from "../../../numeric/combine.ts";
+import { multiplyTransposed } from "../../../numeric/linalg/product.ts";
+import { dot, sum } from "../../../numeric/summary.ts";
+import type { Metric } from "../metric.ts";
 import type { Model } from "../model.ts";
 import { createRow, dependentVariables, type Row } from "../syntax/parameter-table.ts";
 import { keyOf, type Operator, type Relation } from "../syntax/parse.ts";
@@ -16,6 +20,7 @@ export interface Candidate {
 }
 
 const MAX_WORK = 5e7;
+export const CANDIDATES_PER_REPORT = 256;
 
 /** As in lavaan: cross-loadings, covariances, regressions among the variables of regressions, and fixed values. */
 export function candidateRows({ design, rows, count }: Model, group: number): Row[] {
@@ -46,14 +51,39 @@ export function candidateRows({ design, rows, count }: Model, group: number): Ro
   ];
 }
 
+/** The part of each candidate's information that the free parameters already have: sᵀVs, in the product kernel. */
+function explainedInformation(
+  candidates: readonly Candidate[],
+  { count, factor, duals }: Metric,
+  progress: ProgressOptions,
+): number[] {
+  const whitener = new Float64Array(count * count);
+  for (const [i, row] of whiteningRows(factor, count).entries()) whitener.set(row, i * count);
+  const block = new Float64Array(CANDIDATES_PER_REPORT * count);
+  const explained: number[] = [];
+  while (explained.length < candidates.length) {
+    reportProgress(progress, "ranking modifications", explained.length, candidates.length);
+    const some = candidates.slice(explained.length, explained.length + CANDIDATES_PER_REPORT);
+    for (const [k, { shared }] of some.entries()) block.set(shared, k * count);
+    const whitened = multiplyTransposed(block, whitener, some.length, count, count);
+    for (const [k, { shared }] of some.entries()) {
+      const own = whitened.subarray(k * count, (k + 1) * count);
+      explained.push(dot(own, own) - sum(duals.map((dual) => dot(dual, shared) ** 2)));
+    }
+  }
+  return explained;
+}
+
 /** Leaves out the candidates that would make the model unidentified. */
 export function rankCandidates(
   candidates: readonly Candidate[],
   metric: Metric,
   labels: readonly (string | null)[],
+  progress: ProgressOptions,
 ): SemModificationIndex[] {
-  const indices = candidates.flatMap(({ row: { lhs, op, rhs, group }, score, information, shared }) => {
-    const remaining = information - dot(shared, applyMetric(metric, shared.slice()));
+  const explained = explainedInformation(candidates, metric, progress);
+  const indices = candidates.flatMap(({ row: { lhs, op, rhs, group }, score, information }, k) => {
+    const remaining = information - explained[k];
     if (!(remaining > 1e-9 * information)) return [];
     const [index, expectedChange] = [score ** 2 / remaining, score / remaining];
     return [{ lhs, op, rhs, group: labels[group], index, expectedChange }];

@@ -1,6 +1,8 @@
 // The Gaussian likelihood. With missing cells, its gradient is that of the complete data at the moments that the
 // E step expects (Fisher's identity), so both cases share one set of derivatives.
 
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
 import {
   cholesky,
@@ -10,6 +12,7 @@ import {
   solveLower,
   submatrix,
 } from "../../../numeric/linalg/cholesky.ts";
+import { factorPositiveDefinite, invertFactor } from "../../../numeric/linalg/inverse.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts, multiplyTransposed } from "../../../numeric/linalg/product.ts";
 import { imputeInPlace, type MissingPattern, missingPatterns } from "../../../numeric/missing.ts";
@@ -66,9 +69,9 @@ function evaluateComplete(
   hasMeans: boolean,
 ): Evaluation | null {
   const size = Math.sqrt(covariance.length);
-  const factor = cholesky(covariance, size, 1e-14);
+  const factor = factorPositiveDefinite(covariance, size, 1e-14);
   if (!factor) return null;
-  const precision = choleskyInverse(factor, size);
+  const precision = invertFactor(factor, size);
   const deviance = size * LOG_TWO_PI + choleskyLogDeterminant(factor, size) + dot(precision, moments);
   return { logLikelihood: rows * (constantTerm(hasMeans) - deviance / 2), covariance, precision, moments };
 }
@@ -224,13 +227,19 @@ export class PatternView {
   }
 }
 
-function addPatternTerms(state: GroupState, { columns, patterns }: Cases, sums: Float64Array): void {
+function addPatternTerms(
+  state: GroupState,
+  { columns, patterns }: Cases,
+  sums: Float64Array,
+  progress: ProgressOptions,
+): void {
   const view = new PatternView(state);
   const { gram, projection } = view;
   const width = projection.length;
   const second = new Float64Array(gram.length);
   const share = 1 / state.sample.rows;
-  for (const pattern of patterns) {
+  for (const [done, pattern] of patterns.entries()) {
+    reportProgress(progress, "patterns of missing cells", done, patterns.length);
     view.select(pattern);
     addScaled(second.fill(0), gram, (-share * pattern.rows.length) / 2);
     for (const row of pattern.rows) {
@@ -251,7 +260,7 @@ export function observedInformation({ states, model, rows }: Likelihood): Float6
     const { plan, basis, precision, structure, sample, implied, cases } = state;
     const sums = new Float64Array(plan.cells.length ** 2);
     const residual = residualOf(state);
-    if (cases) addPatternTerms(state, cases, sums);
+    if (cases) addPatternTerms(state, cases, sums, model.design.settings);
     else {
       const gram = sandwich(basis, precision, structure.size);
       addPairTraces(plan, gram, addScaled(sandwich(basis, residual, structure.size), gram, 0.5), sums);

@@ -1,7 +1,13 @@
 // The derivatives behind modification indices, for the Gaussian likelihood.
 
+import { reportProgress } from "../../../core/progress.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
-import { type Candidate, candidateRows, rankCandidates } from "../inference/modification.ts";
+import {
+  CANDIDATES_PER_REPORT,
+  type Candidate,
+  candidateRows,
+  rankCandidates,
+} from "../inference/modification.ts";
 import { identifiedMetric } from "../metric.ts";
 import { absorbsShifts, carriedShifts } from "../origins.ts";
 import { type Cell, cellOf, fullBasis, sandwich } from "../structure.ts";
@@ -92,6 +98,8 @@ function groupCandidates(maximum: Maximum, group: number, information: Float64Ar
     if (pattern) view.select(pattern);
     const rows = pattern?.rows.length ?? sample.rows;
     for (let a = 0; a < cells.length; a++) {
+      if (a % CANDIDATES_PER_REPORT === 0)
+        reportProgress(model.design.settings, "modification indices", a, cells.length);
       own[a] += rows * sharedInformation(terms[a], terms[a], view.gram, width);
       for (let b = 0; b < free; b++)
         shared[a][parameters[b]] += rows * sharedInformation(terms[a], terms[b], view.gram, width);
@@ -109,5 +117,10 @@ export function likelihoodModifications(maximum: Maximum): SemModificationIndex[
   const information = new Float64Array(model.count ** 2);
   const candidates = states.flatMap((_, group) => groupCandidates(maximum, group, information));
   const labels = states.map(({ sample }) => sample.label);
-  return rankCandidates(candidates, identifiedMetric(model, information, maximum.parameters, 0), labels);
+  return rankCandidates(
+    candidates,
+    identifiedMetric(model, information, maximum.parameters, 0),
+    labels,
+    model.design.settings,
+  );
 }

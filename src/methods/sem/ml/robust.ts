@@ -2,10 +2,15 @@
 // otherwise Huber-White errors with the Mplus form of Yuan and Bentler's (2000) test. Both take chi-square's expected
 // value to be a trace of the saturated model less the same trace of the fitted one.
 
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { checkLimit } from "../../../data/table/limits.ts";
-import { groupRows, rowNumbers } from "../../../numeric/grouping.ts";
+import { rowReporter } from "../../../model/glm.ts";
+import { combineColumns, whiteningRows } from "../../../numeric/combine.ts";
+import { gather, groupRows, rowNumbers } from "../../../numeric/grouping.ts";
+import type { Columns } from "../../../numeric/least-squares.ts";
 import { predictInto, slopesFrom } from "../../../numeric/least-squares.ts";
-import { cholesky, solveLower } from "../../../numeric/linalg/cholesky.ts";
+import { cholesky } from "../../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
 import { dot, extent, sum } from "../../../numeric/summary.ts";
@@ -35,6 +40,7 @@ interface Deviations {
 }
 
 const CHUNK = 992;
+const ROWS_PER_REPORT = 256;
 
 /** Sums the outer products of rows, or of clusters of rows, without holding them all. */
 class ProductSum {
@@ -64,6 +70,7 @@ function addScores(
   state: GroupState,
   { cases, predicted, expected }: Deviations,
   products: ProductSum,
+  progress: ProgressOptions,
 ): void {
   const { left, right, weights, cells } = state.plan;
   const { clusters } = state.sample;
@@ -72,9 +79,12 @@ function addScores(
   const center = expected ? sandwich(view.weighted, expected, state.structure.size) : view.gram;
   const targets = cells.map(({ row }) => products.columns[row.parameter]);
   const fixed = new Float64Array(width);
+  let done = 0;
   for (const pattern of cases.patterns) {
     view.select(pattern);
     for (const row of pattern.rows) {
+      if (done++ % ROWS_PER_REPORT === 0)
+        reportProgress(progress, "robust errors", done - 1, state.sample.rows);
       if (predicted) fixed.set(view.project(predicted, row));
       const own = view.project(cases.columns, row);
       const slot = clusters ? clusters[row] : products.nextSlot();
@@ -91,12 +101,35 @@ function addScores(
 function scoreProducts(
   states: readonly GroupState[],
   deviations: readonly Deviations[],
-  count: number,
+  { count, design }: Model,
   clusters: number | null,
 ): Float64Array {
   const products = new ProductSum(count, clusters);
-  for (const [group, state] of states.entries()) addScores(state, deviations[group], products);
+  for (const [group, state] of states.entries())
+    addScores(state, deviations[group], products, design.settings);
   return products.flush();
+}
+
+/** |A|², where A sums the outer products of some rows of the first columns, less those of the second, if any. */
+function squareOfMoments(sides: readonly Columns[], rows: Int32Array): number {
+  if (rows.length > sides[0].length / 4 + 1) {
+    const [own, less] = sides.map((columns) => crossProducts(columns.map((values) => gather(values, rows))));
+    if (less) addScaled(own, less, -1);
+    return dot(own, own);
+  }
+  let squares = 0;
+  for (const left of sides) {
+    for (const right of sides) {
+      for (let pair = 0; pair < rows.length ** 2; pair++) {
+        const a = rows[pair % rows.length];
+        const b = rows[Math.floor(pair / rows.length)];
+        let product = 0;
+        for (let j = 0; j < left.length; j++) product += left[j][a] * right[j][b];
+        squares += (left === right ? product : -product) * product;
+      }
+    }
+  }
+  return squares;
 }
 
 /** tr(WΓ), for complete rows: the covariance of their moments, measured against that of a normal with this covariance. */
@@ -104,34 +137,27 @@ function momentTrace(
   { cases, predicted, expected }: Deviations,
   covariance: Float64Array,
   clusters: Int32Array | null,
+  progress: ProgressOptions,
 ): number {
   const size = cases.columns.length;
   const rows = cases.columns[0].length;
-  const factor = cholesky(covariance, size, 0) ?? covariance;
+  const whitening = whiteningRows(cholesky(covariance, size, 0) ?? covariance, size);
   const whitener = new Float64Array(size * size);
-  const row = new Float64Array(size);
-  for (let j = 0; j < size; j++) {
-    solveLower(factor, size, row.fill(0).fill(1, j, j + 1));
-    for (let i = 0; i < size; i++) whitener[i * size + j] = row[i];
-  }
+  for (const [i, own] of whitening.entries()) whitener.set(own, i * size);
   const center = sandwich(whitener, expected ?? covariance, size);
-  const total = new Float64Array(size * size);
-  const addSquare = (columns: readonly Float64Array[], at: number, sign: number) => {
-    for (let j = 0; j < size; j++) row[j] = columns[j][at];
-    solveLower(factor, size, row);
-    for (let i = 0; i < size; i++)
-      for (let j = 0; j < size; j++) total[i * size + j] += sign * row[i] * row[j];
-  };
+  const onRows = rowReporter(progress, "scaled test", rows);
+  const whiten = (columns: Columns) => combineColumns(columns, new Float64Array(size), whitening, onRows);
+  const sides = [whiten(cases.columns), ...(predicted ? [whiten(predicted)] : [])];
   const codes = clusters ?? rowNumbers(rows);
   const units = groupRows(codes, extent(codes)[1] + 1);
-  let squares = 0;
+  const sizes = Float64Array.from(codes, (unit) => units.starts[unit + 1] - units.starts[unit]);
+  // Σ |A - nC|² over units of n rows, term by term, so that no small unit needs a matrix of its own.
+  let squares = sum(sizes) * dot(center, center);
+  for (const [side, columns] of sides.entries())
+    squares -= (side === 0 ? 2 : -2) * dot(center, crossProducts(columns, undefined, sizes, onRows));
   for (let unit = 0; unit + 1 < units.starts.length; unit++) {
-    addScaled(total.fill(0), center, units.starts[unit] - units.starts[unit + 1]);
-    for (let k = units.starts[unit]; k < units.starts[unit + 1]; k++) {
-      addSquare(cases.columns, units.rows[k], 1);
-      if (predicted) addSquare(predicted, units.rows[k], -1);
-    }
-    squares += dot(total, total);
+    if (clusters) onRows?.(units.starts[unit]);
+    squares += squareOfMoments(sides, units.rows.subarray(units.starts[unit], units.starts[unit + 1]));
   }
   return squares / (2 * rows);
 }
@@ -188,10 +214,10 @@ function satorraBentler(
   clusters: number | null,
 ): [Float64Array, number] {
   const deviations = states.map((state) => sampleDeviations(state, model));
-  const products = scoreProducts(states, deviations, model.count, clusters);
+  const products = scoreProducts(states, deviations, model, clusters);
   const saturated = sum(
     states.map(({ covariance, sample }, group) =>
-      momentTrace(deviations[group], covariance, sample.clusters),
+      momentTrace(deviations[group], covariance, sample.clusters, model.design.settings),
     ),
   );
   return [products, saturated - dot(normal, products)];
@@ -210,15 +236,15 @@ function saturatedTrace(
   whole: GroupSample,
   variables: readonly number[],
 ): number {
-  const { hasMeans, roles } = model.design;
+  const { hasMeans, roles, settings } = model.design;
   const observed = variables.length;
   if (observed === 0) return 0;
-  const sample = marginalSample(whole, variables, roles.observed);
+  const sample = marginalSample(whole, variables, roles.observed, settings);
   const { means, covariance } = sample;
   if (!sample.hasGaps) {
     const moments = momentsAbout({ observed, size: observed + Number(hasMeans) }, sample, means);
     const cases = casesOf(sample, means, hasMeans);
-    return momentTrace({ cases, predicted: null, expected: null }, moments, sample.clusters);
+    return momentTrace({ cases, predicted: null, expected: null }, moments, sample.clusters, settings);
   }
   const what = 'observed variables for "mlr" or cluster with missing cells';
   checkLimit(observed, MAX_VARIABLES_WITH_GAPS, what, 'Use plain "ml", or missing: "drop".');
@@ -233,7 +259,7 @@ function saturatedTrace(
   );
   const { states } = likelihood;
   const metric = dampedMetric(observedInformation(likelihood), []);
-  const products = scoreProducts(states, [ownDeviations(states[0], means)], saturated.count, clusters);
+  const products = scoreProducts(states, [ownDeviations(states[0], means)], saturated, clusters);
   return metric ? dot(invertMetric(metric), products) / sample.rows : Number.NaN;
 }
 
@@ -245,7 +271,7 @@ function yuanBentler(
 ): [Float64Array, number, number] {
   const { model, samples, clusters } = problem;
   const deviations = states.map((state) => ownDeviations(state, origins));
-  const products = scoreProducts(states, deviations, model.count, clusters);
+  const products = scoreProducts(states, deviations, model, clusters);
   const traceOf = (variables: readonly number[]) =>
     sum(samples.map((sample) => saturatedTrace(problem, sample, variables)));
   const parts = baselineParts(model);

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { listWords, quote } from "../../../core/wording.ts";
 import { rowNumbers, rowsWhere } from "../../../numeric/grouping.ts";
 import { submatrix } from "../../../numeric/linalg/cholesky.ts";
@@ -116,7 +117,11 @@ function unseenNotes(pairs: readonly [number, number][], names: readonly string[
 function partLogLikelihoods(model: Model, samples: readonly GroupSample[]): number[] {
   const names = model.design.roles.observed;
   return baselineParts(model).map((part) =>
-    sum(samples.map((sample) => saturatedLogLikelihood(marginalSample(sample, part, names)))),
+    sum(
+      samples.map((sample) =>
+        saturatedLogLikelihood(marginalSample(sample, part, names, model.design.settings)),
+      ),
+    ),
   );
 }
 
@@ -135,6 +140,7 @@ export function solveLikelihood(problem: Problem, extras?: Extras): Solution {
     settings.missing === "ml" ||
     settings.estimator === "mlr" ||
     (clusters !== null && settings.estimator !== "mlm");
+  reportProgress(settings, "standard errors", 0, 1);
   const { covariance: normal, constraints, notes } = normalCovariance(maximum, isObserved);
   const freeParameters = model.count - constraints;
   const groups = likelihood.states.map((state) => describeGroup(state, likelihood.origins));
@@ -142,6 +148,7 @@ export function solveLikelihood(problem: Problem, extras?: Extras): Solution {
   const [df, baselineDf] = degreesOfFreedom(model, unseen.length, freeParameters);
   const chiSquare = sum(groups.map((group) => group.chiSquare));
   const joint = sum(likelihood.states.map((state) => state.logLikelihood));
+  reportProgress(settings, "standard errors", 1, 1);
   const parts = partLogLikelihoods(model, samples);
   const isRobust = settings.estimator !== "ml" || clusters !== null;
   const robust =

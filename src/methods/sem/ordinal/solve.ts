@@ -2,6 +2,9 @@
 // error, with sandwich errors and a test scaled and shifted to a chi-square's mean and variance
 // (Asparouhov and Muthén 2010).
 
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { reportProgress } from "../../../core/progress.ts";
+import { rowReporter } from "../../../model/glm.ts";
 import { unitSums } from "../../../model/units.ts";
 import { standardDeviations } from "../../../numeric/covariance.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
@@ -166,13 +169,18 @@ interface Fitted extends Pick<Solution, "covariance" | "freeParameters" | "test"
 /** Γ, the covariance of one group's statistics, each in units of its weight. */
 function weightedCovariance(
   { statistics: { influences, sample }, weights }: WeightedGroup,
-  clusters: number | null,
+  { clusters, model }: Problem,
 ): Float64Array {
   const { rows, clusters: codes } = sample;
   const sumWithin = (shares: Float64Array) =>
     codes && clusters ? unitSums({ count: clusters, unitOfRow: codes }, shares) : shares;
   const scale = (clusterFactor(clusters) * rows) / (rows - 1);
-  const products = crossProducts(influences.map(sumWithin));
+  const products = crossProducts(
+    influences.map(sumWithin),
+    undefined,
+    undefined,
+    rowReporter(model.design.settings, "standard errors", clusters ?? rows),
+  );
   const count = weights.length;
   for (let i = 0; i < count; i++)
     for (let j = 0; j < count; j++) products[i * count + j] *= scale * weights[i] * weights[j];
@@ -185,7 +193,7 @@ function sandwichAndTraces(
   gammas: readonly Float64Array[],
   inverse: Float64Array,
 ): [Float64Array, number, number] {
-  const { count } = objective.model;
+  const { count, design } = objective.model;
   const [middle, squared] = [new Float64Array(count * count), new Float64Array(count * count)];
   let [trace, squareTrace] = [0, 0];
   for (const [group, columns] of objective.jacobians().entries()) {
@@ -193,6 +201,7 @@ function sandwichAndTraces(
     const size = Math.sqrt(gamma.length);
     const jacobian = new Float64Array(count * size);
     for (const [k, column] of columns.entries()) jacobian.set(column, k * size);
+    reportProgress(design.settings, "standard errors", group, gammas.length);
     const weighted = multiplyTransposed(jacobian, gamma, count, size, size);
     addScaled(middle, multiplyTransposed(weighted, jacobian, count, count, size), 1);
     addScaled(squared, multiplyTransposed(weighted, weighted, count, count, size), 1);
@@ -245,7 +254,8 @@ function listModifications({ objective, optimum }: Fitted): SemModificationIndex
   const unordered = new WeightedSquares({ ...model, structures }, statistics);
   unordered.evaluate(optimum.parameters);
   const candidates = groups.flatMap((group, index) =>
-    candidateRows(model, index).map((row) => {
+    candidateRows(model, index).map((row, done, all) => {
+      reportProgress(model.design.settings, "modification indices", done, all.length);
       const within = row.op === "~~" ? objective : unordered;
       const [slope] = within.differentiate(within.groups[index], [row]);
       const shared = Float64Array.from(jacobians[index], (column) => dot(column, slope));
@@ -254,7 +264,12 @@ function listModifications({ objective, optimum }: Fitted): SemModificationIndex
   );
   const information = objective.information().map((value) => value * rows);
   const labels = statistics.map(({ sample }) => sample.label);
-  return rankCandidates(candidates, identifiedMetric(model, information, optimum.parameters), labels);
+  return rankCandidates(
+    candidates,
+    identifiedMetric(model, information, optimum.parameters),
+    labels,
+    model.design.settings,
+  );
 }
 
 /** Leaves the estimates in the structure, and the values that follow from them in the parameter table. */
@@ -281,13 +296,13 @@ function farOrigins({ model, samples: [first] }: Problem): Float64Array {
 export function solveOrdinal(problem: Problem): Solution {
   const { model, clusters } = problem;
   const origins = farOrigins(problem);
-  const fromOrigins = (sample: GroupSample) => {
+  const fromOrigins = (sample: GroupSample, progress: ProgressOptions = {}) => {
     const columns = sample.columns.map((values, j) => values.map((value) => value - origins[j]));
-    return sampleStatistics(problem, { ...sample, columns });
+    return sampleStatistics(problem, { ...sample, columns }, progress);
   };
-  const statistics = problem.samples.map(fromOrigins);
+  const statistics = problem.samples.map((sample) => fromOrigins(sample, model.design.settings));
   const objective = new WeightedSquares(model, statistics);
-  const gammas = objective.groups.map((group) => weightedCovariance(group, clusters));
+  const gammas = objective.groups.map((group) => weightedCovariance(group, problem));
   const fitted = fitSquares(objective, gammas);
   const { optimum, covariance, freeParameters, test } = fitted;
   const modificationIndices = model.design.settings.modificationIndices ? listModifications(fitted) : null;
@@ -306,7 +321,10 @@ export function solveOrdinal(problem: Problem): Solution {
     modificationIndices,
     notes: [],
     refit(samples) {
-      const resampled = new WeightedSquares(model, samples.map(fromOrigins));
+      const resampled = new WeightedSquares(
+        model,
+        samples.map((sample) => fromOrigins(sample)),
+      );
       const { status, parameters: found } = optimize(resampled, model.formulas, optimum.parameters, {});
       return status === "converged" ? restoreOrigins(model, origins, found) : null;
     },

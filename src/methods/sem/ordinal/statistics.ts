@@ -3,6 +3,8 @@
 // correlations, with the margins held at their estimates (Olsson 1979; Olsson, Drasgow and Dorans 1982).
 
 import { CausalError } from "../../../core/error.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { quoteAll } from "../../../core/wording.ts";
 import { checkLimit } from "../../../data/table/limits.ts";
 import {
@@ -188,7 +190,11 @@ function checkSize(margins: readonly Margin[], rows: number): void {
   checkLimit(count, most, what, `This has ${count}. Use fewer variables.`);
 }
 
-export function sampleStatistics({ model, categories }: Problem, sample: GroupSample): Statistics {
+export function sampleStatistics(
+  { model, categories }: Problem,
+  sample: GroupSample,
+  progress: ProgressOptions,
+): Statistics {
   const names = dependentVariables(model.design.roles);
   const size = names.length;
   const given = sample.columns.slice(size);
@@ -204,6 +210,7 @@ export function sampleStatistics({ model, categories }: Problem, sample: GroupSa
   const influences = own.flat();
   const covariance = new Float64Array(size * size);
   for (let i = 0; i < size; i++) {
+    reportProgress(progress, "correlations", i, size);
     covariance[i * size + i] = varianceOfMargin(margins[i]);
     for (let j = 0; j < i; j++) {
       const { rho, influence } = correlateMargins(margins[i], margins[j], [own[i], own[j]]);
