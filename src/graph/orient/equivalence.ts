@@ -1,12 +1,12 @@
 // Markov equivalence: from a DAG to its class, and from a class to its DAGs.
 
-import { linkedSets } from "../../numeric/linked-sets.ts";
-import { rowNumbers } from "../../numeric/grouping.ts";
 import { CausalError } from "../../core/error.ts";
 import type { ProgressOptions } from "../../core/progress.ts";
 import { progressFields, reportProgress } from "../../core/progress.ts";
 import { aCount, aFlag, optional, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
+import { rowNumbers } from "../../numeric/grouping.ts";
+import { linkedSets } from "../../numeric/linked-sets.ts";
 import { formatEdge, type Graph, nameOrder } from "../graph.ts";
 import {
   type Knowledge,
@@ -162,7 +162,11 @@ export function toDag(input: Graph, options: DagOptions = {}): Graph {
 
 /** For each node, the edges of its connected part. Directing an undirected edge affects no other part of those. */
 function edgesByPart(size: number, edges: readonly Pair[]): Pair[][] {
-  const sets = linkedSets(rowNumbers(edges.length + 1).map((at) => 2 * at), Int32Array.from(edges.flat()), size);
+  const sets = linkedSets(
+    rowNumbers(edges.length + 1).map((at) => 2 * at),
+    Int32Array.from(edges.flat()),
+    size,
+  );
   const parts = Array.from(sets, (): Pair[] => []);
   for (const edge of edges) parts[sets[edge[0]]].push(edge);
   return Array.from(sets, (set) => parts[set]);

@@ -3,6 +3,8 @@
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { aNameList, aText, isRecord, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { checkFileText } from "../../data/csv/split.ts";
@@ -143,7 +145,7 @@ function readStatement(
   };
 }
 
-export interface XapiOptions {
+export interface XapiOptions extends ProgressOptions {
   /**
    * Where a statement names its skills: a kind of context activity ("parent", "grouping", "category" or
    * "other"), or the IRI of an extension of its context, activity or result. Default: "parent".
@@ -174,17 +176,18 @@ function parseJson(text: string, place: string): unknown {
 }
 
 /** Text is one JSON value, or else one on each line. */
-function parseValues(input: string): unknown[] {
+function parseValues(input: string, progress: ProgressOptions): unknown[] {
   const text = checkFileText("parseXapi", input).trim();
   if (!/^\{.*\}[ \t]*\n\s*\{/.test(text)) return [parseJson(text, "The text")];
-  return text
-    .split("\n")
-    .flatMap((line, index) => (line.trim() === "" ? [] : [parseJson(line, `Line ${index + 1}`)]));
+  return text.split("\n").flatMap((line, index, lines) => {
+    reportProgress(progress, "lines", index, lines.length);
+    return line.trim() === "" ? [] : [parseJson(line, `Line ${index + 1}`)];
+  });
 }
 
 /** Unwraps arrays, and the pages of statements that a record store returns. */
-function listStatements(input: unknown): { listed: unknown[]; hasMore: boolean } {
-  const values = (typeof input === "string" ? parseValues(input) : [input]).flat();
+function listStatements(input: unknown, progress: ProgressOptions): { listed: unknown[]; hasMore: boolean } {
+  const values = (typeof input === "string" ? parseValues(input, progress) : [input]).flat();
   const isPage = (value: unknown) => Array.isArray(valueAt(value, "statements"));
   return {
     listed: values.flatMap((value) => (isPage(value) ? valueAt(value, "statements") : [value])),
@@ -323,16 +326,25 @@ export function parseXapi(statements: string | object, options: XapiOptions = {}
   const { skill: source, answerVerbs } = parseOptions("parseXapi", options, {
     skill: optional(aText(), "parent"),
     answerVerbs: optional(aNameList(), ["answered", "responded", "evaluated"]),
+    ...progressFields(),
   });
+  const finish = (step: number) => reportProgress(options, "tables", step, 5);
   const verbs = new Set(answerVerbs.map((verb) => lastPart(verb).toLowerCase()));
-  const { listed, hasMore } = listStatements(statements);
-  const all = Array.from(listed, (statement, position) => readStatement(statement, position, source, verbs));
+  const { listed, hasMore } = listStatements(statements, options);
+  const all = Array.from(listed, (statement, position) => {
+    reportProgress(options, "statements", position, listed.length);
+    return readStatement(statement, position, source, verbs);
+  });
+  finish(0);
   const events = sortStatements(separateAccounts(keepValid(all)));
   if (events.length === 0)
     throw new CausalError("malformed-data", "There are no valid statements by a single actor.");
+  finish(1);
   const graded = events.filter(({ correct, item }) => correct !== null && item !== undefined);
   const given = dropTotals(graded.filter(({ type }) => verbs.has(type.toLowerCase())));
+  finish(2);
   const answers = source === "parent" ? skillsFromParents(given) : given;
+  finish(3);
   const otherVerbs = [...new Set(graded.map(({ type }) => type))];
   const notes = [
     ...noteIf(
@@ -362,5 +374,7 @@ export function parseXapi(statements: string | object, options: XapiOptions = {}
     const message = `There is no skill for ${counted(unskilled, "answer")}. The option skill says where to look for it.`;
     notes.push({ code: "no-skill", message });
   }
-  return { kind: "xapiLog", log: tabulateAnswers(answers), events: tabulateEvents(events), notes };
+  const log = tabulateAnswers(answers);
+  finish(4);
+  return { kind: "xapiLog", log, events: tabulateEvents(events), notes };
 }

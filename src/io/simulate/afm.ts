@@ -3,6 +3,8 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName, recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
 import {
   aCount,
@@ -39,7 +41,7 @@ export interface PlantedSplit extends AfmCurve {
   readonly value: string;
 }
 
-export interface SimulateAfmOptions extends SeedOptions {
+export interface SimulateAfmOptions extends SeedOptions, ProgressOptions {
   /** Default 100. */
   readonly students?: number;
   /** The skills as the log labels them. Default: four, of different difficulty. */
@@ -99,6 +101,7 @@ function parseAfmOptions(options: SimulateAfmOptions) {
     twoSkillShare: optional(aProbability(), 0),
     abilitySd: optional(aNumber({ atLeast: 0 }), 1),
     ...seedField(),
+    ...progressFields(),
   });
 }
 
@@ -205,6 +208,7 @@ export function simulateAfm(options: SimulateAfmOptions = {}): SimulatedAfm {
   const itemOfRow = new Int32Array(rows).map((_, row) => row % items.length);
   const correct = new Float64Array(itemOfRow.length);
   const students = Array.from({ length: count }, (_, s) => {
+    reportProgress(options, "students", s, count);
     const ability = abilitySd * random.normal();
     const sequence = random.shuffle(itemOfRow.subarray(s * items.length, (s + 1) * items.length));
     correct.set(answerItems(items, sequence, ability, random), s * items.length);

@@ -1,13 +1,19 @@
 // A roster and a forum log with a known causal graph.
 
 import { CausalError } from "../../core/error.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, oneOf, optional, parseOptions, satisfying } from "../../core/schema.ts";
+import { makeTable } from "../../data/table/build.ts";
+import { columnFromCells } from "../../data/table/cells.ts";
 import { createTable } from "../../data/table/table.ts";
 import type { Table } from "../../data/table/types.ts";
 import { DAY, formatIsoTime, parseIsoTime, type Time } from "../../data/time/iso.ts";
 import { createGraph, type Graph } from "../../graph/graph.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
+import { gather } from "../../numeric/grouping.ts";
+import { sortedOrder } from "../../numeric/order.ts";
 import { clamp, mean } from "../../numeric/summary.ts";
 import { nameAll } from "./items.ts";
 import { drawPoisson } from "./random-data.ts";
@@ -18,9 +24,10 @@ import {
   SCENARIOS,
   type SimulatedQuestion,
   type SimulatedScenario,
+  times,
 } from "./scenarios.ts";
 
-export interface SimulateCourseOptions extends SeedOptions {
+export interface SimulateCourseOptions extends SeedOptions, ProgressOptions {
   /** Up to 100,000. Default 815, who make about 50,000 events. */
   readonly students?: number;
   /** The first day, as an ISO date. Default `"2024-01-08"`. */
@@ -71,9 +78,34 @@ const WORDS =
   "I think the data in this week shows that our model needs a better sample and one more test".split(" ");
 const TYPICAL_WORDS = 30;
 
-type Event = { student: string; time: string; type: string; forum: string; content: string | null };
+/** The events so far, column by column. */
+interface Events {
+  readonly time: number[];
+  readonly student: string[];
+  readonly type: string[];
+  readonly forum: string[];
+  readonly content: (string | null)[];
+  /** Each text once, by its length and first word. */
+  readonly texts: Map<number, string>;
+}
 
-function drawStudent(student: string, start: number, random: Random, events: Event[]) {
+function tabulateEvents({ time, texts, ...labels }: Events, progress: ProgressOptions): Table {
+  const values = Float64Array.from(time);
+  const order = sortedOrder(values);
+  const [student, ...others] = Object.entries(labels).map(([name, cells], done, all) => {
+    reportProgress(progress, "columns", done, all.length);
+    return columnFromCells(
+      Array.from(order, (row) => cells[row]),
+      name,
+    );
+  });
+  return makeTable(
+    ["student", "time", "type", "forum", "content"],
+    [student, times(gather(values, order)), ...others],
+  );
+}
+
+function drawStudent(student: string, start: number, random: Random, events: Events) {
   const { normal, uniform, below } = random;
   const ability = clamp(normal(), -2.5, 2.5);
   const age = 18 + Math.floor(20 * uniform() ** 2);
@@ -91,14 +123,23 @@ function drawStudent(student: string, start: number, random: Random, events: Eve
     const add = (type: string, content: string | null) => {
       time += 1000 * (20 + below(400));
       const forum = uniform() < openness ? "public" : "group";
-      events.push({ student, time: formatIsoTime(time), type, forum, content });
+      events.student.push(student);
+      events.time.push(time);
+      events.type.push(type);
+      events.forum.push(forum);
+      events.content.push(content);
     };
     for (let views = 1 + drawPoisson(browsing, random); views > 0; views--) add("view", null);
     for (let posts = drawPoisson(1, random); posts > 0; posts--) {
       const length = Math.ceil(wordiness * (0.5 + uniform()));
       lengths.push(length);
       const first = below(WORDS.length);
-      add("post", Array.from({ length }, (_, i) => WORDS[(first + i) % WORDS.length]).join(" "));
+      const key = length * WORDS.length + first;
+      const text =
+        events.texts.get(key) ??
+        Array.from({ length }, (_, i) => WORDS[(first + i) % WORDS.length]).join(" ");
+      events.texts.set(key, text);
+      add("post", text);
     }
   }
   const gpa = Math.round(100 * (3 + 0.4 * ability)) / 100;
@@ -146,6 +187,7 @@ export function simulateCourse(
     scenario: optional(oneOf(...Object.keys(SCENARIOS))),
     causes: optional(aCount(0, KINDS.length)),
     ...seedField(),
+    ...progressFields(),
   });
   const usualCauses = scenario === "everyCause" ? KINDS.length : 2;
   if ((scenario === undefined || scenario === "everyCause") && (causes ?? usualCauses) !== usualCauses) {
@@ -157,13 +199,17 @@ export function simulateCourse(
       scenario,
       { students, start, causes: causes ?? usualCauses },
       createRandom(seed, "scenario"),
+      options,
     );
   }
   const first = (parseIsoTime(start) as Time).value;
   const random = createRandom(seed, "course");
-  const log: Event[] = [];
-  const roster = nameAll("s", students).map((student) => drawStudent(student, first, random, log));
-  const events = createTable(log.sort((a, b) => (a.time < b.time ? -1 : Number(a.time > b.time))));
+  const log: Events = { time: [], student: [], type: [], forum: [], content: [], texts: new Map() };
+  const roster = nameAll("s", students).map((student, done) => {
+    reportProgress(options, "students", done, students);
+    return drawStudent(student, first, random, log);
+  });
+  const events = tabulateEvents(log, options);
   const nodes = ["gpa", "age", "program", ...Object.keys(VARIABLES), "exam"];
   const up = { direction: "up" } as const;
   return {

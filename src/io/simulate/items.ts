@@ -1,12 +1,14 @@
 // Attempts at items, with a knowledge map that may be wrong.
 
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, aNumber, aProbability, checkValue, optional, parseOptions } from "../../core/schema.ts";
 import { labelColumn, makeTable, numberColumn } from "../../data/table/build.ts";
 import type { Table } from "../../data/table/types.ts";
 
-export interface SimulateItemsOptions extends SeedOptions {
+export interface SimulateItemsOptions extends SeedOptions, ProgressOptions {
   /** Default 1,000. */
   readonly students?: number;
   /** Default 40. */
@@ -57,6 +59,7 @@ function resolveSettings(options: SimulateItemsOptions) {
     dropout: optional(aProbability(), 0),
     misplaced: optional(aProbability(), 0),
     ...seedField(),
+    ...progressFields(),
   });
   const { students, items, objectives = Math.min(4, items), misplaced } = parsed;
   checkValue("objectives", objectives, aCount(1, items));
@@ -78,6 +81,7 @@ function drawLog(
   const [students, items, attempts, answers]: number[][] = [[], [], [], []];
   const [shared, own] = [settings.skillCorrelation, 1 - settings.skillCorrelation].map(Math.sqrt);
   for (let student = 0; student < settings.students; student++) {
+    reportProgress(settings, "students", student, settings.students);
     const general = shared * random.normal();
     const skills = Array.from({ length: settings.objectives }, () => general + own * random.normal());
     const reached = random.uniform() < settings.dropout ? random.below(traits.length) : traits.length;

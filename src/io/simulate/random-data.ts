@@ -3,6 +3,8 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, lookUp } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
 import {
   aCount,
@@ -96,7 +98,7 @@ function realize(
 
 const MOST_CELLS = 100_000_000;
 
-export interface RandomDataOptions extends SeedOptions {
+export interface RandomDataOptions extends SeedOptions, ProgressOptions {
   /** Default 1000. */
   readonly rows?: number;
   /**
@@ -131,6 +133,7 @@ function parseDataOptions(options: RandomDataOptions, names: readonly string[]) 
     noise: optional(oneOf(...Object.keys(DRAWS)), "gaussian"),
     strength: optional(arrayOf(aNumber({ atLeast: 0, atMost: 1000 }), 2), [0.3, 0.9]),
     ...seedField(),
+    ...progressFields(),
   });
   const { rows, types, strength } = parsed;
   if (rows * names.length > MOST_CELLS)
@@ -165,7 +168,8 @@ export function randomData(dag: Graph, options: RandomDataOptions = {}): RandomD
   const hidden = new Set(graph.latent);
   const variables: RandomVariable[] = [];
   const slopes: RandomData["slopes"][number][] = [];
-  for (const node of order) {
+  for (const [done, node] of order.entries()) {
+    reportProgress(options, "variables", done, order.length);
     const random = createRandom(seed, "randomData", nodes[node]);
     const type = hidden.has(nodes[node]) ? "number" : typeOf(nodes[node], types, random);
     const causes = [...parents[node]].sort((a, b) => compareText(nodes[a], nodes[b]));

@@ -2,6 +2,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import { recordOf } from "../../core/names.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { reportProgress } from "../../core/progress.ts";
 import type { Random } from "../../core/random.ts";
 import { aNumber, checkFields, checkValue, optional, satisfying } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
@@ -177,15 +179,22 @@ const categories = (codes: Int32Array, levels: readonly string[]): Column => ({
   codes,
   levels,
 });
-const times = (values: Float64Array): Column => ({ type: "time", values, wallClock: null });
+export const times = (values: Float64Array): Column => ({ type: "time", values, wallClock: null });
 
 /** The events, by student and then by time. */
-function drawLog(ids: readonly string[], terms: readonly Term[], first: number, random: Random): Table {
+function drawLog(
+  ids: readonly string[],
+  terms: readonly Term[],
+  first: number,
+  random: Random,
+  progress: ProgressOptions,
+): Table {
   let rows = 0;
   for (const { units } of terms) for (const { counts } of units) for (const count of counts) rows += count;
   const [students, kinds, values] = [new Int32Array(rows), new Int32Array(rows), new Float64Array(rows)];
   let row = 0;
   for (const [student, { units }] of terms.entries()) {
+    reportProgress(progress, "events", row, rows);
     const firstRow = row;
     for (const [unit, { days, counts }] of units.entries()) {
       for (const [kind, count] of counts.entries()) {
@@ -237,6 +246,7 @@ export function drawScenario(
   scenario: CourseScenario,
   { students, causes, start }: { students: number; causes: number; start: string },
   random: Random,
+  progress: ProgressOptions,
 ): SimulatedScenario {
   const faults = SCENARIOS[scenario];
   const first = (parseIsoTime(start) as Time).value;
@@ -248,7 +258,10 @@ export function drawScenario(
     tastes: KINDS.map(() => 0.3 * variation()),
   }));
   const ids = nameAll("s", students);
-  const terms = ids.map((_, i) => drawTerm(habits, sections[i % rooms.length], faults, random));
+  const terms = ids.map((_, i) => {
+    reportProgress(progress, "students", i, students);
+    return drawTerm(habits, sections[i % rooms.length], faults, random);
+  });
   const causal = habits.flatMap(({ effect }, j) => (effect > 0 ? [j] : []));
   const leftOn: Record<string, number> = {};
   const stayed: Record<string, { baseline: number; counts: number[][] }> = {};
@@ -257,7 +270,7 @@ export function drawScenario(
     else stayed[ids[i]] = { baseline, counts: causal.map((j) => units.map(({ counts }) => counts[j])) };
   }
   const truth = { causes: causal.map((j) => KINDS[j]), strength: STRENGTH, leftOn, stayed };
-  const events = drawLog(ids, terms, first, random);
+  const events = drawLog(ids, terms, first, random, progress);
   return {
     kind: "simulatedScenario",
     scenario,

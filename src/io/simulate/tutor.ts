@@ -2,6 +2,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { createRandom, type Random, type SeedOptions, seedField } from "../../core/random.ts";
 import {
   aCount,
@@ -23,7 +25,7 @@ import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
 /** The parameters of Bayesian knowledge tracing for one simulated skill. */
 export type TutorSkill = BktParams;
 
-export interface TutorOptions extends SeedOptions {
+export interface TutorOptions extends SeedOptions, ProgressOptions {
   /** Default 200. */
   readonly students?: number;
   /** Parameters by skill name, or a number of skills to draw at random. Default 5. */
@@ -73,6 +75,7 @@ function parseTutorOptions(options: TutorOptions) {
     studentSpread: sd,
     gaming: optional(rate, 0),
     ...seedField(),
+    ...progressFields(),
   });
 }
 
@@ -153,6 +156,7 @@ export function simulateTutor(options: TutorOptions = {}): SimulatedTutor {
   const { skills, items } = course;
   const columns = COLUMNS.map((): number[] => []);
   for (let student = 0; student < course.students; student++) {
+    reportProgress(options, "students", student, course.students);
     simulateStudent(course, student, createRandom(options.seed, "tutor", student), columns);
   }
   const levels = [

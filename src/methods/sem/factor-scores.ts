@@ -3,6 +3,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import { lookUp } from "../../core/names.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { oneOf, optional, parseOptions, refuseDamaged } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { makeTable, numberColumn } from "../../data/table/build.ts";
@@ -105,7 +107,9 @@ function createModeFinder(precision: Float64Array, count: number) {
   };
 }
 
-export interface FactorScoreOptions {
+const ROWS_PER_REPORT = 500;
+
+export interface FactorScoreOptions extends ProgressOptions {
   /** `"ml"` scores a row from the cells that it has. Default `"ml"` if the fit used it, else `"error"`. */
   readonly missing?: "error" | "ml";
 }
@@ -210,6 +214,7 @@ export function factorScores(
   checkSavedFit(fit);
   const { missing } = parseOptions("factorScores", options, {
     missing: optional(oneOf("error", "ml"), fit.missing === "ml" ? "ml" : "error"),
+    ...progressFields(),
   });
   if (fit.latent.length === 0)
     throw new CausalError("invalid-option", "The model has no factors to score. Define one with =~.");
@@ -221,6 +226,7 @@ export function factorScores(
   }
   const groupOfRow = readGroups(fit, data);
   const scores = fit.latent.map(() => new Float64Array(groupOfRow.length).fill(Number.NaN));
+  let done = 0;
   for (const [index, group] of fit.groups.entries()) {
     const population = populationOf(fit, group);
     const members = rowsWhere(groupOfRow.length, (row) => groupOfRow[row] === index);
@@ -228,7 +234,10 @@ export function factorScores(
     for (const { observed, rows } of missingPatterns(columns)) {
       if (observed.length === 0) continue;
       const score = createScorer(population, [...observed], columns);
-      for (const row of rows) for (const [k, value] of score(row).entries()) scores[k][members[row]] = value;
+      for (let at = 0; at < rows.length; at++, done++) {
+        if (at % ROWS_PER_REPORT === 0) reportProgress(options, "scores", done, groupOfRow.length);
+        for (const [k, value] of score(rows[at]).entries()) scores[k][members[rows[at]]] = value;
+      }
     }
   }
   return makeTable(fit.latent, scores.map(numberColumn));

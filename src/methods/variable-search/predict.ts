@@ -2,6 +2,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields } from "../../core/progress.ts";
 import {
   aNumber,
   anInput,
@@ -300,16 +302,16 @@ export function predictOutcome(
   found: VariableSearch<number | null>,
   events: Data,
   roster: Data,
-  options: PredictOutcomeOptions = {},
+  options: PredictOutcomeOptions & ProgressOptions = {},
 ): number[] {
   checkSavedSearch(found);
   const { start, cutoff } = keyedLogFields();
-  parseOptions("predictOutcome", options, { start, cutoff });
+  parseOptions("predictOutcome", options, { start, cutoff, ...progressFields() });
   checkLogOptions(found.log);
   checkLogOptions({ ...options, timeUnit: found.log.timeUnit });
   checkValue("The roster of the students to predict for", roster, anInput());
   const dates = chooseDates(found.log, options);
-  const log = openLog(events, roster, { ...found.log, ...dates });
+  const log = openLog(events, roster, { ...found.log, ...dates }, options);
   const isDated = options.start !== undefined || options.cutoff !== undefined;
   if (found.found.length > 0 && (!isDated || log.roster.rows >= FEWEST_TO_EXPECT_AN_EVENT))
     checkSameTerm(log, dates);

@@ -21,6 +21,8 @@ export interface Training {
   readonly negligible: number;
   /** Each student's cluster, where any has several students. */
   readonly clusters: Int32Array | undefined;
+  /** Called between passes over the candidates, to report progress. */
+  readonly onPass: () => void;
 }
 
 /** `values` on the training rows, less their projection on an orthonormal basis. */
@@ -40,9 +42,11 @@ export function extendBasis(
   basis: readonly Float64Array[],
   columns: readonly Float64Array[],
   rows: Int32Array,
+  onPass?: () => void,
 ): Float64Array[] {
   const extended = [...basis];
   for (const column of columns) {
+    onPass?.();
     const centered = residualize(column, rows, extended.slice(0, 1));
     addToBasis(extended, centered, RANK_TOLERANCE * dot(centered, centered));
   }
@@ -54,8 +58,9 @@ export function createTraining(
   background: readonly Float64Array[],
   outcome: Float64Array,
   clusters: Int32Array | undefined,
+  onPass: () => void,
 ): Training {
-  const basis = extendBasis([], [new Float64Array(outcome.length).fill(1), ...background], rows);
+  const basis = extendBasis([], [new Float64Array(outcome.length).fill(1), ...background], rows, onPass);
   const centered = residualize(outcome, rows, basis.slice(0, 1));
   return {
     rows,
@@ -63,6 +68,7 @@ export function createTraining(
     outcome: residualize(centered, rows, basis),
     negligible: RANK_TOLERANCE * dot(centered, centered),
     clusters,
+    onPass,
   };
 }
 
@@ -109,12 +115,28 @@ function minusLogP(squaredCorrelation: number, df: number, designEffect: number)
   return gain + 0.5 * Math.log(1 + Math.PI * gain);
 }
 
+const PRODUCTS_PER_PASS = 5e8;
+
 /** Row-major: candidates × vectors. */
-function project({ matrix, candidates }: Pool, vectors: readonly Float64Array[]): Float64Array {
+function project(
+  { matrix, candidates }: Pool,
+  vectors: readonly Float64Array[],
+  { onPass }: Training,
+): Float64Array {
   const students = vectors[0].length;
   const stacked = new Float64Array(vectors.length * students);
   for (const [index, vector] of vectors.entries()) stacked.set(vector, index * students);
-  return multiplyTransposed(matrix, stacked, candidates.length, vectors.length, students);
+  const products = new Float64Array(candidates.length * vectors.length);
+  const step = Math.ceil(PRODUCTS_PER_PASS / stacked.length);
+  for (let first = 0; first < candidates.length; first += step) {
+    onPass();
+    const count = Math.min(step, candidates.length - first);
+    products.set(
+      multiplyTransposed(matrix.subarray(first * students), stacked, count, vectors.length, students),
+      first * vectors.length,
+    );
+  }
+  return products;
 }
 
 function productsWith({ matrix, candidates }: Pool, vector: Float64Array): Float64Array {
@@ -155,9 +177,10 @@ function designEffects(
 }
 
 /** Per candidate: its variation in all, what the background leaves of it, and its product with the outcome. */
-function partialOut(pool: Pool, { rows, basis, outcome }: Training) {
+function partialOut(pool: Pool, training: Training) {
+  const { rows, basis, outcome } = training;
   const width = basis.length + 1;
-  const projected = project(pool, [...basis, outcome]);
+  const projected = project(pool, [...basis, outcome], training);
   const each = (valueFor: (c: number) => number) =>
     new Float64Array(pool.candidates.length).map((_, c) => valueFor(c));
   const total = each((c) => squaresOn(pool.candidates[c].values, rows) - projected[c * width] ** 2);
@@ -189,6 +212,7 @@ export function createScorer(pool: Pool, training: Training, baseCost: number): 
     pool,
     training,
     evidence(chosen) {
+      training.onPass();
       const size = chosen.length;
       const crossed = chosen.map(productsOf);
       const evidence = new Float64Array(candidates.length).fill(-Infinity);
@@ -215,7 +239,7 @@ export function createScorer(pool: Pool, training: Training, baseCost: number): 
       return evidence;
     },
     bestEvidence(outcomes) {
-      const projected = project(pool, outcomes);
+      const projected = project(pool, outcomes, training);
       return outcomes.map((values, index) => {
         const squares = dot(values, values);
         let best = -Infinity;

@@ -1,7 +1,7 @@
 // The search for variables: selection, the graph that checks it, cross-validation and the result.
 
 import type { Note } from "../../core/note.ts";
-import { reportProgress } from "../../core/progress.ts";
+import { reportProgress, withPasses } from "../../core/progress.ts";
 import { createRandom } from "../../core/random.ts";
 import { describeFormula } from "../../data/formula/describe.ts";
 import { eventKindsOf } from "../../data/formula/inspect.ts";
@@ -74,7 +74,7 @@ function keepAdjacent(chosen: readonly Candidate[], sample: SearchSample, rows: 
 }
 
 interface Search {
-  readonly settings: Settings;
+  readonly settings: Settings & { readonly onPass: () => void };
   readonly sample: SearchSample;
   readonly log: Log;
   readonly space: Space;
@@ -87,7 +87,7 @@ const SAME_VARIABLE = 0.9;
 /** Everything that looks at the outcome happens here, on the given rows alone. */
 function choose({ settings, sample, space, copies, clusters }: Search, given: Int32Array): Candidate[] {
   const rows = onePerUnit(given, copies);
-  const training = createTraining(rows, sample.filled, sample.outcome, clusters?.unitOfRow);
+  const training = createTraining(rows, sample.filled, sample.outcome, clusters?.unitOfRow, settings.onPass);
   if (typeof settings.objective === "function")
     return selectByObjective(space, training, sample, settings.objective, settings);
   const chosen = selectVariables(space, training, settings, createRandom(settings.seed, "shuffles"));
@@ -229,16 +229,15 @@ export function searchVariables(
   events: Data,
   options: SearchVariablesOptions,
 ): VariableSearch<number | null> {
-  const settings = parseSearchOptions(options);
+  const settings = withPasses(parseSearchOptions(options));
   const sample = readSearchSample(settings);
-  const log = openLog(events, sample.roster, settings);
+  const log = openLog(events, sample.roster, settings, settings);
   const copies = findCopies(log);
   const clusters = settings.cluster === undefined ? undefined : unitsById(sample.roster, settings.cluster);
   const folds = settings.crossValidate ? chooseFolds(sample, clusters ?? copies, settings) : undefined;
-  reportProgress(settings, "formulas", 0, 1);
   const space = buildSpace(log, settings, createAllows(log, settings), sample.outcomeColumns);
   const search = { settings, sample, log, copies, clusters, space };
-  reportProgress(settings, "formulas", 1, 1);
+  reportProgress(settings, "selection", 0, 1);
   const everyone = rowNumbers(sample.outcome.length);
   const chosen = choose(search, everyone);
   const validation = folds && crossValidate(search, folds);

@@ -249,6 +249,7 @@ export function selectByObjective(
     for (const candidate of [...shortlist]
       .filter((other) => !chosen.includes(other))
       .sort((a, b) => a.cost - b.cost)) {
+      training.onPass();
       const value = score([...chosen, candidate]);
       if (value > current + 1e-12 * Math.abs(current)) [best, current] = [candidate, value];
     }

@@ -93,7 +93,10 @@ class Explorer {
         break;
       }
       const pool = size > 0 ? kept : [];
-      kept = kept.filter((y) => search.isRequired(x, y) || !search.scanEither(x, y, pool, [], size, stop));
+      kept = kept.filter((y, done, all) => {
+        if (size > 0) reportProgress(this.settings, `sets of ${size}`, done, all.length);
+        return search.isRequired(x, y) || !search.scanEither(x, y, pool, [], size, stop);
+      });
     }
     checkTestable(search);
     this.tally.tests += search.scanner.tally.tests;

@@ -2,6 +2,7 @@
 
 import { compareText } from "../../../core/names.ts";
 import { formatCount } from "../../../core/number-format.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { quote } from "../../../core/wording.ts";
 import { checkFormula } from "../../../data/formula/check.ts";
 import { signatureOf } from "../../../data/formula/functions.ts";
@@ -132,7 +133,8 @@ export function buildSpace(
   ).reverse();
   const matrix = new Float64Array(proposals.length * students);
   const candidates: Candidate[] = [];
-  for (const proposal of proposals) {
+  for (const [done, proposal] of proposals.entries()) {
+    reportProgress(settings, "formulas", done, proposals.length);
     const values = proposal.raw ? undefined : evaluated.pop();
     const row = matrix.subarray(candidates.length * students, (candidates.length + 1) * students);
     const candidate = toCandidate(proposal, proposal.raw ?? (() => values ?? row), row);
