@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import {
   analyzeTrial,
+  assignTrial,
   differenceInDifferences,
   matchRows,
   regressionDiscontinuity,
@@ -163,5 +164,37 @@ describe("a matching in words", () => {
 
   it("says without an outcome whether the groups will do", () => {
     expect(matchRows(rows, groups).conclusion[1]).toContain("alike enough");
+  });
+});
+
+describe("balance", () => {
+  const rows = simulate(400, (i, normal) => ({
+    arm: i % 2,
+    pre: normal() + 3 * (i % 2),
+    prog: "ab"[(i >> 1) % 2],
+    y: normal(),
+  }));
+  const options = {
+    outcome: "y",
+    covariates: ["pre", "prog"],
+    labels: { pre: "the pretest", prog: "Program" },
+  };
+
+  it("goes by the labels, in figures and in checks", () => {
+    for (const design of [analyzeTrial, matchRows]) {
+      const page = renderReport(design(rows, { ...options, treatment: "arm" }));
+      expect(page).toContain("Program=b");
+      expect(page).not.toMatch(/prog=b|>pre</);
+    }
+    const scored = rows.map((row, i) => ({ ...row, score: (row.arm ? 1 : -1) * (i + 1) }));
+    expect(read(regressionDiscontinuity(scored, { ...options, running: "score", cutoff: 0 }))).toContain(
+      "the pretest jumps too",
+    );
+  });
+
+  it("opens the summary of an assignment", () => {
+    expect(read(assignTrial(rows, { into: "drawn" }))).toMatch(
+      /^The arms of a trial =+ - Assigned 200 students/,
+    );
   });
 });

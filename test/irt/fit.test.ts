@@ -256,7 +256,7 @@ describe("engines", () => {
     expect(run(posteriorWorkspace(4800))).toEqual(run({ functions: posteriorPlain(buffer), buffer }));
   });
 
-  it("inverts by halves as Cholesky does", () => {
+  it("inverts in tiles as Cholesky does", () => {
     const size = 101;
     const matrix = new Float64Array(size * size).map(
       (_, at) => 0.8 ** Math.abs((at % size) - Math.floor(at / size)),

@@ -272,3 +272,13 @@ describe("fitMixed", () => {
     expectRefusal(() => fitMixed(odd, formula, options), code, mention),
   );
 });
+
+it("names a wrong count by its row in the data, whatever rows were dropped", () => {
+  const counts = Array.from({ length: 40 }, (_, row) => ({
+    school: row % 5,
+    x: row < 3 ? null : row % 7,
+    y: row === 9 ? 1.5 : row % 4,
+  }));
+  const fit = () => fitMixed(counts, "y ~ x + (1 | school)", { family: "poisson", missing: "drop" });
+  expectRefusal(fit, "invalid-value", "row 10");
+});

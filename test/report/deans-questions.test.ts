@@ -47,6 +47,8 @@ describe("eight courses", () => {
   it("are not drawn as one run at the average", () => {
     const { alt } = plotGroupEffects(fitMixed(marks, formula));
     expect(alt).not.toContain("Ranks");
+    const reach = 1.96 * Math.sqrt(fitMixed(marks, formula).random[0].covariance[0][0]);
+    expect(Number(/such groups lie: 0 \(\S+ to ([\d.]+)/.exec(alt)?.[1]) / reach).toBeCloseTo(1, 1);
     expect(alt).toContain("the option student");
   });
 });

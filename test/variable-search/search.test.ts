@@ -303,7 +303,7 @@ describe("scores and predictions", () => {
       { crossValidate: true, folds: "half" },
     );
     expect([byArray.folds, byArray.r2]).toEqual([2, byColumn.r2]);
-    expect(new Set(stages)).toEqual(new Set(["formulas", "folds"]));
+    expect(stages).toEqual(expect.arrayContaining(["reading", "formulas", "selection", "folds"]));
     expectRefusal(() => search(course, { signal: { aborted: true } }), "aborted");
     expectRefusal(() => search(course, { crossValidate: true, folds: [0, 1] }), "invalid-option", "400 rows");
   });

@@ -1,0 +1,120 @@
+// Every public function that takes `onProgress` and `signal`, with a small call of it.
+import { describe, expect, it } from "vitest";
+import * as causal from "../../src/index.ts";
+import { expectRefusal } from "../support/assertions.ts";
+import { drawColumns, graphOf } from "../support/graphs.ts";
+
+let drawn = 0;
+const data = causal.createTable(
+  drawColumns(1, 240, ({ normal, uniform }) => {
+    const row = drawn++;
+    const [z, trait] = [uniform(), normal()];
+    const x = 2 * z + uniform();
+    const arm = Number(x + normal() > 1.5);
+    const [a, b, c] = [0, 1, 2].map(() => trait + normal());
+    const [unit, year] = [Math.floor(row / 4), row % 4];
+    return { z, x, arm, a, b, c, y: x + arm + uniform(), unit, year, cohort: unit % 2 ? 2 : null };
+  }),
+);
+const columns = ["z", "x", "y"];
+const few = Object.fromEntries(columns.map((name) => [name, causal.column(data, name)]));
+const chain = graphOf("z --> x, x --> y");
+const confounded = graphOf("z --> x, x --> y, x <-> y");
+const pair = { treatment: "x", outcome: "y" };
+const effect = { treatment: "arm", outcome: "y", adjustFor: ["x"] };
+const part = { bootstrap: 40, part: 0, parts: 4 };
+const FACTOR = "f =~ a + b + c";
+const NESTED = "y ~ x + (1 | unit)";
+
+const course = causal.simulateCourse({ students: 60 });
+const { start, cutoff } = course.options;
+const search = { roster: course.students, outcome: "exam", start, cutoff, crossValidate: false };
+const statement = {
+  actor: { mbox: "mailto:a@example.org" },
+  verb: { id: "http://adlnet.gov/expapi/verbs/experienced" },
+  object: { id: "https://example.org/page" },
+  timestamp: "2024-01-08T10:00:00Z",
+};
+
+const CALLS = {
+  findInstruments: (watch) => causal.findInstruments(confounded, { ...pair, ...watch }),
+  identifyEffect: (watch) => causal.identifyEffect(confounded, { ...pair, ...watch }),
+  impliedIndependences: (watch) => causal.impliedIndependences(chain, watch),
+  listDags: (watch) => causal.listDags(causal.toCpdag(chain), watch),
+
+  pc: (watch) => causal.pc(few, watch),
+  fci: (watch) => causal.fci(few, watch),
+  fciLite: (watch) => causal.fciLite(few, watch),
+  localSearch: (watch) => causal.localSearch(few, { outcome: "y", ...watch }),
+  ges: (watch) => causal.ges(few, watch),
+  boss: (watch) => causal.boss(few, watch),
+  directLingam: (watch) => causal.directLingam(few, watch),
+  testGraph: (watch) => causal.testGraph(few, chain, watch),
+  bootstrapGraph: (watch) => causal.bootstrapGraph(few, causal.pc, { replicates: 3, ...watch }),
+
+  fitSem: (watch) => causal.fitSem(data, chain, watch),
+  bootstrapSemPart: (watch) => causal.bootstrapSemPart(data, FACTOR, { ...part, ...watch }),
+  factorScores: (watch) => causal.factorScores(causal.fitSem(data, FACTOR), data, watch),
+
+  estimateEffect: (watch) => causal.estimateEffect(data, { ...effect, ...watch }),
+  estimateContrasts: (watch) => causal.estimateContrasts(data, { ...effect, treatment: "year", ...watch }),
+  possibleEffects: (watch) => causal.possibleEffects(data, { ...pair, graph: chain, ...watch }),
+  effectSensitivity: (watch) => causal.effectSensitivity(data, { ...effect, ...watch }),
+  checkEffect: (watch) => causal.checkEffect(data, { ...effect, replicates: 10, ...watch }),
+  drawEffectReplicates: (watch) => causal.drawEffectReplicates(data, { ...effect, ...part, ...watch }),
+
+  analyzeTrial: (watch) => causal.analyzeTrial(data, { treatment: "arm", outcome: "y", ...watch }),
+  matchRows: (watch) => causal.matchRows(data, { treatment: "arm", covariates: ["x"], ...watch }),
+  regressionDiscontinuity: (watch) =>
+    causal.regressionDiscontinuity(data, { outcome: "y", running: "x", cutoff: 1.5, ...watch }),
+  differenceInDifferences: (watch) =>
+    causal.differenceInDifferences(data, {
+      outcome: "y",
+      unit: "unit",
+      time: "year",
+      cohort: "cohort",
+      ...watch,
+    }),
+
+  fitMixed: (watch) => causal.fitMixed(data, NESTED, watch),
+  fitRegression: (watch) => causal.fitRegression(data, "y ~ x", watch),
+  fitCox: (watch) => causal.fitCox(data, "~ x", { time: "z", event: "arm", ...watch }),
+
+  constructVariables: (watch) =>
+    causal.constructVariables(course.events, { variables: { n: "count()" }, ...watch }),
+  standardVariables: (watch) => causal.standardVariables(course.events, watch),
+  searchVariables: (watch) =>
+    causal.searchVariables(course.events, { ...search, functions: ["count"], ...watch }),
+  predictOutcome: (watch) =>
+    causal.predictOutcome(CALLS.searchVariables({}), course.events, course.students, watch),
+
+  fitGmm: (watch) => causal.fitGmm(few, { components: 2, ...watch }),
+  fitAutoencoder: (watch) => causal.fitAutoencoder(few, { epochs: 5, latent: 2, ...watch }),
+
+  parseXapi: (watch) => causal.parseXapi([statement], watch),
+  randomData: (watch) => causal.randomData(chain, { rows: 5, ...watch }),
+  simulateCourse: (watch) => causal.simulateCourse({ students: 3, ...watch }),
+  simulateTutor: (watch) => causal.simulateTutor({ students: 3, ...watch }),
+  simulateAfm: (watch) => causal.simulateAfm({ students: 3, ...watch }),
+  simulateItems: (watch) => causal.simulateItems({ students: 3, ...watch }),
+};
+
+describe.each(Object.entries(CALLS))("%s", (_name, call) => {
+  it("reports its steps, and gives the same result as unwatched", () => {
+    const steps = [];
+    expect(call({ onProgress: (step) => steps.push(step) })).toEqual(call({}));
+    expect(steps.length).toBeGreaterThan(0);
+    expect(steps.filter(({ stage, done, total }) => !(stage && done >= 0 && done <= total))).toEqual([]);
+  });
+
+  it("stops at its first step, and at its last", () => {
+    let count = 0;
+    call({ onProgress: () => count++ });
+    for (const last of [1, count]) {
+      const signal = { aborted: false };
+      let seen = 0;
+      const onProgress = () => Object.assign(signal, { aborted: ++seen >= last });
+      expectRefusal(() => call({ onProgress, signal }), "aborted");
+    }
+  });
+});
