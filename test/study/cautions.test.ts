@@ -61,7 +61,10 @@ describe("a list from a log of set work", () => {
   });
 
   it("says how old its risks are when it is made late", () => {
-    expect(noteOf(apply(early, 50), "stale-risks")).toContain("36 days old");
+    // Nothing was handed in by day 14, so this model has no formula left to read.
+    const events = past.events.filter(({ time }) => time > 14);
+    const { model } = analyze(past.students, { ...options, events, decisionDay: 14 });
+    expect(noteOf(apply(model, 50), "stale-risks")).toContain("36 days old");
     const forecast = apply(later, 71);
     expect(read(forecast)).toMatch(/! These risks are 21 days old.*up to day 50.*decisionDay: 71/);
     expect(listOf(forecast)[0].caution).toBe("the risks ignore the log after day 50");

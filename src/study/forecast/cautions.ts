@@ -30,7 +30,7 @@ export function noteWeakRanking(risks: Float64Array | null, listed: Int32Array):
   return noteIf(
     auc !== null && auc < USEFUL_AUC,
     "weak-ranking",
-    `These risks hardly tell students apart. Expect one who will miss the goal to rank above one who will not in only about ${formatPercent(auc ?? 0)} of pairs; chance gives 50%. Do not choose whom to contact by this list alone: use a later decision day, or add marks.`,
+    `These risks hardly tell students apart. Expect one who will miss the goal to rank above one who will not in only about ${formatPercent(auc ?? 0)} of pairs; chance gives 50%. Do not choose whom to contact by this list alone: add marks, or wait until more is known.`,
   );
 }
 
@@ -53,7 +53,7 @@ export function noteBackgroundOnly(
 }
 
 export function noteLateUse({ log }: StudyModel, today: number | null): Note[] {
-  if (today === null || !log?.decisionDay || Object.keys(log.variables).length === 0) return [];
+  if (today === null || !log?.decisionDay) return [];
   const unread = Math.floor(today - log.decisionDay);
   return noteIf(
     unread >= 1,
