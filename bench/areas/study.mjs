@@ -1,12 +1,23 @@
-import { analyze, applyStudy, parseCsv, renderReport, simulateCourse, toCsv } from "@ilp/causal";
+import { existsSync } from "node:fs";
+import * as current from "@ilp/causal";
+import { againstRelease } from "../support/peers.mjs";
+import { readShared, sharedPath } from "../support/shared.mjs";
+import { drawWideRoster, judgeClaims } from "../support/wide-roster.mjs";
+
+const { analyze, applyStudy, renderReport, simulateCourse, toCsv } = current;
 
 function courseAsText(students) {
   const course = simulateCourse({ seed: 1, students });
   return { ...course, studentsText: toCsv(course.students), eventsText: toCsv(course.events) };
 }
 
-function fromTextToReport({ studentsText, eventsText, options }) {
-  const study = analyze(parseCsv(studentsText), { ...options, events: parseCsv(eventsText) });
+function fromText({ studentsText, eventsText, options }, causal = current) {
+  const events = causal.parseCsv(eventsText);
+  return { study: causal.analyze(causal.parseCsv(studentsText), { ...options, events }) };
+}
+
+function fromTextToReport(course) {
+  const { study } = fromText(course);
   return { study, page: renderReport(study) };
 }
 
@@ -17,7 +28,7 @@ function check({ study }, { events }) {
 }
 
 /** A model with twelve supported behaviors in whole numbers, and a term of which most need a plan. */
-function twelveActions() {
+function twelveActions(options) {
   let state = 1;
   const uniform = () => {
     state = (48_271 * state) % 2_147_483_647;
@@ -31,17 +42,112 @@ function twelveActions() {
       return { ...Object.fromEntries(behavior.map((name, j) => [name, values[j]])), exam };
     });
   const actions = Object.fromEntries(behavior.map((name) => [name, { direction: "up" }]));
-  const { model } = analyze(draw(1000), { outcome: "exam", behavior, actions, goal: 85, replicates: 20 });
+  const { model } = analyze(draw(1000), {
+    outcome: "exam",
+    behavior,
+    actions,
+    goal: 85,
+    replicates: 20,
+    ...options,
+  });
   return { model, roster: draw(500) };
 }
 
-function checkPlans({ students }) {
+function checkPlans({ students }, _, fewest = 200) {
   const plans = students.flatMap((student) => student.plans.slice(0, 1));
   const ok = plans.every(
     ({ changes, probability }) => probability > 0.799 && Object.values(changes).every(Number.isInteger),
   );
-  return { ok: ok && plans.length > 200, text: `${plans.length} students with a plan` };
+  return { ok: ok && plans.length > fewest, text: `${plans.length} students with a plan` };
 }
+
+function rosterStudy(name, setting, recordedSeconds, goal, advises = false) {
+  return againstRelease({
+    name: `analyze, ${name}`,
+    recordedSeconds,
+    goal,
+    prepare(causal) {
+      const roster = drawWideRoster(setting);
+      const actions = Object.fromEntries(roster.options.behavior.map((own) => [own, { direction: "up" }]));
+      const options = { ...roster.options, ...(advises && { actions, goal: 60 }) };
+      return { ...roster, options, table: causal.createTable(roster.rows) };
+    },
+    run: ({ table, options }, causal) => causal.analyze(table, options),
+    check(study, roster) {
+      const { found, wrong } = judgeClaims(study, roster);
+      return {
+        ok: found === roster.causes.length && wrong === 0,
+        text: `${found} of 5 causes, ${wrong} false claims`,
+      };
+    },
+  });
+}
+
+const wideStudy = (words, shape, variables, recordedSeconds, advises) =>
+  rosterStudy(
+    `${variables} variables, ${words}`,
+    { shape, variables },
+    recordedSeconds,
+    variables < 120 ? 1 : 10,
+    advises,
+  );
+
+const realCourse = againstRelease({
+  name: "analyze, a real course (OULAD DDD) from CSV text",
+  recordedSeconds: 2,
+  goal: 0.5,
+  prepare() {
+    const [studentsText, eventsText] = ["students", "events"].map((part) =>
+      readShared(`data/lms/oulad-ddd-${part}.csv`),
+    );
+    const background = [
+      "gender",
+      "education",
+      "deprivation",
+      "age",
+      "previousAttempts",
+      "credits",
+      "disability",
+    ];
+    const outcome = 'oneOf(result, "Pass", "Distinction")';
+    return { studentsText, eventsText, options: { outcome, background, timeUnit: "days", cutoff: 126 } };
+  },
+  run: fromText,
+  check: ({ study }) => ({ ok: study.effects.length > 0, text: `${study.rows} students` }),
+});
+
+const simulatedCourse = (students, recordedSeconds) =>
+  againstRelease({
+    name: `analyze, ${students} students from CSV text`,
+    recordedSeconds,
+    goal: 0.5,
+    prepare: () => courseAsText(students),
+    run: fromText,
+    check,
+  });
+
+// At 300 variables the release's time is only known to be over 300 s.
+const againstTheRelease = [
+  wideStudy("independent", "independent", 60, 3.3),
+  wideStudy("independent", "independent", 150, 40),
+  wideStudy("independent", "independent", 300, 300),
+  wideStudy("a sparse graph, with advice", "sparse", 60, 3.3, true),
+  wideStudy("a sparse graph, with advice", "sparse", 150, 40, true),
+  wideStudy("a sparse graph, with advice", "sparse", 300, 300, true),
+  wideStudy("nearly all background", "background", 150, 40),
+  wideStudy("one trait behind all", "trait", 60, 15),
+  wideStudy("one trait behind all", "trait", 300, 300),
+  rosterStudy(
+    "pass/fail, 20,000 students with missing cells and 50 levels",
+    { shape: "sparse", variables: 6, students: 20_000, passFail: true, missing: 0.05, levels: 50 },
+    20,
+    5,
+  ),
+  rosterStudy("a roster of 2,000 students and 10 variables", { shape: "sparse", variables: 10 }, 0.1, 0.5),
+  simulatedCourse(815, 0.2),
+  simulatedCourse(8150, 1.5),
+  realCourse,
+];
 
 export const workloads = [
   {
@@ -60,9 +166,17 @@ export const workloads = [
   },
   {
     name: "applyStudy, 500 students and 12 actions in whole steps",
-    prepare: twelveActions,
+    prepare: () => twelveActions(),
     run: ({ model, roster }) => applyStudy(model, roster),
     check: checkPlans,
     limitSeconds: 1,
   },
+  {
+    name: "The same, with at most 3 actions in a plan",
+    prepare: () => twelveActions({ maxActions: 3 }),
+    run: ({ model, roster }) => applyStudy(model, roster),
+    check: (forecast, input) => checkPlans(forecast, input, 100),
+    limitSeconds: 1,
+  },
+  ...(existsSync(sharedPath("reference")) ? againstTheRelease : []),
 ];

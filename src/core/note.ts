@@ -40,7 +40,7 @@ export type NoteCode =
   /* variables */ | "absent-value" | "bins-merged" | "events-before-start" | "partial-week"
     | "students-without-events" | "undefined-values"
   /* study */ | "action-unsupported" | "behavior-past" | "block-of-rows" | "cells-imputed" | "curved-effect"
-    | "distribution-shift" | "fit-imputed" | "group-concern" | "levels-merged" | "measures-marks"
+    | "distribution-shift" | "fit-imputed" | "fit-partial" | "factors-removed" | "group-concern" | "levels-merged" | "measures-marks"
     | "impossible-value" | "near-outcome" | "no-goal" | "not-eligible" | "outcomes-dropped" | "outcomes-filled"
     | "possible-leavers" | "sign-against-direction" | "similar-levels" | "students-split" | "unseen-levels"
     | "values-undefined" | "variable-set-aside" | "assessments-unused" | "course-end" | "students-left"

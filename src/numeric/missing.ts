@@ -121,6 +121,7 @@ export function imputeInPlace(
   const block = new Float64Array(size * size);
   const conditional = new Float64Array(size * size);
   const shift = new Float64Array(size);
+  const deviations = new Float64Array(size);
   let logDeterminants = 0;
   for (const { observed, missing, rows } of patterns) {
     const count = missing.length;
@@ -133,16 +134,19 @@ export function imputeInPlace(
         residualScatter[missing[a] * size + missing[b]] += rows.length * conditional[a * count + b];
     }
     for (let r = 0; r < rows.length; r++) {
-      shift.fill(0, 0, count);
-      for (let o = 0; o < observed.length; o++) {
-        const j = observed[o];
-        const deviation = columns[j][rows[r]] - means[j];
-        for (let a = 0; a < count; a++) shift[a] += precision[j * size + missing[a]] * deviation;
+      const row = rows[r];
+      for (let o = 0; o < observed.length; o++)
+        deviations[o] = columns[observed[o]][row] - means[observed[o]];
+      for (let a = 0; a < count; a++) {
+        const first = missing[a] * size;
+        let total = 0;
+        for (let o = 0; o < observed.length; o++) total += precision[first + observed[o]] * deviations[o];
+        shift[a] = total;
       }
       solveLower(block, count, shift);
       if (normal) for (let a = 0; a < count; a++) shift[a] += normal();
       solveUpper(block, count, shift);
-      for (let a = 0; a < count; a++) columns[missing[a]][rows[r]] = means[missing[a]] - shift[a];
+      for (let a = 0; a < count; a++) columns[missing[a]][row] = means[missing[a]] - shift[a];
     }
   }
   return { residualScatter, logDeterminants };

@@ -1,14 +1,14 @@
 import type { Note } from "../core/note.ts";
+import { reportProgress } from "../core/progress.ts";
 import { parseOptions } from "../core/schema.ts";
 import { rowCount } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import type { Graph } from "../graph/graph.ts";
 import { ancestors } from "../graph/relatives.ts";
 import type { SemFit } from "../methods/sem/types.ts";
-import { gather } from "../numeric/grouping.ts";
 import { checkActionNames, findActionable } from "./advise/actionable.ts";
 import type { StudyAdvice } from "./advise/advice.ts";
-import { advise, hindsightLogOdds, listBelowGoal } from "./advise/advice.ts";
+import { advise, fitHindsight, listBelowGoal } from "./advise/advice.ts";
 import { buildRules, listUsable } from "./advise/rules.ts";
 import {
   noteCurves,
@@ -17,7 +17,7 @@ import {
   noteUnusedActions,
   noteUnusedMarks,
 } from "./cautions.ts";
-import { fitPathModel, type Structure } from "./discover.ts";
+import type { Structure } from "./discover.ts";
 import type { StudyEffect } from "./estimate/effects.ts";
 import { findEffects } from "./estimate/find.ts";
 import type { EffectAcrossCourses, EffectByGroup } from "./estimate/subgroups.ts";
@@ -33,6 +33,7 @@ import { addSearchedVariables, measure } from "./measure/measure.ts";
 import type { Measured, StudyVariable } from "./measure/variables.ts";
 import { buildOverview, type StudyOverview } from "./overview/overview.ts";
 import { createSteps, type EffectStep } from "./overview/steps.ts";
+import { fitPathModel } from "./path-model.ts";
 import { type AnalyzeOptions, analyzeFields, resolveSpec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
 import { measureTrialBasis, type TrialBasis } from "./trial-basis.ts";
@@ -203,6 +204,11 @@ function listVariables({ variables }: Measured, named: Outcome): Study["variable
  * - With more than 12 variables, the graph shows the outcome, its neighbors and the behaviors, up to 24 in all, and
  *   lists the rest. An edge within a tier of background has no arrowhead.
  *
+ * Beyond 40 variables, resamples are searched by XGES in place of BOSS, and a graph that is too dense is sought in what
+ * the first principal components leave. Beyond 40 columns, a pass/fail effect that is unclear, or hardly depends on
+ * what is adjusted for, is one Newton step from the fit on all columns; and with missing cells, `fit` is that of one
+ * imputed copy.
+ *
  * @example
  * ```ts
  * const study = analyze(students, { events, cutoff: "2024-03-04", outcome: "exam", background: ["gpa"] });
@@ -220,6 +226,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
   const { measured, choosing, notes: searchNotes } = addSearchedVariables(students, initial);
   const labels = labelVariables(measured, spec);
   const isFresh = (row: number) => !choosing.has(row);
+  reportProgress(spec, "students", 0, 1);
   const cohort = buildCohort({ ...initial, measured }, initial.stayed.filter(isFresh));
   const actionable = findActionable(cohort, spec);
   const { tiers, structure, regressions, found, together, subgroups, acrossCourses, within, imputed } =
@@ -228,11 +235,15 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       measured,
     });
   const { stepOf, bandsOf } = createSteps(cohort, imputed, found);
-  const effects = found.map((entry) => ({
-    ...entry.effect,
-    label: plainName(entry.effect.variable, labels),
-    step: stepOf(entry),
-  }));
+  const effects = found.map((entry, done) => {
+    reportProgress(spec, "steps", done, found.length);
+    return {
+      ...entry.effect,
+      label: plainName(entry.effect.variable, labels),
+      step: stepOf(entry),
+    };
+  });
+  reportProgress(spec, "path model", 0, 1);
   const pathModel = fitPathModel(cohort, imputed, structure.dag);
 
   const isGroup = (name: string, most = Infinity) =>
@@ -246,10 +257,11 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
   const prepared = { ...initial, measured: keep(mostForecastLevels(cohort)) };
   const usable = listUsable({ cohort, measured, regressions, effects: found }, actionable, spec);
   const rules = buildRules(
-    { cohort, covariance: structure.covariance, usable, lastDay: measured.lastDay },
+    { cohort, covariance: structure.covariance, usable, measured, courses: initial.courses },
     spec,
   );
-  const logOdds = passFail ? hindsightLogOdds(prepared, cohort.rosterRows, spec) : null;
+  const hindsight = passFail ? fitHindsight(prepared, cohort.rosterRows, spec) : null;
+  const logOdds = hindsight?.logOdds ?? null;
   const model = buildModel({
     ...prepared,
     rows: population.rows.filter(isFresh),
@@ -257,7 +269,7 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
     effects,
     labels,
     rules,
-    logOdds: logOdds && gather(logOdds, cohort.rosterRows),
+    hindsight,
   });
   const { goal } = model;
   const wantsAdvice = goal !== null && (spec.actions ?? spec.eventActions) !== undefined;

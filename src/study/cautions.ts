@@ -7,7 +7,8 @@ import { gather, rowsWhere } from "../numeric/grouping.ts";
 import type { Columns } from "../numeric/least-squares.ts";
 import { extent } from "../numeric/summary.ts";
 import { goesAgainst } from "./advise/rules.ts";
-import { type FoundEffect, linearSlopes } from "./estimate/effects.ts";
+import type { FoundEffect } from "./estimate/effects.ts";
+import { createLinearSlopes } from "./estimate/linear-slopes.ts";
 import type { WithinStudents } from "./estimate/within-student.ts";
 import type { Cohort } from "./measure/cohort.ts";
 import { measuresMarks } from "./measure/marks.ts";
@@ -80,6 +81,7 @@ function noteBlocksAt(
   const rest = rowsWhere(cohort.rows, (row) => outcomes[row] !== end);
   if (cohort.passFail || !isBlock(floor.length, cohort.rows) || rest.length < columns.length + 2) return [];
   const { covariance } = covarianceOf(columns.map((values) => gather(values, rest)));
+  const slopesOf = createLinearSlopes(cohort, covariance);
   return effects.flatMap(({ variable, orientation, effect }) => {
     const [values] = cohort.variables[variable].values;
     const shared = gather(values, floor).sort()[floor.length >> 1];
@@ -89,7 +91,7 @@ function noteBlocksAt(
       (countIn(rest) / rest.length) ** floor.length < 1e-4 &&
       countIn(rest) < 0.6 * rest.length;
     if (effect.level !== null || !isTelling) return [];
-    const [without] = linearSlopes(cohort, covariance, variable, orientation, cohort.outcome);
+    const [without] = slopesOf(variable, orientation.adjustFor, cohort.outcome);
     const message = `A block of ${counted(countIn(floor), "student")} has both ${quote(outcome)} = ${end} and ${quote(effect.variable)} = ${shared}. That looks like dropouts recorded as zeros, not like real values. The estimate for ${quote(effect.variable)} is ${roundForText(effect.estimate)} with these rows and ${roundForText(without)} without them. If they had left, say so (the option left), or leave them out (eligible).`;
     return [{ code: "block-of-rows", message }];
   });

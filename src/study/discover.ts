@@ -1,33 +1,30 @@
 // The graph of a study, and how much of it resamples of the students give again.
 
 import { CausalError } from "../core/error.ts";
-import type { Note } from "../core/note.ts";
-import type { Seed } from "../core/random.ts";
+import { type Note, noteIf } from "../core/note.ts";
 import { quote } from "../core/wording.ts";
-import { labelColumn, makeTable, numberColumn } from "../data/table/build.ts";
 import { columnNames } from "../data/table/read.ts";
-import type { Table } from "../data/table/types.ts";
 import type { Graph } from "../graph/graph.ts";
 import { type Knowledge, type ResolvedKnowledge, resolveKnowledge } from "../graph/knowledge.ts";
 import { fromMarks, type MarkedGraph, marksOfParents } from "../graph/marks.ts";
 import { scoreOfCovariance, steadyRareLevels } from "../methods/discovery/scores/bic.ts";
-import { type IndexedSearch, runBoss } from "../methods/discovery/search.ts";
-import { fitGraph } from "../methods/sem/fit.ts";
-import type { SemFit } from "../methods/sem/types.ts";
+import type { IndexedScore } from "../methods/discovery/scores/families.ts";
+import { runBoss } from "../methods/discovery/search.ts";
 import { keepSuccesses, resampleWeights, runReplicates } from "../model/resample.ts";
 import { correlationOf, covarianceOf } from "../numeric/covariance.ts";
 import { normalScoresOf } from "../numeric/distributions/tails.ts";
 import type { Columns } from "../numeric/least-squares.ts";
 import { cholesky, choleskyLogDeterminant } from "../numeric/linalg/cholesky.ts";
-import { hasMissing, observedValues } from "../numeric/missing.ts";
+import { observedValues } from "../numeric/missing.ts";
 import { sum } from "../numeric/summary.ts";
 import type { Cohort } from "./measure/cohort.ts";
 import type { StudyRole } from "./measure/variables.ts";
 import { daysRead, type Measured } from "./measure/variables.ts";
-import { DECIDING_SEED, DECIDING_SHARE } from "./policy.ts";
+import { DECIDING_SEED, DECIDING_SHARE, FACTOR_COUNTS, SEARCH_STEPS, WIDE } from "./policy.ts";
 import type { Spec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
 import { tallyEdges } from "./stability.ts";
+import { climbFromEmpty, settleOutcome, withoutFactors } from "./wide-search.ts";
 
 /** A covariance matrix of the cohort's columns, with the graph found in it. */
 export interface Replicate {
@@ -88,19 +85,30 @@ export function findStructure(
     const counts = levels ? values.map((dummy) => sum(observedValues(dummy))) : [];
     return levels ? [observedValues(values[0]).length - sum(counts), ...counts] : [];
   });
-  const search = (
-    covariance: Float64Array,
-    starts: number,
-    stream: string,
-    from: Seed = DECIDING_SEED,
-  ): IndexedSearch => {
+  const scoreOf = (covariance: Float64Array, factors: number) => {
     const input = { covariance, rows: cohort.rows - absorbed, blocks };
-    const score = scoreOfCovariance({ ...input, covariance: steadyRareLevels(input, levelCounts) });
-    return runBoss(score, knowledge, { seed: `${from} ${stream}`, starts });
+    return scoreOfCovariance({
+      ...input,
+      covariance: withoutFactors(steadyRareLevels(input, levelCounts), factors),
+    });
   };
 
   const searched = chooseScale(cohort, imputations);
-  const { pattern, parents, limitReached } = search(meanCovariance(searched), 5, "all");
+  const whole = meanCovariance(searched);
+  const isWide = names.length > WIDE;
+  const knownFor = (score: IndexedScore) =>
+    isWide ? settleOutcome(score, knowledge, cohort.outcome) : knowledge;
+  const isSparse = (count: number) => {
+    const score = scoreOf(whole, count);
+    return !climbFromEmpty(score, knownFor(score), SEARCH_STEPS.sparse, spec).limitReached;
+  };
+  const factors = (isWide && FACTOR_COUNTS.find(isSparse)) || 0;
+  const wholeScore = scoreOf(whole, factors);
+  const { pattern, parents, limitReached } = runBoss(wholeScore, knownFor(wholeScore), {
+    ...(isWide && { onProgress: spec.onProgress, signal: spec.signal }),
+    seed: `${DECIDING_SEED} all`,
+    starts: 5,
+  });
   const tally = tallyEdges(pattern);
   const tallyResample = (replicate: number) => {
     const decides = replicate < DECIDING_SHARE * replicates;
@@ -109,11 +117,11 @@ export function findStructure(
     const resample = (copies: readonly Columns[]) =>
       covarianceOf(copies[replicate % copies.length], weights).covariance;
     const covariance = resample(imputations);
-    const found = search(
-      searched === imputations ? covariance : resample(searched),
-      1,
-      String(replicate),
-      from,
+    const score = scoreOf(searched === imputations ? covariance : resample(searched), factors);
+    const found = (
+      isWide
+        ? climbFromEmpty(score, knownFor(score), SEARCH_STEPS.most, {})
+        : runBoss(score, knowledge, { seed: `${from} ${replicate}`, starts: 1 })
     ).pattern;
     tally.add(found, decides);
     onReplicate({ covariance, pattern: found });
@@ -126,13 +134,21 @@ export function findStructure(
   const message =
     "The search for the graph ended at its work limit, so a better graph may exist. List fewer variables.";
   return {
-    covariance: meanCovariance(imputations),
+    covariance: searched === imputations ? whole : meanCovariance(imputations),
     pattern,
     settled,
     graph: fromMarks(pattern, names),
     dag: fromMarks(marksOfParents(parents), names),
     edges,
-    notes: limitReached ? [...notes, { code: "limit-reached", message }] : notes,
+    notes: [
+      ...notes,
+      ...noteIf(limitReached, "limit-reached", message),
+      ...noteIf(
+        factors > 0,
+        "factors-removed",
+        "Very many variables move together, so the graph shows only the links that go beyond what they share, and its fit as a path model says little. Effects are estimated from the variables as they are.",
+      ),
+    ],
   };
 }
 
@@ -209,37 +225,4 @@ export function readKnowledge(
     [...(knowledge.forbidden ?? []), ...backwardPairs(measured, knowledge)],
   ].map((pairs) => pairs?.filter((pair) => pair.every(remains)));
   return { tiers, resolved: resolveKnowledge({ tiers, required, forbidden }, names) };
-}
-
-function tableOf({ variables }: Cohort, values: Columns): Table {
-  const columns = variables.map(({ levels, columns: positions }) => {
-    const own = positions.map((position) => values[position]);
-    if (!levels) return numberColumn(own[0]);
-    const codeOf = (row: number) =>
-      Number.isNaN(own[0][row]) ? -1 : own.findIndex((dummy) => dummy[row] > 0.5) + 1;
-    return labelColumn(Int32Array.from(own[0].keys(), codeOf), levels);
-  });
-  return makeTable(
-    variables.map(({ name }) => name),
-    columns,
-  );
-}
-
-/**
- * Fits the DAG as a linear path model, keeping students with missing cells by full-information likelihood.
- * @param imputed - The cohort's columns with their gaps filled, for gaps that leave that likelihood no maximum.
- */
-export function fitPathModel(cohort: Cohort, imputed: Columns, dag: Graph): { fit: SemFit; notes: Note[] } {
-  const hasGaps = cohort.columns.some(hasMissing);
-  try {
-    return {
-      fit: fitGraph(tableOf(cohort, cohort.columns), dag, { missing: hasGaps ? "ml" : "error" }),
-      notes: [],
-    };
-  } catch (error) {
-    if (!hasGaps || !(error instanceof CausalError)) throw error;
-    const message =
-      "Too many cells are missing to fit the path model to the others alone, so its fit is that of one imputed copy of the data.";
-    return { fit: fitGraph(tableOf(cohort, imputed), dag), notes: [{ code: "fit-imputed", message }] };
-  }
 }

@@ -38,6 +38,16 @@ export const SKEWED = 1;
  */
 export const SELECTION_ALLOWANCE = 4.5;
 
+// Wide studies. `node bench/wide-studies.mjs` checks these.
+
+/** Beyond this many variables or columns, regressions follow from one on all of them, and resamples get a quicker search. */
+export const WIDE = 40;
+/** A logistic slope beyond this z value is fitted anew if the columns that it drops carry this variance of the log-odds. */
+export const ROUGH_STEP = { z: 2, variance: 0.05 };
+/** A search's steps per variable: past `sparse` (some ten times the usual), hidden factors are tried; at `most`, it ends. */
+export const SEARCH_STEPS = { sparse: 60, most: 300 };
+export const FACTOR_COUNTS = [0, 1, 2, 4, 8, 16];
+
 // Forecasts. Leave-one-out error decides what it can; the rest are judgments.
 
 /** A group's levels are predictors up to this many or, beyond it, while students x levels² x steps of the fit stay within the work. */

@@ -4,6 +4,7 @@ import { CausalError } from "../core/error.ts";
 import { indexOfName, lookUp } from "../core/names.ts";
 import { type Note, noteIf } from "../core/note.ts";
 import { formatCount, formatNumber, formatPercent, formatSigned } from "../core/number-format.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../core/progress.ts";
 import type { Parsed } from "../core/schema.ts";
 import {
   aCount,
@@ -25,7 +26,7 @@ import { FAMILY_LEVEL, MODEL_ERROR } from "./policy.ts";
 import type { BehaviorResponse, TrialBasis } from "./trial-basis.ts";
 import { outcomeWords, SAME_GAIN, WHY_LESS } from "./words/names.ts";
 
-export interface PlanTrialOptions {
+export interface PlanTrialOptions extends ProgressOptions {
   /** The behavior that the trial's offer is to change, and for a category, the level to which students move. With `gain`, it and `change` may be left out. */
   readonly behavior?: string;
   readonly level?: string;
@@ -71,6 +72,7 @@ export interface TrialPlan {
 }
 
 const planFields = () => ({
+  ...progressFields(),
   behavior: optional(aText()),
   level: optional(aText()),
   change: optional(aNumber()),
@@ -220,6 +222,7 @@ function readSettings(study: Planned, options: PlanTrialOptions): Settings {
  */
 export function planTrial(study: Planned, options: PlanTrialOptions): TrialPlan {
   const settings = readSettings(study, options);
+  reportProgress(options, "power", 0, 1);
   const { behavior, level, change, uptake, design, share, size = 1, power: target } = settings;
   const { trialBasis: basis, passFail } = study;
   const { sd, covariates, clusters } = basis;

@@ -46,7 +46,8 @@ function tryEveryPlan(problem, chosen = []) {
       ({ response, min, max }) => min <= dot(response, chosen) && dot(response, chosen) <= max,
     );
     const isMet = dot(gains, chosen) >= requiredGain(gainSd(problem, chosen));
-    return isWithin && isMet ? costOf(levers, chosen, "l2") : Infinity;
+    const isFew = chosen.filter((change) => change !== 0).length <= problem.maxActions;
+    return isWithin && isMet && isFew ? costOf(levers, chosen, "l2") : Infinity;
   }
   const { min, max, step } = levers[chosen.length];
   let least = Infinity;
@@ -86,4 +87,48 @@ it("comes nearly as close to a goal out of reach by rounding as by searching, wi
   });
   expect(Math.min(...shares)).toBeGreaterThan(0.9);
   expect(mean(shares)).toBeGreaterThan(0.98);
+});
+
+it("finds the plan of few actions that trying every one finds", () => {
+  let feasible = 0;
+  for (let seed = 0; seed < 1500; seed++) {
+    const problem = { ...drawProblem(seed), maxActions: seed % 3 };
+    const [changes, least] = [cheapestChanges(problem, { left: 1e5 }), tryEveryPlan(problem)];
+    expect(changes === null).toBe(least === Infinity);
+    if (!changes) continue;
+    feasible++;
+    expect(costOf(problem.levers, changes, "l2")).toBeCloseTo(least, 8);
+  }
+  expect(feasible).toBeGreaterThan(200);
+});
+
+it("finds the best few of many levers, whole or not, as trying every set does", () => {
+  for (let seed = 0; seed < 40; seed++) {
+    const { uniform, below } = createRandom(seed);
+    const levers = Array.from({ length: 7 }, () => ({
+      weight: 0.5 + uniform(),
+      min: 0,
+      max: 2 + 6 * uniform(),
+      step: below(2),
+    }));
+    const gains = Float64Array.from(levers, () => 0.5 + uniform());
+    const gainCovariance = Float64Array.from({ length: 49 }, (_, at) => (at % 8 === 0 ? 0.1 * uniform() : 0));
+    const problem = {
+      levers,
+      limits: [],
+      gains,
+      gainCovariance,
+      requiredGain: (sd) => 6 + sd,
+      norm: "l2",
+      maxActions: 2,
+    };
+    const costUnder = (own) => {
+      const changes = cheapestChanges({ ...problem, levers: own }, { left: 1e5 });
+      return changes ? costOf(levers, changes, "l2") : 1e9;
+    };
+    const pairs = levers.flatMap((a) =>
+      levers.map((b) => levers.map((own) => (own === a || own === b ? own : { ...own, max: 0 }))),
+    );
+    expect(costUnder(levers)).toBeCloseTo(Math.min(...pairs.map(costUnder)), 4);
+  }
 });

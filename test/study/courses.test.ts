@@ -119,12 +119,14 @@ describe("terms that a key pools", () => {
     const [{ groups }] = passing.acrossCourses;
     const text = summary(passing).split("Course by course")[1];
     expect(groups.length).toBeGreaterThan(1);
-    for (const { group, mean } of groups) {
+    for (const { group, mean, rows } of groups) {
       const changes = RegExp(`${group} +(\\S+) percentage points \\(95% interval (\\S+) to (\\S+)\\)`)
         .exec(text)
         .slice(1);
-      // The report rounds to two digits.
-      for (const change of changes) expect(Math.abs(mean + change / 100 - 0.5)).toBeLessThanOrEqual(0.505);
+      // The report rounds to two digits. The course's own rate is an estimate, so the interval allows for a lower one.
+      const doubt = [0, 1, 1].map((share) => share * 3 * Math.sqrt((mean * (1 - mean)) / rows));
+      for (const [at, change] of changes.entries())
+        expect(Math.abs(mean + change / 100 - 0.5)).toBeLessThanOrEqual(0.505 + doubt[at]);
     }
   });
 

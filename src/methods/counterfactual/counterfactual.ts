@@ -2,6 +2,7 @@
 
 import { recordOf } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { type SeedOptions, seedField } from "../../core/random.ts";
 import { aCount, optional, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
@@ -95,9 +96,15 @@ export function counterfactual<Row extends ScmRow>(
   return nameValues(model, expectedAfter(model, student, readIntervention(model, intervention)));
 }
 
-function expectedRows(model: Model, columns: NodeColumns, action: Action): NodeColumns {
+function expectedRows(
+  model: Model,
+  columns: NodeColumns,
+  action: Action,
+  progress: ProgressOptions,
+): NodeColumns {
   const after = columns.map((values) => values.slice());
   for (let row = 0; row < columns[0].length; row++) {
+    reportProgress(progress, "rows", row, columns[0].length);
     const student = Float64Array.from(columns, (values) => values[row]);
     for (const [node, value] of expectedAfter(model, student, action).entries()) after[node][row] = value;
   }
@@ -112,19 +119,24 @@ function expectedRows(model: Model, columns: NodeColumns, action: Action): NodeC
  * toRows(counterfactualCohort(scm, students, { shift: { practice: 2 } }));
  * ```
  */
-export function counterfactualCohort(scm: Scm, data: Data, intervention: Intervention): Table {
-  parseOptions("counterfactualCohort", intervention, interventionFields());
+export function counterfactualCohort(
+  scm: Scm,
+  data: Data,
+  intervention: Intervention & ProgressOptions,
+): Table {
+  parseOptions("counterfactualCohort", intervention, { ...interventionFields(), ...progressFields() });
   const model = openModel(scm, "counterfactualCohort");
   const action = readIntervention(model, intervention);
   const columns = readRows(model, data);
-  if (!isDetermined(model, action)) return tableOf(model, expectedRows(model, columns, action));
+  if (!isDetermined(model, action)) return tableOf(model, expectedRows(model, columns, action, intervention));
+  reportProgress(intervention, "rows", 0, columns[0].length);
   const after = intervene(model, columns, abductRows(model, columns).noiseOf, action);
   // A column that did not change may be the caller's own array.
   const copies = after.map((values, node) => (values === columns[node] ? values.slice() : values));
   return tableOf(model, copies);
 }
 
-export interface DistributionOptions extends Intervention, SeedOptions {
+export interface DistributionOptions extends Intervention, SeedOptions, ProgressOptions {
   /** From 100 to 1,000,000. Default 4,000. */
   readonly draws?: number;
 }
@@ -153,22 +165,27 @@ export interface CounterfactualDistribution {
   readonly notes: readonly Note[];
 }
 
-function describeNumbers(model: Model, columns: NodeColumns): Distributions["numbers"] {
+function describeNumbers(
+  model: Model,
+  columns: NodeColumns,
+  progress: ProgressOptions,
+): Distributions["numbers"] {
   const names = model.names.filter((name) => model.nodes[model.find(name)].type !== "category");
-  return recordOf(names, (name) => {
+  return recordOf(names, (name, done) => {
+    reportProgress(progress, "distributions", done, names.length);
     const draws = columns[model.find(name)];
     return { mean: mean(draws), sd: standardDeviation(draws), interval: percentileInterval(draws) };
   });
 }
 
-function describeColumns(model: Model, columns: NodeColumns): Distributions {
+function describeColumns(model: Model, columns: NodeColumns, progress: ProgressOptions): Distributions {
   const sharesOf = (node: ModelNode) => {
     const shares = levelShares(node, columns[model.find(node.name)]);
     return [node.name, recordOf(node.levels ?? [], (_, level) => shares[level])] as const;
   };
   const categories = model.nodes.filter(({ type }) => type === "category");
   return {
-    numbers: describeNumbers(model, columns),
+    numbers: describeNumbers(model, columns, progress),
     categories: Object.fromEntries(categories.map(sharesOf)),
   };
 }
@@ -179,20 +196,25 @@ function distributionOf(
   options: DistributionOptions,
   caller: string,
 ): CounterfactualDistribution {
-  const fields = { ...interventionFields(), draws: optional(aCount(100, 1e6), 4000), ...seedField() };
+  const fields = {
+    ...interventionFields(),
+    draws: optional(aCount(100, 1e6), 4000),
+    ...seedField(),
+    ...progressFields(),
+  };
   const { draws, seed } = parseOptions(caller, options, fields);
   const model = openModel(scm, caller);
   const student = readPartialStudent(model, row);
-  const { columns, noiseOf } = drawStudent(model, student, draws, seed);
+  const { columns, noiseOf } = drawStudent(model, student, draws, seed, options);
   const after = intervene(model, columns, noiseOf, readIntervention(model, options));
   const differences = after.map((values, node) => values.map((value, draw) => value - columns[node][draw]));
   const unknown = model.names.filter((name) => Number.isNaN(student[model.find(name)]));
   const message = `${quoteAll(unknown)} had no value, and came from the model, with Gaussian noise for numbers.`;
   return {
     kind: "counterfactualDistribution",
-    before: describeColumns(model, columns),
-    after: describeColumns(model, after),
-    changes: describeNumbers(model, differences),
+    before: describeColumns(model, columns, options),
+    after: describeColumns(model, after, options),
+    changes: describeNumbers(model, differences, options),
     draws,
     notes: noteIf(unknown.length > 0, "values-drawn", message),
   };

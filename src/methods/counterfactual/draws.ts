@@ -1,6 +1,7 @@
 // Abduction by drawing, for noise that a row does not settle and for values that it lacks.
 
 import { CausalError } from "../../core/error.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { createRandom, type Random, type Seed } from "../../core/random.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { softmaxInPlace } from "../../numeric/distributions/logit.ts";
@@ -54,13 +55,21 @@ const repeatRow = (student: Float64Array, count: number): Float64Array[] =>
   Array.from(student, (value) => new Float64Array(count).fill(value));
 
 /** Draws the unknown values forward from their causes, and weighs each draw by how well it explains the known ones. */
-function weightedDraws(model: Model, student: Float64Array, count: number, random: Random) {
+function weightedDraws(
+  model: Model,
+  student: Float64Array,
+  count: number,
+  random: Random,
+  progress: ProgressOptions,
+) {
   const unknown = model.order.filter((node) => Number.isNaN(student[node]));
   const isInformative = downstreamOf(model, unknown);
   const uniforms = stratifiedUniforms(count, random);
   const columns = repeatRow(student, count);
   const weights = new Float64Array(count);
-  for (const index of model.order.filter((node) => isInformative[node])) {
+  const informative = model.order.filter((node) => isInformative[node]);
+  for (const [done, index] of informative.entries()) {
+    reportProgress(progress, "draws", done, informative.length);
     const node = model.nodes[index];
     const predicted = predict(model, node, columns, count);
     if (unknown.includes(index)) columns[index] = combine(node, predicted, drawNoise(node, uniforms));
@@ -87,16 +96,28 @@ function resample(weights: Float64Array, count: number): Int32Array {
  * Draws of one student's values and noise, by likelihood weighting.
  * @param student - A value per node, NaN where it is unknown.
  */
-export function drawStudent(model: Model, student: Float64Array, count: number, seed: Seed = 0): Draws {
+export function drawStudent(
+  model: Model,
+  student: Float64Array,
+  count: number,
+  seed: Seed = 0,
+  progress: ProgressOptions = {},
+): Draws {
   const unknown = model.nodes.filter((_, node) => Number.isNaN(student[node])).map(({ name }) => name);
   if (unknown.length === 0) {
     return abductRows(model, repeatRow(student, count), seed);
   }
   const random = createRandom(seed, "unknown values");
-  let candidates = weightedDraws(model, student, count, random);
+  let candidates = weightedDraws(model, student, count, random, progress);
   if (!(candidates.effective > 0.99 * count)) {
     const needed = Math.ceil((2 * count * count) / (candidates.effective || 1));
-    candidates = weightedDraws(model, student, Math.max(count, Math.min(MOST_CANDIDATES, needed)), random);
+    candidates = weightedDraws(
+      model,
+      student,
+      Math.max(count, Math.min(MOST_CANDIDATES, needed)),
+      random,
+      progress,
+    );
   }
   if (!(candidates.effective >= Math.min(FEWEST_EFFECTIVE_DRAWS, count / 2))) {
     throw new CausalError(

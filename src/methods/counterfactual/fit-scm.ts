@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { compareText, recordOf } from "../../core/names.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { aFlag, aNameList, either, optional, parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { isMoments, type Moments, type PackedMoments, readMoments } from "../../data/moments.ts";
@@ -134,7 +135,7 @@ function fitCategoryEquation(
   return { categories };
 }
 
-export interface FitScmOptions {
+export interface FitScmOptions extends ProgressOptions {
   /**
    * The variables whose equations may hold splines and products of parents, where BIC prefers that; `true` for all.
    * Default false: every equation is linear in its parents.
@@ -223,6 +224,7 @@ export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions 
   const { nonlinear, missing } = parseOptions("fitScm", options, {
     nonlinear: optional(either("true, false or an array of names", aFlag(), aNameList()), false),
     ...missingField(),
+    ...progressFields(),
   });
   const links = readAcyclic(dag, "fitScm");
   const { graph, parents, find } = links;
@@ -239,6 +241,7 @@ export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions 
     const message = `nonlinear names ${quoteAll(roots)}, with no parents and so no equation. Name the effect, not its cause.`;
     throw new CausalError("invalid-option", message);
   }
+  reportProgress(options, "reading", 0, 1);
   const sample = readFitData(data, links, missing);
   const { rows, notes } = sample.moments;
   const variables = addMoments(sample);
@@ -251,7 +254,11 @@ export function fitScm(data: Data | Moments, dag: Graph, options: FitScmOptions 
     const causes = parents[node].map((parent) => graph.nodes[parent]).sort(compareText);
     const terms = causes.flatMap((cause) => mainTerms(cause, sample));
     residualDegrees(rows, terms.length);
-    const fitWith = (fitter: Fitter): TermFit => {
+    const fitWith = (silent: Fitter): TermFit => {
+      const fitter: Fitter = (tried) => {
+        reportProgress(options, "equations", node, graph.nodes.length);
+        return silent(tried);
+      };
       const linear = fitter(terms);
       if (variables[node].type !== "category")
         checkIndependent(linear.fit.dependencies, terms.flatMap(variablesOf));

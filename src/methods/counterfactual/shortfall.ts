@@ -1,6 +1,7 @@
 // Why one student's outcome differs from the typical one.
 
 import type { Note } from "../../core/note.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { createRandom, type SeedOptions, seedField } from "../../core/random.ts";
 import { aText, parseOptions } from "../../core/schema.ts";
 import { mean } from "../../numeric/summary.ts";
@@ -9,7 +10,7 @@ import { combine, drawNoise, type Noise, predict } from "./mechanisms.ts";
 import { findNumeric, type Model, openModel, readStudent, type ScmRow, upstreamOf } from "./model.ts";
 import type { Scm } from "./scm.ts";
 
-export interface ShortfallOptions extends SeedOptions {
+export interface ShortfallOptions extends SeedOptions, ProgressOptions {
   readonly outcome: string;
 }
 
@@ -49,7 +50,11 @@ function runForward(model: Model, causes: readonly number[], noise: readonly Noi
  * @see Budhathoki et al. (2022), "Causal structure-based root cause analysis of outliers".
  */
 export function explainShortfall(scm: Scm, row: ScmRow, options: ShortfallOptions): Shortfall {
-  const { seed } = parseOptions("explainShortfall", options, { outcome: aText(), ...seedField() });
+  const { seed } = parseOptions("explainShortfall", options, {
+    outcome: aText(),
+    ...seedField(),
+    ...progressFields(),
+  });
   const model = openModel(scm, "explainShortfall");
   const outcome = findNumeric(model, options.outcome, "the outcome");
   const student = readStudent(model, row);
@@ -64,6 +69,7 @@ export function explainShortfall(scm: Scm, row: ScmRow, options: ShortfallOption
   let before = runForward(model, causes, noise).slice();
   const typical = mean(before);
   for (const step of causes.keys()) {
+    reportProgress(options, "causes", step, causes.length);
     for (const [draw, ordering] of orderings.entries()) {
       const own = noiseOf(causes[ordering[step]]);
       for (const [column, values] of noise[ordering[step]].entries()) values[draw] = own[column][draw];

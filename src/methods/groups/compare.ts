@@ -1,6 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText, indexOfName, lookUp } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import { aNameList, aText, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { listWords, quote } from "../../core/wording.ts";
 import { labelColumn, makeTable, numberColumn, withColumns } from "../../data/table/build.ts";
@@ -24,7 +25,7 @@ import { shownCells } from "../../view/privacy.ts";
 import { evaluateOnRoster } from "../variables/evaluate.ts";
 import { compareLevels, type GapProblem, type GroupComparison, markClearGaps } from "./gaps.ts";
 
-export interface CompareGroupsOptions {
+export interface CompareGroupsOptions extends ProgressOptions {
   /** A column, or a formula such as `'result != "Fail"'`. An outcome of 0 and 1 gives gaps between shares. */
   readonly outcome: string;
   /** Up to 8 columns of labels, such as gender and disability. Each pair is also crossed, and so are all at once. */
@@ -196,6 +197,7 @@ export function compareGroups(given: Data, options: CompareGroupsOptions): Group
     cluster: optional(aText()),
     reference: optional(keyedBy(aText())),
     missing: optional(oneOf("error", "drop")),
+    ...progressFields(),
   });
   const { data, reads } = addOutcome(given, outcome);
   checkRoles(options, reads);
@@ -205,7 +207,7 @@ export function compareGroups(given: Data, options: CompareGroupsOptions): Group
   const values = readNumbers(table, outcome);
   checkVaries(values, outcome);
   const clusters = cluster === undefined ? undefined : readClusters(table, cluster);
-  const problem = { outcome: values, passFail: isZeroOne(values), clusters };
+  const problem = { outcome: values, passFail: isZeroOne(values), clusters, progress: options };
   const groupings = groups.map((name) => readGrouping(table, name, lookUp(reference, name)));
   const covariates = new Map(
     adjustFor.map((name) => [

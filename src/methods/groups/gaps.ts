@@ -1,6 +1,7 @@
 // The gap between each level of a grouping and its reference level, as it is and among students who are otherwise alike.
 
 import { attempt, CausalError } from "../../core/error.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { countLevels, type Labels } from "../../data/table/labels.ts";
 import { type Contrast, createErrors } from "../../model/covariance.ts";
 import { type FittedModel, fitModel } from "../../model/fitted.ts";
@@ -47,6 +48,7 @@ export interface GapProblem {
   readonly outcome: Float64Array;
   readonly passFail: boolean;
   readonly clusters: Units | undefined;
+  readonly progress: ProgressOptions;
 }
 
 /** With fewer passes or fails than this, a group's residuals understate its error. */
@@ -86,7 +88,7 @@ function findOverlap({ codes, levels }: Labels, reference: number, covariates: C
 
 /** One for each level. Without covariates they are differences of means, with Welch's errors. */
 function estimateGaps(
-  { outcome, passFail, clusters }: GapProblem,
+  { outcome, passFail, clusters, progress }: GapProblem,
   { codes, levels }: Labels,
   reference: number,
   covariates: Columns,
@@ -100,6 +102,7 @@ function estimateGaps(
   const entangled = model.fit.dependencies.flatMap(({ column, on }) => [column, ...on]);
   const errorOf = createErrors(model, { se: covariates.length > 0 ? "hc3" : "hc2", clusters });
   return levels.map((_, level) => {
+    reportProgress(progress, "gaps", level, levels.length);
     const position = covariates.length + others.indexOf(level);
     if (level === reference || entangled.includes(position) || model.residualDf < 1) return null;
     const { estimate, contrast } = linear

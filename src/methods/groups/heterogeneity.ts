@@ -1,6 +1,7 @@
 // The variance between true effects, and the weighted fit that it implies.
 
 import { CausalError } from "../../core/error.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { firstRows } from "../../data/table/labels.ts";
 import { type Units, unitSums } from "../../model/units.ts";
 import { chiSquareCritical } from "../../numeric/distributions/tails.ts";
@@ -22,6 +23,7 @@ export interface MetaProblem {
   readonly variances: Float64Array;
   readonly moderators?: Columns;
   readonly clusters?: Units;
+  readonly progress?: ProgressOptions;
 }
 
 function centeredColumns({ effects, moderators = [] }: MetaProblem): Float64Array[] {
@@ -39,7 +41,8 @@ export function weighEffects(
   tau2Cluster = 0,
   columns = centeredColumns(problem),
 ) {
-  const { variances, clusters } = problem;
+  const { variances, clusters, progress = {} } = problem;
+  reportProgress(progress, "heterogeneity", 0, 1);
   const size = columns.length - 1;
   const weights = variances.map((own) => 1 / (own + tau2));
   const products = crossProducts(columns, undefined, weights);

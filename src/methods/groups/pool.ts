@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import { aNameList, aText, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { checkNotCopied } from "../../data/table/copies.ts";
@@ -26,7 +27,7 @@ import {
 } from "./heterogeneity.ts";
 import { wordPooled } from "./pool-findings.ts";
 
-export interface PoolEffectsOptions {
+export interface PoolEffectsOptions extends ProgressOptions {
   /** The columns of each course's or study's estimate, and of its squared standard error. */
   readonly effect: string;
   readonly variance: string;
@@ -184,6 +185,7 @@ export function poolEffects(data: Data, given: PoolEffectsOptions): PooledEffect
     method: optional(oneOf("reml", "dl")),
     test: optional(oneOf("knappHartung", "z")),
     missing: optional(oneOf("error", "drop")),
+    ...progressFields(),
   });
   const { effect, variance, label, moderators, cluster, missing } = options;
   checkDistinct([effect, variance], "effect and variance");
@@ -199,6 +201,7 @@ export function poolEffects(data: Data, given: PoolEffectsOptions): PooledEffect
     variances: readValid(table, variance, "a squared standard error, above 0", (value) => value > 0),
     moderators: columns,
     clusters: cluster === undefined ? undefined : unitsById(table, cluster),
+    progress: options,
   };
   checkSize(problem, cluster);
   checkIndependent(fitModel(columns, problem.effects).fit.dependencies, sources);

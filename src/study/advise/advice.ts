@@ -7,6 +7,7 @@ import { readBound } from "../../methods/counterfactual/plans/actions.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { normalCdf, normalQuantile } from "../../numeric/distributions/tails.ts";
 import { fitForecaster, forecast } from "../forecast/forecaster.ts";
+import type { Forecaster } from "../forecast/model.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import { readCourseLevels } from "../measure/courses.ts";
 import type { Prepared } from "../measure/measure.ts";
@@ -113,7 +114,7 @@ export function advise(
   const asked = better === "lower" ? 1 - goal : goal;
   const findPlans = createPlanner(rules, input);
   return students.map(({ student, values, periods, openings, logOdds, outcome: reached }, done) => {
-    if (done % 100 === 0) reportProgress(progress, "advice", done, students.length);
+    if (done % 10 === 0) reportProgress(progress, "advice", done, students.length);
     const chance = passFail && asked < 1 ? Math.max(asked, rules.probability) : rules.probability;
     const aim = passFail
       ? failedAim(sign * logOdds, chance)
@@ -135,14 +136,15 @@ export function advise(
 
 // The students who fell short of the goal, as advice needs them.
 
-/** Every roster row's log-odds of passing given all of its behavior, fitted on `rows`. */
-export function hindsightLogOdds(
-  { measured, population }: Prepared,
-  rows: Int32Array,
-  spec: Spec,
-): Float64Array {
+export interface Hindsight {
+  readonly forecaster: Forecaster;
+  /** Every roster row's log-odds of passing given all of its behavior. */
+  readonly logOdds: Float64Array;
+}
+
+export function fitHindsight({ measured, population }: Prepared, rows: Int32Array, spec: Spec): Hindsight {
   const forecaster = fitForecaster(measured, population, rows, { ...spec, decisionDay: undefined });
-  return forecast(forecaster, measured.table, rowCount(measured.table)).scores;
+  return { forecaster, logOdds: forecast(forecaster, measured.table, rowCount(measured.table)).scores };
 }
 
 /** Those who stayed, in roster order. */

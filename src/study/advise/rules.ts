@@ -1,5 +1,6 @@
 // What plans are made of: the supported, actionable effects, and the limits on what they move.
 import { lookUp } from "../../core/names.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { formulaRange } from "../../data/formula/inspect.ts";
 import { parseFormula } from "../../data/formula/parse.ts";
 import { printFormula } from "../../data/formula/print.ts";
@@ -16,11 +17,12 @@ import { gather } from "../../numeric/grouping.ts";
 import { observedValues } from "../../numeric/missing.ts";
 import { clamp, dot, extent, quantile } from "../../numeric/summary.ts";
 import type { Curve } from "../estimate/comparison.ts";
-import { type FoundEffect, linearSlopes } from "../estimate/effects.ts";
+import type { FoundEffect } from "../estimate/effects.ts";
+import { createLinearSlopes } from "../estimate/linear-slopes.ts";
 import type { Regressions } from "../estimate/regressions.ts";
 import { measurePeriods } from "../measure/activity.ts";
 import type { Cohort } from "../measure/cohort.ts";
-import { type Courses, readCourses } from "../measure/courses.ts";
+import type { Courses } from "../measure/courses.ts";
 import type { Measured } from "../measure/variables.ts";
 import { daysRead, isAmount } from "../measure/variables.ts";
 import { MODEL_ERROR, SELECTION_ALLOWANCE } from "../policy.ts";
@@ -134,14 +136,14 @@ export interface RulesInput {
   readonly cohort: Cohort;
   readonly covariance: Float64Array;
   readonly usable: readonly UsableEffect[];
-  readonly lastDay: number | null;
+  readonly measured: Measured;
+  readonly courses: Courses | null;
 }
 
 /** An effect that may be advised, with the shape of its returns. */
 export interface UsableEffect extends FoundEffect {
   readonly action: AllowedAction;
   readonly curve: Curve | null;
-  readonly pieces: Pick<StudyLever, "parts" | "setWork">;
   /** For each student studied, what the behavior would total if every stretch of the course were like each of theirs. */
   periodsOf(student: number): readonly number[] | undefined;
 }
@@ -155,7 +157,7 @@ function measurePieces(
   node: number,
   decisionDay: number | undefined,
   courses: Courses | null,
-): UsableEffect["pieces"] {
+): Pick<StudyLever, "parts" | "setWork"> {
   const { name, formula, expression } = variables[node];
   if (!log || formula === null || expression === null) return {};
   const { unit, whole } = formulaRange(formula);
@@ -179,28 +181,17 @@ export function listUsable(
     effects,
   }: { cohort: Cohort; measured: Measured; regressions: Regressions; effects: readonly FoundEffect[] },
   actionable: ReadonlyMap<number, AllowedAction>,
-  { decisionDay, better, log }: Spec,
+  spec: Spec,
 ): UsableEffect[] {
-  return effects.flatMap((found): UsableEffect[] => {
+  const { decisionDay, better } = spec;
+  return effects.flatMap((found, done): UsableEffect[] => {
     const { variable, effect, within, question } = found;
     const action = actionable.get(variable);
     if (!action || !effect.supported || goesAgainst(action, effect.estimate, better)) return [];
-    const pieces = measurePieces(
-      measured,
-      cohort,
-      variable,
-      decisionDay,
-      readCourses(measured.table, log.student),
-    );
+    reportProgress(spec, "returns", done, effects.length);
     if (within)
       return [
-        {
-          ...found,
-          action,
-          pieces,
-          curve: within.curve,
-          periodsOf: (student: number) => within.periods[student],
-        },
+        { ...found, action, curve: within.curve, periodsOf: (student: number) => within.periods[student] },
       ];
     const periods = measurePeriods(
       measured,
@@ -212,7 +203,6 @@ export function listUsable(
       {
         ...found,
         action,
-        pieces,
         ...regressions.curveOf(question, periods),
         periodsOf: (student: number) => periods?.map((values) => values[student]),
       },
@@ -220,8 +210,13 @@ export function listUsable(
   });
 }
 
-export function buildRules({ cohort, covariance, usable, lastDay }: RulesInput, spec: Spec): PlanRules {
-  const levers = usable.map(({ variable, action, effect, slope, curve, pieces }): StudyLever => {
+export function buildRules(
+  { cohort, covariance, usable, measured, courses }: RulesInput,
+  spec: Spec,
+): PlanRules {
+  const { lastDay } = measured;
+  const levers = usable.map(({ variable, action, effect, slope, curve }, done): StudyLever => {
+    reportProgress(spec, "rules", done, usable.length);
     const { name, expression, values } = cohort.variables[variable];
     const { weight, step } = leverOf(action, {
       sd: effect.sd,
@@ -237,7 +232,7 @@ export function buildRules({ cohort, covariance, usable, lastDay }: RulesInput, 
       formula: expression && printFormula(expression),
       ...daysOf(expression, spec.decisionDay ?? 0, lastDay),
       labeled: lookUp(spec.labels, name) !== undefined,
-      ...pieces,
+      ...measurePieces(measured, cohort, variable, spec.decisionDay, courses),
     };
   });
   const isKnockOn = (node: number) => {
@@ -248,11 +243,12 @@ export function buildRules({ cohort, covariance, usable, lastDay }: RulesInput, 
     ...usable.map(({ variable }) => variable),
     ...usable.flatMap(({ orientation }) => orientation.downstream.filter(isKnockOn)),
   ]);
+  const slopesOf = createLinearSlopes(cohort, covariance);
   const responseOf = (node: number) =>
     usable.map(({ variable, orientation, slope }) => {
       if (node === cohort.outcome) return slope.estimate;
       if (!orientation.downstream.includes(node)) return Number(node === variable);
-      return linearSlopes(cohort, covariance, variable, orientation, node)[0];
+      return slopesOf(variable, orientation.adjustFor, node)[0];
     });
   return {
     levers,

@@ -7,7 +7,7 @@ import { parseFormula } from "../../data/formula/parse.ts";
 import { conjunctsOf, type Expression, isCall } from "../../data/formula/tree.ts";
 import { clamp } from "../../numeric/summary.ts";
 import { isAmount } from "../measure/variables.ts";
-import { plainName } from "../words/names.ts";
+import { kindWords, plainName } from "../words/names.ts";
 import type { StudyLever } from "./rules.ts";
 
 export interface Step {
@@ -43,7 +43,8 @@ function nameAmount(formula: Expression): [string, string] | undefined {
   const kinds = eventKindsOf(formula);
   const conditions = conjunctsOf(filter).filter((condition) => !limitOn("day", condition));
   if (conditions.length > Math.min(1, kinds.length)) return undefined;
-  const kind = kinds.length > 0 ? `${listWords(kinds[0].values).replace(" and ", " or ")} ` : "";
+  const kind =
+    kinds.length > 0 ? `${listWords(kinds[0].values.map(kindWords)).replace(" and ", " or ")} ` : "";
   if (formula.name !== "distinct")
     return ["aim for", kind + (formula.name === "count" ? "event" : "session")];
   return isCall(operands[0], "date") ? [kind ? `have ${kind}activity on` : "be active on", "day"] : undefined;

@@ -3,7 +3,7 @@
 // A missed edge is not proof of no confounding, so a study adjusts for every variable that the behavior cannot
 // have changed, not only for its parents. The graph decides one thing: which of its contemporaries it does change.
 import type { ResolvedKnowledge } from "../../graph/knowledge.ts";
-import { reachFrom } from "../../graph/links.ts";
+import { type Lists, reachFrom } from "../../graph/links.ts";
 import { isDirected, isUndirected, type MarkedGraph } from "../../graph/marks.ts";
 import type { Cohort } from "../measure/cohort.ts";
 
@@ -35,58 +35,72 @@ export function unsettledNeighbors(graph: MarkedGraph, node: number): number[] {
   return graph.neighbors[node].filter((other) => isUndirected(graph, node, other)).sort((a, b) => a - b);
 }
 
-/** The distinct orientations of the graph at one behavior. The first takes only settled arrows as paths of influence. */
-export function orientationsAt(
-  cohort: Cohort,
+/** History gets no effect: a student's habits drive both it and later behavior, so its slope is not a cause's. */
+export function behaviorsOf({ variables }: Cohort): number[] {
+  return [...variables.keys()].filter((node) => variables[node].role === "behavior");
+}
+
+/** Flags `start`, and what the steps lead to from it without entering a blocked node. */
+function reachAround(steps: Lists, start: number, isBlocked: Uint8Array): Uint8Array {
+  const reached = new Uint8Array(steps.length);
+  const queue = [start];
+  reached[start] = 1;
+  for (const node of queue) {
+    for (const next of steps[node]) {
+      if (reached[next] || isBlocked[next]) continue;
+      reached[next] = 1;
+      queue.push(next);
+    }
+  }
+  return reached;
+}
+
+const isSame = (a: Orientation, b: Orientation) =>
+  a.isRuledOut === b.isRuledOut &&
+  a.adjustFor.length === b.adjustFor.length &&
+  a.adjustFor.every((node, at) => node === b.adjustFor[at]);
+
+/** The distinct orientations of the graph at any behavior. The first takes only settled arrows as paths of influence. */
+export function createOrientations(
+  { variables, outcome }: Cohort,
   knowledge: ResolvedKnowledge,
   graph: MarkedGraph,
-  treatment: number,
-): Orientation[] {
+): (treatment: number) => Orientation[] {
   const { tierOf } = knowledge;
-  const needsPath = knowledge.isForbidden(treatment, cohort.outcome);
-  const nodes = [...cohort.variables.keys()];
-  const parents = nodes.map((node) =>
-    graph.neighbors[node].filter((other) => isDirected(graph, other, node)),
+  const linked = (holds: (node: number, other: number) => boolean) =>
+    graph.neighbors.map((others, node) => others.filter((other) => holds(node, other)));
+  const parents = linked((node, other) => isDirected(graph, other, node));
+  const children = linked((node, other) => isDirected(graph, node, other));
+  const possibleChildren = linked(
+    (node, other) => isDirected(graph, node, other) || isUndirected(graph, node, other),
   );
-  const isLater = (node: number) => tierOf[treatment] >= 0 && tierOf[node] > tierOf[treatment];
-  const stepsAvoiding = (isBlocked: Uint8Array, followsUnsettled: boolean) =>
-    nodes.map((node) =>
-      graph.neighbors[node].filter(
-        (next) =>
-          !isBlocked[next] &&
-          (isDirected(graph, node, next) || (followsUnsettled && isUndirected(graph, node, next))),
-      ),
-    );
+  const roles = variables.map(({ role }) => role);
 
-  function read(inward: readonly number[], followsUnsettled: boolean): Orientation {
+  function read(treatment: number, inward: readonly number[], steps: Lists): Orientation {
     const isUpstream = reachFrom(parents, [treatment, ...inward]);
-    const isDownstream = reachFrom(stepsAvoiding(isUpstream, followsUnsettled), [treatment]);
-    const followsOutcome = reachFrom(stepsAvoiding(isUpstream, false), [cohort.outcome]);
-    const others = nodes.filter((node) => node !== treatment && node !== cohort.outcome);
-    const isAdjusted = (node: number) => {
-      const { role } = cohort.variables[node];
-      if (role === "mark" || role === "laterMark") return role === "mark";
-      return !isDownstream[node] && !followsOutcome[node] && !isLater(node);
-    };
-    return {
-      adjustFor: others.filter(isAdjusted),
-      downstream: others.filter((node) => isDownstream[node] && !isAdjusted(node)),
-      isRuledOut: isUpstream[cohort.outcome] === 1 || (needsPath && !isDownstream[cohort.outcome]),
-    };
+    const isDownstream = reachAround(steps, treatment, isUpstream);
+    const followsOutcome = reachAround(children, outcome, isUpstream);
+    const lastTier = tierOf[treatment] >= 0 ? tierOf[treatment] : Infinity;
+    const adjustFor: number[] = [];
+    const downstream: number[] = [];
+    for (let node = 0; node < roles.length; node++) {
+      if (node === treatment || node === outcome) continue;
+      const isUntouched = !isDownstream[node] && !followsOutcome[node] && tierOf[node] <= lastTier;
+      if (roles[node] === "mark" || (roles[node] !== "laterMark" && isUntouched)) adjustFor.push(node);
+      else if (isDownstream[node]) downstream.push(node);
+    }
+    const lacksPath = knowledge.isForbidden(treatment, outcome) && !isDownstream[outcome];
+    return { adjustFor, downstream, isRuledOut: isUpstream[outcome] === 1 || lacksPath };
   }
 
-  const open = unsettledNeighbors(graph, treatment);
-  const orientations = [
-    read([], false),
-    ...outwardSets(open).map((outward) =>
-      read(
-        open.filter((node) => !outward.includes(node)),
-        true,
-      ),
-    ),
-  ];
-  const keyOf = ({ adjustFor, isRuledOut }: Orientation) => `${adjustFor} ${isRuledOut}`;
-  return orientations.filter(
-    (orientation, index) => orientations.findIndex((other) => keyOf(other) === keyOf(orientation)) === index,
-  );
+  return (treatment) => {
+    const open = unsettledNeighbors(graph, treatment);
+    const orientations = [read(treatment, [], children)];
+    for (const outward of outwardSets(open)) {
+      const inward = open.filter((node) => !outward.includes(node));
+      const orientation = read(treatment, inward, possibleChildren);
+      if (!orientations.some((other) => isSame(other, orientation))) orientations.push(orientation);
+    }
+    return orientations;
+  };
 }

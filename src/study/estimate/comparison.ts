@@ -1,8 +1,16 @@
 // Regressions within groups, and slopes that allow for hidden traits. They serve between students and within them.
 
 import { attempt, CausalError } from "../../core/error.ts";
-import type { ContrastError, ErrorEstimator } from "../../model/covariance.ts";
-import { createErrors, dispersionOf, FEWEST_CLUSTERS, rowLoadings } from "../../model/covariance.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { once } from "../../core/schema.ts";
+import type { ContrastError } from "../../model/covariance.ts";
+import {
+  AMPLE_DF,
+  createErrors,
+  dispersionOf,
+  FEWEST_CLUSTERS,
+  rowLoadings,
+} from "../../model/covariance.ts";
 import type { FittedModel } from "../../model/fitted.ts";
 import { fitModel } from "../../model/fitted.ts";
 import type { Family, GlmFit } from "../../model/glm.ts";
@@ -28,6 +36,7 @@ import {
   SPARE_STUDENTS,
   TRAIT_MODEL_ERROR,
 } from "../policy.ts";
+import { hatValues, hc3Error } from "./leverage.ts";
 
 /** The rows of a regression: students, or their units of work. */
 export interface Comparison {
@@ -48,10 +57,24 @@ export interface TraitTerm {
   readonly range: readonly [number, number];
 }
 
-export interface Fitted {
-  readonly model: FittedModel<GlmFit>;
+/** A regression, as far as the inference on its slopes needs it. */
+export interface Fitted extends Pick<FittedModel, "residuals" | "workingWeights" | "residualDf"> {
+  /** As in a `GlmFit`. */
+  readonly logLikelihood: number;
+  readonly dispersion: number;
+  /** As in a `Slope`. */
+  readonly scale: number;
+  slopeAt(position: number): number;
+  loadingsAt(position: number): Float64Array;
   errorOf(position: number, subject: string): ContrastError;
 }
+
+export interface WholeFit extends Fitted {
+  readonly model: FittedModel<GlmFit>;
+}
+
+/** From a nearby fit, the last step of a logistic one may gain this much. It leaves a slope within 1e-4 of its error. */
+const NEAR_TOLERANCE = 1e-4;
 
 export function compareWithin(
   groups: readonly Units[],
@@ -69,13 +92,17 @@ export function compareWithin(
   };
 }
 
-/** A logistic model takes the columns within groups but no intercept for each, which small groups would bias. */
+/**
+ * A logistic model takes the columns within groups but no intercept for each, which small groups would bias.
+ * @param near - A fit to the same variables, from which this one starts.
+ */
 export function fitWithin(
   { outcome, family, within, absorbed, clusters }: Comparison,
   columns: Columns,
   traits: readonly TraitTerm[] = [],
   weights?: Float64Array,
-): Fitted {
+  near?: GlmFit,
+): WholeFit {
   const offset = traits.length > 0 ? outcome.map(() => 0) : undefined;
   if (offset) for (const { score, strength } of traits) addScaled(offset, within(score), strength);
   const isLinear = family === "gaussian";
@@ -84,21 +111,52 @@ export function fitWithin(
     offset,
     weights,
     shrinkIfSeparated: true,
+    ...(near?.dependencies.length === 0 && { start: near, tolerance: NEAR_TOLERANCE }),
   });
   const model = {
     ...fitted,
     residualDf: Math.max(1, fitted.residualDf - (isLinear && !clusters ? absorbed : 0)),
   };
   const inflation = Math.sqrt(Math.max(1, fitted.residualDf) / model.residualDf);
-  let errors: ErrorEstimator | undefined;
+  const { fit, residuals, workingWeights, residualDf } = model;
+  const contrastAt = (position: number) => ({ bySlopes: unitVector(columns.length, position) });
+  const loadingsAt = (position: number) => rowLoadings(model, contrastAt(position));
+  const leverages = once(() => hatValues(model));
+  const errors = once(() => createErrors(model, { se: "hc3", clusters }));
   return {
     model,
+    residuals,
+    workingWeights,
+    residualDf,
+    logLikelihood: fit.logLikelihood,
+    dispersion: dispersionOf(model),
+    scale: workingWeights ? mean(workingWeights) : 1,
+    slopeAt: (position) => fit.slopes[position],
+    loadingsAt,
     errorOf(position, subject) {
-      errors ??= createErrors(model, { se: "hc3", clusters });
-      const error = errors({ bySlopes: unitVector(columns.length, position) }, subject);
+      const plain = clusters ? null : hc3Error(model, loadingsAt(position), leverages());
+      const error =
+        plain && plain.df >= AMPLE_DF
+          ? { ...plain, df: residualDf }
+          : errors()(contrastAt(position), subject);
       return { ...error, se: inflation * error.se, intervalSe: inflation * error.intervalSe };
     },
   };
+}
+
+/** One regression in each imputed copy. They differ little, so the others start from the first. */
+export function fitCopies(
+  comparison: Comparison,
+  copies: readonly { readonly columns: Columns; readonly traits?: readonly TraitTerm[] }[],
+  progress: ProgressOptions = {},
+): WholeFit[] {
+  const first = fitWithin(comparison, copies[0].columns, copies[0].traits);
+  return copies.map(({ columns, traits }, copy) => {
+    if (copy === 0 || (!traits?.length && columns.every((values, j) => values === copies[0].columns[j])))
+      return first;
+    reportProgress(progress, "imputations", copy, copies.length);
+    return fitWithin(comparison, columns, traits, undefined, first.model.fit);
+  });
 }
 
 export interface Slope extends Inference {
@@ -121,21 +179,16 @@ export function inferSlope(
   subject: string,
   traits: readonly TraitTerm[] = [],
 ): Slope {
-  const [{ model }] = fits;
+  const [{ workingWeights, residualDf, scale, loadingsAt }] = fits;
   const errors = fits.map(({ errorOf }) => errorOf(position, subject));
   const pooled = poolImputations(
-    fits.map((fitted) => fitted.model.fit.slopes[position]),
+    fits.map((fitted) => fitted.slopeAt(position)),
     errors,
   );
-  const { workingWeights, residualDf } = model;
-  const common = {
-    scale: workingWeights ? mean(workingWeights) : 1,
-    influences: errors[0].influences,
-    residualDf,
-  };
+  const common = { scale, influences: errors[0].influences, residualDf };
   if (traits.length === 0) return { ...pooled, ...common, totalSe: pooled.intervalSe };
 
-  const loadings = rowLoadings(model, { bySlopes: unitVector(model.columns.length, position) });
+  const loadings = loadingsAt(position);
   const weighted = workingWeights ? loadings.map((loading, row) => loading * workingWeights[row]) : loadings;
   let [low, high, explained] = [pooled.estimate, pooled.estimate, 0];
   for (const { score, strength, range } of traits) {
@@ -180,7 +233,7 @@ export function inferSlopeAmong(
     columns: columns.map((values) => gather(values, rows)),
     traits: traits.map((trait) => ({ ...trait, score: gather(trait.score, rows) })),
   }));
-  const fits = restricted.map(({ columns, traits }) => fitWithin(comparison, columns, traits));
+  const fits = fitCopies(comparison, restricted);
   const { fit, residualDf } = fits[0].model;
   if (residualDf < SPARE_STUDENTS || fit.dependencies.some(({ column }) => column === position))
     throw new CausalError("too-few-rows", `These students are too few, or too alike in ${subject}.`);
@@ -235,15 +288,15 @@ export function chooseCurve(
   const center = mean(values);
   if (!(center > 0) || (!isAmount && extent(values)[0] < 0) || new Set(values).size < 4) return null;
   const offsets = CURVE_OFFSETS.map((multiple) => Number((multiple * center).toPrecision(2)));
-  const models = [...offsets.map((offset) => curveColumn(periods, offset)), values].map(
-    (column) => fitWith(column).model,
+  const models = [...offsets.map((offset) => curveColumn(periods, offset)), values].map((column) =>
+    fitWith(column),
   );
-  const dispersion = Math.min(...models.map(dispersionOf)) || 1;
+  const dispersion = Math.min(...models.map((model) => model.dispersion)) || 1;
   const line = LINE_PRIOR[isAmount && skewness(values) > SKEWED / 2 ? "amount" : "other"];
   const chances = Float64Array.from(
     models,
-    ({ fit }, k) =>
-      fit.logLikelihood / dispersion + Math.log(k < offsets.length ? (1 - line) / offsets.length : line),
+    ({ logLikelihood }, k) =>
+      logLikelihood / dispersion + Math.log(k < offsets.length ? (1 - line) / offsets.length : line),
   );
   softmaxInPlace(chances);
   const offset = offsets.find((_, k) => sum(chances.subarray(0, k + 1)) >= 0.5);
@@ -263,9 +316,7 @@ export function zWithout(
 ): number {
   const fitted = refit(weights);
   const error = attempt(() => fitted.errorOf(position, "the slope"));
-  return error instanceof CausalError
-    ? 0
-    : (sign * fitted.model.fit.slopes[position]) / error.intervalSe || 0;
+  return error instanceof CausalError ? 0 : (sign * fitted.slopeAt(position)) / error.intervalSe || 0;
 }
 
 /**
@@ -274,22 +325,21 @@ export function zWithout(
  */
 export function zWithoutHandful(
   refit: (weights: Float64Array) => Fitted,
-  { model }: Fitted,
+  { residuals, slopeAt, loadingsAt }: Fitted,
   position: number,
   students: Units,
 ): number {
-  const sign = Math.sign(model.fit.slopes[position]);
-  const loadings = rowLoadings(model, { bySlopes: unitVector(model.columns.length, position) });
+  const sign = Math.sign(slopeAt(position));
+  const loadings = loadingsAt(position);
   const count = Math.min(HANDFUL, Math.floor(HANDFUL_SHARE * students.count));
-  const zs = [model.residuals.map((residual) => sign * residual), loadings].map((factors) => {
+  const zs = [residuals.map((residual) => sign * residual), loadings].map((factors) => {
     const shares = unitSums(students, loadings, factors);
-    const dropped = [...shares.keys()].sort((a, b) => shares[b] - shares[a]).slice(0, count);
-    return zWithout(
-      refit,
-      Float64Array.from(students.unitOfRow, (student) => Number(!dropped.includes(student))),
-      position,
-      sign,
-    );
+    const isKept = new Float64Array(students.count).fill(1);
+    for (let dropped = 0; dropped < count; dropped++) {
+      const student = shares.indexOf(extent(shares)[1]);
+      [isKept[student], shares[student]] = [0, -Infinity];
+    }
+    return zWithout(refit, gather(isKept, students.unitOfRow), position, sign);
   });
   return Math.min(...zs);
 }

@@ -1,23 +1,24 @@
 // Each behavior's effect on the outcome, under every orientation of the graph.
 
 import { attempt, CausalError } from "../../core/error.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { printFormula } from "../../data/formula/print.ts";
 import type { ResolvedKnowledge } from "../../graph/knowledge.ts";
 import type { MarkedGraph, Pair } from "../../graph/marks.ts";
 import { adjacentPairs, copyMarks, removeEdges } from "../../graph/marks.ts";
 import { robustnessValue } from "../../methods/effects/diagnostics/sensitivity.ts";
 import { holmAdjust, Z_95 } from "../../numeric/distributions/tails.ts";
-import { slopesFrom } from "../../numeric/least-squares.ts";
 import { fillWithMean, observedValues } from "../../numeric/missing.ts";
-import { extent, quantile, standardDeviation } from "../../numeric/summary.ts";
-import type { Replicate, Structure } from "../discover.ts";
+import { extent, standardDeviation } from "../../numeric/summary.ts";
+import type { Structure } from "../discover.ts";
 import { mayOverlap } from "../measure/activity.ts";
 import type { Cohort } from "../measure/cohort.ts";
 import { CLEAR_Z, FAMILY_LEVEL, MOST_WITHIN_ERROR_RATIO, ROBUST_Z } from "../policy.ts";
-import { type Orientation, orientationsAt, unsettledNeighbors } from "./adjustment.ts";
+import { behaviorsOf, createOrientations, type Orientation, unsettledNeighbors } from "./adjustment.ts";
 import type { Slope } from "./comparison.ts";
-import { fitWithin, inferSlope, scaleSlope } from "./comparison.ts";
+import { inferSlope, scaleSlope } from "./comparison.ts";
 import type { Question, Regressions } from "./regressions.ts";
+import type { collectResampledEffects } from "./resampled.ts";
 import type { WithinSlope, WithinStudents } from "./within-student.ts";
 
 /**
@@ -100,57 +101,6 @@ export interface FoundEffect {
   readonly within: WithinSlope | null;
 }
 
-/** History gets no effect: a student's habits drive both it and later behavior, so its slope is not a cause's. */
-function behaviorsOf({ variables }: Cohort): number[] {
-  return [...variables.keys()].filter((node) => variables[node].role === "behavior");
-}
-
-/** The slopes of a variable's columns on `target`, adjusted as the orientation says. */
-export function linearSlopes(
-  { variables }: Cohort,
-  covariance: Float64Array,
-  variable: number,
-  orientation: Orientation,
-  target: number,
-): Float64Array {
-  const predictors = [variable, ...orientation.adjustFor].flatMap((node) => variables[node].columns);
-  return slopesFrom(covariance, predictors, variables[target].columns[0]).subarray(
-    0,
-    variables[variable].columns.length,
-  );
-}
-
-/** Collects, for each column of each behavior, the least and greatest possible effect in every resample. */
-export function collectResampledEffects(cohort: Cohort, knowledge: ResolvedKnowledge) {
-  const extremes = cohort.columns.map((): [number, number][] => []);
-  return {
-    add({ covariance, pattern }: Replicate): void {
-      for (const variable of behaviorsOf(cohort)) {
-        const possible = orientationsAt(cohort, knowledge, pattern, variable).map((orientation) =>
-          linearSlopes(cohort, covariance, variable, orientation, cohort.outcome).map((slope) =>
-            orientation.isRuledOut ? 0 : slope,
-          ),
-        );
-        for (const [i, column] of cohort.variables[variable].columns.entries())
-          extremes[column].push(extent(possible.map((slopes) => slopes[i])));
-      }
-    },
-    intervalOf(column: number): [number, number] {
-      const draws = extremes[column];
-      return [
-        quantile(
-          draws.map(([least]) => least),
-          0.025,
-        ),
-        quantile(
-          draws.map(([, most]) => most),
-          0.975,
-        ),
-      ];
-    },
-  };
-}
-
 export interface EffectInput {
   readonly cohort: Cohort;
   readonly knowledge: ResolvedKnowledge;
@@ -161,6 +111,7 @@ export interface EffectInput {
   readonly better: "higher" | "lower";
   /** Where leaving was inferred: 1 for the students who were surely there to the end. */
   readonly wasThere: Float64Array | null;
+  readonly progress: ProgressOptions;
 }
 
 /** A hidden trait links its carriers whether or not one changes another, so only a link that the user requires counts. */
@@ -176,15 +127,16 @@ function withoutTraitLinks({ structure, regressions: { carriers }, knowledge }: 
 
 /** One column's effect as the students compare with each other. Its p-value is not yet corrected. */
 function estimateBetween(
-  { cohort, knowledge, regressions, resampled }: EffectInput,
+  { cohort, regressions, resampled }: EffectInput,
   graph: MarkedGraph,
+  orientations: readonly Orientation[],
   variable: number,
   index: number,
 ): FoundEffect {
   const { name, levels, columns, values } = cohort.variables[variable];
   const nameOf = (node: number) => cohort.variables[node].name;
   const inUnits = ({ estimate, scale }: Slope) => estimate * scale;
-  const possible = orientationsAt(cohort, knowledge, graph, variable).map((orientation) => {
+  const possible = orientations.map((orientation) => {
     const question = { variable, index, adjustFor: orientation.adjustFor };
     const slope = regressions.slopeOf(question);
     return { orientation, question, slope, estimate: orientation.isRuledOut ? 0 : inUnits(slope) };
@@ -205,7 +157,7 @@ function estimateBetween(
       ...range,
       ...possible.flatMap((option) => option.slope.interval.map((end) => end * option.slope.scale)),
     ]),
-    unadjusted: inUnits(regressions.rawSlopeOf(question)),
+    unadjusted: regressions.rawSlopeOf(question),
     supported: false,
     evidence: regressions.traits.length > 0 ? "beyondEngagement" : "adjusted",
     doubt: null,
@@ -323,9 +275,7 @@ function findWeakness(input: EffectInput, found: FoundEffect, isSignificant: boo
 function goesWithOutcome({ cohort, regressions }: EffectInput, { variable, question }: FoundEffect): boolean {
   if (!regressions.carriers.includes(variable)) return false;
   const column = fillWithMean(cohort.columns[cohort.variables[variable].columns[question.index]]);
-  const slope = attempt(() =>
-    inferSlope([fitWithin(regressions.comparison, [column, ...regressions.earlier])], 0, "a behavior"),
-  );
+  const slope = attempt(() => inferSlope([regressions.fitAfterEarlier(column)], 0, "a behavior"));
   return !(slope instanceof CausalError) && slope.pValue < 2 * FAMILY_LEVEL;
 }
 
@@ -352,15 +302,19 @@ export function withDoubt(found: FoundEffect, doubt: Doubt | null): FoundEffect 
 }
 
 export function estimateEffects(input: EffectInput): FoundEffect[] {
-  const { cohort } = input;
+  const { cohort, knowledge, progress } = input;
   const graph = withoutTraitLinks(input);
-  const found = behaviorsOf(cohort).flatMap((variable) =>
-    cohort.variables[variable].columns.map((_, index) =>
-      preferWithin(input, estimateBetween(input, graph, variable, index)),
-    ),
-  );
+  const orientationsAt = createOrientations(cohort, knowledge, graph);
+  const found = behaviorsOf(cohort).flatMap((variable, done, all) => {
+    const orientations = orientationsAt(variable);
+    return cohort.variables[variable].columns.map((_, index) => {
+      reportProgress(progress, "effects", done, all.length);
+      return preferWithin(input, estimateBetween(input, graph, orientations, variable, index));
+    });
+  });
   const corrected = holmAdjust(found.map(({ effect }) => effect.pValue));
   return found.map((entry, i) => {
+    reportProgress(progress, "checks", i, found.length);
     const supported = corrected[i] < FAMILY_LEVEL;
     const doubt = findDoubt(input, entry, supported);
     return withDoubt({ ...entry, effect: { ...entry.effect, pValue: corrected[i], supported } }, doubt);

@@ -1,15 +1,15 @@
 // The order of a study's steps, from the cohort's columns to its graph and effects.
 
 import { attempt, CausalError } from "../../core/error.ts";
-import { reportProgress } from "../../core/progress.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { findStructure, readKnowledge } from "../discover.ts";
 import { countActivity } from "../measure/activity.ts";
 import { type Cohort, completeColumns } from "../measure/cohort.ts";
 import type { Prepared } from "../measure/measure.ts";
 import { FAMILY_LEVEL } from "../policy.ts";
-import { collectResampledEffects, estimateEffects, type FoundEffect, withDoubt } from "./effects.ts";
+import { estimateEffects, type FoundEffect, withDoubt } from "./effects.ts";
 import { createRegressions, type Regressions } from "./regressions.ts";
+import { collectResampledEffects } from "./resampled.ts";
 import { compareCourses, estimateSubgroups } from "./subgroups.ts";
 import { findJointAssociations } from "./together.ts";
 import { compareWithinStudents } from "./within-student.ts";
@@ -37,13 +37,12 @@ function groupUnsupported(
 function findAll(cohort: Cohort, prepared: Prepared) {
   const { measured, leaving, spec } = prepared;
   const { tiers, resolved: knowledge } = readKnowledge(spec.knowledge, measured, cohort);
-  const { imputations, centered } = completeColumns(cohort);
+  const { imputations, centered } = completeColumns(cohort, spec);
   const resampled = collectResampledEffects(cohort, knowledge);
   const structure = findStructure(cohort, centered, knowledge, spec, resampled.add);
-  reportProgress(spec, "effects", 0, 1);
   const activity = countActivity(measured, cohort.rosterRows, spec);
   const kinds = activity.map(({ kind }) => kind);
-  const regressions = createRegressions(cohort, imputations, activity);
+  const regressions = createRegressions(cohort, imputations, activity, spec);
   const background = cohort.variables.flatMap(({ role, columns }) =>
     role === "background" ? columns.map((column) => imputations[0][column]) : [],
   );
@@ -63,6 +62,7 @@ function findAll(cohort: Cohort, prepared: Prepared) {
     within,
     wasThere,
     better: spec.better,
+    progress: spec,
   });
   const { found, together } = groupUnsupported(cohort, imputations[0], regressions, estimated);
   const position = ({ effect }: FoundEffect) =>

@@ -1,18 +1,19 @@
 // The regressions between students: robust or clustered, within groups, and pooled over imputations.
 
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { quote } from "../../core/wording.ts";
 import { splitFilter } from "../../data/formula/functions.ts";
 import { aggregatesOf, columnsRead } from "../../data/formula/inspect.ts";
 import type { Call } from "../../data/formula/tree.ts";
 import { isCall } from "../../data/formula/tree.ts";
 import { spellColumn } from "../../methods/regression/formula.ts";
-import { dispersionOf } from "../../model/covariance.ts";
+import { remember } from "../../methods/variables/log/store.ts";
 import type { Transform } from "../../model/terms.ts";
 import { transformColumn } from "../../model/terms.ts";
 import { correlationOf } from "../../numeric/covariance.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { observedValues } from "../../numeric/missing.ts";
-import { extent, mean, quantile, skewness, standardDeviation } from "../../numeric/summary.ts";
+import { dot, extent, mean, quantile, skewness, standardDeviation } from "../../numeric/summary.ts";
 import { dependenceOf } from "../discover.ts";
 import type { Activity, EventKind } from "../measure/activity.ts";
 import { mayCount } from "../measure/activity.ts";
@@ -20,12 +21,14 @@ import type { Cohort, CohortVariable } from "../measure/cohort.ts";
 import type { Group } from "../measure/groups.ts";
 import { variesWithin } from "../measure/groups.ts";
 import { isAmount } from "../measure/variables.ts";
-import { FEWEST_DF_FOR_NONLINEAR, NONLINEAR_T, SKEWED, TRAIT_CORRELATION } from "../policy.ts";
+import { FEWEST_DF_FOR_NONLINEAR, NONLINEAR_T, SKEWED, TRAIT_CORRELATION, WIDE } from "../policy.ts";
+import { behaviorsOf } from "./adjustment.ts";
 import type { Comparison, Curve, Fitted, Slope } from "./comparison.ts";
 import {
   chooseCurve,
   compareWithin,
   curveColumn,
+  fitCopies,
   fitWithin,
   inferSlope,
   inferSlopeAmong,
@@ -33,6 +36,7 @@ import {
   zWithout,
   zWithoutHandful,
 } from "./comparison.ts";
+import { createSharedFit } from "./shared-fit.ts";
 import { findTraits, partialCovariance, scoreOf } from "./traits.ts";
 
 export interface Regressions {
@@ -50,8 +54,10 @@ export interface Regressions {
   slopeOf(question: Question): Slope;
   /** That slope among some of the students. */
   slopeAmong(question: Question, rows: Int32Array): Slope;
-  /** That slope without adjustment, groups or traits. */
-  rawSlopeOf(question: Question): Slope;
+  /** That slope without adjustment, groups or traits, in the outcome's own units. */
+  rawSlopeOf(question: Question): number;
+  /** The regression on a column, which comes first, and `earlier`. */
+  fitAfterEarlier(column: Float64Array): Fitted;
   /** The same adjustment for another outcome, in a linear model. */
   slopeOn(question: Question, outcome: Float64Array): Slope;
   /** How a number's returns diminish, and its mean slope along that curve. */
@@ -69,6 +75,8 @@ export interface Question {
   readonly index: number;
   readonly adjustFor: readonly number[];
 }
+
+const MOST_KEPT_FITS = 12;
 
 /** What may show a trait: a kind of event, or a behavior that is no amount of those events. */
 interface TraitMeasure {
@@ -171,7 +179,12 @@ function createSettings(cohort: Cohort) {
 }
 
 /** The columns that stand for variables in a regression, with the nonlinear terms that the outcome calls for. */
-function createDesign({ variables }: Cohort, first: Columns, comparison: Comparison) {
+function createDesign(
+  { variables }: Cohort,
+  first: Columns,
+  comparison: Comparison,
+  progress: ProgressOptions,
+) {
   const causes = [...variables.keys()].filter(
     (node) => !["outcome", "laterMark"].includes(variables[node].role),
   );
@@ -195,14 +208,22 @@ function createDesign({ variables }: Cohort, first: Columns, comparison: Compari
     ];
   }
 
-  const nonlinear = causes.filter((node) => {
+  const straight = columnsOf(first, causes, []);
+  const fitWith = createSharedFit({ ...comparison, clusters: undefined }, straight);
+  const nonlinear = causes.filter((node, done) => {
     if (!transforms[node]) return false;
-    const { model } = fitWithin({ ...comparison, clusters: undefined }, columnsOf(first, causes, [node]));
-    const { slopes, inverse } = model.fit;
-    const se = Math.sqrt(dispersionOf(model) * inverse[inverse.length - 1]);
-    return (
-      model.residualDf > FEWEST_DF_FOR_NONLINEAR && Math.abs(slopes[slopes.length - 1]) > NONLINEAR_T * se
+    reportProgress(progress, "curves", done, causes.length);
+    const position = straight.length;
+    const { slopeAt, loadingsAt, dispersion, workingWeights, residualDf } = fitWith(
+      columnsOf(first, causes, [node]),
+      position,
     );
+    const loadings = loadingsAt(position);
+    const weighted = workingWeights
+      ? loadings.map((loading, row) => loading * workingWeights[row])
+      : loadings;
+    const se = Math.sqrt(dispersion * dot(weighted, loadings));
+    return residualDf > FEWEST_DF_FOR_NONLINEAR && Math.abs(slopeAt(position)) > NONLINEAR_T * se;
   });
   const adjusted = (columns: Columns, among: readonly number[], adjustFor = among) =>
     columnsOf(
@@ -215,7 +236,7 @@ function createDesign({ variables }: Cohort, first: Columns, comparison: Compari
     first,
     causes.filter((node) => variables[node].role !== "behavior"),
   );
-  return { transforms, nonlinear, earlier, columnsOf, adjusted };
+  return { causes, transforms, nonlinear, earlier, columnsOf, adjusted };
 }
 
 /** The hidden traits, with their measures and scores in each imputed copy. */
@@ -225,82 +246,116 @@ function findEngagement(
   activity: readonly Activity[],
   comparison: Comparison,
   earlier: Columns,
+  progress: ProgressOptions,
 ) {
   const { variables } = cohort;
   const [first] = imputations;
   const measures = listMeasures(cohort, first, activity);
   const measured = imputations.map((columns) => measures.map(({ read }) => read(columns)));
-  const traits = findTraits(comparison, measured[0], earlier, activity.length);
+  const traits = findTraits(comparison, measured[0], earlier, activity.length, progress);
   const traitsIn = measured.map((columns) =>
     traits.map((trait) => ({ ...trait, score: scoreOf(trait, columns) })),
   );
-  const carriers = [...variables.keys()].filter(
-    (node) =>
-      variables[node].role === "behavior" &&
-      traits.some(
-        ({ score }) =>
-          Math.abs(
-            correlationOf(
-              partialCovariance(comparison, [first[variables[node].columns[0]], score], earlier),
-              2,
-            )[1],
-          ) > TRAIT_CORRELATION,
-      ),
+  const behaviors = traits.length > 0 ? behaviorsOf(cohort) : [];
+  const compared = [
+    ...behaviors.map((node) => first[variables[node].columns[0]]),
+    ...traits.map(({ score }) => score),
+  ];
+  const size = compared.length;
+  const correlation = size > 0 ? correlationOf(partialCovariance(comparison, compared, earlier), size) : [];
+  const carriers = behaviors.filter((_, i) =>
+    traits.some((_, k) => Math.abs(correlation[i * size + behaviors.length + k]) > TRAIT_CORRELATION),
   );
+  const kinds = traits.flatMap(({ members }) => members).filter((member) => measures[member].kind);
   /** The other kinds of event go with the behavior through the trait, so any effect of theirs would pass for its own. */
   const otherKinds = (variable: number) =>
-    traits
-      .flatMap(({ members }) => members)
-      .filter((member) => {
-        const { kind } = measures[member];
-        return kind && !mayCount(variables[variable].expression, kind);
-      });
+    kinds.filter((member) => {
+      const { kind } = measures[member];
+      return kind && !mayCount(variables[variable].expression, kind);
+    });
 
-  return { measures, measured, traits, traitsIn, carriers, otherKinds };
+  return { measures, measured, traits, traitsIn, carriers, kinds, otherKinds };
 }
 
 export function createRegressions(
   cohort: Cohort,
   imputations: readonly Columns[],
   activity: readonly Activity[],
+  progress: ProgressOptions,
 ): Regressions {
   const { variables } = cohort;
   const { comparison, pooled, settingOf } = createSettings(cohort);
-  const { transforms, nonlinear, earlier, columnsOf, adjusted } = createDesign(
+  const { causes, transforms, nonlinear, earlier, columnsOf, adjusted } = createDesign(
     cohort,
     imputations[0],
     comparison,
+    progress,
   );
-  const { measures, measured, traits, traitsIn, carriers, otherKinds } = findEngagement(
-    cohort,
-    imputations,
-    activity,
-    comparison,
-    earlier,
-  );
+  const {
+    measures,
+    measured,
+    traits,
+    traitsIn,
+    carriers,
+    kinds: allKinds,
+    otherKinds,
+  } = findEngagement(cohort, imputations, activity, comparison, earlier, progress);
+  const pools = imputations.map((columns, copy) => [
+    ...adjusted(columns, causes),
+    ...allKinds.map((kind) => measured[copy][kind]),
+  ]);
+  const isWide = pools[0].length > WIDE;
+  const sharedFits = pools.map((pool, copy) => createSharedFit(comparison, pool, traitsIn[copy]));
+  const fitBesideEarlier = createSharedFit(comparison, earlier);
 
   function pose({ variable, index, adjustFor }: Question) {
     const among = [variable, ...adjustFor].sort((a, b) => a - b);
     const kinds = otherKinds(variable);
     const setting = settingOf(variable);
+    const own = setting.comparison;
+    const position = among
+      .flatMap((node) => variables[node].columns)
+      .indexOf(variables[variable].columns[index]);
+    const isShared = isWide && own === comparison;
     return {
-      comparison: setting.comparison,
-      key: `${among} ${nonlinear.includes(variable) && variable} ${kinds} ${setting.groups.length}`,
-      position: among.flatMap((node) => variables[node].columns).indexOf(variables[variable].columns[index]),
+      comparison: own,
+      isShared,
+      key: `${among} ${nonlinear.includes(variable) && variable} ${kinds} ${setting.groups.length} ${isShared && position}`,
+      position,
       subject: quote(variables[variable].name),
       columnsIn: (copy: number) => [
         ...adjusted(imputations[copy], among, adjustFor),
         ...kinds.map((kind) => measured[copy][kind]),
       ],
+      /** In the first copy. */
+      fit: (columns: Columns, weights?: Float64Array) =>
+        isShared ? sharedFits[0](columns, position, weights) : fitWithin(own, columns, traits, weights),
     };
   }
 
-  // Most behaviors share one regression, on everything.
+  type Posed = ReturnType<typeof pose>;
+
+  function fitEachCopy(
+    { comparison: own, isShared, position }: Posed,
+    columnsIn: Posed["columnsIn"],
+  ): Fitted[] {
+    const copies = traitsIn.map((terms, copy) => ({ columns: columnsIn(copy), traits: terms }));
+    const derive = (copy: number) => {
+      if (copy > 0) reportProgress(progress, "imputations", copy, copies.length);
+      return sharedFits[copy](copies[copy].columns, position);
+    };
+    const first = isShared ? derive(0) : undefined;
+    return first && !first.isRough
+      ? copies.map((_, copy) => (copy > 0 ? derive(copy) : first))
+      : fitCopies(own, copies, progress);
+  }
+
+  // Most behaviors share one regression, on everything. Those of a wide study are too many to keep.
   const cache = new Map<string, Fitted[]>();
-  function fitsOf({ comparison: own, key, columnsIn }: ReturnType<typeof pose>): Fitted[] {
-    const fits =
-      cache.get(key) ?? imputations.map((_, copy) => fitWithin(own, columnsIn(copy), traitsIn[copy]));
-    cache.set(key, fits);
+  function fitsOf(posed: Posed): Fitted[] {
+    const fits = cache.get(posed.key) ?? fitEachCopy(posed, posed.columnsIn);
+    if (isWide && cache.size >= MOST_KEPT_FITS) cache.clear();
+    cache.set(posed.key, fits);
     return fits;
   }
 
@@ -310,10 +365,9 @@ export function createRegressions(
   }
 
   function curveOf(question: Question, periods?: Columns): ReturnType<Regressions["curveOf"]> {
-    const { comparison: own, position, subject, columnsIn } = pose(question);
+    const posed = pose(question);
+    const { position, subject, columnsIn } = posed;
     const { expression, values, levels } = variables[question.variable];
-    const fitWith = (column: Float64Array, copy = 0) =>
-      fitWithin(own, columnsIn(copy).with(position, column), traitsIn[copy]);
     const isAmounts = expression !== null && isAmount(expression);
     const curve = levels
       ? null
@@ -322,14 +376,25 @@ export function createRegressions(
             Number.isNaN(values[0][row]) ? Math.max(0, value) : value,
           ),
           isAmounts,
-          fitWith,
+          (column) => posed.fit(columnsIn(0).with(position, column)),
           periods,
         );
     if (!curve) return { curve, slope: slopeOf(question) };
-    const fits = imputations.map((_, copy) =>
-      fitWith(curveColumn(periods ?? [columnsIn(copy)[position]], curve.offset), copy),
-    );
+    const fits = fitEachCopy(posed, (copy) => {
+      const columns = columnsIn(copy);
+      return columns.with(position, curveColumn(periods ?? [columns[position]], curve.offset));
+    });
     return { curve, slope: meanSlopeOf(inferSlope(fits, position, subject, traits), curve) };
+  }
+
+  // The levels of a category share one fit.
+  const rawSlopes = new Map<number, number[]>();
+  function fitRawSlopes(variable: number): number[] {
+    const copies = imputations.map((columns) => ({ columns: columnsOf(columns, [variable], []) }));
+    const fits = fitCopies(pooled, copies);
+    return variables[variable].columns.map(
+      (_, index) => mean(fits.map(({ slopeAt }) => slopeAt(index))) * fits[0].scale,
+    );
   }
 
   return {
@@ -341,12 +406,8 @@ export function createRegressions(
     slopeOf,
     curveOf,
     groupsOf: (variable) => settingOf(variable).groups,
-    rawSlopeOf: ({ variable, index }) =>
-      inferSlope(
-        imputations.map((columns) => fitWithin(pooled, columnsOf(columns, [variable], []))),
-        index,
-        quote(variables[variable].name),
-      ),
+    rawSlopeOf: ({ variable, index }) => remember(rawSlopes, variable, () => fitRawSlopes(variable))[index],
+    fitAfterEarlier: (column) => fitBesideEarlier([column, ...earlier], 0),
     slopeAmong(question, rows) {
       const { comparison: own, position, subject, columnsIn } = pose(question);
       const copies = traitsIn.map((copy, index) => ({ columns: columnsIn(index), traits: copy }));
@@ -363,7 +424,7 @@ export function createRegressions(
     zAmong(question, weights) {
       const posed = pose(question);
       const [fitted] = fitsOf(posed);
-      const refit = (kept: Float64Array) => fitWithin(posed.comparison, posed.columnsIn(0), traits, kept);
+      const refit = (kept: Float64Array) => posed.fit(posed.columnsIn(0), kept);
       return weights
         ? zWithout(refit, weights, posed.position, Math.sign(slopeOf(question).estimate))
         : zWithoutHandful(refit, fitted, posed.position, cohort.individuals);

@@ -1,6 +1,7 @@
 // Who benefits: a supported effect within each level of a column, and within each course.
 
 import { attempt, CausalError } from "../../core/error.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { quote } from "../../core/wording.ts";
 import { combineLabels, keyName } from "../../data/table/keys.ts";
 import type { Labels } from "../../data/table/labels.ts";
@@ -72,11 +73,13 @@ function estimateByGroup(
   { effect, question, within }: FoundEffect,
   by: string,
   { codes, levels }: Labels,
+  progress: ProgressOptions,
 ): EffectByGroup {
   const { starts, rows } = groupRows(codes, levels.length);
   const parts = levels.flatMap((group, code) => {
     const own = rows.subarray(starts[code], starts[code + 1]);
     if (own.length < FEWEST_STUDENTS) return [];
+    reportProgress(progress, "groups", code, levels.length);
     const slope = attempt(() => (within ? within.slopeAmong(own) : regressions.slopeAmong(question, own)));
     if (slope instanceof CausalError || !(slope.intervalSe > 0)) return [];
     const ids = [...new Set(own.map((row) => cohort.units.unitOfRow[row]))].sort((a, b) => a - b);
@@ -114,7 +117,7 @@ export function estimateSubgroups(
 ): EffectByGroup[] {
   const table = pickCells(measured.table, spec.by, cohort.rosterRows);
   return supported.flatMap((found) =>
-    spec.by.map((by) => estimateByGroup(cohort, regressions, found, by, readLabels(table, by))),
+    spec.by.map((by) => estimateByGroup(cohort, regressions, found, by, readLabels(table, by), spec)),
   );
 }
 
@@ -136,7 +139,7 @@ export function compareCourses(
   const table = pickCells(prepared.measured.table, columns, cohort.rosterRows);
   const labels = combineLabels(columns.map((name) => readLabels(table, name)));
   return supported.flatMap((found) => {
-    const byCourse = estimateByGroup(cohort, regressions, found, keyName(columns), labels);
+    const byCourse = estimateByGroup(cohort, regressions, found, keyName(columns), labels, prepared.spec);
     if (byCourse.groups.length < 2) return [];
     const { estimate, se, df, interval, pValue, tau2, prediction } = poolConservatively({
       effects: Float64Array.from(byCourse.groups, (course) => course.estimate),

@@ -6,12 +6,14 @@
 // presence of unmeasured confounding".
 
 import { attempt, CausalError } from "../../core/error.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { covarianceOf, invertScatter, standardDeviations } from "../../numeric/covariance.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { submatrix } from "../../numeric/linalg/cholesky.ts";
 import { addScaled, applyMatrix } from "../../numeric/linalg/matrix.ts";
-import { clamp, dot, extent, sum } from "../../numeric/summary.ts";
+import { multiplyTransposed } from "../../numeric/linalg/product.ts";
+import { clamp, extent, sum } from "../../numeric/summary.ts";
 import {
   CAUSE_Z,
   CLEAR_CORRELATION_Z,
@@ -38,6 +40,8 @@ interface Correlations {
 }
 
 const GRID = 400;
+/** The change of a loading below which a factor has converged. */
+const SETTLED = 1e-9;
 
 const zGiven = ({ between, rows }: Correlations, a: number, b: number, c: number) =>
   (Math.sqrt(rows) * (between(a, b) - between(a, c) * between(b, c))) /
@@ -46,16 +50,21 @@ const zGiven = ({ between, rows }: Correlations, a: number, b: number, c: number
 /**
  * How clearly three measures share a hidden cause. Kinds of event need only be correlated, as one factor would have it.
  * Other behaviors may well cause each other, so each pair must also stay correlated given the third.
+ * A value up to `floor` may be overstated up to it.
  */
-function triadZ(correlations: Correlations, a: number, b: number, c: number): number {
+function triadZ(correlations: Correlations, a: number, b: number, c: number, floor: number): number {
   const { between, kinds, rows } = correlations;
-  const along = (x: number, y: number, z: number) =>
-    Math.max(a, b, c) < kinds
-      ? Math.abs(between(x, y)) * Math.sqrt(rows)
-      : Math.sign(between(x, y)) * zGiven(correlations, x, y, z);
-  return between(a, b) * between(a, c) * between(b, c) > 0
-    ? Math.min(along(a, b, c), along(a, c, b), along(b, c, a)) || 0
-    : 0;
+  if (!(between(a, b) * between(a, c) * between(b, c) > 0)) return 0;
+  const areKinds = Math.max(a, b, c) < kinds;
+  let least = Infinity;
+  for (let turn = 0; turn < 3 && least > floor; turn++) {
+    const x = turn < 2 ? a : b;
+    const y = turn === 0 ? b : c;
+    const along = between(x, y);
+    const z = areKinds ? along * Math.sqrt(rows) : zGiven(correlations, x, y, a + b + c - x - y);
+    least = Math.min(least, Math.sign(along) * z);
+  }
+  return least || 0;
 }
 
 /** The loading that fits a measure's correlations with the others best. */
@@ -65,11 +74,12 @@ function loadingOn(
   members: readonly number[],
   loadings: readonly number[],
 ): number {
-  let [cross, squares] = [0, 0];
-  for (const [k, member] of members.entries()) {
-    if (member === measure) continue;
-    cross += between(measure, member) * loadings[k];
-    squares += loadings[k] ** 2;
+  let cross = 0;
+  let squares = 0;
+  for (let k = 0; k < members.length; k++) {
+    if (members[k] === measure) continue;
+    cross += between(measure, members[k]) * loadings[k];
+    squares += loadings[k] * loadings[k];
   }
   return clamp(cross / squares, -1, 1);
 }
@@ -78,13 +88,21 @@ function loadingOn(
 function fitFactor(correlations: Correlations, members: readonly number[]): number[] | null {
   const { between, rows } = correlations;
   const loadings = members.map((member) => 0.6 * Math.sign(between(members[0], member)));
-  for (let sweep = 0; sweep < 30; sweep++)
-    for (const [k, member] of members.entries())
-      loadings[k] = loadingOn(correlations, member, members, loadings);
-  const worst = members.map((a, i) =>
-    sum(members.map((b, j) => (i === j ? 0 : (between(a, b) - loadings[i] * loadings[j]) ** 2))),
-  );
-  return Math.max(...worst) / (members.length - 1) <= MOST_MISFIT ** 2 + 2 / rows ? loadings : null;
+  for (let sweep = 0, change = 1; sweep < 30 && change > SETTLED; sweep++) {
+    change = 0;
+    for (let k = 0; k < members.length; k++) {
+      const loading = loadingOn(correlations, members[k], members, loadings);
+      change = Math.max(change, Math.abs(loading - loadings[k]));
+      loadings[k] = loading;
+    }
+  }
+  const fits = (member: number, i: number) => {
+    let squares = 0;
+    for (let j = 0; j < members.length; j++)
+      if (j !== i) squares += (between(member, members[j]) - loadings[i] * loadings[j]) ** 2;
+    return squares / (members.length - 1) <= MOST_MISFIT ** 2 + 2 / rows;
+  };
+  return members.every(fits) ? loadings : null;
 }
 
 /** The clearest three measures, of which at most one is taken. */
@@ -92,14 +110,13 @@ function findSeed(correlations: Correlations, taken: ReadonlySet<number>): numbe
   const { size, between, rows } = correlations;
   const isClear = (a: number, b: number) => Math.abs(between(a, b)) * Math.sqrt(rows) > CLEAR_CORRELATION_Z;
   let best = { z: CLEAR_CORRELATION_Z, members: undefined as number[] | undefined };
+  const isTaken = Uint8Array.from(rowNumbers(size), (measure) => Number(taken.has(measure)));
   for (let a = 0; a < size; a++) {
     for (let b = 0; b < a; b++) {
-      if (!isClear(a, b)) continue;
+      const pair = isTaken[a] + isTaken[b];
+      if (pair > 1 || !isClear(a, b)) continue;
       for (let c = 0; c < b; c++) {
-        const z =
-          Number(taken.has(a)) + Number(taken.has(b)) + Number(taken.has(c)) > 1
-            ? 0
-            : triadZ(correlations, a, b, c);
+        const z = pair + isTaken[c] > 1 ? 0 : triadZ(correlations, a, b, c, best.z);
         if (z > best.z) best = { z, members: [a, b, c] };
       }
     }
@@ -108,11 +125,15 @@ function findSeed(correlations: Correlations, taken: ReadonlySet<number>): numbe
 }
 
 /** Sets of three or more measures that one factor each fits, grown from the clearest three. */
-function findFactors(correlations: Correlations): { members: number[]; loadings: number[] }[] {
+function findFactors(
+  correlations: Correlations,
+  progress: ProgressOptions,
+): { members: number[]; loadings: number[] }[] {
   const { size, rows } = correlations;
   let cores: number[][] = [];
   const taken = new Set<number>();
   for (let core = findSeed(correlations, taken); core; core = findSeed(correlations, taken)) {
+    reportProgress(progress, "traits", taken.size, size);
     const seed = [...core];
     const first = fitFactor(correlations, seed) ?? seed.map(() => 1);
     const closeness = (measure: number) => Math.abs(loadingOn(correlations, measure, seed, first));
@@ -169,12 +190,12 @@ export function partialCovariance(
     ),
     given.length,
   );
-  const crosses = columns.map((_, j) => covariance.subarray(j * width + size, (j + 1) * width));
-  const slopes = crosses.map((cross) => applyMatrix(inverse, cross));
-  return Float64Array.from({ length: size * size }, (_, at) => {
-    const [a, b] = [Math.floor(at / size), at % size];
-    return covariance[a * width + b] - dot(slopes[a], crosses[b]);
-  });
+  const crosses = new Float64Array(size * given.length);
+  for (let j = 0; j < size; j++)
+    crosses.set(covariance.subarray(j * width + size, (j + 1) * width), j * given.length);
+  const slopes = multiplyTransposed(crosses, inverse, size, given.length, given.length);
+  const explained = multiplyTransposed(slopes, crosses, size, size, given.length);
+  return addScaled(submatrix(covariance, width, rowNumbers(size)), explained, -1);
 }
 
 /** The strengths that leave nearly as few slopes as any does. */
@@ -225,15 +246,18 @@ export function findTraits(
   measures: Columns,
   covariates: Columns,
   kinds: number,
+  progress: ProgressOptions,
 ): Trait[] {
   const size = measures.length;
   const rows = comparison.outcome.length - comparison.absorbed - covariates.length - 3;
   if (size < 3 || rows < size + SPARE_STUDENTS) return [];
   const covariance = partialCovariance(comparison, measures, covariates);
   const sds = standardDeviations(covariance, size);
-  const between = (a: number, b: number) =>
-    sds[a] * sds[b] > 0 ? covariance[a * size + b] / (sds[a] * sds[b]) : 0;
-  const factors = findFactors({ size, rows, kinds, between });
+  const correlation = covariance.map((value, at) => {
+    const scale = sds[Math.floor(at / size)] * sds[at % size];
+    return scale > 0 ? value / scale : 0;
+  });
+  const factors = findFactors({ size, rows, kinds, between: (a, b) => correlation[a * size + b] }, progress);
   if (factors.length === 0) return [];
   const { model, errorOf } = fitWithin({ ...comparison, clusters: undefined }, [...measures, ...covariates]);
   return factors.map(({ members, loadings }) => {

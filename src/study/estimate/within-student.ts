@@ -3,6 +3,7 @@
 // like contrast in "Is the doer effect a causal relationship?".
 
 import { attempt, CausalError } from "../../core/error.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { quote } from "../../core/wording.ts";
 import { printFormula } from "../../data/formula/print.ts";
 import { spellColumn } from "../../methods/regression/formula.ts";
@@ -149,7 +150,7 @@ export function compareWithinStudents(
     panel.days.map(Math.log1p),
     ...shaped.map((column) => before(createWithin([assessments])(column))),
   ];
-  const traits = findTraits(comparison, counts, covariates, counts.length);
+  const traits = findTraits(comparison, counts, covariates, counts.length, spec);
   const { slopes: effects } = fitWithin(comparison, [...shaped, ...covariates]).model.fit;
   const unexplained = shaped.reduce<Float64Array>(
     (rest, column, j) => addScaled(rest, column, -effects[j]),
@@ -238,6 +239,7 @@ export function compareWithinStudents(
 
   const slopes = new Map<number, WithinSlope>();
   for (const [j, { node }] of tested.entries()) {
+    reportProgress(spec, "within students", j, tested.length);
     const found = attempt(() => estimate(j));
     if (found && !(found instanceof CausalError)) slopes.set(node, found);
   }

@@ -1,6 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
-import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { checkHasRows } from "../../data/table/missing.ts";
@@ -28,7 +28,7 @@ import { openStudyModel, type StudyModel } from "./model.ts";
 import { openSharesOf, planAhead } from "./prospects.ts";
 import { type MeasuredTerm, measureTerm, modelForTerm, type TermOptions, termFields } from "./term.ts";
 
-export interface ApplyStudyOptions extends TermOptions, ProgressOptions {}
+export interface ApplyStudyOptions extends TermOptions {}
 
 export interface StudentForecast {
   readonly student: string;
@@ -162,7 +162,7 @@ export function applyStudy(
   options: ApplyStudyOptions = {},
 ): StudyForecast {
   const opened = openStudyModel(saved);
-  parseOptions("applyStudy", options, { ...termFields(), ...progressFields() });
+  parseOptions("applyStudy", options, termFields());
   const rows = rowCount(students);
   checkHasRows(rows);
   const model = modelForTerm(opened, students, options);
@@ -170,6 +170,7 @@ export function applyStudy(
   const term = measureTerm(model, students, options);
   const { table, hasLeft, isSilent, isTooEarly } = term;
   const ids = studentIds(students, model.student ?? undefined);
+  reportProgress(options, "forecast", 0, 1);
   const forecasts = forecast(model, table, rows);
   const enrolled = term.eligible.rows.filter((row) => !hasLeft(row) && !isTooEarly(row));
   if (enrolled.length === 0)
@@ -193,7 +194,7 @@ export function applyStudy(
   };
   const parts = splitForecasts(model, forecasts);
   const entries = Array.from(listed, (row, done): StudentForecast => {
-    if (done % 100 === 0) reportProgress(options, "plans", done, listed.length);
+    if (done % 10 === 0) reportProgress(options, "plans", done, listed.length);
     const risk = forecasts.risks?.[row] ?? null;
     return {
       student: ids[row],

@@ -1,8 +1,10 @@
 import { readNumbers } from "../../data/table/read.ts";
 import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
+import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { fillWithMean, observedValues } from "../../numeric/missing.ts";
 import { quantile, variance } from "../../numeric/summary.ts";
+import type { Hindsight } from "../advise/advice.ts";
 import { flattening } from "../advise/plans.ts";
 import type { PlanRules } from "../advise/rules.ts";
 import { countRemaining } from "../advise/set-work.ts";
@@ -28,8 +30,8 @@ export interface ModelInput extends Prepared {
   readonly effects: readonly StudyEffect[];
   readonly labels: StudyModel["labels"];
   readonly rules: PlanRules;
-  /** For a pass/fail outcome, each of the cohort's log-odds given all of its behavior. */
-  readonly logOdds: Float64Array | null;
+  /** For a pass/fail outcome. */
+  readonly hindsight: Hindsight | null;
 }
 
 function describeLeaving(
@@ -53,8 +55,8 @@ function describeLeaving(
   const own = columns.map((values) => gather(values, stayers));
   return {
     ...told,
-    staying: fitForecast(columns, stays, true, optional).equation,
-    stayers: fitOutcome(own, gather(population.outcome, stayed), population.passFail, optional),
+    staying: fitForecast(columns, stays, true, optional, spec).equation,
+    stayers: fitOutcome(own, gather(population.outcome, stayed), population.passFail, optional, spec),
   };
 }
 
@@ -96,9 +98,9 @@ function forecastUndone(
   return Object.fromEntries(entries);
 }
 
-function buildModelForDay(input: ModelInput, spec: Spec): StudyModel {
-  const { measured, population, rows, cohort, effects, rules, logOdds } = input;
-  const forecaster = fitForecaster(measured, population, rows, spec);
+function buildModelForDay(input: ModelInput, spec: Spec, fitted?: Forecaster): StudyModel {
+  const { measured, population, rows, cohort, effects, rules, hindsight } = input;
+  const forecaster = fitted ?? fitForecaster(measured, population, rows, spec);
   const { log } = forecaster;
   const columnsAt = (some: Int32Array) => {
     const table = pickCells(
@@ -114,10 +116,13 @@ function buildModelForDay(input: ModelInput, spec: Spec): StudyModel {
   const ahead = cohort.variables
     .filter(({ name }) => later.includes(name) && rules.limits.some(({ variable }) => variable === name))
     .map(
-      ({ name, values: [own] }) => [name, fitForecast(columns, fillWithMean(own), false).equation] as const,
+      ({ name, values: [own] }) =>
+        [name, fitForecast(columns, fillWithMean(own), false, [], spec).equation] as const,
     );
   const scores = evaluateEquation((leaving?.stayers ?? forecaster).equation, columns, cohort.rows);
-  const unforeseen = logOdds ? variance(logOdds.map((value, row) => value - scores[row])) : 0;
+  const unforeseen = hindsight
+    ? variance(addScaled(gather(hindsight.logOdds, cohort.rosterRows), scores, -1))
+    : 0;
   return {
     kind: "studyModel",
     version: 2,
@@ -138,8 +143,10 @@ function buildModelForDay(input: ModelInput, spec: Spec): StudyModel {
 }
 
 export function buildModel(input: ModelInput): StudyModel {
-  const { spec } = input;
-  const model = buildModelForDay(input, spec);
+  const { spec, rows, cohort, hindsight } = input;
+  // With no decision day and no leavers, the forecast knows all that hindsight does.
+  const isHindsight = spec.decisionDay === undefined && rows.length === cohort.rows;
+  const model = buildModelForDay(input, spec, isHindsight ? hindsight?.forecaster : undefined);
   const { measured } = input;
   if (spec.decisionDay !== undefined || measured.lastDay === null) return model;
   const implied = findImpliedDecision(measured.variables, Object.keys(spec.actions ?? {}), measured.lastDay);

@@ -50,12 +50,19 @@ function readRaw(data: Data, coding: Coding, role: StudyFeature["role"]): Float6
   return codeColumns(data, [coding], { everyLevel: true, unseen: "missing" }).columns;
 }
 
+function countEqual(values: Float64Array, wanted: number): number {
+  let count = 0;
+  for (let row = 0; row < values.length; row++) if (values[row] === wanted) count++;
+  return count;
+}
+
 /**
  * A range that a saved model may hold. An end that five students share is exact. Any other is the mean of the five
  * outermost values, moved out by `margin` standard deviations, though not past 0 or past 1 if no value is.
  */
 export function savedRange(values: Float64Array, margin = RANGE_MARGIN): [number, number] {
   const exact = extent(values);
+  if (exact.every((end) => mayShow(countEqual(values, end)))) return exact;
   const [floor, ceiling] = [exact[0] >= 0 ? 0 : -Infinity, exact[0] >= 0 && exact[1] <= 1 ? 1 : Infinity];
   const isWhole = values.every(Number.isInteger);
   const shown = shownRange(values) ?? [mean(values), mean(values)];
@@ -77,7 +84,7 @@ function commonLevels(data: Data, name: string): Coding {
 /** Whether enough students differ from the rest for a column's figures not to be theirs. */
 function variesEnough(values: Float64Array): boolean {
   const middle = quantile(values, 0.5);
-  return mayShow(values.filter((value) => value !== middle).length);
+  return mayShow(values.length - countEqual(values, middle));
 }
 
 function learnHinge(values: Float64Array): StudyFeature["bend"] {

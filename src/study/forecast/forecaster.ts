@@ -114,6 +114,7 @@ export function fitForecaster(
     outcomes,
     passFail,
     optionalColumns(features),
+    spec,
   );
   const sign = signOf(spec.better);
   const goal = goalOf(spec, passFail);

@@ -46,13 +46,10 @@ function createAims(
 /** Each variable that plans move: forecast if it is still ahead, else as it stands. */
 function limitValues(model: StudyModel, { predicted, values }: Forecasts): Float64Array[] {
   const columns = values.flatMap(({ coded }) => coded);
-  return model.rules.limits.map(({ variable, bound }) => {
+  return model.rules.limits.map(({ variable }) => {
     if (variable === model.outcome) return predicted;
     const equation = lookUp(model.ahead, variable);
-    if (equation)
-      return evaluateEquation(equation, columns, predicted.length).map((value) =>
-        clamp(value, ...endsOf(bound)),
-      );
+    if (equation) return evaluateEquation(equation, columns, predicted.length);
     const feature = model.features.findIndex(({ coding }) => coding.name === variable);
     return values[feature]?.raw.at(-1) ?? predicted.map(() => Number.NaN);
   });
@@ -80,14 +77,9 @@ function startOnStep({ step, direction }: StudyLever, expected: number, [least, 
   return { value, worth: Math.min(1, room / (sign * (end - value)) || 1) };
 }
 
-/** The plans of any row of a term's table, if its course has reached this day. */
-function planFrom(
-  model: StudyModel,
-  table: Data,
-  forecasts: Forecasts,
-  today: number | null,
-): (row: number) => Plans {
-  const { outcome, passFail, better, labels, leaving } = model;
+/** What is expected of each row of a term's table, whatever day its course has reached. */
+function lookAhead(model: StudyModel, table: Data, forecasts: Forecasts) {
+  const { passFail, leaving } = model;
   const rows = forecasts.predicted.length;
   // Effects are those of students who stay, so plans start from what is expected of them.
   const ofStayers = { ...model, ...leaving?.stayers };
@@ -97,21 +89,38 @@ function planFrom(
   const staying = passFail
     ? forecasts.risks?.map((risk, row) => Math.min(1, (1 - risk) / (1 - (ifStaying.risks?.[row] ?? 0)) || 1))
     : leaving?.staying && evaluateEquation(leaving.staying, columns, rows).map(sigmoid);
-  const [moved, aimOf] = [limitValues(model, ifStaying), createAims(ofStayers, ifStaying)];
+  const aimOf = createAims(ofStayers, ifStaying);
+  const { levers } = model.rules;
+  return {
+    aimOf: (row: number) => aimOf(row, staying?.[row] ?? 1),
+    moved: limitValues(model, ifStaying),
+    courseReaders: levers.map(({ setWork }) => readCourseLevels(table, setWork?.columns ?? [])),
+    undone: levers.map(({ variable }) => {
+      const equation = lookUp(model.undone, variable);
+      return equation && evaluateEquation(equation, columns, rows);
+    }),
+  };
+}
+
+/** The plans of any row, if its course has reached this day. */
+function planFrom(
+  model: StudyModel,
+  { aimOf, moved, courseReaders, undone }: ReturnType<typeof lookAhead>,
+  today: number | null,
+): (row: number) => Plans {
+  const { outcome, passFail, better, labels } = model;
   const openShares = openSharesOf(model, today);
   const levers = model.rules.levers.map((lever) =>
     lever.parts && lever.step === 0 ? { ...lever, step: 1 / lever.parts } : lever,
   );
   const rules = { ...model.rules, levers };
   const findPlans = createPlanner(rules, { outcome, passFail, better, labels, today });
-  const courseReaders = levers.map(({ setWork }) => readCourseLevels(table, setWork?.columns ?? []));
-  const undone = levers.map(({ variable }) => {
-    const equation = lookUp(model.undone, variable);
-    return equation && evaluateEquation(equation, columns, rows);
-  });
+  const ends = rules.limits.map(({ variable, bound }) =>
+    variable !== outcome && Object.hasOwn(model.ahead, variable) ? endsOf(bound) : null,
+  );
 
   return (row) => {
-    const values = moved.map((own) => own[row]);
+    const values = moved.map((own, j) => (ends[j] ? clamp(own[row], ...ends[j]) : own[row]));
     const openings = levers.map((lever, j): Opening => {
       const { setWork, parts, step, formula } = lever;
       if (formula === null || openShares[j] === 0) return { share: openShares[j] };
@@ -128,7 +137,7 @@ function planFrom(
       values[j] = start.value;
       return { share, most, worth: parts || most < Infinity ? start.worth : 1 };
     });
-    return findPlans({ aim: aimOf(row, staying?.[row] ?? 1), values, openings }, ALTERNATIVES);
+    return findPlans({ aim: aimOf(row), values, openings }, ALTERNATIVES);
   };
 }
 
@@ -157,11 +166,12 @@ export function planAhead(
   forecasts: Forecasts,
 ): (row: number) => Plans {
   const lengthsOf = readLengths(model.log, term.table);
+  const outlook = lookAhead(model, term.table, forecasts);
   const planners = new Map<string, (row: number) => Plans>();
   return (row) => {
     const [today, lengths] = [term.dayOf(row), lengthsOf(row)];
     return remember(planners, `${today} ${lengths}`, () =>
-      planFrom(fitToLengths(model, lengths), term.table, forecasts, today),
+      planFrom(fitToLengths(model, lengths), outlook, today),
     )(row);
   };
 }

@@ -1,11 +1,13 @@
 // Predicting an outcome from what is known of a student: a ridge regression, with intervals from leave-one-out errors.
 
-import { leveragesOf } from "../../model/covariance.ts";
-import { FAMILIES, fitGlm } from "../../model/glm.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { FAMILIES, fitGlm, type GlmFit, type GlmOptions } from "../../model/glm.ts";
+import { scatterOf } from "../../numeric/covariance.ts";
 import { softplus } from "../../numeric/distributions/logit.ts";
 import { normalCdf, normalQuantile } from "../../numeric/distributions/tails.ts";
 import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import { clamp, countBelow, jarqueBera, mean, quantileOfSorted, sum } from "../../numeric/summary.ts";
+import { hatValues } from "../estimate/leverage.ts";
 import { LEAST_HINGE_GAIN, NOT_GAUSSIAN, RIDGES } from "../policy.ts";
 
 /** level + the sum of slope x column, over columns that are centered. For a pass/fail outcome it gives log-odds. */
@@ -22,6 +24,9 @@ export interface ForecastErrors {
 
 /** In multiplications; past it, a forecast has every category and no hinge. */
 const MOST_SELECTION_WORK = 1e9;
+/** In log-likelihood: the gain of a logistic fit's last step, and the loss past which a yet larger ridge is not tried. */
+const SETTLED_GAIN = 1e-4;
+const HOPELESS_LOSS = 5;
 export const LEVELS = [0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99];
 
 export function evaluateEquation(
@@ -37,12 +42,12 @@ export function evaluateEquation(
 }
 
 /** One fit, with what it would predict for each row had that row been left out (Rad and Maleki 2020, for log-odds). */
-function fitRidge(columns: Columns, outcome: Float64Array, passFail: boolean, ridge: number) {
+function fitRidge(columns: Columns, outcome: Float64Array, passFail: boolean, options: GlmOptions) {
   const rows = outcome.length;
-  const fit = fitGlm(columns, outcome, { family: passFail ? "binomial" : "gaussian", ridge });
+  const fit = fitGlm(columns, outcome, { family: passFail ? "binomial" : "gaussian", ...options });
   const family = FAMILIES[fit.family];
   const predicted = predictInto(fit, columns, new Float64Array(rows));
-  const reach = leveragesOf({ columns, fit, rows });
+  const reach = hatValues({ columns, fit, rows });
   const leftOut = predicted.map((value, row) => {
     const expected = family.mean(value);
     const leverage = reach[row] * family.variance(expected);
@@ -52,7 +57,7 @@ function fitRidge(columns: Columns, outcome: Float64Array, passFail: boolean, ri
     passFail ? softplus(outcome[row] ? -value : value) : (outcome[row] - value) ** 2,
   );
   const loss = passFail ? sum(losses) : (rows / 2) * Math.log(sum(losses));
-  return { equation: { level: fit.intercept, slopes: [...fit.slopes] }, leftOut, loss };
+  return { fit, leftOut, loss };
 }
 
 /**
@@ -64,21 +69,41 @@ export function fitForecast(
   outcome: Float64Array,
   passFail: boolean,
   optional: readonly (readonly number[])[] = [],
+  progress: ProgressOptions = {},
 ): { equation: StudyEquation; leftOut: Float64Array } {
-  const fitOn = (used: readonly number[], ridge: number) => ({
-    used,
-    ridge,
-    ...fitRidge(
-      used.map((j) => columns[j]),
-      outcome,
-      passFail,
+  // Each logistic fit starts from the one before, which differs by a ridge or a few columns.
+  let last: { readonly used: readonly number[]; readonly fit: GlmFit } | undefined;
+  let done = 0;
+  const variances = columns.map((values) => scatterOf([values]).scatter[0] / outcome.length);
+  const fitOn = (used: readonly number[], ridge: number) => {
+    reportProgress(progress, "forecast", done++, 2 * RIDGES.length + optional.length);
+    const carried = (values: Float64Array) =>
+      Float64Array.from(used, (j) => values[last?.used.indexOf(j) ?? -1] ?? 0);
+    const start = last && {
+      slopes: carried(last.fit.slopes),
+      means: carried(last.fit.means),
+      level: last.fit.level,
+    };
+    const penalties = Float64Array.from(used, (j) => ridge * variances[j]);
+    const chosen = used.map((j) => columns[j]);
+    const fitted = {
+      used,
       ridge,
-    ),
-  });
-  const tune = (used: readonly number[]) =>
-    RIDGES.map((ridge) => fitOn(used, passFail ? ridge / 4 : ridge)).reduce((a, b) =>
-      b.loss < a.loss ? b : a,
-    );
+      ...fitRidge(chosen, outcome, passFail, { penalties, start, tolerance: SETTLED_GAIN }),
+    };
+    last = fitted;
+    return fitted;
+  };
+  const tune = (used: readonly number[]) => {
+    const fitAt = (ridge: number) => fitOn(used, passFail ? ridge / 4 : ridge);
+    let chosen = fitAt(RIDGES[0]);
+    for (const ridge of RIDGES.slice(1)) {
+      const next = fitAt(ridge);
+      if (next.loss > chosen.loss + HOPELESS_LOSS) break;
+      if (next.loss < chosen.loss) chosen = next;
+    }
+    return chosen;
+  };
   const isAffordable = optional.length * outcome.length * columns.length ** 2 <= MOST_SELECTION_WORK;
   const tried = isAffordable ? optional : [];
   const leftAside = (isAffordable ? optional : optional.filter((set) => set.length === 1)).flat();
@@ -87,9 +112,9 @@ export function fitForecast(
     const wider = fitOn([...best.used, ...set], best.ridge);
     if (wider.loss < best.loss - (set.length === 1 ? LEAST_HINGE_GAIN : 0)) best = wider;
   }
-  const { used, equation, leftOut } = tried.length > 0 ? tune(best.used) : best;
+  const { used, fit, leftOut } = tried.length > 0 ? tune(best.used) : best;
   return {
-    equation: { level: equation.level, slopes: columns.map((_, j) => equation.slopes[used.indexOf(j)] ?? 0) },
+    equation: { level: fit.intercept, slopes: columns.map((_, j) => fit.slopes[used.indexOf(j)] ?? 0) },
     leftOut,
   };
 }

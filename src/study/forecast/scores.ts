@@ -2,15 +2,15 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
 import { seedField } from "../../core/random.ts";
 import { aCount, aNameList, optional } from "../../core/schema.ts";
 import { listWords, quote } from "../../core/wording.ts";
 import { readLabels } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
-import { areaUnderCurve, type CalibrationBin, calibration, rSquared } from "../../model/metrics.ts";
-import { hasTooManyFailures, resampleRows, runReplicates } from "../../model/resample.ts";
-import { unitsByPosition } from "../../model/units.ts";
+import { type CalibrationBin, calibration } from "../../model/metrics.ts";
+import { drawUnits, hasTooManyFailures, runReplicates } from "../../model/resample.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
 import { Z_95 } from "../../numeric/distributions/tails.ts";
 import { findRoot } from "../../numeric/optimize/find-root.ts";
@@ -21,6 +21,7 @@ import type { Population } from "../measure/population.ts";
 import { FEWEST_FOR_CONCERN } from "../policy.ts";
 import { noteDirection } from "./cautions.ts";
 import type { Forecasts } from "./forecaster.ts";
+import { type ResampledScore, resampleAreaUnderCurve, resampleRSquared } from "./resampled-scores.ts";
 
 // How well forecasts matched outcomes, in one set of students.
 
@@ -76,21 +77,18 @@ function shareOf(flags: readonly boolean[]): Measure | null {
 }
 
 function bootstrapped(
-  statistic: typeof rSquared,
-  observed: readonly number[],
-  predicted: readonly number[],
-  seed: Seed,
+  scoreOf: ResampledScore,
+  rows: number,
+  { seed = 0, ...progress }: ScoringOptions & ProgressOptions,
 ): Measure | null {
-  const estimate = statistic(observed, predicted);
+  const estimate = scoreOf(new Int32Array(rows).fill(1));
   if (estimate === null) return null;
-  const units = unitsByPosition(observed.length);
-  const { draws } = runReplicates(RESAMPLES, (replicate) => {
-    const rows = resampleRows(units, seed, replicate);
-    return statistic(
-      Float64Array.from(rows, (row) => observed[row]),
-      Float64Array.from(rows, (row) => predicted[row]),
-    );
-  });
+  const { draws } = runReplicates(
+    RESAMPLES,
+    (replicate) => scoreOf(drawUnits(rows, seed, replicate)),
+    progress,
+    "scores",
+  );
   const defined = draws.filter((draw) => draw !== null);
   if (hasTooManyFailures(RESAMPLES - defined.length, RESAMPLES)) return null;
   return { estimate, interval: percentileInterval(defined) };
@@ -104,7 +102,11 @@ function joinBins(bins: readonly CalibrationBin[]): CalibrationBin {
   return { from: bins[0].from, to: bins[bins.length - 1].to, rows, predicted, observed };
 }
 
-function scoreForecasts(verdicts: readonly Verdict[], passFail: boolean, seed: Seed = 0): ForecastScores {
+function scoreForecasts(
+  verdicts: readonly Verdict[],
+  passFail: boolean,
+  options: ScoringOptions & ProgressOptions,
+): ForecastScores {
   const judged = verdicts.filter(({ risk }) => risk !== null);
   const risks = judged.map(({ risk }) => risk ?? 0);
   const misses = judged.map(({ hasMissed }) => Number(hasMissed));
@@ -115,14 +117,16 @@ function scoreForecasts(verdicts: readonly Verdict[], passFail: boolean, seed: S
     r2: passFail
       ? null
       : bootstrapped(
-          rSquared,
-          verdicts.map(({ outcome }) => outcome),
-          verdicts.map(({ predicted }) => predicted),
-          seed,
+          resampleRSquared(
+            verdicts.map(({ outcome }) => outcome),
+            verdicts.map(({ predicted }) => predicted),
+          ),
+          verdicts.length,
+          options,
         ),
     coverage: passFail ? null : shareOf(verdicts.map(({ isCovered }) => isCovered)),
     auc: mayShow(Math.min(missing, misses.length - missing))
-      ? bootstrapped(areaUnderCurve, misses, risks, seed)
+      ? bootstrapped(resampleAreaUnderCurve(misses, risks), judged.length, options)
       : null,
     meanRisk: risks.length > 0 ? mean(risks) : null,
     missed: shareOf(judged.map(({ hasMissed }) => hasMissed)),
@@ -256,17 +260,18 @@ function splitByLevel({ table, population }: Evaluated, verdicts: readonly Verdi
 
 export function describeEvaluation(
   evaluated: Evaluated,
-  { groups: columns = [], contact, seed }: ScoringOptions,
+  options: ScoringOptions & ProgressOptions,
 ): StudyEvaluation {
+  const { groups: columns = [], contact } = options;
   const { method, outcome, better, labels, goal, population } = evaluated;
   const { passFail, rows } = population;
   const verdicts = judge(evaluated, contact ?? Math.ceil(rows.length / 10));
-  const overall = scoreForecasts(verdicts, passFail, seed);
+  const overall = scoreForecasts(verdicts, passFail, options);
   const riskOf = recalibrate(verdicts, overall.missed?.estimate ?? 0);
   const groups = columns
     .flatMap((variable) => splitByLevel(evaluated, verdicts, variable))
     .map(({ variable, level, members }) => {
-      const scores = scoreForecasts(members, passFail, seed);
+      const scores = scoreForecasts(members, passFail, options);
       return { variable, level, ...scores, concerns: findConcerns(scores, overall, riskOf(members)) };
     });
   const notes: Note[] = groups

@@ -1,6 +1,8 @@
 // Measuring another term's students as a saved study measured its own.
+
 import { attempt, CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields } from "../../core/progress.ts";
 import { anInput, aText, optional } from "../../core/schema.ts";
 import { quote, roundForText } from "../../core/wording.ts";
 import { restrictToDays } from "../../data/formula/inspect.ts";
@@ -29,7 +31,8 @@ import type { StudyLog, StudyModel } from "./model.ts";
 /** `student`, `eligible` and `left` default to the study's own. */
 export interface TermOptions
   extends Pick<LogOptions, "start" | "cutoff">,
-    Pick<AnalyzeOptions, "student" | "eligible" | "left"> {
+    Pick<AnalyzeOptions, "student" | "eligible" | "left">,
+    ProgressOptions {
   /** This term's log so far. Required if the study had one. */
   readonly events?: Data;
 }
@@ -43,6 +46,7 @@ export function termFields() {
     student: optional(aKey()),
     eligible: optional(aText()),
     left: optional(aText()),
+    ...progressFields(),
   };
 }
 
@@ -99,18 +103,24 @@ function openTerm(
   model: StudyModel,
   log: StudyLog,
   students: Data,
-  { events, start, cutoff, eligible }: TermOptions,
+  { events, start, cutoff, eligible, onProgress, signal }: TermOptions,
 ) {
   if (events === undefined) refuse("The model's variables are built from a log. Pass this term's as events.");
   const given = { ...log.options, student: model.student ?? undefined, start: readStart(log, start), cutoff };
   const [cluster, ...others] = log.courseColumns ?? [];
   const isClustered = cluster !== undefined && others.length === 0 && hasColumn(students, cluster);
   const candidates = attempt(() => findEligibleNow(model, students, eligible).rows);
-  const { options, log: opened } = openCourses(events, students, given, {
-    courses: readCourses(students, given.student) ?? (isClustered ? readLabels(students, cluster) : null),
-    studied: candidates instanceof CausalError ? rowNumbers(rowCount(students)) : candidates,
-    findsEnd: false,
-  });
+  const { options, log: opened } = openCourses(
+    events,
+    students,
+    given,
+    {
+      courses: readCourses(students, given.student) ?? (isClustered ? readLabels(students, cluster) : null),
+      studied: candidates instanceof CausalError ? rowNumbers(rowCount(students)) : candidates,
+      findsEnd: false,
+    },
+    { onProgress, signal },
+  );
   return { options, opened, today: daysObserved(opened) };
 }
 

@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { formatCount, formatPercent } from "../../core/number-format.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { type KeyedLogOptions, MILLISECONDS_PER, optionOf } from "../../data/formula/options.ts";
 import { numberColumn, withColumns } from "../../data/table/build.ts";
@@ -279,8 +280,9 @@ export function openCourses(
   students: Data,
   given: KeyedLogOptions,
   question: CalendarQuestion,
+  progress: ProgressOptions,
 ) {
-  const log = openLog(events, students, given);
+  const log = openLog(events, students, given, progress);
   const { isStaggered, notes, ...bounds } = findCalendar(log, given, question);
   const { timeUnit } = given;
   const [options, taken] = [{ ...given }, [...columnNames(students)]];
@@ -301,5 +303,5 @@ export function openCourses(
     options[bound] = { column };
   }
   const isFound = bounds.start ?? bounds.cutoff;
-  return { options, log: isFound ? openLog(events, roster, options) : log, isStaggered, notes };
+  return { options, log: isFound ? openLog(events, roster, options, progress) : log, isStaggered, notes };
 }

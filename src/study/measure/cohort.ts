@@ -5,6 +5,7 @@ import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
 import { noteIf } from "../../core/note.ts";
 import { formatCount } from "../../core/number-format.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { codeOf } from "../../data/table/labels.ts";
 import { hasColumn, readColumn, readLabels } from "../../data/table/read.ts";
@@ -13,7 +14,7 @@ import { FEWEST_CLUSTERS, readClusters } from "../../model/covariance.ts";
 import { codeColumns, learnCodings, refuseConstant } from "../../model/frame.ts";
 import { imputeColumns } from "../../model/impute.ts";
 import type { Units } from "../../model/units.ts";
-import { gather } from "../../numeric/grouping.ts";
+import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import { fillWithMean, hasMissing, observedValues } from "../../numeric/missing.ts";
 import { extent, sum } from "../../numeric/summary.ts";
@@ -325,7 +326,7 @@ export function buildCohort(
 }
 
 /** Completed copies of the cohort's columns: as they are, and within the groups in which every behavior varies. */
-export function completeColumns({ columns, variables, groups }: Cohort) {
+export function completeColumns({ columns, variables, groups }: Cohort, progress: ProgressOptions) {
   const varying = variables.filter(({ role }) => role === "behavior" || role === "outcome");
   const shared = groups.filter((group) =>
     varying.every(({ values }) => values.every((column) => variesWithin(column, group))),
@@ -334,19 +335,19 @@ export function completeColumns({ columns, variables, groups }: Cohort) {
   const centered = columns.map((values) =>
     within(values).some((value) => Math.abs(value) > 0) ? within(values) : values,
   );
-  const imputations = imputeColumns(centered, DECIDING_SEED);
+  const imputations = imputeColumns(centered, DECIDING_SEED, progress);
   const groupMeans = columns.map((values, j) => {
     const means = values.map((value, row) => value - centered[j][row]);
     return centered[j] === values || !hasMissing(values) ? undefined : fillByGroup(means, shared);
   });
+  const gaps = columns.map((values) => rowsWhere(values.length, (row) => Number.isNaN(values[row])));
   const restore = (copy: Columns) =>
-    copy.map((values, j) =>
-      hasMissing(columns[j])
-        ? values.map((value, row) =>
-            Number.isNaN(columns[j][row]) ? value + (groupMeans[j]?.[row] ?? 0) : columns[j][row],
-          )
-        : columns[j],
-    );
+    copy.map((values, j) => {
+      if (gaps[j].length === 0) return columns[j];
+      const restored = columns[j].slice();
+      for (const row of gaps[j]) restored[row] = values[row] + (groupMeans[j]?.[row] ?? 0);
+      return restored;
+    });
   return {
     imputations: shared.length > 0 ? imputations.map(restore) : imputations,
     centered: { imputations, absorbed: countAbsorbed(shared) },

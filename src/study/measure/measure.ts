@@ -142,11 +142,17 @@ export function openStudyLog(students: Data, given: Spec) {
   // Clusters, too, may be courses that ran at different times.
   const classes =
     courses ?? (cluster === undefined ? null : { ...readLabels(students, cluster), columns: [cluster] });
-  const { options, log, isStaggered, notes } = openCourses(events, students, given.log, {
-    courses: classes,
-    studied: listCandidates(students, given),
-    findsEnd: given.log.cutoff === undefined && !given.outcomes,
-  });
+  const { options, log, isStaggered, notes } = openCourses(
+    events,
+    students,
+    given.log,
+    {
+      courses: classes,
+      studied: listCandidates(students, given),
+      findsEnd: given.log.cutoff === undefined && !given.outcomes,
+    },
+    given,
+  );
   return { spec: { ...given, log: options }, log, courses, classes: isStaggered ? classes : courses, notes };
 }
 
@@ -159,7 +165,7 @@ function noteInactive(log: OpenLog | null, rows: Int32Array): Note[] {
 
 /** Measures all but any searched variables. */
 export function measure(students: Data, given: Spec): Prepared {
-  reportProgress(given, "variables", 0, 1);
+  reportProgress(given, "variables", 0, 2);
   const { spec, log, courses, classes, notes } = openStudyLog(students, given);
   const measured = measureVariables(students, spec, parseVariables("variables", formulasOf(log, spec)), log);
   const { lastDay } = measured;
@@ -178,6 +184,7 @@ export function measure(students: Data, given: Spec): Prepared {
   checkEnoughStudents(population.rows.length);
   checkApartFromOutcome(measured, spec.outcome, population.reads);
   checkGoal(spec, population);
+  reportProgress(given, "variables", 1, 2);
   const leaving = findLeavers(population, measured, leavingDays, {
     better: spec.better,
     courses: classes,

@@ -68,6 +68,7 @@ export function findGaps(prepared: Prepared, cohort: Cohort, rows: Int32Array): 
   const problem = {
     outcome: gather(population.outcome, rows),
     passFail: population.passFail,
+    progress: spec,
     clusters: clusters && clusters.count >= FEWEST_CLUSTERS ? clusters : undefined,
   };
   return markClearGaps(groupings.map((grouping) => compareGrouping(problem, [grouping], covariates)));

@@ -1,5 +1,6 @@
 // What a study's report says beside the effects, worked out here because words hold no data and compute nothing.
 
+import { reportProgress } from "../../core/progress.ts";
 import type { AllowedAction } from "../../methods/counterfactual/plans/actions.ts";
 import type { GroupComparison } from "../../methods/groups/gaps.ts";
 import { gather } from "../../numeric/grouping.ts";
@@ -106,7 +107,10 @@ export function buildOverview(
     succeeded: mayShow(succeeded) ? succeeded : null,
     gaps: findGaps(prepared, cohort, everyone),
     profiles: chooseProfiled(found.filter((_, at) => !study.effects[at].step.rare))
-      .map((entry) => ({ variable: entry.effect.variable, bands: bandsOf(entry) }))
+      .map((entry, done, all) => {
+        reportProgress(spec, "profiles", done, all.length);
+        return { variable: entry.effect.variable, bands: bandsOf(entry) };
+      })
       .filter(({ bands }) => bands.length > 1),
     trial: proposeTrial(study, mayTry),
   };

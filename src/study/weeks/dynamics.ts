@@ -1,5 +1,6 @@
 // How one week follows from those before it, by instrumental variables.
 
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { rowLoadings } from "../../model/covariance.ts";
 import type { Inference } from "../../model/inference.ts";
 import { infer } from "../../model/inference.ts";
@@ -48,6 +49,7 @@ export function fitDynamics(
 export function inferSlopes(
   { lagged, current, units }: Panel,
   { fit }: Dynamics,
+  progress: ProgressOptions,
 ): { inferences: Inference[]; effectiveRows: number } {
   const width = lagged.length;
   const models = current.map((_, j) => fit.modelOf(j));
@@ -55,8 +57,9 @@ export function inferSlopes(
   const loadings = lagged.map((_, i) => rowLoadings(models[0], { bySlopes: unitVector(width, i) }));
   const plain = invertScatter(fit.scatter, width).inverse;
   const inflations: number[] = [];
-  const inferences = models.flatMap(({ residuals, fit: { slopes } }) =>
+  const inferences = models.flatMap(({ residuals, fit: { slopes } }, done) =>
     loadings.map((loading, i) => {
+      reportProgress(progress, "effects", done * width + i, models.length * width);
       const sums = unitSums(units, loading, residuals);
       const se = Math.sqrt((dot(sums, sums) * units.count) / (units.count - 1 - width));
       inflations.push(se ** 2 / ((plain[i * width + i] * dot(residuals, residuals)) / rows));

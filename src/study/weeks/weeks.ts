@@ -1,7 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { type ProgressOptions, progressFields } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import type { Seed } from "../../core/random.ts";
 import { seedField } from "../../core/random.ts";
 import { aCount, aNameList, aText, checkValue, oneOf, optional, parseOptions } from "../../core/schema.ts";
@@ -117,7 +117,7 @@ export function analyzeWeeks(data: Data, given: AnalyzeWeeksOptions): WeeklyStud
     ...seedField(),
     ...progressFields(),
   });
-  const { student, week, lags, missing, replicates, seed } = options;
+  const { student, week, lags, missing, replicates, seed, onProgress, signal } = options;
   const variables = options.variables.toSorted(compareText);
   checkValue("The number of variables", variables.length, aCount(1, 40));
   const earlier = Array.from({ length: lags }, (_, lag) =>
@@ -128,7 +128,9 @@ export function analyzeWeeks(data: Data, given: AnalyzeWeeksOptions): WeeklyStud
   const tiers = [...earlier.toReversed(), variables];
   const knowledge = resolveKnowledge(laggedKnowledge(tiers, variables, options.knowledge), names);
 
+  reportProgress(options, "weeks", 0, 2);
   const panel = readPanel(data, { student, week, variables, lags, missing });
+  reportProgress(options, "weeks", 1, 2);
   checkIndependent(findDependencies(crossProducts([...panel.lagged, ...panel.current]), names.length), names);
   const dynamics = fitDynamics(panel);
   if (!dynamics)
@@ -136,12 +138,12 @@ export function analyzeWeeks(data: Data, given: AnalyzeWeeksOptions): WeeklyStud
       "not-identified",
       "The weeks are too few to tell the lags apart. Add weeks, or use fewer variables.",
     );
-  const { inferences, effectiveRows } = inferSlopes(panel, dynamics);
+  const { inferences, effectiveRows } = inferSlopes(panel, dynamics, options);
   const search = (covariance: Float64Array, starts: number) =>
     runBoss(
       scoreOfCovariance({ covariance, rows: effectiveRows, blocks: names.map((_, i) => [i]) }),
       knowledge,
-      { seed, starts },
+      { seed, starts, ...(starts > 1 && { onProgress, signal }) },
     ).pattern;
   const tally = tallyEdges(search(dynamics.covariance, 5));
   const searchResample = (replicate: number) => {

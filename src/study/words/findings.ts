@@ -4,6 +4,7 @@ import { formatChange, formatInterval, formatNumber, formatSigned } from "../../
 import { counted, listWords } from "../../core/wording.ts";
 import type { Estimate } from "../../model/inference.ts";
 import { logit, sigmoid } from "../../numeric/distributions/logit.ts";
+import { Z_95 } from "../../numeric/distributions/tails.ts";
 import { clamp, extent } from "../../numeric/summary.ts";
 import {
   type Content,
@@ -192,11 +193,32 @@ function overStep({ passFail }: Study, { step }: Effect, average: number, slope:
   return variance > 0 ? sigmoid(logit(average) + change / variance) - average : 0;
 }
 
-function inSteps<T extends Estimate>(study: Study, effect: Effect, average: number, own: T): T {
-  const [estimate, low, high] = [own.estimate, ...own.interval].map((slope) =>
-    overStep(study, effect, average, slope),
+/**
+ * The room that a chance has to move is itself an estimate, and near 0 or 1 a vague one. So each end of the interval
+ * also takes in that error, as a ratio (Zou and Donner 2008), which leaves its sign as it was.
+ */
+function inSteps<T extends Estimate>(
+  study: Study,
+  effect: Effect,
+  { mean, rows }: { readonly mean: number; readonly rows: number },
+  own: T,
+): T {
+  const [estimate, ...ends] = [own.estimate, ...own.interval].map((slope) =>
+    overStep(study, effect, mean, slope),
   );
-  return { ...own, estimate, interval: [low, high] };
+  const variance = mean * (1 - mean);
+  if (!study.passFail || estimate === 0) return { ...own, estimate, interval: ends };
+  const ratios = [-Z_95, Z_95].map((z) => {
+    const rate = sigmoid(logit(mean) + z / Math.sqrt(rows * variance));
+    return Math.log(overStep(study, effect, rate, (own.estimate * rate * (1 - rate)) / variance) / estimate);
+  });
+  const [least, most] = extent([0, ...ratios]);
+  const interval = ends.map((end) => {
+    const ratio = Math.log(end / estimate);
+    const widened = estimate * Math.exp(ratio > 0 ? Math.hypot(ratio, most) : -Math.hypot(ratio, least));
+    return end * estimate > 0 ? clamp(widened, -1, 1) : end;
+  });
+  return { ...own, estimate, interval };
 }
 
 function describeSubgroups(study: Study): string[] {
@@ -204,7 +226,7 @@ function describeSubgroups(study: Study): string[] {
     const effect = study.effects.find((own) => own.variable === variable && own.level === level);
     if (!effect || pValue === null) return [];
     const parts = groups.map(
-      (own) => `${formatChange(inSteps(study, effect, own.mean, own), study.passFail)} for "${own.group}"`,
+      (own) => `${formatChange(inSteps(study, effect, own, own), study.passFail)} for "${own.group}"`,
     );
     return `By ${nameIn(study, by)}, the effect of ${effectName(effect)} is${study.passFail ? ", in percentage points," : ""} ${listWords(parts, 12)}. ${pValue < 0.05 ? "That is more difference than chance explains" : "Chance could explain the difference"}.`;
   });
@@ -219,8 +241,11 @@ export function findingsAcrossCourses(study: Study) {
     if (!effect) return [];
     const average = study.overview.stayed.mean;
     const [low, high] = courses.pooled.prediction.map((slope) => overStep(study, effect, average, slope));
-    const pooled = { ...inSteps(study, effect, average, courses.pooled), prediction: [low, high] as const };
-    const groups = courses.groups.map((own) => inSteps(study, effect, own.mean, own));
+    const pooled = {
+      ...inSteps(study, effect, { mean: average, rows: study.rows }, courses.pooled),
+      prediction: [low, high] as const,
+    };
+    const groups = courses.groups.map((own) => inSteps(study, effect, own, own));
     return [{ courses: { ...courses, groups, pooled }, effect }];
   });
 }

@@ -17,6 +17,14 @@ const spellName = (name: string): string =>
 /** A variable's label, or else its name spelled out. A study's `labels` cover all its variables. */
 export const plainName = (name: string, labels?: Labels): string => lookUp(labels, name) ?? spellName(name);
 
+/** A kind of event, such as `Course_view`, as words within a sentence. */
+export const kindWords = (kind: string): string =>
+  kind
+    .split(" ")
+    .map(spellName)
+    .join(" ")
+    .replace(/^\p{Lu}(?=\p{Ll})/u, (letter) => letter.toLowerCase());
+
 export interface Outcome {
   readonly outcome: string;
   readonly passFail: boolean;

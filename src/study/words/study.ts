@@ -8,6 +8,7 @@ import { describeFit } from "../../methods/sem/words.ts";
 import {
   type Content,
   type Description,
+  join,
   list,
   type Page,
   paragraph,
@@ -32,7 +33,7 @@ import {
   rankEffects,
   stepWords,
 } from "./findings.ts";
-import { outcomeWords, plainName, studentCount } from "./names.ts";
+import { kindWords, outcomeWords, plainName, studentCount } from "./names.ts";
 import {
   describeLeavers,
   describeProfiles,
@@ -112,6 +113,32 @@ function describeGraph(study: Study, page: Page<"graph">): Content {
   ];
 }
 
+const MOST_TRAITS_NAMED = 4;
+
+function describeTraits({ traits, labels }: Study): string | false {
+  // A measure is a variable, or else a kind of event.
+  const driven = traits.map((measures) =>
+    listWords(
+      measures.map((name) => lookUp(labels, name) ?? kindWords(name)),
+      12,
+    ),
+  );
+  const [first, ...others] = driven.slice(0, MOST_TRAITS_NAMED);
+  return (
+    traits.length > 0 &&
+    join(
+      traits.length === 1
+        ? `One trait, such as general engagement, seems to drive ${first}.`
+        : `${traits.length} traits that were not measured, such as engagement with different parts of the course, seem to be at work. One drives ${first}.`,
+      ...others.map((measures) => `Another drives ${measures}.`),
+      traits.length === 1
+        ? "The effects allow for it, on the assumption that fewer than half of these are causes."
+        : "The effects allow for them, on the assumption that fewer than half of what each drives are causes.",
+      "If most are, real effects go unclaimed.",
+    )
+  );
+}
+
 function describeAssumptions(study: Study): Content {
   const [background, marks, laterMarks] = (["background", "mark", "laterMark"] as const).map((role) =>
     namesIn(
@@ -124,10 +151,7 @@ function describeAssumptions(study: Study): Content {
     .map(({ label, robustness }) => `${formatPercent(robustness)} for ${label}`);
   const isWithin = isWithinStudent(study);
   return list([
-    ...study.traits.map(
-      (measures, trait) =>
-        `${trait === 0 ? "One" : "Another"} trait, such as general engagement, seems to drive ${namesIn(study, measures)}. The effects allow for it, on the assumption that fewer than half of these are causes. If most are, real effects go unclaimed.`,
-    ),
+    describeTraits(study),
     isWithin &&
       "Effects within a student are on marks, and are taken to change the outcome as much as a like difference in marks between students does.",
     `The data cannot rule out ${study.traits.length > 0 || isWithin ? "another" : "a"} hidden common cause: something unmeasured, such as free time, that drives both a behavior and the outcome.` +

@@ -1,6 +1,7 @@
 // What a user asks of a plan and allows it to do, resolved against a model and a student.
 
 import { CausalError } from "../../../core/error.ts";
+import { type ProgressOptions, progressFields } from "../../../core/progress.ts";
 import {
   aCount,
   aNumber,
@@ -92,7 +93,7 @@ export function readMaxActions(maxActions: number | null | undefined): number {
   return checkValue("maxActions", maxActions, planFields().maxActions) ?? Number.MAX_SAFE_INTEGER;
 }
 
-export interface RecommendOptions {
+export interface RecommendOptions extends ProgressOptions {
   readonly outcome: string;
   /** The goal. For a 0/1 outcome, a value below 1 is the chance of a 1 that the plan must give. */
   readonly atLeast: number;
@@ -154,6 +155,7 @@ export function costOfChanges({ levers, norm }: Request, changes: Changes): numb
 }
 
 export const recommendFields = () => ({
+  ...progressFields(),
   outcome: aText(),
   atLeast: aNumber(),
   actions: keyedBy(anAction()),

@@ -2,6 +2,7 @@
 // effort that reaches the goal is found by doubling and then halving. The search tries each action alone, all
 // together and random mixes, then perturbs the best direction by ever smaller amounts. It may miss a cheaper plan.
 
+import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { createRandom, type Random } from "../../../core/random.ts";
 import { normalQuantile } from "../../../numeric/distributions/tails.ts";
 import { semidefiniteCholesky } from "../../../numeric/linalg/cholesky.ts";
@@ -72,7 +73,7 @@ function admissible(
   );
 }
 
-export function heuristicPlanner(request: Request): Planner {
+export function heuristicPlanner(request: Request, progress: ProgressOptions): Planner {
   const { model, outcome, goal, probability, bounds, maxActions } = request;
   const everyLever = { set: new Map(), shift: new Map(request.levers.map(({ node }) => [node, 1])) };
   const simulate = simulator(request, model, isDetermined(model, everyLever) ? 1 : DEFAULT_DRAWS);
@@ -128,8 +129,11 @@ export function heuristicPlanner(request: Request): Planner {
 
   function cheapest(levers: readonly NodeLever[]): Changes | null {
     const random = createRandom(0, "directions");
-    const search = (direction: readonly number[]) =>
-      searchAlong(levers, admissible(direction, levers, maxActions));
+    let done = 0;
+    const search = (direction: readonly number[]) => {
+      reportProgress(progress, "directions", done++, starts.length + REFINEMENTS);
+      return searchAlong(levers, admissible(direction, levers, maxActions));
+    };
     const better = (a: ReturnType<typeof search>, b: typeof a) =>
       b.cost < a.cost || (a.cost === Infinity && b.gain > a.gain) ? b : a;
     const starts = [

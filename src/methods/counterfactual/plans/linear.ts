@@ -1,5 +1,6 @@
 // Exact plans where every variable that matters responds linearly to the actions.
 
+import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { variablesOf } from "../../../model/terms.ts";
 import { normalCdf, normalQuantile } from "../../../numeric/distributions/tails.ts";
 import { dot } from "../../../numeric/summary.ts";
@@ -117,8 +118,15 @@ function* problemsOf(request: Request, levers: readonly NodeLever[]): Generator<
   }
 }
 
-export function linearPlanner(request: Request): Planner {
-  const budget = { left: WORK_LIMIT };
+export function linearPlanner(request: Request, progress: ProgressOptions): Planner {
+  const createBudget = (total: number) => {
+    const own = {
+      left: total,
+      onWork: () => reportProgress(progress, "plans", Math.floor(total - Math.max(0, own.left)), total),
+    };
+    return own;
+  };
+  const budget = createBudget(WORK_LIMIT);
 
   function bestOf(
     levers: readonly NodeLever[],
@@ -147,7 +155,7 @@ export function linearPlanner(request: Request): Planner {
         costOf(problem.levers, changes, problem.norm),
       ),
     closest: () =>
-      bestOf(request.levers, closestChanges, { left: CLOSEST_WORK_LIMIT }, shortfall) ?? new Map(),
+      bestOf(request.levers, closestChanges, createBudget(CLOSEST_WORK_LIMIT), shortfall) ?? new Map(),
     probabilityOf(changes) {
       const levers = request.levers.filter(({ node }) => changes.has(node));
       const problem = problemOf(request, levers, new Set(request.mode === "set" ? changes.keys() : []));

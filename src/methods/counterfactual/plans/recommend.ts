@@ -124,7 +124,7 @@ export function recommend<Row extends ScmRow>(
   const model = openModel(scm, "recommend", row);
   const request = readRequest(model, readStudent(model, row), parsed);
   const linear = isLinear(request);
-  const planner = linear ? linearPlanner(request) : heuristicPlanner(request);
+  const planner = linear ? linearPlanner(request, options) : heuristicPlanner(request, options);
   const isMet = request.student[request.outcome] >= request.goal;
   const changes: Changes | null = isMet ? new Map() : planner.cheapest(request.levers);
   const cheapestWithout = (barred: readonly number[]) =>

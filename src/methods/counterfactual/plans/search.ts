@@ -1,6 +1,8 @@
 // The cheapest changes in a linear model: branch and bound over whole steps and the number of actions, with
 // cutting planes for a goal that must be reached with some probability.
 
+import { gather } from "../../../numeric/grouping.ts";
+import { submatrix } from "../../../numeric/linalg/cholesky.ts";
 import { applyMatrix } from "../../../numeric/linalg/matrix.ts";
 import {
   type Box,
@@ -11,6 +13,7 @@ import {
   leastL2,
 } from "../../../numeric/optimize/least-norm.ts";
 import { dot } from "../../../numeric/summary.ts";
+import { searchFewActions } from "./few-actions.ts";
 import { type Lever, type Requirement, searchWholeSteps } from "./whole-steps.ts";
 
 export type CostNorm = "l1" | "l2";
@@ -39,6 +42,8 @@ export interface PlanProblem {
 /** Counts the subproblems that a search may still solve. */
 interface WorkBudget {
   left: number;
+  /** Called before each of them, as for progress. */
+  readonly onWork?: () => void;
 }
 
 /** The price of missing the goal, against 1 for changes, when looking for the best reachable result. */
@@ -233,10 +238,11 @@ function split(branch: Branch, changes: Float64Array, { levers, maxActions }: Pl
 }
 
 /** Whether every lever moves in whole steps, with no limit on how many do, under the cost that `searchWholeSteps` takes. */
-function isLattice({ levers, norm, maxActions }: PlanProblem): boolean {
+function isLattice(problem: PlanProblem): boolean {
+  const { levers, norm, maxActions } = problem;
   return (
     norm === "l2" &&
-    maxActions >= levers.length &&
+    maxActions >= countActions(problem) &&
     levers.every(({ step, min, max }) => step > 0 || (min === 0 && max === 0))
   );
 }
@@ -262,22 +268,61 @@ function roundToSteps(problem: PlanProblem, relaxed: Float64Array, budget: WorkB
   return changes;
 }
 
+const countActions = ({ levers, counted = [] }: PlanProblem) =>
+  levers.filter(({ min, max }, j) => min !== 0 || max !== 0 || counted.includes(j)).length;
+
+/** The problem in which only these levers exist. */
+function among(problem: PlanProblem, set: readonly number[]): PlanProblem {
+  const { levers, limits, gains, gainCovariance } = problem;
+  return {
+    ...problem,
+    levers: set.map((j) => levers[j]),
+    limits: limits.map((limit) => ({ ...limit, response: gather(limit.response, set) })),
+    gains: gather(gains, set),
+    gainCovariance: gainCovariance && submatrix(gainCovariance, levers.length, set),
+    counted: [],
+  };
+}
+
+function chooseActions(problem: PlanProblem, relaxed: Float64Array, budget: WorkBudget): Float64Array | null {
+  const { levers, counted = [], maxActions } = problem;
+  const solve = (set: readonly number[]) => {
+    const own = branchAndBound(among(problem, set), false, budget);
+    if (!own) return null;
+    const changes = relaxed.map((_, j) => own[set.indexOf(j)] ?? 0);
+    return { changes, cost: costOf(levers, changes, "l2") ** 2, requirement: tangentAt(problem, changes) };
+  };
+  const forced = [...levers.keys()].filter(
+    (j) => counted.includes(j) || levers[j].min > 0 || levers[j].max < 0,
+  );
+  return searchFewActions(
+    { levers, requirement: tangentAt(problem, relaxed), forced, most: maxActions, solve },
+    budget,
+  );
+}
+
 function branchAndBound(
   given: PlanProblem,
   allowsShortfall: boolean,
   budget: WorkBudget,
 ): Float64Array | null {
+  budget.onWork?.();
   const problem = presolve(given);
   if (!problem) return null;
   const { levers } = problem;
   const solve = relaxer(problem, allowsShortfall);
   const open = [wholeBranch(problem)];
+  if (!allowsShortfall && problem.norm === "l2" && countActions(problem) > problem.maxActions) {
+    const root = budget.left-- > 0 ? solve(open[0], Infinity, NEAR_ENOUGH) : null;
+    return root && chooseActions(problem, root.changes, budget);
+  }
   if (!allowsShortfall && isLattice(problem) && budget.left-- > 0) {
     const root = solve(open[0], Infinity, NEAR_ENOUGH);
     return root && roundToSteps(problem, root.changes, budget);
   }
   let best: Relaxed | null = null;
   for (let branch = open.pop(); branch && budget.left-- > 0; branch = open.pop()) {
+    budget.onWork?.();
     const relaxed = solve(branch, (best?.objective ?? Infinity) * (1 - 1e-9));
     if (!relaxed) continue;
     if (relaxed.branches.length === 0) best = relaxed;
