@@ -1,5 +1,6 @@
 // A stable sort of numbers that carry an integer each, several times faster than one by comparisons.
 
+import { rowNumbers } from "./grouping.ts";
 import { networkWorkspace } from "./kernels/network.ts";
 
 /** Sorts `keys` from `from` up to `to`, moving `slots` along with them. Ties keep their order. */
@@ -140,4 +141,16 @@ export function createRunSorter(longest: number): SortRun {
       refine(keys, slots, pending.pop() ?? 0, end);
     }
   };
+}
+
+/** Ranks from 1; tied values share the mean of their ranks. */
+export function ranks(values: ArrayLike<number>): Float64Array {
+  const [sorted, rows] = [new Float64Array(values), rowNumbers(values.length)];
+  createRunSorter(rows.length)(sorted, rows, 0, rows.length);
+  const result = new Float64Array(rows.length);
+  for (let start = 0, end = 1; start < sorted.length; start = end++) {
+    while (end < sorted.length && sorted[end] === sorted[start]) end++;
+    for (let rank = start; rank < end; rank++) result[rows[rank]] = (start + end + 1) / 2;
+  }
+  return result;
 }

@@ -96,19 +96,6 @@ export function countBelow(sorted: ArrayLike<number>, value: number): number {
   return low;
 }
 
-/** Ranks from 1; tied values share the mean of their ranks. */
-export function ranks(values: ArrayLike<number>): Float64Array {
-  const sorted = Float64Array.from(values).sort();
-  const rankAt = new Float64Array(sorted.length);
-  for (let start = 0, end = 1; start < sorted.length; start = end++) {
-    while (end < sorted.length && sorted[end] === sorted[start]) end++;
-    rankAt[start] = (start + end + 1) / 2;
-  }
-  const result = new Float64Array(sorted.length);
-  for (let i = 0; i < result.length; i++) result[i] = rankAt[countBelow(sorted, values[i])];
-  return result;
-}
-
 /** Jarque and Bera's statistic for standardized values: chi-square on 2 degrees of freedom if they are Gaussian. */
 export function jarqueBera(values: Float64Array): number {
   const [third, fourth] = [3, 4].map((power) => mean(values.map((value) => value ** power)));

@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { groupRows } from "../../src/numeric/grouping.ts";
 import { emMoments } from "../../src/numeric/missing.ts";
-import { mean, quantile, ranks, variance } from "../../src/numeric/summary.ts";
+import { ranks } from "../../src/numeric/sort.ts";
+import { mean, quantile, variance } from "../../src/numeric/summary.ts";
 import { expectClose } from "../support/assertions.ts";
 
 describe("summaries", () => {

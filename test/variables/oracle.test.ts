@@ -286,12 +286,14 @@ it("reports every stage, stops at any, and lets a listener build variables of it
   });
   expect(heard).toEqual(constructVariables(events, settings));
   expect([...stages]).toEqual([
+    "roster",
     "reading",
     "checking",
     "grouping",
     "sorting",
     "grouping columns",
     "aggregates",
+    "formulas",
   ]);
   for (const last of stages) {
     const signal = { aborted: false };

@@ -1,7 +1,8 @@
 // The rows of a sheet as typed columns. Cells live as strings only for the length of their batch.
 
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { inferColumn, parsedColumn, type Spelling } from "../table/cells.ts";
-import { codeOf, type Labels, relabel } from "../table/labels.ts";
+import { type Labels, relabel } from "../table/labels.ts";
 import {
   type DecimalMark,
   paddedPlaces,
@@ -73,27 +74,28 @@ function collectTimes(length: number): Collector {
 const copyText = (text: string) => [text[0], text.slice(1)].join("");
 
 /** Any cells, as their distinct texts, tidied. */
-function collectTexts(length: number): Collector {
+function collectTexts(length: number, onText: () => void): Collector {
   const codes = new Int32Array(length).fill(-1);
   const dictionary = new Map<string, number>();
   return {
     add(rows, position, start) {
       for (let row = 0; row < rows.length; row++) {
         const cell = rows[row][position];
-        if (cell) codes[start + row] = dictionary.get(cell) ?? codeOf(dictionary, copyText(cell));
+        if (!cell) continue;
+        codes[start + row] = dictionary.get(cell) ?? dictionary.set(copyText(cell), dictionary.size).size - 1;
       }
       return true;
     },
     finish: (rows) =>
-      relabel(
-        { codes: codes.slice(0, rows), levels: [...dictionary.keys()] },
-        (level) => tidyText(level) || null,
-      ),
+      relabel({ codes: codes.slice(0, rows), levels: [...dictionary.keys()] }, (level) => {
+        onText();
+        return tidyText(level) || null;
+      }),
   };
 }
 
 /** The ways to gather a column, in the order in which they are tried. */
-type Plan = ((length: number) => Collector)[];
+type Plan = ((length: number, onText: () => void) => Collector)[];
 
 /**
  * Gathers columns in one pass. A column moves on to its next collector as long as none has taken a cell of it.
@@ -102,10 +104,11 @@ type Plan = ((length: number) => Collector)[];
 function collectColumns(
   sheet: Sheet,
   plans: ReadonlyMap<number, Plan>,
+  onText: () => void,
 ): { rows: number; columns: Map<number, Column | Labels> } {
   let open = Array.from(plans, ([position, [first, ...others]]) => ({
     position,
-    collector: first(sheet.mostRows),
+    collector: first(sheet.mostRows, onText),
     others,
   }));
   const postponed = new Map<number, Plan>();
@@ -119,7 +122,7 @@ function collectColumns(
           postponed.set(position, [collectTexts]);
           return false;
         }
-        column.collector = next(sheet.mostRows);
+        column.collector = next(sheet.mostRows, onText);
       }
       if (others.length > 0 && rows.some((cells) => cells[position])) others.length = 0;
       return true;
@@ -128,7 +131,8 @@ function collectColumns(
   }
   const columns = new Map(open.map(({ position, collector }) => [position, collector.finish(count)]));
   if (postponed.size > 0) {
-    for (const [position, column] of collectColumns(sheet, postponed).columns) columns.set(position, column);
+    for (const [position, column] of collectColumns(sheet, postponed, onText).columns)
+      columns.set(position, column);
   }
   return { rows: count, columns };
 }
@@ -140,6 +144,7 @@ export interface SheetSettings extends Pick<Spelling, "decimal" | "fromPercent" 
 const MISSING_VALUES = ["NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null", ".", "-"];
 const SAMPLED_ROWS = 500;
 const SAMPLED_COLUMNS = 200;
+const TEXTS_PER_REPORT = 50_000;
 
 /** Text that a spreadsheet would run, or that is already guarded against that by apostrophes. */
 export const FORMULA_START = /^[' \n]*[=+\-@\t\r]/;
@@ -189,14 +194,31 @@ export function readColumns(
   sheet: Sheet,
   settings: SheetSettings,
   expected: ReadonlyMap<number, ColumnType | undefined>,
+  progress: ProgressOptions = {},
 ): SheetColumns {
+  let [columnsRead, textsSeen] = [0, 0];
+  const report = () =>
+    reportProgress(progress, "columns", Math.min(columnsRead, expected.size), expected.size);
+  // A column's distinct texts are gone through several times, which for millions of them takes seconds.
+  const onText = () => {
+    if (++textsSeen % TEXTS_PER_REPORT === 0) report();
+  };
   const missingValues = new Set(settings.missingValues ?? MISSING_VALUES);
   const hasMissingNumber = [...missingValues].some((text) => /\d/.test(text));
   const settleDecimal = createDecimalSettler(sheet);
   const spelling: Spelling = {
     ...settings,
     settleDecimal,
-    isMissingLabel: (text) => missingValues.has(text),
+    isMissingLabel(text) {
+      onText();
+      return missingValues.has(text);
+    },
+    toIsoTimes(texts, name) {
+      report();
+      const isoTexts = settings.toIsoTimes?.(texts, name) ?? texts;
+      report();
+      return isoTexts;
+    },
     locate: (row) => `line ${sheet.lineOf(row)}`,
   };
   // What is written as programs write it needs no inference from its distinct texts.
@@ -208,22 +230,32 @@ export function readColumns(
     return type === "number" ? [numbers, collectTexts] : [numbers, collectTimes, collectTexts];
   };
   const plans = new Map(Array.from(expected, ([position, type]) => [position, planFor(type)]));
-  const { rows, columns } = collectColumns(sheet, plans);
+  const { rows, columns } = collectColumns(sheet, plans, onText);
   const texts = (position: number): Labels => {
     const known = columns.get(position);
     if (known && !("type" in known)) return known;
-    const labels = collectColumns(sheet, new Map([[position, [collectTexts]]])).columns.get(
+    const labels = collectColumns(sheet, new Map([[position, [collectTexts]]]), onText).columns.get(
       position,
     ) as Labels;
     columns.set(position, labels);
     return labels;
   };
   const read = (position: number, type?: ColumnType): Column => {
+    report();
+    columnsRead++;
     const known = columns.get(position);
     if (known && "type" in known && (type ?? known.type) === known.type)
       return known.type === "number" ? inspectNumbers(known, sheet.headers[position]) : known;
     const column = inferColumn({ ...texts(position), name: sheet.headers[position], spelling }, type);
-    return "codes" in column ? { type: column.type, ...relabel(column, unguard) } : column;
+    return "codes" in column
+      ? {
+          type: column.type,
+          ...relabel(column, (level) => {
+            onText();
+            return unguard(level);
+          }),
+        }
+      : column;
   };
   return { rows, read, texts };
 }

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import {
   aCount,
   aFunction,
@@ -47,7 +48,7 @@ export interface SpellingOptions {
   readonly missingValues?: readonly string[];
 }
 
-export interface CsvOptions extends Omit<TableOptions, "columns">, SpellingOptions {
+export interface CsvOptions extends Omit<TableOptions, "columns">, SpellingOptions, ProgressOptions {
   /** The columns to keep, in this order, or a function that picks them from the file's names. Default: all. */
   readonly columns?: readonly string[] | ((names: readonly string[]) => readonly string[]);
   /** One character. Default: whichever of tab, semicolon, comma and bar cuts the first rows alike. */
@@ -138,7 +139,8 @@ export function resolveSpelling(options: SpellingOptions): SheetSettings {
  * two. An iterable's text is held while it is read. Columns that `columns` leaves out are never stored.
  *
  * @param text - The whole text, or its pieces in order, which may break anywhere. Given a function that returns
- * the pieces from the start at each call, it reads them several times and holds none.
+ * the pieces from the start at each call, it reads them several times and holds none. `onProgress` hears of the
+ * characters read in each pass (`"pass 1"`, `"pass 2"` and so on), and then of the `"columns"` that have their type.
  * @throws CausalError `ambiguous-data` where a number, date or row can be read in two ways, `malformed-data` for
  * ragged rows, an open quote, no rows or a wrong decoding. A word among numbers, an impossible date (`invalid-value`)
  * and a repeated header (`duplicate-name`) are refused when their column is used, or named in an option.
@@ -159,13 +161,14 @@ export function parseCsv(text: FileText, options: CsvOptions = {}): Table {
     percent: optional(oneOf("points", "fraction")),
     missingValues: optional(aNameList()),
     ...dateFields(),
+    ...progressFields(),
   });
   const settings = resolveSpelling(options);
   if (options.dateFormat === "serial" && !Object.values(options.types ?? {}).includes("time")) {
     const message = 'Serial dates look like other numbers. Name their columns, as in types: { due: "time" }.';
     throw new CausalError("invalid-option", message);
   }
-  const sheet = openSheet(readBlocks("parseCsv", text), { delimiter, headerLine, skipRows });
+  const sheet = openSheet(readBlocks("parseCsv", text, options), { delimiter, headerLine, skipRows });
   const headers = sheet.headers.map(unguard);
   const positions = new Map<string, number>();
   const repeated = new Set<string>();
@@ -179,7 +182,7 @@ export function parseCsv(text: FileText, options: CsvOptions = {}): Table {
       : options.columns;
   const selected = selectColumns([...positions.keys()], { columns: picked, types: options.types });
   const wanted = selected.map(({ header, type }) => [positions.get(header) ?? -1, type] as const);
-  const { rows, read } = readColumns(sheet, settings, new Map(wanted));
+  const { rows, read } = readColumns(sheet, settings, new Map(wanted), options);
   const columns = selected.map(({ header }, index): Column => {
     const [position, type] = wanted[index];
     if (!repeated.has(header))
@@ -199,7 +202,7 @@ export function parseCsv(text: FileText, options: CsvOptions = {}): Table {
   return { ...makeTable(names, columns), rows, ...(notes.length > 0 && { notes }) };
 }
 
-export interface ToCsvOptions {
+export interface ToCsvOptions extends ProgressOptions {
   /** The columns to write, in this order. Default: all. */
   readonly columns?: readonly string[];
   /** One character. Default: a comma, or a semicolon when `decimal` is a comma. */
@@ -207,6 +210,8 @@ export interface ToCsvOptions {
   /** Default: a point. */
   readonly decimal?: "." | ",";
 }
+
+const CELLS_PER_PIECE = 20_000;
 
 /** Puts an apostrophe before text that a spreadsheet would run as a formula. */
 export function guard(text: string): string {
@@ -235,24 +240,39 @@ export function toCsv(data: Data, options: ToCsvOptions = {}): string {
     columns: optional(aNameList()),
     delimiter: optional(aDelimiter()),
     decimal: optional(oneOf(".", ","), "."),
+    ...progressFields(),
   });
   const source = openSource(data);
   const selected = selectColumns(source.names(), { columns: options.columns });
   if (selected.length === 0) checkHasRows(0);
-  const columns = selected.map(({ header }) => {
+  const columns = selected.map(({ header }, index) => {
+    reportProgress(options, "columns", index, selected.length);
     const column = source.read(header);
     // The second of two columns with one name was not kept.
     if (column.fault?.code === "duplicate-name")
       throw new CausalError(column.fault.code, column.fault.message);
-    return cellsOf(column, header).map((cell) => {
-      const text = typeof cell === "number" ? spellNumber(cell) : String(cell ?? "");
-      return column.type === "number" ? text.replace(".", decimal) : guard(text);
-    });
+    return { isNumber: column.type === "number", cells: cellsOf(column, header) };
   });
-  const records = Array.from({ length: source.rows }, (_, row) => {
-    const record = columns.map((cells) => cells[row]);
+  const recordOf = (row: number) => {
+    const record = columns.map(({ isNumber, cells }) => {
+      const cell = cells[row];
+      const text = typeof cell === "number" ? spellNumber(cell) : String(cell ?? "");
+      return isNumber ? text.replace(".", decimal) : guard(text);
+    });
     // An empty line would be skipped on the way back in.
     return record.some((cell) => cell !== "") ? record : record.fill("NA");
-  });
-  return joinRecords([selected.map(({ name }) => guard(name)), ...records], delimiter);
+  };
+  const pieces = [joinRecords([selected.map(({ name }) => guard(name))], delimiter)];
+  const step = Math.ceil(CELLS_PER_PIECE / columns.length);
+  for (let first = 0; first < source.rows; first += step) {
+    reportProgress(options, "rows", first, source.rows);
+    const length = Math.min(step, source.rows - first);
+    pieces.push(
+      joinRecords(
+        Array.from({ length }, (_, row) => recordOf(first + row)),
+        delimiter,
+      ),
+    );
+  }
+  return pieces.join("");
 }

@@ -2,6 +2,7 @@
 
 import Papa from "papaparse";
 import { CausalError } from "../../core/error.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { quote } from "../../core/wording.ts";
 
 /** Characters. The cells of a block this small are discarded while that is still cheap for the garbage collector. */
@@ -107,9 +108,40 @@ function rereadBlocks(caller: string, open: () => Iterable<string>): Blocks {
   };
 }
 
-/** As `checkFileText`, in blocks. */
-export function readBlocks(caller: string, text: FileText): Blocks {
-  const blocks = typeof text === "function" ? rereadBlocks(caller, text) : [...cutBlocks(caller, text)];
+/** Characters, which take a few hundredths of a second to read. */
+const LENGTH_PER_REPORT = 1 << 19;
+
+/**
+ * The same blocks, which report the characters read in each long pass through them. Until the end of a text in pieces
+ * has been seen, its total is what has been read so far.
+ */
+function watchPasses(progress: ProgressOptions, length = 0): (blocks: Blocks) => Blocks {
+  let passes = 0;
+  let total = length;
+  reportProgress(progress, "pass 1", 0, total);
+  return (blocks) => ({
+    *[Symbol.iterator]() {
+      let [done, due] = [0, LENGTH_PER_REPORT];
+      let stage: string | undefined;
+      for (const block of blocks) {
+        yield block;
+        done += block.length;
+        total = Math.max(total, done);
+        if (done < due) continue;
+        stage ??= `pass ${++passes}`;
+        reportProgress(progress, stage, done, total);
+        due = done + LENGTH_PER_REPORT;
+      }
+    },
+  });
+}
+
+/** As `checkFileText`, in blocks. Every pass through them reports its progress, and stops if it is aborted. */
+export function readBlocks(caller: string, text: FileText, progress: ProgressOptions = {}): Blocks {
+  const watch = watchPasses(progress, typeof text === "string" ? text.length : 0);
+  const blocks = watch(
+    typeof text === "function" ? rereadBlocks(caller, text) : [...watch(cutBlocks(caller, text))],
+  );
   checkDecoding(blocks);
   return blocks;
 }
@@ -183,7 +215,7 @@ function quotesAcrossTabs(blocks: Blocks): boolean {
     // Where both make a table, one quoted line break is likelier than two stray quotes in a row.
     return (quoted.records + 1 >= literal.records && quoted.isRectangular) || !literal.isRectangular;
   } catch (error) {
-    if (error instanceof CausalError) return false;
+    if (error instanceof CausalError && error.code !== "aborted") return false;
     throw error;
   }
 }

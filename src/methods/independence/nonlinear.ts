@@ -11,9 +11,9 @@ import {
   solveLower,
 } from "../../numeric/linalg/cholesky.ts";
 import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
-import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
-import { dot, extent, mean, ranks, sum } from "../../numeric/summary.ts";
+import { ranks } from "../../numeric/sort.ts";
+import { dot, extent, mean, sum } from "../../numeric/summary.ts";
 import { blocksOf, checkBlocks, expandColumn } from "./blocks.ts";
 import { readSample, refuseDependent, type TestOptions, type TestSample, testFields } from "./sample.ts";
 import {
@@ -28,12 +28,22 @@ import {
 /** Keeps the regression solvable when features repeat each other, and is too small to change its fit. */
 const RIDGE = 1e-9;
 const MOST_FEATURES = 120;
+const MOST_DEGREE = 16;
+/** The numbers that the cache of conditions may hold before it starts afresh. */
+const MOST_CACHED_CELLS = 1 << 23;
 const ROWS_PER_FEATURE = 8;
 
 /** A variable in one test's rows: a quantity, or the dummies of a category. */
 interface CodedVariable {
   readonly isQuantity: boolean;
   readonly columns: readonly Float64Array[];
+}
+
+/** A condition's columns, normalized, and the curves that stand for it: polynomials of its ranks, or its dummies. */
+interface Condition {
+  readonly isQuantity: boolean;
+  readonly plain: readonly Float64Array[];
+  readonly curved: readonly Float64Array[];
 }
 
 /** Centered and scaled to length one; all zeros if it was constant. */
@@ -54,7 +64,8 @@ function product(a: Float64Array, b: Float64Array): Float64Array {
 
 /** Legendre polynomials of degree 1 and up, of the ranks scaled to (-1, 1). They are bounded, so outliers do no harm. */
 function rankPolynomials(values: Float64Array, degree: number): Float64Array[] {
-  const scaled = ranks(values).map((rank) => (2 * rank - 1) / values.length - 1);
+  const scaled = ranks(values);
+  for (let row = 0; row < scaled.length; row++) scaled[row] = (2 * scaled[row] - 1) / values.length - 1;
   const terms = [new Float64Array(values.length).fill(1), scaled];
   for (let k = 1; k < degree; k++) {
     const [before, last, next] = [terms[k - 1], terms[k], new Float64Array(values.length)];
@@ -71,11 +82,15 @@ interface BasisFunction {
   readonly make: () => Float64Array;
 }
 
-function listBasis(given: readonly CodedVariable[], degree: number): BasisFunction[] {
-  const plain = given.map(({ columns }) => columns.map(normalized));
-  const curved = given.map(({ isQuantity, columns }, i) =>
-    isQuantity ? rankPolynomials(columns[0], degree) : plain[i],
-  );
+function expandCondition({ isQuantity, columns }: CodedVariable): Condition {
+  const plain = columns.map(normalized);
+  const degree = Math.min(MOST_DEGREE, Math.ceil(columns[0].length ** (1 / 3)));
+  return { isQuantity, plain, curved: isQuantity ? rankPolynomials(columns[0], degree) : plain };
+}
+
+function listBasis(given: readonly Condition[]): BasisFunction[] {
+  const plain = given.map((condition) => condition.plain);
+  const curved = given.map((condition) => condition.curved);
   const terms: BasisFunction[] = [];
   for (const [i, { isQuantity }] of given.entries()) {
     for (const values of plain[i]) terms.push({ order: 0, make: () => values });
@@ -96,15 +111,54 @@ function listBasis(given: readonly CodedVariable[], degree: number): BasisFuncti
   return terms;
 }
 
+// A pass over the rows costs more than the arithmetic in it, so each serves four features. The last ones may repeat.
+
+const takeFour = (features: readonly Float64Array[], first: number) =>
+  [0, 1, 2, 3].map((k) => features[first + k] ?? features[first]);
+
+function multiplyFour(
+  features: readonly Float64Array[],
+  first: number,
+  values: Float64Array,
+  out: Float64Array,
+): void {
+  const [a, b, c, d] = takeFour(features, first);
+  let sumA = 0;
+  let sumB = 0;
+  let sumC = 0;
+  let sumD = 0;
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row];
+    sumA += a[row] * value;
+    sumB += b[row] * value;
+    sumC += c[row] * value;
+    sumD += d[row] * value;
+  }
+  out.set([sumA, sumB, sumC, sumD], first);
+}
+
+function subtractFour(
+  features: readonly Float64Array[],
+  first: number,
+  slopes: Float64Array,
+  values: Float64Array,
+): void {
+  const [a, b, c, d] = takeFour(features, first);
+  const slopeA = slopes[first];
+  const slopeB = slopes[first + 1];
+  const slopeC = slopes[first + 2];
+  const slopeD = slopes[first + 3];
+  for (let row = 0; row < values.length; row++)
+    values[row] = values[row] - slopeA * a[row] - slopeB * b[row] - slopeC * c[row] - slopeD * d[row];
+}
+
 /** Regression on smooth functions of the given variables and of their pairs, as many as the rows can support. */
 class Smoother {
   readonly features: readonly Float64Array[];
   private readonly factor: Float64Array;
 
-  constructor(given: readonly CodedVariable[], rows: number) {
-    const terms = listBasis(given, Math.min(16, Math.ceil(rows ** (1 / 3)))).sort(
-      (a, b) => a.order - b.order,
-    );
+  constructor(given: readonly Condition[], rows: number) {
+    const terms = listBasis(given).sort((a, b) => a.order - b.order);
     const tooHigh =
       terms[Math.min(MOST_FEATURES, Math.floor(Math.min(rows / ROWS_PER_FEATURE, 2 * Math.sqrt(rows))))]
         ?.order ?? Infinity;
@@ -120,9 +174,13 @@ class Smoother {
   /** What the features leave unexplained of the values, once these are normalized. */
   residuals(values: Float64Array): Float64Array {
     const rest = normalized(values);
-    const slopes = Float64Array.from(this.features, (feature) => dot(feature, rest));
-    choleskySolve(this.factor, slopes.length, slopes);
-    for (const [i, feature] of this.features.entries()) addScaled(rest, feature, -slopes[i]);
+    const slopes = new Float64Array(this.features.length + 3);
+    for (let first = 0; first < this.features.length; first += 4)
+      multiplyFour(this.features, first, rest, slopes);
+    slopes.fill(0, this.features.length);
+    choleskySolve(this.factor, this.features.length, slopes);
+    for (let first = 0; first < this.features.length; first += 4)
+      subtractFour(this.features, first, slopes, rest);
     return rest;
   }
 }
@@ -168,13 +226,17 @@ function inCompleteRows(variables: readonly CodedVariable[]): CodedVariable[] {
   }));
 }
 
-function measureNonlinear(variables: readonly CodedVariable[], names: readonly string[]): TestResult {
+function measureNonlinear(
+  variables: readonly CodedVariable[],
+  names: readonly string[],
+  expand: typeof expandCondition,
+): TestResult {
   const [x, y, ...given] = variables;
   const rows = x.columns[0].length;
   const isConstant = ({ columns }: CodedVariable) =>
     columns.map(extent).every(([least, most]) => least === most);
   if (rows <= FEWEST_SPARE_ROWS || isConstant(x) || isConstant(y)) return untestable(rows);
-  const smoother = new Smoother(given, rows);
+  const smoother = new Smoother(given.map(expand), rows);
   const freeRows = rows - smoother.features.length - 1;
   if (freeRows < FEWEST_SPARE_ROWS) return untestable(rows);
   const [xs, ys] = [x, y].map((variable, side) => {
@@ -196,6 +258,13 @@ function nonlinearEngine(sample: TestSample): TestEngine {
     const [least, most] = extent(columns[0]);
     return { isQuantity: columns[0].some((value) => value > least && value < most), columns };
   });
+  const conditions = new Map<CodedVariable, Condition>();
+  const expandOnce = (variable: CodedVariable) => {
+    const condition = conditions.get(variable) ?? expandCondition(variable);
+    if (conditions.size * MOST_DEGREE * rows > MOST_CACHED_CELLS) conditions.clear();
+    conditions.set(variable, condition);
+    return condition;
+  };
   return {
     names,
     nodes,
@@ -207,7 +276,9 @@ function nonlinearEngine(sample: TestSample): TestEngine {
       const order = [x, y, ...given];
       const used = order.map((node) => variables[node]);
       const usedNames = order.map((node) => names[node]);
-      return measureNonlinear(gaps ? inCompleteRows(used) : used, usedNames);
+      return gaps
+        ? measureNonlinear(inCompleteRows(used), usedNames, expandCondition)
+        : measureNonlinear(used, usedNames, expandOnce);
     },
     checkDependencies: () => checkBlocks(blocksOf(sample)),
   };

@@ -36,6 +36,8 @@ export interface Program {
   readonly zone: Zone;
   readonly notes: Note[];
   readonly vectors: Map<string, Vector>;
+  /** For each list of levels that a formula has named a value of, the codes of each spelling once it is folded. */
+  readonly spellings: Map<readonly string[], Map<string, number[]>>;
   /** For a program whose vectors lie in the kernel's memory. */
   readonly kernel?: VectorKernel;
   /** Room for `capacity` values, which may hold anything. */
@@ -103,18 +105,19 @@ function compileConstant(program: Program, node: CheckedConstant): Vector {
     : vector;
 }
 
-/** The commonest operators, from the kernel, which takes two values at a time. */
-function findQuickOperator({ kernel }: Program, name: CallName): Kernel | undefined {
+/** The commonest operators come from the kernel, which takes two values at a time. */
+function findOperator({ kernel }: Program, name: CallName): Kernel | undefined {
   const isMirrored = name === ">" || name === ">=";
-  const names: Partial<Record<CallName, "isBelow" | "isAtMost" | "areBoth">> = {
+  const names: Partial<Record<CallName, "isBelow" | "isAtMost" | "isEqual" | "areBoth">> = {
     "<": "isBelow",
     ">": "isBelow",
     "<=": "isAtMost",
     ">=": "isAtMost",
+    "==": "isEqual",
     and: "areBoth",
   };
   const operator = names[name] && kernel?.[names[name]];
-  if (!operator) return undefined;
+  if (!operator) return KERNELS[name];
   return (out, size, a, b) =>
     operator(out.byteOffset, size, (isMirrored ? b : a).byteOffset, (isMirrored ? a : b).byteOffset);
 }
@@ -131,7 +134,10 @@ function applyKernel(
 
 /** Applies a function of text once per distinct value. */
 function mapLevels(program: Program, text: Vector, valueFor: (level: string) => number): Vector {
-  const table = Float64Array.from(text.levels ?? [], valueFor);
+  return mapCodes(program, text, Float64Array.from((text.levels ?? []).map(valueFor)));
+}
+
+function mapCodes(program: Program, text: Vector, table: Float64Array): Vector {
   const { kernel } = program;
   if (!kernel || table.length > program.capacity)
     return addVector(program, (out, size) => lookUp(out, size, text.values, table));
@@ -156,6 +162,16 @@ function shareLevels(
   return { args: recoded, levels: [...dictionary.keys()] };
 }
 
+/** The codes of the levels that are `value`, or differ from it only by their spelling. */
+function findAlike(program: Program, levels: readonly string[], value: string): readonly number[] {
+  const byFolded = remember(program.spellings, levels, () => {
+    const codes = new Map<string, number[]>();
+    for (const [code, level] of levels.entries()) remember(codes, foldLabel(level), () => []).push(code);
+    return codes;
+  });
+  return byFolded.get(foldLabel(value)) ?? [];
+}
+
 function noteAbsentValues(
   program: Program,
   subject: Checked,
@@ -163,7 +179,9 @@ function noteAbsentValues(
   choices: readonly string[],
 ): void {
   if (subject.node !== "column" || levels.length === 0) return;
-  for (const choice of choices.filter((value) => !levels.includes(value))) {
+  for (const choice of choices.filter(
+    (value) => !findAlike(program, levels, value).some((code) => levels[code] === value),
+  )) {
     const nearest = levels.length <= MOST_LEVELS_TO_SUGGEST ? nearestName(choice, levels) : undefined;
     const hint = nearest === undefined ? "" : ` Did you mean ${quote(nearest)}?`;
     addNote(
@@ -182,15 +200,19 @@ function checkSpelledAlike(
   choices: readonly string[],
 ): void {
   const { values, levels = [] } = vector;
-  const spellings = new Map(choices.map((choice) => [foldLabel(choice), choice]));
-  const meant = levels.map((level) =>
-    choices.includes(level) ? undefined : spellings.get(foldLabel(level)),
+  const listed = new Set(choices);
+  const meant = new Map(
+    choices.flatMap((choice) =>
+      findAlike(program, levels, choice)
+        .filter((code) => !listed.has(levels[code]))
+        .map((code) => [code, choice] as const),
+    ),
   );
-  if (subject.node === "constant" || meant.every((choice) => choice === undefined)) return;
+  if (subject.node === "constant" || meant.size === 0) return;
   program.addStep((size) => {
-    const code = values.subarray(0, size).find((value) => meant[value] !== undefined);
+    const code = values.subarray(0, size).find((value) => meant.has(value));
     if (code === undefined) return;
-    const [found, written] = [levels[code], meant[code] ?? ""].map(quoteSpelling);
+    const [found, written] = [levels[code], meant.get(code) ?? ""].map(quoteSpelling);
     throw new CausalError(
       "ambiguous-data",
       `${subject.node === "column" ? `Column ${quote(subject.name)}` : printFormula(subject)} has ${found} where the formula has ${written}. They differ only by case, spaces or invisible characters. Spell them alike, or list every spelling in oneOf.`,
@@ -210,8 +232,16 @@ function compileMembership(
     const texts = choices.map((choice) => (choice.node === "constant" ? String(choice.value) : ""));
     checkSpelledAlike(program, subject, vector, texts);
     noteAbsentValues(program, subject, vector.levels, texts);
-    const members = new Set(texts);
-    return mapLevels(program, vector, (level) => Number(members.has(level) === wanted));
+    const { levels } = vector;
+    const codes = texts.flatMap((text) =>
+      findAlike(program, levels, text).filter((code) => levels[code] === text),
+    );
+    const operator = findOperator(program, wanted ? "==" : "!=");
+    if (operator && codes.length <= 1)
+      return applyKernel(program, operator, [vector, filled(program, codes[0] ?? -1)]);
+    const table = new Float64Array(levels.length).fill(Number(!wanted));
+    for (const code of codes) table[code] = Number(wanted);
+    return mapCodes(program, vector, table);
   }
   const members = new Set(choices.map((choice) => numberOf(choice as CheckedConstant, program.zone)));
   return addVector(program, (out, size) => {
@@ -262,7 +292,7 @@ function compileCall(program: Program, node: CheckedCall): Vector {
       compile(program, subject),
       rest.map((edge) => numberIn(edge) ?? 0),
     );
-  const kernel = findQuickOperator(program, node.name) ?? KERNELS[node.name];
+  const kernel = findOperator(program, node.name);
   return kernel ? compileOperation(program, node, kernel) : program.compileSpecial(node);
 }
 

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { checkFormula } from "../../data/formula/check.ts";
 import { columnsRead, isAggregate } from "../../data/formula/inspect.ts";
 import { parseFormula } from "../../data/formula/parse.ts";
@@ -78,10 +79,9 @@ function partsFromLog(node: Checked): CheckedCall[] {
 function compileRosterColumn(roster: Store, node: CheckedColumn, zone: Zone): Vector {
   const cells = readCells(roster, node, zone);
   if ("values" in cells) return { values: cells.values.slice() };
-  return {
-    values: Float64Array.from(cells.codes, (code) => (code < 0 ? Number.NaN : code)),
-    levels: cells.levels,
-  };
+  const values = new Float64Array(cells.codes);
+  for (let row = 0; row < values.length; row++) if (values[row] < 0) values[row] = Number.NaN;
+  return { values, levels: cells.levels };
 }
 
 /** Finishes formulas whose parts from the log are already in `vectors`, and in `settled` if they learned anything. */
@@ -90,6 +90,7 @@ function evaluateStudents(
   roster: Store,
   zone: Zone,
   notes: Note[],
+  progress: ProgressOptions,
   vectors = new Map<string, Vector>(),
   settled = new Map<string, Expression>(),
 ): Evaluated[] {
@@ -119,13 +120,17 @@ function evaluateStudents(
     zone,
     notes,
     vectors,
+    spellings: new Map(),
     allocate: () => new Float64Array(roster.rows),
     addStep: (step) => step(roster.rows),
     addSetUp: (step) => step(),
     compileSpecial: (node) =>
       node.node === "column" ? compileRosterColumn(roster, node, zone) : compileScale(node),
   };
-  return formulas.map((formula) => ({ ...compile(program, formula), settled: settle(formula) }));
+  return formulas.map((formula, index) => {
+    reportProgress(progress, "formulas", index, formulas.length);
+    return { ...compile(program, formula), settled: settle(formula) };
+  });
 }
 
 /** Evaluates checked formulas together, sharing what they have in common. */
@@ -146,7 +151,7 @@ export function evaluateFormulas(log: Log, formulas: readonly Checked[]): Evalua
       settled.set(keyOf(received[index]), call("received", result.settled));
     }
   }
-  return evaluateStudents(formulas, log.roster, log.clock.zone, log.notes, vectors, settled);
+  return evaluateStudents(formulas, log.roster, log.clock.zone, log.notes, log.progress, vectors, settled);
 }
 
 /** Each formula's value per student, with NaN for unknown. */
@@ -156,11 +161,11 @@ export function valuesOf(log: Log, list: readonly { readonly formula: string }[]
 }
 
 export function toColumn({ values, levels = [] }: Vector, type: ValueType): Column {
-  if (type === "text")
-    return labelColumn(
-      Int32Array.from(values, (code) => (Number.isNaN(code) ? -1 : code)),
-      levels,
-    );
+  if (type === "text") {
+    const codes = new Int32Array(values.length);
+    for (let row = 0; row < codes.length; row++) codes[row] = values[row] >= 0 ? values[row] : -1;
+    return labelColumn(codes, levels);
+  }
   if (type === "time") return timeColumn(values);
   return type === "boolean" ? { type, values } : numberColumn(values);
 }
@@ -186,7 +191,7 @@ export function evaluateOnRoster(
     return { column: roster.read(name), reads: [name], settled: columnNamed(name), notes: [] };
   const checked = checkFormula(parseFormula(formula), { roster, timed: false });
   const notes: Note[] = [];
-  const [result] = evaluateStudents([checked], roster, createZone(zone), notes);
+  const [result] = evaluateStudents([checked], roster, createZone(zone), notes, {});
   return {
     column: toColumn(result, checked.type),
     reads: columnsRead(checked),

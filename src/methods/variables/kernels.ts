@@ -3,7 +3,7 @@
 // Adding `x * 0` carries an unknown into a result without a branch; `r + (r - r)` makes an infinity unknown.
 
 import type { CallName } from "../../data/formula/functions.ts";
-import { areBoth, isAtMost, isBelow } from "../../numeric/kernels/vectors.ts";
+import { areBoth, isAtMost, isBelow, isEqual } from "../../numeric/kernels/vectors.ts";
 
 export type Kernel = (
   out: Float64Array,
@@ -32,9 +32,7 @@ export const KERNELS: Partial<Record<CallName, Kernel>> = {
   negate(out, size, a) {
     for (let i = 0; i < size; i++) out[i] = 0 - a[i];
   },
-  "=="(out, size, a, b) {
-    for (let i = 0; i < size; i++) out[i] = +(a[i] === b[i]) + a[i] * 0 * b[i];
-  },
+  "==": isEqual,
   "!="(out, size, a, b) {
     for (let i = 0; i < size; i++) out[i] = 1 - +(a[i] === b[i]) + a[i] * 0 * b[i];
   },

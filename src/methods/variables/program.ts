@@ -208,6 +208,7 @@ export function createEventProgram(log: Log, timeline: Timeline, formulas: reado
     zone: log.clock.zone,
     notes: log.notes,
     vectors: new Map(),
+    spellings: new Map(),
     kernel,
     timeline,
     block,

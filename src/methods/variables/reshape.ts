@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { anObject, aText, checkValue, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { inVariable } from "../../data/formula/tree.ts";
@@ -12,12 +13,12 @@ import type { Cell, Data, RowOf, Table } from "../../data/table/types.ts";
 import { rowsWhere } from "../../numeric/grouping.ts";
 import { evaluateOnRoster } from "./evaluate.ts";
 
-export interface ReshapeOptions {
+export interface ReshapeOptions extends ProgressOptions {
   /** The IANA zone of times with no offset. Default `"UTC"`. */
   readonly zone?: string;
 }
 
-const reshapeFields = () => ({ zone: optional(aText()) });
+const reshapeFields = () => ({ zone: optional(aText()), ...progressFields() });
 
 /**
  * Keeps the rows for which a formula is true, in order, with every column in its type. A row for which it is unknown is
@@ -33,9 +34,11 @@ export function filterRows<D extends Data>(
   options: ReshapeOptions = {},
 ): Table<RowOf<D>> {
   parseOptions("filterRows", options, reshapeFields());
+  reportProgress(options, "reading", 0, 1);
   // A filter is how one leaves out a total or a code such as 999, so it may look at them.
   const table = withColumns(data, [], []);
   const trusted = { ...table, columns: table.columns.map(vouchFor) };
+  reportProgress(options, "formulas", 0, 1);
   const { column, notes } = evaluateOnRoster(trusted, checkValue("The formula", formula, aText()), options);
   if (
     "codes" in column ||
@@ -46,6 +49,7 @@ export function filterRows<D extends Data>(
       `filterRows needs a condition, but ${quote(formula)} is not true or false. Compare it with a value.`,
     );
   }
+  reportProgress(options, "formulas", 1, 1);
   const { values } = column;
   const kept = rowsWhere(values.length, (row) => values[row] === 1);
   const unknown = values.reduce((count, value) => count + Number(Number.isNaN(value)), 0);
@@ -69,7 +73,9 @@ export function deriveColumns<D extends Data, Name extends string>(
   checkValue("The formulas", formulas, anObject());
   let table: Table = withColumns(data, [], []);
   const notes: Note[] = [];
-  for (const [name, formula] of Object.entries<string>(formulas)) {
+  const entries = Object.entries<string>(formulas);
+  for (const [index, [name, formula]] of entries.entries()) {
+    reportProgress(options, "formulas", index, entries.length);
     const derived = inVariable(name, () => evaluateOnRoster(table, formula, options));
     table = withColumns(table, [findColumn(table, name) ?? name], [derived.column]);
     notes.push(...derived.notes);

@@ -2,7 +2,7 @@
 
 import { observedValues } from "../missing.ts";
 import { findRoot } from "../optimize/find-root.ts";
-import { ranks } from "../summary.ts";
+import { ranks } from "../sort.ts";
 
 const LOG_ROOT_TWO_PI = 0.9189385332046728;
 const MAX_TERMS = 100_000;

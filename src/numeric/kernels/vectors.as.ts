@@ -23,6 +23,14 @@ export function isAtMost(out: usize, size: usize, a: usize, b: usize): void {
   }
 }
 
+export function isEqual(out: usize, size: usize, a: usize, b: usize): void {
+  for (let t: usize = 0; t < size * 8; t += 16) {
+    const x = v128.load(a + t);
+    const y = v128.load(b + t);
+    v128.store(out + t, condition(f64x2.eq(x, y), x, y));
+  }
+}
+
 export function areBoth(out: usize, size: usize, a: usize, b: usize): void {
   const zero = f64x2.splat(0);
   for (let t: usize = 0; t < size * 8; t += 16) {
@@ -33,11 +41,15 @@ export function areBoth(out: usize, size: usize, a: usize, b: usize): void {
 }
 
 export function lookUp(out: usize, size: usize, codes: usize, table: usize): void {
-  for (let t: usize = 0; t < size * 8; t += 8) {
-    const code = load<f64>(codes + t);
+  store<f64>(codes + size * 8, 0);
+  for (let t: usize = 0; t < size * 8; t += 16) {
+    const pair = v128.load(codes + t);
+    const isKnown = f64x2.eq(pair, pair);
     // Adding 2⁵² leaves a code in the low bits, which is quicker than converting it.
-    const place = usize(reinterpret<u64>(code + 4503599627370496));
-    store<f64>(out + t, code >= 0 ? load<f64>(table + place * 8) : code);
+    const places = v128.and(f64x2.add(pair, f64x2.splat(4503599627370496)), isKnown);
+    const first = v128.load_splat<f64>(table + i32x4.extract_lane(places, 0) * 8);
+    const second = v128.load_splat<f64>(table + i32x4.extract_lane(places, 2) * 8);
+    v128.store(out + t, v128.bitselect(v128.shuffle<f64>(first, second, 0, 2), pair, isKnown));
   }
 }
 

@@ -29,6 +29,7 @@ type Operator = (out: number, size: number, a: number, b: number) => void;
 export interface VectorKernel {
   readonly isBelow: Operator;
   readonly isAtMost: Operator;
+  readonly isEqual: Operator;
   readonly areBoth: Operator;
   /** Replaces each code of `a` by its entry in `b`. */
   readonly lookUp: Operator;
@@ -58,6 +59,10 @@ export function isBelow(out: Float64Array, size: number, a: Float64Array, b: Flo
 
 export function isAtMost(out: Float64Array, size: number, a: Float64Array, b: Float64Array): void {
   for (let i = 0; i < size; i++) out[i] = +(a[i] <= b[i]) + a[i] * 0 * b[i];
+}
+
+export function isEqual(out: Float64Array, size: number, a: Float64Array, b: Float64Array): void {
+  for (let i = 0; i < size; i++) out[i] = +(a[i] === b[i]) + a[i] * 0 * b[i];
 }
 
 export function areBoth(out: Float64Array, size: number, a: Float64Array, b: Float64Array): void {
@@ -182,6 +187,7 @@ function vectorsPlain(buffer: ArrayBuffer): VectorKernel {
   return {
     isBelow: onOffsets(isBelow),
     isAtMost: onOffsets(isAtMost),
+    isEqual: onOffsets(isEqual),
     areBoth: onOffsets(areBoth),
     lookUp: onOffsets(lookUp),
     countUnits(out, size, a, unit) {

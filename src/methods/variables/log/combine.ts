@@ -1,6 +1,7 @@
 // Stacks several logs into one.
 
 import { CausalError } from "../../../core/error.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../../core/progress.ts";
 import {
   anInput,
   anObject,
@@ -45,7 +46,7 @@ function isLogSource(log: Data | LogSource): log is LogSource {
   return Object.entries(log).every(([key, value]) => key === "events" || typeof value !== "object");
 }
 
-function readPart(source: string, log: Data | LogSource): Part {
+function readPart(source: string, log: Data | LogSource, progress: ProgressOptions): Part {
   const settings: LogSource = isLogSource(log) ? log : { events: log };
   const { student, time, timeUnit } = parseOptions(`The log ${quote(source)}`, settings, {
     events: anInput(),
@@ -53,7 +54,7 @@ function readPart(source: string, log: Data | LogSource): Part {
     time: optional(aText(), "time"),
     timeUnit: optional(oneOf("seconds", "milliseconds")),
   });
-  const store = openStore(settings.events);
+  const store = openStore(settings.events, progress);
   if (store.rows === 0) return { source, rows: 0, columns: new Map() };
   let times = store.read(time);
   if (timeUnit && times.type === "number")
@@ -125,9 +126,13 @@ function stackColumn(name: string, pieces: readonly Piece[], rows: number): Colu
  * constructVariables(both, { variables: { clicks: 'count(source == "clicks")' } });
  * ```
  */
-export function combineLogs(logs: Readonly<Record<string, Data | LogSource>>): Table {
+export function combineLogs(
+  logs: Readonly<Record<string, Data | LogSource>>,
+  options: ProgressOptions = {},
+): Table {
+  parseOptions("combineLogs", options, progressFields());
   checkValue("logs", logs, anObject());
-  const parts = Object.entries(logs).map(([source, log]) => oldestFirst(readPart(source, log)));
+  const parts = Object.entries(logs).map(([source, log]) => oldestFirst(readPart(source, log, options)));
   const rows = parts.reduce((total, part) => total + part.rows, 0);
   if (rows === 0) throw new CausalError("malformed-data", "The logs have no rows.");
   const sources = new Int32Array(rows);
@@ -143,7 +148,10 @@ export function combineLogs(logs: Readonly<Record<string, Data | LogSource>>): T
     }
     offset += size;
   }
-  const stacked = [...pieces].map(([name, list]) => stackColumn(name, list, rows));
+  const stacked = [...pieces].map(([name, list], index) => {
+    reportProgress(options, "stacking", index, pieces.size);
+    return stackColumn(name, list, rows);
+  });
   return makeTable([...pieces.keys(), "source"], [...stacked, labelColumn(sources, Object.keys(logs))]);
 }
 

@@ -218,7 +218,9 @@ export function openLog(
   const { student = "student", time = "time", recipient = "recipient" } = options;
   const events = openStore(data, progress);
   const roster = openStore(rosterData === undefined ? rosterFromLog(events, student) : rosterData);
+  reportProgress(progress, "roster", 0, 1);
   const rowOfId = indexRoster(roster, student);
+  reportProgress(progress, "roster", 1, 1);
   const clock = readClock(events, roster, options);
   const notes: Note[] = [];
   if (clock.times) checkComplete(time, { type: "number", values: clock.times.values }, options, notes);
