@@ -2,14 +2,18 @@ import { CausalError } from "../core/error.ts";
 import type { Note } from "../core/note.ts";
 import { aCount, aText, optional, parseOptions } from "../core/schema.ts";
 import { counted, quote } from "../core/wording.ts";
+import { NO_ANSWER, readAnswers } from "../data/responses/cells.ts";
+import { type AnswerCodes, anAnswerCoding } from "../data/responses/types.ts";
 import { refuseValue } from "../data/table/missing.ts";
 import { readNumbers } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import { type BinaryScores, binaryScores } from "./metrics.ts";
 
 export interface ScorePredictionsOptions {
-  /** The column of outcomes, 0/1 or false/true. Default "correct". */
+  /** The column of outcomes, 0/1 or false/true unless `answerCodes` is given. Default "correct". */
   readonly observed?: string;
+  /** For other codings of the outcomes. Give the same as to the fit: a table of predictions does not carry them. */
+  readonly answerCodes?: AnswerCodes;
   /** The column of predicted probabilities. Default "pCorrect". */
   readonly predicted?: string;
   /** Calibration bins of equal width, at most 1,000. Default 10. */
@@ -31,18 +35,19 @@ export interface PredictionScores extends BinaryScores {
  * ```
  */
 export function scorePredictions(data: Data, options: ScorePredictionsOptions = {}): PredictionScores {
-  const { observed, predicted, bins } = parseOptions("scorePredictions", options, {
+  const { observed, predicted, answerCodes, bins } = parseOptions("scorePredictions", options, {
     observed: optional(aText(), "correct"),
     predicted: optional(aText(), "pCorrect"),
+    answerCodes: optional(anAnswerCoding()),
     bins: optional(aCount(1, 1000), 10),
   });
-  const allOutcomes = readNumbers(data, observed);
   const allChances = readNumbers(data, predicted);
+  const isRead = new Int32Array(allChances.length).map((_, row) => (Number.isNaN(allChances[row]) ? -1 : 0));
+  const allOutcomes = new Float64Array(readAnswers(data, observed, answerCodes, isRead));
   const hasPrediction = (chance: number, row: number) => {
     if (Number.isNaN(chance)) return false;
     if (chance < 0 || chance > 1) refuseValue(predicted, row, chance, "probabilities");
-    if (allOutcomes[row] !== 0 && allOutcomes[row] !== 1)
-      refuseValue(observed, row, allOutcomes[row], "0 or 1");
+    if (allOutcomes[row] === NO_ANSWER) refuseValue(observed, row, Number.NaN, "0 or 1");
     return true;
   };
   const chances = allChances.filter(hasPrediction);

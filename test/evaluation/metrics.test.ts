@@ -40,3 +40,15 @@ it("scorePredictions skips rows without a prediction, and refuses other values",
   expectRefusal(() => scorePredictions({ correct: [2], pCorrect: [0.5] }), "invalid-value", '"correct"');
   expectRefusal(() => scorePredictions({ correct: [1], pCorrect: [1.5] }), "invalid-value", '"pCorrect"');
 });
+
+it("scorePredictions reads outcomes by answerCodes, and asks for them", () => {
+  const pCorrect = [0.9, 0.6, 0.4, 0.2, null];
+  const plain = scorePredictions({ correct: [1, 0, 1, 0, null], pCorrect });
+  const words = { correct: ["ok", "hint", "ok", "no", "study"], pCorrect };
+  expect(scorePredictions(words, { answerCodes: { right: ["ok"], wrong: ["no", "hint"] } })).toEqual(plain);
+  expect(
+    scorePredictions({ correct: [2, 1, 2, 1, 9], pCorrect }, { answerCodes: { right: [2], wrong: [1] } }),
+  ).toEqual(plain);
+  expectRefusal(() => scorePredictions(words), "invalid-value", "answerCodes");
+  expect(() => scorePredictions({ correct: [1, null], pCorrect: [0.5, 0.5] })).toThrow('"correct"');
+});
