@@ -4,6 +4,8 @@ import { type Block, blocksOf, type Description } from "./document.ts";
 import { plainText } from "./markup.ts";
 
 const LINE_LENGTH = 100;
+/** A longer name of a row gets a line of its own, so that it does not push every row's figures out of sight. */
+const WIDEST_NAME = 60;
 
 /** Terminal cells: two for East Asian characters and emoji, none for combining marks. */
 function cellsWide(text: string): number {
@@ -26,10 +28,15 @@ function wrap(text: string, bullet = ""): string {
 
 function alignTable({ header, rows, numeric }: Extract<Block, { type: "table" }>): string {
   const lines = [header, ...rows].map((row) => row.map(plainText));
+  const overflows = (cell: string, column: number) => column === 0 && cellsWide(cell) > WIDEST_NAME;
   const widths = header.map((_, column) =>
-    lines.reduce((most, row) => Math.max(most, cellsWide(row[column])), 0),
+    lines.reduce(
+      (most, row) => (overflows(row[column], column) ? most : Math.max(most, cellsWide(row[column]))),
+      0,
+    ),
   );
   const pad = (cell: string, column: number) => {
+    if (overflows(cell, column)) return `${cell}\n  ${" ".repeat(widths[column])}`;
     const space = " ".repeat(widths[column] - cellsWide(cell));
     return numeric[column] ? space + cell : cell + space;
   };

@@ -138,3 +138,11 @@ it("sums up the fitted forgetting as one loss for each gap", () => {
   expect(losses[0]).toBe(0);
   expect(losses.at(-1)).toBeCloseTo(whole, 1);
 });
+
+it("gives a very long name a line of its own, and keeps the table narrow", () => {
+  const [long, rates] = ["x".repeat(300), { prior: 0.3, learn: 0.1, guess: 0.2, slip: 0.1 }];
+  const lines = causal.summary(causal.createBkt({ skills: { [long]: rates, short: rates } })).split("\n");
+  const short = lines.find((line) => line.startsWith("  short"));
+  expect(short.length).toBeLessThan(100);
+  expect(lines[lines.indexOf(`  ${long}`) + 1]).toBe(short.replace("short", "     "));
+});
