@@ -27,7 +27,8 @@ export interface Source {
 
 /** A header without its letter case and stray spaces. */
 export function foldName(name: string): string {
-  return name.trim().replace(/\s+/g, " ").toLowerCase();
+  // A live tutor folds the names in each of its candidates, and most need no change.
+  return /[^a-z]/.test(name) ? name.trim().replace(/\s+/g, " ").toLowerCase() : name;
 }
 
 /** `name` itself, or else the one of `names` that differs from it only by case or stray spaces. */
