@@ -1,8 +1,9 @@
-// Prints the tables of docs/learning/tutor.md on what chooseNext saves, in practice and in an adaptive test.
-// Usage: npx tsx bench/tutor.mjs [practice | test] [FIRST SEED] [COURSES]. The defaults were chosen on seeds below 200.
+// Prints the tables of docs/learning/tutor.md on what chooseNext saves, in practice and in an adaptive test, and what a guesser masters.
+// Usage: npx tsx bench/tutor.mjs [practice | test | guessing] [FIRST SEED] [COURSES]. The defaults were chosen on seeds below 200.
 import * as causal from "@ilp/causal";
 import { createRandom } from "../src/core/random.ts";
 import { createStudent, drawCourse, SKILLS, simulateTerm, WORLDS } from "./support/learners.mjs";
+import { readShared } from "./support/shared.mjs";
 
 const [part, first = 300, courses = 6] = process.argv.slice(2);
 const SEEDS = Array.from({ length: Number(courses) }, (_, at) => Number(first) + at);
@@ -157,6 +158,31 @@ function printTest() {
   }
 }
 
-if (![undefined, "practice", "test"].includes(part)) throw new Error('The parts are "practice" and "test".');
-if (part !== "test") printPractice();
-if (part !== "practice") printTest();
+/** Under a real log's model, ten students on each skill, who practice until it is mastered or they are first stuck. */
+function printGuessing() {
+  const model = causal.fitBkt(causal.parseCsv(readShared("data/tutoring/assistments-2009-train.csv")));
+  const practice = (skill, inARow, answer) => {
+    for (let state = causal.startLearner(model); ; ) {
+      const { choice, stop, stuck } = causal.chooseNext(model, state, [{ skill }], { inARow });
+      if (!choice || stuck.length > 0)
+        return { mastered: Number(stop === "mastered"), answers: state.answers };
+      state = causal.updateLearner(model, state, { skill, correct: answer() });
+    }
+  };
+  printHeader(["`inARow`", "Mastered by a student right 25% of the time", "Answers of one always right"]);
+  for (const inARow of [1, 2, 3, 4]) {
+    const guessers = model.skills.flatMap(({ skill }) =>
+      Array.from({ length: 10 }, (_, id) => {
+        const random = createRandom(Number(first), `${skill} ${id}`);
+        return practice(skill, inARow, () => random.uniform() < 0.25).mastered;
+      }),
+    );
+    const perfect = model.skills.map(({ skill }) => practice(skill, inARow, () => true).answers);
+    printRow([inARow, `${(100 * mean(guessers)).toFixed(1)}%`, mean(perfect).toFixed(1)]);
+  }
+}
+
+const PARTS = { practice: printPractice, test: printTest, guessing: printGuessing };
+if (part !== undefined && !Object.hasOwn(PARTS, part))
+  throw new Error(`The parts are ${Object.keys(PARTS).join(", ")}.`);
+for (const print of part ? [PARTS[part]] : Object.values(PARTS)) print();

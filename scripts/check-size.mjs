@@ -8,6 +8,7 @@ import { report } from "./support.mjs";
 const JOBS = [
   { names: "traceBkt", subpath: "bkt", kilobytes: 3 },
   { names: "startBkt, updateBkt, masteryBkt", subpath: "bkt", kilobytes: 15 },
+  { names: "startLearner, updateLearner, chooseNext, assessLearner", subpath: "tutor", kilobytes: 26 },
   { names: "pc", subpath: "discovery", kilobytes: 28 },
   { names: "fitBkt", subpath: "bkt", kilobytes: 28 },
   { names: "summary", subpath: "report", kilobytes: 45 },

@@ -35,6 +35,24 @@ export const USUAL_MASTERY = 0.95;
 /** The option `mastery`: the estimate of knowledge from which a skill can count as mastered. */
 export const masteryField = () => ({ mastery: optional(aNumber({ above: 0, below: 1 }), USUAL_MASTERY) });
 
+/** When a skill counts as mastered. */
+export interface MasteryOptions {
+  /** The P(known) from which a right answer earns mastery. Default 0.95. */
+  readonly mastery?: number;
+  /**
+   * Mastery also needs this many right answers in a row among the skill's last ten, whatever the model believes, and
+   * so at least this many answers. Default 2. Take 3 where students may guess.
+   */
+  readonly inARow?: number;
+}
+
+export type MasteryRule = Required<MasteryOptions>;
+
+/** On a skill with a high prior or learning rate, one lucky answer would otherwise be enough. */
+export const inARowField = () => ({ inARow: optional(aCount(1, WINDOW), 2) });
+
+export const ruleFields = () => ({ ...masteryField(), ...inARowField() });
+
 /** The schemas of a saved `PracticeRecord`. */
 export const practiceFields = () => ({
   answers: aCount(),
@@ -60,18 +78,40 @@ export function recordAnswer(
   };
 }
 
-/**
- * Mastery is earned: a right answer left the estimate at the threshold or above, and it has stayed there since.
- * So neither a high prior nor a wrong answer ever awards it, whatever the model's parameters.
- * @param known - The estimate now.
- */
-export function isMastered({ earned }: PracticeRecord, known: number, threshold: number): boolean {
-  return Math.min(earned, known) >= threshold;
+/** Whether the last ten answers hold `length` right ones in a row. */
+export function hasRun({ recent }: PracticeRecord, length: number): boolean {
+  let starts = recent;
+  for (let more = 1; more < length; more++) starts &= starts >> 1;
+  return starts !== 0;
 }
 
-/** Whether ten right answers running have not earned mastery, so that the threshold may be beyond the model's reach. */
-export function isOutOfReach({ recent, earned }: PracticeRecord, threshold: number): boolean {
-  return recent === ALL_RIGHT && earned < threshold;
+/** The right answers since the last wrong one, up to ten. */
+export const lastRun = ({ recent }: PracticeRecord) => 31 - Math.clz32(~recent & (recent + 1));
+
+/** Whether the skill was mastered just after its last answer. */
+export const isEarned = (record: PracticeRecord, { mastery, inARow }: MasteryRule) =>
+  record.earned >= mastery && hasRun(record, inARow);
+
+/**
+ * Mastery is earned: a right answer left the estimate at the threshold or above, it has stayed there since, and the
+ * last ten answers hold a run of right ones. So neither a high prior nor a wrong answer ever awards it, whatever the
+ * model's parameters.
+ * @param known - The estimate now.
+ */
+export function isMastered(record: PracticeRecord, known: number, rule: MasteryRule): boolean {
+  return known >= rule.mastery && isEarned(record, rule);
+}
+
+/**
+ * Whether ten right answers running have not earned mastery, and ten more would not.
+ * @param knownAfter - The estimate after so many more right answers, under a model that can tell.
+ */
+export function isOutOfReach(
+  { recent, earned }: PracticeRecord,
+  threshold: number,
+  knownAfter: (answers: number) => number = () => earned,
+): boolean {
+  return recent === ALL_RIGHT && earned < threshold && knownAfter(WINDOW) < threshold;
 }
 
 /** The option `review`: the share of its usual chance of a right answer below which a mastered skill is due. */
@@ -81,19 +121,14 @@ export const reviewField = () => ({ review: optional(aNumber({ above: 0, below: 
  * Whether a skill was mastered when last practiced, and has since faded below the threshold.
  * @param isRusty - Whether time has cut the chance of a right answer to less than the share `review`.
  */
-export function isDue(
-  { earned }: PracticeRecord,
-  known: number,
-  threshold: number,
-  isRusty = false,
-): boolean {
-  return earned >= threshold && (known < threshold || isRusty);
+export function isDue(record: PracticeRecord, known: number, rule: MasteryRule, isRusty = false): boolean {
+  return isEarned(record, rule) && (known < rule.mastery || isRusty);
 }
 
 /** Practice without progress: mastery is not earned, and of the last ten answers at most five, never three running, were right. */
-export function isStuck({ answers, recent, earned }: PracticeRecord, threshold: number): boolean {
-  if (answers < WINDOW || earned >= threshold || (recent & (recent >> 1) & (recent >> 2)) !== 0) return false;
+export function isStuck(record: PracticeRecord, rule: MasteryRule): boolean {
+  if (record.answers < WINDOW || isEarned(record, rule) || hasRun(record, 3)) return false;
   let right = 0;
-  for (let bits = recent; bits > 0; bits >>= 1) right += bits & 1;
+  for (let bits = record.recent; bits > 0; bits >>= 1) right += bits & 1;
   return 2 * right <= WINDOW;
 }

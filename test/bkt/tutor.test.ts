@@ -34,21 +34,21 @@ describe("earned mastery", () => {
   it("under any parameters only a right answer awards it, and every function agrees", () => {
     const params = fc.record({ prior: rate, learn: rate, guess: rate, slip: rate });
     const answers = fc.array(fc.constantFrom(0, 0, 1), { minLength: 1, maxLength: 14 });
-    const agrees = (a, given, mastery) => {
+    const agrees = (a, given, rule) => {
       const [model, log] = [createBkt({ skills: { a } }), logOf([given.join("")])];
       const standings = [0, ...log.map((_, at) => at + 1)].map(
-        (count) => masteryBkt(model, replay(model, log.slice(0, count)), { mastery })[0],
+        (count) => masteryBkt(model, replay(model, log.slice(0, count)), rule)[0],
       );
       const mastered = standings.map((standing) => Number(standing.mastered));
       expect(mastered[0]).toBe(0);
       for (const [at, right] of given.entries())
         expect(mastered[at + 1]).toBeLessThanOrEqual(mastered[at] | right);
-      expect(column(explainBkt(model, log, { mastery }), "afterMastery")).toEqual(mastered.slice(0, -1));
+      expect(column(explainBkt(model, log, rule), "afterMastery")).toEqual(mastered.slice(0, -1));
       const [last, stuck] = [mastered.at(-1), Number(standings.at(-1).stuck)];
-      expect(toRows(summarizeBktStudents(model, log, { mastery }))).toMatchObject([
+      expect(toRows(summarizeBktStudents(model, log, rule))).toMatchObject([
         { skillsMastered: last, skillsStuck: stuck },
       ]);
-      expect(diagnoseBkt(model, log, { mastery }).skills).toMatchObject([
+      expect(diagnoseBkt(model, log, rule).skills).toMatchObject([
         {
           masteredStudents: last,
           stuckStudents: stuck,
@@ -56,7 +56,15 @@ describe("earned mastery", () => {
         },
       ]);
     };
-    fc.assert(fc.property(params, answers, rate, agrees), { seed: 1, numRuns: 60 });
+    fc.assert(
+      fc.property(
+        params,
+        answers,
+        fc.record({ mastery: rate, inARow: fc.integer({ min: 1, max: 3 }) }),
+        agrees,
+      ),
+      { seed: 1, numRuns: 60 },
+    );
   });
 
   it("a student who is always wrong is stuck, however high the model's belief", () => {
@@ -64,7 +72,32 @@ describe("earned mastery", () => {
     const [standing] = practiceBkt(model, replay(model, logOf(["0000000000"])));
     expect(standing.known).toBeGreaterThan(0.95);
     expect(standing).toMatchObject({ mastered: false, stuck: true });
-    expectClose(standing.practice, 1 / 0.6, 0.01);
+    // The mean wait for two heads running.
+    expectClose(standing.practice, 1 / 0.6 + 1 / 0.6 ** 2, 0.01);
+  });
+
+  it("takes a run of right answers among the last ten, however high the model's belief", () => {
+    const model = createBkt({ skills: { a: { prior: 0.97, learn: 0.9, guess: 0.4, slip: 0.4 } } });
+    const judge = (given, options?) => masteryBkt(model, replay(model, logOf([given])), options)[0];
+    const agrees = (answers, inARow) => {
+      const given = answers.map(Number).join("");
+      expect(judge(given, { inARow }).mastered).toBe(given.slice(-10).includes("1".repeat(inARow)));
+    };
+    const answers = fc.array(fc.boolean(), { minLength: 1, maxLength: 25, size: "max" });
+    fc.assert(fc.property(answers, fc.integer({ min: 1, max: 5 }), agrees), { seed: 1 });
+    expect(["1", "0001", "11"].map((given) => judge(given).mastered)).toEqual([false, false, true]);
+    expect(judge("110000000000")).toMatchObject({ mastered: false, stuck: true });
+  });
+
+  it.each([1, 2, 3, 5])("expected practice waits for a run of %i, and counts the one under way", (inARow) => {
+    const known = { prior: 1, learn: 0.5, guess: 0.2, slip: 0.3 };
+    const wait = (run) => (0.7 ** -run - 1) / 0.3;
+    for (const count of [1, 9]) {
+      const model = createBkt({ skills: { ...Array(count).fill(known) } });
+      const practice = (log) => practiceBkt(model, replay(model, log), { inARow }).map((own) => own.practice);
+      expectClose(practice([]), Array(count).fill(wait(inARow)), 0.01);
+      expectClose(practice(logOf(["01"], "0"))[0], wait(inARow) - wait(1), 0.01);
+    }
   });
 
   it("a state of version 1 keeps the mastery that wrong answers cannot explain", () => {
@@ -87,7 +120,7 @@ describe("earned mastery", () => {
       [0.99, 0.6],
     );
     expect(masteryBkt(model, placed)[0].mastered).toBe(false);
-    const answered = replay(model, logOf(["1"]), placed);
+    const answered = replay(model, logOf(["11"]), placed);
     expect(masteryBkt(model, answered)[0].mastered).toBe(true);
     expect(placeSkill(model, answered, "a", 0.1)).toEqual(answered);
   });

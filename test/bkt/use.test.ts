@@ -122,8 +122,9 @@ describe("live tracing", () => {
     const model = createBkt({
       skills: { a: { ...PARAMS, prior: 0.99 }, b: { ...PARAMS, learn: 0 }, c: { ...PARAMS, forget: 0.2 } },
     });
+    const right = { skill: "a", correct: 1 };
     expect(
-      practiceBkt(model, updateBkt(model, startBkt(model), { skill: "a", correct: 1 })).map(
+      practiceBkt(model, updateBkt(model, updateBkt(model, startBkt(model), right), right)).map(
         ({ practice, reachable }) => [practice, reachable],
       ),
     ).toEqual([

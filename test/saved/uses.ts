@@ -30,7 +30,7 @@ export const USES = {
   },
   bktState: {
     masteryBkt: (state, { tracer }) => pick(causal.masteryBkt(tracer, state), "skill", "known", "answers"),
-    practiceBkt: (state, { tracer }) => pick(causal.practiceBkt(tracer, state), "practice"),
+    practiceBkt: (state, { tracer }) => pick(causal.practiceBkt(tracer, state, { inARow: 1 }), "practice"),
     updateBkt: (state, { tracer, answer }) =>
       pick(causal.masteryBkt(tracer, causal.updateBkt(tracer, state, answer)), "known"),
   },

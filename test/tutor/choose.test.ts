@@ -35,9 +35,17 @@ describe.each(MODELS)("under %s", (_, model) => {
     expect(asked.slice(-4).every((step) => step.reason.includes("Offer help"))).toBe(true);
   });
 
+  it("asks for as many right answers in a row as it is told to", () => {
+    const { stop, asked } = run(model, MANY, () => true, { mastery: 0.05, inARow: 4 });
+    expect([stop, asked.length]).toEqual(["mastered", 12]);
+    expect(asked.at(-1).reason).toContain("it needs 4 right answers in a row");
+    expect(run(model, MANY, () => true, { mastery: 0.05 }).asked).toHaveLength(6);
+    expectRefusal(() => run(model, MANY, () => true, { inARow: 11 }), "invalid-option", "inARow");
+  });
+
   it("does not chase a threshold that is out of reach", () => {
     const { stop, reason, asked } = run(model, MANY, () => true, { mastery: 1 - 1e-15 });
-    expect([stop, asked.length]).toEqual(["stuck", 30]);
+    expect([stop, asked.length]).toEqual(["outOfReach", 30]);
     expect(reason).toContain("lower mastery");
   });
 
@@ -108,6 +116,13 @@ describe.each(MODELS.slice(0, 3))("with time, under %s", (_, model) => {
     expect(items.slice(3)).toEqual(items.slice(0, 7));
     expect(run(model, ITEMS.slice(0, 1), () => false, { patience: 0 }).asked).toHaveLength(10);
   });
+});
+
+it("does not give up on a student whom more right answers would take to mastery", () => {
+  const model = causal.createBkt({ skills: { a: { prior: 0.2, learn: 0, guess: 0.5, slip: 0.3 } } });
+  // Each right answer multiplies the odds by 1.4, from 1/4 to 19.
+  const { stop, asked } = run(model, [{ skill: "a" }], () => true);
+  expect([stop, asked.length]).toEqual(["mastered", Math.ceil(Math.log(76) / Math.log(1.4))]);
 });
 
 it("practices the skill with the most to gain, also within a step of several", () => {

@@ -19,7 +19,13 @@ import { keyColumns, keyName, readIds } from "../../data/table/keys.ts";
 import { keepComplete } from "../../data/table/missing.ts";
 import { columnNames, readColumn } from "../../data/table/read.ts";
 import type { AnswerTable, Cell, Data, Key, Table } from "../../data/table/types.ts";
-import { isMastered, isStuck, masteryField } from "../../model/mastery.ts";
+import {
+  isMastered,
+  isStuck,
+  type MasteryOptions,
+  type MasteryRule,
+  ruleFields,
+} from "../../model/mastery.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { mean, quantile } from "../../numeric/summary.ts";
 import { type BktDetector, detectAnswers } from "./contextual/detector.ts";
@@ -38,9 +44,7 @@ import {
 import type { BktTrack } from "./tracer.ts";
 import type { AnyBktModel } from "./types.ts";
 
-export interface BktBehaviorOptions extends BktLogOptions {
-  /** The P(known) from which a right answer earns mastery. Default 0.95. */
-  readonly mastery?: number;
+export interface BktBehaviorOptions extends BktLogOptions, MasteryOptions {
   /** A hint asked for with P(known) at least this was not needed. Default 0.8. */
   readonly confident?: number;
   /** A shorter `duration` is too quick for thought. Default: a fifth of the skill's median in this log. */
@@ -51,7 +55,7 @@ export interface BktBehaviorOptions extends BktLogOptions {
 
 const behaviorFields = () => ({
   ...bktLogFields(),
-  ...masteryField(),
+  ...ruleFields(),
   confident: optional(aThreshold(), 0.8),
   rapidBelow: optional(aNumber({ above: 0 })),
   idleAbove: optional(aNumber({ above: 0 })),
@@ -105,13 +109,11 @@ function flagBehavior(actions: ActionLog, known: Float64Array, options: Behavior
 }
 
 /** The predictions; per answer, 1 if all of its skills were already mastered; and each student's last standing on each skill. */
-function traceMastery(model: AnyBktModel, actions: ActionLog, mastery: number) {
+function traceMastery(model: AnyBktModel, actions: ActionLog, rule: MasteryRule) {
   const afterMastery = new Float64Array(actions.responses.count).fill(Number.NaN);
   const finals = actions.responses.students.map(() => new Map<string, BktTrack>());
   const traced = predictAnswers(model, actions, ({ answer, student, before, step, track }) => {
-    afterMastery[answer] = Number(
-      afterMastery[answer] !== 0 && isMastered(before, step.knownBefore, mastery),
-    );
+    afterMastery[answer] = Number(afterMastery[answer] !== 0 && isMastered(before, step.knownBefore, rule));
     finals[student].set(track.skill, track);
   });
   return { traced, afterMastery, finals: finals.map((final) => [...final.values()]) };
@@ -133,7 +135,7 @@ function judgeLuck(model: AnyBktModel, actions: ActionLog) {
 /** Everything that the model says about each answer of a log. */
 function judgeAnswers(model: AnyBktModel, log: Data, options: BehaviorSettings) {
   const { actions, columns } = readForModel(model, log, options);
-  const { traced, afterMastery, finals } = traceMastery(model, actions, options.mastery);
+  const { traced, afterMastery, finals } = traceMastery(model, actions, options);
   const flags = { afterMastery, ...flagBehavior(actions, traced.knownBefore, options) };
   const notes = notePooled(model, actions);
   return { actions, columns, traced, luck: judgeLuck(model, actions), flags, finals, notes };
@@ -201,13 +203,13 @@ function meanByStudent({ students, studentStart }: Responses, values: Float64Arr
 }
 
 /** Over the skills that each student practiced, as they stood at the last answer on each. */
-function finalKnowledge(finals: readonly BktTrack[][], mastery: number) {
+function finalKnowledge(finals: readonly BktTrack[][], rule: MasteryRule) {
   const knownOn = ({ logOdds }: BktTrack) => sigmoid(logOdds);
   const count = (holds: (track: BktTrack) => boolean) => finals.map((tracks) => tracks.filter(holds).length);
   return {
     skillsPracticed: finals.map((tracks) => tracks.length),
-    skillsMastered: count((track) => isMastered(track, knownOn(track), mastery)),
-    skillsStuck: count((track) => isStuck(track, mastery)),
+    skillsMastered: count((track) => isMastered(track, knownOn(track), rule)),
+    skillsStuck: count((track) => isStuck(track, rule)),
     meanKnown: finals.map((tracks) => (tracks.length > 0 ? mean(tracks.map(knownOn)) : Number.NaN)),
   };
 }
@@ -268,7 +270,7 @@ export function summarizeBktStudents(
     ...Object.entries({
       answers: students.map((_, student) => studentStart[student + 1] - studentStart[student]),
       shareCorrect: meanByStudent(responses, responses.correct),
-      ...finalKnowledge(finals, settings.mastery),
+      ...finalKnowledge(finals, settings),
     }),
     ...rates.map(([name, values]) => [`${name}Rate`, meanByStudent(responses, values)] as const),
     ...settings.detectors.map((detector) => {

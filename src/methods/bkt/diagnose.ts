@@ -5,7 +5,14 @@ import type { Note } from "../../core/note.ts";
 import { optional, parseOptions } from "../../core/schema.ts";
 import type { LearningCurvePoint } from "../../data/responses/types.ts";
 import type { Data } from "../../data/table/types.ts";
-import { isMastered, isStuck, masteryField, type SkillVerdict } from "../../model/mastery.ts";
+import {
+  isMastered,
+  isStuck,
+  type MasteryOptions,
+  type MasteryRule,
+  ruleFields,
+  type SkillVerdict,
+} from "../../model/mastery.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { Z_95 } from "../../numeric/distributions/tails.ts";
 import { sum } from "../../numeric/summary.ts";
@@ -76,9 +83,7 @@ function judgeSkill(
   return rulesOut(sequences, "lower", LEARN, lowLearn) ? "badlyTaught" : "uncertain";
 }
 
-export interface BktDiagnosisOptions extends BktLogOptions {
-  /** The P(known) from which a right answer earns mastery. Default 0.95. */
-  readonly mastery?: number;
+export interface BktDiagnosisOptions extends BktLogOptions, MasteryOptions {
   /** A skill with a prior of at least this is already known. Default 0.85. */
   readonly highPrior?: number;
   /** Any other with a learning rate below this is badly taught. Default 0.05. */
@@ -119,9 +124,9 @@ function createTotals() {
 function addVisit(
   totals: ReturnType<typeof createTotals>,
   { student, before, step, action, track }: Visit,
-  mastery: number,
+  rule: MasteryRule,
 ): void {
-  const wasMastered = isMastered(before, step.knownBefore, mastery);
+  const wasMastered = isMastered(before, step.knownBefore, rule);
   totals.answers++;
   totals.lastTracks.set(student, track);
   if (wasMastered) totals.wastedAnswers++;
@@ -152,9 +157,9 @@ function addVisit(
  * ```
  */
 export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosisOptions = {}): BktDiagnosis {
-  const { mastery, highPrior, lowLearn } = parseOptions("diagnoseBkt", options, {
+  const { highPrior, lowLearn, ...rule } = parseOptions("diagnoseBkt", options, {
     ...bktLogFields(),
-    ...masteryField(),
+    ...ruleFields(),
     highPrior: optional(aThreshold(), 0.85),
     lowLearn: optional(aThreshold(), 0.05),
   });
@@ -163,7 +168,7 @@ export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosis
   walk(model, actions, (visit) => {
     const totals = totalsOf.get(visit.skill) ?? createTotals();
     totalsOf.set(visit.skill, totals);
-    addVisit(totals, visit, mastery);
+    addVisit(totals, visit, rule);
   });
   const sequences = listSequences(forestOfLog(actions.responses));
   const skills = [...totalsOf]
@@ -180,8 +185,8 @@ export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosis
         ...{ prior, learn, guess, slip, se },
         students: curve[0].answers,
         ...counts,
-        masteredStudents: last.filter((track) => isMastered(track, sigmoid(track.logOdds), mastery)).length,
-        stuckStudents: last.filter((track) => isStuck(track, mastery)).length,
+        masteredStudents: last.filter((track) => isMastered(track, sigmoid(track.logOdds), rule)).length,
+        stuckStudents: last.filter((track) => isStuck(track, rule)).length,
         ...(actions.durations && { wastedTime }),
         curve: curve.map(({ answers, right, predicted, known }, earlier) => ({
           opportunity: earlier + 1,

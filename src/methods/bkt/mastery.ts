@@ -1,18 +1,16 @@
 // Where a live state stands on each skill, and the practice that it still needs.
 
 import { once, parseOptions } from "../../core/schema.ts";
-import { masteryField, reviewField } from "../../model/mastery.ts";
+import { type MasteryOptions, reviewField, ruleFields } from "../../model/mastery.ts";
 import { checkModel } from "./model.ts";
 import { type BktMastery, judgeOutlook, lookAhead } from "./outlook.ts";
-import { expectPractice } from "./practice/expect.ts";
+import { createLayers, expectPractice } from "./practice/expect.ts";
 import { poolSkills } from "./rates.ts";
 import { aMoment, anId, idText, readModelTime } from "./row.ts";
 import { type BktState, openState } from "./state.ts";
 import type { AnyBktModel, BktSkill } from "./types.ts";
 
-export interface BktMasteryOptions {
-  /** The P(known) from which a right answer earns mastery. Default 0.95. */
-  readonly mastery?: number;
+export interface BktMasteryOptions extends MasteryOptions {
   /** The present, as in the fitted log, for a model with `decay`. By default each skill is as at its last answer. */
   readonly time?: number | string | Date;
   /** A mastered skill is due once P(right) is below this share of its usual value. Default 0.9. */
@@ -33,7 +31,7 @@ export interface BktPractice extends BktMastery {
 const MOST_FOLLOWED_SKILLS = 8;
 
 const masteryFields = /* @__PURE__ */ once(() => ({
-  ...masteryField(),
+  ...ruleFields(),
   ...reviewField(),
   time: aMoment(),
   item: anId(),
@@ -85,7 +83,8 @@ export function masteryBkt(
 /**
  * As `masteryBkt`, with the practice that each skill is still expected to need: the mean over the answers that
  * the model itself predicts, with guess and slip held at their values for the next answer.
- * With more than 8 skills the answers after the first six are solved for on a grid, typically to within 1%.
+ * With more than 8 skills, unless `inARow` is above 2, the later answers are solved for on a grid, typically to within 1%.
+ * A run of `inARow` right answers is taken to stay among the last ten.
  *
  * @example
  * ```ts
@@ -99,9 +98,11 @@ export function practiceBkt(
   options: BktMasteryOptions = {},
 ): BktPractice[] {
   const { outlooks, settings } = assessSkills("practiceBkt", model, state, options);
-  const followsAll = outlooks.length <= MOST_FOLLOWED_SKILLS;
+  // A long run can hold students back well after the first answers, where the grid would overlook it.
+  const followsAll = outlooks.length <= MOST_FOLLOWED_SKILLS || settings.inARow > 2;
+  const layers = createLayers(settings.inARow);
   return outlooks.map((outlook) => {
-    const practice = expectPractice(model, outlook, settings.mastery, followsAll);
+    const practice = expectPractice(model, outlook, settings, layers, followsAll);
     return { ...judgeOutlook(model, outlook, settings), practice, reachable: practice !== null };
   });
 }

@@ -2,7 +2,7 @@
 //
 // These are the engine of `masteryBkt` and of a tutor's choices. The caller checks the model and opens the state once.
 
-import { isDue, isMastered, isStuck } from "../../model/mastery.ts";
+import { isDue, isEarned, isMastered, isStuck, type MasteryRule } from "../../model/mastery.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { findRoot } from "../../numeric/optimize/find-root.ts";
 import { type Action, NO_HABITS } from "./contextual/history.ts";
@@ -49,13 +49,21 @@ export function lookAhead(
   return { track, rates, fading, known, pCorrect: chanceAfter(track.logOdds, rates, fading) };
 }
 
+/** Where answers given one after another, from the outlook's time, would start, and their rates. */
+export function startSitting({ decay }: AnyBktModel, { track, fading, rates }: Outlook) {
+  return {
+    logOdds: fadeLogOdds(track.logOdds, fading),
+    rates: decay ? fadeRates(rates, fadingAt(decay, 0)) : rates,
+  };
+}
+
 export interface BktMastery {
   readonly skill: string;
   /** At the option `time`, or else just after the skill's last answer. */
   readonly known: number;
   /** For the next answer. */
   readonly pCorrect: number;
-  /** A right answer left `known` at the threshold or above, and it has stayed there. */
+  /** A right answer left `known` at the threshold or above, it has stayed there, and the last ten answers hold `inARow` right ones in a row. */
   readonly mastered: boolean;
   /** The answers traced so far. */
   readonly answers: number;
@@ -67,9 +75,7 @@ export interface BktMastery {
   readonly dueAt: number | null;
 }
 
-/** The options `mastery` and `review`. */
-interface Thresholds {
-  readonly mastery: number;
+interface Thresholds extends MasteryRule {
   readonly review: number;
 }
 
@@ -78,9 +84,10 @@ function marginAfter({ track, rates }: Outlook, fading: Fading, review: number):
   return chanceAfter(track.logOdds, rates, fading) - review * chanceAfter(track.logOdds, rates, NO_FADING);
 }
 
-function findDueTime(decay: BktDecay, outlook: Outlook, { mastery, review }: Thresholds): number | null {
-  const { logOdds, time, earned } = outlook.track;
-  if (time === undefined || earned < mastery) return null;
+function findDueTime(decay: BktDecay, outlook: Outlook, thresholds: Thresholds): number | null {
+  const { mastery, review } = thresholds;
+  const { logOdds, time } = outlook.track;
+  if (time === undefined || !isEarned(outlook.track, thresholds)) return null;
   const shortfall = (lapse: number) => {
     const fading = fadingAt(decay, lapse);
     return Math.max(mastery - sigmoid(logOdds) * fading.kept, -marginAfter(outlook, fading, review));
@@ -93,15 +100,14 @@ function findDueTime(decay: BktDecay, outlook: Outlook, { mastery, review }: Thr
 /** The verdicts on one skill, by the rules that all learner models share. */
 export function judgeOutlook({ decay }: AnyBktModel, outlook: Outlook, thresholds: Thresholds): BktMastery {
   const { track, fading, known, pCorrect } = outlook;
-  const { mastery, review } = thresholds;
   return {
     skill: track.skill,
     known,
     pCorrect,
-    mastered: isMastered(track, known, mastery),
+    mastered: isMastered(track, known, thresholds),
     answers: track.answers,
-    stuck: isStuck(track, mastery),
-    due: isDue(track, known, mastery, marginAfter(outlook, fading, review) < 0),
+    stuck: isStuck(track, thresholds),
+    due: isDue(track, known, thresholds, marginAfter(outlook, fading, thresholds.review) < 0),
     dueAt: decay ? findDueTime(decay, outlook, thresholds) : null,
   };
 }

@@ -2,7 +2,7 @@
 
 import { formatNumber, formatPercent } from "../../core/number-format.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
-import { isOutOfReach } from "../../model/mastery.ts";
+import { hasRun } from "../../model/mastery.ts";
 import type { Forecast, Verdict, View } from "./engines/engine.ts";
 
 /** Why `chooseNext` has no choice. */
@@ -11,6 +11,8 @@ export type StopCode =
   | "mastered"
   /** The skills that are left need a teacher: more of the same has not brought mastery. */
   | "stuck"
+  /** The student keeps answering rightly, but the model cannot reach `mastery` on the skills that are left. */
+  | "outOfReach"
   | "nothingDue"
   /** The precision has been reached. */
   | "measured"
@@ -33,6 +35,7 @@ interface Situation {
   /** Whether `known` is the chance that a skill is known, as under BKT, or that of getting a typical item right. */
   readonly hasKnownState: boolean;
   readonly answers: number;
+  readonly inARow: number;
 }
 
 interface Worth {
@@ -107,9 +110,7 @@ const skillsWhere = ({ verdicts }: Situation, holds: (verdict: Verdict) => boole
     .map(([skill]) => skill)
     .sort();
 
-const isBeyondReach = ({ record, standing }: Verdict) => isOutOfReach(record, standing.threshold);
-
-function wordPractice({ standing }: Verdict, { hasKnownState }: Situation): string {
+function wordPractice({ standing, record }: Verdict, { hasKnownState, inARow }: Situation): string {
   const { skill, answers, known, threshold, stuck, due } = standing;
   if (stuck)
     return `The student is stuck on ${quote(skill)} after ${answers} answers, and there is nothing else to ask. Offer help before this question.`;
@@ -120,13 +121,15 @@ function wordPractice({ standing }: Verdict, { hasKnownState }: Situation): stri
   const shortfall =
     known < threshold
       ? `the chance ${measure} is ${has === needs ? "just" : `${has},`} short of ${needs}`
-      : "it needs a right answer";
+      : hasRun(record, inARow) || inARow === 1
+        ? "it needs a right answer"
+        : `it needs ${inARow} right answers in a row`;
   return `${quote(skill)} is not mastered: after ${counted(answers, "answer")} ${shortfall}.`;
 }
 
 function stopPractice(situation: Situation): Stop {
   const stuck = skillsWhere(situation, ({ standing }) => standing.stuck);
-  const beyond = skillsWhere(situation, isBeyondReach);
+  const beyond = skillsWhere(situation, ({ isOutOfReach }) => isOutOfReach);
   const due = skillsWhere(situation, ({ standing }) => standing.due);
   const reasons = [
     stuck.length > 0 &&
@@ -134,7 +137,8 @@ function stopPractice(situation: Situation): Stop {
     beyond.length > 0 &&
       `Ten right answers running have not reached the threshold on ${quoteAll(beyond)}: lower mastery, or check the model.`,
   ].filter(Boolean);
-  if (reasons.length > 0) return { stop: "stuck", reason: reasons.join(" ") };
+  if (reasons.length > 0)
+    return { stop: stuck.length > 0 ? "stuck" : "outOfReach", reason: reasons.join(" ") };
   return {
     stop: "mastered",
     reason: `Every skill is mastered.${due.length > 0 ? ` Due for review: ${quoteAll(due)}.` : ""}`,
@@ -146,7 +150,7 @@ function aimToPractice(situation: Situation, { target, patience = USUAL_PATIENCE
   const asked = new Set(trait?.asked);
   const { open, lead } = weighSkills(situation, (verdict) => {
     const { mastered, stuck, answers } = verdict.standing;
-    return mastered || isBeyondReach(verdict) || (stuck && answers >= patience)
+    return mastered || verdict.isOutOfReach || (stuck && answers >= patience)
       ? undefined
       : worth(verdict.gain, stuck);
   });

@@ -4,6 +4,8 @@ import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
 import { aCount, aNumber, once, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { type Seed, type SeedOptions, seedField } from "../../core/seed.ts";
+import { gather, rowsWhere } from "../../numeric/grouping.ts";
+import { gatherCodes, sortedOrder } from "../../numeric/order.ts";
 import type { BktState } from "../bkt/state.ts";
 import { type Aim, type AimSettings, createAim, type StopCode } from "./aims.ts";
 import type { Engine, Forecast, Verdict } from "./engines/engine.ts";
@@ -78,23 +80,10 @@ function hashText(text: string, from: number): number {
   return hash ^ (hash >>> 15);
 }
 
-interface Entry {
-  readonly index: number;
-  readonly forecast: Forecast;
-  /** Compared in this order. Lower is better. */
-  readonly tier: number;
-  readonly cost: number;
-  readonly recency: number;
-  readonly misfit: number;
-  readonly lot: number;
-}
-
-const compareEntries = (a: Entry, b: Entry) =>
-  a.tier - b.tier || a.cost - b.cost || a.recency - b.recency || a.misfit - b.misfit || a.lot - b.lot;
-
 /** The item just answered comes after all others, even those of a stuck skill. */
 const JUST_SEEN = 2;
 
+/** The places of the candidates that serve the aim, best first. */
 function rank(
   engine: Engine,
   state: LearnerState,
@@ -102,28 +91,31 @@ function rank(
   forecasts: readonly Forecast[],
   aim: Aim,
   seed: Seed,
-): Entry[] {
+): Int32Array {
   const { lastItems, answers } = state;
   const recencies = new Map(lastItems.map((item, at) => [item, lastItems.length - at]));
   const salt = hashText(`${seed} ${answers}`, 0x811c9dc5);
-  const entries: Entry[] = [];
-  for (let index = 0; index < forecasts.length; index++) {
+  const [tier, cost, recency, misfit, lot] = Array.from(
+    { length: 5 },
+    () => new Float64Array(forecasts.length),
+  );
+  const serving = rowsWhere(forecasts.length, (index) => {
     const forecast = forecasts[index];
     const item = itemOfRow(engine, candidates[index]) ?? "";
     const worth = aim.weigh(forecast, item);
-    if (!worth) continue;
-    const recency = recencies.get(item) ?? 0;
-    entries.push({
-      index,
-      forecast,
-      tier: item === lastItems[0] ? JUST_SEEN : Number(worth.isLastResort),
-      cost: -worth.value,
-      recency,
-      misfit: aim.misfit(forecast),
-      lot: hashText(item || forecast.skills.join(), salt),
-    });
-  }
-  return entries.sort(compareEntries);
+    if (!worth) return false;
+    tier[index] = item === lastItems[0] ? JUST_SEEN : Number(worth.isLastResort);
+    cost[index] = -worth.value;
+    recency[index] = recencies.get(item) ?? 0;
+    misfit[index] = aim.misfit(forecast);
+    lot[index] = hashText(item || forecast.skills.join(), salt);
+    return true;
+  });
+  // Lower is better. Each sort keeps the order of ties, so the key that counts most comes last.
+  return [lot, misfit, recency, cost, tier].reduce(
+    (order, key) => gatherCodes(order, sortedOrder(gather(key, order))),
+    serving,
+  );
 }
 
 function latestTime(forecasts: readonly Forecast[]): number | null {
@@ -143,7 +135,7 @@ function latestTime(forecasts: readonly Forecast[]): number | null {
  *
  * @remarks
  * `seed` breaks ties. To offer a stuck skill again after help, raise `patience`. Practice also gives up on a skill
- * that ten right answers running have not mastered. IRT never offers an item twice. Outside IRT, "measure" by
+ * that ten right answers running have not mastered, unless under BKT ten more would. IRT never offers an item twice. Outside IRT, "measure" by
  * default stops after six answers on a skill at most.
  *
  * @example
@@ -179,17 +171,18 @@ export function chooseNext<Candidate extends LearnerCandidate>(
     forgets: engine.forgets,
     hasKnownState: engine.family === "bkt",
     answers: opened.answers,
+    inARow: settings.inARow,
   };
   const aim = createAim(situation, settings);
-  const entries = rank(engine, opened, candidates, forecasts, aim, settings.seed);
+  const order = rank(engine, opened, candidates, forecasts, aim, settings.seed);
   const standings = Array.from(verdicts.values(), ({ standing }) => standing);
   const dueAt = standings.reduce((first, standing) => Math.min(first, standing.dueAt ?? first), Infinity);
-  const best = entries.at(0);
+  const best = order.at(0);
   return {
     kind: "nextChoice",
-    choice: best ? candidates[best.index] : null,
-    ...(best ? { stop: null, reason: aim.explain(best.forecast) } : aim.stop()),
-    ranking: entries.map(({ index, forecast }) => ({ index, pCorrect: forecast.pCorrect })),
+    choice: best === undefined ? null : candidates[best],
+    ...(best === undefined ? aim.stop() : { stop: null, reason: aim.explain(forecasts[best]) }),
+    ranking: Array.from(order, (index) => ({ index, pCorrect: forecasts[index].pCorrect })),
     stuck: standings
       .filter(({ stuck }) => stuck)
       .map(({ skill }) => skill)

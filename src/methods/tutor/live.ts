@@ -16,7 +16,7 @@ import {
   orNull,
   parseOptions,
 } from "../../core/schema.ts";
-import { reviewField } from "../../model/mastery.ts";
+import { inARowField, reviewField } from "../../model/mastery.ts";
 import { aMoment, anId } from "../bkt/row.ts";
 import type { BktState } from "../bkt/state.ts";
 import type { Engine, Judging } from "./engines/engine.ts";
@@ -124,14 +124,15 @@ export function predictNext(
 export const standingFields = /* @__PURE__ */ once(() => ({
   time: aMoment(),
   mastery: optional(aNumber({ above: 0, below: 1 })),
+  ...inARowField(),
   ...reviewField(),
 }));
 
 export function readJudging(
   engine: Engine,
-  { time, mastery, review }: StandingOptions & { review: number },
+  { time, mastery, inARow, review }: StandingOptions & Pick<Judging, "inARow" | "review">,
 ): Judging {
-  return { time: engine.readTime(time), mastery, review };
+  return { time: engine.readTime(time), mastery, inARow, review };
 }
 
 export interface LearnerStanding {
@@ -148,7 +149,7 @@ export interface LearnerStanding {
  * Where one student stands: on each skill, and under IRT in ability. A skill not yet answered rightly is never mastered.
  *
  * @remarks
- * No prior, placement or wrong answer awards mastery. Contextual BKT can put a weak student's wrong answers down to
+ * No prior, placement or wrong answer awards mastery, nor by default does one right answer: see `inARow`. Contextual BKT can put a weak student's wrong answers down to
  * slips, so that `known` rises through them; there, one right answer after three wrong ones awards none.
  *
  * Outside BKT, `mastery` is by default what a new student reaches by four right answers, kept between 0.6 and 0.85.

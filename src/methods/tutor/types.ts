@@ -1,6 +1,6 @@
 // What a tutor passes to any learner model, and the state that it stores.
 
-import type { PracticeRecord } from "../../model/mastery.ts";
+import type { MasteryOptions, PracticeRecord } from "../../model/mastery.ts";
 import type { BktAnswer, BktCandidate } from "../bkt/row.ts";
 import type { BktState } from "../bkt/state.ts";
 import type { AnyBktModel } from "../bkt/types.ts";
@@ -61,7 +61,7 @@ export interface StartLearnerOptions {
   readonly group?: string | number;
 }
 
-export interface StandingOptions {
+export interface StandingOptions extends Pick<MasteryOptions, "inARow"> {
   /** The present, as in the fitted log. By default each skill is as it was at its last answer. */
   readonly time?: number | string | Date;
   /** The `known` from which a right answer earns mastery. By default 0.95 under BKT, and otherwise set for each skill. */
@@ -83,7 +83,7 @@ export interface SkillStanding {
   readonly threshold: number;
   /** On a typical item, at `time`. */
   readonly pCorrect: number;
-  /** A right answer left `known` at the threshold or above, and it has stayed there. */
+  /** A right answer left `known` at the threshold or above, it has stayed there, and the last ten answers hold `inARow` right ones in a row. */
   readonly mastered: boolean;
   /** Not mastered, and of the last ten answers at most five, never three running, were right. */
   readonly stuck: boolean;

@@ -1,10 +1,9 @@
 // The expected number of answers until a skill is mastered, over the answers that the model itself predicts.
 
-import { isMastered } from "../../../model/mastery.ts";
+import { hasRun, isMastered, lastRun, type MasteryRule } from "../../../model/mastery.ts";
 import { logit, sigmoid } from "../../../numeric/distributions/logit.ts";
 import { clamp } from "../../../numeric/summary.ts";
-import { fadeLogOdds, fadeRates, fadingAt } from "../decay.ts";
-import type { Outlook } from "../outlook.ts";
+import { type Outlook, startSitting } from "../outlook.ts";
 import type { Rates } from "../trace.ts";
 import type { AnyBktModel } from "../types.ts";
 import { type Future, solveRemainder } from "./remainder.ts";
@@ -22,6 +21,8 @@ const MERGE_WIDTH = 0.02;
 const BINS = 1201;
 /** The first answers are followed one by one, since the grid would blur how few of them can be enough. */
 const FEWEST_FOLLOWED = 6;
+/** The grid knows nothing of runs, so answers are also followed while more than this share lack only their run. */
+const MOST_WAITING = 1e-3;
 
 /** The students who still fall short, binned by log-odds: each bin's share of them, and its share x mean log-odds. */
 function createFutures() {
@@ -36,6 +37,23 @@ function createFutures() {
 
 type Futures = ReturnType<typeof createFutures>;
 
+/** Futures by their present run of right answers. The last layer holds all that have had the run wanted. */
+type Layers = readonly Futures[];
+
+/** Room for the futures before and after an answer, which one skill after another can use. */
+export function createLayers(inARow: number): readonly [Layers, Layers] {
+  const create = () => Array.from({ length: inARow + 1 }, createFutures);
+  return [create(), create()];
+}
+
+function clearFutures(futures: Futures): void {
+  futures.shares.fill(0, futures.lowest, futures.highest + 1);
+  futures.moments.fill(0, futures.lowest, futures.highest + 1);
+  futures.lowest = BINS;
+  futures.highest = -1;
+  futures.total = 0;
+}
+
 function addFuture(futures: Futures, share: number, logOdds: number): void {
   const bin = Math.round(clamp(logOdds, -LAST_BIN, LAST_BIN) / MERGE_WIDTH) + (BINS >> 1);
   futures.shares[bin] += share;
@@ -45,15 +63,13 @@ function addFuture(futures: Futures, share: number, logOdds: number): void {
   if (bin > futures.highest) futures.highest = bin;
 }
 
-/** Empties `from` into `into` by one more answer. Only a right answer that reaches `goal` ends a future. */
-function branchFutures(from: Futures, into: Futures, rates: Rates, goal: number): void {
+/** Empties `from` by one more answer. Only a right answer that reaches `goal` ends a future. */
+function branchFutures(from: Futures, ifWrong: Futures, ifRight: Futures, rates: Rates, goal: number): void {
   const { learn, guess, slip, forget } = rates;
   for (let bin = from.lowest; bin <= from.highest; bin++) {
     const share = from.shares[bin];
     if (share === 0) continue;
     const odds = Math.exp(from.moments[bin] / share);
-    from.shares[bin] = 0;
-    from.moments[bin] = 0;
     for (let right = 0; right < 2; right++) {
       const ifKnown = odds * (right ? 1 - slip : slip);
       const ifUnknown = right ? guess : 1 - guess;
@@ -62,26 +78,47 @@ function branchFutures(from: Futures, into: Futures, rates: Rates, goal: number)
       const next = Math.log(
         (ifKnown * (1 - forget) + ifUnknown * learn) / (ifKnown * forget + ifUnknown * (1 - learn)),
       );
-      if (!right || next < goal) addFuture(into, branch, next);
+      if (!right || next < goal) addFuture(right ? ifRight : ifWrong, branch, next);
     }
   }
-  from.lowest = BINS;
-  from.highest = -1;
-  from.total = 0;
+  clearFutures(from);
 }
 
+function branchLayers(from: Layers, into: Layers, rates: Rates, goal: number): void {
+  const last = from.length - 1;
+  for (let run = 0; run < last - 1; run++) branchFutures(from[run], into[0], into[run + 1], rates, Infinity);
+  branchFutures(from[last - 1], into[0], into[last], rates, goal);
+  branchFutures(from[last], into[last], into[last], rates, goal);
+}
+
+const shareOf = (layers: Layers) => layers.reduce((share, { total }) => share + total, 0);
+
+/** Those whom a right answer has left at the goal, but without the run. */
+const shareWaiting = (layers: Layers, goal: number) =>
+  layers
+    .slice(1, -1)
+    .flatMap(listFutures)
+    .reduce((waiting, { share, logOdds }) => (logOdds >= goal ? waiting + share : waiting), 0);
+
 /** The expected time to mastery is the sum, over answers, of the chance of still falling short. */
-function sumShortfalls(logOdds: number, rates: Rates, goal: number, followed: number) {
-  let [futures, spare] = [createFutures(), createFutures()];
-  addFuture(futures, 1, logOdds);
+function sumShortfalls(
+  [futures, spare]: readonly [Layers, Layers],
+  rates: Rates,
+  goal: number,
+  followed: number,
+) {
   let expected = 0;
-  for (let answers = 0; answers < followed && futures.total > 1e-6; answers++) {
-    expected += futures.total;
-    branchFutures(futures, spare, rates, goal);
+  let answers = 0;
+  const isFollowed = () =>
+    answers < followed || (answers < LONGEST_PRACTICE && shareWaiting(futures, goal) > MOST_WAITING);
+  for (; shareOf(futures) > 1e-6 && isFollowed(); answers++) {
+    expected += shareOf(futures);
+    branchLayers(futures, spare, rates, goal);
     [futures, spare] = [spare, futures];
   }
-  if (followed === LONGEST_PRACTICE || futures.total <= 1e-6) return { expected, leftBehind: futures.total };
-  const rest = solveRemainder(listFutures(futures), rates, goal, LONGEST_PRACTICE - followed);
+  const leftBehind = shareOf(futures);
+  if (answers === LONGEST_PRACTICE || leftBehind <= 1e-6) return { expected, leftBehind };
+  const rest = solveRemainder(futures.flatMap(listFutures), rates, goal, LONGEST_PRACTICE - answers);
   return { expected: expected + rest.expected, leftBehind: rest.leftBehind };
 }
 
@@ -98,19 +135,24 @@ function listFutures({ shares, moments, lowest, highest }: Futures): Future[] {
  * @param followsAll - Follow every answer, which takes milliseconds, where solving for the later ones takes a tenth of one.
  */
 export function expectPractice(
-  { decay }: AnyBktModel,
+  model: AnyBktModel,
   outlook: Outlook,
-  threshold: number,
+  rule: MasteryRule,
+  layers: readonly [Layers, Layers],
   followsAll = false,
 ): number | null {
-  if (isMastered(outlook.track, outlook.known, threshold)) return 0;
-  const logOdds = fadeLogOdds(outlook.track.logOdds, outlook.fading);
-  const rates = decay ? fadeRates(outlook.rates, fadingAt(decay, 0)) : outlook.rates;
+  if (isMastered(outlook.track, outlook.known, rule)) return 0;
+  const { mastery: threshold, inARow } = rule;
+  const { logOdds, rates } = startSitting(model, outlook);
   // No student masters a skill much sooner than learning it: P(mastered) is at most P(ever known) / threshold.
   const neverKnown = sigmoid(-logOdds) * (1 - rates.learn) ** LONGEST_PRACTICE;
   if ((1 - neverKnown) / threshold < 1 - MOST_LEFT_BEHIND) return null;
+  for (const side of layers) side.forEach(clearFutures);
+  // The right answer that earns mastery is itself a run of one.
+  const run = inARow === 1 || hasRun(outlook.track, inARow) ? inARow : lastRun(outlook.track);
+  addFuture(layers[0][run], 1, logOdds);
   const { expected, leftBehind } = sumShortfalls(
-    logOdds,
+    layers,
     rates,
     logit(threshold),
     followsAll ? LONGEST_PRACTICE : FEWEST_FOLLOWED,

@@ -5,7 +5,9 @@ import { arrayOf, aText, objectWith } from "../../../core/schema.ts";
 import {
   isDue,
   isMastered,
+  isOutOfReach,
   isStuck,
+  type MasteryRule,
   NO_PRACTICE,
   practiceFields,
   recordAnswer,
@@ -86,17 +88,19 @@ interface Fade {
 export function judgeChance(
   record: SkillRecord,
   pCorrect: number,
-  threshold: number,
+  rule: MasteryRule,
   findFade?: () => Fade,
 ): Verdict {
   const { skill, answers, earned } = record;
+  const threshold = rule.mastery;
   const known = earned > 0 ? earned : pCorrect;
-  const mastered = isMastered(record, known, threshold);
+  const mastered = isMastered(record, known, rule);
   const { isRusty = false, dueAt = null } = (mastered && findFade?.()) || {};
-  const [stuck, due] = [isStuck(record, threshold), isDue(record, known, threshold, isRusty)];
+  const [stuck, due] = [isStuck(record, rule), isDue(record, known, rule, isRusty)];
   return {
     standing: { skill, answers, known, threshold, pCorrect, mastered, stuck, due, dueAt },
     record,
+    isOutOfReach: isOutOfReach(record, threshold),
     gain: Math.max(0, 1 - known / threshold),
   };
 }

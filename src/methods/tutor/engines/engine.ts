@@ -8,12 +8,15 @@ import type { LearnerState, SkillStanding, StartLearnerOptions } from "../types.
 export interface Judging {
   readonly time: number | null;
   readonly mastery?: number;
+  readonly inARow: number;
   readonly review: number;
 }
 
 export interface Verdict {
   readonly standing: SkillStanding;
   readonly record: PracticeRecord;
+  /** Ten right answers running have not mastered the skill, and more of them are not expected to. */
+  readonly isOutOfReach: boolean;
   /** What one more answer on the skill stands to add. Only its order among one student's skills has meaning. */
   readonly gain: number;
 }

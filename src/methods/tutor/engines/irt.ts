@@ -195,8 +195,8 @@ function viewIrt(bank: ItemBank, memory: IrtMemory, threshold: number): View {
         information: expectedInformation(bank, posterior, item),
       };
     },
-    judge: (skill, { mastery = threshold }) =>
-      judgeChance(recordOfSkill(memory.skills, skill), chanceOn()(skill), mastery),
+    judge: (skill, { mastery = threshold, inARow }) =>
+      judgeChance(recordOfSkill(memory.skills, skill), chanceOn()(skill), { mastery, inARow }),
   };
 }
 

@@ -103,10 +103,10 @@ function viewTracing(
       });
       return { skills: own, time, pCorrect, information: pCorrect * (1 - pCorrect) };
     },
-    judge(skill, { time, mastery = defaultThreshold(proven(skill)), review }) {
+    judge(skill, { time, mastery = defaultThreshold(proven(skill)), inARow, review }) {
       const since = history.skillTimes[history.skills.indexOf(skill)] ?? null;
       const pCorrect = freshChance(model, history, skill, time ?? since);
-      return judgeChance(recordOfSkill(skills, skill), pCorrect, mastery, () => {
+      return judgeChance(recordOfSkill(skills, skill), pCorrect, { mastery, inARow }, () => {
         const level = review * freshChance(model, history, skill, since);
         return { isRusty: pCorrect < level, dueAt: dueTime(model, history, skill, level) };
       });
