@@ -7,10 +7,11 @@ import { readResponses } from "../../data/responses/read.ts";
 import { type Responses, type TutorLogOptions, tutorLogFields } from "../../data/responses/types.ts";
 import { countLevels } from "../../data/table/labels.ts";
 import type { Data } from "../../data/table/types.ts";
-import { conditionalErrors, fitSparseGlm } from "../../model/sparse-glm.ts";
+import { conditionalErrors, maximizeLogistic } from "../../model/sparse-glm.ts";
 import { linkedSets } from "../../numeric/linked-sets.ts";
 import { createConstraints } from "../../numeric/optimize/maximize.ts";
-import type { SparseRows } from "../../numeric/sparse/rows.ts";
+import { anyArrowLikelihood, listCells } from "../../numeric/sparse/large/likelihood.ts";
+import { type SparseRows, sumRows } from "../../numeric/sparse/rows.ts";
 import type { Answers } from "./design.ts";
 import { chooseReference, informationCriteria, typicalAbility } from "./estimate.ts";
 import { listAbilities, nanToNull } from "./fit.ts";
@@ -130,7 +131,9 @@ export function fitRasch(log: Data, options: RaschOptions = {}): Rasch {
   const reference = isPenalized ? -1 : chooseReference(answers);
   const constraints = constrainRasch(design, reference);
   const onPass = () => reportProgress(options, "fitting", 0, 1);
-  const fit = fitSparseGlm(design, answers.correct, { ...constraints, isIterative: true, onPass });
+  const { arrow, accumulate } = sumRows(design, answers.correct, undefined, listCells(design));
+  const start = new Float64Array(columns + groups);
+  const fit = maximizeLogistic(anyArrowLikelihood(arrow, accumulate, onPass), start, constraints);
   reportProgress(options, "fitting", 1, 1);
   const { coefficients } = fit;
   // As Rasch programs report them.

@@ -50,7 +50,7 @@ import {
   type StopReason,
   searchModels,
 } from "./search.ts";
-import { joinMerges, listProposals, tabulateSkills } from "./tables.ts";
+import { joinMerges, listProposals, replayOnLog, tabulateSkills } from "./tables.ts";
 
 export interface LfaOptions extends AfmOptions, FoldOptions {
   /** Columns of the log, or a table with one row per item whose other columns are the factors. */
@@ -168,6 +168,16 @@ function planSearch(settings: Parsed<LfaOptions, ReturnType<typeof lfaFields>>, 
   };
 }
 
+const MOST_MERGED_SKILLS = 2000;
+
+function refuseManyMerges(skills: number): void {
+  if (skills <= MOST_MERGED_SKILLS) return;
+  throw new CausalError(
+    "limit-exceeded",
+    `The exhaustive search tries to merge every pair of skills, and the log has ${skills}, above its limit of ${MOST_MERGED_SKILLS}. Use the default search, or leave "merge" out of operators.`,
+  );
+}
+
 function operationsOf(node: SearchNode): LfaOperation[] {
   const operations: LfaOperation[] = [];
   for (let { origin } = node; origin; origin = origin.parent.origin)
@@ -261,6 +271,7 @@ export function lfa(log: Data, options: LfaOptions): Lfa {
   const startLog = toSkillLog(readSkillResponses(log, options));
   const { answers } = startLog;
   const plan = planSearch(settings, answers.row.length);
+  if (isExhaustive && plan.operators.includes("merge")) refuseManyMerges(startLog.skillNames.length);
   const { factors, notes } = readFactors(log, options.factors, options, answers.row);
   const validation = planFolds(log, answers, options);
 
@@ -281,7 +292,8 @@ export function lfa(log: Data, options: LfaOptions): Lfa {
   const path = operationsOf(leaders[0]);
   const proven = heldOut && joinMerges(path.map((change, step) => ({ change, gains: heldOut.gains[step] })));
   const operations = proven?.map(({ change }) => describeChange(change)) ?? path;
-  const skillModel = tabulateSkills(log, factors, operations, options);
+  const replay = replayOnLog(log, factors, operations, options);
+  const skillModel = tabulateSkills(log, replay, options);
   const bestLog = withSkills(startLog, skillsOf(leaders[0], scorer.start.skills), sets);
   const reading = saveReading(log, options);
   const items = itemsOnDemand(log, options);
@@ -300,7 +312,7 @@ export function lfa(log: Data, options: LfaOptions): Lfa {
     kind: "lfa",
     criterion,
     ...(proven
-      ? listProposals(log, factors, proven, { start, best: model }, options)
+      ? listProposals(log, replay, proven, { start, best: model }, options)
       : { proposals: null, presentMap: null }),
     start,
     best: { id: leaders[0].id, model, operations, skillModel },

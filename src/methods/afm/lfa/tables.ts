@@ -83,19 +83,18 @@ function listSteps(
   return { rows, tabulate };
 }
 
-const factorsUsed = (factors: readonly Factor[], changes: readonly LfaChange[]) =>
-  factors.filter(({ name }) => changes.some((change) => change.op !== "merge" && change.factor === name));
+/** Every log row's skills before and after some changes, and the factors that those use. */
+export function replayOnLog(log: Data, allFactors: readonly Factor[], changes: readonly LfaChange[], options: SkillLogOptions) {
+  const factors = allFactors.filter(({ name }) => changes.some((change) => change.op !== "merge" && change.factor === name));
+  const before = readSkillColumn(log, options);
+  return { factors, before, after: replayOnRows(before, factors, changes) };
+}
 
-/** The step-to-skill table after some changes. */
-export function tabulateSkills(
-  log: Data,
-  allFactors: readonly Factor[],
-  changes: readonly LfaChange[],
-  options: SkillLogOptions,
-): SkillModelRow[] {
-  const factors = factorsUsed(allFactors, changes);
-  const skills = replayOnRows(readSkillColumn(log, options), factors, changes);
-  return listSteps(log, factors, [skills], options).tabulate(skills);
+type Replay = ReturnType<typeof replayOnLog>;
+
+/** The step-to-skill table after the changes. */
+export function tabulateSkills(log: Data, { factors, after }: Replay, options: SkillLogOptions): SkillModelRow[] {
+  return listSteps(log, factors, [after], options).tabulate(after);
 }
 
 export interface ProvenChange {
@@ -148,15 +147,12 @@ function contrastParts({ before, after }: Curves, into: string): string {
 /** The proven changes as a list for a designer, with the map that they edit. */
 export function listProposals(
   log: Data,
-  allFactors: readonly Factor[],
+  { factors, before, after }: Replay,
   proven: readonly ProvenChange[],
   models: { readonly start: Afm; readonly best: Afm },
   options: SkillLogOptions,
 ): { proposals: MapProposal[]; presentMap: PresentMap } {
   const changes = proven.map(({ change }) => change);
-  const factors = factorsUsed(allFactors, changes);
-  const before = readSkillColumn(log, options);
-  const after = replayOnRows(before, factors, changes);
   const { rows, tabulate } = listSteps(log, factors, [before, after], options);
   const rowsWith = (skills: Labels, skill: string, among = [...rows.keys()]) =>
     among.filter((step) => splitSkills(labelAt(skills, rows[step]) ?? "").includes(skill));
