@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { column, fitAfm, lfa, parseCsv, parseDataShop } from "@ilp/causal";
-import { timePeerScript } from "../support/peers.mjs";
+import { checkOptimum, simulateSkills } from "../support/afm-optimum.mjs";
+import { againstRelease, timePeerScript } from "../support/peers.mjs";
 import { readShared, scratchFolder } from "../support/shared.mjs";
 
 const FACTORS = ["embeddedness", "backward", "repeat", "figure-part"].map((name) => `CF (Factor ${name})`);
@@ -46,6 +47,16 @@ const near = (label, value, expected, tolerance) => ({
   text: `${label} ${value.toFixed(2)}`,
 });
 
+const manySkills = (name, course, recordedSeconds, goal = 20) =>
+  againstRelease({
+    name: `fitAfm, 200,000 rows: ${name}`,
+    prepare: () => simulateSkills(course),
+    run: (log, causal) => causal.fitAfm(log),
+    check: checkOptimum,
+    goal,
+    recordedSeconds,
+  });
+
 export const workloads = [
   {
     name: "fitAfm, geometry",
@@ -78,4 +89,23 @@ export const workloads = [
     goal: 10,
     peer: { name: "scikit-learn in a loop", recordedSeconds: MODELS / 128, time: timePeerSearch },
   },
+  manySkills("1,000 skills", { skills: 1000, students: 2000 }, 6.7),
+  manySkills("2,000 skills", { skills: 2000, students: 2000 }, 50),
+  manySkills("1,000 skills and 20,000 students", { skills: 1000, students: 20_000 }, 6.7),
+  manySkills("1,000 skills, up to three a step", { skills: 1000, students: 2000, most: 3 }, 20, 10),
+  {
+    name: "fitAfm, 2M rows: 50,000 skills and 20,000 students",
+    prepare: () => simulateSkills({ rows: 2e6, skills: 50_000, students: 20_000 }),
+    run: (log) => fitAfm(log),
+    check: checkOptimum,
+    limitSeconds: 12,
+  },
+  againstRelease({
+    name: "fitRasch, the 17,339 items of ASSISTments",
+    prepare: (causal) => causal.parseCsv(readShared("data/tutoring/assistments-2009-train.csv")),
+    run: (log, causal) => causal.fitRasch(log),
+    check: ({ objective }) => near("objective", objective, -105719.283, 0.01),
+    goal: 1,
+    recordedSeconds: 0.6,
+  }),
 ];

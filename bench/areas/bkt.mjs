@@ -1,14 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { fitBkt, fitContextualBkt, parseCsv, practiceBkt, startBkt } from "@ilp/causal";
+import { fitBkt, parseCsv, practiceBkt, startBkt } from "@ilp/causal";
+import { againstRelease } from "../support/peers.mjs";
 import { readShared, sharedPath } from "../support/shared.mjs";
 
 const assistments = () => parseCsv(readShared("data/tutoring/assistments-2009-train.csv"));
 
-function assistments2017() {
+function assistments2017(causal) {
   const packed = readFileSync(sharedPath("data/tutoring/assistments-2017-train.csv.gz"));
-  return parseCsv(gunzipSync(packed).toString());
+  return causal.parseCsv(gunzipSync(packed).toString());
 }
 
 function simulated() {
@@ -22,6 +23,17 @@ const reaches =
     ok: logLikelihood >= least,
     text: `log-likelihood ${logLikelihood.toFixed(1)}`,
   });
+
+/** On one skill alone, `practiceBkt` follows every answer. */
+function agreesSkillBySkill(practices, model) {
+  const gaps = model.skills.map((skill, at) => {
+    const alone = { ...model, skills: [skill] };
+    const [{ practice }] = practiceBkt(alone, startBkt(alone));
+    return practice === practices[at].practice ? 0 : Math.abs(practices[at].practice / practice - 1);
+  });
+  const worst = Math.max(...gaps);
+  return { ok: worst < 0.02, text: `within ${(100 * worst).toFixed(1)}% of each skill alone` };
+}
 
 // Both peers must be compiled from their sources, so their recorded times are scaled instead.
 export const workloads = [
@@ -49,18 +61,20 @@ export const workloads = [
     goal: 2,
     peer: { name: "hmm-scalable", recordedSeconds: 2.82 },
   },
-  {
+  againstRelease({
     name: "practiceBkt, the 93 skills of ASSISTments 2017",
-    prepare: () => fitBkt(assistments2017()),
-    run: (model) => practiceBkt(model, startBkt(model)),
+    prepare: (causal) => causal.fitBkt(assistments2017(causal)),
+    run: (model, causal) => causal.practiceBkt(model, causal.startBkt(model)),
+    check: agreesSkillBySkill,
     goal: 100,
-    peer: { name: "release 0.1.0", recordedSeconds: 4.5 },
-  },
-  {
+    recordedSeconds: 4.5,
+  }),
+  againstRelease({
     name: "fitContextualBkt, 737,000 answers",
     prepare: assistments2017,
-    run: (log) => fitContextualBkt(log),
+    run: (log, causal) => causal.fitContextualBkt(log),
+    check: reaches(-459_600),
     goal: 4,
-    peer: { name: "release 0.1.0", recordedSeconds: 10.5 },
-  },
+    recordedSeconds: 10.5,
+  }),
 ];

@@ -2,8 +2,9 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { findConsensus, findSharedGroups } from "../../src/methods/clustering/items/consensus.ts";
-import { numberBySize } from "../../src/methods/clustering/points.ts";
+import { numberBySize, squaredDistance } from "../../src/methods/clustering/points.ts";
 import { centerPoints, createScorer } from "../../src/methods/clustering/principal.ts";
+import { distancesPlain, distancesWorkspace } from "../../src/numeric/kernels/distances.ts";
 import { multiplyTransposed } from "../../src/numeric/linalg/product.ts";
 import { expectClose } from "../support/assertions.ts";
 
@@ -35,6 +36,24 @@ describe("the engines of item clusters", () => {
       expect(findConsensus(runs, 1 + (seed % 6))).toEqual(naiveConsensus(runs, 1 + (seed % 6)));
     };
     fc.assert(fc.property(fc.nat(), check), { seed: 1, numRuns: 40 });
+  });
+
+  it("measures the same distances in the kernel, in its twin and one by one", () => {
+    const random = createRandom(1);
+    const values = Float64Array.from({ length: 17 * 3 }, () => random.normal());
+    const expected = Float64Array.from({ length: 16 }, (_, i) =>
+      squaredDistance(values, 3 * i, values, 48, 3),
+    );
+    const plain = new ArrayBuffer(8 * 67);
+    for (const { functions, buffer } of [
+      distancesWorkspace(8 * 67),
+      { functions: distancesPlain(plain), buffer: plain },
+    ]) {
+      const heap = new Float64Array(buffer);
+      heap.set(values.map((value, at) => (at < 48 ? values[3 * (at % 16) + (at >> 4)] : value)));
+      functions.measure(0, 16, 3, 48, 51);
+      expect(heap.slice(51, 67)).toEqual(expected);
+    }
   });
 
   it.each([

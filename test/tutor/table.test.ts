@@ -65,6 +65,16 @@ describe("privacy", () => {
   });
 });
 
+it("draws the skills that numbers name", () => {
+  const table = tabulateSkills(
+    bkt,
+    [1, 2, 3].map((skill) => ({ student: "a", skill, correct: 1 })),
+  );
+  const draw = (skills) => plotSkillTable(table, { skills, individuals: true }).svg;
+  expect(draw([3, 1])).toBe(draw(["3", "1"]));
+  expect(draw([3, 1])).not.toBe(draw([1, 3]));
+});
+
 it("draws many long names without a clash, wide and on a phone", () => {
   const rows = Array.from({ length: 700 }, (_, at) => ({
     student: `a long name ${at % 70}`,

@@ -2,6 +2,7 @@
 
 import { compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { optional, parseOptions } from "../../core/schema.ts";
 import type { LearningCurvePoint } from "../../data/responses/types.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -171,12 +172,14 @@ export function diagnoseBkt(model: AnyBktModel, log: Data, options: BktDiagnosis
     addVisit(totals, visit, rule);
   });
   const sequences = listSequences(forestOfLog(actions.responses));
+  const codes = new Map(actions.responses.skills.map((skill, code) => [skill, code]));
   const skills = [...totalsOf]
     .sort(([a], [b]) => compareText(a.skill, b.skill))
-    .map(([fitted, { curve, wastedTime, lastTracks, ...counts }]) => {
+    .map(([fitted, { curve, wastedTime, lastTracks, ...counts }], done) => {
+      reportProgress(options, "skills", done, totalsOf.size);
       const { skill, prior, learn, guess, slip, se } = fitted;
       const last = [...lastTracks.values()];
-      const own = sequences[actions.responses.skills.indexOf(skill)];
+      const own = sequences[codes.get(skill) ?? 0];
       return {
         skill,
         verdict: model.skills.some((known) => known === fitted)

@@ -84,8 +84,15 @@ function listSteps(
 }
 
 /** Every log row's skills before and after some changes, and the factors that those use. */
-export function replayOnLog(log: Data, allFactors: readonly Factor[], changes: readonly LfaChange[], options: SkillLogOptions) {
-  const factors = allFactors.filter(({ name }) => changes.some((change) => change.op !== "merge" && change.factor === name));
+export function replayOnLog(
+  log: Data,
+  allFactors: readonly Factor[],
+  changes: readonly LfaChange[],
+  options: SkillLogOptions,
+) {
+  const factors = allFactors.filter(({ name }) =>
+    changes.some((change) => change.op !== "merge" && change.factor === name),
+  );
   const before = readSkillColumn(log, options);
   return { factors, before, after: replayOnRows(before, factors, changes) };
 }
@@ -93,7 +100,11 @@ export function replayOnLog(log: Data, allFactors: readonly Factor[], changes: r
 type Replay = ReturnType<typeof replayOnLog>;
 
 /** The step-to-skill table after the changes. */
-export function tabulateSkills(log: Data, { factors, after }: Replay, options: SkillLogOptions): SkillModelRow[] {
+export function tabulateSkills(
+  log: Data,
+  { factors, after }: Replay,
+  options: SkillLogOptions,
+): SkillModelRow[] {
   return listSteps(log, factors, [after], options).tabulate(after);
 }
 

@@ -2,6 +2,7 @@
 // skill (a bifactor model), so a map is right when a student's answers on a skill foretell the others on it.
 // Both are learned answer by answer, by assumed-density filtering (Opper 1998).
 
+import { once } from "../../../core/schema.ts";
 import { sum } from "../../../numeric/summary.ts";
 
 /** Student s has the answers from `studentStart[s]` up to `studentStart[s + 1]`. */
@@ -30,6 +31,21 @@ export interface JudgeModel {
   readonly variance: AbilityVariance;
 }
 
+/** Tabled powers per logit, and the logit past which a chance counts as that of the table's end. */
+const STEPS = 128;
+const WIDEST = 16;
+const tabulateExp = /* @__PURE__ */ once(() =>
+  Float64Array.from({ length: 2 * WIDEST * STEPS + 1 }, (_, step) => Math.exp(step / STEPS - WIDEST)),
+);
+
+/** eˣ to 14 digits, from the nearest tabled power and a short series. With `Math.exp`, judging takes 40% longer. */
+function lookUpExp(powers: Float64Array, x: number): number {
+  const within = Math.abs(x) < WIDEST ? x : Math.sign(x) * WIDEST;
+  const step = (within * STEPS + (WIDEST * STEPS + 0.5)) | 0;
+  const rest = within - (step / STEPS - WIDEST);
+  return powers[step] * (1 + rest + rest * rest * (1 / 2 + rest * (1 / 6) + rest * rest * (1 / 24)));
+}
+
 /**
  * Each of these students' log-likelihood, with every answer predicted from the student's earlier ones.
  * @param chances - Receives those predictions.
@@ -42,6 +58,7 @@ export function predictSequentially(
 ): Float64Array {
   // Given the general ability g, the departure on a skill is normal, with mean `means` + `slopes` × g.
   const [means, slopes, variances] = [0, 1, 2].map(() => new Float64Array(skillCount));
+  const powers = tabulateExp();
   return Float64Array.from(students, (student) => {
     const [first, end] = [skillStart[studentStart[student]], skillStart[studentStart[student + 1]]];
     for (let at = 0, isFew = end - first < skillCount; at < Math.min(end - first, skillCount); at++) {
@@ -68,7 +85,7 @@ export function predictSequentially(
       const logitVariance = loading * covariance + ownVariance;
       // MacKay's (1992) approximation to the mean of a logistic function of a normal.
       const damping = 1 / Math.sqrt(1 + (Math.PI / 8) * logitVariance);
-      const chance = 1 / (1 + Math.exp(-damping * (offset + loading * general)));
+      const chance = 1 / (1 + lookUpExp(powers, -damping * (offset + loading * general)));
       if (chances) chances[answer] = chance;
       // Without a branch, which answers would mispredict.
       likelihood *= correct[answer] * chance + (1 - correct[answer]) * (1 - chance);

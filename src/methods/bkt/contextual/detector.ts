@@ -125,11 +125,15 @@ export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetect
   const marks = gather(allMarks, labeled);
   const students = gatherLabels({ codes: studentOfAnswers(responses), levels: responses.students }, labeled);
   const units = { count: students.levels.length, unitOfRow: students.codes };
-  const heldOut = mapFolds(dealFolds(units, folds, seed, "labeled student"), ({ test, weights }) => {
-    const fit = train(label, columns, marks, weights);
-    const chances = fittedMeans(fit, columns, marks.length);
-    return { observed: [...gather(marks, test)], predicted: [...gather(chances, test)] };
-  });
+  const heldOut = mapFolds(
+    dealFolds(units, folds, seed, "labeled student"),
+    ({ test, weights }) => {
+      const fit = train(label, columns, marks, weights);
+      const chances = fittedMeans(fit, columns, marks.length);
+      return { observed: [...gather(marks, test)], predicted: [...gather(chances, test)] };
+    },
+    options,
+  );
   const { notes, ...validation } = poolFolds(heldOut);
   const { intercept, slopes } = train(label, columns, marks, new Float64Array(marks.length).fill(1));
   const unlabeled = responses.count - marks.length;

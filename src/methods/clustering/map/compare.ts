@@ -144,7 +144,11 @@ function mapClusters(items: readonly ClusteredItem[], levels: readonly MapLevel[
 function rollUpProficiency({ students }: ItemClustering, levels: readonly MapLevel[]): MapProficiency[] {
   const groups = levels.flatMap(({ level, items }) =>
     groupItems(items, ({ label }) => label)
-      .map((members) => ({ level, label: members[0].label, members }))
+      .map((members) => ({
+        level,
+        label: members[0].label,
+        members: members.map(({ index, difficulty }) => ({ index, difficulty })),
+      }))
       .sort((a, b) => compareText(a.label, b.label)),
   );
   return (students ?? []).flatMap(({ student, attempts }) =>

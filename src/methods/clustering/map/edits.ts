@@ -43,6 +43,7 @@ export function listChanges(
   };
   const rowsWhere = (holds: (row: ItemMap["rows"][number]) => boolean) =>
     [...rows.keys()].filter((row) => holds(rows[row]));
+  const rowOfItem = new Map(rows.map(({ item }, row) => [item, [row]]));
   const suggestions = new Map(misplaced.map(({ item, suggested }) => [item, suggested]));
   // An item that is moved to a label goes with it through a split or a merge.
   const rowsOf = (label: string) =>
@@ -58,7 +59,7 @@ export function listChanges(
       op: "move",
       description: `Move ${quote(item)} from ${quote(from)} to ${quote(into)}.`,
       items: [item],
-      edits: [{ from, into, rows: rowsWhere((row) => row.item === item) }],
+      edits: [{ from, into, rows: rowOfItem.get(item) ?? [] }],
     };
   };
   const split = (finding: MapSplit): ItemChange => {
