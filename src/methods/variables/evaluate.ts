@@ -26,6 +26,7 @@ import { createZone, type Zone } from "../../data/time/zone.ts";
 import { countBelow, mean, quantileOfSorted, standardDeviation } from "../../numeric/summary.ts";
 import { evaluateAggregates } from "./aggregates.ts";
 import { addVector, compile, compileCut, keyOf, type Program, readCells, type Vector } from "./compile.ts";
+import { blankMissing } from "./kernels.ts";
 import { addNote, type Log } from "./log/open.ts";
 import { openStore, type Store } from "./log/store.ts";
 
@@ -80,7 +81,7 @@ function compileRosterColumn(roster: Store, node: CheckedColumn, zone: Zone): Ve
   const cells = readCells(roster, node, zone);
   if ("values" in cells) return { values: cells.values.slice() };
   const values = new Float64Array(cells.codes);
-  for (let row = 0; row < values.length; row++) if (values[row] < 0) values[row] = Number.NaN;
+  blankMissing(values, values.length);
   return { values, levels: cells.levels };
 }
 

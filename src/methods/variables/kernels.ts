@@ -99,6 +99,7 @@ export function gatherValues(
   for (; i < size; i++) out[i] = values[slots[offset + i]];
 }
 
+/** The same, apart so that each loop meets one type of array. */
 export function gatherCodes(
   out: Float64Array,
   size: number,
@@ -106,11 +107,19 @@ export function gatherCodes(
   slots: Int32Array,
   offset: number,
 ): void {
-  for (let i = 0; i < size; i++) {
-    const code = codes[slots[offset + i]];
-    out[i] = code;
-    if (code < 0) out[i] = Number.NaN;
+  let i = 0;
+  for (let at = offset; i + 3 < size; i += 4, at += 4) {
+    out[i] = codes[slots[at]];
+    out[i + 1] = codes[slots[at + 1]];
+    out[i + 2] = codes[slots[at + 2]];
+    out[i + 3] = codes[slots[at + 3]];
   }
+  for (; i < size; i++) out[i] = codes[slots[offset + i]];
+}
+
+/** Makes the code -1 unknown. */
+export function blankMissing(codes: Float64Array, size: number): void {
+  for (let i = 0; i < size; i++) if (codes[i] < 0) codes[i] = Number.NaN;
 }
 
 /** Whether a code unit is white space, as in `\s`. */

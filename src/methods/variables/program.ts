@@ -8,7 +8,7 @@ import { DAY, MINUTE } from "../../data/time/iso.ts";
 import { type VectorKernel, vectorWorkspace } from "../../numeric/kernels/vectors.ts";
 import { clamp, sum } from "../../numeric/summary.ts";
 import { addVector, compile, type Program, readCells, type Vector } from "./compile.ts";
-import { gatherCodes, gatherValues } from "./kernels.ts";
+import { blankMissing, gatherCodes, gatherValues } from "./kernels.ts";
 import type { Log } from "./log/open.ts";
 import { remember } from "./log/store.ts";
 import { longestRun, type Timeline } from "./log/timeline.ts";
@@ -168,7 +168,12 @@ function compileColumn(program: EventProgram, log: Log, node: CheckedColumn): Ve
     return addVector(program, (out, size) => gatherValues(out, size, values, slots, block.offset));
   }
   const codes = arrange(cells.codes);
-  return addVector(program, (out, size) => gatherCodes(out, size, codes, slots, block.offset), cells.levels);
+  const isComplete = log.events.isComplete(node.name);
+  const fill = (out: Float64Array, size: number) => {
+    gatherCodes(out, size, codes, slots, block.offset);
+    if (!isComplete) blankMissing(out, size);
+  };
+  return addVector(program, fill, cells.levels);
 }
 
 /** The most vectors that a formula takes: each part has its own, and may be recoded by a table and coalesced. */

@@ -85,63 +85,67 @@ export function runsNewestFirst({ values, scale }: Times, cutoff: number): boole
   return falls;
 }
 
-/** Each event's student, or -1 if it is left out. Counts each student's events into `starts[student + 1]`. */
+// Events that are left out go to a student after the last, and all to one slot after the last. A branch for them could
+// not be foreseen, and would stall the scattered writes.
+
+/** Each event's student. */
 function assignEvents(
   { codes, rowOfCode }: Owners,
   { values, scale }: Times,
   { from, cutoff }: Period,
-  starts: Int32Array,
 ): Int32Array {
+  const nobody = cutoff.length;
+  // By code, from -1 on: the student, and the ends of the period, which for a stranger is empty.
+  const owners = new Int32Array(rowOfCode.length + 1).fill(nobody);
+  const ends = new Float64Array(2 * owners.length);
+  for (let code = 0; code < rowOfCode.length; code++) {
+    const student = rowOfCode[code];
+    if (student < 0) continue;
+    owners[code + 1] = student;
+    ends[2 * code + 2] = from ? from[student] : -Infinity;
+    ends[2 * code + 3] = cutoff[student];
+  }
   const studentOf = new Int32Array(codes.length);
   for (let row = 0; row < codes.length; row++) {
-    const code = codes[row];
-    const student = code < 0 ? -1 : rowOfCode[code];
+    const entry = codes[row] + 1;
     const time = values[row] * scale;
-    const isKept = student >= 0 && time < cutoff[student] && (from === undefined || time >= from[student]);
-    studentOf[row] = isKept ? student : -1;
-    if (isKept) starts[student + 1]++;
+    const isKept = +(time >= ends[2 * entry]) & +(time < ends[2 * entry + 1]);
+    studentOf[row] = nobody + ((owners[entry] - nobody) & -isKept);
   }
   return studentOf;
 }
 
-/** The second half of a counting sort: replaces each event's student by its slot, and puts its time there. */
-function placeEvents(
-  slotOf: Int32Array,
-  { values, scale }: Times,
-  reversed: boolean,
-  starts: Int32Array,
-): Float64Array {
-  const times = new Float64Array(starts[starts.length - 1]);
+/** Where each student's events start once they are grouped, and where the last one's end. */
+function findStarts(studentOf: Int32Array, students: number): Int32Array {
+  const starts = new Int32Array(students + 2);
+  for (let row = 0; row < studentOf.length; row++) starts[studentOf[row] + 1]++;
+  for (let student = 0; student < students; student++) starts[student + 1] += starts[student];
+  return starts.slice(0, -1);
+}
+
+/** Replaces each event's student by its slot. */
+function assignSlots(slotOf: Int32Array, reversed: boolean, starts: Int32Array): void {
+  const nobody = starts.length - 1;
   const next = starts.slice();
-  const last = slotOf.length - 1;
-  for (let i = 0; i <= last; i++) {
-    const row = reversed ? last - i : i;
+  const step = reversed ? -1 : 1;
+  for (let left = slotOf.length, row = reversed ? left - 1 : 0; left > 0; left--, row += step) {
     const student = slotOf[row];
-    if (student < 0) continue;
-    const slot = next[student]++;
-    slotOf[row] = slot;
-    times[slot] = values[row] * scale;
+    slotOf[row] = next[student];
+    next[student] += (student - nobody) >>> 31;
   }
-  return times;
 }
 
 // Two loops, so that each meets one type of array.
-function placeValues(values: Float64Array, slotOf: Int32Array, size: number): Float64Array {
-  const placed = new Float64Array(size);
-  for (let row = 0, rows = slotOf.length; row < rows; row++) {
-    const slot = slotOf[row];
-    if (slot >= 0) placed[slot] = values[row];
-  }
-  return placed;
+function placeValues(values: Float64Array, slotOf: Int32Array, size: number, scale = 1): Float64Array {
+  const placed = new Float64Array(size + 1);
+  for (let row = 0; row < slotOf.length; row++) placed[slotOf[row]] = values[row] * scale;
+  return placed.subarray(0, size);
 }
 
 function placeCodes(codes: Int32Array, slotOf: Int32Array, size: number): Int32Array {
-  const placed = new Int32Array(size);
-  for (let row = 0, rows = slotOf.length; row < rows; row++) {
-    const slot = slotOf[row];
-    if (slot >= 0) placed[slot] = codes[row];
-  }
-  return placed;
+  const placed = new Int32Array(size + 1);
+  for (let row = 0; row < slotOf.length; row++) placed[slotOf[row]] = codes[row];
+  return placed.subarray(0, size);
 }
 
 function createArranger(slotOf: Int32Array, size: number, progress: ProgressOptions): Timeline["arrange"] {
@@ -196,13 +200,13 @@ export function buildTimeline(
   progress: ProgressOptions,
 ): Timeline {
   const { start, cutoff } = period;
-  const starts = new Int32Array(cutoff.length + 1);
   reportProgress(progress, "grouping", 0, 2);
-  const slotOf = assignEvents(owners, times, period, starts);
-  for (let student = 0; student < cutoff.length; student++) starts[student + 1] += starts[student];
+  const slotOf = assignEvents(owners, times, period);
+  const starts = findStarts(slotOf, cutoff.length);
   reportProgress(progress, "grouping", 1, 2);
   const reversed = order === undefined && runsNewestFirst(times, extent(cutoff)[1]);
-  const placed = placeEvents(slotOf, times, reversed, starts);
+  assignSlots(slotOf, reversed, starts);
+  const placed = placeValues(times.values, slotOf, starts[cutoff.length], times.scale);
   const slots = rowNumbers(placed.length);
   const timeline = {
     starts,
