@@ -66,8 +66,9 @@ export function finite(stage: Stage, sql: string): string {
 /** The first character settles nearly every cell, which saves running the pattern. */
 function isBlank(dialect: Dialect, column: string): string {
   const text = castText(dialect, column);
+  const isVisible = dialect.startsVisibly?.(text) ?? `ascii(${text}) BETWEEN 33 AND 127`;
   const isWhiteSpace = dialect.matches(text, dialect.quoteText(`^[${whiteSpace(dialect)}]*$`));
-  return `CASE WHEN NOT ${dialect.isStored(column, "text")} THEN FALSE WHEN ascii(${text}) BETWEEN 33 AND 127 THEN FALSE ELSE ${isWhiteSpace} END`;
+  return `CASE WHEN NOT ${dialect.isStored(column, "text")} THEN FALSE WHEN ${isVisible} THEN FALSE ELSE ${isWhiteSpace} END`;
 }
 
 /** A column in its stored type, with null for blank text and NaN. */

@@ -50,8 +50,12 @@ export interface Dialect {
   quantile(value: string, probability: number): string;
   /** The known value with the least `position`. */
   earliest(value: string, position: string): string;
+  /** Whether each step and each aggregate is a pass over a column, so that it pays to have formulas share them. */
+  readonly worksByColumn?: boolean;
   /** A quicker way to count the rows that meet a condition, where the engine has one. */
   readonly countIf?: (condition: string) => string;
+  /** A quicker test than by its code that text begins with a visible ASCII character. It may miss some that do. */
+  readonly startsVisibly?: (text: string) => string;
   /** Entropy in bits, where the engine has it. */
   readonly entropy?: (value: string) => string;
   joinInOrder(text: string, position: string): string;
@@ -122,7 +126,10 @@ const DUCKDB: Dialect = {
   toTimestamp: (milliseconds) => `to_timestamp(${milliseconds} / 1000)`,
   quantile: (value, probability) => `quantile_cont(${value}, ${doubleLiteral(probability)})`,
   earliest: (value, position) => `arg_min(${value}, ${position})`,
+  worksByColumn: true,
   countIf: (condition) => `count_if(${condition})`,
+  // In any collation, white space lies outside this range.
+  startsVisibly: (text) => `${text} BETWEEN '!' AND '~'`,
   entropy: (value) => `entropy(${value})`,
   joinInOrder: (text, position) => `string_agg(${text}, '' ORDER BY ${position})`,
   series: (count) => `unnest(generate_series(1, CAST(${count} AS BIGINT)))`,

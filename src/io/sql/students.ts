@@ -152,6 +152,31 @@ function summarize(task: Task, node: CheckedCall, value: string): string {
   }
 }
 
+/** Some aggregates follow from totals that other formulas are likely to need too. */
+function fromSharedTotals(task: Task, node: CheckedCall, operand: Checked): string | undefined {
+  const { scan, students, period } = task;
+  const scope = scan.scope(task.ties);
+  if (node.name === "share" && operand.type === "boolean") {
+    const holds = seen(task, compile(scope, operand));
+    return `(${countWhere(task, holds)} / NULLIF(${total(task, `count(${holds})`)}, 0))`;
+  }
+  if (node.name === "sd") {
+    const value = seen(task, compileAs(scope, operand, "number"));
+    const sd = `stddev_samp(${value})`;
+    return finite(
+      students,
+      total(task, `CASE WHEN min(${value}) = max(${value}) THEN 0 * ${sd} ELSE ${sd} END`),
+    );
+  }
+  if (!isCall(node, "min", "max") || !isCall(operand, "day", "daysLeft")) return undefined;
+  const rises = isCall(operand, "day");
+  const time = total(
+    task,
+    `${rises === (node.name === "min") ? "min" : "max"}(${seen(task, scan.wallClock())})`,
+  );
+  return `((${rises ? `${time} - ${period.start()}` : `${period.cutoff()} - ${time}`}) / ${students.dialect.number(DAY)})`;
+}
+
 /** Adds an aggregate to a scan, and returns its value for each row of `students`. */
 function compileAggregate(node: CheckedCall, setting: Omit<Task, "filter">): string {
   const { scan, ties } = setting;
@@ -172,6 +197,8 @@ function compileAggregate(node: CheckedCall, setting: Omit<Task, "filter">): str
     scan.log.readsGaps
   )
     return countDates(task);
+  const shared = scan.log.dialect.worksByColumn ? fromSharedTotals(task, node, operand) : undefined;
+  if (shared !== undefined) return shared;
   const keepsType = isCall(node, "first", "last", "distinct", "entropy");
   return summarize(task, node, seen(task, compileAs(scope, operand, keepsType ? operand.type : "number")));
 }
