@@ -2,6 +2,7 @@
 
 import { CausalError } from "../core/error.ts";
 import { type Note, noteIf } from "../core/note.ts";
+import type { ProgressOptions } from "../core/progress.ts";
 import { quote } from "../core/wording.ts";
 import { columnNames } from "../data/table/read.ts";
 import type { Graph } from "../graph/graph.ts";
@@ -20,11 +21,12 @@ import { sum } from "../numeric/summary.ts";
 import type { Cohort } from "./measure/cohort.ts";
 import type { StudyRole } from "./measure/variables.ts";
 import { daysRead, type Measured } from "./measure/variables.ts";
-import { DECIDING_SEED, DECIDING_SHARE, FACTOR_COUNTS, SEARCH_STEPS, WIDE } from "./policy.ts";
+import { DECIDING_SEED, DECIDING_SHARE, SEARCH_STEPS, WIDE } from "./policy.ts";
+import { createResampledCovariance } from "./resampled-covariance.ts";
 import type { Spec } from "./spec.ts";
 import type { StudyEdge } from "./stability.ts";
 import { tallyEdges } from "./stability.ts";
-import { climbFromEmpty, settleOutcome, withoutFactors } from "./wide-search.ts";
+import { chooseFactors, climbFromEmpty, settleOutcome, withoutFactors } from "./wide-search.ts";
 
 /** A covariance matrix of the cohort's columns, with the graph found in it. */
 export interface Replicate {
@@ -40,6 +42,8 @@ export interface Structure extends Replicate {
   readonly settled: MarkedGraph;
   readonly notes: Note[];
 }
+
+const SCORE_TIE = 1e-3;
 
 function meanCovariance(imputations: readonly Columns[]): Float64Array {
   return imputations
@@ -98,24 +102,29 @@ export function findStructure(
   const isWide = names.length > WIDE;
   const knownFor = (score: IndexedScore) =>
     isWide ? settleOutcome(score, knowledge, cohort.outcome) : knowledge;
-  const isSparse = (count: number) => {
-    const score = scoreOf(whole, count);
-    return !climbFromEmpty(score, knownFor(score), SEARCH_STEPS.sparse, spec).limitReached;
-  };
-  const factors = (isWide && FACTOR_COUNTS.find(isSparse)) || 0;
-  const wholeScore = scoreOf(whole, factors);
-  const { pattern, parents, limitReached } = runBoss(wholeScore, knownFor(wholeScore), {
-    ...(isWide && { onProgress: spec.onProgress, signal: spec.signal }),
-    seed: `${DECIDING_SEED} all`,
-    starts: 5,
-  });
+  const searchWhole = (score: IndexedScore, progress: ProgressOptions) =>
+    runBoss(score, knownFor(score), { ...progress, seed: `${DECIDING_SEED} all`, starts: 5 });
+  function searchWide() {
+    const progress = { onProgress: spec.onProgress, signal: spec.signal };
+    const { factors, climbed } = chooseFactors(names.length, (count) => {
+      const score = scoreOf(whole, count);
+      return climbFromEmpty(score, knownFor(score), SEARCH_STEPS.sparse, progress);
+    });
+    const ordered = searchWhole(scoreOf(whole, factors), progress);
+    // Along a long chain BOSS leaves stretches that point at each other, with false arrows.
+    return { ...(climbed && climbed.score > ordered.score + SCORE_TIE ? climbed : ordered), factors };
+  }
+  const { pattern, parents, limitReached, factors } = isWide
+    ? searchWide()
+    : { ...searchWhole(scoreOf(whole, 0), {}), factors: 0 };
   const tally = tallyEdges(pattern);
+  const covarianceUnder = createResampledCovariance(cohort.columns.length, cohort.rows);
   const tallyResample = (replicate: number) => {
     const decides = replicate < DECIDING_SHARE * replicates;
     const from = decides ? DECIDING_SEED : seed;
     const weights = resampleWeights(cohort.units, from, replicate);
     const resample = (copies: readonly Columns[]) =>
-      covarianceOf(copies[replicate % copies.length], weights).covariance;
+      covarianceUnder(copies[replicate % copies.length], weights);
     const covariance = resample(imputations);
     const score = scoreOf(searched === imputations ? covariance : resample(searched), factors);
     const found = (

@@ -46,7 +46,8 @@ export const WIDE = 40;
 export const ROUGH_STEP = { z: 2, variance: 0.05 };
 /** A search's steps per variable: past `sparse` (some ten times the usual), hidden factors are tried; at `most`, it ends. */
 export const SEARCH_STEPS = { sparse: 60, most: 300 };
-export const FACTOR_COUNTS = [0, 1, 2, 4, 8, 16];
+/** The numbers of factors that are tried in turn, while each has this many variables and leaves under this share of the edges. */
+export const FACTORS = { counts: [0, 1, 2, 4, 8, 16, 32], variables: 5, keptEdges: 0.6 };
 
 // Forecasts. Leave-one-out error decides what it can; the rest are judgments.
 

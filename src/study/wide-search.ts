@@ -5,6 +5,7 @@
 // Maathuis (2019), "Robust causal structure learning with some hidden variables".
 
 import type { ProgressOptions } from "../core/progress.ts";
+import { createRandom } from "../core/random.ts";
 import type { ResolvedKnowledge } from "../graph/knowledge.ts";
 import { GreedySearch } from "../methods/discovery/ges/search.ts";
 import { OrderSearch } from "../methods/discovery/order-search.ts";
@@ -18,8 +19,12 @@ import {
 } from "../methods/discovery/search.ts";
 import { standardDeviations } from "../numeric/covariance.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
-import { addScaled } from "../numeric/linalg/matrix.ts";
+import { RANK_TOLERANCE } from "../numeric/linalg/cholesky.ts";
+import { addToBasis } from "../numeric/linalg/gram-schmidt.ts";
+import { addScaled, applyMatrix } from "../numeric/linalg/matrix.ts";
+import { multiplyTransposed } from "../numeric/linalg/product.ts";
 import { dot } from "../numeric/summary.ts";
+import { DECIDING_SEED, FACTORS } from "./policy.ts";
 
 const POWER_STEPS = 12;
 
@@ -62,19 +67,34 @@ export function climbFromEmpty(
   return describeClass(graph);
 }
 
-const timesRows = (rows: readonly Float64Array[], vector: Float64Array) =>
-  vector.map((_, i) => dot(rows[i], vector));
-
-/** Nearly the leading eigenvector, by the power method from the longest row. */
-function leadingDirection(rows: readonly Float64Array[]): Float64Array {
-  const lengths = rows.map((row) => dot(row, row));
-  let direction = rows[lengths.indexOf(Math.max(...lengths))];
-  for (let step = 0; step < POWER_STEPS; step++) {
-    const next = timesRows(rows, direction);
-    const length = Math.sqrt(dot(next, next));
-    direction = next.map((value) => value / length);
+/** No factor if the search ends within its limit. Otherwise the fewest with which it does, and more while they clearly thin the graph. */
+export function chooseFactors(
+  variables: number,
+  climbWithout: (factors: number) => IndexedSearch,
+): { factors: number; climbed?: IndexedSearch } {
+  const countEdges = ({ parents }: IndexedSearch) => parents.flat().length;
+  let best: ReturnType<typeof chooseFactors> = { factors: 0 };
+  for (const factors of FACTORS.counts.filter((count) => count * FACTORS.variables <= variables)) {
+    const climbed = climbWithout(factors);
+    const isThinner = !best.climbed || countEdges(climbed) < FACTORS.keptEdges * countEdges(best.climbed);
+    if (!climbed.limitReached && isThinner) best = { factors, climbed };
+    if (best.climbed && (factors === 0 || best.climbed !== climbed)) break;
   }
-  return direction;
+  return best;
+}
+
+/** An orthonormal basis of nearly the space of the leading eigenvectors, by orthogonal iteration. */
+function leadingDirections(matrix: Float64Array, size: number, count: number): Float64Array[] {
+  const { normal } = createRandom(DECIDING_SEED, "factors");
+  const block = new Float64Array(count * size).map(() => normal());
+  let basis: Float64Array[] = [];
+  for (let step = 0; step < POWER_STEPS; step++) {
+    const next = multiplyTransposed(block, matrix, count, size, size);
+    basis = [];
+    for (let k = 0; k < count; k++) addToBasis(basis, next.subarray(k * size, (k + 1) * size), 0);
+    block.set(next);
+  }
+  return basis;
 }
 
 /** The covariances once the first principal components of the correlations vary no more than the others do. */
@@ -95,12 +115,12 @@ export function withoutFactors(covariance: Float64Array, factors: number): Float
   const addSquare = (vector: Float64Array, weight: number) => {
     for (const [i, row] of rows.entries()) addScaled(row, vector, weight * vector[i]);
   };
-  const directions = Array.from({ length: factors }, () => {
-    const direction = leadingDirection(rows);
-    const loadings = timesRows(rows, direction);
-    addSquare(loadings, -1 / dot(direction, loadings));
-    return direction;
-  });
+  const directions = leadingDirections(matrix, size, factors);
+  for (const direction of directions) {
+    const loadings = applyMatrix(matrix, direction);
+    const variance = dot(direction, loadings);
+    if (variance > RANK_TOLERANCE) addSquare(loadings, -1 / variance);
+  }
   const usual = rows.reduce((trace, row, i) => trace + row[i], 0) / (size - factors);
   for (const direction of directions) addSquare(direction, usual);
   return rescale(matrix, sds);

@@ -12,6 +12,7 @@ import { createLinearSlopes } from "../../src/study/estimate/linear-slopes.ts";
 import { createSharedFit } from "../../src/study/estimate/shared-fit.ts";
 import { resampleAreaUnderCurve, resampleRSquared } from "../../src/study/forecast/resampled-scores.ts";
 import { fitPathModel } from "../../src/study/path-model.ts";
+import { createResampledCovariance } from "../../src/study/resampled-covariance.ts";
 import { expectPlainData } from "../support/assertions.ts";
 import { claimsOf, covers, effectOf, noteOf } from "./support.ts";
 
@@ -138,6 +139,15 @@ describe("a study of many variables", () => {
     expect(fitted.fit.observed).not.toContain("x0");
     expect(noteOf(fitted, "fit-partial")).toContain("of its 310");
   });
+});
+
+it("gives a resample the covariances of its weighted rows, and a constant exactly none", () => {
+  const weights = Float64Array.from(drawUnits(ROWS, 0, 0));
+  const columns = [...drawColumns(5, 21).columns, weights.map((weight) => (weight > 0 ? 0.1 : 1))];
+  const covariance = createResampledCovariance(22, ROWS)(columns, weights);
+  for (const [at, value] of covarianceOf(columns, weights).covariance.entries())
+    expect(covariance[at]).toBeCloseTo(value, 11);
+  expect(covariance.at(-1)).toBe(0);
 });
 
 it("scores a resample by its counts as by its rows", () => {

@@ -54,8 +54,7 @@ function readGroup(table: Data, columns: readonly string[], isDeclared = true): 
 /** Whether whole numbers are codes: a mean for each of them fits the outcome clearly better than a parabola. */
 function areCodes(values: Float64Array, group: Group, outcomes: Float64Array, others: Columns): boolean {
   const rows = values.length;
-  if (group.count < 4 || group.count > rows / 2 || !observedValues(values).every(Number.isInteger))
-    return false;
+  if (group.count < 4 || group.count > rows / 2) return false;
   const filled = fillWithMean(values);
   const curve = [
     filled,
@@ -134,6 +133,7 @@ export function recodeGroups(
   const filled = numbers.map((name) => fillWithMean(readNumbers(table, name)).map((value) => value || 0));
   const groups = background.flatMap(({ name }) => {
     const position = numbers.indexOf(name);
+    if (position >= 0 && !observedValues(readNumbers(table, name)).every(Number.isInteger)) return [];
     const group = readGroup(table, [name]);
     if (position >= 0 && areCodes(readNumbers(table, name), group, outcomes, filled.toSpliced(position, 1))) {
       const { codes, levels } = readLabels(table, name);
