@@ -44,7 +44,7 @@ export const POWERS = Object.fromEntries([
   ...square("fitMixed fitCox compareGroups", "columns", "levels"),
   ...square("differenceInDifferences", "columns", "years"),
   // Each pair of nodes, items or points is looked at.
-  ...square("toMag toPag impliedIndependences toLavaan", "nodes"),
+  ...square("toPag impliedIndependences toLavaan findInstruments", "nodes"),
   ...square("clusterItems itemVectors", "items"),
   ...square("silhouette", "rows"),
   // Each step compares all pairs, or inverts a matrix of all columns.

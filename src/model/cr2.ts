@@ -4,6 +4,7 @@
 // With the columns whitened to Z, a cluster's adjustment (I - ZZ')^(-1/2) only scales the eigenvectors of its Z'Z.
 // So no matrix is larger than the smaller of its rows and the coefficients.
 
+import { stackRows } from "../numeric/linalg/matrix.ts";
 import { reportProgress } from "../core/progress.ts";
 import { invertScatter } from "../numeric/covariance.ts";
 import { gather, groupRows, rowsWhere } from "../numeric/grouping.ts";
@@ -81,7 +82,7 @@ function directionsOf(
   );
   const totals = rowsOf(byColumn, size).map((column) => dot(column, residuals));
   return {
-    vectors: concatenate(units, size),
+    vectors: stackRows(units, size),
     leverages: gather(values, kept),
     scores: Float64Array.from(units, (vector) => dot(vector, totals)),
   };
@@ -101,12 +102,6 @@ function adjust({ vectors, leverages, scores }: Directions, contrast: Float64Arr
     loadings[k] = Math.sqrt(leverages[k]) * along;
   }
   return { loadings, absorbed, influence };
-}
-
-function concatenate(vectors: readonly Float64Array[], size: number): Float64Array {
-  const matrix = new Float64Array(vectors.length * size);
-  for (const [row, vector] of vectors.entries()) matrix.set(vector, row * size);
-  return matrix;
 }
 
 /** Σ (aᵢ·aⱼ)(bᵢ·bⱼ) + (aᵢ·bⱼ)(aⱼ·bᵢ) over all pairs of rows, through whichever products are the smaller. */
@@ -143,7 +138,7 @@ function momentsOf(
       ab * (ab - 2 * lost) + aa * bb - aa * dot(b.absorbed, b.absorbed) - bb * dot(a.absorbed, a.absorbed);
   }
   const [a, b] = [first, second].map((adjusted) =>
-    concatenate(
+    stackRows(
       adjusted.map(({ absorbed }) => absorbed),
       size,
     ),
@@ -164,7 +159,7 @@ export function createCr2(model: FittedModel, clusters: Units): Cr2 {
   const level = 1 / Math.sqrt(fit.totalWeight);
   const size = roots.length + 1;
   // The last cell of a whitened row is left for the level.
-  const whitening = concatenate([...roots, new Float64Array(columns.length)], columns.length);
+  const whitening = stackRows([...roots, new Float64Array(columns.length)], columns.length);
   const grouped = groupRows(clusters.unitOfRow, clusters.count);
   const directions = Array.from({ length: clusters.count }, (_, g) => {
     reportProgress(progress, "clusters", g, clusters.count);

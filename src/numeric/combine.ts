@@ -1,5 +1,6 @@
 // Many linear combinations of a model's columns at once, as in a change of basis.
 
+import { stackRows } from "./linalg/matrix.ts";
 import { type Columns, predictInto } from "./least-squares.ts";
 import { FEWEST_COLUMNS, splitColumns } from "./linalg/design-products.ts";
 import { unitVector } from "./linalg/matrix.ts";
@@ -17,8 +18,7 @@ function addByBlocks(
   onRows?: (done: number) => void,
 ): void {
   const size = columns.length;
-  const matrix = new Float64Array(combinations.length * size);
-  for (const [k, own] of combinations.entries()) matrix.set(own, k * size);
+  const matrix = stackRows(combinations, size);
   const block = new Float64Array(ROWS_PER_BLOCK * size);
   for (let first = 0; first < columns[0].length; first += ROWS_PER_BLOCK) {
     onRows?.(first);

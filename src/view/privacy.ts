@@ -90,12 +90,20 @@ interface Cell {
 
 /** Whether subtracting from the table's margins, one after another, ends at fewer than five students. */
 function givesAway(withheld: readonly Cell[]): boolean {
-  for (const cell of withheld) {
-    for (const [side, label] of cell.labels.entries()) {
-      const line = withheld.filter(({ labels }) => labels[side] === label);
-      if (!mayShow(line.reduce((total, { rows }) => total + rows, 0))) return true;
-      if (line.length === 1) return givesAway(withheld.filter((other) => other !== cell));
+  const lines = [0, 1].map(() => new Map<string, { cells: number; rows: number }>());
+  const add = ({ labels, rows }: Cell, sign: number) => {
+    for (const [side, label] of labels.entries()) {
+      const line = lines[side].get(label) ?? { cells: 0, rows: 0 };
+      lines[side].set(label, { cells: line.cells + sign, rows: line.rows + sign * rows });
     }
+  };
+  for (const cell of withheld) add(cell, 1);
+  const tellingLine = ({ labels }: Cell) =>
+    labels.map((label, side) => lines[side].get(label)).find((line) => line && (line.cells === 1 || !mayShow(line.rows)));
+  const unknown = [...withheld];
+  for (let at = unknown.findIndex(tellingLine); at >= 0; at = unknown.findIndex(tellingLine)) {
+    if (!mayShow(tellingLine(unknown[at])?.rows ?? 0)) return true;
+    add(unknown.splice(at, 1)[0], -1);
   }
   return false;
 }
@@ -113,7 +121,8 @@ export function shownCells<T extends Cell>(cells: readonly T[]): T[] {
     const without = (rest: readonly T[], { labels }: T) =>
       rest.filter((cell) => cell.labels[side] !== labels[side]);
     let shown = small.reduce(without, [...cells]);
-    while (shown.length > 0 && givesAway(cells.filter((cell) => !shown.includes(cell))))
+    const withheld = (kept: ReadonlySet<T>) => cells.filter((cell) => !kept.has(cell));
+    while (shown.length > 0 && givesAway(withheld(new Set(shown))))
       shown = without(
         shown,
         shown.reduce((a, b) => (b.rows < a.rows ? b : a)),

@@ -1,5 +1,9 @@
 // Intervals and tests for the coefficients and the shares of variance.
 
+import { stackRows } from "../../numeric/linalg/matrix.ts";
+import { multiplyTransposed } from "../../numeric/linalg/product.ts";
+import { toArrays } from "../../numeric/linalg/matrix.ts";
+import { mirrorLower } from "../../numeric/linalg/cholesky.ts";
 import { CausalError } from "../../core/error.ts";
 import { counted } from "../../core/wording.ts";
 import { estimateOf, type JointTest, waldTest } from "../../model/inference.ts";
@@ -28,26 +32,36 @@ export function relativeRoot(
   return root;
 }
 
+/** A symmetric matrix times each of some contrasts, as the rows of one matrix, and the contrasts likewise. */
+function applyToAll(matrix: Float64Array, contrasts: Rows) {
+  const size = contrasts[0]?.length ?? 0;
+  const stacked = stackRows(contrasts, size);
+  return { size, stacked, images: multiplyTransposed(stacked, matrix, contrasts.length, size, size) };
+}
+
+function quadratics(matrix: Float64Array, contrasts: Rows): number[] {
+  const { size, images } = applyToAll(matrix, contrasts);
+  return contrasts.map((contrast, k) => dot(contrast, images.subarray(k * size, (k + 1) * size)));
+}
+
 /** The covariances of some contrasts. */
 export function covariancesOf(contrasts: Rows, covariance: Float64Array): number[][] {
-  const images = contrasts.map((contrast) => applyMatrix(covariance, contrast));
-  return contrasts.map((_, i) =>
-    contrasts.map((_, j) => dot(contrasts[Math.min(i, j)], images[Math.max(i, j)])),
-  );
+  const { size, stacked, images } = applyToAll(covariance, contrasts);
+  const count = contrasts.length;
+  return toArrays(mirrorLower(multiplyTransposed(images, stacked, count, count, size), count), count, count);
 }
 
 /**
  * Satterthwaite's degrees of freedom, as in lmerTest (Kuznetsova, Brockhoff and Christensen 2017). With σ profiled out,
  * its own part of the variance of a variance is the first term.
  */
-function satterthwaite(solution: Solution, residualDf: number, contrast: Float64Array): number {
-  if (residualDf === Infinity) return Infinity;
-  const variance = quadratic(solution.covariance, contrast);
-  const gradient = Float64Array.from(
-    solution.derivatives,
-    (change) => quadratic(change, contrast) / variance,
-  );
-  return 1 / (1 / residualDf + quadratic(solution.thetaCovariance, gradient) / 2);
+function satterthwaite(solution: Solution, residualDf: number, contrasts: Rows): number[] {
+  if (residualDf === Infinity) return contrasts.map(() => Infinity);
+  const changes = solution.derivatives.map((change) => quadratics(change, contrasts));
+  return quadratics(solution.covariance, contrasts).map((variance, k) => {
+    const gradient = Float64Array.from(changes, (change) => change[k] / variance);
+    return 1 / (1 / residualDf + quadratic(solution.thetaCovariance, gradient) / 2);
+  });
 }
 
 /** The degrees of freedom are those of Fai and Cornelius (1996). */
@@ -55,9 +69,8 @@ function testJointly(solution: Solution, residualDf: number, contrasts: Rows): J
   const size = contrasts.length;
   const covariance = Float64Array.from(covariancesOf(contrasts, solution.covariance).flat());
   const { vectors } = symmetricEigen(covariance, size);
-  const dfs = contrasts.map((_, k) =>
-    satterthwaite(solution, residualDf, combine(contrasts, vectors.subarray(k * size, (k + 1) * size))),
-  );
+  const axes = contrasts.map((_, k) => combine(contrasts, vectors.subarray(k * size, (k + 1) * size)));
+  const dfs = satterthwaite(solution, residualDf, axes);
   const least = Math.min(...dfs);
   const df = least <= 2 ? least : 2 + 1 / mean(dfs.map((own) => 1 / (own - 2)));
   const estimates = Float64Array.from(contrasts, (contrast) => dot(contrast, solution.coefficients));
@@ -82,13 +95,15 @@ export function inferCoefficients(
     ...fixed.kept.map((j) => ({ term: coefficientName(terms[j]), of: formulaTermOf(terms[j]) })),
   ].map((names, j) => ({ ...names, contrast: fixed.original[j] }));
   const tested = chooseJoint(joint, quantities).map(({ contrast }) => contrast);
+  const contrasts = quantities.map(({ contrast }) => contrast);
+  const [variances, dfs] = [quadratics(solution.covariance, contrasts), satterthwaite(solution, residualDf, contrasts)];
   return {
-    coefficients: quantities.map(({ term, contrast }) => ({
+    coefficients: quantities.map(({ term, contrast }, j) => ({
       term,
       ...estimateOf(
         dot(contrast, solution.coefficients),
-        Math.sqrt(quadratic(solution.covariance, contrast)),
-        satterthwaite(solution, residualDf, contrast),
+        Math.sqrt(variances[j]),
+        dfs[j],
       ),
     })),
     jointTest: tested.length > 0 ? testJointly(solution, residualDf, tested) : null,

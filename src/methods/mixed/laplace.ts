@@ -1,8 +1,9 @@
 // Laplace's approximation to the likelihood of a logistic or Poisson mixed model, in θ and then the coefficients.
 
+import { stackRows } from "../../numeric/linalg/matrix.ts";
+import { invertFactor } from "../../numeric/linalg/inverse.ts";
 import { ROW_PASSES } from "../../model/glm.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
-import { choleskyInverse } from "../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts, multiplyTransposed } from "../../numeric/linalg/product.ts";
 import { createConstraints, type Likelihood, maximize } from "../../numeric/optimize/maximize.ts";
@@ -146,7 +147,7 @@ export function laplaceLikelihood(
       const ofTheta = averageInformation(last.theta, last.gradient, sums, []);
       for (let i = 0; i < count; i++)
         information.set(ofTheta.subarray(i * count, (i + 1) * count), i * width);
-      const factor = Float64Array.from(lowerRows(project(), size).flatMap((row) => [...row]));
+      const factor = stackRows(lowerRows(project(), size), size);
       const ofFixed = multiplyTransposed(factor, factor, size, size, size);
       for (let i = 0; i < size; i++)
         information.set(ofFixed.subarray(i * size, (i + 1) * size), (count + i) * width + count);
@@ -155,7 +156,7 @@ export function laplaceLikelihood(
     watch: () => none,
     describe: () => ({
       coefficients: last.coefficients,
-      covariance: choleskyInverse(project(), size),
+      covariance: invertFactor(project(), size),
       dispersion: 1,
       effects: effects.slice(),
       shifts: columnModes.map((own) => applyLambda(design, last.theta, own, new Float64Array(design.size))),

@@ -1,15 +1,16 @@
 // The likelihood of a linear mixed model in θ, with the coefficients and σ profiled out. The rows are read once.
 // Bates, Mächler, Bolker and Walker (2015), "Fitting linear mixed-effects models using lme4".
 
+import { invertFactor } from "../../numeric/linalg/inverse.ts";
+import { whiteningRows } from "../../numeric/combine.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
 import {
-  choleskyInverse,
   choleskyLogDeterminant,
   solveUpper,
   submatrix,
 } from "../../numeric/linalg/cholesky.ts";
-import { addScaled, unitVector } from "../../numeric/linalg/matrix.ts";
+import { addScaled, } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import type { Surface } from "../../numeric/optimize/scoring.ts";
 import {
@@ -57,7 +58,7 @@ export function linearLikelihood(
   const none: Float64Array = new Float64Array(0);
   let last = { theta: none, gradient: none, factor: none, fixedFactor: none, dispersion: 0 };
 
-  const covariance = () => choleskyInverse(last.fixedFactor, size).map((value) => value * last.dispersion);
+  const covariance = () => invertFactor(last.fixedFactor, size).map((value) => value * last.dispersion);
   const surface: Surface<Posterior> = {
     evaluate(theta, gradient) {
       const logDeterminant = factorSystem(design, theta);
@@ -65,8 +66,7 @@ export function linearLikelihood(
       if (!factor) return Number.NaN;
       addScaled(gradient.fill(0), invertSystem(design, theta), -1 / 2);
       // Made orthonormal under V⁻¹, each column adds one term to the gradient. The last is then the residual.
-      for (let j = 0; j < width; j++) {
-        const weights = solveUpper(factor, width, unitVector(width, j));
+      for (const [j, weights] of whiteningRows(factor, width).entries()) {
         const mode = combine(modes.slice(0, j + 1), weights, unitModes[j]);
         if (j < size && !isRestricted) continue;
         // ZᵀV⁻¹ times the column. Λᵀ takes it to the mode, and undoing that is far quicker than a product with ZᵀZ.

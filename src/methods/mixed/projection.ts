@@ -1,8 +1,8 @@
 // What the linear and the Laplace likelihood share: columns with the random effects taken out, and the average
 // information. V is W⁻¹ + ZΛΛᵀZᵀ, the covariance of the rows.
 
+import { factorPositiveDefinite } from "../../numeric/linalg/inverse.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
-import { choleskyInPlace } from "../../numeric/linalg/cholesky.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { solveSparseLower, solveSparseUpper } from "../../numeric/sparse/cholesky.ts";
@@ -60,7 +60,7 @@ export function projectColumns(
     solveSparseLower(pattern, factor, applyLambda(design, theta, sums[j], mode, true));
   const rest = addScaled(products.slice(), crossProducts(modes), -1);
   for (const mode of modes) solveSparseUpper(pattern, factor, mode);
-  return choleskyInPlace(rest, modes.length) ? rest : null;
+  return factorPositiveDefinite(rest, modes.length, 0);
 }
 
 /** Whether Λ is so far from singular that dividing by it keeps most digits. */

@@ -1,5 +1,6 @@
 // The evidence for each candidate, from partial correlations.
 
+import { stackRows } from "../../numeric/linalg/matrix.ts";
 import { cholesky, RANK_TOLERANCE, solveLower } from "../../numeric/linalg/cholesky.ts";
 import { addToBasis, orthogonalize } from "../../numeric/linalg/gram-schmidt.ts";
 import { multiplyTransposed } from "../../numeric/linalg/product.ts";
@@ -124,8 +125,7 @@ function project(
   { onPass }: Training,
 ): Float64Array {
   const students = vectors[0].length;
-  const stacked = new Float64Array(vectors.length * students);
-  for (const [index, vector] of vectors.entries()) stacked.set(vector, index * students);
+  const stacked = stackRows(vectors, students);
   const products = new Float64Array(candidates.length * vectors.length);
   const step = Math.ceil(PRODUCTS_PER_PASS / stacked.length);
   for (let first = 0; first < candidates.length; first += step) {

@@ -16,8 +16,11 @@ export function identityMatrix(size: number): Float64Array {
 export function applyMatrix(matrix: Float64Array, vector: ArrayLike<number>): Float64Array {
   const size = vector.length;
   const product = new Float64Array(size);
-  for (let i = 0; i < size; i++)
-    for (let j = 0; j < size; j++) product[i] += matrix[i * size + j] * vector[j];
+  for (let i = 0; i < size; i++) {
+    let total = 0;
+    for (let j = 0; j < size; j++) total += matrix[i * size + j] * vector[j];
+    product[i] = total;
+  }
   return product;
 }
 
@@ -36,4 +39,11 @@ export function toArrays(values: ArrayLike<number>, count: number, size: number)
     rows.push(row);
   }
   return rows;
+}
+
+/** Rows as one row-major matrix. A short row ends in zeros. */
+export function stackRows(rows: readonly Float64Array[], width: number): Float64Array {
+  const matrix = new Float64Array(rows.length * width);
+  for (const [at, row] of rows.entries()) matrix.set(row, at * width);
+  return matrix;
 }

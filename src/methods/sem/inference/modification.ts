@@ -1,3 +1,4 @@
+import { stackRows } from "../../../numeric/linalg/matrix.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { reportProgress } from "../../../core/progress.ts";
 import { checkLimit } from "../../../data/table/limits.ts";
@@ -57,14 +58,12 @@ function explainedInformation(
   { count, factor, duals }: Metric,
   progress: ProgressOptions,
 ): number[] {
-  const whitener = new Float64Array(count * count);
-  for (const [i, row] of whiteningRows(factor, count).entries()) whitener.set(row, i * count);
-  const block = new Float64Array(CANDIDATES_PER_REPORT * count);
+  const whitener = stackRows(whiteningRows(factor, count), count);
   const explained: number[] = [];
   while (explained.length < candidates.length) {
     reportProgress(progress, "ranking modifications", explained.length, candidates.length);
     const some = candidates.slice(explained.length, explained.length + CANDIDATES_PER_REPORT);
-    for (const [k, { shared }] of some.entries()) block.set(shared, k * count);
+    const block = stackRows(some.map(({ shared }) => shared), count);
     const whitened = multiplyTransposed(block, whitener, some.length, count, count);
     for (const [k, { shared }] of some.entries()) {
       const own = whitened.subarray(k * count, (k + 1) * count);

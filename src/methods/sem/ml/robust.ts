@@ -2,6 +2,7 @@
 // otherwise Huber-White errors with the Mplus form of Yuan and Bentler's (2000) test. Both take chi-square's expected
 // value to be a trace of the saturated model less the same trace of the fitted one.
 
+import { stackRows } from "../../../numeric/linalg/matrix.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { reportProgress } from "../../../core/progress.ts";
 import { checkLimit } from "../../../data/table/limits.ts";
@@ -40,6 +41,7 @@ interface Deviations {
 }
 
 const CHUNK = 992;
+const FEWEST_PACKED_ROWS = 12;
 const ROWS_PER_REPORT = 256;
 
 /** Sums the outer products of rows, or of clusters of rows, without holding them all. */
@@ -110,26 +112,36 @@ function scoreProducts(
   return products.flush();
 }
 
-/** |A|², where A sums the outer products of some rows of the first columns, less those of the second, if any. */
-function squareOfMoments(sides: readonly Columns[], rows: Int32Array): number {
-  if (rows.length > sides[0].length / 4 + 1) {
-    const [own, less] = sides.map((columns) => crossProducts(columns.map((values) => gather(values, rows))));
-    if (less) addScaled(own, less, -1);
-    return dot(own, own);
-  }
+/** Σ |A|² over units, where A sums the outer products of a unit's rows in the first columns, less those in any second. */
+function squareMoments(sides: readonly Columns[], { starts, rows }: ReturnType<typeof groupRows>, onRows?: (done: number) => void): number {
   let squares = 0;
-  for (const left of sides) {
-    for (const right of sides) {
-      for (let pair = 0; pair < rows.length ** 2; pair++) {
-        const a = rows[pair % rows.length];
-        const b = rows[Math.floor(pair / rows.length)];
-        let product = 0;
-        for (let j = 0; j < left.length; j++) product += left[j][a] * right[j][b];
-        squares += (left === right ? product : -product) * product;
-      }
+  for (let unit = 0; unit + 1 < starts.length; unit++) {
+    const first = starts[unit];
+    const end = starts[unit + 1];
+    // Few rows have fewer pairs than their matrix has cells.
+    if (end - first <= Math.max(FEWEST_PACKED_ROWS, sides[0].length / 4)) {
+      for (let a = first; a < end; a++) for (let b = first; b < end; b++) squares += pairTerm(sides, rows[a], rows[b]);
+      continue;
     }
+    onRows?.(first);
+    const members = rows.subarray(first, end);
+    const [own, less] = sides.map((columns) => crossProducts(columns.map((values) => gather(values, members))));
+    if (less) addScaled(own, less, -1);
+    squares += dot(own, own);
   }
   return squares;
+}
+
+function pairTerm(sides: readonly Columns[], a: number, b: number): number {
+  let total = 0;
+  for (let pair = 0; pair < sides.length * sides.length; pair++) {
+    const left = sides[pair & 1];
+    const right = sides[pair >> 1];
+    let product = 0;
+    for (let j = 0; j < left.length; j++) product += left[j][a] * right[j][b];
+    total += (left === right ? product : -product) * product;
+  }
+  return total;
 }
 
 /** tr(WΓ), for complete rows: the covariance of their moments, measured against that of a normal with this covariance. */
@@ -142,24 +154,19 @@ function momentTrace(
   const size = cases.columns.length;
   const rows = cases.columns[0].length;
   const whitening = whiteningRows(cholesky(covariance, size, 0) ?? covariance, size);
-  const whitener = new Float64Array(size * size);
-  for (const [i, own] of whitening.entries()) whitener.set(own, i * size);
-  const center = sandwich(whitener, expected ?? covariance, size);
+  const center = sandwich(stackRows(whitening, size), expected ?? covariance, size);
   const onRows = rowReporter(progress, "scaled test", rows);
   const whiten = (columns: Columns) => combineColumns(columns, new Float64Array(size), whitening, onRows);
   const sides = [whiten(cases.columns), ...(predicted ? [whiten(predicted)] : [])];
   const codes = clusters ?? rowNumbers(rows);
   const units = groupRows(codes, extent(codes)[1] + 1);
-  const sizes = Float64Array.from(codes, (unit) => units.starts[unit + 1] - units.starts[unit]);
+  const sizes = new Float64Array(rows);
+  for (let row = 0; row < rows; row++) sizes[row] = units.starts[codes[row] + 1] - units.starts[codes[row]];
   // Σ |A - nC|² over units of n rows, term by term, so that no small unit needs a matrix of its own.
   let squares = sum(sizes) * dot(center, center);
   for (const [side, columns] of sides.entries())
     squares -= (side === 0 ? 2 : -2) * dot(center, crossProducts(columns, undefined, sizes, onRows));
-  for (let unit = 0; unit + 1 < units.starts.length; unit++) {
-    if (clusters) onRows?.(units.starts[unit]);
-    squares += squareOfMoments(sides, units.rows.subarray(units.starts[unit], units.starts[unit + 1]));
-  }
-  return squares / (2 * rows);
+  return (squares + squareMoments(sides, units, onRows)) / (2 * rows);
 }
 
 interface Robust {

@@ -2,6 +2,7 @@
 // error, with sandwich errors and a test scaled and shifted to a chi-square's mean and variance
 // (Asparouhov and Muthén 2010).
 
+import { stackRows } from "../../../numeric/linalg/matrix.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { reportProgress } from "../../../core/progress.ts";
 import { rowReporter } from "../../../model/glm.ts";
@@ -199,8 +200,7 @@ function sandwichAndTraces(
   for (const [group, columns] of objective.jacobians().entries()) {
     const gamma = gammas[group];
     const size = Math.sqrt(gamma.length);
-    const jacobian = new Float64Array(count * size);
-    for (const [k, column] of columns.entries()) jacobian.set(column, k * size);
+    const jacobian = stackRows(columns, size);
     reportProgress(design.settings, "standard errors", group, gammas.length);
     const weighted = multiplyTransposed(jacobian, gamma, count, size, size);
     addScaled(middle, multiplyTransposed(weighted, jacobian, count, count, size), 1);
