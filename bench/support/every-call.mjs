@@ -41,11 +41,11 @@ export const POWERS = Object.fromEntries([
     "columns",
     "levels",
   ),
-  ...square("fitMixed fitCox compareGroups", "columns", "levels"),
+  ...square("predictRegression fitMixed fitCox compareGroups", "columns", "levels"),
   ...square("differenceInDifferences", "columns", "years"),
   // Each pair of nodes, items or points is looked at.
   ...square("toPag impliedIndependences toLavaan findInstruments", "nodes"),
-  ...square("clusterItems itemVectors", "items"),
+  ...square("clusterItems itemVectors compareWithMap", "items"),
   ...square("silhouette", "rows"),
   // Each step compares all pairs, or inverts a matrix of all columns.
   ...["directLingam", "fitSem", "bootstrapSemPart", "compareSem"].map((name) => [name, { columns: 3 }]),

@@ -31,9 +31,17 @@ export function withPasses<Options extends ProgressOptions>(
   return { ...options, onProgress, onPass };
 }
 
+/** How many calls of `onProgress` are under way. One may use the library, and must not get its caller's scratch memory. */
+export const callbacks = { running: 0 };
+
 /** Reports one step, then stops the work if the caller has aborted it. */
 export function reportProgress(options: ProgressOptions, stage: string, done: number, total: number): void {
-  options.onProgress?.({ stage, done, total });
+  callbacks.running++;
+  try {
+    options.onProgress?.({ stage, done, total });
+  } finally {
+    callbacks.running--;
+  }
   if (options.signal?.aborted) throw new CausalError("aborted", `Aborted during "${stage}".`);
 }
 

@@ -1,6 +1,7 @@
 // A graph as a matrix of edge marks, which searches edit in place.
 
 import { CausalError } from "../core/error.ts";
+import { checkLimit } from "../core/limit.ts";
 import { quote } from "../core/wording.ts";
 import { canonicalEdge, compareEdges, type Edge, type EdgeType, type Graph, nodeFinder } from "./graph.ts";
 
@@ -24,12 +25,7 @@ export type Pair = readonly [number, number];
 const MOST_NODES = 30_000;
 
 export function emptyMarks(size: number): MarkedGraph {
-  if (size > MOST_NODES) {
-    throw new CausalError(
-      "limit-exceeded",
-      `The graph has over ${MOST_NODES} nodes. Take a neighborhood of it.`,
-    );
-  }
+  checkLimit(size, MOST_NODES, "nodes", "Use a neighborhood.");
   return { size, marks: new Uint8Array(size * size), neighbors: Array.from({ length: size }, () => []) };
 }
 
@@ -177,10 +173,11 @@ export function unshieldedTriples(graph: MarkedGraph): Triple[] {
     const around = graph.neighbors[middle];
     for (const a of around) {
       for (const c of around) if (a < c && !isAdjacent(graph, a, c)) triples.push([a, middle, c]);
-      if (triples.length <= MOST_TRIPLES) continue;
-      throw new CausalError(
-        "limit-exceeded",
-        `The graph is too dense to orient: it has over ${MOST_TRIPLES} unshielded triples. Use fewer variables or a lower alpha.`,
+      checkLimit(
+        triples.length,
+        MOST_TRIPLES,
+        "unshielded triples to orient",
+        "Use fewer variables or a lower alpha.",
       );
     }
   }

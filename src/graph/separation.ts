@@ -1,6 +1,7 @@
 // d-separation, and the independences that a graph implies.
 
 import { CausalError } from "../core/error.ts";
+import { checkLimit } from "../core/limit.ts";
 import type { ProgressOptions } from "../core/progress.ts";
 import { progressFields, reportProgress } from "../core/progress.ts";
 import { parseOptions } from "../core/schema.ts";
@@ -159,12 +160,8 @@ export function impliedIndependences(input: Graph, options: ProgressOptions = {}
   ]);
   const { nodes, latent, edges } = links.graph;
   const measured = nameOrder(nodes).filter((node) => !latent.includes(nodes[node]));
-  if (measured.length > MOST_PAIRED_NODES) {
-    throw new CausalError(
-      "limit-exceeded",
-      `Independences are listed for at most ${MOST_PAIRED_NODES} measured nodes, and the graph has ${measured.length}. Ask isDSeparated about the pairs that matter.`,
-    );
-  }
+  const remedy = "Ask isDSeparated about the pairs that matter.";
+  checkLimit(measured.length, MOST_PAIRED_NODES, "measured nodes to list independences for", remedy);
   const isPlain = latent.length === 0 && edges.every(({ type }) => type === "-->");
   const parentsOfBoth = (x: number, y: number) => {
     const parents = new Set([...links.parents[x], ...links.parents[y]]);

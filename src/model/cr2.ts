@@ -4,14 +4,13 @@
 // With the columns whitened to Z, a cluster's adjustment (I - ZZ')^(-1/2) only scales the eigenvectors of its Z'Z.
 // So no matrix is larger than the smaller of its rows and the coefficients.
 
-import { stackRows } from "../numeric/linalg/matrix.ts";
 import { reportProgress } from "../core/progress.ts";
 import { invertScatter } from "../numeric/covariance.ts";
 import { gather, groupRows, rowsWhere } from "../numeric/grouping.ts";
 import { semidefiniteCholesky, submatrix } from "../numeric/linalg/cholesky.ts";
 import { symmetricEigen } from "../numeric/linalg/eigen.ts";
 import { factorPositiveDefinite } from "../numeric/linalg/inverse.ts";
-import { addScaled } from "../numeric/linalg/matrix.ts";
+import { addScaled, stackRows } from "../numeric/linalg/matrix.ts";
 import { multiply, multiplyTransposed, transpose } from "../numeric/linalg/product.ts";
 import { dot, sum } from "../numeric/summary.ts";
 import { type Contrast, centerRows, type ErrorEstimator, refuseOneCluster } from "./covariance.ts";

@@ -1,9 +1,8 @@
 // Many linear combinations of a model's columns at once, as in a change of basis.
 
-import { stackRows } from "./linalg/matrix.ts";
 import { type Columns, predictInto } from "./least-squares.ts";
 import { FEWEST_COLUMNS, splitColumns } from "./linalg/design-products.ts";
-import { unitVector } from "./linalg/matrix.ts";
+import { stackRows, unitVector } from "./linalg/matrix.ts";
 import { multiplyTransposed } from "./linalg/product.ts";
 import { sum } from "./summary.ts";
 

@@ -56,10 +56,7 @@ export function observedPairCounts(columns: readonly Float64Array[]): Float64Arr
   return crossProducts(columns.map((values) => values.map((value) => (Number.isNaN(value) ? 0 : 1))));
 }
 
-export function hasMissing(values: Float64Array): boolean {
-  for (let i = 0; i < values.length; i++) if (Number.isNaN(values[i])) return true;
-  return false;
-}
+export const hasMissing = (values: Float64Array): boolean => values.includes(Number.NaN);
 
 /** The values that are not NaN. */
 export function observedValues(values: Float64Array): Float64Array {
@@ -152,11 +149,8 @@ export function imputeInPlace(
   return { residualScatter, logDeterminants };
 }
 
-function largestChange(before: Float64Array, after: Float64Array): number {
-  let largest = 0;
-  for (let i = 0; i < before.length; i++) largest = Math.max(largest, Math.abs(after[i] - before[i]));
-  return largest;
-}
+const largestChange = (before: Float64Array, after: Float64Array): number =>
+  before.reduce((largest, value, i) => Math.max(largest, Math.abs(after[i] - value)), 0);
 
 /** @param columns - NaN where missing. Each must have two different values. */
 export function emMoments(columns: readonly Float64Array[], progress: ProgressOptions = {}): EmMoments {

@@ -99,7 +99,9 @@ function givesAway(withheld: readonly Cell[]): boolean {
   };
   for (const cell of withheld) add(cell, 1);
   const tellingLine = ({ labels }: Cell) =>
-    labels.map((label, side) => lines[side].get(label)).find((line) => line && (line.cells === 1 || !mayShow(line.rows)));
+    labels
+      .map((label, side) => lines[side].get(label))
+      .find((line) => line && (line.cells === 1 || !mayShow(line.rows)));
   const unknown = [...withheld];
   for (let at = unknown.findIndex(tellingLine); at >= 0; at = unknown.findIndex(tellingLine)) {
     if (!mayShow(tellingLine(unknown[at])?.rows ?? 0)) return true;

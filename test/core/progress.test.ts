@@ -91,6 +91,18 @@ const CALLS = {
   fitGmm: (watch) => causal.fitGmm(few, { components: 2, ...watch }),
   fitAutoencoder: (watch) => causal.fitAutoencoder(few, { epochs: 5, latent: 2, ...watch }),
 
+  parseCsv: (watch) => causal.parseCsv("a,b\n1,2", watch),
+  toCsv: (watch) => causal.toCsv(few, watch),
+  parseTetradData: (watch) => causal.parseTetradData("a b\n1 2", watch),
+  parseAssistments: (watch) =>
+    causal.parseAssistments("order_id,user_id,skill_name,correct\n1,7,area,1", watch),
+  parseDataShop: (watch) =>
+    causal.parseDataShop("Anon Student Id\tProblem Name\tStep Name\tOutcome\ns1\tP1\tarea\tCORRECT", watch),
+  parseMoodleLog: (watch) =>
+    causal.parseMoodleLog(
+      "Time,User full name,Event context,Component,Event name\n2024-03-13 10:00,Ann Lee,News,Forum,Post created",
+      watch,
+    ),
   parseXapi: (watch) => causal.parseXapi([statement], watch),
   randomData: (watch) => causal.randomData(chain, { rows: 5, ...watch }),
   simulateCourse: (watch) => causal.simulateCourse({ students: 3, ...watch }),
@@ -117,4 +129,13 @@ describe.each(Object.entries(CALLS))("%s", (_name, call) => {
       expectRefusal(() => call({ onProgress, signal }), "aborted");
     }
   });
+});
+
+it("lets a callback use the library in the middle of a product", () => {
+  const wide = causal.randomData(causal.randomDag(200), { rows: 7000 }).data;
+  const [outcome, ...others] = Object.keys(wide);
+  const slopes = (watch) =>
+    causal.fitRegression(wide, `${outcome} ~ ${others.join(" + ")}`, watch).coefficients;
+  const onProgress = ({ stage }) => stage === "fitting" && causal.moments(few);
+  expect(slopes({ onProgress })).toEqual(slopes({}));
 });

@@ -114,11 +114,11 @@ interface MeekOptions {
  * so the result does not depend on the order of the nodes even where the rules disagree. No cycle is made.
  */
 export function applyMeekRules(graph: MarkedGraph, options: MeekOptions = {}): Orientations {
-  const { knowledge, isAmbiguous = () => false } = options;
+  const { knowledge, isAmbiguous = () => false, edges = adjacentPairs(graph) } = options;
   const result = knowledge ? orientByKnowledge(graph, knowledge) : { oriented: [], conflicts: [] };
   const isOpen = ([a, b]: Pair) =>
     isUndirected(graph, a, b) && !knowledge?.isForbidden(a, b) && !knowledge?.isForbidden(b, a);
-  let open = (options.edges ?? adjacentPairs(graph)).filter(isOpen);
+  let open = edges.filter(isOpen);
   // A rule can newly apply only within one edge of a new arrow.
   const isNearChange = new Uint8Array(graph.size).fill(1);
   for (;;) {

@@ -2,6 +2,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields } from "../../core/progress.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted } from "../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
@@ -22,7 +24,7 @@ import {
   tableOfPresent,
 } from "./export-file.ts";
 
-export interface AssistmentsOptions extends DateOptions {
+export interface AssistmentsOptions extends DateOptions, ProgressOptions {
   /** What to do with the scaffolding questions that follow a wrong answer. Default: "keep". */
   readonly scaffolding?: "keep" | "drop";
 }
@@ -90,8 +92,15 @@ export function parseAssistments(text: string, options: AssistmentsOptions = {})
   const { scaffolding } = parseOptions("parseAssistments", options, {
     scaffolding: optional(oneOf("keep", "drop"), "keep"),
     ...dateFields(),
+    ...progressFields(),
   });
-  const file = openExport("parseAssistments", text, resolveSpelling(options), { expected: USED_HEADERS });
+  const file = openExport(
+    "parseAssistments",
+    text,
+    resolveSpelling(options),
+    { expected: USED_HEADERS },
+    options,
+  );
   const student = readIds(file, file.require("user_id"));
   const orderAt = file.require("order_id", "problem_log_id", "log_id");
   const order = file.read(orderAt, "number");

@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { compareText, suggestName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
 import { quote } from "../../core/wording.ts";
 import { readColumns, type SheetSettings } from "../../data/csv/columns.ts";
 import { openSheet, type SheetOptions } from "../../data/csv/sheet.ts";
@@ -46,8 +47,9 @@ export function openExport(
   text: string,
   settings: SheetSettings,
   layout: ExportLayout = {},
+  progress: ProgressOptions = {},
 ): ExportFile {
-  const sheet = openSheet(readBlocks(caller, text), layout);
+  const sheet = openSheet(readBlocks(caller, text, progress), layout);
   const folded = sheet.headers.map(foldHeader);
   const expected = new Map<number, ColumnType>();
   for (const [position, header] of folded.entries()) {
@@ -55,7 +57,7 @@ export function openExport(
     else if (layout.expected?.test(header) ?? true)
       expected.set(position, /\btime$/.test(header) ? "time" : "text");
   }
-  const { rows, read: readCells, texts } = readColumns(sheet, settings, expected);
+  const { rows, read: readCells, texts } = readColumns(sheet, settings, expected, progress);
   function read(position: number, type?: ColumnType): Column {
     try {
       return readCells(position, type);

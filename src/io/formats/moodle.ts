@@ -3,6 +3,8 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields } from "../../core/progress.ts";
 import { oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../data/csv/csv.ts";
@@ -12,7 +14,7 @@ import { findMissing, refuseMissing } from "../../data/table/missing.ts";
 import type { Column, Table } from "../../data/table/types.ts";
 import { categoryOf, combineLabels, type ExportFile, openExport, tableOfPresent } from "./export-file.ts";
 
-export interface MoodleOptions extends DateOptions {
+export interface MoodleOptions extends DateOptions, ProgressOptions {
   /** Whether `student` holds the user's full name (the default) or the id that the description gives. */
   readonly identifyBy?: "name" | "id";
 }
@@ -148,8 +150,9 @@ export function parseMoodleLog(text: string, options: MoodleOptions = {}): Moodl
   const { identifyBy } = parseOptions("parseMoodleLog", options, {
     identifyBy: optional(oneOf("name", "id"), "name"),
     ...dateFields(),
+    ...progressFields(),
   });
-  const file = openExport("parseMoodleLog", text, resolveSpelling(options));
+  const file = openExport("parseMoodleLog", text, resolveSpelling(options), {}, options);
   const { student, standIns } = readStudents(file, identifyBy);
   const time = file.times(findPosition(file, "Time"));
   const blank = findMissing(time);

@@ -1,15 +1,13 @@
 // Intervals and tests for the coefficients and the shares of variance.
 
-import { stackRows } from "../../numeric/linalg/matrix.ts";
-import { multiplyTransposed } from "../../numeric/linalg/product.ts";
-import { toArrays } from "../../numeric/linalg/matrix.ts";
-import { mirrorLower } from "../../numeric/linalg/cholesky.ts";
 import { CausalError } from "../../core/error.ts";
 import { counted } from "../../core/wording.ts";
 import { estimateOf, type JointTest, waldTest } from "../../model/inference.ts";
 import { chiSquareCritical, chiSquareTail } from "../../numeric/distributions/tails.ts";
+import { mirrorLower } from "../../numeric/linalg/cholesky.ts";
 import { symmetricEigen } from "../../numeric/linalg/eigen.ts";
-import { applyMatrix } from "../../numeric/linalg/matrix.ts";
+import { applyMatrix, stackRows, toArrays } from "../../numeric/linalg/matrix.ts";
+import { multiplyTransposed } from "../../numeric/linalg/product.ts";
 import type { Place } from "../../numeric/sparse/random-effects.ts";
 import { dot, mean, sum } from "../../numeric/summary.ts";
 import { chooseJoint } from "../regression/fit.ts";
@@ -96,15 +94,14 @@ export function inferCoefficients(
   ].map((names, j) => ({ ...names, contrast: fixed.original[j] }));
   const tested = chooseJoint(joint, quantities).map(({ contrast }) => contrast);
   const contrasts = quantities.map(({ contrast }) => contrast);
-  const [variances, dfs] = [quadratics(solution.covariance, contrasts), satterthwaite(solution, residualDf, contrasts)];
+  const [variances, dfs] = [
+    quadratics(solution.covariance, contrasts),
+    satterthwaite(solution, residualDf, contrasts),
+  ];
   return {
     coefficients: quantities.map(({ term, contrast }, j) => ({
       term,
-      ...estimateOf(
-        dot(contrast, solution.coefficients),
-        Math.sqrt(variances[j]),
-        dfs[j],
-      ),
+      ...estimateOf(dot(contrast, solution.coefficients), Math.sqrt(variances[j]), dfs[j]),
     })),
     jointTest: tested.length > 0 ? testJointly(solution, residualDf, tested) : null,
   };

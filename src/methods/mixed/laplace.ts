@@ -1,10 +1,9 @@
 // Laplace's approximation to the likelihood of a logistic or Poisson mixed model, in θ and then the coefficients.
 
-import { stackRows } from "../../numeric/linalg/matrix.ts";
-import { invertFactor } from "../../numeric/linalg/inverse.ts";
 import { ROW_PASSES } from "../../model/glm.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
-import { addScaled } from "../../numeric/linalg/matrix.ts";
+import { invertFactor } from "../../numeric/linalg/inverse.ts";
+import { addScaled, stackRows } from "../../numeric/linalg/matrix.ts";
 import { crossProducts, multiplyTransposed } from "../../numeric/linalg/product.ts";
 import { createConstraints, type Likelihood, maximize } from "../../numeric/optimize/maximize.ts";
 import type { Surface } from "../../numeric/optimize/scoring.ts";

@@ -1,16 +1,12 @@
 // The likelihood of a linear mixed model in θ, with the coefficients and σ profiled out. The rows are read once.
 // Bates, Mächler, Bolker and Walker (2015), "Fitting linear mixed-effects models using lme4".
 
-import { invertFactor } from "../../numeric/linalg/inverse.ts";
 import { whiteningRows } from "../../numeric/combine.ts";
 import { rowNumbers } from "../../numeric/grouping.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
-import {
-  choleskyLogDeterminant,
-  solveUpper,
-  submatrix,
-} from "../../numeric/linalg/cholesky.ts";
-import { addScaled, } from "../../numeric/linalg/matrix.ts";
+import { choleskyLogDeterminant, solveUpper, submatrix } from "../../numeric/linalg/cholesky.ts";
+import { invertFactor } from "../../numeric/linalg/inverse.ts";
+import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import type { Surface } from "../../numeric/optimize/scoring.ts";
 import {

@@ -1,8 +1,8 @@
 // What the linear and the Laplace likelihood share: columns with the random effects taken out, and the average
 // information. V is W⁻¹ + ZΛΛᵀZᵀ, the covariance of the rows.
 
-import { factorPositiveDefinite } from "../../numeric/linalg/inverse.ts";
 import type { Columns } from "../../numeric/least-squares.ts";
+import { factorPositiveDefinite } from "../../numeric/linalg/inverse.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";
 import { solveSparseLower, solveSparseUpper } from "../../numeric/sparse/cholesky.ts";

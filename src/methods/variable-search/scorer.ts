@@ -1,8 +1,8 @@
 // The evidence for each candidate, from partial correlations.
 
-import { stackRows } from "../../numeric/linalg/matrix.ts";
 import { cholesky, RANK_TOLERANCE, solveLower } from "../../numeric/linalg/cholesky.ts";
 import { addToBasis, orthogonalize } from "../../numeric/linalg/gram-schmidt.ts";
+import { stackRows } from "../../numeric/linalg/matrix.ts";
 import { multiplyTransposed } from "../../numeric/linalg/product.ts";
 import { dot } from "../../numeric/summary.ts";
 import { remember } from "../variables/log/store.ts";

@@ -1,3 +1,5 @@
+import { callbacks } from "../../core/progress.ts";
+
 declare const WebAssembly: {
   Module: new (bytes: Uint8Array) => object;
   Memory: new (pages: { initial: number }) => { buffer: ArrayBuffer };
@@ -19,27 +21,23 @@ const MOST_PAGES = 32_767;
 /**
  * Wraps a compiled kernel, which starts on first use. Where WebAssembly is absent or refused, as under a
  * Content-Security-Policy, the plain loops of `plainTwin` serve instead.
- * @returns A function that lends a workspace of at least so many bytes, valid until its next call.
+ * @returns A function that lends a workspace of at least so many bytes, valid until its next call outside `onProgress`.
  */
 export function defineKernel<Functions>(
   bytes: readonly number[],
   plainTwin: (buffer: ArrayBuffer) => Functions,
 ): (byteLength: number) => Workspace<Functions> {
-  let module: object | null | undefined;
-  let kept: Workspace<Functions> | undefined;
-
-  function compile(): object | null {
-    try {
-      return new WebAssembly.Module(Uint8Array.from(bytes));
-    } catch {
-      return null;
-    }
-  }
+  let module: object | false | undefined;
+  const kept: Workspace<Functions>[] = [];
 
   function start(byteLength: number): Workspace<Functions> {
-    if (module === undefined) module = compile();
+    try {
+      module ??= new WebAssembly.Module(Uint8Array.from(bytes));
+    } catch {
+      module = false;
+    }
     const pages = Math.ceil(byteLength / PAGE_BYTES);
-    if (module === null || pages > MOST_PAGES) {
+    if (!module || pages > MOST_PAGES) {
       const buffer = new ArrayBuffer(pages * PAGE_BYTES);
       return { functions: plainTwin(buffer), buffer };
     }
@@ -52,7 +50,7 @@ export function defineKernel<Functions>(
   return (byteLength) => {
     if (byteLength > KEPT_BYTES) return start(byteLength);
     // Pages cost nothing until they are touched.
-    kept ??= start(KEPT_BYTES);
-    return kept;
+    kept[callbacks.running] ??= start(KEPT_BYTES);
+    return kept[callbacks.running];
   };
 }

@@ -3,6 +3,8 @@
 import { CausalError } from "../../../core/error.ts";
 import { indexOfName, recordOf } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { progressFields, reportProgress } from "../../../core/progress.ts";
 import { aText, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quoteAll } from "../../../core/wording.ts";
 import { type DateOptions, dateFields, resolveSpelling } from "../../../data/csv/csv.ts";
@@ -220,7 +222,7 @@ function rollUp(
   return { rows: new Int32Array(starts).sort(), outcomes, measures, used: graded.length };
 }
 
-export interface DataShopOptions extends DateOptions {
+export interface DataShopOptions extends DateOptions, ProgressOptions {
   /** The model that fills `skill`: "Original" for `KC (Original)`. Default: the file's only one. */
   readonly skillModel?: string;
 }
@@ -314,9 +316,13 @@ function noteGaps(file: ExportFile, { rows, used }: Steps, skill: Labels | undef
  * ```
  */
 export function parseDataShop(text: string, options: DataShopOptions = {}): DataShopLog {
-  parseOptions("parseDataShop", options, { skillModel: optional(aText()), ...dateFields() });
+  parseOptions("parseDataShop", options, {
+    skillModel: optional(aText()),
+    ...dateFields(),
+    ...progressFields(),
+  });
   const settings = resolveSpelling({ ...options, missingValues: ["."] });
-  const file = openExport("parseDataShop", text, settings, layoutFor(options.skillModel));
+  const file = openExport("parseDataShop", text, settings, layoutFor(options.skillModel), options);
   const notes = [...file.notes];
   const student = file.texts(file.require("Anon Student Id"));
   const isRolledUp =
@@ -326,6 +332,7 @@ export function parseDataShop(text: string, options: DataShopOptions = {}): Data
   const skill = model === undefined ? undefined : readSkills(file, model);
   const { item, ...names } = readStepNames(file);
   const time = readTime(file, isRolledUp, notes);
+  reportProgress(options, "steps", 0, 1);
   const steps = isRolledUp
     ? rollUp(file, { student, item, step: names.step }, time?.values)
     : readSteps(file);
@@ -337,6 +344,7 @@ export function parseDataShop(text: string, options: DataShopOptions = {}): Data
   }
   // DataShop counts opportunities in the order of Row, which survives sorting in a spreadsheet.
   const sequence = isRolledUp ? time?.values : file.numbers(file.find("Row"));
+  reportProgress(options, "steps", 1, 1);
   const factors = [...new Set(file.headers.filter((header) => nameIn(header, "cf") !== undefined))];
   const conditions = file.texts(file.find("Condition", "Condition Name"));
   const condition = relabel(conditions, (name) => (name === "." ? null : name));

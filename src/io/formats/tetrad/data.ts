@@ -1,6 +1,8 @@
 // Reads and writes Tetrad's data and covariance files.
 
 import { CausalError } from "../../../core/error.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { progressFields } from "../../../core/progress.ts";
 import { aCount, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { parseCsv, spellNumber } from "../../../data/csv/csv.ts";
@@ -25,7 +27,7 @@ import {
   splitWords,
 } from "../graph-text.ts";
 
-export interface TetradDataOptions extends TableOptions {
+export interface TetradDataOptions extends TableOptions, ProgressOptions {
   /** Columns of whole numbers with at most this many distinct values are categories, as in Tetrad. Default: 0. */
   readonly maxCategories?: number;
 }
@@ -56,6 +58,7 @@ function hasFewWholeValues(column: Column, limit: number): boolean {
 export function parseTetradData(text: string, options: TetradDataOptions = {}): Table {
   const { maxCategories, ...tableOptions } = parseOptions("parseTetradData", options, {
     ...tableFields(),
+    ...progressFields(),
     maxCategories: optional(aCount(), 0),
   });
   const delimited = toDelimited(checkFileText("parseTetradData", text));

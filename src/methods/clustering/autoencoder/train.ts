@@ -303,10 +303,7 @@ function descend(network: Network, objective: Objective, training: Training, sca
   const kept = new Float64Array(network.parameters);
   let [bestEpoch, least] = [0, Infinity];
   for (let epoch = 0; epoch < epochs && epoch - bestEpoch <= training.patience; epoch++) {
-    // The callback may train a network of its own, in the same memory.
-    const saved = training.onProgress && network.heap.slice();
     reportProgress(training, "epochs", epoch, epochs);
-    if (saved) network.heap.set(saved);
     if (epoch > 0) adamStep(network, epoch, rateAt(epoch, training));
     if (variant !== "ae")
       for (let at = 0; at < objective.noise.length; at++) objective.noise[at] = random.normal();

@@ -1,8 +1,8 @@
-import { stackRows } from "../../../numeric/linalg/matrix.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { reportProgress } from "../../../core/progress.ts";
 import { checkLimit } from "../../../data/table/limits.ts";
 import { whiteningRows } from "../../../numeric/combine.ts";
+import { stackRows } from "../../../numeric/linalg/matrix.ts";
 import { multiplyTransposed } from "../../../numeric/linalg/product.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
 import type { Metric } from "../metric.ts";
@@ -63,7 +63,10 @@ function explainedInformation(
   while (explained.length < candidates.length) {
     reportProgress(progress, "ranking modifications", explained.length, candidates.length);
     const some = candidates.slice(explained.length, explained.length + CANDIDATES_PER_REPORT);
-    const block = stackRows(some.map(({ shared }) => shared), count);
+    const block = stackRows(
+      some.map(({ shared }) => shared),
+      count,
+    );
     const whitened = multiplyTransposed(block, whitener, some.length, count, count);
     for (const [k, { shared }] of some.entries()) {
       const own = whitened.subarray(k * count, (k + 1) * count);

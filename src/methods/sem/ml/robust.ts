@@ -2,7 +2,6 @@
 // otherwise Huber-White errors with the Mplus form of Yuan and Bentler's (2000) test. Both take chi-square's expected
 // value to be a trace of the saturated model less the same trace of the fitted one.
 
-import { stackRows } from "../../../numeric/linalg/matrix.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { reportProgress } from "../../../core/progress.ts";
 import { checkLimit } from "../../../data/table/limits.ts";
@@ -12,7 +11,7 @@ import { gather, groupRows, rowNumbers } from "../../../numeric/grouping.ts";
 import type { Columns } from "../../../numeric/least-squares.ts";
 import { predictInto, slopesFrom } from "../../../numeric/least-squares.ts";
 import { cholesky } from "../../../numeric/linalg/cholesky.ts";
-import { addScaled } from "../../../numeric/linalg/matrix.ts";
+import { addScaled, stackRows } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../../numeric/linalg/product.ts";
 import { dot, extent, sum } from "../../../numeric/summary.ts";
 import { dampedMetric, identifiedMetric, invertMetric } from "../metric.ts";
@@ -113,19 +112,26 @@ function scoreProducts(
 }
 
 /** Σ |A|² over units, where A sums the outer products of a unit's rows in the first columns, less those in any second. */
-function squareMoments(sides: readonly Columns[], { starts, rows }: ReturnType<typeof groupRows>, onRows?: (done: number) => void): number {
+function squareMoments(
+  sides: readonly Columns[],
+  { starts, rows }: ReturnType<typeof groupRows>,
+  onRows?: (done: number) => void,
+): number {
   let squares = 0;
   for (let unit = 0; unit + 1 < starts.length; unit++) {
     const first = starts[unit];
     const end = starts[unit + 1];
     // Few rows have fewer pairs than their matrix has cells.
     if (end - first <= Math.max(FEWEST_PACKED_ROWS, sides[0].length / 4)) {
-      for (let a = first; a < end; a++) for (let b = first; b < end; b++) squares += pairTerm(sides, rows[a], rows[b]);
+      for (let a = first; a < end; a++)
+        for (let b = first; b < end; b++) squares += pairTerm(sides, rows[a], rows[b]);
       continue;
     }
     onRows?.(first);
     const members = rows.subarray(first, end);
-    const [own, less] = sides.map((columns) => crossProducts(columns.map((values) => gather(values, members))));
+    const [own, less] = sides.map((columns) =>
+      crossProducts(columns.map((values) => gather(values, members))),
+    );
     if (less) addScaled(own, less, -1);
     squares += dot(own, own);
   }

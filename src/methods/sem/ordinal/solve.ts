@@ -2,7 +2,6 @@
 // error, with sandwich errors and a test scaled and shifted to a chi-square's mean and variance
 // (Asparouhov and Muthén 2010).
 
-import { stackRows } from "../../../numeric/linalg/matrix.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
 import { reportProgress } from "../../../core/progress.ts";
 import { rowReporter } from "../../../model/glm.ts";
@@ -10,7 +9,7 @@ import { unitSums } from "../../../model/units.ts";
 import { standardDeviations } from "../../../numeric/covariance.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
 import { submatrix } from "../../../numeric/linalg/cholesky.ts";
-import { addScaled } from "../../../numeric/linalg/matrix.ts";
+import { addScaled, stackRows } from "../../../numeric/linalg/matrix.ts";
 import { crossProducts, multiplyTransposed } from "../../../numeric/linalg/product.ts";
 import { dot, sum } from "../../../numeric/summary.ts";
 import { valueOfRow } from "../formulas.ts";
