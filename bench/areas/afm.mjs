@@ -92,7 +92,7 @@ export const workloads = [
   manySkills("1,000 skills", { skills: 1000, students: 2000 }, 6.7),
   manySkills("2,000 skills", { skills: 2000, students: 2000 }, 50),
   manySkills("1,000 skills and 20,000 students", { skills: 1000, students: 20_000 }, 6.7),
-  manySkills("1,000 skills, up to three a step", { skills: 1000, students: 2000, most: 3 }, 20, 10),
+  manySkills("1,000 skills, up to three a step", { skills: 1000, students: 2000, most: 3 }, 16, 8),
   {
     name: "fitAfm, 2M rows: 50,000 skills and 20,000 students",
     prepare: () => simulateSkills({ rows: 2e6, skills: 50_000, students: 20_000 }),

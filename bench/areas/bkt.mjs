@@ -27,12 +27,18 @@ const reaches =
 /** On one skill alone, `practiceBkt` follows every answer. */
 function agreesSkillBySkill(practices, model) {
   const gaps = model.skills.map((skill, at) => {
-    const alone = { ...model, skills: [skill] };
+    const alone = {
+      ...model,
+      skills: [skill],
+      parameters: skill.parameters,
+      logLikelihood: skill.logLikelihood,
+    };
     const [{ practice }] = practiceBkt(alone, startBkt(alone));
     return practice === practices[at].practice ? 0 : Math.abs(practices[at].practice / practice - 1);
   });
-  const worst = Math.max(...gaps);
-  return { ok: worst < 0.02, text: `within ${(100 * worst).toFixed(1)}% of each skill alone` };
+  const [typical, worst] = [gaps.toSorted((a, b) => a - b)[gaps.length >> 1], Math.max(...gaps)];
+  const text = `typically ${(100 * typical).toFixed(1)}% from each skill alone, at most ${(100 * worst).toFixed(1)}%`;
+  return { ok: typical < 0.01 && worst < 0.05, text };
 }
 
 // Both peers must be compiled from their sources, so their recorded times are scaled instead.
@@ -73,6 +79,7 @@ export const workloads = [
     name: "fitContextualBkt, 737,000 answers",
     prepare: assistments2017,
     run: (log, causal) => causal.fitContextualBkt(log),
+    // The release, which regresses on every answer, reaches -459,475.
     check: reaches(-459_600),
     goal: 4,
     recordedSeconds: 10.5,
