@@ -3,6 +3,7 @@
 // Usage: npm run build && node bench/every-function.mjs [pattern] [--all] [--limit=SECONDS] [--smoke]
 //   pattern  matches "function input dimension", as in "fitMixed", " graph " or "levels$"
 //   --all    also prints every time
+//   --limit  stops a call after so many seconds; 2 by default
 //   --smoke  makes each call once per form of data at the base size, and times nothing
 import { parseArgs } from "node:util";
 import * as causal from "@ilp/causal";
@@ -13,12 +14,12 @@ import { startThread } from "./support/every-thread.mjs";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
-  options: { all: { type: "boolean" }, smoke: { type: "boolean" }, limit: { type: "string", default: "5" } },
+  options: { all: { type: "boolean" }, smoke: { type: "boolean" }, limit: { type: "string", default: "2" } },
 });
 const pattern = RegExp(positionals[0] ?? "");
 const limit = Number(flags.limit);
 /** An input may hold several fitted models. */
-const BUILD_LIMIT = 3 * limit;
+const BUILD_LIMIT = 5 * limit;
 /** A slower call spends its time on the work, whatever the form of its data. */
 const MOST_SECONDS_FOR_FORMS = 0.1;
 

@@ -52,7 +52,7 @@ export const POWERS = Object.fromEntries([
 ]);
 
 const PAIR = { treatment: "x", outcome: "y" };
-const PART = { bootstrap: 40, part: 0, parts: 2 };
+const PART = { bootstrap: 40, part: 0, parts: 4 };
 const SHIFT = { shift: { x: 1 } };
 const DROP = { missing: "drop" };
 
@@ -123,7 +123,8 @@ const BY_INPUT = {
     "estimateEffect/doublyRobust": effectWith({ method: "doublyRobust" }),
     "estimateEffect/matching": effectWith({ method: "matching" }),
     "estimateEffect/instrument": effectWith({ method: "instrument", instruments: ["offer"] }),
-    ...each("effectSensitivity checkEffect", effectWith({ treatment: "dose" })),
+    effectSensitivity: effectWith({ treatment: "dose" }),
+    checkEffect: effectWith({ treatment: "dose", replicates: 10 }),
     drawEffectReplicates: effectWith(PART),
     analyze: (run, { data, numbers }) =>
       run(data, { outcome: "exam", background: ["track"], behavior: ["dose", ...numbers] }),
@@ -181,7 +182,7 @@ const BY_INPUT = {
       run(events, { roster: students, outcome: "exam", ...term }),
     analyze: (run, { events, students, settings }) => run(students, { ...settings, events }),
     compareCutoffs: (run, { events, students, settings }) =>
-      run(students, { ...settings, events, days: [21, 56] }),
+      run(students, { ...settings, events, days: [21, 42] }),
   },
   courseModels: {
     ...each("applyStudy evaluateStudy", (run, { study, students, events, term }) =>

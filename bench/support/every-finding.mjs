@@ -87,11 +87,12 @@ export function printFindings(measured, { limit, all }) {
   if (!all) return;
   printTable(
     "Every time, in seconds",
-    ["Call", "Case", "First call", "Best", "Growth", "As columns", "As rows", "Report"],
+    ["Call", "Case", "First call", "Best", "Growth", "As columns", "As rows", "Report", "onProgress"],
     measured.map((row) => [
       ...[row.label, caseOf(row), row.base ? "" : short(row.time?.first), short(row.time?.best)],
       growthOf(row) ? `${short(growthOf(row))}x` : "",
       ...[row.forms?.columns, row.forms?.rows, row.report?.best].map(short),
+      row.progress && !row.base ? "yes" : "",
     ]),
   );
 }

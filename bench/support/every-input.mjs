@@ -98,7 +98,7 @@ function drawCourse({ students: count, types, file }) {
       readTable(file.replace("events", "students"), { exam: "finalGrade" }),
     ];
     const settings = { outcome: "exam", variables: { clicks: "count()" } };
-    const term = { start: "2019-09-09", cutoff: 56 };
+    const term = { start: "2019-09-09", cutoff: "2019-10-21" };
     return { students, events, settings: { ...settings, ...term }, term };
   }
   const { students, events, options } = causal.simulateCourse({ students: count, seed: SEED });
@@ -127,7 +127,7 @@ const OWN_INPUTS = {
     }),
   })),
   scm: derived("numbers", ({ data, graph }) => ({ data, scm: causal.fitScm(data, graph) })),
-  weeks: sized({ students: 30, weeks: 10, columns: 3 }, ({ students, weeks, columns }) => {
+  weeks: sized({ students: 60, weeks: 10, columns: 3 }, ({ students, weeks, columns }) => {
     const { data } = drawRows({ rows: students * weeks, columns: columns + 6 });
     const [student, week] = [
       series(data.rows, (at) => Math.floor(at / weeks)),
@@ -211,7 +211,7 @@ const OWN_INPUTS = {
   courseResults: derived("courseModels", ({ students, events, settings, term, study }) => ({
     study,
     forecast: causal.applyStudy(study.model, students, { events, ...term }),
-    cutoffs: causal.compareCutoffs(students, { ...settings, events, days: [21, 56] }),
+    cutoffs: causal.compareCutoffs(students, { ...settings, events, days: [21, 42] }),
   })),
   formulas: sized({ terms: 4 }, ({ terms: count }) => {
     const terms = series(count, (at) => `count(type == "kind ${at}" and day() < ${at + 1})`);

@@ -22,7 +22,7 @@ export const dataShop = file(
     const [time, outcome] = [timeAt(at).slice(0, 19).replace("T", " "), isRight(at) ? "CORRECT" : "HINT"];
     return `s${studentAt(at)}\t${time}\tP${Math.floor((at % 50) / 5)}\tstep${at % 5}\t${outcome}\tk${at % skills}`;
   },
-  { skills: 500, files: ["tutoring/algebra-2006-steps.txt", "tutoring/geometry-transactions.txt"] },
+  { skills: 500, files: ["tutoring/algebra-2006-steps.txt"] },
 );
 
 export const skillModel = file(

@@ -36,6 +36,32 @@ const statement = {
   timestamp: "2024-01-08T10:00:00Z",
 };
 
+const term = { events: course.events, start, cutoff };
+const behavior = { outcome: "y", background: ["z"], behavior: ["x"] };
+const row = { z: 0.5, x: 1, y: 1.5 };
+const shift = { shift: { x: 1 } };
+const scm = causal.fitScm(few, chain);
+const study = causal.analyze(course.students, course.options);
+
+const roster = causal.createTable({
+  student: causal.column(course.students, "student"),
+  left: causal.column(course.students, "exam").map((exam, at) => (at % 3 ? null : exam % 28)),
+});
+const posts = causal
+  .toRows(roster)
+  .flatMap(({ student }, at) => [0, at % 20].map((time) => ({ student, time })));
+const spells = { roster, left: "left", timeUnit: "days", cutoff: 28, soFar: { posts: "count()" } };
+const dropout = causal.fitDropout(posts, "~ posts", spells);
+
+const answers = causal.simulateTutor({ students: 20, skills: 2, gaming: 0.3 }).log;
+const practice = causal.simulateAfm({ students: 15, factors: { way: ["to", "from"] } }).log;
+const quiz = causal.simulateItems({ students: 60, items: 8, objectives: 2 });
+const bkt = causal.fitBkt(answers);
+const tracing = causal.fitLogisticTracing(answers);
+const irt = causal.fitIrt(quiz.log);
+const revised = causal.simulateItems({ students: 400, items: 16, objectives: 2, misplaced: 0.15 });
+const clustering = causal.clusterItems(revised.log, { embedding: "spectral" });
+
 const CALLS = {
   findInstruments: (watch) => causal.findInstruments(confounded, { ...pair, ...watch }),
   identifyEffect: (watch) => causal.identifyEffect(confounded, { ...pair, ...watch }),
@@ -77,6 +103,17 @@ const CALLS = {
     }),
 
   fitMixed: (watch) => causal.fitMixed(data, NESTED, watch),
+  compareMixed: (watch) =>
+    causal.compareMixed(
+      [NESTED, `${NESTED} + z`].map((formula) => causal.fitMixed(data, formula)),
+      { data, ...watch },
+    ),
+  compareGroups: (watch) => causal.compareGroups(data, { outcome: "y", groups: ["arm"], ...watch }),
+  poolEffects: (watch) => causal.poolEffects(data, { effect: "y", variance: "x", ...watch }),
+  constructSpells: (watch) => causal.constructSpells(posts, { ...spells, ...watch }),
+  fitDropout: (watch) => causal.fitDropout(posts, "~ posts", { ...spells, ...watch }),
+  predictDropout: (watch) => causal.predictDropout(dropout, posts, { roster, cutoff: 14, ...watch }),
+  evaluateDropout: (watch) => causal.evaluateDropout(dropout, posts, { roster, cutoff: 28, ...watch }),
   fitRegression: (watch) => causal.fitRegression(data, "y ~ x", watch),
   fitCox: (watch) => causal.fitCox(data, "~ x", { time: "z", event: "arm", ...watch }),
 
@@ -88,6 +125,52 @@ const CALLS = {
   predictOutcome: (watch) =>
     causal.predictOutcome(CALLS.searchVariables({}), course.events, course.students, watch),
 
+  combineLogs: (watch) => causal.combineLogs({ forum: course.events }, watch),
+  filterRows: (watch) => causal.filterRows(data, "x > 1", watch),
+  deriveColumns: (watch) => causal.deriveColumns(data, { twice: "2 * x" }, watch),
+
+  fitScm: (watch) => causal.fitScm(few, chain, watch),
+  counterfactualCohort: (watch) => causal.counterfactualCohort(scm, few, { ...shift, ...watch }),
+  counterfactualDistribution: (watch) => causal.counterfactualDistribution(scm, row, { ...shift, ...watch }),
+  simulateIntervention: (watch) => causal.simulateIntervention(scm, { ...shift, ...watch }),
+  explainShortfall: (watch) => causal.explainShortfall(scm, row, { outcome: "y", ...watch }),
+  recommend: (watch) =>
+    causal.recommend(scm, row, { outcome: "y", atLeast: 2, actions: { x: { direction: "up" } }, ...watch }),
+
+  analyze: (watch) => causal.analyze(few, { ...behavior, ...watch }),
+  analyzeWeeks: (watch) =>
+    causal.analyzeWeeks(data, {
+      student: "unit",
+      week: "year",
+      variables: ["x", "y"],
+      replicates: 20,
+      ...watch,
+    }),
+  compareCutoffs: (watch) =>
+    causal.compareCutoffs(course.students, { ...course.options, days: [21], ...watch }),
+  applyStudy: (watch) => causal.applyStudy(study.model, course.students, { ...term, ...watch }),
+  evaluateStudy: (watch) => causal.evaluateStudy(study.model, course.students, { ...term, ...watch }),
+  planTrial: (watch) => causal.planTrial(study, { behavior: "activeDays", change: 5, ...watch }),
+
+  fitBkt: (watch) => causal.fitBkt(answers, watch),
+  crossValidateBkt: (watch) => causal.crossValidateBkt(answers, watch),
+  fitContextualBkt: (watch) => causal.fitContextualBkt(answers, { duration: "duration", ...watch }),
+  predictBkt: (watch) => causal.predictBkt(bkt, answers, watch),
+  fitLogisticTracing: (watch) => causal.fitLogisticTracing(answers, watch),
+  predictLogisticTracing: (watch) => causal.predictLogisticTracing(tracing, answers, watch),
+  rebuildLearners: (watch) => causal.rebuildLearners(bkt, answers, watch),
+  fitAfm: (watch) => causal.fitAfm(practice, watch),
+  fitRasch: (watch) => causal.fitRasch(practice, watch),
+  crossValidateAfm: (watch) => causal.crossValidateAfm(practice, watch),
+  compareSkillModels: (watch) =>
+    causal.compareSkillModels(practice, { models: { labels: "skill", ways: "way" }, ...watch }),
+  lfa: (watch) => causal.lfa(practice, { factors: ["way"], maxModels: 5, ...watch }),
+  fitIrt: (watch) => causal.fitIrt(quiz.log, watch),
+  scoreIrt: (watch) => causal.scoreIrt(irt, quiz.log, watch),
+  analyzeItems: (watch) => causal.analyzeItems(quiz.log, watch),
+  clusterItems: (watch) => causal.clusterItems(quiz.log, { embedding: "spectral", ...watch }),
+  compareWithMap: (watch) =>
+    causal.compareWithMap(clustering, revised.map, { levels: ["objective"], ...watch }),
   fitGmm: (watch) => causal.fitGmm(few, { components: 2, ...watch }),
   fitAutoencoder: (watch) => causal.fitAutoencoder(few, { epochs: 5, latent: 2, ...watch }),
 
@@ -111,18 +194,14 @@ const CALLS = {
   simulateItems: (watch) => causal.simulateItems({ students: 3, ...watch }),
 };
 
-describe.each(Object.entries(CALLS))("%s", (_name, call) => {
-  it("reports its steps, and gives the same result as unwatched", () => {
+describe("progress", () => {
+  it.each(Object.keys(CALLS))("%s reports its steps, and stops at the first and at the last", (name) => {
+    const call = CALLS[name];
     const steps = [];
     expect(call({ onProgress: (step) => steps.push(step) })).toEqual(call({}));
     expect(steps.length).toBeGreaterThan(0);
     expect(steps.filter(({ stage, done, total }) => !(stage && done >= 0 && done <= total))).toEqual([]);
-  });
-
-  it("stops at its first step, and at its last", () => {
-    let count = 0;
-    call({ onProgress: () => count++ });
-    for (const last of [1, count]) {
+    for (const last of [1, steps.length]) {
       const signal = { aborted: false };
       let seen = 0;
       const onProgress = () => Object.assign(signal, { aborted: ++seen >= last });
