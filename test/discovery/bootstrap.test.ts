@@ -157,3 +157,9 @@ describe("mergeBootstraps", () => {
     expectRefusal(() => partOf(4, 4), "invalid-option", "part must be");
   });
 });
+
+it("names the data's row of a missing cell, and not the resample's", () => {
+  const x = Array.from({ length: 40 }, (_, row) => (row === 27 ? null : Math.sin(row)));
+  const data = { x, y: x.map((_, row) => Math.cos(3 * row)) };
+  expectRefusal(() => bootstrapGraph(data, (resample) => ges(resample)), "missing-value", "row 28");
+});

@@ -136,7 +136,9 @@ export function upstreamOf(model: Model, nodes: Iterable<number>): Uint8Array {
 export type ScmRow = Readonly<Record<string, unknown>>;
 
 /** A value per variable: numbers, and the levels of any categories that the row has. */
-export type ScmValues<Row extends ScmRow> = Record<string, number | Extract<Row[keyof Row], string>>;
+export type ScmValues<Row extends ScmRow> = Record<string, number | Extract<Row[keyof Row], string>> & {
+  -readonly [Name in keyof Row]-?: number | Extract<Row[Name], string>;
+};
 
 /** One variable's column, with NaN where it is missing. */
 export function readVariable(

@@ -85,7 +85,7 @@ export function balanceRows({
 export function describeMatch(matched: MatchedRows, page: Page<"balance">): Description {
   const rows = balanceRows(matched);
   return describeDesign(
-    "Matched students",
+    "Matched rows",
     matched,
     rows.length > 0 && [
       page.figure("balance"),

@@ -1,6 +1,6 @@
 // The stability of a search's edges over resamples, and their consensus graph.
 
-import { CausalError } from "../../core/error.ts";
+import { attempt, CausalError } from "../../core/error.ts";
 import { compareText } from "../../core/names.ts";
 import type { Note, NoteCode } from "../../core/note.ts";
 import { formatCount } from "../../core/number-format.ts";
@@ -331,7 +331,13 @@ export function bootstrapGraph(
     for (const node of graph.nodes) nodes.add(node);
     if ("limitReached" in result && result.limitReached === true) limited++;
   };
-  const { failures } = runReplicates(range, tallyResample, options);
+  const run = attempt(() => runReplicates(range, tallyResample, options));
+  if (run instanceof CausalError) {
+    // Searching the data themselves names their row, and not the resample's.
+    if (run.code === "missing-value") search(table);
+    throw run;
+  }
+  const { failures } = run;
   return summarizeRun({ plan, ranges: [range], nodes: [...nodes], failures, limited }, tally);
 }
 

@@ -33,12 +33,16 @@ export function contrastWords({ treatment, from, to }: Effect): string {
 
 function stateEffect(effect: Effect): string {
   const { estimate, interval, outcome, target } = effect;
-  const change = `changes ${outcome} by ${formatSigned(estimate, 3)}${target === "treated" ? " among the treated" : ""} (95% interval ${formatInterval(interval)})`;
+  const change = `moves ${outcome} by ${formatSigned(estimate, 3)}${target === "treated" ? " among the treated" : ""} (95% interval ${formatInterval(interval)})`;
+  const cause =
+    effect.from === undefined
+      ? contrastWords(effect)
+      : `a change in ${effect.treatment} from ${effect.from} to ${effect.to}`;
   const doubt =
     interval[0] <= 0 && interval[1] >= 0
       ? " The interval includes zero, so the data are consistent with no effect."
       : "";
-  return `By this estimate, having ${contrastWords(effect)} ${change}.${doubt}`;
+  return `By this estimate, ${cause} ${change}.${doubt}`;
 }
 
 function stateAssumption({ instrument, mediators, treatment, outcome, adjustedFor }: Effect): string {

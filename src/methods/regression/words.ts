@@ -125,7 +125,7 @@ export function describeRegressionEffect(effect: RegressionEffect, page: Page<"e
     title: `The difference that ${effect.variable} makes`,
     content: [
       paragraph(
-        `With ${comparisonWords(effect)}, the model predicts a mean ${outcome} of ${formatNumber(means.to)} instead of ${formatNumber(means.from)} for ${counted(rows, "row")}:`,
+        `With ${comparisonWords(effect)}, the model predicts that ${outcome} averages ${formatNumber(means.to)} instead of ${formatNumber(means.from)} over ${counted(rows, "row")}:`,
         `a difference of ${formatSigned(estimate, 3)} (95% interval ${formatInterval(interval)}).`,
         "It is an effect only if the model adjusts for every common cause.",
       ),

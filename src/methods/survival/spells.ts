@@ -119,7 +119,7 @@ function checkHoldsTimes(column: Column, name: string): void {
 /** @param hasLeft - False for a roster that lists only those who are enrolled, and so has no such column. */
 export function readEnrollment(events: Data, options: SpellOptions, hasLeft = true): Enrollment {
   // Naming the column of times makes a log without it an error.
-  const log = openLog(events, options.roster, { ...options, time: options.time ?? "time" });
+  const log = openLog(events, options.roster, { ...options, time: options.time ?? "time" }, options);
   const calendar = calendarOf(log.clock, log.clock);
   const [start, cutoff, zone] = [calendar.start(), calendar.cutoff(), calendar.zone()];
   const weeksAt = (name: string | undefined, otherwise: number) => {

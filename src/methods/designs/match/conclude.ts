@@ -43,11 +43,9 @@ function checkSize(
   const fewest = Math.min(matchedTreated, effectiveControls);
   const fault =
     (fewest < FEWEST_MATCHED &&
-      `The matched ${fewest < matchedTreated ? "controls" : "treated"} count as fewer than ${FEWEST_MATCHED} students`) ||
-    (rarer !== null &&
-      fewest * rarer < FEWEST_EXPECTED &&
-      "Too few matched students have the rarer outcome") ||
-    (adjusted && outcome && findUnsteady(adjusted, outcome, "students or clusters"));
+      `The matched ${fewest < matchedTreated ? "controls" : "treated"} count as fewer than ${FEWEST_MATCHED} rows`) ||
+    (rarer !== null && fewest * rarer < FEWEST_EXPECTED && "Too few matched rows have the rarer outcome") ||
+    (adjusted && outcome && findUnsteady(adjusted, outcome, "rows or clusters"));
   return checkEnough(fault, "matches");
 }
 
@@ -75,7 +73,7 @@ function checkMatched({ treated, matchedTreated }: Findings): DesignCheck {
   const passed = unmatched <= MOST_UNMATCHED * treated;
   const finding =
     unmatched === 0
-      ? "Every treated student has a match."
+      ? "Every treated row has a match."
       : `Of the treated, ${countWords(unmatched, treated)} found no match.${passed ? "" : " The result holds only for the others, on whom the program may work differently."}`;
   return { name: "matches", passed, decisive: false, finding };
 }
@@ -86,7 +84,7 @@ function checkFollowUp({ rows, weights }: Findings): DesignCheck[] {
   const dropped = isRareShare(share, weights.length)
     ? `over ${formatPercent(MUCH_DROPPED)}`
     : formatPercent(share);
-  const finding = `Of the students, ${dropped} were left out for missing data. The result holds only for the others, and only if the program had no part in who is missing.`;
+  const finding = `Of the rows, ${dropped} were left out for missing data. The result holds only for the others, and only if the program had no part in who is missing.`;
   return [{ name: "followUp", passed: false, decisive: false, finding }];
 }
 
@@ -121,7 +119,7 @@ export function concludeMatch(
   const program = labelOf(options, options.treatment);
   const named = (names: readonly string[]) => listWords(names.map((name) => labelOf(options, name)));
   const exactly = options.exact?.length ? `, and exactly on ${named(options.exact)}` : "";
-  const compared = `This compares ${countWords(matchedTreated)} students who had ${program} with ${countWords(matchedControls)} who did not, matched on ${named(options.covariates)}${exactly}.`;
+  const compared = `This compares ${countWords(matchedTreated)} rows that had ${program} with ${countWords(matchedControls)} that did not, matched on ${named(options.covariates)}${exactly}.`;
   if (!adjusted || !outcome || estimate === null) {
     const isReady = checks.every(({ passed, decisive }) => passed || !decisive);
     const next = isReady
@@ -137,7 +135,7 @@ export function concludeMatch(
     conclusion: [
       wordVerdict(verdict, program, isShown ? adjusted : null, outcome, { premise }),
       ...wordFailures(checks),
-      `${compared} It speaks only of students like those who had it.${isShown ? ` The plain difference between the matched groups is ${wordSize(estimate, adjusted.interval, outcome)}; the figure above also adjusts for the gaps that matching left.` : ""}`,
+      `${compared} It speaks only of those like the ones that had it.${isShown ? ` The plain difference between the matched groups is ${wordSize(estimate, adjusted.interval, outcome)}; the figure above also adjusts for the gaps that matching left.` : ""}`,
       `Matching cannot even out what was not measured, such as motivation. If that decided who took part, it is counted as an effect of the program.${isClear ? wordMargin(adjusted, outcome) : ""}`,
     ],
     checks,
