@@ -45,6 +45,10 @@ export function reportProgress(options: ProgressOptions, stage: string, done: nu
   if (options.signal?.aborted) throw new CausalError("aborted", `Aborted during "${stage}".`);
 }
 
+/** Gives the `onRows` of a long pass over the rows, such as a cross product. */
+export const rowReporter = (progress: ProgressOptions | undefined, stage: string, rows: number) =>
+  progress && ((done: number) => reportProgress(progress, stage, done, rows));
+
 const ANSWERS_PER_REPORT = 1 << 16;
 
 /** Reports now and then on a pass that takes the answers of a log one by one. */

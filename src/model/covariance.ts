@@ -1,12 +1,13 @@
 // Standard errors of any linear function of a fit's coefficients: classical, robust or clustered.
 
 import { CausalError } from "../core/error.ts";
-import { reportProgress } from "../core/progress.ts";
+import { rowReporter } from "../core/progress.ts";
 import { counted, quote } from "../core/wording.ts";
 import { readLabels } from "../data/table/read.ts";
 import type { Data } from "../data/table/types.ts";
 import { rowNumbers, rowsWhere } from "../numeric/grouping.ts";
 import { type Columns, predictInto } from "../numeric/least-squares.ts";
+import { quadraticForms } from "../numeric/linalg/forms.ts";
 import { applyMatrix } from "../numeric/linalg/matrix.ts";
 import { crossProducts, multiply, multiplyTransposed, transpose } from "../numeric/linalg/product.ts";
 import { dot, extent, sum } from "../numeric/summary.ts";
@@ -79,49 +80,38 @@ export function centerRows({ columns, fit }: Design, rows: Int32Array): Float64A
   return centered;
 }
 
-/** Some rows about the means, and the same times the inverse information. */
-function solveRows(design: Design, rows: Int32Array) {
-  const [centered, size] = [centerRows(design, rows), design.columns.length];
-  return { centered, solved: multiplyTransposed(centered, design.fit.inverse, rows.length, size, size) };
-}
-
 /** With fewer columns, packing rows for the SIMD product costs more than it saves. */
-const FEWEST_PACKED_COLUMNS = 16;
-const PACKED_ROWS = 256;
+const FEWEST_PACKED_COLUMNS = 8;
 
-function leveragesOfWide(design: Design): Float64Array {
-  const { columns, fit, rows, workingWeights } = design;
-  const [size, all, leverages] = [columns.length, rowNumbers(rows), new Float64Array(rows)];
-  for (let first = 0; first < rows; first += PACKED_ROWS) {
-    reportProgress(design.progress ?? {}, "leverages", first, rows);
-    const { centered, solved } = solveRows(design, all.subarray(first, first + PACKED_ROWS));
-    for (let row = first, at = 0; at < centered.length; row++) {
-      let leverage = 1 / fit.totalWeight;
-      for (const end = at + size; at < end; at++) leverage += centered[at] * solved[at];
-      leverages[row] = workingWeights ? leverage * workingWeights[row] : leverage;
-    }
-  }
-  return leverages;
-}
-
-/** The diagonal of the hat matrix. */
-export function leveragesOf(design: Design): Float64Array {
-  const { columns, fit, rows, workingWeights } = design;
-  const { means, inverse } = fit;
+function quadraticFormsOfFew({ columns, fit: { means, inverse }, rows }: Design): Float64Array {
   const size = columns.length;
-  if (size >= FEWEST_PACKED_COLUMNS) return leveragesOfWide(design);
-  const leverages = new Float64Array(rows);
-  const centered = new Float64Array(size);
+  const [forms, centered] = [new Float64Array(rows), new Float64Array(size)];
   for (let row = 0; row < rows; row++) {
-    let leverage = 1 / fit.totalWeight;
+    let form = 0;
     for (let i = 0; i < size; i++) {
       centered[i] = columns[i][row] - means[i];
       let before = 0;
       for (let j = 0; j < i; j++) before += inverse[i * size + j] * centered[j];
-      leverage += centered[i] * (2 * before + inverse[i * size + i] * centered[i]);
+      form += centered[i] * (2 * before + inverse[i * size + i] * centered[i]);
     }
-    leverages[row] = workingWeights ? leverage * workingWeights[row] : leverage;
+    forms[row] = form;
   }
+  return forms;
+}
+
+/**
+ * The diagonal of the hat matrix.
+ * @param loadings - Receive each slope's `rowLoadings`.
+ */
+export function leveragesOf(design: Design, loadings?: readonly Float64Array[]): Float64Array {
+  const { columns, fit, rows, workingWeights, progress } = design;
+  const leverages =
+    columns.length >= (loadings ? 1 : FEWEST_PACKED_COLUMNS)
+      ? quadraticForms(columns, fit.means, fit.inverse, loadings, rowReporter(progress, "leverages", rows))
+      : quadraticFormsOfFew(design);
+  const ofLevel = 1 / fit.totalWeight;
+  for (let row = 0; row < rows; row++)
+    leverages[row] = (leverages[row] + ofLevel) * (workingWeights ? workingWeights[row] : 1);
   return leverages;
 }
 
@@ -155,7 +145,8 @@ function sumSquaredLosses(fit: Design["fit"], absorbed: Columns, levels: Float64
     const product = multiply(fullInverse(fit), crossProducts([...absorbed, levels]), size, size, size);
     return dot(product, transpose(product, size, size));
   }
-  const { centered, solved } = solveRows(aboutZero(fit, absorbed, count), rowNumbers(count));
+  const centered = centerRows(aboutZero(fit, absorbed, count), rowNumbers(count));
+  const solved = multiplyTransposed(centered, fit.inverse, count, size - 1, size - 1);
   const losses = multiplyTransposed(solved, centered, count, count, size - 1).map(
     (loss, at) => loss + (levels[at % count] * levels[Math.floor(at / count)]) / fit.totalWeight,
   );
@@ -225,20 +216,29 @@ function isWidelyCarried({ columns }: Design, variances: Float64Array): boolean 
 /** A row that carries less than this share of what the heaviest does adds nothing visible to a sum of squares. */
 const LEAST_CARRIED_SHARE = 1e-4;
 
-/** `ample`, unless so few rows carry the estimate that a robust error is itself unsteady: `sandwichBias` for single rows. */
-function robustDf(design: Design, leverages: Float64Array, loadings: Float64Array, ample: number): number {
-  const { rows, workingWeights: weights } = design;
-  const variances = new Float64Array(rows);
-  let [shown, squares, mostLost] = [0, 0, 0];
-  for (let row = 0; row < rows; row++) {
+/**
+ * `sandwichBias` for single rows, as far as the leverages give it. The term in the whole hat matrix is left out of
+ * `squares`. It is at most Σ v²h, since a row of that matrix has the square length of its leverage, which gives `leastDf`.
+ */
+export function boundRobustDf(loadings: Float64Array, leverages: Float64Array, weights?: Float64Array) {
+  let shown = 0;
+  let squares = 0;
+  let mostLost = 0;
+  for (let row = 0; row < loadings.length; row++) {
     const variance = loadings[row] * loadings[row] * (weights ? weights[row] : 1);
-    variances[row] = variance;
     shown += variance * (1 - leverages[row]);
     squares += variance * variance * (1 - 2 * leverages[row]);
     mostLost += variance * variance * leverages[row];
   }
-  // The term in the whole hat matrix is at most `mostLost`, since a row of that matrix has the square length of its leverage.
-  if (shown ** 2 / (squares + mostLost) >= AMPLE_DF) return ample;
+  return { shown, squares, leastDf: shown ** 2 / (squares + mostLost) };
+}
+
+/** `ample`, unless so few rows carry the estimate that a robust error is itself unsteady. */
+function robustDf(design: Design, leverages: Float64Array, loadings: Float64Array, ample: number): number {
+  const { rows, workingWeights: weights } = design;
+  const { shown, squares, leastDf } = boundRobustDf(loadings, leverages, weights);
+  if (leastDf >= AMPLE_DF) return ample;
+  const variances = loadings.map((loading, row) => loading * loading * (weights ? weights[row] : 1));
   const least = LEAST_CARRIED_SHARE * extent(variances)[1];
   const carriers = rowsWhere(rows, (row) => variances[row] > least);
   const levels = Float64Array.from(carriers, (row) => loadings[row] * (weights ? weights[row] : 1));
@@ -280,12 +280,38 @@ function classicalErrors(model: FittedModel, df: number): ErrorEstimator {
   };
 }
 
+/** Each row's share of a contrast's robust error; null if the contrast rests on a single row. */
+export function robustInfluences(
+  { fit, residuals, residualDf, workingWeights }: FittedModel,
+  loadings: Float64Array,
+  leverages: Float64Array,
+  type: StandardErrorType,
+): Float64Array | null {
+  const isLinear = fit.family === "gaussian";
+  const hc1 = Math.sqrt(residualDf / loadings.length);
+  const influences = new Float64Array(loadings.length);
+  let heaviestAlone = 0;
+  for (let row = 0; row < loadings.length; row++) {
+    if (leverages[row] < FULL_LEVERAGE) {
+      const free = 1 - leverages[row];
+      const shrinkage = type === "hc3" ? free : type === "hc2" ? Math.sqrt(free) : hc1;
+      influences[row] = (loadings[row] * residuals[row]) / shrinkage;
+    } else {
+      // A logistic fit leaves a row that is alone in its level a vanishing weight, and so no say.
+      const weight = isLinear ? 1 : (workingWeights?.[row] ?? 1);
+      heaviestAlone = Math.max(heaviestAlone, loadings[row] ** 2 * weight);
+    }
+  }
+  const isSingle = heaviestAlone > 0 && heaviestAlone > (isLinear ? 1e-10 : 1e-6) * dot(loadings, loadings);
+  return isSingle ? null : influences;
+}
+
 function robustErrors(
   model: FittedModel,
   { se: type, absorbed }: ErrorOptions,
   ampleDf: number,
 ): ErrorEstimator {
-  const { rows, residuals, residualDf, workingWeights } = model;
+  const { rows, workingWeights } = model;
   const ownLeverages = leveragesOf(model);
   const leverages = absorbed ? ownLeverages.slice() : ownLeverages;
   if (absorbed) {
@@ -293,26 +319,14 @@ function robustErrors(
     const totals = unitSums(absorbed, weights);
     for (let row = 0; row < rows; row++) leverages[row] += weights[row] / totals[absorbed.unitOfRow[row]];
   }
-  const hc1 = Math.sqrt(residualDf / rows);
   return (contrast, subject) => {
     const loadings = rowLoadings(model, contrast);
-    // A logistic fit leaves a row that is alone in its level a vanishing weight, and so no say.
-    const negligible = (model.fit.family === "gaussian" ? 1e-10 : 1e-6) * dot(loadings, loadings);
-    const influences = new Float64Array(rows);
-    for (let row = 0; row < rows; row++) {
-      if (leverages[row] < FULL_LEVERAGE) {
-        const shrinkage =
-          type === "hc3" ? 1 - leverages[row] : type === "hc2" ? Math.sqrt(1 - leverages[row]) : hc1;
-        influences[row] = (loadings[row] * residuals[row]) / shrinkage;
-      } else if (
-        loadings[row] ** 2 * (model.fit.family === "gaussian" ? 1 : (workingWeights?.[row] ?? 1)) >
-        negligible
-      ) {
-        throw new CausalError(
-          "too-few-rows",
-          `The estimate for ${subject} rests on a single row, so it has no robust error. Add rows, or merge rare levels.`,
-        );
-      }
+    const influences = robustInfluences(model, loadings, leverages, type);
+    if (!influences) {
+      throw new CausalError(
+        "too-few-rows",
+        `The estimate for ${subject} rests on a single row, so it has no robust error. Add rows, or merge rare levels.`,
+      );
     }
     const se = Math.sqrt(dot(influences, influences));
     return { se, intervalSe: se, df: robustDf(model, ownLeverages, loadings, ampleDf), influences };

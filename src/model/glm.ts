@@ -1,6 +1,6 @@
 // Linear, logistic and Poisson regression on numeric columns (Nelder and Wedderburn 1972).
 
-import { type ProgressOptions, reportProgress } from "../core/progress.ts";
+import { type ProgressOptions, rowReporter } from "../core/progress.ts";
 import { invertScatter, scatterOf } from "../numeric/covariance.ts";
 import { sigmoid } from "../numeric/distributions/logit.ts";
 import { gather, rowNumbers } from "../numeric/grouping.ts";
@@ -143,10 +143,6 @@ interface Partialled {
   /** What is left of the columns, if factors are absorbed. */
   readonly within?: Columns;
 }
-
-/** Reports the rows that a long cross product has passed. */
-export const rowReporter = (progress: ProgressOptions | undefined, stage: string, rows: number) =>
-  progress && ((done: number) => reportProgress(progress, stage, done, rows));
 
 function absorbFactors(
   columns: Columns,

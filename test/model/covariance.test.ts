@@ -4,7 +4,7 @@ import { createRandom } from "../../src/core/random.ts";
 import { fitRegression } from "../../src/index.ts";
 import { leveragesOf, rowLoadings, sandwichBias } from "../../src/model/covariance.ts";
 import { fitModel } from "../../src/model/fitted.ts";
-import { expectRefusal } from "../support/assertions.ts";
+import { expectClose, expectRefusal } from "../support/assertions.ts";
 
 const [ROWS, LEVELS] = [300, 24];
 const random = createRandom(7);
@@ -36,6 +36,16 @@ describe("errors with many columns", () => {
     for (const [row, leverage] of leveragesOf(model).entries())
       expect(leverage).toBeCloseTo(1 - residualMaker.get(row, row), 10);
   });
+
+  it.each([1, 4, 7])(
+    "have the same leverages from the kernel and the plain loop with %i columns",
+    (count) => {
+      const few = fitModel(columns.slice(0, count), y, { weights: x.map(Math.exp) });
+      const own = few.columns.map(() => new Float64Array(ROWS));
+      expectClose(leveragesOf(few, own), leveragesOf(few), 1e-12);
+      expectClose(own[0], rowLoadings(few, { bySlopes: own.map((_, j) => +(j === 0)) }), 1e-12);
+    },
+  );
 
   it("give a rare level the few degrees of freedom of its rows", () => {
     const { coefficients } = fitRegression(data, "y ~ x + level");

@@ -1,13 +1,11 @@
 import { describe, expect, it } from "vitest";
 import { createRandom } from "../../src/core/random.ts";
 import { analyze, fitRegression } from "../../src/index.ts";
-import { leveragesOf } from "../../src/model/covariance.ts";
 import { areaUnderCurve, rSquared } from "../../src/model/metrics.ts";
 import { drawUnits } from "../../src/model/resample.ts";
 import { covarianceOf } from "../../src/numeric/covariance.ts";
 import { slopesFrom } from "../../src/numeric/least-squares.ts";
 import { compareWithin, fitWithin } from "../../src/study/estimate/comparison.ts";
-import { hatValues } from "../../src/study/estimate/leverage.ts";
 import { createLinearSlopes } from "../../src/study/estimate/linear-slopes.ts";
 import { createSharedFit } from "../../src/study/estimate/shared-fit.ts";
 import { resampleAreaUnderCurve, resampleRSquared } from "../../src/study/forecast/resampled-scores.ts";
@@ -70,12 +68,6 @@ describe("a fit that follows from the one on all columns", () => {
     expect(derived.errorOf(3, "x").se / se).toBeCloseTo(1, 1);
     expect(derived.isRough).toBe(false);
     expect(fitWith(columns.toSpliced(19, 3), 3).isRough).toBe(true);
-  });
-
-  it("has the leverages of the plain loop", () => {
-    const { model } = fitWithin(compareWithin([], outcome, "gaussian"), pool.slice(1));
-    const plain = leveragesOf(model);
-    for (const [row, value] of hatValues(model).entries()) expect(value).toBeCloseTo(plain[row], 12);
   });
 
   it("gives the slopes of a covariance matrix, even with a constant column", () => {

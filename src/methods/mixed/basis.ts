@@ -1,7 +1,7 @@
 // Columns made uncorrelated, with a mean square of 1. The fit works on these, so no unit or origin can trouble it.
 
 import type { ProgressOptions } from "../../core/progress.ts";
-import { rowReporter } from "../../model/glm.ts";
+import { rowReporter } from "../../core/progress.ts";
 import { combineColumns, whiteningRows } from "../../numeric/combine.ts";
 import { rowsWhere } from "../../numeric/grouping.ts";
 import { type Columns, predictInto } from "../../numeric/least-squares.ts";

@@ -1,7 +1,7 @@
 import { attempt, CausalError } from "../../core/error.ts";
 import { checkDistinct, indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import { progressFields, reportProgress } from "../../core/progress.ts";
+import { progressFields, reportProgress, rowReporter } from "../../core/progress.ts";
 import { aFlag, aNameList, aText, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { counted, listWords, quote, quoteAll } from "../../core/wording.ts";
 import type { Data } from "../../data/table/types.ts";
@@ -10,7 +10,7 @@ import { type Contrast, type ContrastError, STANDARD_ERROR_TYPES } from "../../m
 import type { FittedModel } from "../../model/fitted.ts";
 import { checkFinite, fitModel } from "../../model/fitted.ts";
 import type { GlmFit } from "../../model/glm.ts";
-import { fittedMeans, rowReporter } from "../../model/glm.ts";
+import { fittedMeans } from "../../model/glm.ts";
 import { estimateOf } from "../../model/inference.ts";
 import type { Term } from "../../model/terms.ts";
 import { unitSums } from "../../model/units.ts";

@@ -4,7 +4,7 @@
 // cross-products, so no matrix is kept per time, and the rows are never sorted.
 
 import type { ProgressOptions } from "../../core/progress.ts";
-import { rowReporter } from "../../model/glm.ts";
+import { rowReporter } from "../../core/progress.ts";
 import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import { addScaled } from "../../numeric/linalg/matrix.ts";
 import { crossProducts } from "../../numeric/linalg/product.ts";

@@ -4,6 +4,7 @@ import { productWorkspace } from "./product.ts";
 
 /** Rows per pass: few enough that they and their products stay in cache. */
 const PANEL = 64;
+const PRODUCTS_PER_REPORT = 1e8;
 
 /**
  * xᵀAx for each row x of the columns, less their `centers`. There must be a column.
@@ -14,6 +15,7 @@ export function quadraticForms(
   centers: ArrayLike<number>,
   matrix: Float64Array,
   products?: readonly Float64Array[],
+  onRows?: (done: number) => void,
 ): Float64Array {
   const [size, rows] = [columns.length, columns[0].length];
   const width = size + (size % 2);
@@ -25,6 +27,7 @@ export function quadraticForms(
   for (let i = 0; i < size; i++) heap.set(matrix.subarray(i * size, (i + 1) * size), i * width);
   const forms = new Float64Array(rows);
   for (let first = 0; first < rows; first += PANEL) {
+    if (onRows && first % (PANEL * Math.ceil(PRODUCTS_PER_REPORT / (PANEL * panel))) === 0) onRows(first);
     const count = Math.min(PANEL, rows - first);
     for (let j = 0; j < size; j++) {
       const values = columns[j];

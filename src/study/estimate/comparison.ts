@@ -4,13 +4,7 @@ import { attempt, CausalError } from "../../core/error.ts";
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { once } from "../../core/schema.ts";
 import type { ContrastError } from "../../model/covariance.ts";
-import {
-  AMPLE_DF,
-  createErrors,
-  dispersionOf,
-  FEWEST_CLUSTERS,
-  rowLoadings,
-} from "../../model/covariance.ts";
+import { createErrors, dispersionOf, FEWEST_CLUSTERS, rowLoadings } from "../../model/covariance.ts";
 import type { FittedModel } from "../../model/fitted.ts";
 import { fitModel } from "../../model/fitted.ts";
 import type { Family, GlmFit } from "../../model/glm.ts";
@@ -36,7 +30,6 @@ import {
   SPARE_STUDENTS,
   TRAIT_MODEL_ERROR,
 } from "../policy.ts";
-import { hatValues, hc3Error } from "./leverage.ts";
 
 /** The rows of a regression: students, or their units of work. */
 export interface Comparison {
@@ -120,8 +113,6 @@ export function fitWithin(
   const inflation = Math.sqrt(Math.max(1, fitted.residualDf) / model.residualDf);
   const { fit, residuals, workingWeights, residualDf } = model;
   const contrastAt = (position: number) => ({ bySlopes: unitVector(columns.length, position) });
-  const loadingsAt = (position: number) => rowLoadings(model, contrastAt(position));
-  const leverages = once(() => hatValues(model));
   const errors = once(() => createErrors(model, { se: "hc3", clusters }));
   return {
     model,
@@ -132,13 +123,9 @@ export function fitWithin(
     dispersion: dispersionOf(model),
     scale: workingWeights ? mean(workingWeights) : 1,
     slopeAt: (position) => fit.slopes[position],
-    loadingsAt,
+    loadingsAt: (position) => rowLoadings(model, contrastAt(position)),
     errorOf(position, subject) {
-      const plain = clusters ? null : hc3Error(model, loadingsAt(position), leverages());
-      const error =
-        plain && plain.df >= AMPLE_DF
-          ? { ...plain, df: residualDf }
-          : errors()(contrastAt(position), subject);
+      const error = errors()(contrastAt(position), subject);
       return { ...error, se: inflation * error.se, intervalSe: inflation * error.intervalSe };
     },
   };

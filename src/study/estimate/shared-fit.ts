@@ -3,7 +3,14 @@
 // step for a logistic one (Lawless and Singhal 1978).
 
 import { once } from "../../core/schema.ts";
-import { AMPLE_DF, clusteredError, sandwichBias } from "../../model/covariance.ts";
+import {
+  AMPLE_DF,
+  boundRobustDf,
+  clusteredError,
+  leveragesOf,
+  robustInfluences,
+  sandwichBias,
+} from "../../model/covariance.ts";
 import { fitModel } from "../../model/fitted.ts";
 import { linearPredictors } from "../../model/glm.ts";
 import { invertScatter } from "../../numeric/covariance.ts";
@@ -12,10 +19,9 @@ import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import { RANK_TOLERANCE, submatrix } from "../../numeric/linalg/cholesky.ts";
 import { quadraticForms } from "../../numeric/linalg/forms.ts";
 import { addScaled, applyMatrix, unitVector } from "../../numeric/linalg/matrix.ts";
-import { centeredDot, dot, mean, sum } from "../../numeric/summary.ts";
+import { centeredDot, clamp, dot, mean, sum } from "../../numeric/summary.ts";
 import { ROUGH_STEP, WIDE } from "../policy.ts";
 import { type Comparison, type Fitted, fitWithin, type TraitTerm } from "./comparison.ts";
-import { hatValues, hc3Error } from "./leverage.ts";
 
 /** Keeps a working residual finite where a chance rounds to 0 or 1. */
 const LEAST_WEIGHT = 1e-10;
@@ -51,7 +57,7 @@ function linearize(comparison: Comparison, pool: Columns, traits: readonly Trait
   const model = response ? fitModel(columns, response, { weights }) : full;
   const roots = weights?.map(Math.sqrt) ?? new Float64Array(rows).fill(1);
   const unweighted = columns.map(() => new Float64Array(rows));
-  const leverages = hatValues(model, unweighted);
+  const leverages = leveragesOf(model, unweighted);
   const duals = weights ? unweighted.map((values) => times(values, roots)) : unweighted;
   const { means, totalWeight, dependencies } = model.fit;
   /** A vector less its fit, from its products with the intercept and with each column. */
@@ -169,11 +175,13 @@ export function createSharedFit(
           const bias = sandwichBias(model, loadings, clusters);
           return clusteredError(times(loadings, residuals), clusters, bias, subject, (rows - 1) / residualDf);
         }
-        const error = hc3Error({ residuals, workingWeights }, loadings, leverages);
-        if (!error) return fitAnew().errorOf(position, subject);
-        const se = inflation * error.se;
-        const df = error.df < AMPLE_DF ? Math.min(Math.max(1, error.df), residualDf) : residualDf;
-        return { ...error, se, intervalSe: se, df };
+        const influences = robustInfluences({ ...model, residuals }, loadings, leverages, "hc3");
+        if (!influences) return fitAnew().errorOf(position, subject);
+        const se = inflation * Math.sqrt(dot(influences, influences));
+        // The exact degrees of freedom would take a product of all columns.
+        const { leastDf } = boundRobustDf(loadings, leverages, workingWeights);
+        const df = leastDf < AMPLE_DF ? clamp(leastDf, 1, residualDf) : residualDf;
+        return { se, intervalSe: se, df, influences };
       },
     };
   };

@@ -1,13 +1,13 @@
 // Predicting an outcome from what is known of a student: a ridge regression, with intervals from leave-one-out errors.
 
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { leveragesOf } from "../../model/covariance.ts";
 import { FAMILIES, fitGlm, type GlmFit, type GlmOptions } from "../../model/glm.ts";
 import { scatterOf } from "../../numeric/covariance.ts";
 import { softplus } from "../../numeric/distributions/logit.ts";
 import { normalCdf, normalQuantile } from "../../numeric/distributions/tails.ts";
 import { type Columns, predictInto } from "../../numeric/least-squares.ts";
 import { clamp, countBelow, jarqueBera, mean, quantileOfSorted, sum } from "../../numeric/summary.ts";
-import { hatValues } from "../estimate/leverage.ts";
 import { LEAST_HINGE_GAIN, NOT_GAUSSIAN, RIDGES } from "../policy.ts";
 
 /** level + the sum of slope x column, over columns that are centered. For a pass/fail outcome it gives log-odds. */
@@ -47,7 +47,7 @@ function fitRidge(columns: Columns, outcome: Float64Array, passFail: boolean, op
   const fit = fitGlm(columns, outcome, { family: passFail ? "binomial" : "gaussian", ...options });
   const family = FAMILIES[fit.family];
   const predicted = predictInto(fit, columns, new Float64Array(rows));
-  const reach = hatValues({ columns, fit, rows });
+  const reach = leveragesOf({ columns, fit, rows });
   const leftOut = predicted.map((value, row) => {
     const expected = family.mean(value);
     const leverage = reach[row] * family.variance(expected);

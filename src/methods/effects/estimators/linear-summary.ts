@@ -1,10 +1,10 @@
 // All that classical linear methods need of the data: sums of products, from rows or from moments.
 
 import type { Note } from "../../../core/note.ts";
+import { rowReporter } from "../../../core/progress.ts";
 import { type Moments, readCountedMoments } from "../../../data/moments.ts";
 import { checkIndependent, residualDegrees } from "../../../model/fitted.ts";
 import { refuseConstant } from "../../../model/frame.ts";
-import { rowReporter } from "../../../model/glm.ts";
 import { invertScatter, scatterOf } from "../../../numeric/covariance.ts";
 import { gather } from "../../../numeric/grouping.ts";
 import { findDependencies, submatrix } from "../../../numeric/linalg/cholesky.ts";

@@ -3,9 +3,8 @@
 // value to be a trace of the saturated model less the same trace of the fitted one.
 
 import type { ProgressOptions } from "../../../core/progress.ts";
-import { reportProgress } from "../../../core/progress.ts";
+import { reportProgress, rowReporter } from "../../../core/progress.ts";
 import { checkLimit } from "../../../data/table/limits.ts";
-import { rowReporter } from "../../../model/glm.ts";
 import { combineColumns, whiteningRows } from "../../../numeric/combine.ts";
 import { gather, groupRows, rowNumbers } from "../../../numeric/grouping.ts";
 import type { Columns } from "../../../numeric/least-squares.ts";

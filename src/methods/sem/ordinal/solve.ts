@@ -3,8 +3,7 @@
 // (Asparouhov and Muthén 2010).
 
 import type { ProgressOptions } from "../../../core/progress.ts";
-import { reportProgress } from "../../../core/progress.ts";
-import { rowReporter } from "../../../model/glm.ts";
+import { reportProgress, rowReporter } from "../../../core/progress.ts";
 import { unitSums } from "../../../model/units.ts";
 import { standardDeviations } from "../../../numeric/covariance.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
