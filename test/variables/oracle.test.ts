@@ -270,6 +270,22 @@ it("keeps apart more formulas than fit one sweep, and more students than fit one
   }
 });
 
+it("finds no words in a column that is all missing, whatever the blocks and the memory held", () => {
+  const student = Array.from({ length: 60 }, (_, s) => Array(50 + ((37 * s) % 400)).fill(`s${s}`)).flat();
+  const events = { student, value: student.map((_, row) => row + 0.5), text: student.map(() => null) };
+  const expected = {
+    "sum(wordCount(text))": 0,
+    'count(contains(text, "a"))': 0,
+    "mean(wordCount(text))": null,
+  };
+  for (const [formula, value] of Object.entries(expected)) {
+    constructVariables(events, { variables: { x: "sum(value * value + value / 3 - 2 * value)" } });
+    expect(column(constructVariables(events, { variables: { x: formula } }), "x")).toEqual(
+      Array(60).fill(value),
+    );
+  }
+});
+
 it("reports every stage, stops at any, and lets a listener build variables of its own", () => {
   const { events, options } = randomLog(createRandom(7));
   const settings = { ...options, variables: ALL_REDUCERS };

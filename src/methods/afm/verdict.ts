@@ -145,7 +145,7 @@ export function noteSkills(
 
 /** @param uncertainty - The largest standard deviation of any standard error, as a share of itself. */
 export function noteEstimatedErrors(uncertainty: number): Note[] {
-  const message = `With so many skills and students the standard errors are estimated, each to within ${Math.ceil(300 * uncertainty)}% of its exact value. The coefficients are exact.`;
+  const message = `With so many skills and students the standard errors are estimated, nearly all to within ${Math.ceil(300 * uncertainty)}% of their exact values. The coefficients are exact.`;
   return noteIf(uncertainty > 0, "work-limit", message);
 }
 

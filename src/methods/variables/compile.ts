@@ -44,8 +44,6 @@ export interface Program {
   allocate(): Float64Array;
   /** Takes a step that fills the first `size` values of a vector. */
   addStep(step: (size: number) => void): void;
-  /** Takes a step that fills a vector with values that never change. */
-  addSetUp(step: () => void): void;
   /** The columns and functions that depend on whether a value belongs to an event or a student. */
   compileSpecial(node: CheckedColumn | CheckedCall): Vector;
 }
@@ -66,11 +64,9 @@ export function addVector(
   return { values, levels };
 }
 
-export function filled(program: Program, value: number): Vector {
-  const values = program.allocate();
-  program.addSetUp(() => values.fill(value));
-  return { values };
-}
+export const filled = (program: Program, value: number): Vector => ({
+  values: program.allocate().fill(value),
+});
 
 /** A whole column, as numbers or as codes. */
 export function readCells(
@@ -142,7 +138,7 @@ function mapCodes(program: Program, text: Vector, table: Float64Array): Vector {
   if (!kernel || table.length > program.capacity)
     return addVector(program, (out, size) => lookUp(out, size, text.values, table));
   const entries = program.allocate();
-  program.addSetUp(() => entries.set(table));
+  entries.set(table);
   return addVector(program, (out, size) =>
     kernel.lookUp(out.byteOffset, size, text.values.byteOffset, entries.byteOffset),
   );

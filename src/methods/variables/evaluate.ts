@@ -124,7 +124,6 @@ function evaluateStudents(
     spellings: new Map(),
     allocate: () => new Float64Array(roster.rows),
     addStep: (step) => step(roster.rows),
-    addSetUp: (step) => step(),
     compileSpecial: (node) =>
       node.node === "column" ? compileRosterColumn(roster, node, zone) : compileScale(node),
   };

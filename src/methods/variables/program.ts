@@ -206,7 +206,6 @@ export function createEventProgram(log: Log, timeline: Timeline, formulas: reado
   let used = 0;
   const allocate = () => new Float64Array(buffer, stride * used++, capacity + 1);
   const steps: ((size: number) => void)[] = [];
-  const setUps: (() => void)[] = [];
   const block: Block = { first: 0, last: 0, offset: 0, starts: asIntegers(allocate()) };
   const program: EventProgram = {
     capacity,
@@ -220,7 +219,6 @@ export function createEventProgram(log: Log, timeline: Timeline, formulas: reado
     perStudent: allocate(),
     allocate,
     addStep: (step) => steps.push(step),
-    addSetUp: (step) => setUps.push(step),
     compileSpecial: (node) =>
       node.node === "column" ? compileColumn(program, log, node) : compileEventFunction(program, node),
     hasRoomFor: (formula) => (used + countVectors(formula) + FIXED_VECTORS) * stride <= buffer.byteLength,
@@ -228,8 +226,6 @@ export function createEventProgram(log: Log, timeline: Timeline, formulas: reado
       for (let work = Infinity; block.last < starts.length - 1; work += capacity * steps.length) {
         if (work >= WORK_PER_REPORT) {
           report(block.last / (starts.length - 1));
-          // Whoever hears a report may use the kernel's memory for a log of their own.
-          for (const step of setUps) step();
           work = 0;
         }
         advance(block, starts, capacity);

@@ -41,6 +41,8 @@ export function areBoth(out: usize, size: usize, a: usize, b: usize): void {
 }
 
 export function lookUp(out: usize, size: usize, codes: usize, table: usize): void {
+  // The last pair may reach one past the end, where a constant vector holds a value that a longer block will read.
+  const beyond = load<f64>(codes + size * 8);
   store<f64>(codes + size * 8, 0);
   for (let t: usize = 0; t < size * 8; t += 16) {
     const pair = v128.load(codes + t);
@@ -51,6 +53,7 @@ export function lookUp(out: usize, size: usize, codes: usize, table: usize): voi
     const second = v128.load_splat<f64>(table + i32x4.extract_lane(places, 2) * 8);
     v128.store(out + t, v128.bitselect(v128.shuffle<f64>(first, second, 0, 2), pair, isKnown));
   }
+  store<f64>(codes + size * 8, beyond);
 }
 
 export function countUnits(out: usize, size: usize, a: usize, unit: f64): void {

@@ -67,23 +67,15 @@ function loadSweep(cloud: Cloud, components: number, diagonal: boolean, pulse?: 
   const rows = logs + components * BLOCK;
   const model = rows + 4 * BLOCK;
   const sums = model + components * stride;
-  const end = sums + components * stride;
-  const { functions: kernel, buffer } = mixtureWorkspace(8 * (end + 1));
+  const { functions: kernel, buffer } = mixtureWorkspace(8 * (sums + components * stride));
   const heap = new Float64Array(buffer).fill(1, rows, model);
   loadPoints(heap, cloud);
-  // The listener may fit a mixture of its own in this memory. Each sweep takes the next turn in its last cell.
-  let turn = ++heap[heap.length - 1];
   const pause = () => {
     if (!pulse) return;
     pulse.work += BLOCK * components * (20 + (diagonal ? 4 * size : stride));
     if (pulse.work < WORK_PER_BEAT) return;
     pulse.work = 0;
-    const state = heap.slice(rows, end);
     pulse.beat();
-    if (heap[heap.length - 1] === turn) return;
-    turn = ++heap[heap.length - 1];
-    loadPoints(heap, cloud);
-    heap.set(state, rows);
   };
   const factor = new Float64Array(size * size);
   return {
