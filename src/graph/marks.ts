@@ -177,7 +177,7 @@ export function unshieldedTriples(graph: MarkedGraph): Triple[] {
         triples.length,
         MOST_TRIPLES,
         "unshielded triples to orient",
-        "Use fewer variables or a lower alpha.",
+        "The graph is too dense. Use fewer variables or a lower alpha.",
       );
     }
   }

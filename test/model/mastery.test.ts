@@ -5,12 +5,21 @@ import { isDue, isMastered, isStuck, NO_PRACTICE, recordAnswer } from "../../src
 const recordOf = (outcomes: string, known = 0.5) =>
   [...outcomes].reduce((record, digit) => recordAnswer(record, digit === "1", known, known), NO_PRACTICE);
 
+const RULE = { mastery: 0.95, inARow: 1 };
+
 describe("the rule of mastery", () => {
   it("is awarded only by a right answer, and kept only while the estimate holds, at any threshold", () => {
     const random = createRandom(1);
-    for (const threshold of [0.3, 0.6, 0.95]) {
-      let [record, wasMastered] = [NO_PRACTICE, false];
-      expect(isMastered(record, 1, threshold)).toBe(false);
+    for (const [threshold, inARow] of [
+      [0.3, 1],
+      [0.6, 1],
+      [0.95, 1],
+      [0.3, 2],
+      [0.6, 3],
+    ]) {
+      const rule = { mastery: threshold, inARow };
+      let [record, wasMastered, outcomes] = [NO_PRACTICE, false, ""];
+      expect(isMastered(record, 1, rule)).toBe(false);
       for (let answer = 0; answer < 500; answer++) {
         const [isRight, before, after] = [
           random.uniform() < 0.4,
@@ -19,15 +28,16 @@ describe("the rule of mastery", () => {
         ];
         record = recordAnswer(record, isRight, before, after);
         wasMastered = after >= threshold && (isRight || (wasMastered && before >= threshold));
-        expect(isMastered(record, after, threshold)).toBe(wasMastered);
+        outcomes = `${outcomes}${Number(isRight)}`.slice(-10);
+        expect(isMastered(record, after, rule)).toBe(wasMastered && outcomes.includes("1".repeat(inARow)));
       }
     }
   });
 
   it("calls a skill due only if it had been mastered", () => {
-    expect(isDue(recordOf("1", 0.99), 0.8, 0.95)).toBe(true);
-    expect(isDue(recordOf("1", 0.99), 0.96, 0.95)).toBe(false);
-    expect(isDue(recordOf("0", 0.99), 0.8, 0.95)).toBe(false);
+    expect(isDue(recordOf("1", 0.99), 0.8, RULE)).toBe(true);
+    expect(isDue(recordOf("1", 0.99), 0.96, RULE)).toBe(false);
+    expect(isDue(recordOf("0", 0.99), 0.8, RULE)).toBe(false);
   });
 
   it.each([
@@ -38,10 +48,10 @@ describe("the rule of mastery", () => {
     ["1101101101", false],
     ["1110000000000", true],
   ])("judges %s as stuck: %s", (outcomes, stuck) => {
-    expect(isStuck(recordOf(outcomes), 0.95)).toBe(stuck);
+    expect(isStuck(recordOf(outcomes), RULE)).toBe(stuck);
   });
 
   it("never calls a student stuck on a mastered skill", () => {
-    expect(isStuck(recordOf("0101010101", 0.99), 0.95)).toBe(false);
+    expect(isStuck(recordOf("0101010101", 0.99), RULE)).toBe(false);
   });
 });

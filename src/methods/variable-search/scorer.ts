@@ -59,7 +59,7 @@ export function createTraining(
   background: readonly Float64Array[],
   outcome: Float64Array,
   clusters: Int32Array | undefined,
-  onPass: () => void,
+  onPass: () => void = () => {},
 ): Training {
   const basis = extendBasis([], [new Float64Array(outcome.length).fill(1), ...background], rows, onPass);
   const centered = residualize(outcome, rows, basis.slice(0, 1));
