@@ -116,7 +116,7 @@ export function leveragesOf(design: Design, loadings?: readonly Float64Array[]):
 }
 
 /** The inverse information of the slopes and then the level. */
-export function fullInverse({ means, inverse, totalWeight }: Design["fit"]): Float64Array {
+function fullInverse({ means, inverse, totalWeight }: Design["fit"]): Float64Array {
   const size = means.length + 1;
   const full = new Float64Array(size * size).fill(1 / totalWeight, size * size - 1);
   for (let i = 0; i < size - 1; i++)

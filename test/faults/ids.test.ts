@@ -1,6 +1,5 @@
 import * as aq from "arquero";
 import { describe, expect, it } from "vitest";
-import { withSingleKey } from "../../src/data/table/keys.ts";
 import {
   bootstrapGraph,
   column,
@@ -238,11 +237,9 @@ describe("keys of several columns", () => {
     );
   });
 
-  it("join a log to its roster, as their single column does", () => {
+  it("join a log to its roster", () => {
     const variables = { n: "count() + 10 * received(count())" };
     expect(count(events, { roster, student, variables })).toEqual([10, 2, 1, 1]);
-    const [keyed, { events: log, ...options }] = withSingleKey(roster, { events, student });
-    expect(count(log, { roster: keyed, variables, ...options })).toEqual([10, 2, 1, 1]);
     expect(count(events, { student })).toEqual([1, 1, 2]);
   });
 

@@ -1,10 +1,9 @@
 // Reads ids from one column, or from several that identify a row together.
 
-import { checkValue, satisfying } from "../../core/schema.ts";
-import { labelColumn, withColumns } from "./build.ts";
+import { satisfying } from "../../core/schema.ts";
 import { checkIds, checkIntact, refuseRounded } from "./ids.ts";
 import { firstRows, type Labels, labelsOf, numberCombinations } from "./labels.ts";
-import { findColumn, openSource, readFrom, rowCount } from "./read.ts";
+import { openSource, readFrom } from "./read.ts";
 import type { Column, Data, Key } from "./types.ts";
 
 const isName = (value: unknown) => typeof value === "string";
@@ -75,36 +74,3 @@ export const recipientKey = (key: Key, recipient: string): Key => [
   ...keyColumns(key).slice(0, -1),
   recipient,
 ];
-
-function withKeyColumn(data: Data, key: Key): Data {
-  if (rowCount(data) === 0) return data;
-  const { codes, levels } = readIds(data, key, checkIntact);
-  return withColumns(data, [keyName(key)], [{ ...labelColumn(codes, levels), type: "text" }]);
-}
-
-interface KeyedOptions {
-  readonly student?: Key;
-  readonly recipient?: string;
-  readonly events?: Data;
-}
-
-/**
- * A roster and options in which `student` is one column. For a key of several, the roster and `events` get a column
- * named by `keyName`, with ids such as `2013J|11391`; otherwise both come back as they are.
- */
-export function withSingleKey<Options extends KeyedOptions>(
-  roster: Data,
-  options: Options,
-): [Data, Omit<Options, "student"> & { readonly student?: string }] {
-  const { student, events, recipient = "recipient" } = options;
-  if (!Array.isArray(student)) return [roster, options as Options & { readonly student?: string }];
-  checkValue("student", student, aKey());
-  const single = { ...options, student: keyName(student) };
-  if (student.length === 1) return [roster, single];
-  const keyed = withKeyColumn(roster, student);
-  if (events === undefined) return [keyed, single];
-  const log = withKeyColumn(events, student);
-  if (findColumn(log, recipient) === undefined) return [keyed, { ...single, events: log }];
-  const received = recipientKey(student, recipient);
-  return [keyed, { ...single, events: withKeyColumn(log, received), recipient: keyName(received) }];
-}

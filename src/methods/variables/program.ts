@@ -78,7 +78,7 @@ export function compileInstants(program: EventProgram): Vector {
   );
 }
 
-export function compileWallClocks(program: EventProgram): Vector {
+function compileWallClocks(program: EventProgram): Vector {
   const zone = program.timeline.calendar.zone();
   const instants = compileInstants(program);
   if (zone.isUtc) return instants;
