@@ -4,6 +4,7 @@ import { CausalError } from "../core/error.ts";
 import { checkDistinct, indexOfName } from "../core/names.ts";
 import type { Note } from "../core/note.ts";
 import { formatCount } from "../core/number-format.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../core/progress.ts";
 import {
   aNameList,
   aNumber,
@@ -40,7 +41,7 @@ export interface Moments {
   readonly notes: readonly Note[];
 }
 
-export interface MomentsOptions {
+export interface MomentsOptions extends ProgressOptions {
   /** The columns to use. Default: all. */
   readonly columns?: readonly string[];
   /** `"drop"` leaves out incomplete rows; `"ml"` uses every cell, by full-information likelihood. Default `"error"`. */
@@ -95,12 +96,14 @@ function checkCoverage(
 export function fullInformationMomentsOf(
   columns: readonly Float64Array[],
   names: readonly string[],
+  progress?: ProgressOptions,
 ): FullInformationMoments {
   const gapped = names.filter((_, index) => hasMissing(columns[index]));
-  if (gapped.length === 0 && columns[0]?.length > 1) return { ...covarianceOf(columns), notes: [] };
+  if (gapped.length === 0 && columns[0]?.length > 1)
+    return { ...covarianceOf(columns, undefined, progress), notes: [] };
   const pairCounts = observedPairCounts(columns);
   checkCoverage(columns, names, pairCounts);
-  const { rows, means, covariance, status } = emMoments(columns);
+  const { rows, means, covariance, status } = emMoments(columns, progress);
   if (status !== "converged") {
     const cause =
       status === "singular"
@@ -220,6 +223,7 @@ export function selectMoments(given: Moments, names: readonly string[] | undefin
 export function readMoments(
   data: Data | Moments,
   { names, missing = "error" }: { names?: readonly string[]; missing?: MomentsOptions["missing"] } = {},
+  progress: ProgressOptions = {},
 ): PackedMoments {
   checkValue("missing", missing, aMissingPolicy("ml"));
   if (isMoments(data)) return selectMoments(data, names);
@@ -229,14 +233,17 @@ export function readMoments(
     const source = openSource(data);
     checkHasRows(source.rows);
     checkNotCopied(data);
-    const columns = wanted.map((name) => numbersOf(readFrom(source, name), name));
-    return { names: wanted, hasMeans: true, ...fullInformationMomentsOf(columns, wanted) };
+    const columns = wanted.map((name, done) => {
+      reportProgress(progress, "columns", done, wanted.length);
+      return numbersOf(readFrom(source, name), name);
+    });
+    return { names: wanted, hasMeans: true, ...fullInformationMomentsOf(columns, wanted, progress) };
   }
   const { table, notes } = keepComplete(data, wanted, missing);
   checkNotCopied(data, table.columns);
   if (table.rows < 2) throw new CausalError("too-few-rows", `A covariance needs 2 rows, got ${table.rows}.`);
   const columns = table.columns.map((column, index) => numbersOf(column, wanted[index]));
-  return { names: wanted, hasMeans: true, notes, ...covarianceOf(columns) };
+  return { names: wanted, hasMeans: true, notes, ...covarianceOf(columns, undefined, progress) };
 }
 
 /**
@@ -251,8 +258,9 @@ export function moments(data: Data, options: MomentsOptions = {}): Moments {
   const { columns, missing } = parseOptions("moments", options, {
     columns: optional(aNameList()),
     ...missingField("ml"),
+    ...progressFields(),
   });
-  const packed = readMoments(data, { names: columns, missing });
+  const packed = readMoments(data, { names: columns, missing }, options);
   checkMeanRows(data, packed.names);
   return unpackMoments(packed);
 }

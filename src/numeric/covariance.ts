@@ -1,3 +1,4 @@
+import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { rowsWhere } from "./grouping.ts";
 import { type Dependency, findDependencies, submatrix } from "./linalg/cholesky.ts";
 import { designProducts } from "./linalg/design-products.ts";
@@ -14,10 +15,16 @@ export interface ColumnMoments {
 }
 
 /** Means and covariances of complete columns. A weight is how often its row counts, as in a resample. */
-export function covarianceOf(columns: readonly Float64Array[], weights?: ArrayLike<number>): ColumnMoments {
+export function covarianceOf(
+  columns: readonly Float64Array[],
+  weights?: ArrayLike<number>,
+  progress: ProgressOptions = {},
+): ColumnMoments {
   const rows = weights ? sum(weights) : (columns[0]?.length ?? 0);
   const means = Float64Array.from(columns, (values) => mean(values, weights));
-  const covariance = crossProducts(columns, means, weights);
+  const covariance = crossProducts(columns, means, weights, (done) =>
+    reportProgress(progress, "covariances", done, columns[0].length),
+  );
   for (let i = 0; i < covariance.length; i++) covariance[i] /= rows - 1;
   return { rows, means, covariance };
 }

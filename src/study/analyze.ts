@@ -243,8 +243,9 @@ export function analyze(students: Data, options: AnalyzeOptions): Study {
       step: stepOf(entry),
     };
   });
-  reportProgress(spec, "path model", 0, 1);
-  const pathModel = fitPathModel(cohort, imputed, structure.dag);
+  const reportPathModel = () => reportProgress(spec, "path model", 0, 1);
+  reportPathModel();
+  const pathModel = fitPathModel(cohort, imputed, structure.dag, { onProgress: reportPathModel });
 
   const isGroup = (name: string, most = Infinity) =>
     cohort.groups.some((group) => group.name === name && group.count <= most);

@@ -2,6 +2,7 @@
 
 import { attempt, CausalError } from "../core/error.ts";
 import { type Note, noteIf } from "../core/note.ts";
+import type { ProgressOptions } from "../core/progress.ts";
 import { labelColumn, makeTable, numberColumn } from "../data/table/build.ts";
 import type { Table } from "../data/table/types.ts";
 import type { Graph } from "../graph/graph.ts";
@@ -30,10 +31,15 @@ function tableOf({ variables }: Cohort, values: Columns): Table {
   );
 }
 
-function fitWithGaps(cohort: Cohort, imputed: Columns, dag: Graph): { fit: SemFit; notes: Note[] } {
+function fitWithGaps(
+  cohort: Cohort,
+  imputed: Columns,
+  dag: Graph,
+  progress: ProgressOptions,
+): { fit: SemFit; notes: Note[] } {
   const hasGaps = cohort.columns.some(hasMissing);
   const fitImputed = (reason: string) => ({
-    fit: fitGraph(tableOf(cohort, imputed), dag),
+    fit: fitGraph(tableOf(cohort, imputed), dag, progress),
     notes: noteIf(
       true,
       "fit-imputed",
@@ -45,11 +51,11 @@ function fitWithGaps(cohort: Cohort, imputed: Columns, dag: Graph): { fit: SemFi
     return fitImputed("Cells are missing among too many variables");
   try {
     return {
-      fit: fitGraph(tableOf(cohort, cohort.columns), dag, { missing: hasGaps ? "ml" : "error" }),
+      fit: fitGraph(tableOf(cohort, cohort.columns), dag, { ...progress, missing: hasGaps ? "ml" : "error" }),
       notes: [],
     };
   } catch (error) {
-    if (!hasGaps || !(error instanceof CausalError)) throw error;
+    if (!hasGaps || !(error instanceof CausalError) || error.code === "aborted") throw error;
     return fitImputed("Too many cells are missing");
   }
 }
@@ -67,13 +73,18 @@ function rankNodes(dag: Graph, outcome: string): string[] {
  * A study may be wider than a path model can be; the part of the DAG that is furthest from the outcome is then left out.
  * @param imputed - The cohort's columns with their gaps filled, for gaps that leave that likelihood no maximum.
  */
-export function fitPathModel(cohort: Cohort, imputed: Columns, dag: Graph): { fit: SemFit; notes: Note[] } {
+export function fitPathModel(
+  cohort: Cohort,
+  imputed: Columns,
+  dag: Graph,
+  progress: ProgressOptions,
+): { fit: SemFit; notes: Note[] } {
   const ranked = rankNodes(dag, cohort.variables[cohort.outcome].name);
   for (let count = ranked.length; ; count = Math.floor(KEPT_SHARE * count)) {
     const kept = new Set(ranked.slice(0, count));
     const nodes = dag.nodes.filter((name) => kept.has(name));
     const edges = dag.edges.filter(({ from, to }) => kept.has(from) && kept.has(to));
-    const fitted = attempt(() => fitWithGaps(cohort, imputed, { ...dag, nodes, edges }));
+    const fitted = attempt(() => fitWithGaps(cohort, imputed, { ...dag, nodes, edges }, progress));
     if (!(fitted instanceof CausalError)) {
       const message = `The graph is too large for one path model, so its fit is that of the ${count} of its ${ranked.length} variables that bear most on the outcome.`;
       return {

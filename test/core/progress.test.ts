@@ -18,6 +18,9 @@ const data = causal.createTable(
 );
 const columns = ["z", "x", "y"];
 const few = Object.fromEntries(columns.map((name) => [name, causal.column(data, name)]));
+const gapped = { ...few, x: few.x.map((value, at) => (at % 7 ? value : null)) };
+const categories = { columns: ["arm", "year"] };
+const runTest = (test) => test.run(test.names[0], test.names[1], []);
 const chain = graphOf("z --> x, x --> y");
 const confounded = graphOf("z --> x, x --> y, x <-> y");
 const pair = { treatment: "x", outcome: "y" };
@@ -67,6 +70,16 @@ const CALLS = {
   identifyEffect: (watch) => causal.identifyEffect(confounded, { ...pair, ...watch }),
   impliedIndependences: (watch) => causal.impliedIndependences(chain, watch),
   listDags: (watch) => causal.listDags(causal.toCpdag(chain), watch),
+
+  moments: (watch) => causal.moments(few, watch),
+  fisherZ: (watch) => runTest(causal.fisherZ(few, watch)),
+  rankTest: (watch) => runTest(causal.rankTest(few, watch)),
+  mixedTest: (watch) => runTest(causal.mixedTest(few, watch)),
+  nonlinearTest: (watch) => runTest(causal.nonlinearTest(few, watch)),
+  gSquare: (watch) => runTest(causal.gSquare(data, { ...categories, ...watch })),
+  chiSquare: (watch) => runTest(causal.chiSquare(data, { ...categories, ...watch })),
+  bicScore: (watch) => causal.bicScore(few, watch).local("x", ["z"]),
+  bdeuScore: (watch) => causal.bdeuScore(data, { ...categories, ...watch }).local("arm", ["year"]),
 
   pc: (watch) => causal.pc(few, watch),
   fci: (watch) => causal.fci(few, watch),
@@ -155,6 +168,7 @@ const CALLS = {
   fitBkt: (watch) => causal.fitBkt(answers, watch),
   crossValidateBkt: (watch) => causal.crossValidateBkt(answers, watch),
   fitContextualBkt: (watch) => causal.fitContextualBkt(answers, { duration: "duration", ...watch }),
+  fitBktDetector: (watch) => causal.fitBktDetector(bkt, answers, { label: "gaming", ...watch }),
   predictBkt: (watch) => causal.predictBkt(bkt, answers, watch),
   fitLogisticTracing: (watch) => causal.fitLogisticTracing(answers, watch),
   predictLogisticTracing: (watch) => causal.predictLogisticTracing(tracing, answers, watch),
@@ -207,6 +221,60 @@ describe("progress", () => {
       const onProgress = () => Object.assign(signal, { aborted: ++seen >= last });
       expectRefusal(() => call({ onProgress, signal }), "aborted");
     }
+  });
+});
+
+function stagesOf(call) {
+  const stages = [];
+  call({ onProgress: ({ stage }) => stages.push(stage) });
+  return stages;
+}
+
+describe("stages that are long on large input", () => {
+  const { moments, pc, fci, fciLite, ges, boss, fisherZ, bicScore } = causal;
+  it.each(Object.entries({ moments, pc, fci, fciLite, ges, boss, fisherZ, bicScore }))(
+    "%s reports each round of EM",
+    (_, call) => {
+      const stages = stagesOf((watch) => call(gapped, { missing: "ml", ...watch }));
+      expect(stages.filter((stage) => stage === "missing cells").length).toBeGreaterThan(3);
+    },
+  );
+
+  it.each([
+    ["pc", "covariances"],
+    ["ges", "covariances"],
+    ["rankTest", "ranks"],
+    ["fitBktDetector", "fitting"],
+  ])("%s reports on %s", (name, stage) => {
+    expect(stagesOf(CALLS[name])).toContain(stage);
+  });
+
+  const long = causal.simulateTutor({ students: 2000, skills: 5 }).log;
+  it.each(
+    Object.entries({
+      fitBkt: causal.fitBkt,
+      fitAfm: causal.fitAfm,
+      fitRasch: causal.fitRasch,
+      fitIrt: causal.fitIrt,
+      fitLogisticTracing: causal.fitLogisticTracing,
+      lfa: (log, watch) => causal.lfa(log, { factors: [], ...watch }),
+      predictBkt: (log, watch) => causal.predictBkt(bkt, log, watch),
+    }),
+  )("%s stops while it reads a long log", (_, call) => {
+    const signal = { aborted: false };
+    const onProgress = ({ stage, done }) =>
+      Object.assign(signal, { aborted: stage === "reading" && done === 3 });
+    expectRefusal(() => call(long, { onProgress, signal }), "aborted");
+  });
+
+  it("analyze reports, and stops, within a path model with gaps", () => {
+    const call = (watch) => causal.analyze(gapped, { ...behavior, ...watch });
+    expect(stagesOf(call).filter((stage) => stage === "path model").length).toBeGreaterThan(3);
+    const signal = { aborted: false };
+    let seen = 0;
+    const onProgress = ({ stage }) =>
+      Object.assign(signal, { aborted: stage === "path model" && ++seen === 3 });
+    expectRefusal(() => call({ onProgress, signal }), "aborted");
   });
 });
 

@@ -104,6 +104,7 @@ export function gatherSkills(
   const skill = recode(
     cells,
     Int32Array.from(numbered, (list) => list[0]),
+    cells,
   );
   return { skills, skillStart: rowNumbers(rows.length + 1), skill };
 }

@@ -2,6 +2,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { aText, checkValue, once } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { gather, groupRows } from "../../numeric/grouping.ts";
@@ -283,23 +285,39 @@ function arrangeAnswers(
     checkRowOrder(log, [names.student, names.skill, names.item, names.correct].flat(), sequences);
 }
 
+/** Fewer rows are read too quickly to report on. */
+const LONG_LOG = 50_000;
+const READING_STEPS = 8;
+
 /** Reads a tutor log as each student's answers in order. The caller parses the options (`tutorLogFields`). */
-export function readResponses(log: Data, options: TutorLogOptions = {}, needs: LogNeeds = {}): Responses {
+export function readResponses(
+  log: Data,
+  options: TutorLogOptions & ProgressOptions = {},
+  needs: LogNeeds = {},
+): Responses {
   const names = resolveColumns(log, options);
   const { codes, levels } = readIds(log, names.student);
+  const report = (done: number) => {
+    if (codes.length >= LONG_LOG) reportProgress(options, "reading", done, READING_STEPS);
+  };
+  report(1);
   const cells =
     needs.skills === false ? null : readSkillCells(needs.skills ?? readLabels(log, names.skill), names.skill);
   const selection = selectRows(keyName(names.student), codes, cells?.codes ?? null, options);
+  report(2);
   if (names.attempt !== null && !needs.retries) {
     keepFirstAttempts(log, names.attempt, names.item, levels.length, cells?.codes, selection);
   }
+  report(3);
   const allItems = needs.items ? readFilled(log, names.item, selection) : null;
   if (allItems) checkSpellings(allItems.levels, names.item);
   for (const name of needs.complete ?? []) readFilled(log, name, selection);
+  report(4);
   const answers = needs.answers ?? readAnswers(log, names.correct, options.answerCodes, selection.owner);
   requireCells(selection, names.correct, answers);
   const sortName = names.order ?? names.time ?? (needs.retries ? names.attempt : null);
   const key = sortName === null ? null : { name: sortName, values: readKeys(log, sortName, selection) };
+  report(5);
   const { rows, starts } = groupRows(selection.owner, levels.length);
   if (rows.length === 0) {
     const reasons = selection.notes.map(({ message }) => ` ${message}`).join("");
@@ -314,7 +332,9 @@ export function readResponses(log: Data, options: TutorLogOptions = {}, needs: L
     items: once(() => allItems ?? (hasColumn(log, names.item) ? readLabels(log, names.item) : undefined)),
   };
   refuseRepeatedLog(codes, () => [answers, sequences.strand, sequences.items()?.codes ?? key?.values]);
+  report(6);
   arrangeAnswers(log, sequences, key, { names, options, needs });
+  report(7);
   const hasAnswers = (student: number) => student === levels.length || starts[student + 1] > starts[student];
   const items = allItems ? gatherLabels(allItems, rows) : { codes: new Int32Array(0), levels: [] };
   const noSkills = () => ({

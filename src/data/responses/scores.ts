@@ -234,6 +234,7 @@ function keepFirstAnswers(responses: Responses) {
   const item = recode(
     responses.item,
     Int32Array.from(responses.items, (name) => ranks.get(name) ?? 0),
+    responses.item,
   );
   const isInOrder = students.every((_, student) => {
     const end = studentStart[student + 1];

@@ -3,6 +3,7 @@
 import { attempt, CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import { timeColumn } from "../time/iso.ts";
+import { expandLevels, recode } from "./labels.ts";
 import { openSource, type Source } from "./read.ts";
 import type { Cell, Column, Data, LabelColumn, NumberColumn, Table } from "./types.ts";
 
@@ -32,12 +33,6 @@ export function labelColumn(codes: Int32Array, levels: readonly string[]): Label
   return { type: "category", codes, levels };
 }
 
-function takeCodes(codes: Int32Array, rows: ArrayLike<number>): Int32Array {
-  const taken = new Int32Array(rows.length);
-  for (let i = 0; i < taken.length; i++) taken[i] = rows[i] < 0 ? -1 : codes[rows[i]];
-  return taken;
-}
-
 function takeBytes(bytes: Uint8Array, rows: ArrayLike<number>): Uint8Array {
   const taken = new Uint8Array(rows.length);
   for (let i = 0; i < taken.length; i++) if (rows[i] >= 0) taken[i] = bytes[rows[i]];
@@ -46,15 +41,14 @@ function takeBytes(bytes: Uint8Array, rows: ArrayLike<number>): Uint8Array {
 
 /** The given rows of a column; row -1 gives a missing cell. */
 export function takeCells(column: Column, rows: ArrayLike<number>): Column {
-  if ("codes" in column) return { ...column, codes: takeCodes(column.codes, rows) };
-  const values = new Float64Array(rows.length);
-  for (let i = 0; i < values.length; i++) values[i] = rows[i] < 0 ? Number.NaN : column.values[rows[i]];
+  if ("codes" in column) return { ...column, codes: recode(rows, column.codes) };
+  const values = expandLevels(rows, column.values);
   const times =
     column.type === "time" && timeColumn(values, column.wallClock && takeBytes(column.wallClock, rows));
   const taken = { ...column, values, ...times };
   if (!column.written) return taken as Column;
   const { codes, levels } = column.written;
-  const written = levels ? { codes: takeCodes(codes, rows), levels } : { codes: takeBytes(codes, rows) };
+  const written = levels ? { codes: recode(rows, codes), levels } : { codes: takeBytes(codes, rows) };
   return { ...taken, written } as Column;
 }
 

@@ -3,7 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { quote } from "../../core/wording.ts";
 import { formatIsoTime, readIsoTime, timeColumn } from "../time/iso.ts";
-import { codeOf, countLevels, type Labels, labelsOf, relabel } from "./labels.ts";
+import { codeOf, countLevels, expandLevels, type Labels, labelsOf, relabel } from "./labels.ts";
 import { checkLimit, MAX_LEVELS } from "./limits.ts";
 import {
   type DecimalMark,
@@ -62,14 +62,6 @@ function refuseLevel(untyped: UntypedColumn, code: number, expected: string): ne
   const row = codes.indexOf(code);
   const problem = `which is no ${expected}. Correct it, leave it empty, or read the column as labels with types: { ${quote(name)}: "category" }`;
   refuseCell(name, spelling.locate?.(row) ?? `row ${row + 1}`, levels[code], problem);
-}
-
-/** Gives each row the value of its level. */
-function expandLevels(codes: Int32Array, byLevel: ArrayLike<number>): Float64Array {
-  const values = new Float64Array(codes.length);
-  for (let row = 0; row < codes.length; row++)
-    values[row] = codes[row] < 0 ? Number.NaN : byLevel[codes[row]];
-  return values;
 }
 
 /** The levels, other than missing ones, that got no value. */

@@ -20,10 +20,22 @@ export function codeOf<T>(dictionary: Map<T, number>, key: T): number {
   return dictionary.size - 1;
 }
 
-/** Replaces each code by its entry in `newCodes`. */
-export function recode(codes: Int32Array, newCodes: Int32Array, into = codes): Int32Array {
+/** Each code's entry in `newCodes`, and -1 for -1. */
+export function recode(
+  codes: ArrayLike<number>,
+  newCodes: Int32Array,
+  into: Int32Array = new Int32Array(codes.length),
+): Int32Array {
   for (let row = 0; row < codes.length; row++) into[row] = codes[row] < 0 ? -1 : newCodes[codes[row]];
   return into;
+}
+
+/** Gives each row the value of its level, and NaN for -1. */
+export function expandLevels(codes: ArrayLike<number>, byLevel: ArrayLike<number>): Float64Array {
+  const values = new Float64Array(codes.length);
+  for (let row = 0; row < codes.length; row++)
+    values[row] = codes[row] < 0 ? Number.NaN : byLevel[codes[row]];
+  return values;
 }
 
 /** Renames levels, merging those that get one name. A level renamed to null becomes missing. */
@@ -35,7 +47,7 @@ export function relabel(
   if (renamed.every((level, code) => level === levels[code])) return { codes, levels: [...levels] };
   const dictionary = new Map<string, number>();
   const newCodes = Int32Array.from(renamed, (level) => (level === null ? -1 : codeOf(dictionary, level)));
-  return { codes: recode(codes, newCodes, new Int32Array(codes.length)), levels: [...dictionary.keys()] };
+  return { codes: recode(codes, newCodes), levels: [...dictionary.keys()] };
 }
 
 /** How many rows have each level. */
@@ -57,7 +69,7 @@ function sortLabels(codes: Int32Array, levels: readonly string[]): Labels {
   } else used.sort(byText);
   const newCodes = new Int32Array(levels.length);
   for (let rank = 0; rank < used.length; rank++) newCodes[used[rank]] = rank;
-  return { codes: recode(codes, newCodes, new Int32Array(codes.length)), levels: used.map((c) => levels[c]) };
+  return { codes: recode(codes, newCodes), levels: used.map((c) => levels[c]) };
 }
 
 /** Codes whole numbers of a narrow range through a look-up array, with no hashing and no sorting. */
@@ -78,7 +90,7 @@ function labelWholeNumbers(values: Float64Array): Labels | undefined {
   for (let value = 0; value <= largest; value++) {
     if (newCodes[value] > 0) newCodes[value] = levels.push(String(value)) - 1;
   }
-  return { codes: recode(codes, newCodes), levels };
+  return { codes: recode(codes, newCodes, codes), levels };
 }
 
 function labelValues<T>(values: Float64Array, keyOf: (row: number) => T): Labels {

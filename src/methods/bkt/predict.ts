@@ -51,7 +51,7 @@ const readHints = (log: Data, name: string) =>
  */
 export function readActions(
   log: Data,
-  columns: BktColumns & ActionColumns,
+  columns: BktColumns & ActionColumns & ProgressOptions,
   times: boolean,
   codings?: readonly Coding[],
 ): ActionLog {
@@ -201,7 +201,13 @@ export function readForModel(model: AnyBktModel, log: Data, options: BktLogOptio
   checkSavedPart("model.columns", model.columns, objectWith({ ...levelFields(), ...actionFields() }));
   const columns: BktColumns & ActionColumns = { ...model.columns, ...copyOptions(options, readFields()) };
   const { decay } = model;
-  const actions = readActions(log, columns, Boolean(decay), model.kind === "bkt" ? undefined : model.codings);
+  const { onProgress, signal } = options;
+  const actions = readActions(
+    log,
+    { ...columns, onProgress, signal },
+    Boolean(decay),
+    model.kind === "bkt" ? undefined : model.codings,
+  );
   if (decay && actions.responses.times) checkTimeScale(actions.responses.times.scale, decay.times);
   return {
     columns,

@@ -59,14 +59,14 @@ function noteUntested(implied: number, untestable: number): Note[] {
  * ```
  */
 export function testGraph(input: TestInput, graph: Graph, options: GraphTestOptions = {}): GraphTest {
-  const { alpha, missing, onProgress, signal } = parseOptions("testGraph", options, {
+  const { alpha, onProgress, signal } = parseOptions("testGraph", options, {
     alpha: optional(aSignificanceLevel(), 0.05),
     missing: testFields().missing,
     ...progressFields(),
   });
   const { nodes, latent } = checkGraph(graph, "testGraph");
   const columns = nodes.filter((name) => !latent.includes(name));
-  const engine = chooseEngine(input, { missing, columns: isTest(input) ? undefined : columns });
+  const engine = chooseEngine(input, { ...options, columns: isTest(input) ? undefined : columns });
   const find = nodeFinder(engine.names, "variable", "unknown-column");
   for (const name of columns) find(name);
   const implied = impliedIndependences(graph, { onProgress, signal });

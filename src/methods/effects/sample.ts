@@ -77,7 +77,7 @@ function takeCodes(all: Int32Array, count: number, rows: Int32Array, keep = 0) {
   const newCodes = countLevels(codes, count);
   const used = [...newCodes.keys()].filter((code) => code < keep || newCodes[code] > 0);
   for (const [position, code] of used.entries()) newCodes[code] = position;
-  return { codes: recode(codes, newCodes), used };
+  return { codes: recode(codes, newCodes, codes), used };
 }
 
 function chooseFolds(table: Table, plan: Plan, kept: Int32Array, allRows: number, clusters?: Units) {

@@ -78,13 +78,16 @@ export function expandSample({ columns, names }: TestSample, expand = expandColu
 }
 
 export function blocksOf(sample: TestSample, expand = expandColumn): Blocks {
-  const { names, nodes, rows, notes } = sample;
+  const { names, nodes, rows, notes, progress } = sample;
   const { columns, members, owners } = expandSample(sample, expand);
   checkVariableCount(columns.length);
   const covariance =
     sample.gaps === "perTest"
       ? null
-      : (sample.gaps ? fullInformationMomentsOf(columns, owners) : covarianceOf(columns)).covariance;
+      : (sample.gaps
+          ? fullInformationMomentsOf(columns, owners, progress)
+          : covarianceOf(columns, undefined, progress)
+        ).covariance;
   return {
     names,
     nodes,

@@ -81,7 +81,7 @@ export function chooseSource(input: TestInput, options: TestOptions): TestSource
     restrict(variables) {
       const names = variables.map((variable) => sample.names[variable]);
       const columns = variables.map((variable) => sample.columns[variable]);
-      return createEngine({ ...sample, names, nodes: names, columns });
+      return createEngine({ ...sample, names, nodes: names, columns, progress: {} });
     },
   };
 }

@@ -1,5 +1,6 @@
 import { parseOptions } from "../../core/schema.ts";
 import { isMoments, type Moments } from "../../data/moments.ts";
+import { numberColumn } from "../../data/table/build.ts";
 import { numbersOf } from "../../data/table/read.ts";
 import type { Data } from "../../data/table/types.ts";
 import { logChiSquareTail, normalScoresOf, twoSidedNormalTail } from "../../numeric/distributions/tails.ts";
@@ -292,8 +293,8 @@ export function fisherZ(data: Data | Moments, options: TestOptions = {}): Indepe
  */
 export function rankTest(data: Data, options: TestOptions = {}): IndependenceTest {
   parseOptions("rankTest", options, testFields());
-  const blocks = blocksOf(readSample(data, options), (column, name) =>
-    normalScoresOf([numbersOf(column, name)]),
-  );
+  const sample = readSample(data, options);
+  const numbers = sample.columns.map((column, index) => numbersOf(column, sample.names[index]));
+  const blocks = blocksOf({ ...sample, columns: normalScoresOf(numbers, options).map(numberColumn) });
   return testOf(partialCorrelationEngine("rankTest", blocks));
 }

@@ -3,6 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct, compareText } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
 import { aNameList, optional } from "../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../core/wording.ts";
 import { makeTable } from "../../data/table/build.ts";
@@ -19,7 +20,7 @@ import { openSource, readFrom } from "../../data/table/read.ts";
 import type { Column, Data, MissingPolicy } from "../../data/table/types.ts";
 import { refuseConstant } from "../../model/frame.ts";
 
-export interface TestOptions {
+export interface TestOptions extends ProgressOptions {
   /** The columns to use. Default: all. */
   readonly columns?: readonly string[];
   /**
@@ -34,6 +35,7 @@ export interface TestOptions {
 export const testFields = () => ({
   columns: optional(aNameList()),
   missing: optional(aMissingPolicy("perTest", "ml")),
+  ...progressFields(),
 });
 
 /** What a test or score is about. */
@@ -50,6 +52,8 @@ export interface TestSample extends TestVariables {
   readonly columns: readonly Column[];
   /** How tests should treat the missing cells that are left; null if there are none. */
   readonly gaps: "perTest" | "ml" | null;
+  /** Hears of the work of preparing a test or score. */
+  readonly progress: ProgressOptions;
 }
 
 export function chooseNames(
@@ -112,7 +116,10 @@ export function readSample(data: Data, options: TestOptions): TestSample {
   checkHasRows(source.rows);
   const { names, nodes } = chooseNames(options, () => source.names());
   const { missing = "error" } = options;
-  const columns = names.map((name) => readFrom(source, name));
+  const columns = names.map((name, done) => {
+    reportProgress(options, "columns", done, names.length);
+    return readFrom(source, name);
+  });
   checkNotCopied(data, columns);
   const gapped = names.filter((name, index) => {
     if (columns[index].type === "text") refuseUntestable(name);
@@ -121,7 +128,15 @@ export function readSample(data: Data, options: TestOptions): TestSample {
     if (row >= 0 && missing === "error") refuseMissing(name, row, 'pass missing: "drop" or "perTest"');
     return row >= 0;
   });
-  let sample: TestSample = { names, nodes, columns, rows: source.rows, gaps: null, notes: [] };
+  let sample: TestSample = {
+    names,
+    nodes,
+    columns,
+    rows: source.rows,
+    gaps: null,
+    notes: [],
+    progress: options,
+  };
   if (gapped.length > 0 && (missing === "perTest" || missing === "ml")) {
     sample = { ...sample, gaps: missing, notes: [noteMissingCells(gapped, missing)] };
   } else if (gapped.length > 0) {

@@ -178,10 +178,11 @@ export function isTest(value: unknown): value is CustomTest {
   return isRecord(value) && typeof value.run === "function";
 }
 
+const logOfPValue = (pValue: number) => Math.max(LOG_OF_ZERO, Math.log(pValue));
+
 /** The result of a test that gives nothing but a p-value. */
 function resultOfPValue(pValue: number): TestResult {
-  const logPValue = Math.max(LOG_OF_ZERO, Math.log(pValue));
-  return { statistic: 0, pValue, logPValue, df: 0, rows: 0, testable: true };
+  return { statistic: 0, pValue, logPValue: logOfPValue(pValue), df: 0, rows: 0, testable: true };
 }
 
 function readAnswer(answer: unknown, describe: () => string): TestResult {
@@ -198,7 +199,7 @@ function readAnswer(answer: unknown, describe: () => string): TestResult {
     );
   }
   const finite = (value: unknown, otherwise: number) => (Number.isFinite(value) ? Number(value) : otherwise);
-  const logPValue = finite(fields.logPValue, resultOfPValue(pValue).logPValue);
+  const logPValue = finite(fields.logPValue, logOfPValue(pValue));
   const [statistic, df] = [finite(fields.statistic, 0), finite(fields.df, 0)];
   return { statistic, pValue, logPValue, df, rows, testable: true };
 }

@@ -248,8 +248,12 @@ export function fitSem(data: Data | Moments, source: string | Graph, options: Se
   return reportFit(problem, solve(problem), { collectDraws, jackknifeClusters, listEffects });
 }
 
-/** `fitSem` for rows, a graph and no option but `missing`. It needs no parser, resampling or other estimator. */
-export function fitGraph(data: Data, graph: Graph, options: Pick<SemOptions, "missing"> = {}): SemFit {
+/** `fitSem` for rows, a graph and no option but `missing` and progress. It needs no parser, resampling or other estimator. */
+export function fitGraph(
+  data: Data,
+  graph: Graph,
+  options: Pick<SemOptions, "missing" | "onProgress" | "signal"> = {},
+): SemFit {
   const problem = readGraphProblem(data, graph, parseSemOptions(options));
   return reportFit(problem, solveLikelihood(problem));
 }

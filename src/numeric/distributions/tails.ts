@@ -1,5 +1,7 @@
 // Normal and chi-square tails from the incomplete gamma function, accurate where 1 - cdf would round to zero.
 
+import type { ProgressOptions } from "../../core/progress.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { observedValues } from "../missing.ts";
 import { findRoot } from "../optimize/find-root.ts";
 import { ranks } from "../sort.ts";
@@ -149,10 +151,14 @@ export function noncentralityFor(statistic: number, df: number, tail: number): n
 }
 
 /** For each column, each value's normal quantile at its rank, which tied values share. NaN stays NaN. */
-export function normalScoresOf(columns: readonly Float64Array[]): Float64Array[] {
+export function normalScoresOf(
+  columns: readonly Float64Array[],
+  progress: ProgressOptions = {},
+): Float64Array[] {
   // Columns of one length have the same ranks to look up, and a quantile costs far more than a look-up.
   let byDoubledRank = new Float64Array(0);
-  return columns.map((values) => {
+  return columns.map((values, done) => {
+    reportProgress(progress, "ranks", done, columns.length);
     const ranked = ranks(observedValues(values));
     const end = 2 * (ranked.length + 1);
     if (byDoubledRank.length !== end) byDoubledRank = new Float64Array(end);

@@ -2,6 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import { type Note, noteIf } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
 import { type SeedOptions, seedField } from "../../../core/random.ts";
 import {
   aCount,
@@ -79,10 +80,16 @@ function tabulateTerms(model: ContextualBktModel, actions: ActionLog) {
 const readMarks = (log: Data, name: string) =>
   readValid(log, name, "0, 1 or nothing", (mark) => mark === 0 || mark === 1);
 
-function train(label: string, columns: Float64Array[], marks: Float64Array, weights: Float64Array) {
+function train(
+  label: string,
+  columns: Float64Array[],
+  marks: Float64Array,
+  weights: Float64Array,
+  progress: ProgressOptions,
+) {
   const positives = dot(marks, weights);
   if (positives > 0 && positives < sum(weights))
-    return fitGlm(columns, marks, { family: "binomial", weights, ridge: RIDGE });
+    return fitGlm(columns, marks, { family: "binomial", weights, ridge: RIDGE, progress });
   throw new CausalError(
     "too-few-rows",
     `Column ${quote(label)} must have both 0 and 1 among the students outside each fold. Label more students' actions.`,
@@ -128,14 +135,14 @@ export function fitBktDetector(model: AnyBktModel, log: Data, options: BktDetect
   const heldOut = mapFolds(
     dealFolds(units, folds, seed, "labeled student"),
     ({ test, weights }) => {
-      const fit = train(label, columns, marks, weights);
+      const fit = train(label, columns, marks, weights, options);
       const chances = fittedMeans(fit, columns, marks.length);
       return { observed: [...gather(marks, test)], predicted: [...gather(chances, test)] };
     },
     options,
   );
   const { notes, ...validation } = poolFolds(heldOut);
-  const { intercept, slopes } = train(label, columns, marks, new Float64Array(marks.length).fill(1));
+  const { intercept, slopes } = train(label, columns, marks, new Float64Array(marks.length).fill(1), options);
   const unlabeled = responses.count - marks.length;
   const message = `${counted(unlabeled, "answer")} without a label served only as history.`;
   notes.push(...noteIf(unlabeled > 0, "unlabeled", message));

@@ -177,10 +177,7 @@ function chooseScoreAndTest(data: Data | Moments, options: FciLiteOptions): [Pre
   if (isMoments(data)) return [chooseScore(data, options), chooseEngine(data, options)];
   const sample = readScoredSample(data, options);
   const table = makeTable(sample.names, sample.columns);
-  return [
-    scoreOfSample(sample, options.penalty),
-    chooseEngine(table, { columns: sample.nodes, missing: options.missing }),
-  ];
+  return [scoreOfSample(sample, options.penalty), chooseEngine(table, { ...options, columns: sample.nodes })];
 }
 
 /**

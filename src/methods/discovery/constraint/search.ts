@@ -1,7 +1,7 @@
 // What the constraint-based searches share: their options, their record of work and the adjacency search.
 
 import { CausalError } from "../../../core/error.ts";
-import { type ProgressOptions, progressFields, reportProgress } from "../../../core/progress.ts";
+import { type ProgressOptions, reportProgress } from "../../../core/progress.ts";
 import { aCount, aNumber, either, oneOf, optional, type Parsed } from "../../../core/schema.ts";
 import { counted } from "../../../core/wording.ts";
 import {
@@ -47,7 +47,6 @@ export const constraintFields = () => ({
   untestable: optional(oneOf("keep", "independent"), "keep"),
   maxTests: optional(aLimit()),
   ...testFields(),
-  ...progressFields(),
 });
 
 /** The default work for one size of conditioning set, in the units of `TestEngine.cost`. */

@@ -1,4 +1,5 @@
 import { CausalError } from "../../../core/error.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
 import { aNumber, optional, parseOptions } from "../../../core/schema.ts";
 import { isMoments } from "../../../data/moments.ts";
 import { countLevels, firstRows } from "../../../data/table/labels.ts";
@@ -150,7 +151,7 @@ function sumLogRising(counts: Int32Array, length: number, prior: number): number
   return sum;
 }
 
-export interface BdeuScoreOptions {
+export interface BdeuScoreOptions extends ProgressOptions {
   /** The prior's equivalent sample size. Default 1. */
   readonly sampleSize?: number;
   /** Subtracted for each edge: the log odds against it before seeing the data. Default 0. */

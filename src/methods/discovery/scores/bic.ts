@@ -168,12 +168,19 @@ function withCountedRows(
 }
 
 export function covarianceOfSample(sample: TestSample): NamedCovariance {
-  const { names, nodes, rows, notes } = sample;
+  const { names, nodes, rows, notes, progress } = sample;
   const { columns, members: blocks, owners } = expandSample(sample);
   for (const [index, block] of blocks.entries()) checkLevelCount(names[index], block.length + 1, rows);
   if (sample.gaps === null)
-    return { names, nodes, blocks, rows, notes, covariance: covarianceOf(columns).covariance };
-  return { names, nodes, blocks, ...withCountedRows(fullInformationMomentsOf(columns, owners)) };
+    return {
+      names,
+      nodes,
+      blocks,
+      rows,
+      notes,
+      covariance: covarianceOf(columns, undefined, progress).covariance,
+    };
+  return { names, nodes, blocks, ...withCountedRows(fullInformationMomentsOf(columns, owners, progress)) };
 }
 
 /** @param scored - The covariances to score, where they are not quite those that are checked. */

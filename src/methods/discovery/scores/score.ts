@@ -3,6 +3,7 @@
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText } from "../../../core/names.ts";
 import type { Note } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
 import { aFlag, aNameList, aNumber, checkValue, isRecord, optional } from "../../../core/schema.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { numberColumn } from "../../../data/table/build.ts";
@@ -141,7 +142,7 @@ export function scoreGraph(score: Score, graph: Graph): number {
 
 const FEWEST_ROWS = 6;
 
-export interface ScoredColumns {
+export interface ScoredColumns extends ProgressOptions {
   /** The columns to use. Default: all. */
   readonly columns?: readonly string[];
   /**
@@ -181,9 +182,9 @@ export function checkLevelCount(name: string, levels: number, rows: number): voi
 
 /** The chosen columns in name order, checked. Scores compare models, so they cannot drop rows test by test. */
 export function readScoredSample(data: Data, options: ScoredColumns): TestSample {
-  const { columns, missing = "error", ranks } = options;
+  const { missing = "error", ranks } = options;
   // Gaps are let through, to be refused here with a remedy that suits a score.
-  const sample = readSample(data, { columns, missing: missing === "error" ? "perTest" : missing });
+  const sample = readSample(data, { ...options, missing: missing === "error" ? "perTest" : missing });
   if (sample.gaps === "perTest") {
     const gapped = sample.columns.findIndex((column) => findMissing(column) >= 0);
     refuseMissing(sample.names[gapped], findMissing(sample.columns[gapped]));
@@ -196,6 +197,7 @@ export function readScoredSample(data: Data, options: ScoredColumns): TestSample
 function withNormalScores(sample: TestSample): TestSample {
   const scores = normalScoresOf(
     sample.columns.flatMap((column) => (column.type === "number" ? [column.values] : [])),
+    sample.progress,
   );
   let next = 0;
   const columns = sample.columns.map((column) =>
