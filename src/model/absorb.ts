@@ -8,6 +8,7 @@ import { CausalError } from "../core/error.ts";
 import { type ProgressOptions, reportProgress } from "../core/progress.ts";
 import { groupRows } from "../numeric/grouping.ts";
 import { absorbWorkspace } from "../numeric/kernels/absorb.ts";
+import { interleaved, solveByLanes } from "../numeric/sparse/conjugate-gradients.ts";
 import { extent, sum } from "../numeric/summary.ts";
 import type { Units } from "./units.ts";
 
@@ -130,31 +131,18 @@ function solveLanes(
   if (scores.length === 0) return effects;
   const scales = links.diagonal.map((total) => (total > 0 ? 1 / total : 0));
   const { directions, products, multiply } = createProduct(links);
-  const left = totalSquares.map(() => Infinity);
-  let active = [...totalSquares.keys()];
-  for (let steps = 0; steps <= MOST_STEPS; steps++) {
-    for (const lane of active) {
-      let now = 0;
-      for (let at = lane; at < scores.length; at += LANES) now += scales[at >> 2] * scores[at] * scores[at];
-      const carried = now / left[lane];
-      for (let at = lane; at < scores.length; at += LANES)
-        directions[at] = scales[at >> 2] * scores[at] + carried * directions[at];
-      left[lane] = now;
-    }
-    active = active.filter((lane) => left[lane] > TOLERANCE * totalSquares[lane]);
-    if (active.length === 0) return effects;
-    onStep();
-    multiply();
-    for (const lane of active) {
-      let curvature = 0;
-      for (let at = lane; at < products.length; at += LANES) curvature += directions[at] * products[at];
-      const length = left[lane] / curvature;
-      for (let at = lane; at < products.length; at += LANES) {
-        effects[at] += length * directions[at];
-        scores[at] -= length * products[at];
-      }
-    }
-  }
+  const system = {
+    ...interleaved(LANES),
+    multiply() {
+      onStep();
+      multiply();
+    },
+    precondition(x: Float64Array, out: Float64Array) {
+      for (let at = 0; at < x.length; at++) out[at] = scales[at >> 2] * x[at];
+    },
+  };
+  const blocks = { solution: effects, residual: scores, direction: directions, image: products };
+  if (solveByLanes(system, blocks, (_, lane) => TOLERANCE * totalSquares[lane], MOST_STEPS)) return effects;
   throw new CausalError(
     "not-converged",
     "Too few rows link the levels of the absorbed columns. Absorb fewer of them.",
@@ -277,7 +265,7 @@ function linkFactors(
     const scores = new Float64Array(links.diagonal.length * LANES);
     for (const [f, other] of others.entries())
       scoreLanes(lanes, largest, means, other, scores.subarray(otherOffsets[f] * LANES));
-    const solved = solveLanes(links, scores, totalSquares.slice(0, columns.length), onStep);
+    const solved = solveLanes(links, scores, totalSquares, onStep);
     shareEffects(links, solved, means);
 
     const out = fillLanes(columns.map(({ length }) => new Float64Array(length)));

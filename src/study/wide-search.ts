@@ -20,9 +20,8 @@ import {
 import { standardDeviations } from "../numeric/covariance.ts";
 import { rowNumbers } from "../numeric/grouping.ts";
 import { RANK_TOLERANCE } from "../numeric/linalg/cholesky.ts";
-import { addToBasis } from "../numeric/linalg/gram-schmidt.ts";
 import { addScaled, applyMatrix } from "../numeric/linalg/matrix.ts";
-import { multiplyTransposed } from "../numeric/linalg/product.ts";
+import { leadingSubspace } from "../numeric/linalg/power.ts";
 import { dot } from "../numeric/summary.ts";
 import { DECIDING_SEED, FACTORS } from "./policy.ts";
 
@@ -83,20 +82,6 @@ export function chooseFactors(
   return best;
 }
 
-/** An orthonormal basis of nearly the space of the leading eigenvectors, by orthogonal iteration. */
-function leadingDirections(matrix: Float64Array, size: number, count: number): Float64Array[] {
-  const { normal } = createRandom(DECIDING_SEED, "factors");
-  const block = new Float64Array(count * size).map(() => normal());
-  let basis: Float64Array[] = [];
-  for (let step = 0; step < POWER_STEPS; step++) {
-    const next = multiplyTransposed(block, matrix, count, size, size);
-    basis = [];
-    for (let k = 0; k < count; k++) addToBasis(basis, next.subarray(k * size, (k + 1) * size), 0);
-    block.set(next);
-  }
-  return basis;
-}
-
 /** The covariances once the first principal components of the correlations vary no more than the others do. */
 export function withoutFactors(covariance: Float64Array, factors: number): Float64Array {
   if (factors === 0) return covariance;
@@ -115,7 +100,14 @@ export function withoutFactors(covariance: Float64Array, factors: number): Float
   const addSquare = (vector: Float64Array, weight: number) => {
     for (const [i, row] of rows.entries()) addScaled(row, vector, weight * vector[i]);
   };
-  const directions = leadingDirections(matrix, size, factors);
+  const { normal } = createRandom(DECIDING_SEED, "factors");
+  const basis = leadingSubspace(
+    matrix,
+    size,
+    new Float64Array(factors * size).map(() => normal()),
+    POWER_STEPS,
+  );
+  const directions = Array.from({ length: factors }, (_, k) => basis.subarray(k * size, (k + 1) * size));
   for (const direction of directions) {
     const loadings = applyMatrix(matrix, direction);
     const variance = dot(direction, loadings);

@@ -4,9 +4,8 @@ import { once } from "../../core/schema.ts";
 import { gather, rowsWhere } from "../../numeric/grouping.ts";
 import { submatrix } from "../../numeric/linalg/cholesky.ts";
 import { type SymmetricEigen, symmetricEigen } from "../../numeric/linalg/eigen.ts";
-import { addToBasis } from "../../numeric/linalg/gram-schmidt.ts";
+import { leadingSubspace } from "../../numeric/linalg/power.ts";
 import { crossProducts, multiply, multiplyTransposed, transpose } from "../../numeric/linalg/product.ts";
-import { dot } from "../../numeric/summary.ts";
 import { type Cloud, rowsOf } from "./points.ts";
 
 /** Directions with less than this share of the leading variance are rounding error. */
@@ -26,23 +25,15 @@ export function centerPoints({ values, count, size }: Cloud): { centered: Cloud;
   return { centered: { values: centered, count, size }, center };
 }
 
-/** Makes the rows orthonormal in place. One that the earlier ones span becomes zero. */
-function orthonormalize(values: Float64Array, count: number, size: number): Float64Array {
-  const basis: Float64Array[] = [];
-  for (const row of rowsOf({ values, count, size }))
-    if (!addToBasis(basis, row, NEGLIGIBLE ** 2 * dot(row, row))) row.fill(0);
-  return values;
-}
-
 /** At least the `wanted` leading eigenvectors of a product matrix; by subspace iteration if they are few. */
 function leadingEigen(products: Float64Array, size: number, wanted: number): SymmetricEigen {
   const count = wanted + SPARE_VECTORS;
   if (size < 5 * count) return symmetricEigen(products, size);
   const random = createRandom(0, "subspace");
-  let basis: Float64Array = Float64Array.from({ length: count * size }, () => random.uniform() - 0.5);
-  const apply = () => multiplyTransposed(basis, products, count, size, size);
-  for (let step = 0; step < POWER_STEPS; step++) basis = orthonormalize(apply(), count, size);
-  const { values, vectors } = symmetricEigen(multiplyTransposed(apply(), basis, count, count, size), count);
+  const start = Float64Array.from({ length: count * size }, () => random.uniform() - 0.5);
+  const basis = leadingSubspace(products, size, start, POWER_STEPS);
+  const image = multiplyTransposed(basis, products, count, size, size);
+  const { values, vectors } = symmetricEigen(multiplyTransposed(image, basis, count, count, size), count);
   return { values, vectors: multiply(vectors, basis, count, size, count) };
 }
 

@@ -148,7 +148,8 @@ export function createSharedFit(
     for (const column of others) if (!pooled.has(column) || dependent.has(column)) addColumn(column);
     for (const row of leftOut) add(unitVector(rows, row), base.residualOfRow(row));
     const own = addColumn(columns[position]);
-    if (!own) return fitAnew();
+    // Its likelihood stays on the scale of the derived fits, with which it is compared.
+    if (!own) return { ...fitAnew(), logLikelihood: -dot(scaled, scaled) / 2 };
 
     const loadings = addScaled(new Float64Array(rows), times(own.direction, inverseRoots), 1 / own.squares);
     const residuals = times(scaled, roots);

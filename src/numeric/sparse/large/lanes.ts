@@ -2,6 +2,7 @@
 // A block of vectors goes by its offset. It has a row for each column, and then one for each group.
 
 import { LANES, lanesWorkspace } from "../../kernels/lanes.ts";
+import { solveByLanes } from "../conjugate-gradients.ts";
 import type { PairFactors, ReducedSystem } from "./reduced.ts";
 
 /** How far the squared residual of a solve must fall. */
@@ -81,37 +82,11 @@ export function loadLanes(system: ReducedSystem, pairs: PairFactors, count: numb
     else heap.set(scale);
     functions.combine(columns, a, 0, b, out);
   }
-  /** Conjugate gradients in every lane. */
   function solve(target: number, solution: number): void {
     view(residual).set(view(target));
     view(solution).fill(0);
-    precondition(residual, direction);
-    let norms = dots(residual, direction);
-    const goals = norms.map((norm) => REDUCTION * norm);
-    for (
-      let iteration = 0;
-      iteration < MAX_ITERATIONS && norms.some((norm, lane) => norm > goals[lane]);
-      iteration++
-    ) {
-      multiply(direction, image);
-      const lengths = dots(direction, image).map((curvature, lane) => norms[lane] / curvature || 0);
-      combine(solution, lengths, direction, solution);
-      combine(
-        residual,
-        lengths.map((length) => -length),
-        image,
-        residual,
-      );
-      precondition(residual, image);
-      const previous = norms;
-      norms = dots(residual, image);
-      combine(
-        image,
-        norms.map((norm, lane) => norm / previous[lane] || 0),
-        direction,
-        direction,
-      );
-    }
+    const own = { solution, residual, direction, image };
+    solveByLanes({ multiply, precondition, dots, combine }, own, (norm) => REDUCTION * norm, MAX_ITERATIONS);
   }
   /** out = (I - P⁻¹S) x: what the diagonal blocks leave of `x`. */
   function relax(x: number, out: number): void {
