@@ -49,9 +49,14 @@ export function reportProgress(options: ProgressOptions, stage: string, done: nu
 export const rowReporter = (progress: ProgressOptions | undefined, stage: string, rows: number) =>
   progress && ((done: number) => reportProgress(progress, stage, done, rows));
 
-const ANSWERS_PER_REPORT = 1 << 16;
+const ROWS_PER_REPORT = 1 << 16;
 
-/** Reports now and then on a pass that takes the answers of a log one by one. */
+/** Reports now and then on a pass that takes rows one by one. */
+export function reportRow(options: ProgressOptions, stage: string, done: number, total: number): void {
+  if (done % ROWS_PER_REPORT === 0) reportProgress(options, stage, done, total);
+}
+
+/** As `reportRow`, for the answers of a log. */
 export function reportAnswer(options: ProgressOptions | undefined, done: number, total: number): void {
-  if (options && done % ANSWERS_PER_REPORT === 0) reportProgress(options, "answers", done, total);
+  if (options) reportRow(options, "answers", done, total);
 }

@@ -1,5 +1,6 @@
 // Every public function that takes `onProgress` and `signal`, with a small call of it.
 import { describe, expect, it } from "vitest";
+import { createDateRewriter } from "../../src/data/time/dates.ts";
 import * as causal from "../../src/index.ts";
 import { expectRefusal } from "../support/assertions.ts";
 import { drawColumns, graphOf } from "../support/graphs.ts";
@@ -25,7 +26,9 @@ const chain = graphOf("z --> x, x --> y");
 const confounded = graphOf("z --> x, x --> y, x <-> y");
 const pair = { treatment: "x", outcome: "y" };
 const effect = { treatment: "arm", outcome: "y", adjustFor: ["x"] };
+const regression = causal.fitRegression(data, "y ~ x");
 const part = { bootstrap: 40, part: 0, parts: 4 };
+const TEMPLATE = "Step ID\tProblem Hierarchy\tProblem Name\tStep Name\tKC (Old)\n1\tUnit 1\tP1\tarea\tcircle";
 const FACTOR = "f =~ a + b + c";
 const NESTED = "y ~ x + (1 | unit)";
 
@@ -128,6 +131,10 @@ const CALLS = {
   predictDropout: (watch) => causal.predictDropout(dropout, posts, { roster, cutoff: 14, ...watch }),
   evaluateDropout: (watch) => causal.evaluateDropout(dropout, posts, { roster, cutoff: 28, ...watch }),
   fitRegression: (watch) => causal.fitRegression(data, "y ~ x", watch),
+  predictRegression: (watch) => causal.predictRegression(regression, data, watch),
+  regressionEffect: (watch) => causal.regressionEffect(regression, data, { variable: "x", ...watch }),
+  survivalCurves: (watch) => causal.survivalCurves(data, { time: "z", event: "arm", by: "year", ...watch }),
+  predictCox: (watch) => causal.predictCox(CALLS.fitCox({}), data, { to: 0.5, ...watch }),
   fitCox: (watch) => causal.fitCox(data, "~ x", { time: "z", event: "arm", ...watch }),
 
   constructVariables: (watch) =>
@@ -139,6 +146,8 @@ const CALLS = {
     causal.predictOutcome(CALLS.searchVariables({}), course.events, course.students, watch),
 
   combineLogs: (watch) => causal.combineLogs({ forum: course.events }, watch),
+  createTable: (watch) => causal.createTable(few, watch),
+  joinTables: (watch) => causal.joinTables(posts, roster, watch),
   filterRows: (watch) => causal.filterRows(data, "x > 1", watch),
   deriveColumns: (watch) => causal.deriveColumns(data, { twice: "2 * x" }, watch),
 
@@ -191,6 +200,15 @@ const CALLS = {
   parseCsv: (watch) => causal.parseCsv("a,b\n1,2", watch),
   toCsv: (watch) => causal.toCsv(few, watch),
   parseTetradData: (watch) => causal.parseTetradData("a b\n1 2", watch),
+  toTetradData: (watch) => causal.toTetradData(few, watch),
+  toSkillModel: (watch) =>
+    causal.toSkillModel(causal.parseSkillModel(TEMPLATE).map, { name: "New", template: TEMPLATE, ...watch }),
+  parseCanvasGradebook: (watch) =>
+    causal.parseCanvasGradebook(
+      'Student,ID,SIS User ID,Section,Quiz (1)\nPoints Possible,,,,10\n"Lee, Ann",7,a7,A,8',
+      watch,
+    ),
+  parseMoodleGradebook: (watch) => causal.parseMoodleGradebook("First name,Last name,Quiz\nAnn,Lee,8", watch),
   parseAssistments: (watch) =>
     causal.parseAssistments("order_id,user_id,skill_name,correct\n1,7,area,1", watch),
   parseDataShop: (watch) =>
@@ -244,6 +262,8 @@ describe("stages that are long on large input", () => {
     ["pc", "covariances"],
     ["ges", "covariances"],
     ["rankTest", "ranks"],
+    ["compareWithMap", "agreement"],
+    ["survivalCurves", "log-rank test"],
     ["fitBktDetector", "fitting"],
   ])("%s reports on %s", (name, stage) => {
     expect(stagesOf(CALLS[name])).toContain(stage);
@@ -265,6 +285,29 @@ describe("stages that are long on large input", () => {
     const onProgress = ({ stage, done }) =>
       Object.assign(signal, { aborted: stage === "reading" && done === 3 });
     expectRefusal(() => call(long, { onProgress, signal }), "aborted");
+  });
+
+  it("constructSpells reports on its log without soFar", () => {
+    expect(
+      stagesOf((watch) => causal.constructSpells(posts, { ...spells, soFar: undefined, ...watch })),
+    ).toContain("reading");
+  });
+
+  it("hears of each written date as it is read and as it is rewritten", () => {
+    let heard = 0;
+    const dates = createDateRewriter()(["13/01/2024", "14/01/2024  9:05"], "day", () => heard++);
+    expect([dates, heard]).toEqual([["2024-01-13", "2024-01-14T09:05"], 4]);
+  });
+
+  it.each([{}, { maxModels: 2 }])("lfa stops while it lists the merges of many skills, with %o", (limits) => {
+    const log = Array.from({ length: 40 * 150 }, (_, at) => ({
+      student: at % 40,
+      skill: `k${Math.floor(at / 40)}`,
+      correct: Number(Math.sin(at * at) > 0),
+    }));
+    const signal = { aborted: false };
+    const onProgress = ({ stage }) => Object.assign(signal, { aborted: stage === "listing changes" });
+    expectRefusal(() => causal.lfa(log, { factors: [], ...limits, onProgress, signal }), "aborted");
   });
 
   it("analyze reports, and stops, within a path model with gaps", () => {

@@ -215,7 +215,7 @@ export function readColumns(
     },
     toIsoTimes(texts, name) {
       report();
-      const isoTexts = settings.toIsoTimes?.(texts, name) ?? texts;
+      const isoTexts = settings.toIsoTimes?.(texts, name, onText) ?? texts;
       report();
       return isoTexts;
     },

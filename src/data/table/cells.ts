@@ -28,8 +28,8 @@ export interface Spelling {
   readonly settleDecimal?: (cell: string) => DecimalMark | undefined;
   /** What 25% is worth, given 25. */
   readonly fromPercent?: (points: number) => number;
-  /** Rewrites dates as ISO text, leaving alone what is no date. */
-  readonly toIsoTimes?: (texts: Texts, name: string) => Texts;
+  /** Rewrites dates as ISO text, leaving alone what is no date. It calls `onText` as it goes. */
+  readonly toIsoTimes?: (texts: Texts, name: string, onText?: () => void) => Texts;
   /** Where a row is, for messages. */
   readonly locate?: (row: number) => string;
 }

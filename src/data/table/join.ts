@@ -2,6 +2,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import type { Note, NoteCode } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress, reportRow } from "../../core/progress.ts";
 import { aText, optional, parseOptions } from "../../core/schema.ts";
 import { counted, quote } from "../../core/wording.ts";
 import { carryFrom, takeCells, withColumns } from "./build.ts";
@@ -12,7 +14,7 @@ import { refuseMissing } from "./missing.ts";
 import { openSource } from "./read.ts";
 import type { Data, Key, Table } from "./types.ts";
 
-export interface JoinOptions {
+export interface JoinOptions extends ProgressOptions {
   /** The column of ids, or several that identify together. Default: "student". */
   readonly on?: Key;
   /** Their names in the second table, in the same order. Default: the same. */
@@ -22,9 +24,10 @@ export interface JoinOptions {
 }
 
 /** The row of each id, which must have just one. */
-function indexRows({ codes, levels }: Labels, name: string): Map<string, number> {
+function indexRows({ codes, levels }: Labels, name: string, progress: ProgressOptions): Map<string, number> {
   const rows = new Map<string, number>();
   for (const [row, code] of codes.entries()) {
+    reportRow(progress, "indexing", row, codes.length);
     if (code < 0) refuseMissing(name, row, "remove that row from the second table");
     if (rows.has(levels[code])) {
       const message = `${quote(levels[code])} has several rows in the second table. Reduce it to one row per ${name}, or join on more columns.`;
@@ -80,15 +83,25 @@ export function joinTables(data: Data, other: Data, options: JoinOptions = {}): 
     on: optional(aKey(), "student"),
     otherOn: optional(aKey()),
     prefix: optional(aText(), ""),
+    ...progressFields(),
   });
   if (keyColumns(on).length !== keyColumns(otherOn).length)
     throw new CausalError("invalid-option", "on and otherOn must name equally many columns.");
+  reportProgress(options, "ids", 0, 2);
   const { codes, levels } = readIds(data, on, checkIntact);
-  const otherRows = indexRows(readIds(other, otherOn, checkIntact), keyName(otherOn));
-  const ids = new Set(levels);
-  const unmatched = levels.filter((id) => !otherRows.has(id));
-  const unused = [...otherRows.keys()].filter((id) => !ids.has(id));
-  checkMatches(unmatched, unused, [...otherRows.keys()]);
+  reportProgress(options, "ids", 1, 2);
+  const otherRows = indexRows(readIds(other, otherOn, checkIntact), keyName(otherOn), options);
+  const rowOfCode = levels.map((id, code) => {
+    reportRow(options, "matching", code, levels.length);
+    return otherRows.get(id) ?? -1;
+  });
+  // Each id of the second table has one row, so they are listed in the order of its rows.
+  const known = [...otherRows.keys()];
+  const isUsed = new Uint8Array(known.length);
+  for (const row of rowOfCode) if (row >= 0) isUsed[row] = 1;
+  const unmatched = levels.filter((_, code) => rowOfCode[code] < 0);
+  const unused = known.filter((_, row) => !isUsed[row]);
+  checkMatches(unmatched, unused, known);
   const source = openSource(other);
   const key = keyColumns(otherOn).map((name) => source.find(name));
   const added = source.names().filter((name) => !key.includes(name));
@@ -100,9 +113,11 @@ export function joinTables(data: Data, other: Data, options: JoinOptions = {}): 
       `Both tables have a column ${quote(prefix + clash)}. Set the option prefix.`,
     );
   }
-  const rowOfCode = levels.map((id) => otherRows.get(id) ?? -1);
   const rows = codes.map((code) => (code < 0 ? -1 : rowOfCode[code]));
-  const columns = added.map((name) => takeCells(carryFrom(source, name), rows));
+  const columns = added.map((name, done) => {
+    reportProgress(options, "columns", done, added.length);
+    return takeCells(carryFrom(source, name), rows);
+  });
   const names = added.map((name) => prefix + name);
   return { ...withColumns(data, names, columns), notes: noteMisses(unmatched, unused) };
 }

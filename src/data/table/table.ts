@@ -1,6 +1,8 @@
 // The public conversions between tables, rows and columns.
 
 import { recordOf } from "../../core/names.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { aNameList, anInput, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { formatIsoTime } from "../time/iso.ts";
 import { makeTable } from "./build.ts";
@@ -43,7 +45,7 @@ export function selectColumns(
   });
 }
 
-export interface CreateTableOptions extends TableOptions {
+export interface CreateTableOptions extends TableOptions, ProgressOptions {
   /** The table that the data were made from, as by Arquero. Its columns of labels stay labels. */
   readonly typesFrom?: Data;
 }
@@ -115,14 +117,17 @@ export function createTable(data: Data, options: CreateTableOptions = {}): Table
   const { typesFrom } = parseOptions("createTable", options, {
     ...tableFields(),
     typesFrom: optional(anInput()),
+    ...progressFields(),
   });
   const source = openSource(data);
   checkHasRows(source.rows);
   const selected = selectColumns(source.names(), options);
+  reportProgress(options, "columns", 0, selected.length);
   source.prepare?.(selected.map(({ header }) => header));
   const inherited = typesFrom && labelTypesOf(openSource(typesFrom), source.names());
   const inspect = createMeanRowInspector(data);
-  const columns = selected.map(({ name, header, type }) => {
+  const columns = selected.map(({ name, header, type }, done) => {
+    reportProgress(options, "columns", done, selected.length);
     const found = type
       ? vouchFor(source.read(header, type))
       : inspect(source.read(header, inherited?.get(header)), name);

@@ -73,6 +73,7 @@ function numberMonths(names: readonly string[], locale: string | undefined): num
 /** Puts numbers for the names of months. A date with a word that names none is no date. */
 function replaceNames(dates: readonly (WrittenDate | undefined)[], locale: string | undefined) {
   const names = [...new Set(dates.map((date) => date?.parts[1] ?? ""))].filter((part) => /\D/.test(part));
+  if (names.length === 0) return dates;
   const months = new Map(numberMonths(names, locale).map((month, index) => [names[index], month]));
   return dates.map((date) => {
     const month = date && months.get(date.parts[1]);
@@ -83,7 +84,10 @@ function replaceNames(dates: readonly (WrittenDate | undefined)[], locale: strin
 
 function readWrittenDate(text: string): WrittenDate | undefined {
   if (text.length < 6 || text.length > 60) return undefined;
-  const spaced = text.replace(/\s+/g, " ").replace(WEEKDAY, "").replace(EAST_ASIAN, "$1-$2-$3");
+  const spaced = text
+    .replace(/\s{2,}|[^\S ]/g, " ")
+    .replace(WEEKDAY, "")
+    .replace(EAST_ASIAN, "$1-$2-$3");
   const time = CLOCK.exec(spaced);
   const date = time ? spaced.slice(0, time.index) : spaced;
   const clock = time ? spellClock(time) : "";
@@ -102,9 +106,10 @@ function readWrittenDate(text: string): WrittenDate | undefined {
 
 /** Two-digit years run from 1969 to 2068, as in POSIX. */
 function spellDate({ parts, clock }: WrittenDate, order: DateOrder): string {
-  const [year, month, day] = ["y", "m", "d"].map((unit) => parts[order.indexOf(unit)].padStart(2, "0"));
+  const partOf = (unit: string) => parts[order.indexOf(unit)].padStart(2, "0");
+  const year = partOf("y");
   const century = year.length === 4 ? "" : Number(year) < 69 ? "20" : "19";
-  return `${century}${year}-${month}-${day}${clock}`;
+  return `${century}${year}-${partOf("m")}-${partOf("d")}${clock}`;
 }
 
 /** The order that the column itself shows: by a day above 12, or by dots, which go with the day first. */
@@ -147,18 +152,31 @@ function chooseOrder(
   throw new CausalError("ambiguous-data", `Column ${quote(name)} has ${quote(texts[unclear])}, ${problem}.`);
 }
 
+/** Maps what stands for each distinct text, of which there may be millions. */
+function mapTexts<From, To>(
+  items: readonly From[],
+  convert: (item: From, code: number) => To,
+  onText?: () => void,
+): To[] {
+  return items.map((item, code) => {
+    onText?.();
+    return convert(item, code);
+  });
+}
+
 /** Rewrites the usual spellings of dates as ISO text. A column that is mostly something else is left alone. */
 function rewriteDates(
   texts: readonly string[],
   name: string,
-  given?: DateOrder,
-  locale?: string,
+  given: DateOrder | undefined,
+  locale: string | undefined,
+  onText?: () => void,
 ): readonly string[] {
   const sample = texts.slice(0, 50).filter((text) => text !== "");
   if (2 * sample.filter(readWrittenDate).length < sample.length) return texts;
-  const dates = replaceNames(texts.map(readWrittenDate), locale);
+  const dates = replaceNames(mapTexts(texts, readWrittenDate, onText), locale);
   const order = given ?? chooseOrder(texts, dates, name);
-  return dates.map((date, code) => (date ? spellDate(date, date.order ?? order) : texts[code]));
+  return mapTexts(dates, (date, code) => (date ? spellDate(date, date.order ?? order) : texts[code]), onText);
 }
 
 /** The serial date of 1 January 1970. */
@@ -185,10 +203,16 @@ export function createDateRewriter(order?: DateOrder, format?: string, locale?: 
         : compileFormat(format, locale ?? "en-US");
   // Compiling any format checks the language.
   if (locale !== undefined) compileFormat("MMMM yyyy", locale);
-  return (texts: readonly string[], name: string): readonly string[] => {
-    const formatted = read ? texts.map((text) => read(text) ?? text) : texts;
+  return (texts: readonly string[], name: string, onText?: () => void): readonly string[] => {
+    const formatted = read ? mapTexts(texts, (text) => read(text) ?? text, onText) : texts;
     // Where some cells fit the format, the others must not be read in another order.
     const fits = formatted.some((text, code) => text !== texts[code]);
-    return rewriteDates(formatted, name, order ?? (fits ? orderOfFormat(format ?? "") : undefined), locale);
+    return rewriteDates(
+      formatted,
+      name,
+      order ?? (fits ? orderOfFormat(format ?? "") : undefined),
+      locale,
+      onText,
+    );
   };
 }

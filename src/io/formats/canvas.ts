@@ -3,6 +3,8 @@
 import { CausalError } from "../../core/error.ts";
 import { suggestName } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress } from "../../core/progress.ts";
 import { aNumber, aText, either, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { unguard } from "../../data/csv/columns.ts";
@@ -12,11 +14,11 @@ import { guessDelimiter, readBlocks, splitRecords } from "../../data/csv/split.t
 import { labelColumn, makeTable, numberColumn, takeCells } from "../../data/table/build.ts";
 import { columnFromCells, refuseCell } from "../../data/table/cells.ts";
 import { findMissing } from "../../data/table/missing.ts";
-import { type DecimalMark, parseWrittenNumber } from "../../data/table/number-text.ts";
+import { parseWrittenNumber } from "../../data/table/number-text.ts";
 import { foldName, readColumn, readNumbers, requireName } from "../../data/table/read.ts";
 import type { Column, Table } from "../../data/table/types.ts";
 
-export interface CanvasOptions {
+export interface CanvasOptions extends ProgressOptions {
   /**
    * When each assignment was due, by its title or its whole header: ISO text, or a number in the log's `timeUnit`.
    * Only these become `assessments`, so leave out the outcome. Default: all assignments, with no `time`.
@@ -52,8 +54,11 @@ const ID_COLUMNS = ["ID", "SIS User ID", "SIS Login ID", "Integration ID"];
 const NO_MARK = ["EX", "Ex", "ex", "N/A"];
 
 /** `parseCsv` skips the row of points possible, so that is read here. */
-function readTop(text: string, decimal?: DecimalMark): { headers: string[]; assignments: Assignment[] } {
-  const blocks = readBlocks("parseCanvasGradebook", text);
+function readTop(
+  text: string,
+  { decimal, onProgress, signal }: CanvasOptions,
+): { headers: string[]; assignments: Assignment[] } {
+  const blocks = readBlocks("parseCanvasGradebook", text, { onProgress, signal });
   const records = [...splitRecords(blocks, guessDelimiter(blocks))()].flat();
   const headers = records
     .find((cells) => cells.some((cell) => cell.trim() === "ID"))
@@ -124,16 +129,20 @@ function chooseAssignments(table: Table, assignments: readonly Assignment[], tim
     });
 }
 
+const STUDENTS_PER_REPORT = 1000;
+
 function listMarks(
   table: Table,
   ids: Column,
   chosen: readonly Assignment[],
   student: string,
-  times?: Column,
+  times: Column | undefined,
+  progress: ProgressOptions,
 ): Table {
   const scores = chosen.map(({ header }) => readNumbers(table, header));
   const [rows, codes, marks]: number[][] = [[], [], []];
   for (let row = 0; row < table.rows; row++) {
+    if (row % STUDENTS_PER_REPORT === 0) reportProgress(progress, "marks", row, table.rows);
     for (const [code, { points }] of chosen.entries()) {
       if (Number.isNaN(scores[code][row])) continue;
       rows.push(row);
@@ -166,17 +175,22 @@ function listMarks(
  * ```
  */
 export function parseCanvasGradebook(text: string, options: CanvasOptions = {}): CanvasGradebook {
-  const { times, identifyBy, student, decimal } = parseOptions("parseCanvasGradebook", options, {
-    times: optional(keyedBy(either("ISO text, or a number in the log's timeUnit", aText(), aNumber()))),
-    identifyBy: optional(aText(), "ID"),
-    student: optional(aText(), "student"),
-    decimal: optional(oneOf(".", ",")),
-  });
-  const { headers, assignments } = readTop(text, decimal);
+  const { times, identifyBy, student, decimal, onProgress, signal } = parseOptions(
+    "parseCanvasGradebook",
+    options,
+    {
+      times: optional(keyedBy(either("ISO text, or a number in the log's timeUnit", aText(), aNumber()))),
+      identifyBy: optional(aText(), "ID"),
+      student: optional(aText(), "student"),
+      decimal: optional(oneOf(".", ",")),
+      ...progressFields(),
+    },
+  );
+  const { headers, assignments } = readTop(text, options);
   const key = requireName(identifyBy, headers);
   const labels = [key, ...ID_COLUMNS].filter((name) => headers.includes(name));
   const types = Object.fromEntries(labels.map((name) => [name, "category" as const]));
-  const table = parseCsv(text, { decimal, types, missingValues: NO_MARK });
+  const table = parseCsv(text, { decimal, types, missingValues: NO_MARK, onProgress, signal });
   const ids = readColumn(table, key);
   if (findMissing(ids) >= 0) {
     const message = `Student ${findMissing(ids) + 1} of the file has no ${quote(key)}. Fill it in, or set identifyBy to another column.`;
@@ -194,7 +208,7 @@ export function parseCanvasGradebook(text: string, options: CanvasOptions = {}):
       [student, ...others.map((name) => (name === "Student" ? "name" : name))],
       [ids, ...others.map((name) => readColumn(table, name))],
     ),
-    assessments: listMarks(table, ids, chosen, student, dueColumn),
+    assessments: listMarks(table, ids, chosen, student, dueColumn, options),
     notes: [
       ...(table.notes ?? []),
       ...noteIf(

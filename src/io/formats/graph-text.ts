@@ -60,6 +60,8 @@ export function quoteWord(name: string): string {
   return isPlain ? name : `"${name.replaceAll('"', '""')}"`;
 }
 
+export const namingFields = () => ({ names: optional(oneOf("quoted", "plain"), "quoted") });
+
 /** Checks the option `names`, and gives the function that writes each of these names. */
 export function createSpeller(
   caller: string,
@@ -67,7 +69,7 @@ export function createSpeller(
   names: Iterable<string>,
   quoteName: (name: string) => string,
 ): (name: string) => string {
-  const parsed = parseOptions(caller, options, { names: optional(oneOf("quoted", "plain"), "quoted") });
+  const parsed = parseOptions(caller, options, namingFields());
   if (parsed.names === "quoted") return quoteName;
   const simplify = (name: string) =>
     (/^(?:\p{L}|\.(?!\d))/u.test(name) ? name : `X${name}`).replace(/[^\p{L}\p{N}_.]/gu, ".");

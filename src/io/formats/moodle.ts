@@ -182,7 +182,7 @@ export function parseMoodleLog(text: string, options: MoodleOptions = {}): Moodl
   return { kind: "moodleLog", log, notes };
 }
 
-export interface MoodleGradebookOptions {
+export interface MoodleGradebookOptions extends ProgressOptions {
   /** How the site writes a full name, and so how its log does. Default `"firstLast"`. */
   readonly nameOrder?: "firstLast" | "lastFirst";
 }
@@ -212,8 +212,9 @@ function findNames(file: ExportFile): number[] {
 export function parseMoodleGradebook(text: string, options: MoodleGradebookOptions = {}): Table {
   const { nameOrder } = parseOptions("parseMoodleGradebook", options, {
     nameOrder: optional(oneOf("firstLast", "lastFirst"), "firstLast"),
+    ...progressFields(),
   });
-  const file = openExport("parseMoodleGradebook", text, resolveSpelling({}));
+  const file = openExport("parseMoodleGradebook", text, resolveSpelling({}), {}, options);
   const names = nameOrder === "firstLast" ? findNames(file) : findNames(file).reverse();
   const student = combineLabels(names.map(file.texts), (parts) => parts.join(" ").trim());
   const counts = countLevels(student.codes, student.levels.length);

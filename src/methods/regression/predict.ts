@@ -3,6 +3,8 @@
 import { CausalError } from "../../core/error.ts";
 import { indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress, reportRow } from "../../core/progress.ts";
 import {
   aFlag,
   aNumber,
@@ -23,10 +25,10 @@ import { checkHasRows, keepComplete } from "../../data/table/missing.ts";
 import { numbersOf, readColumn, readLabels, rowCount } from "../../data/table/read.ts";
 import type { Column, Data, Table } from "../../data/table/types.ts";
 import { addEffects, createAbsorber } from "../../model/absorb.ts";
-import { aCoding, codeLevels, isZeroOne, modelMatrix, termSource } from "../../model/frame.ts";
+import { aCoding, codeLevels, isZeroOne, termSource } from "../../model/frame.ts";
 import { FAMILIES } from "../../model/glm.ts";
 import { type Estimate, estimateOf } from "../../model/inference.ts";
-import { aTerm, termColumn, variablesOf } from "../../model/terms.ts";
+import { aTerm, type Term, type TermSource, termColumn, variablesOf } from "../../model/terms.ts";
 import { tQuantile } from "../../numeric/distributions/jstat.ts";
 import { rowsWhere } from "../../numeric/grouping.ts";
 import { predictInto } from "../../numeric/least-squares.ts";
@@ -38,7 +40,9 @@ import type { Regression, RegressionEquation } from "./types.ts";
 
 type Level = number | string | boolean;
 
-export interface RegressionEffectOptions {
+const PRODUCTS_PER_REPORT = 4e6;
+
+export interface RegressionEffectOptions extends ProgressOptions {
   /** A column that the formula reads, in any number of its terms. */
   readonly variable: string;
   /**
@@ -109,14 +113,30 @@ function aRegression() {
 const checkRegression = (model: Regression) =>
   checkSaved(model, { kind: "regression", version: 1, madeBy: "fitRegression", schema: aRegression });
 
+export function termColumns(
+  terms: readonly Term[],
+  source: TermSource,
+  progress: ProgressOptions,
+): Float64Array[] {
+  return terms.map((term, done) => {
+    reportProgress(progress, "terms", done, terms.length);
+    return termColumn(term, source);
+  });
+}
+
 /**
  * The rows' model columns and linear predictors, which are NaN where they have no finite estimate.
  * A row for which the model cannot tell its terms apart is refused.
  */
-export function evaluateRows({ equation }: Pick<Regression, "equation">, data: Data) {
+export function evaluateRows(
+  { equation }: Pick<Regression, "equation">,
+  data: Data,
+  progress: ProgressOptions = {},
+) {
   const rows = rowCount(data);
+  reportProgress(progress, "reading", 0, 1);
   const source = termSource(evaluatePredictors(data, equation.variables).table, equation.codings);
-  const { columns } = modelMatrix(equation.terms, source);
+  const columns = termColumns(equation.terms, source, progress);
   const combine = (slopes: readonly number[], means: readonly number[], level: number) =>
     predictInto(
       { slopes: Float64Array.from(slopes), means: Float64Array.from(means), level },
@@ -126,7 +146,8 @@ export function evaluateRows({ equation }: Pick<Regression, "equation">, data: D
   const linear = combine(equation.slopes, equation.centers, equation.level);
   // Separated rows come first, since the other relations were learned without them.
   const aliases = equation.aliases.toSorted((a, b) => Number(b.separates ?? 0) - Number(a.separates ?? 0));
-  for (const { term, combination, separates } of aliases) {
+  for (const [done, { term, combination, separates }] of aliases.entries()) {
+    reportProgress(progress, "aliases", done, aliases.length);
     const implied = combine(
       combination.slice(0, -1),
       equation.centers.map(() => 0),
@@ -184,33 +205,42 @@ export function leastDf(
 export function predictRegression(
   model: Regression,
   data: Data,
+  options: ProgressOptions = {},
 ): Table<Record<"predicted" | "lower" | "upper", number | null>> {
   checkRegression(model);
+  parseOptions("predictRegression", options, progressFields());
   checkHasRows(rowCount(data));
   const { centers, absorbed } = model.equation;
-  const { columns, linear } = evaluateRows(model, data);
+  const { columns, linear } = evaluateRows(model, data, options);
   const covariance = Float64Array.from(model.equation.covariance.flat());
   const critical =
     absorbed.length > 0 || model.withoutErrors.length > 0 ? Number.NaN : tQuantile(0.975, leastDf(model));
   const contrast = new Float64Array(columns.length + 1).fill(1);
+  const step = Math.ceil(PRODUCTS_PER_REPORT / covariance.length);
   const margins = linear.map((_, row) => {
+    if (row % step === 0) reportProgress(options, "intervals", row, linear.length);
     for (let j = 0; j < columns.length; j++) contrast[j] = columns[j][row] - centers[j];
     return critical * errorAlong(covariance, contrast);
   });
   const at = (side: number) =>
     numberColumn(
-      linear.map((value, row) =>
-        FAMILIES[model.family].mean(side === 0 ? value : value + side * margins[row]),
-      ),
+      linear.map((value, row) => {
+        reportRow(options, "means", row, linear.length);
+        return FAMILIES[model.family].mean(side === 0 ? value : value + side * margins[row]);
+      }),
     );
   return makeTable(["predicted", "lower", "upper"], [at(0), at(-1), at(1)]);
 }
 
 const hasSeparation = ({ equation }: Regression) => equation.aliases.some(({ separates }) => separates);
 
-function leaveOutSeparated(model: Regression, table: Table): { table: Table; notes: Note[] } {
+function leaveOutSeparated(
+  model: Regression,
+  table: Table,
+  progress: ProgressOptions,
+): { table: Table; notes: Note[] } {
   if (!hasSeparation(model)) return { table, notes: [] };
-  const { linear } = evaluateRows(model, table);
+  const { linear } = evaluateRows(model, table, progress);
   const kept = rowsWhere(table.rows, (row) => !Number.isNaN(linear[row]));
   // If none would be left, the comparison itself is refused.
   if (kept.length === table.rows || kept.length === 0) return { table, notes: [] };
@@ -285,13 +315,14 @@ export function regressionEffect(
     to: level,
     change: optional(aNumber()),
     missing: optional(oneOf("error", "drop"), "error"),
+    ...progressFields(),
   });
   const { variable } = options;
   const { variables, offsets, absorbed, terms, centers } = model.equation;
   indexOfName(variable, [...new Set(variables.flatMap(columnsOf))], "predictor");
   const read = [...variables, ...offsets].flatMap(columnsOf);
   const complete = keepComplete(data, [...read, ...absorbed.map(({ column }) => column)], options.missing);
-  const { table, notes } = leaveOutSeparated(model, complete.table);
+  const { table, notes } = leaveOutSeparated(model, complete.table, options);
   const readers = variables
     .filter((candidate) => columnsOf(candidate).includes(variable))
     .map(({ name }) => name);
@@ -313,30 +344,36 @@ export function regressionEffect(
 
   const { ends, ...compared } = settle(model, table, options);
   const family = FAMILIES[model.family];
-  const sides = ends.map((column) => evaluateRows(model, withColumns(table, [variable], [column])));
+  const sides = ends.map((column) => evaluateRows(model, withColumns(table, [variable], [column]), options));
   if (sides.some(({ linear }) => linear.includes(Number.NaN)) && hasSeparation(model)) {
     throw new CausalError(
       "not-identified",
       `At these values of ${quote(variable)} the outcome is predicted perfectly, so its effect has no interval. Compare other values, or merge rare levels.`,
     );
   }
+  reportProgress(options, "means", 0, 2);
   const means = sides.map(({ linear }) => linear.map(family.mean));
+  reportProgress(options, "means", 1, 2);
   const weights = means.map((values) => values.map((value) => family.variance(value) / table.rows));
   const changeOfWeights = addScaled(weights[1].slice(), weights[0], -1);
-  const gradient = centers.map(
-    (center, j) =>
+  const gradient = centers.map((center, j) => {
+    reportProgress(options, "standard error", j, centers.length);
+    return (
       centeredDot(sides[1].columns[j], center, weights[1]) -
-      centeredDot(sides[0].columns[j], center, weights[0]),
-  );
+      centeredDot(sides[0].columns[j], center, weights[0])
+    );
+  });
   if (absorbed.length > 0 && model.family !== "gaussian") {
     // A change in a slope also moves the absorbed effects, by the part of its column that they explain.
-    const { columns, linear, factors } = evaluateRows(model, table);
+    const { columns, linear, factors } = evaluateRows(model, table, options);
     const absorb = createAbsorber(
       factors,
       linear.map((value) => family.variance(family.mean(value))),
     );
-    for (const [j, column] of columns.entries())
+    for (const [j, column] of columns.entries()) {
+      reportProgress(options, "absorbing", j, columns.length);
       gradient[j] -= dot(column, changeOfWeights) - dot(absorb(column).residuals, changeOfWeights);
+    }
   }
   const se = errorAlong(Float64Array.from(model.equation.covariance.flat()), [
     ...gradient,

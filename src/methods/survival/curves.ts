@@ -1,5 +1,7 @@
 import { CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress, reportRow } from "../../core/progress.ts";
 import { aNumber, arrayOf, aText, checkValue, either, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { checkNotCopied } from "../../data/table/copies.ts";
@@ -40,9 +42,15 @@ function checkCounts({ levels }: Labels, states: readonly string[], { by, event 
   );
 }
 
-function splitIntoCohorts(spells: SpellRows, groups: Labels, ids: Labels | undefined): Cohort[] {
+function splitIntoCohorts(
+  spells: SpellRows,
+  groups: Labels,
+  ids: Labels | undefined,
+  progress: ProgressOptions,
+): Cohort[] {
   const { starts, rows } = groupRows(groups.codes, groups.levels.length);
   return groups.levels.map((group, code) => {
+    reportProgress(progress, "life tables", code, groups.levels.length);
     const own = rows.subarray(starts[code], starts[code + 1]);
     const table = buildLifeTable({
       start: spells.start && gather(spells.start, own),
@@ -114,6 +122,7 @@ export function survivalCurves(data: Data, given: SurvivalOptions): SurvivalCurv
     times: optional(arrayOf(aNumber())),
     horizon: optional(aNumber()),
     censored: optional(either("a label or a number", aText(), aNumber())),
+    ...progressFields(),
   });
   const { by, strata, student, times } = options;
   if (strata !== undefined && by === undefined)
@@ -121,7 +130,9 @@ export function survivalCurves(data: Data, given: SurvivalOptions): SurvivalCurv
       "invalid-option",
       "strata only act in the test between groups. Name those with by.",
     );
+  reportProgress(options, "reading", 0, 2);
   const spells = readSpells(data, options, [by, strata]);
+  reportProgress(options, "reading", 1, 2);
   checkNotCopied(data);
   const rows = spells.time.length;
   const groups = by === undefined ? { codes: new Int32Array(rows), levels: ["all"] } : spells.labelsIn(by);
@@ -130,27 +141,35 @@ export function survivalCurves(data: Data, given: SurvivalOptions): SurvivalCurv
     spells,
     groups,
     student === undefined ? undefined : spells.labelsIn(student),
+    options,
   );
   const origin = spells.start ? extent(spells.start)[0] : 0;
+  reportProgress(options, "follow-up", 0, 1);
   const followed = findFollowUp(spells.time, cohorts);
   const horizon = checkValue("horizon", options.horizon, optional(aNumber({ above: origin }))) ?? followed;
-  const curves = cohorts.map(({ group, table, rows }): SurvivalCurve => {
+  const curves = cohorts.map(({ group, table, rows }, done): SurvivalCurve => {
+    reportProgress(options, "curves", done, cohorts.length);
     const read = times ?? Array.from(table.times.subarray(1));
     return {
       group,
       rows,
       events: sum(table.events),
-      at: read.map(table.pointAt),
+      at: read.map((time, at) => {
+        reportRow(options, "curve points", at, read.length);
+        return table.pointAt(time);
+      }),
       quantiles: findQuantiles(table),
       restrictedMean: findRestrictedMean(table, origin, horizon),
       states: spells.states.map((state, at) => ({ state, at: read.map(table.incidenceOf(at + 1).pointAt) })),
     };
   });
   const within = strata === undefined ? undefined : unitsOf(spells.labelsIn(strata));
+  const logRank = by === undefined ? null : testLogRank(spells, unitsOf(groups), within, options);
+  reportProgress(options, "findings", 0, 1);
   const result = {
     by: by === undefined ? null : keyName(by),
     curves,
-    logRank: by === undefined ? null : testLogRank(spells, unitsOf(groups), within),
+    logRank,
     rows,
     shown: {
       unit: unitOfTime(options.time),

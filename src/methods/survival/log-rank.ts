@@ -1,5 +1,7 @@
 // The log-rank test (Mantel 1966), with the hypergeometric variance summed over strata.
 
+import type { ProgressOptions } from "../../core/progress.ts";
+import { reportProgress } from "../../core/progress.ts";
 import { indicatorOf } from "../../model/terms.ts";
 import type { Units } from "../../model/units.ts";
 import { chiSquareTail } from "../../numeric/distributions/tails.ts";
@@ -29,12 +31,20 @@ export function scoreTest(scores: ArrayLike<number>, covariance: Float64Array): 
   return chiSquareTest(dot(standardized, standardized), kept.length);
 }
 
-export function testLogRank(spells: Spells, groups: Units, strata?: Units): LogRank | null {
-  const sets = findRiskSets(spells, strata);
+export function testLogRank(
+  spells: Spells,
+  groups: Units,
+  strata?: Units,
+  progress: ProgressOptions = {},
+): LogRank | null {
+  const report = (done = 0) => reportProgress(progress, "log-rank test", done, groups.count);
+  report();
+  const sets = findRiskSets(spells, strata, report);
   const { atRisk, leaving } = countAtRisk(sets);
   const size = groups.count;
   const observed: number[] = [];
   const shares = Array.from({ length: size }, (_, group) => {
+    report(group);
     const own = sumAtRisk(sets, indicatorOf(groups.unitOfRow, group));
     observed.push(sum(own.leaving));
     return own.atRisk.map((count, slot) => count / atRisk[slot] || 0);

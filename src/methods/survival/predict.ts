@@ -2,6 +2,8 @@
 
 import { CausalError } from "../../core/error.ts";
 import { indexOfName } from "../../core/names.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { progressFields, reportProgress, reportRow } from "../../core/progress.ts";
 import {
   aNumber,
   andThen,
@@ -19,15 +21,16 @@ import { aKey, readIds } from "../../data/table/keys.ts";
 import { checkHasRows } from "../../data/table/missing.ts";
 import { rowCount } from "../../data/table/read.ts";
 import type { Data, Key, Table } from "../../data/table/types.ts";
-import { aCoding, modelMatrix, termSource } from "../../model/frame.ts";
+import { aCoding, termSource } from "../../model/frame.ts";
 import { aTerm } from "../../model/terms.ts";
 import { predictInto } from "../../numeric/least-squares.ts";
 import { clamp } from "../../numeric/summary.ts";
 import { aModelVariable, evaluatePredictors } from "../regression/frame.ts";
+import { termColumns } from "../regression/predict.ts";
 import { countUpTo } from "./risk-sets.ts";
 import type { Cox, CoxEquation, Interval } from "./types.ts";
 
-export interface PredictCoxOptions {
+export interface PredictCoxOptions extends ProgressOptions {
   /** The time at which the students are known to be enrolled. Default: the very start. */
   readonly from?: number;
   readonly to: number;
@@ -55,9 +58,14 @@ export const hazardAt = ({ times, hazards }: Cox["baselines"][number], time: num
   hazards[countUpTo(times, time) - 1] ?? 0;
 
 /** Each row's log relative hazard; NaN where a cell is missing. With `ranges`, each term is held within its own. */
-export function logHazardsOf(equation: CoxEquation, data: Data, ranges?: readonly Interval[]): Float64Array {
+export function logHazardsOf(
+  equation: CoxEquation,
+  data: Data,
+  ranges?: readonly Interval[],
+  progress: ProgressOptions = {},
+): Float64Array {
   const source = termSource(evaluatePredictors(data, equation.variables).table, equation.codings);
-  const { columns } = modelMatrix(equation.terms, source);
+  const columns = termColumns(equation.terms, source, progress);
   const held = ranges?.map(([least, most], j) => columns[j].map((value) => clamp(value, least, most)));
   const [slopes, means] = [equation.slopes, equation.centers].map((values) => Float64Array.from(values));
   return predictInto({ slopes, means, level: 0 }, held ?? columns, new Float64Array(rowCount(data)));
@@ -94,11 +102,15 @@ export function predictCox(
   const { from = -Infinity, to } = parseOptions("predictCox", options, {
     from: optional(aNumber()),
     to: aNumber(),
+    ...progressFields(),
   });
   if (from >= to) throw new CausalError("invalid-option", `to (${to}) must come after from (${from}).`);
   checkHasRows(rowCount(data));
+  reportProgress(options, "reading", 0, 2);
   const baselines = baselinesOf(model, data);
-  const chances = logHazardsOf(model.equation, data).map((logHazard, row) => {
+  reportProgress(options, "reading", 1, 2);
+  const chances = logHazardsOf(model.equation, data, undefined, options).map((logHazard, row) => {
+    reportRow(options, "chances", row, baselines.length);
     const baseline = baselines[row];
     if (!baseline) return Number.NaN;
     if (to > baseline.end) {

@@ -68,7 +68,7 @@ function placeRows(
     slots[rows[at]] = slotOfDay[clamp(Math.floor(values[rows[at]]) - origin, 0, span)];
 }
 
-export function findRiskSets(spells: Spells, strata?: Units): RiskSets {
+export function findRiskSets(spells: Spells, strata?: Units, onPass?: () => void): RiskSets {
   const { start, time, event } = spells;
   const { starts, rows } = strata
     ? groupRows(strata.unitOfRow, strata.count)
@@ -79,10 +79,12 @@ export function findRiskSets(spells: Spells, strata?: Units): RiskSets {
   for (let stratum = 0; stratum + 1 < starts.length; stratum++) {
     const own = rows.subarray(starts[stratum], starts[stratum + 1]);
     const ownTimes = eventTimesIn(spells, own);
+    onPass?.();
     const first = times.push(-Infinity) - 1;
     for (const value of ownTimes) times.push(value);
     firsts[stratum + 1] = times.length;
     placeRows(time, own, ownTimes, first, exit);
+    onPass?.();
     if (start) placeRows(start, own, ownTimes, first, entry);
     else if (first > 0) for (const row of own) entry[row] = first;
   }

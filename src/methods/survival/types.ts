@@ -1,4 +1,5 @@
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
 import type { Key } from "../../data/table/types.ts";
 import type { Coding } from "../../model/frame.ts";
 import type { Term } from "../../model/terms.ts";
@@ -34,7 +35,7 @@ export interface Worded {
   readonly notes: readonly Note[];
 }
 
-export interface SurvivalOptions extends SpellColumns {
+export interface SurvivalOptions extends SpellColumns, ProgressOptions {
   /** A curve for each level of this column, or of several crossed, and a log-rank test of their difference. */
   readonly by?: Key;
   /** The log-rank test compares only students of one stratum, such as one course. */

@@ -2,6 +2,8 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { Note } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { progressFields, reportProgress, reportRow } from "../../../core/progress.ts";
 import { aText, optional, parseOptions, satisfying } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { unguard } from "../../../data/csv/columns.ts";
@@ -34,7 +36,7 @@ export interface SkillModelFile {
   readonly notes: Note[];
 }
 
-export interface ToSkillModelOptions {
+export interface ToSkillModelOptions extends ProgressOptions {
   /** The new model's name: up to 50 letters, digits, spaces, dashes and underscores. */
   readonly name: string;
   /** The text of any skill-model export of the data set. DataShop knows steps by the ids in it. */
@@ -45,8 +47,8 @@ export interface ToSkillModelOptions {
   readonly skill?: string;
 }
 
-function openSkillModel(caller: string, text: string): ExportFile {
-  const file = openExport(caller, text, { missingValues: [] }, { allowShortRows: true });
+function openSkillModel(caller: string, text: string, progress?: ProgressOptions): ExportFile {
+  const file = openExport(caller, text, { missingValues: [] }, { allowShortRows: true }, progress);
   for (const header of ["Step ID", "Problem Name"]) {
     const blank = file.texts(file.require(header)).codes.indexOf(-1);
     if (blank >= 0) refuseMissing(header, blank, "remove that row");
@@ -130,9 +132,12 @@ export function toSkillModel(map: Data, options: ToSkillModelOptions): string {
     template: aText(),
     item: optional(aText(), "item"),
     skill: optional(aText(), "skill"),
+    ...progressFields(),
   });
-  const file = openSkillModel("toSkillModel", parsed.template);
+  const file = openSkillModel("toSkillModel", parsed.template, options);
+  reportProgress(options, "map", 0, 2);
   const skills = collectSkills(map, parsed.item, parsed.skill);
+  reportProgress(options, "map", 1, 2);
   const { item } = readStepNames(file);
   const known = new Set(item.levels);
   const strangers = [...skills.keys()].filter((name) => !known.has(name));
@@ -143,15 +148,17 @@ export function toSkillModel(map: Data, options: ToSkillModelOptions): string {
   const headers = ["Step ID", "Problem Hierarchy", "Problem Name", "Step Name"];
   const columns = headers.map((header) => file.texts(file.require(header)));
   const width = [...skills.values()].reduce((widest, list) => Math.max(widest, list.length), 1);
-  const records = Array.from(item.codes, (code, row) => [
-    ...columns.map(({ codes, levels }) => levels[codes[row]] ?? ""),
-    ...Array.from({ length: width }, (_, index) => skills.get(item.levels[code])?.[index] ?? ""),
-  ]);
-  const header = [...headers, ...new Array<string>(width).fill(`KC (${options.name})`)];
   // DataShop's files have no quoting.
-  return [header, ...records]
-    .map((cells) => `${cells.map((cell) => guard(cell.replace(/[\t\r\n]/g, " "))).join("\t")}\n`)
-    .join("");
+  const lineOf = (cells: readonly string[]) =>
+    `${cells.map((cell) => guard(cell.replace(/[\t\r\n]/g, " "))).join("\t")}\n`;
+  const lines = Array.from(item.codes, (code, row) => {
+    reportRow(options, "steps", row, file.rows);
+    return lineOf([
+      ...columns.map(({ codes, levels }) => levels[codes[row]] ?? ""),
+      ...Array.from({ length: width }, (_, index) => skills.get(item.levels[code])?.[index] ?? ""),
+    ]);
+  });
+  return lineOf([...headers, ...new Array<string>(width).fill(`KC (${options.name})`)]) + lines.join("");
 }
 
 /** DataShop's own fit of an additive factors model. A value that it gives as N/A is null. */

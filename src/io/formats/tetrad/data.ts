@@ -2,7 +2,7 @@
 
 import { CausalError } from "../../../core/error.ts";
 import type { ProgressOptions } from "../../../core/progress.ts";
-import { progressFields } from "../../../core/progress.ts";
+import { progressFields, reportProgress } from "../../../core/progress.ts";
 import { aCount, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { parseCsv, spellNumber } from "../../../data/csv/csv.ts";
@@ -21,6 +21,7 @@ import {
   joinLines,
   type Line,
   type NamingOptions,
+  namingFields,
   quoteWord,
   readLines,
   refuseLine,
@@ -72,6 +73,8 @@ export function parseTetradData(text: string, options: TetradDataOptions = {}): 
   return { ...table, columns };
 }
 
+const CELLS_PER_REPORT = 50_000;
+
 function spellCell(cell: Cell): string {
   if (cell === null) return "*";
   return typeof cell === "number" ? spellNumber(cell) : quoteWord(String(cell));
@@ -85,13 +88,21 @@ function spellCell(cell: Cell): string {
  * const file = toTetradData(data, { names: "plain" });
  * ```
  */
-export function toTetradData(data: Data, options: NamingOptions = {}): string {
+export function toTetradData(data: Data, options: NamingOptions & ProgressOptions = {}): string {
+  parseOptions("toTetradData", options, { ...namingFields(), ...progressFields() });
   const source = openSource(data);
   checkHasRows(source.rows);
   const names = source.names();
-  const spell = createSpeller("toTetradData", options, names, quoteWord);
-  const columns = names.map((name) => cellsOf(source.read(name)).map(spellCell));
-  const rows = Array.from({ length: source.rows }, (_, row) => columns.map((cells) => cells[row]).join("\t"));
+  const spell = createSpeller("toTetradData", { names: options.names }, names, quoteWord);
+  const columns = names.map((name, done) => {
+    reportProgress(options, "columns", done, names.length);
+    return cellsOf(source.read(name));
+  });
+  const step = Math.ceil(CELLS_PER_REPORT / columns.length);
+  const rows = Array.from({ length: source.rows }, (_, row) => {
+    if (row % step === 0) reportProgress(options, "rows", row, source.rows);
+    return columns.map((cells) => spellCell(cells[row])).join("\t");
+  });
   return joinLines([names.map(spell).join("\t"), ...rows]);
 }
 

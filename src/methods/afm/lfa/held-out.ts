@@ -33,6 +33,7 @@ import {
   type LfaOperator,
   listMoves,
   type Move,
+  reportMove,
 } from "./moves.ts";
 import {
   findDistinctMoves,
@@ -197,11 +198,15 @@ class HeldOutSearch {
     // Of two ways to name one split, the first is kept, so one that moves most of the skill goes last.
     const movesMost = ({ created }: Move) =>
       Number(created.length > 1 && created[1].set.size > 2 * created[0].set.size);
-    const moves = listMoves(skills, this.sets, ["split", "merge"], FEWEST_JUDGES)
+    const moves = listMoves(skills, this.sets, ["split", "merge"], FEWEST_JUDGES, this.plan)
       .filter(isOpen)
       .sort((a, b) => movesMost(a) - movesMost(b));
+    const distinct = findDistinctMoves(state.model, moves, this.plan);
     state.moves = new Map(
-      findDistinctMoves(state.model, moves).map(([, move]) => [keyOf(move.change), move]),
+      distinct.map(([, move], done) => {
+        reportMove(this.plan, done + 1, distinct.length);
+        return [keyOf(move.change), move];
+      }),
     );
     return state.moves;
   }

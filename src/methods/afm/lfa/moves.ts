@@ -1,9 +1,12 @@
 // The changes that a search can make to a skill model.
 
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import { createRandom } from "../../../core/random.ts";
 import { quote, quoteAll } from "../../../core/wording.ts";
 import { splitSkills } from "../../../data/responses/cells.ts";
 import { rowNumbers } from "../../../numeric/grouping.ts";
+import { sum } from "../../../numeric/summary.ts";
 import { type Answers, createPractice, type Practice } from "../design.ts";
 import { nameSkill } from "../proposals/proposal.ts";
 import type { Factor } from "./factors.ts";
@@ -192,6 +195,13 @@ function listAdds(sets: AnswerSets, nameFor: Namer): Move[] {
   });
 }
 
+const MOVES_PER_REPORT = 10_000;
+
+/** Reports now and then on a pass over moves, of which merges grow with the square of the skills. */
+export function reportMove(progress: ProgressOptions, done: number, total: number): void {
+  if (done % MOVES_PER_REPORT === 0) reportProgress(progress, "listing changes", done, total);
+}
+
 /** For each skill, the earlier ones that at least so many of its students have met. */
 function findPartners(practices: readonly Practice[], leastShared: number): number[][] {
   if (leastShared === 0) return practices.map((_, skill) => [...rowNumbers(skill)]);
@@ -214,14 +224,23 @@ function findPartners(practices: readonly Practice[], leastShared: number): numb
  * merging would refund their parameters, and the search could then shuffle steps between skills for free
  * until chance made some arrangement look better.
  */
-function listMerges(skills: readonly Skill[], sets: AnswerSets, nameFor: Namer, leastShared: number): Move[] {
+function listMerges(
+  skills: readonly Skill[],
+  sets: AnswerSets,
+  nameFor: Namer,
+  leastShared: number,
+  progress: ProgressOptions,
+): Move[] {
   const proven = [...skills.entries()].filter(([, { isUnproven }]) => !isUnproven);
   const partners = findPartners(
     proven.map(([, { set }]) => sets.practiceOf(set)),
     leastShared,
   );
+  const total = sum(partners.map(({ length }) => length));
+  let done = 0;
   return proven.flatMap(([j, second], place) =>
     partners[place].map((partner): Move => {
+      reportMove(progress, ++done, total);
       const [i, first] = proven[partner];
       const into = nameFor(`${first.name}+${second.name}`);
       const created = [{ name: into, set: sets.union(first.set, second.set) }];
@@ -244,6 +263,7 @@ export function listMoves(
   sets: AnswerSets,
   operators: readonly LfaOperator[],
   leastShared = 0,
+  progress: ProgressOptions = {},
 ): Move[] {
   const taken = new Set(skills.map(({ name }) => name));
   const nameFor = (wanted: string) => nameSkill(wanted, taken);
@@ -255,7 +275,7 @@ export function listMoves(
     });
   return [
     ...(operators.includes("split") ? listSplits(skills, sets, nameFor) : []),
-    ...(operators.includes("merge") ? listMerges(skills, sets, nameFor, leastShared) : []),
+    ...(operators.includes("merge") ? listMerges(skills, sets, nameFor, leastShared, progress) : []),
     ...(operators.includes("add") ? listAdds(sets, nameFor) : []),
   ].filter((move) => !makesTwin(move));
 }

@@ -25,6 +25,7 @@ import {
   type Move,
   markUnproven,
   modelKey,
+  reportMove,
   type Skill,
 } from "./moves.ts";
 
@@ -179,6 +180,8 @@ export interface SearchOutcome {
   readonly wasScreened: boolean;
 }
 
+const SCREENED_PER_REPORT = 100;
+
 /** The patience of a pass that others will follow. */
 const PASS_PATIENCE = 10;
 
@@ -193,10 +196,15 @@ interface Search {
 }
 
 /** One move for each model that the moves lead to, by that model's key. */
-export function findDistinctMoves(model: ScoredModel, moves: readonly Move[]): [number, Move][] {
+export function findDistinctMoves(
+  model: ScoredModel,
+  moves: readonly Move[],
+  progress: ProgressOptions,
+): [number, Move][] {
   const key = modelKey(model.skills);
   const found = new Map<number, Move>();
-  for (const move of moves) {
+  for (const [done, move] of moves.entries()) {
+    reportMove(progress, done + 1, moves.length);
     const next = keyAfterMove(key, model.skills, move);
     if (!found.has(next)) found.set(next, move);
   }
@@ -247,11 +255,13 @@ function expand(search: Search, parent: SearchNode, operators: readonly LfaOpera
   const { maxModels, breadth } = plan;
   parent.isExpanded = true;
   const model = restoreModel(scorer, parent, plan.criterion);
-  const moves = findDistinctMoves(model, listMoves(model.skills, sets, operators));
+  const moves = findDistinctMoves(model, listMoves(model.skills, sets, operators, 0, plan), plan);
   const newMoves = moves.filter(([key]) => !nodeOfKey.has(key));
   search.wasScreened ||= newMoves.length > breadth;
+  let screened = 0;
   const promiseOf = (move: Move) => {
-    reportProgress({ signal: plan.signal }, "search", nodes.length, maxModels);
+    const isDue = ++screened % SCREENED_PER_REPORT === 0;
+    reportProgress(isDue ? plan : { signal: plan.signal }, "search", nodes.length, maxModels);
     return scorer.estimateGain(model, move) - plan.skillCost * (move.created.length - move.removed.length);
   };
   for (const [, move] of mostPromising(newMoves, Math.min(breadth, maxModels - nodes.length), promiseOf)) {

@@ -306,9 +306,12 @@ export function compareWithMap(
     throw new CausalError("invalid-option", "levels must name at least one column of the map.");
   checkDistinct(names, "levels");
   const revised = indexOfName(options.skillLevel ?? names[0], names, "level", "invalid-option");
+  reportProgress(settings, "reading", 0, 1);
   checkSavedPart("clustering", clustering, aClustering());
   const { levels, notes } = readMap(clustering.items, map, itemColumn, names);
-  const agreements = levels.map((level) => measureAgreement(level, createRandom(options.seed, "map")));
+  const agreements = levels.map((level) =>
+    measureAgreement(level, createRandom(options.seed, "map"), settings),
+  );
   const barred = noteBarred(clustering);
   const suggested = levels.map((level, index) =>
     barred.length > 0 ? [] : suggestChanges(level, agreements[index]),
@@ -320,6 +323,7 @@ export function compareWithMap(
     ),
   );
   const proven = suggested.map((findings) => findings.filter((finding) => gains.has(finding)));
+  reportProgress(settings, "clusters", 0, 1);
   const clusters = mapClusters(clustering.items, levels);
   const isGuide = barred.length === 0 && followsClusters(agreements[revised]);
   const presentMap = fillMap(clustering, levels[revised], isGuide ? clusters : []);
@@ -329,6 +333,7 @@ export function compareWithMap(
     const gain = gains.get(finding);
     return gain ? { ...change, gain, curves: traceChange(clustering, presentMap, change) } : [];
   });
+  reportProgress(settings, "proficiency", 0, 1);
   return {
     kind: "mapComparison",
     levels: agreements,

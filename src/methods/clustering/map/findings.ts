@@ -3,6 +3,8 @@
 import { CausalError } from "../../../core/error.ts";
 import { checkDistinct, compareText } from "../../../core/names.ts";
 import type { Note, NoteCode } from "../../../core/note.ts";
+import type { ProgressOptions } from "../../../core/progress.ts";
+import { reportProgress } from "../../../core/progress.ts";
 import type { Random } from "../../../core/random.ts";
 import { counted, quote, quoteAll } from "../../../core/wording.ts";
 import { refuseMissing } from "../../../data/table/missing.ts";
@@ -151,7 +153,11 @@ const EVEN_ODDS = 0.5;
 const FEWEST_IN_PART = 3;
 const LEAST_SHARE = 1 / 3;
 
-export function measureAgreement({ level, items }: MapLevel, random: Random): LevelAgreement {
+export function measureAgreement(
+  { level, items }: MapLevel,
+  random: Random,
+  progress: ProgressOptions,
+): LevelAgreement {
   const codesOf = (key: "label" | "cluster") =>
     encodePartition(
       key,
@@ -159,10 +165,10 @@ export function measureAgreement({ level, items }: MapLevel, random: Random): Le
     );
   const [labels, clusters] = [codesOf("label"), codesOf("cluster")];
   const agreement = agreementOfCodes(labels, clusters);
-  const chance = Array.from(
-    { length: SHUFFLES },
-    () => agreementOfCodes(random.shuffle(labels), clusters).ari,
-  );
+  const chance = Array.from({ length: SHUFFLES }, (_, done) => {
+    reportProgress(progress, "agreement", done, SHUFFLES);
+    return agreementOfCodes(random.shuffle(labels), clusters).ari;
+  });
   const pValue = (1 + chance.filter((ari) => ari >= agreement.ari - 1e-12).length) / (1 + SHUFFLES);
   return {
     level,
