@@ -72,17 +72,16 @@ export interface FullInformationMoments extends ColumnMoments {
 
 const FEWEST_SHARED_ROWS = 3;
 
-function checkCoverage(
-  columns: readonly Float64Array[],
-  names: readonly string[],
-  pairCounts: Float64Array,
-): void {
-  for (const [i, values] of columns.entries()) {
-    const [min, max] = extent(values);
-    if (min === max)
-      throw new CausalError("constant-column", `Column ${quote(names[i])} never varies. Leave it out.`);
+function checkVarying(values: Float64Array, name: string): void {
+  const [min, max] = extent(values);
+  if (min === max)
+    throw new CausalError("constant-column", `Column ${quote(name)} never varies. Leave it out.`);
+}
+
+function checkCoverage(names: readonly string[], pairCounts: Float64Array): void {
+  for (let i = 0; i < names.length; i++) {
     for (let j = i; j >= 0; j--) {
-      const shared = pairCounts[i * columns.length + j];
+      const shared = pairCounts[i * names.length + j];
       if (shared >= FEWEST_SHARED_ROWS) continue;
       throw new CausalError(
         "too-few-rows",
@@ -92,7 +91,7 @@ function checkCoverage(
   }
 }
 
-/** Full-information moments of columns in which NaN is missing, with divisor `rows - 1`. */
+/** Full-information moments of columns in which NaN is missing, with divisor `rows - 1`. If any has gaps, all must vary. */
 export function fullInformationMomentsOf(
   columns: readonly Float64Array[],
   names: readonly string[],
@@ -102,7 +101,7 @@ export function fullInformationMomentsOf(
   if (gapped.length === 0 && columns[0]?.length > 1)
     return { ...covarianceOf(columns, undefined, progress), notes: [] };
   const pairCounts = observedPairCounts(columns);
-  checkCoverage(columns, names, pairCounts);
+  checkCoverage(names, pairCounts);
   const { rows, means, covariance, status } = emMoments(columns, progress);
   if (status !== "converged") {
     const cause =
@@ -237,6 +236,8 @@ export function readMoments(
       reportProgress(progress, "columns", done, wanted.length);
       return numbersOf(readFrom(source, name), name);
     });
+    if (source.rows < 2 || columns.some(hasMissing))
+      for (const [j, values] of columns.entries()) checkVarying(values, wanted[j]);
     return { names: wanted, hasMeans: true, ...fullInformationMomentsOf(columns, wanted, progress) };
   }
   const { table, notes } = keepComplete(data, wanted, missing);

@@ -30,7 +30,7 @@ export function imputeColumns(
     for (let row = 0; row < weights.length; row++) weights[row] = -Math.log(1 - random.uniform());
     const { means, covariance } = covarianceOf(filled, weights);
     for (let j = 0; j < filled.length; j++) covariance[j * (filled.length + 1)] *= 1 + RIDGE;
-    imputeInPlace(filled, patterns, means, covariance, random.normal);
+    imputeInPlace(filled, patterns, means, covariance, { normal: random.normal });
     if (step > BURN_IN && step % STEPS_BETWEEN === 0)
       completed.push(filled.map((values, j) => (isGapped[j] ? values.slice() : values)));
   }

@@ -5,7 +5,6 @@ import {
   cholesky,
   choleskyInPlace,
   choleskyInverse,
-  choleskyLogDeterminant,
   solveLower,
   solveUpper,
   submatrix,
@@ -89,41 +88,39 @@ interface EmMoments {
   readonly status: "converged" | "out-of-iterations" | "singular";
 }
 
-interface Imputation {
-  /** The conditional covariances of the missing cells, summed over rows. */
-  readonly residualScatter: Float64Array;
-  /** The sum over rows of ln |Σ| restricted to the row's observed columns. */
-  readonly logDeterminants: number;
+interface ImputeOptions {
+  /** With these standard normal draws, each cell is drawn from its conditional distribution instead. */
+  readonly normal?: () => number;
+  /** Is shown the Cholesky factor of the precision among each pattern's missing columns. */
+  readonly onFactor?: (factor: Float64Array, pattern: MissingPattern) => void;
 }
 
 /**
  * The E step: overwrites each missing cell with its expected value given the row's other cells.
  * Works from the precision matrix, so a pattern costs a factor of its missing columns only.
- * Returns null if `covariance` is singular.
- * @param normal - With these standard normal draws, each cell is drawn from its conditional distribution instead.
+ * @returns The conditional covariances of the missing cells, summed over rows; null if `covariance` is singular.
  */
 export function imputeInPlace(
   columns: readonly Float64Array[],
   patterns: readonly MissingPattern[],
   means: Float64Array,
   covariance: Float64Array,
-  normal?: () => number,
-): Imputation | null {
+  { normal, onFactor }: ImputeOptions = {},
+): Float64Array | null {
   const size = columns.length;
   const factor = cholesky(covariance, size);
   if (!factor) return null;
   const precision = choleskyInverse(factor, size);
-  const logDeterminant = choleskyLogDeterminant(factor, size);
   const residualScatter = new Float64Array(size * size);
   const block = new Float64Array(size * size);
   const conditional = new Float64Array(size * size);
   const shift = new Float64Array(size);
   const deviations = new Float64Array(size);
-  let logDeterminants = 0;
-  for (const { observed, missing, rows } of patterns) {
+  for (const pattern of patterns) {
+    const { observed, missing, rows } = pattern;
     const count = missing.length;
     if (!choleskyInPlace(submatrix(precision, size, missing, block), count)) return null;
-    logDeterminants += rows.length * (logDeterminant + choleskyLogDeterminant(block, count));
+    onFactor?.(block, pattern);
     if (count === 0) continue;
     choleskyInverse(block, count, conditional);
     for (let a = 0; a < count; a++) {
@@ -146,7 +143,7 @@ export function imputeInPlace(
       for (let a = 0; a < count; a++) columns[missing[a]][row] = means[missing[a]] - shift[a];
     }
   }
-  return { residualScatter, logDeterminants };
+  return residualScatter;
 }
 
 const largestChange = (before: Float64Array, after: Float64Array): number =>
@@ -169,14 +166,14 @@ export function emMoments(columns: readonly Float64Array[], progress: ProgressOp
   let status: EmMoments["status"] = "out-of-iterations";
   for (let iteration = 0; iteration < MAX_ITERATIONS && status === "out-of-iterations"; iteration++) {
     reportProgress(progress, "missing cells", iteration, MAX_ITERATIONS);
-    const imputation = imputeInPlace(standard, patterns, means, covariance);
-    if (!imputation) {
+    const residualScatter = imputeInPlace(standard, patterns, means, covariance);
+    if (!residualScatter) {
       status = "singular";
       break;
     }
     const nextMeans = Float64Array.from(standard, (values) => mean(values));
     const next = crossProducts(standard, nextMeans);
-    for (let i = 0; i < next.length; i++) next[i] = (next[i] + imputation.residualScatter[i]) / kept.length;
+    for (let i = 0; i < next.length; i++) next[i] = (next[i] + residualScatter[i]) / kept.length;
     if (Math.max(largestChange(means, nextMeans), largestChange(covariance, next)) < TOLERANCE)
       status = "converged";
     [means, covariance] = [nextMeans, next];

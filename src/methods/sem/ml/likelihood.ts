@@ -80,15 +80,24 @@ function evaluateComplete(
 function evaluateWithGaps(covariance: Float64Array, { columns, patterns }: Cases): Evaluation | null {
   const size = columns.length;
   const rows = columns[0].length;
-  const imputation = imputeInPlace(columns, patterns, new Float64Array(size), covariance);
-  const factor = imputation && cholesky(covariance, size);
-  if (!imputation || !factor) return null;
+  const factor = cholesky(covariance, size);
+  if (!factor) return null;
+  const logDeterminant = choleskyLogDeterminant(factor, size);
+  // The sum over rows of ln |Σ| restricted to the row's observed columns.
+  let logDeterminants = 0;
+  const residualScatter = imputeInPlace(columns, patterns, new Float64Array(size), covariance, {
+    onFactor(block, pattern) {
+      logDeterminants +=
+        pattern.rows.length * (logDeterminant + choleskyLogDeterminant(block, pattern.missing.length));
+    },
+  });
+  if (!residualScatter) return null;
   const precision = choleskyInverse(factor, size);
   const scatter = crossProducts(columns);
   const cells = patterns.reduce((sum, pattern) => sum + pattern.rows.length * pattern.observed.length, 0);
   // At its expected values, a row's distance equals that of its observed cells alone.
-  const deviance = cells * LOG_TWO_PI + imputation.logDeterminants + dot(precision, scatter);
-  const moments = addScaled(scatter, imputation.residualScatter, 1).map((sum) => sum / rows);
+  const deviance = cells * LOG_TWO_PI + logDeterminants + dot(precision, scatter);
+  const moments = addScaled(scatter, residualScatter, 1).map((sum) => sum / rows);
   return { logLikelihood: rows * constantTerm(true) - deviance / 2, covariance, precision, moments };
 }
 
