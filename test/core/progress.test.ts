@@ -50,6 +50,7 @@ const scm = causal.fitScm(few, chain);
 const study = causal.analyze(course.students, course.options);
 
 const roster = causal.createTable({
+  odd: causal.column(course.students, "student").map((_, at) => at % 2),
   student: causal.column(course.students, "student"),
   left: causal.column(course.students, "exam").map((exam, at) => (at % 3 ? null : exam % 28)),
 });
@@ -287,10 +288,15 @@ describe("stages that are long on large input", () => {
     expectRefusal(() => call(long, { onProgress, signal }), "aborted");
   });
 
-  it("constructSpells reports on its log without soFar", () => {
-    expect(
-      stagesOf((watch) => causal.constructSpells(posts, { ...spells, soFar: undefined, ...watch })),
-    ).toContain("reading");
+  it("reports on spells without soFar", () => {
+    const plain = { ...spells, soFar: undefined };
+    const model = causal.fitDropout(posts, "~ odd", plain);
+    for (const call of [
+      (watch) => causal.constructSpells(posts, { ...plain, ...watch }),
+      (watch) => causal.predictDropout(model, posts, { roster, cutoff: 14, ...watch }),
+      (watch) => causal.evaluateDropout(model, posts, { roster, cutoff: 28, ...watch }),
+    ])
+      expect(stagesOf(call)).toEqual(expect.arrayContaining(["reading", "enrollment", "spells"]));
   });
 
   it("hears of each written date as it is read and as it is rewritten", () => {
@@ -308,6 +314,12 @@ describe("stages that are long on large input", () => {
     const signal = { aborted: false };
     const onProgress = ({ stage }) => Object.assign(signal, { aborted: stage === "listing changes" });
     expectRefusal(() => causal.lfa(log, { factors: [], ...limits, onProgress, signal }), "aborted");
+  });
+
+  it("fitAfm stops while it counts the opportunities of a long log", () => {
+    const signal = { aborted: false };
+    const onProgress = ({ stage }) => Object.assign(signal, { aborted: stage === "opportunities" });
+    expectRefusal(() => causal.fitAfm(long, { onProgress, signal }), "aborted");
   });
 
   it("analyze reports, and stops, within a path model with gaps", () => {

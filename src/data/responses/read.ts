@@ -286,7 +286,7 @@ function arrangeAnswers(
 }
 
 /** Fewer rows are read too quickly to report on. */
-const LONG_LOG = 50_000;
+export const LONG_LOG = 50_000;
 const READING_STEPS = 8;
 
 /** Reads a tutor log as each student's answers in order. The caller parses the options (`tutorLogFields`). */

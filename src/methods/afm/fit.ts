@@ -237,7 +237,7 @@ export function fitAfm(log: Data, options: AfmOptions = {}): Afm {
   );
   reportProgress(settings, "reading", 0, 1);
   return fitSkillLog(
-    toSkillLog(readSkillResponses(log, options)),
+    toSkillLog(readSkillResponses(log, options), settings),
     settings,
     saveReading(log, options),
     itemsOnDemand(log, options),

@@ -2,6 +2,8 @@
 
 import { recordOf } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
+import type { ProgressOptions } from "../../core/progress.ts";
+import { reportProgress } from "../../core/progress.ts";
 import {
   andThen,
   anInput,
@@ -18,7 +20,7 @@ import {
   type Schema,
 } from "../../core/schema.ts";
 import { answerOfEntries, studentOfAnswers } from "../../data/responses/per-answer.ts";
-import { readResponses, requiredColumn } from "../../data/responses/read.ts";
+import { LONG_LOG, readResponses, requiredColumn } from "../../data/responses/read.ts";
 import {
   type LogNeeds,
   type Responses,
@@ -65,7 +67,7 @@ export function toAnswers(responses: Responses): Answers {
   return { studentNames: students, student: studentOfAnswers(responses), correct, row: rows };
 }
 
-export function toSkillLog(responses: Responses): SkillLog {
+export function toSkillLog(responses: Responses, progress: ProgressOptions = {}): SkillLog {
   const { skills, count, notes } = responses;
   const answers = toAnswers(responses);
   const { starts, rows: entries } = groupRows(responses.skill, skills.length);
@@ -73,7 +75,10 @@ export function toSkillLog(responses: Responses): SkillLog {
     const answerOfEntry = answerOfEntries(responses);
     for (let at = 0; at < entries.length; at++) entries[at] = answerOfEntry[entries[at]];
   }
-  const practices = skills.map((_, k) => createPractice(answers, entries.subarray(starts[k], starts[k + 1])));
+  const practices = skills.map((_, k) => {
+    if (count >= LONG_LOG) reportProgress(progress, "opportunities", k, skills.length);
+    return createPractice(answers, entries.subarray(starts[k], starts[k + 1]));
+  });
   return { answers, skillNames: skills, practices, notes };
 }
 

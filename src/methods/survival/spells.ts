@@ -3,7 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { checkDistinct } from "../../core/names.ts";
 import type { Note, NoteCode } from "../../core/note.ts";
-import { type ProgressOptions, progressFields, reportProgress } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress, reportRow } from "../../core/progress.ts";
 import { anInput, anObject, aText, optional, parseOptions } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
 import { checkFormula } from "../../data/formula/check.ts";
@@ -120,6 +120,7 @@ function checkHoldsTimes(column: Column, name: string): void {
 export function readEnrollment(events: Data, options: SpellOptions, hasLeft = true): Enrollment {
   // Naming the column of times makes a log without it an error.
   const log = openLog(events, options.roster, { ...options, time: options.time ?? "time" }, options);
+  reportProgress(options, "enrollment", 0, 1);
   const calendar = calendarOf(log.clock, log.clock);
   const [start, cutoff, zone] = [calendar.start(), calendar.cutoff(), calendar.zone()];
   const weeksAt = (name: string | undefined, otherwise: number) => {
@@ -224,9 +225,11 @@ export function buildWeeks(
     cutoff: start.map((origin, row) => zone.toInstant(origin + (last[row] - 1) * WEEK + DAY)),
   };
   const shifted = { ...log, ...log.during(period), clock: { ...log.clock, ...period } };
+  reportProgress(options, "spells", 0, last.length);
   const weekly = constructOnLog(shifted, { variables, per: "week" });
   const [kept, studentOf, weeks]: number[][] = [[], [], []];
   for (let student = 0, row = 0; student < last.length; student++) {
+    reportRow(options, "spells", student, last.length);
     for (let week = 1; week <= last[student]; week++, row++) {
       if (week < first[student]) continue;
       kept.push(row);
@@ -235,6 +238,7 @@ export function buildWeeks(
     }
   }
   const rows = { studentOf: Int32Array.from(studentOf), weeks: Int32Array.from(weeks) };
+  reportProgress(options, "spells", last.length, last.length);
   const gone = weekly.names.indexOf(log.roster.find(options.left) ?? "");
   const known = makeTable(
     weekly.names.filter((_, j) => j !== gone),

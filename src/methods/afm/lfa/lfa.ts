@@ -268,7 +268,7 @@ function noteSearch(
 export function lfa(log: Data, options: LfaOptions): Lfa {
   const settings = withPasses(parseOptions("lfa", options ?? { factors: undefined }, lfaFields()));
   const isExhaustive = findExhaustive(options) !== undefined;
-  const startLog = toSkillLog(readSkillResponses(log, options));
+  const startLog = toSkillLog(readSkillResponses(log, options), settings);
   const { answers } = startLog;
   const plan = planSearch(settings, answers.row.length);
   if (isExhaustive && plan.operators.includes("merge")) refuseManyMerges(startLog.skillNames.length);
