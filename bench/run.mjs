@@ -6,6 +6,7 @@
 //   run(input)              the timed call
 //   check(result, input)    optional: { ok, text } on whether the result is as good as the peer's
 //   goal                    how many times faster than the peer; or `limitSeconds` where there is no peer
+//   isCold                  optional: the ratio is of first calls
 //   peer                    { name, recordedSeconds, time(input) }; `time` is optional, and gives
 //                           undefined where the peer is not installed
 import { spawnSync } from "node:child_process";
@@ -31,7 +32,7 @@ async function timePeer(peer, input, yardstickBefore) {
   return { seconds: (peer.recordedSeconds * yardstick) / RECORDED_YARDSTICK, mark: " (est.)" };
 }
 
-async function measure({ name, prepare, run, check, goal, limitSeconds, peer }) {
+async function measure({ name, prepare, run, check, goal, limitSeconds, isCold, peer }) {
   const yardstick = peer && (await measureYardstick());
   const input = await prepare();
   const { first, best, result } = await timeCalls(() => run(input));
@@ -40,8 +41,9 @@ async function measure({ name, prepare, run, check, goal, limitSeconds, peer }) 
   let isFastEnough = best <= limitSeconds;
   if (peer) {
     const { seconds, mark } = await timePeer(peer, input, yardstick);
-    comparison = [peer.name, `${round(seconds)}${mark}`, `${round(seconds / best)}x`, `${goal}x`];
-    isFastEnough = seconds / best >= goal;
+    const ratio = seconds / (isCold ? first : best);
+    comparison = [peer.name, `${round(seconds)}${mark}`, `${round(ratio)}x`, `${goal}x`];
+    isFastEnough = ratio >= goal;
   }
   const verdict = isFastEnough && quality.ok ? "yes" : "NO";
   console.log(`| ${[name, round(first), round(best), ...comparison, quality.text, verdict].join(" | ")} |`);

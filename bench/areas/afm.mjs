@@ -47,13 +47,13 @@ const near = (label, value, expected, tolerance) => ({
   text: `${label} ${value.toFixed(2)}`,
 });
 
-const manySkills = (name, course, recordedSeconds, goal = 20) =>
+const manySkills = (name, course, recordedSeconds) =>
   againstRelease({
     name: `fitAfm, 200,000 rows: ${name}`,
     prepare: () => simulateSkills(course),
     run: (log, causal) => causal.fitAfm(log),
     check: checkOptimum,
-    goal,
+    goal: 20,
     recordedSeconds,
   });
 
@@ -91,8 +91,8 @@ export const workloads = [
   },
   manySkills("1,000 skills", { skills: 1000, students: 2000 }, 6.7),
   manySkills("2,000 skills", { skills: 2000, students: 2000 }, 50),
-  manySkills("1,000 skills and 20,000 students", { skills: 1000, students: 20_000 }, 6.7),
-  manySkills("1,000 skills, up to three a step", { skills: 1000, students: 2000, most: 3 }, 16, 8),
+  manySkills("1,000 skills and 20,000 students", { skills: 1000, students: 20_000 }, 16),
+  manySkills("1,000 skills, up to three a step", { skills: 1000, students: 2000, most: 3 }, 26),
   {
     name: "fitAfm, 2M rows: 50,000 skills and 20,000 students",
     prepare: () => simulateSkills({ rows: 2e6, skills: 50_000, students: 20_000 }),
@@ -106,6 +106,6 @@ export const workloads = [
     run: (log, causal) => causal.fitRasch(log),
     check: ({ objective }) => near("objective", objective, -105719.283, 0.01),
     goal: 1,
-    recordedSeconds: 0.6,
+    recordedSeconds: 0.51,
   }),
 ];

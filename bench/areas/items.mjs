@@ -26,7 +26,7 @@ function clustering(objectives, recordedSeconds, leastAri) {
 // The least agreements are the release's.
 export const workloads = [
   clustering(4, 13.7, 1),
-  clustering(20, 21, 0.996),
+  clustering(20, 32, 0.996),
   {
     name: "compareWithMap, 5,000 students and 200 items, 20 of them misplaced",
     prepare() {

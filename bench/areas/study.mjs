@@ -96,7 +96,7 @@ const wideStudy = (words, shape, variables, recordedSeconds, advises) =>
 
 const realCourse = againstRelease({
   name: "analyze, a real course (OULAD DDD) from CSV text",
-  recordedSeconds: 2,
+  recordedSeconds: 2.1,
   goal: 0.5,
   prepare() {
     const [studentsText, eventsText] = ["students", "events"].map((part) =>
@@ -118,9 +118,10 @@ const realCourse = againstRelease({
   check: ({ study }) => ({ ok: study.effects.length > 0, text: `${study.rows} students` }),
 });
 
-const simulatedCourse = (students, recordedSeconds) =>
+const simulatedCourse = (students, recordedSeconds, isCold = false) =>
   againstRelease({
-    name: `analyze, ${students} students from CSV text`,
+    name: `analyze, ${students.toLocaleString("en")} students from CSV text${isCold ? ", first call" : ""}`,
+    isCold,
     recordedSeconds,
     goal: 0.5,
     prepare: () => courseAsText(students),
@@ -128,26 +129,32 @@ const simulatedCourse = (students, recordedSeconds) =>
     check,
   });
 
-// At 300 variables the release's time is only known to be over 300 s.
+/** At 300 variables the release takes over 300 s, so a tenth of that is the limit. */
+function widestStudy(words, shape, advises) {
+  const { peer: _peer, goal: _goal, ...workload } = wideStudy(words, shape, 300, Infinity, advises);
+  return { ...workload, limitSeconds: 30 };
+}
+
 const againstTheRelease = [
   wideStudy("independent", "independent", 60, 3.3),
   wideStudy("independent", "independent", 150, 40),
-  wideStudy("independent", "independent", 300, 300),
-  wideStudy("a sparse graph, with advice", "sparse", 60, 3.3, true),
-  wideStudy("a sparse graph, with advice", "sparse", 150, 40, true),
-  wideStudy("a sparse graph, with advice", "sparse", 300, 300, true),
-  wideStudy("nearly all background", "background", 150, 40),
+  widestStudy("independent", "independent"),
+  wideStudy("a sparse graph, with advice", "sparse", 60, 3.8, true),
+  wideStudy("a sparse graph, with advice", "sparse", 150, 65, true),
+  widestStudy("a sparse graph, with advice", "sparse", true),
+  wideStudy("nearly all background", "background", 150, 5.6),
   wideStudy("one trait behind all", "trait", 60, 15),
-  wideStudy("one trait behind all", "trait", 300, 300),
+  widestStudy("one trait behind all", "trait"),
   rosterStudy(
     "pass/fail, 20,000 students with missing cells and 50 levels",
     { shape: "independent", variables: 6, students: 20_000, passFail: true, missing: 0.05, levels: 50 },
     20,
     5,
   ),
-  rosterStudy("a roster of 2,000 students and 10 variables", { shape: "sparse", variables: 10 }, 0.1, 0.5),
-  simulatedCourse(815, 0.2),
-  simulatedCourse(8150, 1.5),
+  rosterStudy("a roster of 2,000 students and 10 variables", { shape: "sparse", variables: 10 }, 0.13, 0.5),
+  simulatedCourse(815, 0.1),
+  simulatedCourse(815, 0.45, true),
+  simulatedCourse(8150, 0.93),
   realCourse,
 ];
 

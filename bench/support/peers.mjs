@@ -3,7 +3,6 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import * as current from "@ilp/causal";
 import { timeCalls } from "./clock.mjs";
 
-const PATIENCE_SECONDS = 120;
 const ONE_THREAD = {
   OMP_NUM_THREADS: "1",
   OPENBLAS_NUM_THREADS: "1",
@@ -42,7 +41,7 @@ export const rPeer = (name, recordedSeconds, pathOf, ...expressions) => ({
 
 /**
  * Release 0.1.0 as the peer of a workload whose `prepare(causal)` and `run(input, causal)` take the library.
- * `$RELEASE` names its built `dist/index.js`. A slow call is made once, and one of minutes is only estimated.
+ * `$RELEASE` names its built `dist/index.js`. A slow call is made once.
  */
 export const againstRelease = ({ recordedSeconds, prepare, run, ...workload }) => ({
   ...workload,
@@ -52,10 +51,11 @@ export const againstRelease = ({ recordedSeconds, prepare, run, ...workload }) =
     name: "release 0.1.0",
     recordedSeconds,
     async time() {
-      if (!process.env.RELEASE || recordedSeconds > PATIENCE_SECONDS) return undefined;
+      if (!process.env.RELEASE) return undefined;
       const release = await import(pathToFileURL(process.env.RELEASE).href);
       const input = await prepare(release);
-      return (await timeCalls(() => run(input, release), 2, recordedSeconds > 2 ? 1 : 3)).best;
+      const { first, best } = await timeCalls(() => run(input, release), 2, recordedSeconds > 2 ? 1 : 3);
+      return workload.isCold ? first : best;
     },
   },
 });
