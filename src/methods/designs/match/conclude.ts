@@ -97,7 +97,7 @@ function wordMargin({ interval }: Estimate, outcome: OutcomeScale): string {
 function checkOverlap({ stranded }: MatchFacts): DesignCheck {
   const passed = stranded <= MOST_STRANDED;
   const finding = passed
-    ? "Students like the matched treated also went without the program."
+    ? "Others like the matched treated went without the program."
     : `Over ${formatPercent(MOST_STRANDED)} of the matched treated are of a kind that nearly always got the program, so nobody shows how they would have done without it. Leave them out with a caliper.`;
   return { name: "overlap", passed, decisive: true, finding };
 }
