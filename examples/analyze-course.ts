@@ -29,11 +29,12 @@ function write(path: string, text: string): void {
   console.error(`Wrote ${path}`);
 }
 
-let shownStage = "";
+const shownStages = new Set<string>();
 function showProgress({ stage, done, total }: Progress): void {
-  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${stage} ${Math.round((100 * done) / total)}%\r`);
-  else if (stage !== shownStage) console.error(`${stage}...`);
-  shownStage = stage;
+  if (process.stderr.isTTY)
+    process.stderr.write(`\r\x1b[K${stage} ${Math.round((100 * done) / (total || 1))}%\r`);
+  else if (!shownStages.has(stage)) console.error(`${stage}...`);
+  shownStages.add(stage);
 }
 
 function* readChunks(path: string) {

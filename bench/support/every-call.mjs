@@ -134,7 +134,7 @@ const BY_INPUT = {
       run(data, { treatment: "track", outcome: "exam", adjustFor: numbers }),
   },
   regression: {
-    predictRegression: (run, { model, data }) => run(model, data, DROP),
+    predictRegression: (run, { model, data }) => run(model, data),
     regressionEffect: (run, { model, data }) => run(model, data, { variable: "dose", ...DROP }),
   },
   twoTables: {
