@@ -2,7 +2,7 @@
 
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { inferColumn, parsedColumn, type Spelling } from "../table/cells.ts";
-import { type Labels, relabel } from "../table/labels.ts";
+import { codeOf, type Labels, relabel } from "../table/labels.ts";
 import {
   type DecimalMark,
   paddedPlaces,
@@ -82,7 +82,7 @@ function collectTexts(length: number, onText: () => void): Collector {
       for (let row = 0; row < rows.length; row++) {
         const cell = rows[row][position];
         if (!cell) continue;
-        codes[start + row] = dictionary.get(cell) ?? dictionary.set(copyText(cell), dictionary.size).size - 1;
+        codes[start + row] = dictionary.get(cell) ?? codeOf(dictionary, copyText(cell));
       }
       return true;
     },
