@@ -52,8 +52,14 @@ export const rowReporter = (progress: ProgressOptions | undefined, stage: string
 const ROWS_PER_REPORT = 1 << 16;
 
 /** Reports now and then on a pass that takes rows one by one. */
-export function reportRow(options: ProgressOptions, stage: string, done: number, total: number): void {
-  if (done % ROWS_PER_REPORT === 0) reportProgress(options, stage, done, total);
+export function reportRow(
+  options: ProgressOptions,
+  stage: string,
+  done: number,
+  total: number,
+  every = ROWS_PER_REPORT,
+): void {
+  if (done % every === 0) reportProgress(options, stage, done, total);
 }
 
 /** As `reportRow`, for the answers of a log. */

@@ -90,14 +90,17 @@ export function readAcyclic(
   return { ...links, order };
 }
 
-/** Flags the starts and all that `steps` lead to from them: with `parents`, the starts and their ancestors. */
-export function reachFrom(steps: Lists, starts: Iterable<number>): Uint8Array {
+/**
+ * Flags the starts and all that `steps` lead to from them: with `parents`, the starts and their ancestors.
+ * @param isBlocked - Nodes that no step enters.
+ */
+export function reachFrom(steps: Lists, starts: Iterable<number>, isBlocked?: Uint8Array): Uint8Array {
   const reached = new Uint8Array(steps.length);
   const stack = [...starts];
   for (let node = stack.pop(); node !== undefined; node = stack.pop()) {
     if (reached[node]) continue;
     reached[node] = 1;
-    for (const next of steps[node]) stack.push(next);
+    for (const next of steps[node]) if (!isBlocked?.[next]) stack.push(next);
   }
   return reached;
 }

@@ -1,7 +1,7 @@
 // Text into records of cells, a block of lines at a time, and back. The only file that imports papaparse.
 
 import Papa from "papaparse";
-import { CausalError } from "../../core/error.ts";
+import { attempt, CausalError } from "../../core/error.ts";
 import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
 import { quote } from "../../core/wording.ts";
 
@@ -210,14 +210,11 @@ function measureShape(batches: Iterable<string[][]>): { records: number; isRecta
 function quotesAcrossTabs(blocks: Blocks): boolean {
   const openQuote = /(?:^|\t)"[^"\t\n]*(?:""[^"\t\n]*)*(?:\t|$)/m;
   if (!findBlock(blocks, (block) => block.includes('"') && openQuote.test(block))) return false;
-  try {
-    const [quoted, literal] = [splitQuoted(blocks, "\t"), splitAtTabs(blocks)].map(measureShape);
-    // Where both make a table, one quoted line break is likelier than two stray quotes in a row.
-    return (quoted.records + 1 >= literal.records && quoted.isRectangular) || !literal.isRectangular;
-  } catch (error) {
-    if (error instanceof CausalError && error.code !== "aborted") return false;
-    throw error;
-  }
+  const shapes = attempt(() => [splitQuoted(blocks, "\t"), splitAtTabs(blocks)].map(measureShape));
+  if (shapes instanceof CausalError) return false;
+  const [quoted, literal] = shapes;
+  // Where both make a table, one quoted line break is likelier than two stray quotes in a row.
+  return (quoted.records + 1 >= literal.records && quoted.isRectangular) || !literal.isRectangular;
 }
 
 /** Most tab-separated exports never quote, so there a cell may begin with a quote that is part of its text. */

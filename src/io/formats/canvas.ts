@@ -3,8 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { suggestName } from "../../core/names.ts";
 import { type Note, noteIf } from "../../core/note.ts";
-import type { ProgressOptions } from "../../core/progress.ts";
-import { progressFields, reportProgress } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportRow } from "../../core/progress.ts";
 import { aNumber, aText, either, keyedBy, oneOf, optional, parseOptions } from "../../core/schema.ts";
 import { quote, quoteAll } from "../../core/wording.ts";
 import { unguard } from "../../data/csv/columns.ts";
@@ -142,7 +141,7 @@ function listMarks(
   const scores = chosen.map(({ header }) => readNumbers(table, header));
   const [rows, codes, marks]: number[][] = [[], [], []];
   for (let row = 0; row < table.rows; row++) {
-    if (row % STUDENTS_PER_REPORT === 0) reportProgress(progress, "marks", row, table.rows);
+    reportRow(progress, "marks", row, table.rows, STUDENTS_PER_REPORT);
     for (const [code, { points }] of chosen.entries()) {
       if (Number.isNaN(scores[code][row])) continue;
       rows.push(row);

@@ -9,7 +9,7 @@ import { makeTable } from "../../data/table/build.ts";
 import { columnFromCells } from "../../data/table/cells.ts";
 import { createTable } from "../../data/table/table.ts";
 import type { Table } from "../../data/table/types.ts";
-import { DAY, formatIsoTime, parseIsoTime, type Time } from "../../data/time/iso.ts";
+import { DAY, formatIsoTime, parseIsoTime, type Time, timeColumn } from "../../data/time/iso.ts";
 import { createGraph, type Graph } from "../../graph/graph.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { gather } from "../../numeric/grouping.ts";
@@ -24,7 +24,6 @@ import {
   SCENARIOS,
   type SimulatedQuestion,
   type SimulatedScenario,
-  times,
 } from "./scenarios.ts";
 
 export interface SimulateCourseOptions extends SeedOptions, ProgressOptions {
@@ -101,7 +100,7 @@ function tabulateEvents({ time, texts, ...labels }: Events, progress: ProgressOp
   });
   return makeTable(
     ["student", "time", "type", "forum", "content"],
-    [student, times(gather(values, order)), ...others],
+    [student, timeColumn(gather(values, order)), ...others],
   );
 }
 

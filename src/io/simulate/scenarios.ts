@@ -7,10 +7,10 @@ import { reportProgress } from "../../core/progress.ts";
 import type { Random } from "../../core/random.ts";
 import { aNumber, checkFields, checkValue, optional, satisfying } from "../../core/schema.ts";
 import { quote } from "../../core/wording.ts";
-import { makeTable } from "../../data/table/build.ts";
+import { labelColumn, makeTable } from "../../data/table/build.ts";
 import { createTable } from "../../data/table/table.ts";
-import type { Column, Table } from "../../data/table/types.ts";
-import { DAY, formatIsoTime, parseIsoTime, type Time } from "../../data/time/iso.ts";
+import type { Table } from "../../data/table/types.ts";
+import { DAY, formatIsoTime, parseIsoTime, type Time, timeColumn } from "../../data/time/iso.ts";
 import { sigmoid } from "../../numeric/distributions/logit.ts";
 import { clamp, mean } from "../../numeric/summary.ts";
 import { nameAll } from "./items.ts";
@@ -174,13 +174,6 @@ function drawTerm(habits: ReturnType<typeof drawHabits>, section: Section, fault
 
 type Term = ReturnType<typeof drawTerm>;
 
-const categories = (codes: Int32Array, levels: readonly string[]): Column => ({
-  type: "category",
-  codes,
-  levels,
-});
-export const times = (values: Float64Array): Column => ({ type: "time", values, wallClock: null });
-
 /** The events, by student and then by time. */
 function drawLog(
   ids: readonly string[],
@@ -214,7 +207,7 @@ function drawLog(
   }
   return makeTable(
     ["student", "time", "type"],
-    [categories(students, ids), times(values), categories(kinds, [...KINDS])],
+    [labelColumn(students, ids), timeColumn(values), labelColumn(kinds, [...KINDS])],
   );
 }
 
@@ -223,9 +216,9 @@ function tabulateMarks(ids: readonly string[], terms: readonly Term[], first: nu
   return makeTable(
     ["student", "assessment", "time", "mark"],
     [
-      categories(Int32Array.from(terms.flatMap(({ marks }, student) => marks.map(() => student))), ids),
-      categories(units, nameAll("unit", UNITS)),
-      times(Float64Array.from(units, (unit) => first + (unit + 1) * UNIT_DAYS * DAY)),
+      labelColumn(Int32Array.from(terms.flatMap(({ marks }, student) => marks.map(() => student))), ids),
+      labelColumn(units, nameAll("unit", UNITS)),
+      timeColumn(Float64Array.from(units, (unit) => first + (unit + 1) * UNIT_DAYS * DAY)),
       { type: "number", values: Float64Array.from(terms.flatMap(({ marks }) => marks)) },
     ],
   );

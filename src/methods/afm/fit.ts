@@ -1,6 +1,12 @@
 // `fitAfm`: from the estimates to the model that users read and save.
 
-import { type ProgressOptions, progressFields, reportProgress, withPasses } from "../../core/progress.ts";
+import {
+  type ProgressOptions,
+  progressFields,
+  reportProgress,
+  reportRow,
+  withPasses,
+} from "../../core/progress.ts";
 import { parseOptions } from "../../core/schema.ts";
 import type { LearningCurvePoint } from "../../data/responses/types.ts";
 import { countLevels } from "../../data/table/labels.ts";
@@ -147,7 +153,7 @@ export function fitSkillLog(
   for (const { column, on } of aliased) for (const member of [column, ...on]) errors[member] = Number.NaN;
   const predicted = predictChances(answers, practices, fit.coefficients, slip);
   const skills = readEstimates(problem, fit.coefficients, errors, practices).map((estimates, k) => {
-    if (k % SKILLS_PER_REPORT === 0) reportProgress(settings, "skills", k, practices.length);
+    reportRow(settings, "skills", k, practices.length, SKILLS_PER_REPORT);
     const progress = traceProgress(practices[k], answers.correct, predicted);
     return {
       skill: log.skillNames[k],

@@ -2,7 +2,7 @@
 // of the scores (Louis 1982). A score is smooth in ability, so that covariance is summed over the first few
 // polynomials that are orthonormal under the student's posterior, and not over every node.
 
-import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { type ProgressOptions, reportRow } from "../../core/progress.ts";
 import { invertPositiveDefinite } from "../../numeric/linalg/inverse.ts";
 import { addDerivatives, addPriors, type Block, isLogistic, placesOf } from "./blocks.ts";
 import {
@@ -154,7 +154,7 @@ function sumMissingInformation(posteriors: Posteriors, parameters: Float64Array,
   const spreadRow = blocks[blocks.length - 1].row;
   const steepest = blocks.reduce((most, block) => Math.max(most, Math.abs(parameters[block.at])), 1);
   const logLikelihood = expectCounts(posteriors, parameters, (student) => {
-    if (student % PER_REPORT === 0) reportProgress(progress, "standard errors", student, students);
+    reportRow(progress, "standard errors", student, students, PER_REPORT);
     let count = 0;
     for (let answer = studentStart[student], end = studentStart[student + 1]; answer <= end; answer++) {
       const row = answer < end ? rows[answer] : spreadRow;
@@ -262,7 +262,7 @@ export function finishFit(
   }
   const directions = scaleDirections(posteriors, parameters);
   const covariances = blocks.map((block, index): Covariance | null => {
-    if (index % PER_REPORT === 0) reportProgress(progress, "items' errors", index, blocks.length);
+    reportRow(progress, "items' errors", index, blocks.length, PER_REPORT);
     const own = invertBlocks(posteriors, [block], parameters, missing);
     return own && ((i, j) => directions.reduce((total, along) => total + along[i] * along[j], own(i, j)));
   });

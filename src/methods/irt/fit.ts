@@ -1,6 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
-import { progressFields, reportProgress } from "../../core/progress.ts";
+import { progressFields, reportProgress, reportRow } from "../../core/progress.ts";
 import {
   aFlag,
   copyOptions,
@@ -202,7 +202,7 @@ export function fitIrt(log: Data, options: IrtOptions = {}): IrtModel {
     version: 1,
     model,
     items: items.map((fitted, index) => {
-      if (index % PER_REPORT === 0) reportProgress(options, "items", index, items.length);
+      reportRow(options, "items", index, items.length, PER_REPORT);
       return describeItem(posteriors, fitted, top, Math.sqrt(abilityVariance));
     }),
     pooled: poolItems(posteriors, items),

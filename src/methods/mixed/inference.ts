@@ -53,10 +53,15 @@ export function covariancesOf(contrasts: Rows, covariance: Float64Array): number
  * Satterthwaite's degrees of freedom, as in lmerTest (Kuznetsova, Brockhoff and Christensen 2017). With σ profiled out,
  * its own part of the variance of a variance is the first term.
  */
-function satterthwaite(solution: Solution, residualDf: number, contrasts: Rows): number[] {
+function satterthwaite(
+  solution: Solution,
+  residualDf: number,
+  contrasts: Rows,
+  variances?: number[],
+): number[] {
   if (residualDf === Infinity) return contrasts.map(() => Infinity);
   const changes = solution.derivatives.map((change) => quadratics(change, contrasts));
-  return quadratics(solution.covariance, contrasts).map((variance, k) => {
+  return (variances ?? quadratics(solution.covariance, contrasts)).map((variance, k) => {
     const gradient = Float64Array.from(changes, (change) => change[k] / variance);
     return 1 / (1 / residualDf + quadratic(solution.thetaCovariance, gradient) / 2);
   });
@@ -94,10 +99,8 @@ export function inferCoefficients(
   ].map((names, j) => ({ ...names, contrast: fixed.original[j] }));
   const tested = chooseJoint(joint, quantities).map(({ contrast }) => contrast);
   const contrasts = quantities.map(({ contrast }) => contrast);
-  const [variances, dfs] = [
-    quadratics(solution.covariance, contrasts),
-    satterthwaite(solution, residualDf, contrasts),
-  ];
+  const variances = quadratics(solution.covariance, contrasts);
+  const dfs = satterthwaite(solution, residualDf, contrasts, variances);
   return {
     coefficients: quantities.map(({ term, contrast }, j) => ({
       term,

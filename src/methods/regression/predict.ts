@@ -3,8 +3,7 @@
 import { CausalError } from "../../core/error.ts";
 import { indexOfName } from "../../core/names.ts";
 import type { Note } from "../../core/note.ts";
-import type { ProgressOptions } from "../../core/progress.ts";
-import { progressFields, reportProgress, reportRow } from "../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress, reportRow } from "../../core/progress.ts";
 import {
   aFlag,
   aNumber,
@@ -218,7 +217,7 @@ export function predictRegression(
   const contrast = new Float64Array(columns.length + 1).fill(1);
   const step = Math.ceil(PRODUCTS_PER_REPORT / covariance.length);
   const margins = linear.map((_, row) => {
-    if (row % step === 0) reportProgress(options, "intervals", row, linear.length);
+    reportRow(options, "intervals", row, linear.length, step);
     for (let j = 0; j < columns.length; j++) contrast[j] = columns[j][row] - centers[j];
     return critical * errorAlong(covariance, contrast);
   });

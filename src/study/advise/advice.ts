@@ -1,6 +1,6 @@
 // Looking back: what would have brought each student to the goal, all else about that student being the same.
 
-import { type ProgressOptions, reportProgress } from "../../core/progress.ts";
+import { type ProgressOptions, reportRow } from "../../core/progress.ts";
 import { listWords, quote, roundForText } from "../../core/wording.ts";
 import { readLabels, readNumbers, rowCount } from "../../data/table/read.ts";
 import { readBound } from "../../methods/counterfactual/plans/actions.ts";
@@ -114,7 +114,7 @@ export function advise(
   const asked = better === "lower" ? 1 - goal : goal;
   const findPlans = createPlanner(rules, input);
   return students.map(({ student, values, periods, openings, logOdds, outcome: reached }, done) => {
-    if (done % 10 === 0) reportProgress(progress, "advice", done, students.length);
+    reportRow(progress, "advice", done, students.length, 10);
     const chance = passFail && asked < 1 ? Math.max(asked, rules.probability) : rules.probability;
     const aim = passFail
       ? failedAim(sign * logOdds, chance)

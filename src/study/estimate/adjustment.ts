@@ -40,21 +40,6 @@ export function behaviorsOf({ variables }: Cohort): number[] {
   return [...variables.keys()].filter((node) => variables[node].role === "behavior");
 }
 
-/** Flags `start`, and what the steps lead to from it without entering a blocked node. */
-function reachAround(steps: Lists, start: number, isBlocked: Uint8Array): Uint8Array {
-  const reached = new Uint8Array(steps.length);
-  const queue = [start];
-  reached[start] = 1;
-  for (const node of queue) {
-    for (const next of steps[node]) {
-      if (reached[next] || isBlocked[next]) continue;
-      reached[next] = 1;
-      queue.push(next);
-    }
-  }
-  return reached;
-}
-
 const isSame = (a: Orientation, b: Orientation) =>
   a.isRuledOut === b.isRuledOut &&
   a.adjustFor.length === b.adjustFor.length &&
@@ -78,8 +63,8 @@ export function createOrientations(
 
   function read(treatment: number, inward: readonly number[], steps: Lists): Orientation {
     const isUpstream = reachFrom(parents, [treatment, ...inward]);
-    const isDownstream = reachAround(steps, treatment, isUpstream);
-    const followsOutcome = reachAround(children, outcome, isUpstream);
+    const isDownstream = reachFrom(steps, [treatment], isUpstream);
+    const followsOutcome = reachFrom(children, [outcome], isUpstream);
     const lastTier = tierOf[treatment] >= 0 ? tierOf[treatment] : Infinity;
     const adjustFor: number[] = [];
     const downstream: number[] = [];

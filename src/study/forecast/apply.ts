@@ -1,6 +1,6 @@
 import { CausalError } from "../../core/error.ts";
 import { type Note, noteIf } from "../../core/note.ts";
-import { reportProgress } from "../../core/progress.ts";
+import { reportProgress, reportRow } from "../../core/progress.ts";
 import { parseOptions } from "../../core/schema.ts";
 import { quoteAll } from "../../core/wording.ts";
 import { checkHasRows } from "../../data/table/missing.ts";
@@ -194,7 +194,7 @@ export function applyStudy(
   };
   const parts = splitForecasts(model, forecasts);
   const entries = Array.from(listed, (row, done): StudentForecast => {
-    if (done % 10 === 0) reportProgress(options, "plans", done, listed.length);
+    reportRow(options, "plans", done, listed.length, 10);
     const risk = forecasts.risks?.[row] ?? null;
     return {
       student: ids[row],

@@ -1,8 +1,7 @@
 // Reads and writes Tetrad's data and covariance files.
 
 import { CausalError } from "../../../core/error.ts";
-import type { ProgressOptions } from "../../../core/progress.ts";
-import { progressFields, reportProgress } from "../../../core/progress.ts";
+import { type ProgressOptions, progressFields, reportProgress, reportRow } from "../../../core/progress.ts";
 import { aCount, optional, parseOptions } from "../../../core/schema.ts";
 import { counted, quote } from "../../../core/wording.ts";
 import { parseCsv, spellNumber } from "../../../data/csv/csv.ts";
@@ -100,7 +99,7 @@ export function toTetradData(data: Data, options: NamingOptions & ProgressOption
   });
   const step = Math.ceil(CELLS_PER_REPORT / columns.length);
   const rows = Array.from({ length: source.rows }, (_, row) => {
-    if (row % step === 0) reportProgress(options, "rows", row, source.rows);
+    reportRow(options, "rows", row, source.rows, step);
     return columns.map((cells) => spellCell(cells[row])).join("\t");
   });
   return joinLines([names.map(spell).join("\t"), ...rows]);

@@ -1,7 +1,6 @@
 // The changes that a search can make to a skill model.
 
-import type { ProgressOptions } from "../../../core/progress.ts";
-import { reportProgress } from "../../../core/progress.ts";
+import { type ProgressOptions, reportRow } from "../../../core/progress.ts";
 import { createRandom } from "../../../core/random.ts";
 import { quote, quoteAll } from "../../../core/wording.ts";
 import { splitSkills } from "../../../data/responses/cells.ts";
@@ -199,7 +198,7 @@ const MOVES_PER_REPORT = 10_000;
 
 /** Reports now and then on a pass over moves, of which merges grow with the square of the skills. */
 export function reportMove(progress: ProgressOptions, done: number, total: number): void {
-  if (done % MOVES_PER_REPORT === 0) reportProgress(progress, "listing changes", done, total);
+  reportRow(progress, "listing changes", done, total, MOVES_PER_REPORT);
 }
 
 /** For each skill, the earlier ones that at least so many of its students have met. */

@@ -1,7 +1,7 @@
 // Which controls each treated row gets.
 
 import { CausalError } from "../../../core/error.ts";
-import { reportProgress } from "../../../core/progress.ts";
+import { reportRow } from "../../../core/progress.ts";
 import { createRandom } from "../../../core/random.ts";
 import { once } from "../../../core/schema.ts";
 import { quoteAll } from "../../../core/wording.ts";
@@ -186,7 +186,7 @@ export function findPairs(sample: MatchSample, options: MatchRowsOptions): Match
     sets: new Array(rows),
     weights: new Float64Array(rows),
     step() {
-      if (done % ROWS_PER_REPORT === 0) reportProgress(options, "matching", done, rounds * choosers.length);
+      reportRow(options, "matching", done, rounds * choosers.length, ROWS_PER_REPORT);
       done++;
     },
   };
